@@ -1,0 +1,133 @@
+// Joins the Go types (order, presence, protobuf numbers) with OpenAPI (list keys, enums, required fields).
+import type { Json } from "../../src/model/json.ts";
+import type { FieldFacts, GroupVersionKind, Presence, StructFacts } from "../../src/model/schema-facts.ts";
+import type { GoField, GoType } from "./go-types.ts";
+
+export interface Definition {
+  properties?: Record<string, Definition>;
+  items?: Definition;
+  required?: string[];
+  enum?: string[];
+  default?: Json;
+  "x-kubernetes-list-type"?: FieldFacts["listType"];
+  "x-kubernetes-list-map-keys"?: string[];
+  "x-kubernetes-map-type"?: FieldFacts["mapType"];
+  "x-kubernetes-group-version-kind"?: GroupVersionKind[];
+  "x-kubernetes-unions"?: Json;
+}
+
+const meta = "k8s.io/apimachinery/pkg/apis/meta/v1";
+const extensions = "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1";
+
+/** Structs that write themselves as something other than their fields. */
+const opaqueTypes = new Map([
+  [`${meta}.Time`, "time"],
+  [`${meta}.MicroTime`, "microTime"],
+  [`${meta}.FieldsV1`, "any:FieldsV1"],
+  [`${meta}.Patch`, "any:Patch"],
+  ["k8s.io/apimachinery/pkg/api/resource.Quantity", "quantity"],
+  ["k8s.io/apimachinery/pkg/util/intstr.IntOrString", "intOrString"],
+  ["k8s.io/apimachinery/pkg/runtime.RawExtension", "any:RawExtension"],
+  ...["JSON", "JSONSchemaPropsOrArray", "JSONSchemaPropsOrBool", "JSONSchemaPropsOrStringArray"].map(
+    (name) => [`${extensions}.${name}`, `any:${name}`] as const,
+  ),
+]);
+
+/** Where several packages use one name, the first of these keeps it and the others take a prefix. */
+const namePriority = [
+  ".meta.v1.",
+  ".core.v1.",
+  ".autoscaling.v2.",
+  ".rbac.",
+  ".authentication.",
+  ".admissionregistration.",
+];
+
+const idOf = (goName: string) => goName.replace("k8s.io", "io.k8s").replaceAll("/", ".");
+const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+function nameTypes(ids: readonly string[]): Map<string, string> {
+  const rank = (id: string) => [...namePriority, ""].findIndex((part) => id.includes(part));
+  const names = new Map<string, string>();
+  const taken = new Set<string>();
+  for (const id of ids.toSorted((a, b) => rank(a) - rank(b))) {
+    const [group = "", version = "", name = ""] = id.split(".").slice(-3);
+    const chosen = taken.has(name) ? capitalised(group) + capitalised(version) + name : name;
+    taken.add(chosen);
+    names.set(id, chosen);
+  }
+  return names;
+}
+
+function presenceOf({ type, tags }: GoField): Presence {
+  const options = (tags.json ?? "").split(",").slice(1);
+  const omitsEmpty = options.includes("omitempty");
+  if (type.kind === "pointer") return omitsEmpty ? "optional" : "nullable";
+  if (type.kind === "slice" || type.kind === "map") return omitsEmpty ? "omitZero" : "nullable";
+  if (type.kind !== "struct") return omitsEmpty ? "omitZero" : "always";
+  if (options.includes("omitzero")) return "omitZero";
+  return /^(time|microTime|any:)/.test(opaqueTypes.get(type.fullName ?? "") ?? "") ? "nullable" : "always";
+}
+
+export function describeStructs(
+  goStructs: ReadonlyMap<string, GoType>,
+  definitions: Readonly<Record<string, Definition>>,
+): Record<string, StructFacts> {
+  const wanted = [...goStructs].filter(([name]) => idOf(name) in definitions && !opaqueTypes.has(name));
+  wanted.sort(([a], [b]) => (a < b ? -1 : 1));
+  const names = nameTypes(wanted.map(([name]) => idOf(name)));
+
+  function typeOf(type: GoType): string {
+    if (type.kind === "pointer") return typeOf(type.element);
+    if (type.fullName === "k8s.io/api/core/v1.ResourceList") return "ResourceList";
+    if (type.kind === "map") return `{}${typeOf(type.element)}`;
+    if (type.kind === "slice") return type.element.kind === "byte" ? "bytes" : `[]${typeOf(type.element)}`;
+    const goName = type.fullName ?? "";
+    const name = type.kind === "struct" ? (opaqueTypes.get(goName) ?? names.get(idOf(goName))) : type.kind;
+    if (!name) throw new Error(`no schema for the Go type ${goName}`);
+    return { bool: "boolean", float64: "double" }[name] ?? name;
+  }
+
+  function fieldsOf(type: GoType, definition: Definition, outer: number[] = []): [string, FieldFacts][] {
+    return type.fields.flatMap((field): [string, FieldFacts][] => {
+      const [name = ""] = (field.tags.json ?? "-").split(",");
+      const number = Number(field.tags.protobuf?.split(",")[1]);
+      const proto = number ? [...outer, number] : [];
+      if (name === "-") return [];
+      if (name === "") return fieldsOf(field.type, definition, proto);
+      const property = definition.properties?.[name];
+      if (!property) return [];
+      const facts: FieldFacts = {
+        type: typeOf(field.type),
+        presence: presenceOf(field),
+        // Type information travels in protobuf's envelope, whatever the tags of TypeMeta say.
+        proto: type.fullName === `${meta}.TypeMeta` ? [] : proto,
+        required: definition.required?.includes(name) || undefined,
+        default: property.default,
+        enum: property.enum ?? property.items?.enum,
+        listType: property["x-kubernetes-list-type"],
+        listMapKeys: property["x-kubernetes-list-map-keys"],
+        mapType: property["x-kubernetes-map-type"],
+        patchStrategy: field.tags.patchStrategy,
+        patchMergeKey: field.tags.patchMergeKey,
+      };
+      return [[name, facts]];
+    });
+  }
+
+  return Object.fromEntries(
+    wanted.map(([goName, type]) => {
+      const id = idOf(goName);
+      const definition = definitions[id] ?? {};
+      const facts: StructFacts = {
+        id,
+        atomic: definition["x-kubernetes-map-type"] === "atomic" || undefined,
+        // DeleteOptions and WatchEvent claim a kind in every group, which is a rule and not a list worth storing.
+        kinds: goName.startsWith(meta) ? undefined : definition["x-kubernetes-group-version-kind"],
+        unions: definition["x-kubernetes-unions"],
+        fields: Object.fromEntries(fieldsOf(type, definition)),
+      };
+      return [names.get(id), facts];
+    }),
+  );
+}

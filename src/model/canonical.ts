@@ -1,0 +1,190 @@
+// The canonical form: what upstream would answer if it stored the object and read it back.
+import { DecodeError, describeMismatch, type Path } from "./decode-error.ts";
+import type { Structs } from "./generated/types.ts";
+import { deepEqual, isJsonArray, isJsonObject, type Json, type JsonObject, own, setOwn } from "./json.ts";
+import { canonicalScalar, zeroScalar } from "./scalars.ts";
+import { type Field, type Schema, type StructSchema, structSchema } from "./schema.ts";
+
+/** By struct, wherever it appears. Each returns its argument itself when it has nothing to add. */
+export type Defaults = { readonly [Name in keyof Structs]?: (value: Structs[Name]) => Structs[Name] };
+
+export interface CanonicalOptions {
+  /**
+   * An earlier version, itself canonical. The result reuses every subtree of it that is equal, so that afterwards
+   * `next.spec === previous.spec` says whether the spec changed. Subtrees already shared are not visited.
+   */
+  readonly previous?: Json;
+  readonly defaults?: Defaults;
+  /** Told of each field that the schema lacks. Such fields are dropped. */
+  readonly onUnknownField?: (path: Path) => void;
+}
+
+/** Orders keys, drops and adds zero values, respells scalars and applies defaults. Copies only what it changes. */
+export function canonicalize<T>(value: unknown, schema: Schema, options: CanonicalOptions = {}): T {
+  return new Walk(options).value(value as Json, schema, options.previous) as T;
+}
+
+/** `value` with those of `defaults` that it lacks, or `value` itself if it lacks none. */
+export function withDefaults<T extends object>(value: T, defaults: Partial<T>): T {
+  let result = value;
+  for (const key in defaults) {
+    if (result[key] == null && defaults[key] !== undefined) result = { ...result, [key]: defaults[key] };
+  }
+  return result;
+}
+
+const freeForm: Schema = { type: "any" };
+const noFields: JsonObject = Object.freeze({});
+const neverAbsent = new WeakMap<StructSchema["fields"], readonly Field[]>();
+
+function neverAbsentFields({ fields }: StructSchema): readonly Field[] {
+  let known = neverAbsent.get(fields);
+  if (!known) {
+    known = [...fields.values()].filter(({ presence }) => presence === "always" || presence === "nullable");
+    neverAbsent.set(fields, known);
+  }
+  return known;
+}
+
+function isEmpty(value: Json, schema: Schema): boolean {
+  if (schema.type === "list") return isJsonArray(value) && value.length === 0;
+  if (schema.type !== "map") return value === null;
+  for (const _ in value as JsonObject) return false;
+  return true;
+}
+
+function hasSameEntries(a: JsonObject, b: Json | undefined): b is JsonObject {
+  if (!isJsonObject(b)) return false;
+  let surplus = 0;
+  for (const key in a) {
+    if (a[key] !== b[key]) return false;
+    surplus++;
+  }
+  for (const _ in b) surplus--;
+  return surplus === 0;
+}
+
+class Walk {
+  readonly #defaults: Readonly<Record<string, ((value: JsonObject) => JsonObject) | undefined>>;
+  readonly #onUnknownField: CanonicalOptions["onUnknownField"];
+  readonly #path: (string | number)[] = [];
+  #structName = "";
+
+  constructor({ defaults = {}, onUnknownField }: CanonicalOptions) {
+    this.#defaults = defaults as Record<string, (value: JsonObject) => JsonObject>;
+    this.#onUnknownField = onUnknownField;
+  }
+
+  value(value: Json | undefined, schema: Schema, previous: Json | undefined): Json {
+    if (value === previous && value !== undefined) return value;
+    switch (schema.type) {
+      case "struct":
+        return this.#struct(this.#object(value, schema), schema, isJsonObject(previous) ? previous : undefined);
+      case "map":
+        return this.#map(this.#object(value, schema), schema.values, previous);
+      case "list":
+        if (value != null && !isJsonArray(value)) throw this.#mismatch(value, schema);
+        return this.#list(value ?? [], schema.items, previous);
+      case "any":
+        return this.#any(value ?? null, schema.holder, previous);
+      default: {
+        const result = value == null ? zeroScalar(schema) : canonicalScalar(value, schema);
+        if (result === undefined) throw this.#mismatch(value ?? null, schema);
+        return result;
+      }
+    }
+  }
+
+  #child(step: string | number, value: Json | undefined, schema: Schema, previous: Json | undefined): Json {
+    this.#path.push(step);
+    const result = this.value(value, schema, previous);
+    this.#path.pop();
+    return result;
+  }
+
+  #object(value: Json | undefined, schema: Schema): JsonObject {
+    if (value != null && !isJsonObject(value)) throw this.#mismatch(value, schema);
+    return value ?? noFields;
+  }
+
+  #struct(value: JsonObject, schema: StructSchema, previous: JsonObject | undefined): JsonObject {
+    let result = this.#fields(value, schema, previous, noFields);
+    const defaulted = this.#defaults[schema.name]?.(result) ?? result;
+    if (defaulted !== result) result = this.#fields(defaulted, schema, previous, result);
+    return hasSameEntries(result, previous) ? previous : result;
+  }
+
+  /** `done` holds values that are known to be canonical already. */
+  #fields(value: JsonObject, schema: StructSchema, previous: JsonObject | undefined, done: JsonObject): JsonObject {
+    const entries: [Field, Json][] = [];
+    let [changed, ordered, lastIndex] = [false, true, -1];
+    for (const key in value) {
+      const field = schema.fields.get(key);
+      if (!field) this.#onUnknownField?.([...this.#path, key]);
+      const given = value[key];
+      this.#structName = schema.name;
+      const result = field && (given != null && given === done[key] ? given : this.#field(given, field, previous));
+      changed ||= result !== given || result === undefined;
+      if (!field || result === undefined) continue;
+      ordered &&= field.index > lastIndex;
+      lastIndex = field.index;
+      entries.push([field, result]);
+    }
+    for (const field of neverAbsentFields(schema)) {
+      if (field.name in value) continue;
+      entries.push([field, this.#field(undefined, field, previous) ?? null]);
+      ordered = false;
+    }
+    if (ordered && !changed) return value;
+    if (!ordered) entries.sort((a, b) => a[0].index - b[0].index);
+    const result: Record<string, Json> = {};
+    for (const [field, item] of entries) result[field.name] = item;
+    return result;
+  }
+
+  #field(given: Json | undefined, field: Field, previous: JsonObject | undefined): Json | undefined {
+    const { name, schema, presence } = field;
+    const result = given == null && presence !== "always" ? null : this.#child(name, given, schema, previous?.[name]);
+    if (presence === "always") return result;
+    if (presence === "nullable") return isEmpty(result, schema) ? null : result;
+    if (presence === "optional") return result ?? undefined;
+    return !result || isEmpty(result, schema) ? undefined : result;
+  }
+
+  #map(value: JsonObject, values: Schema, previous: Json | undefined): JsonObject {
+    const earlier = isJsonObject(previous) ? previous : undefined;
+    const keys = Object.keys(value);
+    let changed = keys.some((key, index) => index > 0 && key < (keys[index - 1] ?? ""));
+    if (changed) keys.sort();
+    const result: Record<string, Json> = {};
+    for (const key of keys) {
+      const given = value[key];
+      const item = given === undefined ? undefined : this.#child(key, given, values, own(earlier, key));
+      changed ||= item !== given || item === undefined;
+      if (item !== undefined) setOwn(result, key, item);
+    }
+    return hasSameEntries(result, earlier) ? earlier : changed ? result : value;
+  }
+
+  #list(value: readonly Json[], items: Schema, previous: Json | undefined): readonly Json[] {
+    const earlier = isJsonArray(previous) ? previous : undefined;
+    const result = value.map((item, index) => this.#child(index, item, items, earlier?.[index]));
+    const isSameAs = (other: readonly Json[]) => result.every((item, index) => item === other[index]);
+    if (earlier?.length === result.length && isSameAs(earlier)) return earlier;
+    return isSameAs(value) ? value : result;
+  }
+
+  #any(value: Json, holder: string | undefined, previous: Json | undefined): Json {
+    if (typeof value !== "object" || value === null) return value;
+    if (holder === "FieldsV1") return previous !== undefined && deepEqual(value, previous) ? previous : value;
+    // In a CRD, `items` and `additionalProperties` hold either a schema or something simpler.
+    const holdsSchema = holder?.startsWith("JSONSchemaPropsOr");
+    if (isJsonArray(value)) return this.#list(value, holdsSchema ? { type: "any", holder } : freeForm, previous);
+    if (holdsSchema) return this.value(value, structSchema("JSONSchemaProps"), previous);
+    return this.#map(value, freeForm, previous);
+  }
+
+  #mismatch(value: Json, schema: Schema): DecodeError {
+    return new DecodeError(describeMismatch(value, schema, this.#structName, this.#path), [...this.#path]);
+  }
+}

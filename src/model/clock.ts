@@ -1,0 +1,31 @@
+export type Cancel = () => void;
+
+/** Cluster time, real or virtual. Nothing that shapes an object reads any other. */
+export interface Clock {
+  now(): number;
+  /** Calls back once the clock reads `atMs`, and never from within this call. */
+  at(atMs: number, callback: () => void): Cancel;
+  /** Calls back at this instant of cluster time, after pending I/O has had a turn. Long work yields through this. */
+  defer(callback: () => void): void;
+  /** Keeps virtual time still until work outside the process, such as a webhook call, has ended. */
+  hold<T>(work: Promise<T>): Promise<T>;
+}
+
+/** Resolves after the delay, or at once when `signal` aborts. */
+export function sleep(clock: Clock, delayMs: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve();
+    const finish = () => {
+      cancel();
+      signal?.removeEventListener("abort", finish);
+      resolve();
+    };
+    const cancel = clock.at(clock.now() + delayMs, finish);
+    signal?.addEventListener("abort", finish);
+  });
+}
+
+/** Doubles with each failure, from `firstMs` up to `maxMs`. */
+export function backoffMs(failures: number, firstMs: number, maxMs: number): number {
+  return Math.min(firstMs * 2 ** (failures - 1), maxMs);
+}

@@ -1,0 +1,32 @@
+import { findCondition, isConditionTrue } from "./conditions.ts";
+import type { Container, Pod } from "./generated/types.ts";
+import { isDeleting } from "./object.ts";
+import { timeOf } from "./time.ts";
+
+export function isPodReady(pod: Pod): boolean {
+  return isConditionTrue(pod.status.conditions, "Ready");
+}
+
+export function isPodFinished({ status: { phase } }: Pod): boolean {
+  return phase === "Succeeded" || phase === "Failed";
+}
+
+/** Neither finished nor on its way out: the pods that count as replicas. */
+export function isPodActive(pod: Pod): boolean {
+  return !isPodFinished(pod) && !isDeleting(pod);
+}
+
+/** When the pod will have been ready for `minReadySeconds`. Infinity if it is not ready. */
+export function podAvailableAtMs(pod: Pod, minReadySeconds = 0): number {
+  const ready = findCondition(pod.status.conditions, "Ready");
+  if (ready?.status !== "True") return Number.POSITIVE_INFINITY;
+  if (minReadySeconds === 0) return Number.NEGATIVE_INFINITY;
+  return ready.lastTransitionTime
+    ? timeOf(ready.lastTransitionTime) + minReadySeconds * 1000
+    : Number.POSITIVE_INFINITY;
+}
+
+/** An init container that keeps running beside the others. */
+export function isSidecar(initContainer: Container): boolean {
+  return initContainer.restartPolicy === "Always";
+}

@@ -1,0 +1,48 @@
+import type { KubeObject } from "./object.ts";
+
+export type Verb = "create" | "delete" | "deletecollection" | "get" | "list" | "patch" | "update" | "watch";
+
+export interface ResourceNames {
+  readonly group: string;
+  readonly version: string;
+  readonly kind: string;
+  readonly plural: string;
+  readonly singular: string;
+  readonly namespaced: boolean;
+  readonly verbs?: readonly Verb[];
+  readonly shortNames?: readonly string[];
+  readonly categories?: readonly string[];
+  /** The generated struct of a built-in kind. */
+  readonly schemaName?: string;
+}
+
+/** A collection that the API serves, such as `apps/v1` `deployments`. */
+export interface Resource<T extends KubeObject = KubeObject> extends ResourceNames {
+  readonly verbs: readonly Verb[];
+  readonly apiVersion: string;
+  /** `pods` or `deployments.apps`: the same for every version. */
+  readonly id: string;
+  /** Never set. It carries the object type, so that `client.get(pods, …)` is typed. */
+  readonly objectType?: T;
+}
+
+const allVerbs: readonly Verb[] = ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"];
+
+export function defineResource<T extends KubeObject = KubeObject>(names: ResourceNames): Resource<T> {
+  const { group, version, plural, verbs = allVerbs } = names;
+  return { ...names, verbs, apiVersion: apiVersionOf(group, version), id: group ? `${plural}.${group}` : plural };
+}
+
+export function apiVersionOf(group: string, version: string): string {
+  return group ? `${group}/${version}` : version;
+}
+
+export function parseApiVersion(apiVersion: string): { group: string; version: string } {
+  const slash = apiVersion.indexOf("/");
+  return { group: apiVersion.slice(0, Math.max(slash, 0)), version: apiVersion.slice(slash + 1) };
+}
+
+/** `/api/v1` or `/apis/apps/v1`. */
+export function basePathOf({ group, version }: { group: string; version: string }): string {
+  return group ? `/apis/${group}/${version}` : `/api/${version}`;
+}

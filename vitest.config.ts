@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    // No module keeps state between tests, so each worker loads the source only once.
+    isolate: false,
+    testTimeout: 60_000,
+    projects: [
+      { extends: true, test: { name: "node", include: ["src/**/*.test.ts", "test/*.test.ts"] } },
+      { extends: true, test: { name: "compat", include: ["test/compat/**/*.test.ts"], fileParallelism: false } },
+    ],
+  },
+});
