@@ -1,0 +1,33 @@
+import type { Clock } from "../model/clock.ts";
+import type { KubeObject, ObjectName } from "../model/object.ts";
+import type { Random } from "../model/random.ts";
+import type { Resource } from "../model/resource.ts";
+import type { ApiRequest, Reply } from "./request.ts";
+
+/** Objects as they are stored, for the parts of the pipeline that consult or keep records of their own. */
+export interface Storage {
+  /** The last committed version. */
+  get<T extends KubeObject>(resource: Resource<T>, name: ObjectName): T | undefined;
+  /** In no particular order. */
+  list<T extends KubeObject>(resource: Resource<T>, namespace?: string): Iterable<T>;
+  /** Changes whenever any object of the resource does, so that what is derived from them can be kept until then. */
+  revisionOf(resource: Resource): number;
+  /**
+   * Compare-and-swap against `previous`, or against absence. Gives the stored object once it is durable, or undefined
+   * if another write came first, by which time `get` shows that write. `next` must be canonical.
+   */
+  put<T extends KubeObject>(resource: Resource<T>, next: T, previous: T | undefined): Promise<T | undefined>;
+  remove<T extends KubeObject>(resource: Resource<T>, previous: T): Promise<T | undefined>;
+}
+
+/** What a kind or an admission plugin can reach while it serves one request. */
+export interface Context {
+  readonly request: ApiRequest;
+  readonly storage: Storage;
+  readonly clock: Clock;
+  readonly random: Random;
+  /** Becomes a `Warning` header. */
+  warn(message: string): void;
+  /** Sends another request through the pipeline, already authorized: an eviction deletes its pod this way. */
+  call(request: ApiRequest): Promise<Reply>;
+}

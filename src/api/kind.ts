@@ -1,0 +1,155 @@
+// What a kind contributes to the one request pipeline: only the ways in which it differs from other kinds.
+import type { Defaults } from "../model/canonical.ts";
+import type { DeleteOptions } from "../model/generated/types.ts";
+import type { Json } from "../model/json.ts";
+import type { Format } from "../model/names.ts";
+import type { KubeObject } from "../model/object.ts";
+import type { Resource, Verb } from "../model/resource.ts";
+import { type StructSchema, structSchema } from "../model/schema.ts";
+import type { GroupVersionKind } from "../model/schema-facts.ts";
+import type { Context } from "./context.ts";
+import type { Reply } from "./request.ts";
+import type { Report } from "./validation/report.ts";
+
+export type Awaitable<T> = T | Promise<T>;
+export type FieldPaths = readonly (readonly string[])[];
+
+export interface Column<T> {
+  readonly name: string;
+  /** `string` if absent. */
+  readonly type?: string;
+  readonly format?: string;
+  readonly description?: string;
+  /** Shown only by `-o wide`. */
+  readonly wide?: boolean;
+  cell(object: T, nowMs: number): Json;
+}
+
+/** A subresource that writes one part of the object: `status`, `finalize`, `ephemeralcontainers`. */
+export interface Facet<T> {
+  readonly type: "facet";
+  readonly verbs: readonly Verb[];
+  /** What `prepare` discards, so that no field manager comes to own it. */
+  readonly ignored: FieldPaths;
+  /** Takes from `next` what this subresource may change, and the rest from `previous`. */
+  prepare(next: T, previous: T, context: Context): T;
+  validate?(next: T, at: Report, previous: T, context: Context): void;
+}
+
+export interface ScaleSubresource<T> {
+  readonly type: "scale";
+  /** Where the wanted count is, such as `["spec", "replicas"]`. */
+  readonly replicasPath: readonly string[];
+  observe(object: T): { replicas: number | undefined; selector: string | undefined };
+}
+
+/** A subresource with a handler of its own: `binding`, `eviction`, `log`, `token`. */
+export interface Operation {
+  readonly type: "operation";
+  readonly verbs: readonly Verb[];
+  /** As discovery lists it. Group and version are empty where they are the parent's. */
+  readonly responseKind: GroupVersionKind;
+  /** If set, the body is decoded as this struct, defaulted and admitted before `handle` sees it. */
+  readonly bodySchema?: string;
+  handle(body: Json, context: Context): Promise<Reply>;
+}
+
+export type Subresource<T> = Facet<T> | ScaleSubresource<T> | Operation;
+
+/** Makes a kind another view of what a different resource stores, as `autoscaling/v1` is of `v2`. */
+export interface StoredAs<T, Stored extends KubeObject = KubeObject> {
+  readonly resource: Resource<Stored>;
+  toStored(object: T): Awaitable<Stored>;
+  fromStored(stored: Stored): Awaitable<T>;
+}
+
+/** Hooks take canonical, defaulted objects and never mutate them. In an update, what is unchanged is `===`. */
+export interface KindDefinition<T extends KubeObject> {
+  readonly resource: Resource<T>;
+  /** The generated struct of the resource, if absent. */
+  readonly schema?: StructSchema;
+  /** A DNS subdomain, if absent. */
+  readonly nameFormat?: Format;
+  readonly defaults?: Defaults;
+
+  /**
+   * Sets what the server owns and drops what it does not support. Where there is a `status` subresource, status has
+   * already been emptied (create) or put back (update).
+   */
+  prepare?(next: T, previous: T | undefined, context: Context): T;
+  /** A node registers with its status. */
+  readonly keepsStatusOnCreate?: boolean;
+  /** Whether an update moves `metadata.generation`. A kind without this has no generation. */
+  isNewGeneration?(next: T, previous: T): boolean;
+  /** Everything but the metadata rules that all kinds share. `at` is the root of the object. */
+  validate?(next: T, at: Report, previous: T | undefined, context: Context): void;
+  warnings?(next: T, previous: T | undefined): readonly string[];
+  /** Advice, by path, for unknown fields that are well-known mistakes. */
+  readonly hints?: Readonly<Record<string, string>>;
+
+  /** Claims what must be unique in the cluster, before validation. `undo` runs if the write then fails. */
+  reserve?(next: T, previous: T | undefined, context: Context): Promise<{ object: T; undo(): Promise<void> }>;
+  /** Runs after a write is durable, and after a removal with no `next`. Never for a dry run. */
+  afterWrite?(next: T | undefined, previous: T | undefined, context: Context): Promise<void>;
+
+  readonly createsOnUpdate?: boolean;
+  /** An update must say which resourceVersion it replaces. */
+  readonly requiresResourceVersion?: boolean;
+
+  /** For a kind that is deleted gracefully: the seconds that this deletion allows. */
+  gracePeriodSeconds?(object: T, requested: number | undefined): number;
+  /** Changes the object as its deletion begins. */
+  beginDeletion?(object: T, context: Context): T;
+  /** Something other than `metadata.finalizers` keeps the deleted object in place. */
+  holdsDeletion?(object: T): boolean;
+  readonly defaultPropagation?: DeleteOptions["propagationPolicy"];
+  /** A deletion answers with the object, where other kinds answer with a Status. */
+  readonly returnsDeleted?: boolean;
+
+  readonly subresources?: Readonly<Record<string, Subresource<T>>>;
+  /** Field selectors beyond `metadata.name` and `metadata.namespace`. */
+  readonly selectableFields?: Readonly<Record<string, (object: T) => string | number | boolean | undefined>>;
+  /** All of them, Name and Age included. Name and Created At, if absent. */
+  readonly columns?: readonly Column<NoInfer<T>>[];
+
+  readonly storedAs?: StoredAs<T>;
+  /** For a kind that is never stored, such as a review: the reply to a create. */
+  answer?(object: T, context: Context): Promise<Reply>;
+  /** For a kind that is never stored: what get and list see. */
+  computeAll?(context: Pick<Context, "storage" | "clock">): readonly T[];
+}
+
+export interface Kind<T extends KubeObject = KubeObject> extends KindDefinition<T> {
+  readonly schema: StructSchema;
+}
+
+/** Forgets the object type once the definition has been checked against it, so that kinds can share a list. */
+export function defineKind<T extends KubeObject>(definition: KindDefinition<T>): Kind {
+  let schema = definition.schema;
+  const kind: Kind<T> = {
+    ...definition,
+    // Built on first use: most runs touch a handful of the kinds.
+    get schema() {
+      schema ??= structSchema(definition.resource.schemaName ?? definition.resource.kind);
+      return schema;
+    },
+  };
+  return kind as unknown as Kind;
+}
+
+export function specChanged<T extends { readonly spec?: unknown }>(next: T, previous: T): boolean {
+  return next.spec !== previous.spec;
+}
+
+/** The usual `status` subresource: spec stays as it was, and metadata may change. */
+export function statusFacet<T extends KubeObject & { readonly spec?: unknown }>(
+  differences: Partial<Facet<T>> = {},
+): Facet<T> {
+  return {
+    type: "facet",
+    verbs: ["get", "patch", "update"],
+    ignored: [["spec"]],
+    prepare: (next, previous) => (next.spec === previous.spec ? next : { ...next, spec: previous.spec }),
+    ...differences,
+  };
+}

@@ -1,0 +1,61 @@
+import { withDefaults } from "../../../model/canonical.ts";
+import { namespaces } from "../../../model/generated/resources.ts";
+import type { Namespace } from "../../../model/generated/types.ts";
+import { dnsLabel, qualifiedName } from "../../../model/names.ts";
+import { isDeleting, withMetadata } from "../../../model/object.ts";
+import { ageColumn, nameColumn } from "../../columns.ts";
+import { defineKind, statusFacet } from "../../kind.ts";
+import type { Report } from "../../validation/report.ts";
+
+const NAME_LABEL = "kubernetes.io/metadata.name";
+const standardFinalizers = ["kubernetes", "orphan", "foregroundDeletion"];
+
+function withNameLabel(namespace: Namespace): Namespace {
+  const { name, labels } = namespace.metadata;
+  if (!name || labels?.[NAME_LABEL] === name) return namespace;
+  return withMetadata(namespace, { labels: { ...labels, [NAME_LABEL]: name } });
+}
+
+function validateFinalizer(finalizer: string, at: Report): void {
+  at.format(finalizer, qualifiedName);
+  if (!finalizer.includes("/") && !standardFinalizers.includes(finalizer)) {
+    at.invalid(finalizer, "must be a standard finalizer or have a domain prefix");
+  }
+}
+
+export const namespaceKind = defineKind({
+  resource: namespaces,
+  nameFormat: dnsLabel,
+  defaults: {
+    Namespace: withNameLabel,
+    NamespaceStatus: (status) => withDefaults(status, { phase: "Active" }),
+  },
+  prepare(next, previous) {
+    if (previous) return { ...next, spec: previous.spec };
+    // A generated name was not yet known when defaults were applied.
+    return { ...withNameLabel(next), spec: { finalizers: [...new Set(next.spec.finalizers).add("kubernetes")] } };
+  },
+  validate({ spec }, at) {
+    for (const finalizer of spec.finalizers ?? []) validateFinalizer(finalizer, at.at("spec.finalizers"));
+  },
+  beginDeletion: (namespace) => ({ ...namespace, status: { ...namespace.status, phase: "Terminating" } }),
+  holdsDeletion: ({ spec }) => spec.finalizers !== undefined,
+  returnsDeleted: true,
+  subresources: {
+    finalize: {
+      type: "facet",
+      verbs: ["update"],
+      ignored: [["status"]],
+      prepare: (next, previous) => ({ ...next, status: previous.status }),
+      validate: ({ spec }, at) => at.at("spec.finalizers").each(spec.finalizers, validateFinalizer),
+    },
+    status: statusFacet({
+      validate(next, at) {
+        const expected = isDeleting(next) ? "Terminating" : "Active";
+        if (next.status.phase !== expected) at.at("status.Phase").invalid(next.status.phase, `must be ${expected}`);
+      },
+    }),
+  },
+  selectableFields: { "status.phase": ({ status }) => status.phase },
+  columns: [nameColumn, { name: "Status", cell: ({ status }) => status.phase ?? "" }, ageColumn],
+});

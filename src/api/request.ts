@@ -1,0 +1,36 @@
+import type { ListOptions, Patch, WriteOptions } from "../model/client.ts";
+import type { DeleteOptions } from "../model/generated/types.ts";
+import type { Json } from "../model/json.ts";
+import type { Verb } from "../model/resource.ts";
+
+export interface User {
+  readonly username: string;
+  readonly uid?: string;
+  readonly groups: readonly string[];
+  readonly extra?: Readonly<Record<string, readonly string[]>>;
+}
+
+/** One call on a resource, from HTTP or from inside the process. Nothing in it has been checked yet. */
+export interface ApiRequest extends WriteOptions, ListOptions {
+  readonly user: User;
+  readonly verb: Verb;
+  readonly group: string;
+  readonly version: string;
+  readonly plural: string;
+  readonly name?: string;
+  readonly body?: Json;
+  readonly patch?: Patch;
+  readonly deleteOptions?: DeleteOptions;
+  /** Paths of keys that the body held twice, which only its parser could see. */
+  readonly duplicateFields?: readonly string[];
+  /** The whole query string, for subresources with options of their own. */
+  readonly query?: URLSearchParams;
+  readonly signal?: AbortSignal;
+}
+
+export interface Reply {
+  readonly code: number;
+  readonly body: Json;
+  /** Text to send in place of `body`, as it comes: a log. */
+  readonly stream?: AsyncIterable<string | Uint8Array>;
+}

@@ -1,0 +1,86 @@
+import type { Change } from "../../client/informer.ts";
+import type { View } from "../../client/view.ts";
+import type { StatusError } from "../../model/errors.ts";
+import { type KubeObject, keyOf, nameOfKey, type ObjectName } from "../../model/object.ts";
+import type { Random } from "../../model/random.ts";
+import type { Resource } from "../../model/resource.ts";
+import type { Action } from "./actions.ts";
+
+/**
+ * One action, or a group that runs side by side. A group starts with one action and doubles, so that a quota that
+ * refuses a thousand pods is asked once.
+ */
+export type Step = Action | readonly Action[];
+
+export interface Decision {
+  /** In order. The first failure ends the pass, and the key is tried again with back-off. */
+  readonly steps?: readonly Step[];
+  /** What to do in place of the remaining steps after a failure that was no lost race: usually, say so in status. */
+  onFailure?(error: StatusError, action: Action): readonly Step[];
+  /** For what no watch event will announce, such as a deadline. */
+  readonly wakeAtMs?: number | undefined;
+}
+
+export interface Observation {
+  /** Shows every write that earlier passes over the same key made, so nothing pending needs remembering. */
+  readonly view: View;
+  readonly nowMs: number;
+  readonly random: Random;
+  /** What the server has now. Empty unless the controller has an `everyResource` trigger. */
+  readonly resources: readonly Resource[];
+}
+
+type Keys = Iterable<string> | undefined;
+
+/** Says which keys a change concerns. The cause of a wake-up never steers the decision. */
+export interface Trigger {
+  readonly resource: Resource;
+  keysFor(change: Change<KubeObject>, view: View): Keys;
+}
+
+export function trigger<T extends KubeObject>(
+  resource: Resource<T>,
+  keysFor: (change: Change<T>, view: View) => Keys,
+): Trigger {
+  return { resource, keysFor };
+}
+
+export interface Controller {
+  /** As `--controllers` names it. */
+  readonly name: string;
+  /** The source of its events. */
+  readonly component: string;
+  /** `kube-controller-manager`, if absent. */
+  readonly fieldManager?: string;
+  readonly triggers: readonly Trigger[];
+  /** A trigger on every resource that can be listed, watched and deleted, as CRDs come and go. Not on events. */
+  everyResource?(change: Change<KubeObject>, resource: Resource, observation: Observation): Keys;
+  /** Resources that it reads and no trigger names. Nothing is decided until all that it reads has been listed. */
+  readonly reads?: readonly Resource[];
+  /** Pure: no I/O, no clock, and no memory that could not be rebuilt from the view. */
+  decide(key: string, observation: Observation): Decision;
+}
+
+interface ObjectController<T extends KubeObject> extends Omit<Controller, "triggers" | "decide"> {
+  readonly resource: Resource<T>;
+  /** Which changes to its own objects need a decision. All, if absent. */
+  wakesOn?(change: Change<T>): boolean;
+  readonly triggers?: readonly Trigger[];
+  decide(object: T, observation: Observation): Decision;
+  decideMissing?(name: ObjectName, observation: Observation): Decision;
+}
+
+/** The usual controller, whose keys are the objects of one resource. */
+export function objectController<T extends KubeObject>(definition: ObjectController<T>): Controller {
+  const { resource, wakesOn = () => true, triggers = [], decide, decideMissing } = definition;
+  const own = trigger(resource, (change) => (wakesOn(change) ? [keyOf(change.object.metadata)] : undefined));
+  return {
+    ...definition,
+    triggers: [own, ...triggers],
+    decide(key, observation) {
+      const name = nameOfKey(key);
+      const object = observation.view.get(resource, name);
+      return object ? decide(object, observation) : (decideMissing?.(name, observation) ?? {});
+    },
+  };
+}

@@ -1,0 +1,68 @@
+import type { Environment } from "../../client/informer.ts";
+import type { Informers } from "../../client/view.ts";
+import { WorkQueue } from "../../client/work-queue.ts";
+import type { Client } from "../../model/client.ts";
+import { customResourceDefinitions, eventsV1Events } from "../../model/generated/resources.ts";
+import type { Resource, Verb } from "../../model/resource.ts";
+
+const neededVerbs: readonly Verb[] = ["list", "watch", "delete"];
+const REDISCOVER_AFTER_MS = 1_000;
+
+/** The stored resources that the server has, one version of each, as CRDs come and go. */
+export class ResourceSet {
+  current: readonly Resource[] = [];
+  readonly #client: Client;
+  readonly #informers: Informers;
+  readonly #environment: Environment;
+  readonly #listeners: ((resource: Resource) => void)[] = [];
+  #started: Promise<void> | undefined;
+
+  constructor(client: Client, informers: Informers, environment: Environment) {
+    this.#client = client;
+    this.#informers = informers;
+    this.#environment = environment;
+  }
+
+  /** Tells of every resource, now and as it appears, once its objects have been listed. */
+  async subscribe(listener: (resource: Resource) => void): Promise<void> {
+    this.#started ??= this.#start();
+    await this.#started;
+    this.#listeners.push(listener);
+    for (const resource of this.current) listener(resource);
+  }
+
+  async #start(): Promise<void> {
+    await this.#refresh();
+    const definitions = this.#informers.of(customResourceDefinitions);
+    const queue = new WorkQueue("discovery", this.#environment, async () => {
+      await this.#refresh();
+      // Another server's discovery may trail its CRDs.
+      const trails = definitions.objects
+        .all()
+        .some(
+          ({ metadata, spec, status }) =>
+            spec.versions.some(({ served }) => served) &&
+            status.conditions?.some((each) => each.type === "Established" && each.status === "True") &&
+            !this.current.some(({ id }) => id === metadata.name),
+        );
+      return { wakeAtMs: trails ? this.#environment.clock.now() + REDISCOVER_AFTER_MS : undefined };
+    });
+    definitions.subscribe(() => queue.add(""));
+    queue.start();
+  }
+
+  async #refresh(): Promise<void> {
+    const found = new Map<string, Resource>();
+    for (const resource of await this.#client.discover()) {
+      const isUsable = neededVerbs.every((verb) => resource.verbs.includes(verb)) && resource.id !== eventsV1Events.id;
+      if (isUsable && !found.has(resource.id)) found.set(resource.id, resource);
+    }
+    const kept = this.current.filter(({ id, version }) => found.get(id)?.version === version);
+    for (const resource of this.current) if (!kept.includes(resource)) this.#informers.forget(resource);
+    this.current = kept;
+    const added = [...found.values()].filter(({ id }) => !kept.some((resource) => resource.id === id));
+    await Promise.all(added.map((resource) => this.#informers.of(resource).synced));
+    this.current = [...kept, ...added];
+    for (const resource of added) for (const listener of this.#listeners) listener(resource);
+  }
+}

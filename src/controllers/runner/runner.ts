@@ -1,0 +1,63 @@
+import { EventRecorder } from "../../client/event-recorder.ts";
+import type { Environment } from "../../client/informer.ts";
+import type { Informers } from "../../client/view.ts";
+import { WorkQueue } from "../../client/work-queue.ts";
+import type { Client } from "../../model/client.ts";
+import { events } from "../../model/generated/resources.ts";
+import type { Random } from "../../model/random.ts";
+import type { Controller, Decision, Observation } from "./controller.ts";
+import { Pass } from "./pass.ts";
+import { ResourceSet } from "./resource-set.ts";
+
+export interface RunnerOptions {
+  readonly environment: Environment;
+  readonly informers: Informers;
+  readonly random: Random;
+  /** A client that writes in the name of a component, under a field manager. */
+  clientFor(component: string, fieldManager: string): Client;
+  /** Sees each decision beside the state that it was made from, before it is performed. */
+  onDecision?(controller: Controller, key: string, observation: Observation, decision: Decision): void;
+}
+
+/** Resolves once every controller has seen the cluster and begun. They run until the environment's signal aborts. */
+export async function runControllers(controllers: readonly Controller[], options: RunnerOptions): Promise<void> {
+  const client = options.clientFor("kube-controller-manager", "kube-controller-manager");
+  const resources = new ResourceSet(client, options.informers, options.environment);
+  await Promise.all(controllers.map((controller) => run(controller, resources, options)));
+}
+
+async function run(controller: Controller, resources: ResourceSet, options: RunnerOptions): Promise<void> {
+  const { environment, informers, random, clientFor, onDecision } = options;
+  const { component, fieldManager = "kube-controller-manager", triggers, reads = [], everyResource } = controller;
+  const client = clientFor(component, fieldManager);
+  const tools = { client, informers, recorder: new EventRecorder(client, { component }, environment) };
+  const observe = (): Observation => ({
+    view: informers,
+    nowMs: environment.clock.now(),
+    random,
+    resources: resources.current,
+  });
+
+  const queue = new WorkQueue(`${controller.name} controller`, environment, async (key) => {
+    const observation = observe();
+    const decision = controller.decide(key, observation);
+    onDecision?.(controller, key, observation, decision);
+    return decision.steps?.length ? new Pass(tools).perform(decision) : decision;
+  });
+  const enqueue = (keys: Iterable<string> = []) => {
+    for (const key of keys) queue.add(key);
+  };
+
+  const needed = [...triggers.map(({ resource }) => resource), ...reads];
+  await Promise.all(needed.map((resource) => informers.of(resource).synced));
+  for (const { resource, keysFor } of triggers) {
+    informers.of(resource).subscribe((change) => enqueue(keysFor(change, informers)));
+  }
+  if (everyResource) {
+    await resources.subscribe((resource) => {
+      if (resource.id === events.id) return;
+      informers.of(resource).subscribe((change) => enqueue(everyResource(change, resource, observe())));
+    });
+  }
+  queue.start();
+}
