@@ -110,7 +110,7 @@ export interface KindDefinition<T extends KubeObject> {
   /** Field selectors beyond `metadata.name` and `metadata.namespace`. */
   readonly selectableFields?: Readonly<Record<string, (object: T) => string | number | boolean | undefined>>;
   /** All of them, Name and Age included. Name and Created At, if absent. */
-  readonly columns?: readonly Column<NoInfer<T>>[];
+  readonly columns?: readonly Column<T>[];
 
   readonly storedAs?: StoredAs<T>;
   /** For a kind that is never stored, such as a review: the reply to a create. */

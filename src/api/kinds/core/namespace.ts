@@ -23,7 +23,7 @@ function validateFinalizer(finalizer: string, at: Report): void {
   }
 }
 
-export const namespaceKind = defineKind({
+export const namespaceKind = defineKind<Namespace>({
   resource: namespaces,
   nameFormat: dnsLabel,
   defaults: {
