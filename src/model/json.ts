@@ -60,3 +60,16 @@ function stringifyWithBigints(value: unknown): string {
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
+
+/** How deeply input may nest, which is what lets every walk over an object be recursive. */
+export const DEPTH_MAX = 500;
+
+export function nestsDeeperThan(value: Json | undefined, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth <= 0 || Object.values(value).some((item) => nestsDeeperThan(item, depth - 1));
+}
+
+export function isEmptyObject(object: object): boolean {
+  for (const _ in object) return false;
+  return true;
+}
