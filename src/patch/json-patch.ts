@@ -1,0 +1,155 @@
+// RFC 6902 as upstream reads it: indexes may be negative, and a missing key is null to `test`, `copy` and `replace`.
+import { StatusError, tooLarge } from "../model/errors.ts";
+import {
+  DEPTH_MAX,
+  deepEqual,
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  nestsDeeperThan,
+  own,
+  setOwn,
+  stringifyJson,
+} from "../model/json.ts";
+import { wrongJsonType } from "./faults.ts";
+
+const OPERATIONS_MAX = 10_000;
+/** Each `copy` can double the document. */
+const COPIED_BYTES_MAX = 3 * 2 ** 20;
+
+type Container = Json[] | Record<string, Json>;
+
+/** Applies all of the operations, or throws. */
+export function applyJsonPatch(target: Json, patch: Json): Json {
+  const operations = patch ?? [];
+  if (!isJsonArray(operations)) throw wrongJsonType(operations, "[]handlers.jsonPatchOp", "error decoding patch: ");
+  const stray = operations.find((each) => each !== null && !isJsonObject(each));
+  if (stray !== undefined) throw wrongJsonType(stray, "handlers.jsonPatchOp", "error decoding patch: ");
+  if (operations.length > OPERATIONS_MAX) {
+    throw tooLarge(`The allowed maximum operations in a JSON patch is ${OPERATIONS_MAX}, got ${operations.length}`);
+  }
+  const document = new PatchedDocument(target);
+  for (const operation of operations) document.apply(isJsonObject(operation) ? operation : {});
+  return document.root;
+}
+
+/** Upstream does not say which operation failed, or why. */
+function rejection(): StatusError {
+  return new StatusError(422, "Invalid", "the server rejected our request due to an error in our request", {});
+}
+
+/** Whatever precedes the first slash is ignored. */
+function stepsOf(pointer: Json | undefined): string[] {
+  if (typeof pointer !== "string" || !pointer.includes("/")) throw rejection();
+  return pointer
+    .split("/")
+    .slice(1)
+    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
+function indexIn(length: number, step: string): number {
+  const index = /^[+-]?\d+$/.test(step) ? Number(step) : Number.NaN;
+  if (!(index >= -length && index < length)) throw rejection();
+  return index < 0 ? index + length : index;
+}
+
+function childOf(parent: Json | undefined, step: string): Json | undefined {
+  if (isJsonArray(parent)) return parent[indexIn(parent.length, step)];
+  if (isJsonObject(parent)) return own(parent, step);
+  throw rejection();
+}
+
+function setChild(parent: Container, step: string, value: Json): void {
+  if (Array.isArray(parent)) parent[indexIn(parent.length, step)] = value;
+  else setOwn(parent, step, value);
+}
+
+class PatchedDocument {
+  root: Json;
+  /** Containers copied for this patch, which later operations may change in place. */
+  readonly #copies = new Set<unknown>();
+  #copiedBytes = 0;
+
+  constructor(root: Json) {
+    this.root = root;
+  }
+
+  apply({ op, path, from, value = null }: JsonObject): void {
+    if (op === "test") {
+      if (!deepEqual(path === "" ? this.root : this.#read(stepsOf(path)), value)) throw rejection();
+    } else if (op === "replace" && path === "") {
+      if (typeof value !== "object" || value === null) throw rejection();
+      this.root = value;
+    } else if (op === "add" || op === "replace") this.#write(op, stepsOf(path), value);
+    else if (op === "remove") this.#remove(stepsOf(path));
+    else if (op === "move") this.#move(stepsOf(from), stepsOf(path));
+    else if (op === "copy") this.#copy(stepsOf(from), stepsOf(path));
+    else throw rejection();
+  }
+
+  #read(steps: readonly string[]): Json {
+    return steps.reduce<Json | undefined>(childOf, this.root) ?? null;
+  }
+
+  #write(op: "add" | "replace", steps: readonly string[], value: Json, isKnownToFit = false): void {
+    if (!isKnownToFit && nestsDeeperThan(value, DEPTH_MAX - steps.length)) throw rejection();
+    const [parent, step] = this.#open(steps);
+    if (op === "replace" || !Array.isArray(parent)) setChild(parent, step, value);
+    else parent.splice(step === "-" ? parent.length : indexIn(parent.length + 1, step), 0, value);
+  }
+
+  #remove(steps: readonly string[]): Json {
+    const [parent, step] = this.#open(steps);
+    const value = childOf(parent, step);
+    if (value === undefined) throw rejection();
+    if (Array.isArray(parent)) parent.splice(indexIn(parent.length, step), 1);
+    else delete parent[step];
+    return value;
+  }
+
+  #move(from: readonly string[], to: readonly string[]): void {
+    const value = this.#remove(from);
+    const isDeeper = to.length > from.length;
+    // Checking the depth takes a walk, so it is charged like a copy.
+    if (isDeeper) this.#charge(value);
+    this.#write("add", to, value, !isDeeper);
+  }
+
+  #copy(from: readonly string[], to: readonly string[]): void {
+    const value = this.#read(from);
+    this.#charge(value);
+    this.#share(value);
+    this.#write("add", to, value);
+  }
+
+  #charge(value: Json): void {
+    this.#copiedBytes += stringifyJson(value).length;
+    if (this.#copiedBytes > COPIED_BYTES_MAX) throw rejection();
+  }
+
+  /** A value that is in two places may no longer be changed in place. */
+  #share(value: Json | undefined): void {
+    if (this.#copies.delete(value)) for (const item of Object.values(value as Container)) this.#share(item);
+  }
+
+  /** The writable parent of a location, and the last step. */
+  #open(steps: readonly string[]): [Container, string] {
+    let parent = this.#writable(this.root);
+    this.root = parent;
+    for (const step of steps.slice(0, -1)) {
+      const child = this.#writable(childOf(parent, step));
+      setChild(parent, step, child);
+      parent = child;
+    }
+    return [parent, steps.at(-1) ?? ""];
+  }
+
+  #writable(value: Json | undefined): Container {
+    if (typeof value !== "object" || value === null) throw rejection();
+    if (this.#copies.has(value)) return value as Container;
+    const copy = (isJsonArray(value) ? [...value] : { ...value }) as Container;
+    this.#copies.add(copy);
+    return copy;
+  }
+}

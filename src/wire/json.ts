@@ -1,0 +1,59 @@
+import type { Path } from "../model/decode-error.ts";
+import { DEPTH_MAX, type Json, type JsonObject } from "../model/json.ts";
+import { JsonReader } from "./json-reader.ts";
+
+const surrogateEscape = /\\ud[89a-f]/i;
+const [SPACE, QUOTE, BACKSLASH] = [32, 34, 92];
+
+/** Reads JSON from outside. Of two equal keys the later wins. Throws a `DecodeError`. */
+export function parseJson(text: string, onDuplicateKey?: (path: Path) => void): Json {
+  return parse(text, DEPTH_MAX, onDuplicateKey);
+}
+
+/** Reads JSON that a server wrote, in which managed fields and lists nest an accepted object a little deeper. */
+export function parseServedJson(text: string): Json {
+  return parse(text, 2 * DEPTH_MAX);
+}
+
+function parse(text: string, depthMax: number, onDuplicateKey?: (path: Path) => void): Json {
+  const value = surrogateEscape.test(text) ? undefined : parseNatively(text);
+  const keys = value === undefined ? Number.NaN : countKeys(value, depthMax);
+  const isFaithful = onDuplicateKey ? keys === countKeyEndings(text) : keys >= 0;
+  return value !== undefined && isFaithful ? value : new JsonReader(text, depthMax, onDuplicateKey).document();
+}
+
+function parseNatively(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The reader finds the same fault, and words it as upstream does.
+    return undefined;
+  }
+}
+
+/** NaN if the value nests too deeply, or holds a number that `JSON.parse` may have rounded. */
+function countKeys(value: Json | undefined, depthLeft: number): number {
+  if (typeof value === "number") {
+    return Math.abs(value) > Number.MAX_SAFE_INTEGER || Object.is(value, -0) ? Number.NaN : 0;
+  }
+  if (typeof value !== "object" || value === null) return 0;
+  if (depthLeft === 0) return Number.NaN;
+  let count = 0;
+  if (Array.isArray(value)) for (const item of value) count += countKeys(item, depthLeft - 1);
+  else for (const key in value) count += 1 + countKeys((value as JsonObject)[key], depthLeft - 1);
+  return count;
+}
+
+/** Colons that follow an unescaped quote. Never fewer than the keys written, so a match rules out duplicates. */
+function countKeyEndings(text: string): number {
+  let count = 0;
+  for (let colon = text.indexOf(":"); colon >= 0; colon = text.indexOf(":", colon + 1)) {
+    let at = colon - 1;
+    while (text.charCodeAt(at) <= SPACE) at--;
+    if (text.charCodeAt(at) !== QUOTE) continue;
+    let isEscaped = false;
+    while (text.charCodeAt(--at) === BACKSLASH) isEscaped = !isEscaped;
+    if (!isEscaped) count++;
+  }
+  return count;
+}

@@ -1,0 +1,78 @@
+// Kubernetes' protobuf encoding: a magic number, then an envelope that names the type of the message inside.
+import { DecodeError } from "../model/decode-error.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { StructSchema } from "../model/schema.ts";
+import { Reader, Writer } from "./protobuf/bytes.ts";
+import { messageOf } from "./protobuf/messages.ts";
+import { readParts, string } from "./protobuf/scalars.ts";
+
+const MAGIC = Buffer.from("k8s\0");
+const envelope = { type: 1, content: 2, contentEncoding: 3, contentType: 4 };
+const FRAME_HEADER = new Uint8Array(4);
+const SCRATCH_BYTES_MAX = 2 ** 20;
+
+/** The object in its JSON form, not yet canonical. Throws a `DecodeError`. */
+export function decodeProtobuf(
+  bytes: Uint8Array,
+  schemaFor: (apiVersion: string, kind: string) => StructSchema | undefined,
+): JsonObject {
+  if (!MAGIC.equals(bytes.subarray(0, MAGIC.length))) {
+    throw new DecodeError("provided data does not appear to be a protobuf message, expected prefix [107 56 115 0]");
+  }
+  if (bytes.length === MAGIC.length) throw new DecodeError("empty body");
+  const reader = new Reader(bytes.subarray(MAGIC.length));
+  let [apiVersion, kind] = ["", ""];
+  let content: Uint8Array = new Uint8Array();
+  for (let field = reader.next(); field > 0; field = reader.next()) {
+    if (field === envelope.type) [apiVersion = "", kind = ""] = readParts(reader, string, string) as string[];
+    else if (field === envelope.content) content = reader.bytes();
+    else reader.skip();
+  }
+  const schema = schemaFor(apiVersion, kind);
+  if (!schema) {
+    throw new DecodeError(`no kind ${JSON.stringify(kind)} is registered for version ${JSON.stringify(apiVersion)}`);
+  }
+  return messageOf(schema).readFields(new Reader(content), { kind, apiVersion });
+}
+
+/** For a canonical object, the bytes that upstream would send. */
+export function encodeProtobuf(object: JsonObject, schema: StructSchema): Uint8Array {
+  return written((writer) => writeEnveloped(writer, object, schema));
+}
+
+/** One frame of a watch: its length, then an event that has no envelope of its own. */
+export function encodeProtobufWatchEvent(type: string, object: JsonObject, schema: StructSchema): Uint8Array {
+  const frame = written((writer) => {
+    writer.raw(FRAME_HEADER);
+    writer.string(1, type);
+    const [extension, raw] = [writer.begin(2), writer.begin(1)];
+    writeEnveloped(writer, object, schema);
+    writer.end(raw);
+    writer.end(extension);
+  });
+  frame.writeUInt32BE(frame.length - FRAME_HEADER.length);
+  return frame;
+}
+
+function writeEnveloped(writer: Writer, object: JsonObject, schema: StructSchema): void {
+  writer.raw(MAGIC);
+  const type = writer.begin(envelope.type);
+  writer.string(1, String(object.apiVersion ?? ""));
+  writer.string(2, String(object.kind ?? ""));
+  writer.end(type);
+  messageOf(schema).write(writer, envelope.content, object);
+  writer.string(envelope.contentEncoding, "");
+  writer.string(envelope.contentType, "");
+}
+
+let scratch = new Writer();
+
+/** Small results are copied out of one reused buffer. A large one takes the buffer with it. */
+function written(write: (writer: Writer) => void): Buffer {
+  scratch.reset();
+  write(scratch);
+  const { bytes } = scratch;
+  if (bytes.length <= SCRATCH_BYTES_MAX) return Buffer.from(bytes);
+  scratch = new Writer();
+  return bytes;
+}

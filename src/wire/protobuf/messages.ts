@@ -1,0 +1,196 @@
+// Builds the codec of a struct from its schema, on first use.
+import { isJsonArray, isJsonObject, type Json, type JsonObject, setOwn } from "../../model/json.ts";
+import { zeroScalar } from "../../model/scalars.ts";
+import { type Field, type Schema, type StructSchema, structSchema } from "../../model/schema.ts";
+import type { Reader, Writer } from "./bytes.ts";
+import {
+  boolean,
+  type Codec,
+  embeddedJson,
+  fieldSet,
+  int32Of,
+  readParts,
+  scalarCodecs,
+  string,
+  wrapped,
+} from "./scalars.ts";
+
+type Fields = Record<string, Json>;
+
+interface Slot {
+  readonly number: number;
+  /** A field, or a message whose fields JSON flattens into this one, such as a volume's source. */
+  readonly content: Message | Member;
+}
+
+interface Member {
+  readonly name: string;
+  readonly codec: Codec;
+  /** What Go writes for an absent value, since only pointers and collections can be left out. */
+  readonly whenAbsent: Json | undefined;
+  readonly omitsZero: boolean;
+}
+
+export class Message implements Codec<JsonObject> {
+  readonly #describe: () => readonly Slot[];
+  #slots: readonly Slot[] | undefined;
+  #byNumber: readonly (Slot["content"] | undefined)[] | undefined;
+
+  /** Described late, because a struct may contain itself. */
+  constructor(describe: () => readonly Slot[]) {
+    this.#describe = describe;
+  }
+
+  write(writer: Writer, field: number, object: JsonObject): void {
+    this.#slots ??= this.#describe();
+    const start = writer.begin(field);
+    for (const { number, content } of this.#slots) {
+      if (content instanceof Message) content.write(writer, number, object);
+      else {
+        const value = object[content.name] ?? content.whenAbsent;
+        if (value !== undefined) content.codec.write(writer, number, value);
+      }
+    }
+    writer.end(start);
+  }
+
+  read(reader: Reader, earlier?: Json): JsonObject {
+    const outerEnd = reader.enter();
+    const object = this.readFields(reader, (earlier ?? {}) as Fields);
+    reader.leave(outerEnd);
+    return object;
+  }
+
+  readFields(reader: Reader, object: Fields): JsonObject {
+    this.#byNumber ??= indexByNumber(this.#describe());
+    for (let number = reader.next(); number > 0; number = reader.next()) {
+      const content = this.#byNumber[number];
+      if (!content) reader.skip();
+      else if (content instanceof Message) content.read(reader, object);
+      else {
+        const earlier = object[content.name];
+        const value = content.codec.read(reader, earlier);
+        if (value || !content.omitsZero || earlier !== undefined) object[content.name] = value;
+      }
+    }
+    return object;
+  }
+}
+
+function indexByNumber(slots: readonly Slot[]): Slot["content"][] {
+  const contents: Slot["content"][] = [];
+  for (const { number, content } of slots) contents[number] = content;
+  return contents;
+}
+
+const messages = new WeakMap<StructSchema["fields"], Message>();
+
+export function messageOf(schema: StructSchema): Message {
+  const message = messages.get(schema.fields) ?? new Message(() => slotsOf(schema, [...schema.fields.values()], 0));
+  messages.set(schema.fields, message);
+  return message;
+}
+
+function slotsOf(struct: StructSchema, fields: readonly Field[], depth: number): Slot[] {
+  const numbers = new Set(fields.flatMap(({ proto }) => proto[depth] ?? []));
+  return [...numbers]
+    .sort((a, b) => a - b)
+    .map((number) => {
+      const within = fields.filter(({ proto }) => proto[depth] === number);
+      const field = within.find(({ proto }) => proto.length === depth + 1);
+      return {
+        number,
+        content: field ? memberOf(struct, field) : new Message(() => slotsOf(struct, within, depth + 1)),
+      };
+    });
+}
+
+function memberOf(struct: StructSchema, field: Field): Member {
+  const { name, schema, presence } = field;
+  // The one list that is a message of its own outside a map.
+  const isWrapped = struct.name === "APIResource" && name === "verbs";
+  const codec = isWrapped ? wrapped(codecOf(schema), []) : codecOf(schema);
+  return { name, codec, whenAbsent: absentValueOf(field), omitsZero: presence === "omitZero" };
+}
+
+function absentValueOf({ schema, presence }: Field): Json | undefined {
+  const { type } = schema;
+  if (presence === "optional" || type === "list" || type === "map" || type === "bytes") return undefined;
+  if (type === "any" || type === "time" || type === "microTime") return null;
+  if (presence === "nullable") return undefined;
+  return type === "struct" ? {} : zeroScalar(schema);
+}
+
+function codecOf(schema: Schema): Codec {
+  switch (schema.type) {
+    case "struct":
+      return messageOf(schema);
+    case "list":
+      return listOf(schema.items);
+    case "map":
+      return mapOf(schema.values);
+    case "any":
+      if (schema.holder === "FieldsV1") return fieldSet;
+      return schema.holder?.startsWith("JSONSchemaPropsOr") ? schemaHolder(schema.holder) : embeddedJson;
+    default:
+      return scalarCodecs[schema.type];
+  }
+}
+
+function listOf(items: Schema): Codec<readonly Json[]> {
+  const codec = codecOf(items);
+  return {
+    write(writer, field, list) {
+      for (const item of list) codec.write(writer, field, item);
+    },
+    read(reader, earlier) {
+      const list = (earlier ?? []) as Json[];
+      if (items.type !== "int32" && items.type !== "int64") list.push(codec.read(reader));
+      else for (const value of reader.integers()) list.push(items.type === "int32" ? int32Of(value) : value);
+      return list;
+    },
+  };
+}
+
+function mapOf(values: Schema): Codec<JsonObject> {
+  const codec = values.type === "list" ? wrapped(codecOf(values), []) : codecOf(values);
+  return {
+    write(writer, field, map) {
+      for (const key of Object.keys(map).sort()) {
+        const value = map[key];
+        if (value === undefined) continue;
+        const start = writer.begin(field);
+        writer.string(1, key);
+        codec.write(writer, 2, value);
+        writer.end(start);
+      }
+    },
+    read(reader, earlier) {
+      const map = (earlier ?? {}) as Fields;
+      const [key = "", value = null] = readParts(reader, string, codec);
+      setOwn(map, key as string, value);
+      return map;
+    },
+  };
+}
+
+/** In a CRD: a schema or a boolean, a schema or a list of schemas, a schema or a list of names. */
+function schemaHolder(holder: string): Codec {
+  const props = structSchema("JSONSchemaProps");
+  const schema = messageOf(props);
+  const holdsBoolean = holder === "JSONSchemaPropsOrBool";
+  const list = listOf(holder === "JSONSchemaPropsOrArray" ? props : { type: "string" });
+  return {
+    write(writer, field, value) {
+      const start = writer.begin(field);
+      if (holdsBoolean) boolean.write(writer, 1, value !== false);
+      if (isJsonObject(value)) schema.write(writer, holdsBoolean ? 2 : 1, value);
+      else if (isJsonArray(value)) list.write(writer, 2, value);
+      writer.end(start);
+    },
+    read(reader) {
+      const [first, second] = holdsBoolean ? readParts(reader, boolean, schema) : readParts(reader, schema, list);
+      return second ?? first ?? (holdsBoolean ? false : null);
+    },
+  };
+}

@@ -1,0 +1,71 @@
+import { Document, type Node, Pair, Scalar, YAMLMap, YAMLSeq } from "yaml";
+import type { Path } from "../model/decode-error.ts";
+import { compareText, isJsonArray, isJsonObject, type Json } from "../model/json.ts";
+import { parseJson } from "./json.ts";
+import { TextError } from "./text-error.ts";
+import { readYamlDocuments } from "./yaml-documents.ts";
+import { formatFloat, resolvePlainScalar } from "./yaml-scalars.ts";
+
+/** Reads the first document, as the API server does. Throws a `DecodeError`. */
+export function parseYaml(text: string, onDuplicateKey?: (path: Path) => void): Json {
+  const duplicates: Path[] = [];
+  // Clients send JSON as their YAML for server-side apply, and JSON reads a hundred times faster.
+  let value = /^\s*\{\s*"/.test(text) ? parseIfJson(text, duplicates) : undefined;
+  if (value === undefined) {
+    duplicates.length = 0;
+    const [first] = readYamlDocuments(text, (path) => onDuplicateKey && duplicates.push(path));
+    value = first?.value ?? null;
+  }
+  for (const path of duplicates) onDuplicateKey?.(path);
+  return value;
+}
+
+function parseIfJson(text: string, duplicates: Path[]): Json | undefined {
+  try {
+    return parseJson(text, (path) => duplicates.push(path));
+  } catch (error) {
+    if (error instanceof TextError) return undefined;
+    throw error;
+  }
+}
+
+/** Sorted keys, lists level with their key, and upstream's choice of quotes. Long lines are not folded. */
+export function stringifyYaml(value: unknown): string {
+  const document = new Document<Node>(null, { schema: "failsafe" });
+  document.contents = nodeOf(value);
+  return document.toString({ indentSeq: false, lineWidth: 0, singleQuote: true });
+}
+
+function nodeOf(value: unknown): Node {
+  if (typeof value === "string") return stringNode(value);
+  if (isJsonArray(value)) return Object.assign(new YAMLSeq(), { items: value.map(nodeOf) });
+  if (isJsonObject(value)) {
+    const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+    const items = keys.sort(compareKeys).map((key) => new Pair(stringNode(key, true), nodeOf(value[key])));
+    return Object.assign(new YAMLMap(), { items });
+  }
+  const isFloat = typeof value === "number" && !Number.isSafeInteger(value);
+  return new Scalar(isFloat ? formatFloat(value) : String(value ?? null));
+}
+
+/** Times and base-60 numbers, which other YAML readers would not take for strings. */
+const ambiguous = /^(\d{4}-\d\d?-\d\d?([Tt ]\d\d?:\d\d?:\d\d?\S*)?|[+-]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?)$/;
+const unprintable = /[^\n -~\u00a0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd]/;
+
+function stringNode(text: string, isKey = false): Scalar {
+  const node = new Scalar(text);
+  const isMultiline = text.includes("\n");
+  const needsEscapes = unprintable.test(text) || (isMultiline && (isKey || / $|^\s*$(?![\s\S])| \n/.test(text)));
+  const readsAsOther = resolvePlainScalar(text) !== text || ambiguous.test(text) || (isKey && text === "<<");
+  if (needsEscapes || readsAsOther) node.type = "QUOTE_DOUBLE";
+  else if (isMultiline) node.type = "BLOCK_LITERAL";
+  else if (/^(---|\.\.\.)/.test(text)) node.type = "QUOTE_SINGLE";
+  return node;
+}
+
+/** Natural order: punctuation, then numbers by size, then letters, so `a2` is before `a10`. */
+function compareKeys(a: string, b: string): number {
+  const sortable = (key: string) =>
+    key.replace(/\d+|\p{L}/gu, (run) => (run < ":" ? `~${run.padStart(20, "0")}` : `\uffff${run}`));
+  return compareText(sortable(a), sortable(b)) || compareText(a, b);
+}
