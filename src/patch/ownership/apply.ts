@@ -1,0 +1,103 @@
+import { badRequest } from "../../model/errors.ts";
+import { deepEqual, isJsonObject, type JsonObject, without } from "../../model/json.ts";
+import type { KubeObject } from "../../model/object.ts";
+import { parseApiVersion } from "../../model/resource.ts";
+import { reuseList } from "../edit.ts";
+import { unclassified } from "../faults.ts";
+import { annotationsOf, LAST_APPLIED, lastAppliedOf, withLastApplied, withoutLastApplied } from "../last-applied.ts";
+import { changesBetween } from "./changes.ts";
+import { claimedFields, describeMisfit } from "./configuration.ts";
+import { clientSideFields, refuseConflicts } from "./conflicts.ts";
+import { compareEntries, type Entries, entryOf, fieldsOf, isSameOwner, withFields } from "./entries.ts";
+import { difference, fieldSetOfPaths, union, withoutSubtrees } from "./field-set.ts";
+import { mergeConfiguration } from "./merge.ts";
+import { fitToSchema, prune } from "./prune.ts";
+import { recordUpdate } from "./update.ts";
+import { blankOf, ownerOf, unownedBy, type Write } from "./write.ts";
+
+/** The manager of `kubectl apply --server-side`, which inherits from client-side apply. */
+const KUBECTL = "kubectl";
+const ANNOTATIONS_SIZE_MAX = 256 * 2 ** 10;
+const metadataItself = fieldSetOfPaths([["metadata"]]);
+
+const metadataOf = (object: JsonObject) => (isJsonObject(object.metadata) ? object.metadata : {});
+
+/**
+ * Server-side apply: the merged object, not yet canonical or defaulted, with its new managed fields. There is no
+ * `live` on create. Throws a 409 for conflicts.
+ */
+export function applyConfiguration(
+  live: KubeObject | undefined,
+  config: JsonObject,
+  write: Write & { readonly force: boolean },
+): JsonObject {
+  checkConfiguration(config, write);
+  const { schema } = write;
+  const before: JsonObject = live ?? blankOf(schema);
+  const entries = live ? entriesOf(live, write) : [];
+  const owner = ownerOf(write, "Apply");
+  const previous = entries.find((entry) => isSameOwner(entry, owner));
+  const others = entries.filter((entry) => entry !== previous);
+
+  const claimed = claimedFields(config, schema);
+  const previouslyClaimed = fieldsOf(previous);
+  let after = mergeConfiguration(before, config, schema) as JsonObject;
+  if (previouslyClaimed) {
+    const owned = others.map(fieldsOf).reduce(union, withoutSubtrees(claimed, fieldSetOfPaths(write.ignored)));
+    after = prune(after, previouslyClaimed, union(owned, metadataItself), schema);
+  }
+
+  const { written, removed } = changesBetween(before, after, schema, unownedBy(write));
+  if (!write.force) {
+    refuseConflicts(others, write.manager === KUBECTL ? difference(written, clientSideFields(before, write)) : written);
+  }
+  const lost = union(written, removed);
+  const updated = others.flatMap((entry) => withFields(entry, difference(fieldsOf(entry), lost)) ?? []);
+  const fields = difference(withoutSubtrees(claimed, unownedBy(write)), metadataItself);
+  if (fields) {
+    const entry = entryOf(owner, deepEqual(before, after) ? previous?.time : write.time, fields);
+    updated.push(previous && deepEqual(previous, entry) ? previous : entry);
+  }
+  const result = withEntries(after, reuseList(entries, updated.sort(compareEntries)));
+  return write.manager === KUBECTL && lastAppliedOf(result) ? withCurrentLastApplied(result, config) : result;
+}
+
+function checkConfiguration(config: JsonObject, { schema, apiVersion }: Write): void {
+  const { namespace = "", name = "", managedFields } = metadataOf(config);
+  const { group, version } = parseApiVersion(typeof config.apiVersion === "string" ? config.apiVersion : "");
+  const type = `${group}/${version}, Kind=${typeof config.kind === "string" ? config.kind : ""}`;
+  if (config.apiVersion !== apiVersion) throw badRequest(`invalid object type: ${type}`);
+  if (managedFields != null) throw badRequest("metadata.managedFields must be nil");
+  const misfit = describeMisfit(config, schema);
+  if (!misfit) return;
+  const [where, what] = [namespace, name].map((part) => (typeof part === "string" ? part : ""));
+  throw unclassified(`failed to create typed patch object (${where}/${what}; ${type}): ${misfit}`);
+}
+
+/** The fields of an object that was never tracked all go to a stand-in, so that an apply cannot take them unawares. */
+function entriesOf(live: KubeObject, write: Write): Entries {
+  const { managedFields = [] } = live.metadata;
+  if (managedFields.length === 0) {
+    return recordUpdate([], blankOf(write.schema), live, { ...write, manager: "before-first-apply" });
+  }
+  const fitted = managedFields.flatMap(
+    (entry) => withFields(entry, fitToSchema(fieldsOf(entry) ?? {}, write.schema)) ?? [],
+  );
+  return reuseList(managedFields, fitted);
+}
+
+function withEntries(object: JsonObject, managedFields: Entries): JsonObject {
+  const metadata = metadataOf(object);
+  if (metadata.managedFields === managedFields) return object;
+  return {
+    ...object,
+    metadata: managedFields.length > 0 ? { ...metadata, managedFields } : without(metadata, "managedFields"),
+  };
+}
+
+/** Keeps the annotation true, so that a user can go back to client-side apply. It is dropped if it no longer fits. */
+function withCurrentLastApplied(object: JsonObject, config: JsonObject): JsonObject {
+  const result = withLastApplied(object, LAST_APPLIED in annotationsOf(config) ? withoutLastApplied(config) : config);
+  const size = new TextEncoder().encode(Object.entries(annotationsOf(result)).flat().join("")).length;
+  return size > ANNOTATIONS_SIZE_MAX ? withoutLastApplied(object) : result;
+}

@@ -1,0 +1,142 @@
+// Which paths differ between two versions of an object. This runs on every write, and visits only what is not shared.
+import {
+  deepEqual,
+  isEmptyObject,
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  own,
+} from "../../model/json.ts";
+import type { ListSchema, Schema } from "../../model/schema.ts";
+import { type Branch, type FieldSet, fieldSetOf, LEAF } from "./field-set.ts";
+import { itemsByStep, stepOfItem } from "./steps.ts";
+import { schemaOfField, splitsIntoFields, splitsIntoItems } from "./topology.ts";
+
+export interface Changes {
+  /** Added or modified. */
+  readonly written: FieldSet | undefined;
+  readonly removed: FieldSet | undefined;
+}
+
+/** Leaves out everything at and below the paths of `skipped`. */
+export function changesBetween(before: JsonObject, after: JsonObject, schema: Schema, skipped?: FieldSet): Changes {
+  return {
+    written: newPaths(before, after, schema, true, skipped),
+    removed: newPaths(after, before, schema, false, skipped),
+  };
+}
+
+const noItems: readonly Json[] = [];
+const noFields: JsonObject = {};
+/** Lining lists up takes a quadratic check for repeated keys. */
+const ALIGNED_LENGTH_MAX = 16;
+
+/** The paths that only `after` has, and with `modified` also those whose value differs. */
+function newPaths(
+  before: Json | undefined,
+  after: Json | undefined,
+  schema: Schema,
+  modified: boolean,
+  skipped?: FieldSet,
+): FieldSet | undefined {
+  if (before === after || after === undefined) return undefined;
+  if (typeof after !== "object" || after === null) {
+    const holdsParts = after === null && schema.type !== "any" && hasParts(before, schema);
+    return before === undefined || (modified && !holdsParts) ? LEAF : undefined;
+  }
+  if (before != null || skipped || !hasParts(after, schema)) return compare(before, after, schema, modified, skipped);
+  const known = wholeSubtrees.get(after);
+  const isAdded = before === undefined;
+  if (known?.schema === schema && known.isAdded === isAdded && schema.type !== "any") return known.set;
+  const set = compare(before, after, schema, modified);
+  wholeSubtrees.set(after, { schema, isAdded, set });
+  return set;
+}
+
+/** Pods that are stamped from one template share its subtrees, and through this their field sets. */
+const wholeSubtrees = new WeakMap<object, { schema: Schema; isAdded: boolean; set: FieldSet | undefined }>();
+
+function hasParts(value: Json | undefined, schema: Schema): boolean {
+  if (isJsonArray(value)) return value.length > 0 && splitsIntoItems(schema);
+  return isJsonObject(value) && splitsIntoFields(schema, value) && !isEmptyObject(value);
+}
+
+function compare(
+  before: Json | undefined,
+  after: JsonObject | readonly Json[],
+  schema: Schema,
+  modified: boolean,
+  skipped?: FieldSet,
+): FieldSet | undefined {
+  if (!hasParts(after, schema) && !hasParts(before, schema)) {
+    return before === undefined || (modified && !deepEqual(before, after)) ? LEAF : undefined;
+  }
+  const isRetyped = schema.type === "any" && isJsonObject(before) !== isJsonObject(after);
+  const hasSelf = before === undefined || (modified && isRetyped);
+  if (isJsonArray(after)) {
+    const earlier = isJsonArray(before) ? before : noItems;
+    return fieldSetOf(hasSelf, splitsIntoItems(schema) ? newItems(earlier, after, schema, modified) : []);
+  }
+  const earlier = isJsonObject(before) ? before : noFields;
+  const branches: Branch[] = [];
+  for (const key in after) {
+    const value = after[key];
+    if (value === earlier[key]) continue;
+    const step = `f:${key}`;
+    const skippedBelow = skipped?.[step];
+    if (skippedBelow === LEAF) continue;
+    const set = newPaths(own(earlier, key), value, schemaOfField(schema, key), modified, skippedBelow);
+    if (set) branches.push([step, set]);
+  }
+  return reuseLatest(schema, fieldSetOf(hasSelf, branches));
+}
+
+const latestSets = new WeakMap<Schema, FieldSet>();
+
+/** Objects written one after another tend to have the same fields with other values, and can keep one set. */
+function reuseLatest(schema: Schema, set: FieldSet | undefined): FieldSet | undefined {
+  if (!set) return undefined;
+  const latest = latestSets.get(schema);
+  if (latest && hasSameBranches(set, latest)) return latest;
+  latestSets.set(schema, set);
+  return set;
+}
+
+function hasSameBranches(a: FieldSet, b: FieldSet): boolean {
+  for (const step in a) if (a[step] !== b[step]) return false;
+  for (const step in b) if (!a[step]) return false;
+  return true;
+}
+
+function newItems(before: readonly Json[], after: readonly Json[], schema: ListSchema, modified: boolean): Branch[] {
+  const branches: Branch[] = [];
+  if (areAligned(before, after, schema)) {
+    after.forEach((item, index) => {
+      const set = newPaths(before[index], item, schema.items, modified);
+      if (set) branches.push([stepOfItem(item, schema), set]);
+    });
+    return branches;
+  }
+  const earlier = itemsByStep(before, schema);
+  for (const [step, items] of itemsByStep(after, schema)) {
+    const olds = earlier.get(step) ?? noItems;
+    let set: FieldSet | undefined;
+    // Items that share a key are owned as one, with no parts.
+    if (items.length === 1) set = newPaths(olds.length === 1 ? olds[0] : undefined, items[0], schema.items, modified);
+    else if (olds.length < 2 || (modified && !deepEqual(olds, items))) set = LEAF;
+    if (set) branches.push([step, set]);
+  }
+  return branches;
+}
+
+/** The usual case, which needs no key spelt out: the same distinct keys in the same order. */
+function areAligned(before: readonly Json[], after: readonly Json[], { keys }: ListSchema): boolean {
+  if (before.length !== after.length || after.length > ALIGNED_LENGTH_MAX || keys.length === 0) return false;
+  const haveSameKey = (a: Json | undefined, b: Json) =>
+    isJsonObject(a) && isJsonObject(b) && keys.every((key) => a[key] === b[key]);
+  return after.every((item, index) => {
+    if (item === before[index]) return true;
+    return haveSameKey(before[index], item) && !after.some((other, at) => at !== index && haveSameKey(other, item));
+  });
+}

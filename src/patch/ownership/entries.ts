@@ -1,0 +1,108 @@
+// The list in `metadata.managedFields`: who an entry stands for, the order of entries, and how many there may be.
+import type { ManagedFieldsEntry } from "../../model/generated/types.ts";
+import { compareText, deepEqual, isEmptyObject, isJsonObject } from "../../model/json.ts";
+import { type FieldSet, readFieldSet, union } from "./field-set.ts";
+
+export type Entries = readonly ManagedFieldsEntry[];
+export type Owner = Pick<ManagedFieldsEntry, "manager" | "operation" | "apiVersion" | "subresource">;
+
+const UPDATERS_MAX = 10;
+const OLDEST_UPDATERS = "ancient-changes";
+
+export const fieldsOf = (entry: ManagedFieldsEntry | undefined) => entry?.fieldsV1 as FieldSet | undefined;
+
+export function entryOf(owner: Owner, time: string | null | undefined, fields: FieldSet): ManagedFieldsEntry {
+  const entry: { -readonly [Key in keyof ManagedFieldsEntry]: ManagedFieldsEntry[Key] } = {};
+  if (owner.manager) entry.manager = owner.manager;
+  entry.operation = owner.operation;
+  entry.apiVersion = owner.apiVersion;
+  if (time) entry.time = time;
+  entry.fieldsType = "FieldsV1";
+  entry.fieldsV1 = fields;
+  if (owner.subresource) entry.subresource = owner.subresource;
+  return entry;
+}
+
+/** An applier is one owner in all versions, so that it can drop in one what it set in another. */
+export function isSameOwner(a: Owner, b: Owner): boolean {
+  return (
+    (a.manager ?? "") === (b.manager ?? "") &&
+    a.operation === b.operation &&
+    (a.subresource ?? "") === (b.subresource ?? "") &&
+    (a.operation === "Apply" || a.apiVersion === b.apiVersion)
+  );
+}
+
+/** Orders owners, and is equal exactly when `isSameOwner` holds. */
+export function idOf({ manager, operation, apiVersion, subresource }: Owner): string {
+  return JSON.stringify({
+    manager,
+    operation,
+    apiVersion: operation === "Apply" ? undefined : apiVersion,
+    subresource,
+  });
+}
+
+/** The entry itself if its fields are the same, and none if it has none left. */
+export function withFields(entry: ManagedFieldsEntry, fields: FieldSet | undefined): ManagedFieldsEntry | undefined {
+  return fields === entry.fieldsV1 ? entry : fields && entryOf(entry, entry.time, fields);
+}
+
+export function compareEntries(a: ManagedFieldsEntry, b: ManagedFieldsEntry): number {
+  return (
+    compareText(a.operation ?? "", b.operation ?? "") ||
+    compareText(a.time ?? "", b.time ?? "") ||
+    compareText(a.manager ?? "", b.manager ?? "") ||
+    compareText(a.apiVersion ?? "", b.apiVersion ?? "") ||
+    compareText(a.subresource ?? "", b.subresource ?? "")
+  );
+}
+
+/** Folds the oldest updaters of each version into one, until few enough are left. */
+export function capUpdaters(entries: ManagedFieldsEntry[]): ManagedFieldsEntry[] {
+  if (entries.length <= UPDATERS_MAX) return entries;
+  const updaters = entries.filter(({ operation }) => operation === "Update").sort(compareEntries);
+  const kept = new Map(entries.map((entry) => [idOf(entry), entry]));
+  const oldestByVersion = new Map<string | undefined, ManagedFieldsEntry>();
+  let surplus = updaters.length - UPDATERS_MAX;
+  for (const entry of updaters) {
+    if (surplus <= 0) break;
+    const oldest = oldestByVersion.get(entry.apiVersion);
+    if (!oldest) {
+      oldestByVersion.set(entry.apiVersion, entry);
+      continue;
+    }
+    const owner = { manager: OLDEST_UPDATERS, operation: "Update", apiVersion: entry.apiVersion };
+    const folded = isSameOwner(entry, owner) ? oldest : (kept.get(idOf(owner)) ?? oldest);
+    kept.delete(idOf(folded));
+    kept.delete(idOf(entry));
+    kept.set(idOf(owner), entryOf(owner, entry.time, union(fieldsOf(folded), fieldsOf(entry)) ?? {}));
+    surplus--;
+  }
+  return [...kept.values()];
+}
+
+/** Entries that a client sent, in canonical form. Undefined if any is malformed, and then all are disregarded. */
+export function readEntries(sent: Entries): Entries | undefined {
+  const byOwner = new Map<string, ManagedFieldsEntry>();
+  for (const entry of sent) {
+    const { operation, apiVersion, fieldsType, fieldsV1 } = entry;
+    if ((operation !== "Apply" && operation !== "Update") || !apiVersion || fieldsType !== "FieldsV1") return undefined;
+    const fields = readFieldSet(fieldsV1 ?? {});
+    if (!fields) return undefined;
+    if (!isEmptyObject(fields)) byOwner.set(idOf(entry), entryOf(entry, entry.time, fields));
+  }
+  return [...byOwner.values()];
+}
+
+/** `[{}]` asks for all entries to be dropped. */
+export function asksForReset(sent: Entries): boolean {
+  return sent.length === 0 || (sent.length === 1 && isJsonObject(sent[0]) && isEmptyObject(sent[0]));
+}
+
+/** A write that would change nothing but these times is no write at all. */
+export function differOnlyInTimes(a: Entries = [], b: Entries = []): boolean {
+  const matches = (entry: ManagedFieldsEntry) =>
+    b.some((other) => deepEqual({ ...entry, time: undefined }, { ...other, time: undefined }));
+  return a === b || (a.length === b.length && a.every(matches));
+}

@@ -1,0 +1,93 @@
+// Sets of paths, kept in the very form that `fieldsV1` has on the wire. Every operation returns its first argument
+// itself when it changes nothing, and otherwise shares the branches that it did not touch.
+import { isEmptyObject, isJsonObject, type Json } from "../../model/json.ts";
+import { compareSteps, formatStep, respellStep, SELF } from "./steps.ts";
+
+/** A node is in the set if it has no children, or has the child `.`. `undefined` is the empty set. */
+export type FieldSet = { readonly [step: string]: FieldSet | undefined };
+export type Branch = readonly [step: string, set: FieldSet];
+
+export const LEAF: FieldSet = Object.freeze({});
+
+export const holdsSelf = (set: FieldSet) => SELF in set || isEmptyObject(set);
+
+export function fieldSetOf(hasSelf: boolean, branches: Branch[]): FieldSet | undefined {
+  if (branches.length === 0) return hasSelf ? LEAF : undefined;
+  const set: Record<string, FieldSet> = {};
+  if (hasSelf) set[SELF] = LEAF;
+  if (branches.length > 1) branches.sort((a, b) => compareSteps(a[0], b[0]));
+  for (const branch of branches) set[branch[0]] = branch[1];
+  return set;
+}
+
+export function branchesOf(set: FieldSet): Branch[] {
+  return Object.entries(set).filter((entry): entry is [string, FieldSet] => entry[0] !== SELF);
+}
+
+/** Replaces the children of `set` that `other` also names, so the cost follows the size of `other`. */
+function combine(
+  set: FieldSet,
+  other: FieldSet,
+  hasSelf: boolean,
+  operation: (child: FieldSet | undefined, otherChild: FieldSet | undefined) => FieldSet | undefined,
+): FieldSet | undefined {
+  let changes: Record<string, FieldSet | undefined> | undefined;
+  for (const step in other) {
+    if (step === SELF) continue;
+    const child = set[step];
+    const result = operation(child, other[step]);
+    if (result === child) continue;
+    changes ??= { ...set };
+    changes[step] = result;
+  }
+  if (!changes && hasSelf === holdsSelf(set)) return set;
+  return fieldSetOf(
+    hasSelf,
+    branchesOf(changes ?? set).filter(([, child]) => child),
+  );
+}
+
+export function union(a: FieldSet | undefined, b: FieldSet | undefined): FieldSet | undefined {
+  return a && b && a !== b ? combine(a, b, holdsSelf(a) || holdsSelf(b), union) : (a ?? b);
+}
+
+export function difference(a: FieldSet | undefined, b: FieldSet | undefined): FieldSet | undefined {
+  if (a === b) return undefined;
+  return a && b ? combine(a, b, holdsSelf(a) && !holdsSelf(b), difference) : a;
+}
+
+export function intersection(a: FieldSet | undefined, b: FieldSet | undefined): FieldSet | undefined {
+  return difference(a, difference(a, b));
+}
+
+/** Removes the paths of `roots` and all that is below them. */
+export function withoutSubtrees(set: FieldSet | undefined, roots: FieldSet | undefined): FieldSet | undefined {
+  if (!set || !roots) return set;
+  return holdsSelf(roots) ? undefined : combine(set, roots, holdsSelf(set), withoutSubtrees);
+}
+
+export function fieldSetOfPaths(paths: readonly (readonly string[])[]): FieldSet | undefined {
+  const sets = paths.map((path) => path.reduceRight<FieldSet>((set, name) => ({ [`f:${name}`]: set }), LEAF));
+  return sets.reduce<FieldSet | undefined>(union, undefined);
+}
+
+/** At each level, the members and then what lies below them. */
+export function formatPaths(set: FieldSet, prefix = ""): string[] {
+  const branches = branchesOf(set);
+  return [
+    ...branches.filter(([, child]) => holdsSelf(child)).map(([step]) => prefix + formatStep(step)),
+    ...branches.flatMap(([step, child]) => formatPaths(child, prefix + formatStep(step))),
+  ];
+}
+
+/** The canonical form of a set that a client wrote, or undefined if it is malformed. */
+export function readFieldSet(value: Json | undefined): FieldSet | undefined {
+  if (!isJsonObject(value)) return undefined;
+  const branches: Branch[] = [];
+  for (const key in value) {
+    const [step, child] = [respellStep(key), readFieldSet(value[key])];
+    if (step === undefined || !child) return undefined;
+    if (step !== SELF) branches.push([step, child]);
+  }
+  return fieldSetOf(SELF in value || branches.length === 0, branches);
+}

@@ -1,0 +1,5 @@
+// Field ownership: `metadata.managedFields` and server-side apply.
+export { applyConfiguration } from "./apply.ts";
+export { differOnlyInTimes } from "./entries.ts";
+export { trackUpdate } from "./update.ts";
+export type { Write } from "./write.ts";

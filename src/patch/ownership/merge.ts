@@ -1,0 +1,47 @@
+// Lays an applied configuration over the live object.
+import { deepEqual, isEmptyObject, isJsonArray, isJsonObject, type Json } from "../../model/json.ts";
+import type { ListSchema, Schema } from "../../model/schema.ts";
+import { ObjectEdit, reuseList } from "../edit.ts";
+import { itemsByStep, stepOfItem } from "./steps.ts";
+import { schemaOfField, splitsIntoFields, splitsIntoItems } from "./topology.ts";
+
+/** Never removes a part: null or an empty collection leaves the live parts where they are. */
+export function mergeConfiguration(live: Json | undefined, config: Json, schema: Schema): Json {
+  if (isJsonArray(live) && live.length > 0 && splitsIntoItems(schema)) {
+    return isJsonArray(config) ? reuseList(live, mergeItems(live, config, schema)) : live;
+  }
+  if (isJsonObject(live) && !isEmptyObject(live) && splitsIntoFields(schema, config)) {
+    const edit = new ObjectEdit(live);
+    for (const [key, value] of Object.entries(isJsonObject(config) ? config : {})) {
+      if (value !== undefined) edit.set(key, mergeConfiguration(edit.get(key), value, schemaOfField(schema, key)));
+    }
+    return edit.result;
+  }
+  return live !== undefined && deepEqual(live, config) ? live : config;
+}
+
+/**
+ * Configured items take the configuration's order. The others stay ahead of the next shared item that they preceded,
+ * and ahead of new ones: live [a, x, b] with the configuration [a, new, b] gives [a, x, new, b].
+ */
+function mergeItems(live: readonly Json[], config: readonly Json[], schema: ListSchema): Json[] {
+  const [liveItems, configured] = [itemsByStep(live, schema), itemsByStep(config, schema)];
+  const unplaced = live.map((item) => ({ item, step: stepOfItem(item, schema) })).reverse();
+  const shared = [...configured.keys()].filter((step) => liveItems.has(step)).reverse();
+  const result: Json[] = [];
+  for (const [step, [item = null]] of configured) {
+    const nextShared = shared.at(-1);
+    for (let head = unplaced.at(-1); head && head.step !== nextShared; head = unplaced.at(-1)) {
+      if (!configured.has(head.step)) result.push(head.item);
+      unplaced.pop();
+    }
+    if (step === nextShared) {
+      shared.pop();
+      unplaced.pop();
+    }
+    // Live items that share a key give way to the configured one.
+    const matches = liveItems.get(step);
+    result.push(mergeConfiguration(matches?.length === 1 ? matches[0] : undefined, item, schema.items));
+  }
+  return result.concat(unplaced.reverse().flatMap(({ item, step }) => (configured.has(step) ? [] : [item])));
+}

@@ -1,0 +1,71 @@
+// Removes what an applier set last time and has now left out, unless somebody else holds on to it.
+import { isEmptyObject, isJsonArray, isJsonObject, type Json, type JsonObject } from "../../model/json.ts";
+import type { Schema } from "../../model/schema.ts";
+import { ObjectEdit, reuseList } from "../edit.ts";
+import { claimedFields } from "./configuration.ts";
+import {
+  type Branch,
+  branchesOf,
+  difference,
+  type FieldSet,
+  fieldSetOf,
+  holdsSelf,
+  intersection,
+  LEAF,
+  union,
+} from "./field-set.ts";
+import { stepOfItem } from "./steps.ts";
+import { isDeclared, schemaOfField, schemaOfStep, splitsIntoFields, splitsIntoItems } from "./topology.ts";
+
+/** `owned` is what all managers own now, the applier among them. */
+export function prune(merged: JsonObject, applied: FieldSet, owned: FieldSet | undefined, schema: Schema): JsonObject {
+  if (!difference(applied, owned)) return merged;
+  const pathsOf = (value: Json) => withEnclosingFields(claimedFields(value, schema), schema);
+  const [all, previous] = [pathsOf(merged), withEnclosingFields(applied, schema)];
+  const untouched = pathsOf(remove(merged, previous, schema));
+  const wanted = union(untouched, withEnclosingFields(owned, schema));
+  const surviving = pathsOf(remove(merged, difference(all, wanted), schema));
+  // What nobody owns, such as a default, goes only together with something that the applier had.
+  return remove(merged, intersection(difference(all, surviving), previous), schema) as JsonObject;
+}
+
+/** To own a field is to hold on to the structs around it, though not to the list items or map entries. */
+function withEnclosingFields(set: FieldSet | undefined, schema: Schema, isField = false): FieldSet | undefined {
+  if (!set || isEmptyObject(set)) return set;
+  const branches = branchesOf(set).map(([step, child]): Branch => {
+    const isChildField = step.startsWith("f:") && isDeclared(schema, step.slice(2));
+    return [step, withEnclosingFields(child, schemaOfStep(schema, step), isChildField) ?? LEAF];
+  });
+  return fieldSetOf(isField || holdsSelf(set), branches);
+}
+
+/** A collection that loses all its parts becomes null. */
+function remove(value: Json, paths: FieldSet | undefined, schema: Schema): Json {
+  if (!paths) return value;
+  if (isJsonArray(value) && splitsIntoItems(schema)) {
+    const items = value.flatMap((item) => {
+      const below = paths[stepOfItem(item, schema)];
+      return below && holdsSelf(below) ? [] : [remove(item, below, schema.items)];
+    });
+    return items.length > 0 ? reuseList(value, items) : null;
+  }
+  if (!isJsonObject(value) || !splitsIntoFields(schema, value)) return value;
+  const edit = new ObjectEdit(value);
+  for (const [step, below] of branchesOf(paths)) {
+    const key = step.slice(2);
+    const item = edit.get(key);
+    if (item === undefined) continue;
+    edit.set(key, holdsSelf(below) ? undefined : remove(item, below, schemaOfField(schema, key)));
+  }
+  return isEmptyObject(edit.result) ? null : edit.result;
+}
+
+/** A CRD may make atomic what was not. Whoever owned a part then owns the whole. */
+export function fitToSchema(set: FieldSet, schema: Schema): FieldSet {
+  if (isEmptyObject(set) || schema.type === "any") return set;
+  if (!splitsIntoItems(schema) && !splitsIntoFields(schema, undefined)) return LEAF;
+  const branches = branchesOf(set).map(
+    ([step, child]): Branch => [step, fitToSchema(child, schemaOfStep(schema, step))],
+  );
+  return branches.every(([step, child]) => child === set[step]) ? set : (fieldSetOf(holdsSelf(set), branches) ?? set);
+}

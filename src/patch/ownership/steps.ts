@@ -1,0 +1,91 @@
+// One step of a path, as `fieldsV1` spells it: `f:name` for a field, `k:{"name":"web"}` for an item of a keyed list,
+// `v:"a"` for an item of a set, and `i:3` for a position. The step `.` is the place itself.
+import {
+  compareText,
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  own,
+  stringifyJson,
+} from "../../model/json.ts";
+import type { ListSchema } from "../../model/schema.ts";
+import { stringifyAsGo } from "../last-applied.ts";
+
+export const SELF = ".";
+
+/** The fields that identify an item. One that is left out counts as its default. */
+export function keyOfItem(item: Json, { keys, items }: ListSchema): JsonObject {
+  const entries = keys.flatMap((name) => {
+    const given = isJsonObject(item) ? own(item, name) : undefined;
+    const value = given === undefined && items.type === "struct" ? items.fields.get(name)?.default : given;
+    return value === undefined ? [] : [[name, value] as const];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function stepOfItem(item: Json, schema: ListSchema): string {
+  return schema.listType === "set" ? `v:${stringifyAsGo(item)}` : `k:${stringifyAsGo(keyOfItem(item, schema))}`;
+}
+
+/** Several items may have one key, as two variables of one name do. */
+export function itemsByStep(items: readonly Json[], schema: ListSchema): Map<string, Json[]> {
+  const groups = new Map<string, Json[]>();
+  for (const item of items) {
+    const step = stepOfItem(item, schema);
+    if (!groups.get(step)?.push(item)) groups.set(step, [item]);
+  }
+  return groups;
+}
+
+const contentOf = (step: string): Json => JSON.parse(step.slice(2));
+
+/** The canonical spelling of a step that a client wrote, or undefined if it is malformed. */
+export function respellStep(step: string): string | undefined {
+  if (step === SELF || step.startsWith("f:")) return step;
+  if (!/^(k:\s*\{|v:|i:\d+$)/.test(step)) return undefined;
+  try {
+    // Parsing would round a large integer, and the server's own spelling needs no change.
+    const respelt = step.slice(0, 2) + stringifyAsGo(contentOf(step));
+    return /\d{16}/.test(step) ? step : respelt;
+  } catch {
+    return undefined;
+  }
+}
+
+const stepKinds = ".fkvi";
+
+/** Upstream's order, in which port 80 is before port 443. */
+export function compareSteps(a: string, b: string): number {
+  if (a[0] !== b[0]) return stepKinds.indexOf(a.charAt(0)) - stepKinds.indexOf(b.charAt(0));
+  return a[0] === "f" || a === b ? compareText(a, b) : compareValues(contentOf(a), contentOf(b));
+}
+
+function rankOf(value: Json | undefined): number {
+  if (typeof value !== "object") return ["number", "string", "boolean"].indexOf(typeof value);
+  return isJsonArray(value) ? 3 : value === null ? 5 : 4;
+}
+
+function compareValues(a: Json | undefined, b: Json | undefined): number {
+  if (rankOf(a) !== rankOf(b)) return rankOf(a) - rankOf(b);
+  if (typeof a === "string") return compareText(a, b as string);
+  if (typeof a !== "object" || a === null) return Number(a) - Number(b);
+  const [left, right] = [Object.entries(a), Object.entries(b as JsonObject)];
+  for (const [index, [name, value]] of left.entries()) {
+    const other = right[index];
+    const order = other ? compareText(name, other[0]) || compareValues(value, other[1]) : 1;
+    if (order !== 0) return order;
+  }
+  return left.length - right.length;
+}
+
+/** As messages show it: `.ports`, `[port=80,protocol="TCP"]`, `[="a"]`. */
+export function formatStep(step: string): string {
+  if (step.startsWith("f:")) return `.${step.slice(2)}`;
+  const content = contentOf(step);
+  if (step.startsWith("v:")) return `[=${stringifyJson(content)}]`;
+  if (!isJsonObject(content)) return `[${content}]`;
+  return `[${Object.entries(content)
+    .map(([name, value]) => `${name}=${stringifyJson(value)}`)
+    .join(",")}]`;
+}

@@ -1,0 +1,57 @@
+import type { ManagedFieldsEntry } from "../../model/generated/types.ts";
+import type { JsonObject } from "../../model/json.ts";
+import type { KubeObject } from "../../model/object.ts";
+import { reuseList } from "../edit.ts";
+import { changesBetween } from "./changes.ts";
+import {
+  asksForReset,
+  capUpdaters,
+  compareEntries,
+  type Entries,
+  entryOf,
+  fieldsOf,
+  isSameOwner,
+  readEntries,
+  withFields,
+} from "./entries.ts";
+import { difference, union } from "./field-set.ts";
+import { blankOf, ownerOf, unownedBy, type Write } from "./write.ts";
+
+const none: Entries = [];
+
+/**
+ * The managed fields after any write but an apply: the writer takes every field that it changed. Both objects are
+ * canonical and defaulted, and there is no `live` on create. Gives live's own array if nothing changes.
+ */
+export function trackUpdate(live: KubeObject | undefined, next: KubeObject, write: Write): Entries | undefined {
+  const entries = startingEntries(live?.metadata.managedFields ?? none, next.metadata.managedFields, write);
+  // An object with no entries stays untracked until it is applied.
+  if (live && entries.length === 0) return undefined;
+  const result = recordUpdate(entries, live ?? blankOf(write.schema), next, write);
+  return result.length > 0 ? result : undefined;
+}
+
+/** A client may rewrite the entries, though not through a subresource. One that knows nothing of them keeps them. */
+function startingEntries(stored: Entries, sent: Entries | undefined, { subresource }: Write): Entries {
+  if (!sent || sent === stored || subresource) return stored;
+  return asksForReset(sent) ? none : (readEntries(sent) ?? stored);
+}
+
+export function recordUpdate(entries: Entries, before: JsonObject, after: JsonObject, write: Write): Entries {
+  const { written, removed } = changesBetween(before, after, write.schema, unownedBy(write));
+  const owner = ownerOf(write, "Update");
+  const result: ManagedFieldsEntry[] = [];
+  let own: ManagedFieldsEntry | undefined;
+  for (const entry of entries) {
+    if (written && isSameOwner(entry, owner)) own = entry;
+    else {
+      const rest = withFields(entry, difference(difference(fieldsOf(entry), removed), written));
+      if (rest) result.push(rest);
+    }
+  }
+  if (written) {
+    const fields = union(difference(fieldsOf(own), removed), written) ?? written;
+    result.push(own?.fieldsV1 === fields && own.time === write.time ? own : entryOf(owner, write.time, fields));
+  }
+  return reuseList(entries, capUpdaters(result).sort(compareEntries));
+}
