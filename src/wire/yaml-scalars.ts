@@ -19,7 +19,7 @@ const float = /^[+-]?(\.\d+|\d+(\.\d*)?)(e[+-]?\d+)?$/i;
 export function resolvePlainScalar(text: string): YamlScalar {
   const keyword = keywords.get(text);
   if (keyword !== undefined) return keyword;
-  if (!/^[\d+.-]/.test(text)) return text;
+  if (!/^([\d+-]|\.\d)/.test(text)) return text;
   const compact = text.replaceAll("_", "");
   const [, sign, size] = integer.exec(compact) ?? [];
   if (size !== undefined) {

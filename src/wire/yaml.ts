@@ -4,29 +4,28 @@ import { compareText, isJsonArray, isJsonObject, type Json } from "../model/json
 import { parseJson } from "./json.ts";
 import { TextError } from "./text-error.ts";
 import { readYamlDocuments } from "./yaml-documents.ts";
+import { indentContinuationLines } from "./yaml-indentation.ts";
 import { formatFloat, resolvePlainScalar } from "./yaml-scalars.ts";
 
 /** Reads the first document, as the API server does. Throws a `DecodeError`. */
 export function parseYaml(text: string, onDuplicateKey?: (path: Path) => void): Json {
   const duplicates: Path[] = [];
-  // Clients send JSON as their YAML for server-side apply, and JSON reads a hundred times faster.
-  let value = /^\s*\{\s*"/.test(text) ? parseIfJson(text, duplicates) : undefined;
-  if (value === undefined) {
-    duplicates.length = 0;
-    const [first] = readYamlDocuments(text, (path) => onDuplicateKey && duplicates.push(path));
-    value = first?.value ?? null;
-  }
+  const note = onDuplicateKey && ((path: Path) => void duplicates.push(path));
+  const readYaml = (source: string): Json => readYamlDocuments(source, note).next().value?.value ?? null;
+  const attempt = (read: () => Json) => {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof TextError)) throw error;
+      duplicates.length = 0;
+      return undefined;
+    }
+  };
+  // Clients send JSON as their YAML for server-side apply, and JSON is much quicker to read.
+  const json = /^\s*\{\s*"/.test(text) ? attempt(() => parseJson(text, note)) : undefined;
+  const value = json ?? attempt(() => readYaml(text)) ?? readYaml(indentContinuationLines(text));
   for (const path of duplicates) onDuplicateKey?.(path);
   return value;
-}
-
-function parseIfJson(text: string, duplicates: Path[]): Json | undefined {
-  try {
-    return parseJson(text, (path) => duplicates.push(path));
-  } catch (error) {
-    if (error instanceof TextError) return undefined;
-    throw error;
-  }
 }
 
 /** Sorted keys, lists level with their key, and upstream's choice of quotes. Long lines are not folded. */
@@ -55,7 +54,7 @@ const unprintable = /[^\n -~\u00a0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd
 function stringNode(text: string, isKey = false): Scalar {
   const node = new Scalar(text);
   const isMultiline = text.includes("\n");
-  const needsEscapes = unprintable.test(text) || (isMultiline && (isKey || / $|^\s*$(?![\s\S])| \n/.test(text)));
+  const needsEscapes = unprintable.test(text) || (isMultiline && (isKey || / $|^\n+$| \n/.test(text)));
   const readsAsOther = resolvePlainScalar(text) !== text || ambiguous.test(text) || (isKey && text === "<<");
   if (needsEscapes || readsAsOther) node.type = "QUOTE_DOUBLE";
   else if (isMultiline) node.type = "BLOCK_LITERAL";

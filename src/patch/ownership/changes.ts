@@ -42,13 +42,13 @@ function newPaths(
 ): FieldSet | undefined {
   if (before === after || after === undefined) return undefined;
   if (typeof after !== "object" || after === null) {
-    const holdsParts = after === null && schema.type !== "any" && hasParts(before, schema);
+    const holdsParts = after === null && hasParts(before, schema);
     return before === undefined || (modified && !holdsParts) ? LEAF : undefined;
   }
   if (before != null || skipped || !hasParts(after, schema)) return compare(before, after, schema, modified, skipped);
   const known = wholeSubtrees.get(after);
   const isAdded = before === undefined;
-  if (known?.schema === schema && known.isAdded === isAdded && schema.type !== "any") return known.set;
+  if (known?.schema === schema && known.isAdded === isAdded) return known.set;
   const set = compare(before, after, schema, modified);
   wholeSubtrees.set(after, { schema, isAdded, set });
   return set;
@@ -72,7 +72,7 @@ function compare(
   if (!hasParts(after, schema) && !hasParts(before, schema)) {
     return before === undefined || (modified && !deepEqual(before, after)) ? LEAF : undefined;
   }
-  const isRetyped = schema.type === "any" && isJsonObject(before) !== isJsonObject(after);
+  const isRetyped = schema.type === "any" && before !== null && isJsonObject(before) !== isJsonObject(after);
   const hasSelf = before === undefined || (modified && isRetyped);
   if (isJsonArray(after)) {
     const earlier = isJsonArray(before) ? before : noItems;

@@ -32,8 +32,10 @@ function mergeItems(live: readonly Json[], config: readonly Json[], schema: List
   for (const [step, [item = null]] of configured) {
     const nextShared = shared.at(-1);
     for (let head = unplaced.at(-1); head && head.step !== nextShared; head = unplaced.at(-1)) {
-      if (!configured.has(head.step)) result.push(head.item);
       unplaced.pop();
+      if (!configured.has(head.step)) result.push(head.item);
+      // With no shared item left to wait for, the place of one that has moved goes to this new one.
+      else if (nextShared === undefined) break;
     }
     if (step === nextShared) {
       shared.pop();

@@ -4,10 +4,10 @@ import type { ListSchema, Schema } from "../../model/schema.ts";
 
 const freeForm: Schema = { type: "any" };
 
-/** Where there is no schema, objects are split and lists are not. */
+/** Where there is no schema, objects are split and lists are not. Null counts as an object. */
 export function splitsIntoFields(schema: Schema, value: Json | undefined): boolean {
   if (schema.type === "struct" || schema.type === "map") return !schema.atomic;
-  return schema.type === "any" && schema.holder === undefined && isJsonObject(value);
+  return schema.type === "any" && schema.holder === undefined && (value === null || isJsonObject(value));
 }
 
 export function splitsIntoItems(schema: Schema): schema is ListSchema & { listType: "set" | "map" } {

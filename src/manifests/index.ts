@@ -1,0 +1,4 @@
+// The one reader of users' files.
+export { type Manifest, ManifestError } from "./manifest.ts";
+export { parseManifests } from "./parse.ts";
+export { readManifests } from "./read.ts";

@@ -1,0 +1,83 @@
+import type { Path } from "../model/decode-error.ts";
+import { isJsonArray, isJsonObject, type Json } from "../model/json.ts";
+import { findTypeMistake, findValueMistake, type Mistake, spellingOf } from "./check.ts";
+import { readSource, type Source, type SourceDocument } from "./documents.ts";
+import { type Manifest, ManifestError } from "./manifest.ts";
+
+/** Kinds that configure a tool, which no server takes. */
+const toolConfiguration = /^kustomize\.config\.k8s\.io\//;
+/** A template's action where a key or a value starts. Inside a string it is ordinary text. */
+const templateAction = /^[ \t]*(?:- +)*(?:[^\s#'"][^#'"]*?: +)?\{\{/;
+
+/** Every object in YAML or JSON text, with lists unpacked. Throws a `ManifestError`. */
+export function parseManifests(text: string, file: string): Manifest[] {
+  const content = withoutByteOrderMark(text);
+  return manifestsOf(readSource(content), content, file);
+}
+
+/** For a file that was only found in a folder: undefined if it is something else, such as a chart's values. */
+export function parseIfManifests(text: string, file: string): Manifest[] | undefined {
+  const content = withoutByteOrderMark(text);
+  const source = readSource(content);
+  const isMeantAsManifest =
+    source.documents.some(({ value }) => resemblesManifest(value)) ||
+    (source.faults.length > 0 &&
+      /^\W*apiVersion\W*:/im.test(content.replace(/^\s*#.*/gm, "")) &&
+      /\bkind"?\s*:/i.test(content));
+  return isMeantAsManifest ? manifestsOf(source, content, file) : undefined;
+}
+
+const withoutByteOrderMark = (text: string) => text.replace(/^\ufeff/, "");
+
+/** Any two of the three keys will do, so that a misspelt one is reported. `Chart.yaml` has just one. */
+function resemblesManifest(value: Json): boolean {
+  if (!isJsonObject(value) || (typeof value.apiVersion === "string" && toolConfiguration.test(value.apiVersion)))
+    return false;
+  return ["apiVersion", "kind", "metadata"].filter((key) => spellingOf(value, key)).length >= 2;
+}
+
+function manifestsOf({ documents, faults: [fault] }: Source, text: string, file: string): Manifest[] {
+  if (!fault) return documents.flatMap((document) => unpack(document, document.value, [], file));
+  // The reader may stumble a line after the action.
+  const templated = text
+    .split("\n", fault.line)
+    .findLastIndex((line, index) => index >= fault.line - 2 && templateAction.test(line));
+  if (templated < 0) throw new ManifestError(file, fault.line, fault.problem);
+  throw new ManifestError(
+    file,
+    templated + 1,
+    "this is an unrendered template: render it first, as with `helm template`",
+  );
+}
+
+function unpack(document: SourceDocument, value: Json, root: Path, file: string): Manifest[] {
+  const lineOf = (path: Path) => document.lineOf([...root, ...path]);
+  const refuse = ({ path, problem }: Mistake) => new ManifestError(file, lineOf(path), problem);
+  if (value === null) return [];
+  if (!isJsonObject(value)) throw refuse({ path: [], problem: "expected an object with an apiVersion and a kind" });
+  const typeMistake = findTypeMistake(value);
+  if (typeMistake) throw refuse(typeMistake);
+  const object = value as Manifest["object"];
+  const { apiVersion, kind, items } = object;
+
+  if (isJsonArray(items) || (kind.endsWith("List") && items === null)) {
+    return (items ?? []).flatMap((item, index) => {
+      // The items of a `PodList` need not repeat their type.
+      const isUntyped = isJsonObject(item) && !item.apiVersion && !item.kind;
+      const typed = isUntyped ? { ...item, apiVersion, kind: kind.replace(/List$/, "") } : item;
+      return unpack(document, typed, [...root, "items", index], file);
+    });
+  }
+  const valueMistake = findValueMistake(object);
+  if (valueMistake) throw refuse(valueMistake);
+  return [
+    {
+      object,
+      file,
+      lineOf,
+      get line() {
+        return lineOf([]);
+      },
+    },
+  ];
+}

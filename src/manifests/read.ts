@@ -1,0 +1,66 @@
+import { readdir, readFile, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { messageOf } from "../model/errors.ts";
+import { type Manifest, ManifestError } from "./manifest.ts";
+import { parseIfManifests, parseManifests } from "./parse.ts";
+
+const manifestExtension = /\.(ya?ml|json)$/;
+const fileProblems = new Map([
+  ["ENOENT", "no such file or folder"],
+  ["EACCES", "permission denied"],
+]);
+
+/**
+ * Reads files, folders and all below them, and standard input for `-`. A file that is named must hold manifests. One
+ * in a folder is read if it ends in .yaml, .yml or .json, and is listed in `skippedFiles` if it holds something else.
+ */
+export async function readManifests(
+  paths: readonly string[],
+): Promise<{ manifests: Manifest[]; skippedFiles: string[] }> {
+  const found: Manifest[][] = [];
+  const skippedFiles: string[] = [];
+  for (const path of paths) {
+    if (path === "-") found.push(parseManifests(decodeText(await buffer(process.stdin)), "<stdin>"));
+    else if (!(await access(path, stat)).isDirectory()) found.push(parseManifests(await readText(path), path));
+    else {
+      for await (const file of filesIn(path)) {
+        const manifests = parseIfManifests(await readText(file), file);
+        if (manifests) found.push(manifests);
+        else skippedFiles.push(file);
+      }
+    }
+  }
+  return { manifests: found.flat(), skippedFiles };
+}
+
+async function access<T>(path: string, operation: (path: string) => Promise<T>): Promise<T> {
+  try {
+    return await operation(path);
+  } catch (cause) {
+    const problem = fileProblems.get((cause as NodeJS.ErrnoException).code ?? "") ?? messageOf(cause);
+    throw new ManifestError(path, undefined, problem, { cause });
+  }
+}
+
+/** In kubectl's order, and like it not through links to folders. Hidden folders and installed packages are left out. */
+async function* filesIn(folder: string): AsyncGenerator<string> {
+  const entries = await access(folder, (path) => readdir(path, { withFileTypes: true }));
+  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    const path = join(folder, entry.name);
+    const isWanted = manifestExtension.test(entry.name);
+    const info = entry.isSymbolicLink() && isWanted ? await access(path, stat) : entry;
+    if (info.isFile() && isWanted) yield path;
+    else if (entry.isDirectory() && !entry.name.startsWith(".") && entry.name !== "node_modules") yield* filesIn(path);
+  }
+}
+
+const readText = async (file: string) => decodeText(await access(file, (path) => readFile(path)));
+
+/** Windows PowerShell's `>` writes UTF-16 with a byte order mark. */
+function decodeText(bytes: Buffer): string {
+  const mark = bytes.toString("hex", 0, 2);
+  if (mark !== "fffe" && mark !== "feff") return bytes.toString();
+  const units = bytes.subarray(0, bytes.length & ~1);
+  return (mark === "feff" ? units.swap16() : units).toString("utf16le");
+}
