@@ -9,8 +9,8 @@ import type { Resource } from "../../model/resource.ts";
 
 /** The events that an action leaves behind. A failure with no event of its own is logged if it is unexpected. */
 export interface Notes<T extends KubeObject = KubeObject> {
-  onSuccess?(result: T): Note | undefined;
-  onFailure?(error: StatusError): Note | undefined;
+  onSuccess?(result: T): Note | readonly Note[] | undefined;
+  onFailure?(error: StatusError): Note | readonly Note[] | undefined;
 }
 
 type Write =

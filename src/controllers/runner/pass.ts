@@ -1,4 +1,4 @@
-import type { EventRecorder } from "../../client/event-recorder.ts";
+import type { EventRecorder, Note } from "../../client/event-recorder.ts";
 import type { Informers } from "../../client/view.ts";
 import type { Outcome } from "../../client/work-queue.ts";
 import { canonicalize } from "../../model/canonical.ts";
@@ -89,16 +89,18 @@ export class Pass {
     }
     try {
       const result = await this.#write(action);
-      const note = result && action.notes?.onSuccess?.(result);
-      if (note) recorder.record(note);
+      if (result) this.#record(action.notes?.onSuccess?.(result));
       return undefined;
     } catch (error) {
       if (!(error instanceof StatusError)) throw error;
       if (action.type === "delete" && hasReason(error, "NotFound")) return undefined;
-      const note = isLostRace(error) || isNamespaceEnding(error) ? undefined : action.notes?.onFailure?.(error);
-      if (note) recorder.record(note);
+      if (!isLostRace(error) && !isNamespaceEnding(error)) this.#record(action.notes?.onFailure?.(error));
       return { action, error };
     }
+  }
+
+  #record(notes: Note | readonly Note[] | undefined): void {
+    if (notes) for (const note of "reason" in notes ? [notes] : notes) this.#tools.recorder.record(note);
   }
 
   /** Gives nothing if there was nothing to write. */
