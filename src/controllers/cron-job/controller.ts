@@ -1,0 +1,100 @@
+import { type Note, normal, warning } from "../../client/event-recorder.ts";
+import { isTimeZone, parseSchedule, type Schedule } from "../../model/cron.ts";
+import { messageOf } from "../../model/errors.ts";
+import { cronJobs, jobs } from "../../model/generated/resources.ts";
+import type { CronJob, CronJobStatus } from "../../model/generated/types.ts";
+import { isDeleting } from "../../model/object.ts";
+import { formatTime, timeOf } from "../../model/time.ts";
+import { type Action, create, note, updateStatus } from "../runner/actions.ts";
+import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
+import { endingOf } from "../shared/jobs.ts";
+import { controllerKey } from "../shared/ownership.ts";
+import { deleteJob, pruneHistory, type Review, review } from "./review.ts";
+import { jobFor, timingOf } from "./runs.ts";
+
+const MISSED_QUIETLY_MAX = 100;
+
+const jobChanges = trigger(jobs, ({ previous, next }) => {
+  const keys = [controllerKey(cronJobs, previous), controllerKey(cronJobs, next)];
+  const isProgress = previous && next && keys[0] === keys[1] && !endingOf(next);
+  return isProgress ? undefined : keys.filter((key) => key !== undefined);
+});
+
+export const cronJobController = objectController({
+  name: "cronjob",
+  component: "cronjob-controller",
+  resource: cronJobs,
+  triggers: [jobChanges],
+  decide,
+});
+
+function decide(cronJob: CronJob, observation: Observation): Decision {
+  const children = observation.view.controlledBy(jobs, cronJob);
+  const reviewed = review(cronJob, children, observation.view);
+  const { actions = [], status = reviewed.status, wakeAtMs } = nextRun(cronJob, reviewed, observation);
+  // A Job is deleted only after the status has taken in its outcome and its time.
+  const record = [...reviewed.checks, updateStatus(cronJobs, cronJob, reviewed.status), ...reviewed.notes.map(note)];
+  const recordRun = status === reviewed.status ? [] : [updateStatus(cronJobs, cronJob, status)];
+  return { steps: [...record, pruneHistory(cronJob, children), ...actions, ...recordRun], wakeAtMs };
+}
+
+interface Run {
+  readonly actions?: readonly Action[];
+  readonly status?: CronJobStatus;
+  readonly wakeAtMs?: number;
+}
+
+function nextRun(cronJob: CronJob, { status, running }: Review, { view, nowMs }: Observation): Run {
+  const { metadata, spec } = cronJob;
+  if (isDeleting(cronJob) || spec.suspend) return {};
+  const schedule = scheduleOf(cronJob);
+  if ("reason" in schedule) return { actions: [note(schedule)] };
+  const sinceMs = timeOf(status.lastScheduleTime ?? metadata.creationTimestamp);
+  const deadlineMs = Number(spec.startingDeadlineSeconds ?? Number.POSITIVE_INFINITY) * 1000;
+  const { dueAtMs, missed, nextAtMs: wakeAtMs } = timingOf(schedule, sinceMs, deadlineMs, nowMs);
+  if (dueAtMs === undefined) {
+    // This is how upstream reports a date that never comes.
+    const message = `invalid schedule: ${spec.schedule} : time difference between two schedules is less than 1 second`;
+    return Number.isFinite(wakeAtMs) ? { wakeAtMs } : { actions: [note(warning(cronJob, "InvalidSchedule", message))] };
+  }
+  const job = jobFor(cronJob, dueAtMs);
+  if (view.get(jobs, job.metadata)) return { wakeAtMs };
+
+  const actions: Action[] = [];
+  if (missed > MISSED_QUIETLY_MAX) {
+    const message = "too many missed start times. Set or decrease .spec.startingDeadlineSeconds or check clock skew";
+    actions.push(note(warning(cronJob, "TooManyMissedTimes", message)));
+  }
+  if (spec.concurrencyPolicy === "Forbid" && running.length > 0) {
+    const message = "Not starting job because prior execution is running and concurrency policy is Forbid";
+    return { actions: [...actions, note(normal(cronJob, "JobAlreadyActive", message))], wakeAtMs };
+  }
+  const replaces = spec.concurrencyPolicy === "Replace";
+  if (replaces) actions.push(...running.map((each) => deleteJob(cronJob, each)));
+  actions.push(
+    create(jobs, job, {
+      onSuccess: () => normal(cronJob, "SuccessfulCreate", `Created job ${job.metadata.name}`),
+      onFailure: ({ reason, message }) =>
+        reason === "AlreadyExists" ? undefined : warning(cronJob, "FailedCreate", `Error creating job: ${message}`),
+    }),
+  );
+  const active = replaces ? [] : status.active;
+  return { actions, status: { ...status, active, lastScheduleTime: formatTime(dueAtMs) }, wakeAtMs };
+}
+
+/** Validation lets neither fault in, but another server may know zones that this machine does not. */
+function scheduleOf(cronJob: CronJob): Schedule | Note {
+  const { schedule, timeZone } = cronJob.spec;
+  if (timeZone !== undefined && !isTimeZone(timeZone)) {
+    return warning(cronJob, "UnknownTimeZone", `invalid timeZone: "${timeZone}": unknown time zone ${timeZone}`);
+  }
+  try {
+    return parseSchedule(schedule, timeZone);
+  } catch (error) {
+    return warning(
+      cronJob,
+      "UnparseableSchedule",
+      `unparseable schedule: ${JSON.stringify(schedule)} : ${messageOf(error)}`,
+    );
+  }
+}

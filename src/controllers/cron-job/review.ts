@@ -1,0 +1,91 @@
+// Bringing a CronJob's status, and its history of finished Jobs, up to date with the Jobs that exist.
+import { type Note, normal, warning } from "../../client/event-recorder.ts";
+import type { View } from "../../client/view.ts";
+import { jobs } from "../../model/generated/resources.ts";
+import type { CronJob, CronJobStatus, Job, ObjectReference } from "../../model/generated/types.ts";
+import { compareText } from "../../model/json.ts";
+import { isDeleting } from "../../model/object.ts";
+import { formatTime, timeOf } from "../../model/time.ts";
+import { type Action, confirm, remove } from "../runner/actions.ts";
+import { endingOf } from "../shared/jobs.ts";
+import { compareNames } from "../shared/lists.ts";
+import { scheduledAtMs } from "./runs.ts";
+
+export interface Review {
+  readonly status: CronJobStatus;
+  /** The Jobs in `status.active`. */
+  readonly running: readonly Job[];
+  /** Must hold for the status to be true. */
+  readonly checks: readonly Action[];
+  readonly notes: readonly Note[];
+}
+
+export function review(cronJob: CronJob, children: readonly Job[], view: View): Review {
+  const { namespace } = cronJob.metadata;
+  let { lastScheduleTime, lastSuccessfulTime } = cronJob.status;
+  const running = new Map<ObjectReference, Job>();
+  const checks: Action[] = [];
+  const notes: Note[] = [];
+
+  for (const reference of cronJob.status.active ?? []) {
+    const { name = "", uid } = reference;
+    const job = view.get(jobs, { namespace, name });
+    const ending = job && endingOf(job);
+    if (!job || job.metadata.uid !== uid) {
+      checks.push(confirm(jobs, { namespace, name }, (live) => live?.metadata.uid !== uid));
+      notes.push(normal(cronJob, "MissingJob", `Active job went missing: ${name}`));
+    } else if (ending) {
+      notes.push(normal(cronJob, "SawCompletedJob", `Saw completed job: ${name}, condition: ${ending.type}`));
+    } else running.set(reference, job);
+  }
+
+  const known = new Set(running.values());
+  for (const job of children) {
+    const { completionTime } = job.status;
+    if (timeOf(completionTime) > timeOf(lastSuccessfulTime)) lastSuccessfulTime = completionTime;
+    // A Job joins the list here, and not as it is created, because only then is its uid known.
+    const atMs = scheduledAtMs(cronJob, job);
+    const isLatestRun = atMs !== undefined && atMs >= timeOf(lastScheduleTime);
+    if (isLatestRun) lastScheduleTime = formatTime(atMs);
+    if (known.has(job) || endingOf(job) || isDeleting(job)) continue;
+    if (isLatestRun) running.set(referenceTo(job), job);
+    else
+      notes.push(
+        warning(
+          cronJob,
+          "UnexpectedJob",
+          `Saw a job that the controller did not create or forgot: ${job.metadata.name}`,
+        ),
+      );
+  }
+  const status = { active: [...running.keys()], lastScheduleTime, lastSuccessfulTime };
+  return { status, running: [...running.values()], checks, notes };
+}
+
+function referenceTo({ kind, apiVersion, metadata: { namespace, name, uid, resourceVersion } }: Job): ObjectReference {
+  return { kind, namespace, name, uid, apiVersion, resourceVersion };
+}
+
+export function deleteJob(cronJob: CronJob, job: Job): Action {
+  return remove(
+    jobs,
+    job,
+    { propagationPolicy: "Background" },
+    {
+      onSuccess: () => normal(cronJob, "SuccessfulDelete", `Deleted job ${job.metadata.name}`),
+      onFailure: ({ message }) => warning(cronJob, "FailedDelete", `Deleted job: ${message}`),
+    },
+  );
+}
+
+export function pruneHistory(cronJob: CronJob, children: readonly Job[]): Action[] {
+  const beyond = (type: string, limit = children.length) =>
+    children
+      .filter((job) => endingOf(job)?.type === type)
+      .sort((a, b) => compareText(b.status.startTime ?? "", a.status.startTime ?? "") || compareNames(b, a))
+      .slice(limit)
+      .reverse();
+  const { successfulJobsHistoryLimit, failedJobsHistoryLimit } = cronJob.spec;
+  const expired = [...beyond("Complete", successfulJobsHistoryLimit), ...beyond("Failed", failedJobsHistoryLimit)];
+  return expired.filter((job) => !isDeleting(job)).map((job) => deleteJob(cronJob, job));
+}

@@ -1,0 +1,127 @@
+import type { View } from "../../client/view.ts";
+import { daemonSets, nodes, pods } from "../../model/generated/resources.ts";
+import type { ControllerRevision, DaemonSet, DaemonSetStatus, Pod } from "../../model/generated/types.ts";
+import { deepEqual, own } from "../../model/json.ts";
+import { isDeleting, keyOf } from "../../model/object.ts";
+import { isPodFinished, isPodReady, podAvailableAtMs } from "../../model/pods.ts";
+import { type Action, note, updateStatus } from "../runner/actions.ts";
+import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
+import { forgetOldest, historyKeeping, historyOf, REVISION_LABEL } from "../shared/history.ts";
+import { compareCreation, compareNames, countOf } from "../shared/lists.ts";
+import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
+import { changesStanding, createPod, deletePod, nextAvailableAtMs, withAnnotations } from "../shared/pods.ts";
+import { daemonPods, isPodUpdated, placementOn, targetNodeOf } from "./daemon-pod.ts";
+import { FAILURES_ANNOTATION, planNodes, type Site } from "./node-plan.ts";
+
+const BURST_MAX = 250;
+
+const ownership: Ownership<DaemonSet, Pod> = {
+  owners: daemonSets,
+  children: pods,
+  selectorOf: ({ spec }) => spec.selector,
+};
+const keeping = historyKeeping(daemonSets, REVISION_LABEL);
+
+const nodeChanges = trigger(nodes, ({ previous, next }, view) => {
+  const isHeartbeat =
+    previous &&
+    next &&
+    deepEqual(previous.metadata.labels, next.metadata.labels) &&
+    deepEqual(previous.spec, next.spec);
+  if (isHeartbeat) return undefined;
+  return view
+    .all(daemonSets)
+    .filter((set) => !previous || !next || placementOn(previous, set) !== placementOn(next, set))
+    .map(({ metadata }) => keyOf(metadata));
+});
+
+export const daemonSetController = objectController({
+  name: "daemonset",
+  component: "daemonset-controller",
+  resource: daemonSets,
+  triggers: [childTrigger(ownership, changesStanding), childTrigger(keeping), nodeChanges],
+  decide,
+});
+
+const hashOf = ({ metadata }: ControllerRevision) => own(metadata.labels, REVISION_LABEL) ?? metadata.name;
+
+function decide(set: DaemonSet, { view, nowMs }: Observation): Decision {
+  if (isDeleting(set)) return {};
+  const history = historyOf(keeping, set, view);
+  if (history.state === "changing") return { steps: history.steps };
+  const { owned, steps } = claim(ownership, set, view);
+  if (steps.length > 0) return { steps };
+
+  const hash = hashOf(history.latest);
+  const sites = sitesOf(set, owned, view);
+  const plan = planNodes(set, hash, sites, nowMs);
+  const podFor = daemonPods(set, hash);
+  const creations = plan.creations.slice(0, BURST_MAX).map(({ nodeName, previousFailures }) => {
+    const pod = podFor(nodeName);
+    return createPod(
+      set,
+      previousFailures ? withAnnotations(pod, { [FAILURES_ANNOTATION]: String(previousFailures) }) : pod,
+    );
+  });
+  const deletions = plan.deletions.slice(0, BURST_MAX).map((pod) => deletePod(set, pod));
+  const report = updateStatus(daemonSets, set, statusOf(set, hash, sites, nowMs));
+  return {
+    steps: [
+      plan.notes.map(note),
+      deletions,
+      creations,
+      pruneHistory(set, history.revisions.slice(0, -1), owned),
+      report,
+    ],
+    onFailure: (_, action) => (action === report ? [] : [report]),
+    wakeAtMs: Math.min(plan.wakeAtMs, nextAvailableAtMs(owned, set.spec.minReadySeconds, nowMs)),
+  };
+}
+
+function sitesOf(set: DaemonSet, owned: readonly Pod[], view: View): Site[] {
+  const sites = new Map<string, Site & { pods: Pod[] }>();
+  for (const node of view.all(nodes)) {
+    sites.set(node.metadata.name, { nodeName: node.metadata.name, placement: placementOn(node, set), pods: [] });
+  }
+  for (const pod of owned) {
+    const nodeName = targetNodeOf(pod);
+    if (nodeName === undefined || (isDeleting(pod) && isPodFinished(pod))) continue;
+    const site = sites.get(nodeName) ?? { nodeName, placement: "gone", pods: [] };
+    sites.set(nodeName, site);
+    if (site.pods.push(pod) > 1) site.pods.sort(bySeniority);
+  }
+  return [...sites.values()];
+}
+
+function bySeniority(a: Pod, b: Pod): number {
+  return Number(!a.spec.nodeName) - Number(!b.spec.nodeName) || compareCreation(a, b) || compareNames(a, b);
+}
+
+/** Each node counts once, by its senior pod. */
+function statusOf(set: DaemonSet, hash: string, sites: readonly Site[], nowMs: number): DaemonSetStatus {
+  const wanted = sites.filter(({ placement }) => placement === "wanted");
+  const seniors = wanted.flatMap((site) => site.pods[0] ?? []);
+  const numberAvailable = countOf(seniors, (pod) => podAvailableAtMs(pod, set.spec.minReadySeconds) <= nowMs);
+  return {
+    ...set.status,
+    currentNumberScheduled: seniors.length,
+    numberMisscheduled: countOf(sites, (site) => site.placement !== "gone" && site.pods.length > 0) - seniors.length,
+    desiredNumberScheduled: wanted.length,
+    numberReady: countOf(seniors, isPodReady),
+    observedGeneration: set.metadata.generation,
+    updatedNumberScheduled: countOf(seniors, (pod) => isPodUpdated(pod, set, hash)),
+    numberAvailable,
+    numberUnavailable: wanted.length - numberAvailable,
+  };
+}
+
+/** Revisions that still have pods count toward the limit, but are not the ones to go. */
+function pruneHistory({ spec }: DaemonSet, old: readonly ControllerRevision[], owned: readonly Pod[]): Action[] {
+  const excess = old.length - (spec.revisionHistoryLimit ?? old.length);
+  if (excess <= 0) return [];
+  const inUse = new Set(owned.map(({ metadata }) => own(metadata.labels, REVISION_LABEL)));
+  return forgetOldest(
+    old.filter((revision) => !inUse.has(hashOf(revision))),
+    excess,
+  );
+}

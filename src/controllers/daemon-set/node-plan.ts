@@ -1,0 +1,97 @@
+// What each node needs: one pod where it is wanted, none where it is not, and in time the latest one.
+import { type Note, normal, warning } from "../../client/event-recorder.ts";
+import { backoffMs } from "../../model/clock.ts";
+import type { DaemonSet, Pod } from "../../model/generated/types.ts";
+import { own } from "../../model/json.ts";
+import { isDeleting, keyOf } from "../../model/object.ts";
+import { isPodActive, isPodFinished, isPodReady, podAvailableAtMs } from "../../model/pods.ts";
+import { timeOf } from "../../model/time.ts";
+import { countOf } from "../shared/lists.ts";
+import { isPodUpdated, type Placement } from "./daemon-pod.ts";
+import { limitsOf, nodesToSurge, podsToReplace, type Slot, strandedPods } from "./rollout.ts";
+
+/** How many pods in a row failed on the node before this one. Upstream keeps this in memory; we keep nothing there. */
+export const FAILURES_ANNOTATION = "daemonset.wherry/previous-failures";
+
+const BACKOFF_FIRST_MS = 1_000;
+const BACKOFF_MAX_MS = 900_000;
+
+export interface Site {
+  readonly nodeName: string;
+  /** `gone`: the node no longer exists. */
+  readonly placement: Placement | "gone";
+  /** Bound ones first, then the oldest. */
+  readonly pods: readonly Pod[];
+}
+
+export interface NodePlan {
+  readonly creations: { readonly nodeName: string; readonly previousFailures?: number }[];
+  readonly deletions: Pod[];
+  readonly notes: Note[];
+  wakeAtMs: number;
+}
+
+export function planNodes(set: DaemonSet, hash: string, sites: readonly Site[], nowMs: number): NodePlan {
+  const plan: NodePlan = { creations: [], deletions: [], notes: [], wakeAtMs: Number.POSITIVE_INFINITY };
+  const { updateStrategy, minReadySeconds } = set.spec;
+  const { maxSurge, maxUnavailable } = limitsOf(
+    updateStrategy,
+    countOf(sites, (site) => site.placement === "wanted"),
+  );
+  const daemon = (pod: Pod | undefined) => pod && { pod, isAvailable: podAvailableAtMs(pod, minReadySeconds) <= nowMs };
+  const isUpdated = (pod: Pod) => isPodUpdated(pod, set, hash);
+  const slots: Slot[] = [];
+
+  for (const site of sites) {
+    const { nodeName, placement, pods } = site;
+    if (placement === "unwanted" || placement === "gone") {
+      // Pods that were bound to a deleted node are the pod garbage collector's.
+      plan.deletions.push(
+        ...pods.filter((pod) => !isDeleting(pod) && (placement === "unwanted" || !pod.spec.nodeName)),
+      );
+      if (pods.length > 0) slots.push({ nodeName, isWanted: false, outdated: undefined, updated: undefined });
+      continue;
+    }
+    const running = pods.filter(isPodActive);
+    const candidates = maxSurge > 0 ? running : running.slice(0, 1);
+    const updated = daemon(candidates.find(isUpdated));
+    let outdated = daemon(candidates.find((pod) => !isUpdated(pod)));
+    if (outdated && updated && (updated.isAvailable || !isPodReady(outdated.pod))) outdated = undefined;
+    plan.deletions.push(...running.filter((pod) => pod !== updated?.pod && pod !== outdated?.pod));
+
+    const finished = pods.filter(isPodFinished);
+    for (const pod of finished) clearFinished(plan, set, site, pod, isUpdated(pod), nowMs);
+    // Without a surge, a terminating pod holds the node until it has gone.
+    const isVacant = (maxSurge > 0 ? running.length + finished.length : pods.length) === 0;
+    const isWanted = placement === "wanted";
+    if (isWanted && isVacant) plan.creations.push({ nodeName });
+    if (isWanted || pods.length > 0) slots.push({ nodeName, isWanted, outdated, updated });
+  }
+
+  if (updateStrategy.type === "OnDelete" || plan.creations.length + plan.deletions.length > 0) return plan;
+  if (maxSurge === 0) return { ...plan, deletions: podsToReplace(slots, maxUnavailable) };
+  const creations = nodesToSurge(slots, maxSurge).map((nodeName) => ({ nodeName }));
+  return { ...plan, creations, deletions: strandedPods(slots) };
+}
+
+/** A node that rejects every pod is tried at once, then after 1 s, 2 s, 4 s and so on, up to 15 minutes. */
+function clearFinished(plan: NodePlan, set: DaemonSet, site: Site, pod: Pod, isUpdated: boolean, nowMs: number): void {
+  const { nodeName, placement, pods } = site;
+  const where = `daemon pod ${keyOf(pod.metadata)} on node ${nodeName}`;
+  if (pod.status.phase === "Succeeded") {
+    plan.notes.push(normal(set, "SucceededDaemonPod", `Found succeeded ${where}, will try to delete it`));
+    plan.deletions.push(pod);
+    return;
+  }
+  const createdMs = timeOf(pod.metadata.creationTimestamp);
+  const continuesStreak = isUpdated && nowMs - createdMs <= 2 * BACKOFF_MAX_MS;
+  const failures = (continuesStreak && Number(own(pod.metadata.annotations, FAILURES_ANNOTATION))) || 0;
+  const retryAtMs = failures > 0 ? createdMs + backoffMs(failures, BACKOFF_FIRST_MS, BACKOFF_MAX_MS) : nowMs;
+  if (retryAtMs > nowMs) {
+    plan.wakeAtMs = Math.min(plan.wakeAtMs, retryAtMs);
+    return;
+  }
+  plan.notes.push(warning(set, "FailedDaemonPod", `Found failed ${where}, will try to kill it`));
+  plan.deletions.push(pod);
+  if (placement === "wanted" && pods.length === 1) plan.creations.push({ nodeName, previousFailures: failures + 1 });
+}

@@ -1,0 +1,183 @@
+import { normal, warning } from "../../client/event-recorder.ts";
+import type { View } from "../../client/view.ts";
+import { deployments, pods, replicaSets } from "../../model/generated/resources.ts";
+import type { Deployment, DeploymentStatus, ReplicaSet } from "../../model/generated/types.ts";
+import { own } from "../../model/json.ts";
+import { controllerOf, isDeleting, withMetadata } from "../../model/object.ts";
+import { isPodFinished } from "../../model/pods.ts";
+import { type Action, create, note, remove, update, updateStatus } from "../runner/actions.ts";
+import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
+import { childTrigger, claim, controllerKey, type Ownership } from "../shared/ownership.ts";
+import { rollBack } from "./rollback.ts";
+import { limitsOf } from "./sizes.ts";
+import {
+  countedStatus,
+  isComplete,
+  progressDeadlineMs,
+  rolloutStatus,
+  withPauseNoted,
+  withProgress,
+  withVersionFound,
+} from "./status.ts";
+import { emptied, isRescaling, type Resizes, rescalingStep, rollingStep } from "./strategies.ts";
+import {
+  newVersion,
+  numberIn,
+  promoted,
+  REVISION,
+  ROLLBACK_TO,
+  resized,
+  revisionNumber,
+  sizeOf,
+  type Versions,
+  versionsOf,
+} from "./versions.ts";
+
+const ownership: Ownership<Deployment, ReplicaSet> = {
+  owners: deployments,
+  children: replicaSets,
+  selectorOf: ({ spec }) => spec.selector,
+};
+
+/** Recreate waits for terminating pods, which no ReplicaSet counts. */
+const podEndings = trigger(pods, ({ next, object }, view) => {
+  const owner = (!next || isPodFinished(next)) && controllerOf(object);
+  const set = owner ? view.get(replicaSets, { namespace: object.metadata.namespace, name: owner.name }) : undefined;
+  const key = set && sizeOf(set) === 0 && controllerKey(deployments, set);
+  return key ? [key] : undefined;
+});
+
+export const deploymentController = objectController({
+  name: "deployment",
+  component: "deployment-controller",
+  resource: deployments,
+  triggers: [childTrigger(ownership), podEndings],
+  decide,
+});
+
+function decide(observed: Deployment, observation: Observation): Decision {
+  const { view, nowMs } = observation;
+  const { owned, steps } = claim(ownership, observed, view);
+  if (steps.length > 0) return { steps };
+  const found = versionsOf(observed, owned);
+  if (isDeleting(observed))
+    return { steps: [updateStatus(deployments, observed, countedStatus(observed, found, nowMs))] };
+  const rollbackTo = numberIn(observed, ROLLBACK_TO);
+  if (rollbackTo !== undefined && !observed.spec.paused) return { steps: [rollBack(observed, owned, rollbackTo)] };
+
+  let deployment = withPauseNoted(observed, nowMs);
+  if (found.current) deployment = withVersionFound(deployment, found.current.metadata.name, nowMs);
+  const versions = { ...found, current: found.current && promoted(deployment, found.current, found.old) };
+  const pass = { ...observation, observed, found, deployment, versions };
+  const limits = limitsOf(deployment.spec);
+  if (deployment.spec.paused || isRescaling(deployment, limits, versions)) {
+    return rescale(pass, rescalingStep(deployment, limits, versions));
+  }
+  if (deployment.spec.strategy.type === "Recreate" && versions.old.some((set) => mayHavePods(set, view))) {
+    return roll(pass, emptied(versions.old));
+  }
+  // Under Recreate no old pod is left by now, so a rolling step goes straight to full size.
+  return versions.current ? roll(pass, rollingStep(limits, versions.current, versions.old, false)) : begin(pass);
+}
+
+interface Pass extends Observation {
+  /** As the view has them. */
+  readonly observed: Deployment;
+  readonly found: Versions;
+  /** With what this pass has settled so far. */
+  readonly deployment: Deployment;
+  readonly versions: Versions;
+}
+
+/** Until a set has reported on its latest spec, it may still be creating pods. */
+function isEmpty(set: ReplicaSet): boolean {
+  const { metadata, status } = set;
+  return sizeOf(set) === 0 && status.replicas === 0 && (status.observedGeneration ?? 0) >= (metadata.generation ?? 0);
+}
+
+function mayHavePods(set: ReplicaSet, view: View): boolean {
+  return !isEmpty(set) || !view.controlledBy(pods, set).every(isPodFinished);
+}
+
+/** Makes the set for a template that has none. */
+function begin(pass: Pass): Decision {
+  const { observed, versions, view, nowMs } = pass;
+  const current = promoted(observed, newVersion(observed), versions.old);
+  const { name } = current.metadata;
+  if (view.get(replicaSets, current.metadata)) {
+    const collisionCount = (observed.status.collisionCount ?? 0) + 1;
+    return { steps: [updateStatus(deployments, observed, { ...observed.status, collisionCount })] };
+  }
+  const created = { status: "True", reason: "NewReplicaSetCreated", message: `Created new replica set "${name}"` };
+  const deployment = withProgress(pass.deployment, created, nowMs);
+  const resizes = new Map([[current, 0], ...rollingStep(limitsOf(observed.spec), current, versions.old, true)]);
+  return {
+    ...roll({ ...pass, deployment, versions: { ...versions, current } }, resizes),
+    onFailure(error, action) {
+      if (action.type !== "create" || error.reason === "AlreadyExists") return [];
+      const [reason, message] = [
+        "ReplicaSetCreateError",
+        `Failed to create new replica set "${name}": ${error.message}`,
+      ];
+      const { status } = withProgress(observed, { status: "False", reason, message }, nowMs);
+      return [note(warning(observed, reason, message)), updateStatus(deployments, observed, status)];
+    },
+  };
+}
+
+function roll(pass: Pass, resizes: Resizes): Decision {
+  const { deployment, nowMs } = pass;
+  const { writes, versions } = applied(pass, resizes);
+  const status = rolloutStatus(deployment, versions, nowMs);
+  const expired = isComplete(deployment, status) ? pruneHistory(pass) : [];
+  // The deadline is counted from a time that was cut to the second.
+  const wakeAtMs = progressDeadlineMs(deployment, status) + 1000;
+  return { steps: [...writes, expired, report(pass, status)], wakeAtMs };
+}
+
+function rescale(pass: Pass, resizes: Resizes): Decision {
+  const { deployment, nowMs } = pass;
+  const { writes, versions } = applied(pass, resizes);
+  const expired = deployment.spec.paused && writes.length === 0 ? pruneHistory(pass) : [];
+  return { steps: [...writes, expired, report(pass, countedStatus(deployment, versions, nowMs))] };
+}
+
+/** The writes that make the changes, and the sets as those leave them. */
+function applied({ deployment, found, versions }: Pass, resizes: Resizes): { writes: Action[]; versions: Versions } {
+  const limits = limitsOf(deployment.spec);
+  const after = (set: ReplicaSet) => {
+    const size = resizes.get(set);
+    return size === undefined ? set : resized(set, size, limits);
+  };
+  const { current, old } = versions;
+  const touched = new Set([...(current ? [current] : []), ...resizes.keys()]);
+  const writes = [...touched].flatMap((set) => writeSet(deployment, set === current ? found.current : set, after(set)));
+  return { writes, versions: { current: current && after(current), old: old.map(after) } };
+}
+
+function writeSet(deployment: Deployment, before: ReplicaSet | undefined, after: ReplicaSet): Action[] {
+  if (before === after) return [];
+  const [from, to] = [before ? sizeOf(before) : 0, sizeOf(after)];
+  const message = `Scaled ${to > from ? "up" : "down"} replica set ${after.metadata.name} from ${from} to ${to}`;
+  const notes = { onSuccess: () => (from === to ? undefined : normal(deployment, "ScalingReplicaSet", message)) };
+  if (before) return [update(replicaSets, after, notes)];
+  const { uid, resourceVersion, creationTimestamp, ...metadata } = after.metadata;
+  return [create(replicaSets, { metadata, spec: after.spec }, notes)];
+}
+
+/** The revision annotation goes through the status subresource, where it does not raise the generation. */
+function report({ observed, versions: { current } }: Pass, status: DeploymentStatus): Action {
+  const { annotations } = observed.metadata;
+  const revision = own(current?.metadata.annotations, REVISION);
+  if (revision === undefined || revision === own(annotations, REVISION))
+    return updateStatus(deployments, observed, status);
+  const next = withMetadata({ ...observed, status }, { annotations: { ...annotations, [REVISION]: revision } });
+  return update(deployments, next, { subresource: "status" });
+}
+
+function pruneHistory({ deployment, versions }: Pass): Action[] {
+  const { revisionHistoryLimit = Number.POSITIVE_INFINITY } = deployment.spec;
+  const kept = versions.old.filter((set) => !isDeleting(set)).sort((a, b) => revisionNumber(a) - revisionNumber(b));
+  const expired = kept.slice(0, Math.max(kept.length - revisionHistoryLimit, 0));
+  return expired.filter(isEmpty).map((set) => remove(replicaSets, set));
+}

@@ -1,0 +1,36 @@
+// `spec.rollbackTo` of the old APIs lives on as an annotation. `kubectl rollout undo` does not use it.
+import { type Note, normal, warning } from "../../client/event-recorder.ts";
+import { deployments } from "../../model/generated/resources.ts";
+import type { Deployment, ReplicaSet } from "../../model/generated/types.ts";
+import { without } from "../../model/json.ts";
+import { withMetadata } from "../../model/object.ts";
+import { type Action, update } from "../runner/actions.ts";
+import { isSameVersion, privateAnnotations, ROLLBACK_TO, revisionNumber, withoutHash } from "./versions.ts";
+
+/** Revision 0 means the one before the latest. Whatever comes of it, the request is removed. */
+export function rollBack(deployment: Deployment, sets: readonly ReplicaSet[], requested: number): Action {
+  const finish = (next: Deployment, note: Note) => {
+    const annotations = without(next.metadata.annotations, ROLLBACK_TO);
+    return update(deployments, withMetadata(next, { annotations }), { onSuccess: () => note });
+  };
+  const revision = requested || sets.map(revisionNumber).sort((a, b) => b - a)[1];
+  const target = sets.find((set) => revisionNumber(set) === revision);
+  const { name, annotations = {} } = deployment.metadata;
+  if (!target) {
+    const message = revision ? "Unable to find the revision to rollback to." : "Unable to find last revision.";
+    return finish(deployment, warning(deployment, "DeploymentRollbackRevisionNotFound", message));
+  }
+  if (isSameVersion(target.spec.template, deployment.spec.template)) {
+    const message = `The rollback revision contains the same template as current deployment "${name}"`;
+    return finish(deployment, warning(deployment, "DeploymentRollbackTemplateUnchanged", message));
+  }
+  const kept = Object.fromEntries(Object.entries(annotations).filter(([key]) => privateAnnotations.includes(key)));
+  const restored = withMetadata(
+    { ...deployment, spec: { ...deployment.spec, template: withoutHash(target.spec.template) } },
+    { annotations: { ...kept, ...without(target.metadata.annotations, ...privateAnnotations) } },
+  );
+  return finish(
+    restored,
+    normal(deployment, "DeploymentRollback", `Rolled back deployment "${name}" to revision ${revision}`),
+  );
+}

@@ -1,0 +1,40 @@
+// Pods keep the tracking finalizer only while a running Job may still count them.
+import { indexOn } from "../../client/indexes.ts";
+import type { View } from "../../client/view.ts";
+import { jobs, pods } from "../../model/generated/resources.ts";
+import type { Job, Pod } from "../../model/generated/types.ts";
+import { controllerOf, keyOf, type ObjectName } from "../../model/object.ts";
+import { confirm } from "../runner/actions.ts";
+import { type Step, trigger } from "../runner/controller.ts";
+import { endingOf } from "../shared/jobs.ts";
+import { isTracked, untrack } from "./job-pod.ts";
+
+/** The key of the Job that a tracked pod names. One that names no controller is under the empty name. */
+function trackerKey(pod: Pod): string | undefined {
+  if (!isTracked(pod)) return undefined;
+  const { apiVersion, kind, name } = controllerOf(pod) ?? { ...jobs, name: "" };
+  return apiVersion === jobs.apiVersion && kind === jobs.kind
+    ? keyOf({ namespace: pod.metadata.namespace, name })
+    : undefined;
+}
+
+const byTracker = indexOn(trackerKey);
+
+export const ownerlessPods = trigger(pods, ({ next }) => {
+  const key = next && !controllerOf(next) && trackerKey(next);
+  return key ? [key] : undefined;
+});
+
+export const isManagedElsewhere = ({ spec }: Job) =>
+  (spec.managedBy ?? "kubernetes.io/job-controller") !== "kubernetes.io/job-controller";
+
+/** Frees the pods that name this Job, where it has gone, has finished, or is a later one of the same name. */
+export function releaseAbandoned(name: ObjectName, view: View): Step[] {
+  const isAbandonedBy = (job: Job | undefined) => (pod: Pod) =>
+    !job || job.metadata.uid !== controllerOf(pod)?.uid || (endingOf(job) !== undefined && !isManagedElsewhere(job));
+  const abandoned = view.lookup(pods, byTracker, keyOf(name)).filter(isAbandonedBy(view.get(jobs, name)));
+  if (abandoned.length === 0) return [];
+  // The view of Jobs may trail the view of pods.
+  const checks = name.name ? [confirm(jobs, name, (live) => abandoned.every(isAbandonedBy(live)))] : [];
+  return [...checks, abandoned.map(untrack)];
+}

@@ -1,0 +1,53 @@
+// How long a Job waits before it replaces failed pods: 10 s, doubling up to 10 minutes.
+import { backoffMs } from "../../model/clock.ts";
+import { findCondition } from "../../model/conditions.ts";
+import type { Job, Pod } from "../../model/generated/types.ts";
+import { isDeleting } from "../../model/object.ts";
+import { isSidecar } from "../../model/pods.ts";
+import { timeOf } from "../../model/time.ts";
+import { countOf, maxOf } from "../shared/lists.ts";
+import { failuresBefore, hasFailed, isTracked } from "./job-pod.ts";
+import { isIgnored } from "./policies.ts";
+
+const BACKOFF_FIRST_MS = 10_000;
+const BACKOFF_MAX_MS = 600_000;
+const NEVER_MS = Number.NEGATIVE_INFINITY;
+
+/** The best evidence that the pod has of when it ended. */
+export function endedAtMs({ metadata, spec, status }: Pod): number {
+  const sidecars = status.initContainerStatuses?.filter(({ name }) =>
+    spec.initContainers?.some((each) => each.name === name && isSidecar(each)),
+  );
+  const times = [...(status.containerStatuses ?? []), ...(sidecars ?? [])].map(
+    ({ state }) => state.terminated?.finishedAt,
+  );
+  if (times.length > 0 && times.every(Boolean)) return maxOf(times, timeOf, NEVER_MS);
+  const ready = findCondition(status.conditions, "Ready");
+  if (ready?.status === "False" && ready.lastTransitionTime) return timeOf(ready.lastTransitionTime);
+  if (!metadata.deletionTimestamp) return timeOf(metadata.creationTimestamp);
+  return timeOf(metadata.deletionTimestamp) - Number(metadata.deletionGracePeriodSeconds ?? 0) * 1000;
+}
+
+/** From the failures since the last success, as far as pods remain to show them. */
+export function retryAtMs(job: Job, all: readonly Pod[], failedCount: number): number {
+  const failed = all.filter((pod) => hasFailed(job, pod));
+  if (failed.length === 0) return NEVER_MS;
+  // Pods that the Job itself gave up, as on suspension, look like failures that it has counted. The count tells.
+  const isCertain = (pod: Pod) => isTracked(pod) || !isDeleting(pod);
+  const unexplained = failedCount - countOf(failed, (pod) => isCertain(pod) && !isIgnored(job, pod));
+  const failures = unexplained > 0 ? failed : failed.filter(isCertain);
+  const lastSuccessMs = maxOf(
+    all.filter(({ status }) => status.phase === "Succeeded"),
+    endedAtMs,
+    NEVER_MS,
+  );
+  const streak = failures.map(endedAtMs).filter((atMs) => atMs > lastSuccessMs);
+  return maxOf(streak, (atMs) => atMs, NEVER_MS) + backoffMs(streak.length, BACKOFF_FIRST_MS, BACKOFF_MAX_MS);
+}
+
+/** Under `backoffLimitPerIndex`, each index waits by its own failures. */
+export function indexRetryAtMs(lastFailure: Pod | undefined): number {
+  if (!lastFailure) return NEVER_MS;
+  const { counted, ignored } = failuresBefore(lastFailure);
+  return endedAtMs(lastFailure) + backoffMs(counted + ignored + 1, BACKOFF_FIRST_MS, BACKOFF_MAX_MS);
+}

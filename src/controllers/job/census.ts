@@ -1,0 +1,85 @@
+// Where a Job stands: what its status has recorded, plus what its pods show and it has not yet.
+import type { Job, Pod } from "../../model/generated/types.ts";
+import { isDeleting } from "../../model/object.ts";
+import { isPodActive, isPodFinished } from "../../model/pods.ts";
+import { countOf } from "../shared/lists.ts";
+import { endedAtMs } from "./back-off.ts";
+import { IndexSet } from "./index-set.ts";
+import { failuresBefore, hasFailed, indexOf, isIndexed, isTracked } from "./job-pod.ts";
+import { isIgnored, rulingOn } from "./policies.ts";
+
+export interface Census {
+  readonly job: Job;
+  readonly all: readonly Pod[];
+  readonly active: readonly Pod[];
+  readonly terminating: readonly Pod[];
+  /** Those that still have the finalizer. */
+  readonly tracked: readonly Pod[];
+  /** The uids in `status.uncountedTerminatedPods`. */
+  readonly noted: ReadonlySet<string>;
+  readonly succeeded: number;
+  readonly failed: number;
+  readonly succeededIndexes: IndexSet;
+  readonly failedIndexes: IndexSet;
+  /** Under `backoffLimitPerIndex`, the pod that holds an index's failure count until a replacement takes it over. */
+  readonly awaitingRetry: ReadonlyMap<number, Pod>;
+}
+
+export const hasSucceeded = ({ status }: Pod) => status.phase === "Succeeded";
+
+/** A pod with no valid index is no part of an Indexed Job's work. */
+export const isCountable = (job: Job, pod: Pod) => !isIndexed(job) || indexOf(job, pod) !== undefined;
+
+export function takeCensus(job: Job, all: readonly Pod[]): Census {
+  const { spec, status } = job;
+  const { succeeded: notedSucceeded = [], failed: notedFailed = [] } = status.uncountedTerminatedPods ?? {};
+  const noted = new Set([...notedSucceeded, ...notedFailed]);
+  const tracked = all.filter(isTracked);
+  const active = all.filter(isPodActive);
+  const unnoted = tracked.filter((pod) => !noted.has(pod.metadata.uid) && isCountable(job, pod));
+  const indexesOf = (some: readonly Pod[]) => (isIndexed(job) ? some.flatMap((pod) => indexOf(job, pod) ?? []) : []);
+  const recorded = (text: string | undefined) => IndexSet.parse(text, spec.completions ?? 0);
+
+  const successes = unnoted.filter(hasSucceeded);
+  const recordedFailures = recorded(status.failedIndexes);
+  const succeededIndexes = recorded(status.completedIndexes).with(
+    indexesOf(successes).filter((index) => !recordedFailures.has(index)),
+  );
+  const indexFailures = spec.backoffLimitPerIndex === undefined ? [] : tracked.filter((pod) => hasFailed(job, pod));
+  const exhausted = indexesOf(indexFailures.filter((pod) => exhaustsIndex(job, pod)));
+  const failedIndexes = recordedFailures.with(exhausted.filter((index) => !succeededIndexes.has(index)));
+  return {
+    job,
+    all,
+    active,
+    terminating: all.filter((pod) => isDeleting(pod) && !isPodFinished(pod)),
+    tracked,
+    noted,
+    succeeded: isIndexed(job)
+      ? succeededIndexes.size
+      : (status.succeeded ?? 0) + notedSucceeded.length + successes.length,
+    failed:
+      (status.failed ?? 0) +
+      notedFailed.length +
+      countOf(unnoted, (pod) => hasFailed(job, pod) && !isIgnored(job, pod)),
+    succeededIndexes,
+    failedIndexes,
+    awaitingRetry: latestByIndex(job, indexFailures, succeededIndexes.union(failedIndexes).with(indexesOf(active))),
+  };
+}
+
+function exhaustsIndex(job: Job, failed: Pod): boolean {
+  const action = rulingOn(job, failed)?.action;
+  if (action === "Ignore") return false;
+  return action === "FailIndex" || failuresBefore(failed).counted >= (job.spec.backoffLimitPerIndex ?? 0);
+}
+
+function latestByIndex(job: Job, failures: readonly Pod[], except: IndexSet): Map<number, Pod> {
+  const attempt = (pod: Pod) => failuresBefore(pod).counted + failuresBefore(pod).ignored;
+  const latest = new Map<number, Pod>();
+  for (const pod of failures.toSorted((a, b) => attempt(a) - attempt(b) || endedAtMs(a) - endedAtMs(b))) {
+    const index = indexOf(job, pod);
+    if (index !== undefined && !except.has(index)) latest.set(index, pod);
+  }
+  return latest;
+}

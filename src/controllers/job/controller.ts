@@ -1,0 +1,129 @@
+import { type Note, normal, warning } from "../../client/event-recorder.ts";
+import { conditionStatus, isConditionTrue, withCondition } from "../../model/conditions.ts";
+import { jobs, pods } from "../../model/generated/resources.ts";
+import type { Job, JobCondition, JobStatus, Pod } from "../../model/generated/types.ts";
+import { isDeleting } from "../../model/object.ts";
+import { isPodReady } from "../../model/pods.ts";
+import { formatTime } from "../../model/time.ts";
+import { updateStatus } from "../runner/actions.ts";
+import { type Decision, type Observation, objectController } from "../runner/controller.ts";
+import { endingOf } from "../shared/jobs.ts";
+import { countOf } from "../shared/lists.ts";
+import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
+import { changesStanding, createPod, deletePod } from "../shared/pods.ts";
+import { isManagedElsewhere, ownerlessPods, releaseAbandoned } from "./abandoned.ts";
+import { type Census, takeCensus } from "./census.ts";
+import { isTracked, TRACKING_FINALIZER, untrack } from "./job-pod.ts";
+import { noStaffing, staffingOf } from "./staffing.ts";
+import { tally } from "./tally.ts";
+import { deadlineMs, type Verdict, verdictOn } from "./verdict.ts";
+
+const ownership: Ownership<Job, Pod> = {
+  owners: jobs,
+  children: pods,
+  selectorOf: ({ spec }) => spec.selector,
+  finalizer: TRACKING_FINALIZER,
+};
+
+const concernsJob = (previous: Pod, next: Pod) =>
+  changesStanding(previous, next) ||
+  isTracked(previous) !== isTracked(next) ||
+  // Restarts in place count toward the back-off limit.
+  (next.spec.restartPolicy === "OnFailure" && previous.status !== next.status);
+
+export const jobController = objectController({
+  name: "job",
+  component: "job-controller",
+  resource: jobs,
+  triggers: [childTrigger(ownership, concernsJob), ownerlessPods],
+  decide,
+  decideMissing: (name, { view }) => ({ steps: releaseAbandoned(name, view) }),
+});
+
+function decide(job: Job, { view, nowMs }: Observation): Decision {
+  const releases = releaseAbandoned(job.metadata, view);
+  if (releases.length > 0 || isManagedElsewhere(job) || endingOf(job)) return { steps: releases };
+  const { owned, steps } = claim(ownership, job, view);
+  if (steps.length > 0) return { steps };
+  const census = takeCensus(job, owned);
+  const verdict = verdictOn(census, nowMs);
+  return verdict ? windDown(census, verdict, nowMs) : carryOn(census, nowMs);
+}
+
+function carryOn(census: Census, nowMs: number): Decision {
+  const { job } = census;
+  const { start, stop, wakeAtMs } = isDeleting(job) ? noStaffing : staffingOf(census, nowMs);
+  const { counts, released } = tally(census, undefined);
+  const { status, note } = withSuspension(job, { ...started(job, nowMs), ...counts }, nowMs);
+  const report = (created: number, stopped: readonly Pod[]) => [
+    updateStatus(jobs, job, { ...status, ...podCounts(census, created, stopped) }, { onSuccess: () => note }),
+    released.map(untrack),
+  ];
+  return {
+    steps: [
+      // These lose their finalizer first, so that their end is not taken for a failure.
+      stop.filter(isTracked).map(untrack),
+      stop.map((pod) => deletePod(job, pod)),
+      start.map((pod) => createPod(job, pod)),
+      ...report(start.length, stop),
+    ],
+    onFailure: (_, { type }) => (type === "create" || type === "delete" ? report(0, []) : []),
+    wakeAtMs: Math.min(wakeAtMs, deadlineMs({ ...job, status })),
+  };
+}
+
+function windDown(census: Census, verdict: Verdict, nowMs: number): Decision {
+  const { job, active, terminating, tracked } = census;
+  const { counts, released } = tally(census, verdict);
+  let status: JobStatus = { ...started(job, nowMs), ...counts, ...podCounts(census, 0, active) };
+  if (!isConditionTrue(status.conditions, verdict.type))
+    status = stamped(status, { ...verdict, status: "True" }, nowMs);
+  if (active.length + terminating.length + tracked.length > 0) {
+    // The verdict is stored first: the evidence for it may go with the pods.
+    return {
+      steps: [updateStatus(jobs, job, status), active.map((pod) => deletePod(job, pod)), released.map(untrack)],
+    };
+  }
+  const isSuccess = verdict.type === "SuccessCriteriaMet";
+  status = stamped(status, { ...verdict, type: isSuccess ? "Complete" : "Failed", status: "True" }, nowMs);
+  if (isSuccess) status = { ...status, completionTime: formatTime(nowMs) };
+  return { steps: [updateStatus(jobs, job, status, { onSuccess: () => closingNotes(census, verdict) })] };
+}
+
+function closingNotes({ job, succeeded }: Census, { type, reason, message }: Verdict): Note[] {
+  if (type === "FailureTarget") return [warning(job, reason, message)];
+  const completed = normal(job, "Completed", "Job completed");
+  if (succeeded <= (job.spec.completions ?? succeeded)) return [completed];
+  return [
+    warning(job, "TooManySucceededPods", "Too many succeeded pods running after completion count reached"),
+    completed,
+  ];
+}
+
+function started({ spec, status }: Job, nowMs: number): JobStatus {
+  return status.startTime || spec.suspend ? status : { ...status, startTime: formatTime(nowMs) };
+}
+
+/** As this pass will leave them. */
+function podCounts({ active, terminating }: Census, created: number, stopped: readonly Pod[]): JobStatus {
+  return {
+    active: active.length + created - stopped.length,
+    terminating: terminating.length + stopped.length,
+    ready: countOf(active, isPodReady) - countOf(stopped, isPodReady),
+  };
+}
+
+function stamped(status: JobStatus, condition: JobCondition, nowMs: number): JobStatus {
+  const conditions = withCondition(status.conditions, { ...condition, lastProbeTime: formatTime(nowMs) }, nowMs);
+  return { ...status, conditions };
+}
+
+/** Resuming restarts the clock of `activeDeadlineSeconds`. */
+function withSuspension(job: Job, status: JobStatus, nowMs: number): { status: JobStatus; note?: Note } {
+  const { suspend = false } = job.spec;
+  if (isDeleting(job) || suspend === isConditionTrue(status.conditions, "Suspended")) return { status };
+  const [change, message] = suspend ? ["Suspended", "Job suspended"] : ["Resumed", "Job resumed"];
+  const condition = { type: "Suspended", status: conditionStatus(suspend), reason: `Job${change}`, message };
+  const startTime = suspend ? status.startTime : formatTime(nowMs);
+  return { status: { ...stamped(status, condition, nowMs), startTime }, note: normal(job, change, message) };
+}

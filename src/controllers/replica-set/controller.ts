@@ -1,0 +1,105 @@
+// ReplicaSets and ReplicationControllers differ only in the form of their selector.
+import { byOwnerUid } from "../../client/indexes.ts";
+import type { View } from "../../client/view.ts";
+import { findCondition, withCondition, withoutCondition } from "../../model/conditions.ts";
+import { pods, replicaSets, replicationControllers } from "../../model/generated/resources.ts";
+import type { Pod, ReplicaSet, ReplicaSetStatus, ReplicationController } from "../../model/generated/types.ts";
+import { hasLabels } from "../../model/label-selector.ts";
+import { controllerOf, isDeleting } from "../../model/object.ts";
+import { isPodActive, isPodReady, podAvailableAtMs } from "../../model/pods.ts";
+import { type Action, updateStatus } from "../runner/actions.ts";
+import { type Controller, type Decision, type Observation, objectController } from "../runner/controller.ts";
+import { scaleDownOrder } from "../shared/deletion-order.ts";
+import { countOf } from "../shared/lists.ts";
+import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
+import {
+  BURST_MAX,
+  changesStanding,
+  createPod,
+  deletePod,
+  nextAvailableAtMs,
+  podFromTemplate,
+} from "../shared/pods.ts";
+
+type Replicator = ReplicaSet | ReplicationController;
+
+export const replicaSetController = replicator("replicaset", "replicaset-controller", {
+  owners: replicaSets,
+  children: pods,
+  selectorOf: ({ spec }) => spec.selector,
+  considers: isPodActive,
+});
+
+export const replicationController = replicator("replicationcontroller", "replication-controller", {
+  owners: replicationControllers,
+  children: pods,
+  selectorOf: ({ spec }) => ({ matchLabels: spec.selector }),
+  considers: isPodActive,
+});
+
+function replicator<T extends Replicator>(name: string, component: string, ownership: Ownership<T, Pod>): Controller {
+  return objectController({
+    name,
+    component,
+    resource: ownership.owners,
+    triggers: [childTrigger(ownership, changesStanding)],
+    decide: (set, observation) => decide(ownership, set, observation),
+  });
+}
+
+function decide<T extends Replicator>(ownership: Ownership<T, Pod>, set: T, { view, nowMs }: Observation): Decision {
+  const { owned, steps } = claim(ownership, set, view);
+  if (steps.length > 0) return { steps };
+  const { replicas = 1, template, minReadySeconds } = set.spec;
+  const shortfall = isDeleting(set) ? 0 : Math.max(-BURST_MAX, Math.min(replicas - owned.length, BURST_MAX));
+  const ranked = shortfall < 0 ? scaleDownOrder(owned, relativesOf(ownership, set, view), nowMs) : owned;
+  const surplus = Math.max(-shortfall, 0);
+  const deletions = ranked.slice(0, surplus).map((pod) => deletePod(set, pod));
+  const creations =
+    shortfall > 0 && template ? Array<Action>(shortfall).fill(createPod(set, podFromTemplate(set, template))) : [];
+  const report = (status: ReplicaSetStatus) => updateStatus<Replicator>(ownership.owners, set, status);
+  const { conditions } = set.status;
+
+  return {
+    steps: [
+      creations,
+      deletions,
+      // Counting the pods as this pass leaves them saves the write that the next pass would make.
+      report({
+        ...countsOf(set, ranked.slice(surplus), creations.length, nowMs),
+        conditions: withoutCondition(conditions, "ReplicaFailure"),
+      }),
+    ],
+    onFailure({ message }, { type }) {
+      if (type === "updateStatus") return [];
+      const reason = type === "create" ? "FailedCreate" : "FailedDelete";
+      // The first refusal stays: each has another pod's name in it, and rewriting it would wake this set for ever.
+      const failure = findCondition(conditions, "ReplicaFailure") ?? {
+        type: "ReplicaFailure",
+        status: "True",
+        reason,
+        message,
+      };
+      return [report({ ...countsOf(set, owned, 0, nowMs), conditions: withCondition(conditions, failure, nowMs) })];
+    },
+    wakeAtMs: nextAvailableAtMs(owned, minReadySeconds, nowMs),
+  };
+}
+
+function countsOf({ metadata, spec }: Replicator, active: readonly Pod[], created: number, nowMs: number) {
+  const labels = spec.template?.metadata.labels;
+  return {
+    replicas: active.length + created,
+    fullyLabeledReplicas: countOf(active, (pod) => hasLabels(pod.metadata.labels, labels)) + created,
+    readyReplicas: countOf(active, isPodReady),
+    availableReplicas: countOf(active, (pod) => podAvailableAtMs(pod, spec.minReadySeconds) <= nowMs),
+    observedGeneration: metadata.generation,
+  };
+}
+
+/** The pods of every set under the same Deployment. As upstream, a set that stands alone does not spread its losses. */
+function relativesOf<T extends Replicator>({ owners }: Ownership<T, Pod>, set: T, view: View): Pod[] {
+  const parent = controllerOf(set);
+  const siblings = parent ? view.lookup(owners, byOwnerUid, parent.uid) : [];
+  return siblings.flatMap((sibling) => view.controlledBy(pods, sibling).filter(isPodActive));
+}

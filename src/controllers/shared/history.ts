@@ -1,0 +1,99 @@
+// The ControllerRevisions in which DaemonSets and StatefulSets keep their templates.
+import type { View } from "../../client/view.ts";
+import { canonicalize } from "../../model/canonical.ts";
+import { DecodeError } from "../../model/decode-error.ts";
+import { controllerRevisions } from "../../model/generated/resources.ts";
+import type { ControllerRevision, DaemonSet, PodTemplateSpec, StatefulSet } from "../../model/generated/types.ts";
+import { deepEqual, isJsonObject, type JsonObject } from "../../model/json.ts";
+import { controllerReferenceTo } from "../../model/object.ts";
+import type { Resource } from "../../model/resource.ts";
+import { structSchema } from "../../model/schema.ts";
+import { type Action, create, remove, update, updateStatus } from "../runner/actions.ts";
+import type { Step } from "../runner/controller.ts";
+import { compareCreation, compareNames } from "./lists.ts";
+import { claim, type Ownership } from "./ownership.ts";
+import { templateHash } from "./template-hash.ts";
+
+type Workload = DaemonSet | StatefulSet;
+
+/** On every pod of either kind. */
+export const REVISION_LABEL = "controller-revision-hash";
+
+const NAME_PREFIX_LENGTH_MAX = 223;
+
+export interface HistoryKeeping<Owner extends Workload> extends Ownership<Owner, ControllerRevision> {
+  /** The label under which a revision carries its own hash. */
+  readonly hashLabel: string;
+}
+
+export function historyKeeping<Owner extends Workload>(
+  owners: Resource<Owner>,
+  hashLabel: string,
+): HistoryKeeping<Owner> {
+  return { owners, children: controllerRevisions, selectorOf: ({ spec }) => spec.selector, hashLabel };
+}
+
+export type History =
+  | { readonly state: "changing"; readonly steps: readonly Step[] }
+  | {
+      readonly state: "recorded";
+      /** Oldest first. */
+      readonly revisions: readonly ControllerRevision[];
+      /** Holds the owner's template, and has the highest number. */
+      readonly latest: ControllerRevision;
+    };
+
+const templates = new WeakMap<JsonObject, PodTemplateSpec>();
+
+/** Undefined if the data is no template: anyone may write a ControllerRevision. */
+export function templateOf({ data }: ControllerRevision): PodTemplateSpec | undefined {
+  const stored = isJsonObject(data) && isJsonObject(data.spec) && data.spec.template;
+  if (!isJsonObject(stored)) return undefined;
+  try {
+    const template = templates.get(stored) ?? canonicalize<PodTemplateSpec>(stored, structSchema("PodTemplateSpec"));
+    templates.set(stored, template);
+    return template;
+  } catch (error) {
+    if (error instanceof DecodeError) return undefined;
+    throw error;
+  }
+}
+
+/** The owner's revisions, or the steps that will make the latest of them hold its template. */
+export function historyOf<Owner extends Workload>(keeping: HistoryKeeping<Owner>, owner: Owner, view: View): History {
+  const { owned, steps } = claim(keeping, owner, view);
+  if (steps.length > 0) return { state: "changing", steps };
+  const revisions = owned.sort((a, b) => a.revision - b.revision || compareCreation(a, b) || compareNames(a, b));
+  const match = revisions.findLast((revision) => deepEqual(templateOf(revision), owner.spec.template));
+  // An owner on its way out records nothing, since the garbage collector would only delete it again.
+  if (match && (match === revisions.at(-1) || owner.metadata.deletionTimestamp)) {
+    return { state: "recorded", revisions, latest: match };
+  }
+  if (owner.metadata.deletionTimestamp) return { state: "changing", steps: [] };
+  const revision = (revisions.at(-1)?.revision ?? 0) + 1;
+  const step = match ? update(controllerRevisions, { ...match, revision }) : record(keeping, owner, revision, view);
+  return { state: "changing", steps: [step] };
+}
+
+function record<Owner extends Workload>(keeping: HistoryKeeping<Owner>, owner: Owner, revision: number, view: View) {
+  const { metadata, spec, status } = owner;
+  const { namespace, annotations } = metadata;
+  const hash = templateHash(spec.template, status.collisionCount);
+  const name = `${metadata.name.slice(0, NAME_PREFIX_LENGTH_MAX)}-${hash}`;
+  if (view.get(controllerRevisions, { namespace, name })) {
+    const collisionCount = (status.collisionCount ?? 0) + 1;
+    return updateStatus<Workload>(keeping.owners, owner, { ...status, collisionCount });
+  }
+  const labels = { ...spec.template.metadata.labels, [keeping.hashLabel]: hash };
+  return create(controllerRevisions, {
+    metadata: { name, namespace, labels, annotations, ownerReferences: [controllerReferenceTo(owner)] },
+    // `kubectl rollout undo` sends this as a strategic merge patch.
+    data: { spec: { template: { $patch: "replace", ...spec.template } } },
+    revision,
+  });
+}
+
+/** Deletes the first `count` of the revisions, or none if that is negative. */
+export function forgetOldest(revisions: readonly ControllerRevision[], count: number): Action[] {
+  return revisions.slice(0, Math.max(count, 0)).map((revision) => remove(controllerRevisions, revision));
+}

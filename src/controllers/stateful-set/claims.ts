@@ -1,0 +1,114 @@
+// Each member's volume claims. Retention works through owner references: the garbage collector does the deleting.
+import { normal, warning } from "../../client/event-recorder.ts";
+import type { View } from "../../client/view.ts";
+import { persistentVolumeClaims, statefulSets } from "../../model/generated/resources.ts";
+import type { OwnerReference, PersistentVolumeClaim, Pod, StatefulSet } from "../../model/generated/types.ts";
+import { deepEqual } from "../../model/json.ts";
+import { controllerReferenceTo, isDeleting, type KubeObject, keyOf, withMetadata } from "../../model/object.ts";
+import { type Action, create, note, update } from "../runner/actions.ts";
+import { trigger } from "../runner/controller.ts";
+import { claimName, ordinalIn, podFailure, podName } from "./members.ts";
+
+export const claimChanges = trigger(persistentVolumeClaims, ({ previous, next, object: { metadata } }, view) => {
+  if (next && deepEqual(previous?.metadata.ownerReferences, metadata.ownerReferences)) return undefined;
+  const usesClaim = (set: StatefulSet) =>
+    set.spec.volumeClaimTemplates?.some(
+      ({ metadata: { name } }) =>
+        metadata.name.startsWith(`${name}-`) && ordinalIn(set, metadata.name.slice(name.length + 1)) !== undefined,
+    );
+  return view
+    .inNamespace(statefulSets, metadata.namespace)
+    .filter(usesClaim)
+    .map((set) => keyOf(set.metadata));
+});
+
+function claimsOf(set: StatefulSet, ordinal: number, view: View) {
+  return (set.spec.volumeClaimTemplates ?? []).map((template) => {
+    const name = claimName(template.metadata.name, set, ordinal);
+    return { name, template, claim: view.get(persistentVolumeClaims, { namespace: set.metadata.namespace, name }) };
+  });
+}
+
+const policyOf = ({ spec }: StatefulSet) => spec.persistentVolumeClaimRetentionPolicy ?? {};
+
+/** What to do in place of creating a pod whose earlier claim is on its way out. Undefined if none is. */
+export function waitForDoomedClaim(set: StatefulSet, ordinal: number, view: View): Action[] | undefined {
+  const name = podName(set, ordinal);
+  for (const { claim } of claimsOf(set, ordinal, view)) {
+    if (!claim) continue;
+    const wentWithPod = claim.metadata.ownerReferences?.some((owner) => owner.kind === "Pod" && owner.name === name);
+    if (wentWithPod && policyOf(set).whenScaled === "Delete") return [];
+    if (isDeleting(claim))
+      return [note(podFailure(set, "create", name, `pvc ${claim.metadata.name} is being deleted`))];
+  }
+  return undefined;
+}
+
+export function createMissingClaims(set: StatefulSet, ordinal: number, view: View): Action[] {
+  const missing = claimsOf(set, ordinal, view).filter(({ claim }) => !claim);
+  return missing.map(({ name, template }) => {
+    const pod = podName(set, ordinal);
+    const where = `Pod ${pod} in StatefulSet ${set.metadata.name}`;
+    const { annotations, finalizers, ownerReferences = [] } = template.metadata;
+    const metadata = {
+      name,
+      namespace: set.metadata.namespace,
+      labels: { ...template.metadata.labels, ...set.spec.selector.matchLabels },
+      annotations,
+      ownerReferences: [
+        ...ownerReferences,
+        ...(policyOf(set).whenDeleted === "Delete" ? [controllerReferenceTo(set)] : []),
+      ],
+      finalizers,
+    };
+    return create(
+      persistentVolumeClaims,
+      { metadata, spec: template.spec },
+      {
+        onSuccess: () => normal(set, "SuccessfulCreate", `create Claim ${name} ${where} success`),
+        onFailure: ({ reason, message }) =>
+          reason === "AlreadyExists"
+            ? undefined
+            : [
+                warning(set, "FailedCreate", `create Claim ${name} for ${where} failed error: ${message}`),
+                podFailure(set, "create", pod, `failed to create PVC ${name}: ${message}`),
+              ],
+      },
+    );
+  });
+}
+
+/** Makes a pod's claims go with the pod, with the set, or with neither, as the retention policy says. */
+export function applyRetention(set: StatefulSet, ordinal: number, pod: Pod, isSurplus: boolean, view: View): Action[] {
+  const { whenScaled, whenDeleted } = policyOf(set);
+  const owner = isSurplus && whenScaled === "Delete" ? pod : whenDeleted === "Delete" ? set : undefined;
+  const deletes = whenScaled === "Delete" || whenDeleted === "Delete";
+  return claimsOf(set, ordinal, view).flatMap(({ claim }) => (claim ? reown(claim, set, pod, owner, deletes) : []));
+}
+
+function reown(
+  claim: PersistentVolumeClaim,
+  set: StatefulSet,
+  pod: Pod,
+  owner: KubeObject | undefined,
+  deletes: boolean,
+): Action[] {
+  const { name, ownerReferences: references = [] } = claim.metadata;
+  const named = (reference: OwnerReference) =>
+    [set, pod].find(({ kind, metadata }) => reference.kind === kind && reference.name === metadata.name);
+  // A reference to an earlier set or pod of the same name means that the claim is about to be collected.
+  if (references.some((reference) => (named(reference)?.metadata.uid ?? reference.uid) !== reference.uid)) return [];
+  const foreign = references.filter((reference) => !named(reference));
+  const isTaken = deletes && foreign.some(({ controller }) => controller);
+  const ours = owner && !isTaken ? [controllerReferenceTo(owner)] : [];
+  const actions: Action[] = [];
+  if (isTaken) {
+    // The misspelling is upstream's.
+    const message = `PersistentVolumeClaim ${name} has a conflicting OwnerReference that acts as a manging controller, the retention policy is ignored for this claim`;
+    actions.push(note(warning(set, "ConflictingController", message)));
+  }
+  if (!deepEqual(references.filter(named), ours)) {
+    actions.push(update(persistentVolumeClaims, withMetadata(claim, { ownerReferences: [...foreign, ...ours] })));
+  }
+  return actions;
+}

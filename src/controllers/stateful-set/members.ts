@@ -1,0 +1,78 @@
+// A StatefulSet's pods: their stable identity, and the writes that make and remove them.
+import { type Note, normal, warning } from "../../client/event-recorder.ts";
+import { pods } from "../../model/generated/resources.ts";
+import type { Pod, PodTemplateSpec, StatefulSet } from "../../model/generated/types.ts";
+import { own } from "../../model/json.ts";
+import { withMetadata } from "../../model/object.ts";
+import { type Action, create, type Notes, remove, update } from "../runner/actions.ts";
+import { REVISION_LABEL } from "../shared/history.ts";
+import { podFromTemplate } from "../shared/pods.ts";
+
+const NAME_LABEL = "statefulset.kubernetes.io/pod-name";
+
+export interface Revision {
+  readonly name: string;
+  readonly template: PodTemplateSpec;
+}
+
+export const podName = (set: StatefulSet, ordinal: number) => `${set.metadata.name}-${ordinal}`;
+export const claimName = (template: string, set: StatefulSet, ordinal: number) =>
+  `${template}-${podName(set, ordinal)}`;
+export const revisionNameOf = ({ metadata }: Pod) => own(metadata.labels, REVISION_LABEL);
+
+/** 2 for `db-2` of the set `db`. Undefined for a name that the set would not give. */
+export function ordinalIn(set: StatefulSet, name: string): number | undefined {
+  const ordinal = Number(name.slice(set.metadata.name.length + 1));
+  return Number.isInteger(ordinal) && ordinal >= 0 && name === podName(set, ordinal) ? ordinal : undefined;
+}
+
+function identityLabels(set: StatefulSet, ordinal: number) {
+  return { [NAME_LABEL]: podName(set, ordinal), "apps.kubernetes.io/pod-index": String(ordinal) };
+}
+
+const verbs = { create: "Create", update: "Update", delete: "Delete" } as const;
+
+export function podFailure(set: StatefulSet, verb: keyof typeof verbs, name: string, why: string): Note {
+  return warning(
+    set,
+    `Failed${verbs[verb]}`,
+    `${verb} Pod ${name} in StatefulSet ${set.metadata.name} failed error: ${why}`,
+  );
+}
+
+function podNotes(set: StatefulSet, verb: keyof typeof verbs, name: string): Notes<Pod> {
+  return {
+    onSuccess: () =>
+      normal(set, `Successful${verbs[verb]}`, `${verb} Pod ${name} in StatefulSet ${set.metadata.name} successful`),
+    onFailure: ({ reason, message }) => (reason === "AlreadyExists" ? undefined : podFailure(set, verb, name, message)),
+  };
+}
+
+export function createMember(set: StatefulSet, ordinal: number, revision: Revision): Action {
+  const name = podName(set, ordinal);
+  const { metadata, spec } = podFromTemplate(set, revision.template);
+  const labels = { ...metadata.labels, ...identityLabels(set, ordinal), [REVISION_LABEL]: revision.name };
+  const claimed = (set.spec.volumeClaimTemplates ?? []).map(({ metadata: { name } }) => ({
+    name,
+    persistentVolumeClaim: { claimName: claimName(name, set, ordinal) },
+  }));
+  const others = spec.volumes?.filter((volume) => !claimed.some((each) => each.name === volume.name)) ?? [];
+  const volumes = claimed.length > 0 ? [...claimed, ...others] : spec.volumes;
+  const pod = {
+    metadata: { ...metadata, name, labels },
+    spec: { ...spec, volumes, hostname: name, subdomain: set.spec.serviceName },
+  };
+  return create(pods, pod, podNotes(set, "create", name));
+}
+
+export function deleteMember(set: StatefulSet, pod: Pod): Action {
+  return remove(pods, pod, undefined, podNotes(set, "delete", pod.metadata.name));
+}
+
+/** Puts back the label by which a Service can select this one pod. */
+export function restoreIdentity(set: StatefulSet, ordinal: number, pod: Pod): Action[] {
+  const { name, labels } = pod.metadata;
+  if (own(labels, NAME_LABEL) === name) return [];
+  const restored = withMetadata(pod, { labels: { ...labels, ...identityLabels(set, ordinal) } });
+  return [update(pods, restored, podNotes(set, "update", name))];
+}

@@ -1,0 +1,23 @@
+import { jobs } from "../../model/generated/resources.ts";
+import { isDeleting } from "../../model/object.ts";
+import { timeOf } from "../../model/time.ts";
+import { remove } from "../runner/actions.ts";
+import { objectController } from "../runner/controller.ts";
+import { endingOf } from "../shared/jobs.ts";
+
+export const ttlAfterFinishedController = objectController({
+  name: "ttl-after-finished",
+  component: "ttl-after-finished-controller",
+  resource: jobs,
+  wakesOn: ({ object }) => object.spec.ttlSecondsAfterFinished !== undefined,
+  decide(job, { nowMs }) {
+    const { ttlSecondsAfterFinished } = job.spec;
+    const endedAt = endingOf(job)?.lastTransitionTime;
+    if (ttlSecondsAfterFinished === undefined || !endedAt || isDeleting(job)) return {};
+    const expiresAtMs = timeOf(endedAt) + ttlSecondsAfterFinished * 1000;
+    if (nowMs < expiresAtMs) return { wakeAtMs: expiresAtMs };
+    // The version keeps a stale view from deleting a Job whose time has just been extended.
+    const preconditions = { resourceVersion: job.metadata.resourceVersion };
+    return { steps: [remove(jobs, job, { propagationPolicy: "Foreground", preconditions })] };
+  },
+});
