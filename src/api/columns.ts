@@ -1,5 +1,7 @@
 // Table columns that many kinds share.
-import type { KubeObject } from "../model/object.ts";
+import type { LabelSelector, PodSpec } from "../model/generated/types.ts";
+import { formatSelector } from "../model/label-selector.ts";
+import type { KubeObject, StringMap } from "../model/object.ts";
 import { formatAge, timeOf } from "../model/time.ts";
 import type { Column } from "./kind.ts";
 
@@ -19,3 +21,25 @@ export const createdAtColumn: Column<KubeObject> = {
   type: "date",
   cell: ({ metadata }) => metadata.creationTimestamp,
 };
+
+export const orNone = (text: string | null | undefined) => text || "<none>";
+
+export const selectorCell = (selector: LabelSelector | null | undefined) =>
+  orNone(selector && formatSelector(selector));
+
+export const labelsCell = (matchLabels: StringMap | undefined) => selectorCell({ matchLabels });
+
+/** `a,b,c + 2 more...` */
+export function abridged(items: readonly string[], shownMax = 3): string {
+  const shown = items.slice(0, shownMax).join(",");
+  return items.length > shownMax ? `${shown} + ${items.length - shownMax} more...` : shown;
+}
+
+export function containerColumns<T>(specOf: (object: T) => PodSpec | undefined, wide = true): Column<T>[] {
+  const listOf = (field: "name" | "image") => (object: T) =>
+    (specOf(object)?.containers ?? []).map((container) => container[field]).join(",");
+  return [
+    { name: "Containers", wide, cell: listOf("name") },
+    { name: "Images", wide, cell: listOf("image") },
+  ];
+}

@@ -3,6 +3,8 @@ import { deepEqual, stringifyJson } from "../../model/json.ts";
 import type { Format } from "../../model/names.ts";
 import type { Int64 } from "../../model/object.ts";
 
+type FieldOf<T> = keyof T & string;
+
 /**
  * A place in an object, at which faults are noted. All places of one object share one list, so that a single reply
  * names every mistake. The path and the kind of fault are interface; the explanation after them is ours.
@@ -95,9 +97,91 @@ export class Report {
     if (!deepEqual(next, previous)) this.invalid(next, "field is immutable");
   }
 
+  /** An absent value passes. */
+  positive(value: Int64 | null | undefined): void {
+    if (value != null && value <= 0) this.invalid(value, "must be greater than zero");
+  }
+
+  /** An absent value passes. */
+  within(value: Int64 | null | undefined, min: number, max: number): void {
+    if (value != null && (value < min || value > max))
+      this.invalid(value, `must be between ${min} and ${max}, inclusive`);
+  }
+
+  /** An absent value passes. */
+  atMostBytes(text: string | null | undefined, bytesMax: number): void {
+    if (text && Buffer.byteLength(text) > bytesMax) this.tooLong(bytesMax);
+  }
+
+  /** An absent list passes. */
+  atMostItems(list: readonly unknown[] | null | undefined, countMax: number): void {
+    if (list && list.length > countMax) this.tooMany(list.length, countMax);
+  }
+
+  /** An absent or empty value passes. */
+  formatIfSet(text: string | null | undefined, format: Format): void {
+    if (text) this.format(text, format);
+  }
+
+  requiredFormat(text: string | null | undefined, format: Format): void {
+    if (text) this.format(text, format);
+    else this.required();
+  }
+
+  requiredOneOf(value: string | null | undefined, supported: readonly string[]): void {
+    if (value) this.oneOf(value, supported);
+    else this.required(`must be one of ${supported.join(", ")}`);
+  }
+
+  /** Notes a value that `seen` has already, and adds it. */
+  unique<Value>(value: Value, seen: Set<Value>): void {
+    if (seen.has(value)) this.duplicate(value);
+    seen.add(value);
+  }
+
+  requiredFields<T>(object: T, ...fields: FieldOf<T>[]): void {
+    for (const field of fields) if (!object[field]) this.at(field).required();
+  }
+
+  forbiddenFields<T>(object: T | undefined, fields: readonly FieldOf<T>[], why: string): void {
+    for (const field of fields) if (object?.[field] != null) this.at(field).forbidden(why);
+  }
+
+  nonNegativeFields<Field extends string>(
+    object: { readonly [K in NoInfer<Field>]?: Int64 },
+    ...fields: Field[]
+  ): void {
+    for (const field of fields) if ((object[field] ?? 0) < 0) this.at(field).nonNegative(object[field]);
+  }
+
+  immutableFields<T>(next: T, previous: T, ...fields: FieldOf<T>[]): void {
+    for (const field of fields) this.at(field).immutable(next[field], previous[field]);
+  }
+
   #note(reason: string, fault: string, why?: string): void {
     this.causes.push({ reason, message: why ? `${fault}: ${why}` : fault, field: this.path || "<nil>" });
   }
 }
 
 const show = (value: unknown) => stringifyJson(value ?? null);
+
+/**
+ * Wraps a check that depends on nothing but its subtree, so that a subtree that has passed is not walked again. Pods
+ * share most of theirs with their template. An absent subtree passes.
+ */
+export function remembered<T extends object>(
+  check: (subtree: T, at: Report) => void,
+): (subtree: T | null | undefined, at: Report) => void {
+  const passed = new WeakSet<T>();
+  return (subtree, at) => {
+    if (!subtree || passed.has(subtree)) return;
+    const faults = at.causes.length;
+    check(subtree, at);
+    if (at.causes.length === faults) passed.add(subtree);
+  };
+}
+
+/** Those of `fields` that hold something: the members of a union that were chosen. */
+export function chosen<T, Field extends FieldOf<T>>(object: T, fields: readonly Field[]): Field[] {
+  return fields.filter((field) => object[field] != null);
+}

@@ -1,0 +1,134 @@
+import { withDefaults } from "../../../model/canonical.ts";
+import { daemonSets } from "../../../model/generated/resources.ts";
+import type { DaemonSet, DaemonSetSpec, DaemonSetUpdateStrategy } from "../../../model/generated/types.ts";
+import { isEmptySelector } from "../../../model/label-selector.ts";
+import { withMetadata } from "../../../model/object.ts";
+import { ageColumn, labelsCell, nameColumn } from "../../columns.ts";
+import { defineKind, specChanged, statusFacet } from "../../kind.ts";
+import { isNothing, validateAtMostAll, validateCountOrPercent } from "../../validation/formats.ts";
+import { validateLabelSelector } from "../../validation/metadata.ts";
+import type { Report } from "../../validation/report.ts";
+import { filling, withChanges } from "../defaults.ts";
+import { podSpecDefaults } from "../pod-spec/defaults.ts";
+import { templateHints } from "../pod-spec/hints.ts";
+import { validatePodTemplate } from "../pod-spec/spec.ts";
+import {
+  isWellFormed,
+  selectorColumn,
+  templateColumns,
+  templateWarnings,
+  validateCollisionCount,
+  validateRunsForever,
+  validateSelectsTemplate,
+} from "./workload.ts";
+
+/** What was `spec.templateGeneration` before apps/v1. */
+const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
+
+const templateGenerationOf = ({ metadata }: DaemonSet) => Number(metadata.annotations?.[TEMPLATE_GENERATION]) || 0;
+
+function withTemplateGeneration(daemonSet: DaemonSet, generation: number): DaemonSet {
+  const { annotations } = daemonSet.metadata;
+  if (annotations?.[TEMPLATE_GENERATION] === `${generation}`) return daemonSet;
+  return withMetadata(daemonSet, { annotations: { ...annotations, [TEMPLATE_GENERATION]: `${generation}` } });
+}
+
+function defaultStrategy(strategy: DaemonSetUpdateStrategy): DaemonSetUpdateStrategy {
+  const { type = "RollingUpdate", rollingUpdate } = strategy;
+  if (type !== "RollingUpdate" && !rollingUpdate) return strategy;
+  const maxUnavailable = type === "RollingUpdate" ? 1 : 0;
+  return withChanges(strategy, {
+    type,
+    rollingUpdate: withDefaults(rollingUpdate ?? {}, { maxUnavailable, maxSurge: 0 }),
+  });
+}
+
+function validateStrategy({ type, rollingUpdate = {} }: DaemonSetUpdateStrategy, at: Report): void {
+  at.oneOf(type, ["RollingUpdate", "OnDelete"]);
+  if (type !== "RollingUpdate") return;
+  const { maxUnavailable, maxSurge } = rollingUpdate;
+  const [unavailable, surge] = [at.at("rollingUpdate.maxUnavailable"), at.at("rollingUpdate.maxSurge")];
+  validateCountOrPercent(maxUnavailable, unavailable);
+  validateCountOrPercent(maxSurge, surge);
+  validateAtMostAll(maxUnavailable, unavailable);
+  validateAtMostAll(maxSurge, surge);
+  if (isNothing(maxUnavailable) && isNothing(maxSurge)) unavailable.required("cannot be 0 when maxSurge is 0");
+  if (!isNothing(maxUnavailable) && !isNothing(maxSurge))
+    surge.invalid(maxSurge, "must be 0 when maxUnavailable is not");
+}
+
+function validateSpec(spec: DaemonSetSpec, at: Report): void {
+  const { selector, template } = spec;
+  validateLabelSelector(selector, at.at("selector"));
+  if (isWellFormed(selector)) validateSelectsTemplate(spec, at);
+  if (selector && isEmptySelector(selector))
+    at.at("selector").invalid(selector, "an empty selector would match every pod");
+  validatePodTemplate(template, at.at("template"));
+  validateRunsForever(template, at.at("template"));
+  at.nonNegativeFields(spec, "minReadySeconds");
+  validateStrategy(spec.updateStrategy, at.at("updateStrategy"));
+  at.nonNegativeFields(spec, "revisionHistoryLimit");
+}
+
+export const daemonSetKind = defineKind<DaemonSet>({
+  resource: daemonSets,
+  defaults: {
+    ...podSpecDefaults,
+    DaemonSetSpec: filling({ revisionHistoryLimit: 10 }),
+    DaemonSetUpdateStrategy: defaultStrategy,
+  },
+  prepare(next, previous) {
+    if (!previous) return withTemplateGeneration(next, Math.max(templateGenerationOf(next), 1));
+    return withTemplateGeneration(
+      next,
+      templateGenerationOf(previous) + (next.spec.template === previous.spec.template ? 0 : 1),
+    );
+  },
+  isNewGeneration: specChanged,
+  validate({ spec }, at, previous) {
+    if (spec === previous?.spec) return;
+    if (previous) at.at("spec").immutableFields(spec, previous.spec, "selector");
+    validateSpec(spec, at.at("spec"));
+  },
+  warnings: templateWarnings,
+  hints: {
+    ...templateHints(),
+    "spec.strategy": "a DaemonSet calls this spec.updateStrategy",
+    "spec.templateGeneration": "spec.templateGeneration was removed in apps/v1; leave it out",
+    "spec.replicas": "a DaemonSet runs one pod on each node, so it has no spec.replicas",
+  },
+  subresources: {
+    status: statusFacet({
+      prepare: (next, previous) =>
+        withTemplateGeneration(withChanges(next, { spec: previous.spec }), templateGenerationOf(previous)),
+      validate({ status }, root, previous) {
+        const at = root.at("status");
+        at.nonNegativeFields(
+          status,
+          "currentNumberScheduled",
+          "numberMisscheduled",
+          "desiredNumberScheduled",
+          "numberReady",
+          "observedGeneration",
+          "updatedNumberScheduled",
+          "numberAvailable",
+          "numberUnavailable",
+          "collisionCount",
+        );
+        validateCollisionCount(status, previous.status, at);
+      },
+    }),
+  },
+  columns: [
+    nameColumn,
+    { name: "Desired", type: "integer", cell: ({ status }) => status.desiredNumberScheduled },
+    { name: "Current", type: "integer", cell: ({ status }) => status.currentNumberScheduled },
+    { name: "Ready", type: "integer", cell: ({ status }) => status.numberReady },
+    { name: "Up-to-date", type: "integer", cell: ({ status }) => status.updatedNumberScheduled ?? 0 },
+    { name: "Available", type: "integer", cell: ({ status }) => status.numberAvailable ?? 0 },
+    { name: "Node Selector", cell: ({ spec }) => labelsCell(spec.template.spec.nodeSelector) },
+    ageColumn,
+    ...templateColumns,
+    selectorColumn,
+  ],
+});

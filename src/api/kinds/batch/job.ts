@@ -1,0 +1,171 @@
+import { withDefaults } from "../../../model/canonical.ts";
+import { isConditionTrue } from "../../../model/conditions.ts";
+import { jobs } from "../../../model/generated/resources.ts";
+import type { Job, JobSpec, PodTemplateSpec } from "../../../model/generated/types.ts";
+import { matchesSelector } from "../../../model/label-selector.ts";
+import { dnsLabel } from "../../../model/names.ts";
+import { isDeleting, withMetadata } from "../../../model/object.ts";
+import { timeOf } from "../../../model/time.ts";
+import { ageColumn, ageOf, nameColumn } from "../../columns.ts";
+import { defineKind, specChanged, statusFacet } from "../../kind.ts";
+import { INT32_MAX } from "../../validation/formats.ts";
+import { validateLabelSelector } from "../../validation/metadata.ts";
+import type { Report } from "../../validation/report.ts";
+import {
+  isWellFormed,
+  selectorColumn,
+  templateColumns,
+  templateWarnings,
+  validateSelectsTemplate,
+} from "../apps/workload.ts";
+import { withChanges } from "../defaults.ts";
+import { templateHints } from "../pod-spec/hints.ts";
+import { hostnameWarnings } from "../pod-spec/warnings.ts";
+import { jobSpecDefaults, validateJobSpec } from "./job-spec.ts";
+import { validateJobStatus } from "./job-status.ts";
+
+const UID_LABEL = "batch.kubernetes.io/controller-uid";
+
+/** On the Job and not on JobSpec, because a CronJob's template gets none of these. */
+function defaultJob(job: Job): Job {
+  const { spec, metadata } = job;
+  return withChanges(job, {
+    metadata: withDefaults(metadata, { labels: spec.template.metadata.labels }),
+    spec: withDefaults(spec, {
+      completions: spec.parallelism === undefined ? 1 : undefined,
+      parallelism: 1,
+      backoffLimit: spec.backoffLimitPerIndex === undefined ? 6 : INT32_MAX,
+      completionMode: "NonIndexed",
+      suspend: false,
+      manualSelector: false,
+      podReplacementPolicy: spec.podFailurePolicy ? "Failed" : "TerminatingOrFailed",
+    }),
+  });
+}
+
+function generatedLabels({ metadata: { name, uid } }: Job): Record<string, string> {
+  return { "controller-uid": uid, "job-name": name, [UID_LABEL]: uid, "batch.kubernetes.io/job-name": name };
+}
+
+function withGeneratedSelector(job: Job): Job {
+  const { metadata, spec } = job;
+  const labels = { ...generatedLabels(job), ...spec.template.metadata.labels };
+  const selector = { ...spec.selector, matchLabels: { [UID_LABEL]: metadata.uid, ...spec.selector?.matchLabels } };
+  const next = { ...job, spec: { ...spec, selector, template: withMetadata(spec.template, { labels }) } };
+  // A Job that took its labels from its template takes the generated ones too.
+  return metadata.labels === spec.template.metadata.labels ? withMetadata(next, { labels }) : next;
+}
+
+function validateGeneratedSelector(job: Job, at: Report): void {
+  const { selector, template } = job.spec;
+  const expected = generatedLabels(job);
+  for (const [key, value] of Object.entries(expected)) {
+    const [actual, label] = [template.metadata.labels?.[key], at.at("template.metadata.labels").key(key)];
+    if (actual === undefined) label.required(`must be '${value}'`);
+    else if (actual !== value) label.invalid(actual, `must be '${value}'`);
+  }
+  if (isWellFormed(selector) && !matchesSelector(expected, selector)) {
+    at.at("selector").invalid(selector, "`selector` not auto-generated; set manualSelector to choose your own");
+  }
+}
+
+/** Until a suspended job first starts, a queue may still decide where its pods go. */
+function withoutPlacement({ metadata, spec }: PodTemplateSpec): object {
+  const { podAffinity, podAntiAffinity } = spec.affinity ?? {};
+  return {
+    metadata: { ...metadata, labels: undefined, annotations: undefined },
+    spec: {
+      ...spec,
+      affinity: { podAffinity, podAntiAffinity },
+      nodeSelector: undefined,
+      tolerations: undefined,
+      schedulingGates: undefined,
+    },
+  };
+}
+
+function validateChange(spec: JobSpec, { spec: before, status }: Job, at: Report): void {
+  if (spec.completionMode !== "Indexed") at.immutableFields(spec, before, "completions");
+  else if (
+    spec.completions !== undefined &&
+    spec.completions !== before.completions &&
+    spec.completions !== spec.parallelism
+  ) {
+    at.at("completions").invalid(spec.completions, "can only be modified in tandem with spec.parallelism");
+  }
+  at.immutableFields(spec, before, "selector");
+  if (before.suspend && !status.startTime)
+    at.at("template").immutable(withoutPlacement(spec.template), withoutPlacement(before.template));
+  else at.immutableFields(spec, before, "template");
+  at.immutableFields(
+    spec,
+    before,
+    "completionMode",
+    "podFailurePolicy",
+    "backoffLimitPerIndex",
+    "managedBy",
+    "successPolicy",
+  );
+}
+
+function validateJob(job: Job, root: Report, previous: Job | undefined): void {
+  const [{ metadata, spec }, at] = [job, root.at("spec")];
+  if (spec === previous?.spec) return;
+  if (spec.selector && !spec.manualSelector) validateGeneratedSelector(job, at);
+  validateJobSpec(spec, at);
+  at.requiredFields(spec, "selector");
+  validateLabelSelector(spec.selector, at.at("selector"));
+  if (isWellFormed(spec.selector)) validateSelectsTemplate(spec, at);
+  const lastHostname = `${metadata.name}-${(spec.completions ?? 0) - 1}`;
+  if (spec.completionMode === "Indexed" && (spec.completions ?? 0) > 0 && dnsLabel(lastHostname).length > 0) {
+    root
+      .at("metadata.name")
+      .invalid(metadata.name, `the hostname of its last pod, ${lastHostname}, would not be a DNS label`);
+  }
+  if (previous) validateChange(spec, previous, at);
+}
+
+function statusOf(job: Job): string {
+  const first = (...types: string[]) => types.find((type) => isConditionTrue(job.status.conditions, type));
+  const ongoing = isDeleting(job) ? "Terminating" : first("Suspended", "FailureTarget", "SuccessCriteriaMet");
+  return first("Complete", "Failed") ?? ongoing ?? "Running";
+}
+
+function completionsOf({ spec: { completions, parallelism = 0 }, status: { succeeded = 0 } }: Job): string {
+  return `${succeeded}/${completions ?? (parallelism > 1 ? `1 of ${parallelism}` : 1)}`;
+}
+
+function durationOf({ status: { startTime, completionTime } }: Job, nowMs: number): string {
+  return startTime ? ageOf(startTime, completionTime ? timeOf(completionTime) : nowMs) : "";
+}
+
+export const jobKind = defineKind<Job>({
+  resource: jobs,
+  defaults: { ...jobSpecDefaults, Job: defaultJob },
+  prepare: (next, previous) => (previous || next.spec.manualSelector ? next : withGeneratedSelector(next)),
+  isNewGeneration: specChanged,
+  validate: validateJob,
+  warnings: (next, previous) => [
+    ...(previous ? [] : hostnameWarnings(next.metadata, "Pod names and hostnames")),
+    ...templateWarnings(next, previous),
+  ],
+  hints: {
+    ...templateHints(),
+    "spec.replicas": "a Job counts its pods with spec.parallelism and spec.completions",
+    "spec.schedule": "spec.schedule belongs to a CronJob",
+    "spec.template.spec.backoffLimit": "backoffLimit belongs directly under spec",
+  },
+  // Kept from the days before garbage collection. kubectl always asks for another policy.
+  defaultPropagation: "Orphan",
+  subresources: { status: statusFacet<Job>({ validate: validateJobStatus }) },
+  selectableFields: { "status.successful": ({ status }) => status.succeeded ?? 0 },
+  columns: [
+    nameColumn,
+    { name: "Status", cell: statusOf },
+    { name: "Completions", cell: completionsOf },
+    { name: "Duration", cell: durationOf },
+    ageColumn,
+    ...templateColumns,
+    selectorColumn,
+  ],
+});

@@ -1,0 +1,111 @@
+import { withDefaults } from "../../../model/canonical.ts";
+import { findCondition } from "../../../model/conditions.ts";
+import { nodes } from "../../../model/generated/resources.ts";
+import type { Node, NodeSpec, Taint } from "../../../model/generated/types.ts";
+import { deepEqual } from "../../../model/json.ts";
+import { labelValue, qualifiedName } from "../../../model/names.ts";
+import { ageColumn, nameColumn, orNone } from "../../columns.ts";
+import { type Column, defineKind, statusFacet } from "../../kind.ts";
+import { rangeWarnings, sloppyRange, validateDualStack } from "../../validation/addresses.ts";
+import type { Report } from "../../validation/report.ts";
+import { validateAmount } from "../../validation/resources.ts";
+import { withChanges, withoutGated } from "../defaults.ts";
+import { taintEffects } from "../pod-spec/scheduling.ts";
+
+/** `podCIDR` is the first of `podCIDRs`, and wins where they disagree. */
+function defaultSpec(given: NodeSpec): NodeSpec {
+  const spec = withoutGated(given, "configSource");
+  const podCIDR = spec.podCIDR ?? spec.podCIDRs?.[0];
+  return podCIDR
+    ? withChanges(spec, { podCIDR, podCIDRs: spec.podCIDRs?.[0] === podCIDR ? spec.podCIDRs : [podCIDR] })
+    : spec;
+}
+
+function validateTaints(taints: readonly Taint[] | undefined, list: Report): void {
+  const seen = new Set<string>();
+  list.each(taints, ({ key, value = "", effect }, at) => {
+    at.at("key").format(key, qualifiedName);
+    const problems = labelValue(value);
+    if (problems.length > 0) at.at("value").invalid(value, problems.join("; "));
+    at.at("effect").requiredOneOf(effect, taintEffects);
+    at.unique(`${key}:${effect}`, seen);
+  });
+}
+
+function validateChange({ spec, status }: Node, at: Report, previous: Node): void {
+  const addresses = new Set<string>();
+  at.at("status.addresses").each(status.addresses, ({ type, address }, at) =>
+    at.unique(`${type} ${address}`, addresses),
+  );
+  const once = "may be set once, and not changed";
+  if (previous.spec.podCIDRs && !deepEqual(spec.podCIDRs, previous.spec.podCIDRs))
+    at.at("spec.podCIDRs").forbidden(once);
+  if (previous.spec.providerID && spec.providerID !== previous.spec.providerID)
+    at.at("spec.providerID").forbidden(once);
+  if (spec.externalID !== previous.spec.externalID) at.at("spec.externalID").forbidden("may not be updated");
+}
+
+function validateNode(node: Node, at: Report, previous: Node | undefined): void {
+  const { spec, status } = node;
+  // Upstream reports taints under metadata, where they once lived.
+  validateTaints(spec.taints, at.at("metadata.taints"));
+  for (const list of ["capacity", "allocatable"] as const) {
+    if (status[list] === previous?.status[list]) continue;
+    for (const [name, amount] of Object.entries(status[list] ?? {}))
+      validateAmount(name, amount, at.at(`status.${list}.${name}`));
+  }
+  at.at("status.nodeInfo.swap.capacity").positive(status.nodeInfo.swap?.capacity);
+  at.at("spec.podCIDRs").each(spec.podCIDRs, (range, at) => at.format(range, sloppyRange));
+  validateDualStack(spec.podCIDRs ?? [], at.at("spec.podCIDRs"));
+  if (previous) validateChange(node, at, previous);
+}
+
+function statusOf({ spec, status }: Node): string {
+  const ready = findCondition(status.conditions, "Ready");
+  const readiness = ready ? (ready.status === "True" ? "Ready" : "NotReady") : "Unknown";
+  return spec.unschedulable ? `${readiness},SchedulingDisabled` : readiness;
+}
+
+function rolesOf({ metadata: { labels = {} } }: Node): string {
+  const roles = Object.entries(labels).map(([key, value]) =>
+    key === "kubernetes.io/role" ? value : /^node-role\.kubernetes\.io\/(.*)/.exec(key)?.[1],
+  );
+  return orNone([...new Set(roles)].filter(Boolean).sort().join(","));
+}
+
+function addressColumn(name: string, wanted: string): Column<Node> {
+  return {
+    name,
+    wide: true,
+    cell: ({ status }) => orNone(status.addresses?.find(({ type }) => type === wanted)?.address),
+  };
+}
+
+function infoColumn(name: string, field: "osImage" | "kernelVersion" | "containerRuntimeVersion"): Column<Node> {
+  return { name, wide: true, cell: ({ status }) => status.nodeInfo[field] || "<unknown>" };
+}
+
+export const nodeKind = defineKind<Node>({
+  resource: nodes,
+  defaults: { NodeSpec: defaultSpec, NodeStatus: (status) => withDefaults(status, { allocatable: status.capacity }) },
+  keepsStatusOnCreate: true,
+  validate: validateNode,
+  warnings: ({ spec }) => [
+    ...(spec.externalID ? ["spec.externalID: this field is deprecated, and is unused by Kubernetes"] : []),
+    ...(spec.podCIDRs ?? []).flatMap((range, index) => rangeWarnings(range, `spec.podCIDRs[${index}]`)),
+  ],
+  subresources: { status: statusFacet<Node>({ validate: validateNode }) },
+  selectableFields: { "spec.unschedulable": ({ spec }) => spec.unschedulable ?? false },
+  columns: [
+    nameColumn,
+    { name: "Status", cell: statusOf },
+    { name: "Roles", cell: rolesOf },
+    ageColumn,
+    { name: "Version", cell: ({ status }) => status.nodeInfo.kubeletVersion },
+    addressColumn("Internal-IP", "InternalIP"),
+    addressColumn("External-IP", "ExternalIP"),
+    infoColumn("OS-Image", "osImage"),
+    infoColumn("Kernel-Version", "kernelVersion"),
+    infoColumn("Container-Runtime", "containerRuntimeVersion"),
+  ],
+});

@@ -1,0 +1,99 @@
+// The subresources that change what a plain update of a pod may not: `ephemeralcontainers` and `resize`.
+import type { Container, Pod, PodSpec } from "../../../../model/generated/types.ts";
+import { deepEqual, without } from "../../../../model/json.ts";
+import { isSidecar } from "../../../../model/pods.ts";
+import type { Facet } from "../../../kind.ts";
+import type { Report } from "../../../validation/report.ts";
+import { MIRROR } from "../../pod-spec/annotations.ts";
+import { qosClassOf } from "./creation.ts";
+import { containerLists, validateWholePod } from "./validation.ts";
+
+const isMirror = ({ metadata }: Pod) => metadata.annotations?.[MIRROR] !== undefined;
+
+function specFacet(
+  take: (next: PodSpec, previous: PodSpec) => Partial<PodSpec>,
+  validate: (next: Pod, at: Report, previous: Pod) => void,
+): Facet<Pod> {
+  return {
+    type: "facet",
+    verbs: ["get", "patch", "update"],
+    ignored: [["status"]],
+    prepare: (next, previous) => ({
+      ...previous,
+      metadata: { ...previous.metadata, managedFields: next.metadata.managedFields },
+      spec: { ...previous.spec, ...take(next.spec, previous.spec) },
+    }),
+    validate(next, at, previous) {
+      validateWholePod(next, at);
+      if (isMirror(previous)) at.forbidden("static pods cannot be changed in this way");
+      else validate(next, at, previous);
+    },
+  };
+}
+
+export const podEphemeralContainers = specFacet(
+  ({ ephemeralContainers }) => ({ ephemeralContainers }),
+  (next, at, previous) => {
+    for (const before of previous.spec.ephemeralContainers ?? []) {
+      const now = next.spec.ephemeralContainers?.findLast(({ name }) => name === before.name);
+      if (deepEqual(now, before)) continue;
+      at.at("spec.ephemeralContainers").forbidden(
+        `the existing container "${before.name}" may not be ${now ? "changed" : "removed"}`,
+      );
+    }
+  },
+);
+
+/** Containers that were added, removed or reordered are passed on as they came, for validation to refuse. */
+function takeResources(next: readonly Container[] | undefined, previous: readonly Container[] | undefined) {
+  if (next?.length !== previous?.length) return next;
+  return previous?.map((container, index) => {
+    const { name, resources, resizePolicy } = next?.[index] ?? container;
+    return { ...container, name, resources, resizePolicy };
+  });
+}
+
+function unresizablePart({ resources: { requests, limits, claims } }: Container): object {
+  return { claims, requests: without(requests, "cpu", "memory"), limits: without(limits, "cpu", "memory") };
+}
+
+function validateResize({ spec }: Pod, root: Report, previous: Pod): void {
+  const at = root.at("spec");
+  if (spec.resources) return at.forbidden("pods with pod-level resources cannot be resized");
+  if (spec.os?.name === "windows") return root.forbidden("Windows pods cannot be resized");
+  if (qosClassOf(spec) !== previous.status.qosClass)
+    at.invalid(previous.status.qosClass, "Pod QOS Class may not change as a result of resizing");
+  const running = previous.status.containerStatuses?.find(({ state }) => state.running);
+  if (running && !running.resources) at.forbidden("Pod running on node without support for resize");
+
+  const faults = new Set<string>();
+  for (const list of containerLists) {
+    if (spec[list]?.length !== previous.spec[list]?.length)
+      return at.at(list).forbidden("containers may not be added or removed on resize");
+    at.at(list).each(spec[list], (container, at, index) => {
+      const before = previous.spec[list]?.[index] ?? container;
+      if (container.name !== before.name)
+        at.at("name").forbidden("containers may not be renamed or reordered on resize");
+      if (list === "initContainers" && !isSidecar(container)) {
+        if (!deepEqual(container.resources, before.resources))
+          faults.add("resources for non-sidecar init containers are immutable");
+        return;
+      }
+      for (const side of ["requests", "limits"] as const) {
+        const isRemoved = Object.keys(before.resources[side] ?? {}).some((name) => !container.resources[side]?.[name]);
+        if (isRemoved) at.at("resources").at(side).forbidden(`resource ${side} cannot be removed`);
+      }
+      if (!deepEqual(unresizablePart(container), unresizablePart(before)))
+        faults.add("only cpu and memory resources are mutable");
+    });
+  }
+  for (const fault of faults) at.forbidden(fault);
+}
+
+export const podResize = specFacet(
+  (next, previous) => ({
+    containers: takeResources(next.containers, previous.containers),
+    initContainers: takeResources(next.initContainers, previous.initContainers),
+  }),
+  validateResize,
+);

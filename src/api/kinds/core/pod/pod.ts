@@ -1,0 +1,62 @@
+import { pods } from "../../../../model/generated/resources.ts";
+import type { Pod } from "../../../../model/generated/types.ts";
+import { isPodFinished } from "../../../../model/pods.ts";
+import { defineKind, specChanged } from "../../../kind.ts";
+import { gating } from "../../defaults.ts";
+import { podSpecDefaults } from "../../pod-spec/defaults.ts";
+import { podSpecHints } from "../../pod-spec/hints.ts";
+import { hostnameWarnings, podWarnings } from "../../pod-spec/warnings.ts";
+import { podBinding } from "./binding.ts";
+import { podColumns } from "./columns.ts";
+import { defaultPod, prepareNewPod } from "./creation.ts";
+import { podEviction } from "./eviction.ts";
+import { podEphemeralContainers, podResize } from "./facets.ts";
+import { defaultPodStatus, podStatus } from "./status.ts";
+import { validateNewPod, validatePodChange } from "./validation.ts";
+
+export const podKind = defineKind<Pod>({
+  resource: pods,
+  defaults: {
+    ...podSpecDefaults,
+    Pod: defaultPod,
+    PodStatus: defaultPodStatus,
+    ContainerStatus: gating("allocatedResourcesStatus", "stopSignal"),
+  },
+  prepare: (next, previous, { clock }) => (previous ? next : prepareNewPod(next, clock.now())),
+  isNewGeneration: specChanged,
+  validate: (next, at, previous) => (previous ? validatePodChange(next, previous, at) : validateNewPod(next, at)),
+  warnings: (next, previous) =>
+    previous ? [] : [...hostnameWarnings(next.metadata, "the Pod's hostname"), ...podWarnings(next)],
+  hints: {
+    ...podSpecHints("spec"),
+    "spec.replicas": "a Pod is a single copy; use a Deployment for several",
+    "spec.template": "a Pod has no template; its containers go directly under spec",
+  },
+  gracePeriodSeconds(pod, requested) {
+    // No node has anything to stop.
+    if (!pod.spec.nodeName || isPodFinished(pod)) return 0;
+    const seconds = requested ?? Number(pod.spec.terminationGracePeriodSeconds ?? 0);
+    return seconds < 0 ? 1 : seconds;
+  },
+  returnsDeleted: true,
+  subresources: {
+    binding: podBinding,
+    ephemeralcontainers: podEphemeralContainers,
+    eviction: podEviction,
+    resize: podResize,
+    status: podStatus,
+  },
+  selectableFields: {
+    "spec.nodeName": ({ spec }) => spec.nodeName,
+    "spec.host": ({ spec }) => spec.nodeName,
+    "spec.restartPolicy": ({ spec }) => spec.restartPolicy,
+    "spec.schedulerName": ({ spec }) => spec.schedulerName,
+    "spec.serviceAccountName": ({ spec }) => spec.serviceAccountName,
+    "spec.hostNetwork": ({ spec }) => spec.hostNetwork ?? false,
+    "status.phase": ({ status }) => status.phase,
+    "status.podIP": ({ status }) => status.podIP,
+    "status.podIPs": () => undefined,
+    "status.nominatedNodeName": ({ status }) => status.nominatedNodeName,
+  },
+  columns: podColumns,
+});

@@ -1,0 +1,110 @@
+import type { ContainerStatus, Pod, PodStatus } from "../../../../model/generated/types.ts";
+import { dnsSubdomain, qualifiedName } from "../../../../model/names.ts";
+import { isSidecar } from "../../../../model/pods.ts";
+import { statusFacet } from "../../../kind.ts";
+import { addressWarnings, sloppyAddress, validateDualStack } from "../../../validation/addresses.ts";
+import { INT32_MAX } from "../../../validation/formats.ts";
+import type { Report } from "../../../validation/report.ts";
+import { withChanges, withoutGated } from "../../defaults.ts";
+import { validateAnnotationChange } from "./validation.ts";
+
+/** `podIP` is the first of `podIPs`, and wins where they disagree. */
+export function defaultPodStatus(given: PodStatus): PodStatus {
+  const status = withoutGated(given, "extendedResourceClaimStatus");
+  const podIP = status.podIP ?? status.podIPs?.[0]?.ip;
+  return podIP
+    ? withChanges(status, { podIP, podIPs: status.podIPs?.[0]?.ip === podIP ? status.podIPs : [{ ip: podIP }] })
+    : status;
+}
+
+function validateNoRevival({ spec, status }: Pod, previous: PodStatus, root: Report): void {
+  const mayRestart = (list: string, { name, state }: ContainerStatus) => {
+    if (list === "ephemeralContainerStatuses") return false;
+    if (spec.restartPolicy === "Always" || (spec.restartPolicy === "OnFailure" && state.terminated?.exitCode !== 0))
+      return true;
+    return spec.initContainers?.some((container) => container.name === name && isSidecar(container));
+  };
+  for (const list of ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"] as const) {
+    root.at(list).each(previous[list], (before, at) => {
+      if (!before.state.terminated || mayRestart(list, before)) return;
+      if (status[list]?.some(({ name, state }) => name === before.name && !state.terminated)) {
+        at.at("state").forbidden("may not be transitioned to non-terminated state");
+      }
+    });
+  }
+}
+
+function validateClaimStatuses({ spec, status }: Pod, list: Report): void {
+  const names = new Set<string>();
+  list.each(status.resourceClaimStatuses, ({ name, resourceClaimName }, at) => {
+    if (!spec.resourceClaims?.some((claim) => claim.name === name)) {
+      at.at("name").invalid(name, "must match the name of an entry in `spec.resourceClaims`");
+    }
+    at.at("name").unique(name, names);
+    if (resourceClaimName !== undefined) at.at("name").format(resourceClaimName, dnsSubdomain);
+  });
+}
+
+function validateAddresses(status: PodStatus, previous: PodStatus, at: Report): void {
+  if (status.podIPs !== previous.podIPs) {
+    const addresses = status.podIPs?.map(({ ip }) => ip) ?? [];
+    at.at("podIPs").each(addresses, (ip, at) => at.format(ip, sloppyAddress));
+    validateDualStack(addresses, at.at("podIPs"));
+  }
+  if (!status.hostIPs || (status.hostIPs === previous.hostIPs && status.hostIP === previous.hostIP)) return;
+  const addresses = status.hostIPs.map(({ ip }) => ip);
+  if (addresses[0] !== (status.hostIP ?? "")) at.at("hostIPs[0].ip").invalid(addresses[0], "must be equal to `hostIP`");
+  at.at("hostIPs").each(addresses, (ip, at) => at.format(ip, sloppyAddress));
+  validateDualStack(addresses, at.at("hostIPs"));
+}
+
+function validateUser({ user }: ContainerStatus, at: Report): void {
+  if (!user?.linux) return;
+  at.at("user.linux.uid").within(user.linux.uid, 0, INT32_MAX);
+  at.at("user.linux.gid").within(user.linux.gid, 0, INT32_MAX);
+  at.at("user.linux.supplementalGroups").each(user.linux.supplementalGroups, (id, at) => at.within(id, 0, INT32_MAX));
+}
+
+const standardConditions = new Set([
+  "PodScheduled",
+  "Ready",
+  "Initialized",
+  "ContainersReady",
+  "PodReadyToStartContainers",
+]);
+
+export const podStatus = statusFacet<Pod>({
+  ignored: [["spec"], ["metadata", "deletionTimestamp"], ["metadata", "ownerReferences"]],
+  prepare(next, previous) {
+    const { ownerReferences, deletionTimestamp } = previous.metadata;
+    const metadata = withChanges(next.metadata, { ownerReferences, deletionTimestamp });
+    // A writer that does not know of these fields must not clear them.
+    const { qosClass = previous.status.qosClass, observedGeneration = previous.status.observedGeneration } =
+      next.status;
+    return withChanges(next, {
+      metadata,
+      spec: previous.spec,
+      status: withChanges(next.status, { qosClass, observedGeneration }),
+    });
+  },
+  validate(next, root, previous, { warn }) {
+    const [{ status }, at] = [next, root.at("status")];
+    validateAnnotationChange(next, previous, root);
+    at.at("conditions").each(status.conditions, (condition, at) => {
+      if (!standardConditions.has(condition.type)) at.at("Type").format(condition.type, qualifiedName);
+      at.nonNegativeFields(condition, "observedGeneration");
+    });
+    at.at("nominatedNodeName").formatIfSet(status.nominatedNodeName, dnsSubdomain);
+    at.nonNegativeFields(status, "observedGeneration");
+    at.immutableFields(status, previous.status, "qosClass");
+    validateNoRevival(next, previous.status, at);
+    validateClaimStatuses(next, at.at("resourceClaimStatuses"));
+    validateAddresses(status, previous.status, at);
+    at.at("containerStatuses").each(status.containerStatuses, validateUser);
+    at.at("initContainerStatuses").each(status.initContainerStatuses, validateUser);
+    for (const list of ["podIPs", "hostIPs"] as const) {
+      if (status[list] === previous.status[list]) continue;
+      at.at(list).each(status[list], ({ ip }, at) => addressWarnings(ip, at.at("ip").path).forEach(warn));
+    }
+  },
+});

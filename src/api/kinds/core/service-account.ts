@@ -1,0 +1,22 @@
+import { serviceAccounts } from "../../../model/generated/resources.ts";
+import type { ServiceAccount } from "../../../model/generated/types.ts";
+import { ageColumn, nameColumn } from "../../columns.ts";
+import { defineKind } from "../../kind.ts";
+
+const ENFORCE_SECRETS = "kubernetes.io/enforce-mountable-secrets";
+
+const enforcesSecrets = (account: ServiceAccount | undefined) =>
+  account?.metadata.annotations?.[ENFORCE_SECRETS] !== undefined;
+
+export const serviceAccountKind = defineKind<ServiceAccount>({
+  resource: serviceAccounts,
+  prepare: (next) => (next.secrets ? { ...next, secrets: next.secrets.map(({ name }) => ({ name })) } : next),
+  warnings: (next, previous) =>
+    enforcesSecrets(next) && !enforcesSecrets(previous)
+      ? [
+          `metadata.annotations[${ENFORCE_SECRETS}]: deprecated in v1.32+; prefer separate namespaces to isolate access to mounted secrets`,
+        ]
+      : [],
+  returnsDeleted: true,
+  columns: [nameColumn, { name: "Secrets", cell: ({ secrets = [] }) => secrets.length }, ageColumn],
+});

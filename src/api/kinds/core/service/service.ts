@@ -1,0 +1,73 @@
+import { services } from "../../../../model/generated/resources.ts";
+import type { Service } from "../../../../model/generated/types.ts";
+import { dns1035Label } from "../../../../model/names.ts";
+import { ageColumn, labelsCell, nameColumn, orNone } from "../../../columns.ts";
+import { defineKind, statusFacet } from "../../../kind.ts";
+import { addressWarnings, rangeWarnings } from "../../../validation/addresses.ts";
+import { releaseUnused, reserveForService } from "./allocation.ts";
+import { prepareService, serviceDefaults } from "./preparation.ts";
+import { isHeadless, isLoadBalancer, needsClusterIP } from "./types.ts";
+import { validateService, validateServiceStatus } from "./validation.ts";
+
+function* serviceWarnings({ metadata, spec }: Service) {
+  if (metadata.annotations?.["service.kubernetes.io/topology-aware-hints"] !== undefined) {
+    yield "annotation service.kubernetes.io/topology-aware-hints is deprecated, please use service.kubernetes.io/topology-mode instead";
+  }
+  if (isHeadless(spec)) {
+    if (spec.loadBalancerIP) yield "spec.loadBalancerIP is ignored for headless services";
+    if (spec.externalIPs) yield "spec.externalIPs is ignored for headless services";
+    if (spec.sessionAffinity !== "None") yield "spec.SessionAffinity is ignored for headless services";
+  }
+  yield* (spec.externalIPs ?? []).flatMap((ip, index) => addressWarnings(ip, `spec.externalIPs[${index}]`));
+  yield* addressWarnings(spec.loadBalancerIP, "spec.loadBalancerIP");
+  yield* (spec.loadBalancerSourceRanges ?? []).flatMap((range, index) =>
+    rangeWarnings(range, `spec.loadBalancerSourceRanges[${index}]`),
+  );
+  if (!needsClusterIP(spec) && spec.externalIPs) yield 'spec.externalIPs is ignored when spec.type is "ExternalName"';
+  if (needsClusterIP(spec) && spec.externalName)
+    yield 'spec.externalName is ignored when spec.type is not "ExternalName"';
+}
+
+export function ingressPoints(ingress: readonly { ip?: string; hostname?: string }[] = []): string[] {
+  return [...new Set(ingress.flatMap(({ ip, hostname }) => ip ?? hostname ?? []))].sort();
+}
+
+function externalAddressOf({ spec, status }: Service): string {
+  if (!needsClusterIP(spec)) return spec.externalName ?? "";
+  const addresses = [...ingressPoints(status.loadBalancer.ingress), ...(spec.externalIPs ?? [])];
+  return addresses.join(",") || (isLoadBalancer(spec) ? "<pending>" : "<none>");
+}
+
+function portsOf({ spec: { ports = [] } }: Service): string {
+  return orNone(
+    ports.map(({ port, nodePort, protocol }) => `${port}${nodePort ? `:${nodePort}` : ""}/${protocol}`).join(","),
+  );
+}
+
+export const serviceKind = defineKind<Service>({
+  resource: services,
+  nameFormat: dns1035Label,
+  defaults: serviceDefaults,
+  prepare: prepareService,
+  reserve: reserveForService,
+  afterWrite: releaseUnused,
+  validate: validateService,
+  warnings: (next) => [...serviceWarnings(next)],
+  hints: {
+    "spec.port": "ports go in the list spec.ports",
+    "spec.targetPort": "targetPort belongs to each of spec.ports",
+  },
+  createsOnUpdate: true,
+  returnsDeleted: true,
+  subresources: { status: statusFacet<Service>({ validate: validateServiceStatus }) },
+  selectableFields: { "spec.clusterIP": ({ spec }) => spec.clusterIP, "spec.type": ({ spec }) => spec.type },
+  columns: [
+    nameColumn,
+    { name: "Type", cell: ({ spec }) => spec.type ?? "" },
+    { name: "Cluster-IP", cell: ({ spec }) => orNone(spec.clusterIP) },
+    { name: "External-IP", cell: externalAddressOf },
+    { name: "Port(s)", cell: portsOf },
+    ageColumn,
+    { name: "Selector", wide: true, cell: ({ spec }) => labelsCell(spec.selector) },
+  ],
+});

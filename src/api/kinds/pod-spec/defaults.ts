@@ -1,0 +1,87 @@
+import { type Defaults, withDefaults } from "../../../model/canonical.ts";
+import type { Container, PodSpec, Volume } from "../../../model/generated/types.ts";
+import { filling, gating, withChanges, withoutGated } from "../defaults.ts";
+
+const FILE_MODE = 0o644;
+const hostPart = "[a-zA-Z0-9](?:[a-zA-Z0-9-]*[a-zA-Z0-9])?";
+const pathPart = "[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*";
+const registry = `(?:${hostPart}(?:\\.${hostPart})*|\\[[a-fA-F0-9:]+\\])(?::\\d+)?`;
+const digest = "sha256:[a-f0-9]{64}|sha384:[a-f0-9]{96}|sha512:[a-f0-9]{128}";
+const imageReference = new RegExp(
+  `^(?:${registry}/)?${pathPart}(?:/${pathPart})*(?::(\\w[\\w.-]{0,127}))?(@(?:${digest}))?$`,
+);
+
+/** An image that does not parse has no tag, so it is not `latest` either. */
+function meansLatest(image = ""): boolean {
+  const match = image.length <= 512 ? imageReference.exec(image) : null;
+  return match !== null && (match[1] ?? (match[2] ? "" : "latest")) === "latest";
+}
+
+function defaultContainer<T extends Container>(given: T): T {
+  let container: Container = withoutGated<Container>(given, "restartPolicyRules");
+  if (container.lifecycle?.stopSignal !== undefined) {
+    const { postStart, preStop } = container.lifecycle;
+    container = { ...container, lifecycle: (postStart ?? preStop) && { postStart, preStop } };
+  }
+  return withDefaults(container, {
+    imagePullPolicy: container.imagePullPolicy ?? (meansLatest(container.image) ? "Always" : "IfNotPresent"),
+    terminationMessagePath: "/dev/termination-log",
+    terminationMessagePolicy: "File",
+  }) as T;
+}
+
+function defaultPodSpec(spec: PodSpec): PodSpec {
+  const account = spec.serviceAccountName ?? spec.serviceAccount;
+  const named = withChanges(spec, { serviceAccountName: account, serviceAccount: account });
+  return withDefaults(withoutGated(named, "hostnameOverride"), podSpecFields);
+}
+
+const podSpecFields: Partial<PodSpec> = {
+  dnsPolicy: "ClusterFirst",
+  restartPolicy: "Always",
+  securityContext: {},
+  terminationGracePeriodSeconds: 30,
+  schedulerName: "default-scheduler",
+};
+
+function defaultVolume(volume: Volume): Volume {
+  const hasSource = Object.keys(volume).length > 1;
+  return hasSource ? withoutGated(volume, "image") : { ...volume, emptyDir: {} };
+}
+
+const rbdFields = { pool: "rbd", user: "admin", keyring: "/etc/ceph/keyring" };
+const scaleIOFields = { storageMode: "ThinProvisioned", fsType: "xfs" };
+
+/** Shared with PersistentVolume and PersistentVolumeClaim. */
+export const storageDefaults: Defaults = {
+  HostPathVolumeSource: filling({ type: "" }),
+  ISCSIVolumeSource: filling({ iscsiInterface: "default" }),
+  ISCSIPersistentVolumeSource: filling({ iscsiInterface: "default" }),
+  RBDVolumeSource: filling(rbdFields),
+  RBDPersistentVolumeSource: filling(rbdFields),
+  ScaleIOVolumeSource: filling(scaleIOFields),
+  ScaleIOPersistentVolumeSource: filling(scaleIOFields),
+  AzureDiskVolumeSource: filling({ cachingMode: "ReadWrite", kind: "Shared", fsType: "ext4", readOnly: false }),
+  PersistentVolumeClaimSpec: filling({ volumeMode: "Filesystem" }),
+  PersistentVolumeClaimStatus: filling({ phase: "Pending" }),
+};
+
+export const podSpecDefaults: Defaults = {
+  ...storageDefaults,
+  PodSpec: defaultPodSpec,
+  Container: defaultContainer,
+  EphemeralContainer: defaultContainer,
+  ContainerPort: filling({ protocol: "TCP" }),
+  EnvVarSource: gating("fileKeyRef"),
+  ObjectFieldSelector: filling({ apiVersion: "v1" }),
+  Probe: filling({ timeoutSeconds: 1, periodSeconds: 10, successThreshold: 1, failureThreshold: 3 }),
+  HTTPGetAction: filling({ path: "/", scheme: "HTTP" }),
+  GRPCAction: filling({ service: "" }),
+  Volume: defaultVolume,
+  SecretVolumeSource: filling({ defaultMode: FILE_MODE }),
+  ConfigMapVolumeSource: filling({ defaultMode: FILE_MODE }),
+  DownwardAPIVolumeSource: filling({ defaultMode: FILE_MODE }),
+  ProjectedVolumeSource: filling({ defaultMode: FILE_MODE }),
+  VolumeProjection: gating("clusterTrustBundle", "podCertificate"),
+  ServiceAccountTokenProjection: filling({ expirationSeconds: 3600 }),
+};

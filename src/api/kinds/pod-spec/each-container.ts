@@ -1,0 +1,16 @@
+import type { Container, PodSpec } from "../../../model/generated/types.ts";
+
+const containerLists = ["initContainers", "containers", "ephemeralContainers"] as const;
+
+/** Visits containers of all three sorts, each with its path inside the spec. */
+export function eachContainer(spec: PodSpec, visit: (container: Container, path: string) => void): void {
+  for (const list of containerLists) {
+    spec[list]?.forEach((container, index) => {
+      visit(container, `${list}[${index}]`);
+    });
+  }
+}
+
+export function allContainers(spec: PodSpec): Container[] {
+  return containerLists.flatMap((list) => spec[list] ?? []);
+}
