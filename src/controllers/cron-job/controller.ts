@@ -9,7 +9,7 @@ import { type Action, create, note, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
 import { endingOf } from "../shared/jobs.ts";
 import { controllerKey } from "../shared/ownership.ts";
-import { deleteJob, pruneHistory, type Review, review } from "./review.ts";
+import { deleteJob, type Review, review } from "./review.ts";
 import { jobFor, timingOf } from "./runs.ts";
 
 const MISSED_QUIETLY_MAX = 100;
@@ -32,10 +32,16 @@ function decide(cronJob: CronJob, observation: Observation): Decision {
   const children = observation.view.controlledBy(jobs, cronJob);
   const reviewed = review(cronJob, children, observation.view);
   const { actions = [], status = reviewed.status, wakeAtMs } = nextRun(cronJob, reviewed, observation);
-  // A Job is deleted only after the status has taken in its outcome and its time.
-  const record = [...reviewed.checks, updateStatus(cronJobs, cronJob, reviewed.status), ...reviewed.notes.map(note)];
-  const recordRun = status === reviewed.status ? [] : [updateStatus(cronJobs, cronJob, status)];
-  return { steps: [...record, pruneHistory(cronJob, children), ...actions, ...recordRun], wakeAtMs };
+  const steps = [
+    ...reviewed.checks,
+    // A Job is deleted only after the status has taken in its outcome and its time.
+    updateStatus(cronJobs, cronJob, reviewed.status),
+    ...reviewed.expired.map((job) => deleteJob(cronJob, job)),
+    ...reviewed.notes.map(note),
+    ...actions,
+    updateStatus(cronJobs, cronJob, status),
+  ];
+  return { steps, wakeAtMs };
 }
 
 interface Run {

@@ -15,6 +15,8 @@ export interface Review {
   readonly status: CronJobStatus;
   /** The Jobs in `status.active`. */
   readonly running: readonly Job[];
+  /** Finished Jobs beyond the history limits. */
+  readonly expired: readonly Job[];
   /** Must hold for the status to be true. */
   readonly checks: readonly Action[];
   readonly notes: readonly Note[];
@@ -26,6 +28,7 @@ export function review(cronJob: CronJob, children: readonly Job[], view: View): 
   const running = new Map<ObjectReference, Job>();
   const checks: Action[] = [];
   const notes: Note[] = [];
+  const expired = beyondHistory(cronJob, children);
 
   for (const reference of cronJob.status.active ?? []) {
     const { name = "", uid } = reference;
@@ -35,6 +38,7 @@ export function review(cronJob: CronJob, children: readonly Job[], view: View): 
       checks.push(confirm(jobs, { namespace, name }, (live) => live?.metadata.uid !== uid));
       notes.push(normal(cronJob, "MissingJob", `Active job went missing: ${name}`));
     } else if (ending) {
+      if (expired.includes(job)) continue;
       notes.push(normal(cronJob, "SawCompletedJob", `Saw completed job: ${name}, condition: ${ending.type}`));
     } else running.set(reference, job);
   }
@@ -59,7 +63,7 @@ export function review(cronJob: CronJob, children: readonly Job[], view: View): 
       );
   }
   const status = { active: [...running.keys()], lastScheduleTime, lastSuccessfulTime };
-  return { status, running: [...running.values()], checks, notes };
+  return { status, running: [...running.values()], expired, checks, notes };
 }
 
 function referenceTo({ kind, apiVersion, metadata: { namespace, name, uid, resourceVersion } }: Job): ObjectReference {
@@ -78,7 +82,7 @@ export function deleteJob(cronJob: CronJob, job: Job): Action {
   );
 }
 
-export function pruneHistory(cronJob: CronJob, children: readonly Job[]): Action[] {
+function beyondHistory(cronJob: CronJob, children: readonly Job[]): Job[] {
   const beyond = (type: string, limit = children.length) =>
     children
       .filter((job) => endingOf(job)?.type === type)
@@ -87,5 +91,5 @@ export function pruneHistory(cronJob: CronJob, children: readonly Job[]): Action
       .reverse();
   const { successfulJobsHistoryLimit, failedJobsHistoryLimit } = cronJob.spec;
   const expired = [...beyond("Complete", successfulJobsHistoryLimit), ...beyond("Failed", failedJobsHistoryLimit)];
-  return expired.filter((job) => !isDeleting(job)).map((job) => deleteJob(cronJob, job));
+  return expired.filter((job) => !isDeleting(job));
 }

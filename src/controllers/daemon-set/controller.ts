@@ -10,7 +10,7 @@ import { forgetOldest, historyKeeping, historyOf, REVISION_LABEL } from "../shar
 import { compareCreation, compareNames, countOf } from "../shared/lists.ts";
 import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
 import { changesStanding, createPod, deletePod, nextAvailableAtMs, withAnnotations } from "../shared/pods.ts";
-import { daemonPods, isPodUpdated, placementOn, targetNodeOf } from "./daemon-pod.ts";
+import { daemonPods, isPodUpdated, type Placement, placementOn, targetNodeOf } from "./daemon-pod.ts";
 import { FAILURES_ANNOTATION, planNodes, type Site } from "./node-plan.ts";
 
 const BURST_MAX = 250;
@@ -22,6 +22,9 @@ const ownership: Ownership<DaemonSet, Pod> = {
 };
 const keeping = historyKeeping(daemonSets, REVISION_LABEL);
 
+/** As upstream, a new `NoSchedule` taint shows in the status only when something else wakes the set. */
+const mayMovePod = (before: Placement, after: Placement) => before !== after && after !== "tolerated";
+
 const nodeChanges = trigger(nodes, ({ previous, next }, view) => {
   const isHeartbeat =
     previous &&
@@ -31,7 +34,7 @@ const nodeChanges = trigger(nodes, ({ previous, next }, view) => {
   if (isHeartbeat) return undefined;
   return view
     .all(daemonSets)
-    .filter((set) => !previous || !next || placementOn(previous, set) !== placementOn(next, set))
+    .filter((set) => !previous || !next || mayMovePod(placementOn(previous, set), placementOn(next, set)))
     .map(({ metadata }) => keyOf(metadata));
 });
 
