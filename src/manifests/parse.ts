@@ -8,6 +8,8 @@ import { type Manifest, ManifestError } from "./manifest.ts";
 const toolConfiguration = /^kustomize\.config\.k8s\.io\//;
 /** A template's action where a key or a value starts. Inside a string it is ordinary text. */
 const templateAction = /^[ \t]*(?:- +)*(?:[^\s#'"][^#'"]*?: +)?\{\{/;
+/** Tells a broken manifest from another broken file. */
+const typeLines = [/^[ \t{"]*apiVersion"?:/im, /(^|[{,])[ \t"]*kind"?:/im];
 
 /** Every object in YAML or JSON text, with lists unpacked. Throws a `ManifestError`. */
 export function parseManifests(text: string, file: string): Manifest[] {
@@ -21,9 +23,7 @@ export function parseIfManifests(text: string, file: string): Manifest[] | undef
   const source = readSource(content);
   const isMeantAsManifest =
     source.documents.some(({ value }) => resemblesManifest(value)) ||
-    (source.faults.length > 0 &&
-      /^\W*apiVersion\W*:/im.test(content.replace(/^\s*#.*/gm, "")) &&
-      /\bkind"?\s*:/i.test(content));
+    (source.faults.length > 0 && typeLines.every((line) => line.test(content)));
   return isMeantAsManifest ? manifestsOf(source, content, file) : undefined;
 }
 

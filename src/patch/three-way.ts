@@ -12,6 +12,7 @@ import {
   setOwn,
 } from "../model/json.ts";
 import type { Schema, StructSchema } from "../model/schema.ts";
+import { withoutNulls } from "./edit.ts";
 import { arrange, identifyBy, positionsOf } from "./list-order.ts";
 import { DELETE_ITEMS, PATCH, RETAIN_KEYS, SET_ORDER, type Strategy, strategyOf } from "./strategy.ts";
 
@@ -51,7 +52,9 @@ function mergeDifference(from: JsonObject, to: JsonObject, wanted: Wanted): Patc
     if (isJsonObject(value) && (isJsonObject(earlier) || !isEmptyObject(value))) {
       const inner = mergeDifference(objectOf(earlier), value, wanted);
       if (!isEmptyObject(inner)) setOwn<Json>(patch, key, inner);
-    } else if ((value === null) === (wanted === "removals") && !deepEqual(earlier, value)) setOwn(patch, key, value);
+    } else if ((value === null) === (wanted === "removals") && !deepEqual(earlier, value)) {
+      setOwn(patch, key, withoutNulls(value));
+    }
   }
   if (wanted === "removals") for (const key of removedKeys(from, to)) setOwn<Json>(patch, key, null);
   return patch;

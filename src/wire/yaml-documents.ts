@@ -1,7 +1,20 @@
 // YAML text to JSON values. The `yaml` package reads the syntax, and what it means is decided here.
 
-import type { YAMLError, YAMLMap } from "yaml";
-import { type Alias, Composer, isAlias, isMap, isScalar, isSeq, type ParsedNode, Parser, type Scalar } from "yaml";
+import {
+  type Alias,
+  Composer,
+  type CST,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  Lexer,
+  type ParsedNode,
+  Parser,
+  type Scalar,
+  type YAMLError,
+  type YAMLMap,
+} from "yaml";
 import type { Path } from "../model/decode-error.ts";
 import { DEPTH_MAX, isJsonArray, isJsonObject, type Json, type JsonObject, setOwn } from "../model/json.ts";
 import { lineAt, TextError } from "./text-error.ts";
@@ -10,6 +23,7 @@ import { formatFloat, resolvePlainScalar, type YamlScalar } from "./yaml-scalars
 /** What aliases may add to one document, in characters, with each value counted as a few more. */
 const ALIAS_SIZE_MAX = 8 * 2 ** 20;
 const VALUE_SIZE = 8;
+const TOO_DEEP = `exceeded max depth of ${DEPTH_MAX}`;
 const CORE_TAG = "tag:yaml.org,2002:";
 
 export type OnDuplicateKey = (path: Path, offset: number) => void;
@@ -22,11 +36,21 @@ export interface YamlDocument {
 /** Reads one document at a time, so that a fault in a later one goes unseen by a caller that stops. */
 export function* readYamlDocuments(text: string, onDuplicateKey?: OnDuplicateKey): Generator<YamlDocument> {
   const composer = new Composer({ schema: "failsafe", merge: false, uniqueKeys: false, resolveKnownTags: false });
-  for (const { contents: root, errors } of composer.compose(new Parser().parse(text), true, text.length)) {
+  for (const { contents: root, errors } of composer.compose(syntaxOf(text), true, text.length)) {
     const error = errors.find((each) => !isToleratedUpstream(each));
     if (error) throw yamlError(text, explain(error), error.pos[0]);
     yield { root, value: new Resolver(text, onDuplicateKey).value(root) };
   }
+}
+
+/** The package recurses too, so depth is checked while it reads. Its stack also holds the document and a scalar. */
+function* syntaxOf(text: string): Generator<CST.Token> {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > DEPTH_MAX + 2) throw yamlError(text, TOO_DEEP, parser.offset);
+  }
+  yield* parser.end();
 }
 
 function isToleratedUpstream({ code, message }: YAMLError): boolean {
@@ -36,7 +60,6 @@ function isToleratedUpstream({ code, message }: YAMLError): boolean {
 function explain({ code, message }: YAMLError): string {
   if (code === "TAB_AS_INDENT") return "found a tab character that violates indentation";
   if (code === "BLOCK_AS_IMPLICIT_KEY") return "mapping values are not allowed in this context";
-  if (code === "RESOURCE_EXHAUSTION") return `exceeded max depth of ${DEPTH_MAX}`;
   return message.charAt(0).toLowerCase() + message.slice(1);
 }
 
@@ -92,7 +115,7 @@ class Resolver {
 
   #descend(node: ParsedNode, levels: number): void {
     this.#deepest = Math.max(this.#deepest, this.#path.length + levels);
-    if (this.#deepest > DEPTH_MAX) throw this.#fault(node, `exceeded max depth of ${DEPTH_MAX}`);
+    if (this.#deepest > DEPTH_MAX) throw this.#fault(node, TOO_DEEP);
   }
 
   #content(node: Exclude<ParsedNode, Alias.Parsed>): Json {

@@ -32,7 +32,14 @@ export function parseYaml(text: string, onDuplicateKey?: (path: Path) => void): 
 export function stringifyYaml(value: unknown): string {
   const document = new Document<Node>(null, { schema: "failsafe" });
   document.contents = nodeOf(value);
-  return document.toString({ indentSeq: false, lineWidth: 0, singleQuote: true });
+  const text = document.toString({ indentSeq: false, lineWidth: 0, singleQuote: true, doubleQuotedAsJSON: true });
+  // These occur only between double quotes, and JSON leaves some of them as they are.
+  return text.replace(unprintable, escapeCharacter);
+}
+
+function escapeCharacter(character: string): string {
+  const hex = (character.codePointAt(0) ?? 0).toString(16).toUpperCase();
+  return hex.length > 4 ? `\\U${hex.padStart(8, "0")}` : `\\u${hex.padStart(4, "0")}`;
 }
 
 function nodeOf(value: unknown): Node {
@@ -49,12 +56,12 @@ function nodeOf(value: unknown): Node {
 
 /** Times and base-60 numbers, which other YAML readers would not take for strings. */
 const ambiguous = /^(\d{4}-\d\d?-\d\d?([Tt ]\d\d?:\d\d?:\d\d?\S*)?|[+-]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?)$/;
-const unprintable = /[^\n -~\u00a0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd]/;
+const unprintable = /[^\n -~\u00a0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd]/gu;
 
 function stringNode(text: string, isKey = false): Scalar {
   const node = new Scalar(text);
   const isMultiline = text.includes("\n");
-  const needsEscapes = unprintable.test(text) || (isMultiline && (isKey || / $|^\n+$| \n/.test(text)));
+  const needsEscapes = text.search(unprintable) >= 0 || (isMultiline && (isKey || / $|^\n+$| \n/.test(text)));
   const readsAsOther = resolvePlainScalar(text) !== text || ambiguous.test(text) || (isKey && text === "<<");
   if (needsEscapes || readsAsOther) node.type = "QUOTE_DOUBLE";
   else if (isMultiline) node.type = "BLOCK_LITERAL";

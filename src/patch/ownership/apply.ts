@@ -31,7 +31,7 @@ export function applyConfiguration(
   config: JsonObject,
   write: Write & { readonly force: boolean },
 ): JsonObject {
-  checkConfiguration(config, write);
+  checkConfiguration(config, live?.kind ?? config.kind, write);
   const { schema } = write;
   const before: JsonObject = live ?? blankOf(schema);
   const entries = live ? entriesOf(live, write) : [];
@@ -62,11 +62,11 @@ export function applyConfiguration(
   return write.manager === KUBECTL && lastAppliedOf(result) ? withCurrentLastApplied(result, config) : result;
 }
 
-function checkConfiguration(config: JsonObject, { schema, apiVersion }: Write): void {
+function checkConfiguration(config: JsonObject, kind: unknown, { schema, apiVersion }: Write): void {
   const { namespace = "", name = "", managedFields } = metadataOf(config);
   const { group, version } = parseApiVersion(typeof config.apiVersion === "string" ? config.apiVersion : "");
   const type = `${group}/${version}, Kind=${typeof config.kind === "string" ? config.kind : ""}`;
-  if (config.apiVersion !== apiVersion) throw badRequest(`invalid object type: ${type}`);
+  if (config.apiVersion !== apiVersion || config.kind !== kind) throw badRequest(`invalid object type: ${type}`);
   if (managedFields != null) throw badRequest("metadata.managedFields must be nil");
   const misfit = describeMisfit(config, schema);
   if (!misfit) return;

@@ -9,7 +9,7 @@ import {
   own,
 } from "../../model/json.ts";
 import type { ListSchema, Schema } from "../../model/schema.ts";
-import { type Branch, type FieldSet, fieldSetOf, LEAF } from "./field-set.ts";
+import { type Branch, type FieldSet, fieldSetOf, holdsSelf, LEAF } from "./field-set.ts";
 import { itemsByStep, stepOfItem } from "./steps.ts";
 import { schemaOfField, splitsIntoFields, splitsIntoItems } from "./topology.ts";
 
@@ -45,17 +45,19 @@ function newPaths(
     const holdsParts = after === null && hasParts(before, schema);
     return before === undefined || (modified && !holdsParts) ? LEAF : undefined;
   }
-  if (before != null || skipped || !hasParts(after, schema)) return compare(before, after, schema, modified, skipped);
-  const known = wholeSubtrees.get(after);
+  // Remembering costs more than it saves for the many small structs, which `reuseLatest` shares anyway.
+  if (before != null || skipped || !isJsonArray(after) || !hasParts(after, schema))
+    return compare(before, after, schema, modified, skipped);
+  const known = wholeLists.get(after);
   const isAdded = before === undefined;
   if (known?.schema === schema && known.isAdded === isAdded) return known.set;
   const set = compare(before, after, schema, modified);
-  wholeSubtrees.set(after, { schema, isAdded, set });
+  wholeLists.set(after, { schema, isAdded, set });
   return set;
 }
 
-/** Pods that are stamped from one template share its subtrees, and through this their field sets. */
-const wholeSubtrees = new WeakMap<object, { schema: Schema; isAdded: boolean; set: FieldSet | undefined }>();
+/** Pods that are stamped from one template share its lists, and through this their field sets. */
+const wholeLists = new WeakMap<object, { schema: Schema; isAdded: boolean; set: FieldSet | undefined }>();
 
 function hasParts(value: Json | undefined, schema: Schema): boolean {
   if (isJsonArray(value)) return value.length > 0 && splitsIntoItems(schema);
@@ -76,7 +78,8 @@ function compare(
   const hasSelf = before === undefined || (modified && isRetyped);
   if (isJsonArray(after)) {
     const earlier = isJsonArray(before) ? before : noItems;
-    return fieldSetOf(hasSelf, splitsIntoItems(schema) ? newItems(earlier, after, schema, modified) : []);
+    const items = splitsIntoItems(schema) ? newItems(earlier, after, schema, modified) : [];
+    return reuseLatest(schema, fieldSetOf(hasSelf, items));
   }
   const earlier = isJsonObject(before) ? before : noFields;
   const branches: Branch[] = [];
@@ -85,7 +88,7 @@ function compare(
     if (value === earlier[key]) continue;
     const step = `f:${key}`;
     const skippedBelow = skipped?.[step];
-    if (skippedBelow === LEAF) continue;
+    if (skippedBelow && holdsSelf(skippedBelow)) continue;
     const set = newPaths(own(earlier, key), value, schemaOfField(schema, key), modified, skippedBelow);
     if (set) branches.push([step, set]);
   }

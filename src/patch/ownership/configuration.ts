@@ -34,7 +34,7 @@ export function describeMisfit(config: Json, schema: Schema): string | undefined
 }
 
 function* misfits(value: Json | undefined, schema: Schema, path: string): Generator<string> {
-  if (value == null || schema.type === "any") return;
+  if (value == null || schema.type === "any" || schema.type === "intOrString") return;
   if (schema.type === "list") {
     if (isJsonArray(value)) yield* itemMisfits(value, schema, path);
     else yield `${path}: expected list, got &{${goValue(value)}}`;

@@ -34,7 +34,7 @@ function mergeItems(live: readonly Json[], config: readonly Json[], schema: List
     for (let head = unplaced.at(-1); head && head.step !== nextShared; head = unplaced.at(-1)) {
       unplaced.pop();
       if (!configured.has(head.step)) result.push(head.item);
-      // With no shared item left to wait for, the place of one that has moved goes to this new one.
+      // With no shared item left to wait for, this was a repeat of a key, and the new item takes its place.
       else if (nextShared === undefined) break;
     }
     if (step === nextShared) {

@@ -14,6 +14,25 @@ import { stringifyAsGo } from "../last-applied.ts";
 
 export const SELF = ".";
 
+const REMEMBERED_MAX = 1_000;
+const REMEMBERED_LENGTH_MAX = 200;
+
+/** The same few keys, such as the types of conditions, come up in every write. */
+function remembering<T>(compute: (text: string) => T): (text: string) => T {
+  const results = new Map<string, T>();
+  return (text) => {
+    const known = results.get(text);
+    if (known !== undefined) return known;
+    const result = compute(text);
+    if (results.size >= REMEMBERED_MAX) results.clear();
+    if (text.length <= REMEMBERED_LENGTH_MAX) results.set(text, result);
+    return result;
+  };
+}
+
+const stepsByKey = remembering((key) => remembering((value) => `k:${stringifyAsGo({ [key]: value })}`));
+const contentOf = remembering((step): Json => JSON.parse(step.slice(2)));
+
 /** The fields that identify an item. One that is left out counts as its default. */
 export function keyOfItem(item: Json, { keys, items }: ListSchema): JsonObject {
   const entries = keys.flatMap((name) => {
@@ -25,7 +44,11 @@ export function keyOfItem(item: Json, { keys, items }: ListSchema): JsonObject {
 }
 
 export function stepOfItem(item: Json, schema: ListSchema): string {
-  return schema.listType === "set" ? `v:${stringifyAsGo(item)}` : `k:${stringifyAsGo(keyOfItem(item, schema))}`;
+  if (schema.listType === "set") return `v:${stringifyAsGo(item)}`;
+  const [key] = schema.keys;
+  const value = key !== undefined && schema.keys.length === 1 && isJsonObject(item) ? item[key] : undefined;
+  if (key !== undefined && typeof value === "string") return stepsByKey(key)(value);
+  return `k:${stringifyAsGo(keyOfItem(item, schema))}`;
 }
 
 /** Several items may have one key, as two variables of one name do. */
@@ -37,8 +60,6 @@ export function itemsByStep(items: readonly Json[], schema: ListSchema): Map<str
   }
   return groups;
 }
-
-const contentOf = (step: string): Json => JSON.parse(step.slice(2));
 
 /** The canonical spelling of a step that a client wrote, or undefined if it is malformed. */
 export function respellStep(step: string): string | undefined {
@@ -70,13 +91,15 @@ function compareValues(a: Json | undefined, b: Json | undefined): number {
   if (rankOf(a) !== rankOf(b)) return rankOf(a) - rankOf(b);
   if (typeof a === "string") return compareText(a, b as string);
   if (typeof a !== "object" || a === null) return Number(a) - Number(b);
-  const [left, right] = [Object.entries(a), Object.entries(b as JsonObject)];
-  for (const [index, [name, value]] of left.entries()) {
-    const other = right[index];
-    const order = other ? compareText(name, other[0]) || compareValues(value, other[1]) : 1;
+  const [left, right] = [a as JsonObject, b as JsonObject];
+  const names = Object.keys(right);
+  let index = 0;
+  for (const name in left) {
+    const other = names[index++];
+    const order = other === undefined ? 1 : compareText(name, other) || compareValues(left[name], right[other]);
     if (order !== 0) return order;
   }
-  return left.length - right.length;
+  return index - names.length;
 }
 
 /** As messages show it: `.ports`, `[port=80,protocol="TCP"]`, `[="a"]`. */

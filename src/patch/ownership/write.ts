@@ -26,8 +26,7 @@ const unownedSets = new WeakMap<Write["ignored"], FieldSet | undefined>();
 export function unownedBy({ ignored }: Write): FieldSet | undefined {
   let unowned = unownedSets.get(ignored);
   if (!unowned) {
-    const isCovered = (path: readonly string[]) => ignored.some((root) => root.length === 1 && root[0] === path[0]);
-    unowned = fieldSetOfPaths([...ignored, ...neverOwned.filter((path) => !isCovered(path))]);
+    unowned = fieldSetOfPaths([...ignored, ...neverOwned]);
     unownedSets.set(ignored, unowned);
   }
   return unowned;
