@@ -1,4 +1,5 @@
 import type { Path } from "../model/decode-error.ts";
+import { UserError } from "../model/errors.ts";
 import type { JsonObject } from "../model/json.ts";
 
 /** An object from a user's file, as kubectl would send it. */
@@ -10,7 +11,7 @@ export interface Manifest {
   lineOf(path: Path): number;
 }
 
-export class ManifestError extends Error {
+export class ManifestError extends UserError {
   readonly file: string;
   /** Undefined if the file could not be read at all. */
   readonly line: number | undefined;

@@ -120,3 +120,6 @@ export function internalError(cause: unknown): StatusError {
 export function asStatusError(error: unknown): StatusError {
   return error instanceof StatusError ? error : internalError(error);
 }
+
+/** A mistake or a circumstance that the user can mend. Its message is all that they are shown. */
+export class UserError extends Error {}

@@ -6,6 +6,8 @@ export interface ResourceNames {
   readonly group: string;
   readonly version: string;
   readonly kind: string;
+  /** The kind followed by `List`, if absent. */
+  readonly listKind?: string;
   readonly plural: string;
   readonly singular: string;
   readonly namespaced: boolean;

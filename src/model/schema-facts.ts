@@ -35,11 +35,11 @@ export interface FieldFacts extends FieldTraits {
   readonly mapType?: "atomic" | "granular";
 }
 
-export interface GroupVersionKind {
+export type GroupVersionKind = {
   readonly group: string;
   readonly version: string;
   readonly kind: string;
-}
+};
 
 export interface StructFacts {
   /** The name in OpenAPI, such as `io.k8s.api.core.v1.Pod`. */

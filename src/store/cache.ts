@@ -1,0 +1,160 @@
+import type { Cancel } from "../model/clock.ts";
+import { compareText } from "../model/json.ts";
+import { type KubeObject, keyOf, type ObjectName, revisionOf } from "../model/object.ts";
+import type { Resource } from "../model/resource.ts";
+import { History } from "./history.ts";
+import type { Entry, Store } from "./store.ts";
+
+/** A write together with the version that it replaced, which a watcher needs to see an object leave its selector. */
+export interface Change {
+  readonly object: KubeObject;
+  readonly previous: KubeObject | undefined;
+  readonly deleted: boolean;
+}
+
+/** Per resource, so that a busy one does not expire the watches of a quiet one. */
+const HISTORY_SIZE_MAX = 8_192;
+const SORTED_LISTS_MAX = 4;
+
+interface Collection {
+  readonly namespaces: Map<string, Map<string, KubeObject>>;
+  readonly history: History<Change>;
+  readonly watchers: Set<(change: Change) => void>;
+  revision: number;
+}
+
+/** Every committed object, by resource and namespace, with recent history. All reads and watches come from here. */
+export class Cache {
+  readonly #store: Store;
+  readonly #collections = new Map<string, Collection>();
+  readonly #sortedLists = new Map<string, readonly KubeObject[]>();
+  readonly #firstRevision: number;
+  #waiters: { revision: number; resolve(): void }[] = [];
+  #revision: number;
+
+  static async open(store: Store): Promise<Cache> {
+    const { revision, objects } = await store.snapshot();
+    const cache = new Cache(store, revision);
+    for (const [resource, list] of objects) {
+      for (const object of list) place(cache.#collection(resource), object, false);
+    }
+    store.watch(revision, (entry) => cache.#apply(entry));
+    return cache;
+  }
+
+  private constructor(store: Store, revision: number) {
+    this.#store = store;
+    this.#revision = this.#firstRevision = revision;
+  }
+
+  get revision(): number {
+    return this.#revision;
+  }
+
+  /** Resolves once the cache shows every write that has been acknowledged, on any server. */
+  async catchUp(): Promise<void> {
+    const revision = await this.#store.barrier();
+    if (revision > this.#revision) await this.#reach(revision);
+  }
+
+  get<T extends KubeObject>({ id }: Resource<T>, { namespace = "", name }: ObjectName): T | undefined {
+    return this.#collections.get(id)?.namespaces.get(namespace)?.get(name) as T | undefined;
+  }
+
+  *list<T extends KubeObject>({ id }: Resource<T>, namespace?: string): Iterable<T> {
+    const namespaces = this.#collections.get(id)?.namespaces;
+    const wanted = namespace ? [namespaces?.get(namespace)] : (namespaces?.values() ?? []);
+    for (const byName of wanted) if (byName) yield* byName.values() as Iterable<T>;
+  }
+
+  revisionOf({ id }: Resource): number {
+    return this.#collection(id).revision;
+  }
+
+  /** The objects as they were at a revision, in key order. Throws `Expired` if history no longer reaches it. */
+  listAt(resource: Resource, namespace: string | undefined, revision: number): readonly KubeObject[] {
+    const collection = this.#collection(resource.id);
+    // The pages of one list ask for the same snapshot again and again.
+    const listKey = `${resource.id} ${namespace ?? ""} ${revision}`;
+    const known = this.#sortedLists.get(listKey);
+    if (known) return known;
+
+    const byKey = new Map<string, KubeObject>();
+    for (const object of this.list(resource, namespace)) byKey.set(keyOf(object.metadata), object);
+    for (const { object, previous } of collection.history.after(revision).reverse()) {
+      if (namespace && object.metadata.namespace !== namespace) continue;
+      if (previous) byKey.set(keyOf(object.metadata), previous);
+      else byKey.delete(keyOf(object.metadata));
+    }
+    const sorted = [...byKey].sort((a, b) => compareText(a[0], b[0])).map(([, object]) => object);
+    const [oldest = ""] = this.#sortedLists.keys();
+    if (this.#sortedLists.size >= SORTED_LISTS_MAX) this.#sortedLists.delete(oldest);
+    if (sorted.length > 0) this.#sortedLists.set(listKey, sorted);
+    return sorted;
+  }
+
+  /** Replays history after the revision, then follows. The listener must not throw or block. */
+  watch({ id }: Resource, afterRevision: number, listener: (change: Change) => void): Cancel {
+    const { history, watchers } = this.#collection(id);
+    for (const change of history.after(afterRevision)) listener(change);
+    const isAhead = afterRevision > this.#revision;
+    const watcher = isAhead
+      ? (change: Change) => revisionOf(change.object) > afterRevision && listener(change)
+      : listener;
+    watchers.add(watcher);
+    return () => watchers.delete(watcher);
+  }
+
+  put<T extends KubeObject>({ id }: Resource<T>, next: T, previous: T | undefined): Promise<T | undefined> {
+    return this.#write({ resource: id, object: next, deleted: false }, previous);
+  }
+
+  /** `last` is what watchers are shown, if that differs from what was stored. */
+  remove<T extends KubeObject>({ id }: Resource<T>, previous: T, last = previous): Promise<T | undefined> {
+    return this.#write({ resource: id, object: last, deleted: true }, previous);
+  }
+
+  async #write<T extends KubeObject>(entry: Entry, previous: T | undefined): Promise<T | undefined> {
+    const stored = await this.#store.write(entry, previous ? revisionOf(previous) : 0);
+    if (!stored) await this.catchUp();
+    else if (revisionOf(stored) > this.#revision) await this.#reach(revisionOf(stored));
+    return stored as T | undefined;
+  }
+
+  #reach(revision: number): Promise<void> {
+    return new Promise((resolve) => this.#waiters.push({ revision, resolve }));
+  }
+
+  #collection(id: string): Collection {
+    let collection = this.#collections.get(id);
+    if (!collection) {
+      const history = new History<Change>(this.#firstRevision, HISTORY_SIZE_MAX);
+      collection = { namespaces: new Map(), history, watchers: new Set(), revision: this.#firstRevision };
+      this.#collections.set(id, collection);
+    }
+    return collection;
+  }
+
+  #apply({ resource, object, deleted }: Entry): void {
+    const collection = this.#collection(resource);
+    const change = { object, previous: place(collection, object, deleted), deleted };
+    this.#revision = collection.revision = revisionOf(object);
+    collection.history.add(change);
+    for (const watcher of collection.watchers) watcher(change);
+    if (this.#waiters.length === 0) return;
+    for (const { revision, resolve } of this.#waiters) if (revision <= this.#revision) resolve();
+    this.#waiters = this.#waiters.filter(({ revision }) => revision > this.#revision);
+  }
+}
+
+/** Gives the version that was there. */
+function place({ namespaces }: Collection, object: KubeObject, deleted: boolean): KubeObject | undefined {
+  const { namespace = "", name } = object.metadata;
+  const byName = namespaces.get(namespace) ?? new Map<string, KubeObject>();
+  const previous = byName.get(name);
+  if (deleted) byName.delete(name);
+  else byName.set(name, object);
+  if (byName.size === 0) namespaces.delete(namespace);
+  else if (!previous) namespaces.set(namespace, byName);
+  return previous;
+}

@@ -1,0 +1,34 @@
+import type { Cancel } from "../model/clock.ts";
+import type { KubeObject } from "../model/object.ts";
+
+/** One write. Its revision is the object's resourceVersion, for a deletion too. */
+export interface Entry {
+  /** The resource's id, such as `deployments.apps`. */
+  readonly resource: string;
+  readonly object: KubeObject;
+  readonly deleted: boolean;
+}
+
+export interface Snapshot {
+  readonly revision: number;
+  readonly objects: ReadonlyMap<string, readonly KubeObject[]>;
+}
+
+/** A revisioned log of objects. It knows nothing of kinds, and asks no more of a database than etcd gives. */
+export interface Store {
+  /**
+   * Writes if the object's key is at `expectedRevision` (0 for absent), counting writes that are still being
+   * committed. Gives the object with its new resourceVersion once it is durable, or undefined if the key was not at
+   * that revision. A rejection means that the write may not have happened.
+   */
+  write(entry: Entry, expectedRevision: number): Promise<KubeObject | undefined>;
+  /** A revision at or after every write that has been acknowledged to anyone. */
+  barrier(): Promise<number>;
+  /** Tells of each durable write after the revision, in order. Throws `Expired` if some have been forgotten. */
+  watch(afterRevision: number, listener: (entry: Entry) => void): Cancel;
+  snapshot(): Promise<Snapshot>;
+  /** Fills an empty store. Together with `snapshot`, the only way round the API's pipeline. */
+  load(snapshot: Snapshot): Promise<void>;
+  /** Waits for the writes in flight. */
+  close(): Promise<void>;
+}
