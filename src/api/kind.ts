@@ -1,13 +1,14 @@
 // What a kind contributes to the one request pipeline: only the ways in which it differs from other kinds.
 import type { Defaults } from "../model/canonical.ts";
 import type { DeleteOptions } from "../model/generated/types.ts";
-import type { Json } from "../model/json.ts";
+import type { Json, JsonObject } from "../model/json.ts";
 import type { Format } from "../model/names.ts";
 import type { KubeObject } from "../model/object.ts";
 import type { Resource, Verb } from "../model/resource.ts";
 import { type StructSchema, structSchema } from "../model/schema.ts";
 import type { GroupVersionKind } from "../model/schema-facts.ts";
 import type { Context } from "./context.ts";
+import type { Definitions } from "./openapi/definitions.ts";
 import type { Reply } from "./request.ts";
 import type { Report } from "./validation/report.ts";
 
@@ -112,6 +113,8 @@ export interface KindDefinition<T extends KubeObject> {
   /** All of them, Name and Age included. Name and Created At, if absent. */
   readonly columns?: readonly Column<T>[];
 
+  /** For a kind that is not built in: adds its schemas to an OpenAPI document, and gives the references to them. */
+  publish?(definitions: Definitions): { object: JsonObject; list: JsonObject };
   readonly storedAs?: StoredAs<T>;
   /** For a kind that is never stored, such as a review: the reply to a create. */
   answer?(object: T, context: Context): Promise<Reply>;

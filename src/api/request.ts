@@ -1,4 +1,4 @@
-import type { ListOptions, Patch, WriteOptions } from "../model/client.ts";
+import type { Patch, WatchOptions, WriteOptions } from "../model/client.ts";
 import type { DeleteOptions } from "../model/generated/types.ts";
 import type { Json } from "../model/json.ts";
 import type { Verb } from "../model/resource.ts";
@@ -11,7 +11,7 @@ export interface User {
 }
 
 /** One call on a resource, from HTTP or from inside the process. Nothing in it has been checked yet. */
-export interface ApiRequest extends WriteOptions, ListOptions {
+export interface ApiRequest extends WriteOptions, Partial<WatchOptions> {
   readonly user: User;
   readonly verb: Verb;
   readonly group: string;
@@ -25,7 +25,6 @@ export interface ApiRequest extends WriteOptions, ListOptions {
   readonly duplicateFields?: readonly string[];
   /** The whole query string, for subresources with options of their own. */
   readonly query?: URLSearchParams;
-  readonly signal?: AbortSignal;
 }
 
 export interface Reply {

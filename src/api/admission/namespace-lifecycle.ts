@@ -1,0 +1,23 @@
+import { forbidden, notFound } from "../../model/errors.ts";
+import { localSubjectAccessReviews, namespaces } from "../../model/generated/resources.ts";
+import type { AdmissionPlugin } from "./plugin.ts";
+
+const immortal = ["default", "kube-system", "kube-public"];
+
+/** Nothing is made in a namespace that is missing or on its way out. */
+export const namespaceLifecycle: AdmissionPlugin = {
+  mutate({ operation, resource, namespace, name, object }, { storage }) {
+    if (resource.id === namespaces.id && operation === "DELETE" && immortal.includes(name)) {
+      throw forbidden(resource, name, "this namespace may not be deleted");
+    }
+    // An access review must not reveal whether the namespace exists.
+    if (!namespace || operation === "DELETE" || resource.id === localSubjectAccessReviews.id) return undefined;
+    const found = storage.get(namespaces, { name: namespace });
+    if (!found) throw notFound(namespaces, namespace);
+    if (operation !== "CREATE" || found.status.phase !== "Terminating") return undefined;
+    const why = `unable to create new content in namespace ${namespace} because it is being terminated`;
+    const message = `namespace ${namespace} is being terminated`;
+    const causes = [{ reason: "NamespaceTerminating", message, field: "metadata.namespace" }];
+    throw forbidden(resource, name || (object?.metadata.generateName ?? ""), why, causes);
+  },
+};

@@ -1,0 +1,56 @@
+import { forbidden } from "../../model/errors.ts";
+import { pods, serviceAccounts } from "../../model/generated/resources.ts";
+import type { Container, PodSpec, ProjectedVolumeSource } from "../../model/generated/types.ts";
+import { type Random, randomSuffix } from "../../model/random.ts";
+import { type AdmissionPlugin, isCreationOf } from "./plugin.ts";
+
+const VOLUME_PREFIX = "kube-api-access-";
+const MOUNT_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+// In canonical form, so that every pod shares this one object.
+const projected: ProjectedVolumeSource = {
+  sources: [
+    { serviceAccountToken: { expirationSeconds: 3607, path: "token" } },
+    { configMap: { name: "kube-root-ca.crt", items: [{ key: "ca.crt", path: "ca.crt" }] } },
+    {
+      downwardAPI: { items: [{ path: "namespace", fieldRef: { apiVersion: "v1", fieldPath: "metadata.namespace" } }] },
+    },
+  ],
+  defaultMode: 0o644,
+};
+
+function withToken(spec: PodSpec, random: Random): PodSpec {
+  const existing = spec.volumes?.find(({ name }) => name.startsWith(VOLUME_PREFIX));
+  const name = existing?.name ?? VOLUME_PREFIX + randomSuffix(random);
+  const mount = { name, readOnly: true, mountPath: MOUNT_PATH };
+  const lacksMount = ({ volumeMounts }: Container) => !volumeMounts?.some(({ mountPath }) => mountPath === MOUNT_PATH);
+  if (!spec.containers?.some(lacksMount) && !spec.initContainers?.some(lacksMount)) return spec;
+  const mounted = (container: Container) =>
+    lacksMount(container) ? { ...container, volumeMounts: [...(container.volumeMounts ?? []), mount] } : container;
+  return {
+    ...spec,
+    volumes: existing ? spec.volumes : [...(spec.volumes ?? []), { name, projected }],
+    initContainers: spec.initContainers?.map(mounted),
+    containers: spec.containers?.map(mounted),
+  };
+}
+
+/** Gives a pod its account, that account's pull secrets, and a token. */
+export const serviceAccount: AdmissionPlugin = {
+  mutate(admission, { storage, random }) {
+    if (!isCreationOf(pods, admission)) return undefined;
+    const { object: pod, namespace } = admission;
+    if (pod.metadata.annotations?.["kubernetes.io/config.mirror"] !== undefined) return undefined;
+    const name = pod.spec.serviceAccountName ?? "default";
+    const account = storage.get(serviceAccounts, { namespace, name });
+    // A controller gives each namespace its default account a moment after creation. Upstream waits for that.
+    if (!account && name !== "default") {
+      const why = `error looking up service account ${namespace}/${name}: serviceaccount "${name}" not found`;
+      throw forbidden(pods, pod.metadata.name || (pod.metadata.generateName ?? ""), why);
+    }
+    const imagePullSecrets = pod.spec.imagePullSecrets ?? account?.imagePullSecrets;
+    const spec = { ...pod.spec, serviceAccountName: name, serviceAccount: name, imagePullSecrets };
+    const mountsToken = spec.automountServiceAccountToken ?? account?.automountServiceAccountToken ?? true;
+    return { ...pod, spec: mountsToken ? withToken(spec, random) : spec };
+  },
+};

@@ -1,0 +1,136 @@
+import type { Clock } from "../model/clock.ts";
+import { asStatusError, methodNotAllowed, noSuchPath, StatusError } from "../model/errors.ts";
+import { own } from "../model/json.ts";
+import type { ReportError } from "../model/log.ts";
+import type { KubeObject } from "../model/object.ts";
+import type { Random } from "../model/random.ts";
+import type { Verb } from "../model/resource.ts";
+import type { Cache } from "../store/cache.ts";
+import { admissionPlugins } from "./admission/index.ts";
+import { authenticate, type Credentials } from "./auth/authenticate.ts";
+import { type Access, authorize } from "./auth/authorize.ts";
+import type { Kind, Subresource } from "./kind.ts";
+import { builtInKinds } from "./kinds/index.ts";
+import { Registry } from "./registry.ts";
+import type { ApiRequest, Reply, User } from "./request.ts";
+import type { Call } from "./verbs/call.ts";
+import { create } from "./verbs/create.ts";
+import { remove, removeCollection } from "./verbs/delete.ts";
+import { operate } from "./verbs/operation.ts";
+import { patch } from "./verbs/patch.ts";
+import { get, list } from "./verbs/read.ts";
+import { scale } from "./verbs/scale.ts";
+import { selectedName } from "./verbs/selection.ts";
+import { update } from "./verbs/update.ts";
+import { openWatch, type Watch } from "./verbs/watch.ts";
+
+export interface ApiOptions {
+  readonly storage: Cache;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly reportError: ReportError;
+}
+
+const verbs = { create, get, list, update, patch, delete: remove, deletecollection: removeCollection };
+const collectionVerbs: readonly Verb[] = ["create", "list", "watch", "deletecollection"];
+const scaleVerbs: readonly Verb[] = ["get", "patch", "update"];
+
+export function verbsOf(subresource: Subresource<KubeObject>): readonly Verb[] {
+  return subresource.type === "scale" ? scaleVerbs : subresource.verbs;
+}
+
+/** The one way in. HTTP requests and controllers' writes take the same pipeline. */
+export class Api {
+  readonly registry = new Registry(builtInKinds);
+  readonly #options: ApiOptions;
+  readonly #admission = admissionPlugins();
+
+  constructor(options: ApiOptions) {
+    this.#options = options;
+  }
+
+  authenticate(credentials: Credentials): User {
+    return authenticate(credentials);
+  }
+
+  /** Throws a 403. */
+  readonly authorize = (access: Access): void => authorize(access);
+
+  /** Authorizes a request and finds its kind, which a server wants to know before it reads a body. */
+  resolve(request: ApiRequest): Kind {
+    this.#authorizeRequest(request);
+    return this.#kindFor(request);
+  }
+
+  checkStorage(): Promise<void> {
+    return this.#options.storage.catchUp();
+  }
+
+  /** Serves any verb but `watch`. Every failure is a `StatusError`. */
+  async handle(request: ApiRequest): Promise<Reply> {
+    try {
+      this.#authorizeRequest(request);
+      return await this.#dispatch(request);
+    } catch (error) {
+      if (!(error instanceof StatusError)) this.#options.reportError(`${request.verb} ${request.plural}`, error);
+      throw asStatusError(error);
+    }
+  }
+
+  async watch(request: ApiRequest): Promise<Watch> {
+    this.#authorizeRequest(request);
+    const call = this.#callFor(request);
+    await call.storage.catchUp();
+    return openWatch(call, this.registry);
+  }
+
+  #authorizeRequest(request: ApiRequest): void {
+    const { group, plural, name = selectedName(request.fieldSelector) } = request;
+    // A namespace is inside itself, so that a role there can grant access to it.
+    const namespace = group === "" && plural === "namespaces" ? request.name : request.namespace;
+    this.authorize(
+      name === request.name && namespace === request.namespace ? request : { ...request, name, namespace },
+    );
+  }
+
+  readonly #dispatch = async (request: ApiRequest): Promise<Reply> => {
+    const call = this.#callFor(request);
+    await call.storage.catchUp();
+    const subresource = call.kind.subresources?.[request.subresource ?? ""];
+    if (subresource?.type === "scale") return scale(call, subresource);
+    if (subresource?.type === "operation") return operate(call, subresource);
+    if (request.verb === "watch") throw methodNotAllowed();
+    return verbs[request.verb](call);
+  };
+
+  #callFor(request: ApiRequest): Call {
+    const { storage, clock, random } = this.#options;
+    let warned: Set<string> | undefined;
+    const warn = (message: string) => {
+      warned ??= new Set();
+      // A write that loses a race goes through the pipeline twice.
+      if (!warned.has(message)) request.onWarning?.(message);
+      warned.add(message);
+    };
+    const kind = this.#kindFor(request);
+    const { authorize } = this;
+    return { request, kind, storage, clock, random, admission: this.#admission, authorize, warn, call: this.#dispatch };
+  }
+
+  #kindFor(request: ApiRequest): Kind {
+    const { verb, namespace, name } = request;
+    const kind = this.registry.find(request);
+    if (!kind || (kind.resource.namespaced ? name && !namespace : namespace)) throw noSuchPath();
+    if (request.subresource) {
+      const subresource = own(kind.subresources, request.subresource);
+      if (!subresource) throw noSuchPath();
+      if (!verbsOf(subresource).includes(verb)) throw methodNotAllowed();
+      return kind;
+    }
+    const spansNamespaces = kind.resource.namespaced && !namespace;
+    const fitsPath =
+      collectionVerbs.includes(verb) === !name && (!spansNamespaces || verb === "list" || verb === "watch");
+    if (!fitsPath || !kind.resource.verbs.includes(verb)) throw methodNotAllowed();
+    return kind;
+  }
+}

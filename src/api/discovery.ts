@@ -1,0 +1,113 @@
+// What the server says it has, in the aggregated form and in the older one of a document per version.
+import { createHash } from "node:crypto";
+import { builtInResources } from "../model/generated/resources.ts";
+import type { APIGroup, APIResource, APIResourceList } from "../model/generated/types.ts";
+import { compareText, type JsonObject } from "../model/json.ts";
+import { apiVersionOf } from "../model/resource.ts";
+import { verbsOf } from "./api.ts";
+import type { Kind } from "./kind.ts";
+import type { Registry } from "./registry.ts";
+import { storedResourceOf } from "./verbs/call.ts";
+import { scaleKind } from "./verbs/scale.ts";
+
+export interface ServedGroup {
+  readonly name: string;
+  /** The preferred one first. */
+  readonly versions: readonly { readonly version: string; readonly kinds: readonly Kind[] }[];
+}
+
+/** `v2`, `v1`, `v1beta2`, `v1alpha1`, and then anything else by name. */
+export function compareVersions(a: string, b: string): number {
+  const rank = (version: string) => {
+    const [, major, stage, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
+    return major ? [stage === "alpha" ? 1 : stage === "beta" ? 2 : 3, Number(major), Number(minor)] : [0, 0, 0];
+  };
+  const [first, second] = [rank(a), rank(b)];
+  return second.map((part, index) => part - (first[index] ?? 0)).find(Boolean) ?? compareText(a, b);
+}
+
+const builtInGroups = [...new Set(builtInResources.map(({ group }) => group))];
+
+export function servedGroups(registry: Registry): ServedGroup[] {
+  const kinds = registry.all().sort((a, b) => compareText(a.resource.plural, b.resource.plural));
+  const present = new Set(kinds.map(({ resource }) => resource.group));
+  const names = new Set([...builtInGroups.filter((name) => present.has(name)), ...[...present].sort()]);
+  return [...names].map((name) => {
+    const inGroup = kinds.filter(({ resource }) => resource.group === name);
+    const versions = [...new Set(inGroup.map(({ resource }) => resource.version))].sort(compareVersions);
+    const kindsOf = (version: string) => inGroup.filter(({ resource }) => resource.version === version);
+    return { name, versions: versions.map((version) => ({ version, kinds: kindsOf(version) })) };
+  });
+}
+
+/** Discovery leaves out the group and version of a built-in kind where they are those of the document. */
+function ownKindOf({ resource: { group, version, kind, schemaName } }: Kind) {
+  return schemaName ? { group: "", version: "", kind } : { group, version, kind };
+}
+
+export function subresourcesOf(kind: Kind) {
+  return Object.entries(kind.subresources ?? {})
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([subresource, each]) => ({
+      subresource,
+      responseKind: each.type === "facet" ? ownKindOf(kind) : each.type === "scale" ? scaleKind : each.responseKind,
+      verbs: verbsOf(each),
+    }));
+}
+
+function aggregatedResource(kind: Kind): JsonObject {
+  const { plural, namespaced, singular, verbs, shortNames, categories } = kind.resource;
+  const subresources = subresourcesOf(kind);
+  return {
+    resource: plural,
+    responseKind: ownKindOf(kind),
+    scope: namespaced ? "Namespaced" : "Cluster",
+    singularResource: singular,
+    verbs,
+    shortNames,
+    categories,
+    subresources: subresources.length > 0 ? subresources : undefined,
+  };
+}
+
+export function aggregatedDiscovery(groups: readonly ServedGroup[]): JsonObject {
+  const items = groups.map(({ name, versions }) => ({
+    metadata: { name: name || undefined },
+    versions: versions.map(({ version, kinds }) => ({
+      version,
+      resources: kinds.map(aggregatedResource),
+      freshness: "Current",
+    })),
+  }));
+  return { kind: "APIGroupDiscoveryList", apiVersion: "apidiscovery.k8s.io/v2", metadata: {}, items };
+}
+
+export function groupDocument({ name, versions }: ServedGroup): APIGroup {
+  const listed = versions.map(({ version }) => ({ groupVersion: apiVersionOf(name, version), version }));
+  return { name, versions: listed, preferredVersion: listed[0] ?? { groupVersion: "", version: "" } };
+}
+
+function storageVersionHashOf(kind: Kind): string | undefined {
+  if (kind.answer || kind.computeAll) return undefined;
+  const { group, version, kind: name } = storedResourceOf(kind);
+  return createHash("sha256").update(`${group}/${version}/${name}`).digest().toString("base64", 0, 8);
+}
+
+export function resourceListDocument(groupVersion: string, kinds: readonly Kind[]): APIResourceList {
+  const resources = kinds.flatMap((kind): APIResource[] => {
+    const { plural: name, singular: singularName, namespaced, verbs, shortNames, categories } = kind.resource;
+    const storageVersionHash = storageVersionHashOf(kind);
+    return [
+      { name, singularName, namespaced, kind: kind.resource.kind, verbs, shortNames, categories, storageVersionHash },
+      ...subresourcesOf(kind).map(({ subresource, responseKind: { group, version, kind: kindName }, verbs }) => ({
+        name: `${name}/${subresource}`,
+        singularName: "",
+        namespaced,
+        ...(version && apiVersionOf(group, version) !== groupVersion ? { group, version } : {}),
+        kind: kindName,
+        verbs,
+      })),
+    ];
+  });
+  return { kind: "APIResourceList", apiVersion: groupVersion === "v1" ? undefined : "v1", groupVersion, resources };
+}

@@ -1,0 +1,152 @@
+// OpenAPI schemas of the built-in structs, written out from the generated facts.
+import { builtInResources } from "../../model/generated/resources.ts";
+import type { Json, JsonObject } from "../../model/json.ts";
+import { structFacts } from "../../model/schema.ts";
+import type { FieldFacts, StructFacts } from "../../model/schema-facts.ts";
+
+export type OpenApiVersion = 2 | 3;
+
+/** By struct name: its own description under "", and then its fields'. */
+export type Descriptions = Readonly<Record<string, Readonly<Record<string, string>> | undefined>>;
+
+const meta = "io.k8s.apimachinery.pkg.apis.meta.v1";
+const extensions = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1";
+const dateTime = { type: "string", format: "date-time" };
+const either = (...types: string[]) => ({ oneOf: types.map((type) => ({ type })) });
+
+const plainTypes: Readonly<Record<string, JsonObject>> = {
+  string: { type: "string" },
+  boolean: { type: "boolean" },
+  int32: { type: "integer", format: "int32" },
+  int64: { type: "integer", format: "int64" },
+  double: { type: "number", format: "double" },
+  bytes: { type: "string", format: "byte" },
+};
+
+/** Types that have a definition of their own but are no structs. */
+const opaqueTypes: Readonly<Record<string, { id: string; 2: JsonObject; 3?: JsonObject }>> = {
+  time: { id: `${meta}.Time`, 2: dateTime },
+  microTime: { id: `${meta}.MicroTime`, 2: dateTime },
+  quantity: {
+    id: "io.k8s.apimachinery.pkg.api.resource.Quantity",
+    2: { type: "string" },
+    3: either("string", "number"),
+  },
+  intOrString: {
+    id: "io.k8s.apimachinery.pkg.util.intstr.IntOrString",
+    2: { type: "string", format: "int-or-string" },
+    3: { format: "int-or-string", ...either("integer", "string") },
+  },
+  "any:FieldsV1": { id: `${meta}.FieldsV1`, 2: { type: "object" } },
+  "any:Patch": { id: `${meta}.Patch`, 2: { type: "object" } },
+  "any:RawExtension": { id: "io.k8s.apimachinery.pkg.runtime.RawExtension", 2: { type: "object" } },
+  ...Object.fromEntries(
+    ["JSON", "JSONSchemaPropsOrArray", "JSONSchemaPropsOrBool", "JSONSchemaPropsOrStringArray"].map((name) => [
+      `any:${name}`,
+      { id: `${extensions}.${name}`, 2: {} },
+    ]),
+  ),
+};
+
+/** The definitions of one document. Referring to a type adds it, and all that it refers to. */
+export class Definitions {
+  readonly version: OpenApiVersion;
+  readonly #descriptions: Descriptions;
+  readonly #byId = new Map<string, JsonObject>();
+
+  constructor(version: OpenApiVersion, descriptions: Descriptions) {
+    this.version = version;
+    this.#descriptions = descriptions;
+  }
+
+  all(): JsonObject {
+    return Object.fromEntries([...this.#byId].sort(([a], [b]) => (a < b ? -1 : 1)));
+  }
+
+  /** For a schema that is not built in: a custom resource's. */
+  add(id: string, definition: JsonObject): JsonObject {
+    this.#byId.set(id, definition);
+    return this.#pointerTo(id);
+  }
+
+  /** `type` is a struct's name, or a type as the generated facts spell it. */
+  refer(type: string): JsonObject {
+    const [opaque, facts] = [opaqueTypes[type], structFacts[type]];
+    if (opaque) return this.add(opaque.id, opaque[this.version] ?? opaque[2]);
+    if (!facts) throw new Error(`no schema is named ${type}`);
+    if (this.#byId.has(facts.id)) return this.#pointerTo(facts.id);
+    // Reserved first, because a struct may contain itself.
+    this.#byId.set(facts.id, {});
+    return this.add(facts.id, this.#struct(type, facts));
+  }
+
+  /** Version 3 ignores what stands beside a reference, so there it is wrapped. */
+  annotate(schema: JsonObject, notes: JsonObject): JsonObject {
+    const hasNotes = Object.values(notes).some((note) => note !== undefined);
+    return { ...notes, ...(this.version === 3 && schema.$ref && hasNotes ? { allOf: [schema] } : schema) };
+  }
+
+  describe(struct: string, field = ""): string | undefined {
+    return this.#descriptions[struct]?.[field];
+  }
+
+  #pointerTo(id: string): JsonObject {
+    return { $ref: `#/${this.version === 2 ? "definitions" : "components/schemas"}/${id}` };
+  }
+
+  #onlyInVersion3(value: Json | undefined): Json | undefined {
+    return this.version === 3 ? value : undefined;
+  }
+
+  #struct(name: string, { fields, atomic, kinds, unions }: StructFacts): JsonObject {
+    const entries = Object.entries(fields);
+    const required = entries.filter(([, field]) => field.required).map(([key]) => key);
+    const properties = entries.map(([key, field]) => [key, this.#field(field, this.describe(name, key))] as const);
+    return {
+      description: this.describe(name),
+      type: "object",
+      required: required.length > 0 ? required : undefined,
+      properties: entries.length > 0 ? Object.fromEntries(properties.sort(([a], [b]) => (a < b ? -1 : 1))) : undefined,
+      "x-kubernetes-group-version-kind": kinds ?? metaKindsOf(name),
+      "x-kubernetes-map-type": atomic ? "atomic" : undefined,
+      "x-kubernetes-unions": unions,
+    };
+  }
+
+  #field(field: FieldFacts, description: string | undefined): JsonObject {
+    return this.annotate(this.#type(field.type, field.enum), {
+      description,
+      default: this.#onlyInVersion3(field.default),
+      "x-kubernetes-list-map-keys": field.listMapKeys,
+      "x-kubernetes-list-type": field.listType,
+      "x-kubernetes-map-type": field.mapType,
+      "x-kubernetes-patch-merge-key": field.patchMergeKey,
+      "x-kubernetes-patch-strategy": field.patchStrategy,
+    });
+  }
+
+  #type(type: string, choices?: readonly string[]): JsonObject {
+    if (type === "ResourceList") return this.#type("{}quantity");
+    if (type.startsWith("[]")) return { type: "array", items: this.#element(type.slice(2), choices) };
+    if (type.startsWith("{}")) return { type: "object", additionalProperties: this.#element(type.slice(2)) };
+    const plain = plainTypes[type];
+    return plain ? { ...plain, enum: choices } : this.refer(type);
+  }
+
+  #element(type: string, choices?: readonly string[]): JsonObject {
+    const zero =
+      type in structFacts ? {} : type === "string" ? "" : type.startsWith("int") && type in plainTypes ? 0 : undefined;
+    return this.annotate(this.#type(type, choices), { default: this.#onlyInVersion3(zero) });
+  }
+}
+
+function metaKindsOf(kind: string): Json | undefined {
+  if (/^(Status|APIGroup|APIGroupList|APIResourceList|APIVersions)$/.test(kind))
+    return [{ group: "", kind, version: "v1" }];
+  if (kind !== "DeleteOptions" && kind !== "WatchEvent") return undefined;
+  return [
+    ...new Map(
+      builtInResources.map(({ apiVersion, group, version }) => [apiVersion, { group, kind, version }]),
+    ).values(),
+  ];
+}

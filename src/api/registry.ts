@@ -1,0 +1,51 @@
+import type { Cancel } from "../model/clock.ts";
+import type { Kind } from "./kind.ts";
+
+const pathOf = ({ group, version, plural }: { group: string; version: string; plural: string }) =>
+  `${group}/${version}/${plural}`;
+
+/** The kinds that are served now: the built-in ones, and those that CRDs add and take away. */
+export class Registry {
+  readonly #kinds = new Map<string, Kind>();
+  readonly #removalListeners = new Map<Kind, Set<() => void>>();
+  #generation = 0;
+
+  constructor(kinds: readonly Kind[]) {
+    for (const kind of kinds) this.add(kind);
+  }
+
+  /** Moves with every change, so that discovery and OpenAPI documents can be kept until then. */
+  get generation(): number {
+    return this.#generation;
+  }
+
+  find(names: { group: string; version: string; plural: string }): Kind | undefined {
+    return this.#kinds.get(pathOf(names));
+  }
+
+  all(): Kind[] {
+    return [...this.#kinds.values()];
+  }
+
+  add(kind: Kind): void {
+    const replaced = this.find(kind.resource);
+    if (replaced) this.remove(replaced);
+    this.#kinds.set(pathOf(kind.resource), kind);
+    this.#generation++;
+  }
+
+  remove(kind: Kind): void {
+    if (this.find(kind.resource) !== kind) return;
+    this.#kinds.delete(pathOf(kind.resource));
+    this.#generation++;
+    for (const listener of this.#removalListeners.get(kind) ?? []) listener();
+    this.#removalListeners.delete(kind);
+  }
+
+  /** A watch must end when its kind is removed or redefined. */
+  onRemoval(kind: Kind, listener: () => void): Cancel {
+    const listeners = this.#removalListeners.get(kind) ?? new Set();
+    this.#removalListeners.set(kind, listeners.add(listener));
+    return () => listeners.delete(listener);
+  }
+}

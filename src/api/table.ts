@@ -1,0 +1,52 @@
+import type { ListMeta, Scale } from "../model/generated/types.ts";
+import type { JsonObject } from "../model/json.ts";
+import type { KubeObject } from "../model/object.ts";
+import { ageColumn, createdAtColumn, nameColumn } from "./columns.ts";
+import type { Column, Kind } from "./kind.ts";
+
+const scaleColumns: readonly Column<Scale>[] = [
+  { ...nameColumn, format: "" },
+  { name: "Desired", type: "integer", cell: ({ spec }) => spec.replicas ?? 0 },
+  { name: "Available", type: "integer", cell: ({ status }) => status.replicas },
+  ageColumn,
+];
+
+export interface TableOptions {
+  readonly apiVersion: string;
+  /** `None`, `Metadata` or `Object`. */
+  readonly includeObject: string;
+  /** A watch names its columns only once. */
+  readonly omitsColumns?: boolean;
+  readonly nowMs: number;
+}
+
+export function partialMetadataOf({ metadata }: KubeObject, apiVersion: string): JsonObject {
+  return { kind: "PartialObjectMetadata", apiVersion, metadata };
+}
+
+/** What `kubectl get` prints. */
+export function tableOf(
+  kind: Kind,
+  objects: readonly KubeObject[],
+  metadata: ListMeta,
+  options: TableOptions,
+): JsonObject {
+  const { apiVersion, includeObject, omitsColumns, nowMs } = options;
+  const isScale = objects[0]?.kind === "Scale" && kind.resource.kind !== "Scale";
+  const columns: readonly Column<KubeObject>[] = isScale
+    ? scaleColumns
+    : (kind.columns ?? [nameColumn, createdAtColumn]);
+  const definitions = columns.map(({ name, type = "string", format = "", description = "", wide }) => ({
+    name,
+    type,
+    format,
+    description,
+    priority: wide ? 1 : 0,
+  }));
+  const rows = objects.map((object) => ({
+    cells: columns.map((column) => column.cell(object, nowMs)),
+    object:
+      includeObject === "None" ? null : includeObject === "Object" ? object : partialMetadataOf(object, apiVersion),
+  }));
+  return { kind: "Table", apiVersion, metadata, columnDefinitions: omitsColumns ? null : definitions, rows };
+}

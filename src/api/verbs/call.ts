@@ -1,0 +1,41 @@
+import { invalid } from "../../model/errors.ts";
+import type { Json } from "../../model/json.ts";
+import type { KubeObject, ObjectName } from "../../model/object.ts";
+import type { Resource } from "../../model/resource.ts";
+import type { Cache } from "../../store/cache.ts";
+import type { Admission, AdmissionPlugin } from "../admission/plugin.ts";
+import type { Access } from "../auth/authorize.ts";
+import type { Context } from "../context.ts";
+import type { Kind } from "../kind.ts";
+import type { Report } from "../validation/report.ts";
+
+/** One request on its way through the pipeline. */
+export interface Call extends Context {
+  readonly kind: Kind;
+  readonly storage: Cache;
+  readonly admission: readonly AdmissionPlugin[];
+  authorize(access: Access): void;
+}
+
+export function storedResourceOf(kind: Kind): Resource {
+  return kind.storedAs?.resource ?? kind.resource;
+}
+
+export function targetOf({ request: { namespace, name = "" } }: Call): ObjectName {
+  return { namespace, name };
+}
+
+export function admissionOf(
+  { kind, request }: Call,
+  operation: Admission["operation"],
+  object: KubeObject | undefined,
+  previous: KubeObject | undefined,
+  normalize: (changed: Json) => KubeObject,
+): Admission {
+  const { subresource, namespace, name = object?.metadata.name ?? "" } = request;
+  return { operation, resource: kind.resource, subresource, namespace, name, object, previous, normalize };
+}
+
+export function refuseIfInvalid({ causes }: Report, type: { group: string; kind: string }, name = ""): void {
+  if (causes.length > 0) throw invalid(type, name, causes);
+}

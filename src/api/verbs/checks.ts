@@ -1,0 +1,24 @@
+import { dnsSubdomain } from "../../model/names.ts";
+import type { KubeObject } from "../../model/object.ts";
+import { admitValidating } from "../admission/plugin.ts";
+import type { Facet } from "../kind.ts";
+import { validateMetadata } from "../validation/metadata.ts";
+import { Report } from "../validation/report.ts";
+import { admissionOf, type Call, refuseIfInvalid } from "./call.ts";
+
+/** Validation, then warnings: what every write must pass once nothing more will change it. */
+export function validate(call: Call, next: KubeObject, previous?: KubeObject, facet?: Facet<KubeObject>): void {
+  const { kind } = call;
+  const report = new Report();
+  validateMetadata(next.metadata, kind.nameFormat ?? dnsSubdomain, report.at("metadata"), previous?.metadata);
+  if (facet && previous) facet.validate?.(next, report, previous, call);
+  else kind.validate?.(next, report, previous, call);
+  refuseIfInvalid(report, kind.resource, next.metadata.name);
+  if (!facet) for (const warning of kind.warnings?.(next, previous) ?? []) call.warn(warning);
+}
+
+export function admit(call: Call, next: KubeObject | undefined, previous: KubeObject | undefined): Promise<void> {
+  const operation = next ? (previous ? "UPDATE" : "CREATE") : "DELETE";
+  const admission = admissionOf(call, operation, next, previous, (object) => object as KubeObject);
+  return admitValidating(call.admission, admission, call);
+}

@@ -1,0 +1,92 @@
+import { canonicalize } from "../../model/canonical.ts";
+import { alreadyExists, StatusError } from "../../model/errors.ts";
+import type { Json } from "../../model/json.ts";
+import { isDeleting, type KubeObject, withMetadata } from "../../model/object.ts";
+import { randomSuffix, randomUid } from "../../model/random.ts";
+import { formatTime } from "../../model/time.ts";
+import { admitMutating } from "../admission/plugin.ts";
+import type { Kind } from "../kind.ts";
+import type { Reply } from "../request.ts";
+import { admissionOf, type Call, storedResourceOf } from "./call.ts";
+import { admit, validate } from "./checks.ts";
+import { decode, normalize } from "./decode.ts";
+import { withOwnership } from "./ownership.ts";
+
+const NAME_ATTEMPTS_MAX = 8;
+/** A DNS label, less the five random characters. */
+const NAME_PREFIX_LENGTH_MAX = 58;
+
+export async function create(call: Call): Promise<Reply> {
+  const object = withOwnership(decode(call.kind, call.request.body, undefined, call), undefined, call);
+  if (!call.kind.answer) return { code: 201, body: await insert(call, object) };
+  const admitted = await mutate(call, object);
+  await admit(call, admitted, undefined);
+  return call.kind.answer(admitted, call);
+}
+
+async function mutate(call: Call, object: KubeObject): Promise<KubeObject> {
+  const admission = admissionOf(call, "CREATE", object, undefined, (changed) => normalize(call.kind, changed, object));
+  return (await admitMutating(call.admission, admission, call)) ?? object;
+}
+
+/** Stores a new object, whether it came by POST, PUT or apply. */
+export async function insert(call: Call, proposed: KubeObject): Promise<KubeObject> {
+  const { kind, storage } = call;
+  const admitted = await mutate(call, proposed);
+  for (let attempt = 1; ; attempt++) {
+    const object = prepare(call, admitted);
+    const created = await tryInsert(call, object);
+    if (created) return created;
+    if (admitted.metadata.name || attempt === NAME_ATTEMPTS_MAX) {
+      const existing = storage.get(storedResourceOf(kind), object.metadata);
+      throw alreadyExists(kind.resource, object.metadata.name, existing && isDeleting(existing));
+    }
+  }
+}
+
+function emptyStatusOf({ schema, defaults }: Kind): Json | undefined {
+  const field = schema.fields.get("status");
+  return field?.presence === "always" ? canonicalize(undefined, field.schema, { defaults }) : undefined;
+}
+
+function prepare(call: Call, admitted: KubeObject): KubeObject {
+  const { kind, random, clock } = call;
+  const { name, generateName, generation } = admitted.metadata;
+  let object = withMetadata(admitted, {
+    name: name || (generateName && generateName.slice(0, NAME_PREFIX_LENGTH_MAX) + randomSuffix(random)),
+    selfLink: undefined,
+    uid: randomUid(random),
+    generation: kind.isNewGeneration ? 1 : generation,
+    creationTimestamp: formatTime(clock.now()),
+    deletionTimestamp: undefined,
+    deletionGracePeriodSeconds: undefined,
+  });
+  if (kind.subresources?.status && !kind.keepsStatusOnCreate) {
+    object = Object.assign(object, { status: emptyStatusOf(kind) });
+  }
+  return normalize(kind, kind.prepare?.(object, undefined, call) ?? object, admitted);
+}
+
+/** Gives nothing if the name is taken. */
+async function tryInsert(call: Call, prepared: KubeObject): Promise<KubeObject | undefined> {
+  const { kind, storage, request } = call;
+  const reservation = kind.reserve && (await kind.reserve(prepared, undefined, call));
+  let stored: KubeObject | undefined;
+  try {
+    const object = reservation ? normalize(kind, reservation.object, prepared) : prepared;
+    validate(call, object);
+    await admit(call, object, undefined);
+    if (Number(object.metadata.resourceVersion)) {
+      throw new StatusError(500, "", "resourceVersion should not be set on objects to be created");
+    }
+    const resource = storedResourceOf(kind);
+    if (request.dryRun) return storage.get(resource, object.metadata) ? undefined : object;
+    stored = await storage.put(resource, kind.storedAs ? await kind.storedAs.toStored(object) : object, undefined);
+  } finally {
+    if (reservation && !stored) await reservation.undo();
+  }
+  if (!stored) return undefined;
+  const created = kind.storedAs ? await kind.storedAs.fromStored(stored) : stored;
+  if (kind.afterWrite) await kind.afterWrite(created, undefined, call);
+  return created;
+}

@@ -1,0 +1,88 @@
+import { canonicalize } from "../../model/canonical.ts";
+import { DecodeError, formatPath, type Path } from "../../model/decode-error.ts";
+import { badRequest, type StatusError } from "../../model/errors.ts";
+import { isJsonObject, type Json, own } from "../../model/json.ts";
+import { type KubeObject, withMetadata } from "../../model/object.ts";
+import { parseApiVersion } from "../../model/resource.ts";
+import type { Context } from "../context.ts";
+import type { Kind } from "../kind.ts";
+
+/** What decoding needs of a kind. The bodies of subresources have no more than this. */
+export interface BodyType extends Pick<Kind, "schema" | "defaults" | "hints"> {
+  readonly resource: { readonly apiVersion: string; readonly kind: string; readonly namespaced: boolean };
+}
+
+const UNKNOWN_FIELDS_REPORTED_MAX = 100;
+
+export function normalize(
+  { schema, defaults }: BodyType,
+  value: Json,
+  previous: KubeObject | undefined,
+  onUnknownField?: (path: Path) => void,
+): KubeObject {
+  return canonicalize(value, schema, { previous, defaults, onUnknownField });
+}
+
+/** Makes a request's body canonical and defaulted, and checks that it is the object that the URL names. */
+export function decode(
+  type: BodyType,
+  body: Json | undefined,
+  previous: KubeObject | undefined,
+  context: Context,
+  refuse?: (why: string) => StatusError,
+): KubeObject {
+  const expected = type.resource;
+  if (!isJsonObject(body)) {
+    const why = "the body is not an object";
+    throw refuse?.(why) ?? badRequest(`the object provided is unrecognized (must be of type ${expected.kind}): ${why}`);
+  }
+  const [kind, apiVersion] = [body.kind || expected.kind, body.apiVersion || expected.apiVersion];
+  const fail = (why: string) => {
+    const { version } = parseApiVersion(String(apiVersion));
+    return (
+      refuse?.(why) ?? badRequest(`${kind} in version "${version}" cannot be handled as a ${expected.kind}: ${why}`)
+    );
+  };
+  if (kind !== expected.kind || apiVersion !== expected.apiVersion) {
+    throw fail(`this path takes kind "${expected.kind}" in version "${expected.apiVersion}"`);
+  }
+
+  const unknown: string[] = [];
+  let object: KubeObject;
+  try {
+    const typed = body.kind && body.apiVersion ? body : Object.assign({ kind, apiVersion }, body, { kind, apiVersion });
+    object = normalize(type, typed, previous, (path) => {
+      if (unknown.length < UNKNOWN_FIELDS_REPORTED_MAX) unknown.push(formatPath(path));
+    });
+  } catch (error) {
+    throw error instanceof DecodeError ? fail(error.message) : error;
+  }
+  checkFields(type, unknown, context, fail);
+  return placed(object, expected.namespaced, context);
+}
+
+function checkFields(type: BodyType, unknown: string[], context: Context, fail: (why: string) => StatusError): void {
+  const { fieldValidation = "Warn", duplicateFields = [] } = context.request;
+  if (fieldValidation === "Ignore" || unknown.length + duplicateFields.length === 0) return;
+  const faults = [
+    ...duplicateFields.map((path) => `duplicate field ${JSON.stringify(path)}`),
+    ...unknown.map((path) => `unknown field ${JSON.stringify(path)}`),
+  ];
+  if (fieldValidation === "Warn") for (const fault of faults) context.warn(fault);
+  for (const path of unknown) {
+    const hint = own(type.hints, path);
+    if (hint) context.warn(`hint: ${hint}`);
+  }
+  if (fieldValidation === "Strict") throw fail(`strict decoding error: ${faults.join(", ")}`);
+}
+
+function placed(object: KubeObject, namespaced: boolean, { request }: Context): KubeObject {
+  const { name = "", namespace } = object.metadata;
+  if (namespaced && namespace && namespace !== request.namespace) {
+    throw badRequest("the namespace of the provided object does not match the namespace sent on the request");
+  }
+  if (request.verb !== "create" && name !== request.name) {
+    throw badRequest(`the name of the object (${name}) does not match the name on the URL (${request.name})`);
+  }
+  return namespace === request.namespace ? object : withMetadata(object, { namespace: request.namespace });
+}

@@ -1,0 +1,143 @@
+import { conflict, ignoring, notFound } from "../../model/errors.ts";
+import type { DeleteOptions } from "../../model/generated/types.ts";
+import { isDeleting, type KubeObject, withMetadata } from "../../model/object.ts";
+import { formatTime, timeOf } from "../../model/time.ts";
+import { admitMutating } from "../admission/plugin.ts";
+import type { Kind } from "../kind.ts";
+import type { Reply } from "../request.ts";
+import { Report } from "../validation/report.ts";
+import { admissionOf, type Call, refuseIfInvalid, storedResourceOf, targetOf } from "./call.ts";
+import { admit } from "./checks.ts";
+import { normalize } from "./decode.ts";
+import { list } from "./read.ts";
+import { isReleased } from "./update.ts";
+
+/** The finalizers through which the garbage collector learns of a policy. */
+const policyFinalizers = new Map([
+  ["Orphan", "orphan"],
+  ["Foreground", "foregroundDeletion"],
+]);
+const COLLECTION_BATCH_SIZE = 256;
+/** A century: more would overflow a timestamp. */
+const GRACE_SECONDS_MAX = 3_153_600_000;
+
+export async function remove(call: Call): Promise<Reply> {
+  const { kind, storage, request } = call;
+  const { deleteOptions: options = {} } = request;
+  const [resource, target] = [storedResourceOf(kind), targetOf(call)];
+  validateOptions(options);
+  for (;;) {
+    let stored = storage.get(resource, target);
+    const live = stored && kind.storedAs ? await kind.storedAs.fromStored(stored) : stored;
+    await admitMutating(
+      call.admission,
+      admissionOf(call, "DELETE", undefined, live, (each) => each as KubeObject),
+      call,
+    );
+    if (!stored || !live) throw notFound(kind.resource, target.name);
+    checkPreconditions(kind, live, options);
+    await admit(call, undefined, live);
+
+    const marked = normalize(kind, mark(call, live, options), live);
+    const goes = isReleased(kind, marked);
+    if (request.dryRun)
+      return goes ? deletedReply(kind, kind.gracePeriodSeconds ? marked : live) : lingers(marked, options);
+    const toStored = (object: KubeObject) => kind.storedAs?.toStored(object) ?? object;
+    // Watchers see a pod marked before it goes, even when it has no grace period.
+    if (!goes || (kind.gracePeriodSeconds && !isDeleting(live))) {
+      if (marked !== live) stored = await storage.put(resource, await toStored(marked), stored);
+      if (!stored) continue;
+      if (!goes) return lingers(withMetadata(marked, { resourceVersion: stored.metadata.resourceVersion }), options);
+    }
+    const last = kind.gracePeriodSeconds ? marked : live;
+    const removed = await storage.remove(resource, stored, last === live ? stored : await toStored(last));
+    if (!removed && !isDeleting(live) && kind.gracePeriodSeconds && !storage.get(resource, target)) {
+      // Its node saw the mark and finished the deletion first.
+      return deletedReply(kind, last);
+    }
+    if (!removed) continue;
+    await kind.afterWrite?.(undefined, live, call);
+    return deletedReply(kind, withMetadata(last, { resourceVersion: removed.metadata.resourceVersion }));
+  }
+}
+
+export async function removeCollection(call: Call): Promise<Reply> {
+  validateOptions(call.request.deleteOptions ?? {});
+  const reply = await list(call);
+  const { items } = reply.body;
+  for (let start = 0; start < items.length; start += COLLECTION_BATCH_SIZE) {
+    const deletions = items
+      .slice(start, start + COLLECTION_BATCH_SIZE)
+      .map(({ metadata: { name, namespace } }) =>
+        call.call({ ...call.request, verb: "delete", name, namespace }).catch(ignoring("NotFound")),
+      );
+    await Promise.all(deletions);
+  }
+  return reply;
+}
+
+function validateOptions({ propagationPolicy, orphanDependents }: DeleteOptions): void {
+  if (propagationPolicy === undefined) return;
+  const report = new Report();
+  const at = report.at("propagationPolicy");
+  if (orphanDependents !== undefined) at.invalid(propagationPolicy, "cannot be set together with orphanDependents");
+  at.oneOf(propagationPolicy, ["Foreground", "Background", "Orphan"]);
+  refuseIfInvalid(report, { group: "meta.k8s.io", kind: "DeleteOptions" });
+}
+
+function checkPreconditions({ resource }: Kind, { metadata }: KubeObject, { preconditions }: DeleteOptions): void {
+  const refuse = (field: string, wanted: string, found: string, hint: string) => {
+    const why = `the ${field} in the precondition (${wanted}) does not match the ${field} in record (${found})`;
+    const collection = { group: resource.group, plural: resource.kind };
+    return conflict(collection, metadata.name, `${why}. The object might have been ${hint}`);
+  };
+  const { uid = metadata.uid, resourceVersion = metadata.resourceVersion } = preconditions ?? {};
+  if (uid !== metadata.uid) throw refuse("UID", uid, metadata.uid, "deleted and then recreated");
+  if (resourceVersion !== metadata.resourceVersion) {
+    throw refuse("ResourceVersion", resourceVersion, metadata.resourceVersion, "modified");
+  }
+}
+
+/** The request's policy, else the one that the object's finalizers already name, else the kind's. */
+function finalizersFor(kind: Kind, live: KubeObject, options: DeleteOptions): readonly string[] {
+  const { finalizers = [] } = live.metadata;
+  const { orphanDependents, propagationPolicy } = options;
+  const requested = orphanDependents === undefined ? propagationPolicy : orphanDependents ? "Orphan" : "Background";
+  const named = [...policyFinalizers].find(([, finalizer]) => finalizers.includes(finalizer))?.[0];
+  const policy = requested ?? named ?? kind.defaultPropagation ?? "Background";
+  // Nothing can depend on an event, so the collector does not watch them.
+  if (policy === (named ?? "Background") || kind.resource.plural === "events") return finalizers;
+  const others = finalizers.filter((finalizer) => finalizer !== policyFinalizers.get(named ?? ""));
+  return others.concat(policyFinalizers.get(policy) ?? []);
+}
+
+/** The object as it is once its deletion has begun. A second deletion can only bring the deadline forward. */
+function mark(call: Call, live: KubeObject, options: DeleteOptions): KubeObject {
+  const { kind, clock } = call;
+  const asked = options.gracePeriodSeconds;
+  const requested = asked === undefined ? undefined : asked < 0 ? 1 : Number(asked);
+  const { deletionTimestamp, deletionGracePeriodSeconds, generation } = live.metadata;
+  const finalizers = finalizersFor(kind, live, options);
+  if (deletionTimestamp) {
+    const allowed = Number(deletionGracePeriodSeconds ?? 0);
+    if (allowed === 0) return withMetadata(live, { finalizers });
+    if (requested === undefined || requested >= allowed) return live;
+    const deadline = formatTime(timeOf(deletionTimestamp) - (allowed - requested) * 1000);
+    return withMetadata(live, { deletionTimestamp: deadline, deletionGracePeriodSeconds: requested, finalizers });
+  }
+  const graceSeconds = Math.min(kind.gracePeriodSeconds?.(live, requested) ?? 0, GRACE_SECONDS_MAX);
+  const marked = withMetadata(live, { deletionTimestamp: formatTime(clock.now() + graceSeconds * 1000), finalizers });
+  if (kind.beginDeletion) return kind.beginDeletion(marked, call);
+  return withMetadata(marked, { generation: generation && generation + 1, deletionGracePeriodSeconds: graceSeconds });
+}
+
+function lingers(object: KubeObject, { orphanDependents }: DeleteOptions): Reply {
+  return { code: orphanDependents === false ? 202 : 200, body: object };
+}
+
+function deletedReply({ resource, returnsDeleted }: Kind, object: KubeObject): Reply {
+  if (returnsDeleted) return { code: 200, body: object };
+  const { name, uid } = object.metadata;
+  const details = { name, group: resource.group || undefined, kind: resource.plural, uid };
+  return { code: 200, body: { kind: "Status", apiVersion: "v1", metadata: {}, status: "Success", details } };
+}

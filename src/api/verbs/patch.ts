@@ -1,0 +1,68 @@
+import type { Patch } from "../../model/client.ts";
+import { badRequest, invalid, StatusError } from "../../model/errors.ts";
+import { isJsonObject, type Json, type JsonObject, stringifyJson } from "../../model/json.ts";
+import type { KubeObject } from "../../model/object.ts";
+import { parseApiVersion } from "../../model/resource.ts";
+import { applyJsonPatch } from "../../patch/json-patch.ts";
+import { applyMergePatch } from "../../patch/merge-patch.ts";
+import { applyConfiguration } from "../../patch/ownership/index.ts";
+import { applyStrategicPatch } from "../../patch/strategic-patch.ts";
+import type { Reply } from "../request.ts";
+import { Report } from "../validation/report.ts";
+import type { Call } from "./call.ts";
+import { type BodyType, decode } from "./decode.ts";
+import { withOwnership, writeOf } from "./ownership.ts";
+import { modify } from "./update.ts";
+
+const QUOTED_PATCH_LENGTH_MAX = 1_000;
+
+export function patchOf({ request }: Call): Patch {
+  if (!request.patch) throw badRequest("the request has no patch");
+  return request.patch;
+}
+
+export function patch(call: Call): Promise<Reply> {
+  const { kind, request } = call;
+  const { type, body } = patchOf(call);
+  if (type === "strategic" && !kind.resource.schemaName) {
+    const accepted = "application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml";
+    const message = `the body of the request was in an unknown format - accepted media types include: ${accepted}`;
+    throw new StatusError(415, "UnsupportedMediaType", message);
+  }
+  return modify(call, {
+    mayCreate: type === "apply",
+    propose(live) {
+      if (live && type !== "apply") return withOwnership(patched(kind, live, call), live, call);
+      const write = { ...writeOf(call), force: request.force ?? false };
+      return decode(kind, named(applyConfiguration(live, configurationOf(kind, body), write), call), live, call);
+    },
+  });
+}
+
+/** The result of any patch but an apply, decoded. */
+export function patched(bodyType: BodyType, live: KubeObject, call: Call): KubeObject {
+  const { type, body } = patchOf(call);
+  const result =
+    type === "strategic"
+      ? applyStrategicPatch(live, body, bodyType.schema)
+      : (type === "json" ? applyJsonPatch : applyMergePatch)(live, body);
+  return decode(bodyType, result, live, call, (why) => {
+    const report = new Report();
+    report.at("patch").invalid(stringifyJson(body).slice(0, QUOTED_PATCH_LENGTH_MAX), why);
+    return invalid({ group: "", kind: "" }, "", report.causes);
+  });
+}
+
+export function configurationOf({ resource }: BodyType, body: Json): JsonObject {
+  if (!isJsonObject(body)) throw badRequest("error decoding YAML: the body is not an object");
+  const [apiVersion, kind] = [String(body.apiVersion ?? ""), String(body.kind ?? "")];
+  if (apiVersion === resource.apiVersion && kind === resource.kind) return body;
+  const { group, version } = parseApiVersion(apiVersion);
+  throw badRequest(`invalid object type: ${group}/${version}, Kind=${kind}`);
+}
+
+/** An apply that creates may leave the name to the URL. */
+function named(object: JsonObject, { request }: Call): JsonObject {
+  const metadata = isJsonObject(object.metadata) ? object.metadata : {};
+  return metadata.name ? object : { ...object, metadata: { ...metadata, name: request.name } };
+}

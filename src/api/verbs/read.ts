@@ -1,0 +1,97 @@
+import { badRequest, expired, hasReason, notFound } from "../../model/errors.ts";
+import type { ListMeta } from "../../model/generated/types.ts";
+import { type KubeObject, keyOf } from "../../model/object.ts";
+import type { Reply } from "../request.ts";
+import { type Call, storedResourceOf, targetOf } from "./call.ts";
+import { refuseFutureRevision, requestedRevision, validateListOptions } from "./list-options.ts";
+import { selectedName, selectionOf } from "./selection.ts";
+
+export async function get(call: Call): Promise<Reply> {
+  const { kind, storage, request } = call;
+  const target = targetOf(call);
+  refuseFutureRevision(call, requestedRevision(request));
+  const stored = kind.computeAll
+    ? kind.computeAll(call).find(({ metadata }) => metadata.name === target.name)
+    : storage.get(storedResourceOf(kind), target);
+  if (!stored) throw notFound(kind.resource, target.name);
+  return { code: 200, body: kind.storedAs ? await kind.storedAs.fromStored(stored) : stored };
+}
+
+/** Where a paged list goes on: the same snapshot, after this key. */
+interface Position {
+  readonly revision: number;
+  readonly after: string;
+}
+
+function decodePosition(token: string): Position {
+  const [, revision, after = ""] = /^(\d+) (.+)$/s.exec(Buffer.from(token, "base64url").toString()) ?? [];
+  if (!revision) throw badRequest("invalid continue token: continue key is not valid");
+  return { revision: Number(revision), after };
+}
+
+const encodePosition = ({ revision, after }: Position) => Buffer.from(`${revision} ${after}`).toString("base64url");
+
+function startOf(call: Call): Position {
+  const { request, storage } = call;
+  const revision = requestedRevision(request);
+  if (request.continue && revision) throw badRequest("specifying resource version is not allowed when using continue");
+  const position = request.continue ? decodePosition(request.continue) : undefined;
+  refuseFutureRevision(call, position?.revision ?? revision);
+  const { resourceVersionMatch: match, limit } = request;
+  const isExact = revision > 0 && (match === "Exact" || (!match && Boolean(limit)));
+  return position ?? { revision: isExact ? revision : storage.revision, after: "" };
+}
+
+/** Every object that the request could select at a revision, in key order and in the version asked for. */
+export async function snapshotAt(call: Call, revision: number): Promise<readonly KubeObject[]> {
+  const { kind, storage, request } = call;
+  if (kind.computeAll) return kind.computeAll(call);
+  const { namespace } = request;
+  const resource = storedResourceOf(kind);
+  const name = selectedName(request.fieldSelector);
+  const isLookup = name !== undefined && revision === storage.revision && (namespace || !resource.namespaced);
+  const stored = isLookup
+    ? [storage.get(resource, { namespace, name }) ?? []].flat()
+    : storage.listAt(resource, namespace, revision);
+  const { storedAs } = kind;
+  return storedAs ? Promise.all(stored.map((object) => storedAs.fromStored(object))) : stored;
+}
+
+function firstIndexAfter(objects: readonly KubeObject[], key: string): number {
+  let [low, high] = [0, objects.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (keyOf((objects[middle] as KubeObject).metadata) <= key) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export async function list(call: Call) {
+  const { kind, request } = call;
+  validateListOptions(request);
+  const selects = selectionOf(kind, request);
+  const { revision, after } = startOf(call);
+  const objects = await snapshotAt(call, revision).catch((error) => {
+    if (!hasReason(error, "Expired")) throw error;
+    const what = request.continue ? "The provided continue parameter" : "The resourceVersion for the provided list";
+    throw expired(`${what} is too old${request.continue ? " to display a consistent list result" : ""}.`);
+  });
+
+  // Upstream serves "any version" from its cache in one piece, whatever the limit.
+  const limit = request.limit && request.limit > 0 && request.resourceVersion !== "0" ? request.limit : objects.length;
+  const items: KubeObject[] = [];
+  let index = after ? firstIndexAfter(objects, after) : 0;
+  for (; index < objects.length && items.length < limit; index++) {
+    const object = objects[index] as KubeObject;
+    if (!selects || selects(object)) items.push(object);
+  }
+  const last = index < objects.length ? items.at(-1) : undefined;
+  const metadata: ListMeta = {
+    resourceVersion: kind.computeAll ? undefined : String(revision),
+    continue: last && encodePosition({ revision, after: keyOf(last.metadata) }),
+    remainingItemCount: last && !selects ? objects.length - index : undefined,
+  };
+  const { apiVersion, listKind = `${kind.resource.kind}List` } = kind.resource;
+  return { code: 200, body: { kind: listKind, apiVersion, metadata, items } };
+}

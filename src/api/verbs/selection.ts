@@ -1,0 +1,41 @@
+import { badRequest } from "../../model/errors.ts";
+import { parseFieldSelector } from "../../model/field-selector.ts";
+import { own } from "../../model/json.ts";
+import { matchesSelector, parseSelector } from "../../model/label-selector.ts";
+import type { KubeObject } from "../../model/object.ts";
+import type { Kind } from "../kind.ts";
+import type { ApiRequest } from "../request.ts";
+
+const SELECTOR_LENGTH_MAX = 64 * 1024;
+
+const commonFields: NonNullable<Kind["selectableFields"]> = {
+  "metadata.name": ({ metadata }) => metadata.name,
+  "metadata.namespace": ({ metadata }) => metadata.namespace,
+};
+
+function readerOf({ selectableFields, resource }: Kind, field: string) {
+  const read = own(selectableFields, field) ?? own(commonFields, field);
+  if (read) return read;
+  if (selectableFields || !resource.schemaName) throw badRequest(`field label not supported: ${field}`);
+  throw badRequest(`"${field}" is not a known field selector: only "metadata.name", "metadata.namespace"`);
+}
+
+/** The test that a list's or a watch's selectors amount to, or nothing if they let everything through. */
+export function selectionOf(kind: Kind, request: ApiRequest): ((object: KubeObject) => boolean) | undefined {
+  const { labelSelector = "", fieldSelector = "" } = request;
+  if (!labelSelector && !fieldSelector) return undefined;
+  if (labelSelector.length + fieldSelector.length > SELECTOR_LENGTH_MAX) {
+    throw badRequest(`selectors may not be longer than ${SELECTOR_LENGTH_MAX} characters`);
+  }
+  const labels = parseSelector(labelSelector);
+  const fields = parseFieldSelector(fieldSelector).map((each) => ({ ...each, read: readerOf(kind, each.field) }));
+  return (object) =>
+    fields.every(({ read, equals, value }) => (String(read(object) ?? "") === value) === equals) &&
+    matchesSelector(object.metadata.labels, labels);
+}
+
+/** The one name that a field selector asks for, if it does: what `kubectl wait` and RBAC's `resourceNames` use. */
+export function selectedName(fieldSelector: string | undefined): string | undefined {
+  if (!fieldSelector?.includes("metadata.name")) return undefined;
+  return parseFieldSelector(fieldSelector).find(({ field, equals }) => field === "metadata.name" && equals)?.value;
+}

@@ -1,0 +1,177 @@
+import { conflict, ignoring, notFound, StatusError } from "../../model/errors.ts";
+import { deepEqual, type Json } from "../../model/json.ts";
+import { isDeleting, type KubeObject, revisionOf, withMetadata } from "../../model/object.ts";
+import { differOnlyInTimes } from "../../patch/ownership/index.ts";
+import { admitMutating } from "../admission/plugin.ts";
+import type { Awaitable, Facet, Kind } from "../kind.ts";
+import type { Reply } from "../request.ts";
+import { Report } from "../validation/report.ts";
+import { admissionOf, type Call, refuseIfInvalid, storedResourceOf, targetOf } from "./call.ts";
+import { admit, validate } from "./checks.ts";
+import { insert } from "./create.ts";
+import { decode, normalize } from "./decode.ts";
+import { withOwnership } from "./ownership.ts";
+
+/** What a request wants of an object. It is asked again whenever another write comes first. */
+export interface Intent {
+  /** The object as the request would have it: canonical, defaulted, and with its field ownership. */
+  propose(live: KubeObject | undefined): Awaitable<KubeObject>;
+  readonly mayCreate: boolean;
+  /** For `scale`, whose Scale object is what admission sees. */
+  readonly isAdmitted?: boolean;
+}
+
+export function update(call: Call): Promise<Reply> {
+  const { kind, request } = call;
+  return modify(call, {
+    mayCreate: kind.createsOnUpdate ?? false,
+    propose(live) {
+      const next = decode(kind, request.body, live, call);
+      if (live) checkUid(call, next, live);
+      return withOwnership(next, live, call);
+    },
+  });
+}
+
+export function checkUid({ kind }: Call, { metadata: { uid, namespace, name } }: KubeObject, live: KubeObject): void {
+  if (!uid || uid === live.metadata.uid) return;
+  const key = ["/registry", kind.resource.plural, namespace, name].filter(Boolean).join("/");
+  const why = `Precondition failed: UID in precondition: ${uid}, UID in object meta: ${live.metadata.uid}`;
+  const storageError = `StorageError: invalid object, Code: 4, Key: ${key}, ResourceVersion: 0, AdditionalErrorMsg: ${why}`;
+  throw conflict(kind.resource, name, storageError);
+}
+
+/** Read, change, compare and swap, until the swap succeeds or the request is refused. */
+export async function modify(call: Call, intent: Intent): Promise<Reply> {
+  const { kind, storage, request } = call;
+  const target = targetOf(call);
+  for (;;) {
+    const stored = storage.get(storedResourceOf(kind), target);
+    const live = stored && kind.storedAs ? await kind.storedAs.fromStored(stored) : stored;
+    if (stored && live) {
+      const result = await tryModify(call, intent, live, stored);
+      if (result) return { code: 200, body: result };
+    } else {
+      if (!intent.mayCreate || request.subresource) throw notFound(kind.resource, target.name);
+      const created = await tryCreate(call, await intent.propose(undefined));
+      if (created) return { code: 201, body: created };
+    }
+  }
+}
+
+async function tryCreate(call: Call, proposed: KubeObject): Promise<KubeObject | undefined> {
+  const { uid, name } = proposed.metadata;
+  if (uid) {
+    const why = `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`;
+    throw conflict(call.kind.resource, name, why);
+  }
+  call.authorize({ ...call.request, verb: "create" });
+  return insert(call, withMetadata(proposed, { resourceVersion: undefined })).catch(ignoring("AlreadyExists"));
+}
+
+async function tryModify(call: Call, intent: Intent, live: KubeObject, stored: KubeObject) {
+  const { kind, request } = call;
+  const subresource = kind.subresources?.[request.subresource ?? ""];
+  const facet = subresource?.type === "facet" ? subresource : undefined;
+
+  let proposed = await intent.propose(live);
+  if (!intent.isAdmitted) {
+    const admission = admissionOf(call, "UPDATE", proposed, live, (changed) => normalize(kind, changed, live));
+    proposed = (await admitMutating(call.admission, admission, call)) ?? proposed;
+  }
+  checkVersion(kind, proposed, live);
+  const prepared = prepare(call, proposed, live, facet);
+  const reservation = kind.reserve && !facet ? await kind.reserve(prepared, live, call) : undefined;
+  let result: KubeObject | undefined;
+  try {
+    const next = reservation ? normalize(kind, reservation.object, live) : prepared;
+    validate(call, next, live, facet);
+    if (!intent.isAdmitted) await admit(call, next, live);
+    const isUnchanged = changesNothing(next, live);
+    if (request.dryRun) return isUnchanged ? live : next;
+    if (isUnchanged && !isReleased(kind, next)) return live;
+    result = await commit(call, next, live, stored);
+    return result;
+  } finally {
+    if (reservation && !result) await reservation.undo();
+  }
+}
+
+function checkVersion({ resource, requiresResourceVersion }: Kind, proposed: KubeObject, live: KubeObject): void {
+  const { resourceVersion = "0", name } = proposed.metadata;
+  if (resourceVersion === live.metadata.resourceVersion) return;
+  if (!/^\d+$/.test(resourceVersion)) {
+    throw new StatusError(500, "", `strconv.ParseUint: parsing ${JSON.stringify(resourceVersion)}: invalid syntax`);
+  }
+  if (revisionOf(proposed) !== 0) throw conflict(resource, name);
+  if (!requiresResourceVersion) return;
+  const report = new Report();
+  report.at("metadata.resourceVersion").invalid(0, "must be specified for an update");
+  refuseIfInvalid(report, { group: resource.group, kind: resource.plural }, name);
+}
+
+function withServerMetadata(proposed: KubeObject, live: KubeObject): KubeObject {
+  if (proposed.metadata === live.metadata) return proposed;
+  const { uid, resourceVersion, generation, creationTimestamp, deletionTimestamp } = live.metadata;
+  return withMetadata(proposed, {
+    selfLink: undefined,
+    uid: proposed.metadata.uid ?? uid,
+    resourceVersion,
+    generation,
+    creationTimestamp,
+    deletionTimestamp: deletionTimestamp ?? proposed.metadata.deletionTimestamp,
+    deletionGracePeriodSeconds:
+      proposed.metadata.deletionGracePeriodSeconds ?? live.metadata.deletionGracePeriodSeconds,
+  });
+}
+
+function withStatusOf(next: KubeObject & { status?: Json }, { status }: KubeObject & { status?: Json }): KubeObject {
+  const kept = { ...next, status };
+  return next.status === status ? next : kept;
+}
+
+function prepare(call: Call, proposed: KubeObject, live: KubeObject, facet?: Facet<KubeObject>): KubeObject {
+  const { kind } = call;
+  let next = withServerMetadata(proposed, live);
+  if (facet) {
+    next = facet.prepare(next, live, call);
+  } else {
+    if (kind.subresources?.status) next = withStatusOf(next, live);
+    next = kind.prepare?.(next, live, call) ?? next;
+  }
+  next = normalize(kind, next, live);
+  if (call.request.subresource === "status" || next === live || !kind.isNewGeneration?.(next, live)) return next;
+  return withMetadata(next, { generation: (live.metadata.generation ?? 0) + 1 });
+}
+
+/** A write that would only move the times in managedFields is no write. */
+function changesNothing(next: KubeObject, live: KubeObject): boolean {
+  if (next === live) return true;
+  const [ours, theirs]: Record<string, unknown>[] = [next, live];
+  for (const key in ours) if (key !== "metadata" && ours[key] !== theirs?.[key]) return false;
+  const bare = (object: KubeObject) => withMetadata(object, { managedFields: undefined });
+  return (
+    deepEqual(bare(next), bare(live)) && differOnlyInTimes(next.metadata.managedFields, live.metadata.managedFields)
+  );
+}
+
+/** A deleted object goes as soon as nothing holds it. */
+export function isReleased(kind: Kind, object: KubeObject): boolean {
+  const { finalizers, deletionGracePeriodSeconds } = object.metadata;
+  return isDeleting(object) && !finalizers && !deletionGracePeriodSeconds && !kind.holdsDeletion?.(object);
+}
+
+async function commit(call: Call, next: KubeObject, live: KubeObject, stored: KubeObject) {
+  const { kind, storage } = call;
+  const resource = storedResourceOf(kind);
+  if (isReleased(kind, next)) {
+    if (!(await storage.remove(resource, stored))) return undefined;
+    await kind.afterWrite?.(undefined, live, call);
+    return next;
+  }
+  const written = await storage.put(resource, kind.storedAs ? await kind.storedAs.toStored(next) : next, stored);
+  if (!written) return undefined;
+  const result = kind.storedAs ? await kind.storedAs.fromStored(written) : written;
+  if (kind.afterWrite) await kind.afterWrite(result, live, call);
+  return result;
+}

@@ -1,0 +1,97 @@
+import type { WatchEvent } from "../../model/client.ts";
+import { type KubeObject, withMetadata } from "../../model/object.ts";
+import type { Change } from "../../store/cache.ts";
+import type { Registry } from "../registry.ts";
+import { type Call, storedResourceOf } from "./call.ts";
+import { refuseFutureRevision, requestedRevision, validateListOptions } from "./list-options.ts";
+import { snapshotAt } from "./read.ts";
+import { selectionOf } from "./selection.ts";
+
+type Listener = (event: WatchEvent<KubeObject>) => void;
+
+/** A watch that has been accepted. Faults from here on travel in the stream. */
+export interface Watch {
+  /** How many events describe the state at the start, before any change. */
+  readonly initialCount: number;
+  /** Resolves when the signal aborts or the kind goes. `onEvent` is called from within writes, so it must not block. */
+  run(onEvent: Listener, signal: AbortSignal): Promise<void>;
+  /** Tells the watcher how far the cluster has got, if it asked for bookmarks. */
+  sendBookmark(): void;
+}
+
+/** To a watcher, an object that enters its selection is new, and one that leaves it is gone. */
+function eventOf(
+  change: Change,
+  selects: ((object: KubeObject) => boolean) | undefined,
+): WatchEvent<KubeObject> | undefined {
+  const { object, previous, deleted } = change;
+  const wasSelected = previous !== undefined && (selects?.(previous) ?? true);
+  if (!deleted && (selects?.(object) ?? true)) return { type: wasSelected ? "MODIFIED" : "ADDED", object };
+  if (!wasSelected) return undefined;
+  const { resourceVersion } = object.metadata;
+  return { type: "DELETED", object: deleted ? object : withMetadata(previous, { resourceVersion }) };
+}
+
+export async function openWatch(call: Call, registry: Registry): Promise<Watch> {
+  const { kind, storage, request } = call;
+  validateListOptions(request);
+  const selects = selectionOf(kind, request);
+  const requested = requestedRevision(request);
+  const { sendInitialEvents = requested === 0, allowWatchBookmarks, namespace } = request;
+  if (sendInitialEvents) refuseFutureRevision(call, requested);
+  const start = sendInitialEvents || requested === 0 ? storage.revision : requested;
+  const snapshot = sendInitialEvents ? await snapshotAt(call, start) : [];
+  let initial = selects ? snapshot.filter(selects) : snapshot;
+
+  const bookmark = (revision: number, annotations?: Record<string, string>): WatchEvent<KubeObject> => {
+    const { apiVersion, kind: kindName } = kind.resource;
+    const metadata = { resourceVersion: String(revision), annotations };
+    return { type: "BOOKMARK", object: { kind: kindName, apiVersion, metadata } as KubeObject };
+  };
+  let sendBookmark = () => {};
+
+  function run(onEvent: Listener, signal: AbortSignal): Promise<void> {
+    if (signal.aborted || registry.find(kind.resource) !== kind) return Promise.resolve();
+    for (const object of initial) onEvent({ type: "ADDED", object });
+    initial = [];
+    if (request.sendInitialEvents && allowWatchBookmarks)
+      onEvent(bookmark(start, { "k8s.io/initial-events-end": "true" }));
+
+    const cleanups: (() => void)[] = [];
+    return new Promise<void>((resolve, reject) => {
+      // Conversion may call a webhook, and events must keep their order meanwhile.
+      let converting = Promise.resolve();
+      const inOrder = (step: () => void | Promise<void>) => {
+        converting = converting.then(step).catch(reject);
+      };
+      const deliver = (change: Change) => {
+        const event = eventOf(change, selects);
+        if (event) onEvent(event);
+      };
+      const { storedAs } = kind;
+      const stop = storage.watch(storedResourceOf(kind), start, (change) => {
+        if (namespace && change.object.metadata.namespace !== namespace) return;
+        if (!storedAs) return deliver(change);
+        inOrder(async () => {
+          const previous = selects && change.previous ? await storedAs.fromStored(change.previous) : change.previous;
+          deliver({ object: await storedAs.fromStored(change.object), previous, deleted: change.deleted });
+        });
+      });
+      const end = () => {
+        stop();
+        inOrder(resolve);
+      };
+      sendBookmark = () => {
+        const event = bookmark(Math.max(storage.revision, start));
+        if (allowWatchBookmarks) storedAs ? inOrder(() => onEvent(event)) : onEvent(event);
+      };
+      signal.addEventListener("abort", end);
+      cleanups.push(stop, registry.onRemoval(kind, end), () => signal.removeEventListener("abort", end));
+    }).finally(() => {
+      sendBookmark = () => {};
+      for (const cleanup of cleanups) cleanup();
+    });
+  }
+
+  return { initialCount: initial.length, run, sendBookmark: () => sendBookmark() };
+}
