@@ -1,0 +1,96 @@
+import type { Api } from "../api/api.ts";
+import { servedGroups } from "../api/discovery.ts";
+import type { Clock } from "../model/clock.ts";
+import { asStatusError, badRequest, methodNotAllowed, StatusError } from "../model/errors.ts";
+import type { ReportError } from "../model/log.ts";
+import { basePathOf } from "../model/resource.ts";
+import { serveDiscovery } from "./discovery-routes.ts";
+import { type Handler, type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
+import { serveHealth, serveVersion } from "./info-routes.ts";
+import { mediaTypes } from "./media.ts";
+import { encode } from "./representation.ts";
+import { type Exchange, serveResource } from "./resource-routes.ts";
+
+const WARNING_LENGTH_MAX = 1_024;
+const WARNINGS_LENGTH_MAX = 8 * 1_024;
+const healthPaths = ["healthz", "livez", "readyz"];
+
+export function createHandler(api: Api, clock: Clock, reportError: ReportError): Handler {
+  return async (http) => {
+    const warnings: string[] = [];
+    let response: HttpResponse;
+    try {
+      const bearerToken = /^bearer +(\S+)/i.exec(http.headers.authorization ?? "")?.[1];
+      const user = api.authenticate({ certificate: http.certificate, bearerToken });
+      response = await route({ api, clock, http, user, warn: (message) => warnings.push(message) });
+    } catch (error) {
+      if (!(error instanceof StatusError)) reportError(`${http.method} ${http.path}`, error);
+      const { code, status, details } = asStatusError(error);
+      response = await encode(code, status, { encoding: "json" });
+      if (details?.retryAfterSeconds) response.headers["retry-after"] = String(details.retryAfterSeconds);
+    }
+    if (warnings.length > 0) response.headers.warning = warningHeaders(warnings);
+    return response;
+  };
+}
+
+function segmentsOf({ path }: HttpRequest): string[] {
+  try {
+    return path.split("/").filter(Boolean).map(decodeURIComponent);
+  } catch {
+    throw badRequest("the path has an invalid escape");
+  }
+}
+
+async function route(exchange: Exchange): Promise<HttpResponse> {
+  const { api, http, user } = exchange;
+  const segments = segmentsOf(http);
+  const [root = "", second = "", third = ""] = segments;
+  if (root === "api" && segments.length > 2) {
+    return serveResource(exchange, { group: "", version: second, segments: segments.slice(2) });
+  }
+  if (root === "apis" && segments.length > 3) {
+    return serveResource(exchange, { group: second, version: third, segments: segments.slice(3) });
+  }
+  api.authorize({ user, verb: http.method.toLowerCase(), path: http.path });
+  const response = await servePath(exchange, segments);
+  if (response && http.method !== "GET" && http.method !== "HEAD") throw methodNotAllowed();
+  return response ?? textResponse(404, "404 page not found\n");
+}
+
+async function servePath(exchange: Exchange, segments: readonly string[]): Promise<HttpResponse | undefined> {
+  const { api, http } = exchange;
+  const [root] = segments;
+  if (root === undefined) return serveIndex(api);
+  if (root === "api" || root === "apis") return serveDiscovery(exchange, segments);
+  if (root === "openapi") return (await import("./openapi-routes.ts")).serveOpenApi(exchange, segments.slice(1));
+  if (root === "version" && segments.length === 1) return serveVersion();
+  return healthPaths.includes(root) ? serveHealth(http, segments, () => api.checkStorage()) : undefined;
+}
+
+function serveIndex(api: Api): HttpResponse {
+  const groupPaths = servedGroups(api.registry).flatMap(({ name, versions }) => [
+    name ? `/apis/${name}` : "/api",
+    ...versions.map(({ version }) => basePathOf({ group: name, version })),
+  ]);
+  const others = ["apis", "openapi/v2", "openapi/v3", "version", ...healthPaths].map((path) => `/${path}`);
+  const body = JSON.stringify({ paths: [...groupPaths, ...others].sort() }, null, 2);
+  return { status: 200, headers: { "content-type": mediaTypes.json }, body };
+}
+
+/** Warnings quote users' text. A header holds bytes, and no control characters. */
+function warningHeaders(warnings: readonly string[]): string[] {
+  let length = 0;
+  return warnings
+    .map((warning) =>
+      warning
+        .slice(0, WARNING_LENGTH_MAX)
+        .replace(/\p{Cc}/gu, " ")
+        .replace(/["\\]/g, "\\$&"),
+    )
+    .map((text) => `299 - "${Buffer.from(text).toString("latin1")}"`)
+    .filter((header) => {
+      length += header.length;
+      return length <= WARNINGS_LENGTH_MAX;
+    });
+}

@@ -1,0 +1,35 @@
+// The server is a function between these two types. Sockets are the listener's business.
+import type { IncomingHttpHeaders } from "node:http";
+import type { Credentials } from "../api/auth/authenticate.ts";
+
+export interface HttpRequest {
+  readonly method: string;
+  readonly path: string;
+  readonly query: URLSearchParams;
+  readonly headers: IncomingHttpHeaders;
+  readonly host: string;
+  readonly certificate: Credentials["certificate"];
+  /** Rejects with a 413 past the limit. */
+  readBody(): Promise<Buffer>;
+  /** Aborts when the client goes away. Made on first use, since most requests have no need of one. */
+  signal(): AbortSignal;
+}
+
+export type Chunk = string | Uint8Array;
+
+export interface HttpResponse {
+  readonly status: number;
+  readonly headers: Record<string, string | string[]>;
+  /** An iterable is pulled only as fast as the client reads. */
+  readonly body: Chunk | Iterable<Chunk> | AsyncIterable<Chunk>;
+}
+
+export type Handler = (request: HttpRequest) => Promise<HttpResponse>;
+
+export function textResponse(status: number, body: string): HttpResponse {
+  return {
+    status,
+    headers: { "content-type": "text/plain; charset=utf-8", "x-content-type-options": "nosniff" },
+    body,
+  };
+}

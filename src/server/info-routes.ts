@@ -1,0 +1,50 @@
+// Health and version: the only paths that answer without credentials.
+import { kubernetesVersion } from "../model/version.ts";
+import { type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
+import { mediaTypes } from "./media.ts";
+
+const healthChecks = ["ping", "etcd"];
+
+/** `etcd` is upstream's name for the check of storage, and scripts ask for it by that name. */
+export async function serveHealth(
+  { query }: HttpRequest,
+  [endpoint, only]: readonly string[],
+  checkStorage: () => Promise<void>,
+): Promise<HttpResponse | undefined> {
+  if (only && !healthChecks.includes(only)) return undefined;
+  const checks = healthChecks.filter((check) => (only ? check === only : !query.getAll("exclude").includes(check)));
+  const passes = (check: string) =>
+    check === "ping" ||
+    checkStorage().then(
+      () => true,
+      () => false,
+    );
+  const results = await Promise.all(checks.map(passes));
+  const isHealthy = results.every(Boolean);
+  if (isHealthy && !query.has("verbose")) return textResponse(200, "ok");
+  const lines = checks.map((check, index) =>
+    results[index] ? `[+]${check} ok\n` : `[-]${check} failed: reason withheld\n`,
+  );
+  return textResponse(isHealthy ? 200 : 500, `${lines.join("")}${endpoint} check ${isHealthy ? "passed" : "failed"}\n`);
+}
+
+export function serveVersion(): HttpResponse {
+  const { major, minor, gitVersion } = kubernetesVersion;
+  const info = {
+    major,
+    minor,
+    emulationMajor: major,
+    emulationMinor: minor,
+    minCompatibilityMajor: major,
+    minCompatibilityMinor: String(Number(minor) - 1),
+    // With no suffix: charts compare this, and would take one for a pre-release.
+    gitVersion,
+    gitCommit: "",
+    gitTreeState: "clean",
+    buildDate: "1970-01-01T00:00:00Z",
+    goVersion: `node${process.versions.node}`,
+    compiler: "wherry",
+    platform: `${process.platform}/${process.arch === "x64" ? "amd64" : process.arch}`,
+  };
+  return { status: 200, headers: { "content-type": mediaTypes.json }, body: JSON.stringify(info, null, 2) };
+}

@@ -1,0 +1,124 @@
+// Content negotiation: which form of an object the client gets, and in which encoding.
+import type { Kind } from "../api/kind.ts";
+import { partialMetadataOf, tableOf } from "../api/table.ts";
+import { badRequest, StatusError } from "../model/errors.ts";
+import type { ListMeta } from "../model/generated/types.ts";
+import { isJsonArray, type JsonObject, stringifyJson } from "../model/json.ts";
+import type { KubeObject } from "../model/object.ts";
+import { serializeOnce } from "../wire/serialize.ts";
+import type { Chunk, HttpRequest, HttpResponse } from "./http.ts";
+import { type MediaRange, mediaTypes, parseAccept } from "./media.ts";
+import { protobufSchemaOf } from "./protobuf-schemas.ts";
+import { flagIn } from "./request-options.ts";
+
+type Encoding = keyof typeof mediaTypes;
+
+export interface Representation {
+  readonly encoding: Encoding;
+  /** `Table`, `PartialObjectMetadata` or its list, in place of the object itself. */
+  readonly as?: { readonly kind: string; readonly apiVersion: string };
+  readonly isPretty?: boolean;
+}
+
+const LIST_CHUNK_LENGTH = 256 * 1024;
+const UNCHUNKED_ITEMS_MAX = 50;
+const PRETTY_ITEMS_MAX = 2_000;
+const forms = ["Table", "PartialObjectMetadata", "PartialObjectMetadataList"];
+
+function representationOf({ type, parameters }: MediaRange, hasProtobuf: boolean): Representation | undefined {
+  const isWild = type === "*/*" || type === "application/*";
+  const encoding = isWild ? "json" : (Object.keys(mediaTypes) as Encoding[]).find((each) => mediaTypes[each] === type);
+  const [kind, group, version = ""] = ["as", "g", "v"].map((name) => parameters.get(name));
+  if (!encoding) return undefined;
+  if (!kind) return encoding === "protobuf" && !hasProtobuf ? undefined : { encoding };
+  if (!forms.includes(kind) || group !== "meta.k8s.io" || !["v1", "v1beta1"].includes(version)) return undefined;
+  return kind === "Table" && encoding === "protobuf"
+    ? undefined
+    : { encoding, as: { kind, apiVersion: `${group}/${version}` } };
+}
+
+export function negotiate({ headers, query }: HttpRequest, hasProtobuf: boolean): Representation {
+  for (const range of parseAccept(headers.accept)) {
+    const representation = representationOf(range, hasProtobuf);
+    if (!representation) continue;
+    const isPretty = flagIn(query, "pretty") ?? /^(curl|Wget|Mozilla)/.test(headers["user-agent"] ?? "");
+    return { ...representation, isPretty };
+  }
+  const available = Object.values(mediaTypes).slice(0, hasProtobuf ? 3 : 2);
+  throw new StatusError(406, "NotAcceptable", `only the following media types are accepted: ${available.join(", ")}`);
+}
+
+const itemsOf = (body: JsonObject) =>
+  isJsonArray(body.items) && !(body.metadata as KubeObject["metadata"]).name ? (body.items as KubeObject[]) : undefined;
+
+/** An object or a list in the form that was asked for. A Status stays what it is. */
+export function reshape(
+  body: JsonObject,
+  { as }: Representation,
+  { kind, query, nowMs, omitsColumns }: { kind: Kind; query: URLSearchParams; nowMs: number; omitsColumns?: boolean },
+): JsonObject {
+  if (!as || (body.kind === "Status" && body.apiVersion === "v1")) return body;
+  const { apiVersion } = as;
+  const [items, object] = [itemsOf(body), body as KubeObject];
+  const metadata = items ? (body.metadata as ListMeta) : { resourceVersion: object.metadata.resourceVersion };
+  if (as.kind === "Table") {
+    const includeObject = query.get("includeObject") || "Metadata";
+    if (!["None", "Metadata", "Object"].includes(includeObject)) {
+      throw badRequest(`includeObject must be None, Metadata or Object, not ${JSON.stringify(includeObject)}`);
+    }
+    return tableOf(kind, items ?? [object], metadata, { apiVersion, includeObject, omitsColumns, nowMs });
+  }
+  if (Boolean(items) !== as.kind.endsWith("List")) {
+    const message = `you requested ${as.kind}, but the requested object is ${items ? "a list" : "not a list"}`;
+    throw new StatusError(406, "NotAcceptable", message);
+  }
+  if (!items) return partialMetadataOf(object, apiVersion);
+  return { kind: as.kind, apiVersion, metadata, items: items.map((item) => partialMetadataOf(item, apiVersion)) };
+}
+
+/** Upstream leaves the type out of the items of a built-in kind's list. */
+function* listChunks(
+  { items: _, ...head }: JsonObject,
+  items: readonly KubeObject[],
+  omitsType: boolean,
+): Iterable<Chunk> {
+  const typePrefix = `{"kind":"${items[0]?.kind}","apiVersion":"${items[0]?.apiVersion}",`;
+  let chunk = `${stringifyJson(head).slice(0, -1)},"items":[`;
+  for (const [index, item] of items.entries()) {
+    const text = serializeOnce(item);
+    chunk +=
+      (index ? "," : "") + (omitsType && text.startsWith(typePrefix) ? `{${text.slice(typePrefix.length)}` : text);
+    if (chunk.length < LIST_CHUNK_LENGTH) continue;
+    yield chunk;
+    chunk = "";
+  }
+  yield `${chunk}]}\n`;
+}
+
+function indented(text: string): string {
+  // Parsing again would round a 64-bit integer, so a document that may hold one stays compact.
+  return /\d{16}[,\]}]/.test(text) ? text : `${JSON.stringify(JSON.parse(text), null, 2)}\n`;
+}
+
+export async function encode(status: number, body: JsonObject, representation: Representation): Promise<HttpResponse> {
+  const { encoding, isPretty, as } = representation;
+  const schema = protobufSchemaOf(String(body.apiVersion), String(body.kind));
+  if (encoding === "protobuf" && schema) {
+    const { encodeProtobuf } = await import("../wire/protobuf.ts");
+    return { status, headers: { "content-type": mediaTypes.protobuf }, body: encodeProtobuf(body, schema) };
+  }
+  const items = itemsOf(body);
+  const omitsType = schema !== undefined && !as;
+  if (encoding === "yaml") {
+    const { stringifyYaml } = await import("../wire/yaml.ts");
+    const bare =
+      items && omitsType ? { ...body, items: items.map(({ kind: _, apiVersion: __, ...rest }) => rest) } : body;
+    return { status, headers: { "content-type": mediaTypes.yaml }, body: stringifyYaml(bare) };
+  }
+  const headers = { "content-type": mediaTypes.json };
+  const chunks = items && listChunks(body, items, omitsType);
+  if (chunks && items.length > (isPretty ? PRETTY_ITEMS_MAX : UNCHUNKED_ITEMS_MAX))
+    return { status, headers, body: chunks };
+  const text = chunks ? [...chunks].join("") : `${serializeOnce(body)}\n`;
+  return { status, headers, body: isPretty ? indented(text) : text };
+}

@@ -1,0 +1,67 @@
+import type { ApiRequest } from "../api/request.ts";
+import { canonicalize } from "../model/canonical.ts";
+import { type Patch, patchContentTypes } from "../model/client.ts";
+import { DecodeError, formatPath, type Path } from "../model/decode-error.ts";
+import { badRequest, StatusError } from "../model/errors.ts";
+import type { DeleteOptions } from "../model/generated/types.ts";
+import type { Json } from "../model/json.ts";
+import { structSchema } from "../model/schema.ts";
+import { parseJson } from "../wire/json.ts";
+import type { HttpRequest } from "./http.ts";
+import { mediaTypes, parseMediaType } from "./media.ts";
+import { protobufSchemaOf } from "./protobuf-schemas.ts";
+
+type OnDuplicate = ((path: Path) => void) | undefined;
+
+function unsupported(accepted: readonly string[]): StatusError {
+  const message = `the body of the request was in an unknown format - accepted media types include: ${accepted.join(", ")}`;
+  return new StatusError(415, "UnsupportedMediaType", message);
+}
+
+async function parse(bytes: Buffer, type: string, onDuplicate: OnDuplicate): Promise<Json> {
+  if (type === mediaTypes.json) return parseJson(bytes.toString(), onDuplicate);
+  if (type === mediaTypes.protobuf)
+    return (await import("../wire/protobuf.ts")).decodeProtobuf(bytes, protobufSchemaOf);
+  if (type !== mediaTypes.yaml) throw unsupported(Object.values(mediaTypes));
+  const text = bytes.toString();
+  try {
+    // Most "YAML" from programs is JSON, which reads far faster as such.
+    if (text.startsWith("{")) return parseJson(text, onDuplicate);
+  } catch (error) {
+    if (!(error instanceof DecodeError)) throw error;
+  }
+  return (await import("../wire/yaml.ts")).parseYaml(text, onDuplicate);
+}
+
+function asBadRequest(prefix: string): (error: unknown) => never {
+  return (error) => {
+    throw error instanceof DecodeError ? badRequest(`${prefix}: ${error.message}`) : error;
+  };
+}
+
+/** The part of a request that its body carries. */
+export async function readPayload(http: HttpRequest, request: ApiRequest, kind: string): Promise<Partial<ApiRequest>> {
+  const bytes = await http.readBody();
+  const { type } = parseMediaType(http.headers["content-type"] || mediaTypes.json);
+  const duplicateFields: string[] = [];
+  const onDuplicate: OnDuplicate =
+    request.fieldValidation === "Ignore" ? undefined : (path) => duplicateFields.push(formatPath(path));
+
+  if (request.verb === "delete" || request.verb === "deletecollection") {
+    if (bytes.length === 0) return {};
+    const deleteOptions = await parse(bytes, type, undefined)
+      .then((body) => canonicalize<DeleteOptions>(body, structSchema("DeleteOptions")))
+      .catch(asBadRequest("error decoding DeleteOptions"));
+    return { deleteOptions };
+  }
+  if (request.verb !== "patch") {
+    const refuse = asBadRequest(`the object provided is unrecognized (must be of type ${kind})`);
+    return { body: await parse(bytes, type, onDuplicate).catch(refuse), duplicateFields };
+  }
+  const [patchType] = Object.entries(patchContentTypes).find(([, contentType]) => contentType === type) ?? [];
+  if (!patchType) throw unsupported(Object.values(patchContentTypes));
+  const isApply = patchType === "apply";
+  const refuse = asBadRequest(isApply ? "error decoding YAML" : "error decoding patch");
+  const body = await parse(bytes, isApply ? mediaTypes.yaml : mediaTypes.json, onDuplicate).catch(refuse);
+  return { patch: { type: patchType as Patch["type"], body }, duplicateFields };
+}

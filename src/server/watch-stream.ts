@@ -1,0 +1,95 @@
+import type { Watch } from "../api/verbs/watch.ts";
+import { asStatusError } from "../model/errors.ts";
+import type { JsonObject } from "../model/json.ts";
+import { serializeOnce } from "../wire/serialize.ts";
+import type { Chunk, HttpResponse } from "./http.ts";
+import { mediaTypes } from "./media.ts";
+import { protobufSchemaOf } from "./protobuf-schemas.ts";
+
+/** A watcher this far behind is closed, and resumes from the last event that it did get. */
+const BACKLOG_MAX = 20_000;
+const EVENTS_PER_CHUNK_MAX = 128;
+const BOOKMARK_INTERVAL_MS = 60_000;
+const TIMEOUT_SECONDS_MAX = 24 * 24 * 3600;
+
+interface Event {
+  readonly type: string;
+  readonly object: JsonObject;
+}
+
+export interface StreamOptions {
+  readonly isProtobuf: boolean;
+  readonly timeoutSeconds: number | undefined;
+  readonly signal: AbortSignal;
+  reshape(event: Event): JsonObject;
+}
+
+/** Batches of events. The queue holds objects that the cache shares, so a slow reader costs next to nothing. */
+async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOptions): AsyncIterable<Event[]> {
+  const ending = new AbortController();
+  const end = () => ending.abort();
+  let queue: Event[] = [];
+  let isOver = false;
+  let wake = () => {};
+  const enqueue = (event: Event) => {
+    if (queue.push(event) > BACKLOG_MAX + watch.initialCount) end();
+    wake();
+  };
+  const bookmarks = setInterval(watch.sendBookmark, BOOKMARK_INTERVAL_MS);
+  const timeOut = () => {
+    watch.sendBookmark();
+    end();
+  };
+  const timeout = timeoutSeconds
+    ? setTimeout(timeOut, Math.min(timeoutSeconds, TIMEOUT_SECONDS_MAX) * 1000)
+    : undefined;
+  signal.addEventListener("abort", end);
+  if (signal.aborted) end();
+  void watch
+    .run(enqueue, ending.signal)
+    .catch((error) => enqueue({ type: "ERROR", object: asStatusError(error).status }))
+    .finally(() => {
+      isOver = true;
+      clearInterval(bookmarks);
+      clearTimeout(timeout);
+      wake();
+    });
+  try {
+    while (!isOver || queue.length > 0) {
+      if (queue.length === 0) {
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+      }
+      const waiting = queue;
+      queue = [];
+      for (let start = 0; start < waiting.length; start += EVENTS_PER_CHUNK_MAX) {
+        yield waiting.slice(start, start + EVENTS_PER_CHUNK_MAX);
+      }
+    }
+  } finally {
+    end();
+  }
+}
+
+async function* chunksOf(watch: Watch, options: StreamOptions): AsyncIterable<Chunk> {
+  const protobuf = options.isProtobuf ? await import("../wire/protobuf.ts") : undefined;
+  for await (const batch of batchesOf(watch, options)) {
+    const events = batch.map((event) => ({ type: event.type, object: options.reshape(event) }));
+    if (!protobuf) {
+      yield events.map(({ type, object }) => `{"type":"${type}","object":${serializeOnce(object)}}\n`).join("");
+      continue;
+    }
+    const frames = events.map(({ type, object }) => {
+      const schema = protobufSchemaOf(String(object.apiVersion), String(object.kind));
+      if (!schema) throw new Error(`${object.kind} has no protobuf form`);
+      return protobuf.encodeProtobufWatchEvent(type, object, schema);
+    });
+    yield Buffer.concat(frames);
+  }
+}
+
+export function watchResponse(watch: Watch, options: StreamOptions): HttpResponse {
+  const contentType = options.isProtobuf ? `${mediaTypes.protobuf};stream=watch` : mediaTypes.json;
+  return { status: 200, headers: { "content-type": contentType }, body: chunksOf(watch, options) };
+}
