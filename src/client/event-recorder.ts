@@ -1,7 +1,7 @@
 import type { Client } from "../model/client.ts";
 import { hasReason } from "../model/errors.ts";
 import { events } from "../model/generated/resources.ts";
-import type { Event, EventSource } from "../model/generated/types.ts";
+import type { Event } from "../model/generated/types.ts";
 import type { Draft, KubeObject } from "../model/object.ts";
 import { formatTime } from "../model/time.ts";
 import type { Environment } from "./informer.ts";
@@ -14,6 +14,8 @@ export interface Note {
   readonly message: string;
   /** The part of the object, such as `spec.containers{web}`. */
   readonly fieldPath?: string;
+  /** The node, for a component that runs on each. */
+  readonly host?: string;
 }
 
 export const normal = (about: KubeObject, reason: string, message: string): Note => ({
@@ -60,7 +62,7 @@ interface History {
 /** Writes notes as Events in the background: in batches, merged when they repeat, and dropped under overload. */
 export class EventRecorder {
   readonly #client: Client;
-  readonly #source: EventSource;
+  readonly #component: string;
   readonly #environment: Environment;
   readonly #unsent = new Set<Series>();
   #histories = new Map<string, History>();
@@ -68,9 +70,9 @@ export class EventRecorder {
   #lastNanos = 0n;
   #isSending = false;
 
-  constructor(client: Client, source: EventSource, environment: Environment) {
+  constructor(client: Client, component: string, environment: Environment) {
     this.#client = client;
-    this.#source = source;
+    this.#component = component;
     this.#environment = environment;
   }
 
@@ -154,7 +156,7 @@ export class EventRecorder {
   }
 
   async #send(series: Series): Promise<void> {
-    const { about, type, reason, message, fieldPath } = series.note;
+    const { about, type, reason, message, fieldPath, host } = series.note;
     const { name, namespace, uid, resourceVersion } = about.metadata;
     const metadata = { name: series.name, namespace: namespace ?? "default" };
     const latest = { message, count: series.count, lastTimestamp: formatTime(series.lastMs) };
@@ -175,12 +177,12 @@ export class EventRecorder {
         fieldPath,
       },
       reason,
-      source: this.#source,
+      source: { component: this.#component, host },
       firstTimestamp: formatTime(series.firstMs),
       ...latest,
       type,
-      reportingComponent: this.#source.component,
-      reportingInstance: this.#source.host,
+      reportingComponent: this.#component,
+      reportingInstance: host,
     };
     try {
       await this.#client.create(events, event);

@@ -83,6 +83,11 @@ export class Informers extends View {
     return running.informer as unknown as Informer<T>;
   }
 
+  /** Starts the informers of these resources, and waits for their first lists. */
+  async synced(resources: readonly Resource[]): Promise<void> {
+    await Promise.all(resources.map((resource) => this.of(resource).synced));
+  }
+
   /** The resource's informer, only if someone has started it. */
   running(resource: Resource): Informer<KubeObject> | undefined {
     return this.#running.get(resource.id)?.informer;

@@ -4,6 +4,8 @@ import type { Environment } from "./informer.ts";
 export interface Outcome {
   /** When to run the key again if nothing else asks for it. */
   readonly wakeAtMs?: number | undefined;
+  /** Run it again in the next turn. */
+  readonly repeats?: boolean | undefined;
   /** `stale`: the work lost a race, and is likely to succeed at once. `failed`: try again, backing off. */
   readonly retry?: "stale" | "failed" | undefined;
 }
@@ -75,7 +77,7 @@ export class WorkQueue {
     const retriesNow = retry === "stale" && failures <= IMMEDIATE_RETRIES_MAX;
     const retryAtMs = retry && !retriesNow && clock.now() + backoffMs(failures, RETRY_FIRST_MS, RETRY_MAX_MS);
     this.#wakeAt(key, Math.min(wakeAtMs, retryAtMs || Number.POSITIVE_INFINITY));
-    if (this.#running.get(key) || retriesNow) this.#waiting.add(key);
+    if (this.#running.get(key) || retriesNow || outcome.repeats) this.#waiting.add(key);
     this.#running.delete(key);
     this.#schedule();
   }

@@ -1,14 +1,19 @@
 import { cronJobController } from "./cron-job/controller.ts";
 import { daemonSetController } from "./daemon-set/controller.ts";
 import { deploymentController } from "./deployment/controller.ts";
+import { eventExpiryController } from "./event-expiry/controller.ts";
+import { garbageCollector } from "./garbage-collector/controller.ts";
 import { jobController } from "./job/controller.ts";
+import { namespaceController } from "./namespace/deletion.ts";
+import { rootCaPublisher, serviceAccountController } from "./namespace/furnishing.ts";
 import { replicaSetController, replicationController } from "./replica-set/controller.ts";
 import type { Controller } from "./runner/controller.ts";
+import { scheduler } from "./scheduler/controller.ts";
 import { statefulSetController } from "./stateful-set/controller.ts";
 import { ttlAfterFinishedController } from "./ttl-after-finished/controller.ts";
 
 /** Made anew for each cluster, since a controller may keep caches of what it derives from the view. */
-export function builtInControllers(): Controller[] {
+export function builtInControllers({ rootCertificate }: { rootCertificate: string }): Controller[] {
   return [
     deploymentController,
     replicaSetController,
@@ -18,5 +23,11 @@ export function builtInControllers(): Controller[] {
     jobController,
     cronJobController,
     ttlAfterFinishedController,
+    scheduler(),
+    garbageCollector(),
+    namespaceController,
+    serviceAccountController,
+    rootCaPublisher(rootCertificate),
+    eventExpiryController(),
   ];
 }

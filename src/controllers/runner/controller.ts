@@ -19,6 +19,8 @@ export interface Decision {
   onFailure?(error: StatusError, action: Action): readonly Step[];
   /** For what no watch event will announce, such as a deadline. */
   readonly wakeAtMs?: number | undefined;
+  /** There is more to do: decide again as soon as these steps have succeeded. */
+  readonly repeats?: boolean;
 }
 
 export interface Observation {

@@ -44,10 +44,10 @@ export class Pass {
     this.#tools = tools;
   }
 
-  async perform({ steps = [], onFailure, wakeAtMs }: Decision): Promise<Outcome> {
+  async perform({ steps = [], onFailure, wakeAtMs, repeats }: Decision): Promise<Outcome> {
     try {
       const failure = await this.#steps(steps);
-      if (!failure) return { wakeAtMs };
+      if (!failure) return { wakeAtMs, repeats };
       const { action, error } = failure;
       if (!error || isLostRace(error)) return { wakeAtMs, retry: "stale" };
       if (isNamespaceEnding(error)) return { wakeAtMs };

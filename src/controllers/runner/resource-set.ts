@@ -61,7 +61,7 @@ export class ResourceSet {
     for (const resource of this.current) if (!kept.includes(resource)) this.#informers.forget(resource);
     this.current = kept;
     const added = [...found.values()].filter(({ id }) => !kept.some((resource) => resource.id === id));
-    await Promise.all(added.map((resource) => this.#informers.of(resource).synced));
+    await this.#informers.synced(added);
     this.current = [...kept, ...added];
     for (const resource of added) for (const listener of this.#listeners) listener(resource);
   }

@@ -30,7 +30,7 @@ async function run(controller: Controller, resources: ResourceSet, options: Runn
   const { environment, informers, random, clientFor, onDecision } = options;
   const { component, fieldManager = "kube-controller-manager", triggers, reads = [], everyResource } = controller;
   const client = clientFor(component, fieldManager);
-  const tools = { client, informers, recorder: new EventRecorder(client, { component }, environment) };
+  const tools = { client, informers, recorder: new EventRecorder(client, component, environment) };
   const observe = (): Observation => ({
     view: informers,
     nowMs: environment.clock.now(),
@@ -48,8 +48,7 @@ async function run(controller: Controller, resources: ResourceSet, options: Runn
     for (const key of keys) queue.add(key);
   };
 
-  const needed = [...triggers.map(({ resource }) => resource), ...reads];
-  await Promise.all(needed.map((resource) => informers.of(resource).synced));
+  await informers.synced([...triggers.map(({ resource }) => resource), ...reads]);
   for (const { resource, keysFor } of triggers) {
     informers.of(resource).subscribe((change) => enqueue(keysFor(change, informers)));
   }

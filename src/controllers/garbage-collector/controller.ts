@@ -1,0 +1,158 @@
+import { warning } from "../../client/event-recorder.ts";
+import { byOwnerUid } from "../../client/indexes.ts";
+import type { OwnerReference } from "../../model/generated/types.ts";
+import {
+  hasFinalizer,
+  isDeleting,
+  type KubeObject,
+  keyOf,
+  nameOfKey,
+  withMetadata,
+  withoutFinalizer,
+} from "../../model/object.ts";
+import { parseApiVersion, type Resource } from "../../model/resource.ts";
+import { type Action, confirm, note, remove, update } from "../runner/actions.ts";
+import type { Controller, Decision, Observation, Step } from "../runner/controller.ts";
+
+const [ORPHAN, FOREGROUND] = ["orphan", "foregroundDeletion"];
+const GONE_UIDS_MAX = 10_000;
+
+interface Item {
+  readonly resource: Resource;
+  readonly object: KubeObject;
+}
+
+/** `waiting`: being deleted, but only after its dependents. `unknown`: of a kind that the server does not have. */
+type Owner = { readonly reference: OwnerReference } & (
+  | { readonly state: "present" | "waiting"; readonly item: Item }
+  | { readonly state: "absent"; readonly unconfirmedIn?: Resource }
+  | { readonly state: "unknown" | "misplaced" }
+);
+
+const itemKey = ({ resource, object }: Item) => `${resource.id} ${keyOf(object.metadata)}`;
+const awaitsDependents = (object: KubeObject) => isDeleting(object) && hasFinalizer(object, FOREGROUND);
+const awaitsOrphaning = (object: KubeObject) => isDeleting(object) && hasFinalizer(object, ORPHAN);
+
+function dependentsOf({ metadata: { uid } }: KubeObject, { view, resources }: Observation): Item[] {
+  return resources
+    .filter((resource) => resource.id !== "events" && view.count(resource, byOwnerUid, uid) > 0)
+    .flatMap((resource) => view.lookup(resource, byOwnerUid, uid).map((object) => ({ resource, object })));
+}
+
+function ownersOf(dependent: KubeObject, { view, resources }: Observation, goneUids: ReadonlySet<string>): Owner[] {
+  return (dependent.metadata.ownerReferences ?? []).map((reference): Owner => {
+    const { group } = parseApiVersion(reference.apiVersion);
+    const resource = resources.find((each) => each.kind === reference.kind && each.group === group);
+    if (resource?.namespaced && !dependent.metadata.namespace) return { reference, state: "misplaced" };
+    const object = resource && view.get(resource, ownerName(resource, reference, dependent));
+    if (resource && object?.metadata.uid === reference.uid) {
+      return { reference, state: awaitsDependents(object) ? "waiting" : "present", item: { resource, object } };
+    }
+    if (goneUids.has(reference.uid)) return { reference, state: "absent" };
+    return resource ? { reference, state: "absent", unconfirmedIn: resource } : { reference, state: "unknown" };
+  });
+}
+
+function ownerName({ namespaced }: Resource, { name }: OwnerReference, dependent: KubeObject) {
+  return { name, namespace: namespaced ? dependent.metadata.namespace : undefined };
+}
+
+function withOwners({ resource, object }: Item, ownerReferences: readonly OwnerReference[] | undefined): Action {
+  return update(resource, withMetadata(object, { ownerReferences }));
+}
+
+/** For an object that is being deleted: carries out the policy that its finalizer names. */
+function finalize({ resource, object }: Item, observation: Observation): Step[] {
+  const { uid } = object.metadata;
+  if (awaitsOrphaning(object)) {
+    const releases = dependentsOf(object, observation).map((dependent) =>
+      withOwners(
+        dependent,
+        dependent.object.metadata.ownerReferences?.filter((owner) => owner.uid !== uid),
+      ),
+    );
+    // The finalizer goes in a pass that finds no dependent, in case one was being created meanwhile.
+    return [releases.length > 0 ? releases : update(resource, withoutFinalizer(object, ORPHAN))];
+  }
+  if (!awaitsDependents(object)) return [];
+  const isBlocked = dependentsOf(object, observation).some((dependent) =>
+    dependent.object.metadata.ownerReferences?.some((owner) => owner.uid === uid && owner.blockOwnerDeletion),
+  );
+  return isBlocked ? [] : [update(resource, withoutFinalizer(object, FOREGROUND))];
+}
+
+/** For a live object: deletes it if no owner wants it, and otherwise drops the references that lead nowhere. */
+function collect(item: Item, owners: readonly Owner[], observation: Observation): Step[] {
+  const { resource, object } = item;
+  const misplaced = owners.find(({ state }) => state === "misplaced")?.reference;
+  if (misplaced) {
+    const owner = `[${misplaced.apiVersion}/${misplaced.kind}, namespace: , name: ${misplaced.name}, uid: ${misplaced.uid}]`;
+    return [note(warning(object, "OwnerRefInvalidNamespace", `ownerRef ${owner} does not exist in namespace ""`))];
+  }
+  const kept = owners.filter(({ state }) => state === "present").map(({ reference }) => reference);
+  if (kept.length === owners.length || owners.some(({ state }) => state === "unknown")) return [];
+
+  // The view of the owner's kind may simply be behind.
+  const checks = owners.flatMap((owner) => {
+    if (owner.state !== "absent" || !owner.unconfirmedIn) return [];
+    const name = ownerName(owner.unconfirmedIn, owner.reference, object);
+    return confirm(owner.unconfirmedIn, name, (live) => live?.metadata.uid !== owner.reference.uid);
+  });
+  if (kept.length > 0) return [checks, withOwners(item, kept)];
+
+  const dependents = owners.some(({ state }) => state === "waiting") ? dependentsOf(object, observation) : [];
+  const references = object.metadata.ownerReferences ?? [];
+  // Objects that own each other would each wait for the other.
+  if (dependents.some((each) => awaitsDependents(each.object)) && references.some((each) => each.blockOwnerDeletion)) {
+    return [
+      withOwners(
+        item,
+        references.map((reference) => ({ ...reference, blockOwnerDeletion: false })),
+      ),
+    ];
+  }
+  const ownPolicy = hasFinalizer(object, ORPHAN)
+    ? "Orphan"
+    : hasFinalizer(object, FOREGROUND)
+      ? "Foreground"
+      : "Background";
+  const propagationPolicy = dependents.length > 0 ? "Foreground" : ownPolicy;
+  // A change since it was observed may have given it a new owner.
+  const preconditions = { resourceVersion: object.metadata.resourceVersion };
+  return [checks, remove(resource, object, { propagationPolicy, preconditions })];
+}
+
+export function garbageCollector(): Controller {
+  /** Saves asking the server, and still answers once the owner's CRD is gone. */
+  const goneUids = new Set<string>();
+  return {
+    name: "garbage-collector",
+    component: "garbage-collector-controller",
+    triggers: [],
+    everyResource({ previous, next, object }, resource, observation) {
+      const ownersChanged = previous?.metadata.ownerReferences !== next?.metadata.ownerReferences;
+      const isFinalizing = awaitsDependents(object) || awaitsOrphaning(object);
+      if (next && !ownersChanged && !isFinalizing) return undefined;
+      const dependents = !next || awaitsDependents(object) ? dependentsOf(object, observation) : [];
+      if (!next && dependents.length > 0) {
+        if (goneUids.size >= GONE_UIDS_MAX) goneUids.clear();
+        goneUids.add(object.metadata.uid);
+      }
+      const owners = [previous, next].flatMap((each) => (each ? ownersOf(each, observation, goneUids) : []));
+      const needsLook = next && (isFinalizing || owners.some(({ state }) => state !== "present"));
+      const finalizingOwners = owners.flatMap((owner) =>
+        "item" in owner && isDeleting(owner.item.object) ? owner.item : [],
+      );
+      return [...dependents, ...(needsLook ? [{ resource, object }] : []), ...finalizingOwners].map(itemKey);
+    },
+    decide(key, observation): Decision {
+      const space = key.indexOf(" ");
+      const resource = observation.resources.find(({ id }) => id === key.slice(0, space));
+      const object = resource && observation.view.get(resource, nameOfKey(key.slice(space + 1)));
+      if (!resource || !object) return {};
+      const item = { resource, object };
+      if (isDeleting(object)) return { steps: finalize(item, observation) };
+      return { steps: collect(item, ownersOf(object, observation, goneUids), observation) };
+    },
+  };
+}

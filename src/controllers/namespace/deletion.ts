@@ -1,0 +1,98 @@
+import { withCondition } from "../../model/conditions.ts";
+import { namespaces, pods } from "../../model/generated/resources.ts";
+import type { Namespace, NamespaceCondition } from "../../model/generated/types.ts";
+import { isDeleting, type KubeObject } from "../../model/object.ts";
+import type { Resource } from "../../model/resource.ts";
+import { remove, update, updateStatus } from "../runner/actions.ts";
+import { type Decision, type Observation, objectController } from "../runner/controller.ts";
+
+const FINALIZER = "kubernetes";
+const DELETIONS_PER_PASS_MAX = 1_000;
+
+interface Content {
+  readonly resource: Resource;
+  readonly objects: readonly KubeObject[];
+}
+
+function conditionsFor(contents: readonly Content[], deletionError?: string): NamespaceCondition[] {
+  const finalizers = new Map<string, number>();
+  for (const finalizer of contents.flatMap(({ objects }) =>
+    objects.flatMap(({ metadata }) => metadata.finalizers ?? []),
+  )) {
+    finalizers.set(finalizer, (finalizers.get(finalizer) ?? 0) + 1);
+  }
+  const remaining = contents.map(
+    ({ resource, objects }) => `${resource.plural}.${resource.group} has ${objects.length} resource instances`,
+  );
+  const held = [...finalizers].map(([finalizer, count]) => `${finalizer} in ${count} resource instances`);
+  const fine = (type: string, reason: string, message: string) => ({ type, status: "False", reason, message });
+  const faulty = (type: string, reason: string, lead: string, faults: string[]) =>
+    faults.length > 0 ? { type, status: "True", reason, message: `${lead}: ${faults.sort().join(", ")}` } : undefined;
+  const [failure, content, finalizing] = [
+    "NamespaceDeletionContentFailure",
+    "NamespaceContentRemaining",
+    "NamespaceFinalizersRemaining",
+  ] as const;
+  return [
+    fine("NamespaceDeletionDiscoveryFailure", "ResourcesDiscovered", "All resources successfully discovered"),
+    fine(
+      "NamespaceDeletionGroupVersionParsingFailure",
+      "ParsedGroupVersions",
+      "All legacy kube types successfully parsed",
+    ),
+    faulty(
+      failure,
+      "ContentDeletionFailed",
+      "Failed to delete all resource types, 1 remaining",
+      deletionError ? [deletionError] : [],
+    ) ?? fine(failure, "ContentDeleted", "All content successfully deleted, may be waiting on finalization"),
+    faulty(content, "SomeResourcesRemain", "Some resources are remaining", remaining) ??
+      fine(content, "ContentRemoved", "All content successfully removed"),
+    faulty(finalizing, "SomeFinalizersRemain", "Some content in the namespace has finalizers remaining", held) ??
+      fine(finalizing, "ContentHasNoFinalizers", "All content-preserving finalizers finished"),
+  ];
+}
+
+function decide(namespace: Namespace, { view, resources, nowMs }: Observation): Decision {
+  const { finalizers } = namespace.spec;
+  if (!isDeleting(namespace) || !finalizers?.includes(FINALIZER)) return {};
+  const everything = resources
+    .filter(({ namespaced }) => namespaced)
+    .map((resource) => ({ resource, objects: view.inNamespace(resource, namespace.metadata.name) }))
+    .filter(({ objects }) => objects.length > 0);
+  // Pods go first, so that none runs on without its network policies.
+  const podContent = everything.find(({ resource }) => resource.id === pods.id);
+  const contents = podContent ? [podContent] : everything;
+  const report = (deletionError?: string) => {
+    const conditions = conditionsFor(contents, deletionError).reduce<readonly NamespaceCondition[] | undefined>(
+      (all, condition) => withCondition(all, condition, nowMs),
+      namespace.status.conditions,
+    );
+    return updateStatus(namespaces, namespace, { ...namespace.status, conditions });
+  };
+
+  const deletions = contents
+    .flatMap(({ resource, objects }) =>
+      objects.filter((object) => !isDeleting(object)).map((object) => ({ resource, object })),
+    )
+    .slice(0, DELETIONS_PER_PASS_MAX)
+    .map(({ resource, object }) => remove(resource, object, { propagationPolicy: "Background" }));
+  // Deleted events wake nobody, so a pass that deletes asks for another.
+  if (deletions.length > 0) return { steps: [deletions], onFailure: (error) => [report(error.message)], repeats: true };
+  if (contents.length > 0) return { steps: [report()] };
+  const released = { ...namespace, spec: { finalizers: finalizers.filter((each) => each !== FINALIZER) } };
+  return { steps: [report(), update(namespaces, released, { subresource: "finalize" })] };
+}
+
+/** Empties a deleted namespace, says what it waits for, and then lets it go. */
+export const namespaceController = objectController({
+  name: "namespace",
+  component: "namespace-controller",
+  resource: namespaces,
+  wakesOn: ({ object }) => isDeleting(object),
+  everyResource({ object: { metadata } }, _resource, { view }) {
+    const namespace = metadata.namespace ? view.get(namespaces, { name: metadata.namespace }) : undefined;
+    return namespace && isDeleting(namespace) ? [namespace.metadata.name] : undefined;
+  },
+  decide,
+});

@@ -1,0 +1,143 @@
+import type { View } from "../../client/view.ts";
+import { pods } from "../../model/generated/resources.ts";
+import type { ContainerPort, Node, Pod } from "../../model/generated/types.ts";
+import { type Amounts, amountsOf, demandOf } from "./demand.ts";
+import { isInGroup, type Leaning, leaningsOf, type PodGroup } from "./pod-groups.ts";
+
+/** A node and what is on it. */
+export class Host {
+  node: Node;
+  allocatable: Amounts;
+  readonly pods = new Map<string, Pod>();
+  readonly requested = new Map<string, number>();
+  hostPorts: readonly ContainerPort[] = [];
+  scoredCpu = 0;
+  scoredMemory = 0;
+
+  constructor(node: Node) {
+    this.node = node;
+    this.allocatable = amountsOf(node.status.allocatable);
+  }
+
+  free(resource: string): number {
+    return (this.allocatable.get(resource) ?? 0) - (this.requested.get(resource) ?? 0);
+  }
+}
+
+export type CountByHost = Map<Host, number>;
+
+interface HeldLeaning extends Leaning {
+  readonly namespace: string;
+  readonly holders: CountByHost;
+}
+
+const TALLIES_MAX = 32;
+
+function adjust<Key>(counts: Map<Key, number>, key: Key, change: number): void {
+  const count = (counts.get(key) ?? 0) + change;
+  if (count === 0) counts.delete(key);
+  else counts.set(key, count);
+}
+
+/**
+ * Running totals of where pods are, so that placing one never scans them all. It follows the view, and within a
+ * decision also holds the placements that the decision has made so far.
+ */
+export class Ledger {
+  readonly #hosts = new Map<string, Host>();
+  #order: Host[] | undefined;
+  /** The affinity terms of placed pods. Replicas hold equal ones, so there are few. */
+  readonly #leanings = new Map<string, HeldLeaning>();
+  /** The groups that were last asked about, least recent first. */
+  readonly #tallies = new Map<string, { group: PodGroup; counts: CountByHost }>();
+  readonly #assumed = new Map<Pod, Host>();
+
+  get hosts(): readonly Host[] {
+    this.#order ??= [...this.#hosts.values()];
+    return this.#order;
+  }
+
+  get leanings(): Iterable<HeldLeaning> {
+    return this.#leanings.values();
+  }
+
+  host(name: string | undefined): Host | undefined {
+    return this.#hosts.get(name ?? "");
+  }
+
+  setNode(node: Node): Host {
+    const known = this.#hosts.get(node.metadata.name);
+    if (known) return Object.assign(known, { node, allocatable: amountsOf(node.status.allocatable) });
+    const host = new Host(node);
+    this.#hosts.set(node.metadata.name, host);
+    this.#order = undefined;
+    return host;
+  }
+
+  removeNode({ metadata: { name } }: Node): void {
+    const host = this.#hosts.get(name);
+    for (const pod of host?.pods.values() ?? []) this.lift(pod, host as Host);
+    this.#hosts.delete(name);
+    this.#order = undefined;
+  }
+
+  /** Replaces any version of the pod that is there. */
+  place(pod: Pod, host: Host): void {
+    this.lift(pod, host);
+    host.pods.set(pod.metadata.uid, pod);
+    this.#count(pod, host, 1);
+  }
+
+  lift({ metadata: { uid } }: Pod, host: Host): void {
+    const placed = host.pods.get(uid);
+    if (host.pods.delete(uid) && placed) this.#count(placed, host, -1);
+  }
+
+  assume(pod: Pod, host: Host): void {
+    this.#assumed.set(pod, host);
+    this.place(pod, host);
+  }
+
+  /** The view will bring back those whose binding succeeds. */
+  forgetAssumed(): void {
+    for (const [pod, host] of this.#assumed) this.lift(pod, host);
+    this.#assumed.clear();
+  }
+
+  /** How many pods of the group each host has. */
+  tally(group: PodGroup, view: View): CountByHost {
+    const key = JSON.stringify(group);
+    const tally = this.#tallies.get(key) ?? { group, counts: this.#countAfresh(group, view) };
+    this.#tallies.delete(key);
+    const [oldest = ""] = this.#tallies.keys();
+    if (this.#tallies.size >= TALLIES_MAX) this.#tallies.delete(oldest);
+    this.#tallies.set(key, tally);
+    return tally.counts;
+  }
+
+  #countAfresh(group: PodGroup, view: View): CountByHost {
+    const counts: CountByHost = new Map();
+    for (const pod of group.namespaces.flatMap((namespace) => view.select(pods, namespace, group.selector))) {
+      const host = this.host(pod.spec.nodeName) ?? this.#assumed.get(pod);
+      if (host?.pods.has(pod.metadata.uid) && isInGroup(pod, group)) adjust(counts, host, 1);
+    }
+    return counts;
+  }
+
+  #count(pod: Pod, host: Host, sign: 1 | -1): void {
+    const { requests, scoredCpu, scoredMemory, hostPorts } = demandOf(pod);
+    for (const [name, amount] of requests) adjust(host.requested, name, sign * amount);
+    host.scoredCpu += sign * scoredCpu;
+    host.scoredMemory += sign * scoredMemory;
+    if (hostPorts.length > 0) host.hostPorts = [...host.pods.values()].flatMap((each) => demandOf(each).hostPorts);
+    for (const { group, counts } of this.#tallies.values()) if (isInGroup(pod, group)) adjust(counts, host, sign);
+    for (const leaning of leaningsOf(pod)) {
+      const { namespace = "" } = pod.metadata;
+      const key = namespace + JSON.stringify(leaning);
+      const held = this.#leanings.get(key) ?? { ...leaning, namespace, holders: new Map() };
+      adjust(held.holders, host, sign);
+      if (held.holders.size > 0) this.#leanings.set(key, held);
+      else this.#leanings.delete(key);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import type { View } from "../../client/view.ts";
+import { namespaces } from "../../model/generated/resources.ts";
+import type { LabelSelector, Pod, PodAffinityTerm } from "../../model/generated/types.ts";
+import { matchesSelector } from "../../model/label-selector.ts";
+import { isDeleting } from "../../model/object.ts";
+
+/** The pods that a spread constraint or an affinity term is about. */
+export interface PodGroup {
+  readonly namespaces: readonly string[];
+  readonly selector: LabelSelector | undefined;
+  /** Spreading ignores pods that are on their way out. Affinity does not. */
+  readonly countsTerminating: boolean;
+}
+
+export function isInGroup(pod: Pod, { namespaces, selector, countsTerminating }: PodGroup): boolean {
+  const { namespace = "", labels } = pod.metadata;
+  return namespaces.includes(namespace) && matchesSelector(labels, selector) && (countsTerminating || !isDeleting(pod));
+}
+
+/** A term that names no namespace means that of the pod that holds it. */
+export function groupOfTerm(term: PodAffinityTerm, ownNamespace: string, view: View): PodGroup {
+  const { namespaces: named = [], namespaceSelector, labelSelector: selector } = term;
+  const selected = view.select(namespaces, undefined, namespaceSelector).map(({ metadata }) => metadata.name);
+  const all = named.length === 0 && !namespaceSelector ? [ownNamespace] : [...new Set([...named, ...selected])];
+  return { namespaces: all, selector, countsTerminating: true };
+}
+
+/** A pod's wish to be near others, with a weight that is negative for a wish to be apart. */
+export interface Leaning {
+  readonly term: PodAffinityTerm;
+  readonly weight: number;
+  readonly isRequired: boolean;
+}
+
+export function leaningsOf({ spec: { affinity } }: Pod): Leaning[] {
+  if (!affinity) return [];
+  return [affinity.podAffinity, affinity.podAntiAffinity].flatMap((terms, index) => {
+    const sign = index === 0 ? 1 : -1;
+    const required = terms?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+    const preferred = terms?.preferredDuringSchedulingIgnoredDuringExecution ?? [];
+    return [
+      ...required.map((term) => ({ term, weight: sign, isRequired: true })),
+      ...preferred.map(({ podAffinityTerm: term, weight }) => ({ term, weight: sign * weight, isRequired: false })),
+    ];
+  });
+}
