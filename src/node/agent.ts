@@ -1,0 +1,121 @@
+import { EventRecorder } from "../client/event-recorder.ts";
+import { byNode } from "../client/indexes.ts";
+import type { Change, Environment } from "../client/informer.ts";
+import type { Informers } from "../client/view.ts";
+import { type Outcome, WorkQueue } from "../client/work-queue.ts";
+import { canonicalize } from "../model/canonical.ts";
+import type { Client } from "../model/client.ts";
+import { hasReason } from "../model/errors.ts";
+import { configMaps, nodes, pods, secrets } from "../model/generated/resources.ts";
+import type { Node, Pod, PodStatus } from "../model/generated/types.ts";
+import { isDeleting, type KubeObject, keyOf, nameOfKey, revisionOf } from "../model/object.ts";
+import { isPodFinished } from "../model/pods.ts";
+import { structSchema } from "../model/schema.ts";
+import { podStatusOf } from "./pod-status.ts";
+import { type PodMemory, PodSync } from "./pod-sync.ts";
+import type { Runtime } from "./runtime.ts";
+
+export interface AgentOptions {
+  readonly client: Client;
+  readonly informers: Informers;
+  readonly environment: Environment;
+  readonly runtime: Runtime;
+  /** Whether this agent is, right now, the one that runs the node's pods. One agent can serve thousands. */
+  serves(node: Node): boolean;
+  readonly waitsForReferences: boolean;
+}
+
+export function internalIpOf(node: Node | undefined): string | undefined {
+  return node?.status.addresses?.find(({ type }) => type === "InternalIP")?.address;
+}
+
+/** Runs the pods that are bound to its nodes, and reports on them: upstream's kubelet. */
+export class NodeAgent {
+  readonly #options: AgentOptions;
+  readonly #queue: WorkQueue;
+  readonly #recorder: EventRecorder;
+  /** By pod uid, and only for pods of which there is something to remember. */
+  readonly #memories = new Map<string, PodMemory>();
+  readonly #blocked = new Set<string>();
+  readonly #ownStatuses = new WeakSet<PodStatus>();
+
+  constructor(options: AgentOptions) {
+    const { client, environment } = options;
+    this.#options = options;
+    this.#queue = new WorkQueue("node agent", environment, (key) => this.#sync(key));
+    this.#recorder = new EventRecorder(client, "kubelet", environment);
+  }
+
+  async start(): Promise<void> {
+    const { informers, serves } = this.#options;
+    await informers.synced([pods, nodes, configMaps, secrets]);
+    informers.of(pods).subscribe((change) => this.#onPodChange(change));
+    informers.of(nodes).subscribe(({ previous, next }) => {
+      if (!next || !serves(next) || (previous && serves(previous))) return;
+      for (const pod of informers.lookup(pods, byNode, next.metadata.name)) this.#queue.add(keyOf(pod.metadata));
+    });
+    const unblock = ({ object }: Change<KubeObject>) => {
+      for (const key of this.#blocked) if (nameOfKey(key).namespace === object.metadata.namespace) this.#queue.add(key);
+    };
+    informers.of(configMaps).subscribe(unblock);
+    informers.of(secrets).subscribe(unblock);
+    this.#queue.start();
+  }
+
+  #onPodChange({ previous, next, object }: Change<Pod>): void {
+    const { runtime, environment } = this.#options;
+    if (!object.spec.nodeName) return;
+    if (!next) {
+      this.#memories.delete(object.metadata.uid);
+      runtime.removePod(object).catch((error) => environment.reportError(`removing ${keyOf(object.metadata)}`, error));
+    }
+    const isOwnWrite = next && next.status !== previous?.status && this.#ownStatuses.has(next.status);
+    if (!isOwnWrite) this.#queue.add(keyOf(object.metadata));
+  }
+
+  async #sync(key: string): Promise<Outcome> {
+    const { client, informers, serves } = this.#options;
+    this.#blocked.delete(key);
+    let pod = informers.get(pods, nameOfKey(key));
+    const node = pod && informers.get(nodes, { name: pod.spec.nodeName ?? "" });
+    if (!pod || !node || !serves(node)) return {};
+    try {
+      let wakeAtMs: number | undefined;
+      if (!isPodFinished(pod)) ({ pod, wakeAtMs } = await this.#advance(pod, node));
+      if (!isPodFinished(pod)) return { wakeAtMs };
+      const { uid, deletionGracePeriodSeconds } = pod.metadata;
+      // With no grace left, only finalizers hold the pod.
+      if (isDeleting(pod) && deletionGracePeriodSeconds) {
+        await client.delete(pods, pod.metadata, { gracePeriodSeconds: 0, preconditions: { uid } });
+      }
+      return {};
+    } catch (error) {
+      if (hasReason(error, "Conflict", "NotFound")) return { retry: "stale" };
+      throw error;
+    }
+  }
+
+  async #advance(observed: Pod, node: Node): Promise<{ pod: Pod; wakeAtMs: number }> {
+    const { client, informers: view, environment, runtime, waitsForReferences } = this.#options;
+    const { uid } = observed.metadata;
+    const memory = { ...this.#memories.get(uid) };
+    const sync = new PodSync({ runtime, view, waitsForReferences }, observed, memory, environment.clock.now());
+    const report = { ...(await sync.run()), hostIp: internalIpOf(node) };
+    const status = canonicalize<PodStatus>(podStatusOf(observed, report), structSchema("PodStatus"), {
+      previous: observed.status,
+    });
+
+    let pod = observed;
+    if (status !== observed.status) {
+      this.#ownStatuses.add(status);
+      pod = await client.update(pods, { ...observed, status }, { subresource: "status" });
+      await view.of(pods).until(() => view.of(pods).revision >= revisionOf(pod));
+    }
+    // Only now: a pass whose report lost a race is made again from the start.
+    const isKnown = view.get(pods, pod.metadata)?.metadata.uid === uid;
+    if (isKnown && Object.keys(memory).length > 0) this.#memories.set(uid, memory);
+    if (sync.isBlocked) this.#blocked.add(keyOf(pod.metadata));
+    for (const note of sync.notes) this.#recorder.record({ ...note, host: node.metadata.name });
+    return { pod, wakeAtMs: sync.wakeAtMs };
+  }
+}

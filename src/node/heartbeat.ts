@@ -1,0 +1,82 @@
+import type { Environment } from "../client/informer.ts";
+import type { Informers } from "../client/view.ts";
+import { type Outcome, WorkQueue } from "../client/work-queue.ts";
+import type { Client } from "../model/client.ts";
+import { findCondition } from "../model/conditions.ts";
+import { hasReason } from "../model/errors.ts";
+import { leases, nodes } from "../model/generated/resources.ts";
+import type { Node, NodeCondition } from "../model/generated/types.ts";
+import { formatMicroTime, formatTime, timeOf } from "../model/time.ts";
+
+const RENEW_INTERVAL_MS = 10_000;
+const LEASE_SECONDS = 40;
+
+const healthy = [
+  ["MemoryPressure", "False", "KubeletHasSufficientMemory", "kubelet has sufficient memory available"],
+  ["DiskPressure", "False", "KubeletHasNoDiskPressure", "kubelet has no disk pressure"],
+  ["PIDPressure", "False", "KubeletHasSufficientPID", "kubelet has sufficient PID available"],
+  ["Ready", "True", "KubeletReady", "kubelet is posting ready status"],
+] as const;
+
+export function healthyConditions(nowMs: number): NodeCondition[] {
+  const now = formatTime(nowMs);
+  return healthy.map(([type, status, reason, message]) => ({
+    type,
+    status,
+    lastHeartbeatTime: now,
+    lastTransitionTime: now,
+    reason,
+    message,
+  }));
+}
+
+export interface HeartbeatOptions {
+  readonly client: Client;
+  readonly informers: Informers;
+  readonly environment: Environment;
+  serves(node: Node): boolean;
+}
+
+/** Renews the lease of each served node, and reports it healthy again after it was taken for dead. */
+export async function runHeartbeats(options: HeartbeatOptions): Promise<void> {
+  const { informers, environment } = options;
+  const queue = new WorkQueue("node heartbeat", environment, (name) =>
+    beat(options, name).catch((error): Outcome => {
+      if (hasReason(error, "Conflict", "AlreadyExists", "NotFound")) return { retry: "stale" };
+      throw error;
+    }),
+  );
+  await informers.synced([nodes, leases]);
+  informers.of(nodes).subscribe(({ object }) => queue.add(object.metadata.name));
+  queue.start();
+}
+
+async function beat({ client, informers, environment, serves }: HeartbeatOptions, name: string): Promise<Outcome> {
+  const node = informers.get(nodes, { name });
+  if (!node || !serves(node)) return {};
+  const nowMs = environment.clock.now();
+  const lease = informers.get(leases, { namespace: "kube-node-lease", name });
+  const dueAtMs = timeOf(lease?.spec.renewTime) + RENEW_INTERVAL_MS;
+  const spec = { holderIdentity: name, leaseDurationSeconds: LEASE_SECONDS, renewTime: formatMicroTime(nowMs) };
+  if (!lease) {
+    const ownerReferences = [{ apiVersion: "v1", kind: "Node", name, uid: node.metadata.uid }];
+    await client.create(leases, { metadata: { name, namespace: "kube-node-lease", ownerReferences }, spec });
+  } else if (nowMs >= dueAtMs) {
+    await client.update(leases, { ...lease, spec });
+  }
+
+  // A condition that someone set to False is left alone: that is how a test puts a node under pressure.
+  const { conditions = [] } = node.status;
+  const restored = healthyConditions(nowMs).filter(
+    ({ type }) => (findCondition(conditions, type)?.status ?? "Unknown") === "Unknown",
+  );
+  if (restored.length > 0) {
+    const kept = conditions.filter(({ type }) => !findCondition(restored, type));
+    await client.update(
+      nodes,
+      { ...node, status: { ...node.status, conditions: [...kept, ...restored] } },
+      { subresource: "status" },
+    );
+  }
+  return { wakeAtMs: nowMs >= dueAtMs ? nowMs + RENEW_INTERVAL_MS : dueAtMs };
+}

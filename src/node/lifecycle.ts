@@ -1,0 +1,81 @@
+// The order in which a pod's containers run, and when they run again. Pure.
+import { backoffMs } from "../model/clock.ts";
+import type { Container, Pod, PodSpec, PodStatus } from "../model/generated/types.ts";
+import { isSidecar } from "../model/pods.ts";
+import type { PodState, Run } from "./runtime.ts";
+
+export type Role = "init" | "sidecar" | "main" | "ephemeral";
+
+export interface Member {
+  readonly container: Container;
+  readonly role: Role;
+}
+
+export const BACKOFF_FIRST_MS = 10_000;
+export const BACKOFF_MAX_MS = 300_000;
+
+export function membersOf({ initContainers = [], containers, ephemeralContainers = [] }: PodSpec): Member[] {
+  return [
+    ...initContainers.map((container): Member => ({ container, role: isSidecar(container) ? "sidecar" : "init" })),
+    ...containers.map((container): Member => ({ container, role: "main" })),
+    ...ephemeralContainers.map((container): Member => ({ container, role: "ephemeral" })),
+  ];
+}
+
+export const latestRun = ({ containers }: PodState, { name }: Container) => containers.get(name)?.latest;
+
+export function willRestart({ spec }: Pod, { container, role }: Member, { exit, image }: Run): boolean {
+  if (!exit || role === "ephemeral") return false;
+  if (role === "sidecar") return true;
+  if (spec.restartPolicy === "Never") return false;
+  return exit.code !== 0 || (role === "main" && (spec.restartPolicy === "Always" || image !== container.image));
+}
+
+/** The first restart is immediate; then 10 s, 20 s, 40 s, up to 5 min. A run of over 10 min earns a fresh start. */
+export function restartDelayMs({ attempt, startedAtMs, exit, image }: Run, container: Container): number {
+  const ranLong = (exit?.atMs ?? 0) - startedAtMs > 2 * BACKOFF_MAX_MS;
+  return attempt === 0 || ranLong || image !== container.image
+    ? 0
+    : backoffMs(attempt, BACKOFF_FIRST_MS, BACKOFF_MAX_MS);
+}
+
+/** The init containers that the main ones still wait for. Once a main container has run, there are none. */
+export function pendingInitContainers({ spec }: Pod, state: PodState): Container[] {
+  if (!spec.initContainers || spec.containers.some((container) => latestRun(state, container))) return [];
+  return spec.initContainers.filter((container) => {
+    const run = latestRun(state, container);
+    return isSidecar(container) ? !run?.hasStarted || run.exit : run?.exit?.code !== 0;
+  });
+}
+
+/** Whether it is this member's turn: every init container before it has done its part. */
+export function mayRun(pod: Pod, state: PodState, { container, role }: Member): boolean {
+  const [awaited] = pendingInitContainers(pod, state);
+  if (!awaited || role === "ephemeral") return true;
+  const order = pod.spec.initContainers ?? [];
+  return role !== "main" && order.indexOf(container) <= order.indexOf(awaited);
+}
+
+/** How the pod ends, once its init or main containers have decided that. Sidecars have no say. */
+export function outcomeOf(pod: Pod, state: PodState): "Succeeded" | "Failed" | undefined {
+  const finalCode = (container: Container, role: Role) => {
+    const run = latestRun(state, container);
+    return run && !willRestart(pod, { container, role }, run) ? run.exit?.code : undefined;
+  };
+  if (pod.spec.initContainers?.some((container) => !isSidecar(container) && finalCode(container, "init")))
+    return "Failed";
+  const codes = pod.spec.containers.map((container) => finalCode(container, "main"));
+  if (codes.includes(undefined)) return undefined;
+  return codes.some(Boolean) ? "Failed" : "Succeeded";
+}
+
+export function isAnythingRunning({ containers }: PodState): boolean {
+  for (const { latest } of containers.values()) if (!latest.exit) return true;
+  return false;
+}
+
+export function phaseOf(pod: Pod, state: PodState, isEnding: boolean): PodStatus["phase"] {
+  const runs = pod.spec.containers.map((container) => latestRun(state, container));
+  if (isEnding && !isAnythingRunning(state)) return runs.every((run) => run?.exit?.code === 0) ? "Succeeded" : "Failed";
+  return runs.includes(undefined) ? "Pending" : "Running";
+}

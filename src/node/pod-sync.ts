@@ -1,0 +1,230 @@
+import type { Note } from "../client/event-recorder.ts";
+import type { View } from "../client/view.ts";
+import { backoffMs } from "../model/clock.ts";
+import { messageOf } from "../model/errors.ts";
+import type { ContainerStateWaiting, Pod } from "../model/generated/types.ts";
+import { isDeleting } from "../model/object.ts";
+import { formatDuration, timeOf } from "../model/time.ts";
+import {
+  BACKOFF_FIRST_MS,
+  BACKOFF_MAX_MS,
+  latestRun,
+  type Member,
+  mayRun,
+  membersOf,
+  outcomeOf,
+  restartDelayMs,
+  willRestart,
+} from "./lifecycle.ts";
+import type { PodReport } from "./pod-status.ts";
+import { environmentFault, mountFaults } from "./references.ts";
+import type { PodState, Run, Runtime } from "./runtime.ts";
+
+/** What the agent remembers of a pod. Losing it costs no more than an early retry or a repeated event. */
+export interface PodMemory {
+  pulls?: Map<string, { failures: number; retryAtMs: number; error: string }>;
+  stoppingSinceMs?: number;
+}
+
+export interface SyncOptions {
+  readonly runtime: Runtime;
+  readonly view: View;
+  /** Whether a missing ConfigMap or Secret holds a pod back, or only earns a warning. */
+  readonly waitsForReferences: boolean;
+}
+
+const fieldNames = {
+  init: "initContainers",
+  sidecar: "initContainers",
+  main: "containers",
+  ephemeral: "ephemeralContainers",
+};
+const pastDeadline = {
+  reason: "DeadlineExceeded",
+  message: "Pod was active on the node longer than the specified deadline",
+};
+
+/** One pass over a pod: starts and stops what is due now, and gathers what there is to report. */
+export class PodSync {
+  readonly notes: Note[] = [];
+  wakeAtMs = Number.POSITIVE_INFINITY;
+  /** It waits for a ConfigMap or a Secret. */
+  isBlocked = false;
+  readonly #options: SyncOptions;
+  readonly #pod: Pod;
+  readonly #memory: PodMemory;
+  readonly #nowMs: number;
+  readonly #waiting = new Map<string, ContainerStateWaiting>();
+
+  constructor(options: SyncOptions, pod: Pod, memory: PodMemory, nowMs: number) {
+    this.#options = options;
+    this.#pod = pod;
+    this.#memory = memory;
+    this.#nowMs = nowMs;
+  }
+
+  async run(): Promise<Omit<PodReport, "hostIp">> {
+    const pod = this.#pod;
+    let state = await this.#options.runtime.inspect(pod);
+    const hasOutcome = outcomeOf(pod, state) !== undefined;
+    const failure = !hasOutcome && this.#isPastDeadline() ? pastDeadline : undefined;
+    const isEnding = hasOutcome || isDeleting(pod) || failure !== undefined;
+    if (failure && pod.status.reason !== failure.reason) this.#note("Normal", failure.reason, failure.message);
+
+    if (isEnding) await this.#stopAll(state);
+    else state = await this.#startDue(state);
+    for (const { latest } of state.containers.values()) this.#wakeAt(latest.changesAtMs);
+    return { state, waiting: this.#waiting, isEnding, failure, nowMs: this.#nowMs };
+  }
+
+  #isPastDeadline(): boolean {
+    const { spec, status } = this.#pod;
+    if (spec.activeDeadlineSeconds === undefined) return false;
+    const startMs = status.startTime ? timeOf(status.startTime) : this.#nowMs;
+    const deadlineMs = startMs + Number(spec.activeDeadlineSeconds) * 1000;
+    if (this.#nowMs < deadlineMs) this.#wakeAt(deadlineMs);
+    return this.#nowMs >= deadlineMs;
+  }
+
+  /** Sidecars go last, and in reverse, so that they serve the others to the end. */
+  async #stopAll(state: PodState): Promise<void> {
+    const { metadata, spec } = this.#pod;
+    const graceMs = Number(metadata.deletionGracePeriodSeconds ?? spec.terminationGracePeriodSeconds ?? 30) * 1000;
+    const isFirst = this.#memory.stoppingSinceMs === undefined;
+    // After a restart the request is known only to the second.
+    const latestRequestMs = metadata.deletionTimestamp
+      ? timeOf(metadata.deletionTimestamp) - graceMs + 999
+      : this.#nowMs;
+    this.#memory.stoppingSinceMs ??= Math.min(this.#nowMs, latestRequestMs);
+    const request = { sinceMs: this.#memory.stoppingSinceMs, deadlineMs: this.#memory.stoppingSinceMs + graceMs };
+
+    let othersRun = false;
+    for (const member of membersOf(spec).reverse()) {
+      const run = latestRun(state, member.container);
+      if (!run || run.exit) continue;
+      if (isFirst) this.#note("Normal", "Killing", `Stopping container ${member.container.name}`, member);
+      if (member.role === "sidecar" && othersRun && this.#nowMs < request.deadlineMs) continue;
+      const latest = await this.#options.runtime.stopContainer(this.#pod, member.container, run, request);
+      replaceLatest(state, member, latest);
+      othersRun ||= !latest.exit;
+    }
+  }
+
+  async #startDue(inspected: PodState): Promise<PodState> {
+    const state = inspected.sandbox?.ip ? inspected : { ...inspected, sandbox: await this.#startSandbox() };
+    if (!state.sandbox?.ip) return state;
+    for (const member of membersOf(this.#pod.spec)) {
+      if (mayRun(this.#pod, state, member)) await this.#tend(state, member);
+    }
+    return state;
+  }
+
+  async #startSandbox(): Promise<PodState["sandbox"]> {
+    const { view, runtime, waitsForReferences } = this.#options;
+    const faults = mountFaults(view, this.#pod);
+    this.isBlocked = waitsForReferences && faults.length > 0;
+    const sandbox = this.isBlocked ? undefined : await runtime.startSandbox(this.#pod);
+    if (this.isBlocked || sandbox?.ip) for (const fault of faults) this.#note("Warning", "FailedMount", fault);
+    this.#wakeAt(sandbox?.changesAtMs);
+    return sandbox;
+  }
+
+  async #tend(state: PodState, member: Member): Promise<void> {
+    const { container } = member;
+    let run = latestRun(state, container);
+    if (run && !run.exit && run.image !== container.image) run = await this.#retire(state, member, run);
+    if (run && (!willRestart(this.#pod, member, run) || this.#isBackingOff(member, run))) return;
+    if (!(await this.#hasImage(member)) || !this.#hasEnvironment(member)) return;
+    const latest = await this.#options.runtime.startContainer(this.#pod, container, run ? run.attempt + 1 : 0);
+    state.containers.set(container.name, { latest, before: run });
+    this.#note("Normal", "Created", `Created container: ${container.name}`, member);
+    this.#note("Normal", "Started", `Started container ${container.name}`, member);
+  }
+
+  /** Stops a container whose image was changed in place. */
+  async #retire(state: PodState, member: Member, run: Run): Promise<Run> {
+    const request = { sinceMs: this.#nowMs, deadlineMs: this.#nowMs };
+    this.#note("Normal", "Killing", `Container ${member.container.name} definition changed, will be restarted`, member);
+    const stopped = await this.#options.runtime.stopContainer(this.#pod, member.container, run, request);
+    replaceLatest(state, member, stopped);
+    return stopped;
+  }
+
+  #isBackingOff(member: Member, run: Run): boolean {
+    const { name } = member.container;
+    const delayMs = restartDelayMs(run, member.container);
+    const restartAtMs = (run.exit?.atMs ?? 0) + delayMs;
+    if (this.#nowMs >= restartAtMs) return false;
+    const { metadata } = this.#pod;
+    const pod = `${metadata.name}_${metadata.namespace}(${metadata.uid})`;
+    const message = `back-off ${formatDuration(delayMs)} restarting failed container=${name} pod=${pod}`;
+    if (this.#waitFor(member, "CrashLoopBackOff", message)) {
+      this.#note("Warning", "BackOff", `Back-off restarting failed container ${name} in pod ${pod}`, member);
+    }
+    this.#wakeAt(restartAtMs);
+    return true;
+  }
+
+  async #hasImage(member: Member): Promise<boolean> {
+    const { image = "" } = member.container;
+    const failed = this.#memory.pulls?.get(image);
+    if (failed && this.#nowMs < failed.retryAtMs) {
+      const message = `Back-off pulling image "${image}"`;
+      if (this.#waitFor(member, "ImagePullBackOff", `${message}: ErrImagePull: ${failed.error}`)) {
+        this.#note("Normal", "BackOff", message, member);
+        this.#note("Warning", "Failed", "Error: ImagePullBackOff", member);
+      }
+      this.#wakeAt(failed.retryAtMs);
+      return false;
+    }
+    try {
+      const wasPresent = (await this.#options.runtime.ensureImage(this.#pod, member.container)) === "present";
+      if (!wasPresent) this.#note("Normal", "Pulling", `Pulling image "${image}"`, member);
+      const message = wasPresent
+        ? `Container image "${image}" already present on machine`
+        : `Successfully pulled image "${image}"`;
+      this.#note("Normal", "Pulled", message, member);
+      return true;
+    } catch (cause) {
+      const [failures, error] = [(failed?.failures ?? 0) + 1, messageOf(cause)];
+      const retryAtMs = this.#nowMs + backoffMs(failures, BACKOFF_FIRST_MS, BACKOFF_MAX_MS);
+      this.#memory.pulls = new Map(this.#memory.pulls).set(image, { failures, retryAtMs, error });
+      this.#waitFor(member, "ErrImagePull", error);
+      this.#note("Normal", "Pulling", `Pulling image "${image}"`, member);
+      this.#note("Warning", "Failed", `Failed to pull image "${image}": ${error}`, member);
+      this.#note("Warning", "Failed", "Error: ErrImagePull", member);
+      this.#wakeAt(this.#nowMs);
+      return false;
+    }
+  }
+
+  #hasEnvironment(member: Member): boolean {
+    const fault = environmentFault(this.#options.view, this.#pod, member.container);
+    if (fault) this.#note("Warning", "Failed", `Error: ${fault}`, member);
+    if (!fault || !this.#options.waitsForReferences) return true;
+    this.#waitFor(member, "CreateContainerConfigError", fault);
+    this.isBlocked = true;
+    return false;
+  }
+
+  /** Says whether the reason is news. */
+  #waitFor({ container: { name } }: Member, reason: string, message: string): boolean {
+    this.#waiting.set(name, { reason, message });
+    const { initContainerStatuses = [], containerStatuses = [] } = this.#pod.status;
+    const reported = [...initContainerStatuses, ...containerStatuses].find((status) => status.name === name);
+    return reported?.state.waiting?.reason !== reason;
+  }
+
+  #note(type: Note["type"], reason: string, message: string, member?: Member): void {
+    const fieldPath = member && `spec.${fieldNames[member.role]}{${member.container.name}}`;
+    this.notes.push({ about: this.#pod, type, reason, message, fieldPath });
+  }
+
+  #wakeAt(atMs = Number.POSITIVE_INFINITY): void {
+    this.wakeAtMs = Math.min(this.wakeAtMs, atMs);
+  }
+}
+
+function replaceLatest({ containers }: PodState, { container: { name } }: Member, latest: Run): void {
+  containers.set(name, { latest, before: containers.get(name)?.before });
+}

@@ -1,0 +1,39 @@
+import type { Container, Pod } from "../../../model/generated/types.ts";
+import { own } from "../../../model/json.ts";
+import { isSidecar } from "../../../model/pods.ts";
+import { simulationSettings } from "../../../model/simulation.ts";
+
+/** How a simulated container acts. */
+export interface Behavior {
+  readonly becomesReady: boolean;
+  /** Infinity for one that runs until it is stopped. */
+  readonly runForMs: number;
+  readonly exitCode: number;
+  readonly stopAfterMs: number;
+}
+
+const steady: Behavior = { becomesReady: true, runForMs: Number.POSITIVE_INFINITY, exitCode: 0, stopAfterMs: 0 };
+const brief: Behavior = { ...steady, runForMs: 0 };
+
+/** A value that cannot be read counts as absent. The API warned of it when the pod was written. */
+export function settingOf<Name extends keyof typeof simulationSettings>({ metadata }: Pod, name: Name) {
+  const text = own(metadata.annotations, `sim.wherry/${name}`);
+  return (text === undefined ? undefined : simulationSettings[name].parse(text)) as ReturnType<
+    (typeof simulationSettings)[Name]["parse"]
+  >;
+}
+
+/** A pod's annotations steer its main containers. Init containers succeed at once, and sidecars keep running. */
+export function behaviorOf(pod: Pod, container: Container): Behavior {
+  const { spec } = pod;
+  if (spec.initContainers?.includes(container)) return isSidecar(container) ? steady : brief;
+  if (!spec.containers.includes(container)) return steady;
+  const exitCode = settingOf(pod, "exit-code");
+  const usual = spec.restartPolicy === "Always" && !exitCode ? steady : brief;
+  return {
+    becomesReady: settingOf(pod, "ready") ?? true,
+    runForMs: settingOf(pod, "run-for") ?? usual.runForMs,
+    exitCode: exitCode ?? 0,
+    stopAfterMs: settingOf(pod, "stop-after") ?? 0,
+  };
+}

@@ -1,0 +1,46 @@
+import type { Informers } from "../../../client/view.ts";
+import { pods } from "../../../model/generated/resources.ts";
+import type { ContainerState, Pod } from "../../../model/generated/types.ts";
+import type { LogLine, LogRequest } from "../../../model/node-gateway.ts";
+import { timeOf } from "../../../model/time.ts";
+import { containerStatusesOf } from "./runtime.ts";
+
+function stateOf(pod: Pod | undefined, { container, previous }: LogRequest): { image: string; state: ContainerState } {
+  const status = pod && containerStatusesOf(pod).find(({ name }) => name === container);
+  const state = previous || status?.state.waiting ? status?.lastState : status?.state;
+  return { image: status?.image ?? "", state: state ?? {} };
+}
+
+function exitLine({ terminated }: ContainerState): LogLine[] {
+  return terminated
+    ? [{ atMs: timeOf(terminated.finishedAt), text: `[simulated] exited with code ${terminated.exitCode}` }]
+    : [];
+}
+
+/** Lines that say what was simulated. They follow from the pod's status, like everything else about it. */
+export function simulatedLog(informers: Informers, pod: Pod, request: LogRequest) {
+  const { image, state } = stateOf(pod, request);
+  const text = `[simulated] started ${request.container} from ${image}; nothing really runs on ${pod.spec.nodeName}`;
+  const lines = [{ atMs: timeOf((state.running ?? state.terminated)?.startedAt), text }, ...exitLine(state)];
+
+  async function* follow(signal: AbortSignal): AsyncIterable<LogLine> {
+    if (!state.running || signal.aborted) return;
+    const last = await new Promise<ContainerState>((resolve) => {
+      let unsubscribe = () => {};
+      const finish = (ended: ContainerState) => {
+        queueMicrotask(() => unsubscribe());
+        resolve(ended);
+      };
+      signal.addEventListener("abort", () => finish({}));
+      if (informers.get(pods, pod.metadata)?.metadata.uid !== pod.metadata.uid) return finish({});
+      unsubscribe = informers.of(pods).subscribe(({ object, next }) => {
+        if (object.metadata.uid !== pod.metadata.uid) return;
+        const now = stateOf(object, request).state;
+        if (now.running?.startedAt === state.running?.startedAt && next) return;
+        finish(now.running ? stateOf(object, { ...request, previous: true }).state : now);
+      });
+    });
+    yield* exitLine(last);
+  }
+  return { lines, follow };
+}

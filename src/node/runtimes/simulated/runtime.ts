@@ -1,0 +1,176 @@
+import { indexOn } from "../../../client/indexes.ts";
+import type { View } from "../../../client/view.ts";
+import type { Clock } from "../../../model/clock.ts";
+import { nodes, pods } from "../../../model/generated/resources.ts";
+import type { Container, ContainerState, ContainerStatus, Pod } from "../../../model/generated/types.ts";
+import { fnv32, type Random, randomHex } from "../../../model/random.ts";
+import { timeOf } from "../../../model/time.ts";
+import { internalIpOf } from "../../agent.ts";
+import { membersOf } from "../../lifecycle.ts";
+import type { ContainerRuns, PodState, Run, Runtime, Sandbox, StopRequest } from "../../runtime.ts";
+import { behaviorOf, settingOf } from "./behavior.ts";
+
+const byPodIp = indexOn<Pod>(({ status }) => status.podIP);
+/** 10.244.0.0 to 10.255.255.255, without the hosts 0 and 255. */
+const ADDRESS_COUNT = 12 * 256 * 254;
+const [SIGKILL_EXIT, SIGTERM_EXIT] = [137, 143];
+
+const exitOf = (code: number, atMs: number) => ({ code, reason: code === 0 ? "Completed" : "Error", atMs });
+
+export function containerStatusesOf({ status }: Pod): ContainerStatus[] {
+  const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = status;
+  return [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses];
+}
+
+export interface SimulationOptions {
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly view: View;
+  /** Whether probes' initial delays count. */
+  readonly realistic: boolean;
+}
+
+/**
+ * Runs nothing. A container's state follows from the pod's last status, its behaviour and the time, so a restart or a
+ * copy of the cluster carries on where the original was.
+ */
+export class SimulatedRuntime implements Runtime {
+  readonly #options: SimulationOptions;
+  /** Status has times to the second. For pods with a delay running, these are the exact ones, by uid. */
+  readonly #instants = new Map<string, Map<string, number>>();
+  #addressesGiven = 0;
+
+  constructor(options: SimulationOptions) {
+    this.#options = options;
+  }
+
+  async inspect(pod: Pod): Promise<PodState> {
+    const containers = new Map<string, ContainerRuns>();
+    const statuses = containerStatusesOf(pod);
+    for (const { container } of statuses.length > 0 ? membersOf(pod.spec) : []) {
+      const status = statuses.find(({ name }) => name === container.name);
+      if (!status) continue;
+      const { state, lastState, restartCount } = status;
+      const latest = this.#runOf(pod, status, state.waiting ? lastState : state, restartCount);
+      const before = state.waiting ? undefined : this.#runOf(pod, status, lastState, restartCount - 1);
+      if (latest) containers.set(container.name, { latest: this.#advanced(pod, container, latest), before });
+    }
+    return { sandbox: pod.status.podIP ? { ip: pod.status.podIP } : undefined, containers };
+  }
+
+  async startSandbox(pod: Pod): Promise<Sandbox> {
+    const { clock, view } = this.#options;
+    const delayMs = settingOf(pod, "start-after");
+    if (delayMs) {
+      const { startTime } = pod.status;
+      const sinceMs = startTime ? this.#recall(pod, "sandbox", startTime) : this.#remember(pod, "sandbox");
+      if (clock.now() < sinceMs + delayMs) return { changesAtMs: sinceMs + delayMs };
+    }
+    const hostIp = pod.spec.hostNetwork && internalIpOf(view.get(nodes, { name: pod.spec.nodeName ?? "" }));
+    return { ip: hostIp || this.#freeAddress() };
+  }
+
+  async ensureImage(_pod: Pod, { image = "", imagePullPolicy }: Container): Promise<"present" | "pulled"> {
+    if (image.endsWith(":does-not-exist"))
+      throw new Error(`failed to resolve reference "${image}": not found (simulated)`);
+    return imagePullPolicy === "Always" ? "pulled" : "present";
+  }
+
+  async startContainer(pod: Pod, container: Container, attempt: number): Promise<Run> {
+    const { image = "" } = container;
+    const startedAtMs = this.#options.clock.now();
+    const imageId = `sim://${fnv32(image).toString(16).padStart(8, "0")}`;
+    const id = `sim://${randomHex(this.#options.random, 8)}`;
+    const run = this.#running(pod, container, {
+      id,
+      image,
+      imageId,
+      attempt,
+      startedAtMs,
+      hasStarted: false,
+      isReady: false,
+    });
+    if (run.changesAtMs !== undefined && run.changesAtMs > startedAtMs) this.#remember(pod, `run ${container.name}`);
+    return run;
+  }
+
+  async stopContainer(pod: Pod, container: Container, run: Run, { sinceMs, deadlineMs }: StopRequest): Promise<Run> {
+    const nowMs = this.#options.clock.now();
+    const stopsAtMs = sinceMs + behaviorOf(pod, container).stopAfterMs;
+    const endsAtMs = Math.min(stopsAtMs, deadlineMs);
+    if (nowMs < endsAtMs) return { ...run, changesAtMs: Math.min(endsAtMs, run.changesAtMs ?? endsAtMs) };
+    // A server shuts down cleanly. A task that is stopped has not done its work.
+    const askedCode =
+      pod.spec.restartPolicy === "Always" || !pod.spec.containers.includes(container) ? 0 : SIGTERM_EXIT;
+    return { ...run, exit: exitOf(stopsAtMs > deadlineMs ? SIGKILL_EXIT : askedCode, nowMs), changesAtMs: undefined };
+  }
+
+  async removePod({ metadata }: Pod): Promise<void> {
+    this.#instants.delete(metadata.uid);
+  }
+
+  #runOf(pod: Pod, status: ContainerStatus, { running, terminated }: ContainerState, attempt: number): Run | undefined {
+    const began = running ?? terminated;
+    if (!began) return undefined;
+    const id = terminated?.containerID ?? status.containerID ?? "";
+    const startedAtMs = this.#recall(pod, `run ${status.name}`, began.startedAt ?? pod.metadata.creationTimestamp);
+    const exit = terminated && {
+      code: terminated.exitCode,
+      reason: terminated.reason ?? "Error",
+      atMs: terminated.finishedAt ? timeOf(terminated.finishedAt) : startedAtMs,
+    };
+    return {
+      id,
+      image: status.image,
+      imageId: status.imageID,
+      attempt,
+      startedAtMs,
+      hasStarted: false,
+      isReady: false,
+      exit,
+    };
+  }
+
+  /** The run as it is by now. */
+  #advanced(pod: Pod, container: Container, run: Run): Run {
+    if (run.exit) return run;
+    const { runForMs, exitCode } = behaviorOf(pod, container);
+    const endsAtMs = run.startedAtMs + runForMs;
+    return this.#options.clock.now() < endsAtMs
+      ? this.#running(pod, container, run)
+      : { ...run, exit: exitOf(exitCode, endsAtMs) };
+  }
+
+  #running(pod: Pod, container: Container, run: Run): Run {
+    const { clock, realistic } = this.#options;
+    const { becomesReady, runForMs } = behaviorOf(pod, container);
+    const after = (seconds = 0) => run.startedAtMs + (realistic ? seconds * 1000 : 0);
+    const startsAtMs = after(container.startupProbe?.initialDelaySeconds);
+    const readyAtMs = Math.max(startsAtMs, after(container.readinessProbe?.initialDelaySeconds));
+    const nowMs = clock.now();
+    const nextMs = Math.min(run.startedAtMs + runForMs, ...[startsAtMs, readyAtMs].filter((atMs) => atMs > nowMs));
+    const changesAtMs = Number.isFinite(nextMs) ? nextMs : undefined;
+    return { ...run, hasStarted: nowMs >= startsAtMs, isReady: becomesReady && nowMs >= readyAtMs, changesAtMs };
+  }
+
+  #remember({ metadata: { uid } }: Pod, what: string): number {
+    const nowMs = this.#options.clock.now();
+    this.#instants.set(uid, new Map(this.#instants.get(uid)).set(what, nowMs));
+    return nowMs;
+  }
+
+  #recall({ metadata: { uid } }: Pod, what: string, timestamp: string): number {
+    const [exactMs, secondMs] = [this.#instants.get(uid)?.get(what) ?? 0, timeOf(timestamp)];
+    return exactMs >= secondMs && exactMs < secondMs + 2000 ? exactMs : secondMs;
+  }
+
+  /** These addresses belong to nobody, and nothing ever dials them. */
+  #freeAddress(): string {
+    for (;;) {
+      const index = this.#addressesGiven++ % ADDRESS_COUNT;
+      const network = Math.floor(index / 254);
+      const address = `10.${244 + (network >> 8)}.${network & 255}.${(index % 254) + 1}`;
+      if (this.#options.view.count(pods, byPodIp, address) === 0) return address;
+    }
+  }
+}

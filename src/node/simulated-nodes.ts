@@ -1,0 +1,85 @@
+import type { Environment } from "../client/informer.ts";
+import type { Informers } from "../client/view.ts";
+import type { Client } from "../model/client.ts";
+import { ignoring } from "../model/errors.ts";
+import { nodes } from "../model/generated/resources.ts";
+import type { Node } from "../model/generated/types.ts";
+import type { Draft } from "../model/object.ts";
+import type { Random } from "../model/random.ts";
+import { isSimulatedNode, NODE_DOWN_ANNOTATION, SIMULATED_NODE_LABEL } from "../model/simulation.ts";
+import { kubernetesVersion } from "../model/version.ts";
+import { NodeAgent } from "./agent.ts";
+import { healthyConditions, runHeartbeats } from "./heartbeat.ts";
+import { SimulatedRuntime } from "./runtimes/simulated/runtime.ts";
+
+const DEFAULT_COUNT = 3;
+const room = { cpu: "32", "ephemeral-storage": "1Ti", memory: "256Gi", pods: "110" };
+
+export interface SimulatedNodesOptions {
+  readonly client: Client;
+  readonly informers: Informers;
+  readonly environment: Environment;
+  readonly random: Random;
+  /** If absent, those that the cluster has, or three. */
+  readonly count: number | undefined;
+  readonly realistic: boolean;
+}
+
+function simulatedNode(index: number, nowMs: number): Draft<Node> {
+  const name = `node-${index}`;
+  const labels = {
+    "kubernetes.io/arch": "amd64",
+    "kubernetes.io/hostname": name,
+    "kubernetes.io/os": "linux",
+    [SIMULATED_NODE_LABEL]: "true",
+    "topology.kubernetes.io/zone": `zone-${"abc"[index % 3]}`,
+  };
+  const addresses = [
+    { type: "InternalIP", address: `10.1.${Math.floor(index / 254)}.${(index % 254) + 1}` },
+    { type: "Hostname", address: name },
+  ];
+  const nodeInfo = {
+    kernelVersion: "simulated",
+    osImage: "Wherry simulated node",
+    containerRuntimeVersion: "sim://1",
+    kubeletVersion: kubernetesVersion.gitVersion,
+    operatingSystem: "linux",
+    architecture: "amd64",
+  };
+  const status = { capacity: room, allocatable: room, conditions: healthyConditions(nowMs), addresses, nodeInfo };
+  return { metadata: { name, labels }, status };
+}
+
+async function register({ client, environment }: SimulatedNodesOptions, index: number): Promise<void> {
+  const node = await client
+    .create(nodes, simulatedNode(index, environment.clock.now()))
+    .catch(ignoring("AlreadyExists"));
+  // Admission taints a new node as not ready. This one is, and the controller that would say so may be off.
+  if (node?.spec.taints) await client.patch(nodes, node.metadata, { type: "merge", body: { spec: { taints: null } } });
+}
+
+async function matchCount(options: SimulatedNodesOptions): Promise<void> {
+  const { client, informers, count } = options;
+  const existing = informers.all(nodes).filter(isSimulatedNode);
+  if (count === undefined && existing.length > 0) return;
+  const wanted = count ?? DEFAULT_COUNT;
+  const surplus = existing.filter(({ metadata }) => Number(/^node-(\d+)$/.exec(metadata.name)?.[1]) >= wanted);
+  const missing = Array.from({ length: wanted }, (_, index) => index).filter(
+    (index) => !informers.get(nodes, { name: `node-${index}` }),
+  );
+  await Promise.all([
+    ...surplus.map(({ metadata }) => client.delete(nodes, metadata)),
+    ...missing.map((index) => register(options, index)),
+  ]);
+}
+
+/** Acts as the agent of every node with the simulation's label, including those that users add. */
+export async function runSimulatedNodes(options: SimulatedNodesOptions): Promise<void> {
+  const { client, informers, environment, random, realistic } = options;
+  const serves = (node: Node) => isSimulatedNode(node) && node.metadata.annotations?.[NODE_DOWN_ANNOTATION] !== "true";
+  await informers.synced([nodes]);
+  await matchCount(options);
+  await runHeartbeats({ client, informers, environment, serves });
+  const runtime = new SimulatedRuntime({ clock: environment.clock, random, view: informers, realistic });
+  await new NodeAgent({ client, informers, environment, runtime, serves, waitsForReferences: realistic }).start();
+}
