@@ -1,0 +1,39 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+
+export interface ClusterFlags {
+  readonly filename?: readonly string[];
+  readonly nodes?: number;
+  readonly port?: number;
+  readonly dataDir?: string;
+  readonly memory?: boolean;
+  readonly kubeconfig?: string;
+  readonly controllers?: readonly string[];
+  readonly realistic?: boolean;
+}
+
+const NODES_MAX = 10_000;
+
+function wholeNumberUpTo(max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`It takes a whole number from 0 to ${max}.`);
+  };
+}
+
+/** The flags that say what runs in a cluster, wherever its API is. */
+export function withWorkloadFlags(command: Command): Command {
+  return command
+    .option("--nodes <n>", "simulated nodes (default: as before, or 3)", wholeNumberUpTo(NODES_MAX))
+    .option("--controllers <list>", "which controllers run: names, -names, * or none", (text) => text.split(","))
+    .option("--realistic", "pods wait for missing ConfigMaps and Secrets, and for probes' initial delays");
+}
+
+export function withClusterFlags(command: Command): Command {
+  const collect = (path: string, paths: string[] = []) => [...paths, path];
+  return withWorkloadFlags(command)
+    .option("-f, --filename <path>", "apply a file, a folder or - (stdin); may be repeated", collect)
+    .option("--port <port>", "the API's port on 127.0.0.1 (default: as before, or a free one)", wholeNumberUpTo(65_535))
+    .option("--data-dir <dir>", "keep the cluster's state in this folder")
+    .addOption(new Option("--memory", "keep the cluster's state in memory only").conflicts("dataDir"))
+    .option("--kubeconfig <file>", "write the kubeconfig here");
+}

@@ -1,0 +1,47 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { constants } from "node:os";
+import { UserError } from "../../model/errors.ts";
+import type { ClusterFlags } from "../cluster-flags.ts";
+import { launch } from "../launch.ts";
+import { printError } from "../terminal.ts";
+
+const forwardedSignals = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+const statusOfSignal = (signal: NodeJS.Signals) => 128 + constants.signals[signal];
+
+/** The exit status as a shell would give it. */
+function statusOf(child: ChildProcess, program: string): Promise<number> {
+  return new Promise((resolve) => {
+    child.on("exit", (code, signal) => resolve(signal ? statusOfSignal(signal) : (code ?? 1)));
+    child.on("error", ({ code, message }: NodeJS.ErrnoException) => {
+      printError(
+        `${program}: ${code === "ENOENT" ? "command not found" : code === "EACCES" ? "permission denied" : message}`,
+      );
+      resolve(code === "ENOENT" ? 127 : 126);
+    });
+  });
+}
+
+export async function run([program = "", ...args]: readonly string[], flags: ClusterFlags): Promise<void> {
+  if (!program) throw new UserError("the command to run is empty");
+  const { kubeconfigPath, applyFiles, stop } = await launch(flags);
+  let child: ChildProcess | undefined;
+  let interruption: NodeJS.Signals | undefined;
+  for (const signal of forwardedSignals) {
+    process.on(signal, () => {
+      interruption = signal;
+      child?.kill(signal);
+    });
+  }
+  let status: number;
+  try {
+    const { refused } = await applyFiles((line) => process.stderr.write(`${line}\n`));
+    if (refused > 0)
+      throw new UserError(`${program} was not run, because ${refused} of the objects could not be applied`);
+    if (!interruption)
+      child = spawn(program, args, { stdio: "inherit", env: { ...process.env, KUBECONFIG: kubeconfigPath } });
+    status = child ? await statusOf(child, program) : statusOfSignal(interruption ?? "SIGINT");
+  } finally {
+    await stop();
+  }
+  process.exitCode = status;
+}

@@ -1,0 +1,59 @@
+import { type ServedCluster, serveCluster } from "../cluster/served-cluster.ts";
+import { UserError } from "../model/errors.ts";
+import type { KubeObject } from "../model/object.ts";
+import type { ClusterFlags } from "./cluster-flags.ts";
+import { kubeconfigFileAt } from "./kubeconfig-file.ts";
+import { printable, reportError } from "./terminal.ts";
+
+export interface Launched {
+  readonly cluster: ServedCluster;
+  readonly kubeconfigPath: string;
+  /** Applies the files of `-f`, saying what happens to each object. Gives the objects, and how many were refused. */
+  applyFiles(print: (line: string) => void): Promise<{ objects: KubeObject[]; refused: number }>;
+  stop(): Promise<void>;
+}
+
+/** What `up` and `run` share. If it fails, nothing is left running. */
+export async function launch(flags: ClusterFlags): Promise<Launched> {
+  const { filename, nodes, port, dataDir: dataFolder, controllers, realistic } = flags;
+  // A file that cannot be read is reported before anything starts.
+  const files = filename && (await (await import("../manifests/index.ts")).readManifests(filename));
+  if (files?.manifests.length === 0) throw new UserError(`there are no manifests in ${filename?.join(", ")}`);
+  const kubeconfig = kubeconfigFileAt(flags.kubeconfig);
+  let cluster: ServedCluster | undefined;
+  const stop = async () => {
+    await cluster?.stop();
+    kubeconfig.discard();
+  };
+  try {
+    cluster = await serveCluster({ nodes, port, dataFolder, controllers, realistic, reportError });
+    kubeconfig.write(cluster.kubeconfig);
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  const { client } = cluster;
+
+  async function applyFiles(print: (line: string) => void) {
+    if (!files) return { objects: [], refused: 0 };
+    const { applyManifests } = await import("../cluster/apply-manifests.ts");
+    const results = await applyManifests(client, files.manifests);
+    for (const result of results) {
+      const place = `${result.manifest.file}:${result.manifest.line}`;
+      for (const warning of result.warnings) print(printable(`${place}: warning: ${warning}`));
+      print(
+        printable(
+          "error" in result
+            ? `${result.manifest.file}:${result.line}: ${result.error}`
+            : `${result.name} ${result.action}`,
+        ),
+      );
+    }
+    const skipped = files.skippedFiles.length;
+    if (skipped > 0)
+      print(`passed over ${skipped} ${skipped === 1 ? "file that is no manifest" : "files that are no manifests"}`);
+    const objects = results.flatMap((result) => ("object" in result ? result.object : []));
+    return { objects, refused: results.length - objects.length };
+  }
+  return { cluster, kubeconfigPath: kubeconfig.path, applyFiles, stop };
+}

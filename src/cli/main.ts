@@ -1,0 +1,34 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { UserError } from "../model/errors.ts";
+import { withClusterFlags } from "./cluster-flags.ts";
+import { printError } from "./terminal.ts";
+
+// Each command loads its code when it runs, so that `--help` and `--version` load no server.
+const program = new Command("wherry")
+  .description("Kubernetes' workload system, in one npm package")
+  .version(manifest.version)
+  .enablePositionalOptions();
+
+withClusterFlags(program.command("up"))
+  .summary("run a cluster in the foreground")
+  .description("Runs a cluster until Ctrl-C. Its state is kept in your data folder and is there at the next start.")
+  .addHelpText("after", "\nExample:\n  wherry up -f k8s/ --nodes 5")
+  .action(async (flags) => (await import("./commands/up.ts")).up(flags));
+
+withClusterFlags(program.command("run"))
+  .summary("run a command against a throw-away cluster")
+  .description("Starts a cluster in memory, runs the command with KUBECONFIG set, and exits with its status.")
+  .argument("<command...>")
+  .passThroughOptions()
+  .addHelpText("after", "\nExample:\n  wherry run -f k8s/ -- kubectl rollout status deployment/web")
+  .action(async (command, flags) => (await import("./commands/run.ts")).run(command, flags));
+
+// A reader that has gone, as in `wherry up | head -1`, is no reason to stop the cluster.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+program.parseAsync().catch((error) => {
+  printError(error instanceof UserError ? error.message : (error.stack ?? String(error)));
+  process.exit(1);
+});

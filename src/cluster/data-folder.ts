@@ -1,0 +1,52 @@
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf, UserError } from "../model/errors.ts";
+import { LocalStore } from "../store/local-store.ts";
+import { SqliteJournal } from "../store/sqlite/journal.ts";
+import type { Store } from "../store/store.ts";
+import type { Identity } from "./identity.ts";
+import { writePrivateFile } from "./private-file.ts";
+
+/** What a cluster remembers beside its objects, so that a kubeconfig outlives a restart. */
+export interface Settings {
+  readonly identity: Identity;
+  readonly port: number;
+}
+
+export interface DataFolder {
+  readonly store: Store;
+  /** Absent in a new folder. */
+  readonly settings: Settings | undefined;
+  save(settings: Settings): void;
+}
+
+function readSettings(path: string): Settings | undefined {
+  if (!existsSync(path)) return undefined;
+  const { identity, port }: Partial<Settings> = JSON.parse(readFileSync(path, "utf8"));
+  if (!identity?.authority?.key || !identity.admin?.key || !identity.signingKey || !port)
+    throw new Error("it is incomplete");
+  return { identity, port };
+}
+
+/** Takes the folder for this process, until its store is closed. */
+export async function openDataFolder(folder: string): Promise<DataFolder> {
+  const [databasePath, settingsPath] = [join(folder, "wherry.db"), join(folder, "settings.json")];
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    // It will hold Secrets. SQLite gives its own files the mode of this one.
+    if (!existsSync(databasePath)) closeSync(openSync(databasePath, "a", 0o600));
+  } catch (error) {
+    throw new UserError(`cannot use ${folder} as a data folder: ${messageOf(error)}`, { cause: error });
+  }
+  const journal = SqliteJournal.open(databasePath);
+  let reading = settingsPath;
+  try {
+    const settings = readSettings(settingsPath);
+    reading = databasePath;
+    const store = new LocalStore(journal, setImmediate);
+    return { store, settings, save: (next) => writePrivateFile(settingsPath, JSON.stringify(next)) };
+  } catch (error) {
+    await journal.close().catch(() => {});
+    throw new UserError(`${reading} is damaged, and was left as it is: ${messageOf(error)}`, { cause: error });
+  }
+}

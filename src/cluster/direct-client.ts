@@ -1,0 +1,54 @@
+import type { Api } from "../api/api.ts";
+import { servedGroups } from "../api/discovery.ts";
+import type { ApiRequest, User } from "../api/request.ts";
+import type { Client, WatchEvent } from "../model/client.ts";
+import type { Json } from "../model/json.ts";
+import type { KubeObject } from "../model/object.ts";
+import type { Resource, Verb } from "../model/resource.ts";
+
+/** A `Client` that calls the pipeline itself. Objects pass by reference, with nothing copied or serialised. */
+export function directClient(api: Api, user: User, fieldManager: string): Client {
+  type Details = Partial<ApiRequest> | undefined;
+  type Name = { readonly name?: string; readonly namespace?: string };
+
+  function requestOf(verb: Verb, resource: Resource, { name, namespace }: Name, options: Details): ApiRequest {
+    const { group, version, plural, namespaced } = resource;
+    return {
+      user,
+      fieldManager,
+      ...options,
+      verb,
+      group,
+      version,
+      plural,
+      name,
+      namespace: namespaced ? namespace : undefined,
+    };
+  }
+
+  async function send<T>(verb: Verb, resource: Resource, name: Name, options?: Details): Promise<T> {
+    return (await api.handle(requestOf(verb, resource, name, options))).body as T;
+  }
+
+  return {
+    discover: async () =>
+      servedGroups(api.registry).flatMap(({ versions }) =>
+        versions.flatMap(({ kinds }) => kinds.map((kind) => kind.resource)),
+      ),
+    get: (resource, name) => send("get", resource, name),
+    list: (resource, options) => send("list", resource, { namespace: options?.namespace }, options),
+    async watch(resource, options, onEvent) {
+      const watch = await api.watch(requestOf("watch", resource, { namespace: options.namespace }, options));
+      return watch.run(onEvent as (event: WatchEvent<KubeObject>) => void, options.signal);
+    },
+    create(resource, object, options) {
+      const namespace = (object as Partial<KubeObject>).metadata?.namespace;
+      return send("create", resource, { namespace }, { ...options, body: object as Json });
+    },
+    update: (resource, object, options) => send("update", resource, object.metadata, { ...options, body: object }),
+    patch: (resource, name, patch, options) => send("patch", resource, name, { ...options, patch }),
+    delete: (resource, name, deleteOptions) =>
+      send("delete", resource, name, { deleteOptions, dryRun: Boolean(deleteOptions?.dryRun?.length) }),
+    subresource: (verb, resource, name, body) => send(verb, resource, name, { subresource: name.subresource, body }),
+  };
+}

@@ -1,0 +1,95 @@
+import { onTestFinished } from "vitest";
+import { applyManifests } from "../../src/cluster/apply-manifests.ts";
+import { createCluster } from "../../src/cluster/cluster.ts";
+import { createIdentity } from "../../src/cluster/identity.ts";
+import { VirtualClock } from "../../src/cluster/virtual-clock.ts";
+import { parseManifests } from "../../src/manifests/index.ts";
+import { seededRandom } from "../../src/model/random.ts";
+import { parseDurationMs } from "../../src/model/time.ts";
+
+export const START_MS = Date.parse("2030-01-01T00:00:00Z");
+export const identity = createIdentity();
+
+/**
+ * A cluster on a virtual clock that stops with the test, which fails if any part reported a fault.
+ * Names are in the namespace `default` unless another is given.
+ */
+export async function startCluster({ seed = 1, startMs = START_MS, ...options } = {}) {
+  const clock = new VirtualClock(startMs);
+  const faults = [];
+  const reportError = (context, error) => faults.push(new Error(context, { cause: error }));
+  const cluster = await createCluster({ clock, random: seededRandom(seed), identity, reportError, ...options });
+  onTestFinished(async () => {
+    await cluster.stop();
+    if (faults.length > 0) throw faults[0];
+  });
+  await clock.settle();
+
+  const { client, store } = cluster;
+  const writes = [];
+  const known = new Set([...(await store.snapshot()).objects.values()].flat().map(({ metadata }) => metadata.uid));
+  store.watch(await store.barrier(), ({ object, deleted }) => {
+    const verb = deleted ? "delete" : known.has(object.metadata.uid) ? "update" : "create";
+    known.add(object.metadata.uid);
+    writes.push({ verb, kind: object.kind, name: object.metadata.name, atMs: clock.now() - startMs, object });
+  });
+  const settled = async (work) => {
+    const result = await work;
+    await clock.settle();
+    return result;
+  };
+
+  return {
+    ...cluster,
+    clock,
+    faults,
+    /** Takes objects or YAML, as `kubectl apply` would, and settles. */
+    async apply(...inputs) {
+      const texts = inputs.map((input) => (typeof input === "string" ? input : JSON.stringify(input)));
+      const results = await settled(
+        applyManifests(
+          client,
+          texts.flatMap((text) => parseManifests(text, "test")),
+        ),
+      );
+      const refused = results.find((result) => result.error);
+      if (refused) throw new Error(refused.error);
+    },
+    get: (resource, name, namespace = "default") => client.get(resource, { name, namespace }),
+    list: async (resource, listOptions = {}) =>
+      (await client.list(resource, { namespace: "default", ...listOptions })).items,
+    /** A merge patch, unless the options name another type. Settles. */
+    patch: (resource, name, body, { type = "merge", namespace = "default", ...rest } = {}) =>
+      settled(client.patch(resource, { name, namespace }, { type, body }, rest)),
+    delete: (resource, name, { namespace = "default", ...rest } = {}) =>
+      settled(client.delete(resource, { name, namespace }, rest)),
+    /** `"90s"`, or milliseconds. */
+    advance: (duration) => clock.advance(typeof duration === "string" ? parseDurationMs(duration) : duration),
+    /** Every write since the start that matches, such as `{ kind: "Pod", verb: "create" }`. Times count from the start. */
+    history: (filter = {}) =>
+      writes.filter((write) => Object.entries(filter).every(([key, value]) => write[key] === value)),
+  };
+}
+
+export function pod(name, spec = {}, metadata = {}) {
+  return {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { name, ...metadata },
+    spec: { containers: [{ name: "main", image: "app:1" }], ...spec },
+  };
+}
+
+/** An apps/v1 workload that selects `app=NAME`. */
+export function workload(kind, name, { image = "app:1", annotations = undefined, podSpec = {}, ...spec } = {}) {
+  const template = {
+    metadata: { labels: { app: name }, annotations },
+    spec: { containers: [{ name: "main", image }], ...podSpec },
+  };
+  return {
+    apiVersion: "apps/v1",
+    kind,
+    metadata: { name },
+    spec: { selector: { matchLabels: { app: name } }, template, ...spec },
+  };
+}
