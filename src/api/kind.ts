@@ -72,6 +72,8 @@ export interface KindDefinition<T extends KubeObject> {
   /** A DNS subdomain, if absent. */
   readonly nameFormat?: Format;
   readonly defaults?: Defaults;
+  /** A warning for every request on the resource. */
+  readonly deprecation?: string;
 
   /**
    * Sets what the server owns and drops what it does not support. Where there is a `status` subresource, status has
@@ -99,6 +101,8 @@ export interface KindDefinition<T extends KubeObject> {
 
   /** For a kind that is deleted gracefully: the seconds that this deletion allows. */
   gracePeriodSeconds?(object: T, requested: number | undefined): number;
+  /** Throws if the object may not be deleted. */
+  checkDeletion?(object: T): void;
   /** Changes the object as its deletion begins. */
   beginDeletion?(object: T, context: Context): T;
   /** Something other than `metadata.finalizers` keeps the deleted object in place. */
