@@ -4,39 +4,95 @@ import { daemonSetKind } from "./apps/daemon-set.ts";
 import { deploymentKind } from "./apps/deployment.ts";
 import { replicaSetKind } from "./apps/replica-set.ts";
 import { statefulSetKind } from "./apps/stateful-set.ts";
+import { autoscalerKind } from "./autoscaling/autoscaler.ts";
+import { autoscalerV1Kind } from "./autoscaling/v1.ts";
 import { cronJobKind } from "./batch/cron-job.ts";
 import { jobKind } from "./batch/job.ts";
+import { signingRequestKind } from "./certificates/signing-request.ts";
 import { leaseKind } from "./coordination/lease.ts";
+import { componentStatusKind } from "./core/component-status.ts";
 import { configMapKind } from "./core/config-map.ts";
+import { endpointsKind } from "./core/endpoints.ts";
 import { eventKind } from "./core/event.ts";
+import { limitRangeKind } from "./core/limit-range.ts";
 import { namespaceKind } from "./core/namespace.ts";
 import { nodeKind } from "./core/node.ts";
+import { persistentVolumeKind } from "./core/persistent-volume.ts";
+import { persistentVolumeClaimKind } from "./core/persistent-volume-claim.ts";
 import { bindingKind } from "./core/pod/binding.ts";
 import { podKind } from "./core/pod/pod.ts";
 import { podTemplateKind } from "./core/pod-template.ts";
 import { replicationControllerKind } from "./core/replication-controller.ts";
+import { resourceQuotaKind } from "./core/resource-quota.ts";
 import { secretKind } from "./core/secret.ts";
 import { serviceKind } from "./core/service/service.ts";
 import { serviceAccountKind } from "./core/service-account.ts";
+import { endpointSliceKind } from "./discovery/endpoint-slice.ts";
+import { eventsV1EventKind } from "./events/event.ts";
+import { flowSchemaKind } from "./flowcontrol/flow-schema.ts";
+import { priorityLevelKind } from "./flowcontrol/priority-level.ts";
+import { ipAddressKind, serviceCidrKind } from "./networking/addresses.ts";
+import { ingressClassKind, ingressKind } from "./networking/ingress.ts";
+import { networkPolicyKind } from "./networking/network-policy.ts";
+import { runtimeClassKind } from "./node/runtime-class.ts";
+import { disruptionBudgetKind } from "./policy/disruption-budget.ts";
+import { resourceClaimKind, resourceClaimTemplateKind } from "./resource/claim.ts";
+import { deviceClassKind } from "./resource/device-class.ts";
+import { resourceSliceKind } from "./resource/slice.ts";
+import { priorityClassKind } from "./scheduling/priority-class.ts";
+import { storageClassKind, volumeAttributesClassKind } from "./storage/classes.ts";
+import { csiDriverKind, csiNodeKind, csiStorageCapacityKind } from "./storage/csi.ts";
+import { volumeAttachmentKind } from "./storage/volume-attachment.ts";
 
 export const builtInKinds: readonly Kind[] = [
+  autoscalerKind,
+  autoscalerV1Kind,
   bindingKind,
+  componentStatusKind,
   configMapKind,
   controllerRevisionKind,
   cronJobKind,
+  csiDriverKind,
+  csiNodeKind,
+  csiStorageCapacityKind,
   daemonSetKind,
   deploymentKind,
+  deviceClassKind,
+  disruptionBudgetKind,
+  endpointSliceKind,
+  endpointsKind,
   eventKind,
+  eventsV1EventKind,
+  flowSchemaKind,
+  ingressClassKind,
+  ingressKind,
+  ipAddressKind,
   jobKind,
   leaseKind,
+  limitRangeKind,
   namespaceKind,
+  networkPolicyKind,
   nodeKind,
+  persistentVolumeClaimKind,
+  persistentVolumeKind,
   podKind,
   podTemplateKind,
+  priorityClassKind,
+  priorityLevelKind,
   replicaSetKind,
   replicationControllerKind,
+  resourceClaimKind,
+  resourceClaimTemplateKind,
+  resourceQuotaKind,
+  resourceSliceKind,
+  runtimeClassKind,
   secretKind,
   serviceAccountKind,
+  serviceCidrKind,
   serviceKind,
+  signingRequestKind,
   statefulSetKind,
+  storageClassKind,
+  volumeAttachmentKind,
+  volumeAttributesClassKind,
 ];

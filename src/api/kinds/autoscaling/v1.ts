@@ -1,0 +1,136 @@
+// autoscaling/v1 knows one metric, CPU. What else v2 can say travels in annotations, so that nothing is lost.
+import { canonicalize } from "../../../model/canonical.ts";
+import { DecodeError } from "../../../model/decode-error.ts";
+import { autoscalingV1HorizontalPodAutoscalers, horizontalPodAutoscalers } from "../../../model/generated/resources.ts";
+import type {
+  AutoscalingV1HorizontalPodAutoscaler as AutoscalerV1,
+  HorizontalPodAutoscaler,
+  HPAScalingRules,
+  MetricSpec,
+} from "../../../model/generated/types.ts";
+import { isJsonArray, isJsonObject, type Json, stringifyJson, without } from "../../../model/json.ts";
+import type { StringMap } from "../../../model/object.ts";
+import { structSchema } from "../../../model/schema.ts";
+import { defineKind, statusFacet } from "../../kind.ts";
+import { filling } from "../defaults.ts";
+import { columnsThrough } from "../views.ts";
+import { autoscalerColumns, cpuMetric } from "./autoscaler.ts";
+import { flattenMetric, nestMetric } from "./v1-metrics.ts";
+import { validateAutoscaler, validateAutoscalerStatus } from "./validation.ts";
+
+const PREFIX = "autoscaling.alpha.kubernetes.io/";
+const carriers = ["metrics", "current-metrics", "conditions", "behavior"].map((name) => PREFIX + name);
+
+function withKeys(value: Json | undefined, rename: (key: string) => string): Json | undefined {
+  if (isJsonArray(value)) return value.map((item) => withKeys(item, rename) ?? null);
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [rename(key), withKeys(item, rename)]));
+}
+
+/** Upstream writes this annotation from its internal type: capitals, and null for what is absent. */
+function behaviorText({ behavior }: HorizontalPodAutoscaler["spec"]): Json | undefined {
+  const full = (rules: HPAScalingRules | undefined) =>
+    rules ? { stabilizationWindowSeconds: null, selectPolicy: null, policies: null, tolerance: null, ...rules } : null;
+  const complete = behavior && { scaleUp: full(behavior.scaleUp), scaleDown: full(behavior.scaleDown) };
+  return withKeys(complete, (key) => key.charAt(0).toUpperCase() + key.slice(1));
+}
+
+const cpuTargetOf = ({ resource }: MetricSpec) =>
+  resource?.name === "cpu" ? resource.target.averageUtilization : undefined;
+
+function fromStored({ metadata, spec, status }: HorizontalPodAutoscaler): AutoscalerV1 {
+  const others = spec.metrics?.filter((metric) => cpuTargetOf(metric) === undefined) ?? [];
+  const carried = Object.entries({
+    metrics: others.length > 0 ? others.map((metric) => flattenMetric(metric, "target")) : undefined,
+    "current-metrics": status.currentMetrics?.map((metric) => flattenMetric(metric, "current")),
+    conditions: status.conditions,
+    behavior: behaviorText(spec),
+  }).flatMap(([name, value]) => (value ? [[PREFIX + name, stringifyJson(value)]] : []));
+  const cpu = status.currentMetrics?.findLast(
+    ({ resource }) => resource?.name === "cpu" && resource.current.averageUtilization !== undefined,
+  );
+  const view = {
+    kind: "HorizontalPodAutoscaler",
+    apiVersion: "autoscaling/v1",
+    metadata: {
+      ...metadata,
+      annotations: { ...without(metadata.annotations, ...carriers), ...Object.fromEntries(carried) },
+    },
+    spec: {
+      ...spec,
+      targetCPUUtilizationPercentage: spec.metrics?.map(cpuTargetOf).find((target) => target !== undefined),
+    },
+    status: { ...status, currentCPUUtilizationPercentage: cpu?.resource?.current.averageUtilization },
+  };
+  return canonicalize(view, structSchema("AutoscalingV1HorizontalPodAutoscaler"));
+}
+
+function converted({ metadata, spec, status }: AutoscalerV1, annotations: StringMap): HorizontalPodAutoscaler {
+  const read = (name: string): Json | undefined => JSON.parse(annotations[PREFIX + name] ?? "null") ?? undefined;
+  const listOf = (value: Json | undefined) => (isJsonArray(value) ? value : undefined);
+  const { targetCPUUtilizationPercentage: target } = spec;
+  const { currentCPUUtilizationPercentage: averageUtilization } = status;
+  const others = listOf(read("metrics"))?.map((metric) => nestMetric(metric, "target")) ?? [];
+  const cpuNow =
+    averageUtilization === undefined
+      ? undefined
+      : [{ type: "Resource", resource: { name: "cpu", current: { averageUtilization } } }];
+  const stored = {
+    kind: "HorizontalPodAutoscaler",
+    apiVersion: "autoscaling/v2",
+    metadata: { ...metadata, annotations: without(metadata.annotations, ...carriers) },
+    spec: {
+      ...spec,
+      metrics: target === undefined && others.length > 0 ? others : [...others, cpuMetric(target)],
+      behavior: withKeys(read("behavior"), (key) => key.charAt(0).toLowerCase() + key.slice(1)),
+    },
+    status: {
+      ...status,
+      currentMetrics: listOf(read("current-metrics"))?.map((metric) => nestMetric(metric, "current")) ?? cpuNow,
+      conditions: read("conditions"),
+    },
+  };
+  return canonicalize(stored, structSchema("HorizontalPodAutoscaler"));
+}
+
+function toStored(view: AutoscalerV1): HorizontalPodAutoscaler {
+  // As upstream does, this ignores an annotation that cannot be read.
+  const isReadable = ([key, text]: [string, string]) => {
+    try {
+      return carriers.includes(key) && Boolean(converted(view, { [key]: text }));
+    } catch (error) {
+      if (error instanceof SyntaxError || error instanceof DecodeError) return false;
+      throw error;
+    }
+  };
+  return converted(view, Object.fromEntries(Object.entries(view.metadata.annotations ?? {}).filter(isReadable)));
+}
+
+/** Takes the spec from one version and the status from another, with the annotations that carry each. */
+function combined(
+  metadata: AutoscalerV1["metadata"],
+  ofSpec: AutoscalerV1,
+  ofStatus: AutoscalerV1 | undefined,
+): AutoscalerV1 {
+  const status = ofStatus ? toStored(ofStatus).status : { desiredReplicas: 0 };
+  return fromStored({ ...toStored(ofSpec), metadata, status });
+}
+
+export const autoscalerV1Kind = defineKind<AutoscalerV1>({
+  resource: autoscalingV1HorizontalPodAutoscalers,
+  storedAs: { resource: horizontalPodAutoscalers, toStored, fromStored },
+  defaults: { AutoscalingV1HorizontalPodAutoscalerSpec: filling({ minReplicas: 1 }) },
+  prepare: (next, previous) => combined(next.metadata, next, previous),
+  validate: (next, at, previous) => validateAutoscaler(toStored(next), at, previous && toStored(previous)),
+  hints: {
+    "spec.metrics": "spec.metrics needs apiVersion autoscaling/v2",
+    "spec.behavior": "spec.behavior needs apiVersion autoscaling/v2",
+  },
+  subresources: {
+    status: statusFacet<AutoscalerV1>({
+      prepare: (next, previous) => combined(next.metadata, previous, next),
+      validate: validateAutoscalerStatus,
+    }),
+  },
+  columns: columnsThrough(autoscalerColumns, toStored),
+});

@@ -1,0 +1,215 @@
+import { posix } from "node:path";
+import { persistentVolumes } from "../../../model/generated/resources.ts";
+import type {
+  CSIPersistentVolumeSource,
+  PersistentVolume,
+  PersistentVolumeSpec,
+  SecretReference,
+} from "../../../model/generated/types.ts";
+import { deepEqual } from "../../../model/json.ts";
+import { dnsLabel, dnsSubdomain } from "../../../model/names.ts";
+import { isDeleting, type KubeObject } from "../../../model/object.ts";
+import { nanosOf } from "../../../model/quantity.ts";
+import { formatTime } from "../../../model/time.ts";
+import { ageColumn, nameColumn } from "../../columns.ts";
+import { defineKind, statusFacet } from "../../kind.ts";
+import { validateDriverName, withoutBacksteps } from "../../validation/formats.ts";
+import type { Report } from "../../validation/report.ts";
+import { fractionalByteWarnings, validateNonNegativeAmount } from "../../validation/resources.ts";
+import { filling } from "../defaults.ts";
+import { validateAccessModes, volumeModes } from "../pod-spec/claim-spec.ts";
+import { storageDefaults } from "../pod-spec/defaults.ts";
+import { nodeTermWarnings } from "../pod-spec/node-labels.ts";
+import { validateNodeSelector } from "../pod-spec/scheduling.ts";
+import { driverChecks, type SourceChecks, validateOneSource } from "../pod-spec/volume-drivers.ts";
+import { retiredSourceWarnings } from "../pod-spec/volume-warnings.ts";
+
+export const CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class";
+
+function validateSecretReference(reference: SecretReference | undefined, at: Report): void {
+  if (!reference) return;
+  at.at("name").requiredFormat(reference.name, dnsSubdomain);
+  at.at("namespace").requiredFormat(reference.namespace, dnsLabel);
+}
+
+function validateCsi(source: CSIPersistentVolumeSource, at: Report): void {
+  validateDriverName(source.driver, at.at("driver"));
+  at.requiredFields(source, "volumeHandle");
+  for (const field of [
+    "controllerPublishSecretRef",
+    "controllerExpandSecretRef",
+    "nodePublishSecretRef",
+    "nodeExpandSecretRef",
+  ] as const) {
+    validateSecretReference(source[field], at.at(field));
+  }
+}
+
+/** A volume has no namespace, so what it refers to must name one. */
+const sourceChecks: SourceChecks<PersistentVolumeSpec> = {
+  ...driverChecks,
+  glusterfs(source, at) {
+    driverChecks.glusterfs(source, at);
+    if (source.endpointsNamespace !== undefined)
+      at.at("endpointsNamespace").format(source.endpointsNamespace, dnsLabel);
+  },
+  iscsi(source, at) {
+    driverChecks.iscsi(source, at);
+    if (source.secretRef) at.at("secretRef").requiredFields(source.secretRef, "name");
+  },
+  cinder(source, at) {
+    at.requiredFields(source, "volumeID");
+    if (source.secretRef) at.at("secretRef").requiredFields(source.secretRef, "name", "namespace");
+  },
+  azureFile(source, at) {
+    driverChecks.azureFile(source, at);
+    if (source.secretNamespace === "") at.at("secretNamespace").required();
+  },
+  storageos(source, at) {
+    driverChecks.storageos(source, at);
+    if (source.secretRef) at.at("secretRef").requiredFields(source.secretRef, "namespace");
+  },
+  local: ({ path }, at) => at.at("path").requiredFormat(path, withoutBacksteps),
+  csi: validateCsi,
+};
+
+function validateCapacity({ capacity }: PersistentVolumeSpec, at: Report): void {
+  if (!capacity) at.required();
+  if (Object.keys(capacity ?? {}).join() !== "storage") at.unsupported(capacity, ["storage"]);
+  for (const [name, amount] of Object.entries(capacity ?? {})) {
+    validateNonNegativeAmount(amount, at.key(name));
+    if (nanosOf(amount) <= 0n) at.key(name).invalid(amount, "must be greater than zero");
+  }
+}
+
+/** `isInline` is for the spec inside a VolumeAttachment, which describes a disk and no more. */
+export function validateVolumeSpec(spec: PersistentVolumeSpec, isInline: boolean, at: Report): void {
+  const { persistentVolumeReclaimPolicy: policy, nodeAffinity, volumeAttributesClassName: attributesClass } = spec;
+  const notInline = "may not be specified for an inline volume";
+  if (isInline) {
+    at.forbiddenFields(spec, ["claimRef", "capacity"], notInline);
+    at.requiredFields(spec, "csi");
+  }
+  at.requiredFields(spec, "accessModes");
+  validateAccessModes(spec.accessModes, at.at("accessModes"));
+  if (!isInline) validateCapacity(spec, at.at("capacity"));
+  at.at("persistentVolumeReclaimPolicy").oneOf(policy, ["Delete", "Recycle", "Retain"]);
+  if (isInline && policy && policy !== "Retain")
+    at.at("persistentVolumeReclaimPolicy").forbidden("may only be Retain for an inline volume");
+  if (isInline) at.forbiddenFields(spec, ["nodeAffinity"], notInline);
+  else if (nodeAffinity) {
+    at.at("nodeAffinity").requiredFields(nodeAffinity, "required");
+    validateNodeSelector(nodeAffinity.required, at.at("nodeAffinity.required"));
+  }
+  const hasSource = validateOneSource(spec, sourceChecks, at, { cephfs: "cephFS" });
+  if (spec.local && !nodeAffinity) at.at("nodeAffinity").required("a local volume needs one");
+  if (!hasSource) at.required("must specify a volume type");
+  if (spec.hostPath && policy === "Recycle" && posix.normalize(spec.hostPath.path) === "/") {
+    at.at("persistentVolumeReclaimPolicy").forbidden("may not be 'Recycle' for a hostPath mount of '/'");
+  }
+  if (isInline) at.forbiddenFields(spec, ["storageClassName"], notInline);
+  else at.at("storageClassName").formatIfSet(spec.storageClassName, dnsSubdomain);
+  if (!isInline) at.at("volumeMode").oneOf(spec.volumeMode, volumeModes);
+  else if ((spec.volumeMode ?? "Filesystem") !== "Filesystem")
+    at.at("volumeMode").forbidden("may only be Filesystem for an inline volume");
+  if (attributesClass === undefined) return;
+  at.at("volumeAttributesClassName").requiredFormat(attributesClass, dnsSubdomain);
+  if (!spec.csi) at.at("csi").required("is needed with volumeAttributesClassName");
+}
+
+function validateChange(spec: PersistentVolumeSpec, before: PersistentVolumeSpec, at: Report): void {
+  // The secret for expansion may be added later.
+  const csi = spec.csi && {
+    ...spec.csi,
+    controllerExpandSecretRef: before.csi?.controllerExpandSecretRef && spec.csi.controllerExpandSecretRef,
+  };
+  const sources = Object.keys(sourceChecks) as (keyof PersistentVolumeSpec)[];
+  if (sources.some((source) => !deepEqual({ ...spec, csi }[source], before[source]))) {
+    at.at("spec.persistentvolumesource").forbidden("spec.persistentvolumesource is immutable after creation");
+  }
+  at.immutableFields(spec, before, "volumeMode");
+  if (before.nodeAffinity) at.immutableFields(spec, before, "nodeAffinity");
+  if (before.volumeAttributesClassName !== undefined && spec.volumeAttributesClassName === undefined) {
+    at.at("spec.volumeAttributesClassName").forbidden("cannot be removed once it is set");
+  }
+}
+
+export function classAnnotationWarnings({ metadata }: KubeObject): string[] {
+  if (metadata.annotations?.[CLASS_ANNOTATION] === undefined) return [];
+  return [`metadata.annotations[${CLASS_ANNOTATION}]: deprecated since v1.8; use "storageClassName" attribute instead`];
+}
+
+function volumeWarnings(volume: PersistentVolume): string[] {
+  const { spec } = volume;
+  const terms = spec.nodeAffinity?.required?.nodeSelectorTerms ?? [];
+  const recycle =
+    "spec.persistentVolumeReclaimPolicy: The Recycle reclaim policy is deprecated. Instead, the recommended approach is to use dynamic provisioning.";
+  return [
+    ...classAnnotationWarnings(volume),
+    ...(spec.persistentVolumeReclaimPolicy === "Recycle" ? [recycle] : []),
+    ...terms.flatMap((term, index) => nodeTermWarnings(term, `spec.nodeAffinity.required.nodeSelectorTerms[${index}]`)),
+    ...fractionalByteWarnings(spec.capacity?.storage, "spec.capacity[storage]"),
+    ...retiredSourceWarnings(spec, "spec"),
+  ];
+}
+
+const modeAbbreviations = Object.entries({
+  ReadWriteOnce: "RWO",
+  ReadOnlyMany: "ROX",
+  ReadWriteMany: "RWX",
+  ReadWriteOncePod: "RWOP",
+});
+
+export function accessModesCell(modes: readonly string[] = []): string {
+  return modeAbbreviations.flatMap(([mode, short]) => (modes.includes(mode) ? short : [])).join(",");
+}
+
+export const persistentVolumeKind = defineKind<PersistentVolume>({
+  resource: persistentVolumes,
+  defaults: {
+    ...storageDefaults,
+    PersistentVolumeSpec: filling({ persistentVolumeReclaimPolicy: "Retain", volumeMode: "Filesystem" }),
+    PersistentVolumeStatus: filling({ phase: "Pending" }),
+  },
+  prepare: (next, previous, { clock }) =>
+    previous ? next : { ...next, status: { phase: "Pending", lastPhaseTransitionTime: formatTime(clock.now()) } },
+  validate({ spec }, at, previous) {
+    if (spec === previous?.spec) return;
+    validateVolumeSpec(spec, false, at.at("spec"));
+    if (previous) validateChange(spec, previous.spec, at);
+  },
+  warnings: volumeWarnings,
+  returnsDeleted: true,
+  subresources: {
+    status: statusFacet({
+      prepare(next, { spec, status: before }, { clock }) {
+        const { phase, lastPhaseTransitionTime: given = before.lastPhaseTransitionTime } = next.status;
+        const hasMoved = phase !== before.phase && given === before.lastPhaseTransitionTime;
+        return {
+          ...next,
+          spec,
+          status: { ...next.status, lastPhaseTransitionTime: hasMoved ? formatTime(clock.now()) : given },
+        };
+      },
+    }),
+  },
+  columns: [
+    nameColumn,
+    { name: "Capacity", cell: ({ spec }) => spec.capacity?.storage ?? "0" },
+    { name: "Access Modes", cell: ({ spec }) => accessModesCell(spec.accessModes) },
+    { name: "Reclaim Policy", cell: ({ spec }) => spec.persistentVolumeReclaimPolicy ?? "" },
+    { name: "Status", cell: (volume) => (isDeleting(volume) ? "Terminating" : (volume.status.phase ?? "")) },
+    {
+      name: "Claim",
+      cell: ({ spec: { claimRef } }) => (claimRef ? `${claimRef.namespace ?? ""}/${claimRef.name ?? ""}` : ""),
+    },
+    {
+      name: "StorageClass",
+      cell: ({ metadata, spec }) => metadata.annotations?.[CLASS_ANNOTATION] ?? spec.storageClassName ?? "",
+    },
+    { name: "VolumeAttributesClass", cell: ({ spec }) => spec.volumeAttributesClassName ?? "<unset>" },
+    { name: "Reason", cell: ({ status }) => status.reason ?? "" },
+    ageColumn,
+    { name: "VolumeMode", wide: true, cell: ({ spec }) => spec.volumeMode ?? "<unset>" },
+  ],
+});

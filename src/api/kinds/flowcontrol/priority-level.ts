@@ -1,0 +1,79 @@
+import { priorityLevelConfigurations } from "../../../model/generated/resources.ts";
+import type {
+  LimitedPriorityLevelConfiguration,
+  PriorityLevelConfiguration,
+  QueuingConfiguration,
+} from "../../../model/generated/types.ts";
+import { ageColumn, nameColumn } from "../../columns.ts";
+import { type Column, defineKind, specChanged } from "../../kind.ts";
+import type { Report } from "../../validation/report.ts";
+import { filling, withChanges } from "../defaults.ts";
+import { conditionsFacet } from "./status.ts";
+
+/** A hand of queues is dealt from one hash, which has this many bits to give. */
+const HASH_BITS_MAX = 60;
+
+function validateQueuing({ queues, handSize, queueLengthLimit }: QueuingConfiguration, at: Report): void {
+  at.at("queueLengthLimit").positive(queueLengthLimit);
+  at.at("queues").within(queues, 1, 10_000_000);
+  if (handSize <= 0) at.at("handSize").positive(handSize);
+  else if (handSize > queues) at.at("handSize").invalid(handSize, `should not be greater than queues (${queues})`);
+  else if (Math.ceil(Math.log2(queues) * handSize) > HASH_BITS_MAX)
+    at.at("handSize").invalid(handSize, `is too large for ${queues} queues`);
+}
+
+function validateLimited(limited: LimitedPriorityLevelConfiguration, at: Report): void {
+  const { type, queuing } = limited.limitResponse;
+  at.at("nominalConcurrencyShares").nonNegative(limited.nominalConcurrencyShares);
+  at.at("lendablePercent").within(limited.lendablePercent, 0, 100);
+  at.at("borrowingLimitPercent").nonNegative(limited.borrowingLimitPercent);
+  at.at("limitResponse.type").oneOf(type, ["Queue", "Reject"]);
+  const queues = at.at("limitResponse.queuing");
+  if (type === "Reject" && queuing) queues.forbidden("may only be set when `type` is 'Queue'");
+  if (type === "Queue" && !queuing) queues.required("when `type` is 'Queue'");
+  if (type === "Queue" && queuing) validateQueuing(queuing, queues);
+}
+
+function queuingColumn(name: string, field: keyof QueuingConfiguration): Column<PriorityLevelConfiguration> {
+  return { name, cell: ({ spec }) => spec.limited?.limitResponse.queuing?.[field] ?? "<none>" };
+}
+
+export const priorityLevelKind = defineKind<PriorityLevelConfiguration>({
+  resource: priorityLevelConfigurations,
+  defaults: {
+    LimitedPriorityLevelConfiguration: filling({ nominalConcurrencyShares: 30, lendablePercent: 0 }),
+    ExemptPriorityLevelConfiguration: filling({ nominalConcurrencyShares: 0, lendablePercent: 0 }),
+    QueuingConfiguration: (given) =>
+      withChanges(given, {
+        queues: given.queues || 64,
+        handSize: given.handSize || 8,
+        queueLengthLimit: given.queueLengthLimit || 50,
+      }),
+  },
+  isNewGeneration: specChanged,
+  validate({ metadata, spec }, root) {
+    const [{ type, limited, exempt }, at] = [spec, root.at("spec")];
+    if ((metadata.name === "exempt") !== (type === "Exempt"))
+      at.at("type").invalid(type, "must be 'Exempt' if and only if the name is 'exempt'");
+    at.at("type").oneOf(type, ["Exempt", "Limited"]);
+    if (type === "Exempt") {
+      at.forbiddenFields(spec, ["limited"], "may only be set when `type` is 'Limited'");
+      at.at("exempt.nominalConcurrencyShares").nonNegative(exempt?.nominalConcurrencyShares);
+      at.at("exempt.lendablePercent").within(exempt?.lendablePercent, 0, 100);
+    } else if (type === "Limited") {
+      at.forbiddenFields(spec, ["exempt"], "may only be set when `type` is 'Exempt'");
+      at.requiredFields(spec, "limited");
+      if (limited) validateLimited(limited, at.at("limited"));
+    }
+  },
+  subresources: { status: conditionsFacet() },
+  columns: [
+    nameColumn,
+    { name: "Type", cell: ({ spec }) => spec.type },
+    { name: "NominalConcurrencyShares", cell: ({ spec }) => spec.limited?.nominalConcurrencyShares ?? "<none>" },
+    queuingColumn("Queues", "queues"),
+    queuingColumn("HandSize", "handSize"),
+    queuingColumn("QueueLengthLimit", "queueLengthLimit"),
+    ageColumn,
+  ],
+});

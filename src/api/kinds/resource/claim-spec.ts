@@ -1,0 +1,108 @@
+// The spec of a ResourceClaim, which a ResourceClaimTemplate holds too.
+import { type Defaults, withDefaults } from "../../../model/canonical.ts";
+import { namespaces } from "../../../model/generated/resources.ts";
+import type { DeviceClaim, DeviceRequest, ExactDeviceRequest } from "../../../model/generated/types.ts";
+import { dnsLabel, dnsSubdomain } from "../../../model/names.ts";
+import type { Context } from "../../context.ts";
+import type { Report } from "../../validation/report.ts";
+import { gating, withoutGated } from "../defaults.ts";
+import { ITEMS_MAX, validateAttributeName, validateConfiguration, validateList, validateSelectors } from "./devices.ts";
+
+const ADMIN_LABEL = "resource.kubernetes.io/admin-access";
+
+function defaultRequest<T extends ExactDeviceRequest>(request: T): T {
+  const { allocationMode = "ExactCount" } = request;
+  const supported = withoutGated<ExactDeviceRequest>(request, "tolerations", "capacity");
+  return withDefaults(supported, { allocationMode, count: allocationMode === "ExactCount" ? 1 : undefined }) as T;
+}
+
+export const claimDefaults: Defaults = {
+  ExactDeviceRequest: defaultRequest,
+  DeviceSubRequest: defaultRequest,
+  DeviceConstraint: gating("distinctAttribute"),
+  AllocationResult: gating("allocationTimestamp"),
+  AllocatedDeviceStatus: gating("shareID"),
+  DeviceRequestAllocationResult: gating(
+    "tolerations",
+    "bindingConditions",
+    "bindingFailureConditions",
+    "shareID",
+    "consumedCapacity",
+  ),
+};
+
+function validateDemand({ deviceClassName, selectors, allocationMode, count }: ExactDeviceRequest, at: Report): void {
+  at.at("deviceClassName").requiredFormat(deviceClassName, dnsSubdomain);
+  validateSelectors(selectors, at.at("selectors"));
+  at.at("allocationMode").oneOf(allocationMode, ["All", "ExactCount"]);
+  if (allocationMode === "ExactCount") at.at("count").positive(count);
+  if (allocationMode === "All" && count)
+    at.at("count").invalid(count, "must not be specified when allocationMode is 'All'");
+}
+
+/** Checks a list whose items must differ in name. */
+function validateNamed<Item extends { name: string }>(
+  list: readonly Item[] | null | undefined,
+  lengthMax: number,
+  at: Report,
+  check: (item: Item, at: Report) => void,
+): void {
+  validateList(list, lengthMax, at, (item, at) => {
+    at.at("name").format(item.name, dnsLabel);
+    check(item, at);
+  });
+  const names = new Set<string>();
+  at.each(list, ({ name }, at) => at.at("name").unique(name, names));
+}
+
+function validateRequest({ exactly, firstAvailable }: DeviceRequest, at: Report): void {
+  const exactlyOne = "must specify exactly one of `exactly` and `firstAvailable`";
+  if (exactly && firstAvailable) at.invalid(null, exactlyOne);
+  else if (exactly) validateDemand(exactly, at.at("exactly"));
+  else if (firstAvailable) validateNamed(firstAvailable, 8, at.at("firstAvailable"), validateDemand);
+  else at.required(exactlyOne);
+}
+
+/** `gpu`, or `gpu/large` for one of its alternatives. */
+export function validateRequestName(text: string, { requests }: DeviceClaim, at: Report): void {
+  const parts = text.split("/");
+  if (parts.length > 2) return at.invalid(text, "must name a request, or a request and a subrequest");
+  for (const part of parts) at.format(part, dnsLabel);
+  const request = requests?.find(({ name }) => name === parts[0]);
+  const exists = parts.length === 1 ? request : request?.firstAvailable?.some(({ name }) => name === parts[1]);
+  if (!exists) at.invalid(text, "must name a request of this claim");
+}
+
+export function validateRequestNames(names: readonly string[] | undefined, claim: DeviceClaim, list: Report): void {
+  validateList(names, ITEMS_MAX, list, (name, at) => validateRequestName(name, claim, at));
+  const seen = new Set<string>();
+  list.each(names, (name, at) => at.unique(name, seen));
+}
+
+export function validateDeviceClaim(claim: DeviceClaim, at: Report): void {
+  validateNamed(claim.requests, ITEMS_MAX, at.at("requests"), validateRequest);
+  validateList(claim.constraints, ITEMS_MAX, at.at("constraints"), ({ requests, matchAttribute: attribute }, at) => {
+    validateRequestNames(requests, claim, at.at("requests"));
+    if (attribute === undefined) return at.at("matchAttribute").required();
+    validateAttributeName(attribute, at.at("matchAttribute"));
+    if (attribute && !attribute.includes("/")) at.at("matchAttribute").invalid(attribute, "must include a domain");
+  });
+  validateList(claim.config, ITEMS_MAX, at.at("config"), (config, at) => {
+    validateRequestNames(config.requests, claim, at.at("requests"));
+    validateConfiguration(config, at);
+  });
+}
+
+/** Access to devices that others are using is for namespaces that an administrator has labelled. */
+export function validateAdminAccess({ requests }: DeviceClaim, { storage, request }: Context, at: Report): void {
+  const index = requests?.findIndex(({ exactly }) => exactly?.adminAccess) ?? -1;
+  if (
+    index < 0 ||
+    storage.get(namespaces, { name: request.namespace ?? "" })?.metadata.labels?.[ADMIN_LABEL] === "true"
+  )
+    return;
+  at.at("spec.devices.requests")
+    .at(index)
+    .at("adminAccess")
+    .forbidden(`requires the label ${ADMIN_LABEL}=true on the namespace`);
+}

@@ -1,0 +1,120 @@
+import { resourceClaimTemplates, resourceV1ResourceClaims } from "../../../model/generated/resources.ts";
+import type {
+  AllocationResult,
+  ResourceV1ResourceClaim as Claim,
+  DeviceClaim,
+  ResourceClaimTemplate,
+} from "../../../model/generated/types.ts";
+import { dnsLabel } from "../../../model/names.ts";
+import { isDeleting } from "../../../model/object.ts";
+import { ageColumn, nameColumn } from "../../columns.ts";
+import { defineKind, statusFacet } from "../../kind.ts";
+import { validateConditions } from "../../validation/conditions.ts";
+import { validateDriverName } from "../../validation/formats.ts";
+import type { Report } from "../../validation/report.ts";
+import { validateNodeSelector } from "../pod-spec/scheduling.ts";
+import { validateTemplateMetadata } from "../pod-spec/volumes.ts";
+import {
+  claimDefaults,
+  validateAdminAccess,
+  validateDeviceClaim,
+  validateRequestName,
+  validateRequestNames,
+} from "./claim-spec.ts";
+import { ITEMS_MAX, validateConfiguration, validateList, validatePoolName } from "./devices.ts";
+
+interface DeviceName {
+  readonly driver: string;
+  readonly pool: string;
+  readonly device: string;
+}
+
+const idOf = ({ driver, pool, device }: DeviceName) => `${driver}/${pool}/${device}`;
+
+function validateDeviceName({ driver, pool, device }: DeviceName, at: Report): void {
+  validateDriverName(driver, at.at("driver"));
+  validatePoolName(pool, at.at("pool"));
+  at.at("device").format(device, dnsLabel);
+}
+
+function validateAllocation({ devices, nodeSelector }: AllocationResult, claim: DeviceClaim, at: Report): void {
+  validateList(devices.results, ITEMS_MAX, at.at("devices.results"), (result, at) => {
+    validateRequestName(result.request, claim, at.at("request"));
+    validateDeviceName(result, at);
+  });
+  validateList(devices.config, 2 * ITEMS_MAX, at.at("devices.config"), (config, at) => {
+    at.at("source").requiredOneOf(config.source, ["FromClaim", "FromClass"]);
+    validateRequestNames(config.requests, claim, at.at("requests"));
+    validateConfiguration(config, at);
+  });
+  validateNodeSelector(nodeSelector, at.at("nodeSelector"));
+}
+
+function validateStatus(claim: Claim, root: Report, { status: before }: Claim): void {
+  const [{ allocation, reservedFor, devices }, at] = [claim.status, root.at("status")];
+  const [uids, ids] = [new Set<string>(), new Set<string>()];
+  validateList(reservedFor, 256, at.at("reservedFor"), (consumer, at) => {
+    at.requiredFields(consumer, "resource", "name", "uid");
+    at.at("uid").unique(consumer.uid, uids);
+  });
+  const allocated = new Set(allocation?.devices.results?.map(idOf));
+  at.at("devices").each(devices, (device, at) => {
+    validateDeviceName(device, at);
+    if (!allocated.has(idOf(device))) at.invalid(idOf(device), "must be an allocated device in the claim");
+    at.at("conditions").atMostItems(device.conditions, 8);
+    validateConditions(device.conditions, at.at("conditions"));
+    at.at("deviceID").unique(idOf(device), ids);
+  });
+  const hasNewConsumer = reservedFor?.some(({ uid }) => !before.reservedFor?.some((each) => each.uid === uid));
+  if (reservedFor && !allocation) at.at("reservedFor").forbidden("may not be specified when `allocation` is not set");
+  else if (hasNewConsumer && isDeleting(claim))
+    at.at("reservedFor").forbidden("cannot grow while the claim is being deleted");
+  if (allocation && before.allocation) at.at("allocation").immutable(allocation, before.allocation);
+  else if (allocation) validateAllocation(allocation, claim.spec.devices, at.at("allocation"));
+}
+
+function stateOf(claim: Claim): string {
+  const { allocation, reservedFor } = claim.status;
+  return (
+    [isDeleting(claim) && "deleted", allocation && "allocated", reservedFor && "reserved"].filter(Boolean).join(",") ||
+    "pending"
+  );
+}
+
+export const resourceClaimKind = defineKind<Claim>({
+  resource: resourceV1ResourceClaims,
+  defaults: claimDefaults,
+  validate({ spec }, at, previous, context) {
+    if (previous) return at.at("spec").immutable(spec, previous.spec);
+    validateAdminAccess(spec.devices, context, at);
+    validateDeviceClaim(spec.devices, at.at("spec.devices"));
+  },
+  returnsDeleted: true,
+  subresources: {
+    status: statusFacet<Claim>({
+      prepare(next, { spec, status: before }) {
+        // What drivers reported of a device goes when the device is given up.
+        const [held, wasHeld] = [next.status, before].map(
+          ({ allocation }) => new Set(allocation?.devices.results?.map(idOf)),
+        );
+        const devices = next.status.devices?.filter((device) => held?.has(idOf(device)) || !wasHeld?.has(idOf(device)));
+        return { ...next, spec, status: { ...next.status, devices } };
+      },
+      validate: validateStatus,
+    }),
+  },
+  columns: [nameColumn, { name: "State", cell: stateOf }, ageColumn],
+});
+
+export const resourceClaimTemplateKind = defineKind<ResourceClaimTemplate>({
+  resource: resourceClaimTemplates,
+  defaults: claimDefaults,
+  validate({ spec }, at, previous, context) {
+    if (previous) return at.at("spec").immutable(spec, previous.spec);
+    validateAdminAccess(spec.spec.devices, context, at);
+    validateTemplateMetadata(spec.metadata, at.at("spec.metadata"));
+    validateDeviceClaim(spec.spec.devices, at.at("spec.spec.devices"));
+  },
+  returnsDeleted: true,
+  columns: [nameColumn, ageColumn],
+});

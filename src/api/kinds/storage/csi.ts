@@ -1,0 +1,119 @@
+// What CSI drivers publish about themselves, their nodes and their free space.
+import { withDefaults } from "../../../model/canonical.ts";
+import { csiDrivers, csiNodes, csiStorageCapacities } from "../../../model/generated/resources.ts";
+import type {
+  CSIDriver,
+  CSIDriverSpec,
+  CSINode,
+  CSINodeDriver,
+  CSIStorageCapacity,
+} from "../../../model/generated/types.ts";
+import { deepEqual } from "../../../model/json.ts";
+import { dnsSubdomain, qualifiedName } from "../../../model/names.ts";
+import { ageColumn, nameColumn, orNone } from "../../columns.ts";
+import { type Column, defineKind } from "../../kind.ts";
+import { validateDriverName } from "../../validation/formats.ts";
+import { validateLabelSelector } from "../../validation/metadata.ts";
+import type { Report } from "../../validation/report.ts";
+import { validateNonNegativeAmount } from "../../validation/resources.ts";
+import { withoutGated } from "../defaults.ts";
+import { nodeLabelWarnings } from "../pod-spec/node-labels.ts";
+
+const driverFields: CSIDriverSpec = {
+  attachRequired: true,
+  podInfoOnMount: false,
+  storageCapacity: false,
+  fsGroupPolicy: "ReadWriteOnceWithFSType",
+  volumeLifecycleModes: ["Persistent"],
+  requiresRepublish: false,
+  seLinuxMount: false,
+};
+
+function flagColumn(
+  name: string,
+  field: "attachRequired" | "podInfoOnMount" | "storageCapacity" | "requiresRepublish",
+): Column<CSIDriver> {
+  return { name, type: "boolean", cell: ({ spec }) => spec[field] ?? false };
+}
+
+export const csiDriverKind = defineKind<CSIDriver>({
+  resource: csiDrivers,
+  defaults: {
+    CSIDriverSpec: (spec) => withDefaults(withoutGated(spec, "nodeAllocatableUpdatePeriodSeconds"), driverFields),
+  },
+  validate({ spec }, root, previous) {
+    const [at, audiences] = [root.at("spec"), new Set<string>()];
+    at.at("fsGroupPolicy").oneOf(spec.fsGroupPolicy, ["File", "None", "ReadWriteOnceWithFSType"]);
+    at.at("tokenRequests").each(spec.tokenRequests, ({ audience, expirationSeconds }, at) => {
+      if (!audiences.has(audience)) at.at("expirationSeconds").within(expirationSeconds, 600, 2 ** 32);
+      at.at("audience").unique(audience, audiences);
+    });
+    for (const mode of spec.volumeLifecycleModes ?? [])
+      at.at("volumeLifecycleModes").oneOf(mode, ["Persistent", "Ephemeral"]);
+    if (!previous) return;
+    // The misspelling is upstream's.
+    at.at("attachedRequired").immutable(spec.attachRequired, previous.spec.attachRequired);
+    at.immutableFields(spec, previous.spec, "volumeLifecycleModes");
+  },
+  requiresResourceVersion: true,
+  returnsDeleted: true,
+  columns: [
+    nameColumn,
+    flagColumn("AttachRequired", "attachRequired"),
+    flagColumn("PodInfoOnMount", "podInfoOnMount"),
+    flagColumn("StorageCapacity", "storageCapacity"),
+    {
+      name: "TokenRequests",
+      cell: ({ spec }) => spec.tokenRequests?.map(({ audience }) => audience).join(",") ?? "<unset>",
+    },
+    flagColumn("RequiresRepublish", "requiresRepublish"),
+    { name: "Modes", cell: ({ spec }) => orNone(spec.volumeLifecycleModes?.join(",")) },
+    ageColumn,
+  ],
+});
+
+function validateNodeDriver(driver: CSINodeDriver, names: Set<string>, at: Report): void {
+  validateDriverName(driver.name, at.at("name"));
+  at.requiredFields(driver, "nodeID");
+  if (driver.nodeID.length > 256) at.at("nodeID").invalid(driver.nodeID, "must be 256 characters or less");
+  at.at("allocatable.count").nonNegative(driver.allocatable?.count);
+  at.at("name").unique(driver.name, names);
+  const keys = new Set<string>();
+  for (const key of driver.topologyKeys ?? []) {
+    if (!key) at.required("a topology key cannot be empty");
+    at.unique(key, keys);
+    at.format(key, qualifiedName);
+  }
+}
+
+export const csiNodeKind = defineKind<CSINode>({
+  resource: csiNodes,
+  validate({ spec: { drivers } }, at, previous) {
+    const names = new Set<string>();
+    at.at("spec.drivers").each(drivers, (driver, at) => validateNodeDriver(driver, names, at));
+    for (const driver of drivers ?? []) {
+      const before = previous?.spec.drivers?.find(({ name }) => name === driver.name);
+      if (before && !deepEqual(driver, before)) at.at("spec.drivers").invalid(driver, "field is immutable");
+    }
+  },
+  requiresResourceVersion: true,
+  returnsDeleted: true,
+  columns: [nameColumn, { name: "Drivers", type: "integer", cell: ({ spec }) => spec.drivers?.length ?? 0 }, ageColumn],
+});
+
+export const csiStorageCapacityKind = defineKind<CSIStorageCapacity>({
+  resource: csiStorageCapacities,
+  validate(next, at, previous) {
+    validateLabelSelector(next.nodeTopology, at.at("nodeTopology"));
+    at.at("storageClassName").format(next.storageClassName, dnsSubdomain);
+    validateNonNegativeAmount(next.capacity, at.at("capacity"));
+    if (previous) at.immutableFields(next, previous, "nodeTopology", "storageClassName");
+  },
+  warnings: ({ nodeTopology: { matchExpressions = [], matchLabels = {} } = {} }) => [
+    ...matchExpressions.flatMap(({ key }, index) =>
+      nodeLabelWarnings(key, `nodeTopology.matchExpressions[${index}].key`),
+    ),
+    ...Object.keys(matchLabels).flatMap((key) => nodeLabelWarnings(key, `nodeTopology.matchLabels.${key}`)),
+  ],
+  requiresResourceVersion: true,
+});

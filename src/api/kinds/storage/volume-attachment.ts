@@ -1,0 +1,63 @@
+import { volumeAttachments } from "../../../model/generated/resources.ts";
+import type { VolumeAttachment, VolumeAttachmentSpec } from "../../../model/generated/types.ts";
+import { dnsSubdomain } from "../../../model/names.ts";
+import { ageColumn, nameColumn } from "../../columns.ts";
+import { defineKind, statusFacet } from "../../kind.ts";
+import { validateDriverName } from "../../validation/formats.ts";
+import type { Report } from "../../validation/report.ts";
+import { validateVolumeSpec } from "../core/persistent-volume.ts";
+import { gating } from "../defaults.ts";
+import { storageDefaults } from "../pod-spec/defaults.ts";
+
+function validateSpec(spec: VolumeAttachmentSpec, at: Report): void {
+  const { persistentVolumeName: name, inlineVolumeSpec: inline } = spec.source;
+  const exactlyOne = "must specify exactly one of inlineVolumeSpec and persistentVolumeName";
+  at.requiredFields(spec, "attacher");
+  if (inline && name !== undefined) at.at("source").forbidden(exactlyOne);
+  else if (inline) validateVolumeSpec(inline, true, at.at("source.inlineVolumeSpec"));
+  else if (name === undefined) at.at("source").required(exactlyOne);
+  else if (!name) at.at("source.persistentVolumeName").required();
+  at.at("nodeName").format(spec.nodeName, dnsSubdomain);
+}
+
+export const volumeAttachmentKind = defineKind<VolumeAttachment>({
+  resource: volumeAttachments,
+  defaults: { ...storageDefaults, VolumeError: gating("errorCode") },
+  validate({ spec }, at, previous) {
+    validateSpec(spec, at.at("spec"));
+    if (previous) return at.at("spec").immutable(spec, previous.spec);
+    validateDriverName(spec.attacher, at.at("spec.attacher"));
+    const name = spec.source.persistentVolumeName;
+    if (name !== undefined) at.at("spec.source.persistentVolumeName").format(name, dnsSubdomain);
+  },
+  requiresResourceVersion: true,
+  returnsDeleted: true,
+  subresources: {
+    status: statusFacet({
+      ignored: [["metadata"], ["spec"]],
+      prepare: (next, previous) => ({
+        ...previous,
+        metadata: { ...previous.metadata, managedFields: next.metadata.managedFields },
+        status: next.status,
+      }),
+      validate({ status }, at) {
+        at.at("status.attachmentMetadata").atMostBytes(
+          Object.entries(status.attachmentMetadata ?? {})
+            .flat()
+            .join(""),
+          256 * 1024,
+        );
+        for (const error of ["attachError", "detachError"] as const)
+          at.at(`status.${error}.message`).atMostBytes(status[error]?.message, 1024);
+      },
+    }),
+  },
+  columns: [
+    nameColumn,
+    { name: "Attacher", format: "name", cell: ({ spec }) => spec.attacher },
+    { name: "PV", cell: ({ spec }) => spec.source.persistentVolumeName ?? "" },
+    { name: "Node", cell: ({ spec }) => spec.nodeName },
+    { name: "Attached", type: "boolean", cell: ({ status }) => status.attached },
+    ageColumn,
+  ],
+});
