@@ -93,3 +93,8 @@ export function workload(kind, name, { image = "app:1", annotations = undefined,
     spec: { selector: { matchLabels: { app: name } }, template, ...spec },
   };
 }
+
+export function job(name, { annotations = undefined, restartPolicy = "Never", ...spec } = {}) {
+  const template = { metadata: { annotations }, spec: pod(name, { restartPolicy }).spec };
+  return { apiVersion: "batch/v1", kind: "Job", metadata: { name }, spec: { template, ...spec } };
+}
