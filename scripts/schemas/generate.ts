@@ -2,6 +2,7 @@
 // Usage: test/reference/cluster up DIR --api-only, then KUBECONFIG=DIR/kubeconfig npm run generate
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
+import { defaultObjectPaths, writeDefaultObjects } from "./default-objects.ts";
 import { readGoStructs } from "./go-types.ts";
 import { type Definition, describeStructs } from "./structs.ts";
 import { type DiscoveredGroup, writeResources, writeTypes } from "./typescript.ts";
@@ -30,4 +31,8 @@ const lines = Object.entries(structs).map(([name, facts]) => `${JSON.stringify(n
 writeFileSync("src/model/generated/schemas.json", `{\n${lines.join(",\n")}\n}\n`);
 writeFileSync("src/model/generated/types.ts", writeTypes(structs));
 writeFileSync("src/model/generated/resources.ts", writeResources(groups, structs));
+writeFileSync(
+  "src/model/generated/default-objects.json",
+  writeDefaultObjects(defaultObjectPaths.map((path) => get(path))),
+);
 console.log(`${lines.length} structs`);

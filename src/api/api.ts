@@ -2,6 +2,7 @@ import type { Clock } from "../model/clock.ts";
 import { asStatusError, methodNotAllowed, noSuchPath, StatusError } from "../model/errors.ts";
 import { own } from "../model/json.ts";
 import type { ReportError } from "../model/log.ts";
+import type { NodeGateway } from "../model/node-gateway.ts";
 import type { KubeObject } from "../model/object.ts";
 import type { Random } from "../model/random.ts";
 import type { Verb } from "../model/resource.ts";
@@ -9,6 +10,7 @@ import type { Cache } from "../store/cache.ts";
 import { admissionPlugins } from "./admission/index.ts";
 import { authenticate, type Credentials } from "./auth/authenticate.ts";
 import { type Access, authorize } from "./auth/authorize.ts";
+import type { Tokens } from "./auth/tokens.ts";
 import type { Kind, Subresource } from "./kind.ts";
 import { builtInKinds } from "./kinds/index.ts";
 import { Registry } from "./registry.ts";
@@ -28,6 +30,8 @@ export interface ApiOptions {
   readonly storage: Cache;
   readonly clock: Clock;
   readonly random: Random;
+  readonly tokens: Tokens;
+  readonly nodes: NodeGateway;
   readonly reportError: ReportError;
 }
 
@@ -37,6 +41,15 @@ const scaleVerbs: readonly Verb[] = ["get", "patch", "update"];
 
 export function verbsOf(subresource: Subresource<KubeObject>): readonly Verb[] {
   return subresource.type === "scale" ? scaleVerbs : subresource.verbs;
+}
+
+function serve(call: Call): Promise<Reply> {
+  const { verb, subresource: name = "" } = call.request;
+  const subresource = call.kind.subresources?.[name];
+  if (subresource?.type === "scale") return scale(call, subresource);
+  if (subresource?.type === "operation") return operate(call, subresource);
+  if (verb === "watch") throw methodNotAllowed();
+  return verbs[verb](call);
 }
 
 /** The one way in. HTTP requests and controllers' writes take the same pipeline. */
@@ -50,11 +63,16 @@ export class Api {
   }
 
   authenticate(credentials: Credentials): User {
-    return authenticate(credentials);
+    const { storage, tokens, clock } = this.#options;
+    return authenticate(storage, credentials, (token) => tokens.check(token, storage, clock.now()));
   }
 
   /** Throws a 403. */
-  readonly authorize = (access: Access): void => authorize(access);
+  readonly authorize = (access: Access): void => authorize(this.#options.storage, access);
+
+  get tokens(): Tokens {
+    return this.#options.tokens;
+  }
 
   /** Authorizes a request and finds its kind, which a server wants to know before it reads a body. */
   resolve(request: ApiRequest): Kind {
@@ -94,17 +112,18 @@ export class Api {
   }
 
   readonly #dispatch = async (request: ApiRequest): Promise<Reply> => {
-    const call = this.#callFor(request);
+    const callbacks: (() => void)[] = [];
+    const call = this.#callFor(request, (callback) => callbacks.push(callback));
     await call.storage.catchUp();
-    const subresource = call.kind.subresources?.[request.subresource ?? ""];
-    if (subresource?.type === "scale") return scale(call, subresource);
-    if (subresource?.type === "operation") return operate(call, subresource);
-    if (request.verb === "watch") throw methodNotAllowed();
-    return verbs[request.verb](call);
+    try {
+      return await serve(call);
+    } finally {
+      for (const callback of callbacks) callback();
+    }
   };
 
-  #callFor(request: ApiRequest): Call {
-    const { storage, clock, random } = this.#options;
+  #callFor(request: ApiRequest, onDone: Call["onDone"] = () => {}): Call {
+    const { storage, clock, random, tokens, nodes } = this.#options;
     let warned: Set<string> | undefined;
     const warn = (message: string) => {
       warned ??= new Set();
@@ -114,7 +133,20 @@ export class Api {
     };
     const kind = this.#kindFor(request);
     const { authorize } = this;
-    return { request, kind, storage, clock, random, admission: this.#admission, authorize, warn, call: this.#dispatch };
+    return {
+      request,
+      kind,
+      storage,
+      clock,
+      random,
+      tokens,
+      nodes,
+      onDone,
+      admission: this.#admission,
+      authorize,
+      warn,
+      call: this.#dispatch,
+    };
   }
 
   #kindFor(request: ApiRequest): Kind {

@@ -1,7 +1,9 @@
 import type { Clock } from "../model/clock.ts";
+import type { NodeGateway } from "../model/node-gateway.ts";
 import type { KubeObject, ObjectName } from "../model/object.ts";
 import type { Random } from "../model/random.ts";
 import type { Resource } from "../model/resource.ts";
+import type { Tokens } from "./auth/tokens.ts";
 import type { ApiRequest, Reply } from "./request.ts";
 
 /** Objects as they are stored, for the parts of the pipeline that consult or keep records of their own. */
@@ -26,8 +28,12 @@ export interface Context {
   readonly storage: Storage;
   readonly clock: Clock;
   readonly random: Random;
+  readonly tokens: Tokens;
+  readonly nodes: NodeGateway;
   /** Becomes a `Warning` header. */
   warn(message: string): void;
+  /** Calls back when the request has been answered, whatever the answer. */
+  onDone(callback: () => void): void;
   /** Sends another request through the pipeline, already authorized: an eviction deletes its pod this way. */
   call(request: ApiRequest): Promise<Reply>;
 }

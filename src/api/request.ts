@@ -3,12 +3,12 @@ import type { DeleteOptions } from "../model/generated/types.ts";
 import type { Json } from "../model/json.ts";
 import type { Verb } from "../model/resource.ts";
 
-export interface User {
+export type User = {
   readonly username: string;
   readonly uid?: string;
   readonly groups: readonly string[];
   readonly extra?: Readonly<Record<string, readonly string[]>>;
-}
+};
 
 /** One call on a resource, from HTTP or from inside the process. Nothing in it has been checked yet. */
 export interface ApiRequest extends WriteOptions, Partial<WatchOptions> {
@@ -31,5 +31,5 @@ export interface Reply {
   readonly code: number;
   readonly body: Json;
   /** Text to send in place of `body`, as it comes: a log. */
-  readonly stream?: AsyncIterable<string | Uint8Array>;
+  readonly stream?: Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 }

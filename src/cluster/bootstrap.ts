@@ -1,6 +1,7 @@
 import type { Client } from "../model/client.ts";
 import { ignoring } from "../model/errors.ts";
-import { namespaces, priorityClasses, serviceCIDRs, services } from "../model/generated/resources.ts";
+import defaultObjects from "../model/generated/default-objects.json" with { type: "json" };
+import { builtInResources, namespaces, priorityClasses, serviceCIDRs, services } from "../model/generated/resources.ts";
 import type { Draft, KubeObject } from "../model/object.ts";
 import type { Resource } from "../model/resource.ts";
 
@@ -24,6 +25,11 @@ export async function bootstrap(client: Client, port: number): Promise<void> {
     critical("system-cluster-critical", 2_000_000_000, "For pods that the cluster needs, on whichever node."),
     critical("system-node-critical", 2_000_001_000, "For pods that their own node needs."),
   ]);
+  await Promise.all(
+    (defaultObjects as unknown as KubeObject[]).flatMap((object) =>
+      builtInResources.filter(({ kind }) => kind === object.kind).map((resource) => ensure(resource, object)),
+    ),
+  );
   await ensure(services, {
     metadata: { name: "kubernetes", namespace: "default", labels: { component: "apiserver", provider: "kubernetes" } },
     spec: { clusterIP: "10.96.0.1", ports: [{ name: "https", port: 443, targetPort: port }] },

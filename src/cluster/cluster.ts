@@ -1,6 +1,7 @@
 import { randomFillSync } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { Api } from "../api/api.ts";
+import { Tokens } from "../api/auth/tokens.ts";
 import { privilegedUser } from "../api/auth/users.ts";
 import { Informers } from "../client/view.ts";
 import { builtInControllers } from "../controllers/index.ts";
@@ -8,7 +9,9 @@ import { type RunnerOptions, runControllers } from "../controllers/runner/runner
 import type { Client } from "../model/client.ts";
 import type { Clock } from "../model/clock.ts";
 import type { ReportError } from "../model/log.ts";
+import type { NodeGateway } from "../model/node-gateway.ts";
 import { type Random, randomFromState } from "../model/random.ts";
+import { simulatedLog } from "../node/runtimes/simulated/logs.ts";
 import { runSimulatedNodes } from "../node/simulated-nodes.ts";
 import { Cache } from "../store/cache.ts";
 import { LocalStore } from "../store/local-store.ts";
@@ -51,15 +54,20 @@ export interface Cluster {
 export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const { store = new LocalStore(), clock = realClock, reportError, identity, onDecision } = options;
   const { random = randomFromState(randomFillSync(new Uint32Array(4))), port = 6443 } = options;
+  const tokens = new Tokens(() => identity.signingKey, Date.now);
   const controllers = selectControllers(
-    builtInControllers({ rootCertificate: identity.authority.cert }),
+    builtInControllers({
+      rootCertificate: identity.authority.cert,
+      issueToken: (account, { metadata: { name, uid } }) => tokens.issue(account, { secret: { name, uid } }).token,
+    }),
     options.controllers,
   );
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const environment = { clock, reportError, signal: stopping.signal };
 
-  const api = new Api({ storage: await Cache.open(store), clock, random, reportError });
+  const nodes: NodeGateway = { readLog: async (pod, request) => simulatedLog(informers, pod, request) };
+  const api: Api = new Api({ storage: await Cache.open(store), clock, random, tokens, nodes, reportError });
   const clientAs = (username: string, fieldManager: string) =>
     directClient(api, privilegedUser(username), fieldManager);
   const client = clientAs("wherry-admin", "wherry");

@@ -6,14 +6,17 @@ import { garbageCollector } from "./garbage-collector/controller.ts";
 import { jobController } from "./job/controller.ts";
 import { namespaceController } from "./namespace/deletion.ts";
 import { rootCaPublisher, serviceAccountController } from "./namespace/furnishing.ts";
+import { roleAggregationController } from "./rbac/aggregation.ts";
+import { type ClusterCredentials, tokenSecretController } from "./rbac/token-secrets.ts";
 import { replicaSetController, replicationController } from "./replica-set/controller.ts";
+import { resourceQuotaController } from "./resource-quota/controller.ts";
 import type { Controller } from "./runner/controller.ts";
 import { scheduler } from "./scheduler/controller.ts";
 import { statefulSetController } from "./stateful-set/controller.ts";
 import { ttlAfterFinishedController } from "./ttl-after-finished/controller.ts";
 
 /** Made anew for each cluster, since a controller may keep caches of what it derives from the view. */
-export function builtInControllers({ rootCertificate }: { rootCertificate: string }): Controller[] {
+export function builtInControllers(credentials: ClusterCredentials): Controller[] {
   return [
     deploymentController,
     replicaSetController,
@@ -27,7 +30,10 @@ export function builtInControllers({ rootCertificate }: { rootCertificate: strin
     garbageCollector(),
     namespaceController,
     serviceAccountController,
-    rootCaPublisher(rootCertificate),
+    rootCaPublisher(credentials.rootCertificate),
+    tokenSecretController(credentials),
+    roleAggregationController,
+    resourceQuotaController,
     eventExpiryController(),
   ];
 }

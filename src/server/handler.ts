@@ -4,9 +4,10 @@ import type { Clock } from "../model/clock.ts";
 import { asStatusError, badRequest, methodNotAllowed, StatusError } from "../model/errors.ts";
 import type { ReportError } from "../model/log.ts";
 import { basePathOf } from "../model/resource.ts";
+import { credentialsOf } from "./credentials.ts";
 import { serveDiscovery } from "./discovery-routes.ts";
 import { type Handler, type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
-import { serveHealth, serveVersion } from "./info-routes.ts";
+import { serveHealth, serveIssuer, serveVersion } from "./info-routes.ts";
 import { mediaTypes } from "./media.ts";
 import { encode } from "./representation.ts";
 import { type Exchange, serveResource } from "./resource-routes.ts";
@@ -20,8 +21,7 @@ export function createHandler(api: Api, clock: Clock, reportError: ReportError):
     const warnings: string[] = [];
     let response: HttpResponse;
     try {
-      const bearerToken = /^bearer +(\S+)/i.exec(http.headers.authorization ?? "")?.[1];
-      const user = api.authenticate({ certificate: http.certificate, bearerToken });
+      const user = api.authenticate(credentialsOf(http));
       response = await route({ api, clock, http, user, warn: (message) => warnings.push(message) });
     } catch (error) {
       if (!(error instanceof StatusError)) reportError(`${http.method} ${http.path}`, error);
@@ -64,6 +64,7 @@ async function servePath(exchange: Exchange, segments: readonly string[]): Promi
   if (root === undefined) return serveIndex(api);
   if (root === "api" || root === "apis") return serveDiscovery(exchange, segments);
   if (root === "openapi") return (await import("./openapi-routes.ts")).serveOpenApi(exchange, segments.slice(1));
+  if (root === ".well-known" || root === "openid") return serveIssuer(http, api.tokens);
   if (root === "version" && segments.length === 1) return serveVersion();
   return healthPaths.includes(root) ? serveHealth(http, segments, () => api.checkStorage()) : undefined;
 }

@@ -7,6 +7,8 @@ export interface HttpRequest {
   readonly path: string;
   readonly query: URLSearchParams;
   readonly headers: IncomingHttpHeaders;
+  /** Names and values in turn, with repeated headers kept apart. */
+  readonly rawHeaders: readonly string[];
   readonly host: string;
   readonly certificate: Credentials["certificate"];
   /** Rejects with a 413 past the limit. */

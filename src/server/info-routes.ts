@@ -1,4 +1,5 @@
-// Health and version: the only paths that answer without credentials.
+// What the server says of itself: health, version and the keys of its tokens.
+import { ISSUER, type Tokens } from "../api/auth/tokens.ts";
 import { kubernetesVersion } from "../model/version.ts";
 import { type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
 import { mediaTypes } from "./media.ts";
@@ -47,4 +48,21 @@ export function serveVersion(): HttpResponse {
     platform: `${process.platform}/${process.arch === "x64" ? "amd64" : process.arch}`,
   };
   return { status: 200, headers: { "content-type": mediaTypes.json }, body: JSON.stringify(info, null, 2) };
+}
+
+export function serveIssuer({ path, host }: HttpRequest, tokens: Tokens): HttpResponse | undefined {
+  const reply = (type: string, document: object) => ({
+    status: 200,
+    headers: { "content-type": type },
+    body: JSON.stringify(document),
+  });
+  if (/^\/openid\/v1\/jwks\/?$/.test(path)) return reply("application/jwk-set+json", tokens.publicKeys());
+  if (!/^\/\.well-known\/openid-configuration\/?$/.test(path)) return undefined;
+  return reply(mediaTypes.json, {
+    issuer: ISSUER,
+    jwks_uri: `https://${host}/openid/v1/jwks`,
+    response_types_supported: ["id_token"],
+    subject_types_supported: ["public"],
+    id_token_signing_alg_values_supported: ["ES256"],
+  });
 }

@@ -105,6 +105,7 @@ function requestOf(incoming: Http2ServerRequest, outgoing: Http2ServerResponse):
     path: url.slice(0, mark),
     query: new URLSearchParams(url.slice(mark + 1)),
     headers,
+    rawHeaders: incoming.rawHeaders,
     host: headers[":authority"] ?? headers.host ?? "",
     certificate: certificateOf(incoming),
     readBody: () => readBody(incoming),

@@ -5,11 +5,11 @@ import { badRequest, StatusError } from "../model/errors.ts";
 import type { ListMeta } from "../model/generated/types.ts";
 import { isJsonArray, type JsonObject, stringifyJson } from "../model/json.ts";
 import type { KubeObject } from "../model/object.ts";
+import { flagIn } from "../model/query.ts";
 import { serializeOnce } from "../wire/serialize.ts";
 import type { Chunk, HttpRequest, HttpResponse } from "./http.ts";
 import { type MediaRange, mediaTypes, parseAccept } from "./media.ts";
 import { protobufSchemaOf } from "./protobuf-schemas.ts";
-import { flagIn } from "./request-options.ts";
 
 type Encoding = keyof typeof mediaTypes;
 

@@ -1,7 +1,8 @@
 // Reads a resource's URL: what it names, and the options in its query.
 import type { ApiRequest, User } from "../api/request.ts";
 import { Report } from "../api/validation/report.ts";
-import { badRequest, invalid, methodNotAllowed, noSuchPath } from "../model/errors.ts";
+import { invalid, methodNotAllowed, noSuchPath } from "../model/errors.ts";
+import { flagIn, integerIn } from "../model/query.ts";
 import type { Verb } from "../model/resource.ts";
 import type { HttpRequest } from "./http.ts";
 
@@ -13,19 +14,6 @@ export interface ResourcePath {
   readonly version: string;
   /** What follows the version: at least one segment. */
   readonly segments: readonly string[];
-}
-
-export function integerIn(query: URLSearchParams, name: string): number | undefined {
-  const text = query.get(name);
-  if (!text) return undefined;
-  if (/^[+-]?\d+$/.test(text)) return Number(text);
-  throw badRequest(`strconv.ParseInt: parsing ${JSON.stringify(text)}: invalid syntax`);
-}
-
-/** Anything but `false` and `0` is true, as upstream has it. */
-export function flagIn(query: URLSearchParams, name: string): boolean | undefined {
-  const text = query.get(name)?.toLowerCase();
-  return text === undefined ? undefined : text !== "false" && text !== "0";
 }
 
 function verbOf(method: string, isNamed: boolean, watches: boolean): Verb {

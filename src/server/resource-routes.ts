@@ -2,10 +2,11 @@ import type { Api } from "../api/api.ts";
 import type { ApiRequest, User } from "../api/request.ts";
 import type { Clock } from "../model/clock.ts";
 import type { JsonObject } from "../model/json.ts";
+import { integerIn } from "../model/query.ts";
 import type { HttpRequest, HttpResponse } from "./http.ts";
 import { encode, negotiate, reshape } from "./representation.ts";
 import { readPayload } from "./request-body.ts";
-import { checkWriteOptions, integerIn, type ResourcePath, requestOf } from "./request-options.ts";
+import { checkWriteOptions, type ResourcePath, requestOf } from "./request-options.ts";
 import { watchResponse } from "./watch-stream.ts";
 
 export interface Exchange {

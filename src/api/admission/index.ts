@@ -1,10 +1,36 @@
+import { escalationCheck } from "../auth/escalation.ts";
+import { defaultIngressClass, defaultStorageClass, runtimeClass } from "./classes.ts";
 import { defaultTolerations } from "./default-tolerations.ts";
+import { limitRanger } from "./limit-ranger.ts";
 import { namespaceLifecycle } from "./namespace-lifecycle.ts";
+import { nodeTaint } from "./node-taint.ts";
 import type { AdmissionPlugin } from "./plugin.ts";
+import { podSecurity } from "./pod-security/plugin.ts";
 import { priority } from "./priority.ts";
+import { resourceQuota } from "./resource-quota.ts";
 import { serviceAccount } from "./service-account.ts";
+import { signerRights } from "./signers.ts";
+import { simulationAdvice } from "./simulation-hints.ts";
+import { claimResize, storageProtection } from "./storage.ts";
 
-/** In upstream's order. */
+/** In upstream's order. Quota is last, so that nothing is charged for a write that something else refuses. */
 export function admissionPlugins(): AdmissionPlugin[] {
-  return [namespaceLifecycle, serviceAccount, priority, defaultTolerations];
+  return [
+    escalationCheck,
+    namespaceLifecycle,
+    limitRanger,
+    serviceAccount,
+    nodeTaint,
+    podSecurity,
+    priority,
+    defaultTolerations,
+    defaultStorageClass,
+    storageProtection,
+    claimResize,
+    runtimeClass,
+    signerRights,
+    defaultIngressClass,
+    simulationAdvice,
+    resourceQuota(),
+  ];
 }

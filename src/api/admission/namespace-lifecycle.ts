@@ -1,14 +1,15 @@
-import { forbidden, notFound } from "../../model/errors.ts";
+import { notFound } from "../../model/errors.ts";
 import { localSubjectAccessReviews, namespaces } from "../../model/generated/resources.ts";
-import type { AdmissionPlugin } from "./plugin.ts";
+import { type AdmissionPlugin, refusal } from "./plugin.ts";
 
 const immortal = ["default", "kube-system", "kube-public"];
 
 /** Nothing is made in a namespace that is missing or on its way out. */
 export const namespaceLifecycle: AdmissionPlugin = {
-  mutate({ operation, resource, namespace, name, object }, { storage }) {
+  mutate(admission, { storage }) {
+    const { operation, resource, namespace, name } = admission;
     if (resource.id === namespaces.id && operation === "DELETE" && immortal.includes(name)) {
-      throw forbidden(resource, name, "this namespace may not be deleted");
+      throw refusal(admission, "this namespace may not be deleted");
     }
     // An access review must not reveal whether the namespace exists.
     if (!namespace || operation === "DELETE" || resource.id === localSubjectAccessReviews.id) return undefined;
@@ -18,6 +19,6 @@ export const namespaceLifecycle: AdmissionPlugin = {
     const why = `unable to create new content in namespace ${namespace} because it is being terminated`;
     const message = `namespace ${namespace} is being terminated`;
     const causes = [{ reason: "NamespaceTerminating", message, field: "metadata.namespace" }];
-    throw forbidden(resource, name || (object?.metadata.generateName ?? ""), why, causes);
+    throw refusal(admission, why, causes);
   },
 };

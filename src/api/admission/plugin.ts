@@ -1,3 +1,5 @@
+import { forbidden, type StatusError } from "../../model/errors.ts";
+import type { StatusCause } from "../../model/generated/types.ts";
 import type { Json } from "../../model/json.ts";
 import type { KubeObject } from "../../model/object.ts";
 import type { Resource } from "../../model/resource.ts";
@@ -57,4 +59,15 @@ export async function admitValidating(
     const result = plugin.validate?.(admission, context);
     if (result) await result;
   }
+}
+
+/** A 403 that names the object, by its prefix if its name is still to be generated. */
+export function refusal({ resource, name, object }: Admission, why: string, causes?: StatusCause[]): StatusError {
+  return forbidden(resource, name || (object?.metadata.generateName ?? ""), why, causes);
+}
+
+/** Several faults as upstream joins them. */
+export function joinFaults(faults: readonly string[]): string {
+  const distinct = [...new Set(faults)];
+  return distinct.length === 1 ? distinct.join() : `[${distinct.join(", ")}]`;
 }

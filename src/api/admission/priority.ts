@@ -2,14 +2,13 @@ import { forbidden } from "../../model/errors.ts";
 import { pods, priorityClasses } from "../../model/generated/resources.ts";
 import type { Pod, PriorityClass } from "../../model/generated/types.ts";
 import type { Storage } from "../context.ts";
-import type { AdmissionPlugin } from "./plugin.ts";
+import { type AdmissionPlugin, refusal } from "./plugin.ts";
 
 function defaultClass(storage: Storage): PriorityClass | undefined {
   return [...storage.list(priorityClasses)].filter((each) => each.globalDefault).sort((a, b) => a.value - b.value)[0];
 }
 
-function withPriority(pod: Pod, storage: Storage): Pod {
-  const refuse = (why: string) => forbidden(pods, pod.metadata.name || (pod.metadata.generateName ?? ""), why);
+function withPriority(pod: Pod, storage: Storage, refuse: (why: string) => Error): Pod {
   const { priorityClassName: name } = pod.spec;
   const found = name ? storage.get(priorityClasses, { name }) : defaultClass(storage);
   if (name && !found) throw refuse(`no PriorityClass with name ${name} was found`);
@@ -30,10 +29,11 @@ function withPriority(pod: Pod, storage: Storage): Pod {
 
 /** Turns a pod's class into its priority, and allows one default class. */
 export const priority: AdmissionPlugin = {
-  mutate({ resource, subresource, object, previous }, { storage }) {
+  mutate(admission, { storage }) {
+    const { resource, subresource, object, previous } = admission;
     if (resource.id !== pods.id || subresource || !object) return undefined;
     const pod = object as Pod;
-    if (!previous) return withPriority(pod, storage);
+    if (!previous) return withPriority(pod, storage, (why) => refusal(admission, why));
     if (pod.spec.priority !== undefined && pod.spec.preemptionPolicy) return undefined;
     // A manifest that is sent again does not hold what admission added the first time.
     const { priority, preemptionPolicy } = (previous as Pod).spec;

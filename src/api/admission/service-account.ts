@@ -1,8 +1,7 @@
-import { forbidden } from "../../model/errors.ts";
 import { pods, serviceAccounts } from "../../model/generated/resources.ts";
 import type { Container, PodSpec, ProjectedVolumeSource } from "../../model/generated/types.ts";
 import { type Random, randomSuffix } from "../../model/random.ts";
-import { type AdmissionPlugin, isCreationOf } from "./plugin.ts";
+import { type AdmissionPlugin, isCreationOf, refusal } from "./plugin.ts";
 
 const VOLUME_PREFIX = "kube-api-access-";
 const MOUNT_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -46,7 +45,7 @@ export const serviceAccount: AdmissionPlugin = {
     // A controller gives each namespace its default account a moment after creation. Upstream waits for that.
     if (!account && name !== "default") {
       const why = `error looking up service account ${namespace}/${name}: serviceaccount "${name}" not found`;
-      throw forbidden(pods, pod.metadata.name || (pod.metadata.generateName ?? ""), why);
+      throw refusal(admission, why);
     }
     const imagePullSecrets = pod.spec.imagePullSecrets ?? account?.imagePullSecrets;
     const spec = { ...pod.spec, serviceAccountName: name, serviceAccount: name, imagePullSecrets };

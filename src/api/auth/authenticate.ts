@@ -1,17 +1,62 @@
-import { unauthorized } from "../../model/errors.ts";
+import { AUTHENTICATED, serviceAccountGroups, serviceAccountOf } from "../../model/accounts.ts";
+import { badRequest, unauthorized } from "../../model/errors.ts";
+import type { Storage } from "../context.ts";
 import type { User } from "../request.ts";
+import { authorize } from "./authorize.ts";
+import type { TokenCheck } from "./tokens.ts";
 import { anonymous } from "./users.ts";
 
 export interface Credentials {
   /** The subject of a client certificate that the cluster's CA signed. */
   readonly certificate?: { readonly commonName: string; readonly organizations: readonly string[] } | "invalid";
   readonly bearerToken?: string;
+  /** Whom the sender wants to act as. */
+  readonly impersonation?: Partial<User>;
 }
 
-export function authenticate({ certificate, bearerToken }: Credentials): User {
+function identify({ certificate, bearerToken }: Credentials, checkToken: (token: string) => TokenCheck): User {
   if (typeof certificate === "object") {
-    return { username: certificate.commonName, groups: [...certificate.organizations, "system:authenticated"] };
+    return { username: certificate.commonName, groups: [...certificate.organizations, AUTHENTICATED] };
   }
+  const check = bearerToken ? checkToken(bearerToken) : undefined;
+  if (check && "user" in check) return check.user;
+  // Bad credentials are refused, and never taken for none.
   if (certificate || bearerToken) throw unauthorized();
   return anonymous;
+}
+
+function impersonate(storage: Storage, user: User, { username, uid, groups = [], extra }: Partial<User>): User {
+  if (!username) throw badRequest("groups, a uid or extras cannot be impersonated without a user");
+  const permit = (
+    group: string,
+    plural: string,
+    name: string,
+    more: { namespace?: string; subresource?: string } = {},
+  ) => authorize(storage, { user, verb: "impersonate", group, plural, name, ...more });
+  const account = serviceAccountOf(username);
+  if (account) permit("", "serviceaccounts", account.name, { namespace: account.namespace });
+  else permit("", "users", username);
+  for (const group of groups) permit("", "groups", group);
+  for (const [key, values] of Object.entries(extra ?? {})) {
+    for (const value of values) permit("authentication.k8s.io", "userextras", value, { subresource: key });
+  }
+  if (uid) permit("authentication.k8s.io", "uids", uid);
+
+  const stated = groups.length === 0 && account ? serviceAccountGroups(account.namespace) : groups;
+  const isAnonymous = username === anonymous.username || stated.some((group) => anonymous.groups.includes(group));
+  return {
+    username,
+    uid,
+    groups: [...new Set([...stated, ...(isAnonymous ? anonymous.groups : [AUTHENTICATED])])],
+    extra,
+  };
+}
+
+export function authenticate(
+  storage: Storage,
+  credentials: Credentials,
+  checkToken: (token: string) => TokenCheck,
+): User {
+  const user = identify(credentials, checkToken);
+  return credentials.impersonation ? impersonate(storage, user, credentials.impersonation) : user;
 }

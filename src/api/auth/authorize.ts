@@ -1,37 +1,75 @@
-import { forbidden } from "../../model/errors.ts";
+// Role-based access control.
+import { MASTERS, serviceAccountUsername } from "../../model/accounts.ts";
+import { forbidden, notFound, StatusError } from "../../model/errors.ts";
+import { clusterRoleBindings, clusterRoles, roleBindings, roles } from "../../model/generated/resources.ts";
+import type { PolicyRule, RoleBinding, RoleRef, Subject } from "../../model/generated/types.ts";
+import type { Storage } from "../context.ts";
 import type { User } from "../request.ts";
-import { MASTERS } from "./users.ts";
+import { type PathAction, type ResourceAction, ruleAllows } from "./rules.ts";
 
-export interface ResourceAccess {
-  readonly user: User;
-  readonly verb: string;
-  readonly group: string;
-  readonly plural: string;
-  readonly subresource?: string;
-  readonly namespace?: string;
-  readonly name?: string;
+export type Access = { readonly user: User } & ((ResourceAction & { readonly namespace?: string }) | PathAction);
+
+export interface Verdict {
+  readonly allowed: boolean;
+  readonly reason?: string;
 }
 
-export interface PathAccess {
-  readonly user: User;
-  readonly verb: string;
-  readonly path: string;
+/** A binding that applies to a user. A missing role grants nothing, and is named in the refusal. */
+export interface Grant {
+  readonly binding: RoleBinding;
+  readonly subject: Subject;
+  readonly rules: readonly PolicyRule[] | StatusError;
 }
 
-export type Access = ResourceAccess | PathAccess;
+export function rulesOfRole(storage: Storage, { kind, name }: RoleRef, namespace: string | undefined): Grant["rules"] {
+  const resource = kind === "Role" ? roles : clusterRoles;
+  const role = kind === "Role" ? storage.get(roles, { namespace, name }) : storage.get(clusterRoles, { name });
+  return role ? (role.rules ?? []) : notFound({ group: resource.group, plural: resource.singular }, name);
+}
 
-const publicPaths = ["/healthz", "/livez", "/readyz", "/version", "/version/"];
+function isSubject(user: User, { kind, name, namespace }: Subject, bindingNamespace: string | undefined): boolean {
+  if (kind === "Group") return user.groups.includes(name);
+  return user.username === (kind === "User" ? name : serviceAccountUsername(namespace ?? bindingNamespace, name));
+}
 
-export function authorize(access: Access): void {
-  if (access.user.groups.includes(MASTERS)) return;
-  if ("path" in access && access.verb === "get" && publicPaths.includes(access.path)) return;
+export function* grantsOf(storage: Storage, user: User, namespace: string | undefined): Iterable<Grant> {
+  for (const bindings of [storage.list(clusterRoleBindings), namespace ? storage.list(roleBindings, namespace) : []]) {
+    for (const binding of bindings) {
+      const subject = binding.subjects?.find((each) => isSubject(user, each, binding.metadata.namespace));
+      if (subject) yield { binding, subject, rules: rulesOfRole(storage, binding.roleRef, binding.metadata.namespace) };
+    }
+  }
+}
+
+function describeGrant({ binding: { kind, metadata, roleRef }, subject }: Grant): string {
+  const named = (name: string, namespace?: string) => JSON.stringify(namespace ? `${name}/${namespace}` : name);
+  const subjectNamespace = subject.kind === "ServiceAccount" ? (subject.namespace ?? metadata.namespace) : undefined;
+  const role = `${roleRef.kind} ${named(roleRef.name)}`;
+  return `${kind} ${named(metadata.name, metadata.namespace)} of ${role} to ${subject.kind} ${named(subject.name, subjectNamespace)}`;
+}
+
+export function decideAccess(storage: Storage, access: Access): Verdict {
+  if (access.user.groups.includes(MASTERS)) return { allowed: true };
+  const faults = new Set<string>();
+  for (const grant of grantsOf(storage, access.user, "path" in access ? undefined : access.namespace)) {
+    if (grant.rules instanceof StatusError) faults.add(grant.rules.message);
+    else if (grant.rules.some((rule) => ruleAllows(rule, access)))
+      return { allowed: true, reason: `RBAC: allowed by ${describeGrant(grant)}` };
+  }
+  const listed = [...faults].join(", ");
+  return { allowed: false, reason: listed ? `RBAC: ${faults.size > 1 ? `[${listed}]` : listed}` : undefined };
+}
+
+/** Throws a 403. */
+export function authorize(storage: Storage, access: Access): void {
+  const { allowed, reason } = decideAccess(storage, access);
+  if (allowed) return;
   const who = `User ${JSON.stringify(access.user.username)} cannot ${access.verb}`;
-  if ("path" in access) throw forbidden({ group: "", plural: "" }, "", `${who} path ${JSON.stringify(access.path)}`);
+  const why = reason ? `: ${reason}` : "";
+  if ("path" in access)
+    throw forbidden({ group: "", plural: "" }, "", `${who} path ${JSON.stringify(access.path)}${why}`);
   const { group, plural, subresource, namespace, name = "" } = access;
   const what = `resource "${plural}${subresource ? `/${subresource}` : ""}" in API group "${group}"`;
-  throw forbidden(
-    access,
-    name,
-    `${who} ${what} ${namespace ? `in the namespace "${namespace}"` : "at the cluster scope"}`,
-  );
+  const where = namespace ? `in the namespace "${namespace}"` : "at the cluster scope";
+  throw forbidden(access, name, `${who} ${what} ${where}${why}`);
 }

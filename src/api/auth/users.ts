@@ -1,10 +1,9 @@
+import { AUTHENTICATED, MASTERS } from "../../model/accounts.ts";
 import type { User } from "../request.ts";
-
-/** Members may do anything, whatever the roles say. */
-export const MASTERS = "system:masters";
 
 export const anonymous: User = { username: "system:anonymous", groups: ["system:unauthenticated"] };
 
+/** One who may do anything, whatever the roles say. */
 export function privilegedUser(username: string): User {
-  return { username, groups: [MASTERS, "system:authenticated"] };
+  return { username, groups: [MASTERS, AUTHENTICATED] };
 }

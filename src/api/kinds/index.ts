@@ -4,6 +4,13 @@ import { daemonSetKind } from "./apps/daemon-set.ts";
 import { deploymentKind } from "./apps/deployment.ts";
 import { replicaSetKind } from "./apps/replica-set.ts";
 import { statefulSetKind } from "./apps/stateful-set.ts";
+import { selfSubjectReviewKind, tokenReviewKind } from "./authentication/reviews.ts";
+import {
+  localSubjectAccessReviewKind,
+  selfSubjectAccessReviewKind,
+  selfSubjectRulesReviewKind,
+  subjectAccessReviewKind,
+} from "./authorization/reviews.ts";
 import { autoscalerKind } from "./autoscaling/autoscaler.ts";
 import { autoscalerV1Kind } from "./autoscaling/v1.ts";
 import { cronJobKind } from "./batch/cron-job.ts";
@@ -36,6 +43,8 @@ import { ingressClassKind, ingressKind } from "./networking/ingress.ts";
 import { networkPolicyKind } from "./networking/network-policy.ts";
 import { runtimeClassKind } from "./node/runtime-class.ts";
 import { disruptionBudgetKind } from "./policy/disruption-budget.ts";
+import { clusterRoleKind, roleKind } from "./rbac/role.ts";
+import { clusterRoleBindingKind, roleBindingKind } from "./rbac/role-binding.ts";
 import { resourceClaimKind, resourceClaimTemplateKind } from "./resource/claim.ts";
 import { deviceClassKind } from "./resource/device-class.ts";
 import { resourceSliceKind } from "./resource/slice.ts";
@@ -48,6 +57,8 @@ export const builtInKinds: readonly Kind[] = [
   autoscalerKind,
   autoscalerV1Kind,
   bindingKind,
+  clusterRoleBindingKind,
+  clusterRoleKind,
   componentStatusKind,
   configMapKind,
   controllerRevisionKind,
@@ -70,6 +81,7 @@ export const builtInKinds: readonly Kind[] = [
   jobKind,
   leaseKind,
   limitRangeKind,
+  localSubjectAccessReviewKind,
   namespaceKind,
   networkPolicyKind,
   nodeKind,
@@ -86,7 +98,12 @@ export const builtInKinds: readonly Kind[] = [
   resourceQuotaKind,
   resourceSliceKind,
   runtimeClassKind,
+  roleBindingKind,
+  roleKind,
   secretKind,
+  selfSubjectAccessReviewKind,
+  selfSubjectReviewKind,
+  selfSubjectRulesReviewKind,
   serviceAccountKind,
   serviceCidrKind,
   serviceKind,
@@ -95,4 +112,6 @@ export const builtInKinds: readonly Kind[] = [
   storageClassKind,
   volumeAttachmentKind,
   volumeAttributesClassKind,
+  subjectAccessReviewKind,
+  tokenReviewKind,
 ];

@@ -11,6 +11,7 @@ import type { Report } from "../../validation/report.ts";
 import { validateAmount } from "../../validation/resources.ts";
 import { withChanges, withoutGated } from "../defaults.ts";
 import { taintEffects } from "../pod-spec/scheduling.ts";
+import { proxyTo } from "./connections.ts";
 
 /** `podCIDR` is the first of `podCIDRs`, and wins where they disagree. */
 function defaultSpec(given: NodeSpec): NodeSpec {
@@ -94,7 +95,10 @@ export const nodeKind = defineKind<Node>({
     ...(spec.externalID ? ["spec.externalID: this field is deprecated, and is unused by Kubernetes"] : []),
     ...(spec.podCIDRs ?? []).flatMap((range, index) => rangeWarnings(range, `spec.podCIDRs[${index}]`)),
   ],
-  subresources: { status: statusFacet<Node>({ validate: validateNode }) },
+  subresources: {
+    proxy: proxyTo(nodes),
+    status: statusFacet<Node>({ validate: validateNode }),
+  },
   selectableFields: { "spec.unschedulable": ({ spec }) => spec.unschedulable ?? false },
   columns: [
     nameColumn,

@@ -2,6 +2,7 @@ import { serviceAccounts } from "../../../model/generated/resources.ts";
 import type { ServiceAccount } from "../../../model/generated/types.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
+import { tokenRequest } from "../authentication/token-request.ts";
 
 const ENFORCE_SECRETS = "kubernetes.io/enforce-mountable-secrets";
 
@@ -18,5 +19,6 @@ export const serviceAccountKind = defineKind<ServiceAccount>({
         ]
       : [],
   returnsDeleted: true,
+  subresources: { token: tokenRequest },
   columns: [nameColumn, { name: "Secrets", cell: ({ secrets = [] }) => secrets.length }, ageColumn],
 });

@@ -6,11 +6,13 @@ import { gating } from "../../defaults.ts";
 import { podSpecDefaults } from "../../pod-spec/defaults.ts";
 import { podSpecHints } from "../../pod-spec/hints.ts";
 import { hostnameWarnings, podWarnings } from "../../pod-spec/warnings.ts";
+import { podConnections, proxyTo } from "../connections.ts";
 import { podBinding } from "./binding.ts";
 import { podColumns } from "./columns.ts";
 import { defaultPod, prepareNewPod } from "./creation.ts";
 import { podEviction } from "./eviction.ts";
 import { podEphemeralContainers, podResize } from "./facets.ts";
+import { podLog } from "./log.ts";
 import { defaultPodStatus, podStatus } from "./status.ts";
 import { validateNewPod, validatePodChange } from "./validation.ts";
 
@@ -40,7 +42,10 @@ export const podKind = defineKind<Pod>({
   },
   returnsDeleted: true,
   subresources: {
+    ...podConnections,
     binding: podBinding,
+    log: podLog,
+    proxy: proxyTo(pods),
     ephemeralcontainers: podEphemeralContainers,
     eviction: podEviction,
     resize: podResize,

@@ -4,6 +4,7 @@ import { dns1035Label } from "../../../../model/names.ts";
 import { ageColumn, labelsCell, nameColumn, orNone } from "../../../columns.ts";
 import { defineKind, statusFacet } from "../../../kind.ts";
 import { addressWarnings, rangeWarnings } from "../../../validation/addresses.ts";
+import { proxyTo } from "../connections.ts";
 import { releaseUnused, reserveForService } from "./allocation.ts";
 import { prepareService, serviceDefaults } from "./preparation.ts";
 import { isHeadless, isLoadBalancer, needsClusterIP } from "./types.ts";
@@ -59,7 +60,10 @@ export const serviceKind = defineKind<Service>({
   },
   createsOnUpdate: true,
   returnsDeleted: true,
-  subresources: { status: statusFacet<Service>({ validate: validateServiceStatus }) },
+  subresources: {
+    proxy: proxyTo(services),
+    status: statusFacet<Service>({ validate: validateServiceStatus }),
+  },
   selectableFields: { "spec.clusterIP": ({ spec }) => spec.clusterIP, "spec.type": ({ spec }) => spec.type },
   columns: [
     nameColumn,

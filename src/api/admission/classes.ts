@@ -1,0 +1,72 @@
+// What an object takes from the class that it names, or from the default one.
+
+import { defaultClassAmong } from "../../model/default-class.ts";
+import {
+  ingressClasses,
+  ingresses,
+  persistentVolumeClaims,
+  pods,
+  runtimeClasses,
+  storageClasses,
+} from "../../model/generated/resources.ts";
+import { deepEqual, own } from "../../model/json.ts";
+import { type AdmissionPlugin, isCreationOf, refusal } from "./plugin.ts";
+
+export const defaultStorageClass: AdmissionPlugin = {
+  mutate(admission, { storage }) {
+    if (!isCreationOf(persistentVolumeClaims, admission)) return undefined;
+    const { metadata, spec } = admission.object;
+    if ((spec.storageClassName ?? metadata.annotations?.["volume.beta.kubernetes.io/storage-class"]) !== undefined)
+      return undefined;
+    const storageClassName = defaultClassAmong(storage.list(storageClasses))?.metadata.name;
+    return storageClassName ? { ...admission.object, spec: { ...spec, storageClassName } } : undefined;
+  },
+};
+
+export const defaultIngressClass: AdmissionPlugin = {
+  mutate(admission, { storage }) {
+    if (!isCreationOf(ingresses, admission)) return undefined;
+    const { metadata, spec } = admission.object;
+    if ((spec.ingressClassName ?? metadata.annotations?.["kubernetes.io/ingress.class"]) !== undefined)
+      return undefined;
+    const ingressClassName = defaultClassAmong(storage.list(ingressClasses))?.metadata.name;
+    return ingressClassName ? { ...admission.object, spec: { ...spec, ingressClassName } } : undefined;
+  },
+};
+
+export const runtimeClass: AdmissionPlugin = {
+  mutate(admission, { storage }) {
+    if (!isCreationOf(pods, admission) || !admission.object.spec.runtimeClassName) return undefined;
+    const { spec } = admission.object;
+    const name = spec.runtimeClassName ?? "";
+    const found = storage.get(runtimeClasses, { name });
+    if (!found) throw refusal(admission, `pod rejected: RuntimeClass "${name}" not found`);
+    const { nodeSelector = {}, tolerations = [] } = found.scheduling ?? {};
+    for (const [key, value] of Object.entries(nodeSelector)) {
+      const stated = own(spec.nodeSelector, key) ?? value;
+      if (stated === value) continue;
+      throw refusal(
+        admission,
+        `conflict: runtimeClass.scheduling.nodeSelector[${key}] = ${value}; pod.spec.nodeSelector[${key}] = ${stated}`,
+      );
+    }
+    const added = tolerations.filter((toleration) => !spec.tolerations?.some((each) => deepEqual(each, toleration)));
+    const scheduling = {
+      nodeSelector: { ...spec.nodeSelector, ...nodeSelector },
+      tolerations: [...(spec.tolerations ?? []), ...added],
+    };
+    return {
+      ...admission.object,
+      spec: { ...spec, ...scheduling, overhead: spec.overhead ?? found.overhead?.podFixed },
+    };
+  },
+  validate(admission, { storage }) {
+    if (!isCreationOf(pods, admission) || !admission.object.spec.overhead) return;
+    const { overhead, runtimeClassName: name = "" } = admission.object.spec;
+    const fixed = storage.get(runtimeClasses, { name })?.overhead?.podFixed;
+    if (!fixed)
+      throw refusal(admission, "pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead");
+    if (!deepEqual(overhead, fixed))
+      throw refusal(admission, "pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead");
+  },
+};

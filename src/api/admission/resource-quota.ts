@@ -1,0 +1,191 @@
+import { resourceQuotas } from "../../model/generated/resources.ts";
+import type { Pod, ResourceQuota } from "../../model/generated/types.ts";
+import { compareText, own } from "../../model/json.ts";
+import type { ResourceList } from "../../model/object.ts";
+import { addResources, maxResources } from "../../model/pod-resources.ts";
+import { addQuantities, compareQuantities } from "../../model/quantity.ts";
+import { onlyResources, quotaCovers, resourceIdOfQuotaName, totalUsage, usageOf } from "../../model/quota.ts";
+import type { Context, Storage } from "../context.ts";
+import { type Admission, type AdmissionPlugin, refusal } from "./plugin.ts";
+
+/** A write that wants room. It is remembered until it has been stored or has failed. */
+interface Claim {
+  readonly admission: Admission;
+  readonly isDryRun: boolean;
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+const listed = (list: ResourceList) =>
+  Object.entries(list)
+    .map(([name, amount]) => `${name}=${amount}`)
+    .sort()
+    .join(",");
+const namesFor = ({ status }: ResourceQuota, { resource }: Admission) =>
+  Object.keys(status.hard ?? {}).filter((name) => resourceIdOfQuotaName(name) === resource.id);
+
+/** What the write adds to the quota's entries. */
+function growthOf(quota: ResourceQuota, admission: Admission): ResourceList {
+  const { resource, object, previous } = admission;
+  const [after, before] = [object, previous].map((each) =>
+    each && quotaCovers(quota, resource, each) ? usageOf(resource, each) : {},
+  );
+  const changes = namesFor(quota, admission).map(
+    (name) => [name, addQuantities(own(after, name), own(before, name), -1)] as const,
+  );
+  return Object.fromEntries(changes.filter(([, amount]) => compareQuantities(amount, "0") > 0));
+}
+
+/** A quota on CPU or memory can only be kept if every container says what it needs. */
+function unstatedNeeds(quota: ResourceQuota, admission: Admission): string[] {
+  const { spec } = admission.object as Pod;
+  if (spec.resources) return [];
+  return namesFor(quota, admission)
+    .sort()
+    .flatMap((name) => {
+      const [, which = "requests", resource] = /^(?:(requests|limits)\.)?(cpu|memory)$/.exec(name) ?? [];
+      const silent = [...spec.containers, ...(spec.initContainers ?? [])].filter(
+        ({ resources }) => resource && resources[which as "requests" | "limits"]?.[resource] === undefined,
+      );
+      return silent.length > 0
+        ? `${name} for: ${silent
+            .map((container) => container.name)
+            .sort()
+            .join(",")}`
+        : [];
+    });
+}
+
+function refuseIfOver(quota: ResourceQuota, used: ResourceList, growth: ResourceList, admission: Admission): void {
+  const { hard = {} } = quota.status;
+  const over = Object.keys(growth).filter(
+    (name) => compareQuantities(addQuantities(used[name], growth[name]), hard[name]) > 0,
+  );
+  if (over.length === 0) return;
+  const [requested, already, limited] = [growth, used, hard].map((list) => listed(onlyResources(list, over)));
+  throw refusal(
+    admission,
+    `exceeded quota: ${quota.metadata.name}, requested: ${requested}, used: ${already}, limited: ${limited}`,
+  );
+}
+
+/** Charges the claims of one namespace in batches, with one compare-and-swap of each quota for each batch. */
+class Cashier {
+  readonly #storage: Storage;
+  readonly #namespace: string;
+  /** Charged, and on their way to the store. */
+  readonly inFlight = new Set<Claim>();
+  #waiting: Claim[] = [];
+  #isBusy = false;
+
+  constructor(storage: Storage, namespace: string) {
+    this.#storage = storage;
+    this.#namespace = namespace;
+  }
+
+  get isIdle(): boolean {
+    return !this.#isBusy && this.inFlight.size === 0;
+  }
+
+  async submit(claim: Claim): Promise<void> {
+    this.#waiting.push(claim);
+    if (this.#isBusy) return;
+    this.#isBusy = true;
+    while (this.#waiting.length > 0) {
+      const batch = this.#waiting.splice(0);
+      try {
+        if (!(await this.#charge(batch))) this.#waiting.unshift(...batch);
+      } catch (error) {
+        for (const each of batch) each.reject(error);
+      }
+    }
+    this.#isBusy = false;
+  }
+
+  /** The controller may have recounted between a charge and its write, so the status alone can be too low. */
+  #usedOf(quota: ResourceQuota, admission: Admission): ResourceList {
+    const { resource } = admission;
+    const arriving = [...this.inFlight]
+      .flatMap(({ admission: each }) => (each.resource.id === resource.id && !each.previous ? (each.object ?? []) : []))
+      .filter(({ metadata }) => !this.#storage.get(resource, metadata));
+    const objects = [...this.#storage.list(resource, this.#namespace), ...arriving];
+    return maxResources(quota.status.used ?? {}, totalUsage(quota, namesFor(quota, admission), resource, objects));
+  }
+
+  /** False if a quota changed meanwhile. */
+  async #charge(batch: readonly Claim[]): Promise<boolean> {
+    const quotas = [...this.#storage.list(resourceQuotas, this.#namespace)].sort((a, b) =>
+      compareText(a.metadata.name, b.metadata.name),
+    );
+    const accounts = quotas.map((quota) => ({
+      quota,
+      used: quota.status.used ?? {},
+      counted: new Set<string>(),
+      isCharged: false,
+    }));
+    const refusals = new Map<Claim, unknown>();
+    for (const claim of batch) {
+      const { admission } = claim;
+      const charges = accounts
+        .map((account) => ({ account, growth: growthOf(account.quota, admission) }))
+        .filter(({ growth }) => listed(growth));
+      try {
+        for (const { account, growth } of charges) {
+          if (!account.counted.has(admission.resource.id))
+            account.used = maxResources(account.used, this.#usedOf(account.quota, admission));
+          account.counted.add(admission.resource.id);
+          refuseIfOver(account.quota, account.used, growth, admission);
+        }
+      } catch (error) {
+        refusals.set(claim, error);
+        continue;
+      }
+      for (const { account, growth } of claim.isDryRun ? [] : charges) {
+        account.used = addResources(account.used, growth);
+        account.isCharged = true;
+      }
+    }
+    for (const { quota, used } of accounts.filter(({ isCharged }) => isCharged)) {
+      const sorted = onlyResources(used, Object.keys(used).sort());
+      if (!(await this.#storage.put(resourceQuotas, { ...quota, status: { ...quota.status, used: sorted } }, quota)))
+        return false;
+    }
+    for (const claim of batch) {
+      if (refusals.has(claim)) claim.reject(refusals.get(claim));
+      else claim.resolve();
+      if (!refusals.has(claim) && !claim.isDryRun) this.inFlight.add(claim);
+    }
+    return true;
+  }
+}
+
+export function resourceQuota(): AdmissionPlugin {
+  const cashiers = new Map<string, Cashier>();
+
+  function claim(admission: Admission, namespace: string, { storage, request, onDone }: Context): Promise<void> {
+    for (const [name, cashier] of cashiers) if (cashier.isIdle) cashiers.delete(name);
+    const cashier = cashiers.get(namespace) ?? new Cashier(storage, namespace);
+    cashiers.set(namespace, cashier);
+    return new Promise((resolve, reject) => {
+      const made = { admission, isDryRun: request.dryRun ?? false, resolve, reject };
+      onDone(() => cashier.inFlight.delete(made));
+      void cashier.submit(made);
+    });
+  }
+
+  return {
+    validate(admission, context) {
+      const { resource, subresource, namespace, object, previous } = admission;
+      if (!namespace || !object || (subresource && subresource !== "resize")) return;
+      const quotas = [...context.storage.list(resourceQuotas, namespace)].filter((quota) =>
+        quotaCovers(quota, resource, object),
+      );
+      for (const quota of resource.id === "pods" && !previous ? quotas : []) {
+        const needs = unstatedNeeds(quota, admission);
+        if (needs.length > 0)
+          throw refusal(admission, `failed quota: ${quota.metadata.name}: must specify ${needs.join("; ")}`);
+      }
+      if (quotas.some((quota) => listed(growthOf(quota, admission)))) return claim(admission, namespace, context);
+    },
+  };
+}

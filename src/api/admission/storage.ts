@@ -1,0 +1,40 @@
+import {
+  persistentVolumeClaims,
+  persistentVolumes,
+  storageClasses,
+  volumeAttributesClasses,
+} from "../../model/generated/resources.ts";
+import type { PersistentVolumeClaim } from "../../model/generated/types.ts";
+import { hasFinalizer, withMetadata } from "../../model/object.ts";
+import { compareQuantities } from "../../model/quantity.ts";
+import { type AdmissionPlugin, refusal } from "./plugin.ts";
+
+const finalizers = new Map([
+  [persistentVolumeClaims.id, "kubernetes.io/pvc-protection"],
+  [persistentVolumes.id, "kubernetes.io/pv-protection"],
+  [volumeAttributesClasses.id, "kubernetes.io/vac-protection"],
+]);
+
+/** Storage that is in use outlives a request to delete it. */
+export const storageProtection: AdmissionPlugin = {
+  mutate({ operation, resource, subresource, object }) {
+    const finalizer = operation === "CREATE" && !subresource && finalizers.get(resource.id);
+    if (!finalizer || !object || hasFinalizer(object, finalizer)) return undefined;
+    return withMetadata(object, { finalizers: [...(object.metadata.finalizers ?? []), finalizer] });
+  },
+};
+
+export const claimResize: AdmissionPlugin = {
+  validate(admission, { storage }) {
+    const { resource, subresource, object, previous } = admission;
+    if (resource.id !== persistentVolumeClaims.id || subresource || !object || !previous) return;
+    const [{ spec }, before] = [object as PersistentVolumeClaim, previous as PersistentVolumeClaim];
+    if (compareQuantities(spec.resources.requests?.storage, before.spec.resources.requests?.storage) <= 0) return;
+    if (before.status.phase !== "Bound")
+      throw refusal(admission, "Only bound persistent volume claims can be expanded");
+    if (storage.get(storageClasses, { name: spec.storageClassName ?? "" })?.allowVolumeExpansion) return;
+    const why =
+      "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must support resize";
+    throw refusal(admission, why);
+  },
+};

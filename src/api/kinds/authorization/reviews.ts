@@ -1,0 +1,76 @@
+import { badRequest, invalid, StatusError } from "../../../model/errors.ts";
+import {
+  localSubjectAccessReviews,
+  selfSubjectAccessReviews,
+  selfSubjectRulesReviews,
+  subjectAccessReviews,
+} from "../../../model/generated/resources.ts";
+import type { SelfSubjectRulesReview, SubjectAccessReview } from "../../../model/generated/types.ts";
+import { deepEqual } from "../../../model/json.ts";
+import type { Resource } from "../../../model/resource.ts";
+import { type Access, decideAccess, grantsOf } from "../../auth/authorize.ts";
+import { defineKind, type Kind } from "../../kind.ts";
+import type { User } from "../../request.ts";
+import { Report } from "../../validation/report.ts";
+
+function validateReview({ metadata, spec }: SubjectAccessReview, isSelf: boolean): void {
+  const { resourceAttributes, nonResourceAttributes, user, groups } = spec;
+  const { namespace } = metadata;
+  const report = new Report();
+  const exactlyOne = "exactly one of nonResourceAttributes or resourceAttributes must be specified";
+  if (resourceAttributes && nonResourceAttributes)
+    report.at("spec.nonResourceAttributes").invalid(nonResourceAttributes, exactlyOne);
+  if (!resourceAttributes && !nonResourceAttributes) report.at("spec.resourceAttributes").invalid(null, exactlyOne);
+  if (!isSelf && !user && !groups)
+    report.at("spec.user").invalid("", "at least one of user or group must be specified");
+  if (!deepEqual({ ...metadata, namespace: undefined, managedFields: undefined }, {}))
+    report.at("metadata").invalid(metadata, "must be empty");
+  if (namespace && resourceAttributes && resourceAttributes.namespace !== namespace) {
+    report
+      .at("spec.resourceAttributes.namespace")
+      .invalid(resourceAttributes.namespace ?? "", "must match metadata.namespace");
+  }
+  if (namespace && nonResourceAttributes)
+    report.at("spec.nonResourceAttributes").invalid(nonResourceAttributes, "is not allowed here");
+  if (report.causes.length > 0) throw invalid({ group: "authorization.k8s.io", kind: "" }, "", report.causes);
+}
+
+function accessOf({ resourceAttributes, nonResourceAttributes }: SubjectAccessReview["spec"], user: User): Access {
+  if (!resourceAttributes)
+    return { user, verb: nonResourceAttributes?.verb ?? "", path: nonResourceAttributes?.path ?? "" };
+  const { verb = "", group = "", resource: plural = "", subresource, namespace, name } = resourceAttributes;
+  return { user, verb, group, plural, subresource, namespace, name };
+}
+
+function accessReviewKind(resource: Resource<SubjectAccessReview>, isSelf: boolean): Kind {
+  return defineKind<SubjectAccessReview>({
+    resource,
+    async answer(review, { storage, request }) {
+      validateReview(review, isSelf);
+      const user = isSelf ? request.user : { username: review.spec.user ?? "", groups: review.spec.groups ?? [] };
+      return { code: 201, body: { ...review, status: { ...decideAccess(storage, accessOf(review.spec, user)) } } };
+    },
+  });
+}
+
+export const subjectAccessReviewKind = accessReviewKind(subjectAccessReviews, false);
+export const localSubjectAccessReviewKind = accessReviewKind(localSubjectAccessReviews, false);
+export const selfSubjectAccessReviewKind = accessReviewKind(selfSubjectAccessReviews, true);
+
+export const selfSubjectRulesReviewKind = defineKind<SelfSubjectRulesReview>({
+  resource: selfSubjectRulesReviews,
+  async answer({ kind, apiVersion, spec }, { storage, request }) {
+    if (!spec.namespace) throw badRequest("no namespace on request");
+    const granted = [...grantsOf(storage, request.user, spec.namespace)].map(({ rules }) => rules);
+    const rules = granted.flatMap((each) => (each instanceof StatusError ? [] : each));
+    const status = {
+      resourceRules: rules.filter((rule) => rule.resources).map(({ nonResourceURLs: _, ...rule }) => rule),
+      nonResourceRules: rules.flatMap(({ verbs, nonResourceURLs }) =>
+        nonResourceURLs ? { verbs, nonResourceURLs } : [],
+      ),
+      incomplete: false,
+      evaluationError: granted.find((each) => each instanceof StatusError)?.message,
+    };
+    return { code: 201, body: { kind, apiVersion, metadata: {}, spec: {}, status } };
+  },
+});

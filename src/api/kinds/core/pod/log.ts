@@ -1,0 +1,95 @@
+import { badRequest, invalid, notFound } from "../../../../model/errors.ts";
+import { pods } from "../../../../model/generated/resources.ts";
+import type { Pod } from "../../../../model/generated/types.ts";
+import type { LogLine } from "../../../../model/node-gateway.ts";
+import { flagIn, integerIn } from "../../../../model/query.ts";
+import { canonicalTime, timeOf } from "../../../../model/time.ts";
+import type { Context } from "../../../context.ts";
+import type { Operation } from "../../../kind.ts";
+import { Report } from "../../../validation/report.ts";
+
+export function targetPod({ request: { namespace, name = "" }, storage }: Context): Pod {
+  const pod = storage.get(pods, { namespace, name });
+  if (!pod) throw notFound(pods, name);
+  return pod;
+}
+
+export function targetContainer({ metadata, spec }: Pod, requested: string | null | undefined): string {
+  const names = [...(spec.initContainers ?? []), ...spec.containers, ...(spec.ephemeralContainers ?? [])].map(
+    ({ name }) => name,
+  );
+  if (requested && !names.includes(requested))
+    throw badRequest(`container ${requested} is not valid for pod ${metadata.name}`);
+  const [only, other] = spec.containers;
+  const chosen = requested || (other ? undefined : only?.name);
+  if (chosen) return chosen;
+  throw badRequest(`a container name must be specified for pod ${metadata.name}, choose one of: [${names.join(" ")}]`);
+}
+
+function optionsOf(query: URLSearchParams, name: string, nowMs: number) {
+  const [tailLines, limitBytes, sinceSeconds] = ["tailLines", "limitBytes", "sinceSeconds"].map((key) =>
+    integerIn(query, key),
+  );
+  const sinceTime = query.get("sinceTime");
+  if (sinceTime && !canonicalTime(sinceTime, "time"))
+    throw badRequest(`sinceTime is not an RFC 3339 time: ${JSON.stringify(sinceTime)}`);
+  const report = new Report();
+  report.at("tailLines").nonNegative(tailLines);
+  if (limitBytes !== undefined && limitBytes < 1) report.at("limitBytes").invalid(limitBytes, "must be greater than 0");
+  if (sinceSeconds !== undefined && sinceTime)
+    report.forbidden("at most one of `sinceTime` or `sinceSeconds` may be specified");
+  else if (sinceSeconds !== undefined && sinceSeconds < 1)
+    report.at("sinceSeconds").invalid(sinceSeconds, "must be greater than 0");
+  if (report.causes.length > 0) throw invalid({ group: "", kind: "PodLogOptions" }, name, report.causes);
+  return { tailLines, limitBytes, sinceMs: sinceSeconds ? nowMs - sinceSeconds * 1000 : timeOf(sinceTime) };
+}
+
+/** Refuses as the kubelet does when the container has no run to show. */
+function requireRun({ metadata, status }: Pod, container: string, previous: boolean): void {
+  const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = status;
+  const found = [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses].find(
+    ({ name }) => name === container,
+  );
+  const subject = `container "${container}" in pod "${metadata.name}"`;
+  if (!found) throw badRequest(`${subject} is not available`);
+  if (previous && !found.lastState.terminated) throw badRequest(`previous terminated ${subject} not found`);
+  const reason = found.lastState.terminated ? undefined : found.state.waiting?.reason;
+  const pulling = { ErrImagePull: "image can't be pulled", ImagePullBackOff: "trying and failing to pull image" };
+  if (reason) throw badRequest(`${subject} is waiting to start: ${pulling[reason as keyof typeof pulling] ?? reason}`);
+}
+
+async function* limited(texts: AsyncIterable<string>, bytesMax = Number.POSITIVE_INFINITY): AsyncIterable<Uint8Array> {
+  let left = bytesMax;
+  for await (const text of texts) {
+    const bytes = Buffer.from(text).subarray(0, left);
+    left -= bytes.length;
+    yield bytes;
+    if (left === 0) return;
+  }
+}
+
+export const podLog: Operation = {
+  type: "operation",
+  verbs: ["get"],
+  responseKind: { group: "", version: "", kind: "Pod" },
+  async handle(_body, context) {
+    const { query = new URLSearchParams(), signal = AbortSignal.abort(), name = "" } = context.request;
+    const { tailLines, limitBytes, sinceMs } = optionsOf(query, name, context.clock.now());
+    const pod = targetPod(context);
+    const container = targetContainer(pod, query.get("container"));
+    if (!pod.spec.nodeName) return { code: 204, body: null, stream: [] };
+    const previous = flagIn(query, "previous") ?? false;
+    requireRun(pod, container, previous);
+    const log = await context.nodes.readLog(pod, { container, previous });
+
+    const stamp = (atMs: number) =>
+      flagIn(query, "timestamps") ? `${new Date(atMs).toISOString().slice(0, -1)}000000Z ` : "";
+    const format = ({ atMs, text }: LogLine) => `${stamp(atMs)}${text}\n`;
+    async function* texts() {
+      const tail = log.lines.slice(Math.max(log.lines.length - (tailLines ?? log.lines.length), 0));
+      yield* tail.filter(({ atMs }) => atMs >= sinceMs).map(format);
+      if (flagIn(query, "follow")) for await (const line of log.follow(signal)) yield format(line);
+    }
+    return { code: 200, body: null, stream: limited(texts(), limitBytes) };
+  },
+};

@@ -1,0 +1,29 @@
+import { byNamespace } from "../../client/indexes.ts";
+import { resourceQuotas } from "../../model/generated/resources.ts";
+import { deepEqual } from "../../model/json.ts";
+import { keyOf } from "../../model/object.ts";
+import { resourceIdOfQuotaName, totalUsage, usageOf } from "../../model/quota.ts";
+import { updateStatus } from "../runner/actions.ts";
+import { objectController } from "../runner/controller.ts";
+
+/** Counts what each quota covers. Admission adds to the count as objects come; only this takes from it. */
+export const resourceQuotaController = objectController({
+  name: "resourcequota",
+  component: "resourcequota-controller",
+  resource: resourceQuotas,
+  everyResource({ previous, next, object: { metadata } }, resource, { view }) {
+    if (!metadata.namespace || view.count(resourceQuotas, byNamespace, metadata.namespace) === 0) return undefined;
+    if (previous && next && deepEqual(usageOf(resource, previous), usageOf(resource, next))) return undefined;
+    return view.inNamespace(resourceQuotas, metadata.namespace).map((quota) => keyOf(quota.metadata));
+  },
+  decide(quota, { view, resources }) {
+    const { hard } = quota.spec;
+    const totals = resources.map((resource) => {
+      const names = Object.keys(hard ?? {}).filter((name) => resourceIdOfQuotaName(name) === resource.id);
+      return names.length > 0
+        ? totalUsage(quota, names, resource, view.inNamespace(resource, quota.metadata.namespace))
+        : {};
+    });
+    return { steps: [updateStatus(resourceQuotas, quota, { hard, used: Object.assign({}, ...totals) })] };
+  },
+});
