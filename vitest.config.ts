@@ -6,7 +6,10 @@ export default defineConfig({
     isolate: false,
     testTimeout: 60_000,
     projects: [
-      { extends: true, test: { name: "node", include: ["src/**/*.test.ts", "test/*.test.ts"] } },
+      {
+        extends: true,
+        test: { name: "node", include: ["src/**/*.test.ts", "test/*.test.ts", "test/simulation/*.test.ts"] },
+      },
       { extends: true, test: { name: "compat", include: ["test/compat/**/*.test.ts"], fileParallelism: false } },
     ],
   },

@@ -1,0 +1,48 @@
+import assert from "node:assert/strict";
+import type { View } from "../../src/client/view.ts";
+import { daemonSets, deployments, jobs, nodes, pods, statefulSets } from "../../src/model/generated/resources.ts";
+import type { DaemonSet, Deployment, Pod, StatefulSet } from "../../src/model/generated/types.ts";
+import { hasLabels } from "../../src/model/label-selector.ts";
+import { controllerOf, isDeleting } from "../../src/model/object.ts";
+import { isPodFinished, isPodReady } from "../../src/model/pods.ts";
+import { namespace } from "./edits.ts";
+
+/** Throws unless every workload has the pods that it asks for, and a status that says so. */
+export function checkConverged(view: View): void {
+  function checkPods(
+    { metadata, spec, status }: Deployment | StatefulSet | DaemonSet,
+    wanted: number,
+    counts: (number | undefined)[],
+  ) {
+    // Pods of an old version that were orphaned on purpose belong to no one.
+    const live = view.select(pods, namespace, spec.selector).filter((pod) => controllerOf(pod) && !isPodFinished(pod));
+    const isCurrent = (pod: Pod) => hasLabels(pod.metadata.annotations, spec.template.metadata.annotations);
+    const settled = live.filter((pod) => isCurrent(pod) && isPodReady(pod) && !isDeleting(pod));
+    assert(
+      live.length === wanted && settled.length === wanted,
+      `${metadata.name} wants ${wanted} pods and has ${live.length}, of which ${settled.length} have settled`,
+    );
+    const isReported =
+      status.observedGeneration === metadata.generation && counts.every((count = 0) => count === wanted);
+    assert(isReported, `${metadata.name} has ${wanted} pods, and the status ${JSON.stringify(status)}`);
+  }
+
+  for (const set of [...view.all(deployments), ...view.all(statefulSets)]) {
+    const { replicas, updatedReplicas, availableReplicas } = set.status;
+    checkPods(set, set.spec.replicas ?? 1, [replicas, updatedReplicas, availableReplicas]);
+  }
+  for (const set of view.all(daemonSets)) {
+    checkPods(set, view.size(nodes), [set.status.updatedNumberScheduled, set.status.numberAvailable]);
+  }
+  for (const { metadata, spec, status } of view.all(jobs)) {
+    const ending = status.conditions?.at(-1)?.type;
+    assert(
+      ending === "Complete" || ending === "Failed",
+      `${metadata.name} has not finished: ${JSON.stringify(status)}`,
+    );
+    if (ending === "Complete")
+      assert.equal(status.succeeded, spec.completions, `${metadata.name} has the wrong number of successes`);
+  }
+  const held = view.all(pods).find(({ metadata }) => metadata.finalizers);
+  assert(!held, `${held?.metadata.name} still has a finalizer`);
+}

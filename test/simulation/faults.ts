@@ -1,0 +1,51 @@
+// A client whose writes fail and whose watches lag, as they do between a controller and a busy server.
+import type { Client } from "../../src/model/client.ts";
+import type { Clock } from "../../src/model/clock.ts";
+import { conflict, internalError } from "../../src/model/errors.ts";
+import type { Random } from "../../src/model/random.ts";
+import type { Resource } from "../../src/model/resource.ts";
+
+/** Chances are in percent. All zero is a perfect network. */
+export interface Weather {
+  conflicts: number;
+  /** The write happens, and its caller is told that it failed. */
+  lostReplies: number;
+  lateEvents: number;
+}
+
+const LATENESS_MAX_MS = 4_000;
+
+/** Once `alive` aborts nothing gets through, as if the process had been killed in the middle of a pass. */
+export function unreliable(client: Client, weather: Weather, clock: Clock, random: Random, alive: AbortSignal): Client {
+  const happens = (percent: number) => random.below(100) < percent;
+
+  async function write<T>(resource: Resource, send: () => Promise<T>): Promise<T> {
+    if (alive.aborted || happens(weather.conflicts)) throw conflict(resource, "injected");
+    const result = await send();
+    if (happens(weather.lostReplies)) throw internalError("injected");
+    return result;
+  }
+
+  return {
+    discover: () => client.discover(),
+    get: (...call) => client.get(...call),
+    list: (...call) => client.list(...call),
+    create: (...call) => write(call[0], () => client.create(...call)),
+    update: (...call) => write(call[0], () => client.update(...call)),
+    patch: (...call) => write(call[0], () => client.patch(...call)),
+    delete: (...call) => write(call[0], () => client.delete(...call)),
+    subresource: (...call) => write(call[1], () => client.subresource(...call)),
+    watch(resource, options, onEvent) {
+      // A late event holds back those behind it: one watch keeps its order, while different kinds drift apart.
+      const held: Parameters<typeof onEvent>[0][] = [];
+      const release = () => {
+        for (const event of held.splice(0)) if (!alive.aborted) onEvent(event);
+      };
+      return client.watch(resource, options, (event) => {
+        if (held.push(event) > 1) return;
+        if (happens(weather.lateEvents)) clock.at(clock.now() + random.below(LATENESS_MAX_MS), release);
+        else release();
+      });
+    },
+  };
+}

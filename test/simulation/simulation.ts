@@ -1,0 +1,111 @@
+// One seed is one run: random edits and faults on the virtual clock, then calm, and everything must converge.
+import { setMaxListeners } from "node:events";
+import { privilegedUser } from "../../src/api/auth/users.ts";
+import { Informers } from "../../src/client/view.ts";
+import { createCluster } from "../../src/cluster/cluster.ts";
+import { selectControllers } from "../../src/cluster/controller-selection.ts";
+import { directClient } from "../../src/cluster/direct-client.ts";
+import { createIdentity } from "../../src/cluster/identity.ts";
+import { VirtualClock } from "../../src/cluster/virtual-clock.ts";
+import { builtInControllers } from "../../src/controllers/index.ts";
+import { runControllers } from "../../src/controllers/runner/runner.ts";
+import { messageOf } from "../../src/model/errors.ts";
+import { jobs } from "../../src/model/generated/resources.ts";
+import { seededRandom } from "../../src/model/random.ts";
+import { checkConverged } from "./convergence.ts";
+import { Edits } from "./edits.ts";
+import { unreliable } from "./faults.ts";
+import { checkDecision, jobLedger } from "./invariants.ts";
+
+const START_MS = Date.parse("2030-01-01T00:00:00Z");
+const EDITS_PER_RUN = 25;
+const PAUSES_MS = [0, 0, 300, 1_000, 2_000, 5_000, 20_000];
+const CALM_STEP_MS = 30_000;
+const CALM_STEPS_MAX = 60;
+
+/** These run apart from the cluster, behind the faulty client, with informers of their own. */
+const underTest = ["deployment", "replicaset", "daemonset", "statefulset", "job"];
+const identity = createIdentity();
+
+/** Resolves with the story of the run. Rejects with an error that has the seed and the story so far. */
+export async function simulate(seed: number): Promise<string[]> {
+  const clock = new VirtualClock(START_MS);
+  const random = seededRandom(seed);
+  const story: string[] = [];
+  const log = (line: string) => void story.push(`${((clock.now() - START_MS) / 1000).toFixed(1).padStart(7)}s ${line}`);
+  const violations: Error[] = [];
+  const reportError = (context: string, error: unknown) => {
+    if (!messageOf(error).includes("injected"))
+      violations.push(new Error(`${context}: ${messageOf(error)}`, { cause: error }));
+  };
+  const advance = async (durationMs: number) => {
+    await clock.advance(durationMs);
+    if (violations.length > 0) throw violations[0];
+  };
+
+  const controllers = underTest.map((name) => `-${name}`);
+  const cluster = await createCluster({ clock, random, identity, reportError, controllers });
+  const weather = { conflicts: random.below(20), lostReplies: random.below(5), lateEvents: random.below(30) };
+  let life = new AbortController();
+  async function restartControllers(): Promise<void> {
+    life.abort();
+    life = new AbortController();
+    setMaxListeners(0, life.signal);
+    const environment = { clock, reportError, signal: life.signal };
+    const direct = directClient(
+      cluster.api,
+      privilegedUser("system:kube-controller-manager"),
+      "kube-controller-manager",
+    );
+    const client = unreliable(direct, weather, clock, random, life.signal);
+    const informers = new Informers(client, environment);
+    const chosen = selectControllers(builtInControllers({ rootCertificate: "" }), underTest);
+    await runControllers(chosen, {
+      environment,
+      informers,
+      random,
+      clientFor: () => client,
+      onDecision: checkDecision,
+    });
+  }
+
+  try {
+    const checkJob = jobLedger();
+    cluster.informers.of(jobs).subscribe(({ object }) => checkJob(object));
+    const edits = new Edits(cluster.client, random, log);
+    log(`faults in percent: ${JSON.stringify(weather)}`);
+    await restartControllers();
+    await edits.populate();
+    for (let count = 0; count < EDITS_PER_RUN; count++) {
+      await advance(PAUSES_MS[random.below(PAUSES_MS.length)] ?? 0);
+      await edits.any();
+      if (random.below(8) > 0) continue;
+      // A few turns in, so that the restart cuts passes short.
+      for (let turns = random.below(6); turns > 0; turns--) await new Promise<void>((resolve) => clock.defer(resolve));
+      log("restart the controllers");
+      await restartControllers();
+    }
+
+    Object.assign(weather, { conflicts: 0, lostReplies: 0, lateEvents: 0 });
+    await advance(0);
+    await edits.mend();
+    for (let steps = 1; ; steps++) {
+      await advance(CALM_STEP_MS);
+      try {
+        checkConverged(cluster.informers);
+        break;
+      } catch (error) {
+        if (steps === CALM_STEPS_MAX) throw error;
+      }
+      await edits.unstick();
+    }
+    log(`converged at revision ${await cluster.store.barrier()}`);
+    return story;
+  } catch (cause) {
+    const replay = `Replay it with: npm run simulate -- 1 ${seed}`;
+    throw new Error([`seed ${seed}: ${messageOf(cause)}`, ...story, replay].join("\n"), { cause });
+  } finally {
+    life.abort();
+    await cluster.stop();
+  }
+}
