@@ -102,6 +102,20 @@ test.each([
   expect((await cluster.list(pods)).flatMap(({ metadata }) => metadata.finalizers ?? [])).toEqual([]);
 });
 
+test("pods that fail within a moment of each other are judged together", async () => {
+  const cluster = await startCluster();
+  await cluster.apply(
+    job("task", { parallelism: 3, backoffLimit: 0, annotations: { "sim.wherry/run-for": "forever" } }),
+  );
+  for (const { metadata } of (await cluster.list(pods)).slice(0, 2)) {
+    await cluster.patch(pods, metadata.name, { status: { phase: "Failed" } }, { subresource: "status" });
+    await cluster.advance("500ms");
+  }
+  await cluster.advance("1m");
+  expect(cluster.history({ kind: "Pod", verb: "delete" }).map(({ atMs }) => atMs)).toEqual([2_000]);
+  expect((await cluster.get(jobs, "task")).status.failed).toBe(3);
+});
+
 const lingers = { "sim.wherry/run-for": "forever", "sim.wherry/stop-after": "25s" };
 
 test.each([

@@ -16,7 +16,7 @@ import { type Census, takeCensus } from "./census.ts";
 import { isTracked, TRACKING_FINALIZER, untrack } from "./job-pod.ts";
 import { noStaffing, staffingOf } from "./staffing.ts";
 import { tally } from "./tally.ts";
-import { deadlineMs, type Verdict, verdictOn } from "./verdict.ts";
+import { deadlineMs, gatherUntilMs, type Verdict, verdictOn } from "./verdict.ts";
 
 const ownership: Ownership<Job, Pod> = {
   owners: jobs,
@@ -46,6 +46,8 @@ function decide(job: Job, { view, nowMs }: Observation): Decision {
   const { owned, steps } = claim(ownership, job, view);
   if (steps.length > 0) return { steps };
   const census = takeCensus(job, owned);
+  const wakeAtMs = gatherUntilMs(census, nowMs);
+  if (wakeAtMs > nowMs) return { wakeAtMs };
   const verdict = verdictOn(census, nowMs);
   return verdict ? windDown(census, verdict, nowMs) : carryOn(census, nowMs);
 }

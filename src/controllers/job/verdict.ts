@@ -2,7 +2,8 @@
 import type { Job, Pod } from "../../model/generated/types.ts";
 import { timeOf } from "../../model/time.ts";
 import { sumOf } from "../shared/lists.ts";
-import type { Census } from "./census.ts";
+import { endedAtMs } from "./back-off.ts";
+import { type Census, hasSucceeded } from "./census.ts";
 import { hasFailed } from "./job-pod.ts";
 import { metSuccessRule, rulingOn } from "./policies.ts";
 
@@ -14,6 +15,22 @@ export interface Verdict {
 
 const success = (reason: string, message: string): Verdict => ({ type: "SuccessCriteriaMet", reason, message });
 const failure = (reason: string, message: string): Verdict => ({ type: "FailureTarget", reason, message });
+
+/** At least a second after a time that was cut to the second. */
+const GATHERING_MS = 2_000;
+
+/**
+ * Upstream looks at pods once a second, so those that end together are judged together: three that fail at once are
+ * not two deleted and one failed. We wait for the same effect, but only when an ending could seal the Job's fate.
+ */
+export function gatherUntilMs({ job, active, tracked }: Census, nowMs: number): number {
+  if (active.length === 0 || recordedVerdict(job)) return nowMs;
+  const isDecisive = (pod: Pod) => pod.status.phase === "Failed" || (hasSucceeded(pod) && job.spec.successPolicy);
+  const firstMs = tracked
+    .filter(isDecisive)
+    .reduce((min, pod) => Math.min(min, endedAtMs(pod)), Number.POSITIVE_INFINITY);
+  return firstMs <= nowMs ? firstMs + GATHERING_MS : nowMs;
+}
 
 export function verdictOn(census: Census, nowMs: number): Verdict | undefined {
   return recordedVerdict(census.job) ?? failureOf(census, nowMs) ?? successOf(census);
