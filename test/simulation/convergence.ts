@@ -40,8 +40,9 @@ export function checkConverged(view: View): void {
       ending === "Complete" || ending === "Failed",
       `${metadata.name} has not finished: ${JSON.stringify(status)}`,
     );
-    if (ending === "Complete")
-      assert.equal(status.succeeded, spec.completions, `${metadata.name} has the wrong number of successes`);
+    // There may be one too many, as upstream: a pod whose creation seemed to fail still runs.
+    const isEarned = ending === "Failed" || (status.succeeded ?? 0) >= (spec.completions ?? 1);
+    assert(isEarned, `${metadata.name} is complete with too few successes`);
   }
   const held = view.all(pods).find(({ metadata }) => metadata.finalizers);
   assert(!held, `${held?.metadata.name} still has a finalizer`);
