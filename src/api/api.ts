@@ -132,6 +132,7 @@ export class Api {
       warned.add(message);
     };
     const kind = this.#kindFor(request);
+    if (kind.deprecation) warn(kind.deprecation);
     const { authorize } = this;
     return {
       request,
