@@ -71,6 +71,8 @@ export interface KindDefinition<T extends KubeObject> {
   readonly schema?: StructSchema;
   /** A DNS subdomain, if absent. */
   readonly nameFormat?: Format;
+  /** Built-in kinds otherwise refuse a finalizer that is neither standard nor prefixed with a domain. */
+  readonly acceptsAnyFinalizer?: boolean;
   readonly defaults?: Defaults;
   /** A warning for every request on the resource. */
   readonly deprecation?: string;
@@ -159,4 +161,19 @@ export function statusFacet<T extends KubeObject & { readonly spec?: unknown }>(
     prepare: (next, previous) => (next.spec === previous.spec ? next : { ...next, spec: previous.spec }),
     ...differences,
   };
+}
+
+/** A `status` subresource that leaves even the metadata as it was. */
+export function bareStatusFacet<T extends KubeObject & { readonly status: unknown }>(
+  validate?: Facet<T>["validate"],
+): Facet<T> {
+  return statusFacet<T>({
+    ignored: [["metadata"], ["spec"]],
+    prepare: ({ metadata: { managedFields }, status }, previous) => ({
+      ...previous,
+      metadata: { ...previous.metadata, managedFields },
+      status,
+    }),
+    validate,
+  });
 }

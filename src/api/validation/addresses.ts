@@ -84,7 +84,7 @@ const specialRanges = [
 /** An address that traffic may be sent to from anywhere in the cluster. */
 export const routableAddress: Format = (text) => {
   const address = parseAddress(text);
-  if (!address) return sloppyAddress(text);
+  if (!address) return ["must be a valid IP address"];
   return specialRanges
     .filter(({ ranges }) => ranges.some((range) => contains(range, address)))
     .map(({ what }) => `may not be ${what}`);
@@ -94,8 +94,10 @@ export const routableAddress: Format = (text) => {
 export function validateDualStack(texts: readonly string[], at: Report): void {
   if (texts.length < 2) return;
   const families = texts.map((text) => (parseAddress(text) ?? parseRange(text))?.family);
-  if (families.includes(undefined)) return;
-  if (new Set(families).size < texts.length) at.invalid(texts, "may hold no more than one entry for each IP family");
+  const isReadable = !families.includes(undefined);
+  if (!isReadable) at.internal("the families of malformed addresses cannot be compared");
+  if (!isReadable || new Set(families).size < texts.length)
+    at.invalid(texts, "may hold no more than one entry for each IP family");
 }
 
 const future = "will be considered invalid in a future Kubernetes release";

@@ -73,7 +73,7 @@ export function validateFullyQualifiedDomain(text: string, at: Report): void {
 export function validateDriverName(name: string, at: Report): void {
   if (!name) at.required();
   at.atMostBytes(name, 63);
-  for (const problem of name ? dnsSubdomain(name.toLowerCase()) : []) at.invalid(name, problem);
+  for (const problem of dnsSubdomain(name.toLowerCase())) at.invalid(name, problem);
 }
 
 export const caselessQualifiedName: Format = (text) => qualifiedName(text.toLowerCase());

@@ -56,7 +56,19 @@ function validateFinalizers(finalizers: readonly string[] = [], at: Report): voi
   }
 }
 
-function validateIdentity({ name, generateName, namespace }: ObjectMeta, nameFormat: Format, at: Report): void {
+const standardFinalizers = ["kubernetes", "orphan", "foregroundDeletion"];
+
+export function validateFinalizerDomain(finalizer: string, at: Report): void {
+  if (!finalizer.includes("/") && !standardFinalizers.includes(finalizer)) {
+    at.invalid(finalizer, "must be a standard finalizer or have a domain prefix");
+  }
+}
+
+function validateIdentity(
+  { name, generateName, namespace, generation }: ObjectMeta,
+  nameFormat: Format,
+  at: Report,
+): void {
   if (generateName) {
     // A prefix may end in the dash that the suffix will follow.
     const problems = nameFormat(generateName.replace(/(?<=.)-$/, "a"));
@@ -65,6 +77,7 @@ function validateIdentity({ name, generateName, namespace }: ObjectMeta, nameFor
   if (name) at.at("name").format(name, nameFormat);
   else at.at("name").required("name or generateName is required");
   if (namespace) at.at("namespace").format(namespace, dnsLabel);
+  at.at("generation").nonNegative(generation);
 }
 
 function validateChange(next: ObjectMeta, previous: ObjectMeta, at: Report): void {

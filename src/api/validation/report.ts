@@ -63,6 +63,10 @@ export class Report {
     this.#note("FieldValueNotSupported", `Unsupported value: ${show(value)}`, choices);
   }
 
+  internal(why: string): void {
+    this.#note("InternalError", "Internal error", why);
+  }
+
   duplicate(value: unknown): void {
     this.#note("FieldValueDuplicate", `Duplicate value: ${show(value)}`);
   }

@@ -2,7 +2,7 @@ import { dnsSubdomain } from "../../model/names.ts";
 import type { KubeObject } from "../../model/object.ts";
 import { admitValidating } from "../admission/plugin.ts";
 import type { Facet } from "../kind.ts";
-import { validateMetadata } from "../validation/metadata.ts";
+import { validateFinalizerDomain, validateMetadata } from "../validation/metadata.ts";
 import { Report } from "../validation/report.ts";
 import { admissionOf, type Call, refuseIfInvalid } from "./call.ts";
 
@@ -11,6 +11,14 @@ export function validate(call: Call, next: KubeObject, previous?: KubeObject, fa
   const { kind } = call;
   const report = new Report();
   validateMetadata(next.metadata, kind.nameFormat ?? dnsSubdomain, report.at("metadata"), previous?.metadata);
+  if (
+    kind.resource.schemaName &&
+    !kind.acceptsAnyFinalizer &&
+    !facet &&
+    next.metadata.finalizers !== previous?.metadata.finalizers
+  ) {
+    report.at("metadata.finalizers").each(next.metadata.finalizers, validateFinalizerDomain);
+  }
   if (facet && previous) facet.validate?.(next, report, previous, call);
   else kind.validate?.(next, report, previous, call);
   refuseIfInvalid(report, kind.resource, next.metadata.name);

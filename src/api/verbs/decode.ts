@@ -13,6 +13,8 @@ export interface BodyType extends Pick<Kind, "schema" | "defaults" | "hints"> {
 }
 
 const UNKNOWN_FIELDS_REPORTED_MAX = 100;
+const DUPLICATE_OWNERS =
+  ".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed";
 
 export function normalize(
   { schema, defaults }: BodyType,
@@ -58,7 +60,18 @@ export function decode(
     throw error instanceof DecodeError ? fail(error.message) : error;
   }
   checkFields(type, unknown, context, fail);
-  return placed(object, expected.namespaced, context);
+  return placed(withDistinctOwners(object, previous, context), expected.namespaced, context);
+}
+
+function withDistinctOwners(object: KubeObject, previous: KubeObject | undefined, { warn }: Context): KubeObject {
+  const owners = object.metadata.ownerReferences;
+  if (!owners || owners.length < 2 || owners === previous?.metadata.ownerReferences) return object;
+  const byContent = new Map(owners.map((owner, index) => [JSON.stringify(owner), index] as const).reverse());
+  if (byContent.size === owners.length) return object;
+  const kept = new Set(byContent.values());
+  const repeated = owners.filter((_, index) => !kept.has(index)).map(({ uid }) => uid);
+  warn(`${DUPLICATE_OWNERS}: ${repeated.join(", ")}`);
+  return withMetadata(object, { ownerReferences: owners.filter((_, index) => kept.has(index)) });
 }
 
 function checkFields(type: BodyType, unknown: string[], context: Context, fail: (why: string) => StatusError): void {

@@ -25,7 +25,7 @@ const scaleUp: HPAScalingRules = {
 };
 const scaleDown: HPAScalingRules = { selectPolicy: "Max", policies: [doubling] };
 
-function defaultBehavior(behavior: HorizontalPodAutoscalerBehavior): HorizontalPodAutoscalerBehavior {
+export function defaultBehavior(behavior: HorizontalPodAutoscalerBehavior): HorizontalPodAutoscalerBehavior {
   return withChanges(behavior, {
     scaleUp: withDefaults(behavior.scaleUp ?? {}, scaleUp),
     scaleDown: withDefaults(behavior.scaleDown ?? {}, scaleDown),
@@ -38,7 +38,7 @@ function targetOf(
 ): string {
   const versus = (current: string | undefined, target: string | undefined) =>
     `${current ?? "<unknown>"}/${target ?? "<nil>"}`;
-  if (pods) return versus(status?.pods?.current.averageValue, pods.target.averageValue);
+  if (pods) return versus(status?.pods && (status.pods.current.averageValue ?? "<nil>"), pods.target.averageValue);
   const outside = external ?? object;
   if (outside) {
     const [{ value, averageValue }, current] = [outside.target, (status?.external ?? status?.object)?.current];

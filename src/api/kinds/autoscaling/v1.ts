@@ -14,7 +14,7 @@ import { structSchema } from "../../../model/schema.ts";
 import { defineKind, statusFacet } from "../../kind.ts";
 import { filling } from "../defaults.ts";
 import { columnsThrough } from "../views.ts";
-import { autoscalerColumns, cpuMetric } from "./autoscaler.ts";
+import { autoscalerColumns, cpuMetric, defaultBehavior } from "./autoscaler.ts";
 import { flattenMetric, nestMetric } from "./v1-metrics.ts";
 import { validateAutoscaler, validateAutoscalerStatus } from "./validation.ts";
 
@@ -90,7 +90,8 @@ function converted({ metadata, spec, status }: AutoscalerV1, annotations: String
       conditions: read("conditions"),
     },
   };
-  return canonicalize(stored, structSchema("HorizontalPodAutoscaler"));
+  const defaults = { HorizontalPodAutoscalerBehavior: defaultBehavior };
+  return canonicalize(stored, structSchema("HorizontalPodAutoscaler"), { defaults });
 }
 
 function toStored(view: AutoscalerV1): HorizontalPodAutoscaler {

@@ -43,7 +43,7 @@ function defaultJob(job: Job): Job {
   });
 }
 
-function generatedLabels({ metadata: { name, uid } }: Job): Record<string, string> {
+function generatedLabels({ metadata: { name = "", uid } }: Job): Record<string, string> {
   return { "controller-uid": uid, "job-name": name, [UID_LABEL]: uid, "batch.kubernetes.io/job-name": name };
 }
 
@@ -116,7 +116,7 @@ function validateJob(job: Job, root: Report, previous: Job | undefined): void {
   at.requiredFields(spec, "selector");
   validateLabelSelector(spec.selector, at.at("selector"));
   if (isWellFormed(spec.selector)) validateSelectsTemplate(spec, at);
-  const lastHostname = `${metadata.name}-${(spec.completions ?? 0) - 1}`;
+  const lastHostname = `${metadata.name ?? ""}-${(spec.completions ?? 0) - 1}`;
   if (spec.completionMode === "Indexed" && (spec.completions ?? 0) > 0 && dnsLabel(lastHostname).length > 0) {
     root
       .at("metadata.name")

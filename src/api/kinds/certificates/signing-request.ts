@@ -59,7 +59,7 @@ function validateCertificate(encoded: string, at: Report): void {
   }
 }
 
-function validateStatus({ status }: Request, root: Report, { status: before }: Request): void {
+function validateStatus({ status }: Request, root: Report, { status: before }: Request, { request }: Context): void {
   const list = root.at("status.conditions");
   const types = new Set<string>();
   list.each(status.conditions, (condition, at) => {
@@ -75,6 +75,12 @@ function validateStatus({ status }: Request, root: Report, { status: before }: R
   for (const type of finalTypes) {
     if (findCondition(before.conditions, type) && !types.has(type))
       list.forbidden(`updates may not remove a condition of type "${type}"`);
+  }
+  for (const type of request.subresource === "approval" ? [] : decisions) {
+    const [count = 0, countBefore = 0] = [status, before].map(
+      ({ conditions = [] }) => conditions.filter((each) => each.type === type).length,
+    );
+    if (count > countBefore) list.forbidden(`only the approval subresource may add a condition of type "${type}"`);
   }
   if (before.certificate && isNewCertificate)
     root.at("status.certificate").forbidden("updates may not modify existing certificate content");
@@ -99,12 +105,13 @@ function stamped(
 
 /** Only `approval` decides, so a signer's write keeps the decision that was there. */
 function prepareStatus(next: Request, previous: Request, context: Context): Request {
-  const isDecision = ({ type }: RequestCondition) => decisions.includes(type);
-  const decided = previous.status.conditions?.filter(isDecision) ?? [];
-  const kept = (next.status.conditions ?? []).flatMap((each) =>
-    isDecision(each) ? (findCondition(decided, each.type) ?? []) : each,
+  const isOnly = ({ type }: RequestCondition) =>
+    next.status.conditions?.filter((each) => each.type === type).length === 1;
+  const kept = next.status.conditions?.map(
+    (each) =>
+      (decisions.includes(each.type) && isOnly(each) && findCondition(previous.status.conditions, each.type)) || each,
   );
-  const conditions = stamped([...new Set([...kept, ...decided])], previous, context);
+  const conditions = stamped(kept, previous, context);
   return { ...next, spec: previous.spec, status: { ...next.status, conditions } };
 }
 

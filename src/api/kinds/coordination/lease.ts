@@ -11,6 +11,7 @@ export const leaseKind = defineKind<Lease>({
     at.at("spec.leaseDurationSeconds").positive(spec.leaseDurationSeconds);
     at.at("spec.leaseTransitions").nonNegative(spec.leaseTransitions);
   },
+  acceptsAnyFinalizer: true,
   createsOnUpdate: true,
   requiresResourceVersion: true,
   columns: [nameColumn, { name: "Holder", cell: ({ spec }) => spec.holderIdentity ?? "" }, ageColumn],

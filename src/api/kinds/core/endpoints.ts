@@ -3,7 +3,7 @@ import type { EndpointAddress, EndpointSubset, Endpoints } from "../../../model/
 import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../model/names.ts";
 import { abridged, ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
-import { addressWarnings, routableAddress } from "../../validation/addresses.ts";
+import { addressWarnings, routableAddress, sloppyAddress } from "../../validation/addresses.ts";
 import { protocols, validatePort } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { filling } from "../defaults.ts";
@@ -11,9 +11,10 @@ import { filling } from "../defaults.ts";
 const addressLists = ["addresses", "notReadyAddresses"] as const;
 
 function validateAddress({ ip, hostname, nodeName }: EndpointAddress, at: Report): void {
-  at.at("ip").format(ip, routableAddress);
+  at.at("ip").format(ip, sloppyAddress);
   at.at("hostname").formatIfSet(hostname, dnsLabel);
   if (nodeName !== undefined) at.at("nodeName").format(nodeName, dnsSubdomain);
+  at.at("ip").format(ip, routableAddress);
 }
 
 function validateSubset(subset: EndpointSubset, at: Report): void {

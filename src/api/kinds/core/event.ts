@@ -5,7 +5,7 @@ import { ageOf, nameColumn } from "../../columns.ts";
 import { type Column, defineKind } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 
-export function validateEvent(event: Event, at: Report): void {
+export function validateEvent(event: Event, at: Report, controllerField = "reportingComponent"): void {
   const { namespace } = event.metadata;
   const about = event.involvedObject.namespace;
   const isMisplaced = event.eventTime
@@ -14,8 +14,8 @@ export function validateEvent(event: Event, at: Report): void {
   if (isMisplaced) at.at("involvedObject.namespace").invalid(about ?? "", "does not match event.namespace");
   // An event with an `eventTime` is of the newer style, which is held to more.
   if (!event.eventTime) return;
-  at.requiredFields(event, "reportingComponent");
-  at.at("reportingComponent").format(event.reportingComponent, qualifiedName);
+  if (!event.reportingComponent) at.at(controllerField).required();
+  at.at(controllerField).format(event.reportingComponent, qualifiedName);
   for (const [field, lengthMax] of [
     ["reportingInstance", 128],
     ["action", 128],
@@ -69,7 +69,8 @@ export const referenceFields = [
 export const eventKind = defineKind<Event>({
   resource: events,
   nameFormat: pathSegment,
-  validate: validateEvent,
+  acceptsAnyFinalizer: true,
+  validate: (event, at) => validateEvent(event, at),
   createsOnUpdate: true,
   selectableFields: {
     ...Object.fromEntries(

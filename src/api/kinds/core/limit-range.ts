@@ -2,7 +2,9 @@ import { limitRanges } from "../../../model/generated/resources.ts";
 import type { LimitRange, LimitRangeItem } from "../../../model/generated/types.ts";
 import { deepEqual, own } from "../../../model/json.ts";
 import { qualifiedName } from "../../../model/names.ts";
+import { withMetadata } from "../../../model/object.ts";
 import { compareQuantities, milliOf } from "../../../model/quantity.ts";
+import { randomUid } from "../../../model/random.ts";
 import { defineKind } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { canOvercommit, containerResourceName, resourceName } from "../../validation/resources.ts";
@@ -63,6 +65,8 @@ function validateItem(given: LimitRangeItem, at: Report): void {
 export const limitRangeKind = defineKind<LimitRange>({
   resource: limitRanges,
   defaults: { LimitRangeItem: defaultItem },
+  prepare: (next, _previous, { random }) =>
+    next.metadata.name ? next : withMetadata(next, { name: randomUid(random) }),
   validate({ spec }, root) {
     const types = new Set<string>();
     root.at("spec.limits").each(spec.limits, (item, at) => {

@@ -5,10 +5,10 @@ import { dnsLabel, qualifiedName } from "../../../model/names.ts";
 import { isDeleting, withMetadata } from "../../../model/object.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind, statusFacet } from "../../kind.ts";
+import { validateFinalizerDomain } from "../../validation/metadata.ts";
 import type { Report } from "../../validation/report.ts";
 
 const NAME_LABEL = "kubernetes.io/metadata.name";
-const standardFinalizers = ["kubernetes", "orphan", "foregroundDeletion"];
 
 function withNameLabel(namespace: Namespace): Namespace {
   const { name, labels } = namespace.metadata;
@@ -18,9 +18,7 @@ function withNameLabel(namespace: Namespace): Namespace {
 
 function validateFinalizer(finalizer: string, at: Report): void {
   at.format(finalizer, qualifiedName);
-  if (!finalizer.includes("/") && !standardFinalizers.includes(finalizer)) {
-    at.invalid(finalizer, "must be a standard finalizer or have a domain prefix");
-  }
+  validateFinalizerDomain(finalizer, at);
 }
 
 export const namespaceKind = defineKind<Namespace>({
@@ -33,7 +31,11 @@ export const namespaceKind = defineKind<Namespace>({
   prepare(next, previous) {
     if (previous) return { ...next, spec: previous.spec };
     // A generated name was not yet known when defaults were applied.
-    return { ...withNameLabel(next), spec: { finalizers: [...new Set(next.spec.finalizers).add("kubernetes")] } };
+    const { finalizers = [] } = next.spec;
+    return {
+      ...withNameLabel(next),
+      spec: { finalizers: finalizers.includes("kubernetes") ? finalizers : [...finalizers, "kubernetes"] },
+    };
   },
   validate({ spec }, at) {
     for (const finalizer of spec.finalizers ?? []) validateFinalizer(finalizer, at.at("spec.finalizers"));

@@ -106,7 +106,7 @@ export const persistentVolumeClaimKind = defineKind<PersistentVolumeClaim>({
   defaults: storageDefaults,
   prepare: (next, previous) => withChanges(next, { spec: withDataSources(next.spec, previous?.spec) }),
   validate(next, at, previous) {
-    if (next.spec !== previous?.spec) validateClaimSpec(next.spec, at.at("spec"));
+    if (next.spec !== previous?.spec) validateClaimSpec(next.spec, at.at("spec"), !previous);
     if (previous) validateChange(next, previous, at);
   },
   warnings: (next) => [...classAnnotationWarnings(next), ...claimSpecWarnings(next.spec, "spec")],

@@ -15,7 +15,7 @@ import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind, statusFacet } from "../../kind.ts";
 import { validateDriverName, withoutBacksteps } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
-import { fractionalByteWarnings, validateNonNegativeAmount } from "../../validation/resources.ts";
+import { validateNonNegativeAmount } from "../../validation/resources.ts";
 import { filling } from "../defaults.ts";
 import { validateAccessModes, volumeModes } from "../pod-spec/claim-spec.ts";
 import { storageDefaults } from "../pod-spec/defaults.ts";
@@ -73,6 +73,31 @@ const sourceChecks: SourceChecks<PersistentVolumeSpec> = {
   csi: validateCsi,
 };
 
+const sources: readonly (keyof PersistentVolumeSpec)[] = [
+  "hostPath",
+  "gcePersistentDisk",
+  "awsElasticBlockStore",
+  "glusterfs",
+  "flocker",
+  "nfs",
+  "rbd",
+  "quobyte",
+  "cephfs",
+  "iscsi",
+  "cinder",
+  "fc",
+  "flexVolume",
+  "azureFile",
+  "vsphereVolume",
+  "photonPersistentDisk",
+  "portworxVolume",
+  "azureDisk",
+  "scaleIO",
+  "local",
+  "storageos",
+  "csi",
+];
+
 function validateCapacity({ capacity }: PersistentVolumeSpec, at: Report): void {
   if (!capacity) at.required();
   if (Object.keys(capacity ?? {}).join() !== "storage") at.unsupported(capacity, ["storage"]);
@@ -101,8 +126,9 @@ export function validateVolumeSpec(spec: PersistentVolumeSpec, isInline: boolean
     at.at("nodeAffinity").requiredFields(nodeAffinity, "required");
     validateNodeSelector(nodeAffinity.required, at.at("nodeAffinity.required"));
   }
-  const hasSource = validateOneSource(spec, sourceChecks, at, { cephfs: "cephFS" });
-  if (spec.local && !nodeAffinity) at.at("nodeAffinity").required("a local volume needs one");
+  const hasSource = validateOneSource(spec, sourceChecks, sources, at);
+  if (spec.local && !nodeAffinity && sources.find((source) => spec[source]) === "local")
+    at.at("nodeAffinity").required("a local volume needs one");
   if (!hasSource) at.required("must specify a volume type");
   if (spec.hostPath && policy === "Recycle" && posix.normalize(spec.hostPath.path) === "/") {
     at.at("persistentVolumeReclaimPolicy").forbidden("may not be 'Recycle' for a hostPath mount of '/'");
@@ -123,12 +149,13 @@ function validateChange(spec: PersistentVolumeSpec, before: PersistentVolumeSpec
     ...spec.csi,
     controllerExpandSecretRef: before.csi?.controllerExpandSecretRef && spec.csi.controllerExpandSecretRef,
   };
-  const sources = Object.keys(sourceChecks) as (keyof PersistentVolumeSpec)[];
+
   if (sources.some((source) => !deepEqual({ ...spec, csi }[source], before[source]))) {
     at.at("spec.persistentvolumesource").forbidden("spec.persistentvolumesource is immutable after creation");
   }
   at.immutableFields(spec, before, "volumeMode");
-  if (before.nodeAffinity) at.immutableFields(spec, before, "nodeAffinity");
+  if (before.nodeAffinity && spec.nodeAffinity !== before.nodeAffinity)
+    at.at("nodeAffinity").invalid(spec.nodeAffinity, "cannot be changed once it is set");
   if (before.volumeAttributesClassName !== undefined && spec.volumeAttributesClassName === undefined) {
     at.at("spec.volumeAttributesClassName").forbidden("cannot be removed once it is set");
   }
@@ -148,7 +175,7 @@ function volumeWarnings(volume: PersistentVolume): string[] {
     ...classAnnotationWarnings(volume),
     ...(spec.persistentVolumeReclaimPolicy === "Recycle" ? [recycle] : []),
     ...terms.flatMap((term, index) => nodeTermWarnings(term, `spec.nodeAffinity.required.nodeSelectorTerms[${index}]`)),
-    ...fractionalByteWarnings(spec.capacity?.storage, "spec.capacity[storage]"),
+
     ...retiredSourceWarnings(spec, "spec"),
   ];
 }

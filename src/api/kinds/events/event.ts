@@ -85,7 +85,7 @@ export const eventsV1EventKind = defineKind<EventsV1Event>({
   storedAs: { resource: events, toStored, fromStored },
   validate(next, at, previous) {
     const event = toStored(next);
-    validateEvent(event, at);
+    validateEvent(event, at, "reportingController");
     if (previous) validateChange(event, toStored(previous), at);
     else validateNew(event, at);
   },

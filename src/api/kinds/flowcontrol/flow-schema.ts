@@ -8,9 +8,9 @@ import type {
 } from "../../../model/generated/types.ts";
 import { dnsLabel, dnsSubdomain } from "../../../model/names.ts";
 import { ageColumn, nameColumn, orNone } from "../../columns.ts";
-import { defineKind, specChanged } from "../../kind.ts";
+import { bareStatusFacet, defineKind, specChanged } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
-import { conditionsFacet } from "./status.ts";
+import { validateStatus } from "./status.ts";
 
 const verbs = ["create", "delete", "deletecollection", "get", "list", "patch", "proxy", "update", "watch"];
 const subjectFields = new Map<string, keyof FlowcontrolV1Subject>([
@@ -86,7 +86,7 @@ export const flowSchemaKind = defineKind<FlowSchema>({
     at.at("priorityLevelConfiguration.name").requiredFormat(spec.priorityLevelConfiguration.name, dnsSubdomain);
     at.at("rules").each(spec.rules, validateRule);
   },
-  subresources: { status: conditionsFacet() },
+  subresources: { status: bareStatusFacet<FlowSchema>(validateStatus) },
   columns: [
     nameColumn,
     { name: "PriorityLevel", cell: ({ spec }) => spec.priorityLevelConfiguration.name },

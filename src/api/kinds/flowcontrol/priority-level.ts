@@ -5,10 +5,10 @@ import type {
   QueuingConfiguration,
 } from "../../../model/generated/types.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { type Column, defineKind, specChanged } from "../../kind.ts";
+import { bareStatusFacet, type Column, defineKind, specChanged } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { filling, withChanges } from "../defaults.ts";
-import { conditionsFacet } from "./status.ts";
+import { validateStatus } from "./status.ts";
 
 /** A hand of queues is dealt from one hash, which has this many bits to give. */
 const HASH_BITS_MAX = 60;
@@ -66,7 +66,7 @@ export const priorityLevelKind = defineKind<PriorityLevelConfiguration>({
       if (limited) validateLimited(limited, at.at("limited"));
     }
   },
-  subresources: { status: conditionsFacet() },
+  subresources: { status: bareStatusFacet<PriorityLevelConfiguration>(validateStatus) },
   columns: [
     nameColumn,
     { name: "Type", cell: ({ spec }) => spec.type },

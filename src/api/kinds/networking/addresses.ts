@@ -1,10 +1,12 @@
 // IPAddress and ServiceCIDR: the records of which cluster IPs exist and who holds them.
+
 import { ipAddresses, serviceCIDRs } from "../../../model/generated/resources.ts";
 import type { IPAddress, ServiceCIDR } from "../../../model/generated/types.ts";
 import { dnsSubdomain, pathSegment } from "../../../model/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { defineKind, statusFacet } from "../../kind.ts";
+import { bareStatusFacet, defineKind } from "../../kind.ts";
 import { strictAddress, strictRange, validateDualStack } from "../../validation/addresses.ts";
+import type { Report } from "../../validation/report.ts";
 
 function parentOf({ spec: { parentRef } }: IPAddress): string {
   const { group, resource, namespace, name } = parentRef;
@@ -28,21 +30,28 @@ export const ipAddressKind = defineKind<IPAddress>({
   columns: [nameColumn, { name: "ParentRef", cell: parentOf }],
 });
 
+/** A second family may be added, and nothing else may change. */
+function validateGrowth(cidrs: readonly string[], before: readonly string[], at: Report): void {
+  if (cidrs.length < before.length || cidrs.length > 2) return at.immutable(cidrs, before);
+  at.each(before, (range, at, index) => at.immutable(cidrs[index], range));
+  if (cidrs.length === before.length) return;
+  at.at(1).format(cidrs[1] ?? "", strictRange);
+  validateDualStack(cidrs, at);
+}
+
 export const serviceCidrKind = defineKind<ServiceCIDR>({
   resource: serviceCIDRs,
   validate({ spec: { cidrs = [] } }, root, previous) {
     const at = root.at("spec.cidrs");
-    const before = previous?.spec.cidrs ?? [];
-    if (cidrs.length === 0) at.required("at least one CIDR required");
+    if (previous) validateGrowth(cidrs, previous.spec.cidrs ?? [], at);
+    else if (cidrs.length === 0) at.required("at least one CIDR required");
     else if (cidrs.length > 2) at.invalid(cidrs, "may only hold up to 2 values");
     else {
       at.each(cidrs, (range, at) => at.format(range, strictRange));
       validateDualStack(cidrs, at);
     }
-    // A second family may be added, and nothing else may change.
-    if (cidrs.length < before.length || cidrs.length > 2) at.immutable(cidrs, previous ? before : cidrs);
-    else at.each(before, (range, at, index) => at.immutable(cidrs[index], range));
   },
-  subresources: { status: statusFacet() },
+  keepsStatusOnCreate: true,
+  subresources: { status: bareStatusFacet<ServiceCIDR>() },
   columns: [nameColumn, { name: "CIDRs", cell: ({ spec }) => spec.cidrs?.join(",") ?? "" }, ageColumn],
 });

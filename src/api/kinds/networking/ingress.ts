@@ -135,10 +135,10 @@ export const ingressClassKind = defineKind<IngressClass>({
   isNewGeneration: specChanged,
   validate({ spec }, root, previous) {
     const at = root.at("spec");
+    if (previous) at.immutableFields(spec, previous.spec, "controller");
     at.at("controller").atMostBytes(spec.controller, 250);
     validateDomainPrefixedPath(spec.controller ?? "", at.at("controller"));
     if (spec.parameters) validateParameters(spec.parameters, at.at("parameters"));
-    if (previous) at.immutableFields(spec, previous.spec, "controller");
   },
   columns: [
     nameColumn,

@@ -17,13 +17,14 @@ export const runtimeClassKind = defineKind<RuntimeClass>({
     validateContainerAmounts({ limits: overhead?.podFixed }, at.at("overhead"));
     validateLabels(scheduling?.nodeSelector, at.at("scheduling.nodeSelector"));
     const [list, seen] = [at.at("scheduling.tolerations"), new Set<string>()];
-    list.each(scheduling?.tolerations, validateToleration);
+    list.at("tolerations").each(scheduling?.tolerations, validateToleration);
     list.each(scheduling?.tolerations, (each, at) =>
       at.unique(stringifyJson({ ...each, tolerationSeconds: undefined }), seen),
     );
     if (previous) at.immutableFields(next, previous, "handler");
   },
   warnings: ({ scheduling }) => nodeSelectorWarnings(scheduling?.nodeSelector, "scheduling.nodeSelector"),
+  acceptsAnyFinalizer: true,
   createsOnUpdate: true,
   requiresResourceVersion: true,
   columns: [nameColumn, { name: "Handler", cell: ({ handler }) => handler }, ageColumn],

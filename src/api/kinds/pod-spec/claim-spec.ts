@@ -16,17 +16,17 @@ export function validateAccessModes(modes: readonly string[] = [], at: Report): 
   }
 }
 
-function validateDataSource(source: TypedObjectReference | undefined, at: Report): void {
+function validateDataSource(source: TypedObjectReference | undefined, isNew: boolean, at: Report): void {
   if (!source) return;
   at.requiredFields(source, "name", "kind");
   if (!source.apiGroup && source.kind !== "PersistentVolumeClaim") {
     at.invalid(source.kind, "must be 'PersistentVolumeClaim' when there is no apiGroup");
   }
-  at.at("apiGroup").formatIfSet(source.apiGroup, dnsSubdomain);
+  if (isNew) at.at("apiGroup").formatIfSet(source.apiGroup, dnsSubdomain);
   at.at("namespace").formatIfSet(source.namespace, dnsLabel);
 }
 
-export function validateClaimSpec(spec: PersistentVolumeClaimSpec, at: Report): void {
+export function validateClaimSpec(spec: PersistentVolumeClaimSpec, at: Report, isNew = true): void {
   const { dataSource, dataSourceRef } = spec;
   if (!spec.accessModes) at.at("accessModes").required("at least 1 access mode is required");
   validateLabelSelector(spec.selector, at.at("selector"));
@@ -36,8 +36,8 @@ export function validateClaimSpec(spec: PersistentVolumeClaimSpec, at: Report): 
   else if (nanosOf(size) <= 0n) at.at("resources[storage]").invalid(size, "must be greater than zero");
   at.at("storageClassName").formatIfSet(spec.storageClassName, dnsSubdomain);
   at.at("volumeMode").oneOf(spec.volumeMode, volumeModes);
-  validateDataSource(dataSource, at.at("dataSource"));
-  validateDataSource(dataSourceRef, at.at("dataSourceRef"));
+  validateDataSource(dataSource, isNew, at.at("dataSource"));
+  validateDataSource(dataSourceRef, isNew, at.at("dataSourceRef"));
   if (dataSource && dataSourceRef?.namespace) {
     at.invalid(dataSource, "dataSource may not be set when dataSourceRef.namespace is");
   } else if (dataSource && dataSourceRef) {

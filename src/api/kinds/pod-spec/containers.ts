@@ -27,8 +27,9 @@ function validateResizePolicy({ resizePolicy }: Container, spec: PodSpec, list: 
   const names = new Set<string>();
   list.each(resizePolicy, ({ resourceName, restartPolicy }, at) => {
     at.unique(resourceName, names);
-    list.requiredOneOf(resourceName, ["cpu", "memory"]);
-    list.requiredOneOf(restartPolicy, ["NotRequired", "RestartContainer"]);
+    if (resourceName) list.oneOf(resourceName, ["cpu", "memory"]);
+    if (!resourceName || !restartPolicy) list.required("each policy needs a resourceName and a restartPolicy");
+    if (restartPolicy) list.oneOf(restartPolicy, ["NotRequired", "RestartContainer"]);
     if (spec.restartPolicy === "Never" && restartPolicy !== "NotRequired") {
       list.invalid(restartPolicy, "must be 'NotRequired' when `restartPolicy` is 'Never'");
     }
@@ -86,7 +87,6 @@ export function validateContainers(spec: PodSpec, volumes: Volumes, at: Report):
     validateContainer(container, spec, volumes, at);
     at.at("name").unique(container.name, names);
     validateHooksAndProbes(container, graceSeconds, at);
-    at.forbiddenFields(container, ["restartPolicy"], "may be set only for init containers");
   });
   validateHostPorts(spec.containers ?? [], at.at("containers"));
 
@@ -99,7 +99,6 @@ export function validateContainers(spec: PodSpec, volumes: Volumes, at: Report):
     validateHostPorts([container], initList);
     if (isSidecar(container)) return validateHooksAndProbes(container, graceSeconds, at);
     at.forbiddenFields(container, forLongLived, "may not be set for init containers without restartPolicy=Always");
-    if (container.resizePolicy) at.at("resizePolicy").invalid(container.resizePolicy, "may be set only for sidecars");
   });
 
   at.at("ephemeralContainers").each(spec.ephemeralContainers, (container, at) => {

@@ -1,6 +1,6 @@
 import { type Defaults, withDefaults } from "../../../model/canonical.ts";
 import type { Container, PodSpec, Volume } from "../../../model/generated/types.ts";
-import { filling, gating, withChanges, withoutGated } from "../defaults.ts";
+import { filling, gating, mapShared, withChanges, withoutGated } from "../defaults.ts";
 
 const FILE_MODE = 0o644;
 const hostPart = "[a-zA-Z0-9](?:[a-zA-Z0-9-]*[a-zA-Z0-9])?";
@@ -30,10 +30,31 @@ function defaultContainer<T extends Container>(given: T): T {
   }) as T;
 }
 
+/** Image volumes are gated, and go together with their mounts. */
+function withoutImageVolumes(spec: PodSpec): PodSpec {
+  if (!spec.volumes?.some(({ image }) => image)) return spec;
+  const names = new Set(spec.volumes.filter(({ image }) => image).map(({ name }) => name));
+  const unmount = <T extends Container>(container: T): T => ({
+    ...container,
+    volumeMounts: container.volumeMounts?.filter(({ name }) => !names.has(name)),
+  });
+  return {
+    ...spec,
+    volumes: spec.volumes.filter(({ image }) => !image),
+    containers: spec.containers?.map(unmount),
+    initContainers: spec.initContainers?.map(unmount),
+    ephemeralContainers: spec.ephemeralContainers?.map(unmount),
+  };
+}
+
 function defaultPodSpec(spec: PodSpec): PodSpec {
   const account = spec.serviceAccountName ?? spec.serviceAccount;
-  const named = withChanges(spec, { serviceAccountName: account, serviceAccount: account });
-  return withDefaults(withoutGated(named, "hostnameOverride"), podSpecFields);
+  const named = withChanges(withoutImageVolumes(spec), {
+    serviceAccountName: account,
+    serviceAccount: account,
+  });
+  const containers = mapShared(named.containers, gating<Container>("restartPolicy"));
+  return withDefaults(withChanges(named, { containers, hostnameOverride: undefined }), podSpecFields);
 }
 
 const podSpecFields: Partial<PodSpec> = {
@@ -46,7 +67,7 @@ const podSpecFields: Partial<PodSpec> = {
 
 function defaultVolume(volume: Volume): Volume {
   const hasSource = Object.keys(volume).length > 1;
-  return hasSource ? withoutGated(volume, "image") : { ...volume, emptyDir: {} };
+  return hasSource ? volume : { ...volume, emptyDir: {} };
 }
 
 const rbdFields = { pool: "rbd", user: "admin", keyring: "/etc/ceph/keyring" };

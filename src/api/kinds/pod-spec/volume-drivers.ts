@@ -2,23 +2,28 @@
 import type { PersistentVolumeSpec, Volume } from "../../../model/generated/types.ts";
 import { dnsLabel } from "../../../model/names.ts";
 import { matching, withoutBacksteps } from "../../validation/formats.ts";
-import { chosen, type Report } from "../../validation/report.ts";
+import type { Report } from "../../validation/report.ts";
 
 export type SourceChecks<T> = { readonly [Name in keyof T]?: (source: NonNullable<T[Name]>, at: Report) => void };
 
-/** Checks the first source that is set, in the order of `checks`, and refuses any others. */
-export function validateOneSource<T>(
+/** How upstream spells some fields when it refuses a second source. */
+const spellings: Readonly<Record<string, string>> = { cephfs: "cephFS", downwardAPI: "downwarAPI" };
+
+/** Checks the first source that is set, by `order`, and refuses any others. Says whether there was one. */
+export function validateOneSource<T extends object>(
   holder: T,
   checks: SourceChecks<T>,
+  order: readonly (keyof T & string)[],
   at: Report,
-  spellings: Readonly<Record<string, string>> = {},
 ): boolean {
-  const names = chosen(holder, Object.keys(checks) as (keyof T & string)[]);
-  names.forEach((name, index) => {
-    const source = holder[name];
-    if (index > 0) at.at(spellings[name] ?? name).forbidden("may not specify more than 1 volume type");
-    else if (source != null) checks[name]?.(source, at.at(name === "gcePersistentDisk" ? "persistentDisk" : name));
-  });
+  const names = (Object.keys(holder) as (keyof T & string)[]).filter((name) => checks[name] && holder[name]);
+  names
+    .sort((a, b) => order.indexOf(a) - order.indexOf(b))
+    .forEach((name, index) => {
+      const source = holder[name];
+      if (index > 0) at.at(spellings[name] ?? name).forbidden("may not specify more than 1 volume type");
+      else if (source != null) checks[name]?.(source, at.at(name === "gcePersistentDisk" ? "persistentDisk" : name));
+    });
   return names.length > 0;
 }
 

@@ -6,7 +6,7 @@ const removed = (deprecatedIn: number, removedIn: number) =>
 
 const retiredSources: Readonly<Record<string, string>> = {
   photonPersistentDisk: removed(11, 16),
-  gitRepo: "deprecated in v1.11",
+  gitRepo: "deprecated in v1.11, and disabled by default in v1.33+",
   scaleIO: removed(16, 22),
   flocker: removed(22, 25),
   storageos: removed(22, 25),

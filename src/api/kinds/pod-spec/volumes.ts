@@ -87,29 +87,20 @@ function validateEphemeral({ volumeClaimTemplate }: EphemeralVolumeSource, volum
   validateClaimSpec(volumeClaimTemplate.spec, at.at("spec"));
 }
 
-const { hostPath, gcePersistentDisk, awsElasticBlockStore, nfs, iscsi, glusterfs, flocker, ...laterDrivers } =
-  driverChecks;
-
 const sourceChecks: SourceChecks<Volume> = {
+  ...driverChecks,
   emptyDir({ sizeLimit }, at) {
     if (nanosOf(sizeLimit) < 0n) at.at("sizeLimit").forbidden("must not be negative");
   },
-  hostPath,
   gitRepo(source, at) {
     at.requiredFields(source, "repository");
     at.at("directory").formatIfSet(source.directory, descendingPath);
   },
-  gcePersistentDisk,
-  awsElasticBlockStore,
   secret(source, at) {
     at.requiredFields(source, "secretName");
     validateMode(source.defaultMode, at.at("defaultMode"));
     at.at("items").each(source.items, validateKeyToPath);
   },
-  nfs,
-  iscsi,
-  glusterfs,
-  flocker,
   persistentVolumeClaim: (source, at) => at.requiredFields(source, "claimName"),
   downwardAPI(source, at) {
     validateMode(source.defaultMode, at.at("defaultMode"));
@@ -120,7 +111,6 @@ const sourceChecks: SourceChecks<Volume> = {
     validateMode(source.defaultMode, at.at("defaultMode"));
     at.at("items").each(source.items, validateKeyToPath);
   },
-  ...laterDrivers,
   projected: validateProjected,
   csi({ driver, nodePublishSecretRef }, at) {
     validateDriverName(driver, at.at("driver"));
@@ -129,6 +119,38 @@ const sourceChecks: SourceChecks<Volume> = {
   },
   ephemeral: validateEphemeral,
 };
+
+const sourceOrder: readonly (keyof Volume)[] = [
+  "emptyDir",
+  "hostPath",
+  "gitRepo",
+  "gcePersistentDisk",
+  "awsElasticBlockStore",
+  "secret",
+  "nfs",
+  "iscsi",
+  "glusterfs",
+  "flocker",
+  "persistentVolumeClaim",
+  "rbd",
+  "cinder",
+  "cephfs",
+  "quobyte",
+  "downwardAPI",
+  "fc",
+  "flexVolume",
+  "configMap",
+  "azureFile",
+  "vsphereVolume",
+  "photonPersistentDisk",
+  "portworxVolume",
+  "azureDisk",
+  "storageos",
+  "projected",
+  "scaleIO",
+  "csi",
+  "ephemeral",
+];
 
 /** Gives the volumes that have no fault, which are the only ones that containers can mount. */
 export function validateVolumes(
@@ -142,7 +164,7 @@ export function validateVolumes(
     : [];
   list.each(volumes, (volume, at) => {
     const faults = at.causes.length;
-    if (!validateOneSource(volume, sourceChecks, at, { cephfs: "cephFS", downwardAPI: "downwarAPI" })) {
+    if (!validateOneSource(volume, sourceChecks, sourceOrder, at)) {
       at.required("must specify a volume type");
     }
     if (volume.iscsi?.initiatorName !== undefined && `${volume.name}:${volume.iscsi.targetPortal}`.length > 64) {

@@ -126,6 +126,7 @@ export function podWarnings({ metadata: { annotations }, spec }: PodTemplateSpec
   const path = `${prefix}spec`;
   const aboutAnnotation = (key: string, advice: string) =>
     own(annotations, key) === undefined ? [] : [`${prefix}metadata.annotations[${key}]: ${advice}`];
+  const first: string[] = [];
   const seccompAdvice = useField("v1.27", "seccompProfile");
   const warnings = [
     ...placementWarnings(spec, path),
@@ -142,7 +143,7 @@ export function podWarnings({ metadata: { annotations }, spec }: PodTemplateSpec
     const isSaidByPod = ofPod && deepEqual(ofPod, profileOf(own(annotations, APP_ARMOR_PREFIX + name)));
     // A pod's annotation has been copied into its field by now.
     if (!isSaidByPod && (!root || !securityContext?.appArmorProfile)) {
-      warnings.push(
+      (root ? warnings : first).push(
         ...aboutAnnotation(APP_ARMOR_PREFIX + name, 'deprecated since v1.30; use the "appArmorProfile" field instead'),
       );
     }
@@ -159,6 +160,7 @@ export function podWarnings({ metadata: { annotations }, spec }: PodTemplateSpec
     );
   }
   return [
+    ...first,
     ...warnings,
     ...podAffinityWarnings(spec, path),
     ...(spec.dnsConfig?.nameservers ?? []).flatMap((ip, index) =>

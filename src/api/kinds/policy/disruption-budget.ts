@@ -10,6 +10,7 @@ import { validateLabelSelector } from "../../validation/metadata.ts";
 export const disruptionBudgetKind = defineKind<PodDisruptionBudget>({
   resource: podDisruptionBudgets,
   nameFormat: pathSegment,
+  acceptsAnyFinalizer: true,
   isNewGeneration: specChanged,
   validate({ spec }, root) {
     const at = root.at("spec");

@@ -5,30 +5,25 @@ import type { DeviceClaim, DeviceRequest, ExactDeviceRequest } from "../../../mo
 import { dnsLabel, dnsSubdomain } from "../../../model/names.ts";
 import type { Context } from "../../context.ts";
 import type { Report } from "../../validation/report.ts";
-import { gating, withoutGated } from "../defaults.ts";
+import { filling, gating, withoutGated } from "../defaults.ts";
 import { ITEMS_MAX, validateAttributeName, validateConfiguration, validateList, validateSelectors } from "./devices.ts";
 
 const ADMIN_LABEL = "resource.kubernetes.io/admin-access";
 
 function defaultRequest<T extends ExactDeviceRequest>(request: T): T {
   const { allocationMode = "ExactCount" } = request;
-  const supported = withoutGated<ExactDeviceRequest>(request, "tolerations", "capacity");
+  const supported = withoutGated<ExactDeviceRequest>(request, "capacity");
   return withDefaults(supported, { allocationMode, count: allocationMode === "ExactCount" ? 1 : undefined }) as T;
 }
 
 export const claimDefaults: Defaults = {
   ExactDeviceRequest: defaultRequest,
   DeviceSubRequest: defaultRequest,
+  DeviceToleration: filling({ operator: "Equal" }),
   DeviceConstraint: gating("distinctAttribute"),
   AllocationResult: gating("allocationTimestamp"),
   AllocatedDeviceStatus: gating("shareID"),
-  DeviceRequestAllocationResult: gating(
-    "tolerations",
-    "bindingConditions",
-    "bindingFailureConditions",
-    "shareID",
-    "consumedCapacity",
-  ),
+  DeviceRequestAllocationResult: gating("bindingConditions", "bindingFailureConditions", "shareID", "consumedCapacity"),
 };
 
 function validateDemand({ deviceClassName, selectors, allocationMode, count }: ExactDeviceRequest, at: Report): void {

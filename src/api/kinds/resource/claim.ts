@@ -85,9 +85,9 @@ export const resourceClaimKind = defineKind<Claim>({
   resource: resourceV1ResourceClaims,
   defaults: claimDefaults,
   validate({ spec }, at, previous, context) {
-    if (previous) return at.at("spec").immutable(spec, previous.spec);
-    validateAdminAccess(spec.devices, context, at);
+    if (!previous) validateAdminAccess(spec.devices, context, at);
     validateDeviceClaim(spec.devices, at.at("spec.devices"));
+    if (previous) at.at("spec").immutable(spec, previous.spec);
   },
   returnsDeleted: true,
   subresources: {
@@ -110,10 +110,10 @@ export const resourceClaimTemplateKind = defineKind<ResourceClaimTemplate>({
   resource: resourceClaimTemplates,
   defaults: claimDefaults,
   validate({ spec }, at, previous, context) {
-    if (previous) return at.at("spec").immutable(spec, previous.spec);
-    validateAdminAccess(spec.spec.devices, context, at);
+    if (!previous) validateAdminAccess(spec.spec.devices, context, at);
     validateTemplateMetadata(spec.metadata, at.at("spec.metadata"));
     validateDeviceClaim(spec.spec.devices, at.at("spec.spec.devices"));
+    if (previous) at.at("spec").immutable(spec, previous.spec);
   },
   returnsDeleted: true,
   columns: [nameColumn, ageColumn],

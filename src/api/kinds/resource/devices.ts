@@ -31,7 +31,7 @@ export function validateAttributeName(name: string, at: Report): void {
   if (second !== undefined) validateDriverName(first, at);
   at.atMostBytes(second ?? first, 32);
   if (!(second ?? first)) at.required();
-  else for (const problem of identifier(second ?? first)) at.wrongType(name, problem);
+  else for (const problem of identifier(second ?? first)) at.invalid(name, problem);
 }
 
 export function validatePoolName(name: string, at: Report): void {

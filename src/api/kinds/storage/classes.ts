@@ -20,7 +20,8 @@ function validateParameters(parameters: StringMap = {}, at: Report): void {
 }
 
 function validateTopologies(terms: readonly TopologySelectorTerm[] | undefined, list: Report): void {
-  const seen = new Set<string>();
+  // Upstream takes a term with no expressions for a duplicate.
+  const seen = new Set([""]);
   list.each(terms, ({ matchLabelExpressions: expressions = [] }, term) => {
     const [at, keys] = [term.at("matchLabelExpressions"), new Set<string>()];
     at.each(expressions, (expression, at) => {
@@ -59,7 +60,8 @@ export const storageClassKind = defineKind<StorageClass>({
     at.at("reclaimPolicy").oneOf(next.reclaimPolicy || undefined, ["Delete", "Retain"]);
     at.at("volumeBindingMode").oneOf(next.volumeBindingMode, ["Immediate", "WaitForFirstConsumer"]);
     validateTopologies(next.allowedTopologies, at.at("allowedTopologies"));
-    if (previous) at.immutableFields(next, previous, "parameters", "provisioner", "reclaimPolicy", "volumeBindingMode");
+    refuseChanges(next, previous, ["parameters", "provisioner", "reclaimPolicy"], at);
+    if (previous) at.immutableFields(next, previous, "volumeBindingMode");
   },
   warnings: ({ allowedTopologies = [] }) =>
     allowedTopologies.flatMap(({ matchLabelExpressions = [] }, index) =>

@@ -1,4 +1,5 @@
 // What CSI drivers publish about themselves, their nodes and their free space.
+
 import { withDefaults } from "../../../model/canonical.ts";
 import { csiDrivers, csiNodes, csiStorageCapacities } from "../../../model/generated/resources.ts";
 import type {
@@ -10,8 +11,9 @@ import type {
 } from "../../../model/generated/types.ts";
 import { deepEqual } from "../../../model/json.ts";
 import { dnsSubdomain, qualifiedName } from "../../../model/names.ts";
+import { withMetadata } from "../../../model/object.ts";
 import { ageColumn, nameColumn, orNone } from "../../columns.ts";
-import { type Column, defineKind } from "../../kind.ts";
+import { type Column, defineKind, specChanged } from "../../kind.ts";
 import { validateDriverName } from "../../validation/formats.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
 import type { Report } from "../../validation/report.ts";
@@ -41,6 +43,11 @@ export const csiDriverKind = defineKind<CSIDriver>({
   defaults: {
     CSIDriverSpec: (spec) => withDefaults(withoutGated(spec, "nodeAllocatableUpdatePeriodSeconds"), driverFields),
   },
+  // Its generation counts only changes, so a new one has none.
+  prepare: (next, previous) =>
+    previous && specChanged(next, previous)
+      ? withMetadata(next, { generation: (previous.metadata.generation ?? 0) + 1 })
+      : next,
   validate({ spec }, root, previous) {
     const [at, audiences] = [root.at("spec"), new Set<string>()];
     at.at("fsGroupPolicy").oneOf(spec.fsGroupPolicy, ["File", "None", "ReadWriteOnceWithFSType"]);

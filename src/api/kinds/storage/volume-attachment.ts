@@ -2,7 +2,7 @@ import { volumeAttachments } from "../../../model/generated/resources.ts";
 import type { VolumeAttachment, VolumeAttachmentSpec } from "../../../model/generated/types.ts";
 import { dnsSubdomain } from "../../../model/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { defineKind, statusFacet } from "../../kind.ts";
+import { bareStatusFacet, defineKind } from "../../kind.ts";
 import { validateDriverName } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { validateVolumeSpec } from "../core/persistent-volume.ts";
@@ -33,23 +33,15 @@ export const volumeAttachmentKind = defineKind<VolumeAttachment>({
   requiresResourceVersion: true,
   returnsDeleted: true,
   subresources: {
-    status: statusFacet({
-      ignored: [["metadata"], ["spec"]],
-      prepare: (next, previous) => ({
-        ...previous,
-        metadata: { ...previous.metadata, managedFields: next.metadata.managedFields },
-        status: next.status,
-      }),
-      validate({ status }, at) {
-        at.at("status.attachmentMetadata").atMostBytes(
-          Object.entries(status.attachmentMetadata ?? {})
-            .flat()
-            .join(""),
-          256 * 1024,
-        );
-        for (const error of ["attachError", "detachError"] as const)
-          at.at(`status.${error}.message`).atMostBytes(status[error]?.message, 1024);
-      },
+    status: bareStatusFacet<VolumeAttachment>(({ status }, at) => {
+      at.at("status.attachmentMetadata").atMostBytes(
+        Object.entries(status.attachmentMetadata ?? {})
+          .flat()
+          .join(""),
+        256 * 1024,
+      );
+      for (const error of ["attachError", "detachError"] as const)
+        at.at(`status.${error}.message`).atMostBytes(status[error]?.message, 1024);
     }),
   },
   columns: [

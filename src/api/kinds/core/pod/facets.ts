@@ -13,6 +13,7 @@ const isMirror = ({ metadata }: Pod) => metadata.annotations?.[MIRROR] !== undef
 function specFacet(
   take: (next: PodSpec, previous: PodSpec) => Partial<PodSpec>,
   validate: (next: Pod, at: Report, previous: Pod) => void,
+  refusalOf?: (pod: Pod) => string | undefined,
 ): Facet<Pod> {
   return {
     type: "facet",
@@ -24,9 +25,10 @@ function specFacet(
       spec: { ...previous.spec, ...take(next.spec, previous.spec) },
     }),
     validate(next, at, previous) {
+      const refusal = isMirror(previous) ? "static pods cannot be changed in this way" : refusalOf?.(previous);
+      if (refusal) return at.key("").forbidden(refusal);
       validateWholePod(next, at);
-      if (isMirror(previous)) at.forbidden("static pods cannot be changed in this way");
-      else validate(next, at, previous);
+      validate(next, at, previous);
     },
   };
 }
@@ -53,14 +55,13 @@ function takeResources(next: readonly Container[] | undefined, previous: readonl
   });
 }
 
-function unresizablePart({ resources: { requests, limits, claims } }: Container): object {
-  return { claims, requests: without(requests, "cpu", "memory"), limits: without(limits, "cpu", "memory") };
+function unresizablePart({ resources: { requests, limits } }: Container): object {
+  return { requests: without(requests, "cpu", "memory"), limits: without(limits, "cpu", "memory") };
 }
 
 function validateResize({ spec }: Pod, root: Report, previous: Pod): void {
   const at = root.at("spec");
-  if (spec.resources) return at.forbidden("pods with pod-level resources cannot be resized");
-  if (spec.os?.name === "windows") return root.forbidden("Windows pods cannot be resized");
+
   if (qosClassOf(spec) !== previous.status.qosClass)
     at.invalid(previous.status.qosClass, "Pod QOS Class may not change as a result of resizing");
   const running = previous.status.containerStatuses?.find(({ state }) => state.running);
@@ -75,7 +76,7 @@ function validateResize({ spec }: Pod, root: Report, previous: Pod): void {
       if (container.name !== before.name)
         at.at("name").forbidden("containers may not be renamed or reordered on resize");
       if (list === "initContainers" && !isSidecar(container)) {
-        if (!deepEqual(container.resources, before.resources))
+        if (container.resources !== before.resources || container.resizePolicy !== before.resizePolicy)
           faults.add("resources for non-sidecar init containers are immutable");
         return;
       }
@@ -83,11 +84,17 @@ function validateResize({ spec }: Pod, root: Report, previous: Pod): void {
         const isRemoved = Object.keys(before.resources[side] ?? {}).some((name) => !container.resources[side]?.[name]);
         if (isRemoved) at.at("resources").at(side).forbidden(`resource ${side} cannot be removed`);
       }
-      if (!deepEqual(unresizablePart(container), unresizablePart(before)))
+      // Upstream cannot resize a container that uses a claim, whether or not that changes.
+      if (container.resources.claims || !deepEqual(unresizablePart(container), unresizablePart(before)))
         faults.add("only cpu and memory resources are mutable");
     });
   }
   for (const fault of faults) at.forbidden(fault);
+}
+
+function whyUnresizable({ spec }: Pod): string | undefined {
+  if (spec.os?.name === "windows") return "Windows pods cannot be resized";
+  return spec.resources && "pods with pod-level resources cannot be resized";
 }
 
 export const podResize = specFacet(
@@ -96,4 +103,5 @@ export const podResize = specFacet(
     initContainers: takeResources(next.initContainers, previous.initContainers),
   }),
   validateResize,
+  whyUnresizable,
 );

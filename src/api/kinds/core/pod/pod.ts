@@ -22,7 +22,7 @@ export const podKind = defineKind<Pod>({
     ...podSpecDefaults,
     Pod: defaultPod,
     PodStatus: defaultPodStatus,
-    ContainerStatus: gating("allocatedResourcesStatus", "stopSignal"),
+    ContainerStatus: gating("allocatedResourcesStatus"),
   },
   prepare: (next, previous, { clock }) => (previous ? next : prepareNewPod(next, clock.now())),
   isNewGeneration: specChanged,

@@ -39,11 +39,11 @@ export function validateAnnotationChange(next: Pod, previous: Pod, root: Report)
   const [now, before] = [next.metadata.annotations, previous.metadata.annotations];
   if (now === before) return;
   const at = root.at("metadata.annotations");
+  validatePodAnnotations(now, next.spec, at);
   for (const key of Object.keys({ ...before, ...now })) {
     const isFixed = key === MIRROR || key.startsWith(APP_ARMOR_PREFIX);
     if (isFixed && own(now, key) !== own(before, key)) at.key(key).forbidden("may not be added, changed or removed");
   }
-  validatePodAnnotations(now, next.spec, at);
 }
 
 function validateTolerationsKept(

@@ -1,5 +1,5 @@
 // Gives a Service its cluster IP and node ports, and takes them back.
-import { internalError, invalid } from "../../../../model/errors.ts";
+import { internalError, invalid, StatusError } from "../../../../model/errors.ts";
 import { services } from "../../../../model/generated/resources.ts";
 import type { Service, ServicePort, ServiceSpec } from "../../../../model/generated/types.ts";
 import type { Context } from "../../../context.ts";
@@ -37,7 +37,8 @@ async function takeAnyPort(claims: Claims): Promise<number> {
 
 /** Gives the reason if the port cannot be had. */
 async function takePort(port: number, claims: Claims): Promise<string | undefined> {
-  if (port < NODE_PORT_MIN || port > NODE_PORT_MAX) {
+  // Upstream's dry run does not check the range.
+  if (!claims.isDryRun && (port < NODE_PORT_MIN || port > NODE_PORT_MAX)) {
     return `provided port is not in the valid range. The range of valid ports is ${NODE_PORT_MIN}-${NODE_PORT_MAX}`;
   }
   return (await claims.take(nodePortPool, `${port}`)) ? undefined : "provided port is already allocated";
@@ -55,6 +56,9 @@ async function withNodePorts(
     const siblings = before ? [] : [...ports, ...(spec.ports ?? [])].filter((other) => other.port === port.port);
     const allocates = spec.allocateLoadBalancerNodePorts !== false;
     const wanted = port.nodePort ?? (allocates ? siblings.find((other) => other.nodePort)?.nodePort : undefined);
+    if (before && wanted && ports.some((other) => other.nodePort === wanted && other.protocol === port.protocol)) {
+      throw new StatusError(500, "", `duplicate nodePort: {${port.protocol} ${wanted}}`);
+    }
     const holders = before ? [...ports, ...(before.ports ?? [])] : ports.filter((other) => other.port === port.port);
     const refusal = wanted && !holders.some(({ nodePort }) => nodePort === wanted) && (await takePort(wanted, claims));
     if (refusal) {

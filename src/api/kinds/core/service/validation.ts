@@ -57,14 +57,14 @@ function validateSourceRanges({ metadata, spec }: Service, root: Report): void {
 
 function validateTraffic(spec: ServiceSpec, at: Report): void {
   const { externalTrafficPolicy: policy, healthCheckNodePort: healthPort, loadBalancerClass } = spec;
+  if (!isLoadBalancer(spec))
+    at.forbiddenFields(spec, ["loadBalancerClass", "allocateLoadBalancerNodePorts"], ONLY_LOAD_BALANCER);
+  else if (loadBalancerClass !== undefined) at.at("loadBalancerClass").format(loadBalancerClass, qualifiedName);
   if (isExternallyAccessible(spec)) at.at("externalTrafficPolicy").oneOf(policy, trafficPolicies);
   else if (policy) at.at("externalTrafficPolicy").invalid(policy, "may only be set for externally-accessible services");
   if (needsHealthCheck(spec)) at.requiredFields(spec, "healthCheckNodePort");
   else if (healthPort)
     at.at("healthCheckNodePort").invalid(healthPort, "needs a LoadBalancer whose `externalTrafficPolicy` is 'Local'");
-  if (!isLoadBalancer(spec))
-    at.forbiddenFields(spec, ["loadBalancerClass", "allocateLoadBalancerNodePorts"], ONLY_LOAD_BALANCER);
-  else if (loadBalancerClass !== undefined) at.at("loadBalancerClass").format(loadBalancerClass, qualifiedName);
   at.at("internalTrafficPolicy").oneOf(spec.internalTrafficPolicy, trafficPolicies);
   at.at("trafficDistribution").oneOf(spec.trafficDistribution, ["PreferClose", "PreferSameZone", "PreferSameNode"]);
 }
