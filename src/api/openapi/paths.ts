@@ -2,6 +2,7 @@
 import { patchContentTypes } from "../../model/client.ts";
 import type { JsonObject } from "../../model/json.ts";
 import { basePathOf, type Verb } from "../../model/resource.ts";
+import { structFacts } from "../../model/schema.ts";
 import { subresourcesOf } from "../discovery.ts";
 import type { Kind } from "../kind.ts";
 import type { Definitions } from "./definitions.ts";
@@ -59,12 +60,17 @@ interface Endpoint {
 
 const capitalised = (text: string) => text.replace(/(?:^|[.-])(\w)/g, (_, letter) => letter.toUpperCase());
 
+function listNameOf(schemaName: string): string {
+  const id = `${structFacts[schemaName]?.id}List`;
+  return Object.keys(structFacts).find((name) => structFacts[name]?.id === id) ?? id;
+}
+
 export function pathsOf(kind: Kind, definitions: Definitions): JsonObject {
   const { group, version, plural, namespaced, verbs, kind: kindName, schemaName } = kind.resource;
   const isStored = verbs.includes("list");
   const { object, list } = kind.publish?.(definitions) ?? {
     object: definitions.refer(schemaName ?? kindName),
-    list: isStored ? definitions.refer(`${schemaName}List`) : undefined,
+    list: isStored ? definitions.refer(listNameOf(schemaName ?? kindName)) : undefined,
   };
   const base = basePathOf(kind.resource);
   const collection = `${base}${namespaced ? "/namespaces/{namespace}" : ""}/${plural}`;
