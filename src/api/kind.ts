@@ -125,7 +125,7 @@ export interface KindDefinition<T extends KubeObject> {
   /** For a kind that is never stored, such as a review: the reply to a create. */
   answer?(object: T, context: Context): Promise<Reply>;
   /** For a kind that is never stored: what get and list see. */
-  computeAll?(context: Pick<Context, "storage" | "clock">): readonly T[];
+  computeAll?(context: Context): readonly T[];
 }
 
 export interface Kind<T extends KubeObject = KubeObject> extends KindDefinition<T> {

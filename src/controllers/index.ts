@@ -1,11 +1,20 @@
+import { autoscalerController } from "./autoscaler/controller.ts";
 import { cronJobController } from "./cron-job/controller.ts";
 import { daemonSetController } from "./daemon-set/controller.ts";
 import { deploymentController } from "./deployment/controller.ts";
+import { disruptionController } from "./disruption/controller.ts";
+import { endpointSliceController } from "./endpoints/endpoint-slices.ts";
+import { endpointsController } from "./endpoints/endpoints.ts";
+import { mirroringController } from "./endpoints/mirroring.ts";
 import { eventExpiryController } from "./event-expiry/controller.ts";
 import { garbageCollector } from "./garbage-collector/controller.ts";
 import { jobController } from "./job/controller.ts";
+import { loadBalancerController } from "./load-balancer/controller.ts";
 import { namespaceController } from "./namespace/deletion.ts";
 import { rootCaPublisher, serviceAccountController } from "./namespace/furnishing.ts";
+import { nodeLifecycleController } from "./node-lifecycle/controller.ts";
+import { podCollector } from "./node-lifecycle/pod-collection.ts";
+import { taintEvictionController } from "./node-lifecycle/taint-eviction.ts";
 import { roleAggregationController } from "./rbac/aggregation.ts";
 import { type ClusterCredentials, tokenSecretController } from "./rbac/token-secrets.ts";
 import { replicaSetController, replicationController } from "./replica-set/controller.ts";
@@ -13,6 +22,11 @@ import { resourceQuotaController } from "./resource-quota/controller.ts";
 import type { Controller } from "./runner/controller.ts";
 import { scheduler } from "./scheduler/controller.ts";
 import { statefulSetController } from "./stateful-set/controller.ts";
+import { claimBinder } from "./storage/claims.ts";
+import { ephemeralVolumeController } from "./storage/ephemeral-volumes.ts";
+import { attributesClassProtection, claimProtection, volumeProtection } from "./storage/protection.ts";
+import { deprovisioner, provisioner } from "./storage/provisioner.ts";
+import { volumeReclaimer } from "./storage/volumes.ts";
 import { ttlAfterFinishedController } from "./ttl-after-finished/controller.ts";
 
 /** Made anew for each cluster, since a controller may keep caches of what it derives from the view. */
@@ -34,6 +48,23 @@ export function builtInControllers(credentials: ClusterCredentials): Controller[
     tokenSecretController(credentials),
     roleAggregationController,
     resourceQuotaController,
+    endpointsController,
+    endpointSliceController,
+    mirroringController,
+    nodeLifecycleController(),
+    taintEvictionController(),
+    podCollector(),
+    disruptionController,
+    autoscalerController(),
+    claimBinder,
+    volumeReclaimer,
+    claimProtection,
+    volumeProtection,
+    attributesClassProtection,
+    ephemeralVolumeController,
     eventExpiryController(),
   ];
 }
+
+/** What upstream leaves to a cloud or a driver. */
+export const addOnControllers: readonly Controller[] = [provisioner, deprovisioner, loadBalancerController];

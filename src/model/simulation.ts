@@ -1,5 +1,5 @@
 // The labels and annotations through which users steer simulated nodes and pods.
-import type { Node } from "./generated/types.ts";
+import type { Node, Pod } from "./generated/types.ts";
 import { own } from "./json.ts";
 import type { StringMap } from "./object.ts";
 import { parseQuantity } from "./quantity.ts";
@@ -28,7 +28,7 @@ const quantity = {
 };
 
 /** A pod's annotations, without their prefix. */
-export const simulationSettings = {
+const simulationSettings = {
   "start-after": duration,
   "run-for": duration,
   "stop-after": duration,
@@ -52,4 +52,12 @@ export function simulationHints(annotations: StringMap | undefined): string[] {
     if (!setting) return `${key} is ignored: the settings are ${Object.keys(simulationSettings).join(", ")}`;
     return setting.parse(text) === undefined ? `${key} is ignored: it takes ${setting.expects}` : [];
   });
+}
+
+/** A value that cannot be read counts as absent. The API warned of it when the pod was written. */
+export function settingOf<Name extends keyof typeof simulationSettings>({ metadata }: Pod, name: Name) {
+  const text = own(metadata.annotations, PREFIX + name);
+  return (text === undefined ? undefined : simulationSettings[name].parse(text)) as ReturnType<
+    (typeof simulationSettings)[Name]["parse"]
+  >;
 }

@@ -28,6 +28,8 @@ export interface SimulatedNodesOptions {
 function simulatedNode(index: number, nowMs: number): Draft<Node> {
   const name = `node-${index}`;
   const labels = {
+    "beta.kubernetes.io/arch": "amd64",
+    "beta.kubernetes.io/os": "linux",
     "kubernetes.io/arch": "amd64",
     "kubernetes.io/hostname": name,
     "kubernetes.io/os": "linux",

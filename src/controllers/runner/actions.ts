@@ -2,7 +2,7 @@
 import type { Note } from "../../client/event-recorder.ts";
 import type { Patch } from "../../model/client.ts";
 import type { StatusError } from "../../model/errors.ts";
-import type { DeleteOptions } from "../../model/generated/types.ts";
+import type { DeleteOptions, Scale } from "../../model/generated/types.ts";
 import type { Json } from "../../model/json.ts";
 import type { Draft, KubeObject, ObjectName } from "../../model/object.ts";
 import type { Resource } from "../../model/resource.ts";
@@ -19,6 +19,7 @@ type Write =
   | { readonly type: "updateStatus"; readonly object: KubeObject; readonly status: Json }
   | { readonly type: "patch"; readonly object: KubeObject; readonly patch: Patch; readonly subresource?: string }
   | { readonly type: "delete"; readonly object: KubeObject; readonly options: DeleteOptions }
+  | { readonly type: "rescale"; readonly object: Scale }
   | { readonly type: "post"; readonly object: KubeObject; readonly subresource: string; readonly body: Json };
 
 export type WriteAction = Write & { readonly resource: Resource; readonly notes?: Notes | undefined };
@@ -89,6 +90,11 @@ export function post<T extends KubeObject>(
   notes?: Notes<T>,
 ): Action {
   return { type: "post", resource, object, subresource, body, notes };
+}
+
+/** Fails if the object has changed since its scale was read. */
+export function rescale(resource: Resource, scale: Scale, replicas: number, notes?: Notes): Action {
+  return { type: "rescale", resource, object: { ...scale, spec: { replicas } }, notes };
 }
 
 export function note(note: Note): Action {

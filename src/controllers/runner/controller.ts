@@ -1,5 +1,6 @@
 import type { Change } from "../../client/informer.ts";
 import type { View } from "../../client/view.ts";
+import type { Client } from "../../model/client.ts";
 import type { StatusError } from "../../model/errors.ts";
 import { type KubeObject, keyOf, nameOfKey, type ObjectName } from "../../model/object.ts";
 import type { Random } from "../../model/random.ts";
@@ -47,7 +48,7 @@ export function trigger<T extends KubeObject>(
   return { resource, keysFor };
 }
 
-export interface Controller {
+export interface Controller<Facts = unknown> {
   /** As `--controllers` names it. */
   readonly name: string;
   /** The source of its events. */
@@ -59,30 +60,39 @@ export interface Controller {
   everyResource?(change: Change<KubeObject>, resource: Resource, observation: Observation): Keys;
   /** Resources that it reads and no trigger names. Nothing is decided until all that it reads has been listed. */
   readonly reads?: readonly Resource[];
-  /** Pure: no I/O, no clock, and no memory that could not be rebuilt from the view. */
-  decide(key: string, observation: Observation): Decision;
+  /** Reads, before each decision, what cannot be watched: metrics, or the scale of a kind that it does not know. */
+  gather?(key: string, client: Client, view: View): Promise<Facts> | undefined;
+  /** Pure: no I/O, no clock, and no memory whose loss at a restart would do harm. */
+  decide(key: string, observation: Observation, facts?: Facts): Decision;
 }
 
-interface ObjectController<T extends KubeObject> extends Omit<Controller, "triggers" | "decide"> {
+interface ObjectController<T extends KubeObject, Facts> extends Omit<Controller, "triggers" | "gather" | "decide"> {
   readonly resource: Resource<T>;
   /** Which changes to its own objects need a decision. All, if absent. */
   wakesOn?(change: Change<T>): boolean;
   readonly triggers?: readonly Trigger[];
-  decide(object: T, observation: Observation): Decision;
+  gather?(object: T, client: Client, view: View): Promise<Facts>;
+  decide(object: T, observation: Observation, facts?: Facts): Decision;
   decideMissing?(name: ObjectName, observation: Observation): Decision;
 }
 
 /** The usual controller, whose keys are the objects of one resource. */
-export function objectController<T extends KubeObject>(definition: ObjectController<T>): Controller {
-  const { resource, wakesOn = () => true, triggers = [], decide, decideMissing } = definition;
+export function objectController<T extends KubeObject, Facts = never>(
+  definition: ObjectController<T, Facts>,
+): Controller<Facts> {
+  const { resource, wakesOn = () => true, triggers = [], gather, decide, decideMissing } = definition;
   const own = trigger(resource, (change) => (wakesOn(change) ? [keyOf(change.object.metadata)] : undefined));
   return {
     ...definition,
     triggers: [own, ...triggers],
-    decide(key, observation) {
+    gather(key, client, view) {
+      const object = gather && view.get(resource, nameOfKey(key));
+      return object && gather?.(object, client, view);
+    },
+    decide(key, observation, facts) {
       const name = nameOfKey(key);
       const object = observation.view.get(resource, name);
-      return object ? decide(object, observation) : (decideMissing?.(name, observation) ?? {});
+      return object ? decide(object, observation, facts) : (decideMissing?.(name, observation) ?? {});
     },
   };
 }

@@ -129,6 +129,13 @@ export class Pass {
       case "delete":
         await client.delete(resource, object.metadata, action.options);
         return this.#expect(resource, object, isDeleting);
+      case "rescale": {
+        const { name, namespace } = object.metadata;
+        return this.#wrote(
+          resource,
+          await client.subresource("update", resource, { name, namespace, subresource: "scale" }, object),
+        );
+      }
       case "post": {
         const { name, namespace } = object.metadata;
         await client.subresource("create", resource, { name, namespace, subresource: action.subresource }, action.body);

@@ -39,8 +39,10 @@ async function run(controller: Controller, resources: ResourceSet, options: Runn
   });
 
   const queue = new WorkQueue(`${controller.name} controller`, environment, async (key) => {
+    const gathering = controller.gather?.(key, client, informers);
+    const facts = gathering && (await gathering);
     const observation = observe();
-    const decision = controller.decide(key, observation);
+    const decision = controller.decide(key, observation, facts);
     onDecision?.(controller, key, observation, decision);
     return decision.steps?.length ? new Pass(tools).perform(decision) : decision;
   });

@@ -65,6 +65,10 @@ export class Ledger {
     return this.#hosts.get(name ?? "");
   }
 
+  isPlaced(pod: Pod): boolean {
+    return this.#assumed.has(pod) || (this.host(pod.spec.nodeName)?.pods.has(pod.metadata.uid) ?? false);
+  }
+
   setNode(node: Node): Host {
     const known = this.#hosts.get(node.metadata.name);
     if (known) return Object.assign(known, { node, allocatable: amountsOf(node.status.allocatable) });

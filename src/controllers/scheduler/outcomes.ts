@@ -1,4 +1,5 @@
 // The writes that follow from a placement, or from the lack of one.
+
 import { normal, warning } from "../../client/event-recorder.ts";
 import { findCondition, withCondition } from "../../model/conditions.ts";
 import { pods } from "../../model/generated/resources.ts";
@@ -6,6 +7,7 @@ import type { Pod } from "../../model/generated/types.ts";
 import { isDeleting, keyOf } from "../../model/object.ts";
 import { type Action, post, remove, updateStatus } from "../runner/actions.ts";
 import type { Step } from "../runner/controller.ts";
+import { disruptedStatus } from "../shared/disruption.ts";
 import { PREEMPTION_REASON } from "./preemption.ts";
 
 export function bind(pod: Pod, nodeName: string): Action {
@@ -48,19 +50,9 @@ export function reportUnschedulable(
 
 export function evict(victims: readonly Pod[], preemptor: Pod, nowMs: number): Step[] {
   const message = `${preemptor.spec.schedulerName}: preempting to accommodate a higher priority pod`;
-  const marks = victims.map((victim) => {
-    const condition = {
-      type: "DisruptionTarget",
-      observedGeneration: victim.metadata.generation,
-      status: "True",
-      reason: PREEMPTION_REASON,
-      message,
-    };
-    return updateStatus(pods, victim, {
-      ...victim.status,
-      conditions: withCondition(victim.status.conditions, condition, nowMs),
-    });
-  });
+  const marks = victims.map((victim) =>
+    updateStatus(pods, victim, disruptedStatus(victim, PREEMPTION_REASON, message, nowMs)),
+  );
   const deletions = victims
     .filter((victim) => !isDeleting(victim))
     .map((victim) => {

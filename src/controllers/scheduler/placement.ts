@@ -13,12 +13,14 @@ import {
 } from "./node-rules.ts";
 import { type Filter, type FilterRule, type Refusal, type ScoreRule, type Situation, unfit } from "./rule.ts";
 import { spreadFilter, spreadScore } from "./spread-rules.ts";
+import { volumeFilter } from "./volume-rules.ts";
 
 /** In upstream's order: a node is reported under the first that refuses it. */
 const filterRules: readonly FilterRule[] = [
   nodeFilter,
   hostPortFilter,
   resourceFilter,
+  volumeFilter,
   spreadFilter,
   podAffinityFilter,
 ];

@@ -1,11 +1,13 @@
 import type { View } from "../../client/view.ts";
-import type { Pod } from "../../model/generated/types.ts";
+import type { PersistentVolume, Pod } from "../../model/generated/types.ts";
 import { own } from "../../model/json.ts";
 import type { CountByHost, Host, Ledger } from "./ledger.ts";
 
 export interface Situation {
   readonly ledger: Ledger;
   readonly view: View;
+  /** Reserved for other pods earlier in this decision. */
+  readonly takenVolumes: Set<PersistentVolume>;
 }
 
 /** Why a node is ruled out, in upstream's words. */

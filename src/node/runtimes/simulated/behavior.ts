@@ -1,7 +1,6 @@
 import type { Container, Pod } from "../../../model/generated/types.ts";
-import { own } from "../../../model/json.ts";
 import { isSidecar } from "../../../model/pods.ts";
-import { simulationSettings } from "../../../model/simulation.ts";
+import { settingOf } from "../../../model/simulation.ts";
 
 /** How a simulated container acts. */
 export interface Behavior {
@@ -14,14 +13,6 @@ export interface Behavior {
 
 const steady: Behavior = { becomesReady: true, runForMs: Number.POSITIVE_INFINITY, exitCode: 0, stopAfterMs: 0 };
 const brief: Behavior = { ...steady, runForMs: 0 };
-
-/** A value that cannot be read counts as absent. The API warned of it when the pod was written. */
-export function settingOf<Name extends keyof typeof simulationSettings>({ metadata }: Pod, name: Name) {
-  const text = own(metadata.annotations, `sim.wherry/${name}`);
-  return (text === undefined ? undefined : simulationSettings[name].parse(text)) as ReturnType<
-    (typeof simulationSettings)[Name]["parse"]
-  >;
-}
 
 /** A pod's annotations steer its main containers. Init containers succeed at once, and sidecars keep running. */
 export function behaviorOf(pod: Pod, container: Container): Behavior {

@@ -4,11 +4,12 @@ import type { Clock } from "../../../model/clock.ts";
 import { nodes, pods } from "../../../model/generated/resources.ts";
 import type { Container, ContainerState, ContainerStatus, Pod } from "../../../model/generated/types.ts";
 import { fnv32, type Random, randomHex } from "../../../model/random.ts";
+import { settingOf } from "../../../model/simulation.ts";
 import { timeOf } from "../../../model/time.ts";
 import { internalIpOf } from "../../agent.ts";
 import { membersOf } from "../../lifecycle.ts";
 import type { ContainerRuns, PodState, Run, Runtime, Sandbox, StopRequest } from "../../runtime.ts";
-import { behaviorOf, settingOf } from "./behavior.ts";
+import { behaviorOf } from "./behavior.ts";
 
 const byPodIp = indexOn<Pod>(({ status }) => status.podIP);
 /** 10.244.0.0 to 10.255.255.255, without the hosts 0 and 255. */

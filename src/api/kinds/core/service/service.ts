@@ -1,4 +1,5 @@
-import { services } from "../../../../model/generated/resources.ts";
+import { ignoring } from "../../../../model/errors.ts";
+import { endpoints, services } from "../../../../model/generated/resources.ts";
 import type { Service } from "../../../../model/generated/types.ts";
 import { dns1035Label } from "../../../../model/names.ts";
 import { ageColumn, labelsCell, nameColumn, orNone } from "../../../columns.ts";
@@ -51,7 +52,15 @@ export const serviceKind = defineKind<Service>({
   defaults: serviceDefaults,
   prepare: prepareService,
   reserve: reserveForService,
-  afterWrite: releaseUnused,
+  async afterWrite(next, previous, context) {
+    await releaseUnused(next, previous, context);
+    // Even hand-written Endpoints go with their Service.
+    const namesake = !next && previous && context.storage.get(endpoints, previous.metadata);
+    if (namesake)
+      await context
+        .call({ ...context.request, verb: "delete", plural: endpoints.plural, deleteOptions: {} })
+        .catch(ignoring("NotFound"));
+  },
   validate: validateService,
   warnings: (next) => [...serviceWarnings(next)],
   hints: {

@@ -1,0 +1,207 @@
+import { normal, warning } from "../../client/event-recorder.ts";
+import type { Client } from "../../model/client.ts";
+import { conditionStatus, withCondition } from "../../model/conditions.ts";
+import { hasReason, messageOf } from "../../model/errors.ts";
+import { horizontalPodAutoscalers, pods } from "../../model/generated/resources.ts";
+import type { HorizontalPodAutoscaler, HorizontalPodAutoscalerStatus, Scale } from "../../model/generated/types.ts";
+import { deepEqual } from "../../model/json.ts";
+import { parseSelector } from "../../model/label-selector.ts";
+import { podMetrics } from "../../model/metrics.ts";
+import { keyOf } from "../../model/object.ts";
+import { formatTime } from "../../model/time.ts";
+import { type Action, note, rescale, updateStatus } from "../runner/actions.ts";
+import { type Controller, type Decision, type Observation, objectController } from "../runner/controller.ts";
+import { readScale, type ScaleReading } from "../shared/scale.ts";
+import { bound, MEMORY_MS, type Past, stabilize, type Verdict } from "./pace.ts";
+import { type Load, propose } from "./proposal.ts";
+
+const PERIOD_MS = 15_000;
+
+interface Facts {
+  readonly target: ScaleReading;
+  readonly metrics: Load["metrics"];
+}
+
+async function gather({ metadata: { namespace }, spec }: HorizontalPodAutoscaler, client: Client): Promise<Facts> {
+  const target = await readScale(client, spec.scaleTargetRef, namespace);
+  const labelSelector = target.scale?.status.selector;
+  try {
+    const { items } = labelSelector ? await client.list(podMetrics, { namespace, labelSelector }) : { items: [] };
+    return { target, metrics: new Map(items.map((sample) => [sample.metadata.name, sample])) };
+  } catch (error) {
+    const isAbsent = hasReason(error, "NotFound");
+    return {
+      target,
+      metrics: isAbsent ? `the server could not find the requested resource (get ${podMetrics.id})` : messageOf(error),
+    };
+  }
+}
+
+/** One look at an autoscaler: the status that it builds up, and the events on the way. */
+class Review {
+  readonly notes: Action[] = [];
+  status: HorizontalPodAutoscalerStatus;
+  past: Past;
+  readonly #autoscaler: HorizontalPodAutoscaler;
+  readonly #observation: Observation;
+
+  constructor(autoscaler: HorizontalPodAutoscaler, observation: Observation, past: Past) {
+    this.#autoscaler = autoscaler;
+    this.#observation = observation;
+    this.status = autoscaler.status;
+    this.past = past;
+  }
+
+  set(type: string, holds: boolean, [reason, message]: Verdict): void {
+    const condition = { type, status: conditionStatus(holds), reason, message };
+    this.status = {
+      ...this.status,
+      conditions: withCondition(this.status.conditions, condition, this.#observation.nowMs),
+    };
+  }
+
+  warn(reason: string, message: string): void {
+    this.notes.push(note(warning(this.#autoscaler, reason, message)));
+  }
+
+  /** The size that the target should have and why, or nothing if that cannot be known. */
+  choose(
+    { spec: { replicas: current = 0 }, status: { selector } }: Scale,
+    metrics: Load["metrics"],
+  ): { replicas: number; why: string } | undefined {
+    const { spec } = this.#autoscaler;
+    const { minReplicas = 1, maxReplicas } = spec;
+    this.status = { ...this.status, currentReplicas: current, currentMetrics: null };
+    if (current === 0) {
+      this.set("ScalingActive", false, [
+        "ScalingDisabled",
+        "scaling is disabled since the replica count of the target is zero",
+      ]);
+      return { replicas: 0, why: "" };
+    }
+    if (current > maxReplicas)
+      return { replicas: maxReplicas, why: "Current number of replicas above Spec.MaxReplicas" };
+    if (current < minReplicas)
+      return { replicas: minReplicas, why: "Current number of replicas below Spec.MinReplicas" };
+    const best = this.#consultMetrics(current, selector, metrics);
+    if (!best) return undefined;
+
+    const { nowMs } = this.#observation;
+    const stable = stabilize(spec, current, best.replicas, this.past, nowMs);
+    this.past = {
+      ...this.past,
+      recommendations: [...this.past.recommendations, { atMs: nowMs, replicas: best.replicas }],
+    };
+    const { replicas, verdict } = bound(spec, current, stable.replicas, this.past, nowMs);
+    this.set("AbleToScale", true, stable.verdict);
+    this.set(
+      "ScalingLimited",
+      verdict !== undefined,
+      verdict ?? ["DesiredWithinRange", "the desired count is within the acceptable range"],
+    );
+    return { replicas, why: replicas > current ? `${best.description} above target` : "All metrics below target" };
+  }
+
+  #consultMetrics(current: number, selector: string | undefined, metrics: Load["metrics"]) {
+    if (!selector) {
+      this.warn("SelectorRequired", "selector is required");
+      return void this.set("ScalingActive", false, ["InvalidSelector", "the HPA target's scale is missing a selector"]);
+    }
+    const { metadata, spec } = this.#autoscaler;
+    const load = {
+      replicas: current,
+      metrics,
+      pods: this.#observation.view.select(pods, metadata.namespace, parseSelector(selector)),
+    };
+    const proposals = (spec.metrics ?? []).map((metric) => propose(metric, load));
+    this.status = {
+      ...this.status,
+      currentMetrics: proposals.map((each) => ("status" in each ? each.status : { type: "" })),
+    };
+    const failures = proposals.filter((each) => "error" in each);
+    const [best] = proposals.filter((each) => "status" in each).sort((a, b) => b.replicas - a.replicas);
+    for (const { reason, error } of failures) this.warn(reason, error);
+    const [first] = failures;
+    // A metric that cannot be read might have been the one to hold the count up.
+    if (first && (!best || best.replicas < current)) {
+      const count = `invalid metrics (${failures.length} invalid out of ${proposals.length})`;
+      this.warn("FailedComputeMetricsReplicas", `${count}, first error is: ${first.summary}: ${first.error}`);
+      return void this.set("ScalingActive", false, [
+        first.reason,
+        `the HPA was unable to compute the replica count: ${first.error}`,
+      ]);
+    }
+    this.set("ScalingActive", true, [
+      "ValidMetricFound",
+      `the HPA was able to successfully calculate a replica count from ${best?.description}`,
+    ]);
+    return best;
+  }
+}
+
+export function autoscalerController(): Controller {
+  /** As upstream's, this is lost at a restart, which then begins by holding the present size for one window. */
+  const pasts = new Map<string, Past>();
+
+  function decide(autoscaler: HorizontalPodAutoscaler, observation: Observation, facts: Facts | undefined): Decision {
+    if (!facts) return { wakeAtMs: observation.nowMs };
+    const { target, metrics } = facts;
+    const { nowMs } = observation;
+    const key = keyOf(autoscaler.metadata);
+    const current = target.scale?.spec.replicas ?? 0;
+    const { recommendations = [{ atMs: nowMs, replicas: current }], changes = [] } = pasts.get(key) ?? {};
+    const isRecent = ({ atMs }: { atMs: number }) => atMs > nowMs - MEMORY_MS;
+    const review = new Review(autoscaler, observation, {
+      recommendations: recommendations.filter(isRecent),
+      changes: changes.filter(isRecent),
+    });
+    const finish = (...writes: Action[]): Decision => ({
+      steps: [...review.notes, ...writes, updateStatus(horizontalPodAutoscalers, autoscaler, review.status)],
+      wakeAtMs: nowMs + PERIOD_MS,
+    });
+    if (!target.scale) {
+      review.warn("FailedGetScale", target.error);
+      review.set("AbleToScale", false, [
+        "FailedGetScale",
+        `the HPA controller was unable to get the target's current scale: ${target.error}`,
+      ]);
+      return finish();
+    }
+    review.set("AbleToScale", true, [
+      "SucceededGetScale",
+      "the HPA controller was able to get the target's current scale",
+    ]);
+    const choice = review.choose(target.scale, metrics);
+    pasts.set(key, review.past);
+    if (choice) review.status = { ...review.status, desiredReplicas: choice.replicas };
+    if (!choice || choice.replicas === current) return finish();
+
+    const { replicas, why } = choice;
+    review.set("AbleToScale", true, [
+      "SucceededRescale",
+      `the HPA controller was able to update the target scale to ${replicas}`,
+    ]);
+    review.status = { ...review.status, lastScaleTime: formatTime(nowMs) };
+    const onSuccess = () => {
+      pasts.set(key, { ...review.past, changes: [...review.past.changes, { atMs: nowMs, by: replicas - current }] });
+      return normal(autoscaler, "SuccessfulRescale", `New size: ${replicas}; reason: ${why}`);
+    };
+    const onFailure = ({ message }: Error) =>
+      warning(autoscaler, "FailedRescale", `New size: ${replicas}; reason: ${why}; error: ${message}`);
+    return finish(rescale(target.resource, target.scale, replicas, { onSuccess, onFailure }));
+  }
+
+  return objectController({
+    name: "horizontal-pod-autoscaler",
+    component: "horizontal-pod-autoscaler",
+    resource: horizontalPodAutoscalers,
+    wakesOn: ({ previous, next }) => !deepEqual(previous?.spec, next?.spec),
+    reads: [pods],
+    gather,
+    decide,
+    decideMissing(name) {
+      pasts.delete(keyOf(name));
+      return {};
+    },
+  });
+}

@@ -1,0 +1,162 @@
+import { normal, warning } from "../../client/event-recorder.ts";
+import type { View } from "../../client/view.ts";
+import { conditionStatus, withCondition } from "../../model/conditions.ts";
+import {
+  deployments,
+  podDisruptionBudgets,
+  pods,
+  replicaSets,
+  replicationControllers,
+  statefulSets,
+} from "../../model/generated/resources.ts";
+import type { OwnerReference, Pod, PodDisruptionBudget, Scale } from "../../model/generated/types.ts";
+import { own } from "../../model/json.ts";
+import { matchesSelector } from "../../model/label-selector.ts";
+import { controllerOf, isDeleting, type KubeObject, keyOf, resolveCount } from "../../model/object.ts";
+import { isPodReady } from "../../model/pods.ts";
+import type { Resource } from "../../model/resource.ts";
+import { timeOf } from "../../model/time.ts";
+import { updateStatus } from "../runner/actions.ts";
+import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
+import { countOf, sumOf } from "../shared/lists.ts";
+import { changesStanding } from "../shared/pods.ts";
+import { readScale } from "../shared/scale.ts";
+
+/** An eviction that has not led to a deletion by then no longer counts. */
+const EVICTION_TIMEOUT_MS = 120_000;
+
+type Scaled = KubeObject & { readonly spec: { readonly replicas?: number } };
+const scaled: readonly Resource<Scaled>[] = [deployments, replicaSets, replicationControllers, statefulSets];
+
+const podsOf = ({ metadata, spec }: PodDisruptionBudget, view: View) =>
+  view.select(pods, metadata.namespace, spec.selector);
+const countsReplicas = ({ spec }: PodDisruptionBudget) =>
+  spec.maxUnavailable !== undefined || typeof spec.minAvailable === "string";
+const ownersOf = (members: readonly Pod[]) => [
+  ...new Map(members.flatMap((pod) => controllerOf(pod) ?? []).map((each) => [each.uid, each])).values(),
+];
+
+/** The built-in workload that decides how many pods there should be: a ReplicaSet's Deployment, if it has one. */
+function workloadOf(owner: OwnerReference, namespace: string | undefined, view: View): Scaled | undefined {
+  const resource = scaled.find(({ kind, apiVersion }) => kind === owner.kind && apiVersion === owner.apiVersion);
+  const workload = resource && view.get(resource, { namespace, name: owner.name });
+  if (workload?.metadata.uid !== owner.uid) return undefined;
+  const above = controllerOf(workload);
+  return (above?.kind === "Deployment" && workloadOf(above, namespace, view)) || workload;
+}
+
+/** With 5 replicas, `maxUnavailable: 30%` rounds up to 2 and so wants 3 healthy; `minAvailable: 30%` wants 2. */
+export function desiredHealthyOf(
+  { maxUnavailable, minAvailable = 0 }: PodDisruptionBudget["spec"],
+  expected: number,
+): number {
+  if (maxUnavailable === undefined) return resolveCount(minAvailable, expected, "up");
+  return Math.max(expected - resolveCount(maxUnavailable, expected, "up"), 0);
+}
+
+/** The scales of owners that are not built in, by uid, or why they cannot be had. */
+type CustomScales = ReadonlyMap<string, Scale | string>;
+
+function decide(budget: PodDisruptionBudget, { view, nowMs }: Observation, custom: CustomScales | undefined): Decision {
+  const { namespace, generation: observedGeneration } = budget.metadata;
+  const members = podsOf(budget, view);
+  const conditionsWith = (holds: boolean, reason: string, message = "") =>
+    withCondition(
+      budget.status.conditions,
+      {
+        type: "DisruptionAllowed",
+        status: conditionStatus(holds),
+        observedGeneration,
+        reason,
+        message,
+        lastTransitionTime: null,
+      },
+      nowMs,
+    );
+
+  const owners = countsReplicas(budget) ? ownersOf(members) : [];
+  const workloads = owners.map(
+    (owner) =>
+      workloadOf(owner, namespace, view) ??
+      custom?.get(owner.uid) ??
+      `found no controllers for pod owner "${owner.name}"`,
+  );
+  const fault = workloads.find((each) => typeof each === "string");
+  if (fault) {
+    const status = { ...budget.status, disruptionsAllowed: 0, conditions: conditionsWith(false, "SyncFailed", fault) };
+    const onSuccess = () =>
+      warning(budget, "CalculateExpectedPodCountFailed", `Failed to calculate the number of expected pods: ${fault}`);
+    return { steps: [updateStatus(podDisruptionBudgets, budget, status, { onSuccess })] };
+  }
+  const replicas = sumOf([...new Set(workloads)], (each) => (typeof each === "string" ? 0 : each.spec.replicas));
+  const expectedPods = countsReplicas(budget) ? replicas : budget.spec.minAvailable === undefined ? 0 : members.length;
+  const desiredHealthy = desiredHealthyOf(budget.spec, expectedPods);
+
+  const staying = members.filter((pod) => !isDeleting(pod));
+  const evicted = staying.flatMap(({ metadata: { name } }) => {
+    const time = own(budget.status.disruptedPods, name);
+    return time && timeOf(time) + EVICTION_TIMEOUT_MS > nowMs ? [[name, time] as const] : [];
+  });
+  const disruptedPods = Object.fromEntries(evicted);
+  const currentHealthy = countOf(staying, (pod) => isPodReady(pod) && !own(disruptedPods, pod.metadata.name));
+  const disruptionsAllowed = expectedPods > 0 ? Math.max(currentHealthy - desiredHealthy, 0) : 0;
+  const conditions = conditionsWith(
+    disruptionsAllowed > 0,
+    disruptionsAllowed > 0 ? "SufficientPods" : "InsufficientPods",
+  );
+  const status = {
+    observedGeneration,
+    disruptedPods,
+    disruptionsAllowed,
+    currentHealthy,
+    desiredHealthy,
+    expectedPods,
+    conditions,
+  };
+
+  const unmanaged =
+    "Some selected pods have no controller, so the expected number is unknown. Set spec.minAvailable to an integer to count them.";
+  const onSuccess = () => {
+    if (members.length === 0) return normal(budget, "NoPods", "No matching pods found");
+    return countsReplicas(budget) && !members.every(controllerOf)
+      ? warning(budget, "UnmanagedPods", unmanaged)
+      : undefined;
+  };
+  const wakeAtMs = Math.min(...evicted.map(([, time]) => timeOf(time) + EVICTION_TIMEOUT_MS));
+  return { steps: [updateStatus(podDisruptionBudgets, budget, status, { onSuccess })], wakeAtMs };
+}
+
+/** Keeps each budget's count of the disruptions that it allows, which evictions then spend. */
+export const disruptionController = objectController({
+  name: "disruption",
+  component: "controllermanager",
+  resource: podDisruptionBudgets,
+  triggers: [
+    trigger(pods, ({ previous, next, object }, view) => {
+      if (previous && next && previous.metadata.labels === next.metadata.labels && !changesStanding(previous, next))
+        return undefined;
+      return view
+        .inNamespace(podDisruptionBudgets, object.metadata.namespace)
+        .filter(({ spec }) =>
+          [previous, next].some((pod) => pod && matchesSelector(pod.metadata.labels, spec.selector)),
+        )
+        .map(({ metadata }) => keyOf(metadata));
+    }),
+    ...scaled.map((resource) =>
+      trigger(resource, ({ previous, next, object }, view) =>
+        previous?.spec.replicas === next?.spec.replicas
+          ? undefined
+          : view.inNamespace(podDisruptionBudgets, object.metadata.namespace).map(({ metadata }) => keyOf(metadata)),
+      ),
+    ),
+  ],
+  async gather(budget, client, view): Promise<CustomScales> {
+    const owners = countsReplicas(budget) ? ownersOf(podsOf(budget, view)) : [];
+    const custom = owners.filter(
+      (owner) => !scaled.some(({ kind, apiVersion }) => kind === owner.kind && apiVersion === owner.apiVersion),
+    );
+    const scales = await Promise.all(custom.map((owner) => readScale(client, owner, budget.metadata.namespace)));
+    return new Map(custom.map(({ uid }, index) => [uid, scales[index]?.scale ?? scales[index]?.error ?? ""]));
+  },
+  decide,
+});

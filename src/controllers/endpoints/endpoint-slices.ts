@@ -1,0 +1,75 @@
+import type { View } from "../../client/view.ts";
+import { endpointSlices, nodes, services } from "../../model/generated/resources.ts";
+import type { Endpoint, Pod, Service } from "../../model/generated/types.ts";
+import { isDeleting } from "../../model/object.ts";
+import { isPodReady } from "../../model/pods.ts";
+import { formatTime } from "../../model/time.ts";
+import { remove } from "../runner/actions.ts";
+import { objectController } from "../runner/controller.ts";
+import {
+  backendsOf,
+  hostnameOf,
+  labelsFor,
+  onBackendChange,
+  referenceTo,
+  selectsPods,
+  TRIGGER_TIME,
+} from "./backends.ts";
+import { type EndpointSet, onSliceChange, reconcileSlices, slicesOf } from "./slicing.ts";
+
+const MANAGER = "endpointslice-controller.k8s.io";
+const SLICE_SIZE_MAX = 100;
+
+/** An unchanged pod gives the very object that its slice already holds, which makes comparing them free. */
+const described = new WeakMap<Service, WeakMap<Pod, Endpoint>>();
+
+function endpointOf(pod: Pod, service: Service, view: View): Endpoint {
+  const { publishNotReadyAddresses, trafficDistribution } = service.spec;
+  const { nodeName = "" } = pod.spec;
+  const [serving, terminating] = [isPodReady(pod), isDeleting(pod)];
+  const ready = publishNotReadyAddresses || (serving && !terminating);
+  const zone = view.get(nodes, { name: nodeName })?.metadata.labels?.["topology.kubernetes.io/zone"];
+  const forNodes = trafficDistribution === "PreferSameNode" ? [{ name: nodeName }] : undefined;
+  return {
+    addresses: [pod.status.podIP ?? ""],
+    conditions: { ready, serving, terminating },
+    hostname: hostnameOf(pod, service),
+    targetRef: referenceTo(pod),
+    nodeName: nodeName || undefined,
+    zone,
+    hints: trafficDistribution && ready && zone ? { forZones: [{ name: zone }], forNodes } : undefined,
+  };
+}
+
+export const endpointSliceController = objectController({
+  name: "endpointslice",
+  component: "endpoint-slice-controller",
+  resource: services,
+  triggers: [onBackendChange, onSliceChange(MANAGER)],
+  reads: [nodes],
+  decide(service, { view, nowMs }) {
+    const existing = slicesOf(view, MANAGER, service.metadata);
+    if (!selectsPods(service)) return { steps: [existing.map((slice) => remove(endpointSlices, slice))] };
+    const known = described.get(service) ?? new WeakMap<Pod, Endpoint>();
+    described.set(service, known);
+    const describe = (pod: Pod) => {
+      const endpoint = known.get(pod) ?? endpointOf(pod, service, view);
+      known.set(pod, endpoint);
+      return endpoint;
+    };
+    const sets = backendsOf(service, view).map(
+      ({ ports, pods }): EndpointSet => ({ addressType: "IPv4", ports, endpoints: pods.map(describe) }),
+    );
+    // An empty slice tells its readers that the Service has been looked at.
+    if (sets.length === 0) sets.push({ addressType: "IPv4", ports: [], endpoints: [] });
+    const annotations = { [TRIGGER_TIME]: formatTime(nowMs) };
+    const owner = {
+      object: service,
+      manager: MANAGER,
+      labels: labelsFor(service),
+      annotations,
+      sliceSizeMax: SLICE_SIZE_MAX,
+    };
+    return { steps: reconcileSlices(owner, sets, existing) };
+  },
+});

@@ -1,0 +1,81 @@
+import type { View } from "../../client/view.ts";
+import { endpoints, services } from "../../model/generated/resources.ts";
+import type { EndpointAddress, EndpointSubset, Pod, Service } from "../../model/generated/types.ts";
+import { compareText, deepEqual, without } from "../../model/json.ts";
+import { isDeleting, keyOf, withMetadata } from "../../model/object.ts";
+import { isPodReady } from "../../model/pods.ts";
+import { formatTime } from "../../model/time.ts";
+import { confirm, create, remove, update } from "../runner/actions.ts";
+import { objectController, trigger } from "../runner/controller.ts";
+import {
+  backendsOf,
+  hostnameOf,
+  labelsFor,
+  onBackendChange,
+  referenceTo,
+  selectsPods,
+  TRIGGER_TIME,
+} from "./backends.ts";
+
+const [MANAGED_BY, MANAGER] = ["endpoints.kubernetes.io/managed-by", "endpoint-controller"];
+const OVER_CAPACITY = "endpoints.kubernetes.io/over-capacity";
+const ADDRESSES_MAX = 1_000;
+
+function subsetsOf(service: Service, view: View): { subsets: EndpointSubset[] | undefined; isTruncated: boolean } {
+  const { publishNotReadyAddresses: publishesAll, ports: wanted } = service.spec;
+  let room = ADDRESSES_MAX;
+  const addressesOf = (members: Pod[]): EndpointAddress[] | undefined => {
+    const listed = members.slice(0, Math.max(room, 0));
+    room -= members.length;
+    if (listed.length === 0) return undefined;
+    return listed
+      .map((pod) => ({
+        ip: pod.status.podIP ?? "",
+        hostname: hostnameOf(pod, service),
+        nodeName: pod.spec.nodeName,
+        targetRef: referenceTo(pod),
+      }))
+      .sort((a, b) => compareText(a.ip, b.ip));
+  };
+  const subsets = backendsOf(service, view).flatMap(({ ports, pods }) => {
+    if (wanted && ports.length === 0) return [];
+    const present = pods.filter((pod) => publishesAll || !isDeleting(pod));
+    const addresses = addressesOf(present.filter((pod) => publishesAll || isPodReady(pod)));
+    const notReadyAddresses = addressesOf(present.filter((pod) => !publishesAll && !isPodReady(pod)));
+    return addresses || notReadyAddresses ? { addresses, notReadyAddresses, ports: wanted && ports } : [];
+  });
+  return { subsets: subsets.length > 0 ? subsets : undefined, isTruncated: room < 0 };
+}
+
+export const endpointsController = objectController({
+  name: "endpoints",
+  component: MANAGER,
+  resource: services,
+  triggers: [
+    onBackendChange,
+    // Its own writes need no second look, and upstream lets a hand's edit stand until the next change.
+    trigger(endpoints, ({ previous, next, object }) => (previous && next ? undefined : [keyOf(object.metadata)])),
+  ],
+  decide(service, { view, nowMs }) {
+    if (!selectsPods(service)) return {};
+    const { name, namespace } = service.metadata;
+    const { subsets, isTruncated } = subsetsOf(service, view);
+    const labels = { ...labelsFor(service), [MANAGED_BY]: MANAGER };
+    const existing = view.get(endpoints, service.metadata);
+    if (existing && deepEqual(existing.subsets, subsets) && deepEqual(existing.metadata.labels, labels)) return {};
+    const annotations = {
+      ...without(existing?.metadata.annotations, OVER_CAPACITY),
+      [TRIGGER_TIME]: formatTime(nowMs),
+      ...(isTruncated && { [OVER_CAPACITY]: "truncated" }),
+    };
+    if (existing)
+      return { steps: [update(endpoints, { ...withMetadata(existing, { labels, annotations }), subsets })] };
+    return { steps: [create(endpoints, { metadata: { name, namespace, labels, annotations }, subsets })] };
+  },
+  decideMissing(name, { view }) {
+    const orphan = view.get(endpoints, name);
+    // Hand-written Endpoints may come before their Service. When a Service goes, the API removes its namesake.
+    if (orphan?.metadata.labels?.[MANAGED_BY] !== MANAGER) return {};
+    return { steps: [confirm(services, name, (live) => !live), remove(endpoints, orphan)] };
+  },
+});

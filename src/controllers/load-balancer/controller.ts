@@ -1,0 +1,48 @@
+import { normal, warning } from "../../client/event-recorder.ts";
+import { indexOn } from "../../client/indexes.ts";
+import { services } from "../../model/generated/resources.ts";
+import type { Service } from "../../model/generated/types.ts";
+import { note, updateStatus } from "../runner/actions.ts";
+import { type Controller, trigger } from "../runner/controller.ts";
+
+/** The ranges that RFC 5737 keeps for documentation. Nothing answers there. */
+const networks = ["192.0.2", "198.51.100", "203.0.113"];
+
+const balanced = indexOn<Service>(({ spec }) =>
+  spec.type === "LoadBalancer" && !spec.loadBalancerClass ? "" : undefined,
+);
+
+function* freeAddresses(taken: ReadonlySet<string | undefined>): Generator<string, undefined> {
+  for (const network of networks) {
+    for (let host = 1; host < 255; host++) if (!taken.has(`${network}.${host}`)) yield `${network}.${host}`;
+  }
+}
+
+/** Stands in for a cloud, so that `helm install --wait` ends. One key, so that no address is given twice. */
+export const loadBalancerController: Controller = {
+  name: "load-balancer",
+  component: "service-controller",
+  triggers: [
+    trigger(services, ({ previous, object }) =>
+      [previous, object].some((each) => each?.spec.type === "LoadBalancer") ? [""] : undefined,
+    ),
+  ],
+  decide(_key, { view }) {
+    const all = view.lookup(services, balanced, "");
+    const free = freeAddresses(
+      new Set(all.flatMap(({ status }) => status.loadBalancer.ingress?.map(({ ip }) => ip) ?? [])),
+    );
+    const actions = all
+      .filter(({ status }) => !status.loadBalancer.ingress)
+      .map((service) => {
+        const ip = free.next().value;
+        if (!ip)
+          return note(warning(service, "SyncLoadBalancerFailed", "Every simulated load balancer address is taken"));
+        const status = { ...service.status, loadBalancer: { ingress: [{ ip, ipMode: "VIP" }] } };
+        return updateStatus(services, service, status, {
+          onSuccess: () => normal(service, "EnsuredLoadBalancer", "Ensured load balancer"),
+        });
+      });
+    return { steps: [actions] };
+  },
+};

@@ -1,0 +1,126 @@
+import { normal, warning } from "../../client/event-recorder.ts";
+import { byNode, indexOn } from "../../client/indexes.ts";
+import type { View } from "../../client/view.ts";
+import { findCondition, isConditionTrue, withCondition } from "../../model/conditions.ts";
+import { leases, nodes, pods } from "../../model/generated/resources.ts";
+import type { Node, NodeCondition, Taint } from "../../model/generated/types.ts";
+import { isPodReady } from "../../model/pods.ts";
+import { formatTime, timeOf } from "../../model/time.ts";
+import { type Action, update, updateStatus } from "../runner/actions.ts";
+import { type Controller, objectController, trigger } from "../runner/controller.ts";
+
+const SILENCE_MS_MAX = 50_000;
+const PREFIX = "node.kubernetes.io/";
+const reportedTypes = ["Ready", "MemoryPressure", "DiskPressure", "PIDPressure"];
+const pressureTaints = {
+  MemoryPressure: "memory-pressure",
+  DiskPressure: "disk-pressure",
+  PIDPressure: "pid-pressure",
+  NetworkUnavailable: "network-unavailable",
+};
+const ownTaints = [
+  ...["not-ready", "unreachable", "unschedulable", ...Object.values(pressureTaints)].map(
+    (name) => `${PREFIX}${name}:NoSchedule`,
+  ),
+  ...["not-ready", "unreachable"].map((name) => `${PREFIX}${name}:NoExecute`),
+];
+
+const isReady = (node: Node | undefined) => isConditionTrue(node?.status.conditions, "Ready");
+const byReadiness = indexOn<Node>((node) => String(isReady(node)));
+const idOf = ({ key, effect }: Taint) => `${key}:${effect}`;
+
+function silentConditions({ metadata, status }: Node, nowMs: number): readonly NodeCondition[] {
+  return reportedTypes.reduce((conditions, type) => {
+    const known = findCondition(conditions, type);
+    if (known?.status === "Unknown") return conditions;
+    const news = known
+      ? { ...known, reason: "NodeStatusUnknown", message: "Kubelet stopped posting node status." }
+      : {
+          type,
+          lastHeartbeatTime: metadata.creationTimestamp,
+          reason: "NodeStatusNeverUpdated",
+          message: "Kubelet never posted node status.",
+        };
+    return withCondition(conditions, { ...news, status: "Unknown" }, nowMs);
+  }, status.conditions ?? []);
+}
+
+function wantedTaints({ spec, status: { conditions } }: Node, view: View): Taint[] {
+  const readiness = findCondition(conditions, "Ready")?.status;
+  const failure = readiness === "False" ? ["not-ready"] : readiness === "Unknown" ? ["unreachable"] : [];
+  const pressures = Object.entries(pressureTaints).flatMap(([type, name]) =>
+    isConditionTrue(conditions, type) ? name : [],
+  );
+  // If every node seems to have failed, the fault is likelier ours, and nothing is evicted.
+  const evicts = view.count(nodes, byReadiness, "true") > 0;
+  return [
+    ...[...failure, ...pressures, ...(spec.unschedulable ? ["unschedulable"] : [])].map(
+      (name): Taint => ({ key: PREFIX + name, effect: "NoSchedule" }),
+    ),
+    ...(evicts ? failure : []).map((name): Taint => ({ key: PREFIX + name, effect: "NoExecute" })),
+  ];
+}
+
+function retaint(node: Node, view: View, nowMs: number): Action[] {
+  const { taints: present = [] } = node.spec;
+  const wanted = wantedTaints(node, view);
+  const kept = present.filter(
+    (taint) => !ownTaints.includes(idOf(taint)) || wanted.some((each) => idOf(each) === idOf(taint)),
+  );
+  const added = wanted.filter((taint) => !present.some((each) => idOf(each) === idOf(taint)));
+  if (kept.length === present.length && added.length === 0) return [];
+  const taints = [...kept, ...added.map((taint) => ({ ...taint, timeAdded: formatTime(nowMs) }))];
+  return [update(nodes, { ...node, spec: { ...node.spec, taints } })];
+}
+
+/** A node that is silent cannot say so of its pods. */
+function markPodsUnready(node: Node, view: View, nowMs: number): Action[] {
+  return view
+    .lookup(pods, byNode, node.metadata.name)
+    .filter(isPodReady)
+    .map((pod) => {
+      const ready = { ...findCondition(pod.status.conditions, "Ready"), type: "Ready", status: "False" };
+      const status = { ...pod.status, conditions: withCondition(pod.status.conditions, ready, nowMs) };
+      return updateStatus(pods, pod, status, { onSuccess: () => warning(pod, "NodeNotReady", "Node is not ready") });
+    });
+}
+
+/** Notices nodes that have fallen silent, and turns nodes' conditions into taints. */
+export function nodeLifecycleController(): Controller {
+  /** No node is blamed for the time in which nobody was listening. */
+  let listeningSinceMs: number | undefined;
+  return objectController({
+    name: "node-lifecycle",
+    component: "node-controller",
+    resource: nodes,
+    triggers: [
+      trigger(nodes, ({ previous, next }, view) =>
+        isReady(previous) === isReady(next)
+          ? undefined
+          : view.lookup(nodes, byReadiness, "false").map(({ metadata }) => metadata.name),
+      ),
+    ],
+    reads: [leases, pods],
+    decide(node, { view, nowMs }) {
+      listeningSinceMs ??= nowMs;
+      const { name, creationTimestamp } = node.metadata;
+      const ready = findCondition(node.status.conditions, "Ready");
+      const renewTime = view.get(leases, { namespace: "kube-node-lease", name })?.spec.renewTime;
+      const heardAtMs = Math.max(
+        listeningSinceMs,
+        ...[creationTimestamp, renewTime, ready?.lastHeartbeatTime].map(timeOf),
+      );
+      const silentAtMs = heardAtMs + SILENCE_MS_MAX;
+      if (ready?.status === "Unknown")
+        return { steps: [...retaint(node, view, nowMs), markPodsUnready(node, view, nowMs)] };
+      if (nowMs < silentAtMs) return { steps: retaint(node, view, nowMs), wakeAtMs: silentAtMs };
+      const onSuccess = () =>
+        isReady(node) ? normal(node, "NodeNotReady", `Node ${name} status is now: NodeNotReady`) : undefined;
+      return {
+        steps: [
+          updateStatus(nodes, node, { ...node.status, conditions: silentConditions(node, nowMs) }, { onSuccess }),
+        ],
+      };
+    },
+  });
+}

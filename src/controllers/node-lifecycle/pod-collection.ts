@@ -1,0 +1,74 @@
+import { byNode, indexOn } from "../../client/indexes.ts";
+import type { View } from "../../client/view.ts";
+import { isConditionTrue } from "../../model/conditions.ts";
+import { nodes, pods } from "../../model/generated/resources.ts";
+import type { Node, Pod, PodStatus } from "../../model/generated/types.ts";
+import { isDeleting } from "../../model/object.ts";
+import { isPodFinished } from "../../model/pods.ts";
+import { confirm, remove, updateStatus } from "../runner/actions.ts";
+import { type Controller, type Step, trigger } from "../runner/controller.ts";
+import { disruptedStatus } from "../shared/disruption.ts";
+import { compareCreation } from "../shared/lists.ts";
+
+/** A node that is missing may be about to register. */
+const QUARANTINE_MS = 40_000;
+const FINISHED_PODS_MAX = 12_500;
+/** No node can have this name. */
+const FINISHED = "/finished";
+
+const finished = indexOn<Pod>((pod) => (isPodFinished(pod) ? "" : undefined));
+const isOutOfService = (node: Node) =>
+  !isConditionTrue(node.status.conditions, "Ready") &&
+  node.spec.taints?.some(({ key }) => key === "node.kubernetes.io/out-of-service");
+
+/** Does what no node is left to do: fails the pods, so that their Jobs count them, and removes them. */
+function collect(doomed: readonly Pod[], statusOf = (pod: Pod): PodStatus => pod.status): Step[] {
+  return [
+    doomed
+      .filter((pod) => !isPodFinished(pod))
+      .map((pod) => updateStatus(pods, pod, { ...statusOf(pod), phase: "Failed" })),
+    doomed
+      .filter(({ metadata }) => metadata.deletionGracePeriodSeconds !== 0)
+      .map((pod) => remove(pods, pod, { gracePeriodSeconds: 0 })),
+  ];
+}
+
+function keyFor(pod: Pod, view: View): string | undefined {
+  const { nodeName: name } = pod.spec;
+  if (isPodFinished(pod) && view.count(pods, finished, "") > FINISHED_PODS_MAX) return FINISHED;
+  if (!name) return isDeleting(pod) ? "" : undefined;
+  const node = view.get(nodes, { name });
+  return !node || isOutOfService(node) ? name : undefined;
+}
+
+/** Removes pods that no node will ever finish with. Its keys are node names, with the empty one for unscheduled pods. */
+export function podCollector(): Controller {
+  const missingSinceMs = new Map<string, number>();
+  return {
+    name: "pod-garbage-collector",
+    component: "pod-garbage-collector",
+    triggers: [
+      trigger(pods, ({ next }, view) => [(next && keyFor(next, view)) ?? []].flat()),
+      trigger(nodes, ({ object: { metadata } }) => [metadata.name]),
+    ],
+    decide(name, { view, nowMs }) {
+      if (name === FINISHED) {
+        const all = view.lookup(pods, finished, "").filter((pod) => !isDeleting(pod));
+        return {
+          steps: collect(all.sort(compareCreation).slice(0, Math.max(all.length - FINISHED_PODS_MAX * 0.99, 0))),
+        };
+      }
+      const node = view.get(nodes, { name });
+      const residents = node && !isOutOfService(node) ? [] : view.lookup(pods, byNode, name);
+      if (node || !name || residents.length === 0) {
+        missingSinceMs.delete(name);
+        return { steps: collect(residents.filter(isDeleting)) };
+      }
+      const sinceMs = missingSinceMs.get(name) ?? nowMs;
+      missingSinceMs.set(name, sinceMs);
+      if (nowMs < sinceMs + QUARANTINE_MS) return { wakeAtMs: sinceMs + QUARANTINE_MS };
+      const orphaned = (pod: Pod) => disruptedStatus(pod, "DeletionByPodGC", "PodGC: node no longer exists", nowMs);
+      return { steps: [confirm(nodes, { name }, (live) => !live), ...collect(residents, orphaned)] };
+    },
+  };
+}

@@ -1,0 +1,88 @@
+import { normal } from "../../client/event-recorder.ts";
+import { byNode } from "../../client/indexes.ts";
+import { findCondition } from "../../model/conditions.ts";
+import { nodes, pods } from "../../model/generated/resources.ts";
+import type { Node, Pod, Taint } from "../../model/generated/types.ts";
+import { isDeleting, keyOf } from "../../model/object.ts";
+import { tolerates } from "../../model/placement.ts";
+import { timeOf } from "../../model/time.ts";
+import { remove, updateStatus } from "../runner/actions.ts";
+import { type Controller, objectController, trigger } from "../runner/controller.ts";
+import { disruptedStatus } from "../shared/disruption.ts";
+
+const evictingTaints = (node: Node | undefined) =>
+  node?.spec.taints?.filter(({ effect }) => effect === "NoExecute") ?? [];
+
+/** The first toleration that matches is the one that counts. */
+function toleratedMs({ spec }: Pod, taint: Taint): number {
+  const toleration = spec.tolerations?.find((each) => tolerates(each, taint));
+  return toleration ? Number(toleration.tolerationSeconds ?? Number.POSITIVE_INFINITY) * 1000 : 0;
+}
+
+/** Deletes pods from a node with a NoExecute taint, when their tolerance for it runs out. */
+export function taintEvictionController(): Controller {
+  /** By node and taint, for taints that do not say when they were added. A restart begins their count again. */
+  const noticed = new Map<string, ReadonlyMap<string, number>>();
+  return objectController({
+    name: "taint-eviction",
+    component: "taint-eviction-controller",
+    resource: nodes,
+    wakesOn: ({ previous, next }) => previous?.spec !== next?.spec,
+    triggers: [
+      trigger(pods, ({ previous, next }, view) => {
+        const name = next?.spec.nodeName;
+        return name && previous?.spec !== next.spec && evictingTaints(view.get(nodes, { name })).length > 0
+          ? [name]
+          : undefined;
+      }),
+    ],
+    decide(node, { view, nowMs }) {
+      const { name } = node.metadata;
+      const taints = evictingTaints(node);
+      const since = new Map(
+        taints.map(({ key, timeAdded }) => [
+          key,
+          timeAdded ? timeOf(timeAdded) : (noticed.get(name)?.get(key) ?? nowMs),
+        ]),
+      );
+      noticed.set(name, since);
+      if (taints.length === 0) return {};
+      const deadlines = view
+        .lookup(pods, byNode, name)
+        .filter((pod) => !isDeleting(pod))
+        .map((pod) => {
+          const arrivedMs = timeOf(
+            findCondition(pod.status.conditions, "PodScheduled")?.lastTransitionTime ?? pod.metadata.creationTimestamp,
+          );
+          return {
+            pod,
+            atMs: Math.min(
+              ...taints.map((taint) => Math.max(since.get(taint.key) ?? nowMs, arrivedMs) + toleratedMs(pod, taint)),
+            ),
+          };
+        });
+      const due = deadlines.filter(({ atMs }) => atMs <= nowMs).map(({ pod }) => pod);
+      const why = "Taint manager: deleting due to NoExecute taint";
+      return {
+        steps: [
+          due.map((pod) => updateStatus(pods, pod, disruptedStatus(pod, "DeletionByTaintManager", why, nowMs))),
+          due.map((pod) =>
+            remove(
+              pods,
+              pod,
+              {},
+              {
+                onSuccess: () => normal(pod, "TaintManagerEviction", `Marking for deletion Pod ${keyOf(pod.metadata)}`),
+              },
+            ),
+          ),
+        ],
+        wakeAtMs: Math.min(...deadlines.map(({ atMs }) => atMs).filter((atMs) => atMs > nowMs)),
+      };
+    },
+    decideMissing({ name }) {
+      noticed.delete(name);
+      return {};
+    },
+  });
+}

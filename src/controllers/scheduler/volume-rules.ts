@@ -1,0 +1,129 @@
+// A pod can go only where its volumes can be reached, or can still be found or made.
+import type { View } from "../../client/view.ts";
+import { persistentVolumeClaims, persistentVolumes, pods } from "../../model/generated/resources.ts";
+import type { Node, PersistentVolume, PersistentVolumeClaim, Pod } from "../../model/generated/types.ts";
+import { own } from "../../model/json.ts";
+import { controllerOf, isDeleting, keyOf } from "../../model/object.ts";
+import { type Action, update } from "../runner/actions.ts";
+import {
+  annotated,
+  annotations,
+  claimNamesOf,
+  classOf,
+  freeVolumesFor,
+  isBound,
+  NO_PROVISIONER,
+  podsByClaim,
+  reachesNode,
+  reservedFor,
+  reservedVolumeOf,
+  waitsForConsumer,
+} from "../storage/matching.ts";
+import { crowded, type FilterRule, unfit } from "./rule.ts";
+
+const unreachable = unfit("node(s) didn't match PersistentVolume's node affinity");
+const unavailable = unfit("node(s) didn't find available persistent volumes to bind");
+const vanished = unfit("node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)");
+const wrongZone = unfit("node(s) had no available volume zone");
+const exclusive = crowded(
+  "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod",
+);
+const zoneLabels = ["topology.kubernetes.io/zone", "topology.kubernetes.io/region"];
+
+const claimsOf = (pod: Pod, view: View) =>
+  claimNamesOf(pod).flatMap(
+    (name) => view.get(persistentVolumeClaims, { namespace: pod.metadata.namespace, name }) ?? [],
+  );
+
+/** Why no node at all will do, until a claim changes. */
+export function claimObstacle(pod: Pod, view: View): string | undefined {
+  const { namespace, uid } = pod.metadata;
+  for (const name of claimNamesOf(pod)) {
+    const claim = view.get(persistentVolumeClaims, { namespace, name });
+    const isEphemeral = !pod.spec.volumes?.some(
+      ({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName === name,
+    );
+    const subject = `persistentvolumeclaim "${name}"`;
+    if (!claim)
+      return isEphemeral ? `waiting for ephemeral volume controller to create the ${subject}` : `${subject} not found`;
+    if (claim.status.phase === "Lost")
+      return `${subject} bound to non-existent persistentvolume "${claim.spec.volumeName}"`;
+    if (isDeleting(claim)) return `${subject} is being deleted`;
+    if (isEphemeral && controllerOf(claim)?.uid !== uid) {
+      return `PVC ${keyOf(claim.metadata)} was not created for pod ${keyOf(pod.metadata)} (pod is not owner)`;
+    }
+  }
+  const waitsForBinder = (claim: PersistentVolumeClaim) =>
+    !isBound(claim) && (claim.spec.volumeName || !waitsForConsumer(claim, view));
+  return claimsOf(pod, view).some(waitsForBinder) ? "pod has unbound immediate PersistentVolumeClaims" : undefined;
+}
+
+function canProvisionOn(claim: PersistentVolumeClaim, { metadata: { labels } }: Node, view: View): boolean {
+  const { provisioner = NO_PROVISIONER, allowedTopologies } = classOf(claim, view) ?? {};
+  const isAllowed = allowedTopologies?.some(({ matchLabelExpressions = [] }) =>
+    matchLabelExpressions.every(({ key, values }) => values.includes(own(labels, key) ?? "")),
+  );
+  return provisioner !== NO_PROVISIONER && (isAllowed ?? true);
+}
+
+/**
+ * The writes that get the pod's waiting claims a volume on the node: none if that is under way, and nothing if it
+ * cannot be done. `taken` gains the volumes that they reserve.
+ */
+function planVolumes(
+  waiting: readonly PersistentVolumeClaim[],
+  node: Node,
+  view: View,
+  taken: Set<PersistentVolume>,
+): Action[] | undefined {
+  const writes: Action[] = [];
+  for (const claim of waiting) {
+    const selected = claim.metadata.annotations?.[annotations.selectedNode];
+    const reserved = reservedVolumeOf(claim, view);
+    if (selected ? selected !== node.metadata.name : reserved && !reachesNode(reserved, node)) return undefined;
+    if (selected || reserved) continue;
+    const volume = freeVolumesFor(claim, view).find((each) => !taken.has(each) && reachesNode(each, node));
+    if (!volume && !canProvisionOn(claim, node, view)) return undefined;
+    if (volume) taken.add(volume);
+    const chosen = annotated(claim, { [annotations.selectedNode]: node.metadata.name });
+    writes.push(
+      volume ? update(persistentVolumes, reservedFor(volume, claim)) : update(persistentVolumeClaims, chosen),
+    );
+  }
+  return writes;
+}
+
+/** Nothing, if all of the pod's claims are bound and it can be bound too. */
+export function volumePreparation(
+  pod: Pod,
+  node: Node,
+  view: View,
+  taken: Set<PersistentVolume>,
+): Action[] | undefined {
+  const waiting = claimsOf(pod, view).filter((claim) => !isBound(claim));
+  return waiting.length > 0 ? (planVolumes(waiting, node, view, taken) ?? []) : undefined;
+}
+
+function isInZoneOf({ metadata: { labels: wanted } }: PersistentVolume, { metadata: { labels } }: Node): boolean {
+  return zoneLabels.every((key) => !wanted?.[key] || !labels?.[key] || wanted[key].split("__").includes(labels[key]));
+}
+
+export const volumeFilter: FilterRule = (pod, { view, ledger, takenVolumes }) => {
+  const claims = claimsOf(pod, view);
+  if (claims.length === 0) return undefined;
+  const waiting = claims.filter((claim) => !isBound(claim));
+  const volumes = claims
+    .filter(isBound)
+    .map(({ spec }) => view.get(persistentVolumes, { name: spec.volumeName ?? "" }));
+  const isHeld = claims
+    .filter(({ spec }) => spec.accessModes?.includes("ReadWriteOncePod"))
+    .flatMap(({ metadata }) => view.lookup(pods, podsByClaim, keyOf(metadata)))
+    .some((other) => ledger.isPlaced(other));
+  return ({ node }) => {
+    if (isHeld) return exclusive;
+    if (volumes.includes(undefined)) return vanished;
+    if (!volumes.every((volume) => volume && reachesNode(volume, node))) return unreachable;
+    if (!planVolumes(waiting, node, view, new Set(takenVolumes))) return unavailable;
+    return volumes.every((volume) => volume && isInZoneOf(volume, node)) ? undefined : wrongZone;
+  };
+};

@@ -1,0 +1,14 @@
+import { withCondition } from "../../model/conditions.ts";
+import type { Pod, PodStatus } from "../../model/generated/types.ts";
+
+/** The pod's status, saying that something other than its own failure is about to end it. */
+export function disruptedStatus({ metadata, status }: Pod, reason: string, message: string, nowMs: number): PodStatus {
+  const condition = {
+    type: "DisruptionTarget",
+    observedGeneration: metadata.generation,
+    status: "True",
+    reason,
+    message,
+  };
+  return { ...status, conditions: withCondition(status.conditions, condition, nowMs) };
+}

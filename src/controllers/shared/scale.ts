@@ -1,0 +1,28 @@
+import type { Client } from "../../model/client.ts";
+import { StatusError } from "../../model/errors.ts";
+import type { CrossVersionObjectReference, Scale } from "../../model/generated/types.ts";
+import { parseApiVersion, type Resource } from "../../model/resource.ts";
+
+export type ScaleReading =
+  | { readonly resource: Resource; readonly scale: Scale; readonly error?: undefined }
+  | { readonly error: string; readonly scale?: undefined };
+
+/** Reads the `scale` subresource of an object of any kind. */
+export async function readScale(
+  client: Client,
+  { apiVersion = "", kind, name }: CrossVersionObjectReference,
+  namespace: string | undefined,
+): Promise<ScaleReading> {
+  const { group } = parseApiVersion(apiVersion);
+  const resource = (await client.discover()).find((each) => each.group === group && each.kind === kind);
+  if (!resource) return { error: `no matches for kind "${kind}" in group "${group}"` };
+  try {
+    return {
+      resource,
+      scale: await client.subresource<Scale>("get", resource, { namespace, name, subresource: "scale" }),
+    };
+  } catch (error) {
+    if (error instanceof StatusError) return { error: error.message };
+    throw error;
+  }
+}

@@ -1,0 +1,74 @@
+// Finalizers that keep storage in place for as long as something uses it.
+import {
+  persistentVolumeClaims,
+  persistentVolumes,
+  pods,
+  volumeAttributesClasses,
+} from "../../model/generated/resources.ts";
+import {
+  hasFinalizer,
+  isDeleting,
+  type KubeObject,
+  keyOf,
+  withMetadata,
+  withoutFinalizer,
+} from "../../model/object.ts";
+import type { Resource } from "../../model/resource.ts";
+import { update } from "../runner/actions.ts";
+import { type Decision, objectController, trigger } from "../runner/controller.ts";
+import { claimKeysOf, podsByClaim } from "./matching.ts";
+
+function protect<T extends KubeObject>(
+  resource: Resource<T>,
+  object: T,
+  finalizer: string,
+  isInUse: () => boolean,
+): Decision {
+  if (hasFinalizer(object, finalizer)) {
+    return isDeleting(object) && !isInUse() ? { steps: [update(resource, withoutFinalizer(object, finalizer))] } : {};
+  }
+  const finalizers = [...(object.metadata.finalizers ?? []), finalizer];
+  return isDeleting(object) ? {} : { steps: [update(resource, withMetadata(object, { finalizers }))] };
+}
+
+export const claimProtection = objectController({
+  name: "persistentvolumeclaim-protection",
+  component: "pvc-protection-controller",
+  resource: persistentVolumeClaims,
+  triggers: [trigger(pods, ({ next, object }) => (!next || isDeleting(next) ? claimKeysOf(object) : undefined))],
+  decide: (claim, { view }) =>
+    protect(persistentVolumeClaims, claim, "kubernetes.io/pvc-protection", () =>
+      // Even a finished pod holds its claim. One with no grace left would otherwise wait for the claim that it owns.
+      view
+        .lookup(pods, podsByClaim, keyOf(claim.metadata))
+        .some(({ metadata, spec }) => spec.nodeName && metadata.deletionGracePeriodSeconds !== 0),
+    ),
+});
+
+export const volumeProtection = objectController({
+  name: "persistentvolume-protection",
+  component: "pv-protection-controller",
+  resource: persistentVolumes,
+  decide: (volume) =>
+    protect(persistentVolumes, volume, "kubernetes.io/pv-protection", () => volume.status.phase === "Bound"),
+});
+
+const users: readonly Resource<KubeObject & { spec: { volumeAttributesClassName?: string } }>[] = [
+  persistentVolumes,
+  persistentVolumeClaims,
+];
+
+export const attributesClassProtection = objectController({
+  name: "volumeattributesclass-protection",
+  component: "vac-protection-controller",
+  resource: volumeAttributesClasses,
+  triggers: users.map((resource) =>
+    trigger(resource, ({ previous }) => [previous?.spec.volumeAttributesClassName ?? []].flat()),
+  ),
+  decide: (attributes, { view }) =>
+    protect(volumeAttributesClasses, attributes, "kubernetes.io/vac-protection", () =>
+      users.some((resource) =>
+        view.all(resource).some(({ spec }) => spec.volumeAttributesClassName === attributes.metadata.name),
+      ),
+    ),
+});

@@ -1,0 +1,75 @@
+import { normal, warning } from "../../client/event-recorder.ts";
+import { indexOn } from "../../client/indexes.ts";
+import { persistentVolumeClaims, persistentVolumes } from "../../model/generated/resources.ts";
+import type { PersistentVolume } from "../../model/generated/types.ts";
+import { without } from "../../model/json.ts";
+import { isDeleting, keyOf, withMetadata } from "../../model/object.ts";
+import { type Action, confirm, remove, update, updateStatus } from "../runner/actions.ts";
+import { objectController, trigger } from "../runner/controller.ts";
+import { annotations, claimKeyOf } from "./matching.ts";
+
+const byClaim = indexOn<PersistentVolume>(claimKeyOf);
+
+const enter = (volume: PersistentVolume, phase: "Available" | "Released") =>
+  updateStatus(persistentVolumes, volume, { ...volume.status, phase, message: undefined });
+
+/** A reservation that its author made stays, for the next claim of that name. */
+function unbind(volume: PersistentVolume): PersistentVolume {
+  const { metadata, spec } = volume;
+  const claimRef = metadata.annotations?.[annotations.boundByController]
+    ? undefined
+    : { ...spec.claimRef, uid: undefined };
+  return {
+    ...withMetadata(volume, { annotations: without(metadata.annotations, annotations.boundByController) }),
+    spec: { ...spec, claimRef },
+  };
+}
+
+function reclaim(volume: PersistentVolume): Action[] {
+  const { persistentVolumeReclaimPolicy: policy, csi, hostPath } = volume.spec;
+  if (policy === "Recycle")
+    return [
+      update(persistentVolumes, unbind(volume), {
+        onSuccess: () => normal(volume, "VolumeRecycled", "Volume recycled"),
+      }),
+    ];
+  // Whoever provisioned a volume deletes it.
+  if (policy !== "Delete" || csi || volume.metadata.annotations?.[annotations.provisionedBy] || isDeleting(volume))
+    return [];
+  if (hostPath && /\/tmp\/.+/.test(hostPath.path)) return [remove(persistentVolumes, volume)];
+  const message = hostPath
+    ? `host_path deleter only supports /tmp/.+ but received provided ${hostPath.path}`
+    : `error getting deleter volume plugin for volume "${volume.metadata.name}": no deletable volume plugin matched`;
+  const onSuccess = () => warning(volume, "VolumeFailedDelete", message);
+  return [updateStatus(persistentVolumes, volume, { ...volume.status, phase: "Failed", message }, { onSuccess })];
+}
+
+/** Keeps the phase of a volume that has no claim, and carries out its reclaim policy once its claim is gone. */
+export const volumeReclaimer = objectController({
+  name: "persistentvolume-binder",
+  component: "persistentvolume-controller",
+  resource: persistentVolumes,
+  triggers: [
+    trigger(persistentVolumeClaims, ({ object }, view) =>
+      view.lookup(persistentVolumes, byClaim, keyOf(object.metadata)).map(({ metadata }) => metadata.name),
+    ),
+  ],
+  decide(volume, { view }) {
+    const { uid, namespace, name = "" } = volume.spec.claimRef ?? {};
+    if (!uid) return { steps: [enter(volume, "Available")] };
+    const claim = view.get(persistentVolumeClaims, { namespace, name });
+    const isClaimed = claim?.metadata.uid === uid;
+    if (isClaimed && (claim.spec.volumeName ?? volume.metadata.name) === volume.metadata.name) return {};
+    // The claim took another volume. One that was made for it is of no use to anyone else.
+    if (isClaimed && !volume.metadata.annotations?.[annotations.provisionedBy])
+      return { steps: [update(persistentVolumes, unbind(volume))] };
+    if (volume.status.phase === "Released") return { steps: reclaim(volume) };
+    if (volume.status.phase === "Failed") return {};
+    return {
+      steps: [
+        confirm(persistentVolumeClaims, { namespace, name }, (live) => isClaimed || live?.metadata.uid !== uid),
+        enter(volume, "Released"),
+      ],
+    };
+  },
+});
