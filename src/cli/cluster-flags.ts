@@ -1,14 +1,18 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 
-export interface ClusterFlags {
-  readonly filename?: readonly string[];
+export interface WorkloadFlags {
   readonly nodes?: number;
+  readonly controllers?: readonly string[];
+  readonly realistic?: boolean;
+  readonly addons?: boolean;
+}
+
+export interface ClusterFlags extends WorkloadFlags {
+  readonly filename?: readonly string[];
   readonly port?: number;
   readonly dataDir?: string;
   readonly memory?: boolean;
   readonly kubeconfig?: string;
-  readonly controllers?: readonly string[];
-  readonly realistic?: boolean;
 }
 
 const NODES_MAX = 10_000;
@@ -25,7 +29,8 @@ export function withWorkloadFlags(command: Command): Command {
   return command
     .option("--nodes <n>", "simulated nodes (default: as before, or 3)", wholeNumberUpTo(NODES_MAX))
     .option("--controllers <list>", "which controllers run: names, -names, * or none", (text) => text.split(","))
-    .option("--realistic", "pods wait for missing ConfigMaps and Secrets, and for probes' initial delays");
+    .option("--realistic", "pods wait for missing ConfigMaps and Secrets, and for probes' initial delays")
+    .option("--no-addons", "leave out the default storage class, the metrics API and LoadBalancer addresses");
 }
 
 export function withClusterFlags(command: Command): Command {

@@ -2,7 +2,7 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { UserError } from "../model/errors.ts";
-import { withClusterFlags } from "./cluster-flags.ts";
+import { withClusterFlags, withWorkloadFlags } from "./cluster-flags.ts";
 import { printError } from "./terminal.ts";
 
 // Each command loads its code when it runs, so that `--help` and `--version` load no server.
@@ -24,6 +24,13 @@ withClusterFlags(program.command("run"))
   .passThroughOptions()
   .addHelpText("after", "\nExample:\n  wherry run -f k8s/ -- kubectl rollout status deployment/web")
   .action(async (command, flags) => (await import("./commands/run.ts")).run(command, flags));
+
+withWorkloadFlags(program.command("controllers"))
+  .summary("run the controllers against another API server")
+  .description("Runs Wherry's controllers, scheduler and simulated nodes against an API server that has none.")
+  .requiredOption("--kubeconfig <file>", "its current context names the server")
+  .addHelpText("after", "\nExample:\n  wherry controllers --kubeconfig envtest.kubeconfig")
+  .action(async (flags) => (await import("./commands/controllers.ts")).controllers(flags));
 
 // A reader that has gone, as in `wherry up | head -1`, is no reason to stop the cluster.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});

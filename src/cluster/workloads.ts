@@ -1,0 +1,74 @@
+import { randomFillSync } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import type { Environment } from "../client/informer.ts";
+import { Informers } from "../client/view.ts";
+import { addOnControllers, builtInControllers } from "../controllers/index.ts";
+import type { ClusterCredentials } from "../controllers/rbac/token-secrets.ts";
+import { type RunnerOptions, runControllers } from "../controllers/runner/runner.ts";
+import { standardClass } from "../controllers/storage/provisioner.ts";
+import type { Client } from "../model/client.ts";
+import type { Clock } from "../model/clock.ts";
+import { ignoring } from "../model/errors.ts";
+import { storageClasses } from "../model/generated/resources.ts";
+import type { ReportError } from "../model/log.ts";
+import { type Random, randomFromState } from "../model/random.ts";
+import { runSimulatedNodes } from "../node/simulated-nodes.ts";
+import { selectControllers } from "./controller-selection.ts";
+
+export interface WorkloadOptions {
+  /** Simulated nodes. If absent, those that the cluster has, or three. */
+  readonly nodes?: number;
+  /** As `--controllers` takes them. All, if absent. */
+  readonly controllers?: readonly string[];
+  /** Pods wait for missing ConfigMaps and Secrets, and for probes' initial delays. */
+  readonly realistic?: boolean;
+  /** What upstream lacks: a default storage class, the metrics API and LoadBalancer addresses. On, if absent. */
+  readonly addons?: boolean;
+  readonly reportError: ReportError;
+  readonly onDecision?: RunnerOptions["onDecision"];
+}
+
+export interface Wiring {
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly credentials: ClusterCredentials;
+  clientFor(username: string, fieldManager: string): Client;
+}
+
+export function unseededRandom(): Random {
+  return randomFromState(randomFillSync(new Uint32Array(4)));
+}
+
+/** Everything that acts on a cluster through a `Client`: controllers, scheduler and simulated nodes. */
+export function createWorkloads(options: WorkloadOptions, { clock, random, credentials, clientFor }: Wiring) {
+  const { nodes: count, realistic = false, addons = true, reportError, onDecision } = options;
+  const available = [...builtInControllers(credentials), ...(addons ? addOnControllers : [])];
+  const controllers = selectControllers(available, options.controllers);
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const environment: Environment = { clock, reportError, signal: stopping.signal };
+  const client = clientFor("system:kube-controller-manager", "kube-controller-manager");
+  const informers = new Informers(client, environment);
+
+  async function start(): Promise<void> {
+    // A user's own default class is left as the only one.
+    if (
+      controllers.some(({ name }) => name === "provisioner") &&
+      (await client.list(storageClasses)).items.length === 0
+    ) {
+      await client.create(storageClasses, standardClass).catch(ignoring("AlreadyExists"));
+    }
+    await runSimulatedNodes({
+      count,
+      realistic,
+      environment,
+      informers,
+      random,
+      client: clientFor("system:node", "kubelet"),
+    });
+    const asComponent = (component: string, manager: string) =>
+      clientFor(`system:serviceaccount:kube-system:${component}`, manager);
+    await runControllers(controllers, { environment, informers, random, clientFor: asComponent, onDecision });
+  }
+  return { informers, start, stop: () => stopping.abort() };
+}
