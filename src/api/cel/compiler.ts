@@ -1,0 +1,194 @@
+// Checks the types of a syntax tree and turns it into closures, in one pass.
+import { compileHas, compileIndex, compileSelect } from "./access.ts";
+import { spend } from "./cost.ts";
+import { CompileError, EvaluationError, fail } from "./errors.ts";
+import { functions, literalChecks } from "./library/index.ts";
+import { asBool, decide } from "./logic.ts";
+import { compileMacro } from "./macros.ts";
+import type { Item, Node, NodeOf } from "./parser.ts";
+import { type Code, compileAs, type Frame, noOverload, type Scope } from "./scope.ts";
+import { BOOL, DYN, formatType, join, listOf, mapOf, optionalOf, parameterOf, type Type, typeNamed } from "./types.ts";
+import { Boxed, Optional, Table, typeNameOf, type Value } from "./values.ts";
+
+interface Variable {
+  readonly name: string;
+  readonly type: Type;
+  isUsed?: boolean;
+}
+
+/** The types that an expression can name, and what they are called here. */
+const namedTypes = new Map([
+  ..."bool int uint double string bytes list map null_type type".split(" ").map((name) => [name, name] as const),
+  ["optional_type", "optional"],
+  ["google.protobuf.Timestamp", "timestamp"],
+  ["google.protobuf.Duration", "duration"],
+  ["net.IP", "IP"],
+  ["net.CIDR", "CIDR"],
+]);
+
+const constant = (value: Value): Code => ({ type: typeNamed(typeNameOf(value)), run: () => value });
+
+function dottedName(node: Node | undefined): string | undefined {
+  if (node?.type === "name") return node.name;
+  if (node?.type !== "select") return undefined;
+  const prefix = dottedName(node.operand);
+  return prefix && `${prefix}.${node.field}`;
+}
+
+export class Compiler implements Scope {
+  /** By slot. */
+  readonly #variables: readonly Variable[];
+
+  constructor(variables: readonly Variable[]) {
+    this.#variables = variables;
+  }
+
+  declare(name: string, type: Type): { scope: Scope; slot: number } {
+    return { scope: new Compiler([...this.#variables, { name, type }]), slot: this.#variables.length };
+  }
+
+  uses(name: string): boolean {
+    return this.#variables.some((variable) => variable.name === name && variable.isUsed);
+  }
+
+  compile(node: Node): Code {
+    switch (node.type) {
+      case "literal":
+        return constant(node.value);
+      case "name":
+        return this.#name(node);
+      case "select":
+        return this.#namedType(node) ?? compileSelect(node, this);
+      case "index":
+        return compileIndex(node, this);
+      case "list":
+        return this.#list(node);
+      case "map":
+        return this.#map(node);
+      case "call":
+        return this.#special(node) ?? compileMacro(node, this) ?? this.#call(node);
+    }
+  }
+
+  #namedType(node: Node): Code | undefined {
+    const name = namedTypes.get(dottedName(node) ?? "");
+    return name === undefined ? undefined : constant(new Boxed("type", name));
+  }
+
+  #name(node: NodeOf<"name">): Code {
+    const slot = this.#variables.findLastIndex(({ name }) => name === node.name);
+    const variable = this.#variables[slot];
+    if (!variable) {
+      const type = this.#namedType(node);
+      if (type) return type;
+      throw new CompileError(`undeclared reference to '${node.name}'`, node.offset);
+    }
+    variable.isUsed = true;
+    return {
+      type: variable.type,
+      run(frame) {
+        spend(1);
+        return frame[slot] ?? null;
+      },
+    };
+  }
+
+  /** The parts of a literal list or map, which must all be of one type unless they are the arguments of `format`. */
+  #parts(items: readonly Item[], mayDiffer = false) {
+    let type: Type | undefined;
+    const runs = items.map(({ value, optional }) => {
+      const code = compileAs(optional ? optionalOf(DYN) : DYN, value, this);
+      const own = optional ? parameterOf(code.type) : code.type;
+      const joined = type?.name === own.name || !type ? join(type ?? own, own) : undefined;
+      if (type && !joined && !mayDiffer) {
+        throw new CompileError(`expected type '${formatType(type)}' but found '${formatType(own)}'`, value.offset);
+      }
+      type = joined ?? DYN;
+      return (frame: Frame): Value | undefined => {
+        const result = code.run(frame);
+        return !optional ? result : result instanceof Optional ? result.value : fail("no such overload");
+      };
+    });
+    return { type: type ?? DYN, run: (frame: Frame) => runs.map((run) => run(frame)) };
+  }
+
+  #list({ items }: NodeOf<"list">, mayDiffer = false): Code {
+    const parts = this.#parts(items, mayDiffer);
+    return {
+      type: listOf(parts.type),
+      run(frame) {
+        spend(items.length / 10);
+        return parts.run(frame).filter((item) => item !== undefined);
+      },
+    };
+  }
+
+  #map({ entries }: NodeOf<"map">): Code {
+    const keys = this.#parts(entries.map(({ key }) => ({ value: key, optional: false })));
+    const values = this.#parts(entries);
+    return {
+      type: mapOf(keys.type, values.type),
+      run(frame) {
+        spend(entries.length);
+        const [table, names] = [new Table(), keys.run(frame)];
+        for (const [index, value] of values.run(frame).entries()) {
+          if (value !== undefined) table.set(names[index] ?? null, value);
+        }
+        return table;
+      },
+    };
+  }
+
+  /** The calls that do not simply evaluate all of their arguments. */
+  #special({ name, target, args, offset }: NodeOf<"call">): Code | undefined {
+    const [first, second, third] = args;
+    if (name === "&&" || name === "||") {
+      const operands = args.map((arg) => compileAs(BOOL, arg, this));
+      return { type: BOOL, run: (frame) => decide(name === "||", operands, (operand) => operand.run(frame)) };
+    }
+    if (name === "?:" && first && second && third) {
+      const [condition, then, otherwise] = [compileAs(BOOL, first, this), this.compile(second), this.compile(third)];
+      const type = join(then.type, otherwise.type);
+      if (!type) throw noOverload("_?_:_", [BOOL, then.type, otherwise.type], offset);
+      return { type, run: (frame) => (asBool(condition.run(frame)) ? then : otherwise).run(frame) };
+    }
+    if (!first || second) return undefined;
+    if (target && (name === "or" || name === "orValue")) return this.#fallback(target, first, name === "orValue");
+    if (target || name !== "has") return undefined;
+    if (first.type !== "select" || first.optional) throw new CompileError("invalid argument to has() macro", offset);
+    return compileHas(first, this);
+  }
+
+  #fallback(target: Node, alternative: Node, unwraps: boolean): Code {
+    const optional = compileAs(optionalOf(DYN), target, this);
+    const wanted = unwraps ? parameterOf(optional.type) : optional.type;
+    const fallback = compileAs(wanted, alternative, this);
+    return {
+      type: join(wanted, fallback.type) ?? DYN,
+      run(frame) {
+        const first = optional.run(frame);
+        if (!(first instanceof Optional)) return fail("no such overload");
+        return first.value === undefined ? fallback.run(frame) : unwraps ? first.value : first;
+      },
+    };
+  }
+
+  #call({ name, target, args, offset }: NodeOf<"call">): Code {
+    const qualified = `${dottedName(target)}.${name}`;
+    const [key, operands] = !target
+      ? [name, args]
+      : functions.has(qualified)
+        ? [qualified, args]
+        : [`#${name}`, [target, ...args]];
+    const last = operands.at(-1);
+    try {
+      if (last?.type === "literal" && typeof last.value === "string") literalChecks.get(key)?.(last.value);
+    } catch (error) {
+      throw error instanceof EvaluationError ? new CompileError(error.message, offset) : error;
+    }
+    const compiled = operands.map((each) =>
+      key === "#format" && each.type === "list" ? this.#list(each, true) : this.compile(each),
+    );
+    return functions.call(key, compiled, offset);
+  }
+}

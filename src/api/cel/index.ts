@@ -1,0 +1,47 @@
+// The Common Expression Language, with the functions that Kubernetes adds to it.
+import { Compiler } from "./compiler.ts";
+import { type Budget, CostError } from "./cost.ts";
+import { CompileError, EvaluationError } from "./errors.ts";
+import { parse } from "./parser.ts";
+import type { Type } from "./types.ts";
+import type { Value } from "./values.ts";
+
+export type Outcome =
+  | { readonly value: Value; readonly error?: undefined }
+  | { readonly value?: undefined; readonly error: string; readonly isOverLimit: boolean };
+
+export interface Program {
+  readonly type: Type;
+  uses(variable: string): boolean;
+  /** Only the variables that the expression uses are asked for. */
+  evaluate(valueOfVariable: (name: string) => Value, budget: Budget): Outcome;
+}
+
+function describe({ message, offset }: CompileError, source: string): string {
+  const lines = source.slice(0, offset).split("\n");
+  return `ERROR: <input>:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`;
+}
+
+/** Gives the program, or says why there is none. */
+export function compile(source: string, variables: Readonly<Record<string, Type>>): Program | string {
+  const compiler = new Compiler(Object.entries(variables).map(([name, type]) => ({ name, type })));
+  try {
+    const { type, run } = compiler.compile(parse(source));
+    const used = Object.keys(variables).map((name) => (compiler.uses(name) ? name : undefined));
+    return {
+      type,
+      uses: (name) => used.includes(name),
+      evaluate(valueOfVariable, budget) {
+        try {
+          return { value: budget.meter(() => run(used.map((name) => (name ? valueOfVariable(name) : null)))) };
+        } catch (error) {
+          if (!(error instanceof EvaluationError || error instanceof CostError)) throw error;
+          return { error: error.message, isOverLimit: error instanceof CostError };
+        }
+      },
+    };
+  } catch (error) {
+    if (error instanceof CompileError) return `compilation failed: ${describe(error, source)}`;
+    throw error;
+  }
+}

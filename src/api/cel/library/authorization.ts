@@ -1,0 +1,53 @@
+// `authorizer.group("apps").resource("deployments").namespace("a").check("create").allowed()`.
+import type { Access, ResourceAccess } from "../../auth/authorize.ts";
+import type { User } from "../../request.ts";
+import { spend } from "../cost.ts";
+import { fail } from "../errors.ts";
+import { forEachType, type Library } from "../overloads.ts";
+
+/** The content of an `Authorizer`. Each method adds to it, and `check` asks. */
+export interface Authorizer {
+  readonly user: User;
+  allows(access: Access): boolean;
+}
+
+type ResourceCheck = Authorizer & Omit<ResourceAccess, "verb">;
+
+/** Upstream's price, which allows two checks in an expression. */
+const CHECK_COST = 350_000;
+
+function check({ allows, ...subject }: ResourceCheck | (Authorizer & { path: string }), verb: string): boolean {
+  spend(CHECK_COST);
+  return allows({ ...subject, verb });
+}
+
+const nonEmpty = (what: string, text: string) => (text.trim() ? text : fail(`${what} must not be empty`));
+
+export const authorization: Library = {
+  "Authorizer#path(string): PathCheck": (asker: Authorizer, path: string) => ({
+    ...asker,
+    path: nonEmpty("path", path),
+  }),
+  "Authorizer#group(string): GroupCheck": (asker: Authorizer, group: string) => ({ ...asker, group }),
+  "Authorizer#serviceAccount(string, string): Authorizer": (asker: Authorizer, namespace: string, name: string) => {
+    const groups = ["system:serviceaccounts", `system:serviceaccounts:${namespace}`];
+    return { ...asker, user: { username: `system:serviceaccount:${namespace}:${name}`, groups } };
+  },
+  "GroupCheck#resource(string): ResourceCheck": (asker: Authorizer, plural: string) => ({
+    ...asker,
+    plural: nonEmpty("resource", plural),
+  }),
+  ...forEachType(["subresource", "namespace", "name", "fieldSelector", "labelSelector"], (field) => ({
+    [`ResourceCheck#${field}(string): ResourceCheck`]: (asker: ResourceCheck, text: string) => ({
+      ...asker,
+      [field]: text,
+    }),
+  })),
+  "ResourceCheck#check(string): Decision": check,
+  "PathCheck#check(string): Decision": check,
+  "Decision#allowed(): bool": (isAllowed: boolean) => isAllowed,
+  // RBAC is the only authorizer. It reads from memory and cannot fail.
+  "Decision#errored(): bool": () => false,
+  "Decision#error(): string": () => "",
+  "Decision#reason(): string": (isAllowed: boolean) => (isAllowed ? "RBAC: allowed" : ""),
+};

@@ -1,0 +1,64 @@
+import { spend } from "../cost.ts";
+import { fail } from "../errors.ts";
+import { forEachType, type Library } from "../overloads.ts";
+import { checkedInt, checkedUint, compare, equal, isList, type List, orderedTypes, unbox } from "../values.ts";
+import type { Value } from "../values.ts";
+
+const includes = (list: List, item: Value) => list.some((each) => equal(each, item));
+const containsAll = (list: List, items: List) => items.every((item) => includes(list, item));
+
+function extreme(name: string, sign: number) {
+  return (list: List) => {
+    if (list.length === 0) fail(`${name} called on empty list`);
+    return list.reduce((best, item) => (compare(item, best) * sign > 0 ? item : best));
+  };
+}
+
+/** Goes by the items, because a list of `dyn` may reach any of the overloads. */
+function sum(list: List, zero: bigint | number, checked: (value: bigint) => bigint): unknown {
+  const items = list.map(unbox);
+  if (items.length === 0) return zero;
+  if (items.every((item) => typeof item === "number")) return items.reduce((a, b) => a + b);
+  if (items.every((item) => typeof item === "bigint")) return items.reduce((a, b) => checked(a + b));
+  return fail("no such overload");
+}
+
+function flatten(list: List, depth = 1n): List {
+  if (depth < 0) fail("level must be non-negative");
+  spend(list.length);
+  return depth === 0n ? list : list.flatMap((item) => (isList(item) ? flatten(item, depth - 1n) : [item]));
+}
+
+export const lists: Library = {
+  ...forEachType(orderedTypes, (type) => ({
+    [`list<${type}>#isSorted(): bool`]: (list: List) =>
+      list.every((item, index) => index === 0 || compare(list[index - 1] ?? null, item) <= 0),
+  })),
+  "list<A>#min(): A": extreme("min", -1),
+  "list<A>#max(): A": extreme("max", 1),
+  "list<int>#sum(): int": (list: List) => sum(list, 0n, checkedInt),
+  "list<uint>#sum(): uint": (list: List) => sum(list, 0n, checkedUint),
+  "list<double>#sum(): double": (list: List) => sum(list, 0, checkedInt),
+  "list<duration>#sum(): duration": (list: List) => sum(list, 0n, checkedInt),
+  "list<A>#indexOf(A): int": (list: List, item: Value) => BigInt(list.findIndex((each) => equal(each, item))),
+  "list<A>#lastIndexOf(A): int": (list: List, item: Value) => BigInt(list.findLastIndex((each) => equal(each, item))),
+
+  "list<A>#slice(int, int): list<A>": (list: List, start: bigint, end: bigint) =>
+    start < 0 || start > end || end > list.length
+      ? fail(`cannot slice(${start}, ${end}), list is length ${list.length}`)
+      : list.slice(Number(start), Number(end)),
+  "list<list<A>>#flatten(): list<A>": flatten,
+  "list<dyn>#flatten(int): list<dyn>": flatten,
+  "list<A>#reverse(): list<A>": (list: List) => list.toReversed(),
+  "list<A>#sort(): list<A>": (list: List) => list.toSorted(compare),
+  "list<A>#distinct(): list<A>": (list: List) =>
+    list.filter((item, index) => list.findIndex((each) => equal(each, item)) >= index),
+  "lists.range(int): list<int>": (length: bigint) => {
+    spend(Math.max(Number(length), 0));
+    return Array.from({ length: Number(length) }, (_, index) => BigInt(index));
+  },
+
+  "sets.contains(list<A>, list<A>): bool": containsAll,
+  "sets.equivalent(list<A>, list<A>): bool": (a: List, b: List) => containsAll(a, b) && containsAll(b, a),
+  "sets.intersects(list<A>, list<A>): bool": (a: List, b: List) => a.some((item) => includes(b, item)),
+};

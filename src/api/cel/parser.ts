@@ -1,0 +1,213 @@
+import { CompileError } from "./errors.ts";
+import { type Token, tokenize } from "./lexer.ts";
+import { Boxed, type Value } from "./values.ts";
+
+type Shape =
+  | { readonly type: "literal"; readonly value: Value }
+  | { readonly type: "name"; readonly name: string }
+  | { readonly type: "select"; readonly operand: Node; readonly field: string; readonly optional: boolean }
+  | { readonly type: "index"; readonly operand: Node; readonly index: Node; readonly optional: boolean }
+  /** Operators and macros too. */
+  | { readonly type: "call"; readonly name: string; readonly target?: Node; readonly args: readonly Node[] }
+  | { readonly type: "list"; readonly items: readonly Item[] }
+  | { readonly type: "map"; readonly entries: readonly (Item & { readonly key: Node })[] };
+
+export type Node = Shape & { readonly offset: number };
+export type NodeOf<Name extends Node["type"]> = Extract<Node, { type: Name }>;
+
+export interface Item {
+  readonly value: Node;
+  /** Left out if its value is `optional.none()`. */
+  readonly optional: boolean;
+}
+
+const SOURCE_LENGTH_MAX = 100_000;
+const DEPTH_MAX = 250;
+
+/** From the loosest binding to the tightest. */
+const binaryLevels = [
+  ["==", "!=", "<", "<=", ">", ">=", "in"],
+  ["+", "-"],
+  ["*", "/", "%"],
+];
+
+export const reservedWords = new Set(
+  "true false null in as break const continue else for function if import let loop package namespace return var void while".split(
+    " ",
+  ),
+);
+
+/** Throws a `CompileError`. */
+export function parse(source: string): Node {
+  if (source.length > SOURCE_LENGTH_MAX) throw new CompileError(`longer than ${SOURCE_LENGTH_MAX} characters`, 0);
+  return new Parser(source).whole();
+}
+
+function literal(value: Value, offset: number): Node {
+  const overflows =
+    (typeof value === "bigint" && BigInt.asIntN(64, value) !== value) ||
+    (typeof value === "number" && !Number.isFinite(value)) ||
+    (value instanceof Boxed && (value.content as bigint) >> 64n > 0n);
+  if (overflows) throw new CompileError("the number is out of range", offset);
+  return { type: "literal", value, offset };
+}
+
+class Parser {
+  /** The next one last. */
+  readonly #tokens: Token[];
+  readonly #end: Token;
+  #depth = 0;
+
+  constructor(source: string) {
+    this.#tokens = tokenize(source).reverse();
+    this.#end = { type: "end", text: "<EOF>", offset: source.length };
+  }
+
+  whole(): Node {
+    const node = this.#expression();
+    if (this.#next !== this.#end) throw this.#unexpected("the end");
+    return node;
+  }
+
+  get #next(): Token {
+    return this.#tokens.at(-1) ?? this.#end;
+  }
+
+  #take(...symbols: string[]): Token | undefined {
+    return this.#next.type === "symbol" && symbols.includes(this.#next.text) ? this.#tokens.pop() : undefined;
+  }
+
+  #expect(symbol: string): void {
+    if (!this.#take(symbol)) throw this.#unexpected(`'${symbol}'`);
+  }
+
+  #unexpected(wanted: string): CompileError {
+    return new CompileError(`Syntax error: found '${this.#next.text}', expected ${wanted}`, this.#next.offset);
+  }
+
+  /** Each link of a chain counts, since the tree is as deep as the chain is long. */
+  #descend(): void {
+    if (++this.#depth > DEPTH_MAX) throw new CompileError("the expression nests too deeply", this.#next.offset);
+  }
+
+  #expression(): Node {
+    const depth = this.#depth;
+    this.#descend();
+    const either = () => this.#logical("||", () => this.#logical("&&", () => this.#binary(0)));
+    let node = either();
+    const question = this.#take("?");
+    if (question) {
+      const then = either();
+      this.#expect(":");
+      node = { type: "call", name: "?:", args: [node, then, this.#expression()], offset: question.offset };
+    }
+    this.#depth = depth;
+    return node;
+  }
+
+  #logical(name: string, operand: () => Node): Node {
+    const first = operand();
+    const args = [first];
+    while (this.#take(name)) args.push(operand());
+    return args.length > 1 ? { type: "call", name, args, offset: first.offset } : first;
+  }
+
+  #binary(level: number): Node {
+    const symbols = binaryLevels[level];
+    const depth = this.#depth;
+    let node = symbols ? this.#binary(level + 1) : this.#unary();
+    for (let token = symbols && this.#take(...symbols); token; token = this.#take(...(symbols ?? []))) {
+      this.#descend();
+      node = { type: "call", name: token.text, args: [node, this.#binary(level + 1)], offset: token.offset };
+    }
+    this.#depth = depth;
+    return node;
+  }
+
+  #unary(): Node {
+    const token = this.#take("!", "-");
+    if (!token) return this.#member(this.#primary());
+    const { text: name, offset } = token;
+    const next = this.#next;
+    // The least int has no positive counterpart, so its sign is part of the literal.
+    if (name === "-" && next.type === "literal" && (typeof next.value === "bigint" || typeof next.value === "number")) {
+      this.#tokens.pop();
+      return this.#member(literal(-next.value, offset));
+    }
+    this.#descend();
+    return { type: "call", name, args: [this.#unary()], offset };
+  }
+
+  #member(first: Node): Node {
+    let operand = first;
+    for (let token = this.#take(".", "["); token; token = this.#take(".", "[")) {
+      this.#descend();
+      const [{ offset }, optional] = [token, this.#take("?") !== undefined];
+      if (token.text === "[") {
+        operand = { type: "index", operand, index: this.#expression(), optional, offset };
+        this.#expect("]");
+        continue;
+      }
+      const name = this.#word();
+      operand =
+        !optional && this.#take("(")
+          ? { type: "call", name, target: operand, args: this.#arguments(), offset }
+          : { type: "select", operand, field: name, optional, offset };
+    }
+    return operand;
+  }
+
+  #word(): string {
+    const { type, text } = this.#next;
+    if (type !== "word") throw this.#unexpected("a name");
+    this.#tokens.pop();
+    return text;
+  }
+
+  #arguments(): Node[] {
+    if (this.#take(")")) return [];
+    const args = [this.#expression()];
+    while (this.#take(",")) args.push(this.#expression());
+    this.#expect(")");
+    return args;
+  }
+
+  /** The items of a list or a map, which may end in a comma. */
+  #items<T>(closing: string, read: (optional: boolean) => T): T[] {
+    const items: T[] = [];
+    while (!this.#take(closing)) {
+      items.push(read(this.#take("?") !== undefined));
+      if (!this.#take(",") && this.#next.text !== closing) throw this.#unexpected(`',' or '${closing}'`);
+    }
+    return items;
+  }
+
+  #primary(): Node {
+    const token = this.#next;
+    const { offset } = token;
+    if (token.type === "literal") {
+      this.#tokens.pop();
+      return literal(token.value, offset);
+    }
+    if (this.#take("(")) {
+      const inner = this.#expression();
+      this.#expect(")");
+      return inner;
+    }
+    if (this.#take("[")) {
+      return { type: "list", items: this.#items("]", (optional) => ({ optional, value: this.#expression() })), offset };
+    }
+    if (this.#take("{")) {
+      const entries = this.#items("}", (optional) => {
+        const key = this.#expression();
+        this.#expect(":");
+        return { optional, key, value: this.#expression() };
+      });
+      return { type: "map", entries, offset };
+    }
+    this.#take(".");
+    const name = this.#word();
+    if (reservedWords.has(name)) throw new CompileError(`reserved identifier: ${name}`, offset);
+    return this.#take("(") ? { type: "call", name, args: this.#arguments(), offset } : { type: "name", name, offset };
+  }
+}
