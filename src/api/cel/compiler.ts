@@ -35,6 +35,10 @@ function dottedName(node: Node | undefined): string | undefined {
   return prefix && `${prefix}.${node.field}`;
 }
 
+function undeclared({ name, offset }: NodeOf<"name">): never {
+  throw new CompileError(`undeclared reference to '${name}'`, offset);
+}
+
 export class Compiler implements Scope {
   /** By slot. */
   readonly #variables: readonly Variable[];
@@ -56,9 +60,9 @@ export class Compiler implements Scope {
       case "literal":
         return constant(node.value);
       case "name":
-        return this.#name(node);
+        return this.#named(node) ?? undeclared(node);
       case "select":
-        return this.#namedType(node) ?? compileSelect(node, this);
+        return this.#named(node) ?? compileSelect(node, this);
       case "index":
         return compileIndex(node, this);
       case "list":
@@ -70,19 +74,12 @@ export class Compiler implements Scope {
     }
   }
 
-  #namedType(node: Node): Code | undefined {
-    const name = namedTypes.get(dottedName(node) ?? "");
-    return name === undefined ? undefined : constant(new Boxed("type", name));
-  }
-
-  #name(node: NodeOf<"name">): Code {
-    const slot = this.#variables.findLastIndex(({ name }) => name === node.name);
-    const variable = this.#variables[slot];
-    if (!variable) {
-      const type = this.#namedType(node);
-      if (type) return type;
-      throw new CompileError(`undeclared reference to '${node.name}'`, node.offset);
-    }
+  /** A variable or a type. The name of either may have dots in it. */
+  #named(node: Node): Code | undefined {
+    const wanted = dottedName(node);
+    const slot = this.#variables.findLastIndex(({ name }) => name === wanted);
+    const [variable, type] = [this.#variables[slot], namedTypes.get(wanted ?? "")];
+    if (!variable) return type === undefined ? undefined : constant(new Boxed("type", type));
     variable.isUsed = true;
     return {
       type: variable.type,

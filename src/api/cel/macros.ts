@@ -75,8 +75,8 @@ function merged(maps: readonly Value[]): Table {
   return table;
 }
 
-const macros = new Map<string, Macro>(
-  Object.entries({
+const macros = new Map(
+  Object.entries<Macro>({
     all: quantifier(false),
     exists: quantifier(true),
     exists_one: existsOne,
@@ -109,7 +109,7 @@ const macros = new Map<string, Macro>(
             .map(([, item]) => item),
       }),
     },
-  } satisfies Record<string, Macro>),
+  }),
 );
 
 function nameOf(node: Node): string {

@@ -65,7 +65,9 @@ const tests = new Map<string, Test>(
     ipv4: (text) => text.includes(".") && (isIP(text) > 0 || parseAddress(text) !== undefined),
     ipv6: (text) => isIPv6(text) && !text.includes("%"),
     cidr: (text) => parseRange(text) !== undefined,
-    mac: like(/^(?:[\da-f]{2}([:-])(?:[\da-f]{2}\1){4}(?:(?:[\da-f]{2}\1){2}|(?:[\da-f]{2}\1){14})?[\da-f]{2}|(?:[\da-f]{4}\.){2,3}[\da-f]{4})$/i),
+    mac: like(
+      /^(?:[\da-f]{2}([:-])(?:[\da-f]{2}\1){4}(?:(?:[\da-f]{2}\1){2}|(?:[\da-f]{2}\1){14})?[\da-f]{2}|(?:[\da-f]{4}\.){2,3}[\da-f]{4})$/i,
+    ),
     uuid: uuid(),
     uuid3: uuid("3"),
     uuid4: uuid("4", "[89ab]"),

@@ -1,5 +1,5 @@
 // `authorizer.group("apps").resource("deployments").namespace("a").check("create").allowed()`.
-import type { Access, ResourceAccess } from "../../auth/authorize.ts";
+import type { Access, Verdict } from "../../auth/authorize.ts";
 import type { User } from "../../request.ts";
 import { spend } from "../cost.ts";
 import { fail } from "../errors.ts";
@@ -8,17 +8,17 @@ import { forEachType, type Library } from "../overloads.ts";
 /** The content of an `Authorizer`. Each method adds to it, and `check` asks. */
 export interface Authorizer {
   readonly user: User;
-  allows(access: Access): boolean;
+  decide(access: Access): Verdict;
 }
 
-type ResourceCheck = Authorizer & Omit<ResourceAccess, "verb">;
+type ResourceCheck = Authorizer & { readonly group: string; readonly plural: string };
 
 /** Upstream's price, which allows two checks in an expression. */
 const CHECK_COST = 350_000;
 
-function check({ allows, ...subject }: ResourceCheck | (Authorizer & { path: string }), verb: string): boolean {
+function check({ decide, ...subject }: ResourceCheck | (Authorizer & { path: string }), verb: string): Verdict {
   spend(CHECK_COST);
-  return allows({ ...subject, verb });
+  return decide({ ...subject, verb });
 }
 
 const nonEmpty = (what: string, text: string) => (text.trim() ? text : fail(`${what} must not be empty`));
@@ -45,9 +45,9 @@ export const authorization: Library = {
   })),
   "ResourceCheck#check(string): Decision": check,
   "PathCheck#check(string): Decision": check,
-  "Decision#allowed(): bool": (isAllowed: boolean) => isAllowed,
+  "Decision#allowed(): bool": ({ allowed }: Verdict) => allowed,
   // RBAC is the only authorizer. It reads from memory and cannot fail.
   "Decision#errored(): bool": () => false,
   "Decision#error(): string": () => "",
-  "Decision#reason(): string": (isAllowed: boolean) => (isAllowed ? "RBAC: allowed" : ""),
+  "Decision#reason(): string": ({ reason = "" }: Verdict) => reason,
 };

@@ -52,5 +52,6 @@ export const conversions: Library = {
   "string(bytes): string": textOf,
   "bytes(string): bytes": (text: string) => Buffer.from(text),
   "bool(string): bool": (text: string) =>
-    /^(1|t|T|true|True|TRUE)$/.test(text) || (/^(0|f|F|false|False|FALSE)$/.test(text) ? false : cannot("string", "bool")),
+    /^(1|t|T|true|True|TRUE)$/.test(text) ||
+    (/^(0|f|F|false|False|FALSE)$/.test(text) ? false : cannot("string", "bool")),
 };

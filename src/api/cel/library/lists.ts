@@ -1,8 +1,8 @@
 import { spend } from "../cost.ts";
 import { fail } from "../errors.ts";
 import { forEachType, type Library } from "../overloads.ts";
-import { checkedInt, checkedUint, compare, equal, isList, type List, orderedTypes, unbox } from "../values.ts";
 import type { Value } from "../values.ts";
+import { checkedInt, checkedUint, compare, equal, isList, type List, orderedTypes, unbox } from "../values.ts";
 
 const includes = (list: List, item: Value) => list.some((each) => equal(each, item));
 const containsAll = (list: List, items: List) => items.every((item) => includes(list, item));

@@ -1,7 +1,7 @@
 // URLs, IP addresses and CIDR ranges.
 import { isIP } from "node:net";
-import { type Address, contains, formatAddress, parseAddress, parseRange } from "../../validation/addresses.ts";
 import type { Range } from "../../validation/addresses.ts";
+import { type Address, contains, formatAddress, parseAddress, parseRange } from "../../validation/addresses.ts";
 import { parseRequestUri, type Uri } from "../../validation/uri.ts";
 import { fail } from "../errors.ts";
 import type { Library } from "../overloads.ts";
@@ -30,7 +30,8 @@ const isSpecial = within(
   ...["::/127", "ff00::/8", "fe80::/10"],
 );
 const isLocalMulticast4 = within("224.0.0.0/24");
-const containsRange = (outer: Range, inner: Range) => outer.prefixLength <= inner.prefixLength && contains(outer, inner);
+const containsRange = (outer: Range, inner: Range) =>
+  outer.prefixLength <= inner.prefixLength && contains(outer, inner);
 
 function masked(range: Range): Range {
   const hostBits = BigInt((range.family === 4 ? 32 : 128) - range.prefixLength);

@@ -38,7 +38,9 @@ function compareVersions(a: Version, b: Version): number {
   const byNumbers = a.numbers.map((number, index) => compareNumbers(number, b.numbers[index] ?? 0)).find(Boolean);
   const [ours, theirs] = [a.prerelease, b.prerelease];
   if (byNumbers || ours.length === 0 || theirs.length === 0) return byNumbers ?? theirs.length - ours.length;
-  return ours.map((part, index) => compareIdentifiers(part, theirs[index])).find(Boolean) ?? ours.length - theirs.length;
+  return (
+    ours.map((part, index) => compareIdentifiers(part, theirs[index])).find(Boolean) ?? ours.length - theirs.length
+  );
 }
 
 const versionOf = (text: string, normalizes?: boolean) =>

@@ -22,7 +22,9 @@ export function parseDuration(text: string, isFromSchema = false): bigint | unde
   const units: Readonly<Record<string, bigint>> = isFromSchema ? schemaUnits : goUnits;
   const body = text.replace(/^[+-]/, "");
   let [total, length] = [0n, 0];
-  for (const [part, whole = "", fraction = "", name = ""] of body.matchAll(/(\d{0,20})(?:\.(\d{0,40}))?([nuµm]s|[smhdw])/gy)) {
+  for (const [part, whole = "", fraction = "", name = ""] of body.matchAll(
+    /(\d{0,20})(?:\.(\d{0,40}))?([nuµm]s|[smhdw])/gy,
+  )) {
     const unit = units[name];
     if (!unit || whole + fraction === "") return undefined;
     total += BigInt(whole) * unit + scaled(fraction, unit);
@@ -64,7 +66,9 @@ export function formatDuration(nanos: bigint): string {
 function offsetNameAt(atMs: number, timeZone: string): string {
   spend(ZONE_LOOKUP_COST);
   try {
-    return new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" }).format(atMs).split("GMT")[1] ?? "";
+    return (
+      new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" }).format(atMs).split("GMT")[1] ?? ""
+    );
   } catch {
     return fail(`unknown time zone ${timeZone}`);
   }
