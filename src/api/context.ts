@@ -4,7 +4,9 @@ import type { KubeObject, ObjectName } from "../model/object.ts";
 import type { Random } from "../model/random.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Tokens } from "./auth/tokens.ts";
+import type { Registry } from "./registry.ts";
 import type { ApiRequest, Reply } from "./request.ts";
+import type { Outbound } from "./webhooks/outbound.ts";
 
 /** Objects as they are stored, for the parts of the pipeline that consult or keep records of their own. */
 export interface Storage {
@@ -30,6 +32,8 @@ export interface Context {
   readonly random: Random;
   readonly tokens: Tokens;
   readonly nodes: NodeGateway;
+  readonly outbound: Outbound;
+  readonly registry: Registry;
   /** Becomes a `Warning` header. */
   warn(message: string): void;
   /** Calls back when the request has been answered, whatever the answer. */

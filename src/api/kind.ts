@@ -1,5 +1,6 @@
 // What a kind contributes to the one request pipeline: only the ways in which it differs from other kinds.
-import type { Defaults } from "../model/canonical.ts";
+import type { CanonicalOptions, Defaults } from "../model/canonical.ts";
+import type { Clock } from "../model/clock.ts";
 import type { DeleteOptions } from "../model/generated/types.ts";
 import type { Json, JsonObject } from "../model/json.ts";
 import type { Format } from "../model/names.ts";
@@ -76,6 +77,15 @@ export interface KindDefinition<T extends KubeObject> {
   readonly defaults?: Defaults;
   /** A warning for every request on the resource. */
   readonly deprecation?: string;
+  /** A hint for every request on the resource. */
+  readonly notice?: string;
+  /** What discovery lists, where that is less than the resource takes. */
+  listedVerbs?(): readonly Verb[];
+
+  /** Awaited before each write: fetches code that the hooks need and start-up does without. */
+  load?(clock: Clock): Promise<void>;
+  /** For a kind whose canonical form does not follow from `schema`: a custom resource. */
+  normalize?(value: Json, options: Pick<CanonicalOptions, "previous" | "onUnknownField">): T;
 
   /**
    * Sets what the server owns and drops what it does not support. Where there is a `status` subresource, status has

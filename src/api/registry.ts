@@ -8,6 +8,7 @@ const pathOf = ({ group, version, plural }: { group: string; version: string; pl
 export class Registry {
   readonly #kinds = new Map<string, Kind>();
   readonly #removalListeners = new Map<Kind, Set<() => void>>();
+  readonly #views = new Map<string, readonly Kind[]>();
   #generation = 0;
 
   constructor(kinds: readonly Kind[]) {
@@ -27,16 +28,25 @@ export class Registry {
     return [...this.#kinds.values()];
   }
 
+  /** The kinds that show the objects stored under a resource's id, such as the versions of a custom resource. */
+  viewsOf(id: string): readonly Kind[] {
+    const views = this.#views.get(id) ?? this.all().filter((kind) => (kind.storedAs ?? kind).resource.id === id);
+    this.#views.set(id, views);
+    return views;
+  }
+
   add(kind: Kind): void {
     const replaced = this.find(kind.resource);
     if (replaced) this.remove(replaced);
     this.#kinds.set(pathOf(kind.resource), kind);
+    this.#views.clear();
     this.#generation++;
   }
 
   remove(kind: Kind): void {
     if (this.find(kind.resource) !== kind) return;
     this.#kinds.delete(pathOf(kind.resource));
+    this.#views.clear();
     this.#generation++;
     for (const listener of this.#removalListeners.get(kind) ?? []) listener();
     this.#removalListeners.delete(kind);

@@ -1,3 +1,4 @@
+import { compareText } from "./json.ts";
 import type { KubeObject } from "./object.ts";
 
 export type Verb = "create" | "delete" | "deletecollection" | "get" | "list" | "patch" | "update" | "watch";
@@ -47,4 +48,14 @@ export function parseApiVersion(apiVersion: string): { group: string; version: s
 /** `/api/v1` or `/apis/apps/v1`. */
 export function basePathOf({ group, version }: { group: string; version: string }): string {
   return group ? `/apis/${group}/${version}` : `/api/${version}`;
+}
+
+/** `v2`, `v1`, `v1beta2`, `v1alpha1`, and then anything else by name. */
+export function compareVersions(a: string, b: string): number {
+  const rank = (version: string) => {
+    const [, major, stage, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
+    return major ? [stage === "alpha" ? 1 : stage === "beta" ? 2 : 3, Number(major), Number(minor)] : [0, 0, 0];
+  };
+  const [first, second] = [rank(a), rank(b)];
+  return second.map((part, index) => part - (first[index] ?? 0)).find(Boolean) ?? compareText(a, b);
 }

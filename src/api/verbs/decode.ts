@@ -8,7 +8,7 @@ import type { Context } from "../context.ts";
 import type { Kind } from "../kind.ts";
 
 /** What decoding needs of a kind. The bodies of subresources have no more than this. */
-export interface BodyType extends Pick<Kind, "schema" | "defaults" | "hints"> {
+export interface BodyType extends Pick<Kind, "schema" | "defaults" | "hints" | "normalize"> {
   readonly resource: { readonly apiVersion: string; readonly kind: string; readonly namespaced: boolean };
 }
 
@@ -17,12 +17,13 @@ const DUPLICATE_OWNERS =
   ".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed";
 
 export function normalize(
-  { schema, defaults }: BodyType,
+  type: BodyType,
   value: Json,
   previous: KubeObject | undefined,
   onUnknownField?: (path: Path) => void,
 ): KubeObject {
-  return canonicalize(value, schema, { previous, defaults, onUnknownField });
+  if (type.normalize) return type.normalize(value, { previous, onUnknownField });
+  return canonicalize(value, type.schema, { previous, defaults: type.defaults, onUnknownField });
 }
 
 /** Makes a request's body canonical and defaulted, and checks that it is the object that the URL names. */

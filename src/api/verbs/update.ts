@@ -89,7 +89,9 @@ async function tryModify(call: Call, intent: Intent, live: KubeObject, stored: K
     if (!intent.isAdmitted) await admit(call, next, live);
     const isUnchanged = changesNothing(next, live);
     if (request.dryRun) return isUnchanged ? live : next;
-    if (isUnchanged && !isReleased(kind, next)) return live;
+    // Writing an object back as it is moves it to the present storage version.
+    const isCurrent = !kind.storedAs || stored.apiVersion === kind.storedAs.resource.apiVersion;
+    if (isUnchanged && isCurrent && !isReleased(kind, next)) return live;
     result = await commit(call, next, live, stored);
     return result;
   } finally {

@@ -1,0 +1,48 @@
+import type { Json } from "../../model/json.ts";
+
+export interface ServiceName {
+  readonly namespace?: string;
+  readonly name?: string;
+}
+
+/** Where a webhook or an aggregated API is: at a URL, or behind a Service. */
+export interface Endpoint {
+  readonly url?: string;
+  readonly service?: ServiceName & { readonly path?: string; readonly port?: number };
+  /** PEM, in base64. The system's authorities, if absent. */
+  readonly caBundle?: string;
+  readonly insecureSkipTLSVerify?: boolean;
+}
+
+export interface ForwardedRequest {
+  readonly method: string;
+  /** With its query. */
+  readonly path: string;
+  readonly headers: Readonly<Record<string, string | string[] | undefined>>;
+  readonly body?: Uint8Array;
+  readonly signal: AbortSignal;
+}
+
+export interface ForwardedResponse {
+  readonly status: number;
+  readonly headers: ForwardedRequest["headers"];
+  readonly body: AsyncIterable<Uint8Array>;
+}
+
+/** The API's only way out of the process. A Service is reached by a route, never at a cluster or pod address. */
+export interface Outbound {
+  /** Whether a webhook with no route is passed over. If not, it is called, and the call fails. */
+  skips(endpoint: Endpoint): boolean;
+  isRouted(service: ServiceName): boolean;
+  /** Sends a review and gives the answer. Rejects with an explanation for the user. */
+  post(endpoint: Endpoint, review: Json, timeoutSeconds: number): Promise<Json>;
+  /** Reads JSON that came inside an answer, keeping its large integers exact. */
+  parse(text: string): Json;
+  /** Passes a request on as the front proxy, whose word on the user an aggregated API takes. */
+  forward(endpoint: Endpoint, request: ForwardedRequest): Promise<ForwardedResponse>;
+}
+
+export function skipHint(what: string, { service }: Endpoint): string {
+  const name = `${service?.namespace}/${service?.name}`;
+  return `hint: ${what} was skipped, because Service ${name} has no route; to call it, pass --route ${name}=HOST:PORT`;
+}
