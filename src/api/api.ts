@@ -1,5 +1,7 @@
 import type { Clock } from "../model/clock.ts";
 import { asStatusError, methodNotAllowed, noSuchPath, StatusError } from "../model/errors.ts";
+import { apiServices } from "../model/generated/resources.ts";
+import type { APIService } from "../model/generated/types.ts";
 import { own } from "../model/json.ts";
 import type { ReportError } from "../model/log.ts";
 import type { NodeGateway } from "../model/node-gateway.ts";
@@ -11,6 +13,7 @@ import { admissionPlugins } from "./admission/index.ts";
 import { authenticate, type Credentials } from "./auth/authenticate.ts";
 import { type Access, authorize } from "./auth/authorize.ts";
 import type { Tokens } from "./auth/tokens.ts";
+import { serveCustomResources } from "./crd/serve.ts";
 import type { Kind, Subresource } from "./kind.ts";
 import { builtInKinds } from "./kinds/index.ts";
 import { Registry } from "./registry.ts";
@@ -25,6 +28,7 @@ import { scale } from "./verbs/scale.ts";
 import { selectedName } from "./verbs/selection.ts";
 import { update } from "./verbs/update.ts";
 import { openWatch, type Watch } from "./verbs/watch.ts";
+import type { Outbound } from "./webhooks/outbound.ts";
 
 export interface ApiOptions {
   readonly storage: Cache;
@@ -32,11 +36,13 @@ export interface ApiOptions {
   readonly random: Random;
   readonly tokens: Tokens;
   readonly nodes: NodeGateway;
+  readonly outbound: Outbound;
   readonly reportError: ReportError;
 }
 
 const verbs = { create, get, list, update, patch, delete: remove, deletecollection: removeCollection };
 const collectionVerbs: readonly Verb[] = ["create", "list", "watch", "deletecollection"];
+const writingVerbs: readonly Verb[] = ["create", "update", "patch"];
 const scaleVerbs: readonly Verb[] = ["get", "patch", "update"];
 
 export function verbsOf(subresource: Subresource<KubeObject>): readonly Verb[] {
@@ -60,6 +66,7 @@ export class Api {
 
   constructor(options: ApiOptions) {
     this.#options = options;
+    serveCustomResources(options.storage, this.registry, options.outbound);
   }
 
   authenticate(credentials: Credentials): User {
@@ -74,9 +81,27 @@ export class Api {
     return this.#options.tokens;
   }
 
+  get outbound(): Outbound {
+    return this.#options.outbound;
+  }
+
+  /** The APIs that a process of the user's serves. One whose Service has no route is as if it were not there. */
+  routedServices(): APIService[] {
+    return [...this.#options.storage.list(apiServices)].filter((each) => this.#isRouted(each));
+  }
+
+  routedService(group: string, version: string): APIService | undefined {
+    const found = this.#options.storage.get(apiServices, { name: `${version}.${group}` });
+    return found && this.#isRouted(found) ? found : undefined;
+  }
+
+  #isRouted({ spec: { group, service } }: APIService): boolean {
+    return Boolean(group && service && this.outbound.isRouted(service));
+  }
+
   /** Authorizes a request and finds its kind, which a server wants to know before it reads a body. */
   resolve(request: ApiRequest): Kind {
-    this.#authorizeRequest(request);
+    this.authorizeRequest(request);
     return this.#kindFor(request);
   }
 
@@ -87,7 +112,7 @@ export class Api {
   /** Serves any verb but `watch`. Every failure is a `StatusError`. */
   async handle(request: ApiRequest): Promise<Reply> {
     try {
-      this.#authorizeRequest(request);
+      this.authorizeRequest(request);
       return await this.#dispatch(request);
     } catch (error) {
       if (!(error instanceof StatusError)) this.#options.reportError(`${request.verb} ${request.plural}`, error);
@@ -96,13 +121,13 @@ export class Api {
   }
 
   async watch(request: ApiRequest): Promise<Watch> {
-    this.#authorizeRequest(request);
+    this.authorizeRequest(request);
     const call = this.#callFor(request);
     await call.storage.catchUp();
     return openWatch(call, this.registry);
   }
 
-  #authorizeRequest(request: ApiRequest): void {
+  authorizeRequest(request: ApiRequest): void {
     const { group, plural, name = selectedName(request.fieldSelector) } = request;
     // A namespace is inside itself, so that a role there can grant access to it.
     const namespace = group === "" && plural === "namespaces" ? request.name : request.namespace;
@@ -115,6 +140,7 @@ export class Api {
     const callbacks: (() => void)[] = [];
     const call = this.#callFor(request, (callback) => callbacks.push(callback));
     await call.storage.catchUp();
+    if (call.kind.load && writingVerbs.includes(request.verb)) await call.kind.load(call.clock);
     try {
       return await serve(call);
     } finally {
@@ -123,7 +149,7 @@ export class Api {
   };
 
   #callFor(request: ApiRequest, onDone: Call["onDone"] = () => {}): Call {
-    const { storage, clock, random, tokens, nodes } = this.#options;
+    const { storage, clock, random, tokens, nodes, outbound } = this.#options;
     let warned: Set<string> | undefined;
     const warn = (message: string) => {
       warned ??= new Set();
@@ -133,7 +159,8 @@ export class Api {
     };
     const kind = this.#kindFor(request);
     if (kind.deprecation) warn(kind.deprecation);
-    const { authorize } = this;
+    if (kind.notice) warn(kind.notice);
+    const { authorize, registry } = this;
     return {
       request,
       kind,
@@ -142,6 +169,8 @@ export class Api {
       random,
       tokens,
       nodes,
+      outbound,
+      registry,
       onDone,
       admission: this.#admission,
       authorize,

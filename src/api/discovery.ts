@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { builtInResources } from "../model/generated/resources.ts";
 import type { APIGroup, APIResource, APIResourceList } from "../model/generated/types.ts";
 import { compareText, type JsonObject } from "../model/json.ts";
-import { apiVersionOf } from "../model/resource.ts";
+import { apiVersionOf, compareVersions } from "../model/resource.ts";
 import { verbsOf } from "./api.ts";
 import type { Kind } from "./kind.ts";
 import type { Registry } from "./registry.ts";
@@ -13,17 +13,14 @@ import { scaleKind } from "./verbs/scale.ts";
 export interface ServedGroup {
   readonly name: string;
   /** The preferred one first. */
-  readonly versions: readonly { readonly version: string; readonly kinds: readonly Kind[] }[];
+  readonly versions: readonly ServedVersion[];
 }
 
-/** `v2`, `v1`, `v1beta2`, `v1alpha1`, and then anything else by name. */
-export function compareVersions(a: string, b: string): number {
-  const rank = (version: string) => {
-    const [, major, stage, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
-    return major ? [stage === "alpha" ? 1 : stage === "beta" ? 2 : 3, Number(major), Number(minor)] : [0, 0, 0];
-  };
-  const [first, second] = [rank(a), rank(b)];
-  return second.map((part, index) => part - (first[index] ?? 0)).find(Boolean) ?? compareText(a, b);
+interface ServedVersion {
+  readonly version: string;
+  readonly kinds: readonly Kind[];
+  /** Set if another server has this version. Its resources are absent if it did not say what they are. */
+  readonly remote?: { readonly resources: readonly APIResource[] | undefined };
 }
 
 const builtInGroups = [...new Set(builtInResources.map(({ group }) => group))];
@@ -55,15 +52,45 @@ export function subresourcesOf(kind: Kind) {
     }));
 }
 
+const listedVerbsOf = (kind: Kind) => kind.listedVerbs?.() ?? kind.resource.verbs;
+
+function aggregatedRemote(group: string, version: string, listed: readonly APIResource[]): JsonObject[] {
+  const kindOf = (each: APIResource) => ({
+    group: each.group ?? group,
+    version: each.version ?? version,
+    kind: each.kind,
+  });
+  const parents = new Set(listed.map(({ name }) => name.replace(/\/.*/, "")));
+  return [...parents].map((resource) => {
+    const own = listed.find(({ name }) => name === resource);
+    const below = listed.filter(({ name }) => name.startsWith(`${resource}/`));
+    const subresources = below.map((each) => ({
+      subresource: each.name.slice(resource.length + 1),
+      responseKind: kindOf(each),
+      verbs: each.verbs,
+    }));
+    return {
+      resource,
+      responseKind: own && kindOf(own),
+      scope: (own ?? below[0])?.namespaced ? "Namespaced" : "Cluster",
+      singularResource: own?.singularName ?? "",
+      verbs: own?.verbs ?? [],
+      shortNames: own?.shortNames,
+      categories: own?.categories,
+      subresources: below.length > 0 ? subresources : undefined,
+    };
+  });
+}
+
 function aggregatedResource(kind: Kind): JsonObject {
-  const { plural, namespaced, singular, verbs, shortNames, categories } = kind.resource;
+  const { plural, namespaced, singular, shortNames, categories } = kind.resource;
   const subresources = subresourcesOf(kind);
   return {
     resource: plural,
     responseKind: ownKindOf(kind),
     scope: namespaced ? "Namespaced" : "Cluster",
     singularResource: singular,
-    verbs,
+    verbs: listedVerbsOf(kind),
     shortNames,
     categories,
     subresources: subresources.length > 0 ? subresources : undefined,
@@ -73,10 +100,10 @@ function aggregatedResource(kind: Kind): JsonObject {
 export function aggregatedDiscovery(groups: readonly ServedGroup[]): JsonObject {
   const items = groups.map(({ name, versions }) => ({
     metadata: { name: name || undefined },
-    versions: versions.map(({ version, kinds }) => ({
+    versions: versions.map(({ version, kinds, remote }) => ({
       version,
-      resources: kinds.map(aggregatedResource),
-      freshness: "Current",
+      resources: remote ? aggregatedRemote(name, version, remote.resources ?? []) : kinds.map(aggregatedResource),
+      freshness: remote && !remote.resources ? "Stale" : "Current",
     })),
   }));
   return { kind: "APIGroupDiscoveryList", apiVersion: "apidiscovery.k8s.io/v2", metadata: {}, items };
@@ -95,8 +122,8 @@ function storageVersionHashOf(kind: Kind): string | undefined {
 
 export function resourceListDocument(groupVersion: string, kinds: readonly Kind[]): APIResourceList {
   const resources = kinds.flatMap((kind): APIResource[] => {
-    const { plural: name, singular: singularName, namespaced, verbs, shortNames, categories } = kind.resource;
-    const storageVersionHash = storageVersionHashOf(kind);
+    const { plural: name, singular: singularName, namespaced, shortNames, categories } = kind.resource;
+    const [verbs, storageVersionHash] = [listedVerbsOf(kind), storageVersionHashOf(kind)];
     return [
       { name, singularName, namespaced, kind: kind.resource.kind, verbs, shortNames, categories, storageVersionHash },
       ...subresourcesOf(kind).map(({ subresource, responseKind: { group, version, kind: kindName }, verbs }) => ({

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseRoute, type Route } from "../cluster/routes.ts";
 
 export interface WorkloadFlags {
   readonly nodes?: number;
@@ -12,6 +13,8 @@ export interface ClusterFlags extends WorkloadFlags {
   readonly port?: number;
   readonly dataDir?: string;
   readonly memory?: boolean;
+  readonly route?: readonly Route[];
+  readonly strictWebhooks?: boolean;
   readonly kubeconfig?: string;
 }
 
@@ -35,10 +38,17 @@ export function withWorkloadFlags(command: Command): Command {
 
 export function withClusterFlags(command: Command): Command {
   const collect = (path: string, paths: string[] = []) => [...paths, path];
+  const collectRoute = (text: string, routes: Route[] = []) => [...routes, parseRoute(text)];
   return withWorkloadFlags(command)
     .option("-f, --filename <path>", "apply a file, a folder or - (stdin); may be repeated", collect)
     .option("--port <port>", "the API's port on 127.0.0.1 (default: as before, or a free one)", wholeNumberUpTo(65_535))
     .option("--data-dir <dir>", "keep the cluster's state in this folder")
     .addOption(new Option("--memory", "keep the cluster's state in memory only").conflicts("dataDir"))
+    .option(
+      "--route <route>",
+      "NAMESPACE/SERVICE=HOST:PORT: where a webhook or APIService is; may be repeated",
+      collectRoute,
+    )
+    .option("--strict-webhooks", "a webhook with no route fails, and is not skipped")
     .option("--kubeconfig <file>", "write the kubeconfig here");
 }

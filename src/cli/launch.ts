@@ -15,7 +15,7 @@ export interface Launched {
 
 /** What `up` and `run` share. If it fails, nothing is left running. */
 export async function launch(flags: ClusterFlags): Promise<Launched> {
-  const { filename, dataDir: dataFolder } = flags;
+  const { filename, dataDir: dataFolder, route: routes } = flags;
   // A file that cannot be read is reported before anything starts.
   const files = filename && (await (await import("../manifests/index.ts")).readManifests(filename));
   if (files?.manifests.length === 0) throw new UserError(`there are no manifests in ${filename?.join(", ")}`);
@@ -26,7 +26,7 @@ export async function launch(flags: ClusterFlags): Promise<Launched> {
     kubeconfig.discard();
   };
   try {
-    cluster = await serveCluster({ ...flags, dataFolder, reportError });
+    cluster = await serveCluster({ ...flags, dataFolder, routes, reportError });
     kubeconfig.write(cluster.kubeconfig);
   } catch (error) {
     await stop();

@@ -3,6 +3,7 @@ import { Tokens } from "../api/auth/tokens.ts";
 import { privilegedUser } from "../api/auth/users.ts";
 import { metricsKinds } from "../api/kinds/metrics/metrics.ts";
 import type { Informers } from "../client/view.ts";
+import { apiControllers } from "../controllers/index.ts";
 import type { ClusterCredentials } from "../controllers/rbac/token-secrets.ts";
 import type { Client } from "../model/client.ts";
 import type { Clock } from "../model/clock.ts";
@@ -14,11 +15,13 @@ import { LocalStore } from "../store/local-store.ts";
 import type { Store } from "../store/store.ts";
 import { bootstrap } from "./bootstrap.ts";
 import { directClient } from "./direct-client.ts";
+import { publishFrontProxy } from "./front-proxy.ts";
 import type { Identity } from "./identity.ts";
+import { createOutbound, type OutboundOptions } from "./outbound.ts";
 import { realClock } from "./real-clock.ts";
 import { createWorkloads, unseededRandom, type WorkloadOptions } from "./workloads.ts";
 
-export interface ClusterOptions extends WorkloadOptions {
+export interface ClusterOptions extends WorkloadOptions, OutboundOptions {
   /** In memory, if absent. The cluster closes it when it stops. */
   readonly store?: Store;
   readonly clock?: Clock;
@@ -38,12 +41,13 @@ export interface Cluster {
   stop(): Promise<void>;
 }
 
-/** Wires the parts together. Resolves when the cluster can run a pod. Opens no socket and no file. */
+/** Wires the parts together. Resolves when the cluster can run a pod. Opens no file, and no socket but to a webhook. */
 export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const { store = new LocalStore(), clock = realClock, random = unseededRandom(), identity, reportError } = options;
   const tokens = new Tokens(() => identity.signingKey, Date.now);
   const nodes: NodeGateway = { readLog: async (pod, request) => simulatedLog(workloads.informers, pod, request) };
-  const api: Api = new Api({ storage: await Cache.open(store), clock, random, tokens, nodes, reportError });
+  const outbound = createOutbound(options, clock, identity.authority);
+  const api: Api = new Api({ storage: await Cache.open(store), clock, random, tokens, nodes, outbound, reportError });
   if (options.addons ?? true) for (const kind of metricsKinds) api.registry.add(kind);
 
   const clientFor = (username: string, fieldManager: string) =>
@@ -52,13 +56,21 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     rootCertificate: identity.authority.cert,
     issueToken: (account, { metadata: { name, uid } }) => tokens.issue(account, { secret: { name, uid } }).token,
   };
-  const workloads = createWorkloads(options, { clock, random, credentials, clientFor });
+  const required = apiControllers({
+    isRouted: outbound.isRouted,
+    isServedLocally: (group, version) =>
+      api.registry.all().some(({ resource }) => resource.group === group && resource.version === version),
+  });
+  const workloads = createWorkloads(options, { clock, random, credentials, required, clientFor });
   const stop = async () => {
     workloads.stop();
+    outbound.close();
     await store.close();
   };
   try {
-    await bootstrap(clientFor("system:apiserver", "kube-apiserver"), options.port ?? 6443);
+    const server = clientFor("system:apiserver", "kube-apiserver");
+    await bootstrap(server, options.port ?? 6443);
+    if (options.routes?.length) await publishFrontProxy(server, identity.authority.cert);
     await workloads.start();
   } catch (error) {
     await stop();

@@ -4,6 +4,7 @@ import type { Environment } from "../client/informer.ts";
 import { Informers } from "../client/view.ts";
 import { addOnControllers, builtInControllers } from "../controllers/index.ts";
 import type { ClusterCredentials } from "../controllers/rbac/token-secrets.ts";
+import type { Controller } from "../controllers/runner/controller.ts";
 import { type RunnerOptions, runControllers } from "../controllers/runner/runner.ts";
 import { standardClass } from "../controllers/storage/provisioner.ts";
 import type { Client } from "../model/client.ts";
@@ -32,6 +33,8 @@ export interface Wiring {
   readonly clock: Clock;
   readonly random: Random;
   readonly credentials: ClusterCredentials;
+  /** Run whatever `controllers` selects. */
+  readonly required?: readonly Controller[];
   clientFor(username: string, fieldManager: string): Client;
 }
 
@@ -40,10 +43,11 @@ export function unseededRandom(): Random {
 }
 
 /** Everything that acts on a cluster through a `Client`: controllers, scheduler and simulated nodes. */
-export function createWorkloads(options: WorkloadOptions, { clock, random, credentials, clientFor }: Wiring) {
+export function createWorkloads(options: WorkloadOptions, wiring: Wiring) {
+  const { clock, random, credentials, required = [], clientFor } = wiring;
   const { nodes: count, realistic = false, addons = true, reportError, onDecision } = options;
   const available = [...builtInControllers(credentials), ...(addons ? addOnControllers : [])];
-  const controllers = selectControllers(available, options.controllers);
+  const controllers = [...required, ...selectControllers(available, options.controllers)];
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const environment: Environment = { clock, reportError, signal: stopping.signal };

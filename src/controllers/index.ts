@@ -1,5 +1,10 @@
+import { admissionPolicyController } from "./admission-policy/controller.ts";
+import { availabilityController, type Backends } from "./api-services/availability.ts";
+import { registrationController } from "./api-services/registration.ts";
 import { autoscalerController } from "./autoscaler/controller.ts";
 import { cronJobController } from "./cron-job/controller.ts";
+import { cleanupController } from "./custom-resources/cleanup.ts";
+import { namingController } from "./custom-resources/naming.ts";
 import { daemonSetController } from "./daemon-set/controller.ts";
 import { deploymentController } from "./deployment/controller.ts";
 import { disruptionController } from "./disruption/controller.ts";
@@ -48,6 +53,7 @@ export function builtInControllers(credentials: ClusterCredentials): Controller[
     tokenSecretController(credentials),
     roleAggregationController,
     resourceQuotaController,
+    admissionPolicyController,
     endpointsController,
     endpointSliceController,
     mirroringController,
@@ -68,3 +74,8 @@ export function builtInControllers(credentials: ClusterCredentials): Controller[
 
 /** What upstream leaves to a cloud or a driver. */
 export const addOnControllers: readonly Controller[] = [provisioner, deprovisioner, loadBalancerController];
+
+/** Upstream runs these inside its API server, so they run whichever others do. */
+export function apiControllers(backends: Backends): Controller[] {
+  return [namingController, cleanupController, registrationController, availabilityController(backends)];
+}

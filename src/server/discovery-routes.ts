@@ -1,6 +1,7 @@
 import { aggregatedDiscovery, groupDocument, resourceListDocument, servedGroups } from "../api/discovery.ts";
 import type { JsonObject } from "../model/json.ts";
 import { apiVersionOf } from "../model/resource.ts";
+import { withRoutedGroups } from "./aggregated-routes.ts";
 import type { HttpResponse } from "./http.ts";
 import { mediaTypes, parseAccept } from "./media.ts";
 import { encode, negotiate } from "./representation.ts";
@@ -10,19 +11,23 @@ const AGGREGATED = `${mediaTypes.json};g=apidiscovery.k8s.io;v=v2;as=APIGroupDis
 
 /** Serves `/api` and `/apis`, down to a version. Gives nothing for a group or version that is not served. */
 export async function serveDiscovery(
-  { api, http }: Exchange,
+  exchange: Exchange,
   segments: readonly string[],
 ): Promise<HttpResponse | undefined> {
   const isCore = segments[0] === "api";
-  const groups = servedGroups(api.registry).filter(({ name }) => (name === "") === isCore);
+  const { api, http } = exchange;
+  const aggregates =
+    segments.length === 1 &&
+    parseAccept(http.headers.accept).some(
+      ({ type, parameters }) =>
+        type === mediaTypes.json && parameters.get("as") === "APIGroupDiscoveryList" && parameters.get("v") === "v2",
+    );
+  const local = servedGroups(api.registry).filter(({ name }) => (name === "") === isCore);
+  const groups = isCore ? local : await withRoutedGroups(exchange, local, aggregates);
   const [name, version] = isCore ? ["", segments[1]] : segments.slice(1);
   const reply = (document: JsonObject) => encode(200, document, { ...negotiate(http, true), as: undefined });
 
   if (segments.length === 1) {
-    const aggregates = parseAccept(http.headers.accept).some(
-      ({ type, parameters }) =>
-        type === mediaTypes.json && parameters.get("as") === "APIGroupDiscoveryList" && parameters.get("v") === "v2",
-    );
     if (aggregates) {
       const headers = { "content-type": AGGREGATED, vary: "Accept" };
       return { status: 200, headers, body: JSON.stringify(aggregatedDiscovery(groups)) };

@@ -4,12 +4,14 @@ import type { Clock } from "../model/clock.ts";
 import { asStatusError, badRequest, methodNotAllowed, StatusError } from "../model/errors.ts";
 import type { ReportError } from "../model/log.ts";
 import { basePathOf } from "../model/resource.ts";
+import { forward } from "./aggregated-routes.ts";
 import { credentialsOf } from "./credentials.ts";
 import { serveDiscovery } from "./discovery-routes.ts";
 import { type Handler, type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
 import { serveHealth, serveIssuer, serveVersion } from "./info-routes.ts";
 import { mediaTypes } from "./media.ts";
 import { encode } from "./representation.ts";
+import { requestOf } from "./request-options.ts";
 import { type Exchange, serveResource } from "./resource-routes.ts";
 
 const WARNING_LENGTH_MAX = 1_024;
@@ -49,10 +51,17 @@ async function route(exchange: Exchange): Promise<HttpResponse> {
   if (root === "api" && segments.length > 2) {
     return serveResource(exchange, { group: "", version: second, segments: segments.slice(2) });
   }
+  const routed = root === "apis" ? api.routedService(second, third) : undefined;
   if (root === "apis" && segments.length > 3) {
-    return serveResource(exchange, { group: second, version: third, segments: segments.slice(3) });
+    const path = { group: second, version: third, segments: segments.slice(3) };
+    if (!routed) return serveResource(exchange, path);
+    // The backend must see the very path that was authorized.
+    if (segments.some((segment) => /^\.\.?$|\//.test(segment))) throw badRequest("the path has an invalid segment");
+    api.authorizeRequest(requestOf(http, path, user));
+    return forward(exchange, routed);
   }
   api.authorize({ user, verb: http.method.toLowerCase(), path: http.path });
+  if (routed) return forward(exchange, routed);
   const response = await servePath(exchange, segments);
   if (response && http.method !== "GET" && http.method !== "HEAD") throw methodNotAllowed();
   return response ?? textResponse(404, "404 page not found\n");

@@ -6,16 +6,18 @@ import { namespaceLifecycle } from "./namespace-lifecycle.ts";
 import { nodeTaint } from "./node-taint.ts";
 import type { AdmissionPlugin } from "./plugin.ts";
 import { podSecurity } from "./pod-security/plugin.ts";
+import { admissionPolicies } from "./policy/plugin.ts";
 import { priority } from "./priority.ts";
 import { resourceQuota } from "./resource-quota.ts";
 import { serviceAccount } from "./service-account.ts";
 import { signerRights } from "./signers.ts";
 import { simulationAdvice } from "./simulation-hints.ts";
 import { claimResize, storageProtection } from "./storage.ts";
+import { mutatingWebhooks, validatingWebhooks } from "./webhooks/plugins.ts";
 
 /** In upstream's order. Quota is last, so that nothing is charged for a write that something else refuses. */
 export function admissionPlugins(): AdmissionPlugin[] {
-  return [
+  const builtIn = [
     escalationCheck,
     namespaceLifecycle,
     limitRanger,
@@ -31,6 +33,6 @@ export function admissionPlugins(): AdmissionPlugin[] {
     signerRights,
     defaultIngressClass,
     simulationAdvice,
-    resourceQuota(),
   ];
+  return [...builtIn, mutatingWebhooks(builtIn), admissionPolicies(), validatingWebhooks(), resourceQuota()];
 }

@@ -1,4 +1,11 @@
 import type { Kind } from "../kind.ts";
+import { admissionPolicyBindingKind, admissionPolicyKind } from "./admissionregistration/policies.ts";
+import {
+  mutatingWebhookConfigurationKind,
+  validatingWebhookConfigurationKind,
+} from "./admissionregistration/webhook-configurations.ts";
+import { customResourceDefinitionKind } from "./apiextensions/definition.ts";
+import { apiServiceKind } from "./apiregistration/api-service.ts";
 import { controllerRevisionKind } from "./apps/controller-revision.ts";
 import { daemonSetKind } from "./apps/daemon-set.ts";
 import { deploymentKind } from "./apps/deployment.ts";
@@ -54,6 +61,9 @@ import { csiDriverKind, csiNodeKind, csiStorageCapacityKind } from "./storage/cs
 import { volumeAttachmentKind } from "./storage/volume-attachment.ts";
 
 export const builtInKinds: readonly Kind[] = [
+  admissionPolicyBindingKind,
+  admissionPolicyKind,
+  apiServiceKind,
   autoscalerKind,
   autoscalerV1Kind,
   bindingKind,
@@ -66,6 +76,7 @@ export const builtInKinds: readonly Kind[] = [
   csiDriverKind,
   csiNodeKind,
   csiStorageCapacityKind,
+  customResourceDefinitionKind,
   daemonSetKind,
   deploymentKind,
   deviceClassKind,
@@ -82,6 +93,7 @@ export const builtInKinds: readonly Kind[] = [
   leaseKind,
   limitRangeKind,
   localSubjectAccessReviewKind,
+  mutatingWebhookConfigurationKind,
   namespaceKind,
   networkPolicyKind,
   nodeKind,
@@ -112,6 +124,7 @@ export const builtInKinds: readonly Kind[] = [
   storageClassKind,
   subjectAccessReviewKind,
   tokenReviewKind,
+  validatingWebhookConfigurationKind,
   volumeAttachmentKind,
   volumeAttributesClassKind,
 ];

@@ -1,0 +1,77 @@
+import { randomUUID } from "node:crypto";
+import { messageOf, StatusError } from "../../model/errors.ts";
+import type { WebhookConversion } from "../../model/generated/types.ts";
+import { isJsonArray, isJsonObject, type Json } from "../../model/json.ts";
+import type { KubeObject } from "../../model/object.ts";
+import { parseApiVersion } from "../../model/resource.ts";
+import type { Outbound } from "../webhooks/outbound.ts";
+import { reviewVersions } from "../webhooks/validation.ts";
+import { valueAt } from "./schema.ts";
+
+const TIMEOUT_SECONDS = 30;
+
+interface Batch {
+  readonly objects: KubeObject[];
+  readonly converted: Promise<readonly Json[]>;
+}
+
+/** Of the metadata, a webhook may change only labels and annotations. */
+function accepted(answer: Json | undefined, original: KubeObject, apiVersion: string): Json {
+  const { kind, metadata } = original;
+  const { name, namespace, uid } = metadata;
+  const expected = { apiVersion, kind, "metadata.name": name, "metadata.namespace": namespace, "metadata.uid": uid };
+  for (const [path, value] of Object.entries(expected)) {
+    const found = valueAt(answer, path.split("."));
+    if ((found ?? "") !== (value ?? "")) throw new Error(`returned an object whose ${path} is ${found}, not ${value}`);
+  }
+  const [labels, annotations] = ["labels", "annotations"].map((key) => valueAt(answer, ["metadata", key]));
+  return { ...(isJsonObject(answer) ? answer : {}), metadata: { ...metadata, labels, annotations } };
+}
+
+export function conversionFailure({ apiVersion, kind }: KubeObject, error: unknown): StatusError {
+  const { group, version } = parseApiVersion(apiVersion);
+  return new StatusError(
+    500,
+    "",
+    `conversion webhook for ${group}/${version}, Kind=${kind} failed: ${messageOf(error)}`,
+  );
+}
+
+/** Objects that are asked for together, as those of a list are, go in one review. */
+export function webhookConverter(
+  { clientConfig = {}, conversionReviewVersions }: WebhookConversion,
+  outbound: Outbound,
+) {
+  const reviewVersion = conversionReviewVersions.find((version) => reviewVersions.includes(version));
+  const batches = new Map<string, Batch>();
+
+  async function review(objects: readonly KubeObject[], desiredAPIVersion: string): Promise<readonly Json[]> {
+    batches.delete(desiredAPIVersion);
+    const request = { uid: randomUUID(), desiredAPIVersion, objects };
+    const body = { kind: "ConversionReview", apiVersion: `apiextensions.k8s.io/${reviewVersion}`, request };
+    const answer = await outbound.post(clientConfig, body, TIMEOUT_SECONDS);
+    const read = (...path: string[]) => valueAt(answer, ["response", ...path]);
+    if (reviewVersion === "v1" && read("uid") !== request.uid) {
+      throw new Error(`expected response.uid="${request.uid}", got "${read("uid") ?? ""}"`);
+    }
+    const [status, converted] = [read("result", "status"), read("convertedObjects")];
+    if (status !== "Success") {
+      throw new Error(
+        String(read("result", "message") ?? `response.result.status was '${status ?? ""}', not 'Success'`),
+      );
+    }
+    if (isJsonArray(converted) && converted.length === objects.length) return converted;
+    throw new Error(`returned ${isJsonArray(converted) ? converted.length : 0} objects, expected ${objects.length}`);
+  }
+
+  return async (object: KubeObject, apiVersion: string): Promise<Json> => {
+    let batch = batches.get(apiVersion);
+    if (!batch) {
+      const objects: KubeObject[] = [];
+      batch = { objects, converted: Promise.resolve().then(() => review(objects, apiVersion)) };
+      batches.set(apiVersion, batch);
+    }
+    const index = batch.objects.push(object) - 1;
+    return accepted((await batch.converted)[index], object, apiVersion);
+  };
+}

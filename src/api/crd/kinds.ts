@@ -1,0 +1,150 @@
+// The kinds that a CustomResourceDefinition defines: one for each served version.
+import { forbidden } from "../../model/errors.ts";
+import { customResourceDefinitions } from "../../model/generated/resources.ts";
+import type {
+  CustomResourceDefinitionNames,
+  CustomResourceDefinitionSpec,
+  CustomResourceDefinitionVersion,
+  CustomResourceSubresourceScale,
+} from "../../model/generated/types.ts";
+import type { Json, JsonObject } from "../../model/json.ts";
+import { isDeleting, type KubeObject, withMetadata } from "../../model/object.ts";
+import { compareVersions, defineResource, type Resource, type Verb } from "../../model/resource.ts";
+import type { StructSchema } from "../../model/schema.ts";
+import type { Context } from "../context.ts";
+import { type Kind, type ScaleSubresource, type StoredAs, statusFacet } from "../kind.ts";
+import { type Outbound, skipHint } from "../webhooks/outbound.ts";
+import { checks } from "./checks.ts";
+import { columnsOf } from "./columns.ts";
+import { normalizeResource } from "./normalize.ts";
+import { publish } from "./publish.ts";
+import { parseFieldPath, schemaOf, valueAt } from "./schema.ts";
+import { structOf } from "./topology.ts";
+import { versionsOf } from "./versions.ts";
+
+type CustomResource = KubeObject & JsonObject;
+
+const verbs: readonly Verb[] = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"];
+const terminatingVerbs: readonly Verb[] = ["delete", "deletecollection", "get", "list", "watch"];
+
+function scaleOf(paths: CustomResourceSubresourceScale): ScaleSubresource<KubeObject> {
+  const stepsOf = (path: string) => path.slice(1).split(".");
+  const { specReplicasPath, statusReplicasPath, labelSelectorPath } = paths;
+  return {
+    type: "scale",
+    replicasPath: stepsOf(specReplicasPath),
+    observe(object) {
+      const replicas = valueAt(object, stepsOf(statusReplicasPath));
+      const selector = labelSelectorPath && valueAt(object, stepsOf(labelSelectorPath));
+      return {
+        replicas: typeof replicas === "number" ? replicas : 0,
+        selector: typeof selector === "string" ? selector : undefined,
+      };
+    },
+  };
+}
+
+function subresourcesOf(version: CustomResourceDefinitionVersion): Kind["subresources"] {
+  const { status, scale } = version.subresources ?? {};
+  const facet = statusFacet<CustomResource>({
+    ignored: [["metadata"], ["spec"]],
+    prepare: ({ status, metadata: { managedFields } }, previous) =>
+      withMetadata({ ...previous, status }, { managedFields }),
+    validate: (next, at, previous, { warn }) => checks.loaded.validateStatus(version, { next, previous, at, warn }),
+  });
+  return { ...(status && { status: facet }), ...(scale && { scale: scaleOf(scale) }) };
+}
+
+function selectableFieldsOf({ selectableFields = [] }: CustomResourceDefinitionVersion): Kind["selectableFields"] {
+  const readers = selectableFields.map(({ jsonPath }) => {
+    const path = parseFieldPath(jsonPath) ?? [];
+    return [jsonPath.slice(1), (object: Json) => String(valueAt(object, path) ?? "")] as const;
+  });
+  return Object.fromEntries(readers);
+}
+
+function deprecationOf(
+  { group, names, versions }: CustomResourceDefinitionSpec,
+  version: CustomResourceDefinitionVersion,
+) {
+  if (!version.deprecated) return undefined;
+  const [newest] = versions
+    .filter(({ served, deprecated, name }) => served && !deprecated && compareVersions(name, version.name) < 0)
+    .sort((a, b) => compareVersions(a.name, b.name));
+  const advice = newest ? `; use ${group}/${newest.name} ${names.kind}` : "";
+  return version.deprecationWarning ?? `${group}/${version.name} ${names.kind} is deprecated${advice}`;
+}
+
+function changesMoreThanMetadata(next: CustomResource, previous: CustomResource): boolean {
+  return Object.keys({ ...next, ...previous }).some((key) => key !== "metadata" && next[key] !== previous[key]);
+}
+
+function finalizerWarnings({ metadata }: KubeObject, previous: KubeObject | undefined): string[] {
+  const advice = "prefer a domain-qualified finalizer name to avoid accidental conflicts with other finalizer writers";
+  const isBare = (name: string) =>
+    !name.includes("/") && !["kubernetes", "orphan", "foregroundDeletion"].includes(name);
+  return (metadata.finalizers ?? [])
+    .filter((name) => isBare(name) && !previous?.metadata.finalizers?.includes(name))
+    .map((name) => {
+      const text = name.includes(".") ? advice.replace("name", "name including a path (/)") : advice;
+      return `metadata.finalizers: ${JSON.stringify(name)}: ${text}`;
+    });
+}
+
+function refuseIfTerminating(resource: Resource, { metadata }: KubeObject, { storage }: Context): void {
+  const definition = storage.get(customResourceDefinitions, { name: resource.id });
+  if (definition && !isDeleting(definition)) return;
+  throw forbidden(resource, metadata.name, "create not allowed while custom resource definition is terminating");
+}
+
+function kindOf(resource: Resource, version: CustomResourceDefinitionVersion, storedAs: StoredAs<KubeObject>): Kind {
+  const props = schemaOf(version);
+  let schema: StructSchema | undefined;
+  return {
+    resource,
+    storedAs,
+    get schema() {
+      schema ??= structOf(props, true);
+      return schema;
+    },
+    load: checks.load,
+    normalize: (value, options) => normalizeResource(value, props, options),
+    prepare(next, previous, context) {
+      if (!previous) refuseIfTerminating(resource, next, context);
+      return next;
+    },
+    isNewGeneration: changesMoreThanMetadata,
+    validate: (next, at, previous, { warn }) => checks.loaded.validateResource(version, { next, previous, at, warn }),
+    warnings: finalizerWarnings,
+    requiresResourceVersion: true,
+    subresources: subresourcesOf(version),
+    selectableFields: selectableFieldsOf(version),
+    columns: columnsOf(version.additionalPrinterColumns),
+    publish: (definitions) => publish(resource, version, definitions),
+  };
+}
+
+export function kindsOf(
+  spec: CustomResourceDefinitionSpec,
+  names: CustomResourceDefinitionNames,
+  { outbound, isTerminating }: { outbound: Outbound; isTerminating(): boolean },
+): Kind[] {
+  const { group, scope, versions, conversion } = spec;
+  const resourceAt = (version = "") =>
+    defineResource({ singular: "", ...names, group, version, namespaced: scope === "Namespaced", verbs });
+  const stored = resourceAt(versions.find(({ storage }) => storage)?.name);
+  const storedAs = versionsOf(spec, stored, outbound);
+  const endpoint = conversion?.webhook?.clientConfig;
+  const skipped =
+    endpoint && outbound.skips(endpoint) ? skipHint(`the conversion webhook of ${stored.id}`, endpoint) : "";
+  return versions
+    .filter(({ served }) => served)
+    .map((version) => {
+      const resource = resourceAt(version.name);
+      return Object.assign(kindOf(resource, version, storedAs(resource)), {
+        deprecation: deprecationOf(spec, version),
+        notice: version.storage ? undefined : skipped,
+        listedVerbs: () => (isTerminating() ? terminatingVerbs : verbs),
+      });
+    });
+}

@@ -1,0 +1,43 @@
+// An update is judged only by what it changes, so each value is paired with the one that it replaces.
+import { isJsonArray, isJsonObject, type Json, own, stringifyJson } from "../../../model/json.ts";
+import type { Report } from "../../validation/report.ts";
+import { fieldOf, itemsOf, type Props } from "../schema.ts";
+
+export interface Place {
+  readonly schema: Props;
+  readonly value: Json;
+  /** Absent in a creation, and wherever there is no telling which old value this one replaces. */
+  readonly old: Json | undefined;
+  readonly at: Report;
+}
+
+export function keyOfItem(item: Json, list: Props): Json {
+  const keys = list["x-kubernetes-list-map-keys"];
+  return keys && isJsonObject(item) ? Object.fromEntries(keys.map((key) => [key, own(item, key)])) : item;
+}
+
+/** Only the items of a list of type `map` have an identity from one version to the next. */
+function oldItemFinder({ schema, old }: Place): (item: Json) => Json | undefined {
+  if (schema["x-kubernetes-list-type"] !== "map" || !isJsonArray(old)) return () => undefined;
+  const identify = (item: Json) => stringifyJson(keyOfItem(item, schema));
+  const byKey = new Map(old.map((item) => [identify(item), item]));
+  return (item) => byKey.get(identify(item));
+}
+
+/** The values directly inside that have a schema. Upstream spells a map's entries `a.b` or `a[b]`, by the check. */
+export function placesIn(place: Place, entryStyle: "at" | "key"): Place[] {
+  const { schema, value, old, at } = place;
+  if (isJsonArray(value)) {
+    const [items, oldOf] = [itemsOf(schema), oldItemFinder(place)];
+    return items
+      ? value.map((item, index) => ({ schema: items, value: item, old: oldOf(item), at: at.at(index) }))
+      : [];
+  }
+  if (!isJsonObject(value)) return [];
+  return Object.entries(value).flatMap(([key, item]) => {
+    const field = fieldOf(schema, key);
+    if (!field || item === undefined) return [];
+    const below = own(schema.properties, key) ? at.at(key) : at[entryStyle](key);
+    return { schema: field, value: item, old: isJsonObject(old) ? own(old, key) : undefined, at: below };
+  });
+}

@@ -1,0 +1,58 @@
+import { withDefaults } from "../../../model/canonical.ts";
+import { withCondition } from "../../../model/conditions.ts";
+import { CLEANUP_FINALIZER } from "../../../model/custom-resources.ts";
+import { customResourceDefinitions } from "../../../model/generated/resources.ts";
+import type { CustomResourceDefinition, CustomResourceDefinitionSpec } from "../../../model/generated/types.ts";
+import { withMetadata } from "../../../model/object.ts";
+import { checks } from "../../crd/checks.ts";
+import { schemaOf } from "../../crd/schema.ts";
+import { defineKind, specChanged, statusFacet } from "../../kind.ts";
+import { filling, withChanges } from "../defaults.ts";
+
+function withSpecDefaults(spec: CustomResourceDefinitionSpec): CustomResourceDefinitionSpec {
+  const { kind } = spec.names;
+  const names = kind ? withDefaults(spec.names, { singular: kind.toLowerCase(), listKind: `${kind}List` }) : spec.names;
+  return withDefaults(withChanges(spec, { names }), { conversion: { strategy: "None" } });
+}
+
+const pendingDeletion = {
+  type: "Terminating",
+  status: "True",
+  reason: "InstanceDeletionPending",
+  message: "CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon",
+};
+
+const unknownFormatsOf = (definition: CustomResourceDefinition | undefined) =>
+  definition?.spec.versions.flatMap((version) => checks.loaded.formatWarnings(schemaOf(version))) ?? [];
+
+export const customResourceDefinitionKind = defineKind<CustomResourceDefinition>({
+  resource: customResourceDefinitions,
+  load: checks.load,
+  defaults: { CustomResourceDefinitionSpec: withSpecDefaults, ApiextensionsV1ServiceReference: filling({ port: 443 }) },
+  prepare(next) {
+    const stored = next.spec.versions?.find(({ storage }) => storage)?.name;
+    if (stored === undefined) return next;
+    return {
+      ...next,
+      status: { ...next.status, storedVersions: [...new Set(next.status.storedVersions).add(stored)] },
+    };
+  },
+  isNewGeneration: specChanged,
+  validate: (next, at, previous) => checks.loaded.validateDefinition(next, at, previous),
+  warnings(next, previous) {
+    const known = unknownFormatsOf(previous);
+    return unknownFormatsOf(next).filter((warning) => !known.includes(warning));
+  },
+  requiresResourceVersion: true,
+  beginDeletion(definition, { clock }) {
+    const { metadata, status } = definition;
+    const conditions = withCondition(status.conditions, pendingDeletion, clock.now());
+    const finalizers = [...new Set(metadata.finalizers).add(CLEANUP_FINALIZER)];
+    return withMetadata({ ...definition, status: { ...status, conditions } }, { finalizers });
+  },
+  subresources: {
+    status: statusFacet({
+      validate: ({ status }, at) => checks.loaded.validateNames(status.acceptedNames, at.at("status.acceptedNames")),
+    }),
+  },
+});

@@ -1,0 +1,121 @@
+// Calls to webhooks and aggregated APIs, over HTTPS.
+import type { IncomingMessage } from "node:http";
+import type { Agent, RequestOptions } from "node:https";
+import type { Endpoint, Outbound, ServiceName } from "../api/webhooks/outbound.ts";
+import type { Clock } from "../model/clock.ts";
+import { messageOf } from "../model/errors.ts";
+import { type Json, stringifyJson } from "../model/json.ts";
+import { issueClientCertificate, type KeyPair } from "../server/tls/certificates.ts";
+import { parseJson, parseServedJson } from "../wire/json.ts";
+import type { Route } from "./routes.ts";
+
+export interface OutboundOptions {
+  readonly routes?: readonly Route[];
+  /** A webhook whose Service has no route fails, as upstream's would, and is not skipped. */
+  readonly strictWebhooks?: boolean;
+}
+
+export const FRONT_PROXY_NAME = "front-proxy-client";
+/** A conversion carries a whole list. */
+const ANSWER_BYTES_MAX = 256 * 2 ** 20;
+
+async function readAnswer(response: IncomingMessage): Promise<Json> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of response) {
+    length += chunk.length;
+    if (length > ANSWER_BYTES_MAX) throw new Error("the answer is too large");
+    chunks.push(chunk);
+  }
+  const [text, { statusCode = 0 }] = [Buffer.concat(chunks).toString(), response];
+  if (statusCode >= 200 && statusCode <= 206) return parseServedJson(text);
+  throw new Error(`the server answered ${statusCode}: ${JSON.stringify(text.slice(0, 200))}`);
+}
+
+export function createOutbound(
+  { routes = [], strictWebhooks = false }: OutboundOptions,
+  clock: Clock,
+  authority: KeyPair,
+): Outbound & { close(): void } {
+  let agent: Agent | undefined;
+  let frontProxy: KeyPair | undefined;
+  let isClosed = false;
+
+  const routeOf = ({ namespace, name }: ServiceName) =>
+    routes.findLast((route) => route.namespace === namespace && route.name === name);
+
+  function addressOf({ url = "", service }: Endpoint): RequestOptions {
+    if (!service) {
+      const { hostname, port, pathname } = new URL(url);
+      return { host: hostname.replace(/^\[|\]$/g, ""), port, path: pathname };
+    }
+    const route = routeOf(service);
+    if (!route) throw new Error(`Service ${service.namespace}/${service.name} has no route: pass one with --route`);
+    return {
+      host: route.host,
+      port: route.port,
+      servername: `${route.name}.${route.namespace}.svc`,
+      path: service.path,
+    };
+  }
+
+  async function send(
+    endpoint: Endpoint,
+    options: RequestOptions,
+    body?: string | Uint8Array,
+  ): Promise<IncomingMessage> {
+    const https = await import("node:https");
+    if (isClosed) throw new Error("the cluster has stopped");
+    agent ??= new https.Agent({ keepAlive: true });
+    const { caBundle, insecureSkipTLSVerify } = endpoint;
+    const trust = { ca: caBundle && Buffer.from(caBundle, "base64"), rejectUnauthorized: !insecureSkipTLSVerify };
+    return new Promise((resolve, reject) => {
+      let isAnswered = false;
+      const request = https.request({ ...options, ...trust, agent }, (response) => {
+        isAnswered = true;
+        resolve(response);
+      });
+      request.on("error", (error: NodeJS.ErrnoException) => {
+        // The server closed an idle connection just as it was taken up again.
+        const isStale = request.reusedSocket && error.code === "ECONNRESET" && !isAnswered;
+        if (isStale) resolve(send(endpoint, options, body));
+        else reject(error);
+      });
+      request.end(body);
+    });
+  }
+
+  async function post(endpoint: Endpoint, review: Json, timeoutSeconds: number): Promise<Json> {
+    const { url, service } = endpoint;
+    const query = `?timeout=${timeoutSeconds}s`;
+    // Sockets keep real time, whatever the cluster's clock does.
+    const signal = AbortSignal.timeout(timeoutSeconds * 1000);
+    try {
+      const address = addressOf(endpoint);
+      const headers = { "content-type": "application/json", accept: "application/json" };
+      const options = { ...address, method: "POST", path: (address.path || "/") + query, headers, signal };
+      return await readAnswer(await send(endpoint, options, stringifyJson(review)));
+    } catch (cause) {
+      const shown = url ?? `https://${service?.name}.${service?.namespace}.svc:${service?.port}${service?.path ?? "/"}`;
+      throw new Error(`Post "${shown}${query}": ${signal.aborted ? "context deadline exceeded" : messageOf(cause)}`, {
+        cause,
+      });
+    }
+  }
+
+  return {
+    skips: ({ service }) => service !== undefined && !strictWebhooks && !routeOf(service),
+    isRouted: (service) => routeOf(service) !== undefined,
+    close() {
+      isClosed = true;
+      agent?.destroy();
+    },
+    parse: (text) => parseJson(text),
+    post: (...call) => clock.hold(post(...call)),
+    async forward(endpoint, { body, ...request }) {
+      frontProxy ??= issueClientCertificate(authority, { commonName: FRONT_PROXY_NAME });
+      const response = await clock.hold(send(endpoint, { ...addressOf(endpoint), ...request, ...frontProxy }, body));
+      return { status: response.statusCode ?? 502, headers: response.headers, body: response };
+    },
+  };
+}
