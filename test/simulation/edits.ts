@@ -27,6 +27,10 @@ const versions = {
 };
 
 const containers = [{ name: "main", image: "app:1" }];
+/** Short, so that a run is long enough to see the pods of a dead node evicted. */
+const tolerations = [
+  { key: "node.kubernetes.io/unreachable", operator: "Exists", effect: "NoExecute", tolerationSeconds: 5 },
+] as const;
 const running = (annotations: Json) => ({ template: { metadata: { annotations } } });
 
 export class Edits {
@@ -47,7 +51,10 @@ export class Edits {
       metadata: { name, namespace },
       spec: {
         selector: { matchLabels: { app: name } },
-        template: { metadata: { labels: { app: name }, annotations: versions.quick }, spec: { containers } },
+        template: {
+          metadata: { labels: { app: name }, annotations: versions.quick },
+          spec: { containers, tolerations },
+        },
         minReadySeconds: this.#pick([0, 0, 4]),
         revisionHistoryLimit: this.#pick([0, 1, 10]),
         ...spec,
@@ -83,7 +90,7 @@ export class Edits {
       () => this.#delete(pods),
       () => this.#delete(this.#pick<Resource>([replicaSets, jobs])),
       () => this.#failPod(),
-      () => this.#setNodeDown(`node-${this.#random.below(3)}`, this.#pick([true, false])),
+      () => this.#setNodeDown(`node-${this.#random.below(3)}`, this.#pick([true, true, false])),
     ];
     await this.#pick(edits)();
   }
@@ -146,7 +153,7 @@ export class Edits {
         { backoffLimit: 2, completionMode: "Indexed" },
         { backoffLimitPerIndex: 1, completionMode: "Indexed" },
       ] as const),
-      template: { metadata: { annotations }, spec: { containers, restartPolicy: "Never" as const } },
+      template: { metadata: { annotations }, spec: { containers, tolerations, restartPolicy: "Never" as const } },
     };
     const name = `job-${this.#jobsMade++}`;
     this.#log(`create job ${name} ${JSON.stringify(spec)}`);

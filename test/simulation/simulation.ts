@@ -18,8 +18,8 @@ import { unreliable } from "./faults.ts";
 import { checkDecision, jobLedger } from "./invariants.ts";
 
 const START_MS = Date.parse("2030-01-01T00:00:00Z");
-const EDITS_PER_RUN = 16;
-const PAUSES_MS = [0, 0, 300, 1_000, 2_000, 5_000, 20_000];
+const EDITS_PER_RUN = 14;
+const PAUSES_MS = [0, 0, 0, 300, 300, 1_000, 1_000, 2_000, 5_000, 15_000, 60_000];
 const CALM_STEP_MS = 30_000;
 const CALM_STEPS_MAX = 60;
 
