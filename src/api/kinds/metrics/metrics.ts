@@ -73,12 +73,10 @@ export const metricsKinds: readonly Kind[] = [
         if (isRunning(pod))
           totals.set(pod.spec.nodeName, addResources(totals.get(pod.spec.nodeName) ?? idle, usageOf(pod)));
       }
-      return [...storage.list(nodes)]
-        .sort(byKey)
-        .map((node) => ({
-          ...sampleOf(nodeMetrics, node, clock.now()),
-          usage: totals.get(node.metadata.name) ?? idle,
-        }));
+      return [...storage.list(nodes)].sort(byKey).map((node) => ({
+        ...sampleOf(nodeMetrics, node, clock.now()),
+        usage: totals.get(node.metadata.name) ?? idle,
+      }));
     },
   ),
   metricsKind(

@@ -58,7 +58,7 @@ export const serviceKind = defineKind<Service>({
     const namesake = !next && previous && context.storage.get(endpoints, previous.metadata);
     if (namesake)
       await context
-        .call({ ...context.request, verb: "delete", plural: endpoints.plural, deleteOptions: {} })
+        .call({ ...context.request, verb: "delete", plural: endpoints.plural, deleteOptions: {}, onWarning: undefined })
         .catch(ignoring("NotFound"));
   },
   validate: validateService,

@@ -1,0 +1,47 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { resolve } from "node:path";
+import { onTestFinished } from "vitest";
+
+export const wherryPath = resolve("dist/wherry.js");
+
+/** Starts a program that is killed, at the latest, when the test ends. */
+export function start(program, args, options = {}) {
+  const child = spawn(program, args, {
+    stdio: ["ignore", "pipe", "pipe"],
+    ...options,
+    env: { ...process.env, ...options.env },
+  });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) {
+    child[name].on("data", (chunk) => {
+      output[name] += chunk;
+    });
+  }
+  const ended = once(child, "close").then(([code, signal]) => ({ code: code ?? signal, ...output }));
+  onTestFinished(async () => {
+    child.kill("SIGKILL");
+    await (child.exitCode === null && child.signalCode === null ? once(child, "exit") : undefined);
+  });
+
+  /** Resolves with the match once the program has printed it, and rejects if it ends first. */
+  const printed = (pattern) =>
+    new Promise((found, reject) => {
+      const look = () => pattern.test(output.stdout) && found(pattern.exec(output.stdout));
+      child.stdout.on("data", look);
+      look();
+      ended.then(({ stderr }) => reject(new Error(`${program} ended without printing ${pattern}: ${stderr}`)), reject);
+    });
+  return { child, output, ended, printed };
+}
+
+export const wherry = (args, options = {}) => start(process.execPath, [wherryPath, ...args], options);
+
+/** A port of loopback that the test holds. */
+export async function takenPort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => server.close());
+  return server.address().port;
+}
