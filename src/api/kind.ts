@@ -53,6 +53,8 @@ export interface Operation {
   readonly responseKind: GroupVersionKind;
   /** If set, the body is decoded as this struct, defaulted and admitted before `handle` sees it. */
   readonly bodySchema?: string;
+  /** An older apiVersion in which the same body is still accepted. */
+  readonly formerApiVersion?: string;
   handle(body: Json, context: Context): Promise<Reply>;
 }
 
@@ -113,8 +115,8 @@ export interface KindDefinition<T extends KubeObject> {
 
   /** For a kind that is deleted gracefully: the seconds that this deletion allows. */
   gracePeriodSeconds?(object: T, requested: number | undefined): number;
-  /** Throws if the object may not be deleted. */
-  checkDeletion?(object: T): void;
+  /** Warns about a deletion, or throws to refuse it. */
+  checkDeletion?(object: T, context: Context): void;
   /** Changes the object as its deletion begins. */
   beginDeletion?(object: T, context: Context): T;
   /** Something other than `metadata.finalizers` keeps the deleted object in place. */

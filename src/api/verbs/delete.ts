@@ -35,7 +35,7 @@ export async function remove(call: Call): Promise<Reply> {
       call,
     );
     if (!stored || !live) throw notFound(kind.resource, target.name);
-    kind.checkDeletion?.(live);
+    kind.checkDeletion?.(live, call);
     checkPreconditions(kind, live, options);
     await admit(call, undefined, live);
 

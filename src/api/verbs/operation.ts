@@ -1,3 +1,4 @@
+import { isJsonObject } from "../../model/json.ts";
 import { apiVersionOf } from "../../model/resource.ts";
 import { structSchema } from "../../model/schema.ts";
 import { admitMutating } from "../admission/plugin.ts";
@@ -16,7 +17,10 @@ export async function operate(call: Call, operation: Operation): Promise<Reply> 
   const apiVersion = responseKind.version ? apiVersionOf(responseKind.group, responseKind.version) : parentVersion;
   const resource = { apiVersion, kind: responseKind.kind, namespaced };
   const type: BodyType = { resource, schema: structSchema(bodySchema), defaults: kind.defaults };
-  const object = decode(type, request.body, undefined, call);
+  const { body } = request;
+  const isFormer =
+    isJsonObject(body) && body.apiVersion !== undefined && body.apiVersion === operation.formerApiVersion;
+  const object = decode(type, isFormer ? { ...body, apiVersion } : body, undefined, call);
   const admission = admissionOf(call, "CREATE", object, undefined, (changed) => normalize(type, changed, object));
   const admitted = (await admitMutating(call.admission, admission, call)) ?? object;
   await admit(call, admitted, undefined);

@@ -1,4 +1,5 @@
 import { withDefaults } from "../../../model/canonical.ts";
+import { badRequest } from "../../../model/errors.ts";
 import { daemonSets } from "../../../model/generated/resources.ts";
 import type { DaemonSet, DaemonSetSpec, DaemonSetUpdateStrategy } from "../../../model/generated/types.ts";
 import { isEmptySelector } from "../../../model/label-selector.ts";
@@ -25,7 +26,11 @@ import {
 /** What was `spec.templateGeneration` before apps/v1. */
 const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 
-const templateGenerationOf = ({ metadata }: DaemonSet) => Number(metadata.annotations?.[TEMPLATE_GENERATION]) || 0;
+function templateGenerationOf({ metadata }: DaemonSet): number {
+  const text = metadata.annotations?.[TEMPLATE_GENERATION] ?? "0";
+  if (!/^[+-]?\d{1,15}$/.test(text)) throw badRequest(`the annotation ${TEMPLATE_GENERATION} must be an integer`);
+  return Number(text);
+}
 
 function withTemplateGeneration(daemonSet: DaemonSet, generation: number): DaemonSet {
   const { annotations } = daemonSet.metadata;
@@ -78,7 +83,8 @@ export const daemonSetKind = defineKind<DaemonSet>({
     DaemonSetUpdateStrategy: defaultStrategy,
   },
   prepare(next, previous) {
-    if (!previous) return withTemplateGeneration(next, Math.max(templateGenerationOf(next), 1));
+    const given = templateGenerationOf(next);
+    if (!previous) return withTemplateGeneration(next, Math.max(given, 1));
     return withTemplateGeneration(
       next,
       templateGenerationOf(previous) + (next.spec.template === previous.spec.template ? 0 : 1),

@@ -65,6 +65,6 @@ export const replicaSetKind = defineKind<ReplicaSet>({
   ],
   hints: { ...templateHints(), "spec.strategy": "a ReplicaSet does not roll out changes; use a Deployment" },
   subresources: { scale: workloadScale, status: statusFacet<ReplicaSet>({ validate: validateReplicaCounts }) },
-  selectableFields: { "status.replicas": ({ status }) => status.replicas },
+
   columns: [...replicaColumns, ...templateColumns, selectorColumn],
 });

@@ -25,6 +25,8 @@ import { jobSpecDefaults, validateJobSpec } from "./job-spec.ts";
 import { validateJobStatus } from "./job-status.ts";
 
 const UID_LABEL = "batch.kubernetes.io/controller-uid";
+const ORPHANS_PODS =
+  "child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning";
 
 /** On the Job and not on JobSpec, because a CronJob's template gets none of these. */
 function defaultJob(job: Job): Job {
@@ -56,10 +58,12 @@ function withGeneratedSelector(job: Job): Job {
   return metadata.labels === spec.template.metadata.labels ? withMetadata(next, { labels }) : next;
 }
 
-function validateGeneratedSelector(job: Job, at: Report): void {
+function validateGeneratedSelector(job: Job, previous: Job | undefined, at: Report): void {
   const { selector, template } = job.spec;
   const expected = generatedLabels(job);
   for (const [key, value] of Object.entries(expected)) {
+    // A Job from before the prefixed labels existed need not gain them.
+    if (previous && key.includes("/") && previous.spec.template.metadata.labels?.[key] === undefined) continue;
     const [actual, label] = [template.metadata.labels?.[key], at.at("template.metadata.labels").key(key)];
     if (actual === undefined) label.required(`must be '${value}'`);
     else if (actual !== value) label.invalid(actual, `must be '${value}'`);
@@ -111,7 +115,7 @@ function validateChange(spec: JobSpec, { spec: before, status }: Job, at: Report
 function validateJob(job: Job, root: Report, previous: Job | undefined): void {
   const [{ metadata, spec }, at] = [job, root.at("spec")];
   if (spec === previous?.spec) return;
-  if (spec.selector && !spec.manualSelector) validateGeneratedSelector(job, at);
+  if (spec.selector && !spec.manualSelector) validateGeneratedSelector(job, previous, at);
   validateJobSpec(spec, at);
   at.requiredFields(spec, "selector");
   validateLabelSelector(spec.selector, at.at("selector"));
@@ -157,6 +161,10 @@ export const jobKind = defineKind<Job>({
   },
   // Kept from the days before garbage collection. kubectl always asks for another policy.
   defaultPropagation: "Orphan",
+  checkDeletion(_job, { request: { deleteOptions = {} }, warn }) {
+    if (deleteOptions.propagationPolicy === undefined && deleteOptions.orphanDependents === undefined)
+      warn(ORPHANS_PODS);
+  },
   subresources: { status: statusFacet<Job>({ validate: validateJobStatus }) },
   selectableFields: { "status.successful": ({ status }) => status.succeeded ?? 0 },
   columns: [

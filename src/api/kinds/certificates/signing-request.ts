@@ -27,11 +27,9 @@ function validateSignerName(name: string, at: Report): void {
     return at.invalid(name, "must be of the form 'example.com/signer-name'");
   at.atMostBytes(domain, 253);
   const labels = domain.split(".");
-  at.formatIfSet(
-    labels.find((label) => dnsLabel(label).length > 0),
-    dnsLabel,
-  );
-  if (labels.length < 2 || labels.includes("")) at.invalid(domain, "should be a domain with at least two segments");
+  const malformed = labels.find((label) => dnsLabel(label).length > 0);
+  if (malformed !== undefined) at.format(malformed, dnsLabel);
+  if (labels.length < 2) at.invalid(domain, "should be a domain with at least two segments");
   for (const problem of dnsSubdomain(path)) at.invalid(path, problem);
 }
 

@@ -78,7 +78,7 @@ function addressColumn(name: string, wanted: string): Column<Node> {
   return {
     name,
     wide: true,
-    cell: ({ status }) => orNone(status.addresses?.find(({ type }) => type === wanted)?.address),
+    cell: ({ status }) => status.addresses?.find(({ type }) => type === wanted)?.address ?? "<none>",
   };
 }
 
@@ -88,7 +88,10 @@ function infoColumn(name: string, field: "osImage" | "kernelVersion" | "containe
 
 export const nodeKind = defineKind<Node>({
   resource: nodes,
-  defaults: { NodeSpec: defaultSpec, NodeStatus: (status) => withDefaults(status, { allocatable: status.capacity }) },
+  defaults: {
+    NodeSpec: defaultSpec,
+    NodeStatus: (status) => withDefaults(withoutGated(status, "config"), { allocatable: status.capacity }),
+  },
   keepsStatusOnCreate: true,
   validate: validateNode,
   warnings: ({ spec }) => [

@@ -28,10 +28,13 @@ function withDataSources(
   spec: PersistentVolumeClaimSpec,
   before: PersistentVolumeClaimSpec | undefined,
 ): PersistentVolumeClaimSpec {
-  const dataSourceRef = spec.dataSourceRef?.namespace ? undefined : spec.dataSourceRef;
+  const dataSourceRef = spec.dataSourceRef?.namespace && !before?.dataSourceRef ? undefined : spec.dataSourceRef;
   const isKept = dataSourceRef || before?.dataSource || (spec.dataSource && isClaimOrSnapshot(spec.dataSource));
   const dataSource = isKept ? spec.dataSource : undefined;
-  return withChanges(spec, { dataSource: dataSource ?? dataSourceRef, dataSourceRef: dataSourceRef ?? dataSource });
+  return withChanges(spec, {
+    dataSource: dataSource ?? (dataSourceRef?.namespace ? undefined : dataSourceRef),
+    dataSourceRef: dataSourceRef ?? dataSource,
+  });
 }
 
 function validateChange(next: PersistentVolumeClaim, previous: PersistentVolumeClaim, at: Report): void {
@@ -49,7 +52,10 @@ function validateChange(next: PersistentVolumeClaim, previous: PersistentVolumeC
     ...(!before.volumeName && { volumeName: undefined }),
     ...(maySetClass && { storageClassName: undefined }),
     ...(status.phase === "Bound" && {
-      resources: { ...each.resources, requests: { ...each.resources.requests, storage: undefined } },
+      resources: {
+        ...each.resources,
+        requests: each.resources.requests && { ...each.resources.requests, storage: undefined },
+      },
       volumeAttributesClassName: undefined,
     }),
   });
@@ -96,8 +102,9 @@ function validateStatus({ status }: PersistentVolumeClaim, root: Report): void {
     at.at("allocatedResourceStatuses").oneOf(state, resizeStates);
   }
   for (const [name, amount] of Object.entries(status.allocatedResources ?? {})) {
+    const faults = at.causes.length;
     validateStorageName(name, at.at("allocatedResources"));
-    validateNonNegativeAmount(amount, at.at("allocatedResources").key(name));
+    if (at.causes.length === faults) validateNonNegativeAmount(amount, at.at("allocatedResources").key(name));
   }
 }
 

@@ -69,7 +69,7 @@ const sourceChecks: SourceChecks<PersistentVolumeSpec> = {
     driverChecks.storageos(source, at);
     if (source.secretRef) at.at("secretRef").requiredFields(source.secretRef, "namespace");
   },
-  local: ({ path }, at) => at.at("path").requiredFormat(path, withoutBacksteps),
+
   csi: validateCsi,
 };
 
@@ -118,7 +118,7 @@ export function validateVolumeSpec(spec: PersistentVolumeSpec, isInline: boolean
   at.requiredFields(spec, "accessModes");
   validateAccessModes(spec.accessModes, at.at("accessModes"));
   if (!isInline) validateCapacity(spec, at.at("capacity"));
-  at.at("persistentVolumeReclaimPolicy").oneOf(policy, ["Delete", "Recycle", "Retain"]);
+  if (!isInline) at.at("persistentVolumeReclaimPolicy").oneOf(policy, ["Delete", "Recycle", "Retain"]);
   if (isInline && policy && policy !== "Retain")
     at.at("persistentVolumeReclaimPolicy").forbidden("may only be Retain for an inline volume");
   if (isInline) at.forbiddenFields(spec, ["nodeAffinity"], notInline);
@@ -126,9 +126,11 @@ export function validateVolumeSpec(spec: PersistentVolumeSpec, isInline: boolean
     at.at("nodeAffinity").requiredFields(nodeAffinity, "required");
     validateNodeSelector(nodeAffinity.required, at.at("nodeAffinity.required"));
   }
-  const hasSource = validateOneSource(spec, sourceChecks, sources, at);
-  if (spec.local && !nodeAffinity && sources.find((source) => spec[source]) === "local")
-    at.at("nodeAffinity").required("a local volume needs one");
+  const local: typeof sourceChecks.local = (source, localAt) => {
+    localAt.at("path").requiredFormat(source.path, withoutBacksteps);
+    if (!nodeAffinity) at.at("nodeAffinity").required("a local volume needs one");
+  };
+  const hasSource = validateOneSource(spec, { ...sourceChecks, local }, sources, at);
   if (!hasSource) at.required("must specify a volume type");
   if (spec.hostPath && policy === "Recycle" && posix.normalize(spec.hostPath.path) === "/") {
     at.at("persistentVolumeReclaimPolicy").forbidden("may not be 'Recycle' for a hostPath mount of '/'");

@@ -4,7 +4,6 @@ import type {
   ResourceQuotaSpec,
   ScopedResourceSelectorRequirement,
 } from "../../../model/generated/types.ts";
-import { compareQuantities } from "../../../model/quantity.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind, statusFacet } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
@@ -69,16 +68,6 @@ function validateQuota({ spec }: ResourceQuota, root: Report, previous: Resource
   if (previous) at.at("scopes").immutable(scopesOf(spec), scopesOf(previous.spec));
 }
 
-function quotaWarnings({ spec: { hard = {} } }: ResourceQuota): string[] {
-  return ["cpu", "memory", "storage", "ephemeral-storage"].flatMap((name) => {
-    const requestName =
-      hard[`requests.${name}`] === undefined && (name === "cpu" || name === "memory") ? name : `requests.${name}`;
-    const [request, limit] = [hard[requestName], hard[`limits.${name}`]];
-    if (!request || !limit || compareQuantities(request, limit) <= 0) return [];
-    return `ResourceQuota ${requestName} (${request}) should be less than limits.${name} (${limit})`;
-  });
-}
-
 function usageCell({ status: { hard = {}, used = {} } }: ResourceQuota, ofLimits: boolean): string {
   const entries = Object.entries(hard).filter(([name]) => name.startsWith("limits.") === ofLimits);
   return entries.map(([name, amount]) => `${name}: ${used[name] ?? 0}/${amount}`).join(", ");
@@ -87,7 +76,7 @@ function usageCell({ status: { hard = {}, used = {} } }: ResourceQuota, ofLimits
 export const resourceQuotaKind = defineKind<ResourceQuota>({
   resource: resourceQuotas,
   validate: validateQuota,
-  warnings: (next, previous) => (previous ? [] : quotaWarnings(next)),
+
   returnsDeleted: true,
   subresources: {
     status: statusFacet({

@@ -10,18 +10,18 @@ import { filling, gating } from "../defaults.ts";
 
 const HINTS_MAX = 8;
 
-function validateAddress(address: string, type: string, at: Report): void {
+function validateAddress(address: string, type: string, list: Report, at: Report): void {
   if (type === "FQDN") validateFullyQualifiedDomain(address, at);
   if (type !== "IPv4" && type !== "IPv6") return;
   const family = parseAddress(address)?.family;
-  if (family && `IPv${family}` !== type) at.invalid(address, `must be an ${type} address`);
+  if (family && `IPv${family}` !== type) list.invalid(address, `must be an ${type} address`);
   at.format(address, routableAddress);
 }
 
 function validateEndpoint({ addresses, nodeName, hostname, hints }: Endpoint, type: string, at: Report): void {
   if (!addresses) at.at("addresses").required("must contain at least 1 address");
   at.at("addresses").atMostItems(addresses, 100);
-  at.at("addresses").each(addresses, (address, at) => validateAddress(address, type, at));
+  at.at("addresses").each(addresses, (address, item) => validateAddress(address, type, at.at("addresses"), item));
   if (nodeName !== undefined) at.at("nodeName").format(nodeName, dnsSubdomain);
   if (hostname !== undefined) at.at("hostname").format(hostname, dnsLabel);
   for (const [list, format] of [

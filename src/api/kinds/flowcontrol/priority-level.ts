@@ -25,13 +25,14 @@ function validateQueuing({ queues, handSize, queueLengthLimit }: QueuingConfigur
 function validateLimited(limited: LimitedPriorityLevelConfiguration, at: Report): void {
   const { type, queuing } = limited.limitResponse;
   at.at("nominalConcurrencyShares").nonNegative(limited.nominalConcurrencyShares);
-  at.at("lendablePercent").within(limited.lendablePercent, 0, 100);
-  at.at("borrowingLimitPercent").nonNegative(limited.borrowingLimitPercent);
+
   at.at("limitResponse.type").oneOf(type, ["Queue", "Reject"]);
   const queues = at.at("limitResponse.queuing");
   if (type === "Reject" && queuing) queues.forbidden("may only be set when `type` is 'Queue'");
   if (type === "Queue" && !queuing) queues.required("when `type` is 'Queue'");
   if (type === "Queue" && queuing) validateQueuing(queuing, queues);
+  at.at("lendablePercent").within(limited.lendablePercent, 0, 100);
+  at.at("borrowingLimitPercent").nonNegative(limited.borrowingLimitPercent);
 }
 
 function queuingColumn(name: string, field: keyof QueuingConfiguration): Column<PriorityLevelConfiguration> {

@@ -11,7 +11,7 @@ import type {
 import { dns1035Label, dnsLabel, dnsSubdomain, type Format, pathSegment } from "../../../model/names.ts";
 import { abridged, ageColumn, nameColumn, orNone } from "../../columns.ts";
 import { defineKind, specChanged, statusFacet } from "../../kind.ts";
-import { parseAddress } from "../../validation/addresses.ts";
+import { addressWarnings, parseAddress } from "../../validation/addresses.ts";
 import { problems, validateDomainPrefixedPath, validatePort, wildcardSubdomain } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { ingressPoints } from "../core/service/service.ts";
@@ -99,8 +99,12 @@ export const ingressKind = defineKind<Ingress>({
   hints: { "spec.backend": "networking.k8s.io/v1 calls this spec.defaultBackend" },
   subresources: {
     status: statusFacet({
-      validate: ({ status }, at) =>
-        at.at("status.loadBalancer.ingress").each(status.loadBalancer.ingress, validateIngressPoint),
+      validate({ status }, root, _previous, { warn }) {
+        root.at("status.loadBalancer.ingress").each(status.loadBalancer.ingress, (point, at) => {
+          validateIngressPoint(point, at);
+          for (const warning of addressWarnings(point.ip, at.path)) warn(warning);
+        });
+      },
     }),
   },
   columns: [

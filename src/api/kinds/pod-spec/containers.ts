@@ -73,7 +73,7 @@ function validateEphemeralContainer(container: EphemeralContainer, spec: PodSpec
   const why = "cannot be set for an ephemeral container";
   at.forbiddenFields(container, ["ports"], why);
   if (Object.keys(resources).length > 0) at.at("resources").forbidden(why);
-  at.forbiddenFields(container, ["resizePolicy", "restartPolicy", ...probeFields, "lifecycle"], why);
+  at.forbiddenFields(container, ["resizePolicy", ...probeFields, "lifecycle"], why);
   at.at("volumeMounts").each(container.volumeMounts, (mount, at) =>
     at.forbiddenFields(mount, ["subPath", "subPathExpr"], why),
   );
@@ -93,8 +93,7 @@ export function validateContainers(spec: PodSpec, volumes: Volumes, at: Report):
   const initList = at.at("initContainers");
   initList.each(spec.initContainers, (container, at) => {
     validateContainer(container, spec, volumes, at);
-    at.at("restartPolicy").oneOf(container.restartPolicy, ["Always"]);
-    at.at("name").unique(container.name, names);
+    if (container.name || names.has("")) at.at("name").unique(container.name, names);
     // Init containers run one at a time, so their host ports cannot clash with each other's.
     validateHostPorts([container], initList);
     if (isSidecar(container)) return validateHooksAndProbes(container, graceSeconds, at);

@@ -1,5 +1,6 @@
 import { type Defaults, withDefaults } from "../../../model/canonical.ts";
 import type { Container, PodSpec, Volume } from "../../../model/generated/types.ts";
+import { isSidecar } from "../../../model/pods.ts";
 import { filling, gating, mapShared, withChanges, withoutGated } from "../defaults.ts";
 
 const FILE_MODE = 0o644;
@@ -47,14 +48,20 @@ function withoutImageVolumes(spec: PodSpec): PodSpec {
   };
 }
 
+const withoutRestartPolicy = gating<Container>("restartPolicy");
+
 function defaultPodSpec(spec: PodSpec): PodSpec {
   const account = spec.serviceAccountName ?? spec.serviceAccount;
   const named = withChanges(withoutImageVolumes(spec), {
     serviceAccountName: account,
     serviceAccount: account,
   });
-  const containers = mapShared(named.containers, gating<Container>("restartPolicy"));
-  return withDefaults(withChanges(named, { containers, hostnameOverride: undefined }), podSpecFields);
+  // A container's own restart policy is gated, except for the one that makes a sidecar.
+  const containers = mapShared(named.containers, withoutRestartPolicy);
+  const initContainers = mapShared(named.initContainers, (each) =>
+    isSidecar(each) ? each : withoutRestartPolicy(each),
+  );
+  return withDefaults(withChanges(named, { containers, initContainers, hostnameOverride: undefined }), podSpecFields);
 }
 
 const podSpecFields: Partial<PodSpec> = {
@@ -91,7 +98,7 @@ export const podSpecDefaults: Defaults = {
   ...storageDefaults,
   PodSpec: defaultPodSpec,
   Container: defaultContainer,
-  EphemeralContainer: defaultContainer,
+  EphemeralContainer: (container) => defaultContainer(withoutGated(container, "restartPolicy")),
   ContainerPort: filling({ protocol: "TCP" }),
   EnvVarSource: gating("fileKeyRef"),
   ObjectFieldSelector: filling({ apiVersion: "v1" }),

@@ -94,6 +94,7 @@ export function validatePodLevelResources(spec: PodSpec, at: Report): void {
   if (spec.os?.name === "windows") return at.forbidden("may not be set for a Windows pod");
   at.forbiddenFields(resources, ["claims"], "may not be set at the level of the pod");
   validateAmounts(resources, validatePodLevelName, at);
+  validateClaimUses(resources, spec, at.at("claims"));
   const containers = spec.containers ?? [];
   for (const side of ["requests", "limits"] as const) {
     for (const [name, total] of Object.entries(containerResources({ ...spec, containers }, side))) {

@@ -77,7 +77,7 @@ const validateProjected = remembered<ProjectedVolumeSource>(({ defaultMode, sour
 export function validateTemplateMetadata({ labels, annotations, ...rest }: ObjectMeta, at: Report): void {
   validateAnnotations(annotations, at.at("annotations"));
   validateLabels(labels, at.at("labels"));
-  at.forbiddenFields(rest, Object.keys(rest) as (keyof typeof rest)[], "cannot be set");
+  for (const field of Object.keys(rest)) at.at(field === "uid" ? "uID" : field).forbidden("cannot be set");
 }
 
 function validateEphemeral({ volumeClaimTemplate }: EphemeralVolumeSource, volume: Report): void {
@@ -114,8 +114,8 @@ const sourceChecks: SourceChecks<Volume> = {
   projected: validateProjected,
   csi({ driver, nodePublishSecretRef }, at) {
     validateDriverName(driver, at.at("driver"));
-    if (nodePublishSecretRef)
-      at.at("nodePublishSecretRef.name").requiredFormat(nodePublishSecretRef.name, dnsSubdomain);
+    if (nodePublishSecretRef) at.at("nodePublishSecretRef").requiredFields(nodePublishSecretRef, "name");
+    at.at("name").formatIfSet(nodePublishSecretRef?.name, dnsSubdomain);
   },
   ephemeral: validateEphemeral,
 };

@@ -120,13 +120,21 @@ function portWarnings(spec: PodSpec, specPath: string): string[] {
   return warnings;
 }
 
+export function appArmorWarnings({ metadata, spec }: PodTemplateSpec, container: string, prefix = ""): string[] {
+  const key = APP_ARMOR_PREFIX + container;
+  const [annotation, ofPod] = [own(metadata.annotations, key), spec.securityContext?.appArmorProfile];
+  if (annotation === undefined || (ofPod && deepEqual(ofPod, profileOf(annotation)))) return [];
+  return [`${prefix}metadata.annotations[${key}]: deprecated since v1.30; use the "appArmorProfile" field instead`];
+}
+
 /** `root` is the path of a template, and empty for a pod. */
-export function podWarnings({ metadata: { annotations }, spec }: PodTemplateSpec, root = ""): string[] {
+export function podWarnings({ metadata, spec }: PodTemplateSpec, root = ""): string[] {
+  const { annotations } = metadata;
   const prefix = root && `${root}.`;
   const path = `${prefix}spec`;
   const aboutAnnotation = (key: string, advice: string) =>
     own(annotations, key) === undefined ? [] : [`${prefix}metadata.annotations[${key}]: ${advice}`];
-  const first: string[] = [];
+
   const seccompAdvice = useField("v1.27", "seccompProfile");
   const warnings = [
     ...placementWarnings(spec, path),
@@ -139,14 +147,7 @@ export function podWarnings({ metadata: { annotations }, spec }: PodTemplateSpec
   eachContainer(spec, (container, containerPath) => {
     const { name, securityContext, resources } = container;
     if (!securityContext?.seccompProfile) warnings.push(...aboutAnnotation(SECCOMP_PREFIX + name, seccompAdvice));
-    const ofPod = spec.securityContext?.appArmorProfile;
-    const isSaidByPod = ofPod && deepEqual(ofPod, profileOf(own(annotations, APP_ARMOR_PREFIX + name)));
-    // A pod's annotation has been copied into its field by now.
-    if (!isSaidByPod && (!root || !securityContext?.appArmorProfile)) {
-      (root ? warnings : first).push(
-        ...aboutAnnotation(APP_ARMOR_PREFIX + name, 'deprecated since v1.30; use the "appArmorProfile" field instead'),
-      );
-    }
+    if (root) warnings.push(...appArmorWarnings({ metadata, spec }, name, prefix));
     warnings.push(
       ...byteWarnings(resources.limits, `${path}.${containerPath}.resources.limits`),
       ...byteWarnings(resources.requests, `${path}.${containerPath}.resources.requests`),
@@ -160,7 +161,6 @@ export function podWarnings({ metadata: { annotations }, spec }: PodTemplateSpec
     );
   }
   return [
-    ...first,
     ...warnings,
     ...podAffinityWarnings(spec, path),
     ...(spec.dnsConfig?.nameservers ?? []).flatMap((ip, index) =>

@@ -20,7 +20,7 @@ export const claimDefaults: Defaults = {
   ExactDeviceRequest: defaultRequest,
   DeviceSubRequest: defaultRequest,
   DeviceToleration: filling({ operator: "Equal" }),
-  DeviceConstraint: gating("distinctAttribute"),
+
   AllocationResult: gating("allocationTimestamp"),
   AllocatedDeviceStatus: gating("shareID"),
   DeviceRequestAllocationResult: gating("bindingConditions", "bindingFailureConditions", "shareID", "consumedCapacity"),
@@ -52,10 +52,11 @@ function validateNamed<Item extends { name: string }>(
 
 function validateRequest({ exactly, firstAvailable }: DeviceRequest, at: Report): void {
   const exactlyOne = "must specify exactly one of `exactly` and `firstAvailable`";
+
+  if (!exactly && !firstAvailable) at.required(exactlyOne);
+  validateNamed(firstAvailable, 8, at.at("firstAvailable"), validateDemand);
+  if (exactly) validateDemand(exactly, at.at("exactly"));
   if (exactly && firstAvailable) at.invalid(null, exactlyOne);
-  else if (exactly) validateDemand(exactly, at.at("exactly"));
-  else if (firstAvailable) validateNamed(firstAvailable, 8, at.at("firstAvailable"), validateDemand);
-  else at.required(exactlyOne);
 }
 
 /** `gpu`, or `gpu/large` for one of its alternatives. */
@@ -63,7 +64,7 @@ export function validateRequestName(text: string, { requests }: DeviceClaim, at:
   const parts = text.split("/");
   if (parts.length > 2) return at.invalid(text, "must name a request, or a request and a subrequest");
   for (const part of parts) at.format(part, dnsLabel);
-  const request = requests?.find(({ name }) => name === parts[0]);
+  const request = requests?.findLast(({ name }) => name === parts[0]);
   const exists = parts.length === 1 ? request : request?.firstAvailable?.some(({ name }) => name === parts[1]);
   if (!exists) at.invalid(text, "must name a request of this claim");
 }
@@ -89,15 +90,14 @@ export function validateDeviceClaim(claim: DeviceClaim, at: Report): void {
 }
 
 /** Access to devices that others are using is for namespaces that an administrator has labelled. */
-export function validateAdminAccess({ requests }: DeviceClaim, { storage, request }: Context, at: Report): void {
+export function allowsAdminAccess({ storage, request }: Context): boolean {
+  return storage.get(namespaces, { name: request.namespace ?? "" })?.metadata.labels?.[ADMIN_LABEL] === "true";
+}
+
+export const NEEDS_ADMIN_LABEL = `requires the label ${ADMIN_LABEL}=true on the namespace`;
+
+export function validateAdminAccess({ requests }: DeviceClaim, context: Context, at: Report): void {
   const index = requests?.findIndex(({ exactly }) => exactly?.adminAccess) ?? -1;
-  if (
-    index < 0 ||
-    storage.get(namespaces, { name: request.namespace ?? "" })?.metadata.labels?.[ADMIN_LABEL] === "true"
-  )
-    return;
-  at.at("spec.devices.requests")
-    .at(index)
-    .at("adminAccess")
-    .forbidden(`requires the label ${ADMIN_LABEL}=true on the namespace`);
+  if (index < 0 || allowsAdminAccess(context)) return;
+  at.at("spec.devices.requests").at(index).at("adminAccess").forbidden(NEEDS_ADMIN_LABEL);
 }

@@ -5,9 +5,11 @@ import type {
   DeviceClaim,
   ResourceClaimTemplate,
 } from "../../../model/generated/types.ts";
+import { isJsonObject } from "../../../model/json.ts";
 import { dnsLabel } from "../../../model/names.ts";
 import { isDeleting } from "../../../model/object.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
+import type { Context } from "../../context.ts";
 import { defineKind, statusFacet } from "../../kind.ts";
 import { validateConditions } from "../../validation/conditions.ts";
 import { validateDriverName } from "../../validation/formats.ts";
@@ -15,7 +17,9 @@ import type { Report } from "../../validation/report.ts";
 import { validateNodeSelector } from "../pod-spec/scheduling.ts";
 import { validateTemplateMetadata } from "../pod-spec/volumes.ts";
 import {
+  allowsAdminAccess,
   claimDefaults,
+  NEEDS_ADMIN_LABEL,
   validateAdminAccess,
   validateDeviceClaim,
   validateRequestName,
@@ -50,8 +54,11 @@ function validateAllocation({ devices, nodeSelector }: AllocationResult, claim: 
   validateNodeSelector(nodeSelector, at.at("nodeSelector"));
 }
 
-function validateStatus(claim: Claim, root: Report, { status: before }: Claim): void {
+function validateStatus(claim: Claim, root: Report, { status: before }: Claim, context: Context): void {
   const [{ allocation, reservedFor, devices }, at] = [claim.status, root.at("status")];
+  const index = allocation?.devices.results?.findIndex(({ adminAccess }) => adminAccess) ?? -1;
+  if (index >= 0 && !before.allocation && !allowsAdminAccess(context))
+    at.at("allocation.devices.results").at(index).at("adminAccess").forbidden(NEEDS_ADMIN_LABEL);
   const [uids, ids] = [new Set<string>(), new Set<string>()];
   validateList(reservedFor, 256, at.at("reservedFor"), (consumer, at) => {
     at.requiredFields(consumer, "resource", "name", "uid");
@@ -63,6 +70,8 @@ function validateStatus(claim: Claim, root: Report, { status: before }: Claim): 
     if (!allocated.has(idOf(device))) at.invalid(idOf(device), "must be an allocated device in the claim");
     at.at("conditions").atMostItems(device.conditions, 8);
     validateConditions(device.conditions, at.at("conditions"));
+    if (device.data !== undefined && !isJsonObject(device.data))
+      at.at("data").invalid("<value omitted>", "must be a JSON object");
     at.at("deviceID").unique(idOf(device), ids);
   });
   const hasNewConsumer = reservedFor?.some(({ uid }) => !before.reservedFor?.some((each) => each.uid === uid));

@@ -5,7 +5,7 @@ import { badRequest, conflict, notFound, StatusError } from "../../../../model/e
 import { bindings, pods } from "../../../../model/generated/resources.ts";
 import type { Binding, Pod } from "../../../../model/generated/types.ts";
 import { pathSegment } from "../../../../model/names.ts";
-import { isDeleting } from "../../../../model/object.ts";
+import { isDeleting, keyOf } from "../../../../model/object.ts";
 import { structSchema } from "../../../../model/schema.ts";
 import type { Context } from "../../../context.ts";
 import { defineKind, type Operation } from "../../../kind.ts";
@@ -19,7 +19,7 @@ export const created: Reply = {
 
 function checkTarget({ target }: Binding): void {
   const at = new Report();
-  at.at("target.kind").oneOf(target.kind, ["Node"]);
+  if (target.kind && target.kind !== "Node") at.at("target.kind").unsupported(target.kind, ["Node", "<empty>"]);
   at.at("target").requiredFields(target, "name");
   // Upstream reports these as a failure of its own, not as an invalid object.
   if (at.causes.length > 0)
@@ -33,10 +33,12 @@ function checkBindable(pod: Pod, { metadata }: Binding): void {
     ["resourceVersion", "ResourceVersion"],
   ] as const) {
     if (!metadata[field] || metadata[field] === pod.metadata[field]) continue;
+    const why = `Precondition failed: ${label} in precondition: ${metadata[field]}, ${label} in object meta: ${pod.metadata[field]}`;
+    const key = `/registry/pods/${keyOf(pod.metadata)}`;
     throw conflict(
       pods,
       name,
-      `Precondition failed: ${label} in precondition: ${metadata[field]}, ${label} in object meta: ${pod.metadata[field]}`,
+      `StorageError: invalid object, Code: 4, Key: ${key}, ResourceVersion: 0, AdditionalErrorMsg: ${why}`,
     );
   }
   const refuse = (why: string) => conflict({ group: "", plural: "pods/binding" }, name, `pod ${name} ${why}`);

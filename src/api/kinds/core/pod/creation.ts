@@ -81,9 +81,8 @@ export function defaultPod(pod: Pod): Pod {
 }
 
 export function qosClassOf(spec: PodSpec): PodStatus["qosClass"] {
-  const isPodLevel = Object.keys({ ...spec.resources?.requests, ...spec.resources?.limits }).some(isPodLevelResource);
   const containers = [...(spec.containers ?? []), ...(spec.initContainers ?? [])];
-  const all = isPodLevel ? [spec.resources] : containers.map(({ resources }) => resources);
+  const all = spec.resources ? [spec.resources] : containers.map(({ resources }) => resources);
   const amounts = all.flatMap((resources) =>
     ["cpu", "memory"].map((name) => ({
       request: nanosOf(resources?.requests?.[name]),

@@ -135,6 +135,7 @@ export const podEviction: Operation = {
   verbs: ["create"],
   responseKind: { group: "policy", version: "v1", kind: "Eviction" },
   bodySchema: "Eviction",
+  formerApiVersion: "policy/v1beta1",
   async handle(body, context) {
     const { metadata, deleteOptions = {} } = body as Eviction;
     if (metadata.name !== context.request.name) throw badRequest("name in URL does not match name in Eviction object");

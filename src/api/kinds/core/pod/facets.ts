@@ -55,13 +55,27 @@ function takeResources(next: readonly Container[] | undefined, previous: readonl
   });
 }
 
-function unresizablePart({ resources: { requests, limits } }: Container): object {
-  return { requests: without(requests, "cpu", "memory"), limits: without(limits, "cpu", "memory") };
+function unresizablePart({ resources: { requests, limits }, resizePolicy }: Container): object {
+  return { resizePolicy, requests: without(requests, "cpu", "memory"), limits: without(limits, "cpu", "memory") };
+}
+
+function changeFault(container: Container, before: Container, isInit: boolean): string | undefined {
+  if (isInit && !isSidecar(container))
+    return container === before ? undefined : "resources for non-sidecar init containers are immutable";
+  // Upstream cannot resize a container that uses a claim, whether or not that changes.
+  if (!before.resources.claims && deepEqual(unresizablePart(container), unresizablePart(before))) return undefined;
+  return `only cpu and memory resources ${isInit ? "of sidecars " : ""}are mutable`;
+}
+
+function validateNoneRemoved({ resources }: Container, before: Container, at: Report): void {
+  for (const side of ["requests", "limits"] as const) {
+    const isRemoved = Object.keys(before.resources[side] ?? {}).some((name) => !resources[side]?.[name]);
+    if (isRemoved) at.at(side).forbidden(`resource ${side} cannot be removed`);
+  }
 }
 
 function validateResize({ spec }: Pod, root: Report, previous: Pod): void {
   const at = root.at("spec");
-
   if (qosClassOf(spec) !== previous.status.qosClass)
     at.invalid(previous.status.qosClass, "Pod QOS Class may not change as a result of resizing");
   const running = previous.status.containerStatuses?.find(({ state }) => state.running);
@@ -71,22 +85,17 @@ function validateResize({ spec }: Pod, root: Report, previous: Pod): void {
   for (const list of containerLists) {
     if (spec[list]?.length !== previous.spec[list]?.length)
       return at.at(list).forbidden("containers may not be added or removed on resize");
+    for (const [index, container] of (spec[list] ?? []).entries()) {
+      const fault = changeFault(container, previous.spec[list]?.[index] ?? container, list === "initContainers");
+      if (fault) faults.add(fault);
+    }
+  }
+  for (const list of containerLists.toReversed()) {
     at.at(list).each(spec[list], (container, at, index) => {
       const before = previous.spec[list]?.[index] ?? container;
       if (container.name !== before.name)
         at.at("name").forbidden("containers may not be renamed or reordered on resize");
-      if (list === "initContainers" && !isSidecar(container)) {
-        if (container.resources !== before.resources || container.resizePolicy !== before.resizePolicy)
-          faults.add("resources for non-sidecar init containers are immutable");
-        return;
-      }
-      for (const side of ["requests", "limits"] as const) {
-        const isRemoved = Object.keys(before.resources[side] ?? {}).some((name) => !container.resources[side]?.[name]);
-        if (isRemoved) at.at("resources").at(side).forbidden(`resource ${side} cannot be removed`);
-      }
-      // Upstream cannot resize a container that uses a claim, whether or not that changes.
-      if (container.resources.claims || !deepEqual(unresizablePart(container), unresizablePart(before)))
-        faults.add("only cpu and memory resources are mutable");
+      if (list === "containers" || isSidecar(container)) validateNoneRemoved(container, before, at.at("resources"));
     });
   }
   for (const fault of faults) at.forbidden(fault);

@@ -4,8 +4,9 @@ import { isPodFinished } from "../../../../model/pods.ts";
 import { defineKind, specChanged } from "../../../kind.ts";
 import { gating } from "../../defaults.ts";
 import { podSpecDefaults } from "../../pod-spec/defaults.ts";
+import { allContainers } from "../../pod-spec/each-container.ts";
 import { podSpecHints } from "../../pod-spec/hints.ts";
-import { hostnameWarnings, podWarnings } from "../../pod-spec/warnings.ts";
+import { appArmorWarnings, hostnameWarnings, podWarnings } from "../../pod-spec/warnings.ts";
 import { podConnections, proxyTo } from "../connections.ts";
 import { podBinding } from "./binding.ts";
 import { podColumns } from "./columns.ts";
@@ -28,7 +29,13 @@ export const podKind = defineKind<Pod>({
   isNewGeneration: specChanged,
   validate: (next, at, previous) => (previous ? validatePodChange(next, previous, at) : validateNewPod(next, at)),
   warnings: (next, previous) =>
-    previous ? [] : [...hostnameWarnings(next.metadata, "the Pod's hostname"), ...podWarnings(next)],
+    previous
+      ? []
+      : [
+          ...allContainers(next.spec).flatMap(({ name }) => appArmorWarnings(next, name)),
+          ...hostnameWarnings(next.metadata, "the Pod's hostname"),
+          ...podWarnings(next),
+        ],
   hints: {
     ...podSpecHints("spec"),
     "spec.replicas": "a Pod is a single copy; use a Deployment for several",

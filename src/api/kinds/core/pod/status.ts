@@ -1,3 +1,5 @@
+import { withDefaults } from "../../../../model/canonical.ts";
+import { findCondition } from "../../../../model/conditions.ts";
 import type { ContainerStatus, Pod, PodStatus } from "../../../../model/generated/types.ts";
 import { dnsSubdomain, qualifiedName } from "../../../../model/names.ts";
 import { isSidecar } from "../../../../model/pods.ts";
@@ -5,7 +7,7 @@ import { statusFacet } from "../../../kind.ts";
 import { addressWarnings, sloppyAddress, validateDualStack } from "../../../validation/addresses.ts";
 import { INT32_MAX } from "../../../validation/formats.ts";
 import type { Report } from "../../../validation/report.ts";
-import { withChanges, withoutGated } from "../../defaults.ts";
+import { mapShared, withChanges, withoutGated } from "../../defaults.ts";
 import { validateAnnotationChange } from "./validation.ts";
 
 /** `podIP` is the first of `podIPs`, and wins where they disagree. */
@@ -79,12 +81,17 @@ export const podStatus = statusFacet<Pod>({
     const { ownerReferences, deletionTimestamp } = previous.metadata;
     const metadata = withChanges(next.metadata, { ownerReferences, deletionTimestamp });
     // A writer that does not know of these fields must not clear them.
+    const conditions = mapShared(next.status.conditions, (condition) =>
+      withDefaults(condition, {
+        observedGeneration: findCondition(previous.status.conditions, condition.type)?.observedGeneration,
+      }),
+    );
     const { qosClass = previous.status.qosClass, observedGeneration = previous.status.observedGeneration } =
       next.status;
     return withChanges(next, {
       metadata,
       spec: previous.spec,
-      status: withChanges(next.status, { qosClass, observedGeneration }),
+      status: withChanges(next.status, { conditions, qosClass, observedGeneration }),
     });
   },
   validate(next, root, previous, { warn }) {

@@ -37,8 +37,7 @@ async function takeAnyPort(claims: Claims): Promise<number> {
 
 /** Gives the reason if the port cannot be had. */
 async function takePort(port: number, claims: Claims): Promise<string | undefined> {
-  // Upstream's dry run does not check the range.
-  if (!claims.isDryRun && (port < NODE_PORT_MIN || port > NODE_PORT_MAX)) {
+  if (port < NODE_PORT_MIN || port > NODE_PORT_MAX) {
     return `provided port is not in the valid range. The range of valid ports is ${NODE_PORT_MIN}-${NODE_PORT_MAX}`;
   }
   return (await claims.take(nodePortPool, `${port}`)) ? undefined : "provided port is already allocated";

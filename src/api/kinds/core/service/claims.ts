@@ -67,15 +67,11 @@ export class Claims {
     this.#context = context;
   }
 
-  get isDryRun(): boolean {
-    return this.#context.request.dryRun ?? false;
-  }
-
   async take(pool: Pool, value: string): Promise<boolean> {
-    const { storage } = this.#context;
+    const { storage, request } = this.#context;
     const existing = storage.get(pool.resource, { name: value });
     if (this.#made.has(value) || (existing && !this.#isAbandoned(pool, existing))) return false;
-    if (!this.isDryRun && !(await storage.put(pool.resource, this.#claim(pool, value), existing))) return false;
+    if (!request.dryRun && !(await storage.put(pool.resource, this.#claim(pool, value), existing))) return false;
     this.#made.set(value, pool);
     return true;
   }
@@ -93,7 +89,8 @@ export class Claims {
   }
 
   async undo(): Promise<void> {
-    if (!this.isDryRun) await Promise.all([...this.#made].map(([value, pool]) => this.release(pool, value)));
+    if (!this.#context.request.dryRun)
+      await Promise.all([...this.#made].map(([value, pool]) => this.release(pool, value)));
   }
 
   /** Does nothing if the claim is another's, or if the stored Service holds the value after all. */

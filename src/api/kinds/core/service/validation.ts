@@ -1,6 +1,13 @@
 import type { LoadBalancerIngress, Service, ServiceSpec } from "../../../../model/generated/types.ts";
 import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../../model/names.ts";
-import { parseAddress, routableAddress, sloppyAddress, sloppyRange } from "../../../validation/addresses.ts";
+import type { Context } from "../../../context.ts";
+import {
+  addressWarnings,
+  parseAddress,
+  routableAddress,
+  sloppyAddress,
+  sloppyRange,
+} from "../../../validation/addresses.ts";
 import { protocols, validatePort } from "../../../validation/formats.ts";
 import { validateLabels } from "../../../validation/metadata.ts";
 import type { Report } from "../../../validation/report.ts";
@@ -137,8 +144,14 @@ export function validateIngressPoint({ ip, hostname, ipMode }: LoadBalancerIngre
   if (parseAddress(hostname ?? "")) at.at("hostname").invalid(hostname, "must be a DNS name, not an IP address");
 }
 
-export function validateServiceStatus({ spec, status }: Service, root: Report): void {
+export function validateServiceStatus(
+  { spec, status }: Service,
+  root: Report,
+  _previous: Service,
+  { warn }: Context,
+): void {
   const at = root.at("status.loadBalancer");
+  at.at("ingress").each(status.loadBalancer.ingress, ({ ip }, at) => addressWarnings(ip, at.path).forEach(warn));
   if (isLoadBalancer(spec)) at.at("ingress").each(status.loadBalancer.ingress, validateIngressPoint);
   else at.forbiddenFields(status.loadBalancer, ["ingress"], "may only be used when `spec.type` is 'LoadBalancer'");
 }
