@@ -1,0 +1,96 @@
+// Sends the same objects, sound and mutated, to Wherry and to the reference, and compares the answers.
+//
+//   DIFFERENTIAL_VOLUME=10   ten times as many mutations
+//   DIFFERENTIAL_SEED=2      other mutations
+//   DIFFERENTIAL_RECORD=1    rewrite seeds.recorded.json
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { fnv32, seededRandom } from "../../../src/model/random.ts";
+import { differences } from "./answers.ts";
+import { hasCorpus, readCorpus } from "./corpus.ts";
+import { knownDifferences } from "./known-differences.ts";
+import { type Recording, summaryOf, writeRecording } from "./recording.ts";
+import { type Server, startReference, startWherry } from "./servers.ts";
+import { prepareServer, readSeeds, stepsFor, Trial, titleOf } from "./trials.ts";
+
+const { DIFFERENTIAL_VOLUME = "1", DIFFERENTIAL_SEED = "1", DIFFERENTIAL_RECORD } = process.env;
+const TIMEOUT_MS = 3_600_000;
+/** Upstream walks maps in a random order, so it gets several chances to give its faults in ours. */
+const ASKS_MAX = 40;
+const RECORDED_SHARE = 0.3;
+
+let wherry: Server;
+let reference: Server;
+const recording: Recording = {};
+const tally = new Map<string, number>();
+const count = (what: string) => tally.set(what, (tally.get(what) ?? 0) + 1);
+
+beforeAll(async () => {
+  [wherry, reference] = [await startWherry(), await startReference()];
+  await Promise.all([wherry, reference].map(prepareServer));
+}, TIMEOUT_MS);
+
+afterAll(async () => {
+  await Promise.all([wherry?.stop(), reference?.stop()]);
+  if (DIFFERENTIAL_RECORD) writeRecording(recording);
+  console.log([...tally].map(([what, times]) => `${times} ${what}`).join("\n"));
+});
+
+const inAnyOrder = (answer) => ({
+  ...answer,
+  causes: answer.causes?.toSorted(),
+  warnings: answer.warnings?.toSorted(),
+});
+
+async function compare(object, volume: number) {
+  const title = titleOf(object);
+  const random = seededRandom(fnv32(DIFFERENTIAL_SEED + title));
+  const [ours, theirs] = [new Trial(wherry, object), new Trial(reference, object)];
+  const faults: string[] = [];
+  const sample: Recording[string] = [];
+  for (const step of stepsFor(object, volume * Number(DIFFERENTIAL_VOLUME), random)) {
+    let [expected, actual] = await Promise.all([theirs.take(step), ours.take(step)]);
+    const isReordered = () =>
+      differences(actual, expected).length > 0 && differences(inAnyOrder(actual), inAnyOrder(expected)).length === 0;
+    for (let asks = 1; asks < ASKS_MAX && step[1] && isReordered(); asks++) expected = await theirs.take(step);
+
+    const found = differences(actual, expected);
+    const outcome = { kind: object.kind, step, wherry: actual, reference: expected };
+    const known = found.length > 0 && Object.keys(knownDifferences).find((why) => knownDifferences[why](outcome));
+    count(
+      found.length === 0
+        ? `equal, ${expected.code < 400 ? "accepted" : "refused"}`
+        : known
+          ? `known: ${known}`
+          : "different",
+    );
+    if (found.length > 0 && !known) faults.push(`${title} ${JSON.stringify(step)} => ${found.slice(0, 3).join("; ")}`);
+    const isSampled = !step[1]?.length || random.below(1000) < RECORDED_SHARE * 1000;
+    if (isSampled && !known) sample.push([step, summaryOf(expected)]);
+  }
+  return { faults, sample };
+}
+
+test.for(readSeeds().map((seed) => [titleOf(seed), seed]))(
+  "seed %s",
+  { timeout: TIMEOUT_MS },
+  async ([title, seed]) => {
+    const { faults, sample } = await compare(seed, 10);
+    recording[title] = sample;
+    expect(faults.length, faults.join("\n")).toBe(0);
+    // A seed that cannot be stored would leave the rules for updates untried.
+    expect(sample.find(([[action, mutations]]) => action === "create" && !mutations)?.[1][0]).toBe(201);
+  },
+);
+
+test.skipIf(!hasCorpus)("the corpus of manifests and charts", { timeout: TIMEOUT_MS }, async () => {
+  const objects = readCorpus();
+  const faults: string[] = [];
+  for (const object of objects) {
+    // A huge object is mostly one blob of text, which deserves no more mutations than a small one.
+    const volume = 0.4 * Math.min(1, 2000 / JSON.stringify(object).length);
+    faults.push(...(await compare(object, volume)).faults);
+    count("objects of the corpus");
+  }
+  expect(objects).not.toEqual([]);
+  expect(faults.length, faults.join("\n")).toBe(0);
+});

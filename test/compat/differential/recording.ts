@@ -1,0 +1,32 @@
+// A sample of the reference's answers for the seeds, so that `npm test` can compare without it.
+import { createHash } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Answer } from "./answers.ts";
+import type { Step } from "./trials.ts";
+
+/** By the title of the seed. */
+export type Recording = Record<string, [Step, ReturnType<typeof summaryOf>][]>;
+
+const file = join(import.meta.dirname, "seeds.recorded.json");
+
+function sorted(_key: string, value: unknown) {
+  const isObject = typeof value === "object" && value !== null && !Array.isArray(value);
+  return isObject ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+}
+
+/** A refusal in full, and an acceptance as a digest. The differential test shows what lies behind one that differs. */
+export function summaryOf(answer: Answer): (string | number)[] {
+  if (answer.code >= 400) return [answer.code, ...(answer.causes ?? [])];
+  return [answer.code, createHash("sha256").update(JSON.stringify(answer, sorted)).digest("hex").slice(0, 8)];
+}
+
+export const readRecording = (): Recording => JSON.parse(readFileSync(file, "utf8"));
+
+export function writeRecording(recording: Recording): void {
+  const seeds = Object.entries(recording).map(
+    ([title, entries]) =>
+      `${JSON.stringify(title)}: [\n${entries.map((entry) => JSON.stringify(entry)).join(",\n")}\n]`,
+  );
+  writeFileSync(file, `{\n${seeds.join(",\n")}\n}\n`);
+}

@@ -1,0 +1,134 @@
+// The two sides of the comparison, behind one interface.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { Agent, request } from "node:https";
+import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { tableOf } from "../../../src/api/table.ts";
+import { createCluster } from "../../../src/cluster/cluster.ts";
+import { createIdentity } from "../../../src/cluster/identity.ts";
+import { StatusError } from "../../../src/model/errors.ts";
+import { basePathOf, type Resource } from "../../../src/model/resource.ts";
+
+export interface Call {
+  verb: "create" | "update" | "delete";
+  resource: Resource;
+  namespace?: string;
+  name?: string;
+  subresource?: string;
+  body?: unknown;
+  dryRun?: boolean;
+}
+
+const hasTable = ({ verb, resource, subresource }: Call) =>
+  verb !== "delete" && (!subresource || (subresource === "status" && resource.kind !== "ResourceClaim"));
+
+/** Where it can, a write that succeeds answers with a Table, whose one row holds the object. */
+export interface Server {
+  send(call: Call): Promise<{ code: number; body; warnings: string[] }>;
+  stop(): Promise<void>;
+}
+
+export async function startWherry(): Promise<Server> {
+  const { api, stop } = await createCluster({
+    identity: createIdentity(),
+    nodes: 0,
+    controllers: ["none"],
+    reportError: console.error,
+  });
+  const user = { username: "admin", uid: "admin", groups: ["system:masters", "system:authenticated"] };
+  return {
+    stop,
+    async send({ resource, ...call }) {
+      const { group, version, plural } = resource;
+      const warnings: string[] = [];
+      const onWarning = (warning) => warnings.push(warning);
+      const body = structuredClone(call.body);
+      try {
+        const reply = await api.handle({
+          ...call,
+          body,
+          user,
+          group,
+          version,
+          plural,
+          fieldManager: "test",
+          onWarning,
+        });
+        const options = { apiVersion: "meta.k8s.io/v1", includeObject: "Object", nowMs: Date.now() };
+        const table = !hasTable({ ...call, resource })
+          ? reply.body
+          : tableOf(api.registry.find(resource), [reply.body], {}, options);
+        return { code: reply.code, body: JSON.parse(JSON.stringify(table)), warnings };
+      } catch (error) {
+        if (!(error instanceof StatusError)) throw error;
+        return { code: error.code, body: error.status, warnings };
+      }
+    },
+  };
+}
+
+const script = join(import.meta.dirname, "../../reference/cluster");
+
+export const referenceTool = (name: string) => join(execFileSync(script, ["install"]).toString().trim(), name);
+
+const listenOn = (port: number) =>
+  new Promise<number | undefined>((resolve) => {
+    const server = createServer().on("error", () => resolve(undefined));
+    server.listen(port, "127.0.0.1", () => {
+      const bound = (server.address() as AddressInfo).port;
+      server.close(() => resolve(bound));
+    });
+  });
+
+/** The reference takes the next two ports as well, for etcd. */
+async function freePorts(): Promise<number> {
+  for (;;) {
+    const port = await listenOn(0);
+    if (port && (await listenOn(port + 1)) && (await listenOn(port + 2))) return port;
+  }
+}
+
+const methods = { create: "POST", update: "PUT", delete: "DELETE" };
+
+export async function startReference(): Promise<Server> {
+  const [folder, port] = [mkdtempSync(join(tmpdir(), "differential-")), await freePorts()];
+  const agent = new Agent({ keepAlive: true, maxSockets: 4, rejectUnauthorized: false });
+  const stop = async () => {
+    agent.destroy();
+    execFileSync(script, ["down", join(folder, "cluster")]);
+    rmSync(folder, { recursive: true });
+  };
+  try {
+    execFileSync(script, ["up", join(folder, "cluster"), "--api-only", "--port", `${port}`]);
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  return {
+    stop,
+    async send({ verb, resource, namespace, name, subresource, body, dryRun }) {
+      const steps = [basePathOf(resource), namespace && `namespaces/${namespace}`, resource.plural, name, subresource];
+      const query = verb === "delete" ? "" : `?includeObject=Object&fieldManager=test${dryRun ? "&dryRun=All" : ""}`;
+      const headers = {
+        authorization: "Bearer reference-admin",
+        "content-type": "application/json",
+        accept: !hasTable({ verb, resource, subresource })
+          ? "application/json"
+          : "application/json;as=Table;v=v1;g=meta.k8s.io",
+      };
+      const path = steps.filter(Boolean).join("/") + query;
+      const response = await new Promise((resolve, reject) => {
+        request({ host: "127.0.0.1", port, path, method: methods[verb], headers, agent }, resolve)
+          .on("error", reject)
+          .end(JSON.stringify(body));
+      });
+      const warnings = (response.headersDistinct.warning ?? []).map((header) =>
+        Buffer.from(header, "latin1").toString().slice('299 - "'.length, -1).replace(/\\(.)/g, "$1"),
+      );
+      return { code: response.statusCode, body: JSON.parse(await text(response)), warnings };
+    },
+  };
+}
