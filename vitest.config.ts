@@ -10,7 +10,7 @@ export default defineConfig({
         extends: true,
         test: { name: "node", include: ["src/**/*.test.ts", "test/*.test.ts", "test/simulation/*.test.ts"] },
       },
-      { extends: true, test: { name: "compat", include: ["test/compat/**/*.test.ts"], fileParallelism: false } },
+      { extends: true, test: { name: "compat", include: ["test/compat/**/*.test.ts"], fileParallelism: false, maxConcurrency: 2 } },
     ],
   },
 });

@@ -4,18 +4,10 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { workload } from "./support/cluster.ts";
 import { scratchFolder } from "./support/folders.ts";
-import { takenPort, wherry } from "./support/processes.ts";
-import { callerOf } from "./support/served.ts";
+import { takenPort, up, wherry } from "./support/processes.ts";
 
 const script = (code) => ["--", process.execPath, "-e", code];
 const webPath = "/apis/apps/v1/namespaces/default/deployments/web";
-
-async function up(args, options = {}) {
-  const running = wherry(["up", ...args], options);
-  const [, path] = await running.printed(/^export KUBECONFIG='?(.+?)'?$/m);
-  const kubeconfig = readFileSync(path, "utf8");
-  return { ...running, path, kubeconfig, ...callerOf(kubeconfig) };
-}
 
 test("run gives the command a cluster, keeps stdout for it, takes its status and cleans up", async () => {
   const { code, stdout, stderr } = await wherry([

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { callerOf } from "./served.ts";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
@@ -7,7 +9,7 @@ import { onTestFinished } from "vitest";
 export const wherryPath = resolve("dist/wherry.js");
 
 /** Starts a program that is killed, at the latest, when the test ends. */
-export function start(program, args, options = {}) {
+export function start(program, args, { onTestFinished: atEnd = onTestFinished, ...options } = {}) {
   const child = spawn(program, args, {
     stdio: ["ignore", "pipe", "pipe"],
     ...options,
@@ -20,7 +22,7 @@ export function start(program, args, options = {}) {
     });
   }
   const ended = once(child, "close").then(([code, signal]) => ({ code: code ?? signal, ...output }));
-  onTestFinished(async () => {
+  atEnd(async () => {
     child.kill("SIGKILL");
     await (child.exitCode === null && child.signalCode === null ? once(child, "exit") : undefined);
   });
@@ -45,3 +47,12 @@ export async function takenPort() {
   onTestFinished(() => server.close());
   return server.address().port;
 }
+
+/** `wherry up`, once it is ready. */
+export async function up(args, options = {}) {
+  const running = wherry(["up", ...args], options);
+  const [, path] = await running.printed(/^export KUBECONFIG='?(.+?)'?$/m);
+  const kubeconfig = readFileSync(path, "utf8");
+  return { ...running, path, kubeconfig, ...callerOf(kubeconfig) };
+}
+

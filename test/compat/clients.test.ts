@@ -1,0 +1,57 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { scratchFolder } from "../support/folders.ts";
+import { start, up, wherry } from "../support/processes.ts";
+import { toolsFolder, withTools } from "../support/reference.ts";
+
+const timeout = 300_000;
+
+test("the Python client lists, watches and edits", { timeout }, async () => {
+  const python = join(toolsFolder("clients"), "python3");
+  const env = { TMPDIR: scratchFolder() };
+  const { stdout, stderr } = await wherry(["run", "-f", "examples/web.yaml", "--", python, "test/compat/python-client.py"], { env }).ended;
+  expect(stdout, stderr).toBe("nodes 3\nready web\nmode edited\ndelete Success\npods {'Running'}\n");
+});
+
+test("kubectl explains a field, and shows simulated usage", { timeout }, async () => {
+  const script = [
+    "kubectl explain deployment.spec.paused",
+    "kubectl explain deployment.spec.paused --output plaintext-openapiv2",
+    "kubectl run busy --image app:1 --annotations sim.wherry/cpu=250m --annotations sim.wherry/memory=64Mi",
+    "kubectl wait --for condition=Ready pod/busy",
+    "kubectl top pods",
+    "kubectl top nodes",
+  ];
+  const { stdout, stderr } = await wherry(["run", "--", "bash", "-ec", script.join("\n")], withTools({ HOME: scratchFolder() })).ended;
+  expect(stderr).toBe("");
+  expect(stdout.match(/Indicates that the deployment is paused/g)).toHaveLength(2);
+  expect(stdout).toMatch(/^busy +250m +64Mi/m);
+  expect(stdout).toMatch(/^node-\d +250m +0% +64Mi/m);
+});
+
+test("k9s lists, watches and edits in a terminal", { timeout }, async () => {
+  const [tools, home] = [toolsFolder("clients"), scratchFolder()];
+  const cluster = await up(["--memory", "-f", "examples/web.yaml"]);
+  const [editor, log] = [join(home, "editor"), join(home, "k9s.log")];
+  writeFileSync(editor, `#!/bin/sh\nsed -i 's/^  replicas: 4$/  replicas: 6/' "$1"\n`, { mode: 0o700 });
+  writeFileSync(join(home, "config.yaml"), "k9s:\n  skipLatestRevCheck: true\n");
+  const settings = { KUBECONFIG: cluster.path, HOME: home, K9S_CONFIG_DIR: home, EDITOR: editor, KUBE_EDITOR: editor, TERM: "xterm-256color" };
+  const env = { ...process.env, ...withTools(settings).env };
+  const tmux = (...args) => execFileSync(join(tools, "tmux"), ["-S", join(home, "tmux"), ...args], { env }).toString();
+  const shows = (pattern) => expect.poll(() => tmux("capture-pane", "-p"), { timeout: 60_000, interval: 200 }).toMatch(pattern);
+  tmux("new-session", "-d", "-x", "180", "-y", "50", join(tools, "k9s"), "--splashless", "--logFile", log, "-n", "default", "-c", "deployments");
+  onTestFinished(() => void tmux("kill-server"));
+
+  await shows(/web +4\/4/);
+  tmux("send-keys", "e");
+  await shows(/web +6\/6/);
+  tmux("send-keys", "Enter");
+  await shows(/web-\S+ .*1\/1 +Running/);
+  await start("kubectl", ["set", "image", "deployment/web", "nginx=nginx:does-not-exist"], { env }).ended;
+  await shows(/ImagePullBackOff/);
+  expect(readFileSync(log, "utf8").split("\n").filter((line) => line.includes("ERR"))).toEqual([]);
+  cluster.child.kill("SIGINT");
+  expect((await cluster.ended).stderr).toBe("");
+});
