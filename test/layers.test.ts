@@ -9,7 +9,10 @@ test("the check of the layers can fail", async () => {
   const folder = scratchFolder();
   cpSync(".dependency-cruiser.cjs", join(folder, ".dependency-cruiser.cjs"));
   symlinkSync(resolve("node_modules"), join(folder, "node_modules"), "junction");
-  for (const [layer, code] of [["store", "export type Row = string;"], ["controllers", 'export type { Row } from "../store/index.ts";']]) {
+  for (const [layer, code] of [
+    ["store", "export type Row = string;"],
+    ["controllers", 'export type { Row } from "../store/index.ts";'],
+  ]) {
     mkdirSync(join(folder, "src", layer), { recursive: true });
     writeFileSync(join(folder, "src", layer, "index.ts"), code);
   }

@@ -11,7 +11,10 @@ const timeout = 300_000;
 test("the Python client lists, watches and edits", { timeout }, async () => {
   const python = join(toolsFolder("clients"), "python3");
   const env = { TMPDIR: scratchFolder() };
-  const { stdout, stderr } = await wherry(["run", "-f", "examples/web.yaml", "--", python, "test/compat/python-client.py"], { env }).ended;
+  const { stdout, stderr } = await wherry(
+    ["run", "-f", "examples/web.yaml", "--", python, "test/compat/python-client.py"],
+    { env },
+  ).ended;
   expect(stdout, stderr).toBe("nodes 3\nready web\nmode edited\ndelete Success\npods {'Running'}\n");
 });
 
@@ -24,7 +27,10 @@ test("kubectl explains a field, and shows simulated usage", { timeout }, async (
     "kubectl top pods",
     "kubectl top nodes",
   ];
-  const { stdout, stderr } = await wherry(["run", "--", "bash", "-ec", script.join("\n")], withTools({ HOME: scratchFolder() })).ended;
+  const { stdout, stderr } = await wherry(
+    ["run", "--", "bash", "-ec", script.join("\n")],
+    withTools({ HOME: scratchFolder() }),
+  ).ended;
   expect(stderr).toBe("");
   expect(stdout.match(/Indicates that the deployment is paused/g)).toHaveLength(2);
   expect(stdout).toMatch(/^busy +250m +64Mi/m);
@@ -37,11 +43,34 @@ test("k9s lists, watches and edits in a terminal", { timeout }, async () => {
   const [editor, log] = [join(home, "editor"), join(home, "k9s.log")];
   writeFileSync(editor, `#!/bin/sh\nsed -i 's/^  replicas: 4$/  replicas: 6/' "$1"\n`, { mode: 0o700 });
   writeFileSync(join(home, "config.yaml"), "k9s:\n  skipLatestRevCheck: true\n");
-  const settings = { KUBECONFIG: cluster.path, HOME: home, K9S_CONFIG_DIR: home, EDITOR: editor, KUBE_EDITOR: editor, TERM: "xterm-256color" };
+  const settings = {
+    KUBECONFIG: cluster.path,
+    HOME: home,
+    K9S_CONFIG_DIR: home,
+    EDITOR: editor,
+    KUBE_EDITOR: editor,
+    TERM: "xterm-256color",
+  };
   const env = { ...process.env, ...withTools(settings).env };
   const tmux = (...args) => execFileSync(join(tools, "tmux"), ["-S", join(home, "tmux"), ...args], { env }).toString();
-  const shows = (pattern) => expect.poll(() => tmux("capture-pane", "-p"), { timeout: 60_000, interval: 200 }).toMatch(pattern);
-  tmux("new-session", "-d", "-x", "180", "-y", "50", join(tools, "k9s"), "--splashless", "--logFile", log, "-n", "default", "-c", "deployments");
+  const shows = (pattern) =>
+    expect.poll(() => tmux("capture-pane", "-p"), { timeout: 60_000, interval: 200 }).toMatch(pattern);
+  tmux(
+    "new-session",
+    "-d",
+    "-x",
+    "180",
+    "-y",
+    "50",
+    join(tools, "k9s"),
+    "--splashless",
+    "--logFile",
+    log,
+    "-n",
+    "default",
+    "-c",
+    "deployments",
+  );
   onTestFinished(() => void tmux("kill-server"));
 
   await shows(/web +4\/4/);
@@ -51,7 +80,11 @@ test("k9s lists, watches and edits in a terminal", { timeout }, async () => {
   await shows(/web-\S+ .*1\/1 +Running/);
   await start("kubectl", ["set", "image", "deployment/web", "nginx=nginx:does-not-exist"], { env }).ended;
   await shows(/ImagePullBackOff/);
-  expect(readFileSync(log, "utf8").split("\n").filter((line) => line.includes("ERR"))).toEqual([]);
+  expect(
+    readFileSync(log, "utf8")
+      .split("\n")
+      .filter((line) => line.includes("ERR")),
+  ).toEqual([]);
   cluster.child.kill("SIGINT");
   expect((await cluster.ended).stderr).toBe("");
 });

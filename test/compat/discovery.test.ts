@@ -8,7 +8,10 @@ import { startServed } from "../support/served.ts";
 const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 
 /** Descriptions are prose, and ours come from the client library. */
-const withoutProse = (schemas) => JSON.parse(JSON.stringify(schemas, (key, value) => (key === "description" && typeof value === "string" ? undefined : value)));
+const withoutProse = (schemas) =>
+  JSON.parse(
+    JSON.stringify(schemas, (key, value) => (key === "description" && typeof value === "string" ? undefined : value)),
+  );
 
 test("discovery and the OpenAPI schemas are the reference's", { timeout: 180_000 }, async () => {
   const [folder, port] = [join(scratchFolder(), "reference"), await freePorts()];
@@ -17,7 +20,9 @@ test("discovery and the OpenAPI schemas are the reference's", { timeout: 180_000
   const { call } = await startServed({ addons: false });
   const both = async (path, accept = "application/json") => {
     const headers = ["-H", "Authorization: Bearer reference-admin", "-H", `Accept: ${accept}`];
-    const theirs = execFileSync("curl", ["-fsSk", ...headers, `https://127.0.0.1:${port}${path}`], { maxBuffer: 2 ** 26 });
+    const theirs = execFileSync("curl", ["-fsSk", ...headers, `https://127.0.0.1:${port}${path}`], {
+      maxBuffer: 2 ** 26,
+    });
     return [(await call("GET", path, { headers: { accept } })).body, JSON.parse(theirs.toString())];
   };
   const expectSame = ([ours, theirs], what) => expect.soft(ours, what).toEqual(theirs);
@@ -25,12 +30,17 @@ test("discovery and the OpenAPI schemas are the reference's", { timeout: 180_000
   for (const path of ["/api", "/apis"]) expectSame(await both(path, AGGREGATED), path);
   const groups = await both("/apis");
   expectSame(groups, "/apis");
-  const versionPaths = groups[1].groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => `/apis/${groupVersion}`));
+  const versionPaths = groups[1].groups.flatMap(({ versions }) =>
+    versions.map(({ groupVersion }) => `/apis/${groupVersion}`),
+  );
   for (const path of ["/api/v1", ...versionPaths]) {
     expectSame(await both(path), path);
     const [ours, theirs] = (await both(`/openapi/v3${path}`)).map(({ components }) => withoutProse(components.schemas));
     // Upstream also describes watch events and discovery there, on paths that we do not publish.
     const { "io.k8s.apimachinery.pkg.apis.meta.v1.DeleteOptions": _, ...published } = ours;
-    expectSame([published, Object.fromEntries(Object.keys(published).map((id) => [id, theirs[id]]))], `schemas of ${path}`);
+    expectSame(
+      [published, Object.fromEntries(Object.keys(published).map((id) => [id, theirs[id]]))],
+      `schemas of ${path}`,
+    );
   }
 });

@@ -1,10 +1,10 @@
-import { readFileSync } from "node:fs";
-import { callerOf } from "./served.ts";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { resolve } from "node:path";
 import { onTestFinished } from "vitest";
+import { callerOf } from "./served.ts";
 
 export const wherryPath = resolve("dist/wherry.js");
 
@@ -55,4 +55,3 @@ export async function up(args, options = {}) {
   const kubeconfig = readFileSync(path, "utf8");
   return { ...running, path, kubeconfig, ...callerOf(kubeconfig) };
 }
-
