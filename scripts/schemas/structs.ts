@@ -6,6 +6,7 @@ import type { GoField, GoType } from "./go-types.ts";
 export interface Definition {
   properties?: Record<string, Definition>;
   items?: Definition;
+  additionalProperties?: Definition;
   required?: string[];
   enum?: string[];
   default?: Json;
@@ -104,7 +105,7 @@ export function describeStructs(
         proto: type.fullName === `${meta}.TypeMeta` ? [] : proto,
         required: definition.required?.includes(name) || undefined,
         default: property.default,
-        enum: property.enum ?? property.items?.enum,
+        enum: property.enum ?? (property.items ?? property.additionalProperties)?.enum,
         listType: property["x-kubernetes-list-type"],
         listMapKeys: property["x-kubernetes-list-map-keys"],
         mapType: property["x-kubernetes-map-type"],

@@ -115,7 +115,7 @@ export class Definitions {
 
   #field(field: FieldFacts, description: string | undefined): JsonObject {
     return this.annotate(this.#type(field.type, field.enum), {
-      description,
+      description: description ?? "",
       default: this.#onlyInVersion3(field.default),
       "x-kubernetes-list-map-keys": field.listMapKeys,
       "x-kubernetes-list-type": field.listType,
@@ -128,7 +128,7 @@ export class Definitions {
   #type(type: string, choices?: readonly string[]): JsonObject {
     if (type === "ResourceList") return this.#type("{}quantity");
     if (type.startsWith("[]")) return { type: "array", items: this.#element(type.slice(2), choices) };
-    if (type.startsWith("{}")) return { type: "object", additionalProperties: this.#element(type.slice(2)) };
+    if (type.startsWith("{}")) return { type: "object", additionalProperties: this.#element(type.slice(2), choices) };
     const plain = plainTypes[type];
     return plain ? { ...plain, enum: choices } : this.refer(type);
   }

@@ -13,3 +13,10 @@ test.each([
   await cluster.advance("5m");
   expect(cluster.history({ kind: "Job", verb: "delete" }).map(({ atMs }) => atMs / 1000)).toEqual(seconds);
 });
+
+test("a Job that ends at once is still there for a client that begins to watch it a moment later", async () => {
+  const cluster = await startCluster();
+  await cluster.apply(job("hook", { ttlSecondsAfterFinished: 0 }));
+  await cluster.advance("5m");
+  expect(cluster.history({ kind: "Job", verb: "delete" }).map(({ atMs }) => atMs / 1000)).toEqual([3]);
+});

@@ -5,6 +5,9 @@ import { remove } from "../runner/actions.ts";
 import { objectController } from "../runner/controller.ts";
 import { endingOf } from "../shared/jobs.ts";
 
+/** No real Job comes and goes faster. Helm waits for ever on a hook that is gone before it has begun to watch. */
+const LIFETIME_MS_MIN = 3_000;
+
 export const ttlAfterFinishedController = objectController({
   name: "ttl-after-finished",
   component: "ttl-after-finished-controller",
@@ -14,7 +17,10 @@ export const ttlAfterFinishedController = objectController({
     const { ttlSecondsAfterFinished } = job.spec;
     const endedAt = endingOf(job)?.lastTransitionTime;
     if (ttlSecondsAfterFinished === undefined || !endedAt || isDeleting(job)) return {};
-    const expiresAtMs = timeOf(endedAt) + ttlSecondsAfterFinished * 1000;
+    const expiresAtMs = Math.max(
+      timeOf(endedAt) + ttlSecondsAfterFinished * 1000,
+      timeOf(job.metadata.creationTimestamp) + LIFETIME_MS_MIN,
+    );
     if (nowMs < expiresAtMs) return { wakeAtMs: expiresAtMs };
     // The version keeps a stale view from deleting a Job whose time has just been extended.
     const preconditions = { resourceVersion: job.metadata.resourceVersion };
