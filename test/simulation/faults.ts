@@ -14,12 +14,20 @@ export interface Weather {
 }
 
 const LATENESS_MAX_MS = 4_000;
+/**
+ * Work takes no virtual time, so lateness is bounded in writes too. Otherwise a set that has not heard of its own
+ * deletion would make pods for the garbage collector to delete, for ever, within one instant.
+ */
+const LATENESS_MAX_WRITES = 200;
 
 /** Once `alive` aborts nothing gets through, as if the process had been killed in the middle of a pass. */
 export function unreliable(client: Client, weather: Weather, clock: Clock, random: Random, alive: AbortSignal): Client {
   const happens = (percent: number) => random.below(100) < percent;
+  const releases: (() => void)[] = [];
+  let writes = 0;
 
   async function write<T>(resource: Resource, send: () => Promise<T>): Promise<T> {
+    if (++writes % LATENESS_MAX_WRITES === 0) for (const release of releases) clock.defer(release);
     if (alive.aborted || happens(weather.conflicts)) throw conflict(resource, "injected");
     const result = await send();
     if (happens(weather.lostReplies)) throw internalError("injected");
@@ -41,6 +49,7 @@ export function unreliable(client: Client, weather: Weather, clock: Clock, rando
       const release = () => {
         for (const event of held.splice(0)) if (!alive.aborted) onEvent(event);
       };
+      releases.push(release);
       return client.watch(resource, options, (event) => {
         if (held.push(event) > 1) return;
         if (happens(weather.lateEvents)) clock.at(clock.now() + random.below(LATENESS_MAX_MS), release);
