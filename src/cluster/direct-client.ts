@@ -13,17 +13,8 @@ export function directClient(api: Api, user: User, fieldManager: string): Client
 
   function requestOf(verb: Verb, resource: Resource, { name, namespace }: Name, options: Details): ApiRequest {
     const { group, version, plural, namespaced } = resource;
-    return {
-      user,
-      fieldManager,
-      ...options,
-      verb,
-      group,
-      version,
-      plural,
-      name,
-      namespace: namespaced ? namespace : undefined,
-    };
+    const target = { verb, group, version, plural, name, namespace: namespaced ? namespace : undefined };
+    return Object.assign({ user, fieldManager }, options, target);
   }
 
   async function send<T>(verb: Verb, resource: Resource, name: Name, options?: Details): Promise<T> {

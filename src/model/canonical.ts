@@ -35,15 +35,19 @@ export function withDefaults<T extends object>(value: T, defaults: Partial<T>): 
 
 const freeForm: Schema = { type: "any" };
 const noFields: JsonObject = Object.freeze({});
-const neverAbsent = new WeakMap<StructSchema["fields"], readonly Field[]>();
+const layouts = new WeakMap<StructSchema["fields"], { inOrder: readonly Field[]; neverAbsent: readonly Field[] }>();
 
-function neverAbsentFields({ fields }: StructSchema): readonly Field[] {
-  let known = neverAbsent.get(fields);
-  if (!known) {
-    known = [...fields.values()].filter(({ presence }) => presence === "always" || presence === "nullable");
-    neverAbsent.set(fields, known);
+function layoutOf({ fields }: StructSchema) {
+  let layout = layouts.get(fields);
+  if (!layout) {
+    const inOrder = [...fields.values()];
+    layout = {
+      inOrder,
+      neverAbsent: inOrder.filter(({ presence }) => presence === "always" || presence === "nullable"),
+    };
+    layouts.set(fields, layout);
   }
-  return known;
+  return layout;
 }
 
 function isEmpty(value: Json, schema: Schema): boolean {
@@ -116,34 +120,39 @@ class Walk {
 
   /** `done` holds values that are known to be canonical already. */
   #fields(value: JsonObject, schema: StructSchema, previous: JsonObject | undefined, done: JsonObject): JsonObject {
-    const entries: [Field, Json][] = [];
-    let [changed, ordered, lastIndex] = [false, true, -1];
+    const { inOrder, neverAbsent } = layoutOf(schema);
+    const slots = new Array<Json | undefined>(inOrder.length);
+    let isCanonical = true;
+    let lastIndex = -1;
     for (const key in value) {
       const field = schema.fields.get(key);
       if (!field) this.#onUnknownField?.([...this.#path, key]);
       const given = value[key];
       this.#structName = schema.name;
       const result = field && (given != null && given === done[key] ? given : this.#field(given, field, previous));
-      changed ||= result !== given || result === undefined;
-      if (!field || result === undefined) continue;
-      ordered &&= field.index > lastIndex;
+      isCanonical &&= field !== undefined && field.index > lastIndex && result === given && result !== undefined;
+      if (!field) continue;
       lastIndex = field.index;
-      entries.push([field, result]);
+      slots[lastIndex] = result;
     }
-    for (const field of neverAbsentFields(schema)) {
-      if (field.name in value) continue;
-      entries.push([field, this.#field(undefined, field, previous) ?? null]);
-      ordered = false;
+    for (const field of neverAbsent) {
+      if (slots[field.index] !== undefined) continue;
+      slots[field.index] = this.#field(undefined, field, previous);
+      isCanonical = false;
     }
-    if (ordered && !changed) return value;
-    if (!ordered) entries.sort((a, b) => a[0].index - b[0].index);
+    if (isCanonical) return value;
     const result: Record<string, Json> = {};
-    for (const [field, item] of entries) result[field.name] = item;
+    for (const { name, index } of inOrder) {
+      const item = slots[index];
+      if (item !== undefined) result[name] = item;
+    }
     return result;
   }
 
   #field(given: Json | undefined, field: Field, previous: JsonObject | undefined): Json | undefined {
     const { name, schema, presence } = field;
+    // By far the commonest case, which needs neither a path nor the previous value.
+    if (schema.type === "string" && typeof given === "string" && given !== "") return given;
     const result = given == null && presence !== "always" ? null : this.#child(name, given, schema, previous?.[name]);
     if (presence === "always") return result;
     if (presence === "nullable") return isEmpty(result, schema) ? null : result;

@@ -53,7 +53,8 @@ export function isDeleting(object: { readonly metadata: ObjectMeta }): boolean {
 }
 
 export function withMetadata<T extends { readonly metadata: ObjectMeta }>(object: T, changes: ObjectMeta): T {
-  return { ...object, metadata: { ...object.metadata, ...changes } };
+  // Every write comes through here, and on objects of many shapes a spread is several times slower.
+  return Object.assign({}, object, { metadata: Object.assign({}, object.metadata, changes) });
 }
 
 export function hasFinalizer(object: KubeObject, finalizer: string): boolean {

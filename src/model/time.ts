@@ -21,6 +21,7 @@ const rfc3339 = /^(\d{4}-\d\d-\d\d)T([01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:[.,](\d+))
 
 /** Moves an RFC 3339 time to UTC at the field's precision. Go's zero time is null; a malformed one is undefined. */
 export function canonicalTime(text: string, precision: "time" | "microTime"): string | null | undefined {
+  if (precision === "time" && text === latest.text && text) return text;
   const [, day, , fraction = "", zone] = rfc3339.exec(text) ?? [];
   if (!day || (precision === "microTime" && fraction.length !== 6)) return undefined;
   const atMs = Date.parse(text.slice(0, 19) + zone);

@@ -45,7 +45,7 @@ export async function admitMutating(
   for (const plugin of plugins) {
     const result = plugin.mutate?.(current, context);
     const object = result instanceof Promise ? await result : result;
-    if (object) current = { ...current, object };
+    if (object) current = Object.assign({}, current, { object });
   }
   return current.object && current !== admission ? admission.normalize(current.object) : admission.object;
 }
