@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { job, startCluster } from "../../../test/support/cluster.ts";
+import { job, pod, startCluster } from "../../../test/support/cluster.ts";
 import { jobs, pods } from "../../model/generated/resources.ts";
 
 const runs = { "sim.wherry/run-for": "5s" };
@@ -154,6 +154,18 @@ test.each([
   await cluster.advance("1m");
   expect((await cluster.list(pods)).map(({ metadata }) => metadata.finalizers)).toEqual(Array(left).fill(undefined));
   expect(await cluster.list(jobs)).toEqual([]);
+});
+
+test("a Job that was suspended before its start was recorded can still finish", async () => {
+  const cluster = await startCluster();
+  await cluster.apply(job("task", { suspend: true }));
+  const { labels } = (await cluster.get(jobs, "task")).spec.template.metadata;
+  await cluster.apply(pod("early", { restartPolicy: "Never" }));
+  await cluster.patch(pods, "early", { metadata: { labels } });
+  expect((await cluster.get(jobs, "task")).status).toMatchObject({
+    succeeded: 1,
+    completionTime: "2030-01-01T00:00:00Z",
+  });
 });
 
 test("a Job that another controller manages is left alone", async () => {

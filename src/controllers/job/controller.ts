@@ -56,7 +56,7 @@ function carryOn(census: Census, nowMs: number): Decision {
   const { job } = census;
   const { start, stop, wakeAtMs } = isDeleting(job) ? noStaffing : staffingOf(census, nowMs);
   const { counts, released } = tally(census, undefined);
-  const { status, note } = withSuspension(job, { ...started(job, nowMs), ...counts }, nowMs);
+  const { status, note } = withSuspension(job, { ...started(census, nowMs), ...counts }, nowMs);
   const report = (created: number, stopped: readonly Pod[]) => [
     updateStatus(jobs, job, { ...status, ...podCounts(census, created, stopped) }, { onSuccess: () => note }),
     released.map(untrack),
@@ -77,7 +77,7 @@ function carryOn(census: Census, nowMs: number): Decision {
 function windDown(census: Census, verdict: Verdict, nowMs: number): Decision {
   const { job, active, terminating, tracked } = census;
   const { counts, released } = tally(census, verdict);
-  let status: JobStatus = { ...started(job, nowMs), ...counts, ...podCounts(census, 0, active) };
+  let status: JobStatus = { ...started(census, nowMs), ...counts, ...podCounts(census, 0, active) };
   if (!isConditionTrue(status.conditions, verdict.type))
     status = stamped(status, { ...verdict, status: "True" }, nowMs);
   if (active.length + terminating.length + tracked.length > 0) {
@@ -102,8 +102,9 @@ function closingNotes({ job, succeeded }: Census, { type, reason, message }: Ver
   ];
 }
 
-function started({ spec, status }: Job, nowMs: number): JobStatus {
-  return status.startTime || spec.suspend ? status : { ...status, startTime: formatTime(nowMs) };
+/** A suspended Job that has pods did start, though the write that said so was lost. It cannot finish without a time. */
+function started({ job: { spec, status }, all }: Census, nowMs: number): JobStatus {
+  return status.startTime || (spec.suspend && all.length === 0) ? status : { ...status, startTime: formatTime(nowMs) };
 }
 
 /** As this pass will leave them. */
