@@ -130,7 +130,8 @@ export class HttpTransport {
     const closed = once(stream, "close").then(() => Promise.reject(new Error("the connection closed")));
     const [response] = await Promise.race([once(stream, "response"), closed]);
     for (const [, quoted = ""] of String(response.warning ?? "").matchAll(/299 - "((?:\\.|[^"\\])*)"/g)) {
-      onWarning?.(quoted.replace(/\\(.)/g, "$1"));
+      // A header arrives as bytes.
+      onWarning?.(Buffer.from(quoted.replace(/\\(.)/g, "$1"), "latin1").toString());
     }
     if (response[":status"] >= 300) throw refusalOf(response[":status"], await textOf(stream));
     return stream;
