@@ -2,13 +2,27 @@
 import { compileHas, compileIndex, compileSelect } from "./access.ts";
 import { spend } from "./cost.ts";
 import { CompileError, EvaluationError, fail } from "./errors.ts";
-import { functions, literalChecks } from "./library/index.ts";
+import { checkLiteral, functions } from "./library/index.ts";
 import { asBool, decide } from "./logic.ts";
 import { compileMacro } from "./macros.ts";
 import type { Item, Node, NodeOf } from "./parser.ts";
 import { type Code, compileAs, type Frame, noOverload, type Scope } from "./scope.ts";
-import { BOOL, DYN, formatType, join, listOf, mapOf, optionalOf, parameterOf, type Type, typeNamed } from "./types.ts";
+import {
+  BOOL,
+  DYN,
+  formatType,
+  isLargerThan,
+  join,
+  listOf,
+  mapOf,
+  optionalOf,
+  parameterOf,
+  type Type,
+  typeNamed,
+} from "./types.ts";
 import { Boxed, Optional, Table, typeNameOf, type Value } from "./values.ts";
+
+const TYPE_PARTS_MAX = 100;
 
 interface Variable {
   readonly name: string;
@@ -56,6 +70,12 @@ export class Compiler implements Scope {
   }
 
   compile(node: Node): Code {
+    const code = this.#node(node);
+    if (isLargerThan(code.type, TYPE_PARTS_MAX)) throw new CompileError("the type is too complex", node.offset);
+    return code;
+  }
+
+  #node(node: Node): Code {
     switch (node.type) {
       case "literal":
         return constant(node.value);
@@ -177,15 +197,15 @@ export class Compiler implements Scope {
       : functions.has(qualified)
         ? [qualified, args]
         : [`#${name}`, [target, ...args]];
-    const last = operands.at(-1);
-    try {
-      if (last?.type === "literal" && typeof last.value === "string") literalChecks.get(key)?.(last.value);
-    } catch (error) {
-      throw error instanceof EvaluationError ? new CompileError(error.message, offset) : error;
-    }
     const compiled = operands.map((each) =>
       key === "#format" && each.type === "list" ? this.#list(each, true) : this.compile(each),
     );
-    return functions.call(key, compiled, offset);
+    const [call, last] = [functions.call(key, compiled, offset), operands.at(-1)];
+    try {
+      if (last?.type === "literal") checkLiteral(key, last.value, call);
+    } catch (error) {
+      throw error instanceof EvaluationError ? new CompileError(error.message, offset) : error;
+    }
+    return call;
   }
 }

@@ -10,7 +10,14 @@ export class CompileError extends Error {
 }
 
 /** An expression that has no value for these inputs. `||`, `&&`, `all` and `exists` can absorb one. */
-export class EvaluationError extends Error {}
+export class EvaluationError {
+  readonly message: string;
+
+  // No `Error`, since a loop may absorb thousands and a stack trace costs more than the rest of a turn.
+  constructor(message: string) {
+    this.message = message;
+  }
+}
 
 export function fail(message: string): never {
   throw new EvaluationError(message);

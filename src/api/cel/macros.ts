@@ -5,7 +5,7 @@ import { asBool, decide } from "./logic.ts";
 import type { Node, NodeOf } from "./parser.ts";
 import { type Code, compileAs, type Frame, type Scope } from "./scope.ts";
 import { BOOL, DYN, formatType, INT, listOf, mapOf, optionalOf, parameterOf, type Type } from "./types.ts";
-import { compare, isList, Mapping, Optional, Table, type Value } from "./values.ts";
+import { isList, Mapping, Optional, Table, type Value } from "./values.ts";
 
 /** One turn of a loop: the index or key, and the item or value. */
 type Turn = readonly [key: Value, item: Value];
@@ -97,16 +97,6 @@ const macros = new Map(
       build: (loop) => ({
         type: loop.body.type,
         run: (frame) => merged(results(loop, frame).map(([, , result]) => result)),
-      }),
-    },
-    sortBy: {
-      variables: { 2: 1 },
-      build: (loop) => ({
-        type: listOf(loop.itemType),
-        run: (frame) =>
-          results(loop, frame)
-            .sort((a, b) => compare(a[2], b[2]))
-            .map(([, item]) => item),
       }),
     },
   }),

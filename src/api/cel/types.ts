@@ -31,6 +31,13 @@ export function formatType({ name, parameters }: Type): string {
   return parameters.length > 0 ? `${name}(${parameters.map(formatType).join(", ")})` : name;
 }
 
+/** Whether a type has more parts than that. `[1].map(a, {a: a})` doubles one with each step. */
+export function isLargerThan(type: Type, partsMax: number): boolean {
+  const parts = [type];
+  for (const part of parts) if (parts.push(...part.parameters) > partsMax) return true;
+  return false;
+}
+
 const primitives = new Set(["bool", "int", "uint", "double", "string", "bytes", "list", "map"]);
 
 /** The type that covers both, if they are compatible. */

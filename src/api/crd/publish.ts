@@ -20,7 +20,9 @@ function typeFields(definitions: Definitions, metadata: "ObjectMeta" | "ListMeta
   return {
     apiVersion: { description: describe("apiVersion"), type: "string" },
     kind: { description: describe("kind"), type: "string" },
-    metadata: definitions.annotate(definitions.refer(metadata), { description: describe("metadata") }),
+    metadata: definitions.annotate(definitions.refer(metadata), {
+      description: `Standard ${metadata === "ListMeta" ? "list" : "object"} metadata.`,
+    }),
   };
 }
 

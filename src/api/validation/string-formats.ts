@@ -1,6 +1,5 @@
 // The values of `format` that a schema's strings are checked against. Any other is ignored.
 import { isIP, isIPv6 } from "node:net";
-import { dnsLabel, dnsSubdomain } from "../../model/names.ts";
 import { canonicalTime, parseDurationMs } from "../../model/time.ts";
 import { parseAddress, parseRange } from "./addresses.ts";
 import { parseRequestUri } from "./uri.ts";
@@ -86,8 +85,6 @@ const tests = new Map<string, Test>(
     duration: (text) =>
       parseDurationMs(text) !== undefined ||
       /\d\s{0,9}(?:(?:[nuµm]?s|m|hr?|d|wk?)(?![a-zµ])|nano|micro|milli|sec|min|hour|day|week)/i.test(text),
-    k8sshortname: (text) => dnsLabel(text).length === 0,
-    k8slongname: (text) => dnsSubdomain(text).length === 0,
   } satisfies Record<string, Test>),
 );
 

@@ -29,7 +29,9 @@ function validateServicePath(path: string, at: Report): void {
 export function validateClientConfig({ url, service }: WebhookClientConfig, at: Report): void {
   if ((url === undefined) === (service === undefined)) return at.required("exactly one of url or service is required");
   if (!service) return validateUrl(url ?? "", at.at("url"));
-  at.at("service").requiredFields(service, "name", "namespace");
+  // Upstream has the paths of these two the wrong way round.
+  if (!service.namespace) at.at("service.name").required("the service needs a namespace");
+  if (!service.name) at.at("service.namespace").required("the service needs a name");
   at.at("service.port").within(service.port, 1, 65_535);
   validateServicePath(service.path ?? "", at.at("service.path"));
 }

@@ -1,4 +1,6 @@
 import { Functions } from "../overloads.ts";
+import type { Code } from "../scope.ts";
+import type { Value } from "../values.ts";
 import { authorization } from "./authorization.ts";
 import { conversions } from "./conversions.ts";
 import { namedFormats } from "./formats.ts";
@@ -10,7 +12,7 @@ import { quantities } from "./quantities.ts";
 import { patternOf, regularExpressions } from "./regex.ts";
 import { semanticVersions } from "./semver.ts";
 import { strings } from "./strings.ts";
-import { durationOf, time, timestampOf } from "./time.ts";
+import { time } from "./time.ts";
 
 export const functions = new Functions([
   operators,
@@ -27,9 +29,11 @@ export const functions = new Functions([
   authorization,
 ]);
 
-/** Functions whose last argument, if it is a literal, is checked before the expression ever runs. */
-export const literalChecks = new Map<string, (text: string) => unknown>([
-  ["duration", durationOf],
-  ["timestamp", timestampOf],
-  ...["matches", "#matches", "#find", "#findAll"].map((name) => [name, patternOf] as const),
-]);
+const conversionNames = ["bool", "int", "uint", "double", "string", "duration", "timestamp"];
+const patternNames = ["matches", "#matches", "#find", "#findAll"];
+
+/** A conversion of a literal, or a literal pattern, is found to be wrong before the expression ever runs. */
+export function checkLiteral(name: string, lastArgument: Value, call: Code): void {
+  if (conversionNames.includes(name)) call.run([]);
+  if (patternNames.includes(name) && typeof lastArgument === "string") patternOf(lastArgument);
+}

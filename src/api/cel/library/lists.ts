@@ -1,8 +1,7 @@
-import { spend } from "../cost.ts";
 import { fail } from "../errors.ts";
 import { forEachType, type Library } from "../overloads.ts";
 import type { Value } from "../values.ts";
-import { checkedInt, checkedUint, compare, equal, isList, type List, orderedTypes, unbox } from "../values.ts";
+import { checkedInt, checkedUint, compare, equal, type List, orderedTypes, unbox } from "../values.ts";
 
 const includes = (list: List, item: Value) => list.some((each) => equal(each, item));
 const containsAll = (list: List, items: List) => items.every((item) => includes(list, item));
@@ -23,12 +22,6 @@ function sum(list: List, zero: bigint | number, checked: (value: bigint) => bigi
   return fail("no such overload");
 }
 
-function flatten(list: List, depth = 1n): List {
-  if (depth < 0) fail("level must be non-negative");
-  spend(list.length);
-  return depth === 0n ? list : list.flatMap((item) => (isList(item) ? flatten(item, depth - 1n) : [item]));
-}
-
 export const lists: Library = {
   ...forEachType(orderedTypes, (type) => ({
     [`list<${type}>#isSorted(): bool`]: (list: List) =>
@@ -42,21 +35,6 @@ export const lists: Library = {
   "list<duration>#sum(): duration": (list: List) => sum(list, 0n, checkedInt),
   "list<A>#indexOf(A): int": (list: List, item: Value) => BigInt(list.findIndex((each) => equal(each, item))),
   "list<A>#lastIndexOf(A): int": (list: List, item: Value) => BigInt(list.findLastIndex((each) => equal(each, item))),
-
-  "list<A>#slice(int, int): list<A>": (list: List, start: bigint, end: bigint) =>
-    start < 0 || start > end || end > list.length
-      ? fail(`cannot slice(${start}, ${end}), list is length ${list.length}`)
-      : list.slice(Number(start), Number(end)),
-  "list<list<A>>#flatten(): list<A>": flatten,
-  "list<dyn>#flatten(int): list<dyn>": flatten,
-  "list<A>#reverse(): list<A>": (list: List) => list.toReversed(),
-  "list<A>#sort(): list<A>": (list: List) => list.toSorted(compare),
-  "list<A>#distinct(): list<A>": (list: List) =>
-    list.filter((item, index) => list.findIndex((each) => equal(each, item)) >= index),
-  "lists.range(int): list<int>": (length: bigint) => {
-    spend(Math.max(Number(length), 0));
-    return Array.from({ length: Number(length) }, (_, index) => BigInt(index));
-  },
 
   "sets.contains(list<A>, list<A>): bool": containsAll,
   "sets.equivalent(list<A>, list<A>): bool": (a: List, b: List) => containsAll(a, b) && containsAll(b, a),

@@ -46,10 +46,10 @@ function checkedTimestamp(nanos: bigint): bigint {
   return seconds < FIRST_SECOND || seconds > LAST_SECOND ? fail("timestamp overflow") : nanos;
 }
 
-export const durationOf = (text: string) =>
+const durationOf = (text: string) =>
   parseDuration(text) ?? fail("type conversion error from 'string' to 'google.protobuf.Duration'");
 
-export const timestampOf = (text: string) =>
+const timestampOf = (text: string) =>
   checkedTimestamp(parseTimestamp(text) ?? fail("type conversion error from 'string' to 'google.protobuf.Timestamp'"));
 
 const fractionOf = (nanos: bigint) => `.${String(nanos).padStart(9, "0")}`.replace(/\.?0*$/, "");

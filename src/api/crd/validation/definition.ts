@@ -89,7 +89,10 @@ function validateParts(version: Version, wanted: readonly string[], at: Report, 
     validateScale(subresources.scale, at.at("subresources.scale"));
   if (wanted.includes("additionalPrinterColumns"))
     at.at("additionalPrinterColumns").each(additionalPrinterColumns, validateColumn);
-  if (wanted.includes("selectableFields")) validateSelectableFields(version, at.at("selectableFields"));
+  if (!wanted.includes("selectableFields") || !version.selectableFields) return;
+  // Upstream looks for the schema only where it has put the fields.
+  if (wanted.includes("schema")) validateSelectableFields(version, at.at("selectableFields"));
+  else at.at("selectableFields").invalid("", "must be alike in all versions if the schemas are, and only then");
 }
 
 function validateDeprecation({ deprecated, deprecationWarning: warning }: Version, at: Report): void {
@@ -147,8 +150,12 @@ function validateSpec(spec: CustomResourceDefinitionSpec, at: Report): void {
 function validateStoredVersions({ spec, status }: CustomResourceDefinition, at: Report): void {
   const { storedVersions } = status;
   if (!storedVersions) return at.invalid(storedVersions, "must have at least one stored version");
+  const unclaimed = new Set(storedVersions);
+  for (const { name, storage } of spec.versions ?? []) {
+    if (!unclaimed.delete(name) && storage) at.invalid(storedVersions, `must have the storage version ${name}`);
+  }
   at.each(storedVersions, (stored, at) => {
-    if (spec.versions?.some(({ name }) => name === stored)) return;
+    if (!unclaimed.has(stored)) return;
     at.invalid(
       stored,
       "missing from spec.versions; it was once a storage version, and objects may still be stored in it",

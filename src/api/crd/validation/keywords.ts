@@ -4,6 +4,7 @@ import { isJsonArray, own } from "../../../model/json.ts";
 import { Report } from "../../validation/report.ts";
 import { stringFormat } from "../../validation/string-formats.ts";
 import { childrenOf, isEmbedded, itemsOf, type Props, resourceFields, valuesOf } from "../schema.ts";
+import { validateRuleCosts } from "./rule-cost.ts";
 import { follow, rulesOf } from "./rules.ts";
 import { childrenAt, junctorsAt, requireType, validateStructure } from "./structure.ts";
 
@@ -110,7 +111,9 @@ function validateCompiledRules(schema: Props, at: Report, isRoot: boolean, plain
   for (const [child, place] of childrenAt(schema, at)) {
     validateCompiledRules(child, place, false, plainList ?? (isPlainList ? at : undefined));
   }
-  at.at("x-kubernetes-validations").each(rulesOf(schema, isRoot), ({ source, test, message }, at) => {
+  const [rules, atRules] = [rulesOf(schema, isRoot), at.at("x-kubernetes-validations")];
+  if (rules.some(({ self }) => !self)) return atRules.internal("a rule needs a schema that has a type");
+  atRules.each(rules, ({ source, test, message }, at) => {
     const isTransition = typeof test !== "string" && test.uses("oldSelf");
     if (typeof test === "string") at.at("rule").invalid(source.rule, test);
     else if (typeof message === "string") at.at("messageExpression").invalid(source.messageExpression, message);
@@ -135,6 +138,7 @@ export function validateSchema(root: Props, hasStatus: boolean, at: Report): voi
   if (!usesUnsupported(root)) validateStructure(root, at);
   validateKeywords(root, at, true);
   if (at.causes.length === before) validateCompiledRules(root, at, true);
+  if (at.causes.length === before) validateRuleCosts(root, at);
 }
 
 function usesUnsupported(schema: Props): boolean {
@@ -143,14 +147,9 @@ function usesUnsupported(schema: Props): boolean {
   return [...childrenOf(schema), ...junctorsAt(schema, new Report()).map(([nested]) => nested)].some(usesUnsupported);
 }
 
-const numberFormats = new Map([
-  ["integer", ["int32", "int64"]],
-  ["number", ["float", "double"]],
-]);
-
 export function formatWarnings(schema: Props): string[] {
-  const { type = "string", format = "" } = schema;
-  const isKnown = type === "string" ? stringFormat(format) : (numberFormats.get(type)?.includes(format) ?? true);
-  const own = format && !isKnown ? [`unrecognized format ${JSON.stringify(format)}`] : [];
+  const { type, format } = schema;
+  const own =
+    type === "string" && format && !stringFormat(format) ? [`unrecognized format ${JSON.stringify(format)}`] : [];
   return [...own, ...childrenOf(schema).flatMap(formatWarnings)];
 }

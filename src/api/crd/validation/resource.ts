@@ -43,16 +43,23 @@ export function validateEmbedded(place: Place): void {
   for (const inner of placesIn(place, "key")) validateEmbedded(inner);
 }
 
-function validateUniqueItems(place: Place): void {
-  const { schema, value, at } = place;
-  if (!hasKeyedLists(schema)) return;
+function validateItems(items: readonly Json[], { schema, at }: Place): void {
+  const isMap = schema["x-kubernetes-list-type"] === "map";
+  const stray = isMap ? items.findIndex((item) => item !== null && !isJsonObject(item)) : -1;
+  if (stray >= 0) return at.at(stray).invalid(items[stray], "must be an object in a list of type map");
   const counts = new Map<string, number>();
-  at.each(isKeyed(schema["x-kubernetes-list-type"]) && isJsonArray(value) ? value : [], (item, at) => {
+  at.each(items, (item, at) => {
     const key = keyOfItem(item, schema);
     const count = (counts.get(stringifyJson(key)) ?? 0) + 1;
     counts.set(stringifyJson(key), count);
     if (count === 2) at.duplicate(key);
   });
+}
+
+function validateUniqueItems(place: Place): void {
+  const { schema, value } = place;
+  if (!hasKeyedLists(schema)) return;
+  if (isKeyed(schema["x-kubernetes-list-type"]) && isJsonArray(value)) validateItems(value, place);
   for (const inner of placesIn({ ...place, old: undefined }, "key")) validateUniqueItems(inner);
 }
 

@@ -63,9 +63,9 @@ export function follow(path: string, from: Props, start: Report): { schema: Prop
 }
 
 function noteFailure({ reason, fieldPath }: ValidationRule, message: string, place: Place): void {
-  const { schema, value } = place;
+  const { schema } = place;
   const at = (fieldPath && follow(fieldPath, schema, place.at)?.at) || place.at;
-  const shown = typeof value === "object" ? schema.type : value;
+  const shown = schema.type ?? "";
   if (reason === "FieldValueRequired") at.required(message);
   else if (reason === "FieldValueForbidden") at.forbidden(message);
   else if (reason === "FieldValueDuplicate") at.duplicate(shown);

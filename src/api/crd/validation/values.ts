@@ -14,8 +14,6 @@ import { stringFormat } from "../../validation/string-formats.ts";
 import { isIntOrString, type Props } from "../schema.ts";
 import { type Place, placesIn } from "./correlation.ts";
 
-const FLOAT_MAX = 3.4028234663852886e38;
-
 function typeOf(value: Json): string {
   if (typeof value === "bigint" || Number.isSafeInteger(value)) return "integer";
   return value === null ? "null" : isJsonArray(value) ? "array" : typeof value;
@@ -52,22 +50,17 @@ function checkString(text: string, { maxLength, minLength, pattern, format, type
 }
 
 function isMultiple(value: number | bigint, factor: number): boolean {
-  if (Number.isInteger(factor) && typeOf(value) === "integer") return BigInt(value) % BigInt(factor) === 0n;
+  if (typeOf(value) === "integer") return BigInt(value) % BigInt(factor) === 0n;
   const quotient = Number(value) / factor;
   return Math.abs(quotient - Math.round(quotient)) <= 1e-9 * Math.abs(quotient);
 }
 
-function isRepresentable(value: number | bigint, { type, format }: Props): boolean {
-  if (type === "number") return format !== "float" || Math.abs(Number(value)) <= FLOAT_MAX;
-  if (type !== "integer") return true;
-  return typeOf(value) === "integer" && BigInt.asIntN(format === "int32" ? 32 : 64, BigInt(value)) === BigInt(value);
-}
-
 function checkNumber(value: number | bigint, schema: Props, at: Report): void {
-  const { type, format, multipleOf, minimum, maximum, exclusiveMinimum, exclusiveMaximum } = schema;
-  if (!isRepresentable(value, schema)) {
-    noteUnplaced(at, `Checked value must be of type ${type} with format ${format ?? "int64"} in ${at.path}`);
-  }
+  const { exclusiveMinimum, exclusiveMaximum } = schema;
+  // Upstream compares a whole number with the whole part of a bound, so that 1 is no multiple of 0.1.
+  const [multipleOf, minimum, maximum] = [schema.multipleOf, schema.minimum, schema.maximum].map((bound) =>
+    bound && typeOf(value) === "integer" ? Math.trunc(bound) : bound,
+  );
   if (multipleOf !== undefined && !(multipleOf > 0 && isMultiple(value, multipleOf))) {
     at.invalid(value, `${subject(at)} should be a multiple of ${multipleOf}`);
   }
