@@ -35,6 +35,7 @@ export class Informer<T extends KubeObject> {
   readonly #listeners = new Set<(change: Change<T>) => void>();
   readonly #waiters = new Set<{ isMet(): boolean; resolve(): void }>();
   #revision: number | undefined;
+  #hasFailed = false;
   #stopped = false;
 
   constructor(client: Client, resource: Resource<T>, environment: Environment) {
@@ -47,6 +48,12 @@ export class Informer<T extends KubeObject> {
   /** How far the copy has got. */
   get revision(): number {
     return this.#revision ?? 0;
+  }
+
+  /** Waits for the first attempt to list, and tells whether the list is in. */
+  async attempt(): Promise<boolean> {
+    await this.until(() => this.#revision !== undefined || this.#hasFailed);
+    return this.#revision !== undefined || this.#stopped;
   }
 
   /** Replays what is already known as additions, then reports each change after it is applied. */
@@ -77,6 +84,8 @@ export class Informer<T extends KubeObject> {
         if (hasReason(error, "NotFound")) this.#replace({ metadata: {}, items: [] });
         if (hasReason(error, "Expired", "Gone", "NotFound")) mustList = true;
         else if (!signal.aborted && failures === 0) reportError(`watching ${this.#resource.id}`, error);
+        this.#hasFailed = true;
+        this.#wake();
         const isRoutine = failures++ === 0 && hasReason(error, "Expired", "Gone");
         if (!isRoutine) await sleep(clock, backoffMs(failures, RETRY_FIRST_MS, RETRY_MAX_MS), signal);
       }

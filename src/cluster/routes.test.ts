@@ -12,7 +12,8 @@ import {
   version,
 } from "../../test/extensions/support.ts";
 import { pod, startCluster } from "../../test/support/cluster.ts";
-import { apiServices, namespaces, pods } from "../model/generated/resources.ts";
+import { apiServices, customResourceDefinitions, namespaces, pods } from "../model/generated/resources.ts";
+import { LocalStore } from "../store/local-store.ts";
 import { parseRoute } from "./routes.ts";
 import { serveCluster } from "./served-cluster.ts";
 
@@ -106,6 +107,29 @@ test("a conversion webhook with no route changes only the version, with a hint",
   await client.create(ropes, rope, { onWarning: (text) => warnings.push(text) });
   expect(warnings).toEqual([hint]);
   expect((await client.get(resourceOf("Rope"), rope.metadata)).size).toBe(1);
+});
+
+test("a cluster starts and works while a conversion webhook is down, and catches up when it is back", async () => {
+  const first = await startCluster();
+  const conversion = { strategy: "Webhook", webhook: { clientConfig: { service }, conversionReviewVersions: ["v1"] } };
+  const ropes = definition("Rope", [version("v1", object({})), version("v2", object({}))], { conversion });
+  await first.apply(ropes, instance(resourceOf("Rope"), "a", { metadata: { namespace: "default" } }));
+  const store = new LocalStore();
+  await store.load(await first.store.snapshot());
+
+  const faults = [];
+  const reportError = (context) => faults.push(context);
+  const cluster = await startCluster({ store, seed: 2, strictWebhooks: true, reportError });
+  await cluster.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: "b" } });
+  await cluster.delete(namespaces, "b");
+  await expect(cluster.get(namespaces, "b")).rejects.toMatchObject({ code: 404 });
+  await cluster.advance("1m");
+  expect(faults).toEqual([`watching ${ropes.metadata.name}`]);
+
+  await cluster.patch(customResourceDefinitions, ropes.metadata.name, { spec: { conversion: null } });
+  await cluster.delete(customResourceDefinitions, ropes.metadata.name);
+  await cluster.advance("1m");
+  await expect(cluster.get(customResourceDefinitions, ropes.metadata.name)).rejects.toMatchObject({ code: 404 });
 });
 
 function apiService(group, version, rest = {}) {

@@ -7,7 +7,7 @@ import { remove, update, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController } from "../runner/controller.ts";
 
 const DELETIONS_PER_PASS_MAX = 1_000;
-const DISCOVERY_RETRY_MS = 100;
+const DISCOVERY_RETRY_MS = 1_000;
 
 function decide(definition: CustomResourceDefinition, { view, resources, nowMs }: Observation): Decision {
   if (!isDeleting(definition) || !hasFinalizer(definition, CLEANUP_FINALIZER)) return {};

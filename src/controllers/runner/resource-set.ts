@@ -15,6 +15,7 @@ export class ResourceSet {
   readonly #informers: Informers;
   readonly #environment: Environment;
   readonly #listeners: ((resource: Resource) => void)[] = [];
+  #unlisted: readonly Resource[] = [];
   #started: Promise<void> | undefined;
 
   constructor(client: Client, informers: Informers, environment: Environment) {
@@ -57,11 +58,17 @@ export class ResourceSet {
       const isUsable = neededVerbs.every((verb) => resource.verbs.includes(verb)) && resource.id !== eventsV1Events.id;
       if (isUsable && !found.has(resource.id)) found.set(resource.id, resource);
     }
-    const kept = this.current.filter(({ id, version }) => found.get(id)?.version === version);
-    for (const resource of this.current) if (!kept.includes(resource)) this.#informers.forget(resource);
+    const remains = ({ id, version }: Resource) => found.get(id)?.version === version;
+    const kept = this.current.filter(remains);
+    for (const resource of [...this.current, ...this.#unlisted])
+      if (!remains(resource)) this.#informers.forget(resource);
     this.current = kept;
-    const added = [...found.values()].filter(({ id }) => !kept.some((resource) => resource.id === id));
-    await this.#informers.synced(added);
+    const fresh = [...found.values()].filter(({ id }) => !kept.some((resource) => resource.id === id));
+    await this.#informers.synced(fresh.filter(({ schemaName }) => schemaName));
+    // A custom resource whose conversion webhook is down must not hold up the rest. It trails until it can be listed.
+    const areListed = await Promise.all(fresh.map((resource) => this.#informers.of(resource).attempt()));
+    const added = fresh.filter((_, index) => areListed[index]);
+    this.#unlisted = fresh.filter((_, index) => !areListed[index]);
     this.current = [...kept, ...added];
     for (const resource of added) for (const listener of this.#listeners) listener(resource);
   }
