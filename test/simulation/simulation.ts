@@ -1,4 +1,5 @@
 // One seed is one run: random edits and faults on the virtual clock, then calm, and everything must converge.
+
 import { setMaxListeners } from "node:events";
 import { privilegedUser } from "../../src/api/auth/users.ts";
 import { Informers } from "../../src/client/view.ts";
@@ -12,6 +13,7 @@ import { runControllers } from "../../src/controllers/runner/runner.ts";
 import { messageOf } from "../../src/model/errors.ts";
 import { jobs } from "../../src/model/generated/resources.ts";
 import { seededRandom } from "../../src/model/random.ts";
+import { LocalStore } from "../../src/store/local-store.ts";
 import { checkConverged } from "./convergence.ts";
 import { Edits } from "./edits.ts";
 import { unreliable } from "./faults.ts";
@@ -26,6 +28,17 @@ const CALM_STEPS_MAX = 60;
 /** These run apart from the cluster, behind the faulty client, with informers of their own. */
 const underTest = ["deployment", "replicaset", "daemonset", "statefulset", "job"];
 const identity = createIdentity();
+
+/** Every run starts from a copy of one new cluster, which is quicker than making the default objects again. */
+async function newClusterSnapshot() {
+  const clock = new VirtualClock(START_MS);
+  const cluster = await createCluster({ clock, random: seededRandom(0.5), identity, reportError: console.error });
+  await clock.settle();
+  const snapshot = await cluster.store.snapshot();
+  await cluster.stop();
+  return snapshot;
+}
+const beginning = await newClusterSnapshot();
 
 /** Resolves with the story of the run. Rejects with an error that has the seed and the story so far. */
 export async function simulate(seed: number): Promise<string[]> {
@@ -44,7 +57,9 @@ export async function simulate(seed: number): Promise<string[]> {
   };
 
   const controllers = underTest.map((name) => `-${name}`);
-  const cluster = await createCluster({ clock, random, identity, reportError, controllers });
+  const store = new LocalStore();
+  await store.load(beginning);
+  const cluster = await createCluster({ store, clock, random, identity, reportError, controllers });
   const weather = { conflicts: random.below(20), lostReplies: random.below(5), lateEvents: random.below(30) };
   let life = new AbortController();
   async function restartControllers(): Promise<void> {
