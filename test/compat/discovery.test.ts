@@ -7,11 +7,15 @@ import { startServed } from "../support/served.ts";
 
 const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 
-/** Descriptions are prose, and ours come from the client library. */
-const withoutProse = (schemas) =>
-  JSON.parse(
-    JSON.stringify(schemas, (key, value) => (key === "description" && typeof value === "string" ? undefined : value)),
-  );
+/** Descriptions are prose, and ours come from the client library. Only a described reference is wrapped in `allOf`. */
+function withoutProse(schemas) {
+  const plain = (key, value) => {
+    if (key === "description" && typeof value === "string") return undefined;
+    const { allOf, ...rest } = value?.allOf?.[0]?.$ref ? value : {};
+    return allOf ? { ...rest, ...allOf[0] } : value;
+  };
+  return JSON.parse(JSON.stringify(schemas, plain));
+}
 
 test("discovery and the OpenAPI schemas are the reference's", { timeout: 180_000 }, async () => {
   const [folder, port] = [join(scratchFolder(), "reference"), await freePorts()];
@@ -43,7 +47,7 @@ test("discovery and the OpenAPI schemas are the reference's", { timeout: 180_000
       path,
     );
     const [ours, theirs] = (await both(`/openapi/v3${path}`)).map(({ components }) => withoutProse(components.schemas));
-    // Upstream also describes watch events and discovery there, on paths that we do not publish.
+    // Upstream also describes paths that we do not publish, and has DeleteOptions claim kinds in groups that are off.
     const { "io.k8s.apimachinery.pkg.apis.meta.v1.DeleteOptions": _, ...published } = ours;
     expectSame(
       [published, Object.fromEntries(Object.keys(published).map((id) => [id, theirs[id]]))],

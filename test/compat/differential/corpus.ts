@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { referenceTool } from "./servers.ts";
+import { toolsFolder } from "../../support/reference.ts";
 import { kindOf, parseObjects } from "./trials.ts";
 
 const folder = process.env.WHERRY_CORPUS ?? join(import.meta.dirname, "../../../../shared/corpus");
@@ -17,7 +17,7 @@ const filesIn = (name: string, pattern: RegExp) =>
 
 /** The objects whose kinds are built in. */
 export function readCorpus() {
-  const helm = referenceTool("helm");
+  const helm = join(toolsFolder(), "helm");
   const texts = [
     ...filesIn("current", /\.(ya?ml|json)$/).map((file) => readFileSync(file, "utf8")),
     ...filesIn("charts-current", /Chart\.yaml$/).map((file) =>

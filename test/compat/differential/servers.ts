@@ -1,8 +1,8 @@
 // The two sides of the comparison, behind one interface.
+
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { Agent, request } from "node:https";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -11,6 +11,7 @@ import { createCluster } from "../../../src/cluster/cluster.ts";
 import { createIdentity } from "../../../src/cluster/identity.ts";
 import { StatusError } from "../../../src/model/errors.ts";
 import { basePathOf, type Resource } from "../../../src/model/resource.ts";
+import { freePorts, referenceScript } from "../../support/reference.ts";
 
 export interface Call {
   verb: "create" | "update" | "delete";
@@ -35,6 +36,7 @@ export async function startWherry(): Promise<Server> {
   const { api, stop } = await createCluster({
     identity: createIdentity(),
     nodes: 0,
+    addons: false,
     controllers: ["none"],
     reportError: console.error,
   });
@@ -70,27 +72,6 @@ export async function startWherry(): Promise<Server> {
   };
 }
 
-const script = join(import.meta.dirname, "../../reference/cluster");
-
-export const referenceTool = (name: string) => join(execFileSync(script, ["install"]).toString().trim(), name);
-
-const listenOn = (port: number) =>
-  new Promise<number | undefined>((resolve) => {
-    const server = createServer().on("error", () => resolve(undefined));
-    server.listen(port, "127.0.0.1", () => {
-      const bound = (server.address() as AddressInfo).port;
-      server.close(() => resolve(bound));
-    });
-  });
-
-/** The reference takes the next two ports as well, for etcd. */
-async function freePorts(): Promise<number> {
-  for (;;) {
-    const port = await listenOn(0);
-    if (port && (await listenOn(port + 1)) && (await listenOn(port + 2))) return port;
-  }
-}
-
 const methods = { create: "POST", update: "PUT", delete: "DELETE" };
 
 export async function startReference(): Promise<Server> {
@@ -98,11 +79,11 @@ export async function startReference(): Promise<Server> {
   const agent = new Agent({ keepAlive: true, maxSockets: 4, rejectUnauthorized: false });
   const stop = async () => {
     agent.destroy();
-    execFileSync(script, ["down", join(folder, "cluster")]);
+    execFileSync(referenceScript, ["down", join(folder, "cluster")]);
     rmSync(folder, { recursive: true });
   };
   try {
-    execFileSync(script, ["up", join(folder, "cluster"), "--api-only", "--port", `${port}`]);
+    execFileSync(referenceScript, ["up", join(folder, "cluster"), "--api-only", "--port", `${port}`]);
   } catch (error) {
     await stop();
     throw error;
