@@ -8,6 +8,9 @@ import { protobufSchemaOf } from "./protobuf-schemas.ts";
 
 /** A watcher this far behind is closed, and resumes from the last event that it did get. */
 const BACKLOG_MAX = 20_000;
+/** So is one that has this many waiting, and has read nothing for this long. */
+const STALLED_BACKLOG_MAX = 1_000;
+const STALL_MS_MAX = 2_000;
 const EVENTS_PER_CHUNK_MAX = 128;
 const BOOKMARK_INTERVAL_MS = 60_000;
 const TIMEOUT_SECONDS_MAX = 24 * 24 * 3600;
@@ -30,9 +33,15 @@ async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOption
   const end = () => ending.abort();
   let queue: Event[] = [];
   let isOver = false;
+  let isDropped = false;
   let wake = () => {};
+  const drop = () => {
+    [queue, isDropped] = [[], true];
+    end();
+  };
   const enqueue = (event: Event) => {
-    if (queue.push(event) > BACKLOG_MAX + watch.initialCount) end();
+    if (isDropped) return;
+    if (queue.push(event) > BACKLOG_MAX + watch.initialCount) drop();
     wake();
   };
   const bookmarks = setInterval(watch.sendBookmark, BOOKMARK_INTERVAL_MS);
@@ -64,7 +73,12 @@ async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOption
       const waiting = queue;
       queue = [];
       for (let start = 0; start < waiting.length; start += EVENTS_PER_CHUNK_MAX) {
-        yield waiting.slice(start, start + EVENTS_PER_CHUNK_MAX);
+        const stall = setInterval(() => queue.length > STALLED_BACKLOG_MAX && drop(), STALL_MS_MAX);
+        try {
+          yield waiting.slice(start, start + EVENTS_PER_CHUNK_MAX);
+        } finally {
+          clearInterval(stall);
+        }
       }
     }
   } finally {

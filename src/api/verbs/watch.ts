@@ -64,12 +64,19 @@ export async function openWatch(call: Call, registry: Registry): Promise<Watch> 
       const inOrder = (step: () => void | Promise<void>) => {
         converting = converting.then(step).catch(reject);
       };
+      let stop = () => {};
       const deliver = (change: Change) => {
-        const event = eventOf(change, selects);
-        if (event) onEvent(event);
+        try {
+          const event = eventOf(change, selects);
+          if (event) onEvent(event);
+        } catch (error) {
+          // This runs inside a commit, which one watcher's fault must not break.
+          stop();
+          reject(error);
+        }
       };
       const { storedAs } = kind;
-      const stop = storage.watch(storedResourceOf(kind), start, (change) => {
+      stop = storage.watch(storedResourceOf(kind), start, (change) => {
         if (namespace && change.object.metadata.namespace !== namespace) return;
         if (!storedAs) return deliver(change);
         inOrder(async () => {
