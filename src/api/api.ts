@@ -128,7 +128,9 @@ export class Api {
   }
 
   authorizeRequest(request: ApiRequest): void {
-    const { group, plural, name = selectedName(request.fieldSelector) } = request;
+    const { group, plural, verb, fieldSelector } = request;
+    // Only a read is confined by its selector. A create would ignore it.
+    const name = request.name ?? (verb === "list" || verb === "watch" ? selectedName(fieldSelector) : undefined);
     // A namespace is inside itself, so that a role there can grant access to it.
     const namespace = group === "" && plural === "namespaces" ? request.name : request.namespace;
     this.authorize(

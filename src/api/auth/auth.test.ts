@@ -83,3 +83,20 @@ test("escalation lists what is not held, and a right to some names does not cove
     '{APIGroups:["apps"], Resources:["deployments/scale"], Verbs:["*"]}',
   ]);
 });
+
+test("a right to one name allows a list of that name, and no creation under its cover", async () => {
+  const { client, call } = await startServed();
+  const rules = [{ apiGroups: [""], resources: ["configmaps"], resourceNames: ["mine"], verbs: ["list", "create"] }];
+  await client.create(clusterRoles, { metadata: { name: "narrow" }, rules });
+  const binding = { roleRef: { kind: "ClusterRole", name: "narrow" }, subjects: [{ kind: "User", name: "jane" }] };
+  await client.create(roleBindings, { metadata: { name: "narrow", namespace }, ...binding });
+  const asJane = async (method, query, body) =>
+    (await call(method, configMapsPath + query, { body, headers: { "impersonate-user": "jane" } })).code;
+  const mine = "?fieldSelector=metadata.name%3Dmine";
+  const codes = [
+    await asJane("GET", mine),
+    await asJane("GET", ""),
+    await asJane("POST", mine, { metadata: { name: "other" } }),
+  ];
+  expect(codes).toEqual([200, 403, 403]);
+});
