@@ -63,7 +63,8 @@ export type Subresource<T> = Facet<T> | ScaleSubresource<T> | Operation;
 /** Makes a kind another view of what a different resource stores, as `autoscaling/v1` is of `v2`. */
 export interface StoredAs<T, Stored extends KubeObject = KubeObject> {
   readonly resource: Resource<Stored>;
-  toStored(object: T): Awaitable<Stored>;
+  /** `replaced` is what the write takes the place of. */
+  toStored(object: T, replaced?: Stored): Awaitable<Stored>;
   fromStored(stored: Stored): Awaitable<T>;
 }
 

@@ -2,6 +2,7 @@ import { request } from "node:https";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import {
+  array,
   definition,
   instance,
   integer,
@@ -107,6 +108,26 @@ test("a conversion webhook with no route changes only the version, with a hint",
   await client.create(ropes, rope, { onWarning: (text) => warnings.push(text) });
   expect(warnings).toEqual([hint]);
   expect((await client.get(resourceOf("Rope"), rope.metadata)).size).toBe(1);
+});
+
+test("a conversion webhook with no route loses no version's fields", async () => {
+  const { apply, get, patch, ...cluster } = await startCluster();
+  const conversion = { strategy: "Webhook", webhook: { clientConfig: { service }, conversionReviewVersions: ["v1"] } };
+  const schema = (own) => object({ [own]: integer, knots: array(object({ at: integer, [own]: integer })) });
+  await apply(definition("Rope", [version("v1", schema("feet")), version("v2", schema("metres"))], { conversion }));
+  const [v1, v2] = [resourceOf("Rope"), resourceOf("Rope", "v2")];
+  const knots = [1, 2, 3].map((at) => ({ at, metres: at }));
+  await apply(instance(v2, "a", { metres: 5, knots, metadata: { namespace: "default", finalizers: ["a.b/c"] } }));
+  expect(await get(v2, "a")).toMatchObject({ metres: 5, knots });
+  expect(await get(v1, "a")).not.toHaveProperty("metres");
+
+  await patch(v1, "a", { feet: 16, knots: [{ at: 3 }, { at: 20 }, { at: 1 }, { at: 4 }] });
+  await cluster.delete(v1, "a");
+  const { metres, knots: kept } = await get(v2, "a");
+  expect([metres, kept]).toEqual([5, [knots[2], { at: 20, metres: 2 }, knots[0], { at: 4 }]]);
+  await patch(v2, "a", { metres: null });
+  expect(await get(v2, "a")).not.toHaveProperty("metres");
+  expect((await get(v1, "a")).feet).toBe(16);
 });
 
 test("a cluster starts and works while a conversion webhook is down, and catches up when it is back", async () => {

@@ -33,6 +33,18 @@ test("a kind is served as soon as its definition is made, with no controllers an
   expect(await cluster.list(widgets)).toEqual([]);
 });
 
+test("objects go with a definition that serves no version", async () => {
+  const { apply, list, ...cluster } = await startCluster();
+  await apply(widgetDefinition(), widget("a"));
+  await apply(widgetDefinition({ served: false }));
+  await apply(widgetDefinition());
+  expect(await list(widgets)).toHaveLength(1);
+  await apply(widgetDefinition({ served: false }));
+  await cluster.delete(customResourceDefinitions, widgetDefinition().metadata.name);
+  await apply(widgetDefinition());
+  expect(await list(widgets)).toEqual([]);
+});
+
 test("kinds are back at once after a restart", async () => {
   const first = await startCluster();
   await first.apply(widgetDefinition(), widget("a", { size: 1 }));

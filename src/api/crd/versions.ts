@@ -8,10 +8,12 @@ import type { Outbound } from "../webhooks/outbound.ts";
 import { conversionFailure, webhookConverter } from "./conversion-webhook.ts";
 import { normalizeResource } from "./normalize.ts";
 import { schemaOf } from "./schema.ts";
+import { unconverted } from "./unconverted.ts";
 
 export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource, outbound: Outbound) {
   const { webhook } = spec.conversion ?? {};
-  const ask = webhook && !outbound.skips(webhook.clientConfig ?? {}) ? webhookConverter(webhook, outbound) : undefined;
+  const isSkipped = webhook && outbound.skips(webhook.clientConfig ?? {});
+  const ask = webhook && !isSkipped ? webhookConverter(webhook, outbound) : undefined;
 
   const schemaAt = (apiVersion: string) =>
     schemaOf(spec.versions.find(({ name }) => name === parseApiVersion(apiVersion).version));
@@ -26,6 +28,7 @@ export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource,
   }
 
   return ({ apiVersion, kind }: Resource): StoredAs<KubeObject> => {
+    if (isSkipped) return unconverted(stored, { apiVersion, kind }, schemaAt(apiVersion));
     const views = new WeakMap<KubeObject, KubeObject>();
     return {
       resource: stored,

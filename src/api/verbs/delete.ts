@@ -43,7 +43,7 @@ export async function remove(call: Call): Promise<Reply> {
     const goes = isReleased(kind, marked);
     if (request.dryRun)
       return goes ? deletedReply(kind, kind.gracePeriodSeconds ? marked : live) : lingers(marked, options);
-    const toStored = (object: KubeObject) => kind.storedAs?.toStored(object) ?? object;
+    const toStored = (object: KubeObject) => kind.storedAs?.toStored(object, stored) ?? object;
     // Watchers see a pod marked before it goes, even when it has no grace period.
     if (!goes || (kind.gracePeriodSeconds && !isDeleting(live))) {
       if (marked !== live) stored = await storage.put(resource, await toStored(marked), stored);

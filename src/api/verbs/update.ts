@@ -27,16 +27,17 @@ export function update(call: Call): Promise<Reply> {
     mayCreate: kind.createsOnUpdate ?? false,
     propose(live) {
       const next = decode(kind, request.body, live, call);
-      if (live) checkUid(call, next, live);
+      checkUid(call, next, live);
       return withOwnership(next, live, call);
     },
   });
 }
 
-export function checkUid({ kind }: Call, { metadata: { uid, namespace, name } }: KubeObject, live: KubeObject): void {
-  if (!uid || uid === live.metadata.uid) return;
+export function checkUid({ kind }: Call, { metadata: { uid, namespace, name } }: KubeObject, live?: KubeObject): void {
+  const found = live?.metadata.uid ?? "";
+  if (!uid || uid === found) return;
   const key = ["/registry", kind.resource.plural, namespace, name].filter(Boolean).join("/");
-  const why = `Precondition failed: UID in precondition: ${uid}, UID in object meta: ${live.metadata.uid}`;
+  const why = `Precondition failed: UID in precondition: ${uid}, UID in object meta: ${found}`;
   const storageError = `StorageError: invalid object, Code: 4, Key: ${key}, ResourceVersion: 0, AdditionalErrorMsg: ${why}`;
   throw conflict(kind.resource, name, storageError);
 }
@@ -62,11 +63,12 @@ export async function modify(call: Call, intent: Intent): Promise<Reply> {
 async function tryCreate(call: Call, proposed: KubeObject): Promise<KubeObject | undefined> {
   const { uid, name } = proposed.metadata;
   if (uid) {
-    const why = `uid mismatch: the provided object specified UID ${uid}, and no existing object was found`;
+    const why = `uid mismatch: the provided object specified uid ${uid}, and no existing object was found`;
     throw conflict(call.kind.resource, name, why);
   }
   call.authorize({ ...call.request, verb: "create" });
-  return insert(call, withMetadata(proposed, { resourceVersion: undefined })).catch(ignoring("AlreadyExists"));
+  const fresh = call.request.dryRun ? proposed : withMetadata(proposed, { resourceVersion: undefined });
+  return insert(call, fresh).catch(ignoring("AlreadyExists"));
 }
 
 async function tryModify(call: Call, intent: Intent, live: KubeObject, stored: KubeObject) {
@@ -171,7 +173,11 @@ async function commit(call: Call, next: KubeObject, live: KubeObject, stored: Ku
     await kind.afterWrite?.(undefined, live, call);
     return next;
   }
-  const written = await storage.put(resource, kind.storedAs ? await kind.storedAs.toStored(next) : next, stored);
+  const written = await storage.put(
+    resource,
+    kind.storedAs ? await kind.storedAs.toStored(next, stored) : next,
+    stored,
+  );
   if (!written) return undefined;
   const result = kind.storedAs ? await kind.storedAs.fromStored(written) : written;
   if (kind.afterWrite) await kind.afterWrite(result, live, call);

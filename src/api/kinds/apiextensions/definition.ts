@@ -4,6 +4,8 @@ import { CLEANUP_FINALIZER } from "../../../model/custom-resources.ts";
 import { customResourceDefinitions } from "../../../model/generated/resources.ts";
 import type { CustomResourceDefinition, CustomResourceDefinitionSpec } from "../../../model/generated/types.ts";
 import { withMetadata } from "../../../model/object.ts";
+import { defineResource } from "../../../model/resource.ts";
+import type { Context } from "../../context.ts";
 import { checks } from "../../crd/checks.ts";
 import { schemaOf } from "../../crd/schema.ts";
 import { defineKind, specChanged, statusFacet } from "../../kind.ts";
@@ -25,6 +27,16 @@ const pendingDeletion = {
 const unknownFormatsOf = (definition: CustomResourceDefinition | undefined) =>
   definition?.spec.versions.flatMap((version) => checks.loaded.formatWarnings(schemaOf(version))) ?? [];
 
+/** No client can reach the objects of a definition that serves no version, so no controller can delete them. */
+async function removeUnserved({ spec }: CustomResourceDefinition, { storage, registry }: Context): Promise<void> {
+  const { group, names, scope, versions } = spec;
+  if (versions.some(({ served }) => served)) return;
+  const resource = defineResource({ singular: "", ...names, group, version: "", namespaced: scope === "Namespaced" });
+  // These would be the objects of a built-in kind with the same name.
+  if (registry.viewsOf(resource.id).length > 0) return;
+  await Promise.all([...storage.list(resource)].map((object) => storage.remove(resource, object)));
+}
+
 export const customResourceDefinitionKind = defineKind<CustomResourceDefinition>({
   resource: customResourceDefinitions,
   load: checks.load,
@@ -44,6 +56,9 @@ export const customResourceDefinitionKind = defineKind<CustomResourceDefinition>
     return unknownFormatsOf(next).filter((warning) => !known.includes(warning));
   },
   requiresResourceVersion: true,
+  async afterWrite(next, previous, context) {
+    if (!next && previous) await removeUnserved(previous, context);
+  },
   beginDeletion(definition, { clock }) {
     const { metadata, status } = definition;
     const conditions = withCondition(status.conditions, pendingDeletion, clock.now());
