@@ -78,8 +78,8 @@ export function parseSelector(text: string): LabelSelector {
   const tokens = (text.match(/[=!]=?|[(),<>]|[^\s=!(),<>]+/g) ?? []).reverse();
   const take = (token: string) => tokens.at(-1) === token && tokens.pop() !== undefined;
   const takeWord = () => (isWord(tokens.at(-1)) ? tokens.pop() : undefined);
-  const expected = (what: string) =>
-    badRequest(`unable to parse requirement: found '${tokens.at(-1) ?? ""}', expected: ${what}`);
+  const found = (what: string) => `found '${tokens.at(-1) ?? ""}', expected: ${what}`;
+  const expected = (what: string) => badRequest(`unable to parse requirement: ${found(what)}`);
 
   function readList(): string[] {
     if (!take("(")) throw expected("'('");
@@ -105,10 +105,13 @@ export function parseSelector(text: string): LabelSelector {
 
   const requirements: LabelSelectorRequirement[] = [];
   if (tokens.length > 0) {
-    do requirements.push(checked(readRequirement()));
-    while (take(","));
+    requirements.push(checked(readRequirement()));
+    while (take(",")) {
+      if (!isWord(tokens.at(-1)) && tokens.at(-1) !== "!") throw badRequest(found("identifier after ','"));
+      requirements.push(checked(readRequirement()));
+    }
   }
-  if (tokens.length > 0) throw expected("',' or 'end of string'");
+  if (tokens.length > 0) throw badRequest(found("',' or 'end of string'"));
   return { matchExpressions: requirements };
 }
 

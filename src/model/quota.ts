@@ -11,7 +11,7 @@ import { matchesRequirement } from "./label-selector.ts";
 import type { KubeObject, ResourceList } from "./object.ts";
 import { addResources, podResources } from "./pod-resources.ts";
 import { isPodFinished } from "./pods.ts";
-import { compareQuantities } from "./quantity.ts";
+import { addQuantities, compareQuantities, nanosOf, unitsOf } from "./quantity.ts";
 import type { Resource } from "./resource.ts";
 
 const countedByPlainName = [
@@ -54,7 +54,10 @@ function serviceUsage({ spec: { type, ports = [], allocateLoadBalancerNodePorts 
 }
 
 function claimUsage({ spec: { resources, storageClassName } }: PersistentVolumeClaim): ResourceList {
-  const storage = resources.requests?.storage ?? "0";
+  const requested = resources.requests?.storage ?? "0";
+  // There is no fraction of a byte.
+  const storage =
+    nanosOf(requested) % 1_000_000_000n === 0n ? requested : addQuantities("0", String(unitsOf(requested)));
   const prefix = storageClassName + CLASS_INFIX;
   const byClass = storageClassName
     ? { [`${prefix}persistentvolumeclaims`]: "1", [`${prefix}requests.storage`]: storage }

@@ -7,15 +7,15 @@ import { basePathOf } from "../model/resource.ts";
 import { forward } from "./aggregated-routes.ts";
 import { credentialsOf } from "./credentials.ts";
 import { serveDiscovery } from "./discovery-routes.ts";
-import { type Handler, type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
+import type { Handler, HttpRequest, HttpResponse } from "./http.ts";
 import { serveHealth, serveIssuer, serveVersion } from "./info-routes.ts";
 import { mediaTypes } from "./media.ts";
-import { encode } from "./representation.ts";
+import { encode, negotiateFailure } from "./representation.ts";
 import { requestOf } from "./request-options.ts";
-import { type Exchange, serveResource } from "./resource-routes.ts";
+import { type Exchange, serveResource, unknownPath } from "./resource-routes.ts";
 
-const WARNING_LENGTH_MAX = 1_024;
-const WARNINGS_LENGTH_MAX = 8 * 1_024;
+const SHORTENED_WARNING_LENGTH = 256;
+const WARNINGS_LENGTH_MAX = 4_096;
 const healthPaths = ["healthz", "livez", "readyz"];
 
 export function createHandler(api: Api, clock: Clock, reportError: ReportError): Handler {
@@ -28,7 +28,7 @@ export function createHandler(api: Api, clock: Clock, reportError: ReportError):
     } catch (error) {
       if (!(error instanceof StatusError)) reportError(`${http.method} ${http.path}`, error);
       const { code, status, details } = asStatusError(error);
-      response = await encode(code, status, { encoding: "json" });
+      response = await encode(code, status, negotiateFailure(http));
       if (details?.retryAfterSeconds) response.headers["retry-after"] = String(details.retryAfterSeconds);
     }
     if (warnings.length > 0) response.headers.warning = warningHeaders(warnings);
@@ -64,7 +64,7 @@ async function route(exchange: Exchange): Promise<HttpResponse> {
   if (routed) return forward(exchange, routed);
   const response = await servePath(exchange, segments);
   if (response && http.method !== "GET" && http.method !== "HEAD") throw methodNotAllowed();
-  return response ?? textResponse(404, "404 page not found\n");
+  return response ?? unknownPath(root === "api" ? "" : root === "apis" ? second : undefined);
 }
 
 async function servePath(exchange: Exchange, segments: readonly string[]): Promise<HttpResponse | undefined> {
@@ -88,19 +88,22 @@ function serveIndex(api: Api): HttpResponse {
   return { status: 200, headers: { "content-type": mediaTypes.json }, body };
 }
 
-/** Warnings quote users' text. A header holds bytes, and no control characters. */
-function warningHeaders(warnings: readonly string[]): string[] {
+/** All of them whole if they fit. If not, the start of each, until the room is used up. */
+function fitted(warnings: readonly string[]): readonly string[] {
+  if (warnings.join("").length <= WARNINGS_LENGTH_MAX) return warnings;
   let length = 0;
   return warnings
-    .map((warning) =>
-      warning
-        .slice(0, WARNING_LENGTH_MAX)
-        .replace(/\p{Cc}/gu, " ")
-        .replace(/["\\]/g, "\\$&"),
-    )
-    .map((text) => `299 - "${Buffer.from(text).toString("latin1")}"`)
-    .filter((header) => {
-      length += header.length;
-      return length <= WARNINGS_LENGTH_MAX;
+    .map((warning) => warning.slice(0, SHORTENED_WARNING_LENGTH))
+    .filter((warning) => {
+      const hasRoom = length < WARNINGS_LENGTH_MAX;
+      length += warning.length;
+      return hasRoom;
     });
+}
+
+/** Warnings quote users' text. A header holds bytes, and no control characters. */
+function warningHeaders(warnings: readonly string[]): string[] {
+  return fitted(warnings)
+    .map((warning) => warning.replace(/\p{Cc}/gu, " ").replace(/["\\]/g, "\\$&"))
+    .map((text) => `299 - "${Buffer.from(text).toString("latin1")}"`);
 }

@@ -37,19 +37,38 @@ function representationOf({ type, parameters }: MediaRange, hasProtobuf: boolean
     : { encoding, as: { kind, apiVersion: `${group}/${version}` } };
 }
 
-export function negotiate({ headers, query }: HttpRequest, hasProtobuf: boolean): Representation {
-  for (const range of parseAccept(headers.accept)) {
+const wantsPretty = ({ headers, query }: HttpRequest) =>
+  flagIn(query, "pretty") ?? /^(curl|Wget|Mozilla)/.test(headers["user-agent"] ?? "");
+
+export function negotiate(http: HttpRequest, hasProtobuf: boolean): Representation {
+  for (const range of parseAccept(http.headers.accept)) {
     const representation = representationOf(range, hasProtobuf);
-    if (!representation) continue;
-    const isPretty = flagIn(query, "pretty") ?? /^(curl|Wget|Mozilla)/.test(headers["user-agent"] ?? "");
-    return { ...representation, isPretty };
+    if (representation) return { ...representation, isPretty: wantsPretty(http) };
   }
   const available = Object.values(mediaTypes).slice(0, hasProtobuf ? 3 : 2);
   throw new StatusError(406, "NotAcceptable", `only the following media types are accepted: ${available.join(", ")}`);
 }
 
+/** A failure is never a table, and it falls back to JSON rather than fail again. */
+export function negotiateFailure(http: HttpRequest): Representation {
+  const plain = parseAccept(http.headers.accept)
+    .map((range) => representationOf(range, true))
+    .find((each) => each && !each.as);
+  return { encoding: plain?.encoding ?? "json", isPretty: wantsPretty(http) };
+}
+
 const itemsOf = (body: JsonObject) =>
   isJsonArray(body.items) && !(body.metadata as KubeObject["metadata"]).name ? (body.items as KubeObject[]) : undefined;
+
+/** Once a stream has begun it is too late to refuse its form. */
+export function checkStreamable({ encoding, as }: Representation): void {
+  if (encoding === "yaml") {
+    const streams = [mediaTypes.json, mediaTypes.protobuf].map((type) => `${type};stream=watch`);
+    throw new StatusError(406, "NotAcceptable", `only the following media types are accepted: ${streams.join(", ")}`);
+  }
+  if (as?.kind.endsWith("List"))
+    throw new StatusError(406, "NotAcceptable", `you requested ${as.kind}, but a watch sends no lists`);
+}
 
 /** An object or a list in the form that was asked for. A Status stays what it is. */
 export function reshape(
@@ -73,7 +92,8 @@ export function reshape(
     throw new StatusError(406, "NotAcceptable", message);
   }
   if (!items) return partialMetadataOf(object, apiVersion);
-  return { kind: as.kind, apiVersion, metadata, items: items.map((item) => partialMetadataOf(item, apiVersion)) };
+  const partials = items.map((item) => partialMetadataOf(item, apiVersion));
+  return { kind: as.kind, apiVersion, metadata, items: partials.length > 0 ? partials : null };
 }
 
 /** Upstream leaves the type out of the items of a built-in kind's list. */

@@ -1,10 +1,14 @@
 import type { Api } from "../api/api.ts";
 import type { ApiRequest, User } from "../api/request.ts";
 import type { Clock } from "../model/clock.ts";
+import { badRequest, noSuchPath } from "../model/errors.ts";
+import { builtInResources } from "../model/generated/resources.ts";
 import type { JsonObject } from "../model/json.ts";
+import { pathSegment } from "../model/names.ts";
 import { integerIn } from "../model/query.ts";
-import type { HttpRequest, HttpResponse } from "./http.ts";
-import { encode, negotiate, reshape } from "./representation.ts";
+import { parseDurationMs } from "../model/time.ts";
+import { type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
+import { checkStreamable, encode, negotiate, reshape } from "./representation.ts";
 import { readPayload } from "./request-body.ts";
 import { checkWriteOptions, type ResourcePath, requestOf } from "./request-options.ts";
 import { watchResponse } from "./watch-stream.ts";
@@ -17,13 +21,39 @@ export interface Exchange {
   warn(message: string): void;
 }
 
+const builtInGroups = new Set<string | undefined>(builtInResources.map(({ group }) => group));
+
+/** Only built-in groups answer with a Status. Given plain text, clients word the error themselves and name the resource. */
+export function unknownPath(group: string | undefined): HttpResponse {
+  if (builtInGroups.has(group)) throw noSuchPath();
+  return textResponse(404, "404 page not found\n");
+}
+
+function checkName({ name = "" }: ApiRequest): void {
+  if (name.includes("/")) throw noSuchPath();
+  const [problem] = pathSegment(name);
+  if (problem) throw badRequest(`Name parameter invalid: ${JSON.stringify(name)}: ${problem}`);
+}
+
+function checkTimeout(query: URLSearchParams): void {
+  const text = query.get("timeout");
+  if (!text || parseDurationMs(text) !== undefined) return;
+  throw badRequest(`invalid timeout specified in the request URL - time: invalid duration ${JSON.stringify(text)}`);
+}
+
 /** Turns a request for a resource into one call on the API. */
 export async function serveResource(exchange: Exchange, path: ResourcePath): Promise<HttpResponse> {
   const { api, clock, http, user, warn } = exchange;
   const { query } = http;
   let request: ApiRequest = { ...requestOf(http, path, user), onWarning: warn };
+  if (!api.registry.find(request)) {
+    api.authorizeRequest(request);
+    return unknownPath(request.group);
+  }
   // Nobody's body is read, let alone parsed, before they are known to be allowed.
   const kind = api.resolve(request);
+  checkName(request);
+  checkTimeout(query);
   const subresource = kind.subresources?.[request.subresource ?? ""];
   if (subresource?.type === "operation" && !subresource.bodySchema) {
     const { code, stream, body } = await api.handle({ ...request, signal: http.signal() });
@@ -32,11 +62,13 @@ export async function serveResource(exchange: Exchange, path: ResourcePath): Pro
   }
 
   const representation = negotiate(http, kind.resource.schemaName !== undefined);
+  const timeoutSeconds = integerIn(query, "timeoutSeconds");
   if (request.verb === "watch") {
+    checkStreamable(representation);
     let omitsColumns = false;
     return watchResponse(await api.watch(request), {
       isProtobuf: representation.encoding === "protobuf",
-      timeoutSeconds: integerIn(query, "timeoutSeconds"),
+      timeoutSeconds,
       signal: http.signal(),
       reshape({ type, object }) {
         if (type === "BOOKMARK" && representation.as?.kind === "Table") {

@@ -9,6 +9,7 @@ import {
   runtimeClasses,
   storageClasses,
 } from "../../model/generated/resources.ts";
+import type { Toleration } from "../../model/generated/types.ts";
 import { deepEqual, own } from "../../model/json.ts";
 import { type AdmissionPlugin, isCreationOf, refusal } from "./plugin.ts";
 
@@ -34,6 +35,22 @@ export const defaultIngressClass: AdmissionPlugin = {
   },
 };
 
+function covers(wide: Toleration, narrow: Toleration): boolean {
+  if (deepEqual(wide, narrow)) return true;
+  const secondsOf = ({ tolerationSeconds }: Toleration) => tolerationSeconds ?? Number.POSITIVE_INFINITY;
+  if (wide.effect && (wide.effect !== narrow.effect || secondsOf(narrow) > secondsOf(wide))) return false;
+  if (wide.operator === "Exists") return !wide.key || wide.key === narrow.key;
+  return wide.key === narrow.key && narrow.operator === "Equal" && wide.value === narrow.value;
+}
+
+/** Without those that another makes needless. Of equal ones, the first stays. */
+function broadest(tolerations: readonly Toleration[]): Toleration[] {
+  return tolerations.filter(
+    (narrow, index) =>
+      !tolerations.some((wide, other) => covers(wide, narrow) && (other < index || !covers(narrow, wide))),
+  );
+}
+
 export const runtimeClass: AdmissionPlugin = {
   mutate(admission, { storage }) {
     if (!isCreationOf(pods, admission) || !admission.object.spec.runtimeClassName) return undefined;
@@ -50,10 +67,9 @@ export const runtimeClass: AdmissionPlugin = {
         `conflict: runtimeClass.scheduling.nodeSelector[${key}] = ${value}; pod.spec.nodeSelector[${key}] = ${stated}`,
       );
     }
-    const added = tolerations.filter((toleration) => !spec.tolerations?.some((each) => deepEqual(each, toleration)));
     const scheduling = {
       nodeSelector: { ...spec.nodeSelector, ...nodeSelector },
-      tolerations: [...(spec.tolerations ?? []), ...added],
+      tolerations: found.scheduling ? broadest([...(spec.tolerations ?? []), ...tolerations]) : spec.tolerations,
     };
     return {
       ...admission.object,

@@ -1,5 +1,6 @@
 import { pods, serviceAccounts } from "../../model/generated/resources.ts";
 import type { Container, PodSpec, ProjectedVolumeSource } from "../../model/generated/types.ts";
+import type { Json } from "../../model/json.ts";
 import { type Random, randomSuffix } from "../../model/random.ts";
 import { type AdmissionPlugin, isCreationOf, refusal } from "./plugin.ts";
 
@@ -34,12 +35,34 @@ function withToken(spec: PodSpec, random: Random): PodSpec {
   };
 }
 
+const secretFields = ["secret", "secretRef", "secretKeyRef", "secretName", "nodePublishSecretRef"];
+
+function hasField(value: Json | undefined, names: readonly string[]): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  // The keys of these two are the user's own.
+  const entries = Object.entries(value).filter(([key]) => key !== "volumeAttributes" && key !== "options");
+  return entries.some(([key, inner]) => inner !== undefined && (names.includes(key) || hasField(inner, names)));
+}
+
+/** A node writes its own mirror pods, so one that named a credential would give the node access to it. */
+function credentialIn(spec: PodSpec): string | undefined {
+  if (spec.serviceAccountName) return "reference service accounts";
+  const containers = [...(spec.initContainers ?? []), ...(spec.containers ?? [])];
+  const sources = [spec.volumes, ...containers.flatMap(({ env, envFrom }) => [env, envFrom])];
+  if (spec.imagePullSecrets || sources.some((each) => hasField(each, secretFields))) return "reference secrets";
+  return hasField(spec.volumes, ["serviceAccountToken"]) ? "use ServiceAccountToken volume projections" : undefined;
+}
+
 /** Gives a pod its account, that account's pull secrets, and a token. */
 export const serviceAccount: AdmissionPlugin = {
   mutate(admission, { storage, random }) {
     if (!isCreationOf(pods, admission)) return undefined;
     const { object: pod, namespace } = admission;
-    if (pod.metadata.annotations?.["kubernetes.io/config.mirror"] !== undefined) return undefined;
+    if (pod.metadata.annotations?.["kubernetes.io/config.mirror"] !== undefined) {
+      const credential = credentialIn(pod.spec);
+      if (credential) throw refusal(admission, `a mirror pod may not ${credential}`);
+      return undefined;
+    }
     const name = pod.spec.serviceAccountName ?? "default";
     const account = storage.get(serviceAccounts, { namespace, name });
     // A controller gives each namespace its default account a moment after creation. Upstream waits for that.

@@ -1,5 +1,5 @@
 // Nobody grants what they do not hold, unless they may `escalate` or `bind`.
-import { forbidden, StatusError } from "../../model/errors.ts";
+import { forbidden, notFound, StatusError } from "../../model/errors.ts";
 import type { ClusterRole, PolicyRule, RoleBinding } from "../../model/generated/types.ts";
 import { deepEqual } from "../../model/json.ts";
 import { type KubeObject, withMetadata } from "../../model/object.ts";
@@ -51,7 +51,7 @@ export const escalationCheck: AdmissionPlugin = {
       const { roleRef } = object as RoleBinding;
       if (may("bind", `${roleRef.kind.toLowerCase()}s`, roleRef.name)) return;
       const rules = rulesOfRole(storage, roleRef, namespace);
-      if (rules instanceof StatusError) throw rules;
+      if (rules instanceof StatusError) throw notFound(resource, roleRef.name);
       return requireHeld(admission, rules, context);
     }
     if (may("escalate", resource.plural, previous && name)) return;

@@ -17,11 +17,17 @@ const NAME_ATTEMPTS_MAX = 8;
 const NAME_PREFIX_LENGTH_MAX = 58;
 
 export async function create(call: Call): Promise<Reply> {
-  const object = withOwnership(decode(call.kind, call.request.body, undefined, call), undefined, call);
+  const object = withOwnership(undeleted(decode(call.kind, call.request.body, undefined, call)), undefined, call);
   if (!call.kind.answer) return { code: 201, body: await insert(call, object) };
   const admitted = await mutate(call, object);
   await admit(call, admitted, undefined);
   return call.kind.answer(admitted, call);
+}
+
+/** A copy of a deleted object starts afresh, and its creator does not come to own the marks. */
+function undeleted(object: KubeObject): KubeObject {
+  if (!isDeleting(object) && object.metadata.deletionGracePeriodSeconds === undefined) return object;
+  return withMetadata(object, { deletionTimestamp: undefined, deletionGracePeriodSeconds: undefined });
 }
 
 async function mutate(call: Call, object: KubeObject): Promise<KubeObject> {
@@ -39,7 +45,10 @@ export async function insert(call: Call, proposed: KubeObject): Promise<KubeObje
     if (created) return created;
     if (admitted.metadata.name || attempt === NAME_ATTEMPTS_MAX) {
       const existing = storage.get(storedResourceOf(kind), object.metadata);
-      throw alreadyExists(kind.resource, object.metadata.name, existing && isDeleting(existing));
+      const taken = alreadyExists(kind.resource, object.metadata.name, existing && isDeleting(existing));
+      if (!object.metadata.generateName) throw taken;
+      const message = `${taken.message}, the server was not able to generate a unique name for the object`;
+      throw new StatusError(409, "AlreadyExists", message, { ...taken.details, retryAfterSeconds: 1 });
     }
   }
 }
@@ -76,11 +85,11 @@ async function tryInsert(call: Call, prepared: KubeObject): Promise<KubeObject |
     const object = reservation ? normalize(kind, reservation.object, prepared) : prepared;
     validate(call, object);
     await admit(call, object, undefined);
+    const resource = storedResourceOf(kind);
+    if (request.dryRun) return storage.get(resource, object.metadata) ? undefined : object;
     if (Number(object.metadata.resourceVersion)) {
       throw new StatusError(500, "", "resourceVersion should not be set on objects to be created");
     }
-    const resource = storedResourceOf(kind);
-    if (request.dryRun) return storage.get(resource, object.metadata) ? undefined : object;
     stored = await storage.put(resource, kind.storedAs ? await kind.storedAs.toStored(object) : object, undefined);
   } finally {
     if (reservation && !stored) await reservation.undo();

@@ -1,7 +1,7 @@
 import { canonicalize } from "../../model/canonical.ts";
 import { DecodeError, formatPath, type Path } from "../../model/decode-error.ts";
 import { badRequest, type StatusError } from "../../model/errors.ts";
-import { isJsonObject, type Json, own } from "../../model/json.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject, own } from "../../model/json.ts";
 import { type KubeObject, withMetadata } from "../../model/object.ts";
 import { parseApiVersion } from "../../model/resource.ts";
 import type { Context } from "../context.ts";
@@ -61,7 +61,13 @@ export function decode(
     throw error instanceof DecodeError ? fail(error.message) : error;
   }
   checkFields(type, unknown, context, fail);
+  if (previous && emptiesManagedFields(body)) object = withMetadata(object, { managedFields: [{}] });
   return placed(withDistinctOwners(object, previous, context), expected.namespaced, context);
+}
+
+/** `[]` asks for a reset as `[{}]` does, but the canonical form cannot tell it from no list at all. */
+function emptiesManagedFields({ metadata }: JsonObject): boolean {
+  return isJsonObject(metadata) && isJsonArray(metadata.managedFields) && metadata.managedFields.length === 0;
 }
 
 function withDistinctOwners(object: KubeObject, previous: KubeObject | undefined, { warn }: Context): KubeObject {
@@ -96,6 +102,10 @@ function placed(object: KubeObject, namespaced: boolean, { request }: Context): 
     throw badRequest("the namespace of the provided object does not match the namespace sent on the request");
   }
   if (request.verb !== "create" && name !== request.name) {
+    if (!name)
+      throw badRequest(
+        `the name of the object (${request.name} based on URL) was undeterminable: name must be provided`,
+      );
     throw badRequest(`the name of the object (${name}) does not match the name on the URL (${request.name})`);
   }
   return namespace === request.namespace ? object : withMetadata(object, { namespace: request.namespace });

@@ -34,7 +34,7 @@ export function patch(call: Call): Promise<Reply> {
     propose(live) {
       if (live && type !== "apply") return withOwnership(patched(kind, live, call), live, call);
       const write = { ...writeOf(call), force: request.force ?? false };
-      return decode(kind, named(applyConfiguration(live, configurationOf(kind, body), write), call), live, call);
+      return decode(kind, applyConfiguration(live, configurationOf(kind, body), write), live, call);
     },
   });
 }
@@ -59,10 +59,4 @@ export function configurationOf({ resource }: BodyType, body: Json): JsonObject 
   if (apiVersion === resource.apiVersion && kind === resource.kind) return body;
   const { group, version } = parseApiVersion(apiVersion);
   throw badRequest(`invalid object type: ${group}/${version}, Kind=${kind}`);
-}
-
-/** An apply that creates may leave the name to the URL. */
-function named(object: JsonObject, { request }: Call): JsonObject {
-  const metadata = isJsonObject(object.metadata) ? object.metadata : {};
-  return metadata.name ? object : { ...object, metadata: { ...metadata, name: request.name } };
 }

@@ -41,7 +41,10 @@ function wantedScale(call: Call, current: Scale): KubeObject {
   const type = scaleType(call);
   if (!patch) return decode(type, body, current, call);
   if (patch.type !== "apply") return patched(type, current, call);
-  return decode(type, applyMergePatch(current, configurationOf(type, patch.body)), current, call);
+  // Conflicts are found on the object itself, which is where the count has its owners.
+  const write = { ...writeOf(call), schema: type.schema, apiVersion: type.resource.apiVersion, force: true };
+  const applied = decode(type, applyConfiguration(current, configurationOf(type, patch.body), write), current, call);
+  return withMetadata(applied, { managedFields: undefined });
 }
 
 export async function scale(call: Call, subresource: ScaleSubresource<KubeObject>): Promise<Reply> {
@@ -55,17 +58,13 @@ export async function scale(call: Call, subresource: ScaleSubresource<KubeObject
       normalize(scaleType(call), each, current),
     );
     const wanted = (await admitMutating(call.admission, admission, call)) as Scale;
+    const next = withCount(call, live, subresource.replicasPath, wanted.spec.replicas ?? 0);
     const report = new Report();
     report.at("spec.replicas").nonNegative(wanted.spec.replicas);
     refuseIfInvalid(report, scaleKind, request.name);
     await admit(call, wanted, current);
-
-    const change = subresource.replicasPath.reduceRight<Json>(
-      (value, key) => ({ [key]: value }),
-      wanted.spec.replicas ?? 0,
-    );
     const { resourceVersion = live.metadata.resourceVersion } = wanted.metadata;
-    return withMetadata(withChange(call, live, change as JsonObject), { resourceVersion });
+    return withMetadata(next, { resourceVersion });
   };
   const reply = await (request.verb === "get"
     ? get(call)
@@ -73,10 +72,16 @@ export async function scale(call: Call, subresource: ScaleSubresource<KubeObject
   return { code: 200, body: scaleOf(call, subresource, reply.body as KubeObject) };
 }
 
-function withChange(call: Call, live: KubeObject, change: JsonObject): KubeObject {
+function withCount(call: Call, live: KubeObject, path: readonly string[], count: number): KubeObject {
   const { kind, request } = call;
+  const setting = (value: Json) => path.reduceRight<Json>((inner, key) => ({ [key]: inner }), value) as JsonObject;
+  const change = setting(count);
   if (request.patch?.type !== "apply") {
-    return withOwnership(normalize(kind, applyMergePatch(live, change), live), live, call);
+    const next = normalize(kind, applyMergePatch(live, change), live);
+    if (count !== 0 || next === live) return withOwnership(next, live, call);
+    // A Scale leaves out a count of 0, so scaling to 0 removes the field: nobody owns it, and any apply may set it.
+    const { managedFields } = withOwnership(applyMergePatch(live, setting(null)) as KubeObject, live, call).metadata;
+    return withMetadata(next, { managedFields });
   }
   const configuration = { apiVersion: live.apiVersion, kind: live.kind, ...change };
   const write = { ...writeOf(call), force: request.force ?? false };

@@ -28,7 +28,9 @@ export function selectionOf(kind: Kind, request: ApiRequest): ((object: KubeObje
     throw badRequest(`selectors may not be longer than ${SELECTOR_LENGTH_MAX} characters`);
   }
   const labels = parseSelector(labelSelector);
-  const fields = parseFieldSelector(fieldSelector).map((each) => ({ ...each, read: readerOf(kind, each.field) }));
+  const fields = parseFieldSelector(fieldSelector)
+    .filter(({ field, value }) => field || value)
+    .map((each) => ({ ...each, read: readerOf(kind, each.field) }));
   return (object) =>
     fields.every(({ read, equals, value }) => (String(read(object) ?? "") === value) === equals) &&
     matchesSelector(object.metadata.labels, labels);

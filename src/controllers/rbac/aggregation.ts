@@ -28,8 +28,14 @@ export const roleAggregationController = objectController({
       )
       .flatMap((each) => (each === role ? [] : (each.rules ?? [])));
     const rules = [...new Map(all.map((rule) => [JSON.stringify(rule), rule])).values()];
-    return deepEqual(rules, role.rules ?? [])
-      ? {}
-      : { steps: [patch(clusterRoles, role, { type: "merge", body: { rules } })] };
+    if (deepEqual(rules, role.rules ?? [])) return {};
+    // The uid keeps the apply from bringing back a role that has been deleted.
+    const {
+      apiVersion,
+      kind,
+      metadata: { name, uid },
+    } = role;
+    const body = { apiVersion, kind, metadata: { name, uid }, rules };
+    return { steps: [patch(clusterRoles, role, { type: "apply", body })] };
   },
 });

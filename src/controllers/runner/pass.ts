@@ -122,7 +122,7 @@ export class Pass {
         return this.#wrote(resource, await client.update(resource, next, { subresource: "status" }));
       }
       case "patch": {
-        const options = { subresource: action.subresource };
+        const options = { subresource: action.subresource, force: action.patch.type === "apply" || undefined };
         const result = await client.patch(resource, object.metadata, action.patch, options);
         return this.#wrote(resource, result);
       }

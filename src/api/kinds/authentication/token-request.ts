@@ -49,6 +49,7 @@ export const tokenRequest: Operation = {
     const report = new Report();
     if (asked.metadata.name && asked.metadata.name !== name) {
       report.at("metadata.name").invalid(asked.metadata.name, "must match the service account name if specified");
+      throw invalid(responseKind, name, report.causes);
     }
     if (seconds < 600)
       report.at("spec.expirationSeconds").invalid(seconds, "may not specify a duration less than 10 minutes");

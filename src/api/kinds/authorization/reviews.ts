@@ -5,13 +5,37 @@ import {
   selfSubjectRulesReviews,
   subjectAccessReviews,
 } from "../../../model/generated/resources.ts";
-import type { SelfSubjectRulesReview, SubjectAccessReview } from "../../../model/generated/types.ts";
+import type {
+  LabelSelectorAttributes,
+  SelfSubjectRulesReview,
+  SubjectAccessReview,
+} from "../../../model/generated/types.ts";
 import { deepEqual } from "../../../model/json.ts";
+import { labelValue, qualifiedName } from "../../../model/names.ts";
 import type { Resource } from "../../../model/resource.ts";
 import { type Access, decideAccess, grantsOf } from "../../auth/authorize.ts";
 import { defineKind, type Kind } from "../../kind.ts";
 import type { User } from "../../request.ts";
 import { Report } from "../../validation/report.ts";
+
+function validateSelector(
+  { rawSelector, requirements }: LabelSelectorAttributes,
+  at: Report,
+  isOfLabels: boolean,
+): void {
+  if (rawSelector && requirements)
+    at.at("rawSelector").invalid(rawSelector, "cannot be set together with requirements");
+  if (!rawSelector && !requirements) at.at("requirements").required("either it or rawSelector must be set");
+  // An operator that is not known may come from a newer client, so it passes.
+  at.at("requirements").each(requirements, ({ key, operator, values }, at) => {
+    if (isOfLabels) at.at("key").format(key, qualifiedName);
+    else if (!key) at.at("key").required("must be specified");
+    if (!values && ["In", "NotIn"].includes(operator)) at.at("values").required(`must be specified for ${operator}`);
+    if (values && ["Exists", "DoesNotExist"].includes(operator))
+      at.at("values").forbidden(`may not be specified for ${operator}`);
+    if (isOfLabels) at.at("values").each(values, (value, at) => at.format(value, labelValue));
+  });
+}
 
 function validateReview({ metadata, spec }: SubjectAccessReview, isSelf: boolean): void {
   const { resourceAttributes, nonResourceAttributes, user, groups } = spec;
@@ -32,6 +56,10 @@ function validateReview({ metadata, spec }: SubjectAccessReview, isSelf: boolean
   }
   if (namespace && nonResourceAttributes)
     report.at("spec.nonResourceAttributes").invalid(nonResourceAttributes, "is not allowed here");
+  for (const key of ["fieldSelector", "labelSelector"] as const) {
+    const selector = resourceAttributes?.[key];
+    if (selector) validateSelector(selector, report.at(`spec.resourceAttributes.${key}`), key === "labelSelector");
+  }
   if (report.causes.length > 0) throw invalid({ group: "authorization.k8s.io", kind: "" }, "", report.causes);
 }
 

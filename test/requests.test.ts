@@ -1,0 +1,48 @@
+// Sends raw HTTP requests, and compares the whole answers with upstream's. To record those again:
+//   RECORD_KUBECONFIG=path/to/reference/kubeconfig npx vitest run test/requests.test.ts
+import { readFile, writeFile } from "node:fs/promises";
+import { expect, test } from "vitest";
+import { askAll } from "./requests/session.ts";
+import { startServed } from "./support/served.ts";
+
+const kubeconfig = process.env.RECORD_KUBECONFIG;
+
+/** Malformed input, which both refuse with the same code and reason, but explain in their own words. */
+const wordedDifferently = [
+  /^create (another (kind|group)|the body (|\[\]|\{)|YAML (Strict|Warn))$/,
+  /^(strategic |patch as JSON|update scale: deployment|a table with x)$/,
+  /^apply (nothing|a list|a key twice) to /,
+  /^list (continue=x|labelSelector=(n<x|n\+in\+1|a\/b\/c))$/,
+  / as text\/html$/,
+  /^(list|none) as .*=PartialObjectMetadata;|^one as .*=PartialObjectMetadataList;/,
+];
+
+/** See "Known differences" in docs/compatibility.md. */
+const answeredDifferently = [
+  /^(create the body null|get resourceVersion=x|watch a bad version|apply scale: uid)$/,
+  /^strategic \{"kind":"Secret"\}|^delete \{"(gracePeriodSeconds":"x"|kind":"Pod")/,
+  /^watch as .*=PartialObjectMetadataList;/,
+];
+
+function comparable(title, answer) {
+  if (!wordedDifferently.some((pattern) => pattern.test(title))) return answer;
+  return { code: answer.code, reason: answer.body.reason, warnings: answer.warnings?.length };
+}
+
+test.for(["writes", "ownership", "reads", "access", "admission"])("%s: upstream's answers", async (name) => {
+  const { topics } = await import(`./requests/${name}.ts`);
+  const file = new URL(`requests/${name}.recorded.json`, import.meta.url);
+  if (kubeconfig) {
+    const answers = Object.entries(await askAll(await readFile(kubeconfig, "utf8"), topics)).sort();
+    const lines = answers.map((entry) => entry.map((part) => JSON.stringify(part)).join(": "));
+    return writeFile(file, `{\n${lines.join(",\n")}\n}\n`);
+  }
+  const recorded = JSON.parse(await readFile(file, "utf8"));
+  const answers = await askAll((await startServed({ nodes: 0 })).kubeconfig, topics, 0);
+  expect(Object.keys(answers).sort()).toEqual(Object.keys(recorded).sort());
+  for (const [title, answer] of Object.entries(answers)) {
+    if (answeredDifferently.some((pattern) => pattern.test(title)))
+      expect.soft(answer, title).not.toEqual(recorded[title]);
+    else expect.soft(comparable(title, answer), title).toEqual(comparable(title, recorded[title]));
+  }
+});

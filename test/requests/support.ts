@@ -1,0 +1,22 @@
+export const as = (kind, type = "application/json") => ({ accept: `${type};as=${kind};g=meta.k8s.io;v=v1` });
+export const typed = (type) => ({ "content-type": `application/${type}` });
+export const [merge, strategic, jsonPatch, apply] = [
+  "merge-patch+json",
+  "strategic-merge-patch+json",
+  "json-patch+json",
+  "apply-patch+yaml",
+].map(typed);
+
+export const objectOf =
+  (apiVersion, kind) =>
+  (name, rest = {}) => ({ apiVersion, kind, ...rest, metadata: { name, ...rest.metadata } });
+export const configMap = objectOf("v1", "ConfigMap");
+
+export const container = (rest = {}) => ({ name: "main", image: "nginx:1", ...rest });
+/** Nothing schedules it, so only the requests change it. */
+export const pod = (name, spec = {}, metadata = {}) =>
+  objectOf("v1", "Pod")(name, {
+    metadata,
+    spec: { containers: [container()], schedulerName: "none", automountServiceAccountToken: false, ...spec },
+  });
+export const template = { metadata: { labels: { a: "b" } }, spec: { containers: [container()] } };
