@@ -13,13 +13,14 @@ const wordedDifferently = [
   /^(strategic |patch as JSON|update scale: deployment|a table with x)$/,
   /^apply (nothing|a list|a key twice) to /,
   /^list (continue=x|labelSelector=(n<x|n\+in\+1|a\/b\/c))$/,
+  /^(create with no type|delete a namespace with a wrong uid)$/,
   / as text\/html$/,
   /^(list|none) as .*=PartialObjectMetadata;|^one as .*=PartialObjectMetadataList;/,
 ];
 
 /** See "Known differences" in docs/compatibility.md. */
 const answeredDifferently = [
-  /^(create the body null|get resourceVersion=x|watch a bad version|apply scale: uid)$/,
+  /^(create the body null|get resourceVersion=x|watch a bad version|apply scale(: uid)?)$/,
   /^strategic \{"kind":"Secret"\}|^delete \{"(gracePeriodSeconds":"x"|kind":"Pod")/,
   /^watch as .*=PartialObjectMetadataList;/,
 ];
@@ -29,7 +30,7 @@ function comparable(title, answer) {
   return { code: answer.code, reason: answer.body.reason, warnings: answer.warnings?.length };
 }
 
-test.for(["writes", "ownership", "reads", "access", "admission"])("%s: upstream's answers", async (name) => {
+test.for(["writes", "ownership", "reads", "access", "admission", "custom"])("%s: upstream's answers", async (name) => {
   const { topics } = await import(`./requests/${name}.ts`);
   const file = new URL(`requests/${name}.recorded.json`, import.meta.url);
   if (kubeconfig) {

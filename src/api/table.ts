@@ -4,11 +4,11 @@ import type { KubeObject } from "../model/object.ts";
 import { ageColumn, createdAtColumn, nameColumn } from "./columns.ts";
 import type { Column, Kind } from "./kind.ts";
 
-const scaleColumns: readonly Column<Scale>[] = [
-  { ...nameColumn, format: "" },
+const scaleColumnsOf = ({ resource: { schemaName } }: Kind): readonly Column<Scale>[] => [
+  schemaName ? { ...nameColumn, format: "" } : nameColumn,
   { name: "Desired", type: "integer", cell: ({ spec }) => spec.replicas ?? 0 },
   { name: "Available", type: "integer", cell: ({ status }) => status.replicas },
-  ageColumn,
+  schemaName ? ageColumn : { ...ageColumn, type: "date" },
 ];
 
 export interface TableOptions {
@@ -34,7 +34,7 @@ export function tableOf(
   const { apiVersion, includeObject, omitsColumns, nowMs } = options;
   const isScale = objects[0]?.kind === "Scale" && kind.resource.kind !== "Scale";
   const columns: readonly Column<KubeObject>[] = isScale
-    ? scaleColumns
+    ? scaleColumnsOf(kind)
     : (kind.columns ?? [nameColumn, createdAtColumn]);
   const definitions = columns.map(({ name, type = "string", format = "", description = "", wide }) => ({
     name,

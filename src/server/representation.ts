@@ -70,13 +70,20 @@ export function checkStreamable({ encoding, as }: Representation): void {
     throw new StatusError(406, "NotAcceptable", `you requested ${as.kind}, but a watch sends no lists`);
 }
 
+/** A list of custom resources always has the key, and clients without types index it. */
+function withContinue(list: JsonObject): JsonObject {
+  const metadata = list.metadata as ListMeta;
+  return { ...list, metadata: { ...metadata, continue: metadata.continue ?? "" } };
+}
+
 /** An object or a list in the form that was asked for. A Status stays what it is. */
 export function reshape(
   body: JsonObject,
   { as }: Representation,
   { kind, query, nowMs, omitsColumns }: { kind: Kind; query: URLSearchParams; nowMs: number; omitsColumns?: boolean },
 ): JsonObject {
-  if (!as || (body.kind === "Status" && body.apiVersion === "v1")) return body;
+  if (body.kind === "Status" && body.apiVersion === "v1") return body;
+  if (!as) return kind.normalize && itemsOf(body) ? withContinue(body) : body;
   const { apiVersion } = as;
   const [items, object] = [itemsOf(body), body as KubeObject];
   const metadata = items ? (body.metadata as ListMeta) : { resourceVersion: object.metadata.resourceVersion };

@@ -47,7 +47,7 @@ function scaleOf(paths: CustomResourceSubresourceScale): ScaleSubresource<KubeOb
 function subresourcesOf(version: CustomResourceDefinitionVersion): Kind["subresources"] {
   const { status, scale } = version.subresources ?? {};
   const facet = statusFacet<CustomResource>({
-    ignored: [["metadata"], ["spec"]],
+    ignored: [["spec"]],
     prepare: ({ status, metadata: { managedFields } }, previous) =>
       withMetadata({ ...previous, status }, { managedFields }),
     validate: (next, at, previous, { warn }) => checks.loaded.validateStatus(version, { next, previous, at, warn }),

@@ -39,6 +39,8 @@ export function decode(
     const why = "the body is not an object";
     throw refuse?.(why) ?? badRequest(`the object provided is unrecognized (must be of type ${expected.kind}): ${why}`);
   }
+  const isCustom = type.normalize !== undefined;
+  if (isCustom && !refuse) requireType(body, expected);
   const [kind, apiVersion] = [body.kind || expected.kind, body.apiVersion || expected.apiVersion];
   const fail = (why: string) => {
     const { version } = parseApiVersion(String(apiVersion));
@@ -61,11 +63,19 @@ export function decode(
     throw error instanceof DecodeError ? fail(error.message) : error;
   }
   checkFields(type, unknown, context, fail);
-  if (previous && emptiesManagedFields(body)) object = withMetadata(object, { managedFields: [{}] });
+  if (previous && !isCustom && emptiesManagedFields(body)) object = withMetadata(object, { managedFields: [{}] });
   return placed(withDistinctOwners(object, previous, context), expected.namespaced, context);
 }
 
-/** `[]` asks for a reset as `[{}]` does, but the canonical form cannot tell it from no list at all. */
+/** Only a built-in kind may leave its type to the URL. */
+function requireType(body: JsonObject, { kind, apiVersion }: BodyType["resource"]): void {
+  if (!body.kind)
+    throw badRequest(`the object provided is unrecognized (must be of type ${kind}): Object 'Kind' is missing`);
+  if (!body.apiVersion)
+    throw badRequest(`the API version in the data () does not match the expected API version (${apiVersion})`);
+}
+
+/** Of a built-in kind, `[]` asks for a reset as `[{}]` does, but the canonical form cannot tell it from no list at all. */
 function emptiesManagedFields({ metadata }: JsonObject): boolean {
   return isJsonObject(metadata) && isJsonArray(metadata.managedFields) && metadata.managedFields.length === 0;
 }

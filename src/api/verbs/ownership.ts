@@ -13,7 +13,8 @@ export function writeOf({ kind, request, clock }: Call) {
   const facet = kind.subresources?.[subresource ?? ""];
   const ignored = facet?.type === "facet" ? facet.ignored : kind.subresources?.status ? status : nothing;
   const { schema, resource } = kind;
-  return { schema, manager, apiVersion: resource.apiVersion, subresource, time: formatTime(clock.now()), ignored };
+  const time = facet?.type === "scale" ? undefined : formatTime(clock.now());
+  return { schema, manager, apiVersion: resource.apiVersion, subresource, time, ignored };
 }
 
 /** Credits the writer with what changed. This comes before admission, whose changes belong to nobody. */

@@ -16,19 +16,19 @@ import { modify } from "./update.ts";
 
 const QUOTED_PATCH_LENGTH_MAX = 1_000;
 
-export function patchOf({ request }: Call): Patch {
+export function patchOf({ kind, request }: Call): Patch {
   if (!request.patch) throw badRequest("the request has no patch");
+  if (request.patch.type === "strategic" && !kind.resource.schemaName) {
+    const accepted = "application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml";
+    const message = `the body of the request was in an unknown format - accepted media types include: ${accepted}`;
+    throw new StatusError(415, "UnsupportedMediaType", message);
+  }
   return request.patch;
 }
 
 export function patch(call: Call): Promise<Reply> {
   const { kind, request } = call;
   const { type, body } = patchOf(call);
-  if (type === "strategic" && !kind.resource.schemaName) {
-    const accepted = "application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml";
-    const message = `the body of the request was in an unknown format - accepted media types include: ${accepted}`;
-    throw new StatusError(415, "UnsupportedMediaType", message);
-  }
   return modify(call, {
     mayCreate: type === "apply",
     propose(live) {

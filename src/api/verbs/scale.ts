@@ -1,5 +1,5 @@
 // The `scale` subresource: one count, read and written through an `autoscaling/v1` Scale.
-import { notFound } from "../../model/errors.ts";
+import { notFound, StatusError } from "../../model/errors.ts";
 import type { Scale } from "../../model/generated/types.ts";
 import { isJsonObject, type Json, type JsonObject, own } from "../../model/json.ts";
 import { type KubeObject, withMetadata } from "../../model/object.ts";
@@ -31,6 +31,10 @@ function scaleOf(call: Call, { replicasPath, observe }: ScaleSubresource<KubeObj
     (at, key) => (isJsonObject(at) ? own(at, key) : undefined),
     object,
   );
+  if (replicas === undefined && call.request.verb === "get") {
+    const message = `the spec replicas field ".${replicasPath.join(".")}" does not exist`;
+    throw new StatusError(500, "InternalError", `Internal error occurred: ${message}`, { causes: [{ message }] });
+  }
   const metadata = { name, namespace, uid, resourceVersion, creationTimestamp };
   const scale = { kind: "Scale", apiVersion: "autoscaling/v1", metadata, spec: { replicas }, status: observe(object) };
   return normalize(scaleType(call), scale, undefined) as Scale;
@@ -60,7 +64,8 @@ export async function scale(call: Call, subresource: ScaleSubresource<KubeObject
     const wanted = (await admitMutating(call.admission, admission, call)) as Scale;
     const next = withCount(call, live, subresource.replicasPath, wanted.spec.replicas ?? 0);
     const report = new Report();
-    report.at("spec.replicas").nonNegative(wanted.spec.replicas);
+    // A custom resource's own validation refuses it, and names its own field.
+    if (kind.resource.schemaName) report.at("spec.replicas").nonNegative(wanted.spec.replicas);
     refuseIfInvalid(report, scaleKind, request.name);
     await admit(call, wanted, current);
     const { resourceVersion = live.metadata.resourceVersion } = wanted.metadata;

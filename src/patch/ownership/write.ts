@@ -9,7 +9,8 @@ export interface Write {
   readonly manager: string;
   readonly apiVersion: string;
   readonly subresource?: string;
-  readonly time: string;
+  /** A write through `scale` leaves none. */
+  readonly time: string | undefined;
   /** Paths that this endpoint discards, so that nobody comes to own them. Pass the same array for every write. */
   readonly ignored: readonly (readonly string[])[];
 }
