@@ -3,7 +3,7 @@ import { hasReason } from "../model/errors.ts";
 import { events } from "../model/generated/resources.ts";
 import type { Event } from "../model/generated/types.ts";
 import type { Draft, KubeObject } from "../model/object.ts";
-import { formatTime } from "../model/time.ts";
+import { formatMicroTime, formatTime } from "../model/time.ts";
 import type { Environment } from "./informer.ts";
 
 /** Something to tell the users of an object. */
@@ -16,6 +16,9 @@ export interface Note {
   readonly fieldPath?: string;
   /** The node, for a component that runs on each. */
   readonly host?: string;
+  /** What was being done. With this the event has the form of `events.k8s.io`, as the scheduler's have. */
+  readonly action?: string;
+  readonly related?: KubeObject;
 }
 
 export const normal = (about: KubeObject, reason: string, message: string): Note => ({
@@ -36,6 +39,7 @@ const BURST_PER_OBJECT = 25;
 const REFILL_MS = 300_000;
 const SIMILAR_MESSAGES_MAX = 10;
 const SIMILAR_WINDOW_MS = 600_000;
+const MESSAGE_LENGTH_MAX = 1_024;
 
 const OBJECTS_REMEMBERED_MAX = 4_096;
 const SERIES_PER_OBJECT_MAX = 50;
@@ -57,6 +61,19 @@ interface History {
   refilledAtMs: number;
   readonly series: Map<string, Series>;
   readonly similar: Map<string, { messages: string[]; lastMs: number }>;
+}
+
+function referenceTo({ kind, apiVersion, metadata: { namespace, name, uid, resourceVersion } }: KubeObject) {
+  return { kind, namespace, name, uid, apiVersion, resourceVersion };
+}
+
+/** The fields that change when a note repeats. */
+function latestOf({ note: { message, action }, count, lastMs }: Series) {
+  if (!action) return { message, count, lastTimestamp: formatTime(lastMs) };
+  return {
+    message: message.length > MESSAGE_LENGTH_MAX ? `${message.slice(0, MESSAGE_LENGTH_MAX - 4)} ...` : message,
+    series: count > 1 ? { count, lastObservedTime: formatMicroTime(lastMs) } : undefined,
+  };
 }
 
 /** Writes notes as Events in the background: in batches, merged when they repeat, and dropped under overload. */
@@ -110,8 +127,8 @@ export class EventRecorder {
     const messages = recent && nowMs - recent.lastMs <= SIMILAR_WINDOW_MS ? recent.messages : [];
     if (!messages.includes(note.message)) messages.push(note.message);
     history.similar.set(topic, { messages, lastMs: nowMs });
-    const combines = messages.length >= SIMILAR_MESSAGES_MAX;
-    if (combines) messages.shift();
+    const combines = !note.action && messages.length >= SIMILAR_MESSAGES_MAX;
+    if (messages.length >= SIMILAR_MESSAGES_MAX) messages.shift();
 
     const key = combines ? topic : `${topic} ${note.fieldPath} ${note.message}`;
     let series = history.series.get(key);
@@ -156,10 +173,9 @@ export class EventRecorder {
   }
 
   async #send(series: Series): Promise<void> {
-    const { about, type, reason, message, fieldPath, host } = series.note;
-    const { name, namespace, uid, resourceVersion } = about.metadata;
-    const metadata = { name: series.name, namespace: namespace ?? "default" };
-    const latest = { message, count: series.count, lastTimestamp: formatTime(series.lastMs) };
+    const { about, type, reason, fieldPath, host, action, related } = series.note;
+    const metadata = { name: series.name, namespace: about.metadata.namespace ?? "default" };
+    const latest = latestOf(series);
     try {
       if (series.isCreated) return void (await this.#client.patch(events, metadata, { type: "merge", body: latest }));
     } catch (error) {
@@ -167,22 +183,23 @@ export class EventRecorder {
     }
     const event: Draft<Event> = {
       metadata,
-      involvedObject: {
-        kind: about.kind,
-        namespace,
-        name,
-        uid,
-        apiVersion: about.apiVersion,
-        resourceVersion,
-        fieldPath,
-      },
+      involvedObject: { ...referenceTo(about), fieldPath },
       reason,
-      source: { component: this.#component, host },
-      firstTimestamp: formatTime(series.firstMs),
       ...latest,
       type,
       reportingComponent: this.#component,
-      reportingInstance: host,
+      ...(action
+        ? {
+            action,
+            related: related && referenceTo(related),
+            eventTime: formatMicroTime(series.firstMs),
+            reportingInstance: `${this.#component}-wherry`,
+          }
+        : {
+            source: { component: this.#component, host },
+            firstTimestamp: formatTime(series.firstMs),
+            reportingInstance: host,
+          }),
     };
     try {
       await this.#client.create(events, event);

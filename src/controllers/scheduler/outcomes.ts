@@ -10,6 +10,8 @@ import type { Step } from "../runner/controller.ts";
 import { disruptedStatus } from "../shared/disruption.ts";
 import { PREEMPTION_REASON } from "./preemption.ts";
 
+const failure = (pod: Pod, message: string) => ({ ...warning(pod, "FailedScheduling", message), action: "Scheduling" });
+
 export function bind(pod: Pod, nodeName: string): Action {
   const { name, namespace, uid } = pod.metadata;
   const binding = {
@@ -19,8 +21,11 @@ export function bind(pod: Pod, nodeName: string): Action {
     target: { kind: "Node", name: nodeName },
   };
   return post(pods, pod, "binding", binding, {
-    onSuccess: () => normal(pod, "Scheduled", `Successfully assigned ${keyOf(pod.metadata)} to ${nodeName}`),
-    onFailure: (error) => warning(pod, "FailedScheduling", `running Bind plugin "DefaultBinder": ${error.message}`),
+    onSuccess: () => ({
+      ...normal(pod, "Scheduled", `Successfully assigned ${keyOf(pod.metadata)} to ${nodeName}`),
+      action: "Binding",
+    }),
+    onFailure: (error) => failure(pod, `running Bind plugin "DefaultBinder": ${error.message}`),
   });
 }
 
@@ -45,7 +50,7 @@ export function reportUnschedulable(
     conditions: withCondition(pod.status.conditions, condition, nowMs),
     nominatedNodeName,
   };
-  return updateStatus(pods, pod, status, { onSuccess: () => warning(pod, "FailedScheduling", message) });
+  return updateStatus(pods, pod, status, { onSuccess: () => failure(pod, message) });
 }
 
 export function evict(victims: readonly Pod[], preemptor: Pod, nowMs: number): Step[] {
@@ -57,7 +62,12 @@ export function evict(victims: readonly Pod[], preemptor: Pod, nowMs: number): S
     .filter((victim) => !isDeleting(victim))
     .map((victim) => {
       const text = `Preempted by pod ${preemptor.metadata.uid} on node ${victim.spec.nodeName}`;
-      return remove(pods, victim, {}, { onSuccess: () => normal(victim, "Preempted", text) });
+      return remove(
+        pods,
+        victim,
+        {},
+        { onSuccess: () => ({ ...normal(victim, "Preempted", text), action: "Preempting", related: preemptor }) },
+      );
     });
   return [marks, deletions];
 }

@@ -52,12 +52,15 @@ export function filterFor(pod: Pod, situation: Situation): Filter {
   };
 }
 
-/** The nodes that a pod asks for by name, as a DaemonSet's pods do. */
-function namedHosts({ spec }: Pod, { ledger }: Situation): Host[] | undefined {
+/** The nodes that a pod asks for by name, as a DaemonSet's pods do. None, if its terms contradict themselves. */
+export function namedNodes({ spec }: Pod): string[] | undefined {
   const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
-  const names = terms?.map(({ matchFields }) => matchFields?.find(({ operator }) => operator === "In")?.values);
-  if (!names?.length || names.includes(undefined)) return undefined;
-  return [...new Set(names.flat())].flatMap((name) => ledger.host(name) ?? []);
+  const named = terms?.map(({ matchFields = [] }) => matchFields.filter(({ operator }) => operator === "In"));
+  if (!named?.length || named.some((fields) => fields.length === 0)) return undefined;
+  const agreed = named.flatMap(
+    (fields) => fields[0]?.values?.filter((name) => fields.every(({ values }) => values?.includes(name))) ?? [],
+  );
+  return [...new Set(agreed)];
 }
 
 export function findPlacement(pod: Pod, situation: Situation, random: Random): Placement {
@@ -66,7 +69,7 @@ export function findPlacement(pod: Pod, situation: Situation, random: Random): P
   const nominated = ledger.host(pod.status.nominatedNodeName);
   if (nominated && !filter(nominated)) return { host: nominated };
 
-  const hosts = namedHosts(pod, situation) ?? ledger.hosts;
+  const hosts = namedNodes(pod)?.flatMap((name) => ledger.host(name) ?? []) ?? ledger.hosts;
   const candidates: Host[] = [];
   // Starting anywhere samples a large cluster evenly, and breaks ties between equal nodes.
   const start = random.below(hosts.length);

@@ -6,7 +6,7 @@ import { claimNamesOf } from "../storage/matching.ts";
 import { demandOf } from "./demand.ts";
 import type { Host, Ledger } from "./ledger.ts";
 import { bind, evict, reportUnschedulable } from "./outcomes.ts";
-import { describeRefusals, findPlacement } from "./placement.ts";
+import { describeRefusals, findPlacement, namedNodes } from "./placement.ts";
 import { findPreemption } from "./preemption.ts";
 import type { Refusal, Situation } from "./rule.ts";
 import { claimObstacle, volumePreparation } from "./volume-rules.ts";
@@ -52,7 +52,7 @@ export class Round {
     this.#lastMisfit = undefined;
     const { ledger, view } = this.#situation;
     if (ledger.hosts.length === 0) return this.#refuse(pod, "no nodes available to schedule pods");
-    const obstacle = claimObstacle(pod, view);
+    const obstacle = namedNodes(pod)?.length === 0 ? "pod affinity terms conflict" : claimObstacle(pod, view);
     if (obstacle) return this.#refuse(pod, `0/${ledger.hosts.length} nodes are available: ${obstacle}. not found`);
     const placement = findPlacement(pod, this.#situation, this.#observation.random);
     return "host" in placement ? this.#place(pod, placement.host) : this.#makeRoom(pod, placement.refusals);

@@ -21,8 +21,8 @@ import {
 } from "../storage/matching.ts";
 import { crowded, type FilterRule, unfit } from "./rule.ts";
 
-const unreachable = unfit("node(s) didn't match PersistentVolume's node affinity");
-const unavailable = unfit("node(s) didn't find available persistent volumes to bind");
+const unreachable = "node(s) didn't match PersistentVolume's node affinity";
+const unavailable = "node(s) didn't find available persistent volumes to bind";
 const vanished = unfit("node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)");
 const wrongZone = unfit("node(s) had no available volume zone");
 const exclusive = crowded(
@@ -122,8 +122,11 @@ export const volumeFilter: FilterRule = (pod, { view, ledger, takenVolumes }) =>
   return ({ node }) => {
     if (isHeld) return exclusive;
     if (volumes.includes(undefined)) return vanished;
-    if (!volumes.every((volume) => volume && reachesNode(volume, node))) return unreachable;
-    if (!planVolumes(waiting, node, view, new Set(takenVolumes))) return unavailable;
+    const reasons = [
+      ...(volumes.every((volume) => volume && reachesNode(volume, node)) ? [] : [unreachable]),
+      ...(planVolumes(waiting, node, view, new Set(takenVolumes)) ? [] : [unavailable]),
+    ];
+    if (reasons.length > 0) return { reasons, isCrowding: false };
     return volumes.every((volume) => volume && isInZoneOf(volume, node)) ? undefined : wrongZone;
   };
 };

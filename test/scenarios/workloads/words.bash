@@ -22,3 +22,19 @@ events() {
     jq -r '.items[] | "\(.source.component) \(.type) \(.reason): \(.message)"' | mask | LC_ALL=C sort -u
 }
 verdicts='(.status.conditions[]? | [.type, .status, .reason, .message])'
+
+# make JQ: creates the objects that a program over objects.jq gives, in order, and prints only complaints.
+make() { jq -n -L "$SCENARIO_DIR" "include \"objects\"; $1" | kubectl create -f - 2>&1 >/dev/null | mask; }
+
+# told KIND: prints the different events of all objects of a kind that belong to this scenario, sorted.
+told() {
+  echo "? events of every $1"
+  kubectl get events -A --field-selector "involvedObject.kind=$1" -o json | jq -r '.items[] | select(.involvedObject | .namespace // .name | startswith(env.NS))
+    | "\(.involvedObject.name) \(.source.component // .reportingComponent) \(.type) \(.reason): \(.message)"' | mask | LC_ALL=C sort -u
+}
+
+# placed [GET-ARGS...]: once the scheduler has seen every pod, prints the node of each, or why it has none.
+placed() {
+  await 'all(.items[]; .status.conditions)' pods "$@"
+  kubectl get pods "$@" -o json | jq -r '.items[] | "\(.metadata.name): \(.spec.nodeName // (.status.conditions[0] | "\(.reason): \(.message)"))"' | mask
+}
