@@ -1,10 +1,9 @@
 import type { View } from "../../client/view.ts";
-import { endpointSlices, nodes, services } from "../../model/generated/resources.ts";
+import { nodes, services } from "../../model/generated/resources.ts";
 import type { Endpoint, Pod, Service } from "../../model/generated/types.ts";
 import { isDeleting } from "../../model/object.ts";
 import { isPodReady } from "../../model/pods.ts";
 import { formatTime } from "../../model/time.ts";
-import { remove } from "../runner/actions.ts";
 import { objectController } from "../runner/controller.ts";
 import {
   backendsOf,
@@ -48,8 +47,9 @@ export const endpointSliceController = objectController({
   triggers: [onBackendChange, onSliceChange(MANAGER)],
   reads: [nodes],
   decide(service, { view, nowMs }) {
+    // Upstream leaves the last slices of a Service that has stopped selecting pods.
+    if (!selectsPods(service)) return {};
     const existing = slicesOf(view, MANAGER, service.metadata);
-    if (!selectsPods(service)) return { steps: [existing.map((slice) => remove(endpointSlices, slice))] };
     const known = described.get(service) ?? new WeakMap<Pod, Endpoint>();
     described.set(service, known);
     const describe = (pod: Pod) => {

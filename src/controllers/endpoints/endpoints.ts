@@ -8,6 +8,7 @@ import { formatTime } from "../../model/time.ts";
 import { confirm, create, remove, update } from "../runner/actions.ts";
 import { objectController, trigger } from "../runner/controller.ts";
 import {
+  type BackendGroup,
   backendsOf,
   hostnameOf,
   labelsFor,
@@ -20,6 +21,19 @@ import {
 const [MANAGED_BY, MANAGER] = ["endpoints.kubernetes.io/managed-by", "endpoint-controller"];
 const OVER_CAPACITY = "endpoints.kubernetes.io/over-capacity";
 const ADDRESSES_MAX = 1_000;
+
+/** Each port is listed once, with all the pods that serve it. Ports share a subset if the same pods serve them. */
+function groupedByServers(groups: readonly BackendGroup[]): BackendGroup[] {
+  const ports = new Map(groups.flatMap((group) => group.ports).map((port) => [`${port.name} ${port.port}`, port]));
+  const merged = new Map<string, BackendGroup>();
+  for (const port of ports.values()) {
+    const serves = (group: BackendGroup) => group.ports.some((each) => deepEqual(each, port));
+    const key = groups.map(serves).join();
+    const known = merged.get(key) ?? { ports: [], pods: groups.filter(serves).flatMap(({ pods }) => pods) };
+    merged.set(key, { ...known, ports: [...known.ports, port] });
+  }
+  return [...merged.values()];
+}
 
 function subsetsOf(service: Service, view: View): { subsets: EndpointSubset[] | undefined; isTruncated: boolean } {
   const { publishNotReadyAddresses: publishesAll, ports: wanted } = service.spec;
@@ -37,9 +51,10 @@ function subsetsOf(service: Service, view: View): { subsets: EndpointSubset[] | 
       }))
       .sort((a, b) => compareText(a.ip, b.ip));
   };
-  const subsets = backendsOf(service, view).flatMap(({ ports, pods }) => {
-    if (wanted && ports.length === 0) return [];
-    const present = pods.filter((pod) => publishesAll || !isDeleting(pod));
+  const groups = backendsOf(service, view)
+    .map(({ ports, pods }) => ({ ports, pods: pods.filter((pod) => publishesAll || !isDeleting(pod)) }))
+    .filter(({ pods }) => pods.length > 0);
+  const subsets = (wanted ? groupedByServers(groups) : groups).flatMap(({ ports, pods: present }) => {
     const addresses = addressesOf(present.filter((pod) => publishesAll || isPodReady(pod)));
     const notReadyAddresses = addressesOf(present.filter((pod) => !publishesAll && !isPodReady(pod)));
     return addresses || notReadyAddresses ? { addresses, notReadyAddresses, ports: wanted && ports } : [];

@@ -63,12 +63,14 @@ export function reconcileSlices(
   const { object, manager, annotations, sliceSizeMax } = owner;
   const { name, namespace, uid } = object.metadata;
   const labels = { ...owner.labels, [SERVICE_NAME]: name, [MANAGED_BY]: manager };
-  const unused = new Set(existing);
+  const isOurs = (slice: EndpointSlice) => controllerOf(slice)?.uid === uid;
+  // The garbage collector is releasing or deleting the slices of an owner that is going, and must get the last word.
+  const isGoing = isDeleting(object);
+  const unused = new Set(existing.filter((slice) => !isGoing || isOurs(slice)));
   const writes: Action[] = [];
   const fresh: Pick<EndpointSlice, "addressType" | "ports" | "endpoints">[] = [];
   const rewrite = (slice: EndpointSlice, content: (typeof fresh)[number]) =>
     update(endpointSlices, { ...withMetadata(slice, { labels, annotations }), ...content });
-  const isOurs = (slice: EndpointSlice) => controllerOf(slice)?.uid === uid;
 
   for (const set of sets) {
     const shape = { addressType: set.addressType, ports: portsOf(set) };
@@ -106,7 +108,8 @@ export function reconcileSlices(
       annotations,
       ownerReferences: [controllerReferenceTo(object)],
     };
-    writes.push(spare ? rewrite(spare, content) : create(endpointSlices, { metadata, ...content }));
+    if (spare) writes.push(rewrite(spare, content));
+    else if (!isGoing) writes.push(create(endpointSlices, { metadata, ...content }));
   }
   return [writes, [...unused].map((slice) => remove(endpointSlices, slice))];
 }
