@@ -3,9 +3,14 @@ import type { Client } from "../../model/client.ts";
 import { conditionStatus, withCondition } from "../../model/conditions.ts";
 import { hasReason, messageOf } from "../../model/errors.ts";
 import { horizontalPodAutoscalers, pods } from "../../model/generated/resources.ts";
-import type { HorizontalPodAutoscaler, HorizontalPodAutoscalerStatus, Scale } from "../../model/generated/types.ts";
+import type {
+  HorizontalPodAutoscaler,
+  HorizontalPodAutoscalerStatus,
+  LabelSelector,
+  Scale,
+} from "../../model/generated/types.ts";
 import { deepEqual } from "../../model/json.ts";
-import { parseSelector } from "../../model/label-selector.ts";
+import { matchesSelector, parseSelector } from "../../model/label-selector.ts";
 import { podMetrics } from "../../model/metrics.ts";
 import { keyOf } from "../../model/object.ts";
 import { formatTime } from "../../model/time.ts";
@@ -44,8 +49,15 @@ class Review {
   past: Past;
   readonly #autoscaler: HorizontalPodAutoscaler;
   readonly #observation: Observation;
+  readonly #selectors: Map<string, LabelSelector>;
 
-  constructor(autoscaler: HorizontalPodAutoscaler, observation: Observation, past: Past) {
+  constructor(
+    autoscaler: HorizontalPodAutoscaler,
+    observation: Observation,
+    past: Past,
+    selectors: Map<string, LabelSelector>,
+  ) {
+    this.#selectors = selectors;
     this.#autoscaler = autoscaler;
     this.#observation = observation;
     this.status = autoscaler.status;
@@ -108,11 +120,24 @@ class Review {
       return void this.set("ScalingActive", false, ["InvalidSelector", "the HPA target's scale is missing a selector"]);
     }
     const { metadata, spec } = this.#autoscaler;
+    const parsed = parseSelector(selector);
+    this.#selectors.set(keyOf(metadata), parsed);
     const load = {
+      namespace: metadata.namespace,
       replicas: current,
       metrics,
-      pods: this.#observation.view.select(pods, metadata.namespace, parseSelector(selector)),
+      pods: this.#observation.view.select(pods, metadata.namespace, parsed),
     };
+    const rivals = this.#observation.view
+      .inNamespace(horizontalPodAutoscalers, metadata.namespace)
+      .map((each) => keyOf(each.metadata))
+      .filter((key) => load.pods.some((pod) => matchesSelector(pod.metadata.labels, this.#selectors.get(key))));
+    if (rivals.length > 1) {
+      const message = `pods by selector ${selector} are controlled by multiple HPAs: [${rivals.sort().join(" ")}]`;
+      this.warn("AmbiguousSelector", message);
+      this.warn("FailedComputeMetricsReplicas", message);
+      return void this.set("ScalingActive", false, ["AmbiguousSelector", message]);
+    }
     const proposals = (spec.metrics ?? []).map((metric) => propose(metric, load));
     this.status = {
       ...this.status,
@@ -142,6 +167,8 @@ class Review {
 export function autoscalerController(): Controller {
   /** As upstream's, this is lost at a restart, which then begins by holding the present size for one window. */
   const pasts = new Map<string, Past>();
+  /** Of each autoscaler's target. Two that select the same pod would fight, so neither acts. */
+  const selectors = new Map<string, LabelSelector>();
 
   function decide(autoscaler: HorizontalPodAutoscaler, observation: Observation, facts: Facts | undefined): Decision {
     if (!facts) return { wakeAtMs: observation.nowMs };
@@ -151,10 +178,15 @@ export function autoscalerController(): Controller {
     const current = target.scale?.spec.replicas ?? 0;
     const { recommendations = [{ atMs: nowMs, replicas: current }], changes = [] } = pasts.get(key) ?? {};
     const isRecent = ({ atMs }: { atMs: number }) => atMs > nowMs - MEMORY_MS;
-    const review = new Review(autoscaler, observation, {
-      recommendations: recommendations.filter(isRecent),
-      changes: changes.filter(isRecent),
-    });
+    const review = new Review(
+      autoscaler,
+      observation,
+      {
+        recommendations: recommendations.filter(isRecent),
+        changes: changes.filter(isRecent),
+      },
+      selectors,
+    );
     const finish = (...writes: Action[]): Decision => ({
       steps: [...review.notes, ...writes, updateStatus(horizontalPodAutoscalers, autoscaler, review.status)],
       wakeAtMs: nowMs + PERIOD_MS,
@@ -201,6 +233,7 @@ export function autoscalerController(): Controller {
     decide,
     decideMissing(name) {
       pasts.delete(keyOf(name));
+      selectors.delete(keyOf(name));
       return {};
     },
   });

@@ -6,10 +6,12 @@ import { isDeleting } from "../../model/object.ts";
 import { isPodReady, isSidecar } from "../../model/pods.ts";
 import { formatQuantity, milliOf } from "../../model/quantity.ts";
 import { sumOf } from "../shared/lists.ts";
+import { dumpSelector } from "../shared/selector-dump.ts";
 
 const TOLERANCE = 0.1;
 
 export interface Load {
+  readonly namespace: string | undefined;
   readonly replicas: number;
   readonly pods: readonly Pod[];
   /** By pod name, or why there are none. */
@@ -90,14 +92,30 @@ function readingsOf(
     : "did not receive metrics for targeted pods (pods might be unready)";
 }
 
-export function propose({ type, resource, containerResource }: MetricSpec, load: Load): Proposal {
+/** How upstream fails when no adapter serves custom or external metrics. */
+function lackOfAdapter({ pods, object, external }: MetricSpec, namespace: string | undefined) {
+  const name = (pods ?? object ?? external)?.metric.name;
+  if (external) {
+    const cause = `the server could not find the requested resource (get ${name}.external.metrics.k8s.io)`;
+    return {
+      error: `unable to get external metric ${namespace}/${name}/${dumpSelector(external.metric.selector)}: unable to fetch metrics from external metrics API: ${cause}`,
+      summary: `failed to get ${name} external metric value: failed to get external metric ${name}`,
+    };
+  }
+  const subject = object ? `${object.describedObject.kind} on ${namespace} ${object.describedObject.name}/` : "";
+  return {
+    error: `unable to get metric ${name}: ${subject}unable to fetch metrics from custom metrics API: no custom metrics API (custom.metrics.k8s.io) registered`,
+    summary: object
+      ? `failed to get object metric value: failed to get ${name} object metric`
+      : "failed to get pods metric value",
+  };
+}
+
+export function propose(metric: MetricSpec, load: Load): Proposal {
+  const { type, resource, containerResource } = metric;
   const reason = `FailedGet${type}Metric`;
   const source = resource ?? containerResource;
-  if (!source) {
-    const api = type === "External" ? "external" : "custom";
-    const error = `unable to fetch metrics from ${api} metrics API: no ${api} metrics API (${api}.metrics.k8s.io) registered`;
-    return { reason, error, summary: `failed to get ${type.toLowerCase()} metric value` };
-  }
+  if (!source) return { reason, ...lackOfAdapter(metric, load.namespace) };
   const { name, target } = source;
   const container = containerResource?.container;
   const isUtilization = target.averageUtilization !== undefined;

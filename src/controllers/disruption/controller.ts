@@ -20,7 +20,8 @@ import { updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
 import { countOf, sumOf } from "../shared/lists.ts";
 import { changesStanding } from "../shared/pods.ts";
-import { readScale } from "../shared/scale.ts";
+import { readScale, type ScaleReading } from "../shared/scale.ts";
+import { dumpSelector } from "../shared/selector-dump.ts";
 
 /** An eviction that has not led to a deletion by then no longer counts. */
 const EVICTION_TIMEOUT_MS = 120_000;
@@ -54,13 +55,23 @@ export function desiredHealthyOf(
   return Math.max(expected - resolveCount(maxUnavailable, expected, "up"), 0);
 }
 
-/** The scales of owners that are not built in, by uid, or why they cannot be had. */
-type CustomScales = ReadonlyMap<string, Scale | string>;
+const unmanagedMessage = ({ spec }: PodDisruptionBudget) =>
+  `Pods selected by this PodDisruptionBudget (selector: ${dumpSelector(spec.selector)}) were found to be unmanaged. As a result, the status of the PDB cannot be calculated correctly, which may result in undefined behavior. To account for these pods please set ".spec.minAvailable" field of the PDB to an integer value.`;
+
+/** The scales of owners that are not built in, by uid, or why they cannot be had. An owner that is gone has nothing. */
+type CustomScales = ReadonlyMap<string, Scale | string | undefined>;
+
+function scaleOrFault(reading: ScaleReading, { kind, apiVersion }: OwnerReference): Scale | string | undefined {
+  if (reading.scale) return reading.scale;
+  if (reading.missing === "kind") return `no matches for kind "${kind}" in version "${apiVersion}"`;
+  if (reading.missing === "subresource") return `${reading.resource?.id} does not implement the scale subresource`;
+  return reading.missing ? undefined : reading.error;
+}
 
 function decide(budget: PodDisruptionBudget, { view, nowMs }: Observation, custom: CustomScales | undefined): Decision {
-  const { namespace, generation: observedGeneration } = budget.metadata;
+  const { namespace, generation } = budget.metadata;
   const members = podsOf(budget, view);
-  const conditionsWith = (holds: boolean, reason: string, message = "") =>
+  const conditionsWith = (holds: boolean, reason: string, message = "", observedGeneration = generation) =>
     withCondition(
       budget.status.conditions,
       {
@@ -79,11 +90,15 @@ function decide(budget: PodDisruptionBudget, { view, nowMs }: Observation, custo
     (owner) =>
       workloadOf(owner, namespace, view) ??
       custom?.get(owner.uid) ??
-      `found no controllers for pod owner "${owner.name}"`,
+      `found no controllers for pod "${members.find((pod) => controllerOf(pod)?.uid === owner.uid)?.metadata.name}"`,
   );
   const fault = workloads.find((each) => typeof each === "string");
   if (fault) {
-    const status = { ...budget.status, disruptionsAllowed: 0, conditions: conditionsWith(false, "SyncFailed", fault) };
+    const status = {
+      ...budget.status,
+      disruptionsAllowed: 0,
+      conditions: conditionsWith(false, "SyncFailed", fault, budget.status.observedGeneration ?? 0),
+    };
     const onSuccess = () =>
       warning(budget, "CalculateExpectedPodCountFailed", `Failed to calculate the number of expected pods: ${fault}`);
     return { steps: [updateStatus(podDisruptionBudgets, budget, status, { onSuccess })] };
@@ -105,7 +120,7 @@ function decide(budget: PodDisruptionBudget, { view, nowMs }: Observation, custo
     disruptionsAllowed > 0 ? "SufficientPods" : "InsufficientPods",
   );
   const status = {
-    observedGeneration,
+    observedGeneration: generation,
     disruptedPods,
     disruptionsAllowed,
     currentHealthy,
@@ -114,12 +129,10 @@ function decide(budget: PodDisruptionBudget, { view, nowMs }: Observation, custo
     conditions,
   };
 
-  const unmanaged =
-    "Some selected pods have no controller, so the expected number is unknown. Set spec.minAvailable to an integer to count them.";
   const onSuccess = () => {
     if (members.length === 0) return normal(budget, "NoPods", "No matching pods found");
     return countsReplicas(budget) && !members.every(controllerOf)
-      ? warning(budget, "UnmanagedPods", unmanaged)
+      ? warning(budget, "UnmanagedPods", unmanagedMessage(budget))
       : undefined;
   };
   const wakeAtMs = Math.min(...evicted.map(([, time]) => timeOf(time) + EVICTION_TIMEOUT_MS));
@@ -155,8 +168,9 @@ export const disruptionController = objectController({
     const custom = owners.filter(
       (owner) => !scaled.some(({ kind, apiVersion }) => kind === owner.kind && apiVersion === owner.apiVersion),
     );
-    const scales = await Promise.all(custom.map((owner) => readScale(client, owner, budget.metadata.namespace)));
-    return new Map(custom.map(({ uid }, index) => [uid, scales[index]?.scale ?? scales[index]?.error ?? ""]));
+    const read = async (owner: OwnerReference) =>
+      [owner.uid, scaleOrFault(await readScale(client, owner, budget.metadata.namespace), owner)] as const;
+    return new Map(await Promise.all(custom.map(read)));
   },
   decide,
 });
