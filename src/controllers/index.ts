@@ -19,6 +19,7 @@ import { namespaceController } from "./namespace/deletion.ts";
 import { rootCaPublisher, serviceAccountController } from "./namespace/furnishing.ts";
 import { nodeLifecycleController } from "./node-lifecycle/controller.ts";
 import { podCollector } from "./node-lifecycle/pod-collection.ts";
+import { nodeRegistrationController } from "./node-lifecycle/registration.ts";
 import { taintEvictionController } from "./node-lifecycle/taint-eviction.ts";
 import { roleAggregationController } from "./rbac/aggregation.ts";
 import { type ClusterCredentials, tokenSecretController } from "./rbac/token-secrets.ts";
@@ -29,6 +30,7 @@ import { scheduler } from "./scheduler/controller.ts";
 import { statefulSetController } from "./stateful-set/controller.ts";
 import { claimBinder } from "./storage/claims.ts";
 import { ephemeralVolumeController } from "./storage/ephemeral-volumes.ts";
+import { expansionController } from "./storage/expansion.ts";
 import { attributesClassProtection, claimProtection, volumeProtection } from "./storage/protection.ts";
 import { deprovisioner, provisioner } from "./storage/provisioner.ts";
 import { volumeReclaimer } from "./storage/volumes.ts";
@@ -58,12 +60,14 @@ export function builtInControllers(credentials: ClusterCredentials): Controller[
     endpointSliceController,
     mirroringController,
     nodeLifecycleController(),
+    nodeRegistrationController(),
     taintEvictionController(),
     podCollector(),
     disruptionController,
     autoscalerController(),
     claimBinder,
     volumeReclaimer,
+    expansionController,
     claimProtection,
     volumeProtection,
     attributesClassProtection,

@@ -70,6 +70,7 @@ test("events expire after an hour", async () => {
   expect((await cluster.list(events)).map(({ reason }) => reason).sort()).toEqual([
     "Created",
     "Pulled",
+    "RegisteredNode",
     "Scheduled",
     "Started",
   ]);

@@ -81,14 +81,18 @@ function finalize({ resource, object }: Item, observation: Observation): Step[] 
   return isBlocked ? [] : [update(resource, withoutFinalizer(object, FOREGROUND))];
 }
 
+function warnOfNamespace(dependent: KubeObject, { apiVersion, kind, name, uid }: OwnerReference): Action {
+  const { namespace = "" } = dependent.metadata;
+  const owner = `[${apiVersion}/${kind}, namespace: ${namespace}, name: ${name}, uid: ${uid}]`;
+  const message = `ownerRef ${owner} does not exist in namespace "${namespace}"`;
+  return note(warning(dependent, "OwnerRefInvalidNamespace", message));
+}
+
 /** For a live object: deletes it if no owner wants it, and otherwise drops the references that lead nowhere. */
 function collect(item: Item, owners: readonly Owner[], observation: Observation): Step[] {
   const { resource, object } = item;
   const misplaced = owners.find(({ state }) => state === "misplaced")?.reference;
-  if (misplaced) {
-    const owner = `[${misplaced.apiVersion}/${misplaced.kind}, namespace: , name: ${misplaced.name}, uid: ${misplaced.uid}]`;
-    return [note(warning(object, "OwnerRefInvalidNamespace", `ownerRef ${owner} does not exist in namespace ""`))];
-  }
+  if (misplaced) return [warnOfNamespace(object, misplaced)];
   const kept = owners.filter(({ state }) => state === "present").map(({ reference }) => reference);
   if (kept.length === owners.length || owners.some(({ state }) => state === "unknown")) return [];
 
@@ -96,7 +100,14 @@ function collect(item: Item, owners: readonly Owner[], observation: Observation)
   const checks = owners.flatMap((owner) => {
     if (owner.state !== "absent" || !owner.unconfirmedIn) return [];
     const name = ownerName(owner.unconfirmedIn, owner.reference, object);
-    return confirm(owner.unconfirmedIn, name, (live) => live?.metadata.uid !== owner.reference.uid);
+    const { uid } = owner.reference;
+    const isElsewhere = observation.view
+      .all(owner.unconfirmedIn)
+      .some(({ metadata }) => metadata.uid === uid && metadata.namespace !== name.namespace);
+    return [
+      confirm(owner.unconfirmedIn, name, (live) => live?.metadata.uid !== uid),
+      ...(isElsewhere ? [warnOfNamespace(object, owner.reference)] : []),
+    ];
   });
   if (kept.length > 0) return [checks, withOwners(item, kept)];
 

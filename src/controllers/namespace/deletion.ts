@@ -64,10 +64,10 @@ function decide(namespace: Namespace, { view, resources, nowMs }: Observation): 
   const podContent = everything.find(({ resource }) => resource.id === pods.id);
   const contents = podContent ? [podContent] : everything;
   const report = (deletionError?: string) => {
-    const conditions = conditionsFor(contents, deletionError).reduce<readonly NamespaceCondition[] | undefined>(
-      (all, condition) => withCondition(all, condition, nowMs),
-      namespace.status.conditions,
-    );
+    // While it waits for pods, upstream's conditions name nothing.
+    const conditions = conditionsFor(podContent ? [] : contents, deletionError).reduce<
+      readonly NamespaceCondition[] | undefined
+    >((all, condition) => withCondition(all, condition, nowMs), namespace.status.conditions);
     return updateStatus(namespaces, namespace, { ...namespace.status, conditions });
   };
 

@@ -6,7 +6,7 @@ import type { Node, Pod, Taint } from "../../model/generated/types.ts";
 import { isDeleting, keyOf } from "../../model/object.ts";
 import { tolerates } from "../../model/placement.ts";
 import { timeOf } from "../../model/time.ts";
-import { remove, updateStatus } from "../runner/actions.ts";
+import { note, remove, updateStatus } from "../runner/actions.ts";
 import { type Controller, objectController, trigger } from "../runner/controller.ts";
 import { disruptedStatus } from "../shared/disruption.ts";
 
@@ -23,6 +23,8 @@ function toleratedMs({ spec }: Pod, taint: Taint): number {
 export function taintEvictionController(): Controller {
   /** By node and taint, for taints that do not say when they were added. A restart begins their count again. */
   const noticed = new Map<string, ReadonlyMap<string, number>>();
+  /** By node, the uids of the pods that were counting down. Only an event depends on it. */
+  const counting = new Map<string, ReadonlySet<string>>();
   return objectController({
     name: "taint-eviction",
     component: "taint-eviction-controller",
@@ -46,7 +48,8 @@ export function taintEvictionController(): Controller {
         ]),
       );
       noticed.set(name, since);
-      if (taints.length === 0) return {};
+      const counted = counting.get(name);
+      if (taints.length === 0 && !counted?.size) return {};
       const deadlines = view
         .lookup(pods, byNode, name)
         .filter((pod) => !isDeleting(pod))
@@ -62,9 +65,19 @@ export function taintEvictionController(): Controller {
           };
         });
       const due = deadlines.filter(({ atMs }) => atMs <= nowMs).map(({ pod }) => pod);
+      const waiting = deadlines.filter(({ atMs }) => atMs > nowMs && Number.isFinite(atMs));
+      counting.set(name, new Set(waiting.map(({ pod }) => pod.metadata.uid)));
+      // A countdown is called off when its taint goes, or when another that is not tolerated at all overtakes it.
+      const cancellations = deadlines
+        .filter(({ pod }) => counted?.has(pod.metadata.uid))
+        .filter(({ pod, atMs }) => !Number.isFinite(atMs) || taints.some((taint) => toleratedMs(pod, taint) === 0))
+        .map(({ pod }) =>
+          note(normal(pod, "TaintManagerEviction", `Cancelling deletion of Pod ${keyOf(pod.metadata)}`)),
+        );
       const why = "Taint manager: deleting due to NoExecute taint";
       return {
         steps: [
+          cancellations,
           due.map((pod) => updateStatus(pods, pod, disruptedStatus(pod, "DeletionByTaintManager", why, nowMs))),
           due.map((pod) =>
             remove(
@@ -77,11 +90,12 @@ export function taintEvictionController(): Controller {
             ),
           ),
         ],
-        wakeAtMs: Math.min(...deadlines.map(({ atMs }) => atMs).filter((atMs) => atMs > nowMs)),
+        wakeAtMs: Math.min(...waiting.map(({ atMs }) => atMs)),
       };
     },
     decideMissing({ name }) {
       noticed.delete(name);
+      counting.delete(name);
       return {};
     },
   });

@@ -1,27 +1,42 @@
-import { normal, warning } from "../../client/event-recorder.ts";
+import { type Note, normal, warning } from "../../client/event-recorder.ts";
 import { indexOn } from "../../client/indexes.ts";
 import type { View } from "../../client/view.ts";
 import { defaultClassAmong } from "../../model/default-class.ts";
-import { persistentVolumeClaims, persistentVolumes, storageClasses } from "../../model/generated/resources.ts";
+import { persistentVolumeClaims, persistentVolumes, pods, storageClasses } from "../../model/generated/resources.ts";
 import type { PersistentVolume, PersistentVolumeClaim } from "../../model/generated/types.ts";
 import { keyOf } from "../../model/object.ts";
+import { isPodFinished } from "../../model/pods.ts";
 import { type Action, confirm, note, update, updateStatus } from "../runner/actions.ts";
 import { objectController, trigger } from "../runner/controller.ts";
 import {
   annotated,
   annotations,
   claimKeyOf,
+  claimKeysOf,
   classNameOf,
   classOf,
   freeVolumesFor,
   isBound,
   isReservedFor,
   mismatchOf,
-  NO_PROVISIONER,
+  podsByClaim,
   reservedFor,
   reservedVolumeOf,
   waitsForConsumer,
 } from "./matching.ts";
+
+const HOST_PATH = "kubernetes.io/host-path";
+
+/** The drivers that took over from provisioners that were once built in. */
+const successors = new Map([
+  ["kubernetes.io/aws-ebs", "ebs.csi.aws.com"],
+  ["kubernetes.io/azure-disk", "disk.csi.azure.com"],
+  ["kubernetes.io/azure-file", "file.csi.azure.com"],
+  ["kubernetes.io/cinder", "cinder.csi.openstack.org"],
+  ["kubernetes.io/gce-pd", "pd.csi.storage.gke.io"],
+  ["kubernetes.io/portworx-volume", "pxd.portworx.com"],
+  ["kubernetes.io/vsphere-volume", "csi.vsphere.vmware.com"],
+]);
 
 /** Unbound claims are under the empty name. */
 const byVolume = indexOn<PersistentVolumeClaim>((claim) => (isBound(claim) ? claim.spec.volumeName : ""));
@@ -79,6 +94,17 @@ function followName(claim: PersistentVolumeClaim, name: string, view: View): Act
     : bind(claim, volume);
 }
 
+function consumerNote(claim: PersistentVolumeClaim, view: View): Note {
+  const names = view
+    .lookup(pods, podsByClaim, keyOf(claim.metadata))
+    .filter((pod) => !pod.spec.nodeName && !isPodFinished(pod))
+    .map(({ metadata }) => metadata.name);
+  if (names.length === 0)
+    return normal(claim, "WaitForFirstConsumer", "waiting for first consumer to be created before binding");
+  const subject = `${names.length > 1 ? "pods" : "pod"} ${names.sort().join(",")}`;
+  return normal(claim, "WaitForPodScheduled", `waiting for ${subject} to be scheduled`);
+}
+
 /** For a claim that no existing volume suits: hands it to a provisioner, or says what it waits for. */
 function awaitVolume(claim: PersistentVolumeClaim, view: View): Action[] {
   const { metadata, spec } = claim;
@@ -93,12 +119,13 @@ function awaitVolume(claim: PersistentVolumeClaim, view: View): Action[] {
       ),
     ];
   if (waitsForConsumer(claim, view) && !metadata.annotations?.[annotations.selectedNode]) {
-    return [note(normal(claim, "WaitForFirstConsumer", "waiting for first consumer to be created before binding"))];
+    return [note(consumerNote(claim, view))];
   }
-  const provisioner = classOf(claim, view)?.provisioner;
-  if (!provisioner)
+  const named = classOf(claim, view)?.provisioner;
+  if (!named)
     return [note(warning(claim, "ProvisioningFailed", `storageclass.storage.k8s.io "${className}" not found`))];
-  if (provisioner === NO_PROVISIONER)
+  const provisioner = successors.get(named) ?? named;
+  if (provisioner.startsWith("kubernetes.io/") && provisioner !== HOST_PATH)
     return [note(warning(claim, "ProvisioningFailed", `no volume plugin matched name: ${provisioner}`))];
   if (metadata.annotations?.[annotations.provisioner] === provisioner) return [];
   const message = `Waiting for a volume to be created either by the external provisioner '${provisioner}' or manually by the system administrator. If volume creation is delayed, please verify that the provisioner is running and correctly registered.`;
@@ -106,7 +133,12 @@ function awaitVolume(claim: PersistentVolumeClaim, view: View): Action[] {
     [annotations.provisioner]: provisioner,
     [annotations.betaProvisioner]: provisioner,
   });
-  return [update(persistentVolumeClaims, handed, { onSuccess: () => normal(claim, "ExternalProvisioning", message) })];
+  const disabled = `Failed to create provisioner: provisioning in volume plugin "${HOST_PATH}" is disabled`;
+  const onSuccess = () =>
+    provisioner === HOST_PATH
+      ? warning(claim, "ProvisioningFailed", disabled)
+      : normal(claim, "ExternalProvisioning", message);
+  return [update(persistentVolumeClaims, handed, { onSuccess })];
 }
 
 /** Finds each claim its volume. */
@@ -120,6 +152,12 @@ export const claimBinder = objectController({
       ...[claimKeyOf(object) ?? claimsOf(view, "")].flat(),
     ]),
     trigger(storageClasses, (_change, view) => claimsOf(view, "")),
+    // A pod that the scheduler has turned down is what its claims now wait for.
+    trigger(pods, ({ previous, next }) =>
+      next && !next.spec.nodeName && next.status.conditions && !previous?.status.conditions
+        ? claimKeysOf(next)
+        : undefined,
+    ),
   ],
   decide(claim, { view }) {
     if (claim.spec.volumeName) return { steps: followName(claim, claim.spec.volumeName, view) };
