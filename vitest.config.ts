@@ -10,7 +10,14 @@ export default defineConfig({
         extends: true,
         test: { name: "node", include: ["src/**/*.test.ts", "test/*.test.ts", "test/simulation/*.test.ts"] },
       },
-      { extends: true, test: { name: "compat", include: ["test/compat/**/*.test.ts"], fileParallelism: false, maxConcurrency: 2 } },
+      {
+        extends: true,
+        test: { name: "compat", include: ["test/compat/**/*.test.ts"], fileParallelism: false, maxConcurrency: 2 },
+      },
+      {
+        extends: true,
+        test: { name: "containers", include: ["test/containers/*.test.ts"], testTimeout: 150_000, maxConcurrency: 4 },
+      },
     ],
   },
 });

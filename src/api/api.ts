@@ -4,7 +4,7 @@ import { apiServices } from "../model/generated/resources.ts";
 import type { APIService } from "../model/generated/types.ts";
 import { own } from "../model/json.ts";
 import type { ReportError } from "../model/log.ts";
-import type { NodeGateway } from "../model/node-gateway.ts";
+import type { NodeGateways } from "../model/node-gateway.ts";
 import type { KubeObject } from "../model/object.ts";
 import type { Random } from "../model/random.ts";
 import type { Verb } from "../model/resource.ts";
@@ -35,7 +35,7 @@ export interface ApiOptions {
   readonly clock: Clock;
   readonly random: Random;
   readonly tokens: Tokens;
-  readonly nodes: NodeGateway;
+  readonly nodes: NodeGateways;
   readonly outbound: Outbound;
   readonly reportError: ReportError;
 }

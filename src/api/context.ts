@@ -1,5 +1,5 @@
 import type { Clock } from "../model/clock.ts";
-import type { NodeGateway } from "../model/node-gateway.ts";
+import type { NodeGateways } from "../model/node-gateway.ts";
 import type { KubeObject, ObjectName } from "../model/object.ts";
 import type { Random } from "../model/random.ts";
 import type { Resource } from "../model/resource.ts";
@@ -31,7 +31,7 @@ export interface Context {
   readonly clock: Clock;
   readonly random: Random;
   readonly tokens: Tokens;
-  readonly nodes: NodeGateway;
+  readonly nodes: NodeGateways;
   readonly outbound: Outbound;
   readonly registry: Registry;
   /** Becomes a `Warning` header. */

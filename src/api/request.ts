@@ -1,6 +1,7 @@
 import type { Patch, WatchOptions, WriteOptions } from "../model/client.ts";
 import type { DeleteOptions } from "../model/generated/types.ts";
 import type { Json } from "../model/json.ts";
+import type { StreamTarget } from "../model/node-gateway.ts";
 import type { Verb } from "../model/resource.ts";
 
 export type User = {
@@ -32,4 +33,6 @@ export interface Reply {
   readonly body: Json;
   /** Text to send in place of `body`, as it comes: a log. */
   readonly stream?: Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+  /** What to join the client's connection to, in place of `body`. */
+  readonly target?: StreamTarget;
 }

@@ -1,4 +1,4 @@
-import { type ServedCluster, serveCluster } from "../cluster/served-cluster.ts";
+import { type ServedCluster, type ServeOptions, serveCluster } from "../cluster/served-cluster.ts";
 import { UserError } from "../model/errors.ts";
 import type { KubeObject } from "../model/object.ts";
 import type { ClusterFlags } from "./cluster-flags.ts";
@@ -14,7 +14,7 @@ export interface Launched {
 }
 
 /** What `up` and `run` share. If it fails, nothing is left running. */
-export async function launch(flags: ClusterFlags): Promise<Launched> {
+export async function launch(flags: ClusterFlags & Pick<ServeOptions, "realNode">): Promise<Launched> {
   const { filename, dataDir: dataFolder, route: routes } = flags;
   // A file that cannot be read is reported before anything starts.
   const files = filename && (await (await import("../manifests/index.ts")).readManifests(filename));

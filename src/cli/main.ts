@@ -1,8 +1,9 @@
 #!/usr/bin/env node
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { UserError } from "../model/errors.ts";
 import { withClusterFlags, withWorkloadFlags } from "./cluster-flags.ts";
+import { criSocketOption, withHostFlags } from "./host-flags.ts";
 import { printError } from "./terminal.ts";
 
 // Each command loads its code when it runs, so that `--help` and `--version` load no server.
@@ -11,7 +12,12 @@ const program = new Command("wherry")
   .version(manifest.version)
   .enablePositionalOptions();
 
-withClusterFlags(program.command("up"))
+withHostFlags(withClusterFlags(program.command("up")))
+  .addOption(
+    new Option("--runtime <name>", "what runs pods; cri makes this host a node")
+      .choices(["simulated", "cri"])
+      .default("simulated"),
+  )
   .summary("run a cluster in the foreground")
   .description("Runs a cluster until Ctrl-C. Its state is kept in your data folder and is there at the next start.")
   .addHelpText("after", "\nExample:\n  wherry up -f k8s/ --nodes 5")
@@ -31,6 +37,27 @@ withWorkloadFlags(program.command("controllers"))
   .requiredOption("--kubeconfig <file>", "its current context names the server")
   .addHelpText("after", "\nExample:\n  wherry controllers --kubeconfig envtest.kubeconfig")
   .action(async (flags) => (await import("./commands/controllers.ts")).controllers(flags));
+
+withHostFlags(program.command("doctor"))
+  .summary("check that this host can run real containers")
+  .description("Checks root, containerd, the CNI plugins and nftables, and says how to mend each. Changes nothing.")
+  .action(async (flags) => (await import("./commands/doctor.ts")).doctor(flags));
+
+withHostFlags(program.command("reset"))
+  .summary("remove Wherry's containers, bridge and rules from this host")
+  .description(
+    "Removes the containers, bridge and rules that `up --runtime cri` made. Objects, images and claims stay.",
+  )
+  .action(async (flags) => (await import("./commands/reset.ts")).reset(flags));
+
+program
+  .command("image")
+  .summary("manage the images of real containers")
+  .command("load")
+  .description("Imports an image archive, such as `docker save` writes, into containerd.")
+  .argument("<file>")
+  .addOption(criSocketOption())
+  .action(async (file, flags) => (await import("./commands/image.ts")).loadImage(file, flags));
 
 // A reader that has gone, as in `wherry up | head -1`, is no reason to stop the cluster.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});

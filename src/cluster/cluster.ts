@@ -7,8 +7,9 @@ import { apiControllers } from "../controllers/index.ts";
 import type { ClusterCredentials } from "../controllers/rbac/token-secrets.ts";
 import type { Client } from "../model/client.ts";
 import type { Clock } from "../model/clock.ts";
-import type { NodeGateway } from "../model/node-gateway.ts";
+import type { NodeGateway, NodeGateways } from "../model/node-gateway.ts";
 import type { Random } from "../model/random.ts";
+import type { RealNode, RealNodeOptions } from "../node/real-node.ts";
 import { simulatedLog } from "../node/runtimes/simulated/logs.ts";
 import { Cache } from "../store/cache.ts";
 import { LocalStore } from "../store/local-store.ts";
@@ -29,6 +30,8 @@ export interface ClusterOptions extends WorkloadOptions, OutboundOptions {
   readonly identity: Identity;
   /** Where the API is served, if it is. */
   readonly port?: number;
+  /** Makes this host a node that runs real containers. */
+  readonly realNode?: RealNodeOptions;
 }
 
 export interface Cluster {
@@ -45,8 +48,11 @@ export interface Cluster {
 export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const { store = new LocalStore(), clock = realClock, random = unseededRandom(), identity, reportError } = options;
   const tokens = new Tokens(() => identity.signingKey, Date.now);
-  const nodes: NodeGateway = { readLog: async (pod, request) => simulatedLog(workloads.informers, pod, request) };
-  const outbound = createOutbound(options, clock, identity.authority);
+  let realNode: RealNode | undefined;
+  const simulated: NodeGateway = { readLog: async (pod, request) => simulatedLog(workloads.informers, pod, request) };
+  const nodes: NodeGateways = (name) => (realNode && realNode.name === name ? realNode.gateway : simulated);
+  const endpointOf: OutboundOptions["endpointOf"] = options.realNode && ((...port) => realNode?.endpointOf(...port));
+  const outbound = createOutbound({ ...options, endpointOf }, clock, identity.authority);
   const api: Api = new Api({ storage: await Cache.open(store), clock, random, tokens, nodes, outbound, reportError });
   if (options.addons ?? true) for (const kind of metricsKinds) api.registry.add(kind);
 
@@ -70,7 +76,13 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   try {
     const server = clientFor("system:apiserver", "kube-apiserver");
     await bootstrap(server, options.port ?? 6443);
-    if (options.routes?.length) await publishFrontProxy(server, identity.authority.cert);
+    if (options.routes?.length || options.realNode) await publishFrontProxy(server, identity.authority.cert);
+    if (options.realNode) {
+      const { runRealNode } = await import("../node/real-node.ts");
+      const { informers, environment } = workloads;
+      const client = clientFor("system:node", "kubelet");
+      realNode = await runRealNode(options.realNode, { client, informers, environment, apiPort: options.port ?? 6443 });
+    }
     await workloads.start();
   } catch (error) {
     await stop();

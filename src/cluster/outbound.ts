@@ -5,6 +5,7 @@ import type { Endpoint, Outbound, ServiceName } from "../api/webhooks/outbound.t
 import type { Clock } from "../model/clock.ts";
 import { messageOf } from "../model/errors.ts";
 import { type Json, stringifyJson } from "../model/json.ts";
+import type { ObjectName } from "../model/object.ts";
 import { issueClientCertificate, type KeyPair } from "../server/tls/certificates.ts";
 import { parseJson, parseServedJson } from "../wire/json.ts";
 import type { Route } from "./routes.ts";
@@ -13,6 +14,8 @@ export interface OutboundOptions {
   readonly routes?: readonly Route[];
   /** A webhook whose Service has no route fails, as upstream's would, and is not skipped. */
   readonly strictWebhooks?: boolean;
+  /** Finds a real pod behind a Service, in a cluster that has them. */
+  readonly endpointOf?: (service: ObjectName, port: number) => { host: string; port: number } | undefined;
 }
 
 export const FRONT_PROXY_NAME = "front-proxy-client";
@@ -33,7 +36,7 @@ async function readAnswer(response: IncomingMessage): Promise<Json> {
 }
 
 export function createOutbound(
-  { routes = [], strictWebhooks = false }: OutboundOptions,
+  { routes = [], strictWebhooks = false, endpointOf }: OutboundOptions,
   clock: Clock,
   authority: KeyPair,
 ): Outbound & { close(): void } {
@@ -44,17 +47,21 @@ export function createOutbound(
   const routeOf = ({ namespace, name }: ServiceName) =>
     routes.findLast((route) => route.namespace === namespace && route.name === name);
 
+  const isRouted = (service: ServiceName) => endpointOf !== undefined || routeOf(service) !== undefined;
+
   function addressOf({ url = "", service }: Endpoint): RequestOptions {
     if (!service) {
       const { hostname, port, pathname } = new URL(url);
       return { host: hostname.replace(/^\[|\]$/g, ""), port, path: pathname };
     }
-    const route = routeOf(service);
-    if (!route) throw new Error(`Service ${service.namespace}/${service.name} has no route: pass one with --route`);
+    const { namespace, name = "", port = 443 } = service;
+    const route = routeOf(service) ?? endpointOf?.({ namespace, name }, port);
+    if (!route && endpointOf) throw new Error(`no endpoints available for service "${name}"`);
+    if (!route) throw new Error(`Service ${namespace}/${name} has no route: pass one with --route`);
     return {
       host: route.host,
       port: route.port,
-      servername: `${route.name}.${route.namespace}.svc`,
+      servername: `${name}.${namespace}.svc`,
       path: service.path,
     };
   }
@@ -104,8 +111,8 @@ export function createOutbound(
   }
 
   return {
-    skips: ({ service }) => service !== undefined && !strictWebhooks && !routeOf(service),
-    isRouted: (service) => routeOf(service) !== undefined,
+    skips: ({ service }) => service !== undefined && !strictWebhooks && !isRouted(service),
+    isRouted,
     close() {
       isClosed = true;
       agent?.destroy();

@@ -74,5 +74,5 @@ export function createWorkloads(options: WorkloadOptions, wiring: Wiring) {
       clientFor(`system:serviceaccount:kube-system:${component}`, manager);
     await runControllers(controllers, { environment, informers, random, clientFor: asComponent, onDecision });
   }
-  return { informers, start, stop: () => stopping.abort() };
+  return { informers, environment, start, stop: () => stopping.abort() };
 }

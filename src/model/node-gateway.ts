@@ -1,4 +1,5 @@
 import type { Pod } from "./generated/types.ts";
+import type { ResourceList } from "./object.ts";
 
 export interface LogRequest {
   readonly container: string;
@@ -9,6 +10,8 @@ export interface LogRequest {
 export interface LogLine {
   readonly atMs: number;
   readonly text: string;
+  /** It has no line break. */
+  readonly isUnfinished?: boolean;
 }
 
 export interface Log {
@@ -18,7 +21,35 @@ export interface Log {
   follow(signal: AbortSignal): AsyncIterable<LogLine>;
 }
 
-/** How the API reaches the node that a pod runs on. */
+export interface ProcessStreams {
+  readonly stdin: boolean;
+  readonly stdout: boolean;
+  readonly stderr: boolean;
+  readonly tty: boolean;
+}
+
+export type StreamRequest =
+  | (ProcessStreams & {
+      readonly type: "exec" | "attach";
+      readonly container: string;
+      readonly command: readonly string[];
+    })
+  | { readonly type: "portforward"; readonly ports: readonly number[] };
+
+/** A connection into a pod that has been allowed. */
+export interface StreamTarget {
+  readonly request: StreamRequest;
+  /** Gives a URL of the runtime's, good for one upgrade. */
+  open(): Promise<string>;
+}
+
+/** How the API reaches a node. A simulated one has only logs. */
 export interface NodeGateway {
   readLog(pod: Pod, request: LogRequest): Promise<Log>;
+  openStream?(pod: Pod, request: StreamRequest): Promise<string>;
+  /** As last measured, if it has been. */
+  containerUsage?(pod: Pod, container: string): ResourceList | undefined;
+  nodeUsage?(): ResourceList | undefined;
 }
+
+export type NodeGateways = (nodeName: string | undefined) => NodeGateway;

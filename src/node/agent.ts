@@ -62,6 +62,11 @@ export class NodeAgent {
     this.#queue.start();
   }
 
+  /** For a runtime whose containers change by themselves. */
+  wake(podKey: string): void {
+    this.#queue.add(podKey);
+  }
+
   #onPodChange({ previous, next, object }: Change<Pod>): void {
     const { runtime, environment } = this.#options;
     if (!object.spec.nodeName) return;
@@ -74,7 +79,7 @@ export class NodeAgent {
   }
 
   async #sync(key: string): Promise<Outcome> {
-    const { client, informers, serves } = this.#options;
+    const { client, informers, runtime, serves } = this.#options;
     this.#blocked.delete(key);
     let pod = informers.get(pods, nameOfKey(key));
     const node = pod && informers.get(nodes, { name: pod.spec.nodeName ?? "" });
@@ -83,6 +88,7 @@ export class NodeAgent {
       let wakeAtMs: number | undefined;
       if (!isPodFinished(pod)) ({ pod, wakeAtMs } = await this.#advance(pod, node));
       if (!isPodFinished(pod)) return { wakeAtMs };
+      if (runtime.releasePod) await runtime.releasePod(pod);
       const { uid, deletionGracePeriodSeconds } = pod.metadata;
       // With no grace left, only finalizers hold the pod.
       if (isDeleting(pod) && deletionGracePeriodSeconds) {
@@ -105,17 +111,21 @@ export class NodeAgent {
       previous: observed.status,
     });
 
+    const keep = () => {
+      const isKnown = view.get(pods, observed.metadata)?.metadata.uid === uid;
+      if (isKnown && Object.keys(memory).length > 0) this.#memories.set(uid, memory);
+      if (sync.isBlocked) this.#blocked.add(keyOf(observed.metadata));
+      for (const note of sync.notes) this.#recorder.record({ ...note, host: node.metadata.name });
+    };
+    if (runtime.hasEffects) keep();
     let pod = observed;
     if (status !== observed.status) {
       this.#ownStatuses.add(status);
       pod = await client.update(pods, { ...observed, status }, { subresource: "status" });
       await view.of(pods).until(() => view.of(pods).revision >= revisionOf(pod));
     }
-    // Only now: a pass whose report lost a race is made again from the start.
-    const isKnown = view.get(pods, pod.metadata)?.metadata.uid === uid;
-    if (isKnown && Object.keys(memory).length > 0) this.#memories.set(uid, memory);
-    if (sync.isBlocked) this.#blocked.add(keyOf(pod.metadata));
-    for (const note of sync.notes) this.#recorder.record({ ...note, host: node.metadata.name });
+    // Only now: a simulated pass whose report lost a race is made again from the start.
+    if (!runtime.hasEffects) keep();
     return { pod, wakeAtMs: sync.wakeAtMs };
   }
 }

@@ -1,6 +1,6 @@
 // The order in which a pod's containers run, and when they run again. Pure.
 import { backoffMs } from "../model/clock.ts";
-import type { Container, Pod, PodSpec, PodStatus } from "../model/generated/types.ts";
+import type { Container, ContainerStatus, Pod, PodSpec, PodStatus } from "../model/generated/types.ts";
 import { isSidecar } from "../model/pods.ts";
 import type { PodState, Run } from "./runtime.ts";
 
@@ -22,13 +22,32 @@ export function membersOf({ initContainers = [], containers, ephemeralContainers
   ];
 }
 
+const fieldNames = {
+  init: "initContainers",
+  sidecar: "initContainers",
+  main: "containers",
+  ephemeral: "ephemeralContainers",
+};
+
+export const fieldPathOf = ({ container, role }: Member) => `spec.${fieldNames[role]}{${container.name}}`;
+
+export function containerStatusesOf({ status }: Pod): ContainerStatus[] {
+  const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = status;
+  return [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses];
+}
+
+export function graceMsOf({ metadata, spec }: Pod): number {
+  return Number(metadata.deletionGracePeriodSeconds ?? spec.terminationGracePeriodSeconds ?? 30) * 1000;
+}
+
 export const latestRun = ({ containers }: PodState, { name }: Container) => containers.get(name)?.latest;
 
-export function willRestart({ spec }: Pod, { container, role }: Member, { exit, image }: Run): boolean {
+export function willRestart({ spec }: Pod, { container, role }: Member, { exit, image, hasFailed }: Run): boolean {
   if (!exit || role === "ephemeral") return false;
   if (role === "sidecar") return true;
   if (spec.restartPolicy === "Never") return false;
-  return exit.code !== 0 || (role === "main" && (spec.restartPolicy === "Always" || image !== container.image));
+  if (exit.code !== 0 || hasFailed) return true;
+  return role === "main" && (spec.restartPolicy === "Always" || image !== container.image);
 }
 
 /** The first restart is immediate; then 10 s, 20 s, 40 s, up to 5 min. A run of over 10 min earns a fresh start. */

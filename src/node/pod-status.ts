@@ -30,8 +30,8 @@ function stateOf(run: Run | undefined): ContainerState {
   if (!run) return {};
   const startedAt = formatTime(run.startedAtMs);
   if (!run.exit) return { running: { startedAt } };
-  const { code: exitCode, reason, atMs } = run.exit;
-  return { terminated: { exitCode, reason, startedAt, finishedAt: formatTime(atMs), containerID: run.id } };
+  const { code: exitCode, reason, message, atMs } = run.exit;
+  return { terminated: { exitCode, reason, message, startedAt, finishedAt: formatTime(atMs), containerID: run.id } };
 }
 
 function containerStatusOf(pod: Pod, { container, role }: Member, report: PodReport): ContainerStatus {

@@ -8,6 +8,9 @@ import { formatDuration, timeOf } from "../model/time.ts";
 import {
   BACKOFF_FIRST_MS,
   BACKOFF_MAX_MS,
+  containerStatusesOf,
+  fieldPathOf,
+  graceMsOf,
   latestRun,
   type Member,
   mayRun,
@@ -18,11 +21,13 @@ import {
 } from "./lifecycle.ts";
 import type { PodReport } from "./pod-status.ts";
 import { environmentFault, mountFaults } from "./references.ts";
-import type { PodState, Run, Runtime } from "./runtime.ts";
+import { type PodState, type Run, type Runtime, StartError } from "./runtime.ts";
 
 /** What the agent remembers of a pod. Losing it costs no more than an early retry or a repeated event. */
 export interface PodMemory {
   pulls?: Map<string, { failures: number; retryAtMs: number; error: string }>;
+  /** The containers whose images are on their way. */
+  pulling?: readonly string[];
   stoppingSinceMs?: number;
 }
 
@@ -33,12 +38,6 @@ export interface SyncOptions {
   readonly waitsForReferences: boolean;
 }
 
-const fieldNames = {
-  init: "initContainers",
-  sidecar: "initContainers",
-  main: "containers",
-  ephemeral: "ephemeralContainers",
-};
 const pastDeadline = {
   reason: "DeadlineExceeded",
   message: "Pod was active on the node longer than the specified deadline",
@@ -89,7 +88,7 @@ export class PodSync {
   /** Sidecars go last, and in reverse, so that they serve the others to the end. */
   async #stopAll(state: PodState): Promise<void> {
     const { metadata, spec } = this.#pod;
-    const graceMs = Number(metadata.deletionGracePeriodSeconds ?? spec.terminationGracePeriodSeconds ?? 30) * 1000;
+    const graceMs = graceMsOf(this.#pod);
     const isFirst = this.#memory.stoppingSinceMs === undefined;
     // After a restart the request is known only to the second.
     const latestRequestMs = metadata.deletionTimestamp
@@ -115,6 +114,8 @@ export class PodSync {
     if (!state.sandbox?.ip) return state;
     for (const member of membersOf(this.#pod.spec)) {
       if (mayRun(this.#pod, state, member)) await this.#tend(state, member);
+      const run = latestRun(state, member.container);
+      if (run?.isInPostStart && !run.exit) break;
     }
     return state;
   }
@@ -134,17 +135,25 @@ export class PodSync {
     let run = latestRun(state, container);
     if (run && !run.exit && run.image !== container.image) run = await this.#retire(state, member, run);
     if (run && (!willRestart(this.#pod, member, run) || this.#isBackingOff(member, run))) return;
-    if (!(await this.#hasImage(member)) || !this.#hasEnvironment(member)) return;
-    const latest = await this.#options.runtime.startContainer(this.#pod, container, run ? run.attempt + 1 : 0);
-    state.containers.set(container.name, { latest, before: run });
-    this.#note("Normal", "Created", `Created container: ${container.name}`, member);
-    this.#note("Normal", "Started", `Started container ${container.name}`, member);
+    try {
+      if (!(await this.#hasImage(member)) || !this.#hasEnvironment(member)) return;
+      const latest = await this.#options.runtime.startContainer(this.#pod, container, run ? run.attempt + 1 : 0);
+      state.containers.set(container.name, { latest, before: run });
+      this.#note("Normal", "Created", `Created container: ${container.name}`, member);
+      this.#note("Normal", "Started", `Started container ${container.name}`, member);
+    } catch (error) {
+      if (!(error instanceof StartError)) throw error;
+      this.#waitFor(member, error.reason, error.message);
+      this.#note("Warning", "Failed", `Error: ${error.message}`, member);
+      this.#wakeAt(this.#nowMs + BACKOFF_FIRST_MS);
+    }
   }
 
   /** Stops a container whose image was changed in place. */
   async #retire(state: PodState, member: Member, run: Run): Promise<Run> {
-    const request = { sinceMs: this.#nowMs, deadlineMs: this.#nowMs };
-    this.#note("Normal", "Killing", `Container ${member.container.name} definition changed, will be restarted`, member);
+    const request = { sinceMs: this.#nowMs, deadlineMs: this.#nowMs, isReplacement: true };
+    const message = `Container ${member.container.name} definition changed, will be restarted`;
+    if (!run.isStopping) this.#note("Normal", "Killing", message, member);
     const stopped = await this.#options.runtime.stopContainer(this.#pod, member.container, run, request);
     replaceLatest(state, member, stopped);
     return stopped;
@@ -178,24 +187,36 @@ export class PodSync {
       return false;
     }
     try {
-      const wasPresent = (await this.#options.runtime.ensureImage(this.#pod, member.container)) === "present";
-      if (!wasPresent) this.#note("Normal", "Pulling", `Pulling image "${image}"`, member);
-      const message = wasPresent
-        ? `Container image "${image}" already present on machine`
-        : `Successfully pulled image "${image}"`;
+      const state = await this.#options.runtime.ensureImage(this.#pod, member.container);
+      if (state !== "present") this.#notePull(member, state === "pulling");
+      if (state === "pulling") return false;
+      const message =
+        state === "present"
+          ? `Container image "${image}" already present on machine`
+          : `Successfully pulled image "${image}"`;
       this.#note("Normal", "Pulled", message, member);
       return true;
     } catch (cause) {
+      if (cause instanceof StartError) throw cause;
       const [failures, error] = [(failed?.failures ?? 0) + 1, messageOf(cause)];
       const retryAtMs = this.#nowMs + backoffMs(failures, BACKOFF_FIRST_MS, BACKOFF_MAX_MS);
       this.#memory.pulls = new Map(this.#memory.pulls).set(image, { failures, retryAtMs, error });
       this.#waitFor(member, "ErrImagePull", error);
-      this.#note("Normal", "Pulling", `Pulling image "${image}"`, member);
+      this.#notePull(member, false);
       this.#note("Warning", "Failed", `Failed to pull image "${image}": ${error}`, member);
       this.#note("Warning", "Failed", "Error: ErrImagePull", member);
       this.#wakeAt(this.#nowMs);
       return false;
     }
+  }
+
+  /** A pull is announced once, however many passes it lasts. */
+  #notePull(member: Member, goesOn: boolean): void {
+    const { name, image } = member.container;
+    const { pulling = [] } = this.#memory;
+    if (!pulling.includes(name)) this.#note("Normal", "Pulling", `Pulling image "${image}"`, member);
+    if (goesOn || pulling.length > 0)
+      this.#memory.pulling = pulling.filter((each) => each !== name).concat(goesOn ? name : []);
   }
 
   #hasEnvironment(member: Member): boolean {
@@ -210,13 +231,12 @@ export class PodSync {
   /** Says whether the reason is news. */
   #waitFor({ container: { name } }: Member, reason: string, message: string): boolean {
     this.#waiting.set(name, { reason, message });
-    const { initContainerStatuses = [], containerStatuses = [] } = this.#pod.status;
-    const reported = [...initContainerStatuses, ...containerStatuses].find((status) => status.name === name);
+    const reported = containerStatusesOf(this.#pod).find((status) => status.name === name);
     return reported?.state.waiting?.reason !== reason;
   }
 
   #note(type: Note["type"], reason: string, message: string, member?: Member): void {
-    const fieldPath = member && `spec.${fieldNames[member.role]}{${member.container.name}}`;
+    const fieldPath = member && fieldPathOf(member);
     this.notes.push({ about: this.#pod, type, reason, message, fieldPath });
   }
 

@@ -1,6 +1,12 @@
 // The server is a function between these two types. Sockets are the listener's business.
-import type { IncomingHttpHeaders } from "node:http";
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
 import type { Credentials } from "../api/auth/authenticate.ts";
+
+export interface Upgrade {
+  readonly incoming: IncomingMessage;
+  readonly socket: Duplex;
+}
 
 export interface HttpRequest {
   readonly method: string;
@@ -11,6 +17,8 @@ export interface HttpRequest {
   readonly rawHeaders: readonly string[];
   readonly host: string;
   readonly certificate: Credentials["certificate"];
+  /** Present if the client asks to switch protocols. */
+  readonly upgrade?: Upgrade;
   /** Rejects with a 413 past the limit. */
   readBody(): Promise<Buffer>;
   /** Aborts when the client goes away. Made on first use, since most requests have no need of one. */
@@ -24,6 +32,8 @@ export interface HttpResponse {
   readonly headers: Record<string, string | string[]>;
   /** An iterable is pulled only as fast as the client reads. */
   readonly body: Chunk | Iterable<Chunk> | AsyncIterable<Chunk>;
+  /** Answers an upgrade on the socket itself, in place of the rest. */
+  readonly takeOver?: () => void;
 }
 
 export type Handler = (request: HttpRequest) => Promise<HttpResponse>;

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import type { IncomingMessage } from "node:http";
 import { createSecureServer, type Http2ServerRequest, type Http2ServerResponse } from "node:http2";
 import type { AddressInfo, Socket } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
@@ -49,14 +50,23 @@ export async function listen({ host, port, serverKeys, authority, reportError }:
   });
   const sockets = new Set<Socket>();
   server.on("connection", (socket: Socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
-  server.on("request", async (incoming, outgoing) => {
-    const request = requestOf(incoming, outgoing);
+  const respond = async (request: HttpRequest, outgoing: Http2ServerResponse) => {
     try {
-      await send(await (await handler)(request), outgoing, request);
+      const response = await (await handler)(request);
+      if (response.takeOver) response.takeOver();
+      else await send(response, outgoing, request);
     } catch (error) {
       if (!request.signal().aborted) reportError(`${request.method} ${request.path}`, error);
       outgoing.destroy();
     }
+  };
+  server.on("request", (incoming, outgoing) => respond(requestOf(incoming, outgoing), outgoing));
+  server.on("upgrade", async (incoming: IncomingMessage, socket: Socket, head: Buffer) => {
+    socket.on("error", () => socket.destroy()).unshift(head);
+    const outgoing = await responseOn(socket, incoming);
+    // Over HTTP/1.1 the two kinds of request stand in for each other, as they do in the event above.
+    const request = requestOf(incoming as unknown as Http2ServerRequest, outgoing);
+    await respond({ ...request, upgrade: { incoming, socket } }, outgoing);
   });
   try {
     await once(server.listen(port, host), "listening");
@@ -75,6 +85,14 @@ export async function listen({ host, port, serverKeys, authority, reportError }:
       await closed;
     },
   };
+}
+
+/** For an ordinary answer to a request for an upgrade, whose socket Node has let go of. */
+async function responseOn(socket: Socket, incoming: IncomingMessage): Promise<Http2ServerResponse> {
+  const outgoing = new (await import("node:http")).ServerResponse(incoming);
+  outgoing.shouldKeepAlive = false;
+  outgoing.on("finish", () => socket.end().resume()).assignSocket(socket);
+  return outgoing as unknown as Http2ServerResponse;
 }
 
 const certificates = new WeakMap<object, HttpRequest["certificate"]>();

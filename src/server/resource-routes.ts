@@ -56,7 +56,11 @@ export async function serveResource(exchange: Exchange, path: ResourcePath): Pro
   checkTimeout(query);
   const subresource = kind.subresources?.[request.subresource ?? ""];
   if (subresource?.type === "operation" && !subresource.bodySchema) {
-    const { code, stream, body } = await api.handle({ ...request, signal: http.signal() });
+    const { code, stream, target, body } = await api.handle({ ...request, signal: http.signal() });
+    if (target) {
+      if (!http.upgrade) throw badRequest("Upgrade request required");
+      return (await import("./streams/proxy.ts")).proxyStream(http.upgrade, target);
+    }
     if (stream) return { status: code, headers: { "content-type": "text/plain" }, body: stream };
     return encode(code, body as JsonObject, { encoding: "json" });
   }

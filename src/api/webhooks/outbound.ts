@@ -29,7 +29,7 @@ export interface ForwardedResponse {
   readonly body: AsyncIterable<Uint8Array>;
 }
 
-/** The API's only way out of the process. A Service is reached by a route, never at a cluster or pod address. */
+/** The API's only way out of the process. A Service is reached by a route or at a real pod, never at a simulated address. */
 export interface Outbound {
   /** Whether a webhook with no route is passed over. If not, it is called, and the call fails. */
   skips(endpoint: Endpoint): boolean;

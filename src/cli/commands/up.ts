@@ -1,7 +1,9 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { UserError } from "../../model/errors.ts";
 import { nodes } from "../../model/generated/resources.ts";
 import type { ClusterFlags } from "../cluster-flags.ts";
+import type { HostFlags } from "../host-flags.ts";
 import { launch } from "../launch.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { printable, shellQuoted } from "../terminal.ts";
@@ -13,15 +15,29 @@ function defaultDataFolder(): string {
   return join(homedir(), process.platform === "darwin" ? "Library/Application Support" : ".local/share", "wherry");
 }
 
-export async function up(flags: ClusterFlags): Promise<void> {
+type UpFlags = ClusterFlags & HostFlags & { readonly runtime: "simulated" | "cri" };
+
+async function realNodeOf(flags: UpFlags, dataDir: string | undefined) {
+  if (!dataDir)
+    throw new UserError("--runtime cri needs a data folder, since containers outlive Wherry: leave out --memory");
+  await (await import("./doctor.ts")).requireFitHost(flags);
+  const { criSocket, cniConfDir } = flags;
+  return { realNode: { criSocket, cniConfDir, folder: join(dataDir, "node") }, nodes: flags.nodes ?? 0 };
+}
+
+export async function up(flags: UpFlags): Promise<void> {
   const dataDir = flags.memory ? undefined : resolve(flags.dataDir ?? defaultDataFolder());
   const kubeconfig = flags.kubeconfig ?? (dataDir && join(dataDir, "kubeconfig"));
-  const { cluster, kubeconfigPath, applyFiles, stop } = await launch({ ...flags, dataDir, kubeconfig });
+  const real = flags.runtime === "cri" ? await realNodeOf(flags, dataDir) : undefined;
+  const { cluster, kubeconfigPath, applyFiles, stop } = await launch({ ...flags, ...real, dataDir, kubeconfig });
   const stopped = stopSignal();
   const print = (line: string) => process.stdout.write(`${line}\n`);
   try {
     const count = cluster.informers.size(nodes);
-    print(`Wherry is up at ${cluster.url} with ${count} simulated ${count === 1 ? "node" : "nodes"}. Ctrl-C stops it.`);
+    const simulated = `${count} simulated ${count === 1 ? "node" : "nodes"}`;
+    print(`Wherry is up at ${cluster.url} with ${real ? "this host as a node" : simulated}. Ctrl-C stops it.`);
+    if (real)
+      print("Its containers then keep running, until the next start adopts them or `wherry reset` removes them.");
     print(printable(`Its state is kept in ${dataDir ?? "memory"}. To use it from another terminal:\n`));
     print(printable(`export KUBECONFIG=${shellQuoted(kubeconfigPath)}\n`));
     const { objects } = await applyFiles(print);

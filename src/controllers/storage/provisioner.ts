@@ -1,8 +1,9 @@
-// The add-on behind the class `standard`. Its volumes are records: a simulated pod mounts nothing.
+// The add-on behind the class `standard`. Its volumes are records, for which a real node makes folders.
 import { normal } from "../../client/event-recorder.ts";
 import { nodes, persistentVolumeClaims, persistentVolumes, storageClasses } from "../../model/generated/resources.ts";
 import type { Node, PersistentVolume, PersistentVolumeClaim, StorageClass } from "../../model/generated/types.ts";
 import { type Draft, isDeleting } from "../../model/object.ts";
+import { PROVISIONED_FOLDER } from "../../model/provisioning.ts";
 import { compareQuantities } from "../../model/quantity.ts";
 import { create, remove, update, updateStatus } from "../runner/actions.ts";
 import { type Decision, objectController } from "../runner/controller.ts";
@@ -34,7 +35,7 @@ function volumeFor(
     metadata: { name, annotations: { [annotations.provisionedBy]: PROVISIONER } },
     spec: {
       capacity: { storage: resources.requests?.storage ?? "0" },
-      hostPath: { path: `/var/lib/wherry/volumes/${name}`, type: "DirectoryOrCreate" },
+      hostPath: { path: `${PROVISIONED_FOLDER}/${name}`, type: "DirectoryOrCreate" },
       accessModes,
       volumeMode,
       claimRef: referenceToClaim(claim),

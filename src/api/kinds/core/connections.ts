@@ -1,30 +1,61 @@
 // Subresources that open a connection into a pod or a node. A simulated one has nothing to connect to.
 import { badRequest, notFound } from "../../../model/errors.ts";
+import type { Pod } from "../../../model/generated/types.ts";
+import type { StreamRequest } from "../../../model/node-gateway.ts";
+import { flagIn } from "../../../model/query.ts";
 import type { Resource, Verb } from "../../../model/resource.ts";
 import type { Operation } from "../../kind.ts";
 import { targetContainer, targetPod } from "./pod/log.ts";
 
 const advice =
-  "no container really runs, and its address is never dialled. Real containers need a cluster with a container runtime";
+  "no container really runs, and its address is never dialled. For real containers, start the cluster with `wherry up --runtime cri`";
 
 function operation(kind: string, verbs: readonly Verb[], handle: Operation["handle"]): Operation {
   return { type: "operation", verbs, responseKind: { group: "", version: "", kind }, handle };
 }
 
-function podConnection(kind: string, action: string): Operation {
+function processRequest(type: "exec" | "attach", pod: Pod, query: URLSearchParams): StreamRequest {
+  const container = targetContainer(pod, query.get("container"));
+  const [stdin = false, stdout = false, stderr = false, tty = false] = ["stdin", "stdout", "stderr", "tty"].map(
+    (name) => flagIn(query, name),
+  );
+  // A terminal has only one output.
+  return { type, container, command: query.getAll("command"), stdin, stdout, stderr: stderr && !tty, tty };
+}
+
+function forwardRequest(query: URLSearchParams): StreamRequest {
+  const ports = query.getAll("ports").flatMap((list) => list.split(","));
+  const bad = ports.find((port) => !/^[1-9]\d*$/.test(port) || Number(port) > 65_535);
+  if (bad !== undefined) throw badRequest(`${JSON.stringify(bad)} is not a port`);
+  return { type: "portforward", ports: ports.map(Number) };
+}
+
+function requireStreams(request: StreamRequest): void {
+  if (request.type === "portforward") return;
+  if (!request.stdin && !request.stdout && !request.stderr)
+    throw badRequest("you must specify at least 1 of stdin, stdout, stderr");
+  if (request.type === "exec" && request.command.length === 0) throw badRequest("you must specify a command");
+}
+
+function podConnection(type: StreamRequest["type"], kind: string, action: string): Operation {
   return operation(kind, ["create", "get"], async (_body, context) => {
+    const { query = new URLSearchParams() } = context.request;
     const pod = targetPod(context);
-    if (kind !== "PodPortForwardOptions") targetContainer(pod, context.request.query?.get("container"));
+    const request = type === "portforward" ? forwardRequest(query) : processRequest(type, pod, query);
     const { name } = pod.metadata;
     if (!pod.spec.nodeName) throw badRequest(`pod ${name} does not have a host assigned`);
-    throw badRequest(`cannot ${action} pod ${name}: its node ${pod.spec.nodeName} is simulated, so ${advice}`);
+    const { openStream } = context.nodes(pod.spec.nodeName);
+    if (!openStream)
+      throw badRequest(`cannot ${action} pod ${name}: its node ${pod.spec.nodeName} is simulated, so ${advice}`);
+    requireStreams(request);
+    return { code: 101, body: null, target: { request, open: () => openStream(pod, request) } };
   });
 }
 
 export const podConnections = {
-  attach: podConnection("PodAttachOptions", "attach to"),
-  exec: podConnection("PodExecOptions", "exec into"),
-  portforward: podConnection("PodPortForwardOptions", "forward a port of"),
+  attach: podConnection("attach", "PodAttachOptions", "attach to"),
+  exec: podConnection("exec", "PodExecOptions", "exec into"),
+  portforward: podConnection("portforward", "PodPortForwardOptions", "forward a port of"),
 };
 
 export function proxyTo(resource: Resource): Operation {
@@ -36,7 +67,9 @@ export function proxyTo(resource: Resource): Operation {
       const parts = (request.name ?? "").split(":");
       const name = parts[parts.length === 3 ? 1 : 0] ?? "";
       if (!storage.get(resource, { namespace: request.namespace, name })) throw notFound(resource, name);
-      throw badRequest(`cannot proxy to ${resource.singular} ${name}: the nodes are simulated, so ${advice}`);
+      throw badRequest(
+        `cannot proxy to ${resource.singular} ${name}: Wherry has no proxy; \`kubectl port-forward\` reaches real pods`,
+      );
     },
   );
 }

@@ -1,4 +1,4 @@
-// Usage of simulated pods comes from their annotations, and a node's is the sum of its pods'.
+// Usage of simulated pods comes from their annotations, and a node's is the sum of its pods'. A real node measures.
 import { nodes, pods } from "../../../model/generated/resources.ts";
 import type { Pod } from "../../../model/generated/types.ts";
 import { compareText } from "../../../model/json.ts";
@@ -67,7 +67,7 @@ export const metricsKinds: readonly Kind[] = [
   metricsKind(
     nodeMetrics,
     ({ usage }) => usage,
-    ({ storage, clock }) => {
+    ({ storage, clock, nodes: gatewayOf }) => {
       const totals = new Map<string | undefined, ResourceList>();
       for (const pod of storage.list(pods)) {
         if (isRunning(pod))
@@ -75,14 +75,14 @@ export const metricsKinds: readonly Kind[] = [
       }
       return [...storage.list(nodes)].sort(byKey).map((node) => ({
         ...sampleOf(nodeMetrics, node, clock.now()),
-        usage: totals.get(node.metadata.name) ?? idle,
+        usage: gatewayOf(node.metadata.name).nodeUsage?.() ?? totals.get(node.metadata.name) ?? idle,
       }));
     },
   ),
   metricsKind(
     podMetrics,
     ({ containers }) => containers.reduce((sum, { usage }) => addResources(sum, usage), idle),
-    ({ storage, clock, request }) =>
+    ({ storage, clock, request, nodes: gatewayOf }) =>
       [...storage.list(pods, request.namespace)]
         .filter(isRunning)
         .sort(byKey)
@@ -91,7 +91,7 @@ export const metricsKinds: readonly Kind[] = [
           // The annotations speak for the whole pod, so its first container has it all.
           containers: pod.spec.containers.map(({ name }, index) => ({
             name,
-            usage: index === 0 ? usageOf(pod) : idle,
+            usage: gatewayOf(pod.spec.nodeName).containerUsage?.(pod, name) ?? (index === 0 ? usageOf(pod) : idle),
           })),
         })),
   ),

@@ -7,7 +7,7 @@ import { fnv32, type Random, randomHex } from "../../../model/random.ts";
 import { settingOf } from "../../../model/simulation.ts";
 import { timeOf } from "../../../model/time.ts";
 import { internalIpOf } from "../../agent.ts";
-import { membersOf } from "../../lifecycle.ts";
+import { containerStatusesOf, membersOf } from "../../lifecycle.ts";
 import type { ContainerRuns, PodState, Run, Runtime, Sandbox, StopRequest } from "../../runtime.ts";
 import { behaviorOf } from "./behavior.ts";
 
@@ -17,11 +17,6 @@ const ADDRESS_COUNT = 12 * 256 * 254;
 const [SIGKILL_EXIT, SIGTERM_EXIT] = [137, 143];
 
 const exitOf = (code: number, atMs: number) => ({ code, reason: code === 0 ? "Completed" : "Error", atMs });
-
-export function containerStatusesOf({ status }: Pod): ContainerStatus[] {
-  const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = status;
-  return [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses];
-}
 
 export interface SimulationOptions {
   readonly clock: Clock;

@@ -80,11 +80,11 @@ export const podLog: Operation = {
     if (!pod.spec.nodeName) return { code: 204, body: null, stream: [] };
     const previous = flagIn(query, "previous") ?? false;
     requireRun(pod, container, previous);
-    const log = await context.nodes.readLog(pod, { container, previous });
+    const log = await context.nodes(pod.spec.nodeName).readLog(pod, { container, previous });
 
     const stamp = (atMs: number) =>
       flagIn(query, "timestamps") ? `${new Date(atMs).toISOString().slice(0, -1)}000000Z ` : "";
-    const format = ({ atMs, text }: LogLine) => `${stamp(atMs)}${text}\n`;
+    const format = ({ atMs, text, isUnfinished }: LogLine) => `${stamp(atMs)}${text}${isUnfinished ? "" : "\n"}`;
     async function* texts() {
       const tail = log.lines.slice(Math.max(log.lines.length - (tailLines ?? log.lines.length), 0));
       yield* tail.filter(({ atMs }) => atMs >= sinceMs).map(format);

@@ -1,0 +1,21 @@
+import { realClock } from "../../cluster/real-clock.ts";
+import { UserError } from "../../model/errors.ts";
+import { checkHost, type Finding } from "../../node/host/checks.ts";
+import type { HostFlags } from "../host-flags.ts";
+import { printable } from "../terminal.ts";
+
+function describe({ subject, detail, remedy }: Finding): string {
+  return remedy ? `FAIL  ${subject}: ${detail}\n      To mend it: ${remedy}` : `ok    ${subject}: ${detail}`;
+}
+
+export async function requireFitHost(flags: HostFlags): Promise<void> {
+  const faults = (await checkHost(flags, realClock)).filter(({ remedy }) => remedy);
+  if (faults.length > 0)
+    throw new UserError(`this host cannot run real containers yet:\n${faults.map(describe).join("\n")}`);
+}
+
+export async function doctor(flags: HostFlags): Promise<void> {
+  const findings = await checkHost(flags, realClock);
+  process.stdout.write(printable(`${findings.map(describe).join("\n")}\n`));
+  if (findings.some(({ remedy }) => remedy)) process.exitCode = 1;
+}

@@ -1,0 +1,11 @@
+import { realClock } from "../../cluster/real-clock.ts";
+import { resetHost } from "../../node/host/reset.ts";
+import type { HostFlags } from "../host-flags.ts";
+import { requireFitHost } from "./doctor.ts";
+
+export async function reset(flags: HostFlags): Promise<void> {
+  await requireFitHost(flags);
+  const count = await resetHost(flags, realClock);
+  const pods = `${count} ${count === 1 ? "pod" : "pods"}`;
+  process.stdout.write(`Removed ${pods}, the bridge and the rules. Objects, images and the data of claims are kept.\n`);
+}

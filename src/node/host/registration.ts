@@ -1,0 +1,76 @@
+import { readFileSync, statfsSync } from "node:fs";
+import { availableParallelism, hostname, release } from "node:os";
+import type { Client } from "../../model/client.ts";
+import { ignoring } from "../../model/errors.ts";
+import { nodes } from "../../model/generated/resources.ts";
+import { own } from "../../model/json.ts";
+import { kubernetesVersion } from "../../model/version.ts";
+import { healthyConditions } from "../heartbeat.ts";
+import { POD_RANGE } from "../network/bridge.ts";
+import type { Host } from "../runtimes/cri/configs.ts";
+
+export function hostNodeName(): string {
+  const name = hostname().toLowerCase().split(".")[0] ?? "";
+  return (
+    name
+      .replace(/[^a-z0-9]+/g, "-")
+      .slice(0, 63)
+      .replace(/^-|-$/g, "") || "localhost"
+  );
+}
+
+function osImage(): string {
+  try {
+    return /^PRETTY_NAME="?([^"\n]*)/m.exec(readFileSync("/etc/os-release", "utf8"))?.[1] ?? "Linux";
+  } catch {
+    return "Linux";
+  }
+}
+
+/** Makes this host's Node, or brings it up to date. */
+export async function registerHost(
+  client: Client,
+  name: string,
+  host: Host,
+  runtimeVersion: string,
+  nowMs: number,
+): Promise<void> {
+  const architecture = own({ x64: "amd64", ia32: "386", ppc64: "ppc64le" }, process.arch) ?? process.arch;
+  const disk = statfsSync(host.folder);
+  const kibibytes = (bytes: number) => `${Math.floor(bytes / 1024)}Ki`;
+  const room = {
+    cpu: String(availableParallelism()),
+    "ephemeral-storage": kibibytes(disk.blocks * disk.bsize),
+    memory: kibibytes(host.memoryBytes),
+    pods: "110",
+  };
+  const labels = {
+    "beta.kubernetes.io/arch": architecture,
+    "beta.kubernetes.io/os": "linux",
+    "kubernetes.io/arch": architecture,
+    "kubernetes.io/hostname": name,
+    "kubernetes.io/os": "linux",
+  };
+  const status = {
+    capacity: room,
+    allocatable: room,
+    conditions: healthyConditions(nowMs),
+    addresses: [
+      { type: "InternalIP", address: host.ip },
+      { type: "Hostname", address: name },
+    ],
+    nodeInfo: {
+      kernelVersion: release(),
+      osImage: osImage(),
+      containerRuntimeVersion: `${host.runtimeName}://${runtimeVersion.replace(/^v/, "")}`,
+      kubeletVersion: kubernetesVersion.gitVersion,
+      operatingSystem: "linux",
+      architecture,
+    },
+  };
+  const node = { metadata: { name, labels }, spec: { podCIDR: POD_RANGE, podCIDRs: [POD_RANGE] }, status };
+  // Admission taints a new node as not ready. This one is, and the controller that would say so may be off.
+  if (await client.create(nodes, node).catch(ignoring("AlreadyExists"))) {
+    await client.patch(nodes, { name }, { type: "merge", body: { spec: { taints: null } } });
+  } else await client.patch(nodes, { name }, { type: "merge", body: { status } }, { subresource: "status" });
+}

@@ -1,0 +1,33 @@
+import type { Clock } from "../../model/clock.ts";
+import { messageOf, UserError } from "../../model/errors.ts";
+import { configuredNodeFolder, removeBridge } from "../network/bridge.ts";
+import { removeRules } from "../network/routing.ts";
+import { Cri } from "../runtimes/cri/client.ts";
+import { nodeFoldersOn, podsOnNode, removePod } from "../runtimes/cri/removal.ts";
+import type { HostOptions } from "./checks.ts";
+import { lockHost } from "./lock.ts";
+
+/** The pods of every data folder go, since the bridge that they share does. Gives their number. */
+export async function resetHost({ criSocket, cniConfDir }: HostOptions, clock: Clock): Promise<number> {
+  await lockHost();
+  const cri = new Cri(criSocket, clock);
+  try {
+    let count = 0;
+    const folders = await nodeFoldersOn(cri);
+    // A pod can have mounts before it has a sandbox.
+    const configured = configuredNodeFolder(cniConfDir);
+    if (configured) folders.add(configured);
+    for (const folder of folders) {
+      const uids = [...(await podsOnNode(cri, folder))];
+      await Promise.all(uids.map((uid) => removePod(cri, folder, uid)));
+      count += uids.length;
+    }
+    await removeRules();
+    await removeBridge(cniConfDir);
+    return count;
+  } catch (cause) {
+    throw new UserError(`cannot reset this host: ${messageOf(cause)}`, { cause });
+  } finally {
+    cri.close();
+  }
+}

@@ -1,0 +1,42 @@
+import { isIPv4 } from "node:net";
+import type { View } from "../../client/view.ts";
+import { endpointSlices, nodes } from "../../model/generated/resources.ts";
+import type { Service } from "../../model/generated/types.ts";
+import { compareText } from "../../model/json.ts";
+import { isSimulatedNode } from "../../model/simulation.ts";
+
+export const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
+
+export interface Backend {
+  readonly ip: string;
+  readonly hostname: string | undefined;
+  /** By the name of the Service's port. */
+  readonly ports: ReadonlyMap<string, number | undefined>;
+}
+
+/** The ready endpoints of a Service, without those of simulated pods, whose addresses belong to nobody. */
+export function backendsOf(view: View, { metadata }: Service): Backend[] {
+  const slices = view.select(endpointSlices, metadata.namespace, {
+    matchLabels: { [SERVICE_NAME_LABEL]: metadata.name },
+  });
+  const isReal = (name: string | undefined) => {
+    const node = name === undefined ? undefined : view.get(nodes, { name });
+    return name === undefined || (node !== undefined && !isSimulatedNode(node));
+  };
+  return slices
+    .flatMap((slice) => {
+      const ports = new Map(slice.ports?.map(({ name = "", port }) => [name, port]));
+      return (slice.endpoints ?? []).flatMap(({ addresses, conditions, hostname, nodeName }) => {
+        const ip = addresses?.[0] ?? "";
+        return conditions?.ready !== false && isIPv4(ip) && isReal(nodeName) ? { ip, hostname, ports } : [];
+      });
+    })
+    .sort((a, b) => compareText(a.ip, b.ip));
+}
+
+export function targetsOf(backends: readonly Backend[], portName = ""): { host: string; port: number }[] {
+  return backends.flatMap(({ ip: host, ports }) => {
+    const port = ports.get(portName);
+    return port ? { host, port } : [];
+  });
+}

@@ -1,0 +1,97 @@
+// Services and host ports as one nftables table. Pure.
+import { isIPv4 } from "node:net";
+import { byNode } from "../../client/indexes.ts";
+import type { View } from "../../client/view.ts";
+import { pods, services } from "../../model/generated/resources.ts";
+import type { Pod, Service } from "../../model/generated/types.ts";
+import { isPodFinished } from "../../model/pods.ts";
+import { backendsOf, targetsOf } from "./backends.ts";
+import { BRIDGE, GATEWAY, POD_RANGE, SERVICE_RANGE } from "./bridge.ts";
+
+export interface RuleOptions {
+  readonly nodeName: string;
+  readonly nodeIp: string;
+  readonly isBridgeFiltered: boolean;
+}
+
+/** Only addresses, numbers and protocols reach the rules: never a name that a user chose. */
+interface Forwarding {
+  readonly protocol: string;
+  readonly entrances: readonly { ip: string | undefined; port: number | undefined }[];
+  readonly targets: readonly { host: string; port: number }[];
+  readonly isSticky?: boolean;
+}
+
+/** Declaring the table first makes deleting it safe where there is none. */
+export const REMOVE_TABLE = "table ip wherry\ndelete table ip wherry\n";
+
+function ofService(view: View, service: Service, nodeIps: string[]): Forwarding[] {
+  const { clusterIP, externalIPs = [], ports = [], sessionAffinity } = service.spec;
+  const backends = backendsOf(view, service);
+  return ports.map(({ name, protocol = "TCP", port, nodePort }) => ({
+    protocol,
+    entrances: [
+      ...[clusterIP, ...externalIPs].map((ip) => ({ ip, port })),
+      ...nodeIps.map((ip) => ({ ip, port: nodePort })),
+    ],
+    targets: targetsOf(backends, name),
+    isSticky: sessionAffinity === "ClientIP",
+  }));
+}
+
+function ofPod(pod: Pod, nodeIps: string[]): Forwarding[] {
+  const { hostNetwork, containers, initContainers = [] } = pod.spec;
+  const host = pod.status.podIP ?? "";
+  if (hostNetwork || !isIPv4(host) || isPodFinished(pod)) return [];
+  return [...initContainers, ...containers]
+    .flatMap(({ ports = [] }) => ports)
+    .map(({ protocol = "TCP", hostIP, hostPort, containerPort }) => ({
+      protocol,
+      entrances: (hostIP && hostIP !== "0.0.0.0" ? [hostIP] : nodeIps).map((ip) => ({ ip, port: hostPort })),
+      targets: [{ host, port: containerPort }],
+    }));
+}
+
+function translationOf({ protocol, targets, isSticky }: Forwarding): string {
+  const choice = `${isSticky ? "jhash ip saddr" : "numgen random"} mod ${targets.length}${isSticky ? " seed 1" : ""}`;
+  const choices = targets.map(({ host, port }, index) => `${index} : ${host} . ${port}`);
+  return `meta l4proto ${protocol.toLowerCase()} dnat ip to ${choice} map { ${choices.join(", ")} }`;
+}
+
+/** Replaces the table in one transaction. Connections that are open keep their targets. */
+export function rulesOf(view: View, { nodeName, nodeIp, isBridgeFiltered }: RuleOptions): string {
+  const nodeIps = [...new Set([nodeIp, GATEWAY])];
+  const forwardings = [
+    ...view.all(services).flatMap((service) => ofService(view, service, nodeIps)),
+    ...view.lookup(pods, byNode, nodeName).flatMap((pod) => ofPod(pod, nodeIps)),
+  ].filter(({ targets, entrances }) => targets.length > 0 && entrances.some(({ port }) => port));
+  const verdicts = new Map(
+    forwardings.flatMap(({ protocol, entrances }, index) =>
+      entrances
+        .filter(({ ip = "", port }) => port && isIPv4(ip))
+        .map(({ ip, port }) => [`${ip} . ${protocol.toLowerCase()} . ${port}`, `goto to-${index}`]),
+    ),
+  );
+  const hosts = new Set(forwardings.flatMap(({ targets }) => targets.map(({ host }) => `${host} . ${host}`)));
+  const elements = (items: string[]) => (items.length > 0 ? `elements = { ${items.join(", ")} };` : "");
+  const translate = "ip daddr . meta l4proto . th dport vmap @entrances";
+  // A Service address that is still in a packet by now has no ready endpoint.
+  const refuse = `ip daddr ${SERVICE_RANGE} meta l4proto tcp reject with tcp reset; ip daddr ${SERVICE_RANGE} reject`;
+  // A reply must come back through the rules: one from a pod to itself never does, and across an unfiltered bridge none.
+  const needsDetour = isBridgeFiltered ? "ip saddr . ip daddr @hairpins" : `ip saddr ${POD_RANGE} oifname "${BRIDGE}"`;
+  return `${REMOVE_TABLE}table ip wherry {
+${forwardings.map((forwarding, index) => `  chain to-${index} { ${translationOf(forwarding)}; }`).join("\n")}
+  map entrances { type ipv4_addr . inet_proto . inet_service : verdict; ${elements([...verdicts].map((pair) => pair.join(" : ")))} }
+  set hairpins { type ipv4_addr . ipv4_addr; ${elements([...hosts])} }
+  chain arriving { type nat hook prerouting priority -100; ${translate}; }
+  chain local { type nat hook output priority -100; ${translate}; }
+  chain refuse-forwarded { type filter hook forward priority 0; ${refuse}; }
+  chain refuse-local { type filter hook output priority 0; ${refuse}; }
+  chain leaving {
+    type nat hook postrouting priority 100;
+    ct status dnat ${needsDetour} masquerade
+    ip saddr ${POD_RANGE} ip daddr != { ${POD_RANGE}, 224.0.0.0/4 } masquerade
+  }
+}
+`;
+}

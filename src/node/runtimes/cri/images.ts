@@ -1,0 +1,90 @@
+import type { View } from "../../../client/view.ts";
+import { secrets } from "../../../model/generated/resources.ts";
+import type { Container, Pod, Secret } from "../../../model/generated/types.ts";
+import type { Draft } from "../../../model/object.ts";
+import { type ImageState, StartError } from "../../runtime.ts";
+import type { Cri } from "./client.ts";
+import type { AuthConfig } from "./generated/api.ts";
+
+const PULL_TIMEOUT_MS = 3_600_000;
+
+type Login = { username?: string; password?: string; auth?: string };
+
+function loginsIn({ data = {} }: Secret): [string, Login][] {
+  const parse = (text = "") => JSON.parse(Buffer.from(text, "base64").toString());
+  try {
+    return Object.entries(data[".dockercfg"] ? parse(data[".dockercfg"]) : parse(data[".dockerconfigjson"]).auths);
+  } catch {
+    // Not a pull secret. The pull goes on without it, as upstream's does.
+    return [];
+  }
+}
+
+/** `nginx` is on Docker Hub, which goes by several names. */
+function placeOf(reference: string): { host: string; path: string } {
+  const [, host = "", path = ""] = /^([^/]*)\/?(.*)$/.exec(reference) ?? [];
+  return { host: host.replace(/^(index|registry-1)\.docker\.io$/, "docker.io"), path };
+}
+
+/** The logins that apply to an image, the most specific first. */
+export function loginsFor(image: string, pullSecrets: readonly Secret[]): Draft<AuthConfig>[] {
+  const wanted = placeOf(/^([^/]*[.:][^/]*|localhost)\//.test(image) ? image : `docker.io/${image}`);
+  const labels = wanted.host.split(".");
+  return pullSecrets
+    .flatMap(loginsIn)
+    .map(([key, login]) => ({ ...placeOf(key.replace(/^https?:\/\//, "").replace(/\/(v[12]\/?)?$/, "")), login }))
+    .filter(({ host, path }) => {
+      const patterns = host.split(".");
+      const isSameHost =
+        patterns.length === labels.length && patterns.every((each, at) => each === "*" || each === labels[at]);
+      return isSameHost && wanted.path.startsWith(path);
+    })
+    .sort((a, b) => b.path.length - a.path.length)
+    .map(({ login }) => ({ username: login?.username, password: login?.password, auth: login?.auth }));
+}
+
+/** The images of one pod. A pull runs in the background, so that the pod can be reported on and deleted meanwhile. */
+export class PodImages {
+  readonly #cri: Cri;
+  readonly #view: View;
+  readonly #onChange: () => void;
+  /** By container name. */
+  readonly #pulls = new Map<string, { image: string; done: Promise<void>; isOver: boolean }>();
+
+  constructor(cri: Cri, view: View, onChange: () => void) {
+    this.#cri = cri;
+    this.#view = view;
+    this.#onChange = onChange;
+  }
+
+  async ensure(pod: Pod, { name, image = "", imagePullPolicy }: Container): Promise<ImageState> {
+    const pull = this.#pulls.get(name);
+    if (pull?.image === image) {
+      if (!pull.isOver) return "pulling";
+      this.#pulls.delete(name);
+      return pull.done.then(() => "pulled");
+    }
+    if (imagePullPolicy !== "Always" && (await this.#cri.call("ImageStatus", { image: { image } })).image)
+      return "present";
+    if (imagePullPolicy === "Never") {
+      throw new StartError("ErrImageNeverPull", `Container image "${image}" is not present with pull policy of Never`);
+    }
+    const begun = { image, done: this.#pull(pod, image), isOver: false };
+    const finish = () => {
+      begun.isOver = true;
+      this.#onChange();
+    };
+    begun.done.then(finish, finish);
+    this.#pulls.set(name, begun);
+    return "pulling";
+  }
+
+  async #pull({ metadata: { namespace }, spec }: Pod, image: string): Promise<void> {
+    const pullSecrets = (spec.imagePullSecrets ?? []).flatMap(
+      ({ name = "" }) => this.#view.get(secrets, { namespace, name }) ?? [],
+    );
+    const pull = (auth?: Draft<AuthConfig>) => this.#cri.call("PullImage", { image: { image }, auth }, PULL_TIMEOUT_MS);
+    const [first, ...others] = loginsFor(image, pullSecrets);
+    await others.reduce((earlier, auth) => earlier.catch(() => pull(auth)), pull(first));
+  }
+}

@@ -1,0 +1,205 @@
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../../../model/errors.ts";
+import type { Container, EphemeralContainer, Pod } from "../../../model/generated/types.ts";
+import { isDeleting, keyOf } from "../../../model/object.ts";
+import { formatDuration } from "../../../model/time.ts";
+import { hostsFileOf } from "../../dns/pod-names.ts";
+import { GrpcError } from "../../grpc.ts";
+import { containerStatusesOf, fieldPathOf, graceMsOf, type Member, membersOf } from "../../lifecycle.ts";
+import { Supervisor } from "../../probes/supervisor.ts";
+import { type ContainerRuns, type PodState, type Run, StartError } from "../../runtime.ts";
+import { variablesOf } from "../../variables.ts";
+import { type HostMount, PodVolumes } from "../../volumes/pod-volumes.ts";
+import { CALL_TIMEOUT_MS, ignoreMissing } from "./client.ts";
+import { containerConfigOf, podFolderOf, sandboxConfigOf } from "./configs.ts";
+import type { CriContext } from "./context.ts";
+import type { Container as Listed } from "./generated/api.ts";
+import { PodImages } from "./images.ts";
+import { bareId, ownedBy } from "./labels.ts";
+import { rotateLog } from "./logs.ts";
+import { PodSandbox } from "./pod-sandbox.ts";
+import { messagePathOf, runOf } from "./runs.ts";
+import { refuseAny, unsupportedInContainer } from "./unsupported.ts";
+
+const PROBE_OUTPUT_MAX = 10_240;
+
+const failingAs = (reason: string) => (error: unknown) => {
+  throw new StartError(reason, messageOf(error));
+};
+
+/** One pod on the runtime. All of it is read back from the runtime and the pod's folder, so a new process adopts it. */
+export class RealPod {
+  readonly sandbox: PodSandbox;
+  readonly volumes: PodVolumes;
+  readonly images: PodImages;
+  readonly #context: CriContext;
+  readonly #folder: string;
+  readonly #onChange: () => void;
+  /** By container id. */
+  readonly #known = new Map<string, { run: Run; logPath: string; supervisor?: Supervisor | undefined }>();
+
+  constructor(context: CriContext, { metadata }: Pod) {
+    const key = keyOf(metadata);
+    this.#context = context;
+    this.#folder = podFolderOf(context.host.folder, metadata.uid);
+    this.#onChange = () => context.wake(key);
+    this.sandbox = new PodSandbox(context, metadata.uid);
+    this.volumes = new PodVolumes(this.#folder, context);
+    this.images = new PodImages(context.cri, context.view, this.#onChange);
+  }
+
+  async inspect(pod: Pod): Promise<PodState> {
+    const { cri, host, note } = this.#context;
+    await this.sandbox.inspect(pod);
+    const faults = this.sandbox.ready && !isDeleting(pod) ? await this.volumes.sync(pod) : [];
+    for (const message of faults) note({ about: pod, type: "Warning", reason: "FailedMount", message });
+    const { containers: listed } = await cri.call("ListContainers", ownedBy(host.folder, pod.metadata.uid));
+    const containers = new Map<string, ContainerRuns>();
+    for (const member of membersOf(pod.spec)) {
+      const { name } = member.container;
+      const all = listed.filter(({ metadata }) => metadata?.name === name).sort((a, b) => b.createdAt - a.createdAt);
+      // One that was created and never started is from a process that ended in between.
+      const kept = all.filter(({ state }) => state !== "CONTAINER_CREATED").slice(0, 2);
+      for (const each of all) if (!kept.includes(each)) await this.#discard(each);
+      const [latest, before] = await Promise.all(kept.map(({ id, state }) => this.#observe(pod, member, id, state)));
+      if (latest) containers.set(name, { latest, before });
+    }
+    const ip = this.sandbox.ready?.ip ?? (isDeleting(pod) ? pod.status.podIP : undefined);
+    return { sandbox: ip ? { ip } : undefined, containers };
+  }
+
+  async startContainer(pod: Pod, container: Container, attempt: number): Promise<Run> {
+    const { cri, host } = this.#context;
+    const member = membersOf(pod.spec).find((each) => each.container === container);
+    const { ready } = this.sandbox;
+    if (!ready || !member) throw new StartError("CreateContainerError", "the pod has no sandbox");
+    const addressed = { ...pod, status: { ...pod.status, podIP: ready.ip, hostIP: host.ip } };
+    const config = await this.#configure(addressed, container, attempt).catch(failingAs("CreateContainerConfigError"));
+    const request = { podSandboxId: ready.id, config, sandboxConfig: sandboxConfigOf(host, pod, ready.attempt) };
+    const { containerId } = await cri.call("CreateContainer", request).catch(failingAs("CreateContainerError"));
+    await cri.call("StartContainer", { containerId }).catch(failingAs("RunContainerError"));
+    return this.#observe(pod, member, containerId);
+  }
+
+  stopContainer(run: Run, deadlineMs: number): void {
+    this.#known.get(bareId(run.id))?.supervisor?.stop(deadlineMs);
+  }
+
+  async rotateLogs(): Promise<void> {
+    for (const [id, { run, logPath }] of this.#known) if (!run.exit) await rotateLog(this.#context.cri, id, logPath);
+  }
+
+  /** Ends the probes, and leaves the containers as they are. */
+  abandon(): void {
+    for (const { supervisor } of this.#known.values()) supervisor?.end();
+  }
+
+  async #configure(pod: Pod, container: Container, attempt: number) {
+    const { cri, host, view } = this.#context;
+    refuseAny(unsupportedInContainer(container));
+    const { image } = await cri.call("ImageStatus", { image: { image: container.image } });
+    if (!image) throw new Error(`image "${container.image}" is no longer present`);
+    const variables = variablesOf(view, pod, container);
+    const mounts = await this.volumes.mountsOf(pod, container, variables);
+    const isFree = ({ containerPath }: HostMount) => !mounts.some((each) => each.containerPath === containerPath);
+    mounts.push(...this.#writeOwnFiles(pod, container, attempt).filter(isFree));
+    const { targetContainerName } = container as EphemeralContainer;
+    const target = containerStatusesOf(pod).find(({ name }) => name === targetContainerName)?.containerID;
+    if (targetContainerName && !target) throw new Error(`target container ${targetContainerName} is not running`);
+    return containerConfigOf(host, pod, container, {
+      attempt,
+      image,
+      variables,
+      mounts,
+      targetId: target && bareId(target),
+    });
+  }
+
+  #writeOwnFiles(
+    pod: Pod,
+    { name, terminationMessagePath = "/dev/termination-log" }: Container,
+    attempt: number,
+  ): HostMount[] {
+    const hosts = hostsFileOf(pod, () => readFileSync("/etc/hosts", "utf8"));
+    const files = [
+      ["/etc/hosts", join(this.#folder, `${name}.hosts`), hosts, 0o644],
+      [terminationMessagePath, messagePathOf(this.#logPath(name, attempt)), "", 0o666],
+    ] as const;
+    return files.map(([containerPath, hostPath, text, mode]) => {
+      writeFileSync(hostPath, text);
+      chmodSync(hostPath, mode);
+      return { containerPath, hostPath };
+    });
+  }
+
+  #logPath(name: string, attempt: number): string {
+    return join(this.#folder, "logs", `${name}.${attempt}.log`);
+  }
+
+  async #discard({ id, metadata }: Listed): Promise<void> {
+    await this.#context.cri.call("RemoveContainer", { containerId: id }).catch(ignoreMissing);
+    const log = this.#logPath(metadata?.name ?? "", metadata?.attempt ?? 0);
+    for (const path of [log, `${log}.1`, messagePathOf(log)]) rmSync(path, { force: true });
+    this.#known.delete(id);
+  }
+
+  /** Asks for details only when the listed state is news. */
+  async #observe(pod: Pod, member: Member, id: string, listedState?: Listed["state"]): Promise<Run> {
+    const { cri, host } = this.#context;
+    let known = this.#known.get(id);
+    if (!known || (!known.run.exit && listedState !== "CONTAINER_RUNNING")) {
+      const { status } = await cri.call("ContainerStatus", { containerId: id });
+      if (!status) throw new Error(`the runtime has no status for container ${id}`);
+      // Nothing may be started in its place while it might still run.
+      if (status.state === "CONTAINER_UNKNOWN") await cri.call("StopContainer", { containerId: id });
+      const run = await runOf(status, member.container, host.runtimeName);
+      const supervisor = known?.supervisor ?? (run.exit ? undefined : this.#supervise(pod, member, run, !!listedState));
+      if (run.exit) supervisor?.end();
+      known = { run, logPath: status.logPath, supervisor };
+      this.#known.set(id, known);
+    }
+    if (!known.supervisor) return known.run;
+    const { hasStarted, isReady, isStopping, hasFailed, isInPostStart } = known.supervisor;
+    return { ...known.run, hasStarted, isReady, isStopping, hasFailed, isInPostStart };
+  }
+
+  #supervise(pod: Pod, member: Member, run: Run, isAdopted: boolean): Supervisor {
+    const { cri, clock, note } = this.#context;
+    const containerId = bareId(run.id);
+    const reported = containerStatusesOf(pod).find(({ containerID }) => containerID === run.id);
+    return new Supervisor(
+      {
+        clock,
+        container: member.container,
+        ip: this.sandbox.ready?.ip ?? this.#context.host.ip,
+        startedAtMs: run.startedAtMs,
+        graceMs: graceMsOf(pod),
+        adopted: isAdopted ? (reported ?? { ready: false }) : undefined,
+        exec: (command, timeoutMs) => this.#exec(containerId, command, timeoutMs),
+        async terminate(graceMs) {
+          const request = { containerId, timeout: Math.round(graceMs / 1000) };
+          await cri.call("StopContainer", request, graceMs + CALL_TIMEOUT_MS).catch(ignoreMissing);
+        },
+        note: (type, reason, message) => note({ about: pod, type, reason, message, fieldPath: fieldPathOf(member) }),
+        onChange: this.#onChange,
+      },
+      this.#context,
+    );
+  }
+
+  async #exec(containerId: string, cmd: readonly string[], timeoutMs: number): Promise<{ failure?: string }> {
+    try {
+      const request = { containerId, cmd, timeout: Math.ceil(timeoutMs / 1000) };
+      const { exitCode, stdout, stderr } = await this.#context.cri.call(
+        "ExecSync",
+        request,
+        timeoutMs + CALL_TIMEOUT_MS,
+      );
+      return exitCode === 0 ? {} : { failure: Buffer.concat([stdout, stderr]).toString("utf8", 0, PROBE_OUTPUT_MAX) };
+    } catch (error) {
+      if (!(error instanceof GrpcError && error.code === "DEADLINE_EXCEEDED")) throw error;
+      return { failure: `command timed out: "${cmd.join(" ")}" timed out after ${formatDuration(timeoutMs)}` };
+    }
+  }
+}

@@ -1,0 +1,50 @@
+// Carries exec and attach between a client on WebSocket and a runtime on SPDY. Only so can input end before output.
+import type { Duplex } from "node:stream";
+import type { WebSocket } from "ws";
+import type { ProcessStreams } from "../../model/node-gateway.ts";
+import { type Channel, channelMessage, readChannelMessage } from "../../wire/channels.ts";
+import { dataFrame, openFrame, SpdyReader } from "../../wire/spdy.ts";
+
+const UNSENT_BYTES_MAX = 2 ** 20;
+
+export function translateChannels(
+  client: WebSocket,
+  runtime: Duplex,
+  { stdin, stdout, stderr, tty }: ProcessStreams,
+): void {
+  const wanted = { error: true, stdin, stdout, stderr, resize: tty };
+  const channels = (Object.keys(wanted) as Channel[]).filter((channel) => wanted[channel]);
+  // A client's streams have odd ids.
+  const streamOf = (channel: Channel) => 2 * channels.indexOf(channel) + 1;
+  const awaited = new Set(channels.map(streamOf));
+  const reader = new SpdyReader();
+
+  // The runtime drops data for a stream that it has not yet accepted.
+  client.pause();
+  for (const channel of channels) runtime.write(openFrame(streamOf(channel), { streamtype: channel }));
+
+  client.on("message", (data: Buffer) => {
+    const message = readChannelMessage(data);
+    if (!message || !channels.includes(message.channel) || !runtime.writable) return;
+    if (!runtime.write(dataFrame(streamOf(message.channel), message.bytes, message.isLast))) client.pause();
+  });
+  runtime.on("drain", () => client.resume());
+  runtime.on("data", (chunk: Buffer) => {
+    for (const event of reader.push(chunk)) {
+      if (event.type === "ping") runtime.write(event.reply);
+      else if (event.type === "data") forward(channels[(event.stream - 1) / 2], event.bytes);
+      else if (awaited.delete(event.stream) && awaited.size === 0) client.resume();
+    }
+  });
+  runtime.on("close", () => {
+    client.resume();
+    client.close(1000);
+  });
+  client.on("error", () => client.terminate());
+
+  function forward(channel: Channel | undefined, bytes: Buffer): void {
+    if (!channel || bytes.length === 0) return;
+    client.send(channelMessage(channel, bytes), () => runtime.resume());
+    if (client.bufferedAmount > UNSENT_BYTES_MAX) runtime.pause();
+  }
+}

@@ -1,0 +1,73 @@
+// The part of SPDY/3.1 that a client of a runtime's streaming server needs. Those servers have no flow control.
+import { constants, deflateRawSync } from "node:zlib";
+
+export type SpdyEvent =
+  | { readonly type: "accepted"; readonly stream: number }
+  | { readonly type: "data"; readonly stream: number; readonly bytes: Buffer; readonly isLast: boolean }
+  | { readonly type: "ping"; readonly reply: Buffer };
+
+const CONTROL = 0x8003;
+const [SYN_STREAM, SYN_REPLY, RST_STREAM, PING] = [1, 2, 3, 6];
+const FIN = 1;
+const HEAD_BYTES = 8;
+const ZLIB_HEAD = Buffer.of(0x78, 0x9c);
+
+function uint32(value: number): Buffer {
+  const bytes = Buffer.alloc(4);
+  bytes.writeUInt32BE(value);
+  return bytes;
+}
+
+function frame(firstWord: number, flags: number, payload: Uint8Array): Buffer {
+  if (payload.length >= 2 ** 24) throw new RangeError("a SPDY frame holds under 16 MiB");
+  return Buffer.concat([uint32(firstWord), uint32(flags * 2 ** 24 + payload.length), payload]);
+}
+
+/**
+ * Opens a stream; the first has the id 1. A connection's headers form one zlib stream. This one declares no dictionary
+ * and its blocks refer to no earlier one, so writing it takes no state.
+ */
+export function openFrame(stream: number, headers: Readonly<Record<string, string>>): Buffer {
+  const texts = Object.entries(headers)
+    .flat()
+    .map((text) => Buffer.from(text));
+  const block = Buffer.concat([uint32(texts.length / 2), ...texts.flatMap((text) => [uint32(text.length), text])]);
+  const compressed = deflateRawSync(block, { finishFlush: constants.Z_SYNC_FLUSH });
+  const payload = Buffer.concat([uint32(stream), Buffer.alloc(6), ...(stream === 1 ? [ZLIB_HEAD] : []), compressed]);
+  return frame(CONTROL * 2 ** 16 + SYN_STREAM, 0, payload);
+}
+
+export function dataFrame(stream: number, bytes: Uint8Array, isLast = false): Buffer {
+  return frame(stream, isLast ? FIN : 0, bytes);
+}
+
+function eventOf(whole: Buffer): SpdyEvent | undefined {
+  const payload = whole.subarray(HEAD_BYTES);
+  const firstWord = whole.readUInt32BE();
+  if (firstWord < 2 ** 31)
+    return { type: "data", stream: firstWord, bytes: payload, isLast: (whole.readUInt8(4) & FIN) > 0 };
+  if (payload.length < 4) return undefined;
+  const [type, stream] = [whole.readUInt16BE(2), payload.readUInt32BE()];
+  if (type === SYN_REPLY) return { type: "accepted", stream };
+  if (type === RST_STREAM) return { type: "data", stream, bytes: Buffer.of(), isLast: true };
+  return type === PING ? { type: "ping", reply: whole } : undefined;
+}
+
+/** Takes a connection's bytes in chunks that may end anywhere. */
+export class SpdyReader {
+  #rest: Buffer = Buffer.of();
+
+  push(chunk: Buffer): SpdyEvent[] {
+    const events: SpdyEvent[] = [];
+    let bytes = this.#rest.length > 0 ? Buffer.concat([this.#rest, chunk]) : chunk;
+    while (bytes.length >= HEAD_BYTES) {
+      const end = HEAD_BYTES + bytes.readUIntBE(5, 3);
+      if (bytes.length < end) break;
+      const event = eventOf(bytes.subarray(0, end));
+      if (event) events.push(event);
+      bytes = bytes.subarray(end);
+    }
+    this.#rest = bytes;
+    return events;
+  }
+}

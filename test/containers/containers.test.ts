@@ -1,0 +1,93 @@
+// One host has one bridge, so all tests share one cluster: most at once, and last those that stop it.
+import { readdirSync, readFileSync } from "node:fs";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { eventually, folder, hostFlags, output, runWherry, socket, startHost, startWherry } from "./host.ts";
+import { networkTests } from "./network.ts";
+import { podTests } from "./pods.ts";
+import { streamTests } from "./streams.ts";
+import { workloadTests } from "./workloads.ts";
+import { pod, service, staying, webServer, workspace } from "./workspace.ts";
+
+let host: Awaited<ReturnType<typeof startHost>>;
+let cluster: Awaited<ReturnType<typeof startWherry>>;
+const ctr = (line) => output("ctr", ["--address", socket, "--namespace", "k8s.io", ...line.split(" ")]);
+
+async function stopCluster(signal) {
+  cluster.child.kill(signal);
+  return cluster.ended;
+}
+
+beforeAll(async () => {
+  host = await startHost();
+  cluster = await startWherry();
+}, 90_000);
+
+// Control groups are the one thing that would outlive the namespaces.
+afterAll(async () => {
+  if (!cluster) return;
+  process.stderr.write((await stopCluster("SIGKILL")).stderr);
+  await runWherry("reset", ...hostFlags);
+}, 90_000);
+
+describe.concurrent("workloads", workloadTests);
+describe.concurrent("pods", podTests);
+describe.concurrent("kubectl", streamTests);
+describe.concurrent("network", networkTests);
+
+test("doctor and up name what is missing, and a host has one cluster", async () => {
+  const missing = ["--cri-socket", `${folder}/none.sock`];
+  const up = ["up", "--runtime", "cri", "--data-dir", `${folder}/other`];
+  const remedy = expect.stringMatching(/FAIL {2}containerd: there is no socket.*\n.*apt-get install containerd/);
+  expect(await runWherry("doctor", ...missing)).toMatchObject({ code: 1, stdout: remedy });
+  expect(await runWherry(...up, ...missing)).toMatchObject({ code: 1, stderr: remedy });
+  for (const command of [up, ["reset"]]) {
+    expect(await runWherry(...command, ...hostFlags)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("another Wherry"),
+    });
+  }
+});
+
+test("an image archive is loaded, and a container's image is changed in place", async () => {
+  const { apply, kubectl, ready, shell } = await workspace("loaded");
+  const image = "local.test/app:dev";
+  expect(await runWherry("image", "load", host.archive(image), "--cri-socket", socket)).toMatchObject({ code: 0 });
+  await apply(pod("app", { containers: [staying("true")] }));
+  await ready("app");
+  await kubectl(`set image pod/app app=${image}`);
+  await eventually(async () => expect(await shell("app", "echo $VERSION")).toBe("loaded\n"));
+});
+
+test("Wherry is killed and adopts its containers, and reset removes only its own things", async () => {
+  const { apply, kubectl, get, ready, shell } = await workspace("adoption");
+  await apply(pod("web", { containers: [webServer()] }), service("web", { ports: [{ port: 80, targetPort: 8080 }] }));
+  await ready("web");
+  await ctr("containers create local.test/app:dev bystander");
+  await output("nft", ["add table ip bystander"]);
+  const before = await get("pod/web");
+  const processes = async () =>
+    (await ctr("tasks list"))
+      .split("\n")
+      .filter((line) => line.includes("RUNNING"))
+      .sort();
+  const running = await processes();
+
+  expect((await stopCluster("SIGKILL")).stderr).toBe("");
+  cluster = await startWherry();
+  await eventually(async () => expect(await shell("web", "wget -qO- http://web.adoption")).toBe("v1\n"));
+  expect((await get("pod/web")).status).toEqual(before.status);
+  expect(await processes()).toEqual(running);
+  // Its probes run again.
+  await shell("web", "rm /www/index.html");
+  await kubectl("wait pod/web --for=condition=Ready=false --timeout=60s");
+  await kubectl("delete pod web --force");
+  await eventually(() => expect(readdirSync(`${folder}/data/node/pods`)).not.toContain(before.metadata.uid));
+
+  expect(await stopCluster("SIGTERM")).toMatchObject({ code: 0, stderr: "" });
+  expect(await runWherry("reset", ...hostFlags)).toMatchObject({ code: 0, stderr: "" });
+  expect(await ctr("containers list --quiet")).toBe("bystander\n");
+  expect(await output("nft", ["list tables"])).toBe("table ip bystander\n");
+  expect(await output("ip", ["-brief", "link"])).toMatch(/^lo .*\nuplink .*\n$/);
+  expect(readFileSync("/proc/self/mountinfo", "utf8")).not.toContain(`${folder}/data`);
+  expect(readdirSync(`${folder}/cni`)).toEqual([]);
+});

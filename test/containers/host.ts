@@ -1,0 +1,84 @@
+// A host with containerd, a registry and a resolver, inside the namespaces that ./run has made.
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import dns from "dns-packet";
+import { expect, vi } from "vitest";
+import { start, wherry } from "../support/processes.ts";
+import { REGISTRY, serveImages } from "./images.ts";
+
+export const folder = process.env.WHERRY_TEST_HOST;
+if (!folder) throw new Error("these tests change the host's network: run them with `npm run test:containers`");
+
+export const NODE_IP = "192.0.2.1";
+export const socket = join(folder, "containerd.sock");
+export const hostFlags = ["--cri-socket", socket, "--cni-conf-dir", join(folder, "cni")];
+export const kubeconfig = join(folder, "data/kubeconfig");
+
+// The namespaces end whatever is left.
+const unowned = { onTestFinished() {} };
+
+export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 400 });
+export const runWherry = (...args) => wherry(args, unowned).ended;
+
+export function begin(program, args, { input, env } = {}) {
+  const running = start(program, args, {
+    ...unowned,
+    stdio: "pipe",
+    env: { KUBECONFIG: kubeconfig, HOME: folder, ...env },
+  });
+  if (input !== null) running.child.stdin.on("error", () => {}).end(input);
+  return running;
+}
+
+/** Gives what the program printed, and fails if it did. */
+export async function output(program, args, options) {
+  const { code, stdout, stderr } = await begin(program, args, options).ended;
+  if (code !== 0) throw new Error(`${program} ${args.join(" ")} exited with ${code}: ${stdout}${stderr}`);
+  return stdout;
+}
+
+async function serveResolver() {
+  const resolver = createSocket("udp4").unref();
+  resolver.on("message", (bytes, peer) => {
+    const { id, questions } = dns.decode(bytes);
+    const [{ name, type }] = questions;
+    const isKnown = name === "outside.test";
+    const answers = isKnown && type === "A" ? [{ type, name, ttl: 1, data: "192.0.2.7" }] : [];
+    resolver.send(
+      dns.encode({ type: "response", id, flags: isKnown ? 0 : 3, questions, answers }),
+      peer.port,
+      peer.address,
+    );
+  });
+  await once(resolver.bind(53, "127.0.0.53"), "listening");
+}
+
+export async function startHost() {
+  mkdirSync(join(folder, "cni"), { recursive: true });
+  const archive = await serveImages(folder);
+  await serveResolver();
+  const settings = `
+    version = 2
+    root = "${folder}/root"
+    state = "${folder}/state"
+    disabled_plugins = ["io.containerd.internal.v1.opt"]
+    grpc.address = "${socket}"
+    [plugins."io.containerd.grpc.v1.cri"]
+    sandbox_image = "${REGISTRY}/pause:v1"
+    restrict_oom_score_adj = true
+    cni = { bin_dir = "/usr/lib/cni", conf_dir = "${folder}/cni" }`;
+  writeFileSync(join(folder, "containerd.toml"), settings);
+  begin("containerd", ["--config", join(folder, "containerd.toml"), "--log-level", "error"], {
+    env: { NO_PROXY: "*" },
+  });
+  await eventually(async () => expect(await runWherry("doctor", ...hostFlags)).toMatchObject({ code: 0 }));
+  return { archive };
+}
+
+export async function startWherry() {
+  const running = wherry(["up", "--runtime", "cri", "--data-dir", join(folder, "data"), ...hostFlags], unowned);
+  await running.printed(/^export KUBECONFIG/m);
+  return running;
+}
