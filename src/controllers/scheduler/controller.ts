@@ -65,7 +65,10 @@ class Scheduler {
     const hasChanged =
       !deepEqual(previous?.spec, next?.spec) || !deepEqual(previous?.metadata.labels, next?.metadata.labels);
     if (next && isOursToPlace(next)) this.#waiting.admit(next, hasChanged);
-    else this.#waiting.dismiss(object);
+    else {
+      this.#waiting.dismiss(object);
+      this.#ledger.intended.delete(object.metadata.uid);
+    }
 
     const host = this.#ledger.host(object.spec.nodeName);
     const placed = host?.pods.get(object.metadata.uid);

@@ -44,6 +44,8 @@ function adjust<Key>(counts: Map<Key, number>, key: Key, change: number): void {
  * decision also holds the placements that the decision has made so far.
  */
 export class Ledger {
+  /** By pod uid, the node for which its volumes are being prepared. If this is lost, the node is chosen again. */
+  readonly intended = new Map<string, string>();
   readonly #hosts = new Map<string, Host>();
   #order: Host[] | undefined;
   /** The affinity terms of placed pods. Replicas hold equal ones, so there are few. */

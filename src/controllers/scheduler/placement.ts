@@ -66,7 +66,7 @@ export function namedNodes({ spec }: Pod): string[] | undefined {
 export function findPlacement(pod: Pod, situation: Situation, random: Random): Placement {
   const { ledger } = situation;
   const filter = filterFor(pod, situation);
-  const nominated = ledger.host(pod.status.nominatedNodeName);
+  const nominated = ledger.host(ledger.intended.get(pod.metadata.uid) ?? pod.status.nominatedNodeName);
   if (nominated && !filter(nominated)) return { host: nominated };
 
   const hosts = namedNodes(pod)?.flatMap((name) => ledger.host(name) ?? []) ?? ledger.hosts;

@@ -61,8 +61,8 @@ export class Round {
   #place(pod: Pod, host: Host): Progress {
     const { ledger, view, takenVolumes } = this.#situation;
     ledger.assume(pod, host);
-    // Once its claims are bound, their volumes lead the pod back to this node.
     const preparation = volumePreparation(pod, host.node, view, takenVolumes);
+    if (preparation) ledger.intended.set(pod.metadata.uid, host.node.metadata.name);
     this.#writes.push(...(preparation ?? [bind(pod, host.node.metadata.name)]));
     return preparation?.length === 0 ? "waits" : "moves";
   }

@@ -22,7 +22,8 @@ await '[.items[].status.used[]] | unique == ["0"]' quota
 kubectl delete quota --all >/dev/null
 make 'object("v1"; "LimitRange"; "range") | .spec.limits = [{type: "Container", min: {cpu: "100m"}, max: {cpu: 2}, default: {memory: "1Gi"}, maxLimitRequestRatio: {cpu: 4}},
   {type: "Pod", max: {memory: "2Gi"}}, {type: "PersistentVolumeClaim", min: {storage: "1Gi"}, max: {storage: "2Gi"}}]'
-k describe limitrange range
+# kubectl lists these in no fixed order.
+k describe limitrange range | LC_ALL=C sort
 make '(pod("filled") | .spec.initContainers = [container("init"; {cpu: 1})]), (pod("tiny") | requests({cpu: "50m"})), (pod("large") | limits({cpu: 3, memory: "3Gi"})), (pod("over-default") | requests({memory: "1500Mi"})),
   claim("small"; "a"; "1Mi"), claim("large"; "a"; "3Gi")'
 show '.items[] | [.metadata.annotations, .spec.initContainers[].resources, .spec.containers[].resources]' pods
