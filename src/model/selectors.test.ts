@@ -23,8 +23,14 @@ test.each([
   expect(matchesSelector(labels, parseSelector(text))).toBe(matches);
 });
 
-test.each(["a b", "a=b,", "a in b", "a in (b", "=b", "!a=b", "a>x", "-a", "a=b c"])("%j is a bad request", (text) => {
-  expect(() => parseSelector(text)).toThrow("unable to parse requirement");
+test.each([
+  ["a b", "unable to parse requirement: found 'b', expected: in, notin, =, ==, !=, gt, lt"],
+  ["a=b,", "found '', expected: identifier after ','"],
+  ["!a=b", "found '=', expected: ',' or 'end of string'"],
+  ["a=b c", "found 'c', expected: ',' or 'end of string'"],
+  ...["a in b", "a in (b", "=b", "a>x", "-a"].map((text) => [text, "unable to parse requirement"]),
+])("%j is a bad request", (text, message) => {
+  expect(() => parseSelector(text)).toThrow(message);
 });
 
 test("an absent selector matches nothing, and an empty one everything", () => {
