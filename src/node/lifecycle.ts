@@ -42,9 +42,18 @@ export function graceMsOf({ metadata, spec }: Pod): number {
 
 export const latestRun = ({ containers }: PodState, { name }: Container) => containers.get(name)?.latest;
 
-export function willRestart({ spec }: Pod, { container, role }: Member, { exit, image, hasFailed }: Run): boolean {
+function currentRun(state: PodState, container: Container): Run | undefined {
+  const run = latestRun(state, container);
+  return run?.isStale ? undefined : run;
+}
+
+export function willRestart(
+  { spec }: Pod,
+  { container, role }: Member,
+  { exit, image, hasFailed, isStale }: Run,
+): boolean {
   if (!exit || role === "ephemeral") return false;
-  if (role === "sidecar") return true;
+  if (role === "sidecar" || (role === "init" && isStale && exit.code === 0)) return true;
   if (spec.restartPolicy === "Never") return false;
   if (exit.code !== 0 || hasFailed) return true;
   return role === "main" && (spec.restartPolicy === "Always" || image !== container.image);
@@ -60,9 +69,9 @@ export function restartDelayMs({ attempt, startedAtMs, exit, image }: Run, conta
 
 /** The init containers that the main ones still wait for. Once a main container has run, there are none. */
 export function pendingInitContainers({ spec }: Pod, state: PodState): Container[] {
-  if (!spec.initContainers || spec.containers.some((container) => latestRun(state, container))) return [];
+  if (!spec.initContainers || spec.containers.some((container) => currentRun(state, container))) return [];
   return spec.initContainers.filter((container) => {
-    const run = latestRun(state, container);
+    const run = currentRun(state, container);
     return isSidecar(container) ? !run?.hasStarted || run.exit : run?.exit?.code !== 0;
   });
 }

@@ -21,6 +21,8 @@ export interface Run {
   readonly exit?: Exit | undefined;
   /** Its `postStart` hook is running, which the containers after it wait for. */
   readonly isInPostStart?: boolean;
+  /** It ran in a sandbox that has been replaced, as after a reboot. Init containers then run again. */
+  readonly isStale?: boolean;
   readonly isStopping?: boolean;
   /** It was stopped for failing a probe or a hook, which counts as a failure whatever its exit code. */
   readonly hasFailed?: boolean;

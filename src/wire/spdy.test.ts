@@ -2,7 +2,7 @@ import { constants, inflateSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { channelMessage, readChannelMessage } from "./channels.ts";
-import { dataFrame, openFrame, SpdyReader } from "./spdy.ts";
+import { dataFrame, eventOf, openFrame, SpdyReader } from "./spdy.ts";
 
 const seeded = { seed: 31, numRuns: 300 };
 const bytes = fc.uint8Array({ maxLength: 300 }).map((array) => Buffer.from(array));
@@ -18,7 +18,7 @@ test("data frames are read back wherever the connection cuts them", () => {
     const sent = Buffer.concat(events.map(({ stream, bytes, isLast }) => dataFrame(stream, bytes, isLast)));
     const [reader, read] = [new SpdyReader(), []];
     for (let at = 0; at < sent.length; at += chunkBytes) read.push(...reader.push(sent.subarray(at, at + chunkBytes)));
-    expect(read).toEqual(events);
+    expect(read.map(eventOf)).toEqual(events);
   });
   fc.assert(property, seeded);
 });
@@ -32,7 +32,11 @@ test("control frames accept and reset streams, pings are echoed, and the rest is
     "8003 0002 00000000",
   ];
   const [, , , ping] = frames.map((frame) => Buffer.from(frame.replaceAll(" ", ""), "hex"));
-  expect(new SpdyReader().push(Buffer.from(frames.join("").replaceAll(" ", ""), "hex"))).toEqual([
+  expect(
+    new SpdyReader()
+      .push(Buffer.from(frames.join("").replaceAll(" ", ""), "hex"))
+      .flatMap((frame) => eventOf(frame) ?? []),
+  ).toEqual([
     { type: "accepted", stream: 3 },
     { type: "data", stream: 5, bytes: Buffer.of(), isLast: true },
     { type: "ping", reply: ping },

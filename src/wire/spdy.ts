@@ -41,7 +41,8 @@ export function dataFrame(stream: number, bytes: Uint8Array, isLast = false): Bu
   return frame(stream, isLast ? FIN : 0, bytes);
 }
 
-function eventOf(whole: Buffer): SpdyEvent | undefined {
+/** Gives nothing for a frame that needs no action. */
+export function eventOf(whole: Buffer): SpdyEvent | undefined {
   const payload = whole.subarray(HEAD_BYTES);
   const firstWord = whole.readUInt32BE();
   if (firstWord < 2 ** 31)
@@ -53,21 +54,20 @@ function eventOf(whole: Buffer): SpdyEvent | undefined {
   return type === PING ? { type: "ping", reply: whole } : undefined;
 }
 
-/** Takes a connection's bytes in chunks that may end anywhere. */
+/** Takes a connection's bytes in chunks that may end anywhere, and gives whole frames. */
 export class SpdyReader {
   #rest: Buffer = Buffer.of();
 
-  push(chunk: Buffer): SpdyEvent[] {
-    const events: SpdyEvent[] = [];
+  push(chunk: Buffer): Buffer[] {
+    const frames: Buffer[] = [];
     let bytes = this.#rest.length > 0 ? Buffer.concat([this.#rest, chunk]) : chunk;
     while (bytes.length >= HEAD_BYTES) {
       const end = HEAD_BYTES + bytes.readUIntBE(5, 3);
       if (bytes.length < end) break;
-      const event = eventOf(bytes.subarray(0, end));
-      if (event) events.push(event);
+      frames.push(bytes.subarray(0, end));
       bytes = bytes.subarray(end);
     }
     this.#rest = bytes;
-    return events;
+    return frames;
   }
 }

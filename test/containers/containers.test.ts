@@ -6,7 +6,7 @@ import { networkTests } from "./network.ts";
 import { podTests } from "./pods.ts";
 import { streamTests } from "./streams.ts";
 import { workloadTests } from "./workloads.ts";
-import { pod, service, staying, webServer, workspace } from "./workspace.ts";
+import { object, pod, running, service, staying, webServer, workspace } from "./workspace.ts";
 
 let host: Awaited<ReturnType<typeof startHost>>;
 let cluster: Awaited<ReturnType<typeof startWherry>>;
@@ -58,6 +58,33 @@ test("an image archive is loaded, and a container's image is changed in place", 
   await eventually(async () => expect(await shell("app", "echo $VERSION")).toBe("loaded\n"));
 });
 
+test("a pod that loses its sandbox gets a new one, and runs its init container again", async () => {
+  const { apply, get, ready, shell } = await workspace("sandbox");
+  const volumeMounts = [{ name: "out", mountPath: "/out" }];
+  const initContainers = [running("echo init >>/out/story", { name: "init", volumeMounts })];
+  const containers = [staying("echo main >>/out/story", { volumeMounts })];
+  await apply(pod("app", { initContainers, containers, volumes: [{ name: "out", emptyDir: {} }] }));
+  await ready("app");
+  const filter = `labels."io.kubernetes.pod.uid"==${(await get("pod/app")).metadata.uid},labels."io.cri-containerd.kind"==sandbox`;
+  await ctr(`tasks kill --signal KILL ${(await ctr(`containers list --quiet ${filter}`)).trim()}`);
+  await eventually(async () => expect(await shell("app", "cat /out/story")).toBe("init\nmain\ninit\nmain\n"));
+});
+
+test("a policy can refuse an exec by its command", async () => {
+  const { apply, kubectl, ready } = await workspace("policy");
+  const resourceRules = [{ apiGroups: [""], apiVersions: ["v1"], resources: ["pods/exec"], operations: ["CONNECT"] }];
+  const validations = [{ expression: "object.command[0] != 'date'", message: "no dates" }];
+  const admission = (kind, spec) => object("admissionregistration.k8s.io/v1", kind, "exec", { spec });
+  await apply(
+    pod("app", { containers: [staying("true")] }),
+    admission("ValidatingAdmissionPolicy", { matchConstraints: { resourceRules }, validations }),
+    admission("ValidatingAdmissionPolicyBinding", { policyName: "exec", validationActions: ["Deny"] }),
+  );
+  await ready("app");
+  await expect(kubectl("exec app -- date")).rejects.toThrow("no dates");
+  expect(await kubectl("exec app -- echo fine")).toBe("fine\n");
+});
+
 test("Wherry is killed and adopts its containers, and reset removes only its own things", async () => {
   const { apply, kubectl, get, ready, shell } = await workspace("adoption");
   await apply(pod("web", { containers: [webServer()] }), service("web", { ports: [{ port: 80, targetPort: 8080 }] }));
@@ -70,13 +97,13 @@ test("Wherry is killed and adopts its containers, and reset removes only its own
       .split("\n")
       .filter((line) => line.includes("RUNNING"))
       .sort();
-  const running = await processes();
+  const started = await processes();
 
   expect((await stopCluster("SIGKILL")).stderr).toBe("");
   cluster = await startWherry();
   await eventually(async () => expect(await shell("web", "wget -qO- http://web.adoption")).toBe("v1\n"));
   expect((await get("pod/web")).status).toEqual(before.status);
-  expect(await processes()).toEqual(running);
+  expect(await processes()).toEqual(started);
   // Its probes run again.
   await shell("web", "rm /www/index.html");
   await kubectl("wait pod/web --for=condition=Ready=false --timeout=60s");

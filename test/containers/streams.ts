@@ -30,8 +30,14 @@ export function streamTests() {
 
     const [bytes, path] = [randomBytes(8 * 2 ** 20), `${folder}/${protocol}`];
     writeFileSync(path, bytes);
-    expect(await kubectl(`cp ${path} web:/www/large`).ended).toMatchObject({ code: 0 });
-    expect(await kubectl(`cp web:/www/large ${path}.back`).ended).toMatchObject({ code: 0 });
+    expect(await kubectl(`cp ${path} web:/www/large`).ended).toMatchObject({
+      code: 0,
+      stderr: expect.not.stringContaining("error"),
+    });
+    expect(await kubectl(`cp web:/www/large ${path}.back`).ended).toMatchObject({
+      code: 0,
+      stderr: expect.not.stringContaining("error"),
+    });
     expect(readFileSync(`${path}.back`).equals(bytes)).toBe(true);
 
     const forwarding = kubectl("port-forward -v=7 web :8080");

@@ -1,18 +1,33 @@
 import { isJsonObject } from "../../model/json.ts";
+import type { StreamRequest } from "../../model/node-gateway.ts";
+import type { KubeObject } from "../../model/object.ts";
 import { apiVersionOf } from "../../model/resource.ts";
 import { structSchema } from "../../model/schema.ts";
-import { admitMutating } from "../admission/plugin.ts";
+import { admitMutating, admitValidating } from "../admission/plugin.ts";
 import type { Operation } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { admissionOf, type Call } from "./call.ts";
 import { admit } from "./checks.ts";
 import { type BodyType, decode, normalize } from "./decode.ts";
 
+/** Webhooks and policies see a connection's options as its object, and may refuse it before it is opened. */
+async function admitConnection(call: Call, kind: string, { type: _, ...options }: StreamRequest): Promise<void> {
+  const given = Object.entries(options).filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value));
+  const object = { kind, apiVersion: "v1", metadata: {}, ...Object.fromEntries(given) } as KubeObject;
+  const admission = admissionOf(call, "CONNECT", object, undefined, () => object);
+  await admitMutating(call.admission, admission, call);
+  await admitValidating(call.admission, admission, call);
+}
+
 /** Serves a subresource that has a handler of its own. */
 export async function operate(call: Call, operation: Operation): Promise<Reply> {
   const { kind, request } = call;
   const { bodySchema, responseKind } = operation;
-  if (!bodySchema) return operation.handle(request.body ?? null, call);
+  if (!bodySchema) {
+    const reply = await operation.handle(request.body ?? null, call);
+    if (reply.target) await admitConnection(call, responseKind.kind, reply.target.request);
+    return reply;
+  }
   const { namespaced, apiVersion: parentVersion } = kind.resource;
   const apiVersion = responseKind.version ? apiVersionOf(responseKind.group, responseKind.version) : parentVersion;
   const resource = { apiVersion, kind: responseKind.kind, namespaced };

@@ -7,6 +7,7 @@ import { internalError } from "../../model/errors.ts";
 import type { StreamRequest, StreamTarget } from "../../model/node-gateway.ts";
 import { CHANNEL_PROTOCOL } from "../../wire/channels.ts";
 import type { HttpResponse, Upgrade } from "../http.ts";
+import { relayProcess } from "./relay.ts";
 import { translateChannels } from "./translate.ts";
 
 const TUNNEL_PROTOCOL = "SPDY/3.1+portforward.k8s.io";
@@ -83,7 +84,9 @@ async function connect(upgrade: Upgrade, url: string, stream: StreamRequest): Pr
     if (socket.destroyed) runtime.destroy();
     const lines = Object.entries(response.headers).map(([name, value]) => `${name}: ${value}\r\n`);
     socket.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join("")}\r\n`);
-    join(socket, runtime);
+    const isProcessOnSpdy = stream.type !== "portforward" && response.headers.upgrade?.startsWith("SPDY");
+    if (isProcessOnSpdy) relayProcess(socket, runtime);
+    else join(socket, runtime);
   };
 }
 

@@ -3,7 +3,7 @@ import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
 import type { ProcessStreams } from "../../model/node-gateway.ts";
 import { type Channel, channelMessage, readChannelMessage } from "../../wire/channels.ts";
-import { dataFrame, openFrame, SpdyReader } from "../../wire/spdy.ts";
+import { dataFrame, eventOf, openFrame, SpdyReader } from "../../wire/spdy.ts";
 
 const UNSENT_BYTES_MAX = 2 ** 20;
 
@@ -30,7 +30,8 @@ export function translateChannels(
   });
   runtime.on("drain", () => client.resume());
   runtime.on("data", (chunk: Buffer) => {
-    for (const event of reader.push(chunk)) {
+    for (const event of reader.push(chunk).map(eventOf)) {
+      if (!event) continue;
       if (event.type === "ping") runtime.write(event.reply);
       else if (event.type === "data") forward(channels[(event.stream - 1) / 2], event.bytes);
       else if (awaited.delete(event.stream) && awaited.size === 0) client.resume();

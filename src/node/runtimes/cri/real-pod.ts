@@ -62,7 +62,12 @@ export class RealPod {
       // One that was created and never started is from a process that ended in between.
       const kept = all.filter(({ state }) => state !== "CONTAINER_CREATED").slice(0, 2);
       for (const each of all) if (!kept.includes(each)) await this.#discard(each);
-      const [latest, before] = await Promise.all(kept.map(({ id, state }) => this.#observe(pod, member, id, state)));
+      const [latest, before] = await Promise.all(
+        kept.map(async ({ id, state, podSandboxId }) => ({
+          ...(await this.#observe(pod, member, id, state)),
+          isStale: podSandboxId !== (this.sandbox.ready?.id ?? podSandboxId),
+        })),
+      );
       if (latest) containers.set(name, { latest, before });
     }
     const ip = this.sandbox.ready?.ip ?? (isDeleting(pod) ? pod.status.podIP : undefined);

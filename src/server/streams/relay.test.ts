@@ -1,0 +1,22 @@
+import { Duplex, PassThrough } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { expect, test } from "vitest";
+import { dataFrame } from "../../wire/spdy.ts";
+import { relayProcess } from "./relay.ts";
+
+function connection() {
+  const [sends, receives] = [new PassThrough(), new PassThrough()];
+  return { sends, received: buffer(receives), socket: Duplex.from({ readable: sends, writable: receives }) };
+}
+
+test("a ping is answered between whole frames, and never reaches the runtime", async () => {
+  const [client, runtime] = [connection(), connection()];
+  const ping = Buffer.from("800300060000000400000001", "hex");
+  const [input, output] = [dataFrame(3, Buffer.from("in")), dataFrame(5, Buffer.from("out"))];
+  relayProcess(client.socket, runtime.socket);
+  runtime.sends.write(output.subarray(0, 9));
+  client.sends.end(Buffer.concat([ping, input]));
+  expect(await runtime.received).toEqual(input);
+  runtime.sends.end(output.subarray(9));
+  expect(await client.received).toEqual(Buffer.concat([ping, output]));
+});
