@@ -17,6 +17,11 @@ const isSameWithout = (cause: RegExp, wherry: Answer, reference: Answer) =>
 
 /** Where Wherry is known to answer otherwise than upstream, by the reason. */
 export const knownDifferences: Record<string, (outcome: Outcome) => boolean> = {
+  "a CRD whose schema is malformed is refused with other causes": ({ kind, step, wherry, reference }) =>
+    kind === "CustomResourceDefinition" &&
+    wherry.code === 422 &&
+    reference.code === 422 &&
+    touches(step, /openAPIV3Schema/),
   "the CEL expressions of device selectors are not compiled": ({ reference }) =>
     hasCause(reference, /\.cel\.expression Invalid$/),
   "a field whose gate is off is dropped at once, so it starts no generation": ({ kind, wherry, reference }) =>

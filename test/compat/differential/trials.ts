@@ -52,6 +52,10 @@ export function stepsFor(object, volume: number, random: Random): Step[] {
   const ofSpec = (path) => path[0] !== "status";
   const ofUpdate = (path) => ofSpec(path) && path.join() !== "metadata,name" && path.join() !== "metadata";
   const ofStatus = (path) => path[0] === "status" || path[1] === "labels";
+  // Both servers write to these as soon as they exist, so an update would race. `extensions.test.ts` has their updates.
+  if (["CustomResourceDefinition", "APIService"].includes(object.kind)) {
+    return [...tries("create", 1, ofSpec), ["create"], ["delete"]];
+  }
   const steps: Step[] = [
     ...tries("create", 1, ofSpec),
     ["replace", []],

@@ -77,7 +77,7 @@ function validateResourceFields({ properties }: Props, isRoot: boolean, at: Repo
   const metadata = isRoot ? properties?.metadata : undefined;
   const others = {
     ...without(metadata?.properties, "name", "generateName"),
-    ...without(metadata, "type", "default", "properties"),
+    ...without(metadata, "type", "default", "properties", "externalDocs", "example"),
   };
   if (!isEmptyObject(others))
     at.key("metadata").forbidden("must not specify anything other than name and generateName");
