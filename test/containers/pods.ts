@@ -94,6 +94,16 @@ export function podTests() {
         containers: [staying("true", { securityContext, ...work("a/b") })],
         volumes,
       }),
+      pod("grouped", {
+        securityContext: { fsGroup: 3000 },
+        containers: [staying("true", work())],
+        volumes: [
+          {
+            name: volumes[0].name,
+            downwardAPI: { items: [{ path: "d/k", fieldRef: { fieldPath: "metadata.name" } }] },
+          },
+        ],
+      }),
       pod("root", { securityContext: { runAsNonRoot: true }, containers: [staying("true")] }),
       pod("labelled", { securityContext: { seLinuxOptions: { level: "s0" } }, containers: [staying("true")] }),
       pod("astray", {
@@ -109,6 +119,8 @@ export function podTests() {
       }),
     );
     await ready("locked");
+    await ready("grouped");
+    expect(await shell("grouped", "stat -Lc '%g %a' /work/d; grep -c ip6- /etc/hosts")).toMatch(/^3000 2755\n5\s*$/);
     const facts = await shell(
       "locked",
       "id -u; id -G; touch /work/x; stat -c %g /work/x; touch /x 2>&1; cat /proc/self/status",
@@ -139,8 +151,10 @@ export function podTests() {
       pod("member", { containers, imagePullSecrets: [{ name: "login" }] }),
       pod("stranger", { containers }),
       pod("never", { containers: [{ name: "app", image: image("v9"), imagePullPolicy: "Never" }] }),
+      pod("malformed", { containers: [{ name: "app", image: `${REGISTRY}/UP:a:b` }] }),
     );
     await ready("member");
+    expect((await container("malformed")).state.waiting.reason).toBe("InvalidImageName");
     await eventually(async () => expect((await container("stranger")).state.waiting.reason).toBe("ImagePullBackOff"));
     expect((await container("never")).state.waiting.reason).toBe("ErrImageNeverPull");
   });

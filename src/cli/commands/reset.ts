@@ -7,5 +7,7 @@ export async function reset(flags: HostFlags): Promise<void> {
   await requireFitHost(flags);
   const count = await resetHost(flags, realClock);
   const pods = `${count} ${count === 1 ? "pod" : "pods"}`;
-  process.stdout.write(`Removed ${pods}, the bridge and the rules. Objects, images and the data of claims are kept.\n`);
+  process.stdout.write(
+    `Removed ${pods}. No bridge or rule of Wherry's is left. Objects, images and the data of claims are kept.\n`,
+  );
 }

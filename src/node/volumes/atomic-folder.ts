@@ -42,9 +42,14 @@ export function writeAtomically(folder: string, files: readonly ProjectedFile[])
       if (uid || gid) chownSync(target, uid, gid);
       chmodSync(target, mode);
     }
-    // Whatever this process's umask is, any user of the container may pass through.
-    for (const path of paths)
-      for (let at = path; at !== "."; at = dirname(at)) chmodSync(join(draft, dirname(at)), 0o755);
+    for (const { path, gid } of files) {
+      for (let at = join(".", path); at !== "."; at = dirname(at)) {
+        const above = join(draft, dirname(at));
+        if (gid) chownSync(above, 0, gid);
+        // Whatever this process's umask is, any user of the container may pass through.
+        chmodSync(above, gid ? 0o2755 : 0o755);
+      }
+    }
     renameSync(draft, join(folder, version));
   }
   rmSync(join(folder, "..data_tmp"), { force: true });

@@ -1,22 +1,12 @@
 import { type Defaults, withDefaults } from "../../../model/canonical.ts";
 import type { Container, PodSpec, Volume } from "../../../model/generated/types.ts";
+import { parseImageName } from "../../../model/image.ts";
 import { isSidecar } from "../../../model/pods.ts";
 import { filling, gating, mapShared, withChanges, withoutGated } from "../defaults.ts";
 
 const FILE_MODE = 0o644;
-const hostPart = "[a-zA-Z0-9](?:[a-zA-Z0-9-]*[a-zA-Z0-9])?";
-const pathPart = "[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*";
-const registry = `(?:${hostPart}(?:\\.${hostPart})*|\\[[a-fA-F0-9:]+\\])(?::\\d+)?`;
-const digest = "sha256:[a-f0-9]{64}|sha384:[a-f0-9]{96}|sha512:[a-f0-9]{128}";
-const imageReference = new RegExp(
-  `^(?:${registry}/)?${pathPart}(?:/${pathPart})*(?::(\\w[\\w.-]{0,127}))?(@(?:${digest}))?$`,
-);
-
 /** An image that does not parse has no tag, so it is not `latest` either. */
-function meansLatest(image = ""): boolean {
-  const match = image.length <= 512 ? imageReference.exec(image) : null;
-  return match !== null && (match[1] ?? (match[2] ? "" : "latest")) === "latest";
-}
+const meansLatest = (image = "") => parseImageName(image)?.tag === "latest";
 
 function defaultContainer<T extends Container>(given: T): T {
   let container: Container = withoutGated<Container>(given, "restartPolicyRules");

@@ -1,6 +1,7 @@
 import type { View } from "../../../client/view.ts";
 import { secrets } from "../../../model/generated/resources.ts";
 import type { Container, Pod, Secret } from "../../../model/generated/types.ts";
+import { parseImageName } from "../../../model/image.ts";
 import type { Draft } from "../../../model/object.ts";
 import { type ImageState, StartError } from "../../runtime.ts";
 import type { Cri } from "./client.ts";
@@ -58,6 +59,10 @@ export class PodImages {
   }
 
   async ensure(pod: Pod, { name, image = "", imagePullPolicy }: Container): Promise<ImageState> {
+    if (!parseImageName(image)) {
+      const why = `couldn't parse image name "${image}": invalid reference format`;
+      throw new StartError("InvalidImageName", `Failed to apply default image tag "${image}": ${why}`);
+    }
     const pull = this.#pulls.get(name);
     if (pull?.image === image) {
       if (!pull.isOver) return "pulling";
