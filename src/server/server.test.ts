@@ -1,3 +1,4 @@
+import { createInterface } from "node:readline";
 import { expect, test } from "vitest";
 import { pod } from "../../test/support/cluster.ts";
 import { startServed } from "../../test/support/served.ts";
@@ -131,4 +132,23 @@ test("every OpenAPI document is whole: each reference leads somewhere", async ()
     expect(referred.size).toBeGreaterThan(0);
     expect([...referred].filter((id) => !(body.definitions ?? body.components.schemas)[id])).toEqual([]);
   }
+});
+
+test("a watcher is not blamed for time in which the server was too busy to write to it", async () => {
+  const { open, client } = await startServed({ controllers: ["none"] });
+  const { metadata } = await client.create(configMaps, named("a", { data: { padding: "x".repeat(20_000) } }));
+  const watcher = await open("GET", `${base}?watch=1`);
+  const write = (count) => client.patch(configMaps, metadata, { type: "merge", body: { data: { count } } });
+  for (let count = 0; count < 1_000; count++) await write(`early ${count}`);
+  await new Promise(setImmediate);
+  for (let count = 0; count < 1_100; count++) await write(`late ${count}`);
+  await write("last");
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2_500);
+  let latest = "";
+  for await (const line of createInterface({ input: watcher })) {
+    latest = JSON.parse(line).object.data.count;
+    if (latest === "last") break;
+  }
+  watcher.destroy();
+  expect(latest).toBe("last");
 });

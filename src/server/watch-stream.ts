@@ -11,9 +11,13 @@ const BACKLOG_MAX = 20_000;
 /** So is one that has this many waiting, and has read nothing for this long. */
 const STALLED_BACKLOG_MAX = 1_000;
 const STALL_MS_MAX = 2_000;
+const STALL_CHECK_INTERVAL_MS = 500;
 const EVENTS_PER_CHUNK_MAX = 128;
 const BOOKMARK_INTERVAL_MS = 60_000;
 const TIMEOUT_SECONDS_MAX = 24 * 24 * 3600;
+
+/** Only time in which this process had nothing to do counts against a watcher: when it is busy, the delay is its own. */
+const idleMs = () => performance.eventLoopUtilization().idle;
 
 interface Event {
   readonly type: string;
@@ -73,7 +77,9 @@ async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOption
       const waiting = queue;
       queue = [];
       for (let start = 0; start < waiting.length; start += EVENTS_PER_CHUNK_MAX) {
-        const stall = setInterval(() => queue.length > STALLED_BACKLOG_MAX && drop(), STALL_MS_MAX);
+        const idleBeforeMs = idleMs();
+        const hasStalled = () => queue.length > STALLED_BACKLOG_MAX && idleMs() - idleBeforeMs >= STALL_MS_MAX;
+        const stall = setInterval(() => hasStalled() && drop(), STALL_CHECK_INTERVAL_MS);
         try {
           yield waiting.slice(start, start + EVENTS_PER_CHUNK_MAX);
         } finally {
