@@ -1,5 +1,5 @@
 import { findCondition, isConditionTrue } from "./conditions.ts";
-import type { Container, Pod } from "./generated/types.ts";
+import type { Container, ContainerStatus, Pod } from "./generated/types.ts";
 import { isDeleting } from "./object.ts";
 import { timeOf } from "./time.ts";
 
@@ -29,4 +29,9 @@ export function podAvailableAtMs(pod: Pod, minReadySeconds = 0): number {
 /** An init container that keeps running beside the others. */
 export function isSidecar(initContainer: Container): boolean {
   return initContainer.restartPolicy === "Always";
+}
+
+export function containerStatusesOf({ status }: Pod): ContainerStatus[] {
+  const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = status;
+  return [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses];
 }

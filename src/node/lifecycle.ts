@@ -1,6 +1,6 @@
 // The order in which a pod's containers run, and when they run again. Pure.
 import { backoffMs } from "../model/clock.ts";
-import type { Container, ContainerStatus, Pod, PodSpec, PodStatus } from "../model/generated/types.ts";
+import type { Container, Pod, PodSpec, PodStatus } from "../model/generated/types.ts";
 import { isSidecar } from "../model/pods.ts";
 import type { PodState, Run } from "./runtime.ts";
 
@@ -30,11 +30,6 @@ const fieldNames = {
 };
 
 export const fieldPathOf = ({ container, role }: Member) => `spec.${fieldNames[role]}{${container.name}}`;
-
-export function containerStatusesOf({ status }: Pod): ContainerStatus[] {
-  const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = status;
-  return [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses];
-}
 
 export function graceMsOf({ metadata, spec }: Pod): number {
   return Number(metadata.deletionGracePeriodSeconds ?? spec.terminationGracePeriodSeconds ?? 30) * 1000;

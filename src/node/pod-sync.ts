@@ -4,11 +4,11 @@ import { backoffMs } from "../model/clock.ts";
 import { messageOf } from "../model/errors.ts";
 import type { ContainerStateWaiting, Pod } from "../model/generated/types.ts";
 import { isDeleting } from "../model/object.ts";
+import { containerStatusesOf } from "../model/pods.ts";
 import { formatDuration, timeOf } from "../model/time.ts";
 import {
   BACKOFF_FIRST_MS,
   BACKOFF_MAX_MS,
-  containerStatusesOf,
   fieldPathOf,
   graceMsOf,
   latestRun,

@@ -1,8 +1,8 @@
 import { badRequest, internalError } from "../../../model/errors.ts";
 import type { Pod } from "../../../model/generated/types.ts";
 import type { NodeGateway, StreamRequest } from "../../../model/node-gateway.ts";
+import { containerStatusesOf } from "../../../model/pods.ts";
 import { GrpcError } from "../../grpc.ts";
-import { containerStatusesOf } from "../../lifecycle.ts";
 import type { CriContext } from "./context.ts";
 import { bareId, ownedBy } from "./labels.ts";
 import { openLog } from "./logs.ts";

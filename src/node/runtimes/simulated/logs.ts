@@ -2,8 +2,8 @@ import type { Informers } from "../../../client/view.ts";
 import { pods } from "../../../model/generated/resources.ts";
 import type { ContainerState, Pod } from "../../../model/generated/types.ts";
 import type { LogLine, LogRequest } from "../../../model/node-gateway.ts";
+import { containerStatusesOf } from "../../../model/pods.ts";
 import { timeOf } from "../../../model/time.ts";
-import { containerStatusesOf } from "../../lifecycle.ts";
 
 function stateOf(pod: Pod | undefined, { container, previous }: LogRequest): { image: string; state: ContainerState } {
   const status = pod && containerStatusesOf(pod).find(({ name }) => name === container);

@@ -3,11 +3,12 @@ import type { View } from "../../../client/view.ts";
 import type { Clock } from "../../../model/clock.ts";
 import { nodes, pods } from "../../../model/generated/resources.ts";
 import type { Container, ContainerState, ContainerStatus, Pod } from "../../../model/generated/types.ts";
+import { containerStatusesOf } from "../../../model/pods.ts";
 import { fnv32, type Random, randomHex } from "../../../model/random.ts";
 import { settingOf } from "../../../model/simulation.ts";
 import { timeOf } from "../../../model/time.ts";
 import { internalIpOf } from "../../agent.ts";
-import { containerStatusesOf, membersOf } from "../../lifecycle.ts";
+import { membersOf } from "../../lifecycle.ts";
 import type { ContainerRuns, PodState, Run, Runtime, Sandbox, StopRequest } from "../../runtime.ts";
 import { behaviorOf } from "./behavior.ts";
 

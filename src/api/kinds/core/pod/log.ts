@@ -2,6 +2,7 @@ import { badRequest, invalid, notFound } from "../../../../model/errors.ts";
 import { pods } from "../../../../model/generated/resources.ts";
 import type { Pod } from "../../../../model/generated/types.ts";
 import type { LogLine } from "../../../../model/node-gateway.ts";
+import { containerStatusesOf } from "../../../../model/pods.ts";
 import { flagIn, integerIn } from "../../../../model/query.ts";
 import { canonicalTime, timeOf } from "../../../../model/time.ts";
 import type { Context } from "../../../context.ts";
@@ -45,12 +46,9 @@ function optionsOf(query: URLSearchParams, name: string, nowMs: number) {
 }
 
 /** Refuses as the kubelet does when the container has no run to show. */
-function requireRun({ metadata, status }: Pod, container: string, previous: boolean): void {
-  const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = status;
-  const found = [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses].find(
-    ({ name }) => name === container,
-  );
-  const subject = `container "${container}" in pod "${metadata.name}"`;
+function requireRun(pod: Pod, container: string, previous: boolean): void {
+  const found = containerStatusesOf(pod).find(({ name }) => name === container);
+  const subject = `container "${container}" in pod "${pod.metadata.name}"`;
   if (!found) throw badRequest(`${subject} is not available`);
   if (previous && !found.lastState.terminated) throw badRequest(`previous terminated ${subject} not found`);
   const reason = found.lastState.terminated ? undefined : found.state.waiting?.reason;
