@@ -12,6 +12,10 @@ const layers = {
   node: ["model", "wire", "client"],
   manifests: ["model", "wire"],
   cluster: belowCluster,
+  library: ["model", "patch", "wire", "store", "api", "server", "client", "manifests", "cluster"],
+  plan: ["model", "patch", "client", "manifests", "cluster"],
+  migrate: ["model", "wire", "client", "manifests", "api"],
+  dashboard: ["model", "client", "manifests", "plan"],
 };
 
 module.exports = {
