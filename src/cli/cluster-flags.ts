@@ -6,6 +6,7 @@ export interface WorkloadFlags {
   readonly controllers?: readonly string[];
   readonly realistic?: boolean;
   readonly addons?: boolean;
+  readonly behaviors?: string;
 }
 
 export interface ClusterFlags extends WorkloadFlags {
@@ -33,6 +34,7 @@ export function withWorkloadFlags(command: Command): Command {
     .option("--nodes <n>", "simulated nodes (default: as before, or 3)", wholeNumberUpTo(NODES_MAX))
     .option("--controllers <list>", "which controllers run: names, -names, * or none", (text) => text.split(","))
     .option("--realistic", "pods wait for missing ConfigMaps and Secrets, and for probes' initial delays")
+    .option("--behaviors <file>", "how simulated containers act, by image or label")
     .option("--no-addons", "leave out the default storage class, the metrics API and LoadBalancer addresses");
 }
 
@@ -51,4 +53,9 @@ export function withClusterFlags(command: Command): Command {
     )
     .option("--strict-webhooks", "a webhook with no route fails, and is not skipped")
     .option("--kubeconfig <file>", "write the kubeconfig here");
+}
+
+/** Loads the file's reader only if there is a file. */
+export async function behaviorsOf({ behaviors }: Pick<WorkloadFlags, "behaviors">) {
+  return behaviors === undefined ? [] : (await import("../cluster/behaviors-file.ts")).readBehaviors(behaviors);
 }

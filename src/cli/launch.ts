@@ -1,7 +1,7 @@
 import { type ServedCluster, type ServeOptions, serveCluster } from "../cluster/served-cluster.ts";
 import { UserError } from "../model/errors.ts";
 import type { KubeObject } from "../model/object.ts";
-import type { ClusterFlags } from "./cluster-flags.ts";
+import { behaviorsOf, type ClusterFlags } from "./cluster-flags.ts";
 import { kubeconfigFileAt } from "./kubeconfig-file.ts";
 import { printable, reportError } from "./terminal.ts";
 
@@ -19,6 +19,7 @@ export async function launch(flags: ClusterFlags & Pick<ServeOptions, "realNode"
   // A file that cannot be read is reported before anything starts.
   const files = filename && (await (await import("../manifests/index.ts")).readManifests(filename));
   if (files?.manifests.length === 0) throw new UserError(`there are no manifests in ${filename?.join(", ")}`);
+  const behaviors = await behaviorsOf(flags);
   const kubeconfig = kubeconfigFileAt(flags.kubeconfig);
   let cluster: ServedCluster | undefined;
   const stop = async () => {
@@ -26,7 +27,7 @@ export async function launch(flags: ClusterFlags & Pick<ServeOptions, "realNode"
     kubeconfig.discard();
   };
   try {
-    cluster = await serveCluster({ ...flags, dataFolder, routes, reportError });
+    cluster = await serveCluster({ ...flags, behaviors, dataFolder, routes, reportError });
     kubeconfig.write(cluster.kubeconfig);
   } catch (error) {
     await stop();

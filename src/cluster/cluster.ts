@@ -5,12 +5,13 @@ import { metricsKinds } from "../api/kinds/metrics/metrics.ts";
 import type { Informers } from "../client/view.ts";
 import { apiControllers } from "../controllers/index.ts";
 import type { ClusterCredentials } from "../controllers/rbac/token-secrets.ts";
+import type { Behaviors } from "../model/behaviors.ts";
 import type { Client } from "../model/client.ts";
 import type { Clock } from "../model/clock.ts";
-import type { NodeGateway, NodeGateways } from "../model/node-gateway.ts";
+import type { NodeGateways } from "../model/node-gateway.ts";
 import type { Random } from "../model/random.ts";
 import type { RealNode, RealNodeOptions } from "../node/real-node.ts";
-import { simulatedLog } from "../node/runtimes/simulated/logs.ts";
+import { simulatedGateway } from "../node/runtimes/simulated/gateway.ts";
 import { Cache } from "../store/cache.ts";
 import { LocalStore } from "../store/local-store.ts";
 import type { Store } from "../store/store.ts";
@@ -41,6 +42,7 @@ export interface Cluster {
   /** Writes as the administrator. */
   readonly client: Client;
   readonly informers: Informers;
+  readonly behaviors: Behaviors;
   stop(): Promise<void>;
 }
 
@@ -49,8 +51,8 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const { store = new LocalStore(), clock = realClock, random = unseededRandom(), identity, reportError } = options;
   const tokens = new Tokens(() => identity.signingKey, Date.now);
   let realNode: RealNode | undefined;
-  const simulated: NodeGateway = { readLog: async (pod, request) => simulatedLog(workloads.informers, pod, request) };
-  const nodes: NodeGateways = (name) => (realNode && realNode.name === name ? realNode.gateway : simulated);
+  const nodes: NodeGateways = (name) =>
+    realNode && realNode.name === name ? realNode.gateway : simulatedGateway(workloads, name);
   const endpointOf: OutboundOptions["endpointOf"] = options.realNode && ((...port) => realNode?.endpointOf(...port));
   const outbound = createOutbound({ ...options, endpointOf }, clock, identity.authority);
   const api: Api = new Api({ storage: await Cache.open(store), clock, random, tokens, nodes, outbound, reportError });
@@ -88,5 +90,6 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     await stop();
     throw error;
   }
-  return { api, clock, store, client: clientFor("wherry-admin", "wherry"), informers: workloads.informers, stop };
+  const { informers, behaviors } = workloads;
+  return { api, clock, store, client: clientFor("wherry-admin", "wherry"), informers, behaviors, stop };
 }

@@ -7,6 +7,7 @@ import type { ClusterCredentials } from "../controllers/rbac/token-secrets.ts";
 import type { Controller } from "../controllers/runner/controller.ts";
 import { type RunnerOptions, runControllers } from "../controllers/runner/runner.ts";
 import { standardClass } from "../controllers/storage/provisioner.ts";
+import { type Behavior, Behaviors } from "../model/behaviors.ts";
 import type { Client } from "../model/client.ts";
 import type { Clock } from "../model/clock.ts";
 import { ignoring } from "../model/errors.ts";
@@ -23,6 +24,8 @@ export interface WorkloadOptions {
   readonly controllers?: readonly string[];
   /** Pods wait for missing ConfigMaps and Secrets, and for probes' initial delays. */
   readonly realistic?: boolean;
+  /** How simulated containers act, by image or label. */
+  readonly behaviors?: readonly Behavior[];
   /** What upstream lacks: a default storage class, the metrics API and LoadBalancer addresses. On, if absent. */
   readonly addons?: boolean;
   readonly reportError: ReportError;
@@ -48,6 +51,7 @@ export function createWorkloads(options: WorkloadOptions, wiring: Wiring) {
   const { nodes: count, realistic = false, addons = true, reportError, onDecision } = options;
   const available = [...builtInControllers(credentials), ...(addons ? addOnControllers : [])];
   const controllers = [...required, ...selectControllers(available, options.controllers)];
+  const behaviors = new Behaviors(options.behaviors);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const environment: Environment = { clock, reportError, signal: stopping.signal };
@@ -65,6 +69,7 @@ export function createWorkloads(options: WorkloadOptions, wiring: Wiring) {
     await runSimulatedNodes({
       count,
       realistic,
+      behaviors,
       environment,
       informers,
       random,
@@ -74,5 +79,5 @@ export function createWorkloads(options: WorkloadOptions, wiring: Wiring) {
       clientFor(`system:serviceaccount:kube-system:${component}`, manager);
     await runControllers(controllers, { environment, informers, random, clientFor: asComponent, onDecision });
   }
-  return { informers, environment, start, stop: () => stopping.abort() };
+  return { informers, environment, behaviors, start, stop: () => stopping.abort() };
 }

@@ -2,7 +2,7 @@
 import type { Node, Pod } from "./generated/types.ts";
 import { own } from "./json.ts";
 import type { StringMap } from "./object.ts";
-import { parseQuantity } from "./quantity.ts";
+import { canonicalQuantity, parseQuantity } from "./quantity.ts";
 import { parseDurationMs } from "./time.ts";
 
 const PREFIX = "sim.wherry/";
@@ -24,40 +24,63 @@ const duration = {
 
 const quantity = {
   expects: "a quantity such as 250m or 64Mi",
-  parse: (text: string) => ((parseQuantity(text)?.nanos ?? -1n) >= 0n ? text : undefined),
+  parse: (text: string) => ((parseQuantity(text)?.nanos ?? -1n) >= 0n ? canonicalQuantity(text) : undefined),
 };
 
-/** A pod's annotations, without their prefix. */
-const simulationSettings = {
-  "start-after": duration,
-  "run-for": duration,
-  "stop-after": duration,
+const numberUpTo = (max: number) => ({
+  expects: `a number from 0 to ${max}`,
+  parse: (text: string) => (/^\d+$/.test(text) && Number(text) <= max ? Number(text) : undefined),
+});
+
+const readers = {
+  startAfter: duration,
   ready: { expects: "true or false", parse: (text: string) => own({ true: true, false: false }, text) },
-  "exit-code": {
-    expects: "a number from 0 to 255",
-    parse: (text: string) => (/^\d+$/.test(text) && Number(text) < 256 ? Number(text) : undefined),
-  },
+  readyAfter: duration,
+  runFor: duration,
+  exitCode: numberUpTo(255),
+  failures: numberUpTo(1_000_000),
+  stopAfter: duration,
+  logs: { expects: "lines of text", parse: (text: string) => (text ? text.replace(/\n$/, "").split("\n") : []) },
   cpu: quantity,
   memory: quantity,
 } as const;
+
+type SettingName = keyof typeof readers;
+/** Durations are in milliseconds. */
+export type Settings = { [Name in SettingName]?: ReturnType<(typeof readers)[Name]["parse"]> };
+
+export const settingNames = Object.keys(readers) as SettingName[];
+
+/** `sim.wherry/exit-code` sets `exitCode`. */
+const settingsByAnnotation = new Map(
+  settingNames.map((name) => [PREFIX + name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`), name]),
+);
+
+export function readSetting(name: SettingName, text: string): Settings | { readonly expects: string } {
+  const { parse, expects } = readers[name];
+  const value = parse(text);
+  return value === undefined ? { expects } : { [name]: value };
+}
 
 /** What is wrong with the simulation's annotations among these, so that a typo is not ignored in silence. */
 export function simulationHints(annotations: StringMap | undefined): string[] {
   return Object.entries(annotations ?? {}).flatMap(([key, text]) => {
     if (!key.startsWith(PREFIX)) return [];
-    const setting = own<{ expects: string; parse(text: string): unknown }>(
-      simulationSettings,
-      key.slice(PREFIX.length),
-    );
-    if (!setting) return `${key} is ignored: the settings are ${Object.keys(simulationSettings).join(", ")}`;
-    return setting.parse(text) === undefined ? `${key} is ignored: it takes ${setting.expects}` : [];
+    const name = settingsByAnnotation.get(key);
+    const known = [...settingsByAnnotation.keys()].map((each) => each.slice(PREFIX.length));
+    if (!name) return `${key} is ignored: the settings are ${known.join(", ")}`;
+    const reading = readSetting(name, text);
+    return "expects" in reading ? `${key} is ignored: it takes ${reading.expects}` : [];
   });
 }
 
 /** A value that cannot be read counts as absent. The API warned of it when the pod was written. */
-export function settingOf<Name extends keyof typeof simulationSettings>({ metadata }: Pod, name: Name) {
-  const text = own(metadata.annotations, PREFIX + name);
-  return (text === undefined ? undefined : simulationSettings[name].parse(text)) as ReturnType<
-    (typeof simulationSettings)[Name]["parse"]
-  >;
+export function annotatedSettings({ metadata: { annotations } }: Pod): Settings {
+  const settings: Settings = {};
+  for (const key in annotations) {
+    const name = settingsByAnnotation.get(key);
+    const reading = name && readSetting(name, annotations[key] ?? "");
+    if (reading && !("expects" in reading)) Object.assign(settings, reading);
+  }
+  return settings;
 }

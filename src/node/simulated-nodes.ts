@@ -1,10 +1,11 @@
 import type { Environment } from "../client/informer.ts";
 import type { Informers } from "../client/view.ts";
+import type { Behaviors } from "../model/behaviors.ts";
 import type { Client } from "../model/client.ts";
 import { ignoring } from "../model/errors.ts";
-import { nodes } from "../model/generated/resources.ts";
+import { nodes, pods } from "../model/generated/resources.ts";
 import type { Node } from "../model/generated/types.ts";
-import type { Draft } from "../model/object.ts";
+import { type Draft, keyOf } from "../model/object.ts";
 import type { Random } from "../model/random.ts";
 import { isSimulatedNode, NODE_DOWN_ANNOTATION, SIMULATED_NODE_LABEL } from "../model/simulation.ts";
 import { kubernetesVersion } from "../model/version.ts";
@@ -23,6 +24,7 @@ export interface SimulatedNodesOptions {
   /** If absent, those that the cluster has, or three. */
   readonly count: number | undefined;
   readonly realistic: boolean;
+  readonly behaviors: Behaviors;
 }
 
 function simulatedNode(index: number, nowMs: number): Draft<Node> {
@@ -77,11 +79,15 @@ async function matchCount(options: SimulatedNodesOptions): Promise<void> {
 
 /** Acts as the agent of every node with the simulation's label, including those that users add. */
 export async function runSimulatedNodes(options: SimulatedNodesOptions): Promise<void> {
-  const { client, informers, environment, random, realistic } = options;
+  const { client, informers, environment, random, realistic, behaviors } = options;
   const serves = (node: Node) => isSimulatedNode(node) && node.metadata.annotations?.[NODE_DOWN_ANNOTATION] !== "true";
   await informers.synced([nodes]);
   await matchCount(options);
   await runHeartbeats({ client, informers, environment, serves });
-  const runtime = new SimulatedRuntime({ clock: environment.clock, random, view: informers, realistic });
-  await new NodeAgent({ client, informers, environment, runtime, serves, waitsForReferences: realistic }).start();
+  const runtime = new SimulatedRuntime({ clock: environment.clock, random, view: informers, realistic, behaviors });
+  const agent = new NodeAgent({ client, informers, environment, runtime, serves, waitsForReferences: realistic });
+  behaviors.onChange(() => {
+    for (const { metadata } of informers.all(pods)) agent.wake(keyOf(metadata));
+  });
+  await agent.start();
 }

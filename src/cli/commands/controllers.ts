@@ -5,7 +5,7 @@ import { realClock } from "../../cluster/real-clock.ts";
 import { createWorkloads, unseededRandom } from "../../cluster/workloads.ts";
 import { messageOf, StatusError, UserError } from "../../model/errors.ts";
 import { namespaces } from "../../model/generated/resources.ts";
-import type { WorkloadFlags } from "../cluster-flags.ts";
+import { behaviorsOf, type WorkloadFlags } from "../cluster-flags.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { printable, reportError } from "../terminal.ts";
 
@@ -15,7 +15,7 @@ export async function controllers({ kubeconfig, ...flags }: WorkloadFlags & { ku
   const clientFor = (_username: string, fieldManager: string) => httpClient(transport, fieldManager);
   const credentials = { rootCertificate: String(connection.tls.ca ?? "") };
   const workloads = createWorkloads(
-    { ...flags, reportError },
+    { ...flags, behaviors: await behaviorsOf(flags), reportError },
     { clock: realClock, random: unseededRandom(), credentials, clientFor },
   );
   try {

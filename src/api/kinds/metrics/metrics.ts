@@ -1,13 +1,11 @@
-// Usage of simulated pods comes from their annotations, and a node's is the sum of its pods'. A real node measures.
+// Usage comes from each node: a real one measures it, and a simulated one says what its pods' behaviours state.
 import { nodes, pods } from "../../../model/generated/resources.ts";
 import type { Pod } from "../../../model/generated/types.ts";
 import { compareText } from "../../../model/json.ts";
 import { type NodeMetrics, nodeMetrics, type PodMetrics, podMetrics } from "../../../model/metrics.ts";
 import { type KubeObject, keyOf, type ResourceList } from "../../../model/object.ts";
 import { addResources } from "../../../model/pod-resources.ts";
-import { canonicalQuantity } from "../../../model/quantity.ts";
 import type { Resource } from "../../../model/resource.ts";
-import { settingOf } from "../../../model/simulation.ts";
 import { formatTime } from "../../../model/time.ts";
 import { nameColumn } from "../../columns.ts";
 import { type Column, defineKind, type Kind, type KindDefinition } from "../../kind.ts";
@@ -15,11 +13,6 @@ import { type Column, defineKind, type Kind, type KindDefinition } from "../../k
 const idle: ResourceList = { cpu: "0", memory: "0" };
 const isRunning = ({ status }: Pod) => status.phase === "Running";
 const byKey = (a: KubeObject, b: KubeObject) => compareText(keyOf(a.metadata), keyOf(b.metadata));
-
-function usageOf(pod: Pod): ResourceList {
-  const amount = (name: "cpu" | "memory") => canonicalQuantity(settingOf(pod, name) ?? "0") ?? "0";
-  return { cpu: amount("cpu"), memory: amount("memory") };
-}
 
 function sampleOf(
   { kind, apiVersion }: Resource,
@@ -67,17 +60,11 @@ export const metricsKinds: readonly Kind[] = [
   metricsKind(
     nodeMetrics,
     ({ usage }) => usage,
-    ({ storage, clock, nodes: gatewayOf }) => {
-      const totals = new Map<string | undefined, ResourceList>();
-      for (const pod of storage.list(pods)) {
-        if (isRunning(pod))
-          totals.set(pod.spec.nodeName, addResources(totals.get(pod.spec.nodeName) ?? idle, usageOf(pod)));
-      }
-      return [...storage.list(nodes)].sort(byKey).map((node) => ({
+    ({ storage, clock, nodes: gatewayOf }) =>
+      [...storage.list(nodes)].sort(byKey).map((node) => ({
         ...sampleOf(nodeMetrics, node, clock.now()),
-        usage: gatewayOf(node.metadata.name).nodeUsage?.() ?? totals.get(node.metadata.name) ?? idle,
-      }));
-    },
+        usage: gatewayOf(node.metadata.name).nodeUsage?.() ?? idle,
+      })),
   ),
   metricsKind(
     podMetrics,
@@ -88,10 +75,9 @@ export const metricsKinds: readonly Kind[] = [
         .sort(byKey)
         .map((pod) => ({
           ...sampleOf(podMetrics, pod, clock.now()),
-          // The annotations speak for the whole pod, so its first container has it all.
-          containers: pod.spec.containers.map(({ name }, index) => ({
+          containers: pod.spec.containers.map(({ name }) => ({
             name,
-            usage: gatewayOf(pod.spec.nodeName).containerUsage?.(pod, name) ?? (index === 0 ? usageOf(pod) : idle),
+            usage: gatewayOf(pod.spec.nodeName).containerUsage?.(pod, name) ?? idle,
           })),
         })),
   ),

@@ -17,11 +17,12 @@ function exitLine({ terminated }: ContainerState): LogLine[] {
     : [];
 }
 
-/** Lines that say what was simulated. They follow from the pod's status, like everything else about it. */
-export function simulatedLog(informers: Informers, pod: Pod, request: LogRequest) {
+/** The lines that a behaviour states, or else lines that say what was simulated, which follow from the pod's status. */
+export function simulatedLog(informers: Informers, pod: Pod, request: LogRequest, stated?: readonly string[]) {
   const { image, state } = stateOf(pod, request);
   const text = `[simulated] started ${request.container} from ${image}; nothing really runs on ${pod.spec.nodeName}`;
-  const lines = [{ atMs: timeOf((state.running ?? state.terminated)?.startedAt), text }, ...exitLine(state)];
+  const atMs = timeOf((state.running ?? state.terminated)?.startedAt);
+  const lines = stated?.map((text) => ({ atMs, text })) ?? [{ atMs, text }, ...exitLine(state)];
 
   async function* follow(signal: AbortSignal): AsyncIterable<LogLine> {
     if (!state.running || signal.aborted) return;
@@ -40,7 +41,7 @@ export function simulatedLog(informers: Informers, pod: Pod, request: LogRequest
         finish(now.running ? stateOf(object, { ...request, previous: true }).state : now);
       });
     });
-    yield* exitLine(last);
+    if (!stated) yield* exitLine(last);
   }
   return { lines, follow };
 }

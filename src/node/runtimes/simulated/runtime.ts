@@ -1,16 +1,16 @@
 import { indexOn } from "../../../client/indexes.ts";
 import type { View } from "../../../client/view.ts";
+import type { Behaviors } from "../../../model/behaviors.ts";
 import type { Clock } from "../../../model/clock.ts";
 import { nodes, pods } from "../../../model/generated/resources.ts";
 import type { Container, ContainerState, ContainerStatus, Pod } from "../../../model/generated/types.ts";
 import { containerStatusesOf } from "../../../model/pods.ts";
 import { fnv32, type Random, randomHex } from "../../../model/random.ts";
-import { settingOf } from "../../../model/simulation.ts";
 import { timeOf } from "../../../model/time.ts";
 import { internalIpOf } from "../../agent.ts";
 import { membersOf } from "../../lifecycle.ts";
 import type { ContainerRuns, PodState, Run, Runtime, Sandbox, StopRequest } from "../../runtime.ts";
-import { behaviorOf } from "./behavior.ts";
+import { conductOf } from "./conduct.ts";
 
 const byPodIp = indexOn<Pod>(({ status }) => status.podIP);
 /** 10.244.0.0 to 10.255.255.255, without the hosts 0 and 255. */
@@ -23,6 +23,7 @@ export interface SimulationOptions {
   readonly clock: Clock;
   readonly random: Random;
   readonly view: View;
+  readonly behaviors: Behaviors;
   /** Whether probes' initial delays count. */
   readonly realistic: boolean;
 }
@@ -56,8 +57,10 @@ export class SimulatedRuntime implements Runtime {
   }
 
   async startSandbox(pod: Pod): Promise<Sandbox> {
-    const { clock, view } = this.#options;
-    const delayMs = settingOf(pod, "start-after");
+    const { clock, view, behaviors } = this.#options;
+    const delayMs = Math.max(
+      ...membersOf(pod.spec).map(({ container }) => behaviors.of(pod, container).startAfter ?? 0),
+    );
     if (delayMs) {
       const { startTime } = pod.status;
       const sinceMs = startTime ? this.#recall(pod, "sandbox", startTime) : this.#remember(pod, "sandbox");
@@ -93,7 +96,7 @@ export class SimulatedRuntime implements Runtime {
 
   async stopContainer(pod: Pod, container: Container, run: Run, { sinceMs, deadlineMs }: StopRequest): Promise<Run> {
     const nowMs = this.#options.clock.now();
-    const stopsAtMs = sinceMs + behaviorOf(pod, container).stopAfterMs;
+    const stopsAtMs = sinceMs + conductOf(this.#options, pod, container, run.attempt).stopAfterMs;
     const endsAtMs = Math.min(stopsAtMs, deadlineMs);
     if (nowMs < endsAtMs) return { ...run, changesAtMs: Math.min(endsAtMs, run.changesAtMs ?? endsAtMs) };
     // A server shuts down cleanly. A task that is stopped has not done its work.
@@ -131,7 +134,7 @@ export class SimulatedRuntime implements Runtime {
   /** The run as it is by now. */
   #advanced(pod: Pod, container: Container, run: Run): Run {
     if (run.exit) return run;
-    const { runForMs, exitCode } = behaviorOf(pod, container);
+    const { runForMs, exitCode } = conductOf(this.#options, pod, container, run.attempt);
     const endsAtMs = run.startedAtMs + runForMs;
     return this.#options.clock.now() < endsAtMs
       ? this.#running(pod, container, run)
@@ -140,14 +143,18 @@ export class SimulatedRuntime implements Runtime {
 
   #running(pod: Pod, container: Container, run: Run): Run {
     const { clock, realistic } = this.#options;
-    const { becomesReady, runForMs } = behaviorOf(pod, container);
+    const { readyAfterMs, runForMs } = conductOf(this.#options, pod, container, run.attempt);
     const after = (seconds = 0) => run.startedAtMs + (realistic ? seconds * 1000 : 0);
     const startsAtMs = after(container.startupProbe?.initialDelaySeconds);
-    const readyAtMs = Math.max(startsAtMs, after(container.readinessProbe?.initialDelaySeconds));
+    const readyAtMs = Math.max(
+      startsAtMs,
+      after(container.readinessProbe?.initialDelaySeconds),
+      run.startedAtMs + readyAfterMs,
+    );
     const nowMs = clock.now();
     const nextMs = Math.min(run.startedAtMs + runForMs, ...[startsAtMs, readyAtMs].filter((atMs) => atMs > nowMs));
     const changesAtMs = Number.isFinite(nextMs) ? nextMs : undefined;
-    return { ...run, hasStarted: nowMs >= startsAtMs, isReady: becomesReady && nowMs >= readyAtMs, changesAtMs };
+    return { ...run, hasStarted: nowMs >= startsAtMs, isReady: nowMs >= readyAtMs, changesAtMs };
   }
 
   #remember({ metadata: { uid } }: Pod, what: string): number {

@@ -1,0 +1,49 @@
+import { byOwnerUid } from "../../../client/indexes.ts";
+import type { View } from "../../../client/view.ts";
+import type { Behaviors } from "../../../model/behaviors.ts";
+import { pods } from "../../../model/generated/resources.ts";
+import type { Container, Pod } from "../../../model/generated/types.ts";
+import { controllerOf } from "../../../model/object.ts";
+import { isSidecar } from "../../../model/pods.ts";
+
+/** How one run of a simulated container goes. Infinity means never. */
+export interface Conduct {
+  readonly readyAfterMs: number;
+  readonly runForMs: number;
+  readonly exitCode: number;
+  readonly stopAfterMs: number;
+}
+
+const NEVER = Number.POSITIVE_INFINITY;
+const indexOf = ({ metadata }: Pod) => metadata.annotations?.["batch.kubernetes.io/job-completion-index"];
+
+/** A pod that is never restarted is replaced instead, so the failures of the pods before it count as its own. */
+function failedPredecessors(view: View, pod: Pod): number {
+  const owner = controllerOf(pod);
+  if (!owner || pod.spec.restartPolicy !== "Never") return 0;
+  return view
+    .lookup(pods, byOwnerUid, owner.uid)
+    .filter((other) => other.status.phase === "Failed" && indexOf(other) === indexOf(pod)).length;
+}
+
+/** Left alone, a server or a sidecar keeps running, and a task or an init container succeeds at once. */
+export function conductOf(
+  { behaviors, view }: { readonly behaviors: Behaviors; readonly view: View },
+  pod: Pod,
+  container: Container,
+  attempt: number,
+): Conduct {
+  const { spec } = pod;
+  const { ready, readyAfter = 0, runFor, exitCode, failures, stopAfter = 0 } = behaviors.of(pod, container);
+  const keepsRunning = spec.containers.includes(container)
+    ? spec.restartPolicy === "Always"
+    : isSidecar(container) || !spec.initContainers?.includes(container);
+  const fails = failures === undefined ? Boolean(exitCode) : attempt + failedPredecessors(view, pod) < failures;
+  const hasRecovered = failures !== undefined && !fails && keepsRunning;
+  return {
+    readyAfterMs: ready === false ? NEVER : readyAfter,
+    runForMs: hasRecovered ? NEVER : (runFor ?? (keepsRunning && !fails ? NEVER : 0)),
+    exitCode: fails ? exitCode || 1 : 0,
+    stopAfterMs: stopAfter,
+  };
+}

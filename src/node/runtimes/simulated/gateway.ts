@@ -1,0 +1,45 @@
+import { byNode } from "../../../client/indexes.ts";
+import type { Informers } from "../../../client/view.ts";
+import type { Behaviors } from "../../../model/behaviors.ts";
+import { pods } from "../../../model/generated/resources.ts";
+import type { Container, Pod } from "../../../model/generated/types.ts";
+import type { NodeGateway } from "../../../model/node-gateway.ts";
+import type { ResourceList } from "../../../model/object.ts";
+import { addResources } from "../../../model/pod-resources.ts";
+import { annotatedSettings } from "../../../model/simulation.ts";
+import { membersOf } from "../../lifecycle.ts";
+import { simulatedLog } from "./logs.ts";
+
+const idle: ResourceList = { cpu: "0", memory: "0" };
+
+/** The logs and usage of a simulated node's containers, as their behaviours state them. */
+export function simulatedGateway(
+  { informers, behaviors }: { readonly informers: Informers; readonly behaviors: Behaviors },
+  nodeName = "",
+): NodeGateway {
+  const containerOf = (pod: Pod, name: string) =>
+    membersOf(pod.spec).find(({ container }) => container.name === name)?.container;
+
+  function usageOf(pod: Pod, container: Container | undefined): ResourceList {
+    if (!container) return idle;
+    const [settings, annotated] = [behaviors.of(pod, container), annotatedSettings(pod)];
+    // An annotation speaks for the whole pod, so its first container has it all.
+    const amount = (name: "cpu" | "memory") =>
+      annotated[name] && container !== pod.spec.containers[0] ? "0" : (settings[name] ?? "0");
+    return { cpu: amount("cpu"), memory: amount("memory") };
+  }
+
+  return {
+    async readLog(pod, request) {
+      const container = containerOf(pod, request.container);
+      return simulatedLog(informers, pod, request, container && behaviors.of(pod, container).logs);
+    },
+    containerUsage: (pod, name) => usageOf(pod, containerOf(pod, name)),
+    nodeUsage: () =>
+      informers
+        .lookup(pods, byNode, nodeName)
+        .filter(({ status }) => status.phase === "Running")
+        .flatMap((pod) => pod.spec.containers.map((container) => usageOf(pod, container)))
+        .reduce((sum, usage) => addResources(sum, usage), idle),
+  };
+}
