@@ -80,6 +80,8 @@ export interface KindDefinition<T extends KubeObject> {
   readonly defaults?: Defaults;
   /** A warning for every request on the resource. */
   readonly deprecation?: string;
+  /** It is served as JSON and YAML only, although it is built in. */
+  readonly lacksProtobuf?: boolean;
   /** A hint for every request on the resource. */
   readonly notice?: string;
   /** What discovery lists, where that is less than the resource takes. */

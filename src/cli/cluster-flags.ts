@@ -16,6 +16,7 @@ export interface ClusterFlags extends WorkloadFlags {
   readonly memory?: boolean;
   readonly route?: readonly Route[];
   readonly strictWebhooks?: boolean;
+  readonly legacyApis?: boolean;
   readonly kubeconfig?: string;
 }
 
@@ -52,6 +53,7 @@ export function withClusterFlags(command: Command): Command {
       collectRoute,
     )
     .option("--strict-webhooks", "a webhook with no route fails, and is not skipped")
+    .option("--legacy-apis", "also serve the workloads of extensions/v1beta1, apps/v1beta1 and apps/v1beta2")
     .option("--kubeconfig <file>", "write the kubeconfig here");
 }
 

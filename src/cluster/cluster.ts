@@ -31,6 +31,8 @@ export interface ClusterOptions extends WorkloadOptions, OutboundOptions {
   readonly identity: Identity;
   /** Where the API is served, if it is. */
   readonly port?: number;
+  /** Also serves the workloads of extensions/v1beta1, apps/v1beta1 and apps/v1beta2. */
+  readonly legacyApis?: boolean;
   /** Makes this host a node that runs real containers. */
   readonly realNode?: RealNodeOptions;
 }
@@ -57,6 +59,8 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const outbound = createOutbound({ ...options, endpointOf }, clock, identity.authority);
   const api: Api = new Api({ storage: await Cache.open(store), clock, random, tokens, nodes, outbound, reportError });
   if (options.addons ?? true) for (const kind of metricsKinds) api.registry.add(kind);
+  if (options.legacyApis)
+    for (const kind of (await import("../api/legacy/kinds.ts")).legacyKinds) api.registry.add(kind);
 
   const clientFor = (username: string, fieldManager: string) =>
     directClient(api, privilegedUser(username), fieldManager);

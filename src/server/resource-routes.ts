@@ -65,7 +65,7 @@ export async function serveResource(exchange: Exchange, path: ResourcePath): Pro
     return encode(code, body as JsonObject, { encoding: "json" });
   }
 
-  const representation = negotiate(http, kind.resource.schemaName !== undefined);
+  const representation = negotiate(http, kind.resource.schemaName !== undefined && !kind.lacksProtobuf);
   const timeoutSeconds = integerIn(query, "timeoutSeconds");
   if (request.verb === "watch") {
     checkStreamable(representation);

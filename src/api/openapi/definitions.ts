@@ -80,6 +80,13 @@ export class Definitions {
     return this.add(facts.id, this.#struct(type, facts));
   }
 
+  /** A struct's definition, for a kind that publishes a variant of it. */
+  definitionOf(name: string): JsonObject {
+    const facts = structFacts[name];
+    if (!facts) throw new Error(`no schema is named ${name}`);
+    return this.#struct(name, facts);
+  }
+
   /** Version 3 ignores what stands beside a reference, so there it is wrapped. */
   annotate(schema: JsonObject, notes: JsonObject): JsonObject {
     const hasNotes = Object.values(notes).some((note) => note !== undefined);

@@ -113,7 +113,7 @@ export function pathsOf(kind: Kind, definitions: Definitions): JsonObject {
   const produces = [
     "application/json",
     "application/yaml",
-    ...(schemaName ? ["application/vnd.kubernetes.protobuf"] : []),
+    ...(schemaName && !kind.lacksProtobuf ? ["application/vnd.kubernetes.protobuf"] : []),
   ];
   const patchTypes = Object.values(patchContentTypes).filter(
     (each) => schemaName || each !== patchContentTypes.strategic,
