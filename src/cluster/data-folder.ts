@@ -31,6 +31,8 @@ function readSettings(path: string): Settings | undefined {
 /** Takes the folder for this process, until its store is closed. */
 export async function openDataFolder(folder: string): Promise<DataFolder> {
   const [databasePath, settingsPath] = [join(folder, "wherry.db"), join(folder, "settings.json")];
+  // Settings are written after the database, so beside them an empty one has lost its contents.
+  const mustHaveData = existsSync(settingsPath) && existsSync(databasePath);
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     // It will hold Secrets. SQLite gives its own files the mode of this one.
@@ -38,15 +40,12 @@ export async function openDataFolder(folder: string): Promise<DataFolder> {
   } catch (error) {
     throw new UserError(`cannot use ${folder} as a data folder: ${messageOf(error)}`, { cause: error });
   }
-  const journal = SqliteJournal.open(databasePath);
-  let reading = settingsPath;
+  const store = new LocalStore(SqliteJournal.open(databasePath, { mustHaveData }), setImmediate);
   try {
     const settings = readSettings(settingsPath);
-    reading = databasePath;
-    const store = new LocalStore(journal, setImmediate);
     return { store, settings, save: (next) => writePrivateFile(settingsPath, JSON.stringify(next)) };
   } catch (error) {
-    await journal.close().catch(() => {});
-    throw new UserError(`${reading} is damaged, and was left as it is: ${messageOf(error)}`, { cause: error });
+    await store.close();
+    throw new UserError(`${settingsPath} is damaged, and was left as it is: ${messageOf(error)}`, { cause: error });
   }
 }

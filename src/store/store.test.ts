@@ -113,7 +113,7 @@ test("SQLite refuses a file that is in use, newer, or no database, and leaves it
   newer.writeUInt32BE(99, 60);
   for (const [bytes, message] of [
     [newer, "has format 99"],
-    [Buffer.alloc(4_096, "x"), "cannot be opened"],
+    [Buffer.alloc(4_096, "x"), "is damaged"],
   ]) {
     const other = databasePath();
     writeFileSync(other, bytes);

@@ -5,18 +5,15 @@ import { serializeOnce } from "../../wire/serialize.ts";
 import type { Journal } from "../local-store.ts";
 import type { Entry, Snapshot } from "../store.ts";
 import { type Database, openDatabase, type Statement } from "./driver.ts";
+import { checkFormat, checkWriteAheadLog, migrate, sizeOf } from "./format.ts";
 
-const FORMAT_VERSION = 1;
-/** "Whry", so that a database of some other program is never taken for ours. */
-const APPLICATION_ID = 0x57687279;
 const OBSOLETE_ROWS_MAX = 2_000;
+/** Large objects would fill a disk long before they made that many rows. */
+const UNCOMPACTED_BYTES_MAX = 16 * 2 ** 20;
+const WAL_BYTES_KEPT = 8 * 2 ** 20;
 
-const schema = `
-  CREATE TABLE log (revision INTEGER PRIMARY KEY, resource TEXT NOT NULL, deleted INTEGER NOT NULL, object TEXT NOT NULL);
-  CREATE TABLE compaction (revision INTEGER NOT NULL);
-  INSERT INTO compaction VALUES (1);
-  PRAGMA application_id = ${APPLICATION_ID};
-  PRAGMA user_version = ${FORMAT_VERSION};`;
+/** Closing one of these would fold its write-ahead log into a file that must stay as it is. */
+const refused: Database[] = [];
 
 /** A row for each write, a tombstone for each deletion. Rows that later ones replace are removed in batches. */
 export class SqliteJournal implements Journal {
@@ -25,20 +22,33 @@ export class SqliteJournal implements Journal {
   readonly #removeRows: Statement;
   readonly #markCompaction: Statement;
   #obsolete: number[] = [];
+  #uncompactedBytes = 0;
+  #opening: Snapshot | undefined;
 
-  /** Takes the file for this process alone. The lock dies with the process, however it ends. */
-  static open(path: string): SqliteJournal {
+  /**
+   * Takes the file for this process alone. The lock dies with the process, however it ends. A file is read whole
+   * before anything is written to it. `mustHaveData` refuses an empty one, which would pass for new.
+   */
+  static open(path: string, { mustHaveData = false } = {}): SqliteJournal {
     let database: Database | undefined;
     try {
+      checkWriteAheadLog(path);
       database = openDatabase(path);
-      prepareFile(database, path);
-      return new SqliteJournal(database);
+      database.exec("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL");
+      const format = checkFormat(database, path);
+      if (format === 0 && mustHaveData) throw new Error("it is empty");
+      if (format === 0) database.exec("PRAGMA journal_mode = WAL");
+      migrate(database, format);
+      const journal = new SqliteJournal(database);
+      journal.#opening = journal.read();
+      database.exec(
+        `PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = ${WAL_BYTES_KEPT}; BEGIN EXCLUSIVE; COMMIT`,
+      );
+      return journal;
     } catch (error) {
-      database?.close();
-      if (error instanceof UserError) throw error;
-      const isLocked = /locked|busy/i.test(messageOf(error));
-      const problem = isLocked ? "is in use by another process" : `cannot be opened: ${messageOf(error)}`;
-      throw new UserError(`${path} ${problem}`, { cause: error });
+      if (database && sizeOf(`${path}-wal`) > 0 && !isLocked(error)) refused.push(database);
+      else database?.close();
+      throw error instanceof UserError ? error : new UserError(`${path} ${problemOf(error)}`, { cause: error });
     }
   }
 
@@ -50,11 +60,18 @@ export class SqliteJournal implements Journal {
   }
 
   read(): Snapshot {
+    const snapshot = this.#opening ?? this.#readRows();
+    this.#opening = undefined;
+    return snapshot;
+  }
+
+  #readRows(): Snapshot {
     const latest = new Map<string, Map<string, KubeObject>>();
     let revision = Number(this.#database.prepare("SELECT revision FROM compaction").get()?.revision);
-    this.#obsolete = [];
+    if (!(revision > 0)) throw new Error("it has no revision");
     for (const row of this.#database.prepare("SELECT * FROM log ORDER BY revision").iterate()) {
       const object = parseServedJson(String(row.object)) as KubeObject;
+      if (revisionOf(object) !== row.revision) throw new Error(`row ${row.revision} holds another revision`);
       const byKey = latest.get(String(row.resource)) ?? new Map<string, KubeObject>();
       latest.set(String(row.resource), byKey);
       const key = keyOf(object.metadata);
@@ -71,12 +88,14 @@ export class SqliteJournal implements Journal {
   async append(entries: readonly Entry[], replaced: readonly number[], revision: number): Promise<void> {
     const tombstones = entries.filter(({ deleted }) => deleted).map(({ object }) => revisionOf(object));
     const obsolete = this.#obsolete.concat(replaced, tombstones);
-    const compacts = obsolete.length > OBSOLETE_ROWS_MAX;
+    const compacts = obsolete.length > OBSOLETE_ROWS_MAX || this.#uncompactedBytes > UNCOMPACTED_BYTES_MAX;
     const last = entries.at(-1)?.object;
     this.#database.exec("BEGIN");
     try {
       for (const { resource, object, deleted } of entries) {
-        this.#insert.run(revisionOf(object), resource, Number(deleted), serializeOnce(object));
+        const text = serializeOnce(object);
+        this.#insert.run(revisionOf(object), resource, Number(deleted), text);
+        this.#uncompactedBytes += text.length;
       }
       if (compacts) this.#removeRows.run(JSON.stringify(obsolete));
       // Revisions must never go back, even when the newest write has no row.
@@ -87,25 +106,29 @@ export class SqliteJournal implements Journal {
       throw error;
     }
     this.#obsolete = compacts ? [] : obsolete;
+    if (compacts) this.#uncompactedBytes = 0;
   }
 
   async close(): Promise<void> {
-    // libsql keeps its lock past close() until its statements are collected. Leaving WAL mode lets it go now.
-    this.#database.exec("PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; SELECT 1 FROM compaction");
+    try {
+      // libsql keeps its lock past close() until its statements are collected. Leaving WAL mode lets it go now.
+      this.#database.exec("PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; SELECT 1 FROM compaction");
+    } catch {
+      // On a full disk the write-ahead log stays, and the next start reads it.
+    }
     this.#database.close();
   }
 }
 
-function prepareFile(database: Database, path: string): void {
-  const pragma = (name: string) => Number(database.prepare(`PRAGMA ${name}`).get()?.[name]);
-  database.exec("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL");
-  const isNew = pragma("schema_version") === 0;
-  if (!isNew && pragma("application_id") !== APPLICATION_ID) throw new UserError(`${path} is not a Wherry database`);
-  const version = pragma("user_version");
-  if (version > FORMAT_VERSION) {
-    throw new UserError(`${path} has format ${version}, and this Wherry reads up to ${FORMAT_VERSION}: upgrade Wherry`);
+const isLocked = (error: unknown) => /database is (locked|busy)/.test(messageOf(error));
+
+function problemOf(error: unknown): string {
+  if (isLocked(error)) return "is in use by another process";
+  const message = messageOf(error);
+  if (/disk is full|disk I\/O|unable to open|readonly|EACCES|Cannot find module/i.test(message)) {
+    return `cannot be opened: ${message}`;
   }
-  database.exec(`PRAGMA journal_mode = WAL; BEGIN EXCLUSIVE; ${isNew ? schema : ""} COMMIT`);
+  return `is damaged, and was left as it is: ${message}. Move its folder away, then restore a backup or start afresh`;
 }
 
 function rollBack(database: Database): void {

@@ -1,0 +1,78 @@
+import { copyFileSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { scratchFolder } from "../../../test/support/folders.ts";
+import { revisionOf } from "../../model/object.ts";
+import { LocalStore } from "../local-store.ts";
+import { type Database, openDatabase } from "./driver.ts";
+import { SqliteJournal } from "./journal.ts";
+
+const entry = (name, value) => ({ resource: "things", object: { metadata: { name }, value }, deleted: false });
+const namesIn = async (store) => (await store.snapshot()).objects.get("things").map(({ metadata }) => metadata.name);
+const filesIn = (folder) => readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), "latin1")]);
+
+function open(folder) {
+  const store = new LocalStore(SqliteJournal.open(join(folder, "wherry.db")), setImmediate);
+  onTestFinished(() => store.close());
+  return store;
+}
+
+function overwrite(path, at, text) {
+  const bytes = readFileSync(path);
+  bytes.write(text, typeof at === "string" ? bytes.lastIndexOf(at) : at, "latin1");
+  writeFileSync(path, bytes);
+}
+
+test("a full disk fails the write, changes nothing, and heals once there is room", async () => {
+  const folder = scratchFolder();
+  const exec = vi.spyOn(Object.getPrototypeOf(openDatabase(":memory:")), "exec");
+  const store = open(folder);
+  const database = exec.mock.contexts[0] as Database;
+  exec.mockRestore();
+  await store.write(entry("before", ""), 0);
+  const before = await store.snapshot();
+  database.exec("PRAGMA max_page_count = 10");
+  const large = entry("large", "x".repeat(100_000));
+  for (const _attempt of [1, 2]) await expect(store.write(large, 0)).rejects.toThrow("disk is full");
+  expect(await store.snapshot()).toEqual(before);
+
+  database.exec("PRAGMA max_page_count = 1000");
+  await store.write(large, 0);
+  await store.close();
+  expect(await namesIn(open(folder))).toEqual(["before", "large"]);
+});
+
+test.each([
+  ["a page of rubbish", false, (path) => overwrite(path, 5 * 4_096, "\xff".repeat(4_096))],
+  ["half of it gone", false, (path) => truncateSync(path, statSync(path).size / 2)],
+  ["a row that is no JSON", false, (path) => overwrite(path, '{"metadata"', "rubbish")],
+  ["a wrong revision", false, (path) => overwrite(path, '"resourceVersion":"2"', '"resourceVersion":"7"')],
+  ["nothing left of it", false, (path) => truncateSync(path)],
+  ["nothing left but its log", true, (path) => truncateSync(path)],
+  ["a log without a header", true, (path) => overwrite(`${path}-wal`, 0, "rubbish")],
+])("a database with %s is refused and left as it is", async (_name, hasCrashed, damage) => {
+  const [source, folder] = [scratchFolder(), scratchFolder()];
+  const store = open(source);
+  await Promise.all(Array.from({ length: 100 }, (_, index) => store.write(entry(`${index}`, "x".repeat(500)), 0)));
+  if (!hasCrashed) await store.close();
+  for (const name of readdirSync(source)) copyFileSync(join(source, name), join(folder, name));
+  const path = join(folder, "wherry.db");
+  damage(path);
+  const damaged = filesIn(folder);
+  expect(() => SqliteJournal.open(path, { mustHaveData: true })).toThrow("is damaged, and was left as it is");
+  expect(filesIn(folder)).toEqual(damaged);
+});
+
+test("the files level off while one large object is rewritten", async () => {
+  const folder = scratchFolder();
+  const store = open(folder);
+  let revision = 0;
+  const rewrite = async (times) => {
+    for (let count = 0; count < times; count++) {
+      revision = revisionOf(await store.write(entry("large", "x".repeat(2 ** 20)), revision));
+    }
+    return readdirSync(folder).reduce((bytes, name) => bytes + statSync(join(folder, name)).size, 0);
+  };
+  const settled = await rewrite(24);
+  expect(await rewrite(24)).toBeLessThan(settled * 1.2);
+});
