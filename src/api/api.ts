@@ -38,6 +38,8 @@ export interface ApiOptions {
   readonly nodes: NodeGateways;
   readonly outbound: Outbound;
   readonly reportError: ReportError;
+  /** Sees each authorized request, and fails it by throwing: how tests inject faults. */
+  readonly intercept?: (request: ApiRequest, kind: Kind) => void;
 }
 
 const verbs = { create, get, list, update, patch, delete: remove, deletecollection: removeCollection };
@@ -113,6 +115,7 @@ export class Api {
   async handle(request: ApiRequest): Promise<Reply> {
     try {
       this.authorizeRequest(request);
+      this.#options.intercept?.(request, this.#kindFor(request));
       return await this.#dispatch(request);
     } catch (error) {
       if (!(error instanceof StatusError)) this.#options.reportError(`${request.verb} ${request.plural}`, error);
@@ -123,6 +126,7 @@ export class Api {
   async watch(request: ApiRequest): Promise<Watch> {
     this.authorizeRequest(request);
     const call = this.#callFor(request);
+    this.#options.intercept?.(request, call.kind);
     await call.storage.catchUp();
     return openWatch(call, this.registry);
   }

@@ -3,6 +3,7 @@ import type { NodeGateways } from "../model/node-gateway.ts";
 import type { KubeObject, ObjectName } from "../model/object.ts";
 import type { Random } from "../model/random.ts";
 import type { Resource } from "../model/resource.ts";
+import type { Author } from "../store/cache.ts";
 import type { Tokens } from "./auth/tokens.ts";
 import type { Registry } from "./registry.ts";
 import type { ApiRequest, Reply } from "./request.ts";
@@ -20,8 +21,13 @@ export interface Storage {
    * Compare-and-swap against `previous`, or against absence. Gives the stored object once it is durable, or undefined
    * if another write came first, by which time `get` shows that write. `next` must be canonical.
    */
-  put<T extends KubeObject>(resource: Resource<T>, next: T, previous: T | undefined): Promise<T | undefined>;
-  remove<T extends KubeObject>(resource: Resource<T>, previous: T): Promise<T | undefined>;
+  put<T extends KubeObject>(
+    resource: Resource<T>,
+    next: T,
+    previous: T | undefined,
+    author: Author,
+  ): Promise<T | undefined>;
+  remove<T extends KubeObject>(resource: Resource<T>, previous: T, author: Author): Promise<T | undefined>;
 }
 
 /** What a kind or an admission plugin can reach while it serves one request. */

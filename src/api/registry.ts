@@ -48,6 +48,10 @@ export class Registry {
     this.#kinds.delete(pathOf(kind.resource));
     this.#views.clear();
     this.#generation++;
+    this.endWatches(kind);
+  }
+
+  endWatches(kind: Kind): void {
     for (const listener of this.#removalListeners.get(kind) ?? []) listener();
     this.#removalListeners.delete(kind);
   }

@@ -1,4 +1,4 @@
-import { Api } from "../api/api.ts";
+import { Api, type ApiOptions } from "../api/api.ts";
 import { Tokens } from "../api/auth/tokens.ts";
 import { privilegedUser } from "../api/auth/users.ts";
 import { metricsKinds } from "../api/kinds/metrics/metrics.ts";
@@ -10,20 +10,23 @@ import type { Client } from "../model/client.ts";
 import type { Clock } from "../model/clock.ts";
 import type { NodeGateways } from "../model/node-gateway.ts";
 import type { Random } from "../model/random.ts";
+import type { SimulationControls } from "../model/simulation.ts";
 import type { RealNode, RealNodeOptions } from "../node/real-node.ts";
 import { simulatedGateway } from "../node/runtimes/simulated/gateway.ts";
-import { Cache } from "../store/cache.ts";
+import { Cache, type WriteListener } from "../store/cache.ts";
 import { LocalStore } from "../store/local-store.ts";
 import type { Store } from "../store/store.ts";
 import { bootstrap } from "./bootstrap.ts";
 import { directClient } from "./direct-client.ts";
+import { FlowingClock } from "./flowing-clock.ts";
 import { publishFrontProxy } from "./front-proxy.ts";
 import type { Identity } from "./identity.ts";
 import { createOutbound, type OutboundOptions } from "./outbound.ts";
-import { realClock } from "./real-clock.ts";
+import { restoreLead, simulationControls } from "./simulation-controls.ts";
+import { VirtualClock } from "./virtual-clock.ts";
 import { createWorkloads, unseededRandom, type WorkloadOptions } from "./workloads.ts";
 
-export interface ClusterOptions extends WorkloadOptions, OutboundOptions {
+export interface ClusterOptions extends WorkloadOptions, OutboundOptions, Pick<ApiOptions, "intercept"> {
   /** In memory, if absent. The cluster closes it when it stops. */
   readonly store?: Store;
   readonly clock?: Clock;
@@ -35,6 +38,7 @@ export interface ClusterOptions extends WorkloadOptions, OutboundOptions {
   readonly legacyApis?: boolean;
   /** Makes this host a node that runs real containers. */
   readonly realNode?: RealNodeOptions;
+  readonly onWrite?: WriteListener;
 }
 
 export interface Cluster {
@@ -45,19 +49,29 @@ export interface Cluster {
   readonly client: Client;
   readonly informers: Informers;
   readonly behaviors: Behaviors;
+  readonly simulation: SimulationControls;
   stop(): Promise<void>;
 }
 
 /** Wires the parts together. Resolves when the cluster can run a pod. Opens no file, and no socket but to a webhook. */
 export async function createCluster(options: ClusterOptions): Promise<Cluster> {
-  const { store = new LocalStore(), clock = realClock, random = unseededRandom(), identity, reportError } = options;
+  const {
+    store = new LocalStore(),
+    clock = new FlowingClock(),
+    random = unseededRandom(),
+    identity,
+    reportError,
+  } = options;
   const tokens = new Tokens(() => identity.signingKey, Date.now);
   let realNode: RealNode | undefined;
   const nodes: NodeGateways = (name) =>
     realNode && realNode.name === name ? realNode.gateway : simulatedGateway(workloads, name);
   const endpointOf: OutboundOptions["endpointOf"] = options.realNode && ((...port) => realNode?.endpointOf(...port));
   const outbound = createOutbound({ ...options, endpointOf }, clock, identity.authority);
-  const api: Api = new Api({ storage: await Cache.open(store), clock, random, tokens, nodes, outbound, reportError });
+  const storage = await Cache.open(store);
+  storage.onWrite = options.onWrite;
+  const { intercept } = options;
+  const api: Api = new Api({ storage, clock, random, tokens, nodes, outbound, reportError, intercept });
   if (options.addons ?? true) for (const kind of metricsKinds) api.registry.add(kind);
   if (options.legacyApis)
     for (const kind of (await import("../api/legacy/kinds.ts")).legacyKinds) api.registry.add(kind);
@@ -81,6 +95,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   };
   try {
     const server = clientFor("system:apiserver", "kube-apiserver");
+    if (clock instanceof FlowingClock) await restoreLead(server, clock);
     await bootstrap(server, options.port ?? 6443);
     if (options.routes?.length || options.realNode) await publishFrontProxy(server, identity.authority.cert);
     if (options.realNode) {
@@ -95,5 +110,8 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     throw error;
   }
   const { informers, behaviors } = workloads;
-  return { api, clock, store, client: clientFor("wherry-admin", "wherry"), informers, behaviors, stop };
+  const client = clientFor("wherry-admin", "wherry");
+  const isWindable = clock instanceof VirtualClock && store instanceof LocalStore && !realNode;
+  const simulation = simulationControls(client, () => clock.now(), isWindable ? clock : undefined);
+  return { api, clock, store, client, informers, behaviors, simulation, stop };
 }

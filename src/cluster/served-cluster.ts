@@ -42,7 +42,7 @@ export async function serveCluster(options: ServeOptions): Promise<ServedCluster
     const { port, close } = listener;
     if (folder && folder.settings?.port !== port) folder.save({ identity, port });
     const cluster = await createCluster({ ...options, identity, port, store: folder?.store });
-    listener.serve(createHandler(cluster.api, cluster.clock, reportError));
+    listener.serve(createHandler(cluster, reportError));
     const url = `https://${HOST}:${port}`;
     const stop = async () => {
       await close();

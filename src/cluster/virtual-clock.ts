@@ -1,41 +1,33 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Cancel, Clock } from "../model/clock.ts";
-
-interface Timer {
-  readonly atMs: number;
-  readonly order: number;
-  callback: (() => void) | undefined;
-}
+import { Timers } from "./timers.ts";
 
 /** Controllers that undo each other's work would otherwise keep one instant going for ever. */
 const TURNS_PER_INSTANT_MAX = 200_000;
 
-const firesBefore = (a: Timer, b: Timer) => a.atMs < b.atMs || (a.atMs === b.atMs && a.order < b.order);
-
 /** Time that moves only when it is told to. Work at the present instant goes on by itself. */
 export class VirtualClock implements Clock {
-  /** A binary heap. A cancelled timer stays in it, with no callback, until its time. */
-  readonly #timers: Timer[] = [];
+  protected readonly timers = new Timers();
   readonly #held = new Set<Promise<unknown>>();
-  #nowMs: number;
-  #timersMade = 0;
+  #woundMs: number;
   #deferred = 0;
+  #callersSettling = 0;
   #advancing: Promise<unknown> = Promise.resolve();
 
   constructor(startMs: number) {
-    this.#nowMs = startMs;
+    this.#woundMs = startMs;
   }
 
   now(): number {
-    return this.#nowMs;
+    return this.#woundMs;
   }
 
   at(atMs: number, callback: () => void): Cancel {
-    const timer: Timer = { atMs, order: this.#timersMade++, callback };
-    if (atMs > this.#nowMs) this.#push(timer);
-    else this.defer(() => timer.callback?.());
+    if (atMs > this.now()) return this.timers.add(atMs, callback);
+    let isCancelled = false;
+    this.defer(() => isCancelled || callback());
     return () => {
-      timer.callback = undefined;
+      isCancelled = true;
     };
   }
 
@@ -54,59 +46,46 @@ export class VirtualClock implements Clock {
 
   /** Resolves when nothing is left to do at this instant. */
   async settle(): Promise<void> {
-    for (let turns = 0; turns < TURNS_PER_INSTANT_MAX; turns++) {
-      await nextTurn();
-      if (this.#held.size > 0) await Promise.allSettled(this.#held);
-      else if (this.#deferred === 0) return;
+    this.#callersSettling++;
+    try {
+      await this.#quiet(() => true);
+    } finally {
+      this.#callersSettling--;
     }
-    throw new Error("the cluster does not settle: something keeps changing while no time passes");
   }
 
-  /** Fires every timer on the way, in order, and settles after each instant. */
-  advance(durationMs: number): Promise<void> {
-    const advanced = this.#advancing.then(() => this.#advanceTo(this.#nowMs + durationMs));
+  /** Fires every timer on the way, in order, and settles after each instant. Stops at the first at which `isOver`. */
+  advance(durationMs: number, isOver = () => false): Promise<void> {
+    const advanced = this.#advancing.then(() => this.#wind(durationMs, isOver));
     this.#advancing = advanced.catch(() => {});
     return advanced;
   }
 
-  async #advanceTo(targetMs: number): Promise<void> {
-    await this.settle();
-    for (let next = this.#timers[0]; next && next.atMs <= targetMs; next = this.#timers[0]) {
-      let hasFired = false;
-      while (this.#timers[0]?.atMs === next.atMs) {
-        const { callback } = this.#pop();
-        if (!callback) continue;
-        [this.#nowMs, hasFired] = [next.atMs, true];
-        callback();
-      }
-      if (hasFired) await this.settle();
-    }
-    this.#nowMs = targetMs;
+  /** Moves the clock without firing anything. */
+  protected skip(durationMs: number): void {
+    this.#woundMs += durationMs;
   }
 
-  #push(timer: Timer): void {
-    const heap = this.#timers;
-    let index = heap.length;
-    for (let parent = heap[(index - 1) >> 1]; parent && firesBefore(timer, parent); parent = heap[(index - 1) >> 1]) {
-      heap[index] = parent;
-      index = (index - 1) >> 1;
+  async #wind(durationMs: number, isOver: () => boolean): Promise<void> {
+    for (let leftMs = durationMs; ; ) {
+      // Whoever waits for the cluster to settle is about to do more, and gets to do it at this instant.
+      await this.#quiet(() => this.#callersSettling === 0);
+      if (isOver()) return;
+      const { nextAtMs } = this.timers;
+      const stepMs = Math.max(nextAtMs - this.now(), 0);
+      if (stepMs > leftMs) return this.skip(leftMs);
+      leftMs -= stepMs;
+      this.skip(stepMs);
+      this.timers.fireDue(Math.max(nextAtMs, this.now()));
     }
-    heap[index] = timer;
   }
 
-  #pop(): Timer {
-    const heap = this.#timers;
-    const [first, last] = [heap[0], heap.pop()] as [Timer, Timer];
-    if (heap.length === 0) return first;
-    let index = 0;
-    for (;;) {
-      const [left, right] = [heap[2 * index + 1], heap[2 * index + 2]];
-      const child = left && right && firesBefore(right, left) ? right : left;
-      if (!child || !firesBefore(child, last)) break;
-      heap[index] = child;
-      index = 2 * index + (child === left ? 1 : 2);
+  async #quiet(isAlone: () => boolean): Promise<void> {
+    for (let turns = 0; turns < TURNS_PER_INSTANT_MAX; turns++) {
+      await nextTurn();
+      if (this.#held.size > 0) await Promise.allSettled(this.#held);
+      else if (this.#deferred === 0 && isAlone()) return;
     }
-    heap[index] = last;
-    return first;
+    throw new Error("the cluster does not settle: something keeps changing while no time passes");
   }
 }

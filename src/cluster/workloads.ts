@@ -26,6 +26,8 @@ export interface WorkloadOptions {
   readonly realistic?: boolean;
   /** How simulated containers act, by image or label. */
   readonly behaviors?: readonly Behavior[];
+  /** How often simulated nodes renew their leases. Upstream's 10 s, if absent. */
+  readonly renewalMs?: number;
   /** What upstream lacks: a default storage class, the metrics API and LoadBalancer addresses. On, if absent. */
   readonly addons?: boolean;
   readonly reportError: ReportError;
@@ -70,6 +72,7 @@ export function createWorkloads(options: WorkloadOptions, wiring: Wiring) {
       count,
       realistic,
       behaviors,
+      renewalMs: options.renewalMs,
       environment,
       informers,
       random,

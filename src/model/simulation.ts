@@ -1,9 +1,9 @@
 // The labels and annotations through which users steer simulated nodes and pods.
-import type { Node, Pod } from "./generated/types.ts";
+import type { Node, Pod, Taint } from "./generated/types.ts";
 import { own } from "./json.ts";
 import type { StringMap } from "./object.ts";
 import { canonicalQuantity, parseQuantity } from "./quantity.ts";
-import { parseDurationMs } from "./time.ts";
+import { parseSpanMs } from "./time.ts";
 
 const PREFIX = "sim.wherry/";
 export const SIMULATED_NODE_LABEL = `${PREFIX}node`;
@@ -14,10 +14,30 @@ export function isSimulatedNode({ metadata }: Node): boolean {
   return metadata.labels?.[SIMULATED_NODE_LABEL] === "true";
 }
 
+/** How a simulated node differs from the usual one. */
+export interface NodeShape {
+  readonly labels?: Readonly<Record<string, string>>;
+  readonly taints?: readonly Taint[];
+  /** Such as `{ cpu: "2", "nvidia.com/gpu": "1" }`. */
+  readonly capacity?: Readonly<Record<string, string>>;
+}
+
+export const ADVANCE_MS_MAX: number = 366 * 86_400_000;
+
+/** What an administrator can do to a simulated cluster, and to no real one. */
+export interface SimulationControls {
+  readonly canWind: boolean;
+  now(): number;
+  advance(durationMs: number): Promise<void>;
+  addNode(name?: string, shape?: NodeShape): Promise<Node>;
+  failNode(name: string): Promise<void>;
+  reviveNode(name: string): Promise<void>;
+}
+
 const duration = {
   expects: "a duration such as 5s or 1m30s, or forever",
   parse(text: string) {
-    const durationMs = text === "forever" ? Number.POSITIVE_INFINITY : parseDurationMs(text);
+    const durationMs = text === "forever" ? Number.POSITIVE_INFINITY : parseSpanMs(text);
     return durationMs !== undefined && durationMs >= 0 ? durationMs : undefined;
   },
 };

@@ -49,6 +49,14 @@ export function parseDurationMs(text: string): number | undefined {
   return text.startsWith("-") ? -totalMs : totalMs;
 }
 
+/** A duration as people give it to Wherry itself: Go's form, with days allowed in front, as in `2d12h`. */
+export function parseSpanMs(text: string): number | undefined {
+  const [, days, rest] = /^(\d+)d(?![+-])(.*)$/.exec(text) ?? [];
+  if (!days) return parseDurationMs(text);
+  const restMs = rest ? parseDurationMs(rest) : 0;
+  return restMs === undefined ? undefined : Number(days) * 86_400_000 + restMs;
+}
+
 /** Writes a duration as Go does in messages: `10s`, `2m40s`, `1h0m0s`. */
 export function formatDuration(durationMs: number): string {
   if (durationMs < 1000) return durationMs === 0 ? "0s" : `${durationMs}ms`;

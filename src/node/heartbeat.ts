@@ -6,10 +6,11 @@ import { findCondition } from "../model/conditions.ts";
 import { hasReason } from "../model/errors.ts";
 import { leases, nodes } from "../model/generated/resources.ts";
 import type { Node, NodeCondition } from "../model/generated/types.ts";
+import { isSimulatedNode } from "../model/simulation.ts";
 import { formatMicroTime, formatTime, timeOf } from "../model/time.ts";
 
-const RENEW_INTERVAL_MS = 10_000;
-const LEASE_SECONDS = 40;
+const RENEWAL_MS = 10_000;
+const LEASE_MARGIN_SECONDS = 30;
 
 const healthy = [
   ["MemoryPressure", "False", "KubeletHasSufficientMemory", "kubelet has sufficient memory available"],
@@ -35,6 +36,8 @@ export interface HeartbeatOptions {
   readonly informers: Informers;
   readonly environment: Environment;
   serves(node: Node): boolean;
+  /** In place of upstream's 10 s. A longer one also lengthens the lease, until the node fails. */
+  readonly renewalMs?: number | undefined;
 }
 
 /** Renews the lease of each served node, and reports it healthy again after it was taken for dead. */
@@ -51,13 +54,22 @@ export async function runHeartbeats(options: HeartbeatOptions): Promise<void> {
   queue.start();
 }
 
-async function beat({ client, informers, environment, serves }: HeartbeatOptions, name: string): Promise<Outcome> {
+async function beat(options: HeartbeatOptions, name: string): Promise<Outcome> {
+  const { client, informers, environment, serves, renewalMs = RENEWAL_MS } = options;
   const node = informers.get(nodes, { name });
-  if (!node || !serves(node)) return {};
+  if (!node) return {};
   const nowMs = environment.clock.now();
   const lease = informers.get(leases, { namespace: "kube-node-lease", name });
-  const dueAtMs = timeOf(lease?.spec.renewTime) + RENEW_INTERVAL_MS;
-  const spec = { holderIdentity: name, leaseDurationSeconds: LEASE_SECONDS, renewTime: formatMicroTime(nowMs) };
+  const leaseDurationSeconds = (serves(node) ? renewalMs : RENEWAL_MS) / 1000 + LEASE_MARGIN_SECONDS;
+  const spec = { holderIdentity: name, leaseDurationSeconds, renewTime: formatMicroTime(nowMs) };
+  const isResized = lease?.spec.leaseDurationSeconds !== leaseDurationSeconds;
+  if (!serves(node)) {
+    // A long lease is cut short, so that the failure is noticed as soon as it would be upstream.
+    if (lease && isResized && renewalMs > RENEWAL_MS && isSimulatedNode(node))
+      await client.update(leases, { ...lease, spec });
+    return {};
+  }
+  const dueAtMs = isResized ? nowMs : timeOf(lease.spec.renewTime) + renewalMs;
   if (!lease) {
     const ownerReferences = [{ apiVersion: "v1", kind: "Node", name, uid: node.metadata.uid }];
     await client.create(leases, { metadata: { name, namespace: "kube-node-lease", ownerReferences }, spec });
@@ -78,5 +90,5 @@ async function beat({ client, informers, environment, serves }: HeartbeatOptions
       { subresource: "status" },
     );
   }
-  return { wakeAtMs: nowMs >= dueAtMs ? nowMs + RENEW_INTERVAL_MS : dueAtMs };
+  return { wakeAtMs: nowMs >= dueAtMs ? nowMs + renewalMs : dueAtMs };
 }

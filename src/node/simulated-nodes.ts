@@ -7,9 +7,9 @@ import { nodes, pods } from "../model/generated/resources.ts";
 import type { Node } from "../model/generated/types.ts";
 import { type Draft, keyOf } from "../model/object.ts";
 import type { Random } from "../model/random.ts";
-import { isSimulatedNode, NODE_DOWN_ANNOTATION, SIMULATED_NODE_LABEL } from "../model/simulation.ts";
+import { isSimulatedNode, NODE_DOWN_ANNOTATION, type NodeShape, SIMULATED_NODE_LABEL } from "../model/simulation.ts";
 import { kubernetesVersion } from "../model/version.ts";
-import { NodeAgent } from "./agent.ts";
+import { internalIpOf, NodeAgent } from "./agent.ts";
 import { healthyConditions, runHeartbeats } from "./heartbeat.ts";
 import { SimulatedRuntime } from "./runtimes/simulated/runtime.ts";
 
@@ -25,10 +25,12 @@ export interface SimulatedNodesOptions {
   readonly count: number | undefined;
   readonly realistic: boolean;
   readonly behaviors: Behaviors;
+  readonly renewalMs: number | undefined;
 }
 
-function simulatedNode(index: number, nowMs: number): Draft<Node> {
-  const name = `node-${index}`;
+const addressOf = (index: number) => `10.1.${Math.floor(index / 254)}.${(index % 254) + 1}`;
+
+function simulatedNode(index: number, nowMs: number, name = `node-${index}`, shape: NodeShape = {}): Draft<Node> {
   const labels = {
     "beta.kubernetes.io/arch": "amd64",
     "beta.kubernetes.io/os": "linux",
@@ -37,9 +39,10 @@ function simulatedNode(index: number, nowMs: number): Draft<Node> {
     "kubernetes.io/os": "linux",
     [SIMULATED_NODE_LABEL]: "true",
     "topology.kubernetes.io/zone": `zone-${"abc"[index % 3]}`,
+    ...shape.labels,
   };
   const addresses = [
-    { type: "InternalIP", address: `10.1.${Math.floor(index / 254)}.${(index % 254) + 1}` },
+    { type: "InternalIP", address: addressOf(index) },
     { type: "Hostname", address: name },
   ];
   const nodeInfo = {
@@ -50,20 +53,27 @@ function simulatedNode(index: number, nowMs: number): Draft<Node> {
     operatingSystem: "linux",
     architecture: "amd64",
   };
-  const status = { capacity: room, allocatable: room, conditions: healthyConditions(nowMs), addresses, nodeInfo };
-  return { metadata: { name, labels }, status };
+  const capacity = shape.capacity ? { ...room, ...shape.capacity } : room;
+  const status = { capacity, allocatable: capacity, conditions: healthyConditions(nowMs), addresses, nodeInfo };
+  return { metadata: { name, labels }, spec: { taints: shape.taints }, status };
 }
 
-async function register({ client, environment }: SimulatedNodesOptions, index: number): Promise<void> {
-  const node = await client
-    .create(nodes, simulatedNode(index, environment.clock.now()))
-    .catch(ignoring("AlreadyExists"));
+function register(client: Client, draft: Draft<Node>): Promise<Node> {
   // Admission taints a new node as not ready. This one is, and the controller that would say so may be off.
-  if (node?.spec.taints) await client.patch(nodes, node.metadata, { type: "merge", body: { spec: { taints: null } } });
+  const body = { spec: { taints: draft.spec?.taints ?? null } };
+  return client.create(nodes, draft).then(({ metadata }) => client.patch(nodes, metadata, { type: "merge", body }));
+}
+
+/** It takes the first number whose name and address are free. */
+export async function addSimulatedNode(client: Client, nowMs: number, name?: string, shape?: NodeShape): Promise<Node> {
+  const taken = new Set((await client.list(nodes)).items.flatMap((node) => [node.metadata.name, internalIpOf(node)]));
+  let index = 0;
+  while (taken.has(`node-${index}`) || taken.has(addressOf(index))) index++;
+  return register(client, simulatedNode(index, nowMs, name, shape));
 }
 
 async function matchCount(options: SimulatedNodesOptions): Promise<void> {
-  const { client, informers, count } = options;
+  const { client, informers, environment, count } = options;
   const existing = informers.all(nodes).filter(isSimulatedNode);
   if (count === undefined && existing.length > 0) return;
   const wanted = count ?? DEFAULT_COUNT;
@@ -73,17 +83,19 @@ async function matchCount(options: SimulatedNodesOptions): Promise<void> {
   );
   await Promise.all([
     ...surplus.map(({ metadata }) => client.delete(nodes, metadata)),
-    ...missing.map((index) => register(options, index)),
+    ...missing.map((index) =>
+      register(client, simulatedNode(index, environment.clock.now())).catch(ignoring("AlreadyExists")),
+    ),
   ]);
 }
 
 /** Acts as the agent of every node with the simulation's label, including those that users add. */
 export async function runSimulatedNodes(options: SimulatedNodesOptions): Promise<void> {
-  const { client, informers, environment, random, realistic, behaviors } = options;
+  const { client, informers, environment, random, realistic, behaviors, renewalMs } = options;
   const serves = (node: Node) => isSimulatedNode(node) && node.metadata.annotations?.[NODE_DOWN_ANNOTATION] !== "true";
   await informers.synced([nodes]);
   await matchCount(options);
-  await runHeartbeats({ client, informers, environment, serves });
+  await runHeartbeats({ client, informers, environment, serves, renewalMs });
   const runtime = new SimulatedRuntime({ clock: environment.clock, random, view: informers, realistic, behaviors });
   const agent = new NodeAgent({ client, informers, environment, runtime, serves, waitsForReferences: realistic });
   behaviors.onChange(() => {

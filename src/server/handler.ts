@@ -1,6 +1,5 @@
 import type { Api } from "../api/api.ts";
 import { servedGroups } from "../api/discovery.ts";
-import type { Clock } from "../model/clock.ts";
 import { asStatusError, badRequest, methodNotAllowed, StatusError } from "../model/errors.ts";
 import type { ReportError } from "../model/log.ts";
 import { basePathOf } from "../model/resource.ts";
@@ -12,19 +11,20 @@ import { serveHealth, serveIssuer, serveVersion } from "./info-routes.ts";
 import { mediaTypes } from "./media.ts";
 import { encode, negotiateFailure } from "./representation.ts";
 import { requestOf } from "./request-options.ts";
-import { type Exchange, serveResource, unknownPath } from "./resource-routes.ts";
+import { type Exchange, type Served, serveResource, unknownPath } from "./resource-routes.ts";
+import { serveSimulation } from "./simulation-routes.ts";
 
 const SHORTENED_WARNING_LENGTH = 256;
 const WARNINGS_LENGTH_MAX = 4_096;
 const healthPaths = ["healthz", "livez", "readyz"];
 
-export function createHandler(api: Api, clock: Clock, reportError: ReportError): Handler {
+export function createHandler({ api, clock, simulation }: Served, reportError: ReportError): Handler {
   return async (http) => {
     const warnings: string[] = [];
     let response: HttpResponse;
     try {
       const user = api.authenticate(credentialsOf(http));
-      response = await route({ api, clock, http, user, warn: (message) => warnings.push(message) });
+      response = await route({ api, clock, simulation, http, user, warn: (message) => warnings.push(message) });
     } catch (error) {
       if (!(error instanceof StatusError)) reportError(`${http.method} ${http.path}`, error);
       const { code, status, details } = asStatusError(error);
@@ -62,6 +62,7 @@ async function route(exchange: Exchange): Promise<HttpResponse> {
   }
   api.authorize({ user, verb: http.method.toLowerCase(), path: http.path });
   if (routed) return forward(exchange, routed);
+  if (root === "sim") return (await serveSimulation(exchange.simulation, http, segments)) ?? unknownPath(undefined);
   const response = await servePath(exchange, segments);
   if (response && http.method !== "GET" && http.method !== "HEAD") throw methodNotAllowed();
   return response ?? unknownPath(root === "api" ? "" : root === "apis" ? second : undefined);

@@ -6,6 +6,7 @@ import { builtInResources } from "../model/generated/resources.ts";
 import type { JsonObject } from "../model/json.ts";
 import { pathSegment } from "../model/names.ts";
 import { integerIn } from "../model/query.ts";
+import type { SimulationControls } from "../model/simulation.ts";
 import { parseDurationMs } from "../model/time.ts";
 import { type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
 import { checkStreamable, encode, negotiate, reshape } from "./representation.ts";
@@ -13,9 +14,14 @@ import { readPayload } from "./request-body.ts";
 import { checkWriteOptions, type ResourcePath, requestOf } from "./request-options.ts";
 import { watchResponse } from "./watch-stream.ts";
 
-export interface Exchange {
+/** What a server needs of a cluster. */
+export interface Served {
   readonly api: Api;
   readonly clock: Clock;
+  readonly simulation: SimulationControls;
+}
+
+export interface Exchange extends Served {
   readonly http: HttpRequest;
   readonly user: User;
   warn(message: string): void;

@@ -12,6 +12,15 @@ export interface Change {
   readonly deleted: boolean;
 }
 
+/** Who asks for a write. A request is one. */
+export interface Author {
+  readonly user: { readonly username: string };
+  readonly fieldManager?: string;
+  readonly subresource?: string;
+}
+
+export type WriteListener = (change: Change, author: Author) => void;
+
 /** Per resource, so that a busy one does not expire the watches of a quiet one. */
 const HISTORY_SIZE_MAX = 8_192;
 const SORTED_LISTS_MAX = 4;
@@ -25,6 +34,8 @@ interface Collection {
 
 /** Every committed object, by resource and namespace, with recent history. All reads and watches come from here. */
 export class Cache {
+  /** Told of each write that was made through this cache. */
+  onWrite: WriteListener | undefined;
   readonly #store: Store;
   readonly #collections = new Map<string, Collection>();
   readonly #sortedLists = new Map<string, readonly KubeObject[]>();
@@ -105,19 +116,30 @@ export class Cache {
     return () => watchers.delete(watcher);
   }
 
-  put<T extends KubeObject>({ id }: Resource<T>, next: T, previous: T | undefined): Promise<T | undefined> {
-    return this.#write({ resource: id, object: next, deleted: false }, previous);
+  put<T extends KubeObject>(
+    { id }: Resource<T>,
+    next: T,
+    previous: T | undefined,
+    author: Author,
+  ): Promise<T | undefined> {
+    return this.#write({ resource: id, object: next, deleted: false }, previous, author);
   }
 
   /** `last` is what watchers are shown, if that differs from what was stored. */
-  remove<T extends KubeObject>({ id }: Resource<T>, previous: T, last = previous): Promise<T | undefined> {
-    return this.#write({ resource: id, object: last, deleted: true }, previous);
+  remove<T extends KubeObject>(
+    { id }: Resource<T>,
+    previous: T,
+    author: Author,
+    last = previous,
+  ): Promise<T | undefined> {
+    return this.#write({ resource: id, object: last, deleted: true }, previous, author);
   }
 
-  async #write<T extends KubeObject>(entry: Entry, previous: T | undefined): Promise<T | undefined> {
+  async #write<T extends KubeObject>(entry: Entry, previous: T | undefined, author: Author): Promise<T | undefined> {
     const stored = await this.#store.write(entry, previous ? revisionOf(previous) : 0);
     if (!stored) await this.catchUp();
     else if (revisionOf(stored) > this.#revision) await this.#reach(revisionOf(stored));
+    if (stored) this.onWrite?.({ object: stored, previous, deleted: entry.deleted }, author);
     return stored as T | undefined;
   }
 

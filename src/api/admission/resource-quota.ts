@@ -8,6 +8,8 @@ import { onlyResources, quotaCovers, resourceIdOfQuotaName, totalUsage, usageOf 
 import type { Context, Storage } from "../context.ts";
 import { type Admission, type AdmissionPlugin, refusal } from "./plugin.ts";
 
+const apiServer = { user: { username: "system:apiserver" }, subresource: "status" };
+
 /** A write that wants room. It is remembered until it has been stored or has failed. */
 interface Claim {
   readonly admission: Admission;
@@ -147,8 +149,8 @@ class Cashier {
     }
     for (const { quota, used } of accounts.filter(({ isCharged }) => isCharged)) {
       const sorted = onlyResources(used, Object.keys(used).sort());
-      if (!(await this.#storage.put(resourceQuotas, { ...quota, status: { ...quota.status, used: sorted } }, quota)))
-        return false;
+      const charged = { ...quota, status: { ...quota.status, used: sorted } };
+      if (!(await this.#storage.put(resourceQuotas, charged, quota, apiServer))) return false;
     }
     for (const claim of batch) {
       if (refusals.has(claim)) claim.reject(refusals.get(claim));

@@ -90,7 +90,12 @@ async function tryInsert(call: Call, prepared: KubeObject): Promise<KubeObject |
     if (Number(object.metadata.resourceVersion)) {
       throw new StatusError(500, "", "resourceVersion should not be set on objects to be created");
     }
-    stored = await storage.put(resource, kind.storedAs ? await kind.storedAs.toStored(object) : object, undefined);
+    stored = await storage.put(
+      resource,
+      kind.storedAs ? await kind.storedAs.toStored(object) : object,
+      undefined,
+      request,
+    );
   } finally {
     if (reservation && !stored) await reservation.undo();
   }

@@ -46,12 +46,12 @@ export async function remove(call: Call): Promise<Reply> {
     const toStored = (object: KubeObject) => kind.storedAs?.toStored(object, stored) ?? object;
     // Watchers see a pod marked before it goes, even when it has no grace period.
     if (!goes || (kind.gracePeriodSeconds && !isDeleting(live))) {
-      if (marked !== live) stored = await storage.put(resource, await toStored(marked), stored);
+      if (marked !== live) stored = await storage.put(resource, await toStored(marked), stored, request);
       if (!stored) continue;
       if (!goes) return lingers(withMetadata(marked, { resourceVersion: stored.metadata.resourceVersion }), options);
     }
     const last = kind.gracePeriodSeconds ? marked : live;
-    const removed = await storage.remove(resource, stored, last === live ? stored : await toStored(last));
+    const removed = await storage.remove(resource, stored, request, last === live ? stored : await toStored(last));
     if (!removed && !isDeleting(live) && kind.gracePeriodSeconds && !storage.get(resource, target)) {
       // Its node saw the mark and finished the deletion first.
       return deletedReply(kind, last);

@@ -166,10 +166,10 @@ export function isReleased(kind: Kind, object: KubeObject): boolean {
 }
 
 async function commit(call: Call, next: KubeObject, live: KubeObject, stored: KubeObject) {
-  const { kind, storage } = call;
+  const { kind, storage, request } = call;
   const resource = storedResourceOf(kind);
   if (isReleased(kind, next)) {
-    if (!(await storage.remove(resource, stored))) return undefined;
+    if (!(await storage.remove(resource, stored, request))) return undefined;
     await kind.afterWrite?.(undefined, live, call);
     return next;
   }
@@ -177,6 +177,7 @@ async function commit(call: Call, next: KubeObject, live: KubeObject, stored: Ku
     resource,
     kind.storedAs ? await kind.storedAs.toStored(next, stored) : next,
     stored,
+    request,
   );
   if (!written) return undefined;
   const result = kind.storedAs ? await kind.storedAs.fromStored(written) : written;

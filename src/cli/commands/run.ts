@@ -37,8 +37,9 @@ export async function run([program = "", ...args]: readonly string[], flags: Clu
     const { refused } = await applyFiles((line) => process.stderr.write(`${line}\n`));
     if (refused > 0)
       throw new UserError(`${program} was not run, because ${refused} of the objects could not be applied`);
-    if (!interruption)
-      child = spawn(program, args, { stdio: "inherit", env: { ...process.env, KUBECONFIG: kubeconfigPath } });
+    // With the second, envtest uses this cluster in place of starting its own.
+    const env = { ...process.env, KUBECONFIG: kubeconfigPath, USE_EXISTING_CLUSTER: "true" };
+    if (!interruption) child = spawn(program, args, { stdio: "inherit", env });
     status = child ? await statusOf(child, program) : statusOfSignal(interruption ?? "SIGINT");
   } finally {
     await stop();

@@ -5,11 +5,13 @@ import { findCondition, isConditionTrue, withCondition } from "../../model/condi
 import { leases, nodes, pods } from "../../model/generated/resources.ts";
 import type { Node, NodeCondition, Taint } from "../../model/generated/types.ts";
 import { isPodReady } from "../../model/pods.ts";
+import { isSimulatedNode } from "../../model/simulation.ts";
 import { formatTime, timeOf } from "../../model/time.ts";
 import { type Action, update, updateStatus } from "../runner/actions.ts";
 import { type Controller, objectController, trigger } from "../runner/controller.ts";
 
 const SILENCE_MS_MAX = 50_000;
+const LEASES = "kube-node-lease";
 const PREFIX = "node.kubernetes.io/";
 const reportedTypes = ["Ready", "MemoryPressure", "DiskPressure", "PIDPressure"];
 const pressureTaints = {
@@ -99,18 +101,24 @@ export function nodeLifecycleController(): Controller {
           ? undefined
           : view.lookup(nodes, byReadiness, "false").map(({ metadata }) => metadata.name),
       ),
+      trigger(leases, ({ previous, next, object: { metadata } }) =>
+        metadata.namespace === LEASES && previous?.spec.leaseDurationSeconds !== next?.spec.leaseDurationSeconds
+          ? [metadata.name]
+          : undefined,
+      ),
     ],
-    reads: [leases, pods],
+    reads: [pods],
     decide(node, { view, nowMs }) {
       listeningSinceMs ??= nowMs;
       const { name, creationTimestamp } = node.metadata;
       const ready = findCondition(node.status.conditions, "Ready");
-      const renewTime = view.get(leases, { namespace: "kube-node-lease", name })?.spec.renewTime;
+      const { renewTime, leaseDurationSeconds = 0 } = view.get(leases, { namespace: LEASES, name })?.spec ?? {};
       const heardAtMs = Math.max(
         listeningSinceMs,
         ...[creationTimestamp, renewTime, ready?.lastHeartbeatTime].map(timeOf),
       );
-      const silentAtMs = heardAtMs + SILENCE_MS_MAX;
+      // On a virtual clock, simulated nodes take long leases: renewals would be most of the work of an idle day.
+      const silentAtMs = heardAtMs + Math.max(SILENCE_MS_MAX, isSimulatedNode(node) ? leaseDurationSeconds * 1000 : 0);
       if (ready?.status === "Unknown")
         return { steps: [...retaint(node, view, nowMs), markPodsUnready(node, view, nowMs)] };
       if (nowMs < silentAtMs) return { steps: retaint(node, view, nowMs), wakeAtMs: silentAtMs };

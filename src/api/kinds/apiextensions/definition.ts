@@ -28,13 +28,16 @@ const unknownFormatsOf = (definition: CustomResourceDefinition | undefined) =>
   definition?.spec.versions.flatMap((version) => checks.loaded.formatWarnings(schemaOf(version))) ?? [];
 
 /** No client can reach the objects of a definition that serves no version, so no controller can delete them. */
-async function removeUnserved({ spec }: CustomResourceDefinition, { storage, registry }: Context): Promise<void> {
+async function removeUnserved(
+  { spec }: CustomResourceDefinition,
+  { storage, registry, request }: Context,
+): Promise<void> {
   const { group, names, scope, versions } = spec;
   if (versions.some(({ served }) => served)) return;
   const resource = defineResource({ singular: "", ...names, group, version: "", namespaced: scope === "Namespaced" });
   // These would be the objects of a built-in kind with the same name.
   if (registry.viewsOf(resource.id).length > 0) return;
-  await Promise.all([...storage.list(resource)].map((object) => storage.remove(resource, object)));
+  await Promise.all([...storage.list(resource)].map((object) => storage.remove(resource, object, request)));
 }
 
 export const customResourceDefinitionKind = defineKind<CustomResourceDefinition>({

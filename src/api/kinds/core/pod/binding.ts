@@ -67,7 +67,7 @@ async function bind(binding: Binding, { request, storage, clock }: Context): Pro
     const pod = storage.get(pods, { namespace: request.namespace, name });
     if (!pod) throw notFound(pods, name);
     checkBindable(pod, binding);
-    if (request.dryRun || (await storage.put(pods, bound(pod, binding, clock.now()), pod))) return created;
+    if (request.dryRun || (await storage.put(pods, bound(pod, binding, clock.now()), pod, request))) return created;
   }
 }
 

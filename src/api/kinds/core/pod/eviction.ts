@@ -122,10 +122,11 @@ async function evict(name: string, options: DeleteOptions, context: Context): Pr
     const budget = hasPaid ? undefined : budgetOf(pod, context);
     if (budget && !isFree(pod, budget)) {
       checkAllowance(budget);
-      if (!dryRun && !(await storage.put(podDisruptionBudgets, charged(budget, pod, clock.now()), budget))) continue;
+      if (!dryRun && !(await storage.put(podDisruptionBudgets, charged(budget, pod, clock.now()), budget, request)))
+        continue;
       hasPaid = true;
     }
-    if (!dryRun && !(await storage.put(pods, marked(pod, clock.now()), pod))) continue;
+    if (!dryRun && !(await storage.put(pods, marked(pod, clock.now()), pod, request))) continue;
     return void (await remove({ ...options, preconditions: { uid: pod.metadata.uid } }));
   }
 }

@@ -71,7 +71,8 @@ export class Claims {
     const { storage, request } = this.#context;
     const existing = storage.get(pool.resource, { name: value });
     if (this.#made.has(value) || (existing && !this.#isAbandoned(pool, existing))) return false;
-    if (!request.dryRun && !(await storage.put(pool.resource, this.#claim(pool, value), existing))) return false;
+    if (!request.dryRun && !(await storage.put(pool.resource, this.#claim(pool, value), existing, request)))
+      return false;
     this.#made.set(value, pool);
     return true;
   }
@@ -97,7 +98,7 @@ export class Claims {
   async release(pool: Pool, value: string): Promise<void> {
     const claim = this.#context.storage.get(pool.resource, { name: value });
     if (claim && this.#isOwn(claim) && !this.#isInUse(pool, claim))
-      await this.#context.storage.remove(pool.resource, claim);
+      await this.#context.storage.remove(pool.resource, claim, this.#context.request);
   }
 
   #isOwn({ spec: { parentRef } }: IPAddress): boolean {

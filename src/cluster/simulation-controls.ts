@@ -1,0 +1,58 @@
+import type { Client } from "../model/client.ts";
+import { badRequest, ignoring } from "../model/errors.ts";
+import { configMaps, nodes } from "../model/generated/resources.ts";
+import {
+  ADVANCE_MS_MAX,
+  isSimulatedNode,
+  NODE_DOWN_ANNOTATION,
+  type NodeShape,
+  type SimulationControls,
+} from "../model/simulation.ts";
+import { addSimulatedNode } from "../node/simulated-nodes.ts";
+import { FlowingClock } from "./flowing-clock.ts";
+import type { VirtualClock } from "./virtual-clock.ts";
+
+/** Objects carry the cluster's time, so a clock that was wound must be as far ahead after a restart or a restore. */
+const clockRecord = { namespace: "kube-system", name: "wherry-clock" };
+
+async function recordLead(client: Client, aheadMs: number): Promise<void> {
+  const body = { apiVersion: "v1", kind: "ConfigMap", metadata: clockRecord, data: { aheadMs: String(aheadMs) } };
+  await client.patch(configMaps, clockRecord, { type: "apply", body }, { force: true });
+}
+
+export async function restoreLead(client: Client, clock: FlowingClock): Promise<void> {
+  const recorded = await client.get(configMaps, clockRecord).catch(ignoring("NotFound"));
+  const behindMs = Number(recorded?.data?.aheadMs) - clock.aheadMs;
+  if (behindMs > 0) clock.skip(behindMs);
+}
+
+/** Without a clock, time cannot be wound: real containers and other servers would not follow. */
+export function simulationControls(client: Client, now: () => number, clock?: VirtualClock): SimulationControls {
+  let promisedMs = 0;
+
+  async function setPower(name: string, isDown: boolean): Promise<void> {
+    if (!isSimulatedNode(await client.get(nodes, { name }))) throw badRequest(`node "${name}" is not simulated`);
+    const annotations = { [NODE_DOWN_ANNOTATION]: isDown ? "true" : null };
+    await client.patch(nodes, { name }, { type: "merge", body: { metadata: { annotations } } });
+  }
+
+  return {
+    canWind: clock !== undefined,
+    now,
+    async advance(durationMs) {
+      if (!clock) throw badRequest("the clock can be wound only in a simulated cluster with one server");
+      if (!(durationMs >= 0 && durationMs <= ADVANCE_MS_MAX)) {
+        throw badRequest("the clock moves only forward, and by at most a year at a time");
+      }
+      if (clock instanceof FlowingClock) {
+        // Recorded first: after a crash on the way, a clock that is too far ahead does no harm.
+        promisedMs = Math.max(promisedMs, clock.aheadMs) + durationMs;
+        await recordLead(client, promisedMs);
+      }
+      await clock.advance(durationMs);
+    },
+    addNode: (name?: string, shape?: NodeShape) => addSimulatedNode(client, now(), name, shape),
+    failNode: (name) => setPower(name, true),
+    reviveNode: (name) => setPower(name, false),
+  };
+}
