@@ -5,9 +5,22 @@ import { messageOf, StatusError } from "../model/errors.ts";
 import { isJsonObject, type Json, stringifyJson } from "../model/json.ts";
 import { parseServedJson } from "../wire/json.ts";
 
+export interface Credential {
+  readonly token?: string | undefined;
+  readonly certificate?: { readonly cert: string; readonly key: string } | undefined;
+}
+
+/** Credentials that are fetched when they are needed, and do not last. */
+export interface CredentialSource {
+  get(nowMs: number): Promise<Credential>;
+  /** The server has refused the latest. */
+  forget(): void;
+}
+
 export interface Connection {
   readonly server: string;
   readonly token?: string | undefined;
+  readonly credentials?: CredentialSource | undefined;
   readonly tls: SecureClientSessionOptions;
 }
 
@@ -90,13 +103,13 @@ export class HttpTransport {
     });
   }
 
-  #session(purpose: "requests" | "watches"): ClientHttp2Session {
+  #session(purpose: "requests" | "watches", { certificate }: Credential): ClientHttp2Session {
     if (this.#isClosed) throw new Error("the client is closed");
     let session = this.#sessions.get(purpose);
     if (!session || session.closed || session.destroyed) {
       const { server, tls } = this.#connection;
       // Its streams fail too, and each caller hears of that.
-      session = connect(server, { ...tls, maxSessionMemory: 1_000 }).on("error", () => {});
+      session = connect(server, { ...tls, ...certificate, maxSessionMemory: 1_000 }).on("error", () => {});
       this.#sessions.set(purpose, session);
     }
     return session;
@@ -112,8 +125,9 @@ export class HttpTransport {
       accept = "application/json",
       contentType = "application/json",
     } = exchange;
-    const { server, token } = this.#connection;
-    const authorization = token && { authorization: `Bearer ${token}` };
+    const { server, token, credentials } = this.#connection;
+    const credential = credentials ? await credentials.get(this.#clock.now()) : { token };
+    const authorization = credential.token && { authorization: `Bearer ${credential.token}` };
     const prefix = new URL(server).pathname.replace(/\/$/, "");
     const headers = {
       ":method": method,
@@ -123,7 +137,8 @@ export class HttpTransport {
       "user-agent": "wherry",
       ...authorization,
     };
-    const stream = this.#session(purpose).request(headers, { endStream: false, signal });
+    const session = this.#session(purpose, credential);
+    const stream = session.request(headers, { endStream: false, signal });
     if (purpose === "requests")
       stream.setTimeout(REQUEST_TIMEOUT_MS, () => stream.destroy(new Error("the request timed out")));
     stream.end(body === undefined ? undefined : stringifyJson(body));
@@ -132,6 +147,11 @@ export class HttpTransport {
     for (const [, quoted = ""] of String(response.warning ?? "").matchAll(/299 - "((?:\\.|[^"\\])*)"/g)) {
       // A header arrives as bytes.
       onWarning?.(Buffer.from(quoted.replace(/\\(.)/g, "$1"), "latin1").toString());
+    }
+    if (response[":status"] === 401 && credentials) {
+      credentials.forget();
+      // A new certificate needs a new handshake.
+      session.close();
     }
     if (response[":status"] >= 300) throw refusalOf(response[":status"], await textOf(stream));
     return stream;

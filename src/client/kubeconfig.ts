@@ -1,50 +1,101 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
+import { homedir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { messageOf, UserError } from "../model/errors.ts";
+import type { Json } from "../model/json.ts";
 import { parseYaml } from "../wire/yaml.ts";
+import { credentialPlugin, type ExecConfig } from "./credential-plugin.ts";
 import type { Connection } from "./http-transport.ts";
 
-type Entry = Readonly<Record<string, string | undefined>>;
-type Named<Key extends string> = readonly ({ readonly name: string } & Partial<Record<Key, Entry>>)[];
+type Section = "context" | "cluster" | "user";
+type Entry = Readonly<Record<string, string | undefined>> & {
+  readonly exec?: ExecConfig;
+  readonly extensions?: readonly { readonly name: string; readonly extension: Json }[];
+};
+type Named = readonly ({ readonly name: string } & Partial<Record<Section, Entry>>)[];
+type Kubeconfig = Partial<Record<`${Section}s`, Named>> & { readonly "current-context"?: string };
 
-interface Kubeconfig {
-  readonly "current-context"?: string;
-  readonly contexts?: Named<"context">;
-  readonly clusters?: Named<"cluster">;
-  readonly users?: Named<"user">;
+/** Paths inside a kubeconfig are relative to its own folder. */
+interface Located<T> {
+  readonly content: T;
+  readonly folder: string;
 }
 
-async function connectionIn(path: string): Promise<Connection> {
-  const config = (parseYaml(await readFile(path, "utf8")) ?? {}) as Kubeconfig;
-  const context = config.contexts?.find(({ name }) => name === config["current-context"])?.context;
-  if (!context) throw new Error("it has no current context");
-  const cluster = config.clusters?.find(({ name }) => name === context.cluster)?.cluster;
-  const user = config.users?.find(({ name }) => name === context.user)?.user ?? {};
-  if (!cluster?.server?.startsWith("https://")) throw new Error("its current context names no https server");
-  if (user.exec || user["auth-provider"])
-    throw new Error("credential plugins are not supported; use a certificate or a token");
+export interface KubeContext extends Connection {
+  readonly contextName: string;
+  readonly namespace: string | undefined;
+}
 
-  const fileAt = (name: string | undefined) => (name ? readFile(resolve(dirname(path), name)) : undefined);
-  const material = (entry: Entry, key: string) => {
-    const inline = entry[`${key}-data`];
-    return inline ? Buffer.from(inline, "base64") : fileAt(entry[key]);
+/** Where several files define a name, the first one counts. */
+function entryNamed(files: readonly Located<Kubeconfig>[], section: Section, name: string | undefined) {
+  return files.flatMap(({ content, folder }): Located<Entry>[] => {
+    const entry = content[`${section}s`]?.find((each) => each.name === name)?.[section];
+    return entry ? [{ content: entry, folder }] : [];
+  })[0];
+}
+
+async function material({ content, folder }: Located<Entry>, key: string): Promise<Buffer | undefined> {
+  const [inline, file] = [content[`${key}-data`], content[key]];
+  if (inline) return Buffer.from(inline, "base64");
+  return file ? readFile(resolve(folder, file)) : undefined;
+}
+
+async function currentContextIn(paths: readonly string[]): Promise<KubeContext> {
+  const files = await Promise.all(
+    paths.map(async (path) => ({
+      content: (parseYaml(await readFile(path, "utf8")) ?? {}) as Kubeconfig,
+      folder: dirname(path),
+    })),
+  );
+  const contextName = files.map(({ content }) => content["current-context"]).find(Boolean);
+  const context = entryNamed(files, "context", contextName)?.content;
+  if (!contextName || !context) throw new Error("it has no current context");
+  const cluster = entryNamed(files, "cluster", context.cluster);
+  const user = entryNamed(files, "user", context.user) ?? { content: {}, folder: "" };
+  const server = cluster?.content.server;
+  if (!cluster || !server?.startsWith("https://")) throw new Error("its current context names no https server");
+  if (user.content["auth-provider"]) throw new Error("auth-provider is not supported; use an exec credential plugin");
+
+  const { "tls-server-name": servername, "insecure-skip-tls-verify": isInsecure, extensions } = cluster.content;
+  const ca = await material(cluster, "certificate-authority");
+  const cert = await material(user, "client-certificate");
+  const token = user.content.token || (await material(user, "tokenFile"))?.toString().trim();
+  const clusterInfo = {
+    server,
+    "tls-server-name": servername,
+    "insecure-skip-tls-verify": isInsecure,
+    "certificate-authority-data": ca?.toString("base64"),
+    config: extensions?.find(({ name }) => name === "client.authentication.k8s.io/exec")?.extension,
   };
+  const { exec } = user.content;
   return {
-    server: cluster.server,
-    token: user.token ?? (await fileAt(user.tokenFile))?.toString().trim(),
+    contextName,
+    namespace: context.namespace || undefined,
+    server,
+    token,
+    credentials: exec && !token && !cert ? credentialPlugin(exec, user.folder, clusterInfo) : undefined,
     tls: {
-      ca: await material(cluster, "certificate-authority"),
-      cert: await material(user, "client-certificate"),
+      ca,
+      cert,
       key: await material(user, "client-key"),
-      rejectUnauthorized: !cluster["insecure-skip-tls-verify"],
-      ...(cluster["tls-server-name"] && { servername: cluster["tls-server-name"] }),
+      rejectUnauthorized: !isInsecure,
+      ...(servername && { servername }),
     },
   };
 }
 
-/** How to reach the cluster of a kubeconfig's current context. */
-export function readKubeconfig(path: string): Promise<Connection> {
-  return connectionIn(path).catch((error) => {
-    throw new UserError(`cannot use the kubeconfig ${path}: ${messageOf(error)}`, { cause: error });
+function defaultPaths(): string[] {
+  const listed = (process.env.KUBECONFIG ?? "").split(delimiter).filter(Boolean);
+  if (listed.length === 0) return [join(homedir(), ".kube", "config")];
+  // kubectl passes over the missing files of a list.
+  return listed.some(existsSync) ? listed.filter(existsSync) : listed;
+}
+
+/** How to reach the cluster of the current context. With no path, the files are those that kubectl would read. */
+export function readKubeconfig(path?: string): Promise<KubeContext> {
+  const paths = path === undefined ? defaultPaths() : [path];
+  return currentContextIn(paths).catch((error) => {
+    throw new UserError(`cannot use the kubeconfig ${paths.join(delimiter)}: ${messageOf(error)}`, { cause: error });
   });
 }

@@ -14,6 +14,8 @@ export interface OutboundOptions {
   readonly routes?: readonly Route[];
   /** A webhook whose Service has no route fails, as upstream's would, and is not skipped. */
   readonly strictWebhooks?: boolean;
+  /** Every webhook is passed over, also one at a URL. */
+  readonly skipWebhooks?: boolean;
   /** Finds a real pod behind a Service, in a cluster that has them. */
   readonly endpointOf?: (service: ObjectName, port: number) => { host: string; port: number } | undefined;
 }
@@ -36,7 +38,7 @@ async function readAnswer(response: IncomingMessage): Promise<Json> {
 }
 
 export function createOutbound(
-  { routes = [], strictWebhooks = false, endpointOf }: OutboundOptions,
+  { routes = [], strictWebhooks = false, skipWebhooks = false, endpointOf }: OutboundOptions,
   clock: Clock,
   authority: KeyPair,
 ): Outbound & { close(): void } {
@@ -111,7 +113,7 @@ export function createOutbound(
   }
 
   return {
-    skips: ({ service }) => service !== undefined && !strictWebhooks && !isRouted(service),
+    skips: ({ service }) => skipWebhooks || (service !== undefined && !strictWebhooks && !isRouted(service)),
     isRouted,
     close() {
       isClosed = true;
