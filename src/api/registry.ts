@@ -51,9 +51,12 @@ export class Registry {
     this.endWatches(kind);
   }
 
-  endWatches(kind: Kind): void {
-    for (const listener of this.#removalListeners.get(kind) ?? []) listener();
+  /** Says how many there were. */
+  endWatches(kind: Kind): number {
+    const listeners = [...(this.#removalListeners.get(kind) ?? [])];
     this.#removalListeners.delete(kind);
+    for (const listener of listeners) listener();
+    return listeners.length;
   }
 
   /** A watch must end when its kind is removed or redefined. */

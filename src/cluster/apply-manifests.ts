@@ -7,7 +7,7 @@ import type { Resource } from "../model/resource.ts";
 
 export type ApplyResult = { readonly manifest: Manifest; readonly warnings: readonly string[] } & (
   | (Applied & { /** As kubectl prints it: `deployment.apps/web`. */ readonly name: string })
-  | { readonly error: string; readonly line: number }
+  | { readonly error: string; readonly line: number; readonly refusal: StatusError }
 );
 
 /** What other objects cannot be made without. */
@@ -20,7 +20,11 @@ function pathOf({ details, message }: StatusError): Path {
 }
 
 /** Applies objects as `kubectl apply` does. One that is refused does not stop the rest. */
-export async function applyManifests(client: Client, manifests: readonly Manifest[]): Promise<ApplyResult[]> {
+export async function applyManifests(
+  client: Client,
+  manifests: readonly Manifest[],
+  namespace?: string,
+): Promise<ApplyResult[]> {
   const rank = ({ object }: Manifest) => (firstKinds.includes(String(object.kind)) ? 0 : 1);
   const results: ApplyResult[] = [];
   let resources: readonly Resource[] = [];
@@ -33,13 +37,14 @@ export async function applyManifests(client: Client, manifests: readonly Manifes
     try {
       if (!resource) throw new StatusError(404, "NotFound", `no matches for kind "${kind}" in version "${apiVersion}"`);
       const applied = await applyObject(client, resource, manifest.object, {
+        namespace,
         onWarning: (text) => warnings.push(text),
       });
       const type = resource.group ? `${resource.singular}.${resource.group}` : resource.singular;
       results.push({ manifest, warnings, ...applied, name: `${type}/${applied.object.metadata.name}` });
     } catch (error) {
       if (!(error instanceof StatusError)) throw error;
-      results.push({ manifest, warnings, error: error.message, line: manifest.lineOf(pathOf(error)) });
+      results.push({ manifest, warnings, error: error.message, refusal: error, line: manifest.lineOf(pathOf(error)) });
     }
   }
   return results;

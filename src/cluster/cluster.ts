@@ -10,7 +10,7 @@ import type { Client } from "../model/client.ts";
 import type { Clock } from "../model/clock.ts";
 import type { NodeGateways } from "../model/node-gateway.ts";
 import type { Random } from "../model/random.ts";
-import type { SimulationControls } from "../model/simulation.ts";
+import type { SimulationControls } from "../model/simulation-controls.ts";
 import type { RealNode, RealNodeOptions } from "../node/real-node.ts";
 import { simulatedGateway } from "../node/runtimes/simulated/gateway.ts";
 import { Cache, type WriteListener } from "../store/cache.ts";
@@ -45,6 +45,7 @@ export interface Cluster {
   readonly api: Api;
   readonly clock: Clock;
   readonly store: Store;
+  readonly storage: Cache;
   /** Writes as the administrator. */
   readonly client: Client;
   readonly informers: Informers;
@@ -113,5 +114,5 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const client = clientFor("wherry-admin", "wherry");
   const isWindable = clock instanceof VirtualClock && store instanceof LocalStore && !realNode;
   const simulation = simulationControls(client, () => clock.now(), isWindable ? clock : undefined);
-  return { api, clock, store, client, informers, behaviors, simulation, stop };
+  return { api, clock, store, storage, client, informers, behaviors, simulation, stop };
 }

@@ -1,16 +1,13 @@
 import type { Client } from "../model/client.ts";
 import { badRequest, ignoring } from "../model/errors.ts";
 import { configMaps, nodes } from "../model/generated/resources.ts";
-import {
-  ADVANCE_MS_MAX,
-  isSimulatedNode,
-  NODE_DOWN_ANNOTATION,
-  type NodeShape,
-  type SimulationControls,
-} from "../model/simulation.ts";
+import { isSimulatedNode, NODE_DOWN_ANNOTATION } from "../model/simulation.ts";
+import type { NodeShape, SimulationControls } from "../model/simulation-controls.ts";
 import { addSimulatedNode } from "../node/simulated-nodes.ts";
 import { FlowingClock } from "./flowing-clock.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
+
+const ADVANCE_MS_MAX = 366 * 86_400_000;
 
 /** Objects carry the cluster's time, so a clock that was wound must be as far ahead after a restart or a restore. */
 const clockRecord = { namespace: "kube-system", name: "wherry-clock" };

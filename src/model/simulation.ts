@@ -1,5 +1,5 @@
 // The labels and annotations through which users steer simulated nodes and pods.
-import type { Node, Pod, Taint } from "./generated/types.ts";
+import type { Node, Pod } from "./generated/types.ts";
 import { own } from "./json.ts";
 import type { StringMap } from "./object.ts";
 import { canonicalQuantity, parseQuantity } from "./quantity.ts";
@@ -12,26 +12,6 @@ export const NODE_DOWN_ANNOTATION = `${PREFIX}down`;
 
 export function isSimulatedNode({ metadata }: Node): boolean {
   return metadata.labels?.[SIMULATED_NODE_LABEL] === "true";
-}
-
-/** How a simulated node differs from the usual one. */
-export interface NodeShape {
-  readonly labels?: Readonly<Record<string, string>>;
-  readonly taints?: readonly Taint[];
-  /** Such as `{ cpu: "2", "nvidia.com/gpu": "1" }`. */
-  readonly capacity?: Readonly<Record<string, string>>;
-}
-
-export const ADVANCE_MS_MAX: number = 366 * 86_400_000;
-
-/** What an administrator can do to a simulated cluster, and to no real one. */
-export interface SimulationControls {
-  readonly canWind: boolean;
-  now(): number;
-  advance(durationMs: number): Promise<void>;
-  addNode(name?: string, shape?: NodeShape): Promise<Node>;
-  failNode(name: string): Promise<void>;
-  reviveNode(name: string): Promise<void>;
 }
 
 const duration = {

@@ -6,7 +6,7 @@ import { builtInResources } from "../model/generated/resources.ts";
 import type { JsonObject } from "../model/json.ts";
 import { pathSegment } from "../model/names.ts";
 import { integerIn } from "../model/query.ts";
-import type { SimulationControls } from "../model/simulation.ts";
+import type { SimulationControls } from "../model/simulation-controls.ts";
 import { parseDurationMs } from "../model/time.ts";
 import { type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
 import { checkStreamable, encode, negotiate, reshape } from "./representation.ts";

@@ -1,0 +1,41 @@
+import { fileURLToPath } from "node:url";
+import { applyManifests } from "../cluster/apply-manifests.ts";
+import { type Manifest, parseManifests, readManifests } from "../manifests/index.ts";
+import type { Client } from "../model/client.ts";
+import { UserError } from "../model/errors.ts";
+import { stringifyJson } from "../model/json.ts";
+import { copyOf } from "./copies.ts";
+import type { Engine } from "./engine.ts";
+import type { CustomObject, Manifests } from "./types.ts";
+
+const looksLikeText = /\n|^\s*[{[]|^\s*\w+: /;
+
+async function read(input: string | object, index: number): Promise<Manifest[]> {
+  const source = input instanceof URL ? fileURLToPath(input) : input;
+  if (typeof source !== "string") return parseManifests(stringifyJson(copyOf(source)), `<object ${index + 1}>`);
+  if (looksLikeText.test(source)) return parseManifests(source, "<text>");
+  const { manifests } = await readManifests([source]);
+  if (manifests.length === 0) throw new UserError(`there are no manifests in ${source}`);
+  return manifests;
+}
+
+export async function apply(
+  { client, settling }: Engine,
+  inputs: Manifests,
+  namespace?: string,
+): Promise<CustomObject[]> {
+  const manifests = (await Promise.all([inputs].flat().map(read))).flat();
+  // As with kubectl, controllers act between one object and the next: a CRD is established, a quota counted.
+  const paced: Client = {
+    ...client,
+    create: (...request) => settling(() => client.create(...request)),
+    patch: (...request) => settling(() => client.patch(...request)),
+  };
+  const results = await applyManifests(paced, manifests, namespace);
+  const refusals = results.flatMap((result) => ("error" in result ? result : []));
+  const [first] = refusals;
+  if (!first) return results.flatMap((result) => ("object" in result ? copyOf<CustomObject>(result.object) : []));
+  const message = refusals.map(({ manifest, line, error }) => `${manifest.file}:${line}: ${error}`).join("\n");
+  const { code, reason, details } = first.refusal;
+  throw Object.assign(new Error(message, { cause: first.refusal }), { code, reason, details });
+}

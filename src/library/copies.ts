@@ -1,0 +1,12 @@
+// The cluster shares its objects among all its parts, so a test that changed one in place would corrupt it.
+import { isJsonArray, isJsonObject, type Json, setOwn } from "../model/json.ts";
+
+/** A deep copy as JSON would carry it: with no `undefined`, and with dates as text. Keeps bigints. */
+export function copyOf<T = Json>(value: unknown): T {
+  if (isJsonArray(value)) return value.map((item) => copyOf(item ?? null)) as T;
+  if (value instanceof Date) return value.toISOString() as T;
+  if (!isJsonObject(value)) return value as T;
+  const copy: Record<string, Json> = {};
+  for (const [key, item] of Object.entries(value)) if (item !== undefined) setOwn(copy, key, copyOf(item));
+  return copy as T;
+}

@@ -1,0 +1,88 @@
+import { simulationControls } from "../cluster/simulation-controls.ts";
+import { nodes as nodeResource } from "../model/generated/resources.ts";
+import { isSimulatedNode } from "../model/simulation.ts";
+import type { Snapshot } from "../store/store.ts";
+import { copyOf } from "./copies.ts";
+import { startEngine } from "./engine.ts";
+import { checkFault } from "./faults.ts";
+import type { Port } from "./listen.ts";
+import { objectMethods } from "./objects.ts";
+import { checkOptions, millisecondsOf, refuseUnknownKeys } from "./options.ts";
+import type { Cluster, ClusterOptions, WaitOptions, WriteFilter } from "./types.ts";
+import { type Wish, waitFor } from "./wait-for.ts";
+import { watch } from "./watch.ts";
+
+/** A cluster in this process's memory, with controllers, a scheduler and simulated nodes. */
+export async function createCluster(options: ClusterOptions = {}): Promise<Cluster> {
+  checkOptions(options);
+  return start({ ...options });
+}
+
+async function start(options: ClusterOptions, snapshot?: Snapshot): Promise<Cluster> {
+  const engine = await startEngine(options, snapshot);
+  const { parts, clock, settling, kindNamed } = engine;
+  const simulation = simulationControls(engine.client, () => clock.now(), clock);
+  let port: Promise<Port> | undefined;
+  let stopped: Promise<void> | undefined;
+
+  function stop(): Promise<void> {
+    const closed = port?.then(({ close }) => close()).catch(() => {});
+    stopped ??= Promise.all([closed, engine.stop()]).then(() => {});
+    return stopped;
+  }
+
+  return {
+    ...objectMethods(engine),
+    async apply(manifests, { namespace } = {}) {
+      engine.requireRunning();
+      return (await import("./apply.ts")).apply(engine, manifests, namespace);
+    },
+    watch: (kind: string, selection = {}) => watch<never>(engine, kind, selection),
+    history: (filter?: WriteFilter) => engine.history.matching<never>(filter),
+    waitFor: (kind: string, name: string, test: Wish<never>["test"] = () => true, given: WaitOptions = {}) =>
+      waitFor(engine, { ...given, kind, name, test, windsClock: engine.isVirtual && !port }) as Promise<never>,
+
+    settle: () => settling(() => {}),
+    clock: {
+      now: () => new Date(clock.now()),
+      advance: (duration) => settling(() => simulation.advance(millisecondsOf(duration))),
+    },
+    nodes: {
+      add: async (name, shape) => copyOf(await settling(() => simulation.addNode(name, copyOf(shape)))),
+      fail: (name) => settling(() => simulation.failNode(name)),
+      revive: (name) => settling(() => simulation.reviveNode(name)),
+    },
+    behave: (behavior) => settling(() => parts.behaviors.add(behavior)),
+    inject(fault) {
+      checkFault(fault);
+      if (fault.kind !== undefined) kindNamed(fault.kind);
+      if (fault.error !== "drop") return engine.faults.add(fault, fault.error);
+      const { registry } = parts.api;
+      const kinds = registry.all().filter(({ resource }) => !fault.kind || resource.kind === fault.kind);
+      return { hits: kinds.reduce((sum, kind) => sum + registry.endWatches(kind), 0), clear() {} };
+    },
+
+    async fork(changes = {}) {
+      refuseUnknownKeys(changes, ["seed", "controllers", "routes"], "fork");
+      await settling(() => {});
+      const startAt = engine.isVirtual ? new Date(clock.now()) : undefined;
+      // With no count, a cluster keeps the nodes that it has. One that has none would get three.
+      const nodes = parts.informers.all(nodeResource).some(isSimulatedNode) ? undefined : 0;
+      const inherited = { ...options, nodes, startAt, behaviors: parts.behaviors.all, ...changes };
+      checkOptions(inherited);
+      return start(inherited, await parts.store.snapshot());
+    },
+    async listen({ port: number, file } = {}) {
+      engine.requireRunning();
+      port ??= import("./listen.ts").then(({ openPort }) => openPort(engine, number));
+      const { kubeconfig } = await port.catch((error) => {
+        port = undefined;
+        throw error;
+      });
+      if (file) (await import("../cluster/private-file.ts")).writePrivateFile(file, kubeconfig);
+      return kubeconfig;
+    },
+    stop,
+    [Symbol.asyncDispose]: stop,
+  };
+}

@@ -1,0 +1,70 @@
+// What a timeout says of the object that it waited for.
+import { messageOf } from "../model/errors.ts";
+import {
+  cronJobs,
+  daemonSets,
+  deployments,
+  events,
+  jobs,
+  pods,
+  replicaSets,
+  statefulSets,
+} from "../model/generated/resources.ts";
+import type { Event } from "../model/generated/types.ts";
+import { without } from "../model/json.ts";
+import { type KubeObject, type ObjectName, revisionOf, withMetadata } from "../model/object.ts";
+import type { Resource } from "../model/resource.ts";
+import { LAST_APPLIED } from "../patch/last-applied.ts";
+import type { Cache } from "../store/cache.ts";
+import { stringifyYaml } from "../wire/yaml.ts";
+
+const EVENTS_MAX = 20;
+const indented = (text: string) => text.trimEnd().replace(/^/gm, "  ");
+
+function shown(object: KubeObject & { readonly data?: object }): object {
+  const annotations = without(object.metadata.annotations, LAST_APPLIED);
+  const hasAnnotations = Object.keys(annotations).length > 0;
+  const bare = withMetadata(object, {
+    managedFields: undefined,
+    annotations: hasAnnotations ? annotations : undefined,
+  });
+  if (object.kind !== "Secret") return bare;
+  return { ...bare, data: Object.fromEntries(Object.keys(object.data ?? {}).map((key) => [key, "(hidden)"])) };
+}
+
+/** The uids of the workloads and pods under an object. Why a Deployment is stuck is in their warnings. */
+function descendantsOf(storage: Cache, { metadata: { uid, namespace } }: KubeObject): Set<string> {
+  const uids = new Set([uid]);
+  const resources: Resource[] = [deployments, statefulSets, daemonSets, cronJobs, replicaSets, jobs, pods];
+  for (const { metadata } of resources.flatMap((resource) => [...storage.list(resource, namespace)])) {
+    if (metadata.ownerReferences?.some((owner) => uids.has(owner.uid))) uids.add(metadata.uid);
+  }
+  return uids;
+}
+
+function lineOf({ type, reason, message, count = 1, involvedObject: { kind, name } }: Event): string {
+  return `${type} ${reason} ${kind}/${name}: ${message}${count > 1 ? ` (${count} times)` : ""}`;
+}
+
+export function describe(
+  storage: Cache,
+  { kind }: Resource,
+  { name, namespace }: ObjectName,
+  object: KubeObject | undefined,
+  thrown: unknown,
+): string {
+  const descendants = object && descendantsOf(storage, object);
+  const lines = [...storage.list(events, namespace)]
+    .filter(
+      ({ type, involvedObject: about }) =>
+        (about.kind === kind && about.name === name) || (type === "Warning" && descendants?.has(about.uid ?? "")),
+    )
+    .sort((a, b) => revisionOf(a) - revisionOf(b))
+    .slice(-EVENTS_MAX)
+    .map(lineOf);
+  return [
+    ...(thrown ? [`The test threw:\n${indented(messageOf(thrown))}`] : []),
+    ...(object ? [`It looked like this:\n${indented(stringifyYaml(shown(object)))}`] : []),
+    lines.length > 0 ? `Its events:\n${indented(lines.join("\n"))}` : "It had no events.",
+  ].join("\n");
+}

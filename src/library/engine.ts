@@ -1,0 +1,96 @@
+// A running cluster with the instruments that a test needs: a history, faults, and a clock that reports failures.
+import { privilegedUser } from "../api/auth/users.ts";
+import { createCluster, type Cluster as Parts } from "../cluster/cluster.ts";
+import { directClient } from "../cluster/direct-client.ts";
+import { FlowingClock } from "../cluster/flowing-clock.ts";
+import { createIdentity, type Identity } from "../cluster/identity.ts";
+import { VirtualClock } from "../cluster/virtual-clock.ts";
+import { StatusError, UserError } from "../model/errors.ts";
+import type { ReportError } from "../model/log.ts";
+import { fnv32, seededRandom } from "../model/random.ts";
+import { LocalStore } from "../store/local-store.ts";
+import type { Snapshot } from "../store/store.ts";
+import { TEST_USER } from "./authors.ts";
+import { Faults } from "./faults.ts";
+import { History } from "./history.ts";
+import { kindFinder } from "./kinds.ts";
+import { engineOptionsOf, startMsOf } from "./options.ts";
+import type { ClusterOptions } from "./types.ts";
+
+/** Keys cost more than the rest of a start, so the clusters of one process share them. */
+let identity: Identity | undefined;
+
+export type Engine = Awaited<ReturnType<typeof startEngine>>;
+
+/** A fork must not draw the uids that its origin drew. */
+function randomOf({ seed }: ClusterOptions, snapshot: Snapshot | undefined) {
+  if (seed === undefined) return undefined;
+  return seededRandom(snapshot ? fnv32(`${seed} at ${snapshot.revision}`) : seed);
+}
+
+export async function startEngine(options: ClusterOptions, snapshot?: Snapshot) {
+  identity ??= createIdentity();
+  const isVirtual = options.clock === "virtual";
+  const clock = isVirtual ? new VirtualClock(startMsOf(options)) : new FlowingClock();
+  const [history, faults, store, stopping] = [
+    new History(clock),
+    new Faults(),
+    new LocalStore(),
+    new AbortController(),
+  ];
+  const failures: Error[] = [];
+  // A refusal is an ordinary event, which its controller retries. Anything else is a bug that no test should pass over.
+  const reportError: ReportError = (context, cause) => {
+    if (!(cause instanceof StatusError)) failures.push(new Error(`Wherry failed in ${context}`, { cause }));
+  };
+  if (snapshot) await store.load(snapshot);
+  const parts: Parts = await createCluster({
+    ...engineOptionsOf(options),
+    store,
+    clock,
+    identity,
+    reportError,
+    random: randomOf(options, snapshot),
+    onWrite: history.record,
+    intercept: faults.intercept,
+  });
+  await clock.settle();
+  history.clear();
+
+  const requireRunning = () => {
+    if (stopping.signal.aborted) throw new UserError("the cluster has stopped");
+  };
+
+  /** Each change is followed to its end, so what a test sees never depends on how long its own I/O took. */
+  async function settling<T>(change: () => T | Promise<T>): Promise<T> {
+    requireRunning();
+    const changed = Promise.resolve().then(change);
+    await Promise.allSettled([changed]);
+    await clock.settle();
+    const [failure] = failures.splice(0);
+    if (failure) throw failure;
+    return changed;
+  }
+
+  const user = privilegedUser(TEST_USER);
+  return {
+    parts,
+    identity,
+    clock,
+    isVirtual,
+    history,
+    faults,
+    user,
+    client: directClient(parts.api, user, TEST_USER),
+    kindNamed: kindFinder(parts.api),
+    signal: stopping.signal,
+    reportError,
+    requireRunning,
+    settling,
+    async stop() {
+      stopping.abort();
+      await parts.stop();
+      await clock.settle();
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import type { Kind } from "../api/kind.ts";
+import type { ApiRequest } from "../api/request.ts";
+import { conflict, internalError, StatusError, UserError } from "../model/errors.ts";
+import type { Draft, KubeObject } from "../model/object.ts";
+import type { Resource } from "../model/resource.ts";
+import { authorOf } from "./authors.ts";
+import { refuseUnknownKeys } from "./options.ts";
+import type { Fault, InjectedFault } from "./types.ts";
+
+const faultKeys: readonly (keyof Fault)[] = [
+  "error",
+  "verb",
+  "kind",
+  "subresource",
+  "namespace",
+  "name",
+  "author",
+  "times",
+];
+const verbs = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
+
+const errors = {
+  409: (resource: Resource, name: string) => conflict(resource, name),
+  429: () =>
+    new StatusError(429, "TooManyRequests", "Too many requests, please try again later.", { retryAfterSeconds: 1 }),
+  500: () => internalError("injected fault"),
+  503: () => new StatusError(503, "ServiceUnavailable", "the server is currently unable to handle the request"),
+};
+
+export function checkFault(fault: Fault): void {
+  refuseUnknownKeys(fault, fault.error === "drop" ? ["error", "verb", "kind"] : faultKeys, "this fault");
+  const { error, verb, times = 1 } = fault;
+  if (error !== "drop" && !Object.hasOwn(errors, error))
+    throw new UserError('error takes 409, 429, 500, 503 or "drop"');
+  if (verb !== undefined && !verbs.includes(verb)) throw new UserError(`verb takes ${verbs.join(", ")}`);
+  if (error === "drop" && verb && verb !== "watch") throw new UserError("only a watch can be dropped");
+  if (!(times >= 1)) throw new UserError("times takes a number from 1 to Infinity");
+}
+
+/** The requests that a test wants to fail. */
+export class Faults {
+  readonly #armed = new Set<{ readonly fault: Fault; readonly error: keyof typeof errors; hits: number }>();
+
+  add(fault: Fault, error: keyof typeof errors): InjectedFault {
+    const armed = { fault: { ...fault }, error, hits: 0 };
+    this.#armed.add(armed);
+    return {
+      get hits() {
+        return armed.hits;
+      },
+      clear: () => void this.#armed.delete(armed),
+    };
+  }
+
+  readonly intercept = (request: ApiRequest, { resource }: Kind): void => {
+    for (const armed of this.#armed) {
+      const { subresource, times = 1, error: _, ...wanted } = armed.fault;
+      const name = request.name ?? (request.body as Draft<KubeObject> | undefined)?.metadata?.name;
+      const { verb, namespace } = request;
+      const actual: Record<string, unknown> = { verb, kind: resource.kind, namespace, name, author: authorOf(request) };
+      const matches = Object.entries(wanted).every(([key, value]) => value === undefined || value === actual[key]);
+      if (!matches || subresource !== (request.subresource || undefined)) continue;
+      if (++armed.hits >= times) this.#armed.delete(armed);
+      throw errors[armed.error](resource, name ?? "");
+    }
+  };
+}

@@ -1,0 +1,57 @@
+import type { Clock } from "../model/clock.ts";
+import type { KubeObject } from "../model/object.ts";
+import type { WriteListener } from "../store/cache.ts";
+import { authorOf } from "./authors.ts";
+import { copyOf } from "./copies.ts";
+import { refuseUnknownKeys } from "./options.ts";
+import type { Write, WriteFilter } from "./types.ts";
+
+type Entry = Omit<Write<KubeObject>, "time"> & { readonly atMs: number };
+
+const filterKeys: readonly (keyof WriteFilter)[] = ["kind", "verb", "namespace", "name", "subresource", "author"];
+
+/** Every write to a cluster. It holds the cluster's own objects, and copies them only when they are asked for. */
+export class History {
+  readonly #clock: Clock;
+  readonly #listeners = new Set<(object: KubeObject) => void>();
+  #entries: Entry[] = [];
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  readonly record: WriteListener = ({ object, previous, deleted }, author) => {
+    const { kind, metadata } = object;
+    const verb = deleted ? "delete" : previous ? "update" : "create";
+    const { namespace, name } = metadata;
+    const { subresource } = author;
+    this.#entries.push({
+      atMs: this.#clock.now(),
+      author: authorOf(author),
+      verb,
+      kind,
+      namespace,
+      name,
+      subresource,
+      object,
+    });
+    for (const listener of this.#listeners) listener(object);
+  };
+
+  subscribe(listener: (object: KubeObject) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  clear(): void {
+    this.#entries = [];
+  }
+
+  matching<T>(filter: WriteFilter = {}): Write<T>[] {
+    refuseUnknownKeys(filter, filterKeys, "a history filter");
+    const keys = filterKeys.filter((key) => filter[key] !== undefined);
+    return this.#entries
+      .filter((entry) => keys.every((key) => entry[key] === filter[key]))
+      .map(({ atMs, ...entry }) => copyOf({ time: new Date(atMs), ...entry }));
+  }
+}

@@ -1,0 +1,74 @@
+// Reading and writing one object, or one list, by the name of its kind.
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
+import { UserError } from "../model/errors.ts";
+import { pods } from "../model/generated/resources.ts";
+import type { Json } from "../model/json.ts";
+import { type KubeObject, withMetadata } from "../model/object.ts";
+import { copyOf } from "./copies.ts";
+import type { Engine } from "./engine.ts";
+import { nameIn } from "./kinds.ts";
+import type { Cluster, DeleteOptions, PatchOptions, Scope, Selection } from "./types.ts";
+
+type ObjectMethods = Pick<Cluster, "get" | "list" | "create" | "update" | "patch" | "delete" | "logs">;
+
+export function objectMethods({ client, kindNamed, settling, requireRunning, parts, user }: Engine): ObjectMethods {
+  const strict = { fieldValidation: "Strict" } as const;
+
+  function resourceOf(kind: string, scope?: Scope) {
+    requireRunning();
+    return kindNamed(kind, scope).resource;
+  }
+
+  function placed(given: object) {
+    const object = copyOf<KubeObject>(given);
+    if (!object?.kind) throw new UserError("the object has no kind");
+    const resource = resourceOf(object.kind, object);
+    const { namespace } = nameIn(resource, "", object.metadata);
+    return { resource, object: withMetadata(object, { namespace }) };
+  }
+
+  return {
+    async get(kind: string, name: string, scope?: Scope) {
+      const resource = resourceOf(kind, scope);
+      return copyOf(await client.get(resource, nameIn(resource, name, scope)));
+    },
+    async list(kind: string, { namespace, apiVersion, labelSelector, fieldSelector }: Selection = {}) {
+      const { items } = await client.list(resourceOf(kind, { apiVersion }), {
+        namespace,
+        labelSelector,
+        fieldSelector,
+      });
+      return copyOf<never[]>(items);
+    },
+    async create(given) {
+      const { resource, object } = placed(given);
+      return copyOf(await settling(() => client.create(resource, object, strict)));
+    },
+    async update(given, { subresource } = {}) {
+      const { resource, object } = placed(given);
+      return copyOf(await settling(() => client.update(resource, object, { ...strict, subresource })));
+    },
+    async patch(kind: string, name: string, given: object, options: PatchOptions = {}) {
+      const resource = resourceOf(kind, options);
+      const usual = Array.isArray(given) ? "json" : resource.schemaName ? "strategic" : "merge";
+      const { type = usual, subresource } = options;
+      const [target, patch] = [nameIn(resource, name, options), { type, body: copyOf<Json>(given) }];
+      return copyOf(await settling(() => client.patch(resource, target, patch, { ...strict, subresource })));
+    },
+    async delete(kind: string, name: string, options: DeleteOptions = {}) {
+      const resource = resourceOf(kind, options);
+      const { propagationPolicy, gracePeriodSeconds } = options;
+      await settling(() =>
+        client.delete(resource, nameIn(resource, name, options), { propagationPolicy, gracePeriodSeconds }),
+      );
+    },
+    async logs(name, { namespace = "default", container = "", previous = false } = {}) {
+      const { group, version, plural } = resourceOf(pods.kind);
+      const query = new URLSearchParams({ container, previous: String(previous) });
+      const target = { group, version, plural, namespace, name, subresource: "log" };
+      const { stream = [] } = await parts.api.handle({ ...target, user, verb: "get", query });
+      return text(Readable.from(stream));
+    },
+  };
+}
