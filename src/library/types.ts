@@ -1,8 +1,7 @@
-import type { Behavior } from "../model/behaviors.ts";
 import type { Node, ResourceV1ResourceClaim, Structs } from "../model/generated/types.ts";
 import type { JsonObject } from "../model/json.ts";
 import type { KubeObject } from "../model/object.ts";
-import type { NodeShape } from "../model/simulation-controls.ts";
+import type { Behavior, NodeShape } from "../model/simulation-controls.ts";
 
 type StructName = keyof Structs;
 type KindName = { [Name in StructName]: Structs[Name] extends KubeObject ? Name : never }[StructName];

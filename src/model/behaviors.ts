@@ -1,34 +1,12 @@
 // Rules that steer simulated containers by image or label, with no edit to a manifest.
+
 import { UserError } from "./errors.ts";
 import type { Container, Pod } from "./generated/types.ts";
 import { isJsonArray, isJsonObject, own } from "./json.ts";
 import { annotatedSettings, readSetting, type Settings, settingNames } from "./simulation.ts";
+import type { Behavior } from "./simulation-controls.ts";
 
-/** Says how some simulated containers act. Durations are texts such as `5s`, `1m30s` or `forever`. */
-export interface Behavior {
-  /** Matches containers, init containers too. `*` stands for any text, and a name with no tag matches every tag. */
-  readonly image?: string;
-  /** Matches the main containers of pods that have all these labels. */
-  readonly labels?: Readonly<Record<string, string>>;
-  /** Matches containers of this name, init containers too. */
-  readonly container?: string;
-
-  /** The pod stays `Pending` this long. */
-  readonly startAfter?: string;
-  /** False keeps the container from ever being ready. */
-  readonly ready?: boolean;
-  readonly readyAfter?: string;
-  readonly runFor?: string;
-  readonly exitCode?: number;
-  /** It fails this many times, with `exitCode` or 1, and then succeeds. */
-  readonly failures?: number;
-  /** It takes this long to stop, up to the grace period. */
-  readonly stopAfter?: string;
-  readonly logs?: readonly string[];
-  /** Usage, for `kubectl top` and autoscalers. */
-  readonly cpu?: string;
-  readonly memory?: string;
-}
+export type { Behavior };
 
 interface Rule {
   matches(pod: Pod, container: Container, isMain: boolean): boolean;
