@@ -13,7 +13,7 @@ test("run gives the command a cluster, keeps stdout for it, takes its status and
   const { code, stdout, stderr } = await wherry([
     "run",
     "-f",
-    "examples",
+    "examples/workloads",
     ...script("console.log(process.env.KUBECONFIG); process.exit(7)"),
   ]).ended;
   expect([code, existsSync(stdout.trim())]).toEqual([7, false]);
@@ -42,7 +42,7 @@ test("run points at the line of an object that is refused, and does not run the 
 
 test("up shows the tree converging, keeps its files private in the data folder, and stops on Ctrl-C", async () => {
   const home = scratchFolder();
-  const cluster = await up(["-f", "examples"], { env: { XDG_DATA_HOME: home } });
+  const cluster = await up(["-f", "examples/workloads"], { env: { XDG_DATA_HOME: home } });
   await cluster.printed(/^Deployment web: 4\/4 ready$/m);
   expect(cluster.output.stdout).toMatch(/^ {4}Pod web-\S+: Running on node-\d$/m);
   const folder = join(home, "wherry");

@@ -4,6 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { UserError } from "../model/errors.ts";
 import { withClusterFlags, withWorkloadFlags } from "./cluster-flags.ts";
 import { criSocketOption, withHostFlags } from "./host-flags.ts";
+import { addSimCommands } from "./sim-commands.ts";
 import { printError } from "./terminal.ts";
 
 // Each command loads its code when it runs, so that `--help` and `--version` load no server.
@@ -30,6 +31,8 @@ withClusterFlags(program.command("run"))
   .passThroughOptions()
   .addHelpText("after", "\nExample:\n  wherry run -f k8s/ -- kubectl rollout status deployment/web")
   .action(async (command, flags) => (await import("./commands/run.ts")).run(command, flags));
+
+addSimCommands(program);
 
 withWorkloadFlags(program.command("controllers"))
   .summary("run the controllers against another API server")

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { kubeconfigOf } from "../cluster/identity.ts";
 import { createHandler } from "../server/handler.ts";
 import { listen } from "../server/listener.ts";
@@ -16,5 +17,9 @@ export async function openPort({ parts, identity, reportError }: Engine, port = 
   const serverKeys = issueServerCertificate(authority, [HOST, "localhost"]);
   const listener = await listen({ host: HOST, port, serverKeys, authority: authority.cert, reportError });
   listener.serve(createHandler(parts, reportError));
-  return { kubeconfig: kubeconfigOf(identity, `https://${HOST}:${listener.port}`), close: listener.close };
+  return {
+    kubeconfig: kubeconfigOf(identity, `https://${HOST}:${listener.port}`),
+    // The handles go at the end of the event loop's turn, and a test runner that looks sooner would report a leak.
+    close: () => listener.close().then(() => setTimeout()),
+  };
 }

@@ -28,6 +28,6 @@ export async function serveSimulation(
   if (!action) return undefined;
   if (http.method !== "POST") throw methodNotAllowed();
   await action();
-  const body = JSON.stringify({ now: formatTime(controls.now()) });
+  const body = `${JSON.stringify({ now: formatTime(controls.now()) })}\n`;
   return { status: 200, headers: { "content-type": mediaTypes.json }, body };
 }

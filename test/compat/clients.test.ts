@@ -12,7 +12,7 @@ test("the Python client lists, watches and edits", { timeout }, async () => {
   const python = join(toolsFolder("clients"), "python3");
   const env = { TMPDIR: scratchFolder() };
   const { stdout, stderr } = await wherry(
-    ["run", "-f", "examples/web.yaml", "--", python, "test/compat/python-client.py"],
+    ["run", "-f", "examples/workloads/web.yaml", "--", python, "test/compat/python-client.py"],
     { env },
   ).ended;
   expect(stdout, stderr).toBe("nodes 3\nready web\nmode edited\ndelete Success\npods {'Running'}\n");
@@ -39,7 +39,7 @@ test("kubectl explains a field, and shows simulated usage", { timeout }, async (
 
 test("k9s lists, watches and edits in a terminal", { timeout }, async () => {
   const [tools, home] = [toolsFolder("clients"), scratchFolder()];
-  const cluster = await up(["--memory", "-f", "examples/web.yaml"]);
+  const cluster = await up(["--memory", "-f", "examples/workloads/web.yaml"]);
   const [editor, log] = [join(home, "editor"), join(home, "k9s.log")];
   writeFileSync(editor, `#!/bin/sh\nsed -i 's/^  replicas: 4$/  replicas: 6/' "$1"\n`, { mode: 0o700 });
   writeFileSync(join(home, "config.yaml"), "k9s:\n  skipLatestRevCheck: true\n");

@@ -1,0 +1,3 @@
+replicas: 4
+image: shop:1
+greeting: Welcome

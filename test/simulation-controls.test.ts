@@ -1,0 +1,71 @@
+// `wherry sim` and the library's promises about its process, through the built package.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { pod } from "./support/cluster.ts";
+import { scratchFolder } from "./support/folders.ts";
+import { start, up, wherry } from "./support/processes.ts";
+
+const pods = "/api/v1/namespaces/default/pods";
+const sim = ({ path }, ...args) => wherry(["sim", ...args], { env: { KUBECONFIG: path } }).ended;
+
+test("sim fails a node and winds the clock, which stays ahead after a restart", async () => {
+  const folder = scratchFolder();
+  const behaviors = join(folder, "behaviors.yaml");
+  writeFileSync(behaviors, "- image: app\n  startAfter: 5m\n");
+  const flags = ["--data-dir", join(folder, "data"), "--behaviors", behaviors];
+  const first = await up(flags);
+  await first.call("POST", pods, { body: pod("slow", { nodeName: "node-1" }) });
+  for (const words of ["node fail node-0", "node add spare"])
+    expect((await sim(first, ...words.split(" "))).code).toBe(0);
+  expect((await first.call("GET", `${pods}/slow`)).body.status.phase).toBe("Pending");
+  expect((await sim(first, "clock", "advance", "10m")).stdout).toMatch(/^The cluster's time is now \d{4}-/);
+  expect((await first.call("GET", `${pods}/slow`)).body.status.phase).toBe("Running");
+  const { items } = (await first.call("GET", "/api/v1/nodes")).body;
+  expect(items.map(({ status }) => status.conditions.find(({ type }) => type === "Ready").status)).toEqual([
+    "Unknown",
+    "True",
+    "True",
+    "True",
+  ]);
+
+  first.child.kill("SIGKILL");
+  await first.ended;
+  const { metadata } = (await (await up(flags)).call("POST", pods, { body: pod("later") })).body;
+  expect(Date.parse(metadata.creationTimestamp)).toBeGreaterThan(Date.now() + 9 * 60_000);
+});
+
+test("sim is for administrators, and says what is wrong with a duration or a node", async () => {
+  const cluster = await up(["--memory"]);
+  const headers = { "impersonate-user": "developer" };
+  for (const path of ["/sim/clock/advance?by=1m", "/sim/nodes/node-0/fail"]) {
+    expect((await cluster.call("POST", path, { headers })).code).toBe(403);
+  }
+  expect(await sim(cluster, "clock", "advance", "soon")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("such as 90s"),
+  });
+  expect((await sim(cluster, "node", "fail", "node-9")).stderr).toBe('wherry: nodes "node-9" not found\n');
+  expect((await sim(cluster, "node", "add", "node-0")).stderr).toBe('wherry: nodes "node-0" already exists\n');
+});
+
+test("run tells envtest to use its cluster", async () => {
+  const { stdout } = await wherry(["run", "--", process.execPath, "-p", "process.env.USE_EXISTING_CLUSTER"]).ended;
+  expect(stdout).toBe("true\n");
+});
+
+test("a cluster opens no socket until it listens, and leaves no timer or handle when it stops", async () => {
+  const script = `
+    import { createCluster } from "./dist/index.js";
+    const handles = () => [...new Set(process.getActiveResourcesInfo())].filter((type) => /TCP|Time|Immediate/.test(type)).sort();
+    const cluster = await createCluster();
+    await cluster.apply("examples/workloads");
+    cluster.watch("Pod");
+    const seen = [handles()];
+    await cluster.listen();
+    seen.push(handles());
+    await cluster.stop();
+    console.log(JSON.stringify([...seen, handles()]));`;
+  const { stdout } = await start(process.execPath, ["--input-type=module", "-e", script]).ended;
+  expect(JSON.parse(stdout)).toEqual([["Timeout"], ["TCPServerWrap", "Timeout"], []]);
+});
