@@ -29,10 +29,12 @@ function wholeNumberUpTo(max: number): (text: string) => number {
   };
 }
 
+export const nodeCount = wholeNumberUpTo(NODES_MAX);
+
 /** The flags that say what runs in a cluster, wherever its API is. */
 export function withWorkloadFlags(command: Command): Command {
   return command
-    .option("--nodes <n>", "simulated nodes (default: as before, or 3)", wholeNumberUpTo(NODES_MAX))
+    .option("--nodes <n>", "simulated nodes (default: as before, or 3)", nodeCount)
     .option("--controllers <list>", "which controllers run: names, -names, * or none", (text) => text.split(","))
     .option("--realistic", "pods wait for missing ConfigMaps and Secrets, and for probes' initial delays")
     .option("--behaviors <file>", "how simulated containers act, by image or label")

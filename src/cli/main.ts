@@ -4,6 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { UserError } from "../model/errors.ts";
 import { withClusterFlags, withWorkloadFlags } from "./cluster-flags.ts";
 import { criSocketOption, withHostFlags } from "./host-flags.ts";
+import { withPlanFlags } from "./plan-flags.ts";
 import { addSimCommands } from "./sim-commands.ts";
 import { printError } from "./terminal.ts";
 
@@ -33,6 +34,11 @@ withClusterFlags(program.command("run"))
   .action(async (command, flags) => (await import("./commands/run.ts")).run(command, flags));
 
 addSimCommands(program);
+withPlanFlags(program.command("plan"))
+  .summary("say what a change will do to running workloads")
+  .description("Applies manifests to a copy of a cluster on virtual time, and reports what its controllers do.")
+  .addHelpText("after", "\nExample:\n  wherry plan -f k8s/ --from-git origin/main")
+  .action(async (flags) => (await import("./commands/plan.ts")).plan(flags));
 
 withWorkloadFlags(program.command("controllers"))
   .summary("run the controllers against another API server")

@@ -1,4 +1,5 @@
 // The one reader of users' files.
+export { findValueMistake } from "./check.ts";
 export { type Manifest, ManifestError } from "./manifest.ts";
 export { parseManifests } from "./parse.ts";
 export { readManifests } from "./read.ts";

@@ -11,20 +11,25 @@ const templateAction = /^[ \t]*(?:- +)*(?:[^\s#'"][^#'"]*?: +)?\{\{/;
 /** Tells a broken manifest from another broken file. */
 const typeLines = [/^[ \t{"]*apiVersion"?:/im, /(^|[{,])[ \t"]*kind"?:/im];
 
+export interface ParseOptions {
+  /** False leaves a value of the wrong type for the caller to find. */
+  readonly checksValues?: boolean;
+}
+
 /** Every object in YAML or JSON text, with lists unpacked. Throws a `ManifestError`. */
-export function parseManifests(text: string, file: string): Manifest[] {
+export function parseManifests(text: string, file: string, options: ParseOptions = {}): Manifest[] {
   const content = withoutByteOrderMark(text);
-  return manifestsOf(readSource(content), content, file);
+  return manifestsOf(readSource(content), content, file, options);
 }
 
 /** For a file that was only found in a folder: undefined if it is something else, such as a chart's values. */
-export function parseIfManifests(text: string, file: string): Manifest[] | undefined {
+export function parseIfManifests(text: string, file: string, options: ParseOptions = {}): Manifest[] | undefined {
   const content = withoutByteOrderMark(text);
   const source = readSource(content);
   const isMeantAsManifest =
     source.documents.some(({ value }) => resemblesManifest(value)) ||
     (source.faults.length > 0 && typeLines.every((line) => line.test(content)));
-  return isMeantAsManifest ? manifestsOf(source, content, file) : undefined;
+  return isMeantAsManifest ? manifestsOf(source, content, file, options) : undefined;
 }
 
 const withoutByteOrderMark = (text: string) => text.replace(/^\ufeff/, "");
@@ -36,8 +41,13 @@ function resemblesManifest(value: Json): boolean {
   return ["apiVersion", "kind", "metadata"].filter((key) => spellingOf(value, key)).length >= 2;
 }
 
-function manifestsOf({ documents, faults: [fault] }: Source, text: string, file: string): Manifest[] {
-  if (!fault) return documents.flatMap((document) => unpack(document, document.value, [], file));
+function manifestsOf(
+  { documents, faults: [fault] }: Source,
+  text: string,
+  file: string,
+  options: ParseOptions,
+): Manifest[] {
+  if (!fault) return documents.flatMap((document) => unpack(document, document.value, [], file, options));
   // The reader may stumble a line after the action.
   const templated = text
     .split("\n", fault.line)
@@ -50,7 +60,7 @@ function manifestsOf({ documents, faults: [fault] }: Source, text: string, file:
   );
 }
 
-function unpack(document: SourceDocument, value: Json, root: Path, file: string): Manifest[] {
+function unpack(document: SourceDocument, value: Json, root: Path, file: string, options: ParseOptions): Manifest[] {
   const lineOf = (path: Path) => document.lineOf([...root, ...path]);
   const refuse = ({ path, problem }: Mistake) => new ManifestError(file, lineOf(path), problem);
   if (value === null) return [];
@@ -65,10 +75,10 @@ function unpack(document: SourceDocument, value: Json, root: Path, file: string)
       // The items of a `PodList` need not repeat their type.
       const isUntyped = isJsonObject(item) && !item.apiVersion && !item.kind;
       const typed = isUntyped ? { ...item, apiVersion, kind: kind.replace(/List$/, "") } : item;
-      return unpack(document, typed, [...root, "items", index], file);
+      return unpack(document, typed, [...root, "items", index], file, options);
     });
   }
-  const valueMistake = findValueMistake(object);
+  const valueMistake = options.checksValues !== false && findValueMistake(object);
   if (valueMistake) throw refuse(valueMistake);
   return [
     {

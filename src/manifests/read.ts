@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { messageOf } from "../model/errors.ts";
 import { type Manifest, ManifestError } from "./manifest.ts";
-import { parseIfManifests, parseManifests } from "./parse.ts";
+import { type ParseOptions, parseIfManifests, parseManifests } from "./parse.ts";
 
 const manifestExtension = /\.(ya?ml|json)$/;
 const fileProblems = new Map([
@@ -17,15 +17,16 @@ const fileProblems = new Map([
  */
 export async function readManifests(
   paths: readonly string[],
+  options: ParseOptions = {},
 ): Promise<{ manifests: Manifest[]; skippedFiles: string[] }> {
   const found: Manifest[][] = [];
   const skippedFiles: string[] = [];
   for (const path of paths) {
-    if (path === "-") found.push(parseManifests(decodeText(await buffer(process.stdin)), "<stdin>"));
-    else if (!(await access(path, stat)).isDirectory()) found.push(parseManifests(await readText(path), path));
+    if (path === "-") found.push(parseManifests(decodeText(await buffer(process.stdin)), "<stdin>", options));
+    else if (!(await access(path, stat)).isDirectory()) found.push(parseManifests(await readText(path), path, options));
     else {
       for await (const file of filesIn(path)) {
-        const manifests = parseIfManifests(await readText(file), file);
+        const manifests = parseIfManifests(await readText(file), file, options);
         if (manifests) found.push(manifests);
         else skippedFiles.push(file);
       }

@@ -1,0 +1,51 @@
+import { StatusError, UserError } from "../../model/errors.ts";
+import { type PlanRequest, plan as planChange } from "../../plan/plan.ts";
+import type { Plan } from "../../plan/report.ts";
+import { readInputsAt } from "../../plan/sources/git.ts";
+import { readInputs } from "../../plan/sources/inputs.ts";
+import { parseAssumed } from "../../plan/stand-ins.ts";
+import { behaviorsOf } from "../cluster-flags.ts";
+import { COULD_NOT_PLAN, type PlanFlags } from "../plan-flags.ts";
+import { asJson } from "../plan-output/json.ts";
+import { asMarkdown } from "../plan-output/markdown.ts";
+import { asText } from "../plan-output/text.ts";
+import { printError } from "../terminal.ts";
+
+const failingSeverities = { error: ["error"], warning: ["error", "warning"], never: [] as string[] };
+
+async function readChange(flags: PlanFlags): Promise<PlanRequest> {
+  const { filename, from = [], fromGit, namespace = "default", release, values } = flags;
+  if ([...filename, ...from].filter((path) => path === "-").length > 1)
+    throw new UserError("standard input can be read only once");
+  if (flags.live) return (await import("../../plan/live/request.ts")).readLiveChange(filename, flags);
+  const options = { namespace, release, values };
+  const manifests = await readInputs(filename, options);
+  const history = await (fromGit === undefined ? readInputs(from, options) : readInputsAt(fromGit, filename, options));
+  return { manifests, history, namespace };
+}
+
+function print(plan: Plan, format: PlanFlags["output"]): void {
+  const isColoured = process.stdout.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  const render = { text: () => asText(plan, isColoured), markdown: () => asMarkdown(plan), json: () => asJson(plan) };
+  process.stdout.write(render[format]());
+  if (format === "json") for (const gap of plan.gaps) printError(gap);
+}
+
+export async function plan(flags: PlanFlags): Promise<void> {
+  const { mode, prune, nodes, assumeExists = [], output, failOn } = flags;
+  try {
+    const [assumed, behaviors] = [assumeExists.map(parseAssumed), await behaviorsOf(flags)];
+    const change = await readChange(flags);
+    // A render that failed before a pipe gives nothing, and must not pass for a harmless change.
+    if (change.manifests.length === 0 && !((prune || mode === "helm") && change.history?.length))
+      throw new UserError(`there are no objects in ${flags.filename.join(", ")}`);
+    const result = await planChange({ ...change, mode, prune, nodes, assumed, behaviors });
+    print(result, output);
+    const findings = result.objects.flatMap((object) => object.findings);
+    process.exitCode = findings.some(({ severity }) => failingSeverities[failOn].includes(severity)) ? 1 : 0;
+  } catch (error) {
+    const isExpected = error instanceof UserError || error instanceof StatusError;
+    printError(isExpected ? error.message : ((error as Error).stack ?? String(error)));
+    process.exitCode = COULD_NOT_PLAN;
+  }
+}

@@ -1,0 +1,58 @@
+import { type Command, Option } from "commander";
+import type { Mode } from "../plan/modes.ts";
+import { nodeCount } from "./cluster-flags.ts";
+
+export interface PlanFlags {
+  readonly filename: readonly string[];
+  readonly from?: readonly string[];
+  readonly fromGit?: string;
+  readonly live?: boolean;
+  readonly mode: Mode;
+  readonly assumeExists?: readonly string[];
+  readonly prune?: boolean;
+  readonly namespace?: string;
+  readonly nodes?: number;
+  readonly behaviors?: string;
+  readonly release?: string;
+  readonly values?: readonly string[];
+  readonly output: "text" | "json" | "markdown";
+  readonly failOn: "error" | "warning" | "never";
+}
+
+/** Status 1 means a finding, so no other failure may use it. */
+export const COULD_NOT_PLAN = 2;
+
+const choice = (flags: string, description: string, choices: string[]) =>
+  new Option(flags, description).choices(choices).default(choices[0]);
+
+export function withPlanFlags(command: Command): Command {
+  return command
+    .requiredOption("-f, --filename <new...>", "files, folders, - (stdin), kustomizations or charts")
+    .addOption(
+      new Option("--from <old...>", "start from these manifests (default: an empty cluster)").conflicts([
+        "fromGit",
+        "live",
+      ]),
+    )
+    .addOption(new Option("--from-git <ref>", "start from the same paths at a commit").conflicts("live"))
+    .addOption(
+      new Option("--live", "start from a copy of the current kubeconfig context; only reads").conflicts("nodes"),
+    )
+    .addOption(
+      choice("--mode <mode>", "merge as kubectl apply, server-side apply or helm upgrade", [
+        "client",
+        "server",
+        "helm",
+      ]),
+    )
+    .option("--assume-exists <kind/name...>", "a Secret or ConfigMap that something else makes")
+    .option("--prune", "delete what is no longer in the manifests")
+    .option("-n, --namespace <namespace>", "for objects that name none")
+    .option("--nodes <n>", "simulated nodes (default: 3)", nodeCount)
+    .option("--behaviors <file>", "how simulated containers act, by image or label")
+    .option("--release <name>", "a chart's release name")
+    .option("--values <file...>", "a chart's values")
+    .addOption(choice("-o, --output <format>", "the report's format", ["text", "json", "markdown"]))
+    .addOption(choice("--fail-on <level>", "exit with 1 on a finding of this level", ["error", "warning", "never"]))
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : COULD_NOT_PLAN));
+}

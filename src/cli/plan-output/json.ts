@@ -1,0 +1,24 @@
+// Scripts read this, so its fields are listed here and do not follow the plan's own.
+import type { Finding, Plan, Rollout } from "../../plan/report.ts";
+import { printable } from "../terminal.ts";
+
+function rolloutOf({ outcome, podsCreated, podsDeleted, minAvailable, peakPods, seconds }: Rollout) {
+  return { outcome, podsCreated, podsDeleted, minAvailable, peakPods, seconds };
+}
+
+function findingOf({ code, severity, message, remedy, field, file, line }: Finding) {
+  return { code, severity, message: `${message} ${remedy}`, field, file, line };
+}
+
+export function asJson(plan: Plan): string {
+  const objects = plan.objects.map(({ kind, namespace, name, action, rollout, findings }) => ({
+    kind,
+    namespace,
+    name,
+    action,
+    rollout: rollout && rolloutOf(rollout),
+    findings: findings.map(findingOf),
+  }));
+  // Its escapes are JSON's too.
+  return `${printable(JSON.stringify({ objects }, null, 2))}\n`;
+}

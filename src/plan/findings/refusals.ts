@@ -1,0 +1,155 @@
+// Why an object was not applied, or not simulated.
+import { formatPath, type Path } from "../../model/decode-error.ts";
+import type { StatusError } from "../../model/errors.ts";
+import type { StatusCause } from "../../model/generated/types.ts";
+import { findRemovedApi } from "../../model/removed-apis.ts";
+import type { Attempt } from "../applier.ts";
+import { type Difference, isUnder, type Redactor } from "../changes.ts";
+import type { Finding } from "../report.ts";
+import { counted, listed, sentence } from "../wording.ts";
+import { finding } from "./finding.ts";
+
+export interface RefusalContext {
+  readonly redactor: Redactor;
+  /** The pods that the object has now. */
+  readonly podCount: number;
+}
+
+const IMMUTABLE_FIELDS_SHOWN_MAX = 10;
+const saysImmutable = /immutable|(may not|cannot) (be )?(change|updated)|updates to statefulset spec|can not be less/i;
+
+/** For these kinds the server refuses the whole spec, and does not say which part of it is fixed. */
+const changeableInSpec = new Map([
+  [
+    "StatefulSet",
+    /^spec\.(replicas|ordinals|template|updateStrategy|revisionHistoryLimit|persistentVolumeClaimRet|minReadySeconds)/,
+  ],
+  ["Pod", /^spec\.((initC|c)ontainers\[\d+\]\.image$|activeDeadlineSeconds|tolerations)/],
+  ["PersistentVolumeClaim", /^spec\.(resources\.requests|volumeAttributesClassName)/],
+]);
+
+function parsePath(field = ""): Path {
+  const steps = [...field.matchAll(/\[([^\]]*)\]|[^.[\]]+/g)].map(([plain, bracketed]) => bracketed ?? plain);
+  return steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step));
+}
+
+function recreationCost(kind: string, podCount: number): string {
+  const outage = `stops its ${counted(podCount, "pod")}, with downtime until new ones are ready`;
+  switch (kind) {
+    case "StatefulSet":
+      return `${outage}. Its claims keep their old size and class, unless its retention policy deletes them. Deleting it with --cascade=orphan keeps the pods running`;
+    case "Deployment":
+    case "DaemonSet":
+      return `${outage}, and loses its revision history. A copy under a new name can run beside it first`;
+    case "ReplicaSet":
+    case "Pod":
+      return outage;
+    case "Job":
+      return "removes its pods with their logs, and runs the Job again from the start";
+    case "PersistentVolumeClaim":
+    case "PersistentVolume":
+      return "loses the data, unless the volume's reclaim policy is Retain";
+    case "Service":
+      return "changes its address, and breaks connections until clients look it up again";
+    case "CustomResourceDefinition":
+      return "deletes every object of its kind";
+    default:
+      return "leaves whatever uses it without it in between";
+  }
+}
+
+function fixedDifferences({ item, differences }: Attempt, refused: Path): Difference[] {
+  const changeable = refused.length === 1 ? changeableInSpec.get(item.kind) : undefined;
+  return differences.filter(
+    ({ path }) => (isUnder(path, refused) || isUnder(refused, path)) && !changeable?.test(formatPath(path)),
+  );
+}
+
+function immutableFindings(attempt: Attempt, { field }: StatusCause, { redactor, podCount }: RefusalContext) {
+  const { manifest, kind } = attempt.item;
+  const remedy = `Undo the change, or delete and recreate the ${kind}, which ${recreationCost(kind, podCount)}.`;
+  const fixed = fixedDifferences(attempt, parsePath(field)).slice(0, IMMUTABLE_FIELDS_SHOWN_MAX);
+  if (fixed.length === 0)
+    return [finding("immutable-field", { manifest, path: parsePath(field) }, `${field} is immutable.`, remedy)];
+  return fixed.map((difference) => {
+    const { before = "nothing", after = "nothing", ...shown } = redactor.show(kind, difference);
+    const message = `${shown.field} is immutable, and would change from ${before} to ${after}.`;
+    return finding("immutable-field", { manifest, path: difference.path }, message, remedy);
+  });
+}
+
+function serverFindings(attempt: Attempt, error: StatusError, context: RefusalContext): Finding[] {
+  const { manifest, kind } = attempt.item;
+  // The server quotes what it refuses.
+  const explain = (text = "") =>
+    sentence(context.redactor.scrub(kind === "Secret" ? text.replace(/(value): ".*"(?=: |$)/s, "$1") : text));
+  const at = (field?: string) => ({ manifest, path: parsePath(field) });
+  const causes = error.details?.causes?.filter(({ field }) => field) ?? [];
+  if (error.code === 409) {
+    const remedy =
+      error.reason === "Conflict"
+        ? "Leave the field out, or apply with --force-conflicts to take it over."
+        : "Delete it first, or upgrade with --take-ownership.";
+    return [finding("ownership-conflict", at(causes[0]?.field), explain(error.message), remedy)];
+  }
+  const unknown = [...error.message.matchAll(/unknown field "([^"]+)"|\.(\S+): field not declared in schema/g)];
+  if (unknown.length > 0) {
+    return unknown.map(([, strict, declared]) =>
+      finding(
+        "invalid",
+        at(strict ?? declared),
+        `${kind} has no field ${strict ?? declared}.`,
+        "Correct or remove it.",
+      ),
+    );
+  }
+  if (causes.length === 0) {
+    const isHomeless = error.reason === "NotFound" && error.details?.kind === "namespaces";
+    const remedy = isHomeless ? "Create the namespace, or add it to the manifests." : "Change the object to meet that.";
+    return [finding("invalid", at(isHomeless ? "metadata.namespace" : ""), explain(error.message), remedy)];
+  }
+  return causes.flatMap((cause) =>
+    saysImmutable.test(cause.message?.replace(/"(\\.|[^"\\])*"/g, "") ?? "")
+      ? immutableFindings(attempt, cause, context)
+      : finding("invalid", at(cause.field), explain(`${cause.field}: ${cause.message}`), `Correct ${cause.field}.`),
+  );
+}
+
+export function refusalFindings(attempt: Attempt, context: RefusalContext): Finding[] {
+  const { item, refusal, ignored = [] } = attempt;
+  const { manifest, kind } = item;
+  const { apiVersion } = manifest.object;
+  const atVersion = { manifest, path: ["apiVersion"] };
+  switch (refusal?.type) {
+    case "server":
+      return serverFindings(attempt, refusal.error, context);
+    case "mistakes":
+      return refusal.mistakes.map(({ path, problem, hint }) => {
+        const remedy = hint
+          ? sentence(hint.replace(/^an? /, (article) => `A${article.slice(1)}`))
+          : "Correct or remove it.";
+        return finding("invalid", { manifest, path }, sentence(context.redactor.scrub(problem)), remedy);
+      });
+    case "removed": {
+      const { removedIn, successor } = findRemovedApi(apiVersion, kind) ?? {};
+      const message = `${kind} in ${apiVersion} was removed in Kubernetes ${removedIn}.`;
+      const remedy = successor
+        ? `Run \`wherry migrate\` to move it to ${successor}.`
+        : "It has no successor; `wherry migrate` says what to use instead.";
+      return [finding("removed-api", atVersion, message, remedy)];
+    }
+    case "unserved":
+      return [
+        finding("invalid", atVersion, `${apiVersion} has no kind ${kind}.`, "Correct the kind or the apiVersion."),
+      ];
+  }
+  if (!item.resource) {
+    const message = `Not simulated: ${kind} in ${apiVersion} is a custom kind whose definition the plan does not have.`;
+    return [finding("not-simulated", atVersion, message, "Add its CustomResourceDefinition to have it checked.")];
+  }
+  if (!ignored[0]) return [];
+  const message = `Not simulated, being newer than Kubernetes 1.34: ${listed(ignored.map(formatPath))}.`;
+  return [
+    finding("not-simulated", { manifest, path: ignored[0] }, message, "If it changes in a pod template, pods roll."),
+  ];
+}

@@ -1,0 +1,87 @@
+// Services that lose their endpoints, as the EndpointSlice controller saw it.
+import { endpointSlices, pods, services } from "../../model/generated/resources.ts";
+import type { EndpointSlice, Pod, Service } from "../../model/generated/types.ts";
+import { deepEqual } from "../../model/json.ts";
+import { formatSelector, hasLabels } from "../../model/label-selector.ts";
+import { isPodActive, isPodReady } from "../../model/pods.ts";
+import type { Finding } from "../report.ts";
+import type { Write } from "../sandbox.ts";
+import type { State } from "../state.ts";
+import { listed } from "../wording.ts";
+import { finding, type Place } from "./finding.ts";
+
+const isSliceOf = ({ metadata: { name, namespace } }: Service, { metadata }: EndpointSlice) =>
+  metadata.namespace === namespace && metadata.labels?.["kubernetes.io/service-name"] === name;
+
+const slicesOf = (service: Service, state: State) =>
+  state.inNamespace(endpointSlices, service.metadata.namespace).filter((slice) => isSliceOf(service, slice));
+
+/** A slice lists no port if its pods have none of the names that the Service targets. */
+function isReachable({ spec }: Service, slices: Iterable<EndpointSlice>): boolean {
+  return [...slices].some(
+    ({ endpoints, ports }) =>
+      (ports?.length || !spec.ports) && endpoints?.some(({ conditions }) => conditions.ready !== false),
+  );
+}
+
+export function podsBehind({ metadata, spec }: Service, state: State): Pod[] {
+  const candidates = spec.selector ? state.inNamespace(pods, metadata.namespace) : [];
+  return candidates.filter((pod) => isPodActive(pod) && hasLabels(pod.metadata.labels, spec.selector));
+}
+
+function longestGapMs(service: Service, before: State, writes: readonly Write[]): number {
+  const slices = new Map(slicesOf(service, before).map((slice) => [slice.metadata.name, slice]));
+  let [longestMs, sinceMs]: [number, number?] = [0];
+  for (const { resource, object, deleted, atMs } of writes) {
+    if (resource !== endpointSlices.id || !isSliceOf(service, object as EndpointSlice)) continue;
+    if (deleted) slices.delete(object.metadata.name);
+    else slices.set(object.metadata.name, object as EndpointSlice);
+    longestMs = Math.max(longestMs, atMs - (sinceMs ?? atMs));
+    sinceMs = isReachable(service, slices.values()) ? undefined : (sinceMs ?? atMs);
+  }
+  return longestMs;
+}
+
+function lossOf(old: Service, service: Service, after: State) {
+  const selected = podsBehind(service, after);
+  const selector = formatSelector({ matchLabels: service.spec.selector });
+  if (selected.length === 0) {
+    const remedy = deepEqual(old.spec.selector, service.spec.selector)
+      ? "Keep pods with these labels running, or change the selector with them."
+      : "Make the selector match the labels of the pod template.";
+    return { field: "selector", why: `no pod matches its selector ${selector}`, remedy };
+  }
+  if (!selected.some(isPodReady))
+    return { field: "selector", why: `no pod that matches ${selector} becomes ready`, remedy: "Mend their rollout." };
+  const names = listed((service.spec.ports ?? []).map(({ targetPort }) => String(targetPort)));
+  return {
+    field: "ports",
+    why: `its pods have no port named ${names}`,
+    remedy: "Give the container's port that name.",
+  };
+}
+
+export interface ServiceStory {
+  readonly before: State;
+  readonly after: State;
+  readonly writes: readonly Write[];
+  /** A gap that a workload's `downtime` already tells of. */
+  readonly isExplained: boolean;
+}
+
+export function serviceFindings(service: Service, story: ServiceStory, at: (field: string) => Place): Finding[] {
+  const { before, after, writes, isExplained } = story;
+  const old = before.get(services, service.metadata);
+  if (!old || !service.spec.selector || service.spec.type === "ExternalName") return [];
+  if (!isReachable(old, slicesOf(old, before))) return [];
+  if (!isReachable(service, slicesOf(service, after))) {
+    const { field, why, remedy } = lossOf(old, service, after);
+    return [finding("service-unreachable", at(field), `The Service loses all its endpoints: ${why}.`, remedy)];
+  }
+  const seconds = isExplained ? 0 : Math.round(longestGapMs(service, before, writes) / 1000);
+  if (seconds === 0) return [];
+  const remedy = "Bring up the new pods first, and move the Service or remove the old ones in a later change.";
+  return [
+    finding("service-interrupted", at("selector"), `The Service has no endpoints for ${seconds}s or more.`, remedy),
+  ];
+}

@@ -1,0 +1,54 @@
+// Where a workload's manifest is at odds with the one before it, or with its neighbours.
+import { horizontalPodAutoscalers } from "../../model/generated/resources.ts";
+import { isJsonObject } from "../../model/json.ts";
+import { formatSelector, matchesSelector } from "../../model/label-selector.ts";
+import type { Attempt } from "../applier.ts";
+import type { Finding } from "../report.ts";
+import type { State } from "../state.ts";
+import { titleOf } from "../wording.ts";
+import { selectorOf, templateOf, type Workload } from "../workloads.ts";
+import { finding } from "./finding.ts";
+
+export function replicaFindings({ item, differences }: Attempt, state: State): Finding[] {
+  const { manifest, kind, name, namespace } = item;
+  const place = { manifest, path: ["spec", "replicas"] };
+  const replicas = isJsonObject(manifest.object.spec) ? manifest.object.spec.replicas : undefined;
+  if (typeof replicas !== "number") {
+    const reset = differences.find(({ path }) => path.join(".") === "spec.replicas");
+    if (!reset) return [];
+    const message = `replicas was removed from the manifest, which resets it from ${reset.before} to ${reset.after}.`;
+    const remedy =
+      "Put it back. To hand it to an autoscaler, first drop it from the record of what was last applied, as kubectl apply edit-last-applied does.";
+    return [finding("replicas-reset", place, message, remedy)];
+  }
+  const autoscaler = state
+    .inNamespace(horizontalPodAutoscalers, namespace)
+    .find(({ spec: { scaleTargetRef: target } }) => target.kind === kind && target.name === name);
+  if (!autoscaler) return [];
+  const { minReplicas = 1, maxReplicas } = autoscaler.spec;
+  const message = `${titleOf(autoscaler)} scales it between ${minReplicas} and ${maxReplicas}, and each apply sets it back to ${replicas}.`;
+  return [finding("autoscaler-conflict", place, message, "Leave replicas out of the manifest.")];
+}
+
+const selectsPodsOf = (a: Workload, b: Workload) => matchesSelector(templateOf(b)?.metadata.labels, selectorOf(a));
+
+export function overlapFindings(
+  { item: { manifest } }: Attempt,
+  workload: Workload,
+  all: readonly Workload[],
+): Finding[] {
+  const selector = selectorOf(workload);
+  if (!selector) return [];
+  return all
+    .filter(
+      (other) => other !== workload && other.metadata.namespace === workload.metadata.namespace && selectorOf(other),
+    )
+    .filter((other) => selectsPodsOf(workload, other) || selectsPodsOf(other, workload))
+    .map((other) => {
+      const message = selectsPodsOf(workload, other)
+        ? `Its selector ${formatSelector(selector)} also matches the pods of ${titleOf(other)}.`
+        : `Its pods also match the selector of ${titleOf(other)}.`;
+      const remedy = "Give each a label of its own to select by, or autoscalers and kubectl will mix their pods up.";
+      return finding("selector-overlap", { manifest, path: ["spec", "selector"] }, message, remedy);
+    });
+}

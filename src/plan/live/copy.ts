@@ -1,0 +1,119 @@
+// Copies what a change can touch from a real cluster. It only lists.
+import type { Manifest } from "../../manifests/index.ts";
+import type { Client } from "../../model/client.ts";
+import {
+  builtInResources,
+  customResourceDefinitions,
+  ipAddresses,
+  nodes,
+  pods,
+  serviceCIDRs,
+  services,
+} from "../../model/generated/resources.ts";
+import type { CustomResourceDefinition } from "../../model/generated/types.ts";
+import { type KubeObject, keyOf, withMetadata } from "../../model/object.ts";
+import { defineResource, type Resource } from "../../model/resource.ts";
+import { kubernetesVersion } from "../../model/version.ts";
+import { metadataText } from "../item.ts";
+import type { ClusterCopy } from "../plan.ts";
+import { listed } from "../wording.ts";
+import { LiveReader } from "./reader.ts";
+import { frozenPod, simulatedNode, standInNode, withOwnersKept } from "./simulated.ts";
+
+export interface LiveCluster {
+  readonly client: Pick<Client, "list">;
+  readonly contextName: string;
+  /** The 34 of 1.34. */
+  readonly minorVersion: number;
+}
+
+/** These have no say in how pods come and go, so they are read only if the change has one. */
+const bystanding =
+  /^(events|leases|componentstatuses|apiservices|certificatesigningrequests|flowschemas|prioritylevelconfigurations|(cluster)?role(binding)?s|volumeattachments)(\.|$)/;
+
+const STAND_IN_NODES_MIN = 3;
+
+/** Pods anywhere take up room on nodes, and Services anywhere take up addresses. */
+const clusterWide: readonly Resource[] = [pods, services];
+
+function resourcesToCopy(manifests: readonly Manifest[]): Resource[] {
+  const kinds = new Set(manifests.map(({ object }) => object.kind));
+  // A resource's first version is the one that it is stored in.
+  return builtInResources
+    .filter((resource, index, all) => all.findIndex(({ id }) => id === resource.id) === index)
+    .filter(({ id, kind, verbs }) => verbs.includes("list") && (!bystanding.test(id) || kinds.has(kind)));
+}
+
+function customResourcesIn(
+  manifests: readonly Manifest[],
+  definitions: readonly CustomResourceDefinition[],
+): Resource[] {
+  return definitions.flatMap(({ spec: { group, names, scope, versions } }) => {
+    const isUsed = ({ name, served }: (typeof versions)[number]) =>
+      served && manifests.some(({ object }) => object.kind === names.kind && object.apiVersion === `${group}/${name}`);
+    const version = versions.find(isUsed)?.name;
+    const { kind, plural, singular = "" } = names;
+    return version
+      ? defineResource({ group, version, kind, plural, singular, namespaced: scope === "Namespaced" })
+      : [];
+  });
+}
+
+function gapsOf({ hidden, confined }: LiveReader): string[] {
+  const ids = [...hidden].map(({ id }) => id).sort();
+  const elsewhere = [...confined].filter((resource) => !hidden.has(resource)).map(({ id }) => id);
+  return [
+    ids.length > 0 &&
+      `RBAC hid ${listed(ids, ids.length)}. Such objects of the change show as new, and those that its pods need are taken to exist.`,
+    hidden.has(nodes) && "Nodes of the default size stand in for the hidden ones.",
+    elsewhere.length > 0 &&
+      `RBAC hid the ${listed(elsewhere)} of other namespaces, so nodes may have less room than here.`,
+  ].filter((text) => text !== false);
+}
+
+export async function copyLiveCluster(
+  live: LiveCluster,
+  manifests: readonly Manifest[],
+  namespace: string,
+): Promise<ClusterCopy> {
+  const named = manifests.flatMap(
+    (each) => metadataText(each, each.object.kind === "Namespace" ? "name" : "namespace") ?? [],
+  );
+  const reader = new LiveReader(live.client, [...new Set([namespace, ...named])]);
+  const objects = new Map<string, readonly KubeObject[]>();
+  const copy = async (resource: Resource) =>
+    objects.set(
+      resource.id,
+      await (clusterWide.includes(resource) ? reader.everywhere(resource) : reader.nearby(resource)),
+    );
+  const copied = <T extends KubeObject>({ id }: Resource<T>) => (objects.get(id) ?? []) as readonly T[];
+  await Promise.all(resourcesToCopy(manifests).map(copy));
+  await Promise.all(customResourcesIn(manifests, copied(customResourceDefinitions)).map(copy));
+
+  // Without its own Service the copy makes one, at an address of its own range.
+  if (!copied(services).some(({ metadata }) => keyOf(metadata) === "default/kubernetes"))
+    for (const { id } of [serviceCIDRs, ipAddresses]) objects.delete(id);
+  const nodeNames = new Set(copied(pods).flatMap(({ spec }) => spec.nodeName ?? []));
+  for (let index = 0; reader.hidden.has(nodes) && nodeNames.size < STAND_IN_NODES_MIN; index++)
+    nodeNames.add(`node-${index}`);
+  objects.set(
+    nodes.id,
+    (reader.hidden.has(nodes) ? [...nodeNames].map(standInNode) : copied(nodes)).map(simulatedNode),
+  );
+  objects.set(pods.id, copied(pods).map(frozenPod));
+
+  // A real server's revisions are its own affair, and need not be numbers that fit a double.
+  const uids = new Set([...objects.values()].flat().map(({ metadata }) => metadata.uid));
+  let revision = 1;
+  const adopted = (object: KubeObject) =>
+    withMetadata(withOwnersKept(object, uids), { resourceVersion: String(++revision) });
+  const renumbered = new Map([...objects].map(([id, list]) => [id, list.map(adopted)]));
+  return {
+    snapshot: { objects: renumbered, revision },
+    nowMs: Date.now(),
+    description: `a copy of context ${live.contextName}, whose unready pods stay unready`,
+    hidden: new Set([...reader.hidden].map(({ id }) => id)),
+    gaps: gapsOf(reader),
+    knowsField: (kind, path) => live.minorVersion > Number(kubernetesVersion.minor) || reader.hasSeen(kind, path),
+  };
+}

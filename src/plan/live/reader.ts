@@ -1,0 +1,68 @@
+import { canonicalize } from "../../model/canonical.ts";
+import type { Client } from "../../model/client.ts";
+import type { Path } from "../../model/decode-error.ts";
+import { hasReason } from "../../model/errors.ts";
+import type { KubeObject } from "../../model/object.ts";
+import type { Resource } from "../../model/resource.ts";
+import { structSchema } from "../../model/schema.ts";
+
+const PAGE_SIZE = 500;
+
+const fieldKey = (kind: string, path: Path) => [kind, ...path.filter((step) => typeof step === "string")].join(".");
+
+/** Lists a real cluster's objects, and notes what it was denied and what it did not understand. */
+export class LiveReader {
+  /** Resources of which the change's own part could not be read. */
+  readonly hidden = new Set<Resource>();
+  /** Resources that could be read only in the change's namespaces. */
+  readonly confined = new Set<Resource>();
+  readonly #client: Pick<Client, "list">;
+  readonly #namespaces: readonly string[];
+  readonly #newerFields = new Set<string>();
+
+  constructor(client: Pick<Client, "list">, namespaces: readonly string[]) {
+    this.#client = client;
+    this.#namespaces = namespaces;
+  }
+
+  /** Whether some object that was read had this field, which 1.34 lacks. */
+  hasSeen(kind: string, path: Path): boolean {
+    return this.#newerFields.has(fieldKey(kind, path));
+  }
+
+  /** Those in the change's namespaces, or all of a resource that has none. */
+  async nearby(resource: Resource): Promise<KubeObject[]> {
+    const scopes = resource.namespaced ? this.#namespaces : [undefined];
+    const lists = await Promise.all(scopes.map((namespace) => this.#list(resource, namespace)));
+    if (lists.includes(undefined)) this.hidden.add(resource);
+    return lists.flatMap((list) => list ?? []);
+  }
+
+  async everywhere(resource: Resource): Promise<KubeObject[]> {
+    const all = await this.#list(resource, undefined);
+    if (!all) this.confined.add(resource);
+    return all ?? this.nearby(resource);
+  }
+
+  /** Undefined if that is forbidden. A server that lacks the resource has none. */
+  async #list(resource: Resource, namespace: string | undefined): Promise<KubeObject[] | undefined> {
+    const objects: KubeObject[] = [];
+    try {
+      let next: string | undefined;
+      do {
+        const { metadata, items } = await this.#client.list(resource, { namespace, limit: PAGE_SIZE, continue: next });
+        objects.push(...items.map((item) => this.#understood(resource, item)));
+        next = metadata.continue;
+      } while (next);
+    } catch (error) {
+      if (hasReason(error, "Forbidden")) return undefined;
+      if (!hasReason(error, "NotFound")) throw error;
+    }
+    return objects;
+  }
+
+  #understood({ schemaName, kind }: Resource, object: KubeObject): KubeObject {
+    const onUnknownField = (path: Path) => this.#newerFields.add(fieldKey(kind, path));
+    return schemaName ? canonicalize(object, structSchema(schemaName), { onUnknownField }) : object;
+  }
+}

@@ -1,0 +1,37 @@
+import { httpClient } from "../../client/http-client.ts";
+import { HttpTransport } from "../../client/http-transport.ts";
+import { readKubeconfig } from "../../client/kubeconfig.ts";
+import { realClock } from "../../cluster/real-clock.ts";
+import { ignoring, StatusError, UserError } from "../../model/errors.ts";
+import type { Mode } from "../modes.ts";
+import type { PlanRequest } from "../plan.ts";
+import type { ChartOptions } from "../sources/chart.ts";
+import { readInputs } from "../sources/inputs.ts";
+import { copyLiveCluster } from "./copy.ts";
+import { deployedReleases, releaseOf } from "./releases.ts";
+
+type Options = Partial<Pick<ChartOptions, "namespace" | "release" | "values">> & { readonly mode: Mode };
+
+/** The inputs, together with a copy of the cluster of the current kubeconfig context. */
+export async function readLiveChange(paths: readonly string[], options: Options): Promise<PlanRequest> {
+  const { mode, release, values } = options;
+  const context = await readKubeconfig();
+  const namespace = options.namespace ?? context.namespace ?? "default";
+  const transport = new HttpTransport(context, realClock);
+  const client = httpClient(transport, "wherry");
+  try {
+    const version = await transport
+      .send<{ minor: string }>({ method: "GET", path: "/version" })
+      .catch(ignoring("Forbidden"));
+    const installed = () => deployedReleases(client, namespace);
+    const manifests = await readInputs(paths, { namespace, release, values, installed });
+    const history = (mode === "helm" && releaseOf(await installed(), manifests, release)?.manifests()) || [];
+    const live = { client, contextName: context.contextName, minorVersion: Number.parseInt(version?.minor ?? "", 10) };
+    return { manifests, history, namespace, copy: await copyLiveCluster(live, [...manifests, ...history], namespace) };
+  } catch (cause) {
+    if (!(cause instanceof StatusError)) throw cause;
+    throw new UserError(`cannot read context ${context.contextName}: ${cause.message}`, { cause });
+  } finally {
+    transport.close();
+  }
+}

@@ -1,0 +1,78 @@
+// The three ways in which tools merge a manifest into the object that is there.
+import { applyObject } from "../client/apply.ts";
+import type { Client, WriteOptions } from "../model/client.ts";
+import { StatusError } from "../model/errors.ts";
+import { isJsonObject, type Json, type JsonObject } from "../model/json.ts";
+import { type Draft, type KubeObject, withMetadata } from "../model/object.ts";
+import type { Resource } from "../model/resource.ts";
+import type { StructSchema } from "../model/schema.ts";
+import { withoutNulls } from "../patch/edit.ts";
+import { annotationsOf } from "../patch/last-applied.ts";
+import { threeWayPatch } from "../patch/three-way.ts";
+
+export type Mode = "client" | "server" | "helm";
+
+export interface Merge {
+  readonly client: Client;
+  readonly resource: Resource;
+  /** Undefined for a custom resource. */
+  readonly schema: StructSchema | undefined;
+  readonly name: string;
+  readonly namespace: string | undefined;
+  readonly object: JsonObject;
+  readonly live: KubeObject | undefined;
+  /** The object in the manifests that were applied last. */
+  readonly previous: JsonObject | undefined;
+  readonly options: WriteOptions;
+}
+
+const CLIENT_SIDE_MANAGER = "kubectl-client-side-apply";
+
+async function clientSide({ client, resource, object, namespace, options }: Merge): Promise<KubeObject> {
+  return (await applyObject(client, resource, object, { ...options, namespace })).object;
+}
+
+async function serverSide({ client, resource, object, name, namespace, live, options }: Merge): Promise<KubeObject> {
+  const entries = live?.metadata.managedFields ?? [];
+  // kubectl takes over what it applied client-side, so that fields which the manifest drops are removed.
+  if (live && entries.some(({ manager }) => manager === CLIENT_SIDE_MANAGER) && !entries.some(isKubectlApply)) {
+    const managedFields = entries.map((entry) =>
+      entry.manager === CLIENT_SIDE_MANAGER ? { ...entry, manager: "kubectl", operation: "Apply" } : entry,
+    );
+    await client.update(resource, withMetadata(live, { managedFields } as KubeObject["metadata"] | object));
+  }
+  return client.patch(
+    resource,
+    { name, namespace },
+    { type: "apply", body: object },
+    { ...options, fieldManager: "kubectl" },
+  );
+}
+
+export const isKubectlApply = ({ manager, operation }: { manager?: string; operation?: string }) =>
+  manager === "kubectl" && operation === "Apply";
+
+async function asHelm({ client, resource, schema, name, namespace, live, previous, ...merge }: Merge) {
+  const options = { ...merge.options, fieldManager: "helm" };
+  const placed = (object: JsonObject): Json => ({
+    ...object,
+    metadata: { ...(isJsonObject(object.metadata) ? object.metadata : {}), namespace },
+  });
+  if (!live) return client.create(resource, withoutNulls(placed(merge.object)) as Draft<KubeObject>, options);
+  if (!previous && annotationsOf(live)["meta.helm.sh/release-name"] === undefined) {
+    throw new StatusError(
+      409,
+      "AlreadyExists",
+      "It exists, and Helm does not take over what is not part of the release.",
+    );
+  }
+  const body = threeWayPatch(previous && placed(previous), placed(merge.object), live, schema);
+  return client.patch(resource, { name, namespace }, { type: schema ? "strategic" : "merge", body }, options);
+}
+
+/** Each gives the object as it was stored, or throws the server's refusal. */
+export const merges: Record<Mode, (merge: Merge) => Promise<KubeObject>> = {
+  client: clientSide,
+  server: serverSide,
+  helm: asHelm,
+};

@@ -1,0 +1,27 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { type Manifest, readManifests } from "../../manifests/index.ts";
+import { type ChartOptions, renderChart } from "./chart.ts";
+import { renderKustomization } from "./kustomize.ts";
+
+const kustomizationNames = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/** The file of one of these names, whether the path is that file or its folder. */
+function markerAt(path: string, names: readonly string[]): string | undefined {
+  const candidates = names.includes(basename(path)) ? [path] : names.map((name) => join(path, name));
+  return candidates.find(existsSync);
+}
+
+async function readInput(path: string, options: ChartOptions): Promise<Manifest[]> {
+  const [kustomization, chart] = [markerAt(path, kustomizationNames), markerAt(path, ["Chart.yaml"])];
+  if (kustomization) return renderKustomization(dirname(kustomization), kustomization);
+  if (chart) return renderChart(dirname(chart), options);
+  if (path.endsWith(".tgz") && existsSync(path)) return renderChart(path, options);
+  // A value of the wrong type gets its own object rejected, and leaves the rest to be planned.
+  return (await readManifests([path], { checksValues: false })).manifests;
+}
+
+/** Files, folders, `-`, kustomizations and charts. */
+export async function readInputs(paths: readonly string[], options: ChartOptions): Promise<Manifest[]> {
+  return (await Promise.all(paths.map((path) => readInput(path, options)))).flat();
+}

@@ -1,0 +1,65 @@
+// Points a rendered object back at the file that it came from.
+import { readFileSync } from "node:fs";
+import type { Manifest } from "../../manifests/index.ts";
+import type { Path } from "../../model/decode-error.ts";
+import { metadataText } from "../item.ts";
+
+const keyAt = (line: string) => /^[\s-]*["']?([^\s"':]+)["']?:/.exec(line)?.[1];
+const valueAt = (lines: readonly string[], key: string) =>
+  lines.flatMap((line) =>
+    keyAt(line) === key
+      ? line
+          .slice(line.indexOf(":") + 1)
+          .trim()
+          .replace(/["']/g, "")
+      : [],
+  );
+
+function documentsIn(file: string): { firstLine: number; lines: string[] }[] {
+  let text: string;
+  try {
+    text = readFileSync(file, "utf8");
+  } catch {
+    // It is inside an archive, or was fetched from elsewhere.
+    return [];
+  }
+  let nextLine = 1;
+  return text.split(/^(?=---)/m).map((document) => {
+    const [firstLine, lines] = [nextLine, document.split("\n")];
+    nextLine += lines.length - 1;
+    return { firstLine, lines };
+  });
+}
+
+/** A template is no YAML, so this follows the path's keys down the text, as far as they are written there. */
+function lineIn(file: string, manifest: Manifest, path: Path): number {
+  const ofKind = documentsIn(file).filter(({ lines }) => valueAt(lines, "kind").includes(manifest.object.kind));
+  const name = metadataText(manifest, "name") ?? "";
+  const sharedLength = ({ lines }: (typeof ofKind)[number]) => {
+    const [written = ""] = valueAt(lines, "name");
+    return name.includes(written) ? written.length : 0;
+  };
+  const [document] = ofKind.sort((a, b) => sharedLength(b) - sharedLength(a));
+  if (!document) return 1;
+  let index = Math.max(0, document.lines.findIndex(keyAt));
+  for (const step of path.filter((each) => typeof each === "string")) {
+    const found = document.lines.findIndex(
+      (line, at) => at >= index && keyAt(line) === step && (step !== path[0] || /^\S/.test(line)),
+    );
+    if (found < 0) break;
+    index = found + 1;
+  }
+  return document.firstLine + Math.max(index - 1, document.lines.findIndex(keyAt), 0);
+}
+
+export function withOrigin(manifest: Manifest, file: string, object = manifest.object): Manifest {
+  const lineOf = (path: Path) => lineIn(file, manifest, path);
+  return {
+    object,
+    file,
+    lineOf,
+    get line() {
+      return lineOf([]);
+    },
+  };
+}

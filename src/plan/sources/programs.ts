@@ -1,0 +1,41 @@
+import { execFile } from "node:child_process";
+import { mkdtemp, realpath, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { UserError } from "../../model/errors.ts";
+
+const OUTPUT_BYTES_MAX = 256 * 2 ** 20;
+
+interface Invocation {
+  /** Completes "cannot …". */
+  readonly purpose: string;
+  readonly input?: string | undefined;
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+/** Runs one of the user's programs, with no shell. */
+export function outputOf(
+  program: string,
+  args: readonly string[],
+  { purpose, input, env }: Invocation,
+): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const options = { maxBuffer: OUTPUT_BYTES_MAX, env: { ...process.env, ...env } };
+    const child = execFile(program, args, options, (cause, stdout, stderr) => {
+      if (!cause) return resolve(stdout);
+      const problem = cause.code === "ENOENT" ? `${program} is not on the path` : stderr.trim() || cause.message;
+      reject(new UserError(`cannot ${purpose}: ${problem}`, { cause }));
+    });
+    // A program that ends without reading says so by its status.
+    child.stdin?.on("error", () => {}).end(input);
+  });
+}
+
+export async function inTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await realpath(await mkdtemp(join(tmpdir(), "wherry-plan-")));
+  try {
+    return await work(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
