@@ -40,6 +40,25 @@ withPlanFlags(program.command("plan"))
   .addHelpText("after", "\nExample:\n  wherry plan -f k8s/ --from-git origin/main")
   .action(async (flags) => (await import("./commands/plan.ts")).plan(flags));
 
+program
+  .command("migrate")
+  .summary("move manifests and charts to current APIs")
+  .description("Moves manifests from removed API versions to current ones, keeping comments and layout. Prints a diff.")
+  .argument("<path...>", "files and folders, or - to filter stdin to stdout")
+  .option("--write", "replace the files")
+  .addOption(new Option("--check", "change nothing, and exit with 1 if there is work").conflicts("write"))
+  .addOption(
+    new Option("--defaults <which>", "the old defaults to write out").choices(["safe", "all", "none"]).default("safe"),
+  )
+  .option("--live", "take selectors from the kubeconfig's cluster")
+  .addOption(
+    new Option("-o, --output <format>", "the report's form").choices(["text", "json", "sarif"]).default("text"),
+  )
+  .addHelpText("after", "\nExit status: 1 if something needs a person, 2 if a file could not be read.")
+  .addHelpText("after", "\nExample:\n  wherry migrate k8s/ charts/ --write")
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .action(async (paths, flags) => (await import("./commands/migrate.ts")).migrate(paths, flags));
+
 withWorkloadFlags(program.command("controllers"))
   .summary("run the controllers against another API server")
   .description("Runs Wherry's controllers, scheduler and simulated nodes against an API server that has none.")

@@ -10,11 +10,17 @@ import { indentContinuationLines } from "../wire/yaml-indentation.ts";
 export interface SourceDocument {
   readonly value: Json;
   lineOf(path: Path): number;
+  /** Where a JSON document is in the text. A YAML document reaches from one `---` to the next. */
+  readonly span?: { readonly start: number; readonly end: number };
+  /** The nodes, and the text that their offsets refer to, in which continuation lines may have been indented. */
+  syntax(): { readonly root: unknown; readonly text: string };
 }
 
 export interface SourceFault {
   readonly line: number;
   readonly problem: string;
+  /** The document was read all the same, and the last value won. */
+  readonly isDuplicateKey?: boolean;
 }
 
 /** Stops at a fault that hides the rest of the file. */
@@ -44,7 +50,7 @@ function readJson(text: string): Source {
     for (const { value, start, end } of new JsonReader(text, DEPTH_MAX, onDuplicateKey).stream()) {
       firstLine += lineAt(text.slice(counted, start), start) - 1;
       counted = start;
-      source.documents.push({ value, lineOf: jsonLocator(text.slice(start, end), firstLine) });
+      source.documents.push({ value, span: { start, end }, ...jsonLocator(text.slice(start, end), firstLine) });
     }
   } catch (error) {
     if (!(error instanceof TextError)) throw error;
@@ -54,12 +60,15 @@ function readJson(text: string): Source {
 }
 
 /** JSON is also YAML, whose slower reader knows positions. It runs only when a field's line is asked for. */
-function jsonLocator(text: string, firstLine: number): SourceDocument["lineOf"] {
+function jsonLocator(text: string, firstLine: number): Pick<SourceDocument, "lineOf" | "syntax"> {
   let root: unknown;
-  return (path) => {
-    if (path.length === 0) return firstLine;
+  const syntax = () => {
     root ??= parseDocument(text, { schema: "failsafe", uniqueKeys: false }).contents;
-    return firstLine + lineAt(text, offsetOf(root, path)) - 1;
+    return { root, text };
+  };
+  return {
+    syntax,
+    lineOf: (path) => (path.length === 0 ? firstLine : firstLine + lineAt(text, offsetOf(syntax().root, path)) - 1),
   };
 }
 
@@ -70,11 +79,13 @@ function readYaml(text: string): Source {
   return repaired === text ? source : readPieces(repaired);
 }
 
+export const documentSeparator = /^---[ \t]*(?:#[^\n]*)?\r?$/gm;
+
 /** kubectl cuts at each `---` line before it reads any YAML, and reads one document from each piece. */
 function readPieces(text: string): Source {
   const source: Source = { documents: [], faults: [] };
   let firstLine = 1;
-  for (const piece of text.split(/^---[ \t]*(?:#[^\n]*)?\r?$/m)) {
+  for (const piece of text.split(documentSeparator)) {
     readPiece(piece, firstLine, source);
     if (source.faults.length > 0) break;
     firstLine += lineAt(piece, piece.length) - 1;
@@ -84,8 +95,10 @@ function readPieces(text: string): Source {
 
 function readPiece(piece: string, firstLine: number, { documents, faults }: Source): void {
   const lineOfOffset = (offset: number) => firstLine + lineAt(piece, offset) - 1;
-  const report = (offset: number, problem: string) => {
-    if (faults.length === 0) faults.push({ line: lineOfOffset(offset), problem });
+  const report = (offset: number, problem: string, isDuplicateKey?: boolean) => {
+    // A repeated key gives way to a fault that leaves the document unread.
+    if (faults[0]?.isDuplicateKey && !isDuplicateKey) faults.length = 0;
+    if (faults.length === 0) faults.push({ line: lineOfOffset(offset), problem, isDuplicateKey });
   };
   const separator = /^---[^\n]/m.exec(piece);
   if (separator) report(separator.index, "invalid document separator: only a comment may follow ---");
@@ -93,10 +106,14 @@ function readPiece(piece: string, firstLine: number, { documents, faults }: Sour
   const text = piece.replace(/^%YAML .*/m, (directive) => `#${directive.slice(1)}`);
   try {
     let count = 0;
-    for (const { value, root } of readYamlDocuments(text, (path, offset) => report(offset, duplicate(path)))) {
+    for (const { value, root } of readYamlDocuments(text, (path, offset) => report(offset, duplicate(path), true))) {
       if (value === null) continue;
       if (++count > 1) report(offsetOf(root, []), "kubectl ignores what follows `...`: start a new document with ---");
-      documents.push({ value, lineOf: (path) => lineOfOffset(offsetOf(root, path)) });
+      documents.push({
+        value,
+        lineOf: (path) => lineOfOffset(offsetOf(root, path)),
+        syntax: () => ({ root, text: piece }),
+      });
     }
   } catch (error) {
     if (!(error instanceof TextError)) throw error;
@@ -104,7 +121,7 @@ function readPiece(piece: string, firstLine: number, { documents, faults }: Sour
   }
 }
 
-function offsetOf(root: unknown, path: Path): number {
+export function offsetOf(root: unknown, path: Path): number {
   let [node, marker] = [root, root];
   for (const step of path) {
     const pair = isMap(node) ? node.items.findLast(({ key }) => isScalar(key) && key.source === step) : undefined;

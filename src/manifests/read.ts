@@ -35,12 +35,15 @@ export async function readManifests(
   return { manifests: found.flat(), skippedFiles };
 }
 
+export function fileProblemOf(error: unknown): string {
+  return fileProblems.get((error as NodeJS.ErrnoException).code ?? "") ?? messageOf(error);
+}
+
 async function access<T>(path: string, operation: (path: string) => Promise<T>): Promise<T> {
   try {
     return await operation(path);
   } catch (cause) {
-    const problem = fileProblems.get((cause as NodeJS.ErrnoException).code ?? "") ?? messageOf(cause);
-    throw new ManifestError(path, undefined, problem, { cause });
+    throw new ManifestError(path, undefined, fileProblemOf(cause), { cause });
   }
 }
 

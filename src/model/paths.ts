@@ -1,6 +1,6 @@
 // Reads and changes a JSON value by path, without mutating it.
 import type { Path } from "./decode-error.ts";
-import { isJsonArray, isJsonObject, type Json, own, without } from "./json.ts";
+import { deepEqual, isJsonArray, isJsonObject, type Json, own, without } from "./json.ts";
 
 export function valueAt(root: Json | undefined, path: Path): Json | undefined {
   let value = root;
@@ -22,4 +22,12 @@ export function withValueAt(root: Json | undefined, [step, ...rest]: Path, value
 
 export function startsWith(path: Path, prefix: Path): boolean {
   return prefix.every((step, index) => step === path[index]);
+}
+
+/** The deepest paths at which two values differ. */
+export function differingPaths(a: Json | undefined, b: Json | undefined, path: Path = []): Path[] {
+  if (deepEqual(a, b)) return [];
+  const below = (step: string | number) => differingPaths(valueAt(a, [step]), valueAt(b, [step]), [...path, step]);
+  if (isJsonArray(a) && isJsonArray(b) && a.length === b.length) return a.flatMap((_, index) => below(index));
+  return isJsonObject(a) && isJsonObject(b) ? Object.keys({ ...a, ...b }).flatMap(below) : [path];
 }

@@ -67,6 +67,9 @@ function schemaOf({ retiredField }: OldWorkload, current: StructSchema): StructS
   return { ...current, fields: new Map(current.fields).set("spec", { ...spec, schema }) };
 }
 
+/** Otherwise `kubectl get all` would list each object twice, and `kubectl get rs` would warn of an ambiguous name. */
+const unlisted = { categories: undefined, shortNames: undefined };
+
 function defineOldKind(old: OldWorkload, current: Kind): Kind {
   const { group, version } = parseApiVersion(old.apiVersion);
   const { toCurrent, toOld } = conversionsOf(old);
@@ -79,13 +82,7 @@ function defineOldKind(old: OldWorkload, current: Kind): Kind {
 
   return defineKind<KubeObject>({
     ...current,
-    // `kubectl get all` would list each object twice.
-    resource: defineResource({
-      ...current.resource,
-      group,
-      version,
-      ...(group !== "apps" && { categories: undefined }),
-    }),
+    resource: defineResource({ ...current.resource, group, version, ...(group !== "apps" && unlisted) }),
     schema,
     deprecation,
     lacksProtobuf: true,

@@ -1,0 +1,65 @@
+// What the API would refuse in a new object, found without a cluster: strict decoding and validation, but no admission.
+import type { Clock } from "../model/clock.ts";
+import { DecodeError, formatPath, type Path } from "../model/decode-error.ts";
+import type { JsonObject } from "../model/json.ts";
+import { dnsSubdomain } from "../model/names.ts";
+import { type KubeObject, withMetadata } from "../model/object.ts";
+import { privilegedUser } from "./auth/users.ts";
+import type { Context } from "./context.ts";
+import type { Kind } from "./kind.ts";
+import { builtInKinds } from "./kinds/index.ts";
+import { validateMetadata } from "./validation/metadata.ts";
+import { Report } from "./validation/report.ts";
+import { normalize } from "./verbs/decode.ts";
+
+export interface Fault {
+  readonly path: Path;
+  readonly message: string;
+}
+
+const kinds = new Map(builtInKinds.map((kind) => [`${kind.resource.apiVersion} ${kind.resource.kind}`, kind]));
+
+const kindOf = ({ apiVersion, kind }: JsonObject) => kinds.get(`${apiVersion} ${kind}`);
+
+const pathOf = (field = ""): Path =>
+  (field.match(/(?<=\[)[^\]]+|[^.[\]]+/g) ?? []).map((step) => (/^\d+$/.test(step) ? Number(step) : step));
+
+/** With the defaults that the API gives it. Throws a `DecodeError`. */
+export function defaulted(object: JsonObject): JsonObject {
+  const kind = kindOf(object);
+  return kind ? normalize(kind, object, undefined) : object;
+}
+
+/** For a built-in kind whose hooks consult no other object. */
+export async function faultsOf(object: JsonObject, clock: Clock): Promise<Fault[]> {
+  const kind = kindOf(object);
+  if (!kind) return [];
+  await kind.load?.(clock);
+  const unknown: Fault[] = [];
+  try {
+    const decoded = normalize(kind, object, undefined, (path) => {
+      const field = formatPath(path);
+      unknown.push({ path, message: [`unknown field "${field}"`, kind.hints?.[field]].filter(Boolean).join(": ") });
+    });
+    return [...unknown, ...validate(kind, decoded, clock)];
+  } catch (error) {
+    if (!(error instanceof DecodeError)) throw error;
+    return [{ path: error.path, message: `${formatPath(error.path)}: ${error.message}` }];
+  }
+}
+
+function validate(kind: Kind, decoded: KubeObject, clock: Clock): Fault[] {
+  const context = { clock, request: { user: privilegedUser("wherry") }, warn: (_: string) => {} } as Context;
+  const { name, generateName, namespace = "default" } = decoded.metadata;
+  const created = withMetadata(Object.assign({}, decoded, { status: undefined }), {
+    name: name || (generateName && `${generateName}x`),
+    namespace: kind.resource.namespaced ? namespace : undefined,
+    uid: "00000000-0000-0000-0000-000000000000",
+  });
+  const fresh = normalize(kind, created, decoded);
+  const object = kind.prepare ? normalize(kind, kind.prepare(fresh, undefined, context), fresh) : fresh;
+  const report = new Report();
+  validateMetadata(object.metadata, kind.nameFormat ?? dnsSubdomain, report.at("metadata"), undefined);
+  kind.validate?.(object, report, undefined, context);
+  return report.causes.map(({ field, message }) => ({ path: pathOf(field), message: `${field}: ${message}` }));
+}

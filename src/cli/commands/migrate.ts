@@ -1,0 +1,103 @@
+import { buffer } from "node:stream/consumers";
+import manifest from "../../../package.json" with { type: "json" };
+import { realClock } from "../../cluster/real-clock.ts";
+import type { Settings } from "../../migrate/document.ts";
+import type { DefaultsLevel } from "../../migrate/draft.ts";
+import { diffOf, findingLines, jsonReport, sarifReport, summaryLines } from "../../migrate/formats.ts";
+import { migrateBytes, migratePaths, write } from "../../migrate/index.ts";
+import { liveSelectors } from "../../migrate/live.ts";
+import { type FileResult, isChanged, totalsOf } from "../../migrate/report.ts";
+import { UserError } from "../../model/errors.ts";
+import { printable, printError } from "../terminal.ts";
+
+interface MigrateFlags {
+  readonly write?: boolean;
+  readonly check?: boolean;
+  readonly defaults: DefaultsLevel;
+  readonly live?: boolean;
+  readonly output: "text" | "json" | "sarif";
+}
+
+const PROGRESS_INTERVAL_MS = 100;
+const colours = { error: 31, warning: 33, "-": 31, "+": 32, "@": 36 };
+const stdin = { path: "-", name: "<stdin>", diffName: "stdin", isNamed: true };
+
+export async function migrate(paths: string[], flags: MigrateFlags): Promise<void> {
+  try {
+    const isFilter = paths.includes("-");
+    if (isFilter && (paths.length > 1 || flags.write))
+      throw new UserError("- filters standard input to standard output, so it takes no other path and no --write");
+    const planned = await withSettings(flags, async (settings) =>
+      isFilter ? [await migrateBytes(stdin, await buffer(process.stdin), settings)] : withProgress(paths, settings),
+    );
+    const files = flags.write ? planned.map(write) : planned;
+    print(files, flags, isFilter);
+    const { unreadableFiles, errors, changedFiles } = totalsOf(files);
+    process.exitCode = unreadableFiles > 0 ? 2 : errors > 0 || (flags.check && changedFiles > 0) ? 1 : 0;
+  } catch (error) {
+    // Status 1 would say that the files were looked at.
+    printError(error instanceof UserError ? error.message : String((error as Error).stack ?? error));
+    process.exitCode = 2;
+  }
+}
+
+async function withSettings<T>({ defaults, live }: MigrateFlags, work: (settings: Settings) => Promise<T>): Promise<T> {
+  if (!live) return work({ defaults, clock: realClock });
+  const [{ httpClient }, { HttpTransport }, { readKubeconfig }] = await Promise.all([
+    import("../../client/http-client.ts"),
+    import("../../client/http-transport.ts"),
+    import("../../client/kubeconfig.ts"),
+  ]);
+  const context = await readKubeconfig();
+  const transport = new HttpTransport(context, realClock);
+  try {
+    const liveSelectorOf = liveSelectors(httpClient(transport, "wherry"), context.namespace);
+    return await work({ defaults, clock: realClock, liveSelectorOf });
+  } finally {
+    transport.close();
+  }
+}
+
+async function withProgress(paths: string[], settings: Settings): Promise<FileResult[]> {
+  if (!process.stderr.isTTY) return migratePaths(paths, settings);
+  let shownAtMs = 0;
+  try {
+    return await migratePaths(paths, settings, (done, total) => {
+      if (done < total && Date.now() - shownAtMs < PROGRESS_INTERVAL_MS) return;
+      shownAtMs = Date.now();
+      process.stderr.write(`\r${done} of ${total} files`);
+    });
+  } finally {
+    process.stderr.write("\r\x1b[K");
+  }
+}
+
+function print(files: readonly FileResult[], flags: MigrateFlags, isFilter: boolean): void {
+  const { write: written = false, check = false, output } = flags;
+  if (output !== "text") {
+    const report = output === "json" ? jsonReport(files, written) : sarifReport(files, written, manifest.version);
+    // The escapes of `printable` are also JSON's.
+    process.stdout.write(`${printable(JSON.stringify(report, undefined, 2))}\n`);
+    return;
+  }
+  if (!check && !written) {
+    const bytes = Buffer.concat(isFilter ? files.map(({ after }) => after) : files.filter(isChanged).map(diffOf));
+    process.stdout.write(process.stdout.isTTY ? forTerminal(bytes.toString(), !isFilter) : bytes);
+  }
+  const oneLine = (text: string) => printable(text).replaceAll("\n", "\\n");
+  const findings = findingLines(files, check).map(
+    ({ place, level, text }) => `${oneLine(place)}: ${coloured(level, level, process.stderr)}: ${oneLine(text)}`,
+  );
+  const summary = summaryLines(files, written || (isFilter && !check)).map(oneLine);
+  process.stderr.write(`${[...findings, ...summary].join("\n")}\n`);
+}
+
+function coloured(text: string, key: string, stream: NodeJS.WriteStream): string {
+  const code = colours[key as keyof typeof colours];
+  return code && stream.isTTY && !process.env.NO_COLOR ? `\x1b[${code}m${text}\x1b[0m` : text;
+}
+
+function forTerminal(text: string, isDiff: boolean): string {
+  const lines = text.split(/\r?\n/).map((line) => line.split("\t").map(printable).join("\t"));
+  return lines.map((line) => (isDiff ? coloured(line, line.charAt(0), process.stdout) : line)).join("\n");
+}

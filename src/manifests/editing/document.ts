@@ -1,0 +1,122 @@
+// The documents of a file, read as the shared reader reads them, in a form that can be edited in place.
+import type { Path } from "../../model/decode-error.ts";
+import { deepEqual, type Json } from "../../model/json.ts";
+import { differingPaths } from "../../model/paths.ts";
+import { lineAt } from "../../wire/text-error.ts";
+import { documentSeparator, offsetOf, readSource, type SourceDocument, type SourceFault } from "../documents.ts";
+import { type Edit, editedValue, UnsafeEdit } from "./edit.ts";
+import { Layout } from "./layout.ts";
+import { splicesFor } from "./splices.ts";
+import { Template } from "./template.ts";
+
+export class EditableDocument {
+  readonly text: string;
+  /** In a template, with its actions masked. */
+  readonly value: Json;
+  readonly template: Template | undefined;
+  readonly #source: SourceDocument;
+  #knownLayout: Layout | undefined;
+
+  constructor(text: string, source: SourceDocument, template: Template | undefined) {
+    this.text = text;
+    this.value = source.value;
+    this.template = template;
+    this.#source = source;
+  }
+
+  get #layout(): Layout {
+    const { root, text } = this.#source.syntax();
+    this.#knownLayout ??= new Layout(this.template ? this.text : text, root, this.template);
+    return this.#knownLayout;
+  }
+
+  /** Counted from the start of the document's own text. */
+  lineOf(path: Path): number {
+    return this.#source.span && path.length === 0 ? 1 : lineAt(this.#layout.text, offsetOf(this.#layout.root, path));
+  }
+
+  /** Whether a template may put something else at this path than `value` has. */
+  isUncertain(path: Path): boolean {
+    return this.template !== undefined && this.#layout.isUncertain(path);
+  }
+
+  /** Reads the new text back, and throws an `UnsafeEdit` unless it means exactly what the edits ask for. */
+  edited(edits: readonly Edit[]): EditableDocument {
+    const original = offsetsIn(this.text, this.#layout.text);
+    let [text, copied] = ["", 0];
+    for (const { start, end, text: replacement } of splicesFor(edits, this.value, this.#layout)) {
+      text += this.text.slice(copied, original(start)) + replacement;
+      copied = original(end);
+    }
+    text += this.text.slice(copied);
+
+    const template = this.template && new Template(text, this.template);
+    const {
+      documents: [source],
+      faults: [fault],
+    } = readSource(template?.masked ?? text);
+    if (!source || (fault && !fault.isDuplicateKey))
+      throw new UnsafeEdit(edits[0]?.path ?? [], "the way it is written leaves no room for the change");
+    const wanted = editedValue(this.value, edits);
+    if (deepEqual(source.value, wanted)) return new EditableDocument(text, source, template);
+    const [path = []] = differingPaths(source.value, wanted);
+    throw new UnsafeEdit(path, "it would not read as intended, as when an anchor shares it with another place");
+  }
+}
+
+/** Maps offsets back from a text whose lines the reader has indented. */
+function offsetsIn(original: string, indented: string): (offset: number) => number {
+  if (original.length === indented.length) return (offset) => offset;
+  const [short, long] = [original.split("\n"), indented.split("\n")];
+  return (offset) =>
+    long
+      .slice(0, lineAt(indented, offset))
+      .reduce((at, line, index) => at - line.length + (short[index]?.length ?? 0), offset);
+}
+
+/** A stretch of a file: a document, or text that could not be read. Its lines count from its own start. */
+export interface Section {
+  readonly start: number;
+  readonly text: string;
+  readonly document?: EditableDocument;
+  readonly fault?: SourceFault;
+}
+
+/** `text` has no byte order mark. */
+export function sectionsOf(text: string, isTemplate: boolean): Section[] {
+  const masked = isTemplate ? new Template(text).masked : text;
+  const separators = [...masked.matchAll(documentSeparator)];
+  const starts = [0, ...separators.map(({ index, 0: line }) => index + line.length)];
+  return starts.flatMap((start, index) => {
+    const end = separators[index]?.index;
+    const cuts = [start, ...(isTemplate ? alternativesIn(masked.slice(start, end)).map((at) => start + at) : [])];
+    return cuts.flatMap((from, cut) => readPiece(text.slice(from, cuts[cut + 1] ?? end), from, isTemplate));
+  });
+}
+
+/** Where a second object starts with no `---`, as it may in the `else` of a template. */
+function alternativesIn(masked: string): number[] {
+  const pairs = [...masked.matchAll(/^(?:apiVersion:.*\s*^kind:|kind:.*\s*^apiVersion:)/gm)];
+  const isWhole = (from: number | undefined, to: number) => /^(metadata|spec):/m.test(masked.slice(from, to));
+  return pairs.flatMap(({ index }, count) => (count > 0 && isWhole(pairs[count - 1]?.index, index) ? index : []));
+}
+
+function readPiece(text: string, start: number, isTemplate: boolean): Section[] {
+  const template = isTemplate ? new Template(text) : undefined;
+  const { documents, faults } = readSource(template?.masked ?? text);
+  const [found] = faults;
+  const fault = found && template ? { ...found, line: unmaskedLine(text, template, found.line) } : found;
+  if (fault && !fault.isDuplicateKey) return [{ start, text, fault }];
+  return documents.map((source) => {
+    const own = source.span ? text.slice(source.span.start, source.span.end) : text;
+    const document = new EditableDocument(
+      own,
+      source,
+      source.span && template ? new Template(own, template) : template,
+    );
+    return { start: start + (source.span?.start ?? 0), text: own, document, fault };
+  });
+}
+
+const unmaskedLine = (text: string, { masked }: Template, line: number) =>
+  lineAt(text, masked.split("\n", line).join("\n").length);

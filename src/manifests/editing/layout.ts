@@ -1,0 +1,185 @@
+// Where the parts of a document are in its text, and the habits of whoever wrote it.
+import { isAlias, isCollection, isMap, isNode, isPair, isScalar, isSeq, type Pair, visit, type YAMLMap } from "yaml";
+import type { Path } from "../../model/decode-error.ts";
+import { Template } from "./template.ts";
+
+export const startOf = (node: unknown): number =>
+  isPair(node) ? startOf(node.key) : (isNode(node) && node.range?.[0]) || 0;
+
+export const keyOf = ({ key }: Pair): string | undefined => (isScalar(key) ? key.source : undefined);
+
+const isBlank = (node: unknown) => !isNode(node) || (isScalar(node) && node.range?.[0] === node.range?.[1]);
+
+export const isBlockScalar = (node: unknown) => isScalar(node) && Boolean(node.type?.startsWith("BLOCK"));
+
+export function lastLeafOf(node: unknown): unknown {
+  if (isPair(node)) return isBlank(node.value) ? node.key : lastLeafOf(node.value);
+  return isCollection(node) && !node.flow ? lastLeafOf(node.items.at(-1)) : node;
+}
+
+/** One step along a path. */
+export interface Place {
+  readonly parent: unknown;
+  readonly pair?: Pair;
+  /** With an alias followed. */
+  readonly node: unknown;
+}
+
+export class Layout {
+  readonly text: string;
+  readonly template: Template | undefined;
+  readonly root: unknown;
+  readonly newline: string;
+  readonly #lines: string;
+  #aliased: Map<unknown, unknown> | undefined;
+
+  constructor(text: string, root: unknown, template: Template | undefined) {
+    this.text = text;
+    this.root = root;
+    this.template = template;
+    this.#lines = template?.layout ?? text;
+    // The line break after `---` may have lost its carriage return to the separator.
+    this.newline = text.includes("\r\n") ? "\r\n" : "\n";
+  }
+
+  /** As many steps of the path as the document has. */
+  walk(path: Path): Place[] {
+    const places: Place[] = [];
+    let node = this.root;
+    for (const step of path) {
+      const place = typeof step === "number" ? this.#item(node, step) : this.#entry(node, step);
+      if (!place) break;
+      places.push(place);
+      node = place.node;
+    }
+    return places;
+  }
+
+  lineStart(offset: number): number {
+    return offset === 0 ? 0 : this.#lines.lastIndexOf("\n", offset - 1) + 1;
+  }
+
+  /** Before the line break. */
+  lineEnd(offset: number): number {
+    const end = this.#lines.indexOf("\n", offset);
+    return end < 0 ? this.text.length : this.text[end - 1] === "\r" ? end - 1 : end;
+  }
+
+  columnOf(offset: number): number {
+    return offset - this.lineStart(offset);
+  }
+
+  /** The white space that starts the line. */
+  marginAt(offset: number): string {
+    return /^[ \t]*/.exec(this.text.slice(this.lineStart(offset), offset))?.[0] ?? "";
+  }
+
+  startsLine(offset: number): boolean {
+    return this.marginAt(offset).length === this.columnOf(offset);
+  }
+
+  /** After the last character of a node or pair, before any comment. */
+  endOf(node: unknown): number {
+    const leaf = lastLeafOf(node);
+    let end = (isNode(leaf) && leaf.range?.[1]) || 0;
+    const text = this.template?.masked ?? this.text;
+    while (isBlockScalar(leaf) && /\s/.test(text.charAt(end - 1))) end--;
+    return end;
+  }
+
+  /**
+   * The end of the last line of a block entry at `column`. In a template that includes the actions that write below
+   * it, and those that close its blocks. Undefined if the entry ends in another branch than it starts in.
+   */
+  blockEnd(node: unknown, column: number): number | undefined {
+    const { template } = this;
+    let end = this.lineEnd(this.endOf(node));
+    if (!template) return end;
+    const limit = template.nextContent(this.endOf(node));
+    const hole = template.holesBetween(end, limit).findLast(({ indent }) => indent > column);
+    if (hole) end = this.lineEnd(hole.end);
+    const branch = template.branchAt(startOf(node));
+    if (template.branchAt(end) === branch) return end;
+    const closed = template.branches.find(({ from, id }) => from > end && from <= limit && id === branch);
+    return closed && this.lineEnd(closed.from);
+  }
+
+  branchAt(offset: number): number {
+    return this.template?.branchAt(offset) ?? 0;
+  }
+
+  /** Where the branch is decided that a map's unconditional keys are in. */
+  homeOf(place: Place | undefined): number {
+    if (place) return startOf(place.pair ?? place.node);
+    return startOf(this.#entry(this.root, "kind")?.pair ?? this.root);
+  }
+
+  isRepeated({ parent, pair }: Place): boolean {
+    return Boolean(pair && isMap(parent) && parent.items.some((each) => each !== pair && keyOf(each) === keyOf(pair)));
+  }
+
+  /** Whether a template may put something else at this path than the masked text has. */
+  isUncertain(path: Path): boolean {
+    const { template } = this;
+    if (!template) return false;
+    const places = this.walk(path);
+    const isConditional = (place: Place, index: number) =>
+      place.pair && this.branchAt(startOf(place.pair)) !== this.branchAt(this.homeOf(places[index - 1]));
+    if (places.some((place, index) => this.isRepeated(place) || isConditional(place, index))) return true;
+    const last = places.at(-1);
+    const node = last ? last.node : this.root;
+    if (isScalar(node) && Template.isMasked(node.source)) return true;
+    if (isMap(node) && node.items.some((pair) => Template.isMasked(keyOf(pair)))) return true;
+    const entry = last?.pair ?? node;
+    const holes = template.holesBetween(startOf(entry), template.nextContent(this.lineEnd(this.endOf(entry))));
+    if (isMap(node) && places.length < path.length)
+      return holes.some(({ indent }) => indent === this.columnOf(startOf(node.items[0])));
+    return holes.some(({ indent }) => indent > this.columnOf(startOf(entry)));
+  }
+
+  /** How far a nested map is indented. */
+  get indentStep(): number {
+    for (const pair of isMap(this.root) ? this.root.items : []) {
+      if (isMap(pair.value) && !pair.value.flow)
+        return this.columnOf(startOf(pair.value.items[0])) - this.columnOf(startOf(pair));
+    }
+    return 2;
+  }
+
+  get indentsLists(): boolean {
+    const [, key = "", dash = ""] = /^([ -]*)\w+:\r?\n( *)- /m.exec(this.text) ?? [];
+    return dash.length > key.length;
+  }
+
+  #item(parent: unknown, index: number): Place | undefined {
+    return isSeq(parent) && index < parent.items.length
+      ? { parent, node: this.#follow(parent.items[index]) }
+      : undefined;
+  }
+
+  /** The last one wins, whether it is written here or merged in. */
+  #entry(parent: unknown, key: string): Place | undefined {
+    for (const pair of isMap(parent) ? (parent as YAMLMap).items.toReversed() : []) {
+      if (keyOf(pair) === key) return { parent, pair, node: this.#follow(pair.value) };
+      if (keyOf(pair) !== "<<") continue;
+      for (const source of isSeq(pair.value) ? pair.value.items : [pair.value]) {
+        const merged = this.#entry(this.#follow(source), key);
+        if (merged) return merged;
+      }
+    }
+    return undefined;
+  }
+
+  #follow(node: unknown): unknown {
+    if (!isAlias(node) || !isNode(this.root)) return node;
+    if (!this.#aliased) {
+      const [anchors, aliased] = [new Map<string, unknown>(), new Map<unknown, unknown>()];
+      visit(this.root, {
+        Alias: (_, alias) => void aliased.set(alias, anchors.get(alias.source)),
+        Value: (_, value) => void (value.anchor && anchors.set(value.anchor, value)),
+      });
+      this.#aliased = aliased;
+    }
+    return this.#aliased.get(node);
+  }
+}

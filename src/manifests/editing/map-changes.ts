@@ -1,0 +1,153 @@
+// Adds keys to a map and removes keys from it, touching no line that need not change.
+import { isScalar, type Pair, visit, type YAMLMap } from "yaml";
+import type { Path } from "../../model/decode-error.ts";
+import { type Content, copiesIn, type Near, UnsafeEdit } from "./edit.ts";
+import { isBlockScalar, keyOf, type Layout, lastLeafOf, startOf } from "./layout.ts";
+import type { FlowStyle, Writer } from "./writer.ts";
+
+export interface Splice {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+export interface MapChanges {
+  readonly map: YAMLMap;
+  readonly path: Path;
+  /** The template's branch that the map itself is in. */
+  readonly branch: number;
+  readonly added: Map<string, { readonly content: Content; readonly near?: Near }>;
+  readonly removed: Set<Pair>;
+}
+
+interface Slot {
+  readonly before: string[];
+  readonly after: string[];
+}
+
+const insertion = (at: number, text: string): Splice => ({ start: at, end: at, text });
+
+/** The existing pair beside which an addition goes. */
+function placeOf(changes: MapChanges, content: Content, near: Near, layout: Layout): [Pair, keyof Slot] {
+  const { map, removed, path } = changes;
+  const sources = copiesIn(content).map(({ from, isMove }) => ({ isMove, pair: layout.walk(from).at(-1)?.pair }));
+  const branchOf = (pair: Pair | undefined) => layout.branchAt(startOf(pair));
+  const branch = sources.some(({ isMove }) => isMove) ? branchOf(sources[0]?.pair) : changes.branch;
+  const pairs = map.items.filter((pair) => branchOf(pair) === branch);
+  const canPrecede = (pair: Pair | undefined): pair is Pair =>
+    pair !== undefined &&
+    !isBlockScalar(lastLeafOf(pair)) &&
+    layout.blockEnd(pair, layout.columnOf(startOf(pair))) !== undefined;
+  const [last] = pairs.slice(-1);
+  if (!last || sources.some(({ pair }) => branchOf(pair) !== branch))
+    throw new UnsafeEdit(path, "its parts are in different branches of the template");
+
+  const follower = pairs.find((pair) => keyOf(pair) === near.before);
+  if (follower) {
+    // After the pair above, so that a comment stays with the key that it describes.
+    const above = map.items[map.items.indexOf(follower) - 1];
+    const isFree = !layout.template && !removed.has(follower) && canPrecede(above);
+    return isFree ? [above, "after"] : [follower, "before"];
+  }
+  const leader = pairs.find((pair) => keyOf(pair) === near.after) ?? last;
+  return [leader, canPrecede(leader) ? "after" : "before"];
+}
+
+function slotsOf(changes: MapChanges, layout: Layout, write: (key: string, content: Content) => string) {
+  const slots = new Map<Pair, Slot>(changes.map.items.map((pair) => [pair, { before: [], after: [] }]));
+  for (const [key, { content, near = {} }] of changes.added) {
+    const [pair, side] = placeOf(changes, content, near, layout);
+    slots.get(pair)?.[side].push(write(key, content));
+  }
+  return slots;
+}
+
+/** The comments between two offsets, which hold nothing but `pair`. */
+function commentsOf(pair: Pair, start: number, end: number, layout: Layout): string[] {
+  let text = (layout.template?.masked ?? layout.text).slice(start, end);
+  const blank = (node: unknown) => {
+    const [from, to] = [startOf(node) - start, layout.endOf(node) - start];
+    if (to > from) text = text.slice(0, from) + " ".repeat(to - from) + text.slice(to);
+  };
+  blank(pair.key);
+  if (isScalar(pair.value)) blank(pair.value);
+  else visit(pair.value as YAMLMap, { Scalar: (_, node) => blank(node) });
+  return [...text.matchAll(/#.*/g)].map(({ index, 0: { length } }) =>
+    layout.text.slice(start + index, start + index + length),
+  );
+}
+
+export function blockSplices(
+  changes: MapChanges,
+  moved: ReadonlySet<unknown>,
+  layout: Layout,
+  writer: Writer,
+): Splice[] {
+  const { map, path, removed } = changes;
+  const column = layout.columnOf(startOf(map.items[0]));
+  const lineBreak = writer.lineBreak(column);
+  const slots = slotsOf(changes, layout, (key, content) => writer.blockPair(key, content, column));
+  return [...slots].flatMap(([pair, { before, after }]): Splice[] => {
+    if (before.length + after.length === 0 && !removed.has(pair)) return [];
+    const [start, end] = [startOf(pair), layout.blockEnd(pair, column)];
+    if (!removed.has(pair)) {
+      const above = aboveComments(start, layout);
+      return [
+        ...before.map((text) => insertion(above, text + lineBreak)),
+        ...after.map((text) => insertion(end ?? start, lineBreak + text)),
+      ];
+    }
+    if (end === undefined) throw new UnsafeEdit(path, "a block of the template starts or ends inside it");
+    const lines = [...(moved.has(pair) ? [] : commentsOf(pair, start, end, layout)), ...before, ...after];
+    if (lines.length > 0) return [{ start, end, text: lines.join(lineBreak) }];
+    if (layout.startsLine(start)) return [{ start: layout.lineEnd(layout.lineStart(start) - 1), end, text: "" }];
+    // The key follows a dash, which the next key takes over.
+    return [{ start, end: end + layout.text.slice(end).search(/\S|$/), text: "" }];
+  });
+}
+
+/** Where the comments start that stand directly above a key and level with it. */
+function aboveComments(key: number, layout: Layout): number {
+  const column = layout.columnOf(key);
+  let start = key;
+  while (layout.startsLine(start) && layout.lineStart(start) > 0) {
+    const above = layout.lineStart(layout.lineStart(start) - 1) + column;
+    if (layout.text[above] !== "#" || layout.columnOf(above) !== column || !layout.startsLine(above)) break;
+    start = above;
+  }
+  return start;
+}
+
+/** How the entries of a bracketed collection are written, and what stands between two of them. */
+export function flowStyleOf(collection: unknown, first: unknown, layout: Layout): FlowStyle & { separator: string } {
+  const start = startOf(first);
+  const isJson = layout.text[start] === '"' || /^\s*\{\s*"/.test(layout.text);
+  if (!layout.startsLine(start)) return { isJson, separator: ", " };
+  const margin = layout.marginAt(start);
+  const step = margin.slice(layout.marginAt(startOf(collection)).length) || "  ";
+  return { isJson, lines: { margin, step }, separator: `,${layout.newline}${margin}` };
+}
+
+export function flowSplices(changes: MapChanges, layout: Layout, writer: Writer): Splice[] {
+  const { map, path, removed } = changes;
+  const { separator, ...style } = flowStyleOf(map, map.items[0], layout);
+  const slots = slotsOf(changes, layout, (key, content) => writer.flowPair(key, content, style));
+  const splices: Splice[] = [];
+  let hasKept = false;
+  for (const [index, [pair, { before, after }]] of [...slots].entries()) {
+    const [start, end] = [startOf(pair), layout.endOf(pair)];
+    const [previous, next] = [map.items[index - 1], map.items[index + 1]];
+    const isGone = removed.has(pair) && before.length + after.length === 0;
+    if (!removed.has(pair)) {
+      splices.push(...before.map((text) => insertion(start, text + separator)));
+      splices.push(...after.map((text) => insertion(end, separator + text)));
+    } else if (!isGone) splices.push({ start, end, text: [...before, ...after].join(separator) });
+    else if (hasKept) splices.push({ start: layout.endOf(previous), end, text: "" });
+    else splices.push({ start, end: next ? startOf(next) : end, text: "" });
+    hasKept ||= !isGone;
+  }
+  const dropsComment = ({ start, end }: Splice) =>
+    /\s#/.test(layout.text.slice(start, end).replace(/"(?:[^"\\]|\\.)*"/g, ""));
+  if (splices.some(dropsComment)) throw new UnsafeEdit(path, "a comment between its brackets would be lost");
+  return splices;
+}

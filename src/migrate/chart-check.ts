@@ -1,0 +1,121 @@
+// A chart's edits are right if rendering and then migrating gives what migrating and then rendering does.
+import { defaulted } from "../api/standalone.ts";
+import { sectionsOf } from "../manifests/editing/document.ts";
+import { formatPath } from "../model/decode-error.ts";
+import { isJsonObject, type JsonObject, stringifyJson } from "../model/json.ts";
+import { differingPaths, startsWith } from "../model/paths.ts";
+import { findRemovedApi } from "../model/removed-apis.ts";
+import { HelmFailure, type Rendering, render } from "./charts.ts";
+import type { Settings } from "./document.ts";
+import { type FileResult, type Finding, isChanged, leftAsItWas } from "./report.ts";
+import { migrateText } from "./text.ts";
+
+const failure = (error: unknown) => {
+  if (error instanceof HelmFailure) return error;
+  throw error;
+};
+
+const isUndecided = ({ rule }: Finding) => rule === "computed-type";
+const removedApiOf = ({ apiVersion, kind }: JsonObject) => findRemovedApi(String(apiVersion), String(kind));
+
+type Remigrate = (file: FileResult, renderedVersions: ReadonlyMap<string, string>) => Promise<FileResult>;
+
+function unchecked(files: readonly FileResult[], why: string): FileResult[] {
+  const first = files.find(isChanged);
+  const message = `the chart's edits were not checked by rendering: ${why}`;
+  const finding: Finding = { line: undefined, level: "warning", rule: "template", message };
+  return files.map((file) => (file === first ? { ...file, findings: [...file.findings, finding] } : file));
+}
+
+/** Takes the results for a chart's templates, and gives them back with what rendering shows. */
+export async function checkChart(
+  chart: string,
+  templates: readonly FileResult[],
+  settings: Settings,
+  remigrate: Remigrate,
+): Promise<FileResult[]> {
+  const before = await render(chart).catch(failure);
+  if (before instanceof HelmFailure)
+    return unchecked(templates, before.isMissing ? "helm is not on the PATH" : before.message);
+  const files: FileResult[] = [];
+  for (const file of templates) {
+    const removed = file.findings.some(isUndecided)
+      ? (before.get(file.path) ?? []).flatMap((each) => removedApiOf(each) ?? [])
+      : [];
+    const versions = new Map(removed.map(({ kind, apiVersion }) => [kind, apiVersion]));
+    files.push(versions.size > 0 ? await remigrate(file, versions) : file);
+  }
+  const changes = new Map(files.filter(isChanged).map(({ path, after }) => [path, after]));
+  const edited = changes.size > 0 ? await render(chart, changes).catch(failure) : before;
+  if (edited instanceof HelmFailure) {
+    const problem = `the chart would no longer render (${edited.message}): migrate it by hand`;
+    return files.map((file) => (isChanged(file) ? leftAsItWas(file, "unsafe-edit", problem) : file));
+  }
+
+  let second: Promise<Rendering> | undefined;
+  const checked: FileResult[] = [];
+  for (const file of files) {
+    const [was, is] = [before.get(file.path) ?? [], edited.get(file.path) ?? []];
+    const renderAgain = async () => {
+      second ??= render(chart);
+      return (await second).get(file.path) ?? [];
+    };
+    const problem = isChanged(file) && (await findProblem(was, is, renderAgain, settings));
+    checked.push(problem ? leftAsItWas(file, "unsafe-edit", problem) : withRenderedTypes(file, is));
+  }
+  return checked;
+}
+
+async function findProblem(
+  before: readonly JsonObject[],
+  after: readonly JsonObject[],
+  renderAgain: () => Promise<readonly JsonObject[]>,
+  { defaults, clock }: Settings,
+): Promise<string | undefined> {
+  if (before.length !== after.length) return "it would render other objects than before: migrate it by hand";
+  for (const [index, old] of before.entries()) {
+    const actual = after[index];
+    if (!actual || differingPaths(old, actual).length === 0 || removedApiOf(actual)) continue;
+    const { text, objects, findings } = await migrateText(stringifyJson(old), { defaults, clock });
+    const refusal = objects[0]?.outcome === "reported" && findings.find(({ rule }) => rule !== "retired-annotation");
+    if (refusal) return `as rendered with the default values, ${refusal.message}`;
+    const wanted = sectionsOf(text, false)[0]?.document?.value;
+    if (objects[0]?.outcome !== "migrated" || !isJsonObject(wanted)) continue;
+
+    // Where the template decides a default, a warning has said so. A live selector is meant to differ.
+    const excused = [...objects[0].defaults.map(({ field }) => field), "spec.selector."];
+    const differences = differingPaths(defaulted(wanted), defaulted(actual)).filter(
+      (path) => !excused.some((field) => formatPath(path).startsWith(field)),
+    );
+    // Generated passwords and certificates differ each time.
+    const unstable = differences.length > 0 ? differingPaths(old, (await renderAgain())[index]) : [];
+    const path = differences.find((each) => !unstable.some((prefix) => startsWith(each, prefix)));
+    if (path) return `once edited, it would render ${formatPath(path)} wrongly: migrate it by hand`;
+  }
+  return undefined;
+}
+
+/** Rendering shows the types that a template chooses, at least with the default values. */
+function withRenderedTypes(file: FileResult, rendered: readonly JsonObject[]): FileResult {
+  const removed = rendered.flatMap((object) => removedApiOf(object) ?? []);
+  const decided = file.findings.filter((finding) => !isUndecided(finding));
+  const [undecided] = file.findings.filter(isUndecided);
+  const [old] = removed;
+  if (old && (undecided || !decided.some(({ level }) => level === "error"))) {
+    const advice = old.successor ? `make it write ${old.successor}` : "the kind has no successor";
+    const message = `the template renders ${old.apiVersion} ${old.kind}, which was removed in ${old.removedIn}: ${advice}`;
+    return {
+      ...file,
+      findings: [...decided, { ...undecided, line: undecided?.line, level: "error", rule: "removed-api", message }],
+    };
+  }
+  if (!undecided) return file;
+  if (rendered.length === 0)
+    return {
+      ...file,
+      findings: file.findings.map((each) => (isUndecided(each) ? { ...each, level: "warning" } : each)),
+    };
+  const lines = new Set(file.findings.filter(isUndecided).map(({ line }) => line));
+  const objects = file.objects.map((each) => (lines.has(each.line) ? { ...each, outcome: "current" as const } : each));
+  return { ...file, objects, findings: decided };
+}

@@ -1,0 +1,97 @@
+// Helm charts: which files are their templates, what their values say, and what Helm renders.
+import { execFile } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { cp, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { basename, dirname, join, relative } from "node:path";
+import { promisify } from "node:util";
+import { documentSeparator } from "../manifests/documents.ts";
+import { sectionsOf } from "../manifests/editing/document.ts";
+import { isJsonObject, type Json, type JsonObject } from "../model/json.ts";
+import { valueAt } from "../model/paths.ts";
+import { kubernetesVersion } from "../model/version.ts";
+import { decode } from "./encoding.ts";
+import { upwards } from "./walk.ts";
+
+const RENDER_MS_MAX = 60_000;
+const RENDER_BYTES_MAX = 256 * 2 ** 20;
+
+/** The folder of the chart among whose templates a file is. */
+export function chartOf(path: string): string | undefined {
+  const isTemplates = (folder: string) => basename(folder) === "templates" && existsSync(join(folder, "../Chart.yaml"));
+  const templates = path.includes("templates") ? upwards(dirname(path)).find(isTemplates) : undefined;
+  return templates && dirname(templates);
+}
+
+const firstValueIn = (text: string) =>
+  sectionsOf(text.replace(/^\ufeff/, ""), false).find(({ document }) => document?.value)?.document?.value;
+
+/** Follows an action as far as the chart's default values, through the variables that the template sets once. */
+export function evaluatorFor(chart: string, template: string): (action: string) => Json | undefined {
+  return function evaluate(action, depth = 0): Json | undefined {
+    const [subject = "", ...filters] = action.split("|").map((part) => part.trim());
+    if (filters.some((filter) => !/^(default .*|int|int64)$/.test(filter)) || depth > 8) return undefined;
+    const [, head = "", fields = ""] = /^(\$?\.Values|\$\w+)((?:\.\w+)*)$/.exec(subject) ?? [];
+    const path = fields.split(".").slice(1);
+    const fallback = filters.find((filter) => filter.startsWith("default "))?.slice("default ".length);
+    const literal = /^(?:"(.*)"|(\d+))$/
+      .exec(head ? (fallback ?? "") : subject)
+      ?.slice(1)
+      .join("");
+    if (head.endsWith(".Values")) {
+      const file = join(chart, "values.yaml");
+      return (existsSync(file) && valueAt(firstValueIn(decode(readFileSync(file)).text), path)) || literal;
+    }
+    const assignments = [...template.matchAll(/\{\{-?\s*(\$\w+)\s*:?=\s*(.*?)\s*-?\}\}/g)].filter(
+      ([, name]) => name === head,
+    );
+    const source = assignments.length === 1 ? assignments[0]?.[2] : undefined;
+    return (source && valueAt(evaluate(source, depth + 1), path)) || literal;
+  };
+}
+
+/** The objects that each template writes, by its path. */
+export type Rendering = ReadonlyMap<string, readonly JsonObject[]>;
+
+export class HelmFailure extends Error {
+  readonly isMissing: boolean;
+
+  constructor(cause: Error & { code?: unknown; stderr?: string }) {
+    super(/^Error: (.*)/m.exec(cause.stderr ?? "")?.[1] ?? cause.message, { cause });
+    this.isMissing = cause.code === "ENOENT";
+  }
+}
+
+async function helmTemplate(folder: string, chart: string): Promise<Rendering> {
+  const args = ["template", "release", folder, "--kube-version", kubernetesVersion.gitVersion];
+  const limits = { timeout: RENDER_MS_MAX, maxBuffer: RENDER_BYTES_MAX };
+  const { stdout } = await promisify(execFile)("helm", args, limits).catch((error) => {
+    throw new HelmFailure(error);
+  });
+  const rendering = new Map<string, JsonObject[]>();
+  let path = "";
+  for (const piece of stdout.split(documentSeparator)) {
+    const source = /^# Source: [^/]+\/(.*)/m.exec(piece)?.[1];
+    if (source) path = join(chart, source);
+    const object = firstValueIn(piece);
+    if (isJsonObject(object)) rendering.set(path, [...(rendering.get(path) ?? []), object]);
+  }
+  return rendering;
+}
+
+/** With default values, and with `changes` in place of those files. Throws a `HelmFailure`. */
+export async function render(chart: string, changes: ReadonlyMap<string, Buffer> = new Map()): Promise<Rendering> {
+  if (changes.size === 0) return helmTemplate(chart, chart);
+  const copy = await mkdtemp(join(tmpdir(), "wherry-chart-"));
+  try {
+    await cp(chart, copy, { recursive: true, dereference: true, filter: (path) => basename(path) !== ".git" });
+    for (const [path, bytes] of changes) {
+      const target = join(copy, relative(chart, path));
+      await rm(target);
+      await writeFile(target, bytes);
+    }
+    return await helmTemplate(copy, chart);
+  } finally {
+    await rm(copy, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,160 @@
+// Migrates the objects of one document. They are edited together, because they may share anchors and a list's type.
+import { workloadKinds } from "../api/legacy/conversions.ts";
+import { faultsOf } from "../api/standalone.ts";
+import type { EditableDocument } from "../manifests/editing/document.ts";
+import { type Edit, UnsafeEdit } from "../manifests/editing/edit.ts";
+import type { Clock } from "../model/clock.ts";
+import { formatPath, type Path } from "../model/decode-error.ts";
+import { isJsonArray, isJsonObject, type Json } from "../model/json.ts";
+import { startsWith, valueAt } from "../model/paths.ts";
+import { findRemovedApi, removedApis } from "../model/removed-apis.ts";
+import { type Circumstances, Draft, placeholder, type Rule } from "./draft.ts";
+import type { LiveSelectors } from "./live.ts";
+import { adviceFor, reportAnnotations } from "./rules/advice.ts";
+import { stagesFor } from "./rules/index.ts";
+import { mendReferences } from "./rules/references.ts";
+
+export interface Settings extends Circumstances {
+  readonly clock: Clock;
+  /** By kind, the removed version that a chart's helper picks for today's clusters. The current one replaces the call. */
+  readonly renderedVersions?: ReadonlyMap<string, string>;
+  readonly liveSelectorOf?: LiveSelectors;
+}
+
+interface Found {
+  readonly root: Path;
+  readonly apiVersion: string;
+  readonly kind: string;
+}
+
+const changedKinds = new Set(removedApis.map(({ kind }) => kind));
+
+/** The items of a `DeploymentList` need not repeat their type. */
+function objectsIn(value: Json, root: Path = [], listed?: Omit<Found, "root">): Found[] {
+  if (!isJsonObject(value)) return [];
+  const { apiVersion, kind } = !value.apiVersion && !value.kind && listed ? listed : value;
+  if (typeof apiVersion !== "string" || typeof kind !== "string") return [];
+  if (!isJsonArray(value.items)) return [{ root, apiVersion, kind }];
+  const itemType = { apiVersion, kind: kind.replace(/List$/, "") };
+  return value.items.flatMap((item, index) => objectsIn(item, [...root, "items", index], itemType));
+}
+
+export const successorOf = ({ apiVersion, kind }: Omit<Found, "root">) => findRemovedApi(apiVersion, kind)?.successor;
+
+function changeVersion(draft: Draft): void {
+  const removed = findRemovedApi(draft.apiVersion, draft.kind);
+  const isUnknown = (key: string) =>
+    draft.isTemplate && (draft.isUncertain([key]) || placeholder.test(draft.textAt([key])));
+  const mayBeOld = isUnknown("kind")
+    ? isUnknown("apiVersion") || removedApis.some(({ apiVersion }) => apiVersion === draft.apiVersion)
+    : changedKinds.has(draft.kind) && isUnknown("apiVersion") && (!removed || !draft.isComputed(["apiVersion"]));
+  if (mayBeOld)
+    return draft.refuse(
+      "computed-type",
+      ["apiVersion"],
+      "the template chooses the type: make sure that it can only choose a current one",
+    );
+  if (!removed) return;
+  if (!removed.successor) {
+    const problem = `${draft.apiVersion} ${draft.kind} was removed in ${removed.removedIn}, with no successor`;
+    return draft.refuse("no-successor", ["apiVersion"], `${problem}: ${adviceFor(draft.kind)}`);
+  }
+  if (draft.has(["apiVersion"])) draft.set(["apiVersion"], removed.successor);
+  draft.isEdited = true;
+}
+
+function rulesOf(draft: Draft): Rule[][] {
+  const [first = () => {}, ...later] = stagesFor(successorOf(draft) ?? draft.apiVersion, draft.kind);
+  const unlessRefused = (rule: Rule) => (each: Draft) => each.isRefused || rule(each);
+  return [
+    [changeVersion, reportAnnotations, unlessRefused(mendReferences), unlessRefused(first)],
+    ...later.map((rule) => [rule]),
+  ];
+}
+
+/** The edit that moves a typed list along with its items. */
+function wrapperEdits({ value }: EditableDocument): Edit[] {
+  if (!isJsonObject(value) || !isJsonArray(value.items)) return [];
+  const successor = successorOf({
+    apiVersion: String(value.apiVersion),
+    kind: String(value.kind).replace(/List$/, ""),
+  });
+  return successor ? [{ type: "set", path: ["apiVersion"], value: successor }] : [];
+}
+
+/** Stops at the first stage in which an object is refused. */
+function runStages(original: EditableDocument, drafts: readonly Draft[], extra: readonly Edit[]): EditableDocument {
+  const plans = drafts.map((draft) => ({ draft, stages: rulesOf(draft) }));
+  let document = original;
+  for (let stage = 0; stage === 0 || plans.some(({ stages }) => stage < stages.length); stage++) {
+    const edits = plans.flatMap(({ draft, stages }) => draft.runStage(document, stages[stage] ?? []));
+    if (drafts.some(({ isRefused }) => isRefused)) break;
+    if (stage === 0) edits.push(...extra);
+    try {
+      if (edits.length > 0) document = document.edited(edits);
+    } catch (error) {
+      if (!(error instanceof UnsafeEdit)) throw error;
+      blame(drafts, error);
+      break;
+    }
+  }
+  return document;
+}
+
+function blame(drafts: readonly Draft[], { path, message }: UnsafeEdit): void {
+  const edited = drafts.filter(({ isEdited }) => isEdited);
+  const owner = edited.find(({ root }) => startsWith(path, root));
+  for (const draft of owner ? [owner] : edited) {
+    const own = owner ? path.slice(draft.root.length) : [];
+    const what = formatPath(owner ? own : path) || "it";
+    draft.refuse(
+      "unsafe-edit",
+      own,
+      `${what} cannot be edited safely, because ${message}: migrate this object by hand`,
+    );
+  }
+}
+
+async function validate(draft: Draft, { value }: EditableDocument, clock: Clock): Promise<void> {
+  const object = valueAt(value, draft.root);
+  const { kind, isEdited, isTemplate, circumstances } = draft;
+  if (!isEdited || isTemplate || circumstances.isPatch || !changedKinds.has(kind) || !isJsonObject(object)) return;
+  const apiVersion = successorOf(draft) ?? draft.apiVersion;
+  for (const { path, message } of await faultsOf({ ...object, apiVersion, kind }, clock)) {
+    const given = valueAt(object, path);
+    const isUnfilled = /: (Invalid|Unsupported) value/.test(message)
+      ? placeholder.test(message)
+      : typeof given === "string" && placeholder.test(given) && !message.startsWith("unknown field");
+    if (!isUnfilled) draft.refuse("invalid", path, `${apiVersion} would refuse it: ${message}`);
+  }
+}
+
+/** An object that cannot be migrated is left as it is, and the others are tried again without it. */
+export async function migrateDocument(
+  original: EditableDocument,
+  settings: Settings,
+): Promise<{ text: string; drafts: Draft[] }> {
+  const drafts = objectsIn(original.value).map(({ root, apiVersion, kind }) => {
+    const isFromHelper = /^\{\{ (template|include) [^{}]*\}\}$/.test(original.template?.unmask(apiVersion) ?? "");
+    const rendered = isFromHelper ? settings.renderedVersions?.get(kind) : undefined;
+    return new Draft(original, root, { apiVersion: rendered ?? apiVersion, kind }, settings);
+  });
+  for (const draft of drafts) {
+    const isWorkload = workloadKinds.includes(draft.kind) && (successorOf(draft) ?? draft.apiVersion) === "apps/v1";
+    if (settings.liveSelectorOf && isWorkload && !settings.isPatch) await settings.liveSelectorOf(draft);
+  }
+  const wrapper = wrapperEdits(original);
+  for (;;) {
+    const active = drafts.filter(({ isRefused }) => !isRefused);
+    if (wrapper.length > 0 && active.length < drafts.length) {
+      for (const draft of active)
+        draft.refuse("unsafe-edit", [], "it shares its list's version with an object that needs a person");
+      return { text: original.text, drafts };
+    }
+    for (const draft of active) draft.restart();
+    const document = runStages(original, active, wrapper);
+    if (active.some(({ isRefused }) => isRefused)) continue;
+    for (const draft of active) await validate(draft, document, settings.clock);
+    if (!active.some(({ isRefused }) => isRefused)) return { text: document.text, drafts };
+  }
+}

@@ -1,0 +1,201 @@
+// One object on its way to a current API: what a rule may read of it, and the edits and remarks that it makes.
+import type { OldDefault } from "../api/legacy/conversions.ts";
+import type { EditableDocument } from "../manifests/editing/document.ts";
+import { type Content, Copy, type Edit, type Near } from "../manifests/editing/edit.ts";
+import { Template } from "../manifests/editing/template.ts";
+import { formatPath, type Path } from "../model/decode-error.ts";
+import type { LabelSelector } from "../model/generated/types.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/json.ts";
+import { valueAt } from "../model/paths.ts";
+import type { DefaultNote, Finding, RuleId } from "./report.ts";
+
+export type DefaultsLevel = "safe" | "all" | "none";
+
+export interface Circumstances {
+  readonly defaults: DefaultsLevel;
+  /** The object is a kustomize patch, and so only a part of one. */
+  readonly isPatch?: boolean;
+  /** The kustomization that adds labels to the object's selector. */
+  readonly labelledBy?: string;
+  /** What an action such as `.Values.port` writes with the chart's own values. */
+  evaluate?(action: string): Json | undefined;
+}
+
+export type Remark = Omit<Finding, "line" | "subject"> & { readonly path: Path };
+
+/** Rules in one stage see the same object. The next stage sees it edited. */
+export type Rule = (draft: Draft) => void;
+
+/** A value that a tool such as envsubst or Helm fills in later. */
+export const placeholder = /\{\{.*\}\}|\$\{?\(?[A-Za-z_]/;
+
+export class Draft {
+  /** As the file had them, before any edit. */
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly root: Path;
+  readonly circumstances: Circumstances;
+  readonly remarks: Remark[] = [];
+  readonly defaults: DefaultNote[] = [];
+  /** Null if the cluster was asked and has no such object. */
+  liveSelector: LabelSelector | null | undefined;
+  isEdited = false;
+  isRefused = false;
+  #document: EditableDocument;
+  #edits: Edit[] = [];
+
+  constructor(
+    document: EditableDocument,
+    root: Path,
+    type: { apiVersion: string; kind: string },
+    circumstances: Circumstances,
+  ) {
+    this.#document = document;
+    this.root = root;
+    this.apiVersion = type.apiVersion;
+    this.kind = type.kind;
+    this.circumstances = circumstances;
+  }
+
+  get isTemplate(): boolean {
+    return this.#document.template !== undefined;
+  }
+
+  /** Forgets an attempt that was given up for the sake of another object in the document. */
+  restart(): void {
+    this.remarks.length = 0;
+    this.defaults.length = 0;
+    this.isEdited = false;
+  }
+
+  /** Gives the edits that the rules ask for. */
+  runStage(document: EditableDocument, rules: readonly Rule[]): Edit[] {
+    this.#document = document;
+    this.#edits = [];
+    for (const rule of rules) rule(this);
+    return this.#edits;
+  }
+
+  at(path: Path): Json | undefined {
+    return valueAt(this.#document.value, this.#rooted(path));
+  }
+
+  has(path: Path): boolean {
+    return this.at(path) != null;
+  }
+
+  mapAt(path: Path): JsonObject {
+    const value = this.at(path);
+    return isJsonObject(value) ? value : {};
+  }
+
+  /** The paths of a list's items. */
+  itemsAt(path: Path): Path[] {
+    const list = this.at(path);
+    return isJsonArray(list) ? list.map((_, index) => [...path, index]) : [];
+  }
+
+  /** As the user wrote it, with a template's actions. */
+  textAt(path: Path): string {
+    const value = this.at(path) ?? "";
+    const text = typeof value === "string" ? value : stringifyJson(value);
+    return this.#document.template?.unmask(text) ?? text;
+  }
+
+  isComputed(path: Path): boolean {
+    return this.isTemplate && Template.isMasked(this.at(path));
+  }
+
+  isUncertain(path: Path): boolean {
+    return this.#document.isUncertain(this.#rooted(path));
+  }
+
+  /** The key is there, but a template writes what it holds. */
+  isHidden(path: Path): boolean {
+    const value = this.at(path);
+    return this.isComputed(path) || (value === null && this.isUncertain(path));
+  }
+
+  copyOf(path: Path): Copy {
+    return new Copy(this.#rooted(path));
+  }
+
+  /** Removes a value that is about to be set elsewhere. */
+  take(path: Path): Copy {
+    this.remove(path);
+    return new Copy(this.#rooted(path), true);
+  }
+
+  set(path: Path, value: Content, near?: Near): void {
+    this.#edit({ type: "set", path, value, near });
+  }
+
+  insertAfter(path: Path, value: Content): void {
+    this.#edit({ type: "insertAfter", path, value });
+  }
+
+  /** This and the next two do nothing where the key is absent. */
+  remove(path: Path): void {
+    if (this.at(path) !== undefined) this.#edit({ type: "remove", path });
+  }
+
+  rename(path: Path, to: string): void {
+    if (this.at(path) === undefined) return;
+    if (this.has([...path.slice(0, -1), to])) this.refuse("invalid", path, `${to} is set too: keep one of the two`);
+    else this.#edit({ type: "rename", path, to });
+  }
+
+  /** Moves `parent.key` to a path below the same parent. */
+  nest(parent: Path, key: string, ...below: string[]): void {
+    const from = [...parent, key];
+    if (this.at(from) !== undefined) this.set([...parent, ...below], this.take(from), { before: key });
+  }
+
+  /** Writes out a default of the old version, if the level of `--defaults` asks for that. */
+  keepDefault({ path, before, now, changesBehaviour, onlyIf }: OldDefault, base: Path = [], near?: Near): void {
+    const field = [...base, ...path];
+    const condition = onlyIf && [...base, ...onlyIf.path];
+    if (this.circumstances.isPatch || this.has(field)) return;
+    if (condition && !this.isComputed(condition) && (this.at(condition) ?? onlyIf.is) !== onlyIf.is) return;
+    const isWanted = this.wants(changesBehaviour);
+    const isUncertain = this.isUncertain(field) || (condition !== undefined && this.isComputed(condition));
+    if (isWanted && isUncertain) {
+      const advice = `where it is left out, it was ${before} and is now ${now}`;
+      this.warn("template", field, `the template decides ${formatPath(field)}: ${advice}`);
+    } else if (isWanted) this.set(field, before, near);
+    this.noteDefault({ field: formatPath(field), before, now, kept: isWanted && !isUncertain });
+  }
+
+  wants(changesBehaviour: boolean): boolean {
+    const { defaults } = this.circumstances;
+    return defaults === "all" || (defaults === "safe" && changesBehaviour);
+  }
+
+  noteDefault(note: DefaultNote): void {
+    this.defaults.push(note);
+  }
+
+  warn(rule: RuleId, path: Path, message: string): void {
+    this.remarks.push({ level: "warning", rule, path, message });
+  }
+
+  /** Something needs a person, but the rest of the object can move on. */
+  report(rule: RuleId, path: Path, message: string): void {
+    this.remarks.push({ level: "error", rule, path, message });
+  }
+
+  /** Leaves the whole object as it is. */
+  refuse(rule: RuleId, path: Path, message: string): void {
+    this.isRefused = true;
+    this.report(rule, path, message);
+  }
+
+  #rooted(path: Path): Path {
+    return this.root.length === 0 ? path : [...this.root, ...path];
+  }
+
+  #edit(edit: Edit): void {
+    this.isEdited = true;
+    this.#edits.push({ ...edit, path: this.#rooted(edit.path) });
+  }
+}

@@ -1,0 +1,105 @@
+// Migrates files and folders. Nothing is written until `write` is called with the results.
+import { existsSync, readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { basename, dirname, join, relative } from "node:path";
+import { fileProblemOf } from "../manifests/read.ts";
+import { checkChart } from "./chart-check.ts";
+import { chartOf, evaluatorFor } from "./charts.ts";
+import { lineMapping } from "./diff.ts";
+import type { Settings } from "./document.ts";
+import { decode } from "./encoding.ts";
+import { Kustomizations, kustomizationNames } from "./kustomize.ts";
+import { replaceFile } from "./replace-file.ts";
+import { type FileResult, isChanged, leftAsItWas } from "./report.ts";
+import { mayHoldManifests, migrateText, type TextSettings } from "./text.ts";
+import { type FoundFile, findFiles, upwards } from "./walk.ts";
+
+const nothing = Buffer.alloc(0);
+
+export async function migrateBytes(file: FoundFile, before: Buffer, settings: TextSettings): Promise<FileResult> {
+  const { text, encode } = decode(before);
+  const result = await migrateText(text, settings);
+  return { ...file, ...result, before, after: result.text === text ? before : encode(result.text) };
+}
+
+function unreadable(file: FoundFile, error: unknown): FileResult {
+  const finding = { line: undefined, level: "error", rule: "unreadable", message: fileProblemOf(error) } as const;
+  return { ...file, before: nothing, after: nothing, objects: [], findings: [finding] };
+}
+
+/** A patch is one whether or not its kustomization is among the paths, so the folders above each file are asked. */
+function kustomizationsAround(files: readonly FoundFile[]): Kustomizations {
+  const kustomizations = new Kustomizations();
+  const folders = new Set([...new Set(files.map(({ path }) => dirname(path)))].flatMap(upwards));
+  for (const path of [...folders].flatMap((folder) => kustomizationNames.map((name) => join(folder, name)))) {
+    const text = existsSync(path) ? readOrError(path) : undefined;
+    if (Buffer.isBuffer(text)) kustomizations.add(path, relative(".", path), decode(text).text);
+  }
+  return kustomizations;
+}
+
+function readOrError(path: string): Buffer | { error: unknown } {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    return { error };
+  }
+}
+
+async function migrateFile(file: FoundFile, settings: TextSettings, chart: string | undefined): Promise<FileResult> {
+  const bytes = file.error ? { error: file.error } : readOrError(file.path);
+  if (!Buffer.isBuffer(bytes)) return unreadable(file, bytes.error);
+  const { text } = decode(bytes);
+  const isKustomization = kustomizationNames.includes(basename(file.path));
+  if (!file.isNamed && !isKustomization && !settings.isPatch && !mayHoldManifests(text))
+    return { ...file, before: nothing, after: nothing, objects: [], findings: [] };
+  const ofChart = chart && { isChartTemplate: true, evaluate: evaluatorFor(chart, text) };
+  return migrateBytes(file, bytes, { ...settings, ...ofChart, isKustomization });
+}
+
+export async function migratePaths(
+  paths: readonly string[],
+  settings: Settings,
+  onProgress: (done: number, total: number) => void = () => {},
+): Promise<FileResult[]> {
+  const files = findFiles(paths);
+  const kustomizations = kustomizationsAround(files);
+  const results = new Map<string, FileResult>();
+  const charts = new Map<string, FileResult[]>();
+  for (const file of files) {
+    const chart = chartOf(file.path);
+    const result = await migrateFile(file, { ...settings, ...kustomizations.circumstancesOf(file.path) }, chart);
+    results.set(file.path, result);
+    if (chart) charts.set(chart, [...(charts.get(chart) ?? []), result]);
+    onProgress(results.size, files.length);
+  }
+  const check = async ([chart, templates]: [string, FileResult[]]) => {
+    const remigrate = (file: FoundFile, renderedVersions: Settings["renderedVersions"]) =>
+      migrateFile(file, { ...settings, renderedVersions }, chart);
+    for (const result of await checkChart(chart, templates, settings, remigrate)) results.set(result.path, result);
+  };
+  // Helm takes most of the time, so each processor draws charts from the one iterator.
+  const waiting = charts.entries();
+  await Promise.all(
+    Array.from({ length: availableParallelism() }, async () => {
+      for (const entry of waiting) await check(entry);
+    }),
+  );
+  return [...results.values()];
+}
+
+/** Gives the result with the line numbers of the new file, or with the reason why it could not be written. */
+export function write(file: FileResult): FileResult {
+  if (!isChanged(file)) return file;
+  try {
+    replaceFile(file.path, file.before, file.after);
+  } catch (error) {
+    return leftAsItWas(file, "unreadable", `cannot write it: ${fileProblemOf(error)}`);
+  }
+  const moved = lineMapping(file.before, file.after);
+  return {
+    ...file,
+    objects: file.objects.map((each) => ({ ...each, line: moved(each.line) })),
+    findings: file.findings.map((each) => ({ ...each, line: each.line && moved(each.line) })),
+  };
+}

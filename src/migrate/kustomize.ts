@@ -1,0 +1,123 @@
+// Kustomizations: which files are patches, and the versions that their targets and inline patches name.
+import { dirname, resolve } from "node:path";
+import { type EditableDocument, sectionsOf } from "../manifests/editing/document.ts";
+import { UnsafeEdit } from "../manifests/editing/edit.ts";
+import type { Path } from "../model/decode-error.ts";
+import { isJsonArray, isJsonObject, type Json, stringifyJson } from "../model/json.ts";
+import { valueAt } from "../model/paths.ts";
+import { removedApis } from "../model/removed-apis.ts";
+import { parseApiVersion } from "../model/resource.ts";
+import { type Circumstances, Draft, type Remark } from "./draft.ts";
+import type { TextResult } from "./report.ts";
+import { mendReference } from "./rules/references.ts";
+
+export const kustomizationNames = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+const patchLists = ["patches", "patchesStrategicMerge", "patchesJson6902"];
+
+/** Flux's kind of the same name has the same fields, under `spec`. */
+export const isKustomization = (value: Json) =>
+  isJsonObject(value) && /^kustomize\.(config\.k8s\.io|toolkit\.fluxcd\.io)\//.test(String(value.apiVersion));
+
+/** What a set of kustomizations says about other files, by absolute path. */
+export class Kustomizations {
+  readonly #patches = new Set<string>();
+  readonly #labelled = new Map<string, string>();
+
+  add(path: string, name: string, text: string): void {
+    const value = sectionsOf(text.replace(/^\ufeff/, ""), false)[0]?.document?.value;
+    const filesUnder = (key: string) => {
+      const list = valueAt(value, [key]);
+      const named = (isJsonArray(list) ? list : []).map((entry) => (isJsonObject(entry) ? entry.path : entry));
+      return named.flatMap((file) => (typeof file === "string" ? resolve(dirname(path), file) : []));
+    };
+    for (const file of patchLists.flatMap(filesUnder)) this.#patches.add(file);
+    if (valueAt(value, ["commonLabels"]))
+      for (const file of ["resources", "bases"].flatMap(filesUnder)) this.#labelled.set(file, name);
+  }
+
+  circumstancesOf(path: string): Pick<Circumstances, "isPatch" | "labelledBy"> {
+    return {
+      isPatch: this.#patches.has(path),
+      labelledBy: this.#labelled.get(path) ?? this.#labelled.get(dirname(path)),
+    };
+  }
+}
+
+const movedField =
+  /\/spec\/(backend|validation|rollbackTo)\b|\b(service(Name|Port)|metric(Name|Selector)|target(AverageUtilization|AverageValue|Value))\b/;
+
+/** A JSON patch does not say what kind it is for, so it is judged by the fields that it names. */
+export function remarksOnOperations(operations: readonly Json[]): Remark[] {
+  return operations.flatMap((operation, index): Remark[] => {
+    const text = stringifyJson(operation);
+    const [field] = movedField.exec(text) ?? [];
+    if (!field || (field.startsWith("service") && !text.includes("backend"))) return [];
+    const message = `this operation names ${field}, which the current version keeps elsewhere: rewrite it by hand`;
+    return [{ level: "error", rule: "outdated-field", path: [index], message }];
+  });
+}
+
+/** A target may leave out any of group, version and kind. */
+function mendTarget(draft: Draft, path: Path): void {
+  const { group, version, kind } = draft.mapAt(path);
+  if (group !== "extensions" && !/alpha|beta/.test(String(version))) return;
+  const matching = removedApis.filter((api) => {
+    const old = parseApiVersion(api.apiVersion);
+    return (
+      (group ?? old.group) === old.group && (version ?? old.version) === old.version && (kind ?? api.kind) === api.kind
+    );
+  });
+  const [successor, ...others] = new Set(matching.map((api) => api.successor));
+  if (others.length > 0 && kind === undefined)
+    return draft.report(
+      "outdated-field",
+      path,
+      "this target names a removed version, whose kinds went different ways: name the kind",
+    );
+  if (!successor) return;
+  const current = parseApiVersion(successor);
+  if (group !== undefined && group !== current.group) draft.set([...path, "group"], current.group);
+  if (version !== undefined) draft.set([...path, "version"], current.version);
+}
+
+export async function migrateKustomization(
+  document: EditableDocument,
+  circumstances: Circumstances,
+  migratePatch: (text: string) => Promise<TextResult>,
+): Promise<{ text: string; drafts: Draft[] }> {
+  const type = { apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization" };
+  const draft = new Draft(document, [], type, circumstances);
+  const listed = (key: string) => [...draft.itemsAt([key]), ...draft.itemsAt(["spec", key])];
+  const patches = patchLists.flatMap(listed);
+  const inline: [Path, TextResult][] = [];
+  for (const path of patches.flatMap((entry) => [entry, [...entry, "patch"]])) {
+    const text = draft.at(path);
+    if (typeof text === "string" && /[\n{]/.test(text)) inline.push([path, await migratePatch(text)]);
+  }
+
+  function mend(): void {
+    for (const entry of patches) {
+      mendTarget(draft, [...entry, "target"]);
+      mendReference(draft, entry);
+    }
+    for (const entry of listed("vars")) mendReference(draft, [...entry, "objref"]);
+    for (const entry of listed("replacements")) {
+      mendTarget(draft, [...entry, "source"]);
+      for (const target of draft.itemsAt([...entry, "targets"])) mendTarget(draft, [...target, "select"]);
+    }
+    for (const [path, { text, findings }] of inline) {
+      if (text !== draft.at(path)) draft.set(path, text);
+      for (const { level, rule, message } of findings)
+        draft.remarks.push({ level, rule: rule === "unreadable" ? "invalid" : rule, message, path });
+    }
+  }
+
+  const edits = draft.runStage(document, [mend]);
+  try {
+    return { text: edits.length > 0 ? document.edited(edits).text : document.text, drafts: [draft] };
+  } catch (error) {
+    if (!(error instanceof UnsafeEdit)) throw error;
+    draft.refuse("unsafe-edit", error.path, `it cannot be edited safely, because ${error.message}: migrate it by hand`);
+    return { text: document.text, drafts: [draft] };
+  }
+}

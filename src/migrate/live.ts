@@ -1,0 +1,33 @@
+import type { Client } from "../model/client.ts";
+import { ignoring, messageOf, UserError } from "../model/errors.ts";
+import { daemonSets, deployments, replicaSets, statefulSets } from "../model/generated/resources.ts";
+import type { LabelSelector } from "../model/generated/types.ts";
+import type { KubeObject } from "../model/object.ts";
+import type { Resource } from "../model/resource.ts";
+import { type Draft, placeholder } from "./draft.ts";
+
+type Workload = KubeObject & { readonly spec: { readonly selector?: LabelSelector | null } };
+
+const resources: readonly Resource<Workload>[] = [deployments, daemonSets, replicaSets, statefulSets];
+
+/** Tells a workload's draft the selector that the cluster has for it. */
+export type LiveSelectors = (draft: Draft) => Promise<void>;
+
+export function liveSelectors(client: Client, defaultNamespace = "default"): LiveSelectors {
+  return async (draft) => {
+    const resource = resources.find(({ kind }) => kind === draft.kind);
+    if (!resource || (draft.apiVersion === "apps/v1" && draft.has(["spec", "selector"]))) return;
+    const name = draft.textAt(["metadata", "name"]);
+    const namespace = draft.textAt(["metadata", "namespace"]) || defaultNamespace;
+    draft.liveSelector = null;
+    if (!name || placeholder.test(name) || placeholder.test(namespace)) return;
+    try {
+      const live = await client.get(resource, { name, namespace }).catch(ignoring("NotFound"));
+      draft.liveSelector = live?.spec.selector ?? null;
+    } catch (cause) {
+      throw new UserError(`--live: cannot read ${resource.singular} ${namespace}/${name}: ${messageOf(cause)}`, {
+        cause,
+      });
+    }
+  };
+}

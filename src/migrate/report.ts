@@ -1,0 +1,93 @@
+// What a migration says about a file.
+import type { Json } from "../model/json.ts";
+import type { FoundFile } from "./walk.ts";
+
+export const ruleDescriptions = {
+  "removed-api": "The object uses an API version that Kubernetes no longer serves.",
+  "outdated-field": "The object is on a current version, but holds a field or a reference from an old one.",
+  "no-successor": "Kubernetes has removed the kind, and no other version of it remains.",
+  "retired-annotation": "An annotation that once carried behaviour is now ignored.",
+  selector: "A selector needs attention.",
+  behaviour: "The current version behaves differently.",
+  invalid: "The API would refuse the object.",
+  "unsafe-edit": "The text gives no safe way to make a change.",
+  template: "A template hides what the object will be.",
+  "computed-type": "A template hides which API version the object has.",
+  unreadable: "The file could not be read or written.",
+} as const;
+
+export type RuleId = keyof typeof ruleDescriptions;
+
+export interface Finding {
+  readonly line: number | undefined;
+  /** An error needs a person. */
+  readonly level: "error" | "warning";
+  readonly rule: RuleId;
+  /** Such as `Deployment web`. */
+  readonly subject?: string;
+  readonly message: string;
+}
+
+/** A field that the file leaves out, and whose default is not what it was. */
+export interface DefaultNote {
+  readonly field: string;
+  readonly before: Json;
+  readonly now: Json;
+  /** The old value was written out. */
+  readonly kept: boolean;
+}
+
+export interface ObjectResult {
+  readonly line: number;
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly name: string;
+  /** A reported object is left as it was. */
+  readonly outcome: "migrated" | "current" | "reported";
+  readonly migratedTo?: string;
+  readonly defaults: readonly DefaultNote[];
+}
+
+export interface TextResult {
+  readonly text: string;
+  readonly objects: readonly ObjectResult[];
+  readonly findings: readonly Finding[];
+}
+
+export const subjectOf = ({ kind, name }: Pick<ObjectResult, "kind" | "name">) => `${kind} ${name}`.trim();
+
+export interface FileResult extends FoundFile, Omit<TextResult, "text"> {
+  readonly before: Buffer;
+  /** `before` itself, if nothing changes. */
+  readonly after: Buffer;
+}
+
+export const isChanged = ({ before, after }: FileResult) => before !== after;
+
+/** Takes back a file's edits. */
+export function leftAsItWas(file: FileResult, rule: RuleId, message: string): FileResult {
+  const first = file.objects.find(({ outcome }) => outcome === "migrated");
+  const objects = file.objects.map(
+    (each): ObjectResult =>
+      each.outcome === "migrated" ? { ...each, outcome: "reported", migratedTo: undefined, defaults: [] } : each,
+  );
+  const errors = file.findings.filter(({ level }) => level === "error");
+  const finding: Finding = { line: first?.line, level: "error", rule, subject: first && subjectOf(first), message };
+  return { ...file, after: file.before, objects, findings: [...errors, finding] };
+}
+
+export function totalsOf(files: readonly FileResult[]) {
+  const objects = files.flatMap((file) => file.objects);
+  const findings = files.flatMap((file) => file.findings);
+  const count = (wanted: ObjectResult["outcome"]) => objects.filter(({ outcome }) => outcome === wanted).length;
+  return {
+    files: files.length,
+    changedFiles: files.filter(isChanged).length,
+    unreadableFiles: files.filter((file) => file.findings.some(({ rule }) => rule === "unreadable")).length,
+    migrated: count("migrated"),
+    current: count("current"),
+    reported: count("reported"),
+    errors: findings.filter(({ level }) => level === "error").length,
+    warnings: findings.filter(({ level }) => level === "warning").length,
+  };
+}

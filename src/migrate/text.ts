@@ -1,0 +1,134 @@
+// Migrates the text of one file, a document at a time.
+import { type EditableDocument, type Section, sectionsOf } from "../manifests/editing/document.ts";
+import type { Path } from "../model/decode-error.ts";
+import { findRemovedApi, removedApis } from "../model/removed-apis.ts";
+import { lineAt } from "../wire/text-error.ts";
+import { migrateDocument, type Settings, successorOf } from "./document.ts";
+import { Draft } from "./draft.ts";
+import { isKustomization, migrateKustomization, remarksOnOperations } from "./kustomize.ts";
+import { type Finding, type ObjectResult, subjectOf, type TextResult } from "./report.ts";
+
+export interface TextSettings extends Settings {
+  /** It is among a chart's templates, so braces are actions wherever they stand. */
+  readonly isChartTemplate?: boolean;
+  /** Its name makes it a kustomization, which then needs no kind. */
+  readonly isKustomization?: boolean;
+}
+
+const hasActions = (text: string) => /\{[{%]/.test(text);
+const isUnread = ({ document }: Section) => !document;
+const typeLine = (key: string) => new RegExp(`^[ \\t{-]*["']?${key}["']?[ \\t]*:[ \\t]*["']?([^\\s"',]*)`, "gm");
+const oldVersions = new Set(removedApis.map(({ apiVersion }) => apiVersion));
+
+export const mayHoldManifests = (text: string) =>
+  typeLine("apiVersion").test(text) || /[{,]\s*"?apiVersion"?\s*:/.test(text);
+
+/** Braces inside a string are ordinary text, as in an alert's summary. */
+function read(text: string, { isChartTemplate }: TextSettings): { sections: Section[]; isTemplate: boolean } {
+  const plain = isChartTemplate && hasActions(text) ? undefined : sectionsOf(text, false);
+  const stumblesOnAction = (section: Section) => isUnread(section) && hasActions(section.text);
+  if (plain && !plain.some(stumblesOnAction)) return { sections: plain, isTemplate: false };
+  const masked = sectionsOf(text, true);
+  // A broken file may also have braces, but only in its strings.
+  const isTemplate = !plain || !masked.some(isUnread) || /^[ \t]*(- +)*([\w./-]+: +)?\{[{%]/m.test(text);
+  return { sections: isTemplate ? masked : plain, isTemplate };
+}
+
+export async function migrateText(original: string, settings: TextSettings): Promise<TextResult> {
+  const mark = original.startsWith("\ufeff") ? "\ufeff" : "";
+  const source = original.slice(mark.length);
+  const { sections, isTemplate } = read(source, settings);
+  const isBroken = !isTemplate && sections.some(isUnread);
+  const [objects, findings]: [ObjectResult[], Finding[]] = [[], []];
+  let [text, copied, linesAbove] = [mark, 0, 0];
+
+  for (const section of sections) {
+    const gap = source.slice(copied, section.start);
+    linesAbove += countLines(gap);
+    const { document } = section;
+    const result = document && !isBroken ? await migrateSection(document, settings) : surveyed(section, isTemplate);
+    const faults = faultFindings(section, isTemplate);
+    objects.push(...result.objects.map((each) => ({ ...each, line: each.line + linesAbove })));
+    findings.push(...[...faults, ...result.findings].map((each) => ({ ...each, line: (each.line ?? 1) + linesAbove })));
+    text += gap + result.text;
+    copied = section.start + section.text.length;
+    linesAbove += countLines(section.text);
+  }
+  return { text: text + source.slice(copied), objects, findings };
+}
+
+const countLines = (text: string) => lineAt(text, text.length) - 1;
+
+function faultFindings({ fault, text }: Section, isTemplate: boolean): Finding[] {
+  if (!fault || (isTemplate && (fault.isDuplicateKey || !mayHoldManifests(text)))) return [];
+  const { line, problem } = fault;
+  if (fault.isDuplicateKey)
+    return [{ line, level: "error", rule: "invalid", message: `${problem}: keep one of the two` }];
+  if (!isTemplate) return [{ line, level: "error", rule: "unreadable", message: problem }];
+  return [
+    {
+      line,
+      level: "error",
+      rule: "computed-type",
+      message: "the template cannot be read as YAML without rendering it, so it was not checked",
+    },
+  ];
+}
+
+/** For text that cannot be edited: the old versions that its lines name. */
+function surveyed({ text }: Section, isTemplate: boolean): TextResult {
+  const kinds = [...text.matchAll(typeLine("kind"))];
+  const objects = [...text.matchAll(typeLine("apiVersion"))].flatMap(
+    ({ index, 1: apiVersion = "" }): ObjectResult[] => {
+      if (!oldVersions.has(apiVersion)) return [];
+      const nearest = kinds.toSorted((a, b) => Math.abs(a.index - index) - Math.abs(b.index - index));
+      const kind = nearest.find(([, each = ""]) => findRemovedApi(apiVersion, each))?.[1] ?? "";
+      return [{ line: lineAt(text, index), apiVersion, kind, name: "", outcome: "reported", defaults: [] }];
+    },
+  );
+  const advice = isTemplate
+    ? "the template cannot be edited safely: migrate it by hand"
+    : "mend the file and run again";
+  const findings = objects.map(({ line, apiVersion, kind }): Finding => {
+    const successor = successorOf({ apiVersion, kind });
+    const message = `${apiVersion} is no longer served${successor ? ` (it is now ${successor})` : ""}; ${advice}`;
+    return { line, level: "error", rule: "removed-api", subject: kind || undefined, message };
+  });
+  return { text, objects, findings };
+}
+
+async function migrateSection(document: EditableDocument, settings: TextSettings): Promise<TextResult> {
+  const lineOf = (path: Path) => document.lineOf(path);
+  if (settings.isPatch && Array.isArray(document.value)) {
+    const findings = remarksOnOperations(document.value).map(({ path, ...rest }) => ({ ...rest, line: lineOf(path) }));
+    return { text: document.text, objects: [], findings };
+  }
+  const migratePatch = (patch: string) =>
+    migrateText(patch, { defaults: "none", clock: settings.clock, isPatch: true });
+  const { text, drafts } =
+    settings.isKustomization || isKustomization(document.value)
+      ? await migrateKustomization(document, settings, migratePatch)
+      : await migrateDocument(document, settings);
+
+  const [objects, findings]: [ObjectResult[], Finding[]] = [[], []];
+  for (const draft of drafts) {
+    const { root, isEdited, isRefused, remarks } = draft;
+    const written = new Draft(document, root, draft, settings);
+    const needsPerson = remarks.some(({ level }) => level === "error");
+    const outcome = isEdited && !isRefused ? "migrated" : needsPerson ? "reported" : "current";
+    const object: ObjectResult = {
+      line: lineOf(written.has(["apiVersion"]) ? [...root, "apiVersion"] : root),
+      apiVersion: written.textAt(["apiVersion"]) || draft.apiVersion,
+      kind: written.textAt(["kind"]) || draft.kind,
+      name: written.textAt(["metadata", "name"]),
+      outcome,
+      migratedTo: outcome === "migrated" ? (successorOf(draft) ?? draft.apiVersion) : undefined,
+      defaults: isRefused ? [] : draft.defaults,
+    };
+    objects.push(object);
+    // Warnings describe edits, and a refused object gets none.
+    for (const { path, ...remark } of remarks.filter(({ level }) => level === "error" || !isRefused))
+      findings.push({ line: lineOf([...root, ...path]), subject: subjectOf(object), ...remark });
+  }
+  return { text, objects, findings };
+}

@@ -1,0 +1,111 @@
+// Finds the files below the paths that the user names, leaving out what git ignores.
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import ignore, { type Ignore } from "ignore";
+import { kustomizationNames } from "./kustomize.ts";
+
+export interface FoundFile {
+  /** Absolute, with links followed. */
+  readonly path: string;
+  /** As reports show it. */
+  readonly name: string;
+  /** As a diff names it. */
+  readonly diffName: string;
+  /** The user named it, so it must be readable whatever it holds. */
+  readonly isNamed: boolean;
+  /** Why it could not be reached. */
+  readonly error?: unknown;
+}
+
+type Rules = readonly { readonly folder: string; readonly patterns: Ignore }[];
+
+const manifestName = /\.(ya?ml|json)(\.(tpl|tmpl|template|gotmpl|j2|in))?$|\.tpl$/i;
+
+const posix = (path: string) => path.split(sep).join("/");
+
+function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** The folder itself, and then each above it. */
+export function upwards(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...upwards(dirname(folder))];
+}
+
+function withRulesOf(rules: Rules, folder: string): Rules {
+  const files = [".git/info/exclude", ".gitignore"]
+    .map((name) => join(folder, name))
+    .filter((file) => existsSync(file));
+  if (files.length === 0) return rules;
+  const patterns = ignore({ ignorecase: false, allowRelativePaths: true });
+  for (const file of files) patterns.add(readFileSync(file, "utf8"));
+  return [...rules, { folder, patterns }];
+}
+
+/** The nearest file that has an opinion decides. */
+function isIgnored(rules: Rules, path: string, isFolder: boolean): boolean {
+  for (const { folder, patterns } of rules.toReversed()) {
+    const { ignored, unignored } = patterns.test(posix(relative(folder, path)) + (isFolder ? "/" : ""));
+    if (ignored || unignored) return ignored;
+  }
+  return false;
+}
+
+function* filesBelow(folder: string, above: Rules): Generator<{ path: string; error?: unknown }> {
+  try {
+    const rules = withRulesOf(above, folder);
+    for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      const path = join(folder, entry.name);
+      const isWanted = entry.isDirectory()
+        ? entry.name !== ".git" && entry.name !== "node_modules"
+        : manifestName.test(entry.name) || kustomizationNames.includes(entry.name);
+      if (!isWanted || isIgnored(rules, path, entry.isDirectory())) continue;
+      if (entry.isDirectory()) yield* filesBelow(path, rules);
+      else if (entry.isFile()) yield { path };
+      else if (entry.isSymbolicLink()) yield* linkedFile(path);
+    }
+  } catch (error) {
+    yield { path: folder, error };
+  }
+}
+
+/** As with kubectl, a link to a folder is not followed. */
+function linkedFile(path: string): { path: string; error?: unknown }[] {
+  try {
+    return statSync(path).isFile() ? [{ path: realpathSync(path) }] : [];
+  } catch (error) {
+    return [{ path, error }];
+  }
+}
+
+function filesAt(given: string): FoundFile[] {
+  const root = realpathSync(given);
+  const isFolder = statSync(root).isDirectory();
+  const folders = upwards(isFolder ? root : dirname(root));
+  const top = folders.findIndex((folder) => existsSync(join(folder, ".git")));
+  // `git apply` takes no path that leaves its folder.
+  const base = isInside(process.cwd(), root) ? process.cwd() : (folders[Math.max(top, 0)] ?? root);
+  const inherited = folders.slice(1, top + 1).reduceRight(withRulesOf, []);
+  // Naming an ignored folder asks for what is in it.
+  const rules = inherited.filter((each) => !isIgnored([each], root, true));
+  return [...(isFolder ? filesBelow(root, rules) : [{ path: root }])].map((found) => ({
+    ...found,
+    name: join(given, relative(root, found.path)),
+    diffName: posix(relative(base, found.path)),
+    isNamed: !isFolder,
+  }));
+}
+
+/** Each file once, however many paths and links lead to it. */
+export function findFiles(paths: readonly string[]): FoundFile[] {
+  const files = new Map<string, FoundFile>();
+  for (const given of paths) {
+    try {
+      for (const file of filesAt(given)) if (file.isNamed || !files.has(file.path)) files.set(file.path, file);
+    } catch (error) {
+      files.set(resolve(given), { path: resolve(given), name: given, diffName: given, isNamed: true, error });
+    }
+  }
+  return [...files.values()];
+}
