@@ -1,6 +1,7 @@
 import { defineConfig } from "rolldown";
 import { writeDeclarations } from "./scripts/declarations.ts";
 import { writeDescriptions } from "./scripts/descriptions.ts";
+import { sharedShapes } from "./scripts/shared-shapes.ts";
 
 const LIBRARY = "src/library/index.ts";
 
@@ -10,6 +11,7 @@ export default defineConfig({
   // A native addon, needed only where Node has no SQLite of its own.
   external: ["libsql"],
   plugins: [
+    sharedShapes,
     { name: "descriptions", buildStart: writeDescriptions },
     { name: "declarations", writeBundle: () => writeDeclarations(LIBRARY) },
   ],

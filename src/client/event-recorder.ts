@@ -43,8 +43,8 @@ const MESSAGE_LENGTH_MAX = 1_024;
 
 const OBJECTS_REMEMBERED_MAX = 4_096;
 const SERIES_PER_OBJECT_MAX = 50;
-const UNSENT_MAX = 5_000;
-const BATCH_SIZE = 128;
+const UNSENT_MAX = 10_000;
+const BATCH_SIZE = 64;
 
 /** One Event object, which repeats of a note count up. */
 interface Series {
@@ -76,7 +76,7 @@ function latestOf({ note: { message, action }, count, lastMs }: Series) {
   };
 }
 
-/** Writes notes as Events in the background: in batches, merged when they repeat, and dropped under overload. */
+/** Writes notes as Events when the process has time: in batches, merged when they repeat, and dropped under overload. */
 export class EventRecorder {
   readonly #client: Client;
   readonly #component: string;
@@ -151,7 +151,7 @@ export class EventRecorder {
   #sendSoon(): void {
     if (this.#isSending || this.#unsent.size === 0) return;
     this.#isSending = true;
-    this.#environment.clock.defer(() => void this.#sendBatch());
+    this.#environment.clock.whenIdle(() => void this.#sendBatch());
   }
 
   async #sendBatch(): Promise<void> {

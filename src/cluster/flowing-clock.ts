@@ -1,9 +1,11 @@
 import type { Cancel } from "../model/clock.ts";
+import { IdleWork } from "./idle-work.ts";
 import { realClock } from "./real-clock.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 
 /** Real time that can also be wound forward, and then stays that far ahead. */
 export class FlowingClock extends VirtualClock {
+  readonly #idleWork = new IdleWork();
   #alarm: { readonly atMs: number; readonly cancel: Cancel } | undefined;
 
   constructor(aheadMs = 0) {
@@ -25,6 +27,14 @@ export class FlowingClock extends VirtualClock {
       cancel();
       this.#setAlarm();
     };
+  }
+
+  override whenIdle(callback: () => void): void {
+    this.#idleWork.add(callback);
+  }
+
+  protected override hurry(): void {
+    for (const callback of this.#idleWork.takeAll()) this.defer(callback);
   }
 
   override skip(durationMs: number): void {

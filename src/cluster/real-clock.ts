@@ -18,5 +18,6 @@ export const realClock: Clock = {
     return () => clearTimeout(timer);
   },
   defer: (callback) => void setImmediate(callback),
+  whenIdle: (callback) => void setImmediate(callback),
   hold: (work) => work,
 };

@@ -39,6 +39,10 @@ export class VirtualClock implements Clock {
     });
   }
 
+  whenIdle(callback: () => void): void {
+    this.defer(callback);
+  }
+
   hold<T>(work: Promise<T>): Promise<T> {
     this.#held.add(work);
     return work.finally(() => this.#held.delete(work));
@@ -60,6 +64,9 @@ export class VirtualClock implements Clock {
     this.#advancing = advanced.catch(() => {});
     return advanced;
   }
+
+  /** Called in each turn in which someone waits for the cluster to settle. */
+  protected hurry(): void {}
 
   /** Moves the clock without firing anything. */
   protected skip(durationMs: number): void {
@@ -83,6 +90,7 @@ export class VirtualClock implements Clock {
   async #quiet(isAlone: () => boolean): Promise<void> {
     for (let turns = 0; turns < TURNS_PER_INSTANT_MAX; turns++) {
       await nextTurn();
+      this.hurry();
       if (this.#held.size > 0) await Promise.allSettled(this.#held);
       else if (this.#deferred === 0 && isAlone()) return;
     }

@@ -35,19 +35,18 @@ export function withDefaults<T extends object>(value: T, defaults: Partial<T>): 
 
 const freeForm: Schema = { type: "any" };
 const noFields: JsonObject = Object.freeze({});
-const layouts = new WeakMap<StructSchema["fields"], { inOrder: readonly Field[]; neverAbsent: readonly Field[] }>();
+const noFieldList: readonly Field[] = [];
+const neverAbsentFields = new WeakMap<StructSchema["fields"], readonly Field[]>();
 
-function layoutOf({ fields }: StructSchema) {
-  let layout = layouts.get(fields);
-  if (!layout) {
-    const inOrder = [...fields.values()];
-    layout = {
-      inOrder,
-      neverAbsent: inOrder.filter(({ presence }) => presence === "always" || presence === "nullable"),
-    };
-    layouts.set(fields, layout);
+const isNeverAbsent = ({ presence }: Field) => presence === "always" || presence === "nullable";
+
+function neverAbsentFieldsOf({ fields }: StructSchema): readonly Field[] {
+  let list = neverAbsentFields.get(fields);
+  if (!list) {
+    list = [...fields.values()].filter(isNeverAbsent);
+    neverAbsentFields.set(fields, list);
   }
-  return layout;
+  return list;
 }
 
 function isEmpty(value: Json, schema: Schema): boolean {
@@ -72,6 +71,8 @@ class Walk {
   readonly #defaults: Readonly<Record<string, ((value: JsonObject) => JsonObject) | undefined>>;
   readonly #onUnknownField: CanonicalOptions["onUnknownField"];
   readonly #path: (string | number)[] = [];
+  readonly #found: (Field | Json | undefined)[] = [];
+  #foundCount = 0;
   #structName = "";
 
   constructor({ defaults = {}, onUnknownField }: CanonicalOptions) {
@@ -100,6 +101,7 @@ class Walk {
   }
 
   #child(step: string | number, value: Json | undefined, schema: Schema, previous: Json | undefined): Json {
+    if (value === previous && value !== undefined) return value;
     this.#path.push(step);
     const result = this.value(value, schema, previous);
     this.#path.pop();
@@ -112,47 +114,74 @@ class Walk {
   }
 
   #struct(value: JsonObject, schema: StructSchema, previous: JsonObject | undefined): JsonObject {
-    let result = this.#fields(value, schema, previous, noFields);
+    let result = this.#fields(value, schema, previous);
     const defaulted = this.#defaults[schema.name]?.(result) ?? result;
     if (defaulted !== result) result = this.#fields(defaulted, schema, previous, result);
     return hasSameEntries(result, previous) ? previous : result;
   }
 
   /** `done` holds values that are known to be canonical already. */
-  #fields(value: JsonObject, schema: StructSchema, previous: JsonObject | undefined, done: JsonObject): JsonObject {
-    const { inOrder, neverAbsent } = layoutOf(schema);
-    const slots = new Array<Json | undefined>(inOrder.length);
+  #fields(value: JsonObject, schema: StructSchema, previous: JsonObject | undefined, done?: JsonObject): JsonObject {
+    // Pairs of a field and its value. One stack serves the whole walk, since most structs turn out to need no copy.
+    const found = this.#found;
+    const start = this.#foundCount;
     let isCanonical = true;
-    let lastIndex = -1;
+    let neverAbsentCount = 0;
     for (const key in value) {
       const field = schema.fields.get(key);
-      if (!field) this.#onUnknownField?.([...this.#path, key]);
       const given = value[key];
-      this.#structName = schema.name;
-      const result = field && (given != null && given === done[key] ? given : this.#field(given, field, previous));
-      isCanonical &&= field !== undefined && field.index > lastIndex && result === given && result !== undefined;
-      if (!field) continue;
-      lastIndex = field.index;
-      slots[lastIndex] = result;
+      if (!field) this.#onUnknownField?.([...this.#path, key]);
+      let result: Json | undefined;
+      if (field && given !== undefined) {
+        // By far the commonest case, which needs neither a path nor the previous value.
+        const isPlain = typeof given === "string" && field.schema.type === "string" && given !== "";
+        const isKnown = isPlain || (given !== null && given === done?.[key]);
+        result = isKnown ? given : this.#field(given, field, schema, previous);
+      }
+      if (!field || result === undefined) {
+        isCanonical = false;
+        continue;
+      }
+      if (isNeverAbsent(field)) neverAbsentCount++;
+      if (!this.#insert(field, result, start) || result !== given) isCanonical = false;
     }
-    for (const field of neverAbsent) {
-      if (slots[field.index] !== undefined) continue;
-      slots[field.index] = this.#field(undefined, field, previous);
+    const neverAbsent = neverAbsentFieldsOf(schema);
+    for (const field of neverAbsentCount < neverAbsent.length ? neverAbsent : noFieldList) {
+      if (Object.hasOwn(value, field.name) && value[field.name] !== undefined) continue;
+      this.#insert(field, this.#field(undefined, field, schema, previous) ?? null, start);
       isCanonical = false;
     }
+    const end = this.#foundCount;
+    this.#foundCount = start;
     if (isCanonical) return value;
     const result: Record<string, Json> = {};
-    for (const { name, index } of inOrder) {
-      const item = slots[index];
-      if (item !== undefined) result[name] = item;
-    }
+    for (let index = start; index < end; index += 2) result[(found[index] as Field).name] = found[index + 1] as Json;
     return result;
   }
 
-  #field(given: Json | undefined, field: Field, previous: JsonObject | undefined): Json | undefined {
+  /** Keeps the pairs from `start` on in the schema's order. Says whether this one came in its turn. */
+  #insert(field: Field, value: Json, start: number): boolean {
+    const found = this.#found;
+    const end = this.#foundCount;
+    let index = end;
+    for (; index > start && (found[index - 2] as Field).index > field.index; index -= 2) {
+      found[index] = found[index - 2];
+      found[index + 1] = found[index - 1];
+    }
+    found[index] = field;
+    found[index + 1] = value;
+    this.#foundCount = end + 2;
+    return index === end;
+  }
+
+  #field(
+    given: Json | undefined,
+    field: Field,
+    holder: StructSchema,
+    previous: JsonObject | undefined,
+  ): Json | undefined {
     const { name, schema, presence } = field;
-    // By far the commonest case, which needs neither a path nor the previous value.
-    if (schema.type === "string" && typeof given === "string" && given !== "") return given;
+    this.#structName = holder.name;
     const result = given == null && presence !== "always" ? null : this.#child(name, given, schema, previous?.[name]);
     if (presence === "always") return result;
     if (presence === "nullable") return isEmpty(result, schema) ? null : result;
@@ -177,10 +206,16 @@ class Walk {
 
   #list(value: readonly Json[], items: Schema, previous: Json | undefined): readonly Json[] {
     const earlier = isJsonArray(previous) ? previous : undefined;
-    const result = value.map((item, index) => this.#child(index, item, items, earlier?.[index]));
-    const isSameAs = (other: readonly Json[]) => result.every((item, index) => item === other[index]);
-    if (earlier?.length === result.length && isSameAs(earlier)) return earlier;
-    return isSameAs(value) ? value : result;
+    let result: Json[] | undefined;
+    let isAsBefore = earlier?.length === value.length;
+    for (let index = 0; index < value.length; index++) {
+      const item = this.#child(index, value[index], items, earlier?.[index]);
+      isAsBefore &&= item === earlier?.[index];
+      if (item === value[index]) continue;
+      result ??= value.slice();
+      result[index] = item;
+    }
+    return earlier && isAsBefore ? earlier : (result ?? value);
   }
 
   #any(value: Json, holder: string | undefined, previous: Json | undefined): Json {

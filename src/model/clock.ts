@@ -7,6 +7,8 @@ export interface Clock {
   at(atMs: number, callback: () => void): Cancel;
   /** Calls back at this instant of cluster time, after pending I/O has had a turn. Long work yields through this. */
   defer(callback: () => void): void;
+  /** As `defer`, for work that nobody waits for. Under load it gets a turn only now and then. */
+  whenIdle(callback: () => void): void;
   /** Keeps virtual time still until work outside the process, such as a webhook call, has ended. */
   hold<T>(work: Promise<T>): Promise<T>;
 }

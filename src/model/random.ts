@@ -6,18 +6,20 @@ export interface Random {
 
 /** xoshiro128** over four words of state. */
 export function randomFromState(state: ArrayLike<number>): Random {
-  let [a = 0, b = 0, c = 0, d = 0] = Array.from(state);
+  // In a typed array, since a variable that holds a word beyond 31 bits may be boxed anew at each step.
+  const words = Int32Array.from(state);
   const rotate = (word: number, bits: number) => (word << bits) | (word >>> (32 - bits));
   return {
     below(bound) {
+      const a = words[0] ?? 0;
+      const b = words[1] ?? 0;
+      const c = (words[2] ?? 0) ^ a;
+      const d = (words[3] ?? 0) ^ b;
       const word = Math.imul(rotate(Math.imul(b, 5), 7), 9) >>> 0;
-      const shifted = b << 9;
-      c ^= a;
-      d ^= b;
-      b ^= c;
-      a ^= d;
-      c ^= shifted;
-      d = rotate(d, 11);
+      words[0] = a ^ d;
+      words[1] = b ^ c;
+      words[2] = c ^ (b << 9);
+      words[3] = rotate(d, 11);
       return Math.floor((word / 2 ** 32) * bound);
     },
   };
@@ -42,26 +44,26 @@ export function fnv32(text: string): number {
 export const safeAlphabet = "bcdfghjklmnpqrstvwxz2456789";
 
 export function randomSuffix(random: Random, length = 5): string {
-  return Array.from({ length }, () => safeAlphabet[random.below(safeAlphabet.length)]).join("");
+  let suffix = "";
+  while (suffix.length < length) suffix += safeAlphabet[random.below(safeAlphabet.length)];
+  return suffix;
 }
 
-const hexBytes = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+const hexDigits = Array.from("0123456789abcdef", (digit) => digit.charCodeAt(0));
+const uidPattern = Array.from("xxxxxxxx-xxxx-4xxx-xxxx-xxxxxxxxxxxx", (character) => character.charCodeAt(0));
+const [ANY_DIGIT, VARIANT_PLACE] = ["x".charCodeAt(0), 19];
 
+const randomDigit = (random: Random) => hexDigits[random.below(16)] ?? 0;
+
+// From character codes, these are flat strings. Objects keep them, and would otherwise keep every piece.
 export function randomHex(random: Random, bytes: number): string {
-  const parts = new Array<string | undefined>(bytes);
-  for (let index = 0; index < bytes; index++) parts[index] = hexBytes[random.below(256)];
-  return parts.join("");
+  const codes: number[] = [];
+  while (codes.length < 2 * bytes) codes.push(randomDigit(random));
+  return String.fromCharCode(...codes);
 }
 
 export function randomUid(random: Random): string {
-  const hex = randomHex(random, 15);
-  const variant = "89ab"[random.below(4)];
-  const groups = [
-    hex.slice(0, 8),
-    hex.slice(8, 12),
-    `4${hex.slice(12, 15)}`,
-    variant + hex.slice(15, 18),
-    hex.slice(18),
-  ];
-  return groups.join("-");
+  const codes = uidPattern.map((code) => (code === ANY_DIGIT ? randomDigit(random) : code));
+  codes[VARIANT_PLACE] = hexDigits[8 + random.below(4)] ?? 0;
+  return String.fromCharCode(...codes);
 }

@@ -1,10 +1,20 @@
-let latest = { second: Number.NaN, text: "" };
+// Most objects in hand were written in the last few seconds, so the same few timestamps are made and read many times.
+const REMEMBERED_MAX = 1_024;
+const TIMESTAMP_LENGTH_MAX = 40;
+const timestamps = new Map<number, string>();
+const instants = new Map<string, number>();
 
 /** A timestamp as objects carry it: UTC, to the second. */
 export function formatTime(atMs: number): string {
   const second = Math.floor(atMs / 1000);
-  if (second !== latest.second) latest = { second, text: `${new Date(atMs).toISOString().slice(0, -5)}Z` };
-  return latest.text;
+  let text = timestamps.get(second);
+  if (text === undefined) {
+    // Joined, to be one flat string: objects keep it, and a slice would keep the longer text alive.
+    text = [new Date(atMs).toISOString().slice(0, -5), "Z"].join("");
+    if (timestamps.size >= REMEMBERED_MAX) timestamps.clear();
+    timestamps.set(second, text);
+  }
+  return text;
 }
 
 export function formatMicroTime(atMs: number): string {
@@ -13,7 +23,14 @@ export function formatMicroTime(atMs: number): string {
 
 /** The instant of a timestamp. An absent one is before all others, as Go's zero time is. */
 export function timeOf(text: string | null | undefined): number {
-  return text ? Date.parse(text) : ZERO_TIME_MS;
+  if (!text) return ZERO_TIME_MS;
+  let atMs = instants.get(text);
+  if (atMs === undefined) {
+    atMs = Date.parse(text);
+    if (instants.size >= REMEMBERED_MAX) instants.clear();
+    if (text.length <= TIMESTAMP_LENGTH_MAX) instants.set(text, atMs);
+  }
+  return atMs;
 }
 
 const ZERO_TIME_MS = Date.parse("0001-01-01T00:00:00Z");
@@ -21,7 +38,8 @@ const rfc3339 = /^(\d{4}-\d\d-\d\d)T([01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:[.,](\d+))
 
 /** Moves an RFC 3339 time to UTC at the field's precision. Go's zero time is null; a malformed one is undefined. */
 export function canonicalTime(text: string, precision: "time" | "microTime"): string | null | undefined {
-  if (precision === "time" && text === latest.text && text) return text;
+  if (precision === "time" && text === timestamps.get(timeOf(text) / 1000) && timeOf(text) !== ZERO_TIME_MS)
+    return text;
   const [, day, , fraction = "", zone] = rfc3339.exec(text) ?? [];
   if (!day || (precision === "microTime" && fraction.length !== 6)) return undefined;
   const atMs = Date.parse(text.slice(0, 19) + zone);

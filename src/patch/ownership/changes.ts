@@ -1,4 +1,5 @@
 // Which paths differ between two versions of an object. This runs on every write, and visits only what is not shared.
+
 import {
   deepEqual,
   isEmptyObject,
@@ -9,8 +10,9 @@ import {
   own,
 } from "../../model/json.ts";
 import type { ListSchema, Schema } from "../../model/schema.ts";
-import { type Branch, type FieldSet, fieldSetOf, holdsSelf, LEAF } from "./field-set.ts";
-import { itemsByStep, stepOfItem } from "./steps.ts";
+import { type FieldSet, holdsSelf, LEAF } from "./field-set.ts";
+import { type Branches, sharedSetOf } from "./shared-sets.ts";
+import { itemsByStep, stepOfField, stepOfItem } from "./steps.ts";
 import { schemaOfField, splitsIntoFields, splitsIntoItems } from "./topology.ts";
 
 export interface Changes {
@@ -28,7 +30,6 @@ export function changesBetween(before: JsonObject, after: JsonObject, schema: Sc
 }
 
 const noItems: readonly Json[] = [];
-const noFields: JsonObject = {};
 /** Lining lists up takes a quadratic check for repeated keys. */
 const ALIGNED_LENGTH_MAX = 16;
 
@@ -45,19 +46,8 @@ function newPaths(
     const holdsParts = after === null && hasParts(before, schema);
     return before === undefined || (modified && !holdsParts) ? LEAF : undefined;
   }
-  // Remembering costs more than it saves for the many small structs, which `reuseLatest` shares anyway.
-  if (before != null || skipped || !isJsonArray(after) || !hasParts(after, schema))
-    return compare(before, after, schema, modified, skipped);
-  const known = wholeLists.get(after);
-  const isAdded = before === undefined;
-  if (known?.schema === schema && known.isAdded === isAdded) return known.set;
-  const set = compare(before, after, schema, modified);
-  wholeLists.set(after, { schema, isAdded, set });
-  return set;
+  return compare(before, after, schema, modified, skipped);
 }
-
-/** Pods that are stamped from one template share its lists, and through this their field sets. */
-const wholeLists = new WeakMap<object, { schema: Schema; isAdded: boolean; set: FieldSet | undefined }>();
 
 function hasParts(value: Json | undefined, schema: Schema): boolean {
   if (isJsonArray(value)) return value.length > 0 && splitsIntoItems(schema);
@@ -76,50 +66,38 @@ function compare(
   }
   const isRetyped = schema.type === "any" && before !== null && isJsonObject(before) !== isJsonObject(after);
   const hasSelf = before === undefined || (modified && isRetyped);
+  const branches: Branches = [];
   if (isJsonArray(after)) {
-    const earlier = isJsonArray(before) ? before : noItems;
-    const items = splitsIntoItems(schema) ? newItems(earlier, after, schema, modified) : [];
-    return reuseLatest(schema, fieldSetOf(hasSelf, items));
+    if (splitsIntoItems(schema)) addItems(branches, isJsonArray(before) ? before : noItems, after, schema, modified);
+    return sharedSetOf(schema, hasSelf, branches);
   }
-  const earlier = isJsonObject(before) ? before : noFields;
-  const branches: Branch[] = [];
+  const earlier = isJsonObject(before) ? before : undefined;
   for (const key in after) {
     const value = after[key];
-    if (value === earlier[key]) continue;
-    const step = `f:${key}`;
+    const old = earlier && own(earlier, key);
+    if (value === old || value === undefined) continue;
+    const step = stepOfField(key);
     const skippedBelow = skipped?.[step];
     if (skippedBelow && holdsSelf(skippedBelow)) continue;
-    const set = newPaths(own(earlier, key), value, schemaOfField(schema, key), modified, skippedBelow);
-    if (set) branches.push([step, set]);
+    const set = newPaths(old, value, schemaOfField(schema, key), modified, skippedBelow);
+    if (set) branches.push(step, set);
   }
-  return reuseLatest(schema, fieldSetOf(hasSelf, branches));
+  return sharedSetOf(schema, hasSelf, branches);
 }
 
-const latestSets = new WeakMap<Schema, FieldSet>();
-
-/** Objects written one after another tend to have the same fields with other values, and can keep one set. */
-function reuseLatest(schema: Schema, set: FieldSet | undefined): FieldSet | undefined {
-  if (!set) return undefined;
-  const latest = latestSets.get(schema);
-  if (latest && hasSameBranches(set, latest)) return latest;
-  latestSets.set(schema, set);
-  return set;
-}
-
-function hasSameBranches(a: FieldSet, b: FieldSet): boolean {
-  for (const step in a) if (a[step] !== b[step]) return false;
-  for (const step in b) if (!a[step]) return false;
-  return true;
-}
-
-function newItems(before: readonly Json[], after: readonly Json[], schema: ListSchema, modified: boolean): Branch[] {
-  const branches: Branch[] = [];
+function addItems(
+  branches: Branches,
+  before: readonly Json[],
+  after: readonly Json[],
+  schema: ListSchema,
+  modified: boolean,
+): void {
   if (areAligned(before, after, schema)) {
     after.forEach((item, index) => {
       const set = newPaths(before[index], item, schema.items, modified);
-      if (set) branches.push([stepOfItem(item, schema), set]);
+      if (set) branches.push(stepOfItem(item, schema), set);
     });
-    return branches;
+    return;
   }
   const earlier = itemsByStep(before, schema);
   for (const [step, items] of itemsByStep(after, schema)) {
@@ -128,9 +106,8 @@ function newItems(before: readonly Json[], after: readonly Json[], schema: ListS
     // Items that share a key are owned as one, with no parts.
     if (items.length === 1) set = newPaths(olds.length === 1 ? olds[0] : undefined, items[0], schema.items, modified);
     else if (olds.length < 2 || (modified && !deepEqual(olds, items))) set = LEAF;
-    if (set) branches.push([step, set]);
+    if (set) branches.push(step, set);
   }
-  return branches;
 }
 
 /** The usual case, which needs no key spelt out: the same distinct keys in the same order. */

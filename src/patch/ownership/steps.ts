@@ -30,6 +30,7 @@ function remembering<T>(compute: (text: string) => T): (text: string) => T {
   };
 }
 
+export const stepOfField = remembering((name) => `f:${name}`);
 const stepsByKey = remembering((key) => remembering((value) => `k:${stringifyAsGo({ [key]: value })}`));
 const contentOf = remembering((step): Json => JSON.parse(step.slice(2)));
 
