@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "rolldown";
 import { writeDeclarations } from "./scripts/declarations.ts";
 import { writeDescriptions } from "./scripts/descriptions.ts";
@@ -10,6 +11,8 @@ export default defineConfig({
   platform: "node",
   // A native addon, needed only where Node has no SQLite of its own.
   external: ["libsql"],
+  // Its build for Node asks the environment about a debug flag for every token, which is a fifth of the time to parse.
+  resolve: { alias: { yaml: fileURLToPath(new URL("node_modules/yaml/browser/index.js", import.meta.url)) } },
   plugins: [
     sharedShapes,
     { name: "descriptions", buildStart: writeDescriptions },

@@ -35,7 +35,7 @@ export function parseIfManifests(text: string, file: string, options: ParseOptio
 const withoutByteOrderMark = (text: string) => text.replace(/^\ufeff/, "");
 
 /** Any two of the three keys will do, so that a misspelt one is reported. `Chart.yaml` has just one. */
-function resemblesManifest(value: Json): boolean {
+export function resemblesManifest(value: Json): boolean {
   if (!isJsonObject(value) || (typeof value.apiVersion === "string" && toolConfiguration.test(value.apiVersion)))
     return false;
   return ["apiVersion", "kind", "metadata"].filter((key) => spellingOf(value, key)).length >= 2;

@@ -5,6 +5,7 @@ import type { EditableDocument } from "../manifests/editing/document.ts";
 import { type Edit, UnsafeEdit } from "../manifests/editing/edit.ts";
 import type { Clock } from "../model/clock.ts";
 import { formatPath, type Path } from "../model/decode-error.ts";
+import { builtInResources } from "../model/generated/resources.ts";
 import { isJsonArray, isJsonObject, type Json } from "../model/json.ts";
 import { startsWith, valueAt } from "../model/paths.ts";
 import { findRemovedApi, removedApis } from "../model/removed-apis.ts";
@@ -54,13 +55,23 @@ function changeVersion(draft: Draft): void {
       ["apiVersion"],
       "the template chooses the type: make sure that it can only choose a current one",
     );
-  if (!removed) return;
+  if (!removed) return refuseIfNeverServed(draft);
   if (!removed.successor) {
     const problem = `${draft.apiVersion} ${draft.kind} was removed in ${removed.removedIn}, with no successor`;
     return draft.refuse("no-successor", ["apiVersion"], `${problem}: ${adviceFor(draft.kind)}`);
   }
   if (draft.has(["apiVersion"])) draft.set(["apiVersion"], removed.successor);
   draft.isEdited = true;
+}
+
+/** As after a search and replace that made an Ingress `apps/v1`. These groups have no kinds behind feature gates. */
+function refuseIfNeverServed(draft: Draft): void {
+  const { apiVersion, kind } = draft;
+  if (!/^(extensions|apps|batch|policy|autoscaling|rbac\.authorization\.k8s\.io)\/\w+$/.test(apiVersion)) return;
+  const served = builtInResources.filter((resource) => resource.kind === kind).map((resource) => resource.apiVersion);
+  if (served.includes(apiVersion) || draft.isComputed(["kind"])) return;
+  const advice = served[0] ? `rewrite it for ${served[0]}` : "check the kind";
+  draft.refuse("invalid", ["apiVersion"], `${apiVersion} has never had the kind ${kind}: ${advice}`);
 }
 
 function rulesOf(draft: Draft): Rule[][] {
@@ -121,10 +132,8 @@ async function validate(draft: Draft, { value }: EditableDocument, clock: Clock)
   if (!isEdited || isTemplate || circumstances.isPatch || !changedKinds.has(kind) || !isJsonObject(object)) return;
   const apiVersion = successorOf(draft) ?? draft.apiVersion;
   for (const { path, message } of await faultsOf({ ...object, apiVersion, kind }, clock)) {
-    const given = valueAt(object, path);
-    const isUnfilled = /: (Invalid|Unsupported) value/.test(message)
-      ? placeholder.test(message)
-      : typeof given === "string" && placeholder.test(given) && !message.startsWith("unknown field");
+    const given = message.includes("Invalid value") ? message : valueAt(object, path);
+    const isUnfilled = typeof given === "string" && placeholder.test(given) && !message.startsWith("unknown field");
     if (!isUnfilled) draft.refuse("invalid", path, `${apiVersion} would refuse it: ${message}`);
   }
 }

@@ -110,10 +110,8 @@ export class Draft {
     return this.#document.isUncertain(this.#rooted(path));
   }
 
-  /** The key is there, but a template writes what it holds. */
   isHidden(path: Path): boolean {
-    const value = this.at(path);
-    return this.isComputed(path) || (value === null && this.isUncertain(path));
+    return this.#document.isHidden(this.#rooted(path));
   }
 
   copyOf(path: Path): Copy {

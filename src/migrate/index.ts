@@ -11,7 +11,7 @@ import { decode } from "./encoding.ts";
 import { Kustomizations, kustomizationNames } from "./kustomize.ts";
 import { replaceFile } from "./replace-file.ts";
 import { type FileResult, isChanged, leftAsItWas } from "./report.ts";
-import { mayHoldManifests, migrateText, type TextSettings } from "./text.ts";
+import { isBrokenYaml, mayHoldManifests, migrateText, type TextSettings } from "./text.ts";
 import { type FoundFile, findFiles, upwards } from "./walk.ts";
 
 const nothing = Buffer.alloc(0);
@@ -51,7 +51,8 @@ async function migrateFile(file: FoundFile, settings: TextSettings, chart: strin
   if (!Buffer.isBuffer(bytes)) return unreadable(file, bytes.error);
   const { text } = decode(bytes);
   const isKustomization = kustomizationNames.includes(basename(file.path));
-  if (!file.isNamed && !isKustomization && !settings.isPatch && !mayHoldManifests(text))
+  const isWanted = file.isNamed || isKustomization || settings.isPatch || mayHoldManifests(text);
+  if (!isWanted && !(/\.ya?ml$/i.test(file.path) && isBrokenYaml(text)))
     return { ...file, before: nothing, after: nothing, objects: [], findings: [] };
   const ofChart = chart && { isChartTemplate: true, evaluate: evaluatorFor(chart, text) };
   return migrateBytes(file, bytes, { ...settings, ...ofChart, isKustomization });

@@ -1,6 +1,10 @@
 // Migrates the text of one file, a document at a time.
+import { parseAllDocuments } from "yaml";
+import { findTypeMistake } from "../manifests/check.ts";
 import { type EditableDocument, type Section, sectionsOf } from "../manifests/editing/document.ts";
+import { resemblesManifest } from "../manifests/parse.ts";
 import type { Path } from "../model/decode-error.ts";
+import { isJsonObject } from "../model/json.ts";
 import { findRemovedApi, removedApis } from "../model/removed-apis.ts";
 import { lineAt } from "../wire/text-error.ts";
 import { migrateDocument, type Settings, successorOf } from "./document.ts";
@@ -20,8 +24,13 @@ const isUnread = ({ document }: Section) => !document;
 const typeLine = (key: string) => new RegExp(`^[ \\t{-]*["']?${key}["']?[ \\t]*:[ \\t]*["']?([^\\s"',]*)`, "gm");
 const oldVersions = new Set(removedApis.map(({ apiVersion }) => apiVersion));
 
-export const mayHoldManifests = (text: string) =>
-  typeLine("apiVersion").test(text) || /[{,]\s*"?apiVersion"?\s*:/.test(text);
+export const mayHoldManifests = (text: string) => /(?:^\ufeff?[ \t-]*|[{,]\s*)["']?apiVersion["']?\s*:/im.test(text);
+
+/** Other tools take YAML that kubectl refuses, so for a file that is no manifest only the syntax counts. */
+export function isBrokenYaml(text: string): boolean {
+  if (hasActions(text) || !sectionsOf(text.replace(/^\ufeff/, ""), false).some(isUnread)) return false;
+  return parseAllDocuments(text, { schema: "failsafe", uniqueKeys: false }).some(({ errors }) => errors.length > 0);
+}
 
 /** Braces inside a string are ordinary text, as in an alert's summary. */
 function read(text: string, { isChartTemplate }: TextSettings): { sections: Section[]; isTemplate: boolean } {
@@ -103,8 +112,16 @@ async function migrateSection(document: EditableDocument, settings: TextSettings
     const findings = remarksOnOperations(document.value).map(({ path, ...rest }) => ({ ...rest, line: lineOf(path) }));
     return { text: document.text, objects: [], findings };
   }
+  const { value, template } = document;
+  const isWhole = !template && !settings.isPatch && !settings.isKustomization;
+  const mistake =
+    isWhole && isJsonObject(value) && "metadata" in value && resemblesManifest(value) && findTypeMistake(value);
+  if (mistake) {
+    const finding: Finding = { line: lineOf(mistake.path), level: "error", rule: "invalid", message: mistake.problem };
+    return { text: document.text, objects: [], findings: [finding] };
+  }
   const migratePatch = (patch: string) =>
-    migrateText(patch, { defaults: "none", clock: settings.clock, isPatch: true });
+    migrateText(patch, { defaults: settings.defaults, clock: settings.clock, isPatch: true });
   const { text, drafts } =
     settings.isKustomization || isKustomization(document.value)
       ? await migrateKustomization(document, settings, migratePatch)

@@ -40,6 +40,11 @@ export class EditableDocument {
     return this.template !== undefined && this.#layout.isUncertain(path);
   }
 
+  /** Whether an action writes the value at this path, or items of the list there. */
+  isHidden(path: Path): boolean {
+    return this.template !== undefined && this.#layout.isHidden(path);
+  }
+
   /** Reads the new text back, and throws an `UnsafeEdit` unless it means exactly what the edits ask for. */
   edited(edits: readonly Edit[]): EditableDocument {
     const original = offsetsIn(this.text, this.#layout.text);

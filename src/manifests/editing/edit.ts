@@ -65,6 +65,7 @@ export function editedValue(original: Json, edits: readonly Edit[]): Json {
   // These change the paths below and after them, so they come last, from the inside out and from the back.
   const reshaping = edits
     .filter(reshapes)
+    .reverse()
     .sort((a, b) => b.path.length - a.path.length || (Number(b.path.at(-1)) || 0) - (Number(a.path.at(-1)) || 0));
   for (const edit of [...edits.filter((each) => !reshapes(each)), ...reshaping]) {
     const parent = edit.path.slice(0, -1);

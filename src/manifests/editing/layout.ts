@@ -1,7 +1,7 @@
 // Where the parts of a document are in its text, and the habits of whoever wrote it.
 import { isAlias, isCollection, isMap, isNode, isPair, isScalar, isSeq, type Pair, visit, type YAMLMap } from "yaml";
 import type { Path } from "../../model/decode-error.ts";
-import { Template } from "./template.ts";
+import { type Hole, Template } from "./template.ts";
 
 export const startOf = (node: unknown): number =>
   isPair(node) ? startOf(node.key) : (isNode(node) && node.range?.[0]) || 0;
@@ -38,7 +38,6 @@ export class Layout {
     this.root = root;
     this.template = template;
     this.#lines = template?.layout ?? text;
-    // The line break after `---` may have lost its carriage return to the separator.
     this.newline = text.includes("\r\n") ? "\r\n" : "\n";
   }
 
@@ -95,7 +94,7 @@ export class Layout {
     const { template } = this;
     let end = this.lineEnd(this.endOf(node));
     if (!template) return end;
-    const limit = template.nextContent(this.endOf(node));
+    const limit = this.#nextContent(template, node);
     const hole = template.holesBetween(end, limit).findLast(({ indent }) => indent > column);
     if (hole) end = this.lineEnd(hole.end);
     const branch = template.branchAt(startOf(node));
@@ -120,21 +119,42 @@ export class Layout {
 
   /** Whether a template may put something else at this path than the masked text has. */
   isUncertain(path: Path): boolean {
-    const { template } = this;
-    if (!template) return false;
+    if (!this.template) return false;
     const places = this.walk(path);
     const isConditional = (place: Place, index: number) =>
       place.pair && this.branchAt(startOf(place.pair)) !== this.branchAt(this.homeOf(places[index - 1]));
     if (places.some((place, index) => this.isRepeated(place) || isConditional(place, index))) return true;
     const last = places.at(-1);
     const node = last ? last.node : this.root;
-    if (isScalar(node) && Template.isMasked(node.source)) return true;
-    if (isMap(node) && node.items.some((pair) => Template.isMasked(keyOf(pair)))) return true;
-    const entry = last?.pair ?? node;
-    const holes = template.holesBetween(startOf(entry), template.nextContent(this.lineEnd(this.endOf(entry))));
-    if (isMap(node) && places.length < path.length)
-      return holes.some(({ indent }) => indent === this.columnOf(startOf(node.items[0])));
-    return holes.some(({ indent }) => indent > this.columnOf(startOf(entry)));
+    if (!isMap(node)) return this.#isWrittenByAction(last);
+    if (node.items.some((pair) => Template.isMasked(keyOf(pair)))) return true;
+    const column = this.columnOf(startOf(node.items[0]));
+    const isAbsent = places.length < path.length;
+    return this.#holesIn(last?.pair ?? node).some(({ indent }) => (isAbsent ? indent === column : indent >= column));
+  }
+
+  /** Whether an action writes the value at this path, or items of the list there. */
+  isHidden(path: Path): boolean {
+    return this.template !== undefined && this.#isWrittenByAction(this.walk(path)[path.length - 1]);
+  }
+
+  #isWrittenByAction(place: Place | undefined): boolean {
+    if (!place) return false;
+    const { node, pair = node } = place;
+    if (isSeq(node) && !node.flow)
+      return this.#holesIn(pair).some(({ indent }) => indent === this.columnOf(startOf(node)));
+    if (!isBlank(node)) return isScalar(node) && Template.isMasked(node.source);
+    return this.#holesIn(pair).some(({ indent }) => indent >= this.columnOf(startOf(pair)));
+  }
+
+  #nextContent(template: Template, entry: unknown): number {
+    const end = this.endOf(entry);
+    // An entry with no value ends at its key, before the colon.
+    return template.nextContent(this.text[end] === ":" ? end + 1 : end);
+  }
+
+  #holesIn(entry: unknown): Hole[] {
+    return this.template?.holesBetween(startOf(entry), this.#nextContent(this.template, entry)) ?? [];
   }
 
   /** How far a nested map is indented. */

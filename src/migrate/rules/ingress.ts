@@ -3,33 +3,32 @@ import { type Draft, placeholder } from "../draft.ts";
 
 export function migrateIngress(draft: Draft): void {
   const isOld = draft.apiVersion !== "networking.k8s.io/v1";
-  const listed = (path: Path) => {
-    if (isOld && draft.isHidden(path))
-      draft.refuse("template", path, "an action writes this part, whose backends have a new form: migrate it by hand");
-    return draft.itemsAt(path);
-  };
-  for (const key of ["backend", "defaultBackend"]) {
-    listed(["spec", key]);
-    migrateBackend(draft, ["spec", key]);
-  }
+  const rules = draft.itemsAt(["spec", "rules"]);
+  const routes = rules.flatMap((rule) => draft.itemsAt([...rule, "http", "paths"]));
+  const backends = [["spec", "backend"], ["spec", "defaultBackend"], ...routes.map((route) => [...route, "backend"])];
+  const lists = [["spec", "rules"], ...rules.map((rule) => [...rule, "http", "paths"])];
+  const hidden =
+    [["spec"], ...lists, ...backends].find((path) => draft.isHidden(path)) ??
+    rules.find((rule) => !draft.has([...rule, "http", "paths"]) && draft.isUncertain([...rule, "http", "paths"])) ??
+    routes.find((route) => !draft.has([...route, "backend"]) && draft.isUncertain([...route, "backend"]));
+  if (isOld && hidden)
+    return draft.refuse(
+      "template",
+      hidden,
+      "an action writes this part, whose backends have a new form: migrate it by hand",
+    );
+
+  for (const backend of backends) migrateBackend(draft, backend);
   draft.rename(["spec", "backend"], "defaultBackend");
-  listed(["spec"]);
-  for (const rule of listed(["spec", "rules"])) {
-    listed(rule);
-    listed([...rule, "http"]);
-    for (const path of listed([...rule, "http", "paths"])) {
-      listed(path);
-      listed([...path, "backend"]);
-      migrateBackend(draft, [...path, "backend"]);
-      const pathType = [...path, "pathType"];
-      // The old default, under which the controller reads the path as it always has.
-      if (draft.has([...path, "backend"]) && !draft.has(pathType) && (isOld || !draft.isTemplate))
-        draft.set(
-          pathType,
-          "ImplementationSpecific",
-          draft.has([...path, "path"]) ? { after: "path" } : { before: "backend" },
-        );
-    }
+  for (const route of routes) {
+    const pathType = [...route, "pathType"];
+    if (!draft.has([...route, "backend"]) || draft.has(pathType) || (!isOld && draft.isUncertain(pathType))) continue;
+    // The old default, under which the controller reads the path as it always has.
+    draft.set(
+      pathType,
+      "ImplementationSpecific",
+      draft.has([...route, "path"]) ? { after: "path" } : { before: "backend" },
+    );
   }
 }
 

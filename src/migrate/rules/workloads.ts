@@ -1,10 +1,11 @@
-import { oldWorkloads } from "../../api/legacy/conversions.ts";
+import { type OldWorkload, oldWorkloads } from "../../api/legacy/conversions.ts";
 import { canonicalize } from "../../model/canonical.ts";
 import { DecodeError } from "../../model/decode-error.ts";
 import type { LabelSelector } from "../../model/generated/types.ts";
 import { deepEqual, isEmptyObject, type JsonObject, stringifyJson } from "../../model/json.ts";
 import { formatSelector, matchesSelector } from "../../model/label-selector.ts";
 import type { StringMap } from "../../model/object.ts";
+import { startsWith } from "../../model/paths.ts";
 import { structSchema } from "../../model/schema.ts";
 import type { Draft } from "../draft.ts";
 
@@ -21,11 +22,25 @@ export function migrateWorkload(draft: Draft): void {
   const old = oldWorkloads.find(({ apiVersion, kind }) => apiVersion === draft.apiVersion && kind === draft.kind);
   draft.remove(["spec", "rollbackTo"]);
   draft.remove(["spec", "templateGeneration"]);
-  if (draft.circumstances.isPatch) return;
+  if (draft.circumstances.isPatch) return old && migratePatch(draft, old);
   if (old || lacksOnlySelector(draft)) settleSelector(draft);
   else checkSelector(draft);
   for (const each of old?.defaults ?? []) draft.keepDefault(each, [], beforeTemplate);
   if (old?.derivesFromTemplate) keepCopiedLabels(draft);
+}
+
+function migratePatch(draft: Draft, old: OldWorkload): void {
+  const limits = ["spec", "strategy", "rollingUpdate"];
+  // The base is about to gain these limits, kustomize would merge them in, and Recreate forbids them.
+  const baseGainsLimits = draft.wants(true) && old.defaults.some(({ path }) => startsWith(path, limits));
+  if (baseGainsLimits && draft.at(["spec", "strategy", "type"]) === "Recreate" && draft.at(limits) === undefined)
+    draft.set(limits, null);
+  if (old.derivesFromTemplate && hasPodLabels(draft) && !draft.has(SELECTOR))
+    draft.warn(
+      "selector",
+      POD_LABELS,
+      "if the base had no selector, the live one also holds these labels: compare them before you apply",
+    );
 }
 
 const hasPodLabels = (draft: Draft) => !isEmptyObject(draft.mapAt(POD_LABELS)) || draft.isHidden(POD_LABELS);
