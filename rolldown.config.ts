@@ -2,6 +2,7 @@ import { fileURLToPath } from "node:url";
 import { defineConfig } from "rolldown";
 import { writeDeclarations } from "./scripts/declarations.ts";
 import { writeDescriptions } from "./scripts/descriptions.ts";
+import { leanJson } from "./scripts/lean-json.ts";
 import { sharedShapes } from "./scripts/shared-shapes.ts";
 
 const LIBRARY = "src/library/index.ts";
@@ -15,8 +16,9 @@ export default defineConfig({
   resolve: { alias: { yaml: fileURLToPath(new URL("node_modules/yaml/browser/index.js", import.meta.url)) } },
   plugins: [
     sharedShapes,
+    leanJson,
     { name: "descriptions", buildStart: writeDescriptions },
     { name: "declarations", writeBundle: () => writeDeclarations(LIBRARY) },
   ],
-  output: { dir: "dist", cleanDir: true, chunkFileNames: "chunks/[name].js" },
+  output: { dir: "dist", cleanDir: true, comments: { jsdoc: false }, chunkFileNames: "chunks/[name].js" },
 });

@@ -1,10 +1,12 @@
-// The roles and flow-control objects that the reference makes for itself. Charts bind to them by name.
+// The roles, flow-control objects and APIServices that the reference makes for itself, as it stores them.
+import { canonicalize } from "../../src/model/canonical.ts";
+import type { ObjectMeta } from "../../src/model/generated/types.ts";
+import { structSchema } from "../../src/model/schema.ts";
 
-interface Listed {
-  kind: string;
-  metadata: { name: string; namespace?: string; labels?: Record<string, string>; annotations?: Record<string, string> };
-  aggregationRule?: unknown;
-  rules?: unknown;
+interface List {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly items: readonly { readonly metadata: ObjectMeta }[];
 }
 
 export const defaultObjectPaths = [
@@ -12,26 +14,25 @@ export const defaultObjectPaths = [
     (plural) => `/apis/rbac.authorization.k8s.io/v1/${plural}`,
   ),
   ...["prioritylevelconfigurations", "flowschemas"].map((plural) => `/apis/flowcontrol.apiserver.k8s.io/v1/${plural}`),
+  "/apis/apiregistration.k8s.io/v1/apiservices",
 ];
 
-const isDefault = ({ metadata: { labels, annotations } }: Listed) =>
+const isDefault = ({ labels, annotations }: ObjectMeta) =>
   labels?.["kubernetes.io/bootstrapping"] !== undefined ||
+  labels?.["kube-aggregator.kubernetes.io/automanaged"] === "onstart" ||
   annotations?.["apf.kubernetes.io/autoupdate-spec"] !== undefined;
 
-export function writeDefaultObjects(lists: readonly { kind: string; items: Listed[] }[]): string {
-  const lines = lists.flatMap(({ kind, items }) =>
-    items.filter(isDefault).map((item) => {
-      const { name, namespace, labels, annotations } = item.metadata;
-      // A controller fills in an aggregated role.
-      const rules = item.aggregationRule ? undefined : item.rules;
-      return JSON.stringify({
-        ...item,
-        kind: kind.replace(/List$/, ""),
-        metadata: { name, namespace, labels, annotations },
-        rules,
-        status: undefined,
-      });
-    }),
+/** A new cluster fills in the identity and the times. */
+export function writeDefaultObjects(lists: readonly List[]): string {
+  const lines = lists.flatMap(({ apiVersion, kind: listKind, items }) =>
+    items
+      .filter(({ metadata }) => isDefault(metadata))
+      .map((item) => {
+        const kind = listKind.replace(/List$/, "");
+        const metadata = { ...item.metadata, uid: "-", resourceVersion: "-" };
+        const object = canonicalize({ ...item, apiVersion, kind, metadata }, structSchema(kind));
+        return JSON.stringify(object).replace(/"\d{4}-\d\d-\d\dT[\d:]{8}Z"/g, '"-"');
+      }),
   );
   return `[\n${lines.join(",\n")}\n]\n`;
 }

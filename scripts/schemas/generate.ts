@@ -1,5 +1,5 @@
 // Derives `src/model/generated/` from a running reference cluster and its binary.
-// Usage: test/reference/cluster up DIR --api-only, then KUBECONFIG=DIR/kubeconfig npm run generate
+// Usage: test/reference/cluster up DIR, then KUBECONFIG=DIR/kubeconfig npm run generate
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { defaultObjectPaths, writeDefaultObjects } from "./default-objects.ts";

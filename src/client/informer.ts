@@ -5,6 +5,7 @@ import type { ReportError } from "../model/log.ts";
 import { type KubeObject, keyOf, revisionOf } from "../model/object.ts";
 import type { Resource } from "../model/resource.ts";
 import { IndexedObjects } from "./indexed-objects.ts";
+import type { QueueMeter } from "./queue-meter.ts";
 
 export interface Change<T> {
   /** Absent if the object is new. */
@@ -20,6 +21,7 @@ export interface Environment {
   readonly reportError: ReportError;
   /** Ends the work. */
   readonly signal: AbortSignal;
+  readonly meterOf?: ((queueName: string) => QueueMeter) | undefined;
 }
 
 const RETRY_FIRST_MS = 100;

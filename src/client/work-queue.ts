@@ -1,5 +1,6 @@
 import { backoffMs, type Cancel } from "../model/clock.ts";
 import type { Environment } from "./informer.ts";
+import { QueueMeter } from "./queue-meter.ts";
 
 export interface Outcome {
   /** When to run the key again if nothing else asks for it. */
@@ -20,6 +21,7 @@ export class WorkQueue {
   readonly #name: string;
   readonly #environment: Environment;
   readonly #work: (key: string) => Promise<Outcome>;
+  readonly #meter: QueueMeter;
   readonly #waiting = new Set<string>();
   /** Each running key, and whether it has been asked for again since it began. */
   readonly #running = new Map<string, boolean>();
@@ -31,6 +33,8 @@ export class WorkQueue {
     this.#name = name;
     this.#environment = environment;
     this.#work = work;
+    this.#meter = environment.meterOf?.(name.replace(/ controller$/, "").replaceAll(" ", "-")) ?? new QueueMeter();
+    this.#meter.queues.push(this.#waiting);
     environment.signal.addEventListener("abort", () => {
       for (const { cancel } of this.#timers.values()) cancel();
     });
@@ -43,6 +47,7 @@ export class WorkQueue {
   }
 
   add(key: string): void {
+    this.#meter.adds++;
     if (this.#running.has(key)) this.#running.set(key, true);
     else this.#waiting.add(key);
     this.#schedule();
@@ -65,11 +70,14 @@ export class WorkQueue {
   async #run(key: string): Promise<void> {
     const { clock, signal, reportError } = this.#environment;
     this.#running.set(key, false);
+    const startMs = performance.now();
     const outcome = await this.#work(key).catch((error): Outcome => {
       if (!signal.aborted) reportError(`${this.#name} ${key}`, error);
       return { retry: "failed" };
     });
     if (signal.aborted) return;
+    this.#meter.work.recordSince(startMs);
+    if (outcome.retry) this.#meter.retries++;
     const { retry, wakeAtMs = Number.POSITIVE_INFINITY } = outcome;
     const failures = retry ? (this.#failures.get(key) ?? 0) + 1 : 0;
     if (retry) this.#failures.set(key, failures);

@@ -1,14 +1,13 @@
 import type { Client } from "../model/client.ts";
 import { ignoring } from "../model/errors.ts";
-import defaultObjects from "../model/generated/default-objects.json" with { type: "json" };
-import { builtInResources, namespaces, priorityClasses, serviceCIDRs, services } from "../model/generated/resources.ts";
+import { namespaces, priorityClasses, serviceCIDRs, services } from "../model/generated/resources.ts";
 import { type Draft, type KubeObject, keyOf, type ObjectName } from "../model/object.ts";
 import type { Resource } from "../model/resource.ts";
+import { defaultObjects, draftOf } from "./default-objects.ts";
 
 /** Makes what every cluster starts with, unless it is there already. */
 export async function bootstrap(client: Client, port: number): Promise<void> {
   async function ensure<T extends KubeObject>(resource: Resource<T>, objects: (Draft<T> & { metadata: ObjectName })[]) {
-    if (objects.length === 0) return;
     const present = new Set((await client.list(resource)).items.map(({ metadata }) => keyOf(metadata)));
     const missing = objects.filter(({ metadata }) => !present.has(keyOf(metadata)));
     await Promise.all(missing.map((object) => client.create(resource, object).catch(ignoring("AlreadyExists"))));
@@ -37,11 +36,6 @@ export async function bootstrap(client: Client, port: number): Promise<void> {
   const spec = { clusterIP: "10.96.0.1", ports: [{ name: "https", port: 443, targetPort: port }] };
   await Promise.all([
     ensure(services, [{ metadata: { name: "kubernetes", namespace: "default", labels }, spec }]),
-    ...builtInResources.map((resource) =>
-      ensure(
-        resource,
-        (defaultObjects as unknown as KubeObject[]).filter(({ kind }) => kind === resource.kind),
-      ),
-    ),
+    ...defaultObjects.map(([resource, objects]) => ensure(resource, objects.map(draftOf))),
   ]);
 }

@@ -2,12 +2,14 @@ import { Api, type ApiOptions } from "../api/api.ts";
 import { Tokens } from "../api/auth/tokens.ts";
 import { privilegedUser } from "../api/auth/users.ts";
 import { metricsKinds } from "../api/kinds/metrics/metrics.ts";
+import { queueMeters } from "../client/queue-meter.ts";
 import type { Informers } from "../client/view.ts";
 import { apiControllers } from "../controllers/index.ts";
 import type { ClusterCredentials } from "../controllers/rbac/token-secrets.ts";
 import type { Behaviors } from "../model/behaviors.ts";
 import type { Client } from "../model/client.ts";
 import type { Clock } from "../model/clock.ts";
+import type { Instruments } from "../model/instruments.ts";
 import type { NodeGateways } from "../model/node-gateway.ts";
 import type { Random } from "../model/random.ts";
 import type { SimulationControls } from "../model/simulation-controls.ts";
@@ -17,6 +19,8 @@ import { Cache, type WriteListener } from "../store/cache.ts";
 import { LocalStore } from "../store/local-store.ts";
 import type { Store } from "../store/store.ts";
 import { bootstrap } from "./bootstrap.ts";
+import { clusterInstruments } from "./cluster-instruments.ts";
+import { firstSnapshot } from "./default-objects.ts";
 import { directClient } from "./direct-client.ts";
 import { FlowingClock } from "./flowing-clock.ts";
 import { publishFrontProxy } from "./front-proxy.ts";
@@ -50,6 +54,7 @@ export interface Cluster {
   readonly client: Client;
   readonly informers: Informers;
   readonly behaviors: Behaviors;
+  readonly instruments: Instruments;
   readonly simulation: SimulationControls;
   stop(): Promise<void>;
 }
@@ -69,6 +74,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     realNode && realNode.name === name ? realNode.gateway : simulatedGateway(workloads, name);
   const endpointOf: OutboundOptions["endpointOf"] = options.realNode && ((...port) => realNode?.endpointOf(...port));
   const outbound = createOutbound({ ...options, endpointOf }, clock, identity.authority);
+  if (store instanceof LocalStore && store.isNew) await store.load(firstSnapshot(clock.now(), random));
   const storage = await Cache.open(store);
   storage.onWrite = options.onWrite;
   const { intercept } = options;
@@ -88,7 +94,9 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     isServedLocally: (group, version) =>
       api.registry.all().some(({ resource }) => resource.group === group && resource.version === version),
   });
-  const workloads = createWorkloads(options, { clock, random, credentials, required, clientFor });
+  const instruments = clusterInstruments(storage, store);
+  const meterOf = queueMeters(instruments);
+  const workloads = createWorkloads(options, { clock, random, credentials, required, meterOf, clientFor });
   const stop = async () => {
     workloads.stop();
     outbound.close();
@@ -114,5 +122,5 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const client = clientFor("wherry-admin", "wherry");
   const isWindable = clock instanceof VirtualClock && store instanceof LocalStore && !realNode;
   const simulation = simulationControls(client, () => clock.now(), isWindable ? clock : undefined);
-  return { api, clock, store, storage, client, informers, behaviors, simulation, stop };
+  return { api, clock, store, storage, client, informers, behaviors, simulation, instruments, stop };
 }

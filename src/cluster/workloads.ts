@@ -40,6 +40,7 @@ export interface Wiring {
   readonly credentials: ClusterCredentials;
   /** Run whatever `controllers` selects. */
   readonly required?: readonly Controller[];
+  readonly meterOf?: Environment["meterOf"];
   clientFor(username: string, fieldManager: string): Client;
 }
 
@@ -56,7 +57,7 @@ export function createWorkloads(options: WorkloadOptions, wiring: Wiring) {
   const behaviors = new Behaviors(options.behaviors);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const environment: Environment = { clock, reportError, signal: stopping.signal };
+  const environment: Environment = { clock, reportError, signal: stopping.signal, meterOf: wiring.meterOf };
   const client = clientFor("system:kube-controller-manager", "kube-controller-manager");
   const informers = new Informers(client, environment);
 

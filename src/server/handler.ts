@@ -7,9 +7,10 @@ import { forward } from "./aggregated-routes.ts";
 import { credentialsOf } from "./credentials.ts";
 import { serveDiscovery } from "./discovery-routes.ts";
 import type { Handler, HttpRequest, HttpResponse } from "./http.ts";
-import { serveHealth, serveIssuer, serveVersion } from "./info-routes.ts";
+import { serveHealth, serveIssuer, serveMetrics, serveVersion } from "./info-routes.ts";
 import { mediaTypes } from "./media.ts";
 import { encode, negotiateFailure } from "./representation.ts";
+import { RequestMeter } from "./request-meter.ts";
 import { requestOf } from "./request-options.ts";
 import { type Exchange, type Served, serveResource, unknownPath } from "./resource-routes.ts";
 import { serveSimulation } from "./simulation-routes.ts";
@@ -18,13 +19,24 @@ const SHORTENED_WARNING_LENGTH = 256;
 const WARNINGS_LENGTH_MAX = 4_096;
 const healthPaths = ["healthz", "livez", "readyz"];
 
-export function createHandler({ api, clock, simulation }: Served, reportError: ReportError): Handler {
+export function createHandler(served: Served, reportError: ReportError): Handler {
+  const { api, clock, simulation, instruments } = served;
+  const meter = new RequestMeter(instruments);
   return async (http) => {
     const warnings: string[] = [];
     let response: HttpResponse;
     try {
       const user = api.authenticate(credentialsOf(http));
-      response = await route({ api, clock, simulation, http, user, warn: (message) => warnings.push(message) });
+      response = await route({
+        api,
+        clock,
+        simulation,
+        instruments,
+        meter,
+        http,
+        user,
+        warn: (message) => warnings.push(message),
+      });
     } catch (error) {
       if (!(error instanceof StatusError)) reportError(`${http.method} ${http.path}`, error);
       const { code, status, details } = asStatusError(error);
@@ -75,6 +87,7 @@ async function servePath(exchange: Exchange, segments: readonly string[]): Promi
   if (root === "api" || root === "apis") return serveDiscovery(exchange, segments);
   if (root === "openapi") return (await import("./openapi-routes.ts")).serveOpenApi(exchange, segments.slice(1));
   if (root === ".well-known" || root === "openid") return serveIssuer(http, api.tokens);
+  if (root === "metrics" && segments.length === 1) return serveMetrics(exchange.instruments);
   if (root === "version" && segments.length === 1) return serveVersion();
   return healthPaths.includes(root) ? serveHealth(http, segments, () => api.checkStorage()) : undefined;
 }
@@ -84,7 +97,7 @@ function serveIndex(api: Api): HttpResponse {
     name ? `/apis/${name}` : "/api",
     ...versions.map(({ version }) => basePathOf({ group: name, version })),
   ]);
-  const others = ["apis", "openapi/v2", "openapi/v3", "version", ...healthPaths].map((path) => `/${path}`);
+  const others = ["apis", "metrics", "openapi/v2", "openapi/v3", "version", ...healthPaths].map((path) => `/${path}`);
   const body = JSON.stringify({ paths: [...groupPaths, ...others].sort() }, null, 2);
   return { status: 200, headers: { "content-type": mediaTypes.json }, body };
 }

@@ -1,5 +1,7 @@
-// What the server says of itself: health, version and the keys of its tokens.
+// What the server says of itself: health, metrics, version and the keys of its tokens.
+
 import { ISSUER, type Tokens } from "../api/auth/tokens.ts";
+import type { Instruments } from "../model/instruments.ts";
 import { kubernetesVersion } from "../model/version.ts";
 import { type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
 import { mediaTypes } from "./media.ts";
@@ -27,6 +29,14 @@ export async function serveHealth(
     results[index] ? `[+]${check} ok\n` : `[-]${check} failed: reason withheld\n`,
   );
   return textResponse(isHealthy ? 200 : 500, `${lines.join("")}${endpoint} check ${isHealthy ? "passed" : "failed"}\n`);
+}
+
+export function serveMetrics(instruments: Instruments): HttpResponse {
+  return {
+    status: 200,
+    headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" },
+    body: instruments.scrape(),
+  };
 }
 
 export function serveVersion(): HttpResponse {

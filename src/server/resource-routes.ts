@@ -1,8 +1,10 @@
 import type { Api } from "../api/api.ts";
+import type { Kind } from "../api/kind.ts";
 import type { ApiRequest, User } from "../api/request.ts";
 import type { Clock } from "../model/clock.ts";
-import { badRequest, noSuchPath } from "../model/errors.ts";
+import { asStatusError, badRequest, noSuchPath } from "../model/errors.ts";
 import { builtInResources } from "../model/generated/resources.ts";
+import type { Instruments } from "../model/instruments.ts";
 import type { JsonObject } from "../model/json.ts";
 import { pathSegment } from "../model/names.ts";
 import { integerIn } from "../model/query.ts";
@@ -11,6 +13,7 @@ import { parseDurationMs } from "../model/time.ts";
 import { type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
 import { checkStreamable, encode, negotiate, reshape } from "./representation.ts";
 import { readPayload } from "./request-body.ts";
+import type { RequestMeter } from "./request-meter.ts";
 import { checkWriteOptions, type ResourcePath, requestOf } from "./request-options.ts";
 import { watchResponse } from "./watch-stream.ts";
 
@@ -19,9 +22,11 @@ export interface Served {
   readonly api: Api;
   readonly clock: Clock;
   readonly simulation: SimulationControls;
+  readonly instruments: Instruments;
 }
 
 export interface Exchange extends Served {
+  readonly meter: RequestMeter;
   readonly http: HttpRequest;
   readonly user: User;
   warn(message: string): void;
@@ -49,15 +54,32 @@ function checkTimeout(query: URLSearchParams): void {
 
 /** Turns a request for a resource into one call on the API. */
 export async function serveResource(exchange: Exchange, path: ResourcePath): Promise<HttpResponse> {
-  const { api, clock, http, user, warn } = exchange;
-  const { query } = http;
-  let request: ApiRequest = { ...requestOf(http, path, user), onWarning: warn };
+  const { api, meter, http, user, warn } = exchange;
+  const startMs = performance.now();
+  const request: ApiRequest = Object.assign(requestOf(http, path, user), { onWarning: warn });
   if (!api.registry.find(request)) {
     api.authorizeRequest(request);
     return unknownPath(request.group);
   }
   // Nobody's body is read, let alone parsed, before they are known to be allowed.
   const kind = api.resolve(request);
+  const series = meter.seriesOf(request);
+  try {
+    const response = await answer(exchange, request, kind);
+    series.record(response.status, startMs);
+    if (request.verb === "watch" && !http.signal().aborted) {
+      series.openWatches++;
+      http.signal().addEventListener("abort", () => series.openWatches--);
+    }
+    return response;
+  } catch (error) {
+    series.record(asStatusError(error).code, startMs);
+    throw error;
+  }
+}
+
+async function answer({ api, clock, http }: Exchange, request: ApiRequest, kind: Kind): Promise<HttpResponse> {
+  const { query } = http;
   checkName(request);
   checkTimeout(query);
   const subresource = kind.subresources?.[request.subresource ?? ""];
@@ -91,8 +113,8 @@ export async function serveResource(exchange: Exchange, path: ResourcePath): Pro
     });
   }
   if (request.verb !== "get" && request.verb !== "list") {
-    request = { ...request, ...(await readPayload(http, request, kind.resource.kind)) };
-    request = { ...request, dryRun: checkWriteOptions(request, query) };
+    Object.assign(request, await readPayload(http, request, kind.resource.kind));
+    Object.assign(request, { dryRun: checkWriteOptions(request, query) });
   }
   const { code, body } = await api.handle(request);
   return encode(code, reshape(body as JsonObject, representation, { kind, query, nowMs: clock.now() }), representation);

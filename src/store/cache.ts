@@ -78,6 +78,14 @@ export class Cache {
     for (const byName of wanted) if (byName) yield* byName.values() as Iterable<T>;
   }
 
+  /** How many objects there are, by the resource's id. */
+  counts(): [string, number][] {
+    return [...this.#collections].map(([id, { namespaces }]) => [
+      id,
+      [...namespaces.values()].reduce((sum, { size }) => sum + size, 0),
+    ]);
+  }
+
   revisionOf({ id }: Resource): number {
     return this.#collection(id).revision;
   }

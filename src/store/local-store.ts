@@ -10,6 +10,7 @@ export interface Journal {
   read(): Snapshot;
   /** All or nothing. `replaced` lists the revisions that these entries make obsolete. */
   append(entries: readonly Entry[], replaced: readonly number[], revision: number): Promise<void>;
+  sizeBytes?(): number;
   close(): Promise<void>;
 }
 
@@ -53,6 +54,11 @@ export class LocalStore implements Store {
     this.#adopt(journal?.read() ?? { revision: 1, objects: new Map() });
   }
 
+  /** Nothing was ever written to it. */
+  get isNew(): boolean {
+    return this.#assignedRevision === 1;
+  }
+
   async write(entry: Entry, expectedRevision: number): Promise<KubeObject | undefined> {
     if (this.#isClosed) throw new StatusError(503, "ServiceUnavailable", "the server is shutting down");
     const staged = this.#journal && this.#staged.get(stagingKeyOf(entry));
@@ -92,6 +98,10 @@ export class LocalStore implements Store {
     );
     await this.#journal?.append(entries, [], snapshot.revision);
     this.#adopt(snapshot);
+  }
+
+  sizeBytes(): number | undefined {
+    return this.#journal?.sizeBytes?.();
   }
 
   async close(): Promise<void> {

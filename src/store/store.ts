@@ -29,6 +29,8 @@ export interface Store {
   snapshot(): Promise<Snapshot>;
   /** Fills an empty store. Together with `snapshot`, the only way round the API's pipeline. */
   load(snapshot: Snapshot): Promise<void>;
+  /** On disk, where that is known. */
+  sizeBytes?(): number | undefined;
   /** Waits for the writes in flight. */
   close(): Promise<void>;
 }

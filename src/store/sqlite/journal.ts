@@ -17,6 +17,7 @@ const refused: Database[] = [];
 
 /** A row for each write, a tombstone for each deletion. Rows that later ones replace are removed in batches. */
 export class SqliteJournal implements Journal {
+  readonly #path: string;
   readonly #database: Database;
   readonly #insert: Statement;
   readonly #removeRows: Statement;
@@ -39,7 +40,7 @@ export class SqliteJournal implements Journal {
       if (format === 0 && mustHaveData) throw new Error("it is empty");
       if (format === 0) database.exec("PRAGMA journal_mode = WAL");
       migrate(database, format);
-      const journal = new SqliteJournal(database);
+      const journal = new SqliteJournal(database, path);
       journal.#opening = journal.read();
       database.exec(
         `PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = ${WAL_BYTES_KEPT}; BEGIN EXCLUSIVE; COMMIT`,
@@ -52,7 +53,8 @@ export class SqliteJournal implements Journal {
     }
   }
 
-  private constructor(database: Database) {
+  private constructor(database: Database, path: string) {
+    this.#path = path;
     this.#database = database;
     this.#insert = database.prepare("INSERT INTO log VALUES (?, ?, ?, ?)");
     this.#removeRows = database.prepare("DELETE FROM log WHERE revision IN (SELECT value FROM json_each(?))");
@@ -107,6 +109,10 @@ export class SqliteJournal implements Journal {
     }
     this.#obsolete = compacts ? [] : obsolete;
     if (compacts) this.#uncompactedBytes = 0;
+  }
+
+  sizeBytes(): number {
+    return sizeOf(this.#path) + sizeOf(`${this.#path}-wal`);
   }
 
   async close(): Promise<void> {
