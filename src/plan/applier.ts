@@ -13,7 +13,7 @@ import { applyStrategicPatch } from "../patch/strategic-patch.ts";
 import { threeWayPatch } from "../patch/three-way.ts";
 import { parseJson } from "../wire/json.ts";
 import { type Difference, differencesOf } from "./changes.ts";
-import { hooksFor, isHook, isHookDeleted } from "./hooks.ts";
+import { hooksFor, isHook, isHookDeleted, isInstalledOnce } from "./hooks.ts";
 import { type Item, itemOf, metadataText, type Wave, waveOf } from "./item.ts";
 import { type Mode, merges } from "./modes.ts";
 import type { ObjectPlan } from "./report.ts";
@@ -187,6 +187,7 @@ export class Applier {
     try {
       if (!isNamed && mode !== "helm") throw badRequest("It has no metadata.name, which apply needs.");
       live = isNamed ? await client.get(resource, { name, namespace }).catch(ignoring("NotFound")) : undefined;
+      if (live && mode === "helm" && isInstalledOnce(manifest)) return { item, action: "unchanged", differences: [] };
       const schema = this.#builtIn(resource)?.schema;
       const stored = await merges[mode]({ client, resource, schema, name, namespace, object, live, previous, options });
       const differences = live ? differencesOf(live, stored) : [];

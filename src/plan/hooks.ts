@@ -1,4 +1,4 @@
-// Helm's annotations on an object.
+// The objects that Helm treats specially.
 import type { Manifest } from "../manifests/index.ts";
 import { compareText } from "../model/json.ts";
 import { annotationsOf } from "../patch/last-applied.ts";
@@ -11,7 +11,13 @@ function wordsIn({ object }: Manifest, annotation: string): string[] {
 
 export const isHook = (manifest: Manifest) => wordsIn(manifest, "hook").length > 0;
 
-export const isKeptByHelm = (manifest: Manifest) => wordsIn(manifest, "resource-policy").includes("keep");
+/** What is in a chart's `crds` folder is made if it is missing, and never changed or deleted. */
+export const isInstalledOnce = ({ object, file }: Manifest) =>
+  object.kind === "CustomResourceDefinition" && /(^|[/\\])crds[/\\]/.test(file) && !/(^|[/\\])templates[/\\]/.test(file);
+
+/** Whether it stays when it leaves the chart. */
+export const isKeptByHelm = (manifest: Manifest) =>
+  isHook(manifest) || isInstalledOnce(manifest) || wordsIn(manifest, "resource-policy").includes("keep");
 
 /** The hooks of an event such as `pre-upgrade`, in the order that they run. */
 export function hooksFor(event: string, manifests: readonly Manifest[]): Manifest[] {

@@ -1,7 +1,7 @@
 import { controllerOf, type KubeObject } from "../model/object.ts";
 import { lastAppliedOf } from "../patch/last-applied.ts";
 import type { Applier } from "./applier.ts";
-import { isHook, isKeptByHelm } from "./hooks.ts";
+import { isKeptByHelm } from "./hooks.ts";
 import type { Item } from "./item.ts";
 import { isKubectlApply } from "./modes.ts";
 import type { PlanRequest } from "./plan.ts";
@@ -28,11 +28,6 @@ export async function findRemovals(request: PlanRequest, applier: Applier, state
   const candidates = copy && prune && mode !== "helm" ? await appliedIn(state, current, applier) : earlier;
   const kept = new Set(current.map(({ id }) => id));
   const gone = candidates.filter(({ id }) => !kept.has(id));
-  const isDeleted = ({ manifest, kind }: Item) =>
-    mode === "helm"
-      ? !isHook(manifest) &&
-        !isKeptByHelm(manifest) &&
-        !(kind === "CustomResourceDefinition" && /(^|[/\\])crds[/\\]/.test(manifest.file))
-      : prune === true;
+  const isDeleted = ({ manifest }: Item) => (mode === "helm" ? !isKeptByHelm(manifest) : prune === true);
   return { deleted: gone.filter(isDeleted), left: gone.filter((item) => !isDeleted(item)) };
 }

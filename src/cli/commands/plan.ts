@@ -19,7 +19,8 @@ async function readChange(flags: PlanFlags): Promise<PlanRequest> {
     throw new UserError("standard input can be read only once");
   if (flags.live) return (await import("../../plan/live/request.ts")).readLiveChange(filename, flags);
   const options = { namespace, release, values };
-  const manifests = await readInputs(filename, options);
+  const isUpgrade = flags.mode === "helm" && (from.length > 0 || fromGit !== undefined);
+  const manifests = await readInputs(filename, { ...options, isUpgrade });
   const history = await (fromGit === undefined ? readInputs(from, options) : readInputsAt(fromGit, filename, options));
   return { manifests, history, namespace };
 }

@@ -11,6 +11,7 @@ export interface ChartOptions {
   readonly namespace: string;
   readonly release?: string | undefined;
   readonly values?: readonly string[] | undefined;
+  readonly isUpgrade?: boolean;
   /** The releases that the namespace has, of which the chart may be one. */
   readonly installed?: (() => Promise<readonly Release[]>) | undefined;
 }
@@ -35,7 +36,7 @@ export async function renderChart(chart: string, options: ChartOptions): Promise
     `--kube-version=${kubernetesVersion.gitVersion.replace(/[+-].*/, "")}`,
     "--include-crds",
     "--skip-tests",
-    ...(installed ? ["--is-upgrade"] : []),
+    ...(installed || options.isUpgrade ? ["--is-upgrade"] : []),
     ...(input ? ["-"] : values).map((file) => `--values=${file}`),
     "--",
     options.release ?? installed?.name ?? "release-name",
