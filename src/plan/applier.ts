@@ -3,7 +3,7 @@ import { canonicalize } from "../model/canonical.ts";
 import { formatPath, type Path } from "../model/decode-error.ts";
 import { badRequest, hasReason, ignoring, StatusError } from "../model/errors.ts";
 import { builtInResources } from "../model/generated/resources.ts";
-import { deepEqual, isJsonArray, isJsonObject, type Json, type JsonObject, own, without } from "../model/json.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject, own, without } from "../model/json.ts";
 import type { KubeObject } from "../model/object.ts";
 import { findRemovedApi } from "../model/removed-apis.ts";
 import { parseApiVersion, type Resource } from "../model/resource.ts";
@@ -12,35 +12,13 @@ import { applyMergePatch } from "../patch/merge-patch.ts";
 import { applyStrategicPatch } from "../patch/strategic-patch.ts";
 import { threeWayPatch } from "../patch/three-way.ts";
 import { parseJson } from "../wire/json.ts";
+import { type Attempt, effectOf, type Refusal, withoutRepeats } from "./attempt.ts";
 import { type Difference, differencesOf } from "./changes.ts";
 import { hooksFor, isHook, isHookDeleted, isInstalledOnce } from "./hooks.ts";
 import { type Item, itemOf, metadataText, type Wave, waveOf } from "./item.ts";
 import { type Mode, merges } from "./modes.ts";
-import type { ObjectPlan } from "./report.ts";
 import { PATIENCE_MS, type Sandbox } from "./sandbox.ts";
-import type { State } from "./state.ts";
 import { isWorkloadType } from "./workloads.ts";
-
-export type Refusal =
-  | { readonly type: "removed" }
-  | { readonly type: "unserved" }
-  | { readonly type: "mistakes"; readonly mistakes: readonly { path: Path; problem: string; hint?: string }[] }
-  | { readonly type: "server"; readonly error: StatusError };
-
-/** What came of one object. For a rejected one, `differences` are those that it asked for. */
-export interface Attempt {
-  readonly item: Item;
-  readonly action: ObjectPlan["action"];
-  readonly differences: readonly Difference[];
-  /** As it was stored by this write, before any controller saw it. */
-  readonly stored?: KubeObject | undefined;
-  readonly refusal?: Refusal;
-  readonly warnings?: readonly string[];
-  /** Fields that are newer than the copy's API, and were left out. */
-  readonly ignored?: readonly Path[];
-  /** For a hook, which may be gone by the end: the cluster when it had run. */
-  readonly ended?: State;
-}
 
 export interface ApplierOptions {
   readonly mode: Mode;
@@ -114,7 +92,7 @@ export class Applier {
     attempts.push(...(await this.#runHooks(hooksFor(`post-${event}`, hooks))));
     const places = new Map(manifests.map((manifest, index) => [manifest, index]));
     const placeOf = ({ item }: Attempt) => places.get(item.manifest) ?? 0;
-    return [...attempts.sort((a, b) => placeOf(a) - placeOf(b)), ...deletions];
+    return [...withoutRepeats(attempts, this.#options.mode).sort((a, b) => placeOf(a) - placeOf(b)), ...deletions];
   }
 
   #isHook(manifest: Manifest): boolean {
@@ -190,10 +168,7 @@ export class Applier {
       if (live && mode === "helm" && isInstalledOnce(manifest)) return { item, action: "unchanged", differences: [] };
       const schema = this.#builtIn(resource)?.schema;
       const stored = await merges[mode]({ client, resource, schema, name, namespace, object, live, previous, options });
-      const differences = live ? differencesOf(live, stored) : [];
-      const isChanged =
-        differences.length > 0 || (live && !deepEqual(lastAppliedOf(live), lastAppliedOf(stored)) && mode === "client");
-      return { item, action: !live ? "create" : isChanged ? "update" : "unchanged", differences, stored, warnings };
+      return { item, ...effectOf(live, stored, mode), warnings };
     } catch (error) {
       if (!(error instanceof StatusError)) throw error;
       const differences = live && hasReason(error, "Invalid") ? this.#wanted(resource, live, object, previous) : [];

@@ -5,7 +5,7 @@ import type { Service } from "../model/generated/types.ts";
 import { type KubeObject, revisionOf } from "../model/object.ts";
 import { isPodActive } from "../model/pods.ts";
 import { findRemovedApi } from "../model/removed-apis.ts";
-import type { Attempt } from "./applier.ts";
+import type { Attempt } from "./attempt.ts";
 import type { Redactor } from "./changes.ts";
 import { configFindings } from "./findings/config.ts";
 import type { Place } from "./findings/finding.ts";

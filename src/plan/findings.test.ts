@@ -166,6 +166,11 @@ describe("refusals", () => {
   });
 });
 
+test("an object that the manifests hold twice is told once", async () => {
+  const { objects } = await planOf([web()], [web({ replicas: 5 }), web({ replicas: 4 })]);
+  expect(objects).toMatchObject([{ action: "update", changes: [{ before: "3", after: "4" }] }]);
+});
+
 describe("neighbours", () => {
   test("replicas conflict with an autoscaler, which then has its way", async () => {
     const objects = [web({ replicas: 2 }), autoscaler("web", 4)];

@@ -13,7 +13,9 @@ export const isHook = (manifest: Manifest) => wordsIn(manifest, "hook").length >
 
 /** What is in a chart's `crds` folder is made if it is missing, and never changed or deleted. */
 export const isInstalledOnce = ({ object, file }: Manifest) =>
-  object.kind === "CustomResourceDefinition" && /(^|[/\\])crds[/\\]/.test(file) && !/(^|[/\\])templates[/\\]/.test(file);
+  object.kind === "CustomResourceDefinition" &&
+  /(^|[/\\])crds[/\\]/.test(file) &&
+  !/(^|[/\\])templates[/\\]/.test(file);
 
 /** Whether it stays when it leaves the chart. */
 export const isKeptByHelm = (manifest: Manifest) =>

@@ -25,15 +25,22 @@ export interface SandboxOptions {
   readonly legacyApis: boolean;
 }
 
-/** A rollout is stuck after this long without progress, beyond the delays that its pods declare. */
-export const PATIENCE_MS = 600_000;
+/**
+ * A rollout is stuck after this long without progress, beyond the delays that its pods declare. It outlasts a
+ * controller's longest back-off, of 1000 s.
+ */
+export const PATIENCE_MS = 1_200_000;
 /** Pods that fail and are replaced for ever would count as progress for ever. */
 const RUN_MS_MAX = 7 * 24 * 3_600_000;
 const STEP_MS_MAX = 120_000;
 const AUTOSCALER_PERIOD_MS = 15_000;
 
-/** These act on the passing of time and not on the change, so they would only add noise. */
-const idleControllers = ["cronjob", "node-lifecycle", "ttl-after-finished"];
+const idleControllers = [
+  // These act on the passing of time and not on the change, so they would only add noise.
+  ...["cronjob", "event-expiry", "node-lifecycle", "ttl-after-finished"],
+  // No pod and no finding depends on what these write.
+  ...["clusterrole-aggregation", "endpoints", "endpointslice-mirroring"],
+];
 
 /**
  * Controllers act in no time, so with this each makes every move it may before any new pod is ready. That is the

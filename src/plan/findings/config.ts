@@ -1,7 +1,7 @@
 // Pods that outlive a change to a ConfigMap or a Secret that they read.
 import type { Path } from "../../model/decode-error.ts";
 import { isPodActive } from "../../model/pods.ts";
-import type { Attempt } from "../applier.ts";
+import type { Attempt } from "../attempt.ts";
 import { type Reference, referencesOf } from "../references.ts";
 import type { Finding } from "../report.ts";
 import { outdatedPods, type Passage } from "../rollout.ts";

@@ -3,7 +3,7 @@ import { formatPath, type Path } from "../../model/decode-error.ts";
 import type { StatusError } from "../../model/errors.ts";
 import type { StatusCause } from "../../model/generated/types.ts";
 import { findRemovedApi } from "../../model/removed-apis.ts";
-import type { Attempt } from "../applier.ts";
+import type { Attempt } from "../attempt.ts";
 import { type Difference, isUnder, type Redactor } from "../changes.ts";
 import type { Finding } from "../report.ts";
 import { counted, listed, sentence } from "../wording.ts";
@@ -78,6 +78,11 @@ function immutableFindings(attempt: Attempt, { field }: StatusCause, { redactor,
   });
 }
 
+function remedyFor({ field, reason }: StatusCause): string {
+  if (field !== "metadata.annotations" || reason !== "FieldValueTooLong") return `Correct ${field}.`;
+  return "Client-side apply keeps a copy of the object there. Apply it server-side, and plan with --mode server.";
+}
+
 function serverFindings(attempt: Attempt, error: StatusError, context: RefusalContext): Finding[] {
   const { manifest, kind } = attempt.item;
   // The server quotes what it refuses.
@@ -111,7 +116,7 @@ function serverFindings(attempt: Attempt, error: StatusError, context: RefusalCo
   return causes.flatMap((cause) =>
     saysImmutable.test(cause.message?.replace(/"(\\.|[^"\\])*"/g, "") ?? "")
       ? immutableFindings(attempt, cause, context)
-      : finding("invalid", at(cause.field), explain(`${cause.field}: ${cause.message}`), `Correct ${cause.field}.`),
+      : finding("invalid", at(cause.field), explain(`${cause.field}: ${cause.message}`), remedyFor(cause)),
   );
 }
 

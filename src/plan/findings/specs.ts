@@ -2,7 +2,7 @@
 import { horizontalPodAutoscalers } from "../../model/generated/resources.ts";
 import { isJsonObject } from "../../model/json.ts";
 import { formatSelector, matchesSelector } from "../../model/label-selector.ts";
-import type { Attempt } from "../applier.ts";
+import type { Attempt } from "../attempt.ts";
 import type { Finding } from "../report.ts";
 import type { State } from "../state.ts";
 import { titleOf } from "../wording.ts";

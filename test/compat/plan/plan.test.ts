@@ -10,7 +10,7 @@ import { httpClient } from "../../../src/client/http-client.ts";
 import { HttpTransport } from "../../../src/client/http-transport.ts";
 import { readKubeconfig } from "../../../src/client/kubeconfig.ts";
 import { realClock } from "../../../src/cluster/real-clock.ts";
-import { pods } from "../../../src/model/generated/resources.ts";
+import { daemonSets, pods, replicaSets, resourceQuotas, statefulSets } from "../../../src/model/generated/resources.ts";
 import { isPodActive, isPodReady } from "../../../src/model/pods.ts";
 import { job, workload } from "../../support/cluster.ts";
 import { configMap, planOf, running, secret, service, yamlOf } from "../../support/plan.ts";
@@ -62,7 +62,8 @@ async function watchPods() {
   const activeIn = (name) => [...seenIn(name).pods.values()].filter(isPodActive);
   const readyIn = (name) => activeIn(name).filter(isPodReady).length;
   let lastEventMs = Date.now();
-  const watching = httpClient(transport, "test").watch(pods, { signal: stop.signal }, ({ type, object }) => {
+  const client = httpClient(transport, "test");
+  const watching = client.watch(pods, { signal: stop.signal }, ({ type, object }) => {
     const { namespace, uid } = object.metadata;
     const seen = seenIn(namespace);
     if (type === "DELETED") seen.pods.delete(uid);
@@ -79,7 +80,16 @@ async function watchPods() {
   const quiet = async () => {
     while (Date.now() - lastEventMs < QUIET_MS) await sleep(100);
   };
-  return { seenIn, activeIn, readyIn, quiet };
+  // Upstream mends a quota's stale usage every 5 minutes, and retries a refusal after up to 1000 s. A write hastens both.
+  const nudge = async (namespace) => {
+    const hard = { secrets: String(Date.now()) };
+    await client.patch(resourceQuotas, { name: "quota", namespace }, { type: "merge", body: { spec: { hard } } });
+    const patch = { type: "merge", body: { metadata: { annotations: { nudged: String(Date.now()) } } } };
+    for (const resource of [replicaSets, statefulSets, daemonSets])
+      for (const { metadata } of (await client.list(resource, { namespace })).items)
+        await client.patch(resource, metadata, patch);
+  };
+  return { seenIn, activeIn, readyIn, quiet, nudge };
 }
 
 /** From the pods and the spec alone. */
@@ -95,7 +105,13 @@ function outcomeOf({ spec, kind }, active, moves) {
 
 test(`${CHANGE_COUNT} random changes do upstream what was predicted`, { timeout }, async () => {
   const changes = Array.from({ length: CHANGE_COUNT }, (_, index) => randomChange(FIRST_SEED + index));
-  const { seenIn, activeIn, readyIn, quiet } = await watchPods();
+  const { seenIn, activeIn, readyIn, quiet, nudge } = await watchPods();
+  const underQuota = changes.filter(({ setting }) => setting.length > 1);
+  const nudging = (look) => async () => {
+    await sleep(1000);
+    await Promise.all(underQuota.map(({ name }) => nudge(name)));
+    return look();
+  };
   await succeeding(
     kubectl(
       "apply",
@@ -121,7 +137,10 @@ test(`${CHANGE_COUNT} random changes do upstream what was predicted`, { timeout 
     predictions.push((await planOf([...setting, old], [changed])).of(name));
   await started;
   await expect
-    .poll(() => changes.map(({ name }) => readyIn(name)), patiently)
+    .poll(
+      nudging(() => changes.map(({ name }) => readyIn(name))),
+      patiently,
+    )
     .toEqual(changes.map(({ old }) => old.spec.replicas ?? 3));
 
   for (const { name } of changes) Object.assign(seenIn(name), { moves: 0, lowest: readyIn(name) });
@@ -148,7 +167,7 @@ test(`${CHANGE_COUNT} random changes do upstream what was predicted`, { timeout 
     const last = timeline.at(-1);
     return `${changes[index].title}: ${action}, ${outcome}, ${last.old} old, ${last.new} new, ${last.available} ready`;
   });
-  await expect.poll(observed, patiently).toEqual(predicted);
+  await expect.poll(nudging(observed), patiently).toEqual(predicted);
   // A rollout that was to be stuck must also stay so.
   await quiet();
   expect(observed()).toEqual(predicted);
@@ -158,6 +177,7 @@ test(`${CHANGE_COUNT} random changes do upstream what was predicted`, { timeout 
       .map(({ title }) => title),
   ).toEqual([]);
   expect(new Set(predictions.map(({ rollout }) => rollout.outcome)).size).toBe(4);
+  expect(new Set(predictions.map(({ action }) => action)).size).toBe(3);
 });
 
 /** A kubeconfig whose credential plugin gives the token of a new account. */
