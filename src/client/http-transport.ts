@@ -1,5 +1,7 @@
 import { once } from "node:events";
-import { type ClientHttp2Session, type ClientHttp2Stream, connect, type SecureClientSessionOptions } from "node:http2";
+import { type ClientHttp2Session, connect, type SecureClientSessionOptions } from "node:http2";
+import type { Agent } from "node:https";
+import type { Readable } from "node:stream";
 import { type Clock, sleep } from "../model/clock.ts";
 import { messageOf, StatusError } from "../model/errors.ts";
 import { isJsonObject, type Json, stringifyJson } from "../model/json.ts";
@@ -22,6 +24,8 @@ export interface Connection {
   readonly token?: string | undefined;
   readonly credentials?: CredentialSource | undefined;
   readonly tls: SecureClientSessionOptions;
+  /** For a few requests to a user's cluster, whose proxy may not speak HTTP/2. */
+  readonly usesHttp1?: boolean;
 }
 
 export interface Exchange {
@@ -34,10 +38,31 @@ export interface Exchange {
   readonly onWarning?: (warning: string) => void;
 }
 
+type Purpose = "requests" | "watches";
+
+interface Request {
+  readonly method: string;
+  readonly path: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body: string | undefined;
+  readonly signal: AbortSignal | undefined;
+  readonly purpose: Purpose;
+  readonly credential: Credential;
+}
+
+interface Response {
+  readonly status: number;
+  readonly warning: string | undefined;
+  readonly body: Readable;
+}
+
+const HTTP1_SOCKETS_MAX = 8;
 const REQUEST_TIMEOUT_MS = 60_000;
 const THROTTLED_ATTEMPTS_MAX = 10;
 
-async function textOf(stream: ClientHttp2Stream): Promise<string> {
+const timedOut = () => new Error("the request timed out");
+
+async function textOf(stream: Readable): Promise<string> {
   return Buffer.concat(await stream.toArray()).toString();
 }
 
@@ -47,12 +72,13 @@ function refusalOf(code: number, text: string): StatusError {
   return new StatusError(code, code === 404 ? "NotFound" : code === 429 ? "TooManyRequests" : "", text.trim());
 }
 
-/** JSON over HTTP/2. A connection that breaks is made again by the next request. */
+/** JSON over HTTP. A connection that breaks is made again by the next request. */
 export class HttpTransport {
   readonly #connection: Connection;
   readonly #clock: Clock;
   /** Watches never end, so they have a connection of their own and cannot use up the streams of requests. */
-  readonly #sessions = new Map<"requests" | "watches", ClientHttp2Session>();
+  readonly #sessions = new Map<Purpose, ClientHttp2Session>();
+  #agent: Agent | undefined;
   #isClosed = false;
 
   constructor(connection: Connection, clock: Clock) {
@@ -94,6 +120,7 @@ export class HttpTransport {
   close(): void {
     this.#isClosed = true;
     for (const session of this.#sessions.values()) session.destroy();
+    this.#agent?.destroy();
   }
 
   #asStatusError(cause: unknown): StatusError {
@@ -103,7 +130,7 @@ export class HttpTransport {
     });
   }
 
-  #session(purpose: "requests" | "watches", { certificate }: Credential): ClientHttp2Session {
+  #session(purpose: Purpose, { certificate }: Credential): ClientHttp2Session {
     if (this.#isClosed) throw new Error("the client is closed");
     let session = this.#sessions.get(purpose);
     if (!session || session.closed || session.destroyed) {
@@ -115,45 +142,51 @@ export class HttpTransport {
     return session;
   }
 
-  async #open(exchange: Exchange, purpose: "requests" | "watches"): Promise<ClientHttp2Stream> {
-    const {
-      method,
-      path,
-      body,
-      signal,
-      onWarning,
-      accept = "application/json",
-      contentType = "application/json",
-    } = exchange;
-    const { server, token, credentials } = this.#connection;
-    const credential = credentials ? await credentials.get(this.#clock.now()) : { token };
-    const authorization = credential.token && { authorization: `Bearer ${credential.token}` };
-    const prefix = new URL(server).pathname.replace(/\/$/, "");
-    const headers = {
-      ":method": method,
-      ":path": prefix + path,
-      accept,
-      "content-type": contentType,
-      "user-agent": "wherry",
-      ...authorization,
-    };
+  async #overHttp2({ method, path, headers, body, signal, purpose, credential }: Request): Promise<Response> {
     const session = this.#session(purpose, credential);
-    const stream = session.request(headers, { endStream: false, signal });
-    if (purpose === "requests")
-      stream.setTimeout(REQUEST_TIMEOUT_MS, () => stream.destroy(new Error("the request timed out")));
-    stream.end(body === undefined ? undefined : stringifyJson(body));
+    const stream = session.request({ ":method": method, ":path": path, ...headers }, { endStream: false, signal });
+    if (purpose === "requests") stream.setTimeout(REQUEST_TIMEOUT_MS, () => stream.destroy(timedOut()));
+    stream.end(body);
     const closed = once(stream, "close").then(() => Promise.reject(new Error("the connection closed")));
     const [response] = await Promise.race([once(stream, "response"), closed]);
-    for (const [, quoted = ""] of String(response.warning ?? "").matchAll(/299 - "((?:\\.|[^"\\])*)"/g)) {
+    // A new certificate needs a new handshake.
+    if (response[":status"] === 401 && credential.certificate) session.close();
+    return { status: response[":status"], warning: response.warning?.toString(), body: stream };
+  }
+
+  async #overHttp1({ body, purpose, credential, ...options }: Request): Promise<Response> {
+    const https = await import("node:https");
+    if (this.#isClosed) throw new Error("the client is closed");
+    const { server, tls } = this.#connection;
+    this.#agent ??= new https.Agent({ keepAlive: true, maxSockets: HTTP1_SOCKETS_MAX });
+    const request = https.request(server, { ...options, ...tls, ...credential.certificate, agent: this.#agent });
+    if (purpose === "requests") request.setTimeout(REQUEST_TIMEOUT_MS, () => request.destroy(timedOut()));
+    // A failure after the headers also fails the body, whose reader hears of it.
+    const [response] = await once(request.on("error", () => {}).end(body), "response");
+    return { status: response.statusCode, warning: response.headers.warning, body: response };
+  }
+
+  async #open(exchange: Exchange, purpose: Purpose): Promise<Readable> {
+    const { method, signal, onWarning, accept = "application/json", contentType = "application/json" } = exchange;
+    const { server, token, credentials, usesHttp1 } = this.#connection;
+    const credential = credentials ? await credentials.get(this.#clock.now()) : { token };
+    const authorization = credential.token && { authorization: `Bearer ${credential.token}` };
+    const request = {
+      method,
+      path: new URL(server).pathname.replace(/\/$/, "") + exchange.path,
+      headers: { accept, "content-type": contentType, "user-agent": "wherry", ...authorization },
+      body: exchange.body === undefined ? undefined : stringifyJson(exchange.body),
+      signal,
+      purpose,
+      credential,
+    };
+    const { status, warning = "", body } = await (usesHttp1 ? this.#overHttp1(request) : this.#overHttp2(request));
+    for (const [, quoted = ""] of warning.matchAll(/299 - "((?:\\.|[^"\\])*)"/g)) {
       // A header arrives as bytes.
       onWarning?.(Buffer.from(quoted.replace(/\\(.)/g, "$1"), "latin1").toString());
     }
-    if (response[":status"] === 401 && credentials) {
-      credentials.forget();
-      // A new certificate needs a new handshake.
-      session.close();
-    }
-    if (response[":status"] >= 300) throw refusalOf(response[":status"], await textOf(stream));
-    return stream;
+    if (status === 401) credentials?.forget();
+    if (status >= 300) throw refusalOf(status, await textOf(body));
+    return body;
   }
 }

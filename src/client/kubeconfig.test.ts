@@ -11,7 +11,7 @@ import { readKubeconfig } from "./kubeconfig.ts";
 const apiVersion = "client.authentication.k8s.io/v1";
 
 /** A server, and a kubeconfig whose plugin logs each run and prints what `answer` was last given. */
-async function withPlugin(overrides = {}) {
+async function withPlugin(overrides = {}, usesHttp1 = false) {
   const [served, folder] = [await startServed(), scratchFolder()];
   const config = JSON.parse(served.kubeconfig);
   const admin = config.users[0].user;
@@ -22,7 +22,7 @@ async function withPlugin(overrides = {}) {
   const exec = { apiVersion, command: process.execPath, args: ["-e", script], env, ...overrides };
   config.users[0].user = { exec };
   writeFileSync(join(folder, "config"), JSON.stringify(config));
-  const transport = new HttpTransport(await readKubeconfig(join(folder, "config")), realClock);
+  const transport = new HttpTransport({ ...(await readKubeconfig(join(folder, "config"))), usesHttp1 }, realClock);
   onTestFinished(() => transport.close());
   const review = { method: "POST", path: "/apis/authentication.k8s.io/v1/selfsubjectreviews", body: {} };
   return {
@@ -37,14 +37,17 @@ async function withPlugin(overrides = {}) {
   };
 }
 
-test("a plugin's certificate is fetched once for many requests", async () => {
-  const { answer, certificate, whoAmI, runs } = await withPlugin({ provideClusterInfo: true });
-  answer(certificate);
-  expect(await Promise.all([whoAmI(), whoAmI()])).toEqual(["wherry-admin", "wherry-admin"]);
-  expect(runs()).toMatchObject([
-    { spec: { interactive: false, cluster: { server: expect.stringMatching(/^https/) } } },
-  ]);
-});
+test.for([false, true])(
+  "a plugin's certificate is fetched once for many requests (HTTP/1.1: %s)",
+  async (usesHttp1) => {
+    const { answer, certificate, whoAmI, runs } = await withPlugin({ provideClusterInfo: true }, usesHttp1);
+    answer(certificate);
+    expect(await Promise.all([whoAmI(), whoAmI()])).toEqual(["wherry-admin", "wherry-admin"]);
+    expect(runs()).toMatchObject([
+      { spec: { interactive: false, cluster: { server: expect.stringMatching(/^https/) } } },
+    ]);
+  },
+);
 
 test("a plugin runs again after its token was refused, or has expired", async () => {
   const { served, answer, whoAmI, runs } = await withPlugin();

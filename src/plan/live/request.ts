@@ -17,7 +17,7 @@ export async function readLiveChange(paths: readonly string[], options: Options)
   const { mode, release, values } = options;
   const context = await readKubeconfig();
   const namespace = options.namespace ?? context.namespace ?? "default";
-  const transport = new HttpTransport(context, realClock);
+  const transport = new HttpTransport({ ...context, usesHttp1: true }, realClock);
   const client = httpClient(transport, "wherry");
   try {
     const version = await transport

@@ -21,8 +21,8 @@ import { markOf, randomChange } from "./changes.ts";
 const FIRST_SEED = Number(process.env.PLAN_SEED ?? 1);
 const CHANGE_COUNT = 60;
 const QUIET_MS = 3000;
+const ROUNDS_MAX = 15;
 const timeout = 300_000;
-const patiently = { timeout: 120_000, interval: 250 };
 
 const folder = mkdtempSync(join(tmpdir(), "wherry-test-"));
 const reference = join(folder, "reference");
@@ -78,6 +78,7 @@ async function watchPods() {
     transport.close();
   });
   const quiet = async () => {
+    lastEventMs = Date.now();
     while (Date.now() - lastEventMs < QUIET_MS) await sleep(100);
   };
   // Upstream mends a quota's stale usage every 5 minutes, and retries a refusal after up to 1000 s. A write hastens both.
@@ -106,12 +107,17 @@ function outcomeOf({ spec, kind }, active, moves) {
 test(`${CHANGE_COUNT} random changes do upstream what was predicted`, { timeout }, async () => {
   const changes = Array.from({ length: CHANGE_COUNT }, (_, index) => randomChange(FIRST_SEED + index));
   const { seenIn, activeIn, readyIn, quiet, nudge } = await watchPods();
-  const underQuota = changes.filter(({ setting }) => setting.length > 1);
-  const nudging = (look) => async () => {
-    await sleep(1000);
-    await Promise.all(underQuota.map(({ name }) => nudge(name)));
-    return look();
-  };
+  /** Looks only once the pods are quiet, so that a rollout which is to be stuck must also stay so. */
+  async function expectAtRest(look, expected) {
+    for (let round = 0; round < ROUNDS_MAX; round++) {
+      await quiet();
+      const seen = look();
+      const lagging = changes.filter((_, index) => seen[index] !== expected[index]);
+      if (lagging.length === 0) break;
+      for (const { name, setting } of lagging) if (setting.length > 1) await nudge(name);
+    }
+    expect(look()).toEqual(expected);
+  }
   await succeeding(
     kubectl(
       "apply",
@@ -136,12 +142,10 @@ test(`${CHANGE_COUNT} random changes do upstream what was predicted`, { timeout 
   for (const { name, setting, old, changed } of changes)
     predictions.push((await planOf([...setting, old], [changed])).of(name));
   await started;
-  await expect
-    .poll(
-      nudging(() => changes.map(({ name }) => readyIn(name))),
-      patiently,
-    )
-    .toEqual(changes.map(({ old }) => old.spec.replicas ?? 3));
+  await expectAtRest(
+    () => changes.map(({ name }) => readyIn(name)),
+    changes.map(({ old }) => old.spec.replicas ?? 3),
+  );
 
   for (const { name } of changes) Object.assign(seenIn(name), { moves: 0, lowest: readyIn(name) });
   const { stdout, stderr } = await kubectl(
@@ -167,10 +171,7 @@ test(`${CHANGE_COUNT} random changes do upstream what was predicted`, { timeout 
     const last = timeline.at(-1);
     return `${changes[index].title}: ${action}, ${outcome}, ${last.old} old, ${last.new} new, ${last.available} ready`;
   });
-  await expect.poll(nudging(observed), patiently).toEqual(predicted);
-  // A rollout that was to be stuck must also stay so.
-  await quiet();
-  expect(observed()).toEqual(predicted);
+  await expectAtRest(observed, predicted);
   expect(
     changes
       .filter(({ name }, index) => seenIn(name).lowest < predictions[index].rollout.minAvailable)
