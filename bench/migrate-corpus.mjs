@@ -5,7 +5,6 @@ import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
-import { diffLines } from "diff";
 import { parseAllDocuments } from "yaml";
 
 const wherry = fileURLToPath(new URL("../dist/wherry.js", import.meta.url));
@@ -24,13 +23,11 @@ function run(program, args) {
 
 const commentsIn = (text) => text.match(/(?<=^|\s)#.*/gm) ?? [];
 const isOld = (apiVersion) => /v\d(alpha|beta)\d|\{\{/.test(apiVersion);
-const newTally = () => ({ "moved to a current version": 0, "comments lost": 0, "lines added or removed": 0 });
+const newTally = () => ({ "moved to a current version": 0, "comments lost": 0 });
 
 function count(tally, moved, before, after) {
   tally["moved to a current version"] += moved;
   tally["comments lost"] += Math.max(commentsIn(before).length - commentsIn(after).length, 0);
-  for (const { added, removed, count } of diffLines(before, after))
-    if (added || removed) tally["lines added or removed"] += count;
 }
 
 const copy = mkdtempSync(join(tmpdir(), "wherry-bench-"));

@@ -1,5 +1,5 @@
 // A chart's edits are right if rendering and then migrating gives what migrating and then rendering does.
-import { defaulted } from "../api/standalone.ts";
+import { defaulted, faultsOf } from "../api/standalone.ts";
 import { sectionsOf } from "../manifests/editing/document.ts";
 import { formatPath } from "../model/decode-error.ts";
 import { isJsonObject, type JsonObject, stringifyJson } from "../model/json.ts";
@@ -70,7 +70,7 @@ async function findProblem(
   before: readonly JsonObject[],
   after: readonly JsonObject[],
   renderAgain: () => Promise<readonly JsonObject[]>,
-  { defaults, clock }: Settings,
+  { defaults, clock, liveSelectorOf }: Settings,
 ): Promise<string | undefined> {
   if (before.length !== after.length) return "it would render other objects than before: migrate it by hand";
   for (const [index, old] of before.entries()) {
@@ -82,8 +82,11 @@ async function findProblem(
     const wanted = sectionsOf(text, false)[0]?.document?.value;
     if (objects[0]?.outcome !== "migrated" || !isJsonObject(wanted)) continue;
 
+    const [fault] = await faultsOf(actual, clock);
+    if (fault) return `once edited, it would render an object that the API refuses: ${fault.message}`;
+
     // Where the template decides a default, a warning has said so. A live selector is meant to differ.
-    const excused = [...objects[0].defaults.map(({ field }) => field), "spec.selector."];
+    const excused = [...objects[0].defaults.map(({ field }) => field), ...(liveSelectorOf ? ["spec.selector"] : [])];
     const differences = differingPaths(defaulted(wanted), defaulted(actual)).filter(
       (path) => !excused.some((field) => formatPath(path).startsWith(field)),
     );

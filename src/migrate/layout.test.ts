@@ -49,6 +49,7 @@ test.each(
 +    rollingUpdate:
 +      maxSurge: 1
 +      maxUnavailable: 1
+     # type: Recreate
 +  selector:
 +    matchLabels:
 +      app: web
@@ -166,6 +167,14 @@ items:
 - {apiVersion: example.com/v1, kind: Route, spec: *b}
 `;
   expect(await migrated(text)).toMatchObject({ text, findings: [{ level: "error", rule: "unsafe-edit", line: 4 }] });
+});
+
+test("an edit that would lose a comment is not made", async () => {
+  const text = oldDeployment().replace(
+    /spec:\n[\s\S]*/,
+    "spec: {template: {metadata: {labels: {a: b}}}, # keep\n  rollbackTo: {}}\n",
+  );
+  expect(await migrated(text)).toMatchObject({ text, findings: [{ message: expect.stringContaining("comment") }] });
 });
 
 test("a file that does not parse is left whole, with the line of the fault and of each old version", async () => {

@@ -1,4 +1,5 @@
 // The documents of a file, read as the shared reader reads them, in a form that can be edited in place.
+import { CST, Lexer } from "yaml";
 import type { Path } from "../../model/decode-error.ts";
 import { deepEqual, type Json } from "../../model/json.ts";
 import { differingPaths } from "../../model/paths.ts";
@@ -48,10 +49,11 @@ export class EditableDocument {
   /** Reads the new text back, and throws an `UnsafeEdit` unless it means exactly what the edits ask for. */
   edited(edits: readonly Edit[]): EditableDocument {
     const original = offsetsIn(this.text, this.#layout.text);
-    let [text, copied] = ["", 0];
+    let [text, copied, removesHash] = ["", 0, false];
     for (const { start, end, text: replacement } of splicesFor(edits, this.value, this.#layout)) {
       text += this.text.slice(copied, original(start)) + replacement;
       copied = original(end);
+      removesHash ||= this.#layout.text.slice(start, end).includes("#");
     }
     text += this.text.slice(copied);
 
@@ -61,13 +63,19 @@ export class EditableDocument {
       faults: [fault],
     } = readSource(template?.masked ?? text);
     if (!source || (fault && !fault.isDuplicateKey))
-      throw new UnsafeEdit(edits[0]?.path ?? [], "the way it is written leaves no room for the change");
+      throw new UnsafeEdit([], "the way it is written leaves no room for the change");
+    if (removesHash && countComments(source.syntax().text) < countComments(this.#source.syntax().text))
+      throw new UnsafeEdit([], "a comment between brackets would be lost");
     const wanted = editedValue(this.value, edits);
     if (deepEqual(source.value, wanted)) return new EditableDocument(text, source, template);
     const [path = []] = differingPaths(source.value, wanted);
     throw new UnsafeEdit(path, "it would not read as intended, as when an anchor shares it with another place");
   }
 }
+
+const countComments = (text: string) =>
+  [...new Lexer().lex(text)].filter((token, index, all) => token.startsWith("#") && all[index - 1] !== CST.SCALAR)
+    .length;
 
 /** Maps offsets back from a text whose lines the reader has indented. */
 function offsetsIn(original: string, indented: string): (offset: number) => number {

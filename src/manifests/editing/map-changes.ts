@@ -94,7 +94,7 @@ export function blockSplices(
       const above = aboveComments(start, layout);
       return [
         ...before.map((text) => insertion(above, text + lineBreak)),
-        ...after.map((text) => insertion(end ?? start, lineBreak + text)),
+        ...after.map((text) => insertion(belowComments(end ?? start, column, layout), lineBreak + text)),
       ];
     }
     if (end === undefined) throw new UnsafeEdit(path, "a block of the template starts or ends inside it");
@@ -118,6 +118,13 @@ function aboveComments(key: number, layout: Layout): number {
   return start;
 }
 
+/** Where the comments end that follow a line and are indented into the entry above them. */
+function belowComments(lineEnd: number, column: number, layout: Layout): number {
+  const comments = new RegExp(`(?:\\r?\\n {${column + 1},}#.*)*`, "y");
+  comments.lastIndex = lineEnd;
+  return !layout.template && comments.test(layout.text) ? comments.lastIndex : lineEnd;
+}
+
 /** How the entries of a bracketed collection are written, and what stands between two of them. */
 export function flowStyleOf(collection: unknown, first: unknown, layout: Layout): FlowStyle & { separator: string } {
   const start = startOf(first);
@@ -129,7 +136,7 @@ export function flowStyleOf(collection: unknown, first: unknown, layout: Layout)
 }
 
 export function flowSplices(changes: MapChanges, layout: Layout, writer: Writer): Splice[] {
-  const { map, path, removed } = changes;
+  const { map, removed } = changes;
   const { separator, ...style } = flowStyleOf(map, map.items[0], layout);
   const slots = slotsOf(changes, layout, (key, content) => writer.flowPair(key, content, style));
   const splices: Splice[] = [];
@@ -146,8 +153,5 @@ export function flowSplices(changes: MapChanges, layout: Layout, writer: Writer)
     else splices.push({ start, end: next ? startOf(next) : end, text: "" });
     hasKept ||= !isGone;
   }
-  const dropsComment = ({ start, end }: Splice) =>
-    /\s#/.test(layout.text.slice(start, end).replace(/"(?:[^"\\]|\\.)*"/g, ""));
-  if (splices.some(dropsComment)) throw new UnsafeEdit(path, "a comment between its brackets would be lost");
   return splices;
 }
