@@ -5,6 +5,7 @@ import { serializeOnce } from "../wire/serialize.ts";
 import type { Chunk, HttpResponse } from "./http.ts";
 import { mediaTypes } from "./media.ts";
 import { protobufSchemaOf } from "./protobuf-schemas.ts";
+import { Turnstile } from "./turnstile.ts";
 
 /** A watcher this far behind is closed, and resumes from the last event that it did get. */
 const BACKLOG_MAX = 20_000;
@@ -18,6 +19,9 @@ const TIMEOUT_SECONDS_MAX = 24 * 24 * 3600;
 
 /** Only time in which this process had nothing to do counts against a watcher: when it is busy, the delay is its own. */
 const idleMs = () => performance.eventLoopUtilization().idle;
+
+/** One for the process, since it shares out the time of the one thread. */
+const turnstile = new Turnstile();
 
 interface Event {
   readonly type: string;
@@ -35,18 +39,30 @@ export interface StreamOptions {
 async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOptions): AsyncIterable<Event[]> {
   const ending = new AbortController();
   const end = () => ending.abort();
+  const stalledBacklogMax = STALLED_BACKLOG_MAX + watch.initialCount;
   let queue: Event[] = [];
   let isOver = false;
   let isDropped = false;
-  let wake = () => {};
+  let wake: (() => void) | undefined;
+  /** Set while a chunk waits for the client to read. */
+  let idleAtSendMs: number | undefined;
+  let stallCheck: NodeJS.Timeout | undefined;
   const drop = () => {
     [queue, isDropped] = [[], true];
     end();
   };
+  const dropIfStalled = () => {
+    if (queue.length <= stalledBacklogMax) {
+      clearInterval(stallCheck);
+      stallCheck = undefined;
+    } else if (idleAtSendMs !== undefined && idleMs() - idleAtSendMs >= STALL_MS_MAX) drop();
+  };
   const enqueue = (event: Event) => {
     if (isDropped) return;
+    turnstile.noteNews();
     if (queue.push(event) > BACKLOG_MAX + watch.initialCount) drop();
-    wake();
+    if (queue.length > stalledBacklogMax && !isOver) stallCheck ??= setInterval(dropIfStalled, STALL_CHECK_INTERVAL_MS);
+    wake?.();
   };
   const bookmarks = setInterval(watch.sendBookmark, BOOKMARK_INTERVAL_MS);
   const timeOut = () => {
@@ -64,8 +80,9 @@ async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOption
     .finally(() => {
       isOver = true;
       clearInterval(bookmarks);
+      clearInterval(stallCheck);
       clearTimeout(timeout);
-      wake();
+      wake?.();
     });
   try {
     while (!isOver || queue.length > 0) {
@@ -73,19 +90,14 @@ async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOption
         await new Promise<void>((resolve) => {
           wake = resolve;
         });
+        wake = undefined;
+        continue;
       }
-      const waiting = queue;
-      queue = [];
-      for (let start = 0; start < waiting.length; start += EVENTS_PER_CHUNK_MAX) {
-        const idleBeforeMs = idleMs();
-        const hasStalled = () => queue.length > STALLED_BACKLOG_MAX && idleMs() - idleBeforeMs >= STALL_MS_MAX;
-        const stall = setInterval(() => hasStalled() && drop(), STALL_CHECK_INTERVAL_MS);
-        try {
-          yield waiting.slice(start, start + EVENTS_PER_CHUNK_MAX);
-        } finally {
-          clearInterval(stall);
-        }
-      }
+      await turnstile.pass(() => Math.min(queue.length, EVENTS_PER_CHUNK_MAX));
+      const batch = queue.splice(0, EVENTS_PER_CHUNK_MAX);
+      idleAtSendMs = idleMs();
+      if (batch.length > 0) yield batch;
+      idleAtSendMs = undefined;
     }
   } finally {
     end();
