@@ -19,6 +19,10 @@ export default defineConfig({
         extends: true,
         test: { name: "containers", include: ["test/containers/*.test.ts"], testTimeout: 150_000, maxConcurrency: 4 },
       },
+      {
+        extends: true,
+        test: { name: "machines", include: ["test/machines/*.test.ts"], testTimeout: 300_000, hookTimeout: 150_000 },
+      },
     ],
   },
 });

@@ -1,4 +1,5 @@
-// Sends raw HTTP requests, and compares the whole answers with upstream's. To record those again:
+// Sends raw HTTP requests, and compares the whole answers with upstream's. To record those again, from a
+// reference with --node-auth:
 //   RECORD_KUBECONFIG=path/to/reference/kubeconfig npx vitest run test/requests.test.ts
 import { readFile, writeFile } from "node:fs/promises";
 import { expect, test } from "vitest";
@@ -20,6 +21,7 @@ const wordedDifferently = [
 
 /** See "Known differences" in docs/compatibility.md. */
 const answeredDifferently = [
+  /^a node creates a mirror pod$/,
   /^(create the body null|get resourceVersion=x|watch a bad version|apply scale(: uid)?)$/,
   /^strategic \{"kind":"Secret"\}|^delete \{"(gracePeriodSeconds":"x"|kind":"Pod")/,
   /^watch as .*=PartialObjectMetadataList;/,
@@ -30,20 +32,23 @@ function comparable(title, answer) {
   return { code: answer.code, reason: answer.body.reason, warnings: answer.warnings?.length };
 }
 
-test.for(["writes", "ownership", "reads", "access", "admission", "custom"])("%s: upstream's answers", async (name) => {
-  const { topics } = await import(`./requests/${name}.ts`);
-  const file = new URL(`requests/${name}.recorded.json`, import.meta.url);
-  if (kubeconfig) {
-    const answers = Object.entries(await askAll(await readFile(kubeconfig, "utf8"), topics)).sort();
-    const lines = answers.map((entry) => entry.map((part) => JSON.stringify(part)).join(": "));
-    return writeFile(file, `{\n${lines.join(",\n")}\n}\n`);
-  }
-  const recorded = JSON.parse(await readFile(file, "utf8"));
-  const answers = await askAll((await startServed({ nodes: 0 })).kubeconfig, topics, 0);
-  expect(Object.keys(answers).sort()).toEqual(Object.keys(recorded).sort());
-  for (const [title, answer] of Object.entries(answers)) {
-    if (answeredDifferently.some((pattern) => pattern.test(title)))
-      expect.soft(answer, title).not.toEqual(recorded[title]);
-    else expect.soft(comparable(title, answer), title).toEqual(comparable(title, recorded[title]));
-  }
-});
+test.for(["writes", "ownership", "reads", "access", "admission", "custom", "nodes"])(
+  "%s: upstream's answers",
+  async (name) => {
+    const { topics } = await import(`./requests/${name}.ts`);
+    const file = new URL(`requests/${name}.recorded.json`, import.meta.url);
+    if (kubeconfig) {
+      const answers = Object.entries(await askAll(await readFile(kubeconfig, "utf8"), topics)).sort();
+      const lines = answers.map((entry) => entry.map((part) => JSON.stringify(part)).join(": "));
+      return writeFile(file, `{\n${lines.join(",\n")}\n}\n`);
+    }
+    const recorded = JSON.parse(await readFile(file, "utf8"));
+    const answers = await askAll((await startServed({ nodes: 0 })).kubeconfig, topics, 0);
+    expect(Object.keys(answers).sort()).toEqual(Object.keys(recorded).sort());
+    for (const [title, answer] of Object.entries(answers)) {
+      if (answeredDifferently.some((pattern) => pattern.test(title)))
+        expect.soft(answer, title).not.toEqual(recorded[title]);
+      else expect.soft(comparable(title, answer), title).toEqual(comparable(title, recorded[title]));
+    }
+  },
+);

@@ -10,6 +10,8 @@ import type { Random } from "../model/random.ts";
 import type { Verb } from "../model/resource.ts";
 import type { Cache } from "../store/cache.ts";
 import { admissionPlugins } from "./admission/index.ts";
+import type { AdmissionPlugin } from "./admission/plugin.ts";
+import type { QuotaReservations } from "./admission/quota-reservations.ts";
 import { authenticate, type Credentials } from "./auth/authenticate.ts";
 import { type Access, authorize } from "./auth/authorize.ts";
 import type { Tokens } from "./auth/tokens.ts";
@@ -25,7 +27,7 @@ import { operate } from "./verbs/operation.ts";
 import { patch } from "./verbs/patch.ts";
 import { get, list } from "./verbs/read.ts";
 import { scale } from "./verbs/scale.ts";
-import { selectedName } from "./verbs/selection.ts";
+import { selectedValue } from "./verbs/selection.ts";
 import { update } from "./verbs/update.ts";
 import { openWatch, type Watch } from "./verbs/watch.ts";
 import type { Outbound } from "./webhooks/outbound.ts";
@@ -38,6 +40,8 @@ export interface ApiOptions {
   readonly nodes: NodeGateways;
   readonly outbound: Outbound;
   readonly reportError: ReportError;
+  /** Needed where servers share a store. */
+  readonly quotaReservations?: QuotaReservations | undefined;
   /** Sees each authorized request, and fails it by throwing: how tests inject faults. */
   readonly intercept?: (request: ApiRequest, kind: Kind) => void;
 }
@@ -64,10 +68,11 @@ function serve(call: Call): Promise<Reply> {
 export class Api {
   readonly registry = new Registry(builtInKinds);
   readonly #options: ApiOptions;
-  readonly #admission = admissionPlugins();
+  readonly #admission: readonly AdmissionPlugin[];
 
   constructor(options: ApiOptions) {
     this.#options = options;
+    this.#admission = admissionPlugins(options.quotaReservations);
     serveCustomResources(options.storage, this.registry, options.outbound);
   }
 
@@ -134,7 +139,8 @@ export class Api {
   authorizeRequest(request: ApiRequest): void {
     const { group, plural, verb, fieldSelector } = request;
     // Only a read is confined by its selector. A create would ignore it.
-    const name = request.name ?? (verb === "list" || verb === "watch" ? selectedName(fieldSelector) : undefined);
+    const name =
+      request.name ?? (verb === "list" || verb === "watch" ? selectedValue(fieldSelector, "metadata.name") : undefined);
     // A namespace is inside itself, so that a role there can grant access to it.
     const namespace = group === "" && plural === "namespaces" ? request.name : request.namespace;
     this.authorize(

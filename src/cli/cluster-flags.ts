@@ -46,7 +46,7 @@ export function withClusterFlags(command: Command): Command {
   const collectRoute = (text: string, routes: Route[] = []) => [...routes, parseRoute(text)];
   return withWorkloadFlags(command)
     .option("-f, --filename <path>", "apply a file, a folder or - (stdin); may be repeated", collect)
-    .option("--port <port>", "the API's port on 127.0.0.1 (default: as before, or a free one)", wholeNumberUpTo(65_535))
+    .option("--port <port>", "the API's port (default: as before, or a free one)", wholeNumberUpTo(65_535))
     .option("--data-dir <dir>", "keep the cluster's state in this folder")
     .addOption(new Option("--memory", "keep the cluster's state in memory only").conflicts("dataDir"))
     .option(

@@ -10,6 +10,11 @@ export const criSocketOption = () =>
     .default("/run/containerd/containerd.sock")
     .argParser((text) => text.replace(/^unix:\/\//, ""));
 
+export const runtimeOption = () =>
+  new Option("--runtime <name>", "what runs pods; cri makes this host a node")
+    .choices(["simulated", "cri"])
+    .default("simulated");
+
 /** The flags that say where a host's container runtime is. */
 export function withHostFlags(command: Command): Command {
   return command

@@ -1,5 +1,5 @@
 import { type ServedCluster, type ServeOptions, serveCluster } from "../cluster/served-cluster.ts";
-import { UserError } from "../model/errors.ts";
+import { StatusError, UserError } from "../model/errors.ts";
 import type { KubeObject } from "../model/object.ts";
 import { behaviorsOf, type ClusterFlags } from "./cluster-flags.ts";
 import { kubeconfigFileAt } from "./kubeconfig-file.ts";
@@ -14,7 +14,9 @@ export interface Launched {
 }
 
 /** What `up` and `run` share. If it fails, nothing is left running. */
-export async function launch(flags: ClusterFlags & Pick<ServeOptions, "realNode">): Promise<Launched> {
+export async function launch(
+  flags: ClusterFlags & Pick<ServeOptions, "realNode" | "etcd" | "host">,
+): Promise<Launched> {
   const { filename, dataDir: dataFolder, route: routes } = flags;
   // A file that cannot be read is reported before anything starts.
   const files = filename && (await (await import("../manifests/index.ts")).readManifests(filename));
@@ -31,7 +33,8 @@ export async function launch(flags: ClusterFlags & Pick<ServeOptions, "realNode"
     kubeconfig.write(cluster.kubeconfig);
   } catch (error) {
     await stop();
-    throw error;
+    // The store has failed a write that starting needs.
+    throw error instanceof StatusError ? new UserError(`cannot start: ${error.message}`, { cause: error }) : error;
   }
   const { client } = cluster;
 

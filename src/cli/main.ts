@@ -3,9 +3,11 @@ import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { UserError } from "../model/errors.ts";
 import { withClusterFlags, withWorkloadFlags } from "./cluster-flags.ts";
-import { criSocketOption, withHostFlags } from "./host-flags.ts";
+import { criSocketOption, runtimeOption, withHostFlags } from "./host-flags.ts";
+import { addMachineCommands } from "./machine-commands.ts";
 import { withPlanFlags } from "./plan-flags.ts";
 import { addSimCommands } from "./sim-commands.ts";
+import { parseListenAddress, withStoreFlags } from "./store-flags.ts";
 import { printError } from "./terminal.ts";
 
 // Each command loads its code when it runs, so that `--help` and `--version` load no server.
@@ -14,12 +16,9 @@ const program = new Command("wherry")
   .version(manifest.version)
   .enablePositionalOptions();
 
-withHostFlags(withClusterFlags(program.command("up")))
-  .addOption(
-    new Option("--runtime <name>", "what runs pods; cri makes this host a node")
-      .choices(["simulated", "cri"])
-      .default("simulated"),
-  )
+withStoreFlags(withHostFlags(withClusterFlags(program.command("up"))))
+  .addOption(runtimeOption())
+  .option("--listen <address>", "serve the API on this address, or HOST:PORT (default: 127.0.0.1)", parseListenAddress)
   .summary("run a cluster in the foreground")
   .description("Runs a cluster until Ctrl-C. Its state is kept in your data folder and is there at the next start.")
   .addHelpText("after", "\nExample:\n  wherry up -f k8s/ --nodes 5")
@@ -65,6 +64,8 @@ withWorkloadFlags(program.command("controllers"))
   .requiredOption("--kubeconfig <file>", "its current context names the server")
   .addHelpText("after", "\nExample:\n  wherry controllers --kubeconfig envtest.kubeconfig")
   .action(async (flags) => (await import("./commands/controllers.ts")).controllers(flags));
+
+addMachineCommands(program);
 
 withHostFlags(program.command("doctor"))
   .summary("check that this host can run real containers")

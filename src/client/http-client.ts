@@ -59,7 +59,7 @@ function resourcesOf({ metadata: { name: group = "" }, versions = [] }: Discover
 }
 
 /** A `Client` for any API server: another Wherry, or upstream's. */
-export function httpClient(transport: HttpTransport, defaultManager: string): Client {
+export function httpClient(transport: Pick<HttpTransport, "send" | "stream">, defaultManager: string): Client {
   function write<T>(
     resource: Resource,
     target: Target,

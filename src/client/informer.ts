@@ -22,6 +22,8 @@ export interface Environment {
   /** Ends the work. */
   readonly signal: AbortSignal;
   readonly meterOf?: ((queueName: string) => QueueMeter) | undefined;
+  /** Caps the back-off of informers and work queues. */
+  readonly retryMsMax?: number;
 }
 
 const RETRY_FIRST_MS = 100;
@@ -40,7 +42,7 @@ export class Informer<T extends KubeObject> {
   #hasFailed = false;
   #stopped = false;
 
-  constructor(client: Client, resource: Resource<T>, environment: Environment) {
+  constructor(client: Pick<Client, "list" | "watch">, resource: Resource<T>, environment: Environment) {
     this.#resource = resource;
     this.#environment = environment;
     this.synced = this.until(() => this.#revision !== undefined);
@@ -71,8 +73,8 @@ export class Informer<T extends KubeObject> {
     return new Promise((resolve) => this.#waiters.add({ isMet, resolve }));
   }
 
-  async #follow(client: Client): Promise<void> {
-    const { clock, signal, reportError } = this.#environment;
+  async #follow(client: Pick<Client, "list" | "watch">): Promise<void> {
+    const { clock, signal, reportError, retryMsMax = RETRY_MAX_MS } = this.#environment;
     let [mustList, failures] = [true, 0];
     while (!signal.aborted) {
       try {
@@ -89,7 +91,7 @@ export class Informer<T extends KubeObject> {
         this.#hasFailed = true;
         this.#wake();
         const isRoutine = failures++ === 0 && hasReason(error, "Expired", "Gone");
-        if (!isRoutine) await sleep(clock, backoffMs(failures, RETRY_FIRST_MS, RETRY_MAX_MS), signal);
+        if (!isRoutine) await sleep(clock, backoffMs(failures, RETRY_FIRST_MS, retryMsMax), signal);
       }
     }
     this.#stopped = true;

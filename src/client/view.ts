@@ -58,11 +58,11 @@ export abstract class View {
 
 /** One informer per resource, started on first use and shared by all who read it. */
 export class Informers extends View {
-  readonly #client: Client;
+  readonly #client: Pick<Client, "list" | "watch">;
   readonly #environment: Environment;
   readonly #running = new Map<string, { informer: Informer<KubeObject>; stop: AbortController }>();
 
-  constructor(client: Client, environment: Environment) {
+  constructor(client: Pick<Client, "list" | "watch">, environment: Environment) {
     super();
     this.#client = client;
     this.#environment = environment;

@@ -68,7 +68,7 @@ export class WorkQueue {
   }
 
   async #run(key: string): Promise<void> {
-    const { clock, signal, reportError } = this.#environment;
+    const { clock, signal, reportError, retryMsMax = RETRY_MAX_MS } = this.#environment;
     this.#running.set(key, false);
     const startMs = performance.now();
     const outcome = await this.#work(key).catch((error): Outcome => {
@@ -83,7 +83,7 @@ export class WorkQueue {
     if (retry) this.#failures.set(key, failures);
     else this.#failures.delete(key);
     const retriesNow = retry === "stale" && failures <= IMMEDIATE_RETRIES_MAX;
-    const retryAtMs = retry && !retriesNow && clock.now() + backoffMs(failures, RETRY_FIRST_MS, RETRY_MAX_MS);
+    const retryAtMs = retry && !retriesNow && clock.now() + backoffMs(failures, RETRY_FIRST_MS, retryMsMax);
     this.#wakeAt(key, Math.min(wakeAtMs, retryAtMs || Number.POSITIVE_INFINITY));
     if (this.#running.get(key) || retriesNow || outcome.repeats) this.#waiting.add(key);
     this.#running.delete(key);

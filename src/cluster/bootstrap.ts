@@ -35,7 +35,10 @@ export async function bootstrap(client: Client, port: number): Promise<void> {
   const labels = { component: "apiserver", provider: "kubernetes" };
   const spec = { clusterIP: "10.96.0.1", ports: [{ name: "https", port: 443, targetPort: port }] };
   await Promise.all([
-    ensure(services, [{ metadata: { name: "kubernetes", namespace: "default", labels }, spec }]),
+    // A server that starts at the same moment may have claimed the address for it.
+    ensure(services, [{ metadata: { name: "kubernetes", namespace: "default", labels }, spec }]).catch(
+      ignoring("Invalid"),
+    ),
     ...defaultObjects.map(([resource, objects]) => ensure(resource, objects.map(draftOf))),
   ]);
 }

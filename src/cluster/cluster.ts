@@ -2,6 +2,8 @@ import { Api, type ApiOptions } from "../api/api.ts";
 import { Tokens } from "../api/auth/tokens.ts";
 import { privilegedUser } from "../api/auth/users.ts";
 import { metricsKinds } from "../api/kinds/metrics/metrics.ts";
+import type { Environment } from "../client/informer.ts";
+import type { Term } from "../client/leader-election.ts";
 import { queueMeters } from "../client/queue-meter.ts";
 import type { Informers } from "../client/view.ts";
 import { apiControllers } from "../controllers/index.ts";
@@ -26,9 +28,20 @@ import { FlowingClock } from "./flowing-clock.ts";
 import { publishFrontProxy } from "./front-proxy.ts";
 import type { Identity } from "./identity.ts";
 import { createOutbound, type OutboundOptions } from "./outbound.ts";
+import { leadOwnAgents, reachOwnAgents } from "./own-agents.ts";
 import { restoreLead, simulationControls } from "./simulation-controls.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 import { createWorkloads, unseededRandom, type WorkloadOptions } from "./workloads.ts";
+
+/** What a server needs beyond a store that others write to as well. */
+export interface Sharing extends Pick<ApiOptions, "quotaReservations"> {
+  /** Calls `lead` whenever this server is elected. Gives what takes its leave, once the environment has ended. */
+  becomeMember(
+    client: Client,
+    environment: Environment,
+    lead: (term: Term) => Promise<void>,
+  ): Promise<() => Promise<void>>;
+}
 
 export interface ClusterOptions extends WorkloadOptions, OutboundOptions, Pick<ApiOptions, "intercept"> {
   /** In memory, if absent. The cluster closes it when it stops. */
@@ -38,6 +51,8 @@ export interface ClusterOptions extends WorkloadOptions, OutboundOptions, Pick<A
   readonly identity: Identity;
   /** Where the API is served, if it is. */
   readonly port?: number;
+  readonly ip?: string;
+  readonly sharing?: Sharing | undefined;
   /** Also serves the workloads of extensions/v1beta1, apps/v1beta1 and apps/v1beta2. */
   readonly legacyApis?: boolean;
   /** Makes this host a node that runs real containers. */
@@ -71,14 +86,27 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const tokens = new Tokens(() => identity.signingKey, Date.now);
   let realNode: RealNode | undefined;
   const nodes: NodeGateways = (name) =>
-    realNode && realNode.name === name ? realNode.gateway : simulatedGateway(workloads, name);
+    realNode && realNode.name === name
+      ? realNode.gateway
+      : (remoteGatewayOf(name ?? "") ?? simulatedGateway(workloads, name));
   const endpointOf: OutboundOptions["endpointOf"] = options.realNode && ((...port) => realNode?.endpointOf(...port));
   const outbound = createOutbound({ ...options, endpointOf }, clock, identity.authority);
   if (store instanceof LocalStore && store.isNew) await store.load(firstSnapshot(clock.now(), random));
   const storage = await Cache.open(store);
   storage.onWrite = options.onWrite;
-  const { intercept } = options;
-  const api: Api = new Api({ storage, clock, random, tokens, nodes, outbound, reportError, intercept });
+  const { intercept, sharing } = options;
+  const quotaReservations = sharing?.quotaReservations;
+  const api: Api = new Api({
+    storage,
+    clock,
+    random,
+    tokens,
+    nodes,
+    outbound,
+    reportError,
+    intercept,
+    quotaReservations,
+  });
   if (options.addons ?? true) for (const kind of metricsKinds) api.registry.add(kind);
   if (options.legacyApis)
     for (const kind of (await import("../api/legacy/kinds.ts")).legacyKinds) api.registry.add(kind);
@@ -96,9 +124,23 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   });
   const instruments = clusterInstruments(storage, store);
   const meterOf = queueMeters(instruments);
-  const workloads = createWorkloads(options, { clock, random, credentials, required, meterOf, clientFor });
+  const wiring = { clock, random, credentials, required, meterOf, clientFor };
+  const workloads = createWorkloads(options, wiring);
+  const remoteGatewayOf = reachOwnAgents(storage, identity.authority, workloads.environment);
+  const lead = async (led: typeof workloads) => {
+    await led.start();
+    leadOwnAgents(storage, identity.authority, led.environment, led.run);
+  };
+  // Each term starts afresh, as a new process would. The server's own informers outlive it.
+  const leadFor = (term: Term) => {
+    const led = createWorkloads(options, { ...wiring, clientFor: (...who) => term.fence(clientFor(...who)) });
+    term.signal.addEventListener("abort", led.stop);
+    return lead(led);
+  };
+  let leave: (() => Promise<void>) | undefined;
   const stop = async () => {
     workloads.stop();
+    if (leave) await leave();
     outbound.close();
     await store.close();
   };
@@ -107,13 +149,15 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     if (clock instanceof FlowingClock) await restoreLead(server, clock);
     await bootstrap(server, options.port ?? 6443);
     if (options.routes?.length || options.realNode) await publishFrontProxy(server, identity.authority.cert);
+    if (sharing) leave = await sharing.becomeMember(server, workloads.environment, leadFor);
+    else await lead(workloads);
     if (options.realNode) {
-      const { runRealNode } = await import("../node/real-node.ts");
-      const { informers, environment } = workloads;
-      const client = clientFor("system:node", "kubelet");
-      realNode = await runRealNode(options.realNode, { client, informers, environment, apiPort: options.port ?? 6443 });
+      const { runServersNode } = await import("./servers-node.ts");
+      realNode = await runServersNode(options.realNode, options, {
+        ...workloads,
+        client: clientFor("system:node", "kubelet"),
+      });
     }
-    await workloads.start();
   } catch (error) {
     await stop();
     throw error;

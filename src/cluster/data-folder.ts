@@ -1,35 +1,43 @@
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserError } from "../model/errors.ts";
+import type { Loss } from "../store/etcd/replica.ts";
 import { LocalStore } from "../store/local-store.ts";
 import { SqliteJournal } from "../store/sqlite/journal.ts";
 import type { Store } from "../store/store.ts";
+import type { Sharing } from "./cluster.ts";
 import type { Identity } from "./identity.ts";
 import { writePrivateFile } from "./private-file.ts";
 
 /** What a cluster remembers beside its objects, so that a kubeconfig outlives a restart. */
 export interface Settings {
   readonly identity: Identity;
-  readonly port: number;
+  readonly port: number | undefined;
+  /** The port came with a backup, and gives way if something else has it. */
+  readonly isPortTentative?: boolean | undefined;
 }
 
-export interface DataFolder {
+/** Where a cluster is kept between starts. */
+export interface Home {
   readonly store: Store;
   /** Absent in a new folder. */
   readonly settings: Settings | undefined;
   save(settings: Settings): void;
+  /** Only where servers share the store. */
+  readonly lost?: Promise<Loss>;
+  sharingAt?(url: string): Sharing;
 }
 
 function readSettings(path: string): Settings | undefined {
   if (!existsSync(path)) return undefined;
-  const { identity, port }: Partial<Settings> = JSON.parse(readFileSync(path, "utf8"));
+  const { identity, port, isPortTentative }: Partial<Settings> = JSON.parse(readFileSync(path, "utf8"));
   if (!identity?.authority?.key || !identity.admin?.key || !identity.signingKey || !port)
     throw new Error("it is incomplete");
-  return { identity, port };
+  return { identity, port, isPortTentative };
 }
 
 /** Takes the folder for this process, until its store is closed. */
-export async function openDataFolder(folder: string): Promise<DataFolder> {
+export async function openDataFolder(folder: string): Promise<Home> {
   const [databasePath, settingsPath] = [join(folder, "wherry.db"), join(folder, "settings.json")];
   // Settings are written after the database, so beside them an empty one has lost its contents.
   const mustHaveData = existsSync(settingsPath) && existsSync(databasePath);
@@ -46,6 +54,8 @@ export async function openDataFolder(folder: string): Promise<DataFolder> {
     return { store, settings, save: (next) => writePrivateFile(settingsPath, JSON.stringify(next)) };
   } catch (error) {
     await store.close();
-    throw new UserError(`${settingsPath} is damaged, and was left as it is: ${messageOf(error)}`, { cause: error });
+    // A parser's message would quote the keys.
+    const problem = error instanceof SyntaxError ? "it is not JSON" : messageOf(error);
+    throw new UserError(`${settingsPath} is damaged, and was left as it is: ${problem}`);
   }
 }

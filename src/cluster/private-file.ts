@@ -1,4 +1,16 @@
-import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+
+/** Makes a file's name as durable as its contents. Windows cannot open a folder. */
+export function syncFolderOf(path: string): void {
+  if (process.platform === "win32") return;
+  const folder = openSync(dirname(path), "r");
+  try {
+    fsyncSync(folder);
+  } finally {
+    closeSync(folder);
+  }
+}
 
 /** Readable by its owner alone, and after a crash either whole or as it was. */
 export function writePrivateFile(path: string, text: string, { isDurable = true } = {}): void {
@@ -6,6 +18,7 @@ export function writePrivateFile(path: string, text: string, { isDurable = true 
   try {
     writeFileSync(temporary, text, { mode: 0o600, flush: isDurable });
     renameSync(temporary, path);
+    if (isDurable) syncFolderOf(path);
   } finally {
     rmSync(temporary, { force: true });
   }

@@ -1,22 +1,33 @@
+import type { User } from "../api/request.ts";
 import { createHandler } from "../server/handler.ts";
 import { type Listener, listen } from "../server/listener.ts";
 import { issueServerCertificate } from "../server/tls/certificates.ts";
+import type { EtcdOptions } from "../store/etcd/etcd-store.ts";
 import { type Cluster, type ClusterOptions, createCluster } from "./cluster.ts";
+import type { Home } from "./data-folder.ts";
 import { createIdentity, kubeconfigOf } from "./identity.ts";
+import type { ListenAddress } from "./listen-address.ts";
 
-export interface ServeOptions extends Omit<ClusterOptions, "identity" | "store"> {
-  /** In memory, if absent. */
+export interface ServeOptions extends Omit<ClusterOptions, "identity" | "store" | "sharing" | "ip"> {
+  /** In memory, if both this and `etcd` are absent. */
   readonly dataFolder?: string;
+  readonly etcd?: EtcdOptions;
+  /** An address or a name of this machine. Loopback, if absent. */
+  readonly host?: string;
 }
 
 export interface ServedCluster extends Cluster {
   readonly url: string;
   readonly kubeconfig: string;
+  readonly lost: Home["lost"];
 }
 
-const HOST = "127.0.0.1";
+export const BACKUP_PATH = "/wherry/backup";
+
+const LOOPBACK = "127.0.0.1";
+const loopback: ListenAddress = { bound: LOOPBACK, ip: LOOPBACK, names: [LOOPBACK] };
 const serverNames = [
-  HOST,
+  LOOPBACK,
   "localhost",
   "10.96.0.1",
   "kubernetes",
@@ -25,33 +36,42 @@ const serverNames = [
   "kubernetes.default.svc.cluster.local",
 ];
 
-/** A cluster behind a port on loopback. With no port given, the data folder's own, or else a free one. */
+async function openHome({ etcd, dataFolder }: ServeOptions): Promise<Home | undefined> {
+  if (etcd) return (await import("./shared/etcd-home.ts")).openEtcdHome(etcd, dataFolder);
+  return dataFolder ? (await import("./data-folder.ts")).openDataFolder(dataFolder) : undefined;
+}
+
+/** A cluster behind a port. With none given, the data folder's own, or else a free one. */
 export async function serveCluster(options: ServeOptions): Promise<ServedCluster> {
-  const { reportError, dataFolder } = options;
-  const folder = dataFolder ? await (await import("./data-folder.ts")).openDataFolder(dataFolder) : undefined;
+  const { reportError, host } = options;
+  const { bound, ip, names } = host ? await (await import("./listen-address.ts")).resolveListenAddress(host) : loopback;
+  const home = await openHome(options);
   let listener: Listener | undefined;
   try {
-    const identity = folder?.settings?.identity ?? createIdentity();
-    listener = await listen({
-      host: HOST,
-      port: options.port ?? folder?.settings?.port ?? 0,
-      serverKeys: issueServerCertificate(identity.authority, serverNames),
-      authority: identity.authority.cert,
-      reportError,
+    const { identity = createIdentity(), port: lastPort, isPortTentative } = home?.settings ?? {};
+    const serverKeys = issueServerCertificate(identity.authority, [...new Set([...names, ...serverNames])]);
+    const listenAt = (port: number) =>
+      listen({ host: bound, port, serverKeys, authority: identity.authority.cert, reportError });
+    listener = await listenAt(options.port ?? lastPort ?? 0).catch((error) => {
+      if (isPortTentative && options.port === undefined) return listenAt(0);
+      throw error;
     });
     const { port, close } = listener;
-    if (folder && folder.settings?.port !== port) folder.save({ identity, port });
-    const cluster = await createCluster({ ...options, identity, port, store: folder?.store });
-    listener.serve(createHandler(cluster, reportError));
-    const url = `https://${HOST}:${port}`;
+    if (lastPort !== port || isPortTentative) home?.save({ identity, port });
+    const url = `https://${names[0]}:${port}`;
+    const sharing = home?.sharingAt?.(url);
+    const cluster = await createCluster({ ...options, identity, ip, port, store: home?.store, sharing });
+    const backup = async (user: User) =>
+      (await import("./backup/route.ts")).serveBackup(user, cluster.store, identity, port);
+    listener.serve(createHandler(cluster, reportError, new Map([[BACKUP_PATH, backup]])));
     const stop = async () => {
       await close();
       await cluster.stop();
     };
-    return { ...cluster, url, kubeconfig: kubeconfigOf(identity, url), stop };
+    return { ...cluster, url, kubeconfig: kubeconfigOf(identity, url), lost: home?.lost, stop };
   } catch (error) {
     await listener?.close();
-    await folder?.store.close();
+    await home?.store.close();
     throw error;
   }
 }

@@ -61,6 +61,11 @@ export function createWorkloads(options: WorkloadOptions, wiring: Wiring) {
   const client = clientFor("system:kube-controller-manager", "kube-controller-manager");
   const informers = new Informers(client, environment);
 
+  const asComponent = (component: string, manager: string) =>
+    clientFor(`system:serviceaccount:kube-system:${component}`, manager);
+  const run = (chosen: readonly Controller[]) =>
+    runControllers(chosen, { environment, informers, random, clientFor: asComponent, onDecision });
+
   async function start(): Promise<void> {
     // A user's own default class is left as the only one.
     if (
@@ -79,9 +84,7 @@ export function createWorkloads(options: WorkloadOptions, wiring: Wiring) {
       random,
       client: clientFor("system:node", "kubelet"),
     });
-    const asComponent = (component: string, manager: string) =>
-      clientFor(`system:serviceaccount:kube-system:${component}`, manager);
-    await runControllers(controllers, { environment, informers, random, clientFor: asComponent, onDecision });
+    await run(controllers);
   }
-  return { informers, environment, behaviors, start, stop: () => stopping.abort() };
+  return { informers, environment, behaviors, start, run, stop: () => stopping.abort() };
 }

@@ -5,6 +5,8 @@ export interface LogRequest {
   readonly container: string;
   /** The run before the present one. */
   readonly previous: boolean;
+  /** Aborts when the reader has gone. Without it, the log is not followed. */
+  readonly signal?: AbortSignal;
 }
 
 export interface LogLine {
@@ -36,17 +38,23 @@ export type StreamRequest =
     })
   | { readonly type: "portforward"; readonly ports: readonly number[] };
 
+export interface StreamAddress {
+  /** Of the runtime's, and good for one upgrade. */
+  readonly url: string;
+  /** Leads there already, if the runtime is on another host. */
+  readonly connection?: NodeJS.ReadWriteStream;
+}
+
 /** A connection into a pod that has been allowed. */
 export interface StreamTarget {
   readonly request: StreamRequest;
-  /** Gives a URL of the runtime's, good for one upgrade. */
-  open(): Promise<string>;
+  open(): Promise<StreamAddress>;
 }
 
 /** How the API reaches a node. A simulated one has only logs. */
 export interface NodeGateway {
   readLog(pod: Pod, request: LogRequest): Promise<Log>;
-  openStream?(pod: Pod, request: StreamRequest): Promise<string>;
+  openStream?(pod: Pod, request: StreamRequest): Promise<StreamAddress>;
   /** As last measured, if it has been. */
   containerUsage?(pod: Pod, container: string): ResourceList | undefined;
   nodeUsage?(): ResourceList | undefined;

@@ -23,6 +23,8 @@ export interface AgentOptions {
   /** Whether this agent is, right now, the one that runs the node's pods. One agent can serve thousands. */
   serves(node: Node): boolean;
   readonly waitsForReferences: boolean;
+  /** Where the informers show only the Secrets and ConfigMaps that have been asked for. */
+  readonly fetchReferences?: ((pod: Pod) => Promise<void>) | undefined;
 }
 
 export function internalIpOf(node: Node | undefined): string | undefined {
@@ -79,13 +81,14 @@ export class NodeAgent {
   }
 
   async #sync(key: string): Promise<Outcome> {
-    const { client, informers, runtime, serves } = this.#options;
+    const { client, informers, runtime, serves, fetchReferences } = this.#options;
     this.#blocked.delete(key);
     let pod = informers.get(pods, nameOfKey(key));
     const node = pod && informers.get(nodes, { name: pod.spec.nodeName ?? "" });
     if (!pod || !node || !serves(node)) return {};
     try {
       let wakeAtMs: number | undefined;
+      if (fetchReferences && !isPodFinished(pod) && !isDeleting(pod)) await fetchReferences(pod);
       if (!isPodFinished(pod)) ({ pod, wakeAtMs } = await this.#advance(pod, node));
       if (!isPodFinished(pod)) return { wakeAtMs };
       if (runtime.releasePod) await runtime.releasePod(pod);

@@ -4,8 +4,6 @@ import { totalmem } from "node:os";
 import { EventRecorder } from "../client/event-recorder.ts";
 import { byNode } from "../client/indexes.ts";
 import type { Change, Environment } from "../client/informer.ts";
-import type { Informers } from "../client/view.ts";
-import type { Client } from "../model/client.ts";
 import { UserError } from "../model/errors.ts";
 import {
   configMaps,
@@ -17,7 +15,8 @@ import {
   secrets,
   services,
 } from "../model/generated/resources.ts";
-import type { Node } from "../model/generated/types.ts";
+import type { Node, Pod } from "../model/generated/types.ts";
+import { dnsService, FINGERPRINT_ANNOTATION, podRanges } from "../model/joining.ts";
 import type { NodeGateway } from "../model/node-gateway.ts";
 import { type KubeObject, keyOf, type ObjectName } from "../model/object.ts";
 import { isPodFinished } from "../model/pods.ts";
@@ -26,17 +25,19 @@ import { parseResolvConf } from "./dns/pod-names.ts";
 import { runHeartbeats } from "./heartbeat.ts";
 import { describeRuntime, type HostOptions } from "./host/checks.ts";
 import { lockHost } from "./host/lock.ts";
-import { hostNodeName, registerHost } from "./host/registration.ts";
+import { registerHost } from "./host/registration.ts";
 import { backendsOf, targetsOf } from "./network/backends.ts";
-import { createBridge, findHostIp, isBridgeFiltered } from "./network/bridge.ts";
-import { offerApi, offerDns } from "./network/host-services.ts";
+import { createBridge, gatewayIn, isBridgeFiltered } from "./network/bridge.ts";
+import { listEndpoint, offerApi, offerDns } from "./network/host-services.ts";
 import { routeServices } from "./network/routing.ts";
 import { repeat } from "./repeat.ts";
 import { Cri } from "./runtimes/cri/client.ts";
+import type { Host } from "./runtimes/cri/configs.ts";
 import type { CriContext } from "./runtimes/cri/context.ts";
 import { criGateway } from "./runtimes/cri/gateway.ts";
 import { nodeFoldersOn } from "./runtimes/cri/removal.ts";
 import { CriRuntime } from "./runtimes/cri/runtime.ts";
+import type { NodeView } from "./scoped-view.ts";
 import { provisionedFolderOf } from "./volumes/host-paths.ts";
 import { removeFolder } from "./volumes/mounts.ts";
 
@@ -45,11 +46,28 @@ export interface RealNodeOptions extends HostOptions {
   readonly folder: string;
 }
 
-export interface RealNodeWiring {
-  readonly client: Client;
-  readonly informers: Informers;
+export interface GatewayOffer {
+  readonly gateway: NodeGateway;
+  readonly ip: string;
+  ownPods(): Pod[];
+}
+
+export interface GatewayAddress {
+  readonly port: number;
+  readonly fingerprint: string;
+}
+
+export interface RealNodeWiring extends NodeView {
   readonly environment: Environment;
-  readonly apiPort: number;
+  readonly name: string;
+  /** A host without one goes by its bridge's. */
+  readonly ip: string | undefined;
+  /** Where pods' calls to the API go just now. */
+  apiAddress(): { host: string; port: number };
+  /** Whether to write EndpointSlices for the API and DNS, as only a server may. */
+  readonly listsEndpoints?: boolean;
+  /** Opens the gateway to servers on other hosts. */
+  readonly serveGateway?: ((offer: GatewayOffer) => Promise<GatewayAddress>) | undefined;
 }
 
 export interface RealNode {
@@ -62,30 +80,49 @@ export interface RealNode {
 /** Tokens are renewed in a pod's pass, so each has one at least this often. */
 const RESYNC_MS = 60_000;
 
-async function prepareHost(
-  options: RealNodeOptions,
-  cri: Cri,
-  { client, informers, environment, apiPort }: RealNodeWiring,
-) {
+/** The leader gives out both. */
+async function awaitNetwork({ informers, name }: RealNodeWiring): Promise<{ podRange: string; dnsIp: string }> {
+  const rangeOf = () => informers.get(nodes, { name })?.spec.podCIDR;
+  const dnsIpOf = () => informers.get(services, dnsService)?.spec.clusterIP;
+  await informers.of(nodes).until(() => rangeOf() !== undefined);
+  await informers.of(services).until(() => dnsIpOf() !== undefined);
+  const [podRange = "", dnsIp = ""] = [rangeOf(), dnsIpOf()];
+  if (!podRanges.includes(podRange))
+    throw new UserError(`node ${name} has a podCIDR that is not Wherry's: delete the Node`);
+  return { podRange, dnsIp };
+}
+
+async function prepareHost(options: RealNodeOptions, cri: Cri, wiring: RealNodeWiring): Promise<Host> {
+  const { client, informers, environment, name, ip = gatewayIn(podRanges[0] ?? "") } = wiring;
+  const { clock, signal } = environment;
   mkdirSync(options.folder, { recursive: true, mode: 0o700 });
   const folder = realpathSync(options.folder);
   const other = [...(await nodeFoldersOn(cri))].find((each) => each !== folder);
   if (other)
     throw new UserError(`this host has containers of another cluster (${other}); \`wherry reset\` removes them`);
   const runtime = await describeRuntime(cri);
-  await createBridge(options.cniConfDir, folder);
+  const machine = { folder, ip, memoryBytes: totalmem(), runtimeName: runtime.name };
+  await registerHost(client, name, machine, runtime.version, clock.now());
+  await informers.synced([pods, nodes, services, endpointSlices, persistentVolumeClaims, persistentVolumes]);
+  const { podRange, dnsIp } = await awaitNetwork(wiring);
+
+  await createBridge(options.cniConfDir, folder, podRange);
   const hostDns = parseResolvConf(existsSync("/etc/resolv.conf") ? readFileSync("/etc/resolv.conf", "utf8") : "");
-  await offerApi(client, apiPort, environment.signal);
-  const clusterIp = await offerDns(client, informers, hostDns.servers, environment.signal);
-  const host = {
-    folder,
-    ip: await findHostIp(),
-    memoryBytes: totalmem(),
-    runtimeName: runtime.name,
-    cgroupParent: runtime.usesSystemd ? "wherry.slice" : undefined,
-    resolvers: { clusterIp, host: hostDns },
-  };
-  return { host, runtimeVersion: runtime.version };
+  const hostServices = [
+    await offerApi(gatewayIn(podRange), wiring.apiAddress, signal),
+    await offerDns(gatewayIn(podRange), informers, hostDns.servers, signal),
+  ];
+  if (wiring.listsEndpoints) for (const service of hostServices) await listEndpoint(client, service);
+  const rules = { nodeName: name, nodeIp: ip, podRange, hostServices, isBridgeFiltered: isBridgeFiltered() };
+  await routeServices(informers, environment, rules);
+  const cgroupParent = runtime.usesSystemd ? "wherry.slice" : undefined;
+  return { ...machine, cgroupParent, resolvers: { clusterIp: dnsIp, host: hostDns } };
+}
+
+async function announceGateway({ client, name }: RealNodeWiring, { port, fingerprint }: GatewayAddress): Promise<void> {
+  const metadata = { annotations: { [FINGERPRINT_ANNOTATION]: fingerprint } };
+  const body = { metadata, status: { daemonEndpoints: { kubeletEndpoint: { Port: port } } } };
+  await client.patch(nodes, { name }, { type: "merge", body }, { subresource: "status" });
 }
 
 function deleteSpentVolumes({ informers, environment }: RealNodeWiring): void {
@@ -99,20 +136,12 @@ function deleteSpentVolumes({ informers, environment }: RealNodeWiring): void {
 
 /** When the environment's signal aborts, the containers and the rules stay, for the next start to adopt. */
 export async function runRealNode(options: RealNodeOptions, wiring: RealNodeWiring): Promise<RealNode> {
-  const { client, informers, environment } = wiring;
+  const { client, informers, environment, name, serveGateway, fetchReferences } = wiring;
   const { clock, signal } = environment;
   await lockHost(signal);
   const cri = new Cri(options.criSocket, clock);
   signal.addEventListener("abort", () => cri.close());
-  await informers.synced([pods, nodes, services, endpointSlices, persistentVolumeClaims, persistentVolumes]);
-  const name = hostNodeName();
-  const { host, runtimeVersion } = await prepareHost(options, cri, wiring);
-  await registerHost(client, name, host, runtimeVersion, clock.now());
-  await routeServices(informers, environment, {
-    nodeName: name,
-    nodeIp: host.ip,
-    isBridgeFiltered: isBridgeFiltered(),
-  });
+  const host = await prepareHost(options, cri, wiring);
 
   const recorder = new EventRecorder(client, "kubelet", environment);
   const context: CriContext = {
@@ -126,13 +155,24 @@ export async function runRealNode(options: RealNodeOptions, wiring: RealNodeWiri
   };
   const runtime = new CriRuntime(context);
   const serves = (node: Node) => node.metadata.name === name;
-  const agent = new NodeAgent({ client, informers, environment, runtime, serves, waitsForReferences: true });
+  const agent = new NodeAgent({
+    client,
+    informers,
+    environment,
+    runtime,
+    serves,
+    waitsForReferences: true,
+    fetchReferences,
+  });
+  const gateway = criGateway(context, runtime);
+  const ownPods = () => informers.lookup(pods, byNode, name);
+  if (serveGateway) await announceGateway(wiring, await serveGateway({ gateway, ip: host.ip, ownPods }));
   await runHeartbeats({ client, informers, environment, serves });
   await agent.start();
   runtime.watch(name);
 
   const wakePods = (namespace?: string) => {
-    for (const pod of informers.lookup(pods, byNode, name)) {
+    for (const pod of ownPods()) {
       if (!isPodFinished(pod) && (!namespace || pod.metadata.namespace === namespace)) agent.wake(keyOf(pod.metadata));
     }
   };
@@ -144,7 +184,7 @@ export async function runRealNode(options: RealNodeOptions, wiring: RealNodeWiri
 
   return {
     name,
-    gateway: criGateway(context, runtime),
+    gateway,
     endpointOf(serviceName, port) {
       const service = informers.get(services, serviceName);
       const served = service?.spec.ports?.find((each) => each.port === port && each.protocol === "TCP");

@@ -1,18 +1,20 @@
 import type { Environment } from "../client/informer.ts";
 import type { Informers } from "../client/view.ts";
-import type { Behaviors } from "../model/behaviors.ts";
+import { Behaviors } from "../model/behaviors.ts";
 import type { Client } from "../model/client.ts";
 import { ignoring } from "../model/errors.ts";
 import { nodes, pods } from "../model/generated/resources.ts";
 import type { Node } from "../model/generated/types.ts";
+import { FINGERPRINT_ANNOTATION, RUNTIME_ANNOTATION, runtimeOf } from "../model/joining.ts";
 import { type Draft, keyOf } from "../model/object.ts";
-import type { Random } from "../model/random.ts";
+import { fnv32, type Random } from "../model/random.ts";
 import { isSimulatedNode, NODE_DOWN_ANNOTATION, SIMULATED_NODE_LABEL } from "../model/simulation.ts";
 import type { NodeShape } from "../model/simulation-controls.ts";
 import { kubernetesVersion } from "../model/version.ts";
 import { internalIpOf, NodeAgent } from "./agent.ts";
 import { healthyConditions, runHeartbeats } from "./heartbeat.ts";
 import { SimulatedRuntime } from "./runtimes/simulated/runtime.ts";
+import type { NodeView } from "./scoped-view.ts";
 
 const DEFAULT_COUNT = 3;
 const room = { cpu: "32", "ephemeral-storage": "1Ti", memory: "256Gi", pods: "110" };
@@ -29,6 +31,8 @@ export interface SimulatedNodesOptions {
   readonly renewalMs: number | undefined;
 }
 
+const isJoined = (node: Node) => runtimeOf(node) === "simulated" || node.metadata.annotations?.[FINGERPRINT_ANNOTATION];
+const isPowered = ({ metadata }: Node) => metadata.annotations?.[NODE_DOWN_ANNOTATION] !== "true";
 const addressOf = (index: number) => `10.1.${Math.floor(index / 254)}.${(index % 254) + 1}`;
 
 function simulatedNode(index: number, nowMs: number, name = `node-${index}`, shape: NodeShape = {}): Draft<Node> {
@@ -75,8 +79,9 @@ export async function addSimulatedNode(client: Client, nowMs: number, name?: str
 
 async function matchCount(options: SimulatedNodesOptions): Promise<void> {
   const { client, informers, environment, count } = options;
-  const existing = informers.all(nodes).filter(isSimulatedNode);
-  if (count === undefined && existing.length > 0) return;
+  const existing = informers.all(nodes).filter((node) => isSimulatedNode(node) && !runtimeOf(node));
+  const hasJoined = informers.all(nodes).some(isJoined);
+  if (count === undefined && (existing.length > 0 || hasJoined)) return;
   const wanted = count ?? DEFAULT_COUNT;
   const surplus = existing.filter(({ metadata }) => Number(/^node-(\d+)$/.exec(metadata.name)?.[1]) >= wanted);
   const missing = Array.from({ length: wanted }, (_, index) => index).filter(
@@ -93,7 +98,7 @@ async function matchCount(options: SimulatedNodesOptions): Promise<void> {
 /** Acts as the agent of every node with the simulation's label, including those that users add. */
 export async function runSimulatedNodes(options: SimulatedNodesOptions): Promise<void> {
   const { client, informers, environment, random, realistic, behaviors, renewalMs } = options;
-  const serves = (node: Node) => isSimulatedNode(node) && node.metadata.annotations?.[NODE_DOWN_ANNOTATION] !== "true";
+  const serves = (node: Node) => isSimulatedNode(node) && isPowered(node) && !runtimeOf(node);
   await informers.synced([nodes]);
   await matchCount(options);
   await runHeartbeats({ client, informers, environment, serves, renewalMs });
@@ -103,4 +108,33 @@ export async function runSimulatedNodes(options: SimulatedNodesOptions): Promise
     for (const { metadata } of informers.all(pods)) agent.wake(keyOf(metadata));
   });
   await agent.start();
+}
+
+/** Acts as the agent of one node, in a process of its own. */
+export async function runJoinedSimulatedNode(
+  name: string,
+  options: NodeView & Pick<SimulatedNodesOptions, "environment" | "random">,
+): Promise<void> {
+  const { client, informers: view, environment, random } = options;
+  // Far from the numbers that the cluster's own nodes and their pods take.
+  const [index, firstAddress] = [20_000 + (fnv32(name) % 40_000), 100_000 + (fnv32(name) % 600_000)];
+  const draft = simulatedNode(index, environment.clock.now(), name);
+  const metadata = { ...draft.metadata, annotations: { [RUNTIME_ANNOTATION]: "simulated" } };
+  await client.create(nodes, { ...draft, metadata }).catch(ignoring("AlreadyExists"));
+  const serves = (node: Node) => node.metadata.name === name && isPowered(node);
+  await runHeartbeats({ client, informers: view, environment, serves });
+  const simulation = {
+    clock: environment.clock,
+    random,
+    view,
+    behaviors: new Behaviors(),
+    realistic: false,
+    firstAddress,
+  };
+  await new NodeAgent({
+    ...options,
+    runtime: new SimulatedRuntime(simulation),
+    serves,
+    waitsForReferences: false,
+  }).start();
 }

@@ -1,5 +1,6 @@
 import type { Api } from "../api/api.ts";
 import { servedGroups } from "../api/discovery.ts";
+import type { User } from "../api/request.ts";
 import { asStatusError, badRequest, methodNotAllowed, StatusError } from "../model/errors.ts";
 import type { ReportError } from "../model/log.ts";
 import { basePathOf } from "../model/resource.ts";
@@ -19,7 +20,10 @@ const SHORTENED_WARNING_LENGTH = 256;
 const WARNINGS_LENGTH_MAX = 4_096;
 const healthPaths = ["healthz", "livez", "readyz"];
 
-export function createHandler(served: Served, reportError: ReportError): Handler {
+/** By path. Each decides for itself who may have it. */
+type OwnRoutes = ReadonlyMap<string, (user: User) => Promise<HttpResponse>>;
+
+export function createHandler(served: Served, reportError: ReportError, ownRoutes?: OwnRoutes): Handler {
   const { api, clock, simulation, instruments } = served;
   const meter = new RequestMeter(instruments);
   return async (http) => {
@@ -27,16 +31,19 @@ export function createHandler(served: Served, reportError: ReportError): Handler
     let response: HttpResponse;
     try {
       const user = api.authenticate(credentialsOf(http));
-      response = await route({
-        api,
-        clock,
-        simulation,
-        instruments,
-        meter,
-        http,
-        user,
-        warn: (message) => warnings.push(message),
-      });
+      const ownRoute = ownRoutes?.get(http.path);
+      response = ownRoute
+        ? await ownRoute(user)
+        : await route({
+            api,
+            clock,
+            simulation,
+            instruments,
+            meter,
+            http,
+            user,
+            warn: (message) => warnings.push(message),
+          });
     } catch (error) {
       if (!(error instanceof StatusError)) reportError(`${http.method} ${http.path}`, error);
       const { code, status, details } = asStatusError(error);

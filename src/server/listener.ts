@@ -10,6 +10,7 @@ import type { Handler, HttpRequest, HttpResponse } from "./http.ts";
 import type { KeyPair } from "./tls/certificates.ts";
 
 const BODY_BYTES_MAX = 3 * 1024 * 1024;
+const LARGE_REPLY_BYTES = 8_192;
 const HANDSHAKE_TIMEOUT_MS = 10_000;
 const BODY_TIMEOUT_MS = 60_000;
 
@@ -71,7 +72,9 @@ export async function listen({ host, port, serverKeys, authority, reportError }:
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
-    const isBusy = (error as NodeJS.ErrnoException).code === "EADDRINUSE";
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "EADDRNOTAVAIL") throw new UserError(`cannot listen on ${host}: this machine has no such address`);
+    const isBusy = code === "EADDRINUSE";
     const problem = isBusy ? "is in use; choose another with --port" : `cannot be opened: ${messageOf(error)}`;
     throw new UserError(`port ${port} ${problem}`, { cause: error });
   }
@@ -157,8 +160,15 @@ function readBody(incoming: Http2ServerRequest): Promise<Buffer> {
 async function send({ status, headers, body }: HttpResponse, outgoing: Http2ServerResponse, request: HttpRequest) {
   headers["cache-control"] ??= "no-cache, private";
   if (typeof body === "string" || body instanceof Uint8Array) {
-    headers["content-length"] = String(Buffer.byteLength(body));
-    return void outgoing.writeHead(status, headers).end(body);
+    const length = Buffer.byteLength(body);
+    headers["content-length"] = String(length);
+    outgoing.writeHead(status, headers);
+    if (outgoing.stream || length < LARGE_REPLY_BYTES) return void outgoing.end(body);
+    // Over HTTP/1.1, Node drops a connection whose next request comes before the socket has drained. So the client
+    // gets the last byte only then.
+    const bytes = Buffer.from(body);
+    if (!outgoing.write(bytes.subarray(0, -1))) await once(outgoing, "drain", { signal: request.signal() });
+    return void outgoing.end(bytes.subarray(-1));
   }
   const signal = request.signal();
   // A watcher waits for the headers before it goes on. Over HTTP/1.1 they would wait for the first event.

@@ -2,17 +2,12 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../../test/support/folders.ts";
+import { entry, storeContract, valuesIn } from "../../test/support/store-contract.ts";
 import { revisionOf } from "../model/object.ts";
 import { LocalStore } from "./local-store.ts";
 import { openDatabase } from "./sqlite/driver.ts";
 import { SqliteJournal } from "./sqlite/journal.ts";
 
-const entry = (name, value, deleted = false) => ({
-  resource: "things",
-  object: { metadata: { name }, value },
-  deleted,
-});
-const valuesIn = async (store) => ((await store.snapshot()).objects.get("things") ?? []).map(({ value }) => value);
 const databasePath = () => join(scratchFolder(), "wherry.db");
 
 function closing(store) {
@@ -21,51 +16,8 @@ function closing(store) {
 }
 const openSqlite = (path = databasePath()) => closing(new LocalStore(SqliteJournal.open(path), setImmediate));
 
-describe.each([
-  ["memory", () => closing(new LocalStore())],
-  ["SQLite", () => openSqlite()],
-])("the store's contract: %s", (_name, open) => {
-  test("a write takes the next revision, and needs the right one", async () => {
-    const store = open();
-    const first = await store.write(entry("a", 1), 0);
-    expect(await store.write(entry("a", 2), 0)).toBeUndefined();
-    const second = await store.write(entry("a", 3), revisionOf(first));
-    expect(await store.write(entry("a", 4, true), revisionOf(first))).toBeUndefined();
-    expect([revisionOf(second), await store.barrier()]).toEqual([revisionOf(first) + 1, revisionOf(second)]);
-    expect(await valuesIn(store)).toEqual([3]);
-  });
-
-  test("of writes that race one wins, and a loser can read it at once", async () => {
-    const store = open();
-    const attempt = async (value) => ((await store.write(entry("a", value), 0)) ? "won" : valuesIn(store));
-    expect(await Promise.all([1, 2, 3].map(attempt))).toEqual(["won", [1], [1]]);
-  });
-
-  test("a watch replays from a revision and then follows, until history is gone", async () => {
-    const store = open();
-    const first = await store.write(entry("a", 1), 0);
-    await store.write(entry("b", 2), 0);
-    const seen = [];
-    const stop = store.watch(revisionOf(first), ({ object, deleted }) => seen.push([object.value, deleted]));
-    await store.write(entry("a", 1, true), revisionOf(first));
-    stop();
-    await Promise.all(Array.from({ length: 1_000 }, (_, index) => store.write(entry(`c${index}`, index), 0)));
-    expect(seen).toEqual([
-      [2, false],
-      [1, true],
-    ]);
-    expect(() => store.watch(revisionOf(first), () => {})).toThrow("too old resource version");
-  });
-
-  test("a snapshot loads into an empty store, and into no other", async () => {
-    const [source, copy] = [open(), open()];
-    await source.write(entry("a", 1), 0);
-    const snapshot = await source.snapshot();
-    await copy.load(snapshot);
-    expect(await copy.snapshot()).toEqual(snapshot);
-    await expect(copy.load(snapshot)).rejects.toThrow("empty store");
-  });
-});
+describe("the store's contract: memory", () => storeContract(() => closing(new LocalStore())));
+describe("the store's contract: SQLite", () => storeContract(() => openSqlite()));
 
 test("nothing is seen before it is durable, and a failed commit takes what was staged on it", async () => {
   const commits = [];

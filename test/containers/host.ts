@@ -17,7 +17,7 @@ export const hostFlags = ["--cri-socket", socket, "--cni-conf-dir", join(folder,
 export const kubeconfig = join(folder, "data/kubeconfig");
 
 // The namespaces end whatever is left.
-const unowned = { onTestFinished() {} };
+export const unowned = { onTestFinished() {} };
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 400 });
 export const runWherry = (...args) => wherry(args, unowned).ended;
@@ -55,22 +55,28 @@ async function serveResolver() {
   await once(resolver.bind(53, "127.0.0.53"), "listening");
 }
 
-export async function startHost() {
-  mkdirSync(join(folder, "cni"), { recursive: true });
-  const archive = await serveImages(folder);
-  await serveResolver();
+/** Sets up a containerd that keeps everything in a folder, and gives its arguments. */
+export function containerdIn(home, moreSettings = "") {
+  mkdirSync(join(home, "cni"), { recursive: true });
   const settings = `
     version = 2
-    root = "${folder}/root"
-    state = "${folder}/state"
+    root = "${home}/root"
+    state = "${home}/state"
     disabled_plugins = ["io.containerd.internal.v1.opt"]
-    grpc.address = "${socket}"
+    grpc.address = "${home}/containerd.sock"
     [plugins."io.containerd.grpc.v1.cri"]
     sandbox_image = "${REGISTRY}/pause:v1"
     restrict_oom_score_adj = true
-    cni = { bin_dir = "/usr/lib/cni", conf_dir = "${folder}/cni" }`;
-  writeFileSync(join(folder, "containerd.toml"), settings);
-  begin("containerd", ["--config", join(folder, "containerd.toml"), "--log-level", "error"], {
+    cni = { bin_dir = "/usr/lib/cni", conf_dir = "${home}/cni" }
+    ${moreSettings}`;
+  writeFileSync(join(home, "containerd.toml"), settings);
+  return ["--config", join(home, "containerd.toml"), "--log-level", "error"];
+}
+
+export async function startHost() {
+  const archive = await serveImages(folder);
+  await serveResolver();
+  begin("containerd", containerdIn(folder), {
     env: { NO_PROXY: "*" },
   });
   await eventually(async () => expect(await runWherry("doctor", ...hostFlags)).toMatchObject({ code: 0 }));

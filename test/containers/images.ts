@@ -29,7 +29,7 @@ function busyboxLayer(folder) {
 }
 
 /** Every repository has the tags v1 and v2, which differ in $VERSION. The one named `private` needs a login. */
-export async function serveImages(folder) {
+export async function serveImages(folder, host = "127.0.0.1") {
   const layer = busyboxLayer(join(folder, "layer"));
   const imageOf = (version) => {
     const config = blob("application/vnd.oci.image.config.v1+json", {
@@ -56,7 +56,7 @@ export async function serveImages(folder) {
     });
     response.end(bytes);
   });
-  await once(server.listen(Number(REGISTRY.split(":")[1]), "127.0.0.1").unref(), "listening");
+  await once(server.listen(Number(REGISTRY.split(":")[1]), host).unref(), "listening");
 
   /** Writes an archive of an image that the registry has no tag for. */
   return function archive(name) {

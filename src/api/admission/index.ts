@@ -1,3 +1,4 @@
+import { nodeNameOf } from "../../model/joining.ts";
 import { escalationCheck } from "../auth/escalation.ts";
 import { defaultIngressClass, defaultStorageClass, runtimeClass } from "./classes.ts";
 import { defaultTolerations } from "./default-tolerations.ts";
@@ -8,6 +9,7 @@ import type { AdmissionPlugin } from "./plugin.ts";
 import { podSecurity } from "./pod-security/plugin.ts";
 import { admissionPolicies } from "./policy/plugin.ts";
 import { priority } from "./priority.ts";
+import type { QuotaReservations } from "./quota-reservations.ts";
 import { resourceQuota } from "./resource-quota.ts";
 import { serviceAccount } from "./service-account.ts";
 import { signerRights } from "./signers.ts";
@@ -15,13 +17,25 @@ import { simulationAdvice } from "./simulation-hints.ts";
 import { claimResize, storageProtection } from "./storage.ts";
 import { mutatingWebhooks, validatingWebhooks } from "./webhooks/plugins.ts";
 
+/** Upstream checks before other plugins have changed the object, and so does this. */
+const nodeRestriction: AdmissionPlugin = {
+  mutate(admission, { request, storage, clock }) {
+    const nodeName = nodeNameOf(request.user);
+    if (nodeName === undefined) return undefined;
+    return clock
+      .hold(import("./node-restriction.ts"))
+      .then(({ restrictNode }) => void restrictNode(admission, nodeName, storage));
+  },
+};
+
 /** In upstream's order. Quota is last, so that nothing is charged for a write that something else refuses. */
-export function admissionPlugins(): AdmissionPlugin[] {
+export function admissionPlugins(reservations?: QuotaReservations): AdmissionPlugin[] {
   const builtIn = [
     escalationCheck,
     namespaceLifecycle,
     limitRanger,
     serviceAccount,
+    nodeRestriction,
     nodeTaint,
     podSecurity,
     priority,
@@ -34,5 +48,11 @@ export function admissionPlugins(): AdmissionPlugin[] {
     defaultIngressClass,
     simulationAdvice,
   ];
-  return [...builtIn, mutatingWebhooks(builtIn), admissionPolicies(), validatingWebhooks(), resourceQuota()];
+  return [
+    ...builtIn,
+    mutatingWebhooks(builtIn),
+    admissionPolicies(),
+    validatingWebhooks(),
+    resourceQuota(reservations),
+  ];
 }

@@ -7,6 +7,7 @@ import { addQuantities, compareQuantities } from "../../model/quantity.ts";
 import { onlyResources, quotaCovers, resourceIdOfQuotaName, totalUsage, usageOf } from "../../model/quota.ts";
 import type { Context, Storage } from "../context.ts";
 import { type Admission, type AdmissionPlugin, refusal } from "./plugin.ts";
+import type { Charge, QuotaReservations } from "./quota-reservations.ts";
 
 const apiServer = { user: { username: "system:apiserver" }, subresource: "status" };
 
@@ -14,6 +15,8 @@ const apiServer = { user: { username: "system:apiserver" }, subresource: "status
 interface Claim {
   readonly admission: Admission;
   readonly isDryRun: boolean;
+  /** Resolves when the request has been answered. */
+  readonly done: Promise<void>;
   resolve(): void;
   reject(error: unknown): void;
 }
@@ -75,12 +78,14 @@ function refuseIfOver(quota: ResourceQuota, used: ResourceList, growth: Resource
 class Cashier {
   readonly #storage: Storage;
   readonly #namespace: string;
+  readonly #reservations: QuotaReservations | undefined;
   /** Charged, and on their way to the store. */
   readonly inFlight = new Set<Claim>();
   #waiting: Claim[] = [];
   #isBusy = false;
 
-  constructor(storage: Storage, namespace: string) {
+  constructor(storage: Storage, namespace: string, reservations: QuotaReservations | undefined) {
+    this.#reservations = reservations;
     this.#storage = storage;
     this.#namespace = namespace;
   }
@@ -111,7 +116,13 @@ class Cashier {
       .flatMap(({ admission: each }) => (each.resource.id === resource.id && !each.previous ? (each.object ?? []) : []))
       .filter(({ metadata }) => !this.#storage.get(resource, metadata));
     const objects = [...this.#storage.list(resource, this.#namespace), ...arriving];
-    return maxResources(quota.status.used ?? {}, totalUsage(quota, namesFor(quota, admission), resource, objects));
+    const names = namesFor(quota, admission);
+    const here = totalUsage(quota, names, resource, objects);
+    const elsewhere = this.#reservations?.heldElsewhere(this.#storage, quota);
+    return maxResources(
+      quota.status.used ?? {},
+      elsewhere ? addResources(here, onlyResources(elsewhere, names)) : here,
+    );
   }
 
   /** False if a quota changed meanwhile. */
@@ -126,6 +137,7 @@ class Cashier {
       isCharged: false,
     }));
     const refusals = new Map<Claim, unknown>();
+    const made: Charge[] = [];
     for (const claim of batch) {
       const { admission } = claim;
       const charges = accounts
@@ -145,13 +157,19 @@ class Cashier {
       for (const { account, growth } of claim.isDryRun ? [] : charges) {
         account.used = addResources(account.used, growth);
         account.isCharged = true;
+        made.push({ admission, quota: account.quota, growth });
       }
     }
+    const reserving = made.length > 0 ? this.#reservations?.reserve(this.#storage, this.#namespace, made) : undefined;
+    const release = reserving && (await reserving);
     for (const { quota, used } of accounts.filter(({ isCharged }) => isCharged)) {
       const sorted = onlyResources(used, Object.keys(used).sort());
       const charged = { ...quota, status: { ...quota.status, used: sorted } };
-      if (!(await this.#storage.put(resourceQuotas, charged, quota, apiServer))) return false;
+      if (await this.#storage.put(resourceQuotas, charged, quota, apiServer)) continue;
+      if (release) await release();
+      return false;
     }
+    if (release) void Promise.all(batch.map(({ done }) => done)).then(release);
     for (const claim of batch) {
       if (refusals.has(claim)) claim.reject(refusals.get(claim));
       else claim.resolve();
@@ -161,15 +179,16 @@ class Cashier {
   }
 }
 
-export function resourceQuota(): AdmissionPlugin {
+export function resourceQuota(reservations: QuotaReservations | undefined): AdmissionPlugin {
   const cashiers = new Map<string, Cashier>();
 
   function claim(admission: Admission, namespace: string, { storage, request, onDone }: Context): Promise<void> {
     for (const [name, cashier] of cashiers) if (cashier.isIdle) cashiers.delete(name);
-    const cashier = cashiers.get(namespace) ?? new Cashier(storage, namespace);
+    const cashier = cashiers.get(namespace) ?? new Cashier(storage, namespace, reservations);
     cashiers.set(namespace, cashier);
     return new Promise((resolve, reject) => {
-      const made = { admission, isDryRun: request.dryRun ?? false, resolve, reject };
+      const done = new Promise<void>(onDone);
+      const made = { admission, isDryRun: request.dryRun ?? false, done, resolve, reject };
       onDone(() => cashier.inFlight.delete(made));
       void cashier.submit(made);
     });

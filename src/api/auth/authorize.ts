@@ -1,13 +1,21 @@
-// Role-based access control.
+// Role-based access control, and beside it the rights of nodes.
 import { MASTERS, serviceAccountUsername } from "../../model/accounts.ts";
 import { forbidden, notFound, StatusError } from "../../model/errors.ts";
 import { clusterRoleBindings, clusterRoles, roleBindings, roles } from "../../model/generated/resources.ts";
 import type { PolicyRule, RoleBinding, RoleRef, Subject } from "../../model/generated/types.ts";
+import { nodeNameOf } from "../../model/joining.ts";
 import type { Storage } from "../context.ts";
 import type { User } from "../request.ts";
+import { decideNodeAccess } from "./node-authorizer.ts";
 import { type PathAction, type ResourceAction, ruleAllows } from "./rules.ts";
 
-export type Access = { readonly user: User } & ((ResourceAction & { readonly namespace?: string }) | PathAction);
+export interface ResourceAccess extends ResourceAction {
+  readonly user: User;
+  readonly namespace?: string;
+  readonly fieldSelector?: string;
+}
+
+export type Access = ResourceAccess | (PathAction & { readonly user: User });
 
 export interface Verdict {
   readonly allowed: boolean;
@@ -50,6 +58,15 @@ function describeGrant({ binding: { kind, metadata, roleRef }, subject }: Grant)
 
 export function decideAccess(storage: Storage, access: Access): Verdict {
   if (access.user.groups.includes(MASTERS)) return { allowed: true };
+  const nodeName = nodeNameOf(access.user);
+  if (nodeName === undefined || "path" in access) return decideByRoles(storage, access);
+  const asNode = decideNodeAccess(storage, nodeName, access);
+  if (asNode.allowed) return asNode;
+  const byRoles = decideByRoles(storage, access);
+  return byRoles.allowed || !asNode.reason ? byRoles : asNode;
+}
+
+function decideByRoles(storage: Storage, access: Access): Verdict {
   const faults = new Set<string>();
   for (const grant of grantsOf(storage, access.user, "path" in access ? undefined : access.namespace)) {
     if (grant.rules instanceof StatusError) faults.add(grant.rules.message);

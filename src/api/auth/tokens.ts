@@ -8,6 +8,7 @@ import type { Resource } from "../../model/resource.ts";
 import { timeOf } from "../../model/time.ts";
 import type { Storage } from "../context.ts";
 import type { User } from "../request.ts";
+import { bootstrapUserOf } from "./bootstrap-tokens.ts";
 
 export const ISSUER = "https://kubernetes.default.svc.cluster.local";
 /** How long a token outlives the deletion deadline of its object. */
@@ -67,6 +68,8 @@ export class Tokens {
   }
 
   check(token: string, storage: Storage, clusterNowMs: number, wanted: readonly string[] = [ISSUER]): TokenCheck {
+    const joining = bootstrapUserOf(token, storage, this.#realNow());
+    if (joining && wanted.includes(ISSUER)) return { user: joining, audiences: [ISSUER] };
     const claims = this.#verified(token);
     if (!claims) return { error: "invalid bearer token" };
     const refuse = (why: string) => ({ error: `[invalid bearer token, ${why}]` });

@@ -4,7 +4,7 @@ import { type KubeObject, keyOf } from "../../model/object.ts";
 import type { Reply } from "../request.ts";
 import { type Call, storedResourceOf, targetOf } from "./call.ts";
 import { refuseFutureRevision, requestedRevision, validateListOptions } from "./list-options.ts";
-import { selectedName, selectionOf } from "./selection.ts";
+import { selectedValue, selectionOf } from "./selection.ts";
 
 export async function get(call: Call): Promise<Reply> {
   const { kind, storage, request } = call;
@@ -48,7 +48,7 @@ export async function snapshotAt(call: Call, revision: number): Promise<readonly
   if (kind.computeAll) return kind.computeAll(call);
   const { namespace } = request;
   const resource = storedResourceOf(kind);
-  const name = selectedName(request.fieldSelector);
+  const name = selectedValue(request.fieldSelector, "metadata.name");
   const isLookup = name !== undefined && revision === storage.revision && (namespace || !resource.namespaced);
   const stored = isLookup
     ? [storage.get(resource, { namespace, name }) ?? []].flat()

@@ -36,8 +36,8 @@ export function selectionOf(kind: Kind, request: ApiRequest): ((object: KubeObje
     matchesSelector(object.metadata.labels, labels);
 }
 
-/** The one name that a field selector asks for, if it does: what `kubectl wait` and RBAC's `resourceNames` use. */
-export function selectedName(fieldSelector: string | undefined): string | undefined {
-  if (!fieldSelector?.includes("metadata.name")) return undefined;
-  return parseFieldSelector(fieldSelector).find(({ field, equals }) => field === "metadata.name" && equals)?.value;
+/** The one value that a field selector asks for, if it does: what `resourceNames` and the rights of nodes go by. */
+export function selectedValue(fieldSelector: string | undefined, wanted: string): string | undefined {
+  if (!fieldSelector?.includes(wanted)) return undefined;
+  return parseFieldSelector(fieldSelector).find(({ field, equals }) => field === wanted && equals)?.value;
 }

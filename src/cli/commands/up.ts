@@ -1,21 +1,18 @@
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { UserError } from "../../model/errors.ts";
 import { nodes } from "../../model/generated/resources.ts";
+import { isSimulatedNode } from "../../model/simulation.ts";
 import type { ClusterFlags } from "../cluster-flags.ts";
 import type { HostFlags } from "../host-flags.ts";
 import { launch } from "../launch.ts";
 import { stopSignal } from "../stop-signal.ts";
-import { printable, shellQuoted } from "../terminal.ts";
+import { defaultDataFolder, etcdOptionsOf, type StoreFlags } from "../store-flags.ts";
+import { printable, printError, shellQuoted } from "../terminal.ts";
 
-function defaultDataFolder(): string {
-  const { XDG_DATA_HOME, LOCALAPPDATA } = process.env;
-  if (XDG_DATA_HOME) return join(XDG_DATA_HOME, "wherry");
-  if (process.platform === "win32" && LOCALAPPDATA) return join(LOCALAPPDATA, "wherry");
-  return join(homedir(), process.platform === "darwin" ? "Library/Application Support" : ".local/share", "wherry");
+interface UpFlags extends ClusterFlags, HostFlags, StoreFlags {
+  readonly runtime: "simulated" | "cri";
+  readonly listen?: { readonly host: string; readonly port: number | undefined };
 }
-
-type UpFlags = ClusterFlags & HostFlags & { readonly runtime: "simulated" | "cri" };
 
 async function realNodeOf(flags: UpFlags, dataDir: string | undefined) {
   if (!dataDir)
@@ -25,27 +22,51 @@ async function realNodeOf(flags: UpFlags, dataDir: string | undefined) {
   return { realNode: { criSocket, cniConfDir, folder: join(dataDir, "node") }, nodes: flags.nodes ?? 0 };
 }
 
-export async function up(flags: UpFlags): Promise<void> {
+/** Runs the cluster until the user stops it, or its store is lost. */
+async function serve(flags: UpFlags) {
+  const { host, port = flags.port } = flags.listen ?? {};
+  if (port !== (flags.port ?? port)) throw new UserError("--listen and --port name different ports");
+  const etcd = await etcdOptionsOf(flags);
   const dataDir = flags.memory ? undefined : resolve(flags.dataDir ?? defaultDataFolder());
   const kubeconfig = flags.kubeconfig ?? (dataDir && join(dataDir, "kubeconfig"));
   const real = flags.runtime === "cri" ? await realNodeOf(flags, dataDir) : undefined;
-  const { cluster, kubeconfigPath, applyFiles, stop } = await launch({ ...flags, ...real, dataDir, kubeconfig });
+  const { cluster, kubeconfigPath, applyFiles, stop } = await launch({
+    ...flags,
+    ...real,
+    etcd,
+    host,
+    port,
+    dataDir,
+    kubeconfig,
+  });
   const stopped = stopSignal();
   const print = (line: string) => process.stdout.write(`${line}\n`);
   try {
-    const count = cluster.informers.size(nodes);
-    const simulated = `${count} simulated ${count === 1 ? "node" : "nodes"}`;
-    print(`Wherry is up at ${cluster.url} with ${real ? "this host as a node" : simulated}. Ctrl-C stops it.`);
+    const { items } = await cluster.client.list(nodes);
+    const count = `${items.length} ${items.every(isSimulatedNode) ? "simulated " : ""}${items.length === 1 ? "node" : "nodes"}`;
+    print(`Wherry is up at ${cluster.url} with ${real ? "this host as a node" : count}. Ctrl-C stops it.`);
     if (real)
       print("Its containers then keep running, until the next start adopts them or `wherry reset` removes them.");
-    print(printable(`Its state is kept in ${dataDir ?? "memory"}. To use it from another terminal:\n`));
+    print(
+      printable(`Its state is kept in ${etcd ? "etcd" : (dataDir ?? "memory")}. To use it from another terminal:\n`),
+    );
     print(printable(`export KUBECONFIG=${shellQuoted(kubeconfigPath)}\n`));
     const { objects } = await applyFiles(print);
     const hide =
       objects.length > 0 && (await import("../workload-tree/display.ts")).showWorkloads(cluster.informers, objects);
-    await stopped;
+    const loss = await Promise.race([stopped, cluster.lost ?? stopped]);
     if (hide) hide();
+    return loss;
   } finally {
     await stop();
   }
+}
+
+export async function up(flags: UpFlags): Promise<void> {
+  let loss = await serve(flags);
+  while (loss === "overtaken") {
+    printError("etcd has forgotten changes that this server missed, so it starts again");
+    loss = await serve({ ...flags, filename: undefined });
+  }
+  if (loss) throw new UserError("etcd no longer holds the cluster that this server was serving");
 }

@@ -3,7 +3,9 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Clock } from "../../model/clock.ts";
 import { messageOf } from "../../model/errors.ts";
-import { BRIDGE, CNI_FILE, CNI_PLUGINS, POD_RANGE } from "../network/bridge.ts";
+import { podRanges } from "../../model/joining.ts";
+import { BRIDGE, CNI_FILE, CNI_PLUGINS } from "../network/bridge.ts";
+import { ROUTE_PROTOCOL } from "../network/peers.ts";
 import { runProgram } from "../programs.ts";
 import { Cri } from "../runtimes/cri/client.ts";
 
@@ -25,6 +27,7 @@ interface RuntimeSettings {
   readonly containerd?: { readonly runtimes?: Record<string, { options?: { SystemdCgroup?: boolean } | null }> };
 }
 
+const [POD_RANGE = ""] = podRanges;
 const ANSWER_TIMEOUT_MS = 5_000;
 const pluginFolders = ["/opt/cni/bin", "/usr/lib/cni", "/usr/libexec/cni"];
 
@@ -98,10 +101,10 @@ async function checkNftables(): Promise<Finding> {
 async function checkRoutes(): Promise<Finding> {
   const subject = "pod addresses";
   try {
-    const routes: { dev?: string }[] = JSON.parse(
+    const routes: { dev?: string; protocol?: string }[] = JSON.parse(
       await runProgram("ip", ["-4", "-json", "route", "show", "root", POD_RANGE]),
     );
-    const taker = routes.find(({ dev }) => dev && dev !== BRIDGE)?.dev;
+    const taker = routes.find(({ dev, protocol }) => dev && dev !== BRIDGE && protocol !== ROUTE_PROTOCOL)?.dev;
     if (!taker) return { subject, detail: `${POD_RANGE} is free` };
     return { subject, detail: `${POD_RANGE} is in use on ${taker}`, remedy: `move ${taker} to another range` };
   } catch (error) {

@@ -3,10 +3,10 @@ import { availableParallelism, hostname, release } from "node:os";
 import type { Client } from "../../model/client.ts";
 import { ignoring } from "../../model/errors.ts";
 import { nodes } from "../../model/generated/resources.ts";
+import { RUNTIME_ANNOTATION } from "../../model/joining.ts";
 import { own } from "../../model/json.ts";
 import { kubernetesVersion } from "../../model/version.ts";
 import { healthyConditions } from "../heartbeat.ts";
-import { POD_RANGE } from "../network/bridge.ts";
 import type { Host } from "../runtimes/cri/configs.ts";
 
 export function hostNodeName(): string {
@@ -31,7 +31,7 @@ function osImage(): string {
 export async function registerHost(
   client: Client,
   name: string,
-  host: Host,
+  host: Pick<Host, "folder" | "ip" | "memoryBytes" | "runtimeName">,
   runtimeVersion: string,
   nowMs: number,
 ): Promise<void> {
@@ -68,9 +68,16 @@ export async function registerHost(
       architecture,
     },
   };
-  const node = { metadata: { name, labels }, spec: { podCIDR: POD_RANGE, podCIDRs: [POD_RANGE] }, status };
-  // Admission taints a new node as not ready. This one is, and the controller that would say so may be off.
-  if (await client.create(nodes, node).catch(ignoring("AlreadyExists"))) {
-    await client.patch(nodes, { name }, { type: "merge", body: { spec: { taints: null } } });
-  } else await client.patch(nodes, { name }, { type: "merge", body: { status } }, { subresource: "status" });
+  const annotations = { [RUNTIME_ANNOTATION]: "cri" };
+  if (
+    await client.create(nodes, { metadata: { name, labels, annotations }, status }).catch(ignoring("AlreadyExists"))
+  ) {
+    // Admission taints a new node as not ready, and the controller that would undo that may be off. Only a server may.
+    await client
+      .patch(nodes, { name }, { type: "merge", body: { spec: { taints: null } } })
+      .catch(ignoring("Forbidden"));
+  } else {
+    const body = { metadata: { annotations }, status };
+    await client.patch(nodes, { name }, { type: "merge", body }, { subresource: "status" });
+  }
 }

@@ -1,6 +1,7 @@
 import type { Clock } from "../../model/clock.ts";
 import { messageOf, UserError } from "../../model/errors.ts";
 import { configuredNodeFolder, removeBridge } from "../network/bridge.ts";
+import { routePeers } from "../network/peers.ts";
 import { removeRules } from "../network/routing.ts";
 import { Cri } from "../runtimes/cri/client.ts";
 import { nodeFoldersOn, podsOnNode, removePod } from "../runtimes/cri/removal.ts";
@@ -23,6 +24,7 @@ export async function resetHost({ criSocket, cniConfDir }: HostOptions, clock: C
       count += uids.length;
     }
     await removeRules();
+    await routePeers(new Map());
     await removeBridge(cniConfDir);
     return count;
   } catch (cause) {

@@ -9,7 +9,8 @@ export const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
 
 export interface Backend {
   readonly ip: string;
-  readonly hostname: string | undefined;
+  readonly hostname?: string | undefined;
+  readonly nodeName?: string | undefined;
   /** By the name of the Service's port. */
   readonly ports: ReadonlyMap<string, number | undefined>;
 }
@@ -28,7 +29,7 @@ export function backendsOf(view: View, { metadata }: Service): Backend[] {
       const ports = new Map(slice.ports?.map(({ name = "", port }) => [name, port]));
       return (slice.endpoints ?? []).flatMap(({ addresses, conditions, hostname, nodeName }) => {
         const ip = addresses?.[0] ?? "";
-        return conditions?.ready !== false && isIPv4(ip) && isReal(nodeName) ? { ip, hostname, ports } : [];
+        return conditions?.ready !== false && isIPv4(ip) && isReal(nodeName) ? { ip, hostname, nodeName, ports } : [];
       });
     })
     .sort((a, b) => compareText(a.ip, b.ip));

@@ -1,12 +1,10 @@
 // The bridge that pods hang from, and the CNI configuration that attaches them.
+import { lookup } from "node:dns/promises";
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { runProgram } from "../programs.ts";
 
 export const BRIDGE = "wherry0";
-/** Apart from the addresses of simulated pods. */
-export const POD_RANGE = "10.42.0.0/24";
-export const GATEWAY = "10.42.0.1";
 export const SERVICE_RANGE = "10.96.0.0/16";
 export const CNI_FILE = "10-wherry.conflist";
 export const CNI_PLUGINS = ["bridge", "host-local", "loopback"];
@@ -20,15 +18,28 @@ const hasBridge = () =>
     () => false,
   );
 
-export async function createBridge(cniFolder: string, nodeFolder: string): Promise<void> {
+async function addressesOf(device: string): Promise<string[]> {
+  const [link]: { addr_info?: { local: string }[] }[] = JSON.parse(await ip(`-4 -json address show dev ${device}`));
+  return link?.addr_info?.map(({ local }) => local) ?? [];
+}
+
+/** The bridge's own address in the range of its pods. */
+export const gatewayIn = (podRange: string) => podRange.replace(/0\/24$/, "1");
+
+export async function createBridge(cniFolder: string, nodeFolder: string, podRange: string): Promise<void> {
+  const gateway = gatewayIn(podRange);
   if (!(await hasBridge())) await ip(`link add ${BRIDGE} address ${BRIDGE_MAC} type bridge`);
-  await ip(`address replace ${GATEWAY}/24 broadcast + dev ${BRIDGE}`);
+  // A node that was deleted and has joined again may have another range.
+  if ((await addressesOf(BRIDGE)).some((address) => address !== gateway)) await ip(`-4 address flush dev ${BRIDGE}`);
+  await ip(`address replace ${gateway}/24 broadcast + dev ${BRIDGE}`);
   await ip(`link set ${BRIDGE} up`);
+  // The bridge plugin does this too, but only for a first pod, and node ports lead to other hosts without one.
+  writeFileSync("/proc/sys/net/ipv4/ip_forward", "1");
   // So that the host's own calls to Services get as far as the rules, and never leave by the default route.
   await ip(`route replace ${SERVICE_RANGE} dev ${BRIDGE}`);
   const ipam = {
     type: "host-local",
-    ranges: [[{ subnet: POD_RANGE, gateway: GATEWAY }]],
+    ranges: [[{ subnet: podRange, gateway }]],
     dataDir: join(nodeFolder, "addresses"),
   };
   const plugins = [{ type: "bridge", bridge: BRIDGE, isDefaultGateway: true, hairpinMode: true, ipam }];
@@ -49,13 +60,15 @@ export async function removeBridge(cniFolder: string): Promise<void> {
   if (await hasBridge()) await ip(`link delete ${BRIDGE}`);
 }
 
-/** The address of the interface with the default route. A host without one goes by the bridge's. */
-export async function findHostIp(): Promise<string> {
-  const [route]: { dev?: string }[] = JSON.parse(await ip("-4 -json route show default"));
-  const [link]: { addr_info?: { local: string }[] }[] = route?.dev
-    ? JSON.parse(await ip(`-4 -json address show dev ${route.dev}`))
-    : [];
-  return link?.addr_info?.[0]?.local ?? GATEWAY;
+/** The address from which this host reaches a peer, or else that of the interface with the default route. */
+export async function findHostIp(peer?: string): Promise<string | undefined> {
+  if (peer) {
+    const { address } = await lookup(peer, { family: 4 });
+    const [{ prefsrc }]: [{ prefsrc?: string }] = JSON.parse(await ip(`-4 -json route get ${address}`));
+    if (prefsrc && !prefsrc.startsWith("127.")) return prefsrc;
+  }
+  const [route]: { dev?: string }[] = JSON.parse((await ip("-4 -json route show default")) || "[]");
+  return route?.dev && (await addressesOf(route.dev))[0];
 }
 
 /** Whether the rules see packets that only cross the bridge, which takes the module br_netfilter. */

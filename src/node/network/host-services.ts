@@ -1,64 +1,67 @@
-// The two Services that this process itself serves to pods, on the bridge's address: the API and DNS.
+// The two Services that each node serves to its own pods, on the bridge's address: the API and DNS.
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { pipeline } from "node:stream";
 import type { View } from "../../client/view.ts";
 import type { Client } from "../../model/client.ts";
 import { ignoring } from "../../model/errors.ts";
-import { endpointSlices, services } from "../../model/generated/resources.ts";
-import type { EndpointSlice } from "../../model/generated/types.ts";
+import { endpointSlices } from "../../model/generated/resources.ts";
+import { dnsService } from "../../model/joining.ts";
+import type { ObjectName } from "../../model/object.ts";
 import { serveDns } from "../dns/server.ts";
 import { SERVICE_NAME_LABEL } from "./backends.ts";
-import { GATEWAY } from "./bridge.ts";
 
-const USUAL_DNS_IP = "10.96.0.10";
+export interface HostService {
+  readonly service: ObjectName;
+  readonly ip: string;
+  readonly ports: readonly { readonly name: string; readonly protocol: "TCP" | "UDP"; readonly port: number }[];
+}
 
-async function publish(client: Client, namespace: string, name: string, ports: EndpointSlice["ports"]): Promise<void> {
+/** For those who look: the rules do not depend on it. */
+export async function listEndpoint(client: Client, { service, ip, ports }: HostService): Promise<void> {
   const slice = {
-    metadata: { namespace, name, labels: { [SERVICE_NAME_LABEL]: name } },
+    metadata: { ...service, labels: { [SERVICE_NAME_LABEL]: service.name } },
     addressType: "IPv4",
-    endpoints: [{ addresses: [GATEWAY], conditions: { ready: true } }],
+    endpoints: [{ addresses: [ip], conditions: { ready: true } }],
     ports,
   } as const;
   const created = await client.create(endpointSlices, slice).catch(ignoring("AlreadyExists"));
-  if (!created) await client.patch(endpointSlices, slice.metadata, { type: "merge", body: slice });
+  if (!created) await client.patch(endpointSlices, service, { type: "merge", body: slice });
 }
 
-/** The API listens on loopback alone. Pods reach it through a relay of bytes, so TLS still runs from end to end. */
-export async function offerApi(client: Client, apiPort: number, signal: AbortSignal): Promise<void> {
+/** A relay of bytes to the server that the node itself is using, so TLS still runs from end to end. */
+export async function offerApi(
+  ip: string,
+  apiAddress: () => { host: string; port: number },
+  signal: AbortSignal,
+): Promise<HostService> {
   const relay = createServer({ noDelay: true, allowHalfOpen: true }, (pod) => {
-    pipeline(pod, connect({ host: "127.0.0.1", port: apiPort, noDelay: true, allowHalfOpen: true }), pod, () => {});
+    pipeline(pod, connect({ ...apiAddress(), noDelay: true, allowHalfOpen: true, signal }), pod, () => {});
   });
-  await once(relay.listen({ host: GATEWAY, port: 0, signal }), "listening");
+  await once(relay.listen({ host: ip, port: 0, signal }), "listening");
   const { port } = relay.address() as AddressInfo;
-  await publish(client, "default", "kubernetes", [{ name: "https", protocol: "TCP", port }]);
+  return {
+    service: { namespace: "default", name: "kubernetes" },
+    ip,
+    ports: [{ name: "https", protocol: "TCP", port }],
+  };
 }
 
-/** Gives the address that pods are to use. */
 export async function offerDns(
-  client: Client,
+  ip: string,
   view: View,
   resolvers: readonly string[],
   signal: AbortSignal,
-): Promise<string> {
+): Promise<HostService> {
   const { udp, tcp } = await serveDns({
     view,
-    host: GATEWAY,
+    host: ip,
     upstreams: resolvers.map((host) => ({ host, port: 53 })),
     signal,
   });
-  const metadata = { namespace: "kube-system", name: "kube-dns" };
-  const portsAt = (udpPort: number, tcpPort: number) =>
-    [
-      { name: "dns", protocol: "UDP", port: udpPort },
-      { name: "dns-tcp", protocol: "TCP", port: tcpPort },
-    ] as const;
-  const create = (clusterIP?: string) =>
-    client.create(services, { metadata, spec: { clusterIP, ports: portsAt(53, 53) } });
-  const service =
-    (await client.get(services, metadata).catch(ignoring("NotFound"))) ??
-    (await create(USUAL_DNS_IP).catch(ignoring("Invalid"))) ??
-    (await create());
-  await publish(client, metadata.namespace, metadata.name, portsAt(udp, tcp));
-  return service.spec.clusterIP ?? USUAL_DNS_IP;
+  const ports = [
+    { name: "dns", protocol: "UDP", port: udp },
+    { name: "dns-tcp", protocol: "TCP", port: tcp },
+  ] as const;
+  return { service: dnsService, ip, ports };
 }

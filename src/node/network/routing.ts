@@ -1,8 +1,10 @@
 import type { Environment } from "../../client/informer.ts";
 import type { Informers } from "../../client/view.ts";
 import { WorkQueue } from "../../client/work-queue.ts";
-import { endpointSlices, pods, services } from "../../model/generated/resources.ts";
+import { endpointSlices, nodes, pods, services } from "../../model/generated/resources.ts";
+import { internalIpOf } from "../agent.ts";
 import { runProgram } from "../programs.ts";
+import { peersOf, routePeers } from "./peers.ts";
 import { REMOVE_TABLE, type RuleOptions, rulesOf } from "./rules.ts";
 
 /** A firewall that reloads may flush every table, so the rules are also written when nothing has changed. */
@@ -12,7 +14,7 @@ const load = (rules: string) => runProgram("nft", ["-f", "-"], rules);
 
 export const removeRules = () => load(REMOVE_TABLE);
 
-/** Keeps the kernel's rules in step with Services. They stay when Wherry stops, as the containers do. */
+/** Keeps the kernel's rules and routes in step with Services and nodes. They stay when Wherry stops, as the containers do. */
 export async function routeServices(
   informers: Informers,
   environment: Environment,
@@ -29,7 +31,13 @@ export async function routeServices(
     return { wakeAtMs: loaded.expiresAtMs };
   };
   const queue = new WorkQueue("routing Services", environment, sync);
-  await informers.synced([services, endpointSlices, pods]);
+  const routes = new WorkQueue("routing to other nodes", environment, async () => {
+    await routePeers(peersOf(informers, options.podRange)).catch((error) =>
+      environment.reportError("routing to other nodes", error),
+    );
+    return { wakeAtMs: clock.now() + REWRITE_MS };
+  });
+  await informers.synced([services, endpointSlices, pods, nodes]);
   await sync();
   const changed = () => queue.add("rules");
   informers.of(services).subscribe(changed);
@@ -38,5 +46,11 @@ export async function routeServices(
     const { containers, initContainers = [] } = object.spec;
     if ([...containers, ...initContainers].some(({ ports }) => ports?.some(({ hostPort }) => hostPort))) changed();
   });
+  informers.of(nodes).subscribe(({ previous, next }) => {
+    if (previous?.spec.podCIDR === next?.spec.podCIDR && internalIpOf(previous) === internalIpOf(next)) return;
+    changed();
+    routes.add("routes");
+  });
   queue.start();
+  routes.start();
 }

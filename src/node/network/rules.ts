@@ -4,13 +4,18 @@ import { byNode } from "../../client/indexes.ts";
 import type { View } from "../../client/view.ts";
 import { pods, services } from "../../model/generated/resources.ts";
 import type { Pod, Service } from "../../model/generated/types.ts";
+import { keyOf } from "../../model/object.ts";
 import { isPodFinished } from "../../model/pods.ts";
 import { backendsOf, targetsOf } from "./backends.ts";
-import { BRIDGE, GATEWAY, POD_RANGE, SERVICE_RANGE } from "./bridge.ts";
+import { BRIDGE, gatewayIn, SERVICE_RANGE } from "./bridge.ts";
+import type { HostService } from "./host-services.ts";
+import { peersOf } from "./peers.ts";
 
 export interface RuleOptions {
   readonly nodeName: string;
   readonly nodeIp: string;
+  readonly podRange: string;
+  readonly hostServices: readonly HostService[];
   readonly isBridgeFiltered: boolean;
 }
 
@@ -25,18 +30,27 @@ interface Forwarding {
 /** Declaring the table first makes deleting it safe where there is none. */
 export const REMOVE_TABLE = "table ip wherry\ndelete table ip wherry\n";
 
-function ofService(view: View, service: Service, nodeIps: string[]): Forwarding[] {
+function ofService(
+  view: View,
+  service: Service,
+  nodeIps: string[],
+  { nodeName, hostServices }: RuleOptions,
+): Forwarding[] {
   const { clusterIP, externalIPs = [], ports = [], sessionAffinity } = service.spec;
-  const backends = backendsOf(view, service);
-  return ports.map(({ name, protocol = "TCP", port, nodePort }) => ({
-    protocol,
-    entrances: [
-      ...[clusterIP, ...externalIPs].map((ip) => ({ ip, port })),
-      ...nodeIps.map((ip) => ({ ip, port: nodePort })),
-    ],
-    targets: targetsOf(backends, name),
-    isSticky: sessionAffinity === "ClientIP",
-  }));
+  const own = hostServices.find((each) => keyOf(each.service) === keyOf(service.metadata));
+  const backends = own
+    ? [{ ip: own.ip, nodeName, ports: new Map(own.ports.map(({ name, port }) => [name, port])) }]
+    : backendsOf(view, service);
+  const under = (policy: string | undefined) =>
+    backends.filter((backend) => policy !== "Local" || backend.nodeName === nodeName);
+  return ports.flatMap(({ name, protocol = "TCP", port, nodePort }) => {
+    const external = [...externalIPs.map((ip) => ({ ip, port })), ...nodeIps.map((ip) => ({ ip, port: nodePort }))];
+    const isSticky = sessionAffinity === "ClientIP";
+    return [
+      { entrances: [{ ip: clusterIP, port }], policy: service.spec.internalTrafficPolicy },
+      { entrances: external, policy: service.spec.externalTrafficPolicy },
+    ].map(({ entrances, policy }) => ({ protocol, entrances, targets: targetsOf(under(policy), name), isSticky }));
+  });
 }
 
 function ofPod(pod: Pod, nodeIps: string[]): Forwarding[] {
@@ -59,10 +73,12 @@ function translationOf({ protocol, targets, isSticky }: Forwarding): string {
 }
 
 /** Replaces the table in one transaction. Connections that are open keep their targets. */
-export function rulesOf(view: View, { nodeName, nodeIp, isBridgeFiltered }: RuleOptions): string {
-  const nodeIps = [...new Set([nodeIp, GATEWAY])];
+export function rulesOf(view: View, options: RuleOptions): string {
+  const { nodeName, nodeIp, podRange, isBridgeFiltered } = options;
+  const nodeIps = [...new Set([nodeIp, gatewayIn(podRange)])];
+  const peerRanges = [...peersOf(view, podRange).keys()].sort();
   const forwardings = [
-    ...view.all(services).flatMap((service) => ofService(view, service, nodeIps)),
+    ...view.all(services).flatMap((service) => ofService(view, service, nodeIps, options)),
     ...view.lookup(pods, byNode, nodeName).flatMap((pod) => ofPod(pod, nodeIps)),
   ].filter(({ targets, entrances }) => targets.length > 0 && entrances.some(({ port }) => port));
   const verdicts = new Map(
@@ -78,11 +94,12 @@ export function rulesOf(view: View, { nodeName, nodeIp, isBridgeFiltered }: Rule
   // A Service address that is still in a packet by now has no ready endpoint.
   const refuse = `ip daddr ${SERVICE_RANGE} meta l4proto tcp reject with tcp reset; ip daddr ${SERVICE_RANGE} reject`;
   // A reply must come back through the rules: one from a pod to itself never does, and across an unfiltered bridge none.
-  const needsDetour = isBridgeFiltered ? "ip saddr . ip daddr @hairpins" : `ip saddr ${POD_RANGE} oifname "${BRIDGE}"`;
+  const needsDetour = isBridgeFiltered ? "ip saddr . ip daddr @hairpins" : `ip saddr ${podRange} oifname "${BRIDGE}"`;
   return `${REMOVE_TABLE}table ip wherry {
 ${forwardings.map((forwarding, index) => `  chain to-${index} { ${translationOf(forwarding)}; }`).join("\n")}
   map entrances { type ipv4_addr . inet_proto . inet_service : verdict; ${elements([...verdicts].map((pair) => pair.join(" : ")))} }
   set hairpins { type ipv4_addr . ipv4_addr; ${elements([...hosts])} }
+  set peers { type ipv4_addr; flags interval; ${elements(peerRanges)} }
   chain arriving { type nat hook prerouting priority -100; ${translate}; }
   chain local { type nat hook output priority -100; ${translate}; }
   chain refuse-forwarded { type filter hook forward priority 0; ${refuse}; }
@@ -90,7 +107,8 @@ ${forwardings.map((forwarding, index) => `  chain to-${index} { ${translationOf(
   chain leaving {
     type nat hook postrouting priority 100;
     ct status dnat ${needsDetour} masquerade
-    ip saddr ${POD_RANGE} ip daddr != { ${POD_RANGE}, 224.0.0.0/4 } masquerade
+    ct status dnat ip saddr != ${podRange} ip daddr @peers masquerade
+    ip saddr ${podRange} ip daddr != { ${podRange}, 224.0.0.0/4 } ip daddr != @peers masquerade
   }
 }
 `;

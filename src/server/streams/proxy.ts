@@ -4,9 +4,10 @@ import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 import { createWebSocketStream, type WebSocket, WebSocketServer } from "ws";
 import { internalError } from "../../model/errors.ts";
-import type { StreamRequest, StreamTarget } from "../../model/node-gateway.ts";
+import type { StreamAddress, StreamRequest, StreamTarget } from "../../model/node-gateway.ts";
 import { CHANNEL_PROTOCOL } from "../../wire/channels.ts";
 import type { HttpResponse, Upgrade } from "../http.ts";
+import { join } from "./join.ts";
 import { relayProcess } from "./relay.ts";
 import { translateChannels } from "./translate.ts";
 
@@ -15,10 +16,14 @@ const MESSAGE_BYTES_MAX = 2 ** 24;
 /** The client's credentials are not among them. */
 const passedHeader = /^(connection|upgrade|x-stream-protocol-version|sec-websocket-.*)$/;
 
-function dial(url: string, headers: OutgoingHttpHeaders): Promise<{ response: IncomingMessage; runtime: Duplex }> {
+function dial(
+  { url, connection }: StreamAddress,
+  headers: OutgoingHttpHeaders,
+): Promise<{ response: IncomingMessage; runtime: Duplex }> {
   return new Promise((resolve, reject) => {
     const refuse = (why: unknown) => reject(internalError(why));
-    request(url, { method: headers["sec-websocket-key"] ? "GET" : "POST", headers, agent: false })
+    const route = connection ? { createConnection: () => connection as Duplex } : { agent: false };
+    request(url, { method: headers["sec-websocket-key"] ? "GET" : "POST", headers, ...route })
       .on("upgrade", (response, runtime, head) => {
         runtime
           .setNoDelay()
@@ -34,21 +39,8 @@ function dial(url: string, headers: OutgoingHttpHeaders): Promise<{ response: In
   });
 }
 
-const dialSpdy = (url: string, protocol: string) =>
-  dial(url, { connection: "Upgrade", upgrade: "SPDY/3.1", "x-stream-protocol-version": protocol });
-
-/** When either side has gone, the other still gets what was on its way. */
-function join(a: Duplex, b: Duplex): void {
-  for (const [from, to] of [
-    [a, b],
-    [b, a],
-  ] as const) {
-    from
-      .on("error", () => from.destroy())
-      .on("close", () => to.end(() => to.resume()))
-      .pipe(to);
-  }
-}
+const dialSpdy = (address: StreamAddress, protocol: string) =>
+  dial(address, { connection: "Upgrade", upgrade: "SPDY/3.1", "x-stream-protocol-version": protocol });
 
 function accept(
   { incoming, socket }: Upgrade,
@@ -65,21 +57,21 @@ function accept(
   server.handleUpgrade(incoming, socket, Buffer.of(), use);
 }
 
-async function connect(upgrade: Upgrade, url: string, stream: StreamRequest): Promise<() => void> {
+async function connect(upgrade: Upgrade, address: StreamAddress, stream: StreamRequest): Promise<() => void> {
   const { incoming, socket } = upgrade;
   const offered = incoming.headers["sec-websocket-protocol"]?.split(/\s*,\s*/) ?? [];
   if (stream.type === "portforward" && offered.includes(TUNNEL_PROTOCOL)) {
-    const { runtime } = await dialSpdy(url, "portforward.k8s.io");
+    const { runtime } = await dialSpdy(address, "portforward.k8s.io");
     return () => accept(upgrade, TUNNEL_PROTOCOL, runtime, (client) => join(createWebSocketStream(client), runtime));
   }
   if (stream.type !== "portforward" && offered.includes(CHANNEL_PROTOCOL)) {
-    const { runtime } = await dialSpdy(url, "v4.channel.k8s.io");
+    const { runtime } = await dialSpdy(address, "v4.channel.k8s.io");
     return () => accept(upgrade, CHANNEL_PROTOCOL, runtime, (client) => translateChannels(client, runtime, stream));
   }
   const headers = Object.fromEntries(
     Object.entries(incoming.headersDistinct).filter(([name]) => passedHeader.test(name)),
   );
-  const { response, runtime } = await dial(url, headers);
+  const { response, runtime } = await dial(address, headers);
   return () => {
     if (socket.destroyed) runtime.destroy();
     const lines = Object.entries(response.headers).map(([name, value]) => `${name}: ${value}\r\n`);

@@ -33,31 +33,38 @@ const AUTHORITY_DAYS = 3_650;
 const SERVER_DAYS = 825;
 const authorityName: Subject = { commonName: "wherry-ca" };
 
-const newKeys = () => generateKeyPairSync("ec", { namedCurve: "P-256" });
-const spkiOf = (key: KeyObject) => key.export({ type: "spki", format: "der" });
+export const signatureAlgorithm = sequence(objectId(ids.ecdsaWithSha256));
+export const newKeys = () => generateKeyPairSync("ec", { namedCurve: "P-256" });
+export const spkiOf = (key: KeyObject) => key.export({ type: "spki", format: "der" });
 const keyIdOf = (key: KeyObject) => createHash("sha256").update(spkiOf(key)).digest().subarray(0, 20);
-const pemOf = (key: KeyObject) => String(key.export({ type: "pkcs8", format: "pem" }));
+export const pemOf = (key: KeyObject) => String(key.export({ type: "pkcs8", format: "pem" }));
 
 function extension(id: string, value: Buffer, isCritical = false): Buffer {
   return sequence(objectId(id), ...(isCritical ? [yes] : []), octets(value));
 }
 
-function nameOf({ commonName, organization }: Subject): Buffer {
+export function nameOf({ commonName, organization }: Subject): Buffer {
   const part = (id: string, value: string) => set(sequence(objectId(id), text(value)));
   return sequence(...(organization ? [part(ids.organization, organization)] : []), part(ids.commonName, commonName));
 }
 
-function issue(authorityKey: string | undefined, subject: Subject, days: number, extensions: Buffer[]): KeyPair {
-  const { publicKey, privateKey } = newKeys();
-  const signer = authorityKey ?? privateKey;
-  const algorithm = sequence(objectId(ids.ecdsaWithSha256));
+export function pemBlock(label: string, der: Buffer): string {
+  return `-----BEGIN ${label}-----\n${der.toString("base64").replace(/.{1,64}/g, "$&\n")}-----END ${label}-----\n`;
+}
+
+export function certify(
+  signer: string | KeyObject,
+  subject: Subject,
+  publicKey: KeyObject,
+  { fromMs, toMs }: { fromMs: number; toMs: number },
+  extensions: Buffer[],
+): string {
   const body = sequence(
     tagged(0xa0, integer(Buffer.of(2))),
     integer(Buffer.concat([Buffer.of(1), randomBytes(15)])),
-    algorithm,
+    signatureAlgorithm,
     nameOf(authorityName),
-    // A day early, for a client whose clock is behind.
-    sequence(time(new Date(Date.now() - DAY_MS)), time(new Date(Date.now() + (days - 1) * DAY_MS))),
+    sequence(time(new Date(fromMs)), time(new Date(toMs))),
     nameOf(subject),
     spkiOf(publicKey),
     tagged(
@@ -70,9 +77,17 @@ function issue(authorityKey: string | undefined, subject: Subject, days: number,
       ),
     ),
   );
-  const base64 = sequence(body, algorithm, bits(sign("sha256", body, signer))).toString("base64");
-  const cert = `-----BEGIN CERTIFICATE-----\n${base64.replace(/.{1,64}/g, "$&\n")}-----END CERTIFICATE-----\n`;
-  return { cert, key: pemOf(privateKey) };
+  return pemBlock("CERTIFICATE", sequence(body, signatureAlgorithm, bits(sign("sha256", body, signer))));
+}
+
+function issue(authorityKey: string | undefined, subject: Subject, days: number, extensions: Buffer[]): KeyPair {
+  const { publicKey, privateKey } = newKeys();
+  // A day early, for a client whose clock is behind.
+  const validity = { fromMs: Date.now() - DAY_MS, toMs: Date.now() + (days - 1) * DAY_MS };
+  return {
+    cert: certify(authorityKey ?? privateKey, subject, publicKey, validity, extensions),
+    key: pemOf(privateKey),
+  };
 }
 
 function leafExtensions(usage: string): Buffer[] {
@@ -83,6 +98,8 @@ function leafExtensions(usage: string): Buffer[] {
   ];
 }
 
+export const clientExtensions = () => leafExtensions(ids.clientAuth);
+
 export function createAuthority(): KeyPair {
   return issue(undefined, authorityName, AUTHORITY_DAYS, [
     extension(ids.basicConstraints, sequence(yes), true),
@@ -91,7 +108,7 @@ export function createAuthority(): KeyPair {
 }
 
 export function issueClientCertificate(authority: KeyPair, subject: Subject): KeyPair {
-  return issue(authority.key, subject, AUTHORITY_DAYS, leafExtensions(ids.clientAuth));
+  return issue(authority.key, subject, AUTHORITY_DAYS, clientExtensions());
 }
 
 /** `hosts` are DNS names and IPv4 addresses. */

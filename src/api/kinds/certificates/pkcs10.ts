@@ -1,6 +1,6 @@
-// Just enough DER to check that a certificate request was signed by the key that it holds.
-import { createPublicKey, verify } from "node:crypto";
-import { messageOf } from "../../../model/errors.ts";
+// Just enough DER to read a certificate request, and check that it was signed by the key that it holds.
+import { createPublicKey, type KeyObject, verify } from "node:crypto";
+import { badRequest, messageOf } from "../../../model/errors.ts";
 
 interface Element {
   readonly whole: Buffer;
@@ -54,5 +54,28 @@ export function requestProblem(encoded: string): string | undefined {
     return verify(digest, info.whole, key, signature.content.subarray(1)) ? undefined : "the signature does not match";
   } catch (error) {
     return `the request cannot be read: ${messageOf(error)}`;
+  }
+}
+
+const [COMMON_NAME, ORGANIZATION] = ["550403", "55040a"];
+
+/** Its subject and key. The signature is for `requestProblem` to check. */
+export function readSigningRequest(encoded = ""): {
+  commonName?: string;
+  organizations: string[];
+  publicKey: KeyObject;
+} {
+  try {
+    const [info] = elementsOf(elementsOf(pemBlocks(encoded)[0]?.der)[0]?.content);
+    const [, subject, key] = elementsOf(info?.content);
+    const attributes = elementsOf(subject?.content)
+      .flatMap((set) => elementsOf(set.content))
+      .map((attribute) => elementsOf(attribute.content));
+    const valuesOf = (id: string) =>
+      attributes.flatMap(([type, value]) => (type?.content.toString("hex") === id ? String(value?.content) : []));
+    const publicKey = createPublicKey({ key: key?.whole ?? "", format: "der", type: "spki" });
+    return { commonName: valuesOf(COMMON_NAME).at(-1), organizations: valuesOf(ORGANIZATION), publicKey };
+  } catch (error) {
+    throw badRequest(`the certificate request cannot be read: ${messageOf(error)}`);
   }
 }

@@ -45,12 +45,10 @@ export function criGateway(context: CriContext, runtime: CriRuntime): NodeGatewa
       if (!log) throw badRequest(`unable to retrieve container logs for ${id}`);
       return log;
     },
-    async openStream(pod, request) {
-      const { url } = await requestStream(pod, request).catch((error) => {
+    openStream: (pod, request) =>
+      requestStream(pod, request).catch((error) => {
         throw error instanceof GrpcError ? internalError(error) : error;
-      });
-      return url;
-    },
+      }),
     containerUsage: (pod, container) => meter.containers.get(bareId(statusOf(pod, container)?.containerID ?? "")),
     nodeUsage: () => meter.host,
   };

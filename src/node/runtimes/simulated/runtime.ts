@@ -26,6 +26,8 @@ export interface SimulationOptions {
   readonly behaviors: Behaviors;
   /** Whether probes' initial delays count. */
   readonly realistic: boolean;
+  /** Where its pods' addresses begin, for a runtime that sees only its own pods. */
+  readonly firstAddress?: number;
 }
 
 /**
@@ -36,10 +38,11 @@ export class SimulatedRuntime implements Runtime {
   readonly #options: SimulationOptions;
   /** Status has times to the second. For pods with a delay running, these are the exact ones, by uid. */
   readonly #instants = new Map<string, Map<string, number>>();
-  #addressesGiven = 0;
+  #addressesGiven: number;
 
   constructor(options: SimulationOptions) {
     this.#options = options;
+    this.#addressesGiven = options.firstAddress ?? 0;
   }
 
   async inspect(pod: Pod): Promise<PodState> {

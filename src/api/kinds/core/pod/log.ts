@@ -78,7 +78,7 @@ export const podLog: Operation = {
     if (!pod.spec.nodeName) return { code: 204, body: null, stream: [] };
     const previous = flagIn(query, "previous") ?? false;
     requireRun(pod, container, previous);
-    const log = await context.nodes(pod.spec.nodeName).readLog(pod, { container, previous });
+    const log = await context.nodes(pod.spec.nodeName).readLog(pod, { container, previous, signal });
 
     const stamp = (atMs: number) =>
       flagIn(query, "timestamps") ? `${new Date(atMs).toISOString().slice(0, -1)}000000Z ` : "";

@@ -1,0 +1,92 @@
+// A quota's controller may recount between a charge and its write, and a server cannot see another's writes in flight.
+// So where servers share a store, each stores what it is about to charge, before it charges it.
+import type { Clock } from "../../model/clock.ts";
+import type { ResourceQuota } from "../../model/generated/types.ts";
+import { type KubeObject, type ResourceList, revisionOf } from "../../model/object.ts";
+import { addResources } from "../../model/pod-resources.ts";
+import { type Random, randomUid } from "../../model/random.ts";
+import { defineResource, type Resource } from "../../model/resource.ts";
+import { formatTime, timeOf } from "../../model/time.ts";
+import type { Storage } from "../context.ts";
+import type { Admission } from "./plugin.ts";
+
+export interface Charge {
+  readonly admission: Admission;
+  readonly quota: ResourceQuota;
+  readonly growth: ResourceList;
+}
+
+type Reservation = KubeObject & {
+  readonly charges: readonly {
+    readonly quota: string;
+    readonly growth: ResourceList;
+    readonly resource: string;
+    readonly name: string;
+    /** The write is still to come while its object is at this revision. */
+    readonly revision: number;
+  }[];
+};
+
+/** One that is this old was left by a server that crashed. */
+const ABANDONED_AFTER_MS = 60_000;
+
+const apiServer = { user: { username: "system:apiserver" } };
+
+// Stored, and never served.
+const reservations: Resource<Reservation> = defineResource({
+  group: "internal.wherry",
+  version: "v1",
+  kind: "QuotaReservation",
+  plural: "quotareservations",
+  singular: "quotareservation",
+  namespaced: true,
+});
+
+export class QuotaReservations {
+  readonly #clock: Clock;
+  readonly #random: Random;
+  readonly #serverId: string;
+  #count = 0;
+
+  constructor(clock: Clock, random: Random) {
+    this.#clock = clock;
+    this.#random = random;
+    this.#serverId = randomUid(random);
+  }
+
+  /** What other servers have charged to the quota, for writes that cannot be seen yet. */
+  heldElsewhere(storage: Storage, { metadata: { namespace, name: quota } }: ResourceQuota): ResourceList {
+    const revisionAt = (id: string, name: string) => {
+      const object = storage.get({ id } as Resource, { namespace, name });
+      return object ? revisionOf(object) : 0;
+    };
+    return [...storage.list(reservations, namespace)]
+      .filter((each) => !each.metadata.name.startsWith(this.#serverId) && !this.#isAbandoned(each))
+      .flatMap(({ charges }) => charges)
+      .filter((charge) => charge.quota === quota && revisionAt(charge.resource, charge.name) === charge.revision)
+      .reduce<ResourceList>((sum, { growth }) => addResources(sum, growth), {});
+  }
+
+  /** Gives what ends the reservation, which never fails: one that is left behind runs out. */
+  async reserve(storage: Storage, namespace: string, made: readonly Charge[]): Promise<() => Promise<unknown>> {
+    const { apiVersion, kind } = reservations;
+    const [name, creationTimestamp] = [`${this.#serverId}-${this.#count++}`, formatTime(this.#clock.now())];
+    const metadata = { namespace, name, uid: randomUid(this.#random), resourceVersion: "", creationTimestamp };
+    const charges = made.map(({ admission: { resource, object, previous }, quota, growth }) => ({
+      quota: quota.metadata.name,
+      growth,
+      resource: resource.id,
+      name: object?.metadata.name ?? "",
+      revision: previous ? revisionOf(previous) : 0,
+    }));
+    const stored = await storage.put(reservations, { apiVersion, kind, metadata, charges }, undefined, apiServer);
+    return () => {
+      const spent = [...storage.list(reservations)].filter((each) => each === stored || this.#isAbandoned(each));
+      return Promise.allSettled(spent.map((each) => storage.remove(reservations, each, apiServer)));
+    };
+  }
+
+  #isAbandoned({ metadata }: Reservation): boolean {
+    return this.#clock.now() - timeOf(metadata.creationTimestamp) > ABANDONED_AFTER_MS;
+  }
+}

@@ -1,0 +1,23 @@
+import { writeBackupFile } from "../../cluster/backup/file.ts";
+import { type Backup, backupOf, countOf } from "../../cluster/backup/format.ts";
+import { BACKUP_PATH } from "../../cluster/served-cluster.ts";
+import { messageOf, UserError } from "../../model/errors.ts";
+import type { Json } from "../../model/json.ts";
+import { type RunningClusterFlags, withRunningCluster } from "../running-cluster.ts";
+import { printable } from "../terminal.ts";
+
+export async function backup(file: string, flags: RunningClusterFlags): Promise<void> {
+  const values: Json[] = [];
+  await withRunningCluster(flags, (transport) =>
+    transport.stream({ method: "GET", path: BACKUP_PATH }, (value) => values.push(value)),
+  );
+  let taken: Backup;
+  try {
+    taken = backupOf(values);
+  } catch (error) {
+    throw new UserError(`the server's backup cannot be used: ${messageOf(error)}`, { cause: error });
+  }
+  await writeBackupFile(file, taken);
+  const contents = `${countOf(taken)} objects at revision ${taken.revision}`;
+  process.stdout.write(printable(`Wrote ${contents} to ${file}. It holds every Secret and the cluster's keys.\n`));
+}

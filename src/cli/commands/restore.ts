@@ -1,0 +1,15 @@
+import { resolve } from "node:path";
+import { readBackupFile } from "../../cluster/backup/file.ts";
+import { countOf } from "../../cluster/backup/format.ts";
+import { restoreToEtcd, restoreToFolder } from "../../cluster/backup/restore.ts";
+import { defaultDataFolder, etcdOptionsOf, type StoreFlags } from "../store-flags.ts";
+import { printable } from "../terminal.ts";
+
+export async function restore(file: string, flags: StoreFlags & { readonly dataDir?: string }): Promise<void> {
+  const etcd = await etcdOptionsOf(flags);
+  const folder = resolve(flags.dataDir ?? defaultDataFolder());
+  const backup = await readBackupFile(file);
+  await (etcd ? restoreToEtcd(backup, etcd) : restoreToFolder(backup, folder));
+  const done = `Restored ${countOf(backup)} objects to ${etcd ? "etcd" : folder}.`;
+  process.stdout.write(printable(`${done} \`wherry up\` with the same flags starts the cluster.\n`));
+}

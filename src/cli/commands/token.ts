@@ -1,0 +1,27 @@
+import { httpClient } from "../../client/http-client.ts";
+import { createJoinToken } from "../../cluster/joining/tokens.ts";
+import { caHashOf } from "../../cluster/joining/trust.ts";
+import { UserError } from "../../model/errors.ts";
+import { parseDurationMs } from "../../model/time.ts";
+import { type RunningClusterFlags, withRunningCluster } from "../running-cluster.ts";
+import { printable, shellQuoted } from "../terminal.ts";
+
+const [TTL_MS_MIN, TTL_MS_MAX] = [1_000, 365 * 86_400_000];
+
+export async function createToken(flags: RunningClusterFlags & { readonly ttl: string }): Promise<void> {
+  const ttlMs = parseDurationMs(flags.ttl) ?? 0;
+  if (ttlMs < TTL_MS_MIN || ttlMs > TTL_MS_MAX)
+    throw new UserError("--ttl takes a duration from 1s to a year, such as 30m or 24h");
+  await withRunningCluster(flags, async (transport, { server, tls: { ca } }) => {
+    if (!ca) throw new UserError("the kubeconfig has no CA to take the hash of");
+    const { token, expiration } = await createJoinToken(httpClient(transport, "wherry"), ttlMs);
+    process.stdout.write(
+      printable(`wherry join ${shellQuoted(server)} --token ${token} --ca-hash ${caHashOf(String(ca))}\n`),
+    );
+    const isLocal = /^(127\.|localhost$)/.test(new URL(server).hostname);
+    const reach = isLocal ? " Other machines can join only a server that has --listen." : "";
+    process.stderr.write(
+      `The token expires at ${expiration}. Add --runtime cri for a node that runs real containers.${reach}\n`,
+    );
+  });
+}

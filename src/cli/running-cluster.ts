@@ -1,0 +1,39 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { type Connection, HttpTransport } from "../client/http-transport.ts";
+import { readKubeconfig } from "../client/kubeconfig.ts";
+import { realClock } from "../cluster/real-clock.ts";
+import { StatusError, UserError } from "../model/errors.ts";
+import { defaultDataFolder } from "./store-flags.ts";
+
+export interface RunningClusterFlags {
+  readonly kubeconfig?: string;
+  readonly dataDir?: string;
+}
+
+function kubeconfigPathOf({ kubeconfig, dataDir }: RunningClusterFlags): string {
+  const selected = dataDir ? undefined : process.env.KUBECONFIG?.split(delimiter).find(Boolean);
+  const path = kubeconfig ?? selected ?? join(dataDir ?? defaultDataFolder(), "kubeconfig");
+  if (existsSync(path)) return path;
+  throw new UserError(`there is no kubeconfig at ${path}: start \`wherry up\`, or pass its --data-dir or --kubeconfig`);
+}
+
+/** Does the work against a Wherry that is running, and never against another cluster that $KUBECONFIG names. */
+export async function withRunningCluster<T>(
+  flags: RunningClusterFlags,
+  work: (transport: HttpTransport, connection: Connection) => Promise<T>,
+): Promise<T> {
+  const connection = await readKubeconfig(kubeconfigPathOf(flags));
+  const transport = new HttpTransport(connection, realClock);
+  try {
+    const { compiler } = await transport.send<{ compiler?: string }>({ method: "GET", path: "/version" });
+    if (compiler !== "wherry") throw new UserError(`${connection.server} is not a Wherry cluster`);
+    return await work(transport, connection);
+  } catch (error) {
+    if (!(error instanceof StatusError)) throw error;
+    const advice = error.code === 503 ? "the cluster does not answer; is it running? " : "";
+    throw new UserError(advice + error.message, { cause: error });
+  } finally {
+    transport.close();
+  }
+}

@@ -1,0 +1,68 @@
+// Nodes with agents of their own need code that a simulated cluster does not. It is loaded when the first appears.
+import type { Environment } from "../client/informer.ts";
+import type { Controller } from "../controllers/runner/controller.ts";
+import { certificateSigningRequests, nodes } from "../model/generated/resources.ts";
+import type { CertificateSigningRequest, Node } from "../model/generated/types.ts";
+import { NODE_SIGNER, runtimeOf } from "../model/joining.ts";
+import type { NodeGateway } from "../model/node-gateway.ts";
+import type { KubeObject } from "../model/object.ts";
+import type { Resource } from "../model/resource.ts";
+import type { KeyPair } from "../server/tls/certificates.ts";
+import type { Cache } from "../store/cache.ts";
+import type { RemoteNodes } from "./joining/gateway-client.ts";
+
+const isReal = (node: Node) => runtimeOf(node) === "cri";
+const isNodeRequest = ({ spec }: CertificateSigningRequest) => spec.signerName === NODE_SIGNER;
+
+/** Never resolves if the signal aborts first. */
+function firstOf<T extends KubeObject>(
+  storage: Cache,
+  resource: Resource<T>,
+  holds: (object: T) => boolean,
+  signal: AbortSignal,
+): Promise<void> {
+  return new Promise((resolve) => {
+    if ([...storage.list(resource)].some(holds)) return resolve();
+    const stop = storage.watch(resource, storage.revision, ({ object }) => {
+      if (!holds(object as T)) return;
+      stop();
+      resolve();
+    });
+    signal.addEventListener("abort", stop);
+  });
+}
+
+/** For the leader: has `run` start the controllers that such nodes need. */
+export function leadOwnAgents(
+  storage: Cache,
+  authority: KeyPair,
+  { clock, signal, reportError }: Environment,
+  run: (controllers: readonly Controller[]) => Promise<void>,
+): void {
+  Promise.race([
+    firstOf(storage, nodes, isReal, signal),
+    firstOf(storage, certificateSigningRequests, isNodeRequest, signal),
+  ])
+    .then(() => clock.hold(import("./joining/controllers.ts")))
+    .then(({ nodeControllers }) => run(nodeControllers(authority)))
+    .catch((error) => signal.aborted || reportError("starting the controllers of nodes", error));
+}
+
+/** For every server: gives the way to a node, if it is a real one on another host. */
+export function reachOwnAgents(
+  storage: Cache,
+  authority: KeyPair,
+  environment: Environment,
+): (nodeName: string) => NodeGateway | undefined {
+  let remote: RemoteNodes | undefined;
+  firstOf(storage, nodes, isReal, environment.signal)
+    .then(() => import("./joining/gateway-client.ts"))
+    .then(({ RemoteNodes }) => {
+      remote = new RemoteNodes(storage, authority, environment);
+    })
+    .catch((error) => environment.reportError("reaching nodes", error));
+  return (name) => {
+    const node = remote && storage.get(nodes, { name });
+    return node && isReal(node) ? remote?.gatewayOf(node) : undefined;
+  };
+}

@@ -1,0 +1,45 @@
+import { nodes, services } from "../../model/generated/resources.ts";
+import { dnsService, podRanges, runtimeOf } from "../../model/joining.ts";
+import { type Action, create, patch } from "../runner/actions.ts";
+import { type Controller, trigger } from "../runner/controller.ts";
+
+const USUAL_DNS_IP = "10.96.0.10";
+/** There is one, so that no range is given out twice. */
+const KEYS = ["network"];
+
+function createDnsService(clusterIP?: string): Action {
+  const ports = [
+    { name: "dns", protocol: "UDP", port: 53 },
+    { name: "dns-tcp", protocol: "TCP", port: 53 },
+  ] as const;
+  return create(services, { metadata: dnsService, spec: { clusterIP, ports } });
+}
+
+/** Gives real nodes what their pods need and they may not take: a range of addresses each, and the Service for DNS. */
+export const nodeNetworkController: Controller = {
+  name: "node-network",
+  component: "node-controller",
+  triggers: [
+    trigger(nodes, ({ next }) => (next?.spec.podCIDR ? undefined : KEYS)),
+    trigger(services, ({ next }) => (next ? undefined : KEYS)),
+    trigger(nodes, ({ previous, next }) =>
+      previous && next && runtimeOf(previous) === runtimeOf(next) ? undefined : KEYS,
+    ),
+  ],
+  decide(_key, { view }) {
+    const all = view.all(nodes);
+    const real = all.filter((node) => runtimeOf(node) === "cri");
+    if (real.length > 0 && !view.get(services, dnsService)) {
+      return { steps: [createDnsService(USUAL_DNS_IP)], onFailure: () => [createDnsService()], repeats: true };
+    }
+    const taken = new Set(all.map(({ spec }) => spec.podCIDR));
+    const free = podRanges.filter((range) => !taken.has(range));
+    const steps = real
+      .filter(({ spec }) => !spec.podCIDR)
+      .flatMap((node, index) => {
+        const podCIDR = free[index];
+        return podCIDR ? patch(nodes, node, { type: "merge", body: { spec: { podCIDR, podCIDRs: [podCIDR] } } }) : [];
+      });
+    return { steps };
+  },
+};

@@ -1,0 +1,29 @@
+import { nodes, persistentVolumeClaims, persistentVolumes, pods } from "../../model/generated/resources.ts";
+import { runtimeOf } from "../../model/joining.ts";
+import { claimsOf } from "../../model/pod-references.ts";
+import { PROVISIONED_FOLDER } from "../../model/provisioning.ts";
+import { patch } from "../runner/actions.ts";
+import { objectController } from "../runner/controller.ts";
+
+/** A provisioned volume is a folder on the host where it was first used. Elsewhere a pod would find it empty. */
+export const volumePinningController = objectController({
+  name: "volume-pinning",
+  component: "provisioner",
+  resource: pods,
+  reads: [nodes, persistentVolumeClaims, persistentVolumes],
+  wakesOn: ({ object }) => claimsOf(object).length > 0,
+  decide(pod, { view }) {
+    const node = view.get(nodes, { name: pod.spec.nodeName ?? "" });
+    const hostname = node && runtimeOf(node) === "cri" && node.metadata.labels?.["kubernetes.io/hostname"];
+    if (!hostname) return {};
+    const matchExpressions = [{ key: "kubernetes.io/hostname", operator: "In", values: [hostname] }];
+    const body = { spec: { nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions }] } } } };
+    const steps = claimsOf(pod).flatMap((name) => {
+      const claim = view.get(persistentVolumeClaims, { namespace: pod.metadata.namespace, name });
+      const volume = view.get(persistentVolumes, { name: claim?.spec.volumeName ?? "" });
+      const isLoose = volume?.spec.hostPath?.path.startsWith(`${PROVISIONED_FOLDER}/`) && !volume.spec.nodeAffinity;
+      return volume && isLoose ? patch(persistentVolumes, volume, { type: "merge", body }) : [];
+    });
+    return { steps };
+  },
+});

@@ -1,0 +1,46 @@
+// Routes to the pods of other hosts, which must be on this host's own network.
+import { isIPv4 } from "node:net";
+import type { View } from "../../client/view.ts";
+import { nodes } from "../../model/generated/resources.ts";
+import { podRanges, runtimeOf } from "../../model/joining.ts";
+import { compareText } from "../../model/json.ts";
+import { internalIpOf } from "../agent.ts";
+import { runProgram } from "../programs.ts";
+
+/** The routing protocol that marks a route as Wherry's. No other has this number. */
+export const ROUTE_PROTOCOL = "119";
+
+/** Each other real node's address, by its pods' range. A node writes its own Node, so an older claim wins. */
+export function peersOf(view: View, ownRange: string): Map<string, string> {
+  const youngestFirst = view
+    .all(nodes)
+    .sort((a, b) => compareText(b.metadata.creationTimestamp, a.metadata.creationTimestamp));
+  return new Map(
+    youngestFirst.flatMap((node) => {
+      const [range = "", ip = ""] = [node.spec.podCIDR, internalIpOf(node)];
+      const isPeer = runtimeOf(node) === "cri" && range !== ownRange && podRanges.includes(range) && isIPv4(ip);
+      return isPeer ? [[range, ip] as const] : [];
+    }),
+  );
+}
+
+const route = (...words: string[]) => runProgram("ip", ["-4", "-json", "route", ...words, "proto", ROUTE_PROTOCOL]);
+
+/** Tries every route before it throws for those that failed. */
+export async function routePeers(peers: ReadonlyMap<string, string>): Promise<void> {
+  const present: { dst: string; gateway: string }[] = JSON.parse((await route("show")) || "[]");
+  const stale = present.filter(({ dst }) => !peers.has(dst));
+  const missing = [...peers].filter(
+    ([range, ip]) => !present.some(({ dst, gateway }) => dst === range && gateway === ip),
+  );
+  const results = await Promise.allSettled([
+    ...stale.map(({ dst }) => route("delete", dst)),
+    ...missing.map(([range, ip]) =>
+      route("replace", range, "via", ip).catch((error) => {
+        error.message = `cannot reach the pods at ${ip}, which must be on this host's network: ${error.message}`;
+        throw error;
+      }),
+    ),
+  ]);
+  for (const result of results) if (result.status === "rejected") throw result.reason;
+}

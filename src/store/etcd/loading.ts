@@ -1,0 +1,52 @@
+// Fills etcd from a snapshot. That takes many transactions, and no server starts on it before the last.
+import { UserError } from "../../model/errors.ts";
+import { stringifyJson } from "../../model/json.ts";
+import type { Snapshot } from "../store.ts";
+import type { EtcdConnection } from "./connection.ts";
+import { type Layout, originText, parseOrigin } from "./layout.ts";
+import type { Comparison, Operation } from "./messages.ts";
+
+/** Within etcd's default limits on a transaction. */
+const [BATCH_SIZE_MAX, BATCH_BYTES_MAX] = [100, 2 ** 20];
+
+function* batchesOf({ objects }: Snapshot, layout: Layout): Iterable<Operation[]> {
+  let [batch, bytes] = [[] as Operation[], 0];
+  for (const [resource, list] of objects) {
+    for (const object of list) {
+      const put = { key: layout.keyOf({ resource, object }), value: stringifyJson(object) };
+      const size = Buffer.byteLength(put.value);
+      if (batch.length === BATCH_SIZE_MAX || bytes + size > BATCH_BYTES_MAX) {
+        yield batch;
+        [batch, bytes] = [[], 0];
+      }
+      batch.push({ put });
+      bytes += size;
+    }
+  }
+  yield batch;
+}
+
+/** Takes an etcd that has no store, one that nothing was written to, or what an earlier load left unfinished. */
+export async function loadSnapshot(connection: EtcdConnection, layout: Layout, snapshot: Snapshot): Promise<void> {
+  const read = async (key: string) => (await connection.call("Range", { key })).kvs[0];
+  const [origin, head] = await Promise.all([read(layout.origin), read(layout.head)]);
+  const founding = origin && parseOrigin(origin.value).revision;
+  const commit = async (compare: Comparison[], success: Operation[]) => {
+    const { succeeded } = await connection.call("Txn", { compare, success });
+    if (!succeeded) throw new UserError("etcd changed while it was being filled: stop every server, and restore again");
+  };
+  if (founding && (founding > 1 || head?.modRevision !== origin.modRevision)) {
+    throw new UserError("etcd holds a cluster already, and a backup goes only into an empty store");
+  }
+  const loading = originText();
+  await commit(
+    [
+      { key: layout.origin, target: "MOD", modRevision: origin?.modRevision ?? 0 },
+      { key: layout.head, target: "MOD", modRevision: head?.modRevision ?? 0 },
+    ],
+    [{ put: { key: layout.origin, value: loading } }, { remove: layout.objects }],
+  );
+  const isStillOurs: Comparison[] = [{ key: layout.origin, target: "VALUE", value: loading }];
+  for (const batch of batchesOf(snapshot, layout)) await commit(isStillOurs, batch);
+  await commit(isStillOurs, layout.founding(snapshot.revision));
+}

@@ -1,0 +1,68 @@
+// The part of etcd's v3 API that the store uses. Keys and values are bytes to etcd, and always text here.
+import { codecOf } from "../../wire/protobuf/tables.ts";
+
+export interface KeyValue {
+  readonly key: string;
+  readonly modRevision: number;
+  readonly value: string;
+}
+
+export interface KeyRange {
+  readonly key: string;
+  readonly rangeEnd?: string;
+}
+
+/** Holds if the key was last written at that revision (0 if it is absent), or has that value. */
+export type Comparison = { readonly key: string } & (
+  | { readonly target: "MOD"; readonly modRevision: number }
+  | { readonly target: "VALUE"; readonly value: string }
+);
+
+export type Operation =
+  { readonly put: { readonly key: string; readonly value: string } } | { readonly remove: KeyRange };
+
+export interface KeyEvent {
+  readonly type: "PUT" | "DELETE";
+  readonly kv: KeyValue;
+}
+
+export interface WatchResponse {
+  readonly canceled: boolean;
+  readonly compactRevision: number;
+  readonly cancelReason: string;
+  readonly events: readonly KeyEvent[];
+}
+
+type Header = { readonly header: { readonly revision: number } };
+
+export interface Calls {
+  Range: [
+    KeyRange & { limit?: number; revision?: number; keysOnly?: boolean },
+    Header & { kvs: KeyValue[]; more: boolean },
+  ];
+  Txn: [{ compare: readonly Comparison[]; success: readonly Operation[] }, Header & { succeeded: boolean }];
+  Compact: [{ revision: number }, Header];
+}
+
+// biome-ignore format: a message to a line
+export const { encode, decode } = codecOf(
+  {
+    Header: [["revision", 3, "int"]],
+    KeyValue: [["key", 1, "string"], ["modRevision", 3, "int"], ["value", 5, "string"]],
+    KeyRange: [["key", 1, "string"], ["rangeEnd", 2, "string"]],
+    RangeRequest: [["key", 1, "string"], ["rangeEnd", 2, "string"], ["limit", 3, "int"], ["revision", 4, "int"], ["keysOnly", 8, "bool"]],
+    RangeResponse: [["header", 1, "Header"], ["kvs", 2, "KeyValue", "list"], ["more", 3, "bool"]],
+    Comparison: [["target", 2, "Target"], ["key", 3, "string"], ["modRevision", 6, "int"], ["value", 7, "string"]],
+    Put: [["key", 1, "string"], ["value", 2, "string"]],
+    Operation: [["put", 2, "Put"], ["remove", 3, "KeyRange"]],
+    TxnRequest: [["compare", 1, "Comparison", "list"], ["success", 2, "Operation", "list"]],
+    TxnResponse: [["header", 1, "Header"], ["succeeded", 2, "bool"]],
+    CompactRequest: [["revision", 1, "int"]],
+    CompactResponse: [["header", 1, "Header"]],
+    WatchCreation: [["key", 1, "string"], ["rangeEnd", 2, "string"], ["startRevision", 3, "int"]],
+    WatchRequest: [["create", 1, "WatchCreation"]],
+    KeyEvent: [["type", 1, "EventType"], ["kv", 2, "KeyValue"]],
+    WatchResponse: [["canceled", 4, "bool"], ["compactRevision", 5, "int"], ["cancelReason", 6, "string"], ["events", 11, "KeyEvent", "list"]],
+  },
+  { Target: { MOD: 2, VALUE: 3 }, EventType: { PUT: 0, DELETE: 1 } },
+);

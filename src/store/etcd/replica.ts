@@ -1,0 +1,186 @@
+import { type Cancel, type Clock, sleep } from "../../model/clock.ts";
+import { UserError } from "../../model/errors.ts";
+import { type KubeObject, revisionOf, withMetadata } from "../../model/object.ts";
+import { History } from "../history.ts";
+import type { Entry, Snapshot } from "../store.ts";
+import { type EtcdConnection, RETRY_PAUSE_MS } from "./connection.ts";
+import { type Layout, parseHead, parseObject, parseOrigin } from "./layout.ts";
+import type { KeyEvent, KeyValue, WatchResponse } from "./messages.ts";
+
+/** Why a copy can follow etcd no further: changes that it missed have been compacted, or the data is not its own. */
+export type Loss = "overtaken" | "replaced";
+
+/** A write of this process's. Its object is used again, so that it keeps what it shares with earlier versions. */
+export interface OwnWrite {
+  readonly object: KubeObject;
+  stored?: KubeObject;
+}
+
+/** The second is for objects so large that the first takes too long. */
+const [PAGE_SIZE, SMALL_PAGE_SIZE] = [500, 10];
+const HISTORY_SIZE_MAX = 256;
+
+async function readAll(connection: EtcdConnection, { everything }: Layout) {
+  const found = new Map<string, KeyValue>();
+  for (let [key, revision] = [everything.key, 0]; ; ) {
+    const { kvs, more, header } = await connection.persist((isRepeat) =>
+      connection.attempt("Range", { ...everything, key, revision, limit: isRepeat ? SMALL_PAGE_SIZE : PAGE_SIZE }),
+    );
+    revision ||= header.revision;
+    for (const kv of kvs) found.set(kv.key, kv);
+    if (!more) return { found, revision };
+    key = `${kvs.at(-1)?.key}\0`;
+  }
+}
+
+/** Every object in etcd, kept current by one watch. */
+export class Replica {
+  /** The value of the origin key, which every write compares. */
+  readonly origin: string;
+  readonly ownWrites = new Map<string, OwnWrite>();
+  readonly lost: Promise<Loss>;
+  readonly #layout: Layout;
+  readonly #objects = new Map<string, { object: KubeObject; modRevision: number }>();
+  readonly #listeners = new Set<(entry: Entry) => void>();
+  readonly #history: History<Entry>;
+  /** A restore sets the store's revision, and cannot set etcd's. So the two differ, by a constant. */
+  readonly #offset: number;
+  readonly #foundedAt: number;
+  #waiters: { modRevision: number; resolve(): void }[] = [];
+  /** Both are etcd's revisions: of the last write to the store, and up to which nothing has been missed. */
+  #headAt: number;
+  #seenUpTo: number;
+  #isStopped = false;
+  #lose: (loss: Loss) => void = () => {};
+
+  static async open(connection: EtcdConnection, layout: Layout, clock: Clock): Promise<Replica> {
+    const { found, revision } = await readAll(connection, layout);
+    const replica = new Replica(layout, found, revision);
+    void replica.#follow(connection, clock);
+    return replica;
+  }
+
+  private constructor(layout: Layout, found: ReadonlyMap<string, KeyValue>, seenUpTo: number) {
+    const [origin, head] = [found.get(layout.origin), found.get(layout.head)];
+    const founding = origin && parseOrigin(origin.value).revision;
+    if (!origin || !head || !founding) {
+      throw new UserError("etcd holds only part of a cluster, as after a restore that did not finish: restore again");
+    }
+    this.origin = origin.value;
+    this.#layout = layout;
+    this.#foundedAt = origin.modRevision;
+    this.#offset = founding - origin.modRevision;
+    this.#headAt = head.modRevision;
+    this.#seenUpTo = seenUpTo;
+    this.#history = new History(this.revision, HISTORY_SIZE_MAX);
+    for (const { key, value, modRevision } of found.values()) {
+      if (!layout.resourceOf(key)) continue;
+      // What was loaded before the founding keeps the revision that it came with.
+      const object = modRevision < this.#foundedAt ? parseObject(value) : this.#stamp(parseObject(value), modRevision);
+      this.#objects.set(key, { object, modRevision });
+    }
+    this.lost = new Promise((resolve) => {
+      this.#lose = resolve;
+    });
+  }
+
+  get revision(): number {
+    return this.#headAt + this.#offset;
+  }
+
+  get headAt(): number {
+    return this.#headAt;
+  }
+
+  /** etcd's revision for one of the store's at this key. For one that the key cannot be at, -1. */
+  modRevisionOf(key: string, revision: number): number {
+    if (revision === 0) return 0;
+    if (revision - this.#offset > this.#foundedAt) return revision - this.#offset;
+    const loaded = this.#objects.get(key);
+    return loaded && revisionOf(loaded.object) === revision ? loaded.modRevision : -1;
+  }
+
+  /** The object of a write that etcd has taken. Its writer and the watch get the same one, whichever is first. */
+  settle(write: OwnWrite, modRevision: number): KubeObject {
+    write.stored ??= this.#stamp(write.object, modRevision);
+    return write.stored;
+  }
+
+  reach(modRevision: number): Promise<void> {
+    return new Promise((resolve) => this.#waiters.push({ modRevision, resolve }));
+  }
+
+  watch(afterRevision: number, listener: (entry: Entry) => void): Cancel {
+    for (const entry of this.#history.after(afterRevision)) listener(entry);
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  snapshot(): Snapshot {
+    const objects = new Map<string, KubeObject[]>();
+    for (const [key, { object }] of this.#objects) {
+      const resource = this.#layout.resourceOf(key) ?? "";
+      if (!objects.get(resource)?.push(object)) objects.set(resource, [object]);
+    }
+    return { revision: this.revision, objects };
+  }
+
+  stop(loss?: Loss): void {
+    if (loss && !this.#isStopped) this.#lose(loss);
+    this.#isStopped = true;
+  }
+
+  #stamp(object: KubeObject, modRevision: number): KubeObject {
+    return withMetadata(object, { resourceVersion: String(modRevision + this.#offset) });
+  }
+
+  async #follow(connection: EtcdConnection, clock: Clock): Promise<void> {
+    while (!this.#isStopped) {
+      try {
+        const { kvs } = await connection.attempt("Range", { key: this.#layout.origin });
+        if (kvs[0]?.value !== this.origin) return this.stop("replaced");
+        // One early, since etcd before 3.5.16 drops a deletion at the very revision that it was compacted to.
+        await connection.watch({ ...this.#layout.everything, startRevision: this.#seenUpTo }, this.#take);
+      } catch {
+        // Requests tell of an etcd that is away. This only has to go on when it is back.
+        if (!this.#isStopped) await sleep(clock, RETRY_PAUSE_MS);
+      }
+    }
+  }
+
+  readonly #take = ({ events, canceled, compactRevision, cancelReason }: WatchResponse): void => {
+    if (compactRevision > 0) this.stop("overtaken");
+    if (events.some(({ kv }) => kv.key === this.#layout.origin && kv.modRevision > this.#foundedAt)) {
+      this.stop("replaced");
+    }
+    if (canceled || this.#isStopped) throw new Error(cancelReason);
+    // The events of one transaction come together, in the order of its operations.
+    const fresh = events.filter(({ kv }) => kv.modRevision > this.#seenUpTo);
+    let head: KeyValue | undefined;
+    for (const event of fresh) {
+      if (event.kv.key === this.#layout.head) head = event.kv;
+      else this.#apply(event, head?.modRevision === event.kv.modRevision ? head.value : " ");
+      this.#seenUpTo = event.kv.modRevision;
+    }
+    this.#headAt = head?.modRevision ?? this.#headAt;
+    for (const { modRevision, resolve } of this.#waiters) if (modRevision <= this.#headAt) resolve();
+    this.#waiters = this.#waiters.filter(({ modRevision }) => modRevision > this.#headAt);
+  };
+
+  #apply({ type, kv: { key, value, modRevision } }: KeyEvent, head: string): void {
+    const resource = this.#layout.resourceOf(key);
+    if (!resource) return;
+    const { writeId, lastState } = parseHead(head);
+    const [own, deleted, text] = [this.ownWrites.get(writeId), type === "DELETE", value || lastState];
+    // Someone who deletes a key by hand leaves no last state.
+    const written = own?.object ?? (text ? parseObject(text) : this.#objects.get(key)?.object);
+    if (!written) return;
+    const object = this.settle(own ?? { object: written }, modRevision);
+    this.ownWrites.delete(writeId);
+    if (deleted) this.#objects.delete(key);
+    else this.#objects.set(key, { object, modRevision });
+    const entry = { resource, object, deleted };
+    this.#history.add(entry);
+    for (const listener of this.#listeners) listener(entry);
+  }
+}
