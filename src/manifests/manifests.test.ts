@@ -100,3 +100,11 @@ test.each([`${yaml("a")}\tx: 1`, yaml("a").replace("kind", "Kind"), '{"apiVersio
     await expect(readManifests([folderWith({ "a.yaml": text })])).rejects.toThrow(/a\.yaml:\d: /);
   },
 );
+
+test.for(["*hunter2", "|hunter2", "!!int hunter2"])("a Secret's unreadable value is not repeated: %s", (value) => {
+  const text = (kind) => `stringData:\n  password: ${value}\nkind: ${kind}\n---\nkind: Secret\n`;
+  expect(() => parseManifests(text("Secret"), "a.yaml")).toThrow(
+    /^a.yaml:2: this line of a Secret cannot be read[^2]*$/,
+  );
+  expect(() => parseManifests(text("ConfigMap"), "a.yaml")).toThrow("hunter2");
+});

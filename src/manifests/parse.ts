@@ -1,7 +1,7 @@
 import type { Path } from "../model/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json } from "../model/json.ts";
 import { findTypeMistake, findValueMistake, type Mistake, spellingOf } from "./check.ts";
-import { readSource, type Source, type SourceDocument } from "./documents.ts";
+import { readSource, type Source, type SourceDocument, type SourceFault } from "./documents.ts";
 import { type Manifest, ManifestError } from "./manifest.ts";
 
 /** Kinds that configure a tool, which no server takes. */
@@ -41,6 +41,16 @@ export function resemblesManifest(value: Json): boolean {
   return ["apiVersion", "kind", "metadata"].filter((key) => spellingOf(value, key)).length >= 2;
 }
 
+/** The YAML reader quotes the text that it stumbles on, and in a Secret that is likely a password with no quotes. */
+function discreetProblem({ line, problem }: SourceFault, text: string): string {
+  const lines = text.split("\n");
+  const documentAround = (part: string[], end: 0 | -1) => part.join("\n").split(/^---/m).at(end);
+  const document = `${documentAround(lines.slice(0, line), -1)}\n${documentAround(lines.slice(line), 0)}`;
+  const quotesValue = !/^(duplicate key|found a tab|mapping values)/.test(problem);
+  const isSecret = /\bkind"?: *["']?Secret\b/.test(document);
+  return isSecret && quotesValue ? "this line of a Secret cannot be read: its value may need quotes" : problem;
+}
+
 function manifestsOf(
   { documents, faults: [fault] }: Source,
   text: string,
@@ -52,7 +62,7 @@ function manifestsOf(
   const templated = text
     .split("\n", fault.line)
     .findLastIndex((line, index) => index >= fault.line - 2 && templateAction.test(line));
-  if (templated < 0) throw new ManifestError(file, fault.line, fault.problem);
+  if (templated < 0) throw new ManifestError(file, fault.line, discreetProblem(fault, text));
   throw new ManifestError(
     file,
     templated + 1,
