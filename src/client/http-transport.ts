@@ -1,7 +1,8 @@
 import { once } from "node:events";
-import { type ClientHttp2Session, connect, type SecureClientSessionOptions } from "node:http2";
+import { type ClientHttp2Session, connect } from "node:http2";
 import type { Agent } from "node:https";
 import type { Readable } from "node:stream";
+import type { ConnectionOptions } from "node:tls";
 import { type Clock, sleep } from "../model/clock.ts";
 import { messageOf, StatusError } from "../model/errors.ts";
 import { isJsonObject, type Json, stringifyJson } from "../model/json.ts";
@@ -23,7 +24,7 @@ export interface Connection {
   readonly server: string;
   readonly token?: string | undefined;
   readonly credentials?: CredentialSource | undefined;
-  readonly tls: SecureClientSessionOptions;
+  readonly tls: Pick<ConnectionOptions, "ca" | "cert" | "key" | "rejectUnauthorized" | "servername">;
   /** For a few requests to a user's cluster, whose proxy may not speak HTTP/2. */
   readonly usesHttp1?: boolean;
 }
