@@ -8,6 +8,9 @@ import { fileURLToPath } from "node:url";
 const wherry = fileURLToPath(new URL("../dist/wherry.js", import.meta.url));
 const fileCount = Number(process.argv[2] ?? 10_000);
 
+// On a busy machine, processor time says more than the clock does.
+const usageHook = `data:text/javascript,process.on("exit", () => console.error(JSON.stringify(process.cpuUsage())))`;
+
 const head = (apiVersion, kind, name) => `# ${kind} of ${name}
 apiVersion: ${apiVersion}
 kind: ${kind}
@@ -101,11 +104,17 @@ try {
     ["--check, afterwards", ["--check"], 0],
   ]) {
     const startMs = performance.now();
-    const run = spawnSync(process.execPath, [wherry, "migrate", ".", ...flags], { cwd: root, maxBuffer: 2 ** 30 });
+    const run = spawnSync(process.execPath, ["--import", usageHook, wherry, "migrate", ".", ...flags], {
+      cwd: root,
+      maxBuffer: 2 ** 30,
+    });
     const seconds = (performance.now() - startMs) / 1000;
     if (run.status !== 0 || !run.stderr.includes(` in ${migrated} of ${fileCount} files`))
       throw new Error(`${title} went wrong:\n${run.stderr}`);
-    console.log(`${title.padEnd(20)} ${seconds.toFixed(1)} s`);
+    const { user, system } = JSON.parse(String(run.stderr).trim().split("\n").at(-1));
+    console.log(
+      `${title.padEnd(20)} ${seconds.toFixed(1)} s, ${((user + system) / 1e6).toFixed(1)} s of processor time`,
+    );
   }
 } finally {
   rmSync(root, { recursive: true, force: true });
