@@ -29,6 +29,7 @@ import { publishFrontProxy } from "./front-proxy.ts";
 import type { Identity } from "./identity.ts";
 import { createOutbound, type OutboundOptions } from "./outbound.ts";
 import { leadOwnAgents, reachOwnAgents } from "./own-agents.ts";
+import { Pacer } from "./pacer.ts";
 import { restoreLead, simulationControls } from "./simulation-controls.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 import { createWorkloads, unseededRandom, type WorkloadOptions } from "./workloads.ts";
@@ -111,8 +112,9 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   if (options.legacyApis)
     for (const kind of (await import("../api/legacy/kinds.ts")).legacyKinds) api.registry.add(kind);
 
+  const pacer = new Pacer(clock);
   const clientFor = (username: string, fieldManager: string) =>
-    directClient(api, privilegedUser(username), fieldManager);
+    directClient(api, privilegedUser(username), fieldManager, pacer);
   const credentials: ClusterCredentials = {
     rootCertificate: identity.authority.cert,
     issueToken: (account, { metadata: { name, uid } }) => tokens.issue(account, { secret: { name, uid } }).token,

@@ -5,9 +5,10 @@ import type { Client, WatchEvent } from "../model/client.ts";
 import type { Json } from "../model/json.ts";
 import type { KubeObject } from "../model/object.ts";
 import type { Resource, Verb } from "../model/resource.ts";
+import type { Pacer } from "./pacer.ts";
 
 /** A `Client` that calls the pipeline itself. Objects pass by reference, with nothing copied or serialised. */
-export function directClient(api: Api, user: User, fieldManager: string): Client {
+export function directClient(api: Api, user: User, fieldManager: string, pacer?: Pacer): Client {
   type Details = Partial<ApiRequest> | undefined;
   type Name = { readonly name?: string; readonly namespace?: string };
 
@@ -18,6 +19,8 @@ export function directClient(api: Api, user: User, fieldManager: string): Client
   }
 
   async function send<T>(verb: Verb, resource: Resource, name: Name, options?: Details): Promise<T> {
+    const turn = verb !== "get" && verb !== "list" && pacer?.pass();
+    if (turn) await turn;
     return (await api.handle(requestOf(verb, resource, name, options))).body as T;
   }
 

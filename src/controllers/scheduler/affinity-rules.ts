@@ -28,7 +28,8 @@ function ownPulls(pod: Pod, { ledger, view }: Situation, wants: (leaning: Leanin
 }
 
 function othersPulls(pod: Pod, { ledger, view }: Situation, wants: (leaning: Leaning) => boolean): Pull[] {
-  return [...ledger.leanings]
+  return ledger
+    .leaningsNear(pod)
     .filter((held) => wants(held) && isInGroup(pod, groupOfTerm(held.term, held.namespace, view)))
     .map((held) => ({ ...held, counts: countByDomain(held.holders, held.term.topologyKey) }));
 }

@@ -3,10 +3,14 @@ import { pods } from "../../model/generated/resources.ts";
 import type { ContainerPort, Node, Pod } from "../../model/generated/types.ts";
 import { type Amounts, amountsOf, demandOf } from "./demand.ts";
 import { isInGroup, type Leaning, leaningsOf, type PodGroup } from "./pod-groups.ts";
+import { SelectorIndex } from "./selector-index.ts";
+
+const labelsOf = ({ metadata }: Node) => new Map(Object.entries(metadata.labels ?? {}));
 
 /** A node and what is on it. */
 export class Host {
   node: Node;
+  labels: ReadonlyMap<string, string>;
   allocatable: Amounts;
   readonly pods = new Map<string, Pod>();
   readonly requested = new Map<string, number>();
@@ -16,6 +20,7 @@ export class Host {
 
   constructor(node: Node) {
     this.node = node;
+    this.labels = labelsOf(node);
     this.allocatable = amountsOf(node.status.allocatable);
   }
 
@@ -31,7 +36,12 @@ interface HeldLeaning extends Leaning {
   readonly holders: CountByHost;
 }
 
-const TALLIES_MAX = 32;
+interface Tally {
+  readonly group: PodGroup;
+  readonly counts: CountByHost;
+}
+
+const TALLIES_MAX = 256;
 
 function adjust<Key>(counts: Map<Key, number>, key: Key, change: number): void {
   const count = (counts.get(key) ?? 0) + change;
@@ -50,8 +60,10 @@ export class Ledger {
   #order: Host[] | undefined;
   /** The affinity terms of placed pods. Replicas hold equal ones, so there are few. */
   readonly #leanings = new Map<string, HeldLeaning>();
+  readonly #leaningIndex = new SelectorIndex<HeldLeaning>();
   /** The groups that were last asked about, least recent first. */
-  readonly #tallies = new Map<string, { group: PodGroup; counts: CountByHost }>();
+  readonly #tallies = new Map<string, Tally>();
+  readonly #tallyIndex = new SelectorIndex<Tally>();
   readonly #assumed = new Map<Pod, Host>();
 
   get hosts(): readonly Host[] {
@@ -59,8 +71,9 @@ export class Ledger {
     return this.#order;
   }
 
-  get leanings(): Iterable<HeldLeaning> {
-    return this.#leanings.values();
+  /** The terms of placed pods that may be about this one. */
+  leaningsNear(pod: Pod): HeldLeaning[] {
+    return this.#leaningIndex.candidatesFor(pod.metadata.labels);
   }
 
   host(name: string | undefined): Host | undefined {
@@ -73,7 +86,8 @@ export class Ledger {
 
   setNode(node: Node): Host {
     const known = this.#hosts.get(node.metadata.name);
-    if (known) return Object.assign(known, { node, allocatable: amountsOf(node.status.allocatable) });
+    if (known)
+      return Object.assign(known, { node, labels: labelsOf(node), allocatable: amountsOf(node.status.allocatable) });
     const host = new Host(node);
     this.#hosts.set(node.metadata.name, host);
     this.#order = undefined;
@@ -115,9 +129,13 @@ export class Ledger {
     const key = JSON.stringify(group);
     const tally = this.#tallies.get(key) ?? { group, counts: this.#countAfresh(group, view) };
     this.#tallies.delete(key);
-    const [oldest = ""] = this.#tallies.keys();
-    if (this.#tallies.size >= TALLIES_MAX) this.#tallies.delete(oldest);
+    for (const [oldestKey, oldest] of this.#tallies) {
+      if (this.#tallies.size < TALLIES_MAX) break;
+      this.#tallies.delete(oldestKey);
+      this.#tallyIndex.delete(oldest.group.selector, oldest);
+    }
     this.#tallies.set(key, tally);
+    this.#tallyIndex.add(group.selector, tally);
     return tally.counts;
   }
 
@@ -136,14 +154,21 @@ export class Ledger {
     host.scoredCpu += sign * scoredCpu;
     host.scoredMemory += sign * scoredMemory;
     if (hostPorts.length > 0) host.hostPorts = [...host.pods.values()].flatMap((each) => demandOf(each).hostPorts);
-    for (const { group, counts } of this.#tallies.values()) if (isInGroup(pod, group)) adjust(counts, host, sign);
+    for (const { group, counts } of this.#tallyIndex.candidatesFor(pod.metadata.labels)) {
+      if (isInGroup(pod, group)) adjust(counts, host, sign);
+    }
     for (const leaning of leaningsOf(pod)) {
       const { namespace = "" } = pod.metadata;
       const key = namespace + JSON.stringify(leaning);
       const held = this.#leanings.get(key) ?? { ...leaning, namespace, holders: new Map() };
       adjust(held.holders, host, sign);
-      if (held.holders.size > 0) this.#leanings.set(key, held);
-      else this.#leanings.delete(key);
+      if (held.holders.size === 0) {
+        this.#leanings.delete(key);
+        this.#leaningIndex.delete(held.term.labelSelector, held);
+      } else if (!this.#leanings.has(key)) {
+        this.#leanings.set(key, held);
+        this.#leaningIndex.add(held.term.labelSelector, held);
+      }
     }
   }
 }

@@ -1,6 +1,5 @@
 import type { View } from "../../client/view.ts";
 import type { PersistentVolume, Pod } from "../../model/generated/types.ts";
-import { own } from "../../model/json.ts";
 import type { CountByHost, Host, Ledger } from "./ledger.ts";
 
 export interface Situation {
@@ -28,7 +27,7 @@ export type FilterRule = (pod: Pod, situation: Situation) => Filter | undefined;
 /** Gives each of the hosts from 0 to 100, or nothing if it has no preference. */
 export type ScoreRule = (pod: Pod, hosts: readonly Host[], situation: Situation) => readonly number[] | undefined;
 
-export const domainOf = ({ node }: Host, topologyKey: string) => own(node.metadata.labels, topologyKey);
+export const domainOf = ({ labels }: Host, topologyKey: string) => labels.get(topologyKey);
 
 export function countByDomain(
   counts: CountByHost,

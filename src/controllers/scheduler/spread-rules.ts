@@ -2,7 +2,6 @@
 import type { View } from "../../client/view.ts";
 import { replicaSets, replicationControllers, services, statefulSets } from "../../model/generated/resources.ts";
 import type { LabelSelector, Pod, TopologySpreadConstraint } from "../../model/generated/types.ts";
-import { own } from "../../model/json.ts";
 import { hasLabels, isEmptySelector, matchesSelector } from "../../model/label-selector.ts";
 import { controllerOf } from "../../model/object.ts";
 import { findUntoleratedTaint, selectsNode } from "../../model/placement.ts";
@@ -103,7 +102,7 @@ export const spreadScore: ScoreRule = (pod, hosts, situation) => {
   if (constraints.length === 0) return undefined;
   const isRated = (host: Host) => !stated || hasAllKeys(host, constraints);
   const rated = hosts.filter(isRated);
-  const crowding = new Map(rated.map((host) => [host, 0]));
+  const crowding = hosts.map((host) => (isRated(host) ? 0 : Number.NaN));
   for (const constraint of constraints) {
     const { topologyKey, maxSkew } = constraint;
     const tally = tallyOf(pod, constraint, situation);
@@ -115,15 +114,13 @@ export const spreadScore: ScoreRule = (pod, hosts, situation) => {
     const weight = Math.log(
       (isByHost ? rated.length : new Set(rated.map((host) => domainOf(host, topologyKey))).size) + 2,
     );
-    for (const [host, sum] of crowding) {
-      const domain = own(host.node.metadata.labels, topologyKey);
-      if (domain !== undefined)
-        crowding.set(host, sum + ((counts ? counts.get(domain) : tally.get(host)) ?? 0) * weight + maxSkew - 1);
-    }
+    hosts.forEach((host, index) => {
+      const domain = domainOf(host, topologyKey);
+      if (domain === undefined) return;
+      (crowding[index] as number) += ((counts ? counts.get(domain) : tally.get(host)) ?? 0) * weight + maxSkew - 1;
+    });
   }
-  const [least, most] = [Math.min(...crowding.values()), Math.max(...crowding.values())];
-  return hosts.map((host) => {
-    const value = crowding.get(host);
-    return value === undefined ? 0 : most === 0 ? 100 : (100 * (most + least - value)) / most;
-  });
+  const known = crowding.filter((value) => value >= 0);
+  const [least, most] = [Math.min(...known), Math.max(...known)];
+  return crowding.map((value) => (Number.isNaN(value) ? 0 : most === 0 ? 100 : (100 * (most + least - value)) / most));
 };
