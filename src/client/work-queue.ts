@@ -37,6 +37,8 @@ export class WorkQueue {
     this.#meter.queues.push(this.#waiting);
     environment.signal.addEventListener("abort", () => {
       for (const { cancel } of this.#timers.values()) cancel();
+      // A server that has lost the lead goes on being measured.
+      this.#meter.queues.splice(this.#meter.queues.indexOf(this.#waiting), 1);
     });
   }
 

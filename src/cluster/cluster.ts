@@ -89,9 +89,9 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const nodes: NodeGateways = (name) =>
     realNode && realNode.name === name
       ? realNode.gateway
-      : (remoteGatewayOf(name ?? "") ?? simulatedGateway(workloads, name));
+      : (remoteNodes()?.gatewayOf(name ?? "") ?? simulatedGateway(workloads, name));
   const endpointOf: OutboundOptions["endpointOf"] = options.realNode && ((...port) => realNode?.endpointOf(...port));
-  const outbound = createOutbound({ ...options, endpointOf }, clock, identity.authority);
+  const outbound = createOutbound({ ...options, endpointOf, tunnels: () => remoteNodes() }, clock, identity.authority);
   if (store instanceof LocalStore && store.isNew) await store.load(firstSnapshot(clock.now(), random));
   const storage = await Cache.open(store);
   storage.onWrite = options.onWrite;
@@ -128,7 +128,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const meterOf = queueMeters(instruments);
   const wiring = { clock, random, credentials, required, meterOf, clientFor };
   const workloads = createWorkloads(options, wiring);
-  const remoteGatewayOf = reachOwnAgents(storage, identity.authority, workloads.environment);
+  const remoteNodes = reachOwnAgents(storage, identity.authority, workloads.environment);
   const lead = async (led: typeof workloads) => {
     await led.start();
     leadOwnAgents(storage, identity.authority, led.environment, led.run);
@@ -150,7 +150,9 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     const server = clientFor("system:apiserver", "kube-apiserver");
     if (clock instanceof FlowingClock) await restoreLead(server, clock);
     await bootstrap(server, options.port ?? 6443);
-    if (options.routes?.length || options.realNode) await publishFrontProxy(server, identity.authority.cert);
+    const isExposed = options.ip?.startsWith("127.") === false;
+    if (options.routes?.length || options.realNode || isExposed)
+      await publishFrontProxy(server, identity.authority.cert);
     if (sharing) leave = await sharing.becomeMember(server, workloads.environment, leadFor);
     else await lead(workloads);
     if (options.realNode) {

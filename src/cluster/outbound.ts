@@ -1,6 +1,8 @@
 // Calls to webhooks and aggregated APIs, over HTTPS.
 import type { IncomingMessage } from "node:http";
 import type { Agent, RequestOptions } from "node:https";
+import type { Duplex } from "node:stream";
+import { type ConnectionOptions, connect } from "node:tls";
 import type { Endpoint, Outbound, ServiceName } from "../api/webhooks/outbound.ts";
 import type { Clock } from "../model/clock.ts";
 import { messageOf } from "../model/errors.ts";
@@ -18,6 +20,13 @@ export interface OutboundOptions {
   readonly skipWebhooks?: boolean;
   /** Finds a real pod behind a Service, in a cluster that has them. */
   readonly endpointOf?: (service: ObjectName, port: number) => { host: string; port: number } | undefined;
+  /** The way to pods for a server that is no node itself, once real ones have joined. */
+  readonly tunnels?: () => Tunnels | undefined;
+}
+
+export interface Tunnels {
+  /** A connection to a ready pod behind a port of a Service. */
+  connect(service: ObjectName, port: number): Promise<Duplex>;
 }
 
 export const FRONT_PROXY_NAME = "front-proxy-client";
@@ -38,7 +47,7 @@ async function readAnswer(response: IncomingMessage): Promise<Json> {
 }
 
 export function createOutbound(
-  { routes = [], strictWebhooks = false, skipWebhooks = false, endpointOf }: OutboundOptions,
+  { routes = [], strictWebhooks = false, skipWebhooks = false, endpointOf, tunnels }: OutboundOptions,
   clock: Clock,
   authority: KeyPair,
 ): Outbound & { close(): void } {
@@ -49,7 +58,7 @@ export function createOutbound(
   const routeOf = ({ namespace, name }: ServiceName) =>
     routes.findLast((route) => route.namespace === namespace && route.name === name);
 
-  const isRouted = (service: ServiceName) => endpointOf !== undefined || routeOf(service) !== undefined;
+  const isRouted = (service: ServiceName) => Boolean(endpointOf ?? routeOf(service) ?? tunnels?.());
 
   function addressOf({ url = "", service }: Endpoint): RequestOptions {
     if (!service) {
@@ -59,13 +68,18 @@ export function createOutbound(
     const { namespace, name = "", port = 443 } = service;
     const route = routeOf(service) ?? endpointOf?.({ namespace, name }, port);
     if (!route && endpointOf) throw new Error(`no endpoints available for service "${name}"`);
-    if (!route) throw new Error(`Service ${namespace}/${name} has no route: pass one with --route`);
-    return {
-      host: route.host,
-      port: route.port,
-      servername: `${name}.${namespace}.svc`,
-      path: service.path,
+    const target = { servername: `${name}.${namespace}.svc`, path: service.path };
+    if (route) return { ...target, host: route.host, port: route.port };
+    const remote = tunnels?.();
+    if (!remote) throw new Error(`Service ${namespace}/${name} has no route: pass one with --route`);
+    const createConnection: RequestOptions["createConnection"] = (options, done) => {
+      remote.connect({ namespace, name }, port).then(
+        (socket) => done(null, connect({ ...(options as ConnectionOptions), socket })),
+        (error) => done(error, undefined as never),
+      );
+      return undefined;
     };
+    return { ...target, host: target.servername, port, createConnection };
   }
 
   async function send(
@@ -80,10 +94,13 @@ export function createOutbound(
     const trust = { ca: caBundle && Buffer.from(caBundle, "base64"), rejectUnauthorized: !insecureSkipTLSVerify };
     return new Promise((resolve, reject) => {
       let isAnswered = false;
-      const request = https.request({ ...options, ...trust, agent }, (response) => {
-        isAnswered = true;
-        resolve(response);
-      });
+      const request = https.request(
+        { ...options, ...trust, agent: options.createConnection ? undefined : agent },
+        (response) => {
+          isAnswered = true;
+          resolve(response);
+        },
+      );
       request.on("error", (error: NodeJS.ErrnoException) => {
         // The server closed an idle connection just as it was taken up again.
         const isStale = request.reusedSocket && error.code === "ECONNRESET" && !isAnswered;

@@ -3,8 +3,7 @@ import type { Environment } from "../client/informer.ts";
 import type { Controller } from "../controllers/runner/controller.ts";
 import { certificateSigningRequests, nodes } from "../model/generated/resources.ts";
 import type { CertificateSigningRequest, Node } from "../model/generated/types.ts";
-import { NODE_SIGNER, runtimeOf } from "../model/joining.ts";
-import type { NodeGateway } from "../model/node-gateway.ts";
+import { fingerprintOf, NODE_SIGNER, runtimeOf } from "../model/joining.ts";
 import type { KubeObject } from "../model/object.ts";
 import type { Resource } from "../model/resource.ts";
 import type { KeyPair } from "../server/tls/certificates.ts";
@@ -48,21 +47,18 @@ export function leadOwnAgents(
     .catch((error) => signal.aborted || reportError("starting the controllers of nodes", error));
 }
 
-/** For every server: gives the way to a node, if it is a real one on another host. */
+/** For every server: gives the real nodes on other hosts, once there are some. */
 export function reachOwnAgents(
   storage: Cache,
   authority: KeyPair,
   environment: Environment,
-): (nodeName: string) => NodeGateway | undefined {
+): () => RemoteNodes | undefined {
   let remote: RemoteNodes | undefined;
-  firstOf(storage, nodes, isReal, environment.signal)
+  firstOf(storage, nodes, (node) => fingerprintOf(node) !== undefined, environment.signal)
     .then(() => import("./joining/gateway-client.ts"))
     .then(({ RemoteNodes }) => {
       remote = new RemoteNodes(storage, authority, environment);
     })
     .catch((error) => environment.reportError("reaching nodes", error));
-  return (name) => {
-    const node = remote && storage.get(nodes, { name });
-    return node && isReal(node) ? remote?.gatewayOf(node) : undefined;
-  };
+  return () => remote;
 }

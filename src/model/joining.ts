@@ -18,6 +18,7 @@ export const dnsService = { namespace: "kube-system", name: "kube-dns" };
 export const podRanges = Array.from({ length: 256 }, (_, index) => `10.42.${index}.0/24`);
 
 export const runtimeOf = ({ metadata }: Node) => metadata.annotations?.[RUNTIME_ANNOTATION];
+export const fingerprintOf = ({ metadata }: Node) => metadata.annotations?.[FINGERPRINT_ANNOTATION];
 
 export function nodeNameOf(user: { username: string; groups: readonly string[] }): string | undefined {
   const isNode = user.username.startsWith(NODE_USER_PREFIX) && user.groups.includes(NODES_GROUP);

@@ -5,7 +5,7 @@ import type { Client } from "../model/client.ts";
 import { ignoring } from "../model/errors.ts";
 import { nodes, pods } from "../model/generated/resources.ts";
 import type { Node } from "../model/generated/types.ts";
-import { FINGERPRINT_ANNOTATION, RUNTIME_ANNOTATION, runtimeOf } from "../model/joining.ts";
+import { fingerprintOf, RUNTIME_ANNOTATION, runtimeOf } from "../model/joining.ts";
 import { type Draft, keyOf } from "../model/object.ts";
 import { fnv32, type Random } from "../model/random.ts";
 import { isSimulatedNode, NODE_DOWN_ANNOTATION, SIMULATED_NODE_LABEL } from "../model/simulation.ts";
@@ -31,7 +31,7 @@ export interface SimulatedNodesOptions {
   readonly renewalMs: number | undefined;
 }
 
-const isJoined = (node: Node) => runtimeOf(node) === "simulated" || node.metadata.annotations?.[FINGERPRINT_ANNOTATION];
+const isJoined = (node: Node) => runtimeOf(node) === "simulated" || fingerprintOf(node);
 const isPowered = ({ metadata }: Node) => metadata.annotations?.[NODE_DOWN_ANNOTATION] !== "true";
 const addressOf = (index: number) => `10.1.${Math.floor(index / 254)}.${(index % 254) + 1}`;
 

@@ -45,7 +45,7 @@ export async function serveImages(folder, host = "127.0.0.1") {
     if (url.startsWith("/v2/private/") && headers.authorization !== `Basic ${LOGIN}`) {
       return response.writeHead(401, { "www-authenticate": 'Basic realm="test"' }).end();
     }
-    const reference = url.split("/").at(-1);
+    const reference = url.split("?")[0].split("/").at(-1);
     const digest = tags[reference] ?? reference;
     const bytes = blobs.get(digest);
     if (!bytes) return response.writeHead(404).end();

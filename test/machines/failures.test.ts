@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { get } from "node:https";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { deployments, leases, persistentVolumes, pods } from "../../src/model/generated/resources.ts";
+import { callsBothWays } from "../containers/guard.ts";
 import { begin, eventually, output } from "../containers/host.ts";
 import { image, object, pod, service, staying, webServer, workload } from "../containers/workspace.ts";
 import { startMachines, TESTER_IP } from "./machines.ts";
@@ -96,32 +97,33 @@ beforeAll(async () => {
     ),
     service("web", { type: "NodePort", ports: [{ port: 80, targetPort: 8080, nodePort: 30080 }] }),
   );
-  await kubectl("wait --timeout=100s --for=condition=Ready pod/a pod/b");
+  await kubectl("wait --timeout=100s --for=condition=Ready pod/a pod/b").catch(async (cause) => {
+    throw new Error(await kubectl("get events"), { cause });
+  });
 });
 
 // Control groups are the one thing that would outlive the namespaces.
 afterAll(async () => {
-  for (const { name, process } of [...(machines?.servers ?? []), ...(machines?.nodes ?? [])]) {
-    expect.soft(process.output.stderr, `${name} printed a stack`).not.toMatch(/^\s+at /m);
-  }
-  await Promise.all(
-    (machines?.nodes ?? []).map(async (node) => {
-      await node.kill();
-      await node.reset();
-      expect(await node.run("ip", "route")).not.toContain("10.42.");
-    }),
-  );
+  if (!machines) return;
+  const { servers, nodes } = machines;
+  const printed = [...servers, ...nodes].map(({ name, process }) => `${name}:\n${process.output.stderr}`).join("");
+  process.stderr.write(printed);
+  for (const node of nodes) await node.kill();
+  await Promise.all(nodes.map((node) => node.reset()));
+  for (const node of nodes) expect(await node.run("ip", "route")).not.toContain("10.42.");
+  expect(printed, "a stack is a fault of ours").not.toMatch(/^\s+at /m);
 });
 
 describe.concurrent("at work", () => {
-  test("pods reach pods on another host, Services, DNS and the API", async () => {
+  test("pods reach pods on another host, Services and DNS", async () => {
     const { podIP } = (await podNamed("b")).status;
     await eventually(async () =>
-      expect(await shell("a", `wget -T3 -qO- ${podIP}:8080; wget -T3 -qO- b`)).toBe("v2\nv2\n"),
+      expect(await shell("a", `timeout 5 wget -qO- ${podIP}:8080; timeout 5 wget -qO- b`)).toBe("v2\nv2\n"),
     );
     expect(await fetchFrom(`${machines.nodes[0].ip}:30081`)).toBe("v2\n");
-    expect(await shell("b", "nc -w3 kubernetes 443 </dev/null && echo open")).toBe("open\n");
   });
+
+  test("a pod calls the API with its own token, and the API calls a webhook in a pod", callsBothWays);
 
   test("logs, exec, port-forward and top reach a node through either server", async () => {
     for (const index of [0, 1]) {
@@ -209,7 +211,7 @@ describe("a rollout ends, and nothing is lost, when", () => {
     await eventually(async () =>
       expect(await kubectl("get pods -l app=web -o jsonpath={..nodeName}")).toBe("node-a node-a"),
     );
-    await eventually(async () => expect(await shell("a", "wget -T3 -qO- b")).toBe("v2\n"));
+    await eventually(async () => expect(await shell("a", "timeout 5 wget -qO- b")).toBe("v2\n"));
   });
 });
 

@@ -1,12 +1,19 @@
 // Three etcd members, two servers and two real nodes, each in a network namespace of its own on one switch.
-import { mkdirSync, readFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { httpClient } from "../../src/client/http-client.ts";
 import { HttpTransport } from "../../src/client/http-transport.ts";
 import { readKubeconfig } from "../../src/client/kubeconfig.ts";
 import { realClock } from "../../src/cluster/real-clock.ts";
-import { begin, containerdIn, eventually, folder, output } from "../containers/host.ts";
+import {
+  begin,
+  containerdIn,
+  kubeconfig as defaultKubeconfig,
+  eventually,
+  folder,
+  output,
+} from "../containers/host.ts";
 import { REGISTRY, serveImages } from "../containers/images.ts";
 import { wherryPath } from "../support/processes.ts";
 
@@ -103,6 +110,7 @@ export async function startMachines() {
   const members = await startMembers();
   const [a, b] = [await plugIn("server-0", 20), await plugIn("server-1", 21)];
   const servers = await Promise.all([a, b].map((machine) => startServer(machine, members)));
+  cpSync(servers[0].kubeconfig, defaultKubeconfig);
   const line = await output(process.execPath, [wherryPath, "token", "create", "--kubeconfig", servers[0].kubeconfig]);
   const [c, d] = [await plugIn("node-a", 30), await plugIn("node-b", 31)];
   const nodes = await Promise.all([c, d].map((machine) => startNode(machine, line)));

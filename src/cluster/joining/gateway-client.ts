@@ -2,19 +2,23 @@ import { once } from "node:events";
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { isIPv4 } from "node:net";
 import { createInterface } from "node:readline";
+import type { Duplex } from "node:stream";
 import { json } from "node:stream/consumers";
 import { connect, type TLSSocket } from "node:tls";
 import type { Storage } from "../../api/context.ts";
 import type { Environment } from "../../client/informer.ts";
 import { isConditionTrue } from "../../model/conditions.ts";
 import { internalError, messageOf, StatusError } from "../../model/errors.ts";
-import { nodes } from "../../model/generated/resources.ts";
+import { endpointSlices, nodes, pods, services } from "../../model/generated/resources.ts";
 import type { Node, Pod, Status } from "../../model/generated/types.ts";
-import { FINGERPRINT_ANNOTATION, runtimeOf } from "../../model/joining.ts";
+import { fingerprintOf } from "../../model/joining.ts";
 import type { LogLine, NodeGateway } from "../../model/node-gateway.ts";
+import type { ObjectName } from "../../model/object.ts";
 import { internalIpOf } from "../../node/agent.ts";
+import { SERVICE_NAME_LABEL } from "../../node/network/backends.ts";
 import { repeat } from "../../node/repeat.ts";
 import { issueClientCertificate, type KeyPair } from "../../server/tls/certificates.ts";
+import type { Tunnels } from "../outbound.ts";
 import { CALL_HEADER, GATEWAY_CALLER, type GatewayCalls, type NodeUsage, UPGRADE } from "./gateway-protocol.ts";
 
 const ANSWER_TIMEOUT_MS = 10_000;
@@ -23,19 +27,21 @@ const USAGE_INTERVAL_MS = 10_000;
 const referenceTo = ({ metadata: { namespace, name, uid } }: Pod) => ({ namespace, name, uid });
 
 /** The real nodes on other hosts, as this server reaches them. */
-export class RemoteNodes {
+export class RemoteNodes implements Tunnels {
+  readonly #storage: Storage;
   readonly #keys: KeyPair;
   readonly #sockets = new Set<TLSSocket>();
   #usage = new Map<string, NodeUsage | undefined>();
 
   constructor(storage: Storage, authority: KeyPair, environment: Environment) {
+    this.#storage = storage;
     this.#keys = issueClientCertificate(authority, GATEWAY_CALLER);
     environment.signal.addEventListener("abort", () => {
       for (const socket of this.#sockets) socket.destroy();
     });
     repeat(environment, "measuring nodes", USAGE_INTERVAL_MS, async () => {
       const ready = [...storage.list(nodes)].filter(
-        (node) => runtimeOf(node) === "cri" && isConditionTrue(node.status.conditions, "Ready"),
+        (node) => fingerprintOf(node) && isConditionTrue(node.status.conditions, "Ready"),
       );
       const measured = ready.map(
         async (node) => [node.metadata.name, await this.#measure(node).catch(() => undefined)] as const,
@@ -44,8 +50,9 @@ export class RemoteNodes {
     });
   }
 
-  gatewayOf(node: Node): NodeGateway {
-    const usage = this.#usage.get(node.metadata.name);
+  gatewayOf(nodeName: string): NodeGateway | undefined {
+    const [node, usage] = [this.#remoteNode(nodeName), this.#usage.get(nodeName)];
+    if (!node) return undefined;
     return {
       readLog: async (pod, { signal = AbortSignal.abort(), ...request }) => {
         const response = await this.#call(node, "/v1/log", { pod: referenceTo(pod), request });
@@ -72,6 +79,30 @@ export class RemoteNodes {
     };
   }
 
+  async connect({ namespace, name }: ObjectName, port: number): Promise<Duplex> {
+    const served = this.#storage
+      .get(services, { namespace, name })
+      ?.spec.ports?.find((each) => each.port === port && each.protocol === "TCP");
+    for (const { metadata, ports, endpoints } of served ? this.#storage.list(endpointSlices, namespace) : []) {
+      const target = ports?.find((each) => (each.name ?? "") === (served?.name ?? ""))?.port;
+      if (metadata.labels?.[SERVICE_NAME_LABEL] !== name || !target) continue;
+      for (const { conditions, nodeName = "", targetRef } of endpoints ?? []) {
+        const [node, pod] = [
+          this.#remoteNode(nodeName),
+          this.#storage.get(pods, { namespace, name: targetRef?.name ?? "" }),
+        ];
+        if (conditions?.ready === false || !node || !pod) continue;
+        return (await this.#call(node, "/v1/port", { pod: referenceTo(pod), request: { port: target } })).socket;
+      }
+    }
+    throw new Error(`no endpoints available for service "${name}"`);
+  }
+
+  #remoteNode(name: string): Node | undefined {
+    const node = this.#storage.get(nodes, { name });
+    return node && fingerprintOf(node) ? node : undefined;
+  }
+
   async #measure(node: Node): Promise<NodeUsage> {
     const response = await this.#call(node, "/v1/usage", {});
     response.setTimeout(ANSWER_TIMEOUT_MS, () => response.destroy());
@@ -85,7 +116,7 @@ export class RemoteNodes {
   ): Promise<IncomingMessage> {
     const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
     const [host = "", port] = [internalIpOf(node), node.status.daemonEndpoints?.kubeletEndpoint?.Port];
-    const fingerprint = node.metadata.annotations?.[FINGERPRINT_ANNOTATION];
+    const fingerprint = fingerprintOf(node);
     if (!isIPv4(host) || !port || !fingerprint)
       throw internalError(`node ${node.metadata.name} does not say where to reach it`);
     // No CA vouches for the node's certificate: its Node does.
@@ -95,7 +126,7 @@ export class RemoteNodes {
       await once(socket, "secureConnect", { signal });
       if (socket.getPeerCertificate().fingerprint256 !== fingerprint) throw new Error("its certificate is another's");
       socket.setNoDelay().setKeepAlive(true, ANSWER_TIMEOUT_MS);
-      const isStream = path === "/v1/stream";
+      const isStream = path === "/v1/stream" || path === "/v1/port";
       const headers = {
         [CALL_HEADER]: Buffer.from(JSON.stringify(call)).toString("base64"),
         ...(isStream && { connection: "Upgrade", upgrade: UPGRADE }),

@@ -15,6 +15,8 @@ export interface GatewayCalls {
   "/v1/log": OfPod<LogRequest>;
   /** An upgrade. The connection then leads to the runtime's streaming server, and `location` is the URL to ask it for. */
   "/v1/stream": OfPod<StreamRequest>;
+  /** An upgrade. The connection then leads to that port of the pod. */
+  "/v1/port": OfPod<{ readonly port: number }>;
   "/v1/usage": object;
 }
 

@@ -27,7 +27,7 @@ function callOf<Path extends keyof GatewayCalls>(incoming: IncomingMessage, path
   return JSON.parse(Buffer.from(String(incoming.headers[CALL_HEADER]), "base64").toString());
 }
 
-/** Serves logs, `exec` and usage until the environment's signal aborts, with a key that lasts as long. */
+/** Serves logs, `exec`, usage and the ports of pods until the environment's signal aborts, with a key that lasts as long. */
 export async function serveGateway(
   { gateway, ip, ownPods }: GatewayOffer,
   authority: string,
@@ -60,18 +60,26 @@ export async function serveGateway(
     outgoing.end();
   }
 
-  async function tunnel(incoming: IncomingMessage, socket: Duplex): Promise<void> {
+  async function destinationOf(incoming: IncomingMessage): Promise<URL> {
+    if (incoming.url === "/v1/port") {
+      const { pod, request } = callOf(incoming, "/v1/port");
+      return new URL(`tcp://${podOf(pod).status.podIP}:${request.port}`);
+    }
     const { pod, request } = callOf(incoming, "/v1/stream");
     const address = await gateway.openStream?.(podOf(pod), request);
     if (!address) throw noSuchPath();
-    const { hostname: host, port, href } = new URL(address.url);
-    const runtime = connect({ host, port: Number(port), noDelay: true });
-    await once(runtime, "connect");
-    if (socket.destroyed) return void runtime.destroy();
+    return new URL(address.url);
+  }
+
+  async function tunnel(incoming: IncomingMessage, socket: Duplex): Promise<void> {
+    const { hostname: host, port, href } = await destinationOf(incoming);
+    const far = connect({ host, port: Number(port), noDelay: true });
+    await once(far, "connect");
+    if (socket.destroyed) return void far.destroy();
     socket.write(
       `HTTP/1.1 101 Switching Protocols\r\nconnection: Upgrade\r\nupgrade: ${UPGRADE}\r\nlocation: ${href}\r\n\r\n`,
     );
-    join(socket, runtime);
+    join(socket, far);
   }
 
   const keys = createAuthority();

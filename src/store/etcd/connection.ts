@@ -101,7 +101,7 @@ export class EtcdConnection {
       const [session, endpoint] = [this.#session, this.#endpoint];
       const cancel = this.#clock.at(this.#clock.now() + ATTEMPT_TIMEOUT_MS, () => {
         reject(new NoAnswer(`etcd at ${endpoint}: request timed out`));
-        this.#leave(session);
+        this.#leave(session, new Error("request timed out"));
       });
       working.then(resolve, reject).finally(cancel);
     });
@@ -126,9 +126,9 @@ export class EtcdConnection {
     return endpoints[this.#member % endpoints.length] ?? "";
   }
 
-  #leave(session: ClientHttp2Session | undefined): void {
+  #leave(session: ClientHttp2Session | undefined, cause?: Error): void {
     if (!session || session !== this.#session) return;
-    session.destroy();
+    session.destroy(cause);
     this.#hangUp.abort();
     this.#session = undefined;
     this.#member++;
