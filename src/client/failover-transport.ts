@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { SecureClientSessionOptions } from "node:http2";
 import { sleep } from "../model/clock.ts";
 import { StatusError } from "../model/errors.ts";
@@ -104,6 +105,8 @@ export class FailoverTransport {
   #connect(server: string): Link {
     // The signal ends a socket that is still connecting, which closing the transport would wait for.
     const socket = new AbortController();
+    // Until the next probe, each request to a server that has died tries a socket of its own.
+    setMaxListeners(0, socket.signal);
     const tls = { ...this.#tls, signal: socket.signal };
     const transport = new HttpTransport({ server, tls }, this.#options.environment.clock);
     const close = () => {

@@ -171,7 +171,8 @@ export class EtcdConnection {
           take(chunk);
         } catch (error) {
           reject(error);
-          stream.removeAllListeners("data").destroy();
+          // The member is not at fault, and other calls go on.
+          stream.removeAllListeners("data").removeAllListeners("close").close();
         }
       });
       stream.on("end", () => stream.writableEnded || stream.destroy());

@@ -4,7 +4,7 @@ import { internalError } from "../../model/errors.ts";
 import type { KubeObject } from "../../model/object.ts";
 import type { Entry, Snapshot, Store } from "../store.ts";
 import { type EtcdAddress, EtcdConnection } from "./connection.ts";
-import { Layout } from "./layout.ts";
+import { Layout, originText } from "./layout.ts";
 import { loadSnapshot } from "./loading.ts";
 import type { Comparison } from "./messages.ts";
 import { type Loss, type OwnWrite, Replica } from "./replica.ts";
@@ -38,7 +38,7 @@ export class EtcdStore implements Store {
     try {
       const compare: Comparison[] = [{ key: layout.origin, target: "MOD", modRevision: 0 }];
       // Revision 0 means "any" to a client, so even an empty store is past it.
-      await connection.call("Txn", { compare, success: layout.founding(1) });
+      await connection.call("Txn", { compare, success: layout.founding(originText(1)) });
       return new EtcdStore(connection, layout, clock, await Replica.open(connection, layout, clock));
     } catch (error) {
       connection.close();

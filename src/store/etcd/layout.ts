@@ -71,8 +71,8 @@ export class Layout {
     ];
   }
 
-  /** Begins a store whose revision is then `revision`. */
-  founding(revision: number): Operation[] {
-    return [{ put: { key: this.origin, value: originText(revision) } }, { put: { key: this.head, value: " " } }];
+  /** Begins a store. */
+  founding(origin: string): Operation[] {
+    return [{ put: { key: this.origin, value: origin } }, { put: { key: this.head, value: " " } }];
   }
 }

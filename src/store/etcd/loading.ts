@@ -31,22 +31,25 @@ export async function loadSnapshot(connection: EtcdConnection, layout: Layout, s
   const read = async (key: string) => (await connection.call("Range", { key })).kvs[0];
   const [origin, head] = await Promise.all([read(layout.origin), read(layout.head)]);
   const founding = origin && parseOrigin(origin.value).revision;
-  const commit = async (compare: Comparison[], success: Operation[]) => {
+  /** `leaves` is the origin after it, which shows that a transaction got through before it was sent again. */
+  const commit = async (compare: Comparison[], success: Operation[], leaves: string) => {
     const { succeeded } = await connection.call("Txn", { compare, success });
-    if (!succeeded) throw new UserError("etcd changed while it was being filled: stop every server, and restore again");
+    if (succeeded || (await read(layout.origin))?.value === leaves) return;
+    throw new UserError("etcd changed while it was being filled: stop every server, and restore again");
   };
   if (founding && (founding > 1 || head?.modRevision !== origin.modRevision)) {
     throw new UserError("etcd holds a cluster already, and a backup goes only into an empty store");
   }
-  const loading = originText();
+  const [loading, loaded] = [originText(), originText(snapshot.revision)];
   await commit(
     [
       { key: layout.origin, target: "MOD", modRevision: origin?.modRevision ?? 0 },
       { key: layout.head, target: "MOD", modRevision: head?.modRevision ?? 0 },
     ],
     [{ put: { key: layout.origin, value: loading } }, { remove: layout.objects }],
+    loading,
   );
   const isStillOurs: Comparison[] = [{ key: layout.origin, target: "VALUE", value: loading }];
-  for (const batch of batchesOf(snapshot, layout)) await commit(isStillOurs, batch);
-  await commit(isStillOurs, layout.founding(snapshot.revision));
+  for (const batch of batchesOf(snapshot, layout)) await commit(isStillOurs, batch, loading);
+  await commit(isStillOurs, layout.founding(loaded), loaded);
 }
