@@ -112,8 +112,8 @@ export class Api {
     return this.#kindFor(request);
   }
 
-  checkStorage(): Promise<void> {
-    return this.#options.storage.catchUp();
+  async checkStorage(): Promise<void> {
+    await this.#options.storage.catchUp();
   }
 
   /** Serves any verb but `watch`. Every failure is a `StatusError`. */
@@ -151,7 +151,8 @@ export class Api {
   readonly #dispatch = async (request: ApiRequest): Promise<Reply> => {
     const callbacks: (() => void)[] = [];
     const call = this.#callFor(request, (callback) => callbacks.push(callback));
-    await call.storage.catchUp();
+    const catchingUp = call.storage.catchUp();
+    if (catchingUp) await catchingUp;
     if (call.kind.load && writingVerbs.includes(request.verb)) await call.kind.load(call.clock);
     try {
       return await serve(call);

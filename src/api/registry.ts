@@ -1,12 +1,10 @@
 import type { Cancel } from "../model/clock.ts";
 import type { Kind } from "./kind.ts";
 
-const pathOf = ({ group, version, plural }: { group: string; version: string; plural: string }) =>
-  `${group}/${version}/${plural}`;
-
 /** The kinds that are served now: the built-in ones, and those that CRDs add and take away. */
 export class Registry {
-  readonly #kinds = new Map<string, Kind>();
+  readonly #kinds = new Set<Kind>();
+  readonly #byPlural = new Map<string, readonly Kind[]>();
   readonly #removalListeners = new Map<Kind, Set<() => void>>();
   readonly #views = new Map<string, readonly Kind[]>();
   #generation = 0;
@@ -20,12 +18,12 @@ export class Registry {
     return this.#generation;
   }
 
-  find(names: { group: string; version: string; plural: string }): Kind | undefined {
-    return this.#kinds.get(pathOf(names));
+  find({ group, version, plural }: { group: string; version: string; plural: string }): Kind | undefined {
+    return this.#byPlural.get(plural)?.find(({ resource }) => resource.group === group && resource.version === version);
   }
 
   all(): Kind[] {
-    return [...this.#kinds.values()];
+    return [...this.#kinds];
   }
 
   /** The kinds that show the objects stored under a resource's id, such as the versions of a custom resource. */
@@ -38,14 +36,19 @@ export class Registry {
   add(kind: Kind): void {
     const replaced = this.find(kind.resource);
     if (replaced) this.remove(replaced);
-    this.#kinds.set(pathOf(kind.resource), kind);
+    this.#kinds.add(kind);
+    this.#byPlural.set(kind.resource.plural, [...(this.#byPlural.get(kind.resource.plural) ?? []), kind]);
     this.#views.clear();
     this.#generation++;
   }
 
   remove(kind: Kind): void {
     if (this.find(kind.resource) !== kind) return;
-    this.#kinds.delete(pathOf(kind.resource));
+    this.#kinds.delete(kind);
+    const { plural } = kind.resource;
+    const namesakes = this.#byPlural.get(plural)?.filter((other) => other !== kind) ?? [];
+    if (namesakes.length > 0) this.#byPlural.set(plural, namesakes);
+    else this.#byPlural.delete(plural);
     this.#views.clear();
     this.#generation++;
     this.endWatches(kind);

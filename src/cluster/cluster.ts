@@ -92,7 +92,11 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
       : (remoteNodes()?.gatewayOf(name ?? "") ?? simulatedGateway(workloads, name));
   const endpointOf: OutboundOptions["endpointOf"] = options.realNode && ((...port) => realNode?.endpointOf(...port));
   const outbound = createOutbound({ ...options, endpointOf, tunnels: () => remoteNodes() }, clock, identity.authority);
-  if (store instanceof LocalStore && store.isNew) await store.load(firstSnapshot(clock.now(), random));
+  if (store instanceof LocalStore) {
+    // A clock that is being wound must not run ahead of a write on its way to the disk.
+    store.onCommit = (over) => void clock.hold(over);
+    if (store.isNew) await store.load(firstSnapshot(clock.now(), random));
+  }
   const storage = await Cache.open(store);
   storage.onWrite = options.onWrite;
   const { intercept, sharing } = options;

@@ -34,14 +34,27 @@ export interface ObjectName {
   readonly namespace?: string | undefined;
 }
 
+/** One write asks for the same key a dozen times, and a map must flatten and hash each new string anew. */
+const latest: { namespace: string; name: string; key: string } = { namespace: "", name: "", key: "" };
+
 /** `namespace/name`, or the name alone. Keys sort in the order that lists are served in. */
 export function keyOf({ namespace, name }: ObjectName): string {
-  return namespace ? `${namespace}/${name}` : name;
+  if (!namespace) return name;
+  if (name !== latest.name || namespace !== latest.namespace) {
+    latest.namespace = namespace;
+    latest.name = name;
+    latest.key = `${namespace}/${name}`;
+  }
+  return latest.key;
 }
 
 export function nameOfKey(key: string): ObjectName {
   const slash = key.indexOf("/");
-  return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
+  if (slash < 0) return { name: key };
+  latest.namespace = key.slice(0, slash);
+  latest.name = key.slice(slash + 1);
+  latest.key = key;
+  return { namespace: latest.namespace, name: latest.name };
 }
 
 export function revisionOf(object: { readonly metadata: ObjectMeta }): number {

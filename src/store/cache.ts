@@ -62,10 +62,11 @@ export class Cache {
     return this.#revision;
   }
 
-  /** Resolves once the cache shows every write that has been acknowledged, on any server. */
-  async catchUp(): Promise<void> {
-    const revision = await this.#store.barrier();
-    if (revision > this.#revision) await this.#reach(revision);
+  /** Resolves once the cache shows every write that has been acknowledged, on any server. Gives nothing if it does. */
+  catchUp(): Promise<void> | undefined {
+    const revision = this.#store.barrier();
+    const reach = (wanted: number) => (wanted > this.#revision ? this.#reach(wanted) : undefined);
+    return typeof revision === "number" ? reach(revision) : revision.then(reach);
   }
 
   get<T extends KubeObject>({ id }: Resource<T>, { namespace = "", name }: ObjectName): T | undefined {

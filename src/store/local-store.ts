@@ -17,6 +17,8 @@ export interface Journal {
 /** Writes that will be committed together. */
 class Group {
   readonly entries: Entry[] = [];
+  /** Of each entry. */
+  readonly keys: string[] = [];
   readonly replaced: number[] = [];
   readonly committed: Promise<void>;
   settle: (failure?: unknown) => void = () => {};
@@ -28,16 +30,22 @@ class Group {
   }
 }
 
+/** The objects of one resource, by key. */
+interface Shelf {
+  readonly committed: Map<string, KubeObject>;
+  /** The newest write to each key that is not yet durable. Only compare-and-swap sees these. */
+  readonly staged: Map<string, { readonly entry: Entry; readonly group: Group }>;
+}
+
 const HISTORY_SIZE_MAX = 256;
-const stagingKeyOf = ({ resource, object }: Entry) => `${resource} ${keyOf(object.metadata)}`;
 
 /** A store with one writer, which keeps every object in memory. With no journal it keeps them nowhere else. */
 export class LocalStore implements Store {
+  /** Told of each commit as it begins to gather writes. The promise resolves when it is over, whatever its fate. */
+  onCommit: ((over: Promise<void>) => void) | undefined;
   readonly #journal: Journal | undefined;
   readonly #defer: (callback: () => void) => void;
-  readonly #objects = new Map<string, Map<string, KubeObject>>();
-  /** The newest write to each key that is not yet durable. Only compare-and-swap sees these. */
-  readonly #staged = new Map<string, { entry: Entry; group: Group }>();
+  readonly #shelves = new Map<string, Shelf>();
   readonly #listeners = new Set<(entry: Entry) => void>();
   #history = new History<Entry>(0, HISTORY_SIZE_MAX);
   #committedRevision = 0;
@@ -61,9 +69,9 @@ export class LocalStore implements Store {
 
   async write(entry: Entry, expectedRevision: number): Promise<KubeObject | undefined> {
     if (this.#isClosed) throw new StatusError(503, "ServiceUnavailable", "the server is shutting down");
-    const staged = this.#journal && this.#staged.get(stagingKeyOf(entry));
-    const committed = this.#objects.get(entry.resource)?.get(keyOf(entry.object.metadata));
-    const current = staged ? (staged.entry.deleted ? undefined : staged.entry.object) : committed;
+    const [shelf, key] = [this.#shelf(entry.resource), keyOf(entry.object.metadata)];
+    const staged = shelf.staged.get(key);
+    const current = staged ? (staged.entry.deleted ? undefined : staged.entry.object) : shelf.committed.get(key);
     if ((current ? revisionOf(current) : 0) !== expectedRevision) {
       // The caller will read and try again, so the write that won must be readable first.
       await staged?.group.committed.catch(() => {});
@@ -71,12 +79,12 @@ export class LocalStore implements Store {
     }
     const object = withMetadata(entry.object, { resourceVersion: String(++this.#assignedRevision) });
     const stamped = { resource: entry.resource, object, deleted: entry.deleted };
-    if (this.#journal) await this.#stage(stamped, expectedRevision, this.#journal);
-    else this.#publish(stamped);
+    if (this.#journal) await this.#stage(stamped, key, expectedRevision, this.#journal);
+    else this.#publish(stamped, key);
     return object;
   }
 
-  async barrier(): Promise<number> {
+  barrier(): number {
     return this.#committedRevision;
   }
 
@@ -87,7 +95,7 @@ export class LocalStore implements Store {
   }
 
   async snapshot(): Promise<Snapshot> {
-    const objects = new Map([...this.#objects].map(([resource, byKey]) => [resource, [...byKey.values()]]));
+    const objects = new Map([...this.#shelves].map(([resource, { committed }]) => [resource, [...committed.values()]]));
     return { revision: this.#committedRevision, objects };
   }
 
@@ -113,19 +121,33 @@ export class LocalStore implements Store {
 
   #adopt({ revision, objects }: Snapshot): void {
     for (const [resource, list] of objects) {
-      this.#objects.set(resource, new Map(list.map((object) => [keyOf(object.metadata), object])));
+      const { committed } = this.#shelf(resource);
+      for (const object of list) committed.set(keyOf(object.metadata), object);
     }
     this.#committedRevision = this.#assignedRevision = revision;
     this.#history = new History(revision, HISTORY_SIZE_MAX);
   }
 
-  #stage(entry: Entry, replacedRevision: number, journal: Journal): Promise<void> {
+  #shelf(resource: string): Shelf {
+    let shelf = this.#shelves.get(resource);
+    if (!shelf) {
+      shelf = { committed: new Map(), staged: new Map() };
+      this.#shelves.set(resource, shelf);
+    }
+    return shelf;
+  }
+
+  #stage(entry: Entry, key: string, replacedRevision: number, journal: Journal): Promise<void> {
     if (!this.#gathering && !this.#committing) this.#defer(() => void this.#commit(journal));
-    this.#gathering ??= new Group();
+    if (!this.#gathering) {
+      this.#gathering = new Group();
+      this.onCommit?.(this.#gathering.committed.catch(() => {}));
+    }
     const group = this.#gathering;
     group.entries.push(entry);
+    group.keys.push(key);
     if (replacedRevision > 0) group.replaced.push(replacedRevision);
-    this.#staged.set(stagingKeyOf(entry), { entry, group });
+    this.#shelf(entry.resource).staged.set(key, { entry, group });
     return group.committed;
   }
 
@@ -139,11 +161,11 @@ export class LocalStore implements Store {
     } catch (error) {
       return this.#abandon(error);
     }
-    for (const entry of group.entries) {
-      const key = stagingKeyOf(entry);
-      if (this.#staged.get(key)?.entry === entry) this.#staged.delete(key);
-      this.#publish(entry);
-    }
+    group.entries.forEach((entry, index) => {
+      const [{ staged }, key] = [this.#shelf(entry.resource), group.keys[index] ?? ""];
+      if (staged.get(key)?.entry === entry) staged.delete(key);
+      this.#publish(entry, key);
+    });
     this.#committing = undefined;
     if (this.#gathering) this.#defer(() => void this.#commit(journal));
     group.settle();
@@ -153,18 +175,14 @@ export class LocalStore implements Store {
   #abandon(error: unknown): void {
     for (const group of [this.#committing, this.#gathering]) group?.settle(error);
     this.#committing = this.#gathering = undefined;
-    this.#staged.clear();
+    for (const { staged } of this.#shelves.values()) staged.clear();
   }
 
-  #publish(entry: Entry): void {
+  #publish(entry: Entry, key: string): void {
     const { resource, object, deleted } = entry;
-    let byKey = this.#objects.get(resource);
-    if (!byKey) {
-      byKey = new Map();
-      this.#objects.set(resource, byKey);
-    }
-    if (deleted) byKey.delete(keyOf(object.metadata));
-    else byKey.set(keyOf(object.metadata), object);
+    const { committed } = this.#shelf(resource);
+    if (deleted) committed.delete(key);
+    else committed.set(key, object);
     this.#committedRevision = revisionOf(object);
     this.#history.add(entry);
     for (const listener of this.#listeners) listener(entry);

@@ -23,7 +23,7 @@ export interface Store {
    */
   write(entry: Entry, expectedRevision: number): Promise<KubeObject | undefined>;
   /** A revision at or after every write that has been acknowledged to anyone. */
-  barrier(): Promise<number>;
+  barrier(): number | Promise<number>;
   /** Tells of each durable write after the revision, in order. Throws `Expired` if some have been forgotten. */
   watch(afterRevision: number, listener: (entry: Entry) => void): Cancel;
   snapshot(): Promise<Snapshot>;

@@ -13,6 +13,7 @@ import { deleteJob, type Review, review } from "./review.ts";
 import { jobFor, timingOf } from "./runs.ts";
 
 const MISSED_QUIETLY_MAX = 100;
+const schedules = new WeakMap<CronJob["spec"], Schedule>();
 
 const jobChanges = trigger(jobs, ({ previous, next }) => {
   const keys = [controllerKey(cronJobs, previous), controllerKey(cronJobs, next)];
@@ -95,7 +96,9 @@ function scheduleOf(cronJob: CronJob): Schedule | Note {
     return warning(cronJob, "UnknownTimeZone", `invalid timeZone: "${timeZone}": unknown time zone ${timeZone}`);
   }
   try {
-    return parseSchedule(schedule, timeZone);
+    const parsed = schedules.get(cronJob.spec) ?? parseSchedule(schedule, timeZone);
+    schedules.set(cronJob.spec, parsed);
+    return parsed;
   } catch (error) {
     return warning(
       cronJob,

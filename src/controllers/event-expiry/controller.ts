@@ -1,6 +1,7 @@
 import { events } from "../../model/generated/resources.ts";
 import type { Event } from "../../model/generated/types.ts";
-import { timeOf } from "../../model/time.ts";
+import { compareText } from "../../model/json.ts";
+import { formatTime, timeOf } from "../../model/time.ts";
 import { remove } from "../runner/actions.ts";
 import { type Controller, type Decision, type Observation, trigger } from "../runner/controller.ts";
 
@@ -10,22 +11,28 @@ const SWEEP_INTERVAL_MS = 60_000;
 const EVENTS_MAX = 20_000;
 const EVENTS_AFTER_TRIM = 18_000;
 
-function lastSeenMs({ metadata, lastTimestamp, series }: Event): number {
-  return Math.max(timeOf(metadata.creationTimestamp), timeOf(lastTimestamp), timeOf(series?.lastObservedTime));
+/** As text, which for canonical times sorts as they do, and is far cheaper than parsing each at every sweep. */
+function lastSeen({ metadata: { creationTimestamp }, lastTimestamp, series }: Event): string {
+  const latest = series?.lastObservedTime ?? lastTimestamp;
+  return latest && latest > creationTimestamp ? latest : creationTimestamp;
 }
 
 function sweep(_key: string, { view, nowMs }: Observation): Decision {
-  const byAge = view
-    .all(events)
-    .map((event) => ({ event, expiresAtMs: lastSeenMs(event) + LIFETIME_MS }))
-    .sort((a, b) => a.expiresAtMs - b.expiresAtMs);
-  const surplus = byAge.length > EVENTS_MAX ? byAge.length - EVENTS_AFTER_TRIM : 0;
-  const doomed = byAge.filter(({ expiresAtMs }, index) => index < surplus || expiresAtMs <= nowMs);
+  const all = view.all(events);
+  const surplus = all.length > EVENTS_MAX ? all.length - EVENTS_AFTER_TRIM : 0;
+  if (surplus > 0) all.sort((a, b) => compareText(lastSeen(a), lastSeen(b)));
+  const cutOff = formatTime(nowMs - LIFETIME_MS);
+  const doomed: Event[] = [];
   // An event made from now on expires no sooner than a lifetime from now.
-  const nextMs = Math.min(byAge[doomed.length]?.expiresAtMs ?? Number.POSITIVE_INFINITY, nowMs + LIFETIME_MS);
+  let oldestKept = formatTime(nowMs);
+  for (const event of all) {
+    const seen = lastSeen(event);
+    if (doomed.length < surplus || seen <= cutOff) doomed.push(event);
+    else if (seen < oldestKept) oldestKept = seen;
+  }
   return {
-    steps: [doomed.map(({ event }) => remove(events, event))],
-    wakeAtMs: Math.max(nextMs, nowMs + SWEEP_INTERVAL_MS),
+    steps: [doomed.map((event) => remove(events, event))],
+    wakeAtMs: Math.max(timeOf(oldestKept) + LIFETIME_MS, nowMs + SWEEP_INTERVAL_MS),
   };
 }
 

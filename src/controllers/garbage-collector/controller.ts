@@ -136,15 +136,27 @@ function collect(item: Item, owners: readonly Owner[], observation: Observation)
 export function garbageCollector(): Controller {
   /** Saves asking the server, and still answers once the owner's CRD is gone. */
   const goneUids = new Set<string>();
+  /** By owner uid. Most objects that go own nothing, and then no resource needs to be searched. */
+  const dependentCounts = new Map<string, number>();
+  const count = (dependent: KubeObject | undefined, change: number) => {
+    for (const { uid } of dependent?.metadata.ownerReferences ?? []) {
+      const total = (dependentCounts.get(uid) ?? 0) + change;
+      if (total > 0) dependentCounts.set(uid, total);
+      else dependentCounts.delete(uid);
+    }
+  };
   return {
     name: "garbage-collector",
     component: "garbage-collector-controller",
     triggers: [],
     everyResource({ previous, next, object }, resource, observation) {
       const ownersChanged = previous?.metadata.ownerReferences !== next?.metadata.ownerReferences;
+      if (ownersChanged) count(previous, -1);
+      if (ownersChanged) count(next, 1);
       const isFinalizing = awaitsDependents(object) || awaitsOrphaning(object);
       if (next && !ownersChanged && !isFinalizing) return undefined;
-      const dependents = !next || awaitsDependents(object) ? dependentsOf(object, observation) : [];
+      const releases = (!next || awaitsDependents(object)) && dependentCounts.has(object.metadata.uid);
+      const dependents = releases ? dependentsOf(object, observation) : [];
       if (!next && dependents.length > 0) {
         if (goneUids.size >= GONE_UIDS_MAX) goneUids.clear();
         goneUids.add(object.metadata.uid);

@@ -32,7 +32,7 @@ test("a full disk fails the write, changes nothing, and heals once there is room
   await store.write(entry("before", ""), 0);
   const before = await store.snapshot();
   database.exec("PRAGMA max_page_count = 10");
-  const large = entry("large", "x".repeat(100_000));
+  const large = entry("large", "x".repeat(400_000));
   for (const _attempt of [1, 2]) await expect(store.write(large, 0)).rejects.toThrow("disk is full");
   expect(await store.snapshot()).toEqual(before);
 
@@ -43,7 +43,7 @@ test("a full disk fails the write, changes nothing, and heals once there is room
 });
 
 test.each([
-  ["a page of rubbish", false, (path) => overwrite(path, 5 * 4_096, "\xff".repeat(4_096))],
+  ["a page of rubbish", false, (path) => overwrite(path, 4 * 16_384, "\xff".repeat(16_384))],
   ["half of it gone", false, (path) => truncateSync(path, statSync(path).size / 2)],
   ["a row that is no JSON", false, (path) => overwrite(path, '{"metadata"', "rubbish")],
   ["a wrong revision", false, (path) => overwrite(path, '"resourceVersion":"2"', '"resourceVersion":"7"')],

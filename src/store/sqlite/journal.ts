@@ -7,9 +7,13 @@ import type { Entry, Snapshot } from "../store.ts";
 import { type Database, openDatabase, type Statement } from "./driver.ts";
 import { checkFormat, checkWriteAheadLog, migrate, sizeOf } from "./format.ts";
 
+/** A call into the driver costs more than a row does. */
+const ROWS_PER_INSERT_MAX = 24;
 const OBSOLETE_ROWS_MAX = 2_000;
 /** Large objects would fill a disk long before they made that many rows. */
 const UNCOMPACTED_BYTES_MAX = 16 * 2 ** 20;
+/** Holds a few pods. At the usual 4 KiB each would take two pages, and four writes to the log. */
+const PAGE_BYTES = 16 * 1024;
 const WAL_BYTES_KEPT = 8 * 2 ** 20;
 
 /** Closing one of these would fold its write-ahead log into a file that must stay as it is. */
@@ -19,7 +23,8 @@ const refused: Database[] = [];
 export class SqliteJournal implements Journal {
   readonly #path: string;
   readonly #database: Database;
-  readonly #insert: Statement;
+  /** By the number of rows. */
+  readonly #inserts: Statement[] = [];
   readonly #removeRows: Statement;
   readonly #markCompaction: Statement;
   #obsolete: number[] = [];
@@ -38,13 +43,12 @@ export class SqliteJournal implements Journal {
       database.exec("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL");
       const format = checkFormat(database, path);
       if (format === 0 && mustHaveData) throw new Error("it is empty");
-      if (format === 0) database.exec("PRAGMA journal_mode = WAL");
+      if (format === 0) database.exec(`PRAGMA page_size = ${PAGE_BYTES}; PRAGMA journal_mode = WAL`);
       migrate(database, format);
       const journal = new SqliteJournal(database, path);
       journal.#opening = journal.read();
-      database.exec(
-        `PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = ${WAL_BYTES_KEPT}; BEGIN EXCLUSIVE; COMMIT`,
-      );
+      database.exec(`PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = ${WAL_BYTES_KEPT}`);
+      database.exec(`PRAGMA wal_autocheckpoint = ${(0.75 * WAL_BYTES_KEPT) / PAGE_BYTES}; BEGIN EXCLUSIVE; COMMIT`);
       return journal;
     } catch (error) {
       if (database && sizeOf(`${path}-wal`) > 0 && !isLocked(error)) refused.push(database);
@@ -56,7 +60,6 @@ export class SqliteJournal implements Journal {
   private constructor(database: Database, path: string) {
     this.#path = path;
     this.#database = database;
-    this.#insert = database.prepare("INSERT INTO log VALUES (?, ?, ?, ?)");
     this.#removeRows = database.prepare("DELETE FROM log WHERE revision IN (SELECT value FROM json_each(?))");
     this.#markCompaction = database.prepare("UPDATE compaction SET revision = ?");
   }
@@ -94,10 +97,8 @@ export class SqliteJournal implements Journal {
     const last = entries.at(-1)?.object;
     this.#database.exec("BEGIN");
     try {
-      for (const { resource, object, deleted } of entries) {
-        const text = serializeOnce(object);
-        this.#insert.run(revisionOf(object), resource, Number(deleted), text);
-        this.#uncompactedBytes += text.length;
+      for (let start = 0; start < entries.length; start += ROWS_PER_INSERT_MAX) {
+        this.#insert(entries.slice(start, start + ROWS_PER_INSERT_MAX));
       }
       if (compacts) this.#removeRows.run(JSON.stringify(obsolete));
       // Revisions must never go back, even when the newest write has no row.
@@ -109,6 +110,20 @@ export class SqliteJournal implements Journal {
     }
     this.#obsolete = compacts ? [] : obsolete;
     if (compacts) this.#uncompactedBytes = 0;
+  }
+
+  #insert(entries: readonly Entry[]): void {
+    const values: (string | number)[] = [];
+    for (const { resource, object, deleted } of entries) {
+      const text = deleted ? tombstoneOf(object) : serializeOnce(object);
+      values.push(revisionOf(object), resource, Number(deleted), text);
+      this.#uncompactedBytes += text.length;
+    }
+    const statement =
+      this.#inserts[entries.length] ??
+      this.#database.prepare(`INSERT INTO log VALUES ${entries.map(() => "(?, ?, ?, ?)").join()}`);
+    this.#inserts[entries.length] = statement;
+    statement.run(...values);
   }
 
   sizeBytes(): number {
@@ -125,6 +140,9 @@ export class SqliteJournal implements Journal {
     this.#database.close();
   }
 }
+
+const tombstoneOf = ({ metadata: { name, namespace, resourceVersion } }: KubeObject) =>
+  JSON.stringify({ metadata: { name, namespace, resourceVersion } });
 
 const isLocked = (error: unknown) => /database is (locked|busy)/.test(messageOf(error));
 
