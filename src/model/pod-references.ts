@@ -48,6 +48,9 @@ export function claimsOf({ metadata, spec }: Pod): string[] {
   );
 }
 
+/** An empty one stands for the API itself. */
 export function audiencesOf(pod: Pod): string[] {
-  return sourcesOf(pod).projections.flatMap(({ serviceAccountToken }) => serviceAccountToken?.audience || []);
+  return sourcesOf(pod).projections.flatMap(({ serviceAccountToken }) =>
+    serviceAccountToken ? (serviceAccountToken.audience ?? "") : [],
+  );
 }

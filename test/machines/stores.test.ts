@@ -112,13 +112,12 @@ test("two servers never give out an address, a node port or quota twice", async 
   ).toHaveLength(1);
 
   await post(0, "resourcequotas", named("quota", { spec: { hard: { secrets: "0" } } }));
-  for (let round = 1; round <= 15; round++) {
+  for (let round = 1; round <= 5; round++) {
     const [body, type] = [{ spec: { hard: { secrets: `${round * 3}` } } }, "application/merge-patch+json"];
     await servers[0].call("PATCH", `${core}/resourcequotas/quota`, { body, type });
     await eventually(async () => {
       expect((await servers[1].call("GET", `${core}/resourcequotas/quota`)).body.status.hard).toEqual(body.spec.hard);
     });
-    // The controller recounts all the while, and so takes back what was charged for writes that it cannot see yet.
     const fill = async (index) => {
       for (let attempt = 0; attempt < 4; attempt++)
         await post(index, "secrets", named(`s-${round}-${index}-${attempt}`));

@@ -5,7 +5,6 @@ import type { CertificateSigningRequest, Node, Pod, TokenRequest } from "../../m
 import { NODE_SIGNER, NODE_USER_PREFIX } from "../../model/joining.ts";
 import { deepEqual, own } from "../../model/json.ts";
 import { audiencesOf } from "../../model/pod-references.ts";
-import { ISSUER } from "../auth/tokens.ts";
 import type { Storage } from "../context.ts";
 import { readSigningRequest } from "../kinds/certificates/pkcs10.ts";
 import { type Admission, refusal } from "./plugin.ts";
@@ -65,11 +64,9 @@ const ofTokens: Restriction = ({ subresource, namespace, object }, nodeName, sto
   const pod = storage.get(pods, { namespace, name: bound.name });
   if (!pod) throw notFound(pods, bound.name);
   if (pod.spec.nodeName !== nodeName) return "node requested token bound to a pod scheduled on a different node";
-  const foreign = audiences?.find((audience) => audience !== ISSUER && !audiencesOf(pod).includes(audience));
-  return (
-    foreign &&
-    `audience "${foreign}" not found in pod spec volume, ${NODE_USER_PREFIX}${nodeName} is not authorized to request tokens for this audience`
-  );
+  const foreign = (audiences?.length ? audiences : [""]).find((audience) => !audiencesOf(pod).includes(audience));
+  if (foreign === undefined) return undefined;
+  return `audience "${foreign}" not found in pod spec volume, ${NODE_USER_PREFIX}${nodeName} is not authorized to request tokens for this audience`;
 };
 
 const restrictions: Record<string, Restriction> = {
