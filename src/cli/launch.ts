@@ -2,6 +2,7 @@ import { type ServedCluster, type ServeOptions, serveCluster } from "../cluster/
 import { StatusError, UserError } from "../model/errors.ts";
 import type { KubeObject } from "../model/object.ts";
 import { behaviorsOf, type ClusterFlags } from "./cluster-flags.ts";
+import { keepHeapSmall } from "./heap.ts";
 import { kubeconfigFileAt } from "./kubeconfig-file.ts";
 import { printable, reportError } from "./terminal.ts";
 
@@ -36,6 +37,7 @@ export async function launch(
     // The store has failed a write that starting needs.
     throw error instanceof StatusError ? new UserError(`cannot start: ${error.message}`, { cause: error }) : error;
   }
+  keepHeapSmall();
   const { client } = cluster;
 
   async function applyFiles(print: (line: string) => void) {

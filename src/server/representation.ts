@@ -6,7 +6,7 @@ import type { ListMeta } from "../model/generated/types.ts";
 import { isJsonArray, type JsonObject, stringifyJson } from "../model/json.ts";
 import type { KubeObject } from "../model/object.ts";
 import { flagIn } from "../model/query.ts";
-import { serializeOnce } from "../wire/serialize.ts";
+import { serializeForMany, serializeOnce } from "../wire/serialize.ts";
 import type { Chunk, HttpRequest, HttpResponse } from "./http.ts";
 import { type MediaRange, mediaTypes, parseAccept } from "./media.ts";
 import { protobufSchemaOf } from "./protobuf-schemas.ts";
@@ -112,7 +112,7 @@ function* listChunks(
   const typePrefix = `{"kind":"${items[0]?.kind}","apiVersion":"${items[0]?.apiVersion}",`;
   let chunk = `${stringifyJson(head).slice(0, -1)},"items":[`;
   for (const [index, item] of items.entries()) {
-    const text = serializeOnce(item);
+    const text = serializeForMany(item);
     chunk +=
       (index ? "," : "") + (omitsType && text.startsWith(typePrefix) ? `{${text.slice(typePrefix.length)}` : text);
     if (chunk.length < LIST_CHUNK_LENGTH) continue;

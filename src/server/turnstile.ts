@@ -15,6 +15,10 @@ export class Turnstile {
   #isTurning = false;
   #hasNews = false;
 
+  get isCrowded(): boolean {
+    return this.#waiting.length > CROWD;
+  }
+
   /** Tells of a new write. */
   noteNews(): void {
     this.#hasNews = true;
@@ -35,7 +39,7 @@ export class Turnstile {
     do {
       const startMs = performance.now();
       await nextTurn();
-      const isCrowded = this.#waiting.length > CROWD;
+      const { isCrowded } = this;
       if (isCrowded && this.#hasNews) {
         this.#hasNews = false;
         await sleep(Math.min((performance.now() - startMs) * REST_PER_WORK, REST_MS_MAX));

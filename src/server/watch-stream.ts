@@ -1,7 +1,7 @@
 import type { Watch } from "../api/verbs/watch.ts";
 import { asStatusError } from "../model/errors.ts";
 import type { JsonObject } from "../model/json.ts";
-import { serializeOnce } from "../wire/serialize.ts";
+import { serializeForMany, serializeOnce } from "../wire/serialize.ts";
 import type { Chunk, HttpResponse } from "./http.ts";
 import { mediaTypes } from "./media.ts";
 import { protobufSchemaOf } from "./protobuf-schemas.ts";
@@ -109,7 +109,8 @@ async function* chunksOf(watch: Watch, options: StreamOptions): AsyncIterable<Ch
   for await (const batch of batchesOf(watch, options)) {
     const events = batch.map((event) => ({ type: event.type, object: options.reshape(event) }));
     if (!protobuf) {
-      yield events.map(({ type, object }) => `{"type":"${type}","object":${serializeOnce(object)}}\n`).join("");
+      const serialize = turnstile.isCrowded ? serializeForMany : serializeOnce;
+      yield events.map(({ type, object }) => `{"type":"${type}","object":${serialize(object)}}\n`).join("");
       continue;
     }
     const frames = events.map(({ type, object }) => {

@@ -1,5 +1,4 @@
-import type { ManagedFieldsEntry, ObjectMeta } from "../model/generated/types.ts";
-import { isJsonObject, type JsonObject, stringifyJson } from "../model/json.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/json.ts";
 
 /** Remembers the texts of recent objects, in two generations: keeping all would double a large cluster's memory. */
 function remembering<T extends object>(generationSize: number, serialize: (value: T) => string): (value: T) => string {
@@ -14,43 +13,45 @@ function remembering<T extends object>(generationSize: number, serialize: (value
   };
 }
 
-/** Every map in metadata holds strings, so only the field itself can look like this. */
-const withZeroReplaced = (text: string, field: string, value: string) => {
-  const end = text.indexOf(`"${field}":0`) + field.length + 3;
-  return text.slice(0, end) + value + text.slice(end + 1);
-};
+const needsNoEscape = /^[ !#-[\]-~]*$/;
 
-const partOf = remembering<object>(2_048, stringifyJson);
+/** Starting the native writer costs more than a short string does. */
+const wholeOf = (value: Json) =>
+  typeof value === "string" && needsNoEscape.test(value) ? `"${value}"` : stringifyJson(value);
 
-const entryOf = remembering<ManagedFieldsEntry>(2_048, (entry) =>
-  isJsonObject(entry.fieldsV1)
-    ? withZeroReplaced(stringifyJson({ ...entry, fieldsV1: 0 }), "fieldsV1", partOf(entry.fieldsV1))
-    : stringifyJson(entry),
-);
-
-function metadataOf(metadata: ObjectMeta, entries: readonly ManagedFieldsEntry[]): string {
-  let list = "";
-  for (const entry of entries) list += (list && ",") + entryOf(entry);
-  return withZeroReplaced(stringifyJson({ ...metadata, managedFields: 0 }), "managedFields", `[${list}]`);
-}
-
-/** Most of a revision is shared with the one before it: the spec or the status, and the managed fields. */
-function fromParts(object: JsonObject): string {
-  const metadata = object.metadata as ObjectMeta | undefined;
-  if (!Array.isArray(metadata?.managedFields)) return stringifyJson(object);
+function objectOf(object: JsonObject, memberOf: (key: string, value: Json) => string): string {
   let text = "";
   for (const key in object) {
     const value = object[key];
-    if (value === undefined) continue;
-    const isPart = (key === "spec" || key === "status") && isJsonObject(value);
-    const json =
-      key === "metadata" ? metadataOf(metadata, metadata.managedFields) : isPart ? partOf(value) : stringifyJson(value);
-    text += `${text ? "," : "{"}${JSON.stringify(key)}:${json}`;
+    if (value !== undefined) text += `${text ? "," : "{"}${wholeOf(key)}:${memberOf(key, value)}`;
   }
-  return `${text}}`;
+  return text ? `${text}}` : "{}";
 }
 
-/** The JSON of an immutable object, made once for the log, the reply and every watcher of a revision. */
-export const serializeOnce: (object: object) => string = remembering(1_024, (object) =>
-  fromParts(object as JsonObject),
-);
+const sharedPartOf = remembering<JsonObject>(1_024, stringifyJson);
+
+const inEntry = (key: string, value: Json) =>
+  key === "fieldsV1" && isJsonObject(value) ? sharedPartOf(value) : wholeOf(value);
+
+function inMetadata(key: string, value: Json): string {
+  if (key !== "managedFields" || !isJsonArray(value)) return wholeOf(value);
+  let list = "";
+  for (const entry of value) list += (list && ",") + (isJsonObject(entry) ? objectOf(entry, inEntry) : wholeOf(entry));
+  return `[${list}]`;
+}
+
+/** Most of a revision is shared with the one before it: the spec or the status, and the sets of managed fields. */
+function inObject(key: string, value: Json): string {
+  if (!isJsonObject(value)) return wholeOf(value);
+  if (key === "metadata") return objectOf(value, inMetadata);
+  return key === "spec" || key === "status" ? sharedPartOf(value) : wholeOf(value);
+}
+
+/**
+ * The JSON of an immutable object, made once for the log, the reply and the watchers that keep up. Texts that were kept
+ * any longer would outlive the young generation, and cost more to collect than to make again.
+ */
+export const serializeOnce = remembering<object>(128, (object) => objectOf(object as JsonObject, inObject));
+
+/** For an object that many will ask for, over a longer time. */
+export const serializeForMany = remembering<object>(2_048, serializeOnce);
