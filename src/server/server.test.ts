@@ -94,9 +94,10 @@ test("a streamed list ends with a bookmark, and a revision that history has lost
 
 test("a watcher that does not read is closed, and holds nobody up", async () => {
   const { open, client } = await startServed({ controllers: ["none"] });
-  const { metadata } = await client.create(configMaps, named("a"));
+  // Large, so that the sockets' buffers hold only a few of the events.
+  const { metadata } = await client.create(configMaps, { ...named("a"), data: { filling: "x".repeat(32_000) } });
   const stalled = await open("GET", `${base}?watch=1`);
-  const writes = 21_000;
+  const writes = 22_000;
   for (let count = 0; count < writes; count++)
     await client.patch(configMaps, metadata, { type: "merge", body: { data: { count: `${count}` } } });
   const received = eventsIn({ text: Buffer.concat(await stalled.toArray()).toString() }).slice(1);
