@@ -38,11 +38,13 @@ export function callerOf(kubeconfig) {
   const [cert, key] = ["certificate", "key"].map(
     (part) => user[`client-${part}-data`] && atob(user[`client-${part}-data`]),
   );
-  const session = connect(cluster.server, { cert, key, rejectUnauthorized: false, maxSessionMemory: 1000 }).on(
-    "error",
-    () => {},
-  );
+  let session;
   const open = (method, path, body) => {
+    // A server may close a connection that has been idle.
+    if (!session || session.closed || session.destroyed) {
+      session = connect(cluster.server, { cert, key, rejectUnauthorized: false, maxSessionMemory: 1000 });
+      session.on("error", () => {});
+    }
     const token = user.token && { authorization: `Bearer ${user.token}` };
     const headers = { ":method": method, ":path": path, "content-type": "application/json", ...token };
     return session.request(headers, { endStream: false }).end(JSON.stringify(body));
@@ -52,7 +54,7 @@ export function callerOf(kubeconfig) {
     if (reply.status === "Failure") throw new Error(`${method} ${path}: ${reply.message}`);
     return reply;
   }
-  return { open, send, close: () => session.destroy() };
+  return { open, send, close: () => session?.destroy() };
 }
 
 async function end(child) {
