@@ -72,7 +72,7 @@ export class Api {
 
   constructor(options: ApiOptions) {
     this.#options = options;
-    this.#admission = admissionPlugins(options.quotaReservations);
+    this.#admission = admissionPlugins(options.storage, options.quotaReservations);
     serveCustomResources(options.storage, this.registry, options.outbound);
   }
 

@@ -1,4 +1,5 @@
 import { nodeNameOf } from "../../model/joining.ts";
+import type { Cache } from "../../store/cache.ts";
 import { escalationCheck } from "../auth/escalation.ts";
 import { defaultIngressClass, defaultStorageClass, runtimeClass } from "./classes.ts";
 import { defaultTolerations } from "./default-tolerations.ts";
@@ -6,6 +7,7 @@ import { limitRanger } from "./limit-ranger.ts";
 import { namespaceLifecycle } from "./namespace-lifecycle.ts";
 import { nodeTaint } from "./node-taint.ts";
 import type { AdmissionPlugin } from "./plugin.ts";
+import { podLimit } from "./pod-limit.ts";
 import { podSecurity } from "./pod-security/plugin.ts";
 import { admissionPolicies } from "./policy/plugin.ts";
 import { priority } from "./priority.ts";
@@ -29,7 +31,7 @@ const nodeRestriction: AdmissionPlugin = {
 };
 
 /** In upstream's order. Quota is last, so that nothing is charged for a write that something else refuses. */
-export function admissionPlugins(reservations?: QuotaReservations): AdmissionPlugin[] {
+export function admissionPlugins(cache: Cache, reservations?: QuotaReservations): AdmissionPlugin[] {
   const builtIn = [
     escalationCheck,
     namespaceLifecycle,
@@ -51,6 +53,7 @@ export function admissionPlugins(reservations?: QuotaReservations): AdmissionPlu
   return [
     ...builtIn,
     mutatingWebhooks(builtIn),
+    podLimit(cache),
     admissionPolicies(),
     validatingWebhooks(),
     resourceQuota(reservations),
