@@ -100,6 +100,12 @@ export function tooLarge(message: string): StatusError {
   return new StatusError(413, "RequestEntityTooLarge", `Request entity too large: ${message}`);
 }
 
+export function tooManyRequests(why: string): StatusError {
+  return new StatusError(429, "TooManyRequests", `Too many requests, please try again later: ${why}`, {
+    retryAfterSeconds: 1,
+  });
+}
+
 /** `causes` come from `FieldErrors`. */
 export function invalid(
   { group, kind }: { readonly group: string; readonly kind: string },

@@ -14,6 +14,7 @@ import { encode, negotiateFailure } from "./representation.ts";
 import { RequestMeter } from "./request-meter.ts";
 import { requestOf } from "./request-options.ts";
 import { type Exchange, type Served, serveResource, unknownPath } from "./resource-routes.ts";
+import { Seating } from "./seating.ts";
 import { serveSimulation } from "./simulation-routes.ts";
 
 const SHORTENED_WARNING_LENGTH = 256;
@@ -26,6 +27,7 @@ type OwnRoutes = ReadonlyMap<string, (user: User) => Promise<HttpResponse>>;
 export function createHandler(served: Served, reportError: ReportError, ownRoutes?: OwnRoutes): Handler {
   const { api, clock, simulation, instruments } = served;
   const meter = new RequestMeter(instruments);
+  const seating = new Seating();
   return async (http) => {
     const warnings: string[] = [];
     let response: HttpResponse;
@@ -40,6 +42,7 @@ export function createHandler(served: Served, reportError: ReportError, ownRoute
             simulation,
             instruments,
             meter,
+            seating,
             http,
             user,
             warn: (message) => warnings.push(message),
@@ -76,8 +79,10 @@ async function route(exchange: Exchange): Promise<HttpResponse> {
     if (!routed) return serveResource(exchange, path);
     // The backend must see the very path that was authorized.
     if (segments.some((segment) => /^\.\.?$|\//.test(segment))) throw badRequest("the path has an invalid segment");
-    api.authorizeRequest(requestOf(http, path, user));
-    return forward(exchange, routed);
+    const request = requestOf(http, path, user);
+    api.authorizeRequest(request);
+    const leaveSeat = exchange.seating.seat(request, http);
+    return forward(exchange, routed).finally(leaveSeat);
   }
   api.authorize({ user, verb: http.method.toLowerCase(), path: http.path });
   if (routed) return forward(exchange, routed);

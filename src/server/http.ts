@@ -19,7 +19,7 @@ export interface HttpRequest {
   readonly certificate: Credentials["certificate"];
   /** Present if the client asks to switch protocols. */
   readonly upgrade?: Upgrade;
-  /** Rejects with a 413 past the limit. */
+  /** Rejects with a `StatusError` past a limit. */
   readBody(): Promise<Buffer>;
   /** Aborts when the client goes away. Made on first use, since most requests have no need of one. */
   signal(): AbortSignal;

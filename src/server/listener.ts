@@ -4,15 +4,16 @@ import { createSecureServer, type Http2ServerRequest, type Http2ServerResponse }
 import type { AddressInfo, Socket } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { TLSSocket } from "node:tls";
-import { badRequest, messageOf, tooLarge, UserError } from "../model/errors.ts";
+import { messageOf, UserError } from "../model/errors.ts";
 import type { ReportError } from "../model/log.ts";
-import type { Handler, HttpRequest, HttpResponse } from "./http.ts";
+import { BodyReader } from "./body-reader.ts";
+import { Connections, type Patience, usualPatience } from "./connections.ts";
+import type { Handler, HttpRequest, HttpResponse, Upgrade } from "./http.ts";
 import type { KeyPair } from "./tls/certificates.ts";
 
-const BODY_BYTES_MAX = 3 * 1024 * 1024;
 const LARGE_REPLY_BYTES = 8_192;
 const HANDSHAKE_TIMEOUT_MS = 10_000;
-const BODY_TIMEOUT_MS = 60_000;
+const CONNECTIONS_MAX = 20_000;
 
 export interface ListenOptions {
   readonly host: string;
@@ -22,6 +23,7 @@ export interface ListenOptions {
   /** The CA whose client certificates are trusted. */
   readonly authority: string;
   readonly reportError: ReportError;
+  readonly patience?: Patience;
 }
 
 export interface Listener {
@@ -32,7 +34,8 @@ export interface Listener {
 }
 
 /** TLS, with HTTP/2 and HTTP/1.1 on one port. */
-export async function listen({ host, port, serverKeys, authority, reportError }: ListenOptions): Promise<Listener> {
+export async function listen(options: ListenOptions): Promise<Listener> {
+  const { host, port, serverKeys, authority, reportError, patience = usualPatience } = options;
   let serve: Listener["serve"] = () => {};
   const handler = new Promise<Handler>((resolve) => {
     serve = resolve;
@@ -49,29 +52,40 @@ export async function listen({ host, port, serverKeys, authority, reportError }:
     maxSessionMemory: 1_000,
     settings: { maxConcurrentStreams: 1_000, initialWindowSize: 1024 * 1024 },
   });
+  server.maxConnections = CONNECTIONS_MAX;
   const sockets = new Set<Socket>();
   server.on("connection", (socket: Socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
-  const respond = async (request: HttpRequest, outgoing: Http2ServerResponse) => {
+  const connections = new Connections(patience);
+  const bodies = new BodyReader(patience.bodyMs);
+  server.on("session", (session) => connections.add(session));
+  server.on("secureConnection", (socket) => socket.alpnProtocol === "h2" || connections.add(socket));
+  const respond = async (incoming: Http2ServerRequest, outgoing: Http2ServerResponse, upgrade?: Upgrade) => {
+    let request: HttpRequest | undefined;
     try {
+      connections.holdFor(outgoing, connectionOf(incoming));
+      request = requestOf(incoming, outgoing, bodies, upgrade);
       const response = await (await handler)(request);
       if (response.takeOver) response.takeOver();
-      else await send(response, outgoing, request);
+      else await send(response, outgoing, request, connections);
     } catch (error) {
-      if (!request.signal().aborted) reportError(`${request.method} ${request.path}`, error);
+      if (!request?.signal().aborted) reportError(`${incoming.method} ${request?.path}`, error);
       outgoing.destroy();
     }
   };
-  server.on("request", (incoming, outgoing) => respond(requestOf(incoming, outgoing), outgoing));
-  server.on("upgrade", async (incoming: IncomingMessage, socket: Socket, head: Buffer) => {
+  server.on("request", respond);
+  server.on("upgrade", (incoming: IncomingMessage, socket: Socket, head: Buffer) => {
     socket.on("error", () => socket.destroy()).unshift(head);
-    const outgoing = await responseOn(socket, incoming);
-    // Over HTTP/1.1 the two kinds of request stand in for each other, as they do in the event above.
-    const request = requestOf(incoming as unknown as Http2ServerRequest, outgoing);
-    await respond({ ...request, upgrade: { incoming, socket } }, outgoing);
+    responseOn(socket, incoming).then(
+      // Over HTTP/1.1 the two kinds of request stand in for each other, as they do in the event above.
+      (outgoing) => respond(incoming as unknown as Http2ServerRequest, outgoing, { incoming, socket }),
+      // An earlier request on this connection is still being answered.
+      () => socket.destroy(),
+    );
   });
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
+    connections.stop();
     const { code } = error as NodeJS.ErrnoException;
     if (code === "EADDRNOTAVAIL") throw new UserError(`cannot listen on ${host}: this machine has no such address`);
     const isBusy = code === "EADDRINUSE";
@@ -83,6 +97,7 @@ export async function listen({ host, port, serverKeys, authority, reportError }:
     port: (server.address() as AddressInfo).port,
     serve,
     async close() {
+      connections.stop();
       const closed = new Promise((resolve) => server.close(resolve));
       for (const socket of sockets) socket.destroy();
       await closed;
@@ -98,12 +113,14 @@ async function responseOn(socket: Socket, incoming: IncomingMessage): Promise<Ht
   return outgoing as unknown as Http2ServerResponse;
 }
 
+const connectionOf = (incoming: Http2ServerRequest): object => incoming.stream?.session ?? incoming.socket;
+
 const certificates = new WeakMap<object, HttpRequest["certificate"]>();
 
 /** Read once for each connection: parsing it costs more than the rest of a small request. */
 function certificateOf(incoming: Http2ServerRequest): HttpRequest["certificate"] {
   const socket = incoming.socket as TLSSocket;
-  const connection = incoming.stream?.session ?? socket;
+  const connection = connectionOf(incoming);
   if (!certificates.has(connection)) {
     const { subject } = socket.getPeerCertificate?.() ?? {};
     const names = subject && { commonName: String(subject.CN ?? ""), organizations: [subject.O ?? []].flat() };
@@ -112,7 +129,12 @@ function certificateOf(incoming: Http2ServerRequest): HttpRequest["certificate"]
   return certificates.get(connection);
 }
 
-function requestOf(incoming: Http2ServerRequest, outgoing: Http2ServerResponse): HttpRequest {
+function requestOf(
+  incoming: Http2ServerRequest,
+  outgoing: Http2ServerResponse,
+  bodies: BodyReader,
+  upgrade: Upgrade | undefined,
+): HttpRequest {
   const { url, headers } = incoming;
   const mark = url.includes("?") ? url.indexOf("?") : url.length;
   let isClosed = false;
@@ -129,7 +151,8 @@ function requestOf(incoming: Http2ServerRequest, outgoing: Http2ServerResponse):
     rawHeaders: incoming.rawHeaders,
     host: headers[":authority"] ?? headers.host ?? "",
     certificate: certificateOf(incoming),
-    readBody: () => readBody(incoming),
+    upgrade,
+    readBody: () => bodies.read(incoming),
     signal() {
       controller ??= new AbortController();
       if (isClosed) controller.abort();
@@ -138,31 +161,18 @@ function requestOf(incoming: Http2ServerRequest, outgoing: Http2ServerResponse):
   };
 }
 
-function readBody(incoming: Http2ServerRequest): Promise<Buffer> {
-  const timer = setTimeout(() => incoming.destroy(), BODY_TIMEOUT_MS);
-  return new Promise<Buffer>((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    incoming.on("data", (chunk: Buffer) => {
-      bytes += chunk.length;
-      // The rest is read and dropped, so that the client gets to see the answer.
-      if (bytes > BODY_BYTES_MAX) reject(tooLarge(`limit is ${BODY_BYTES_MAX}`));
-      else chunks.push(chunk);
-    });
-    const cutShort = () => incoming.readableEnded || reject(badRequest("the request body was cut short"));
-    incoming.on("end", () =>
-      incoming.aborted ? reject(badRequest("the request was cancelled")) : resolve(Buffer.concat(chunks)),
-    );
-    incoming.on("error", cutShort).on("close", cutShort);
-  }).finally(() => clearTimeout(timer));
-}
-
-async function send({ status, headers, body }: HttpResponse, outgoing: Http2ServerResponse, request: HttpRequest) {
+async function send(
+  { status, headers, body }: HttpResponse,
+  outgoing: Http2ServerResponse,
+  request: HttpRequest,
+  connections: Connections,
+) {
   headers["cache-control"] ??= "no-cache, private";
   if (typeof body === "string" || body instanceof Uint8Array) {
     const length = Buffer.byteLength(body);
     headers["content-length"] = String(length);
     outgoing.writeHead(status, headers);
+    connections.awaitReading(outgoing);
     if (outgoing.stream || length < LARGE_REPLY_BYTES) return void outgoing.end(body);
     // Over HTTP/1.1, Node drops a connection whose next request comes before the socket has drained. So the client
     // gets the last byte only then.
@@ -173,10 +183,13 @@ async function send({ status, headers, body }: HttpResponse, outgoing: Http2Serv
   const signal = request.signal();
   // A watcher waits for the headers before it goes on. Over HTTP/1.1 they would wait for the first event.
   (outgoing.writeHead(status, headers) as { flushHeaders?(): void }).flushHeaders?.();
+  const isLive = Symbol.asyncIterator in body;
   for await (const chunk of body) {
     if (signal.aborted) return;
+    if (!isLive) connections.awaitReading(outgoing);
     // Either way other requests get a turn between the pieces of a long reply.
     await (outgoing.write(chunk) ? nextTurn() : once(outgoing, "drain", { signal }));
   }
+  connections.awaitReading(outgoing);
   outgoing.end();
 }

@@ -15,6 +15,7 @@ import { checkStreamable, encode, negotiate, reshape } from "./representation.ts
 import { readPayload } from "./request-body.ts";
 import type { RequestMeter } from "./request-meter.ts";
 import { checkWriteOptions, type ResourcePath, requestOf } from "./request-options.ts";
+import type { Seating } from "./seating.ts";
 import { watchResponse } from "./watch-stream.ts";
 
 /** What a server needs of a cluster. */
@@ -27,6 +28,7 @@ export interface Served {
 
 export interface Exchange extends Served {
   readonly meter: RequestMeter;
+  readonly seating: Seating;
   readonly http: HttpRequest;
   readonly user: User;
   warn(message: string): void;
@@ -54,7 +56,7 @@ function checkTimeout(query: URLSearchParams): void {
 
 /** Turns a request for a resource into one call on the API. */
 export async function serveResource(exchange: Exchange, path: ResourcePath): Promise<HttpResponse> {
-  const { api, meter, http, user, warn } = exchange;
+  const { api, meter, seating, http, user, warn } = exchange;
   const startMs = performance.now();
   const request: ApiRequest = Object.assign(requestOf(http, path, user), { onWarning: warn });
   if (!api.registry.find(request)) {
@@ -64,7 +66,9 @@ export async function serveResource(exchange: Exchange, path: ResourcePath): Pro
   // Nobody's body is read, let alone parsed, before they are known to be allowed.
   const kind = api.resolve(request);
   const series = meter.seriesOf(request);
+  let leaveSeat: (() => void) | undefined;
   try {
+    leaveSeat = seating.seat(request, http);
     const response = await answer(exchange, request, kind);
     series.record(response.status, startMs);
     if (request.verb === "watch" && !http.signal().aborted) {
@@ -75,6 +79,8 @@ export async function serveResource(exchange: Exchange, path: ResourcePath): Pro
   } catch (error) {
     series.record(asStatusError(error).code, startMs);
     throw error;
+  } finally {
+    leaveSeat?.();
   }
 }
 

@@ -1,0 +1,75 @@
+// Ends connections and replies that a client has left hanging. One sweep serves them all, so a request sets no timer.
+import type { EventEmitter } from "node:events";
+
+/** How long a client may take over each thing that the server waits for. */
+export interface Patience {
+  readonly firstRequestMs: number;
+  /** From the end of a connection's last request to the whole head of its next. Pings and stray bytes do not count. */
+  readonly nextRequestMs: number;
+  readonly bodyMs: number;
+  /** To read a piece of a reply. Watches and logs are left to their own rules. */
+  readonly replyMs: number;
+}
+
+export const usualPatience: Patience = {
+  firstRequestMs: 30_000,
+  nextRequestMs: 90_000,
+  bodyMs: 60_000,
+  replyMs: 60_000,
+};
+
+const SWEEPS_PER_WAIT = 10;
+
+/** An HTTP/2 session, an HTTP/1.1 socket or a response. */
+type Closable = EventEmitter & { destroy(): unknown };
+
+export class Connections {
+  readonly #patience: Patience;
+  readonly #open = new Map<object, { readonly connection: Closable; requests: number; deadlineMs: number }>();
+  readonly #unread = new Map<Closable, number>();
+  readonly #sweeper: NodeJS.Timeout;
+
+  constructor(patience: Patience) {
+    this.#patience = patience;
+    this.#sweeper = setInterval(() => this.#sweep(), Math.min(...Object.values(patience)) / SWEEPS_PER_WAIT).unref();
+  }
+
+  add(connection: Closable): void {
+    const deadlineMs = performance.now() + this.#patience.firstRequestMs;
+    this.#open.set(connection, { connection, requests: 0, deadlineMs });
+    connection.on("close", () => this.#open.delete(connection));
+  }
+
+  /** A connection is not idle while a response is open on it, however quiet that is. */
+  holdFor(response: Closable, connection: object): void {
+    const state = this.#open.get(connection);
+    if (!state) return;
+    state.requests++;
+    response.on("close", () => {
+      state.requests--;
+      state.deadlineMs = performance.now() + this.#patience.nextRequestMs;
+      this.#unread.delete(response);
+    });
+  }
+
+  /** The response is destroyed unless it closes in time, or this is called again. */
+  awaitReading(response: Closable): void {
+    this.#unread.set(response, performance.now() + this.#patience.replyMs);
+  }
+
+  stop(): void {
+    clearInterval(this.#sweeper);
+  }
+
+  #sweep(): void {
+    const nowMs = performance.now();
+    for (const { connection, requests, deadlineMs } of this.#open.values()) {
+      if (requests === 0 && deadlineMs <= nowMs) connection.destroy();
+    }
+    for (const [response, deadlineMs] of this.#unread) {
+      if (deadlineMs > nowMs) continue;
+      this.#unread.delete(response);
+      response.destroy();
+    }
+  }
+}
