@@ -4,7 +4,7 @@ import type { KubeObject } from "../model/object.ts";
 import { behaviorsOf, type ClusterFlags } from "./cluster-flags.ts";
 import { keepHeapSmall } from "./heap.ts";
 import { kubeconfigFileAt } from "./kubeconfig-file.ts";
-import { printable, reportError } from "./terminal.ts";
+import { passedOver, printable, reportError } from "./terminal.ts";
 
 export interface Launched {
   readonly cluster: ServedCluster;
@@ -39,6 +39,9 @@ export async function launch(
   }
   keepHeapSmall();
   const { client } = cluster;
+  // Requests and controllers catch their own faults. One that slips past them is still no reason to lose the cluster.
+  if (process.listenerCount("uncaughtException") === 0)
+    process.on("uncaughtException", (error) => reportError("unexpected fault", error));
 
   async function applyFiles(print: (line: string) => void) {
     if (!files) return { objects: [], refused: 0 };
@@ -55,9 +58,7 @@ export async function launch(
         ),
       );
     }
-    const skipped = files.skippedFiles.length;
-    if (skipped > 0)
-      print(`passed over ${skipped} ${skipped === 1 ? "file that is no manifest" : "files that are no manifests"}`);
+    if (files.skippedFiles.length > 0) print(passedOver(files.skippedFiles.length));
     const objects = results.flatMap((result) => ("object" in result ? result.object : []));
     return { objects, refused: results.length - objects.length };
   }

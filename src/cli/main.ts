@@ -1,20 +1,26 @@
 #!/usr/bin/env node
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { UserError } from "../model/errors.ts";
 import { withClusterFlags, withWorkloadFlags } from "./cluster-flags.ts";
 import { criSocketOption, runtimeOption, withHostFlags } from "./host-flags.ts";
 import { addMachineCommands } from "./machine-commands.ts";
 import { withPlanFlags } from "./plan-flags.ts";
 import { addSimCommands } from "./sim-commands.ts";
 import { parseListenAddress, withStoreFlags } from "./store-flags.ts";
-import { printError } from "./terminal.ts";
+import { describeFailure, printable, printError, shellQuoted } from "./terminal.ts";
 
 // Each command loads its code when it runs, so that `--help` and `--version` load no server.
 const program = new Command("wherry")
   .description("Kubernetes' workload system, in one npm package")
   .version(manifest.version)
+  .configureOutput({ outputError: (text, write) => write(printable(text)) })
+  .addHelpText("after", "\nExample:\n  wherry up -f k8s/")
   .enablePositionalOptions();
+
+function refuseBarePath(command: Command): void {
+  const [path] = command.args;
+  if (path !== undefined) command.error(`error: to apply a file or a folder, write: wherry up -f ${shellQuoted(path)}`);
+}
 
 withStoreFlags(withHostFlags(withClusterFlags(program.command("up"))))
   .addOption(runtimeOption())
@@ -22,6 +28,8 @@ withStoreFlags(withHostFlags(withClusterFlags(program.command("up"))))
   .summary("run a cluster in the foreground")
   .description("Runs a cluster until Ctrl-C. Its state is kept in your data folder and is there at the next start.")
   .addHelpText("after", "\nExample:\n  wherry up -f k8s/ --nodes 5")
+  .allowExcessArguments()
+  .hook("preAction", refuseBarePath)
   .action(async (flags) => (await import("./commands/up.ts")).up(flags));
 
 withClusterFlags(program.command("run"))
@@ -70,6 +78,7 @@ addMachineCommands(program);
 withHostFlags(program.command("doctor"))
   .summary("check that this host can run real containers")
   .description("Checks root, containerd, the CNI plugins and nftables, and says how to mend each. Changes nothing.")
+  .addHelpText("after", "\nExample:\n  sudo wherry doctor")
   .action(async (flags) => (await import("./commands/doctor.ts")).doctor(flags));
 
 withHostFlags(program.command("reset"))
@@ -77,21 +86,25 @@ withHostFlags(program.command("reset"))
   .description(
     "Removes the containers, bridge and rules that `up --runtime cri` made. Objects, images and claims stay.",
   )
+  .addHelpText("after", "\nExample:\n  sudo wherry reset")
   .action(async (flags) => (await import("./commands/reset.ts")).reset(flags));
 
+const imageExample = "\nExample:\n  sudo wherry image load app.tar";
 program
   .command("image")
+  .addHelpText("after", imageExample)
   .summary("manage the images of real containers")
   .command("load")
   .description("Imports an image archive, such as `docker save` writes, into containerd.")
   .argument("<file>")
   .addOption(criSocketOption())
+  .addHelpText("after", imageExample)
   .action(async (file, flags) => (await import("./commands/image.ts")).loadImage(file, flags));
 
 // A reader that has gone, as in `wherry up | head -1`, is no reason to stop the cluster.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 program.parseAsync().catch((error) => {
-  printError(error instanceof UserError ? error.message : (error.stack ?? String(error)));
+  printError(describeFailure(error));
   process.exit(1);
 });

@@ -1,4 +1,4 @@
-import { messageOf, StatusError } from "../model/errors.ts";
+import { messageOf, StatusError, UserError } from "../model/errors.ts";
 import type { ReportError } from "../model/log.ts";
 
 /** Names, messages and paths come from users, and an escape sequence in one must not reach the terminal. */
@@ -13,11 +13,17 @@ export function printError(message: string): void {
   process.stderr.write(`wherry: ${printable(message)}\n`);
 }
 
-/** A refusal by the API is an ordinary event. Anything else is a fault of ours, and its stack helps to report it. */
-export const reportError: ReportError = (context, error) => {
-  const isOurs = error instanceof Error && !(error instanceof StatusError) && !("code" in error);
-  printError(`${context}: ${isOurs ? error.stack : messageOf(error)}`);
-};
+/** A user's mistake and a refusal by the API or the system are ordinary. For a fault of ours, the stack helps to report it. */
+export function describeFailure(error: unknown): string {
+  const isOrdinary = error instanceof UserError || error instanceof StatusError;
+  return error instanceof Error && !isOrdinary && !("code" in error) ? String(error.stack) : messageOf(error);
+}
+
+export const reportError: ReportError = (context, error) => printError(`${context}: ${describeFailure(error)}`);
+
+export function passedOver(count: number): string {
+  return `passed over ${count} ${count === 1 ? "file that is no manifest" : "files that are no manifests"}`;
+}
 
 export function shellQuoted(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;

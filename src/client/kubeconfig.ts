@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { messageOf, UserError } from "../model/errors.ts";
 import type { Json } from "../model/json.ts";
+import { decodeText } from "../wire/text.ts";
 import { parseYaml } from "../wire/yaml.ts";
 import { credentialPlugin, type ExecConfig } from "./credential-plugin.ts";
 import type { Connection } from "./http-transport.ts";
@@ -44,7 +45,7 @@ async function material({ content, folder }: Located<Entry>, key: string): Promi
 async function currentContextIn(paths: readonly string[]): Promise<KubeContext> {
   const files = await Promise.all(
     paths.map(async (path) => ({
-      content: (parseYaml(await readFile(path, "utf8")) ?? {}) as Kubeconfig,
+      content: (parseYaml(decodeText(await readFile(path))) ?? {}) as Kubeconfig,
       folder: dirname(path),
     })),
   );

@@ -19,6 +19,15 @@ function pathOf({ details, message }: StatusError): Path {
   return (field.match(/[^.[\]]+/g) ?? []).map((step) => (/^\d+$/.test(step) ? Number(step) : step));
 }
 
+/** The copy that an apply keeps in an annotation is the usual reason, as with a large CRD, and the file does not show it. */
+function explain({ message, details }: StatusError): string {
+  const isOverfull = details?.causes?.some(
+    ({ field, reason }) => field === "metadata.annotations" && reason === "FieldValueTooLong",
+  );
+  const advice = "apply keeps a copy of the object there, so use `kubectl apply --server-side` for one this large";
+  return isOverfull ? `${message}; ${advice}` : message;
+}
+
 /** Applies objects as `kubectl apply` does. One that is refused does not stop the rest. */
 export async function applyManifests(
   client: Client,
@@ -44,7 +53,7 @@ export async function applyManifests(
       results.push({ manifest, warnings, ...applied, name: `${type}/${applied.object.metadata.name}` });
     } catch (error) {
       if (!(error instanceof StatusError)) throw error;
-      results.push({ manifest, warnings, error: error.message, refusal: error, line: manifest.lineOf(pathOf(error)) });
+      results.push({ manifest, warnings, error: explain(error), refusal: error, line: manifest.lineOf(pathOf(error)) });
     }
   }
   return results;

@@ -1,13 +1,14 @@
-import { readFile } from "node:fs/promises";
+import { readText } from "../manifests/index.ts";
 import { type Behavior, checkBehaviors } from "../model/behaviors.ts";
 import { messageOf, UserError } from "../model/errors.ts";
 import { parseYaml } from "../wire/yaml.ts";
 
 /** Reads a `--behaviors` file: a list of behaviours, in YAML or JSON. */
 export async function readBehaviors(file: string): Promise<readonly Behavior[]> {
+  const text = await readText(file);
   let behaviors: unknown;
   try {
-    behaviors = parseYaml((await readFile(file, "utf8")).replace(/^\ufeff/, "")) ?? [];
+    behaviors = parseYaml(text) ?? [];
   } catch (cause) {
     throw new UserError(`${file}: ${messageOf(cause)}`, { cause });
   }

@@ -2,4 +2,4 @@
 export { findValueMistake } from "./check.ts";
 export { type Manifest, ManifestError } from "./manifest.ts";
 export { parseManifests } from "./parse.ts";
-export { readManifests } from "./read.ts";
+export { readManifests, readText } from "./read.ts";

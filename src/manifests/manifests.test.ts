@@ -52,11 +52,19 @@ test.each([
   [yaml("{{ .Release.Name }}"), "f:4: this is an unrendered template"],
   [`{{- if .Values.on }}\n${yaml("a")}{{- end }}`, "f:1: this is an unrendered template"],
   [`${yaml("a")}...\n${yaml("b")}`, "f:6: kubectl ignores what follows"],
+  [
+    `${yaml("a")}---\n${yaml("b")}`.replaceAll("\n", "\r"),
+    "f:5: kubectl does not see a --- whose line ends in CR alone",
+  ],
   ["- a", "f:1: expected an object"],
   [`${yaml("a")}data: {"\\e": 1}`, "f:5: data.\\x1b must be"],
 ])("explains fault %#", (text, message) => {
   expect(() => parseManifests(text, "f")).toThrow(message);
   expect(() => parseManifests(text, "f")).toThrow(ManifestError);
+});
+
+test("a CR alone ends a line, as it does for kubectl", () => {
+  expect(parseManifests(yaml("a").replaceAll("\n", "\r"), "f")[0].object).toEqual(object("a"));
 });
 
 function folderWith(files) {

@@ -1,5 +1,6 @@
 import type { Path } from "../model/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json } from "../model/json.ts";
+import { lineAt } from "../wire/text-error.ts";
 import { findTypeMistake, findValueMistake, type Mistake, spellingOf } from "./check.ts";
 import { readSource, type Source, type SourceDocument, type SourceFault } from "./documents.ts";
 import { type Manifest, ManifestError } from "./manifest.ts";
@@ -18,21 +19,33 @@ export interface ParseOptions {
 
 /** Every object in YAML or JSON text, with lists unpacked. Throws a `ManifestError`. */
 export function parseManifests(text: string, file: string, options: ParseOptions = {}): Manifest[] {
-  const content = withoutByteOrderMark(text);
+  const content = normalized(text);
+  checkSeparators(text, file);
   return manifestsOf(readSource(content), content, file, options);
 }
 
 /** For a file that was only found in a folder: undefined if it is something else, such as a chart's values. */
 export function parseIfManifests(text: string, file: string, options: ParseOptions = {}): Manifest[] | undefined {
-  const content = withoutByteOrderMark(text);
+  const content = normalized(text);
   const source = readSource(content);
   const isMeantAsManifest =
     source.documents.some(({ value }) => resemblesManifest(value)) ||
     (source.faults.length > 0 && typeLines.every((line) => line.test(content)));
-  return isMeantAsManifest ? manifestsOf(source, content, file, options) : undefined;
+  if (!isMeantAsManifest) return undefined;
+  checkSeparators(text, file);
+  return manifestsOf(source, content, file, options);
 }
 
-const withoutByteOrderMark = (text: string) => text.replace(/^\ufeff/, "");
+/** To kubectl's YAML reader, a CR ends a line even with no LF after it. */
+const normalized = (text: string) => text.replace(/^\ufeff/, "").replace(/\r(?!\n)/g, "\n");
+
+/** But kubectl looks for `---` only between LFs, and so would drop documents without a word. */
+function checkSeparators(text: string, file: string): void {
+  const separator = text.includes("\r") && /(?<=\r)---\s+\S|^---[^\r\n]*\r[^\r\n]/m.exec(text);
+  if (!separator) return;
+  const problem = "kubectl does not see a --- whose line ends in CR alone: save the file with LF or CRLF line ends";
+  throw new ManifestError(file, lineAt(normalized(text), separator.index), problem);
+}
 
 /** Any two of the three keys will do, so that a misspelt one is reported. `Chart.yaml` has just one. */
 export function resemblesManifest(value: Json): boolean {

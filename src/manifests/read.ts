@@ -2,12 +2,14 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { messageOf } from "../model/errors.ts";
+import { decodeText } from "../wire/text.ts";
 import { type Manifest, ManifestError } from "./manifest.ts";
 import { type ParseOptions, parseIfManifests, parseManifests } from "./parse.ts";
 
 const manifestExtension = /\.(ya?ml|json)$/;
 const fileProblems = new Map([
   ["ENOENT", "no such file or folder"],
+  ["EISDIR", "this is a folder, not a file"],
   ["EACCES", "permission denied"],
 ]);
 
@@ -59,12 +61,4 @@ async function* filesIn(folder: string): AsyncGenerator<string> {
   }
 }
 
-const readText = async (file: string) => decodeText(await access(file, (path) => readFile(path)));
-
-/** Windows PowerShell's `>` writes UTF-16 with a byte order mark. */
-function decodeText(bytes: Buffer): string {
-  const mark = bytes.toString("hex", 0, 2);
-  if (mark !== "fffe" && mark !== "feff") return bytes.toString();
-  const units = bytes.subarray(0, bytes.length & ~1);
-  return (mark === "feff" ? units.swap16() : units).toString("utf16le");
-}
+export const readText = async (file: string) => decodeText(await access(file, (path) => readFile(path)));

@@ -44,6 +44,12 @@ function read(text: string, { isChartTemplate }: TextSettings): { sections: Sect
 }
 
 export async function migrateText(original: string, settings: TextSettings): Promise<TextResult> {
+  const bareReturn = original.search(/\r(?=[^\r\n])/);
+  if (bareReturn >= 0) {
+    const message = "this line ends in CR alone: save the file with LF or CRLF line ends, and run again";
+    const finding: Finding = { line: lineAt(original, bareReturn), level: "error", rule: "unreadable", message };
+    return { text: original, objects: [], findings: [finding] };
+  }
   const mark = original.startsWith("\ufeff") ? "\ufeff" : "";
   const source = original.slice(mark.length);
   const { sections, isTemplate } = read(source, settings);

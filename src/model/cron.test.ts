@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isTimeZone, parseSchedule } from "./cron.ts";
 
@@ -92,4 +93,27 @@ test.each([
 
 test("30 February never comes", () => {
   expect(parseSchedule("0 0 30 2 *", "Europe/Paris").next(0)).toBe(Number.POSITIVE_INFINITY);
+});
+
+test("any text is refused, or gives times that move forward and are found again from later", () => {
+  const atom = fc.constantFrom("*", "?", "0", "1", "5", "12", "31", "60", "mon", "FEB", "-1", "", "9".repeat(30));
+  const term = fc.oneof(
+    { weight: 6, arbitrary: fc.constantFrom("*", "1", "2-5", "*/2", "1,3") },
+    fc.tuple(atom, fc.constantFrom("-", "/", ","), atom).map((parts) => parts.join("")),
+  );
+  const fields = fc.array(term, { minLength: 5, maxLength: 5 }).map((terms) => terms.join(" "));
+  let acceptedCount = 0;
+  const property = fc.property(fc.oneof(fields, fc.string()), fc.nat(2_000_000_000), (text, seconds) => {
+    let schedule: ReturnType<typeof parseSchedule>;
+    try {
+      schedule = parseSchedule(text, "Europe/Paris");
+    } catch (error) {
+      return !(error instanceof TypeError || error instanceof RangeError);
+    }
+    acceptedCount++;
+    const [startMs, atMs] = [seconds * 1000, schedule.next(seconds * 1000)];
+    return atMs === Number.POSITIVE_INFINITY || (atMs > startMs && schedule.latest(startMs, atMs) === atMs);
+  });
+  fc.assert(property, { seed: 5, numRuns: 600 });
+  expect(acceptedCount).toBeGreaterThan(100);
 });

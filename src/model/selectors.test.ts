@@ -61,3 +61,17 @@ test("field selectors unescape their values", () => {
   ]);
   for (const text of ["a", "a=b=c", "a=\\x"]) expect(() => parseFieldSelector(text)).toThrow(StatusError);
 });
+
+test("any value survives a field selector once it is escaped, and any text is read or refused", () => {
+  const texts = fc.string({ unit: fc.constantFrom("a", "=", "!", ",", "\\", " ", "é") });
+  const property = fc.property(texts, (text) => {
+    const escaped = text.replace(/[\\,=]/g, "\\$&");
+    expect(parseFieldSelector(`a!=${escaped}`)).toEqual([{ field: "a", equals: false, value: text }]);
+    try {
+      return Array.isArray(parseFieldSelector(text));
+    } catch (error) {
+      return error instanceof StatusError;
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 1_000 });
+});

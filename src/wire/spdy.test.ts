@@ -61,3 +61,19 @@ test("a channel message keeps its channel and bytes, and 255 closes a channel", 
   expect(readChannelMessage(Buffer.of(255, 0))).toEqual({ channel: "stdin", bytes: Buffer.of(), isLast: true });
   for (const message of [[], [9, 1], [255]]) expect(readChannelMessage(Buffer.from(message))).toBeUndefined();
 });
+
+test("any bytes are cut into frames that can be read, and none is lost", () => {
+  const head = fc.tuple(fc.constantFrom(0, 0x80), fc.nat(9), fc.nat(12));
+  const piece = fc.oneof(
+    head.map(([control, type, size]) => Buffer.of(control, 3, 0, type, 0, 0, 0, size)),
+    bytes,
+  );
+  const property = fc.property(fc.array(piece), (pieces) => {
+    const reader = new SpdyReader();
+    const frames = pieces.flatMap((each) => reader.push(each));
+    for (const frame of frames) eventOf(frame);
+    const read = Buffer.concat(frames);
+    expect(read.equals(Buffer.concat(pieces).subarray(0, read.length))).toBe(true);
+  });
+  fc.assert(property, seeded);
+});

@@ -8,7 +8,7 @@ import { migrateBytes, migratePaths, write } from "../../migrate/index.ts";
 import { liveSelectors } from "../../migrate/live.ts";
 import { type FileResult, isChanged, totalsOf } from "../../migrate/report.ts";
 import { UserError } from "../../model/errors.ts";
-import { printable, printError } from "../terminal.ts";
+import { describeFailure, printable, printError } from "../terminal.ts";
 
 interface MigrateFlags {
   readonly write?: boolean;
@@ -36,7 +36,7 @@ export async function migrate(paths: string[], flags: MigrateFlags): Promise<voi
     process.exitCode = unreadableFiles > 0 ? 2 : errors > 0 || (flags.check && changedFiles > 0) ? 1 : 0;
   } catch (error) {
     // Status 1 would say that the files were looked at.
-    printError(error instanceof UserError ? error.message : String((error as Error).stack ?? error));
+    printError(describeFailure(error));
     process.exitCode = 2;
   }
 }
@@ -49,7 +49,7 @@ async function withSettings<T>({ defaults, live }: MigrateFlags, work: (settings
     import("../../client/kubeconfig.ts"),
   ]);
   const context = await readKubeconfig();
-  const transport = new HttpTransport(context, realClock);
+  const transport = new HttpTransport({ ...context, usesHttp1: true }, realClock);
   try {
     const liveSelectorOf = liveSelectors(httpClient(transport, "wherry"), context.namespace);
     return await work({ defaults, clock: realClock, liveSelectorOf });

@@ -1,4 +1,4 @@
-import { StatusError, UserError } from "../../model/errors.ts";
+import { UserError } from "../../model/errors.ts";
 import { type PlanRequest, plan as planChange } from "../../plan/plan.ts";
 import type { Plan } from "../../plan/report.ts";
 import { readInputsAt } from "../../plan/sources/git.ts";
@@ -9,18 +9,18 @@ import { COULD_NOT_PLAN, type PlanFlags } from "../plan-flags.ts";
 import { asJson } from "../plan-output/json.ts";
 import { asMarkdown } from "../plan-output/markdown.ts";
 import { asText } from "../plan-output/text.ts";
-import { printError } from "../terminal.ts";
+import { describeFailure, passedOver, printError } from "../terminal.ts";
 
 const failingSeverities = { error: ["error"], warning: ["error", "warning"], never: [] as string[] };
 
-async function readChange(flags: PlanFlags): Promise<PlanRequest> {
+async function readChange(flags: PlanFlags, onSkipped: (files: readonly string[]) => void): Promise<PlanRequest> {
   const { filename, from = [], fromGit, namespace = "default", release, values } = flags;
   if ([...filename, ...from].filter((path) => path === "-").length > 1)
     throw new UserError("standard input can be read only once");
-  if (flags.live) return (await import("../../plan/live/request.ts")).readLiveChange(filename, flags);
+  if (flags.live) return (await import("../../plan/live/request.ts")).readLiveChange(filename, { ...flags, onSkipped });
   const options = { namespace, release, values };
   const isUpgrade = flags.mode === "helm" && (from.length > 0 || fromGit !== undefined);
-  const manifests = await readInputs(filename, { ...options, isUpgrade });
+  const manifests = await readInputs(filename, { ...options, isUpgrade, onSkipped });
   const history = await (fromGit === undefined ? readInputs(from, options) : readInputsAt(fromGit, filename, options));
   return { manifests, history, namespace };
 }
@@ -36,7 +36,9 @@ export async function plan(flags: PlanFlags): Promise<void> {
   const { mode, prune, nodes, assumeExists = [], output, failOn } = flags;
   try {
     const [assumed, behaviors] = [assumeExists.map(parseAssumed), await behaviorsOf(flags)];
-    const change = await readChange(flags);
+    const skipped: string[] = [];
+    const change = await readChange(flags, (files) => skipped.push(...files));
+    if (skipped.length > 0) printError(passedOver(skipped.length));
     // A render that failed before a pipe gives nothing, and must not pass for a harmless change.
     if (change.manifests.length === 0 && !((prune || mode === "helm") && change.history?.length))
       throw new UserError(`there are no objects in ${flags.filename.join(", ")}`);
@@ -45,8 +47,7 @@ export async function plan(flags: PlanFlags): Promise<void> {
     const findings = result.objects.flatMap((object) => object.findings);
     process.exitCode = findings.some(({ severity }) => failingSeverities[failOn].includes(severity)) ? 1 : 0;
   } catch (error) {
-    const isExpected = error instanceof UserError || error instanceof StatusError;
-    printError(isExpected ? error.message : ((error as Error).stack ?? String(error)));
+    printError(describeFailure(error));
     process.exitCode = COULD_NOT_PLAN;
   }
 }

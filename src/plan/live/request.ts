@@ -5,16 +5,15 @@ import { realClock } from "../../cluster/real-clock.ts";
 import { ignoring, StatusError, UserError } from "../../model/errors.ts";
 import type { Mode } from "../modes.ts";
 import type { PlanRequest } from "../plan.ts";
-import type { ChartOptions } from "../sources/chart.ts";
-import { readInputs } from "../sources/inputs.ts";
+import { type InputOptions, readInputs } from "../sources/inputs.ts";
 import { copyLiveCluster } from "./copy.ts";
 import { deployedReleases, releaseOf } from "./releases.ts";
 
-type Options = Partial<Pick<ChartOptions, "namespace" | "release" | "values">> & { readonly mode: Mode };
+type Options = Partial<Pick<InputOptions, "namespace" | "release" | "values" | "onSkipped">> & { readonly mode: Mode };
 
 /** The inputs, together with a copy of the cluster of the current kubeconfig context. */
 export async function readLiveChange(paths: readonly string[], options: Options): Promise<PlanRequest> {
-  const { mode, release, values } = options;
+  const { mode, release, values, onSkipped } = options;
   const context = await readKubeconfig();
   const namespace = options.namespace ?? context.namespace ?? "default";
   const transport = new HttpTransport({ ...context, usesHttp1: true }, realClock);
@@ -24,7 +23,7 @@ export async function readLiveChange(paths: readonly string[], options: Options)
       .send<{ minor: string }>({ method: "GET", path: "/version" })
       .catch(ignoring("Forbidden"));
     const installed = () => deployedReleases(client, namespace);
-    const manifests = await readInputs(paths, { namespace, release, values, installed });
+    const manifests = await readInputs(paths, { namespace, release, values, installed, onSkipped });
     const history = (mode === "helm" && releaseOf(await installed(), manifests, release)?.manifests()) || [];
     const live = { client, contextName: context.contextName, minorVersion: Number.parseInt(version?.minor ?? "", 10) };
     return { manifests, history, namespace, copy: await copyLiveCluster(live, [...manifests, ...history], namespace) };
