@@ -110,7 +110,7 @@ function momentsOf(passage: Passage, workload: Workload): Moment[] {
 }
 
 /** Whether the spec itself tells the controller to leave these pods alone. */
-function isHeldBack(workload: Workload, outdated: readonly Pod[]): boolean {
+export function isHeldBack(workload: Workload, outdated: readonly Pod[]): boolean {
   if (workload.kind === "Deployment") return workload.spec.paused === true;
   if (workload.kind !== "StatefulSet" && workload.kind !== "DaemonSet") return true;
   if (workload.spec.updateStrategy.type === "OnDelete") return true;

@@ -11,6 +11,9 @@ import type { State } from "./state.ts";
 
 const { controllerRevisions, jobs, pods, replicaSets } = resources;
 
+/** A copy of a cluster, or a live view of one. */
+export type Observed = Pick<State, "all" | "controlledBy" | "nowMs">;
+
 interface Workloads {
   Deployment: types.Deployment;
   StatefulSet: types.StatefulSet;
@@ -24,7 +27,7 @@ interface Workloads {
 
 export type Workload = { [Kind in keyof Workloads]: Workloads[Kind] & { readonly kind: Kind } }[keyof Workloads];
 
-const workloadResources = [
+export const workloadResources = [
   resources.deployments,
   resources.statefulSets,
   resources.daemonSets,
@@ -43,7 +46,7 @@ export function isWorkloadType({ apiVersion, kind }: { apiVersion: string; kind:
 }
 
 /** Leaves out those that another workload runs, such as a Deployment's ReplicaSets. */
-export function workloadsIn(state: State): Workload[] {
+export function workloadsIn(state: Observed): Workload[] {
   return workloadResources
     .flatMap((resource) => state.all(resource))
     .filter((workload) => {
@@ -83,7 +86,7 @@ export function minReadySecondsOf({ spec }: Workload): number {
   return ("minReadySeconds" in spec && spec.minReadySeconds) || 0;
 }
 
-export function podsOf(workload: Workload, state: State): readonly Pod[] {
+export function podsOf(workload: Workload, state: Observed): readonly Pod[] {
   if (workload.kind === "Pod") return [workload];
   const between = [...state.controlledBy(replicaSets, workload), ...state.controlledBy(jobs, workload)];
   return [workload, ...between].flatMap((owner) => state.controlledBy(pods, owner));
@@ -95,7 +98,7 @@ export function isAvailable(pod: Pod, workload: Workload, nowMs: number): boolea
 
 export type Revision = ReplicaSet | ControllerRevision;
 
-export function revisionsOf(workload: Workload, state: State): readonly Revision[] {
+export function revisionsOf(workload: Workload, state: Observed): readonly Revision[] {
   return workload.kind === "Deployment"
     ? state.controlledBy(replicaSets, workload)
     : state.controlledBy(controllerRevisions, workload);
@@ -116,14 +119,14 @@ function hasTemplate({ spec: { template } }: ReplicaSet, wanted: PodTemplateSpec
 }
 
 /** The revision that holds the workload's template. A paused Deployment may have none. */
-export function currentRevisionOf(workload: Workload, state: State): Revision | undefined {
+export function currentRevisionOf(workload: Workload, state: Observed): Revision | undefined {
   const newestFirst = revisionsOf(workload, state).toSorted((a, b) => numberOf(b) - numberOf(a));
   if (workload.kind !== "Deployment") return newestFirst[0];
   return newestFirst.find((set) => "spec" in set && hasTemplate(set, workload.spec.template));
 }
 
 /** Tells pods of the current template from older ones. Undefined for the kinds that keep no revisions. */
-export function upToDateTest(workload: Workload, state: State): ((pod: Pod) => boolean) | undefined {
+export function upToDateTest(workload: Workload, state: Observed): ((pod: Pod) => boolean) | undefined {
   const current = currentRevisionOf(workload, state)?.metadata;
   const hashOf = ({ labels }: KubeObject["metadata"]) => labels?.["controller-revision-hash"];
   switch (workload.kind) {
@@ -139,7 +142,7 @@ export function upToDateTest(workload: Workload, state: State): ((pod: Pod) => b
 }
 
 /** Whether it has all that its spec asks for, so that its controller has nothing left to do. */
-export function isRolledOut(workload: Workload, state: State): boolean {
+export function isRolledOut(workload: Workload, state: Observed): boolean {
   if (workload.kind === "CronJob") return true;
   if (workload.kind === "Job")
     return workload.spec.suspend === true || isConditionTrue(workload.status.conditions, "Complete");

@@ -1,7 +1,6 @@
 // What the text and the markdown say alike.
-import { formatDuration } from "../../model/time.ts";
-import type { Finding, Moment, ObjectPlan, Plan, Rollout } from "../../plan/report.ts";
-import { counted, listed } from "../../plan/wording.ts";
+import type { Finding, Moment, ObjectPlan, Rollout } from "../../plan/report.ts";
+import { timeOf } from "../../plan/summary.ts";
 import { printable } from "../terminal.ts";
 
 const TIMELINE_COLUMNS_MAX = 10;
@@ -11,41 +10,9 @@ export const oneLine = (text: string) => printable(text).replace(/[\n\u2028\u202
 
 export const nameOf = ({ namespace, name }: ObjectPlan) => (namespace ? `${namespace}/${name}` : name);
 export const placeOf = ({ file, line }: Finding) => `${file}:${line}`;
-export const timeOf = (seconds: number) => formatDuration(Math.round(seconds) * 1000);
 
 export function isQuiet({ action, rollout, findings }: ObjectPlan): boolean {
   return action === "unchanged" && findings.length === 0 && (rollout?.outcome ?? "none") === "none";
-}
-
-export function summaryOf({ objects }: Plan): string {
-  const findings = objects.flatMap((object) => object.findings);
-  const actions = {
-    create: "to create",
-    update: "to update",
-    delete: "to delete",
-    rejected: "rejected",
-    unchanged: "unchanged",
-  };
-  const counts = Object.entries(actions).flatMap(([action, words]) => {
-    const { length } = objects.filter((object) => object.action === action);
-    return length > 0 ? `${length} ${words}` : [];
-  });
-  const [errors, warnings] = ["error", "warning"].map((level) =>
-    counted(findings.filter(({ severity }) => severity === level).length, level),
-  );
-  return `${counts.join(", ") || "Nothing to do"}. ${errors}, ${warnings}.`;
-}
-
-export function describeRollout({ action, rollout }: ObjectPlan): string[] {
-  if (!rollout || action === "rejected") return [];
-  const { outcome, podsCreated, podsDeleted, minAvailable, peakPods, seconds, causes, newRevisions } = rollout;
-  if (outcome === "none") return ["No pod comes or goes."];
-  const ending = { complete: "Complete in", stuck: "Stuck after", manual: "Waits for you after" }[outcome];
-  const revisions = newRevisions.length > 0 ? `New: ${listed(newRevisions)}.` : undefined;
-  return [
-    `${ending} ${timeOf(seconds)}: ${counted(podsCreated, "pod")} created, ${podsDeleted} deleted; at least ${minAvailable} available, at most ${peakPods} at once.`,
-    ...(causes.length > 0 ? [`Caused by ${listed(causes, 5)}. ${revisions ?? "No new revision."}`] : []),
-  ];
 }
 
 /** The start, and how each later instant ends. If those are too many, the worst and an even spread of the rest. */

@@ -1,0 +1,107 @@
+import { useEffect } from "preact/hooks";
+import type { Page } from "../protocol.ts";
+import { ask } from "./connection.ts";
+import { Empty } from "./parts/basics.tsx";
+import { DialogButton, Field } from "./parts/dialog.tsx";
+import { subjectOf } from "./routes.ts";
+import { type Shown, show, useShown } from "./store.ts";
+import { ApplyView } from "./views/apply.tsx";
+import { NodesView } from "./views/nodes.tsx";
+import { PodView } from "./views/pod.tsx";
+import { WorkloadView } from "./views/workload.tsx";
+import { WorkloadsView } from "./views/workloads.tsx";
+
+const NOTICE_MS = 5000;
+const sections = { workloads: "Workloads", nodes: "Nodes", apply: "Apply" };
+const linkWords = { connecting: "Connecting", live: "Live", lost: "Offline", refused: "Locked" };
+
+function View({ page }: { page: Page }) {
+  switch (page.view) {
+    case "workloads":
+      return <WorkloadsView rows={page.rows} />;
+    case "workload":
+      return <WorkloadView page={page} />;
+    case "pod":
+      return <PodView page={page} />;
+    case "nodes":
+      return <NodesView nodes={page.nodes} />;
+    case "apply":
+      return <ApplyView />;
+    case "missing":
+      return (
+        <Empty title={`There is no ${page.target.kind} ${page.target.name} in ${page.target.namespace}`}>
+          <p>It may have been deleted. If it is made again, it will appear here.</p>
+          <a href="#/">Back to the workloads</a>
+        </Empty>
+      );
+  }
+}
+
+function Clock({ nowMs, canWind }: Shown) {
+  const time = new Date(nowMs).toLocaleTimeString([], { hourCycle: "h23" });
+  if (!canWind) return <time>{time}</time>;
+  return (
+    <>
+      <time title="The cluster's clock">{time}</time>
+      <DialogButton label="Wind" title="Wind the clock" submit={(read) => ask("wind", { duration: read("duration") })}>
+        <p>It is {new Date(nowMs).toLocaleString()} in the cluster. Every timer on the way fires, in order.</p>
+        <Field label="Forward by, such as 90s, 10m or 2d" name="duration" initial="5m" />
+      </DialogButton>
+    </>
+  );
+}
+
+export function App() {
+  const shown = useShown();
+  const { link, page, notice } = shown;
+  const subject = subjectOf(location.hash);
+  const section = subject.view === "object" ? "workloads" : subject.view;
+  const title = subject.view === "object" ? subject.target.name : sections[section];
+  useEffect(() => {
+    document.title = `${title} · Wherry`;
+  }, [title]);
+  useEffect(() => {
+    const timer = setTimeout(() => notice && show({ notice: undefined }), NOTICE_MS * (notice?.isError ? 2 : 1));
+    return () => clearTimeout(timer);
+  }, [notice]);
+
+  return (
+    <>
+      <header class="top">
+        <a class="brand" href="#/">
+          <img src="/icon.svg" alt="" />
+          Wherry
+        </a>
+        <nav>
+          {Object.entries(sections).map(([view, label]) => (
+            <a key={view} href={`#/${view}`} aria-current={view === section ? "page" : undefined}>
+              {label}
+            </a>
+          ))}
+        </nav>
+        <div class="row">
+          <span class={`link ${link}`}>{linkWords[link]}</span>
+          {link === "live" && <Clock {...shown} />}
+        </div>
+      </header>
+      <main>
+        {link === "lost" && (
+          <p class="callout paused" role="alert">
+            The server is lost, so this may be out of date. Trying again…
+          </p>
+        )}
+        {link === "refused" ? (
+          <Empty title="Open the link that Wherry printed">
+            <p>
+              The link from <code>wherry up</code> carries a secret, which is new at each start. Once you have opened it
+              in any tab, this one carries on.
+            </p>
+          </Empty>
+        ) : (
+          page && <View page={page} />
+        )}
+      </main>
+      <div role="status">{notice && <p class={notice.isError ? "notice error" : "notice"}>{notice.text}</p>}</div>
+    </>
+  );
+}

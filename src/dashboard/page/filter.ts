@@ -1,0 +1,15 @@
+import { matchesSelector, parseSelector } from "../../model/label-selector.ts";
+import type { WorkloadRow } from "../protocol.ts";
+
+export type Filter = Readonly<Record<"search" | "labels" | "namespace", string>>;
+
+/** Every word of the search must be found. Throws if the labels are no selector. */
+export function filterRows(rows: readonly WorkloadRow[], { search, labels, namespace }: Filter): WorkloadRow[] {
+  const selector = parseSelector(labels);
+  const words = search.toLowerCase().split(/\s+/);
+  return rows.filter((row) => {
+    const text = [row.name, row.kind, row.status, ...row.images].join(" ").toLowerCase();
+    const isInScope = (!namespace || row.namespace === namespace) && matchesSelector(row.labels, selector);
+    return isInScope && words.every((word) => text.includes(word));
+  });
+}

@@ -1,0 +1,23 @@
+import { render } from "preact";
+import { App } from "./app.tsx";
+import { connect, keepSecret, watch } from "./connection.ts";
+import { subjectOf } from "./routes.ts";
+import { show } from "./store.ts";
+
+function navigate(): void {
+  keepSecret();
+  show({ page: undefined });
+  watch(subjectOf(location.hash));
+}
+
+addEventListener("hashchange", navigate);
+addEventListener("keydown", (event) => {
+  const isTyping = event.target instanceof Element && event.target.matches("input, textarea, select");
+  const search = document.querySelector<HTMLElement>("input[type=search]");
+  if (event.key !== "/" || isTyping || !search) return;
+  event.preventDefault();
+  search.focus();
+});
+navigate();
+connect();
+render(<App />, document.body);

@@ -1,0 +1,66 @@
+import type { ComponentChildren } from "preact";
+import { formatAge } from "../../../model/time.ts";
+import type { Health, PodState } from "../../protocol.ts";
+import { shown } from "../store.ts";
+
+export type Tone = Health | PodState;
+
+/** Colour never stands alone. */
+export const marks: Readonly<Record<Tone, string>> = {
+  healthy: "✓",
+  ready: "✓",
+  complete: "■",
+  done: "■",
+  progressing: "◐",
+  starting: "◐",
+  paused: "‖",
+  stuck: "!",
+  failing: "!",
+  failed: "✕",
+  terminating: "↓",
+};
+
+const REVISION_COLOURS = 5;
+export const colourOf = (revision: number) => `colour-${Math.max(revision - 1, 0) % REVISION_COLOURS}`;
+
+export const ageOf = (atMs: number) => formatAge(Math.max(shown.nowMs - atMs, 0));
+
+export function Badge({ tone, children }: { tone: Tone; children: ComponentChildren }) {
+  return (
+    <span class={`badge ${tone}`}>
+      <span aria-hidden="true">{marks[tone]}</span>
+      {children}
+    </span>
+  );
+}
+
+export function Card(props: { title: ComponentChildren; aside?: ComponentChildren; children: ComponentChildren }) {
+  return (
+    <section class="card">
+      <header>
+        <h2>{props.title}</h2>
+        <div class="row">{props.aside}</div>
+      </header>
+      {props.children}
+    </section>
+  );
+}
+
+export function Empty({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <section class="card empty">
+      <h2>{title}</h2>
+      {children}
+    </section>
+  );
+}
+
+export function Select(props: { label: string; value: string; options: readonly string[]; onPick(to: string): void }) {
+  return (
+    <select aria-label={props.label} value={props.value} onChange={(event) => props.onPick(event.currentTarget.value)}>
+      {props.options.map((option) => (
+        <option key={option}>{option}</option>
+      ))}
+    </select>
+  );
+}

@@ -1,0 +1,56 @@
+import type { Sample } from "../../protocol.ts";
+import { colourOf } from "./basics.tsx";
+
+type Counts = Omit<Sample, "atMs">;
+type Reading = (sample: Counts) => number | undefined;
+
+const HEADROOM = 1.12;
+
+/** One step to the right for each change, so that a rollout of a millisecond is as clear as one of an hour. */
+export function Chart({ samples, revision, span }: { samples: readonly Counts[]; revision: number; span: string[] }) {
+  const last = samples.at(-1);
+  if (!last) return null;
+  const most = Math.max(1, ...samples.flatMap((sample) => [sample.old + sample.new, sample.podsMax ?? 0]));
+  const heightOf = (count: number) => 100 - (100 * count) / (most * HEADROOM);
+  const steps = (read: Reading) =>
+    samples.map((sample, at) => `${at === 0 ? "M0," : "V"}${heightOf(read(sample) ?? 0)}H${at + 1}`).join("");
+  const area = (read: Reading) => `${steps(read)}V100H0Z`;
+  const { podsMax, availableMin } = last;
+  const legend = [
+    ["new", `New ${last.new}`],
+    ["old", `Old ${last.old}`],
+    ["available", `Available ${last.available}`],
+    ...(podsMax === undefined ? [] : [["ceiling", `At most ${podsMax} pods`]]),
+    ...(availableMin === undefined ? [] : [["floor", `At least ${availableMin} available`]]),
+  ];
+  return (
+    <figure class={`chart ${colourOf(revision)}`}>
+      <div class="plot">
+        {[...new Set([0, Math.round(most / 2), most])].map((count) => (
+          <span key={count} style={{ top: `${heightOf(count)}%` }}>
+            {count}
+          </span>
+        ))}
+        <svg viewBox={`0 0 ${samples.length} 100`} preserveAspectRatio="none" role="img">
+          <title>Old pods stacked on new ones, one step for each change</title>
+          <path class="old" d={area((sample) => sample.old + sample.new)} />
+          <path class="new" d={area((sample) => sample.new)} />
+          {podsMax !== undefined && <path class="ceiling" d={steps((sample) => sample.podsMax)} />}
+          <path class="available" d={steps((sample) => sample.available)} />
+          {availableMin !== undefined && <path class="floor" d={steps((sample) => sample.availableMin)} />}
+        </svg>
+      </div>
+      <div class="axis quiet">
+        <span>{span[0]}</span>
+        <span>{span[1]}</span>
+      </div>
+      <figcaption>
+        {legend.map(([series, text]) => (
+          <span key={series} class={series}>
+            {text}
+          </span>
+        ))}
+      </figcaption>
+    </figure>
+  );
+}

@@ -1,0 +1,92 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { messageOf } from "../../../model/errors.ts";
+import { show } from "../store.ts";
+
+interface DialogProps {
+  /** Of the button that opens it, and of the one that confirms. */
+  label: string;
+  title: string;
+  isDangerous?: boolean;
+  submit(read: (field: string) => string): Promise<string>;
+  children: ComponentChildren;
+}
+
+/** A refusal leaves it open, with what was typed. */
+function Dialog({ label, title, isDangerous, submit, children, onClose }: DialogProps & { onClose(): void }) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const [error, setError] = useState("");
+  const [isBusy, setBusy] = useState(false);
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+
+  async function confirm(form: FormData) {
+    setBusy(true);
+    try {
+      const text = await submit((field) => String(form.get(field) ?? "").trim());
+      show({ notice: { text, isError: false } });
+      dialog.current?.close();
+    } catch (refusal) {
+      setError(messageOf(refusal));
+    }
+    setBusy(false);
+  }
+
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          void confirm(new FormData(event.currentTarget));
+        }}
+      >
+        <h2>{title}</h2>
+        {children}
+        <Refusal text={error} />
+        <footer class="row">
+          <button type="button" onClick={() => dialog.current?.close()}>
+            Cancel
+          </button>
+          <button type="submit" class={isDangerous ? "primary danger" : "primary"} disabled={isBusy}>
+            {label}
+          </button>
+        </footer>
+      </form>
+    </dialog>
+  );
+}
+
+export function Refusal({ text }: { text: string }) {
+  if (!text) return null;
+  return (
+    <p class="callout failed" role="alert">
+      {text}
+    </p>
+  );
+}
+
+export function DialogButton(props: DialogProps) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <button type="button" class={props.isDangerous ? "danger" : ""} onClick={() => setOpen(true)}>
+        {props.label}
+      </button>
+      {isOpen && <Dialog {...props} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+export function Field({ label, name, initial }: { label: string; name: string; initial: string | number }) {
+  const [text, setText] = useState(String(initial));
+  const attributes = { name, value: text, required: true, autocomplete: "off", spellcheck: false };
+  return (
+    <label class="field">
+      {label}
+      <input
+        {...attributes}
+        {...(typeof initial === "number" && { inputMode: "numeric", pattern: "\\d+", title: "A whole number" })}
+        onInput={(event) => setText(event.currentTarget.value)}
+      />
+    </label>
+  );
+}

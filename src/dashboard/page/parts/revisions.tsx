@@ -1,0 +1,67 @@
+import { structuredPatch } from "diff";
+import { useMemo, useState } from "preact/hooks";
+import type { RevisionRow, Target } from "../../protocol.ts";
+import { ask } from "../connection.ts";
+import { Button } from "./actions.tsx";
+import { ageOf, Card, colourOf, Select } from "./basics.tsx";
+
+const lineClasses: Readonly<Record<string, string>> = { "+": "added", "-": "removed" };
+const titleOf = ({ number }: RevisionRow) => `Revision ${number}`;
+
+function Difference({ before, after }: { before: string; after: string }) {
+  const { hunks } = useMemo(() => structuredPatch("", "", before, after, "", "", { context: 3 }), [before, after]);
+  const lines = hunks.flatMap((hunk, index) => (index > 0 ? ["  ⋯", ...hunk.lines] : hunk.lines));
+  if (lines.length === 0) return <p class="quiet">The templates are the same.</p>;
+  return (
+    <pre class="difference">
+      {lines.map((line, index) => (
+        <span key={index} class={lineClasses[line.charAt(0)]}>
+          {line}
+        </span>
+      ))}
+    </pre>
+  );
+}
+
+export function Revisions({ revisions, target }: { revisions: readonly RevisionRow[]; target: Target }) {
+  const [[fromTitle, toTitle], choose] = useState(["", ""]);
+  const titled = (title: string | undefined) => revisions.find((each) => titleOf(each) === title);
+  const [from, to] = [titled(fromTitle) ?? revisions[1], titled(toTitle) ?? revisions[0]];
+  const options = revisions.map(titleOf);
+  const pickers = from && to && (
+    <>
+      <Select label="From" value={titleOf(from)} options={options} onPick={(title) => choose([title, titleOf(to)])} />
+      →
+      <Select label="To" value={titleOf(to)} options={options} onPick={(title) => choose([titleOf(from), title])} />
+    </>
+  );
+  return (
+    <div class="columns">
+      <Card title="History">
+        <ul class="list long">
+          {revisions.map(({ number, images, cause, createdAtMs, isCurrent }) => (
+            <li key={number}>
+              <div>
+                <b class={`revision ${colourOf(number)}`}>Revision {number}</b>{" "}
+                <span class="quiet">{[`${ageOf(createdAtMs)} old`, cause].filter(Boolean).join(" · ")}</span>
+                <p class="mono">{images.join(", ")}</p>
+              </div>
+              {isCurrent ? (
+                <span class="quiet">Current</span>
+              ) : (
+                <Button label="Roll back" run={() => ask("undo", { ...target, revision: number })} />
+              )}
+            </li>
+          ))}
+        </ul>
+      </Card>
+      <Card title="Template difference" aside={pickers}>
+        {from && to ? (
+          <Difference before={from.templateYaml} after={to.templateYaml} />
+        ) : (
+          <p class="quiet">There is one revision so far. Set an image to make another.</p>
+        )}
+      </Card>
+    </div>
+  );
+}

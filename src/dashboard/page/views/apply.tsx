@@ -1,0 +1,145 @@
+import { useState } from "preact/hooks";
+import { messageOf } from "../../../model/errors.ts";
+import type { ObjectPlan, Plan } from "../../../plan/report.ts";
+import { describeRollout, summaryOf, timeOf } from "../../../plan/summary.ts";
+import type { AppliedRow } from "../../protocol.ts";
+import { ask } from "../connection.ts";
+import { Badge, Card } from "../parts/basics.tsx";
+import { Chart } from "../parts/chart.tsx";
+import { Pairs } from "../parts/details.tsx";
+import { Refusal } from "../parts/dialog.tsx";
+
+const EXAMPLE = `apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: hello
+spec:
+  replicas: 6
+  selector:
+    matchLabels: { app: hello }
+  template:
+    metadata:
+      labels: { app: hello }
+      annotations:
+        sim.wherry/start-after: 2s
+    spec:
+      containers:
+        - name: nginx
+          image: nginx:1.28
+`;
+
+const tones = { error: "failed", warning: "paused", info: "progressing" };
+
+/** Outlives the view, so that a look at a workload loses nothing that was typed. */
+let lastDraft = { text: "", namespace: "default" };
+
+function PlannedObject({ object }: { object: ObjectPlan }) {
+  const { kind, name, action, changes, rollout, findings, warnings } = object;
+  return (
+    <Card title={`${kind} ${name}`} aside={<span class={`badge ${action === "rejected" ? "failed" : "done"}`}>{action}</span>}>
+      {changes.length > 0 && (
+        <Pairs pairs={changes.map(({ field, before = "(none)", after = "(none)" }) => [field, `${before} → ${after}`])} />
+      )}
+      {findings.map(({ severity, message, remedy, line }) => (
+        <p key={message} class={`callout ${tones[severity]}`}>{`Line ${line}, ${severity}: ${message} ${remedy}`}</p>
+      ))}
+      {[...describeRollout(object), ...warnings].map((text) => (
+        <p key={text}>{text}</p>
+      ))}
+      {rollout && rollout.timeline.length > 1 && (
+        <Chart samples={rollout.timeline.slice(0, 2000)} revision={0} span={["before", timeOf(rollout.seconds)]} />
+      )}
+    </Card>
+  );
+}
+
+function Applied({ rows }: { rows: readonly AppliedRow[] }) {
+  return (
+    <Card title="Result" aside={<a href="#/">See the workloads →</a>}>
+      <ul class="list">
+        {rows.map(({ text, isRefused, warnings }) => (
+          <li key={text}>
+            <div>
+              {text}
+              <p class="quiet">{warnings.join(" ")}</p>
+            </div>
+            <Badge tone={isRefused ? "failed" : "healthy"}>{isRefused ? "Refused" : "Applied"}</Badge>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+type Outcome = { readonly isBusy?: true; readonly plan?: Plan; readonly applied?: readonly AppliedRow[]; readonly error?: string };
+
+export function ApplyView() {
+  const [draft, setDraft] = useState(lastDraft);
+  const [{ isBusy, plan, applied, error = "" }, setOutcome] = useState<Outcome>({});
+  function edit(changes: Partial<typeof draft>) {
+    lastDraft = { ...draft, ...changes };
+    setDraft(lastDraft);
+    setOutcome({});
+  }
+  function run(work: Promise<Outcome>) {
+    setOutcome({ isBusy: true });
+    work.then(setOutcome, (refusal) => setOutcome({ error: messageOf(refusal) }));
+  }
+  const example = !draft.text && (
+    <button type="button" onClick={() => edit({ text: EXAMPLE })}>
+      Use an example
+    </button>
+  );
+  return (
+    <>
+      <header class="heading">
+        <div>
+          <h1>Apply a manifest</h1>
+          <p class="quiet">It is tried on a copy of the cluster first, so that you see what it will do.</p>
+        </div>
+      </header>
+      <div class="columns loose">
+        <Card title="Manifest" aside={example}>
+          <textarea
+            aria-label="Manifest"
+            placeholder="Paste YAML or JSON"
+            spellcheck={false}
+            readOnly={isBusy}
+            value={draft.text}
+            onInput={(event) => edit({ text: event.currentTarget.value })}
+          />
+          <footer class="row">
+            <label class="row quiet">
+              Namespace
+              <input size={10} readOnly={isBusy} value={draft.namespace} onInput={(event) => edit({ namespace: event.currentTarget.value })} />
+            </label>
+            <button type="button" class={plan ? "" : "primary"} disabled={isBusy || !draft.text} onClick={() => run(ask("plan", draft).then((plan) => ({ plan })))}>
+              Plan
+            </button>
+            <button type="button" class={plan ? "primary" : ""} disabled={!plan} onClick={() => run(ask("apply", draft).then((applied) => ({ applied })))}>
+              Apply
+            </button>
+          </footer>
+        </Card>
+        <div class="stack">
+          <Refusal text={error} />
+          {applied ? (
+            <Applied rows={applied} />
+          ) : (
+            <Card title="Plan">
+              {plan ? <b>{summaryOf(plan)}</b> : <p class="quiet">{isBusy ? "Working…" : "Nothing changes until you apply."}</p>}
+              {[...(plan?.gaps ?? []), ...(plan?.assumptions ?? [])].map((text) => (
+                <p key={text} class="quiet">
+                  {text}
+                </p>
+              ))}
+            </Card>
+          )}
+          {plan?.objects.map((object) => (
+            <PlannedObject key={`${object.kind} ${object.namespace} ${object.name}`} object={object} />
+          ))}
+        </div>
+      </div>
+    </>
+  );
+}

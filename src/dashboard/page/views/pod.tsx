@@ -1,0 +1,110 @@
+import { useEffect, useState } from "preact/hooks";
+import { messageOf } from "../../../model/errors.ts";
+import { counted } from "../../../plan/wording.ts";
+import type { PodPage, ResultOf, Target } from "../../protocol.ts";
+import { ask } from "../connection.ts";
+import { DeleteButton } from "../parts/actions.tsx";
+import { ageOf, Card, Select } from "../parts/basics.tsx";
+import { DetailCards, Heading, Pairs } from "../parts/details.tsx";
+import { Refusal } from "../parts/dialog.tsx";
+
+const LOG_REFRESH_MS = 1500;
+
+function Logs({ target: { kind, namespace, name }, containers }: { target: Target; containers: readonly string[] }) {
+  const [container, setContainer] = useState(containers[0] ?? "");
+  const [previous, setPrevious] = useState(false);
+  const [log, setLog] = useState({ text: "", remark: "Reading…" });
+  useEffect(() => {
+    let isWanted = true;
+    async function follow() {
+      while (isWanted) {
+        const next = await ask("logs", { kind, namespace, name, container, previous }).then(
+          (text) => ({ text, remark: "Nothing has been logged." }),
+          (error) => ({ text: "", remark: messageOf(error) }),
+        );
+        if (isWanted) setLog(next);
+        await new Promise((resolve) => setTimeout(resolve, LOG_REFRESH_MS));
+      }
+    }
+    void follow();
+    return () => {
+      isWanted = false;
+    };
+  }, [kind, namespace, name, container, previous]);
+  const controls = (
+    <>
+      <label class="row quiet">
+        <input type="checkbox" checked={previous} onChange={() => setPrevious(!previous)} /> Previous run
+      </label>
+      <Select label="Container" value={container} options={containers} onPick={setContainer} />
+    </>
+  );
+  return (
+    <Card title="Logs" aside={controls}>
+      {log.text ? <pre class="log">{log.text}</pre> : <p class="quiet">{log.remark}</p>}
+    </Card>
+  );
+}
+
+/** Its values reach the browser only when they are asked for. */
+function Secret({ namespace, name }: { namespace: string; name: string }) {
+  const [pairs, setPairs] = useState<ResultOf<"revealSecret"> | undefined>(undefined);
+  const [error, setError] = useState("");
+  function toggle() {
+    setError("");
+    if (pairs) setPairs(undefined);
+    else ask("revealSecret", { namespace, name }).then(setPairs, (refusal) => setError(messageOf(refusal)));
+  }
+  return (
+    <li>
+      <div>
+        <b>{name}</b>
+        {pairs ? <Pairs pairs={pairs} /> : <p class="quiet">Its values are hidden.</p>}
+        <Refusal text={error} />
+      </div>
+      <button type="button" onClick={toggle}>
+        {pairs ? "Hide" : "Reveal"}
+      </button>
+    </li>
+  );
+}
+
+export function PodView({ page }: { page: PodPage }) {
+  const { target, containers, secrets, node } = page;
+  return (
+    <>
+      <Heading
+        target={target}
+        owner={page.owner}
+        standing={{ ...page, tone: page.state }}
+        facts={[node ? `On ${node}` : "On no node", page.ip, `${ageOf(page.createdAtMs)} old`]}
+      >
+        <DeleteButton target={target} />
+      </Heading>
+      <Card title="Containers">
+        <ul class="list">
+          {containers.map(({ name, image, role, status, restarts }) => (
+            <li key={name}>
+              <div>
+                <b>{name}</b> <span class="quiet">{[role, status].filter(Boolean).join(" · ")}</span>
+                <p class="mono">{image}</p>
+              </div>
+              <span class="quiet">{counted(restarts, "restart")}</span>
+            </li>
+          ))}
+        </ul>
+      </Card>
+      <Logs target={target} containers={containers.map(({ name }) => name)} />
+      {secrets.length > 0 && (
+        <Card title="Secrets">
+          <ul class="list">
+            {secrets.map((name) => (
+              <Secret key={name} namespace={target.namespace} name={name} />
+            ))}
+          </ul>
+        </Card>
+      )}
+      <DetailCards {...page} />
+    </>
+  );
+}

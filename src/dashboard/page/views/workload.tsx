@@ -1,0 +1,61 @@
+import type { Branch, WorkloadPage } from "../../protocol.ts";
+import { WorkloadActions } from "../parts/actions.tsx";
+import { ageOf, Card, colourOf } from "../parts/basics.tsx";
+import { Chart } from "../parts/chart.tsx";
+import { DetailCards, Heading } from "../parts/details.tsx";
+import { Revisions } from "../parts/revisions.tsx";
+import { Tiles } from "../parts/tiles.tsx";
+import { linkTo } from "../routes.ts";
+import { shown } from "../store.ts";
+
+function Limb({ branch, namespace }: { branch: Branch; namespace: string }) {
+  const { id, kind, name, hasPage, revision, note } = branch;
+  return (
+    <li>
+      <p class="row">
+        {revision > 0 && <b class={`revision ${colourOf(revision)}`}>Revision {revision}</b>}
+        {hasPage && <a href={linkTo({ kind, namespace, name })}>{`${kind} ${name}`}</a>}
+        <span class="quiet">{note}</span>
+      </p>
+      <Tiles tiles={shown.tiles.get(id)} />
+    </li>
+  );
+}
+
+export function WorkloadView({ page }: { page: WorkloadPage }) {
+  const { row, branches, revisions, timeline } = page;
+  const { kind, namespace, name } = row;
+  const target = { kind, namespace, name };
+  const ownTiles = shown.tiles.get("");
+  return (
+    <>
+      <Heading
+        target={target}
+        owner={page.owner}
+        standing={{ ...row, tone: row.health }}
+        facts={[row.progress, row.images.join(", "), `${ageOf(row.createdAtMs)} old`]}
+      >
+        <WorkloadActions page={page} target={target} />
+      </Heading>
+      <div class="columns">
+        <Card title="Pods" aside={<span class="quiet">{`${kind} ${name}`}</span>}>
+          <ul class="tree">
+            {branches.map((branch) => (
+              <Limb key={branch.id} branch={branch} namespace={namespace} />
+            ))}
+          </ul>
+          {(ownTiles || branches.length === 0) && <Tiles tiles={ownTiles} />}
+        </Card>
+        <Card title="Rollout" aside={<span class="quiet">One step for each change</span>}>
+          <Chart
+            samples={timeline}
+            revision={revisions.find(({ isCurrent }) => isCurrent)?.number ?? 0}
+            span={[`${ageOf(timeline[0]?.atMs ?? shown.nowMs)} ago`, "now"]}
+          />
+        </Card>
+      </div>
+      {revisions.length > 0 && <Revisions revisions={revisions} target={target} />}
+      <DetailCards {...page} />
+    </>
+  );
+}

@@ -1,0 +1,49 @@
+import type { Cluster } from "../../cluster/cluster.ts";
+import { controllerRevisions, events, nodes } from "../../model/generated/resources.ts";
+import type { Resource } from "../../model/resource.ts";
+import { workloadResources } from "../../plan/workloads.ts";
+import { observe } from "./observe.ts";
+import { Timelines } from "./timelines.ts";
+
+const shownResources: readonly Resource[] = [...workloadResources, controllerRevisions, events, nodes];
+
+/** Tells the open pages that something has changed. While there are none, it listens to nothing and keeps nothing. */
+export class Feed {
+  readonly timelines = new Timelines();
+  readonly #cluster: Cluster;
+  readonly #listeners = new Set<() => void>();
+  #unsubscribes: (() => void)[] = [];
+
+  constructor(cluster: Cluster) {
+    this.#cluster = cluster;
+  }
+
+  synced(): Promise<void> {
+    return this.#cluster.informers.synced(shownResources);
+  }
+
+  subscribe(listener: () => void): () => void {
+    if (this.#listeners.size === 0) this.#start();
+    this.#listeners.add(listener);
+    return () => {
+      this.#listeners.delete(listener);
+      if (this.#listeners.size > 0) return;
+      for (const unsubscribe of this.#unsubscribes) unsubscribe();
+      this.timelines.clear();
+    };
+  }
+
+  #start(): void {
+    let isReplaying = true;
+    this.#unsubscribes = shownResources.map((resource) =>
+      this.#cluster.informers.of(resource).subscribe(({ object, next }) => {
+        if (isReplaying) return;
+        if (!next) this.timelines.forget(object);
+        this.timelines.noteChange(object, observe(this.#cluster));
+        for (const listener of this.#listeners) listener();
+      }),
+    );
+    isReplaying = false;
+    this.timelines.sampleAll(observe(this.#cluster));
+  }
+}

@@ -1,0 +1,45 @@
+import type { ContainerStatus } from "../../../model/generated/types.ts";
+import { secretsOf } from "../../../model/pod-references.ts";
+import { containerStatusesOf, isSidecar } from "../../../model/pods.ts";
+import { timeOf } from "../../../model/time.ts";
+import type { Workload } from "../../../plan/workloads.ts";
+import type { Drawing } from "../changes.ts";
+import { standingOf } from "../health.ts";
+import type { Observation } from "../observe.ts";
+import { podStatusOf } from "../pod-status.ts";
+import { targetOf } from "../targets.ts";
+import { detailsOf } from "./details.ts";
+
+function describe(status: ContainerStatus | undefined): string {
+  const { waiting, running, terminated } = status?.state ?? {};
+  if (terminated) return `${terminated.reason ?? "Exited"} (exit code ${terminated.exitCode})`;
+  if (running) return status?.ready ? "Running" : "Running, not ready";
+  return waiting?.reason ?? "Waiting";
+}
+
+export function drawPod(pod: Workload & { readonly kind: "Pod" }, seen: Observation): Drawing {
+  const { initContainers = [], containers, ephemeralContainers = [], nodeName } = pod.spec;
+  const statuses = containerStatusesOf(pod);
+  const withRoles = [
+    ...containers.map((each) => ({ ...each, role: "" })),
+    ...initContainers.map((each) => ({ ...each, role: isSidecar(each) ? "sidecar" : "init" })),
+    ...ephemeralContainers.map((each) => ({ ...each, role: "ephemeral" })),
+  ];
+  return {
+    page: {
+      view: "pod",
+      ...detailsOf(pod, [], seen),
+      ...podStatusOf(pod),
+      target: targetOf(pod),
+      why: standingOf(pod, seen).why,
+      node: nodeName,
+      ip: pod.status.podIP,
+      createdAtMs: timeOf(pod.metadata.creationTimestamp),
+      containers: withRoles.map(({ name, image = "", role }) => {
+        const status = statuses.find((each) => each.name === name);
+        return { name, image, role, status: describe(status), restarts: status?.restartCount ?? 0 };
+      }),
+      secrets: [...new Set(secretsOf(pod))],
+    },
+  };
+}

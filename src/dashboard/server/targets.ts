@@ -1,0 +1,32 @@
+import { UserError } from "../../model/errors.ts";
+import type { PodSpec } from "../../model/generated/types.ts";
+import type { KubeObject } from "../../model/object.ts";
+import type { Resource } from "../../model/resource.ts";
+import { type Workload, workloadResourceOf } from "../../plan/workloads.ts";
+import type { Ability, ContainerImage, Target } from "../protocol.ts";
+
+/** What kubectl can do to each kind. A Job's template cannot be changed. */
+export const abilities: Readonly<Record<Workload["kind"], readonly Ability[]>> = {
+  Deployment: ["scale", "setImage", "restart", "undo", "pause"],
+  StatefulSet: ["scale", "setImage", "restart", "undo"],
+  DaemonSet: ["setImage", "restart", "undo"],
+  ReplicaSet: ["scale", "setImage"],
+  ReplicationController: ["scale", "setImage"],
+  Job: ["suspend"],
+  CronJob: ["setImage", "suspend"],
+  Pod: [],
+};
+
+export function targetOf({ kind, metadata: { namespace = "", name } }: KubeObject): Target {
+  return { kind, namespace, name };
+}
+
+export function resourceOf({ kind }: Target): Resource<Workload> {
+  const resource = workloadResourceOf(kind);
+  if (!resource) throw new UserError(`${kind} is no kind of workload`);
+  return resource;
+}
+
+export function imagesIn(spec: PodSpec | undefined): ContainerImage[] {
+  return [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])].map(({ name, image = "" }) => ({ name, image }));
+}

@@ -1,0 +1,85 @@
+import { limitsOf as daemonSetLimitsOf } from "../../controllers/daemon-set/rollout.ts";
+import { limitsOf as deploymentLimitsOf } from "../../controllers/deployment/sizes.ts";
+import { deepEqual } from "../../model/json.ts";
+import { controllerOf, type KubeObject } from "../../model/object.ts";
+import { isPodActive } from "../../model/pods.ts";
+import {
+  desiredOf,
+  isAvailable,
+  isWorkloadType,
+  podsOf,
+  upToDateTest,
+  type Workload,
+  workloadResourceOf,
+  workloadsIn,
+} from "../../plan/workloads.ts";
+import type { Sample } from "../protocol.ts";
+import type { Observation } from "./observe.ts";
+
+const SAMPLES_MAX = 80;
+/** A sample reads every pod of the workload, so larger ones are sampled only when a page is drawn. */
+const PODS_SAMPLED_AT_EACH_CHANGE_MAX = 100;
+
+function limitsOf(workload: Workload): Pick<Sample, "podsMax" | "availableMin"> {
+  const desired = desiredOf(workload);
+  const around = ({ maxSurge, maxUnavailable }: { maxSurge: number; maxUnavailable: number }) => ({
+    podsMax: desired + maxSurge,
+    availableMin: Math.max(desired - maxUnavailable, 0),
+  });
+  if (workload.kind === "Deployment" && workload.spec.strategy.type === "RollingUpdate")
+    return around(deploymentLimitsOf(workload.spec));
+  if (workload.kind === "DaemonSet" && workload.spec.updateStrategy.type === "RollingUpdate")
+    return around(daemonSetLimitsOf(workload.spec.updateStrategy, desired));
+  if (workload.kind === "StatefulSet" && workload.spec.updateStrategy.type === "RollingUpdate")
+    return around({ maxSurge: 0, maxUnavailable: 1 });
+  return {};
+}
+
+function sampleOf(workload: Workload, seen: Observation): Sample {
+  const active = podsOf(workload, seen).filter(isPodActive);
+  const { length: upToDate } = active.filter(upToDateTest(workload, seen) ?? (() => true));
+  const { length: available } = active.filter((pod) => isAvailable(pod, workload, seen.nowMs));
+  return { atMs: seen.nowMs, old: active.length - upToDate, new: upToDate, available, ...limitsOf(workload) };
+}
+
+function ownerOf(object: KubeObject, { view }: Observation): Workload | undefined {
+  const owner = controllerOf(object);
+  const resource = owner && isWorkloadType(owner) ? workloadResourceOf(owner.kind) : undefined;
+  return owner && resource && view.get(resource, { namespace: object.metadata.namespace, name: owner.name });
+}
+
+/** The recent pod counts of each workload: one sample for each change, since a simulated rollout may take no time. */
+export class Timelines {
+  readonly #samples = new Map<string, Sample[]>();
+
+  /** Up to the present. */
+  of(workload: Workload, seen: Observation): readonly Sample[] {
+    const samples = this.#samples.get(workload.metadata.uid) ?? [];
+    const [sample, last] = [sampleOf(workload, seen), samples.at(-1)];
+    if (!deepEqual({ ...last, atMs: sample.atMs }, sample)) samples.push(sample);
+    if (samples.length > SAMPLES_MAX) samples.shift();
+    this.#samples.set(workload.metadata.uid, samples);
+    return samples;
+  }
+
+  sampleAll(seen: Observation): void {
+    for (const workload of workloadsIn(seen)) if (workload.kind !== "Pod") this.of(workload, seen);
+  }
+
+  noteChange(object: KubeObject, seen: Observation): void {
+    const owner = ownerOf(object, seen);
+    const workload = owner && (ownerOf(owner, seen) ?? owner);
+    if (!workload) return;
+    const last = this.#samples.get(workload.metadata.uid)?.at(-1);
+    const size = Math.max(desiredOf(workload), last ? last.old + last.new : 0);
+    if (size <= PODS_SAMPLED_AT_EACH_CHANGE_MAX) this.of(workload, seen);
+  }
+
+  forget({ metadata }: KubeObject): void {
+    this.#samples.delete(metadata.uid);
+  }
+
+  clear(): void {
+    this.#samples.clear();
+  }
+}

@@ -1,0 +1,103 @@
+// Each sends the patch that kubectl's command of the same name sends.
+import type { Cluster } from "../../cluster/cluster.ts";
+import { privateAnnotations, withoutHash } from "../../controllers/deployment/versions.ts";
+import type { Patch } from "../../model/client.ts";
+import { UserError } from "../../model/errors.ts";
+import type { ReplicaSet } from "../../model/generated/types.ts";
+import { type Json, without } from "../../model/json.ts";
+import { formatTime } from "../../model/time.ts";
+import { counted } from "../../plan/wording.ts";
+import { currentRevisionOf, numberOf, revisionsOf, templateOf, type Workload } from "../../plan/workloads.ts";
+import type { Ability, InputOf, Target } from "../protocol.ts";
+import { observe } from "./observe.ts";
+import { abilities, imagesIn, resourceOf } from "./targets.ts";
+
+const titleOf = ({ kind, name }: Target) => `${kind} ${name}`;
+const nameOf = ({ namespace, name }: Target) => ({ namespace, name });
+
+async function fetchAble({ client }: Cluster, target: Target, ...anyOf: Ability[]): Promise<Workload> {
+  const workload = await client.get(resourceOf(target), nameOf(target));
+  if (anyOf.some((ability) => abilities[workload.kind].includes(ability))) return workload;
+  throw new UserError(`that cannot be done to a ${target.kind}`);
+}
+
+function patch({ client }: Cluster, target: Target, change: Patch, subresource?: string): Promise<unknown> {
+  return client.patch(resourceOf(target), nameOf(target), change, { subresource });
+}
+
+function patchTemplate(cluster: Cluster, target: Target, template: Json): Promise<unknown> {
+  const spec = target.kind === "CronJob" ? { jobTemplate: { spec: { template } } } : { template };
+  return patch(cluster, target, { type: "strategic", body: { spec } });
+}
+
+function requireUnpaused(workload: Workload): void {
+  if (workload.kind === "Deployment" && workload.spec.paused)
+    throw new UserError(`Deployment ${workload.metadata.name} is paused: resume it first`);
+}
+
+export async function scale(cluster: Cluster, { replicas, ...target }: InputOf<"scale">): Promise<string> {
+  await fetchAble(cluster, target, "scale");
+  // In a merge patch, a null would scale to nothing.
+  if (!Number.isInteger(replicas)) throw new UserError("the number of replicas must be a whole number");
+  await patch(cluster, target, { type: "merge", body: { spec: { replicas } } }, "scale");
+  return `${titleOf(target)} is scaled to ${counted(replicas, "replica")}.`;
+}
+
+export async function setImage(cluster: Cluster, { containers, ...target }: InputOf<"setImage">): Promise<string> {
+  const spec = templateOf(await fetchAble(cluster, target, "setImage"))?.spec;
+  const stranger = containers.find(({ name }) => !imagesIn(spec).some((each) => each.name === name));
+  if (stranger) throw new UserError(`${titleOf(target)} has no container named ${stranger.name}`);
+  const lists = (["containers", "initContainers"] as const).flatMap((list) => {
+    const present = spec?.[list] ?? [];
+    const changed = containers.filter(({ name }) => present.some((each) => each.name === name));
+    const order = present.map(({ name }) => ({ name }));
+    return changed.length > 0 ? Object.entries({ [list]: changed, [`$setElementOrder/${list}`]: order }) : [];
+  });
+  if (lists.length === 0) return "No image was changed.";
+  await patchTemplate(cluster, target, { spec: Object.fromEntries(lists) as Json });
+  return `${titleOf(target)} now has ${containers.map(({ image }) => image).join(", ")}.`;
+}
+
+export async function restart(cluster: Cluster, target: Target): Promise<string> {
+  requireUnpaused(await fetchAble(cluster, target, "restart"));
+  const annotations = { "kubectl.kubernetes.io/restartedAt": formatTime(cluster.clock.now()) };
+  await patchTemplate(cluster, target, { metadata: { annotations } });
+  return `${titleOf(target)} is restarting.`;
+}
+
+export async function setPaused(cluster: Cluster, { isPaused, ...target }: InputOf<"setPaused">): Promise<string> {
+  const { kind } = await fetchAble(cluster, target, "pause", "suspend");
+  const [field, word] = kind === "Deployment" ? ["paused", "paused"] : ["suspend", "suspended"];
+  await patch(cluster, target, { type: "merge", body: { spec: { [field]: isPaused } } });
+  return `${titleOf(target)} is ${isPaused ? word : "resumed"}.`;
+}
+
+/** The Deployment takes the set's template and annotations, and keeps only the annotations that are its own. */
+function restoring(set: ReplicaSet, { metadata }: Workload): Patch {
+  const kept = Object.entries(metadata.annotations ?? {}).filter(([key]) => privateAnnotations.includes(key));
+  const annotations = { ...Object.fromEntries(kept), ...without(set.metadata.annotations, ...privateAnnotations) };
+  const body = [
+    { op: "replace", path: "/spec/template", value: withoutHash(set.spec.template) },
+    { op: "replace", path: "/metadata/annotations", value: annotations },
+  ];
+  return { type: "json", body };
+}
+
+export async function undo(cluster: Cluster, { revision: wanted, ...target }: InputOf<"undo">): Promise<string> {
+  const workload = await fetchAble(cluster, target, "undo");
+  requireUnpaused(workload);
+  const seen = observe(cluster);
+  const newestFirst = revisionsOf(workload, seen).toSorted((a, b) => numberOf(b) - numberOf(a));
+  const revision = wanted ? newestFirst.find((each) => numberOf(each) === wanted) : newestFirst[1];
+  if (!revision) throw new UserError(`${titleOf(target)} has no ${wanted ? `revision ${wanted}` : "earlier revision"}`);
+  const number = numberOf(revision);
+  if (revision === currentRevisionOf(workload, seen)) return `${titleOf(target)} is already as in revision ${number}.`;
+  const change: Patch = "spec" in revision ? restoring(revision, workload) : { type: "strategic", body: revision.data ?? {} };
+  await patch(cluster, target, change);
+  return `${titleOf(target)} is rolled back to revision ${number}.`;
+}
+
+export async function remove({ client }: Cluster, { cascades, ...target }: InputOf<"delete">): Promise<string> {
+  await client.delete(resourceOf(target), nameOf(target), { propagationPolicy: cascades ? "Background" : "Orphan" });
+  return `${titleOf(target)} is deleted${cascades ? "" : ", and what it ran is left running"}.`;
+}
