@@ -15,7 +15,7 @@ const layers = {
   library: ["model", "patch", "wire", "store", "api", "server", "client", "manifests", "cluster"],
   plan: ["model", "patch", "wire", "store", "client", "manifests", "cluster"],
   migrate: ["model", "wire", "client", "manifests", "api"],
-  dashboard: ["model", "client", "manifests", "plan"],
+  dashboard: ["model", "wire", "api", "client", "controllers", "manifests", "cluster", "plan"],
 };
 
 module.exports = {

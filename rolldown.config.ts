@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "rolldown";
+import { dashboardPage } from "./scripts/dashboard-page.ts";
 import { writeDeclarations } from "./scripts/declarations.ts";
 import { writeDescriptions } from "./scripts/descriptions.ts";
 import { leanJson } from "./scripts/lean-json.ts";
@@ -7,7 +8,7 @@ import { sharedShapes } from "./scripts/shared-shapes.ts";
 
 const LIBRARY = "src/library/index.ts";
 
-export default defineConfig({
+const program = defineConfig({
   input: { wherry: "src/cli/main.ts", index: LIBRARY },
   platform: "node",
   // A native addon, needed only where Node has no SQLite of its own.
@@ -22,3 +23,6 @@ export default defineConfig({
   ],
   output: { dir: "dist", cleanDir: true, comments: { jsdoc: false }, chunkFileNames: "chunks/[name].js" },
 });
+
+// In this order, since the first empties the folder.
+export default [program, dashboardPage];

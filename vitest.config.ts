@@ -14,6 +14,7 @@ export default defineConfig({
         extends: true,
         test: { name: "compat", include: ["test/compat/**/*.test.ts"], fileParallelism: false, maxConcurrency: 2 },
       },
+      { extends: true, test: { name: "dashboard", include: ["test/dashboard/*.test.ts"], testTimeout: 120_000 } },
       { extends: true, test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 120_000 } },
       {
         extends: true,

@@ -25,6 +25,7 @@ function refuseBarePath(command: Command): void {
 withStoreFlags(withHostFlags(withClusterFlags(program.command("up"))))
   .addOption(runtimeOption())
   .option("--listen <address>", "serve the API on this address, or HOST:PORT (default: 127.0.0.1)", parseListenAddress)
+  .option("--no-dashboard", "serve no dashboard")
   .summary("run a cluster in the foreground")
   .description("Runs a cluster until Ctrl-C. Its state is kept in your data folder and is there at the next start.")
   .addHelpText("after", "\nExample:\n  wherry up -f k8s/ --nodes 5")

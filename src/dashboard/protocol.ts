@@ -13,8 +13,7 @@ export interface Target {
 
 /** What a browser watches. It watches one thing at a time. */
 export type Subject =
-  | { readonly view: "workloads" | "nodes" | "apply" }
-  | { readonly view: "object"; readonly target: Target };
+  { readonly view: "workloads" | "nodes" | "apply" } | { readonly view: "object"; readonly target: Target };
 
 export type Health = "healthy" | "progressing" | "paused" | "stuck" | "failed" | "complete";
 

@@ -1,4 +1,5 @@
 import { join, resolve } from "node:path";
+import type { Dashboard } from "../../dashboard/listener.ts";
 import { UserError } from "../../model/errors.ts";
 import { nodes } from "../../model/generated/resources.ts";
 import { isSimulatedNode } from "../../model/simulation.ts";
@@ -7,9 +8,10 @@ import type { HostFlags } from "../host-flags.ts";
 import { launch } from "../launch.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { defaultDataFolder, etcdOptionsOf, type StoreFlags } from "../store-flags.ts";
-import { printable, printError, shellQuoted } from "../terminal.ts";
+import { printable, printError, reportError, shellQuoted } from "../terminal.ts";
 
 interface UpFlags extends ClusterFlags, HostFlags, StoreFlags {
+  readonly dashboard: boolean;
   readonly runtime: "simulated" | "cri";
   readonly listen?: { readonly host: string; readonly port: number | undefined };
 }
@@ -41,6 +43,7 @@ async function serve(flags: UpFlags) {
   });
   const stopped = stopSignal();
   const print = (line: string) => process.stdout.write(`${line}\n`);
+  let dashboard: Dashboard | undefined;
   try {
     const { items } = await cluster.client.list(nodes);
     const count = `${items.length} ${items.every(isSimulatedNode) ? "simulated " : ""}${items.length === 1 ? "node" : "nodes"}`;
@@ -51,6 +54,10 @@ async function serve(flags: UpFlags) {
       printable(`Its state is kept in ${etcd ? "etcd" : (dataDir ?? "memory")}. To use it from another terminal:\n`),
     );
     print(printable(`export KUBECONFIG=${shellQuoted(kubeconfigPath)}\n`));
+    if (flags.dashboard) {
+      dashboard = await (await import("../../dashboard/listener.ts")).serveDashboard(cluster, reportError);
+      print(`Dashboard: ${dashboard.link}\n`);
+    }
     const { objects } = await applyFiles(print);
     const hide =
       objects.length > 0 && (await import("../workload-tree/display.ts")).showWorkloads(cluster.informers, objects);
@@ -58,6 +65,7 @@ async function serve(flags: UpFlags) {
     if (hide) hide();
     return loss;
   } finally {
+    await dashboard?.close();
     await stop();
   }
 }

@@ -14,7 +14,7 @@ export function eventsAbout(objects: readonly KubeObject[], { view }: Observatio
   return objects.flatMap(({ metadata }) => view.lookup(events, bySubjectUid, metadata.uid));
 }
 
-/** The latest is first. */
+/** The latest is first. Those about the first object do not name it. */
 export function eventRowsOf(objects: readonly KubeObject[], seen: Observation): EventRow[] {
   return eventsAbout(objects, seen)
     .sort((a, b) => revisionOf(b) - revisionOf(a))
@@ -24,7 +24,7 @@ export function eventRowsOf(objects: readonly KubeObject[], seen: Observation): 
       isWarning: type === "Warning",
       reason,
       message,
-      about: `${involvedObject.kind} ${involvedObject.name}`,
+      about: involvedObject.uid === objects[0]?.metadata.uid ? "" : `${involvedObject.kind} ${involvedObject.name}`,
       count: series?.count ?? count ?? 1,
       atMs: timeOf(series?.lastObservedTime ?? lastTimestamp ?? metadata.creationTimestamp),
     }));

@@ -51,7 +51,9 @@ export function standingOf(workload: Workload, seen: Observation): Standing {
     return { health: "complete", status: "Complete" };
   if (isPaused(workload)) return { health: "paused", status: kind === "Deployment" ? "Paused" : "Suspended" };
   if (kind !== "CronJob" && isRolledOut(workload, seen))
-    return runsToCompletion(workload) ? { health: "complete", status: "Complete" } : { health: "healthy", status: "Healthy" };
+    return runsToCompletion(workload)
+      ? { health: "complete", status: "Complete" }
+      : { health: "healthy", status: "Healthy" };
 
   const pods = podsOf(workload, seen);
   const obstacle = obstacleOf(workload, pods, seen);
@@ -59,7 +61,8 @@ export function standingOf(workload: Workload, seen: Observation): Standing {
   if (obstacle) return { health: "stuck", status: "Stuck", why: obstacle.sentence };
   if (kind === "CronJob") return { health: "healthy", status: "Scheduled" };
   const progress = kind === "Deployment" ? findCondition(workload.status.conditions, "Progressing") : undefined;
-  if (progress?.reason === "ProgressDeadlineExceeded") return { health: "stuck", status: "Stuck", why: progress.message };
+  if (progress?.reason === "ProgressDeadlineExceeded")
+    return { health: "stuck", status: "Stuck", why: progress.message };
 
   const isUpToDate = upToDateTest(workload, seen) ?? (() => true);
   const outdated = pods.filter((pod) => !isUpToDate(pod));

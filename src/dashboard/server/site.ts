@@ -43,7 +43,11 @@ const safetyHeaders = {
 /** The static page is open to all on this machine. Everything about the cluster goes over the WebSocket. */
 export function createSite(cluster: Cluster, gate: Gate, reportError: ReportError): Site {
   const feed = new Feed(cluster);
-  const sockets = new WebSocketServer({ noServer: true, maxPayload: MESSAGE_BYTES_MAX, handleProtocols: () => PROTOCOL });
+  const sockets = new WebSocketServer({
+    noServer: true,
+    maxPayload: MESSAGE_BYTES_MAX,
+    handleProtocols: () => PROTOCOL,
+  });
 
   function refusalOf({ headers, method, url }: IncomingMessage, isPublic: boolean): number | undefined {
     if (!isFromOwnPage(headers, gate)) return 403;

@@ -28,5 +28,8 @@ export function resourceOf({ kind }: Target): Resource<Workload> {
 }
 
 export function imagesIn(spec: PodSpec | undefined): ContainerImage[] {
-  return [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])].map(({ name, image = "" }) => ({ name, image }));
+  return [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])].map(({ name, image = "" }) => ({
+    name,
+    image,
+  }));
 }

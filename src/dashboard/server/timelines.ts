@@ -4,6 +4,7 @@ import { deepEqual } from "../../model/json.ts";
 import { controllerOf, type KubeObject } from "../../model/object.ts";
 import { isPodActive } from "../../model/pods.ts";
 import {
+  currentRevisionOf,
   desiredOf,
   isAvailable,
   isWorkloadType,
@@ -42,6 +43,11 @@ function sampleOf(workload: Workload, seen: Observation): Sample {
   return { atMs: seen.nowMs, old: active.length - upToDate, new: upToDate, available, ...limitsOf(workload) };
 }
 
+/** A new template begins a new timeline, in which every pod so far is old. */
+function startFrom(last: Sample | undefined, { nowMs }: Observation): Sample[] {
+  return last ? [{ ...last, atMs: nowMs, old: last.old + last.new, new: 0 }] : [];
+}
+
 function ownerOf(object: KubeObject, { view }: Observation): Workload | undefined {
   const owner = controllerOf(object);
   const resource = owner && isWorkloadType(owner) ? workloadResourceOf(owner.kind) : undefined;
@@ -50,15 +56,17 @@ function ownerOf(object: KubeObject, { view }: Observation): Workload | undefine
 
 /** The recent pod counts of each workload: one sample for each change, since a simulated rollout may take no time. */
 export class Timelines {
-  readonly #samples = new Map<string, Sample[]>();
+  readonly #timelines = new Map<string, { readonly revisionUid: string | undefined; readonly samples: Sample[] }>();
 
   /** Up to the present. */
   of(workload: Workload, seen: Observation): readonly Sample[] {
-    const samples = this.#samples.get(workload.metadata.uid) ?? [];
-    const [sample, last] = [sampleOf(workload, seen), samples.at(-1)];
-    if (!deepEqual({ ...last, atMs: sample.atMs }, sample)) samples.push(sample);
+    const known = this.#timelines.get(workload.metadata.uid);
+    const revisionUid = currentRevisionOf(workload, seen)?.metadata.uid;
+    const sample = sampleOf(workload, seen);
+    const samples = known && known.revisionUid === revisionUid ? known.samples : startFrom(known?.samples.at(-1), seen);
+    if (!deepEqual({ ...samples.at(-1), atMs: sample.atMs }, sample)) samples.push(sample);
     if (samples.length > SAMPLES_MAX) samples.shift();
-    this.#samples.set(workload.metadata.uid, samples);
+    this.#timelines.set(workload.metadata.uid, { revisionUid, samples });
     return samples;
   }
 
@@ -70,16 +78,16 @@ export class Timelines {
     const owner = ownerOf(object, seen);
     const workload = owner && (ownerOf(owner, seen) ?? owner);
     if (!workload) return;
-    const last = this.#samples.get(workload.metadata.uid)?.at(-1);
+    const last = this.#timelines.get(workload.metadata.uid)?.samples.at(-1);
     const size = Math.max(desiredOf(workload), last ? last.old + last.new : 0);
     if (size <= PODS_SAMPLED_AT_EACH_CHANGE_MAX) this.of(workload, seen);
   }
 
   forget({ metadata }: KubeObject): void {
-    this.#samples.delete(metadata.uid);
+    this.#timelines.delete(metadata.uid);
   }
 
   clear(): void {
-    this.#samples.clear();
+    this.#timelines.clear();
   }
 }

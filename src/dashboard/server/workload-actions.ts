@@ -92,7 +92,8 @@ export async function undo(cluster: Cluster, { revision: wanted, ...target }: In
   if (!revision) throw new UserError(`${titleOf(target)} has no ${wanted ? `revision ${wanted}` : "earlier revision"}`);
   const number = numberOf(revision);
   if (revision === currentRevisionOf(workload, seen)) return `${titleOf(target)} is already as in revision ${number}.`;
-  const change: Patch = "spec" in revision ? restoring(revision, workload) : { type: "strategic", body: revision.data ?? {} };
+  const change: Patch =
+    "spec" in revision ? restoring(revision, workload) : { type: "strategic", body: revision.data ?? {} };
   await patch(cluster, target, change);
   return `${titleOf(target)} is rolled back to revision ${number}.`;
 }

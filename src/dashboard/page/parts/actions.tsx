@@ -33,7 +33,10 @@ export function WorkloadActions({ page, target }: { page: WorkloadPage; target: 
   const can = (ability: Ability) => page.abilities.includes(ability);
   function setImages(read: (field: string) => string) {
     const changed = containers.filter(({ name, image }) => read(`image ${name}`) !== image);
-    return ask("setImage", { ...target, containers: changed.map(({ name }) => ({ name, image: read(`image ${name}`) })) });
+    return ask("setImage", {
+      ...target,
+      containers: changed.map(({ name }) => ({ name, image: read(`image ${name}`) })),
+    });
   }
   return (
     <>

@@ -27,7 +27,7 @@ export function Chart({ samples, revision, span }: { samples: readonly Counts[];
     <figure class={`chart ${colourOf(revision)}`}>
       <div class="plot">
         {[...new Set([0, Math.round(most / 2), most])].map((count) => (
-          <span key={count} style={{ top: `${heightOf(count)}%` }}>
+          <span key={count} class="tick" style={{ top: `${heightOf(count)}%` }}>
             {count}
           </span>
         ))}

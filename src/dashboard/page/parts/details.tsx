@@ -71,7 +71,8 @@ export function DetailCards({ events, conditions, labels, annotations, yaml }: D
             {events.map(({ id, isWarning, reason, message, about, count, atMs }) => (
               <li key={id}>
                 <div>
-                  {isWarning ? <Badge tone="stuck">{reason}</Badge> : <b>{reason}</b>} <span class="quiet">{about}</span>
+                  {isWarning ? <Badge tone="stuck">{reason}</Badge> : <b>{reason}</b>}{" "}
+                  <span class="quiet">{about}</span>
                   <p>{message}</p>
                 </div>
                 <span class="quiet">{`${count > 1 ? `${count}× · ` : ""}${ageOf(atMs)}`}</span>

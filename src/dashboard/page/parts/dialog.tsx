@@ -85,6 +85,7 @@ export function Field({ label, name, initial }: { label: string; name: string; i
       <input
         {...attributes}
         {...(typeof initial === "number" && { inputMode: "numeric", pattern: "\\d+", title: "A whole number" })}
+        onFocus={(event) => event.currentTarget.select()}
         onInput={(event) => setText(event.currentTarget.value)}
       />
     </label>

@@ -54,7 +54,9 @@ function SmallTiles({ tiles }: { tiles: readonly Tile[] }) {
     if (!element) return;
     const observers = [
       new ResizeObserver(() => setColumns(Math.max(Math.floor(element.clientWidth / CELL_PX), 1))),
-      new IntersectionObserver((entries) => setInSight(entries.at(-1)?.isIntersecting ?? true), { rootMargin: "200px" }),
+      new IntersectionObserver((entries) => setInSight(entries.at(-1)?.isIntersecting ?? true), {
+        rootMargin: "200px",
+      }),
     ];
     for (const observer of observers) observer.observe(element);
     return () => {
@@ -67,7 +69,9 @@ function SmallTiles({ tiles }: { tiles: readonly Tile[] }) {
     const firstRow = Math.max(topRow - SPARE_ROWS, 0);
     const end = isInSight ? (topRow + ROWS_SHOWN_MAX + SPARE_ROWS) * columns : 0;
     const drawn = byState.flatMap(({ members }) => members).slice(firstRow * columns, end);
-    const tally = byState.flatMap(({ state, members: { length } }) => (length ? `${marks[state]} ${length} ${state}` : []));
+    const tally = byState.flatMap(({ state, members: { length } }) =>
+      length ? `${marks[state]} ${length} ${state}` : [],
+    );
     const layout = {
       gridTemplateColumns: `repeat(${columns}, ${CELL_PX}px)`,
       height: `${Math.ceil(tiles.length / columns) * CELL_PX}px`,
@@ -83,7 +87,11 @@ function SmallTiles({ tiles }: { tiles: readonly Tile[] }) {
         >
           <div class="tiles small" role="toolbar" aria-label="Pods" style={layout} onKeyDown={moveFocus}>
             {drawn.map((tile, index) => (
-              <PodTile key={`${tile.namespace}/${tile.name}`} tile={tile} isStop={index === (topRow - firstRow) * columns} />
+              <PodTile
+                key={`${tile.namespace}/${tile.name}`}
+                tile={tile}
+                isStop={index === (topRow - firstRow) * columns}
+              />
             ))}
           </div>
         </div>

@@ -36,9 +36,14 @@ let lastDraft = { text: "", namespace: "default" };
 function PlannedObject({ object }: { object: ObjectPlan }) {
   const { kind, name, action, changes, rollout, findings, warnings } = object;
   return (
-    <Card title={`${kind} ${name}`} aside={<span class={`badge ${action === "rejected" ? "failed" : "done"}`}>{action}</span>}>
+    <Card
+      title={`${kind} ${name}`}
+      aside={<span class={`badge ${action === "rejected" ? "failed" : "done"}`}>{action}</span>}
+    >
       {changes.length > 0 && (
-        <Pairs pairs={changes.map(({ field, before = "(none)", after = "(none)" }) => [field, `${before} → ${after}`])} />
+        <Pairs
+          pairs={changes.map(({ field, before = "(none)", after = "(none)" }) => [field, `${before} → ${after}`])}
+        />
       )}
       {findings.map(({ severity, message, remedy, line }) => (
         <p key={message} class={`callout ${tones[severity]}`}>{`Line ${line}, ${severity}: ${message} ${remedy}`}</p>
@@ -71,7 +76,12 @@ function Applied({ rows }: { rows: readonly AppliedRow[] }) {
   );
 }
 
-type Outcome = { readonly isBusy?: true; readonly plan?: Plan; readonly applied?: readonly AppliedRow[]; readonly error?: string };
+type Outcome = {
+  readonly isBusy?: true;
+  readonly plan?: Plan;
+  readonly applied?: readonly AppliedRow[];
+  readonly error?: string;
+};
 
 export function ApplyView() {
   const [draft, setDraft] = useState(lastDraft);
@@ -111,12 +121,27 @@ export function ApplyView() {
           <footer class="row">
             <label class="row quiet">
               Namespace
-              <input size={10} readOnly={isBusy} value={draft.namespace} onInput={(event) => edit({ namespace: event.currentTarget.value })} />
+              <input
+                size={7}
+                readOnly={isBusy}
+                value={draft.namespace}
+                onInput={(event) => edit({ namespace: event.currentTarget.value })}
+              />
             </label>
-            <button type="button" class={plan ? "" : "primary"} disabled={isBusy || !draft.text} onClick={() => run(ask("plan", draft).then((plan) => ({ plan })))}>
+            <button
+              type="button"
+              class={plan ? "" : "primary"}
+              disabled={isBusy || !draft.text}
+              onClick={() => run(ask("plan", draft).then((plan) => ({ plan })))}
+            >
               Plan
             </button>
-            <button type="button" class={plan ? "primary" : ""} disabled={!plan} onClick={() => run(ask("apply", draft).then((applied) => ({ applied })))}>
+            <button
+              type="button"
+              class={plan ? "primary" : ""}
+              disabled={!plan}
+              onClick={() => run(ask("apply", draft).then((applied) => ({ applied })))}
+            >
               Apply
             </button>
           </footer>
@@ -127,7 +152,11 @@ export function ApplyView() {
             <Applied rows={applied} />
           ) : (
             <Card title="Plan">
-              {plan ? <b>{summaryOf(plan)}</b> : <p class="quiet">{isBusy ? "Working…" : "Nothing changes until you apply."}</p>}
+              {plan ? (
+                <b>{summaryOf(plan)}</b>
+              ) : (
+                <p class="quiet">{isBusy ? "Working…" : "Nothing changes until you apply."}</p>
+              )}
               {[...(plan?.gaps ?? []), ...(plan?.assumptions ?? [])].map((text) => (
                 <p key={text} class="quiet">
                   {text}

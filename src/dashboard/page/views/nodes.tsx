@@ -36,8 +36,13 @@ function NodeCard({ node }: { node: NodeRow }) {
       <Tiles tiles={shown.tiles.get(name)} isSmall />
       <footer class="row">
         <span class="quiet">{[node.zone, node.isSimulated && "simulated"].filter(Boolean).join(" · ")}</span>
-        <Button label={isCordoned ? "Uncordon" : "Cordon"} run={() => ask("cordon", { name, isCordoned: !isCordoned })} />
-        {node.isSimulated && <Button label={isDown ? "Revive" : "Kill"} run={() => ask("setPower", { name, isDown: !isDown })} />}
+        <Button
+          label={isCordoned ? "Uncordon" : "Cordon"}
+          run={() => ask("cordon", { name, isCordoned: !isCordoned })}
+        />
+        {node.isSimulated && (
+          <Button label={isDown ? "Revive" : "Kill"} run={() => ask("setPower", { name, isDown: !isDown })} />
+        )}
       </footer>
     </Card>
   );

@@ -14,10 +14,19 @@ const namespacesOf = (rows: readonly WorkloadRow[]) => [...new Set(rows.map(({ n
 
 /** The filter is kept in the link. */
 function useFilter(): [Filter, (changes: Partial<Filter>) => void] {
-  const [filter, setFilter] = useState({ search: "", labels: "", namespace: "", ...Object.fromEntries(queryIn(location.hash)) });
+  const [filter, setFilter] = useState({
+    search: "",
+    labels: "",
+    namespace: "",
+    ...Object.fromEntries(queryIn(location.hash)),
+  });
   function change(changes: Partial<Filter>) {
     const next = { ...filter, ...changes };
-    history.replaceState(null, "", `#/workloads?${new URLSearchParams(Object.entries(next).filter(([, text]) => text))}`);
+    history.replaceState(
+      null,
+      "",
+      `#/workloads?${new URLSearchParams(Object.entries(next).filter(([, text]) => text))}`,
+    );
     setFilter(next);
   }
   return [filter, change];
