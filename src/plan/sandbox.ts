@@ -2,6 +2,7 @@ import { type Cluster, createCluster } from "../cluster/cluster.ts";
 import { createIdentity } from "../cluster/identity.ts";
 import { VirtualClock } from "../cluster/virtual-clock.ts";
 import type { Behavior } from "../model/behaviors.ts";
+import { UserError } from "../model/errors.ts";
 import { horizontalPodAutoscalers, pods } from "../model/generated/resources.ts";
 import type { Pod } from "../model/generated/types.ts";
 import { isDeleting } from "../model/object.ts";
@@ -32,6 +33,8 @@ export interface SandboxOptions {
 export const PATIENCE_MS = 1_200_000;
 /** Pods that fail and are replaced for ever would count as progress for ever. */
 const RUN_MS_MAX = 7 * 24 * 3_600_000;
+/** A Job may ask for billions of completions, and every write is kept. */
+const FINISHED_PODS_MAX = 10_000;
 const STEP_MS_MAX = 120_000;
 const AUTOSCALER_PERIOD_MS = 15_000;
 
@@ -58,6 +61,7 @@ export class Sandbox {
   /** Each pod's steps through life, once each, so that a crash loop is no progress. */
   readonly #milestones = new Set<string>();
   #progressAtMs = 0;
+  #finishedPods = 0;
 
   static async open({ snapshot, nowMs, behaviors = [], ...options }: SandboxOptions): Promise<Sandbox> {
     const [store, clock] = [new LocalStore(), new VirtualClock(nowMs)];
@@ -100,8 +104,11 @@ export class Sandbox {
   async run(patienceMs = PATIENCE_MS, isAwaited: (workload: Workload) => boolean = () => true): Promise<State> {
     const startMs = this.clock.now();
     this.#progressAtMs = startMs;
+    const isEndless = () => this.#finishedPods > FINISHED_PODS_MAX;
     for (let stepMs = 1000; ; stepMs = Math.min(2 * stepMs, STEP_MS_MAX)) {
-      await this.clock.advance(stepMs);
+      await this.clock.advance(stepMs, isEndless);
+      if (isEndless())
+        throw new UserError(`a plan follows at most ${FINISHED_PODS_MAX} pods to their end: a Job here runs more`);
       const state = await this.state();
       const busy = workloadsIn(state).filter((workload) => isAwaited(workload) && !isRolledOut(workload, state));
       const stopping = state.all(pods).filter(isDeleting);
@@ -120,7 +127,9 @@ export class Sandbox {
 
   #noteProgress(pod: Pod): void {
     const milestone = [pod.metadata.uid, isPodReady(pod), isDeleting(pod), isPodFinished(pod)].join();
-    if (!this.#milestones.has(milestone)) this.#progressAtMs = this.clock.now();
+    if (this.#milestones.has(milestone)) return;
+    this.#progressAtMs = this.clock.now();
+    if (isPodFinished(pod) && !isDeleting(pod)) this.#finishedPods++;
     this.#milestones.add(milestone);
   }
 
