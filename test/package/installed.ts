@@ -23,8 +23,8 @@ export function emptyProject() {
   return folder;
 }
 
-export const install = (project, ...packages) =>
-  run(project, "npm", ["install", "--no-audit", "--no-fund", "--prefer-offline", ...packages]);
+export const install = (project, packages, env = {}) =>
+  run(project, "npm", ["install", "--no-audit", "--no-fund", "--prefer-offline", ...packages], env);
 
 /** Packs the present build, and gives the archive's path. */
 export async function pack(folder) {

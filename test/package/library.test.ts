@@ -8,7 +8,7 @@ const project = emptyProject();
 const node = (...args) => run(project, process.execPath, args, { PATH: toolsFolder() + delimiter + process.env.PATH });
 
 beforeAll(async () => {
-  await install(project, await pack(project), "@kubernetes/client-node@1.4.0");
+  await install(project, [await pack(project), "@kubernetes/client-node@1.4.0"]);
   for (const example of ["operator", "chart"])
     cpSync(join("examples", example), join(project, example), { recursive: true });
   cpSync("test/package/consumer.ts", join(project, "consumer.ts"));
