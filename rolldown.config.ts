@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "rolldown";
 import { dashboardPage } from "./scripts/dashboard-page.ts";
@@ -19,6 +20,8 @@ const program = defineConfig({
     sharedShapes,
     leanJson,
     { name: "descriptions", buildStart: writeDescriptions },
+    // `npm link` marks the command only once, and each build writes it anew.
+    { name: "executable", writeBundle: () => chmodSync("dist/wherry.js", 0o755) },
     { name: "declarations", writeBundle: () => writeDeclarations(LIBRARY) },
   ],
   output: { dir: "dist", cleanDir: true, comments: { jsdoc: false }, chunkFileNames: "chunks/[name].js" },

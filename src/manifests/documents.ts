@@ -117,8 +117,15 @@ function readPiece(piece: string, firstLine: number, { documents, faults }: Sour
     }
   } catch (error) {
     if (!(error instanceof TextError)) throw error;
-    report(error.offset, error.problem);
+    report(error.offset, pastingMistakeAt(piece, error.offset) ?? error.problem);
   }
+}
+
+/** What comes along from a web page or a chat, and which the YAML reader's own words do not point to. */
+function pastingMistakeAt(text: string, offset: number): string | undefined {
+  const line = text.split("\n", lineAt(text, offset)).at(-1) ?? "";
+  if (line.startsWith("```")) return "this is a Markdown code fence: remove it";
+  return /^ *-?\u00a0|:\u00a0/.test(line) ? "a no-break space (U+00A0) stands where a space belongs" : undefined;
 }
 
 export function offsetOf(root: unknown, path: Path): number {

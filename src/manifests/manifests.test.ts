@@ -56,6 +56,8 @@ test.each([
     `${yaml("a")}---\n${yaml("b")}`.replaceAll("\n", "\r"),
     "f:5: kubectl does not see a --- whose line ends in CR alone",
   ],
+  [yaml("a").replace(": ", ":\u00a0"), "f:1: a no-break space"],
+  [`\`\`\`yaml\n${yaml("a")}\`\`\``, "f:1: this is a Markdown code fence"],
   ["- a", "f:1: expected an object"],
   [`${yaml("a")}data: {"\\e": 1}`, "f:5: data.\\x1b must be"],
 ])("explains fault %#", (text, message) => {
