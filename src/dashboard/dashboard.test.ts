@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { startCluster, workload } from "../../test/support/cluster.ts";
+import { job, startCluster, workload } from "../../test/support/cluster.ts";
 import { filterRows } from "./page/filter.ts";
 import { linkTo, subjectOf } from "./page/routes.ts";
 import { Changes } from "./server/changes.ts";
@@ -76,6 +76,26 @@ test.each([
   expect(draw({ view: "workloads" }, observe(cluster), feed.timelines).page.rows.map(({ kind }) => kind)).toEqual(
     kinds,
   );
+});
+
+test("a CronJob takes an image, and is suspended", async () => {
+  const { cluster, feed, run } = await watching("Deployment");
+  const spec = { schedule: "@daily", jobTemplate: { spec: job("nightly").spec } };
+  await cluster.apply({ apiVersion: "batch/v1", kind: "CronJob", metadata: { name: "nightly" }, spec });
+  const target = { kind: "CronJob", namespace: "default", name: "nightly" };
+  const look = () => draw({ view: "object", target }, observe(cluster), feed.timelines).page;
+  await run("setImage", { ...target, containers: [{ name: look().containers[0].name, image: "app:9" }] });
+  await run("setPaused", { ...target, isPaused: true });
+  expect(look().row).toMatchObject({ status: "Suspended", images: ["app:9"] });
+});
+
+test("a node is cordoned and killed, and the wound cluster notices", async () => {
+  const { cluster, feed, run } = await watching("Deployment");
+  await run("cordon", { name: "node-0", isCordoned: true });
+  await run("setPower", { name: "node-0", isDown: true });
+  await run("wind", { duration: "2m" });
+  const [node] = draw({ view: "nodes" }, observe(cluster), feed.timelines).page.nodes;
+  expect(node).toMatchObject({ name: "node-0", isCordoned: true, isDown: true, isReady: false });
 });
 
 test("an update holds only what changed", async () => {

@@ -95,7 +95,11 @@ function SmallTiles({ tiles }: { tiles: readonly Tile[] }) {
             ))}
           </div>
         </div>
-        <p class="quiet">{tally.join("  ·  ")}</p>
+        <p class="row tally quiet">
+          {tally.map((text) => (
+            <span key={text}>{text}</span>
+          ))}
+        </p>
       </>
     );
   }, [tiles, columns, isInSight, topRow]);

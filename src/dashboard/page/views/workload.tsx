@@ -46,7 +46,10 @@ export function WorkloadView({ page }: { page: WorkloadPage }) {
           </ul>
           {(ownTiles || branches.length === 0) && <Tiles tiles={ownTiles} />}
         </Card>
-        <Card title="Rollout" aside={<span class="quiet">One step for each change</span>}>
+        <Card
+          title={revisions.length > 0 ? "Rollout" : "Pods over time"}
+          aside={<span class="quiet">One step for each change</span>}
+        >
           <Chart
             samples={timeline}
             revision={revisions.find(({ isCurrent }) => isCurrent)?.number ?? 0}
