@@ -78,3 +78,10 @@ test("tokens and Secrets' values stay out of the output", async () => {
   const { stdout, stderr } = await cluster.ended;
   expect(stdout + stderr).not.toMatch(/hunter2|aHVudGVyMg/);
 });
+
+test.each(["plan -f examples/changes", "migrate examples/old"])("%j honours NO_COLOR", async (line) => {
+  const NODE_OPTIONS = "--import=data:text/javascript,process.stdout.isTTY=true";
+  const isColoured = async (NO_COLOR) =>
+    (await wherry(line.split(" "), { env: { NODE_OPTIONS, NO_COLOR, TERM: "xterm" } }).ended).stdout.includes("\x1b[");
+  expect([await isColoured(""), await isColoured("1")]).toEqual([true, false]);
+});

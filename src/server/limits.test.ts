@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { connect } from "node:http2";
 import { expect, onTestFinished, test } from "vitest";
 import { startServed } from "../../test/support/served.ts";
+import { configMaps } from "../model/generated/resources.ts";
 
 const base = "/api/v1/namespaces/default/configmaps";
 const named = (name, rest = {}) => ({ metadata: { name }, ...rest });
@@ -91,4 +92,11 @@ test("keys that JavaScript knows are data, and 64-bit integers keep their value"
   const seconds = '"terminationGracePeriodSeconds":9223372036854775807';
   const body = `{"metadata":{"name":"a"},"spec":{"containers":[{"name":"a","image":"a"}],${seconds}}}`;
   expect((await call("POST", "/api/v1/namespaces/default/pods", { body })).text).toContain(seconds);
+});
+
+test("a selector that is too long is refused, by the API or as a request's head", async () => {
+  const { call, client } = await startServed();
+  const labelSelector = "a".repeat(2 ** 16 + 1);
+  await expect(client.list(configMaps, { labelSelector })).rejects.toThrow("may not be longer than 65536");
+  expect((await call("GET", `${base}?labelSelector=${labelSelector.slice(0, 17_000)}`)).code).toBe(431);
 });
