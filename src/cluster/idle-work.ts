@@ -1,4 +1,5 @@
-const LOOK_AFTER_MS = 1;
+/** The calm that background work waits for. After other work it is longer: the gaps within one reply are no calm. */
+const [CALM_AFTER_WORK_MS, CALM_AFTER_CALM_MS] = [15, 1];
 /** The share of that time in which the process may have been at work, and still count as idle. */
 const BUSY_SHARE_MAX = 0.25;
 /** A process that is never idle still gives its background work a turn this often. */
@@ -7,27 +8,39 @@ const WAIT_MS_MAX = 100;
 /** Callbacks that take turns, each when the event loop has just had next to nothing to do. */
 export class IdleWork {
   readonly #waiting: (() => void)[] = [];
-  #timer: NodeJS.Timeout | undefined;
+  #stopLooking: (() => void) | undefined;
+  #wasBusy = false;
 
   add(callback: () => void): void {
     this.#waiting.push(callback);
-    if (!this.#timer) this.#lookSoon(performance.now());
+    if (!this.#stopLooking) this.#lookSoon();
   }
 
   takeAll(): (() => void)[] {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
+    this.#stopLooking?.();
+    this.#stopLooking = undefined;
     return this.#waiting.splice(0);
   }
 
-  #lookSoon(sinceMs: number): void {
+  /** Two turns on, so that the commit of the last callback's own writes does not count as other work. */
+  #lookSoon(turns = 2): void {
+    const turn = setImmediate(() => (turns > 1 ? this.#lookSoon(turns - 1) : this.#look(performance.now())));
+    this.#stopLooking = () => clearImmediate(turn);
+  }
+
+  #look(sinceMs: number): void {
     const before = performance.eventLoopUtilization();
-    this.#timer = setTimeout(() => {
-      const isBusy = performance.eventLoopUtilization(before).utilization > BUSY_SHARE_MAX;
-      if (isBusy && performance.now() - sinceMs < WAIT_MS_MAX) return this.#lookSoon(sinceMs);
-      this.#timer = undefined;
-      this.#waiting.shift()?.();
-      if (this.#waiting.length > 0 && !this.#timer) this.#lookSoon(performance.now());
-    }, LOOK_AFTER_MS);
+    const timer = setTimeout(
+      () => {
+        this.#wasBusy = performance.eventLoopUtilization(before).utilization > BUSY_SHARE_MAX;
+        if (this.#wasBusy && performance.now() - sinceMs < WAIT_MS_MAX) return this.#look(sinceMs);
+        const callback = this.#waiting.shift();
+        this.#stopLooking = undefined;
+        callback?.();
+        if (this.#waiting.length > 0 && !this.#stopLooking) this.#lookSoon();
+      },
+      this.#wasBusy ? CALM_AFTER_WORK_MS : CALM_AFTER_CALM_MS,
+    );
+    this.#stopLooking = () => clearTimeout(timer);
   }
 }
