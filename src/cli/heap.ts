@@ -5,5 +5,5 @@ import { setFlagsFromString } from "node:v8";
  * start-up: once a flag has changed, Node compiles its own modules afresh.
  */
 export function keepHeapSmall(): void {
-  setFlagsFromString("--heap-growing-percent=75");
+  setFlagsFromString("--heap-growing-percent=100");
 }

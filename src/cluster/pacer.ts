@@ -1,6 +1,6 @@
 import type { Clock } from "../model/clock.ts";
 
-const WRITES_PER_TURN = 48;
+const WRITES_PER_TURN = 96;
 
 /**
  * Controllers call the API with no socket in between, so a burst of their writes would hold the thread until it was
