@@ -51,6 +51,28 @@ test("a rollout that takes no time is charted step by step, within its limits", 
   expect(Math.max(...timeline.map((sample) => sample.old + sample.new))).toBe(10);
 });
 
+test.each(["Deployment", "StatefulSet", "DaemonSet"])("a %s's chart never counts an old pod as new", async (kind) => {
+  const { look, setImage } = await watching(kind, kind === "DaemonSet" ? {} : { replicas: 3 });
+  for (const image of ["app:2", "app:1"]) {
+    await setImage(image);
+    const counts = look().page.timeline.map((sample) => sample.new);
+    expect(counts).toEqual(counts.toSorted());
+    expect([...new Set(counts)]).toEqual([0, 1, 2, 3]);
+  }
+});
+
+test("a Job that has ended is not offered a suspension", async () => {
+  const { cluster, feed } = await watching("Deployment");
+  const target = { kind: "Job", namespace: "default", name: "once" };
+  const offered = () => draw({ view: "object", target }, observe(cluster), feed.timelines).page.abilities;
+  const once = job("once");
+  await cluster.apply({ ...once, spec: { ...once.spec, suspend: true } });
+  expect(offered()).toEqual(["suspend"]);
+  await runCommand(cluster, "setPaused", { ...target, isPaused: false });
+  await cluster.advance("1m");
+  expect(offered()).toEqual([]);
+});
+
 test("a pod that is not ready is an obstacle only after a while", async () => {
   const { cluster, look } = await watching("Deployment", { annotations: { "sim.wherry/ready": "false" } });
   expect(look().page.row).toMatchObject({ health: "progressing", why: undefined });

@@ -133,7 +133,8 @@ export function upToDateTest(workload: Workload, state: Observed): ((pod: Pod) =
     case "Deployment":
       return (pod) => controllerOf(pod)?.uid === current?.uid;
     case "StatefulSet":
-      return ({ metadata }) => hashOf(metadata) === workload.status.updateRevision;
+      // The status names a new revision only after its first pod has been replaced.
+      return ({ metadata }) => hashOf(metadata) === (current?.name ?? workload.status.updateRevision);
     case "DaemonSet":
       return ({ metadata }) => current !== undefined && hashOf(metadata) === hashOf(current);
     default:

@@ -1,4 +1,5 @@
 import { withoutHash } from "../../../controllers/deployment/versions.ts";
+import { isConditionTrue } from "../../../model/conditions.ts";
 import { jobs } from "../../../model/generated/resources.ts";
 import type { Pod, PodTemplateSpec } from "../../../model/generated/types.ts";
 import { compareText } from "../../../model/json.ts";
@@ -26,6 +27,11 @@ import { progressOf, rowOf } from "./workloads.ts";
 
 const PODS_WITH_EVENTS_MAX = 10;
 const HASH_LABEL = "controller-revision-hash";
+
+function hasEnded(workload: Workload): boolean {
+  if (workload.kind !== "Job") return false;
+  return ["Complete", "Failed"].some((type) => isConditionTrue(workload.status.conditions, type));
+}
 
 function templateIn(revision: Revision): Partial<PodTemplateSpec> {
   if ("spec" in revision) return withoutHash(revision.spec.template);
@@ -85,7 +91,7 @@ export function drawWorkload(workload: Workload, seen: Observation, timeline: re
       view: "workload",
       ...detailsOf(workload, [...revisions, ...troubled], seen),
       row: rowOf(workload, seen),
-      abilities: abilities[workload.kind],
+      abilities: hasEnded(workload) ? [] : abilities[workload.kind],
       replicas: replicasOf(workload),
       isPaused: isPaused(workload),
       containers: imagesIn(templateOf(workload)?.spec),
