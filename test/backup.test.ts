@@ -1,5 +1,5 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { readBackupFile } from "../src/cluster/backup/file.ts";
@@ -8,6 +8,15 @@ import { wherry } from "./support/processes.ts";
 import { callerOf, startServed } from "./support/served.ts";
 
 const path = "/api/v1/namespaces/default/configmaps";
+
+test("a list in $KUBECONFIG is merged as kubectl merges it", async () => {
+  const folder = scratchFolder();
+  const [file, missing, empty, real] = ["backup", "missing", "empty", "real"].map((name) => join(folder, name));
+  writeFileSync(empty, "kind: Config\n");
+  writeFileSync(real, (await startServed()).kubeconfig);
+  const env = { KUBECONFIG: [missing, empty, real].join(delimiter) };
+  expect(await wherry(["backup", file], { env }).ended).toMatchObject({ code: 0, stderr: "" });
+});
 
 test("a backup restores to a new folder with its keys and port, and old watchers must list again", async () => {
   const folder = scratchFolder();

@@ -11,9 +11,11 @@ export interface RunningClusterFlags {
   readonly dataDir?: string;
 }
 
-function kubeconfigPathOf({ kubeconfig, dataDir }: RunningClusterFlags): string {
-  const selected = dataDir ? undefined : process.env.KUBECONFIG?.split(delimiter).find(Boolean);
-  const path = kubeconfig ?? selected ?? join(dataDir ?? defaultDataFolder(), "kubeconfig");
+/** Undefined stands for the files of $KUBECONFIG, which are merged. */
+function kubeconfigPathOf({ kubeconfig, dataDir }: RunningClusterFlags): string | undefined {
+  const listed = kubeconfig || dataDir ? [] : (process.env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? []);
+  if (listed.some(existsSync)) return undefined;
+  const path = kubeconfig ?? listed[0] ?? join(dataDir ?? defaultDataFolder(), "kubeconfig");
   if (existsSync(path)) return path;
   throw new UserError(`there is no kubeconfig at ${path}: start \`wherry up\`, or pass its --data-dir or --kubeconfig`);
 }
