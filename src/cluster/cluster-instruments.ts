@@ -5,15 +5,15 @@ import type { Store } from "../store/store.ts";
 /** The figures of the store and the process. The server and the work queues add their own. */
 export function clusterInstruments(storage: Cache, store: Store): Instruments {
   const instruments = new Instruments();
-  const single = (type: "gauge" | "counter", name: string, help: string, read: () => number | undefined) =>
-    instruments.add(type, name, help, () => {
-      const value = read();
-      return value === undefined ? [] : [[{}, value]];
-    });
+  const single = (type: "gauge" | "counter", name: string, help: string, read: () => number) =>
+    instruments.add(type, name, help, () => [[{}, read()]]);
   instruments.add("gauge", "apiserver_storage_objects", "Objects that are stored.", () =>
     storage.counts().map(([resource, count]) => [{ resource }, count]),
   );
-  single("gauge", "apiserver_storage_size_bytes", "The size of the database's files.", () => store.sizeBytes?.());
+  instruments.add("gauge", "apiserver_storage_size_bytes", "The size of the database's files.", async () => {
+    const bytes = await store.sizeBytes?.();
+    return bytes === undefined ? [] : [[{}, bytes]];
+  });
   single(
     "gauge",
     "wherry_store_revision",

@@ -25,10 +25,12 @@ export class Timings {
 
 type Reading = readonly [labels: Labels, value: number | Timings];
 
+type Source = () => Iterable<Reading> | Promise<Iterable<Reading>>;
+
 interface Family {
   readonly type: "counter" | "gauge" | "histogram";
   readonly help: string;
-  readonly sources: (() => Iterable<Reading>)[];
+  readonly sources: Source[];
 }
 
 function lineOf(name: string, labels: Labels, value: number): string {
@@ -50,23 +52,23 @@ function histogramLines(name: string, labels: Labels, { bounds, counts, sum }: T
 export class Instruments {
   readonly #families = new Map<string, Family>();
 
-  add(type: Family["type"], name: string, help: string, read: () => Iterable<Reading>): void {
+  add(type: Family["type"], name: string, help: string, read: Source): void {
     const family = this.#families.get(name) ?? { type, help, sources: [] };
     family.sources.push(read);
     this.#families.set(name, family);
   }
 
   /** In Prometheus' text format. */
-  scrape(): string {
-    const lines = [...this.#families].flatMap(([name, { type, help, sources }]) => [
+  async scrape(): Promise<string> {
+    const families = [...this.#families].map(async ([name, { type, help, sources }]) => [
       `# HELP ${name} ${help}`,
       `# TYPE ${name} ${type}`,
-      ...sources
-        .flatMap((read) => [...read()])
+      ...(await Promise.all(sources.map((read) => read())))
+        .flatMap((readings) => [...readings])
         .flatMap(([labels, value]) =>
           typeof value === "number" ? lineOf(name, labels, value) : histogramLines(name, labels, value),
         ),
     ]);
-    return `${lines.join("\n")}\n`;
+    return `${(await Promise.all(families)).flat().join("\n")}\n`;
   }
 }

@@ -31,11 +31,11 @@ export async function serveHealth(
   return textResponse(isHealthy ? 200 : 500, `${lines.join("")}${endpoint} check ${isHealthy ? "passed" : "failed"}\n`);
 }
 
-export function serveMetrics(instruments: Instruments): HttpResponse {
+export async function serveMetrics(instruments: Instruments): Promise<HttpResponse> {
   return {
     status: 200,
     headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" },
-    body: instruments.scrape(),
+    body: await instruments.scrape(),
   };
 }
 

@@ -1,5 +1,7 @@
 import type { ApiRequest } from "../api/request.ts";
+import { patchContentTypes } from "../model/client.ts";
 import { type Instruments, Timings } from "../model/instruments.ts";
+import type { HttpRequest } from "./http.ts";
 
 /** Upstream's, so that its dashboards and recording rules fit. */
 const SECONDS_BOUNDS = [
@@ -45,20 +47,24 @@ export class RequestMeter {
     instruments.add("gauge", "apiserver_longrunning_requests", "Watches that are open.", () =>
       all()
         .filter(({ labels }) => labels.verb === "WATCH")
-        .map(({ labels, openWatches }) => [labels, openWatches]),
+        .map(({ labels: { dry_run: _, ...labels }, openWatches }) => [labels, openWatches]),
     );
   }
 
   /** Only for a path that is served: labels that a client could make up would grow without end. */
-  seriesOf({ verb, group, version, plural: resource, subresource = "", name, namespace }: ApiRequest): RequestSeries {
+  seriesOf(request: ApiRequest, { headers, query }: HttpRequest): RequestSeries {
+    const { verb, group, version, plural: resource, subresource = "", name, namespace } = request;
+    const isApply = verb === "patch" && headers["content-type"]?.startsWith(patchContentTypes.apply);
+    const method = isApply ? "APPLY" : (methods[verb] ?? verb.toUpperCase());
+    const dryRun = verb !== "watch" && query.get("dryRun") === "All" ? "All" : "";
     const scope = name || verb === "create" ? "resource" : namespace ? "namespace" : "cluster";
-    const key = `${verb} ${group}/${version}/${resource}/${subresource} ${scope}`;
+    const key = `${method} ${group}/${version}/${resource}/${subresource} ${scope} ${dryRun}`;
     let series = this.#series.get(key);
     if (!series) {
-      const method = methods[verb] ?? verb.toUpperCase();
       // Deleting one object and deleting many differ in their scope.
       series = new RequestSeries({
         component: "apiserver",
+        dry_run: dryRun,
         group,
         resource,
         scope,

@@ -65,7 +65,7 @@ export async function serveResource(exchange: Exchange, path: ResourcePath): Pro
   }
   // Nobody's body is read, let alone parsed, before they are known to be allowed.
   const kind = api.resolve(request);
-  const series = meter.seriesOf(request);
+  const series = meter.seriesOf(request, http);
   let leaveSeat: (() => void) | undefined;
   try {
     leaveSeat = seating.seat(request, http);

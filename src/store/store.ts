@@ -30,7 +30,7 @@ export interface Store {
   /** Fills an empty store. Together with `snapshot`, the only way round the API's pipeline. */
   load(snapshot: Snapshot): Promise<void>;
   /** On disk, where that is known. */
-  sizeBytes?(): number | undefined;
+  sizeBytes?(): number | undefined | Promise<number | undefined>;
   /** Waits for the writes in flight. */
   close(): Promise<void>;
 }

@@ -56,6 +56,14 @@ describe("the etcd store", () => {
 
   describe("the store's contract", () => storeContract(open));
 
+  test("its size is etcd's, and unknown while etcd does not answer", async () => {
+    const path = await faultyPathTo(etcd.url);
+    const store = await open("/size", [path.url]);
+    expect(await store.sizeBytes()).toBeGreaterThan(4_096);
+    path.isCut = true;
+    expect(await store.sizeBytes()).toBeUndefined();
+  });
+
   test("a write whose answer is lost is reported as made, and is made once", async () => {
     const path = await faultyPathTo(etcd.url);
     const [store, other] = [await open("/lost", [path.url, etcd.url]), await open("/lost")];

@@ -85,7 +85,8 @@ export class EtcdConnection {
   attempt<Name extends keyof Calls>(name: Name, request: Calls[Name][0]): Promise<Calls[Name][1]> {
     return this.within(async () => {
       let reply: Buffer | undefined;
-      const { stream, ended } = this.#open(`KV/${name}`, (message) => {
+      const service = name === "Status" ? "Maintenance" : "KV";
+      const { stream, ended } = this.#open(`${service}/${name}`, (message) => {
         reply = message;
       });
       stream.end(frameOf(encode(`${name}Request`, request)));

@@ -105,6 +105,11 @@ export class EtcdStore implements Store {
     this.#replica = await Replica.open(this.#connection, this.#layout, this.#clock);
   }
 
+  /** Unknown while etcd does not answer, which is when the other figures are needed most. */
+  async sizeBytes(): Promise<number | undefined> {
+    return (await this.#connection.attempt("Status", {}).catch(() => undefined))?.dbSize;
+  }
+
   async close(): Promise<void> {
     this.#cancelCompaction();
     await this.#connection.within(() => Promise.allSettled(this.#writing)).catch(() => {});

@@ -42,6 +42,7 @@ export interface Calls {
   ];
   Txn: [{ compare: readonly Comparison[]; success: readonly Operation[] }, Header & { succeeded: boolean }];
   Compact: [{ revision: number }, Header];
+  Status: [Record<string, never>, { dbSize: number }];
 }
 
 // biome-ignore format: a message to a line
@@ -59,6 +60,8 @@ export const { encode, decode } = codecOf(
     TxnResponse: [["header", 1, "Header"], ["succeeded", 2, "bool"]],
     CompactRequest: [["revision", 1, "int"]],
     CompactResponse: [["header", 1, "Header"]],
+    StatusRequest: [],
+    StatusResponse: [["dbSize", 3, "int"]],
     WatchCreation: [["key", 1, "string"], ["rangeEnd", 2, "string"], ["startRevision", 3, "int"]],
     WatchRequest: [["create", 1, "WatchCreation"]],
     KeyEvent: [["type", 1, "EventType"], ["kv", 2, "KeyValue"]],
