@@ -13,7 +13,7 @@ const layers = {
   manifests: ["model", "wire"],
   cluster: belowCluster,
   library: ["model", "patch", "wire", "store", "api", "server", "client", "manifests", "cluster"],
-  plan: ["model", "patch", "wire", "store", "client", "manifests", "cluster"],
+  plan: ["model", "patch", "wire", "store", "client", "manifests", "cluster", "migrate"],
   migrate: ["model", "wire", "client", "manifests", "api"],
   dashboard: ["model", "wire", "api", "client", "controllers", "manifests", "cluster", "plan"],
 };

@@ -8,11 +8,12 @@ import { assumptionsOf, gapsOf } from "./assumptions.ts";
 import { Redactor } from "./changes.ts";
 import { explain } from "./explain.ts";
 import type { Mode } from "./modes.ts";
+import { inServedVersions, needsLegacyApis } from "./old-versions.ts";
 import { findRemovals } from "./removals.ts";
 import type { Plan } from "./report.ts";
 import { Sandbox } from "./sandbox.ts";
 import type { Assumed } from "./stand-ins.ts";
-import { prepare, usesRemovedApis } from "./start.ts";
+import { prepare } from "./start.ts";
 
 /** The state of a running cluster. For one in this process, `await store.snapshot()` and `clock.now()` are all it takes. */
 export interface ClusterCopy {
@@ -45,11 +46,12 @@ export interface PlanRequest {
 const START_MS = Date.UTC(2030, 0);
 
 /** Applies manifests to a copy of a cluster, lets its controllers run on virtual time, and tells what they did. */
-export async function plan(request: PlanRequest): Promise<Plan> {
+export async function plan(given: PlanRequest): Promise<Plan> {
+  const request = { ...given, history: given.history && (await inServedVersions(given.history)) };
   const { manifests, history = [], copy, mode = "client", namespace = "default", nodes, behaviors } = request;
   // Objects hold times to the second, so waits are exact only if they begin on one.
   const nowMs = Math.ceil((copy?.nowMs ?? START_MS) / 1000) * 1000;
-  const legacyApis = usesRemovedApis(history);
+  const legacyApis = needsLegacyApis(history);
   const sandbox = await Sandbox.open({ snapshot: copy?.snapshot, nowMs, nodes, behaviors, legacyApis });
   try {
     const applier = new Applier(sandbox, { mode, namespace, knowsField: copy?.knowsField });

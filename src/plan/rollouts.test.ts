@@ -19,6 +19,16 @@ describe("rollouts", () => {
     });
   });
 
+  test("an object that was applied in a removed version is there at the start, and its migration creates nothing", async () => {
+    const ingress = (apiVersion, spec) => ({ apiVersion, kind: "Ingress", metadata: { name: "door" }, spec });
+    const old = ingress("extensions/v1beta1", { backend: { serviceName: "web", servicePort: 80 } });
+    const moved = ingress("networking.k8s.io/v1", {
+      defaultBackend: { service: { name: "web", port: { number: 80 } } },
+    });
+    const { of, gaps } = await planOf([old, { ...web(), apiVersion: "apps/v1beta2" }], [moved, web()]);
+    expect([of("door").action, of("web").rollout.outcome, gaps]).toEqual(["unchanged", "none", []]);
+  });
+
   test("replicas from 3 to 4 makes one pod and no ReplicaSet", async () => {
     const { rollout } = (await planOf([web()], [web({ replicas: 4 })])).of("web");
     expect(rollout).toMatchObject({

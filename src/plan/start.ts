@@ -6,7 +6,6 @@ import { ignoring } from "../model/errors.ts";
 import { namespaces, pods } from "../model/generated/resources.ts";
 import type { PodSpec } from "../model/generated/types.ts";
 import { isJsonObject, type Json } from "../model/json.ts";
-import { findRemovedApi } from "../model/removed-apis.ts";
 import { structSchema } from "../model/schema.ts";
 import type { Applier } from "./applier.ts";
 import type { Attempt } from "./attempt.ts";
@@ -50,10 +49,6 @@ function versionsOf(items: readonly Item[]): Manifest[][] {
     versions.at(-1)?.set(id, manifest);
   }
   return versions.map((version) => [...version.values()]);
-}
-
-export function usesRemovedApis(manifests: readonly Manifest[]): boolean {
-  return manifests.some(({ object }) => findRemovedApi(object.apiVersion, object.kind));
 }
 
 async function assumeNamespaces({ cluster: { client } }: Sandbox, names: readonly string[]): Promise<string[]> {

@@ -23,8 +23,14 @@ export function emptyProject() {
   return folder;
 }
 
+/** The suite may itself be run with `--ignore-scripts`, which npm hands down, and an install from git has to build. */
 export const install = (project, packages, env = {}) =>
-  run(project, "npm", ["install", "--no-audit", "--no-fund", "--prefer-offline", ...packages], env);
+  run(
+    project,
+    "npm",
+    ["install", "--no-audit", "--no-fund", "--prefer-offline", "--ignore-scripts=false", ...packages],
+    env,
+  );
 
 /** Packs the present build, and gives the archive's path. */
 export async function pack(folder) {
