@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { parseRoute, type Route } from "../cluster/routes.ts";
+import { NODES_MAX } from "../model/simulation-controls.ts";
 
 export interface WorkloadFlags {
   readonly nodes?: number;
@@ -19,8 +20,6 @@ export interface ClusterFlags extends WorkloadFlags {
   readonly legacyApis?: boolean;
   readonly kubeconfig?: string;
 }
-
-const NODES_MAX = 10_000;
 
 function wholeNumberUpTo(max: number): (text: string) => number {
   return (text) => {

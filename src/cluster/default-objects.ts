@@ -28,7 +28,7 @@ function stamped(object: DefaultObject, uid: string, revision: number, time: str
   return conditions ? { ...result, status: { conditions } } : result;
 }
 
-/** They are recorded as upstream stores them, so an empty store can load them whole, at a tenth of the cost of writes. */
+/** They are recorded as upstream stores them, so an empty store can load them whole, past the pipeline. */
 export function firstSnapshot(nowMs: number, random: Random): Snapshot {
   const time = formatTime(nowMs);
   let revision = 1;

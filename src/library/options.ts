@@ -1,10 +1,10 @@
 import type { ClusterOptions as EngineOptions } from "../cluster/cluster.ts";
 import { parseRoute } from "../cluster/routes.ts";
 import { UserError } from "../model/errors.ts";
+import { NODES_MAX } from "../model/simulation-controls.ts";
 import { parseSpanMs } from "../model/time.ts";
 import type { ClusterOptions, Duration } from "./types.ts";
 
-const NODES_MAX = 10_000;
 const DEFAULT_START = "2026-01-01T00:00:00Z";
 const VIRTUAL_RENEWAL_MS = 3_600_000;
 

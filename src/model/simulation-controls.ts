@@ -1,5 +1,8 @@
 import type { Node, Taint } from "./generated/types.ts";
 
+/** How many simulated nodes a cluster can be started with. */
+export const NODES_MAX = 10_000;
+
 /** Says how some simulated containers act. Durations are texts such as `5s`, `1m30s` or `forever`. */
 export interface Behavior {
   /** Matches containers, init containers too. `*` stands for any text, and a name with no tag matches every tag. */

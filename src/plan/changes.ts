@@ -71,8 +71,6 @@ export function differencesOf(before: JsonObject, after: JsonObject): Difference
   return differences(authoredPartOf(before), authoredPartOf(after), []);
 }
 
-export const isUnder = (path: Path, parent: Path) => parent.every((step, index) => path[index] === step);
-
 function valuesIn({ data, stringData }: JsonObject): string[] {
   const texts = (map: Json | undefined) => (isJsonObject(map) ? Object.values(map).map(String) : []);
   const plain = [...texts(stringData), ...texts(data).map((text) => Buffer.from(text, "base64").toString())];

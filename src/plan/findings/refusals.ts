@@ -1,10 +1,12 @@
 // Why an object was not applied, or not simulated.
+
 import { formatPath, type Path } from "../../model/decode-error.ts";
 import type { StatusError } from "../../model/errors.ts";
 import type { StatusCause } from "../../model/generated/types.ts";
+import { startsWith } from "../../model/paths.ts";
 import { findRemovedApi } from "../../model/removed-apis.ts";
 import type { Attempt } from "../attempt.ts";
-import { type Difference, isUnder, type Redactor } from "../changes.ts";
+import type { Difference, Redactor } from "../changes.ts";
 import type { Finding } from "../report.ts";
 import { counted, listed, sentence } from "../wording.ts";
 import { finding } from "./finding.ts";
@@ -61,7 +63,7 @@ function recreationCost(kind: string, podCount: number): string {
 function fixedDifferences({ item, differences }: Attempt, refused: Path): Difference[] {
   const changeable = refused.length === 1 ? changeableInSpec.get(item.kind) : undefined;
   return differences.filter(
-    ({ path }) => (isUnder(path, refused) || isUnder(refused, path)) && !changeable?.test(formatPath(path)),
+    ({ path }) => (startsWith(path, refused) || startsWith(refused, path)) && !changeable?.test(formatPath(path)),
   );
 }
 
