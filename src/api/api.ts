@@ -9,8 +9,8 @@ import type { KubeObject } from "../model/object.ts";
 import type { Random } from "../model/random.ts";
 import type { Verb } from "../model/resource.ts";
 import type { Cache } from "../store/cache.ts";
-import { admissionPlugins } from "./admission/index.ts";
-import type { AdmissionPlugin } from "./admission/plugin.ts";
+import type { AdmissionChain } from "./admission/chain.ts";
+import { admissionChain } from "./admission/index.ts";
 import type { QuotaReservations } from "./admission/quota-reservations.ts";
 import { authenticate, type Credentials } from "./auth/authenticate.ts";
 import { type Access, authorize } from "./auth/authorize.ts";
@@ -68,11 +68,11 @@ function serve(call: Call): Promise<Reply> {
 export class Api {
   readonly registry = new Registry(builtInKinds);
   readonly #options: ApiOptions;
-  readonly #admission: readonly AdmissionPlugin[];
+  readonly #admission: AdmissionChain;
 
   constructor(options: ApiOptions) {
     this.#options = options;
-    this.#admission = admissionPlugins(options.storage, options.quotaReservations);
+    this.#admission = admissionChain(options.storage, options.quotaReservations);
     serveCustomResources(options.storage, this.registry, options.outbound);
   }
 

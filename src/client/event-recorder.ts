@@ -1,4 +1,5 @@
 import type { Client } from "../model/client.ts";
+import type { Clock } from "../model/clock.ts";
 import { hasReason } from "../model/errors.ts";
 import { events } from "../model/generated/resources.ts";
 import type { Event } from "../model/generated/types.ts";
@@ -46,6 +47,9 @@ const SERIES_PER_OBJECT_MAX = 50;
 const UNSENT_MAX = 10_000;
 const BATCH_SIZE = 48;
 
+/** Recorders on one clock count together, so that their events of one instant get different names, in order. */
+const lastNanos = new WeakMap<Clock, bigint>();
+
 /** One Event object, which repeats of a note count up. */
 interface Series {
   name: string;
@@ -84,7 +88,6 @@ export class EventRecorder {
   readonly #unsent = new Set<Series>();
   #histories = new Map<string, History>();
   #olderHistories = new Map<string, History>();
-  #lastNanos = 0n;
   #isSending = false;
 
   constructor(client: Client, component: string, environment: Environment) {
@@ -143,9 +146,12 @@ export class EventRecorder {
 
   /** Names carry the time in nanoseconds, and `kubectl describe` lists events in their order. */
   #nameFor({ about }: Note, nowMs: number): string {
+    const { clock } = this.#environment;
     const nanos = BigInt(Math.floor(nowMs)) * 1_000_000n;
-    this.#lastNanos = nanos > this.#lastNanos ? nanos : this.#lastNanos + 1n;
-    return `${about.metadata.name.slice(0, 236)}.${this.#lastNanos.toString(16)}`;
+    const last = lastNanos.get(clock) ?? 0n;
+    const next = nanos > last ? nanos : last + 1n;
+    lastNanos.set(clock, next);
+    return `${about.metadata.name.slice(0, 236)}.${next.toString(16)}`;
   }
 
   #sendSoon(): void {
@@ -205,7 +211,7 @@ export class EventRecorder {
       await this.#client.create(events, event);
     } catch (error) {
       if (!hasReason(error, "AlreadyExists")) throw error;
-      // Another recorder noted something about the same object in the same instant.
+      // Another process noted something about the same object in the same instant.
       series.name = this.#nameFor(series.note, series.firstMs);
       return this.#send(series);
     }

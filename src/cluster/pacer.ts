@@ -1,6 +1,7 @@
 import type { Clock } from "../model/clock.ts";
 
-const WRITES_PER_TURN = 96;
+/** About 64 KB of pods, which is all that a watcher with HTTP/2's default window can be sent in a turn. */
+const WRITES_PER_TURN = 16;
 
 /**
  * Controllers call the API with no socket in between, so a burst of their writes would hold the thread until it was

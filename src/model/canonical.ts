@@ -14,6 +14,8 @@ export interface CanonicalOptions {
    * `next.spec === previous.spec` says whether the spec changed. Subtrees already shared are not visited.
    */
   readonly previous?: Json;
+  /** Fields of a struct, as this function has already given them beside `previous`. They are not visited again. */
+  readonly settled?: JsonObject;
   readonly defaults?: Defaults;
   /** Told of each field that the schema lacks. Such fields are dropped. */
   readonly onUnknownField?: (path: Path) => void;
@@ -21,7 +23,7 @@ export interface CanonicalOptions {
 
 /** Orders keys, drops and adds zero values, respells scalars and applies defaults. Copies only what it changes. */
 export function canonicalize<T>(value: unknown, schema: Schema, options: CanonicalOptions = {}): T {
-  return new Walk(options).value(value as Json, schema, options.previous) as T;
+  return new Walk(options).value(value as Json, schema, options.previous, options.settled) as T;
 }
 
 /** `value` with those of `defaults` that it lacks, or `value` itself if it lacks none. */
@@ -67,6 +69,16 @@ function hasSameEntries(a: JsonObject, b: Json | undefined): b is JsonObject {
   return surplus === 0;
 }
 
+/** As labels and annotations nearly always are. */
+function isSortedText(map: JsonObject): boolean {
+  let lastKey = "";
+  for (const key in map) {
+    if (typeof map[key] !== "string" || key < lastKey) return false;
+    lastKey = key;
+  }
+  return true;
+}
+
 class Walk {
   readonly #defaults: Readonly<Record<string, ((value: JsonObject) => JsonObject) | undefined>>;
   readonly #onUnknownField: CanonicalOptions["onUnknownField"];
@@ -80,11 +92,16 @@ class Walk {
     this.#onUnknownField = onUnknownField;
   }
 
-  value(value: Json | undefined, schema: Schema, previous: Json | undefined): Json {
+  value(value: Json | undefined, schema: Schema, previous: Json | undefined, settled?: JsonObject): Json {
     if (value === previous && value !== undefined) return value;
     switch (schema.type) {
       case "struct":
-        return this.#struct(this.#object(value, schema), schema, isJsonObject(previous) ? previous : undefined);
+        return this.#struct(
+          this.#object(value, schema),
+          schema,
+          isJsonObject(previous) ? previous : undefined,
+          settled,
+        );
       case "map":
         return this.#map(this.#object(value, schema), schema.values, previous);
       case "list":
@@ -113,15 +130,14 @@ class Walk {
     return value ?? noFields;
   }
 
-  #struct(value: JsonObject, schema: StructSchema, previous: JsonObject | undefined): JsonObject {
-    let result = this.#fields(value, schema, previous);
+  #struct(value: JsonObject, schema: StructSchema, previous: JsonObject | undefined, settled?: JsonObject): JsonObject {
+    let result = this.#fields(value, schema, previous, settled);
     const defaulted = this.#defaults[schema.name]?.(result) ?? result;
     if (defaulted !== result) result = this.#fields(defaulted, schema, previous, result);
     return hasSameEntries(result, previous) ? previous : result;
   }
 
-  /** `done` holds values that are known to be canonical already. */
-  #fields(value: JsonObject, schema: StructSchema, previous: JsonObject | undefined, done?: JsonObject): JsonObject {
+  #fields(value: JsonObject, schema: StructSchema, previous: JsonObject | undefined, settled?: JsonObject): JsonObject {
     // Pairs of a field and its value. One stack serves the whole walk, since most structs turn out to need no copy.
     const found = this.#found;
     const start = this.#foundCount;
@@ -135,7 +151,7 @@ class Walk {
       if (field && given !== undefined) {
         // By far the commonest case, which needs neither a path nor the previous value.
         const isPlain = typeof given === "string" && field.schema.type === "string" && given !== "";
-        const isKnown = isPlain || (given !== null && given === done?.[key]);
+        const isKnown = isPlain || (given !== null && given === settled?.[key]);
         result = isKnown ? given : this.#field(given, field, schema, previous);
       }
       if (!field || result === undefined) {
@@ -191,6 +207,7 @@ class Walk {
 
   #map(value: JsonObject, values: Schema, previous: Json | undefined): JsonObject {
     const earlier = isJsonObject(previous) ? previous : undefined;
+    if (values.type === "string" && isSortedText(value)) return hasSameEntries(value, earlier) ? earlier : value;
     const keys = Object.keys(value);
     let changed = keys.some((key, index) => index > 0 && key < (keys[index - 1] ?? ""));
     if (changed) keys.sort();

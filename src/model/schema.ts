@@ -47,6 +47,15 @@ export interface Field extends FieldTraits {
 
 export const structFacts = generated as unknown as Readonly<Record<string, StructFacts>>;
 
+const noTraits = Object.fromEntries(
+  "type name fields atomic rest items listType keys values holder roundsToMilli"
+    .split(" ")
+    .map((key) => [key, undefined]),
+);
+
+/** With the same keys in the same order, all schemas are one class to V8, and a walk over them is faster. */
+const uniform = <T extends Schema>(schema: T): T => ({ ...noTraits, ...schema });
+
 const structs = new Map<string, StructSchema>();
 
 /** A built-in struct by its name in `generated/types.ts`. */
@@ -56,7 +65,7 @@ export function structSchema(name: string): StructSchema {
   const facts = structFacts[name];
   if (!facts) throw new Error(`no schema is named ${name}`);
   const fields = new Map<string, Field>();
-  const struct: StructSchema = { type: "struct", name, fields, atomic: facts.atomic ?? false };
+  const struct = uniform<StructSchema>({ type: "struct", name, fields, atomic: facts.atomic ?? false });
   // Registered before its fields are read, because a struct may contain itself.
   structs.set(name, struct);
   for (const [key, field] of Object.entries(facts.fields)) {
@@ -78,12 +87,13 @@ export function structSchema(name: string): StructSchema {
 
 function schemaOf(type: string, field?: FieldFacts): Schema {
   const atomic = field?.mapType === "atomic";
-  if (type === "ResourceList") return { type: "map", values: { type: "quantity", roundsToMilli: true }, atomic };
-  if (type.startsWith("{}")) return { type: "map", values: schemaOf(type.slice(2)), atomic };
-  if (type.startsWith("[]")) return { type: "list", items: schemaOf(type.slice(2)), ...topologyOf(field) };
-  if (type.startsWith("any:")) return { type: "any", holder: type.slice(4) };
-  if (!Object.hasOwn(structFacts, type)) return { type: type as ScalarType };
-  return atomic ? { ...structSchema(type), atomic } : structSchema(type);
+  if (type === "ResourceList")
+    return uniform({ type: "map", values: uniform({ type: "quantity", roundsToMilli: true }), atomic });
+  if (type.startsWith("{}")) return uniform({ type: "map", values: schemaOf(type.slice(2)), atomic });
+  if (type.startsWith("[]")) return uniform({ type: "list", items: schemaOf(type.slice(2)), ...topologyOf(field) });
+  if (type.startsWith("any:")) return uniform({ type: "any", holder: type.slice(4) });
+  if (!Object.hasOwn(structFacts, type)) return uniform({ type: type as ScalarType });
+  return atomic ? uniform({ ...structSchema(type), atomic }) : structSchema(type);
 }
 
 /** A list that declares no type takes the one that its patch strategy implies. */

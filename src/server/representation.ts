@@ -6,8 +6,8 @@ import type { ListMeta } from "../model/generated/types.ts";
 import { isJsonArray, type JsonObject, stringifyJson } from "../model/json.ts";
 import type { KubeObject } from "../model/object.ts";
 import { flagIn } from "../model/query.ts";
-import { serializeForMany, serializeOnce } from "../wire/serialize.ts";
-import type { Chunk, HttpRequest, HttpResponse } from "./http.ts";
+import { joinJson } from "../wire/json-bytes.ts";
+import type { HttpRequest, HttpResponse } from "./http.ts";
 import { type MediaRange, mediaTypes, parseAccept } from "./media.ts";
 import { protobufSchemaOf } from "./protobuf-schemas.ts";
 
@@ -20,9 +20,10 @@ export interface Representation {
   readonly isPretty?: boolean;
 }
 
-const LIST_CHUNK_LENGTH = 256 * 1024;
+const LIST_CHUNK_BYTES = 256 * 1024;
 const UNCHUNKED_ITEMS_MAX = 50;
 const PRETTY_ITEMS_MAX = 2_000;
+const [COMMA, BRACE, NEWLINE, LIST_END] = [Buffer.from(","), Buffer.from("{"), Buffer.from("\n"), Buffer.from("]}\n")];
 const forms = ["Table", "PartialObjectMetadata", "PartialObjectMetadataList"];
 
 function representationOf({ type, parameters }: MediaRange, hasProtobuf: boolean): Representation | undefined {
@@ -108,18 +109,23 @@ function* listChunks(
   { items: _, ...head }: JsonObject,
   items: readonly KubeObject[],
   omitsType: boolean,
-): Iterable<Chunk> {
-  const typePrefix = `{"kind":"${items[0]?.kind}","apiVersion":"${items[0]?.apiVersion}",`;
-  let chunk = `${stringifyJson(head).slice(0, -1)},"items":[`;
-  for (const [index, item] of items.entries()) {
-    const text = serializeForMany(item);
-    chunk +=
-      (index ? "," : "") + (omitsType && text.startsWith(typePrefix) ? `{${text.slice(typePrefix.length)}` : text);
-    if (chunk.length < LIST_CHUNK_LENGTH) continue;
-    yield chunk;
-    chunk = "";
-  }
-  yield `${chunk}]}\n`;
+): Iterable<Buffer> {
+  const type = Buffer.from(`{"kind":"${items[0]?.kind}","apiVersion":"${items[0]?.apiVersion}",`);
+  const beginsWithType = (json: Buffer) => json.length > type.length && type.compare(json, 0, type.length) === 0;
+  let index = 0;
+  do {
+    yield joinJson((jsonOf) => {
+      const pieces: Buffer[] = index === 0 ? [Buffer.from(`${stringifyJson(head).slice(0, -1)},"items":[`)] : [];
+      for (let length = 0; length < LIST_CHUNK_BYTES && index < items.length; index++) {
+        const json = jsonOf(items[index] as KubeObject);
+        if (index > 0) pieces.push(COMMA);
+        if (omitsType && beginsWithType(json)) pieces.push(BRACE, json.subarray(type.length));
+        else pieces.push(json);
+        length += json.length;
+      }
+      return index < items.length ? pieces : [...pieces, LIST_END];
+    });
+  } while (index < items.length);
 }
 
 function indented(text: string): string {
@@ -146,6 +152,6 @@ export async function encode(status: number, body: JsonObject, representation: R
   const chunks = items && listChunks(body, items, omitsType);
   if (chunks && items.length > (isPretty ? PRETTY_ITEMS_MAX : UNCHUNKED_ITEMS_MAX))
     return { status, headers, body: chunks };
-  const text = chunks ? [...chunks].join("") : `${serializeOnce(body)}\n`;
-  return { status, headers, body: isPretty ? indented(text) : text };
+  const bytes = chunks ? Buffer.concat([...chunks]) : joinJson((jsonOf) => [jsonOf(body), NEWLINE]);
+  return { status, headers, body: isPretty ? indented(bytes.toString()) : bytes };
 }

@@ -15,10 +15,6 @@ export class Turnstile {
   #isTurning = false;
   #hasNews = false;
 
-  get isCrowded(): boolean {
-    return this.#waiting.length > CROWD;
-  }
-
   /** Tells of a new write. */
   noteNews(): void {
     this.#hasNews = true;
@@ -39,7 +35,7 @@ export class Turnstile {
     do {
       const startMs = performance.now();
       await nextTurn();
-      const { isCrowded } = this;
+      const isCrowded = this.#waiting.length > CROWD;
       if (isCrowded && this.#hasNews) {
         this.#hasNews = false;
         await sleep(Math.min((performance.now() - startMs) * REST_PER_WORK, REST_MS_MAX));

@@ -1,7 +1,7 @@
 import type { Watch } from "../api/verbs/watch.ts";
 import { asStatusError } from "../model/errors.ts";
 import type { JsonObject } from "../model/json.ts";
-import { serializeForMany, serializeOnce } from "../wire/serialize.ts";
+import { joinJson } from "../wire/json-bytes.ts";
 import type { Chunk, HttpResponse } from "./http.ts";
 import { mediaTypes } from "./media.ts";
 import { protobufSchemaOf } from "./protobuf-schemas.ts";
@@ -23,8 +23,18 @@ const idleMs = () => performance.eventLoopUtilization().idle;
 /** One for the process, since it shares out the time of the one thread. */
 const turnstile = new Turnstile();
 
+const openingOf = (type: string) => Buffer.from(`{"type":"${type}","object":`);
+const openings = {
+  ADDED: openingOf("ADDED"),
+  MODIFIED: openingOf("MODIFIED"),
+  DELETED: openingOf("DELETED"),
+  BOOKMARK: openingOf("BOOKMARK"),
+  ERROR: openingOf("ERROR"),
+};
+const CLOSING = Buffer.from("}\n");
+
 interface Event {
-  readonly type: string;
+  readonly type: keyof typeof openings;
   readonly object: JsonObject;
 }
 
@@ -107,16 +117,19 @@ async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOption
 async function* chunksOf(watch: Watch, options: StreamOptions): AsyncIterable<Chunk> {
   const protobuf = options.isProtobuf ? await import("../wire/protobuf.ts") : undefined;
   for await (const batch of batchesOf(watch, options)) {
-    const events = batch.map((event) => ({ type: event.type, object: options.reshape(event) }));
     if (!protobuf) {
-      const serialize = turnstile.isCrowded ? serializeForMany : serializeOnce;
-      yield events.map(({ type, object }) => `{"type":"${type}","object":${serialize(object)}}\n`).join("");
+      yield joinJson((jsonOf) => {
+        const pieces: Buffer[] = [];
+        for (const event of batch) pieces.push(openings[event.type], jsonOf(options.reshape(event)), CLOSING);
+        return pieces;
+      });
       continue;
     }
-    const frames = events.map(({ type, object }) => {
+    const frames = batch.map((event) => {
+      const object = options.reshape(event);
       const schema = protobufSchemaOf(String(object.apiVersion), String(object.kind));
       if (!schema) throw new Error(`${object.kind} has no protobuf form`);
-      return protobuf.encodeProtobufWatchEvent(type, object, schema);
+      return protobuf.encodeProtobufWatchEvent(event.type, object, schema);
     });
     yield Buffer.concat(frames);
   }

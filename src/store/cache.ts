@@ -73,10 +73,10 @@ export class Cache {
     return this.#collections.get(id)?.namespaces.get(namespace)?.get(name) as T | undefined;
   }
 
-  *list<T extends KubeObject>({ id }: Resource<T>, namespace?: string): Iterable<T> {
+  list<T extends KubeObject>({ id }: Resource<T>, namespace?: string): Iterable<T> {
     const namespaces = this.#collections.get(id)?.namespaces;
-    const wanted = namespace ? [namespaces?.get(namespace)] : (namespaces?.values() ?? []);
-    for (const byName of wanted) if (byName) yield* byName.values() as Iterable<T>;
+    if (namespaces && !namespace) return inAll(namespaces) as Iterable<T>;
+    return (namespaces?.get(namespace ?? "")?.values() ?? []) as Iterable<T>;
   }
 
   /** How many objects there are, by the resource's id. */
@@ -176,6 +176,10 @@ export class Cache {
     for (const { revision, resolve } of this.#waiters) if (revision <= this.#revision) resolve();
     this.#waiters = this.#waiters.filter(({ revision }) => revision > this.#revision);
   }
+}
+
+function* inAll(namespaces: Collection["namespaces"]): Iterable<KubeObject> {
+  for (const byName of namespaces.values()) yield* byName.values();
 }
 
 /** Gives the version that was there. */

@@ -38,6 +38,7 @@ interface Shelf {
 }
 
 const HISTORY_SIZE_MAX = 256;
+const GATHERING_TURNS_MAX = 8;
 
 /** A store with one writer, which keeps every object in memory. With no journal it keeps them nowhere else. */
 export class LocalStore implements Store {
@@ -54,7 +55,7 @@ export class LocalStore implements Store {
   #committing: Group | undefined;
   #isClosed = false;
 
-  /** `defer` decides how long a group gathers writes. */
+  /** A group gathers writes for as long as each turn of `defer` brings more, within a bound. */
   constructor(journal?: Journal, defer: (callback: () => void) => void = queueMicrotask) {
     this.#journal = journal;
     this.#defer = defer;
@@ -138,7 +139,7 @@ export class LocalStore implements Store {
   }
 
   #stage(entry: Entry, key: string, replacedRevision: number, journal: Journal): Promise<void> {
-    if (!this.#gathering && !this.#committing) this.#defer(() => void this.#commit(journal));
+    if (!this.#gathering && !this.#committing) this.#commitWhenCalm(journal);
     if (!this.#gathering) {
       this.#gathering = new Group();
       this.onCommit?.(this.#gathering.committed.catch(() => {}));
@@ -149,6 +150,14 @@ export class LocalStore implements Store {
     if (replacedRevision > 0) group.replaced.push(replacedRevision);
     this.#shelf(entry.resource).staged.set(key, { entry, group });
     return group.committed;
+  }
+
+  #commitWhenCalm(journal: Journal, turn = 1): void {
+    const revision = this.#assignedRevision;
+    this.#defer(() => {
+      if (this.#assignedRevision > revision && turn < GATHERING_TURNS_MAX) this.#commitWhenCalm(journal, turn + 1);
+      else void this.#commit(journal);
+    });
   }
 
   /** Persists first and publishes after, so that nobody ever sees a write that a crash could take back. */
@@ -167,7 +176,7 @@ export class LocalStore implements Store {
       this.#publish(entry, key);
     });
     this.#committing = undefined;
-    if (this.#gathering) this.#defer(() => void this.#commit(journal));
+    if (this.#gathering) this.#commitWhenCalm(journal);
     group.settle();
   }
 

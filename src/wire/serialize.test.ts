@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { stringifyJson } from "../model/json.ts";
-import { serializeOnce } from "./serialize.ts";
+import { serialize } from "./serialize.ts";
 
 test("an object that is written from its parts reads exactly as one written whole", () => {
   const text = fc.oneof(fc.string(), fc.constantFrom("managedFields", '"managedFields":0', '"fieldsV1":0', "fieldsV1"));
@@ -14,7 +14,7 @@ test("an object that is written from its parts reads exactly as one written whol
   const object = fc.record({ 'a "field"': json, metadata, spec: json, status: json }, { requiredKeys: [] });
   fc.assert(
     fc.property(object, (value) => {
-      expect(serializeOnce(value)).toBe(stringifyJson(value));
+      expect(serialize(value)).toBe(stringifyJson(value));
     }),
     { seed: 1, numRuns: 500 },
   );

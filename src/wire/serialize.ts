@@ -1,4 +1,5 @@
 import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/json.ts";
+import { rememberingText } from "../model/remembering.ts";
 
 /** Remembers the texts of recent objects, in two generations: keeping all would double a large cluster's memory. */
 function remembering<T extends object>(generationSize: number, serialize: (value: T) => string): (value: T) => string {
@@ -19,19 +20,27 @@ const needsNoEscape = /^[ !#-[\]-~]*$/;
 const wholeOf = (value: Json) =>
   typeof value === "string" && needsNoEscape.test(value) ? `"${value}"` : stringifyJson(value);
 
+const labelOf = rememberingText((key) => `${JSON.stringify(key)}:`);
+
 function objectOf(object: JsonObject, memberOf: (key: string, value: Json) => string): string {
   let text = "";
   for (const key in object) {
     const value = object[key];
-    if (value !== undefined) text += `${text ? "," : "{"}${wholeOf(key)}:${memberOf(key, value)}`;
+    if (value !== undefined) text += `${text ? "," : "{"}${labelOf(key)}${memberOf(key, value)}`;
   }
   return text ? `${text}}` : "{}";
 }
 
-const sharedPartOf = remembering<JsonObject>(1_024, stringifyJson);
+const sharedPartOf = remembering<JsonObject>(4_096, stringifyJson);
+const sharedIfObject = (_key: string, value: Json) => (isJsonObject(value) ? sharedPartOf(value) : wholeOf(value));
+
+/** A pod's address is a key in the set of its status, so that set is its own, but not the branches beside the key. */
+const inFieldSet = (key: string, value: Json) =>
+  key === "f:status" && isJsonObject(value) ? objectOf(value, sharedIfObject) : sharedIfObject(key, value);
+const fieldSetOf = remembering<JsonObject>(1_024, (set) => objectOf(set, inFieldSet));
 
 const inEntry = (key: string, value: Json) =>
-  key === "fieldsV1" && isJsonObject(value) ? sharedPartOf(value) : wholeOf(value);
+  key === "fieldsV1" && isJsonObject(value) ? fieldSetOf(value) : wholeOf(value);
 
 function inMetadata(key: string, value: Json): string {
   if (key !== "managedFields" || !isJsonArray(value)) return wholeOf(value);
@@ -47,11 +56,5 @@ function inObject(key: string, value: Json): string {
   return key === "spec" || key === "status" ? sharedPartOf(value) : wholeOf(value);
 }
 
-/**
- * The JSON of an immutable object, made once for the log, the reply and the watchers that keep up. Texts that were kept
- * any longer would outlive the young generation, and cost more to collect than to make again.
- */
-export const serializeOnce = remembering<object>(128, (object) => objectOf(object as JsonObject, inObject));
-
-/** For an object that many will ask for, over a longer time. */
-export const serializeForMany = remembering<object>(2_048, serializeOnce);
+/** The JSON of an immutable object, from the remembered texts of the parts that it shares with others. */
+export const serialize = (object: object): string => objectOf(object as JsonObject, inObject);

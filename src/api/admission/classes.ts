@@ -11,9 +11,10 @@ import {
 } from "../../model/generated/resources.ts";
 import type { Toleration } from "../../model/generated/types.ts";
 import { deepEqual, own } from "../../model/json.ts";
-import { type AdmissionPlugin, isCreationOf, refusal } from "./plugin.ts";
+import { type AdmissionPlugin, isCreationOf, only, refusal } from "./plugin.ts";
 
 export const defaultStorageClass: AdmissionPlugin = {
+  concerns: only(persistentVolumeClaims),
   mutate(admission, { storage }) {
     if (!isCreationOf(persistentVolumeClaims, admission)) return undefined;
     const { metadata, spec } = admission.object;
@@ -25,6 +26,7 @@ export const defaultStorageClass: AdmissionPlugin = {
 };
 
 export const defaultIngressClass: AdmissionPlugin = {
+  concerns: only(ingresses),
   mutate(admission, { storage }) {
     if (!isCreationOf(ingresses, admission)) return undefined;
     const { metadata, spec } = admission.object;
@@ -52,6 +54,7 @@ function broadest(tolerations: readonly Toleration[]): Toleration[] {
 }
 
 export const runtimeClass: AdmissionPlugin = {
+  concerns: only(pods),
   mutate(admission, { storage }) {
     if (!isCreationOf(pods, admission) || !admission.object.spec.runtimeClassName) return undefined;
     const { spec } = admission.object;

@@ -1,6 +1,6 @@
 import { pods } from "../../model/generated/resources.ts";
 import type { Pod, Toleration } from "../../model/generated/types.ts";
-import type { AdmissionPlugin } from "./plugin.ts";
+import { type AdmissionPlugin, only } from "./plugin.ts";
 
 const defaults = ["not-ready", "unreachable"].map(
   (state): Toleration => ({
@@ -13,10 +13,11 @@ const defaults = ["not-ready", "unreachable"].map(
 
 /** A pod stays five minutes on a node that has failed, unless it says otherwise. */
 export const defaultTolerations: AdmissionPlugin = {
+  concerns: only(pods),
   mutate(admission) {
     // Updates count too, so that replacing a pod with its own manifest removes no toleration.
     const pod = admission.object as Pod | undefined;
-    if (!pod || admission.resource !== pods || admission.subresource) return undefined;
+    if (!pod) return undefined;
     const { tolerations } = pod.spec;
     const missing = defaults.filter(
       (wanted) =>

@@ -1,6 +1,7 @@
 import { nodeNameOf } from "../../model/joining.ts";
 import type { Cache } from "../../store/cache.ts";
 import { escalationCheck } from "../auth/escalation.ts";
+import { AdmissionChain } from "./chain.ts";
 import { defaultIngressClass, defaultStorageClass, runtimeClass } from "./classes.ts";
 import { defaultTolerations } from "./default-tolerations.ts";
 import { limitRanger } from "./limit-ranger.ts";
@@ -31,7 +32,7 @@ const nodeRestriction: AdmissionPlugin = {
 };
 
 /** In upstream's order. Quota is last, so that nothing is charged for a write that something else refuses. */
-export function admissionPlugins(cache: Cache, reservations?: QuotaReservations): AdmissionPlugin[] {
+export function admissionChain(cache: Cache, reservations?: QuotaReservations): AdmissionChain {
   const builtIn = [
     escalationCheck,
     namespaceLifecycle,
@@ -50,12 +51,12 @@ export function admissionPlugins(cache: Cache, reservations?: QuotaReservations)
     defaultIngressClass,
     simulationAdvice,
   ];
-  return [
+  return new AdmissionChain([
     ...builtIn,
-    mutatingWebhooks(builtIn),
+    mutatingWebhooks(new AdmissionChain(builtIn)),
     podLimit(cache),
     admissionPolicies(),
     validatingWebhooks(),
     resourceQuota(reservations),
-  ];
+  ]);
 }

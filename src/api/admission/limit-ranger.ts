@@ -87,6 +87,8 @@ function subjectsOf({ resource, object }: Admission, type: string): readonly Res
 
 /** Fills in a pod's missing resources from the namespace's LimitRanges, and holds pods and claims to them. */
 export const limitRanger: AdmissionPlugin = {
+  concerns: ({ id }, subresource) =>
+    (id === pods.id || id === persistentVolumeClaims.id) && (!subresource || subresource === "resize"),
   mutate(admission, { storage }) {
     if (!isCreationOf(pods, admission)) return undefined;
     const pod = [...storage.list(limitRanges, admission.namespace)].reduce(withDefaultResources, admission.object);

@@ -23,9 +23,16 @@ export interface Admission<T extends KubeObject = KubeObject> {
 
 /** Refuses by throwing a `StatusError`. Runs on every write, so it returns a promise only when it must wait. */
 export interface AdmissionPlugin {
+  /** Spares it the writes that it would pass over. All come to it, if this is absent. */
+  concerns?(resource: Resource, subresource: string | undefined): boolean;
   /** Gives the changed object, or nothing. */
   mutate?(admission: Admission, context: Context): Awaitable<KubeObject | undefined>;
   validate?(admission: Admission, context: Context): Awaitable<void>;
+}
+
+/** For `concerns`: these resources, and none of their subresources. */
+export function only(...resources: Resource[]): AdmissionPlugin["concerns"] {
+  return ({ id }, subresource) => !subresource && resources.some((each) => each.id === id);
 }
 
 /** Whether this is the creation of an object of the resource itself, and not of a subresource. */
@@ -34,31 +41,6 @@ export function isCreationOf<T extends KubeObject>(
   admission: Admission,
 ): admission is Admission & { readonly object: T } {
   return admission.operation === "CREATE" && admission.resource.id === resource.id && !admission.subresource;
-}
-
-export async function admitMutating(
-  plugins: readonly AdmissionPlugin[],
-  admission: Admission,
-  context: Context,
-): Promise<KubeObject | undefined> {
-  let current = admission;
-  for (const plugin of plugins) {
-    const result = plugin.mutate?.(current, context);
-    const object = result instanceof Promise ? await result : result;
-    if (object) current = Object.assign({}, current, { object });
-  }
-  return current.object && current !== admission ? admission.normalize(current.object) : admission.object;
-}
-
-export async function admitValidating(
-  plugins: readonly AdmissionPlugin[],
-  admission: Admission,
-  context: Context,
-): Promise<void> {
-  for (const plugin of plugins) {
-    const result = plugin.validate?.(admission, context);
-    if (result) await result;
-  }
 }
 
 /** A 403 that names the object, by its prefix if its name is still to be generated. */

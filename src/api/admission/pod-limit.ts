@@ -3,7 +3,7 @@ import type { Node } from "../../model/generated/types.ts";
 import type { KubeObject } from "../../model/object.ts";
 import { unitsOf } from "../../model/quantity.ts";
 import type { Cache } from "../../store/cache.ts";
-import { type AdmissionPlugin, isCreationOf, refusal } from "./plugin.ts";
+import { type AdmissionPlugin, isCreationOf, only, refusal } from "./plugin.ts";
 
 /** For pods that wait or have finished. It exceeds the 12,500 finished ones that are kept, or long Jobs would stall. */
 const PODS_BEYOND_ROOM = 15_000;
@@ -29,6 +29,7 @@ export function podLimit(cache: Cache): AdmissionPlugin {
   const arrived = () => void arriving--;
 
   return {
+    concerns: only(pods),
     validate(admission, { onDone }) {
       if (!isCreationOf(pods, admission)) return;
       const limit = Math.min(room + PODS_BEYOND_ROOM, PODS_MAX);

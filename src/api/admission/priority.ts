@@ -2,7 +2,7 @@ import { forbidden } from "../../model/errors.ts";
 import { pods, priorityClasses } from "../../model/generated/resources.ts";
 import type { Pod, PriorityClass } from "../../model/generated/types.ts";
 import type { Storage } from "../context.ts";
-import { type AdmissionPlugin, refusal } from "./plugin.ts";
+import { type AdmissionPlugin, only, refusal } from "./plugin.ts";
 
 function defaultClass(storage: Storage): PriorityClass | undefined {
   return [...storage.list(priorityClasses)].filter((each) => each.globalDefault).sort((a, b) => a.value - b.value)[0];
@@ -29,9 +29,10 @@ function withPriority(pod: Pod, storage: Storage, refuse: (why: string) => Error
 
 /** Turns a pod's class into its priority, and allows one default class. */
 export const priority: AdmissionPlugin = {
+  concerns: only(pods, priorityClasses),
   mutate(admission, { storage }) {
-    const { resource, subresource, object, previous } = admission;
-    if (resource.id !== pods.id || subresource || !object) return undefined;
+    const { resource, object, previous } = admission;
+    if (resource.id !== pods.id || !object) return undefined;
     const pod = object as Pod;
     if (!previous) return withPriority(pod, storage, (why) => refusal(admission, why));
     if (pod.spec.priority !== undefined && pod.spec.preemptionPolicy) return undefined;

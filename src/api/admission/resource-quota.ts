@@ -195,9 +195,10 @@ export function resourceQuota(reservations: QuotaReservations | undefined): Admi
   }
 
   return {
+    concerns: ({ namespaced }, subresource) => namespaced && (!subresource || subresource === "resize"),
     validate(admission, context) {
-      const { resource, subresource, namespace, object, previous } = admission;
-      if (!namespace || !object || (subresource && subresource !== "resize")) return;
+      const { resource, namespace, object, previous } = admission;
+      if (!namespace || !object) return;
       const quotas = [...context.storage.list(resourceQuotas, namespace)].filter((quota) =>
         quotaCovers(quota, resource, object),
       );

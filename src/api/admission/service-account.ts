@@ -2,7 +2,7 @@ import { pods, serviceAccounts } from "../../model/generated/resources.ts";
 import type { Container, PodSpec, ProjectedVolumeSource } from "../../model/generated/types.ts";
 import type { Json } from "../../model/json.ts";
 import { type Random, randomSuffix } from "../../model/random.ts";
-import { type AdmissionPlugin, isCreationOf, refusal } from "./plugin.ts";
+import { type AdmissionPlugin, isCreationOf, only, refusal } from "./plugin.ts";
 
 const VOLUME_PREFIX = "kube-api-access-";
 const MOUNT_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -55,6 +55,7 @@ function credentialIn(spec: PodSpec): string | undefined {
 
 /** Gives a pod its account, that account's pull secrets, and a token. */
 export const serviceAccount: AdmissionPlugin = {
+  concerns: only(pods),
   mutate(admission, { storage, random }) {
     if (!isCreationOf(pods, admission)) return undefined;
     const { object: pod, namespace } = admission;

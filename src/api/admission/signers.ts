@@ -5,9 +5,10 @@ import { type AdmissionPlugin, refusal } from "./plugin.ts";
 
 /** Approving or signing a certificate request takes a right to its signer, beside the right to write it. */
 export const signerRights: AdmissionPlugin = {
+  concerns: ({ id }, subresource) => id === certificateSigningRequests.id && Boolean(subresource),
   validate(admission, { storage, request: { user } }) {
     const { resource, subresource, object, previous } = admission;
-    if (resource.id !== certificateSigningRequests.id || !subresource || !object || !previous) return;
+    if (!object || !previous) return;
     const [{ spec, status }, before] = [object as CertificateSigningRequest, previous as CertificateSigningRequest];
     if (subresource === "status" && status === before.status) return;
     const verb = subresource === "approval" ? "approve" : "sign";

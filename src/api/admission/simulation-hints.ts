@@ -6,8 +6,9 @@ type Holder = { metadata?: { annotations?: StringMap }; spec?: { template?: Hold
 
 /** Says when a `sim.wherry/` annotation is misspelt, unreadable or in the wrong place. */
 export const simulationAdvice: AdmissionPlugin = {
-  validate({ resource, subresource, object }, { warn }) {
-    if (!object || subresource || !resource.schemaName || resource.kind === "Node") return;
+  concerns: ({ schemaName, kind }, subresource) => schemaName !== undefined && kind !== "Node" && !subresource,
+  validate({ resource, object }, { warn, request }) {
+    if (!object || !request.onWarning) return;
     const { spec, metadata } = object as Holder;
     const template = (spec?.jobTemplate?.spec ?? spec)?.template;
     const annotations = resource.kind === "Pod" ? metadata?.annotations : template?.metadata?.annotations;

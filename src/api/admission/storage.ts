@@ -7,7 +7,7 @@ import {
 import type { PersistentVolumeClaim } from "../../model/generated/types.ts";
 import { hasFinalizer, withMetadata } from "../../model/object.ts";
 import { compareQuantities } from "../../model/quantity.ts";
-import { type AdmissionPlugin, refusal } from "./plugin.ts";
+import { type AdmissionPlugin, only, refusal } from "./plugin.ts";
 
 const finalizers = new Map([
   [persistentVolumeClaims.id, "kubernetes.io/pvc-protection"],
@@ -17,17 +17,19 @@ const finalizers = new Map([
 
 /** Storage that is in use outlives a request to delete it. */
 export const storageProtection: AdmissionPlugin = {
-  mutate({ operation, resource, subresource, object }) {
-    const finalizer = operation === "CREATE" && !subresource && finalizers.get(resource.id);
+  concerns: ({ id }, subresource) => finalizers.has(id) && !subresource,
+  mutate({ operation, resource, object }) {
+    const finalizer = operation === "CREATE" && finalizers.get(resource.id);
     if (!finalizer || !object || hasFinalizer(object, finalizer)) return undefined;
     return withMetadata(object, { finalizers: [...(object.metadata.finalizers ?? []), finalizer] });
   },
 };
 
 export const claimResize: AdmissionPlugin = {
+  concerns: only(persistentVolumeClaims),
   validate(admission, { storage }) {
-    const { resource, subresource, object, previous } = admission;
-    if (resource.id !== persistentVolumeClaims.id || subresource || !object || !previous) return;
+    const { object, previous } = admission;
+    if (!object || !previous) return;
     const [{ spec }, before] = [object as PersistentVolumeClaim, previous as PersistentVolumeClaim];
     if (compareQuantities(spec.resources.requests?.storage, before.spec.resources.requests?.storage) <= 0) return;
     if (before.status.phase !== "Bound")

@@ -40,9 +40,10 @@ function changesOnlyLifecycle(next: KubeObject, previous: KubeObject): boolean {
 }
 
 export const escalationCheck: AdmissionPlugin = {
+  concerns: ({ group }) => group === GROUP,
   validate(admission, context) {
     const { resource, object, previous, namespace, name } = admission;
-    if (resource.group !== GROUP || !object || (previous && changesOnlyLifecycle(object, previous))) return;
+    if (!object || (previous && changesOnlyLifecycle(object, previous))) return;
     const { storage, request } = context;
     const may = (verb: string, plural: string, target: string | undefined) =>
       decideAccess(storage, { user: request.user, verb, group: GROUP, plural, namespace, name: target }).allowed;

@@ -3,7 +3,8 @@ import type { Json } from "../../model/json.ts";
 import type { KubeObject, ObjectName } from "../../model/object.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Cache } from "../../store/cache.ts";
-import type { Admission, AdmissionPlugin } from "../admission/plugin.ts";
+import type { AdmissionChain } from "../admission/chain.ts";
+import type { Admission } from "../admission/plugin.ts";
 import type { Access } from "../auth/authorize.ts";
 import type { Context } from "../context.ts";
 import type { Kind } from "../kind.ts";
@@ -13,7 +14,7 @@ import type { Report } from "../validation/report.ts";
 export interface Call extends Context {
   readonly kind: Kind;
   readonly storage: Cache;
-  readonly admission: readonly AdmissionPlugin[];
+  readonly admission: AdmissionChain;
   authorize(access: Access): void;
 }
 

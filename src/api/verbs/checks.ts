@@ -1,6 +1,5 @@
 import { dnsSubdomain } from "../../model/names.ts";
 import type { KubeObject } from "../../model/object.ts";
-import { admitValidating } from "../admission/plugin.ts";
 import type { Facet } from "../kind.ts";
 import { validateFinalizerDomain, validateMetadata } from "../validation/metadata.ts";
 import { Report } from "../validation/report.ts";
@@ -22,11 +21,11 @@ export function validate(call: Call, next: KubeObject, previous?: KubeObject, fa
   if (facet && previous) facet.validate?.(next, report, previous, call);
   else kind.validate?.(next, report, previous, call);
   refuseIfInvalid(report, kind.resource, next.metadata.name);
-  if (!facet) for (const warning of kind.warnings?.(next, previous) ?? []) call.warn(warning);
+  if (!facet && call.request.onWarning) for (const warning of kind.warnings?.(next, previous) ?? []) call.warn(warning);
 }
 
 export function admit(call: Call, next: KubeObject | undefined, previous: KubeObject | undefined): Promise<void> {
   const operation = next ? (previous ? "UPDATE" : "CREATE") : "DELETE";
   const admission = admissionOf(call, operation, next, previous, (object) => object as KubeObject);
-  return admitValidating(call.admission, admission, call);
+  return call.admission.validate(admission, call);
 }

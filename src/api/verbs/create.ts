@@ -4,7 +4,6 @@ import type { Json } from "../../model/json.ts";
 import { isDeleting, type KubeObject, withMetadata } from "../../model/object.ts";
 import { randomSuffix, randomUid } from "../../model/random.ts";
 import { formatTime } from "../../model/time.ts";
-import { admitMutating } from "../admission/plugin.ts";
 import type { Kind } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { admissionOf, type Call, storedResourceOf } from "./call.ts";
@@ -32,7 +31,7 @@ function undeleted(object: KubeObject): KubeObject {
 
 async function mutate(call: Call, object: KubeObject): Promise<KubeObject> {
   const admission = admissionOf(call, "CREATE", object, undefined, (changed) => normalize(call.kind, changed, object));
-  return (await admitMutating(call.admission, admission, call)) ?? object;
+  return (await call.admission.mutate(admission, call)) ?? object;
 }
 
 /** Stores a new object, whether it came by POST, PUT or apply. */

@@ -26,6 +26,17 @@ export function normalize(
   return canonicalize(value, type.schema, { previous, defaults: type.defaults, onUnknownField });
 }
 
+/** `normalize` for a changed copy of the last argument, which is canonical beside `previous` in all but its metadata. */
+export function renormalize(
+  type: BodyType,
+  value: Json,
+  previous: KubeObject,
+  { spec, status }: KubeObject & JsonObject,
+): KubeObject {
+  if (type.normalize) return type.normalize(value, { previous });
+  return canonicalize(value, type.schema, { previous, settled: { spec, status }, defaults: type.defaults });
+}
+
 /** Makes a request's body canonical and defaulted, and checks that it is the object that the URL names. */
 export function decode(
   type: BodyType,

@@ -2,7 +2,6 @@ import { conflict, ignoring, notFound } from "../../model/errors.ts";
 import type { DeleteOptions } from "../../model/generated/types.ts";
 import { isDeleting, type KubeObject, withMetadata } from "../../model/object.ts";
 import { formatTime, timeOf } from "../../model/time.ts";
-import { admitMutating } from "../admission/plugin.ts";
 import type { Kind } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { Report } from "../validation/report.ts";
@@ -29,8 +28,7 @@ export async function remove(call: Call): Promise<Reply> {
   for (;;) {
     let stored = storage.get(resource, target);
     const live = stored && kind.storedAs ? await kind.storedAs.fromStored(stored) : stored;
-    await admitMutating(
-      call.admission,
+    await call.admission.mutate(
       admissionOf(call, "DELETE", undefined, live, (each) => each as KubeObject),
       call,
     );
@@ -39,8 +37,9 @@ export async function remove(call: Call): Promise<Reply> {
     checkPreconditions(kind, live, options);
     await admit(call, undefined, live);
 
-    const marked = normalize(kind, mark(call, live, options), live);
-    const goes = isReleased(kind, marked);
+    const isPlain = needsNoMark(kind, live, options);
+    const marked = isPlain ? live : normalize(kind, mark(call, live, options), live);
+    const goes = isPlain || isReleased(kind, marked);
     if (request.dryRun)
       return goes ? deletedReply(kind, kind.gracePeriodSeconds ? marked : live) : lingers(marked, options);
     const toStored = (object: KubeObject) => kind.storedAs?.toStored(object, stored) ?? object;
@@ -104,12 +103,19 @@ function finalizersFor(kind: Kind, live: KubeObject, options: DeleteOptions): re
   const { finalizers = [] } = live.metadata;
   const { orphanDependents, propagationPolicy } = options;
   const requested = orphanDependents === undefined ? propagationPolicy : orphanDependents ? "Orphan" : "Background";
-  const named = [...policyFinalizers].find(([, finalizer]) => finalizers.includes(finalizer))?.[0];
+  const named =
+    finalizers.length > 0 ? [...policyFinalizers].find(([, each]) => finalizers.includes(each))?.[0] : undefined;
   const policy = requested ?? named ?? kind.defaultPropagation ?? "Background";
   // Nothing can depend on an event, so the collector does not watch them.
   if (policy === (named ?? "Background") || kind.resource.plural === "events") return finalizers;
   const others = finalizers.filter((finalizer) => finalizer !== policyFinalizers.get(named ?? ""));
   return others.concat(policyFinalizers.get(policy) ?? []);
+}
+
+/** Nothing can hold it, and nobody would see it marked. */
+function needsNoMark(kind: Kind, live: KubeObject, options: DeleteOptions): boolean {
+  const hasOwnRules = kind.gracePeriodSeconds ?? kind.beginDeletion ?? kind.holdsDeletion;
+  return !hasOwnRules && !isDeleting(live) && finalizersFor(kind, live, options).length === 0;
 }
 
 /** The object as it is once its deletion has begun. A second deletion can only bring the deadline forward. */

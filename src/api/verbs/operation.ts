@@ -3,7 +3,6 @@ import type { StreamRequest } from "../../model/node-gateway.ts";
 import type { KubeObject } from "../../model/object.ts";
 import { apiVersionOf } from "../../model/resource.ts";
 import { structSchema } from "../../model/schema.ts";
-import { admitMutating, admitValidating } from "../admission/plugin.ts";
 import type { Operation } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { admissionOf, type Call } from "./call.ts";
@@ -15,8 +14,8 @@ async function admitConnection(call: Call, kind: string, { type: _, ...options }
   const given = Object.entries(options).filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value));
   const object = { kind, apiVersion: "v1", metadata: {}, ...Object.fromEntries(given) } as KubeObject;
   const admission = admissionOf(call, "CONNECT", object, undefined, () => object);
-  await admitMutating(call.admission, admission, call);
-  await admitValidating(call.admission, admission, call);
+  await call.admission.mutate(admission, call);
+  await call.admission.validate(admission, call);
 }
 
 /** Serves a subresource that has a handler of its own. */
@@ -37,7 +36,7 @@ export async function operate(call: Call, operation: Operation): Promise<Reply> 
     isJsonObject(body) && body.apiVersion !== undefined && body.apiVersion === operation.formerApiVersion;
   const object = decode(type, isFormer ? { ...body, apiVersion } : body, undefined, call);
   const admission = admissionOf(call, "CREATE", object, undefined, (changed) => normalize(type, changed, object));
-  const admitted = (await admitMutating(call.admission, admission, call)) ?? object;
+  const admitted = (await call.admission.mutate(admission, call)) ?? object;
   await admit(call, admitted, undefined);
   return operation.handle(admitted, call);
 }

@@ -6,7 +6,6 @@ import { type KubeObject, withMetadata } from "../../model/object.ts";
 import { structSchema } from "../../model/schema.ts";
 import { applyMergePatch } from "../../patch/merge-patch.ts";
 import { applyConfiguration } from "../../patch/ownership/index.ts";
-import { admitMutating } from "../admission/plugin.ts";
 import type { ScaleSubresource } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { Report } from "../validation/report.ts";
@@ -61,7 +60,7 @@ export async function scale(call: Call, subresource: ScaleSubresource<KubeObject
     const admission = admissionOf(call, "UPDATE", proposed, current, (each) =>
       normalize(scaleType(call), each, current),
     );
-    const wanted = (await admitMutating(call.admission, admission, call)) as Scale;
+    const wanted = (await call.admission.mutate(admission, call)) as Scale;
     const next = withCount(call, live, subresource.replicasPath, wanted.spec.replicas ?? 0);
     const report = new Report();
     // A custom resource's own validation refuses it, and names its own field.

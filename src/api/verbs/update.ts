@@ -2,14 +2,13 @@ import { conflict, ignoring, notFound, StatusError } from "../../model/errors.ts
 import { deepEqual, type Json } from "../../model/json.ts";
 import { isDeleting, type KubeObject, revisionOf, withMetadata } from "../../model/object.ts";
 import { differOnlyInTimes } from "../../patch/ownership/index.ts";
-import { admitMutating } from "../admission/plugin.ts";
 import type { Awaitable, Facet, Kind } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { Report } from "../validation/report.ts";
 import { admissionOf, type Call, refuseIfInvalid, storedResourceOf, targetOf } from "./call.ts";
 import { admit, validate } from "./checks.ts";
 import { insert } from "./create.ts";
-import { decode, normalize } from "./decode.ts";
+import { decode, normalize, renormalize } from "./decode.ts";
 import { withOwnership } from "./ownership.ts";
 
 /** What a request wants of an object. It is asked again whenever another write comes first. */
@@ -79,7 +78,7 @@ async function tryModify(call: Call, intent: Intent, live: KubeObject, stored: K
   let proposed = await intent.propose(live);
   if (!intent.isAdmitted) {
     const admission = admissionOf(call, "UPDATE", proposed, live, (changed) => normalize(kind, changed, live));
-    proposed = (await admitMutating(call.admission, admission, call)) ?? proposed;
+    proposed = (await call.admission.mutate(admission, call)) ?? proposed;
   }
   checkVersion(kind, proposed, live);
   const prepared = prepare(call, proposed, live, facet);
@@ -143,7 +142,7 @@ function prepare(call: Call, proposed: KubeObject, live: KubeObject, facet?: Fac
     if (kind.subresources?.status) next = withStatusOf(next, live);
     next = kind.prepare?.(next, live, call) ?? next;
   }
-  next = normalize(kind, next, live);
+  next = renormalize(kind, next, live, proposed);
   if (call.request.subresource === "status" || next === live || !kind.isNewGeneration?.(next, live)) return next;
   return withMetadata(next, { generation: (live.metadata.generation ?? 0) + 1 });
 }

@@ -26,6 +26,7 @@ function sweep(_key: string, { view, nowMs }: Observation): Decision {
   // An event made from now on expires no sooner than a lifetime from now.
   let oldestKept = formatTime(nowMs);
   for (const event of all) {
+    if (event.metadata.creationTimestamp > oldestKept && doomed.length >= surplus) continue;
     const seen = lastSeen(event);
     if (doomed.length < surplus || seen <= cutOff) doomed.push(event);
     else if (seen < oldestKept) oldestKept = seen;

@@ -28,9 +28,10 @@ const isLostRace = (error: StatusError) => ["Conflict", "NotFound"].includes(err
 const isNamespaceEnding = ({ details }: StatusError) =>
   details?.causes?.some(({ reason }) => reason === "NamespaceTerminating") ?? false;
 
-function isSameStatus(resource: Resource, object: KubeObject & { status?: Json }, status: Json): boolean {
+/** The object's own status, if this one means the same. */
+function canonicalStatus(resource: Resource, previous: Json | undefined, status: Json): Json {
   const schema = resource.schemaName && structSchema(resource.schemaName).fields.get("status")?.schema;
-  return canonicalize(status, schema || { type: "any" }, { previous: object.status }) === object.status;
+  return canonicalize(status, schema || { type: "any" }, { previous });
 }
 
 /** Performs one decision. */
@@ -117,8 +118,10 @@ export class Pass {
         return this.#wrote(resource, await client.update(resource, next, { subresource: action.subresource }));
       }
       case "updateStatus": {
-        if (isSameStatus(resource, latest, action.status)) return undefined;
-        const next = { ...latest, status: action.status };
+        const { status: previous }: KubeObject & { status?: Json } = latest;
+        const status = canonicalStatus(resource, previous, action.status);
+        if (status === previous) return undefined;
+        const next = { ...latest, status };
         return this.#wrote(resource, await client.update(resource, next, { subresource: "status" }));
       }
       case "patch": {

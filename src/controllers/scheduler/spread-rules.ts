@@ -105,6 +105,7 @@ export const spreadScore: ScoreRule = (pod, hosts, situation) => {
   const crowding = hosts.map((host) => (isRated(host) ? 0 : Number.NaN));
   for (const constraint of constraints) {
     const { topologyKey, maxSkew } = constraint;
+    if (!hosts.some((host) => domainOf(host, topologyKey) !== undefined)) continue;
     const tally = tallyOf(pod, constraint, situation);
     const isByHost = topologyKey === HOSTNAME;
     const counts = isByHost

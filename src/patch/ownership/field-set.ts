@@ -47,13 +47,31 @@ function combine(
   );
 }
 
+/** Replicas share their sets and change them in the same way, and by this they share the results as well. */
+function rememberingLast(operation: (a: FieldSet, b: FieldSet) => FieldSet | undefined): typeof operation {
+  const latest = new WeakMap<FieldSet, { readonly a: FieldSet; readonly result: FieldSet | undefined }>();
+  return (a, b) => {
+    const known = latest.get(b);
+    if (known?.a === a) return known.result;
+    const result = operation(a, b);
+    latest.set(b, { a, result });
+    return result;
+  };
+}
+
+const unite = rememberingLast((a, b) => combine(a, b, holdsSelf(a) || holdsSelf(b), union));
+const subtract = rememberingLast((a, b) => combine(a, b, holdsSelf(a) && !holdsSelf(b), difference));
+
 export function union(a: FieldSet | undefined, b: FieldSet | undefined): FieldSet | undefined {
-  return a && b && a !== b ? combine(a, b, holdsSelf(a) || holdsSelf(b), union) : (a ?? b);
+  return a && b && a !== b ? unite(a, b) : (a ?? b);
 }
 
 export function difference(a: FieldSet | undefined, b: FieldSet | undefined): FieldSet | undefined {
   if (a === b) return undefined;
-  return a && b ? combine(a, b, holdsSelf(a) && !holdsSelf(b), difference) : a;
+  if (!a || !b) return a;
+  // Mostly they have nothing in common, which is cheaper to see than to remember.
+  for (const step in b) if (step in a) return subtract(a, b);
+  return holdsSelf(b) ? subtract(a, b) : a;
 }
 
 export function intersection(a: FieldSet | undefined, b: FieldSet | undefined): FieldSet | undefined {

@@ -1,5 +1,6 @@
 // One step of a path, as `fieldsV1` spells it: `f:name` for a field, `k:{"name":"web"}` for an item of a keyed list,
 // `v:"a"` for an item of a set, and `i:3` for a position. The step `.` is the place itself.
+
 import {
   compareText,
   isJsonArray,
@@ -9,30 +10,16 @@ import {
   own,
   stringifyJson,
 } from "../../model/json.ts";
+import { rememberingText } from "../../model/remembering.ts";
 import type { ListSchema } from "../../model/schema.ts";
 import { stringifyAsGo } from "../last-applied.ts";
 
 export const SELF = ".";
 
-const REMEMBERED_MAX = 1_000;
-const REMEMBERED_LENGTH_MAX = 200;
-
-/** The same few keys, such as the types of conditions, come up in every write. */
-function remembering<T>(compute: (text: string) => T): (text: string) => T {
-  const results = new Map<string, T>();
-  return (text) => {
-    const known = results.get(text);
-    if (known !== undefined) return known;
-    const result = compute(text);
-    if (results.size >= REMEMBERED_MAX) results.clear();
-    if (text.length <= REMEMBERED_LENGTH_MAX) results.set(text, result);
-    return result;
-  };
-}
-
-export const stepOfField = remembering((name) => `f:${name}`);
-const stepsByKey = remembering((key) => remembering((value) => `k:${stringifyAsGo({ [key]: value })}`));
-const contentOf = remembering((step): Json => JSON.parse(step.slice(2)));
+// The same few keys, such as the types of conditions, come up in every write.
+export const stepOfField = rememberingText((name) => `f:${name}`);
+const stepsByKey = rememberingText((key) => rememberingText((value) => `k:${stringifyAsGo({ [key]: value })}`));
+const contentOf = rememberingText((step): Json => JSON.parse(step.slice(2)));
 
 /** The fields that identify an item. One that is left out counts as its default. */
 export function keyOfItem(item: Json, { keys, items }: ListSchema): JsonObject {

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 
-/** Only strings and numbers are bound: libsql aborts the whole process on a boolean or a lone Buffer. */
-type Value = string | number;
+/** libsql aborts the whole process if a boolean is bound, or a Buffer with nothing beside it. */
+type Value = string | number | Buffer;
 
 export interface Statement {
   run(...values: Value[]): unknown;

@@ -1,14 +1,13 @@
 import { messageOf, UserError } from "../../model/errors.ts";
 import { type KubeObject, keyOf, revisionOf } from "../../model/object.ts";
 import { parseServedJson } from "../../wire/json.ts";
-import { serializeOnce } from "../../wire/serialize.ts";
+import { joinJson } from "../../wire/json-bytes.ts";
 import type { Journal } from "../local-store.ts";
 import type { Entry, Snapshot } from "../store.ts";
 import { type Database, openDatabase, type Statement } from "./driver.ts";
 import { checkFormat, checkWriteAheadLog, migrate, sizeOf } from "./format.ts";
 
-/** A call into the driver costs more than a row does. */
-const ROWS_PER_INSERT_MAX = 24;
+const ROWS_PER_INSERT_MAX = 100;
 const OBSOLETE_ROWS_MAX = 2_000;
 /** Large objects would fill a disk long before they made that many rows. */
 const UNCOMPACTED_BYTES_MAX = 16 * 2 ** 20;
@@ -23,8 +22,7 @@ const refused: Database[] = [];
 export class SqliteJournal implements Journal {
   readonly #path: string;
   readonly #database: Database;
-  /** By the number of rows. */
-  readonly #inserts: Statement[] = [];
+  readonly #insertRows: Statement;
   readonly #removeRows: Statement;
   readonly #markCompaction: Statement;
   #obsolete: number[] = [];
@@ -60,6 +58,10 @@ export class SqliteJournal implements Journal {
   private constructor(database: Database, path: string) {
     this.#path = path;
     this.#database = database;
+    // A call into the driver, or a string handed to it, costs more than a row does. So rows are cut from one blob.
+    this.#insertRows = database.prepare(`
+      INSERT INTO log
+      SELECT value ->> 0, value ->> 1, value ->> 2, CAST(substr(?, value ->> 3, value ->> 4) AS TEXT) FROM json_each(?)`);
     this.#removeRows = database.prepare("DELETE FROM log WHERE revision IN (SELECT value FROM json_each(?))");
     this.#markCompaction = database.prepare("UPDATE compaction SET revision = ?");
   }
@@ -113,17 +115,18 @@ export class SqliteJournal implements Journal {
   }
 
   #insert(entries: readonly Entry[]): void {
-    const values: (string | number)[] = [];
-    for (const { resource, object, deleted } of entries) {
-      const text = deleted ? tombstoneOf(object) : serializeOnce(object);
-      values.push(revisionOf(object), resource, Number(deleted), text);
-      this.#uncompactedBytes += text.length;
-    }
-    const statement =
-      this.#inserts[entries.length] ??
-      this.#database.prepare(`INSERT INTO log VALUES ${entries.map(() => "(?, ?, ?, ?)").join()}`);
-    this.#inserts[entries.length] = statement;
-    statement.run(...values);
+    const rows: [revision: number, resource: string, deleted: number, start: number, length: number][] = [];
+    const blob = joinJson((jsonOf) => {
+      let start = 1;
+      return entries.map(({ resource, object, deleted }) => {
+        const json = deleted ? tombstoneOf(object) : jsonOf(object);
+        rows.push([revisionOf(object), resource, Number(deleted), start, json.length]);
+        start += json.length;
+        return json;
+      });
+    });
+    this.#insertRows.run(blob, JSON.stringify(rows));
+    this.#uncompactedBytes += blob.length;
   }
 
   sizeBytes(): number {
@@ -142,7 +145,7 @@ export class SqliteJournal implements Journal {
 }
 
 const tombstoneOf = ({ metadata: { name, namespace, resourceVersion } }: KubeObject) =>
-  JSON.stringify({ metadata: { name, namespace, resourceVersion } });
+  Buffer.from(JSON.stringify({ metadata: { name, namespace, resourceVersion } }));
 
 const isLocked = (error: unknown) => /database is (locked|busy)/.test(messageOf(error));
 

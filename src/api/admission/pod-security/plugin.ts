@@ -49,8 +49,8 @@ const describe = (template: PodTemplateSpec, policy: Policy) =>
     .map(({ reason, detail }) => `${reason} (${detail})`)
     .join(", ");
 
-function templateOf({ resource: { id }, subresource, object, previous }: Admission): PodTemplateSpec | undefined {
-  if (!object || (subresource && subresource !== "ephemeralcontainers")) return undefined;
+function templateOf({ resource: { id }, object, previous }: Admission): PodTemplateSpec | undefined {
+  if (!object) return undefined;
   if (id === "cronjobs.batch") return (object as CronJob).spec.jobTemplate.spec.template;
   if (id === "podtemplates") return (object as PodTemplate).template;
   if (id !== pods.id) return withTemplate.includes(id) ? (object as Deployment).spec.template : undefined;
@@ -103,6 +103,7 @@ function warnOfExistingPods(namespace: KubeObject, previous: KubeObject, { stora
 
 /** Holds pods to the level that their namespace's labels name. */
 export const podSecurity: AdmissionPlugin = {
+  concerns: (_, subresource) => !subresource || subresource === "ephemeralcontainers",
   validate(admission, context) {
     const { resource, object, previous, subresource } = admission;
     if (resource.id === namespaces.id && object && !subresource) {

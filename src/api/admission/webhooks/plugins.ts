@@ -5,7 +5,8 @@ import { deepEqual, isJsonObject } from "../../../model/json.ts";
 import type { KubeObject } from "../../../model/object.ts";
 import { applyJsonPatch } from "../../../patch/json-patch.ts";
 import type { Context } from "../../context.ts";
-import { type Admission, type AdmissionPlugin, admitMutating } from "../plugin.ts";
+import type { AdmissionChain } from "../chain.ts";
+import type { Admission, AdmissionPlugin } from "../plugin.ts";
 import { configured, convert, match } from "./matching.ts";
 import { type Invocation, review } from "./review.ts";
 
@@ -46,7 +47,7 @@ async function mutateBy(invocation: Invocation, admission: Admission, context: C
  */
 async function mutate(
   webhooks: readonly MutatingWebhook[],
-  builtIn: readonly AdmissionPlugin[],
+  builtIn: AdmissionChain,
   first: Admission,
   context: Context,
 ) {
@@ -66,12 +67,12 @@ async function mutate(
   };
   for (const webhook of webhooks) await invoke(webhook);
   if (changes === 0) return undefined;
-  accept(await admitMutating(builtIn, admission, context));
+  accept(await builtIn.mutate(admission, context));
   for (const [webhook, seen] of [...changesSeen]) if (seen < changes) await invoke(webhook);
   return admission.object;
 }
 
-export function mutatingWebhooks(builtIn: readonly AdmissionPlugin[]): AdmissionPlugin {
+export function mutatingWebhooks(builtIn: AdmissionChain): AdmissionPlugin {
   const configurationsIn = configured(mutatingWebhookConfigurations);
   return {
     mutate(admission, context) {
