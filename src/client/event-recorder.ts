@@ -157,7 +157,7 @@ export class EventRecorder {
   #sendSoon(): void {
     if (this.#isSending || this.#unsent.size === 0) return;
     this.#isSending = true;
-    this.#environment.clock.whenIdle(() => void this.#sendBatch());
+    this.#environment.clock.whenIdle(() => this.#sendBatch());
   }
 
   async #sendBatch(): Promise<void> {

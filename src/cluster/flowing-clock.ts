@@ -29,8 +29,12 @@ export class FlowingClock extends VirtualClock {
     };
   }
 
-  override whenIdle(callback: () => void): void {
-    this.#idleWork.add(callback);
+  override whenIdle(work: () => Promise<void>): void {
+    this.#idleWork.add(work);
+  }
+
+  catchUpOnIdleWork(): Promise<void> {
+    return this.#idleWork.catchUp();
   }
 
   protected override hurry(): void {

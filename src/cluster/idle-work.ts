@@ -4,16 +4,33 @@ const [CALM_AFTER_WORK_MS, CALM_AFTER_CALM_MS] = [15, 1];
 const BUSY_SHARE_MAX = 0.25;
 /** A process that is never idle still gives its background work a turn this often. */
 const WAIT_MS_MAX = 100;
+/** A backlog of thousands, or a slow webhook, must not hold up whoever asks to catch up. */
+const CATCH_UP_MS_MAX = 500;
 
 /** Callbacks that take turns, each when the event loop has just had next to nothing to do. */
 export class IdleWork {
   readonly #waiting: (() => void)[] = [];
+  readonly #running = new Set<Promise<void>>();
   #stopLooking: (() => void) | undefined;
   #wasBusy = false;
 
-  add(callback: () => void): void {
-    this.#waiting.push(callback);
+  add(work: () => Promise<void>): void {
+    this.#waiting.push(() => {
+      const running = work().finally(() => this.#running.delete(running));
+      this.#running.add(running);
+    });
     if (!this.#stopLooking) this.#lookSoon();
+  }
+
+  /** Runs all that waits, and all that this leads to. */
+  async catchUp(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const tooLong = new Promise<false>((resolve) => {
+      timer = setTimeout(resolve, CATCH_UP_MS_MAX, false);
+    });
+    do for (const callback of this.takeAll()) callback();
+    while (this.#running.size > 0 && (await Promise.race([tooLong, Promise.allSettled(this.#running)])));
+    clearTimeout(timer);
   }
 
   takeAll(): (() => void)[] {

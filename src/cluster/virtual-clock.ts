@@ -39,8 +39,8 @@ export class VirtualClock implements Clock {
     });
   }
 
-  whenIdle(callback: () => void): void {
-    this.defer(callback);
+  whenIdle(work: () => Promise<void>): void {
+    this.defer(work);
   }
 
   hold<T>(work: Promise<T>): Promise<T> {

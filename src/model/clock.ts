@@ -8,7 +8,9 @@ export interface Clock {
   /** Calls back at this instant of cluster time, after pending I/O has had a turn. Long work yields through this. */
   defer(callback: () => void): void;
   /** As `defer`, for work that nobody waits for. Under load it gets a turn only now and then. */
-  whenIdle(callback: () => void): void;
+  whenIdle(work: () => Promise<void>): void;
+  /** Does such work now, for a moment at most, because someone has come to look at its results. */
+  catchUpOnIdleWork?(): Promise<void>;
   /** Keeps virtual time still until work outside the process, such as a webhook call, has ended. */
   hold<T>(work: Promise<T>): Promise<T>;
 }

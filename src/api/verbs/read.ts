@@ -1,4 +1,5 @@
 import { badRequest, expired, hasReason, notFound } from "../../model/errors.ts";
+import { events } from "../../model/generated/resources.ts";
 import type { ListMeta } from "../../model/generated/types.ts";
 import { type KubeObject, keyOf } from "../../model/object.ts";
 import type { Reply } from "../request.ts";
@@ -69,6 +70,8 @@ function firstIndexAfter(objects: readonly KubeObject[], key: string): number {
 
 export async function list(call: Call) {
   const { kind, request } = call;
+  // Events are written when there is time, but `kubectl describe` must show those of what it has just seen happen.
+  if (storedResourceOf(kind).id === events.id && !request.continue) await call.clock.catchUpOnIdleWork?.();
   validateListOptions(request);
   const selects = selectionOf(kind, request);
   const { revision, after } = startOf(call);
