@@ -1,5 +1,5 @@
 import { findCondition, isConditionTrue } from "./conditions.ts";
-import type { Container, ContainerStatus, Pod } from "./generated/types.ts";
+import type { Container, ContainerStatus, Pod, PodSpec, Volume } from "./generated/types.ts";
 import { isDeleting } from "./object.ts";
 import { timeOf } from "./time.ts";
 
@@ -34,4 +34,20 @@ export function isSidecar(initContainer: Container): boolean {
 export function containerStatusesOf({ status }: Pod): ContainerStatus[] {
   const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = status;
   return [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses];
+}
+
+/** A node sets up only these: a volume that no container uses may name what does not exist. */
+export function usedVolumesOf({
+  volumes = [],
+  initContainers = [],
+  containers,
+  ephemeralContainers = [],
+}: PodSpec): Volume[] {
+  const all = [...initContainers, ...containers, ...ephemeralContainers];
+  return volumes.filter(({ name }) =>
+    all.some(
+      ({ volumeMounts, volumeDevices }) =>
+        volumeMounts?.some((mount) => mount.name === name) || volumeDevices?.some((device) => device.name === name),
+    ),
+  );
 }

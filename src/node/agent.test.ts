@@ -111,7 +111,11 @@ test("a readiness gate holds a pod back until its condition is true", async () =
   expect(isPodReady(await cluster.get(pods, "p"))).toBe(true);
 });
 
-const mounting = { volumes: [{ name: "settings", configMap: { name: "settings" } }] };
+const volumes = [{ name: "settings", configMap: { name: "settings" } }];
+const mounting = {
+  volumes,
+  containers: [{ name: "main", image: "app:1", volumeMounts: [{ name: "settings", mountPath: "/etc/app" }] }],
+};
 const reading = { containers: [{ name: "main", image: "app:1", envFrom: [{ configMapRef: { name: "settings" } }] }] };
 
 test.each([
@@ -127,6 +131,13 @@ test.each([
   }
   expect(timelineOf(lenient)).toEqual(["0: Running running ready"]);
   expect(timelineOf(realistic)).toEqual([`0: Pending ${waiting}`, "5: Running running ready"]);
+});
+
+test("a volume that no container mounts holds nothing back", async () => {
+  const cluster = await startCluster({ realistic: true });
+  await cluster.apply(pod("p", { volumes }));
+  expect(timelineOf(cluster)).toEqual(["0: Running running ready"]);
+  expect(await reasonsOf(cluster)).not.toContain("FailedMount");
 });
 
 test("a probe's initial delay counts if realistic", async () => {

@@ -1,8 +1,10 @@
 // The ConfigMaps and Secrets that a pod cannot start without.
+
 import type { View } from "../client/view.ts";
 import { configMaps, secrets } from "../model/generated/resources.ts";
 import type { Container, KeyToPath, Pod, Volume } from "../model/generated/types.ts";
 import { own } from "../model/json.ts";
+import { usedVolumesOf } from "../model/pods.ts";
 
 interface Reference {
   readonly kind: "ConfigMap" | "Secret";
@@ -50,7 +52,7 @@ function referencesOf({ configMap, secret, projected }: Volume): Reference[] {
 
 /** One message for each volume that cannot be mounted. */
 export function mountFaults(view: View, pod: Pod): string[] {
-  return (pod.spec.volumes ?? []).flatMap((volume) => {
+  return usedVolumesOf(pod.spec).flatMap((volume) => {
     // The token's CA bundle comes from a controller, which may be off or a moment behind.
     if (volume.name.startsWith("kube-api-access-")) return [];
     const fault = faultOf(view, pod, referencesOf(volume), ({ kind }, key) =>

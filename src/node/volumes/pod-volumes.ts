@@ -12,6 +12,7 @@ import type {
   Volume,
   VolumeMount,
 } from "../../model/generated/types.ts";
+import { usedVolumesOf } from "../../model/pods.ts";
 import { unitsOf } from "../../model/quantity.ts";
 import { timeOf } from "../../model/time.ts";
 import { expand } from "../variables.ts";
@@ -45,7 +46,7 @@ export class PodVolumes {
   async sync(pod: Pod): Promise<string[]> {
     const sources = { view: this.#services.view, tokenFor: this.#tokenFor.bind(this) };
     const faults: string[] = [];
-    for (const volume of pod.spec.volumes ?? []) {
+    for (const volume of usedVolumesOf(pod.spec)) {
       try {
         const path = this.#paths.get(volume.name) ?? (await this.#prepare(pod, volume));
         if (isProjected(volume)) writeAtomically(path, await project(sources, pod, volume));
