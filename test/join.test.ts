@@ -47,6 +47,7 @@ test("the printed line joins a node that runs pods, sees only their Secrets, and
   const saved = readJson(folder, "node.json");
   const codeOf = async (name) =>
     (await cluster.call("GET", `/api/v1/namespaces/default/secrets${name}`, { tls: saved.keys })).code;
+  await expect(cluster.simulation.advance(1000)).rejects.toThrow("no joined nodes");
   expect(await Promise.all(["/used", "/unused", ""].map(codeOf))).toEqual([200, 403, 403]);
   node.child.kill("SIGINT");
   expect(await node.ended).toMatchObject({ code: 0, stderr: "" });

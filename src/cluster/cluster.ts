@@ -11,7 +11,9 @@ import type { ClusterCredentials } from "../controllers/rbac/token-secrets.ts";
 import type { Behaviors } from "../model/behaviors.ts";
 import type { Client } from "../model/client.ts";
 import type { Clock } from "../model/clock.ts";
+import { nodes as nodeResource } from "../model/generated/resources.ts";
 import type { Instruments } from "../model/instruments.ts";
+import { runtimeOf } from "../model/joining.ts";
 import type { NodeGateways } from "../model/node-gateway.ts";
 import type { Random } from "../model/random.ts";
 import type { SimulationControls } from "../model/simulation-controls.ts";
@@ -173,6 +175,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const { informers, behaviors } = workloads;
   const client = clientFor("wherry-admin", "wherry");
   const isWindable = clock instanceof VirtualClock && store instanceof LocalStore && !realNode;
-  const simulation = simulationControls(client, () => clock.now(), isWindable ? clock : undefined);
+  const windable = () => (isWindable && ![...storage.list(nodeResource)].some(runtimeOf) ? clock : undefined);
+  const simulation = simulationControls(client, () => clock.now(), windable);
   return { api, clock, store, storage, client, informers, behaviors, simulation, instruments, stop };
 }

@@ -23,8 +23,12 @@ export async function restoreLead(client: Client, clock: FlowingClock): Promise<
   if (behindMs > 0) clock.skip(behindMs);
 }
 
-/** Without a clock, time cannot be wound: real containers and other servers would not follow. */
-export function simulationControls(client: Client, now: () => number, clock?: VirtualClock): SimulationControls {
+/** `windable` gives no clock while real containers, joined nodes or other servers would not follow it. */
+export function simulationControls(
+  client: Client,
+  now: () => number,
+  windable: () => VirtualClock | undefined,
+): SimulationControls {
   let promisedMs = 0;
 
   async function setPower(name: string, isDown: boolean): Promise<void> {
@@ -34,10 +38,14 @@ export function simulationControls(client: Client, now: () => number, clock?: Vi
   }
 
   return {
-    canWind: clock !== undefined,
+    get canWind() {
+      return windable() !== undefined;
+    },
     now,
     async advance(durationMs) {
-      if (!clock) throw badRequest("the clock can be wound only in a simulated cluster with one server");
+      const clock = windable();
+      if (!clock)
+        throw badRequest("the clock can be wound only in a simulated cluster with one server and no joined nodes");
       if (!(durationMs >= 0 && durationMs <= ADVANCE_MS_MAX)) {
         throw badRequest("the clock moves only forward, and by at most a year at a time");
       }

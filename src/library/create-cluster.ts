@@ -21,7 +21,11 @@ export async function createCluster(options: ClusterOptions = {}): Promise<Clust
 async function start(options: ClusterOptions, snapshot?: Snapshot): Promise<Cluster> {
   const engine = await startEngine(options, snapshot);
   const { parts, clock, settling, kindNamed } = engine;
-  const simulation = simulationControls(engine.client, () => clock.now(), clock);
+  const simulation = simulationControls(
+    engine.client,
+    () => clock.now(),
+    () => clock,
+  );
   let port: Promise<Port> | undefined;
   let stopped: Promise<void> | undefined;
 
