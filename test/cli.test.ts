@@ -78,6 +78,14 @@ test("a cluster that is killed in mid-rollout finishes it after a restart, at th
   await expect.poll(images).toEqual(Array(8).fill("app:2"));
 });
 
+test("up reports a fault that nothing caught, and goes on serving", async () => {
+  const fault = "data:text/javascript,process.on('SIGUSR2',()=>{throw%20Error('stray')})";
+  const cluster = await up(["--memory"], { env: { NODE_OPTIONS: `--import=${fault}` } });
+  cluster.child.kill("SIGUSR2");
+  await expect.poll(() => cluster.output.stderr, { timeout: 20_000 }).toMatch(/unexpected fault.*stray/);
+  expect((await cluster.call("GET", "/api/v1/nodes")).body.items).toHaveLength(3);
+});
+
 test("a busy port, a folder in use and someone else's kubeconfig each give one line", async () => {
   const [port, folder] = [await takenPort(), scratchFolder()];
   await up(["--data-dir", folder]);

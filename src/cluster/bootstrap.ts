@@ -5,12 +5,18 @@ import { type Draft, type KubeObject, keyOf, type ObjectName } from "../model/ob
 import type { Resource } from "../model/resource.ts";
 import { defaultObjects, draftOf } from "./default-objects.ts";
 
+type Named<T> = Draft<T> & { readonly metadata: ObjectName };
+
 /** Makes what every cluster starts with, unless it is there already. */
 export async function bootstrap(client: Client, port: number): Promise<void> {
-  async function ensure<T extends KubeObject>(resource: Resource<T>, objects: (Draft<T> & { metadata: ObjectName })[]) {
+  async function ensure<T extends KubeObject>(
+    resource: Resource<T>,
+    objects: readonly Named<T>[],
+    draft = (object: Named<T>): Draft<T> => object,
+  ) {
     const present = new Set((await client.list(resource)).items.map(({ metadata }) => keyOf(metadata)));
     const missing = objects.filter(({ metadata }) => !present.has(keyOf(metadata)));
-    await Promise.all(missing.map((object) => client.create(resource, object).catch(ignoring("AlreadyExists"))));
+    await Promise.all(missing.map((object) => client.create(resource, draft(object)).catch(ignoring("AlreadyExists"))));
   }
 
   await Promise.all([
@@ -39,6 +45,6 @@ export async function bootstrap(client: Client, port: number): Promise<void> {
     ensure(services, [{ metadata: { name: "kubernetes", namespace: "default", labels }, spec }]).catch(
       ignoring("Invalid"),
     ),
-    ...defaultObjects.map(([resource, objects]) => ensure(resource, objects.map(draftOf))),
+    ...defaultObjects.map(([resource, objects]) => ensure(resource, objects, draftOf)),
   ]);
 }

@@ -2,7 +2,7 @@
 import generated from "../model/generated/default-objects.json" with { type: "json" };
 import { builtInResources } from "../model/generated/resources.ts";
 import type { Condition } from "../model/generated/types.ts";
-import { type KubeObject, withMetadata } from "../model/object.ts";
+import { type Draft, type KubeObject, withMetadata } from "../model/object.ts";
 import { type Random, randomUid } from "../model/random.ts";
 import type { Resource } from "../model/resource.ts";
 import { formatTime } from "../model/time.ts";
@@ -39,7 +39,11 @@ export function firstSnapshot(nowMs: number, random: Random): Snapshot {
 }
 
 /** As a request would send it. */
-export function draftOf({ metadata: { name, namespace, labels, annotations }, status: _, ...rest }: DefaultObject) {
+export function draftOf({
+  metadata: { name, namespace, labels, annotations },
+  status: _,
+  ...rest
+}: Draft<DefaultObject> & { metadata: object }) {
   // A controller fills in an aggregated role, and owns its rules.
   const rules = "aggregationRule" in rest ? { rules: undefined } : undefined;
   return { ...rest, ...rules, metadata: { name, namespace, labels, annotations } };

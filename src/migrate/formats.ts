@@ -1,13 +1,14 @@
 // The reports: for people, as JSON, and as SARIF 2.1.0 for code scanning.
+
 import { isAbsolute, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { UNLIMITED } from "../api/legacy/conversions.ts";
+import { counted } from "../model/wording.ts";
 import { unifiedDiff } from "./diff.ts";
 import { type FileResult, type Finding, isChanged, ruleDescriptions, subjectOf, totalsOf } from "./report.ts";
 
 export const diffOf = ({ diffName, before, after }: FileResult) => unifiedDiff(diffName, before, after);
 
-const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const sentenceOf = ({ subject, message }: Finding) => (subject ? `${subject}: ${message}` : message);
 
 /** The changes that are still to be made, as findings. */

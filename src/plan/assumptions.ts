@@ -8,6 +8,7 @@ import {
   validatingWebhookConfigurations,
 } from "../model/generated/resources.ts";
 import type { Node } from "../model/generated/types.ts";
+import { counted } from "../model/wording.ts";
 import type { Run } from "./explain.ts";
 import { refusalFindings } from "./findings/refusals.ts";
 import { obstacleOf } from "./findings/rollouts.ts";
@@ -15,7 +16,7 @@ import type { Item } from "./item.ts";
 import type { PlanRequest } from "./plan.ts";
 import { PATIENCE_MS } from "./sandbox.ts";
 import type { Start } from "./start.ts";
-import { counted, listed, titleOf } from "./wording.ts";
+import { listed, titleOf } from "./wording.ts";
 import { isRolledOut, workloadsIn } from "./workloads.ts";
 
 const merging = { client: "kubectl apply", server: "kubectl apply --server-side", helm: "helm upgrade" };

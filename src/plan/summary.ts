@@ -1,7 +1,8 @@
 // A plan in sentences, for the terminal and the dashboard alike.
 import { formatDuration } from "../model/time.ts";
+import { counted } from "../model/wording.ts";
 import type { ObjectPlan, Plan } from "./report.ts";
-import { counted, listed } from "./wording.ts";
+import { listed } from "./wording.ts";
 
 export const timeOf = (seconds: number) => formatDuration(Math.round(seconds) * 1000);
 

@@ -1,7 +1,5 @@
 import type { KubeObject } from "../model/object.ts";
 
-export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-
 export const titleOf = ({ kind, metadata }: KubeObject) => `${kind} ${metadata.name}`;
 
 /** `a, b and c`, or `a, b and 7 more`. */

@@ -6,7 +6,7 @@ import { UserError } from "../../model/errors.ts";
 import type { ReplicaSet } from "../../model/generated/types.ts";
 import { type Json, without } from "../../model/json.ts";
 import { formatTime } from "../../model/time.ts";
-import { counted } from "../../plan/wording.ts";
+import { counted } from "../../model/wording.ts";
 import { currentRevisionOf, numberOf, revisionsOf, templateOf, type Workload } from "../../plan/workloads.ts";
 import type { Ability, InputOf, Target } from "../protocol.ts";
 import { observe } from "./observe.ts";

@@ -1,11 +1,12 @@
 // Pods that outlive a change to a ConfigMap or a Secret that they read.
 import type { Path } from "../../model/decode-error.ts";
 import { isPodActive } from "../../model/pods.ts";
+import { counted } from "../../model/wording.ts";
 import type { Attempt } from "../attempt.ts";
 import { type Reference, referencesOf } from "../references.ts";
 import type { Finding } from "../report.ts";
 import { outdatedPods, type Passage } from "../rollout.ts";
-import { counted, listed } from "../wording.ts";
+import { listed } from "../wording.ts";
 import { podsOf, runsToCompletion, templateOf, type Workload } from "../workloads.ts";
 import { finding, type Place } from "./finding.ts";
 

@@ -5,10 +5,11 @@ import type { StatusError } from "../../model/errors.ts";
 import type { StatusCause } from "../../model/generated/types.ts";
 import { startsWith } from "../../model/paths.ts";
 import { findRemovedApi } from "../../model/removed-apis.ts";
+import { counted } from "../../model/wording.ts";
 import type { Attempt } from "../attempt.ts";
 import type { Difference, Redactor } from "../changes.ts";
 import type { Finding } from "../report.ts";
-import { counted, listed, sentence } from "../wording.ts";
+import { listed, sentence } from "../wording.ts";
 import { finding } from "./finding.ts";
 
 export interface RefusalContext {

@@ -1,12 +1,13 @@
 // What the course of a rollout means for its workload.
 import type { Path } from "../../model/decode-error.ts";
 import { events, replicaSets } from "../../model/generated/resources.ts";
+import { counted } from "../../model/wording.ts";
 import type { Difference } from "../changes.ts";
 import type { Finding, Rollout } from "../report.ts";
 import { outdatedPods, type Passage } from "../rollout.ts";
 import type { State } from "../state.ts";
 import { findObstacle, type Obstacle } from "../stuck.ts";
-import { counted, listed } from "../wording.ts";
+import { listed } from "../wording.ts";
 import {
   currentRevisionOf,
   desiredOf,
