@@ -1,6 +1,7 @@
 // Upstream's programs: kubectl, Helm, and the reference cluster itself.
 import { execFileSync } from "node:child_process";
-import { type AddressInfo, createServer } from "node:net";
+import { randomInt } from "node:crypto";
+import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
 
 export const referenceScript = join(import.meta.dirname, "../reference/cluster");
@@ -10,19 +11,19 @@ export const toolsFolder = (set = "1.34") => execFileSync(referenceScript, ["ins
 
 export const withTools = (env = {}) => ({ env: { PATH: toolsFolder() + delimiter + process.env.PATH, ...env } });
 
-const listenOn = (port: number) =>
-  new Promise<number | undefined>((resolve) => {
-    const server = createServer().on("error", () => resolve(undefined));
-    server.listen(port, "127.0.0.1", () => {
-      const bound = (server.address() as AddressInfo).port;
-      server.close(() => resolve(bound));
-    });
+const isFree = (port: number) =>
+  new Promise<boolean>((resolve) => {
+    const server = createServer().on("error", () => resolve(false));
+    server.listen(port, "127.0.0.1", () => server.close(() => resolve(true)));
   });
 
-/** The reference takes the next two ports as well, for etcd. */
+/**
+ * The reference takes the next two ports as well, for etcd. They are below those that the system hands out, so that no
+ * other test's socket takes one before the reference has started.
+ */
 export async function freePorts(): Promise<number> {
   for (;;) {
-    const port = await listenOn(0);
-    if (port && (await listenOn(port + 1)) && (await listenOn(port + 2))) return port;
+    const port = randomInt(24_000, 32_000);
+    if ((await isFree(port)) && (await isFree(port + 1)) && (await isFree(port + 2))) return port;
   }
 }

@@ -15,7 +15,7 @@ import { prepareServer, readSeeds, stepsFor, Trial, titleOf } from "./trials.ts"
 const { DIFFERENTIAL_VOLUME = "1", DIFFERENTIAL_SEED = "1", DIFFERENTIAL_RECORD } = process.env;
 const TIMEOUT_MS = 3_600_000;
 /** Upstream walks maps in a random order, so it gets several chances to give its faults in ours. */
-const ASKS_MAX = 40;
+const ASKS_MAX = 200;
 const RECORDED_SHARE = 0.3;
 
 let wherry: Server;

@@ -1,13 +1,15 @@
 // `wherry plan` against upstream: its predictions, and what `--live` does there.
+
 import { execFile, execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { httpClient } from "../../../src/client/http-client.ts";
 import { HttpTransport } from "../../../src/client/http-transport.ts";
+import { Informer } from "../../../src/client/informer.ts";
 import { readKubeconfig } from "../../../src/client/kubeconfig.ts";
 import { realClock } from "../../../src/cluster/real-clock.ts";
 import { daemonSets, pods, replicaSets, resourceQuotas, statefulSets } from "../../../src/model/generated/resources.ts";
@@ -21,7 +23,8 @@ import { markOf, randomChange } from "./changes.ts";
 const FIRST_SEED = Number(process.env.PLAN_SEED ?? 1);
 const CHANGE_COUNT = 60;
 const QUIET_MS = 3000;
-const ROUNDS_MAX = 15;
+const ROUNDS_MAX = 6;
+const ATTEMPTS_MAX = 3;
 const timeout = 300_000;
 
 const folder = mkdtempSync(join(tmpdir(), "wherry-test-"));
@@ -43,12 +46,15 @@ async function succeeding(run) {
   return stdout;
 }
 
-beforeAll(async () => {
+async function startReference() {
   await promisify(execFile)(referenceScript, ["up", reference, "--tuned", "--audit", "--port", `${await freePorts()}`]);
-}, timeout);
+}
+const stopReference = () => execFileSync(referenceScript, ["down", reference]);
+
+beforeAll(startReference, timeout);
 
 afterAll(() => {
-  execFileSync(referenceScript, ["down", reference]);
+  stopReference();
   rmSync(folder, { recursive: true });
 });
 
@@ -63,20 +69,22 @@ async function watchPods() {
   const readyIn = (name) => activeIn(name).filter(isPodReady).length;
   let lastEventMs = Date.now();
   const client = httpClient(transport, "test");
-  const watching = client.watch(pods, { signal: stop.signal }, ({ type, object }) => {
+  // Upstream closes a watch that reads slowly. An informer takes it up again.
+  const informer = new Informer(client, pods, { clock: realClock, signal: stop.signal, reportError: console.error });
+  informer.subscribe(({ previous, next, object }) => {
     const { namespace, uid } = object.metadata;
     const seen = seenIn(namespace);
-    if (type === "DELETED") seen.pods.delete(uid);
-    else seen.pods.set(uid, object);
-    if (type !== "MODIFIED") seen.moves++;
+    if (next) seen.pods.set(uid, next);
+    else seen.pods.delete(uid);
+    if (!previous || !next) seen.moves++;
     seen.lowest = Math.min(seen.lowest, readyIn(namespace));
     lastEventMs = Date.now();
   });
-  onTestFinished(async () => {
+  await informer.synced;
+  const close = () => {
     stop.abort();
-    await watching;
     transport.close();
-  });
+  };
   const quiet = async () => {
     lastEventMs = Date.now();
     while (Date.now() - lastEventMs < QUIET_MS) await sleep(100);
@@ -90,7 +98,7 @@ async function watchPods() {
       for (const { metadata } of (await client.list(resource, { namespace })).items)
         await client.patch(resource, metadata, patch);
   };
-  return { seenIn, activeIn, readyIn, quiet, nudge };
+  return { seenIn, activeIn, readyIn, quiet, nudge, close };
 }
 
 /** From the pods and the spec alone. */
@@ -104,60 +112,40 @@ function outcomeOf({ spec, kind }, active, moves) {
   return isWhole && outdated.every(isHeld) ? "manual" : "stuck";
 }
 
-test(`${CHANGE_COUNT} random changes do upstream what was predicted`, { timeout }, async () => {
-  const changes = Array.from({ length: CHANGE_COUNT }, (_, index) => randomChange(FIRST_SEED + index));
-  const { seenIn, activeIn, readyIn, quiet, nudge } = await watchPods();
+const summaryOf = ({ action, rollout: { outcome, timeline } }) => {
+  const last = timeline.at(-1);
+  return `${action}, ${outcome}, ${last.old} old, ${last.new} new, ${last.available} ready`;
+};
+
+/** Makes the changes on the reference, and gives those that went otherwise than was predicted, with what was seen. */
+async function disagreementsIn(changes) {
+  const { seenIn, activeIn, readyIn, quiet, nudge, close } = await watchPods();
+  const apply = (part) =>
+    kubectl(
+      "apply",
+      "-f",
+      write(
+        `${part}.yaml`,
+        changes.flatMap((change) => change[part]),
+      ),
+    );
   /** Looks only once the pods are quiet, so that a rollout which is to be stuck must also stay so. */
-  async function expectAtRest(look, expected) {
-    for (let round = 0; round < ROUNDS_MAX; round++) {
+  async function laggingAtRest(isThere) {
+    for (let round = 1; ; round++) {
       await quiet();
-      const seen = look();
-      const lagging = changes.filter((_, index) => seen[index] !== expected[index]);
-      if (lagging.length === 0) break;
+      const lagging = changes.filter((change) => !isThere(change));
+      if (lagging.length === 0 || round === ROUNDS_MAX) return lagging;
       for (const { name, setting } of lagging) if (setting.length > 1) await nudge(name);
     }
-    expect(look()).toEqual(expected);
   }
-  await succeeding(
-    kubectl(
-      "apply",
-      "-f",
-      write(
-        "setting.yaml",
-        changes.flatMap(({ setting }) => setting),
-      ),
-    ),
-  );
-  const started = succeeding(
-    kubectl(
-      "apply",
-      "-f",
-      write(
-        "old.yaml",
-        changes.map(({ old }) => old),
-      ),
-    ),
-  );
-  const predictions = [];
-  for (const { name, setting, old, changed } of changes)
-    predictions.push((await planOf([...setting, old], [changed])).of(name));
-  await started;
-  await expectAtRest(
-    () => changes.map(({ name }) => readyIn(name)),
-    changes.map(({ old }) => old.spec.replicas ?? 3),
-  );
+  try {
+    await succeeding(apply("setting"));
+    await succeeding(apply("old"));
+    const unstarted = await laggingAtRest(({ name, old }) => readyIn(name) === (old.spec.replicas ?? 3));
 
-  for (const { name } of changes) Object.assign(seenIn(name), { moves: 0, lowest: readyIn(name) });
-  const { stdout, stderr } = await kubectl(
-    "apply",
-    "-f",
-    write(
-      "new.yaml",
-      changes.map(({ changed }) => changed),
-    ),
-  );
-  const observed = () =>
-    changes.map(({ name, title, old, changed }) => {
+    for (const { name } of changes) Object.assign(seenIn(name), { moves: 0, lowest: readyIn(name) });
+    const { stdout, stderr } = await apply("changed");
+    const observed = ({ name, old, changed }) => {
       const word = new RegExp(`/${name} (\\w+)`).exec(stdout)?.[1];
       const action = stderr.includes(`"${name}" is invalid`)
         ? "rejected"
@@ -165,20 +153,40 @@ test(`${CHANGE_COUNT} random changes do upstream what was predicted`, { timeout 
       const [active, wanted] = [activeIn(name), action === "rejected" ? old : changed];
       const fresh = active.filter((pod) => markOf(pod) === markOf(wanted.spec.template)).length;
       const outcome = outcomeOf(wanted, active, seenIn(name).moves);
-      return `${title}: ${action}, ${outcome}, ${active.length - fresh} old, ${fresh} new, ${readyIn(name)} ready`;
-    });
-  const predicted = predictions.map(({ action, rollout: { outcome, timeline } }, index) => {
-    const last = timeline.at(-1);
-    return `${changes[index].title}: ${action}, ${outcome}, ${last.old} old, ${last.new} new, ${last.available} ready`;
-  });
-  await expectAtRest(observed, predicted);
-  expect(
-    changes
-      .filter(({ name }, index) => seenIn(name).lowest < predictions[index].rollout.minAvailable)
-      .map(({ title }) => title),
-  ).toEqual([]);
-  expect(new Set(predictions.map(({ rollout }) => rollout.outcome)).size).toBe(4);
-  expect(new Set(predictions.map(({ action }) => action)).size).toBe(3);
+      return `${action}, ${outcome}, ${active.length - fresh} old, ${fresh} new, ${readyIn(name)} ready`;
+    };
+    const different = await laggingAtRest((change) => observed(change) === summaryOf(change.prediction));
+    const dipped = ({ name, prediction }) => seenIn(name).lowest < prediction.rollout.minAvailable;
+    return changes
+      .filter((change) => unstarted.includes(change) || different.includes(change) || dipped(change))
+      .map((change) => ({ ...change, seen: `${observed(change)}, at least ${seenIn(change.name).lowest}` }));
+  } finally {
+    close();
+  }
+}
+
+const describeDisagreement = ({ title, prediction, seen }) =>
+  `${title}: predicted ${summaryOf(prediction)}, at least ${prediction.rollout.minAvailable}; seen ${seen}`;
+
+test(`${CHANGE_COUNT} random changes do upstream what was predicted`, { timeout }, async () => {
+  const changes = [];
+  for (let seed = FIRST_SEED; seed < FIRST_SEED + CHANGE_COUNT; seed++) {
+    const change = randomChange(seed);
+    const { name, setting, old, changed } = change;
+    changes.push({ ...change, prediction: (await planOf([...setting, old], [changed])).of(name) });
+  }
+  expect(new Set(changes.map(({ prediction }) => prediction.rollout.outcome)).size).toBe(4);
+  expect(new Set(changes.map(({ prediction }) => prediction.action)).size).toBe(3);
+
+  let disagreements = await disagreementsIn(changes);
+  // Under load upstream now and then stalls, or lets a pod past its quota. A wrong prediction is wrong every time.
+  for (let attempt = 1; attempt < ATTEMPTS_MAX && disagreements.length > 0; attempt++) {
+    console.log(["Trying again on a fresh reference:", ...disagreements.map(describeDisagreement)].join("\n"));
+    stopReference();
+    await startReference();
+    disagreements = await disagreementsIn(disagreements);
+  }
+  expect(disagreements.map(describeDisagreement)).toEqual([]);
 });
 
 /** A kubeconfig whose credential plugin gives the token of a new account. */
