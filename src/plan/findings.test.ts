@@ -77,6 +77,14 @@ describe.each(modes)("in %s mode", (mode) => {
     expect(of("other").rollout.outcome).toBe("complete");
   });
 
+  test("a Service that is made headless is rejected, with both values", async () => {
+    const front = service("front", { app: "web" });
+    const { of } = await planOf([front], [{ ...front, spec: { ...front.spec, clusterIP: "None" } }], { mode });
+    expect(of("front").findings).toMatchObject([
+      { field: "spec.clusterIP", message: expect.stringMatching(/from "10\.[\d.]+" to "None"/) },
+    ]);
+  });
+
   test("replicas that leave the manifest are reset", async () => {
     expect((await planOf([web({ replicas: 5 })], [web({ replicas: undefined })], { mode })).of("web")).toMatchObject({
       rollout: { podsDeleted: 4, minAvailable: 1 },

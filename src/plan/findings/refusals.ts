@@ -63,9 +63,11 @@ function recreationCost(kind: string, podCount: number): string {
 
 function fixedDifferences({ item, differences }: Attempt, refused: Path): Difference[] {
   const changeable = refused.length === 1 ? changeableInSpec.get(item.kind) : undefined;
-  return differences.filter(
-    ({ path }) => (startsWith(path, refused) || startsWith(refused, path)) && !changeable?.test(formatPath(path)),
-  );
+  // The server refuses the first of a Service's addresses, which a manifest gives under another name.
+  const alias = formatPath(refused) === "spec.clusterIPs[0]" ? "spec.clusterIP" : undefined;
+  const isRefused = (path: Path) =>
+    startsWith(path, refused) || startsWith(refused, path) || formatPath(path) === alias;
+  return differences.filter(({ path }) => isRefused(path) && !changeable?.test(formatPath(path)));
 }
 
 function immutableFindings(attempt: Attempt, { field }: StatusCause, { redactor, podCount }: RefusalContext) {

@@ -6,8 +6,15 @@ type Reading = (sample: Counts) => number | undefined;
 
 const HEADROOM = 1.12;
 
+interface ChartProps {
+  readonly samples: readonly Counts[];
+  /** The one being rolled out. Absent for a workload without revisions, whose pods are neither old nor new. */
+  readonly revision: number | undefined;
+  readonly span: string[];
+}
+
 /** One step to the right for each change, so that a rollout of a millisecond is as clear as one of an hour. */
-export function Chart({ samples, revision, span }: { samples: readonly Counts[]; revision: number; span: string[] }) {
+export function Chart({ samples, revision, span }: ChartProps) {
   const last = samples.at(-1);
   if (!last) return null;
   const most = Math.max(1, ...samples.flatMap((sample) => [sample.old + sample.new, sample.podsMax ?? 0]));
@@ -17,14 +24,18 @@ export function Chart({ samples, revision, span }: { samples: readonly Counts[];
   const area = (read: Reading) => `${steps(read)}V100H0Z`;
   const { podsMax, availableMin } = last;
   const legend = [
-    ["new", `New ${last.new}`],
-    ["old", `Old ${last.old}`],
+    ...(revision === undefined
+      ? [["new", `Pods ${last.new + last.old}`]]
+      : [
+          ["new", `New ${last.new}`],
+          ["old", `Old ${last.old}`],
+        ]),
     ["available", `Available ${last.available}`],
     ...(podsMax === undefined ? [] : [["ceiling", `At most ${podsMax} pods`]]),
     ...(availableMin === undefined ? [] : [["floor", `At least ${availableMin} available`]]),
   ];
   return (
-    <figure class={`chart ${colourOf(revision)}`}>
+    <figure class={`chart ${colourOf(revision ?? 0)}`}>
       <div class="plot">
         {[...new Set([0, Math.round(most / 2), most])].map((count) => (
           <span key={count} class="tick" style={{ top: `${heightOf(count)}%` }}>

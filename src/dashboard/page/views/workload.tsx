@@ -52,7 +52,7 @@ export function WorkloadView({ page }: { page: WorkloadPage }) {
         >
           <Chart
             samples={timeline}
-            revision={revisions.find(({ isCurrent }) => isCurrent)?.number ?? 0}
+            revision={revisions.length > 0 ? (revisions.find(({ isCurrent }) => isCurrent)?.number ?? 0) : undefined}
             span={[`${ageOf(timeline[0]?.atMs ?? shown.nowMs)} ago`, "now"]}
           />
         </Card>
