@@ -155,7 +155,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   try {
     const server = clientFor("system:apiserver", "kube-apiserver");
     if (clock instanceof FlowingClock) await restoreLead(server, clock);
-    await bootstrap(server, options.port ?? 6443);
+    if (!options.isCopy) await bootstrap(server, options.port ?? 6443);
     const isExposed = options.ip?.startsWith("127.") === false;
     if (options.routes?.length || options.realNode || isExposed)
       await publishFrontProxy(server, identity.authority.cert);

@@ -30,6 +30,8 @@ export interface WorkloadOptions {
   readonly renewalMs?: number;
   /** What upstream lacks: a default storage class, the metrics API and LoadBalancer addresses. On, if absent. */
   readonly addons?: boolean;
+  /** The store is a copy of a running cluster's, so a default object that it lacks was deleted on purpose. */
+  readonly isCopy?: boolean;
   readonly reportError: ReportError;
   readonly onDecision?: RunnerOptions["onDecision"];
 }
@@ -69,6 +71,7 @@ export function createWorkloads(options: WorkloadOptions, wiring: Wiring) {
   async function start(): Promise<void> {
     // A user's own default class is left as the only one.
     if (
+      !options.isCopy &&
       controllers.some(({ name }) => name === "provisioner") &&
       (await client.list(storageClasses)).items.length === 0
     ) {

@@ -11,6 +11,8 @@ import type { CustomObject, Manifests } from "./types.ts";
 const looksLikeText = /\n|^\s*[{[]|^\s*\w+: /;
 
 async function read(input: string | object, index: number): Promise<Manifest[]> {
+  if (!input || !["string", "object"].includes(typeof input))
+    throw new UserError("apply takes a path, a text or objects");
   const source = input instanceof URL ? fileURLToPath(input) : input;
   if (typeof source !== "string") return parseManifests(stringifyJson(copyOf(source)), `<object ${index + 1}>`);
   if (looksLikeText.test(source)) return parseManifests(source, "<text>");

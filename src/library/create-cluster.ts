@@ -1,20 +1,22 @@
 import { simulationControls } from "../cluster/simulation-controls.ts";
+import { UserError } from "../model/errors.ts";
 import { nodes as nodeResource } from "../model/generated/resources.ts";
 import { isSimulatedNode } from "../model/simulation.ts";
 import type { Snapshot } from "../store/store.ts";
+import { checkName, checkOptions } from "./arguments.ts";
 import { copyOf } from "./copies.ts";
 import { startEngine } from "./engine.ts";
 import { checkFault } from "./faults.ts";
 import type { Port } from "./listen.ts";
 import { objectMethods } from "./objects.ts";
-import { checkOptions, millisecondsOf, refuseUnknownKeys } from "./options.ts";
+import { checkClusterOptions, millisecondsOf } from "./options.ts";
 import type { Cluster, ClusterOptions, WaitOptions, WriteFilter } from "./types.ts";
 import { type Wish, waitFor } from "./wait-for.ts";
 import { watch } from "./watch.ts";
 
 /** A cluster in this process's memory, with controllers, a scheduler and simulated nodes. */
 export async function createCluster(options: ClusterOptions = {}): Promise<Cluster> {
-  checkOptions(options);
+  checkClusterOptions(options);
   return start({ ...options });
 }
 
@@ -37,27 +39,42 @@ async function start(options: ClusterOptions, snapshot?: Snapshot): Promise<Clus
 
   return {
     ...objectMethods(engine),
-    async apply(manifests, { namespace } = {}) {
+    async apply(manifests, given = {}) {
       engine.requireRunning();
-      return (await import("./apply.ts")).apply(engine, manifests, namespace);
+      checkOptions(given, { namespace: "string" }, "apply");
+      return (await import("./apply.ts")).apply(engine, manifests, given.namespace);
     },
     watch: (kind: string, selection = {}) => watch<never>(engine, kind, selection),
-    history: (filter?: WriteFilter) => engine.history.matching<never>(filter),
-    waitFor: (kind: string, name: string, test: Wish<never>["test"] = () => true, given: WaitOptions = {}) =>
-      waitFor(engine, { ...given, kind, name, test, windsClock: engine.isVirtual && !port }) as Promise<never>,
+    history: (filter: WriteFilter = {}) => engine.history.matching<never>(filter, kindNamed),
+    waitFor: (kind: string, name: string, test: Wish<never>["test"] = () => true, given?: WaitOptions) =>
+      waitFor(engine, { kind, name, test, options: given, windsClock: engine.isVirtual && !port }) as Promise<never>,
 
     settle: () => settling(() => {}),
     clock: {
       now: () => new Date(clock.now()),
-      advance: (duration) => settling(() => simulation.advance(millisecondsOf(duration))),
+      async advance(duration) {
+        await settling(() => simulation.advance(millisecondsOf(duration)));
+        engine.requireRunning();
+      },
     },
     nodes: {
-      add: async (name, shape) => copyOf(await settling(() => simulation.addNode(name, copyOf(shape)))),
-      fail: (name) => settling(() => simulation.failNode(name)),
-      revive: (name) => settling(() => simulation.reviveNode(name)),
+      async add(name, shape) {
+        if (name !== undefined) checkName(name);
+        checkOptions(shape, { labels: "object", taints: "array", capacity: "object" }, "a node's shape");
+        return copyOf(await settling(() => simulation.addNode(name, copyOf(shape))));
+      },
+      async fail(name) {
+        checkName(name);
+        await settling(() => simulation.failNode(name));
+      },
+      async revive(name) {
+        checkName(name);
+        await settling(() => simulation.reviveNode(name));
+      },
     },
     behave: (behavior) => settling(() => parts.behaviors.add(behavior)),
     inject(fault) {
+      engine.requireRunning();
       checkFault(fault);
       if (fault.kind !== undefined) kindNamed(fault.kind);
       if (fault.error !== "drop") return engine.faults.add(fault, fault.error);
@@ -67,22 +84,25 @@ async function start(options: ClusterOptions, snapshot?: Snapshot): Promise<Clus
     },
 
     async fork(changes = {}) {
-      refuseUnknownKeys(changes, ["seed", "controllers", "routes"], "fork");
+      checkOptions(changes, { seed: "number", controllers: "object", routes: "object" }, "fork");
       await settling(() => {});
       const startAt = engine.isVirtual ? new Date(clock.now()) : undefined;
       // With no count, a cluster keeps the nodes that it has. One that has none would get three.
       const nodes = parts.informers.all(nodeResource).some(isSimulatedNode) ? undefined : 0;
       const inherited = { ...options, nodes, startAt, behaviors: parts.behaviors.all, ...changes };
-      checkOptions(inherited);
+      checkClusterOptions(inherited);
       return start(inherited, await parts.store.snapshot());
     },
-    async listen({ port: number, file } = {}) {
+    async listen(given = {}) {
       engine.requireRunning();
-      port ??= import("./listen.ts").then(({ openPort }) => openPort(engine, number));
-      const { kubeconfig } = await port.catch((error) => {
+      checkOptions(given, { port: "number", file: "string" }, "listen");
+      const { port: wanted, file } = given;
+      port ??= import("./listen.ts").then(({ openPort }) => openPort(engine, wanted));
+      const { kubeconfig, number } = await port.catch((error) => {
         port = undefined;
         throw error;
       });
+      if (wanted && wanted !== number) throw new UserError(`the cluster listens on port ${number} already`);
       if (file) (await import("../cluster/private-file.ts")).writePrivateFile(file, kubeconfig);
       return kubeconfig;
     },

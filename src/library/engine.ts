@@ -47,6 +47,7 @@ export async function startEngine(options: ClusterOptions, snapshot?: Snapshot) 
   const parts: Parts = await createCluster({
     ...engineOptionsOf(options),
     store,
+    isCopy: snapshot !== undefined,
     clock,
     identity,
     reportError,

@@ -3,21 +3,21 @@ import type { ApiRequest } from "../api/request.ts";
 import { conflict, internalError, StatusError, UserError } from "../model/errors.ts";
 import type { Draft, KubeObject } from "../model/object.ts";
 import type { Resource } from "../model/resource.ts";
+import { checkOptions, checkValue, type Shape } from "./arguments.ts";
 import { authorOf } from "./authors.ts";
-import { refuseUnknownKeys } from "./options.ts";
 import type { Fault, InjectedFault } from "./types.ts";
 
-const faultKeys: readonly (keyof Fault)[] = [
-  "error",
-  "verb",
-  "kind",
-  "subresource",
-  "namespace",
-  "name",
-  "author",
-  "times",
-];
-const verbs = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
+const faultShape: Shape<Fault> = {
+  error: "any",
+  verb: ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"],
+  kind: "string",
+  subresource: "string",
+  namespace: "string",
+  name: "string",
+  author: "string",
+  times: "number",
+};
+const dropShape = { error: "any", verb: faultShape.verb, kind: "string" } as const;
 
 const errors = {
   409: (resource: Resource, name: string) => conflict(resource, name),
@@ -28,11 +28,11 @@ const errors = {
 };
 
 export function checkFault(fault: Fault): void {
-  refuseUnknownKeys(fault, fault.error === "drop" ? ["error", "verb", "kind"] : faultKeys, "this fault");
+  checkValue(fault, "object", "inject");
+  checkOptions(fault, fault.error === "drop" ? dropShape : faultShape, "this fault");
   const { error, verb, times = 1 } = fault;
   if (error !== "drop" && !Object.hasOwn(errors, error))
     throw new UserError('error takes 409, 429, 500, 503 or "drop"');
-  if (verb !== undefined && !verbs.includes(verb)) throw new UserError(`verb takes ${verbs.join(", ")}`);
   if (error === "drop" && verb && verb !== "watch") throw new UserError("only a watch can be dropped");
   if (!(times >= 1)) throw new UserError("times takes a number from 1 to Infinity");
 }

@@ -1,14 +1,21 @@
 import type { Clock } from "../model/clock.ts";
 import type { KubeObject } from "../model/object.ts";
 import type { WriteListener } from "../store/cache.ts";
+import { checkOptions, type Shape } from "./arguments.ts";
 import { authorOf } from "./authors.ts";
 import { copyOf } from "./copies.ts";
-import { refuseUnknownKeys } from "./options.ts";
 import type { Write, WriteFilter } from "./types.ts";
 
 type Entry = Omit<Write<KubeObject>, "time"> & { readonly atMs: number };
 
-const filterKeys: readonly (keyof WriteFilter)[] = ["kind", "verb", "namespace", "name", "subresource", "author"];
+const filterShape: Shape<WriteFilter> = {
+  kind: "string",
+  verb: ["create", "update", "delete"],
+  namespace: "string",
+  name: "string",
+  subresource: "string",
+  author: "string",
+};
 
 /** Every write to a cluster. It holds the cluster's own objects, and copies them only when they are asked for. */
 export class History {
@@ -47,9 +54,11 @@ export class History {
     this.#entries = [];
   }
 
-  matching<T>(filter: WriteFilter = {}): Write<T>[] {
-    refuseUnknownKeys(filter, filterKeys, "a history filter");
-    const keys = filterKeys.filter((key) => filter[key] !== undefined);
+  /** `checkKind` is asked about a kind that no write had, since it may be misspelt. */
+  matching<T>(filter: WriteFilter, checkKind: (kind: string) => void): Write<T>[] {
+    checkOptions(filter, filterShape, "a history filter");
+    if (filter.kind !== undefined && !this.#entries.some(({ kind }) => kind === filter.kind)) checkKind(filter.kind);
+    const keys = (Object.keys(filter) as (keyof WriteFilter)[]).filter((key) => filter[key] !== undefined);
     return this.#entries
       .filter((entry) => keys.every((key) => entry[key] === filter[key]))
       .map(({ atMs, ...entry }) => copyOf({ time: new Date(atMs), ...entry }));

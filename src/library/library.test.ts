@@ -54,6 +54,7 @@ test.each([
   [{ node: 3 }, 'createCluster has no "node"'],
   [{ nodes: -1 }, "nodes takes a whole number"],
   [{ clock: "fake" }, 'clock takes "real" or "virtual"'],
+  [{ controllers: { job: "false" } }, "controllers.job takes true or false"],
   [{ controllers: { deployments: false } }, "there is no controller"],
   [{ behaviors: [{ image: "app", readyAfter: 5 }] }, "behaviour 1 cannot be read: readyAfter takes a duration"],
   [{ behaviors: [{ label: {} }] }, 'unknown key "label"'],
@@ -66,8 +67,45 @@ test("says what was meant by a kind, and refuses a bad duration and a stopped cl
   await expect(cluster.list("deploy")).rejects.toThrow('did you mean "Deployment"?');
   for (const duration of ["10", "-1s", Number.NaN])
     await expect(cluster.clock.advance(duration)).rejects.toThrow("is no duration");
+  const advancing = expect(cluster.clock.advance("1h")).rejects.toThrow("the cluster has stopped");
   await cluster.stop();
+  await advancing;
   await expect(cluster.list("Pod")).rejects.toThrow("the cluster has stopped");
+  expect(() => cluster.inject({ error: 500 })).toThrow("the cluster has stopped");
+});
+
+const settings = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" } };
+
+test.for([
+  ['delete has no "namepsace"', (cluster) => cluster.delete("ConfigMap", "a", { namepsace: "other" })],
+  ['delete has no "dryRun"', (cluster) => cluster.delete("ConfigMap", "a", { dryRun: ["All"] })],
+  ["get takes its options as an object", (cluster) => cluster.get("ConfigMap", "a", "other")],
+  ['create has no "namespace"', (cluster) => cluster.create(pod("p"), { namespace: "other" })],
+  ["labelSelector takes a string", (cluster) => cluster.list("Pod", { labelSelector: { app: "web" } })],
+  ['watch has no "labels"', (cluster) => cluster.watch("Pod", { labels: {} })],
+  ['type takes "strategic"', (cluster) => cluster.patch("ConfigMap", "a", {}, { type: "Merge" })],
+  ['shape has no "lables"', (cluster) => cluster.nodes.add("more", { lables: {} })],
+  ["a name is needed", (cluster) => cluster.waitFor("ConfigMap", undefined, "deleted")],
+  ["the test is a function", (cluster) => cluster.waitFor("ConfigMap", "a", { timeout: "1s" })],
+  ['did you mean "Deployment"', (cluster) => cluster.history({ kind: "deployment" })],
+  ['verb takes "create", "update" or "delete"', (cluster) => cluster.history({ verb: "patch" })],
+  ["apply takes a path", (cluster) => cluster.apply(undefined)],
+  ["cannot carry NaN", (cluster) => cluster.apply(web({ replicas: Number.NaN }))],
+  ["cannot carry [object Map]", (cluster) => cluster.update({ ...settings, data: new Map([["a", "b"]]) })],
+])("a mistake in a call is refused, and changes nothing: %s", async ([message, call]) => {
+  const cluster = await start();
+  await cluster.create(settings);
+  await expect(async () => call(cluster)).rejects.toThrow(message);
+  await cluster.settle();
+  expect(cluster.history()).toHaveLength(1);
+});
+
+test("a server-side apply takes over a field only by force", async () => {
+  const cluster = await start();
+  await cluster.create({ ...settings, data: { a: "1" } });
+  const apply = (force) => cluster.patch("ConfigMap", "a", { ...settings, data: { a: "2" } }, { type: "apply", force });
+  await expect(apply(false)).rejects.toMatchObject({ reason: "Conflict" });
+  expect((await apply(true)).data).toEqual({ a: "2" });
 });
 
 test("changing an object that went in or came out does not change the cluster", async () => {
@@ -183,6 +221,35 @@ test("waitFor winds the clock no further than it must, and its timeout shows the
   await expect(cluster.waitFor("Deployment", "web", "deleted")).rejects.toThrow("was not deleted");
 });
 
+test("waits side by side each count from their own call", async () => {
+  const cluster = await start({ behaviors: [{ image: "app", readyAfter: "15m" }] });
+  await cluster.apply(web());
+  const wait = (timeout) => cluster.waitFor("Deployment", "web", isAvailable(3), { timeout });
+  const results = await Promise.allSettled(["10m", "20m", "10m", "10s"].map(wait));
+  expect(results.map(({ status }) => status)).toEqual(["rejected", "fulfilled", "rejected", "rejected"]);
+  expect(cluster.clock.now().toISOString()).toBe("2026-01-01T00:15:00.000Z");
+});
+
+test("the test of a wait may take its time and use the cluster, while the clock stands still", async () => {
+  const cluster = await start({ behaviors: [{ image: "app", readyAfter: "5s" }] });
+  await cluster.apply(web());
+  await cluster.waitFor("Deployment", "web", async (deployment) => {
+    await new Promise((resolve) => setTimeout(resolve, 10));
+    await cluster.settle();
+    return isAvailable(3)(deployment);
+  });
+  expect(cluster.clock.now().toISOString()).toBe("2026-01-01T00:00:05.000Z");
+});
+
+test.each([
+  ["virtual", "gave no answer"],
+  ["real", "did not pass the test"],
+])("a test that never answers does not hang a wait on the %s clock", async (clock, message) => {
+  const cluster = await start({ clock });
+  const waiting = cluster.waitFor("Node", "node-0", () => new Promise(() => {}), { timeout: 10 });
+  await expect(waiting).rejects.toThrow(message);
+});
+
 test("a failed node is noticed after 50 s and loses its pods 5 minutes later, and a revived one is ready", async () => {
   const cluster = await start({ nodes: 1 });
   await cluster.apply(web({ replicas: 1 }));
@@ -229,6 +296,10 @@ test("a watch misses nothing from its call on, and ends when it is dropped", asy
   expect([types[0], types.at(-1)]).toEqual(["ADDED", "DELETED"]);
   await cluster.apply(web());
   expect((await cluster.get("Deployment", "web")).status.readyReplicas).toBe(3);
+
+  const fresh = cluster.watch("Pod");
+  cluster.inject({ error: "drop", kind: "Pod" });
+  expect((await fresh.next()).done).toBe(true);
 });
 
 test("an operator in the test's process acts at the instant of its event, while the clock is wound", async () => {
@@ -252,11 +323,13 @@ test("a fork has the objects, nodes, time and behaviours of its origin, and then
   const origin = await start();
   await origin.apply([widgets, web()]);
   await origin.nodes.add();
+  await origin.delete("StorageClass", "standard");
   await origin.behave({ image: "app:2", ready: false });
   await origin.clock.advance("1h");
   const fork = await origin.fork();
   onTestFinished(() => fork.stop());
-  for (const kind of ["Pod", "Node", "Widget"]) expect(await fork.list(kind)).toEqual(await origin.list(kind));
+  for (const kind of ["Pod", "Node", "Widget", "StorageClass"])
+    expect(await fork.list(kind)).toEqual(await origin.list(kind));
   expect([fork.clock.now(), fork.history()]).toEqual([origin.clock.now(), []]);
   await fork.apply(web({ image: "app:2" }));
   await fork.delete("Widget", "first");
@@ -278,5 +351,6 @@ test("listen gives one kubeconfig, and writes it for its owner alone", async () 
   const [cluster, file] = [await start(), join(scratchFolder(), "kubeconfig")];
   const kubeconfig = await cluster.listen();
   expect(await cluster.listen({ file })).toBe(kubeconfig);
+  await expect(cluster.listen({ port: 1 })).rejects.toThrow(/listens on port \d+ already/);
   expect([readFileSync(file, "utf8"), statSync(file).mode & 0o777]).toEqual([kubeconfig, 0o600]);
 });

@@ -1,16 +1,30 @@
 // Reading and writing one object, or one list, by the name of its kind.
+
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { UserError } from "../model/errors.ts";
 import { pods } from "../model/generated/resources.ts";
 import type { Json } from "../model/json.ts";
 import { type KubeObject, withMetadata } from "../model/object.ts";
+import { checkName, checkOptions, type Shape, scopeShape, selectionShape } from "./arguments.ts";
 import { copyOf } from "./copies.ts";
 import type { Engine } from "./engine.ts";
 import { nameIn } from "./kinds.ts";
 import type { Cluster, DeleteOptions, PatchOptions, Scope, Selection } from "./types.ts";
 
 type ObjectMethods = Pick<Cluster, "get" | "list" | "create" | "update" | "patch" | "delete" | "logs">;
+
+const patchShape: Shape<PatchOptions> = {
+  ...scopeShape,
+  type: ["strategic", "merge", "json", "apply"],
+  subresource: "string",
+  force: "boolean",
+};
+const deleteShape: Shape<DeleteOptions> = {
+  ...scopeShape,
+  propagationPolicy: ["Background", "Foreground", "Orphan"],
+  gracePeriodSeconds: "number",
+};
 
 export function objectMethods({ client, kindNamed, settling, requireRunning, parts, user }: Engine): ObjectMethods {
   const strict = { fieldValidation: "Strict" } as const;
@@ -30,10 +44,14 @@ export function objectMethods({ client, kindNamed, settling, requireRunning, par
 
   return {
     async get(kind: string, name: string, scope?: Scope) {
+      checkName(name);
+      checkOptions(scope, scopeShape, "get");
       const resource = resourceOf(kind, scope);
       return copyOf(await client.get(resource, nameIn(resource, name, scope)));
     },
-    async list(kind: string, { namespace, apiVersion, labelSelector, fieldSelector }: Selection = {}) {
+    async list(kind: string, selection: Selection = {}) {
+      checkOptions(selection, selectionShape, "list");
+      const { namespace, apiVersion, labelSelector, fieldSelector } = selection;
       const { items } = await client.list(resourceOf(kind, { apiVersion }), {
         namespace,
         labelSelector,
@@ -41,29 +59,41 @@ export function objectMethods({ client, kindNamed, settling, requireRunning, par
       });
       return copyOf<never[]>(items);
     },
-    async create(given) {
+    async create(given: object, options?: never) {
+      checkOptions(options, {}, "create");
       const { resource, object } = placed(given);
       return copyOf(await settling(() => client.create(resource, object, strict)));
     },
-    async update(given, { subresource } = {}) {
+    async update(given, options = {}) {
+      checkOptions(options, { subresource: "string" }, "update");
+      const { subresource } = options;
       const { resource, object } = placed(given);
       return copyOf(await settling(() => client.update(resource, object, { ...strict, subresource })));
     },
     async patch(kind: string, name: string, given: object, options: PatchOptions = {}) {
+      checkName(name);
+      checkOptions(options, patchShape, "patch");
+      if (typeof given !== "object" || !given) throw new UserError("a patch is an object or an array");
       const resource = resourceOf(kind, options);
       const usual = Array.isArray(given) ? "json" : resource.schemaName ? "strategic" : "merge";
-      const { type = usual, subresource } = options;
+      const { type = usual, subresource, force } = options;
+      if (force !== undefined && type !== "apply") throw new UserError('force needs type: "apply"');
       const [target, patch] = [nameIn(resource, name, options), { type, body: copyOf<Json>(given) }];
-      return copyOf(await settling(() => client.patch(resource, target, patch, { ...strict, subresource })));
+      return copyOf(await settling(() => client.patch(resource, target, patch, { ...strict, subresource, force })));
     },
     async delete(kind: string, name: string, options: DeleteOptions = {}) {
+      checkName(name);
+      checkOptions(options, deleteShape, "delete");
       const resource = resourceOf(kind, options);
       const { propagationPolicy, gracePeriodSeconds } = options;
       await settling(() =>
         client.delete(resource, nameIn(resource, name, options), { propagationPolicy, gracePeriodSeconds }),
       );
     },
-    async logs(name, { namespace = "default", container = "", previous = false } = {}) {
+    async logs(name, options = {}) {
+      checkName(name);
+      checkOptions(options, { namespace: "string", container: "string", previous: "boolean" }, "logs");
+      const { namespace = "default", container = "", previous = false } = options;
       const { group, version, plural } = resourceOf(pods.kind);
       const query = new URLSearchParams({ container, previous: String(previous) });
       const target = { group, version, plural, namespace, name, subresource: "log" };

@@ -3,28 +3,23 @@ import { parseRoute } from "../cluster/routes.ts";
 import { UserError } from "../model/errors.ts";
 import { NODES_MAX } from "../model/simulation-controls.ts";
 import { parseSpanMs } from "../model/time.ts";
+import { checkOptions, checkValue, type Shape } from "./arguments.ts";
 import type { ClusterOptions, Duration } from "./types.ts";
 
 const DEFAULT_START = "2026-01-01T00:00:00Z";
 const VIRTUAL_RENEWAL_MS = 3_600_000;
 
-const optionNames: readonly (keyof ClusterOptions)[] = [
-  "nodes",
-  "clock",
-  "startAt",
-  "seed",
-  "controllers",
-  "behaviors",
-  "realistic",
-  "addons",
-  "routes",
-];
-
-/** Callers in JavaScript have no compiler to catch a misspelt key. */
-export function refuseUnknownKeys(given: object, known: readonly string[], subject: string): void {
-  const unknown = Object.keys(given).find((key) => !known.includes(key));
-  if (unknown) throw new UserError(`${subject} has no ${JSON.stringify(unknown)}: it takes ${known.join(", ")}`);
-}
+const clusterShape: Shape<ClusterOptions> = {
+  nodes: "number",
+  clock: ["real", "virtual"],
+  startAt: "any",
+  seed: "number",
+  controllers: "object",
+  behaviors: "array",
+  realistic: "boolean",
+  addons: "boolean",
+  routes: "object",
+};
 
 export function millisecondsOf(duration: Duration): number {
   const durationMs = typeof duration === "string" ? parseSpanMs(duration) : duration;
@@ -32,13 +27,14 @@ export function millisecondsOf(duration: Duration): number {
   throw new UserError(`${JSON.stringify(duration)} is no duration: write "90s", "1h30m", "2d" or milliseconds`);
 }
 
-export function checkOptions(options: ClusterOptions): void {
-  refuseUnknownKeys(options, optionNames, "createCluster");
+export function checkClusterOptions(options: ClusterOptions): void {
+  checkOptions(options, clusterShape, "createCluster");
+  for (const [name, isOn = true] of Object.entries(options.controllers ?? {}))
+    checkValue(isOn, "boolean", `controllers.${name}`);
   const { nodes = 0, clock = "real", seed = 0, startAt } = options;
   if (!Number.isInteger(nodes) || nodes < 0 || nodes > NODES_MAX) {
     throw new UserError(`nodes takes a whole number from 0 to ${NODES_MAX}`);
   }
-  if (clock !== "real" && clock !== "virtual") throw new UserError('clock takes "real" or "virtual"');
   if (!Number.isFinite(seed)) throw new UserError("seed takes a number");
   if (startAt !== undefined && clock === "real") throw new UserError('startAt needs clock: "virtual"');
   if (!(startMsOf(options) >= 0)) throw new UserError("startAt takes a Date or a time such as 2026-01-01T00:00:00Z");
@@ -56,7 +52,10 @@ export function engineOptionsOf(options: ClusterOptions) {
     behaviors,
     realistic,
     addons,
-    controllers: [others ? "*" : "none", ...Object.entries(switches).map(([name, isOn]) => (isOn ? name : `-${name}`))],
+    controllers: [
+      others ? "*" : "none",
+      ...Object.entries(switches).map(([name, isOn = others]) => (isOn ? name : `-${name}`)),
+    ],
     routes: Object.entries(routes).map(([service, address]) => parseRoute(`${service}=${address}`)),
     renewalMs: clock === "virtual" ? VIRTUAL_RENEWAL_MS : undefined,
   } satisfies Partial<EngineOptions>;

@@ -1,18 +1,25 @@
-import type { Node, ResourceV1ResourceClaim, Structs } from "../model/generated/types.ts";
-import type { JsonObject } from "../model/json.ts";
+import type { ResourceV1ResourceClaim, Structs } from "../model/generated/types.ts";
+import type { Json } from "../model/json.ts";
 import type { KubeObject } from "../model/object.ts";
 import type { Behavior, NodeShape } from "../model/simulation-controls.ts";
 
 type StructName = keyof Structs;
 type KindName = { [Name in StructName]: Structs[Name] extends KubeObject ? Name : never }[StructName];
 
+type Preferred = Pick<Structs, Exclude<KindName, `${string}V1${string}`>> & { ResourceClaim: ResourceV1ResourceClaim };
+
+/** A test gets copies, which it may change and send back. */
+type Copy<T> = T extends readonly (infer Item)[]
+  ? Copy<Item>[]
+  : T extends object
+    ? { -readonly [K in keyof T]: Copy<T[K]> }
+    : T;
+
 /** The type of each built-in kind, in its preferred version: `Kinds["Deployment"]`. */
-export type Kinds = Pick<Structs, Exclude<KindName, `${string}V1${string}`>> & {
-  readonly ResourceClaim: ResourceV1ResourceClaim;
-};
+export type Kinds = { [Name in keyof Preferred]: Copy<Preferred[Name]> };
 
 /** An object of a kind whose type you have not given. */
-export type CustomObject = KubeObject & JsonObject;
+export type CustomObject = Copy<KubeObject> & { [key: string]: Json | undefined };
 
 /** A text such as `90s`, `1h30m` or `2d`, or milliseconds. */
 export type Duration = string | number;
@@ -53,6 +60,8 @@ export interface PatchOptions extends Scope {
   /** By default `json` for an array, `strategic` for a built-in kind and `merge` for a custom one. */
   readonly type?: "strategic" | "merge" | "json" | "apply";
   readonly subresource?: string;
+  /** For `apply`: takes over fields that others own. */
+  readonly force?: boolean;
 }
 
 export interface DeleteOptions extends Scope {
@@ -112,7 +121,7 @@ export type Manifests = string | object | readonly (string | object)[];
 
 /** Objects come and go as copies. A refusal is an `Error` with the `code`, `reason` and `details` of its Status. */
 export interface Cluster extends AsyncDisposable {
-  /** As `kubectl apply`. Tries every object, and then rejects if any was refused. */
+  /** As `kubectl apply`. Once all has been read it tries every object, and then rejects if any was refused. */
   apply(manifests: Manifests, options?: { readonly namespace?: string }): Promise<CustomObject[]>;
   create<T = CustomObject>(object: object): Promise<T>;
   update<T extends object>(object: T, options?: { readonly subresource?: string }): Promise<T>;
@@ -160,7 +169,7 @@ export interface Cluster extends AsyncDisposable {
     advance(duration: Duration): Promise<void>;
   };
   readonly nodes: {
-    add(name?: string, shape?: NodeShape): Promise<Node>;
+    add(name?: string, shape?: NodeShape): Promise<Kinds["Node"]>;
     /** As if it had lost power. */
     fail(name: string): Promise<void>;
     revive(name: string): Promise<void>;

@@ -12,6 +12,10 @@ export const sizes: (number | undefined)[] = [
   ready.spec.parallelism,
 ];
 
+web.spec.replicas = 2;
+web.spec.template.spec.containers.push({ name: "second", resources: {} });
+await cluster.update(web);
+
 // @ts-expect-error A Deployment has no schedule.
 web.spec.schedule;
 // @ts-expect-error There is no such clock.
