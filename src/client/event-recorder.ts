@@ -44,7 +44,7 @@ const MESSAGE_LENGTH_MAX = 1_024;
 
 const OBJECTS_REMEMBERED_MAX = 4_096;
 const SERIES_PER_OBJECT_MAX = 50;
-const UNSENT_MAX = 10_000;
+const UNSENT_MAX = 20_000;
 const BATCH_SIZE = 48;
 
 /** Recorders on one clock count together, so that their events of one instant get different names, in order. */

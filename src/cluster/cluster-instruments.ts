@@ -12,7 +12,7 @@ export function clusterInstruments(storage: Cache, store: Store): Instruments {
   );
   instruments.add("gauge", "apiserver_storage_size_bytes", "The size of the database's files.", async () => {
     const bytes = await store.sizeBytes?.();
-    return bytes === undefined ? [] : [[{}, bytes]];
+    return bytes === undefined ? [] : [[{ storage_cluster_id: "etcd-0" }, bytes]];
   });
   single(
     "gauge",

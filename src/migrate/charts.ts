@@ -7,9 +7,9 @@ import { basename, dirname, join, relative } from "node:path";
 import { promisify } from "node:util";
 import { documentSeparator } from "../manifests/documents.ts";
 import { sectionsOf } from "../manifests/editing/document.ts";
+import { capabilityFlags } from "../manifests/helm.ts";
 import { isJsonObject, type Json, type JsonObject } from "../model/json.ts";
 import { valueAt } from "../model/paths.ts";
-import { kubernetesVersion } from "../model/version.ts";
 import { decode } from "./encoding.ts";
 import { upwards } from "./walk.ts";
 
@@ -63,7 +63,7 @@ export class HelmFailure extends Error {
 }
 
 async function helmTemplate(folder: string, chart: string): Promise<Rendering> {
-  const args = ["template", "release", folder, "--kube-version", kubernetesVersion.gitVersion];
+  const args = ["template", "release", folder, ...capabilityFlags()];
   const limits = { timeout: RENDER_MS_MAX, maxBuffer: RENDER_BYTES_MAX };
   const { stdout } = await promisify(execFile)("helm", args, limits).catch((error) => {
     throw new HelmFailure(error);

@@ -19,8 +19,9 @@ export function liveSelectors(client: Client, defaultNamespace = "default"): Liv
     if (!resource || (draft.apiVersion === "apps/v1" && draft.has(["spec", "selector"]))) return;
     const name = draft.textAt(["metadata", "name"]);
     const namespace = draft.textAt(["metadata", "namespace"]) || defaultNamespace;
-    draft.liveSelector = null;
-    if (!name || placeholder.test(name) || placeholder.test(namespace)) return;
+    if (!name || placeholder.test(name) || placeholder.test(namespace)) {
+      return draft.warn("selector", [], "it has no plain name to look up, so the file decides the selector");
+    }
     try {
       const live = await client.get(resource, { name, namespace }).catch(ignoring("NotFound"));
       draft.liveSelector = live?.spec.selector ?? null;

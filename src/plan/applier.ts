@@ -159,7 +159,7 @@ export class Applier {
       onWarning: (text: string) => text.startsWith("hint: ") || warnings.push(text),
     } as const;
     // Server-side apply refuses a field that it does not know, whatever the validation.
-    const object = (mode === "server" ? ignored : []).reduce(withoutPath, manifest.object) as JsonObject;
+    const object = (mode === "client" ? [] : ignored).reduce(withoutPath, manifest.object) as JsonObject;
     const isNamed = metadataText(manifest, "name") !== undefined;
     let live: KubeObject | undefined;
     try {

@@ -1,13 +1,15 @@
 // The three ways in which tools merge a manifest into the object that is there.
+
 import { applyObject } from "../client/apply.ts";
 import type { Client, WriteOptions } from "../model/client.ts";
 import { StatusError } from "../model/errors.ts";
-import { isJsonObject, type Json, type JsonObject } from "../model/json.ts";
+import { isJsonObject, type JsonObject } from "../model/json.ts";
 import { type Draft, type KubeObject, withMetadata } from "../model/object.ts";
 import type { Resource } from "../model/resource.ts";
 import type { StructSchema } from "../model/schema.ts";
 import { withoutNulls } from "../patch/edit.ts";
 import { annotationsOf } from "../patch/last-applied.ts";
+import { applyMergePatch } from "../patch/merge-patch.ts";
 import { threeWayPatch } from "../patch/three-way.ts";
 
 export type Mode = "client" | "server" | "helm";
@@ -52,21 +54,40 @@ async function serverSide({ client, resource, object, name, namespace, live, opt
 export const isKubectlApply = ({ manager, operation }: { manager?: string; operation?: string }) =>
   manager === "kubectl" && operation === "Apply";
 
+const RELEASE_NAME = "meta.helm.sh/release-name";
+const MANAGED_BY = "app.kubernetes.io/managed-by";
+
+/** Helm marks each object as its release's, whatever the chart says. */
+function withHelmMarks(object: JsonObject, live: KubeObject): JsonObject {
+  const marks = Object.entries(annotationsOf(live)).filter(([key]) => key.startsWith("meta.helm.sh/"));
+  if (marks.length === 0) return object;
+  const metadata = {
+    annotations: Object.fromEntries(marks),
+    labels: { [MANAGED_BY]: live.metadata.labels?.[MANAGED_BY] },
+  };
+  return applyMergePatch(object, { metadata }) as JsonObject;
+}
+
 async function asHelm({ client, resource, schema, name, namespace, live, previous, ...merge }: Merge) {
   const options = { ...merge.options, fieldManager: "helm" };
-  const placed = (object: JsonObject): Json => ({
+  const placed = (object: JsonObject): JsonObject => ({
     ...object,
     metadata: { ...(isJsonObject(object.metadata) ? object.metadata : {}), namespace },
   });
   if (!live) return client.create(resource, withoutNulls(placed(merge.object)) as Draft<KubeObject>, options);
-  if (!previous && annotationsOf(live)["meta.helm.sh/release-name"] === undefined) {
+  if (!previous && annotationsOf(live)[RELEASE_NAME] === undefined) {
     throw new StatusError(
       409,
       "AlreadyExists",
       "It exists, and Helm does not take over what is not part of the release.",
     );
   }
-  const body = threeWayPatch(previous && placed(previous), placed(merge.object), live, schema);
+  const wanted = withHelmMarks(placed(merge.object), live);
+  // An upgrade keeps to the way of the release: server-side if Helm 4 installed it.
+  if (live.metadata.managedFields?.some(({ manager, operation }) => manager === "helm" && operation === "Apply")) {
+    return client.patch(resource, { name, namespace }, { type: "apply", body: wanted }, options);
+  }
+  const body = threeWayPatch(previous && placed(previous), wanted, live, schema);
   return client.patch(resource, { name, namespace }, { type: schema ? "strategic" : "merge", body }, options);
 }
 

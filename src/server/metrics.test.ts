@@ -28,7 +28,7 @@ test("/metrics counts requests, watchers, passes and objects under upstream's na
   await expect.poll(() => figure('apiserver_storage_objects{resource="pods"}'), { timeout: 30_000 }).toBe(2);
   await expect.poll(() => figure('workqueue_depth{name="deployment"}'), { timeout: 30_000 }).toBe(0);
   expect(await figure('workqueue_work_duration_seconds_count{name="deployment"}')).toBeGreaterThan(0);
-  expect(await figure("apiserver_storage_size_bytes")).toBeGreaterThan(100_000);
+  expect(await figure('apiserver_storage_size_bytes{storage_cluster_id="etcd-0"}')).toBeGreaterThan(100_000);
 
   const watchers = () => figure(`apiserver_longrunning_requests{${labels("namespace", "WATCH", "")}}`);
   expect(await watchers()).toBe(1);

@@ -23,7 +23,9 @@ export async function readLiveChange(paths: readonly string[], options: Options)
       .send<{ minor: string }>({ method: "GET", path: "/version" })
       .catch(ignoring("Forbidden"));
     const installed = () => deployedReleases(client, namespace);
-    const manifests = await readInputs(paths, { namespace, release, values, installed, onSkipped });
+    // An old server has no aggregated discovery, and is then taken to have the built-in kinds.
+    const served = () => client.discover().catch(() => undefined);
+    const manifests = await readInputs(paths, { namespace, release, values, installed, served, onSkipped });
     const history = (mode === "helm" && releaseOf(await installed(), manifests, release)?.manifests()) || [];
     const live = { client, contextName: context.contextName, minorVersion: Number.parseInt(version?.minor ?? "", 10) };
     return { manifests, history, namespace, copy: await copyLiveCluster(live, [...manifests, ...history], namespace) };

@@ -1,7 +1,8 @@
 import { join, resolve } from "node:path";
+import { capabilityFlags } from "../../manifests/helm.ts";
 import { type Manifest, parseManifests } from "../../manifests/index.ts";
 import { isJsonObject, stringifyJson } from "../../model/json.ts";
-import { kubernetesVersion } from "../../model/version.ts";
+import type { Resource } from "../../model/resource.ts";
 import { parseYaml } from "../../wire/yaml.ts";
 import { onlyRelease, type Release } from "../live/releases.ts";
 import { withOrigin } from "./origins.ts";
@@ -14,6 +15,8 @@ export interface ChartOptions {
   readonly isUpgrade?: boolean;
   /** The releases that the namespace has, of which the chart may be one. */
   readonly installed?: (() => Promise<readonly Release[]>) | undefined;
+  /** The cluster's kinds. The built-in ones, if absent. */
+  readonly served?: () => Promise<readonly Resource[] | undefined>;
 }
 
 async function installedAs(chart: string, { release, installed }: ChartOptions): Promise<Release | undefined> {
@@ -33,7 +36,7 @@ export async function renderChart(chart: string, options: ChartOptions): Promise
   const args = [
     "template",
     `--namespace=${namespace}`,
-    `--kube-version=${kubernetesVersion.gitVersion.replace(/[+-].*/, "")}`,
+    ...capabilityFlags(await options.served?.()),
     "--include-crds",
     "--skip-tests",
     ...(installed || options.isUpgrade ? ["--is-upgrade"] : []),

@@ -284,6 +284,29 @@ test("--live --mode helm starts from the release, under its name and with its va
   expect(objects[0].rollout).toMatchObject({ podsCreated: 2, podsDeleted: 2, minAvailable: 2 });
 });
 
+test.for(["true", "false"])(
+  "--live --mode helm does as an upgrade with --server-side=%s does",
+  { timeout },
+  async (isServerSide) => {
+    const namespace = `way-${isServerSide}`;
+    const chart = dirname(write(`${namespace}/Chart.yaml`, "{apiVersion: v2, name: site, version: 1.0.0}"));
+    const version = '{{ .Capabilities.APIVersions.Has "apps/v1/Deployment" | ternary "apps/v1" "apps/v1beta2" }}';
+    const web = { ...workload("Deployment", "web", { replicas: 2 }), metadata: { name: "web", annotations: null } };
+    write(`${namespace}/templates/web.yaml`, yamlOf([web]).replace("apps/v1", version));
+    const helm = (...args) => start("helm", [...args, "site", chart, "-n", namespace], tools).ended;
+    const planned = async () => (await livePlan(["-f", chart, "-n", namespace, "--mode", "helm"])).lines;
+    await succeeding(helm("install", "--create-namespace", `--server-side=${isServerSide}`));
+    await succeeding(kubectl("rollout", "status", "-n", namespace, "deployment/web"));
+    expect(await planned()).toEqual(["web unchanged none"]);
+
+    await succeeding(kubectl("scale", "-n", namespace, "deployment/web", "--replicas=4"));
+    await succeeding(kubectl("rollout", "status", "-n", namespace, "deployment/web"));
+    expect([await planned(), (await helm("upgrade")).code]).toEqual(
+      isServerSide === "true" ? [["web rejected none ownership-conflict"], 1] : [["web update complete"], 0],
+    );
+  },
+);
+
 test("findings in a kustomization and a chart point into their sources", async () => {
   const broken = [configMap("first"), workload("DaemonSet", "agent", { strategy: {} })];
   const line = yamlOf(broken).split("\n").indexOf("  strategy: {}") + 1;
