@@ -10,6 +10,7 @@ const [runs = 3, ...chosen] = process.argv.slice(2);
 const subjects = chosen.length > 0 ? chosen : ["upstream", "sqlite", "memory", "etcd"];
 const titles = { upstream: "Upstream, best run", sqlite: "Wherry on SQLite", memory: "In memory", etcd: "On etcd" };
 const [NODES, CONFIG_MAPS, PODS_MADE] = [20, 2000, 2000];
+const [LOAD_MS_MAX, STALLS_MAX] = [120_000, 3];
 const rows = {
   launch: ["Launch to a ready cluster, empty data folder", "s"],
   idle: ["Memory when idle", "MB"],
@@ -31,6 +32,7 @@ async function measure({ kubeconfig, pids, send, launchSeconds }) {
   const [idle, firstRevision] = [megabytesOf(pids), await revision()];
   const { stdout } = await run(process.execPath, [join(import.meta.dirname, "load.mjs")], {
     env: { ...toolsEnv, KUBECONFIG: kubeconfig },
+    timeout: LOAD_MS_MAX,
   });
   const endMs = performance.now();
   let [last, busyUntilMs] = [await revision(), endMs];
@@ -51,10 +53,22 @@ async function measure({ kubeconfig, pids, send, launchSeconds }) {
   };
 }
 
+/** Upstream sometimes stalls for good, and is then started again. */
+async function resultOf(subject) {
+  for (let stalls = 1; ; stalls++) {
+    try {
+      return await withCluster(subject, NODES, measure);
+    } catch (error) {
+      if (subject !== "upstream" || !error.killed || stalls > STALLS_MAX) throw error;
+      console.error("upstream stalled");
+    }
+  }
+}
+
 const results = Object.fromEntries(subjects.map((subject) => [subject, []]));
 for (let round = 1; round <= runs; round++) {
   for (const subject of subjects) {
-    const result = await withCluster(subject, NODES, measure);
+    const result = await resultOf(subject);
     results[subject].push(result);
     console.error(
       `${subject}, run ${round}:`,

@@ -123,7 +123,11 @@ test("a file is a patch if a kustomization above it says so", async () => {
 
 test("--live takes the selector that the cluster has", async () => {
   const grown = oldDeployment().replace("app: web", "app: web\n        tier: front");
-  const { cwd, read, migrate } = repository({ "old.yaml": oldDeployment(), "new.yaml": grown });
+  const { cwd, read, migrate } = repository({
+    "old.yaml": oldDeployment(),
+    "new.yaml": grown,
+    "chart.yaml": oldDeployment().replace("name: web", "name: {{ .Release.Name }}"),
+  });
   const cluster = await up(["--memory", "--legacy-apis", "-f", join(cwd, "old.yaml")]);
   await expect
     .poll(async () => (await cluster.call("GET", "/api/v1/pods")).body.items, { timeout: 20_000 })
@@ -131,6 +135,7 @@ test("--live takes the selector that the cluster has", async () => {
   expect((await migrate(["new.yaml", "--live", "--write"], { KUBECONFIG: join(cwd, "none") })).code).toBe(2);
   expect((await migrate(["new.yaml", "--live", "--write"], { KUBECONFIG: cluster.path })).code).toBe(0);
   expect(read("new.yaml")).toContain("matchLabels:\n      app: web\n  strategy:");
+  expect((await migrate(["chart.yaml", "--live"], { KUBECONFIG: cluster.path })).stderr).toContain("no plain name");
 });
 
 test.each([

@@ -1,5 +1,5 @@
-/** The calm that background work waits for. After other work it is longer: the gaps within one reply are no calm. */
-const [CALM_AFTER_WORK_MS, CALM_AFTER_CALM_MS] = [15, 1];
+/** The calm that background work waits for. After other work it is longer: the gaps between one client's requests are no calm. */
+const [CALM_AFTER_WORK_MS, CALM_AFTER_CALM_MS] = [50, 1];
 /** The share of that time in which the process may have been at work, and still count as idle. */
 const BUSY_SHARE_MAX = 0.25;
 /** A process that is never idle still gives its background work a turn this often. */
