@@ -16,10 +16,13 @@ export class IdleWork {
 
   add(work: () => Promise<void>): void {
     this.#waiting.push(() => {
-      const running = work().finally(() => this.#running.delete(running));
+      const running = work().finally(() => {
+        this.#running.delete(running);
+        this.#lookIfDue();
+      });
       this.#running.add(running);
     });
-    if (!this.#stopLooking) this.#lookSoon();
+    this.#lookIfDue();
   }
 
   /** Runs all that waits, and all that this leads to. */
@@ -39,10 +42,9 @@ export class IdleWork {
     return this.#waiting.splice(0);
   }
 
-  /** Two turns on, so that the commit of the last callback's own writes does not count as other work. */
-  #lookSoon(turns = 2): void {
-    const turn = setImmediate(() => (turns > 1 ? this.#lookSoon(turns - 1) : this.#look(performance.now())));
-    this.#stopLooking = () => clearImmediate(turn);
+  /** Only once the last work has ended, so that its own writes do not count as other work. */
+  #lookIfDue(): void {
+    if (this.#waiting.length > 0 && this.#running.size === 0 && !this.#stopLooking) this.#look(performance.now());
   }
 
   #look(sinceMs: number): void {
@@ -51,10 +53,8 @@ export class IdleWork {
       () => {
         this.#wasBusy = performance.eventLoopUtilization(before).utilization > BUSY_SHARE_MAX;
         if (this.#wasBusy && performance.now() - sinceMs < WAIT_MS_MAX) return this.#look(sinceMs);
-        const callback = this.#waiting.shift();
         this.#stopLooking = undefined;
-        callback?.();
-        if (this.#waiting.length > 0 && !this.#stopLooking) this.#lookSoon();
+        this.#waiting.shift()?.();
       },
       this.#wasBusy ? CALM_AFTER_WORK_MS : CALM_AFTER_CALM_MS,
     );

@@ -37,8 +37,9 @@ export class Draft {
   readonly circumstances: Circumstances;
   readonly remarks: Remark[] = [];
   readonly defaults: DefaultNote[] = [];
-  /** Null if the cluster was asked and has no such object. */
-  liveSelector: LabelSelector | null | undefined;
+  liveSelector: LabelSelector | undefined;
+  /** Set if one was wanted. */
+  whyNoLiveSelector: string | undefined;
   isEdited = false;
   isRefused = false;
   #document: EditableDocument;

@@ -20,11 +20,13 @@ export function liveSelectors(client: Client, defaultNamespace = "default"): Liv
     const name = draft.textAt(["metadata", "name"]);
     const namespace = draft.textAt(["metadata", "namespace"]) || defaultNamespace;
     if (!name || placeholder.test(name) || placeholder.test(namespace)) {
-      return draft.warn("selector", [], "it has no plain name to look up, so the file decides the selector");
+      draft.whyNoLiveSelector = "it has no plain name to look up";
+      return;
     }
     try {
       const live = await client.get(resource, { name, namespace }).catch(ignoring("NotFound"));
-      draft.liveSelector = live?.spec.selector ?? null;
+      draft.liveSelector = live?.spec.selector ?? undefined;
+      if (!live) draft.whyNoLiveSelector = "the cluster has no such object";
     } catch (cause) {
       throw new UserError(`--live: cannot read ${resource.singular} ${namespace}/${name}: ${messageOf(cause)}`, {
         cause,

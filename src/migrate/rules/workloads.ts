@@ -63,10 +63,9 @@ function selectorIn(draft: Draft): LabelSelector | undefined {
 }
 
 function settleSelector(draft: Draft): void {
-  const { liveSelector, circumstances } = draft;
+  const { liveSelector, whyNoLiveSelector, circumstances } = draft;
   const labels = draft.mapAt(POD_LABELS);
-  if (liveSelector === null)
-    draft.warn("selector", [], "the cluster has no such object, so the file decides the selector");
+  if (whyNoLiveSelector) draft.warn("selector", [], `${whyNoLiveSelector}, so the file decides the selector`);
   if (liveSelector && !deepEqual(liveSelector, selectorIn(draft))) {
     if (!draft.isUncertain(POD_LABELS) && !matchesSelector(labels as StringMap, liveSelector)) {
       const advice = "add its labels to the template, or delete the live object first";
