@@ -38,7 +38,8 @@ interface Shelf {
 }
 
 const HISTORY_SIZE_MAX = 256;
-const GATHERING_TURNS_MAX = 8;
+/** In a large cluster turns are long, and a write must not wait for many of those. */
+const [GATHERING_TURNS_MAX, GATHERING_MS_MAX] = [8, 50];
 
 /** A store with one writer, which keeps every object in memory. With no journal it keeps them nowhere else. */
 export class LocalStore implements Store {
@@ -152,10 +153,11 @@ export class LocalStore implements Store {
     return group.committed;
   }
 
-  #commitWhenCalm(journal: Journal, turn = 1): void {
+  #commitWhenCalm(journal: Journal, turn = 1, sinceMs = performance.now()): void {
     const revision = this.#assignedRevision;
     this.#defer(() => {
-      if (this.#assignedRevision > revision && turn < GATHERING_TURNS_MAX) this.#commitWhenCalm(journal, turn + 1);
+      const mayWait = turn < GATHERING_TURNS_MAX && performance.now() - sinceMs < GATHERING_MS_MAX;
+      if (mayWait && this.#assignedRevision > revision) this.#commitWhenCalm(journal, turn + 1, sinceMs);
       else void this.#commit(journal);
     });
   }
