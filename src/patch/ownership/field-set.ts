@@ -47,13 +47,17 @@ function combine(
   );
 }
 
+const REMEMBERED_MAX = 256;
+
 /** Replicas share their sets and change them in the same way, and by this they share the results as well. */
 function rememberingLast(operation: (a: FieldSet, b: FieldSet) => FieldSet | undefined): typeof operation {
-  const latest = new WeakMap<FieldSet, { readonly a: FieldSet; readonly result: FieldSet | undefined }>();
+  // Bounded and not weak: each version of a set would otherwise keep the one before it alive.
+  const latest = new Map<FieldSet, { readonly a: FieldSet; readonly result: FieldSet | undefined }>();
   return (a, b) => {
     const known = latest.get(b);
     if (known?.a === a) return known.result;
     const result = operation(a, b);
+    if (latest.size >= REMEMBERED_MAX) latest.clear();
     latest.set(b, { a, result });
     return result;
   };
