@@ -43,13 +43,16 @@ test("deleting a namespace takes its websites out of the directory, and their po
   await cluster.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: "team" } });
   await cluster.apply(website("shop"), { namespace: "team" });
   await cluster.apply(website("blog"));
-  const options = { namespace: "kube-public", timeout: "30s" };
-  await cluster.waitFor("ConfigMap", "websites", ({ data }) => Object.keys(data).length === 2, options);
+  const scope = { namespace: "kube-public" };
+  await cluster.waitFor("ConfigMap", "websites", ({ data }) => Object.keys(data).length === 2, {
+    ...scope,
+    timeout: "30s",
+  });
   await reaches(cluster, "blog", "Serving");
 
   await cluster.delete("Namespace", "team");
   await cluster.waitFor("Namespace", "team", "deleted", { timeout: "30s" });
-  assert.deepEqual((await cluster.get("ConfigMap", "websites", options)).data, { "blog.example.com": "default/blog" });
+  assert.deepEqual((await cluster.get("ConfigMap", "websites", scope)).data, { "blog.example.com": "default/blog" });
   assert.deepEqual(
     (await cluster.list("Pod")).map(({ metadata }) => metadata.namespace),
     ["default"],
