@@ -1,4 +1,4 @@
-/** The calm that background work waits for. After other work it is longer: the gaps between one client's requests are no calm. */
+/** The calm that background work waits for. After other work it is longer: a gap between two requests is no calm. */
 const [CALM_AFTER_WORK_MS, CALM_AFTER_CALM_MS] = [50, 1];
 /** The share of that time in which the process may have been at work, and still count as idle. */
 const BUSY_SHARE_MAX = 0.25;

@@ -36,15 +36,14 @@ export function containerStatusesOf({ status }: Pod): ContainerStatus[] {
   return [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses];
 }
 
+export function allContainers({ initContainers, containers, ephemeralContainers }: PodSpec): Container[] {
+  return [...(initContainers ?? []), ...(containers ?? []), ...(ephemeralContainers ?? [])];
+}
+
 /** A node sets up only these: a volume that no container uses may name what does not exist. */
-export function usedVolumesOf({
-  volumes = [],
-  initContainers = [],
-  containers,
-  ephemeralContainers = [],
-}: PodSpec): Volume[] {
-  const all = [...initContainers, ...containers, ...ephemeralContainers];
-  return volumes.filter(({ name }) =>
+export function usedVolumesOf(spec: PodSpec): Volume[] {
+  const all = allContainers(spec);
+  return (spec.volumes ?? []).filter(({ name }) =>
     all.some(
       ({ volumeMounts, volumeDevices }) =>
         volumeMounts?.some((mount) => mount.name === name) || volumeDevices?.some((device) => device.name === name),

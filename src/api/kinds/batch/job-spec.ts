@@ -7,11 +7,11 @@ import type {
   SuccessPolicyRule,
 } from "../../../model/generated/types.ts";
 import { qualifiedName } from "../../../model/names.ts";
+import { allContainers } from "../../../model/pods.ts";
 import { conditionStatuses } from "../../validation/conditions.ts";
 import { validateDomainPrefixedPath } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { podSpecDefaults } from "../pod-spec/defaults.ts";
-import { allContainers } from "../pod-spec/each-container.ts";
 import { validatePodTemplate } from "../pod-spec/spec.ts";
 import { countIndexes, parseIndexes } from "./indexes.ts";
 

@@ -5,10 +5,11 @@ import { messageOf } from "../../../model/errors.ts";
 import type { AppArmorProfile, PodSpec, SeccompProfile, Toleration } from "../../../model/generated/types.ts";
 import { own } from "../../../model/json.ts";
 import type { StringMap } from "../../../model/object.ts";
+import { allContainers } from "../../../model/pods.ts";
 import { structSchema } from "../../../model/schema.ts";
 import { descendingPath } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
-import { allContainers, eachContainer } from "./each-container.ts";
+import { eachContainer } from "./each-container.ts";
 import { validateToleration } from "./scheduling.ts";
 
 export const MIRROR = "kubernetes.io/config.mirror";

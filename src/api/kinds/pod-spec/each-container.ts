@@ -10,7 +10,3 @@ export function eachContainer(spec: PodSpec, visit: (container: Container, path:
     });
   }
 }
-
-export function allContainers(spec: PodSpec): Container[] {
-  return containerLists.flatMap((list) => spec[list] ?? []);
-}

@@ -1,7 +1,8 @@
 // What a pod asks of its host: an operating system, and the host's own namespaces.
 import type { PodSpec } from "../../../model/generated/types.ts";
+import { allContainers } from "../../../model/pods.ts";
 import type { Report } from "../../validation/report.ts";
-import { allContainers, eachContainer } from "./each-container.ts";
+import { eachContainer } from "./each-container.ts";
 
 export function validateHostProcess(spec: PodSpec, at: Report): void {
   const ofPod = spec.securityContext?.windowsOptions?.hostProcess;

@@ -1,10 +1,9 @@
 import { pods } from "../../../../model/generated/resources.ts";
 import type { Pod } from "../../../../model/generated/types.ts";
-import { isPodFinished } from "../../../../model/pods.ts";
+import { allContainers, isPodFinished } from "../../../../model/pods.ts";
 import { defineKind, specChanged } from "../../../kind.ts";
 import { gating } from "../../defaults.ts";
 import { podSpecDefaults } from "../../pod-spec/defaults.ts";
-import { allContainers } from "../../pod-spec/each-container.ts";
 import { podSpecHints } from "../../pod-spec/hints.ts";
 import { appArmorWarnings, hostnameWarnings, podWarnings } from "../../pod-spec/warnings.ts";
 import { podConnections, proxyTo } from "../connections.ts";
