@@ -5,7 +5,6 @@ import { dashboardPage } from "./scripts/dashboard-page.ts";
 import { writeDeclarations } from "./scripts/declarations.ts";
 import { writeDescriptions } from "./scripts/descriptions.ts";
 import { leanJson } from "./scripts/lean-json.ts";
-import { plainDeclarations } from "./scripts/plain-declarations.ts";
 import { sharedShapes } from "./scripts/shared-shapes.ts";
 
 const LIBRARY = "src/library/index.ts";
@@ -19,7 +18,6 @@ const program = defineConfig({
   resolve: { alias: { yaml: fileURLToPath(new URL("node_modules/yaml/browser/index.js", import.meta.url)) } },
   plugins: [
     sharedShapes,
-    plainDeclarations,
     leanJson,
     { name: "descriptions", buildStart: writeDescriptions },
     // `npm link` marks the command only once, and each build writes it anew.

@@ -36,7 +36,8 @@ const created = withMetadata(stamped, { managedFields: trackUpdate(undefined, st
 const started = reporting(created, "False");
 const running = withMetadata(started, { managedFields: trackUpdate(created, started, kubelet) });
 const ready = reporting(running, "True");
-const [json, protobuf] = [JSON.stringify(ready), encodeProtobuf(ready, schema)];
+const json = JSON.stringify(ready);
+const protobuf = encodeProtobuf(ready, schema);
 const unsharedStatuses = Array.from({ length: RUNS }, () => reporting(created, "False"));
 
 const cases: Record<string, (run: number) => unknown> = {

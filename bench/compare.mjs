@@ -9,8 +9,11 @@ import { megabytesOf, run, toolsEnv, withCluster } from "./subjects.mjs";
 const [runs = 3, ...chosen] = process.argv.slice(2);
 const subjects = chosen.length > 0 ? chosen : ["upstream", "sqlite", "memory", "etcd"];
 const titles = { upstream: "Upstream, best run", sqlite: "Wherry on SQLite", memory: "In memory", etcd: "On etcd" };
-const [NODES, CONFIG_MAPS, PODS_MADE] = [20, 2000, 2000];
-const [LOAD_MS_MAX, STALLS_MAX] = [120_000, 3];
+const NODES = 20;
+const CONFIG_MAPS = 2000;
+const PODS_MADE = 2000;
+const LOAD_MS_MAX = 120_000;
+const STALLS_MAX = 3;
 const rows = {
   launch: ["Launch to a ready cluster, empty data folder", "s"],
   idle: ["Memory when idle", "MB"],
@@ -29,13 +32,15 @@ const unrated = ["drain", "writesPerPod"];
 async function measure({ kubeconfig, pids, send, launchSeconds }) {
   const revision = async () => Number((await send("GET", "/api/v1/namespaces?limit=1")).metadata.resourceVersion);
   await sleep(3000);
-  const [idle, firstRevision] = [megabytesOf(pids), await revision()];
+  const idle = megabytesOf(pids);
+  const firstRevision = await revision();
   const { stdout } = await run(process.execPath, [join(import.meta.dirname, "load.mjs")], {
     env: { ...toolsEnv, KUBECONFIG: kubeconfig },
     timeout: LOAD_MS_MAX,
   });
   const endMs = performance.now();
-  let [last, busyUntilMs] = [await revision(), endMs];
+  let last = await revision();
+  let busyUntilMs = endMs;
   // Nodes renew their leases for ever, so a few writes count as none.
   for (let previous = 0; last - previous > NODES; ) {
     busyUntilMs = performance.now();

@@ -31,7 +31,8 @@ const days = [];
 for (let run = 0; run < 3; run++) days.push((await cronJobDay()).toFixed(2));
 console.log(`A virtual day of an every-minute CronJob, three times in one process: ${days.join(", ")} s`);
 
-const [startsMs, heaps] = [[], []];
+const startsMs = [];
+const heaps = [];
 for (let made = 1; made <= 1000; made++) {
   const [elapsedMs, cluster] = await timed(() => createCluster());
   await cluster.stop();

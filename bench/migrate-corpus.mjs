@@ -36,7 +36,8 @@ try {
   const { summary, files } = JSON.parse(
     run(process.execPath, [wherry, "migrate", copy, "--write", "-o", "json"]).stdout,
   );
-  const [ours, theirs] = [newTally(), newTally()];
+  const ours = newTally();
+  const theirs = newTally();
   let oldCount = 0;
   for (const { file, objects } of files) {
     const old = objects.filter(({ apiVersion, outcome }) => isOld(apiVersion) && outcome !== "current");

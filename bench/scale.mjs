@@ -116,7 +116,9 @@ async function growth(...names) {
 }
 
 async function watchers() {
-  const [WRITES, CONNECTIONS, EACH] = [500, 10, 100];
+  const WRITES = 500;
+  const CONNECTIONS = 10;
+  const EACH = 100;
   await withCluster("sqlite", 3, async ({ send, kubeconfig }) => {
     const write = (prefix) =>
       secondsOf(() => inParallel(WRITES, (index) => send("POST", `${core}/configmaps`, configMap(prefix + index))));

@@ -34,7 +34,8 @@ export function cpuSecondsOf(pid) {
 export function callerOf(kubeconfig) {
   const view = ["config", "view", "--raw", "-o", "json", "--kubeconfig", kubeconfig];
   const { clusters, users } = JSON.parse(execFileSync("kubectl", view, { env: toolsEnv }));
-  const [{ cluster }, { user }] = [clusters[0], users[0]];
+  const { cluster } = clusters[0];
+  const { user } = users[0];
   const [cert, key] = ["certificate", "key"].map(
     (part) => user[`client-${part}-data`] && atob(user[`client-${part}-data`]),
   );

@@ -30,7 +30,9 @@ const REPEATED = 3;
 
 /** One descriptor message. Only the fields in `integers` are varints. */
 function descriptor(bytes: Uint8Array, integers: number[] = [], lastField = 0) {
-  const [reader, numbers, parts] = [new Reader(bytes), new Map<number, number>(), new Map<number, Uint8Array[]>()];
+  const reader = new Reader(bytes);
+  const numbers = new Map<number, number>();
+  const parts = new Map<number, Uint8Array[]>();
   for (let field = reader.next(); field; field = field === lastField ? 0 : reader.next()) {
     if (integers.includes(field)) numbers.set(field, Number(reader.integer()));
     else parts.set(field, [...(parts.get(field) ?? []), reader.bytes()]);
@@ -47,7 +49,8 @@ const start = kubelet.indexOf(`\n${String.fromCharCode(FILE_NAME.length)}${FILE_
 const file = descriptor(kubelet.subarray(start), [], 12);
 const byName = (field: number) =>
   new Map(file.all(field).map((bytes) => [descriptor(bytes).text(1), descriptor(bytes)]));
-const [knownMessages, knownEnums] = [byName(4), byName(5)];
+const knownMessages = byName(4);
+const knownEnums = byName(5);
 
 type Field = [name: string, number: number, type: string, shape?: "list" | "map"];
 const messages: Record<string, Field[]> = {};
@@ -57,7 +60,8 @@ const fieldsOf = (message: ReturnType<typeof descriptor>) =>
   message.all(2).map((bytes) => descriptor(bytes, [3, 4, 5, 9, 17]));
 
 function include(name: string): string {
-  const [message, enumeration] = [knownMessages.get(name), knownEnums.get(name)];
+  const message = knownMessages.get(name);
+  const enumeration = knownEnums.get(name);
   if (enumeration) {
     const values = enumeration.all(2).map((bytes) => descriptor(bytes, [2]));
     enums[name] = Object.fromEntries(values.map((value) => [value.text(1), value.number(2)]));

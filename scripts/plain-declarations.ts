@@ -16,7 +16,8 @@ export const plainDeclarations: Plugin = {
         // A `var` may be read before it is declared, as in a swap.
         for (const { id, init, start, end } of kind === "var" ? [] : declarations) {
           if (id.type !== "ArrayPattern" || init?.type !== "ArrayExpression") continue;
-          const [names, values] = [id.elements, init.elements];
+          const names = id.elements;
+          const values = init.elements;
           if (names.length !== values.length || !names.every(isName) || !values.every(isValue)) continue;
           if (start < (edits.at(-1)?.end ?? 0)) continue;
           const pairs = names.map((name, index) => `${textOf(name)} = (${textOf(values[index] ?? null)})`);

@@ -87,7 +87,8 @@ test("up reports a fault that nothing caught, and goes on serving", async () => 
 });
 
 test("a busy port, a folder in use and someone else's kubeconfig each give one line", async () => {
-  const [port, folder] = [await takenPort(), scratchFolder()];
+  const port = await takenPort();
+  const folder = scratchFolder();
   await up(["--data-dir", folder]);
   const theirs = join(folder, "config");
   writeFileSync(theirs, "current-context: production\n");

@@ -14,8 +14,10 @@ import { startServed } from "./support/served.ts";
 test("@kubernetes/client-node lists, watches and edits", async () => {
   const config = new KubeConfig();
   config.loadFromString((await startServed()).kubeconfig);
-  const [core, apps] = [config.makeApiClient(CoreV1Api), config.makeApiClient(AppsV1Api)];
-  const [namespace, name] = ["default", "web"];
+  const core = config.makeApiClient(CoreV1Api);
+  const apps = config.makeApiClient(AppsV1Api);
+  const namespace = "default";
+  const name = "web";
   const informer = makeInformer(config, "/api/v1/namespaces/default/pods", () => core.listNamespacedPod({ namespace }));
   const errors = [];
   informer.on("error", (error) => errors.push(error));

@@ -15,7 +15,9 @@ test(`nothing acknowledged or watched is lost in ${kills} kills`, { timeout: kil
   const told = new Map();
   /** Names whose deletion was asked for, with no answer. */
   const mayBeGone = new Set();
-  let [newest, watched, cutShort] = [0, 0, 0];
+  let newest = 0;
+  let watched = 0;
+  let cutShort = 0;
   function note(object, isGone, revision = revisionOf(object)) {
     const { name } = object.metadata;
     if (revision > (told.get(name)?.revision ?? 0)) told.set(name, { revision, isGone, data: object.data });

@@ -18,7 +18,8 @@ function unpack(source, folder) {
 }
 
 test.for(readdirSync("test/formats"))("%s starts, with its objects and keys", async (name) => {
-  const [source, dataFolder] = [join("test/formats", name), scratchFolder()];
+  const source = join("test/formats", name);
+  const dataFolder = scratchFolder();
   if (name.startsWith("backup")) await restoreToFolder(await readBackupFile(source), dataFolder);
   else unpack(source, dataFolder);
   const { authority } = JSON.parse(readFileSync(join(dataFolder, "settings.json"), "utf8")).identity;

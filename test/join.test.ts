@@ -35,7 +35,8 @@ async function runsPod({ client }, name, spec) {
 }
 
 test("the printed line joins a node that runs pods, sees only their Secrets, and renews its certificate", async () => {
-  const [dataFolder, folder] = [scratchFolder(), scratchFolder()];
+  const dataFolder = scratchFolder();
+  const folder = scratchFolder();
   const cluster = await startServed({ nodes: 0, dataFolder });
   writeFileSync(join(dataFolder, "kubeconfig"), cluster.kubeconfig);
   const { stdout: line } = await wherry(["token", "create", "--data-dir", dataFolder]).ended;
@@ -95,7 +96,8 @@ test("a token gets a node's certificate and no other, even from an approver's sl
     });
     return async () => (await cluster.client.get(certificateSigningRequests, { name })).status;
   }
-  const [greedy, plain] = [await request("greedy", "system:masters"), await request("plain", "system:nodes")];
+  const greedy = await request("greedy", "system:masters");
+  const plain = await request("plain", "system:nodes");
   await eventually(async () => expect(await plain()).toHaveProperty("certificate"));
   expect(await greedy()).toEqual({});
   const body = { status: { conditions: [{ type: "Approved", status: "True" }] } };

@@ -28,7 +28,8 @@ test("git applies the diff, with the result that --write gives", async ({ skip }
     "a b/é.yaml": oldDeployment().trimEnd(),
     'c"d.yml': `\ufeff${oldDeployment().replaceAll("\n", "\r\n")}`,
   };
-  const [patched, written] = [repository(files), repository(files)];
+  const patched = repository(files);
+  const written = repository(files);
   const { code, stdout, stderr } = await patched.migrate(["."]);
   expect([code, patched.read("a b/é.yaml")]).toEqual([0, files["a b/é.yaml"]]);
   expect(stderr).toMatch(/are kept:\n.*maxSurge: 1 .*\n.*\nDefaults that change[\s\S]*unlimited -> 10/);

@@ -123,7 +123,8 @@ function storageVersionHashOf(kind: Kind): string | undefined {
 export function resourceListDocument(groupVersion: string, kinds: readonly Kind[]): APIResourceList {
   const resources = kinds.flatMap((kind): APIResource[] => {
     const { plural: name, singular: singularName, namespaced, shortNames, categories } = kind.resource;
-    const [verbs, storageVersionHash] = [listedVerbsOf(kind), storageVersionHashOf(kind)];
+    const verbs = listedVerbsOf(kind);
+    const storageVersionHash = storageVersionHashOf(kind);
     return [
       { name, singularName, namespaced, kind: kind.resource.kind, verbs, shortNames, categories, storageVersionHash },
       ...subresourcesOf(kind).map(({ subresource, responseKind: { group, version, kind: kindName }, verbs }) => ({

@@ -75,7 +75,8 @@ export class Informer<T extends KubeObject> {
 
   async #follow(client: Pick<Client, "list" | "watch">): Promise<void> {
     const { clock, signal, reportError, retryMsMax = RETRY_MAX_MS } = this.#environment;
-    let [mustList, failures] = [true, 0];
+    let mustList = true;
+    let failures = 0;
     while (!signal.aborted) {
       try {
         if (mustList) this.#replace(await client.list(this.#resource));

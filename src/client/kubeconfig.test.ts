@@ -12,7 +12,8 @@ const apiVersion = "client.authentication.k8s.io/v1";
 
 /** A server, and a kubeconfig whose plugin logs each run and prints what `answer` was last given. */
 async function withPlugin(overrides = {}, usesHttp1 = false) {
-  const [served, folder] = [await startServed(), scratchFolder()];
+  const served = await startServed();
+  const folder = scratchFolder();
   const config = JSON.parse(served.kubeconfig);
   const admin = config.users[0].user;
   const script = `const fs = require("fs");
@@ -76,7 +77,8 @@ test.for([
 });
 
 test("the files of KUBECONFIG are merged, and the first to define a name wins", async () => {
-  const [first, second] = [scratchFolder(), scratchFolder()];
+  const first = scratchFolder();
+  const second = scratchFolder();
   const cluster = (port) => `clusters: [{name: c, cluster: {server: "https://127.0.0.1:${port}"}}]`;
   writeFileSync(join(first, "config"), `current-context: x\n${cluster(1)}`);
   const rest =

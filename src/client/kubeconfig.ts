@@ -37,7 +37,8 @@ function entryNamed(files: readonly Located<Kubeconfig>[], section: Section, nam
 }
 
 async function material({ content, folder }: Located<Entry>, key: string): Promise<Buffer | undefined> {
-  const [inline, file] = [content[`${key}-data`], content[key]];
+  const inline = content[`${key}-data`];
+  const file = content[key];
   if (inline) return Buffer.from(inline, "base64");
   return file ? readFile(resolve(folder, file)) : undefined;
 }

@@ -23,7 +23,8 @@ async function stand(cluster, identity, skewMs = 0) {
 
 test("a leader that is cut off stops before another begins, though their clocks differ", async () => {
   const cluster = await startCluster({ nodes: 0 });
-  const [a, c] = [await stand(cluster, "a"), await stand(cluster, "c", 3_600_000)];
+  const a = await stand(cluster, "a");
+  const c = await stand(cluster, "c", 3_600_000);
   await cluster.advance("60s");
   expect([a.terms.length, c.terms.length]).toEqual([1, 0]);
   a.isCutOff = true;
@@ -49,7 +50,8 @@ test("a leader that slept through the end of its term cannot act before its time
 
 test("a leader that resigns is followed at the next attempt", async () => {
   const cluster = await startCluster({ nodes: 0 });
-  const [a, b] = [await stand(cluster, "a"), await stand(cluster, "b")];
+  const a = await stand(cluster, "a");
+  const b = await stand(cluster, "b");
   a.stop();
   await a.election.resign();
   await cluster.advance("2s");

@@ -24,7 +24,8 @@ test("virtual timers fire in order of time and then of creation, unless cancelle
 test("the real clock can wait longer than setTimeout can", () => {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
-  const [callback, dayMs] = [vi.fn(), 86_400_000];
+  const callback = vi.fn();
+  const dayMs = 86_400_000;
   realClock.at(Date.now() + 60 * dayMs, callback);
   vi.advanceTimersByTime(59 * dayMs);
   expect(callback).not.toHaveBeenCalled();

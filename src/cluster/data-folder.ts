@@ -38,7 +38,8 @@ function readSettings(path: string): Settings | undefined {
 
 /** Takes the folder for this process, until its store is closed. */
 export async function openDataFolder(folder: string): Promise<Home> {
-  const [databasePath, settingsPath] = [join(folder, "wherry.db"), join(folder, "settings.json")];
+  const databasePath = join(folder, "wherry.db");
+  const settingsPath = join(folder, "settings.json");
   // Settings are written after the database, so beside them an empty one has lost its contents.
   const mustHaveData = existsSync(settingsPath) && existsSync(databasePath);
   try {

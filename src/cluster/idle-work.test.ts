@@ -16,7 +16,9 @@ test("a list of events shows those that were still waiting for a quiet moment", 
 test("catching up gives up on work that does not end", async () => {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
-  const [idleWork, endless, caughtUp] = [new IdleWork(), vi.fn(() => new Promise(() => {})), vi.fn()];
+  const idleWork = new IdleWork();
+  const endless = vi.fn(() => new Promise(() => {}));
+  const caughtUp = vi.fn();
   idleWork.add(endless);
   void idleWork.catchUp().then(caughtUp);
   await vi.advanceTimersByTimeAsync(499);

@@ -1,5 +1,6 @@
 /** The calm that background work waits for. After other work it is longer: a gap between two requests is no calm. */
-const [CALM_AFTER_WORK_MS, CALM_AFTER_CALM_MS] = [50, 1];
+const CALM_AFTER_WORK_MS = 50;
+const CALM_AFTER_CALM_MS = 1;
 /** The share of that time in which the process may have been at work, and still count as idle. */
 const BUSY_SHARE_MAX = 0.25;
 /** A process that is never idle still gives its background work a turn this often. */

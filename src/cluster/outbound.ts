@@ -41,7 +41,8 @@ async function readAnswer(response: IncomingMessage): Promise<Json> {
     if (length > ANSWER_BYTES_MAX) throw new Error("the answer is too large");
     chunks.push(chunk);
   }
-  const [text, { statusCode = 0 }] = [Buffer.concat(chunks).toString(), response];
+  const text = Buffer.concat(chunks).toString();
+  const { statusCode = 0 } = response;
   if (statusCode >= 200 && statusCode <= 206) return parseServedJson(text);
   throw new Error(`the server answered ${statusCode}: ${JSON.stringify(text.slice(0, 200))}`);
 }

@@ -103,7 +103,8 @@ test("a conversion webhook with no route changes only the version, with a hint",
       { conversion },
     ),
   );
-  const [ropes, warnings] = [resourceOf("Rope", "v2"), []];
+  const ropes = resourceOf("Rope", "v2");
+  const warnings = [];
   const rope = instance(ropes, "a", { size: 1, metadata: { namespace: "default" } });
   await client.create(ropes, rope, { onWarning: (text) => warnings.push(text) });
   expect(warnings).toEqual([hint]);
@@ -115,7 +116,8 @@ test("a conversion webhook with no route loses no version's fields", async () =>
   const conversion = { strategy: "Webhook", webhook: { clientConfig: { service }, conversionReviewVersions: ["v1"] } };
   const schema = (own) => object({ [own]: integer, knots: array(object({ at: integer, [own]: integer })) });
   await apply(definition("Rope", [version("v1", schema("feet")), version("v2", schema("metres"))], { conversion }));
-  const [v1, v2] = [resourceOf("Rope"), resourceOf("Rope", "v2")];
+  const v1 = resourceOf("Rope");
+  const v2 = resourceOf("Rope", "v2");
   const knots = [1, 2, 3].map((at) => ({ at, metres: at }));
   await apply(instance(v2, "a", { metres: 5, knots, metadata: { namespace: "default", finalizers: ["a.b/c"] } }));
   expect(await get(v2, "a")).toMatchObject({ metres: 5, knots });

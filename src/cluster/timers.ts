@@ -40,7 +40,8 @@ export class Timers {
 
   #pop(): Timer {
     const heap = this.#heap;
-    const [first, last] = [heap[0], heap.pop()] as [Timer, Timer];
+    const first = heap[0] as Timer;
+    const last = heap.pop() as Timer;
     if (heap.length === 0) return first;
     let index = 0;
     for (;;) {

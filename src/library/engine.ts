@@ -32,12 +32,10 @@ export async function startEngine(options: ClusterOptions, snapshot?: Snapshot) 
   identity ??= createIdentity();
   const isVirtual = options.clock === "virtual";
   const clock = isVirtual ? new VirtualClock(startMsOf(options)) : new FlowingClock();
-  const [history, faults, store, stopping] = [
-    new History(clock),
-    new Faults(),
-    new LocalStore(),
-    new AbortController(),
-  ];
+  const history = new History(clock);
+  const faults = new Faults();
+  const store = new LocalStore();
+  const stopping = new AbortController();
   const failures: Error[] = [];
   // A refusal is an ordinary event, which its controller retries. Anything else is a bug that no test should pass over.
   const reportError: ReportError = (context, cause) => {

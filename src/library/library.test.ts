@@ -28,7 +28,8 @@ spec:
 const isAvailable = (count) => (deployment) => deployment.status.availableReplicas === count;
 
 test("applies a folder, a text and objects, and reads by kind", async () => {
-  const [cluster, folder] = [await start(), scratchFolder()];
+  const cluster = await start();
+  const folder = scratchFolder();
   writeFileSync(join(folder, "web.json"), JSON.stringify(web()));
   const applied = await cluster.apply([folder, widgets, pod("alone")]);
   expect(applied.map(({ kind }) => kind)).toEqual(["CustomResourceDefinition", "Deployment", "Widget", "Pod"]);
@@ -109,7 +110,8 @@ test("a server-side apply takes over a field only by force", async () => {
 });
 
 test("changing an object that went in or came out does not change the cluster", async () => {
-  const [cluster, given] = [await start(), { kind: "ConfigMap", metadata: { name: "settings" }, data: { a: "1" } }];
+  const cluster = await start();
+  const given = { kind: "ConfigMap", metadata: { name: "settings" }, data: { a: "1" } };
   (await cluster.create(given)).data.a = "out";
   given.data.a = "in";
   cluster.history({ kind: "ConfigMap" })[0].object.data.a = "history";
@@ -348,7 +350,8 @@ test("a real clock can be wound too, and a fork of it is as far ahead", async ()
 });
 
 test("listen gives one kubeconfig, and writes it for its owner alone", async () => {
-  const [cluster, file] = [await start(), join(scratchFolder(), "kubeconfig")];
+  const cluster = await start();
+  const file = join(scratchFolder(), "kubeconfig");
   const kubeconfig = await cluster.listen();
   expect(await cluster.listen({ file })).toBe(kubeconfig);
   await expect(cluster.listen({ port: 1 })).rejects.toThrow(/listens on port \d+ already/);

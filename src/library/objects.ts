@@ -78,7 +78,8 @@ export function objectMethods({ client, kindNamed, settling, requireRunning, par
       const usual = Array.isArray(given) ? "json" : resource.schemaName ? "strategic" : "merge";
       const { type = usual, subresource, force } = options;
       if (force !== undefined && type !== "apply") throw new UserError('force needs type: "apply"');
-      const [target, patch] = [nameIn(resource, name, options), { type, body: copyOf<Json>(given) }];
+      const target = nameIn(resource, name, options);
+      const patch = { type, body: copyOf<Json>(given) };
       return copyOf(await settling(() => client.patch(resource, target, patch, { ...strict, subresource, force })));
     },
     async delete(kind: string, name: string, options: DeleteOptions = {}) {

@@ -72,7 +72,8 @@ export async function waitFor<T>(engine: Engine, wish: Wish<T>): Promise<T | und
   const over = new AbortController();
   const looks = new Set<Promise<void>>();
   let outcome: { readonly object: T | undefined } | undefined;
-  let [last, thrown]: [KubeObject | undefined, unknown] = [undefined, undefined];
+  let last: KubeObject | undefined;
+  let thrown: unknown;
 
   async function judge(stored: KubeObject | undefined): Promise<void> {
     try {

@@ -17,7 +17,8 @@ export function watch<T>(
   const kind = engine.kindNamed(kindName, selection);
   const { group, version, plural, namespaced } = kind.resource;
   const { api } = engine.parts;
-  const [emitter, leaving] = [new EventEmitter(), new AbortController()];
+  const emitter = new EventEmitter();
+  const leaving = new AbortController();
   const events = on(emitter, "event", { close: ["end"] });
   const leave = () => leaving.abort();
   engine.signal.addEventListener("abort", leave, { signal: leaving.signal });

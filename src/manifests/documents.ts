@@ -45,7 +45,8 @@ function readJson(text: string): Source {
   const onDuplicateKey = (path: Path, offset: number) => {
     if (source.faults.length === 0) source.faults.push({ line: lineAt(text, offset), problem: duplicate(path) });
   };
-  let [firstLine, counted] = [1, 0];
+  let firstLine = 1;
+  let counted = 0;
   try {
     for (const { value, start, end } of new JsonReader(text, DEPTH_MAX, onDuplicateKey).stream()) {
       firstLine += lineAt(text.slice(counted, start), start) - 1;
@@ -129,7 +130,8 @@ function pastingMistakeAt(text: string, offset: number): string | undefined {
 }
 
 export function offsetOf(root: unknown, path: Path): number {
-  let [node, marker] = [root, root];
+  let node = root;
+  let marker = root;
   for (const step of path) {
     const pair = isMap(node) ? node.items.findLast(({ key }) => isScalar(key) && key.source === step) : undefined;
     node = isSeq(node) && typeof step === "number" ? node.items[step] : pair?.value;

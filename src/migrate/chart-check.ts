@@ -55,7 +55,8 @@ export async function checkChart(
   let second: Promise<Rendering> | undefined;
   const checked: FileResult[] = [];
   for (const file of files) {
-    const [was, is] = [before.get(file.path) ?? [], edited.get(file.path) ?? []];
+    const was = before.get(file.path) ?? [];
+    const is = edited.get(file.path) ?? [];
     const renderAgain = async () => {
       second ??= render(chart);
       return (await second).get(file.path) ?? [];

@@ -39,7 +39,8 @@ export function findingLines(files: readonly FileResult[], withPendingWork: bool
 }
 
 export function summaryLines(files: readonly FileResult[], isDone: boolean): string[] {
-  const [kept, changed] = [new Map<string, number>(), new Map<string, number>()];
+  const kept = new Map<string, number>();
+  const changed = new Map<string, number>();
   for (const { apiVersion, kind, defaults } of files.flatMap(({ objects }) => objects)) {
     for (const { field, before: value, now, kept: isKept } of defaults) {
       const before = value === UNLIMITED ? "unlimited" : value;

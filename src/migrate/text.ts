@@ -54,8 +54,11 @@ export async function migrateText(original: string, settings: TextSettings): Pro
   const source = original.slice(mark.length);
   const { sections, isTemplate } = read(source, settings);
   const isBroken = !isTemplate && sections.some(isUnread);
-  const [objects, findings]: [ObjectResult[], Finding[]] = [[], []];
-  let [text, copied, linesAbove] = [mark, 0, 0];
+  const objects: ObjectResult[] = [];
+  const findings: Finding[] = [];
+  let text = mark;
+  let copied = 0;
+  let linesAbove = 0;
 
   for (const section of sections) {
     const gap = source.slice(copied, section.start);
@@ -133,7 +136,8 @@ async function migrateSection(document: EditableDocument, settings: TextSettings
       ? await migrateKustomization(document, settings, migratePatch)
       : await migrateDocument(document, settings);
 
-  const [objects, findings]: [ObjectResult[], Finding[]] = [[], []];
+  const objects: ObjectResult[] = [];
+  const findings: Finding[] = [];
   for (const draft of drafts) {
     const { root, isEdited, isRefused, remarks } = draft;
     const written = new Draft(document, root, draft, settings);

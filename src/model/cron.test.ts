@@ -111,7 +111,8 @@ test("any text is refused, or gives times that move forward and are found again 
       return !(error instanceof TypeError || error instanceof RangeError);
     }
     acceptedCount++;
-    const [startMs, atMs] = [seconds * 1000, schedule.next(seconds * 1000)];
+    const startMs = seconds * 1000;
+    const atMs = schedule.next(seconds * 1000);
     return atMs === Number.POSITIVE_INFINITY || (atMs > startMs && schedule.latest(startMs, atMs) === atMs);
   });
   fc.assert(property, { seed: 5, numRuns: 600 });

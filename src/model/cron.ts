@@ -11,7 +11,9 @@ export interface Schedule {
   latest(afterMs: number, untilMs: number): number | undefined;
 }
 
-const [MINUTE_MS, HOUR_MS, DAY_MS] = [60_000, 3_600_000, 86_400_000];
+const MINUTE_MS = 60_000;
+const HOUR_MS = 3_600_000;
+const DAY_MS = 86_400_000;
 const YEARS_AHEAD_MAX = 5;
 /** No zone changes its offset and changes it back within this time. */
 const STRIDE_MS = 7 * DAY_MS;
@@ -124,7 +126,8 @@ function parseCount(word: string): number {
 /** How long a wall clock that reads `wall` must run before it could match. Zero if it matches now. */
 function timeToMatchMs({ minute, hour, day, month, weekday }: Calendar, wall: Date): number {
   const untilNext = (unitMs: number) => unitMs - (((wall.getTime() % unitMs) + unitMs) % unitMs);
-  const [onDay, onWeekday] = [day.values.has(wall.getUTCDate()), weekday.values.has(wall.getUTCDay())];
+  const onDay = day.values.has(wall.getUTCDate());
+  const onWeekday = weekday.values.has(wall.getUTCDay());
   // When both are restricted, either will do.
   const isToday = day.isWildcard || weekday.isWildcard ? onDay && onWeekday : onDay || onWeekday;
   if (!month.values.has(wall.getUTCMonth() + 1)) {
@@ -162,7 +165,8 @@ function calendarSchedule(calendar: Calendar, offsetAt: UtcOffset): Schedule {
 
 /** Bisects for the first whole minute at which `holds`, which is false at `fromMs` and true from `toMs`. */
 function firstMinute(fromMs: number, toMs: number, holds: (atMs: number) => boolean): number {
-  let [low, high] = [Math.floor(fromMs / MINUTE_MS), Math.floor(toMs / MINUTE_MS)];
+  let low = Math.floor(fromMs / MINUTE_MS);
+  let high = Math.floor(toMs / MINUTE_MS);
   while (high - low > 1) {
     const middle = Math.floor((low + high) / 2);
     if (holds(middle * MINUTE_MS)) high = middle;

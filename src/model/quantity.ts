@@ -61,12 +61,14 @@ export function parseQuantity(text: string): Quantity | undefined {
 export function formatQuantity({ nanos, format }: Quantity): string {
   if (nanos === 0n) return "0";
   if (format === "binary" && nanos % NANOS === 0n && (nanos >= 1024n * NANOS || nanos <= -1024n * NANOS)) {
-    let [amount, step] = [nanos / NANOS, 0];
+    let amount = nanos / NANOS;
+    let step = 0;
     for (; amount % 1024n === 0n && step < binarySuffixes.length - 1; step++) amount /= 1024n;
     return `${amount}${binarySuffixes[step]}`;
   }
   const stepMax = format === "exponent" ? Number.POSITIVE_INFINITY : decimalSuffixes.length - 1;
-  let [amount, step] = [nanos, 0];
+  let amount = nanos;
+  let step = 0;
   for (; amount % 1000n === 0n && step < stepMax; step++) amount /= 1000n;
   if (format !== "exponent") return `${amount}${decimalSuffixes[step]}`;
   return step === 3 ? `${amount}` : `${amount}e${step * 3 - 9}`;

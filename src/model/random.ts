@@ -51,7 +51,8 @@ export function randomSuffix(random: Random, length = 5): string {
 
 const hexDigits = Array.from("0123456789abcdef", (digit) => digit.charCodeAt(0));
 const uidPattern = Array.from("xxxxxxxx-xxxx-4xxx-xxxx-xxxxxxxxxxxx", (character) => character.charCodeAt(0));
-const [ANY_DIGIT, VARIANT_PLACE] = ["x".charCodeAt(0), 19];
+const ANY_DIGIT = "x".charCodeAt(0);
+const VARIANT_PLACE = 19;
 
 const randomDigit = (random: Random) => hexDigits[random.below(16)] ?? 0;
 

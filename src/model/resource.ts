@@ -56,6 +56,7 @@ export function compareVersions(a: string, b: string): number {
     const [, major, stage, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];
     return major ? [stage === "alpha" ? 1 : stage === "beta" ? 2 : 3, Number(major), Number(minor)] : [0, 0, 0];
   };
-  const [first, second] = [rank(a), rank(b)];
+  const first = rank(a);
+  const second = rank(b);
   return second.map((part, index) => part - (first[index] ?? 0)).find(Boolean) ?? compareText(a, b);
 }

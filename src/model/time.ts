@@ -58,7 +58,8 @@ const unitMs: Readonly<Record<string, number>> = { ns: 1e-6, us: 1e-3, µs: 1e-3
 export function parseDurationMs(text: string): number | undefined {
   const body = text.replace(/^[+-]/, "");
   if (body === "0") return 0;
-  let [totalMs, length] = [0, 0];
+  let totalMs = 0;
+  let length = 0;
   for (const [part, amount, unit = ""] of body.matchAll(/(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/gy)) {
     totalMs += Number(amount) * (unitMs[unit] ?? 0);
     length += part.length;
@@ -78,7 +79,8 @@ export function parseSpanMs(text: string): number | undefined {
 /** Writes a duration as Go does in messages: `10s`, `2m40s`, `1h0m0s`. */
 export function formatDuration(durationMs: number): string {
   if (durationMs < 1000) return durationMs === 0 ? "0s" : `${durationMs}ms`;
-  const [hours, minutes] = [Math.floor(durationMs / 36e5), Math.floor(durationMs / 6e4) % 60];
+  const hours = Math.floor(durationMs / 36e5);
+  const minutes = Math.floor(durationMs / 6e4) % 60;
   return `${hours ? `${hours}h` : ""}${hours || minutes ? `${minutes}m` : ""}${(durationMs % 6e4) / 1000}s`;
 }
 
@@ -87,7 +89,9 @@ export function formatAge(durationMs: number): string {
   const seconds = Math.trunc(durationMs / 1000);
   if (seconds < -1) return "<invalid>";
   if (seconds < 120) return `${Math.max(seconds, 0)}s`;
-  const [minutes, hours, days] = [Math.floor(seconds / 60), Math.floor(seconds / 3600), Math.floor(seconds / 86400)];
+  const minutes = Math.floor(seconds / 60);
+  const hours = Math.floor(seconds / 3600);
+  const days = Math.floor(seconds / 86400);
   const rest = (amount: number, unit: string) => (amount ? `${amount}${unit}` : "");
   if (minutes < 10) return `${minutes}m${rest(seconds % 60, "s")}`;
   if (hours < 3) return `${minutes}m`;

@@ -122,7 +122,8 @@ test.each([
   [mounting, "FailedMount", "ContainerCreating"],
   [reading, "Failed", "CreateContainerConfigError"],
 ])("a missing ConfigMap earns a warning, and holds the pod only if realistic: %#", async (spec, reason, waiting) => {
-  const [lenient, realistic] = [await startCluster(), await startCluster({ realistic: true })];
+  const lenient = await startCluster();
+  const realistic = await startCluster({ realistic: true });
   for (const cluster of [lenient, realistic]) {
     await cluster.apply(pod("p", spec));
     expect(await reasonsOf(cluster)).toContain(reason);

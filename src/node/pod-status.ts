@@ -74,7 +74,8 @@ function conditionsOf(
 ): PodCondition[] {
   const { conditions = [] } = pod.status;
   const condition = (type: string, fault: Verdict, reason?: string): PodCondition => {
-    const [status, known] = [conditionStatus(!fault), findCondition(conditions, type)];
+    const status = conditionStatus(!fault);
+    const known = findCondition(conditions, type);
     const lastTransitionTime = known?.status === status ? known.lastTransitionTime : formatTime(nowMs);
     return {
       type,

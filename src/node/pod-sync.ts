@@ -198,7 +198,8 @@ export class PodSync {
       return true;
     } catch (cause) {
       if (cause instanceof StartError) throw cause;
-      const [failures, error] = [(failed?.failures ?? 0) + 1, messageOf(cause)];
+      const failures = (failed?.failures ?? 0) + 1;
+      const error = messageOf(cause);
       const retryAtMs = this.#nowMs + backoffMs(failures, BACKOFF_FIRST_MS, BACKOFF_MAX_MS);
       this.#memory.pulls = new Map(this.#memory.pulls).set(image, { failures, retryAtMs, error });
       this.#waitFor(member, "ErrImagePull", error);

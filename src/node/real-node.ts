@@ -86,7 +86,8 @@ async function awaitNetwork({ informers, name }: RealNodeWiring): Promise<{ podR
   const dnsIpOf = () => informers.get(services, dnsService)?.spec.clusterIP;
   await informers.of(nodes).until(() => rangeOf() !== undefined);
   await informers.of(services).until(() => dnsIpOf() !== undefined);
-  const [podRange = "", dnsIp = ""] = [rangeOf(), dnsIpOf()];
+  const podRange = rangeOf() ?? "";
+  const dnsIp = dnsIpOf() ?? "";
   if (!podRanges.includes(podRange))
     throw new UserError(`node ${name} has a podCIDR that is not Wherry's: delete the Node`);
   return { podRange, dnsIp };

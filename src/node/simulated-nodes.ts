@@ -117,7 +117,8 @@ export async function runJoinedSimulatedNode(
 ): Promise<void> {
   const { client, informers: view, environment, random } = options;
   // Far from the numbers that the cluster's own nodes and their pods take.
-  const [index, firstAddress] = [20_000 + (fnv32(name) % 40_000), 100_000 + (fnv32(name) % 600_000)];
+  const index = 20_000 + (fnv32(name) % 40_000);
+  const firstAddress = 100_000 + (fnv32(name) % 600_000);
   const draft = simulatedNode(index, environment.clock.now(), name);
   const metadata = { ...draft.metadata, annotations: { [RUNTIME_ANNOTATION]: "simulated" } };
   await client.create(nodes, { ...draft, metadata }).catch(ignoring("AlreadyExists"));

@@ -34,7 +34,8 @@ export function arrange(
   serverOrder: readonly Json[],
   identify: Identify,
 ): Json[] {
-  const [inPatch, onServer] = [positionsOf(patchOrder, identify), positionsOf(serverOrder, identify)];
+  const inPatch = positionsOf(patchOrder, identify);
+  const onServer = positionsOf(serverOrder, identify);
   const ranked = items.map((item) => {
     const id = identify(item);
     return { item, patch: inPatch.get(id) ?? -1, server: onServer.get(id) ?? -1 };

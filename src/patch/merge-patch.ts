@@ -13,7 +13,8 @@ export function applyMergePatch(target: Json, patch: Json): Json {
 function merge(target: JsonObject, patch: JsonObject): JsonObject {
   const edit = new ObjectEdit(target);
   for (const key in patch) {
-    const [current, change] = [edit.get(key), patch[key]];
+    const current = edit.get(key);
+    const change = patch[key];
     if (change === undefined) continue;
     if (change === null) edit.set(key, undefined);
     // Upstream also drops the nulls in a list's objects, unless that list takes the place of an object.

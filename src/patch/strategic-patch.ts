@@ -140,7 +140,8 @@ function listOf(value: Json | undefined): List | undefined {
 function mergeInOrder(edit: ObjectEdit, patch: JsonObject, directive: string, schema: Schema | undefined): void {
   const order = listOf(patch[directive]) ?? [];
   const key = fieldOf(directive, SET_ORDER, "setElementOrder list");
-  const [current, change] = [listOf(edit.get(key)), listOf(own(patch, key))];
+  const current = listOf(edit.get(key));
+  const change = listOf(own(patch, key));
   if (schema?.type === "struct" && !schema.fields.has(key)) {
     throw unclassified(`unable to find api field in struct ${schema.name} for the json field ${JSON.stringify(key)}`);
   }
@@ -148,7 +149,8 @@ function mergeInOrder(edit: ObjectEdit, patch: JsonObject, directive: string, sc
   const identify = identifyBy(strategy.mergeKey);
   if (change && order.length > 0) checkOrder(change, order, identify);
 
-  let [items, serverOrder] = [change ?? current, current ?? []];
+  let items = change ?? current;
+  let serverOrder = current ?? [];
   if (change && !current) items = withoutDirectives(change) as List;
   if (change && current && strategy.merges) {
     const { appended, arranged } = mergeList(current, change, strategy);

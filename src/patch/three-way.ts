@@ -28,7 +28,9 @@ export function threeWayPatch(
   live: Json,
   schema: StructSchema | undefined,
 ): Json {
-  const [before, after, current] = [objectOf(original), objectOf(modified), objectOf(live)];
+  const before = objectOf(original);
+  const after = objectOf(modified);
+  const current = objectOf(live);
   if (!schema)
     return overlay(mergeDifference(before, after, "removals"), mergeDifference(current, after, "changes"), undefined);
   return overlay(difference(before, after, schema, "removals"), difference(current, after, schema, "changes"), schema);

@@ -32,7 +32,8 @@ function namesOf(list: readonly Json[]): string[] | undefined {
 }
 
 function listDifferences(before: readonly Json[], after: readonly Json[], path: Path): Difference[] {
-  const [old, current] = [namesOf(before), namesOf(after)];
+  const old = namesOf(before);
+  const current = namesOf(after);
   if (!old || !current || (old.length === current.length && !old.some((name) => current.includes(name)))) {
     if (before.length !== after.length || !after.every(isJsonObject)) return [{ path, before, after }];
     return after.flatMap((item, index) => differences(before[index], item, [...path, index]));
@@ -102,7 +103,8 @@ export class Redactor {
       if (value === undefined || value === null) return undefined;
       return isPublic ? this.scrub(stringifyJson(value)) : HIDDEN;
     };
-    const [old, current] = [textOf(before), textOf(after)];
+    const old = textOf(before);
+    const current = textOf(after);
     // Two long texts are cut around the place where they part.
     let common = 0;
     while (old && current && common < old.length && old[common] === current[common]) common++;

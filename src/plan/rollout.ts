@@ -145,7 +145,8 @@ export function rolloutOf(passage: Passage, differences: readonly Difference[]):
   const workload = current ?? old;
   const timeline = workload ? momentsOf(passage, workload) : [];
   const uidsOf = (objects: readonly KubeObject[]) => new Set(objects.map(({ metadata }) => metadata.uid));
-  const [earlier, leftEarlier] = [uidsOf(podsBefore(passage)), uidsOf(podsBefore(passage).filter(isDeleting))];
+  const earlier = uidsOf(podsBefore(passage));
+  const leftEarlier = uidsOf(podsBefore(passage).filter(isDeleting));
   const created = [...uidsOf(writes.map(({ object }) => object))].filter((uid) => !earlier.has(uid));
   const leaving = writes.filter(({ object, deleted }) => deleted || isDeleting(object)).map(({ object }) => object);
   const deleted = [...uidsOf(leaving)].filter((uid) => !leftEarlier.has(uid));

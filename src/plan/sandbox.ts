@@ -64,7 +64,8 @@ export class Sandbox {
   #finishedPods = 0;
 
   static async open({ snapshot, nowMs, behaviors = [], ...options }: SandboxOptions): Promise<Sandbox> {
-    const [store, clock] = [new LocalStore(), new VirtualClock(nowMs)];
+    const store = new LocalStore();
+    const clock = new VirtualClock(nowMs);
     if (snapshot) await store.load(snapshot);
     const faults: Error[] = [];
     const reportError = (context: string, cause: unknown) => void faults.push(new Error(context, { cause }));

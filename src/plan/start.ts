@@ -80,7 +80,8 @@ function standInsFor({ assumed = [], copy }: PlanRequest, items: readonly Item[]
 export async function prepare(sandbox: Sandbox, applier: Applier, request: PlanRequest): Promise<Start> {
   const { manifests, history = [], copy } = request;
   const { client } = sandbox.cluster;
-  const [old, current] = [await applier.itemsOf(history), await applier.itemsOf(manifests)];
+  const old = await applier.itemsOf(history);
+  const current = await applier.itemsOf(manifests);
   const items = [...old, ...current];
   const madeBy = (some: readonly Item[]) => some.filter(({ kind }) => kind === "Namespace").map(({ name }) => name);
   const lackedBy = (some: readonly Item[]) =>

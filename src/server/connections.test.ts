@@ -8,7 +8,8 @@ import { textResponse } from "./http.ts";
 import { listen } from "./listener.ts";
 import { issueServerCertificate } from "./tls/certificates.ts";
 
-const [host, ca] = ["127.0.0.1", identity.authority.cert];
+const host = "127.0.0.1";
+const ca = identity.authority.cert;
 const get = (path, headers = "") => `GET ${path} HTTP/1.1\r\nHost: wherry\r\n${headers}\r\n`;
 const closed = (emitter) => new Promise((resolve) => emitter.on("close", resolve));
 
@@ -19,7 +20,8 @@ async function* silence(signal) {
 
 /** A listener that is impatient in one respect. `abandoned` has the paths of the replies that have been closed. */
 async function impatient(patience) {
-  const [faults, abandoned] = [[], []];
+  const faults = [];
+  const abandoned = [];
   const { port, serve, close } = await listen({
     host,
     port: 0,
@@ -57,7 +59,8 @@ async function impatient(patience) {
 
 test("a connection that never finishes a request's head is closed, however it trickles", async () => {
   const { http1, http2 } = await impatient({ firstRequestMs: 200 });
-  const [trickling, silent] = [http1("GET / HTTP/1.1\r\n").resume(), http2()];
+  const trickling = http1("GET / HTTP/1.1\r\n").resume();
+  const silent = http2();
   const trickle = setInterval(() => trickling.write("a: b\r\n"), 20);
   onTestFinished(() => clearInterval(trickle));
   await Promise.all([closed(trickling), closed(silent)]);

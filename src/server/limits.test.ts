@@ -59,7 +59,8 @@ test("past 10,000 watches the answer is 429, and other requests go on", async ()
 
 test("unfinished bodies cannot fill the memory", async () => {
   const cluster = await startServed();
-  const [held, body] = [await hold(cluster, 90, post), Buffer.alloc(3 * 2 ** 20)];
+  const held = await hold(cluster, 90, post);
+  const body = Buffer.alloc(3 * 2 ** 20);
   for (const stream of held) stream.write(body);
   const [headers] = await Promise.race(held.map((stream) => once(stream, "response")));
   expect(headers).toMatchObject({ ":status": 429, "retry-after": "1" });

@@ -23,7 +23,10 @@ export interface Representation {
 const LIST_CHUNK_BYTES = 256 * 1024;
 const UNCHUNKED_ITEMS_MAX = 50;
 const PRETTY_ITEMS_MAX = 2_000;
-const [COMMA, BRACE, NEWLINE, LIST_END] = [Buffer.from(","), Buffer.from("{"), Buffer.from("\n"), Buffer.from("]}\n")];
+const COMMA = Buffer.from(",");
+const BRACE = Buffer.from("{");
+const NEWLINE = Buffer.from("\n");
+const LIST_END = Buffer.from("]}\n");
 const forms = ["Table", "PartialObjectMetadata", "PartialObjectMetadataList"];
 
 function representationOf({ type, parameters }: MediaRange, hasProtobuf: boolean): Representation | undefined {
@@ -86,7 +89,8 @@ export function reshape(
   if (body.kind === "Status" && body.apiVersion === "v1") return body;
   if (!as) return kind.normalize && itemsOf(body) ? withContinue(body) : body;
   const { apiVersion } = as;
-  const [items, object] = [itemsOf(body), body as KubeObject];
+  const items = itemsOf(body);
+  const object = body as KubeObject;
   const metadata = items ? (body.metadata as ListMeta) : { resourceVersion: object.metadata.resourceVersion };
   if (as.kind === "Table") {
     const includeObject = query.get("includeObject") || "Metadata";

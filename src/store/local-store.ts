@@ -39,7 +39,8 @@ interface Shelf {
 
 const HISTORY_SIZE_MAX = 256;
 /** In a large cluster turns are long, and a write must not wait for many of those. */
-const [GATHERING_TURNS_MAX, GATHERING_MS_MAX] = [8, 50];
+const GATHERING_TURNS_MAX = 8;
+const GATHERING_MS_MAX = 50;
 
 /** A store with one writer, which keeps every object in memory. With no journal it keeps them nowhere else. */
 export class LocalStore implements Store {
@@ -71,7 +72,8 @@ export class LocalStore implements Store {
 
   async write(entry: Entry, expectedRevision: number): Promise<KubeObject | undefined> {
     if (this.#isClosed) throw new StatusError(503, "ServiceUnavailable", "the server is shutting down");
-    const [shelf, key] = [this.#shelf(entry.resource), keyOf(entry.object.metadata)];
+    const shelf = this.#shelf(entry.resource);
+    const key = keyOf(entry.object.metadata);
     const staged = shelf.staged.get(key);
     const current = staged ? (staged.entry.deleted ? undefined : staged.entry.object) : shelf.committed.get(key);
     if ((current ? revisionOf(current) : 0) !== expectedRevision) {
@@ -173,7 +175,8 @@ export class LocalStore implements Store {
       return this.#abandon(error);
     }
     group.entries.forEach((entry, index) => {
-      const [{ staged }, key] = [this.#shelf(entry.resource), group.keys[index] ?? ""];
+      const { staged } = this.#shelf(entry.resource);
+      const key = group.keys[index] ?? "";
       if (staged.get(key)?.entry === entry) staged.delete(key);
       this.#publish(entry, key);
     });

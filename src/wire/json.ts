@@ -3,7 +3,9 @@ import { DEPTH_MAX, type Json, type JsonObject } from "../model/json.ts";
 import { JsonReader } from "./json-reader.ts";
 
 const surrogateEscape = /\\ud[89a-f]/i;
-const [SPACE, QUOTE, BACKSLASH] = [32, 34, 92];
+const SPACE = 32;
+const QUOTE = 34;
+const BACKSLASH = 92;
 
 /** Reads JSON from outside. Of two equal keys the later wins. Throws a `DecodeError`. */
 export function parseJson(text: string, onDuplicateKey?: (path: Path) => void): Json {

@@ -21,7 +21,8 @@ export function decodeProtobuf(
   }
   if (bytes.length === MAGIC.length) throw new DecodeError("empty body");
   const reader = new Reader(bytes.subarray(MAGIC.length));
-  let [apiVersion, kind] = ["", ""];
+  let apiVersion = "";
+  let kind = "";
   let content: Uint8Array = new Uint8Array();
   for (let field = reader.next(); field > 0; field = reader.next()) {
     if (field === envelope.type) [apiVersion = "", kind = ""] = readParts(reader, string, string) as string[];
@@ -45,7 +46,8 @@ export function encodeProtobufWatchEvent(type: string, object: JsonObject, schem
   const frame = written((writer) => {
     writer.raw(FRAME_HEADER);
     writer.string(1, type);
-    const [extension, raw] = [writer.begin(2), writer.begin(1)];
+    const extension = writer.begin(2);
+    const raw = writer.begin(1);
     writeEnveloped(writer, object, schema);
     writer.end(raw);
     writer.end(extension);

@@ -3,7 +3,9 @@ import { rememberingText } from "../model/remembering.ts";
 
 /** Remembers the texts of recent objects, in two generations: keeping all would double a large cluster's memory. */
 function remembering<T extends object>(generationSize: number, serialize: (value: T) => string): (value: T) => string {
-  let [recent, older, recentCount] = [new WeakMap<T, string>(), new WeakMap<T, string>(), 0];
+  let recent = new WeakMap<T, string>();
+  let older = new WeakMap<T, string>();
+  let recentCount = 0;
   return (value) => {
     let text = recent.get(value) ?? older.get(value);
     if (text !== undefined) return text;

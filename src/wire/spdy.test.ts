@@ -16,7 +16,8 @@ test("data frames are read back wherever the connection cuts them", () => {
   });
   const property = fc.property(fc.array(event), fc.integer({ min: 1, max: 400 }), (events, chunkBytes) => {
     const sent = Buffer.concat(events.map(({ stream, bytes, isLast }) => dataFrame(stream, bytes, isLast)));
-    const [reader, read] = [new SpdyReader(), []];
+    const reader = new SpdyReader();
+    const read = [];
     for (let at = 0; at < sent.length; at += chunkBytes) read.push(...reader.push(sent.subarray(at, at + chunkBytes)));
     expect(read.map(eventOf)).toEqual(events);
   });

@@ -7,7 +7,10 @@ export type SpdyEvent =
   | { readonly type: "ping"; readonly reply: Buffer };
 
 const CONTROL = 0x8003;
-const [SYN_STREAM, SYN_REPLY, RST_STREAM, PING] = [1, 2, 3, 6];
+const SYN_STREAM = 1;
+const SYN_REPLY = 2;
+const RST_STREAM = 3;
+const PING = 6;
 const FIN = 1;
 const HEAD_BYTES = 8;
 const ZLIB_HEAD = Buffer.of(0x78, 0x9c);
@@ -48,7 +51,8 @@ export function eventOf(whole: Buffer): SpdyEvent | undefined {
   if (firstWord < 2 ** 31)
     return { type: "data", stream: firstWord, bytes: payload, isLast: (whole.readUInt8(4) & FIN) > 0 };
   if (payload.length < 4) return undefined;
-  const [type, stream] = [whole.readUInt16BE(2), payload.readUInt32BE()];
+  const type = whole.readUInt16BE(2);
+  const stream = payload.readUInt32BE();
   if (type === SYN_REPLY) return { type: "accepted", stream };
   if (type === RST_STREAM) return { type: "data", stream, bytes: Buffer.of(), isLast: true };
   return type === PING ? { type: "ping", reply: whole } : undefined;

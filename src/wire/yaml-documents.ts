@@ -96,7 +96,8 @@ class Resolver {
     if (node === null) return null;
     if (isAlias(node)) return this.#alias(node);
     if (!node.anchor) return this.#content(node);
-    const [sizeBefore, deepestBefore] = [this.#size, this.#deepest];
+    const sizeBefore = this.#size;
+    const deepestBefore = this.#deepest;
     this.#anchors.set(node.anchor, "open");
     this.#deepest = this.#path.length;
     const value = this.#content(node);

@@ -91,7 +91,9 @@ class SimpleReader {
   }
 
   #map(depth: number): YAMLMap {
-    const [map, column, start] = [new YAMLMap(), this.#column, this.#at];
+    const map = new YAMLMap();
+    const column = this.#column;
+    const start = this.#at;
     do {
       const key = this.#scalar(blockKey);
       this.#expect(colon);
@@ -113,7 +115,9 @@ class SimpleReader {
   }
 
   #list(depth: number): YAMLSeq {
-    const [list, column, start] = [new YAMLSeq(), this.#column, this.#at];
+    const list = new YAMLSeq();
+    const column = this.#column;
+    const start = this.#at;
     while (this.#column === column && this.#takes(dash)) {
       const afterDash = this.#at;
       this.#takes(spaces);
@@ -172,7 +176,9 @@ class SimpleReader {
     literalHeader.lastIndex = start;
     const [header, { length: indent } = ""] = literalHeader.exec(this.#text) ?? [];
     if (!header || indent <= parent) throw NOT_SIMPLE;
-    let [source, blanks, end] = ["", "", start];
+    let source = "";
+    let blanks = "";
+    let end = start;
     for (this.#at += header.length; this.#at < this.#text.length; this.#at = line.lastIndex) {
       line.lastIndex = this.#at;
       const [whole, margin = "", rest] = line.exec(this.#text) ?? [];

@@ -38,9 +38,11 @@ test("kubectl explains a field, and shows simulated usage", { timeout }, async (
 });
 
 test("k9s lists, watches and edits in a terminal", { timeout }, async () => {
-  const [tools, home] = [toolsFolder("clients"), scratchFolder()];
+  const tools = toolsFolder("clients");
+  const home = scratchFolder();
   const cluster = await up(["--memory", "-f", "examples/workloads/web.yaml"]);
-  const [editor, log] = [join(home, "editor"), join(home, "k9s.log")];
+  const editor = join(home, "editor");
+  const log = join(home, "k9s.log");
   writeFileSync(editor, `#!/bin/sh\nsed -i 's/^  replicas: 4$/  replicas: 6/' "$1"\n`, { mode: 0o700 });
   writeFileSync(join(home, "config.yaml"), "k9s:\n  skipLatestRevCheck: true\n");
   const settings = {

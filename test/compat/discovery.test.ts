@@ -18,7 +18,8 @@ function withoutProse(schemas) {
 }
 
 test("discovery and the OpenAPI schemas are the reference's", { timeout: 180_000 }, async () => {
-  const [folder, port] = [join(scratchFolder(), "reference"), await freePorts()];
+  const folder = join(scratchFolder(), "reference");
+  const port = await freePorts();
   onTestFinished(() => void execFileSync(referenceScript, ["down", folder]));
   execFileSync(referenceScript, ["up", folder, "--api-only", "--port", `${port}`]);
   const { call } = await startServed({ addons: false });

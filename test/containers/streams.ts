@@ -28,7 +28,8 @@ export function streamTests() {
     }).ended;
     expect(terminal.stdout).toMatch(/33 99\s+\/dev\/pts\/\d/);
 
-    const [bytes, path] = [randomBytes(8 * 2 ** 20), `${folder}/${protocol}`];
+    const bytes = randomBytes(8 * 2 ** 20);
+    const path = `${folder}/${protocol}`;
     writeFileSync(path, bytes);
     expect(await kubectl(`cp ${path} web:/www/large`).ended).toMatchObject({
       code: 0,
@@ -78,7 +79,9 @@ export function streamTests() {
     await eventually(async () => expect(await kubectl("top pod web")).toMatch(/web +\d+m +2\dMi/));
     expect(await kubectl("top node")).toMatch(/ [1-9]\d*m .* [1-9]\d*Mi/);
 
-    const [config, request, response] = [new KubeConfig(), new PassThrough(), new PassThrough()];
+    const config = new KubeConfig();
+    const request = new PassThrough();
+    const response = new PassThrough();
     config.loadFromFile(kubeconfig);
     const socket = await new PortForward(config).portForward("inspect", "web", [8080], response, null, request);
     socket.on("close", () => response.end());

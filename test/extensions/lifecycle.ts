@@ -117,7 +117,8 @@ async function converting({ client, note, install, settle }) {
   };
   const { metadata } = await install(definitions, definition("Rope", versions, { conversion }));
   await settle();
-  const [v1, v2] = [resourceOf("Rope"), resourceOf("Rope", "v2")];
+  const v1 = resourceOf("Rope");
+  const v2 = resourceOf("Rope", "v2");
   const bodyOf = ({ metadata, ...rest }) => ({ ...rest, generation: metadata.generation });
   const warnings = [];
   note(

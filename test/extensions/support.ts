@@ -10,7 +10,8 @@ export const GROUP = `${NAMESPACE}.example.com`;
 
 export const object = (properties, rest = {}) => ({ type: "object", properties, ...rest });
 export const array = (items, rest = {}) => ({ type: "array", items, ...rest });
-export const [string, integer] = [{ type: "string" }, { type: "integer" }];
+export const string = { type: "string" };
+export const integer = { type: "integer" };
 export const open = { "x-kubernetes-preserve-unknown-fields": true };
 export const rules = (...list) => ({
   "x-kubernetes-validations": list.map((rule) => (typeof rule === "string" ? { rule } : rule)),

@@ -22,7 +22,8 @@ export const TESTER_IP = "192.0.2.1";
 const REQUEST_TIMEOUT_MS = 15_000;
 
 async function plugIn(name, number) {
-  const [ip, home] = [`192.0.2.${number}`, join(folder, name)];
+  const ip = `192.0.2.${number}`;
+  const home = join(folder, name);
   mkdirSync(home, { recursive: true });
   const script = `ip netns add ${name}
     ip link add ${name} master uplink up type veth peer name eth0 netns ${name}
@@ -108,11 +109,13 @@ async function startNode(machine, joinLine) {
 export async function startMachines() {
   await serveImages(folder, TESTER_IP);
   const members = await startMembers();
-  const [a, b] = [await plugIn("server-0", 20), await plugIn("server-1", 21)];
+  const a = await plugIn("server-0", 20);
+  const b = await plugIn("server-1", 21);
   const servers = await Promise.all([a, b].map((machine) => startServer(machine, members)));
   cpSync(servers[0].kubeconfig, defaultKubeconfig);
   const line = await output(process.execPath, [wherryPath, "token", "create", "--kubeconfig", servers[0].kubeconfig]);
-  const [c, d] = [await plugIn("node-a", 30), await plugIn("node-b", 31)];
+  const c = await plugIn("node-a", 30);
+  const d = await plugIn("node-b", 31);
   const nodes = await Promise.all([c, d].map((machine) => startNode(machine, line)));
   for (const node of nodes) await eventually(() => expect(node.enrollment().servers).toHaveLength(2));
   return { members, servers, nodes };

@@ -66,7 +66,8 @@ describe("the etcd store", () => {
 
   test("a write whose answer is lost is reported as made, and is made once", async () => {
     const path = await faultyPathTo(etcd.url);
-    const [store, other] = [await open("/lost", [path.url, etcd.url]), await open("/lost")];
+    const store = await open("/lost", [path.url, etcd.url]);
+    const other = await open("/lost");
     const seen = [];
     other.watch(1, ({ object }) => seen.push(object));
     path.losesAnswerTo = "unanswered";
@@ -76,8 +77,9 @@ describe("the etcd store", () => {
   });
 
   test("a barrier on one server shows what another acknowledged, though other programs write to etcd too", async () => {
-    const [one, other] = [await open("/two"), await open("/two", ["http://127.0.0.1:1", etcd.url])];
-    for (let [step, revision] = [0, 0]; step < 50; step++) {
+    const one = await open("/two");
+    const other = await open("/two", ["http://127.0.0.1:1", etcd.url]);
+    for (let step = 0, revision = 0; step < 50; step++) {
       revision = revisionOf(await one.write(entry("a", step), revision));
       if (step % 25 === 0) await etcd.etcdctl("put", "/other", "again");
       expect([await other.barrier(), await valuesIn(other)]).toEqual([revision, [step]]);
@@ -121,7 +123,8 @@ test("two servers never give out an address, a node port or quota twice", async 
 
   await post(0, "resourcequotas", named("quota", { spec: { hard: { secrets: "0" } } }));
   for (let round = 1; round <= 5; round++) {
-    const [body, type] = [{ spec: { hard: { secrets: `${round * 3}` } } }, "application/merge-patch+json"];
+    const body = { spec: { hard: { secrets: `${round * 3}` } } };
+    const type = "application/merge-patch+json";
     await servers[0].call("PATCH", `${core}/resourcequotas/quota`, { body, type });
     await eventually(async () => {
       expect((await servers[1].call("GET", `${core}/resourcequotas/quota`)).body.status.hard).toEqual(body.spec.hard);
@@ -143,10 +146,8 @@ test("two servers never give out an address, a node port or quota twice", async 
 test("a cluster moves from SQLite to etcd behind TLS, and back", async () => {
   const folder = scratchFolder();
   const authority = createAuthority();
-  const [member, client] = [
-    issueServerCertificate(authority, ["127.0.0.1"]),
-    issueClientCertificate(authority, { commonName: "wherry" }),
-  ];
+  const member = issueServerCertificate(authority, ["127.0.0.1"]);
+  const client = issueClientCertificate(authority, { commonName: "wherry" });
   const [ca, memberCert, memberKey, cert, key] = [authority.cert, member.cert, member.key, client.cert, client.key].map(
     (text, index) => {
       writeFileSync(join(folder, `${index}.pem`), text);

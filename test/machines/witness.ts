@@ -15,9 +15,12 @@ export async function startWitness(servers, namespace) {
   const counter = { namespace, name: "counter" };
   await clients[0].create(namespaces, { metadata: { name: namespace } });
   const first = await clients[0].create(configMaps, { metadata: counter, data: { total: "0" } });
-  const [created, increments, events] = [[], [], []];
+  const created = [];
+  const increments = [];
+  const events = [];
   const watchedOn = new Set();
-  let [isWriting, isWatching] = [true, true];
+  let isWriting = true;
+  let isWatching = true;
 
   async function create(client, index) {
     for (let count = 0; isWriting; await pause(PACE_MS)) {

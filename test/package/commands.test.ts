@@ -60,7 +60,8 @@ describe.each([
   });
 
   test("up keeps its data for a user who is not root", async () => {
-    const [home, node] = [join(project, "home"), join(project, "node")];
+    const home = join(project, "home");
+    const node = join(project, "node");
     mkdirSync(home);
     chmodSync(home, 0o777);
     chmodSync(dirname(home), 0o755);

@@ -65,7 +65,8 @@ async function kinds({ ask, send, group, namespace }) {
 }
 
 async function authorizing({ ask, send, install, until, settle, core, group, namespace }) {
-  const [roles, bindings] = [`${group(RBAC)}/roles`, `${group(RBAC)}/rolebindings`];
+  const roles = `${group(RBAC)}/roles`;
+  const bindings = `${group(RBAC)}/rolebindings`;
   const rules = [
     rule(["get", "list"], ["configmaps"], { resourceNames: ["a"] }),
     rule(["get"], ["*/status", "pods"]),

@@ -16,11 +16,9 @@ async function boats({ ask, send, install, until, settle, group, namespace }) {
     metadata: { name: `boats.${name}` },
     spec,
   });
-  const [all, boat, scale] = [
-    `${group(name)}/boats`,
-    objectOf(`${name}/v1`, "Boat"),
-    objectOf("autoscaling/v1", "Scale"),
-  ];
+  const all = `${group(name)}/boats`;
+  const boat = objectOf(`${name}/v1`, "Boat");
+  const scale = objectOf("autoscaling/v1", "Scale");
   await until(all, ({ items }) => items);
   await settle();
   const one = `${all}/b`;

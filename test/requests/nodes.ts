@@ -5,7 +5,8 @@ import { container, merge, pod } from "./support.ts";
 const nothing = () => "allowed";
 
 async function rights({ ask, send, install, settle, namespace, core, group }) {
-  const [own, other] = [`${namespace}-own`, `${namespace}-other`];
+  const own = `${namespace}-own`;
+  const other = `${namespace}-other`;
   const asNode = { "impersonate-user": `system:node:${own}`, "impersonate-group": "system:nodes" };
   const attempt = (
     method,
@@ -168,10 +169,8 @@ async function bootstrapTokens({ ask, install, settle }) {
   }
   await settle();
   for (const [id, fields] of Object.entries(variants)) {
-    const [path, headers] = [
-      "/apis/authentication.k8s.io/v1/selfsubjectreviews",
-      { authorization: `Bearer ${id}.${secret}` },
-    ];
+    const path = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
+    const headers = { authorization: `Bearer ${id}.${secret}` };
     await ask(`a bootstrap token with ${JSON.stringify(fields)}`, "POST", path, {}, headers, ({ status }) => status);
   }
 }

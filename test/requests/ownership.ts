@@ -65,7 +65,8 @@ async function applying({ ask, core }) {
 
 async function subresources({ ask, send, until, core, group }) {
   const path = `${group("apps")}/deployments/d`;
-  const [deployment, scale] = [objectOf("apps/v1", "Deployment"), objectOf("autoscaling/v1", "Scale")];
+  const deployment = objectOf("apps/v1", "Deployment");
+  const scale = objectOf("autoscaling/v1", "Scale");
   const spec = { replicas: 2, paused: true, selector: { matchLabels: { a: "b" } }, template };
   const observed = () =>
     until(

@@ -106,7 +106,8 @@ async function forms({ ask, send, core, group }) {
 }
 
 async function views({ ask, send, core, group, namespace }) {
-  const [events, scalers] = [`${group("events.k8s.io")}/events`, `${group("autoscaling")}/horizontalpodautoscalers`];
+  const events = `${group("events.k8s.io")}/events`;
+  const scalers = `${group("autoscaling")}/horizontalpodautoscalers`;
   const event = objectOf("events.k8s.io/v1", "Event")("e", {
     metadata: { labels: { mine: "1" } },
     eventTime: "2020-01-01T00:00:00.000000Z",

@@ -5,7 +5,8 @@ import { serveCluster } from "../../src/cluster/served-cluster.ts";
 /** Sends HTTP/1.1 requests as the administrator of a kubeconfig that Wherry wrote, or with `token` as someone else. */
 export function callerOf(kubeconfig) {
   const { clusters, users } = JSON.parse(kubeconfig);
-  const [{ cluster }, { user }] = [clusters[0], users[0]];
+  const { cluster } = clusters[0];
+  const { user } = users[0];
   const admin = { cert: atob(user["client-certificate-data"]), key: atob(user["client-key-data"]) };
 
   function open(

@@ -47,7 +47,8 @@ export function storeContract(open) {
   });
 
   test("a snapshot loads into an empty store, and into no other", async () => {
-    const [source, copy] = [await open(), await open()];
+    const source = await open();
+    const copy = await open();
     await source.write(entry("a", 1), 0);
     const snapshot = await source.snapshot();
     await copy.load(snapshot);

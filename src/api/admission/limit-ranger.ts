@@ -58,7 +58,8 @@ function faultsOf(
   };
   const ratio = ([name, amount]: [string, string]) => {
     const rule = `${name} max limit to request ratio per ${type} is ${amount}`;
-    const [request, limit] = [milliOf(own(requests, name)), milliOf(own(limits, name))];
+    const request = milliOf(own(requests, name));
+    const limit = milliOf(own(limits, name));
     if (!request || !limit)
       return `${rule}, but no ${request ? "limit" : "request"} is specified or ${request ? "limit" : "request"} is 0`;
     return (1000 * limit) / request > milliOf(amount)

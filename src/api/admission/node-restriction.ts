@@ -20,13 +20,15 @@ const isReserved = (label: string) => /^(.*\.)?(kubernetes|k8s)\.io\//.test(labe
 const ofNodes: Restriction = ({ name, object, previous }, nodeName) => {
   const who = `node "${nodeName}" is not allowed to`;
   if (name !== nodeName) return `${who} modify node "${name}"`;
-  const [next, before] = [object as Node | undefined, previous as Node | undefined];
+  const next = object as Node | undefined;
+  const before = previous as Node | undefined;
   if (!next) return undefined;
   if (before && !deepEqual(next.spec.taints, before.spec.taints)) return `${who} modify taints`;
   if (before && !deepEqual(next.metadata.ownerReferences, before.metadata.ownerReferences)) {
     return `${who} modify ownerReferences`;
   }
-  const [labels, labelsBefore] = [next.metadata.labels, before?.metadata.labels];
+  const labels = next.metadata.labels;
+  const labelsBefore = before?.metadata.labels;
   const changed = Object.keys({ ...labels, ...labelsBefore })
     .filter((label) => isReserved(label) && own(labels, label) !== own(labelsBefore, label))
     .sort()

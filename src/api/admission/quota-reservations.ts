@@ -70,7 +70,8 @@ export class QuotaReservations {
   /** Gives what ends the reservation, which never fails: one that is left behind runs out. */
   async reserve(storage: Storage, namespace: string, made: readonly Charge[]): Promise<() => Promise<unknown>> {
     const { apiVersion, kind } = reservations;
-    const [name, creationTimestamp] = [`${this.#serverId}-${this.#count++}`, formatTime(this.#clock.now())];
+    const name = `${this.#serverId}-${this.#count++}`;
+    const creationTimestamp = formatTime(this.#clock.now());
     const metadata = { namespace, name, uid: randomUid(this.#random), resourceVersion: "", creationTimestamp };
     const charges = made.map(({ admission: { resource, object, previous }, quota, growth }) => ({
       quota: quota.metadata.name,

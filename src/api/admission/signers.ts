@@ -9,7 +9,8 @@ export const signerRights: AdmissionPlugin = {
   validate(admission, { storage, request: { user } }) {
     const { resource, subresource, object, previous } = admission;
     if (!object || !previous) return;
-    const [{ spec, status }, before] = [object as CertificateSigningRequest, previous as CertificateSigningRequest];
+    const { spec, status } = object as CertificateSigningRequest;
+    const before = previous as CertificateSigningRequest;
     if (subresource === "status" && status === before.status) return;
     const verb = subresource === "approval" ? "approve" : "sign";
     const names = [spec.signerName, `${spec.signerName.split("/")[0]}/*`];

@@ -30,7 +30,8 @@ export const claimResize: AdmissionPlugin = {
   validate(admission, { storage }) {
     const { object, previous } = admission;
     if (!object || !previous) return;
-    const [{ spec }, before] = [object as PersistentVolumeClaim, previous as PersistentVolumeClaim];
+    const { spec } = object as PersistentVolumeClaim;
+    const before = previous as PersistentVolumeClaim;
     if (compareQuantities(spec.resources.requests?.storage, before.spec.resources.requests?.storage) <= 0) return;
     if (before.status.phase !== "Bound")
       throw refusal(admission, "Only bound persistent volume claims can be expanded");

@@ -14,7 +14,8 @@ export function bootstrapUserOf(token: string, storage: Storage, nowMs: number):
   const secret = parts && storage.get(secrets, bootstrapSecretName(parts.id));
   if (!parts || secret?.type !== BOOTSTRAP_TOKEN_TYPE || isDeleting(secret)) return undefined;
   const field = (key: string) => Buffer.from(secret.data?.[key] ?? "", "base64").toString();
-  const [given, known] = [Buffer.from(parts.secret), Buffer.from(field("token-secret"))];
+  const given = Buffer.from(parts.secret);
+  const known = Buffer.from(field("token-secret"));
   const extraGroups = field("auth-extra-groups").split(",").filter(Boolean);
   const isGood =
     given.length === known.length &&

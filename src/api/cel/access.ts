@@ -23,7 +23,8 @@ function access(operand: Code, key: Code, type: Type, optional: boolean): Code {
     type: optional || operand.type.name === "optional" ? optionalOf(type) : type,
     run(frame) {
       spend(1);
-      const [container, wanted] = [operand.run(frame), key.run(frame)];
+      const container = operand.run(frame);
+      const wanted = key.run(frame);
       const found = lookUp(inside(container), wanted);
       if (optional || container instanceof Optional) return new Optional(found);
       if (found !== undefined) return found;
@@ -53,7 +54,8 @@ export function compileHas(node: NodeOf<"select">, scope: Scope): Code {
 }
 
 export function compileIndex(node: NodeOf<"index">, scope: Scope): Code {
-  const [operand, index] = [scope.compile(node.operand), scope.compile(node.index)];
+  const operand = scope.compile(node.operand);
+  const index = scope.compile(node.index);
   const container = unwrapped(operand.type);
   const { name } = container;
   const keyType = name === "list" ? INT : name === "map" ? parameterOf(container) : name === "dyn" ? DYN : undefined;

@@ -98,7 +98,8 @@ export class Compiler implements Scope {
   #named(node: Node): Code | undefined {
     const wanted = dottedName(node);
     const slot = this.#variables.findLastIndex(({ name }) => name === wanted);
-    const [variable, type] = [this.#variables[slot], namedTypes.get(wanted ?? "")];
+    const variable = this.#variables[slot];
+    const type = namedTypes.get(wanted ?? "");
     if (!variable) return type === undefined ? undefined : constant(new Boxed("type", type));
     variable.isUsed = true;
     return {
@@ -147,7 +148,8 @@ export class Compiler implements Scope {
       type: mapOf(keys.type, values.type),
       run(frame) {
         spend(entries.length);
-        const [table, names] = [new Table(), keys.run(frame)];
+        const table = new Table();
+        const names = keys.run(frame);
         for (const [index, value] of values.run(frame).entries()) {
           if (value !== undefined) table.set(names[index] ?? null, value);
         }
@@ -164,7 +166,9 @@ export class Compiler implements Scope {
       return { type: BOOL, run: (frame) => decide(name === "||", operands, (operand) => operand.run(frame)) };
     }
     if (name === "?:" && first && second && third) {
-      const [condition, then, otherwise] = [compileAs(BOOL, first, this), this.compile(second), this.compile(third)];
+      const condition = compileAs(BOOL, first, this);
+      const then = this.compile(second);
+      const otherwise = this.compile(third);
       const type = join(then.type, otherwise.type);
       if (!type) throw noOverload("_?_:_", [BOOL, then.type, otherwise.type], offset);
       return { type, run: (frame) => (asBool(condition.run(frame)) ? then : otherwise).run(frame) };
@@ -200,7 +204,8 @@ export class Compiler implements Scope {
     const compiled = operands.map((each) =>
       key === "#format" && each.type === "list" ? this.#list(each, true) : this.compile(each),
     );
-    const [call, last] = [functions.call(key, compiled, offset), operands.at(-1)];
+    const call = functions.call(key, compiled, offset);
+    const last = operands.at(-1);
     try {
       if (last?.type === "literal") checkLiteral(key, last.value, call);
     } catch (error) {

@@ -37,7 +37,8 @@ function unescaped(match: RegExpExecArray | null, isBytes: boolean): string | un
 }
 
 function quoted(source: string, offset: number, [start, isBytes, isRaw, quote = ""]: RegExpExecArray): Token {
-  let [content, at] = ["", offset + start.length];
+  let content = "";
+  let at = offset + start.length;
   while (!source.startsWith(quote, at)) {
     const code = source.codePointAt(at);
     if (code === undefined || (quote.length === 1 && (code === 10 || code === 13))) {

@@ -83,7 +83,8 @@ export class Functions {
 
   /** Where an argument is `dyn`, several overloads may fit, and the values choose among them. */
   call(name: string, args: readonly Code[], offset: number): Code {
-    const [overloads, shownName] = [this.#byName.get(name), name.replace("#", "")];
+    const overloads = this.#byName.get(name);
+    const shownName = name.replace("#", "");
     if (!overloads) throw new CompileError(`undeclared reference to '${shownName}'`, offset);
     const types = args.map(({ type }) => type);
     const candidates = overloads.flatMap((overload) => {

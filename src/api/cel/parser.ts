@@ -142,7 +142,8 @@ class Parser {
     let operand = first;
     for (let token = this.#take(".", "["); token; token = this.#take(".", "[")) {
       this.#descend();
-      const [{ offset }, optional] = [token, this.#take("?") !== undefined];
+      const { offset } = token;
+      const optional = this.#take("?") !== undefined;
       if (token.text === "[") {
         operand = { type: "index", operand, index: this.#expression(), optional, offset };
         this.#expect("]");

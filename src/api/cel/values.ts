@@ -112,7 +112,8 @@ export const orderedTypes = ["int", "uint", "double", "bool", "string", "bytes",
 export const compareNumbers = (a: number | bigint, b: number | bigint) => (a < b ? -1 : a > b ? 1 : 0);
 
 export function compare(a: Value, b: Value): number {
-  const [first, second] = [numberIn(a), numberIn(b)];
+  const first = numberIn(a);
+  const second = numberIn(b);
   if (first !== undefined && second !== undefined) {
     if (Number.isNaN(first) || Number.isNaN(second)) fail("NaN values cannot be ordered");
     return compareNumbers(first, second);

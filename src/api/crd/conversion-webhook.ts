@@ -54,7 +54,8 @@ export function webhookConverter(
     if (reviewVersion === "v1" && read("uid") !== request.uid) {
       throw new Error(`expected response.uid="${request.uid}", got "${read("uid") ?? ""}"`);
     }
-    const [status, converted] = [read("result", "status"), read("convertedObjects")];
+    const status = read("result", "status");
+    const converted = read("convertedObjects");
     if (status !== "Success") {
       throw new Error(
         String(read("result", "message") ?? `response.result.status was '${status ?? ""}', not 'Success'`),

@@ -54,10 +54,13 @@ const comparisons: Readonly<Record<string, (a: string, b: string) => boolean>> =
 
 function filter(text: string): Step | undefined {
   const [, first = text, symbol, second = "@"] = /^([^!<>=]+)([!<>=]+)(.+)$/s.exec(text) ?? [];
-  const [left, right, holds] = [operand(first.trim()), operand(second.trim()), comparisons[symbol ?? "=="]];
+  const left = operand(first.trim());
+  const right = operand(second.trim());
+  const holds = comparisons[symbol ?? "=="];
   if (!left || !right || !holds) return undefined;
   const passes = (item: Json) => {
-    const [[a], [b]] = [left(item), right(item)];
+    const [a] = left(item);
+    const [b] = right(item);
     return a !== undefined && (!symbol || (typeof a === typeof b && holds(a as string, b as string)));
   };
   return (value) => (isJsonArray(value) ? value.filter(passes) : []);

@@ -27,7 +27,8 @@ function keysWithDefaults(schema: Props): readonly string[] {
 
 function hasSameEntries(object: JsonObject, other: Json | undefined): other is JsonObject {
   if (!isJsonObject(other)) return false;
-  const [keys, otherKeys] = [Object.keys(object), Object.keys(other)];
+  const keys = Object.keys(object);
+  const otherKeys = Object.keys(other);
   return (
     keys.length === otherKeys.length && keys.every((key, at) => key === otherKeys[at] && object[key] === other[key])
   );
@@ -70,7 +71,8 @@ class Walk {
     const result: Record<string, Json> = {};
     for (const key of Object.keys(value).concat(missing).sort()) {
       this.#path.push(key);
-      const [given, before] = [own(value, key), own(earlier, key)];
+      const given = own(value, key);
+      const before = own(earlier, key);
       const item =
         isResource && resourceFields.includes(key)
           ? this.#resourceField(key, this.#orDefault(given, fieldOf(schema, key) ?? bare), before)

@@ -28,7 +28,8 @@ export function serveCustomResources(storage: Cache, registry: Registry, outboun
 
   function follow(definition: CustomResourceDefinition, isGone = false): void {
     const { spec, metadata } = definition;
-    const [current, names] = [served.get(metadata.name), isGone ? undefined : servedNamesOf(definition, storage)];
+    const current = served.get(metadata.name);
+    const names = isGone ? undefined : servedNamesOf(definition, storage);
     // Redefining a kind ends its watches, so a change of status or metadata must not.
     if (current && deepEqual(current.definition.spec, spec) && deepEqual(current.names, names)) {
       current.definition = definition;

@@ -71,7 +71,8 @@ export class Definitions {
 
   /** `type` is a struct's name, or a type as the generated facts spell it. */
   refer(type: string): JsonObject {
-    const [opaque, facts] = [opaqueTypes[type], structFacts[type]];
+    const opaque = opaqueTypes[type];
+    const facts = structFacts[type];
     if (opaque) return this.add(opaque.id, opaque[this.version] ?? opaque[2]);
     if (!facts) throw new Error(`no schema is named ${type}`);
     if (this.#byId.has(facts.id)) return this.#pointerTo(facts.id);

@@ -114,7 +114,8 @@ export function addressWarnings(text: string | undefined, path: string): string[
 export function rangeWarnings(text: string, path: string): string[] {
   const range = parseRange(text);
   if (!range) return [];
-  const [spelling, host] = [formatRange(range), formatAddress(range)];
+  const spelling = formatRange(range);
+  const host = formatAddress(range);
   const warnings: string[] = [];
   if (networkOf(range) !== range.value) {
     const choices = `"${spelling}" or "${host}/${widthOf(range)}"`;

@@ -21,7 +21,8 @@ export class Report {
   }
 
   get path(): string {
-    const [above, step] = [this.#parent?.path ?? "", this.#step];
+    const above = this.#parent?.path ?? "";
+    const step = this.#step;
     if (typeof step === "number") return `${above}[${step}]`;
     return above === "" || step.startsWith("[") ? above + step : `${above}.${step}`;
   }

@@ -52,7 +52,8 @@ export function decode(
   }
   const isCustom = type.normalize !== undefined;
   if (isCustom && !refuse) requireType(body, expected);
-  const [kind, apiVersion] = [body.kind || expected.kind, body.apiVersion || expected.apiVersion];
+  const kind = body.kind || expected.kind;
+  const apiVersion = body.apiVersion || expected.apiVersion;
   const fail = (why: string) => {
     const { version } = parseApiVersion(String(apiVersion));
     return (

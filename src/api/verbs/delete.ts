@@ -23,7 +23,8 @@ const GRACE_SECONDS_MAX = 3_153_600_000;
 export async function remove(call: Call): Promise<Reply> {
   const { kind, storage, request } = call;
   const { deleteOptions: options = {} } = request;
-  const [resource, target] = [storedResourceOf(kind), targetOf(call)];
+  const resource = storedResourceOf(kind);
+  const target = targetOf(call);
   validateOptions(options);
   for (;;) {
     let stored = storage.get(resource, target);

@@ -55,7 +55,8 @@ export function patched(bodyType: BodyType, live: KubeObject, call: Call): KubeO
 
 export function configurationOf({ resource }: BodyType, body: Json): JsonObject {
   if (!isJsonObject(body)) throw badRequest("error decoding YAML: the body is not an object");
-  const [apiVersion, kind] = [String(body.apiVersion ?? ""), String(body.kind ?? "")];
+  const apiVersion = String(body.apiVersion ?? "");
+  const kind = String(body.kind ?? "");
   if (apiVersion === resource.apiVersion && kind === resource.kind) return body;
   const { group, version } = parseApiVersion(apiVersion);
   throw badRequest(`invalid object type: ${group}/${version}, Kind=${kind}`);

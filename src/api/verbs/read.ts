@@ -59,7 +59,8 @@ export async function snapshotAt(call: Call, revision: number): Promise<readonly
 }
 
 function firstIndexAfter(objects: readonly KubeObject[], key: string): number {
-  let [low, high] = [0, objects.length];
+  let low = 0;
+  let high = objects.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (keyOf((objects[middle] as KubeObject).metadata) <= key) low = middle + 1;

@@ -150,8 +150,9 @@ function prepare(call: Call, proposed: KubeObject, live: KubeObject, facet?: Fac
 /** A write that would only move the times in managedFields is no write. */
 function changesNothing(next: KubeObject, live: KubeObject): boolean {
   if (next === live) return true;
-  const [ours, theirs]: Record<string, unknown>[] = [next, live];
-  for (const key in ours) if (key !== "metadata" && ours[key] !== theirs?.[key]) return false;
+  const ours: Record<string, unknown> = next;
+  const theirs: Record<string, unknown> = live;
+  for (const key in ours) if (key !== "metadata" && ours[key] !== theirs[key]) return false;
   const bare = (object: KubeObject) => withMetadata(object, { managedFields: undefined });
   return (
     deepEqual(bare(next), bare(live)) && differOnlyInTimes(next.metadata.managedFields, live.metadata.managedFields)

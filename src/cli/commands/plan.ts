@@ -35,7 +35,8 @@ function print(plan: Plan, format: PlanFlags["output"]): void {
 export async function plan(flags: PlanFlags): Promise<void> {
   const { mode, prune, nodes, assumeExists = [], output, failOn } = flags;
   try {
-    const [assumed, behaviors] = [assumeExists.map(parseAssumed), await behaviorsOf(flags)];
+    const assumed = assumeExists.map(parseAssumed);
+    const behaviors = await behaviorsOf(flags);
     const skipped: string[] = [];
     const change = await readChange(flags, (files) => skipped.push(...files));
     if (skipped.length > 0) printError(passedOver(skipped.length));

@@ -6,7 +6,8 @@ import { parseDurationMs } from "../../model/time.ts";
 import { type RunningClusterFlags, withRunningCluster } from "../running-cluster.ts";
 import { printable, shellQuoted } from "../terminal.ts";
 
-const [TTL_MS_MIN, TTL_MS_MAX] = [1_000, 365 * 86_400_000];
+const TTL_MS_MIN = 1_000;
+const TTL_MS_MAX = 365 * 86_400_000;
 
 export async function createToken(flags: RunningClusterFlags & { readonly ttl: string }): Promise<void> {
   const ttlMs = parseDurationMs(flags.ttl) ?? 0;

@@ -32,7 +32,8 @@ function terminalDisplay(output: NodeJS.WriteStream): (branches: Branch[]) => vo
   return (branches) => {
     const rows = branches.flatMap((branch) => rowsOf(branch));
     // The cursor cannot go back above the top of the screen, nor count lines that wrapped.
-    const [height, width] = [(output.rows || 24) - 3, output.columns || 80];
+    const height = (output.rows || 24) - 3;
+    const width = output.columns || 80;
     const fitted =
       rows.length > height
         ? [...rows.slice(0, height - 1), { lead: "", text: `and ${rows.length - height + 1} more lines` }]

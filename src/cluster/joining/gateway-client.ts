@@ -51,7 +51,8 @@ export class RemoteNodes implements Tunnels {
   }
 
   gatewayOf(nodeName: string): NodeGateway | undefined {
-    const [node, usage] = [this.#remoteNode(nodeName), this.#usage.get(nodeName)];
+    const node = this.#remoteNode(nodeName);
+    const usage = this.#usage.get(nodeName);
     if (!node) return undefined;
     return {
       readLog: async (pod, { signal = AbortSignal.abort(), ...request }) => {
@@ -87,10 +88,8 @@ export class RemoteNodes implements Tunnels {
       const target = ports?.find((each) => (each.name ?? "") === (served?.name ?? ""))?.port;
       if (metadata.labels?.[SERVICE_NAME_LABEL] !== name || !target) continue;
       for (const { conditions, nodeName = "", targetRef } of endpoints ?? []) {
-        const [node, pod] = [
-          this.#remoteNode(nodeName),
-          this.#storage.get(pods, { namespace, name: targetRef?.name ?? "" }),
-        ];
+        const node = this.#remoteNode(nodeName);
+        const pod = this.#storage.get(pods, { namespace, name: targetRef?.name ?? "" });
         if (conditions?.ready === false || !node || !pod) continue;
         return (await this.#call(node, "/v1/port", { pod: referenceTo(pod), request: { port: target } })).socket;
       }
@@ -115,7 +114,8 @@ export class RemoteNodes implements Tunnels {
     call: GatewayCalls[Path],
   ): Promise<IncomingMessage> {
     const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
-    const [host = "", port] = [internalIpOf(node), node.status.daemonEndpoints?.kubeletEndpoint?.Port];
+    const host = internalIpOf(node) ?? "";
+    const port = node.status.daemonEndpoints?.kubeletEndpoint?.Port;
     const fingerprint = fingerprintOf(node);
     if (!isIPv4(host) || !port || !fingerprint)
       throw internalError(`node ${node.metadata.name} does not say where to reach it`);

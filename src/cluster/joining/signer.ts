@@ -16,7 +16,8 @@ import type { KeyPair } from "../../server/tls/certificates.ts";
 import { certifyClient } from "../../server/tls/requests.ts";
 
 const LIFETIME_SECONDS_MAX = 365 * 86_400;
-const [DECIDED_KEPT_MS, PENDING_KEPT_MS] = [3_600_000, 86_400_000];
+const DECIDED_KEPT_MS = 3_600_000;
+const PENDING_KEPT_MS = 86_400_000;
 const clientUsages = ["client auth", "digital signature", "key encipherment"];
 
 /** Undefined unless the request is for a node's client certificate, and for nothing more. */

@@ -67,7 +67,9 @@ export async function createJoinToken(
   lifetimeMs: number,
 ): Promise<{ token: string; expiration: string }> {
   await Promise.all([grantRights(client), deleteExpired(client)]);
-  const [id, secret, expiration] = [randomText(6), randomText(16), formatTime(Date.now() + lifetimeMs)];
+  const id = randomText(6);
+  const secret = randomText(16);
+  const expiration = formatTime(Date.now() + lifetimeMs);
   const stringData = {
     "token-id": id,
     "token-secret": secret,

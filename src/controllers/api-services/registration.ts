@@ -46,7 +46,8 @@ const nameOf = ({ group, version }: { group?: string; version?: string }) => `${
 
 const builtIn = new Map<string, APIServiceSpec>(
   builtInResources.flatMap(({ group, version }) => {
-    const [name, groupPriorityMinimum] = [nameOf({ group, version }), groupPriorities[group.split(".")[0] ?? ""]];
+    const name = nameOf({ group, version });
+    const groupPriorityMinimum = groupPriorities[group.split(".")[0] ?? ""];
     const versionPriority = versionPriorities[name] ?? 15;
     return groupPriorityMinimum ? [[name, { group, version, groupPriorityMinimum, versionPriority }]] : [];
   }),

@@ -14,10 +14,8 @@ import { updateStatus } from "../runner/actions.ts";
 import { type Controller, trigger } from "../runner/controller.ts";
 
 function approvalCondition(definition: CustomResourceDefinition): CustomResourceDefinitionCondition {
-  const [type, note] = [
-    "KubernetesAPIApprovalPolicyConformant",
-    definition.metadata.annotations?.[APPROVAL_ANNOTATION],
-  ];
+  const type = "KubernetesAPIApprovalPolicyConformant";
+  const note = definition.metadata.annotations?.[APPROVAL_ANNOTATION];
   return approvalOf(definition) === "approved"
     ? { type, status: "True", reason: "ApprovedAnnotation", message: `approved in ${note}` }
     : { type, status: "False", reason: "UnapprovedAnnotation", message: `not approved: ${JSON.stringify(note)}` };

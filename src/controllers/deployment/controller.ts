@@ -115,10 +115,8 @@ function begin(pass: Pass): Decision {
     ...roll({ ...pass, deployment, versions: { ...versions, current } }, resizes),
     onFailure(error, action) {
       if (action.type !== "create" || error.reason === "AlreadyExists") return [];
-      const [reason, message] = [
-        "ReplicaSetCreateError",
-        `Failed to create new replica set "${name}": ${error.message}`,
-      ];
+      const reason = "ReplicaSetCreateError";
+      const message = `Failed to create new replica set "${name}": ${error.message}`;
       const { status } = withProgress(observed, { status: "False", reason, message }, nowMs);
       return [note(warning(observed, reason, message)), updateStatus(deployments, observed, status)];
     },
@@ -157,7 +155,8 @@ function applied({ deployment, found, versions }: Pass, resizes: Resizes): { wri
 
 function writeSet(deployment: Deployment, before: ReplicaSet | undefined, after: ReplicaSet): Action[] {
   if (before === after) return [];
-  const [from, to] = [before ? sizeOf(before) : 0, sizeOf(after)];
+  const from = before ? sizeOf(before) : 0;
+  const to = sizeOf(after);
   const message = `Scaled ${to > from ? "up" : "down"} replica set ${after.metadata.name} from ${from} to ${to}`;
   const notes = { onSuccess: () => (from === to ? undefined : normal(deployment, "ScalingReplicaSet", message)) };
   if (before) return [update(replicaSets, after, notes)];

@@ -69,7 +69,8 @@ export function promoted(deployment: Deployment, set: ReplicaSet, old: readonly 
     ...set.metadata.annotations,
     ...without(deployment.metadata.annotations, ...privateAnnotations),
   };
-  const [previous, next] = [numberIn(set, REVISION), maxOf(old, revisionNumber) + 1];
+  const previous = numberIn(set, REVISION);
+  const next = maxOf(old, revisionNumber) + 1;
   if ((previous ?? 0) < next) {
     annotations[REVISION] = String(next);
     if (previous !== undefined)

@@ -25,7 +25,8 @@ const described = new WeakMap<Service, WeakMap<Pod, Endpoint>>();
 function endpointOf(pod: Pod, service: Service, view: View): Endpoint {
   const { publishNotReadyAddresses, trafficDistribution } = service.spec;
   const { nodeName = "" } = pod.spec;
-  const [serving, terminating] = [isPodReady(pod), isDeleting(pod)];
+  const serving = isPodReady(pod);
+  const terminating = isDeleting(pod);
   const ready = publishNotReadyAddresses || (serving && !terminating);
   const zone = view.get(nodes, { name: nodeName })?.metadata.labels?.["topology.kubernetes.io/zone"];
   const forNodes = trafficDistribution === "PreferSameNode" ? [{ name: nodeName }] : undefined;

@@ -18,7 +18,8 @@ import {
   TRIGGER_TIME,
 } from "./backends.ts";
 
-const [MANAGED_BY, MANAGER] = ["endpoints.kubernetes.io/managed-by", "endpoint-controller"];
+const MANAGED_BY = "endpoints.kubernetes.io/managed-by";
+const MANAGER = "endpoint-controller";
 const OVER_CAPACITY = "endpoints.kubernetes.io/over-capacity";
 const ADDRESSES_MAX = 1_000;
 

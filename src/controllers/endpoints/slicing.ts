@@ -17,7 +17,8 @@ import {
 import { type Action, create, remove, update } from "../runner/actions.ts";
 import { type Step, trigger } from "../runner/controller.ts";
 
-const [SERVICE_NAME, MANAGED_BY] = ["kubernetes.io/service-name", "endpointslice.kubernetes.io/managed-by"];
+const SERVICE_NAME = "kubernetes.io/service-name";
+const MANAGED_BY = "endpointslice.kubernetes.io/managed-by";
 
 export interface EndpointSet {
   readonly addressType: EndpointSlice["addressType"];

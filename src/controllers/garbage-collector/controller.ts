@@ -14,7 +14,8 @@ import { parseApiVersion, type Resource } from "../../model/resource.ts";
 import { type Action, confirm, note, remove, update } from "../runner/actions.ts";
 import type { Controller, Decision, Observation, Step } from "../runner/controller.ts";
 
-const [ORPHAN, FOREGROUND] = ["orphan", "foregroundDeletion"];
+const ORPHAN = "orphan";
+const FOREGROUND = "foregroundDeletion";
 const GONE_UIDS_MAX = 10_000;
 
 interface Item {

@@ -28,11 +28,9 @@ function conditionsFor(contents: readonly Content[], deletionError?: string): Na
   const fine = (type: string, reason: string, message: string) => ({ type, status: "False", reason, message });
   const faulty = (type: string, reason: string, lead: string, faults: string[]) =>
     faults.length > 0 ? { type, status: "True", reason, message: `${lead}: ${faults.sort().join(", ")}` } : undefined;
-  const [failure, content, finalizing] = [
-    "NamespaceDeletionContentFailure",
-    "NamespaceContentRemaining",
-    "NamespaceFinalizersRemaining",
-  ] as const;
+  const failure = "NamespaceDeletionContentFailure";
+  const content = "NamespaceContentRemaining";
+  const finalizing = "NamespaceFinalizersRemaining";
   return [
     fine("NamespaceDeletionDiscoveryFailure", "ResourcesDiscovered", "All resources successfully discovered"),
     fine(

@@ -6,7 +6,8 @@ import { keyOf, withMetadata } from "../../model/object.ts";
 import { confirm, remove, update } from "../runner/actions.ts";
 import { type Controller, objectController, trigger } from "../runner/controller.ts";
 
-const [NAME, UID] = ["kubernetes.io/service-account.name", "kubernetes.io/service-account.uid"];
+const NAME = "kubernetes.io/service-account.name";
+const UID = "kubernetes.io/service-account.uid";
 
 export interface ClusterCredentials {
   readonly rootCertificate: string;

@@ -7,7 +7,8 @@ import { runControllers } from "./runner.ts";
 
 test("a controller that throws is reported and tried again, and its other keys go on", async () => {
   const { apply, advance, client, clock, informers } = await startCluster();
-  const [faults, decided] = [[], []];
+  const faults = [];
+  const decided = [];
   const faulty = objectController({
     name: "faulty",
     component: "faulty",

@@ -63,6 +63,7 @@ export const podAffinityScore: ScoreRule = (pod, hosts, situation) => {
   ];
   if (pulls.length === 0) return undefined;
   const sums = hosts.map((host) => pulls.reduce((sum, pull) => sum + pull.weight * countAt(host, pull), 0));
-  const [least, most] = [Math.min(...sums), Math.max(...sums)];
+  const least = Math.min(...sums);
+  const most = Math.max(...sums);
   return most > least ? sums.map((sum) => (100 * (sum - least)) / (most - least)) : undefined;
 };

@@ -16,7 +16,8 @@ export interface Demand {
   readonly hostPorts: readonly ContainerPort[];
 }
 
-const [UNSTATED_CPU, UNSTATED_MEMORY] = [100, 200 * 1024 * 1024];
+const UNSTATED_CPU = 100;
+const UNSTATED_MEMORY = 200 * 1024 * 1024;
 const firstPlaces = ["cpu", "memory", "ephemeral-storage"];
 
 export function amountsOf(list: ResourceList = {}): Amounts {

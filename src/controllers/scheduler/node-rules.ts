@@ -21,7 +21,8 @@ export const nodeFilter: FilterRule =
   };
 
 function clash(a: ContainerPort, b: ContainerPort): boolean {
-  const [first, second] = [a.hostIP ?? "0.0.0.0", b.hostIP ?? "0.0.0.0"];
+  const first = a.hostIP ?? "0.0.0.0";
+  const second = b.hostIP ?? "0.0.0.0";
   const sharesAddress = first === second || first === "0.0.0.0" || second === "0.0.0.0";
   return a.hostPort === b.hostPort && a.protocol === b.protocol && sharesAddress;
 }

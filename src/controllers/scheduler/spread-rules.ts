@@ -11,7 +11,8 @@ import { countByDomain, crowded, domainOf, type FilterRule, type ScoreRule, type
 
 const HOSTNAME = "kubernetes.io/hostname";
 const MISMATCH = "node(s) didn't match pod topology spread constraints";
-const [tooSkewed, unlabelled] = [crowded(MISMATCH), unfit(`${MISMATCH} (missing required label)`)];
+const tooSkewed = crowded(MISMATCH);
+const unlabelled = unfit(`${MISMATCH} (missing required label)`);
 
 function selectorOf({ metadata: { labels } }: Pod, { labelSelector, matchLabelKeys }: TopologySpreadConstraint) {
   if (!labelSelector || !matchLabelKeys) return labelSelector;
@@ -122,6 +123,7 @@ export const spreadScore: ScoreRule = (pod, hosts, situation) => {
     });
   }
   const known = crowding.filter((value) => value >= 0);
-  const [least, most] = [Math.min(...known), Math.max(...known)];
+  const least = Math.min(...known);
+  const most = Math.max(...known);
   return crowding.map((value) => (Number.isNaN(value) ? 0 : most === 0 ? 100 : (100 * (most + least - value)) / most));
 };

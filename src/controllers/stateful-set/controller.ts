@@ -130,7 +130,8 @@ function statusOf(
   const { replicas = 1, updateStrategy } = set.spec;
   const countAt = ({ name }: Revision) =>
     countOf(owned, (pod) => revisionNameOf(pod) === name && !isDeleting(pod) && !leaving.has(pod));
-  const [readyReplicas, updatedReplicas] = [countOf(owned, isServing), countAt(revisions.update)];
+  const readyReplicas = countOf(owned, isServing);
+  const updatedReplicas = countAt(revisions.update);
   // Under OnDelete the current revision never moves on, as upstream.
   const isRolledOut = updateStrategy.type !== "OnDelete" && updatedReplicas >= replicas && readyReplicas >= replicas;
   const current = isRolledOut ? revisions.update : revisions.current;

@@ -77,7 +77,8 @@ test("late binding sends each pod to a volume of its own, and one more finds non
   );
   expect(await phasesOf(cluster, persistentVolumeClaims)).toEqual(["Pending", "Pending", "Pending"]);
   await cluster.apply(...names.map((name) => user(name, name)));
-  const [all, claims] = [await cluster.list(pods), await cluster.list(persistentVolumeClaims)];
+  const all = await cluster.list(pods);
+  const claims = await cluster.list(persistentVolumeClaims);
   expect(all.map(({ spec }) => spec.nodeName)).toEqual(claims.map(({ spec }) => spec.volumeName));
   const unplaced = all
     .filter(({ spec }) => !spec.nodeName)

@@ -14,6 +14,7 @@ export function isFromOwnPage({ host, origin }: IncomingHttpHeaders, { port }: G
 
 export function hasSecret(headers: IncomingHttpHeaders, { secret }: Gate): boolean {
   const offered = headers["sec-websocket-protocol"]?.split(",")[1] ?? headers.authorization?.replace(/^Bearer /, "");
-  const [given, expected] = [Buffer.from(offered?.trim() ?? ""), Buffer.from(secret)];
+  const given = Buffer.from(offered?.trim() ?? "");
+  const expected = Buffer.from(secret);
   return given.length === expected.length && timingSafeEqual(given, expected);
 }

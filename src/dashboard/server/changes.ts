@@ -13,7 +13,8 @@ export class Changes {
   #tiles = new Map<string, Tile>();
 
   upTo({ page, tiles = [] }: Drawing): Pick<Update, "page" | "tiles" | "goneTiles"> {
-    const [sentJson, sent] = [this.#pageJson, this.#tiles];
+    const sentJson = this.#pageJson;
+    const sent = this.#tiles;
     this.#pageJson = JSON.stringify(page);
     this.#tiles = new Map();
     const changed: Tile[] = [];

@@ -49,7 +49,9 @@ export class EditableDocument {
   /** Reads the new text back, and throws an `UnsafeEdit` unless it means exactly what the edits ask for. */
   edited(edits: readonly Edit[]): EditableDocument {
     const original = offsetsIn(this.text, this.#layout.text);
-    let [text, copied, removesHash] = ["", 0, false];
+    let text = "";
+    let copied = 0;
+    let removesHash = false;
     for (const { start, end, text: replacement } of splicesFor(edits, this.value, this.#layout)) {
       text += this.text.slice(copied, original(start)) + replacement;
       copied = original(end);
@@ -80,7 +82,8 @@ const countComments = (text: string) =>
 /** Maps offsets back from a text whose lines the reader has indented. */
 function offsetsIn(original: string, indented: string): (offset: number) => number {
   if (original.length === indented.length) return (offset) => offset;
-  const [short, long] = [original.split("\n"), indented.split("\n")];
+  const short = original.split("\n");
+  const long = indented.split("\n");
   return (offset) =>
     long
       .slice(0, lineAt(indented, offset))

@@ -70,7 +70,8 @@ export function editedValue(original: Json, edits: readonly Edit[]): Json {
   for (const edit of [...edits.filter((each) => !reshapes(each)), ...reshaping]) {
     const parent = edit.path.slice(0, -1);
     if (edit.type === "insertAfter") {
-      const [list, index] = [valueAt(root, parent), Number(edit.path.at(-1)) + 1];
+      const list = valueAt(root, parent);
+      const index = Number(edit.path.at(-1)) + 1;
       if (isJsonArray(list)) root = withValueAt(root, parent, list.toSpliced(index, 0, resolved(edit.value, original)));
       continue;
     }

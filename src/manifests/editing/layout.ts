@@ -193,7 +193,8 @@ export class Layout {
   #follow(node: unknown): unknown {
     if (!isAlias(node) || !isNode(this.root)) return node;
     if (!this.#aliased) {
-      const [anchors, aliased] = [new Map<string, unknown>(), new Map<unknown, unknown>()];
+      const anchors = new Map<string, unknown>();
+      const aliased = new Map<unknown, unknown>();
       visit(this.root, {
         Alias: (_, alias) => void aliased.set(alias, anchors.get(alias.source)),
         Value: (_, value) => void (value.anchor && anchors.set(value.anchor, value)),

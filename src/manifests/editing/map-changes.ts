@@ -66,7 +66,8 @@ function slotsOf(changes: MapChanges, layout: Layout, write: (key: string, conte
 function commentsOf(pair: Pair, start: number, end: number, layout: Layout): string[] {
   let text = (layout.template?.masked ?? layout.text).slice(start, end);
   const blank = (node: unknown) => {
-    const [from, to] = [startOf(node) - start, layout.endOf(node) - start];
+    const from = startOf(node) - start;
+    const to = layout.endOf(node) - start;
     if (to > from) text = text.slice(0, from) + " ".repeat(to - from) + text.slice(to);
   };
   blank(pair.key);
@@ -89,7 +90,8 @@ export function blockSplices(
   const slots = slotsOf(changes, layout, (key, content) => writer.blockPair(key, content, column));
   return [...slots].flatMap(([pair, { before, after }]): Splice[] => {
     if (before.length + after.length === 0 && !removed.has(pair)) return [];
-    const [start, end] = [startOf(pair), layout.blockEnd(pair, column)];
+    const start = startOf(pair);
+    const end = layout.blockEnd(pair, column);
     if (!removed.has(pair)) {
       const above = aboveComments(start, layout);
       return [
@@ -142,8 +144,10 @@ export function flowSplices(changes: MapChanges, layout: Layout, writer: Writer)
   const splices: Splice[] = [];
   let hasKept = false;
   for (const [index, [pair, { before, after }]] of [...slots].entries()) {
-    const [start, end] = [startOf(pair), layout.endOf(pair)];
-    const [previous, next] = [map.items[index - 1], map.items[index + 1]];
+    const start = startOf(pair);
+    const end = layout.endOf(pair);
+    const previous = map.items[index - 1];
+    const next = map.items[index + 1];
     const isGone = removed.has(pair) && before.length + after.length === 0;
     if (!removed.has(pair)) {
       splices.push(...before.map((text) => insertion(start, text + separator)));

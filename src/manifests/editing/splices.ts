@@ -35,7 +35,8 @@ export function splicesFor(edits: readonly Edit[], value: Json, layout: Layout):
 
   function set(path: Path, places: Place[], content: Content, near: Near | undefined): void {
     for (const { from, isMove } of copiesIn(content)) if (isMove) moved.add(layout.walk(from).at(-1)?.pair);
-    const [last, depth] = [places.at(-1), places.length];
+    const last = places.at(-1);
+    const depth = places.length;
     const node = last ? last.node : layout.root;
     const written = last?.pair ? last.pair.value : node;
     const isWord = typeof content !== "object" && isScalar(node) && layout.endOf(written) > startOf(written);
@@ -52,7 +53,8 @@ export function splicesFor(edits: readonly Edit[], value: Json, layout: Layout):
   }
 
   function replacement(node: unknown, content: Content): Splice {
-    const [start, end] = [startOf(node), layout.endOf(node)];
+    const start = startOf(node);
+    const end = layout.endOf(node);
     if (!isBlockScalar(node)) return { start, end, text: scalarText(content, node) };
     const header = layout.lineEnd(start);
     const margin = /\n( *)\S/.exec(layout.text.slice(header, end))?.[1] ?? "";

@@ -45,7 +45,8 @@ export class Template {
     const inline = text.replace(action, (each) => (writesInline(bodyOf(each)) ? "x" : " ").repeat(each.length));
     const open: number[] = [];
     this.masked = text.replace(action, (each, start: number) => {
-      const [body, end] = [bodyOf(each), start + each.length];
+      const body = bodyOf(each);
+      const end = start + each.length;
       const writes = !this.#follow(body, end, open) && !silent.test(body);
       const lineStart = bare.lastIndexOf("\n", start) + 1;
       const lineEnd = bare.indexOf("\n", end) + 1 || text.length;

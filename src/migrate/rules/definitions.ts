@@ -78,7 +78,8 @@ function makeStructural(draft: Draft, path: Path, keepsUnknown: boolean, isRoot 
       draft.set([...path, key], value, schema.type ? { after: "type" } : { before: first });
   };
   const choice = draft.itemsAt([...path, "anyOf"]).map((item) => draft.at(item));
-  const [integer, string] = [{ type: "integer" }, { type: "string" }];
+  const integer = { type: "integer" };
+  const string = { type: "string" };
   if (deepEqual(choice, [string, integer])) {
     draft.set([...path, "anyOf", 0, "type"], "integer");
     draft.set([...path, "anyOf", 1, "type"], "string");

@@ -32,12 +32,10 @@ export function migrateRole(draft: Draft): void {
   const rules = paths.map((path) => draft.at(path));
   for (const path of paths) {
     const rule = draft.at(path);
-    const [groups, resources, verbs, names] = [
-      listIn(rule, "apiGroups"),
-      listIn(rule, "resources"),
-      listIn(rule, "verbs"),
-      listIn(rule, "resourceNames"),
-    ];
+    const groups = listIn(rule, "apiGroups");
+    const resources = listIn(rule, "resources");
+    const verbs = listIn(rule, "verbs");
+    const names = listIn(rule, "resourceNames");
     if (!groups.includes("extensions")) continue;
     for (const [group, moved] of Object.entries(movedResources)) {
       const isGranted = (resource: string) =>

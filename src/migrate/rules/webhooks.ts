@@ -46,7 +46,8 @@ function settleSideEffects(draft: Draft, path: Path): void {
 
 function warnOfOldRule(draft: Draft, rule: Path): void {
   const listed = (key: string) => draft.itemsAt([...rule, key]).map((item) => draft.textAt(item));
-  const [groups, versions] = [listed("apiGroups"), listed("apiVersions")];
+  const groups = listed("apiGroups");
+  const versions = listed("apiVersions");
   const isOldGroup = (group: string) =>
     group === "extensions" ||
     (/^(apps|batch|policy|networking\.k8s\.io)$/.test(group) && versions.every((each) => /alpha|beta/.test(each)));

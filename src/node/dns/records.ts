@@ -41,7 +41,9 @@ export function recordsOf(view: View, name: string): Answer[] | undefined {
   const lower = `.${name.toLowerCase()}`;
   if (!lower.endsWith(`.${CLUSTER_DOMAIN}`)) return undefined;
   const labels = lower.slice(1, -CLUSTER_DOMAIN.length - 1).split(".");
-  const [zone, namespace, subject = ""] = [labels.pop(), labels.pop(), labels.pop()];
+  const zone = labels.pop();
+  const namespace = labels.pop();
+  const subject = labels.pop() ?? "";
   const ip = subject.replaceAll("-", ".");
   if (zone === "pod") return labels.length === 0 && isIPv4(ip) ? [address(name, ip)] : [];
   const service = zone === "svc" ? view.get(services, { namespace, name: subject }) : undefined;

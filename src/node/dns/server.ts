@@ -15,7 +15,8 @@ export interface DnsOptions {
 
 type Transport = "udp" | "tcp";
 
-const [SERVFAIL, NXDOMAIN] = [2, 3];
+const SERVFAIL = 2;
+const NXDOMAIN = 3;
 const UDP_BYTES_MAX = 512;
 const UPSTREAM_TIMEOUT_MS = 2_000;
 const IDLE_TIMEOUT_MS = 10_000;
@@ -67,7 +68,8 @@ async function forward({ upstreams }: DnsOptions, query: Buffer, transport: Tran
 
 /** Clients expect an alias to come with the records of its target. */
 async function resolveAliases(options: DnsOptions, query: Packet, records: Answer[], depth = 0): Promise<Answer[]> {
-  const [[first], type = "A"] = [records, query.questions?.[0]?.type];
+  const [first] = records;
+  const type = query.questions?.[0]?.type ?? "A";
   if (first?.type !== "CNAME" || type === "CNAME") return records.filter((record) => record.type === type);
   const name = first.data.replace(/\.$/, "");
   const local = recordsOf(options.view, name);

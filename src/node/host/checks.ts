@@ -65,7 +65,8 @@ function checkPlugins({ binDir, binDirs }: RuntimeSettings["cni"] = {}): Finding
   const configured = [binDir, ...(binDirs ?? [])].filter((folder): folder is string => Boolean(folder));
   const hasAll = (folder: string) => CNI_PLUGINS.every((name) => existsSync(join(folder, name)));
   const searched = configured.length > 0 ? configured : pluginFolders;
-  const [found, elsewhere] = [searched.find(hasAll), pluginFolders.find(hasAll)];
+  const found = searched.find(hasAll);
+  const elsewhere = pluginFolders.find(hasAll);
   if (found) return { subject, detail: `in ${found}` };
   const remedy = elsewhere
     ? `mkdir -p ${searched[0]} && ln -s ${elsewhere}/* ${searched[0]}`

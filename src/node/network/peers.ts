@@ -17,7 +17,8 @@ export function peersOf(view: View, ownRange: string): Map<string, string> {
     .sort((a, b) => compareText(b.metadata.creationTimestamp, a.metadata.creationTimestamp));
   return new Map(
     youngestFirst.flatMap((node) => {
-      const [range = "", ip = ""] = [node.spec.podCIDR, internalIpOf(node)];
+      const range = node.spec.podCIDR ?? "";
+      const ip = internalIpOf(node) ?? "";
       const isPeer = runtimeOf(node) === "cri" && range !== ownRange && podRanges.includes(range) && isIPv4(ip);
       return isPeer ? [[range, ip] as const] : [];
     }),

@@ -129,7 +129,9 @@ export class Supervisor {
     const isOver = () => signal.aborted || (this.isStopping && kind !== "Readiness");
     // A try at the very start would find no server yet, and count against it.
     const firstDelaySeconds = initialDelaySeconds || (kind === "Readiness" ? 0.25 : 1);
-    let [dueAtMs, passes, streak] = [startedAtMs + firstDelaySeconds * 1000, false, 0];
+    let dueAtMs = startedAtMs + firstDelaySeconds * 1000;
+    let passes = false;
+    let streak = 0;
     for (;;) {
       await sleep(clock, dueAtMs - clock.now(), signal);
       if (isOver()) return;

@@ -107,7 +107,8 @@ export function readFieldSet(value: Json | undefined): FieldSet | undefined {
   if (!isJsonObject(value)) return undefined;
   const branches: Branch[] = [];
   for (const key in value) {
-    const [step, child] = [respellStep(key), readFieldSet(value[key])];
+    const step = respellStep(key);
+    const child = readFieldSet(value[key]);
     if (step === undefined || !child) return undefined;
     if (step !== SELF) branches.push([step, child]);
   }

@@ -25,7 +25,8 @@ export function mergeConfiguration(live: Json | undefined, config: Json, schema:
  * and ahead of new ones: live [a, x, b] with the configuration [a, new, b] gives [a, x, new, b].
  */
 function mergeItems(live: readonly Json[], config: readonly Json[], schema: ListSchema): Json[] {
-  const [liveItems, configured] = [itemsByStep(live, schema), itemsByStep(config, schema)];
+  const liveItems = itemsByStep(live, schema);
+  const configured = itemsByStep(config, schema);
   const unplaced = live.map((item) => ({ item, step: stepOfItem(item, schema) })).reverse();
   const shared = [...configured.keys()].filter((step) => liveItems.has(step)).reverse();
   const result: Json[] = [];

@@ -21,7 +21,8 @@ import { isDeclared, schemaOfField, schemaOfStep, splitsIntoFields, splitsIntoIt
 export function prune(merged: JsonObject, applied: FieldSet, owned: FieldSet | undefined, schema: Schema): JsonObject {
   if (!difference(applied, owned)) return merged;
   const pathsOf = (value: Json) => withEnclosingFields(claimedFields(value, schema), schema);
-  const [all, previous] = [pathsOf(merged), withEnclosingFields(applied, schema)];
+  const all = pathsOf(merged);
+  const previous = withEnclosingFields(applied, schema);
   const untouched = pathsOf(remove(merged, previous, schema));
   const wanted = union(untouched, withEnclosingFields(owned, schema));
   const surviving = pathsOf(remove(merged, difference(all, wanted), schema));

@@ -79,7 +79,8 @@ function compareValues(a: Json | undefined, b: Json | undefined): number {
   if (rankOf(a) !== rankOf(b)) return rankOf(a) - rankOf(b);
   if (typeof a === "string") return compareText(a, b as string);
   if (typeof a !== "object" || a === null) return Number(a) - Number(b);
-  const [left, right] = [a as JsonObject, b as JsonObject];
+  const left = a as JsonObject;
+  const right = b as JsonObject;
   const names = Object.keys(right);
   let index = 0;
   for (const name in left) {

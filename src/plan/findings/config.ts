@@ -24,7 +24,8 @@ function changedKeysOf({ action, differences, stored }: Attempt): string[] {
 function survivorCount(passage: Passage, workload: Workload): number {
   const { old, before, after } = passage;
   const running = (old ? podsOf(old, before) : []).filter(({ status }) => status.phase === "Running");
-  const [earlier, outdated] = [new Set(running.map(({ metadata }) => metadata.uid)), new Set(outdatedPods(passage))];
+  const earlier = new Set(running.map(({ metadata }) => metadata.uid));
+  const outdated = new Set(outdatedPods(passage));
   return podsOf(workload, after).filter(
     (pod) => isPodActive(pod) && earlier.has(pod.metadata.uid) && !outdated.has(pod),
   ).length;

@@ -9,6 +9,7 @@ export interface Place {
 }
 
 export function finding(code: Finding["code"], { manifest, path }: Place, message: string, remedy: string): Finding {
-  const [field, line] = [formatPath(path), manifest.lineOf(path)];
+  const field = formatPath(path);
+  const line = manifest.lineOf(path);
   return { code, severity: severities[code], message, remedy, field, file: manifest.file, line };
 }

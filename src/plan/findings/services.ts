@@ -31,7 +31,8 @@ export function podsBehind({ metadata, spec }: Service, state: State): Pod[] {
 
 function longestGapMs(service: Service, before: State, writes: readonly Write[]): number {
   const slices = new Map(slicesOf(service, before).map((slice) => [slice.metadata.name, slice]));
-  let [longestMs, sinceMs]: [number, number?] = [0];
+  let longestMs = 0;
+  let sinceMs: number | undefined;
   for (const { resource, object, deleted, atMs } of writes) {
     if (resource !== endpointSlices.id || !isSliceOf(service, object as EndpointSlice)) continue;
     if (deleted) slices.delete(object.metadata.name);

@@ -18,7 +18,8 @@ function markerAt(path: string, names: readonly string[]): string | undefined {
 }
 
 async function readInput(path: string, options: InputOptions): Promise<Manifest[]> {
-  const [kustomization, chart] = [markerAt(path, kustomizationNames), markerAt(path, ["Chart.yaml"])];
+  const kustomization = markerAt(path, kustomizationNames);
+  const chart = markerAt(path, ["Chart.yaml"]);
   if (kustomization) return renderKustomization(dirname(kustomization), kustomization);
   if (chart) return renderChart(dirname(chart), options);
   if (path.endsWith(".tgz") && existsSync(path)) return renderChart(path, options);

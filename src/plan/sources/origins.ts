@@ -25,7 +25,8 @@ function documentsIn(file: string): { firstLine: number; lines: string[] }[] {
   }
   let nextLine = 1;
   return text.split(/^(?=---)/m).map((document) => {
-    const [firstLine, lines] = [nextLine, document.split("\n")];
+    const firstLine = nextLine;
+    const lines = document.split("\n");
     nextLine += lines.length - 1;
     return { firstLine, lines };
   });

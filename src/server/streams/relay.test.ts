@@ -5,14 +5,17 @@ import { dataFrame } from "../../wire/spdy.ts";
 import { relayProcess } from "./relay.ts";
 
 function connection() {
-  const [sends, receives] = [new PassThrough(), new PassThrough()];
+  const sends = new PassThrough();
+  const receives = new PassThrough();
   return { sends, received: buffer(receives), socket: Duplex.from({ readable: sends, writable: receives }) };
 }
 
 test("a ping is answered between whole frames, and never reaches the runtime", async () => {
-  const [client, runtime] = [connection(), connection()];
+  const client = connection();
+  const runtime = connection();
   const ping = Buffer.from("800300060000000400000001", "hex");
-  const [input, output] = [dataFrame(3, Buffer.from("in")), dataFrame(5, Buffer.from("out"))];
+  const input = dataFrame(3, Buffer.from("in"));
+  const output = dataFrame(5, Buffer.from("out"));
   relayProcess(client.socket, runtime.socket);
   runtime.sends.write(output.subarray(0, 9));
   client.sends.end(Buffer.concat([ping, input]));

@@ -32,7 +32,9 @@ function frameOf(message: Buffer): Buffer {
 
 /** Gives a function that takes a stream's chunks. */
 function unframing(onMessage: (message: Buffer) => void): (chunk: Buffer) => void {
-  let [chunks, length, needed] = [[] as Buffer[], 0, FRAME_HEADER_BYTES];
+  let chunks = [] as Buffer[];
+  let length = 0;
+  let needed = FRAME_HEADER_BYTES;
   return (chunk) => {
     chunks.push(chunk);
     length += chunk.length;
@@ -99,7 +101,8 @@ export class EtcdConnection {
   within<T>(work: () => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       const working = work();
-      const [session, endpoint] = [this.#session, this.#endpoint];
+      const session = this.#session;
+      const endpoint = this.#endpoint;
       const cancel = this.#clock.at(this.#clock.now() + ATTEMPT_TIMEOUT_MS, () => {
         reject(new NoAnswer(`etcd at ${endpoint}: request timed out`));
         this.#leave(session, new Error("request timed out"));
@@ -140,7 +143,8 @@ export class EtcdConnection {
     if (this.#session?.closed || this.#session?.destroyed) this.#leave(this.#session);
     if (this.#session) return this.#session;
     this.#hangUp = new AbortController();
-    const [{ signal }, settings] = [this.#hangUp, { initialWindowSize: WINDOW_BYTES }];
+    const { signal } = this.#hangUp;
+    const settings = { initialWindowSize: WINDOW_BYTES };
     const options = { ...this.#address.tls, maxSessionMemory: 1_000, settings, signal };
     this.#session = connect(this.#endpoint, options)
       // Its streams fail too, and each caller hears of that.
@@ -150,7 +154,8 @@ export class EtcdConnection {
   }
 
   #open(method: string, onMessage: (message: Buffer) => void): { stream: ClientHttp2Stream; ended: Promise<void> } {
-    const [session, endpoint] = [this.#connect(), this.#endpoint];
+    const session = this.#connect();
+    const endpoint = this.#endpoint;
     const stream = session.request({
       ":method": "POST",
       ":path": `/etcdserverpb.${method}`,

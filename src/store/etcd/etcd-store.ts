@@ -34,7 +34,8 @@ export class EtcdStore implements Store {
   #cancelCompaction: Cancel = () => {};
 
   static async open(options: EtcdOptions, clock: Clock): Promise<EtcdStore> {
-    const [connection, layout] = [new EtcdConnection(options, clock), new Layout(options.prefix)];
+    const connection = new EtcdConnection(options, clock);
+    const layout = new Layout(options.prefix);
     try {
       const compare: Comparison[] = [{ key: layout.origin, target: "MOD", modRevision: 0 }];
       // Revision 0 means "any" to a client, so even an empty store is past it.
@@ -122,8 +123,11 @@ export class EtcdStore implements Store {
    * tells by the write's id whether one did, so the loss of a member costs a write nothing but time.
    */
   async #write(entry: Entry, expectedRevision: number): Promise<KubeObject | undefined> {
-    const [replica, layout, connection] = [this.#replica, this.#layout, this.#connection];
-    const [key, id] = [layout.keyOf(entry), `${this.#writerId}-${this.#writeCount++}`];
+    const replica = this.#replica;
+    const layout = this.#layout;
+    const connection = this.#connection;
+    const key = layout.keyOf(entry);
+    const id = `${this.#writerId}-${this.#writeCount++}`;
     const compare: Comparison[] = [
       { key, target: "MOD", modRevision: replica.modRevisionOf(key, expectedRevision) },
       { key: layout.origin, target: "VALUE", value: replica.origin },

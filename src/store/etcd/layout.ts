@@ -64,7 +64,8 @@ export class Layout {
   }
 
   operationsOf(entry: Entry, writeId: string): Operation[] {
-    const [key, value] = [this.keyOf(entry), stringifyJson(entry.object)];
+    const key = this.keyOf(entry);
+    const value = stringifyJson(entry.object);
     return [
       { put: { key: this.head, value: `${writeId} ${entry.deleted ? value : ""}` } },
       entry.deleted ? { remove: { key } } : { put: { key, value } },

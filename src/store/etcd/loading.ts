@@ -7,10 +7,12 @@ import { type Layout, originText, parseOrigin } from "./layout.ts";
 import type { Comparison, Operation } from "./messages.ts";
 
 /** Within etcd's default limits on a transaction. */
-const [BATCH_SIZE_MAX, BATCH_BYTES_MAX] = [100, 2 ** 20];
+const BATCH_SIZE_MAX = 100;
+const BATCH_BYTES_MAX = 2 ** 20;
 
 function* batchesOf({ objects }: Snapshot, layout: Layout): Iterable<Operation[]> {
-  let [batch, bytes] = [[] as Operation[], 0];
+  let batch = [] as Operation[];
+  let bytes = 0;
   for (const [resource, list] of objects) {
     for (const object of list) {
       const put = { key: layout.keyOf({ resource, object }), value: stringifyJson(object) };
@@ -40,7 +42,8 @@ export async function loadSnapshot(connection: EtcdConnection, layout: Layout, s
   if (founding && (founding > 1 || head?.modRevision !== origin.modRevision)) {
     throw new UserError("etcd holds a cluster already, and a backup goes only into an empty store");
   }
-  const [loading, loaded] = [originText(), originText(snapshot.revision)];
+  const loading = originText();
+  const loaded = originText(snapshot.revision);
   await commit(
     [
       { key: layout.origin, target: "MOD", modRevision: origin?.modRevision ?? 0 },

@@ -17,12 +17,15 @@ export interface OwnWrite {
 }
 
 /** The second is for objects so large that the first takes too long. */
-const [PAGE_SIZE, SMALL_PAGE_SIZE] = [500, 10];
+const PAGE_SIZE = 500;
+const SMALL_PAGE_SIZE = 10;
 const HISTORY_SIZE_MAX = 256;
 
 async function readAll(connection: EtcdConnection, { everything }: Layout) {
   const found = new Map<string, KeyValue>();
-  for (let [key, revision] = [everything.key, 0]; ; ) {
+  let key = everything.key;
+  let revision = 0;
+  for (;;) {
     const { kvs, more, header } = await connection.persist((isRepeat) =>
       connection.attempt("Range", { ...everything, key, revision, limit: isRepeat ? SMALL_PAGE_SIZE : PAGE_SIZE }),
     );
@@ -61,7 +64,8 @@ export class Replica {
   }
 
   private constructor(layout: Layout, found: ReadonlyMap<string, KeyValue>, seenUpTo: number) {
-    const [origin, head] = [found.get(layout.origin), found.get(layout.head)];
+    const origin = found.get(layout.origin);
+    const head = found.get(layout.head);
     const founding = origin && parseOrigin(origin.value).revision;
     if (!origin || !head || !founding) {
       throw new UserError("etcd holds only part of a cluster, as after a restore that did not finish: restore again");
@@ -171,7 +175,9 @@ export class Replica {
     const resource = this.#layout.resourceOf(key);
     if (!resource) return;
     const { writeId, lastState } = parseHead(head);
-    const [own, deleted, text] = [this.ownWrites.get(writeId), type === "DELETE", value || lastState];
+    const own = this.ownWrites.get(writeId);
+    const deleted = type === "DELETE";
+    const text = value || lastState;
     // Someone who deletes a key by hand leaves no last state.
     const written = own?.object ?? (text ? parseObject(text) : this.#objects.get(key)?.object);
     if (!written) return;

@@ -34,7 +34,8 @@ export function checkFormat(database: Database, path: string): number {
   const pragma = (name: string) => database.prepare(`PRAGMA ${name}`).get()?.[name];
   if (pragma("schema_version") === 0) return 0;
   if (pragma("application_id") !== APPLICATION_ID) throw new UserError(`${path} is not a Wherry database`);
-  const [format, newest] = [Number(pragma("user_version")), migrations.length];
+  const format = Number(pragma("user_version"));
+  const newest = migrations.length;
   if (format > newest) {
     throw new UserError(`${path} has format ${format}, and this Wherry reads up to ${newest}: upgrade Wherry`);
   }

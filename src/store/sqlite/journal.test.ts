@@ -51,7 +51,8 @@ test.each([
   ["nothing left but its log", true, (path) => truncateSync(path)],
   ["a log without a header", true, (path) => overwrite(`${path}-wal`, 0, "rubbish")],
 ])("a database with %s is refused and left as it is", async (_name, hasCrashed, damage) => {
-  const [source, folder] = [scratchFolder(), scratchFolder()];
+  const source = scratchFolder();
+  const folder = scratchFolder();
   const store = open(source);
   await Promise.all(Array.from({ length: 100 }, (_, index) => store.write(entry(`${index}`, "x".repeat(500)), 0)));
   if (!hasCrashed) await store.close();

@@ -75,7 +75,8 @@ export function wrapped<T>(inner: Codec<T>, empty: Json): Codec<T | null> {
   };
 }
 
-const [FIRST_SECOND, LAST_SECOND] = [timeOf(null) / 1000, timeOf("9999-12-31T23:59:59Z") / 1000];
+const FIRST_SECOND = timeOf(null) / 1000;
+const LAST_SECOND = timeOf("9999-12-31T23:59:59Z") / 1000;
 
 function timestamp(hasMicros: boolean): Codec<string | null> {
   return {
@@ -89,7 +90,8 @@ function timestamp(hasMicros: boolean): Codec<string | null> {
     },
     read(reader) {
       const parts = readParts(reader, int64, int32);
-      const [seconds, nanos] = [Number(parts[0] ?? 0), Number(parts[1] ?? 0)];
+      const seconds = Number(parts[0] ?? 0);
+      const nanos = Number(parts[1] ?? 0);
       if (parts.length === 0 || seconds === FIRST_SECOND) return null;
       if (seconds < FIRST_SECOND || seconds > LAST_SECOND || nanos < 0 || nanos >= 1e9) {
         throw new DecodeError("proto: timestamp out of range");

@@ -51,7 +51,8 @@ export function codecOf(messages: MessageTable, enums: Record<string, Record<str
   }
 
   function readEntry(reader: Reader, type: string, map: Message): void {
-    let [key, value] = ["", zeroOf(type)];
+    let key = "";
+    let value = zeroOf(type);
     for (let field = reader.next(); field; field = reader.next()) {
       if (field === 1) key = reader.string();
       else value = readValue(reader, type);
@@ -67,7 +68,9 @@ export function codecOf(messages: MessageTable, enums: Record<string, Record<str
 
   /** Absent fields get their zero values, except those that are messages. */
   function decode(name: string, bytes: Uint8Array): Message {
-    const [reader, fields, message] = [new Reader(bytes), messages[name] ?? [], {} as Message];
+    const reader = new Reader(bytes);
+    const fields = messages[name] ?? [];
+    const message = {} as Message;
     for (const [key, , type, shape] of fields) message[key] = shape === "list" ? [] : shape ? {} : zeroOf(type);
     for (let number = reader.next(); number; number = reader.next()) {
       const [key, , type = "", shape] = fields.find((field) => field[1] === number) ?? [];

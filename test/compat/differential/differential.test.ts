@@ -44,7 +44,8 @@ const inAnyOrder = (answer) => ({
 async function compare(object, volume: number) {
   const title = titleOf(object);
   const random = seededRandom(fnv32(DIFFERENTIAL_SEED + title));
-  const [ours, theirs] = [new Trial(wherry, object), new Trial(reference, object)];
+  const ours = new Trial(wherry, object);
+  const theirs = new Trial(reference, object);
   const faults: string[] = [];
   const sample: Recording[string] = [];
   for (const step of stepsFor(object, volume * Number(DIFFERENTIAL_VOLUME), random)) {

@@ -75,7 +75,8 @@ export async function startWherry(): Promise<Server> {
 const methods = { create: "POST", update: "PUT", delete: "DELETE" };
 
 export async function startReference(): Promise<Server> {
-  const [folder, port] = [mkdtempSync(join(tmpdir(), "differential-")), await freePorts()];
+  const folder = mkdtempSync(join(tmpdir(), "differential-"));
+  const port = await freePorts();
   const agent = new Agent({ keepAlive: true, maxSockets: 4, rejectUnauthorized: false });
   const stop = async () => {
     agent.destroy();

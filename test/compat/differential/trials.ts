@@ -100,7 +100,9 @@ export class Trial {
   }
 
   #callFor(action: string, mutations: Mutation[]): Call {
-    const [object, stored = object, target] = [this.#object, this.#stored, this.#target];
+    const object = this.#object;
+    const stored = this.#stored ?? object;
+    const target = this.#target;
     const ephemeral = ["spec", "ephemeralContainers"];
     if (action === "delete") return { ...target, verb: "delete" };
     if (action === "create")

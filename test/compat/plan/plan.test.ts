@@ -150,7 +150,8 @@ async function disagreementsIn(changes) {
       const action = stderr.includes(`"${name}" is invalid`)
         ? "rejected"
         : { configured: "update", unchanged: "unchanged" }[word];
-      const [active, wanted] = [activeIn(name), action === "rejected" ? old : changed];
+      const active = activeIn(name);
+      const wanted = action === "rejected" ? old : changed;
       const fresh = active.filter((pod) => markOf(pod) === markOf(wanted.spec.template)).length;
       const outcome = outcomeOf(wanted, active, seenIn(name).moves);
       return `${action}, ${outcome}, ${active.length - fresh} old, ${fresh} new, ${readyIn(name)} ready`;

@@ -80,7 +80,8 @@ function validateLabels({ metadata: { labels = {}, name } }: KubeObject): void {
 }
 
 function warnOfExistingPods(namespace: KubeObject, previous: KubeObject, { storage, warn }: Context): void {
-  const [policy, before] = [policyOf(namespace, "enforce"), policyOf(previous, "enforce")];
+  const policy = policyOf(namespace, "enforce");
+  const before = policyOf(previous, "enforce");
   if (policy.version === before.version && levels.indexOf(policy.level) <= levels.indexOf(before.level)) return;
   const namesByReasons = new Map<string, string[]>();
   for (const pod of storage.list(pods, namespace.metadata.name)) {
@@ -113,7 +114,8 @@ export const podSecurity: AdmissionPlugin = {
     const template = templateOf(admission);
     if (!template) return;
     const namespace = context.storage.get(namespaces, { name: admission.namespace ?? "" });
-    const [enforced, advised] = [policyOf(namespace, "enforce"), policyOf(namespace, "warn")];
+    const enforced = policyOf(namespace, "enforce");
+    const advised = policyOf(namespace, "warn");
     const violations = resource.id === pods.id && describe(template, enforced);
     if (violations) throw refusal(admission, `violates PodSecurity ${nameOf(enforced)}: ${violations}`);
     const doubts = describe(template, advised);

@@ -15,10 +15,8 @@ import { joinFaults } from "../plugin.ts";
 import type { AdmissionRequest } from "../webhooks/request.ts";
 
 const strings = (...names: string[]) => Object.fromEntries(names.map((name) => [name, STRING]));
-const [kind, resource] = [
-  objectOf(strings("group", "version", "kind")),
-  objectOf(strings("group", "version", "resource")),
-];
+const kind = objectOf(strings("group", "version", "kind"));
+const resource = objectOf(strings("group", "version", "resource"));
 
 const requestType = objectOf({
   ...strings("subResource", "requestSubResource", "name", "namespace", "operation"),
@@ -75,7 +73,8 @@ export class Environment {
     const known = this.#programs.get(owner) ?? {};
     this.#programs.set(owner, known);
     known[purpose] ??= compile(source, purpose === "message" ? this.#declared : { ...this.#declared, ...authorizers });
-    const [program, allowed] = [known[purpose], resultTypes[purpose]];
+    const program = known[purpose];
+    const allowed = resultTypes[purpose];
     if (typeof program === "string" || allowed.includes(program.type.name)) return program;
     return `must evaluate to ${allowed.join(" or ")} but got ${program.type.name}`;
   }
@@ -103,7 +102,8 @@ class Variables extends Mapping {
   }
 
   get(key: Value): Value | undefined {
-    const [name, program] = [String(key), this.#programs.get(String(key))];
+    const name = String(key);
+    const program = this.#programs.get(String(key));
     if (!program) return undefined;
     if (!this.#outcomes.has(name)) {
       // `dyn(variables)` gets past the type check, and could lead a variable back to itself.

@@ -77,7 +77,8 @@ export function match(criteria: MatchResources, admission: Admission, context: C
 
 /** The body of a subresource such as `scale` is the same in all versions. */
 export async function convert(object: KubeObject, from: Resource, to: Resource, { registry }: Context) {
-  const [source, target] = [registry.find(from), registry.find(to)];
+  const source = registry.find(from);
+  const target = registry.find(to);
   if (!source || !target || source === target || object.kind !== from.kind) return object;
   const stored = source.storedAs ? await source.storedAs.toStored(object) : object;
   return target.storedAs ? target.storedAs.fromStored(stored) : stored;

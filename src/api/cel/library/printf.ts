@@ -18,7 +18,8 @@ function plain(value: Value): string {
   }
   if (typeof value === "number") return formatDouble(value);
   if (value instanceof Uint8Array) return textOf(value);
-  const [type, content] = [typeNameOf(value), unbox(value)];
+  const type = typeNameOf(value);
+  const content = unbox(value);
   if (type === "timestamp") return formatTimestamp(content as bigint);
   if (type === "duration") return formatDuration(content as bigint);
   const isOpaque = value instanceof Optional || (value instanceof Boxed && type !== "uint" && type !== "type");

@@ -23,7 +23,8 @@ function normalized(text: string): string {
 function parseVersion(text: string, normalizes = false): Version | undefined {
   const syntax = /^(\d{1,19}\.\d{1,19}\.\d{1,19})(?:-([\dA-Za-z.-]+))?(?:\+([\dA-Za-z.-]+))?$/;
   const [, core, suffix, build] = syntax.exec(normalizes ? normalized(text) : text) ?? [];
-  const [numbers, prerelease] = [core?.split(".") ?? [], suffix?.split(".") ?? []];
+  const numbers = core?.split(".") ?? [];
+  const prerelease = suffix?.split(".") ?? [];
   const isSloppy = [...numbers, ...prerelease].some((part) => /^(0\d+)?$/.test(part)) || build?.split(".").includes("");
   return core && !isSloppy ? { numbers: numbers.map(BigInt), prerelease } : undefined;
 }
@@ -36,7 +37,8 @@ function compareIdentifiers(a: string, b: string | undefined): number {
 
 function compareVersions(a: Version, b: Version): number {
   const byNumbers = a.numbers.map((number, index) => compareNumbers(number, b.numbers[index] ?? 0)).find(Boolean);
-  const [ours, theirs] = [a.prerelease, b.prerelease];
+  const ours = a.prerelease;
+  const theirs = b.prerelease;
   if (byNumbers || ours.length === 0 || theirs.length === 0) return byNumbers ?? theirs.length - ours.length;
   return (
     ours.map((part, index) => compareIdentifiers(part, theirs[index])).find(Boolean) ?? ours.length - theirs.length

@@ -55,7 +55,8 @@ const escapes = new Map([...'\x07\b\f\n\r\t\v\\"'].map((character, index) => [ch
 const isSpace = (character: string | undefined) => /\p{White_Space}/u.test(character ?? "");
 
 function trim(text: string): string {
-  let [start, end] = [0, text.length];
+  let start = 0;
+  let end = text.length;
   while (isSpace(text[start])) start++;
   while (end > start && isSpace(text[end - 1])) end--;
   return text.slice(start, end);

@@ -8,7 +8,8 @@ import { checkedInt } from "../values.ts";
 const MILLISECOND = 1_000_000n;
 const SECOND = 1_000n * MILLISECOND;
 const HOUR = 3_600n * SECOND;
-const [FIRST_SECOND, LAST_SECOND] = [-62_135_596_800n, 253_402_300_799n];
+const FIRST_SECOND = -62_135_596_800n;
+const LAST_SECOND = 253_402_300_799n;
 const ZONE_LOOKUP_COST = 50;
 
 const goUnits = { ns: 1n, us: 1_000n, µs: 1_000n, ms: MILLISECOND, s: SECOND, m: 60n * SECOND, h: HOUR };
@@ -21,7 +22,8 @@ const scaled = (fraction: string, unit: bigint) => (BigInt(fraction) * unit) / 1
 export function parseDuration(text: string, isFromSchema = false): bigint | undefined {
   const units: Readonly<Record<string, bigint>> = isFromSchema ? schemaUnits : goUnits;
   const body = text.replace(/^[+-]/, "");
-  let [total, length] = [0n, 0];
+  let total = 0n;
+  let length = 0;
   for (const [part, whole = "", fraction = "", name = ""] of body.matchAll(
     /(\d{0,20})(?:\.(\d{0,40}))?([nuµm]s|[smhdw])/gy,
   )) {

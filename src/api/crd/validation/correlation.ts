@@ -28,7 +28,8 @@ function oldItemFinder({ schema, old }: Place): (item: Json) => Json | undefined
 export function placesIn(place: Place, entryStyle: "at" | "key"): Place[] {
   const { schema, value, old, at } = place;
   if (isJsonArray(value)) {
-    const [items, oldOf] = [itemsOf(schema), oldItemFinder(place)];
+    const items = itemsOf(schema);
+    const oldOf = oldItemFinder(place);
     return items
       ? value.map((item, index) => ({ schema: items, value: item, old: oldOf(item), at: at.at(index) }))
       : [];

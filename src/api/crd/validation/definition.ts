@@ -104,7 +104,8 @@ function validateDeprecation({ deprecated, deprecationWarning: warning }: Versio
 }
 
 function validateConversion({ strategy, webhook }: CustomResourceConversion, at: Report): void {
-  const [atConfig, atVersions] = [at.at("webhookClientConfig"), at.at("conversionReviewVersions")];
+  const atConfig = at.at("webhookClientConfig");
+  const atVersions = at.at("conversionReviewVersions");
   at.at("strategy").requiredOneOf(strategy, ["None", "Webhook"]);
   if (strategy === "Webhook") {
     if (webhook?.clientConfig) validateClientConfig(webhook.clientConfig, atConfig);

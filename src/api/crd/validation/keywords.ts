@@ -32,7 +32,8 @@ function validateListKeys(keys: readonly string[], items: Props, at: Report): vo
 function validateItemIdentity(keys: readonly string[], items: Props, at: Report): void {
   if (items.nullable) at.at("nullable").forbidden("the items of a set or a map cannot be nullable");
   for (const key of keys) {
-    const [field, place] = [own(items.properties, key), at.at("properties").key(key)];
+    const field = own(items.properties, key);
+    const place = at.at("properties").key(key);
     if (field && field.default == null && !items.required?.includes(key)) {
       place.at("default").required("a key of a list must have a default or be required");
     }
@@ -42,7 +43,8 @@ function validateItemIdentity(keys: readonly string[], items: Props, at: Report)
 
 function validateTopology(schema: Props, at: Report): void {
   const { "x-kubernetes-map-type": mapType, "x-kubernetes-list-type": listType } = schema;
-  const [keys, items] = [schema["x-kubernetes-list-map-keys"], itemsOf(schema)];
+  const keys = schema["x-kubernetes-list-map-keys"];
+  const items = itemsOf(schema);
   if (mapType !== undefined) requireType(schema, "object", "if x-kubernetes-map-type is specified", at);
   at.at("x-kubernetes-map-type").oneOf(mapType, ["atomic", "granular"]);
   if (listType !== undefined) requireType(schema, "array", "if x-kubernetes-list-type is specified", at);
@@ -111,7 +113,8 @@ function validateCompiledRules(schema: Props, at: Report, isRoot: boolean, plain
   for (const [child, place] of childrenAt(schema, at)) {
     validateCompiledRules(child, place, false, plainList ?? (isPlainList ? at : undefined));
   }
-  const [rules, atRules] = [rulesOf(schema, isRoot), at.at("x-kubernetes-validations")];
+  const rules = rulesOf(schema, isRoot);
+  const atRules = at.at("x-kubernetes-validations");
   if (rules.some(({ self }) => !self)) return atRules.internal("a rule needs a schema that has a type");
   atRules.each(rules, ({ source, test, message }, at) => {
     const isTransition = typeof test !== "string" && test.uses("oldSelf");

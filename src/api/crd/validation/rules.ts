@@ -53,7 +53,8 @@ export function rulesOf(schema: Props, isRoot: boolean): readonly CompiledRule[]
 export function follow(path: string, from: Props, start: Report): { schema: Props; at: Report } | undefined {
   const keys = parseFieldPath(path);
   if (!keys) return undefined;
-  let [schema, at] = [from, start];
+  let schema = from;
+  let at = start;
   for (const key of keys) {
     const field = fieldOf(schema, key);
     if (!field) return undefined;

@@ -29,7 +29,8 @@ function noteUnplaced(at: Report, why: string): void {
 }
 
 function checkType({ schema, value, at }: Place): void {
-  const [found, wanted] = [typeOf(value), isIntOrString(schema) ? "integer,string" : schema.type];
+  const found = typeOf(value);
+  const wanted = isIntOrString(schema) ? "integer,string" : schema.type;
   if (!wanted || wanted.split(",").includes(found) || (found === "null" && schema.nullable)) return;
   if (found === "integer" && wanted === "number") return;
   at.wrongType(found, `${subject(at)} must be of type ${wanted}: "${found}"`);

@@ -52,7 +52,8 @@ function validateStrategy({ type, rollingUpdate = {} }: DaemonSetUpdateStrategy,
   at.oneOf(type, ["RollingUpdate", "OnDelete"]);
   if (type !== "RollingUpdate") return;
   const { maxUnavailable, maxSurge } = rollingUpdate;
-  const [unavailable, surge] = [at.at("rollingUpdate.maxUnavailable"), at.at("rollingUpdate.maxSurge")];
+  const unavailable = at.at("rollingUpdate.maxUnavailable");
+  const surge = at.at("rollingUpdate.maxSurge");
   validateCountOrPercent(maxUnavailable, unavailable);
   validateCountOrPercent(maxSurge, surge);
   validateAtMostAll(maxUnavailable, unavailable);

@@ -45,7 +45,8 @@ export const tokenRequest: Operation = {
     const asked = body as TokenRequest;
     const account = storage.get(serviceAccounts, { namespace, name });
     if (!account) throw notFound(serviceAccounts, name);
-    const [audiences, seconds] = [asked.spec.audiences ?? [ISSUER], asked.spec.expirationSeconds ?? 3600];
+    const audiences = asked.spec.audiences ?? [ISSUER];
+    const seconds = asked.spec.expirationSeconds ?? 3600;
     const report = new Report();
     if (asked.metadata.name && asked.metadata.name !== name) {
       report.at("metadata.name").invalid(asked.metadata.name, "must match the service account name if specified");

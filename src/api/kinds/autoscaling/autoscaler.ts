@@ -41,15 +41,14 @@ function targetOf(
   if (pods) return versus(status?.pods && (status.pods.current.averageValue ?? "<nil>"), pods.target.averageValue);
   const outside = external ?? object;
   if (outside) {
-    const [{ value, averageValue }, current] = [outside.target, (status?.external ?? status?.object)?.current];
+    const { value, averageValue } = outside.target;
+    const current = (status?.external ?? status?.object)?.current;
     return averageValue ? `${versus(current?.averageValue, averageValue)} (avg)` : versus(current?.value, value);
   }
   const usage = resource ?? containerResource;
   if (!usage) return "<unknown type>";
-  const [{ averageValue, averageUtilization }, current] = [
-    usage.target,
-    (status?.resource ?? status?.containerResource)?.current,
-  ];
+  const { averageValue, averageUtilization } = usage.target;
+  const current = (status?.resource ?? status?.containerResource)?.current;
   if (averageValue) return `${usage.name}: ${versus(current?.averageValue, averageValue)}`;
   const percent = (value: number | undefined) => (value === undefined ? undefined : `${value}%`);
   return `${usage.name}: ${versus(percent(current?.averageUtilization), percent(averageUtilization) ?? "<auto>")}`;

@@ -118,7 +118,8 @@ export function validateAutoscaler(
   root: Report,
   previous: HorizontalPodAutoscaler | undefined,
 ): void {
-  const [{ minReplicas = 1, maxReplicas, metrics, behavior }, at] = [spec, root.at("spec")];
+  const { minReplicas = 1, maxReplicas, metrics, behavior } = spec;
+  const at = root.at("spec");
   at.at("minReplicas").positive(minReplicas);
   at.at("maxReplicas").positive(maxReplicas);
   if (maxReplicas < minReplicas)

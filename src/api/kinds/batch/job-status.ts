@@ -8,7 +8,8 @@ const has = (status: JobStatus, type: string) => isConditionTrue(status.conditio
 
 function validateEnding({ spec, status }: Job, at: Report): void {
   const { startTime, completionTime, active, uncountedTerminatedPods: uncounted } = status;
-  const [isComplete, isFailed] = [has(status, "Complete"), has(status, "Failed")];
+  const isComplete = has(status, "Complete");
+  const isFailed = has(status, "Failed");
   const refuse = (why: string) => at.at("conditions").invalid(status.conditions, why);
   if (isComplete && isFailed) refuse("cannot set Complete=True and Failed=True");
   if (isComplete && has(status, "FailureTarget")) refuse("cannot set Complete=True and FailureTarget=True");
@@ -64,13 +65,15 @@ function validateProgress({ spec, status }: Job, previous: JobStatus, at: Report
   ) {
     at.at("startTime").required("cannot be changed or removed unless the job is suspended");
   }
-  const [wasMet, isMet] = [has(previous, "SuccessCriteriaMet"), has(status, "SuccessCriteriaMet")];
+  const wasMet = has(previous, "SuccessCriteriaMet");
+  const isMet = has(status, "SuccessCriteriaMet");
   if (wasMet && !isMet) refuse("cannot take back SuccessCriteriaMet=True");
   if (has(previous, "Complete") && !wasMet && isMet) refuse("cannot set SuccessCriteriaMet=True after Complete=True");
 }
 
 export function validateJobStatus(job: Job, root: Report, previous: Job): void {
-  const [{ status }, at] = [job, root.at("status")];
+  const { status } = job;
+  const at = root.at("status");
   at.nonNegativeFields(status, "active", "succeeded", "failed", "ready", "terminating");
   const uids = new Set<string>();
   for (const outcome of ["succeeded", "failed"] as const) {

@@ -64,7 +64,8 @@ function validateGeneratedSelector(job: Job, previous: Job | undefined, at: Repo
   for (const [key, value] of Object.entries(expected)) {
     // A Job from before the prefixed labels existed need not gain them.
     if (previous && key.includes("/") && previous.spec.template.metadata.labels?.[key] === undefined) continue;
-    const [actual, label] = [template.metadata.labels?.[key], at.at("template.metadata.labels").key(key)];
+    const actual = template.metadata.labels?.[key];
+    const label = at.at("template.metadata.labels").key(key);
     if (actual === undefined) label.required(`must be '${value}'`);
     else if (actual !== value) label.invalid(actual, `must be '${value}'`);
   }
@@ -113,7 +114,8 @@ function validateChange(spec: JobSpec, { spec: before, status }: Job, at: Report
 }
 
 function validateJob(job: Job, root: Report, previous: Job | undefined): void {
-  const [{ metadata, spec }, at] = [job, root.at("spec")];
+  const { metadata, spec } = job;
+  const at = root.at("spec");
   if (spec === previous?.spec) return;
   if (spec.selector && !spec.manualSelector) validateGeneratedSelector(job, previous, at);
   validateJobSpec(spec, at);

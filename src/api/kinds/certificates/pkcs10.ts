@@ -57,7 +57,8 @@ export function requestProblem(encoded: string): string | undefined {
   }
 }
 
-const [COMMON_NAME, ORGANIZATION] = ["550403", "55040a"];
+const COMMON_NAME = "550403";
+const ORGANIZATION = "55040a";
 
 /** Its subject and key. The signature is for `requestProblem` to check. */
 export function readSigningRequest(encoded = ""): {

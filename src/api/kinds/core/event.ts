@@ -35,7 +35,8 @@ function objectOf({ involvedObject: { kind = "", name } }: Event): string {
 }
 
 function sourceOf({ source, reportingComponent, reportingInstance }: Event): string {
-  const [component, instance] = [source.component ?? reportingComponent, source.host ?? reportingInstance];
+  const component = source.component ?? reportingComponent;
+  const instance = source.host ?? reportingInstance;
   return instance ? `${component}, ${instance}` : component;
 }
 

@@ -34,7 +34,8 @@ function validateAmounts(item: LimitRangeItem, name: string, at: Report): void {
   const [max, min, limit, request, ratio] = lists.map((list) => own(item[list], name));
   const blame = (list: List, why: string) => at.at(list).key(name).invalid(own(item[list], name), why);
   for (const [low, high, blamed] of orderings) {
-    const [a, b] = [own(item[low], name), own(item[high], name)];
+    const a = own(item[low], name);
+    const b = own(item[high], name);
     if (a && b && compareQuantities(a, b) > 0) blame(blamed, `${low} value ${a} is greater than ${high} value ${b}`);
   }
   if (ratio && compareQuantities(ratio, "1") < 0) blame("maxLimitRequestRatio", "must be at least 1");

@@ -38,7 +38,8 @@ function withDataSources(
 }
 
 function validateChange(next: PersistentVolumeClaim, previous: PersistentVolumeClaim, at: Report): void {
-  const [{ spec }, { spec: before, status }] = [next, previous];
+  const { spec } = next;
+  const { spec: before, status } = previous;
   const [annotated, wasAnnotated] = [next, previous].map(({ metadata }) => metadata.annotations?.[CLASS_ANNOTATION]);
   const gainsClass = before.storageClassName === undefined && spec.storageClassName !== undefined;
   const maySetClass = gainsClass && (wasAnnotated ?? spec.storageClassName) === spec.storageClassName;

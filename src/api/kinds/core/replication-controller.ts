@@ -26,7 +26,8 @@ export const replicationControllerKind = defineKind<ReplicationController>({
   isNewGeneration: specChanged,
   validate({ spec }, root, previous) {
     if (spec === previous?.spec) return;
-    const [{ selector, template }, at] = [spec, root.at("spec")];
+    const { selector, template } = spec;
+    const at = root.at("spec");
     at.nonNegativeFields(spec, "minReadySeconds");
     at.requiredFields(spec, "selector");
     at.nonNegativeFields(spec, "replicas");

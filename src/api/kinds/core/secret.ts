@@ -57,7 +57,8 @@ function validateForType({ type, data = {}, metadata }: Secret, root: Report): v
 
 function keyPairWarnings({ type, data = {} }: Secret): string[] {
   if (type !== "kubernetes.io/tls") return [];
-  const [cert, key] = [decode(data["tls.crt"]), decode(data["tls.key"])];
+  const cert = decode(data["tls.crt"]);
+  const key = decode(data["tls.key"]);
   if (!cert.includes("-----BEGIN ")) return ["tls: failed to find any PEM data in certificate input"];
   if (!key.includes("-----BEGIN ")) return ["tls: failed to find any PEM data in key input"];
   try {

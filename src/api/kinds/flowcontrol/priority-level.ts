@@ -53,7 +53,8 @@ export const priorityLevelKind = defineKind<PriorityLevelConfiguration>({
   },
   isNewGeneration: specChanged,
   validate({ metadata, spec }, root) {
-    const [{ type, limited, exempt }, at] = [spec, root.at("spec")];
+    const { type, limited, exempt } = spec;
+    const at = root.at("spec");
     if ((metadata.name === "exempt") !== (type === "Exempt"))
       at.at("type").invalid(type, "must be 'Exempt' if and only if the name is 'exempt'");
     at.at("type").oneOf(type, ["Exempt", "Limited"]);

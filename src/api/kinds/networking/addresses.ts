@@ -17,7 +17,8 @@ export const ipAddressKind = defineKind<IPAddress>({
   resource: ipAddresses,
   nameFormat: strictAddress,
   validate({ spec }, root, previous) {
-    const [{ parentRef }, at] = [spec, root.at("spec.parentRef")];
+    const { parentRef } = spec;
+    const at = root.at("spec.parentRef");
     if (!parentRef) at.required();
     else {
       at.at("group").formatIfSet(parentRef.group, dnsSubdomain);

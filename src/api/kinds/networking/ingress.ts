@@ -62,7 +62,8 @@ function validateRule({ host, http }: IngressRule, at: Report): void {
 }
 
 function validateIngress({ metadata, spec }: Ingress, root: Report, previous: Ingress | undefined): void {
-  const [{ defaultBackend, rules, tls, ingressClassName }, at] = [spec, root.at("spec")];
+  const { defaultBackend, rules, tls, ingressClassName } = spec;
+  const at = root.at("spec");
   if (!rules && !defaultBackend) at.invalid(null, "either `defaultBackend` or `rules` must be specified");
   if (defaultBackend) validateBackend(defaultBackend, at.at("defaultBackend"));
   at.at("rules").each(rules, validateRule);

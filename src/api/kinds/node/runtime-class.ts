@@ -16,7 +16,8 @@ export const runtimeClassKind = defineKind<RuntimeClass>({
     at.at("handler").format(handler, dnsLabel);
     validateContainerAmounts({ limits: overhead?.podFixed }, at.at("overhead"));
     validateLabels(scheduling?.nodeSelector, at.at("scheduling.nodeSelector"));
-    const [list, seen] = [at.at("scheduling.tolerations"), new Set<string>()];
+    const list = at.at("scheduling.tolerations");
+    const seen = new Set<string>();
     list.at("tolerations").each(scheduling?.tolerations, validateToleration);
     list.each(scheduling?.tolerations, (each, at) =>
       at.unique(stringifyJson({ ...each, tolerationSeconds: undefined }), seen),

@@ -30,7 +30,8 @@ export function validateHostUsers(spec: PodSpec, at: Report): void {
 
 function validateWindowsPod(spec: PodSpec, at: Report): void {
   const why = "cannot be set for a Windows pod";
-  const [context, contextAt] = [spec.securityContext, at.at("securityContext")];
+  const context = spec.securityContext;
+  const contextAt = at.at("securityContext");
   contextAt.forbiddenFields(context, ["appArmorProfile", "seLinuxOptions"], why);
   at.forbiddenFields(spec, ["hostUsers", "hostPID", "hostIPC"], why);
   contextAt.forbiddenFields(context, ["seccompProfile", "fsGroup", "fsGroupChangePolicy", "sysctls"], why);

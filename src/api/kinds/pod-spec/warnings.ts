@@ -122,7 +122,8 @@ function portWarnings(spec: PodSpec, specPath: string): string[] {
 
 export function appArmorWarnings({ metadata, spec }: PodTemplateSpec, container: string, prefix = ""): string[] {
   const key = APP_ARMOR_PREFIX + container;
-  const [annotation, ofPod] = [own(metadata.annotations, key), spec.securityContext?.appArmorProfile];
+  const annotation = own(metadata.annotations, key);
+  const ofPod = spec.securityContext?.appArmorProfile;
   if (annotation === undefined || (ofPod && deepEqual(ofPod, profileOf(annotation)))) return [];
   return [`${prefix}metadata.annotations[${key}]: deprecated since v1.30; use the "appArmorProfile" field instead`];
 }

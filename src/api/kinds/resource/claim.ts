@@ -55,11 +55,13 @@ function validateAllocation({ devices, nodeSelector }: AllocationResult, claim: 
 }
 
 function validateStatus(claim: Claim, root: Report, { status: before }: Claim, context: Context): void {
-  const [{ allocation, reservedFor, devices }, at] = [claim.status, root.at("status")];
+  const { allocation, reservedFor, devices } = claim.status;
+  const at = root.at("status");
   const index = allocation?.devices.results?.findIndex(({ adminAccess }) => adminAccess) ?? -1;
   if (index >= 0 && !before.allocation && !allowsAdminAccess(context))
     at.at("allocation.devices.results").at(index).at("adminAccess").forbidden(NEEDS_ADMIN_LABEL);
-  const [uids, ids] = [new Set<string>(), new Set<string>()];
+  const uids = new Set<string>();
+  const ids = new Set<string>();
   validateList(reservedFor, 256, at.at("reservedFor"), (consumer, at) => {
     at.requiredFields(consumer, "resource", "name", "uid");
     at.at("uid").unique(consumer.uid, uids);

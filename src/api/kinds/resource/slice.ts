@@ -67,7 +67,8 @@ export const resourceSliceKind = defineKind<ResourceSlice>({
   },
   isNewGeneration: specChanged,
   validate({ spec }, root, previous) {
-    const [{ driver, pool, devices }, at] = [spec, root.at("spec")];
+    const { driver, pool, devices } = spec;
+    const at = root.at("spec");
     validateDriverName(driver, at.at("driver"));
     validatePoolName(pool.name, at.at("pool.name"));
     at.at("pool.resourceSliceCount").positive(pool.resourceSliceCount);

@@ -23,7 +23,8 @@ function validateTopologies(terms: readonly TopologySelectorTerm[] | undefined, 
   // Upstream takes a term with no expressions for a duplicate.
   const seen = new Set([""]);
   list.each(terms, ({ matchLabelExpressions: expressions = [] }, term) => {
-    const [at, keys] = [term.at("matchLabelExpressions"), new Set<string>()];
+    const at = term.at("matchLabelExpressions");
+    const keys = new Set<string>();
     at.each(expressions, (expression, at) => {
       const values = new Set<string>();
       at.requiredFields(expression, "values");

@@ -49,7 +49,8 @@ export const csiDriverKind = defineKind<CSIDriver>({
       ? withMetadata(next, { generation: (previous.metadata.generation ?? 0) + 1 })
       : next,
   validate({ spec }, root, previous) {
-    const [at, audiences] = [root.at("spec"), new Set<string>()];
+    const at = root.at("spec");
+    const audiences = new Set<string>();
     at.at("fsGroupPolicy").oneOf(spec.fsGroupPolicy, ["File", "None", "ReadWriteOnceWithFSType"]);
     at.at("tokenRequests").each(spec.tokenRequests, ({ audience, expirationSeconds }, at) => {
       if (!audiences.has(audience)) at.at("expirationSeconds").within(expirationSeconds, 600, 2 ** 32);

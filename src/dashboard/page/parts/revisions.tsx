@@ -26,7 +26,8 @@ function Difference({ before, after }: { before: string; after: string }) {
 export function Revisions({ revisions, target }: { revisions: readonly RevisionRow[]; target: Target }) {
   const [[fromTitle, toTitle], choose] = useState(["", ""]);
   const titled = (title: string | undefined) => revisions.find((each) => titleOf(each) === title);
-  const [from, to] = [titled(fromTitle) ?? revisions[1], titled(toTitle) ?? revisions[0]];
+  const from = titled(fromTitle) ?? revisions[1];
+  const to = titled(toTitle) ?? revisions[0];
   const options = revisions.map(titleOf);
   const pickers = from && to && (
     <>

@@ -54,7 +54,8 @@ export function sandboxConfigOf(host: Host, pod: Pod, attempt: number): Draft<cr
 
 function resourcesOf(host: Host, pod: Pod, { resources }: Container): Draft<cri.LinuxContainerResources> {
   const { requests, limits } = resources ?? {};
-  const [limitMilli, limitBytes] = [milliOf(limits?.cpu), unitsOf(limits?.memory)];
+  const limitMilli = milliOf(limits?.cpu);
+  const limitBytes = unitsOf(limits?.memory);
   // The more of the host's memory a container has asked for, the later the kernel kills it.
   const burstable = clamp(1000 - (1000 * unitsOf(requests?.memory)) / host.memoryBytes, 3, 999);
   return {

@@ -58,7 +58,8 @@ export async function openLog(cri: Cri, clock: Clock, containerId: string): Prom
   const parser = new LogParser();
 
   async function* follow(path: string, fromByte: number, signal: AbortSignal): AsyncIterable<LogLine> {
-    let [file, position] = [await open(path), fromByte];
+    let file = await open(path);
+    let position = fromByte;
     try {
       while (!signal.aborted) {
         // Both are asked before reading, so that nothing written up to then is missed.

@@ -21,7 +21,8 @@ export class UsageMeter {
 
   async #sample({ cri, clock, host }: CriContext): Promise<void> {
     const { stats } = await cri.call("ListContainerStats", ownedBy(host.folder));
-    const [earlier, counters] = [this.#counters, new Map<string, Counter>()];
+    const earlier = this.#counters;
+    const counters = new Map<string, Counter>();
     const usageOf = (id: string, now: Counter, bytes: number): ResourceList => {
       const { atNs, usedNs } = earlier.get(id) ?? now;
       const cores = now.atNs > atNs ? Math.max(now.usedNs - usedNs, 0) / (now.atNs - atNs) : 0;

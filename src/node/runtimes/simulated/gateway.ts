@@ -22,7 +22,8 @@ export function simulatedGateway(
 
   function usageOf(pod: Pod, container: Container | undefined): ResourceList {
     if (!container) return idle;
-    const [settings, annotated] = [behaviors.of(pod, container), annotatedSettings(pod)];
+    const settings = behaviors.of(pod, container);
+    const annotated = annotatedSettings(pod);
     // An annotation speaks for the whole pod, so its first container has it all.
     const amount = (name: "cpu" | "memory") =>
       annotated[name] && container !== pod.spec.containers[0] ? "0" : (settings[name] ?? "0");

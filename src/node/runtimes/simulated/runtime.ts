@@ -15,7 +15,8 @@ import { conductOf } from "./conduct.ts";
 const byPodIp = indexOn<Pod>(({ status }) => status.podIP);
 /** 10.244.0.0 to 10.255.255.255, without the hosts 0 and 255. */
 const ADDRESS_COUNT = 12 * 256 * 254;
-const [SIGKILL_EXIT, SIGTERM_EXIT] = [137, 143];
+const SIGKILL_EXIT = 137;
+const SIGTERM_EXIT = 143;
 
 const exitOf = (code: number, atMs: number) => ({ code, reason: code === 0 ? "Completed" : "Error", atMs });
 
@@ -167,7 +168,8 @@ export class SimulatedRuntime implements Runtime {
   }
 
   #recall({ metadata: { uid } }: Pod, what: string, timestamp: string): number {
-    const [exactMs, secondMs] = [this.#instants.get(uid)?.get(what) ?? 0, timeOf(timestamp)];
+    const exactMs = this.#instants.get(uid)?.get(what) ?? 0;
+    const secondMs = timeOf(timestamp);
     return exactMs >= secondMs && exactMs < secondMs + 2000 ? exactMs : secondMs;
   }
 

@@ -95,7 +95,8 @@ export const podStatus = statusFacet<Pod>({
     });
   },
   validate(next, root, previous, { warn }) {
-    const [{ status }, at] = [next, root.at("status")];
+    const { status } = next;
+    const at = root.at("status");
     validateAnnotationChange(next, previous, root);
     at.at("conditions").each(status.conditions, (condition, at) => {
       if (!standardConditions.has(condition.type)) at.at("Type").format(condition.type, qualifiedName);

@@ -36,7 +36,8 @@ export function validateNewPod(pod: Pod, at: Report): void {
 }
 
 export function validateAnnotationChange(next: Pod, previous: Pod, root: Report): void {
-  const [now, before] = [next.metadata.annotations, previous.metadata.annotations];
+  const now = next.metadata.annotations;
+  const before = previous.metadata.annotations;
   if (now === before) return;
   const at = root.at("metadata.annotations");
   validatePodAnnotations(now, next.spec, at);
@@ -65,7 +66,8 @@ function validateNarrowing(next: PodSpec, previous: PodSpec, at: Report): void {
     at.at("nodeSelector").invalid(next.nodeSelector, "only additions to spec.nodeSelector are allowed");
   }
   const termsOf = ({ affinity }: PodSpec) => affinity?.nodeAffinity?.[REQUIRED]?.nodeSelectorTerms ?? [];
-  const [terms, before] = [termsOf(next), termsOf(previous)];
+  const terms = termsOf(next);
+  const before = termsOf(previous);
   const list = at.at(`affinity.nodeAffinity.${REQUIRED}.nodeSelectorTerms`);
   if (before.length === 0) return;
   if (terms.length !== before.length) return list.invalid(terms, "terms may not be added or removed");
@@ -100,7 +102,8 @@ function validateSpecChange(next: PodSpec, previous: PodSpec, at: Report): void 
   const resized = containerLists.find((list) => next[list]?.length !== previous[list]?.length);
   if (resized) return at.at(resized).forbidden("pod updates may not add or remove containers");
 
-  const [deadline, deadlineBefore] = [next.activeDeadlineSeconds, previous.activeDeadlineSeconds];
+  const deadline = next.activeDeadlineSeconds;
+  const deadlineBefore = previous.activeDeadlineSeconds;
   const deadlineAt = at.at("activeDeadlineSeconds");
   if (deadline === undefined) {
     if (deadlineBefore !== undefined) deadlineAt.invalid(null, "cannot be removed once it is set");

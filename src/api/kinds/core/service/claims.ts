@@ -37,7 +37,8 @@ export const addressPool: Pool = {
   heldBy: ({ clusterIPs = [] }) => clusterIPs.filter((address) => address !== "None"),
 };
 
-export const [NODE_PORT_MIN, NODE_PORT_MAX] = [30000, 32767];
+export const NODE_PORT_MIN = 30000;
+export const NODE_PORT_MAX = 32767;
 
 export const nodePortPool: Pool = {
   // Stored, and never served.

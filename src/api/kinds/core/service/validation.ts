@@ -43,7 +43,8 @@ function validatePortClashes({ ports, type }: ServiceSpec, list: Report): void {
     list.each(ports, (port, at) =>
       at.forbiddenFields(port, ["nodePort"], "may not be used when `type` is 'ClusterIP'"),
     );
-  const [nodePorts, servicePorts] = [new Set<string>(), new Set<string>()];
+  const nodePorts = new Set<string>();
+  const servicePorts = new Set<string>();
   list.each(ports, ({ nodePort, protocol }, at) => {
     if (nodePort) at.at("nodePort").unique(`${nodePort}/${protocol}`, nodePorts);
   });
@@ -98,7 +99,8 @@ function validateChange(spec: ServiceSpec, before: ServiceSpec, at: Report): voi
 }
 
 export function validateService(service: Service, root: Report, previous: Service | undefined): void {
-  const [{ spec, metadata }, at] = [service, root.at("spec")];
+  const { spec, metadata } = service;
+  const at = root.at("spec");
   if (previous) validateChange(spec, previous.spec, at);
   const { "service.kubernetes.io/topology-mode": mode, "service.kubernetes.io/topology-aware-hints": hints } =
     metadata.annotations ?? {};
