@@ -1,9 +1,10 @@
 // What one pod costs in the codecs and in field tracking.
 // Usage: npx rolldown bench/codecs-and-ownership.ts -p node | node --input-type=module
-import { canonicalize } from "../src/model/canonical.ts";
+
 import type { Pod } from "../src/model/generated/types.ts";
-import { withMetadata } from "../src/model/object.ts";
-import { structSchema } from "../src/model/schema.ts";
+import { withMetadata } from "../src/model/meta/object.ts";
+import { canonicalize } from "../src/model/schema/canonical.ts";
+import { structSchema } from "../src/model/schema/schema.ts";
 import { trackUpdate } from "../src/patch/ownership/index.ts";
 import { parseJson } from "../src/wire/json.ts";
 import { decodeProtobuf, encodeProtobuf } from "../src/wire/protobuf.ts";

@@ -1,7 +1,7 @@
 // Upstream's field descriptions are not ours to commit. The build takes them, for `kubectl explain`, from the doc
 // comments of @kubernetes/client-node (see NOTICE).
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import type { StructFacts } from "../src/model/schema-facts.ts";
+import type { StructFacts } from "../src/model/schema/schema-facts.ts";
 
 const models = "node_modules/@kubernetes/client-node/dist/gen/models";
 const capitalised = (text = "") => text.charAt(0).toUpperCase() + text.slice(1);

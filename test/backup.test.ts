@@ -2,7 +2,7 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { readBackupFile } from "../src/cluster/backup/file.ts";
+import { readBackupFile } from "../src/backup/file.ts";
 import { scratchFolder } from "./support/folders.ts";
 import { wherry } from "./support/processes.ts";
 import { callerOf, startServed } from "./support/served.ts";

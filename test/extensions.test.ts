@@ -6,10 +6,10 @@ import { expect, onTestFinished, test } from "vitest";
 import { httpClient } from "../src/client/http-client.ts";
 import { HttpTransport } from "../src/client/http-transport.ts";
 import { readKubeconfig } from "../src/client/kubeconfig.ts";
-import { realClock } from "../src/cluster/real-clock.ts";
-import { ignoring } from "../src/model/errors.ts";
 import { namespaces } from "../src/model/generated/resources.ts";
-import { deepEqual, stringifyJson } from "../src/model/json.ts";
+import { ignoring } from "../src/model/meta/errors.ts";
+import { deepEqual, stringifyJson } from "../src/model/values/json.ts";
+import { realClock } from "../src/time/real-clock.ts";
 import { NAMESPACE } from "./extensions/support.ts";
 import { startCluster } from "./support/cluster.ts";
 

@@ -1,7 +1,8 @@
 // The roles, flow-control objects and APIServices that the reference makes for itself, as it stores them.
-import { canonicalize } from "../../src/model/canonical.ts";
+
 import type { ObjectMeta } from "../../src/model/generated/types.ts";
-import { structSchema } from "../../src/model/schema.ts";
+import { canonicalize } from "../../src/model/schema/canonical.ts";
+import { structSchema } from "../../src/model/schema/schema.ts";
 
 interface List {
   readonly apiVersion: string;

@@ -1,6 +1,7 @@
 // Joins the Go types (order, presence, protobuf numbers) with OpenAPI (list keys, enums, required fields).
-import type { Json } from "../../src/model/json.ts";
-import type { FieldFacts, GroupVersionKind, Presence, StructFacts } from "../../src/model/schema-facts.ts";
+
+import type { FieldFacts, GroupVersionKind, Presence, StructFacts } from "../../src/model/schema/schema-facts.ts";
+import type { Json } from "../../src/model/values/json.ts";
 import type { GoField, GoType } from "./go-types.ts";
 
 export interface Definition {

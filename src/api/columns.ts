@@ -1,8 +1,8 @@
 // Table columns that many kinds share.
 import type { LabelSelector, PodSpec } from "../model/generated/types.ts";
-import { formatSelector } from "../model/label-selector.ts";
-import type { KubeObject, StringMap } from "../model/object.ts";
-import { formatAge, timeOf } from "../model/time.ts";
+import { formatSelector } from "../model/meta/label-selector.ts";
+import type { KubeObject, StringMap } from "../model/meta/object.ts";
+import { formatAge, timeOf } from "../model/values/time.ts";
 import type { Column } from "./kind.ts";
 
 export function ageOf(timestamp: string | null | undefined, nowMs: number): string {

@@ -1,8 +1,8 @@
-import type { Clock } from "../model/clock.ts";
-import type { NodeGateways } from "../model/node-gateway.ts";
-import type { KubeObject, ObjectName } from "../model/object.ts";
-import type { Random } from "../model/random.ts";
-import type { Resource } from "../model/resource.ts";
+import type { Clock } from "../model/interfaces/clock.ts";
+import type { NodeGateways } from "../model/interfaces/node-gateway.ts";
+import type { Random } from "../model/interfaces/random.ts";
+import type { KubeObject, ObjectName } from "../model/meta/object.ts";
+import type { Resource } from "../model/meta/resource.ts";
 import type { Author } from "../store/cache.ts";
 import type { Tokens } from "./auth/tokens.ts";
 import type { Registry } from "./registry.ts";

@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { builtInResources } from "../model/generated/resources.ts";
 import type { APIGroup, APIResource, APIResourceList } from "../model/generated/types.ts";
-import { compareText, type JsonObject } from "../model/json.ts";
-import { apiVersionOf, compareVersions } from "../model/resource.ts";
+import { apiVersionOf, compareVersions } from "../model/meta/resource.ts";
+import { compareText, type JsonObject } from "../model/values/json.ts";
 import { verbsOf } from "./api.ts";
 import type { Kind } from "./kind.ts";
 import type { Registry } from "./registry.ts";
@@ -47,7 +47,7 @@ export function subresourcesOf(kind: Kind) {
     .sort(([a], [b]) => compareText(a, b))
     .map(([subresource, each]) => ({
       subresource,
-      responseKind: each.type === "facet" ? ownKindOf(kind) : each.type === "scale" ? scaleKind : each.responseKind,
+      responseKind: each.type === "part" ? ownKindOf(kind) : each.type === "scale" ? scaleKind : each.responseKind,
       verbs: verbsOf(each),
     }));
 }

@@ -1,13 +1,14 @@
 // What a kind contributes to the one request pipeline: only the ways in which it differs from other kinds.
-import type { CanonicalOptions, Defaults } from "../model/canonical.ts";
-import type { Clock } from "../model/clock.ts";
+
 import type { DeleteOptions } from "../model/generated/types.ts";
-import type { Json, JsonObject } from "../model/json.ts";
-import type { Format } from "../model/names.ts";
-import type { KubeObject } from "../model/object.ts";
-import type { Resource, Verb } from "../model/resource.ts";
-import { type StructSchema, structSchema } from "../model/schema.ts";
-import type { GroupVersionKind } from "../model/schema-facts.ts";
+import type { Clock } from "../model/interfaces/clock.ts";
+import type { KubeObject } from "../model/meta/object.ts";
+import type { Resource, Verb } from "../model/meta/resource.ts";
+import type { CanonicalOptions, Defaults } from "../model/schema/canonical.ts";
+import { type StructSchema, structSchema } from "../model/schema/schema.ts";
+import type { GroupVersionKind } from "../model/schema/schema-facts.ts";
+import type { Json, JsonObject } from "../model/values/json.ts";
+import type { Format } from "../model/values/names.ts";
 import type { Context } from "./context.ts";
 import type { Definitions } from "./openapi/definitions.ts";
 import type { Reply } from "./request.ts";
@@ -28,8 +29,8 @@ export interface Column<T> {
 }
 
 /** A subresource that writes one part of the object: `status`, `finalize`, `ephemeralcontainers`. */
-export interface Facet<T> {
-  readonly type: "facet";
+export interface PartSubresource<T> {
+  readonly type: "part";
   readonly verbs: readonly Verb[];
   /** What `prepare` discards, so that no field manager comes to own it. */
   readonly ignored: FieldPaths;
@@ -58,7 +59,7 @@ export interface Operation {
   handle(body: Json, context: Context): Promise<Reply>;
 }
 
-export type Subresource<T> = Facet<T> | ScaleSubresource<T> | Operation;
+export type Subresource<T> = PartSubresource<T> | ScaleSubresource<T> | Operation;
 
 /** Makes a kind another view of what a different resource stores, as `autoscaling/v1` is of `v2`. */
 export interface StoredAs<T, Stored extends KubeObject = KubeObject> {
@@ -166,11 +167,11 @@ export function specChanged<T extends { readonly spec?: unknown }>(next: T, prev
 }
 
 /** The usual `status` subresource: spec stays as it was, and metadata may change. */
-export function statusFacet<T extends KubeObject & { readonly spec?: unknown }>(
-  differences: Partial<Facet<T>> = {},
-): Facet<T> {
+export function statusSubresource<T extends KubeObject & { readonly spec?: unknown }>(
+  differences: Partial<PartSubresource<T>> = {},
+): PartSubresource<T> {
   return {
-    type: "facet",
+    type: "part",
     verbs: ["get", "patch", "update"],
     ignored: [["spec"]],
     prepare: (next, previous) => (next.spec === previous.spec ? next : { ...next, spec: previous.spec }),
@@ -179,10 +180,10 @@ export function statusFacet<T extends KubeObject & { readonly spec?: unknown }>(
 }
 
 /** A `status` subresource that leaves even the metadata as it was. */
-export function bareStatusFacet<T extends KubeObject & { readonly status: unknown }>(
-  validate?: Facet<T>["validate"],
-): Facet<T> {
-  return statusFacet<T>({
+export function bareStatusSubresource<T extends KubeObject & { readonly status: unknown }>(
+  validate?: PartSubresource<T>["validate"],
+): PartSubresource<T> {
+  return statusSubresource<T>({
     ignored: [["metadata"], ["spec"]],
     prepare: ({ metadata: { managedFields }, status }, previous) => ({
       ...previous,

@@ -1,4 +1,4 @@
-import type { Clock } from "../model/clock.ts";
+import type { Clock } from "../model/interfaces/clock.ts";
 
 /** A module that start-up does without. Synchronous code may use it once `load` has been awaited. */
 export function lazy<Module>(fetch: () => Promise<Module>) {

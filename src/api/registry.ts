@@ -1,4 +1,5 @@
-import type { Cancel } from "../model/clock.ts";
+import type { Cancel } from "../model/interfaces/clock.ts";
+import type { ResourceId } from "../model/meta/resource.ts";
 import type { Kind } from "./kind.ts";
 
 /** The kinds that are served now: the built-in ones, and those that CRDs add and take away. */
@@ -6,7 +7,7 @@ export class Registry {
   readonly #kinds = new Set<Kind>();
   readonly #byPlural = new Map<string, readonly Kind[]>();
   readonly #removalListeners = new Map<Kind, Set<() => void>>();
-  readonly #views = new Map<string, readonly Kind[]>();
+  readonly #views = new Map<ResourceId, readonly Kind[]>();
   #generation = 0;
 
   constructor(kinds: readonly Kind[]) {
@@ -27,7 +28,7 @@ export class Registry {
   }
 
   /** The kinds that show the objects stored under a resource's id, such as the versions of a custom resource. */
-  viewsOf(id: string): readonly Kind[] {
+  viewsOf(id: ResourceId): readonly Kind[] {
     const views = this.#views.get(id) ?? this.all().filter((kind) => (kind.storedAs ?? kind).resource.id === id);
     this.#views.set(id, views);
     return views;

@@ -1,8 +1,8 @@
-import type { Patch, WatchOptions, WriteOptions } from "../model/client.ts";
 import type { DeleteOptions } from "../model/generated/types.ts";
-import type { Json } from "../model/json.ts";
-import type { StreamTarget } from "../model/node-gateway.ts";
-import type { Verb } from "../model/resource.ts";
+import type { Patch, WatchOptions, WriteOptions } from "../model/interfaces/client.ts";
+import type { StreamTarget } from "../model/interfaces/node-gateway.ts";
+import type { Verb } from "../model/meta/resource.ts";
+import type { Json } from "../model/values/json.ts";
 
 export type User = {
   readonly username: string;

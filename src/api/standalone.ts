@@ -1,9 +1,9 @@
 // What the API would refuse in a new object, found without a cluster: strict decoding and validation, but no admission.
-import type { Clock } from "../model/clock.ts";
-import { DecodeError, formatPath, type Path } from "../model/decode-error.ts";
-import type { JsonObject } from "../model/json.ts";
-import { dnsSubdomain } from "../model/names.ts";
-import { type KubeObject, withMetadata } from "../model/object.ts";
+import type { Clock } from "../model/interfaces/clock.ts";
+import { type KubeObject, withMetadata } from "../model/meta/object.ts";
+import { DecodeError, formatPath, type Path } from "../model/schema/decode-error.ts";
+import type { JsonObject } from "../model/values/json.ts";
+import { dnsSubdomain } from "../model/values/names.ts";
 import { privilegedUser } from "./auth/users.ts";
 import type { Context } from "./context.ts";
 import type { Kind } from "./kind.ts";

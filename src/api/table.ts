@@ -1,6 +1,6 @@
 import type { ListMeta, Scale } from "../model/generated/types.ts";
-import type { JsonObject } from "../model/json.ts";
-import type { KubeObject } from "../model/object.ts";
+import type { KubeObject } from "../model/meta/object.ts";
+import type { JsonObject } from "../model/values/json.ts";
 import { ageColumn, createdAtColumn, nameColumn } from "./columns.ts";
 import type { Column, Kind } from "./kind.ts";
 

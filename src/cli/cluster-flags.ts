@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { parseRoute, type Route } from "../cluster/routes.ts";
-import { NODES_MAX } from "../model/simulation-controls.ts";
+import { NODES_MAX } from "../model/simulation/controls.ts";
+import { parseRoute, type Route } from "../outbound/routes.ts";
 
 export interface WorkloadFlags {
   readonly nodes?: number;
@@ -60,5 +60,5 @@ export function withClusterFlags(command: Command): Command {
 
 /** Loads the file's reader only if there is a file. */
 export async function behaviorsOf({ behaviors }: Pick<WorkloadFlags, "behaviors">) {
-  return behaviors === undefined ? [] : (await import("../cluster/behaviors-file.ts")).readBehaviors(behaviors);
+  return behaviors === undefined ? [] : (await import("../simulation/behaviors-file.ts")).readBehaviors(behaviors);
 }

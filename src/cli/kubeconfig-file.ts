@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { writePrivateFile } from "../cluster/private-file.ts";
-import { messageOf, UserError } from "../model/errors.ts";
+import { messageOf, UserError } from "../model/meta/errors.ts";
+import { writePrivateFile } from "../persistence/private-file.ts";
 
 export interface KubeconfigFile {
   readonly path: string;

@@ -1,6 +1,6 @@
 import { type ServedCluster, type ServeOptions, serveCluster } from "../cluster/served-cluster.ts";
-import { StatusError, UserError } from "../model/errors.ts";
-import type { KubeObject } from "../model/object.ts";
+import { StatusError, UserError } from "../model/meta/errors.ts";
+import type { KubeObject } from "../model/meta/object.ts";
 import { behaviorsOf, type ClusterFlags } from "./cluster-flags.ts";
 import { keepHeapSmall } from "./heap.ts";
 import { kubeconfigFileAt } from "./kubeconfig-file.ts";
@@ -45,7 +45,7 @@ export async function launch(
 
   async function applyFiles(print: (line: string) => void) {
     if (!files) return { objects: [], refused: 0 };
-    const { applyManifests } = await import("../cluster/apply-manifests.ts");
+    const { applyManifests } = await import("../manifests/apply.ts");
     const results = await applyManifests(client, files.manifests);
     for (const result of results) {
       const place = `${result.manifest.file}:${result.manifest.line}`;

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { Mode } from "../plan/modes.ts";
+import type { Mode } from "../plan/apply/modes.ts";
 import { nodeCount } from "./cluster-flags.ts";
 
 export interface PlanFlags {

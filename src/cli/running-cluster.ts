@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { type Connection, HttpTransport } from "../client/http-transport.ts";
 import { readKubeconfig } from "../client/kubeconfig.ts";
-import { realClock } from "../cluster/real-clock.ts";
-import { StatusError, UserError } from "../model/errors.ts";
+import { StatusError, UserError } from "../model/meta/errors.ts";
+import { realClock } from "../time/real-clock.ts";
 import { defaultDataFolder } from "./store-flags.ts";
 
 export interface RunningClusterFlags {

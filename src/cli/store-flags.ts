@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { messageOf, UserError } from "../model/errors.ts";
+import { messageOf, UserError } from "../model/meta/errors.ts";
 import type { EtcdOptions } from "../store/etcd/etcd-store.ts";
 
 export interface StoreFlags {

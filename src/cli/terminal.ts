@@ -1,5 +1,5 @@
-import { messageOf, StatusError, UserError } from "../model/errors.ts";
-import type { ReportError } from "../model/log.ts";
+import { messageOf, StatusError, UserError } from "../model/meta/errors.ts";
+import type { ReportError } from "../model/telemetry/report-error.ts";
 
 /** Names, messages and paths come from users, and an escape sequence in one must not reach the terminal. */
 export function printable(text: string): string {

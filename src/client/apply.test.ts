@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { conflict, notFound } from "../model/errors.ts";
 import { configMaps } from "../model/generated/resources.ts";
-import { structSchema } from "../model/schema.ts";
+import { conflict, notFound } from "../model/meta/errors.ts";
+import { structSchema } from "../model/schema/schema.ts";
 import { applyStrategicPatch } from "../patch/strategic-patch.ts";
 import { applyObject } from "./apply.ts";
 

@@ -1,9 +1,9 @@
-import type { Client, WriteOptions } from "../model/client.ts";
-import { badRequest, hasReason, ignoring, messageOf } from "../model/errors.ts";
-import { isEmptyObject, isJsonObject, type Json, type JsonObject } from "../model/json.ts";
-import type { Draft, KubeObject } from "../model/object.ts";
-import type { Resource } from "../model/resource.ts";
-import { type StructSchema, structFacts, structSchema } from "../model/schema.ts";
+import type { Client, WriteOptions } from "../model/interfaces/client.ts";
+import { badRequest, hasReason, ignoring, messageOf } from "../model/meta/errors.ts";
+import type { Draft, KubeObject } from "../model/meta/object.ts";
+import type { Resource } from "../model/meta/resource.ts";
+import { type StructSchema, structFacts, structSchema } from "../model/schema/schema.ts";
+import { isEmptyObject, isJsonObject, type Json, type JsonObject } from "../model/values/json.ts";
 import { withoutNulls } from "../patch/edit.ts";
 import { LAST_APPLIED, lastAppliedOf, withLastApplied, withoutLastApplied } from "../patch/last-applied.ts";
 import { threeWayPatch } from "../patch/three-way.ts";

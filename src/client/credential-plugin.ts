@@ -3,8 +3,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
-import { messageOf, UserError } from "../model/errors.ts";
-import type { JsonObject } from "../model/json.ts";
+import { messageOf, UserError } from "../model/meta/errors.ts";
+import type { JsonObject } from "../model/values/json.ts";
 import type { Credential, CredentialSource } from "./http-transport.ts";
 
 export interface ExecConfig {

@@ -1,12 +1,12 @@
 import { setMaxListeners } from "node:events";
 import type { SecureClientSessionOptions } from "node:http2";
-import { sleep } from "../model/clock.ts";
-import { StatusError } from "../model/errors.ts";
 import type { ConfigMap } from "../model/generated/types.ts";
-import { serverList } from "../model/joining.ts";
-import type { Json } from "../model/json.ts";
+import { sleep } from "../model/interfaces/clock.ts";
+import type { Environment } from "../model/interfaces/environment.ts";
+import { serverList } from "../model/kinds/joining.ts";
+import { StatusError } from "../model/meta/errors.ts";
+import type { Json } from "../model/values/json.ts";
 import { type Exchange, HttpTransport } from "./http-transport.ts";
-import type { Environment } from "./informer.ts";
 
 const PROBE_PAUSE_MS = 2_000;
 const PROBE_TIMEOUT_MS = 4_000;

@@ -1,10 +1,16 @@
-import { type Client, type List, patchContentTypes, type WatchEvent, type WriteOptions } from "../model/client.ts";
-import { StatusError } from "../model/errors.ts";
 import { builtInResources } from "../model/generated/resources.ts";
 import type { Status } from "../model/generated/types.ts";
-import type { Json } from "../model/json.ts";
-import type { KubeObject } from "../model/object.ts";
-import { basePathOf, defineResource, type Resource, type Verb } from "../model/resource.ts";
+import {
+  type Client,
+  type List,
+  patchContentTypes,
+  type WatchEvent,
+  type WriteOptions,
+} from "../model/interfaces/client.ts";
+import { StatusError } from "../model/meta/errors.ts";
+import type { KubeObject } from "../model/meta/object.ts";
+import { basePathOf, defineResource, type Resource, type Verb } from "../model/meta/resource.ts";
+import type { Json } from "../model/values/json.ts";
 import type { Exchange, HttpTransport } from "./http-transport.ts";
 
 type Target = { readonly namespace?: string; readonly name?: string; readonly subresource?: string };

@@ -3,9 +3,9 @@ import { type ClientHttp2Session, connect } from "node:http2";
 import type { Agent } from "node:https";
 import type { Readable } from "node:stream";
 import type { ConnectionOptions } from "node:tls";
-import { type Clock, sleep } from "../model/clock.ts";
-import { messageOf, StatusError } from "../model/errors.ts";
-import { isJsonObject, type Json, stringifyJson } from "../model/json.ts";
+import { type Clock, sleep } from "../model/interfaces/clock.ts";
+import { messageOf, StatusError } from "../model/meta/errors.ts";
+import { isJsonObject, type Json, stringifyJson } from "../model/values/json.ts";
 import { parseServedJson } from "../wire/json.ts";
 
 export interface Credential {

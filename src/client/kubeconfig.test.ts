@@ -3,8 +3,8 @@ import { delimiter, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolder } from "../../test/support/folders.ts";
 import { startServed } from "../../test/support/served.ts";
-import { realClock } from "../cluster/real-clock.ts";
 import { serviceAccounts } from "../model/generated/resources.ts";
+import { realClock } from "../time/real-clock.ts";
 import { HttpTransport } from "./http-transport.ts";
 import { readKubeconfig } from "./kubeconfig.ts";
 

@@ -1,40 +1,41 @@
 import { Api, type ApiOptions } from "../api/api.ts";
 import { Tokens } from "../api/auth/tokens.ts";
 import { privilegedUser } from "../api/auth/users.ts";
+import { directClient } from "../api/direct/client.ts";
+import { Pacer } from "../api/direct/pacer.ts";
 import { metricsKinds } from "../api/kinds/metrics/metrics.ts";
-import type { Environment } from "../client/informer.ts";
-import type { Term } from "../client/leader-election.ts";
-import { queueMeters } from "../client/queue-meter.ts";
-import type { Informers } from "../client/view.ts";
+import { bootstrap } from "../bootstrap/bootstrap.ts";
+import { firstSnapshot } from "../bootstrap/default-objects.ts";
+import { publishFrontProxy } from "../bootstrap/front-proxy.ts";
 import { apiControllers } from "../controllers/index.ts";
 import type { ClusterCredentials } from "../controllers/rbac/token-secrets.ts";
-import type { Behaviors } from "../model/behaviors.ts";
-import type { Client } from "../model/client.ts";
-import type { Clock } from "../model/clock.ts";
+import type { Informers } from "../informers/view.ts";
+import { leadOwnAgents, reachOwnAgents } from "../join/remote-nodes.ts";
 import { nodes as nodeResource } from "../model/generated/resources.ts";
-import type { Instruments } from "../model/instruments.ts";
-import { runtimeOf } from "../model/joining.ts";
-import type { NodeGateways } from "../model/node-gateway.ts";
-import type { Random } from "../model/random.ts";
-import type { SimulationControls } from "../model/simulation-controls.ts";
+import type { Client } from "../model/interfaces/client.ts";
+import type { Clock } from "../model/interfaces/clock.ts";
+import type { Environment } from "../model/interfaces/environment.ts";
+import type { NodeGateways } from "../model/interfaces/node-gateway.ts";
+import type { Random } from "../model/interfaces/random.ts";
+import { runtimeOf } from "../model/kinds/joining.ts";
+import type { Behaviors } from "../model/simulation/behaviors.ts";
+import type { SimulationControls } from "../model/simulation/controls.ts";
+import type { Instruments } from "../model/telemetry/instruments.ts";
+import { queueMeters } from "../model/telemetry/queue-meter.ts";
 import type { RealNode, RealNodeOptions } from "../node/real-node.ts";
 import { simulatedGateway } from "../node/runtimes/simulated/gateway.ts";
+import { createOutbound, type OutboundOptions } from "../outbound/outbound.ts";
+import type { Identity } from "../pki/identity.ts";
+import type { Term } from "../reconcile/leader-election.ts";
+import { restoreLead, simulationControls } from "../simulation/controls.ts";
 import { Cache, type WriteListener } from "../store/cache.ts";
+import { clusterInstruments } from "../store/instruments.ts";
 import { LocalStore } from "../store/local-store.ts";
 import type { Store } from "../store/store.ts";
-import { bootstrap } from "./bootstrap.ts";
-import { clusterInstruments } from "./cluster-instruments.ts";
-import { firstSnapshot } from "./default-objects.ts";
-import { directClient } from "./direct-client.ts";
-import { FlowingClock } from "./flowing-clock.ts";
-import { publishFrontProxy } from "./front-proxy.ts";
-import type { Identity } from "./identity.ts";
-import { createOutbound, type OutboundOptions } from "./outbound.ts";
-import { leadOwnAgents, reachOwnAgents } from "./own-agents.ts";
-import { Pacer } from "./pacer.ts";
-import { restoreLead, simulationControls } from "./simulation-controls.ts";
-import { VirtualClock } from "./virtual-clock.ts";
-import { createWorkloads, unseededRandom, type WorkloadOptions } from "./workloads.ts";
+import { FlowingClock } from "../time/flowing-clock.ts";
+import { unseededRandom } from "../time/unseeded-random.ts";
+import { VirtualClock } from "../time/virtual-clock.ts";
+import { type ComponentOptions, createComponents } from "./components.ts";
 
 /** What a server needs beyond a store that others write to as well. */
 export interface Sharing extends Pick<ApiOptions, "quotaReservations"> {
@@ -46,7 +47,7 @@ export interface Sharing extends Pick<ApiOptions, "quotaReservations"> {
   ): Promise<() => Promise<void>>;
 }
 
-export interface ClusterOptions extends WorkloadOptions, OutboundOptions, Pick<ApiOptions, "intercept"> {
+export interface ClusterOptions extends ComponentOptions, OutboundOptions, Pick<ApiOptions, "intercept"> {
   /** In memory, if absent. The cluster closes it when it stops. */
   readonly store?: Store;
   readonly clock?: Clock;
@@ -133,7 +134,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const instruments = clusterInstruments(storage, store);
   const meterOf = queueMeters(instruments);
   const wiring = { clock, random, credentials, required, meterOf, clientFor };
-  const workloads = createWorkloads(options, wiring);
+  const workloads = createComponents(options, wiring);
   const remoteNodes = reachOwnAgents(storage, identity.authority, workloads.environment);
   const lead = async (led: typeof workloads) => {
     await led.start();
@@ -141,7 +142,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   };
   // Each term starts afresh, as a new process would. The server's own informers outlive it.
   const leadFor = (term: Term) => {
-    const led = createWorkloads(options, { ...wiring, clientFor: (...who) => term.fence(clientFor(...who)) });
+    const led = createComponents(options, { ...wiring, clientFor: (...who) => term.fence(clientFor(...who)) });
     term.signal.addEventListener("abort", led.stop);
     return lead(led);
   };
@@ -162,7 +163,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     if (sharing) leave = await sharing.becomeMember(server, workloads.environment, leadFor);
     else await lead(workloads);
     if (options.realNode) {
-      const { runServersNode } = await import("./servers-node.ts");
+      const { runServersNode } = await import("./server-node.ts");
       realNode = await runServersNode(options.realNode, options, {
         ...workloads,
         client: clientFor("system:node", "kubelet"),

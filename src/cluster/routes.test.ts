@@ -14,8 +14,8 @@ import {
 } from "../../test/extensions/support.ts";
 import { pod, startCluster } from "../../test/support/cluster.ts";
 import { apiServices, customResourceDefinitions, namespaces, pods } from "../model/generated/resources.ts";
+import { parseRoute } from "../outbound/routes.ts";
 import { LocalStore } from "../store/local-store.ts";
-import { parseRoute } from "./routes.ts";
 import { serveCluster } from "./served-cluster.ts";
 
 const service = { namespace: "ops", name: "hook" };

@@ -1,12 +1,12 @@
 import type { User } from "../api/request.ts";
+import type { ListenAddress } from "../node/host/listen-address.ts";
+import type { Persistence } from "../persistence/data-folder.ts";
+import { issueServerCertificate } from "../pki/certificates.ts";
+import { createIdentity, kubeconfigOf } from "../pki/identity.ts";
 import { createHandler } from "../server/handler.ts";
 import { type Listener, listen } from "../server/listener.ts";
-import { issueServerCertificate } from "../server/tls/certificates.ts";
 import type { EtcdOptions } from "../store/etcd/etcd-store.ts";
 import { type Cluster, type ClusterOptions, createCluster } from "./cluster.ts";
-import type { Home } from "./data-folder.ts";
-import { createIdentity, kubeconfigOf } from "./identity.ts";
-import type { ListenAddress } from "./listen-address.ts";
 
 export interface ServeOptions extends Omit<ClusterOptions, "identity" | "store" | "sharing" | "ip"> {
   /** In memory, if both this and `etcd` are absent. */
@@ -19,7 +19,7 @@ export interface ServeOptions extends Omit<ClusterOptions, "identity" | "store" 
 export interface ServedCluster extends Cluster {
   readonly url: string;
   readonly kubeconfig: string;
-  readonly lost: Home["lost"];
+  readonly lost: Persistence["lost"];
 }
 
 export const BACKUP_PATH = "/wherry/backup";
@@ -36,15 +36,17 @@ const serverNames = [
   "kubernetes.default.svc.cluster.local",
 ];
 
-async function openHome({ etcd, dataFolder }: ServeOptions): Promise<Home | undefined> {
-  if (etcd) return (await import("./shared/etcd-home.ts")).openEtcdHome(etcd, dataFolder);
-  return dataFolder ? (await import("./data-folder.ts")).openDataFolder(dataFolder) : undefined;
+async function openHome({ etcd, dataFolder }: ServeOptions): Promise<Persistence | undefined> {
+  if (etcd) return (await import("../persistence/etcd.ts")).openEtcd(etcd, dataFolder);
+  return dataFolder ? (await import("../persistence/data-folder.ts")).openDataFolder(dataFolder) : undefined;
 }
 
 /** A cluster behind a port. With none given, the data folder's own, or else a free one. */
 export async function serveCluster(options: ServeOptions): Promise<ServedCluster> {
   const { reportError, host } = options;
-  const { bound, ip, names } = host ? await (await import("./listen-address.ts")).resolveListenAddress(host) : loopback;
+  const { bound, ip, names } = host
+    ? await (await import("../node/host/listen-address.ts")).resolveListenAddress(host)
+    : loopback;
   const home = await openHome(options);
   let listener: Listener | undefined;
   try {
@@ -59,10 +61,10 @@ export async function serveCluster(options: ServeOptions): Promise<ServedCluster
     const { port, close } = listener;
     if (lastPort !== port || isPortTentative) home?.save({ identity, port });
     const url = `https://${names[0]}:${port}`;
-    const sharing = home?.sharingAt?.(url);
+    const sharing = home?.isShared ? (await import("./sharing.ts")).sharingAt(url) : undefined;
     const cluster = await createCluster({ ...options, identity, ip, port, store: home?.store, sharing });
     const backup = async (user: User) =>
-      (await import("./backup/route.ts")).serveBackup(user, cluster.store, identity, port);
+      (await import("../backup/route.ts")).serveBackup(user, cluster.store, identity, port);
     listener.serve(createHandler(cluster, reportError, new Map([[BACKUP_PATH, backup]])));
     const stop = async () => {
       await close();

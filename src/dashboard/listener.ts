@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { ServedCluster } from "../cluster/served-cluster.ts";
-import type { ReportError } from "../model/log.ts";
+import type { ReportError } from "../model/telemetry/report-error.ts";
 import type { Site } from "./server/site.ts";
 
 export interface Dashboard {

@@ -1,6 +1,6 @@
 // What the page and the server say to each other. The server works out what to show, and the page only draws it.
-import type { StringMap } from "../model/object.ts";
-import type { Plan } from "../plan/report.ts";
+import type { StringMap } from "../model/meta/object.ts";
+import type { Plan } from "../plan/report/report.ts";
 
 /** The WebSocket's subprotocol. The secret is offered as a second one, since a browser can set no other header. */
 export const PROTOCOL = "wherry-dashboard";

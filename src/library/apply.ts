@@ -1,9 +1,9 @@
 import { fileURLToPath } from "node:url";
-import { applyManifests } from "../cluster/apply-manifests.ts";
+import { applyManifests } from "../manifests/apply.ts";
 import { type Manifest, parseManifests, readManifests } from "../manifests/index.ts";
-import type { Client } from "../model/client.ts";
-import { UserError } from "../model/errors.ts";
-import { stringifyJson } from "../model/json.ts";
+import type { Client } from "../model/interfaces/client.ts";
+import { UserError } from "../model/meta/errors.ts";
+import { stringifyJson } from "../model/values/json.ts";
 import { copyOf } from "./copies.ts";
 import type { Engine } from "./engine.ts";
 import type { CustomObject, Manifests } from "./types.ts";

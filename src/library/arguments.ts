@@ -1,6 +1,6 @@
 // Callers in JavaScript have no compiler to catch a misspelt key, which could mean a write to the wrong object.
-import { UserError } from "../model/errors.ts";
-import { isJsonObject } from "../model/json.ts";
+import { UserError } from "../model/meta/errors.ts";
+import { isJsonObject } from "../model/values/json.ts";
 import type { Scope, Selection } from "./types.ts";
 
 /** A type, or the texts to choose from. `any` is checked where it is used. */

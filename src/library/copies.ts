@@ -1,6 +1,6 @@
 // The cluster shares its objects among all its parts, so a test that changed one in place would corrupt it.
-import { UserError } from "../model/errors.ts";
-import { isJsonArray, isJsonObject, type Json, setOwn } from "../model/json.ts";
+import { UserError } from "../model/meta/errors.ts";
+import { isJsonArray, isJsonObject, type Json, setOwn } from "../model/values/json.ts";
 
 function wouldBeLost(value: unknown): boolean {
   if (typeof value === "number") return !Number.isFinite(value);

@@ -1,7 +1,7 @@
-import { simulationControls } from "../cluster/simulation-controls.ts";
-import { UserError } from "../model/errors.ts";
 import { nodes as nodeResource } from "../model/generated/resources.ts";
-import { isSimulatedNode } from "../model/simulation.ts";
+import { UserError } from "../model/meta/errors.ts";
+import { isSimulatedNode } from "../model/simulation/annotations.ts";
+import { simulationControls } from "../simulation/controls.ts";
 import type { Snapshot } from "../store/store.ts";
 import { checkName, checkOptions } from "./arguments.ts";
 import { copyOf } from "./copies.ts";
@@ -103,7 +103,7 @@ async function start(options: ClusterOptions, snapshot?: Snapshot): Promise<Clus
         throw error;
       });
       if (wanted && wanted !== number) throw new UserError(`the cluster listens on port ${number} already`);
-      if (file) (await import("../cluster/private-file.ts")).writePrivateFile(file, kubeconfig);
+      if (file) (await import("../persistence/private-file.ts")).writePrivateFile(file, kubeconfig);
       return kubeconfig;
     },
     stop,

@@ -1,5 +1,5 @@
 // What a timeout says of the object that it waited for.
-import { messageOf } from "../model/errors.ts";
+
 import {
   cronJobs,
   daemonSets,
@@ -11,9 +11,10 @@ import {
   statefulSets,
 } from "../model/generated/resources.ts";
 import type { Event } from "../model/generated/types.ts";
-import { without } from "../model/json.ts";
-import { type KubeObject, type ObjectName, revisionOf, withMetadata } from "../model/object.ts";
-import type { Resource } from "../model/resource.ts";
+import { messageOf } from "../model/meta/errors.ts";
+import { type KubeObject, type ObjectName, revisionOf, withMetadata } from "../model/meta/object.ts";
+import type { Resource } from "../model/meta/resource.ts";
+import { without } from "../model/values/json.ts";
 import { LAST_APPLIED } from "../patch/last-applied.ts";
 import type { Cache } from "../store/cache.ts";
 import { stringifyYaml } from "../wire/yaml.ts";

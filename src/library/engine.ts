@@ -1,15 +1,15 @@
 // A running cluster with the instruments that a test needs: a history, faults, and a clock that reports failures.
 import { privilegedUser } from "../api/auth/users.ts";
+import { directClient } from "../api/direct/client.ts";
 import { createCluster, type Cluster as Parts } from "../cluster/cluster.ts";
-import { directClient } from "../cluster/direct-client.ts";
-import { FlowingClock } from "../cluster/flowing-clock.ts";
-import { createIdentity, type Identity } from "../cluster/identity.ts";
-import { VirtualClock } from "../cluster/virtual-clock.ts";
-import { StatusError, UserError } from "../model/errors.ts";
-import type { ReportError } from "../model/log.ts";
-import { fnv32, seededRandom } from "../model/random.ts";
+import { fnv32, seededRandom } from "../model/interfaces/random.ts";
+import { StatusError, UserError } from "../model/meta/errors.ts";
+import type { ReportError } from "../model/telemetry/report-error.ts";
+import { createIdentity, type Identity } from "../pki/identity.ts";
 import { LocalStore } from "../store/local-store.ts";
 import type { Snapshot } from "../store/store.ts";
+import { FlowingClock } from "../time/flowing-clock.ts";
+import { VirtualClock } from "../time/virtual-clock.ts";
 import { TEST_USER } from "./authors.ts";
 import { Faults } from "./faults.ts";
 import { History } from "./history.ts";

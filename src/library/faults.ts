@@ -1,8 +1,8 @@
 import type { Kind } from "../api/kind.ts";
 import type { ApiRequest } from "../api/request.ts";
-import { conflict, internalError, StatusError, UserError } from "../model/errors.ts";
-import type { Draft, KubeObject } from "../model/object.ts";
-import type { Resource } from "../model/resource.ts";
+import { conflict, internalError, StatusError, UserError } from "../model/meta/errors.ts";
+import type { Draft, KubeObject } from "../model/meta/object.ts";
+import type { Resource } from "../model/meta/resource.ts";
 import { checkOptions, checkValue, type Shape } from "./arguments.ts";
 import { authorOf } from "./authors.ts";
 import type { Fault, InjectedFault } from "./types.ts";

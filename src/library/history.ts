@@ -1,5 +1,5 @@
-import type { Clock } from "../model/clock.ts";
-import type { KubeObject } from "../model/object.ts";
+import type { Clock } from "../model/interfaces/clock.ts";
+import type { KubeObject } from "../model/meta/object.ts";
 import type { WriteListener } from "../store/cache.ts";
 import { checkOptions, type Shape } from "./arguments.ts";
 import { authorOf } from "./authors.ts";

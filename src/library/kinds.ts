@@ -1,9 +1,9 @@
 import type { Api } from "../api/api.ts";
 import { servedGroups } from "../api/discovery.ts";
 import type { Kind } from "../api/kind.ts";
-import { StatusError } from "../model/errors.ts";
-import type { ObjectName } from "../model/object.ts";
-import type { Resource } from "../model/resource.ts";
+import { StatusError } from "../model/meta/errors.ts";
+import type { ObjectName } from "../model/meta/object.ts";
+import type { Resource } from "../model/meta/resource.ts";
 import type { Scope } from "./types.ts";
 
 export type KindFinder = (name: string, scope?: Scope) => Kind;

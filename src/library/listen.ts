@@ -1,8 +1,8 @@
 import { setTimeout } from "node:timers/promises";
-import { kubeconfigOf } from "../cluster/identity.ts";
+import { issueServerCertificate } from "../pki/certificates.ts";
+import { kubeconfigOf } from "../pki/identity.ts";
 import { createHandler } from "../server/handler.ts";
 import { listen } from "../server/listener.ts";
-import { issueServerCertificate } from "../server/tls/certificates.ts";
 import type { Engine } from "./engine.ts";
 
 const HOST = "127.0.0.1";

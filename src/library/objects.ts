@@ -2,10 +2,10 @@
 
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { UserError } from "../model/errors.ts";
 import { pods } from "../model/generated/resources.ts";
-import type { Json } from "../model/json.ts";
-import { type KubeObject, withMetadata } from "../model/object.ts";
+import { UserError } from "../model/meta/errors.ts";
+import { type KubeObject, withMetadata } from "../model/meta/object.ts";
+import type { Json } from "../model/values/json.ts";
 import { checkName, checkOptions, type Shape, scopeShape, selectionShape } from "./arguments.ts";
 import { copyOf } from "./copies.ts";
 import type { Engine } from "./engine.ts";

@@ -1,8 +1,8 @@
 import type { ClusterOptions as EngineOptions } from "../cluster/cluster.ts";
-import { parseRoute } from "../cluster/routes.ts";
-import { UserError } from "../model/errors.ts";
-import { NODES_MAX } from "../model/simulation-controls.ts";
-import { parseSpanMs } from "../model/time.ts";
+import { UserError } from "../model/meta/errors.ts";
+import { NODES_MAX } from "../model/simulation/controls.ts";
+import { parseSpanMs } from "../model/values/time.ts";
+import { parseRoute } from "../outbound/routes.ts";
 import { checkOptions, checkValue, type Shape } from "./arguments.ts";
 import type { ClusterOptions, Duration } from "./types.ts";
 

@@ -1,7 +1,7 @@
 import type { ResourceV1ResourceClaim, Structs } from "../model/generated/types.ts";
-import type { Json } from "../model/json.ts";
-import type { KubeObject } from "../model/object.ts";
-import type { Behavior, NodeShape } from "../model/simulation-controls.ts";
+import type { KubeObject } from "../model/meta/object.ts";
+import type { Behavior, NodeShape } from "../model/simulation/controls.ts";
+import type { Json } from "../model/values/json.ts";
 
 type StructName = keyof Structs;
 type KindName = { [Name in StructName]: Structs[Name] extends KubeObject ? Name : never }[StructName];

@@ -1,8 +1,8 @@
-import { realClock } from "../cluster/real-clock.ts";
-import { sleep } from "../model/clock.ts";
-import { UserError } from "../model/errors.ts";
-import { type KubeObject, keyOf } from "../model/object.ts";
-import { formatDuration } from "../model/time.ts";
+import { sleep } from "../model/interfaces/clock.ts";
+import { UserError } from "../model/meta/errors.ts";
+import { type KubeObject, keyOf } from "../model/meta/object.ts";
+import { formatDuration } from "../model/values/time.ts";
+import { realClock } from "../time/real-clock.ts";
 import { checkName, checkOptions, type Shape, scopeShape } from "./arguments.ts";
 import { copyOf } from "./copies.ts";
 import type { Engine } from "./engine.ts";

@@ -1,9 +1,10 @@
 // Mistakes in an object that can be found without a server, each with the path to blame.
-import { canonicalize } from "../model/canonical.ts";
-import { DecodeError, formatPath, type Path } from "../model/decode-error.ts";
-import { isJsonArray, isJsonObject, type Json, type JsonObject, own, stringifyJson } from "../model/json.ts";
-import { apiVersionOf } from "../model/resource.ts";
-import { type Schema, structFacts, structSchema } from "../model/schema.ts";
+
+import { apiVersionOf } from "../model/meta/resource.ts";
+import { canonicalize } from "../model/schema/canonical.ts";
+import { DecodeError, formatPath, type Path } from "../model/schema/decode-error.ts";
+import { type Schema, structFacts, structSchema } from "../model/schema/schema.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject, own, stringifyJson } from "../model/values/json.ts";
 
 export interface Mistake {
   readonly path: Path;

@@ -1,7 +1,7 @@
 // Splits a file into values that can tell the line of each of their fields.
 import { isMap, isNode, isScalar, isSeq, parseDocument } from "yaml";
-import { formatPath, type Path } from "../model/decode-error.ts";
-import { DEPTH_MAX, type Json } from "../model/json.ts";
+import { formatPath, type Path } from "../model/schema/decode-error.ts";
+import { DEPTH_MAX, type Json } from "../model/values/json.ts";
 import { JsonReader } from "../wire/json-reader.ts";
 import { lineAt, TextError } from "../wire/text-error.ts";
 import { readYamlDocuments } from "../wire/yaml-documents.ts";

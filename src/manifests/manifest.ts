@@ -1,6 +1,6 @@
-import type { Path } from "../model/decode-error.ts";
-import { UserError } from "../model/errors.ts";
-import type { JsonObject } from "../model/json.ts";
+import { UserError } from "../model/meta/errors.ts";
+import type { Path } from "../model/schema/decode-error.ts";
+import type { JsonObject } from "../model/values/json.ts";
 
 /** An object from a user's file, as kubectl would send it. */
 export interface Manifest {

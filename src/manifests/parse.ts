@@ -1,5 +1,5 @@
-import type { Path } from "../model/decode-error.ts";
-import { isJsonArray, isJsonObject, type Json } from "../model/json.ts";
+import type { Path } from "../model/schema/decode-error.ts";
+import { isJsonArray, isJsonObject, type Json } from "../model/values/json.ts";
 import { lineAt } from "../wire/text-error.ts";
 import { findTypeMistake, findValueMistake, type Mistake, spellingOf } from "./check.ts";
 import { readSource, type Source, type SourceDocument, type SourceFault } from "./documents.ts";

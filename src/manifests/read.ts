@@ -1,7 +1,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { messageOf } from "../model/errors.ts";
+import { messageOf } from "../model/meta/errors.ts";
 import { decodeText } from "../wire/text.ts";
 import { type Manifest, ManifestError } from "./manifest.ts";
 import { type ParseOptions, parseIfManifests, parseManifests } from "./parse.ts";

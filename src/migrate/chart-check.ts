@@ -1,10 +1,10 @@
 // A chart's edits are right if rendering and then migrating gives what migrating and then rendering does.
 import { defaulted, faultsOf } from "../api/standalone.ts";
 import { sectionsOf } from "../manifests/editing/document.ts";
-import { formatPath } from "../model/decode-error.ts";
-import { isJsonObject, type JsonObject, stringifyJson } from "../model/json.ts";
-import { differingPaths, startsWith } from "../model/paths.ts";
-import { findRemovedApi } from "../model/removed-apis.ts";
+import { findRemovedApi } from "../model/meta/removed-apis.ts";
+import { formatPath } from "../model/schema/decode-error.ts";
+import { isJsonObject, type JsonObject, stringifyJson } from "../model/values/json.ts";
+import { differingPaths, startsWith } from "../model/values/paths.ts";
 import { HelmFailure, type Rendering, render } from "./charts.ts";
 import type { Settings } from "./document.ts";
 import { type FileResult, type Finding, isChanged, leftAsItWas } from "./report.ts";

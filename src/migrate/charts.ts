@@ -8,8 +8,8 @@ import { promisify } from "node:util";
 import { documentSeparator } from "../manifests/documents.ts";
 import { sectionsOf } from "../manifests/editing/document.ts";
 import { capabilityFlags } from "../manifests/helm.ts";
-import { isJsonObject, type Json, type JsonObject } from "../model/json.ts";
-import { valueAt } from "../model/paths.ts";
+import { isJsonObject, type Json, type JsonObject } from "../model/values/json.ts";
+import { valueAt } from "../model/values/paths.ts";
 import { decode } from "./encoding.ts";
 import { upwards } from "./walk.ts";
 

@@ -3,10 +3,10 @@ import type { OldDefault } from "../api/legacy/conversions.ts";
 import type { EditableDocument } from "../manifests/editing/document.ts";
 import { type Content, Copy, type Edit, type Near } from "../manifests/editing/edit.ts";
 import { Template } from "../manifests/editing/template.ts";
-import { formatPath, type Path } from "../model/decode-error.ts";
 import type { LabelSelector } from "../model/generated/types.ts";
-import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/json.ts";
-import { valueAt } from "../model/paths.ts";
+import { formatPath, type Path } from "../model/schema/decode-error.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/values/json.ts";
+import { valueAt } from "../model/values/paths.ts";
 import type { DefaultNote, Finding, RuleId } from "./report.ts";
 
 export type DefaultsLevel = "safe" | "all" | "none";

@@ -3,7 +3,7 @@
 import { isAbsolute, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { UNLIMITED } from "../api/legacy/conversions.ts";
-import { counted } from "../model/wording.ts";
+import { counted } from "../model/values/wording.ts";
 import { unifiedDiff } from "./diff.ts";
 import { type FileResult, type Finding, isChanged, ruleDescriptions, subjectOf, totalsOf } from "./report.ts";
 

@@ -2,11 +2,11 @@
 import { dirname, resolve } from "node:path";
 import { type EditableDocument, sectionsOf } from "../manifests/editing/document.ts";
 import { UnsafeEdit } from "../manifests/editing/edit.ts";
-import type { Path } from "../model/decode-error.ts";
-import { isJsonArray, isJsonObject, type Json, stringifyJson } from "../model/json.ts";
-import { valueAt } from "../model/paths.ts";
-import { removedApis } from "../model/removed-apis.ts";
-import { parseApiVersion } from "../model/resource.ts";
+import { removedApis } from "../model/meta/removed-apis.ts";
+import { parseApiVersion } from "../model/meta/resource.ts";
+import type { Path } from "../model/schema/decode-error.ts";
+import { isJsonArray, isJsonObject, type Json, stringifyJson } from "../model/values/json.ts";
+import { valueAt } from "../model/values/paths.ts";
 import { type Circumstances, Draft, type Remark } from "./draft.ts";
 import type { TextResult } from "./report.ts";
 import { mendReference } from "./rules/references.ts";

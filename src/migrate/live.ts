@@ -1,14 +1,14 @@
-import type { Client } from "../model/client.ts";
-import { ignoring, messageOf, UserError } from "../model/errors.ts";
 import { daemonSets, deployments, replicaSets, statefulSets } from "../model/generated/resources.ts";
 import type { LabelSelector } from "../model/generated/types.ts";
-import type { KubeObject } from "../model/object.ts";
-import type { Resource } from "../model/resource.ts";
+import type { Client } from "../model/interfaces/client.ts";
+import { ignoring, messageOf, UserError } from "../model/meta/errors.ts";
+import type { KubeObject } from "../model/meta/object.ts";
+import type { Resource } from "../model/meta/resource.ts";
 import { type Draft, placeholder } from "./draft.ts";
 
-type Workload = KubeObject & { readonly spec: { readonly selector?: LabelSelector | null } };
+type SelectingObject = KubeObject & { readonly spec: { readonly selector?: LabelSelector | null } };
 
-const resources: readonly Resource<Workload>[] = [deployments, daemonSets, replicaSets, statefulSets];
+const resources: readonly Resource<SelectingObject>[] = [deployments, daemonSets, replicaSets, statefulSets];
 
 /** Tells a workload's draft the selector that the cluster has for it. */
 export type LiveSelectors = (draft: Draft) => Promise<void>;

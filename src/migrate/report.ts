@@ -1,5 +1,5 @@
 // What a migration says about a file.
-import type { Json } from "../model/json.ts";
+import type { Json } from "../model/values/json.ts";
 import type { FoundFile } from "./walk.ts";
 
 export const ruleDescriptions = {

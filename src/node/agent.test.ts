@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { pod, startCluster } from "../../test/support/cluster.ts";
-import { findCondition } from "../model/conditions.ts";
 import { events, pods } from "../model/generated/resources.ts";
-import { isPodReady } from "../model/pods.ts";
+import { isPodReady } from "../model/kinds/pods.ts";
+import { findCondition } from "../model/meta/conditions.ts";
 import { LocalStore } from "../store/local-store.ts";
 
 const simulated = (settings, spec) =>

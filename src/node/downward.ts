@@ -1,8 +1,8 @@
 // What a pod may learn of itself. Pure.
 import type { Node, Pod, ResourceFieldSelector } from "../model/generated/types.ts";
-import { compareText, own } from "../model/json.ts";
-import type { StringMap } from "../model/object.ts";
-import { nanosOf } from "../model/quantity.ts";
+import type { StringMap } from "../model/meta/object.ts";
+import { compareText, own } from "../model/values/json.ts";
+import { nanosOf } from "../model/values/quantity.ts";
 
 const listed = (map: StringMap = {}) =>
   Object.entries(map)

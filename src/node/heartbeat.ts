@@ -1,13 +1,13 @@
-import type { Environment } from "../client/informer.ts";
-import type { Informers } from "../client/view.ts";
-import { type Outcome, WorkQueue } from "../client/work-queue.ts";
-import type { Client } from "../model/client.ts";
-import { findCondition } from "../model/conditions.ts";
-import { hasReason } from "../model/errors.ts";
+import type { Informers } from "../informers/view.ts";
 import { leases, nodes } from "../model/generated/resources.ts";
 import type { Node, NodeCondition } from "../model/generated/types.ts";
-import { isSimulatedNode } from "../model/simulation.ts";
-import { formatMicroTime, formatTime, timeOf } from "../model/time.ts";
+import type { Client } from "../model/interfaces/client.ts";
+import type { Environment } from "../model/interfaces/environment.ts";
+import { findCondition } from "../model/meta/conditions.ts";
+import { hasReason } from "../model/meta/errors.ts";
+import { isSimulatedNode } from "../model/simulation/annotations.ts";
+import { formatMicroTime, formatTime, timeOf } from "../model/values/time.ts";
+import { type Outcome, WorkQueue } from "../reconcile/work-queue.ts";
 
 const RENEWAL_MS = 10_000;
 const LEASE_MARGIN_SECONDS = 30;

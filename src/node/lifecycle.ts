@@ -1,7 +1,8 @@
 // The order in which a pod's containers run, and when they run again. Pure.
-import { backoffMs } from "../model/clock.ts";
+
 import type { Container, Pod, PodSpec, PodStatus } from "../model/generated/types.ts";
-import { isSidecar } from "../model/pods.ts";
+import { backoffMs } from "../model/interfaces/clock.ts";
+import { isSidecar } from "../model/kinds/pods.ts";
 import type { PodState, Run } from "./runtime.ts";
 
 export type Role = "init" | "sidecar" | "main" | "ephemeral";

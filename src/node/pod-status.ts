@@ -1,5 +1,5 @@
 // What the node reports of a pod. Pure.
-import { conditionStatus, findCondition } from "../model/conditions.ts";
+
 import type {
   ContainerState,
   ContainerStateWaiting,
@@ -8,8 +8,9 @@ import type {
   PodCondition,
   PodStatus,
 } from "../model/generated/types.ts";
-import { compareText } from "../model/json.ts";
-import { formatTime } from "../model/time.ts";
+import { conditionStatus, findCondition } from "../model/meta/conditions.ts";
+import { compareText } from "../model/values/json.ts";
+import { formatTime } from "../model/values/time.ts";
 import { type Member, membersOf, pendingInitContainers, phaseOf } from "./lifecycle.ts";
 import type { PodState, Run } from "./runtime.ts";
 
@@ -55,9 +56,9 @@ function containerStatusOf(pod: Pod, { container, role }: Member, report: PodRep
   };
 }
 
-type Verdict = Pick<PodCondition, "reason" | "message"> | undefined;
+type UnreadyCause = Pick<PodCondition, "reason" | "message"> | undefined;
 
-function gatesVerdict({ spec, status }: Pod): Verdict {
+function gatesVerdict({ spec, status }: Pod): UnreadyCause {
   const faults = spec.readinessGates?.flatMap(({ conditionType: type }) => {
     const gate = findCondition(status.conditions, type);
     if (!gate) return `corresponding condition of pod readiness gate "${type}" does not exist.`;
@@ -73,7 +74,7 @@ function conditionsOf(
   { state, nowMs }: PodReport,
 ): PodCondition[] {
   const { conditions = [] } = pod.status;
-  const condition = (type: string, fault: Verdict, reason?: string): PodCondition => {
+  const condition = (type: string, fault: UnreadyCause, reason?: string): PodCondition => {
     const status = conditionStatus(!fault);
     const known = findCondition(conditions, type);
     const lastTransitionTime = known?.status === status ? known.lastTransitionTime : formatTime(nowMs);
@@ -87,7 +88,7 @@ function conditionsOf(
       ...fault,
     };
   };
-  const listing = (reason: string, adjective: string, names: string[]): Verdict =>
+  const listing = (reason: string, adjective: string, names: string[]): UnreadyCause =>
     names.length > 0 ? { reason, message: `containers with ${adjective} status: [${names.join(" ")}]` } : undefined;
 
   const ending = phase === "Succeeded" ? "PodCompleted" : phase === "Failed" ? "PodFailed" : undefined;

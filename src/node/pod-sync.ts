@@ -1,11 +1,11 @@
-import type { Note } from "../client/event-recorder.ts";
-import type { View } from "../client/view.ts";
-import { backoffMs } from "../model/clock.ts";
-import { messageOf } from "../model/errors.ts";
+import type { View } from "../informers/view.ts";
 import type { ContainerStateWaiting, Pod } from "../model/generated/types.ts";
-import { isDeleting } from "../model/object.ts";
-import { containerStatusesOf } from "../model/pods.ts";
-import { formatDuration, timeOf } from "../model/time.ts";
+import { backoffMs } from "../model/interfaces/clock.ts";
+import { containerStatusesOf } from "../model/kinds/pods.ts";
+import { messageOf } from "../model/meta/errors.ts";
+import { isDeleting } from "../model/meta/object.ts";
+import { formatDuration, timeOf } from "../model/values/time.ts";
+import type { EventDraft } from "../reconcile/event-recorder.ts";
 import {
   BACKOFF_FIRST_MS,
   BACKOFF_MAX_MS,
@@ -45,7 +45,7 @@ const pastDeadline = {
 
 /** One pass over a pod: starts and stops what is due now, and gathers what there is to report. */
 export class PodSync {
-  readonly notes: Note[] = [];
+  readonly notes: EventDraft[] = [];
   wakeAtMs = Number.POSITIVE_INFINITY;
   /** It waits for a ConfigMap or a Secret. */
   isBlocked = false;
@@ -236,7 +236,7 @@ export class PodSync {
     return reported?.state.waiting?.reason !== reason;
   }
 
-  #note(type: Note["type"], reason: string, message: string, member?: Member): void {
+  #note(type: EventDraft["type"], reason: string, message: string, member?: Member): void {
     const fieldPath = member && fieldPathOf(member);
     this.notes.push({ about: this.#pod, type, reason, message, fieldPath });
   }

@@ -1,10 +1,9 @@
 // Makes this Linux host a node.
+
 import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { totalmem } from "node:os";
-import { EventRecorder } from "../client/event-recorder.ts";
-import { byNode } from "../client/indexes.ts";
-import type { Change, Environment } from "../client/informer.ts";
-import { UserError } from "../model/errors.ts";
+import { byNode } from "../informers/indexes.ts";
+import type { Change } from "../informers/informer.ts";
 import {
   configMaps,
   endpointSlices,
@@ -16,10 +15,13 @@ import {
   services,
 } from "../model/generated/resources.ts";
 import type { Node, Pod } from "../model/generated/types.ts";
-import { dnsService, FINGERPRINT_ANNOTATION, podRanges } from "../model/joining.ts";
-import type { NodeGateway } from "../model/node-gateway.ts";
-import { type KubeObject, keyOf, type ObjectName } from "../model/object.ts";
-import { isPodFinished } from "../model/pods.ts";
+import type { Environment } from "../model/interfaces/environment.ts";
+import type { NodeGateway } from "../model/interfaces/node-gateway.ts";
+import { dnsService, FINGERPRINT_ANNOTATION, podRanges } from "../model/kinds/joining.ts";
+import { isPodFinished } from "../model/kinds/pods.ts";
+import { UserError } from "../model/meta/errors.ts";
+import { type KubeObject, keyOf, type ObjectName } from "../model/meta/object.ts";
+import { EventRecorder } from "../reconcile/event-recorder.ts";
 import { NodeAgent } from "./agent.ts";
 import { parseResolvConf } from "./dns/pod-names.ts";
 import { runHeartbeats } from "./heartbeat.ts";

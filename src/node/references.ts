@@ -1,10 +1,10 @@
 // The ConfigMaps and Secrets that a pod cannot start without.
 
-import type { View } from "../client/view.ts";
+import type { View } from "../informers/view.ts";
 import { configMaps, secrets } from "../model/generated/resources.ts";
 import type { Container, KeyToPath, Pod, Volume } from "../model/generated/types.ts";
-import { own } from "../model/json.ts";
-import { usedVolumesOf } from "../model/pods.ts";
+import { usedVolumesOf } from "../model/kinds/pods.ts";
+import { own } from "../model/values/json.ts";
 
 interface Reference {
   readonly kind: "ConfigMap" | "Secret";

@@ -1,5 +1,5 @@
-import type { Environment } from "../client/informer.ts";
-import { sleep } from "../model/clock.ts";
+import { sleep } from "../model/interfaces/clock.ts";
+import type { Environment } from "../model/interfaces/environment.ts";
 
 /** Does the work now and after each pause, until the node stops. A run of failures is reported once. */
 export function repeat(

@@ -1,14 +1,16 @@
 // The cluster as a node may see it: its own pods, and the Secrets and ConfigMaps that they name.
+
 import { once } from "node:events";
-import { type Change, type Environment, Informer } from "../client/informer.ts";
-import { Informers } from "../client/view.ts";
-import type { Client, ListOptions, WatchEvent } from "../model/client.ts";
-import { StatusError } from "../model/errors.ts";
+import { type Change, Informer } from "../informers/informer.ts";
+import { Informers } from "../informers/view.ts";
 import { configMaps, leases, pods, secrets } from "../model/generated/resources.ts";
 import type { Pod } from "../model/generated/types.ts";
-import { type KubeObject, keyOf } from "../model/object.ts";
-import { configMapsOf, secretsOf } from "../model/pod-references.ts";
-import type { Resource } from "../model/resource.ts";
+import type { Client, ListOptions, WatchEvent } from "../model/interfaces/client.ts";
+import type { Environment } from "../model/interfaces/environment.ts";
+import { configMapsOf, secretsOf } from "../model/kinds/pod-references.ts";
+import { StatusError } from "../model/meta/errors.ts";
+import { type KubeObject, keyOf } from "../model/meta/object.ts";
+import type { Resource } from "../model/meta/resource.ts";
 
 type Source = Pick<Client, "list" | "watch">;
 

@@ -1,9 +1,9 @@
 // A container's environment variables. Pure.
-import type { View } from "../client/view.ts";
+import type { View } from "../informers/view.ts";
 import { configMaps, nodes, secrets, services } from "../model/generated/resources.ts";
 import type { Container, EnvVarSource, Pod, Service } from "../model/generated/types.ts";
-import { own } from "../model/json.ts";
-import type { StringMap } from "../model/object.ts";
+import type { StringMap } from "../model/meta/object.ts";
+import { own } from "../model/values/json.ts";
 import { fieldValue, resourceValue } from "./downward.ts";
 
 /** `$(NAME)` becomes its value if it has one, and `$$` becomes `$`. */

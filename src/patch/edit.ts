@@ -1,4 +1,4 @@
-import { deepEqual, isJsonArray, isJsonObject, type Json, type JsonObject, own, setOwn } from "../model/json.ts";
+import { deepEqual, isJsonArray, isJsonObject, type Json, type JsonObject, own, setOwn } from "../model/values/json.ts";
 
 /** Changes to an immutable object. It is copied at the first one that makes a difference. */
 export class ObjectEdit {

@@ -1,6 +1,6 @@
 // How upstream refuses a patch. Its messages quote values in Go's notation.
-import { badRequest, StatusError } from "../model/errors.ts";
-import { isJsonArray, isJsonObject, type Json } from "../model/json.ts";
+import { badRequest, StatusError } from "../model/meta/errors.ts";
+import { isJsonArray, isJsonObject, type Json } from "../model/values/json.ts";
 
 /** A fault that upstream gives no status of its own, so it answers 500 with no reason. */
 export function unclassified(message: string): StatusError {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { StatusError } from "../model/errors.ts";
+import { StatusError } from "../model/meta/errors.ts";
 import { applyJsonPatch } from "./json-patch.ts";
 
 const target = { list: [1, 2, 3], map: { a: 1 } };

@@ -1,5 +1,5 @@
 // RFC 6902 as upstream reads it: indexes may be negative, and a missing key is null to `test`, `copy` and `replace`.
-import { StatusError, tooLarge } from "../model/errors.ts";
+import { StatusError, tooLarge } from "../model/meta/errors.ts";
 import {
   DEPTH_MAX,
   deepEqual,
@@ -11,7 +11,7 @@ import {
   own,
   setOwn,
   stringifyJson,
-} from "../model/json.ts";
+} from "../model/values/json.ts";
 import { wrongJsonType } from "./faults.ts";
 
 const OPERATIONS_MAX = 10_000;

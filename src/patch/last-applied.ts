@@ -1,5 +1,13 @@
 // The annotation in which client-side apply remembers what it was last given.
-import { isJsonArray, isJsonObject, type Json, type JsonObject, own, stringifyJson, without } from "../model/json.ts";
+import {
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  own,
+  stringifyJson,
+  without,
+} from "../model/values/json.ts";
 
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 

@@ -1,5 +1,5 @@
 // The order of a list after a strategic merge. Items are known by their merge key, or by their value.
-import { isJsonObject, type Json, own } from "../model/json.ts";
+import { isJsonObject, type Json, own } from "../model/values/json.ts";
 import { goValue, unclassified } from "./faults.ts";
 
 export type Identify = (item: Json) => unknown;

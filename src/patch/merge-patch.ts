@@ -1,5 +1,5 @@
-import { badRequest } from "../model/errors.ts";
-import { isJsonObject, type Json, type JsonObject } from "../model/json.ts";
+import { badRequest } from "../model/meta/errors.ts";
+import { isJsonObject, type Json, type JsonObject } from "../model/values/json.ts";
 import { ObjectEdit, withoutNulls } from "./edit.ts";
 import { wrongJsonType } from "./faults.ts";
 

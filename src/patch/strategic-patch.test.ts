@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { StatusError } from "../model/errors.ts";
-import { structSchema } from "../model/schema.ts";
+import { StatusError } from "../model/meta/errors.ts";
+import { structSchema } from "../model/schema/schema.ts";
 import recorded from "./strategic-patch.recorded.json" with { type: "json" };
 import { applyStrategicPatch } from "./strategic-patch.ts";
 

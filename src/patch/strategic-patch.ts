@@ -1,6 +1,6 @@
-import { badRequest } from "../model/errors.ts";
-import { isJsonArray, isJsonObject, type Json, type JsonObject, own, without } from "../model/json.ts";
-import type { Schema, StructSchema } from "../model/schema.ts";
+import { badRequest } from "../model/meta/errors.ts";
+import type { Schema, StructSchema } from "../model/schema/schema.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject, own, without } from "../model/values/json.ts";
 import { ObjectEdit, reuseList, withoutNulls } from "./edit.ts";
 import { goType, goValue, unclassified, wrongJsonType } from "./faults.ts";
 import { arrange, type Identify, identifyBy, positionsOf } from "./list-order.ts";

@@ -1,5 +1,5 @@
 // What a schema says about strategic merge patches, and the directives that those patches carry.
-import type { Schema } from "../model/schema.ts";
+import type { Schema } from "../model/schema/schema.ts";
 
 export const PATCH = "$patch";
 export const RETAIN_KEYS = "$retainKeys";

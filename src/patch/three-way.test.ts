@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { canonicalize } from "../model/canonical.ts";
-import { structSchema } from "../model/schema.ts";
+import { canonicalize } from "../model/schema/canonical.ts";
+import { structSchema } from "../model/schema/schema.ts";
 import { applyMergePatch } from "./merge-patch.ts";
 import { applyStrategicPatch } from "./strategic-patch.ts";
 import { threeWayPatch } from "./three-way.ts";

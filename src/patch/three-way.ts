@@ -1,5 +1,7 @@
 // The patch that client-side apply sends: it removes what the last configuration had and this one lacks, and sets
 // whatever differs from the live object. Fields that neither configuration mentions are left alone.
+
+import type { Schema, StructSchema } from "../model/schema/schema.ts";
 import {
   compareText,
   deepEqual,
@@ -10,8 +12,7 @@ import {
   type JsonObject,
   own,
   setOwn,
-} from "../model/json.ts";
-import type { Schema, StructSchema } from "../model/schema.ts";
+} from "../model/values/json.ts";
 import { withoutNulls } from "./edit.ts";
 import { arrange, identifyBy, positionsOf } from "./list-order.ts";
 import { DELETE_ITEMS, PATCH, RETAIN_KEYS, SET_ORDER, type Strategy, strategyOf } from "./strategy.ts";

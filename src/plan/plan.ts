@@ -1,19 +1,20 @@
 import type { Manifest } from "../manifests/index.ts";
-import type { Behavior } from "../model/behaviors.ts";
-import type { Path } from "../model/decode-error.ts";
 import { secrets } from "../model/generated/resources.ts";
+import type { ResourceId } from "../model/meta/resource.ts";
+import type { Path } from "../model/schema/decode-error.ts";
+import type { Behavior } from "../model/simulation/behaviors.ts";
 import type { Snapshot } from "../store/store.ts";
-import { Applier } from "./applier.ts";
-import { assumptionsOf, gapsOf } from "./assumptions.ts";
-import { Redactor } from "./changes.ts";
-import { explain } from "./explain.ts";
-import type { Mode } from "./modes.ts";
-import { inServedVersions, needsLegacyApis } from "./old-versions.ts";
-import { findRemovals } from "./removals.ts";
-import type { Plan } from "./report.ts";
-import { Sandbox } from "./sandbox.ts";
-import type { Assumed } from "./stand-ins.ts";
-import { prepare } from "./start.ts";
+import { assumptionsOf, gapsOf } from "./analysis/assumptions.ts";
+import { Redactor } from "./analysis/changes.ts";
+import { explain } from "./analysis/explain.ts";
+import { Applier } from "./apply/applier.ts";
+import type { Mode } from "./apply/modes.ts";
+import { inServedVersions, needsLegacyApis } from "./apply/old-versions.ts";
+import { findRemovals } from "./apply/removals.ts";
+import type { Plan } from "./report/report.ts";
+import { Sandbox } from "./sandbox/sandbox.ts";
+import type { Assumed } from "./sandbox/stand-ins.ts";
+import { prepare } from "./sandbox/start.ts";
 
 /** The state of a running cluster. For one in this process, `await store.snapshot()` and `clock.now()` are all it takes. */
 export interface ClusterCopy {
@@ -22,7 +23,7 @@ export interface ClusterCopy {
   /** Completes "The start is …". */
   readonly description?: string;
   /** The ids of resources that could not be read. What pods need of them is taken to exist. */
-  readonly hidden?: ReadonlySet<string>;
+  readonly hidden?: ReadonlySet<ResourceId>;
   readonly gaps?: readonly string[];
   /** Whether the cluster has a field that 1.34 lacks. */
   knowsField?(kind: string, path: Path): boolean;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { job, workload } from "../../test/support/cluster.ts";
 import { apartOnNodes, claims, planOf, quota, rolling, running, service } from "../../test/support/plan.ts";
-import { parseAssumed } from "./stand-ins.ts";
+import { parseAssumed } from "./sandbox/stand-ins.ts";
 
 const web = (spec = {}) => workload("Deployment", "web", { replicas: 3, ...spec });
 /** The same workload before and after a new image. */

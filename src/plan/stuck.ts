@@ -1,9 +1,10 @@
 // Why a workload does not get on. It imports only the model, so that it also runs in a browser.
-import { findCondition } from "../model/conditions.ts";
+
 import type { ContainerStatus, Event, Pod, ReplicaSet } from "../model/generated/types.ts";
-import { compareText } from "../model/json.ts";
-import { isDeleting, type KubeObject } from "../model/object.ts";
-import { containerStatusesOf, isPodActive, isPodReady } from "../model/pods.ts";
+import { containerStatusesOf, isPodActive, isPodReady } from "../model/kinds/pods.ts";
+import { findCondition } from "../model/meta/conditions.ts";
+import { isDeleting, type KubeObject } from "../model/meta/object.ts";
+import { compareText } from "../model/values/json.ts";
 
 export interface StuckWorkload {
   readonly workload: KubeObject;

@@ -1,13 +1,14 @@
 // What the controllers' own objects say of a workload. Nothing here predicts.
-import { isConditionTrue } from "../model/conditions.ts";
+
 import * as resources from "../model/generated/resources.ts";
 import type * as types from "../model/generated/types.ts";
 import type { ControllerRevision, LabelSelector, Pod, PodTemplateSpec, ReplicaSet } from "../model/generated/types.ts";
-import { deepEqual, without } from "../model/json.ts";
-import { controllerOf, isDeleting, type KubeObject, keyOf } from "../model/object.ts";
-import { isPodActive, isPodFinished, podAvailableAtMs } from "../model/pods.ts";
-import type { Resource } from "../model/resource.ts";
-import type { State } from "./state.ts";
+import { isPodActive, isPodFinished, podAvailableAtMs } from "../model/kinds/pods.ts";
+import { isConditionTrue } from "../model/meta/conditions.ts";
+import { controllerOf, isDeleting, type KubeObject, keyOf } from "../model/meta/object.ts";
+import type { Resource } from "../model/meta/resource.ts";
+import { deepEqual, without } from "../model/values/json.ts";
+import type { State } from "./sandbox/state.ts";
 
 const { controllerRevisions, jobs, pods, replicaSets } = resources;
 

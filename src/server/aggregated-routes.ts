@@ -2,10 +2,10 @@
 import { text } from "node:stream/consumers";
 import type { ServedGroup } from "../api/discovery.ts";
 import type { User } from "../api/request.ts";
-import { messageOf, StatusError } from "../model/errors.ts";
 import type { APIResourceList, APIService } from "../model/generated/types.ts";
-import { isJsonArray, isJsonObject } from "../model/json.ts";
-import { basePathOf, compareVersions } from "../model/resource.ts";
+import { messageOf, StatusError } from "../model/meta/errors.ts";
+import { basePathOf, compareVersions } from "../model/meta/resource.ts";
+import { isJsonArray, isJsonObject } from "../model/values/json.ts";
 import { parseJson } from "../wire/json.ts";
 import type { HttpResponse } from "./http.ts";
 import type { Exchange } from "./resource-routes.ts";

@@ -1,5 +1,5 @@
 import type { Http2ServerRequest } from "node:http2";
-import { badRequest, StatusError, tooLarge, tooManyRequests } from "../model/errors.ts";
+import { badRequest, StatusError, tooLarge, tooManyRequests } from "../model/meta/errors.ts";
 
 const BODY_BYTES_MAX = 3 * 2 ** 20;
 const UNFINISHED_MIB_MAX = 256;

@@ -3,10 +3,10 @@ import { connect as connectHttp2 } from "node:http2";
 import { connect } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { identity } from "../../test/support/cluster.ts";
+import { issueServerCertificate } from "../pki/certificates.ts";
 import { usualPatience } from "./connections.ts";
 import { textResponse } from "./http.ts";
 import { listen } from "./listener.ts";
-import { issueServerCertificate } from "./tls/certificates.ts";
 
 const host = "127.0.0.1";
 const ca = identity.authority.cert;

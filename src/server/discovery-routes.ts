@@ -1,6 +1,6 @@
 import { aggregatedDiscovery, groupDocument, resourceListDocument, servedGroups } from "../api/discovery.ts";
-import type { JsonObject } from "../model/json.ts";
-import { apiVersionOf } from "../model/resource.ts";
+import { apiVersionOf } from "../model/meta/resource.ts";
+import type { JsonObject } from "../model/values/json.ts";
 import { withRoutedGroups } from "./aggregated-routes.ts";
 import type { HttpResponse } from "./http.ts";
 import { mediaTypes, parseAccept } from "./media.ts";

@@ -1,20 +1,20 @@
 import type { Api } from "../api/api.ts";
 import { servedGroups } from "../api/discovery.ts";
 import type { User } from "../api/request.ts";
-import { asStatusError, badRequest, methodNotAllowed, StatusError } from "../model/errors.ts";
-import type { ReportError } from "../model/log.ts";
-import { basePathOf } from "../model/resource.ts";
+import { asStatusError, badRequest, methodNotAllowed, StatusError } from "../model/meta/errors.ts";
+import { basePathOf } from "../model/meta/resource.ts";
+import type { ReportError } from "../model/telemetry/report-error.ts";
 import { forward } from "./aggregated-routes.ts";
 import { credentialsOf } from "./credentials.ts";
 import { serveDiscovery } from "./discovery-routes.ts";
 import type { Handler, HttpRequest, HttpResponse } from "./http.ts";
+import { InFlightLimits } from "./in-flight.ts";
 import { serveHealth, serveIssuer, serveMetrics, serveVersion } from "./info-routes.ts";
 import { mediaTypes } from "./media.ts";
 import { encode, negotiateFailure } from "./representation.ts";
 import { RequestMeter } from "./request-meter.ts";
 import { requestOf } from "./request-options.ts";
 import { type Exchange, type Served, serveResource, unknownPath } from "./resource-routes.ts";
-import { Seating } from "./seating.ts";
 import { serveSimulation } from "./simulation-routes.ts";
 
 const SHORTENED_WARNING_LENGTH = 256;
@@ -27,7 +27,7 @@ type OwnRoutes = ReadonlyMap<string, (user: User) => Promise<HttpResponse>>;
 export function createHandler(served: Served, reportError: ReportError, ownRoutes?: OwnRoutes): Handler {
   const { api, clock, simulation, instruments } = served;
   const meter = new RequestMeter(instruments);
-  const seating = new Seating();
+  const inFlight = new InFlightLimits();
   return async (http) => {
     const warnings: string[] = [];
     let response: HttpResponse;
@@ -42,7 +42,7 @@ export function createHandler(served: Served, reportError: ReportError, ownRoute
             simulation,
             instruments,
             meter,
-            seating,
+            inFlight,
             http,
             user,
             warn: (message) => warnings.push(message),
@@ -81,8 +81,8 @@ async function route(exchange: Exchange): Promise<HttpResponse> {
     if (segments.some((segment) => /^\.\.?$|\//.test(segment))) throw badRequest("the path has an invalid segment");
     const request = requestOf(http, path, user);
     api.authorizeRequest(request);
-    const leaveSeat = exchange.seating.seat(request, http);
-    return forward(exchange, routed).finally(leaveSeat);
+    const release = exchange.inFlight.acquire(request, http);
+    return forward(exchange, routed).finally(release);
   }
   api.authorize({ user, verb: http.method.toLowerCase(), path: http.path });
   if (routed) return forward(exchange, routed);

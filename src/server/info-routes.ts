@@ -1,8 +1,8 @@
 // What the server says of itself: health, metrics, version and the keys of its tokens.
 
 import { ISSUER, type Tokens } from "../api/auth/tokens.ts";
-import type { Instruments } from "../model/instruments.ts";
-import { kubernetesVersion } from "../model/version.ts";
+import { kubernetesVersion } from "../model/meta/version.ts";
+import type { Instruments } from "../model/telemetry/instruments.ts";
 import { type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
 import { mediaTypes } from "./media.ts";
 

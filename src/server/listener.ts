@@ -4,12 +4,12 @@ import { createSecureServer, type Http2ServerRequest, type Http2ServerResponse }
 import type { AddressInfo, Socket } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { TLSSocket } from "node:tls";
-import { messageOf, UserError } from "../model/errors.ts";
-import type { ReportError } from "../model/log.ts";
+import { messageOf, UserError } from "../model/meta/errors.ts";
+import type { ReportError } from "../model/telemetry/report-error.ts";
+import type { KeyPair } from "../pki/certificates.ts";
 import { BodyReader } from "./body-reader.ts";
 import { Connections, type Patience, usualPatience } from "./connections.ts";
 import type { Handler, HttpRequest, HttpResponse, Upgrade } from "./http.ts";
-import type { KeyPair } from "./tls/certificates.ts";
 
 const LARGE_REPLY_BYTES = 8_192;
 const HANDSHAKE_TIMEOUT_MS = 10_000;

@@ -1,5 +1,5 @@
-import { apiVersionOf } from "../model/resource.ts";
-import { type Field, type Schema, type StructSchema, structFacts, structSchema } from "../model/schema.ts";
+import { apiVersionOf } from "../model/meta/resource.ts";
+import { type Field, type Schema, type StructSchema, structFacts, structSchema } from "../model/schema/schema.ts";
 
 let namesByKind: Map<string, string> | undefined;
 

@@ -1,11 +1,11 @@
 // Content negotiation: which form of an object the client gets, and in which encoding.
 import type { Kind } from "../api/kind.ts";
 import { partialMetadataOf, tableOf } from "../api/table.ts";
-import { badRequest, StatusError } from "../model/errors.ts";
 import type { ListMeta } from "../model/generated/types.ts";
-import { isJsonArray, type JsonObject, stringifyJson } from "../model/json.ts";
-import type { KubeObject } from "../model/object.ts";
-import { flagIn } from "../model/query.ts";
+import { badRequest, StatusError } from "../model/meta/errors.ts";
+import type { KubeObject } from "../model/meta/object.ts";
+import { flagIn } from "../model/meta/query.ts";
+import { isJsonArray, type JsonObject, stringifyJson } from "../model/values/json.ts";
 import { joinJson } from "../wire/json-bytes.ts";
 import type { HttpRequest, HttpResponse } from "./http.ts";
 import { type MediaRange, mediaTypes, parseAccept } from "./media.ts";

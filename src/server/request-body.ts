@@ -1,11 +1,11 @@
 import type { ApiRequest } from "../api/request.ts";
-import { canonicalize } from "../model/canonical.ts";
-import { type Patch, patchContentTypes } from "../model/client.ts";
-import { DecodeError, formatPath, type Path } from "../model/decode-error.ts";
-import { badRequest, StatusError } from "../model/errors.ts";
 import type { DeleteOptions } from "../model/generated/types.ts";
-import type { Json } from "../model/json.ts";
-import { structSchema } from "../model/schema.ts";
+import { type Patch, patchContentTypes } from "../model/interfaces/client.ts";
+import { badRequest, StatusError } from "../model/meta/errors.ts";
+import { canonicalize } from "../model/schema/canonical.ts";
+import { DecodeError, formatPath, type Path } from "../model/schema/decode-error.ts";
+import { structSchema } from "../model/schema/schema.ts";
+import type { Json } from "../model/values/json.ts";
 import { parseJson } from "../wire/json.ts";
 import type { HttpRequest } from "./http.ts";
 import { mediaTypes, parseMediaType } from "./media.ts";

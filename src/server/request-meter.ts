@@ -1,6 +1,6 @@
 import type { ApiRequest } from "../api/request.ts";
-import { patchContentTypes } from "../model/client.ts";
-import { type Instruments, Timings } from "../model/instruments.ts";
+import { patchContentTypes } from "../model/interfaces/client.ts";
+import { type Instruments, Timings } from "../model/telemetry/instruments.ts";
 import type { HttpRequest } from "./http.ts";
 
 /** Upstream's, so that its dashboards and recording rules fit. */

@@ -1,9 +1,9 @@
 // Reads a resource's URL: what it names, and the options in its query.
 import type { ApiRequest, User } from "../api/request.ts";
 import { Report } from "../api/validation/report.ts";
-import { invalid, methodNotAllowed, noSuchPath } from "../model/errors.ts";
-import { flagIn, integerIn } from "../model/query.ts";
-import type { Verb } from "../model/resource.ts";
+import { invalid, methodNotAllowed, noSuchPath } from "../model/meta/errors.ts";
+import { flagIn, integerIn } from "../model/meta/query.ts";
+import type { Verb } from "../model/meta/resource.ts";
 import type { HttpRequest } from "./http.ts";
 
 const MANAGER_LENGTH_MAX = 128;

@@ -1,21 +1,21 @@
 import type { Api } from "../api/api.ts";
 import type { Kind } from "../api/kind.ts";
 import type { ApiRequest, User } from "../api/request.ts";
-import type { Clock } from "../model/clock.ts";
-import { asStatusError, badRequest, noSuchPath } from "../model/errors.ts";
 import { builtInResources } from "../model/generated/resources.ts";
-import type { Instruments } from "../model/instruments.ts";
-import type { JsonObject } from "../model/json.ts";
-import { pathSegment } from "../model/names.ts";
-import { integerIn } from "../model/query.ts";
-import type { SimulationControls } from "../model/simulation-controls.ts";
-import { parseDurationMs } from "../model/time.ts";
+import type { Clock } from "../model/interfaces/clock.ts";
+import { asStatusError, badRequest, noSuchPath } from "../model/meta/errors.ts";
+import { integerIn } from "../model/meta/query.ts";
+import type { SimulationControls } from "../model/simulation/controls.ts";
+import type { Instruments } from "../model/telemetry/instruments.ts";
+import type { JsonObject } from "../model/values/json.ts";
+import { pathSegment } from "../model/values/names.ts";
+import { parseDurationMs } from "../model/values/time.ts";
 import { type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
+import type { InFlightLimits } from "./in-flight.ts";
 import { checkStreamable, encode, negotiate, reshape } from "./representation.ts";
 import { readPayload } from "./request-body.ts";
 import type { RequestMeter } from "./request-meter.ts";
 import { checkWriteOptions, type ResourcePath, requestOf } from "./request-options.ts";
-import type { Seating } from "./seating.ts";
 import { watchResponse } from "./watch-stream.ts";
 
 /** What a server needs of a cluster. */
@@ -28,7 +28,7 @@ export interface Served {
 
 export interface Exchange extends Served {
   readonly meter: RequestMeter;
-  readonly seating: Seating;
+  readonly inFlight: InFlightLimits;
   readonly http: HttpRequest;
   readonly user: User;
   warn(message: string): void;
@@ -56,7 +56,7 @@ function checkTimeout(query: URLSearchParams): void {
 
 /** Turns a request for a resource into one call on the API. */
 export async function serveResource(exchange: Exchange, path: ResourcePath): Promise<HttpResponse> {
-  const { api, meter, seating, http, user, warn } = exchange;
+  const { api, meter, inFlight, http, user, warn } = exchange;
   const startMs = performance.now();
   const request: ApiRequest = Object.assign(requestOf(http, path, user), { onWarning: warn });
   if (!api.registry.find(request)) {
@@ -66,9 +66,9 @@ export async function serveResource(exchange: Exchange, path: ResourcePath): Pro
   // Nobody's body is read, let alone parsed, before they are known to be allowed.
   const kind = api.resolve(request);
   const series = meter.seriesOf(request, http);
-  let leaveSeat: (() => void) | undefined;
+  let release: (() => void) | undefined;
   try {
-    leaveSeat = seating.seat(request, http);
+    release = inFlight.acquire(request, http);
     const response = await answer(exchange, request, kind);
     series.record(response.status, startMs);
     if (request.verb === "watch" && !http.signal().aborted) {
@@ -80,7 +80,7 @@ export async function serveResource(exchange: Exchange, path: ResourcePath): Pro
     series.record(asStatusError(error).code, startMs);
     throw error;
   } finally {
-    leaveSeat?.();
+    release?.();
   }
 }
 

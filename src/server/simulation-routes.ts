@@ -1,7 +1,7 @@
 // `POST /sim/clock/advance?by=10m` and `POST /sim/nodes/NAME/add`, `fail` or `revive`.
-import { badRequest, methodNotAllowed } from "../model/errors.ts";
-import type { SimulationControls } from "../model/simulation-controls.ts";
-import { formatTime, parseSpanMs } from "../model/time.ts";
+import { badRequest, methodNotAllowed } from "../model/meta/errors.ts";
+import type { SimulationControls } from "../model/simulation/controls.ts";
+import { formatTime, parseSpanMs } from "../model/values/time.ts";
 import type { HttpRequest, HttpResponse } from "./http.ts";
 import { mediaTypes } from "./media.ts";
 

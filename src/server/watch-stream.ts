@@ -1,11 +1,11 @@
 import type { Watch } from "../api/verbs/watch.ts";
-import { asStatusError } from "../model/errors.ts";
-import type { JsonObject } from "../model/json.ts";
+import { asStatusError } from "../model/meta/errors.ts";
+import type { JsonObject } from "../model/values/json.ts";
 import { joinJson } from "../wire/json-bytes.ts";
 import type { Chunk, HttpResponse } from "./http.ts";
 import { mediaTypes } from "./media.ts";
 import { protobufSchemaOf } from "./protobuf-schemas.ts";
-import { Turnstile } from "./turnstile.ts";
+import { WatchThrottle } from "./watch-throttle.ts";
 
 /** A watcher this far behind is closed, and resumes from the last event that it did get. */
 const BACKLOG_MAX = 20_000;
@@ -21,7 +21,7 @@ const TIMEOUT_SECONDS_MAX = 24 * 24 * 3600;
 const idleMs = () => performance.eventLoopUtilization().idle;
 
 /** One for the process, since it shares out the time of the one thread. */
-const turnstile = new Turnstile();
+const throttle = new WatchThrottle();
 
 const openingOf = (type: string) => Buffer.from(`{"type":"${type}","object":`);
 const openings = {
@@ -69,7 +69,7 @@ async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOption
   };
   const enqueue = (event: Event) => {
     if (isDropped) return;
-    turnstile.noteNews();
+    throttle.noteNews();
     if (queue.push(event) > BACKLOG_MAX + watch.initialCount) drop();
     if (queue.length > stalledBacklogMax && !isOver) stallCheck ??= setInterval(dropIfStalled, STALL_CHECK_INTERVAL_MS);
     wake?.();
@@ -103,7 +103,7 @@ async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOption
         wake = undefined;
         continue;
       }
-      await turnstile.pass(() => Math.min(queue.length, EVENTS_PER_CHUNK_MAX));
+      await throttle.pass(() => Math.min(queue.length, EVENTS_PER_CHUNK_MAX));
       const batch = queue.splice(0, EVENTS_PER_CHUNK_MAX);
       idleAtSendMs = idleMs();
       if (batch.length > 0) yield batch;

@@ -1,7 +1,7 @@
-import type { Cancel } from "../model/clock.ts";
-import { compareText } from "../model/json.ts";
-import { type KubeObject, keyOf, type ObjectName, revisionOf } from "../model/object.ts";
-import type { Resource } from "../model/resource.ts";
+import type { Cancel } from "../model/interfaces/clock.ts";
+import { type KubeObject, keyOf, type ObjectName, revisionOf } from "../model/meta/object.ts";
+import type { Resource, ResourceId } from "../model/meta/resource.ts";
+import { compareText } from "../model/values/json.ts";
 import { History } from "./history.ts";
 import type { Entry, Store } from "./store.ts";
 
@@ -37,7 +37,7 @@ export class Cache {
   /** Told of each write that was made through this cache. */
   onWrite: WriteListener | undefined;
   readonly #store: Store;
-  readonly #collections = new Map<string, Collection>();
+  readonly #collections = new Map<ResourceId, Collection>();
   readonly #sortedLists = new Map<string, readonly KubeObject[]>();
   readonly #firstRevision: number;
   #waiters: { revision: number; resolve(): void }[] = [];
@@ -80,7 +80,7 @@ export class Cache {
   }
 
   /** How many objects there are, by the resource's id. */
-  counts(): [string, number][] {
+  counts(): [ResourceId, number][] {
     return [...this.#collections].map(([id, { namespaces }]) => [
       id,
       [...namespaces.values()].reduce((sum, { size }) => sum + size, 0),
@@ -156,7 +156,7 @@ export class Cache {
     return new Promise((resolve) => this.#waiters.push({ revision, resolve }));
   }
 
-  #collection(id: string): Collection {
+  #collection(id: ResourceId): Collection {
     let collection = this.#collections.get(id);
     if (!collection) {
       const history = new History<Change>(this.#firstRevision, HISTORY_SIZE_MAX);

@@ -1,5 +1,5 @@
-import { expired } from "../model/errors.ts";
-import { type KubeObject, revisionOf } from "../model/object.ts";
+import { expired } from "../model/meta/errors.ts";
+import { type KubeObject, revisionOf } from "../model/meta/object.ts";
 
 /** The latest changes, in order of revision: at least half of `sizeMax`, once there have been that many. */
 export class History<Change extends { readonly object: KubeObject }> {

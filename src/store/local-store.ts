@@ -1,6 +1,7 @@
-import type { Cancel } from "../model/clock.ts";
-import { StatusError } from "../model/errors.ts";
-import { type KubeObject, keyOf, revisionOf, withMetadata } from "../model/object.ts";
+import type { Cancel } from "../model/interfaces/clock.ts";
+import { StatusError } from "../model/meta/errors.ts";
+import { type KubeObject, keyOf, revisionOf, withMetadata } from "../model/meta/object.ts";
+import type { ResourceId } from "../model/meta/resource.ts";
 import { History } from "./history.ts";
 import type { Entry, Snapshot, Store } from "./store.ts";
 
@@ -31,7 +32,7 @@ class Group {
 }
 
 /** The objects of one resource, by key. */
-interface Shelf {
+interface Collection {
   readonly committed: Map<string, KubeObject>;
   /** The newest write to each key that is not yet durable. Only compare-and-swap sees these. */
   readonly staged: Map<string, { readonly entry: Entry; readonly group: Group }>;
@@ -48,7 +49,7 @@ export class LocalStore implements Store {
   onCommit: ((over: Promise<void>) => void) | undefined;
   readonly #journal: Journal | undefined;
   readonly #defer: (callback: () => void) => void;
-  readonly #shelves = new Map<string, Shelf>();
+  readonly #collections = new Map<ResourceId, Collection>();
   readonly #listeners = new Set<(entry: Entry) => void>();
   #history = new History<Entry>(0, HISTORY_SIZE_MAX);
   #committedRevision = 0;
@@ -72,10 +73,10 @@ export class LocalStore implements Store {
 
   async write(entry: Entry, expectedRevision: number): Promise<KubeObject | undefined> {
     if (this.#isClosed) throw new StatusError(503, "ServiceUnavailable", "the server is shutting down");
-    const shelf = this.#shelf(entry.resource);
+    const collection = this.#collection(entry.resource);
     const key = keyOf(entry.object.metadata);
-    const staged = shelf.staged.get(key);
-    const current = staged ? (staged.entry.deleted ? undefined : staged.entry.object) : shelf.committed.get(key);
+    const staged = collection.staged.get(key);
+    const current = staged ? (staged.entry.deleted ? undefined : staged.entry.object) : collection.committed.get(key);
     if ((current ? revisionOf(current) : 0) !== expectedRevision) {
       // The caller will read and try again, so the write that won must be readable first.
       await staged?.group.committed.catch(() => {});
@@ -99,7 +100,9 @@ export class LocalStore implements Store {
   }
 
   async snapshot(): Promise<Snapshot> {
-    const objects = new Map([...this.#shelves].map(([resource, { committed }]) => [resource, [...committed.values()]]));
+    const objects = new Map(
+      [...this.#collections].map(([resource, { committed }]) => [resource, [...committed.values()]]),
+    );
     return { revision: this.#committedRevision, objects };
   }
 
@@ -125,20 +128,20 @@ export class LocalStore implements Store {
 
   #adopt({ revision, objects }: Snapshot): void {
     for (const [resource, list] of objects) {
-      const { committed } = this.#shelf(resource);
+      const { committed } = this.#collection(resource);
       for (const object of list) committed.set(keyOf(object.metadata), object);
     }
     this.#committedRevision = this.#assignedRevision = revision;
     this.#history = new History(revision, HISTORY_SIZE_MAX);
   }
 
-  #shelf(resource: string): Shelf {
-    let shelf = this.#shelves.get(resource);
-    if (!shelf) {
-      shelf = { committed: new Map(), staged: new Map() };
-      this.#shelves.set(resource, shelf);
+  #collection(resource: ResourceId): Collection {
+    let collection = this.#collections.get(resource);
+    if (!collection) {
+      collection = { committed: new Map(), staged: new Map() };
+      this.#collections.set(resource, collection);
     }
-    return shelf;
+    return collection;
   }
 
   #stage(entry: Entry, key: string, replacedRevision: number, journal: Journal): Promise<void> {
@@ -151,7 +154,7 @@ export class LocalStore implements Store {
     group.entries.push(entry);
     group.keys.push(key);
     if (replacedRevision > 0) group.replaced.push(replacedRevision);
-    this.#shelf(entry.resource).staged.set(key, { entry, group });
+    this.#collection(entry.resource).staged.set(key, { entry, group });
     return group.committed;
   }
 
@@ -175,7 +178,7 @@ export class LocalStore implements Store {
       return this.#abandon(error);
     }
     group.entries.forEach((entry, index) => {
-      const { staged } = this.#shelf(entry.resource);
+      const { staged } = this.#collection(entry.resource);
       const key = group.keys[index] ?? "";
       if (staged.get(key)?.entry === entry) staged.delete(key);
       this.#publish(entry, key);
@@ -189,12 +192,12 @@ export class LocalStore implements Store {
   #abandon(error: unknown): void {
     for (const group of [this.#committing, this.#gathering]) group?.settle(error);
     this.#committing = this.#gathering = undefined;
-    for (const { staged } of this.#shelves.values()) staged.clear();
+    for (const { staged } of this.#collections.values()) staged.clear();
   }
 
   #publish(entry: Entry, key: string): void {
     const { resource, object, deleted } = entry;
-    const { committed } = this.#shelf(resource);
+    const { committed } = this.#collection(resource);
     if (deleted) committed.delete(key);
     else committed.set(key, object);
     this.#committedRevision = revisionOf(object);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../../test/support/folders.ts";
 import { entry, storeContract, valuesIn } from "../../test/support/store-contract.ts";
-import { revisionOf } from "../model/object.ts";
+import { revisionOf } from "../model/meta/object.ts";
 import { LocalStore } from "./local-store.ts";
 import { openDatabase } from "./sqlite/driver.ts";
 import { SqliteJournal } from "./sqlite/journal.ts";

@@ -1,17 +1,17 @@
-import type { Cancel } from "../model/clock.ts";
-import type { KubeObject } from "../model/object.ts";
+import type { Cancel } from "../model/interfaces/clock.ts";
+import type { KubeObject } from "../model/meta/object.ts";
+import type { ResourceId } from "../model/meta/resource.ts";
 
 /** One write. Its revision is the object's resourceVersion, for a deletion too. */
 export interface Entry {
-  /** The resource's id, such as `deployments.apps`. */
-  readonly resource: string;
+  readonly resource: ResourceId;
   readonly object: KubeObject;
   readonly deleted: boolean;
 }
 
 export interface Snapshot {
   readonly revision: number;
-  readonly objects: ReadonlyMap<string, readonly KubeObject[]>;
+  readonly objects: ReadonlyMap<ResourceId, readonly KubeObject[]>;
 }
 
 /** A revisioned log of objects. It knows nothing of kinds, and asks no more of a database than etcd gives. */

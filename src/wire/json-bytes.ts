@@ -2,21 +2,21 @@
 // wait outside the heap, where they cost the garbage collector nothing.
 import { serialize } from "./serialize.ts";
 
-const SHELF_BYTES = 6 * 2 ** 20;
-const SHELF_BYTES_FREE_MIN = 2 ** 19;
+const ARENA_BYTES = 6 * 2 ** 20;
+const ARENA_BYTES_FREE_MIN = 2 ** 19;
 const UTF8_BYTES_PER_UNIT_MAX = 3;
 
-class Shelf {
+class Arena {
   readonly #bytes: Buffer;
   readonly #known = new WeakMap<object, Buffer>();
   #used = 0;
 
-  constructor(bytes: Buffer = Buffer.allocUnsafeSlow(SHELF_BYTES)) {
+  constructor(bytes: Buffer = Buffer.allocUnsafeSlow(ARENA_BYTES)) {
     this.#bytes = bytes;
   }
 
   get free(): number {
-    return SHELF_BYTES - this.#used;
+    return ARENA_BYTES - this.#used;
   }
 
   get(object: object): Buffer | undefined {
@@ -33,20 +33,20 @@ class Shelf {
     return bytes;
   }
 
-  emptied(): Shelf {
-    return new Shelf(this.#bytes);
+  emptied(): Arena {
+    return new Arena(this.#bytes);
   }
 }
 
-let recent: Shelf | undefined;
-let older: Shelf | undefined;
+let recent: Arena | undefined;
+let older: Arena | undefined;
 
 /**
  * Joins the pieces that `compose` gives. The bytes that it gets from `jsonOf` are good only until it returns: their
  * room is used again.
  */
 export function joinJson(compose: (jsonOf: (object: object) => Buffer) => readonly Uint8Array[]): Buffer {
-  if (!recent || recent.free < SHELF_BYTES_FREE_MIN) [recent, older] = [older?.emptied() ?? new Shelf(), recent];
-  const shelf = recent;
-  return Buffer.concat(compose((object) => shelf.get(object) ?? older?.get(object) ?? shelf.add(object)));
+  if (!recent || recent.free < ARENA_BYTES_FREE_MIN) [recent, older] = [older?.emptied() ?? new Arena(), recent];
+  const arena = recent;
+  return Buffer.concat(compose((object) => arena.get(object) ?? older?.get(object) ?? arena.add(object)));
 }

@@ -1,6 +1,6 @@
 // The careful way to read JSON, for what `JSON.parse` would get wrong or cannot explain.
-import type { Path } from "../model/decode-error.ts";
-import { type Json, setOwn } from "../model/json.ts";
+import type { Path } from "../model/schema/decode-error.ts";
+import { type Json, setOwn } from "../model/values/json.ts";
 import { TextError } from "./text-error.ts";
 
 const space = /[ \t\r\n]*/y;

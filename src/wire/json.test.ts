@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DecodeError } from "../model/decode-error.ts";
-import { DEPTH_MAX, stringifyJson } from "../model/json.ts";
+import { DecodeError } from "../model/schema/decode-error.ts";
+import { DEPTH_MAX, stringifyJson } from "../model/values/json.ts";
 import { parseJson, parseServedJson } from "./json.ts";
 import { JsonReader } from "./json-reader.ts";
 

@@ -1,5 +1,5 @@
-import type { Path } from "../model/decode-error.ts";
-import { DEPTH_MAX, type Json, type JsonObject } from "../model/json.ts";
+import type { Path } from "../model/schema/decode-error.ts";
+import { DEPTH_MAX, type Json, type JsonObject } from "../model/values/json.ts";
 import { JsonReader } from "./json-reader.ts";
 
 const surrogateEscape = /\\ud[89a-f]/i;

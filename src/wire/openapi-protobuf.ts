@@ -1,5 +1,5 @@
 // OpenAPI v2 in the protobuf form (gnostic's) that client-go asks for. It covers the parts that our documents use.
-import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/json.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/values/json.ts";
 
 type Encode = (value: Json) => Buffer;
 /** Writes one JSON value as the fields of the enclosing message that carry it. */

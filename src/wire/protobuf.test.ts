@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { canonicalize } from "../model/canonical.ts";
-import { DecodeError } from "../model/decode-error.ts";
-import { structFacts, structSchema } from "../model/schema.ts";
+import { canonicalize } from "../model/schema/canonical.ts";
+import { DecodeError } from "../model/schema/decode-error.ts";
+import { structFacts, structSchema } from "../model/schema/schema.ts";
 import recorded from "./protobuf.recorded.json" with { type: "json" };
 import { decodeProtobuf, encodeProtobuf, encodeProtobufWatchEvent } from "./protobuf.ts";
 

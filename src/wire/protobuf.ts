@@ -1,7 +1,7 @@
 // Kubernetes' protobuf encoding: a magic number, then an envelope that names the type of the message inside.
-import { DecodeError } from "../model/decode-error.ts";
-import type { JsonObject } from "../model/json.ts";
-import type { StructSchema } from "../model/schema.ts";
+import { DecodeError } from "../model/schema/decode-error.ts";
+import type { StructSchema } from "../model/schema/schema.ts";
+import type { JsonObject } from "../model/values/json.ts";
 import { Reader, Writer } from "./protobuf/bytes.ts";
 import { messageOf } from "./protobuf/messages.ts";
 import { readParts, string } from "./protobuf/scalars.ts";

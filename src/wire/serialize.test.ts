@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { stringifyJson } from "../model/json.ts";
+import { stringifyJson } from "../model/values/json.ts";
 import { serialize } from "./serialize.ts";
 
 test("an object that is written from its parts reads exactly as one written whole", () => {

@@ -1,5 +1,5 @@
-import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/json.ts";
-import { rememberingText } from "../model/remembering.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/values/json.ts";
+import { rememberingText } from "../model/values/memoize.ts";
 
 /** Remembers the texts of recent objects, in two generations: keeping all would double a large cluster's memory. */
 function remembering<T extends object>(generationSize: number, serialize: (value: T) => string): (value: T) => string {

@@ -1,4 +1,4 @@
-import { DecodeError } from "../model/decode-error.ts";
+import { DecodeError } from "../model/schema/decode-error.ts";
 
 /** Text that is not JSON or YAML, with the place where reading stopped. */
 export class TextError extends DecodeError {

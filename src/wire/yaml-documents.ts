@@ -15,8 +15,8 @@ import {
   type YAMLError,
   type YAMLMap,
 } from "yaml";
-import type { Path } from "../model/decode-error.ts";
-import { DEPTH_MAX, isJsonArray, isJsonObject, type Json, type JsonObject, setOwn } from "../model/json.ts";
+import type { Path } from "../model/schema/decode-error.ts";
+import { DEPTH_MAX, isJsonArray, isJsonObject, type Json, type JsonObject, setOwn } from "../model/values/json.ts";
 import { lineAt, TextError } from "./text-error.ts";
 import { formatFloat, resolvePlainScalar, type YamlScalar } from "./yaml-scalars.ts";
 import { readSimpleYaml } from "./yaml-simple.ts";

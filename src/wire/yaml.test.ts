@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DecodeError } from "../model/decode-error.ts";
-import { stringifyJson } from "../model/json.ts";
+import { DecodeError } from "../model/schema/decode-error.ts";
+import { stringifyJson } from "../model/values/json.ts";
 import { parseYaml, stringifyYaml } from "./yaml.ts";
 
 test.each([

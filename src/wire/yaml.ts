@@ -1,6 +1,6 @@
 import { Document, type Node, Pair, Scalar, YAMLMap, YAMLSeq } from "yaml";
-import type { Path } from "../model/decode-error.ts";
-import { compareText, isJsonArray, isJsonObject, type Json } from "../model/json.ts";
+import type { Path } from "../model/schema/decode-error.ts";
+import { compareText, isJsonArray, isJsonObject, type Json } from "../model/values/json.ts";
 import { parseJson } from "./json.ts";
 import { TextError } from "./text-error.ts";
 import { readYamlDocuments } from "./yaml-documents.ts";

@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parseManifests } from "../../src/manifests/index.ts";
 import { builtInResources } from "../../src/model/generated/resources.ts";
-import { differingPaths } from "../../src/model/paths.ts";
+import { differingPaths } from "../../src/model/values/paths.ts";
 import { scratchFolder } from "../support/folders.ts";
 import { wherry, wherryPath } from "../support/processes.ts";
 import { freePorts, referenceScript, withTools } from "../support/reference.ts";

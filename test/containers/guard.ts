@@ -1,6 +1,6 @@
 // A pod that calls the API with its own token, and is a webhook that the API calls.
 import { expect } from "vitest";
-import { createAuthority, issueServerCertificate } from "../../src/server/tls/certificates.ts";
+import { createAuthority, issueServerCertificate } from "../../src/pki/certificates.ts";
 import { eventually } from "./host.ts";
 import { nodeProgram, object, pod, service, workspace } from "./workspace.ts";
 

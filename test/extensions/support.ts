@@ -1,9 +1,9 @@
 import { createServer } from "node:https";
 import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { StatusError } from "../../src/model/errors.ts";
-import { defineResource } from "../../src/model/resource.ts";
-import { createAuthority, issueServerCertificate } from "../../src/server/tls/certificates.ts";
+import { StatusError } from "../../src/model/meta/errors.ts";
+import { defineResource } from "../../src/model/meta/resource.ts";
+import { createAuthority, issueServerCertificate } from "../../src/pki/certificates.ts";
 
 export const NAMESPACE = "a-recorded";
 export const GROUP = `${NAMESPACE}.example.com`;

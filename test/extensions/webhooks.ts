@@ -4,7 +4,7 @@ import {
   mutatingWebhookConfigurations,
   validatingWebhookConfigurations,
 } from "../../src/model/generated/resources.ts";
-import { defineResource } from "../../src/model/resource.ts";
+import { defineResource } from "../../src/model/meta/resource.ts";
 import { instance, NAMESPACE, reviewed, startServer, wordsOf } from "./support.ts";
 
 const patching = (...operations) => ({

@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { httpClient } from "../../src/client/http-client.ts";
 import { HttpTransport } from "../../src/client/http-transport.ts";
 import { readKubeconfig } from "../../src/client/kubeconfig.ts";
-import { realClock } from "../../src/cluster/real-clock.ts";
+import { realClock } from "../../src/time/real-clock.ts";
 import {
   begin,
   containerdIn,

@@ -1,5 +1,5 @@
 // What a node may do, and bootstrap tokens.
-import { createSigningRequest } from "../../src/server/tls/requests.ts";
+import { createSigningRequest } from "../../src/pki/requests.ts";
 import { container, merge, pod } from "./support.ts";
 
 const nothing = () => "allowed";

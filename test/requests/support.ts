@@ -1,11 +1,9 @@
 export const as = (kind, type = "application/json") => ({ accept: `${type};as=${kind};g=meta.k8s.io;v=v1` });
 export const typed = (type) => ({ "content-type": `application/${type}` });
-export const [merge, strategic, jsonPatch, apply] = [
-  "merge-patch+json",
-  "strategic-merge-patch+json",
-  "json-patch+json",
-  "apply-patch+yaml",
-].map(typed);
+export const merge = typed("merge-patch+json");
+export const strategic = typed("strategic-merge-patch+json");
+export const jsonPatch = typed("json-patch+json");
+export const apply = typed("apply-patch+yaml");
 
 export const objectOf =
   (apiVersion, kind) =>

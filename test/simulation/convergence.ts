@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import type { View } from "../../src/client/view.ts";
+import type { View } from "../../src/informers/view.ts";
 import { daemonSets, deployments, jobs, nodes, pods, statefulSets } from "../../src/model/generated/resources.ts";
 import type { DaemonSet, Deployment, Pod, StatefulSet } from "../../src/model/generated/types.ts";
-import { hasLabels } from "../../src/model/label-selector.ts";
-import { controllerOf, isDeleting } from "../../src/model/object.ts";
-import { isPodFinished, isPodReady } from "../../src/model/pods.ts";
+import { isPodFinished, isPodReady } from "../../src/model/kinds/pods.ts";
+import { hasLabels } from "../../src/model/meta/label-selector.ts";
+import { controllerOf, isDeleting } from "../../src/model/meta/object.ts";
 import { namespace } from "./edits.ts";
 
 /** Throws unless every workload has the pods that it asks for, and a status that says so. */

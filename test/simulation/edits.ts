@@ -1,5 +1,5 @@
 // The workloads of a simulation, and what its users and its nodes do to them at random.
-import type { Client } from "../../src/model/client.ts";
+
 import {
   daemonSets,
   deployments,
@@ -9,12 +9,13 @@ import {
   replicaSets,
   statefulSets,
 } from "../../src/model/generated/resources.ts";
-import type { Json } from "../../src/model/json.ts";
-import type { KubeObject } from "../../src/model/object.ts";
-import { isPodActive } from "../../src/model/pods.ts";
-import type { Random } from "../../src/model/random.ts";
-import type { Resource } from "../../src/model/resource.ts";
-import { NODE_DOWN_ANNOTATION } from "../../src/model/simulation.ts";
+import type { Client } from "../../src/model/interfaces/client.ts";
+import type { Random } from "../../src/model/interfaces/random.ts";
+import { isPodActive } from "../../src/model/kinds/pods.ts";
+import type { KubeObject } from "../../src/model/meta/object.ts";
+import type { Resource } from "../../src/model/meta/resource.ts";
+import { NODE_DOWN_ANNOTATION } from "../../src/model/simulation/annotations.ts";
+import type { Json } from "../../src/model/values/json.ts";
 
 export const namespace = "default";
 

@@ -1,9 +1,9 @@
 // A client whose writes fail and whose watches lag, as they do between a controller and a busy server.
-import type { Client } from "../../src/model/client.ts";
-import type { Clock } from "../../src/model/clock.ts";
-import { conflict, internalError } from "../../src/model/errors.ts";
-import type { Random } from "../../src/model/random.ts";
-import type { Resource } from "../../src/model/resource.ts";
+import type { Client } from "../../src/model/interfaces/client.ts";
+import type { Clock } from "../../src/model/interfaces/clock.ts";
+import type { Random } from "../../src/model/interfaces/random.ts";
+import { conflict, internalError } from "../../src/model/meta/errors.ts";
+import type { Resource } from "../../src/model/meta/resource.ts";
 
 /** Chances are in percent. All zero is a perfect network. */
 export interface Weather {

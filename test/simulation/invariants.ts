@@ -5,10 +5,10 @@ import type { Action } from "../../src/controllers/runner/actions.ts";
 import type { Controller, Decision, Observation } from "../../src/controllers/runner/controller.ts";
 import { deployments, jobs, pods, replicaSets, statefulSets } from "../../src/model/generated/resources.ts";
 import type { Deployment, Job, JobStatus, Pod, ReplicaSet, StatefulSet } from "../../src/model/generated/types.ts";
-import { deepEqual } from "../../src/model/json.ts";
-import { type IntOrString, isDeleting, nameOfKey } from "../../src/model/object.ts";
-import { isPodFinished, podAvailableAtMs } from "../../src/model/pods.ts";
-import type { Resource } from "../../src/model/resource.ts";
+import { isPodFinished, podAvailableAtMs } from "../../src/model/kinds/pods.ts";
+import { type IntOrString, isDeleting, nameOfKey } from "../../src/model/meta/object.ts";
+import type { Resource } from "../../src/model/meta/resource.ts";
+import { deepEqual } from "../../src/model/values/json.ts";
 
 export function checkDecision({ name }: Controller, key: string, observation: Observation, decision: Decision): void {
   const actions = decision.steps?.flat() ?? [];

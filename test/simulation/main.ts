@@ -1,5 +1,5 @@
 // npm run simulate -- COUNT [FIRST_SEED]
-import { messageOf } from "../../src/model/errors.ts";
+import { messageOf } from "../../src/model/meta/errors.ts";
 import { simulate } from "./simulation.ts";
 
 const [count = 1_000, firstSeed = 1, ...extra] = process.argv.slice(2).map(Number);

@@ -2,18 +2,18 @@
 
 import { setMaxListeners } from "node:events";
 import { privilegedUser } from "../../src/api/auth/users.ts";
-import { Informers } from "../../src/client/view.ts";
+import { directClient } from "../../src/api/direct/client.ts";
 import { createCluster } from "../../src/cluster/cluster.ts";
-import { selectControllers } from "../../src/cluster/controller-selection.ts";
-import { directClient } from "../../src/cluster/direct-client.ts";
-import { createIdentity } from "../../src/cluster/identity.ts";
-import { VirtualClock } from "../../src/cluster/virtual-clock.ts";
 import { builtInControllers } from "../../src/controllers/index.ts";
 import { runControllers } from "../../src/controllers/runner/runner.ts";
-import { messageOf } from "../../src/model/errors.ts";
+import { selectControllers } from "../../src/controllers/selection.ts";
+import { Informers } from "../../src/informers/view.ts";
 import { jobs } from "../../src/model/generated/resources.ts";
-import { seededRandom } from "../../src/model/random.ts";
+import { seededRandom } from "../../src/model/interfaces/random.ts";
+import { messageOf } from "../../src/model/meta/errors.ts";
+import { createIdentity } from "../../src/pki/identity.ts";
 import { LocalStore } from "../../src/store/local-store.ts";
+import { VirtualClock } from "../../src/time/virtual-clock.ts";
 import { checkConverged } from "./convergence.ts";
 import { Edits } from "./edits.ts";
 import { unreliable } from "./faults.ts";

@@ -1,11 +1,11 @@
 import { onTestFinished } from "vitest";
-import { applyManifests } from "../../src/cluster/apply-manifests.ts";
 import { createCluster } from "../../src/cluster/cluster.ts";
-import { createIdentity } from "../../src/cluster/identity.ts";
-import { VirtualClock } from "../../src/cluster/virtual-clock.ts";
+import { applyManifests } from "../../src/manifests/apply.ts";
 import { parseManifests } from "../../src/manifests/index.ts";
-import { seededRandom } from "../../src/model/random.ts";
-import { parseDurationMs } from "../../src/model/time.ts";
+import { seededRandom } from "../../src/model/interfaces/random.ts";
+import { parseDurationMs } from "../../src/model/values/time.ts";
+import { createIdentity } from "../../src/pki/identity.ts";
+import { VirtualClock } from "../../src/time/virtual-clock.ts";
 
 export const START_MS = Date.parse("2030-01-01T00:00:00Z");
 export const identity = createIdentity();

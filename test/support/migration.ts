@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { realClock } from "../../src/cluster/real-clock.ts";
 import { migrateText } from "../../src/migrate/text.ts";
+import { realClock } from "../../src/time/real-clock.ts";
 
 export const migrated = (text, settings = {}) => migrateText(text, { defaults: "safe", clock: realClock, ...settings });
 

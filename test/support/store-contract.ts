@@ -1,6 +1,6 @@
 // What every store must do. The memory and SQLite stores run this in `npm test`, and etcd's in `npm run test:machines`.
 import { expect, test } from "vitest";
-import { revisionOf } from "../../src/model/object.ts";
+import { revisionOf } from "../../src/model/meta/object.ts";
 
 export const entry = (name, value, deleted = false) => ({
   resource: "things",

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { pod, startCluster } from "../../../test/support/cluster.ts";
 import { scratchFolder } from "../../../test/support/folders.ts";
-import { openDataFolder } from "../../cluster/data-folder.ts";
 import { deployments, namespaces, pods, resourceQuotas, services } from "../../model/generated/resources.ts";
+import { openDataFolder } from "../../persistence/data-folder.ts";
 
 const inDefault = (object) => ({ ...object, metadata: { ...object.metadata, namespace: "default" } });
 const quota = (spec) => ({ apiVersion: "v1", kind: "ResourceQuota", metadata: { name: "q" }, spec });

@@ -1,5 +1,5 @@
-import type { KubeObject } from "../../model/object.ts";
-import type { Resource } from "../../model/resource.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
 import type { Context } from "../context.ts";
 import type { Admission, AdmissionPlugin } from "./plugin.ts";
 

@@ -1,6 +1,5 @@
 // What an object takes from the class that it names, or from the default one.
 
-import { defaultClassAmong } from "../../model/default-class.ts";
 import {
   ingressClasses,
   ingresses,
@@ -10,7 +9,8 @@ import {
   storageClasses,
 } from "../../model/generated/resources.ts";
 import type { Toleration } from "../../model/generated/types.ts";
-import { deepEqual, own } from "../../model/json.ts";
+import { defaultClassAmong } from "../../model/kinds/default-class.ts";
+import { deepEqual, own } from "../../model/values/json.ts";
 import { type AdmissionPlugin, isCreationOf, only, refusal } from "./plugin.ts";
 
 export const defaultStorageClass: AdmissionPlugin = {

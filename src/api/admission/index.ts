@@ -1,4 +1,4 @@
-import { nodeNameOf } from "../../model/joining.ts";
+import { nodeNameOf } from "../../model/kinds/joining.ts";
 import type { Cache } from "../../store/cache.ts";
 import { escalationCheck } from "../auth/escalation.ts";
 import { AdmissionChain } from "./chain.ts";

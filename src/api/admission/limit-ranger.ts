@@ -7,10 +7,10 @@ import type {
   Pod,
   ResourceRequirements,
 } from "../../model/generated/types.ts";
-import { own } from "../../model/json.ts";
-import { isDeleting, type ResourceList, withMetadata } from "../../model/object.ts";
-import { podResources } from "../../model/pod-resources.ts";
-import { compareQuantities, milliOf } from "../../model/quantity.ts";
+import { podResources } from "../../model/kinds/pod-resources.ts";
+import { isDeleting, type ResourceList, withMetadata } from "../../model/meta/object.ts";
+import { own } from "../../model/values/json.ts";
+import { compareQuantities, milliOf } from "../../model/values/quantity.ts";
 import { type Admission, type AdmissionPlugin, isCreationOf, joinFaults, refusal } from "./plugin.ts";
 
 function withDefaultResources(pod: Pod, { spec: { limits } }: LimitRange): Pod {

@@ -1,5 +1,5 @@
-import { notFound } from "../../model/errors.ts";
 import { localSubjectAccessReviews, namespaces } from "../../model/generated/resources.ts";
+import { notFound } from "../../model/meta/errors.ts";
 import { type AdmissionPlugin, refusal } from "./plugin.ts";
 
 const immortal = ["default", "kube-system", "kube-public"];

@@ -1,12 +1,13 @@
 // Confines a node's writes to its own Node, Lease and pods.
-import { notFound } from "../../model/errors.ts";
-import { pods } from "../../model/generated/resources.ts";
+
+import { certificateSigningRequests, leases, nodes, pods, serviceAccounts } from "../../model/generated/resources.ts";
 import type { CertificateSigningRequest, Node, Pod, TokenRequest } from "../../model/generated/types.ts";
-import { NODE_SIGNER, NODE_USER_PREFIX } from "../../model/joining.ts";
-import { deepEqual, own } from "../../model/json.ts";
-import { audiencesOf } from "../../model/pod-references.ts";
+import { NODE_SIGNER, NODE_USER_PREFIX } from "../../model/kinds/joining.ts";
+import { audiencesOf } from "../../model/kinds/pod-references.ts";
+import { notFound } from "../../model/meta/errors.ts";
+import { deepEqual, own } from "../../model/values/json.ts";
+import { readSigningRequest } from "../../pki/pkcs10.ts";
 import type { Storage } from "../context.ts";
-import { readSigningRequest } from "../kinds/certificates/pkcs10.ts";
 import { type Admission, refusal } from "./plugin.ts";
 
 /** Gives the reason for a refusal. */
@@ -71,24 +72,28 @@ const ofTokens: Restriction = ({ subresource, namespace, object }, nodeName, sto
   return `audience "${foreign}" not found in pod spec volume, ${NODE_USER_PREFIX}${nodeName} is not authorized to request tokens for this audience`;
 };
 
-const restrictions: Record<string, Restriction> = {
-  nodes: ofNodes,
-  pods: ofPods,
-  serviceaccounts: ofTokens,
-  "leases.coordination.k8s.io": ({ name, namespace }, nodeName) => {
-    if (namespace !== "kube-node-lease") return 'can only access leases in the "kube-node-lease" system namespace';
-    return name === nodeName ? undefined : "can only access node lease with the same name as the requesting node";
-  },
-  "certificatesigningrequests.certificates.k8s.io": ({ operation, object }, nodeName) => {
-    const spec = operation === "CREATE" ? (object as CertificateSigningRequest).spec : undefined;
-    if (spec?.signerName !== NODE_SIGNER && spec?.signerName !== "kubernetes.io/kubelet-serving") return undefined;
-    const username = NODE_USER_PREFIX + nodeName;
-    const isOwn = readSigningRequest(spec.request).commonName === username;
-    return isOwn ? undefined : `can only create a node CSR with CN=${username}`;
-  },
+const ofLeases: Restriction = ({ name, namespace }, nodeName) => {
+  if (namespace !== "kube-node-lease") return 'can only access leases in the "kube-node-lease" system namespace';
+  return name === nodeName ? undefined : "can only access node lease with the same name as the requesting node";
 };
 
+const ofSigningRequests: Restriction = ({ operation, object }, nodeName) => {
+  const spec = operation === "CREATE" ? (object as CertificateSigningRequest).spec : undefined;
+  if (spec?.signerName !== NODE_SIGNER && spec?.signerName !== "kubernetes.io/kubelet-serving") return undefined;
+  const username = NODE_USER_PREFIX + nodeName;
+  const isOwn = readSigningRequest(spec.request).commonName === username;
+  return isOwn ? undefined : `can only create a node CSR with CN=${username}`;
+};
+
+const restrictions = new Map([
+  [nodes.id, ofNodes],
+  [pods.id, ofPods],
+  [serviceAccounts.id, ofTokens],
+  [leases.id, ofLeases],
+  [certificateSigningRequests.id, ofSigningRequests],
+]);
+
 export function restrictNode(admission: Admission, nodeName: string, storage: Storage): void {
-  const reason = own(restrictions, admission.resource.id)?.(admission, nodeName, storage);
+  const reason = restrictions.get(admission.resource.id)?.(admission, nodeName, storage);
   if (reason) throw refusal(admission, reason);
 }

@@ -1,8 +1,8 @@
-import { forbidden, type StatusError } from "../../model/errors.ts";
 import type { StatusCause } from "../../model/generated/types.ts";
-import type { Json } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import type { Resource } from "../../model/resource.ts";
+import { forbidden, type StatusError } from "../../model/meta/errors.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import type { Json } from "../../model/values/json.ts";
 import type { Context } from "../context.ts";
 import type { Awaitable } from "../kind.ts";
 

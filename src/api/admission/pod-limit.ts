@@ -1,7 +1,7 @@
 import { nodes, pods } from "../../model/generated/resources.ts";
 import type { Node } from "../../model/generated/types.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { unitsOf } from "../../model/quantity.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import { unitsOf } from "../../model/values/quantity.ts";
 import type { Cache } from "../../store/cache.ts";
 import { type AdmissionPlugin, isCreationOf, only, refusal } from "./plugin.ts";
 

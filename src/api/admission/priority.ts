@@ -1,6 +1,6 @@
-import { forbidden } from "../../model/errors.ts";
 import { pods, priorityClasses } from "../../model/generated/resources.ts";
 import type { Pod, PriorityClass } from "../../model/generated/types.ts";
+import { forbidden } from "../../model/meta/errors.ts";
 import type { Storage } from "../context.ts";
 import { type AdmissionPlugin, only, refusal } from "./plugin.ts";
 

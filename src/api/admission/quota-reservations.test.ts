@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { identity, startCluster } from "../../../test/support/cluster.ts";
 import { createCluster } from "../../cluster/cluster.ts";
 import { resourceQuotas, secrets } from "../../model/generated/resources.ts";
-import { seededRandom } from "../../model/random.ts";
+import { seededRandom } from "../../model/interfaces/random.ts";
 import { QuotaReservations } from "./quota-reservations.ts";
 
 const named = (name) => ({ metadata: { namespace: "default", name } });

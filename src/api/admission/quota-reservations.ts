@@ -1,12 +1,14 @@
 // A quota's controller may recount between a charge and its write, and a server cannot see another's writes in flight.
 // So where servers share a store, each stores what it is about to charge, before it charges it.
-import type { Clock } from "../../model/clock.ts";
+
 import type { ResourceQuota } from "../../model/generated/types.ts";
-import { type KubeObject, type ResourceList, revisionOf } from "../../model/object.ts";
-import { addResources } from "../../model/pod-resources.ts";
-import { type Random, randomUid } from "../../model/random.ts";
-import { defineResource, type Resource } from "../../model/resource.ts";
-import { formatTime, timeOf } from "../../model/time.ts";
+import type { Clock } from "../../model/interfaces/clock.ts";
+import { type Random, randomUid } from "../../model/interfaces/random.ts";
+import { addResources } from "../../model/kinds/pod-resources.ts";
+import { type KubeObject, type ResourceList, revisionOf } from "../../model/meta/object.ts";
+import type { ResourceId } from "../../model/meta/resource.ts";
+import { defineResource, type Resource } from "../../model/meta/resource.ts";
+import { formatTime, timeOf } from "../../model/values/time.ts";
 import type { Storage } from "../context.ts";
 import type { Admission } from "./plugin.ts";
 
@@ -20,7 +22,7 @@ type Reservation = KubeObject & {
   readonly charges: readonly {
     readonly quota: string;
     readonly growth: ResourceList;
-    readonly resource: string;
+    readonly resource: ResourceId;
     readonly name: string;
     /** The write is still to come while its object is at this revision. */
     readonly revision: number;
@@ -56,7 +58,7 @@ export class QuotaReservations {
 
   /** What other servers have charged to the quota, for writes that cannot be seen yet. */
   heldElsewhere(storage: Storage, { metadata: { namespace, name: quota } }: ResourceQuota): ResourceList {
-    const revisionAt = (id: string, name: string) => {
+    const revisionAt = (id: ResourceId, name: string) => {
       const object = storage.get({ id } as Resource, { namespace, name });
       return object ? revisionOf(object) : 0;
     };

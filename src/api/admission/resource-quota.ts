@@ -1,10 +1,11 @@
-import { resourceQuotas } from "../../model/generated/resources.ts";
+import { pods, resourceQuotas } from "../../model/generated/resources.ts";
 import type { Pod, ResourceQuota } from "../../model/generated/types.ts";
-import { compareText, own } from "../../model/json.ts";
-import type { ResourceList } from "../../model/object.ts";
-import { addResources, maxResources } from "../../model/pod-resources.ts";
-import { addQuantities, compareQuantities } from "../../model/quantity.ts";
-import { onlyResources, quotaCovers, resourceIdOfQuotaName, totalUsage, usageOf } from "../../model/quota.ts";
+import { addResources, maxResources } from "../../model/kinds/pod-resources.ts";
+import { onlyResources, quotaCovers, resourceIdOfQuotaName, totalUsage, usageOf } from "../../model/kinds/quota.ts";
+import type { ResourceList } from "../../model/meta/object.ts";
+import type { ResourceId } from "../../model/meta/resource.ts";
+import { compareText, own } from "../../model/values/json.ts";
+import { addQuantities, compareQuantities } from "../../model/values/quantity.ts";
 import type { Context, Storage } from "../context.ts";
 import { type Admission, type AdmissionPlugin, refusal } from "./plugin.ts";
 import type { Charge, QuotaReservations } from "./quota-reservations.ts";
@@ -133,7 +134,7 @@ class Cashier {
     const accounts = quotas.map((quota) => ({
       quota,
       used: quota.status.used ?? {},
-      counted: new Set<string>(),
+      counted: new Set<ResourceId>(),
       isCharged: false,
     }));
     const refusals = new Map<Claim, unknown>();
@@ -202,7 +203,7 @@ export function resourceQuota(reservations: QuotaReservations | undefined): Admi
       const quotas = [...context.storage.list(resourceQuotas, namespace)].filter((quota) =>
         quotaCovers(quota, resource, object),
       );
-      for (const quota of resource.id === "pods" && !previous ? quotas : []) {
+      for (const quota of resource.id === pods.id && !previous ? quotas : []) {
         const needs = unstatedNeeds(quota, admission);
         if (needs.length > 0)
           throw refusal(admission, `failed quota: ${quota.metadata.name}: must specify ${needs.join("; ")}`);

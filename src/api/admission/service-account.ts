@@ -1,7 +1,7 @@
 import { pods, serviceAccounts } from "../../model/generated/resources.ts";
 import type { Container, PodSpec, ProjectedVolumeSource } from "../../model/generated/types.ts";
-import type { Json } from "../../model/json.ts";
-import { type Random, randomSuffix } from "../../model/random.ts";
+import { type Random, randomSuffix } from "../../model/interfaces/random.ts";
+import type { Json } from "../../model/values/json.ts";
 import { type AdmissionPlugin, isCreationOf, only, refusal } from "./plugin.ts";
 
 const VOLUME_PREFIX = "kube-api-access-";

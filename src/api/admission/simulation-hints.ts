@@ -1,5 +1,5 @@
-import type { StringMap } from "../../model/object.ts";
-import { simulationHints } from "../../model/simulation.ts";
+import type { StringMap } from "../../model/meta/object.ts";
+import { simulationHints } from "../../model/simulation/annotations.ts";
 import type { AdmissionPlugin } from "./plugin.ts";
 
 type Holder = { metadata?: { annotations?: StringMap }; spec?: { template?: Holder; jobTemplate?: Holder } };

@@ -5,8 +5,8 @@ import {
   volumeAttributesClasses,
 } from "../../model/generated/resources.ts";
 import type { PersistentVolumeClaim } from "../../model/generated/types.ts";
-import { hasFinalizer, withMetadata } from "../../model/object.ts";
-import { compareQuantities } from "../../model/quantity.ts";
+import { hasFinalizer, withMetadata } from "../../model/meta/object.ts";
+import { compareQuantities } from "../../model/values/quantity.ts";
 import { type AdmissionPlugin, only, refusal } from "./plugin.ts";
 
 const finalizers = new Map([

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { pod } from "../../../test/support/cluster.ts";
 import { startServed } from "../../../test/support/served.ts";
-import { createIdentity } from "../../cluster/identity.ts";
 import { clusterRoles, pods, roleBindings, secrets, serviceAccounts } from "../../model/generated/resources.ts";
+import { createIdentity } from "../../pki/identity.ts";
 import { permissionsBeyond } from "./rules.ts";
 
 const namespace = "default";

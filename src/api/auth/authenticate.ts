@@ -1,5 +1,5 @@
-import { AUTHENTICATED, serviceAccountGroups, serviceAccountOf } from "../../model/accounts.ts";
-import { badRequest, unauthorized } from "../../model/errors.ts";
+import { AUTHENTICATED, serviceAccountGroups, serviceAccountOf } from "../../model/kinds/accounts.ts";
+import { badRequest, unauthorized } from "../../model/meta/errors.ts";
 import type { Storage } from "../context.ts";
 import type { User } from "../request.ts";
 import { authorize } from "./authorize.ts";

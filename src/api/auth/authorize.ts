@@ -1,9 +1,10 @@
 // Role-based access control, and beside it the rights of nodes.
-import { MASTERS, serviceAccountUsername } from "../../model/accounts.ts";
-import { forbidden, notFound, StatusError } from "../../model/errors.ts";
+
 import { clusterRoleBindings, clusterRoles, roleBindings, roles } from "../../model/generated/resources.ts";
 import type { PolicyRule, RoleBinding, RoleRef, Subject } from "../../model/generated/types.ts";
-import { nodeNameOf } from "../../model/joining.ts";
+import { MASTERS, serviceAccountUsername } from "../../model/kinds/accounts.ts";
+import { nodeNameOf } from "../../model/kinds/joining.ts";
+import { forbidden, notFound, StatusError } from "../../model/meta/errors.ts";
 import type { Storage } from "../context.ts";
 import type { User } from "../request.ts";
 import { decideNodeAccess } from "./node-authorizer.ts";
@@ -17,7 +18,7 @@ export interface ResourceAccess extends ResourceAction {
 
 export type Access = ResourceAccess | (PathAction & { readonly user: User });
 
-export interface Verdict {
+export interface AccessDecision {
   readonly allowed: boolean;
   readonly reason?: string;
 }
@@ -56,7 +57,7 @@ function describeGrant({ binding: { kind, metadata, roleRef }, subject }: Grant)
   return `${kind} ${named(metadata.name, metadata.namespace)} of ${role} to ${subject.kind} ${named(subject.name, subjectNamespace)}`;
 }
 
-export function decideAccess(storage: Storage, access: Access): Verdict {
+export function decideAccess(storage: Storage, access: Access): AccessDecision {
   if (access.user.groups.includes(MASTERS)) return { allowed: true };
   const nodeName = nodeNameOf(access.user);
   if (nodeName === undefined || "path" in access) return decideByRoles(storage, access);
@@ -66,7 +67,7 @@ export function decideAccess(storage: Storage, access: Access): Verdict {
   return byRoles.allowed || !asNode.reason ? byRoles : asNode;
 }
 
-function decideByRoles(storage: Storage, access: Access): Verdict {
+function decideByRoles(storage: Storage, access: Access): AccessDecision {
   const faults = new Set<string>();
   for (const grant of grantsOf(storage, access.user, "path" in access ? undefined : access.namespace)) {
     if (grant.rules instanceof StatusError) faults.add(grant.rules.message);

@@ -1,9 +1,9 @@
 // The tokens with which nodes join. Each is a Secret in kube-system, as upstream's are.
 import { timingSafeEqual } from "node:crypto";
-import { AUTHENTICATED } from "../../model/accounts.ts";
 import { secrets } from "../../model/generated/resources.ts";
-import { BOOTSTRAP_TOKEN_TYPE, bootstrapSecretName, parseBootstrapToken } from "../../model/joining.ts";
-import { isDeleting } from "../../model/object.ts";
+import { AUTHENTICATED } from "../../model/kinds/accounts.ts";
+import { BOOTSTRAP_TOKEN_TYPE, bootstrapSecretName, parseBootstrapToken } from "../../model/kinds/joining.ts";
+import { isDeleting } from "../../model/meta/object.ts";
 import type { Storage } from "../context.ts";
 import type { User } from "../request.ts";
 

@@ -1,8 +1,9 @@
 // Nobody grants what they do not hold, unless they may `escalate` or `bind`.
-import { forbidden, notFound, StatusError } from "../../model/errors.ts";
+
 import type { ClusterRole, PolicyRule, RoleBinding } from "../../model/generated/types.ts";
-import { deepEqual } from "../../model/json.ts";
-import { type KubeObject, withMetadata } from "../../model/object.ts";
+import { forbidden, notFound, StatusError } from "../../model/meta/errors.ts";
+import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
+import { deepEqual } from "../../model/values/json.ts";
 import type { Admission, AdmissionPlugin } from "../admission/plugin.ts";
 import type { Context } from "../context.ts";
 import { decideAccess, grantsOf, rulesOfRole } from "./authorize.ts";

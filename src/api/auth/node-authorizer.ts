@@ -1,10 +1,10 @@
 // What a node may ask for because it is that node. Its writes are narrowed further at admission.
 import { clusterRoles, persistentVolumeClaims, persistentVolumes, pods } from "../../model/generated/resources.ts";
 import type { Pod } from "../../model/generated/types.ts";
-import { claimsOf, configMapsOf, secretsOf } from "../../model/pod-references.ts";
+import { claimsOf, configMapsOf, secretsOf } from "../../model/kinds/pod-references.ts";
 import type { Storage } from "../context.ts";
 import { selectedValue } from "../verbs/selection.ts";
-import type { ResourceAccess, Verdict } from "./authorize.ts";
+import type { AccessDecision, ResourceAccess } from "./authorize.ts";
 import { ruleAllows } from "./rules.ts";
 
 const reading = ["get", "list", "watch"];
@@ -12,14 +12,14 @@ const changing = ["update", "patch"];
 /** The role `system:node` grants these whole, and only a node's own should be. Wherry's agent needs none of them. */
 const withheld = ["csinodes", "resourceclaims", "resourceslices", "volumeattachments"];
 
-const granted: Verdict = { allowed: true };
-const refused = (reason?: string): Verdict => ({ allowed: false, reason });
+const granted: AccessDecision = { allowed: true };
+const refused = (reason?: string): AccessDecision => ({ allowed: false, reason });
 
-export function decideNodeAccess(storage: Storage, nodeName: string, access: ResourceAccess): Verdict {
+export function decideNodeAccess(storage: Storage, nodeName: string, access: ResourceAccess): AccessDecision {
   const { verb, group, plural, subresource, namespace, name, fieldSelector } = access;
   if (!nodeName) return refused(`unknown node for user "${access.user.username}"`);
 
-  function ifUsed(namesIn: (pod: Pod) => readonly (string | undefined)[], podNamespace = namespace): Verdict {
+  function ifUsed(namesIn: (pod: Pod) => readonly (string | undefined)[], podNamespace = namespace): AccessDecision {
     if (!name) return refused("No Object name found");
     for (const pod of podNamespace ? storage.list(pods, podNamespace) : []) {
       if (pod.spec.nodeName === nodeName && namesIn(pod).includes(name)) return granted;

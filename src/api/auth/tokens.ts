@@ -1,11 +1,11 @@
 // Service-account tokens: JSON Web Tokens, signed with ES256, that die with the objects they are bound to.
 import { createHash, createPrivateKey, createPublicKey, type KeyObject, randomUUID, sign, verify } from "node:crypto";
-import { AUTHENTICATED, serviceAccountGroups, serviceAccountUsername } from "../../model/accounts.ts";
 import { nodes, pods, secrets, serviceAccounts } from "../../model/generated/resources.ts";
 import type { ServiceAccount } from "../../model/generated/types.ts";
-import type { JsonObject } from "../../model/json.ts";
-import type { Resource } from "../../model/resource.ts";
-import { timeOf } from "../../model/time.ts";
+import { AUTHENTICATED, serviceAccountGroups, serviceAccountUsername } from "../../model/kinds/accounts.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import type { JsonObject } from "../../model/values/json.ts";
+import { timeOf } from "../../model/values/time.ts";
 import type { Storage } from "../context.ts";
 import type { User } from "../request.ts";
 import { bootstrapUserOf } from "./bootstrap-tokens.ts";

@@ -1,4 +1,4 @@
-import { AUTHENTICATED, MASTERS } from "../../model/accounts.ts";
+import { AUTHENTICATED, MASTERS } from "../../model/kinds/accounts.ts";
 import type { User } from "../request.ts";
 
 export const anonymous: User = { username: "system:anonymous", groups: ["system:unauthenticated"] };

@@ -1,5 +1,5 @@
 // JSON as values. Nothing is converted before an expression asks for it.
-import { isJsonArray, isJsonObject, type Json, type JsonObject, own, stringifyJson } from "../../model/json.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject, own, stringifyJson } from "../../model/values/json.ts";
 import { spend } from "./cost.ts";
 import { fail } from "./errors.ts";
 import { parseDuration, parseTimestamp } from "./library/time.ts";

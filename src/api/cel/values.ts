@@ -1,5 +1,5 @@
 // Values at run time. An int is a bigint and a double is a number.
-import { compareText, deepEqual } from "../../model/json.ts";
+import { compareText, deepEqual } from "../../model/values/json.ts";
 import { spend } from "./cost.ts";
 import { fail } from "./errors.ts";
 

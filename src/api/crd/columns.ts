@@ -1,7 +1,7 @@
 import type { CustomResourceColumnDefinition } from "../../model/generated/types.ts";
-import { type Json, stringifyJson } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { canonicalTime } from "../../model/time.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import { type Json, stringifyJson } from "../../model/values/json.ts";
+import { canonicalTime } from "../../model/values/time.ts";
 import { ageOf, nameColumn } from "../columns.ts";
 import type { Column } from "../kind.ts";
 import { parseJsonPath } from "./json-path.ts";

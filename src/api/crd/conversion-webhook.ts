@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { messageOf, StatusError } from "../../model/errors.ts";
 import type { WebhookConversion } from "../../model/generated/types.ts";
-import { isJsonArray, isJsonObject, type Json } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { parseApiVersion } from "../../model/resource.ts";
+import { messageOf, StatusError } from "../../model/meta/errors.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import { parseApiVersion } from "../../model/meta/resource.ts";
+import { isJsonArray, isJsonObject, type Json } from "../../model/values/json.ts";
 import type { Outbound } from "../webhooks/outbound.ts";
 import { reviewVersions } from "../webhooks/validation.ts";
 import { valueAt } from "./schema.ts";

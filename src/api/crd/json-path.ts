@@ -1,5 +1,5 @@
 // The JSONPath of printer columns, which is kubectl's: `.status.conditions[?(@.type=="Ready")].status`.
-import { isJsonArray, isJsonObject, type Json, own } from "../../model/json.ts";
+import { isJsonArray, isJsonObject, type Json, own } from "../../model/values/json.ts";
 
 type Step = (value: Json) => readonly Json[];
 export type JsonPath = (root: Json) => readonly Json[];

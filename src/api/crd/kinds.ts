@@ -1,5 +1,5 @@
 // The kinds that a CustomResourceDefinition defines: one for each served version.
-import { forbidden } from "../../model/errors.ts";
+
 import { customResourceDefinitions } from "../../model/generated/resources.ts";
 import type {
   CustomResourceDefinitionNames,
@@ -7,12 +7,13 @@ import type {
   CustomResourceDefinitionVersion,
   CustomResourceSubresourceScale,
 } from "../../model/generated/types.ts";
-import type { Json, JsonObject } from "../../model/json.ts";
-import { isDeleting, type KubeObject, withMetadata } from "../../model/object.ts";
-import { compareVersions, defineResource, type Resource, type Verb } from "../../model/resource.ts";
-import type { StructSchema } from "../../model/schema.ts";
+import { forbidden } from "../../model/meta/errors.ts";
+import { isDeleting, type KubeObject, withMetadata } from "../../model/meta/object.ts";
+import { compareVersions, defineResource, type Resource, type Verb } from "../../model/meta/resource.ts";
+import type { StructSchema } from "../../model/schema/schema.ts";
+import type { Json, JsonObject } from "../../model/values/json.ts";
 import type { Context } from "../context.ts";
-import { type Kind, type ScaleSubresource, type StoredAs, statusFacet } from "../kind.ts";
+import { type Kind, type ScaleSubresource, type StoredAs, statusSubresource } from "../kind.ts";
 import { type Outbound, skipHint } from "../webhooks/outbound.ts";
 import { checks } from "./checks.ts";
 import { columnsOf } from "./columns.ts";
@@ -46,13 +47,13 @@ function scaleOf(paths: CustomResourceSubresourceScale): ScaleSubresource<KubeOb
 
 function subresourcesOf(version: CustomResourceDefinitionVersion): Kind["subresources"] {
   const { status, scale } = version.subresources ?? {};
-  const facet = statusFacet<CustomResource>({
+  const part = statusSubresource<CustomResource>({
     ignored: [["spec"]],
     prepare: ({ status, metadata: { managedFields } }, previous) =>
       withMetadata({ ...previous, status }, { managedFields }),
     validate: (next, at, previous, { warn }) => checks.loaded.validateStatus(version, { next, previous, at, warn }),
   });
-  return { ...(status && { status: facet }), ...(scale && { scale: scaleOf(scale) }) };
+  return { ...(status && { status: part }), ...(scale && { scale: scaleOf(scale) }) };
 }
 
 function selectableFieldsOf({ selectableFields = [] }: CustomResourceDefinitionVersion): Kind["selectableFields"] {
@@ -92,7 +93,7 @@ function finalizerWarnings({ metadata }: KubeObject, previous: KubeObject | unde
 }
 
 function refuseIfTerminating(resource: Resource, { metadata }: KubeObject, { storage }: Context): void {
-  const definition = storage.get(customResourceDefinitions, { name: resource.id });
+  const definition = storage.get(customResourceDefinitions, { name: String(resource.id) });
   if (definition && !isDeleting(definition)) return;
   throw forbidden(resource, metadata.name, "create not allowed while custom resource definition is terminating");
 }

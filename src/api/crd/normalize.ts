@@ -1,9 +1,10 @@
 // The canonical form of a custom resource: pruned, defaulted, and with its keys in order.
-import { canonicalize } from "../../model/canonical.ts";
-import { DecodeError, formatPath, type Path } from "../../model/decode-error.ts";
-import { isJsonArray, isJsonObject, type Json, type JsonObject, own, setOwn } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { structSchema } from "../../model/schema.ts";
+
+import type { KubeObject } from "../../model/meta/object.ts";
+import { canonicalize } from "../../model/schema/canonical.ts";
+import { DecodeError, formatPath, type Path } from "../../model/schema/decode-error.ts";
+import { structSchema } from "../../model/schema/schema.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject, own, setOwn } from "../../model/values/json.ts";
 import { fieldOf, isEmbedded, itemsOf, keepsUnknown, type Props, propertiesOf, resourceFields } from "./schema.ts";
 
 interface Options {

@@ -1,7 +1,7 @@
 // A CRD's schema as the OpenAPI documents show it.
 import type { CustomResourceDefinitionVersion } from "../../model/generated/types.ts";
-import type { JsonObject } from "../../model/json.ts";
-import type { Resource } from "../../model/resource.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import type { JsonObject } from "../../model/values/json.ts";
 import type { Definitions } from "../openapi/definitions.ts";
 import {
   isEmbedded,

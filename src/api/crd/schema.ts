@@ -1,5 +1,5 @@
 import type { CustomResourceDefinitionVersion, JSONSchemaProps } from "../../model/generated/types.ts";
-import { isJsonObject, type Json, own } from "../../model/json.ts";
+import { isJsonObject, type Json, own } from "../../model/values/json.ts";
 
 /** One node of a CRD's OpenAPI schema. */
 export type Props = JSONSchemaProps;

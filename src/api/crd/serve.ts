@@ -1,8 +1,8 @@
-import { claimNames, isEstablished } from "../../model/custom-resources.ts";
 import { customResourceDefinitions } from "../../model/generated/resources.ts";
 import type { CustomResourceDefinition, CustomResourceDefinitionNames } from "../../model/generated/types.ts";
-import { deepEqual } from "../../model/json.ts";
-import { isDeleting } from "../../model/object.ts";
+import { claimNames, isEstablished } from "../../model/kinds/custom-resources.ts";
+import { isDeleting } from "../../model/meta/object.ts";
+import { deepEqual } from "../../model/values/json.ts";
 import type { Cache } from "../../store/cache.ts";
 import type { Kind } from "../kind.ts";
 import type { Registry } from "../registry.ts";

@@ -1,5 +1,5 @@
 // A CRD's schema as field ownership needs it: what is a struct, a map, a set, or one piece.
-import { type Field, type Schema, type StructSchema, structSchema } from "../../model/schema.ts";
+import { type Field, type Schema, type StructSchema, structSchema } from "../../model/schema/schema.ts";
 import { isEmbedded, isIntOrString, itemsOf, keepsUnknown, type Props, propertiesOf, valuesOf } from "./schema.ts";
 
 const freeForm: Schema = { type: "any" };

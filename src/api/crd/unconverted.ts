@@ -1,7 +1,8 @@
 // With its conversion webhook skipped, an object holds the fields of all versions, and each version shows its own.
-import { deepEqual, isJsonArray, isJsonObject, type Json, own } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import type { Resource } from "../../model/resource.ts";
+
+import type { KubeObject } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import { deepEqual, isJsonArray, isJsonObject, type Json, own } from "../../model/values/json.ts";
 import type { StoredAs } from "../kind.ts";
 import { normalizeResource } from "./normalize.ts";
 import type { Props } from "./schema.ts";

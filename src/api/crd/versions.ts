@@ -1,8 +1,8 @@
 // How each served version of a custom resource relates to what is stored.
 import type { CustomResourceDefinitionSpec } from "../../model/generated/types.ts";
-import type { Json } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { parseApiVersion, type Resource } from "../../model/resource.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import { parseApiVersion, type Resource } from "../../model/meta/resource.ts";
+import type { Json } from "../../model/values/json.ts";
 import type { Awaitable, StoredAs } from "../kind.ts";
 import type { Outbound } from "../webhooks/outbound.ts";
 import { conversionFailure, webhookConverter } from "./conversion-webhook.ts";

@@ -1,5 +1,5 @@
 // Builders for the commonest defaulters.
-import { withDefaults } from "../../model/canonical.ts";
+import { withDefaults } from "../../model/schema/canonical.ts";
 
 export function filling<T extends object>(defaults: NoInfer<Partial<T>>): (value: T) => T {
   return (value) => withDefaults(value, defaults);

@@ -1,6 +1,6 @@
 // How the old workload versions differ from apps/v1, as measured on 1.9 and 1.15 servers. The server that serves them
 // and `wherry migrate` both work from this table.
-import type { Json } from "../../model/json.ts";
+import type { Json } from "../../model/values/json.ts";
 
 export interface OldDefault {
   readonly path: readonly string[];

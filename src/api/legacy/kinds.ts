@@ -1,12 +1,13 @@
 // `--legacy-apis`: the old workload versions, each a view of what apps/v1 stores.
-import { canonicalize } from "../../model/canonical.ts";
+
 import type { LabelSelector, PodTemplateSpec } from "../../model/generated/types.ts";
-import { type Json, without } from "../../model/json.ts";
-import { type KubeObject, withMetadata } from "../../model/object.ts";
-import { valueAt, withValueAt } from "../../model/paths.ts";
-import { defineResource, parseApiVersion } from "../../model/resource.ts";
-import type { StructSchema } from "../../model/schema.ts";
-import { defineKind, type Facet, type Kind } from "../kind.ts";
+import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
+import { defineResource, parseApiVersion } from "../../model/meta/resource.ts";
+import { canonicalize } from "../../model/schema/canonical.ts";
+import type { StructSchema } from "../../model/schema/schema.ts";
+import { type Json, without } from "../../model/values/json.ts";
+import { valueAt, withValueAt } from "../../model/values/paths.ts";
+import { defineKind, type Kind, type PartSubresource } from "../kind.ts";
 import { builtInKinds } from "../kinds/index.ts";
 import { podSpecDefaults } from "../kinds/pod-spec/defaults.ts";
 import { type OldWorkload, oldWorkloads } from "./conversions.ts";
@@ -14,14 +15,14 @@ import { publishOldWorkload } from "./publish.ts";
 import { annotationText, carriers, fieldOf } from "./retired-fields.ts";
 import { rollbackOperation } from "./rollback.ts";
 
-type Workload = KubeObject & {
+type LegacyWorkload = KubeObject & {
   readonly spec: { readonly selector?: LabelSelector | null; readonly template: PodTemplateSpec };
 };
 
 const setting = <T extends KubeObject>(object: T, path: readonly string[], value: Json | undefined) =>
   withValueAt(object, path, value) as T;
 
-function withOldDefaults(old: OldWorkload, given: Workload): Workload {
+function withOldDefaults(old: OldWorkload, given: LegacyWorkload): LegacyWorkload {
   let object = given;
   const fill = (path: readonly string[], value: Json) => {
     if (valueAt(object, path) == null) object = setting(object, path, value);
@@ -74,7 +75,7 @@ function defineOldKind(old: OldWorkload, current: Kind): Kind {
   const { group, version } = parseApiVersion(old.apiVersion);
   const { toCurrent, toOld } = conversionsOf(old);
   const schema = schemaOf(old, current.schema);
-  const status = current.subresources?.status as Facet<KubeObject>;
+  const status = current.subresources?.status as PartSubresource<KubeObject>;
   const deprecation = `${old.apiVersion} ${old.kind} is deprecated in v1.9+, unavailable in v1.16+; use apps/v1 ${old.kind}`;
   const toStored = (view: KubeObject, previous?: KubeObject) =>
     canonicalize<KubeObject>(toCurrent(view), current.schema, { previous, defaults: current.defaults });
@@ -99,7 +100,7 @@ function defineOldKind(old: OldWorkload, current: Kind): Kind {
       },
     },
     // The defaults of apps/v1 fill only what the old ones have left.
-    defaults: { ...podSpecDefaults, [old.kind]: (view: Workload) => toOld(toStored(withOldDefaults(old, view))) },
+    defaults: { ...podSpecDefaults, [old.kind]: (view: LegacyWorkload) => toOld(toStored(withOldDefaults(old, view))) },
     prepare(next, previous, context) {
       const prepared = current.prepare?.(toCurrent(next), previous && toCurrent(previous), context);
       return prepared ? toOld(prepared) : next;

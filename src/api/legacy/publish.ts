@@ -1,6 +1,7 @@
 // The OpenAPI definitions of an old workload version: those of apps/v1, with its differences.
-import type { JsonObject } from "../../model/json.ts";
-import { parseApiVersion } from "../../model/resource.ts";
+
+import { parseApiVersion } from "../../model/meta/resource.ts";
+import type { JsonObject } from "../../model/values/json.ts";
 import type { Definitions } from "../openapi/definitions.ts";
 import type { OldWorkload } from "./conversions.ts";
 import { carriers } from "./retired-fields.ts";

@@ -1,7 +1,8 @@
 // The fields of the old workload versions that apps/v1 keeps in annotations.
-import type { Json, JsonObject } from "../../model/json.ts";
-import { valueAt } from "../../model/paths.ts";
-import type { Field, Schema } from "../../model/schema.ts";
+
+import type { Field, Schema } from "../../model/schema/schema.ts";
+import type { Json, JsonObject } from "../../model/values/json.ts";
+import { valueAt } from "../../model/values/paths.ts";
 import type { RetiredField } from "./conversions.ts";
 
 interface Carrier {

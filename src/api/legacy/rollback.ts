@@ -1,5 +1,5 @@
-import { badRequest } from "../../model/errors.ts";
-import { isJsonObject } from "../../model/json.ts";
+import { badRequest } from "../../model/meta/errors.ts";
+import { isJsonObject } from "../../model/values/json.ts";
 import type { Operation } from "../kind.ts";
 
 /** `deployments/rollback`, which kubectl once called for `rollout undo`. It sets `spec.rollbackTo`. */

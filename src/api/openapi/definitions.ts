@@ -1,8 +1,8 @@
 // OpenAPI schemas of the built-in structs, written out from the generated facts.
 import { builtInResources } from "../../model/generated/resources.ts";
-import type { Json, JsonObject } from "../../model/json.ts";
-import { structFacts } from "../../model/schema.ts";
-import type { FieldFacts, StructFacts } from "../../model/schema-facts.ts";
+import { structFacts } from "../../model/schema/schema.ts";
+import type { FieldFacts, StructFacts } from "../../model/schema/schema-facts.ts";
+import type { Json, JsonObject } from "../../model/values/json.ts";
 
 export type OpenApiVersion = 2 | 3;
 

@@ -1,6 +1,6 @@
 import descriptions from "../../model/generated/descriptions.json" with { type: "json" };
-import type { JsonObject } from "../../model/json.ts";
-import { kubernetesVersion } from "../../model/version.ts";
+import { kubernetesVersion } from "../../model/meta/version.ts";
+import type { JsonObject } from "../../model/values/json.ts";
 import type { Kind } from "../kind.ts";
 import { Definitions, type OpenApiVersion } from "./definitions.ts";
 import { pathsOf } from "./paths.ts";

@@ -1,8 +1,8 @@
 // The operations on a kind. kubectl reads these to find a resource's kind, and to learn that the server validates.
-import { patchContentTypes } from "../../model/client.ts";
-import type { JsonObject } from "../../model/json.ts";
-import { basePathOf, type Verb } from "../../model/resource.ts";
-import { structFacts } from "../../model/schema.ts";
+import { patchContentTypes } from "../../model/interfaces/client.ts";
+import { basePathOf, type Verb } from "../../model/meta/resource.ts";
+import { structFacts } from "../../model/schema/schema.ts";
+import type { JsonObject } from "../../model/values/json.ts";
 import { subresourcesOf } from "../discovery.ts";
 import type { Kind } from "../kind.ts";
 import type { Definitions } from "./definitions.ts";
@@ -98,7 +98,7 @@ export function pathsOf(kind: Kind, definitions: Definitions): JsonObject {
         verbs,
         title: title + capitalised(subresource),
         type: responseKind.version ? responseKind : { ...type, kind: responseKind.kind },
-        object: each?.type === "facet" ? object : bodySchema ? definitions.refer(bodySchema) : undefined,
+        object: each?.type === "part" ? object : bodySchema ? definitions.refer(bodySchema) : undefined,
       };
     }),
   ];

@@ -1,6 +1,6 @@
 // IP addresses and ranges. Older fields take sloppy spellings such as 010.0.0.1 with a warning; newer ones refuse them.
 import { isIPv6 } from "node:net";
-import type { Format } from "../../model/names.ts";
+import type { Format } from "../../model/values/names.ts";
 import type { Report } from "./report.ts";
 
 export interface Address {

@@ -1,5 +1,5 @@
 import type { Condition } from "../../model/generated/types.ts";
-import { qualifiedName } from "../../model/names.ts";
+import { qualifiedName } from "../../model/values/names.ts";
 import { matching } from "./formats.ts";
 import type { Report } from "./report.ts";
 

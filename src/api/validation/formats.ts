@@ -1,6 +1,7 @@
 // Formats of single values, beyond the names in model/names.ts. Like those, each gives one problem per rule broken.
-import { dnsLabel, dnsSubdomain, type Format, qualifiedName } from "../../model/names.ts";
-import type { IntOrString } from "../../model/object.ts";
+
+import type { IntOrString } from "../../model/meta/object.ts";
+import { dnsLabel, dnsSubdomain, type Format, qualifiedName } from "../../model/values/names.ts";
 import type { Report } from "./report.ts";
 
 export const INT32_MAX = 2 ** 31 - 1;

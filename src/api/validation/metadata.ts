@@ -1,6 +1,6 @@
 import type { LabelSelector, ObjectMeta, OwnerReference } from "../../model/generated/types.ts";
-import { dnsLabel, type Format, labelValue, qualifiedName } from "../../model/names.ts";
-import type { StringMap } from "../../model/object.ts";
+import type { StringMap } from "../../model/meta/object.ts";
+import { dnsLabel, type Format, labelValue, qualifiedName } from "../../model/values/names.ts";
 import type { Report } from "./report.ts";
 
 const ANNOTATION_BYTES_MAX = 256 * 1024;

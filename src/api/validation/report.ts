@@ -1,7 +1,7 @@
 import type { StatusCause } from "../../model/generated/types.ts";
-import { deepEqual, stringifyJson } from "../../model/json.ts";
-import type { Format } from "../../model/names.ts";
-import type { Int64 } from "../../model/object.ts";
+import type { Int64 } from "../../model/meta/object.ts";
+import { deepEqual, stringifyJson } from "../../model/values/json.ts";
+import type { Format } from "../../model/values/names.ts";
 
 type FieldOf<T> = keyof T & string;
 

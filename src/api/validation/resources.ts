@@ -1,7 +1,8 @@
 // Names and amounts of compute resources, as containers, nodes, quotas and limit ranges hold them.
-import { type Format, qualifiedName } from "../../model/names.ts";
-import type { ResourceList } from "../../model/object.ts";
-import { nanosOf } from "../../model/quantity.ts";
+
+import type { ResourceList } from "../../model/meta/object.ts";
+import { type Format, qualifiedName } from "../../model/values/names.ts";
+import { nanosOf } from "../../model/values/quantity.ts";
 import type { Report } from "./report.ts";
 
 const containerNames = ["cpu", "memory", "ephemeral-storage"];

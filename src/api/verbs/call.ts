@@ -1,7 +1,7 @@
-import { invalid } from "../../model/errors.ts";
-import type { Json } from "../../model/json.ts";
-import type { KubeObject, ObjectName } from "../../model/object.ts";
-import type { Resource } from "../../model/resource.ts";
+import { invalid } from "../../model/meta/errors.ts";
+import type { KubeObject, ObjectName } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import type { Json } from "../../model/values/json.ts";
 import type { Cache } from "../../store/cache.ts";
 import type { AdmissionChain } from "../admission/chain.ts";
 import type { Admission } from "../admission/plugin.ts";

@@ -1,27 +1,32 @@
-import { dnsSubdomain } from "../../model/names.ts";
-import type { KubeObject } from "../../model/object.ts";
-import type { Facet } from "../kind.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import { dnsSubdomain } from "../../model/values/names.ts";
+import type { PartSubresource } from "../kind.ts";
 import { validateFinalizerDomain, validateMetadata } from "../validation/metadata.ts";
 import { Report } from "../validation/report.ts";
 import { admissionOf, type Call, refuseIfInvalid } from "./call.ts";
 
 /** Validation, then warnings: what every write must pass once nothing more will change it. */
-export function validate(call: Call, next: KubeObject, previous?: KubeObject, facet?: Facet<KubeObject>): void {
+export function validate(
+  call: Call,
+  next: KubeObject,
+  previous?: KubeObject,
+  part?: PartSubresource<KubeObject>,
+): void {
   const { kind } = call;
   const report = new Report();
   validateMetadata(next.metadata, kind.nameFormat ?? dnsSubdomain, report.at("metadata"), previous?.metadata);
   if (
     kind.resource.schemaName &&
     !kind.acceptsAnyFinalizer &&
-    !facet &&
+    !part &&
     next.metadata.finalizers !== previous?.metadata.finalizers
   ) {
     report.at("metadata.finalizers").each(next.metadata.finalizers, validateFinalizerDomain);
   }
-  if (facet && previous) facet.validate?.(next, report, previous, call);
+  if (part && previous) part.validate?.(next, report, previous, call);
   else kind.validate?.(next, report, previous, call);
   refuseIfInvalid(report, kind.resource, next.metadata.name);
-  if (!facet && call.request.onWarning) for (const warning of kind.warnings?.(next, previous) ?? []) call.warn(warning);
+  if (!part && call.request.onWarning) for (const warning of kind.warnings?.(next, previous) ?? []) call.warn(warning);
 }
 
 export function admit(call: Call, next: KubeObject | undefined, previous: KubeObject | undefined): Promise<void> {

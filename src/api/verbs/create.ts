@@ -1,9 +1,9 @@
-import { canonicalize } from "../../model/canonical.ts";
-import { alreadyExists, StatusError } from "../../model/errors.ts";
-import type { Json } from "../../model/json.ts";
-import { isDeleting, type KubeObject, withMetadata } from "../../model/object.ts";
-import { randomSuffix, randomUid } from "../../model/random.ts";
-import { formatTime } from "../../model/time.ts";
+import { randomSuffix, randomUid } from "../../model/interfaces/random.ts";
+import { alreadyExists, StatusError } from "../../model/meta/errors.ts";
+import { isDeleting, type KubeObject, withMetadata } from "../../model/meta/object.ts";
+import { canonicalize } from "../../model/schema/canonical.ts";
+import type { Json } from "../../model/values/json.ts";
+import { formatTime } from "../../model/values/time.ts";
 import type { Kind } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { admissionOf, type Call, storedResourceOf } from "./call.ts";

@@ -1,9 +1,9 @@
-import { canonicalize } from "../../model/canonical.ts";
-import { DecodeError, formatPath, type Path } from "../../model/decode-error.ts";
-import { badRequest, type StatusError } from "../../model/errors.ts";
-import { isJsonArray, isJsonObject, type Json, type JsonObject, own } from "../../model/json.ts";
-import { type KubeObject, withMetadata } from "../../model/object.ts";
-import { parseApiVersion } from "../../model/resource.ts";
+import { badRequest, type StatusError } from "../../model/meta/errors.ts";
+import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
+import { parseApiVersion } from "../../model/meta/resource.ts";
+import { canonicalize } from "../../model/schema/canonical.ts";
+import { DecodeError, formatPath, type Path } from "../../model/schema/decode-error.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject, own } from "../../model/values/json.ts";
 import type { Context } from "../context.ts";
 import type { Kind } from "../kind.ts";
 

@@ -1,7 +1,8 @@
-import { conflict, ignoring, notFound } from "../../model/errors.ts";
+import { events } from "../../model/generated/resources.ts";
 import type { DeleteOptions } from "../../model/generated/types.ts";
-import { isDeleting, type KubeObject, withMetadata } from "../../model/object.ts";
-import { formatTime, timeOf } from "../../model/time.ts";
+import { conflict, ignoring, notFound } from "../../model/meta/errors.ts";
+import { isDeleting, type KubeObject, withMetadata } from "../../model/meta/object.ts";
+import { formatTime, timeOf } from "../../model/values/time.ts";
 import type { Kind } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { Report } from "../validation/report.ts";
@@ -108,7 +109,7 @@ function finalizersFor(kind: Kind, live: KubeObject, options: DeleteOptions): re
     finalizers.length > 0 ? [...policyFinalizers].find(([, each]) => finalizers.includes(each))?.[0] : undefined;
   const policy = requested ?? named ?? kind.defaultPropagation ?? "Background";
   // Nothing can depend on an event, so the collector does not watch them.
-  if (policy === (named ?? "Background") || kind.resource.plural === "events") return finalizers;
+  if (policy === (named ?? "Background") || storedResourceOf(kind).id === events.id) return finalizers;
   const others = finalizers.filter((finalizer) => finalizer !== policyFinalizers.get(named ?? ""));
   return others.concat(policyFinalizers.get(policy) ?? []);
 }

@@ -1,4 +1,4 @@
-import { badRequest, StatusError } from "../../model/errors.ts";
+import { badRequest, StatusError } from "../../model/meta/errors.ts";
 import type { ApiRequest } from "../request.ts";
 import { Report } from "../validation/report.ts";
 import { type Call, refuseIfInvalid } from "./call.ts";

@@ -1,8 +1,8 @@
-import { isJsonObject } from "../../model/json.ts";
-import type { StreamRequest } from "../../model/node-gateway.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { apiVersionOf } from "../../model/resource.ts";
-import { structSchema } from "../../model/schema.ts";
+import type { StreamRequest } from "../../model/interfaces/node-gateway.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import { apiVersionOf } from "../../model/meta/resource.ts";
+import { structSchema } from "../../model/schema/schema.ts";
+import { isJsonObject } from "../../model/values/json.ts";
 import type { Operation } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { admissionOf, type Call } from "./call.ts";

@@ -1,5 +1,5 @@
-import { type KubeObject, withMetadata } from "../../model/object.ts";
-import { formatTime } from "../../model/time.ts";
+import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
+import { formatTime } from "../../model/values/time.ts";
 import { trackUpdate } from "../../patch/ownership/index.ts";
 import type { FieldPaths } from "../kind.ts";
 import type { Call } from "./call.ts";
@@ -10,10 +10,10 @@ const status: FieldPaths = [["status"]];
 /** Who is writing, and to which part of the object, as field ownership records it. */
 export function writeOf({ kind, request, clock }: Call) {
   const { subresource, fieldManager: manager = "unknown" } = request;
-  const facet = kind.subresources?.[subresource ?? ""];
-  const ignored = facet?.type === "facet" ? facet.ignored : kind.subresources?.status ? status : nothing;
+  const part = kind.subresources?.[subresource ?? ""];
+  const ignored = part?.type === "part" ? part.ignored : kind.subresources?.status ? status : nothing;
   const { schema, resource } = kind;
-  const time = facet?.type === "scale" ? undefined : formatTime(clock.now());
+  const time = part?.type === "scale" ? undefined : formatTime(clock.now());
   return { schema, manager, apiVersion: resource.apiVersion, subresource, time, ignored };
 }
 

@@ -1,8 +1,8 @@
-import type { Patch } from "../../model/client.ts";
-import { badRequest, invalid, StatusError } from "../../model/errors.ts";
-import { isJsonObject, type Json, type JsonObject, stringifyJson } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { parseApiVersion } from "../../model/resource.ts";
+import type { Patch } from "../../model/interfaces/client.ts";
+import { badRequest, invalid, StatusError } from "../../model/meta/errors.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import { parseApiVersion } from "../../model/meta/resource.ts";
+import { isJsonObject, type Json, type JsonObject, stringifyJson } from "../../model/values/json.ts";
 import { applyJsonPatch } from "../../patch/json-patch.ts";
 import { applyMergePatch } from "../../patch/merge-patch.ts";
 import { applyConfiguration } from "../../patch/ownership/index.ts";

@@ -1,7 +1,7 @@
-import { badRequest, expired, hasReason, notFound } from "../../model/errors.ts";
 import { events } from "../../model/generated/resources.ts";
 import type { ListMeta } from "../../model/generated/types.ts";
-import { type KubeObject, keyOf } from "../../model/object.ts";
+import { badRequest, expired, hasReason, notFound } from "../../model/meta/errors.ts";
+import { type KubeObject, keyOf } from "../../model/meta/object.ts";
 import type { Reply } from "../request.ts";
 import { type Call, storedResourceOf, targetOf } from "./call.ts";
 import { refuseFutureRevision, requestedRevision, validateListOptions } from "./list-options.ts";

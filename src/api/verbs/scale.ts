@@ -1,9 +1,10 @@
 // The `scale` subresource: one count, read and written through an `autoscaling/v1` Scale.
-import { notFound, StatusError } from "../../model/errors.ts";
+
 import type { Scale } from "../../model/generated/types.ts";
-import { isJsonObject, type Json, type JsonObject, own } from "../../model/json.ts";
-import { type KubeObject, withMetadata } from "../../model/object.ts";
-import { structSchema } from "../../model/schema.ts";
+import { notFound, StatusError } from "../../model/meta/errors.ts";
+import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
+import { structSchema } from "../../model/schema/schema.ts";
+import { isJsonObject, type Json, type JsonObject, own } from "../../model/values/json.ts";
 import { applyMergePatch } from "../../patch/merge-patch.ts";
 import { applyConfiguration } from "../../patch/ownership/index.ts";
 import type { ScaleSubresource } from "../kind.ts";

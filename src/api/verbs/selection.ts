@@ -1,8 +1,8 @@
-import { badRequest } from "../../model/errors.ts";
-import { parseFieldSelector } from "../../model/field-selector.ts";
-import { own } from "../../model/json.ts";
-import { matchesSelector, parseSelector } from "../../model/label-selector.ts";
-import type { KubeObject } from "../../model/object.ts";
+import { badRequest } from "../../model/meta/errors.ts";
+import { parseFieldSelector } from "../../model/meta/field-selector.ts";
+import { matchesSelector, parseSelector } from "../../model/meta/label-selector.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import { own } from "../../model/values/json.ts";
 import type { Kind } from "../kind.ts";
 import type { ApiRequest } from "../request.ts";
 

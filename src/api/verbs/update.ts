@@ -1,8 +1,8 @@
-import { conflict, ignoring, notFound, StatusError } from "../../model/errors.ts";
-import { deepEqual, type Json } from "../../model/json.ts";
-import { isDeleting, type KubeObject, revisionOf, withMetadata } from "../../model/object.ts";
+import { conflict, ignoring, notFound, StatusError } from "../../model/meta/errors.ts";
+import { isDeleting, type KubeObject, revisionOf, withMetadata } from "../../model/meta/object.ts";
+import { deepEqual, type Json } from "../../model/values/json.ts";
 import { differOnlyInTimes } from "../../patch/ownership/index.ts";
-import type { Awaitable, Facet, Kind } from "../kind.ts";
+import type { Awaitable, Kind, PartSubresource } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { Report } from "../validation/report.ts";
 import { admissionOf, type Call, refuseIfInvalid, storedResourceOf, targetOf } from "./call.ts";
@@ -73,7 +73,7 @@ async function tryCreate(call: Call, proposed: KubeObject): Promise<KubeObject |
 async function tryModify(call: Call, intent: Intent, live: KubeObject, stored: KubeObject) {
   const { kind, request } = call;
   const subresource = kind.subresources?.[request.subresource ?? ""];
-  const facet = subresource?.type === "facet" ? subresource : undefined;
+  const part = subresource?.type === "part" ? subresource : undefined;
 
   let proposed = await intent.propose(live);
   if (!intent.isAdmitted) {
@@ -81,12 +81,12 @@ async function tryModify(call: Call, intent: Intent, live: KubeObject, stored: K
     proposed = (await call.admission.mutate(admission, call)) ?? proposed;
   }
   checkVersion(kind, proposed, live);
-  const prepared = prepare(call, proposed, live, facet);
-  const reservation = kind.reserve && !facet ? await kind.reserve(prepared, live, call) : undefined;
+  const prepared = prepare(call, proposed, live, part);
+  const reservation = kind.reserve && !part ? await kind.reserve(prepared, live, call) : undefined;
   let result: KubeObject | undefined;
   try {
     const next = reservation ? normalize(kind, reservation.object, live) : prepared;
-    validate(call, next, live, facet);
+    validate(call, next, live, part);
     if (!intent.isAdmitted) await admit(call, next, live);
     const isUnchanged = changesNothing(next, live);
     if (request.dryRun) return isUnchanged ? live : next;
@@ -133,11 +133,11 @@ function withStatusOf(next: KubeObject & { status?: Json }, { status }: KubeObje
   return next.status === status ? next : kept;
 }
 
-function prepare(call: Call, proposed: KubeObject, live: KubeObject, facet?: Facet<KubeObject>): KubeObject {
+function prepare(call: Call, proposed: KubeObject, live: KubeObject, part?: PartSubresource<KubeObject>): KubeObject {
   const { kind } = call;
   let next = withServerMetadata(proposed, live);
-  if (facet) {
-    next = facet.prepare(next, live, call);
+  if (part) {
+    next = part.prepare(next, live, call);
   } else {
     if (kind.subresources?.status) next = withStatusOf(next, live);
     next = kind.prepare?.(next, live, call) ?? next;

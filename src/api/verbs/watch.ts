@@ -1,5 +1,5 @@
-import type { WatchEvent } from "../../model/client.ts";
-import { type KubeObject, withMetadata } from "../../model/object.ts";
+import type { WatchEvent } from "../../model/interfaces/client.ts";
+import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
 import type { Change } from "../../store/cache.ts";
 import type { Registry } from "../registry.ts";
 import { type Call, storedResourceOf } from "./call.ts";

@@ -1,4 +1,4 @@
-import type { Json } from "../../model/json.ts";
+import type { Json } from "../../model/values/json.ts";
 
 export interface ServiceName {
   readonly namespace?: string;

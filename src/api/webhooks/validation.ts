@@ -1,6 +1,6 @@
 // What admission and conversion webhooks have in common: where they are, and which reviews they take.
 import type { WebhookClientConfig } from "../../model/generated/types.ts";
-import { dns1035Label, dnsSubdomain } from "../../model/names.ts";
+import { dns1035Label, dnsSubdomain } from "../../model/values/names.ts";
 import type { Report } from "../validation/report.ts";
 import { parseUri } from "../validation/uri.ts";
 

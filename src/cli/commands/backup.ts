@@ -1,8 +1,8 @@
-import { writeBackupFile } from "../../cluster/backup/file.ts";
-import { type Backup, backupOf, countOf } from "../../cluster/backup/format.ts";
+import { writeBackupFile } from "../../backup/file.ts";
+import { type Backup, backupOf, countOf } from "../../backup/format.ts";
 import { BACKUP_PATH } from "../../cluster/served-cluster.ts";
-import { messageOf, UserError } from "../../model/errors.ts";
-import type { Json } from "../../model/json.ts";
+import { messageOf, UserError } from "../../model/meta/errors.ts";
+import type { Json } from "../../model/values/json.ts";
 import { type RunningClusterFlags, withRunningCluster } from "../running-cluster.ts";
 import { printable } from "../terminal.ts";
 

@@ -1,10 +1,11 @@
 import { httpClient } from "../../client/http-client.ts";
 import { HttpTransport } from "../../client/http-transport.ts";
 import { readKubeconfig } from "../../client/kubeconfig.ts";
-import { realClock } from "../../cluster/real-clock.ts";
-import { createWorkloads, unseededRandom } from "../../cluster/workloads.ts";
-import { messageOf, StatusError, UserError } from "../../model/errors.ts";
+import { createComponents } from "../../cluster/components.ts";
 import { namespaces } from "../../model/generated/resources.ts";
+import { messageOf, StatusError, UserError } from "../../model/meta/errors.ts";
+import { realClock } from "../../time/real-clock.ts";
+import { unseededRandom } from "../../time/unseeded-random.ts";
 import { behaviorsOf, type WorkloadFlags } from "../cluster-flags.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { printable, reportError } from "../terminal.ts";
@@ -14,7 +15,7 @@ export async function controllers({ kubeconfig, ...flags }: WorkloadFlags & { ku
   const transport = new HttpTransport(connection, realClock);
   const clientFor = (_username: string, fieldManager: string) => httpClient(transport, fieldManager);
   const credentials = { rootCertificate: String(connection.tls.ca ?? "") };
-  const workloads = createWorkloads(
+  const workloads = createComponents(
     { ...flags, behaviors: await behaviorsOf(flags), reportError },
     { clock: realClock, random: unseededRandom(), credentials, clientFor },
   );

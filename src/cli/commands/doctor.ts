@@ -1,6 +1,6 @@
-import { realClock } from "../../cluster/real-clock.ts";
-import { UserError } from "../../model/errors.ts";
+import { UserError } from "../../model/meta/errors.ts";
 import { checkHost, type Finding } from "../../node/host/checks.ts";
+import { realClock } from "../../time/real-clock.ts";
 import type { HostFlags } from "../host-flags.ts";
 import { printable } from "../terminal.ts";
 

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf, UserError } from "../../model/errors.ts";
+import { messageOf, UserError } from "../../model/meta/errors.ts";
 import { runProgram } from "../../node/programs.ts";
 import type { HostFlags } from "../host-flags.ts";
 import { printable } from "../terminal.ts";

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { joinCluster } from "../../cluster/joining/joined-node.ts";
-import { UserError } from "../../model/errors.ts";
-import { parseBootstrapToken } from "../../model/joining.ts";
-import { dnsSubdomain, labelValue } from "../../model/names.ts";
+import { joinCluster } from "../../cluster/joined-node.ts";
+import { parseBootstrapToken } from "../../model/kinds/joining.ts";
+import { UserError } from "../../model/meta/errors.ts";
+import { dnsSubdomain, labelValue } from "../../model/values/names.ts";
 import type { HostFlags } from "../host-flags.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { defaultDataFolder } from "../store-flags.ts";

@@ -1,13 +1,13 @@
 import { buffer } from "node:stream/consumers";
 import manifest from "../../../package.json" with { type: "json" };
-import { realClock } from "../../cluster/real-clock.ts";
 import type { Settings } from "../../migrate/document.ts";
 import type { DefaultsLevel } from "../../migrate/draft.ts";
 import { diffOf, findingLines, jsonReport, sarifReport, summaryLines } from "../../migrate/formats.ts";
 import { migrateBytes, migratePaths, write } from "../../migrate/index.ts";
 import { liveSelectors } from "../../migrate/live.ts";
 import { type FileResult, isChanged, totalsOf } from "../../migrate/report.ts";
-import { UserError } from "../../model/errors.ts";
+import { UserError } from "../../model/meta/errors.ts";
+import { realClock } from "../../time/real-clock.ts";
 import { describeFailure, printable, printError } from "../terminal.ts";
 
 interface MigrateFlags {

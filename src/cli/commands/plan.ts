@@ -1,9 +1,9 @@
-import { UserError } from "../../model/errors.ts";
+import { UserError } from "../../model/meta/errors.ts";
 import { type PlanRequest, plan as planChange } from "../../plan/plan.ts";
-import type { Plan } from "../../plan/report.ts";
+import type { Plan } from "../../plan/report/report.ts";
+import { parseAssumed } from "../../plan/sandbox/stand-ins.ts";
 import { readInputsAt } from "../../plan/sources/git.ts";
 import { readInputs } from "../../plan/sources/inputs.ts";
-import { parseAssumed } from "../../plan/stand-ins.ts";
 import { behaviorsOf } from "../cluster-flags.ts";
 import { COULD_NOT_PLAN, type PlanFlags } from "../plan-flags.ts";
 import { asJson } from "../plan-output/json.ts";

@@ -1,5 +1,5 @@
-import { realClock } from "../../cluster/real-clock.ts";
 import { resetHost } from "../../node/host/reset.ts";
+import { realClock } from "../../time/real-clock.ts";
 import type { HostFlags } from "../host-flags.ts";
 import { requireFitHost } from "./doctor.ts";
 

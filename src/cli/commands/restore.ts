@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { readBackupFile } from "../../cluster/backup/file.ts";
-import { countOf } from "../../cluster/backup/format.ts";
-import { restoreToEtcd, restoreToFolder } from "../../cluster/backup/restore.ts";
+import { readBackupFile } from "../../backup/file.ts";
+import { countOf } from "../../backup/format.ts";
+import { restoreToEtcd, restoreToFolder } from "../../backup/restore.ts";
 import { defaultDataFolder, etcdOptionsOf, type StoreFlags } from "../store-flags.ts";
 import { printable } from "../terminal.ts";
 

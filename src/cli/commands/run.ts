@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { constants } from "node:os";
-import { UserError } from "../../model/errors.ts";
+import { UserError } from "../../model/meta/errors.ts";
 import type { ClusterFlags } from "../cluster-flags.ts";
 import { launch } from "../launch.ts";
 import { printError } from "../terminal.ts";

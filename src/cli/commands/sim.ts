@@ -1,7 +1,7 @@
 import { HttpTransport } from "../../client/http-transport.ts";
 import { readKubeconfig } from "../../client/kubeconfig.ts";
-import { realClock } from "../../cluster/real-clock.ts";
-import { StatusError, UserError } from "../../model/errors.ts";
+import { StatusError, UserError } from "../../model/meta/errors.ts";
+import { realClock } from "../../time/real-clock.ts";
 import { printable } from "../terminal.ts";
 
 interface SimFlags {

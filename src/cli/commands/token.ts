@@ -1,8 +1,8 @@
 import { httpClient } from "../../client/http-client.ts";
-import { createJoinToken } from "../../cluster/joining/tokens.ts";
-import { caHashOf } from "../../cluster/joining/trust.ts";
-import { UserError } from "../../model/errors.ts";
-import { parseDurationMs } from "../../model/time.ts";
+import { createJoinToken } from "../../join/tokens.ts";
+import { caHashOf } from "../../join/trust.ts";
+import { UserError } from "../../model/meta/errors.ts";
+import { parseDurationMs } from "../../model/values/time.ts";
 import { type RunningClusterFlags, withRunningCluster } from "../running-cluster.ts";
 import { printable, shellQuoted } from "../terminal.ts";
 

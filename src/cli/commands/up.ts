@@ -1,8 +1,8 @@
 import { join, resolve } from "node:path";
 import type { Dashboard } from "../../dashboard/listener.ts";
-import { UserError } from "../../model/errors.ts";
 import { nodes } from "../../model/generated/resources.ts";
-import { isSimulatedNode } from "../../model/simulation.ts";
+import { UserError } from "../../model/meta/errors.ts";
+import { isSimulatedNode } from "../../model/simulation/annotations.ts";
 import type { ClusterFlags } from "../cluster-flags.ts";
 import type { HostFlags } from "../host-flags.ts";
 import { launch } from "../launch.ts";

@@ -1,5 +1,5 @@
 // Scripts read this, so its fields are listed here and do not follow the plan's own.
-import type { Finding, Plan, Rollout } from "../../plan/report.ts";
+import type { Finding, Plan, Rollout } from "../../plan/report/report.ts";
 import { printable } from "../terminal.ts";
 
 function rolloutOf({ outcome, podsCreated, podsDeleted, minAvailable, peakPods, seconds }: Rollout) {

@@ -1,6 +1,6 @@
 // For a pull request, whose author chooses the names and values. None may become markup, a link or a mention.
-import type { Finding, ObjectPlan, Plan } from "../../plan/report.ts";
-import { describeRollout, summaryOf, timeOf } from "../../plan/summary.ts";
+import type { Finding, ObjectPlan, Plan } from "../../plan/report/report.ts";
+import { describeRollout, summaryOf, timeOf } from "../../plan/report/summary.ts";
 import { isQuiet, nameOf, oneLine, placeOf, timelineOf } from "./phrases.ts";
 
 /** Backticks hold most texts. One that could end them or a table's cell, or that looks like markup, is spelt in entities. */

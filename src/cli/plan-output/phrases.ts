@@ -1,6 +1,6 @@
 // What the text and the markdown say alike.
-import type { Finding, Moment, ObjectPlan, Rollout } from "../../plan/report.ts";
-import { timeOf } from "../../plan/summary.ts";
+import type { Finding, Moment, ObjectPlan, Rollout } from "../../plan/report/report.ts";
+import { timeOf } from "../../plan/report/summary.ts";
 import { printable } from "../terminal.ts";
 
 const TIMELINE_COLUMNS_MAX = 10;

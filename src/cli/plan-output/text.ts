@@ -1,5 +1,5 @@
-import type { Finding, ObjectPlan, Plan } from "../../plan/report.ts";
-import { describeRollout, summaryOf } from "../../plan/summary.ts";
+import type { Finding, ObjectPlan, Plan } from "../../plan/report/report.ts";
+import { describeRollout, summaryOf } from "../../plan/report/summary.ts";
 import { isQuiet, nameOf, oneLine, placeOf, timelineOf } from "./phrases.ts";
 
 const codes = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };

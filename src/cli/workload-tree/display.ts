@@ -1,5 +1,5 @@
-import type { Informers } from "../../client/view.ts";
-import type { KubeObject } from "../../model/object.ts";
+import type { Informers } from "../../informers/view.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
 import { printable } from "../terminal.ts";
 import { type Branch, branchOf, shapes } from "./tree.ts";
 

@@ -1,5 +1,4 @@
-import type { View } from "../../client/view.ts";
-import { findCondition, isConditionTrue } from "../../model/conditions.ts";
+import type { View } from "../../informers/view.ts";
 import {
   cronJobs,
   daemonSets,
@@ -11,10 +10,11 @@ import {
   statefulSets,
 } from "../../model/generated/resources.ts";
 import type { Pod } from "../../model/generated/types.ts";
-import { compareText } from "../../model/json.ts";
-import { isDeleting, type KubeObject } from "../../model/object.ts";
-import { isPodReady } from "../../model/pods.ts";
-import type { Resource } from "../../model/resource.ts";
+import { isPodReady } from "../../model/kinds/pods.ts";
+import { findCondition, isConditionTrue } from "../../model/meta/conditions.ts";
+import { isDeleting, type KubeObject } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import { compareText } from "../../model/values/json.ts";
 
 export interface Branch {
   readonly uid: string;

@@ -1,7 +1,7 @@
-import { locallyAvailable } from "../../model/api-services.ts";
-import { withCondition } from "../../model/conditions.ts";
 import { apiServices } from "../../model/generated/resources.ts";
 import type { APIServiceCondition, APIServiceSpec } from "../../model/generated/types.ts";
+import { locallyAvailable } from "../../model/kinds/api-services.ts";
+import { withCondition } from "../../model/meta/conditions.ts";
 import { updateStatus } from "../runner/actions.ts";
 import { type Controller, objectController } from "../runner/controller.ts";
 

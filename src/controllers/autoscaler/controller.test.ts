@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { startCluster, workload } from "../../../test/support/cluster.ts";
-import { findCondition } from "../../model/conditions.ts";
 import { horizontalPodAutoscalers, pods } from "../../model/generated/resources.ts";
+import { findCondition } from "../../model/meta/conditions.ts";
 import { desiredHealthyOf } from "../disruption/controller.ts";
 import { rateLimit } from "./pace.ts";
 import { replicasFor } from "./proposal.ts";

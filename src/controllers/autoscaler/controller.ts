@@ -1,7 +1,3 @@
-import { normal, warning } from "../../client/event-recorder.ts";
-import type { Client } from "../../model/client.ts";
-import { conditionStatus, withCondition } from "../../model/conditions.ts";
-import { hasReason, messageOf } from "../../model/errors.ts";
 import { horizontalPodAutoscalers, pods } from "../../model/generated/resources.ts";
 import type {
   HorizontalPodAutoscaler,
@@ -9,15 +5,19 @@ import type {
   LabelSelector,
   Scale,
 } from "../../model/generated/types.ts";
-import { deepEqual } from "../../model/json.ts";
-import { matchesSelector, parseSelector } from "../../model/label-selector.ts";
-import { podMetrics } from "../../model/metrics.ts";
-import { keyOf } from "../../model/object.ts";
-import { formatTime } from "../../model/time.ts";
+import type { Client } from "../../model/interfaces/client.ts";
+import { podMetrics } from "../../model/kinds/metrics.ts";
+import { conditionStatus, withCondition } from "../../model/meta/conditions.ts";
+import { hasReason, messageOf } from "../../model/meta/errors.ts";
+import { matchesSelector, parseSelector } from "../../model/meta/label-selector.ts";
+import { keyOf } from "../../model/meta/object.ts";
+import { deepEqual } from "../../model/values/json.ts";
+import { formatTime } from "../../model/values/time.ts";
+import { normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, note, rescale, updateStatus } from "../runner/actions.ts";
 import { type Controller, type Decision, type Observation, objectController } from "../runner/controller.ts";
 import { readScale, type ScaleReading } from "../shared/scale.ts";
-import { bound, MEMORY_MS, type Past, stabilize, type Verdict } from "./pace.ts";
+import { bound, type ConditionText, MEMORY_MS, type Past, stabilize } from "./pace.ts";
 import { type Load, propose } from "./proposal.ts";
 
 const PERIOD_MS = 15_000;
@@ -64,7 +64,7 @@ class Review {
     this.past = past;
   }
 
-  set(type: string, holds: boolean, [reason, message]: Verdict): void {
+  set(type: string, holds: boolean, [reason, message]: ConditionText): void {
     const condition = { type, status: conditionStatus(holds), reason, message };
     this.status = {
       ...this.status,

@@ -11,7 +11,7 @@ export interface Past {
   readonly changes: readonly { readonly atMs: number; readonly by: number }[];
 }
 
-export type Verdict = readonly [reason: string, message: string];
+export type ConditionText = readonly [reason: string, message: string];
 
 /** Goes down only as far as the highest recent recommendation, and up only as far as the lowest. */
 export function stabilize(
@@ -20,7 +20,7 @@ export function stabilize(
   wanted: number,
   past: Past,
   nowMs: number,
-): { replicas: number; verdict: Verdict } {
+): { replicas: number; verdict: ConditionText } {
   const within = (seconds: number) =>
     past.recommendations.filter(({ atMs }) => atMs > nowMs - seconds * 1000).map(({ replicas }) => replicas);
   const highest = Math.max(wanted, ...within(behavior?.scaleDown?.stabilizationWindowSeconds ?? DOWN_WINDOW_SECONDS));
@@ -62,7 +62,7 @@ export function bound(
   wanted: number,
   past: Past,
   nowMs: number,
-): { replicas: number; verdict?: Verdict } {
+): { replicas: number; verdict?: ConditionText } {
   const { behavior, minReplicas = 1, maxReplicas } = spec;
   const fastestUp = behavior?.scaleUp ? rateLimit(behavior.scaleUp, 1, current, past, nowMs) : Math.max(2 * current, 4);
   const fastestDown = behavior?.scaleDown ? rateLimit(behavior.scaleDown, -1, current, past, nowMs) : 0;

@@ -1,10 +1,10 @@
 // How many replicas one metric asks for.
 import type { MetricSpec, MetricStatus, MetricTarget, Pod } from "../../model/generated/types.ts";
-import { own } from "../../model/json.ts";
-import type { PodMetrics } from "../../model/metrics.ts";
-import { isDeleting } from "../../model/object.ts";
-import { isPodReady, isSidecar } from "../../model/pods.ts";
-import { formatQuantity, milliOf } from "../../model/quantity.ts";
+import type { PodMetrics } from "../../model/kinds/metrics.ts";
+import { isPodReady, isSidecar } from "../../model/kinds/pods.ts";
+import { isDeleting } from "../../model/meta/object.ts";
+import { own } from "../../model/values/json.ts";
+import { formatQuantity, milliOf } from "../../model/values/quantity.ts";
 import { sumOf } from "../shared/lists.ts";
 import { dumpSelector } from "../shared/selector-dump.ts";
 

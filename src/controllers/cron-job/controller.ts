@@ -1,10 +1,10 @@
-import { type Note, normal, warning } from "../../client/event-recorder.ts";
-import { isTimeZone, parseSchedule, type Schedule } from "../../model/cron.ts";
-import { messageOf } from "../../model/errors.ts";
 import { cronJobs, jobs } from "../../model/generated/resources.ts";
 import type { CronJob, CronJobStatus } from "../../model/generated/types.ts";
-import { isDeleting } from "../../model/object.ts";
-import { formatTime, timeOf } from "../../model/time.ts";
+import { messageOf } from "../../model/meta/errors.ts";
+import { isDeleting } from "../../model/meta/object.ts";
+import { isTimeZone, parseSchedule, type Schedule } from "../../model/values/cron.ts";
+import { formatTime, timeOf } from "../../model/values/time.ts";
+import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, create, note, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
 import { endingOf } from "../shared/jobs.ts";
@@ -90,7 +90,7 @@ function nextRun(cronJob: CronJob, { status, running }: Review, { view, nowMs }:
 }
 
 /** Validation lets neither fault in, but another server may know zones that this machine does not. */
-function scheduleOf(cronJob: CronJob): Schedule | Note {
+function scheduleOf(cronJob: CronJob): Schedule | EventDraft {
   const { schedule, timeZone } = cronJob.spec;
   if (timeZone !== undefined && !isTimeZone(timeZone)) {
     return warning(cronJob, "UnknownTimeZone", `invalid timeZone: "${timeZone}": unknown time zone ${timeZone}`);

@@ -1,11 +1,12 @@
 // Bringing a CronJob's status, and its history of finished Jobs, up to date with the Jobs that exist.
-import { type Note, normal, warning } from "../../client/event-recorder.ts";
-import type { View } from "../../client/view.ts";
+
+import type { View } from "../../informers/view.ts";
 import { jobs } from "../../model/generated/resources.ts";
 import type { CronJob, CronJobStatus, Job, ObjectReference } from "../../model/generated/types.ts";
-import { compareText } from "../../model/json.ts";
-import { isDeleting } from "../../model/object.ts";
-import { formatTime, timeOf } from "../../model/time.ts";
+import { isDeleting } from "../../model/meta/object.ts";
+import { compareText } from "../../model/values/json.ts";
+import { formatTime, timeOf } from "../../model/values/time.ts";
+import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, confirm, remove } from "../runner/actions.ts";
 import { endingOf } from "../shared/jobs.ts";
 import { compareNames } from "../shared/lists.ts";
@@ -19,7 +20,7 @@ export interface Review {
   readonly expired: readonly Job[];
   /** Must hold for the status to be true. */
   readonly checks: readonly Action[];
-  readonly notes: readonly Note[];
+  readonly notes: readonly EventDraft[];
 }
 
 export function review(cronJob: CronJob, children: readonly Job[], view: View): Review {
@@ -27,7 +28,7 @@ export function review(cronJob: CronJob, children: readonly Job[], view: View): 
   let { lastScheduleTime, lastSuccessfulTime } = cronJob.status;
   const running = new Map<ObjectReference, Job>();
   const checks: Action[] = [];
-  const notes: Note[] = [];
+  const notes: EventDraft[] = [];
   const expired = beyondHistory(cronJob, children);
 
   for (const reference of cronJob.status.active ?? []) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseSchedule } from "../../model/cron.ts";
+import { parseSchedule } from "../../model/values/cron.ts";
 import { timingOf } from "./runs.ts";
 
 const at = (time) => Date.parse(`2026-01-01T${time}Z`);

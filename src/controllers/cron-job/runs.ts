@@ -1,10 +1,11 @@
 // When a CronJob is due, and the Job that it then makes.
-import type { Schedule } from "../../model/cron.ts";
+
 import type { CronJob, Job } from "../../model/generated/types.ts";
-import { own } from "../../model/json.ts";
-import { controllerReferenceTo } from "../../model/object.ts";
-import { formatTime, timeOf } from "../../model/time.ts";
-import { utcOffsetIn } from "../../model/time-zone.ts";
+import { controllerReferenceTo } from "../../model/meta/object.ts";
+import type { Schedule } from "../../model/values/cron.ts";
+import { own } from "../../model/values/json.ts";
+import { formatTime, timeOf } from "../../model/values/time.ts";
+import { utcOffsetIn } from "../../model/values/time-zone.ts";
 
 const SCHEDULED_ANNOTATION = "batch.kubernetes.io/cronjob-scheduled-timestamp";
 

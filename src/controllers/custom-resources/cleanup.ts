@@ -1,8 +1,9 @@
-import { withCondition } from "../../model/conditions.ts";
-import { CLEANUP_FINALIZER, isEstablished } from "../../model/custom-resources.ts";
 import { builtInResources, customResourceDefinitions } from "../../model/generated/resources.ts";
 import type { CustomResourceDefinition } from "../../model/generated/types.ts";
-import { hasFinalizer, isDeleting, withoutFinalizer } from "../../model/object.ts";
+import { CLEANUP_FINALIZER, isEstablished } from "../../model/kinds/custom-resources.ts";
+import { withCondition } from "../../model/meta/conditions.ts";
+import { hasFinalizer, isDeleting, withoutFinalizer } from "../../model/meta/object.ts";
+import { parseResourceId } from "../../model/meta/resource.ts";
 import { remove, update, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController } from "../runner/controller.ts";
 
@@ -15,8 +16,8 @@ function decide(definition: CustomResourceDefinition, { view, resources, nowMs }
   const ownsObjects =
     isEstablished(definition) &&
     spec.versions.some(({ served }) => served) &&
-    !builtInResources.some(({ id }) => id === metadata.name);
-  const resource = resources.find(({ id, schemaName }) => id === metadata.name && !schemaName);
+    !builtInResources.some(({ id }) => id === parseResourceId(metadata.name));
+  const resource = resources.find(({ id, schemaName }) => id === parseResourceId(metadata.name) && !schemaName);
   if (ownsObjects && !resource) return { wakeAtMs: nowMs + DISCOVERY_RETRY_MS };
   const objects = resource ? view.all(resource) : [];
   if (!resource || objects.length === 0) {
@@ -50,8 +51,8 @@ export const cleanupController = objectController({
   resource: customResourceDefinitions,
   wakesOn: ({ object }) => isDeleting(object),
   everyResource(_change, { id, schemaName }, { view }) {
-    const definition = schemaName ? undefined : view.get(customResourceDefinitions, { name: id });
-    return definition && isDeleting(definition) ? [id] : undefined;
+    const definition = schemaName ? undefined : view.get(customResourceDefinitions, { name: String(id) });
+    return definition && isDeleting(definition) ? [String(id)] : undefined;
   },
   decide,
 });

@@ -1,15 +1,15 @@
-import { withCondition } from "../../model/conditions.ts";
+import { customResourceDefinitions } from "../../model/generated/resources.ts";
+import type { CustomResourceDefinition, CustomResourceDefinitionCondition } from "../../model/generated/types.ts";
 import {
   APPROVAL_ANNOTATION,
   approvalOf,
   claimNames,
   isEstablished,
   isProtectedGroup,
-} from "../../model/custom-resources.ts";
-import { customResourceDefinitions } from "../../model/generated/resources.ts";
-import type { CustomResourceDefinition, CustomResourceDefinitionCondition } from "../../model/generated/types.ts";
-import { compareText } from "../../model/json.ts";
-import { isDeleting, revisionOf } from "../../model/object.ts";
+} from "../../model/kinds/custom-resources.ts";
+import { withCondition } from "../../model/meta/conditions.ts";
+import { isDeleting, revisionOf } from "../../model/meta/object.ts";
+import { compareText } from "../../model/values/json.ts";
 import { updateStatus } from "../runner/actions.ts";
 import { type Controller, trigger } from "../runner/controller.ts";
 

@@ -1,9 +1,9 @@
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { daemonSets, nodes, pods } from "../../model/generated/resources.ts";
 import type { ControllerRevision, DaemonSet, DaemonSetStatus, Pod } from "../../model/generated/types.ts";
-import { deepEqual, own } from "../../model/json.ts";
-import { isDeleting, keyOf } from "../../model/object.ts";
-import { isPodFinished, isPodReady, podAvailableAtMs } from "../../model/pods.ts";
+import { isPodFinished, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
+import { isDeleting, keyOf } from "../../model/meta/object.ts";
+import { deepEqual, own } from "../../model/values/json.ts";
 import { type Action, note, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
 import { forgetOldest, historyKeeping, historyOf, REVISION_LABEL } from "../shared/history.ts";

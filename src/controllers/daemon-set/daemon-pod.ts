@@ -1,7 +1,7 @@
 // What a DaemonSet's pods look like, and which nodes get one.
 import type { DaemonSet, Node, Pod, PodSpec, PodTemplateSpec, Toleration } from "../../model/generated/types.ts";
-import { own } from "../../model/json.ts";
-import { findUntoleratedTaint, selectsNode } from "../../model/placement.ts";
+import { findUntoleratedTaint, selectsNode } from "../../model/kinds/placement.ts";
+import { own } from "../../model/values/json.ts";
 import { REVISION_LABEL } from "../shared/history.ts";
 import { podFromTemplate, withLabels } from "../shared/pods.ts";
 

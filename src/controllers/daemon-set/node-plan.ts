@@ -1,11 +1,12 @@
 // What each node needs: one pod where it is wanted, none where it is not, and in time the latest one.
-import { type Note, normal, warning } from "../../client/event-recorder.ts";
-import { backoffMs } from "../../model/clock.ts";
+
 import type { DaemonSet, Pod } from "../../model/generated/types.ts";
-import { own } from "../../model/json.ts";
-import { isDeleting, keyOf } from "../../model/object.ts";
-import { isPodActive, isPodFinished, isPodReady, podAvailableAtMs } from "../../model/pods.ts";
-import { timeOf } from "../../model/time.ts";
+import { backoffMs } from "../../model/interfaces/clock.ts";
+import { isPodActive, isPodFinished, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
+import { isDeleting, keyOf } from "../../model/meta/object.ts";
+import { own } from "../../model/values/json.ts";
+import { timeOf } from "../../model/values/time.ts";
+import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
 import { countOf } from "../shared/lists.ts";
 import { isPodUpdated, type Placement } from "./daemon-pod.ts";
 import { limitsOf, nodesToSurge, podsToReplace, type Slot, strandedPods } from "./rollout.ts";
@@ -27,7 +28,7 @@ export interface Site {
 export interface NodePlan {
   readonly creations: { readonly nodeName: string; readonly previousFailures?: number }[];
   readonly deletions: Pod[];
-  readonly notes: Note[];
+  readonly notes: EventDraft[];
   wakeAtMs: number;
 }
 

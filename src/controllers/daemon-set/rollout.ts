@@ -1,6 +1,6 @@
 // Which nodes change their pod next. These rules apply once no node lacks a pod or has one too many.
 import type { DaemonSetUpdateStrategy, Pod } from "../../model/generated/types.ts";
-import { resolveCount } from "../../model/object.ts";
+import { resolveCount } from "../../model/meta/object.ts";
 import { countOf } from "../shared/lists.ts";
 
 export interface Daemon {

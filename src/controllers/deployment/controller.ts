@@ -1,10 +1,10 @@
-import { normal, warning } from "../../client/event-recorder.ts";
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { deployments, pods, replicaSets } from "../../model/generated/resources.ts";
 import type { Deployment, DeploymentStatus, ReplicaSet } from "../../model/generated/types.ts";
-import { own } from "../../model/json.ts";
-import { controllerOf, isDeleting, withMetadata } from "../../model/object.ts";
-import { isPodFinished } from "../../model/pods.ts";
+import { isPodFinished } from "../../model/kinds/pods.ts";
+import { controllerOf, isDeleting, withMetadata } from "../../model/meta/object.ts";
+import { own } from "../../model/values/json.ts";
+import { normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, create, note, remove, update, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
 import { childTrigger, claim, controllerKey, type Ownership } from "../shared/ownership.ts";

@@ -1,15 +1,16 @@
 // `spec.rollbackTo` of the old APIs lives on as an annotation. `kubectl rollout undo` does not use it.
-import { type Note, normal, warning } from "../../client/event-recorder.ts";
+
 import { deployments } from "../../model/generated/resources.ts";
 import type { Deployment, ReplicaSet } from "../../model/generated/types.ts";
-import { without } from "../../model/json.ts";
-import { withMetadata } from "../../model/object.ts";
+import { withMetadata } from "../../model/meta/object.ts";
+import { without } from "../../model/values/json.ts";
+import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, update } from "../runner/actions.ts";
 import { isSameVersion, privateAnnotations, ROLLBACK_TO, revisionNumber, withoutHash } from "./versions.ts";
 
 /** Revision 0 means the one before the latest. Whatever comes of it, the request is removed. */
 export function rollBack(deployment: Deployment, sets: readonly ReplicaSet[], requested: number): Action {
-  const finish = (next: Deployment, note: Note) => {
+  const finish = (next: Deployment, note: EventDraft) => {
     const annotations = without(next.metadata.annotations, ROLLBACK_TO);
     return update(deployments, withMetadata(next, { annotations }), { onSuccess: () => note });
   };

@@ -1,6 +1,6 @@
 // How many pods each ReplicaSet of a Deployment should have next. Numbers in, numbers out.
 import type { DeploymentSpec } from "../../model/generated/types.ts";
-import { resolveCount } from "../../model/object.ts";
+import { resolveCount } from "../../model/meta/object.ts";
 import { sumOf } from "../shared/lists.ts";
 
 export interface Limits {

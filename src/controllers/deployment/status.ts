@@ -1,6 +1,6 @@
-import { findCondition, withoutCondition } from "../../model/conditions.ts";
 import type { Deployment, DeploymentCondition, DeploymentStatus } from "../../model/generated/types.ts";
-import { formatTime, timeOf } from "../../model/time.ts";
+import { findCondition, withoutCondition } from "../../model/meta/conditions.ts";
+import { formatTime, timeOf } from "../../model/values/time.ts";
 import { sumOf } from "../shared/lists.ts";
 import { limitsOf } from "./sizes.ts";
 import { sizeOf, type Versions } from "./versions.ts";
@@ -8,13 +8,13 @@ import { sizeOf, type Versions } from "./versions.ts";
 /** Upstream's way to say "no deadline". */
 const NO_DEADLINE = 2 ** 31 - 1;
 
-type Verdict = Pick<DeploymentCondition, "status" | "reason" | "message">;
+type ConditionState = Pick<DeploymentCondition, "status" | "reason" | "message">;
 
 const hasDeadline = ({ spec }: Deployment) => (spec.progressDeadlineSeconds ?? NO_DEADLINE) !== NO_DEADLINE;
 const progressOf = ({ conditions }: DeploymentStatus) => findCondition(conditions, "Progressing");
 
 /** A Deployment's conditions are in the order that they last changed. */
-function stamped(status: DeploymentStatus, type: string, verdict: Verdict, nowMs: number): DeploymentStatus {
+function stamped(status: DeploymentStatus, type: string, verdict: ConditionState, nowMs: number): DeploymentStatus {
   const previous = findCondition(status.conditions, type);
   const lastUpdateTime = formatTime(nowMs);
   const lastTransitionTime = previous?.status === verdict.status ? previous.lastTransitionTime : lastUpdateTime;
@@ -23,14 +23,14 @@ function stamped(status: DeploymentStatus, type: string, verdict: Verdict, nowMs
 }
 
 /** A new message alone is no change. */
-function judged(status: DeploymentStatus, type: string, verdict: Verdict, nowMs: number): DeploymentStatus {
+function judged(status: DeploymentStatus, type: string, verdict: ConditionState, nowMs: number): DeploymentStatus {
   const previous = findCondition(status.conditions, type);
   const isSame = previous?.status === verdict.status && previous.reason === verdict.reason;
   return isSame ? status : stamped(status, type, verdict, nowMs);
 }
 
 /** Only a Deployment with a deadline reports on its progress. */
-export function withProgress(deployment: Deployment, verdict: Verdict, nowMs: number): Deployment {
+export function withProgress(deployment: Deployment, verdict: ConditionState, nowMs: number): Deployment {
   if (!hasDeadline(deployment)) return deployment;
   return { ...deployment, status: judged(deployment.status, "Progressing", verdict, nowMs) };
 }

@@ -1,7 +1,7 @@
 // A Deployment's ReplicaSets as versions of its template: which is current, and what each records about itself.
 import type { Deployment, PodTemplateSpec, ReplicaSet } from "../../model/generated/types.ts";
-import { deepEqual, own, without } from "../../model/json.ts";
-import { controllerReferenceTo, type StringMap } from "../../model/object.ts";
+import { controllerReferenceTo, type StringMap } from "../../model/meta/object.ts";
+import { deepEqual, own, without } from "../../model/values/json.ts";
 import { compareCreation, compareNames, maxOf } from "../shared/lists.ts";
 import { withLabels } from "../shared/pods.ts";
 import { templateHash } from "../shared/template-hash.ts";

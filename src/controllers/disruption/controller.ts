@@ -1,6 +1,4 @@
-import { normal, warning } from "../../client/event-recorder.ts";
-import type { View } from "../../client/view.ts";
-import { conditionStatus, withCondition } from "../../model/conditions.ts";
+import type { View } from "../../informers/view.ts";
 import {
   deployments,
   podDisruptionBudgets,
@@ -10,12 +8,14 @@ import {
   statefulSets,
 } from "../../model/generated/resources.ts";
 import type { OwnerReference, Pod, PodDisruptionBudget, Scale } from "../../model/generated/types.ts";
-import { own } from "../../model/json.ts";
-import { matchesSelector } from "../../model/label-selector.ts";
-import { controllerOf, isDeleting, type KubeObject, keyOf, resolveCount } from "../../model/object.ts";
-import { isPodReady } from "../../model/pods.ts";
-import type { Resource } from "../../model/resource.ts";
-import { timeOf } from "../../model/time.ts";
+import { isPodReady } from "../../model/kinds/pods.ts";
+import { conditionStatus, withCondition } from "../../model/meta/conditions.ts";
+import { matchesSelector } from "../../model/meta/label-selector.ts";
+import { controllerOf, isDeleting, type KubeObject, keyOf, resolveCount } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import { own } from "../../model/values/json.ts";
+import { timeOf } from "../../model/values/time.ts";
+import { normal, warning } from "../../reconcile/event-recorder.ts";
 import { updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
 import { countOf, sumOf } from "../shared/lists.ts";

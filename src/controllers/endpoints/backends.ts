@@ -1,12 +1,12 @@
 // The pods behind a Service, as both Endpoints and EndpointSlices describe them.
-import type { Index } from "../../client/indexes.ts";
-import { labelIndexValue } from "../../client/indexes.ts";
-import type { View } from "../../client/view.ts";
+import type { Index } from "../../informers/indexes.ts";
+import { labelIndexValue } from "../../informers/indexes.ts";
+import type { View } from "../../informers/view.ts";
 import { pods, services } from "../../model/generated/resources.ts";
 import type { EndpointPort, ObjectReference, Pod, Service } from "../../model/generated/types.ts";
-import { hasLabels } from "../../model/label-selector.ts";
-import { isDeleting, keyOf, type StringMap } from "../../model/object.ts";
-import { isPodFinished, isPodReady, isSidecar } from "../../model/pods.ts";
+import { isPodFinished, isPodReady, isSidecar } from "../../model/kinds/pods.ts";
+import { hasLabels } from "../../model/meta/label-selector.ts";
+import { isDeleting, keyOf, type StringMap } from "../../model/meta/object.ts";
 import { trigger } from "../runner/controller.ts";
 
 export const TRIGGER_TIME = "endpoints.kubernetes.io/last-change-trigger-time";

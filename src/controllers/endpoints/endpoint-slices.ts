@@ -1,9 +1,9 @@
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { nodes, services } from "../../model/generated/resources.ts";
 import type { Endpoint, Pod, Service } from "../../model/generated/types.ts";
-import { isDeleting } from "../../model/object.ts";
-import { isPodReady } from "../../model/pods.ts";
-import { formatTime } from "../../model/time.ts";
+import { isPodReady } from "../../model/kinds/pods.ts";
+import { isDeleting } from "../../model/meta/object.ts";
+import { formatTime } from "../../model/values/time.ts";
 import { objectController } from "../runner/controller.ts";
 import {
   backendsOf,

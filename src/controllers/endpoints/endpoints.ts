@@ -1,10 +1,10 @@
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { endpoints, services } from "../../model/generated/resources.ts";
 import type { EndpointAddress, EndpointSubset, Pod, Service } from "../../model/generated/types.ts";
-import { compareText, deepEqual, without } from "../../model/json.ts";
-import { isDeleting, keyOf, withMetadata } from "../../model/object.ts";
-import { isPodReady } from "../../model/pods.ts";
-import { formatTime } from "../../model/time.ts";
+import { isPodReady } from "../../model/kinds/pods.ts";
+import { isDeleting, keyOf, withMetadata } from "../../model/meta/object.ts";
+import { compareText, deepEqual, without } from "../../model/values/json.ts";
+import { formatTime } from "../../model/values/time.ts";
 import { confirm, create, remove, update } from "../runner/actions.ts";
 import { objectController, trigger } from "../runner/controller.ts";
 import {

@@ -1,7 +1,7 @@
 import { endpointSlices, endpoints, services } from "../../model/generated/resources.ts";
 import type { EndpointAddress, Endpoints } from "../../model/generated/types.ts";
-import { without } from "../../model/json.ts";
-import { keyOf } from "../../model/object.ts";
+import { keyOf } from "../../model/meta/object.ts";
+import { without } from "../../model/values/json.ts";
 import { remove } from "../runner/actions.ts";
 import { objectController, trigger } from "../runner/controller.ts";
 import { TRIGGER_TIME } from "./backends.ts";

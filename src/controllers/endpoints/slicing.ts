@@ -1,9 +1,8 @@
 // Fits endpoints into EndpointSlices with as few writes as it can: an endpoint stays in the slice that it is in.
-import { indexOn } from "../../client/indexes.ts";
-import type { View } from "../../client/view.ts";
+import { indexOn } from "../../informers/indexes.ts";
+import type { View } from "../../informers/view.ts";
 import { endpointSlices } from "../../model/generated/resources.ts";
 import type { Endpoint, EndpointPort, EndpointSlice } from "../../model/generated/types.ts";
-import { deepEqual } from "../../model/json.ts";
 import {
   controllerOf,
   controllerReferenceTo,
@@ -13,7 +12,8 @@ import {
   type ObjectName,
   type StringMap,
   withMetadata,
-} from "../../model/object.ts";
+} from "../../model/meta/object.ts";
+import { deepEqual } from "../../model/values/json.ts";
 import { type Action, create, remove, update } from "../runner/actions.ts";
 import { type Step, trigger } from "../runner/controller.ts";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { startCluster } from "../../../test/support/cluster.ts";
 import { events } from "../../model/generated/resources.ts";
-import { formatTime } from "../../model/time.ts";
+import { formatTime } from "../../model/values/time.ts";
 
 test("an event goes an hour after it was last seen", async () => {
   const cluster = await startCluster({ nodes: 0 });

@@ -1,7 +1,7 @@
 import { events } from "../../model/generated/resources.ts";
 import type { Event } from "../../model/generated/types.ts";
-import { compareText } from "../../model/json.ts";
-import { formatTime, timeOf } from "../../model/time.ts";
+import { compareText } from "../../model/values/json.ts";
+import { formatTime, timeOf } from "../../model/values/time.ts";
 import { remove } from "../runner/actions.ts";
 import { type Controller, type Decision, type Observation, trigger } from "../runner/controller.ts";
 

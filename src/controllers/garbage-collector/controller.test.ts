@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { pod, startCluster, workload } from "../../../test/support/cluster.ts";
 import { configMaps, deployments, events, namespaces, pods, secrets } from "../../model/generated/resources.ts";
-import { controllerReferenceTo } from "../../model/object.ts";
+import { controllerReferenceTo } from "../../model/meta/object.ts";
 
 const secret = (name, ownerReferences) => ({ apiVersion: "v1", kind: "Secret", metadata: { name, ownerReferences } });
 const referenceTo = async (cluster, name) => ({

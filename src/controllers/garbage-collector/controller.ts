@@ -1,5 +1,5 @@
-import { warning } from "../../client/event-recorder.ts";
-import { byOwnerUid } from "../../client/indexes.ts";
+import { byOwnerUid } from "../../informers/indexes.ts";
+import { events } from "../../model/generated/resources.ts";
 import type { OwnerReference } from "../../model/generated/types.ts";
 import {
   hasFinalizer,
@@ -9,8 +9,9 @@ import {
   nameOfKey,
   withMetadata,
   withoutFinalizer,
-} from "../../model/object.ts";
-import { parseApiVersion, type Resource } from "../../model/resource.ts";
+} from "../../model/meta/object.ts";
+import { parseApiVersion, parseResourceId, type Resource } from "../../model/meta/resource.ts";
+import { warning } from "../../reconcile/event-recorder.ts";
 import { type Action, confirm, note, remove, update } from "../runner/actions.ts";
 import type { Controller, Decision, Observation, Step } from "../runner/controller.ts";
 
@@ -36,7 +37,7 @@ const awaitsOrphaning = (object: KubeObject) => isDeleting(object) && hasFinaliz
 
 function dependentsOf({ metadata: { uid } }: KubeObject, { view, resources }: Observation): Item[] {
   return resources
-    .filter((resource) => resource.id !== "events" && view.count(resource, byOwnerUid, uid) > 0)
+    .filter((resource) => resource.id !== events.id && view.count(resource, byOwnerUid, uid) > 0)
     .flatMap((resource) => view.lookup(resource, byOwnerUid, uid).map((object) => ({ resource, object })));
 }
 
@@ -171,7 +172,7 @@ export function garbageCollector(): Controller {
     },
     decide(key, observation): Decision {
       const space = key.indexOf(" ");
-      const resource = observation.resources.find(({ id }) => id === key.slice(0, space));
+      const resource = observation.resources.find(({ id }) => id === parseResourceId(key.slice(0, space)));
       const object = resource && observation.view.get(resource, nameOfKey(key.slice(space + 1)));
       if (!resource || !object) return {};
       const item = { resource, object };

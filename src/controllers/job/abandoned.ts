@@ -1,9 +1,9 @@
 // Pods keep the tracking finalizer only while a running Job may still count them.
-import { indexOn } from "../../client/indexes.ts";
-import type { View } from "../../client/view.ts";
+import { indexOn } from "../../informers/indexes.ts";
+import type { View } from "../../informers/view.ts";
 import { jobs, pods } from "../../model/generated/resources.ts";
 import type { Job, Pod } from "../../model/generated/types.ts";
-import { controllerOf, keyOf, type ObjectName } from "../../model/object.ts";
+import { controllerOf, keyOf, type ObjectName } from "../../model/meta/object.ts";
 import { confirm } from "../runner/actions.ts";
 import { type Step, trigger } from "../runner/controller.ts";
 import { endingOf } from "../shared/jobs.ts";

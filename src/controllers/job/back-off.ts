@@ -1,10 +1,11 @@
 // How long a Job waits before it replaces failed pods: 10 s, doubling up to 10 minutes.
-import { backoffMs } from "../../model/clock.ts";
-import { findCondition } from "../../model/conditions.ts";
+
 import type { Job, Pod } from "../../model/generated/types.ts";
-import { isDeleting } from "../../model/object.ts";
-import { isSidecar } from "../../model/pods.ts";
-import { timeOf } from "../../model/time.ts";
+import { backoffMs } from "../../model/interfaces/clock.ts";
+import { isSidecar } from "../../model/kinds/pods.ts";
+import { findCondition } from "../../model/meta/conditions.ts";
+import { isDeleting } from "../../model/meta/object.ts";
+import { timeOf } from "../../model/values/time.ts";
 import { countOf, maxOf } from "../shared/lists.ts";
 import { failuresBefore, hasFailed, isTracked } from "./job-pod.ts";
 import { isIgnored } from "./policies.ts";

@@ -1,7 +1,7 @@
 // Where a Job stands: what its status has recorded, plus what its pods show and it has not yet.
 import type { Job, Pod } from "../../model/generated/types.ts";
-import { isDeleting } from "../../model/object.ts";
-import { isPodActive, isPodFinished } from "../../model/pods.ts";
+import { isPodActive, isPodFinished } from "../../model/kinds/pods.ts";
+import { isDeleting } from "../../model/meta/object.ts";
 import { countOf } from "../shared/lists.ts";
 import { endedAtMs } from "./back-off.ts";
 import { IndexSet } from "./index-set.ts";

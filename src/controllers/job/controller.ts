@@ -1,10 +1,10 @@
-import { type Note, normal, warning } from "../../client/event-recorder.ts";
-import { conditionStatus, isConditionTrue, withCondition } from "../../model/conditions.ts";
 import { jobs, pods } from "../../model/generated/resources.ts";
 import type { Job, JobCondition, JobStatus, Pod } from "../../model/generated/types.ts";
-import { isDeleting } from "../../model/object.ts";
-import { isPodReady } from "../../model/pods.ts";
-import { formatTime } from "../../model/time.ts";
+import { isPodReady } from "../../model/kinds/pods.ts";
+import { conditionStatus, isConditionTrue, withCondition } from "../../model/meta/conditions.ts";
+import { isDeleting } from "../../model/meta/object.ts";
+import { formatTime } from "../../model/values/time.ts";
+import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
 import { updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController } from "../runner/controller.ts";
 import { endingOf } from "../shared/jobs.ts";
@@ -14,9 +14,9 @@ import { changesStanding, createPod, deletePod } from "../shared/pods.ts";
 import { isManagedElsewhere, ownerlessPods, releaseAbandoned } from "./abandoned.ts";
 import { type Census, takeCensus } from "./census.ts";
 import { isTracked, TRACKING_FINALIZER, untrack } from "./job-pod.ts";
+import { deadlineMs, gatherUntilMs, type JobOutcome, verdictOn } from "./outcome.ts";
 import { noStaffing, staffingOf } from "./staffing.ts";
 import { tally } from "./tally.ts";
-import { deadlineMs, gatherUntilMs, type Verdict, verdictOn } from "./verdict.ts";
 
 const ownership: Ownership<Job, Pod> = {
   owners: jobs,
@@ -74,7 +74,7 @@ function carryOn(census: Census, nowMs: number): Decision {
   };
 }
 
-function windDown(census: Census, verdict: Verdict, nowMs: number): Decision {
+function windDown(census: Census, verdict: JobOutcome, nowMs: number): Decision {
   const { job, active, terminating, tracked } = census;
   const { counts, released } = tally(census, verdict);
   let status: JobStatus = { ...started(census, nowMs), ...counts, ...podCounts(census, 0, active) };
@@ -92,7 +92,7 @@ function windDown(census: Census, verdict: Verdict, nowMs: number): Decision {
   return { steps: [updateStatus(jobs, job, status, { onSuccess: () => closingNotes(census, verdict) })] };
 }
 
-function closingNotes({ job, succeeded }: Census, { type, reason, message }: Verdict): Note[] {
+function closingNotes({ job, succeeded }: Census, { type, reason, message }: JobOutcome): EventDraft[] {
   if (type === "FailureTarget") return [warning(job, reason, message)];
   const completed = normal(job, "Completed", "Job completed");
   if (succeeded <= (job.spec.completions ?? succeeded)) return [completed];
@@ -122,7 +122,7 @@ function stamped(status: JobStatus, condition: JobCondition, nowMs: number): Job
 }
 
 /** Resuming restarts the clock of `activeDeadlineSeconds`. */
-function withSuspension(job: Job, status: JobStatus, nowMs: number): { status: JobStatus; note?: Note } {
+function withSuspension(job: Job, status: JobStatus, nowMs: number): { status: JobStatus; note?: EventDraft } {
   const { suspend = false } = job.spec;
   if (isDeleting(job) || suspend === isConditionTrue(status.conditions, "Suspended")) return { status };
   const [change, message] = suspend ? ["Suspended", "Job suspended"] : ["Resumed", "Job resumed"];

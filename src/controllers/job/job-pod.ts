@@ -1,8 +1,8 @@
 // What a Job's pods carry: the finalizer that keeps each until it is counted, and under Indexed, an index.
 import { pods } from "../../model/generated/resources.ts";
 import type { Container, Job, Pod, PodTemplateSpec } from "../../model/generated/types.ts";
-import { own } from "../../model/json.ts";
-import { hasFinalizer, isDeleting, withMetadata } from "../../model/object.ts";
+import { hasFinalizer, isDeleting, withMetadata } from "../../model/meta/object.ts";
+import { own } from "../../model/values/json.ts";
 import { type Action, patch } from "../runner/actions.ts";
 import { podFromTemplate, withAnnotations, withLabels } from "../shared/pods.ts";
 

@@ -1,6 +1,6 @@
 // `podFailurePolicy` and `successPolicy`. In each, the first rule that matches decides.
 import type { Job, Pod, PodFailurePolicyRule } from "../../model/generated/types.ts";
-import { keyOf } from "../../model/object.ts";
+import { keyOf } from "../../model/meta/object.ts";
 import { IndexSet } from "./index-set.ts";
 
 export interface Ruling {

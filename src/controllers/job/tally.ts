@@ -1,12 +1,12 @@
 // Counting each pod exactly once, across restarts and lost writes. Its uid is noted in the status, then its finalizer
 // is removed, and only when the view shows that does the uid give way to a higher count.
 import type { JobStatus, Pod } from "../../model/generated/types.ts";
-import { isDeleting } from "../../model/object.ts";
+import { isDeleting } from "../../model/meta/object.ts";
 import { BURST_MAX } from "../shared/pods.ts";
 import { type Census, hasSucceeded, isCountable } from "./census.ts";
 import { hasFailed, isIndexed } from "./job-pod.ts";
+import type { JobOutcome } from "./outcome.ts";
 import { isIgnored } from "./policies.ts";
-import type { Verdict } from "./verdict.ts";
 
 export interface Tally {
   readonly counts: Pick<
@@ -17,7 +17,7 @@ export interface Tally {
   readonly released: readonly Pod[];
 }
 
-export function tally(census: Census, verdict: Verdict | undefined): Tally {
+export function tally(census: Census, verdict: JobOutcome | undefined): Tally {
   const { job, tracked, noted, succeededIndexes, failedIndexes } = census;
   const { spec, status } = job;
   const held = new Set(census.awaitingRetry.values());

@@ -1,7 +1,7 @@
-import { normal, warning } from "../../client/event-recorder.ts";
-import { indexOn } from "../../client/indexes.ts";
+import { indexOn } from "../../informers/indexes.ts";
 import { services } from "../../model/generated/resources.ts";
 import type { Service } from "../../model/generated/types.ts";
+import { normal, warning } from "../../reconcile/event-recorder.ts";
 import { note, updateStatus } from "../runner/actions.ts";
 import { type Controller, trigger } from "../runner/controller.ts";
 

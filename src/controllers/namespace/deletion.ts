@@ -1,8 +1,8 @@
-import { withCondition } from "../../model/conditions.ts";
 import { namespaces, pods } from "../../model/generated/resources.ts";
 import type { Namespace, NamespaceCondition } from "../../model/generated/types.ts";
-import { isDeleting, type KubeObject } from "../../model/object.ts";
-import type { Resource } from "../../model/resource.ts";
+import { withCondition } from "../../model/meta/conditions.ts";
+import { isDeleting, type KubeObject } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
 import { remove, update, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController } from "../runner/controller.ts";
 

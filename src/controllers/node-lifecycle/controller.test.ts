@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { pod, startCluster, workload } from "../../../test/support/cluster.ts";
-import { findCondition } from "../../model/conditions.ts";
 import { nodes, pods } from "../../model/generated/resources.ts";
-import { isDeleting } from "../../model/object.ts";
-import { isPodReady } from "../../model/pods.ts";
+import { isPodReady } from "../../model/kinds/pods.ts";
+import { findCondition } from "../../model/meta/conditions.ts";
+import { isDeleting } from "../../model/meta/object.ts";
 
 const setDown = (cluster, name, isDown) =>
   cluster.patch(nodes, name, { metadata: { annotations: { "sim.wherry/down": String(isDown) } } });

@@ -1,12 +1,12 @@
-import { normal, warning } from "../../client/event-recorder.ts";
-import { byNode, indexOn } from "../../client/indexes.ts";
-import type { View } from "../../client/view.ts";
-import { findCondition, isConditionTrue, withCondition } from "../../model/conditions.ts";
+import { byNode, indexOn } from "../../informers/indexes.ts";
+import type { View } from "../../informers/view.ts";
 import { leases, nodes, pods } from "../../model/generated/resources.ts";
 import type { Node, NodeCondition, Taint } from "../../model/generated/types.ts";
-import { isPodReady } from "../../model/pods.ts";
-import { isSimulatedNode } from "../../model/simulation.ts";
-import { formatTime, timeOf } from "../../model/time.ts";
+import { isPodReady } from "../../model/kinds/pods.ts";
+import { findCondition, isConditionTrue, withCondition } from "../../model/meta/conditions.ts";
+import { isSimulatedNode } from "../../model/simulation/annotations.ts";
+import { formatTime, timeOf } from "../../model/values/time.ts";
+import { normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, update, updateStatus } from "../runner/actions.ts";
 import { type Controller, objectController, trigger } from "../runner/controller.ts";
 

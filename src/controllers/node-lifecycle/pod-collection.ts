@@ -1,10 +1,10 @@
-import { byNode, indexOn } from "../../client/indexes.ts";
-import type { View } from "../../client/view.ts";
-import { isConditionTrue } from "../../model/conditions.ts";
+import { byNode, indexOn } from "../../informers/indexes.ts";
+import type { View } from "../../informers/view.ts";
 import { nodes, pods } from "../../model/generated/resources.ts";
 import type { Node, Pod, PodStatus } from "../../model/generated/types.ts";
-import { isDeleting } from "../../model/object.ts";
-import { isPodFinished } from "../../model/pods.ts";
+import { isPodFinished } from "../../model/kinds/pods.ts";
+import { isConditionTrue } from "../../model/meta/conditions.ts";
+import { isDeleting } from "../../model/meta/object.ts";
 import { confirm, remove, updateStatus } from "../runner/actions.ts";
 import { type Controller, type Step, trigger } from "../runner/controller.ts";
 import { disruptedStatus } from "../shared/disruption.ts";

@@ -1,8 +1,8 @@
-import { normal } from "../../client/event-recorder.ts";
 import { nodes } from "../../model/generated/resources.ts";
 import type { Node } from "../../model/generated/types.ts";
-import { deepEqual } from "../../model/json.ts";
-import { withMetadata } from "../../model/object.ts";
+import { withMetadata } from "../../model/meta/object.ts";
+import { deepEqual } from "../../model/values/json.ts";
+import { normal } from "../../reconcile/event-recorder.ts";
 import { note, update } from "../runner/actions.ts";
 import { type Controller, objectController, trigger } from "../runner/controller.ts";
 

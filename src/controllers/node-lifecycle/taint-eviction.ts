@@ -1,11 +1,11 @@
-import { normal } from "../../client/event-recorder.ts";
-import { byNode } from "../../client/indexes.ts";
-import { findCondition } from "../../model/conditions.ts";
+import { byNode } from "../../informers/indexes.ts";
 import { nodes, pods } from "../../model/generated/resources.ts";
 import type { Node, Pod, Taint } from "../../model/generated/types.ts";
-import { isDeleting, keyOf } from "../../model/object.ts";
-import { tolerates } from "../../model/placement.ts";
-import { timeOf } from "../../model/time.ts";
+import { tolerates } from "../../model/kinds/placement.ts";
+import { findCondition } from "../../model/meta/conditions.ts";
+import { isDeleting, keyOf } from "../../model/meta/object.ts";
+import { timeOf } from "../../model/values/time.ts";
+import { normal } from "../../reconcile/event-recorder.ts";
 import { note, remove, updateStatus } from "../runner/actions.ts";
 import { type Controller, objectController, trigger } from "../runner/controller.ts";
 import { disruptedStatus } from "../shared/disruption.ts";

@@ -1,7 +1,7 @@
-import { indexOn } from "../../client/indexes.ts";
+import { indexOn } from "../../informers/indexes.ts";
 import { clusterRoles } from "../../model/generated/resources.ts";
 import type { ClusterRole } from "../../model/generated/types.ts";
-import { compareText, deepEqual } from "../../model/json.ts";
+import { compareText, deepEqual } from "../../model/values/json.ts";
 import { patch } from "../runner/actions.ts";
 import { objectController, trigger } from "../runner/controller.ts";
 

@@ -1,8 +1,8 @@
-import { indexOn } from "../../client/indexes.ts";
+import { indexOn } from "../../informers/indexes.ts";
 import { secrets, serviceAccounts } from "../../model/generated/resources.ts";
 import type { Secret, ServiceAccount } from "../../model/generated/types.ts";
-import { deepEqual } from "../../model/json.ts";
-import { keyOf, withMetadata } from "../../model/object.ts";
+import { keyOf, withMetadata } from "../../model/meta/object.ts";
+import { deepEqual } from "../../model/values/json.ts";
 import { confirm, remove, update } from "../runner/actions.ts";
 import { type Controller, objectController, trigger } from "../runner/controller.ts";
 

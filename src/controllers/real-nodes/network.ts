@@ -1,5 +1,5 @@
 import { nodes, services } from "../../model/generated/resources.ts";
-import { dnsService, podRanges, runtimeOf } from "../../model/joining.ts";
+import { dnsService, podRanges, runtimeOf } from "../../model/kinds/joining.ts";
 import { type Action, create, patch } from "../runner/actions.ts";
 import { type Controller, trigger } from "../runner/controller.ts";
 

@@ -1,7 +1,7 @@
 import { nodes, persistentVolumeClaims, persistentVolumes, pods } from "../../model/generated/resources.ts";
-import { runtimeOf } from "../../model/joining.ts";
-import { claimsOf } from "../../model/pod-references.ts";
-import { PROVISIONED_FOLDER } from "../../model/provisioning.ts";
+import { runtimeOf } from "../../model/kinds/joining.ts";
+import { claimsOf } from "../../model/kinds/pod-references.ts";
+import { PROVISIONED_FOLDER } from "../../model/kinds/provisioning.ts";
 import { patch } from "../runner/actions.ts";
 import { objectController } from "../runner/controller.ts";
 

@@ -1,12 +1,12 @@
 // ReplicaSets and ReplicationControllers differ only in the form of their selector.
-import { byOwnerUid } from "../../client/indexes.ts";
-import type { View } from "../../client/view.ts";
-import { findCondition, withCondition, withoutCondition } from "../../model/conditions.ts";
+import { byOwnerUid } from "../../informers/indexes.ts";
+import type { View } from "../../informers/view.ts";
 import { pods, replicaSets, replicationControllers } from "../../model/generated/resources.ts";
 import type { Pod, ReplicaSet, ReplicaSetStatus, ReplicationController } from "../../model/generated/types.ts";
-import { hasLabels } from "../../model/label-selector.ts";
-import { controllerOf, isDeleting } from "../../model/object.ts";
-import { isPodActive, isPodReady, podAvailableAtMs } from "../../model/pods.ts";
+import { isPodActive, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
+import { findCondition, withCondition, withoutCondition } from "../../model/meta/conditions.ts";
+import { hasLabels } from "../../model/meta/label-selector.ts";
+import { controllerOf, isDeleting } from "../../model/meta/object.ts";
 import { type Action, updateStatus } from "../runner/actions.ts";
 import { type Controller, type Decision, type Observation, objectController } from "../runner/controller.ts";
 import { scaleDownOrder } from "../shared/deletion-order.ts";

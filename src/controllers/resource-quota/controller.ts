@@ -1,8 +1,8 @@
-import { byNamespace } from "../../client/indexes.ts";
+import { byNamespace } from "../../informers/indexes.ts";
 import { resourceQuotas } from "../../model/generated/resources.ts";
-import { deepEqual } from "../../model/json.ts";
-import { keyOf } from "../../model/object.ts";
-import { resourceIdOfQuotaName, totalUsage, usageOf } from "../../model/quota.ts";
+import { resourceIdOfQuotaName, totalUsage, usageOf } from "../../model/kinds/quota.ts";
+import { keyOf } from "../../model/meta/object.ts";
+import { deepEqual } from "../../model/values/json.ts";
 import { updateStatus } from "../runner/actions.ts";
 import { objectController } from "../runner/controller.ts";
 

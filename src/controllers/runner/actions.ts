@@ -1,19 +1,20 @@
 // What a controller can ask for. Actions are data: the runner performs them.
-import type { Note } from "../../client/event-recorder.ts";
-import type { Patch } from "../../model/client.ts";
-import type { StatusError } from "../../model/errors.ts";
+
 import type { DeleteOptions, Scale } from "../../model/generated/types.ts";
-import type { Json } from "../../model/json.ts";
-import type { Draft, KubeObject, ObjectName } from "../../model/object.ts";
-import type { Resource } from "../../model/resource.ts";
+import type { Patch } from "../../model/interfaces/client.ts";
+import type { StatusError } from "../../model/meta/errors.ts";
+import type { Draft, KubeObject, ObjectName } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import type { Json } from "../../model/values/json.ts";
+import type { EventDraft } from "../../reconcile/event-recorder.ts";
 
 /** The events that an action leaves behind. A failure with no event of its own is logged if it is unexpected. */
-export interface Notes<T extends KubeObject = KubeObject> {
-  onSuccess?(result: T): Note | readonly Note[] | undefined;
-  onFailure?(error: StatusError): Note | readonly Note[] | undefined;
+export interface ActionEvents<T extends KubeObject = KubeObject> {
+  onSuccess?(result: T): EventDraft | readonly EventDraft[] | undefined;
+  onFailure?(error: StatusError): EventDraft | readonly EventDraft[] | undefined;
 }
 
-type Write =
+type Mutation =
   | { readonly type: "create"; readonly object: Draft<KubeObject> }
   | { readonly type: "update"; readonly object: KubeObject; readonly subresource?: string }
   | { readonly type: "updateStatus"; readonly object: KubeObject; readonly status: Json }
@@ -22,11 +23,11 @@ type Write =
   | { readonly type: "rescale"; readonly object: Scale }
   | { readonly type: "post"; readonly object: KubeObject; readonly subresource: string; readonly body: Json };
 
-export type WriteAction = Write & { readonly resource: Resource; readonly notes?: Notes | undefined };
+export type WriteAction = Mutation & { readonly resource: Resource; readonly notes?: ActionEvents | undefined };
 
 export type Action =
   | WriteAction
-  | { readonly type: "note"; readonly note: Note }
+  | { readonly type: "note"; readonly note: EventDraft }
   | {
       readonly type: "confirm";
       readonly resource: Resource;
@@ -37,7 +38,7 @@ export type Action =
 export function create<T extends KubeObject>(
   resource: Resource<T>,
   object: NoInfer<Draft<T>>,
-  notes?: Notes<T>,
+  notes?: ActionEvents<T>,
 ): Action {
   return { type: "create", resource, object: object as Draft<KubeObject>, notes };
 }
@@ -46,7 +47,7 @@ export function create<T extends KubeObject>(
 export function update<T extends KubeObject>(
   resource: Resource<T>,
   object: NoInfer<T>,
-  { subresource, ...notes }: Notes<T> & { subresource?: string } = {},
+  { subresource, ...notes }: ActionEvents<T> & { subresource?: string } = {},
 ): Action {
   return { type: "update", resource, object, subresource, notes };
 }
@@ -56,7 +57,7 @@ export function updateStatus<T extends KubeObject & { readonly status?: Json }>(
   resource: Resource<T>,
   object: NoInfer<T>,
   status: Draft<NonNullable<T["status"]>>,
-  notes?: Notes<T>,
+  notes?: ActionEvents<T>,
 ): Action {
   return { type: "updateStatus", resource, object, status: status as Json, notes };
 }
@@ -65,7 +66,7 @@ export function patch<T extends KubeObject>(
   resource: Resource<T>,
   object: NoInfer<T>,
   { subresource, ...patch }: Patch & { subresource?: string },
-  notes?: Notes<T>,
+  notes?: ActionEvents<T>,
 ): Action {
   return { type: "patch", resource, object, patch, subresource, notes };
 }
@@ -75,7 +76,7 @@ export function remove<T extends KubeObject>(
   resource: Resource<T>,
   object: NoInfer<T>,
   options: DeleteOptions = {},
-  notes?: Notes<T>,
+  notes?: ActionEvents<T>,
 ): Action {
   const preconditions = { uid: object.metadata.uid, ...options.preconditions };
   return { type: "delete", resource, object, options: { ...options, preconditions }, notes };
@@ -87,17 +88,17 @@ export function post<T extends KubeObject>(
   object: NoInfer<T>,
   subresource: string,
   body: Json,
-  notes?: Notes<T>,
+  notes?: ActionEvents<T>,
 ): Action {
   return { type: "post", resource, object, subresource, body, notes };
 }
 
 /** Fails if the object has changed since its scale was read. */
-export function rescale(resource: Resource, scale: Scale, replicas: number, notes?: Notes): Action {
+export function rescale(resource: Resource, scale: Scale, replicas: number, notes?: ActionEvents): Action {
   return { type: "rescale", resource, object: { ...scale, spec: { replicas } }, notes };
 }
 
-export function note(note: Note): Action {
+export function note(note: EventDraft): Action {
   return { type: "note", note };
 }
 

@@ -1,10 +1,10 @@
-import type { Change } from "../../client/informer.ts";
-import type { View } from "../../client/view.ts";
-import type { Client } from "../../model/client.ts";
-import type { StatusError } from "../../model/errors.ts";
-import { type KubeObject, keyOf, nameOfKey, type ObjectName } from "../../model/object.ts";
-import type { Random } from "../../model/random.ts";
-import type { Resource } from "../../model/resource.ts";
+import type { Change } from "../../informers/informer.ts";
+import type { View } from "../../informers/view.ts";
+import type { Client } from "../../model/interfaces/client.ts";
+import type { Random } from "../../model/interfaces/random.ts";
+import type { StatusError } from "../../model/meta/errors.ts";
+import { type KubeObject, keyOf, nameOfKey, type ObjectName } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
 import type { Action } from "./actions.ts";
 
 /**

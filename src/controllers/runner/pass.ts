@@ -1,13 +1,13 @@
-import type { EventRecorder, Note } from "../../client/event-recorder.ts";
-import type { Informers } from "../../client/view.ts";
-import type { Outcome } from "../../client/work-queue.ts";
-import { canonicalize } from "../../model/canonical.ts";
-import type { Client } from "../../model/client.ts";
-import { hasReason, ignoring, StatusError } from "../../model/errors.ts";
-import type { Json } from "../../model/json.ts";
-import { isDeleting, type KubeObject, keyOf, revisionOf, withMetadata } from "../../model/object.ts";
-import type { Resource } from "../../model/resource.ts";
-import { structSchema } from "../../model/schema.ts";
+import type { Informers } from "../../informers/view.ts";
+import type { Client } from "../../model/interfaces/client.ts";
+import { hasReason, ignoring, StatusError } from "../../model/meta/errors.ts";
+import { isDeleting, type KubeObject, keyOf, revisionOf, withMetadata } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import { canonicalize } from "../../model/schema/canonical.ts";
+import { structSchema } from "../../model/schema/schema.ts";
+import type { Json } from "../../model/values/json.ts";
+import type { EventDraft, EventRecorder } from "../../reconcile/event-recorder.ts";
+import type { Outcome } from "../../reconcile/work-queue.ts";
 import type { Action, WriteAction } from "./actions.ts";
 import type { Decision, Step } from "./controller.ts";
 
@@ -100,7 +100,7 @@ export class Pass {
     }
   }
 
-  #record(notes: Note | readonly Note[] | undefined): void {
+  #record(notes: EventDraft | readonly EventDraft[] | undefined): void {
     if (notes) for (const note of "reason" in notes ? [notes] : notes) this.#tools.recorder.record(note);
   }
 

@@ -1,9 +1,10 @@
-import type { Environment } from "../../client/informer.ts";
-import type { Informers } from "../../client/view.ts";
-import { WorkQueue } from "../../client/work-queue.ts";
-import type { Client } from "../../model/client.ts";
+import type { Informers } from "../../informers/view.ts";
 import { customResourceDefinitions, eventsV1Events } from "../../model/generated/resources.ts";
-import type { Resource, Verb } from "../../model/resource.ts";
+import type { Client } from "../../model/interfaces/client.ts";
+import type { Environment } from "../../model/interfaces/environment.ts";
+import type { Resource, ResourceId, Verb } from "../../model/meta/resource.ts";
+import { parseResourceId } from "../../model/meta/resource.ts";
+import { WorkQueue } from "../../reconcile/work-queue.ts";
 
 const neededVerbs: readonly Verb[] = ["list", "watch", "delete"];
 const REDISCOVER_AFTER_MS = 1_000;
@@ -44,7 +45,7 @@ export class ResourceSet {
           ({ metadata, spec, status }) =>
             spec.versions.some(({ served }) => served) &&
             status.conditions?.some((each) => each.type === "Established" && each.status === "True") &&
-            !this.current.some(({ id }) => id === metadata.name),
+            !this.current.some(({ id }) => id === parseResourceId(metadata.name)),
         );
       return { wakeAtMs: trails ? this.#environment.clock.now() + REDISCOVER_AFTER_MS : undefined };
     });
@@ -53,7 +54,7 @@ export class ResourceSet {
   }
 
   async #refresh(): Promise<void> {
-    const found = new Map<string, Resource>();
+    const found = new Map<ResourceId, Resource>();
     for (const resource of await this.#client.discover()) {
       const isUsable = neededVerbs.every((verb) => resource.verbs.includes(verb)) && resource.id !== eventsV1Events.id;
       if (isUsable && !found.has(resource.id)) found.set(resource.id, resource);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { startCluster } from "../../../test/support/cluster.ts";
 import { secrets } from "../../model/generated/resources.ts";
-import { seededRandom } from "../../model/random.ts";
+import { seededRandom } from "../../model/interfaces/random.ts";
 import { objectController } from "./controller.ts";
 import { runControllers } from "./runner.ts";
 

@@ -1,10 +1,10 @@
-import { EventRecorder } from "../../client/event-recorder.ts";
-import type { Environment } from "../../client/informer.ts";
-import type { Informers } from "../../client/view.ts";
-import { WorkQueue } from "../../client/work-queue.ts";
-import type { Client } from "../../model/client.ts";
+import type { Informers } from "../../informers/view.ts";
 import { events } from "../../model/generated/resources.ts";
-import type { Random } from "../../model/random.ts";
+import type { Client } from "../../model/interfaces/client.ts";
+import type { Environment } from "../../model/interfaces/environment.ts";
+import type { Random } from "../../model/interfaces/random.ts";
+import { EventRecorder } from "../../reconcile/event-recorder.ts";
+import { WorkQueue } from "../../reconcile/work-queue.ts";
 import type { Controller, Decision, Observation } from "./controller.ts";
 import { Pass } from "./pass.ts";
 import { ResourceSet } from "./resource-set.ts";

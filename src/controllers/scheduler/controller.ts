@@ -1,6 +1,6 @@
-import { byNode } from "../../client/indexes.ts";
-import type { Change } from "../../client/informer.ts";
-import type { View } from "../../client/view.ts";
+import { byNode } from "../../informers/indexes.ts";
+import type { Change } from "../../informers/informer.ts";
+import type { View } from "../../informers/view.ts";
 import {
   namespaces,
   nodes,
@@ -15,10 +15,10 @@ import {
   storageClasses,
 } from "../../model/generated/resources.ts";
 import type { Node, Pod } from "../../model/generated/types.ts";
-import { deepEqual } from "../../model/json.ts";
-import { isDeleting } from "../../model/object.ts";
-import { isPodFinished } from "../../model/pods.ts";
-import type { Resource } from "../../model/resource.ts";
+import { isPodFinished } from "../../model/kinds/pods.ts";
+import { isDeleting } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import { deepEqual } from "../../model/values/json.ts";
 import { type Controller, type Decision, type Observation, trigger } from "../runner/controller.ts";
 import { Ledger } from "./ledger.ts";
 import { Round } from "./round.ts";

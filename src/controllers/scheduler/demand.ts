@@ -1,8 +1,8 @@
 import type { ContainerPort, Pod, PodSpec } from "../../model/generated/types.ts";
-import type { ResourceList } from "../../model/object.ts";
-import { podResources } from "../../model/pod-resources.ts";
-import { isSidecar } from "../../model/pods.ts";
-import { milliOf, unitsOf } from "../../model/quantity.ts";
+import { podResources } from "../../model/kinds/pod-resources.ts";
+import { isSidecar } from "../../model/kinds/pods.ts";
+import type { ResourceList } from "../../model/meta/object.ts";
+import { milliOf, unitsOf } from "../../model/values/quantity.ts";
 
 /** By resource name: thousandths of a CPU, and whole units of anything else. */
 export type Amounts = ReadonlyMap<string, number>;

@@ -1,4 +1,4 @@
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { pods } from "../../model/generated/resources.ts";
 import type { ContainerPort, Node, Pod } from "../../model/generated/types.ts";
 import { type Amounts, amountsOf, demandOf } from "./demand.ts";

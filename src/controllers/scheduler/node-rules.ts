@@ -1,6 +1,6 @@
 // Rules that look at one node at a time.
 import type { ContainerPort, Taint } from "../../model/generated/types.ts";
-import { findUntoleratedTaint, matchesNodeTerm, selectsNode, tolerates } from "../../model/placement.ts";
+import { findUntoleratedTaint, matchesNodeTerm, selectsNode, tolerates } from "../../model/kinds/placement.ts";
 import { demandOf } from "./demand.ts";
 import type { Host } from "./ledger.ts";
 import { crowded, type FilterRule, type ScoreRule, unfit } from "./rule.ts";

@@ -1,10 +1,10 @@
 // The writes that follow from a placement, or from the lack of one.
 
-import { normal, warning } from "../../client/event-recorder.ts";
-import { findCondition, withCondition } from "../../model/conditions.ts";
 import { pods } from "../../model/generated/resources.ts";
 import type { Pod } from "../../model/generated/types.ts";
-import { isDeleting, keyOf } from "../../model/object.ts";
+import { findCondition, withCondition } from "../../model/meta/conditions.ts";
+import { isDeleting, keyOf } from "../../model/meta/object.ts";
+import { normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, post, remove, updateStatus } from "../runner/actions.ts";
 import type { Step } from "../runner/controller.ts";
 import { disruptedStatus } from "../shared/disruption.ts";

@@ -1,5 +1,5 @@
 import type { Pod } from "../../model/generated/types.ts";
-import type { Random } from "../../model/random.ts";
+import type { Random } from "../../model/interfaces/random.ts";
 import { podAffinityFilter, podAffinityScore } from "./affinity-rules.ts";
 import type { Host } from "./ledger.ts";
 import {

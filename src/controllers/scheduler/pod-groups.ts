@@ -1,8 +1,8 @@
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { namespaces } from "../../model/generated/resources.ts";
 import type { LabelSelector, Pod, PodAffinityTerm } from "../../model/generated/types.ts";
-import { matchesSelector } from "../../model/label-selector.ts";
-import { isDeleting } from "../../model/object.ts";
+import { matchesSelector } from "../../model/meta/label-selector.ts";
+import { isDeleting } from "../../model/meta/object.ts";
 
 /** The pods that a spread constraint or an affinity term is about. */
 export interface PodGroup {

@@ -1,10 +1,10 @@
-import type { View } from "../../client/view.ts";
-import { findCondition } from "../../model/conditions.ts";
+import type { View } from "../../informers/view.ts";
 import { podDisruptionBudgets } from "../../model/generated/resources.ts";
 import type { Pod, PodDisruptionBudget } from "../../model/generated/types.ts";
-import { isEmptySelector, matchesSelector } from "../../model/label-selector.ts";
-import { isDeleting } from "../../model/object.ts";
-import { timeOf } from "../../model/time.ts";
+import { findCondition } from "../../model/meta/conditions.ts";
+import { isEmptySelector, matchesSelector } from "../../model/meta/label-selector.ts";
+import { isDeleting } from "../../model/meta/object.ts";
+import { timeOf } from "../../model/values/time.ts";
 import type { Host } from "./ledger.ts";
 import { describeRefusals, filterFor } from "./placement.ts";
 import type { Refusal, Situation } from "./rule.ts";

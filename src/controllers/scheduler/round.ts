@@ -1,5 +1,5 @@
 import type { Pod } from "../../model/generated/types.ts";
-import { deepEqual } from "../../model/json.ts";
+import { deepEqual } from "../../model/values/json.ts";
 import type { Action } from "../runner/actions.ts";
 import type { Observation, Step } from "../runner/controller.ts";
 import { claimNamesOf } from "../storage/matching.ts";

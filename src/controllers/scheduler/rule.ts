@@ -1,4 +1,4 @@
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import type { PersistentVolume, Pod } from "../../model/generated/types.ts";
 import type { CountByHost, Host, Ledger } from "./ledger.ts";
 

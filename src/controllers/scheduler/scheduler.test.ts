@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { pod, startCluster, workload } from "../../../test/support/cluster.ts";
-import { findCondition } from "../../model/conditions.ts";
 import { nodes, pods } from "../../model/generated/resources.ts";
+import { findCondition } from "../../model/meta/conditions.ts";
 
 const HOSTNAME = "kubernetes.io/hostname";
 const needing = (requests, extra = {}) => ({

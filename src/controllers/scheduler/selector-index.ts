@@ -1,5 +1,5 @@
 import type { LabelSelector } from "../../model/generated/types.ts";
-import type { StringMap } from "../../model/object.ts";
+import type { StringMap } from "../../model/meta/object.ts";
 
 const ANY = "";
 

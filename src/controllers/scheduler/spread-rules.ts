@@ -1,10 +1,10 @@
 // Topology spread: the pod's constraints, or else a mild default that spreads a workload over hosts and zones.
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { replicaSets, replicationControllers, services, statefulSets } from "../../model/generated/resources.ts";
 import type { LabelSelector, Pod, TopologySpreadConstraint } from "../../model/generated/types.ts";
-import { hasLabels, isEmptySelector, matchesSelector } from "../../model/label-selector.ts";
-import { controllerOf } from "../../model/object.ts";
-import { findUntoleratedTaint, selectsNode } from "../../model/placement.ts";
+import { findUntoleratedTaint, selectsNode } from "../../model/kinds/placement.ts";
+import { hasLabels, isEmptySelector, matchesSelector } from "../../model/meta/label-selector.ts";
+import { controllerOf } from "../../model/meta/object.ts";
 import type { Host } from "./ledger.ts";
 import { repellingEffects } from "./node-rules.ts";
 import { countByDomain, crowded, domainOf, type FilterRule, type ScoreRule, type Situation, unfit } from "./rule.ts";

@@ -1,9 +1,9 @@
 // A pod can go only where its volumes can be reached, or can still be found or made.
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { persistentVolumeClaims, persistentVolumes, pods } from "../../model/generated/resources.ts";
 import type { Node, PersistentVolume, PersistentVolumeClaim, Pod } from "../../model/generated/types.ts";
-import { own } from "../../model/json.ts";
-import { controllerOf, isDeleting, keyOf } from "../../model/object.ts";
+import { controllerOf, isDeleting, keyOf } from "../../model/meta/object.ts";
+import { own } from "../../model/values/json.ts";
 import { type Action, update } from "../runner/actions.ts";
 import {
   annotated,

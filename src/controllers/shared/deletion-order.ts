@@ -1,8 +1,8 @@
-import { findCondition } from "../../model/conditions.ts";
 import type { Pod } from "../../model/generated/types.ts";
-import { compareText, own } from "../../model/json.ts";
-import { isPodReady, isSidecar } from "../../model/pods.ts";
-import { timeOf } from "../../model/time.ts";
+import { isPodReady, isSidecar } from "../../model/kinds/pods.ts";
+import { findCondition } from "../../model/meta/conditions.ts";
+import { compareText, own } from "../../model/values/json.ts";
+import { timeOf } from "../../model/values/time.ts";
 import { maxOf } from "./lists.ts";
 
 /** Lower goes first. */

@@ -1,5 +1,5 @@
-import { withCondition } from "../../model/conditions.ts";
 import type { Pod, PodStatus } from "../../model/generated/types.ts";
+import { withCondition } from "../../model/meta/conditions.ts";
 
 /** The pod's status, saying that something other than its own failure is about to end it. */
 export function disruptedStatus({ metadata, status }: Pod, reason: string, message: string, nowMs: number): PodStatus {

@@ -1,32 +1,32 @@
 // The ControllerRevisions in which DaemonSets and StatefulSets keep their templates.
-import type { View } from "../../client/view.ts";
-import { canonicalize } from "../../model/canonical.ts";
-import { DecodeError } from "../../model/decode-error.ts";
+import type { View } from "../../informers/view.ts";
 import { controllerRevisions } from "../../model/generated/resources.ts";
 import type { ControllerRevision, DaemonSet, PodTemplateSpec, StatefulSet } from "../../model/generated/types.ts";
-import { deepEqual, isJsonObject, type JsonObject } from "../../model/json.ts";
-import { controllerReferenceTo } from "../../model/object.ts";
-import type { Resource } from "../../model/resource.ts";
-import { structSchema } from "../../model/schema.ts";
+import { controllerReferenceTo } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import { canonicalize } from "../../model/schema/canonical.ts";
+import { DecodeError } from "../../model/schema/decode-error.ts";
+import { structSchema } from "../../model/schema/schema.ts";
+import { deepEqual, isJsonObject, type JsonObject } from "../../model/values/json.ts";
 import { type Action, create, remove, update, updateStatus } from "../runner/actions.ts";
 import type { Step } from "../runner/controller.ts";
 import { compareCreation, compareNames } from "./lists.ts";
 import { claim, type Ownership } from "./ownership.ts";
 import { templateHash } from "./template-hash.ts";
 
-type Workload = DaemonSet | StatefulSet;
+type RevisionOwner = DaemonSet | StatefulSet;
 
 /** On every pod of either kind. */
 export const REVISION_LABEL = "controller-revision-hash";
 
 const NAME_PREFIX_LENGTH_MAX = 223;
 
-export interface HistoryKeeping<Owner extends Workload> extends Ownership<Owner, ControllerRevision> {
+export interface HistoryKeeping<Owner extends RevisionOwner> extends Ownership<Owner, ControllerRevision> {
   /** The label under which a revision carries its own hash. */
   readonly hashLabel: string;
 }
 
-export function historyKeeping<Owner extends Workload>(
+export function historyKeeping<Owner extends RevisionOwner>(
   owners: Resource<Owner>,
   hashLabel: string,
 ): HistoryKeeping<Owner> {
@@ -60,7 +60,11 @@ export function templateOf({ data }: ControllerRevision): PodTemplateSpec | unde
 }
 
 /** The owner's revisions, or the steps that will make the latest of them hold its template. */
-export function historyOf<Owner extends Workload>(keeping: HistoryKeeping<Owner>, owner: Owner, view: View): History {
+export function historyOf<Owner extends RevisionOwner>(
+  keeping: HistoryKeeping<Owner>,
+  owner: Owner,
+  view: View,
+): History {
   const { owned, steps } = claim(keeping, owner, view);
   if (steps.length > 0) return { state: "changing", steps };
   const revisions = owned.sort((a, b) => a.revision - b.revision || compareCreation(a, b) || compareNames(a, b));
@@ -75,14 +79,19 @@ export function historyOf<Owner extends Workload>(keeping: HistoryKeeping<Owner>
   return { state: "changing", steps: [step] };
 }
 
-function record<Owner extends Workload>(keeping: HistoryKeeping<Owner>, owner: Owner, revision: number, view: View) {
+function record<Owner extends RevisionOwner>(
+  keeping: HistoryKeeping<Owner>,
+  owner: Owner,
+  revision: number,
+  view: View,
+) {
   const { metadata, spec, status } = owner;
   const { namespace, annotations } = metadata;
   const hash = templateHash(spec.template, status.collisionCount);
   const name = `${metadata.name.slice(0, NAME_PREFIX_LENGTH_MAX)}-${hash}`;
   if (view.get(controllerRevisions, { namespace, name })) {
     const collisionCount = (status.collisionCount ?? 0) + 1;
-    return updateStatus<Workload>(keeping.owners, owner, { ...status, collisionCount });
+    return updateStatus<RevisionOwner>(keeping.owners, owner, { ...status, collisionCount });
   }
   const labels = { ...spec.template.metadata.labels, [keeping.hashLabel]: hash };
   return create(controllerRevisions, {

@@ -1,5 +1,5 @@
-import { compareText } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import { compareText } from "../../model/values/json.ts";
 
 export function countOf<T>(items: readonly T[], holds: (item: T) => boolean): number {
   return sumOf(items, (item) => (holds(item) ? 1 : 0));

@@ -1,12 +1,12 @@
 // Which children an owner has: those that it controls and still selects, after adopting strays and releasing misfits.
-import { orphansByNamespace } from "../../client/indexes.ts";
-import type { Change } from "../../client/informer.ts";
-import type { View } from "../../client/view.ts";
+import { orphansByNamespace } from "../../informers/indexes.ts";
+import type { Change } from "../../informers/informer.ts";
+import type { View } from "../../informers/view.ts";
 import type { LabelSelector } from "../../model/generated/types.ts";
-import type { JsonObject } from "../../model/json.ts";
-import { matchesSelector } from "../../model/label-selector.ts";
-import { controllerOf, controllerReferenceTo, isDeleting, type KubeObject, keyOf } from "../../model/object.ts";
-import type { Resource } from "../../model/resource.ts";
+import { matchesSelector } from "../../model/meta/label-selector.ts";
+import { controllerOf, controllerReferenceTo, isDeleting, type KubeObject, keyOf } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import type { JsonObject } from "../../model/values/json.ts";
 import { confirm, patch } from "../runner/actions.ts";
 import { type Step, type Trigger, trigger } from "../runner/controller.ts";
 

@@ -1,10 +1,11 @@
 // Making, removing and counting the pods of a workload.
-import { normal, warning } from "../../client/event-recorder.ts";
-import { findCondition } from "../../model/conditions.ts";
+
 import { pods } from "../../model/generated/resources.ts";
 import type { Pod, PodTemplateSpec } from "../../model/generated/types.ts";
-import { controllerReferenceTo, isDeleting, type KubeObject } from "../../model/object.ts";
-import { podAvailableAtMs } from "../../model/pods.ts";
+import { podAvailableAtMs } from "../../model/kinds/pods.ts";
+import { findCondition } from "../../model/meta/conditions.ts";
+import { controllerReferenceTo, isDeleting, type KubeObject } from "../../model/meta/object.ts";
+import { normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, create, remove } from "../runner/actions.ts";
 
 /** How many pods one pass creates or deletes. Their arrival in the view starts the next pass. */

@@ -1,7 +1,7 @@
-import type { Client } from "../../model/client.ts";
-import { StatusError } from "../../model/errors.ts";
 import type { CrossVersionObjectReference, Scale } from "../../model/generated/types.ts";
-import { parseApiVersion, type Resource } from "../../model/resource.ts";
+import type { Client } from "../../model/interfaces/client.ts";
+import { StatusError } from "../../model/meta/errors.ts";
+import { parseApiVersion, type Resource } from "../../model/meta/resource.ts";
 
 export type ScaleReading =
   | { readonly resource: Resource; readonly scale: Scale; readonly error?: undefined }

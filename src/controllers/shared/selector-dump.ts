@@ -1,5 +1,5 @@
 import type { LabelSelector } from "../../model/generated/types.ts";
-import { compareText } from "../../model/json.ts";
+import { compareText } from "../../model/values/json.ts";
 
 /** A selector as upstream's messages show one: in the notation of the Go struct. */
 export function dumpSelector(selector: LabelSelector | null | undefined): string {

@@ -1,6 +1,6 @@
 import type { PodTemplateSpec } from "../../model/generated/types.ts";
-import { stringifyJson } from "../../model/json.ts";
-import { fnv32 } from "../../model/random.ts";
+import { fnv32 } from "../../model/interfaces/random.ts";
+import { stringifyJson } from "../../model/values/json.ts";
 
 const digests = new WeakMap<PodTemplateSpec, number>();
 

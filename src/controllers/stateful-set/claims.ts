@@ -1,10 +1,11 @@
 // Each member's volume claims. Retention works through owner references: the garbage collector does the deleting.
-import { normal, warning } from "../../client/event-recorder.ts";
-import type { View } from "../../client/view.ts";
+
+import type { View } from "../../informers/view.ts";
 import { persistentVolumeClaims, statefulSets } from "../../model/generated/resources.ts";
 import type { OwnerReference, PersistentVolumeClaim, Pod, StatefulSet } from "../../model/generated/types.ts";
-import { deepEqual } from "../../model/json.ts";
-import { controllerReferenceTo, isDeleting, type KubeObject, keyOf, withMetadata } from "../../model/object.ts";
+import { controllerReferenceTo, isDeleting, type KubeObject, keyOf, withMetadata } from "../../model/meta/object.ts";
+import { deepEqual } from "../../model/values/json.ts";
+import { normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, create, note, update } from "../runner/actions.ts";
 import { trigger } from "../runner/controller.ts";
 import { claimName, ordinalIn, podFailure, podName } from "./members.ts";

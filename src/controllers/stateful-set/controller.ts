@@ -1,8 +1,8 @@
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { pods, statefulSets } from "../../model/generated/resources.ts";
 import type { ControllerRevision, Pod, StatefulSet, StatefulSetStatus } from "../../model/generated/types.ts";
-import { isDeleting } from "../../model/object.ts";
-import { isPodFinished, isPodReady, podAvailableAtMs } from "../../model/pods.ts";
+import { isPodFinished, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
+import { isDeleting } from "../../model/meta/object.ts";
 import { type Action, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController, type Step } from "../runner/controller.ts";
 import { forgetOldest, historyKeeping, historyOf, templateOf } from "../shared/history.ts";

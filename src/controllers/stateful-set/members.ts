@@ -1,10 +1,11 @@
 // A StatefulSet's pods: their stable identity, and the writes that make and remove them.
-import { type Note, normal, warning } from "../../client/event-recorder.ts";
+
 import { pods } from "../../model/generated/resources.ts";
 import type { Pod, PodTemplateSpec, StatefulSet } from "../../model/generated/types.ts";
-import { own } from "../../model/json.ts";
-import { withMetadata } from "../../model/object.ts";
-import { type Action, create, type Notes, remove, update } from "../runner/actions.ts";
+import { withMetadata } from "../../model/meta/object.ts";
+import { own } from "../../model/values/json.ts";
+import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
+import { type Action, type ActionEvents, create, remove, update } from "../runner/actions.ts";
 import { REVISION_LABEL } from "../shared/history.ts";
 import { podFromTemplate } from "../shared/pods.ts";
 
@@ -32,7 +33,7 @@ function identityLabels(set: StatefulSet, ordinal: number) {
 
 const verbs = { create: "Create", update: "Update", delete: "Delete" } as const;
 
-export function podFailure(set: StatefulSet, verb: keyof typeof verbs, name: string, why: string): Note {
+export function podFailure(set: StatefulSet, verb: keyof typeof verbs, name: string, why: string): EventDraft {
   return warning(
     set,
     `Failed${verbs[verb]}`,
@@ -40,7 +41,7 @@ export function podFailure(set: StatefulSet, verb: keyof typeof verbs, name: str
   );
 }
 
-function podNotes(set: StatefulSet, verb: keyof typeof verbs, name: string): Notes<Pod> {
+function podNotes(set: StatefulSet, verb: keyof typeof verbs, name: string): ActionEvents<Pod> {
   return {
     onSuccess: () =>
       normal(set, `Successful${verbs[verb]}`, `${verb} Pod ${name} in StatefulSet ${set.metadata.name} successful`),

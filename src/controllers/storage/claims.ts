@@ -1,11 +1,11 @@
-import { type Note, normal, warning } from "../../client/event-recorder.ts";
-import { indexOn } from "../../client/indexes.ts";
-import type { View } from "../../client/view.ts";
-import { defaultClassAmong } from "../../model/default-class.ts";
+import { indexOn } from "../../informers/indexes.ts";
+import type { View } from "../../informers/view.ts";
 import { persistentVolumeClaims, persistentVolumes, pods, storageClasses } from "../../model/generated/resources.ts";
 import type { PersistentVolume, PersistentVolumeClaim } from "../../model/generated/types.ts";
-import { keyOf } from "../../model/object.ts";
-import { isPodFinished } from "../../model/pods.ts";
+import { defaultClassAmong } from "../../model/kinds/default-class.ts";
+import { isPodFinished } from "../../model/kinds/pods.ts";
+import { keyOf } from "../../model/meta/object.ts";
+import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, confirm, note, update, updateStatus } from "../runner/actions.ts";
 import { objectController, trigger } from "../runner/controller.ts";
 import {
@@ -94,7 +94,7 @@ function followName(claim: PersistentVolumeClaim, name: string, view: View): Act
     : bind(claim, volume);
 }
 
-function consumerNote(claim: PersistentVolumeClaim, view: View): Note {
+function consumerNote(claim: PersistentVolumeClaim, view: View): EventDraft {
   const names = view
     .lookup(pods, podsByClaim, keyOf(claim.metadata))
     .filter((pod) => !pod.spec.nodeName && !isPodFinished(pod))

@@ -1,6 +1,6 @@
-import { warning } from "../../client/event-recorder.ts";
 import { persistentVolumeClaims, pods } from "../../model/generated/resources.ts";
-import { controllerReferenceTo, isDeleting, keyOf } from "../../model/object.ts";
+import { controllerReferenceTo, isDeleting, keyOf } from "../../model/meta/object.ts";
+import { warning } from "../../reconcile/event-recorder.ts";
 import { create } from "../runner/actions.ts";
 import { objectController, trigger } from "../runner/controller.ts";
 import { podsByClaim } from "./matching.ts";

@@ -1,7 +1,7 @@
-import { normal } from "../../client/event-recorder.ts";
 import { persistentVolumeClaims } from "../../model/generated/resources.ts";
 import type { PersistentVolumeClaim } from "../../model/generated/types.ts";
-import { compareQuantities } from "../../model/quantity.ts";
+import { compareQuantities } from "../../model/values/quantity.ts";
+import { normal } from "../../reconcile/event-recorder.ts";
 import { note } from "../runner/actions.ts";
 import { objectController } from "../runner/controller.ts";
 

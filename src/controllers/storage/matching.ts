@@ -1,6 +1,6 @@
 // Which volume suits which claim. The binder and the scheduler must agree on this.
-import { type Index, indexOn } from "../../client/indexes.ts";
-import type { View } from "../../client/view.ts";
+import { type Index, indexOn } from "../../informers/indexes.ts";
+import type { View } from "../../informers/view.ts";
 import { persistentVolumes, storageClasses } from "../../model/generated/resources.ts";
 import type {
   Node,
@@ -10,11 +10,11 @@ import type {
   Pod,
   StorageClass,
 } from "../../model/generated/types.ts";
-import { compareText } from "../../model/json.ts";
-import { matchesSelector } from "../../model/label-selector.ts";
-import { isDeleting, type KubeObject, keyOf, withMetadata } from "../../model/object.ts";
-import { matchesNodeSelector } from "../../model/placement.ts";
-import { compareQuantities } from "../../model/quantity.ts";
+import { matchesNodeSelector } from "../../model/kinds/placement.ts";
+import { matchesSelector } from "../../model/meta/label-selector.ts";
+import { isDeleting, type KubeObject, keyOf, withMetadata } from "../../model/meta/object.ts";
+import { compareText } from "../../model/values/json.ts";
+import { compareQuantities } from "../../model/values/quantity.ts";
 
 export const annotations = {
   bindCompleted: "pv.kubernetes.io/bind-completed",

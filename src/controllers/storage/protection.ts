@@ -12,8 +12,8 @@ import {
   keyOf,
   withMetadata,
   withoutFinalizer,
-} from "../../model/object.ts";
-import type { Resource } from "../../model/resource.ts";
+} from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
 import { update } from "../runner/actions.ts";
 import { type Decision, objectController, trigger } from "../runner/controller.ts";
 import { claimKeysOf, podsByClaim } from "./matching.ts";

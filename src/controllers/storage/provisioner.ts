@@ -1,10 +1,11 @@
 // The add-on behind the class `standard`. Its volumes are records, for which a real node makes folders.
-import { normal } from "../../client/event-recorder.ts";
+
 import { nodes, persistentVolumeClaims, persistentVolumes, storageClasses } from "../../model/generated/resources.ts";
 import type { Node, PersistentVolume, PersistentVolumeClaim, StorageClass } from "../../model/generated/types.ts";
-import { type Draft, isDeleting } from "../../model/object.ts";
-import { PROVISIONED_FOLDER } from "../../model/provisioning.ts";
-import { compareQuantities } from "../../model/quantity.ts";
+import { PROVISIONED_FOLDER } from "../../model/kinds/provisioning.ts";
+import { type Draft, isDeleting } from "../../model/meta/object.ts";
+import { compareQuantities } from "../../model/values/quantity.ts";
+import { normal } from "../../reconcile/event-recorder.ts";
 import { create, remove, update, updateStatus } from "../runner/actions.ts";
 import { type Decision, objectController } from "../runner/controller.ts";
 import { annotations, classOf, referenceToClaim } from "./matching.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { pod, startCluster, workload } from "../../../test/support/cluster.ts";
 import { persistentVolumeClaims, persistentVolumes, pods } from "../../model/generated/resources.ts";
-import { isPodReady } from "../../model/pods.ts";
+import { isPodReady } from "../../model/kinds/pods.ts";
 
 const claimSpec = (spec) => ({ accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } }, ...spec });
 const claim = (name, spec) => ({

@@ -1,9 +1,9 @@
-import { normal, warning } from "../../client/event-recorder.ts";
-import { indexOn } from "../../client/indexes.ts";
+import { indexOn } from "../../informers/indexes.ts";
 import { persistentVolumeClaims, persistentVolumes } from "../../model/generated/resources.ts";
 import type { PersistentVolume } from "../../model/generated/types.ts";
-import { without } from "../../model/json.ts";
-import { isDeleting, keyOf, withMetadata } from "../../model/object.ts";
+import { isDeleting, keyOf, withMetadata } from "../../model/meta/object.ts";
+import { without } from "../../model/values/json.ts";
+import { normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, confirm, remove, update, updateStatus } from "../runner/actions.ts";
 import { objectController, trigger } from "../runner/controller.ts";
 import { annotations, claimKeyOf } from "./matching.ts";

@@ -1,6 +1,6 @@
 import { jobs } from "../../model/generated/resources.ts";
-import { isDeleting } from "../../model/object.ts";
-import { timeOf } from "../../model/time.ts";
+import { isDeleting } from "../../model/meta/object.ts";
+import { timeOf } from "../../model/values/time.ts";
 import { remove } from "../runner/actions.ts";
 import { objectController } from "../runner/controller.ts";
 import { endingOf } from "../shared/jobs.ts";

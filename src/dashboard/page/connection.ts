@@ -1,4 +1,4 @@
-import { messageOf } from "../../model/errors.ts";
+import { messageOf } from "../../model/meta/errors.ts";
 import {
   type CommandName,
   type InputOf,

@@ -1,4 +1,4 @@
-import { matchesSelector, parseSelector } from "../../model/label-selector.ts";
+import { matchesSelector, parseSelector } from "../../model/meta/label-selector.ts";
 import type { WorkloadRow } from "../protocol.ts";
 
 export type Filter = Readonly<Record<"search" | "labels" | "namespace", string>>;

@@ -1,5 +1,5 @@
-import { compareText } from "../../model/json.ts";
-import { keyOf } from "../../model/object.ts";
+import { keyOf } from "../../model/meta/object.ts";
+import { compareText } from "../../model/values/json.ts";
 import type { Tile, Update } from "../protocol.ts";
 
 /** Shorter names first, so that `db-9` comes before `db-10`. */

@@ -1,5 +1,5 @@
-import { deepEqual } from "../../model/json.ts";
-import { keyOf } from "../../model/object.ts";
+import { keyOf } from "../../model/meta/object.ts";
+import { deepEqual } from "../../model/values/json.ts";
 import type { Page, Tile, Update } from "../protocol.ts";
 
 export interface Drawing {

@@ -3,10 +3,10 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { privilegedUser } from "../../api/auth/users.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
-import { UserError } from "../../model/errors.ts";
 import { nodes, pods, secrets } from "../../model/generated/resources.ts";
-import { own } from "../../model/json.ts";
-import { parseSpanMs } from "../../model/time.ts";
+import { UserError } from "../../model/meta/errors.ts";
+import { own } from "../../model/values/json.ts";
+import { parseSpanMs } from "../../model/values/time.ts";
 import type { CommandName, InputOf, ResultOf } from "../protocol.ts";
 import { remove, restart, scale, setImage, setPaused, undo } from "./workload-actions.ts";
 

@@ -1,8 +1,8 @@
-import { indexOn } from "../../client/indexes.ts";
+import { indexOn } from "../../informers/indexes.ts";
 import { events } from "../../model/generated/resources.ts";
 import type { Event } from "../../model/generated/types.ts";
-import { type KubeObject, revisionOf } from "../../model/object.ts";
-import { timeOf } from "../../model/time.ts";
+import { type KubeObject, revisionOf } from "../../model/meta/object.ts";
+import { timeOf } from "../../model/values/time.ts";
 import type { EventRow } from "../protocol.ts";
 import type { Observation } from "./observe.ts";
 

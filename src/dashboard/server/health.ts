@@ -1,11 +1,11 @@
-import { findCondition, isConditionTrue } from "../../model/conditions.ts";
 import { replicaSets } from "../../model/generated/resources.ts";
 import type { Pod } from "../../model/generated/types.ts";
-import { isDeleting } from "../../model/object.ts";
-import { isPodActive, isPodReady } from "../../model/pods.ts";
-import { timeOf } from "../../model/time.ts";
-import { counted } from "../../model/wording.ts";
-import { isHeldBack } from "../../plan/rollout.ts";
+import { isPodActive, isPodReady } from "../../model/kinds/pods.ts";
+import { findCondition, isConditionTrue } from "../../model/meta/conditions.ts";
+import { isDeleting } from "../../model/meta/object.ts";
+import { timeOf } from "../../model/values/time.ts";
+import { counted } from "../../model/values/wording.ts";
+import { isHeldBack } from "../../plan/analysis/rollout.ts";
 import { findObstacle, type Obstacle } from "../../plan/stuck.ts";
 import { desiredOf, isRolledOut, podsOf, runsToCompletion, upToDateTest, type Workload } from "../../plan/workloads.ts";
 import type { Health } from "../protocol.ts";

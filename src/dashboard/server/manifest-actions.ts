@@ -1,9 +1,9 @@
-import { applyManifests } from "../../cluster/apply-manifests.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
+import { applyManifests } from "../../manifests/apply.ts";
 import { type Manifest, parseManifests } from "../../manifests/index.ts";
-import { UserError } from "../../model/errors.ts";
+import { UserError } from "../../model/meta/errors.ts";
 import { plan as planChange } from "../../plan/plan.ts";
-import type { Plan } from "../../plan/report.ts";
+import type { Plan } from "../../plan/report/report.ts";
 import type { AppliedRow, InputOf } from "../protocol.ts";
 
 function manifestsIn(text: string): Manifest[] {

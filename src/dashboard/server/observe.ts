@@ -1,5 +1,5 @@
-import type { View } from "../../client/view.ts";
 import type { Cluster } from "../../cluster/cluster.ts";
+import type { View } from "../../informers/view.ts";
 import type { Observed } from "../../plan/workloads.ts";
 
 export type Observation = Observed & { readonly view: View };

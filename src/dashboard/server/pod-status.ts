@@ -1,7 +1,7 @@
-import { findCondition } from "../../model/conditions.ts";
 import type { ContainerStatus, Pod } from "../../model/generated/types.ts";
-import { isDeleting } from "../../model/object.ts";
-import { containerStatusesOf, isPodReady } from "../../model/pods.ts";
+import { containerStatusesOf, isPodReady } from "../../model/kinds/pods.ts";
+import { findCondition } from "../../model/meta/conditions.ts";
+import { isDeleting } from "../../model/meta/object.ts";
 import type { Tile } from "../protocol.ts";
 
 const routineWaits = ["ContainerCreating", "PodInitializing"];

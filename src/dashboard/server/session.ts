@@ -1,7 +1,7 @@
 import type { WebSocket } from "ws";
 import type { Cluster } from "../../cluster/cluster.ts";
-import { messageOf, StatusError, UserError } from "../../model/errors.ts";
-import type { ReportError } from "../../model/log.ts";
+import { messageOf, StatusError, UserError } from "../../model/meta/errors.ts";
+import type { ReportError } from "../../model/telemetry/report-error.ts";
 import type { Reply, Request, Subject, Update } from "../protocol.ts";
 import { Changes } from "./changes.ts";
 import { runCommand } from "./commands.ts";

@@ -3,7 +3,7 @@ import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:ht
 import type { Duplex } from "node:stream";
 import { WebSocketServer } from "ws";
 import type { Cluster } from "../../cluster/cluster.ts";
-import type { ReportError } from "../../model/log.ts";
+import type { ReportError } from "../../model/telemetry/report-error.ts";
 import { PROTOCOL } from "../protocol.ts";
 import { type Gate, hasSecret, isFromOwnPage } from "./access.ts";
 import { Feed } from "./feed.ts";

@@ -1,7 +1,7 @@
-import { UserError } from "../../model/errors.ts";
 import type { PodSpec } from "../../model/generated/types.ts";
-import type { KubeObject } from "../../model/object.ts";
-import type { Resource } from "../../model/resource.ts";
+import { UserError } from "../../model/meta/errors.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
 import { type Workload, workloadResourceOf } from "../../plan/workloads.ts";
 import type { Ability, ContainerImage, Target } from "../protocol.ts";
 

@@ -1,8 +1,8 @@
 import { limitsOf as daemonSetLimitsOf } from "../../controllers/daemon-set/rollout.ts";
 import { limitsOf as deploymentLimitsOf } from "../../controllers/deployment/sizes.ts";
-import { deepEqual } from "../../model/json.ts";
-import { controllerOf, type KubeObject } from "../../model/object.ts";
-import { isPodActive } from "../../model/pods.ts";
+import { isPodActive } from "../../model/kinds/pods.ts";
+import { controllerOf, type KubeObject } from "../../model/meta/object.ts";
+import { deepEqual } from "../../model/values/json.ts";
 import {
   currentRevisionOf,
   desiredOf,

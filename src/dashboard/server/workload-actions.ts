@@ -1,12 +1,12 @@
 // Each sends the patch that kubectl's command of the same name sends.
 import type { Cluster } from "../../cluster/cluster.ts";
 import { privateAnnotations, withoutHash } from "../../controllers/deployment/versions.ts";
-import type { Patch } from "../../model/client.ts";
-import { UserError } from "../../model/errors.ts";
 import type { ReplicaSet } from "../../model/generated/types.ts";
-import { type Json, without } from "../../model/json.ts";
-import { formatTime } from "../../model/time.ts";
-import { counted } from "../../model/wording.ts";
+import type { Patch } from "../../model/interfaces/client.ts";
+import { UserError } from "../../model/meta/errors.ts";
+import { type Json, without } from "../../model/values/json.ts";
+import { formatTime } from "../../model/values/time.ts";
+import { counted } from "../../model/values/wording.ts";
 import { currentRevisionOf, numberOf, revisionsOf, templateOf, type Workload } from "../../plan/workloads.ts";
 import type { Ability, InputOf, Target } from "../protocol.ts";
 import { observe } from "./observe.ts";

@@ -1,8 +1,8 @@
 // The documents of a file, read as the shared reader reads them, in a form that can be edited in place.
 import { CST, Lexer } from "yaml";
-import type { Path } from "../../model/decode-error.ts";
-import { deepEqual, type Json } from "../../model/json.ts";
-import { differingPaths } from "../../model/paths.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
+import { deepEqual, type Json } from "../../model/values/json.ts";
+import { differingPaths } from "../../model/values/paths.ts";
 import { lineAt } from "../../wire/text-error.ts";
 import { documentSeparator, offsetOf, readSource, type SourceDocument, type SourceFault } from "../documents.ts";
 import { type Edit, editedValue, UnsafeEdit } from "./edit.ts";

@@ -1,7 +1,7 @@
 // Changes to a document, by path. Each path refers to the document as it was before any of them.
-import type { Path } from "../../model/decode-error.ts";
-import { isJsonArray, type Json } from "../../model/json.ts";
-import { valueAt, withValueAt } from "../../model/paths.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
+import { isJsonArray, type Json } from "../../model/values/json.ts";
+import { valueAt, withValueAt } from "../../model/values/paths.ts";
 
 /** Stands for the value at another path, as the file spells it. If that is being moved, its comments come too. */
 export class Copy {

@@ -1,6 +1,6 @@
 // Where the parts of a document are in its text, and the habits of whoever wrote it.
 import { isAlias, isCollection, isMap, isNode, isPair, isScalar, isSeq, type Pair, visit, type YAMLMap } from "yaml";
-import type { Path } from "../../model/decode-error.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
 import { type Hole, Template } from "./template.ts";
 
 export const startOf = (node: unknown): number =>

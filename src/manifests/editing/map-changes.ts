@@ -1,6 +1,6 @@
 // Adds keys to a map and removes keys from it, touching no line that need not change.
 import { isScalar, type Pair, visit, type YAMLMap } from "yaml";
-import type { Path } from "../../model/decode-error.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
 import { type Content, copiesIn, type Near, UnsafeEdit } from "./edit.ts";
 import { isBlockScalar, keyOf, type Layout, lastLeafOf, startOf } from "./layout.ts";
 import type { FlowStyle, Writer } from "./writer.ts";

@@ -1,7 +1,7 @@
 // Turns edits by path into replacements of text.
 import { isMap, isScalar, isSeq, type YAMLMap } from "yaml";
-import type { Path } from "../../model/decode-error.ts";
-import type { Json } from "../../model/json.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
+import type { Json } from "../../model/values/json.ts";
 import { type Content, copiesIn, type Edit, isContentMap, type Near, UnsafeEdit } from "./edit.ts";
 import { isBlockScalar, type Layout, type Place, startOf } from "./layout.ts";
 import { blockSplices, flowSplices, flowStyleOf, type MapChanges, type Splice } from "./map-changes.ts";

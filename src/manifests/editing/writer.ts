@@ -1,7 +1,7 @@
 // New text, written in the style of the document that it goes into.
 import { isMap, isScalar, type Pair } from "yaml";
-import { type Json, stringifyJson } from "../../model/json.ts";
-import { valueAt } from "../../model/paths.ts";
+import { type Json, stringifyJson } from "../../model/values/json.ts";
+import { valueAt } from "../../model/values/paths.ts";
 import { resolvePlainScalar } from "../../wire/yaml-scalars.ts";
 import { type Content, Copy, entriesOf, isContentList, isContentMap, UnsafeEdit } from "./edit.ts";
 import { isBlockScalar, type Layout, startOf } from "./layout.ts";

@@ -1,5 +1,5 @@
 // What only a person can migrate, and what to tell them.
-import { own } from "../../model/json.ts";
+import { own } from "../../model/values/json.ts";
 import type { Draft } from "../draft.ts";
 
 const replacements: Readonly<Record<string, string>> = {

@@ -1,4 +1,4 @@
-import type { Path } from "../../model/decode-error.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
 import type { Draft, Rule } from "../draft.ts";
 
 /** Each old field of a metric's target, with the type and the field that it becomes. The first that is set decides. */

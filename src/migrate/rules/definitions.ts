@@ -1,6 +1,6 @@
 // CustomResourceDefinitions. v1 keeps everything by version, wants a structural schema, and prunes what that omits.
-import type { Path } from "../../model/decode-error.ts";
-import { deepEqual } from "../../model/json.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
+import { deepEqual } from "../../model/values/json.ts";
 import type { Draft, Rule } from "../draft.ts";
 
 const VERSIONS = ["spec", "versions"];

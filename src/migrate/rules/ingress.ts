@@ -1,4 +1,4 @@
-import type { Path } from "../../model/decode-error.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
 import { type Draft, placeholder } from "../draft.ts";
 
 export function migrateIngress(draft: Draft): void {

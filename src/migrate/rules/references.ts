@@ -1,5 +1,5 @@
-import type { Path } from "../../model/decode-error.ts";
-import { findRemovedApi } from "../../model/removed-apis.ts";
+import { findRemovedApi } from "../../model/meta/removed-apis.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
 import type { Draft } from "../draft.ts";
 
 export function mendReference(draft: Draft, path: Path, kind = draft.at([...path, "kind"])): void {

@@ -1,6 +1,6 @@
 // RBAC. A client that moves from `extensions` to the groups that took its kinds needs the same rights there.
 import { builtInResources } from "../../model/generated/resources.ts";
-import { isJsonArray, isJsonObject, type Json } from "../../model/json.ts";
+import { isJsonArray, isJsonObject, type Json } from "../../model/values/json.ts";
 import type { Draft } from "../draft.ts";
 
 const scalable = (plural: string) => [plural, `${plural}/scale`, `${plural}/status`];

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { expectChange, migrated, oldDeployment } from "../../../test/support/migration.ts";
 import { builtInResources } from "../../model/generated/resources.ts";
-import { removedApis } from "../../model/removed-apis.ts";
+import { removedApis } from "../../model/meta/removed-apis.ts";
 import { parseYaml } from "../../wire/yaml.ts";
 
 const objectOf = (apiVersion, kind, rest) => ({ apiVersion, kind, metadata: { name: "a" }, ...rest });

@@ -1,6 +1,6 @@
 // The kinds whose old versions differ in a field or two.
 import { type OldDefault, UNLIMITED } from "../../api/legacy/conversions.ts";
-import { isEmptyObject, isJsonObject } from "../../model/json.ts";
+import { isEmptyObject, isJsonObject } from "../../model/values/json.ts";
 import type { Draft } from "../draft.ts";
 
 const isEmpty = (value: unknown) => value == null || (typeof value === "object" && isEmptyObject(value));

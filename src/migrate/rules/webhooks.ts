@@ -1,5 +1,5 @@
 import type { OldDefault } from "../../api/legacy/conversions.ts";
-import type { Path } from "../../model/decode-error.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
 import type { Draft } from "../draft.ts";
 
 const oldDefaults: readonly OldDefault[] = [

@@ -1,12 +1,12 @@
 import { type OldWorkload, oldWorkloads } from "../../api/legacy/conversions.ts";
-import { canonicalize } from "../../model/canonical.ts";
-import { DecodeError } from "../../model/decode-error.ts";
 import type { LabelSelector } from "../../model/generated/types.ts";
-import { deepEqual, isEmptyObject, type JsonObject, stringifyJson } from "../../model/json.ts";
-import { formatSelector, matchesSelector } from "../../model/label-selector.ts";
-import type { StringMap } from "../../model/object.ts";
-import { startsWith } from "../../model/paths.ts";
-import { structSchema } from "../../model/schema.ts";
+import { formatSelector, matchesSelector } from "../../model/meta/label-selector.ts";
+import type { StringMap } from "../../model/meta/object.ts";
+import { canonicalize } from "../../model/schema/canonical.ts";
+import { DecodeError } from "../../model/schema/decode-error.ts";
+import { structSchema } from "../../model/schema/schema.ts";
+import { deepEqual, isEmptyObject, type JsonObject, stringifyJson } from "../../model/values/json.ts";
+import { startsWith } from "../../model/values/paths.ts";
 import type { Draft } from "../draft.ts";
 
 const SELECTOR = ["spec", "selector"];

@@ -1,7 +1,7 @@
 // The names under the cluster's domain. Pure.
 import { isIPv4 } from "node:net";
 import type { Answer } from "dns-packet";
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { services } from "../../model/generated/resources.ts";
 import type { Service } from "../../model/generated/types.ts";
 import { type Backend, backendsOf } from "../network/backends.ts";

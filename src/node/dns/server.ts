@@ -3,7 +3,7 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, isIPv6, type Socket } from "node:net";
 import dns, { type Answer, type Packet } from "dns-packet";
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { recordsOf } from "./records.ts";
 
 export interface DnsOptions {

@@ -1,9 +1,9 @@
 // What a host needs to run real containers.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Clock } from "../../model/clock.ts";
-import { messageOf } from "../../model/errors.ts";
-import { podRanges } from "../../model/joining.ts";
+import type { Clock } from "../../model/interfaces/clock.ts";
+import { podRanges } from "../../model/kinds/joining.ts";
+import { messageOf } from "../../model/meta/errors.ts";
 import { BRIDGE, CNI_FILE, CNI_PLUGINS } from "../network/bridge.ts";
 import { ROUTE_PROTOCOL } from "../network/peers.ts";
 import { runProgram } from "../programs.ts";

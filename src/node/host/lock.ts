@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { UserError } from "../../model/errors.ts";
+import { UserError } from "../../model/meta/errors.ts";
 
 /** A host has one bridge and one table. An abstract socket has just their scope, and goes when its process does. */
 export async function lockHost(signal?: AbortSignal): Promise<void> {

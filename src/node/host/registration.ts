@@ -1,11 +1,11 @@
 import { readFileSync, statfsSync } from "node:fs";
 import { availableParallelism, hostname, release } from "node:os";
-import type { Client } from "../../model/client.ts";
-import { ignoring } from "../../model/errors.ts";
 import { nodes } from "../../model/generated/resources.ts";
-import { RUNTIME_ANNOTATION } from "../../model/joining.ts";
-import { own } from "../../model/json.ts";
-import { kubernetesVersion } from "../../model/version.ts";
+import type { Client } from "../../model/interfaces/client.ts";
+import { RUNTIME_ANNOTATION } from "../../model/kinds/joining.ts";
+import { ignoring } from "../../model/meta/errors.ts";
+import { kubernetesVersion } from "../../model/meta/version.ts";
+import { own } from "../../model/values/json.ts";
 import { healthyConditions } from "../heartbeat.ts";
 import type { Host } from "../runtimes/cri/configs.ts";
 

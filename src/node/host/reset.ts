@@ -1,5 +1,5 @@
-import type { Clock } from "../../model/clock.ts";
-import { messageOf, UserError } from "../../model/errors.ts";
+import type { Clock } from "../../model/interfaces/clock.ts";
+import { messageOf, UserError } from "../../model/meta/errors.ts";
 import { configuredNodeFolder, removeBridge } from "../network/bridge.ts";
 import { routePeers } from "../network/peers.ts";
 import { removeRules } from "../network/routing.ts";

@@ -1,9 +1,9 @@
 import { isIPv4 } from "node:net";
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { endpointSlices, nodes } from "../../model/generated/resources.ts";
 import type { Service } from "../../model/generated/types.ts";
-import { compareText } from "../../model/json.ts";
-import { isSimulatedNode } from "../../model/simulation.ts";
+import { isSimulatedNode } from "../../model/simulation/annotations.ts";
+import { compareText } from "../../model/values/json.ts";
 
 export const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
 

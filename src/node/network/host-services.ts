@@ -2,12 +2,12 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { pipeline } from "node:stream";
-import type { View } from "../../client/view.ts";
-import type { Client } from "../../model/client.ts";
-import { ignoring } from "../../model/errors.ts";
+import type { View } from "../../informers/view.ts";
 import { endpointSlices } from "../../model/generated/resources.ts";
-import { dnsService } from "../../model/joining.ts";
-import type { ObjectName } from "../../model/object.ts";
+import type { Client } from "../../model/interfaces/client.ts";
+import { dnsService } from "../../model/kinds/joining.ts";
+import { ignoring } from "../../model/meta/errors.ts";
+import type { ObjectName } from "../../model/meta/object.ts";
 import { serveDns } from "../dns/server.ts";
 import { SERVICE_NAME_LABEL } from "./backends.ts";
 

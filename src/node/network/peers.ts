@@ -1,9 +1,9 @@
 // Routes to the pods of other hosts, which must be on this host's own network.
 import { isIPv4 } from "node:net";
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { nodes } from "../../model/generated/resources.ts";
-import { podRanges, runtimeOf } from "../../model/joining.ts";
-import { compareText } from "../../model/json.ts";
+import { podRanges, runtimeOf } from "../../model/kinds/joining.ts";
+import { compareText } from "../../model/values/json.ts";
 import { internalIpOf } from "../agent.ts";
 import { runProgram } from "../programs.ts";
 

@@ -1,7 +1,7 @@
-import type { Environment } from "../../client/informer.ts";
-import type { Informers } from "../../client/view.ts";
-import { WorkQueue } from "../../client/work-queue.ts";
+import type { Informers } from "../../informers/view.ts";
 import { endpointSlices, nodes, pods, services } from "../../model/generated/resources.ts";
+import type { Environment } from "../../model/interfaces/environment.ts";
+import { WorkQueue } from "../../reconcile/work-queue.ts";
 import { internalIpOf } from "../agent.ts";
 import { runProgram } from "../programs.ts";
 import { peersOf, routePeers } from "./peers.ts";

@@ -1,11 +1,11 @@
 // Services and host ports as one nftables table. Pure.
 import { isIPv4 } from "node:net";
-import { byNode } from "../../client/indexes.ts";
-import type { View } from "../../client/view.ts";
+import { byNode } from "../../informers/indexes.ts";
+import type { View } from "../../informers/view.ts";
 import { pods, services } from "../../model/generated/resources.ts";
 import type { Pod, Service } from "../../model/generated/types.ts";
-import { keyOf } from "../../model/object.ts";
-import { isPodFinished } from "../../model/pods.ts";
+import { isPodFinished } from "../../model/kinds/pods.ts";
+import { keyOf } from "../../model/meta/object.ts";
 import { backendsOf, targetsOf } from "./backends.ts";
 import { BRIDGE, gatewayIn, SERVICE_RANGE } from "./bridge.ts";
 import type { HostService } from "./host-services.ts";

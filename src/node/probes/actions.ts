@@ -3,11 +3,11 @@ import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import { connect } from "node:net";
-import { type Clock, sleep } from "../../model/clock.ts";
-import { messageOf } from "../../model/errors.ts";
 import type { Container, GRPCAction, HTTPGetAction, LifecycleHandler, Probe } from "../../model/generated/types.ts";
-import type { IntOrString } from "../../model/object.ts";
-import { kubernetesVersion } from "../../model/version.ts";
+import { type Clock, sleep } from "../../model/interfaces/clock.ts";
+import { messageOf } from "../../model/meta/errors.ts";
+import type { IntOrString } from "../../model/meta/object.ts";
+import { kubernetesVersion } from "../../model/meta/version.ts";
 import { Reader, Writer } from "../../wire/protobuf/bytes.ts";
 import { GrpcChannel } from "../grpc.ts";
 

@@ -1,8 +1,8 @@
-import type { Note } from "../../client/event-recorder.ts";
-import type { Environment } from "../../client/informer.ts";
-import { sleep } from "../../model/clock.ts";
-import { messageOf } from "../../model/errors.ts";
 import type { ContainerStatus, Probe } from "../../model/generated/types.ts";
+import { sleep } from "../../model/interfaces/clock.ts";
+import type { Environment } from "../../model/interfaces/environment.ts";
+import { messageOf } from "../../model/meta/errors.ts";
+import type { EventDraft } from "../../reconcile/event-recorder.ts";
 import { perform, type Target } from "./actions.ts";
 
 export interface Supervised extends Target {
@@ -12,7 +12,7 @@ export interface Supervised extends Target {
   readonly adopted: Pick<ContainerStatus, "started" | "ready"> | undefined;
   /** SIGTERM now, and SIGKILL after the time. */
   terminate(graceMs: number): Promise<void>;
-  note(type: Note["type"], reason: string, message: string): void;
+  note(type: EventDraft["type"], reason: string, message: string): void;
   onChange(): void;
 }
 

@@ -2,12 +2,12 @@
 import { chmodSync, mkdirSync, type Stats, statSync, writeFileSync } from "node:fs";
 import { chmod, lchown, lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { persistentVolumeClaims, persistentVolumes } from "../../model/generated/resources.ts";
 import type { HostPathVolumeSource, PersistentVolume } from "../../model/generated/types.ts";
-import { own } from "../../model/json.ts";
-import type { ObjectName } from "../../model/object.ts";
-import { PROVISIONED_FOLDER } from "../../model/provisioning.ts";
+import { PROVISIONED_FOLDER } from "../../model/kinds/provisioning.ts";
+import type { ObjectName } from "../../model/meta/object.ts";
+import { own } from "../../model/values/json.ts";
 
 const checks: Record<string, [noun: string, holds: (stats: Stats) => boolean]> = {
   Directory: ["directory", (stats) => stats.isDirectory()],

@@ -1,9 +1,6 @@
 import { chmodSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { View } from "../../client/view.ts";
-import type { Client } from "../../model/client.ts";
-import type { Clock } from "../../model/clock.ts";
-import { messageOf } from "../../model/errors.ts";
+import type { View } from "../../informers/view.ts";
 import { serviceAccounts } from "../../model/generated/resources.ts";
 import type {
   Container,
@@ -12,9 +9,12 @@ import type {
   Volume,
   VolumeMount,
 } from "../../model/generated/types.ts";
-import { usedVolumesOf } from "../../model/pods.ts";
-import { unitsOf } from "../../model/quantity.ts";
-import { timeOf } from "../../model/time.ts";
+import type { Client } from "../../model/interfaces/client.ts";
+import type { Clock } from "../../model/interfaces/clock.ts";
+import { usedVolumesOf } from "../../model/kinds/pods.ts";
+import { messageOf } from "../../model/meta/errors.ts";
+import { unitsOf } from "../../model/values/quantity.ts";
+import { timeOf } from "../../model/values/time.ts";
 import { expand } from "../variables.ts";
 import { writeAtomically } from "./atomic-folder.ts";
 import { giveToGroup, prepareClaim, prepareHostPath } from "./host-paths.ts";

@@ -1,5 +1,5 @@
 // The files of volumes whose content comes from the API.
-import type { View } from "../../client/view.ts";
+import type { View } from "../../informers/view.ts";
 import { configMaps, nodes, secrets } from "../../model/generated/resources.ts";
 import type {
   KeyToPath,
@@ -8,7 +8,7 @@ import type {
   Volume,
   VolumeProjection,
 } from "../../model/generated/types.ts";
-import type { StringMap } from "../../model/object.ts";
+import type { StringMap } from "../../model/meta/object.ts";
 import { fieldValue, resourceValue } from "../downward.ts";
 import type { ProjectedFile } from "./atomic-folder.ts";
 

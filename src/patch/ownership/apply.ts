@@ -1,7 +1,7 @@
-import { badRequest } from "../../model/errors.ts";
-import { deepEqual, isJsonObject, type JsonObject, without } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
-import { parseApiVersion } from "../../model/resource.ts";
+import { badRequest } from "../../model/meta/errors.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import { parseApiVersion } from "../../model/meta/resource.ts";
+import { deepEqual, isJsonObject, type JsonObject, without } from "../../model/values/json.ts";
 import { reuseList } from "../edit.ts";
 import { unclassified } from "../faults.ts";
 import { annotationsOf, LAST_APPLIED, lastAppliedOf, withLastApplied, withoutLastApplied } from "../last-applied.ts";
@@ -13,7 +13,7 @@ import { difference, fieldSetOfPaths, union, withoutSubtrees } from "./field-set
 import { mergeConfiguration } from "./merge.ts";
 import { fitToSchema, prune } from "./prune.ts";
 import { recordUpdate } from "./update.ts";
-import { blankOf, ownerOf, unownedBy, type Write } from "./write.ts";
+import { blankOf, type ManagedWrite, ownerOf, unownedBy } from "./write.ts";
 
 /** The manager of `kubectl apply --server-side`, which inherits from client-side apply. */
 const KUBECTL = "kubectl";
@@ -29,7 +29,7 @@ const metadataOf = (object: JsonObject) => (isJsonObject(object.metadata) ? obje
 export function applyConfiguration(
   live: KubeObject | undefined,
   config: JsonObject,
-  write: Write & { readonly force: boolean },
+  write: ManagedWrite & { readonly force: boolean },
 ): JsonObject {
   checkConfiguration(config, live?.kind ?? config.kind, write);
   const { schema } = write;
@@ -62,7 +62,7 @@ export function applyConfiguration(
   return write.manager === KUBECTL && lastAppliedOf(result) ? withCurrentLastApplied(result, config) : result;
 }
 
-function checkConfiguration(config: JsonObject, kind: unknown, { schema, apiVersion }: Write): void {
+function checkConfiguration(config: JsonObject, kind: unknown, { schema, apiVersion }: ManagedWrite): void {
   const { namespace = "", name = "", managedFields } = metadataOf(config);
   const { group, version } = parseApiVersion(typeof config.apiVersion === "string" ? config.apiVersion : "");
   const type = `${group}/${version}, Kind=${typeof config.kind === "string" ? config.kind : ""}`;
@@ -75,7 +75,7 @@ function checkConfiguration(config: JsonObject, kind: unknown, { schema, apiVers
 }
 
 /** The fields of an object that was never tracked all go to a stand-in, so that an apply cannot take them unawares. */
-function entriesOf(live: KubeObject, write: Write): Entries {
+function entriesOf(live: KubeObject, write: ManagedWrite): Entries {
   const { managedFields = [] } = live.metadata;
   if (managedFields.length === 0) {
     return recordUpdate([], blankOf(write.schema), live, { ...write, manager: "before-first-apply" });

@@ -1,5 +1,6 @@
 // Which paths differ between two versions of an object. This runs on every write, and visits only what is not shared.
 
+import type { ListSchema, Schema } from "../../model/schema/schema.ts";
 import {
   deepEqual,
   isEmptyObject,
@@ -8,8 +9,7 @@ import {
   type Json,
   type JsonObject,
   own,
-} from "../../model/json.ts";
-import type { ListSchema, Schema } from "../../model/schema.ts";
+} from "../../model/values/json.ts";
 import { type FieldSet, holdsSelf, LEAF } from "./field-set.ts";
 import { type Branches, sharedSetOf } from "./shared-sets.ts";
 import { itemsByStep, stepOfField, stepOfItem } from "./steps.ts";

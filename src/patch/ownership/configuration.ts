@@ -1,6 +1,7 @@
 // An applied configuration: whether it fits the schema, and which fields it claims.
-import { isEmptyObject, isJsonArray, isJsonObject, type Json } from "../../model/json.ts";
-import type { ListSchema, Schema } from "../../model/schema.ts";
+
+import type { ListSchema, Schema } from "../../model/schema/schema.ts";
+import { isEmptyObject, isJsonArray, isJsonObject, type Json } from "../../model/values/json.ts";
 import { goType, goValue } from "../faults.ts";
 import { type Branch, type FieldSet, fieldSetOf, LEAF, union } from "./field-set.ts";
 import { formatStep, itemsByStep, keyOfItem, stepOfItem } from "./steps.ts";

@@ -1,11 +1,18 @@
-import { StatusError } from "../../model/errors.ts";
-import { compareText, DEPTH_MAX, isJsonObject, type Json, type JsonObject, nestsDeeperThan } from "../../model/json.ts";
+import { StatusError } from "../../model/meta/errors.ts";
+import {
+  compareText,
+  DEPTH_MAX,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  nestsDeeperThan,
+} from "../../model/values/json.ts";
 import { lastAppliedOf } from "../last-applied.ts";
 import { changesBetween } from "./changes.ts";
 import { claimedFields, describeMisfit } from "./configuration.ts";
 import { type Entries, fieldsOf, idOf, type Owner } from "./entries.ts";
 import { difference, type FieldSet, formatPaths, intersection, union } from "./field-set.ts";
-import type { Write } from "./write.ts";
+import type { ManagedWrite } from "./write.ts";
 
 /** Throws a 409 if any of `others` owns a path that is being written. */
 export function refuseConflicts(others: Entries, written: FieldSet | undefined): void {
@@ -35,7 +42,7 @@ function describeOwner({ manager = "", operation, apiVersion, subresource }: Own
 }
 
 /** What client-side apply set and nobody has changed since, which kubectl may take over without a conflict. */
-export function clientSideFields(live: JsonObject, { schema, apiVersion }: Write): FieldSet | undefined {
+export function clientSideFields(live: JsonObject, { schema, apiVersion }: ManagedWrite): FieldSet | undefined {
   const applied = parseLeniently(lastAppliedOf(live) ?? "");
   if (!isJsonObject(applied) || applied.apiVersion !== apiVersion || describeMisfit(applied, schema)) return undefined;
   const { written, removed } = changesBetween(applied, live, schema);

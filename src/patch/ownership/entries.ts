@@ -1,6 +1,6 @@
 // The list in `metadata.managedFields`: who an entry stands for, the order of entries, and how many there may be.
 import type { ManagedFieldsEntry } from "../../model/generated/types.ts";
-import { compareText, deepEqual, isEmptyObject, isJsonObject } from "../../model/json.ts";
+import { compareText, deepEqual, isEmptyObject, isJsonObject } from "../../model/values/json.ts";
 import { type FieldSet, readFieldSet, union } from "./field-set.ts";
 
 export type Entries = readonly ManagedFieldsEntry[];

@@ -1,6 +1,6 @@
 // Sets of paths, kept in the very form that `fieldsV1` has on the wire. Every operation returns its first argument
 // itself when it changes nothing, and otherwise shares the branches that it did not touch.
-import { isEmptyObject, isJsonObject, type Json } from "../../model/json.ts";
+import { isEmptyObject, isJsonObject, type Json } from "../../model/values/json.ts";
 import { compareSteps, formatStep, respellStep, SELF } from "./steps.ts";
 
 /** A node is in the set if it has no children, or has the child `.`. `undefined` is the empty set. */

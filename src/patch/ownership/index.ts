@@ -2,4 +2,4 @@
 export { applyConfiguration } from "./apply.ts";
 export { differOnlyInTimes } from "./entries.ts";
 export { trackUpdate } from "./update.ts";
-export type { Write } from "./write.ts";
+export type { ManagedWrite } from "./write.ts";

@@ -1,6 +1,7 @@
 // Lays an applied configuration over the live object.
-import { deepEqual, isEmptyObject, isJsonArray, isJsonObject, type Json } from "../../model/json.ts";
-import type { ListSchema, Schema } from "../../model/schema.ts";
+
+import type { ListSchema, Schema } from "../../model/schema/schema.ts";
+import { deepEqual, isEmptyObject, isJsonArray, isJsonObject, type Json } from "../../model/values/json.ts";
 import { ObjectEdit, reuseList } from "../edit.ts";
 import { itemsByStep, stepOfItem } from "./steps.ts";
 import { schemaOfField, splitsIntoFields, splitsIntoItems } from "./topology.ts";

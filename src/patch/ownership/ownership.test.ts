@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { canonicalize } from "../../model/canonical.ts";
-import { structSchema } from "../../model/schema.ts";
+import { canonicalize } from "../../model/schema/canonical.ts";
+import { structSchema } from "../../model/schema/schema.ts";
 import { LAST_APPLIED } from "../last-applied.ts";
 import { applyConfiguration, differOnlyInTimes, trackUpdate } from "./index.ts";
 import recorded from "./ownership.recorded.json" with { type: "json" };

@@ -1,6 +1,7 @@
 // Removes what an applier set last time and has now left out, unless somebody else holds on to it.
-import { isEmptyObject, isJsonArray, isJsonObject, type Json, type JsonObject } from "../../model/json.ts";
-import type { Schema } from "../../model/schema.ts";
+
+import type { Schema } from "../../model/schema/schema.ts";
+import { isEmptyObject, isJsonArray, isJsonObject, type Json, type JsonObject } from "../../model/values/json.ts";
 import { ObjectEdit, reuseList } from "../edit.ts";
 import { claimedFields } from "./configuration.ts";
 import {

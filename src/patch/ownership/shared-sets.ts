@@ -1,5 +1,5 @@
 // Objects written one after another tend to have the same fields with other values, and so can keep one field set.
-import type { Schema } from "../../model/schema.ts";
+import type { Schema } from "../../model/schema/schema.ts";
 import { type Branch, type FieldSet, fieldSetOf, LEAF } from "./field-set.ts";
 
 /** Steps and their sets in turn, in the order that they were found. Flat, since most are compared and thrown away. */

@@ -1,6 +1,7 @@
 // One step of a path, as `fieldsV1` spells it: `f:name` for a field, `k:{"name":"web"}` for an item of a keyed list,
 // `v:"a"` for an item of a set, and `i:3` for a position. The step `.` is the place itself.
 
+import type { ListSchema } from "../../model/schema/schema.ts";
 import {
   compareText,
   isJsonArray,
@@ -9,9 +10,8 @@ import {
   type JsonObject,
   own,
   stringifyJson,
-} from "../../model/json.ts";
-import { rememberingText } from "../../model/remembering.ts";
-import type { ListSchema } from "../../model/schema.ts";
+} from "../../model/values/json.ts";
+import { rememberingText } from "../../model/values/memoize.ts";
 import { stringifyAsGo } from "../last-applied.ts";
 
 export const SELF = ".";

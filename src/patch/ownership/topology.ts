@@ -1,6 +1,7 @@
 // What is owned whole, and what piece by piece.
-import { isJsonObject, type Json } from "../../model/json.ts";
-import type { ListSchema, Schema } from "../../model/schema.ts";
+
+import type { ListSchema, Schema } from "../../model/schema/schema.ts";
+import { isJsonObject, type Json } from "../../model/values/json.ts";
 
 const freeForm: Schema = { type: "any" };
 

@@ -1,6 +1,6 @@
 import type { ManagedFieldsEntry } from "../../model/generated/types.ts";
-import type { JsonObject } from "../../model/json.ts";
-import type { KubeObject } from "../../model/object.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import type { JsonObject } from "../../model/values/json.ts";
 import { reuseList } from "../edit.ts";
 import { changesBetween } from "./changes.ts";
 import {
@@ -15,7 +15,7 @@ import {
   withFields,
 } from "./entries.ts";
 import { difference, union } from "./field-set.ts";
-import { blankOf, ownerOf, unownedBy, type Write } from "./write.ts";
+import { blankOf, type ManagedWrite, ownerOf, unownedBy } from "./write.ts";
 
 const none: Entries = [];
 
@@ -23,7 +23,7 @@ const none: Entries = [];
  * The managed fields after any write but an apply: the writer takes every field that it changed. Both objects are
  * canonical and defaulted, and there is no `live` on create. Gives live's own array if nothing changes.
  */
-export function trackUpdate(live: KubeObject | undefined, next: KubeObject, write: Write): Entries | undefined {
+export function trackUpdate(live: KubeObject | undefined, next: KubeObject, write: ManagedWrite): Entries | undefined {
   const entries = startingEntries(live?.metadata.managedFields ?? none, next.metadata.managedFields, write);
   // An object with no entries stays untracked until it is applied.
   if (live && entries.length === 0) return undefined;
@@ -32,12 +32,12 @@ export function trackUpdate(live: KubeObject | undefined, next: KubeObject, writ
 }
 
 /** A client may rewrite the entries, though not through a subresource. One that knows nothing of them keeps them. */
-function startingEntries(stored: Entries, sent: Entries | undefined, { subresource }: Write): Entries {
+function startingEntries(stored: Entries, sent: Entries | undefined, { subresource }: ManagedWrite): Entries {
   if (!sent || sent === stored || subresource) return stored;
   return asksForReset(sent) ? none : (readEntries(sent) ?? stored);
 }
 
-export function recordUpdate(entries: Entries, before: JsonObject, after: JsonObject, write: Write): Entries {
+export function recordUpdate(entries: Entries, before: JsonObject, after: JsonObject, write: ManagedWrite): Entries {
   const { written, removed } = changesBetween(before, after, write.schema, unownedBy(write));
   const owner = ownerOf(write, "Update");
   const result: ManagedFieldsEntry[] = [];

@@ -1,10 +1,10 @@
-import { canonicalize } from "../../model/canonical.ts";
-import type { JsonObject } from "../../model/json.ts";
-import type { StructSchema } from "../../model/schema.ts";
+import { canonicalize } from "../../model/schema/canonical.ts";
+import type { StructSchema } from "../../model/schema/schema.ts";
+import type { JsonObject } from "../../model/values/json.ts";
 import type { Owner } from "./entries.ts";
 import { type FieldSet, fieldSetOfPaths } from "./field-set.ts";
 
-export interface Write {
+export interface ManagedWrite {
   readonly schema: StructSchema;
   readonly manager: string;
   readonly apiVersion: string;
@@ -15,16 +15,16 @@ export interface Write {
   readonly ignored: readonly (readonly string[])[];
 }
 
-export function ownerOf({ manager, apiVersion, subresource }: Write, operation: "Apply" | "Update"): Owner {
+export function ownerOf({ manager, apiVersion, subresource }: ManagedWrite, operation: "Apply" | "Update"): Owner {
   return { manager, operation, apiVersion, subresource };
 }
 
 const serverMetadata = "name namespace creationTimestamp selfLink uid generation managedFields resourceVersion";
 const neverOwned = [["apiVersion"], ["kind"], ...serverMetadata.split(" ").map((name) => ["metadata", name])];
-const unownedSets = new WeakMap<Write["ignored"], FieldSet | undefined>();
+const unownedSets = new WeakMap<ManagedWrite["ignored"], FieldSet | undefined>();
 
 /** The roots of all that this write cannot come to own. */
-export function unownedBy({ ignored }: Write): FieldSet | undefined {
+export function unownedBy({ ignored }: ManagedWrite): FieldSet | undefined {
   let unowned = unownedSets.get(ignored);
   if (!unowned) {
     unowned = fieldSetOfPaths([...ignored, ...neverOwned]);

@@ -1,12 +1,13 @@
 // Pods that outlive a change to a ConfigMap or a Secret that they read.
-import type { Path } from "../../model/decode-error.ts";
-import { isPodActive } from "../../model/pods.ts";
-import { counted } from "../../model/wording.ts";
-import type { Attempt } from "../attempt.ts";
-import { type Reference, referencesOf } from "../references.ts";
-import type { Finding } from "../report.ts";
-import { outdatedPods, type Passage } from "../rollout.ts";
-import { listed } from "../wording.ts";
+
+import { isPodActive } from "../../model/kinds/pods.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
+import { counted } from "../../model/values/wording.ts";
+import { outdatedPods, type Passage } from "../analysis/rollout.ts";
+import type { Attempt } from "../apply/attempt.ts";
+import type { Finding } from "../report/report.ts";
+import { listed } from "../report/wording.ts";
+import { type Reference, referencesOf } from "../sandbox/references.ts";
 import { podsOf, runsToCompletion, templateOf, type Workload } from "../workloads.ts";
 import { finding, type Place } from "./finding.ts";
 

@@ -1,6 +1,6 @@
 import type { Manifest } from "../../manifests/index.ts";
-import { formatPath, type Path } from "../../model/decode-error.ts";
-import { type Finding, severities } from "../report.ts";
+import { formatPath, type Path } from "../../model/schema/decode-error.ts";
+import { type Finding, severities } from "../report/report.ts";
 
 /** A field of a manifest. The line is that of its nearest parent, if the manifest lacks it. */
 export interface Place {

@@ -1,15 +1,15 @@
 // Why an object was not applied, or not simulated.
 
-import { formatPath, type Path } from "../../model/decode-error.ts";
-import type { StatusError } from "../../model/errors.ts";
 import type { StatusCause } from "../../model/generated/types.ts";
-import { startsWith } from "../../model/paths.ts";
-import { findRemovedApi } from "../../model/removed-apis.ts";
-import { counted } from "../../model/wording.ts";
-import type { Attempt } from "../attempt.ts";
-import type { Difference, Redactor } from "../changes.ts";
-import type { Finding } from "../report.ts";
-import { listed, sentence } from "../wording.ts";
+import type { StatusError } from "../../model/meta/errors.ts";
+import { findRemovedApi } from "../../model/meta/removed-apis.ts";
+import { formatPath, type Path } from "../../model/schema/decode-error.ts";
+import { startsWith } from "../../model/values/paths.ts";
+import { counted } from "../../model/values/wording.ts";
+import type { Difference, Redactor } from "../analysis/changes.ts";
+import type { Attempt } from "../apply/attempt.ts";
+import type { Finding } from "../report/report.ts";
+import { listed, sentence } from "../report/wording.ts";
 import { finding } from "./finding.ts";
 
 export interface RefusalContext {

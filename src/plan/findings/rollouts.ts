@@ -1,13 +1,14 @@
 // What the course of a rollout means for its workload.
-import type { Path } from "../../model/decode-error.ts";
+
 import { events, replicaSets } from "../../model/generated/resources.ts";
-import { counted } from "../../model/wording.ts";
-import type { Difference } from "../changes.ts";
-import type { Finding, Rollout } from "../report.ts";
-import { outdatedPods, type Passage } from "../rollout.ts";
-import type { State } from "../state.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
+import { counted } from "../../model/values/wording.ts";
+import type { Difference } from "../analysis/changes.ts";
+import { outdatedPods, type Passage } from "../analysis/rollout.ts";
+import type { Finding, Rollout } from "../report/report.ts";
+import { listed } from "../report/wording.ts";
+import type { State } from "../sandbox/state.ts";
 import { findObstacle, type Obstacle } from "../stuck.ts";
-import { listed } from "../wording.ts";
 import {
   currentRevisionOf,
   desiredOf,

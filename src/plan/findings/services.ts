@@ -1,13 +1,13 @@
 // Services that lose their endpoints, as the EndpointSlice controller saw it.
 import { endpointSlices, pods, services } from "../../model/generated/resources.ts";
 import type { EndpointSlice, Pod, Service } from "../../model/generated/types.ts";
-import { deepEqual } from "../../model/json.ts";
-import { formatSelector, hasLabels } from "../../model/label-selector.ts";
-import { isPodActive, isPodReady } from "../../model/pods.ts";
-import type { Finding } from "../report.ts";
-import type { Write } from "../sandbox.ts";
-import type { State } from "../state.ts";
-import { listed } from "../wording.ts";
+import { isPodActive, isPodReady } from "../../model/kinds/pods.ts";
+import { formatSelector, hasLabels } from "../../model/meta/label-selector.ts";
+import { deepEqual } from "../../model/values/json.ts";
+import type { Finding } from "../report/report.ts";
+import { listed } from "../report/wording.ts";
+import type { TimedWrite } from "../sandbox/sandbox.ts";
+import type { State } from "../sandbox/state.ts";
 import { finding, type Place } from "./finding.ts";
 
 const isSliceOf = ({ metadata: { name, namespace } }: Service, { metadata }: EndpointSlice) =>
@@ -29,7 +29,7 @@ export function podsBehind({ metadata, spec }: Service, state: State): Pod[] {
   return candidates.filter((pod) => isPodActive(pod) && hasLabels(pod.metadata.labels, spec.selector));
 }
 
-function longestGapMs(service: Service, before: State, writes: readonly Write[]): number {
+function longestGapMs(service: Service, before: State, writes: readonly TimedWrite[]): number {
   const slices = new Map(slicesOf(service, before).map((slice) => [slice.metadata.name, slice]));
   let longestMs = 0;
   let sinceMs: number | undefined;
@@ -65,7 +65,7 @@ function lossOf(old: Service, service: Service, after: State) {
 export interface ServiceStory {
   readonly before: State;
   readonly after: State;
-  readonly writes: readonly Write[];
+  readonly writes: readonly TimedWrite[];
   /** A gap that a workload's `downtime` already tells of. */
   readonly isExplained: boolean;
 }

@@ -1,6 +1,6 @@
 // Copies what a change can touch from a real cluster. It only lists.
+
 import type { Manifest } from "../../manifests/index.ts";
-import type { Client } from "../../model/client.ts";
 import {
   builtInResources,
   customResourceDefinitions,
@@ -11,12 +11,14 @@ import {
   services,
 } from "../../model/generated/resources.ts";
 import type { CustomResourceDefinition } from "../../model/generated/types.ts";
-import { type KubeObject, keyOf, withMetadata } from "../../model/object.ts";
-import { defineResource, type Resource } from "../../model/resource.ts";
-import { kubernetesVersion } from "../../model/version.ts";
-import { metadataText } from "../item.ts";
+import type { Client } from "../../model/interfaces/client.ts";
+import { type KubeObject, keyOf, withMetadata } from "../../model/meta/object.ts";
+import type { ResourceId } from "../../model/meta/resource.ts";
+import { defineResource, type Resource } from "../../model/meta/resource.ts";
+import { kubernetesVersion } from "../../model/meta/version.ts";
+import { metadataText } from "../apply/item.ts";
 import type { ClusterCopy } from "../plan.ts";
-import { listed } from "../wording.ts";
+import { listed } from "../report/wording.ts";
 import { LiveReader } from "./reader.ts";
 import { frozenPod, simulatedNode, standInNode, withOwnersKept } from "./simulated.ts";
 
@@ -41,7 +43,7 @@ function resourcesToCopy(manifests: readonly Manifest[]): Resource[] {
   // A resource's first version is the one that it is stored in.
   return builtInResources
     .filter((resource, index, all) => all.findIndex(({ id }) => id === resource.id) === index)
-    .filter(({ id, kind, verbs }) => verbs.includes("list") && (!bystanding.test(id) || kinds.has(kind)));
+    .filter(({ id, kind, verbs }) => verbs.includes("list") && (!bystanding.test(String(id)) || kinds.has(kind)));
 }
 
 function customResourcesIn(
@@ -60,8 +62,8 @@ function customResourcesIn(
 }
 
 function gapsOf({ hidden, confined }: LiveReader): string[] {
-  const ids = [...hidden].map(({ id }) => id).sort();
-  const elsewhere = [...confined].filter((resource) => !hidden.has(resource)).map(({ id }) => id);
+  const ids = [...hidden].map(({ id }) => String(id)).sort();
+  const elsewhere = [...confined].filter((resource) => !hidden.has(resource)).map(({ id }) => String(id));
   return [
     ids.length > 0 &&
       `RBAC hid ${listed(ids, ids.length)}. Such objects of the change show as new, and those that its pods need are taken to exist.`,
@@ -80,7 +82,7 @@ export async function copyLiveCluster(
     (each) => metadataText(each, each.object.kind === "Namespace" ? "name" : "namespace") ?? [],
   );
   const reader = new LiveReader(live.client, [...new Set([namespace, ...named])]);
-  const objects = new Map<string, readonly KubeObject[]>();
+  const objects = new Map<ResourceId, readonly KubeObject[]>();
   const copy = async (resource: Resource) =>
     objects.set(
       resource.id,

@@ -1,10 +1,10 @@
-import { canonicalize } from "../../model/canonical.ts";
-import type { Client } from "../../model/client.ts";
-import type { Path } from "../../model/decode-error.ts";
-import { hasReason } from "../../model/errors.ts";
-import type { KubeObject } from "../../model/object.ts";
-import type { Resource } from "../../model/resource.ts";
-import { structSchema } from "../../model/schema.ts";
+import type { Client } from "../../model/interfaces/client.ts";
+import { hasReason } from "../../model/meta/errors.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import { canonicalize } from "../../model/schema/canonical.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
+import { structSchema } from "../../model/schema/schema.ts";
 
 const PAGE_SIZE = 500;
 

@@ -1,13 +1,13 @@
 // Helm's record of what it has installed, which it keeps in Secrets.
 import { gunzipSync } from "node:zlib";
 import { type Manifest, parseManifests } from "../../manifests/index.ts";
-import type { Client } from "../../model/client.ts";
-import { ignoring, UserError } from "../../model/errors.ts";
 import { secrets } from "../../model/generated/resources.ts";
 import type { Secret } from "../../model/generated/types.ts";
-import type { JsonObject } from "../../model/json.ts";
-import { metadataText } from "../item.ts";
-import { listed } from "../wording.ts";
+import type { Client } from "../../model/interfaces/client.ts";
+import { ignoring, UserError } from "../../model/meta/errors.ts";
+import type { JsonObject } from "../../model/values/json.ts";
+import { metadataText } from "../apply/item.ts";
+import { listed } from "../report/wording.ts";
 
 export interface Release {
   readonly name: string;

@@ -1,9 +1,9 @@
 import { httpClient } from "../../client/http-client.ts";
 import { HttpTransport } from "../../client/http-transport.ts";
 import { readKubeconfig } from "../../client/kubeconfig.ts";
-import { realClock } from "../../cluster/real-clock.ts";
-import { ignoring, StatusError, UserError } from "../../model/errors.ts";
-import type { Mode } from "../modes.ts";
+import { ignoring, StatusError, UserError } from "../../model/meta/errors.ts";
+import { realClock } from "../../time/real-clock.ts";
+import type { Mode } from "../apply/modes.ts";
 import type { PlanRequest } from "../plan.ts";
 import { type InputOptions, readInputs } from "../sources/inputs.ts";
 import { copyLiveCluster } from "./copy.ts";

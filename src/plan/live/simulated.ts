@@ -1,12 +1,13 @@
 // Makes a real cluster's objects fit for simulated nodes, so that the copy stays as the original is.
-import { canonicalize } from "../../model/canonical.ts";
-import { isConditionTrue } from "../../model/conditions.ts";
+
 import type { Container, ContainerStatus, Node, Pod } from "../../model/generated/types.ts";
-import { type KubeObject, withMetadata } from "../../model/object.ts";
-import { isPodFinished, isPodReady } from "../../model/pods.ts";
-import { structSchema } from "../../model/schema.ts";
-import { NODE_DOWN_ANNOTATION, SIMULATED_NODE_LABEL } from "../../model/simulation.ts";
-import { formatTime } from "../../model/time.ts";
+import { isPodFinished, isPodReady } from "../../model/kinds/pods.ts";
+import { isConditionTrue } from "../../model/meta/conditions.ts";
+import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
+import { canonicalize } from "../../model/schema/canonical.ts";
+import { structSchema } from "../../model/schema/schema.ts";
+import { NODE_DOWN_ANNOTATION, SIMULATED_NODE_LABEL } from "../../model/simulation/annotations.ts";
+import { formatTime } from "../../model/values/time.ts";
 
 const LONG_AGO = formatTime(1000);
 

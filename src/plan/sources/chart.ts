@@ -1,8 +1,8 @@
 import { join, resolve } from "node:path";
 import { capabilityFlags } from "../../manifests/helm.ts";
 import { type Manifest, parseManifests } from "../../manifests/index.ts";
-import { isJsonObject, stringifyJson } from "../../model/json.ts";
-import type { Resource } from "../../model/resource.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import { isJsonObject, stringifyJson } from "../../model/values/json.ts";
 import { parseYaml } from "../../wire/yaml.ts";
 import { onlyRelease, type Release } from "../live/releases.ts";
 import { withOrigin } from "./origins.ts";

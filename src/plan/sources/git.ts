@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import type { Manifest } from "../../manifests/index.ts";
-import { UserError } from "../../model/errors.ts";
+import { UserError } from "../../model/meta/errors.ts";
 import type { ChartOptions } from "./chart.ts";
 import { readInputs } from "./inputs.ts";
 import { inTemporaryFolder, outputOf } from "./programs.ts";

@@ -1,7 +1,7 @@
 import { realpath, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { type Manifest, parseManifests } from "../../manifests/index.ts";
-import { isEmptyObject, isJsonObject, without } from "../../model/json.ts";
+import { isEmptyObject, isJsonObject, without } from "../../model/values/json.ts";
 import { annotationsOf } from "../../patch/last-applied.ts";
 import { parseYaml } from "../../wire/yaml.ts";
 import { withOrigin } from "./origins.ts";

@@ -1,8 +1,8 @@
 // Points a rendered object back at the file that it came from.
 import { readFileSync } from "node:fs";
 import type { Manifest } from "../../manifests/index.ts";
-import type { Path } from "../../model/decode-error.ts";
-import { metadataText } from "../item.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
+import { metadataText } from "../apply/item.ts";
 
 const keyAt = (line: string) => /^[\s-]*["']?([^\s"':]+)["']?:/.exec(line)?.[1];
 const valueAt = (lines: readonly string[], key: string) =>

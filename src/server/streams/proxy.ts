@@ -3,8 +3,8 @@ import { type IncomingMessage, type OutgoingHttpHeaders, request } from "node:ht
 import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 import { createWebSocketStream, type WebSocket, WebSocketServer } from "ws";
-import { internalError } from "../../model/errors.ts";
-import type { StreamAddress, StreamRequest, StreamTarget } from "../../model/node-gateway.ts";
+import type { StreamAddress, StreamRequest, StreamTarget } from "../../model/interfaces/node-gateway.ts";
+import { internalError } from "../../model/meta/errors.ts";
 import { CHANNEL_PROTOCOL } from "../../wire/channels.ts";
 import type { HttpResponse, Upgrade } from "../http.ts";
 import { join } from "./join.ts";

@@ -1,7 +1,7 @@
 // Carries exec and attach between a client on WebSocket and a runtime on SPDY. Only so can input end before output.
 import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
-import type { ProcessStreams } from "../../model/node-gateway.ts";
+import type { ProcessStreams } from "../../model/interfaces/node-gateway.ts";
 import { type Channel, channelMessage, readChannelMessage } from "../../wire/channels.ts";
 import { dataFrame, eventOf, openFrame, SpdyReader } from "../../wire/spdy.ts";
 

@@ -1,8 +1,8 @@
 // gRPC straight on HTTP/2. A library's channel hides which member a call went to, and failing over needs just that.
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, type IncomingHttpHeaders } from "node:http2";
 import type { SecureContextOptions } from "node:tls";
-import { type Clock, sleep } from "../../model/clock.ts";
-import { internalError } from "../../model/errors.ts";
+import { type Clock, sleep } from "../../model/interfaces/clock.ts";
+import { internalError } from "../../model/meta/errors.ts";
 import { type Calls, decode, encode, type KeyRange, type WatchResponse } from "./messages.ts";
 
 export interface EtcdAddress {

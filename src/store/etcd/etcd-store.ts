@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import type { Cancel, Clock } from "../../model/clock.ts";
-import { internalError } from "../../model/errors.ts";
-import type { KubeObject } from "../../model/object.ts";
+import type { Cancel, Clock } from "../../model/interfaces/clock.ts";
+import { internalError } from "../../model/meta/errors.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
 import type { Entry, Snapshot, Store } from "../store.ts";
 import { type EtcdAddress, EtcdConnection } from "./connection.ts";
 import { Layout, originText } from "./layout.ts";

@@ -1,8 +1,11 @@
 // What is kept under which key. This is a stored format: docs/several-machines.md describes it.
+
 import { randomUUID } from "node:crypto";
-import { UserError } from "../../model/errors.ts";
-import { stringifyJson } from "../../model/json.ts";
-import { type KubeObject, keyOf } from "../../model/object.ts";
+import { UserError } from "../../model/meta/errors.ts";
+import { type KubeObject, keyOf } from "../../model/meta/object.ts";
+import type { ResourceId } from "../../model/meta/resource.ts";
+import { parseResourceId } from "../../model/meta/resource.ts";
+import { stringifyJson } from "../../model/values/json.ts";
 import { parseServedJson } from "../../wire/json.ts";
 import type { Entry } from "../store.ts";
 import type { KeyRange, Operation } from "./messages.ts";
@@ -58,9 +61,9 @@ export class Layout {
   }
 
   /** Undefined if the key is no object's. */
-  resourceOf(key: string): string | undefined {
+  resourceOf(key: string): ResourceId | undefined {
     const { key: start } = this.objects;
-    return key.startsWith(start) ? key.slice(start.length, key.indexOf("/", start.length)) : undefined;
+    return key.startsWith(start) ? parseResourceId(key.slice(start.length, key.indexOf("/", start.length))) : undefined;
   }
 
   operationsOf(entry: Entry, writeId: string): Operation[] {

@@ -1,6 +1,6 @@
 // Fills etcd from a snapshot. That takes many transactions, and no server starts on it before the last.
-import { UserError } from "../../model/errors.ts";
-import { stringifyJson } from "../../model/json.ts";
+import { UserError } from "../../model/meta/errors.ts";
+import { stringifyJson } from "../../model/values/json.ts";
 import type { Snapshot } from "../store.ts";
 import type { EtcdConnection } from "./connection.ts";
 import { type Layout, originText, parseOrigin } from "./layout.ts";

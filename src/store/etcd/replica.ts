@@ -1,6 +1,7 @@
-import { type Cancel, type Clock, sleep } from "../../model/clock.ts";
-import { UserError } from "../../model/errors.ts";
-import { type KubeObject, revisionOf, withMetadata } from "../../model/object.ts";
+import { type Cancel, type Clock, sleep } from "../../model/interfaces/clock.ts";
+import { UserError } from "../../model/meta/errors.ts";
+import { type KubeObject, revisionOf, withMetadata } from "../../model/meta/object.ts";
+import type { ResourceId } from "../../model/meta/resource.ts";
 import { History } from "../history.ts";
 import type { Entry, Snapshot } from "../store.ts";
 import { type EtcdConnection, RETRY_PAUSE_MS } from "./connection.ts";
@@ -121,10 +122,10 @@ export class Replica {
   }
 
   snapshot(): Snapshot {
-    const objects = new Map<string, KubeObject[]>();
+    const objects = new Map<ResourceId, KubeObject[]>();
     for (const [key, { object }] of this.#objects) {
-      const resource = this.#layout.resourceOf(key) ?? "";
-      if (!objects.get(resource)?.push(object)) objects.set(resource, [object]);
+      const resource = this.#layout.resourceOf(key);
+      if (resource && !objects.get(resource)?.push(object)) objects.set(resource, [object]);
     }
     return { revision: this.revision, objects };
   }

@@ -1,6 +1,6 @@
 // What makes a file a Wherry database, and how an older one is brought up to date.
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
-import { UserError } from "../../model/errors.ts";
+import { UserError } from "../../model/meta/errors.ts";
 import type { Database } from "./driver.ts";
 
 /** "Whry", so that a database of some other program is never taken for ours. */

@@ -2,7 +2,7 @@ import { copyFileSync, readdirSync, readFileSync, statSync, truncateSync, writeF
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolder } from "../../../test/support/folders.ts";
-import { revisionOf } from "../../model/object.ts";
+import { revisionOf } from "../../model/meta/object.ts";
 import { LocalStore } from "../local-store.ts";
 import { type Database, openDatabase } from "./driver.ts";
 import { SqliteJournal } from "./journal.ts";

@@ -1,5 +1,7 @@
-import { messageOf, UserError } from "../../model/errors.ts";
-import { type KubeObject, keyOf, revisionOf } from "../../model/object.ts";
+import { messageOf, UserError } from "../../model/meta/errors.ts";
+import { type KubeObject, keyOf, revisionOf } from "../../model/meta/object.ts";
+import type { ResourceId } from "../../model/meta/resource.ts";
+import { parseResourceId } from "../../model/meta/resource.ts";
 import { parseServedJson } from "../../wire/json.ts";
 import { joinJson } from "../../wire/json-bytes.ts";
 import type { Journal } from "../local-store.ts";
@@ -73,14 +75,14 @@ export class SqliteJournal implements Journal {
   }
 
   #readRows(): Snapshot {
-    const latest = new Map<string, Map<string, KubeObject>>();
+    const latest = new Map<ResourceId, Map<string, KubeObject>>();
     let revision = Number(this.#database.prepare("SELECT revision FROM compaction").get()?.revision);
     if (!(revision > 0)) throw new Error("it has no revision");
     for (const row of this.#database.prepare("SELECT * FROM log ORDER BY revision").iterate()) {
       const object = parseServedJson(String(row.object)) as KubeObject;
       if (revisionOf(object) !== row.revision) throw new Error(`row ${row.revision} holds another revision`);
-      const byKey = latest.get(String(row.resource)) ?? new Map<string, KubeObject>();
-      latest.set(String(row.resource), byKey);
+      const byKey = latest.get(parseResourceId(String(row.resource))) ?? new Map<string, KubeObject>();
+      latest.set(parseResourceId(String(row.resource)), byKey);
       const key = keyOf(object.metadata);
       const replaced = byKey.get(key);
       if (replaced) this.#obsolete.push(revisionOf(replaced));
@@ -115,7 +117,7 @@ export class SqliteJournal implements Journal {
   }
 
   #insert(entries: readonly Entry[]): void {
-    const rows: [revision: number, resource: string, deleted: number, start: number, length: number][] = [];
+    const rows: [revision: number, resource: ResourceId, deleted: number, start: number, length: number][] = [];
     const blob = joinJson((jsonOf) => {
       let start = 1;
       return entries.map(({ resource, object, deleted }) => {

@@ -1,6 +1,6 @@
 // Protobuf's wire format, with no knowledge of any message.
-import { DecodeError } from "../../model/decode-error.ts";
-import { DEPTH_MAX } from "../../model/json.ts";
+import { DecodeError } from "../../model/schema/decode-error.ts";
+import { DEPTH_MAX } from "../../model/values/json.ts";
 
 const VARINT = 0;
 const FIXED64 = 1;

@@ -1,7 +1,8 @@
 // Builds the codec of a struct from its schema, on first use.
-import { isJsonArray, isJsonObject, type Json, type JsonObject, setOwn } from "../../model/json.ts";
-import { zeroScalar } from "../../model/scalars.ts";
-import { type Field, type Schema, type StructSchema, structSchema } from "../../model/schema.ts";
+
+import { zeroScalar } from "../../model/schema/scalars.ts";
+import { type Field, type Schema, type StructSchema, structSchema } from "../../model/schema/schema.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject, setOwn } from "../../model/values/json.ts";
 import type { Reader, Writer } from "./bytes.ts";
 import {
   boolean,

@@ -1,8 +1,8 @@
 // Values that are scalars or free-form in JSON. Several of them are small messages in protobuf.
-import { DecodeError } from "../../model/decode-error.ts";
-import { type Json, stringifyJson } from "../../model/json.ts";
-import type { ScalarType } from "../../model/schema-facts.ts";
-import { timeOf } from "../../model/time.ts";
+import { DecodeError } from "../../model/schema/decode-error.ts";
+import type { ScalarType } from "../../model/schema/schema-facts.ts";
+import { type Json, stringifyJson } from "../../model/values/json.ts";
+import { timeOf } from "../../model/values/time.ts";
 import { parseJson } from "../json.ts";
 import type { Reader, Writer } from "./bytes.ts";
 

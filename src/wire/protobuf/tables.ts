@@ -1,5 +1,5 @@
 // Plain protobuf messages, such as CRI's and etcd's, by tables of their fields.
-import { setOwn } from "../../model/json.ts";
+import { setOwn } from "../../model/values/json.ts";
 import { Reader, Writer } from "./bytes.ts";
 
 export type MessageTable = Record<string, [name: string, number: number, type: string, shape?: "list" | "map"][]>;

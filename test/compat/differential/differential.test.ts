@@ -4,7 +4,7 @@
 //   DIFFERENTIAL_SEED=2      other mutations
 //   DIFFERENTIAL_RECORD=1    rewrite seeds.recorded.json
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { fnv32, seededRandom } from "../../../src/model/random.ts";
+import { fnv32, seededRandom } from "../../../src/model/interfaces/random.ts";
 import { differences } from "./answers.ts";
 import { hasCorpus, readCorpus } from "./corpus.ts";
 import { knownDifferences } from "./known-differences.ts";

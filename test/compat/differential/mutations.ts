@@ -1,6 +1,6 @@
 // Small random edits to an object: the mistakes that people make, and some that only programs make.
-import type { Random } from "../../../src/model/random.ts";
-import type { Schema } from "../../../src/model/schema.ts";
+import type { Random } from "../../../src/model/interfaces/random.ts";
+import type { Schema } from "../../../src/model/schema/schema.ts";
 
 /** A path, and the value to put there. With no value, what is there is removed. */
 export type Mutation = [path: (string | number)[], value?: unknown];

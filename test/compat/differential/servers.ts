@@ -8,9 +8,9 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { tableOf } from "../../../src/api/table.ts";
 import { createCluster } from "../../../src/cluster/cluster.ts";
-import { createIdentity } from "../../../src/cluster/identity.ts";
-import { StatusError } from "../../../src/model/errors.ts";
-import { basePathOf, type Resource } from "../../../src/model/resource.ts";
+import { StatusError } from "../../../src/model/meta/errors.ts";
+import { basePathOf, type Resource } from "../../../src/model/meta/resource.ts";
+import { createIdentity } from "../../../src/pki/identity.ts";
 import { freePorts, referenceScript } from "../../support/reference.ts";
 
 export interface Call {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parseAllDocuments } from "yaml";
 import { builtInKinds } from "../../../src/api/kinds/index.ts";
 import { namespaces, serviceAccounts } from "../../../src/model/generated/resources.ts";
-import type { Random } from "../../../src/model/random.ts";
+import type { Random } from "../../../src/model/interfaces/random.ts";
 import { type Answer, answerOf } from "./answers.ts";
 import { type Mutation, mutated, mutator } from "./mutations.ts";
 import type { Call, Server } from "./servers.ts";

@@ -1,5 +1,5 @@
 // Random changes to one workload, each in a namespace of its own. None needs a real kubelet to fail.
-import { fnv32, seededRandom } from "../../../src/model/random.ts";
+import { fnv32, seededRandom } from "../../../src/model/interfaces/random.ts";
 import { workload } from "../../support/cluster.ts";
 import { apartOnNodes, quota, rolling } from "../../support/plan.ts";
 

@@ -1,8 +1,19 @@
-import { invalid } from "../../../model/errors.ts";
-import { namespaces, pods } from "../../../model/generated/resources.ts";
+import {
+  cronJobs,
+  daemonSets,
+  deployments,
+  jobs,
+  namespaces,
+  pods,
+  podTemplates,
+  replicaSets,
+  replicationControllers,
+  statefulSets,
+} from "../../../model/generated/resources.ts";
 import type { CronJob, Deployment, Pod, PodTemplate, PodTemplateSpec } from "../../../model/generated/types.ts";
-import { compareText } from "../../../model/json.ts";
-import type { KubeObject } from "../../../model/object.ts";
+import { invalid } from "../../../model/meta/errors.ts";
+import type { KubeObject } from "../../../model/meta/object.ts";
+import { compareText } from "../../../model/values/json.ts";
 import type { Context } from "../../context.ts";
 import { Report } from "../../validation/report.ts";
 import { type Admission, type AdmissionPlugin, refusal } from "../plugin.ts";
@@ -10,14 +21,9 @@ import { violationsOf } from "./standards.ts";
 
 const PREFIX = "pod-security.kubernetes.io/";
 const levels = ["privileged", "baseline", "restricted"];
-const withTemplate = [
-  "replicationcontrollers",
-  "replicasets.apps",
-  "deployments.apps",
-  "daemonsets.apps",
-  "statefulsets.apps",
-  "jobs.batch",
-];
+const withTemplate = [daemonSets, deployments, jobs, replicaSets, replicationControllers, statefulSets].map(
+  ({ id }) => id,
+);
 
 interface Policy {
   readonly level: string;
@@ -51,8 +57,8 @@ const describe = (template: PodTemplateSpec, policy: Policy) =>
 
 function templateOf({ resource: { id }, object, previous }: Admission): PodTemplateSpec | undefined {
   if (!object) return undefined;
-  if (id === "cronjobs.batch") return (object as CronJob).spec.jobTemplate.spec.template;
-  if (id === "podtemplates") return (object as PodTemplate).template;
+  if (id === cronJobs.id) return (object as CronJob).spec.jobTemplate.spec.template;
+  if (id === podTemplates.id) return (object as PodTemplate).template;
   if (id !== pods.id) return withTemplate.includes(id) ? (object as Deployment).spec.template : undefined;
   const images = ({ spec }: Pod) =>
     [spec.containers, spec.initContainers, spec.ephemeralContainers]

@@ -1,7 +1,7 @@
 // CEL as policies and match conditions see it: their variables, and what those hold in one request.
 import { namespaces } from "../../../model/generated/resources.ts";
 import type { MatchCondition, ValidatingAdmissionPolicySpec } from "../../../model/generated/types.ts";
-import type { KubeObject } from "../../../model/object.ts";
+import type { KubeObject } from "../../../model/meta/object.ts";
 import { type Access, decideAccess } from "../../auth/authorize.ts";
 import { Budget } from "../../cel/cost.ts";
 import { fail } from "../../cel/errors.ts";

@@ -1,5 +1,5 @@
 // ValidatingAdmissionPolicy.
-import { StatusError } from "../../../model/errors.ts";
+
 import { validatingAdmissionPolicies, validatingAdmissionPolicyBindings } from "../../../model/generated/resources.ts";
 import type {
   ParamKind,
@@ -8,9 +8,10 @@ import type {
   ValidatingAdmissionPolicyBinding,
   ValidatingAdmissionPolicySpec,
 } from "../../../model/generated/types.ts";
-import { matchesSelector } from "../../../model/label-selector.ts";
-import type { KubeObject } from "../../../model/object.ts";
-import { parseApiVersion, type Resource } from "../../../model/resource.ts";
+import { StatusError } from "../../../model/meta/errors.ts";
+import { matchesSelector } from "../../../model/meta/label-selector.ts";
+import type { KubeObject } from "../../../model/meta/object.ts";
+import { parseApiVersion, type Resource } from "../../../model/meta/resource.ts";
 import type { Context } from "../../context.ts";
 import type { Kind } from "../../kind.ts";
 import { storedResourceOf } from "../../verbs/call.ts";

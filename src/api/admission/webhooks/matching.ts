@@ -1,10 +1,10 @@
 // Which requests a webhook or a policy applies to, and in which version it sees them.
 import { namespaces } from "../../../model/generated/resources.ts";
 import type { MatchResources, NamedRuleWithOperations } from "../../../model/generated/types.ts";
-import { compareText } from "../../../model/json.ts";
-import { matchesSelector } from "../../../model/label-selector.ts";
-import type { KubeObject } from "../../../model/object.ts";
-import type { Resource } from "../../../model/resource.ts";
+import { matchesSelector } from "../../../model/meta/label-selector.ts";
+import type { KubeObject } from "../../../model/meta/object.ts";
+import type { Resource } from "../../../model/meta/resource.ts";
+import { compareText } from "../../../model/values/json.ts";
 import type { Context, Storage } from "../../context.ts";
 import type { Kind } from "../../kind.ts";
 import type { Admission } from "../plugin.ts";

@@ -1,8 +1,8 @@
-import { internalError, messageOf } from "../../../model/errors.ts";
 import { mutatingWebhookConfigurations, validatingWebhookConfigurations } from "../../../model/generated/resources.ts";
 import type { MutatingWebhook, ValidatingWebhook } from "../../../model/generated/types.ts";
-import { deepEqual, isJsonObject } from "../../../model/json.ts";
-import type { KubeObject } from "../../../model/object.ts";
+import { internalError, messageOf } from "../../../model/meta/errors.ts";
+import type { KubeObject } from "../../../model/meta/object.ts";
+import { deepEqual, isJsonObject } from "../../../model/values/json.ts";
 import { applyJsonPatch } from "../../../patch/json-patch.ts";
 import type { Context } from "../../context.ts";
 import type { AdmissionChain } from "../chain.ts";

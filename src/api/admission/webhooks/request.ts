@@ -1,7 +1,7 @@
 import { namespaces } from "../../../model/generated/resources.ts";
-import type { JsonObject } from "../../../model/json.ts";
-import type { KubeObject } from "../../../model/object.ts";
-import { parseApiVersion, type Resource } from "../../../model/resource.ts";
+import type { KubeObject } from "../../../model/meta/object.ts";
+import { parseApiVersion, type Resource } from "../../../model/meta/resource.ts";
+import type { JsonObject } from "../../../model/values/json.ts";
 import type { Context } from "../../context.ts";
 import type { Admission } from "../plugin.ts";
 import { convert } from "./matching.ts";

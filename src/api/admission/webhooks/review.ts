@@ -1,9 +1,9 @@
 // One call to one admission webhook.
 import { randomUUID } from "node:crypto";
-import { internalError, messageOf, StatusError } from "../../../model/errors.ts";
 import type { Status, ValidatingWebhook } from "../../../model/generated/types.ts";
-import { isJsonArray, isJsonObject, type Json, type JsonObject } from "../../../model/json.ts";
-import type { Resource } from "../../../model/resource.ts";
+import { internalError, messageOf, StatusError } from "../../../model/meta/errors.ts";
+import type { Resource } from "../../../model/meta/resource.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from "../../../model/values/json.ts";
 import type { Context } from "../../context.ts";
 import { skipHint } from "../../webhooks/outbound.ts";
 import { reviewVersions } from "../../webhooks/validation.ts";

@@ -1,5 +1,5 @@
 // `authorizer.group("apps").resource("deployments").namespace("a").check("create").allowed()`.
-import type { Access, Verdict } from "../../auth/authorize.ts";
+import type { Access, AccessDecision } from "../../auth/authorize.ts";
 import type { User } from "../../request.ts";
 import { spend } from "../cost.ts";
 import { fail } from "../errors.ts";
@@ -8,7 +8,7 @@ import { forEachType, type Library } from "../overloads.ts";
 /** The content of an `Authorizer`. Each method adds to it, and `check` asks. */
 export interface Authorizer {
   readonly user: User;
-  decide(access: Access): Verdict;
+  decide(access: Access): AccessDecision;
 }
 
 type ResourceCheck = Authorizer & { readonly group: string; readonly plural: string };
@@ -16,7 +16,7 @@ type ResourceCheck = Authorizer & { readonly group: string; readonly plural: str
 /** Upstream's price, which allows two checks in an expression. */
 const CHECK_COST = 350_000;
 
-function check({ decide, ...subject }: ResourceCheck | (Authorizer & { path: string }), verb: string): Verdict {
+function check({ decide, ...subject }: ResourceCheck | (Authorizer & { path: string }), verb: string): AccessDecision {
   spend(CHECK_COST);
   return decide({ ...subject, verb });
 }
@@ -45,9 +45,9 @@ export const authorization: Library = {
   })),
   "ResourceCheck#check(string): Decision": check,
   "PathCheck#check(string): Decision": check,
-  "Decision#allowed(): bool": ({ allowed }: Verdict) => allowed,
+  "Decision#allowed(): bool": ({ allowed }: AccessDecision) => allowed,
   // RBAC is the only authorizer. It reads from memory and cannot fail.
   "Decision#errored(): bool": () => false,
   "Decision#error(): string": () => "",
-  "Decision#reason(): string": ({ reason = "" }: Verdict) => reason,
+  "Decision#reason(): string": ({ reason = "" }: AccessDecision) => reason,
 };

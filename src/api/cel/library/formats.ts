@@ -1,5 +1,12 @@
 // `format.dns1123Label().validate(name)`.
-import { dns1035Label, dnsLabel, dnsSubdomain, type Format, labelValue, qualifiedName } from "../../../model/names.ts";
+import {
+  dns1035Label,
+  dnsLabel,
+  dnsSubdomain,
+  type Format,
+  labelValue,
+  qualifiedName,
+} from "../../../model/values/names.ts";
 import { asPrefix } from "../../validation/formats.ts";
 import { stringFormat } from "../../validation/string-formats.ts";
 import { forEachType, type Library } from "../overloads.ts";

@@ -1,5 +1,5 @@
 // `"%s has %d".format([name, count])`.
-import { compareText } from "../../../model/json.ts";
+import { compareText } from "../../../model/values/json.ts";
 import { spend } from "../cost.ts";
 import { fail } from "../errors.ts";
 import type { Library } from "../overloads.ts";

@@ -1,5 +1,5 @@
 // A quantity is held as its billionths.
-import { parseQuantity } from "../../../model/quantity.ts";
+import { parseQuantity } from "../../../model/values/quantity.ts";
 import { fail } from "../errors.ts";
 import type { Library } from "../overloads.ts";
 import { compareNumbers } from "../values.ts";

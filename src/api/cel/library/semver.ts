@@ -1,4 +1,4 @@
-import { compareText } from "../../../model/json.ts";
+import { compareText } from "../../../model/values/json.ts";
 import { fail } from "../errors.ts";
 import type { Library } from "../overloads.ts";
 import { compareNumbers } from "../values.ts";

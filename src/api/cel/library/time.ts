@@ -1,5 +1,5 @@
 // Timestamps and durations, both in nanoseconds.
-import { canonicalTime } from "../../../model/time.ts";
+import { canonicalTime } from "../../../model/values/time.ts";
 import { spend } from "../cost.ts";
 import { fail } from "../errors.ts";
 import { forEachType, type Library } from "../overloads.ts";

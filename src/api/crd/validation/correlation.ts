@@ -1,5 +1,5 @@
 // An update is judged only by what it changes, so each value is paired with the one that it replaces.
-import { isJsonArray, isJsonObject, type Json, own, stringifyJson } from "../../../model/json.ts";
+import { isJsonArray, isJsonObject, type Json, own, stringifyJson } from "../../../model/values/json.ts";
 import type { Report } from "../../validation/report.ts";
 import { fieldOf, itemsOf, type Props } from "../schema.ts";
 

@@ -1,4 +1,3 @@
-import { APPROVAL_ANNOTATION, approvalOf, isEstablished, isProtectedGroup } from "../../../model/custom-resources.ts";
 import type {
   CustomResourceColumnDefinition,
   CustomResourceConversion,
@@ -8,8 +7,14 @@ import type {
   CustomResourceSubresourceScale,
   CustomResourceDefinitionVersion as Version,
 } from "../../../model/generated/types.ts";
-import { deepEqual } from "../../../model/json.ts";
-import { dns1035Label, dnsSubdomain } from "../../../model/names.ts";
+import {
+  APPROVAL_ANNOTATION,
+  approvalOf,
+  isEstablished,
+  isProtectedGroup,
+} from "../../../model/kinds/custom-resources.ts";
+import { deepEqual } from "../../../model/values/json.ts";
+import { dns1035Label, dnsSubdomain } from "../../../model/values/names.ts";
 import type { Report } from "../../validation/report.ts";
 import { validateClientConfig, validateReviewVersions } from "../../webhooks/validation.ts";
 import { schemaOf } from "../schema.ts";

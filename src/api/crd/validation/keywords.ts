@@ -1,6 +1,6 @@
 // Which keywords a CRD's schema may use, and how Kubernetes' extensions must be combined.
 import type { ValidationRule } from "../../../model/generated/types.ts";
-import { isJsonArray, own } from "../../../model/json.ts";
+import { isJsonArray, own } from "../../../model/values/json.ts";
 import { Report } from "../../validation/report.ts";
 import { stringFormat } from "../../validation/string-formats.ts";
 import { childrenOf, isEmbedded, itemsOf, type Props, resourceFields, valuesOf } from "../schema.ts";

@@ -1,7 +1,14 @@
 // Everything that a custom resource is checked for, in upstream's order.
 import type { CustomResourceDefinitionVersion, ObjectMeta } from "../../../model/generated/types.ts";
-import { isJsonArray, isJsonObject, type Json, type JsonObject, own, stringifyJson } from "../../../model/json.ts";
-import { dns1035Label, pathSegment } from "../../../model/names.ts";
+import {
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  own,
+  stringifyJson,
+} from "../../../model/values/json.ts";
+import { dns1035Label, pathSegment } from "../../../model/values/names.ts";
 import { INT32_MAX } from "../../validation/formats.ts";
 import { validateMetadata } from "../../validation/metadata.ts";
 import { Report } from "../../validation/report.ts";
@@ -10,7 +17,7 @@ import { keyOfItem, type Place, placesIn } from "./correlation.ts";
 import { applyRulesIfSound } from "./rules.ts";
 import { validateValue } from "./values.ts";
 
-interface Write {
+interface ValidatedUpdate {
   readonly next: JsonObject;
   readonly previous: JsonObject | undefined;
   readonly at: Report;
@@ -86,7 +93,10 @@ function validateScale({ subresources }: CustomResourceDefinitionVersion, object
   if (labelSelectorPath && typeof selector !== "string") at.at(labelSelectorPath).invalid(selector, "must be a string");
 }
 
-export function validateResource(version: CustomResourceDefinitionVersion, { next, previous, at, warn }: Write): void {
+export function validateResource(
+  version: CustomResourceDefinitionVersion,
+  { next, previous, at, warn }: ValidatedUpdate,
+): void {
   const place = { schema: schemaOf(version), value: next, old: previous, at };
   validateValue(place);
   validateScale(version, next, at);
@@ -95,7 +105,10 @@ export function validateResource(version: CustomResourceDefinitionVersion, { nex
   applyRulesIfSound(place, warn);
 }
 
-export function validateStatus(version: CustomResourceDefinitionVersion, { next, previous, at, warn }: Write): void {
+export function validateStatus(
+  version: CustomResourceDefinitionVersion,
+  { next, previous, at, warn }: ValidatedUpdate,
+): void {
   const place = { schema: schemaOf(version), value: next, old: previous, at };
   const schema = own(place.schema.properties, "status");
   if (schema && next.status !== undefined) {

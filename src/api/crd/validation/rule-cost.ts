@@ -1,6 +1,6 @@
 // The worst that a rule could cost, given the sizes that its schema allows. Upstream refuses a definition on this
 // estimate. Ours follows the loops and the string functions and counts one for the rest, so it errs low.
-import { own } from "../../../model/json.ts";
+import { own } from "../../../model/values/json.ts";
 import { type Node, type NodeOf, parse } from "../../cel/parser.ts";
 import type { Report } from "../../validation/report.ts";
 import { isIntOrString, itemsOf, type Props, propertiesOf, valuesOf } from "../schema.ts";

@@ -1,6 +1,6 @@
 // `x-kubernetes-validations`: compiling the rules of a schema, and holding a value to them.
 import type { ValidationRule } from "../../../model/generated/types.ts";
-import { deepEqual, own } from "../../../model/json.ts";
+import { deepEqual, own } from "../../../model/values/json.ts";
 import { Budget } from "../../cel/cost.ts";
 import { compile, type Program } from "../../cel/index.ts";
 import { fromJson } from "../../cel/json-values.ts";

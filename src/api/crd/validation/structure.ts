@@ -1,6 +1,6 @@
 // A structural schema gives every value a type in one place, and keeps the junctors for constraints alone.
-import { DecodeError } from "../../../model/decode-error.ts";
-import { compareText, deepEqual, isEmptyObject, own, without } from "../../../model/json.ts";
+import { DecodeError } from "../../../model/schema/decode-error.ts";
+import { compareText, deepEqual, isEmptyObject, own, without } from "../../../model/values/json.ts";
 import { compilePattern } from "../../validation/patterns.ts";
 import type { Report } from "../../validation/report.ts";
 import { normalizeValue } from "../normalize.ts";

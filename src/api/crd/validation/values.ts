@@ -7,7 +7,7 @@ import {
   type JsonObject,
   own,
   stringifyJson,
-} from "../../../model/json.ts";
+} from "../../../model/values/json.ts";
 import { compilePattern } from "../../validation/patterns.ts";
 import { Report } from "../../validation/report.ts";
 import { stringFormat } from "../../validation/string-formats.ts";

@@ -1,6 +1,6 @@
 // Defaults and validation for the ways in which webhooks and policies pick their requests.
 import type { MatchCondition, MatchResources, RuleWithOperations } from "../../../model/generated/types.ts";
-import { pathSegment, qualifiedName } from "../../../model/names.ts";
+import { pathSegment, qualifiedName } from "../../../model/values/names.ts";
 import type { Environment, Purpose } from "../../admission/policy/expressions.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
 import type { Report } from "../../validation/report.ts";

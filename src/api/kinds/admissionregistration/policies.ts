@@ -1,4 +1,3 @@
-import type { Defaults } from "../../../model/canonical.ts";
 import { validatingAdmissionPolicies, validatingAdmissionPolicyBindings } from "../../../model/generated/resources.ts";
 import type {
   ParamKind,
@@ -8,14 +7,15 @@ import type {
   ValidatingAdmissionPolicySpec,
   Validation,
 } from "../../../model/generated/types.ts";
-import { formatSelector } from "../../../model/label-selector.ts";
-import { dns1035Label, dnsSubdomain, pathSegment, qualifiedName } from "../../../model/names.ts";
-import { keyOf } from "../../../model/object.ts";
-import { parseApiVersion } from "../../../model/resource.ts";
+import { formatSelector } from "../../../model/meta/label-selector.ts";
+import { keyOf } from "../../../model/meta/object.ts";
+import { parseApiVersion } from "../../../model/meta/resource.ts";
+import type { Defaults } from "../../../model/schema/canonical.ts";
+import { dns1035Label, dnsSubdomain, pathSegment, qualifiedName } from "../../../model/values/names.ts";
 import type { Environment } from "../../admission/policy/expressions.ts";
 import { expressions } from "../../admission/policy/loader.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { defineKind, specChanged, statusFacet } from "../../kind.ts";
+import { defineKind, specChanged, statusSubresource } from "../../kind.ts";
 import { validateConditions } from "../../validation/conditions.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
 import type { Report } from "../../validation/report.ts";
@@ -92,7 +92,7 @@ export const admissionPolicyKind = defineKind<ValidatingAdmissionPolicy>({
   validate: ({ metadata, spec }, at) => validatePolicy(spec, metadata.name, at.at("spec")),
   requiresResourceVersion: true,
   subresources: {
-    status: statusFacet({
+    status: statusSubresource({
       validate: ({ status }, at) => validateConditions(status.conditions, at.at("status.conditions")),
     }),
   },

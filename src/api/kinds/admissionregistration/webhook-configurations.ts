@@ -1,7 +1,7 @@
 import { mutatingWebhookConfigurations, validatingWebhookConfigurations } from "../../../model/generated/resources.ts";
 import type { MutatingWebhook, MutatingWebhookConfiguration } from "../../../model/generated/types.ts";
-import { dnsSubdomain } from "../../../model/names.ts";
-import type { Resource } from "../../../model/resource.ts";
+import type { Resource } from "../../../model/meta/resource.ts";
+import { dnsSubdomain } from "../../../model/values/names.ts";
 import { expressions } from "../../admission/policy/loader.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";

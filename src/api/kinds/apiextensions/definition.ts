@@ -1,14 +1,14 @@
-import { withDefaults } from "../../../model/canonical.ts";
-import { withCondition } from "../../../model/conditions.ts";
-import { CLEANUP_FINALIZER } from "../../../model/custom-resources.ts";
 import { customResourceDefinitions } from "../../../model/generated/resources.ts";
 import type { CustomResourceDefinition, CustomResourceDefinitionSpec } from "../../../model/generated/types.ts";
-import { withMetadata } from "../../../model/object.ts";
-import { defineResource } from "../../../model/resource.ts";
+import { CLEANUP_FINALIZER } from "../../../model/kinds/custom-resources.ts";
+import { withCondition } from "../../../model/meta/conditions.ts";
+import { withMetadata } from "../../../model/meta/object.ts";
+import { defineResource } from "../../../model/meta/resource.ts";
+import { withDefaults } from "../../../model/schema/canonical.ts";
 import type { Context } from "../../context.ts";
 import { checks } from "../../crd/checks.ts";
 import { schemaOf } from "../../crd/schema.ts";
-import { defineKind, specChanged, statusFacet } from "../../kind.ts";
+import { defineKind, specChanged, statusSubresource } from "../../kind.ts";
 import { filling, withChanges } from "../defaults.ts";
 
 function withSpecDefaults(spec: CustomResourceDefinitionSpec): CustomResourceDefinitionSpec {
@@ -69,7 +69,7 @@ export const customResourceDefinitionKind = defineKind<CustomResourceDefinition>
     return withMetadata({ ...definition, status: { ...status, conditions } }, { finalizers });
   },
   subresources: {
-    status: statusFacet({
+    status: statusSubresource({
       validate: ({ status }, at) => checks.loaded.validateNames(status.acceptedNames, at.at("status.acceptedNames")),
     }),
   },

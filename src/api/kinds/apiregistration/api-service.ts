@@ -1,10 +1,10 @@
-import { locallyAvailable } from "../../../model/api-services.ts";
-import { findCondition, withCondition } from "../../../model/conditions.ts";
 import { apiServices } from "../../../model/generated/resources.ts";
 import type { APIService, APIServiceSpec } from "../../../model/generated/types.ts";
-import { dns1035Label, dnsSubdomain, pathSegment } from "../../../model/names.ts";
+import { locallyAvailable } from "../../../model/kinds/api-services.ts";
+import { findCondition, withCondition } from "../../../model/meta/conditions.ts";
+import { dns1035Label, dnsSubdomain, pathSegment } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { defineKind, statusFacet } from "../../kind.ts";
+import { defineKind, statusSubresource } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { filling } from "../defaults.ts";
 
@@ -46,7 +46,7 @@ export const apiServiceKind = defineKind<APIService>({
   },
   requiresResourceVersion: true,
   subresources: {
-    status: statusFacet({
+    status: statusSubresource({
       validate: ({ status }, at) =>
         at.at("status.conditions").each(status.conditions, (condition, at) => {
           at.at("status").oneOf(condition.status, ["True", "False", "Unknown"]);

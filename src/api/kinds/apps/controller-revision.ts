@@ -1,8 +1,8 @@
 import { controllerRevisions } from "../../../model/generated/resources.ts";
 import type { ControllerRevision } from "../../../model/generated/types.ts";
-import { isJsonObject } from "../../../model/json.ts";
-import { controllerOf } from "../../../model/object.ts";
-import { parseApiVersion } from "../../../model/resource.ts";
+import { controllerOf } from "../../../model/meta/object.ts";
+import { parseApiVersion } from "../../../model/meta/resource.ts";
+import { isJsonObject } from "../../../model/values/json.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
 

@@ -1,11 +1,11 @@
-import { withDefaults } from "../../../model/canonical.ts";
-import { badRequest } from "../../../model/errors.ts";
 import { daemonSets } from "../../../model/generated/resources.ts";
 import type { DaemonSet, DaemonSetSpec, DaemonSetUpdateStrategy } from "../../../model/generated/types.ts";
-import { isEmptySelector } from "../../../model/label-selector.ts";
-import { withMetadata } from "../../../model/object.ts";
+import { badRequest } from "../../../model/meta/errors.ts";
+import { isEmptySelector } from "../../../model/meta/label-selector.ts";
+import { withMetadata } from "../../../model/meta/object.ts";
+import { withDefaults } from "../../../model/schema/canonical.ts";
 import { ageColumn, labelsCell, nameColumn } from "../../columns.ts";
-import { defineKind, specChanged, statusFacet } from "../../kind.ts";
+import { defineKind, specChanged, statusSubresource } from "../../kind.ts";
 import { isNothing, validateAtMostAll, validateCountOrPercent } from "../../validation/formats.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
 import type { Report } from "../../validation/report.ts";
@@ -105,7 +105,7 @@ export const daemonSetKind = defineKind<DaemonSet>({
     "spec.replicas": "a DaemonSet runs one pod on each node, so it has no spec.replicas",
   },
   subresources: {
-    status: statusFacet({
+    status: statusSubresource({
       prepare: (next, previous) =>
         withTemplateGeneration(withChanges(next, { spec: previous.spec }), templateGenerationOf(previous)),
       validate({ status }, root, previous) {

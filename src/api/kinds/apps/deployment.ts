@@ -1,8 +1,8 @@
-import { withDefaults } from "../../../model/canonical.ts";
 import { deployments } from "../../../model/generated/resources.ts";
 import type { Deployment, DeploymentSpec, DeploymentStrategy } from "../../../model/generated/types.ts";
+import { withDefaults } from "../../../model/schema/canonical.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { defineKind, statusFacet } from "../../kind.ts";
+import { defineKind, statusSubresource } from "../../kind.ts";
 import { isNothing, validateAtMostAll, validateCountOrPercent } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { filling, gating, withChanges } from "../defaults.ts";
@@ -80,7 +80,7 @@ export const deploymentKind = defineKind<Deployment>({
   },
   subresources: {
     scale: workloadScale,
-    status: statusFacet({
+    status: statusSubresource({
       ignored: [["spec"], ["metadata", "labels"]],
       prepare: (next, { spec, metadata: { labels } }) =>
         withChanges(next, { spec, metadata: withChanges(next.metadata, { labels }) }),

@@ -1,7 +1,7 @@
 import { replicaSets } from "../../../model/generated/resources.ts";
 import type { ReplicaSet, ReplicationController } from "../../../model/generated/types.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { type Column, defineKind, specChanged, statusFacet } from "../../kind.ts";
+import { type Column, defineKind, specChanged, statusSubresource } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { filling, gating } from "../defaults.ts";
 import { podSpecDefaults } from "../pod-spec/defaults.ts";
@@ -64,7 +64,7 @@ export const replicaSetKind = defineKind<ReplicaSet>({
     ...templateWarnings(next, previous),
   ],
   hints: { ...templateHints(), "spec.strategy": "a ReplicaSet does not roll out changes; use a Deployment" },
-  subresources: { scale: workloadScale, status: statusFacet<ReplicaSet>({ validate: validateReplicaCounts }) },
+  subresources: { scale: workloadScale, status: statusSubresource<ReplicaSet>({ validate: validateReplicaCounts }) },
 
   columns: [...replicaColumns, ...templateColumns, selectorColumn],
 });

@@ -1,4 +1,3 @@
-import { withDefaults } from "../../../model/canonical.ts";
 import { statefulSets } from "../../../model/generated/resources.ts";
 import type {
   PodTemplateSpec,
@@ -6,10 +5,11 @@ import type {
   StatefulSetSpec,
   StatefulSetUpdateStrategy,
 } from "../../../model/generated/types.ts";
-import { deepEqual } from "../../../model/json.ts";
-import { dnsLabel } from "../../../model/names.ts";
+import { withDefaults } from "../../../model/schema/canonical.ts";
+import { deepEqual } from "../../../model/values/json.ts";
+import { dnsLabel } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { defineKind, specChanged, statusFacet } from "../../kind.ts";
+import { defineKind, specChanged, statusSubresource } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { filling, gating, withChanges } from "../defaults.ts";
 import { claimSpecWarnings, validateClaimSpec } from "../pod-spec/claim-spec.ts";
@@ -121,7 +121,7 @@ export const statefulSetKind = defineKind<StatefulSet>({
   },
   subresources: {
     scale: workloadScale,
-    status: statusFacet({
+    status: statusSubresource({
       validate({ status }, root, previous) {
         const at = root.at("status");
         at.nonNegativeFields(

@@ -1,7 +1,7 @@
 // What the kinds that keep pods running have in common.
 import type { LabelSelector, PodTemplateSpec } from "../../../model/generated/types.ts";
-import { formatSelector, isEmptySelector, matchesSelector } from "../../../model/label-selector.ts";
-import type { KubeObject } from "../../../model/object.ts";
+import { formatSelector, isEmptySelector, matchesSelector } from "../../../model/meta/label-selector.ts";
+import type { KubeObject } from "../../../model/meta/object.ts";
 import { containerColumns, selectorCell } from "../../columns.ts";
 import type { Column, ScaleSubresource } from "../../kind.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
@@ -14,7 +14,7 @@ interface WorkloadSpec {
   readonly template: PodTemplateSpec;
 }
 
-type Workload = KubeObject & { readonly spec: WorkloadSpec };
+type TemplatedObject = KubeObject & { readonly spec: WorkloadSpec };
 
 export function isWellFormed(selector: LabelSelector | null | undefined): boolean {
   const report = new Report();
@@ -70,19 +70,19 @@ export function validateCollisionCount(next: { collisionCount?: number }, previo
   }
 }
 
-export function templateWarnings(next: Workload, previous: Workload | undefined): string[] {
+export function templateWarnings(next: TemplatedObject, previous: TemplatedObject | undefined): string[] {
   return next.spec === previous?.spec ? [] : podWarnings(next.spec.template, "spec.template");
 }
 
-export const workloadScale: ScaleSubresource<Workload & { readonly status: { readonly replicas?: number } }> = {
+export const workloadScale: ScaleSubresource<TemplatedObject & { readonly status: { readonly replicas?: number } }> = {
   type: "scale",
   replicasPath: ["spec", "replicas"],
   observe: ({ spec, status }) => ({ replicas: status.replicas, selector: formatSelector(spec.selector ?? {}) }),
 };
 
-export const templateColumns = containerColumns<Workload>(({ spec }) => spec.template.spec);
+export const templateColumns = containerColumns<TemplatedObject>(({ spec }) => spec.template.spec);
 
-export const selectorColumn: Column<Workload> = {
+export const selectorColumn: Column<TemplatedObject> = {
   name: "Selector",
   wide: true,
   cell: ({ spec }) => selectorCell(spec.selector),

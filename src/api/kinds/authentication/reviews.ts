@@ -1,7 +1,7 @@
-import { badRequest } from "../../../model/errors.ts";
 import { selfSubjectReviews, tokenReviews } from "../../../model/generated/resources.ts";
 import type { SelfSubjectReview, TokenReview } from "../../../model/generated/types.ts";
-import { formatTime } from "../../../model/time.ts";
+import { badRequest } from "../../../model/meta/errors.ts";
+import { formatTime } from "../../../model/values/time.ts";
 import { defineKind } from "../../kind.ts";
 
 export const tokenReviewKind = defineKind<TokenReview>({

@@ -1,8 +1,8 @@
-import { badRequest, conflict, invalid, notFound } from "../../../model/errors.ts";
 import { nodes, pods, secrets, serviceAccounts } from "../../../model/generated/resources.ts";
 import type { BoundObjectReference, Pod, ServiceAccount, TokenRequest } from "../../../model/generated/types.ts";
-import type { Resource } from "../../../model/resource.ts";
-import { formatTime } from "../../../model/time.ts";
+import { badRequest, conflict, invalid, notFound } from "../../../model/meta/errors.ts";
+import type { Resource } from "../../../model/meta/resource.ts";
+import { formatTime } from "../../../model/values/time.ts";
 import { ISSUER, type TokenBinding } from "../../auth/tokens.ts";
 import type { Storage } from "../../context.ts";
 import type { Operation } from "../../kind.ts";

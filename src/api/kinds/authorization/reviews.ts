@@ -1,4 +1,3 @@
-import { badRequest, invalid, StatusError } from "../../../model/errors.ts";
 import {
   localSubjectAccessReviews,
   selfSubjectAccessReviews,
@@ -10,9 +9,10 @@ import type {
   SelfSubjectRulesReview,
   SubjectAccessReview,
 } from "../../../model/generated/types.ts";
-import { deepEqual } from "../../../model/json.ts";
-import { labelValue, qualifiedName } from "../../../model/names.ts";
-import type { Resource } from "../../../model/resource.ts";
+import { badRequest, invalid, StatusError } from "../../../model/meta/errors.ts";
+import type { Resource } from "../../../model/meta/resource.ts";
+import { deepEqual } from "../../../model/values/json.ts";
+import { labelValue, qualifiedName } from "../../../model/values/names.ts";
 import { type Access, decideAccess, grantsOf } from "../../auth/authorize.ts";
 import { defineKind, type Kind } from "../../kind.ts";
 import type { User } from "../../request.ts";

@@ -1,4 +1,3 @@
-import { withDefaults } from "../../../model/canonical.ts";
 import { horizontalPodAutoscalers } from "../../../model/generated/resources.ts";
 import type {
   HorizontalPodAutoscaler,
@@ -7,8 +6,9 @@ import type {
   MetricSpec,
   MetricStatus,
 } from "../../../model/generated/types.ts";
+import { withDefaults } from "../../../model/schema/canonical.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { type Column, defineKind, statusFacet } from "../../kind.ts";
+import { type Column, defineKind, statusSubresource } from "../../kind.ts";
 import { filling, gating, withChanges } from "../defaults.ts";
 import { validateAutoscaler, validateAutoscalerStatus } from "./validation.ts";
 
@@ -81,6 +81,6 @@ export const autoscalerKind = defineKind<HorizontalPodAutoscaler>({
   },
   validate: validateAutoscaler,
   hints: { "spec.targetCPUUtilizationPercentage": "that field is of autoscaling/v1; in v2, use spec.metrics" },
-  subresources: { status: statusFacet<HorizontalPodAutoscaler>({ validate: validateAutoscalerStatus }) },
+  subresources: { status: statusSubresource<HorizontalPodAutoscaler>({ validate: validateAutoscalerStatus }) },
   columns: autoscalerColumns,
 });

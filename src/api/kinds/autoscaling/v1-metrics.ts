@@ -1,5 +1,5 @@
 // The flat form in which autoscaling/v1 keeps metrics inside its annotations.
-import { isJsonObject, type Json, type JsonObject } from "../../../model/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../../model/values/json.ts";
 
 /** By source: each flat field, with its place in v2. A trailing `!` marks an amount that is always written. */
 type Layout = Readonly<Record<string, Readonly<Record<string, string>>>>;

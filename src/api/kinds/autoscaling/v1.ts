@@ -1,6 +1,5 @@
 // autoscaling/v1 knows one metric, CPU. What else v2 can say travels in annotations, so that nothing is lost.
-import { canonicalize } from "../../../model/canonical.ts";
-import { DecodeError } from "../../../model/decode-error.ts";
+
 import { autoscalingV1HorizontalPodAutoscalers, horizontalPodAutoscalers } from "../../../model/generated/resources.ts";
 import type {
   AutoscalingV1HorizontalPodAutoscaler as AutoscalerV1,
@@ -8,10 +7,12 @@ import type {
   HPAScalingRules,
   MetricSpec,
 } from "../../../model/generated/types.ts";
-import { isJsonArray, isJsonObject, type Json, stringifyJson, without } from "../../../model/json.ts";
-import type { StringMap } from "../../../model/object.ts";
-import { structSchema } from "../../../model/schema.ts";
-import { defineKind, statusFacet } from "../../kind.ts";
+import type { StringMap } from "../../../model/meta/object.ts";
+import { canonicalize } from "../../../model/schema/canonical.ts";
+import { DecodeError } from "../../../model/schema/decode-error.ts";
+import { structSchema } from "../../../model/schema/schema.ts";
+import { isJsonArray, isJsonObject, type Json, stringifyJson, without } from "../../../model/values/json.ts";
+import { defineKind, statusSubresource } from "../../kind.ts";
 import { filling } from "../defaults.ts";
 import { columnsThrough } from "../views.ts";
 import { autoscalerColumns, cpuMetric, defaultBehavior } from "./autoscaler.ts";
@@ -128,7 +129,7 @@ export const autoscalerV1Kind = defineKind<AutoscalerV1>({
     "spec.behavior": "spec.behavior needs apiVersion autoscaling/v2",
   },
   subresources: {
-    status: statusFacet<AutoscalerV1>({
+    status: statusSubresource<AutoscalerV1>({
       prepare: (next, previous) => combined(next.metadata, previous, next),
       validate: validateAutoscalerStatus,
     }),

@@ -6,8 +6,8 @@ import type {
   MetricSpec,
   MetricTarget,
 } from "../../../model/generated/types.ts";
-import { dnsLabel, pathSegment } from "../../../model/names.ts";
-import { nanosOf } from "../../../model/quantity.ts";
+import { dnsLabel, pathSegment } from "../../../model/values/names.ts";
+import { nanosOf } from "../../../model/values/quantity.ts";
 import { chosen, type Report } from "../../validation/report.ts";
 import { containerResourceName } from "../../validation/resources.ts";
 

@@ -1,9 +1,9 @@
-import { isTimeZone, parseSchedule } from "../../../model/cron.ts";
-import { messageOf } from "../../../model/errors.ts";
 import { cronJobs } from "../../../model/generated/resources.ts";
 import type { CronJob, CronJobSpec } from "../../../model/generated/types.ts";
+import { messageOf } from "../../../model/meta/errors.ts";
+import { isTimeZone, parseSchedule } from "../../../model/values/cron.ts";
 import { ageColumn, ageOf, containerColumns, nameColumn, orNone, selectorCell } from "../../columns.ts";
-import { defineKind, specChanged, statusFacet } from "../../kind.ts";
+import { defineKind, specChanged, statusSubresource } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { filling } from "../defaults.ts";
 import { templateHints } from "../pod-spec/hints.ts";
@@ -66,7 +66,7 @@ export const cronJobKind = defineKind<CronJob>({
     "spec.backoffLimit": "backoffLimit belongs under spec.jobTemplate.spec",
     "spec.timezone": "the field is spelled spec.timeZone",
   },
-  subresources: { status: statusFacet() },
+  subresources: { status: statusSubresource() },
   columns: [
     nameColumn,
     { name: "Schedule", cell: ({ spec }) => spec.schedule },

@@ -1,13 +1,14 @@
 // The rules that a Job shares with a CronJob's template.
-import type { Defaults } from "../../../model/canonical.ts";
+
 import type {
   JobSpec,
   PodFailurePolicyOnExitCodesRequirement,
   PodFailurePolicyRule,
   SuccessPolicyRule,
 } from "../../../model/generated/types.ts";
-import { qualifiedName } from "../../../model/names.ts";
-import { allContainers } from "../../../model/pods.ts";
+import { allContainers } from "../../../model/kinds/pods.ts";
+import type { Defaults } from "../../../model/schema/canonical.ts";
+import { qualifiedName } from "../../../model/values/names.ts";
 import { conditionStatuses } from "../../validation/conditions.ts";
 import { validateDomainPrefixedPath } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";

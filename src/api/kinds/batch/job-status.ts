@@ -1,6 +1,7 @@
 // A Job's status is held to a state machine, because controllers other than the built-in one may write it.
-import { isConditionTrue } from "../../../model/conditions.ts";
+
 import type { Job, JobStatus } from "../../../model/generated/types.ts";
+import { isConditionTrue } from "../../../model/meta/conditions.ts";
 import type { Report } from "../../validation/report.ts";
 import { overlap, parseIndexes } from "./indexes.ts";
 

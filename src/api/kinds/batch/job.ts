@@ -1,13 +1,13 @@
-import { withDefaults } from "../../../model/canonical.ts";
-import { isConditionTrue } from "../../../model/conditions.ts";
 import { jobs } from "../../../model/generated/resources.ts";
 import type { Job, JobSpec, PodTemplateSpec } from "../../../model/generated/types.ts";
-import { matchesSelector } from "../../../model/label-selector.ts";
-import { dnsLabel } from "../../../model/names.ts";
-import { isDeleting, withMetadata } from "../../../model/object.ts";
-import { timeOf } from "../../../model/time.ts";
+import { isConditionTrue } from "../../../model/meta/conditions.ts";
+import { matchesSelector } from "../../../model/meta/label-selector.ts";
+import { isDeleting, withMetadata } from "../../../model/meta/object.ts";
+import { withDefaults } from "../../../model/schema/canonical.ts";
+import { dnsLabel } from "../../../model/values/names.ts";
+import { timeOf } from "../../../model/values/time.ts";
 import { ageColumn, ageOf, nameColumn } from "../../columns.ts";
-import { defineKind, specChanged, statusFacet } from "../../kind.ts";
+import { defineKind, specChanged, statusSubresource } from "../../kind.ts";
 import { INT32_MAX } from "../../validation/formats.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
 import type { Report } from "../../validation/report.ts";
@@ -167,7 +167,7 @@ export const jobKind = defineKind<Job>({
     if (deleteOptions.propagationPolicy === undefined && deleteOptions.orphanDependents === undefined)
       warn(ORPHANS_PODS);
   },
-  subresources: { status: statusFacet<Job>({ validate: validateJobStatus }) },
+  subresources: { status: statusSubresource<Job>({ validate: validateJobStatus }) },
   selectableFields: { "status.successful": ({ status }) => status.succeeded ?? 0 },
   columns: [
     nameColumn,

@@ -1,21 +1,21 @@
 import { X509Certificate } from "node:crypto";
-import { findCondition } from "../../../model/conditions.ts";
-import { messageOf } from "../../../model/errors.ts";
 import { certificateSigningRequests } from "../../../model/generated/resources.ts";
 import type {
   CertificateSigningRequestSpec,
   CertificateSigningRequest as Request,
   CertificateSigningRequestCondition as RequestCondition,
 } from "../../../model/generated/types.ts";
-import { dnsLabel, dnsSubdomain, pathSegment } from "../../../model/names.ts";
-import { structSchema } from "../../../model/schema.ts";
-import { formatAge, formatTime } from "../../../model/time.ts";
+import { findCondition } from "../../../model/meta/conditions.ts";
+import { messageOf } from "../../../model/meta/errors.ts";
+import { structSchema } from "../../../model/schema/schema.ts";
+import { dnsLabel, dnsSubdomain, pathSegment } from "../../../model/values/names.ts";
+import { formatAge, formatTime } from "../../../model/values/time.ts";
+import { pemBlocks, requestProblem } from "../../../pki/pkcs10.ts";
 import { ageColumn, nameColumn, orNone } from "../../columns.ts";
 import type { Context } from "../../context.ts";
-import { defineKind, statusFacet } from "../../kind.ts";
+import { defineKind, statusSubresource } from "../../kind.ts";
 import { conditionStatuses } from "../../validation/conditions.ts";
 import type { Report } from "../../validation/report.ts";
-import { pemBlocks, requestProblem } from "./pkcs10.ts";
 
 const decisions = ["Approved", "Denied"];
 const finalTypes = [...decisions, "Failed"];
@@ -129,7 +129,7 @@ export const signingRequestKind = defineKind<Request>({
     if (!previous) validateSpec(spec, at.at("spec"));
   },
   subresources: {
-    approval: statusFacet<Request>({
+    approval: statusSubresource<Request>({
       ignored: [["spec"], ["status", "certificate"]],
       prepare: (next, previous, context) => ({
         ...next,
@@ -138,7 +138,7 @@ export const signingRequestKind = defineKind<Request>({
       }),
       validate: validateStatus,
     }),
-    status: statusFacet<Request>({
+    status: statusSubresource<Request>({
       ignored: [["spec"], ["status", "conditions"]],
       prepare: prepareStatus,
       validate: validateStatus,

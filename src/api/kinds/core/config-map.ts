@@ -1,6 +1,6 @@
 import { configMaps } from "../../../model/generated/resources.ts";
 import type { ConfigMap } from "../../../model/generated/types.ts";
-import { own } from "../../../model/json.ts";
+import { own } from "../../../model/values/json.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
 import { dataKey } from "../../validation/formats.ts";

@@ -1,9 +1,10 @@
 // Subresources that open a connection into a pod or a node. A simulated one has nothing to connect to.
-import { badRequest, notFound } from "../../../model/errors.ts";
+
 import type { Pod } from "../../../model/generated/types.ts";
-import type { StreamRequest } from "../../../model/node-gateway.ts";
-import { flagIn } from "../../../model/query.ts";
-import type { Resource, Verb } from "../../../model/resource.ts";
+import type { StreamRequest } from "../../../model/interfaces/node-gateway.ts";
+import { badRequest, notFound } from "../../../model/meta/errors.ts";
+import { flagIn } from "../../../model/meta/query.ts";
+import type { Resource, Verb } from "../../../model/meta/resource.ts";
 import type { Operation } from "../../kind.ts";
 import { targetContainer, targetPod } from "./pod/log.ts";
 

@@ -1,6 +1,6 @@
 import { endpoints } from "../../../model/generated/resources.ts";
 import type { EndpointAddress, EndpointSubset, Endpoints } from "../../../model/generated/types.ts";
-import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../model/names.ts";
+import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../model/values/names.ts";
 import { abridged, ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
 import { addressWarnings, routableAddress, sloppyAddress } from "../../validation/addresses.ts";

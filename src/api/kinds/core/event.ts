@@ -1,6 +1,6 @@
 import { events } from "../../../model/generated/resources.ts";
 import type { Event } from "../../../model/generated/types.ts";
-import { pathSegment, qualifiedName } from "../../../model/names.ts";
+import { pathSegment, qualifiedName } from "../../../model/values/names.ts";
 import { ageOf, nameColumn } from "../../columns.ts";
 import { type Column, defineKind } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";

@@ -1,10 +1,10 @@
 import { limitRanges } from "../../../model/generated/resources.ts";
 import type { LimitRange, LimitRangeItem } from "../../../model/generated/types.ts";
-import { deepEqual, own } from "../../../model/json.ts";
-import { qualifiedName } from "../../../model/names.ts";
-import { withMetadata } from "../../../model/object.ts";
-import { compareQuantities, milliOf } from "../../../model/quantity.ts";
-import { randomUid } from "../../../model/random.ts";
+import { randomUid } from "../../../model/interfaces/random.ts";
+import { withMetadata } from "../../../model/meta/object.ts";
+import { deepEqual, own } from "../../../model/values/json.ts";
+import { qualifiedName } from "../../../model/values/names.ts";
+import { compareQuantities, milliOf } from "../../../model/values/quantity.ts";
 import { defineKind } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { canOvercommit, containerResourceName, resourceName } from "../../validation/resources.ts";

@@ -1,10 +1,10 @@
-import { withDefaults } from "../../../model/canonical.ts";
 import { namespaces } from "../../../model/generated/resources.ts";
 import type { Namespace } from "../../../model/generated/types.ts";
-import { dnsLabel, qualifiedName } from "../../../model/names.ts";
-import { isDeleting, withMetadata } from "../../../model/object.ts";
+import { isDeleting, withMetadata } from "../../../model/meta/object.ts";
+import { withDefaults } from "../../../model/schema/canonical.ts";
+import { dnsLabel, qualifiedName } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { defineKind, statusFacet } from "../../kind.ts";
+import { defineKind, statusSubresource } from "../../kind.ts";
 import { validateFinalizerDomain } from "../../validation/metadata.ts";
 import type { Report } from "../../validation/report.ts";
 
@@ -45,13 +45,13 @@ export const namespaceKind = defineKind<Namespace>({
   returnsDeleted: true,
   subresources: {
     finalize: {
-      type: "facet",
+      type: "part",
       verbs: ["update"],
       ignored: [["status"]],
       prepare: (next, previous) => ({ ...next, status: previous.status }),
       validate: ({ spec }, at) => at.at("spec.finalizers").each(spec.finalizers, validateFinalizer),
     },
-    status: statusFacet({
+    status: statusSubresource({
       validate(next, at) {
         const expected = isDeleting(next) ? "Terminating" : "Active";
         if (next.status.phase !== expected) at.at("status.Phase").invalid(next.status.phase, `must be ${expected}`);

@@ -1,11 +1,11 @@
-import { withDefaults } from "../../../model/canonical.ts";
-import { findCondition } from "../../../model/conditions.ts";
 import { nodes } from "../../../model/generated/resources.ts";
 import type { Node, NodeSpec, Taint } from "../../../model/generated/types.ts";
-import { deepEqual } from "../../../model/json.ts";
-import { labelValue, qualifiedName } from "../../../model/names.ts";
+import { findCondition } from "../../../model/meta/conditions.ts";
+import { withDefaults } from "../../../model/schema/canonical.ts";
+import { deepEqual } from "../../../model/values/json.ts";
+import { labelValue, qualifiedName } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn, orNone } from "../../columns.ts";
-import { type Column, defineKind, statusFacet } from "../../kind.ts";
+import { type Column, defineKind, statusSubresource } from "../../kind.ts";
 import { rangeWarnings, sloppyRange, validateDualStack } from "../../validation/addresses.ts";
 import type { Report } from "../../validation/report.ts";
 import { validateAmount } from "../../validation/resources.ts";
@@ -100,7 +100,7 @@ export const nodeKind = defineKind<Node>({
   ],
   subresources: {
     proxy: proxyTo(nodes),
-    status: statusFacet<Node>({ validate: validateNode }),
+    status: statusSubresource<Node>({ validate: validateNode }),
   },
   selectableFields: { "spec.unschedulable": ({ spec }) => spec.unschedulable ?? false },
   columns: [

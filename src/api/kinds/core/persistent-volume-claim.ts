@@ -4,12 +4,12 @@ import type {
   PersistentVolumeClaimSpec,
   TypedLocalObjectReference,
 } from "../../../model/generated/types.ts";
-import { deepEqual } from "../../../model/json.ts";
-import { qualifiedName } from "../../../model/names.ts";
-import { isDeleting } from "../../../model/object.ts";
-import { compareQuantities } from "../../../model/quantity.ts";
+import { isDeleting } from "../../../model/meta/object.ts";
+import { deepEqual } from "../../../model/values/json.ts";
+import { qualifiedName } from "../../../model/values/names.ts";
+import { compareQuantities } from "../../../model/values/quantity.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { defineKind, statusFacet } from "../../kind.ts";
+import { defineKind, statusSubresource } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { validateNonNegativeAmount } from "../../validation/resources.ts";
 import { withChanges } from "../defaults.ts";
@@ -119,7 +119,7 @@ export const persistentVolumeClaimKind = defineKind<PersistentVolumeClaim>({
   },
   warnings: (next) => [...classAnnotationWarnings(next), ...claimSpecWarnings(next.spec, "spec")],
   returnsDeleted: true,
-  subresources: { status: statusFacet<PersistentVolumeClaim>({ validate: validateStatus }) },
+  subresources: { status: statusSubresource<PersistentVolumeClaim>({ validate: validateStatus }) },
   columns: [
     nameColumn,
     { name: "Status", cell: (claim) => (isDeleting(claim) ? "Terminating" : (claim.status.phase ?? "")) },

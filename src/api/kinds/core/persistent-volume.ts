@@ -6,13 +6,13 @@ import type {
   PersistentVolumeSpec,
   SecretReference,
 } from "../../../model/generated/types.ts";
-import { deepEqual } from "../../../model/json.ts";
-import { dnsLabel, dnsSubdomain } from "../../../model/names.ts";
-import { isDeleting, type KubeObject } from "../../../model/object.ts";
-import { nanosOf } from "../../../model/quantity.ts";
-import { formatTime } from "../../../model/time.ts";
+import { isDeleting, type KubeObject } from "../../../model/meta/object.ts";
+import { deepEqual } from "../../../model/values/json.ts";
+import { dnsLabel, dnsSubdomain } from "../../../model/values/names.ts";
+import { nanosOf } from "../../../model/values/quantity.ts";
+import { formatTime } from "../../../model/values/time.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { defineKind, statusFacet } from "../../kind.ts";
+import { defineKind, statusSubresource } from "../../kind.ts";
 import { validateDriverName, withoutBacksteps } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { validateNonNegativeAmount } from "../../validation/resources.ts";
@@ -210,7 +210,7 @@ export const persistentVolumeKind = defineKind<PersistentVolume>({
   warnings: volumeWarnings,
   returnsDeleted: true,
   subresources: {
-    status: statusFacet({
+    status: statusSubresource({
       prepare(next, { spec, status: before }, { clock }) {
         const { phase, lastPhaseTransitionTime: given = before.lastPhaseTransitionTime } = next.status;
         const hasMoved = phase !== before.phase && given === before.lastPhaseTransitionTime;

@@ -1,9 +1,9 @@
-import { withDefaults } from "../../../model/canonical.ts";
 import { replicationControllers } from "../../../model/generated/resources.ts";
 import type { ReplicationController } from "../../../model/generated/types.ts";
-import { formatSelector } from "../../../model/label-selector.ts";
+import { formatSelector } from "../../../model/meta/label-selector.ts";
+import { withDefaults } from "../../../model/schema/canonical.ts";
 import { containerColumns, labelsCell } from "../../columns.ts";
-import { defineKind, specChanged, statusFacet } from "../../kind.ts";
+import { defineKind, specChanged, statusSubresource } from "../../kind.ts";
 import { replicaColumns, validateReplicaCounts } from "../apps/replica-set.ts";
 import { validateRunsForever, validateSelectsTemplate } from "../apps/workload.ts";
 import { withChanges } from "../defaults.ts";
@@ -52,7 +52,7 @@ export const replicationControllerKind = defineKind<ReplicationController>({
         selector: formatSelector({ matchLabels: spec.selector }),
       }),
     },
-    status: statusFacet<ReplicationController>({ validate: validateReplicaCounts }),
+    status: statusSubresource<ReplicationController>({ validate: validateReplicaCounts }),
   },
   selectableFields: { "status.replicas": ({ status }) => status.replicas },
   columns: [

@@ -5,7 +5,7 @@ import type {
   ScopedResourceSelectorRequirement,
 } from "../../../model/generated/types.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { defineKind, statusFacet } from "../../kind.ts";
+import { defineKind, statusSubresource } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { isQuotaName, quotaResourceName, validateResourceList } from "../../validation/resources.ts";
 
@@ -79,7 +79,7 @@ export const resourceQuotaKind = defineKind<ResourceQuota>({
 
   returnsDeleted: true,
   subresources: {
-    status: statusFacet({
+    status: statusSubresource({
       validate({ status }, at) {
         validateResourceList(status.hard, quotaResourceName, at.at("status.hard"));
         validateResourceList(status.used, quotaResourceName, at.at("status.used"));

@@ -1,7 +1,7 @@
 import { createSecureContext } from "node:tls";
 import { secrets } from "../../../model/generated/resources.ts";
 import type { Secret } from "../../../model/generated/types.ts";
-import { isJsonObject } from "../../../model/json.ts";
+import { isJsonObject } from "../../../model/values/json.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
 import { dataKey } from "../../validation/formats.ts";

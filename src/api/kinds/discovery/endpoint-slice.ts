@@ -1,6 +1,6 @@
 import { endpointSlices } from "../../../model/generated/resources.ts";
 import type { DiscoveryV1EndpointPort, Endpoint, EndpointSlice } from "../../../model/generated/types.ts";
-import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from "../../../model/names.ts";
+import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from "../../../model/values/names.ts";
 import { abridged, ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
 import { addressWarnings, parseAddress, routableAddress } from "../../validation/addresses.ts";

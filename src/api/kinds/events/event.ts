@@ -1,10 +1,11 @@
 // `events.k8s.io/v1`: the same events as the core group's, under other field names and stricter rules.
-import { canonicalize } from "../../../model/canonical.ts";
+
 import { events, eventsV1Events } from "../../../model/generated/resources.ts";
 import type { Event, EventsV1Event } from "../../../model/generated/types.ts";
-import type { KubeObject } from "../../../model/object.ts";
-import type { Resource } from "../../../model/resource.ts";
-import { structSchema } from "../../../model/schema.ts";
+import type { KubeObject } from "../../../model/meta/object.ts";
+import type { Resource } from "../../../model/meta/resource.ts";
+import { canonicalize } from "../../../model/schema/canonical.ts";
+import { structSchema } from "../../../model/schema/schema.ts";
 import { defineKind } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { eventColumns, referenceFields, validateEvent } from "../core/event.ts";

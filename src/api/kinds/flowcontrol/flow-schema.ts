@@ -6,9 +6,9 @@ import type {
   PolicyRulesWithSubjects,
   ResourcePolicyRule,
 } from "../../../model/generated/types.ts";
-import { dnsLabel, dnsSubdomain } from "../../../model/names.ts";
+import { dnsLabel, dnsSubdomain } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn, orNone } from "../../columns.ts";
-import { bareStatusFacet, defineKind, specChanged } from "../../kind.ts";
+import { bareStatusSubresource, defineKind, specChanged } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { validateStatus } from "./status.ts";
 
@@ -86,7 +86,7 @@ export const flowSchemaKind = defineKind<FlowSchema>({
     at.at("priorityLevelConfiguration.name").requiredFormat(spec.priorityLevelConfiguration.name, dnsSubdomain);
     at.at("rules").each(spec.rules, validateRule);
   },
-  subresources: { status: bareStatusFacet<FlowSchema>(validateStatus) },
+  subresources: { status: bareStatusSubresource<FlowSchema>(validateStatus) },
   columns: [
     nameColumn,
     { name: "PriorityLevel", cell: ({ spec }) => spec.priorityLevelConfiguration.name },

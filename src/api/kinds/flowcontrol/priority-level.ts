@@ -5,7 +5,7 @@ import type {
   QueuingConfiguration,
 } from "../../../model/generated/types.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { bareStatusFacet, type Column, defineKind, specChanged } from "../../kind.ts";
+import { bareStatusSubresource, type Column, defineKind, specChanged } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { filling, withChanges } from "../defaults.ts";
 import { validateStatus } from "./status.ts";
@@ -68,7 +68,7 @@ export const priorityLevelKind = defineKind<PriorityLevelConfiguration>({
       if (limited) validateLimited(limited, at.at("limited"));
     }
   },
-  subresources: { status: bareStatusFacet<PriorityLevelConfiguration>(validateStatus) },
+  subresources: { status: bareStatusSubresource<PriorityLevelConfiguration>(validateStatus) },
   columns: [
     nameColumn,
     { name: "Type", cell: ({ spec }) => spec.type },

@@ -1,12 +1,12 @@
 // Usage comes from each node: a real one measures it, and a simulated one says what its pods' behaviours state.
 import { nodes, pods } from "../../../model/generated/resources.ts";
 import type { Pod } from "../../../model/generated/types.ts";
-import { compareText } from "../../../model/json.ts";
-import { type NodeMetrics, nodeMetrics, type PodMetrics, podMetrics } from "../../../model/metrics.ts";
-import { type KubeObject, keyOf, type ResourceList } from "../../../model/object.ts";
-import { addResources } from "../../../model/pod-resources.ts";
-import type { Resource } from "../../../model/resource.ts";
-import { formatTime } from "../../../model/time.ts";
+import { type NodeMetrics, nodeMetrics, type PodMetrics, podMetrics } from "../../../model/kinds/metrics.ts";
+import { addResources } from "../../../model/kinds/pod-resources.ts";
+import { type KubeObject, keyOf, type ResourceList } from "../../../model/meta/object.ts";
+import type { Resource } from "../../../model/meta/resource.ts";
+import { compareText } from "../../../model/values/json.ts";
+import { formatTime } from "../../../model/values/time.ts";
 import { nameColumn } from "../../columns.ts";
 import { type Column, defineKind, type Kind, type KindDefinition } from "../../kind.ts";
 

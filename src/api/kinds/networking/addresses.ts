@@ -2,9 +2,9 @@
 
 import { ipAddresses, serviceCIDRs } from "../../../model/generated/resources.ts";
 import type { IPAddress, ServiceCIDR } from "../../../model/generated/types.ts";
-import { dnsSubdomain, pathSegment } from "../../../model/names.ts";
+import { dnsSubdomain, pathSegment } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { bareStatusFacet, defineKind } from "../../kind.ts";
+import { bareStatusSubresource, defineKind } from "../../kind.ts";
 import { strictAddress, strictRange, validateDualStack } from "../../validation/addresses.ts";
 import type { Report } from "../../validation/report.ts";
 
@@ -53,6 +53,6 @@ export const serviceCidrKind = defineKind<ServiceCIDR>({
     }
   },
   keepsStatusOnCreate: true,
-  subresources: { status: bareStatusFacet<ServiceCIDR>() },
+  subresources: { status: bareStatusSubresource<ServiceCIDR>() },
   columns: [nameColumn, { name: "CIDRs", cell: ({ spec }) => spec.cidrs?.join(",") ?? "" }, ageColumn],
 });

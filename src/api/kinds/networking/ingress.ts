@@ -8,9 +8,9 @@ import type {
   IngressRule,
   TypedLocalObjectReference,
 } from "../../../model/generated/types.ts";
-import { dns1035Label, dnsLabel, dnsSubdomain, type Format, pathSegment } from "../../../model/names.ts";
+import { dns1035Label, dnsLabel, dnsSubdomain, type Format, pathSegment } from "../../../model/values/names.ts";
 import { abridged, ageColumn, nameColumn, orNone } from "../../columns.ts";
-import { defineKind, specChanged, statusFacet } from "../../kind.ts";
+import { defineKind, specChanged, statusSubresource } from "../../kind.ts";
 import { addressWarnings, parseAddress } from "../../validation/addresses.ts";
 import { problems, validateDomainPrefixedPath, validatePort, wildcardSubdomain } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
@@ -99,7 +99,7 @@ export const ingressKind = defineKind<Ingress>({
       : [],
   hints: { "spec.backend": "networking.k8s.io/v1 calls this spec.defaultBackend" },
   subresources: {
-    status: statusFacet({
+    status: statusSubresource({
       validate({ status }, root, _previous, { warn }) {
         root.at("status.loadBalancer.ingress").each(status.loadBalancer.ingress, (point, at) => {
           validateIngressPoint(point, at);

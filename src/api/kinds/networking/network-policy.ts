@@ -1,6 +1,6 @@
-import { withDefaults } from "../../../model/canonical.ts";
 import { networkPolicies } from "../../../model/generated/resources.ts";
 import type { IPBlock, NetworkPolicy, NetworkPolicyPeer, NetworkPolicyPort } from "../../../model/generated/types.ts";
+import { withDefaults } from "../../../model/schema/canonical.ts";
 import { ageColumn, nameColumn, selectorCell } from "../../columns.ts";
 import { defineKind, specChanged } from "../../kind.ts";
 import { contains, parseRange, rangeWarnings, sloppyRange } from "../../validation/addresses.ts";

@@ -1,7 +1,7 @@
 import { runtimeClasses } from "../../../model/generated/resources.ts";
 import type { RuntimeClass } from "../../../model/generated/types.ts";
-import { stringifyJson } from "../../../model/json.ts";
-import { dnsLabel } from "../../../model/names.ts";
+import { stringifyJson } from "../../../model/values/json.ts";
+import { dnsLabel } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
 import { validateLabels } from "../../validation/metadata.ts";

@@ -1,12 +1,12 @@
 // Annotations that the API server itself interprets on a pod or a pod template.
 
-import { canonicalize } from "../../../model/canonical.ts";
-import { messageOf } from "../../../model/errors.ts";
 import type { AppArmorProfile, PodSpec, SeccompProfile, Toleration } from "../../../model/generated/types.ts";
-import { own } from "../../../model/json.ts";
-import type { StringMap } from "../../../model/object.ts";
-import { allContainers } from "../../../model/pods.ts";
-import { structSchema } from "../../../model/schema.ts";
+import { allContainers } from "../../../model/kinds/pods.ts";
+import { messageOf } from "../../../model/meta/errors.ts";
+import type { StringMap } from "../../../model/meta/object.ts";
+import { canonicalize } from "../../../model/schema/canonical.ts";
+import { structSchema } from "../../../model/schema/schema.ts";
+import { own } from "../../../model/values/json.ts";
 import { descendingPath } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { eachContainer } from "./each-container.ts";

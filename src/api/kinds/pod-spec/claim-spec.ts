@@ -1,7 +1,7 @@
 // The spec of a PersistentVolumeClaim, which ephemeral volumes and StatefulSets hold as a template.
 import type { PersistentVolumeClaimSpec, TypedObjectReference } from "../../../model/generated/types.ts";
-import { dnsLabel, dnsSubdomain } from "../../../model/names.ts";
-import { nanosOf } from "../../../model/quantity.ts";
+import { dnsLabel, dnsSubdomain } from "../../../model/values/names.ts";
+import { nanosOf } from "../../../model/values/quantity.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
 import type { Report } from "../../validation/report.ts";
 import { fractionalByteWarnings } from "../../validation/resources.ts";

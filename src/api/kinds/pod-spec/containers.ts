@@ -1,6 +1,6 @@
 import type { Container, ContainerPort, EphemeralContainer, PodSpec, Volume } from "../../../model/generated/types.ts";
-import { dnsLabel } from "../../../model/names.ts";
-import { isSidecar } from "../../../model/pods.ts";
+import { isSidecar } from "../../../model/kinds/pods.ts";
+import { dnsLabel } from "../../../model/values/names.ts";
 import { portName, protocols, validatePort } from "../../validation/formats.ts";
 import { type Report, remembered } from "../../validation/report.ts";
 import { validateEnv, validateEnvFrom } from "./env.ts";

@@ -1,7 +1,7 @@
-import { type Defaults, withDefaults } from "../../../model/canonical.ts";
 import type { Container, PodSpec, Volume } from "../../../model/generated/types.ts";
-import { parseImageName } from "../../../model/image.ts";
-import { isSidecar } from "../../../model/pods.ts";
+import { isSidecar } from "../../../model/kinds/pods.ts";
+import { type Defaults, withDefaults } from "../../../model/schema/canonical.ts";
+import { parseImageName } from "../../../model/values/image.ts";
 import { filling, gating, mapShared, withChanges, withoutGated } from "../defaults.ts";
 
 const FILE_MODE = 0o644;

@@ -7,8 +7,8 @@ import type {
   ObjectFieldSelector,
   ResourceFieldSelector,
 } from "../../../model/generated/types.ts";
-import { dnsSubdomain, qualifiedName } from "../../../model/names.ts";
-import { nanosOf } from "../../../model/quantity.ts";
+import { dnsSubdomain, qualifiedName } from "../../../model/values/names.ts";
+import { nanosOf } from "../../../model/values/quantity.ts";
 import { asPrefix, caselessQualifiedName, dataKey, matching } from "../../validation/formats.ts";
 import { chosen, type Report, remembered } from "../../validation/report.ts";
 

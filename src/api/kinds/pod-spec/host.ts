@@ -1,6 +1,6 @@
 // What a pod asks of its host: an operating system, and the host's own namespaces.
 import type { PodSpec } from "../../../model/generated/types.ts";
-import { allContainers } from "../../../model/pods.ts";
+import { allContainers } from "../../../model/kinds/pods.ts";
 import type { Report } from "../../validation/report.ts";
 import { eachContainer } from "./each-container.ts";
 

@@ -1,6 +1,6 @@
 // Warnings about node labels that have been replaced.
 import type { NodeSelectorTerm } from "../../../model/generated/types.ts";
-import { own } from "../../../model/json.ts";
+import { own } from "../../../model/values/json.ts";
 
 const replaced = (version: string, label: string) => `deprecated since ${version}; use "${label}" instead`;
 

@@ -1,6 +1,6 @@
 // Probes and lifecycle hooks.
 import type { Container, HTTPGetAction, LifecycleHandler, Probe } from "../../../model/generated/types.ts";
-import type { Int64 } from "../../../model/object.ts";
+import type { Int64 } from "../../../model/meta/object.ts";
 import { matching, validatePort } from "../../validation/formats.ts";
 import { chosen, type Report } from "../../validation/report.ts";
 

@@ -1,9 +1,9 @@
 // Requests, limits and resource claims, of containers and of the pod as a whole.
 import type { PodResourceClaim, PodSpec, ResourceRequirements } from "../../../model/generated/types.ts";
-import { own } from "../../../model/json.ts";
-import { dnsLabel, dnsSubdomain, type Format } from "../../../model/names.ts";
-import { containerResources } from "../../../model/pod-resources.ts";
-import { compareQuantities, nanosOf, parseQuantity } from "../../../model/quantity.ts";
+import { containerResources } from "../../../model/kinds/pod-resources.ts";
+import { own } from "../../../model/values/json.ts";
+import { dnsLabel, dnsSubdomain, type Format } from "../../../model/values/names.ts";
+import { compareQuantities, nanosOf, parseQuantity } from "../../../model/values/quantity.ts";
 import { type Report, remembered } from "../../validation/report.ts";
 import {
   canOvercommit,

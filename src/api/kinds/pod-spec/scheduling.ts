@@ -10,7 +10,7 @@ import type {
   Toleration,
   TopologySpreadConstraint,
 } from "../../../model/generated/types.ts";
-import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from "../../../model/names.ts";
+import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from "../../../model/values/names.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
 import { type Report, remembered } from "../../validation/report.ts";
 

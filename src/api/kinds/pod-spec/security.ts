@@ -7,7 +7,7 @@ import type {
   Sysctl,
   WindowsSecurityContextOptions,
 } from "../../../model/generated/types.ts";
-import { dnsSubdomain, type Format } from "../../../model/names.ts";
+import { dnsSubdomain, type Format } from "../../../model/values/names.ts";
 import { descendingPath, INT32_MAX, problems } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 

@@ -1,5 +1,5 @@
 import type { PodSpec, PodTemplateSpec } from "../../../model/generated/types.ts";
-import { dnsLabel, dnsSubdomain, type Format, qualifiedName } from "../../../model/names.ts";
+import { dnsLabel, dnsSubdomain, type Format, qualifiedName } from "../../../model/values/names.ts";
 import { sloppyAddress } from "../../validation/addresses.ts";
 import { INT32_MAX } from "../../validation/formats.ts";
 import { validateAnnotations, validateLabels } from "../../validation/metadata.ts";

@@ -1,6 +1,6 @@
 // Volume sources backed by a storage system, which pods and PersistentVolumes share.
 import type { PersistentVolumeSpec, Volume } from "../../../model/generated/types.ts";
-import { dnsLabel } from "../../../model/names.ts";
+import { dnsLabel } from "../../../model/values/names.ts";
 import { matching, withoutBacksteps } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 

@@ -7,8 +7,8 @@ import type {
   ServiceAccountTokenProjection,
   Volume,
 } from "../../../model/generated/types.ts";
-import { dnsLabel, dnsSubdomain, type Format } from "../../../model/names.ts";
-import { nanosOf } from "../../../model/quantity.ts";
+import { dnsLabel, dnsSubdomain, type Format } from "../../../model/values/names.ts";
+import { nanosOf } from "../../../model/values/quantity.ts";
 import { descendingPath, validateDriverName } from "../../validation/formats.ts";
 import { validateAnnotations, validateLabels } from "../../validation/metadata.ts";
 import { chosen, type Report, remembered } from "../../validation/report.ts";

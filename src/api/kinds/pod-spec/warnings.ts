@@ -1,8 +1,8 @@
 // What upstream accepts in a pod spec but warns about. The wording is upstream's, because users search for it.
 import type { Container, ContainerPort, ObjectMeta, PodSpec, PodTemplateSpec } from "../../../model/generated/types.ts";
-import { deepEqual, own } from "../../../model/json.ts";
-import { dnsLabel, labelValue } from "../../../model/names.ts";
-import type { ResourceList } from "../../../model/object.ts";
+import type { ResourceList } from "../../../model/meta/object.ts";
+import { deepEqual, own } from "../../../model/values/json.ts";
+import { dnsLabel, labelValue } from "../../../model/values/names.ts";
 import { addressWarnings } from "../../validation/addresses.ts";
 import { fractionalByteWarnings } from "../../validation/resources.ts";
 import { APP_ARMOR_PREFIX, POD_SECCOMP, profileOf, SECCOMP_PREFIX } from "./annotations.ts";

@@ -1,8 +1,8 @@
 import { podDisruptionBudgets } from "../../../model/generated/resources.ts";
 import type { PodDisruptionBudget } from "../../../model/generated/types.ts";
-import { pathSegment } from "../../../model/names.ts";
+import { pathSegment } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { defineKind, specChanged, statusFacet } from "../../kind.ts";
+import { defineKind, specChanged, statusSubresource } from "../../kind.ts";
 import { validateConditions } from "../../validation/conditions.ts";
 import { validateAtMostAll, validateCountOrPercent } from "../../validation/formats.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
@@ -25,7 +25,7 @@ export const disruptionBudgetKind = defineKind<PodDisruptionBudget>({
   },
   requiresResourceVersion: true,
   subresources: {
-    status: statusFacet({
+    status: statusSubresource({
       validate({ status }, at) {
         validateConditions(status.conditions, at.at("status.conditions"));
         at.at("status").nonNegativeFields(

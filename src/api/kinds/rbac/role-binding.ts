@@ -1,8 +1,8 @@
-import { type Defaults, withDefaults } from "../../../model/canonical.ts";
 import { clusterRoleBindings, roleBindings } from "../../../model/generated/resources.ts";
 import type { RoleBinding, Subject } from "../../../model/generated/types.ts";
-import { dnsSubdomain, pathSegment } from "../../../model/names.ts";
-import type { Resource } from "../../../model/resource.ts";
+import type { Resource } from "../../../model/meta/resource.ts";
+import { type Defaults, withDefaults } from "../../../model/schema/canonical.ts";
+import { dnsSubdomain, pathSegment } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { type Column, defineKind, type Kind } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";

@@ -1,6 +1,6 @@
 import { clusterRoles, roles } from "../../../model/generated/resources.ts";
 import type { ClusterRole, PolicyRule, Role } from "../../../model/generated/types.ts";
-import { pathSegment } from "../../../model/names.ts";
+import { pathSegment } from "../../../model/values/names.ts";
 import { defineKind } from "../../kind.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
 import type { Report } from "../../validation/report.ts";

@@ -1,8 +1,9 @@
 // The spec of a ResourceClaim, which a ResourceClaimTemplate holds too.
-import { type Defaults, withDefaults } from "../../../model/canonical.ts";
+
 import { namespaces } from "../../../model/generated/resources.ts";
 import type { DeviceClaim, DeviceRequest, ExactDeviceRequest } from "../../../model/generated/types.ts";
-import { dnsLabel, dnsSubdomain } from "../../../model/names.ts";
+import { type Defaults, withDefaults } from "../../../model/schema/canonical.ts";
+import { dnsLabel, dnsSubdomain } from "../../../model/values/names.ts";
 import type { Context } from "../../context.ts";
 import type { Report } from "../../validation/report.ts";
 import { filling, gating, withoutGated } from "../defaults.ts";

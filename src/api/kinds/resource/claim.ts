@@ -5,12 +5,12 @@ import type {
   DeviceClaim,
   ResourceClaimTemplate,
 } from "../../../model/generated/types.ts";
-import { isJsonObject } from "../../../model/json.ts";
-import { dnsLabel } from "../../../model/names.ts";
-import { isDeleting } from "../../../model/object.ts";
+import { isDeleting } from "../../../model/meta/object.ts";
+import { isJsonObject } from "../../../model/values/json.ts";
+import { dnsLabel } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import type { Context } from "../../context.ts";
-import { defineKind, statusFacet } from "../../kind.ts";
+import { defineKind, statusSubresource } from "../../kind.ts";
 import { validateConditions } from "../../validation/conditions.ts";
 import { validateDriverName } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
@@ -102,7 +102,7 @@ export const resourceClaimKind = defineKind<Claim>({
   },
   returnsDeleted: true,
   subresources: {
-    status: statusFacet<Claim>({
+    status: statusSubresource<Claim>({
       prepare(next, { spec, status: before }) {
         // What drivers reported of a device goes when the device is given up.
         const [held, wasHeld] = [next.status, before].map(

@@ -1,7 +1,7 @@
 // What the kinds of dynamic resource allocation share: how devices are named, selected and configured.
 import type { DeviceSelector, OpaqueDeviceConfiguration } from "../../../model/generated/types.ts";
-import { isJsonObject, stringifyJson } from "../../../model/json.ts";
-import { dnsSubdomain } from "../../../model/names.ts";
+import { isJsonObject, stringifyJson } from "../../../model/values/json.ts";
+import { dnsSubdomain } from "../../../model/values/names.ts";
 import { matching, validateDriverName } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 

@@ -1,6 +1,6 @@
 import { resourceSlices } from "../../../model/generated/resources.ts";
 import type { Device, DeviceAttribute, ResourceSlice, ResourceSliceSpec } from "../../../model/generated/types.ts";
-import { dnsLabel, dnsSubdomain } from "../../../model/names.ts";
+import { dnsLabel, dnsSubdomain } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind, specChanged } from "../../kind.ts";
 import { matching, validateDriverName } from "../../validation/formats.ts";

@@ -1,6 +1,6 @@
-import { forbidden } from "../../../model/errors.ts";
 import { priorityClasses } from "../../../model/generated/resources.ts";
 import type { PriorityClass } from "../../../model/generated/types.ts";
+import { forbidden } from "../../../model/meta/errors.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
 import { filling } from "../defaults.ts";

@@ -1,8 +1,8 @@
 // StorageClass and VolumeAttributesClass: named sets of parameters for a driver.
 import { storageClasses, volumeAttributesClasses } from "../../../model/generated/resources.ts";
 import type { StorageClass, TopologySelectorTerm, VolumeAttributesClass } from "../../../model/generated/types.ts";
-import { qualifiedName } from "../../../model/names.ts";
-import type { StringMap } from "../../../model/object.ts";
+import type { StringMap } from "../../../model/meta/object.ts";
+import { qualifiedName } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
 import { caselessQualifiedName } from "../../validation/formats.ts";

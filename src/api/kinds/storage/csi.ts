@@ -1,6 +1,5 @@
 // What CSI drivers publish about themselves, their nodes and their free space.
 
-import { withDefaults } from "../../../model/canonical.ts";
 import { csiDrivers, csiNodes, csiStorageCapacities } from "../../../model/generated/resources.ts";
 import type {
   CSIDriver,
@@ -9,9 +8,10 @@ import type {
   CSINodeDriver,
   CSIStorageCapacity,
 } from "../../../model/generated/types.ts";
-import { deepEqual } from "../../../model/json.ts";
-import { dnsSubdomain, qualifiedName } from "../../../model/names.ts";
-import { withMetadata } from "../../../model/object.ts";
+import { withMetadata } from "../../../model/meta/object.ts";
+import { withDefaults } from "../../../model/schema/canonical.ts";
+import { deepEqual } from "../../../model/values/json.ts";
+import { dnsSubdomain, qualifiedName } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn, orNone } from "../../columns.ts";
 import { type Column, defineKind, specChanged } from "../../kind.ts";
 import { validateDriverName } from "../../validation/formats.ts";

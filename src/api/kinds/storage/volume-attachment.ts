@@ -1,8 +1,8 @@
 import { volumeAttachments } from "../../../model/generated/resources.ts";
 import type { VolumeAttachment, VolumeAttachmentSpec } from "../../../model/generated/types.ts";
-import { dnsSubdomain } from "../../../model/names.ts";
+import { dnsSubdomain } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { bareStatusFacet, defineKind } from "../../kind.ts";
+import { bareStatusSubresource, defineKind } from "../../kind.ts";
 import { validateDriverName } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { validateVolumeSpec } from "../core/persistent-volume.ts";
@@ -33,7 +33,7 @@ export const volumeAttachmentKind = defineKind<VolumeAttachment>({
   requiresResourceVersion: true,
   returnsDeleted: true,
   subresources: {
-    status: bareStatusFacet<VolumeAttachment>(({ status }, at) => {
+    status: bareStatusSubresource<VolumeAttachment>(({ status }, at) => {
       at.at("status.attachmentMetadata").atMostBytes(
         Object.entries(status.attachmentMetadata ?? {})
           .flat()

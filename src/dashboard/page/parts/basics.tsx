@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { formatAge } from "../../../model/time.ts";
+import { formatAge } from "../../../model/values/time.ts";
 import type { Health, PodState } from "../../protocol.ts";
 import { shown } from "../store.ts";
 

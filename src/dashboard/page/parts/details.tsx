@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { StringMap } from "../../../model/object.ts";
+import type { StringMap } from "../../../model/meta/object.ts";
 import type { Details, Target } from "../../protocol.ts";
 import { linkTo } from "../routes.ts";
 import { ageOf, Badge, Card, type Tone } from "./basics.tsx";

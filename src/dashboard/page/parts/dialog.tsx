@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../../../model/errors.ts";
+import { messageOf } from "../../../model/meta/errors.ts";
 import { show } from "../store.ts";
 
 interface DialogProps {

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import { messageOf } from "../../../model/errors.ts";
-import type { ObjectPlan, Plan } from "../../../plan/report.ts";
-import { describeRollout, summaryOf, timeOf } from "../../../plan/summary.ts";
+import { messageOf } from "../../../model/meta/errors.ts";
+import type { ObjectPlan, Plan } from "../../../plan/report/report.ts";
+import { describeRollout, summaryOf, timeOf } from "../../../plan/report/summary.ts";
 import type { AppliedRow } from "../../protocol.ts";
 import { ask } from "../connection.ts";
 import { Badge, Card } from "../parts/basics.tsx";

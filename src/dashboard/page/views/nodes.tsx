@@ -1,4 +1,4 @@
-import { counted } from "../../../model/wording.ts";
+import { counted } from "../../../model/values/wording.ts";
 import type { NodeRow, Share } from "../../protocol.ts";
 import { ask } from "../connection.ts";
 import { Button } from "../parts/actions.tsx";

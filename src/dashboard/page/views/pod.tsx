@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
-import { messageOf } from "../../../model/errors.ts";
-import { counted } from "../../../model/wording.ts";
+import { messageOf } from "../../../model/meta/errors.ts";
+import { counted } from "../../../model/values/wording.ts";
 import type { PodPage, ResultOf, Target } from "../../protocol.ts";
 import { ask } from "../connection.ts";
 import { DeleteButton } from "../parts/actions.tsx";

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
-import { messageOf } from "../../../model/errors.ts";
-import { counted } from "../../../model/wording.ts";
+import { messageOf } from "../../../model/meta/errors.ts";
+import { counted } from "../../../model/values/wording.ts";
 import type { WorkloadRow } from "../../protocol.ts";
 import { type Filter, filterRows } from "../filter.ts";
 import { ageOf, Badge, Card, Empty, Select } from "../parts/basics.tsx";

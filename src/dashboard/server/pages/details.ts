@@ -1,5 +1,5 @@
-import { without } from "../../../model/json.ts";
-import { controllerOf, type KubeObject, withMetadata } from "../../../model/object.ts";
+import { controllerOf, type KubeObject, withMetadata } from "../../../model/meta/object.ts";
+import { without } from "../../../model/values/json.ts";
 import { isWorkloadType, type Workload } from "../../../plan/workloads.ts";
 import { stringifyYaml } from "../../../wire/yaml.ts";
 import type { Details } from "../../protocol.ts";

@@ -1,11 +1,11 @@
-import { byNode } from "../../../client/indexes.ts";
-import { isConditionTrue } from "../../../model/conditions.ts";
+import { byNode } from "../../../informers/indexes.ts";
 import { nodes, pods } from "../../../model/generated/resources.ts";
 import type { Node, Pod, PodSpec } from "../../../model/generated/types.ts";
-import { podResources } from "../../../model/pod-resources.ts";
-import { isPodFinished } from "../../../model/pods.ts";
-import { milliOf, unitsOf } from "../../../model/quantity.ts";
-import { isSimulatedNode, NODE_DOWN_ANNOTATION } from "../../../model/simulation.ts";
+import { podResources } from "../../../model/kinds/pod-resources.ts";
+import { isPodFinished } from "../../../model/kinds/pods.ts";
+import { isConditionTrue } from "../../../model/meta/conditions.ts";
+import { isSimulatedNode, NODE_DOWN_ANNOTATION } from "../../../model/simulation/annotations.ts";
+import { milliOf, unitsOf } from "../../../model/values/quantity.ts";
 import type { NodeRow } from "../../protocol.ts";
 import type { Drawing } from "../changes.ts";
 import type { Observation } from "../observe.ts";

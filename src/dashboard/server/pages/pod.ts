@@ -1,7 +1,7 @@
 import type { ContainerStatus } from "../../../model/generated/types.ts";
-import { secretsOf } from "../../../model/pod-references.ts";
-import { containerStatusesOf, isSidecar } from "../../../model/pods.ts";
-import { timeOf } from "../../../model/time.ts";
+import { secretsOf } from "../../../model/kinds/pod-references.ts";
+import { containerStatusesOf, isSidecar } from "../../../model/kinds/pods.ts";
+import { timeOf } from "../../../model/values/time.ts";
 import type { Workload } from "../../../plan/workloads.ts";
 import type { Drawing } from "../changes.ts";
 import { standingOf } from "../health.ts";

@@ -1,11 +1,11 @@
 import { withoutHash } from "../../../controllers/deployment/versions.ts";
-import { isConditionTrue } from "../../../model/conditions.ts";
 import { jobs } from "../../../model/generated/resources.ts";
 import type { Pod, PodTemplateSpec } from "../../../model/generated/types.ts";
-import { compareText } from "../../../model/json.ts";
-import { controllerOf, type KubeObject } from "../../../model/object.ts";
-import { isPodActive, isPodReady } from "../../../model/pods.ts";
-import { timeOf } from "../../../model/time.ts";
+import { isPodActive, isPodReady } from "../../../model/kinds/pods.ts";
+import { isConditionTrue } from "../../../model/meta/conditions.ts";
+import { controllerOf, type KubeObject } from "../../../model/meta/object.ts";
+import { compareText } from "../../../model/values/json.ts";
+import { timeOf } from "../../../model/values/time.ts";
 import {
   currentRevisionOf,
   numberOf,

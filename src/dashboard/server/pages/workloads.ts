@@ -1,5 +1,5 @@
-import { compareText } from "../../../model/json.ts";
-import { timeOf } from "../../../model/time.ts";
+import { compareText } from "../../../model/values/json.ts";
+import { timeOf } from "../../../model/values/time.ts";
 import { desiredOf, isAvailable, podsOf, templateOf, type Workload, workloadsIn } from "../../../plan/workloads.ts";
 import type { WorkloadRow } from "../../protocol.ts";
 import type { Drawing } from "../changes.ts";

@@ -1,8 +1,8 @@
 // A pod and its containers in CRI's terms. Pure.
 import { join } from "node:path";
 import type { Container, Pod } from "../../../model/generated/types.ts";
-import type { Draft } from "../../../model/object.ts";
-import { milliOf, unitsOf } from "../../../model/quantity.ts";
+import type { Draft } from "../../../model/meta/object.ts";
+import { milliOf, unitsOf } from "../../../model/values/quantity.ts";
 import { dnsConfigOf, hostnameOf, type Resolvers } from "../../dns/pod-names.ts";
 import { expand } from "../../variables.ts";
 import type { HostMount } from "../../volumes/pod-volumes.ts";

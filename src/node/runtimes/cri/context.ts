@@ -1,7 +1,7 @@
-import type { Note } from "../../../client/event-recorder.ts";
-import type { Environment } from "../../../client/informer.ts";
-import type { View } from "../../../client/view.ts";
-import type { Client } from "../../../model/client.ts";
+import type { View } from "../../../informers/view.ts";
+import type { Client } from "../../../model/interfaces/client.ts";
+import type { Environment } from "../../../model/interfaces/environment.ts";
+import type { EventDraft } from "../../../reconcile/event-recorder.ts";
 import type { Cri } from "./client.ts";
 import type { Host } from "./configs.ts";
 
@@ -11,7 +11,7 @@ export interface CriContext extends Environment {
   readonly host: Host;
   readonly client: Client;
   readonly view: View;
-  note(note: Note): void;
+  note(note: EventDraft): void;
   /** Has the agent look at a pod again. */
   wake(podKey: string): void;
 }

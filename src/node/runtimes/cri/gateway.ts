@@ -1,7 +1,7 @@
-import { badRequest, internalError } from "../../../model/errors.ts";
 import type { Pod } from "../../../model/generated/types.ts";
-import type { NodeGateway, StreamRequest } from "../../../model/node-gateway.ts";
-import { containerStatusesOf } from "../../../model/pods.ts";
+import type { NodeGateway, StreamRequest } from "../../../model/interfaces/node-gateway.ts";
+import { containerStatusesOf } from "../../../model/kinds/pods.ts";
+import { badRequest, internalError } from "../../../model/meta/errors.ts";
 import { GrpcError } from "../../grpc.ts";
 import type { CriContext } from "./context.ts";
 import { bareId, ownedBy } from "./labels.ts";

@@ -1,8 +1,8 @@
-import type { View } from "../../../client/view.ts";
+import type { View } from "../../../informers/view.ts";
 import { secrets } from "../../../model/generated/resources.ts";
 import type { Container, Pod, Secret } from "../../../model/generated/types.ts";
-import { parseImageName } from "../../../model/image.ts";
-import type { Draft } from "../../../model/object.ts";
+import type { Draft } from "../../../model/meta/object.ts";
+import { parseImageName } from "../../../model/values/image.ts";
 import { type ImageState, StartError } from "../../runtime.ts";
 import type { Cri } from "./client.ts";
 import type { AuthConfig } from "./generated/api.ts";

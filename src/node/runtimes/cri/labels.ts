@@ -1,6 +1,6 @@
 // How Wherry knows its own sandboxes and containers. The other labels are the kubelet's, which tools such as crictl show.
 import type { Pod } from "../../../model/generated/types.ts";
-import { keyOf, type StringMap } from "../../../model/object.ts";
+import { keyOf, type StringMap } from "../../../model/meta/object.ts";
 
 /** Its value is the node's folder. */
 export const OWNER_LABEL = "wherry/owner";

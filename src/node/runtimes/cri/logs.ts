@@ -1,7 +1,7 @@
 // The log files that the runtime writes: a line is `TIME STREAM F|P TEXT`, where P marks a piece of a longer one.
 import { type FileHandle, open, readFile, rename, stat } from "node:fs/promises";
-import { type Clock, sleep } from "../../../model/clock.ts";
-import type { Log, LogLine } from "../../../model/node-gateway.ts";
+import { type Clock, sleep } from "../../../model/interfaces/clock.ts";
+import type { Log, LogLine } from "../../../model/interfaces/node-gateway.ts";
 import { type Cri, ignoreMissing } from "./client.ts";
 
 const FILE_BYTES_MAX = 10 * 2 ** 20;

@@ -1,10 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { backoffMs } from "../../../model/clock.ts";
-import { messageOf } from "../../../model/errors.ts";
 import { runtimeClasses } from "../../../model/generated/resources.ts";
 import type { Pod } from "../../../model/generated/types.ts";
-import { keyOf } from "../../../model/object.ts";
+import { backoffMs } from "../../../model/interfaces/clock.ts";
+import { messageOf } from "../../../model/meta/errors.ts";
+import { keyOf } from "../../../model/meta/object.ts";
 import type { Sandbox } from "../../runtime.ts";
 import type { PodVolumes } from "../../volumes/pod-volumes.ts";
 import { podFolderOf, sandboxConfigOf } from "./configs.ts";

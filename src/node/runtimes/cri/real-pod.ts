@@ -1,10 +1,10 @@
 import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../../model/errors.ts";
 import type { Container, EphemeralContainer, Pod } from "../../../model/generated/types.ts";
-import { isDeleting, keyOf } from "../../../model/object.ts";
-import { containerStatusesOf } from "../../../model/pods.ts";
-import { formatDuration } from "../../../model/time.ts";
+import { containerStatusesOf } from "../../../model/kinds/pods.ts";
+import { messageOf } from "../../../model/meta/errors.ts";
+import { isDeleting, keyOf } from "../../../model/meta/object.ts";
+import { formatDuration } from "../../../model/values/time.ts";
 import { hostsFileOf } from "../../dns/pod-names.ts";
 import { GrpcError } from "../../grpc.ts";
 import { fieldPathOf, graceMsOf, type Member, membersOf } from "../../lifecycle.ts";

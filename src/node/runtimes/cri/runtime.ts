@@ -1,4 +1,4 @@
-import { byNode } from "../../../client/indexes.ts";
+import { byNode } from "../../../informers/indexes.ts";
 import { pods } from "../../../model/generated/resources.ts";
 import type { Container, Pod } from "../../../model/generated/types.ts";
 import { graceMsOf } from "../../lifecycle.ts";

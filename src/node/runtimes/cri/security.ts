@@ -1,8 +1,8 @@
 // Security contexts in CRI's terms. Pure.
 import { join } from "node:path";
 import type { AppArmorProfile, Container, Pod, SeccompProfile } from "../../../model/generated/types.ts";
-import { own } from "../../../model/json.ts";
-import type { Draft, Int64 } from "../../../model/object.ts";
+import type { Draft, Int64 } from "../../../model/meta/object.ts";
+import { own } from "../../../model/values/json.ts";
 import type * as cri from "./generated/api.ts";
 
 const SECCOMP_FOLDER = "/var/lib/kubelet/seccomp";

@@ -1,6 +1,6 @@
 // Settings that a real node cannot honour. A pod with one does not start, since running without it could be unsafe.
 import type { Container, Pod, Volume } from "../../../model/generated/types.ts";
-import { isEmptyObject } from "../../../model/json.ts";
+import { isEmptyObject } from "../../../model/values/json.ts";
 
 const volumeFields =
   "name emptyDir hostPath configMap secret downwardAPI projected persistentVolumeClaim ephemeral".split(" ");

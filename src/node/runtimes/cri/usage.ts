@@ -1,5 +1,5 @@
 import { cpus, freemem, totalmem } from "node:os";
-import type { ResourceList } from "../../../model/object.ts";
+import type { ResourceList } from "../../../model/meta/object.ts";
 import { repeat } from "../../repeat.ts";
 import type { CriContext } from "./context.ts";
 import { ownedBy } from "./labels.ts";

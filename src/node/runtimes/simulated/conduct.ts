@@ -1,10 +1,10 @@
-import { byOwnerUid } from "../../../client/indexes.ts";
-import type { View } from "../../../client/view.ts";
-import type { Behaviors } from "../../../model/behaviors.ts";
+import { byOwnerUid } from "../../../informers/indexes.ts";
+import type { View } from "../../../informers/view.ts";
 import { pods } from "../../../model/generated/resources.ts";
 import type { Container, Pod } from "../../../model/generated/types.ts";
-import { controllerOf } from "../../../model/object.ts";
-import { isSidecar } from "../../../model/pods.ts";
+import { isSidecar } from "../../../model/kinds/pods.ts";
+import { controllerOf } from "../../../model/meta/object.ts";
+import type { Behaviors } from "../../../model/simulation/behaviors.ts";
 
 /** How one run of a simulated container goes. Infinity means never. */
 export interface Conduct {

@@ -1,12 +1,12 @@
-import { byNode } from "../../../client/indexes.ts";
-import type { Informers } from "../../../client/view.ts";
-import type { Behaviors } from "../../../model/behaviors.ts";
+import { byNode } from "../../../informers/indexes.ts";
+import type { Informers } from "../../../informers/view.ts";
 import { pods } from "../../../model/generated/resources.ts";
 import type { Container, Pod } from "../../../model/generated/types.ts";
-import type { NodeGateway } from "../../../model/node-gateway.ts";
-import type { ResourceList } from "../../../model/object.ts";
-import { addResources } from "../../../model/pod-resources.ts";
-import { annotatedSettings } from "../../../model/simulation.ts";
+import type { NodeGateway } from "../../../model/interfaces/node-gateway.ts";
+import { addResources } from "../../../model/kinds/pod-resources.ts";
+import type { ResourceList } from "../../../model/meta/object.ts";
+import { annotatedSettings } from "../../../model/simulation/annotations.ts";
+import type { Behaviors } from "../../../model/simulation/behaviors.ts";
 import { membersOf } from "../../lifecycle.ts";
 import { simulatedLog } from "./logs.ts";
 

@@ -1,9 +1,9 @@
-import type { Informers } from "../../../client/view.ts";
+import type { Informers } from "../../../informers/view.ts";
 import { pods } from "../../../model/generated/resources.ts";
 import type { ContainerState, Pod } from "../../../model/generated/types.ts";
-import type { LogLine, LogRequest } from "../../../model/node-gateway.ts";
-import { containerStatusesOf } from "../../../model/pods.ts";
-import { timeOf } from "../../../model/time.ts";
+import type { LogLine, LogRequest } from "../../../model/interfaces/node-gateway.ts";
+import { containerStatusesOf } from "../../../model/kinds/pods.ts";
+import { timeOf } from "../../../model/values/time.ts";
 
 function stateOf(pod: Pod | undefined, { container, previous }: LogRequest): { image: string; state: ContainerState } {
   const status = pod && containerStatusesOf(pod).find(({ name }) => name === container);

@@ -1,12 +1,13 @@
 // Assigning a pod to a node, through `pods/binding` or the older `bindings` resource.
-import { canonicalize } from "../../../../model/canonical.ts";
-import { withCondition } from "../../../../model/conditions.ts";
-import { badRequest, conflict, notFound, StatusError } from "../../../../model/errors.ts";
+
 import { bindings, pods } from "../../../../model/generated/resources.ts";
 import type { Binding, Pod } from "../../../../model/generated/types.ts";
-import { pathSegment } from "../../../../model/names.ts";
-import { isDeleting, keyOf } from "../../../../model/object.ts";
-import { structSchema } from "../../../../model/schema.ts";
+import { withCondition } from "../../../../model/meta/conditions.ts";
+import { badRequest, conflict, notFound, StatusError } from "../../../../model/meta/errors.ts";
+import { isDeleting, keyOf } from "../../../../model/meta/object.ts";
+import { canonicalize } from "../../../../model/schema/canonical.ts";
+import { structSchema } from "../../../../model/schema/schema.ts";
+import { pathSegment } from "../../../../model/values/names.ts";
 import type { Context } from "../../../context.ts";
 import { defineKind, type Operation } from "../../../kind.ts";
 import type { Reply } from "../../../request.ts";

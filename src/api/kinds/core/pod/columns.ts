@@ -1,7 +1,7 @@
-import { findCondition, isConditionTrue } from "../../../../model/conditions.ts";
 import type { ContainerStateTerminated, ContainerStatus, Pod } from "../../../../model/generated/types.ts";
-import { isDeleting } from "../../../../model/object.ts";
-import { isPodFinished, isPodReady, isSidecar } from "../../../../model/pods.ts";
+import { isPodFinished, isPodReady, isSidecar } from "../../../../model/kinds/pods.ts";
+import { findCondition, isConditionTrue } from "../../../../model/meta/conditions.ts";
+import { isDeleting } from "../../../../model/meta/object.ts";
 import { ageColumn, ageOf, nameColumn, orNone } from "../../../columns.ts";
 import type { Column } from "../../../kind.ts";
 

@@ -1,6 +1,5 @@
 // What a pod gains that its template lacks.
-import { withDefaults } from "../../../../model/canonical.ts";
-import { withCondition } from "../../../../model/conditions.ts";
+
 import type {
   Container,
   LabelSelector,
@@ -10,10 +9,12 @@ import type {
   PodStatus,
   ResourceRequirements,
 } from "../../../../model/generated/types.ts";
-import { deepEqual, own, without } from "../../../../model/json.ts";
-import { type ResourceList, type StringMap, withMetadata } from "../../../../model/object.ts";
-import { containerResources } from "../../../../model/pod-resources.ts";
-import { nanosOf } from "../../../../model/quantity.ts";
+import { containerResources } from "../../../../model/kinds/pod-resources.ts";
+import { withCondition } from "../../../../model/meta/conditions.ts";
+import { type ResourceList, type StringMap, withMetadata } from "../../../../model/meta/object.ts";
+import { withDefaults } from "../../../../model/schema/canonical.ts";
+import { deepEqual, own, without } from "../../../../model/values/json.ts";
+import { nanosOf } from "../../../../model/values/quantity.ts";
 import { Report } from "../../../validation/report.ts";
 import { isHugePages } from "../../../validation/resources.ts";
 import { mapShared, withChanges } from "../../defaults.ts";

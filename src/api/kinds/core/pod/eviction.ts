@@ -1,14 +1,15 @@
 // `pods/eviction`: a deletion that respects the pod's disruption budget.
-import { canonicalize } from "../../../../model/canonical.ts";
-import { findCondition, withCondition } from "../../../../model/conditions.ts";
-import { badRequest, forbidden, notFound, StatusError } from "../../../../model/errors.ts";
+
 import { podDisruptionBudgets, pods } from "../../../../model/generated/resources.ts";
 import type { DeleteOptions, Eviction, Pod, PodDisruptionBudget } from "../../../../model/generated/types.ts";
-import { matchesSelector } from "../../../../model/label-selector.ts";
-import { isDeleting } from "../../../../model/object.ts";
-import { isPodFinished, isPodReady } from "../../../../model/pods.ts";
-import { structSchema } from "../../../../model/schema.ts";
-import { formatTime } from "../../../../model/time.ts";
+import { isPodFinished, isPodReady } from "../../../../model/kinds/pods.ts";
+import { findCondition, withCondition } from "../../../../model/meta/conditions.ts";
+import { badRequest, forbidden, notFound, StatusError } from "../../../../model/meta/errors.ts";
+import { matchesSelector } from "../../../../model/meta/label-selector.ts";
+import { isDeleting } from "../../../../model/meta/object.ts";
+import { canonicalize } from "../../../../model/schema/canonical.ts";
+import { structSchema } from "../../../../model/schema/schema.ts";
+import { formatTime } from "../../../../model/values/time.ts";
 import type { Context } from "../../../context.ts";
 import type { Operation } from "../../../kind.ts";
 import { created } from "./binding.ts";

@@ -1,10 +1,10 @@
-import { badRequest, invalid, notFound } from "../../../../model/errors.ts";
 import { pods } from "../../../../model/generated/resources.ts";
 import type { Pod } from "../../../../model/generated/types.ts";
-import type { LogLine } from "../../../../model/node-gateway.ts";
-import { containerStatusesOf } from "../../../../model/pods.ts";
-import { flagIn, integerIn } from "../../../../model/query.ts";
-import { canonicalTime, timeOf } from "../../../../model/time.ts";
+import type { LogLine } from "../../../../model/interfaces/node-gateway.ts";
+import { containerStatusesOf } from "../../../../model/kinds/pods.ts";
+import { badRequest, invalid, notFound } from "../../../../model/meta/errors.ts";
+import { flagIn, integerIn } from "../../../../model/meta/query.ts";
+import { canonicalTime, timeOf } from "../../../../model/values/time.ts";
 import type { Context } from "../../../context.ts";
 import type { Operation } from "../../../kind.ts";
 import { Report } from "../../../validation/report.ts";

@@ -1,6 +1,6 @@
 import { pods } from "../../../../model/generated/resources.ts";
 import type { Pod } from "../../../../model/generated/types.ts";
-import { allContainers, isPodFinished } from "../../../../model/pods.ts";
+import { allContainers, isPodFinished } from "../../../../model/kinds/pods.ts";
 import { defineKind, specChanged } from "../../../kind.ts";
 import { gating } from "../../defaults.ts";
 import { podSpecDefaults } from "../../pod-spec/defaults.ts";
@@ -11,9 +11,9 @@ import { podBinding } from "./binding.ts";
 import { podColumns } from "./columns.ts";
 import { defaultPod, prepareNewPod } from "./creation.ts";
 import { podEviction } from "./eviction.ts";
-import { podEphemeralContainers, podResize } from "./facets.ts";
 import { podLog } from "./log.ts";
 import { defaultPodStatus, podStatus } from "./status.ts";
+import { podEphemeralContainers, podResize } from "./subresources.ts";
 import { validateNewPod, validatePodChange } from "./validation.ts";
 
 export const podKind = defineKind<Pod>({

@@ -1,9 +1,9 @@
-import { withDefaults } from "../../../../model/canonical.ts";
-import { findCondition } from "../../../../model/conditions.ts";
 import type { ContainerStatus, Pod, PodStatus } from "../../../../model/generated/types.ts";
-import { dnsSubdomain, qualifiedName } from "../../../../model/names.ts";
-import { isSidecar } from "../../../../model/pods.ts";
-import { statusFacet } from "../../../kind.ts";
+import { isSidecar } from "../../../../model/kinds/pods.ts";
+import { findCondition } from "../../../../model/meta/conditions.ts";
+import { withDefaults } from "../../../../model/schema/canonical.ts";
+import { dnsSubdomain, qualifiedName } from "../../../../model/values/names.ts";
+import { statusSubresource } from "../../../kind.ts";
 import { addressWarnings, sloppyAddress, validateDualStack } from "../../../validation/addresses.ts";
 import { INT32_MAX } from "../../../validation/formats.ts";
 import type { Report } from "../../../validation/report.ts";
@@ -75,7 +75,7 @@ const standardConditions = new Set([
   "PodReadyToStartContainers",
 ]);
 
-export const podStatus = statusFacet<Pod>({
+export const podStatus = statusSubresource<Pod>({
   ignored: [["spec"], ["metadata", "deletionTimestamp"], ["metadata", "ownerReferences"]],
   prepare(next, previous) {
     const { ownerReferences, deletionTimestamp } = previous.metadata;

@@ -1,7 +1,7 @@
 // The rules for a pod beyond those for a template: what it may be born with, and what may change afterwards.
 import type { Affinity, NodeSelectorRequirement, Pod, PodSpec, Toleration } from "../../../../model/generated/types.ts";
-import { deepEqual, own } from "../../../../model/json.ts";
-import { hasLabels } from "../../../../model/label-selector.ts";
+import { hasLabels } from "../../../../model/meta/label-selector.ts";
+import { deepEqual, own } from "../../../../model/values/json.ts";
 import { INT32_MAX } from "../../../validation/formats.ts";
 import type { Report } from "../../../validation/report.ts";
 import { APP_ARMOR_PREFIX, MIRROR, validatePodAnnotations, validateProfilesAgree } from "../../pod-spec/annotations.ts";

@@ -1,7 +1,8 @@
 // Gives a Service its cluster IP and node ports, and takes them back.
-import { internalError, invalid, StatusError } from "../../../../model/errors.ts";
+
 import { services } from "../../../../model/generated/resources.ts";
 import type { Service, ServicePort, ServiceSpec } from "../../../../model/generated/types.ts";
+import { internalError, invalid, StatusError } from "../../../../model/meta/errors.ts";
 import type { Context } from "../../../context.ts";
 import { Report } from "../../../validation/report.ts";
 import { addressPool, Claims, NODE_PORT_MAX, NODE_PORT_MIN, nodePortPool, SERVICE_RANGE } from "./claims.ts";

@@ -1,12 +1,13 @@
 // A cluster IP or node port is held by an object named after it, so that creating that object is the atomic step.
-import { canonicalize } from "../../../../model/canonical.ts";
+
 import { ipAddresses, services } from "../../../../model/generated/resources.ts";
 import type { IPAddress, Service, ServiceSpec } from "../../../../model/generated/types.ts";
-import type { ObjectName, StringMap } from "../../../../model/object.ts";
-import { randomUid } from "../../../../model/random.ts";
-import { defineResource, type Resource } from "../../../../model/resource.ts";
-import { structSchema } from "../../../../model/schema.ts";
-import { formatTime, timeOf } from "../../../../model/time.ts";
+import { randomUid } from "../../../../model/interfaces/random.ts";
+import type { ObjectName, StringMap } from "../../../../model/meta/object.ts";
+import { defineResource, type Resource } from "../../../../model/meta/resource.ts";
+import { canonicalize } from "../../../../model/schema/canonical.ts";
+import { structSchema } from "../../../../model/schema/schema.ts";
+import { formatTime, timeOf } from "../../../../model/values/time.ts";
 import type { Context } from "../../../context.ts";
 
 /** A claim is made just before its Service is written. One that is still alone after this long was left by a crash. */

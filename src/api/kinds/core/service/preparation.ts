@@ -1,7 +1,8 @@
 // Defaults, and what an update inherits: a manifest that is applied again names neither address nor node ports.
-import { type Defaults, withDefaults } from "../../../../model/canonical.ts";
+
 import type { Service, ServiceSpec } from "../../../../model/generated/types.ts";
-import { deepEqual } from "../../../../model/json.ts";
+import { type Defaults, withDefaults } from "../../../../model/schema/canonical.ts";
+import { deepEqual } from "../../../../model/values/json.ts";
 import { withChanges } from "../../defaults.ts";
 import { hasNodePorts, isExternallyAccessible, isLoadBalancer, needsClusterIP, needsHealthCheck } from "./types.ts";
 

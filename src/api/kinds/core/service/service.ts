@@ -1,9 +1,9 @@
-import { ignoring } from "../../../../model/errors.ts";
 import { endpoints, services } from "../../../../model/generated/resources.ts";
 import type { Service } from "../../../../model/generated/types.ts";
-import { dns1035Label } from "../../../../model/names.ts";
+import { ignoring } from "../../../../model/meta/errors.ts";
+import { dns1035Label } from "../../../../model/values/names.ts";
 import { ageColumn, labelsCell, nameColumn, orNone } from "../../../columns.ts";
-import { defineKind, statusFacet } from "../../../kind.ts";
+import { defineKind, statusSubresource } from "../../../kind.ts";
 import { addressWarnings, rangeWarnings } from "../../../validation/addresses.ts";
 import { proxyTo } from "../connections.ts";
 import { releaseUnused, reserveForService } from "./allocation.ts";
@@ -71,7 +71,7 @@ export const serviceKind = defineKind<Service>({
   returnsDeleted: true,
   subresources: {
     proxy: proxyTo(services),
-    status: statusFacet<Service>({ validate: validateServiceStatus }),
+    status: statusSubresource<Service>({ validate: validateServiceStatus }),
   },
   selectableFields: { "spec.clusterIP": ({ spec }) => spec.clusterIP, "spec.type": ({ spec }) => spec.type },
   columns: [

@@ -1,5 +1,5 @@
 import type { LoadBalancerIngress, Service, ServiceSpec } from "../../../../model/generated/types.ts";
-import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../../model/names.ts";
+import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../../model/values/names.ts";
 import type { Context } from "../../../context.ts";
 import {
   addressWarnings,

@@ -1,0 +1,50 @@
+import { namespaces, priorityClasses, serviceCIDRs, services } from "../model/generated/resources.ts";
+import type { Client } from "../model/interfaces/client.ts";
+import { ignoring } from "../model/meta/errors.ts";
+import { type Draft, type KubeObject, keyOf, type ObjectName } from "../model/meta/object.ts";
+import type { Resource } from "../model/meta/resource.ts";
+import { defaultObjects, draftOf } from "./default-objects.ts";
+
+type Named<T> = Draft<T> & { readonly metadata: ObjectName };
+
+/** Makes what every cluster starts with, unless it is there already. */
+export async function bootstrap(client: Client, port: number): Promise<void> {
+  async function ensure<T extends KubeObject>(
+    resource: Resource<T>,
+    objects: readonly Named<T>[],
+    draft = (object: Named<T>): Draft<T> => object,
+  ) {
+    const present = new Set((await client.list(resource)).items.map(({ metadata }) => keyOf(metadata)));
+    const missing = objects.filter(({ metadata }) => !present.has(keyOf(metadata)));
+    await Promise.all(missing.map((object) => client.create(resource, draft(object)).catch(ignoring("AlreadyExists"))));
+  }
+
+  await Promise.all([
+    ensure(
+      namespaces,
+      ["default", "kube-node-lease", "kube-public", "kube-system"].map((name) => ({ metadata: { name } })),
+    ),
+    ensure(serviceCIDRs, [{ metadata: { name: "kubernetes" }, spec: { cidrs: ["10.96.0.0/16"] } }]),
+    ensure(priorityClasses, [
+      {
+        metadata: { name: "system-cluster-critical" },
+        value: 2_000_000_000,
+        description: "For pods that the cluster needs.",
+      },
+      {
+        metadata: { name: "system-node-critical" },
+        value: 2_000_001_000,
+        description: "For pods that their node needs.",
+      },
+    ]),
+  ]);
+  const labels = { component: "apiserver", provider: "kubernetes" };
+  const spec = { clusterIP: "10.96.0.1", ports: [{ name: "https", port: 443, targetPort: port }] };
+  await Promise.all([
+    // A server that starts at the same moment may have claimed the address for it.
+    ensure(services, [{ metadata: { name: "kubernetes", namespace: "default", labels }, spec }]).catch(
+      ignoring("Invalid"),
+    ),
+    ...defaultObjects.map(([resource, objects]) => ensure(resource, objects, draftOf)),
+  ]);
+}

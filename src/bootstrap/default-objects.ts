@@ -1,0 +1,50 @@
+// The 170 roles, flow-control objects and APIServices that every cluster has.
+import generated from "../model/generated/default-objects.json" with { type: "json" };
+import { builtInResources } from "../model/generated/resources.ts";
+import type { Condition } from "../model/generated/types.ts";
+import { type Random, randomUid } from "../model/interfaces/random.ts";
+import { type Draft, type KubeObject, withMetadata } from "../model/meta/object.ts";
+import type { Resource } from "../model/meta/resource.ts";
+import { formatTime } from "../model/values/time.ts";
+import type { Snapshot } from "../store/store.ts";
+
+type DefaultObject = KubeObject & { readonly status?: { readonly conditions?: readonly Condition[] } };
+
+const objects = generated as unknown as readonly DefaultObject[];
+
+export const defaultObjects: readonly (readonly [Resource, readonly DefaultObject[]])[] = builtInResources
+  .map((resource) => [resource, objects.filter(({ kind }) => kind === resource.kind)] as const)
+  .filter(([, ofKind]) => ofKind.length > 0);
+
+function stamped(object: DefaultObject, uid: string, revision: number, time: string): DefaultObject {
+  const managedFields = object.metadata.managedFields?.map((entry) => ({ ...entry, time }));
+  const result = withMetadata(object, {
+    uid,
+    resourceVersion: String(revision),
+    creationTimestamp: time,
+    managedFields,
+  });
+  const conditions = object.status?.conditions?.map((condition) => ({ ...condition, lastTransitionTime: time }));
+  return conditions ? { ...result, status: { conditions } } : result;
+}
+
+/** They are recorded as upstream stores them, so an empty store can load them whole, past the pipeline. */
+export function firstSnapshot(nowMs: number, random: Random): Snapshot {
+  const time = formatTime(nowMs);
+  let revision = 1;
+  const entries = defaultObjects.map(
+    ([{ id }, ofKind]) => [id, ofKind.map((object) => stamped(object, randomUid(random), ++revision, time))] as const,
+  );
+  return { objects: new Map(entries), revision };
+}
+
+/** As a request would send it. */
+export function draftOf({
+  metadata: { name, namespace, labels, annotations },
+  status: _,
+  ...rest
+}: Draft<DefaultObject> & { metadata: object }) {
+  // A controller fills in an aggregated role, and owns its rules.
+  const rules = "aggregationRule" in rest ? { rules: undefined } : undefined;
+  return { ...rest, ...rules, metadata: { name, namespace, labels, annotations } };
+}

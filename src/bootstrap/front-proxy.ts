@@ -1,0 +1,18 @@
+import { configMaps } from "../model/generated/resources.ts";
+import type { Client } from "../model/interfaces/client.ts";
+import { FRONT_PROXY_NAME } from "../outbound/outbound.ts";
+
+/** An aggregated API server reads from this ConfigMap whose word on a user it may take. */
+export async function publishFrontProxy(client: Client, rootCertificate: string): Promise<void> {
+  const metadata = { name: "extension-apiserver-authentication", namespace: "kube-system" };
+  const data = {
+    "client-ca-file": rootCertificate,
+    "requestheader-client-ca-file": rootCertificate,
+    "requestheader-allowed-names": JSON.stringify([FRONT_PROXY_NAME]),
+    "requestheader-username-headers": '["X-Remote-User"]',
+    "requestheader-group-headers": '["X-Remote-Group"]',
+    "requestheader-extra-headers-prefix": '["X-Remote-Extra-"]',
+  };
+  const body = { apiVersion: "v1", kind: "ConfigMap", metadata, data };
+  await client.patch(configMaps, metadata, { type: "apply", body }, { force: true });
+}

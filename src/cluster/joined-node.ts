@@ -1,0 +1,115 @@
+// A node in a process of its own, which reaches the servers over HTTP with a certificate of its own.
+
+import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import { FailoverTransport } from "../client/failover-transport.ts";
+import { httpClient } from "../client/http-client.ts";
+import { enroll, type Invitation } from "../join/enroll.ts";
+import { keepRenewed } from "../join/node-certificate.ts";
+import { type Enrollment, openNodeFolder } from "../join/node-folder.ts";
+import { SERVER_NAME } from "../join/trust.ts";
+import type { Client } from "../model/interfaces/client.ts";
+import type { Environment } from "../model/interfaces/environment.ts";
+import { StatusError, UserError } from "../model/meta/errors.ts";
+import type { ReportError } from "../model/telemetry/report-error.ts";
+import type { HostOptions } from "../node/host/checks.ts";
+import { findHostIp } from "../node/network/bridge.ts";
+import { scopedView } from "../node/scoped-view.ts";
+import { runJoinedSimulatedNode } from "../node/simulated-nodes.ts";
+import { realClock } from "../time/real-clock.ts";
+import { unseededRandom } from "../time/unseeded-random.ts";
+
+export interface JoinOptions extends Invitation, HostOptions {
+  readonly folder: string;
+  /** Stops the node. Real containers keep running. */
+  readonly signal: AbortSignal;
+  readonly reportError: ReportError;
+  /** Tells of each change of server, and with none of a time in which none answers. */
+  onSwitch(server: string | undefined): void;
+}
+
+/** However long the servers were away, the node is to be back at work this soon after them. */
+const RETRY_MS_MAX = 2_000;
+
+const tlsOf = ({ authority, keys }: Enrollment) => ({ ca: authority, servername: SERVER_NAME, ...keys });
+const isOutage = (error: unknown) => error instanceof StatusError && error.code === 503;
+
+function addressOf(server: string): { host: string; port: number } {
+  const { hostname, port } = new URL(server);
+  return { host: hostname, port: Number(port || 443) };
+}
+
+async function runReal(
+  options: JoinOptions,
+  enrollment: Enrollment,
+  client: Client,
+  environment: Environment,
+  server: () => string,
+) {
+  const [{ runRealNode }, { serveGateway }] = await Promise.all([
+    import("../node/real-node.ts"),
+    import("../join/gateway-server.ts"),
+  ]);
+  const { name, authority } = enrollment;
+  const { criSocket, cniConfDir, folder } = options;
+  await runRealNode(
+    { criSocket, cniConfDir, folder: join(folder, "node") },
+    {
+      ...scopedView(client, name, environment),
+      environment,
+      name,
+      ip: await findHostIp(addressOf(server()).host),
+      apiAddress: () => addressOf(server()),
+      serveGateway: (offer) => serveGateway(offer, authority, environment),
+    },
+  );
+}
+
+/** Resolves with the node's name once it runs pods. */
+export async function joinCluster(options: JoinOptions): Promise<string> {
+  const { signal, onSwitch } = options;
+  setMaxListeners(0, signal);
+  const reportError: ReportError = (context, error) => isOutage(error) || options.reportError(context, error);
+  const environment: Environment = { clock: realClock, signal, reportError, retryMsMax: RETRY_MS_MAX };
+  const folder = await openNodeFolder(options.folder, signal);
+  let enrollment = await enroll(options, folder, signal);
+  const remember = (changes: Partial<Enrollment>) => {
+    folder.save({ ...enrollment, ...changes });
+    enrollment = { ...enrollment, ...changes };
+  };
+  remember({});
+
+  const transport = new FailoverTransport({
+    servers: enrollment.servers,
+    tls: tlsOf(enrollment),
+    environment,
+    onSwitch,
+    onServers(servers) {
+      try {
+        remember({ servers });
+      } catch (error) {
+        reportError("saving the list of servers", error);
+      }
+    },
+  });
+  await transport.connected;
+  const { name, keys, runtime } = enrollment;
+  const client = httpClient(transport, "kubelet");
+  try {
+    if (runtime === "cri")
+      await runReal(options, enrollment, client, environment, () => transport.server ?? options.server);
+    else
+      await runJoinedSimulatedNode(name, {
+        ...scopedView(client, name, environment),
+        environment,
+        random: unseededRandom(),
+      });
+  } catch (error) {
+    throw error instanceof StatusError ? new UserError(`cannot join: ${error.message}`, { cause: error }) : error;
+  }
+  void keepRenewed(client, name, keys, environment, (renewed) => {
+    remember({ keys: renewed });
+    transport.useCredentials(tlsOf(enrollment));
+  });
+  return name;
+}

@@ -1,0 +1,27 @@
+// How a server reaches a real node on another host: HTTPS, with a certificate on each side.
+import type { LogRequest, StreamRequest } from "../model/interfaces/node-gateway.ts";
+import type { ObjectName, ResourceList } from "../model/meta/object.ts";
+
+/** The only subject that a node lets in. */
+export const GATEWAY_CALLER = { commonName: "kube-apiserver-kubelet-client", organization: "system:masters" };
+export const CALL_HEADER = "wherry-call";
+export const UPGRADE = "wherry-stream";
+
+type OfPod<Request> = { readonly pod: ObjectName & { readonly uid: string }; readonly request: Request };
+
+/** The path is the call's name, and its parameters are JSON in a header. A failure is a `Status`. */
+export interface GatewayCalls {
+  /** Answers a line of JSON with the log so far, and then one for each line that is written. */
+  "/v1/log": OfPod<LogRequest>;
+  /** An upgrade. The connection then leads to the runtime's streaming server, and `location` is the URL to ask it for. */
+  "/v1/stream": OfPod<StreamRequest>;
+  /** An upgrade. The connection then leads to that port of the pod. */
+  "/v1/port": OfPod<{ readonly port: number }>;
+  "/v1/usage": object;
+}
+
+export interface NodeUsage {
+  readonly node?: ResourceList | undefined;
+  /** By the pod's uid and the container's name, with a slash between. */
+  readonly containers: Readonly<Record<string, ResourceList | undefined>>;
+}

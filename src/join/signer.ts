@@ -1,0 +1,95 @@
+// Approves, signs and in the end deletes nodes' requests for certificates, as upstream's three controllers do.
+
+import { remove, update, updateStatus } from "../controllers/runner/actions.ts";
+import { type Controller, type Decision, objectController } from "../controllers/runner/controller.ts";
+import { nodes, certificateSigningRequests as requests, subjectAccessReviews } from "../model/generated/resources.ts";
+import type { CertificateSigningRequest as Request } from "../model/generated/types.ts";
+import type { Client } from "../model/interfaces/client.ts";
+import { NODE_SIGNER, NODES_GROUP, nodeNameOf } from "../model/kinds/joining.ts";
+import { findCondition } from "../model/meta/conditions.ts";
+import { timeOf } from "../model/values/time.ts";
+import type { KeyPair } from "../pki/certificates.ts";
+import { readSigningRequest } from "../pki/pkcs10.ts";
+import { certifyClient } from "../pki/requests.ts";
+
+const LIFETIME_SECONDS_MAX = 365 * 86_400;
+const DECIDED_KEPT_MS = 3_600_000;
+const PENDING_KEPT_MS = 86_400_000;
+const clientUsages = ["client auth", "digital signature", "key encipherment"];
+
+/** Undefined unless the request is for a node's client certificate, and for nothing more. */
+function nodeNameIn({ spec }: Request): string | undefined {
+  const { commonName: username = "", organizations: groups } = readSigningRequest(spec.request);
+  const isPlain = groups.length === 1 && spec.usages?.every((usage) => clientUsages.includes(usage));
+  return (isPlain && nodeNameOf({ username, groups })) || undefined;
+}
+
+const isRenewal = ({ spec: { username = "", groups = [] } }: Request, nodeName: string) =>
+  nodeNameOf({ username, groups }) === nodeName;
+
+async function mayHave(request: Request, client: Client): Promise<boolean> {
+  const nodeName = request.spec.signerName === NODE_SIGNER && !request.status.conditions && nodeNameIn(request);
+  if (!nodeName) return false;
+  const { username: user, uid, groups, extra } = request.spec;
+  const subresource = isRenewal(request, nodeName) ? "selfnodeclient" : "nodeclient";
+  const resourceAttributes = { verb: "create", group: requests.group, resource: requests.plural, subresource };
+  const review = await client.create(subjectAccessReviews, { spec: { user, uid, groups, extra, resourceAttributes } });
+  return review.status.allowed;
+}
+
+function conclude(request: Request, type: "Approved" | "Denied" | "Failed", reason: string, message: string): Decision {
+  const conditions = [...(request.status.conditions ?? []), { type, status: "True", reason, message }];
+  const subresource = type === "Failed" ? "status" : "approval";
+  return { steps: [update(requests, { ...request, status: { ...request.status, conditions } }, { subresource })] };
+}
+
+export function nodeSigner(authority: KeyPair): Controller {
+  function sign(request: Request): Decision {
+    const { spec, status } = request;
+    if (!nodeNameIn(request)) {
+      return conclude(
+        request,
+        "Failed",
+        "SignerValidationFailure",
+        "it is not a request for a node's client certificate",
+      );
+    }
+    const { commonName = "", publicKey } = readSigningRequest(spec.request);
+    const lifetimeMs = Math.min(spec.expirationSeconds ?? LIFETIME_SECONDS_MAX, LIFETIME_SECONDS_MAX) * 1000;
+    const certificate = certifyClient(authority, { commonName, organization: NODES_GROUP }, publicKey, lifetimeMs);
+    return { steps: [updateStatus(requests, request, { ...status, certificate: btoa(certificate) })] };
+  }
+
+  return objectController<Request, boolean>({
+    name: "node-certificates",
+    component: "certificate-controller",
+    resource: requests,
+    reads: [nodes],
+    gather: mayHave,
+    decide(request, { view, nowMs }, isAllowed) {
+      const { metadata, spec, status } = request;
+      if (spec.signerName !== NODE_SIGNER) return {};
+      const [approval, denial, failure] = ["Approved", "Denied", "Failed"].map((type) =>
+        findCondition(status.conditions, type),
+      );
+      if (approval && !failure && !status.certificate) return sign(request);
+      const name = isAllowed && !status.conditions && nodeNameIn(request);
+      // Upstream would sign it, and so let whoever has a token read the Secrets of any node.
+      if (name && !isRenewal(request, name) && view.get(nodes, { name })) {
+        return conclude(request, "Denied", "NodeExists", `there is a node "${name}" already`);
+      }
+      if (name)
+        return conclude(
+          request,
+          "Approved",
+          "AutoApproved",
+          "Auto approving kubelet client certificate after SubjectAccessReview.",
+        );
+      const decidedAt = (approval ?? denial)?.lastUpdateTime;
+      const wakeAtMs = decidedAt
+        ? timeOf(decidedAt) + DECIDED_KEPT_MS
+        : timeOf(metadata.creationTimestamp) + PENDING_KEPT_MS;
+      return nowMs < wakeAtMs ? { wakeAtMs } : { steps: [remove(requests, request)] };
+    },
+  });
+}

@@ -1,0 +1,14 @@
+import type { QueueMeter } from "../telemetry/queue-meter.ts";
+import type { ReportError } from "../telemetry/report-error.ts";
+import type { Clock } from "./clock.ts";
+
+/** What every long-running part is given: controllers, informers and node agents. */
+export interface Environment {
+  readonly clock: Clock;
+  readonly reportError: ReportError;
+  /** Stops the part. */
+  readonly signal: AbortSignal;
+  readonly meterOf?: ((queueName: string) => QueueMeter) | undefined;
+  /** Caps the back-off of informers and work queues. */
+  readonly retryMsMax?: number;
+}

@@ -1,0 +1,52 @@
+import type { Container, ContainerStatus, Pod, PodSpec, Volume } from "../generated/types.ts";
+import { findCondition, isConditionTrue } from "../meta/conditions.ts";
+import { isDeleting } from "../meta/object.ts";
+import { timeOf } from "../values/time.ts";
+
+export function isPodReady(pod: Pod): boolean {
+  return isConditionTrue(pod.status.conditions, "Ready");
+}
+
+export function isPodFinished({ status: { phase } }: Pod): boolean {
+  return phase === "Succeeded" || phase === "Failed";
+}
+
+/** Neither finished nor on its way out: the pods that count as replicas. */
+export function isPodActive(pod: Pod): boolean {
+  return !isPodFinished(pod) && !isDeleting(pod);
+}
+
+/** When the pod will have been ready for `minReadySeconds`. Infinity if it is not ready. */
+export function podAvailableAtMs(pod: Pod, minReadySeconds = 0): number {
+  const ready = findCondition(pod.status.conditions, "Ready");
+  if (ready?.status !== "True") return Number.POSITIVE_INFINITY;
+  if (minReadySeconds === 0) return Number.NEGATIVE_INFINITY;
+  return ready.lastTransitionTime
+    ? timeOf(ready.lastTransitionTime) + minReadySeconds * 1000
+    : Number.POSITIVE_INFINITY;
+}
+
+/** An init container that keeps running beside the others. */
+export function isSidecar(initContainer: Container): boolean {
+  return initContainer.restartPolicy === "Always";
+}
+
+export function containerStatusesOf({ status }: Pod): ContainerStatus[] {
+  const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = status;
+  return [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses];
+}
+
+export function allContainers({ initContainers, containers, ephemeralContainers }: PodSpec): Container[] {
+  return [...(initContainers ?? []), ...(containers ?? []), ...(ephemeralContainers ?? [])];
+}
+
+/** A node sets up only these: a volume that no container uses may name what does not exist. */
+export function usedVolumesOf(spec: PodSpec): Volume[] {
+  const all = allContainers(spec);
+  return (spec.volumes ?? []).filter(({ name }) =>
+    all.some(
+      ({ volumeMounts, volumeDevices }) =>
+        volumeMounts?.some((mount) => mount.name === name) || volumeDevices?.some((device) => device.name === name),
+    ),
+  );
+}

@@ -1,0 +1,252 @@
+// The canonical form: what upstream would answer if it stored the object and read it back.
+
+import type { Structs } from "../generated/types.ts";
+import { deepEqual, isJsonArray, isJsonObject, type Json, type JsonObject, own, setOwn } from "../values/json.ts";
+import { DecodeError, describeMismatch, type Path } from "./decode-error.ts";
+import { canonicalScalar, zeroScalar } from "./scalars.ts";
+import { type Field, type Schema, type StructSchema, structSchema } from "./schema.ts";
+
+/** By struct, wherever it appears. Each returns its argument itself when it has nothing to add. */
+export type Defaults = { readonly [Name in keyof Structs]?: (value: Structs[Name]) => Structs[Name] };
+
+export interface CanonicalOptions {
+  /**
+   * An earlier version, itself canonical. The result reuses every subtree of it that is equal, so that afterwards
+   * `next.spec === previous.spec` says whether the spec changed. Subtrees already shared are not visited.
+   */
+  readonly previous?: Json;
+  /** Fields of a struct, as this function has already given them beside `previous`. They are not visited again. */
+  readonly settled?: JsonObject;
+  readonly defaults?: Defaults;
+  /** Told of each field that the schema lacks. Such fields are dropped. */
+  readonly onUnknownField?: (path: Path) => void;
+}
+
+/** Orders keys, drops and adds zero values, respells scalars and applies defaults. Copies only what it changes. */
+export function canonicalize<T>(value: unknown, schema: Schema, options: CanonicalOptions = {}): T {
+  return new Walk(options).value(value as Json, schema, options.previous, options.settled) as T;
+}
+
+/** `value` with those of `defaults` that it lacks, or `value` itself if it lacks none. */
+export function withDefaults<T extends object>(value: T, defaults: Partial<T>): T {
+  let result = value;
+  for (const key in defaults) {
+    if (result[key] == null && defaults[key] !== undefined) result = { ...result, [key]: defaults[key] };
+  }
+  return result;
+}
+
+const freeForm: Schema = { type: "any" };
+const noFields: JsonObject = Object.freeze({});
+const noFieldList: readonly Field[] = [];
+const neverAbsentFields = new WeakMap<StructSchema["fields"], readonly Field[]>();
+
+const isNeverAbsent = ({ presence }: Field) => presence === "always" || presence === "nullable";
+
+function neverAbsentFieldsOf({ fields }: StructSchema): readonly Field[] {
+  let list = neverAbsentFields.get(fields);
+  if (!list) {
+    list = [...fields.values()].filter(isNeverAbsent);
+    neverAbsentFields.set(fields, list);
+  }
+  return list;
+}
+
+function isEmpty(value: Json, schema: Schema): boolean {
+  if (schema.type === "list") return isJsonArray(value) && value.length === 0;
+  if (schema.type !== "map") return value === null;
+  for (const _ in value as JsonObject) return false;
+  return true;
+}
+
+function hasSameEntries(a: JsonObject, b: Json | undefined): b is JsonObject {
+  if (!isJsonObject(b)) return false;
+  let surplus = 0;
+  for (const key in a) {
+    if (a[key] !== b[key]) return false;
+    surplus++;
+  }
+  for (const _ in b) surplus--;
+  return surplus === 0;
+}
+
+/** As labels and annotations nearly always are. */
+function isSortedText(map: JsonObject): boolean {
+  let lastKey = "";
+  for (const key in map) {
+    if (typeof map[key] !== "string" || key < lastKey) return false;
+    lastKey = key;
+  }
+  return true;
+}
+
+class Walk {
+  readonly #defaults: Readonly<Record<string, ((value: JsonObject) => JsonObject) | undefined>>;
+  readonly #onUnknownField: CanonicalOptions["onUnknownField"];
+  readonly #path: (string | number)[] = [];
+  readonly #found: (Field | Json | undefined)[] = [];
+  #foundCount = 0;
+  #structName = "";
+
+  constructor({ defaults = {}, onUnknownField }: CanonicalOptions) {
+    this.#defaults = defaults as Record<string, (value: JsonObject) => JsonObject>;
+    this.#onUnknownField = onUnknownField;
+  }
+
+  value(value: Json | undefined, schema: Schema, previous: Json | undefined, settled?: JsonObject): Json {
+    if (value === previous && value !== undefined) return value;
+    switch (schema.type) {
+      case "struct":
+        return this.#struct(
+          this.#object(value, schema),
+          schema,
+          isJsonObject(previous) ? previous : undefined,
+          settled,
+        );
+      case "map":
+        return this.#map(this.#object(value, schema), schema.values, previous);
+      case "list":
+        if (value != null && !isJsonArray(value)) throw this.#mismatch(value, schema);
+        return this.#list(value ?? [], schema.items, previous);
+      case "any":
+        return this.#any(value ?? null, schema.holder, previous);
+      default: {
+        const result = value == null ? zeroScalar(schema) : canonicalScalar(value, schema);
+        if (result === undefined) throw this.#mismatch(value ?? null, schema);
+        return result;
+      }
+    }
+  }
+
+  #child(step: string | number, value: Json | undefined, schema: Schema, previous: Json | undefined): Json {
+    if (value === previous && value !== undefined) return value;
+    this.#path.push(step);
+    const result = this.value(value, schema, previous);
+    this.#path.pop();
+    return result;
+  }
+
+  #object(value: Json | undefined, schema: Schema): JsonObject {
+    if (value != null && !isJsonObject(value)) throw this.#mismatch(value, schema);
+    return value ?? noFields;
+  }
+
+  #struct(value: JsonObject, schema: StructSchema, previous: JsonObject | undefined, settled?: JsonObject): JsonObject {
+    let result = this.#fields(value, schema, previous, settled);
+    const defaulted = this.#defaults[schema.name]?.(result) ?? result;
+    if (defaulted !== result) result = this.#fields(defaulted, schema, previous, result);
+    return hasSameEntries(result, previous) ? previous : result;
+  }
+
+  #fields(value: JsonObject, schema: StructSchema, previous: JsonObject | undefined, settled?: JsonObject): JsonObject {
+    // Pairs of a field and its value. One stack serves the whole walk, since most structs turn out to need no copy.
+    const found = this.#found;
+    const start = this.#foundCount;
+    let isCanonical = true;
+    let neverAbsentCount = 0;
+    for (const key in value) {
+      const field = schema.fields.get(key);
+      const given = value[key];
+      if (!field) this.#onUnknownField?.([...this.#path, key]);
+      let result: Json | undefined;
+      if (field && given !== undefined) {
+        // By far the commonest case, which needs neither a path nor the previous value.
+        const isPlain = typeof given === "string" && field.schema.type === "string" && given !== "";
+        const isKnown = isPlain || (given !== null && given === settled?.[key]);
+        result = isKnown ? given : this.#field(given, field, schema, previous);
+      }
+      if (!field || result === undefined) {
+        isCanonical = false;
+        continue;
+      }
+      if (isNeverAbsent(field)) neverAbsentCount++;
+      if (!this.#insert(field, result, start) || result !== given) isCanonical = false;
+    }
+    const neverAbsent = neverAbsentFieldsOf(schema);
+    for (const field of neverAbsentCount < neverAbsent.length ? neverAbsent : noFieldList) {
+      if (Object.hasOwn(value, field.name) && value[field.name] !== undefined) continue;
+      this.#insert(field, this.#field(undefined, field, schema, previous) ?? null, start);
+      isCanonical = false;
+    }
+    const end = this.#foundCount;
+    this.#foundCount = start;
+    if (isCanonical) return value;
+    const result: Record<string, Json> = {};
+    for (let index = start; index < end; index += 2) result[(found[index] as Field).name] = found[index + 1] as Json;
+    return result;
+  }
+
+  /** Keeps the pairs from `start` on in the schema's order. Says whether this one came in its turn. */
+  #insert(field: Field, value: Json, start: number): boolean {
+    const found = this.#found;
+    const end = this.#foundCount;
+    let index = end;
+    for (; index > start && (found[index - 2] as Field).index > field.index; index -= 2) {
+      found[index] = found[index - 2];
+      found[index + 1] = found[index - 1];
+    }
+    found[index] = field;
+    found[index + 1] = value;
+    this.#foundCount = end + 2;
+    return index === end;
+  }
+
+  #field(
+    given: Json | undefined,
+    field: Field,
+    holder: StructSchema,
+    previous: JsonObject | undefined,
+  ): Json | undefined {
+    const { name, schema, presence } = field;
+    this.#structName = holder.name;
+    const result = given == null && presence !== "always" ? null : this.#child(name, given, schema, previous?.[name]);
+    if (presence === "always") return result;
+    if (presence === "nullable") return isEmpty(result, schema) ? null : result;
+    if (presence === "optional") return result ?? undefined;
+    return !result || isEmpty(result, schema) ? undefined : result;
+  }
+
+  #map(value: JsonObject, values: Schema, previous: Json | undefined): JsonObject {
+    const earlier = isJsonObject(previous) ? previous : undefined;
+    if (values.type === "string" && isSortedText(value)) return hasSameEntries(value, earlier) ? earlier : value;
+    const keys = Object.keys(value);
+    let changed = keys.some((key, index) => index > 0 && key < (keys[index - 1] ?? ""));
+    if (changed) keys.sort();
+    const result: Record<string, Json> = {};
+    for (const key of keys) {
+      const given = value[key];
+      const item = given === undefined ? undefined : this.#child(key, given, values, own(earlier, key));
+      changed ||= item !== given || item === undefined;
+      if (item !== undefined) setOwn(result, key, item);
+    }
+    return hasSameEntries(result, earlier) ? earlier : changed ? result : value;
+  }
+
+  #list(value: readonly Json[], items: Schema, previous: Json | undefined): readonly Json[] {
+    const earlier = isJsonArray(previous) ? previous : undefined;
+    let result: Json[] | undefined;
+    let isAsBefore = earlier?.length === value.length;
+    for (let index = 0; index < value.length; index++) {
+      const item = this.#child(index, value[index], items, earlier?.[index]);
+      isAsBefore &&= item === earlier?.[index];
+      if (item === value[index]) continue;
+      result ??= value.slice();
+      result[index] = item;
+    }
+    return earlier && isAsBefore ? earlier : (result ?? value);
+  }
+
+  #any(value: Json, holder: string | undefined, previous: Json | undefined): Json {
+    if (typeof value !== "object" || value === null) return value;
+    if (holder === "FieldsV1") return previous !== undefined && deepEqual(value, previous) ? previous : value;
+    // In a CRD, `items` and `additionalProperties` hold either a schema or something simpler.
+    const holdsSchema = holder?.startsWith("JSONSchemaPropsOr");
+    if (isJsonArray(value)) return this.#list(value, holdsSchema ? { type: "any", holder } : freeForm, previous);
+    if (holdsSchema) return this.value(value, structSchema("JSONSchemaProps"), previous);
+    return this.#map(value, freeForm, previous);
+  }
+
+  #mismatch(value: Json, schema: Schema): DecodeError {
+    return new DecodeError(describeMismatch(value, schema, this.#structName, this.#path), [...this.#path]);
+  }
+}

@@ -1,0 +1,42 @@
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf, StatusError, UserError } from "../model/meta/errors.ts";
+import { type EtcdOptions, EtcdStore } from "../store/etcd/etcd-store.ts";
+import { realClock } from "../time/real-clock.ts";
+import type { Persistence } from "./data-folder.ts";
+import { writePrivateFile } from "./private-file.ts";
+import { sharedIdentity } from "./stored-identity.ts";
+
+/** For `.catch()`. */
+export function blameEtcd(error: unknown): never {
+  if (!(error instanceof StatusError)) throw error;
+  throw new UserError(`cannot use etcd: ${messageOf(error.cause ?? error)}`, { cause: error });
+}
+
+function lastPortIn(folder: string, path: string): number | undefined {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    return existsSync(path) ? Number(readFileSync(path, "utf8")) || undefined : undefined;
+  } catch (error) {
+    throw new UserError(`cannot use ${folder} as a data folder: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+/** The objects and the keys are in etcd. The data folder has only what is this server's own: its port. */
+export async function openEtcd(options: EtcdOptions, folder: string | undefined): Promise<Persistence> {
+  const portPath = join(folder ?? "", "port");
+  const port = folder ? lastPortIn(folder, portPath) : undefined;
+  const store = await EtcdStore.open(options, realClock).catch(blameEtcd);
+  try {
+    return {
+      store,
+      settings: { identity: await sharedIdentity(store), port },
+      save: (settings) => folder && writePrivateFile(portPath, `${settings.port}\n`),
+      lost: store.lost,
+      isShared: true,
+    };
+  } catch (error) {
+    await store.close();
+    return blameEtcd(error);
+  }
+}

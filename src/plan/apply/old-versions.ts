@@ -1,0 +1,24 @@
+// Manifests of the past may be in API versions that no longer exist.
+
+import type { Manifest } from "../../manifests/index.ts";
+import { findRemovedApi } from "../../model/meta/removed-apis.ts";
+import { stringifyJson } from "../../model/values/json.ts";
+import { realClock } from "../../time/real-clock.ts";
+import { parseServedJson } from "../../wire/json.ts";
+
+const isRemoved = ({ object }: Manifest) => findRemovedApi(object.apiVersion, object.kind) !== undefined;
+const isWorkload = ({ object }: Manifest) => findRemovedApi(object.apiVersion, object.kind)?.successor === "apps/v1";
+
+/** Old workloads are served as they were, since their defaults and selectors decide whether pods restart. */
+export const needsLegacyApis = (history: readonly Manifest[]) => history.some(isWorkload);
+
+async function migrated(manifest: Manifest): Promise<Manifest> {
+  const { migrateText } = await import("../../migrate/text.ts");
+  const { text } = await migrateText(stringifyJson(manifest.object), { defaults: "all", clock: realClock });
+  return { ...manifest, object: parseServedJson(text) as Manifest["object"] };
+}
+
+/** Any other old object becomes what a server would show of it today. One with no successor stays, and is refused. */
+export function inServedVersions(history: readonly Manifest[]): Promise<Manifest[]> {
+  return Promise.all(history.map((each) => (isRemoved(each) && !isWorkload(each) ? migrated(each) : each)));
+}

@@ -1,0 +1,220 @@
+import { events } from "../model/generated/resources.ts";
+import type { Event } from "../model/generated/types.ts";
+import type { Client } from "../model/interfaces/client.ts";
+import type { Clock } from "../model/interfaces/clock.ts";
+import type { Environment } from "../model/interfaces/environment.ts";
+import { hasReason } from "../model/meta/errors.ts";
+import type { Draft, KubeObject } from "../model/meta/object.ts";
+import { formatMicroTime, formatTime } from "../model/values/time.ts";
+
+/** Something to tell the users of an object. */
+export interface EventDraft {
+  readonly about: KubeObject;
+  readonly type: "Normal" | "Warning";
+  readonly reason: string;
+  readonly message: string;
+  /** The part of the object, such as `spec.containers{web}`. */
+  readonly fieldPath?: string;
+  /** The node, for a component that runs on each. */
+  readonly host?: string;
+  /** What was being done. With this the event has the form of `events.k8s.io`, as the scheduler's have. */
+  readonly action?: string;
+  readonly related?: KubeObject;
+}
+
+export const normal = (about: KubeObject, reason: string, message: string): EventDraft => ({
+  about,
+  type: "Normal",
+  reason,
+  message,
+});
+export const warning = (about: KubeObject, reason: string, message: string): EventDraft => ({
+  about,
+  type: "Warning",
+  reason,
+  message,
+});
+
+// Upstream's limits, which decide what `kubectl describe` shows for a busy object.
+const BURST_PER_OBJECT = 25;
+const REFILL_MS = 300_000;
+const SIMILAR_MESSAGES_MAX = 10;
+const SIMILAR_WINDOW_MS = 600_000;
+const MESSAGE_LENGTH_MAX = 1_024;
+
+const OBJECTS_REMEMBERED_MAX = 4_096;
+const SERIES_PER_OBJECT_MAX = 50;
+const UNSENT_MAX = 20_000;
+const BATCH_SIZE = 48;
+
+/** Recorders on one clock count together, so that their events of one instant get different names, in order. */
+const lastNanos = new WeakMap<Clock, bigint>();
+
+/** One Event object, which repeats of a note count up. */
+interface Series {
+  name: string;
+  readonly firstMs: number;
+  note: EventDraft;
+  lastMs: number;
+  count: number;
+  isCreated: boolean;
+}
+
+interface History {
+  tokens: number;
+  refilledAtMs: number;
+  readonly series: Map<string, Series>;
+  readonly similar: Map<string, { messages: string[]; lastMs: number }>;
+}
+
+function referenceTo({ kind, apiVersion, metadata: { namespace, name, uid, resourceVersion } }: KubeObject) {
+  return { kind, namespace, name, uid, apiVersion, resourceVersion };
+}
+
+/** The fields that change when a note repeats. */
+function latestOf({ note: { message, action }, count, lastMs }: Series) {
+  if (!action) return { message, count, lastTimestamp: formatTime(lastMs) };
+  return {
+    message: message.length > MESSAGE_LENGTH_MAX ? `${message.slice(0, MESSAGE_LENGTH_MAX - 4)} ...` : message,
+    series: count > 1 ? { count, lastObservedTime: formatMicroTime(lastMs) } : undefined,
+  };
+}
+
+/** Writes notes as Events when the process has time: in batches, merged when they repeat, and dropped under overload. */
+export class EventRecorder {
+  readonly #client: Client;
+  readonly #component: string;
+  readonly #environment: Environment;
+  readonly #unsent = new Set<Series>();
+  #histories = new Map<string, History>();
+  #olderHistories = new Map<string, History>();
+  #isSending = false;
+
+  constructor(client: Client, component: string, environment: Environment) {
+    this.#client = client;
+    this.#component = component;
+    this.#environment = environment;
+  }
+
+  record(note: EventDraft): void {
+    if (this.#unsent.size >= UNSENT_MAX) return;
+    const nowMs = this.#environment.clock.now();
+    const history = this.#historyOf(note.about, nowMs);
+    const series = this.#seriesOf(note, history, nowMs);
+    series.count++;
+    series.lastMs = nowMs;
+    history.tokens = Math.min(BURST_PER_OBJECT, history.tokens + (nowMs - history.refilledAtMs) / REFILL_MS);
+    history.refilledAtMs = nowMs;
+    if (history.tokens < 1) return;
+    history.tokens--;
+    this.#unsent.add(series);
+    this.#sendSoon();
+  }
+
+  #historyOf({ metadata: { uid } }: KubeObject, nowMs: number): History {
+    let history = this.#histories.get(uid);
+    if (history) return history;
+    history = this.#olderHistories.get(uid);
+    history ??= { tokens: BURST_PER_OBJECT, refilledAtMs: nowMs, series: new Map(), similar: new Map() };
+    if (this.#histories.size >= OBJECTS_REMEMBERED_MAX / 2) {
+      this.#olderHistories = this.#histories;
+      this.#histories = new Map();
+    }
+    this.#histories.set(uid, history);
+    return history;
+  }
+
+  #seriesOf(note: EventDraft, history: History, nowMs: number): Series {
+    const topic = `${note.type} ${note.reason}`;
+    const recent = history.similar.get(topic);
+    const messages = recent && nowMs - recent.lastMs <= SIMILAR_WINDOW_MS ? recent.messages : [];
+    if (!messages.includes(note.message)) messages.push(note.message);
+    history.similar.set(topic, { messages, lastMs: nowMs });
+    const combines = !note.action && messages.length >= SIMILAR_MESSAGES_MAX;
+    if (messages.length >= SIMILAR_MESSAGES_MAX) messages.shift();
+
+    const key = combines ? topic : `${topic} ${note.fieldPath} ${note.message}`;
+    let series = history.series.get(key);
+    if (!series) {
+      if (history.series.size >= SERIES_PER_OBJECT_MAX) history.series.clear();
+      series = { name: this.#nameFor(note, nowMs), note, firstMs: nowMs, lastMs: nowMs, count: 0, isCreated: false };
+      history.series.set(key, series);
+    }
+    series.note = combines ? { ...note, message: `(combined from similar events): ${note.message}` } : note;
+    return series;
+  }
+
+  /** Names carry the time in nanoseconds, and `kubectl describe` lists events in their order. */
+  #nameFor({ about }: EventDraft, nowMs: number): string {
+    const { clock } = this.#environment;
+    const nanos = BigInt(Math.floor(nowMs)) * 1_000_000n;
+    const last = lastNanos.get(clock) ?? 0n;
+    const next = nanos > last ? nanos : last + 1n;
+    lastNanos.set(clock, next);
+    return `${about.metadata.name.slice(0, 236)}.${next.toString(16)}`;
+  }
+
+  #sendSoon(): void {
+    if (this.#isSending || this.#unsent.size === 0) return;
+    this.#isSending = true;
+    this.#environment.clock.whenIdle(() => this.#sendBatch());
+  }
+
+  async #sendBatch(): Promise<void> {
+    const { signal, reportError } = this.#environment;
+    if (signal.aborted) return;
+    const sending: Promise<void>[] = [];
+    for (const series of this.#unsent) {
+      this.#unsent.delete(series);
+      if (sending.push(this.#send(series)) >= BATCH_SIZE) break;
+    }
+    for (const result of await Promise.allSettled(sending)) {
+      // A namespace that is going, or gone, takes no events.
+      if (result.status === "fulfilled" || signal.aborted || hasReason(result.reason, "Forbidden", "NotFound"))
+        continue;
+      reportError("recording an event", result.reason);
+    }
+    this.#isSending = false;
+    this.#sendSoon();
+  }
+
+  async #send(series: Series): Promise<void> {
+    const { about, type, reason, fieldPath, host, action, related } = series.note;
+    const metadata = { name: series.name, namespace: about.metadata.namespace ?? "default" };
+    const latest = latestOf(series);
+    try {
+      if (series.isCreated) return void (await this.#client.patch(events, metadata, { type: "merge", body: latest }));
+    } catch (error) {
+      if (!hasReason(error, "NotFound")) throw error;
+    }
+    const event: Draft<Event> = {
+      metadata,
+      involvedObject: { ...referenceTo(about), fieldPath },
+      reason,
+      ...latest,
+      type,
+      reportingComponent: this.#component,
+      ...(action
+        ? {
+            action,
+            related: related && referenceTo(related),
+            eventTime: formatMicroTime(series.firstMs),
+            reportingInstance: `${this.#component}-wherry`,
+          }
+        : {
+            source: { component: this.#component, host },
+            firstTimestamp: formatTime(series.firstMs),
+            reportingInstance: host,
+          }),
+    };
+    try {
+      await this.#client.create(events, event);
+    } catch (error) {
+      if (!hasReason(error, "AlreadyExists")) throw error;
+      // Another process noted something about the same object in the same instant.
+      series.name = this.#nameFor(series.note, series.firstMs);
+      return this.#send(series);
+    }
+    series.isCreated = true;
+  }
+}

@@ -1,0 +1,108 @@
+import { backoffMs, type Cancel } from "../model/interfaces/clock.ts";
+import type { Environment } from "../model/interfaces/environment.ts";
+import { QueueMeter } from "../model/telemetry/queue-meter.ts";
+
+export interface Outcome {
+  /** When to run the key again if nothing else asks for it. */
+  readonly wakeAtMs?: number | undefined;
+  /** Run it again in the next turn. */
+  readonly repeats?: boolean | undefined;
+  /** `stale`: the work lost a race, and is likely to succeed at once. `failed`: try again, backing off. */
+  readonly retry?: "stale" | "failed" | undefined;
+}
+
+const RUNNING_MAX = 128;
+const IMMEDIATE_RETRIES_MAX = 5;
+const RETRY_FIRST_MS = 5;
+const RETRY_MAX_MS = 1_000_000;
+
+/** Keys waiting for work. Duplicates merge, and a key never runs twice at once. */
+export class WorkQueue {
+  readonly #name: string;
+  readonly #environment: Environment;
+  readonly #work: (key: string) => Promise<Outcome>;
+  readonly #meter: QueueMeter;
+  readonly #waiting = new Set<string>();
+  /** Each running key, and whether it has been asked for again since it began. */
+  readonly #running = new Map<string, boolean>();
+  readonly #timers = new Map<string, { atMs: number; cancel: Cancel }>();
+  readonly #failures = new Map<string, number>();
+  #state: "held" | "idle" | "due" = "held";
+
+  constructor(name: string, environment: Environment, work: (key: string) => Promise<Outcome>) {
+    this.#name = name;
+    this.#environment = environment;
+    this.#work = work;
+    this.#meter = environment.meterOf?.(name.replace(/ controller$/, "").replaceAll(" ", "-")) ?? new QueueMeter();
+    this.#meter.queues.push(this.#waiting);
+    environment.signal.addEventListener("abort", () => {
+      for (const { cancel } of this.#timers.values()) cancel();
+      // A server that has lost the lead goes on being measured.
+      this.#meter.queues.splice(this.#meter.queues.indexOf(this.#waiting), 1);
+    });
+  }
+
+  /** Keys gather from the outset, but none runs before this. */
+  start(): void {
+    this.#state = "idle";
+    this.#schedule();
+  }
+
+  add(key: string): void {
+    this.#meter.adds++;
+    if (this.#running.has(key)) this.#running.set(key, true);
+    else this.#waiting.add(key);
+    this.#schedule();
+  }
+
+  // Work starts in a later turn, so that a burst of changes costs one pass and requests are served in between.
+  #schedule(): void {
+    if (this.#state !== "idle" || this.#waiting.size === 0 || this.#running.size >= RUNNING_MAX) return;
+    this.#state = "due";
+    this.#environment.clock.defer(() => {
+      for (const key of this.#waiting) {
+        if (this.#running.size >= RUNNING_MAX || this.#environment.signal.aborted) break;
+        this.#waiting.delete(key);
+        void this.#run(key);
+      }
+      this.#state = "idle";
+    });
+  }
+
+  async #run(key: string): Promise<void> {
+    const { clock, signal, reportError, retryMsMax = RETRY_MAX_MS } = this.#environment;
+    this.#running.set(key, false);
+    const startMs = performance.now();
+    const outcome = await this.#work(key).catch((error): Outcome => {
+      if (!signal.aborted) reportError(`${this.#name} ${key}`, error);
+      return { retry: "failed" };
+    });
+    if (signal.aborted) return;
+    this.#meter.work.recordSince(startMs);
+    if (outcome.retry) this.#meter.retries++;
+    const { retry, wakeAtMs = Number.POSITIVE_INFINITY } = outcome;
+    const failures = retry ? (this.#failures.get(key) ?? 0) + 1 : 0;
+    if (retry) this.#failures.set(key, failures);
+    else this.#failures.delete(key);
+    const retriesNow = retry === "stale" && failures <= IMMEDIATE_RETRIES_MAX;
+    const retryAtMs = retry && !retriesNow && clock.now() + backoffMs(failures, RETRY_FIRST_MS, retryMsMax);
+    this.#wakeAt(key, Math.min(wakeAtMs, retryAtMs || Number.POSITIVE_INFINITY));
+    if (this.#running.get(key) || retriesNow || outcome.repeats) this.#waiting.add(key);
+    this.#running.delete(key);
+    this.#schedule();
+  }
+
+  /** The latest pass knows best, so its wish replaces any earlier one. */
+  #wakeAt(key: string, atMs: number): void {
+    const timer = this.#timers.get(key);
+    if (timer?.atMs === atMs) return;
+    timer?.cancel();
+    this.#timers.delete(key);
+    if (atMs === Number.POSITIVE_INFINITY) return;
+    const cancel = this.#environment.clock.at(atMs, () => {
+      this.#timers.delete(key);
+      this.add(key);
+    });
+    this.#timers.set(key, { atMs, cancel });
+  }
+}
