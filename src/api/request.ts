@@ -2,6 +2,7 @@ import type { DeleteOptions } from "../model/generated/types.ts";
 import type { Patch, WatchOptions, WriteOptions } from "../model/interfaces/client.ts";
 import type { StreamTarget } from "../model/interfaces/node-gateway.ts";
 import type { Verb } from "../model/meta/resource.ts";
+import type { Cause } from "../model/telemetry/cause.ts";
 import type { Json } from "../model/values/json.ts";
 
 export type User = {
@@ -14,6 +15,8 @@ export type User = {
 /** One call on a resource, from HTTP or from inside the process. Nothing in it has been checked yet. */
 export interface ApiRequest extends WriteOptions, Partial<WatchOptions> {
   readonly user: User;
+  /** Only a component in this process gives one. */
+  readonly cause?: Cause | undefined;
   readonly verb: Verb;
   readonly group: string;
   readonly version: string;

@@ -77,7 +77,9 @@ export function httpClient(transport: Pick<HttpTransport, "send" | "stream">, de
     return transport.send({ ...exchange, path: pathOf(resource, { subresource, ...target }, query), onWarning });
   }
 
-  return {
+  const client: Client = {
+    // The protocol has no place for a cause.
+    because: () => client,
     async discover() {
       const list = (path: string) =>
         transport.send<{ items: DiscoveredGroup[] }>({ method: "GET", path, accept: AGGREGATED });
@@ -111,4 +113,5 @@ export function httpClient(transport: Pick<HttpTransport, "send" | "stream">, de
     delete: (resource, name, body) => transport.send({ method: "DELETE", path: pathOf(resource, name), body }),
     subresource: (verb, resource, name, body) => write(resource, name, { method: methods[verb], body }),
   };
+  return client;
 }

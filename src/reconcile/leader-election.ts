@@ -132,7 +132,7 @@ export class LeaderElection {
         return Promise.reject(new StatusError(503, "ServiceUnavailable", "this server no longer leads"));
       },
     ]);
-    return Object.fromEntries(guarded);
+    return { ...Object.fromEntries(guarded), because: (cause) => this.#fence(client.because(cause), term) };
   }
 
   #endTerm(): void {

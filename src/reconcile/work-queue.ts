@@ -1,5 +1,8 @@
+import type { Change } from "../informers/informer.ts";
 import { backoffMs, type Cancel } from "../model/interfaces/clock.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
+import type { KubeObject } from "../model/meta/object.ts";
+import { isDeleting, revisionOf } from "../model/meta/object.ts";
 import { QueueMeter } from "../model/telemetry/queue-meter.ts";
 
 export interface Outcome {
@@ -11,6 +14,16 @@ export interface Outcome {
   readonly retry?: "stale" | "failed" | undefined;
 }
 
+/** `trigger` is the revision of the write that asked for this pass, if one did. */
+type Reconcile = (key: string, trigger: number | undefined) => Promise<Outcome>;
+
+/** Whether a write asks for something, where others only report status. Of merged changes, it is the better cause. */
+function changesIntent({ previous, next }: Change<KubeObject>): boolean {
+  if (!next) return true;
+  if (!previous) return !next.metadata.ownerReferences;
+  return next.metadata.generation !== previous.metadata.generation || isDeleting(next) !== isDeleting(previous);
+}
+
 const RUNNING_MAX = 128;
 const IMMEDIATE_RETRIES_MAX = 5;
 const RETRY_FIRST_MS = 5;
@@ -20,16 +33,17 @@ const RETRY_MAX_MS = 1_000_000;
 export class WorkQueue {
   readonly #name: string;
   readonly #environment: Environment;
-  readonly #work: (key: string) => Promise<Outcome>;
+  readonly #work: Reconcile;
   readonly #meter: QueueMeter;
   readonly #waiting = new Set<string>();
   /** Each running key, and whether it has been asked for again since it began. */
   readonly #running = new Map<string, boolean>();
   readonly #timers = new Map<string, { atMs: number; cancel: Cancel }>();
   readonly #failures = new Map<string, number>();
+  readonly #triggers = new Map<string, number>();
   #state: "held" | "idle" | "due" = "held";
 
-  constructor(name: string, environment: Environment, work: (key: string) => Promise<Outcome>) {
+  constructor(name: string, environment: Environment, work: Reconcile) {
     this.#name = name;
     this.#environment = environment;
     this.#work = work;
@@ -48,7 +62,9 @@ export class WorkQueue {
     this.#schedule();
   }
 
-  add(key: string): void {
+  add(key: string, change?: Change<KubeObject>): void {
+    if (change && (!this.#triggers.has(key) || changesIntent(change)))
+      this.#triggers.set(key, revisionOf(change.object));
     this.#meter.adds++;
     if (this.#running.has(key)) this.#running.set(key, true);
     else this.#waiting.add(key);
@@ -73,7 +89,9 @@ export class WorkQueue {
     const { clock, signal, reportError, retryMsMax = RETRY_MAX_MS } = this.#environment;
     this.#running.set(key, false);
     const startMs = performance.now();
-    const outcome = await this.#work(key).catch((error): Outcome => {
+    const trigger = this.#triggers.get(key);
+    this.#triggers.delete(key);
+    const outcome = await this.#work(key, trigger).catch((error): Outcome => {
       if (!signal.aborted) reportError(`${this.#name} ${key}`, error);
       return { retry: "failed" };
     });

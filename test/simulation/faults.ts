@@ -34,7 +34,8 @@ export function unreliable(client: Client, weather: Weather, clock: Clock, rando
     return result;
   }
 
-  return {
+  const wrap = (client: Client): Client => ({
+    because: (cause) => wrap(client.because(cause)),
     discover: () => client.discover(),
     get: (...call) => client.get(...call),
     list: (...call) => client.list(...call),
@@ -56,5 +57,6 @@ export function unreliable(client: Client, weather: Weather, clock: Clock, rando
         else release();
       });
     },
-  };
+  });
+  return wrap(client);
 }

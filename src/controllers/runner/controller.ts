@@ -14,6 +14,8 @@ import type { Action } from "./actions.ts";
 export type Step = Action | readonly Action[];
 
 export interface Decision {
+  /** Why the steps are needed, as `-v` and `wherry why` print it. */
+  readonly reason?: string;
   /** In order. The first failure ends the pass, and the key is tried again with back-off. */
   readonly steps?: readonly Step[];
   /** What to do in place of the remaining steps after a failure that was no lost race: usually, say so in status. */
@@ -55,6 +57,8 @@ export interface Controller<Facts = unknown> {
   readonly component: string;
   /** `kube-controller-manager`, if absent. */
   readonly fieldManager?: string;
+  /** The resource whose objects its keys name, if they do. */
+  readonly resource?: Resource;
   readonly triggers: readonly Trigger[];
   /** A trigger on every resource that can be listed, watched and deleted, as CRDs come and go. Not on events. */
   everyResource?(change: Change<KubeObject>, resource: Resource, observation: Observation): Keys;
@@ -66,7 +70,8 @@ export interface Controller<Facts = unknown> {
   decide(key: string, observation: Observation, facts?: Facts): Decision;
 }
 
-interface ObjectController<T extends KubeObject, Facts> extends Omit<Controller, "triggers" | "gather" | "decide"> {
+interface ObjectController<T extends KubeObject, Facts>
+  extends Omit<Controller, "resource" | "triggers" | "gather" | "decide"> {
   readonly resource: Resource<T>;
   /** Which changes to its own objects need a decision. All, if absent. */
   wakesOn?(change: Change<T>): boolean;

@@ -1,8 +1,11 @@
+import type { Change } from "../../informers/informer.ts";
 import type { Informers } from "../../informers/view.ts";
 import { events } from "../../model/generated/resources.ts";
 import type { Client } from "../../model/interfaces/client.ts";
 import type { Environment } from "../../model/interfaces/environment.ts";
 import type { Random } from "../../model/interfaces/random.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import { nameOfKey } from "../../model/meta/object.ts";
 import { EventRecorder } from "../../reconcile/event-recorder.ts";
 import { WorkQueue } from "../../reconcile/work-queue.ts";
 import type { Controller, Decision, Observation } from "./controller.ts";
@@ -30,7 +33,7 @@ async function run(controller: Controller, resources: ResourceSet, options: Runn
   const { environment, informers, random, clientFor, onDecision } = options;
   const { component, fieldManager = "kube-controller-manager", triggers, reads = [], everyResource } = controller;
   const client = clientFor(component, fieldManager);
-  const tools = { client, informers, recorder: new EventRecorder(client, component, environment) };
+  const recorder = new EventRecorder(client, component, environment);
   const observe = (): Observation => ({
     view: informers,
     nowMs: environment.clock.now(),
@@ -38,26 +41,29 @@ async function run(controller: Controller, resources: ResourceSet, options: Runn
     resources: resources.current,
   });
 
-  const queue = new WorkQueue(`${controller.name} controller`, environment, async (key) => {
+  const queue = new WorkQueue(`${controller.name} controller`, environment, async (key, trigger) => {
     const gathering = controller.gather?.(key, client, informers);
     const facts = gathering && (await gathering);
     const observation = observe();
     const decision = controller.decide(key, observation, facts);
     onDecision?.(controller, key, observation, decision);
-    return decision.steps?.length ? new Pass(tools).perform(decision) : decision;
+    if (!decision.steps?.length) return decision;
+    const subject = controller.resource && { resource: controller.resource, ...nameOfKey(key) };
+    const cause = { reason: decision.reason ?? "", subject, trigger };
+    return new Pass({ client: client.because(cause), informers, recorder }).perform(decision);
   });
-  const enqueue = (keys: Iterable<string> = []) => {
-    for (const key of keys) queue.add(key);
+  const enqueue = (change: Change<KubeObject>, keys: Iterable<string> = []) => {
+    for (const key of keys) queue.add(key, change);
   };
 
   await informers.synced([...triggers.map(({ resource }) => resource), ...reads]);
   for (const { resource, keysFor } of triggers) {
-    informers.of(resource).subscribe((change) => enqueue(keysFor(change, informers)));
+    informers.of(resource).subscribe((change) => enqueue(change, keysFor(change, informers)));
   }
   if (everyResource) {
     await resources.subscribe((resource) => {
       if (resource.id === events.id) return;
-      informers.of(resource).subscribe((change) => enqueue(everyResource(change, resource, observe())));
+      informers.of(resource).subscribe((change) => enqueue(change, everyResource(change, resource, observe())));
     });
   }
   queue.start();

@@ -1,6 +1,7 @@
 import type { DeleteOptions, ListMeta, Status } from "../generated/types.ts";
 import type { Draft, KubeObject, ObjectName } from "../meta/object.ts";
 import type { Resource } from "../meta/resource.ts";
+import type { Cause } from "../telemetry/cause.ts";
 import type { Json } from "../values/json.ts";
 
 export const patchContentTypes = {
@@ -57,6 +58,8 @@ export interface WatchEvent<T> {
  * directly and one speaks HTTP, and a caller cannot tell which it has. Every failure is a `StatusError`.
  */
 export interface Client {
+  /** The same client, with a cause attached to each of its requests. */
+  because(cause: Cause): Client;
   /** Every resource that the server has now, each group's preferred version first. */
   discover(): Promise<readonly Resource[]>;
   get<T extends KubeObject>(resource: Resource<T>, name: ObjectName): Promise<T>;
