@@ -1,29 +1,19 @@
-import { type Cluster, createCluster } from "../../cluster/cluster.ts";
+import type { Cluster } from "../../cluster/cluster.ts";
 import { horizontalPodAutoscalers, pods } from "../../model/generated/resources.ts";
 import type { Pod } from "../../model/generated/types.ts";
-import { seededRandom } from "../../model/interfaces/random.ts";
 import { isPodFinished, isPodReady } from "../../model/kinds/pods.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { isDeleting } from "../../model/meta/object.ts";
-import type { Behavior } from "../../model/simulation/behaviors.ts";
-import { createIdentity } from "../../pki/identity.ts";
-import { LocalStore } from "../../store/local-store.ts";
-import type { Entry, Snapshot } from "../../store/store.ts";
-import { VirtualClock } from "../../time/virtual-clock.ts";
+import type { Entry } from "../../store/store.ts";
+import type { VirtualClock } from "../../time/virtual-clock.ts";
 import { isRolledOut, minReadySecondsOf, podsOf, type Workload, workloadsIn } from "../workloads.ts";
+import type { SandboxOptions } from "./cluster.ts";
+import { startSandboxCluster } from "./cluster.ts";
 import { provisionClaims } from "./stand-ins.ts";
 import { State } from "./state.ts";
 
 export interface TimedWrite extends Entry {
   readonly atMs: number;
-}
-
-export interface SandboxOptions {
-  readonly snapshot?: Snapshot | undefined;
-  readonly nowMs: number;
-  readonly nodes?: number | undefined;
-  readonly behaviors?: readonly Behavior[] | undefined;
-  readonly legacyApis: boolean;
 }
 
 /**
@@ -38,19 +28,6 @@ const FINISHED_PODS_MAX = 10_000;
 const STEP_MS_MAX = 120_000;
 const AUTOSCALER_PERIOD_MS = 15_000;
 
-const idleControllers = [
-  // These act on the passing of time and not on the change, so they would only add noise.
-  ...["cronjob", "event-expiry", "node-lifecycle", "ttl-after-finished"],
-  // No pod and no finding depends on what these write.
-  ...["clusterrole-aggregation", "endpoints", "endpointslice-mirroring"],
-];
-
-/**
- * Controllers act in no time, so with this each makes every move it may before any new pod is ready. That is the
- * worst case, and the usual one on real nodes.
- */
-const slowerThanControllers: Behavior = { startAfter: "1ms" };
-
 /** A cluster on virtual time that calls nobody, and keeps every write. */
 export class Sandbox {
   readonly cluster: Cluster;
@@ -63,28 +40,10 @@ export class Sandbox {
   #progressAtMs = 0;
   #finishedPods = 0;
 
-  static async open({ snapshot, nowMs, behaviors = [], ...options }: SandboxOptions): Promise<Sandbox> {
-    const store = new LocalStore();
-    const clock = new VirtualClock(nowMs);
-    if (snapshot) await store.load(snapshot);
-    const faults: Error[] = [];
-    const reportError = (context: string, cause: unknown) => void faults.push(new Error(context, { cause }));
-    const cluster = await createCluster({
-      ...options,
-      store,
-      clock,
-      // A copy of a cluster that began with the same seed would otherwise draw the same uids again.
-      random: seededRandom(0x504c414e + (snapshot?.revision ?? 0)),
-      identity: createIdentity(),
-      reportError,
-      realistic: true,
-      addons: false,
-      skipWebhooks: true,
-      behaviors: [slowerThanControllers, ...behaviors],
-      controllers: idleControllers.map((name) => `-${name}`),
-    });
+  static async open(options: SandboxOptions): Promise<Sandbox> {
+    const { cluster, clock, faults, reportError } = await startSandboxCluster(options);
     provisionClaims(cluster, reportError);
-    return new Sandbox(cluster, clock, faults, await store.barrier());
+    return new Sandbox(cluster, clock, faults, await cluster.store.barrier());
   }
 
   private constructor(cluster: Cluster, clock: VirtualClock, faults: readonly Error[], revision: number) {
