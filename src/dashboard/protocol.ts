@@ -1,6 +1,9 @@
 // What the page and the server say to each other. The server works out what to show, and the page only draws it.
+
 import type { StringMap } from "../model/meta/object.ts";
 import type { Plan } from "../plan/report/report.ts";
+import type { PodState } from "../workloads/pod-status.ts";
+import type { WorkloadState } from "../workloads/status.ts";
 
 /** The WebSocket's subprotocol. The secret is offered as a second one, since a browser can set no other header. */
 export const PROTOCOL = "wherry-dashboard";
@@ -15,13 +18,11 @@ export interface Target {
 export type Subject =
   { readonly view: "workloads" | "nodes" | "apply" } | { readonly view: "object"; readonly target: Target };
 
-export type Health = "healthy" | "progressing" | "paused" | "stuck" | "failed" | "complete";
-
 export interface WorkloadRow extends Target {
   readonly labels: StringMap;
   readonly images: readonly string[];
   readonly createdAtMs: number;
-  readonly health: Health;
+  readonly health: WorkloadState;
   /** The health in a word that suits the kind, such as `Suspended`. */
   readonly status: string;
   /** Why it is stuck, has failed, or waits. */
@@ -29,8 +30,6 @@ export interface WorkloadRow extends Target {
   /** `3/4 available`, or a schedule. */
   readonly progress: string;
 }
-
-export type PodState = "ready" | "starting" | "failing" | "terminating" | "done";
 
 export interface Tile {
   readonly namespace: string;

@@ -8,6 +8,7 @@ import {
   jobs,
   pods,
   replicaSets,
+  secrets,
   statefulSets,
 } from "../model/generated/resources.ts";
 import type { Event } from "../model/generated/types.ts";
@@ -18,6 +19,10 @@ import { without } from "../model/values/json.ts";
 import { LAST_APPLIED } from "../patch/last-applied.ts";
 import type { Cache } from "../store/cache.ts";
 import { stringifyYaml } from "../wire/yaml.ts";
+import { isOfResource } from "../workloads/group-kind.ts";
+import { type ClusterReader, ListReader } from "../workloads/reader.ts";
+import { statusOf } from "../workloads/status.ts";
+import { isWorkload } from "../workloads/workload.ts";
 
 const EVENTS_MAX = 20;
 const indented = (text: string) => text.trimEnd().replace(/^/gm, "  ");
@@ -29,7 +34,7 @@ function shown(object: KubeObject & { readonly data?: object }): object {
     managedFields: undefined,
     annotations: hasAnnotations ? annotations : undefined,
   });
-  if (object.kind !== "Secret") return bare;
+  if (!isOfResource(object, secrets)) return bare;
   return { ...bare, data: Object.fromEntries(Object.keys(object.data ?? {}).map((key) => [key, "(hidden)"])) };
 }
 
@@ -47,24 +52,38 @@ function lineOf({ type, reason, message, count = 1, involvedObject: { kind, name
   return `${type} ${reason} ${kind}/${name}: ${message}${count > 1 ? ` (${count} times)` : ""}`;
 }
 
-export function describe(
-  storage: Cache,
-  { kind }: Resource,
-  { name, namespace }: ObjectName,
-  object: KubeObject | undefined,
-  thrown: unknown,
-): string {
+function statusLinesOf(object: KubeObject | undefined, reader: ClusterReader): string[] {
+  if (!object || !isWorkload(object)) return [];
+  const { state, reason } = statusOf(object, reader);
+  return [reason ? `Its state was ${state}. ${reason}` : `Its state was ${state}.`];
+}
+
+interface Timeout {
+  readonly resource: Resource;
+  readonly target: ObjectName;
+  /** The last version of the object that was tested. Undefined if the object did not exist. */
+  readonly object: KubeObject | undefined;
+  /** What the test threw for that version, if it threw. */
+  readonly thrown: unknown;
+  readonly nowMs: number;
+}
+
+export function describeTimeout(storage: Cache, { resource, target, object, thrown, nowMs }: Timeout): string {
+  const { name, namespace } = target;
+  const reader = new ListReader((each) => storage.list(each, namespace), nowMs);
   const descendants = object && descendantsOf(storage, object);
   const lines = [...storage.list(events, namespace)]
     .filter(
       ({ type, involvedObject: about }) =>
-        (about.kind === kind && about.name === name) || (type === "Warning" && descendants?.has(about.uid ?? "")),
+        (isOfResource(about, resource) && about.name === name) ||
+        (type === "Warning" && descendants?.has(about.uid ?? "")),
     )
     .sort((a, b) => revisionOf(a) - revisionOf(b))
     .slice(-EVENTS_MAX)
     .map(lineOf);
   return [
     ...(thrown ? [`The test threw:\n${indented(messageOf(thrown))}`] : []),
+    ...statusLinesOf(object, reader),
     ...(object ? [`It looked like this:\n${indented(stringifyYaml(shown(object)))}`] : []),
     lines.length > 0 ? `Its events:\n${indented(lines.join("\n"))}` : "It had no events.",
   ].join("\n");

@@ -113,9 +113,10 @@ export async function waitFor<T>(engine: Engine, wish: Wish<T>): Promise<T | und
   }
   await engine.settling(() => {});
   if (outcome) return outcome.object;
-  const { describe } = await import("./description.ts");
+  const { describeTimeout } = await import("./description.ts");
   const goal = test === "deleted" ? "was not deleted" : last ? "did not pass the test" : "did not appear";
   const waited = `${formatDuration(timeoutMs)} of ${windsClock ? "virtual" : "real"} time`;
   const headline = `${kind} ${keyOf(target)} ${goal} within ${waited}`;
-  throw new Error(`${headline}\n${describe(storage, resource, target, last, thrown)}`, { cause: thrown });
+  const details = describeTimeout(storage, { resource, target, object: last, thrown, nowMs: engine.clock.now() });
+  throw new Error(`${headline}\n${details}`, { cause: thrown });
 }

@@ -1,100 +1,53 @@
-import type { View } from "../../informers/view.ts";
-import {
-  cronJobs,
-  daemonSets,
-  deployments,
-  jobs,
-  pods,
-  replicaSets,
-  replicationControllers,
-  statefulSets,
-} from "../../model/generated/resources.ts";
-import type { Pod } from "../../model/generated/types.ts";
-import { isPodReady } from "../../model/kinds/pods.ts";
-import { findCondition, isConditionTrue } from "../../model/meta/conditions.ts";
-import { isDeleting, type KubeObject } from "../../model/meta/object.ts";
-import type { Resource } from "../../model/meta/resource.ts";
+import { jobs, pods, replicaSets } from "../../model/generated/resources.ts";
+import { isPodActive, isPodReady } from "../../model/kinds/pods.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
 import { compareText } from "../../model/values/json.ts";
+import type { ClusterReader } from "../../workloads/reader.ts";
+import { progressOf, statusOf, type WorkloadState, type WorkloadStatus } from "../../workloads/status.ts";
+import { isWorkload, type Workload, workloadResourceOf } from "../../workloads/workload.ts";
 
-export interface Branch {
+export interface TreeNode {
   readonly uid: string;
-  /** `Deployment web`. */
+  /** The kind and the name, such as `Deployment web`. */
   readonly title: string;
-  readonly state: string;
-  /** Whether it is as its author wanted. */
-  readonly isSettled: boolean;
-  readonly children: readonly Branch[];
+  readonly state: WorkloadState;
+  /** The text beside the title, such as `4/4 available`. */
+  readonly summary: string;
+  readonly children: readonly TreeNode[];
 }
 
-type State = Pick<Branch, "state" | "isSettled">;
-
-interface Shape<T extends KubeObject = KubeObject> {
-  readonly resource: Resource<T>;
-  readonly child?: Resource;
-  describe(object: T): State;
+function summaryOf(workload: Workload, { state, label }: WorkloadStatus, reader: ClusterReader): string {
+  const progress = progressOf(workload, reader);
+  if (workload.kind === "Pod")
+    return isPodActive(workload) && isPodReady(workload) ? `Running on ${workload.spec.nodeName}` : progress;
+  return state === "healthy" || state === "complete" ? progress : `${label}, ${progress}`;
 }
 
-const shape = <T extends KubeObject>(
-  resource: Resource<T>,
-  child: Resource | undefined,
-  describe: (object: T) => State,
-): Shape => ({
-  resource,
-  child,
-  describe,
-});
+const byAgeAndName = ({ metadata: a }: KubeObject, { metadata: b }: KubeObject) =>
+  compareText(a.creationTimestamp, b.creationTimestamp) || compareText(a.name, b.name);
 
-function readiness(ready = 0, wanted = 0, updated = wanted): State {
-  const state = `${ready}/${wanted} ready${updated < wanted ? `, ${updated} up to date` : ""}`;
-  return { state, isSettled: ready === wanted && updated >= wanted };
-}
-
-function podState(pod: Pod): State {
-  const { phase, conditions, containerStatuses } = pod.status;
-  if (isDeleting(pod)) return { state: "Terminating", isSettled: false };
-  if (phase === "Succeeded") return { state: "Completed", isSettled: true };
-  if (isPodReady(pod)) return { state: `Running on ${pod.spec.nodeName}`, isSettled: true };
-  const unscheduled = findCondition(conditions, "PodScheduled")?.message?.split(". ")[0];
-  const waiting = containerStatuses?.find(({ state }) => state.waiting)?.state.waiting?.reason;
+function treeNodeOf(workload: Workload, reader: ClusterReader, isRoot: boolean): TreeNode {
+  const { kind, metadata } = workload;
+  const status = statusOf(workload, reader);
+  const summary = summaryOf(workload, status, reader);
+  // The root's reason covers its descendants. While it is progressing, the reason changes with every pod.
+  const showsReason = isRoot && status.reason !== undefined && status.state !== "progressing";
+  const children = [replicaSets, jobs, pods]
+    .flatMap((resource) => reader.controlledBy<KubeObject>(resource, workload))
+    .filter(isWorkload)
+    .sort(byAgeAndName);
   return {
-    state: unscheduled ?? waiting ?? (phase === "Running" ? "Running, not ready" : (phase ?? "")),
-    isSettled: false,
+    uid: metadata.uid,
+    title: `${kind} ${metadata.name}`,
+    state: status.state,
+    summary: showsReason ? `${summary}. ${status.reason}` : summary,
+    children: children.map((child) => treeNodeOf(child, reader, false)),
   };
 }
 
-export const shapes: readonly Shape[] = [
-  shape(deployments, replicaSets, ({ spec, status }) =>
-    readiness(status.readyReplicas, spec.replicas, status.updatedReplicas ?? 0),
-  ),
-  shape(replicaSets, pods, ({ spec, status }) => readiness(status.readyReplicas, spec.replicas)),
-  shape(replicationControllers, pods, ({ spec, status }) => readiness(status.readyReplicas, spec.replicas)),
-  shape(statefulSets, pods, ({ spec, status }) =>
-    readiness(status.readyReplicas, spec.replicas, status.updatedReplicas ?? 0),
-  ),
-  shape(daemonSets, pods, ({ status }) =>
-    readiness(status.numberReady, status.desiredNumberScheduled, status.updatedNumberScheduled ?? 0),
-  ),
-  shape(cronJobs, jobs, ({ spec }) => ({ state: spec.suspend ? "suspended" : spec.schedule, isSettled: true })),
-  shape(jobs, pods, ({ spec, status }) => ({
-    state: isConditionTrue(status.conditions, "Failed")
-      ? "Failed"
-      : `${status.succeeded ?? 0}/${spec.completions ?? 1} completed`,
-    isSettled: isConditionTrue(status.conditions, "Complete"),
-  })),
-  shape(pods, undefined, podState),
-];
-
-/** The object as it is now, with all that it controls. Nothing, if it is gone or is no workload. */
-export function branchOf(view: View, { apiVersion, kind, metadata }: KubeObject): Branch | undefined {
-  const found = shapes.find(({ resource }) => resource.kind === kind && resource.apiVersion === apiVersion);
-  const object = found && view.get(found.resource, metadata);
-  if (!found || !object) return undefined;
-  const children = (found.child ? view.controlledBy(found.child, object) : [])
-    .sort(
-      (a, b) =>
-        compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp) ||
-        compareText(a.metadata.name, b.metadata.name),
-    )
-    .flatMap((child) => branchOf(view, child) ?? []);
-  return { uid: object.metadata.uid, title: `${kind} ${metadata.name}`, ...found.describe(object), children };
+/** The object as it is now, with all that it controls. Undefined if the object is gone or is not a workload. */
+export function treeOf(object: KubeObject, reader: ClusterReader): TreeNode | undefined {
+  const resource = workloadResourceOf(object);
+  const workload = resource && reader.get(resource, object.metadata);
+  return workload && treeNodeOf(workload, reader, true);
 }

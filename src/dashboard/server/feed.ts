@@ -1,7 +1,7 @@
 import type { Cluster } from "../../cluster/cluster.ts";
 import { controllerRevisions, events, nodes } from "../../model/generated/resources.ts";
 import type { Resource } from "../../model/meta/resource.ts";
-import { workloadResources } from "../../plan/workloads.ts";
+import { workloadResources } from "../../workloads/workload.ts";
 import { observe } from "./observe.ts";
 import { Timelines } from "./timelines.ts";
 

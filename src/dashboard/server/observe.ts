@@ -1,15 +1,10 @@
 import type { Cluster } from "../../cluster/cluster.ts";
 import type { View } from "../../informers/view.ts";
-import type { Observed } from "../../plan/workloads.ts";
+import { type ClusterReader, readerOfView } from "../../workloads/reader.ts";
 
-export type Observation = Observed & { readonly view: View };
+export type Observation = ClusterReader & { readonly view: View };
 
-/** The informers that the controllers read, in the form that `plan` asks its questions of. */
-export function observe({ informers: view, clock }: Cluster): Observation {
-  return {
-    view,
-    nowMs: clock.now(),
-    all: (resource) => view.all(resource),
-    controlledBy: (resource, owner) => view.controlledBy(resource, owner),
-  };
+/** Reads the cluster through the informers that its controllers share. */
+export function observe({ informers, clock }: Cluster): Observation {
+  return { ...readerOfView(informers, clock.now()), view: informers };
 }

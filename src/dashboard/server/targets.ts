@@ -2,7 +2,7 @@ import type { PodSpec } from "../../model/generated/types.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
-import { type Workload, workloadResourceOf } from "../../plan/workloads.ts";
+import { type Workload, workloadResources } from "../../workloads/workload.ts";
 import type { Ability, ContainerImage, Target } from "../protocol.ts";
 
 /** What kubectl can do to each kind. A Job's template cannot be changed. */
@@ -21,9 +21,14 @@ export function targetOf({ kind, metadata: { namespace = "", name } }: KubeObjec
   return { kind, namespace, name };
 }
 
-export function resourceOf({ kind }: Target): Resource<Workload> {
-  const resource = workloadResourceOf(kind);
-  if (!resource) throw new UserError(`${kind} is no kind of workload`);
+/** Only built-in workloads have pages, so the kind in a target or a link never names a custom resource. */
+export function findResourceOf({ kind }: Target): Resource<Workload> | undefined {
+  return workloadResources.find((resource) => resource.kind === kind);
+}
+
+export function resourceOf(target: Target): Resource<Workload> {
+  const resource = findResourceOf(target);
+  if (!resource) throw new UserError(`${target.kind} is no kind of workload`);
   return resource;
 }
 

@@ -3,17 +3,15 @@ import { limitsOf as deploymentLimitsOf } from "../../controllers/deployment/siz
 import { isPodActive } from "../../model/kinds/pods.ts";
 import { controllerOf, type KubeObject } from "../../model/meta/object.ts";
 import { deepEqual } from "../../model/values/json.ts";
+import { currentRevisionOf, upToDatePredicate } from "../../workloads/revisions.ts";
 import {
-  currentRevisionOf,
-  desiredOf,
+  desiredPodsOf,
   isAvailable,
-  isWorkloadType,
   podsOf,
-  upToDateTest,
+  topLevelWorkloads,
   type Workload,
   workloadResourceOf,
-  workloadsIn,
-} from "../../plan/workloads.ts";
+} from "../../workloads/workload.ts";
 import type { Sample } from "../protocol.ts";
 import type { Observation } from "./observe.ts";
 
@@ -22,7 +20,7 @@ const SAMPLES_MAX = 80;
 const PODS_SAMPLED_AT_EACH_CHANGE_MAX = 100;
 
 function limitsOf(workload: Workload): Pick<Sample, "podsMax" | "availableMin"> {
-  const desired = desiredOf(workload);
+  const desired = desiredPodsOf(workload);
   const around = ({ maxSurge, maxUnavailable }: { maxSurge: number; maxUnavailable: number }) => ({
     podsMax: desired + maxSurge,
     availableMin: Math.max(desired - maxUnavailable, 0),
@@ -38,7 +36,7 @@ function limitsOf(workload: Workload): Pick<Sample, "podsMax" | "availableMin"> 
 
 function sampleOf(workload: Workload, seen: Observation): Sample {
   const active = podsOf(workload, seen).filter(isPodActive);
-  const { length: upToDate } = active.filter(upToDateTest(workload, seen) ?? (() => true));
+  const { length: upToDate } = active.filter(upToDatePredicate(workload, seen));
   const { length: available } = active.filter((pod) => isAvailable(pod, workload, seen.nowMs));
   return { atMs: seen.nowMs, old: active.length - upToDate, new: upToDate, available, ...limitsOf(workload) };
 }
@@ -50,7 +48,7 @@ function startFrom(last: Sample | undefined, { nowMs }: Observation): Sample[] {
 
 function ownerOf(object: KubeObject, { view }: Observation): Workload | undefined {
   const owner = controllerOf(object);
-  const resource = owner && isWorkloadType(owner) ? workloadResourceOf(owner.kind) : undefined;
+  const resource = owner && workloadResourceOf(owner);
   return owner && resource && view.get(resource, { namespace: object.metadata.namespace, name: owner.name });
 }
 
@@ -71,7 +69,7 @@ export class Timelines {
   }
 
   sampleAll(seen: Observation): void {
-    for (const workload of workloadsIn(seen)) if (workload.kind !== "Pod") this.of(workload, seen);
+    for (const workload of topLevelWorkloads(seen)) if (workload.kind !== "Pod") this.of(workload, seen);
   }
 
   noteChange(object: KubeObject, seen: Observation): void {
@@ -79,7 +77,7 @@ export class Timelines {
     const workload = owner && (ownerOf(owner, seen) ?? owner);
     if (!workload) return;
     const last = this.#timelines.get(workload.metadata.uid)?.samples.at(-1);
-    const size = Math.max(desiredOf(workload), last ? last.old + last.new : 0);
+    const size = Math.max(desiredPodsOf(workload), last ? last.old + last.new : 0);
     if (size <= PODS_SAMPLED_AT_EACH_CHANGE_MAX) this.of(workload, seen);
   }
 

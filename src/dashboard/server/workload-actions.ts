@@ -1,4 +1,5 @@
 // Each sends the patch that kubectl's command of the same name sends.
+
 import type { Cluster } from "../../cluster/cluster.ts";
 import { privateAnnotations, withoutHash } from "../../controllers/deployment/versions.ts";
 import type { ReplicaSet } from "../../model/generated/types.ts";
@@ -7,7 +8,8 @@ import { UserError } from "../../model/meta/errors.ts";
 import { type Json, without } from "../../model/values/json.ts";
 import { formatTime } from "../../model/values/time.ts";
 import { counted } from "../../model/values/wording.ts";
-import { currentRevisionOf, numberOf, revisionsOf, templateOf, type Workload } from "../../plan/workloads.ts";
+import { currentRevisionOf, revisionNumberOf, revisionsOf } from "../../workloads/revisions.ts";
+import { templateOf, type Workload } from "../../workloads/workload.ts";
 import type { Ability, InputOf, Target } from "../protocol.ts";
 import { observe } from "./observe.ts";
 import { abilities, imagesIn, resourceOf } from "./targets.ts";
@@ -87,10 +89,10 @@ export async function undo(cluster: Cluster, { revision: wanted, ...target }: In
   const workload = await fetchAble(cluster, target, "undo");
   requireUnpaused(workload);
   const seen = observe(cluster);
-  const newestFirst = revisionsOf(workload, seen).toSorted((a, b) => numberOf(b) - numberOf(a));
-  const revision = wanted ? newestFirst.find((each) => numberOf(each) === wanted) : newestFirst[1];
+  const newestFirst = revisionsOf(workload, seen);
+  const revision = wanted ? newestFirst.find((each) => revisionNumberOf(each) === wanted) : newestFirst[1];
   if (!revision) throw new UserError(`${titleOf(target)} has no ${wanted ? `revision ${wanted}` : "earlier revision"}`);
-  const number = numberOf(revision);
+  const number = revisionNumberOf(revision);
   if (revision === currentRevisionOf(workload, seen)) return `${titleOf(target)} is already as in revision ${number}.`;
   const change: Patch =
     "spec" in revision ? restoring(revision, workload) : { type: "strategic", body: revision.data ?? {} };

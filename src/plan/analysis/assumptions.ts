@@ -10,14 +10,16 @@ import {
 import type { Node } from "../../model/generated/types.ts";
 import { messageOf, StatusError } from "../../model/meta/errors.ts";
 import { counted } from "../../model/values/wording.ts";
+import { findBlocker } from "../../workloads/blockers.ts";
+import { isRolledOut } from "../../workloads/status.ts";
+import { topLevelWorkloads } from "../../workloads/workload.ts";
 import type { Item } from "../apply/item.ts";
 import { refusalFindings } from "../findings/refusals.ts";
-import { obstacleOf } from "../findings/rollouts.ts";
+import { objectIdOf } from "../object-id.ts";
 import type { PlanRequest } from "../plan.ts";
 import { listed, titleOf } from "../report/wording.ts";
 import { PATIENCE_MS } from "../sandbox/sandbox.ts";
 import type { Start } from "../sandbox/start.ts";
-import { isRolledOut, workloadsIn } from "../workloads.ts";
 import type { Run } from "./explain.ts";
 
 const merging = { client: "kubectl apply", server: "kubectl apply --server-side", helm: "helm upgrade" };
@@ -58,10 +60,9 @@ export function assumptionsOf(request: PlanRequest, start: Start, { after }: Run
 
 export function gapsOf({ copy }: PlanRequest, start: Start, run: Run, faults: readonly Error[]): string[] {
   const { before, attempts, redactor } = run;
-  const isInChange = (kind: string, { name, namespace }: { name: string; namespace?: string }) =>
-    attempts.some(({ item }) => item.kind === kind && item.name === name && item.namespace === namespace);
-  const unwell = workloadsIn(before).filter(
-    (each) => isInChange(each.kind, each.metadata) && !isRolledOut(each, before),
+  const changedIds = new Set(attempts.map(({ item }) => item.id));
+  const unwell = topLevelWorkloads(before).filter(
+    (each) => changedIds.has(objectIdOf(each, each.metadata)) && !isRolledOut(each, before),
   );
   return [
     ...(copy?.gaps ?? []),
@@ -70,8 +71,8 @@ export function gapsOf({ copy }: PlanRequest, start: Start, run: Run, faults: re
       return `The earlier ${attempt.item.kind} ${attempt.item.name} (${first?.file}:${first?.line}) could not be applied. ${first?.message}`;
     }),
     ...unwell.flatMap((workload) => {
-      const obstacle = obstacleOf(workload, before);
-      return obstacle ? `${titleOf(workload)} is in trouble before the change. ${obstacle.sentence}` : [];
+      const blocker = findBlocker(workload, before);
+      return blocker ? `${titleOf(workload)} is in trouble before the change. ${blocker.message}` : [];
     }),
     // A refusal by the API is an ordinary event, and shows in the rollout that it holds up.
     ...faults

@@ -3,9 +3,10 @@
 import { configMaps, secrets, services } from "../../model/generated/resources.ts";
 import type { Service } from "../../model/generated/types.ts";
 import { isPodActive } from "../../model/kinds/pods.ts";
-import { type KubeObject, revisionOf } from "../../model/meta/object.ts";
-import { findRemovedApi } from "../../model/meta/removed-apis.ts";
+import { type KubeObject, type ObjectName, revisionOf } from "../../model/meta/object.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
+import type { TypeMeta } from "../../workloads/group-kind.ts";
+import { podsOf, topLevelWorkloads, type Workload, workloadResourceOf } from "../../workloads/workload.ts";
 import type { Attempt } from "../apply/attempt.ts";
 import { configFindings } from "../findings/config.ts";
 import type { Place } from "../findings/finding.ts";
@@ -13,10 +14,10 @@ import { refusalFindings } from "../findings/refusals.ts";
 import { rolloutFindings } from "../findings/rollouts.ts";
 import { podsBehind, serviceFindings } from "../findings/services.ts";
 import { overlapFindings, replicaFindings } from "../findings/specs.ts";
+import { objectIdOf } from "../object-id.ts";
 import type { Finding, ObjectPlan } from "../report/report.ts";
 import type { TimedWrite } from "../sandbox/sandbox.ts";
 import type { State } from "../sandbox/state.ts";
-import { idOf, isWorkloadType, podsOf, type Workload, workloadResourceOf, workloadsIn } from "../workloads.ts";
 import type { Redactor } from "./changes.ts";
 import { type Passage, podWritesByWorkload, rolloutOf } from "./rollout.ts";
 
@@ -28,13 +29,9 @@ export interface Run {
   readonly redactor: Redactor;
 }
 
-const attemptId = ({ item, stored }: Attempt) =>
-  idOf({ kind: item.kind, metadata: { name: stored?.metadata.name ?? item.name, namespace: item.namespace } });
+const attemptId = ({ item, stored }: Attempt) => objectIdOf(item.manifest.object, stored?.metadata ?? item);
 
-function isOfWorkload({ item: { kind, manifest } }: Attempt): boolean {
-  const { apiVersion } = manifest.object;
-  return isWorkloadType({ kind, apiVersion: findRemovedApi(apiVersion, kind)?.successor ?? apiVersion });
-}
+const isOfWorkload = ({ item }: Attempt) => workloadResourceOf(item.manifest.object) !== undefined;
 
 class Explainer {
   readonly #run: Run;
@@ -48,7 +45,7 @@ class Explainer {
   constructor(run: Run) {
     this.#run = run;
     this.#podWrites = podWritesByWorkload(run.before, run.writes);
-    this.#workloads = workloadsIn(run.after);
+    this.#workloads = topLevelWorkloads(run.after);
     this.#configs = run.attempts.filter(
       ({ item, action }) => [configMaps, secrets].some(({ id }) => id === item.resource?.id) && action !== "unchanged",
     );
@@ -57,10 +54,10 @@ class Explainer {
   objects(): ObjectPlan[] {
     const { attempts, before, after } = this.#run;
     const listed = new Set(attempts.map(attemptId));
-    const isUnlisted = (object: KubeObject) => !listed.has(idOf(object));
+    const isUnlisted = (object: KubeObject) => !listed.has(objectIdOf(object, object.metadata));
     // Workloads go first, because a Service's findings depend on theirs.
     const ofWorkloads = new Map(attempts.filter(isOfWorkload).map((each) => [each, this.#workloadPlan(each)]));
-    const bystanders = workloadsIn(before)
+    const bystanders = topLevelWorkloads(before)
       .filter(isUnlisted)
       .flatMap((workload) => this.#bystanderPlan(workload));
     return [
@@ -96,11 +93,11 @@ class Explainer {
     return service ? { ...plan, findings: [...plan.findings, ...this.#serviceFindings(service, attempt)] } : plan;
   }
 
-  #passageOf(kind: string, metadata: { name: string; namespace?: string }, after = this.#run.after): Passage {
+  #passageOf(type: TypeMeta, name: ObjectName, after = this.#run.after): Passage {
     const { before } = this.#run;
-    const resource = workloadResourceOf(kind);
-    const [old, current] = [before, after].map((state) => resource && state.get(resource, metadata));
-    const writes = (this.#podWrites.get(idOf({ kind, metadata })) ?? []).filter(
+    const resource = workloadResourceOf(type);
+    const [old, current] = [before, after].map((state) => resource && state.get(resource, name));
+    const writes = (this.#podWrites.get(objectIdOf(type, name)) ?? []).filter(
       ({ object }) => revisionOf(object) <= after.snapshot.revision,
     );
     return { old, current, before, after, writes };
@@ -108,7 +105,7 @@ class Explainer {
 
   #workloadPlan(attempt: Attempt): ObjectPlan {
     const { item, action, stored, ended } = attempt;
-    const passage = this.#passageOf(item.kind, stored?.metadata ?? item, ended);
+    const passage = this.#passageOf(item.manifest.object, stored?.metadata ?? item, ended);
     const { old, current, before, after } = passage;
     const oldPods = (old ? podsOf(old, before) : []).filter(isPodActive);
     for (const { metadata } of oldPods) this.#ownersOfPods.set(metadata.uid, attempt);
@@ -131,7 +128,7 @@ class Explainer {
 
   /** A workload that the change does not name is listed if it loses pods or gets a finding. */
   #bystanderPlan(workload: Workload): ObjectPlan[] {
-    const passage = this.#passageOf(workload.kind, workload.metadata);
+    const passage = this.#passageOf(workload, workload.metadata);
     const findings = configFindings(passage, this.#configs, (_, fallback) => fallback);
     if (passage.writes.length + findings.length === 0) return [];
     const rollout = rolloutOf(passage, []);

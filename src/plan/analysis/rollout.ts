@@ -6,21 +6,20 @@ import { isPodActive, isPodFinished, podAvailableAtMs } from "../../model/kinds/
 import { controllerOf, isDeleting, type KubeObject } from "../../model/meta/object.ts";
 import { formatPath } from "../../model/schema/decode-error.ts";
 import { deepEqual } from "../../model/values/json.ts";
+import { needsManualUpdate, revisionsOf, upToDatePredicate } from "../../workloads/revisions.ts";
+import { isRolledOut } from "../../workloads/status.ts";
+import {
+  desiredPodsOf,
+  isAvailable,
+  minReadySecondsOf,
+  podsOf,
+  templateOf,
+  type Workload,
+} from "../../workloads/workload.ts";
+import { objectIdOf } from "../object-id.ts";
 import type { Moment, Rollout } from "../report/report.ts";
 import type { TimedWrite } from "../sandbox/sandbox.ts";
 import type { State } from "../sandbox/state.ts";
-import {
-  desiredOf,
-  idOf,
-  isAvailable,
-  isRolledOut,
-  minReadySecondsOf,
-  podsOf,
-  revisionsOf,
-  templateOf,
-  upToDateTest,
-  type Workload,
-} from "../workloads.ts";
 import type { Difference } from "./changes.ts";
 
 /** A workload through a change. It is absent from the state in which it does not exist. */
@@ -43,9 +42,9 @@ export function podWritesByWorkload(before: State, writes: readonly TimedWrite[]
   const grouped = new Map<string, TimedWrite[]>();
   for (const write of writes.filter(({ resource }) => resource === pods.id)) {
     const { name, namespace } = write.object.metadata;
-    const owner = controllerOf(write.object) ?? { kind: "Pod", name, uid: "" };
+    const owner = controllerOf(write.object) ?? { apiVersion: pods.apiVersion, kind: pods.kind, name, uid: "" };
     const top = ownersAbove.get(owner.uid) ?? owner;
-    const id = idOf({ kind: top.kind, metadata: { name: top.name, namespace } });
+    const id = objectIdOf(top, { name: top.name, namespace });
     if (!grouped.get(id)?.push(write)) grouped.set(id, [write]);
   }
   return grouped;
@@ -57,9 +56,11 @@ const podsBefore = ({ old, before }: Passage) => (old ? podsOf(old, before) : []
 function upToDateIn(passage: Passage): (pod: Pod) => boolean {
   const { old, current, after } = passage;
   if (!current) return () => false;
-  const isRetemplated = old && current.kind.startsWith("Replica") && !deepEqual(templateOf(old), templateOf(current));
-  const outdated = new Set(isRetemplated ? podsBefore(passage).map(({ metadata }) => metadata.uid) : []);
-  return upToDateTest(current, after) ?? (({ metadata }) => !outdated.has(metadata.uid));
+  const keepsOldPods = current.kind === "ReplicaSet" || current.kind === "ReplicationController";
+  const hasNewTemplate = old && keepsOldPods && !deepEqual(templateOf(old), templateOf(current));
+  const outdated = new Set(hasNewTemplate ? podsBefore(passage).map(({ metadata }) => metadata.uid) : []);
+  const isOfCurrentRevision = upToDatePredicate(current, after);
+  return (pod) => isOfCurrentRevision(pod) && !outdated.has(pod.metadata.uid);
 }
 
 export function outdatedPods(passage: Passage): Pod[] {
@@ -110,17 +111,6 @@ function momentsOf(passage: Passage, workload: Workload): Moment[] {
   return moments;
 }
 
-/** Whether the spec itself tells the controller to leave these pods alone. */
-export function isHeldBack(workload: Workload, outdated: readonly Pod[]): boolean {
-  if (workload.kind === "Deployment") return workload.spec.paused === true;
-  if (workload.kind !== "StatefulSet" && workload.kind !== "DaemonSet") return true;
-  if (workload.spec.updateStrategy.type === "OnDelete") return true;
-  if (workload.kind === "DaemonSet") return false;
-  const firstUpdated =
-    (workload.spec.ordinals?.start ?? 0) + (workload.spec.updateStrategy.rollingUpdate?.partition ?? 0);
-  return outdated.every(({ metadata }) => Number(/\d+$/.exec(metadata.name)?.[0]) < firstUpdated);
-}
-
 function outcomeOf(passage: Passage, hasMoved: boolean): Rollout["outcome"] {
   const { old, current, before, after } = passage;
   if (!current) return hasMoved ? "complete" : "none";
@@ -129,13 +119,14 @@ function outcomeOf(passage: Passage, hasMoved: boolean): Rollout["outcome"] {
     const earlier = new Set(podsBefore(passage).map(({ metadata }) => metadata.uid));
     const newcomers = podsOf(current, after).filter((pod) => isPodActive(pod) && !earlier.has(pod.metadata.uid));
     const isHealthy = newcomers.every((pod) => isAvailable(pod, current, after.nowMs));
-    return isHealthy && isHeldBack(current, outdated) ? "manual" : "stuck";
+    return isHealthy && needsManualUpdate(current, outdated) ? "manual" : "stuck";
   }
   if (isRolledOut(current, after)) return hasMoved ? "complete" : "none";
   if (hasMoved) return "stuck";
   if (current.kind === "Deployment" && current.spec.paused) return "none";
   // Trouble that was there before, and that the change does not touch, is no rollout.
-  const isAsBefore = old && desiredOf(old) === desiredOf(current) && deepEqual(templateOf(old), templateOf(current));
+  const isAsBefore =
+    old && desiredPodsOf(old) === desiredPodsOf(current) && deepEqual(templateOf(old), templateOf(current));
   return isAsBefore && !isRolledOut(old, before) ? "none" : "stuck";
 }
 

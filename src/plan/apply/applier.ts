@@ -12,9 +12,9 @@ import { applyMergePatch } from "../../patch/merge-patch.ts";
 import { applyStrategicPatch } from "../../patch/strategic-patch.ts";
 import { threeWayPatch } from "../../patch/three-way.ts";
 import { parseJson } from "../../wire/json.ts";
+import { workloadResourceOf } from "../../workloads/workload.ts";
 import { type Difference, differencesOf } from "../analysis/changes.ts";
 import { PATIENCE_MS, type Sandbox } from "../sandbox/sandbox.ts";
-import { isWorkloadType } from "../workloads.ts";
 import { type Attempt, effectOf, type Refusal, withoutRepeats } from "./attempt.ts";
 import { hooksFor, isHook, isHookDeleted, isInstalledOnce } from "./hooks.ts";
 import { type Item, itemOf, metadataText, type Wave, waveOf } from "./item.ts";
@@ -115,7 +115,7 @@ export class Applier {
       if (isHookDeleted(item.manifest, "before-hook-creation")) await this.#delete(item);
       await this.#sandbox.clock.settle();
       const attempt = await this.#apply(item, false);
-      const uid = attempt.stored && isWorkloadType(attempt.stored) && attempt.stored.metadata.uid;
+      const uid = attempt.stored && workloadResourceOf(attempt.stored) && attempt.stored.metadata.uid;
       const ended = uid ? await this.#sandbox.run(PATIENCE_MS, ({ metadata }) => metadata.uid === uid) : undefined;
       attempts.push({ ...attempt, ended });
     }

@@ -1,7 +1,8 @@
 import type { Manifest } from "../../manifests/index.ts";
-import { findRemovedApi } from "../../model/meta/removed-apis.ts";
-import { parseApiVersion, type Resource } from "../../model/meta/resource.ts";
+import type { Resource } from "../../model/meta/resource.ts";
 import { isJsonObject } from "../../model/values/json.ts";
+import { isOfResource } from "../../workloads/group-kind.ts";
+import { objectIdOf } from "../object-id.ts";
 
 /** An object of a change, and where it belongs. */
 export interface Item {
@@ -22,13 +23,12 @@ export function metadataText({ object: { metadata } }: Manifest, key: string): s
 
 export function itemOf(manifest: Manifest, served: readonly Resource[], defaultNamespace: string): Item {
   const { apiVersion, kind } = manifest.object;
-  const { group } = parseApiVersion(findRemovedApi(apiVersion, kind)?.successor ?? apiVersion);
-  const versions = served.filter((each) => each.group === group && each.kind === kind);
+  const versions = served.filter((each) => isOfResource(manifest.object, each));
   const resource = served.find((each) => each.apiVersion === apiVersion && each.kind === kind);
   const name = metadataText(manifest, "name") ?? metadataText(manifest, "generateName") ?? "";
   const isNamespaced = versions[0]?.namespaced ?? true;
   const namespace = isNamespaced ? (metadataText(manifest, "namespace") ?? defaultNamespace) : undefined;
-  return { manifest, resource, kind, name, namespace, id: [group, kind, namespace, name].join("/") };
+  return { manifest, resource, kind, name, namespace, id: objectIdOf(manifest.object, { namespace, name }) };
 }
 
 const policyKinds = ["PriorityClass", "RuntimeClass", "StorageClass", "ServiceAccount", "LimitRange", "ResourceQuota"];

@@ -3,12 +3,12 @@
 import { isPodActive } from "../../model/kinds/pods.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import { counted } from "../../model/values/wording.ts";
+import { podsOf, runsToCompletion, templateOf, type Workload } from "../../workloads/workload.ts";
 import { outdatedPods, type Passage } from "../analysis/rollout.ts";
 import type { Attempt } from "../apply/attempt.ts";
 import type { Finding } from "../report/report.ts";
 import { listed } from "../report/wording.ts";
 import { type Reference, referencesOf } from "../sandbox/references.ts";
-import { podsOf, runsToCompletion, templateOf, type Workload } from "../workloads.ts";
 import { finding, type Place } from "./finding.ts";
 
 const dataFields = ["data", "binaryData"];

@@ -1,23 +1,14 @@
 // What the course of a rollout means for its workload.
 
-import { events, replicaSets } from "../../model/generated/resources.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import { counted } from "../../model/values/wording.ts";
+import { type Blocker, findBlocker } from "../../workloads/blockers.ts";
+import { currentRevisionOf, revisionNumberOf, revisionsOf } from "../../workloads/revisions.ts";
+import { desiredPodsOf, runsToCompletion, type Workload } from "../../workloads/workload.ts";
 import type { Difference } from "../analysis/changes.ts";
 import { outdatedPods, type Passage } from "../analysis/rollout.ts";
 import type { Finding, Rollout } from "../report/report.ts";
 import { listed } from "../report/wording.ts";
-import type { State } from "../sandbox/state.ts";
-import { findObstacle, type Obstacle } from "../stuck.ts";
-import {
-  currentRevisionOf,
-  desiredOf,
-  numberOf,
-  podsOf,
-  revisionsOf,
-  runsToCompletion,
-  type Workload,
-} from "../workloads.ts";
 import { finding, type Place } from "./finding.ts";
 
 interface Subject {
@@ -39,7 +30,7 @@ function downtimeRemedy(workload: Workload): string {
 }
 
 function downtime({ passage: { old }, workload, rollout: { minAvailable, timeline }, at }: Subject): Finding[] {
-  if (!old || runsToCompletion(workload) || desiredOf(workload) === 0) return [];
+  if (!old || runsToCompletion(workload) || desiredPodsOf(workload) === 0) return [];
   if (minAvailable > 0 || !timeline[0]?.available) return [];
   const down = timeline.findIndex(({ available }) => available === 0);
   const back = timeline.slice(down).find(({ available }) => available > 0);
@@ -52,19 +43,10 @@ function downtime({ passage: { old }, workload, rollout: { minAvailable, timelin
   return [finding("downtime", at(path), message, downtimeRemedy(workload))];
 }
 
-export function obstacleOf(workload: Workload, state: State): Obstacle | undefined {
-  return findObstacle({
-    workload,
-    pods: podsOf(workload, state),
-    replicaSets: state.controlledBy(replicaSets, workload),
-    events: state.inNamespace(events, workload.metadata.namespace),
-  });
-}
-
 const withoutSurge = "let an old pod go first, with maxSurge: 0 and maxUnavailable: 1";
 const assume = "If something else makes it, pass --assume-exists KIND/NAME.";
 
-/** The first whose words occur in the obstacle's sentence. They are the scheduler's and the API server's. */
+/** The first whose words occur in the blocker's message. They are the scheduler's and the API server's. */
 const remedies: readonly (readonly [RegExp, string, surgeIsTheCause?: true])[] = [
   [/anti-affinity/, "Add a node, or make the anti-affinity preferred", true],
   [/free ports/, "Drop the host port", true],
@@ -79,7 +61,7 @@ const remedies: readonly (readonly [RegExp, string, surgeIsTheCause?: true])[] =
   ],
 ];
 
-const generalRemedies: Record<Obstacle["type"], string> = {
+const generalRemedies: Record<Blocker["type"], string> = {
   failed: "Mend what makes its pods fail.",
   refused: "Change the pod template to meet that.",
   unschedulable: "Change what the pod asks of a node, or add a node that has it.",
@@ -90,23 +72,23 @@ const generalRemedies: Record<Obstacle["type"], string> = {
   terminating: "Check its node and its finalizers.",
 };
 
-function stuckRemedy({ passage, workload }: Subject, obstacle: Obstacle | undefined): string {
-  if (!obstacle) return "Check its strategy, and that its pods can finish.";
+function stuckRemedy({ passage, workload }: Subject, blocker: Blocker | undefined): string {
+  if (!blocker) return "Check its strategy, and that its pods can finish.";
   const outdated = outdatedPods(passage);
-  if (workload.kind === "StatefulSet" && outdated.some((pod) => pod === obstacle.pod))
-    return `Delete pod ${obstacle.pod?.metadata.name}: a StatefulSet waits for a broken pod, even once its template is mended.`;
-  const isPlacement = obstacle.type === "unschedulable" || obstacle.type === "refused";
-  const [, remedy, surgeIsTheCause] = (isPlacement && remedies.find(([words]) => words.test(obstacle.sentence))) || [];
-  if (!surgeIsTheCause) return remedy ?? generalRemedies[obstacle.type];
+  if (workload.kind === "StatefulSet" && outdated.some((pod) => pod === blocker.pod))
+    return `Delete pod ${blocker.pod?.metadata.name}: a StatefulSet waits for a broken pod, even once its template is mended.`;
+  const isPlacement = blocker.type === "unschedulable" || blocker.type === "refused";
+  const [, remedy, surgeIsTheCause] = (isPlacement && remedies.find(([words]) => words.test(blocker.message))) || [];
+  if (!surgeIsTheCause) return remedy ?? generalRemedies[blocker.type];
   return outdated.length > 0 && workload.kind !== "StatefulSet" ? `${remedy}; or ${withoutSurge}.` : `${remedy}.`;
 }
 
 function stuck(subject: Subject): Finding[] {
   const { passage, workload, rollout, cause, at } = subject;
   if (rollout.outcome !== "stuck") return [];
-  const obstacle = obstacleOf(workload, passage.after);
-  const message = `The rollout never ends. ${obstacle?.sentence ?? "Its controller makes no further move."}`;
-  return [finding("stuck-rollout", at(cause), message, stuckRemedy(subject, obstacle))];
+  const blocker = findBlocker(workload, passage.after);
+  const message = `The rollout never ends. ${blocker?.message ?? "Its controller makes no further move."}`;
+  return [finding("stuck-rollout", at(cause), message, stuckRemedy(subject, blocker))];
 }
 
 function holdOf(workload: Workload): { path: Path; why: string; remedy: string } {
@@ -147,7 +129,7 @@ function reusedRevision({ passage: { old, before, after }, workload, cause, at }
   const current = currentRevisionOf(workload, after);
   const earlier = old && revisionsOf(old, before).find(({ metadata }) => metadata.uid === current?.metadata.uid);
   if (!old || !current || !earlier || earlier === currentRevisionOf(old, before)) return [];
-  const message = `The template is that of revision ${numberOf(earlier)}, so ${current.kind} ${current.metadata.name} is reused.`;
+  const message = `The template is that of revision ${revisionNumberOf(earlier)}, so ${current.kind} ${current.metadata.name} is reused.`;
   return [finding("revision-reused", at(cause), message, "Nothing to do: this is a rollback.")];
 }
 

@@ -1,12 +1,13 @@
 // Where a workload's manifest is at odds with the one before it, or with its neighbours.
+
 import { horizontalPodAutoscalers } from "../../model/generated/resources.ts";
 import { formatSelector, matchesSelector } from "../../model/meta/label-selector.ts";
 import { isJsonObject } from "../../model/values/json.ts";
+import { selectorOf, templateOf, type Workload } from "../../workloads/workload.ts";
 import type { Attempt } from "../apply/attempt.ts";
 import type { Finding } from "../report/report.ts";
 import { titleOf } from "../report/wording.ts";
 import type { State } from "../sandbox/state.ts";
-import { selectorOf, templateOf, type Workload } from "../workloads.ts";
 import { finding } from "./finding.ts";
 
 export function replicaFindings({ item, differences }: Attempt, state: State): Finding[] {

@@ -6,7 +6,8 @@ import { UserError } from "../../model/meta/errors.ts";
 import { isDeleting } from "../../model/meta/object.ts";
 import type { Entry } from "../../store/store.ts";
 import type { VirtualClock } from "../../time/virtual-clock.ts";
-import { isRolledOut, minReadySecondsOf, podsOf, type Workload, workloadsIn } from "../workloads.ts";
+import { isRolledOut } from "../../workloads/status.ts";
+import { minReadySecondsOf, podsOf, topLevelWorkloads, type Workload } from "../../workloads/workload.ts";
 import type { SandboxOptions } from "./cluster.ts";
 import { startSandboxCluster } from "./cluster.ts";
 import { provisionClaims } from "./stand-ins.ts";
@@ -70,7 +71,7 @@ export class Sandbox {
       if (isEndless())
         throw new UserError(`a plan follows at most ${FINISHED_PODS_MAX} pods to their end: a Job here runs more`);
       const state = await this.state();
-      const busy = workloadsIn(state).filter((workload) => isAwaited(workload) && !isRolledOut(workload, state));
+      const busy = topLevelWorkloads(state).filter((workload) => isAwaited(workload) && !isRolledOut(workload, state));
       const stopping = state.all(pods).filter(isDeleting);
       const delays = [
         ...busy.flatMap((each) =>

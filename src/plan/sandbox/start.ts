@@ -8,11 +8,11 @@ import { canonicalize } from "../../model/schema/canonical.ts";
 import { DecodeError } from "../../model/schema/decode-error.ts";
 import { structSchema } from "../../model/schema/schema.ts";
 import { isJsonObject, type Json } from "../../model/values/json.ts";
+import { workloadResourceOf } from "../../workloads/workload.ts";
 import type { Applier } from "../apply/applier.ts";
 import type { Attempt } from "../apply/attempt.ts";
 import { type Item, metadataText } from "../apply/item.ts";
 import type { PlanRequest } from "../plan.ts";
-import { workloadResourceOf } from "../workloads.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { type Assumed, createDefaultClass, createStandIns, dependenciesOf } from "./stand-ins.ts";
 import type { State } from "./state.ts";
@@ -31,7 +31,7 @@ const below = (value: Json | undefined, ...keys: string[]) =>
   keys.reduce((parent, key) => (isJsonObject(parent) ? parent[key] : undefined), value);
 
 function podSpecsIn({ kind, manifest: { object } }: Item): PodSpec[] {
-  if (!workloadResourceOf(kind)) return [];
+  if (!workloadResourceOf(object)) return [];
   const template = kind === "Pod" ? object : below(below(object, "spec", "jobTemplate") ?? object, "spec", "template");
   try {
     return [canonicalize(below(template, "spec") ?? {}, structSchema("PodSpec"))];

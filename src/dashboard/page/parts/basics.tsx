@@ -1,9 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { formatAge } from "../../../model/values/time.ts";
-import type { Health, PodState } from "../../protocol.ts";
+import type { PodState } from "../../../workloads/pod-status.ts";
+import type { WorkloadState } from "../../../workloads/status.ts";
 import { shown } from "../store.ts";
 
-export type Tone = Health | PodState;
+export type Tone = WorkloadState | PodState;
 
 /** Colour never stands alone. */
 export const marks: Readonly<Record<Tone, string>> = {

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { PodState, Tile } from "../../protocol.ts";
+import type { PodState } from "../../../workloads/pod-status.ts";
+import type { Tile } from "../../protocol.ts";
 import { linkTo } from "../routes.ts";
 import { colourOf, marks } from "./basics.tsx";
 

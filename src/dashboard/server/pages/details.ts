@@ -1,7 +1,7 @@
 import { controllerOf, type KubeObject, withMetadata } from "../../../model/meta/object.ts";
 import { without } from "../../../model/values/json.ts";
-import { isWorkloadType, type Workload } from "../../../plan/workloads.ts";
 import { stringifyYaml } from "../../../wire/yaml.ts";
+import { type Workload, workloadResourceOf } from "../../../workloads/workload.ts";
 import type { Details } from "../../protocol.ts";
 import { eventRowsOf } from "../events.ts";
 import type { Observation } from "../observe.ts";
@@ -20,7 +20,7 @@ export function detailsOf(workload: Workload, related: readonly KubeObject[], se
   const { namespace = "", labels = {}, annotations } = workload.metadata;
   const owner = controllerOf(workload);
   return {
-    owner: owner && isWorkloadType(owner) ? { kind: owner.kind, namespace, name: owner.name } : undefined,
+    owner: owner && workloadResourceOf(owner) ? { kind: owner.kind, namespace, name: owner.name } : undefined,
     labels,
     annotations: without(annotations, "kubectl.kubernetes.io/last-applied-configuration"),
     conditions: ("conditions" in workload.status && workload.status.conditions) || [],

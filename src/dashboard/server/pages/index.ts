@@ -1,7 +1,7 @@
-import { workloadResourceOf } from "../../../plan/workloads.ts";
 import type { Subject } from "../../protocol.ts";
 import type { Drawing } from "../changes.ts";
 import type { Observation } from "../observe.ts";
+import { findResourceOf } from "../targets.ts";
 import type { Timelines } from "../timelines.ts";
 import { drawNodes } from "./nodes.ts";
 import { drawPod } from "./pod.ts";
@@ -13,8 +13,8 @@ export function draw(subject: Subject, seen: Observation, timelines: Timelines):
   if (subject.view === "nodes") return drawNodes(seen);
   if (subject.view !== "object") return { page: { view: "apply" } };
   const { target } = subject;
-  const resource = workloadResourceOf(target.kind);
-  const found = resource && seen.view.get(resource, target);
+  const resource = findResourceOf(target);
+  const found = resource && seen.get(resource, target);
   if (!found) return { page: { view: "missing", target } };
   return found.kind === "Pod" ? drawPod(found, seen) : drawWorkload(found, seen, timelines.of(found, seen));
 }

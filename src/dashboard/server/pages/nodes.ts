@@ -9,7 +9,7 @@ import { milliOf, unitsOf } from "../../../model/values/quantity.ts";
 import type { NodeRow } from "../../protocol.ts";
 import type { Drawing } from "../changes.ts";
 import type { Observation } from "../observe.ts";
-import { tileOf } from "../pod-status.ts";
+import { tileOf } from "./tiles.ts";
 
 type Requests = Readonly<Record<"milliCpu" | "memoryBytes", number>>;
 

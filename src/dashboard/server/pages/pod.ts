@@ -2,13 +2,14 @@ import type { ContainerStatus } from "../../../model/generated/types.ts";
 import { secretsOf } from "../../../model/kinds/pod-references.ts";
 import { containerStatusesOf, isSidecar } from "../../../model/kinds/pods.ts";
 import { timeOf } from "../../../model/values/time.ts";
-import type { Workload } from "../../../plan/workloads.ts";
+import { podSummaryOf } from "../../../workloads/pod-status.ts";
+import { statusOf } from "../../../workloads/status.ts";
+import type { Workload } from "../../../workloads/workload.ts";
 import type { Drawing } from "../changes.ts";
-import { standingOf } from "../health.ts";
 import type { Observation } from "../observe.ts";
-import { podStatusOf } from "../pod-status.ts";
 import { targetOf } from "../targets.ts";
 import { detailsOf } from "./details.ts";
+import { shownReasonOf } from "./workloads.ts";
 
 function describe(status: ContainerStatus | undefined): string {
   const { waiting, running, terminated } = status?.state ?? {};
@@ -29,9 +30,9 @@ export function drawPod(pod: Workload & { readonly kind: "Pod" }, seen: Observat
     page: {
       view: "pod",
       ...detailsOf(pod, [], seen),
-      ...podStatusOf(pod),
+      ...podSummaryOf(pod),
       target: targetOf(pod),
-      why: standingOf(pod, seen).why,
+      why: shownReasonOf(statusOf(pod, seen)),
       node: nodeName,
       ip: pod.status.podIP,
       createdAtMs: timeOf(pod.metadata.creationTimestamp),

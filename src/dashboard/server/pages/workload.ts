@@ -6,24 +6,16 @@ import { isConditionTrue } from "../../../model/meta/conditions.ts";
 import { controllerOf, type KubeObject } from "../../../model/meta/object.ts";
 import { compareText } from "../../../model/values/json.ts";
 import { timeOf } from "../../../model/values/time.ts";
-import {
-  currentRevisionOf,
-  numberOf,
-  podsOf,
-  type Revision,
-  replicasOf,
-  revisionsOf,
-  templateOf,
-  type Workload,
-} from "../../../plan/workloads.ts";
+import { currentRevisionOf, type Revision, revisionNumberOf, revisionsOf } from "../../../workloads/revisions.ts";
+import { progressOf } from "../../../workloads/status.ts";
+import { isPaused, podsOf, replicasOf, templateOf, type Workload } from "../../../workloads/workload.ts";
 import type { Branch, RevisionRow, Sample } from "../../protocol.ts";
 import type { Drawing } from "../changes.ts";
-import { isPaused } from "../health.ts";
 import type { Observation } from "../observe.ts";
-import { tileOf } from "../pod-status.ts";
 import { abilities, imagesIn } from "../targets.ts";
 import { detailsOf, yamlFor } from "./details.ts";
-import { progressOf, rowOf } from "./workloads.ts";
+import { tileOf } from "./tiles.ts";
+import { rowOf } from "./workloads.ts";
 
 const PODS_WITH_EVENTS_MAX = 10;
 const HASH_LABEL = "controller-revision-hash";
@@ -42,7 +34,7 @@ function templateIn(revision: Revision): Partial<PodTemplateSpec> {
 function revisionRowOf(revision: Revision, isCurrent: boolean): RevisionRow {
   const template = templateIn(revision);
   return {
-    number: numberOf(revision) || 0,
+    number: revisionNumberOf(revision) || 0,
     isCurrent,
     createdAtMs: timeOf(revision.metadata.creationTimestamp),
     images: imagesIn(template.spec).map(({ image }) => image),
@@ -68,10 +60,10 @@ function jobTwigsOf(workload: Workload, seen: Observation): Twig[] {
 }
 
 export function drawWorkload(workload: Workload, seen: Observation, timeline: readonly Sample[]): Drawing {
-  const revisions = revisionsOf(workload, seen).toSorted((a, b) => numberOf(b) - numberOf(a));
+  const revisions = revisionsOf(workload, seen);
   const current = currentRevisionOf(workload, seen);
   const twigs = [
-    ...revisions.map((each) => twigOf(each, numberOf(each) || 0, each === current ? "current" : "old")),
+    ...revisions.map((each) => twigOf(each, revisionNumberOf(each) || 0, each === current ? "current" : "old")),
     ...jobTwigsOf(workload, seen),
   ];
   const byMark = new Map(twigs.flatMap(([branch, ...marks]) => marks.map((mark) => [mark ?? "", branch] as const)));

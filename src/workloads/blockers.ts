@@ -1,0 +1,119 @@
+// Finds what keeps a workload from being as its spec asks, in its conditions, its pods and their events.
+
+import { replicaSets } from "../model/generated/resources.ts";
+import type { ContainerStatus, Pod } from "../model/generated/types.ts";
+import { containerStatusesOf, isPodActive, isPodReady } from "../model/kinds/pods.ts";
+import { findCondition } from "../model/meta/conditions.ts";
+import { isDeleting, type KubeObject } from "../model/meta/object.ts";
+import { compareText } from "../model/values/json.ts";
+import type { ClusterReader } from "./reader.ts";
+import { desiredPodsOf, podsOf, type Workload } from "./workload.ts";
+
+export interface Blocker {
+  readonly type: "failed" | "refused" | "unschedulable" | "config" | "image" | "crash" | "unready" | "terminating";
+  /** One sentence, such as "Pod web-0 cannot pull the image app:2." */
+  readonly message: string;
+  /** The pod that the message is about, if it is about one. */
+  readonly pod?: Pod | undefined;
+}
+
+interface Condition {
+  readonly type: string;
+  readonly status: string;
+  readonly reason?: string;
+  readonly message?: string;
+}
+
+const blocker = (type: Blocker["type"], text: string, pod?: Pod): Blocker => ({ type, message: `${text}.`, pod });
+
+function findTrueCondition(object: KubeObject, type: string): Condition | undefined {
+  const { status } = object as { status?: { conditions?: readonly Condition[] } };
+  const condition = findCondition(status?.conditions, type);
+  return condition?.status === "True" ? condition : undefined;
+}
+
+function latestEventMessage(object: KubeObject, reason: string, reader: ClusterReader): string | undefined {
+  return reader
+    .eventsAbout(object)
+    .filter((event) => event.reason === reason)
+    .sort((a, b) => compareText(a.lastTimestamp ?? "", b.lastTimestamp ?? ""))
+    .at(-1)?.message;
+}
+
+/** Drops what controllers put before the API server's reason, and the scheduler's remark on preemption after its own. */
+function shortened(message = ""): string {
+  return message
+    .replace(/^.*?\bpods "[^"]*" is forbidden: /, "")
+    .replace(/\.? (no new claims to deallocate, )?preemption: .*$/, "")
+    .replace(/\s+/g, " ")
+    .replace(/[. ]+$/, "");
+}
+
+function containerBlocker(pod: Pod, { name, image, state, lastState }: ContainerStatus): Blocker | undefined {
+  const subject = `Pod ${pod.metadata.name}`;
+  const { reason = "", message } = state.waiting ?? {};
+  if (/Image/.test(reason)) return blocker("image", `${subject} cannot pull the image ${image}`, pod);
+  if (/^(Create|Run)Container/.test(reason))
+    return blocker("config", `${subject} cannot start: ${shortened(message)}`, pod);
+  const exit = reason === "CrashLoopBackOff" ? lastState.terminated : state.terminated;
+  if (reason !== "CrashLoopBackOff" && !exit?.exitCode) return undefined;
+  const exitCode = exit ? ` with ${exit.exitCode}` : "";
+  return blocker("crash", `${subject} keeps stopping: container ${name} exits${exitCode}`, pod);
+}
+
+function unreadyPodBlocker(pod: Pod, reader: ClusterReader): Blocker {
+  const subject = `Pod ${pod.metadata.name}`;
+  const { conditions, phase, podIP } = pod.status;
+  if (!pod.spec.nodeName) {
+    const why = shortened(findCondition(conditions, "PodScheduled")?.message);
+    const problem = why ? `cannot be scheduled: ${why}` : "has not been seen by a scheduler";
+    return blocker("unschedulable", `${subject} ${problem}`, pod);
+  }
+  const [ofContainer] = containerStatusesOf(pod).flatMap((status) => containerBlocker(pod, status) ?? []);
+  if (ofContainer) return ofContainer;
+  const mountFailure = phase === "Pending" && !podIP && latestEventMessage(pod, "FailedMount", reader);
+  if (mountFailure) return blocker("config", `${subject} cannot start: ${shortened(mountFailure)}`, pod);
+  if (phase === "Pending") return blocker("unready", `${subject} has not started`, pod);
+  const why = shortened(findCondition(conditions, "Ready")?.message);
+  return blocker("unready", `${subject} runs but is not ready${why && `: ${why}`}`, pod);
+}
+
+/** Why the API server refuses the workload's new pods, as its controller reported it. */
+function podRefusalOf(workload: Workload, activePods: number, reader: ClusterReader): string | undefined {
+  if (workload.kind === "Deployment" || workload.kind === "ReplicaSet" || workload.kind === "ReplicationController") {
+    const owners = [...reader.controlledBy(replicaSets, workload), workload];
+    return owners.flatMap((owner) => findTrueCondition(owner, "ReplicaFailure") ?? [])[0]?.message;
+  }
+  // The other kinds report a refusal only in an event, which stays after the pod has been created.
+  return activePods < desiredPodsOf(workload) ? latestEventMessage(workload, "FailedCreate", reader) : undefined;
+}
+
+function failureOf(workload: Workload): Blocker | undefined {
+  const failure =
+    workload.kind === "Pod" && workload.status.phase === "Failed"
+      ? workload.status
+      : findTrueCondition(workload, "Failed");
+  if (!failure) return undefined;
+  const why = shortened(failure.message ?? failure.reason);
+  return blocker("failed", `It has failed${why && `: ${why}`}`);
+}
+
+/** The most specific blocker: a pod that cannot pull its image comes before one that is merely not ready yet. */
+export function findBlocker(workload: Workload, reader: ClusterReader): Blocker | undefined {
+  const failure = failureOf(workload);
+  if (failure) return failure;
+
+  const pods = podsOf(workload, reader);
+  const active = pods.filter(isPodActive);
+  const ofPods = active
+    .filter((pod) => !isPodReady(pod))
+    .sort((a, b) => compareText(b.metadata.creationTimestamp, a.metadata.creationTimestamp))
+    .map((pod) => unreadyPodBlocker(pod, reader));
+  const specific = ofPods.find(({ type }) => type !== "unready");
+  if (specific) return specific;
+  const refusal = podRefusalOf(workload, active.length, reader);
+  if (refusal) return blocker("refused", `New pods are refused: ${shortened(refusal)}`);
+  if (ofPods[0]) return ofPods[0];
+  const terminating = pods.find(isDeleting);
+  return terminating && blocker("terminating", `Pod ${terminating.metadata.name} is still terminating`, terminating);
+}

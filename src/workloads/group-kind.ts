@@ -1,0 +1,20 @@
+// A kind identifies a resource only together with its API group, because a CRD may reuse the name of a built-in kind.
+
+import { findRemovedApi } from "../model/meta/removed-apis.ts";
+import { parseApiVersion, type Resource } from "../model/meta/resource.ts";
+
+/** An object, or a reference to one, such as an owner reference or an autoscaler's target. */
+export interface TypeMeta {
+  readonly apiVersion?: string | undefined;
+  readonly kind?: string | undefined;
+}
+
+/** A removed API version counts as its successor, so a Deployment of `extensions/v1beta1` is in the group `apps`. */
+export function groupOf({ apiVersion = "", kind = "" }: TypeMeta): string {
+  return parseApiVersion(findRemovedApi(apiVersion, kind)?.successor ?? apiVersion).group;
+}
+
+/** Whether the object or reference belongs to the resource, in any API version. */
+export function isOfResource(type: TypeMeta, resource: Resource): boolean {
+  return type.kind === resource.kind && groupOf(type) === resource.group;
+}

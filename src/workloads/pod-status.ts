@@ -1,0 +1,31 @@
+import type { ContainerStatus, Pod } from "../model/generated/types.ts";
+import { containerStatusesOf, isPodReady } from "../model/kinds/pods.ts";
+import { findCondition } from "../model/meta/conditions.ts";
+import { isDeleting } from "../model/meta/object.ts";
+
+export type PodState = "ready" | "starting" | "failing" | "terminating" | "done";
+
+export interface PodSummary {
+  readonly state: PodState;
+  /** A word or two, as in kubectl's STATUS column: `Pending`, `ImagePullBackOff`. */
+  readonly status: string;
+}
+
+const normalWaitingReasons = ["ContainerCreating", "PodInitializing"];
+
+function failureReasonOf({ state: { waiting, terminated } }: ContainerStatus): string | undefined {
+  if (terminated?.exitCode) return terminated.reason ?? "Error";
+  return normalWaitingReasons.includes(waiting?.reason ?? "") ? undefined : waiting?.reason;
+}
+
+export function podSummaryOf(pod: Pod): PodSummary {
+  const { phase, reason, conditions } = pod.status;
+  if (isDeleting(pod)) return { state: "terminating", status: "Terminating" };
+  if (phase === "Succeeded") return { state: "done", status: "Completed" };
+  if (isPodReady(pod)) return { state: "ready", status: "Ready" };
+  const failure = containerStatusesOf(pod).map(failureReasonOf).find(Boolean);
+  if (failure || phase === "Failed") return { state: "failing", status: reason ?? failure ?? "Failed" };
+  if (findCondition(conditions, "PodScheduled")?.reason === "Unschedulable")
+    return { state: "failing", status: "Unschedulable" };
+  return { state: "starting", status: phase === "Running" ? "Not ready" : "Pending" };
+}

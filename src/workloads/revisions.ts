@@ -1,0 +1,68 @@
+// The revisions of a workload's pod template, and which pods run the current one.
+
+import { controllerRevisions, replicaSets } from "../model/generated/resources.ts";
+import type { ControllerRevision, Pod, PodTemplateSpec, ReplicaSet } from "../model/generated/types.ts";
+import { controllerOf, type KubeObject } from "../model/meta/object.ts";
+import { deepEqual, without } from "../model/values/json.ts";
+import type { ClusterReader } from "./reader.ts";
+import type { Workload } from "./workload.ts";
+
+export type Revision = ReplicaSet | ControllerRevision;
+
+export function revisionNumberOf(revision: Revision): number {
+  return Number(
+    "spec" in revision ? revision.metadata.annotations?.["deployment.kubernetes.io/revision"] : revision.revision,
+  );
+}
+
+/** The workload's revisions, newest first. */
+export function revisionsOf(workload: Workload, reader: ClusterReader): readonly Revision[] {
+  const revisions: readonly Revision[] =
+    workload.kind === "Deployment"
+      ? reader.controlledBy(replicaSets, workload)
+      : reader.controlledBy(controllerRevisions, workload);
+  return revisions.toSorted((a, b) => revisionNumberOf(b) - revisionNumberOf(a));
+}
+
+function hasTemplate({ spec: { template } }: ReplicaSet, wanted: PodTemplateSpec): boolean {
+  const comparable = ({ metadata, spec }: PodTemplateSpec) => [
+    spec,
+    { ...metadata, labels: without(metadata.labels, "pod-template-hash") },
+  ];
+  return deepEqual(comparable(template), comparable(wanted));
+}
+
+/** The revision that holds the workload's template. A paused Deployment may have none. */
+export function currentRevisionOf(workload: Workload, reader: ClusterReader): Revision | undefined {
+  const revisions = revisionsOf(workload, reader);
+  if (workload.kind !== "Deployment") return revisions[0];
+  return revisions.find((replicaSet) => "spec" in replicaSet && hasTemplate(replicaSet, workload.spec.template));
+}
+
+/** Tells whether a pod is of the current revision. For a kind that keeps no revisions, every pod is. */
+export function upToDatePredicate(workload: Workload, reader: ClusterReader): (pod: Pod) => boolean {
+  const current = currentRevisionOf(workload, reader)?.metadata;
+  const hashOf = ({ labels }: KubeObject["metadata"]) => labels?.["controller-revision-hash"];
+  switch (workload.kind) {
+    case "Deployment":
+      return (pod) => controllerOf(pod)?.uid === current?.uid;
+    case "StatefulSet":
+      // A StatefulSet's status names a new revision only after its first pod has been replaced.
+      return ({ metadata }) => hashOf(metadata) === (current?.name ?? workload.status.updateRevision);
+    case "DaemonSet":
+      return ({ metadata }) => current !== undefined && hashOf(metadata) === hashOf(current);
+    default:
+      return () => true;
+  }
+}
+
+/** Whether the spec tells the controller not to replace these outdated pods, as `OnDelete` or a partition does. */
+export function needsManualUpdate(workload: Workload, outdated: readonly Pod[]): boolean {
+  if (workload.kind === "Deployment") return workload.spec.paused === true;
+  if (workload.kind !== "StatefulSet" && workload.kind !== "DaemonSet") return true;
+  if (workload.spec.updateStrategy.type === "OnDelete") return true;
+  if (workload.kind === "DaemonSet") return false;
+  const firstUpdatedOrdinal =
+    (workload.spec.ordinals?.start ?? 0) + (workload.spec.updateStrategy.rollingUpdate?.partition ?? 0);
+  return outdated.every(({ metadata }) => Number(/\d+$/.exec(metadata.name)?.[0]) < firstUpdatedOrdinal);
+}

@@ -1,0 +1,126 @@
+// Is a workload done, and if not, why? Plan, the dashboard, the CLI and the library all take their answer from here.
+
+import { isPodActive, isPodFinished, isPodReady } from "../model/kinds/pods.ts";
+import { findCondition, isConditionTrue } from "../model/meta/conditions.ts";
+import { isDeleting } from "../model/meta/object.ts";
+import { timeOf } from "../model/values/time.ts";
+import { counted } from "../model/values/wording.ts";
+import { type Blocker, findBlocker } from "./blockers.ts";
+import { podSummaryOf } from "./pod-status.ts";
+import type { ClusterReader } from "./reader.ts";
+import { needsManualUpdate, upToDatePredicate } from "./revisions.ts";
+import {
+  desiredPodsOf,
+  isAvailable,
+  isPaused,
+  minReadySecondsOf,
+  podsOf,
+  runsToCompletion,
+  type Workload,
+} from "./workload.ts";
+
+export type WorkloadState = "healthy" | "complete" | "progressing" | "paused" | "stuck" | "failed";
+
+export interface WorkloadStatus {
+  readonly state: WorkloadState;
+  /** The state in a word that suits the kind, such as `Suspended` for a paused Job. */
+  readonly label: string;
+  /** What the workload waits for now, or why it failed, in a sentence. Absent exactly when it is healthy or complete. */
+  readonly reason?: string;
+}
+
+/** How long a pod may take to start or to stop before its workload counts as stuck. */
+const SLOW_POD_MS = 30_000;
+
+function hasUnobservedSpec(workload: Workload): boolean {
+  if (workload.kind === "Pod" || workload.kind === "Job" || workload.kind === "CronJob") return false;
+  return (workload.status.observedGeneration ?? 0) < (workload.metadata.generation ?? 0);
+}
+
+/** Whether the workload has all that its spec asks for, so that its controller has nothing left to do. */
+export function isRolledOut(workload: Workload, reader: ClusterReader): boolean {
+  if (workload.kind === "CronJob") return true;
+  if (workload.kind === "Job") return isPaused(workload) || isConditionTrue(workload.status.conditions, "Complete");
+  if (workload.kind === "Pod" && runsToCompletion(workload)) return workload.status.phase === "Succeeded";
+  if (isDeleting(workload) || hasUnobservedSpec(workload)) return false;
+  const unfinished = podsOf(workload, reader).filter((pod) => !isPodFinished(pod));
+  const isUpToDate = upToDatePredicate(workload, reader);
+  return (
+    unfinished.length === desiredPodsOf(workload) &&
+    unfinished.every((pod) => isUpToDate(pod) && isAvailable(pod, workload, reader.nowMs))
+  );
+}
+
+/** Every rollout has pods that are starting or stopping. Such a pod makes it stuck only by taking too long. */
+function isStuckOn({ type, pod }: Blocker, nowMs: number): boolean {
+  if (!pod || type === "config" || podSummaryOf(pod).state === "failing") return true;
+  const { deletionTimestamp, creationTimestamp } = pod.metadata;
+  return nowMs - timeOf(deletionTimestamp ?? creationTimestamp) > SLOW_POD_MS;
+}
+
+function exceededDeadlineOf(workload: Workload): string | undefined {
+  if (workload.kind !== "Deployment" || hasUnobservedSpec(workload)) return undefined;
+  const progressing = findCondition(workload.status.conditions, "Progressing");
+  return progressing?.reason === "ProgressDeadlineExceeded" ? progressing.message : undefined;
+}
+
+function deletionReasonOf({ metadata: { finalizers } }: Workload): string {
+  return finalizers?.length ? `Its deletion waits for the finalizers ${finalizers.join(", ")}.` : "It is terminating.";
+}
+
+/** The status of a workload that is not rolled out, although none of its pods is in the way. */
+function unblockedStatusOf(workload: Workload, reader: ClusterReader): WorkloadStatus {
+  if (runsToCompletion(workload)) return { state: "progressing", label: "Running", reason: "It has not finished yet." };
+  const progressing = (reason: string): WorkloadStatus => ({ state: "progressing", label: "Progressing", reason });
+  if (hasUnobservedSpec(workload)) return progressing("Its controller has not yet acted on the latest spec.");
+
+  const pods = podsOf(workload, reader).filter(isPodActive);
+  const desired = desiredPodsOf(workload);
+  const isUpToDate = upToDatePredicate(workload, reader);
+  const outdated = pods.filter((pod) => !isUpToDate(pod));
+  if (pods.length === desired && outdated.length > 0 && needsManualUpdate(workload, outdated)) {
+    const reason = `Its update strategy leaves ${counted(outdated.length, "pod")} on an older revision.`;
+    return { state: "paused", label: "Waiting", reason };
+  }
+  const recent = pods.find((pod) => isPodReady(pod) && !isAvailable(pod, workload, reader.nowMs));
+  if (recent) {
+    const seconds = minReadySecondsOf(workload);
+    return progressing(`Pod ${recent.metadata.name} has not yet been ready for minReadySeconds (${seconds}).`);
+  }
+  if (outdated.length > 0) return progressing(`It still has ${counted(outdated.length, "pod")} of an older revision.`);
+  return progressing(`It has ${counted(pods.length, "pod")}, and wants ${desired}.`);
+}
+
+export function statusOf(workload: Workload, reader: ClusterReader): WorkloadStatus {
+  const { kind } = workload;
+  if (isDeleting(workload)) return { state: "progressing", label: "Deleting", reason: deletionReasonOf(workload) };
+  if (kind === "Job" && isConditionTrue(workload.status.conditions, "Complete"))
+    return { state: "complete", label: "Complete" };
+  if (isPaused(workload)) {
+    const label = kind === "Deployment" ? "Paused" : "Suspended";
+    return { state: "paused", label, reason: `It is ${label.toLowerCase()}, and waits to be resumed.` };
+  }
+  if (kind !== "CronJob" && isRolledOut(workload, reader))
+    return runsToCompletion(workload)
+      ? { state: "complete", label: "Complete" }
+      : { state: "healthy", label: "Healthy" };
+
+  const blocker = findBlocker(workload, reader);
+  if (blocker?.type === "failed") return { state: "failed", label: "Failed", reason: blocker.message };
+  if (blocker && isStuckOn(blocker, reader.nowMs)) return { state: "stuck", label: "Stuck", reason: blocker.message };
+  if (kind === "CronJob") return { state: "healthy", label: "Scheduled" };
+  const exceededDeadline = exceededDeadlineOf(workload);
+  if (exceededDeadline) return { state: "stuck", label: "Stuck", reason: exceededDeadline };
+  if (!blocker) return unblockedStatusOf(workload, reader);
+  const label = runsToCompletion(workload) ? "Running" : "Progressing";
+  return { state: "progressing", label, reason: blocker.message };
+}
+
+/** How far the workload is, in a few words: `3/4 available`, `1/2 completed`, a CronJob's schedule or a pod's status. */
+export function progressOf(workload: Workload, reader: ClusterReader): string {
+  if (workload.kind === "Pod") return podSummaryOf(workload).status;
+  if (workload.kind === "CronJob") return workload.spec.schedule;
+  if (workload.kind === "Job") return `${workload.status.succeeded ?? 0}/${workload.spec.completions ?? 1} completed`;
+  const available = podsOf(workload, reader).filter((pod) => isAvailable(pod, workload, reader.nowMs));
+  return `${available.length}/${desiredPodsOf(workload)} available`;
+}
