@@ -40,7 +40,10 @@ async function mayHave(request: Request, client: Client): Promise<boolean> {
 function conclude(request: Request, type: "Approved" | "Denied" | "Failed", reason: string, message: string): Decision {
   const conditions = [...(request.status.conditions ?? []), { type, status: "True", reason, message }];
   const subresource = type === "Failed" ? "status" : "approval";
-  return { steps: [update(requests, { ...request, status: { ...request.status, conditions } }, { subresource })] };
+  return {
+    reason: message,
+    steps: [update(requests, { ...request, status: { ...request.status, conditions } }, { subresource })],
+  };
 }
 
 export function nodeSigner(authority: KeyPair): Controller {
@@ -57,7 +60,10 @@ export function nodeSigner(authority: KeyPair): Controller {
     const { commonName = "", publicKey } = readSigningRequest(spec.request);
     const lifetimeMs = Math.min(spec.expirationSeconds ?? LIFETIME_SECONDS_MAX, LIFETIME_SECONDS_MAX) * 1000;
     const certificate = certifyClient(authority, { commonName, organization: NODES_GROUP }, publicKey, lifetimeMs);
-    return { steps: [updateStatus(requests, request, { ...status, certificate: btoa(certificate) })] };
+    return {
+      reason: "the request is approved, and has no certificate yet",
+      steps: [updateStatus(requests, request, { ...status, certificate: btoa(certificate) })],
+    };
   }
 
   return objectController<Request, boolean>({
@@ -89,7 +95,9 @@ export function nodeSigner(authority: KeyPair): Controller {
       const wakeAtMs = decidedAt
         ? timeOf(decidedAt) + DECIDED_KEPT_MS
         : timeOf(metadata.creationTimestamp) + PENDING_KEPT_MS;
-      return nowMs < wakeAtMs ? { wakeAtMs } : { steps: [remove(requests, request)] };
+      return nowMs < wakeAtMs
+        ? { wakeAtMs }
+        : { reason: "the request has expired", steps: [remove(requests, request)] };
     },
   });
 }

@@ -15,6 +15,7 @@ import { type Outcome, WorkQueue } from "../reconcile/work-queue.ts";
 import { podStatusOf } from "./pod-status.ts";
 import { type PodMemory, PodSync } from "./pod-sync.ts";
 import type { Runtime } from "./runtime.ts";
+import { podStatusReason } from "./status-reason.ts";
 
 export interface AgentOptions {
   readonly client: Client;
@@ -45,7 +46,7 @@ export class NodeAgent {
   constructor(options: AgentOptions) {
     const { client, environment } = options;
     this.#options = options;
-    this.#queue = new WorkQueue("node agent", environment, (key) => this.#sync(key));
+    this.#queue = new WorkQueue("node agent", environment, (key, trigger) => this.#sync(key, trigger));
     this.#recorder = new EventRecorder(client, "kubelet", environment);
   }
 
@@ -53,12 +54,15 @@ export class NodeAgent {
     const { informers, serves } = this.#options;
     await informers.synced([pods, nodes, configMaps, secrets]);
     informers.of(pods).subscribe((change) => this.#onPodChange(change));
-    informers.of(nodes).subscribe(({ previous, next }) => {
+    informers.of(nodes).subscribe((change) => {
+      const { previous, next } = change;
       if (!next || !serves(next) || (previous && serves(previous))) return;
-      for (const pod of informers.lookup(pods, byNode, next.metadata.name)) this.#queue.add(keyOf(pod.metadata));
+      for (const pod of informers.lookup(pods, byNode, next.metadata.name))
+        this.#queue.add(keyOf(pod.metadata), change);
     });
-    const unblock = ({ object }: Change<KubeObject>) => {
-      for (const key of this.#blocked) if (nameOfKey(key).namespace === object.metadata.namespace) this.#queue.add(key);
+    const unblock = (change: Change<KubeObject>) => {
+      const { namespace } = change.object.metadata;
+      for (const key of this.#blocked) if (nameOfKey(key).namespace === namespace) this.#queue.add(key, change);
     };
     informers.of(configMaps).subscribe(unblock);
     informers.of(secrets).subscribe(unblock);
@@ -70,7 +74,8 @@ export class NodeAgent {
     this.#queue.add(podKey);
   }
 
-  #onPodChange({ previous, next, object }: Change<Pod>): void {
+  #onPodChange(change: Change<Pod>): void {
+    const { previous, next, object } = change;
     const { runtime, environment } = this.#options;
     if (!object.spec.nodeName) return;
     if (!next) {
@@ -78,11 +83,11 @@ export class NodeAgent {
       runtime.removePod(object).catch((error) => environment.reportError(`removing ${keyOf(object.metadata)}`, error));
     }
     const isOwnWrite = next && next.status !== previous?.status && this.#ownStatuses.has(next.status);
-    if (!isOwnWrite) this.#queue.add(keyOf(object.metadata));
+    if (!isOwnWrite) this.#queue.add(keyOf(object.metadata), change);
   }
 
-  async #sync(key: string): Promise<Outcome> {
-    const { client, informers, runtime, serves, fetchReferences } = this.#options;
+  async #sync(key: string, trigger: number | undefined): Promise<Outcome> {
+    const { informers, runtime, serves, fetchReferences } = this.#options;
     this.#blocked.delete(key);
     let pod = informers.get(pods, nameOfKey(key));
     const node = pod && informers.get(nodes, { name: pod.spec.nodeName ?? "" });
@@ -90,12 +95,13 @@ export class NodeAgent {
     try {
       let wakeAtMs: number | undefined;
       if (fetchReferences && !isPodFinished(pod) && !isDeleting(pod)) await fetchReferences(pod);
-      if (!isPodFinished(pod)) ({ pod, wakeAtMs } = await this.#advance(pod, node));
+      if (!isPodFinished(pod)) ({ pod, wakeAtMs } = await this.#advance(pod, node, trigger));
       if (!isPodFinished(pod)) return { wakeAtMs };
       if (runtime.releasePod) await runtime.releasePod(pod);
       const { uid, deletionGracePeriodSeconds } = pod.metadata;
       // With no grace left, only finalizers hold the pod.
       if (isDeleting(pod) && deletionGracePeriodSeconds) {
+        const client = this.#clientFor(pod, "the pod is being deleted, and none of its containers is running", trigger);
         await client.delete(pods, pod.metadata, { gracePeriodSeconds: 0, preconditions: { uid } });
       }
       return {};
@@ -105,8 +111,12 @@ export class NodeAgent {
     }
   }
 
-  async #advance(observed: Pod, node: Node): Promise<{ pod: Pod; wakeAtMs: number }> {
-    const { client, informers: view, environment, runtime, waitsForReferences } = this.#options;
+  #clientFor({ metadata: { namespace, name } }: Pod, reason: string, trigger: number | undefined): Client {
+    return this.#options.client.because({ reason, subject: { resource: pods, namespace, name }, trigger });
+  }
+
+  async #advance(observed: Pod, node: Node, trigger: number | undefined): Promise<{ pod: Pod; wakeAtMs: number }> {
+    const { informers: view, environment, runtime, waitsForReferences } = this.#options;
     const { uid } = observed.metadata;
     const memory = { ...this.#memories.get(uid) };
     const sync = new PodSync({ runtime, view, waitsForReferences }, observed, memory, environment.clock.now());
@@ -125,6 +135,7 @@ export class NodeAgent {
     let pod = observed;
     if (status !== observed.status) {
       this.#ownStatuses.add(status);
+      const client = this.#clientFor(observed, podStatusReason(observed, status), trigger);
       pod = await client.update(pods, { ...observed, status }, { subresource: "status" });
       await view.of(pods).until(() => view.of(pods).revision >= revisionOf(pod));
     }

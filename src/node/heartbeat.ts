@@ -7,6 +7,7 @@ import { findCondition } from "../model/meta/conditions.ts";
 import { hasReason } from "../model/meta/errors.ts";
 import { isSimulatedNode } from "../model/simulation/annotations.ts";
 import { formatMicroTime, formatTime, timeOf } from "../model/values/time.ts";
+import { defaultBackoff } from "../reconcile/backoff.ts";
 import { type Outcome, WorkQueue } from "../reconcile/work-queue.ts";
 
 const RENEWAL_MS = 10_000;
@@ -42,22 +43,25 @@ export interface HeartbeatOptions {
 
 /** Renews the lease of each served node, and reports it healthy again after it was taken for dead. */
 export async function runHeartbeats(options: HeartbeatOptions): Promise<void> {
-  const { informers, environment } = options;
-  const queue = new WorkQueue("node heartbeat", environment, (name) =>
-    beat(options, name).catch((error): Outcome => {
+  const { informers, environment, renewalMs = RENEWAL_MS } = options;
+  // A refused heartbeat is tried again no later than the next one would be due.
+  const retryMsMax = Math.min(renewalMs, environment.retryMsMax ?? defaultBackoff.maxMs);
+  const queue = new WorkQueue("node heartbeat", { ...environment, retryMsMax }, (name, trigger) =>
+    beat(options, name, trigger).catch((error): Outcome => {
       if (hasReason(error, "Conflict", "AlreadyExists", "NotFound")) return { retry: "stale" };
       throw error;
     }),
   );
   await informers.synced([nodes, leases]);
-  informers.of(nodes).subscribe(({ object }) => queue.add(object.metadata.name));
+  informers.of(nodes).subscribe((change) => queue.add(change.object.metadata.name, change));
   queue.start();
 }
 
-async function beat(options: HeartbeatOptions, name: string): Promise<Outcome> {
+async function beat(options: HeartbeatOptions, name: string, trigger: number | undefined): Promise<Outcome> {
   const { client, informers, environment, serves, renewalMs = RENEWAL_MS } = options;
   const node = informers.get(nodes, { name });
   if (!node) return {};
+  const clientFor = (reason: string) => client.because({ reason, subject: { resource: nodes, name }, trigger });
   const nowMs = environment.clock.now();
   const lease = informers.get(leases, { namespace: "kube-node-lease", name });
   const leaseDurationSeconds = (serves(node) ? renewalMs : RENEWAL_MS) / 1000 + LEASE_MARGIN_SECONDS;
@@ -66,15 +70,18 @@ async function beat(options: HeartbeatOptions, name: string): Promise<Outcome> {
   if (!serves(node)) {
     // A long lease is cut short, so that the failure is noticed as soon as it would be upstream.
     if (lease && isResized && renewalMs > RENEWAL_MS && isSimulatedNode(node))
-      await client.update(leases, { ...lease, spec });
+      await clientFor("the simulated node is down, so its long lease is cut short").update(leases, { ...lease, spec });
     return {};
   }
   const dueAtMs = isResized ? nowMs : timeOf(lease.spec.renewTime) + renewalMs;
   if (!lease) {
     const ownerReferences = [{ apiVersion: "v1", kind: "Node", name, uid: node.metadata.uid }];
-    await client.create(leases, { metadata: { name, namespace: "kube-node-lease", ownerReferences }, spec });
+    await clientFor("the node has no lease").create(leases, {
+      metadata: { name, namespace: "kube-node-lease", ownerReferences },
+      spec,
+    });
   } else if (nowMs >= dueAtMs) {
-    await client.update(leases, { ...lease, spec });
+    await clientFor("the node's heartbeat is due").update(leases, { ...lease, spec });
   }
 
   // A condition that someone set to False is left alone: that is how a test puts a node under pressure.
@@ -84,7 +91,7 @@ async function beat(options: HeartbeatOptions, name: string): Promise<Outcome> {
   );
   if (restored.length > 0) {
     const kept = conditions.filter(({ type }) => !findCondition(restored, type));
-    await client.update(
+    await clientFor("the node is running, but its status does not say so").update(
       nodes,
       { ...node, status: { ...node.status, conditions: [...kept, ...restored] } },
       { subresource: "status" },

@@ -5,12 +5,13 @@ import type { Client } from "../model/interfaces/client.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
 import { fnv32, type Random } from "../model/interfaces/random.ts";
 import { fingerprintOf, RUNTIME_ANNOTATION, runtimeOf } from "../model/kinds/joining.ts";
-import { ignoring } from "../model/meta/errors.ts";
+import { ignoring, StatusError } from "../model/meta/errors.ts";
 import { type Draft, keyOf } from "../model/meta/object.ts";
 import { kubernetesVersion } from "../model/meta/version.ts";
 import { isSimulatedNode, NODE_DOWN_ANNOTATION, SIMULATED_NODE_LABEL } from "../model/simulation/annotations.ts";
 import { Behaviors } from "../model/simulation/behaviors.ts";
 import type { NodeShape } from "../model/simulation/controls.ts";
+import { WorkQueue } from "../reconcile/work-queue.ts";
 import { internalIpOf, NodeAgent } from "./agent.ts";
 import { healthyConditions, runHeartbeats } from "./heartbeat.ts";
 import { SimulatedRuntime } from "./runtimes/simulated/runtime.ts";
@@ -63,6 +64,9 @@ function simulatedNode(index: number, nowMs: number, name = `node-${index}`, sha
   return { metadata: { name, labels }, spec: { taints: shape.taints }, status };
 }
 
+const aboutNode = (client: Client, name: string, reason: string) =>
+  client.because({ reason, subject: { resource: nodes, name } });
+
 function register(client: Client, draft: Draft<Node>): Promise<Node> {
   // Admission taints a new node as not ready. This one is, and the controller that would say so may be off.
   const body = { spec: { taints: draft.spec?.taints ?? null } };
@@ -74,7 +78,8 @@ export async function addSimulatedNode(client: Client, nowMs: number, name?: str
   const taken = new Set((await client.list(nodes)).items.flatMap((node) => [node.metadata.name, internalIpOf(node)]));
   let index = 0;
   while (taken.has(`node-${index}`) || taken.has(addressOf(index))) index++;
-  return register(client, simulatedNode(index, nowMs, name, shape));
+  const adding = aboutNode(client, name ?? `node-${index}`, "a simulated node was asked for");
+  return register(adding, simulatedNode(index, nowMs, name, shape));
 }
 
 async function matchCount(options: SimulatedNodesOptions): Promise<void> {
@@ -87,12 +92,42 @@ async function matchCount(options: SimulatedNodesOptions): Promise<void> {
   const missing = Array.from({ length: wanted }, (_, index) => index).filter(
     (index) => !informers.get(nodes, { name: `node-${index}` }),
   );
-  await Promise.all([
-    ...surplus.map(({ metadata }) => client.delete(nodes, metadata)),
-    ...missing.map((index) =>
-      register(client, simulatedNode(index, environment.clock.now())).catch(ignoring("AlreadyExists")),
+  const clientFor = (name: string) => aboutNode(client, name, `the number of simulated nodes is set to ${wanted}`);
+  const writes = new Map<string, () => Promise<unknown>>();
+  for (const {
+    metadata: { name },
+  } of surplus)
+    writes.set(name, () => clientFor(name).delete(nodes, { name }).catch(ignoring("NotFound")));
+  for (const index of missing) {
+    const name = `node-${index}`;
+    writes.set(name, () =>
+      register(clientFor(name), simulatedNode(index, environment.clock.now())).catch(ignoring("AlreadyExists")),
+    );
+  }
+  await writeOrRetryLater(writes, environment);
+}
+
+/** A write that is refused backs off alone. It must not stop the start, or nobody could remove the policy behind it. */
+async function writeOrRetryLater(
+  writes: ReadonlyMap<string, () => Promise<unknown>>,
+  environment: Environment,
+): Promise<void> {
+  const refused: string[] = [];
+  await Promise.all(
+    [...writes].map(([name, write]) =>
+      write().catch((error) => {
+        if (!(error instanceof StatusError)) throw error;
+        refused.push(name);
+      }),
     ),
-  ]);
+  );
+  if (refused.length === 0) return;
+  const retries = new WorkQueue("node registration", environment, async (name) => {
+    await writes.get(name)?.();
+    return {};
+  });
+  for (const name of refused) retries.add(name);
+  retries.start();
 }
 
 /** Acts as the agent of every node with the simulation's label, including those that users add. */
@@ -121,7 +156,9 @@ export async function runJoinedSimulatedNode(
   const firstAddress = 100_000 + (fnv32(name) % 600_000);
   const draft = simulatedNode(index, environment.clock.now(), name);
   const metadata = { ...draft.metadata, annotations: { [RUNTIME_ANNOTATION]: "simulated" } };
-  await client.create(nodes, { ...draft, metadata }).catch(ignoring("AlreadyExists"));
+  await aboutNode(client, name, "the node is joining the cluster")
+    .create(nodes, { ...draft, metadata })
+    .catch(ignoring("AlreadyExists"));
   const serves = (node: Node) => node.metadata.name === name && isPowered(node);
   await runHeartbeats({ client, informers: view, environment, serves });
   const simulation = {

@@ -1,17 +1,19 @@
 import type { Change } from "../informers/informer.ts";
-import { backoffMs, type Cancel } from "../model/interfaces/clock.ts";
+import type { Cancel } from "../model/interfaces/clock.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import { isDeleting, revisionOf } from "../model/meta/object.ts";
 import { QueueMeter } from "../model/telemetry/queue-meter.ts";
+import type { RetryKind } from "./backoff.ts";
+import { defaultBackoff, retryDelayMs } from "./backoff.ts";
 
 export interface Outcome {
   /** When to run the key again if nothing else asks for it. */
   readonly wakeAtMs?: number | undefined;
   /** Run it again in the next turn. */
   readonly repeats?: boolean | undefined;
-  /** `stale`: the work lost a race, and is likely to succeed at once. `failed`: try again, backing off. */
-  readonly retry?: "stale" | "failed" | undefined;
+  /** Set if the work did not succeed, and is to be tried again. */
+  readonly retry?: RetryKind | undefined;
 }
 
 /** `trigger` is the revision of the write that asked for this pass, if one did. */
@@ -25,9 +27,6 @@ function changesIntent({ previous, next }: Change<KubeObject>): boolean {
 }
 
 const RUNNING_MAX = 128;
-const IMMEDIATE_RETRIES_MAX = 5;
-const RETRY_FIRST_MS = 5;
-const RETRY_MAX_MS = 1_000_000;
 
 /** Keys waiting for work. Duplicates merge, and a key never runs twice at once. */
 export class WorkQueue {
@@ -40,7 +39,7 @@ export class WorkQueue {
   readonly #running = new Map<string, boolean>();
   readonly #timers = new Map<string, { atMs: number; cancel: Cancel }>();
   readonly #failures = new Map<string, number>();
-  readonly #triggers = new Map<string, number>();
+  readonly #triggers = new Map<string, { revision: number; isIntent: boolean }>();
   #state: "held" | "idle" | "due" = "held";
 
   constructor(name: string, environment: Environment, work: Reconcile) {
@@ -63,8 +62,11 @@ export class WorkQueue {
   }
 
   add(key: string, change?: Change<KubeObject>): void {
-    if (change && (!this.#triggers.has(key) || changesIntent(change)))
-      this.#triggers.set(key, revisionOf(change.object));
+    if (change) {
+      const isIntent = changesIntent(change);
+      if (isIntent || !this.#triggers.has(key))
+        this.#triggers.set(key, { revision: revisionOf(change.object), isIntent });
+    }
     this.#meter.adds++;
     if (this.#running.has(key)) this.#running.set(key, true);
     else this.#waiting.add(key);
@@ -86,12 +88,12 @@ export class WorkQueue {
   }
 
   async #run(key: string): Promise<void> {
-    const { clock, signal, reportError, retryMsMax = RETRY_MAX_MS } = this.#environment;
+    const { clock, signal, reportError, retryMsMax = defaultBackoff.maxMs } = this.#environment;
     this.#running.set(key, false);
     const startMs = performance.now();
     const trigger = this.#triggers.get(key);
     this.#triggers.delete(key);
-    const outcome = await this.#work(key, trigger).catch((error): Outcome => {
+    const outcome = await this.#work(key, trigger?.revision).catch((error): Outcome => {
       if (!signal.aborted) reportError(`${this.#name} ${key}`, error);
       return { retry: "failed" };
     });
@@ -102,10 +104,12 @@ export class WorkQueue {
     const failures = retry ? (this.#failures.get(key) ?? 0) + 1 : 0;
     if (retry) this.#failures.set(key, failures);
     else this.#failures.delete(key);
-    const retriesNow = retry === "stale" && failures <= IMMEDIATE_RETRIES_MAX;
-    const retryAtMs = retry && !retriesNow && clock.now() + backoffMs(failures, RETRY_FIRST_MS, retryMsMax);
-    this.#wakeAt(key, Math.min(wakeAtMs, retryAtMs || Number.POSITIVE_INFINITY));
-    if (this.#running.get(key) || retriesNow || outcome.repeats) this.#waiting.add(key);
+    const delayMs = retry && retryDelayMs(retry, failures, { ...defaultBackoff, maxMs: retryMsMax });
+    this.#wakeAt(key, delayMs ? Math.min(wakeAtMs, clock.now() + delayMs) : wakeAtMs);
+    const continues = delayMs === 0 || outcome.repeats;
+    // A pass that goes on with unfinished work has the same trigger, unless a newer write has asked for something else.
+    if (continues && trigger && !this.#triggers.get(key)?.isIntent) this.#triggers.set(key, trigger);
+    if (continues || this.#running.get(key)) this.#waiting.add(key);
     this.#running.delete(key);
     this.#schedule();
   }

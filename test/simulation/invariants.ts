@@ -1,7 +1,8 @@
 // What no decision may do, given the view that it was made from. The arithmetic is repeated here on purpose: a check
 // that borrowed the controller's would share its mistakes.
+
 import assert from "node:assert/strict";
-import type { Action } from "../../src/controllers/runner/actions.ts";
+import type { Action, Step } from "../../src/controllers/runner/actions.ts";
 import type { Controller, Decision, Observation } from "../../src/controllers/runner/controller.ts";
 import { deployments, jobs, pods, replicaSets, statefulSets } from "../../src/model/generated/resources.ts";
 import type { Deployment, Job, JobStatus, Pod, ReplicaSet, StatefulSet } from "../../src/model/generated/types.ts";
@@ -11,7 +12,7 @@ import type { Resource } from "../../src/model/meta/resource.ts";
 import { deepEqual } from "../../src/model/values/json.ts";
 
 export function checkDecision({ name }: Controller, key: string, observation: Observation, decision: Decision): void {
-  const actions = decision.steps?.flat() ?? [];
+  const actions = actionsIn(decision.steps ?? []);
   const check = <T extends Deployment | StatefulSet | Job>(resource: Resource<T>, rules: Rules<T>) => {
     const object = observation.view.get(resource, nameOfKey(key));
     if (object) rules(object, actions, observation);
@@ -19,6 +20,10 @@ export function checkDecision({ name }: Controller, key: string, observation: Ob
   if (name === "deployment") check(deployments, checkDeployment);
   if (name === "statefulset") check(statefulSets, checkStatefulSet);
   if (name === "job") check(jobs, checkJob);
+}
+
+function actionsIn(steps: readonly Step[]): Action[] {
+  return steps.flat().flatMap((action) => ("steps" in action ? actionsIn(action.steps) : action));
 }
 
 type Rules<T> = (object: T, actions: readonly Action[], observation: Observation) => void;

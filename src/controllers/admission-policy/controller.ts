@@ -12,6 +12,9 @@ export const admissionPolicyController = objectController({
     const { metadata, status } = policy;
     if (status.observedGeneration === metadata.generation) return {};
     const observed = { ...status, observedGeneration: metadata.generation, typeChecking: {} };
-    return { steps: [updateStatus(validatingAdmissionPolicies, policy, observed)] };
+    return {
+      reason: `generation ${metadata.generation} of the policy is in force`,
+      steps: [updateStatus(validatingAdmissionPolicies, policy, observed)],
+    };
   },
 });

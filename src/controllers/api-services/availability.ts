@@ -27,8 +27,10 @@ export function availabilityController(backends: Backends): Controller {
     fieldManager: "kube-apiserver",
     resource: apiServices,
     decide(apiService, { nowMs }) {
-      const conditions = withCondition(apiService.status.conditions, conditionOf(apiService.spec, backends), nowMs);
-      return { steps: [updateStatus(apiServices, apiService, { conditions })] };
+      const condition = conditionOf(apiService.spec, backends);
+      const conditions = withCondition(apiService.status.conditions, condition, nowMs);
+      const reason = condition.status === "True" ? "the API is being served" : "the API's Service has no route";
+      return { reason, steps: [updateStatus(apiServices, apiService, { conditions })] };
     },
   });
 }

@@ -57,6 +57,7 @@ export const registrationController: Controller = {
   name: "apiservice-registration",
   component: "apiservice-registration",
   fieldManager: "kube-apiserver",
+  resource: apiServices,
   triggers: [
     // Every cluster has this namespace, so it stands for the start.
     trigger(namespaces, ({ object }) => (object.metadata.name === "kube-system" ? builtIn.keys() : undefined)),
@@ -77,9 +78,14 @@ export const registrationController: Controller = {
     const existing = view.get(apiServices, { name });
     if (existing) {
       const isStale = !spec && existing.metadata.labels?.[MANAGED_LABEL] === "true";
-      return isStale ? { steps: [remove(apiServices, existing)] } : {};
+      return isStale
+        ? { reason: "no CustomResourceDefinition serves this version any more", steps: [remove(apiServices, existing)] }
+        : {};
     }
     const labels = { [MANAGED_LABEL]: builtIn.has(name) ? "onstart" : "true" };
-    return spec ? { steps: [create(apiServices, { metadata: { name, labels }, spec })] } : {};
+    const reason = builtIn.has(name)
+      ? "this API version is built in"
+      : "a CustomResourceDefinition serves this version";
+    return spec ? { reason, steps: [create(apiServices, { metadata: { name, labels }, spec })] } : {};
   },
 };

@@ -14,8 +14,11 @@ import { keyOf } from "../../model/meta/object.ts";
 import { deepEqual } from "../../model/values/json.ts";
 import { formatTime } from "../../model/values/time.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
-import { type Action, note, rescale, updateStatus } from "../runner/actions.ts";
+import type { FailureHandler } from "../runner/actions.ts";
+import { type Action, because, note, rescale, updateStatus } from "../runner/actions.ts";
+import type { WriteDecision } from "../runner/controller.ts";
 import { type Controller, type Decision, type Observation, objectController } from "../runner/controller.ts";
+import { counted } from "../runner/reasons.ts";
 import { readScale, type ScaleReading } from "../shared/scale.ts";
 import { bound, type ConditionText, MEMORY_MS, type Past, stabilize } from "./pace.ts";
 import { type Load, propose } from "./proposal.ts";
@@ -187,7 +190,8 @@ export function autoscalerController(): Controller {
       },
       selectors,
     );
-    const finish = (...writes: Action[]): Decision => ({
+    const finish = (reason: string, ...writes: Action[]): WriteDecision => ({
+      reason,
       steps: [...review.notes, ...writes, updateStatus(horizontalPodAutoscalers, autoscaler, review.status)],
       wakeAtMs: nowMs + PERIOD_MS,
     });
@@ -197,7 +201,7 @@ export function autoscalerController(): Controller {
         "FailedGetScale",
         `the HPA controller was unable to get the target's current scale: ${target.error}`,
       ]);
-      return finish();
+      return finish("the target's scale cannot be read");
     }
     review.set("AbleToScale", true, [
       "SucceededGetScale",
@@ -206,7 +210,9 @@ export function autoscalerController(): Controller {
     const choice = review.choose(target.scale, metrics);
     pasts.set(key, review.past);
     if (choice) review.status = { ...review.status, desiredReplicas: choice.replicas };
-    if (!choice || choice.replicas === current) return finish();
+    if (!choice) return finish("the metrics give no replica count");
+    if (choice.replicas === current) return finish(`the target stays at ${counted(current, "replica")}`);
+    const unscaled = { ...review.status, desiredReplicas: autoscaler.status.desiredReplicas };
 
     const { replicas, why } = choice;
     review.set("AbleToScale", true, [
@@ -220,7 +226,18 @@ export function autoscalerController(): Controller {
     };
     const onFailure = ({ message }: Error) =>
       warning(autoscaler, "FailedRescale", `New size: ${replicas}; reason: ${why}; error: ${message}`);
-    return finish(rescale(target.resource, target.scale, replicas, { onSuccess, onFailure }));
+    const scaling = rescale(target.resource, target.scale, replicas, { onSuccess, onFailure });
+    const reportRefusal: FailureHandler = (error, action) => {
+      if (action !== scaling) return [];
+      const message = `the HPA controller was unable to update the target scale: ${error.message}`;
+      const condition = { type: "AbleToScale", status: "False", reason: "FailedUpdateScale", message };
+      const status = { ...unscaled, conditions: withCondition(unscaled.conditions, condition, nowMs) };
+      return [because("the new scale was refused", updateStatus(horizontalPodAutoscalers, autoscaler, status))];
+    };
+    return {
+      ...finish(`the replica count goes from ${current} to ${replicas}: ${why}`, scaling),
+      onFailure: reportRefusal,
+    };
   }
 
   return objectController({

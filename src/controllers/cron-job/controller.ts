@@ -5,8 +5,9 @@ import { isDeleting } from "../../model/meta/object.ts";
 import { isTimeZone, parseSchedule, type Schedule } from "../../model/values/cron.ts";
 import { formatTime, timeOf } from "../../model/values/time.ts";
 import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
-import { type Action, create, note, updateStatus } from "../runner/actions.ts";
+import { type Action, because, create, isolated, note, sequence, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
+import { counted } from "../runner/reasons.ts";
 import { endingOf } from "../shared/jobs.ts";
 import { controllerKey } from "../shared/ownership.ts";
 import { deleteJob, type Review, review } from "./review.ts";
@@ -37,12 +38,16 @@ function decide(cronJob: CronJob, observation: Observation): Decision {
     ...reviewed.checks,
     // A Job is deleted only after the status has taken in its outcome and its time.
     updateStatus(cronJobs, cronJob, reviewed.status),
-    ...reviewed.expired.map((job) => deleteJob(cronJob, job)),
+    ...reviewed.expired.map((job) =>
+      because("the Job is beyond the history limit", isolated(job, [deleteJob(cronJob, job)])),
+    ),
     ...reviewed.notes.map(note),
-    ...actions,
-    updateStatus(cronJobs, cronJob, status),
+    because(
+      `the run of ${status.lastScheduleTime} is due`,
+      sequence([...actions, updateStatus(cronJobs, cronJob, status)]),
+    ),
   ];
-  return { steps, wakeAtMs };
+  return { reason: `CronJob has ${counted(reviewed.running.length, "running Job")}`, steps, wakeAtMs };
 }
 
 interface Run {
@@ -77,7 +82,12 @@ function nextRun(cronJob: CronJob, { status, running }: Review, { view, nowMs }:
     return { actions: [...actions, note(normal(cronJob, "JobAlreadyActive", message))], wakeAtMs };
   }
   const replaces = spec.concurrencyPolicy === "Replace";
-  if (replaces) actions.push(...running.map((each) => deleteJob(cronJob, each)));
+  if (replaces)
+    actions.push(
+      ...running.map((each) =>
+        because("the next run is due, and the concurrency policy is Replace", deleteJob(cronJob, each)),
+      ),
+    );
   actions.push(
     create(jobs, job, {
       onSuccess: () => normal(cronJob, "SuccessfulCreate", `Created job ${job.metadata.name}`),

@@ -4,13 +4,14 @@ import { CLEANUP_FINALIZER, isEstablished } from "../../model/kinds/custom-resou
 import { withCondition } from "../../model/meta/conditions.ts";
 import { hasFinalizer, isDeleting, withoutFinalizer } from "../../model/meta/object.ts";
 import { parseResourceId } from "../../model/meta/resource.ts";
-import { remove, update, updateStatus } from "../runner/actions.ts";
+import { update, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController } from "../runner/controller.ts";
+import { nextDeletions } from "../shared/bulk-deletion.ts";
 
-const DELETIONS_PER_PASS_MAX = 1_000;
 const DISCOVERY_RETRY_MS = 1_000;
 
-function decide(definition: CustomResourceDefinition, { view, resources, nowMs }: Observation): Decision {
+function decide(definition: CustomResourceDefinition, observation: Observation): Decision {
+  const { view, resources, nowMs } = observation;
   if (!isDeleting(definition) || !hasFinalizer(definition, CLEANUP_FINALIZER)) return {};
   const { metadata, spec, status } = definition;
   const ownsObjects =
@@ -22,7 +23,10 @@ function decide(definition: CustomResourceDefinition, { view, resources, nowMs }
   const objects = resource ? view.all(resource) : [];
   if (!resource || objects.length === 0) {
     const released = withoutFinalizer(definition, CLEANUP_FINALIZER);
-    return { steps: [update(customResourceDefinitions, released, { subresource: "status" })] };
+    return {
+      reason: "the deleted CustomResourceDefinition has no objects left",
+      steps: [update(customResourceDefinitions, released, { subresource: "status" })],
+    };
   }
 
   const report = (reason: string, message: string) => {
@@ -33,13 +37,16 @@ function decide(definition: CustomResourceDefinition, { view, resources, nowMs }
     );
     return updateStatus(customResourceDefinitions, definition, { ...status, conditions });
   };
-  const deletions = objects
-    .filter((object) => !isDeleting(object))
-    .slice(0, DELETIONS_PER_PASS_MAX)
-    .map((object) => remove(resource, object));
+  const { deletions, refusal, wakeAtMs } = nextDeletions([{ resource, objects }], observation);
+  const progress = refusal
+    ? report("InstanceDeletionFailed", `could not issue all deletes: ${refusal.message}`)
+    : report("InstanceDeletionInProgress", "CustomResource deletion is in progress");
   return {
-    steps: [deletions, report("InstanceDeletionInProgress", "CustomResource deletion is in progress")],
-    onFailure: ({ message }) => [report("InstanceDeletionFailed", `could not issue all deletes: ${message}`)],
+    reason: `CustomResourceDefinition ${metadata.name} is being deleted`,
+    steps: [deletions, progress],
+    wakeAtMs,
+    // A refused deletion causes no watch event, so only another pass can report it.
+    repeats: deletions.length > 0,
   };
 }
 

@@ -7,11 +7,12 @@ import {
   isEstablished,
   isProtectedGroup,
 } from "../../model/kinds/custom-resources.ts";
-import { withCondition } from "../../model/meta/conditions.ts";
+import { isConditionTrue, withCondition } from "../../model/meta/conditions.ts";
 import { isDeleting, revisionOf } from "../../model/meta/object.ts";
 import { compareText } from "../../model/values/json.ts";
-import { updateStatus } from "../runner/actions.ts";
+import { because, isolated, updateStatus } from "../runner/actions.ts";
 import { type Controller, trigger } from "../runner/controller.ts";
+import { causedBy } from "../runner/reasons.ts";
 
 function approvalCondition(definition: CustomResourceDefinition): CustomResourceDefinitionCondition {
   const type = "KubernetesAPIApprovalPolicyConformant";
@@ -59,10 +60,17 @@ export const namingController: Controller = {
     const decided = [...observed];
     const steps = observed.flatMap((definition, index) => {
       if (isDeleting(definition)) return [];
-      const next = named(definition, decided, nowMs);
+      // A name that another definition gives up is free only once that write is stored, since it may be refused.
+      const next = named(definition, [...observed, ...decided], nowMs);
       decided[index] = next;
-      return updateStatus(customResourceDefinitions, definition, next.status);
+      const isAccepted = isConditionTrue(next.status.conditions, "NamesAccepted");
+      const cause = causedBy(
+        customResourceDefinitions,
+        definition,
+        isAccepted ? "its names are free in its group" : "another definition in its group has one of its names",
+      );
+      return because(cause, isolated(definition, [updateStatus(customResourceDefinitions, definition, next.status)]));
     });
-    return { steps };
+    return { reason: `the definitions of group ${group} changed`, steps };
   },
 };

@@ -4,8 +4,9 @@ import type { ControllerRevision, DaemonSet, DaemonSetStatus, Pod } from "../../
 import { isPodFinished, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
 import { isDeleting, keyOf } from "../../model/meta/object.ts";
 import { deepEqual, own } from "../../model/values/json.ts";
-import { type Action, note, updateStatus } from "../runner/actions.ts";
+import { type Action, because, note, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
+import { counted } from "../runner/reasons.ts";
 import { forgetOldest, historyKeeping, historyOf, REVISION_LABEL } from "../shared/history.ts";
 import { compareCreation, compareNames, countOf } from "../shared/lists.ts";
 import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
@@ -51,24 +52,27 @@ const hashOf = ({ metadata }: ControllerRevision) => own(metadata.labels, REVISI
 function decide(set: DaemonSet, { view, nowMs }: Observation): Decision {
   if (isDeleting(set)) return {};
   const history = historyOf(keeping, set, view);
-  if (history.state === "changing") return { steps: history.steps };
-  const { owned, steps } = claim(ownership, set, view);
-  if (steps.length > 0) return { steps };
+  if (history.state === "changing") return history.decision;
+  const { owned, changes } = claim(ownership, set, view);
+  if (changes) return changes;
 
   const hash = hashOf(history.latest);
   const sites = sitesOf(set, owned, view);
   const plan = planNodes(set, hash, sites, nowMs);
   const podFor = daemonPods(set, hash);
-  const creations = plan.creations.slice(0, BURST_MAX).map(({ nodeName, previousFailures }) => {
+  const planned = plan.creations.slice(0, BURST_MAX);
+  const creations = planned.map(({ nodeName, previousFailures, reason }) => {
     const pod = podFor(nodeName);
-    return createPod(
-      set,
-      previousFailures ? withAnnotations(pod, { [FAILURES_ANNOTATION]: String(previousFailures) }) : pod,
-    );
+    const annotated = previousFailures
+      ? withAnnotations(pod, { [FAILURES_ANNOTATION]: String(previousFailures) })
+      : pod;
+    return because(reason, createPod(set, annotated));
   });
-  const deletions = plan.deletions.slice(0, BURST_MAX).map((pod) => deletePod(set, pod));
-  const report = updateStatus(daemonSets, set, statusOf(set, hash, sites, nowMs));
+  const deletions = plan.deletions.slice(0, BURST_MAX).map(({ pod, reason }) => because(reason, deletePod(set, pod)));
+  const status = statusOf(set, hash, sites, nowMs);
+  const report = updateStatus(daemonSets, set, status);
   return {
+    reason: `DaemonSet has a ready pod on ${status.numberReady} of ${counted(status.desiredNumberScheduled, "node")}`,
     steps: [
       plan.notes.map(note),
       deletions,
@@ -76,7 +80,12 @@ function decide(set: DaemonSet, { view, nowMs }: Observation): Decision {
       pruneHistory(set, history.revisions.slice(0, -1), owned),
       report,
     ],
-    onFailure: (_, action) => (action === report ? [] : [report]),
+    onFailure(_, action) {
+      if (action === report) return [];
+      if (!deletions.includes(action)) return [report];
+      // A pod that cannot be deleted from one node does not keep other nodes from getting theirs.
+      return [report, creations.filter((_, index) => !planned[index]?.previousFailures)];
+    },
     wakeAtMs: Math.min(plan.wakeAtMs, nextAvailableAtMs(owned, set.spec.minReadySeconds, nowMs)),
   };
 }

@@ -5,9 +5,12 @@ import { isPodFinished } from "../../model/kinds/pods.ts";
 import { controllerOf, isDeleting, withMetadata } from "../../model/meta/object.ts";
 import { own } from "../../model/values/json.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
-import { type Action, create, note, remove, update, updateStatus } from "../runner/actions.ts";
+import { type Action, because, create, note, remove, update, updateStatus } from "../runner/actions.ts";
+import type { WriteDecision } from "../runner/controller.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
+import { counted } from "../runner/reasons.ts";
 import { childTrigger, claim, controllerKey, type Ownership } from "../shared/ownership.ts";
+import { rolloutReason, rolloutStatusReason, TEMPLATE_CHANGED } from "./reasons.ts";
 import { rollBack } from "./rollback.ts";
 import { limitsOf } from "./sizes.ts";
 import {
@@ -42,7 +45,10 @@ const ownership: Ownership<Deployment, ReplicaSet> = {
 /** Recreate waits for terminating pods, which no ReplicaSet counts. */
 const podEndings = trigger(pods, ({ next, object }, view) => {
   const owner = (!next || isPodFinished(next)) && controllerOf(object);
-  const set = owner ? view.get(replicaSets, { namespace: object.metadata.namespace, name: owner.name }) : undefined;
+  const set =
+    owner && controllerKey(replicaSets, object)
+      ? view.get(replicaSets, { namespace: object.metadata.namespace, name: owner.name })
+      : undefined;
   const key = set && sizeOf(set) === 0 && controllerKey(deployments, set);
   return key ? [key] : undefined;
 });
@@ -57,13 +63,17 @@ export const deploymentController = objectController({
 
 function decide(observed: Deployment, observation: Observation): Decision {
   const { view, nowMs } = observation;
-  const { owned, steps } = claim(ownership, observed, view);
-  if (steps.length > 0) return { steps };
+  const { owned, changes } = claim(ownership, observed, view);
+  if (changes) return changes;
   const found = versionsOf(observed, owned);
   if (isDeleting(observed))
-    return { steps: [updateStatus(deployments, observed, countedStatus(observed, found, nowMs))] };
+    return {
+      reason: "the Deployment is being deleted, so its pods are only counted",
+      steps: [updateStatus(deployments, observed, countedStatus(observed, found, nowMs))],
+    };
   const rollbackTo = numberIn(observed, ROLLBACK_TO);
-  if (rollbackTo !== undefined && !observed.spec.paused) return { steps: [rollBack(observed, owned, rollbackTo)] };
+  if (rollbackTo !== undefined && !observed.spec.paused)
+    return { reason: "an annotation asks for a rollback", steps: [rollBack(observed, owned, rollbackTo)] };
 
   let deployment = withPauseNoted(observed, nowMs);
   if (found.current) deployment = withVersionFound(deployment, found.current.metadata.name, nowMs);
@@ -100,13 +110,16 @@ function mayHavePods(set: ReplicaSet, view: View): boolean {
 }
 
 /** Makes the set for a template that has none. */
-function begin(pass: Pass): Decision {
+function begin(pass: Pass): WriteDecision {
   const { observed, versions, view, nowMs } = pass;
   const current = promoted(observed, newVersion(observed), versions.old);
   const { name } = current.metadata;
   if (view.get(replicaSets, current.metadata)) {
     const collisionCount = (observed.status.collisionCount ?? 0) + 1;
-    return { steps: [updateStatus(deployments, observed, { ...observed.status, collisionCount })] };
+    return {
+      reason: `the name ${name} is taken by another template`,
+      steps: [updateStatus(deployments, observed, { ...observed.status, collisionCount })],
+    };
   }
   const created = { status: "True", reason: "NewReplicaSetCreated", message: `Created new replica set "${name}"` };
   const deployment = withProgress(pass.deployment, created, nowMs);
@@ -118,30 +131,50 @@ function begin(pass: Pass): Decision {
       const reason = "ReplicaSetCreateError";
       const message = `Failed to create new replica set "${name}": ${error.message}`;
       const { status } = withProgress(observed, { status: "False", reason, message }, nowMs);
-      return [note(warning(observed, reason, message)), updateStatus(deployments, observed, status)];
+      return [
+        note(warning(observed, reason, message)),
+        because("the new ReplicaSet was refused", updateStatus(deployments, observed, status)),
+      ];
     },
   };
 }
 
-function roll(pass: Pass, resizes: Resizes): Decision {
-  const { deployment, nowMs } = pass;
-  const { writes, versions } = applied(pass, resizes);
+function roll(pass: Pass, resizes: Resizes): WriteDecision {
+  const { deployment, found, nowMs } = pass;
+  const { writes, versions } = applied(pass, resizes, (set, size) => {
+    if (set !== pass.versions.current || found.current)
+      return rolloutReason(deployment, limitsOf(deployment.spec), pass.versions, set, size);
+    return found.old.length > 0 ? TEMPLATE_CHANGED : "the Deployment has no ReplicaSet yet";
+  });
   const status = rolloutStatus(deployment, versions, nowMs);
   const expired = isComplete(deployment, status) ? pruneHistory(pass) : [];
   // The deadline is counted from a time that was cut to the second.
   const wakeAtMs = progressDeadlineMs(deployment, status) + 1000;
-  return { steps: [...writes, expired, report(pass, status)], wakeAtMs };
+  return {
+    reason: rolloutStatusReason(deployment, status),
+    steps: [...writes, expired, report(pass, status)],
+    wakeAtMs,
+  };
 }
 
 function rescale(pass: Pass, resizes: Resizes): Decision {
   const { deployment, nowMs } = pass;
-  const { writes, versions } = applied(pass, resizes);
+  const { writes, versions } = applied(
+    pass,
+    resizes,
+    () => `the Deployment asks for ${counted(deployment.spec.replicas ?? 1, "pod")}`,
+  );
   const expired = deployment.spec.paused && writes.length === 0 ? pruneHistory(pass) : [];
-  return { steps: [...writes, expired, report(pass, countedStatus(deployment, versions, nowMs))] };
+  const status = countedStatus(deployment, versions, nowMs);
+  return { reason: rolloutStatusReason(deployment, status), steps: [...writes, expired, report(pass, status)] };
 }
 
 /** The writes that make the changes, and the sets as those leave them. */
-function applied({ deployment, found, versions }: Pass, resizes: Resizes): { writes: Action[]; versions: Versions } {
+function applied(
+  { deployment, found, versions }: Pass,
+  resizes: Resizes,
+  reasonFor: (set: ReplicaSet, size: number) => string,
+): { writes: Action[]; versions: Versions } {
   const limits = limitsOf(deployment.spec);
   const after = (set: ReplicaSet) => {
     const size = resizes.get(set);
@@ -149,7 +182,11 @@ function applied({ deployment, found, versions }: Pass, resizes: Resizes): { wri
   };
   const { current, old } = versions;
   const touched = new Set([...(current ? [current] : []), ...resizes.keys()]);
-  const writes = [...touched].flatMap((set) => writeSet(deployment, set === current ? found.current : set, after(set)));
+  const writes = [...touched].flatMap((set) =>
+    writeSet(deployment, set === current ? found.current : set, after(set)).map((write) =>
+      because(reasonFor(set, resizes.get(set) ?? sizeOf(set)), write),
+    ),
+  );
   return { writes, versions: { current: current && after(current), old: old.map(after) } };
 }
 
@@ -178,5 +215,7 @@ function pruneHistory({ deployment, versions }: Pass): Action[] {
   const { revisionHistoryLimit = Number.POSITIVE_INFINITY } = deployment.spec;
   const kept = versions.old.filter((set) => !isDeleting(set)).sort((a, b) => revisionNumber(a) - revisionNumber(b));
   const expired = kept.slice(0, Math.max(kept.length - revisionHistoryLimit, 0));
-  return expired.filter(isEmpty).map((set) => remove(replicaSets, set));
+  return expired
+    .filter(isEmpty)
+    .map((set) => because("the ReplicaSet is empty, and beyond revisionHistoryLimit", remove(replicaSets, set)));
 }

@@ -18,7 +18,9 @@ import { timeOf } from "../../model/values/time.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
 import { updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
+import { counted } from "../runner/reasons.ts";
 import { countOf, sumOf } from "../shared/lists.ts";
+import { refersTo } from "../shared/ownership.ts";
 import { changesStanding } from "../shared/pods.ts";
 import { readScale, type ScaleReading } from "../shared/scale.ts";
 import { dumpSelector } from "../shared/selector-dump.ts";
@@ -39,11 +41,11 @@ const ownersOf = (members: readonly Pod[]) => [
 
 /** The built-in workload that decides how many pods there should be: a ReplicaSet's Deployment, if it has one. */
 function workloadOf(owner: OwnerReference, namespace: string | undefined, view: View): Scaled | undefined {
-  const resource = scaled.find(({ kind, apiVersion }) => kind === owner.kind && apiVersion === owner.apiVersion);
+  const resource = scaled.find((each) => refersTo(owner, each));
   const workload = resource && view.get(resource, { namespace, name: owner.name });
   if (workload?.metadata.uid !== owner.uid) return undefined;
   const above = controllerOf(workload);
-  return (above?.kind === "Deployment" && workloadOf(above, namespace, view)) || workload;
+  return (above && refersTo(above, deployments) && workloadOf(above, namespace, view)) || workload;
 }
 
 /** With 5 replicas, `maxUnavailable: 30%` rounds up to 2 and so wants 3 healthy; `minAvailable: 30%` wants 2. */
@@ -101,7 +103,10 @@ function decide(budget: PodDisruptionBudget, { view, nowMs }: Observation, custo
     };
     const onSuccess = () =>
       warning(budget, "CalculateExpectedPodCountFailed", `Failed to calculate the number of expected pods: ${fault}`);
-    return { steps: [updateStatus(podDisruptionBudgets, budget, status, { onSuccess })] };
+    return {
+      reason: `the expected pods cannot be counted: ${fault}`,
+      steps: [updateStatus(podDisruptionBudgets, budget, status, { onSuccess })],
+    };
   }
   const replicas = sumOf([...new Set(workloads)], (each) => (typeof each === "string" ? 0 : each.spec.replicas));
   const expectedPods = countsReplicas(budget) ? replicas : budget.spec.minAvailable === undefined ? 0 : members.length;
@@ -136,7 +141,8 @@ function decide(budget: PodDisruptionBudget, { view, nowMs }: Observation, custo
       : undefined;
   };
   const wakeAtMs = Math.min(...evicted.map(([, time]) => timeOf(time) + EVICTION_TIMEOUT_MS));
-  return { steps: [updateStatus(podDisruptionBudgets, budget, status, { onSuccess })], wakeAtMs };
+  const reason = `the budget has ${counted(currentHealthy, "healthy pod")} and needs ${desiredHealthy}`;
+  return { reason, steps: [updateStatus(podDisruptionBudgets, budget, status, { onSuccess })], wakeAtMs };
 }
 
 /** Keeps each budget's count of the disruptions that it allows, which evictions then spend. */
@@ -165,9 +171,7 @@ export const disruptionController = objectController({
   ],
   async gather(budget, client, view): Promise<CustomScales> {
     const owners = countsReplicas(budget) ? ownersOf(podsOf(budget, view)) : [];
-    const custom = owners.filter(
-      (owner) => !scaled.some(({ kind, apiVersion }) => kind === owner.kind && apiVersion === owner.apiVersion),
-    );
+    const custom = owners.filter((owner) => !scaled.some((each) => refersTo(owner, each)));
     const read = async (owner: OwnerReference) =>
       [owner.uid, scaleOrFault(await readScale(client, owner, budget.metadata.namespace), owner)] as const;
     return new Map(await Promise.all(custom.map(read)));

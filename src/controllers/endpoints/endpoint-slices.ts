@@ -5,6 +5,8 @@ import { isPodReady } from "../../model/kinds/pods.ts";
 import { isDeleting } from "../../model/meta/object.ts";
 import { formatTime } from "../../model/values/time.ts";
 import { objectController } from "../runner/controller.ts";
+import { counted } from "../runner/reasons.ts";
+import { sumOf } from "../shared/lists.ts";
 import {
   backendsOf,
   hostnameOf,
@@ -71,6 +73,10 @@ export const endpointSliceController = objectController({
       annotations,
       sliceSizeMax: SLICE_SIZE_MAX,
     };
-    return { steps: reconcileSlices(owner, sets, existing) };
+    const reason = `the Service selects ${counted(
+      sumOf(sets, (set) => set.endpoints.length),
+      "pod",
+    )} with an address`;
+    return { reason, steps: reconcileSlices(owner, sets, existing) };
   },
 });

@@ -7,6 +7,8 @@ import { compareText, deepEqual, without } from "../../model/values/json.ts";
 import { formatTime } from "../../model/values/time.ts";
 import { confirm, create, remove, update } from "../runner/actions.ts";
 import { objectController, trigger } from "../runner/controller.ts";
+import { counted } from "../runner/reasons.ts";
+import { sumOf } from "../shared/lists.ts";
 import {
   type BackendGroup,
   backendsOf,
@@ -84,14 +86,19 @@ export const endpointsController = objectController({
       [TRIGGER_TIME]: formatTime(nowMs),
       ...(isTruncated && { [OVER_CAPACITY]: "truncated" }),
     };
+    const ready = sumOf(subsets ?? [], ({ addresses }) => addresses?.length);
+    const reason = `the Service has ${counted(ready, "ready endpoint")}`;
     if (existing)
-      return { steps: [update(endpoints, { ...withMetadata(existing, { labels, annotations }), subsets })] };
-    return { steps: [create(endpoints, { metadata: { name, namespace, labels, annotations }, subsets })] };
+      return { reason, steps: [update(endpoints, { ...withMetadata(existing, { labels, annotations }), subsets })] };
+    return { reason, steps: [create(endpoints, { metadata: { name, namespace, labels, annotations }, subsets })] };
   },
   decideMissing(name, { view }) {
     const orphan = view.get(endpoints, name);
     // Hand-written Endpoints may come before their Service. When a Service goes, the API removes its namesake.
     if (orphan?.metadata.labels?.[MANAGED_BY] !== MANAGER) return {};
-    return { steps: [confirm(services, name, (live) => !live), remove(endpoints, orphan)] };
+    return {
+      reason: "the Service no longer exists",
+      steps: [confirm(services, name, (live) => !live), remove(endpoints, orphan)],
+    };
   },
 });

@@ -40,10 +40,16 @@ export const mirroringController = objectController({
     const owner = { object, manager: MANAGER, labels, annotations: copied, sliceSizeMax: SLICE_SIZE_MAX };
     const existing = slicesOf(view, MANAGER, object.metadata);
     return isMirrored || existing.length > 0
-      ? { steps: reconcileSlices(owner, isMirrored ? setsOf(object) : [], existing) }
+      ? {
+          reason: isMirrored
+            ? "the Service has no selector, so its Endpoints are mirrored"
+            : "the Endpoints are no longer mirrored",
+          steps: reconcileSlices(owner, isMirrored ? setsOf(object) : [], existing),
+        }
       : {};
   },
   decideMissing: (name, { view }) => ({
+    reason: "the mirrored Endpoints no longer exist",
     steps: [slicesOf(view, MANAGER, name).map((slice) => remove(endpointSlices, slice))],
   }),
 });

@@ -1,4 +1,5 @@
 // Fits endpoints into EndpointSlices with as few writes as it can: an endpoint stays in the slice that it is in.
+
 import { indexOn } from "../../informers/indexes.ts";
 import type { View } from "../../informers/view.ts";
 import { endpointSlices } from "../../model/generated/resources.ts";
@@ -14,8 +15,9 @@ import {
   withMetadata,
 } from "../../model/meta/object.ts";
 import { deepEqual } from "../../model/values/json.ts";
+import type { Step } from "../runner/actions.ts";
 import { type Action, create, remove, update } from "../runner/actions.ts";
-import { type Step, trigger } from "../runner/controller.ts";
+import { trigger } from "../runner/controller.ts";
 
 const SERVICE_NAME = "kubernetes.io/service-name";
 const MANAGED_BY = "endpointslice.kubernetes.io/managed-by";

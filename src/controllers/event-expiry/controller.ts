@@ -2,7 +2,7 @@ import { events } from "../../model/generated/resources.ts";
 import type { Event } from "../../model/generated/types.ts";
 import { compareText } from "../../model/values/json.ts";
 import { formatTime, timeOf } from "../../model/values/time.ts";
-import { remove } from "../runner/actions.ts";
+import { isolated, remove } from "../runner/actions.ts";
 import { type Controller, type Decision, type Observation, trigger } from "../runner/controller.ts";
 
 const LIFETIME_MS = 3_600_000;
@@ -32,7 +32,8 @@ function sweep(_key: string, { view, nowMs }: Observation): Decision {
     else if (seen < oldestKept) oldestKept = seen;
   }
   return {
-    steps: [doomed.map((event) => remove(events, event))],
+    reason: surplus > 0 ? `the cluster has more than ${EVENTS_MAX} events` : "the event was last seen an hour ago",
+    steps: [doomed.map((event) => isolated(event, [remove(events, event)]))],
     wakeAtMs: Math.max(timeOf(oldestKept) + LIFETIME_MS, nowMs + SWEEP_INTERVAL_MS),
   };
 }

@@ -12,8 +12,10 @@ import {
 } from "../../model/meta/object.ts";
 import { parseApiVersion, parseResourceId, type Resource } from "../../model/meta/resource.ts";
 import { warning } from "../../reconcile/event-recorder.ts";
-import { type Action, confirm, note, remove, update } from "../runner/actions.ts";
-import type { Controller, Decision, Observation, Step } from "../runner/controller.ts";
+import type { Step } from "../runner/actions.ts";
+import { type Action, confirm, isolated, note, remove, update } from "../runner/actions.ts";
+import type { Controller, Decision, Observation } from "../runner/controller.ts";
+import { subjectOf } from "../runner/reasons.ts";
 
 const ORPHAN = "orphan";
 const FOREGROUND = "foregroundDeletion";
@@ -25,7 +27,7 @@ interface Item {
 }
 
 /** `waiting`: being deleted, but only after its dependents. `unknown`: of a kind that the server does not have. */
-type Owner = { readonly reference: OwnerReference } & (
+type Owner = { readonly reference: OwnerReference; readonly resource: Resource | undefined } & (
   | { readonly state: "present" | "waiting"; readonly item: Item }
   | { readonly state: "absent"; readonly unconfirmedIn?: Resource }
   | { readonly state: "unknown" | "misplaced" }
@@ -45,13 +47,20 @@ function ownersOf(dependent: KubeObject, { view, resources }: Observation, goneU
   return (dependent.metadata.ownerReferences ?? []).map((reference): Owner => {
     const { group } = parseApiVersion(reference.apiVersion);
     const resource = resources.find((each) => each.kind === reference.kind && each.group === group);
-    if (resource?.namespaced && !dependent.metadata.namespace) return { reference, state: "misplaced" };
+    if (resource?.namespaced && !dependent.metadata.namespace) return { reference, resource, state: "misplaced" };
     const object = resource && view.get(resource, ownerName(resource, reference, dependent));
     if (resource && object?.metadata.uid === reference.uid) {
-      return { reference, state: awaitsDependents(object) ? "waiting" : "present", item: { resource, object } };
+      return {
+        reference,
+        resource,
+        state: awaitsDependents(object) ? "waiting" : "present",
+        item: { resource, object },
+      };
     }
-    if (goneUids.has(reference.uid)) return { reference, state: "absent" };
-    return resource ? { reference, state: "absent", unconfirmedIn: resource } : { reference, state: "unknown" };
+    if (goneUids.has(reference.uid)) return { reference, resource, state: "absent" };
+    return resource
+      ? { reference, resource, state: "absent", unconfirmedIn: resource }
+      : { reference, resource, state: "unknown" };
   });
 }
 
@@ -64,23 +73,41 @@ function withOwners({ resource, object }: Item, ownerReferences: readonly OwnerR
 }
 
 /** For an object that is being deleted: carries out the policy that its finalizer names. */
-function finalize({ resource, object }: Item, observation: Observation): Step[] {
-  const { uid } = object.metadata;
+function finalize({ resource, object }: Item, observation: Observation): Decision {
+  const { uid, name } = object.metadata;
+  const subject = subjectOf(resource, object);
   if (awaitsOrphaning(object)) {
     const releases = dependentsOf(object, observation).map((dependent) =>
-      withOwners(
-        dependent,
-        dependent.object.metadata.ownerReferences?.filter((owner) => owner.uid !== uid),
-      ),
+      isolated(dependent.object, [
+        withOwners(
+          dependent,
+          dependent.object.metadata.ownerReferences?.filter((owner) => owner.uid !== uid),
+        ),
+      ]),
     );
+    if (releases.length > 0)
+      return {
+        reason: `its owner, ${resource.kind} ${name}, is being deleted with orphan propagation`,
+        subject,
+        steps: [releases],
+      };
     // The finalizer goes in a pass that finds no dependent, in case one was being created meanwhile.
-    return [releases.length > 0 ? releases : update(resource, withoutFinalizer(object, ORPHAN))];
+    return {
+      reason: "every dependent has been orphaned",
+      subject,
+      steps: [update(resource, withoutFinalizer(object, ORPHAN))],
+    };
   }
-  if (!awaitsDependents(object)) return [];
+  if (!awaitsDependents(object)) return {};
   const isBlocked = dependentsOf(object, observation).some((dependent) =>
     dependent.object.metadata.ownerReferences?.some((owner) => owner.uid === uid && owner.blockOwnerDeletion),
   );
-  return isBlocked ? [] : [update(resource, withoutFinalizer(object, FOREGROUND))];
+  if (isBlocked) return {};
+  return {
+    reason: "no dependent blocks its deletion any more",
+    subject,
+    steps: [update(resource, withoutFinalizer(object, FOREGROUND))],
+  };
 }
 
 function warnOfNamespace(dependent: KubeObject, { apiVersion, kind, name, uid }: OwnerReference): Action {
@@ -176,8 +203,19 @@ export function garbageCollector(): Controller {
       const object = resource && observation.view.get(resource, nameOfKey(key.slice(space + 1)));
       if (!resource || !object) return {};
       const item = { resource, object };
-      if (isDeleting(object)) return { steps: finalize(item, observation) };
-      return { steps: collect(item, ownersOf(object, observation, goneUids), observation) };
+      if (isDeleting(object)) return finalize(item, observation);
+      const owners = ownersOf(object, observation, goneUids);
+      const lost = owners.find(({ state }) => state !== "present");
+      if (!lost) return {};
+      const { kind, name } = lost.reference;
+      return {
+        reason: `its owner, ${kind} ${name}, ${lost.state === "waiting" ? "is being deleted in the foreground" : "no longer exists"}`,
+        // An owner whose CRD has gone has no resource to name.
+        subject: lost.resource
+          ? { resource: lost.resource, ...ownerName(lost.resource, lost.reference, object) }
+          : subjectOf(resource, object),
+        steps: collect(item, owners, observation),
+      };
     },
   };
 }

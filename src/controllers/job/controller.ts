@@ -5,8 +5,10 @@ import { conditionStatus, isConditionTrue, withCondition } from "../../model/met
 import { isDeleting } from "../../model/meta/object.ts";
 import { formatTime } from "../../model/values/time.ts";
 import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
-import { updateStatus } from "../runner/actions.ts";
+import type { Action } from "../runner/actions.ts";
+import { because, isolated, sequence, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController } from "../runner/controller.ts";
+import { counted } from "../runner/reasons.ts";
 import { endingOf } from "../shared/jobs.ts";
 import { countOf } from "../shared/lists.ts";
 import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
@@ -37,19 +39,33 @@ export const jobController = objectController({
   resource: jobs,
   triggers: [childTrigger(ownership, concernsJob), ownerlessPods],
   decide,
-  decideMissing: (name, { view }) => ({ steps: releaseAbandoned(name, view) }),
+  decideMissing: (name, { view }) => releaseAbandoned(name, view),
 });
 
-function decide(job: Job, { view, nowMs }: Observation): Decision {
-  const releases = releaseAbandoned(job.metadata, view);
-  if (releases.length > 0 || isManagedElsewhere(job) || endingOf(job)) return { steps: releases };
-  const { owned, steps } = claim(ownership, job, view);
-  if (steps.length > 0) return { steps };
+function decide(job: Job, observation: Observation): Decision {
+  const releases = releaseAbandoned(job.metadata, observation.view);
+  if (isManagedElsewhere(job) || endingOf(job)) return releases;
+  const decision = decideRunning(job, observation);
+  if (releases.steps.length === 0) return decision;
+  // These pods belonged to an earlier Job of the same name, and must not hold up this one.
+  const release = because(releases.reason, sequence(releases.steps));
+  return decision.steps
+    ? { ...decision, steps: [release, ...decision.steps] }
+    : { ...releases, wakeAtMs: decision.wakeAtMs };
+}
+
+function decideRunning(job: Job, { view, nowMs }: Observation): Decision {
+  const { owned, changes } = claim(ownership, job, view);
+  if (changes) return changes;
   const census = takeCensus(job, owned);
   const wakeAtMs = gatherUntilMs(census, nowMs);
   if (wakeAtMs > nowMs) return { wakeAtMs };
   const verdict = verdictOn(census, nowMs);
   return verdict ? windDown(census, verdict, nowMs) : carryOn(census, nowMs);
+}
+
+function releaseCounted(released: readonly Pod[]): Action[] {
+  return released.map((pod) => because("the Job's status has recorded the pod", isolated(pod, [untrack(pod)])));
 }
 
 function carryOn(census: Census, nowMs: number): Decision {
@@ -59,17 +75,20 @@ function carryOn(census: Census, nowMs: number): Decision {
   const { status, note } = withSuspension(job, { ...started(census, nowMs), ...counts }, nowMs);
   const report = (created: number, stopped: readonly Pod[]) => [
     updateStatus(jobs, job, { ...status, ...podCounts(census, created, stopped) }, { onSuccess: () => note }),
-    released.map(untrack),
+    releaseCounted(released),
   ];
+  const scaling = job.spec.suspend
+    ? "the Job is suspended"
+    : `Job has ${counted(census.active.length, "active pod")} and needs ${census.active.length + start.length - stop.length}`;
   return {
+    reason: `Job has ${census.active.length + start.length - stop.length} active, ${census.succeeded} succeeded and ${census.failed} failed pods`,
     steps: [
       // These lose their finalizer first, so that their end is not taken for a failure.
-      stop.filter(isTracked).map(untrack),
-      stop.map((pod) => deletePod(job, pod)),
-      start.map((pod) => createPod(job, pod)),
+      stop.map((pod) => because(scaling, sequence([...(isTracked(pod) ? [untrack(pod)] : []), deletePod(job, pod)]))),
+      because(scaling, sequence([start.map((pod) => createPod(job, pod))])),
       ...report(start.length, stop),
     ],
-    onFailure: (_, { type }) => (type === "create" || type === "delete" ? report(0, []) : []),
+    onFailure: (_, { type }) => (type === "updateStatus" ? [] : report(0, [])),
     wakeAtMs: Math.min(wakeAtMs, deadlineMs({ ...job, status })),
   };
 }
@@ -80,16 +99,22 @@ function windDown(census: Census, verdict: JobOutcome, nowMs: number): Decision 
   let status: JobStatus = { ...started(census, nowMs), ...counts, ...podCounts(census, 0, active) };
   if (!isConditionTrue(status.conditions, verdict.type))
     status = stamped(status, { ...verdict, status: "True" }, nowMs);
+  const reason = `the Job has ${verdict.type === "FailureTarget" ? "failed" : "succeeded"}: ${verdict.reason}`;
   if (active.length + terminating.length + tracked.length > 0) {
     // The verdict is stored first: the evidence for it may go with the pods.
     return {
-      steps: [updateStatus(jobs, job, status), active.map((pod) => deletePod(job, pod)), released.map(untrack)],
+      reason,
+      steps: [updateStatus(jobs, job, status), active.map((pod) => deletePod(job, pod)), releaseCounted(released)],
+      onFailure(error, { type }) {
+        if (type !== "delete") throw error;
+        return [releaseCounted(released)];
+      },
     };
   }
   const isSuccess = verdict.type === "SuccessCriteriaMet";
   status = stamped(status, { ...verdict, type: isSuccess ? "Complete" : "Failed", status: "True" }, nowMs);
   if (isSuccess) status = { ...status, completionTime: formatTime(nowMs) };
-  return { steps: [updateStatus(jobs, job, status, { onSuccess: () => closingNotes(census, verdict) })] };
+  return { reason, steps: [updateStatus(jobs, job, status, { onSuccess: () => closingNotes(census, verdict) })] };
 }
 
 function closingNotes({ job, succeeded }: Census, { type, reason, message }: JobOutcome): EventDraft[] {

@@ -2,8 +2,9 @@ import { indexOn } from "../../informers/indexes.ts";
 import { services } from "../../model/generated/resources.ts";
 import type { Service } from "../../model/generated/types.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
-import { note, updateStatus } from "../runner/actions.ts";
+import { because, isolated, note, updateStatus } from "../runner/actions.ts";
 import { type Controller, trigger } from "../runner/controller.ts";
+import { causedBy } from "../runner/reasons.ts";
 
 /** The ranges that RFC 5737 keeps for documentation. Nothing answers there. */
 const networks = ["192.0.2", "198.51.100", "203.0.113"];
@@ -39,10 +40,14 @@ export const loadBalancerController: Controller = {
         if (!ip)
           return note(warning(service, "SyncLoadBalancerFailed", "Every simulated load balancer address is taken"));
         const status = { ...service.status, loadBalancer: { ingress: [{ ip, ipMode: "VIP" }] } };
-        return updateStatus(services, service, status, {
+        const assignment = updateStatus(services, service, status, {
           onSuccess: () => normal(service, "EnsuredLoadBalancer", "Ensured load balancer"),
         });
+        return because(
+          causedBy(services, service, "the LoadBalancer Service has no address"),
+          isolated(service, [assignment]),
+        );
       });
-    return { steps: [actions] };
+    return { reason: "a LoadBalancer Service has no address", steps: [actions] };
   },
 };

@@ -24,7 +24,7 @@ export const serviceAccountController = objectController({
     const metadata = { namespace: namespace.metadata.name, name: "default" };
     return isDeleting(namespace) || view.get(serviceAccounts, metadata)
       ? {}
-      : { steps: [create(serviceAccounts, { metadata })] };
+      : { reason: "the namespace has no default ServiceAccount", steps: [create(serviceAccounts, { metadata })] };
   },
 });
 
@@ -42,10 +42,17 @@ export function rootCaPublisher(rootCertificate: string): Controller {
       if (isDeleting(namespace)) return {};
       const name = { namespace: namespace.metadata.name, name: ROOT_CA };
       const existing = view.get(configMaps, name);
-      if (!existing) return { steps: [create(configMaps, { metadata: { ...name, annotations }, data })] };
+      if (!existing)
+        return {
+          reason: "the namespace has no copy of the cluster's CA bundle",
+          steps: [create(configMaps, { metadata: { ...name, annotations }, data })],
+        };
       if (deepEqual(existing.data, data) && existing.metadata.annotations?.[DESCRIPTION]) return {};
       const described = withMetadata(existing, { annotations: { ...annotations, ...existing.metadata.annotations } });
-      return { steps: [update(configMaps, { ...described, data })] };
+      return {
+        reason: "the namespace's copy of the cluster's CA bundle differs from the original",
+        steps: [update(configMaps, { ...described, data })],
+      };
     },
   });
 }

@@ -1,20 +1,17 @@
 import { namespaces, pods } from "../../model/generated/resources.ts";
 import type { Namespace, NamespaceCondition } from "../../model/generated/types.ts";
 import { withCondition } from "../../model/meta/conditions.ts";
-import { isDeleting, type KubeObject } from "../../model/meta/object.ts";
-import type { Resource } from "../../model/meta/resource.ts";
-import { remove, update, updateStatus } from "../runner/actions.ts";
+import { isDeleting } from "../../model/meta/object.ts";
+import { update, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController } from "../runner/controller.ts";
+import { counted } from "../runner/reasons.ts";
+import type { ObjectsOfResource } from "../shared/bulk-deletion.ts";
+import { nextDeletions } from "../shared/bulk-deletion.ts";
+import { sumOf } from "../shared/lists.ts";
 
 const FINALIZER = "kubernetes";
-const DELETIONS_PER_PASS_MAX = 1_000;
 
-interface Content {
-  readonly resource: Resource;
-  readonly objects: readonly KubeObject[];
-}
-
-function conditionsFor(contents: readonly Content[], deletionError?: string): NamespaceCondition[] {
+function conditionsFor(contents: readonly ObjectsOfResource[], deletionError?: string): NamespaceCondition[] {
   const finalizers = new Map<string, number>();
   for (const finalizer of contents.flatMap(({ objects }) =>
     objects.flatMap(({ metadata }) => metadata.finalizers ?? []),
@@ -51,7 +48,8 @@ function conditionsFor(contents: readonly Content[], deletionError?: string): Na
   ];
 }
 
-function decide(namespace: Namespace, { view, resources, nowMs }: Observation): Decision {
+function decide(namespace: Namespace, observation: Observation): Decision {
+  const { view, resources, nowMs } = observation;
   const { finalizers } = namespace.spec;
   if (!isDeleting(namespace) || !finalizers?.includes(FINALIZER)) return {};
   const everything = resources
@@ -69,17 +67,22 @@ function decide(namespace: Namespace, { view, resources, nowMs }: Observation): 
     return updateStatus(namespaces, namespace, { ...namespace.status, conditions });
   };
 
-  const deletions = contents
-    .flatMap(({ resource, objects }) =>
-      objects.filter((object) => !isDeleting(object)).map((object) => ({ resource, object })),
-    )
-    .slice(0, DELETIONS_PER_PASS_MAX)
-    .map(({ resource, object }) => remove(resource, object, { propagationPolicy: "Background" }));
+  const { deletions, refusal, wakeAtMs } = nextDeletions(contents, observation, { propagationPolicy: "Background" });
   // Deleted events wake nobody, so a pass that deletes asks for another.
-  if (deletions.length > 0) return { steps: [deletions], onFailure: (error) => [report(error.message)], repeats: true };
-  if (contents.length > 0) return { steps: [report()] };
+  if (deletions.length > 0)
+    return { reason: `namespace ${namespace.metadata.name} is being deleted`, steps: [deletions], repeats: true };
+  if (contents.length > 0) {
+    const reason = `the deleted namespace still has ${counted(
+      sumOf(everything, ({ objects }) => objects.length),
+      "object",
+    )}`;
+    return { reason, steps: [report(refusal?.message)], wakeAtMs };
+  }
   const released = { ...namespace, spec: { finalizers: finalizers.filter((each) => each !== FINALIZER) } };
-  return { steps: [report(), update(namespaces, released, { subresource: "finalize" })] };
+  return {
+    reason: "the deleted namespace is empty",
+    steps: [report(), update(namespaces, released, { subresource: "finalize" })],
+  };
 }
 
 /** Empties a deleted namespace, says what it waits for, and then lets it go. */

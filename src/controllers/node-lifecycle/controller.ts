@@ -7,7 +7,7 @@ import { findCondition, isConditionTrue, withCondition } from "../../model/meta/
 import { isSimulatedNode } from "../../model/simulation/annotations.ts";
 import { formatTime, timeOf } from "../../model/values/time.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
-import { type Action, update, updateStatus } from "../runner/actions.ts";
+import { type Action, because, isolated, update, updateStatus } from "../runner/actions.ts";
 import { type Controller, objectController, trigger } from "../runner/controller.ts";
 
 const SILENCE_MS_MAX = 50_000;
@@ -72,7 +72,11 @@ function retaint(node: Node, view: View, nowMs: number): Action[] {
   const added = wanted.filter((taint) => !present.some((each) => idOf(each) === idOf(taint)));
   if (kept.length === present.length && added.length === 0) return [];
   const taints = [...kept, ...added.map((taint) => ({ ...taint, timeAdded: formatTime(nowMs) }))];
-  return [update(nodes, { ...node, spec: { ...node.spec, taints } })];
+  const reason =
+    added.length > 0
+      ? `the node's state calls for ${added.map(idOf).join(" and ")}`
+      : "a condition that tainted the node has ended";
+  return [because(reason, isolated(node, [update(nodes, { ...node, spec: { ...node.spec, taints } })]))];
 }
 
 /** A node that is silent cannot say so of its pods. */
@@ -83,7 +87,8 @@ function markPodsUnready(node: Node, view: View, nowMs: number): Action[] {
     .map((pod) => {
       const ready = { ...findCondition(pod.status.conditions, "Ready"), type: "Ready", status: "False" };
       const status = { ...pod.status, conditions: withCondition(pod.status.conditions, ready, nowMs) };
-      return updateStatus(pods, pod, status, { onSuccess: () => warning(pod, "NodeNotReady", "Node is not ready") });
+      const onSuccess = () => warning(pod, "NodeNotReady", "Node is not ready");
+      return isolated(pod, [updateStatus(pods, pod, status, { onSuccess })]);
     });
 }
 
@@ -119,12 +124,19 @@ export function nodeLifecycleController(): Controller {
       );
       // On a virtual clock, simulated nodes take long leases: renewals would be most of the work of an idle day.
       const silentAtMs = heardAtMs + Math.max(SILENCE_MS_MAX, isSimulatedNode(node) ? leaseDurationSeconds * 1000 : 0);
+      const reason = `node ${name} has stopped sending heartbeats`;
       if (ready?.status === "Unknown")
-        return { steps: [...retaint(node, view, nowMs), markPodsUnready(node, view, nowMs)] };
-      if (nowMs < silentAtMs) return { steps: retaint(node, view, nowMs), wakeAtMs: silentAtMs };
+        return { reason, steps: [...retaint(node, view, nowMs), markPodsUnready(node, view, nowMs)] };
+      if (nowMs < silentAtMs)
+        return {
+          reason: "the node's taints follow its conditions",
+          steps: retaint(node, view, nowMs),
+          wakeAtMs: silentAtMs,
+        };
       const onSuccess = () =>
         isReady(node) ? normal(node, "NodeNotReady", `Node ${name} status is now: NodeNotReady`) : undefined;
       return {
+        reason,
         steps: [
           updateStatus(nodes, node, { ...node.status, conditions: silentConditions(node, nowMs) }, { onSuccess }),
         ],

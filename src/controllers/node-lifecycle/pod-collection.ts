@@ -5,8 +5,10 @@ import type { Node, Pod, PodStatus } from "../../model/generated/types.ts";
 import { isPodFinished } from "../../model/kinds/pods.ts";
 import { isConditionTrue } from "../../model/meta/conditions.ts";
 import { isDeleting } from "../../model/meta/object.ts";
-import { confirm, remove, updateStatus } from "../runner/actions.ts";
-import { type Controller, type Step, trigger } from "../runner/controller.ts";
+import type { Action } from "../runner/actions.ts";
+import { because, confirm, isolated, remove, sequence, updateStatus } from "../runner/actions.ts";
+import { type Controller, trigger } from "../runner/controller.ts";
+import { causedBy } from "../runner/reasons.ts";
 import { disruptedStatus } from "../shared/disruption.ts";
 import { compareCreation } from "../shared/lists.ts";
 
@@ -22,15 +24,13 @@ const isOutOfService = (node: Node) =>
   node.spec.taints?.some(({ key }) => key === "node.kubernetes.io/out-of-service");
 
 /** Does what no node is left to do: fails the pods, so that their Jobs count them, and removes them. */
-function collect(doomed: readonly Pod[], statusOf = (pod: Pod): PodStatus => pod.status): Step[] {
-  return [
-    doomed
-      .filter((pod) => !isPodFinished(pod))
-      .map((pod) => updateStatus(pods, pod, { ...statusOf(pod), phase: "Failed" })),
-    doomed
-      .filter(({ metadata }) => metadata.deletionGracePeriodSeconds !== 0)
-      .map((pod) => remove(pods, pod, { gracePeriodSeconds: 0 })),
-  ];
+function collect(doomed: readonly Pod[], statusOf = (pod: Pod): PodStatus => pod.status): Action[] {
+  return doomed.map((pod) =>
+    isolated(pod, [
+      ...(isPodFinished(pod) ? [] : [updateStatus(pods, pod, { ...statusOf(pod), phase: "Failed" })]),
+      ...(pod.metadata.deletionGracePeriodSeconds === 0 ? [] : [remove(pods, pod, { gracePeriodSeconds: 0 })]),
+    ]),
+  );
 }
 
 function keyFor(pod: Pod, view: View): string | undefined {
@@ -55,20 +55,33 @@ export function podCollector(): Controller {
       if (name === FINISHED) {
         const all = view.lookup(pods, finished, "").filter((pod) => !isDeleting(pod));
         return {
-          steps: collect(all.sort(compareCreation).slice(0, Math.max(all.length - FINISHED_PODS_MAX * 0.99, 0))),
+          reason: `the cluster has more than ${FINISHED_PODS_MAX} finished pods`,
+          steps: [collect(all.sort(compareCreation).slice(0, Math.max(all.length - FINISHED_PODS_MAX * 0.99, 0)))],
         };
       }
+      const subject = name ? { resource: nodes, name } : undefined;
       const node = view.get(nodes, { name });
       const residents = node && !isOutOfService(node) ? [] : view.lookup(pods, byNode, name);
       if (node || !name || residents.length === 0) {
         missingSinceMs.delete(name);
-        return { steps: collect(residents.filter(isDeleting)) };
+        const reason = name
+          ? `the pod is being deleted, and node ${name} is out of service`
+          : "the pod was deleted before it had a node";
+        const deleted = residents.filter(isDeleting);
+        const steps = name
+          ? collect(deleted)
+          : deleted.map((pod) => because(causedBy(pods, pod, reason), sequence(collect([pod]))));
+        return { reason, subject, steps: [steps] };
       }
       const sinceMs = missingSinceMs.get(name) ?? nowMs;
       missingSinceMs.set(name, sinceMs);
       if (nowMs < sinceMs + QUARANTINE_MS) return { wakeAtMs: sinceMs + QUARANTINE_MS };
       const orphaned = (pod: Pod) => disruptedStatus(pod, "DeletionByPodGC", "PodGC: node no longer exists", nowMs);
-      return { steps: [confirm(nodes, { name }, (live) => !live), ...collect(residents, orphaned)] };
+      return {
+        reason: `node ${name} no longer exists`,
+        subject,
+        steps: [confirm(nodes, { name }, (live) => !live), collect(residents, orphaned)],
+      };
     },
   };
 }

@@ -40,13 +40,16 @@ export function nodeRegistrationController(): Controller {
       const onSuccess = () =>
         isNew ? normal(node, "RegisteredNode", `Node ${name} event: Registered Node ${name} in Controller`) : undefined;
       const completed = withMetadata(node, { labels, annotations: { [CACHE_TTL]: "0", ...annotations } });
-      return { steps: [update(nodes, completed, { onSuccess })] };
+      return {
+        reason: isNew ? "the node is new" : "the node's beta labels must follow its stable ones",
+        steps: [update(nodes, completed, { onSuccess })],
+      };
     },
     decideMissing({ name }) {
       const node = departed.get(name);
       departed.delete(name);
       const message = `Node ${name} event: Removing Node ${name} from Controller`;
-      return node ? { steps: [note(normal(node, "RemovingNode", message))] } : {};
+      return node ? { reason: "the node was deleted", steps: [note(normal(node, "RemovingNode", message))] } : {};
     },
   });
 }

@@ -6,7 +6,8 @@ import { findCondition } from "../../model/meta/conditions.ts";
 import { isDeleting, keyOf } from "../../model/meta/object.ts";
 import { timeOf } from "../../model/values/time.ts";
 import { normal } from "../../reconcile/event-recorder.ts";
-import { note, remove, updateStatus } from "../runner/actions.ts";
+import type { Action } from "../runner/actions.ts";
+import { isolated, note, remove, updateStatus } from "../runner/actions.ts";
 import { type Controller, objectController, trigger } from "../runner/controller.ts";
 import { disruptedStatus } from "../shared/disruption.ts";
 
@@ -17,6 +18,17 @@ const evictingTaints = (node: Node | undefined) =>
 function toleratedMs({ spec }: Pod, taint: Taint): number {
   const toleration = spec.tolerations?.find((each) => tolerates(each, taint));
   return toleration ? Number(toleration.tolerationSeconds ?? Number.POSITIVE_INFINITY) * 1000 : 0;
+}
+
+function evictPod(pod: Pod, nowMs: number): Action {
+  const status = disruptedStatus(
+    pod,
+    "DeletionByTaintManager",
+    "Taint manager: deleting due to NoExecute taint",
+    nowMs,
+  );
+  const onSuccess = () => normal(pod, "TaintManagerEviction", `Marking for deletion Pod ${keyOf(pod.metadata)}`);
+  return isolated(pod, [updateStatus(pods, pod, status), remove(pods, pod, {}, { onSuccess })]);
 }
 
 /** Deletes pods from a node with a NoExecute taint, when their tolerance for it runs out. */
@@ -74,22 +86,9 @@ export function taintEvictionController(): Controller {
         .map(({ pod }) =>
           note(normal(pod, "TaintManagerEviction", `Cancelling deletion of Pod ${keyOf(pod.metadata)}`)),
         );
-      const why = "Taint manager: deleting due to NoExecute taint";
       return {
-        steps: [
-          cancellations,
-          due.map((pod) => updateStatus(pods, pod, disruptedStatus(pod, "DeletionByTaintManager", why, nowMs))),
-          due.map((pod) =>
-            remove(
-              pods,
-              pod,
-              {},
-              {
-                onSuccess: () => normal(pod, "TaintManagerEviction", `Marking for deletion Pod ${keyOf(pod.metadata)}`),
-              },
-            ),
-          ),
-        ],
+        reason: `the pod does not tolerate a NoExecute taint of node ${name} any longer`,
+        steps: [cancellations, due.map((pod) => evictPod(pod, nowMs))],
         wakeAtMs: Math.min(...waiting.map(({ atMs }) => atMs)),
       };
     },

@@ -4,6 +4,7 @@ import type { ClusterRole } from "../../model/generated/types.ts";
 import { compareText, deepEqual } from "../../model/values/json.ts";
 import { patch } from "../runner/actions.ts";
 import { objectController, trigger } from "../runner/controller.ts";
+import { counted } from "../runner/reasons.ts";
 
 const aggregating = indexOn<ClusterRole>(({ aggregationRule }) => aggregationRule && "");
 
@@ -36,6 +37,9 @@ export const roleAggregationController = objectController({
       metadata: { name, uid },
     } = role;
     const body = { apiVersion, kind, metadata: { name, uid }, rules };
-    return { steps: [patch(clusterRoles, role, { type: "apply", body })] };
+    return {
+      reason: `the roles that it aggregates have ${counted(rules.length, "rule")}`,
+      steps: [patch(clusterRoles, role, { type: "apply", body })],
+    };
   },
 });

@@ -44,12 +44,16 @@ export function tokenSecretController({ rootCertificate, issueToken }: ClusterCr
         account !== undefined && account.metadata.uid === (annotations?.[UID] ?? account.metadata.uid);
       const account = view.get(serviceAccounts, name);
       if (!account || !isItsAccount(account)) {
-        return { steps: [confirm(serviceAccounts, name, (live) => !isItsAccount(live)), remove(secrets, secret)] };
+        return {
+          reason: `ServiceAccount ${name.name} no longer exists`,
+          steps: [confirm(serviceAccounts, name, (live) => !isItsAccount(live)), remove(secrets, secret)],
+        };
       }
       const token = secret.data?.token || btoa(issueToken(account, secret));
       const data = { namespace: btoa(namespace), ...secret.data, "ca.crt": btoa(rootCertificate), token };
       if (deepEqual(data, secret.data)) return {};
       return {
+        reason: `the Secret asks for the credentials of ServiceAccount ${name.name}`,
         steps: [
           update(secrets, {
             ...withMetadata(secret, { annotations: { ...annotations, [UID]: account.metadata.uid } }),

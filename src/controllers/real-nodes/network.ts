@@ -30,7 +30,12 @@ export const nodeNetworkController: Controller = {
     const all = view.all(nodes);
     const real = all.filter((node) => runtimeOf(node) === "cri");
     if (real.length > 0 && !view.get(services, dnsService)) {
-      return { steps: [createDnsService(USUAL_DNS_IP)], onFailure: () => [createDnsService()], repeats: true };
+      return {
+        reason: "pods on real nodes need the cluster's DNS Service",
+        steps: [createDnsService(USUAL_DNS_IP)],
+        onFailure: () => [createDnsService()],
+        repeats: true,
+      };
     }
     const taken = new Set(all.map(({ spec }) => spec.podCIDR));
     const free = podRanges.filter((range) => !taken.has(range));
@@ -40,6 +45,6 @@ export const nodeNetworkController: Controller = {
         const podCIDR = free[index];
         return podCIDR ? patch(nodes, node, { type: "merge", body: { spec: { podCIDR, podCIDRs: [podCIDR] } } }) : [];
       });
-    return { steps };
+    return { reason: "the node has no range of pod addresses", steps };
   },
 };

@@ -24,6 +24,6 @@ export const volumePinningController = objectController({
       const isLoose = volume?.spec.hostPath?.path.startsWith(`${PROVISIONED_FOLDER}/`) && !volume.spec.nodeAffinity;
       return volume && isLoose ? patch(persistentVolumes, volume, { type: "merge", body }) : [];
     });
-    return { steps };
+    return { reason: `pod ${pod.metadata.name} is the first to use the volume, on host ${hostname}`, steps: [steps] };
   },
 });

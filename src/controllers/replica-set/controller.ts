@@ -1,4 +1,5 @@
 // ReplicaSets and ReplicationControllers differ only in the form of their selector.
+
 import { byOwnerUid } from "../../informers/indexes.ts";
 import type { View } from "../../informers/view.ts";
 import { pods, replicaSets, replicationControllers } from "../../model/generated/resources.ts";
@@ -7,8 +8,9 @@ import { isPodActive, isPodReady, podAvailableAtMs } from "../../model/kinds/pod
 import { findCondition, withCondition, withoutCondition } from "../../model/meta/conditions.ts";
 import { hasLabels } from "../../model/meta/label-selector.ts";
 import { controllerOf, isDeleting } from "../../model/meta/object.ts";
-import { type Action, updateStatus } from "../runner/actions.ts";
+import { type Action, because, updateStatus } from "../runner/actions.ts";
 import { type Controller, type Decision, type Observation, objectController } from "../runner/controller.ts";
+import { counted } from "../runner/reasons.ts";
 import { scaleDownOrder } from "../shared/deletion-order.ts";
 import { countOf } from "../shared/lists.ts";
 import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
@@ -48,8 +50,8 @@ function replicator<T extends Replicator>(name: string, component: string, owner
 }
 
 function decide<T extends Replicator>(ownership: Ownership<T, Pod>, set: T, { view, nowMs }: Observation): Decision {
-  const { owned, steps } = claim(ownership, set, view);
-  if (steps.length > 0) return { steps };
+  const { owned, changes } = claim(ownership, set, view);
+  if (changes) return changes;
   const { replicas = 1, template, minReadySeconds } = set.spec;
   const shortfall = isDeleting(set) ? 0 : Math.max(-BURST_MAX, Math.min(replicas - owned.length, BURST_MAX));
   const ranked = shortfall < 0 ? scaleDownOrder(owned, relativesOf(ownership, set, view), nowMs) : owned;
@@ -57,10 +59,19 @@ function decide<T extends Replicator>(ownership: Ownership<T, Pod>, set: T, { vi
   const deletions = ranked.slice(0, surplus).map((pod) => deletePod(set, pod));
   const creations =
     shortfall > 0 && template ? Array<Action>(shortfall).fill(createPod(set, podFromTemplate(set, template))) : [];
-  const report = (status: ReplicaSetStatus) => updateStatus<Replicator>(ownership.owners, set, status);
+  const { kind } = ownership.owners;
+  const report = (status: ReplicaSetStatus) =>
+    because(
+      `${kind} has ${status.readyReplicas} of ${counted(replicas, "pod")} ready`,
+      updateStatus<Replicator>(ownership.owners, set, status),
+    );
   const { conditions } = set.status;
 
   return {
+    reason:
+      shortfall < 0
+        ? `${kind} has ${counted(owned.length, "pod")} and wants ${replicas}`
+        : `${kind} has ${owned.length} of ${counted(replicas, "pod")}`,
     steps: [
       creations,
       deletions,

@@ -24,6 +24,9 @@ export const resourceQuotaController = objectController({
         ? totalUsage(quota, names, resource, view.inNamespace(resource, quota.metadata.namespace))
         : {};
     });
-    return { steps: [updateStatus(resourceQuotas, quota, { hard, used: Object.assign({}, ...totals) })] };
+    return {
+      reason: "the quota's limits or the namespace's usage changed",
+      steps: [updateStatus(resourceQuotas, quota, { hard, used: Object.assign({}, ...totals) })],
+    };
   },
 });

@@ -5,6 +5,7 @@ import type { Patch } from "../../model/interfaces/client.ts";
 import type { StatusError } from "../../model/meta/errors.ts";
 import type { Draft, KubeObject, ObjectName } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
+import type { Cause } from "../../model/telemetry/cause.ts";
 import type { Json } from "../../model/values/json.ts";
 import type { EventDraft } from "../../reconcile/event-recorder.ts";
 
@@ -25,15 +26,49 @@ type Mutation =
 
 export type WriteAction = Mutation & { readonly resource: Resource; readonly notes?: ActionEvents | undefined };
 
-export type Action =
+/** One action, or a group that runs side by side. */
+export type Step = Action | readonly Action[];
+
+/** The steps to run after a write was refused. They usually record the refusal in a status. */
+export type FailureHandler = (error: StatusError, action: Action) => readonly Step[];
+
+export interface IsolatedAction {
+  readonly type: "isolated";
+  readonly target: KubeObject;
+  readonly steps: readonly Step[];
+  readonly onFailure: FailureHandler | undefined;
+}
+
+export type Action = { readonly cause?: Cause } & (
   | WriteAction
+  | IsolatedAction
+  | { readonly type: "sequence"; readonly steps: readonly Step[] }
   | { readonly type: "note"; readonly note: EventDraft }
   | {
       readonly type: "confirm";
       readonly resource: Resource;
       readonly name: ObjectName;
       holds(live: KubeObject | undefined): boolean;
-    };
+    }
+);
+
+/** Gives an action a cause of its own. What the cause leaves out is taken from the decision. */
+export function because(cause: string | Cause, action: Action): Action {
+  return { ...action, cause: typeof cause === "string" ? { reason: cause } : cause };
+}
+
+/** Steps that run in order, as one member of a group. */
+export function sequence(steps: readonly Step[]): Action {
+  return { type: "sequence", steps };
+}
+
+/**
+ * Steps that succeed or fail for `target` alone. If one fails, the rest of the pass goes on, and later passes skip
+ * the target's steps until its own back-off has ended.
+ */
+export function isolated(target: KubeObject, steps: readonly Step[], onFailure?: FailureHandler): Action {
+  return { type: "isolated", target, steps, onFailure };
+}
 
 export function create<T extends KubeObject>(
   resource: Resource<T>,

@@ -2,29 +2,34 @@ import type { Change } from "../../informers/informer.ts";
 import type { View } from "../../informers/view.ts";
 import type { Client } from "../../model/interfaces/client.ts";
 import type { Random } from "../../model/interfaces/random.ts";
-import type { StatusError } from "../../model/meta/errors.ts";
 import { type KubeObject, keyOf, nameOfKey, type ObjectName } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
-import type { Action } from "./actions.ts";
+import type { Cause } from "../../model/telemetry/cause.ts";
+import type { BackoffLimits, ObjectBackoff } from "../../reconcile/backoff.ts";
+import type { FailureHandler, Step } from "./actions.ts";
 
-/**
- * One action, or a group that runs side by side. A group starts with one action and doubles, so that a quota that
- * refuses a thousand pods is asked once.
- */
-export type Step = Action | readonly Action[];
+/** A decision to write nothing. */
+interface IdleDecision {
+  readonly steps?: undefined;
 
-export interface Decision {
-  /** Why the steps are needed, as `-v` and `wherry why` print it. */
-  readonly reason?: string;
-  /** In order. The first failure ends the pass, and the key is tried again with back-off. */
-  readonly steps?: readonly Step[];
-  /** What to do in place of the remaining steps after a failure that was no lost race: usually, say so in status. */
-  onFailure?(error: StatusError, action: Action): readonly Step[];
-  /** For what no watch event will announce, such as a deadline. */
+  /** When to decide again, for a moment that no watch event announces, such as a deadline. */
   readonly wakeAtMs?: number | undefined;
-  /** There is more to do: decide again as soon as these steps have succeeded. */
+  /** Asks for another pass as soon as this one has succeeded. */
   readonly repeats?: boolean;
 }
+
+export interface WriteDecision extends Omit<IdleDecision, "steps"> {
+  /** Why the steps are needed, as `-v` and `wherry why` print it. `because` gives one action a different reason. */
+  readonly reason: string;
+  /** The object that the steps are for, where that is not the object that the key names. */
+  readonly subject?: Cause["subject"];
+  /** The steps run in order. A failure outside an `isolated` action ends the pass, and the key backs off. */
+  readonly steps: readonly Step[];
+  /** Replaces the remaining steps after a failure, unless the failure was a lost race. */
+  readonly onFailure?: FailureHandler;
+}
+
+export type Decision = IdleDecision | WriteDecision;
 
 export interface Observation {
   /** Shows every write that earlier passes over the same key made, so nothing pending needs remembering. */
@@ -33,6 +38,8 @@ export interface Observation {
   readonly random: Random;
   /** What the server has now. Empty unless the controller has an `everyResource` trigger. */
   readonly resources: readonly Resource[];
+  /** The back-off of an object whose `isolated` steps failed the last time that they ran. */
+  backoffOf(object: KubeObject): ObjectBackoff | undefined;
 }
 
 type Keys = Iterable<string> | undefined;
@@ -59,6 +66,8 @@ export interface Controller<Facts = unknown> {
   readonly fieldManager?: string;
   /** The resource whose objects its keys name, if they do. */
   readonly resource?: Resource;
+  /** The back-off of `isolated` actions, where it differs from a work queue's. */
+  readonly backoff?: BackoffLimits;
   readonly triggers: readonly Trigger[];
   /** A trigger on every resource that can be listed, watched and deleted, as CRDs come and go. Not on events. */
   everyResource?(change: Change<KubeObject>, resource: Resource, observation: Observation): Keys;

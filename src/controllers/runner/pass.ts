@@ -1,20 +1,27 @@
 import type { Informers } from "../../informers/view.ts";
 import type { Client } from "../../model/interfaces/client.ts";
+import type { Environment } from "../../model/interfaces/environment.ts";
 import { hasReason, ignoring, StatusError } from "../../model/meta/errors.ts";
 import { isDeleting, type KubeObject, keyOf, revisionOf, withMetadata } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import { canonicalize } from "../../model/schema/canonical.ts";
 import { structSchema } from "../../model/schema/schema.ts";
+import type { Cause } from "../../model/telemetry/cause.ts";
 import type { Json } from "../../model/values/json.ts";
+import type { ObjectBackoffs, RetryKind } from "../../reconcile/backoff.ts";
 import type { EventDraft, EventRecorder } from "../../reconcile/event-recorder.ts";
 import type { Outcome } from "../../reconcile/work-queue.ts";
-import type { Action, WriteAction } from "./actions.ts";
-import type { Decision, Step } from "./controller.ts";
+import type { Action, FailureHandler, IsolatedAction, Step, WriteAction } from "./actions.ts";
+import type { WriteDecision } from "./controller.ts";
 
 export interface PassTools {
+  /** The controller's name in reports of errors. */
+  readonly name: string;
   readonly client: Client;
   readonly informers: Informers;
   readonly recorder: EventRecorder;
+  readonly backoffs: ObjectBackoffs;
+  readonly environment: Environment;
 }
 
 /** No error means that a `confirm` did not hold. */
@@ -27,6 +34,9 @@ const isGroup = (step: Step): step is readonly Action[] => Array.isArray(step);
 const isLostRace = (error: StatusError) => ["Conflict", "NotFound"].includes(error.reason);
 const isNamespaceEnding = ({ details }: StatusError) =>
   details?.causes?.some(({ reason }) => reason === "NamespaceTerminating") ?? false;
+
+/** Whether the user learns of the failure through an event. */
+const hasFailureEvent = (action: Action) => "notes" in action && action.notes?.onFailure !== undefined;
 
 /** The object's own status, if this one means the same. */
 function canonicalStatus(resource: Resource, previous: Json | undefined, status: Json): Json {
@@ -41,55 +51,103 @@ export class Pass {
   readonly #written = new Map<string, KubeObject>();
   readonly #sightings: Promise<void>[] = [];
 
+  /** When the first `isolated` action that failed or was skipped may run again. */
+  #retryAtMs = Number.POSITIVE_INFINITY;
+  #attributed: { readonly cause: Cause; readonly client: Client } | undefined;
+
   constructor(tools: PassTools) {
     this.#tools = tools;
   }
 
-  async perform({ steps = [], onFailure, wakeAtMs, repeats }: Decision): Promise<Outcome> {
+  async perform(decision: WriteDecision, cause: Cause): Promise<Outcome> {
     try {
-      const failure = await this.#steps(steps);
-      if (!failure) return { wakeAtMs, repeats };
-      const { action, error } = failure;
-      if (!error || isLostRace(error)) return { wakeAtMs, retry: "stale" };
-      if (isNamespaceEnding(error)) return { wakeAtMs };
-      if (onFailure) await this.#steps(onFailure(error, action));
-      if (error.reason === "AlreadyExists") return { wakeAtMs, retry: "stale" };
-      if (!onFailure && !("notes" in action && action.notes?.onFailure)) throw error;
-      return { wakeAtMs, retry: "failed" };
+      const failure = await this.#steps(decision.steps, cause);
+      const retry = failure && (await this.#handle(failure, decision.onFailure, cause));
+      if (this.#retryAtMs <= this.#tools.environment.clock.now() && !failure) return { repeats: true };
+      const wakeAtMs = Math.min(decision.wakeAtMs ?? Number.POSITIVE_INFINITY, this.#retryAtMs);
+      return { wakeAtMs, retry, repeats: !failure && decision.repeats };
     } finally {
       // The key stays busy until the view shows these writes, so no decision repeats one that is still on its way.
       await Promise.all(this.#sightings);
     }
   }
 
-  async #steps(steps: readonly Step[]): Promise<Failure | undefined> {
+  /** Says how to retry the key after a failure. Throws one that neither a handler nor an event tells the user about. */
+  async #handle(
+    { action, error }: Failure,
+    onFailure: FailureHandler | undefined,
+    cause: Cause,
+  ): Promise<RetryKind | undefined> {
+    if (!error || isLostRace(error)) return "stale";
+    if (isNamespaceEnding(error)) return undefined;
+    if (onFailure) await this.#steps(onFailure(error, action), cause);
+    if (error.reason === "AlreadyExists") return "stale";
+    if (!onFailure && !hasFailureEvent(action)) throw error;
+    return "failed";
+  }
+
+  async #steps(steps: readonly Step[], cause: Cause): Promise<Failure | undefined> {
     for (const step of steps) {
-      const failure = await (isGroup(step) ? this.#group(step) : this.#attempt(step));
+      const failure = await (isGroup(step) ? this.#group(step, cause) : this.#attempt(step, cause));
       if (failure) return failure;
     }
     return undefined;
   }
 
-  async #group(actions: readonly Action[]): Promise<Failure | undefined> {
-    // Only creation starts slowly: it is what quota and admission refuse.
+  async #group(actions: readonly Action[], cause: Cause): Promise<Failure | undefined> {
+    // Creations use upstream's slow start (1, 2, 4, …), so that a quota that refuses 1,000 pods is asked only once.
     let size = actions[0]?.type === "create" ? 1 : actions.length;
     for (let start = 0; start < actions.length; start += size, size *= 2) {
-      const results = await Promise.all(actions.slice(start, start + size).map((action) => this.#attempt(action)));
+      const results = await Promise.all(
+        actions.slice(start, start + size).map((action) => this.#attempt(action, cause)),
+      );
       const failure = results.find((result) => result !== undefined);
       if (failure) return failure;
     }
     return undefined;
   }
 
-  async #attempt(action: Action): Promise<Failure | undefined> {
-    const { client, recorder } = this.#tools;
-    if (action.type === "note") return void recorder.record(action.note);
-    if (action.type === "confirm") {
-      const live = await client.get(action.resource, action.name).catch(ignoring("NotFound"));
-      return action.holds(live) ? undefined : { action };
+  async #isolate({ target, steps, onFailure }: IsolatedAction, cause: Cause): Promise<undefined> {
+    const { name, backoffs, environment } = this.#tools;
+    let backoff = backoffs.get(target);
+    if (!backoff || backoff.retryAtMs <= environment.clock.now()) {
+      const failure = await this.#steps(steps, cause);
+      if (!failure) return void backoffs.clear(target);
+      const refusal = failure.error && !isLostRace(failure.error) ? failure.error : undefined;
+      const isFirstRefusal = !backoff?.refusal;
+      backoff = backoffs.recordFailure(target, refusal, environment.clock.now());
+      if (refusal && !isNamespaceEnding(refusal)) {
+        if (onFailure) await this.#steps(onFailure(refusal, failure.action), cause);
+        else if (isFirstRefusal && !hasFailureEvent(failure.action) && !environment.signal.aborted) {
+          environment.reportError(`${name} ${keyOf(target.metadata)}`, refusal);
+        }
+      }
     }
+    this.#retryAtMs = Math.min(this.#retryAtMs, backoff.retryAtMs);
+  }
+
+  #attempt(action: Action, inherited: Cause): Promise<Failure | undefined> | undefined {
+    const cause = action.cause ? { ...inherited, ...action.cause } : inherited;
+    switch (action.type) {
+      case "note":
+        return void this.#tools.recorder.record(action.note);
+      case "sequence":
+        return this.#steps(action.steps, cause);
+      case "isolated":
+        return this.#isolate(action, cause);
+      case "confirm":
+        return this.#clientFor(cause)
+          .get(action.resource, action.name)
+          .catch(ignoring("NotFound"))
+          .then((live) => (action.holds(live) ? undefined : { action }));
+      default:
+        return this.#attemptWrite(action, cause);
+    }
+  }
+
+  async #attemptWrite(action: WriteAction, cause: Cause): Promise<Failure | undefined> {
     try {
-      const result = await this.#write(action);
+      const result = await this.#write(action, cause);
       if (result) this.#record(action.notes?.onSuccess?.(result));
       return undefined;
     } catch (error) {
@@ -100,13 +158,18 @@ export class Pass {
     }
   }
 
+  #clientFor(cause: Cause): Client {
+    if (this.#attributed?.cause !== cause) this.#attributed = { cause, client: this.#tools.client.because(cause) };
+    return this.#attributed.client;
+  }
+
   #record(notes: EventDraft | readonly EventDraft[] | undefined): void {
     if (notes) for (const note of "reason" in notes ? [notes] : notes) this.#tools.recorder.record(note);
   }
 
   /** Gives nothing if there was nothing to write. */
-  async #write(action: WriteAction): Promise<KubeObject | undefined> {
-    const { client } = this.#tools;
+  async #write(action: WriteAction, cause: Cause): Promise<KubeObject | undefined> {
+    const client = this.#clientFor(cause);
     const { resource } = action;
     if (action.type === "create") return this.#wrote(resource, await client.create(resource, action.object));
     const { object } = action;

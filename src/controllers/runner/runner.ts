@@ -6,6 +6,7 @@ import type { Environment } from "../../model/interfaces/environment.ts";
 import type { Random } from "../../model/interfaces/random.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import { nameOfKey } from "../../model/meta/object.ts";
+import { defaultBackoff, ObjectBackoffs } from "../../reconcile/backoff.ts";
 import { EventRecorder } from "../../reconcile/event-recorder.ts";
 import { WorkQueue } from "../../reconcile/work-queue.ts";
 import type { Controller, Decision, Observation } from "./controller.ts";
@@ -34,23 +35,28 @@ async function run(controller: Controller, resources: ResourceSet, options: Runn
   const { component, fieldManager = "kube-controller-manager", triggers, reads = [], everyResource } = controller;
   const client = clientFor(component, fieldManager);
   const recorder = new EventRecorder(client, component, environment);
+  const backoffs = new ObjectBackoffs(
+    controller.backoff ?? { ...defaultBackoff, maxMs: environment.retryMsMax ?? defaultBackoff.maxMs },
+  );
+  const backoffOf = (object: KubeObject) => backoffs.get(object);
+  const tools = { name: `${controller.name} controller`, client, informers, recorder, backoffs, environment };
   const observe = (): Observation => ({
     view: informers,
     nowMs: environment.clock.now(),
     random,
     resources: resources.current,
+    backoffOf,
   });
 
-  const queue = new WorkQueue(`${controller.name} controller`, environment, async (key, trigger) => {
+  const queue = new WorkQueue(tools.name, environment, async (key, trigger) => {
     const gathering = controller.gather?.(key, client, informers);
     const facts = gathering && (await gathering);
     const observation = observe();
     const decision = controller.decide(key, observation, facts);
     onDecision?.(controller, key, observation, decision);
     if (!decision.steps?.length) return decision;
-    const subject = controller.resource && { resource: controller.resource, ...nameOfKey(key) };
-    const cause = { reason: decision.reason ?? "", subject, trigger };
-    return new Pass({ client: client.because(cause), informers, recorder }).perform(decision);
+    const subject = decision.subject ?? (controller.resource && { resource: controller.resource, ...nameOfKey(key) });
+    return new Pass(tools).perform(decision, { reason: decision.reason, subject, trigger });
   });
   const enqueue = (change: Change<KubeObject>, keys: Iterable<string> = []) => {
     for (const key of keys) queue.add(key, change);

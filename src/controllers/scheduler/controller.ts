@@ -16,13 +16,14 @@ import {
 } from "../../model/generated/resources.ts";
 import type { Node, Pod } from "../../model/generated/types.ts";
 import { isPodFinished } from "../../model/kinds/pods.ts";
-import { isDeleting } from "../../model/meta/object.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import { isDeleting, revisionOf } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import { deepEqual } from "../../model/values/json.ts";
 import { type Controller, type Decision, type Observation, trigger } from "../runner/controller.ts";
 import { Ledger } from "./ledger.ts";
 import { Round } from "./round.ts";
-import { WaitingRoom } from "./waiting-room.ts";
+import { SchedulingQueue } from "./scheduling-queue.ts";
 
 const NAME = "default-scheduler";
 const BATCH_SIZE = 256;
@@ -37,36 +38,36 @@ const isOursToPlace = (pod: Pod) =>
 /** One key for the whole cluster: each placement changes the room left for the next. */
 class Scheduler {
   readonly #ledger = new Ledger();
-  readonly #waiting = new WaitingRoom();
+  readonly #waiting = new SchedulingQueue();
 
   wake(): string[] | undefined {
-    return this.#waiting.hasReady ? [""] : undefined;
+    return this.#waiting.hasActive ? [""] : undefined;
   }
 
-  retryAll(): string[] | undefined {
-    this.#waiting.unparkAll();
+  retryAll(changed: KubeObject): string[] | undefined {
+    this.#waiting.activateUnschedulable(revisionOf(changed));
     return this.wake();
   }
 
   onNode({ previous, next, object }: Change<Node>, view: View): string[] | undefined {
     if (!next) {
       this.#ledger.removeNode(object);
-      return this.retryAll();
+      return this.retryAll(object);
     }
     const host = this.#ledger.setNode(next);
     for (const pod of previous ? [] : view.lookup(pods, byNode, next.metadata.name)) {
       if (!isPodFinished(pod)) this.#ledger.place(pod, host);
     }
     const offerOf = (node?: Node) => [node?.metadata.labels, node?.spec, node?.status.allocatable];
-    return deepEqual(offerOf(previous), offerOf(next)) ? undefined : this.retryAll();
+    return deepEqual(offerOf(previous), offerOf(next)) ? undefined : this.retryAll(object);
   }
 
   onPod({ previous, next, object }: Change<Pod>): string[] | undefined {
     const hasChanged =
       !deepEqual(previous?.spec, next?.spec) || !deepEqual(previous?.metadata.labels, next?.metadata.labels);
-    if (next && isOursToPlace(next)) this.#waiting.admit(next, hasChanged);
+    if (next && isOursToPlace(next)) this.#waiting.set(next, hasChanged);
     else {
-      this.#waiting.dismiss(object);
+      this.#waiting.delete(object);
       this.#ledger.intended.delete(object.metadata.uid);
     }
 
@@ -79,22 +80,38 @@ class Scheduler {
     else host?.pods.set(object.metadata.uid, object);
 
     const gaveUpNomination = previous?.status.nominatedNodeName && !next?.status.nominatedNodeName;
-    if (gaveUpNomination || (placed && (!stays || changesCounts))) this.#waiting.unparkAll();
-    else if (host && !placed) this.#waiting.unparkThoseWantingCompany();
+    if (gaveUpNomination || (placed && (!stays || changesCounts)))
+      this.#waiting.activateUnschedulable(revisionOf(object));
+    else if (host && !placed) this.#waiting.activateThoseAwaitingOtherPods(revisionOf(object));
     return this.wake();
   }
 
   decide(observation: Observation): Decision {
-    const round = new Round(this.#ledger, observation);
+    const round = new Round(this.#ledger, observation, (pod) => this.#waiting.triggerOf(pod));
     try {
-      for (const pod of this.#waiting.next(BATCH_SIZE)) {
-        if (round.consider(pod) === "waits") this.#waiting.park(pod);
+      for (const pod of this.#nextBatch(observation)) {
+        if (round.consider(pod) === "waits") this.#waiting.markUnschedulable(pod);
         if (round.isOver) break;
       }
     } finally {
       this.#ledger.forgetAssumed();
     }
-    return { steps: round.steps, repeats: this.#waiting.hasReady };
+    const { hasActive, nextRetryAtMs } = this.#waiting;
+    return { reason: "pods are waiting for a node", steps: round.steps, repeats: hasActive, wakeAtMs: nextRetryAtMs };
+  }
+
+  /** The pods to try now. Those whose last write was refused leave the active queue until their back-off ends. */
+  #nextBatch({ nowMs, backoffOf }: Observation): Pod[] {
+    this.#waiting.activateBackedOff(nowMs);
+    const batch = this.#waiting.next(BATCH_SIZE);
+    const due = batch.filter((pod) => {
+      const retryAtMs = backoffOf(pod)?.retryAtMs ?? nowMs;
+      if (retryAtMs > nowMs) this.#waiting.backOff(pod, retryAtMs);
+      return retryAtMs <= nowMs;
+    });
+    // The room that was assumed for the refused pods is free again.
+    if (due.length < batch.length) this.#waiting.activateUnschedulable();
+    return due;
   }
 }
 
@@ -104,11 +121,13 @@ export function scheduler(): Controller {
     name: "scheduler",
     component: NAME,
     fieldManager: "kube-scheduler",
+    // Upstream's podInitialBackoffSeconds and podMaxBackoffSeconds.
+    backoff: { firstMs: 1_000, maxMs: 10_000 },
     triggers: [
       trigger(nodes, (change, view) => state.onNode(change, view)),
       trigger(pods, (change) => state.onPod(change)),
       ...[namespaces, persistentVolumeClaims, persistentVolumes, storageClasses].map((resource: Resource) =>
-        trigger(resource, () => state.retryAll()),
+        trigger(resource, ({ object }) => state.retryAll(object)),
       ),
     ],
     reads: [replicaSets, replicationControllers, statefulSets, services, podDisruptionBudgets],

@@ -1,12 +1,13 @@
 // The writes that follow from a placement, or from the lack of one.
 
 import { pods } from "../../model/generated/resources.ts";
-import type { Pod } from "../../model/generated/types.ts";
+import type { Pod, PodStatus } from "../../model/generated/types.ts";
 import { findCondition, withCondition } from "../../model/meta/conditions.ts";
+import type { StatusError } from "../../model/meta/errors.ts";
 import { isDeleting, keyOf } from "../../model/meta/object.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
-import { type Action, post, remove, updateStatus } from "../runner/actions.ts";
-import type { Step } from "../runner/controller.ts";
+import type { Step } from "../runner/actions.ts";
+import { type Action, because, note, post, remove, sequence, updateStatus } from "../runner/actions.ts";
 import { disruptedStatus } from "../shared/disruption.ts";
 import { PREEMPTION_REASON } from "./preemption.ts";
 
@@ -25,8 +26,26 @@ export function bind(pod: Pod, nodeName: string): Action {
       ...normal(pod, "Scheduled", `Successfully assigned ${keyOf(pod.metadata)} to ${nodeName}`),
       action: "Binding",
     }),
-    onFailure: (error) => failure(pod, `running Bind plugin "DefaultBinder": ${error.message}`),
   });
+}
+
+/** Shows in the pod's status, and in an event, that its binding or the preparation of its volumes was refused. */
+export function reportRefusal(pod: Pod, error: StatusError, action: Action, nowMs: number): Step[] {
+  const plugin = action.type === "post" ? 'Bind plugin "DefaultBinder"' : 'PreBind plugin "VolumeBinding"';
+  const message = `running ${plugin}: ${error.message}`;
+  const status = unscheduledStatus(pod, "SchedulerError", message, undefined, nowMs);
+  return [note(failure(pod, message)), because(message, updateStatus(pods, pod, status))];
+}
+
+function unscheduledStatus(
+  { metadata, status }: Pod,
+  reason: string,
+  message: string,
+  nominatedNodeName: string | undefined,
+  nowMs: number,
+): PodStatus {
+  const condition = { type: "PodScheduled", observedGeneration: metadata.generation, status: "False", reason, message };
+  return { ...status, conditions: withCondition(status.conditions, condition, nowMs), nominatedNodeName };
 }
 
 /** Nothing, if the pod's status says so already. */
@@ -38,22 +57,11 @@ export function reportUnschedulable(
 ): Action | undefined {
   const known = findCondition(pod.status.conditions, "PodScheduled");
   if (known?.message === message && pod.status.nominatedNodeName === nominatedNodeName) return undefined;
-  const condition = {
-    type: "PodScheduled",
-    observedGeneration: pod.metadata.generation,
-    status: "False",
-    reason: "Unschedulable",
-    message,
-  };
-  const status = {
-    ...pod.status,
-    conditions: withCondition(pod.status.conditions, condition, nowMs),
-    nominatedNodeName,
-  };
+  const status = unscheduledStatus(pod, "Unschedulable", message, nominatedNodeName, nowMs);
   return updateStatus(pods, pod, status, { onSuccess: () => failure(pod, message) });
 }
 
-export function evict(victims: readonly Pod[], preemptor: Pod, nowMs: number): Step[] {
+export function evict(victims: readonly Pod[], preemptor: Pod, nowMs: number): Action {
   const message = `${preemptor.spec.schedulerName}: preempting to accommodate a higher priority pod`;
   const marks = victims.map((victim) =>
     updateStatus(pods, victim, disruptedStatus(victim, PREEMPTION_REASON, message, nowMs)),
@@ -69,5 +77,8 @@ export function evict(victims: readonly Pod[], preemptor: Pod, nowMs: number): S
         { onSuccess: () => ({ ...normal(victim, "Preempted", text), action: "Preempting", related: preemptor }) },
       );
     });
-  return [marks, deletions];
+  return because(
+    `pod ${keyOf(preemptor.metadata)} has a higher priority, and needs the room`,
+    sequence([marks, deletions]),
+  );
 }

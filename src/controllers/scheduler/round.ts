@@ -1,11 +1,14 @@
+import { pods } from "../../model/generated/resources.ts";
 import type { Pod } from "../../model/generated/types.ts";
 import { deepEqual } from "../../model/values/json.ts";
-import type { Action } from "../runner/actions.ts";
-import type { Observation, Step } from "../runner/controller.ts";
+import type { Action, FailureHandler, Step } from "../runner/actions.ts";
+import { because, isolated } from "../runner/actions.ts";
+import type { Observation } from "../runner/controller.ts";
+import { subjectOf } from "../runner/reasons.ts";
 import { claimNamesOf } from "../storage/matching.ts";
 import { demandOf } from "./demand.ts";
 import type { Host, Ledger } from "./ledger.ts";
-import { bind, evict, reportUnschedulable } from "./outcomes.ts";
+import { bind, evict, reportRefusal, reportUnschedulable } from "./outcomes.ts";
 import { describeRefusals, findPlacement, namedNodes } from "./placement.ts";
 import { findPreemption } from "./preemption.ts";
 import type { Refusal, Situation } from "./rule.ts";
@@ -28,22 +31,24 @@ export class Round {
   readonly #situation: Situation;
   readonly #observation: Observation;
   readonly #writes: Action[] = [];
-  #evictions: Step[] = [];
+  readonly #triggerOf: (pod: Pod) => number;
+  #hasPreempted = false;
   /** A thousand replicas that fit nowhere are worked out once. */
   #lastMisfit: { traits: unknown[]; message: string } | undefined;
 
-  constructor(ledger: Ledger, observation: Observation) {
+  constructor(ledger: Ledger, observation: Observation, triggerOf: (pod: Pod) => number) {
+    this.#triggerOf = triggerOf;
     this.#situation = { ledger, view: observation.view, takenVolumes: new Set() };
     this.#observation = observation;
   }
 
   get steps(): Step[] {
-    return [this.#writes, ...this.#evictions];
+    return this.#writes.length > 0 ? [this.#writes] : [];
   }
 
   /** The next pod that would preempt must see this one's victims as already going. */
   get isOver(): boolean {
-    return this.#evictions.length > 0;
+    return this.#hasPreempted;
   }
 
   consider(pod: Pod): Progress {
@@ -63,7 +68,14 @@ export class Round {
     ledger.assume(pod, host);
     const preparation = volumePreparation(pod, host.node, view, takenVolumes);
     if (preparation) ledger.intended.set(pod.metadata.uid, host.node.metadata.name);
-    this.#writes.push(...(preparation ?? [bind(pod, host.node.metadata.name)]));
+    const { name } = host.node.metadata;
+    const reason = preparation
+      ? `pod ${pod.metadata.name} fits node ${name}, and needs its volumes there`
+      : `node ${name} is the best fit for the pod`;
+    const { nowMs } = this.#observation;
+    this.#write(pod, reason, preparation ?? [bind(pod, name)], (error, action) =>
+      reportRefusal(pod, error, action, nowMs),
+    );
     return preparation?.length === 0 ? "waits" : "moves";
   }
 
@@ -72,8 +84,9 @@ export class Round {
     const summary = `${describeRefusals(refusals.size, reasons)} no new claims to deallocate`;
     const preemption = findPreemption(pod, refusals, this.#situation);
     if ("host" in preemption) {
-      this.#evictions = evict(preemption.victims, pod, this.#observation.nowMs);
-      return this.#refuse(pod, summary, preemption.host.node.metadata.name);
+      this.#hasPreempted = true;
+      const eviction = evict(preemption.victims, pod, this.#observation.nowMs);
+      return this.#refuse(pod, summary, preemption.host.node.metadata.name, [eviction]);
     }
     const message = `${summary}, preemption: ${preemption.whyNot}`;
     if (preemption.keepsNomination) return this.#refuse(pod, message, pod.status.nominatedNodeName);
@@ -81,12 +94,19 @@ export class Round {
     return this.#refuse(pod, message);
   }
 
-  #refuse(pod: Pod, message: string, nominatedNodeName?: string): Progress {
+  #refuse(pod: Pod, message: string, nominatedNodeName?: string, evictions: readonly Action[] = []): Progress {
     const { ledger } = this.#situation;
     const nominated = ledger.host(nominatedNodeName);
     if (nominated) ledger.assume(pod, nominated);
     const report = reportUnschedulable(pod, message, nominatedNodeName, this.#observation.nowMs);
-    if (report) this.#writes.push(report);
+    this.#write(pod, message, report ? [report, ...evictions] : evictions);
     return report ? "moves" : "waits";
+  }
+
+  /** The writes for each pod are isolated, so that a refusal delays that pod alone. */
+  #write(pod: Pod, reason: string, steps: readonly Step[], onFailure?: FailureHandler): void {
+    if (steps.length === 0) return;
+    const cause = { reason, subject: subjectOf(pods, pod), trigger: this.#triggerOf(pod) };
+    this.#writes.push(because(cause, isolated(pod, steps, onFailure)));
   }
 }

@@ -1,10 +1,12 @@
 // Topology spread: the pod's constraints, or else a mild default that spreads a workload over hosts and zones.
+
 import type { View } from "../../informers/view.ts";
 import { replicaSets, replicationControllers, services, statefulSets } from "../../model/generated/resources.ts";
 import type { LabelSelector, Pod, TopologySpreadConstraint } from "../../model/generated/types.ts";
 import { findUntoleratedTaint, selectsNode } from "../../model/kinds/placement.ts";
 import { hasLabels, isEmptySelector, matchesSelector } from "../../model/meta/label-selector.ts";
 import { controllerOf } from "../../model/meta/object.ts";
+import { refersTo } from "../shared/ownership.ts";
 import type { Host } from "./ledger.ts";
 import { repellingEffects } from "./node-rules.ts";
 import { countByDomain, crowded, domainOf, type FilterRule, type ScoreRule, type Situation, unfit } from "./rule.ts";
@@ -70,12 +72,12 @@ export const spreadFilter: FilterRule = (pod, situation) => {
 /** The pods that share this one's controller and Services. */
 function siblingSelector(pod: Pod, view: View): LabelSelector {
   const { namespace, labels } = pod.metadata;
-  const { kind, name = "" } = controllerOf(pod) ?? {};
-  const owner = { namespace, name };
+  const reference = controllerOf(pod);
+  const owner = { namespace, name: reference?.name ?? "" };
   let selector: LabelSelector | undefined;
-  if (kind === "ReplicaSet") selector = view.get(replicaSets, owner)?.spec.selector;
-  if (kind === "StatefulSet") selector = view.get(statefulSets, owner)?.spec.selector;
-  if (kind === "ReplicationController")
+  if (refersTo(reference, replicaSets)) selector = view.get(replicaSets, owner)?.spec.selector;
+  if (refersTo(reference, statefulSets)) selector = view.get(statefulSets, owner)?.spec.selector;
+  if (refersTo(reference, replicationControllers))
     selector = { matchLabels: view.get(replicationControllers, owner)?.spec.selector };
   const serving = view
     .inNamespace(services, namespace)

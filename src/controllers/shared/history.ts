@@ -1,4 +1,5 @@
 // The ControllerRevisions in which DaemonSets and StatefulSets keep their templates.
+
 import type { View } from "../../informers/view.ts";
 import { controllerRevisions } from "../../model/generated/resources.ts";
 import type { ControllerRevision, DaemonSet, PodTemplateSpec, StatefulSet } from "../../model/generated/types.ts";
@@ -8,8 +9,8 @@ import { canonicalize } from "../../model/schema/canonical.ts";
 import { DecodeError } from "../../model/schema/decode-error.ts";
 import { structSchema } from "../../model/schema/schema.ts";
 import { deepEqual, isJsonObject, type JsonObject } from "../../model/values/json.ts";
-import { type Action, create, remove, update, updateStatus } from "../runner/actions.ts";
-import type { Step } from "../runner/controller.ts";
+import { type Action, because, create, remove, update, updateStatus } from "../runner/actions.ts";
+import type { Decision } from "../runner/controller.ts";
 import { compareCreation, compareNames } from "./lists.ts";
 import { claim, type Ownership } from "./ownership.ts";
 import { templateHash } from "./template-hash.ts";
@@ -34,7 +35,7 @@ export function historyKeeping<Owner extends RevisionOwner>(
 }
 
 export type History =
-  | { readonly state: "changing"; readonly steps: readonly Step[] }
+  | { readonly state: "changing"; readonly decision: Decision }
   | {
       readonly state: "recorded";
       /** Oldest first. */
@@ -65,18 +66,23 @@ export function historyOf<Owner extends RevisionOwner>(
   owner: Owner,
   view: View,
 ): History {
-  const { owned, steps } = claim(keeping, owner, view);
-  if (steps.length > 0) return { state: "changing", steps };
+  const { owned, changes } = claim(keeping, owner, view);
+  if (changes) return { state: "changing", decision: changes };
   const revisions = owned.sort((a, b) => a.revision - b.revision || compareCreation(a, b) || compareNames(a, b));
   const match = revisions.findLast((revision) => deepEqual(templateOf(revision), owner.spec.template));
   // An owner on its way out records nothing, since the garbage collector would only delete it again.
   if (match && (match === revisions.at(-1) || owner.metadata.deletionTimestamp)) {
     return { state: "recorded", revisions, latest: match };
   }
-  if (owner.metadata.deletionTimestamp) return { state: "changing", steps: [] };
+  if (owner.metadata.deletionTimestamp) return { state: "changing", decision: {} };
   const revision = (revisions.at(-1)?.revision ?? 0) + 1;
   const step = match ? update(controllerRevisions, { ...match, revision }) : record(keeping, owner, revision, view);
-  return { state: "changing", steps: [step] };
+  const reason = match
+    ? `the pod template went back to that of revision ${match.revision}`
+    : revisions.length > 0
+      ? "the pod template changed"
+      : "the pod template has no revision yet";
+  return { state: "changing", decision: { reason, steps: [step] } };
 }
 
 function record<Owner extends RevisionOwner>(
@@ -91,7 +97,10 @@ function record<Owner extends RevisionOwner>(
   const name = `${metadata.name.slice(0, NAME_PREFIX_LENGTH_MAX)}-${hash}`;
   if (view.get(controllerRevisions, { namespace, name })) {
     const collisionCount = (status.collisionCount ?? 0) + 1;
-    return updateStatus<RevisionOwner>(keeping.owners, owner, { ...status, collisionCount });
+    return because(
+      `the name ${name} is taken by another template`,
+      updateStatus<RevisionOwner>(keeping.owners, owner, { ...status, collisionCount }),
+    );
   }
   const labels = { ...spec.template.metadata.labels, [keeping.hashLabel]: hash };
   return create(controllerRevisions, {
@@ -104,5 +113,7 @@ function record<Owner extends RevisionOwner>(
 
 /** Deletes the first `count` of the revisions, or none if that is negative. */
 export function forgetOldest(revisions: readonly ControllerRevision[], count: number): Action[] {
-  return revisions.slice(0, Math.max(count, 0)).map((revision) => remove(controllerRevisions, revision));
+  return revisions
+    .slice(0, Math.max(count, 0))
+    .map((revision) => because("the revision is beyond revisionHistoryLimit", remove(controllerRevisions, revision)));
 }

@@ -1,14 +1,17 @@
 // Which children an owner has: those that it controls and still selects, after adopting strays and releasing misfits.
+
 import { orphansByNamespace } from "../../informers/indexes.ts";
 import type { Change } from "../../informers/informer.ts";
 import type { View } from "../../informers/view.ts";
-import type { LabelSelector } from "../../model/generated/types.ts";
+import type { LabelSelector, OwnerReference } from "../../model/generated/types.ts";
 import { matchesSelector } from "../../model/meta/label-selector.ts";
 import { controllerOf, controllerReferenceTo, isDeleting, type KubeObject, keyOf } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import type { JsonObject } from "../../model/values/json.ts";
-import { confirm, patch } from "../runner/actions.ts";
-import { type Step, type Trigger, trigger } from "../runner/controller.ts";
+import type { Step } from "../runner/actions.ts";
+import { because, confirm, patch } from "../runner/actions.ts";
+import type { Decision } from "../runner/controller.ts";
+import { type Trigger, trigger } from "../runner/controller.ts";
 
 export interface Ownership<Owner extends KubeObject, Child extends KubeObject> {
   readonly owners: Resource<Owner>;
@@ -24,8 +27,8 @@ export interface Ownership<Owner extends KubeObject, Child extends KubeObject> {
 
 export interface Claim<Child> {
   readonly owned: Child[];
-  /** Adoptions and releases. While there are any, `owned` is about to change, so they are all that a pass does. */
-  readonly steps: Step[];
+  /** The adoptions and releases, if any. They are about to change `owned`, so a pass does nothing else. */
+  readonly changes?: Decision;
 }
 
 /** Above this many orphans in a namespace, the label index finds the few that match sooner. */
@@ -45,7 +48,7 @@ export function claim<Owner extends KubeObject, Child extends KubeObject>(
   for (const child of view.controlledBy(children, owner)) {
     if (considers(child)) (belongs(child) ? owned : misfits).push(child);
   }
-  if (isDeleting(owner)) return { owned, steps: [] };
+  if (isDeleting(owner)) return { owned };
 
   const candidates =
     view.count(children, orphansByNamespace, namespace) > ORPHANS_SCANNED_MAX
@@ -63,7 +66,9 @@ export function claim<Owner extends KubeObject, Child extends KubeObject>(
       ownerReferences: [{ $patch: "delete", uid }],
       ...(finalizers && { "$deleteFromPrimitiveList/finalizers": finalizers }),
     };
-    steps.push(misfits.map((child) => amend(child, release)));
+    steps.push(
+      misfits.map((child) => because(`it no longer matches the ${owners.kind}'s selector`, amend(child, release))),
+    );
   }
   if (strays.length > 0) {
     const adoption = { ownerReferences: [controllerReferenceTo(owner)], ...(finalizers && { finalizers }) };
@@ -71,10 +76,22 @@ export function claim<Owner extends KubeObject, Child extends KubeObject>(
     steps.push(confirm(owners, owner.metadata, (live) => live?.metadata.uid === uid && !isDeleting(live)));
     steps.push(strays.map((child) => amend(child, adoption)));
   }
-  return { owned, steps };
+  if (steps.length === 0) return { owned };
+  return { owned, changes: { reason: `it has no controller, and matches the ${owners.kind}'s selector`, steps } };
 }
 
-/** The key of the object's controller, if that is one of `owners`. */
+/** Whether an owner reference names an object of this resource. A CRD may use the same kind in another group. */
+export function refersTo(
+  reference: OwnerReference | undefined,
+  { apiVersion, kind }: Pick<Resource, "apiVersion" | "kind">,
+): boolean {
+  return reference?.kind === kind && reference.apiVersion === apiVersion;
+}
+
+/**
+ * The key to wake for the child's controller, if that may be one of `owners`. As upstream, only the kind is compared,
+ * because old references say `extensions/v1beta1`. Decisions find children by uid, so a needless wake-up does no harm.
+ */
 export function controllerKey(owners: Resource, child: KubeObject | undefined): string | undefined {
   const owner = child && controllerOf(child);
   return owner?.kind === owners.kind ? keyOf({ namespace: child?.metadata.namespace, name: owner.name }) : undefined;

@@ -1,13 +1,14 @@
 // Each member's volume claims. Retention works through owner references: the garbage collector does the deleting.
 
 import type { View } from "../../informers/view.ts";
-import { persistentVolumeClaims, statefulSets } from "../../model/generated/resources.ts";
+import { persistentVolumeClaims, pods, statefulSets } from "../../model/generated/resources.ts";
 import type { OwnerReference, PersistentVolumeClaim, Pod, StatefulSet } from "../../model/generated/types.ts";
 import { controllerReferenceTo, isDeleting, type KubeObject, keyOf, withMetadata } from "../../model/meta/object.ts";
 import { deepEqual } from "../../model/values/json.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
-import { type Action, create, note, update } from "../runner/actions.ts";
+import { type Action, because, create, note, update } from "../runner/actions.ts";
 import { trigger } from "../runner/controller.ts";
+import { refersTo } from "../shared/ownership.ts";
 import { claimName, ordinalIn, podFailure, podName } from "./members.ts";
 
 export const claimChanges = trigger(persistentVolumeClaims, ({ previous, next, object: { metadata } }, view) => {
@@ -37,7 +38,7 @@ export function waitForDoomedClaim(set: StatefulSet, ordinal: number, view: View
   const name = podName(set, ordinal);
   for (const { claim } of claimsOf(set, ordinal, view)) {
     if (!claim) continue;
-    const wentWithPod = claim.metadata.ownerReferences?.some((owner) => owner.kind === "Pod" && owner.name === name);
+    const wentWithPod = claim.metadata.ownerReferences?.some((owner) => refersTo(owner, pods) && owner.name === name);
     if (wentWithPod && policyOf(set).whenScaled === "Delete") return [];
     if (isDeleting(claim))
       return [note(podFailure(set, "create", name, `pvc ${claim.metadata.name} is being deleted`))];
@@ -62,19 +63,22 @@ export function createMissingClaims(set: StatefulSet, ordinal: number, view: Vie
       ],
       finalizers,
     };
-    return create(
-      persistentVolumeClaims,
-      { metadata, spec: template.spec },
-      {
-        onSuccess: () => normal(set, "SuccessfulCreate", `create Claim ${name} ${where} success`),
-        onFailure: ({ reason, message }) =>
-          reason === "AlreadyExists"
-            ? undefined
-            : [
-                warning(set, "FailedCreate", `create Claim ${name} for ${where} failed error: ${message}`),
-                podFailure(set, "create", pod, `failed to create PVC ${name}: ${message}`),
-              ],
-      },
+    return because(
+      `pod ${pod} needs a claim for its volume ${template.metadata.name}`,
+      create(
+        persistentVolumeClaims,
+        { metadata, spec: template.spec },
+        {
+          onSuccess: () => normal(set, "SuccessfulCreate", `create Claim ${name} ${where} success`),
+          onFailure: ({ reason, message }) =>
+            reason === "AlreadyExists"
+              ? undefined
+              : [
+                  warning(set, "FailedCreate", `create Claim ${name} for ${where} failed error: ${message}`),
+                  podFailure(set, "create", pod, `failed to create PVC ${name}: ${message}`),
+                ],
+        },
+      ),
     );
   });
 }
@@ -96,7 +100,7 @@ function reown(
 ): Action[] {
   const { name, ownerReferences: references = [] } = claim.metadata;
   const named = (reference: OwnerReference) =>
-    [set, pod].find(({ kind, metadata }) => reference.kind === kind && reference.name === metadata.name);
+    [set, pod].find((each) => refersTo(reference, each) && reference.name === each.metadata.name);
   // A reference to an earlier set or pod of the same name means that the claim is about to be collected.
   if (references.some((reference) => (named(reference)?.metadata.uid ?? reference.uid) !== reference.uid)) return [];
   const foreign = references.filter((reference) => !named(reference));
@@ -109,7 +113,13 @@ function reown(
     actions.push(note(warning(set, "ConflictingController", message)));
   }
   if (!deepEqual(references.filter(named), ours)) {
-    actions.push(update(persistentVolumeClaims, withMetadata(claim, { ownerReferences: [...foreign, ...ours] })));
+    const reason =
+      owner && !isTaken
+        ? `the retention policy deletes the claim with ${owner.kind} ${owner.metadata.name}`
+        : "the claim is to outlive the StatefulSet and its pod";
+    actions.push(
+      because(reason, update(persistentVolumeClaims, withMetadata(claim, { ownerReferences: [...foreign, ...ours] }))),
+    );
   }
   return actions;
 }

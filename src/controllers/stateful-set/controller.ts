@@ -3,8 +3,10 @@ import { pods, statefulSets } from "../../model/generated/resources.ts";
 import type { ControllerRevision, Pod, StatefulSet, StatefulSetStatus } from "../../model/generated/types.ts";
 import { isPodFinished, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
 import { isDeleting } from "../../model/meta/object.ts";
-import { type Action, updateStatus } from "../runner/actions.ts";
-import { type Decision, type Observation, objectController, type Step } from "../runner/controller.ts";
+import type { Step } from "../runner/actions.ts";
+import { type Action, because, updateStatus } from "../runner/actions.ts";
+import { type Decision, type Observation, objectController } from "../runner/controller.ts";
+import { counted } from "../runner/reasons.ts";
 import { forgetOldest, historyKeeping, historyOf, templateOf } from "../shared/history.ts";
 import { countOf } from "../shared/lists.ts";
 import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
@@ -38,15 +40,16 @@ interface Revisions {
 type Members = ReadonlyMap<number, Member & { readonly pod: Pod }>;
 
 function decide(set: StatefulSet, { view, nowMs }: Observation): Decision {
-  const { owned, steps } = claim(ownership, set, view);
-  if (steps.length > 0) return { steps };
+  const { owned, changes } = claim(ownership, set, view);
+  if (changes) return changes;
   const history = historyOf(keeping, set, view);
-  if (history.state === "changing") return { steps: history.steps };
+  if (history.state === "changing") return history.decision;
 
   const revisions = revisionsOf(set, history.revisions, history.latest);
   const report = (leaving: readonly Pod[]) =>
     updateStatus(statefulSets, set, statusOf(set, revisions, owned, new Set(leaving), nowMs));
-  if (isDeleting(set)) return { steps: [report([])] };
+  const reason = `StatefulSet has ${countOf(owned, isServing)} of ${counted(set.spec.replicas ?? 1, "pod")} ready`;
+  if (isDeleting(set)) return { reason, steps: [report([])] };
 
   const members: Members = new Map(
     owned.map((pod) => [
@@ -63,16 +66,26 @@ function decide(set: StatefulSet, { view, nowMs }: Observation): Decision {
   const moves = nextMoves(set.spec, members);
   const leaving = moves.remove.flatMap((ordinal) => members.get(ordinal)?.pod ?? []);
   return {
+    reason,
     steps: [
       upkeep(set, members, moves, view),
       ...creations(set, moves.create, revisions, view),
-      leaving.map((pod) => deleteMember(set, pod)),
+      leaving.map((pod) => because(deletionReason(set, pod), deleteMember(set, pod))),
       report(leaving),
       pruneHistory(set, history.revisions, revisions, owned),
     ],
     onFailure: (_, { type }) => (type === "updateStatus" ? [] : [report([])]),
     wakeAtMs: nextAvailableAtMs(owned, set.spec.minReadySeconds, nowMs),
   };
+}
+
+function deletionReason(set: StatefulSet, pod: Pod): string {
+  const { start, end } = rangeOf(set.spec);
+  const ordinal = ordinalIn(set, pod.metadata.name) ?? 0;
+  if (ordinal < start || ordinal >= end)
+    return `StatefulSet wants ${counted(end - start, "pod")}, and ordinal ${ordinal} is not among them`;
+  if (isPodFinished(pod)) return "the pod has ended, and must be replaced";
+  return "rolling update: this is the highest ordinal that still has an old template";
 }
 
 const isServing = (pod: Pod) => pod.status.phase === "Running" && isPodReady(pod);

@@ -5,7 +5,7 @@ import type { Pod, PodTemplateSpec, StatefulSet } from "../../model/generated/ty
 import { withMetadata } from "../../model/meta/object.ts";
 import { own } from "../../model/values/json.ts";
 import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
-import { type Action, type ActionEvents, create, remove, update } from "../runner/actions.ts";
+import { type Action, type ActionEvents, because, create, remove, update } from "../runner/actions.ts";
 import { REVISION_LABEL } from "../shared/history.ts";
 import { podFromTemplate } from "../shared/pods.ts";
 
@@ -63,7 +63,7 @@ export function createMember(set: StatefulSet, ordinal: number, revision: Revisi
     metadata: { ...metadata, name, labels },
     spec: { ...spec, volumes, hostname: name, subdomain: set.spec.serviceName },
   };
-  return create(pods, pod, podNotes(set, "create", name));
+  return because(`StatefulSet has no pod with ordinal ${ordinal}`, create(pods, pod, podNotes(set, "create", name)));
 }
 
 export function deleteMember(set: StatefulSet, pod: Pod): Action {
@@ -75,5 +75,7 @@ export function restoreIdentity(set: StatefulSet, ordinal: number, pod: Pod): Ac
   const { name, labels } = pod.metadata;
   if (own(labels, NAME_LABEL) === name) return [];
   const restored = withMetadata(pod, { labels: { ...labels, ...identityLabels(set, ordinal) } });
-  return [update(pods, restored, podNotes(set, "update", name))];
+  return [
+    because("the pod has lost the label that holds its name", update(pods, restored, podNotes(set, "update", name))),
+  ];
 }

@@ -6,7 +6,7 @@ import { defaultClassAmong } from "../../model/kinds/default-class.ts";
 import { isPodFinished } from "../../model/kinds/pods.ts";
 import { keyOf } from "../../model/meta/object.ts";
 import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
-import { type Action, confirm, note, update, updateStatus } from "../runner/actions.ts";
+import { type Action, because, confirm, note, update, updateStatus } from "../runner/actions.ts";
 import { objectController, trigger } from "../runner/controller.ts";
 import {
   annotated,
@@ -111,7 +111,13 @@ function awaitVolume(claim: PersistentVolumeClaim, view: View): Action[] {
   const className = classNameOf(claim);
   const storageClassName =
     !className && spec.storageClassName === undefined && defaultClassAmong(view.all(storageClasses))?.metadata.name;
-  if (storageClassName) return [update(persistentVolumeClaims, { ...claim, spec: { ...spec, storageClassName } })];
+  if (storageClassName)
+    return [
+      because(
+        `the claim names no class, and ${storageClassName} is the default`,
+        update(persistentVolumeClaims, { ...claim, spec: { ...spec, storageClassName } }),
+      ),
+    ];
   if (!className)
     return [
       note(
@@ -160,9 +166,17 @@ export const claimBinder = objectController({
     ),
   ],
   decide(claim, { view }) {
-    if (claim.spec.volumeName) return { steps: followName(claim, claim.spec.volumeName, view) };
+    if (claim.spec.volumeName) {
+      const { volumeName } = claim.spec;
+      const exists = view.get(persistentVolumes, { name: volumeName });
+      return {
+        reason: `the claim names volume ${volumeName}${exists ? "" : ", which does not exist"}`,
+        steps: followName(claim, volumeName, view),
+      };
+    }
     const volume =
       reservedVolumeOf(claim, view) ?? (waitsForConsumer(claim, view) ? undefined : freeVolumesFor(claim, view)[0]);
-    return { steps: volume ? bind(claim, volume) : awaitVolume(claim, view) };
+    if (!volume) return { reason: "no existing volume suits the claim", steps: awaitVolume(claim, view) };
+    return { reason: `volume ${volume.metadata.name} suits claim ${claim.metadata.name}`, steps: bind(claim, volume) };
   },
 });

@@ -26,6 +26,6 @@ export const ephemeralVolumeController = objectController({
         warning(pod, "FailedBinding", `ephemeral volume ${volume}: create PVC ${name.name}: ${message}`);
       return create(persistentVolumeClaims, { metadata, spec: template.spec }, { onFailure });
     });
-    return { steps: creations };
+    return { reason: `an ephemeral volume of pod ${pod.metadata.name} has no claim`, steps: creations };
   },
 });

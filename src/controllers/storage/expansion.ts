@@ -17,6 +17,7 @@ export const expansionController = objectController({
     const { phase, capacity } = claim.status;
     if (phase !== "Bound" || compareQuantities(requestOf(claim), capacity?.storage) <= 0) return {};
     return {
+      reason: "the claim asks for more storage than it has",
       steps: [note(normal(claim, "ExternalExpanding", "waiting for an external controller to expand this PVC"))],
     };
   },

@@ -25,10 +25,20 @@ function protect<T extends KubeObject>(
   isInUse: () => boolean,
 ): Decision {
   if (hasFinalizer(object, finalizer)) {
-    return isDeleting(object) && !isInUse() ? { steps: [update(resource, withoutFinalizer(object, finalizer))] } : {};
+    return isDeleting(object) && !isInUse()
+      ? {
+          reason: "it is being deleted, and is no longer in use",
+          steps: [update(resource, withoutFinalizer(object, finalizer))],
+        }
+      : {};
   }
   const finalizers = [...(object.metadata.finalizers ?? []), finalizer];
-  return isDeleting(object) ? {} : { steps: [update(resource, withMetadata(object, { finalizers }))] };
+  return isDeleting(object)
+    ? {}
+    : {
+        reason: "it needs the finalizer that protects it while in use",
+        steps: [update(resource, withMetadata(object, { finalizers }))],
+      };
 }
 
 export const claimProtection = objectController({

@@ -52,6 +52,7 @@ function grow(claim: PersistentVolumeClaim, volume: PersistentVolume): Decision 
   if (claim.status.phase !== "Bound" || compareQuantities(storage, claim.status.capacity?.storage) <= 0) return {};
   const onSuccess = () => normal(claim, "VolumeResizeSuccessful", "Resize volume succeeded");
   return {
+    reason: `the claim now asks for ${storage}`,
     steps: [
       update(persistentVolumes, { ...volume, spec: { ...volume.spec, capacity: { storage } } }),
       updateStatus(persistentVolumeClaims, claim, { ...claim.status, capacity: { storage } }, { onSuccess }),
@@ -79,7 +80,10 @@ export const provisioner = objectController({
       return {};
     const node = view.get(nodes, { name: metadata.annotations[annotations.selectedNode] ?? "" });
     const onSuccess = () => normal(claim, "ProvisioningSucceeded", `Successfully provisioned volume ${name}`);
-    return { steps: [create(persistentVolumes, volumeFor(claim, name, storageClass, node), { onSuccess })] };
+    return {
+      reason: `claim ${metadata.name} needs a volume of class ${storageClass.metadata.name}`,
+      steps: [create(persistentVolumes, volumeFor(claim, name, storageClass, node), { onSuccess })],
+    };
   },
 });
 
@@ -89,6 +93,11 @@ export const deprovisioner = objectController({
   resource: persistentVolumes,
   decide(volume) {
     const isSpent = volume.status.phase === "Released" && volume.spec.persistentVolumeReclaimPolicy === "Delete";
-    return isSpent && !isDeleting(volume) && isOurs(volume) ? { steps: [remove(persistentVolumes, volume)] } : {};
+    return isSpent && !isDeleting(volume) && isOurs(volume)
+      ? {
+          reason: "the volume is released, and its reclaim policy is Delete",
+          steps: [remove(persistentVolumes, volume)],
+        }
+      : {};
   },
 });

@@ -56,16 +56,21 @@ export const volumeReclaimer = objectController({
   ],
   decide(volume, { view }) {
     const { uid, namespace, name = "" } = volume.spec.claimRef ?? {};
-    if (!uid) return { steps: [enter(volume, "Available")] };
+    if (!uid) return { reason: "the volume has no claim", steps: [enter(volume, "Available")] };
     const claim = view.get(persistentVolumeClaims, { namespace, name });
     const isClaimed = claim?.metadata.uid === uid;
     if (isClaimed && (claim.spec.volumeName ?? volume.metadata.name) === volume.metadata.name) return {};
     // The claim took another volume. One that was made for it is of no use to anyone else.
     if (isClaimed && !volume.metadata.annotations?.[annotations.provisionedBy])
-      return { steps: [update(persistentVolumes, unbind(volume))] };
-    if (volume.status.phase === "Released") return { steps: reclaim(volume) };
+      return { reason: `claim ${name} took another volume`, steps: [update(persistentVolumes, unbind(volume))] };
+    if (volume.status.phase === "Released")
+      return {
+        reason: `the volume is released, and its reclaim policy is ${volume.spec.persistentVolumeReclaimPolicy}`,
+        steps: reclaim(volume),
+      };
     if (volume.status.phase === "Failed") return {};
     return {
+      reason: isClaimed ? `claim ${name} took another volume` : `claim ${name} no longer exists`,
       steps: [
         confirm(persistentVolumeClaims, { namespace, name }, (live) => isClaimed || live?.metadata.uid !== uid),
         enter(volume, "Released"),

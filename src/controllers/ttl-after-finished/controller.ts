@@ -24,6 +24,9 @@ export const ttlAfterFinishedController = objectController({
     if (nowMs < expiresAtMs) return { wakeAtMs: expiresAtMs };
     // The version keeps a stale view from deleting a Job whose time has just been extended.
     const preconditions = { resourceVersion: job.metadata.resourceVersion };
-    return { steps: [remove(jobs, job, { propagationPolicy: "Foreground", preconditions })] };
+    return {
+      reason: `the Job's ttlSecondsAfterFinished of ${ttlSecondsAfterFinished} has passed`,
+      steps: [remove(jobs, job, { propagationPolicy: "Foreground", preconditions })],
+    };
   },
 });
