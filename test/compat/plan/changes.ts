@@ -1,4 +1,4 @@
-// Random changes to one workload, each in a namespace of its own. None needs a real kubelet to fail.
+// Random changes to one workload, each in a namespace of its own. Their failures need no real kubelet.
 import { fnv32, seededRandom } from "../../../src/model/interfaces/random.ts";
 import { workload } from "../../support/cluster.ts";
 import { apartOnNodes, quota, rolling } from "../../support/plan.ts";
@@ -44,8 +44,8 @@ const edits = {
     [spec.selector.matchLabels, spec.template.metadata.labels].map((labels) => Object.assign(labels, { tier: "a" })),
 };
 
-/** Marks the template with its own hash, so that a pod shows which one it is from. */
-function marked(object) {
+/** Annotates the template with a hash of itself, so that a pod shows which template it came from. */
+function withTemplateHash(object) {
   const { metadata, spec } = object.spec.template;
   const { dnsPolicy: _default, ...significant } = spec;
   const copy = structuredClone(object);
@@ -53,41 +53,41 @@ function marked(object) {
   return copy;
 }
 
-export const markOf = ({ metadata }) => metadata.annotations.template;
+export const templateHashOf = ({ metadata }) => metadata.annotations.template;
 
 export function randomChange(seed) {
   const random = seededRandom(seed);
   const pick = (choices) => choices[random.below(choices.length)];
   const name = `change-${seed}`;
   const kind = pick(["Deployment", "Deployment", "Deployment", "StatefulSet", "StatefulSet", "DaemonSet"]);
-  const obstacle = pick([
+  const constraint = pick([
     undefined,
     undefined,
     undefined,
     kind === "DaemonSet" ? "host port" : "anti-affinity",
     "quota",
   ]);
-  const replicas = kind === "DaemonSet" ? undefined : obstacle ? 3 : pick([1, 2, 3, 4]);
+  const replicas = kind === "DaemonSet" ? undefined : constraint ? 3 : pick([1, 2, 3, 4]);
   const old = workload(kind, name, {
     replicas,
     annotations: {},
-    podSpec: obstacle === "anti-affinity" ? apartOnNodes(name) : {},
+    podSpec: constraint === "anti-affinity" ? apartOnNodes(name) : {},
     [kind === "Deployment" ? "strategy" : "updateStrategy"]: pick(strategies[kind]),
   });
-  if (obstacle === "host port") containerOf(old).ports = [{ containerPort: 80, hostPort: 10_000 + (seed % 50_000) }];
+  if (constraint === "host port") containerOf(old).ports = [{ containerPort: 80, hostPort: 10_000 + (seed % 50_000) }];
   const changed = structuredClone(old);
   const chosen = Array.from({ length: pick([1, 1, 2]) }, () => pick(Object.keys(edits)));
   for (const edit of chosen) edits[edit](changed, pick);
 
-  const placed = (object) => ({ ...object, metadata: { ...object.metadata, namespace: name } });
+  const inNamespace = (object) => ({ ...object, metadata: { ...object.metadata, namespace: name } });
   return {
     name,
-    title: [name, kind, obstacle, ...chosen].filter(Boolean).join(", "),
-    setting: [
+    title: [name, kind, constraint, ...chosen].filter(Boolean).join(", "),
+    setup: [
       { apiVersion: "v1", kind: "Namespace", metadata: { name } },
-      ...(obstacle === "quota" ? [placed(quota({ pods: "3" }))] : []),
+      ...(constraint === "quota" ? [inNamespace(quota({ pods: "3" }))] : []),
     ],
-    old: placed(marked(old)),
-    changed: placed(marked(changed)),
+    old: inNamespace(withTemplateHash(old)),
+    changed: inNamespace(withTemplateHash(changed)),
   };
 }

@@ -4,27 +4,21 @@ import { execFile, execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { httpClient } from "../../../src/client/http-client.ts";
-import { HttpTransport } from "../../../src/client/http-transport.ts";
-import { readKubeconfig } from "../../../src/client/kubeconfig.ts";
-import { Informer } from "../../../src/informers/informer.ts";
-import { daemonSets, pods, replicaSets, resourceQuotas, statefulSets } from "../../../src/model/generated/resources.ts";
-import { isPodActive, isPodReady } from "../../../src/model/kinds/pods.ts";
-import { realClock } from "../../../src/time/real-clock.ts";
+import { isPodReady } from "../../../src/model/kinds/pods.ts";
 import { job, workload } from "../../support/cluster.ts";
 import { configMap, planOf, running, secret, service, yamlOf } from "../../support/plan.ts";
 import { start, wherry } from "../../support/processes.ts";
 import { freePorts, referenceScript, withTools } from "../../support/reference.ts";
-import { markOf, randomChange } from "./changes.ts";
+import { randomChange, templateHashOf } from "./changes.ts";
+import { observeReference } from "./reference-observer.ts";
 
 const FIRST_SEED = Number(process.env.PLAN_SEED ?? 1);
 const CHANGE_COUNT = 60;
-const QUIET_MS = 3000;
-const ROUNDS_MAX = 6;
-const ATTEMPTS_MAX = 3;
+const NODE_COUNT = 3;
+/** Longer than the scheduler's longest back-off, of 10 s, which no object shows. */
+const LONG_QUIET_MS = 15_000;
 const timeout = 300_000;
 
 const folder = mkdtempSync(join(tmpdir(), "wherry-test-"));
@@ -58,58 +52,16 @@ afterAll(() => {
   rmSync(folder, { recursive: true });
 });
 
-/** Follows the pods of every namespace. */
-async function watchPods() {
-  const transport = new HttpTransport(await readKubeconfig(kubeconfig), realClock);
-  const stop = new AbortController();
-  const namespaces = new Map();
-  const seenIn = (name) =>
-    namespaces.get(name) ?? namespaces.set(name, { pods: new Map(), moves: 0, lowest: 0 }).get(name);
-  const activeIn = (name) => [...seenIn(name).pods.values()].filter(isPodActive);
-  const readyIn = (name) => activeIn(name).filter(isPodReady).length;
-  let lastEventMs = Date.now();
-  const client = httpClient(transport, "test");
-  // Upstream closes a watch that reads slowly. An informer takes it up again.
-  const informer = new Informer(client, pods, { clock: realClock, signal: stop.signal, reportError: console.error });
-  informer.subscribe(({ previous, next, object }) => {
-    const { namespace, uid } = object.metadata;
-    const seen = seenIn(namespace);
-    if (next) seen.pods.set(uid, next);
-    else seen.pods.delete(uid);
-    if (!previous || !next) seen.moves++;
-    seen.lowest = Math.min(seen.lowest, readyIn(namespace));
-    lastEventMs = Date.now();
-  });
-  await informer.synced;
-  const close = () => {
-    stop.abort();
-    transport.close();
-  };
-  const quiet = async () => {
-    lastEventMs = Date.now();
-    while (Date.now() - lastEventMs < QUIET_MS) await sleep(100);
-  };
-  // Upstream mends a quota's stale usage every 5 minutes, and retries a refusal after up to 1000 s. A write hastens both.
-  const nudge = async (namespace) => {
-    const hard = { secrets: String(Date.now()) };
-    await client.patch(resourceQuotas, { name: "quota", namespace }, { type: "merge", body: { spec: { hard } } });
-    const patch = { type: "merge", body: { metadata: { annotations: { nudged: String(Date.now()) } } } };
-    for (const resource of [replicaSets, statefulSets, daemonSets])
-      for (const { metadata } of (await client.list(resource, { namespace })).items)
-        await client.patch(resource, metadata, patch);
-  };
-  return { seenIn, activeIn, readyIn, quiet, nudge, close };
-}
-
-/** From the pods and the spec alone. */
-function outcomeOf({ spec, kind }, active, moves) {
-  const outdated = active.filter((pod) => markOf(pod) !== markOf(spec.template));
-  const isWhole = active.length === (kind === "DaemonSet" ? 3 : (spec.replicas ?? 1)) && active.every(isPodReady);
-  if (outdated.length === 0) return !isWhole ? "stuck" : moves > 0 ? "complete" : "none";
+/** The outcome of a rollout on the reference, worked out from its pods and its spec without any of plan's code. */
+function outcomeOf({ spec, kind }, active, podsCreatedOrDeleted) {
+  const outdated = active.filter((pod) => templateHashOf(pod) !== templateHashOf(spec.template));
+  const areAllReady =
+    active.length === (kind === "DaemonSet" ? NODE_COUNT : (spec.replicas ?? 1)) && active.every(isPodReady);
+  if (outdated.length === 0) return !areAllReady ? "stuck" : podsCreatedOrDeleted > 0 ? "complete" : "none";
   const { type, rollingUpdate } = spec.updateStrategy ?? {};
-  const isHeld = ({ metadata }) =>
+  const needsManualUpdate = ({ metadata }) =>
     type === "OnDelete" || Number(metadata.name.split("-").at(-1)) < rollingUpdate?.partition;
-  return isWhole && outdated.every(isHeld) ? "manual" : "stuck";
+  return areAllReady && outdated.every(needsManualUpdate) ? "manual" : "stuck";
 }
 
 const summaryOf = ({ action, rollout: { outcome, timeline } }) => {
@@ -117,9 +69,15 @@ const summaryOf = ({ action, rollout: { outcome, timeline } }) => {
   return `${action}, ${outcome}, ${last.old} old, ${last.new} new, ${last.available} ready`;
 };
 
-/** Makes the changes on the reference, and gives those that went otherwise than was predicted, with what was seen. */
-async function disagreementsIn(changes) {
-  const { seenIn, activeIn, readyIn, quiet, nudge, close } = await watchPods();
+/**
+ * Makes the changes on the reference. Each comes back with a `fault` if the reference stalled on it or broke its own
+ * quota, and otherwise with a `disagreement` if the prediction was wrong.
+ */
+async function runOnReference(changes) {
+  const observer = await observeReference(kubeconfig);
+  const { activePodsIn, readyCountIn, recordOf } = observer;
+  const faults = new Map();
+  const unaffected = () => changes.filter(({ name }) => !faults.has(name));
   const apply = (part) =>
     kubectl(
       "apply",
@@ -129,65 +87,80 @@ async function disagreementsIn(changes) {
         changes.flatMap((change) => change[part]),
       ),
     );
-  /** Looks only once the pods are quiet, so that a rollout which is to be stuck must also stay so. */
-  async function laggingAtRest(isThere) {
-    for (let round = 1; ; round++) {
-      await quiet();
-      const lagging = changes.filter((change) => !isThere(change));
-      if (lagging.length === 0 || round === ROUNDS_MAX) return lagging;
-      for (const { name, setting } of lagging) if (setting.length > 1) await nudge(name);
-    }
+  async function settle(quietMs) {
+    const stalled = await observer.untilSettled(
+      unaffected().map(({ name }) => name),
+      quietMs,
+    );
+    for (const [name, work] of stalled) faults.set(name, `it stalled: ${work.join("; ")}`);
+    for (const { name } of changes)
+      if (recordOf(name).hasExceededQuota) faults.set(name, "it admitted more pods than the quota allows");
   }
   try {
-    await succeeding(apply("setting"));
+    await succeeding(apply("setup"));
+    await settle();
     await succeeding(apply("old"));
-    const unstarted = await laggingAtRest(({ name, old }) => readyIn(name) === (old.spec.replicas ?? 3));
+    await settle();
+    const unready = unaffected().filter(({ name, old }) => readyCountIn(name) !== (old.spec.replicas ?? NODE_COUNT));
+    expect(
+      unready.map(({ title }) => title),
+      "workloads that are not ready before the change",
+    ).toEqual([]);
 
-    for (const { name } of changes) Object.assign(seenIn(name), { moves: 0, lowest: readyIn(name) });
+    for (const { name } of changes) observer.startCounting(name);
     const { stdout, stderr } = await apply("changed");
-    const observed = ({ name, old, changed }) => {
+    function disagreementOn({ name, old, changed, prediction }) {
       const word = new RegExp(`/${name} (\\w+)`).exec(stdout)?.[1];
       const action = stderr.includes(`"${name}" is invalid`)
         ? "rejected"
         : { configured: "update", unchanged: "unchanged" }[word];
-      const active = activeIn(name);
+      const { podsCreatedOrDeleted, minReady } = recordOf(name);
+      const active = activePodsIn(name);
       const wanted = action === "rejected" ? old : changed;
-      const fresh = active.filter((pod) => markOf(pod) === markOf(wanted.spec.template)).length;
-      const outcome = outcomeOf(wanted, active, seenIn(name).moves);
-      return `${action}, ${outcome}, ${active.length - fresh} old, ${fresh} new, ${readyIn(name)} ready`;
-    };
-    const different = await laggingAtRest((change) => observed(change) === summaryOf(change.prediction));
-    const dipped = ({ name, prediction }) => seenIn(name).lowest < prediction.rollout.minAvailable;
-    return changes
-      .filter((change) => unstarted.includes(change) || different.includes(change) || dipped(change))
-      .map((change) => ({ ...change, seen: `${observed(change)}, at least ${seenIn(change.name).lowest}` }));
+      const upToDate = active.filter((pod) => templateHashOf(pod) === templateHashOf(wanted.spec.template)).length;
+      const outcome = outcomeOf(wanted, active, podsCreatedOrDeleted);
+      const seen = `${action}, ${outcome}, ${active.length - upToDate} old, ${upToDate} new, ${readyCountIn(name)} ready`;
+      const { minAvailable } = prediction.rollout;
+      if (seen === summaryOf(prediction) && minReady >= minAvailable) return undefined;
+      return `predicted ${summaryOf(prediction)}, at least ${minAvailable}; seen ${seen}, at least ${minReady}`;
+    }
+    await settle();
+    // The change is not made again: the reference only gets longer to finish, and every change is judged afterwards.
+    if (unaffected().some(disagreementOn)) await settle(LONG_QUIET_MS);
+    return changes.map((change) => {
+      const fault = faults.get(change.name);
+      return { ...change, fault, disagreement: fault ? undefined : disagreementOn(change) };
+    });
   } finally {
-    close();
+    observer.close();
   }
 }
 
-const describeDisagreement = ({ title, prediction, seen }) =>
-  `${title}: predicted ${summaryOf(prediction)}, at least ${prediction.rollout.minAvailable}; seen ${seen}`;
+const linesOn = (results, problem) =>
+  results.flatMap((result) => (result[problem] ? `${result.title}: ${result[problem]}` : []));
 
-test(`${CHANGE_COUNT} random changes do upstream what was predicted`, { timeout }, async () => {
+test(`${CHANGE_COUNT} random changes do upstream what was predicted`, { timeout: 2 * timeout }, async () => {
   const changes = [];
   for (let seed = FIRST_SEED; seed < FIRST_SEED + CHANGE_COUNT; seed++) {
     const change = randomChange(seed);
-    const { name, setting, old, changed } = change;
-    changes.push({ ...change, prediction: (await planOf([...setting, old], [changed])).of(name) });
+    const { name, setup, old, changed } = change;
+    changes.push({ ...change, prediction: (await planOf([...setup, old], [changed])).of(name) });
   }
   expect(new Set(changes.map(({ prediction }) => prediction.rollout.outcome)).size).toBe(4);
   expect(new Set(changes.map(({ prediction }) => prediction.action)).size).toBe(3);
 
-  let disagreements = await disagreementsIn(changes);
-  // Under load upstream now and then stalls, or lets a pod past its quota. A wrong prediction is wrong every time.
-  for (let attempt = 1; attempt < ATTEMPTS_MAX && disagreements.length > 0; attempt++) {
-    console.log(["Trying again on a fresh reference:", ...disagreements.map(describeDisagreement)].join("\n"));
-    stopReference();
-    await startReference();
-    disagreements = await disagreementsIn(disagreements);
-  }
-  expect(disagreements.map(describeDisagreement)).toEqual([]);
+  const results = await runOnReference(changes);
+  expect(linesOn(results, "disagreement")).toEqual([]);
+
+  // A change on which the reference itself failed has not been judged yet. Only those are made again, and only once.
+  const unjudged = results.filter(({ fault }) => fault);
+  if (unjudged.length === 0) return;
+  const nodesLog = readFileSync(join(reference, "nodes.log"), "utf8");
+  console.log(["The reference failed on these changes:", ...linesOn(unjudged, "fault"), nodesLog].join("\n"));
+  stopReference();
+  await startReference();
+  const repeated = await runOnReference(unjudged);
+  expect([...linesOn(repeated, "fault"), ...linesOn(repeated, "disagreement")]).toEqual([]);
 });
 
 /** A kubeconfig whose credential plugin gives the token of a new account. */
