@@ -1,12 +1,14 @@
 import { expect, test } from "vitest";
 import { job, startCluster, workload } from "../../test/support/cluster.ts";
+import { customObject, customResourceDefinition } from "../../test/support/plan.ts";
+import { controllerReferenceTo } from "../model/meta/object.ts";
 import { filterRows } from "./page/filter.ts";
 import { linkTo, subjectOf } from "./page/routes.ts";
-import { Changes } from "./server/changes.ts";
+import { Feed } from "./server/change-notifier.ts";
 import { runCommand } from "./server/commands.ts";
-import { Feed } from "./server/feed.ts";
-import { observe } from "./server/observe.ts";
 import { draw } from "./server/pages/index.ts";
+import { observe } from "./server/reader.ts";
+import { Changes } from "./server/update-tracker.ts";
 
 async function watching(kind, spec = {}) {
   const cluster = await startCluster();
@@ -109,6 +111,18 @@ test("a CronJob takes an image, and is suspended", async () => {
   await run("setImage", { ...target, containers: [{ name: look().containers[0].name, image: "app:9" }] });
   await run("setPaused", { ...target, isPaused: true });
   expect(look().row).toMatchObject({ status: "Suspended", images: ["app:9"] });
+});
+
+test("a custom Deployment is not listed, and is not linked as the owner of what it controls", async () => {
+  const { cluster, feed } = await watching("Deployment");
+  await cluster.apply(customResourceDefinition("Deployment", "deployments"), customObject("Deployment", "web"));
+  const custom = (await cluster.client.discover()).find(({ group }) => group === "example.com");
+  const ownerReferences = [controllerReferenceTo(await cluster.get(custom, "web"))];
+  await cluster.apply({ ...workload("StatefulSet", "db"), metadata: { name: "db", ownerReferences } });
+  const pageFor = (subject) => draw(subject, observe(cluster), feed.timelines).page;
+  expect(pageFor({ view: "workloads" }).rows.map(({ kind }) => kind)).toEqual(["StatefulSet", "Deployment"]);
+  const target = { kind: "StatefulSet", namespace: "default", name: "db" };
+  expect(pageFor({ view: "object", target })).toMatchObject({ view: "workload", owner: undefined });
 });
 
 test("a node is cordoned and killed, and the wound cluster notices", async () => {

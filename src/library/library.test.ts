@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { job, pod, workload } from "../../test/support/cluster.ts";
 import { scratchFolder } from "../../test/support/folders.ts";
+import { customObject, customResourceDefinition } from "../../test/support/plan.ts";
 import { createCluster } from "./index.ts";
 
 async function start(options = {}) {
@@ -221,6 +222,18 @@ test("waitFor winds the clock no further than it must, and its timeout shows the
   expect(message).toContain("Normal ScalingReplicaSet Deployment/web: Scaled up");
   expect(message).toMatch(/Warning Failed Pod\/web-.*Failed to pull image/);
   await expect(cluster.waitFor("Deployment", "web", "deleted")).rejects.toThrow("was not deleted");
+});
+
+test("the timeout for a custom Deployment shows neither the events nor the state of the built-in one", async () => {
+  const cluster = await start();
+  await cluster.apply([
+    customResourceDefinition("Deployment", "deployments"),
+    customObject("Deployment", "web"),
+    web(),
+  ]);
+  const waiting = cluster.waitFor("Deployment", "web", "deleted", { apiVersion: "example.com/v1", timeout: "1s" });
+  const { message } = await waiting.catch((error) => error);
+  expect(message).toMatch(/virtual time\nIt looked like this:.*example\.com\/v1.*\nIt had no events\.$/s);
 });
 
 test("waits side by side each count from their own call", async () => {

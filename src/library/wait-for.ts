@@ -113,7 +113,7 @@ export async function waitFor<T>(engine: Engine, wish: Wish<T>): Promise<T | und
   }
   await engine.settling(() => {});
   if (outcome) return outcome.object;
-  const { describeTimeout } = await import("./description.ts");
+  const { describeTimeout } = await import("./timeout-details.ts");
   const goal = test === "deleted" ? "was not deleted" : last ? "did not pass the test" : "did not appear";
   const waited = `${formatDuration(timeoutMs)} of ${windsClock ? "virtual" : "real"} time`;
   const headline = `${kind} ${keyOf(target)} ${goal} within ${waited}`;

@@ -1,47 +1,16 @@
-import type { Manifest } from "../manifests/index.ts";
 import { secrets } from "../model/generated/resources.ts";
-import type { ResourceId } from "../model/meta/resource.ts";
-import type { Path } from "../model/schema/decode-error.ts";
-import type { Behavior } from "../model/simulation/behaviors.ts";
-import type { Snapshot } from "../store/store.ts";
 import { assumptionsOf, gapsOf } from "./analysis/assumptions.ts";
-import { Redactor } from "./analysis/changes.ts";
-import { explain } from "./analysis/explain.ts";
+import { explain } from "./analysis/object-plans.ts";
 import { Applier } from "./apply/applier.ts";
-import type { Mode } from "./apply/modes.ts";
 import { inServedVersions, needsLegacyApis } from "./apply/old-versions.ts";
 import { findRemovals } from "./apply/removals.ts";
+import { Redactor } from "./diff/redactor.ts";
+import { prepare } from "./initial-state.ts";
+import type { PlanRequest } from "./plan-request.ts";
 import type { Plan } from "./report/report.ts";
 import { Sandbox } from "./sandbox/sandbox.ts";
-import type { Assumed } from "./sandbox/stand-ins.ts";
-import { prepare } from "./sandbox/start.ts";
 
-/** The state of a running cluster. For one in this process, `await store.snapshot()` and `clock.now()` are all it takes. */
-export interface ClusterCopy {
-  readonly snapshot: Snapshot;
-  readonly nowMs: number;
-  /** Completes "The start is …". */
-  readonly description?: string;
-  /** The ids of resources that could not be read. What pods need of them is taken to exist. */
-  readonly hidden?: ReadonlySet<ResourceId>;
-  readonly gaps?: readonly string[];
-  /** Whether the cluster has a field that 1.34 lacks. */
-  knowsField?(kind: string, path: Path): boolean;
-}
-
-export interface PlanRequest {
-  readonly manifests: readonly Manifest[];
-  /** What was applied before. With no `copy` it is rolled out first, and is the start. */
-  readonly history?: readonly Manifest[] | undefined;
-  readonly copy?: ClusterCopy | undefined;
-  readonly mode?: Mode | undefined;
-  /** For objects that name none. */
-  readonly namespace?: string | undefined;
-  readonly prune?: boolean | undefined;
-  readonly assumed?: readonly Assumed[] | undefined;
-  readonly nodes?: number | undefined;
-  readonly behaviors?: readonly Behavior[] | undefined;
-}
+export type { PlanRequest };
 
 /** Fixed, so that the same files always give the same plan. */
 const START_MS = Date.UTC(2030, 0);

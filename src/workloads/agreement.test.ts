@@ -2,8 +2,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { startCluster, workload } from "../../test/support/cluster.ts";
 import { planOf } from "../../test/support/plan.ts";
 import { treeOf } from "../cli/workload-tree/tree.ts";
-import { observe } from "../dashboard/server/observe.ts";
 import { drawWorkloads } from "../dashboard/server/pages/workloads.ts";
+import { observe } from "../dashboard/server/reader.ts";
 import { createCluster } from "../library/index.ts";
 import { deployments } from "../model/generated/resources.ts";
 

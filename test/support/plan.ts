@@ -59,3 +59,14 @@ export const rolling = (maxSurge, maxUnavailable) => ({
   type: "RollingUpdate",
   rollingUpdate: { maxSurge, maxUnavailable },
 });
+
+/** Defines a custom kind in the group `example.com` that takes any fields. */
+export function customResourceDefinition(kind, plural, schema = {}) {
+  const openAPIV3Schema = { type: "object", "x-kubernetes-preserve-unknown-fields": true, ...schema };
+  const versions = [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema } }];
+  return object("apiextensions.k8s.io/v1", "CustomResourceDefinition")(`${plural}.example.com`, {
+    spec: { group: "example.com", scope: "Namespaced", names: { kind, plural }, versions },
+  });
+}
+
+export const customObject = (kind, ...rest) => object("example.com/v1", kind)(...rest);

@@ -1,7 +1,7 @@
 import { type KubeObject, revisionOf } from "../../model/meta/object.ts";
 import { timeOf } from "../../model/values/time.ts";
 import type { EventRow } from "../protocol.ts";
-import type { Observation } from "./observe.ts";
+import type { Observation } from "./reader.ts";
 
 const EVENTS_SHOWN_MAX = 50;
 

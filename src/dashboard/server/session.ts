@@ -3,11 +3,11 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import { messageOf, StatusError, UserError } from "../../model/meta/errors.ts";
 import type { ReportError } from "../../model/telemetry/report-error.ts";
 import type { Reply, Request, Subject, Update } from "../protocol.ts";
-import { Changes } from "./changes.ts";
+import type { Feed } from "./change-notifier.ts";
 import { runCommand } from "./commands.ts";
-import type { Feed } from "./feed.ts";
-import { observe } from "./observe.ts";
 import { draw } from "./pages/index.ts";
+import { observe } from "./reader.ts";
+import { Changes } from "./update-tracker.ts";
 
 const PAUSE_MS_MIN = 80;
 const HEARTBEAT_MS = 1000;

@@ -6,7 +6,7 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import type { ReportError } from "../../model/telemetry/report-error.ts";
 import { PROTOCOL } from "../protocol.ts";
 import { type Gate, hasSecret, isFromOwnPage } from "./access.ts";
-import { Feed } from "./feed.ts";
+import { Feed } from "./change-notifier.ts";
 import { runSession } from "./session.ts";
 
 export interface Site {

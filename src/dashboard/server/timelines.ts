@@ -13,7 +13,7 @@ import {
   workloadResourceOf,
 } from "../../workloads/workload.ts";
 import type { Sample } from "../protocol.ts";
-import type { Observation } from "./observe.ts";
+import type { Observation } from "./reader.ts";
 
 const SAMPLES_MAX = 80;
 /** A sample reads every pod of the workload, so larger ones are sampled only when a page is drawn. */

@@ -11,7 +11,7 @@ import { counted } from "../../model/values/wording.ts";
 import { currentRevisionOf, revisionNumberOf, revisionsOf } from "../../workloads/revisions.ts";
 import { templateOf, type Workload } from "../../workloads/workload.ts";
 import type { Ability, InputOf, Target } from "../protocol.ts";
-import { observe } from "./observe.ts";
+import { observe } from "./reader.ts";
 import { abilities, imagesIn, resourceOf } from "./targets.ts";
 
 const titleOf = ({ kind, name }: Target) => `${kind} ${name}`;

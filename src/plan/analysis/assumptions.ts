@@ -13,14 +13,14 @@ import { counted } from "../../model/values/wording.ts";
 import { findBlocker } from "../../workloads/blockers.ts";
 import { isRolledOut } from "../../workloads/status.ts";
 import { topLevelWorkloads } from "../../workloads/workload.ts";
-import type { Item } from "../apply/item.ts";
+import type { Item } from "../apply/desired-object.ts";
 import { refusalFindings } from "../findings/refusals.ts";
+import type { Start } from "../initial-state.ts";
 import { objectIdOf } from "../object-id.ts";
-import type { PlanRequest } from "../plan.ts";
+import type { PlanRequest } from "../plan-request.ts";
 import { listed, titleOf } from "../report/wording.ts";
 import { PATIENCE_MS } from "../sandbox/sandbox.ts";
-import type { Start } from "../sandbox/start.ts";
-import type { Run } from "./explain.ts";
+import type { Run } from "./object-plans.ts";
 
 const merging = { client: "kubectl apply", server: "kubectl apply --server-side", helm: "helm upgrade" };
 

@@ -13,18 +13,18 @@ import { applyStrategicPatch } from "../../patch/strategic-patch.ts";
 import { threeWayPatch } from "../../patch/three-way.ts";
 import { parseJson } from "../../wire/json.ts";
 import { workloadResourceOf } from "../../workloads/workload.ts";
-import { type Difference, differencesOf } from "../analysis/changes.ts";
+import { type Difference, differencesOf } from "../diff/differences.ts";
 import { PATIENCE_MS, type Sandbox } from "../sandbox/sandbox.ts";
-import { type Attempt, effectOf, type Refusal, withoutRepeats } from "./attempt.ts";
-import { hooksFor, isHook, isHookDeleted, isInstalledOnce } from "./hooks.ts";
-import { type Item, itemOf, metadataText, type Wave, waveOf } from "./item.ts";
+import { type Attempt, effectOf, type Refusal, withoutRepeats } from "./apply-result.ts";
+import { type ApplyPhase, applyPhaseOf, type Item, itemOf, metadataText } from "./desired-object.ts";
+import { hooksFor, isHook, isHookDeleted, isInstalledOnce } from "./helm-hooks.ts";
 import { type Mode, merges } from "./modes.ts";
 
 export interface ApplierOptions {
   readonly mode: Mode;
   readonly namespace: string;
   /** Whether the real server has a field that 1.34 lacks. */
-  readonly knowsField?: ((kind: string, path: Path) => boolean) | undefined;
+  readonly knowsField?: ((resource: Resource, path: Path) => boolean) | undefined;
 }
 
 interface Batch {
@@ -75,16 +75,16 @@ export class Applier {
     const hooks = manifests.filter((each) => this.#isHook(each));
     const event = this.#previous.size > 0 ? "upgrade" : "install";
     const attempts: Attempt[] = [];
-    const applyWave = async (wave: Wave) => {
-      const members = manifests.filter((each) => waveOf(each) === wave && !this.#isHook(each));
+    const applyPhase = async (phase: ApplyPhase) => {
+      const members = manifests.filter((each) => applyPhaseOf(each) === phase && !this.#isHook(each));
       for (const item of await this.itemsOf(members)) attempts.push(await this.#apply(item, isHistory));
       await this.#sandbox.clock.settle();
     };
-    await applyWave("definitions");
+    await applyPhase("definitions");
     await furnish();
     attempts.push(...(await this.#runHooks(hooksFor(`pre-${event}`, hooks))));
-    await applyWave("policies");
-    await applyWave("rest");
+    await applyPhase("policies");
+    await applyPhase("rest");
     const deletions: Attempt[] = [];
     for (const item of removals) {
       if ((await this.#delete(item)) || !item.resource) deletions.push({ item, action: "delete", differences: [] });
@@ -142,7 +142,7 @@ export class Applier {
     const unknown = this.#unknownFields(resource, object);
     // What is running got past its own server, whatever that made of such fields.
     const isTolerated = ({ path, hint }: (typeof unknown)[number]) =>
-      isHistory || (!hint && this.#options.knowsField?.(item.kind, path));
+      isHistory || (!hint && this.#options.knowsField?.(resource, path));
     const mistakes = unknown.filter((field) => !isTolerated(field));
     if (mistakes.length > 0) return rejected({ type: "mistakes", mistakes });
     const ignored = unknown.map(({ path }) => path);

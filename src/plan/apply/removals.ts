@@ -1,10 +1,10 @@
 import { controllerOf, type KubeObject } from "../../model/meta/object.ts";
 import { lastAppliedOf } from "../../patch/last-applied.ts";
-import type { PlanRequest } from "../plan.ts";
+import type { PlanRequest } from "../plan-request.ts";
 import type { State } from "../sandbox/state.ts";
 import type { Applier } from "./applier.ts";
-import { isKeptByHelm } from "./hooks.ts";
-import type { Item } from "./item.ts";
+import type { Item } from "./desired-object.ts";
+import { isKeptByHelm } from "./helm-hooks.ts";
 import { isKubectlApply } from "./modes.ts";
 
 const wasApplied = (object: KubeObject) =>

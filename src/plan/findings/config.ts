@@ -4,11 +4,11 @@ import { isPodActive } from "../../model/kinds/pods.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import { counted } from "../../model/values/wording.ts";
 import { podsOf, runsToCompletion, templateOf, type Workload } from "../../workloads/workload.ts";
-import { outdatedPods, type Passage } from "../analysis/rollout.ts";
-import type { Attempt } from "../apply/attempt.ts";
+import type { Attempt } from "../apply/apply-result.ts";
+import { type Reference, referencesOf } from "../config-references.ts";
 import type { Finding } from "../report/report.ts";
 import { listed } from "../report/wording.ts";
-import { type Reference, referencesOf } from "../sandbox/references.ts";
+import { outdatedPods, type Passage } from "../rollout.ts";
 import { finding, type Place } from "./finding.ts";
 
 const dataFields = ["data", "binaryData"];
@@ -46,9 +46,9 @@ export function configFindings(
   const specPath = workload.kind === "Pod" ? ["spec"] : ["spec", "template", "spec"];
 
   return configs.flatMap((config) => {
-    const { kind, name, namespace, manifest } = config.item;
+    const { resource, kind, name, namespace, manifest } = config.item;
     if (namespace !== workload.metadata.namespace) return [];
-    const references = referencesOf(spec).filter((each) => each.kind === kind && each.name === name);
+    const references = referencesOf(spec).filter((each) => each.resource.id === resource?.id && each.name === name);
     const placeOf = ({ path }: Reference) => at([...specPath, ...path], { manifest, path: ["data"] });
     if (config.action === "delete") {
       const needed = references.find(({ isOptional }) => !isOptional);

@@ -1,13 +1,30 @@
 // Why an object was not applied, or not simulated.
 
+import {
+  customResourceDefinitions,
+  daemonSets,
+  deployments,
+  jobs,
+  namespaces,
+  persistentVolumeClaims,
+  persistentVolumes,
+  pods,
+  replicaSets,
+  secrets,
+  services,
+  statefulSets,
+} from "../../model/generated/resources.ts";
 import type { StatusCause } from "../../model/generated/types.ts";
 import type { StatusError } from "../../model/meta/errors.ts";
 import { findRemovedApi } from "../../model/meta/removed-apis.ts";
+import type { Resource, ResourceId } from "../../model/meta/resource.ts";
 import { formatPath, type Path } from "../../model/schema/decode-error.ts";
 import { startsWith } from "../../model/values/paths.ts";
 import { counted } from "../../model/values/wording.ts";
-import type { Difference, Redactor } from "../analysis/changes.ts";
-import type { Attempt } from "../apply/attempt.ts";
+import { isOfResource } from "../../workloads/group-kind.ts";
+import type { Attempt } from "../apply/apply-result.ts";
+import type { Difference } from "../diff/differences.ts";
+import type { Redactor } from "../diff/redactor.ts";
 import type { Finding } from "../report/report.ts";
 import { listed, sentence } from "../report/wording.ts";
 import { finding } from "./finding.ts";
@@ -22,13 +39,13 @@ const IMMUTABLE_FIELDS_SHOWN_MAX = 10;
 const saysImmutable = /immutable|(may not|cannot) (be )?(change|updated)|updates to statefulset spec|can not be less/i;
 
 /** For these kinds the server refuses the whole spec, and does not say which part of it is fixed. */
-const changeableInSpec = new Map([
+const changeableInSpec = new Map<ResourceId | undefined, RegExp>([
   [
-    "StatefulSet",
+    statefulSets.id,
     /^spec\.(replicas|ordinals|template|updateStrategy|revisionHistoryLimit|persistentVolumeClaimRet|minReadySeconds)/,
   ],
-  ["Pod", /^spec\.((initC|c)ontainers\[\d+\]\.image$|activeDeadlineSeconds|tolerations)/],
-  ["PersistentVolumeClaim", /^spec\.(resources\.requests|volumeAttributesClassName)/],
+  [pods.id, /^spec\.((initC|c)ontainers\[\d+\]\.image$|activeDeadlineSeconds|tolerations)/],
+  [persistentVolumeClaims.id, /^spec\.(resources\.requests|volumeAttributesClassName)/],
 ]);
 
 function parsePath(field = ""): Path {
@@ -36,25 +53,25 @@ function parsePath(field = ""): Path {
   return steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step));
 }
 
-function recreationCost(kind: string, podCount: number): string {
+function recreationCost(resource: Resource | undefined, podCount: number): string {
   const outage = `stops its ${counted(podCount, "pod")}, with downtime until new ones are ready`;
-  switch (kind) {
-    case "StatefulSet":
+  switch (resource?.id) {
+    case statefulSets.id:
       return `${outage}. Its claims keep their old size and class, unless its retention policy deletes them. Deleting it with --cascade=orphan keeps the pods running`;
-    case "Deployment":
-    case "DaemonSet":
+    case deployments.id:
+    case daemonSets.id:
       return `${outage}, and loses its revision history. A copy under a new name can run beside it first`;
-    case "ReplicaSet":
-    case "Pod":
+    case replicaSets.id:
+    case pods.id:
       return outage;
-    case "Job":
+    case jobs.id:
       return "removes its pods with their logs, and runs the Job again from the start";
-    case "PersistentVolumeClaim":
-    case "PersistentVolume":
+    case persistentVolumeClaims.id:
+    case persistentVolumes.id:
       return "loses the data, unless the volume's reclaim policy is Retain";
-    case "Service":
+    case services.id:
       return "changes its address, and breaks connections until clients look it up again";
-    case "CustomResourceDefinition":
+    case customResourceDefinitions.id:
       return "deletes every object of its kind";
     default:
       return "leaves whatever uses it without it in between";
@@ -62,7 +79,7 @@ function recreationCost(kind: string, podCount: number): string {
 }
 
 function fixedDifferences({ item, differences }: Attempt, refused: Path): Difference[] {
-  const changeable = refused.length === 1 ? changeableInSpec.get(item.kind) : undefined;
+  const changeable = refused.length === 1 ? changeableInSpec.get(item.resource?.id) : undefined;
   // The server refuses the first of a Service's addresses, which a manifest gives under another name.
   const alias = formatPath(refused) === "spec.clusterIPs[0]" ? "spec.clusterIP" : undefined;
   const isRefused = (path: Path) =>
@@ -71,13 +88,13 @@ function fixedDifferences({ item, differences }: Attempt, refused: Path): Differ
 }
 
 function immutableFindings(attempt: Attempt, { field }: StatusCause, { redactor, podCount }: RefusalContext) {
-  const { manifest, kind } = attempt.item;
-  const remedy = `Undo the change, or delete and recreate the ${kind}, which ${recreationCost(kind, podCount)}.`;
+  const { manifest, kind, resource } = attempt.item;
+  const remedy = `Undo the change, or delete and recreate the ${kind}, which ${recreationCost(resource, podCount)}.`;
   const fixed = fixedDifferences(attempt, parsePath(field)).slice(0, IMMUTABLE_FIELDS_SHOWN_MAX);
   if (fixed.length === 0)
     return [finding("immutable-field", { manifest, path: parsePath(field) }, `${field} is immutable.`, remedy)];
   return fixed.map((difference) => {
-    const { before = "nothing", after = "nothing", ...shown } = redactor.show(kind, difference);
+    const { before = "nothing", after = "nothing", ...shown } = redactor.format(manifest.object, difference);
     const message = `${shown.field} is immutable, and would change from ${before} to ${after}.`;
     return finding("immutable-field", { manifest, path: difference.path }, message, remedy);
   });
@@ -92,7 +109,11 @@ function serverFindings(attempt: Attempt, error: StatusError, context: RefusalCo
   const { manifest, kind } = attempt.item;
   // The server quotes what it refuses.
   const explain = (text = "") =>
-    sentence(context.redactor.scrub(kind === "Secret" ? text.replace(/(value): ".*"(?=: |$)/s, "$1") : text));
+    sentence(
+      context.redactor.scrub(
+        isOfResource(manifest.object, secrets) ? text.replace(/(value): ".*"(?=: |$)/s, "$1") : text,
+      ),
+    );
   const at = (field?: string) => ({ manifest, path: parsePath(field) });
   const causes = error.details?.causes?.filter(({ field }) => field) ?? [];
   if (error.code === 409) {
@@ -114,7 +135,7 @@ function serverFindings(attempt: Attempt, error: StatusError, context: RefusalCo
     );
   }
   if (causes.length === 0) {
-    const isHomeless = error.reason === "NotFound" && error.details?.kind === "namespaces";
+    const isHomeless = error.reason === "NotFound" && error.details?.kind === namespaces.plural && !error.details.group;
     const remedy = isHomeless ? "Create the namespace, or add it to the manifests." : "Change the object to meet that.";
     return [finding("invalid", at(isHomeless ? "metadata.namespace" : ""), explain(error.message), remedy)];
   }

@@ -5,10 +5,10 @@ import { counted } from "../../model/values/wording.ts";
 import { type Blocker, findBlocker } from "../../workloads/blockers.ts";
 import { currentRevisionOf, revisionNumberOf, revisionsOf } from "../../workloads/revisions.ts";
 import { desiredPodsOf, runsToCompletion, type Workload } from "../../workloads/workload.ts";
-import type { Difference } from "../analysis/changes.ts";
-import { outdatedPods, type Passage } from "../analysis/rollout.ts";
+import type { Difference } from "../diff/differences.ts";
 import type { Finding, Rollout } from "../report/report.ts";
 import { listed } from "../report/wording.ts";
+import { outdatedPods, type Passage } from "../rollout.ts";
 import { finding, type Place } from "./finding.ts";
 
 interface Subject {

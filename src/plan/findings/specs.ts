@@ -4,14 +4,15 @@ import { horizontalPodAutoscalers } from "../../model/generated/resources.ts";
 import { formatSelector, matchesSelector } from "../../model/meta/label-selector.ts";
 import { isJsonObject } from "../../model/values/json.ts";
 import { selectorOf, templateOf, type Workload } from "../../workloads/workload.ts";
-import type { Attempt } from "../apply/attempt.ts";
+import type { Attempt } from "../apply/apply-result.ts";
+import { objectIdOf } from "../object-id.ts";
 import type { Finding } from "../report/report.ts";
 import { titleOf } from "../report/wording.ts";
 import type { State } from "../sandbox/state.ts";
 import { finding } from "./finding.ts";
 
 export function replicaFindings({ item, differences }: Attempt, state: State): Finding[] {
-  const { manifest, kind, name, namespace } = item;
+  const { manifest, id, namespace } = item;
   const place = { manifest, path: ["spec", "replicas"] };
   const replicas = isJsonObject(manifest.object.spec) ? manifest.object.spec.replicas : undefined;
   if (typeof replicas !== "number") {
@@ -24,7 +25,7 @@ export function replicaFindings({ item, differences }: Attempt, state: State): F
   }
   const autoscaler = state
     .inNamespace(horizontalPodAutoscalers, namespace)
-    .find(({ spec: { scaleTargetRef: target } }) => target.kind === kind && target.name === name);
+    .find(({ spec: { scaleTargetRef: target } }) => objectIdOf(target, { namespace, name: target.name }) === id);
   if (!autoscaler) return [];
   const { minReplicas = 1, maxReplicas } = autoscaler.spec;
   const message = `${titleOf(autoscaler)} scales it between ${minReplicas} and ${maxReplicas}, and each apply sets it back to ${replicas}.`;

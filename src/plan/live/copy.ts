@@ -2,22 +2,36 @@
 
 import type { Manifest } from "../../manifests/index.ts";
 import {
+  apiServices,
   builtInResources,
+  certificateSigningRequests,
+  clusterRoleBindings,
+  clusterRoles,
+  componentStatuses,
   customResourceDefinitions,
+  events,
+  eventsV1Events,
+  flowSchemas,
   ipAddresses,
+  leases,
+  namespaces,
   nodes,
   pods,
+  priorityLevelConfigurations,
+  roleBindings,
+  roles,
   serviceCIDRs,
   services,
+  volumeAttachments,
 } from "../../model/generated/resources.ts";
 import type { CustomResourceDefinition } from "../../model/generated/types.ts";
 import type { Client } from "../../model/interfaces/client.ts";
 import { type KubeObject, keyOf, withMetadata } from "../../model/meta/object.ts";
-import type { ResourceId } from "../../model/meta/resource.ts";
-import { defineResource, type Resource } from "../../model/meta/resource.ts";
+import { defineResource, type Resource, type ResourceId } from "../../model/meta/resource.ts";
 import { kubernetesVersion } from "../../model/meta/version.ts";
-import { metadataText } from "../apply/item.ts";
-import type { ClusterCopy } from "../plan.ts";
+import { isOfResource } from "../../workloads/group-kind.ts";
+import { metadataText } from "../apply/desired-object.ts";
+import type { ClusterCopy } from "../plan-request.ts";
 import { listed } from "../report/wording.ts";
 import { LiveReader } from "./reader.ts";
 import { frozenPod, simulatedNode, standInNode, withOwnersKept } from "./simulated.ts";
@@ -30,8 +44,23 @@ export interface LiveCluster {
 }
 
 /** These have no say in how pods come and go, so they are read only if the change has one. */
-const bystanding =
-  /^(events|leases|componentstatuses|apiservices|certificatesigningrequests|flowschemas|prioritylevelconfigurations|(cluster)?role(binding)?s|volumeattachments)(\.|$)/;
+const unrelatedToPods = new Set(
+  [
+    apiServices,
+    certificateSigningRequests,
+    clusterRoleBindings,
+    clusterRoles,
+    componentStatuses,
+    events,
+    eventsV1Events,
+    flowSchemas,
+    leases,
+    priorityLevelConfigurations,
+    roleBindings,
+    roles,
+    volumeAttachments,
+  ].map(({ id }) => id),
+);
 
 const STAND_IN_NODES_MIN = 3;
 
@@ -39,11 +68,13 @@ const STAND_IN_NODES_MIN = 3;
 const clusterWide: readonly Resource[] = [pods, services];
 
 function resourcesToCopy(manifests: readonly Manifest[]): Resource[] {
-  const kinds = new Set(manifests.map(({ object }) => object.kind));
+  const isInChange = (resource: Resource) => manifests.some(({ object }) => isOfResource(object, resource));
   // A resource's first version is the one that it is stored in.
   return builtInResources
     .filter((resource, index, all) => all.findIndex(({ id }) => id === resource.id) === index)
-    .filter(({ id, kind, verbs }) => verbs.includes("list") && (!bystanding.test(String(id)) || kinds.has(kind)));
+    .filter(
+      (resource) => resource.verbs.includes("list") && (!unrelatedToPods.has(resource.id) || isInChange(resource)),
+    );
 }
 
 function customResourcesIn(
@@ -79,7 +110,7 @@ export async function copyLiveCluster(
   namespace: string,
 ): Promise<ClusterCopy> {
   const named = manifests.flatMap(
-    (each) => metadataText(each, each.object.kind === "Namespace" ? "name" : "namespace") ?? [],
+    (each) => metadataText(each, isOfResource(each.object, namespaces) ? "name" : "namespace") ?? [],
   );
   const reader = new LiveReader(live.client, [...new Set([namespace, ...named])]);
   const objects = new Map<ResourceId, readonly KubeObject[]>();
@@ -116,6 +147,7 @@ export async function copyLiveCluster(
     description: `a copy of context ${live.contextName}, whose unready pods stay unready`,
     hidden: new Set([...reader.hidden].map(({ id }) => id)),
     gaps: gapsOf(reader),
-    knowsField: (kind, path) => live.minorVersion > Number(kubernetesVersion.minor) || reader.hasSeen(kind, path),
+    knowsField: (resource, path) =>
+      live.minorVersion > Number(kubernetesVersion.minor) || reader.hasSeen(resource, path),
   };
 }

@@ -8,7 +8,7 @@ import { structSchema } from "../../model/schema/schema.ts";
 
 const PAGE_SIZE = 500;
 
-const fieldKey = (kind: string, path: Path) => [kind, ...path.filter((step) => typeof step === "string")].join(".");
+const fieldKey = ({ id }: Resource, path: Path) => [id, ...path.filter((step) => typeof step === "string")].join(".");
 
 /** Lists a real cluster's objects, and notes what it was denied and what it did not understand. */
 export class LiveReader {
@@ -26,8 +26,8 @@ export class LiveReader {
   }
 
   /** Whether some object that was read had this field, which 1.34 lacks. */
-  hasSeen(kind: string, path: Path): boolean {
-    return this.#newerFields.has(fieldKey(kind, path));
+  hasSeen(resource: Resource, path: Path): boolean {
+    return this.#newerFields.has(fieldKey(resource, path));
   }
 
   /** Those in the change's namespaces, or all of a resource that has none. */
@@ -61,8 +61,9 @@ export class LiveReader {
     return objects;
   }
 
-  #understood({ schemaName, kind }: Resource, object: KubeObject): KubeObject {
-    const onUnknownField = (path: Path) => this.#newerFields.add(fieldKey(kind, path));
+  #understood(resource: Resource, object: KubeObject): KubeObject {
+    const { schemaName } = resource;
+    const onUnknownField = (path: Path) => this.#newerFields.add(fieldKey(resource, path));
     return schemaName ? canonicalize(object, structSchema(schemaName), { onUnknownField }) : object;
   }
 }

@@ -4,10 +4,10 @@ import { readKubeconfig } from "../../client/kubeconfig.ts";
 import { ignoring, StatusError, UserError } from "../../model/meta/errors.ts";
 import { realClock } from "../../time/real-clock.ts";
 import type { Mode } from "../apply/modes.ts";
-import type { PlanRequest } from "../plan.ts";
+import type { PlanRequest } from "../plan-request.ts";
+import { deployedReleases, releaseOf } from "../sources/helm-releases.ts";
 import { type InputOptions, readInputs } from "../sources/inputs.ts";
 import { copyLiveCluster } from "./copy.ts";
-import { deployedReleases, releaseOf } from "./releases.ts";
 
 type Options = Partial<Pick<InputOptions, "namespace" | "release" | "values" | "onSkipped">> & { readonly mode: Mode };
 

@@ -16,8 +16,8 @@ import type { Draft, KubeObject } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import type { ReportError } from "../../model/telemetry/report-error.ts";
 import type { JsonObject } from "../../model/values/json.ts";
+import { referencesOf } from "../config-references.ts";
 import { listed } from "../report/wording.ts";
-import { referencesOf } from "./references.ts";
 
 /** An object that something else makes. One with no namespace is in every namespace of the change. */
 export interface Assumed {
@@ -52,7 +52,7 @@ export function parseAssumed(text: string): Assumed {
 /** Every object that pods like these cannot start without. */
 export function dependenciesOf(spec: PodSpec, namespace: string | undefined): Assumed[] {
   const named: [Resource, string | undefined][] = [
-    ...referencesOf(spec).map(({ kind, name }): [Resource, string] => [kind === "Secret" ? secrets : configMaps, name]),
+    ...referencesOf(spec).map(({ resource, name }): [Resource, string] => [resource, name]),
     ...(spec.volumes ?? []).map((each): [Resource, string | undefined] => [
       persistentVolumeClaims,
       each.persistentVolumeClaim?.claimName,
@@ -67,7 +67,9 @@ export function dependenciesOf(spec: PodSpec, namespace: string | undefined): As
 export async function createStandIns(client: Client, all: readonly Assumed[], specs: readonly PodSpec[]) {
   const references = specs.flatMap(referencesOf);
   for (const { resource, name, namespace } of all) {
-    const keys = references.flatMap((each) => (each.kind === resource.kind && each.name === name && each.keys) || []);
+    const keys = references.flatMap(
+      (each) => (each.resource.id === resource.id && each.name === name && each.keys) || [],
+    );
     const metadata = { name, namespace: resource.namespaced ? namespace : undefined };
     const body: Draft<KubeObject> = {
       metadata,

@@ -4,7 +4,7 @@ import { type Manifest, parseManifests } from "../../manifests/index.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import { isJsonObject, stringifyJson } from "../../model/values/json.ts";
 import { parseYaml } from "../../wire/yaml.ts";
-import { onlyRelease, type Release } from "../live/releases.ts";
+import { onlyRelease, type Release } from "./helm-releases.ts";
 import { withOrigin } from "./origins.ts";
 import { outputOf } from "./programs.ts";
 

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import type { Manifest } from "../../manifests/index.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
-import { metadataText } from "../apply/item.ts";
+import { metadataText } from "../apply/desired-object.ts";
 
 const keyAt = (line: string) => /^[\s-]*["']?([^\s"':]+)["']?:/.exec(line)?.[1];
 const valueAt = (lines: readonly string[], key: string) =>
@@ -40,7 +40,10 @@ function lineIn(file: string, manifest: Manifest, path: Path): number {
     const [written = ""] = valueAt(lines, "name");
     return name.includes(written) ? written.length : 0;
   };
-  const [document] = ofKind.sort((a, b) => sharedLength(b) - sharedLength(a));
+  // Two API groups may share a kind. A template may also compute its apiVersion.
+  const ofVersion = ofKind.filter(({ lines }) => valueAt(lines, "apiVersion")[0] === manifest.object.apiVersion);
+  const computed = ofKind.filter(({ lines }) => valueAt(lines, "apiVersion")[0]?.includes("{{") ?? true);
+  const [document] = [...ofVersion, ...computed].sort((a, b) => sharedLength(b) - sharedLength(a));
   if (!document) return 1;
   let index = Math.max(0, document.lines.findIndex(keyAt));
   for (const step of path.filter((each) => typeof each === "string")) {

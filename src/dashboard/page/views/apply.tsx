@@ -164,8 +164,8 @@ export function ApplyView() {
               ))}
             </Card>
           )}
-          {plan?.objects.map((object) => (
-            <PlannedObject key={`${object.kind} ${object.namespace} ${object.name}`} object={object} />
+          {plan?.objects.map((object, index) => (
+            <PlannedObject key={index} object={object} />
           ))}
         </div>
       </div>

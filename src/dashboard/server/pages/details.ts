@@ -4,7 +4,7 @@ import { stringifyYaml } from "../../../wire/yaml.ts";
 import { type Workload, workloadResourceOf } from "../../../workloads/workload.ts";
 import type { Details } from "../../protocol.ts";
 import { eventRowsOf } from "../events.ts";
-import type { Observation } from "../observe.ts";
+import type { Observation } from "../reader.ts";
 
 const yamls = new WeakMap<object, string>();
 

@@ -1,8 +1,8 @@
 import type { Subject } from "../../protocol.ts";
-import type { Drawing } from "../changes.ts";
-import type { Observation } from "../observe.ts";
+import type { Observation } from "../reader.ts";
 import { findResourceOf } from "../targets.ts";
 import type { Timelines } from "../timelines.ts";
+import type { Drawing } from "../update-tracker.ts";
 import { drawNodes } from "./nodes.ts";
 import { drawPod } from "./pod.ts";
 import { drawWorkload } from "./workload.ts";

@@ -7,8 +7,8 @@ import { isConditionTrue } from "../../../model/meta/conditions.ts";
 import { isSimulatedNode, NODE_DOWN_ANNOTATION } from "../../../model/simulation/annotations.ts";
 import { milliOf, unitsOf } from "../../../model/values/quantity.ts";
 import type { NodeRow } from "../../protocol.ts";
-import type { Drawing } from "../changes.ts";
-import type { Observation } from "../observe.ts";
+import type { Observation } from "../reader.ts";
+import type { Drawing } from "../update-tracker.ts";
 import { tileOf } from "./tiles.ts";
 
 type Requests = Readonly<Record<"milliCpu" | "memoryBytes", number>>;

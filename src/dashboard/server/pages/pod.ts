@@ -5,9 +5,9 @@ import { timeOf } from "../../../model/values/time.ts";
 import { podSummaryOf } from "../../../workloads/pod-status.ts";
 import { statusOf } from "../../../workloads/status.ts";
 import type { Workload } from "../../../workloads/workload.ts";
-import type { Drawing } from "../changes.ts";
-import type { Observation } from "../observe.ts";
+import type { Observation } from "../reader.ts";
 import { targetOf } from "../targets.ts";
+import type { Drawing } from "../update-tracker.ts";
 import { detailsOf } from "./details.ts";
 import { shownReasonOf } from "./workloads.ts";
 

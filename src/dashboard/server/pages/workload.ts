@@ -10,9 +10,9 @@ import { currentRevisionOf, type Revision, revisionNumberOf, revisionsOf } from 
 import { progressOf } from "../../../workloads/status.ts";
 import { isPaused, podsOf, replicasOf, templateOf, type Workload } from "../../../workloads/workload.ts";
 import type { Branch, RevisionRow, Sample } from "../../protocol.ts";
-import type { Drawing } from "../changes.ts";
-import type { Observation } from "../observe.ts";
+import type { Observation } from "../reader.ts";
 import { abilities, imagesIn } from "../targets.ts";
+import type { Drawing } from "../update-tracker.ts";
 import { detailsOf, yamlFor } from "./details.ts";
 import { tileOf } from "./tiles.ts";
 import { rowOf } from "./workloads.ts";

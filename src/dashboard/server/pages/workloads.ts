@@ -3,9 +3,9 @@ import { timeOf } from "../../../model/values/time.ts";
 import { progressOf, statusOf, type WorkloadStatus } from "../../../workloads/status.ts";
 import { templateOf, topLevelWorkloads, type Workload } from "../../../workloads/workload.ts";
 import type { WorkloadRow } from "../../protocol.ts";
-import type { Drawing } from "../changes.ts";
-import type { Observation } from "../observe.ts";
+import type { Observation } from "../reader.ts";
 import { imagesIn, targetOf } from "../targets.ts";
+import type { Drawing } from "../update-tracker.ts";
 
 /** A reason is not shown while a workload is progressing, because it then changes with every pod. */
 export const shownReasonOf = ({ state, reason }: WorkloadStatus) => (state === "progressing" ? undefined : reason);

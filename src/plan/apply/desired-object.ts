@@ -1,4 +1,14 @@
 import type { Manifest } from "../../manifests/index.ts";
+import {
+  customResourceDefinitions,
+  limitRanges,
+  namespaces,
+  priorityClasses,
+  resourceQuotas,
+  runtimeClasses,
+  serviceAccounts,
+  storageClasses,
+} from "../../model/generated/resources.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import { isJsonObject } from "../../model/values/json.ts";
 import { isOfResource } from "../../workloads/group-kind.ts";
@@ -31,12 +41,14 @@ export function itemOf(manifest: Manifest, served: readonly Resource[], defaultN
   return { manifest, resource, kind, name, namespace, id: objectIdOf(manifest.object, { namespace, name }) };
 }
 
-const policyKinds = ["PriorityClass", "RuntimeClass", "StorageClass", "ServiceAccount", "LimitRange", "ResourceQuota"];
+const definitionResources = [namespaces, customResourceDefinitions];
+const policyResources = [priorityClasses, runtimeClasses, storageClasses, serviceAccounts, limitRanges, resourceQuotas];
 
-/** Objects are applied in waves, so that what others cannot be made without is there first. */
-export type Wave = "definitions" | "policies" | "rest";
+/** Objects are applied in phases, so that a namespace or a quota exists before the objects that it governs. */
+export type ApplyPhase = "definitions" | "policies" | "rest";
 
-export function waveOf({ object: { kind } }: Manifest): Wave {
-  if (kind === "Namespace" || kind === "CustomResourceDefinition") return "definitions";
-  return policyKinds.includes(kind) ? "policies" : "rest";
+export function applyPhaseOf({ object }: Manifest): ApplyPhase {
+  const isOneOf = (resources: readonly Resource[]) => resources.some((resource) => isOfResource(object, resource));
+  if (isOneOf(definitionResources)) return "definitions";
+  return isOneOf(policyResources) ? "policies" : "rest";
 }

@@ -1,4 +1,5 @@
 // Helm's record of what it has installed, which it keeps in Secrets.
+
 import { gunzipSync } from "node:zlib";
 import { type Manifest, parseManifests } from "../../manifests/index.ts";
 import { secrets } from "../../model/generated/resources.ts";
@@ -6,7 +7,8 @@ import type { Secret } from "../../model/generated/types.ts";
 import type { Client } from "../../model/interfaces/client.ts";
 import { ignoring, UserError } from "../../model/meta/errors.ts";
 import type { JsonObject } from "../../model/values/json.ts";
-import { metadataText } from "../apply/item.ts";
+import { metadataText } from "../apply/desired-object.ts";
+import { objectIdOf } from "../object-id.ts";
 import { listed } from "../report/wording.ts";
 
 export interface Release {
@@ -46,7 +48,7 @@ export function onlyRelease(candidates: readonly Release[]): Release | undefined
 /** The release of that name, or else the one that has some of these objects. */
 export function releaseOf(releases: readonly Release[], manifests: readonly Manifest[], name: string | undefined) {
   if (name !== undefined) return releases.find((release) => release.name === name);
-  const titleOf = (manifest: Manifest) => `${manifest.object.kind} ${metadataText(manifest, "name")}`;
-  const titles = new Set(manifests.map(titleOf));
-  return onlyRelease(releases.filter((release) => release.manifests().some((each) => titles.has(titleOf(each)))));
+  const idOf = (manifest: Manifest) => objectIdOf(manifest.object, { name: metadataText(manifest, "name") ?? "" });
+  const ids = new Set(manifests.map(idOf));
+  return onlyRelease(releases.filter((release) => release.manifests().some((each) => ids.has(idOf(each)))));
 }

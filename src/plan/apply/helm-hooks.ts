@@ -1,8 +1,11 @@
 // The objects that Helm treats specially.
+
 import type { Manifest } from "../../manifests/index.ts";
+import { customResourceDefinitions } from "../../model/generated/resources.ts";
 import { compareText } from "../../model/values/json.ts";
 import { annotationsOf } from "../../patch/last-applied.ts";
-import { metadataText } from "./item.ts";
+import { isOfResource } from "../../workloads/group-kind.ts";
+import { metadataText } from "./desired-object.ts";
 
 function wordsIn({ object }: Manifest, annotation: string): string[] {
   const text = annotationsOf(object)[`helm.sh/${annotation}`];
@@ -13,7 +16,7 @@ export const isHook = (manifest: Manifest) => wordsIn(manifest, "hook").length >
 
 /** What is in a chart's `crds` folder is made if it is missing, and never changed or deleted. */
 export const isInstalledOnce = ({ object, file }: Manifest) =>
-  object.kind === "CustomResourceDefinition" &&
+  isOfResource(object, customResourceDefinitions) &&
   /(^|[/\\])crds[/\\]/.test(file) &&
   !/(^|[/\\])templates[/\\]/.test(file);
 

@@ -2,10 +2,10 @@ import type { StatusError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import { lastAppliedOf } from "../../patch/last-applied.ts";
-import { type Difference, differencesOf } from "../analysis/changes.ts";
+import { type Difference, differencesOf } from "../diff/differences.ts";
 import type { ObjectPlan } from "../report/report.ts";
 import type { State } from "../sandbox/state.ts";
-import type { Item } from "./item.ts";
+import type { Item } from "./desired-object.ts";
 import type { Mode } from "./modes.ts";
 
 export type Refusal =

@@ -1,21 +1,22 @@
 // Brings a sandbox to the state that the change starts from.
 
-import type { Manifest } from "../../manifests/index.ts";
-import { namespaces, pods, storageClasses } from "../../model/generated/resources.ts";
-import type { PodSpec } from "../../model/generated/types.ts";
-import { ignoring } from "../../model/meta/errors.ts";
-import { canonicalize } from "../../model/schema/canonical.ts";
-import { DecodeError } from "../../model/schema/decode-error.ts";
-import { structSchema } from "../../model/schema/schema.ts";
-import { isJsonObject, type Json } from "../../model/values/json.ts";
-import { workloadResourceOf } from "../../workloads/workload.ts";
-import type { Applier } from "../apply/applier.ts";
-import type { Attempt } from "../apply/attempt.ts";
-import { type Item, metadataText } from "../apply/item.ts";
-import type { PlanRequest } from "../plan.ts";
-import type { Sandbox } from "./sandbox.ts";
-import { type Assumed, createDefaultClass, createStandIns, dependenciesOf } from "./stand-ins.ts";
-import type { State } from "./state.ts";
+import type { Manifest } from "../manifests/index.ts";
+import { namespaces, pods, storageClasses } from "../model/generated/resources.ts";
+import type { PodSpec } from "../model/generated/types.ts";
+import { ignoring } from "../model/meta/errors.ts";
+import { canonicalize } from "../model/schema/canonical.ts";
+import { DecodeError } from "../model/schema/decode-error.ts";
+import { structSchema } from "../model/schema/schema.ts";
+import { isJsonObject, type Json } from "../model/values/json.ts";
+import { isOfResource } from "../workloads/group-kind.ts";
+import { workloadResourceOf } from "../workloads/workload.ts";
+import type { Applier } from "./apply/applier.ts";
+import type { Attempt } from "./apply/apply-result.ts";
+import { type Item, metadataText } from "./apply/desired-object.ts";
+import type { PlanRequest } from "./plan-request.ts";
+import type { Sandbox } from "./sandbox/sandbox.ts";
+import { type Assumed, createDefaultClass, createStandIns, dependenciesOf } from "./sandbox/stand-ins.ts";
+import type { State } from "./sandbox/state.ts";
 
 export interface Start {
   readonly state: State;
@@ -30,9 +31,11 @@ export interface Start {
 const below = (value: Json | undefined, ...keys: string[]) =>
   keys.reduce((parent, key) => (isJsonObject(parent) ? parent[key] : undefined), value);
 
-function podSpecsIn({ kind, manifest: { object } }: Item): PodSpec[] {
+function podSpecsIn({ manifest: { object } }: Item): PodSpec[] {
   if (!workloadResourceOf(object)) return [];
-  const template = kind === "Pod" ? object : below(below(object, "spec", "jobTemplate") ?? object, "spec", "template");
+  const template = isOfResource(object, pods)
+    ? object
+    : below(below(object, "spec", "jobTemplate") ?? object, "spec", "template");
   try {
     return [canonicalize(below(template, "spec") ?? {}, structSchema("PodSpec"))];
   } catch (error) {
@@ -70,7 +73,10 @@ function standInsFor({ assumed = [], copy }: PlanRequest, items: readonly Item[]
   ];
   const isInManifests = ({ resource, name, namespace }: Assumed) =>
     items.some(
-      (item) => item.kind === resource.kind && item.name === name && (item.namespace ?? namespace) === namespace,
+      (item) =>
+        isOfResource(item.manifest.object, resource) &&
+        item.name === name &&
+        (item.namespace ?? namespace) === namespace,
     );
   return [
     ...assumed.flatMap((each) => (inUse.length > 0 ? inUse : [undefined]).map((namespace) => ({ ...each, namespace }))),
@@ -84,7 +90,8 @@ export async function prepare(sandbox: Sandbox, applier: Applier, request: PlanR
   const old = await applier.itemsOf(history);
   const current = await applier.itemsOf(manifests);
   const items = [...old, ...current];
-  const madeBy = (some: readonly Item[]) => some.filter(({ kind }) => kind === "Namespace").map(({ name }) => name);
+  const madeBy = (some: readonly Item[]) =>
+    some.filter(({ manifest }) => isOfResource(manifest.object, namespaces)).map(({ name }) => name);
   const lackedBy = (some: readonly Item[]) =>
     some.flatMap(({ namespace }) => (namespace && !madeBy(some).includes(namespace) ? namespace : []));
   const knowsNamespaces = copy && !copy.hidden?.has(namespaces.id);
@@ -93,7 +100,7 @@ export async function prepare(sandbox: Sandbox, applier: Applier, request: PlanR
     : [...lackedBy(old), ...lackedBy(current).filter((name) => !madeBy(old).includes(name))];
   const assumedNamespaces = await assumeNamespaces(sandbox, [...new Set(missing)]);
   const hasClass = items.some(
-    ({ kind, manifest }) => kind === "StorageClass" && metadataText(manifest, "name") === "standard",
+    ({ manifest }) => isOfResource(manifest.object, storageClasses) && metadataText(manifest, "name") === "standard",
   );
   if (copy ? copy.hidden?.has(storageClasses.id) : !hasClass) await createDefaultClass(client);
 

@@ -1,13 +1,13 @@
 // Reads a workload's rollout off the writes that the controllers made.
 
-import { jobs, pods, replicaSets } from "../../model/generated/resources.ts";
-import type { Pod } from "../../model/generated/types.ts";
-import { isPodActive, isPodFinished, podAvailableAtMs } from "../../model/kinds/pods.ts";
-import { controllerOf, isDeleting, type KubeObject } from "../../model/meta/object.ts";
-import { formatPath } from "../../model/schema/decode-error.ts";
-import { deepEqual } from "../../model/values/json.ts";
-import { needsManualUpdate, revisionsOf, upToDatePredicate } from "../../workloads/revisions.ts";
-import { isRolledOut } from "../../workloads/status.ts";
+import { jobs, pods, replicaSets } from "../model/generated/resources.ts";
+import type { Pod } from "../model/generated/types.ts";
+import { isPodActive, isPodFinished, podAvailableAtMs } from "../model/kinds/pods.ts";
+import { controllerOf, isDeleting, type KubeObject } from "../model/meta/object.ts";
+import { formatPath } from "../model/schema/decode-error.ts";
+import { deepEqual } from "../model/values/json.ts";
+import { needsManualUpdate, revisionsOf, upToDatePredicate } from "../workloads/revisions.ts";
+import { isRolledOut } from "../workloads/status.ts";
 import {
   desiredPodsOf,
   isAvailable,
@@ -15,12 +15,12 @@ import {
   podsOf,
   templateOf,
   type Workload,
-} from "../../workloads/workload.ts";
-import { objectIdOf } from "../object-id.ts";
-import type { Moment, Rollout } from "../report/report.ts";
-import type { TimedWrite } from "../sandbox/sandbox.ts";
-import type { State } from "../sandbox/state.ts";
-import type { Difference } from "./changes.ts";
+} from "../workloads/workload.ts";
+import type { Difference } from "./diff/differences.ts";
+import { objectIdOf } from "./object-id.ts";
+import type { Moment, Rollout } from "./report/report.ts";
+import type { TimedWrite } from "./sandbox/sandbox.ts";
+import type { State } from "./sandbox/state.ts";
 
 /** A workload through a change. It is absent from the state in which it does not exist. */
 export interface Passage {

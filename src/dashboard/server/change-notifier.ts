@@ -2,7 +2,7 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import { controllerRevisions, events, nodes } from "../../model/generated/resources.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import { workloadResources } from "../../workloads/workload.ts";
-import { observe } from "./observe.ts";
+import { observe } from "./reader.ts";
 import { Timelines } from "./timelines.ts";
 
 const shownResources: readonly Resource[] = [...workloadResources, controllerRevisions, events, nodes];

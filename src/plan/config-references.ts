@@ -1,10 +1,13 @@
 // The ConfigMaps and Secrets that a pod reads, and how.
 
-import type { Container, KeyToPath, PodSpec, Volume } from "../../model/generated/types.ts";
-import type { Path } from "../../model/schema/decode-error.ts";
+import { configMaps, secrets } from "../model/generated/resources.ts";
+import type { Container, KeyToPath, PodSpec, Volume } from "../model/generated/types.ts";
+import type { Resource } from "../model/meta/resource.ts";
+import type { Path } from "../model/schema/decode-error.ts";
 
 export interface Reference {
-  readonly kind: "ConfigMap" | "Secret";
+  /** ConfigMaps or Secrets. */
+  readonly resource: Resource;
   readonly name: string;
   /** Undefined if it takes every key. */
   readonly keys: readonly string[] | undefined;
@@ -26,11 +29,11 @@ function keysOf({ key, items }: NonNullable<Source>, subPath: string | undefined
 }
 
 function referencesTo(configMap: Source, secret: Source, { subPath, ...use }: Use): Reference[] {
-  const to = (kind: Reference["kind"], source: Source): Reference[] =>
+  const to = (resource: Resource, source: Source): Reference[] =>
     source?.name
-      ? [{ kind, name: source.name, keys: keysOf(source, subPath), isOptional: source.optional === true, ...use }]
+      ? [{ resource, name: source.name, keys: keysOf(source, subPath), isOptional: source.optional === true, ...use }]
       : [];
-  return [...to("ConfigMap", configMap), ...to("Secret", secret)];
+  return [...to(configMaps, configMap), ...to(secrets, secret)];
 }
 
 function volumeReferences({ configMap, secret, projected }: Volume, use: Use): Reference[] {

@@ -1,5 +1,5 @@
 // The fields in which two versions of an object differ, and how to show them without giving a Secret away.
-import { formatPath, type Path } from "../../model/schema/decode-error.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
 import {
   deepEqual,
   isJsonArray,
@@ -7,11 +7,9 @@ import {
   type Json,
   type JsonObject,
   own,
-  stringifyJson,
   without,
 } from "../../model/values/json.ts";
 import { annotationsOf, LAST_APPLIED } from "../../patch/last-applied.ts";
-import type { FieldChange } from "../report/report.ts";
 
 export interface Difference {
   readonly path: Path;
@@ -19,10 +17,6 @@ export interface Difference {
   readonly after: Json | undefined;
 }
 
-const HIDDEN = "(hidden)";
-const VALUE_LENGTH_MAX = 160;
-/** Shorter values, such as `true` or `5432`, also occur by chance. Inside a Secret they are hidden all the same. */
-const DISTINCTIVE_LENGTH = 6;
 const bookkeeping = ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "name", "namespace"];
 
 /** The names of a list's items, if each has its own. */
@@ -70,51 +64,4 @@ function authoredPartOf(object: JsonObject): JsonObject {
 /** Leaves out the status and what the server or kubectl keeps for itself. */
 export function differencesOf(before: JsonObject, after: JsonObject): Difference[] {
   return differences(authoredPartOf(before), authoredPartOf(after), []);
-}
-
-function valuesIn({ data, stringData }: JsonObject): string[] {
-  const texts = (map: Json | undefined) => (isJsonObject(map) ? Object.values(map).map(String) : []);
-  const plain = [...texts(stringData), ...texts(data).map((text) => Buffer.from(text, "base64").toString())];
-  return [...texts(data), ...plain.flatMap((text) => [text, text.trim(), Buffer.from(text).toString("base64")])];
-}
-
-/** The only way by which a value gets into a report. */
-export class Redactor {
-  readonly #values: readonly string[];
-
-  /** Objects of other kinds than Secret are passed over. */
-  constructor(objects: readonly JsonObject[]) {
-    const values = objects.filter(({ kind }) => kind === "Secret").flatMap(valuesIn);
-    const spellings = values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]);
-    this.#values = [...new Set(spellings)]
-      .filter((value) => value.length >= DISTINCTIVE_LENGTH)
-      .sort((a, b) => b.length - a.length);
-  }
-
-  /** Hides the copies of Secrets' values, as in a variable or a connection string. */
-  scrub(text: string): string {
-    return this.#values.reduce((scrubbed, value) => scrubbed.replaceAll(value, HIDDEN), text);
-  }
-
-  show(kind: string, { path, before, after }: Difference): FieldChange {
-    // Tools keep whole copies of an object in its annotations.
-    const isPublic = kind !== "Secret" || ["type", "immutable"].includes(String(path[0])) || path[1] === "labels";
-    const textOf = (value: Json | undefined) => {
-      if (value === undefined || value === null) return undefined;
-      return isPublic ? this.scrub(stringifyJson(value)) : HIDDEN;
-    };
-    const old = textOf(before);
-    const current = textOf(after);
-    // Two long texts are cut around the place where they part.
-    let common = 0;
-    while (old && current && common < old.length && old[common] === current[common]) common++;
-    return { field: formatPath(path), before: excerpt(old, common), after: excerpt(current, common) };
-  }
-}
-
-function excerpt(text: string | undefined, focus: number): string | undefined {
-  if (text === undefined || text.length <= VALUE_LENGTH_MAX) return text;
-  const start = focus > VALUE_LENGTH_MAX / 2 ? focus - VALUE_LENGTH_MAX / 4 : 0;
-  const end = start + VALUE_LENGTH_MAX;
-  return `${start > 0 ? "…" : ""}${text.slice(start, end)}${end < text.length ? "…" : ""}`;
 }

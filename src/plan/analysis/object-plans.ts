@@ -7,7 +7,8 @@ import { type KubeObject, type ObjectName, revisionOf } from "../../model/meta/o
 import type { Path } from "../../model/schema/decode-error.ts";
 import type { TypeMeta } from "../../workloads/group-kind.ts";
 import { podsOf, topLevelWorkloads, type Workload, workloadResourceOf } from "../../workloads/workload.ts";
-import type { Attempt } from "../apply/attempt.ts";
+import type { Attempt } from "../apply/apply-result.ts";
+import type { Redactor } from "../diff/redactor.ts";
 import { configFindings } from "../findings/config.ts";
 import type { Place } from "../findings/finding.ts";
 import { refusalFindings } from "../findings/refusals.ts";
@@ -16,10 +17,9 @@ import { podsBehind, serviceFindings } from "../findings/services.ts";
 import { overlapFindings, replicaFindings } from "../findings/specs.ts";
 import { objectIdOf } from "../object-id.ts";
 import type { Finding, ObjectPlan } from "../report/report.ts";
+import { type Passage, podWritesByWorkload, rolloutOf } from "../rollout.ts";
 import type { TimedWrite } from "../sandbox/sandbox.ts";
 import type { State } from "../sandbox/state.ts";
-import type { Redactor } from "./changes.ts";
-import { type Passage, podWritesByWorkload, rolloutOf } from "./rollout.ts";
 
 export interface Run {
   readonly before: State;
@@ -81,7 +81,7 @@ class Explainer {
       namespace: item.namespace ?? "",
       name: stored?.metadata.name ?? item.name,
       action,
-      changes: differences.map((difference) => redactor.show(item.kind, difference)),
+      changes: differences.map((difference) => redactor.format(item.manifest.object, difference)),
       findings: action === "delete" ? [] : refusalFindings(attempt, { redactor, podCount }),
       warnings: warnings.map((warning) => redactor.scrub(warning)),
     };
