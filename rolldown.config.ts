@@ -12,20 +12,21 @@ const LIBRARY = "src/library/index.ts";
 const program = defineConfig({
   input: { wherry: "src/cli/main.ts", index: LIBRARY },
   platform: "node",
-  // A native addon, needed only where Node has no SQLite of its own.
+  // libsql is a native addon, which cannot be bundled.
   external: ["libsql"],
-  // Its build for Node asks the environment about a debug flag for every token, which is a fifth of the time to parse.
+  // The Node build of `yaml` reads a debug flag from the environment for every token, which takes a fifth of the time
+  // to parse.
   resolve: { alias: { yaml: fileURLToPath(new URL("node_modules/yaml/browser/index.js", import.meta.url)) } },
   plugins: [
     sharedShapes,
     leanJson,
     { name: "descriptions", buildStart: writeDescriptions },
-    // `npm link` marks the command only once, and each build writes it anew.
+    // `npm link` makes the command executable only once, and each build writes a new file.
     { name: "executable", writeBundle: () => chmodSync("dist/wherry.js", 0o755) },
     { name: "declarations", writeBundle: () => writeDeclarations(LIBRARY) },
   ],
   output: { dir: "dist", cleanDir: true, comments: { jsdoc: false }, chunkFileNames: "chunks/[name].js" },
 });
 
-// In this order, since the first empties the folder.
+// The program is built first, because that build empties `dist`.
 export default [program, dashboardPage];
