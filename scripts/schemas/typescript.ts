@@ -41,8 +41,8 @@ export function writeTypes(structs: Readonly<Record<string, StructFacts>>): stri
     return `export type ${name} = {\n${lines.join("\n")}\n};\n`;
   });
   return [
-    `${banner}import type { Json } from "../json.ts";`,
-    `import type { Int64, IntOrString, Metadata, ResourceList } from "../object.ts";\n`,
+    `${banner}import type { Json } from "../values/json.ts";`,
+    `import type { Int64, IntOrString, Metadata, ResourceList } from "../meta/object.ts";\n`,
     ...interfaces,
     `export interface Structs {\n${Object.keys(structs)
       .map((name) => `  ${name}: ${name};`)
@@ -97,7 +97,7 @@ export function writeResources(groups: readonly DiscoveredGroup[], structs: Reco
     ),
   );
   return [
-    `${banner}import { defineResource, type Resource } from "../resource.ts";`,
+    `${banner}import { defineResource, type Resource } from "../meta/resource.ts";`,
     `import type * as types from "./types.ts";\n`,
     ...constants.map(({ line }) => line),
     "\n/** In the order of upstream's discovery. */",
