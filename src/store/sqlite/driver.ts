@@ -1,12 +1,13 @@
+// The part of libsql that the store uses, with types that rule out the values on which it crashes.
 import { createRequire } from "node:module";
 
-/** libsql aborts the whole process if a boolean is bound, or a Buffer with nothing beside it. */
-type Value = string | number | Buffer;
+/** libsql aborts the whole process if a boolean is bound, or if a Buffer is the only bound value. */
+type SqlValue = string | number | Buffer;
 
 export interface Statement {
-  run(...values: Value[]): unknown;
-  get(...values: Value[]): Record<string, Value> | undefined;
-  iterate(...values: Value[]): Iterable<Record<string, Value>>;
+  run(...values: SqlValue[]): unknown;
+  get(...values: SqlValue[]): Record<string, SqlValue> | undefined;
+  iterate(...values: SqlValue[]): Iterable<Record<string, SqlValue>>;
 }
 
 export interface Database {
@@ -15,19 +16,8 @@ export interface Database {
   close(): void;
 }
 
-type Driver = new (path: string) => Database;
-
-/** Node's own SQLite where it is complete (22.13 and later), else libsql. Each reads the other's files. */
+/** libsql is a native addon, so it is loaded here and not by an import: a cluster in memory or on etcd runs without it. */
 export function openDatabase(path: string): Database {
-  const require = createRequire(import.meta.url);
-  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
-  if (major < 22 || (major === 22 && minor < 13) || major === 23) return new (require("libsql") as Driver)(path);
-  // Node 22 calls the module experimental on loading, which no user of ours can act on.
-  const { emitWarning } = process;
-  process.emitWarning = () => {};
-  try {
-    return new (require("node:sqlite") as { DatabaseSync: Driver }).DatabaseSync(path);
-  } finally {
-    process.emitWarning = emitWarning;
-  }
+  const Libsql: new (path: string) => Database = createRequire(import.meta.url)("libsql");
+  return new Libsql(path);
 }
