@@ -8,8 +8,8 @@ import { type Clock, sleep } from "../../model/interfaces/clock.ts";
 import { messageOf } from "../../model/meta/errors.ts";
 import type { IntOrString } from "../../model/meta/object.ts";
 import { kubernetesVersion } from "../../model/meta/version.ts";
+import { GrpcChannel } from "../../wire/grpc.ts";
 import { Reader, Writer } from "../../wire/protobuf/bytes.ts";
-import { GrpcChannel } from "../grpc.ts";
 
 export type Action = Pick<Probe, "exec" | "httpGet" | "tcpSocket" | "grpc"> & Pick<LifecycleHandler, "sleep">;
 

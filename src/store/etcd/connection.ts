@@ -1,63 +1,50 @@
-// gRPC straight on HTTP/2. A library's channel hides which member a call went to, and failing over needs just that.
-import { type ClientHttp2Session, type ClientHttp2Stream, connect, type IncomingHttpHeaders } from "node:http2";
+// Each etcd member gets a gRPC channel of its own. A channel over all members would hide which one a call went to,
+// and failover has to know that.
 import type { SecureContextOptions } from "node:tls";
 import { type Clock, sleep } from "../../model/interfaces/clock.ts";
 import { internalError } from "../../model/meta/errors.ts";
-import { type Calls, decode, encode, type KeyRange, type WatchResponse } from "./messages.ts";
+import { GrpcChannel, GrpcError } from "../../wire/grpc.ts";
+import { decode, type EtcdCalls, encode, type KeyRange, type WatchResponse } from "./messages.ts";
 
 export interface EtcdAddress {
-  /** URLs of members. */
+  /** The URLs of etcd's members. */
   readonly endpoints: readonly string[];
   readonly tls?: Pick<SecureContextOptions, "ca" | "cert" | "key">;
 }
 
-/** Long enough for etcd to elect a leader. */
+/** One attempt may take long enough for etcd to elect a leader. */
 const ATTEMPT_TIMEOUT_MS = 3_000;
-const PATIENCE_MS = 10_000;
+const RETRY_TIMEOUT_MS = 10_000;
 export const RETRY_PAUSE_MS = 100;
-const FRAME_HEADER_BYTES = 5;
-const WINDOW_BYTES = 16 * 2 ** 20;
-/** gRPC's Canceled, Unknown, DeadlineExceeded and Unavailable. */
-const passingStatuses = ["1", "2", "4", "14"];
+/** These statuses blame the member or the connection, not the request. A reset stream is reported as INTERNAL. */
+const failoverCodes = ["CANCELLED", "UNKNOWN", "DEADLINE_EXCEEDED", "UNAVAILABLE", "INTERNAL", "UNIMPLEMENTED"];
 
-/** A member did not answer. The call may have taken effect all the same. */
-class NoAnswer extends Error {}
+/** A member did not answer, so the call may or may not have taken effect. */
+class UnknownOutcome extends Error {}
 
-function frameOf(message: Buffer): Buffer {
-  const frame = Buffer.allocUnsafe(FRAME_HEADER_BYTES + message.length);
-  frame.writeUInt32BE(message.length, frame.writeUInt8(0));
-  frame.set(message, FRAME_HEADER_BYTES);
-  return frame;
+interface MemberChannel {
+  readonly endpoint: string;
+  readonly channel: GrpcChannel;
 }
 
-/** Gives a function that takes a stream's chunks. */
-function unframing(onMessage: (message: Buffer) => void): (chunk: Buffer) => void {
-  let chunks = [] as Buffer[];
-  let length = 0;
-  let needed = FRAME_HEADER_BYTES;
-  return (chunk) => {
-    chunks.push(chunk);
-    length += chunk.length;
-    if (length < needed) return;
-    let rest = chunks.length === 1 ? chunk : Buffer.concat(chunks);
-    for (;;) {
-      needed = FRAME_HEADER_BYTES + (rest.length < FRAME_HEADER_BYTES ? 0 : rest.readUInt32BE(1));
-      if (rest.length < needed) break;
-      onMessage(rest.subarray(FRAME_HEADER_BYTES, needed));
-      rest = rest.subarray(needed);
-    }
-    [chunks, length] = [rest.length > 0 ? [rest] : [], rest.length];
-  };
+function openChannel(endpoint: string, keys: EtcdAddress["tls"]): GrpcChannel {
+  const { protocol, hostname, port } = new URL(endpoint);
+  const isSecure = protocol === "https:";
+  return new GrpcChannel(`dns:${hostname}:${port || (isSecure ? 443 : 80)}`, {
+    tls: isSecure ? { ...keys, host: hostname.replace(/^\[|\]$/g, "") } : undefined,
+    // With this header, a member that has lost its leader fails the call and does not leave it waiting.
+    metadata: { hasleader: "true" },
+    // A page of 500 large objects, or a watch that is catching up, exceeds any usual limit.
+    replyBytesMax: -1,
+  });
 }
 
-/** Talks to one member at a time, with any number of calls in flight, and turns to the next when it fails. */
+/** Talks to one member at a time, with any number of calls in flight, and turns to the next when that one fails. */
 export class EtcdConnection {
   readonly #address: EtcdAddress;
   readonly #clock: Clock;
-  #session: ClientHttp2Session | undefined;
-  /** Ends the socket, which a session would keep until a member that is gone had taken what was sent. */
-  #hangUp = new AbortController();
-  #member = 0;
+  #member: MemberChannel | undefined;
+  #failoverCount = 0;
   #isClosed = false;
 
   constructor(address: EtcdAddress, clock: Clock) {
@@ -65,134 +52,84 @@ export class EtcdConnection {
     this.#clock = clock;
   }
 
-  /** Repeats the work while members fail to answer, for a while. Every failure is a 500. */
-  async persist<T>(work: (isRepeat: boolean) => Promise<T>): Promise<T> {
-    const deadlineMs = this.#clock.now() + PATIENCE_MS;
-    for (let isRepeat = false; ; isRepeat = true) {
+  /** Repeats `work` for up to ten seconds while members fail to answer, and then fails with a 500. */
+  async withRetries<T>(work: (isRetry: boolean) => Promise<T>): Promise<T> {
+    const deadlineMs = this.#clock.now() + RETRY_TIMEOUT_MS;
+    for (let isRetry = false; ; isRetry = true) {
       try {
-        return await work(isRepeat);
+        return await work(isRetry);
       } catch (error) {
-        if (!(error instanceof NoAnswer)) throw error;
+        if (!(error instanceof UnknownOutcome)) throw error;
         if (this.#isClosed || this.#clock.now() >= deadlineMs) throw internalError(error);
       }
       await sleep(this.#clock, RETRY_PAUSE_MS);
     }
   }
 
-  /** For a call that does no harm if it is made twice. */
-  call<Name extends keyof Calls>(name: Name, request: Calls[Name][0]): Promise<Calls[Name][1]> {
-    return this.persist(() => this.attempt(name, request));
+  /** Makes a call with retries, so the call must do no harm if it takes effect twice. */
+  call<Name extends keyof EtcdCalls>(name: Name, request: EtcdCalls[Name][0]): Promise<EtcdCalls[Name][1]> {
+    return this.withRetries(() => this.attempt(name, request));
   }
 
-  attempt<Name extends keyof Calls>(name: Name, request: Calls[Name][0]): Promise<Calls[Name][1]> {
-    return this.within(async () => {
-      let reply: Buffer | undefined;
-      const service = name === "Status" ? "Maintenance" : "KV";
-      const { stream, ended } = this.#open(`${service}/${name}`, (message) => {
-        reply = message;
-      });
-      stream.end(frameOf(encode(`${name}Request`, request)));
-      await ended;
-      return decode(`${name}Response`, reply ?? Buffer.of()) as Calls[Name][1];
+  /** Makes a call once, to the current member. */
+  attempt<Name extends keyof EtcdCalls>(name: Name, request: EtcdCalls[Name][0]): Promise<EtcdCalls[Name][1]> {
+    return this.withTimeout(async () => {
+      const path = `/etcdserverpb.${name === "Status" ? "Maintenance" : "KV"}/${name}`;
+      const reply = await this.#onMember((channel) => channel.call(path, encode(`${name}Request`, request)));
+      return decode(`${name}Response`, reply) as EtcdCalls[Name][1];
     });
   }
 
-  /** Gives up on the member if work that depends on it takes too long. */
-  within<T>(work: () => Promise<T>): Promise<T> {
+  /** Fails over to the next member if `work`, which depends on the current one, takes too long. */
+  withTimeout<T>(work: () => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       const working = work();
-      const session = this.#session;
+      const member = this.#member;
       const endpoint = this.#endpoint;
       const cancel = this.#clock.at(this.#clock.now() + ATTEMPT_TIMEOUT_MS, () => {
-        reject(new NoAnswer(`etcd at ${endpoint}: request timed out`));
-        this.#leave(session, new Error("request timed out"));
+        reject(new UnknownOutcome(`etcd at ${endpoint}: request timed out`));
+        this.#disconnect(member, "request timed out");
       });
       working.then(resolve, reject).finally(cancel);
     });
   }
 
-  /** Follows the keys until the member fails or `onResponse` throws. */
+  /** Watches a range of keys until the member fails or `onResponse` throws. */
   watch(create: KeyRange & { startRevision: number }, onResponse: (response: WatchResponse) => void): Promise<void> {
-    const { stream, ended } = this.#open("Watch/Watch", (message) =>
-      onResponse(decode("WatchResponse", message) as unknown as WatchResponse),
-    );
-    stream.write(frameOf(encode("WatchRequest", { create })));
-    return ended;
+    const onReply = (reply: Buffer) => onResponse(decode("WatchResponse", reply) as unknown as WatchResponse);
+    const request = encode("WatchRequest", { create });
+    return this.#onMember((channel) => channel.stream("/etcdserverpb.Watch/Watch", request, onReply));
   }
 
   close(): void {
     this.#isClosed = true;
-    this.#leave(this.#session);
+    this.#disconnect(this.#member, "the server is shutting down");
   }
 
   get #endpoint(): string {
     const { endpoints } = this.#address;
-    return endpoints[this.#member % endpoints.length] ?? "";
+    return endpoints[this.#failoverCount % endpoints.length] ?? "";
   }
 
-  #leave(session: ClientHttp2Session | undefined, cause?: Error): void {
-    if (!session || session !== this.#session) return;
-    session.destroy(cause);
-    this.#hangUp.abort();
-    this.#session = undefined;
-    this.#member++;
+  /** Many calls fail together when a member does, and only the first of them may move on to the next member. */
+  #disconnect(member: MemberChannel | undefined, reason: string): void {
+    if (!member || member !== this.#member) return;
+    this.#member = undefined;
+    this.#failoverCount++;
+    member.channel.close(reason);
   }
 
-  #connect(): ClientHttp2Session {
-    if (this.#isClosed) throw new NoAnswer("the server is shutting down");
-    if (this.#session?.closed || this.#session?.destroyed) this.#leave(this.#session);
-    if (this.#session) return this.#session;
-    this.#hangUp = new AbortController();
-    const { signal } = this.#hangUp;
-    const settings = { initialWindowSize: WINDOW_BYTES };
-    const options = { ...this.#address.tls, maxSessionMemory: 1_000, settings, signal };
-    this.#session = connect(this.#endpoint, options)
-      // Its streams fail too, and each caller hears of that.
-      .on("error", () => {})
-      .on("connect", (session) => session.destroyed || session.setLocalWindowSize(WINDOW_BYTES));
-    return this.#session;
-  }
-
-  #open(method: string, onMessage: (message: Buffer) => void): { stream: ClientHttp2Stream; ended: Promise<void> } {
-    const session = this.#connect();
-    const endpoint = this.#endpoint;
-    const stream = session.request({
-      ":method": "POST",
-      ":path": `/etcdserverpb.${method}`,
-      "content-type": "application/grpc",
-      te: "trailers",
-      // A member that is cut off from the others then says so, where it would fall silent.
-      hasleader: "true",
-    });
-    const ended = new Promise<void>((resolve, reject) => {
-      let outcome: IncomingHttpHeaders = {};
-      let problem = "the connection closed";
-      const note = (headers: IncomingHttpHeaders) => {
-        outcome = headers;
-      };
-      const take = unframing(onMessage);
-      stream.on("response", note).on("trailers", note);
-      stream.on("data", (chunk: Buffer) => {
-        try {
-          take(chunk);
-        } catch (error) {
-          reject(error);
-          // The member is not at fault, and other calls go on.
-          stream.removeAllListeners("data").removeAllListeners("close").close();
-        }
-      });
-      stream.on("end", () => stream.writableEnded || stream.destroy());
-      stream.on("error", (error) => {
-        problem = (error.cause instanceof Error ? error.cause : error).message;
-      });
-      stream.on("close", () => {
-        const { "grpc-status": status = "14", "grpc-message": message = problem } = outcome;
-        if (status === "0") return resolve();
-        if (!passingStatuses.includes(String(status))) return reject(internalError(message));
-        this.#leave(session);
-        reject(new NoAnswer(`etcd at ${endpoint}: ${message}`));
-      });
-    });
-    return { stream, ended };
+  async #onMember<T>(call: (channel: GrpcChannel) => Promise<T>): Promise<T> {
+    if (this.#isClosed) throw new UnknownOutcome("the server is shutting down");
+    this.#member ??= { endpoint: this.#endpoint, channel: openChannel(this.#endpoint, this.#address.tls) };
+    const member = this.#member;
+    try {
+      return await call(member.channel);
+    } catch (error) {
+      if (!(error instanceof GrpcError)) throw error;
+      if (!failoverCodes.includes(error.code)) throw internalError(error.message);
+      this.#disconnect(member, error.message);
+      throw new UnknownOutcome(`etcd at ${member.endpoint}: ${error.message}`);
+    }
   }
 }

@@ -82,7 +82,7 @@ export class EtcdStore implements Store {
   barrier(): Promise<number> {
     this.#nextReading ??= this.#reading.then(() => {
       this.#nextReading = undefined;
-      return this.#connection.persist(() => {
+      return this.#connection.withRetries(() => {
         const reading = this.#catchUp();
         this.#reading = reading.catch(() => {});
         return reading;
@@ -113,7 +113,7 @@ export class EtcdStore implements Store {
 
   async close(): Promise<void> {
     this.#cancelCompaction();
-    await this.#connection.within(() => Promise.allSettled(this.#writing)).catch(() => {});
+    await this.#connection.withTimeout(() => Promise.allSettled(this.#writing)).catch(() => {});
     this.#replica.stop();
     this.#connection.close();
   }
@@ -136,11 +136,11 @@ export class EtcdStore implements Store {
     const write: OwnWrite = { object: entry.object };
     replica.ownWrites.set(id, write);
     try {
-      return await connection.persist(async (isRepeat) => {
-        if (isRepeat) await this.#catchUp();
+      return await connection.withRetries(async (isRetry) => {
+        if (isRetry) await this.#catchUp();
         if (write.stored) return write.stored;
         const { succeeded, header } = await connection.attempt("Txn", request);
-        if (!succeeded && isRepeat) await this.#catchUp();
+        if (!succeeded && isRetry) await this.#catchUp();
         if (!succeeded) return write.stored;
         // If the member falls silent now, only this notices that the watch has too.
         if (header.revision > replica.headAt) await this.#reach(header.revision).catch(() => {});
@@ -165,7 +165,7 @@ export class EtcdStore implements Store {
   }
 
   #reach(modRevision: number): Promise<void> {
-    return this.#connection.within(() => this.#replica.reach(modRevision));
+    return this.#connection.withTimeout(() => this.#replica.reach(modRevision));
   }
 
   #compactLater(): void {

@@ -35,7 +35,7 @@ export interface WatchResponse {
 
 type Header = { readonly header: { readonly revision: number } };
 
-export interface Calls {
+export interface EtcdCalls {
   Range: [
     KeyRange & { limit?: number; revision?: number; keysOnly?: boolean },
     Header & { kvs: KeyValue[]; more: boolean },

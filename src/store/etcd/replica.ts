@@ -27,8 +27,8 @@ async function readAll(connection: EtcdConnection, { everything }: Layout) {
   let key = everything.key;
   let revision = 0;
   for (;;) {
-    const { kvs, more, header } = await connection.persist((isRepeat) =>
-      connection.attempt("Range", { ...everything, key, revision, limit: isRepeat ? SMALL_PAGE_SIZE : PAGE_SIZE }),
+    const { kvs, more, header } = await connection.withRetries((isRetry) =>
+      connection.attempt("Range", { ...everything, key, revision, limit: isRetry ? SMALL_PAGE_SIZE : PAGE_SIZE }),
     );
     revision ||= header.revision;
     for (const kv of kvs) found.set(kv.key, kv);

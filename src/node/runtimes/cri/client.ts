@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Clock } from "../../../model/interfaces/clock.ts";
 import type { Draft } from "../../../model/meta/object.ts";
-import { GrpcChannel, GrpcError } from "../../grpc.ts";
+import { GrpcChannel, GrpcError } from "../../../wire/grpc.ts";
 import { decode, encode } from "./codec.ts";
 import { type Calls, calls } from "./generated/api.ts";
 

@@ -2,7 +2,7 @@ import type { Pod } from "../../../model/generated/types.ts";
 import type { NodeGateway, StreamRequest } from "../../../model/interfaces/node-gateway.ts";
 import { containerStatusesOf } from "../../../model/kinds/pods.ts";
 import { badRequest, internalError } from "../../../model/meta/errors.ts";
-import { GrpcError } from "../../grpc.ts";
+import { GrpcError } from "../../../wire/grpc.ts";
 import type { CriContext } from "./context.ts";
 import { bareId, ownedBy } from "./labels.ts";
 import { openLog } from "./logs.ts";
