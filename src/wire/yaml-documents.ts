@@ -19,7 +19,6 @@ import type { Path } from "../model/schema/decode-error.ts";
 import { DEPTH_MAX, isJsonArray, isJsonObject, type Json, type JsonObject, setOwn } from "../model/values/json.ts";
 import { lineAt, TextError } from "./text-error.ts";
 import { formatFloat, resolvePlainScalar, type YamlScalar } from "./yaml-scalars.ts";
-import { readSimpleYaml } from "./yaml-simple.ts";
 
 /** What aliases may add to one document, in characters, with each value counted as a few more. */
 const ALIAS_SIZE_MAX = 8 * 2 ** 20;
@@ -36,8 +35,6 @@ export interface YamlDocument {
 
 /** Reads one document at a time, so that a fault in a later one goes unseen by a caller that stops. */
 export function* readYamlDocuments(text: string, onDuplicateKey?: OnDuplicateKey): Generator<YamlDocument> {
-  const simple = readSimpleYaml(text);
-  if (simple) return yield { root: simple, value: new Resolver(text, onDuplicateKey).value(simple) };
   const composer = new Composer({ schema: "failsafe", merge: false, uniqueKeys: false, resolveKnownTags: false });
   for (const { contents: root, errors } of composer.compose(syntaxOf(text), true, text.length)) {
     const error = errors.find((each) => !isToleratedUpstream(each));
