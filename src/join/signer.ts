@@ -1,5 +1,6 @@
-// Approves, signs and in the end deletes nodes' requests for certificates, as upstream's three controllers do.
+// Approves, signs and finally deletes nodes' certificate requests, as upstream's approver, signer and cleaner do.
 
+import type { KeyObject } from "node:crypto";
 import { remove, update, updateStatus } from "../controllers/runner/actions.ts";
 import { type Controller, type Decision, objectController } from "../controllers/runner/controller.ts";
 import { nodes, certificateSigningRequests as requests, subjectAccessReviews } from "../model/generated/resources.ts";
@@ -9,7 +10,6 @@ import { NODE_SIGNER, NODES_GROUP, nodeNameOf } from "../model/kinds/joining.ts"
 import { findCondition } from "../model/meta/conditions.ts";
 import { timeOf } from "../model/values/time.ts";
 import type { KeyPair } from "../pki/certificates.ts";
-import { readSigningRequest } from "../pki/pkcs10.ts";
 import { certifyClient } from "../pki/requests.ts";
 
 const LIFETIME_SECONDS_MAX = 365 * 86_400;
@@ -17,24 +17,39 @@ const DECIDED_KEPT_MS = 3_600_000;
 const PENDING_KEPT_MS = 86_400_000;
 const clientUsages = ["client auth", "digital signature", "key encipherment"];
 
-/** Undefined unless the request is for a node's client certificate, and for nothing more. */
-function nodeNameIn({ spec }: Request): string | undefined {
-  const { commonName: username = "", organizations: groups } = readSigningRequest(spec.request);
-  const isPlain = groups.length === 1 && spec.usages?.every((usage) => clientUsages.includes(usage));
-  return (isPlain && nodeNameOf({ username, groups })) || undefined;
+/** A request for a node's client certificate, and for nothing more. */
+interface NodeRequest {
+  readonly nodeName: string;
+  readonly commonName: string;
+  readonly publicKey: KeyObject;
+  /** Whether the request is undecided, and its author may have the certificate without a person's approval. */
+  readonly isAutoApprovable: boolean;
 }
 
 const isRenewal = ({ spec: { username = "", groups = [] } }: Request, nodeName: string) =>
   nodeNameOf({ username, groups }) === nodeName;
 
-async function mayHave(request: Request, client: Client): Promise<boolean> {
-  const nodeName = request.spec.signerName === NODE_SIGNER && !request.status.conditions && nodeNameIn(request);
-  if (!nodeName) return false;
+async function isAuthorized(request: Request, nodeName: string, client: Client): Promise<boolean> {
   const { username: user, uid, groups, extra } = request.spec;
   const subresource = isRenewal(request, nodeName) ? "selfnodeclient" : "nodeclient";
   const resourceAttributes = { verb: "create", group: requests.group, resource: requests.plural, subresource };
   const review = await client.create(subjectAccessReviews, { spec: { user, uid, groups, extra, resourceAttributes } });
   return review.status.allowed;
+}
+
+/** Returns undefined if the request is for anything but a node's client certificate, or has its certificate already. */
+async function readNodeRequest(request: Request, client: Client): Promise<NodeRequest | undefined> {
+  const { spec, status } = request;
+  if (spec.signerName !== NODE_SIGNER || status.certificate) return undefined;
+  // This controller starts with the first real node, and the X.509 library is not needed until one asks to join.
+  const { readSigningRequest, signingRequestProblem } = await import("../pki/x509.ts");
+  if (signingRequestProblem(spec.request ?? "")) return undefined;
+  const { commonName = "", organizations: groups, publicKey } = readSigningRequest(spec.request);
+  const isPlain = groups.length === 1 && spec.usages?.every((usage) => clientUsages.includes(usage));
+  const nodeName = isPlain && nodeNameOf({ username: commonName, groups });
+  if (!nodeName) return undefined;
+  const isAutoApprovable = !status.conditions && (await isAuthorized(request, nodeName, client));
+  return { nodeName, commonName, publicKey, isAutoApprovable };
 }
 
 function conclude(request: Request, type: "Approved" | "Denied" | "Failed", reason: string, message: string): Decision {
@@ -47,9 +62,9 @@ function conclude(request: Request, type: "Approved" | "Denied" | "Failed", reas
 }
 
 export function nodeSigner(authority: KeyPair): Controller {
-  function sign(request: Request): Decision {
+  function sign(request: Request, nodeRequest: NodeRequest | undefined): Decision {
     const { spec, status } = request;
-    if (!nodeNameIn(request)) {
+    if (!nodeRequest) {
       return conclude(
         request,
         "Failed",
@@ -57,7 +72,7 @@ export function nodeSigner(authority: KeyPair): Controller {
         "it is not a request for a node's client certificate",
       );
     }
-    const { commonName = "", publicKey } = readSigningRequest(spec.request);
+    const { commonName, publicKey } = nodeRequest;
     const lifetimeMs = Math.min(spec.expirationSeconds ?? LIFETIME_SECONDS_MAX, LIFETIME_SECONDS_MAX) * 1000;
     const certificate = certifyClient(authority, { commonName, organization: NODES_GROUP }, publicKey, lifetimeMs);
     return {
@@ -66,21 +81,21 @@ export function nodeSigner(authority: KeyPair): Controller {
     };
   }
 
-  return objectController<Request, boolean>({
+  return objectController<Request, NodeRequest | undefined>({
     name: "node-certificates",
     component: "certificate-controller",
     resource: requests,
     reads: [nodes],
-    gather: mayHave,
-    decide(request, { view, nowMs }, isAllowed) {
+    gather: readNodeRequest,
+    decide(request, { view, nowMs }, nodeRequest) {
       const { metadata, spec, status } = request;
       if (spec.signerName !== NODE_SIGNER) return {};
       const [approval, denial, failure] = ["Approved", "Denied", "Failed"].map((type) =>
         findCondition(status.conditions, type),
       );
-      if (approval && !failure && !status.certificate) return sign(request);
-      const name = isAllowed && !status.conditions && nodeNameIn(request);
-      // Upstream would sign it, and so let whoever has a token read the Secrets of any node.
+      if (approval && !failure && !status.certificate) return sign(request, nodeRequest);
+      const name = nodeRequest?.isAutoApprovable && !status.conditions && nodeRequest.nodeName;
+      // Upstream signs for a node that exists, which lets whoever has a bootstrap token read that node's Secrets.
       if (name && !isRenewal(request, name) && view.get(nodes, { name })) {
         return conclude(request, "Denied", "NodeExists", `there is a node "${name}" already`);
       }

@@ -6,19 +6,19 @@ import { NODE_SIGNER, NODE_USER_PREFIX } from "../../model/kinds/joining.ts";
 import { audiencesOf } from "../../model/kinds/pod-references.ts";
 import { notFound } from "../../model/meta/errors.ts";
 import { deepEqual, own } from "../../model/values/json.ts";
-import { readSigningRequest } from "../../pki/pkcs10.ts";
 import type { Storage } from "../context.ts";
+import { x509 } from "../kinds/certificates/x509.ts";
 import { type Admission, refusal } from "./plugin.ts";
 
-/** Gives the reason for a refusal. */
+/** Checks a node's write to one resource. Returns the reason to refuse it, or undefined to allow it. */
 type Restriction = (admission: Admission, nodeName: string, storage: Storage) => string | undefined;
 
 const ownLabels =
   /^((beta\.)?kubernetes\.io\/(arch|os)|kubernetes\.io\/hostname|beta\.kubernetes\.io\/instance-type|(topology|failure-domain\.beta)\.kubernetes\.io\/(zone|region)|(.*\.)?(node|kubelet)\.kubernetes\.io\/.*)$/;
-/** Users put their trust in these labels when they keep pods off a node. */
+/** A node may not set these labels, because users rely on them to keep pods off a node. */
 const isReserved = (label: string) => /^(.*\.)?(kubernetes|k8s)\.io\//.test(label) && !ownLabels.test(label);
 
-const ofNodes: Restriction = ({ name, object, previous }, nodeName) => {
+const restrictNodeWrite: Restriction = ({ name, object, previous }, nodeName) => {
   const who = `node "${nodeName}" is not allowed to`;
   if (name !== nodeName) return `${who} modify node "${name}"`;
   const next = object as Node | undefined;
@@ -38,7 +38,11 @@ const ofNodes: Restriction = ({ name, object, previous }, nodeName) => {
   return before ? `is not allowed to modify labels: ${changed}` : `${who} set the following labels: ${changed}`;
 };
 
-const ofPods: Restriction = ({ operation, subresource, namespace, name, object, previous }, nodeName, storage) => {
+const restrictPodWrite: Restriction = (
+  { operation, subresource, namespace, name, object, previous },
+  nodeName,
+  storage,
+) => {
   const who = `node "${nodeName}"`;
   if (operation === "CREATE" && !subresource) {
     return object?.metadata.annotations?.["kubernetes.io/config.mirror"] === undefined
@@ -58,7 +62,7 @@ const ofPods: Restriction = ({ operation, subresource, namespace, name, object, 
   return `${who} cannot update labels through pod status`;
 };
 
-const ofTokens: Restriction = ({ subresource, namespace, object }, nodeName, storage) => {
+const restrictTokenRequest: Restriction = ({ subresource, namespace, object }, nodeName, storage) => {
   if (subresource !== "token") return undefined;
   const { boundObjectRef: bound, audiences } = (object as unknown as TokenRequest).spec;
   if (bound?.apiVersion !== "v1" || bound.kind !== "Pod" || !bound.name)
@@ -72,25 +76,26 @@ const ofTokens: Restriction = ({ subresource, namespace, object }, nodeName, sto
   return `audience "${foreign}" not found in pod spec volume, ${NODE_USER_PREFIX}${nodeName} is not authorized to request tokens for this audience`;
 };
 
-const ofLeases: Restriction = ({ name, namespace }, nodeName) => {
+const restrictLeaseWrite: Restriction = ({ name, namespace }, nodeName) => {
   if (namespace !== "kube-node-lease") return 'can only access leases in the "kube-node-lease" system namespace';
   return name === nodeName ? undefined : "can only access node lease with the same name as the requesting node";
 };
 
-const ofSigningRequests: Restriction = ({ operation, object }, nodeName) => {
+const restrictSigningRequest: Restriction = ({ operation, object }, nodeName) => {
   const spec = operation === "CREATE" ? (object as CertificateSigningRequest).spec : undefined;
   if (spec?.signerName !== NODE_SIGNER && spec?.signerName !== "kubernetes.io/kubelet-serving") return undefined;
   const username = NODE_USER_PREFIX + nodeName;
-  const isOwn = readSigningRequest(spec.request).commonName === username;
+  // The kind's `load` hook has run before admission does.
+  const isOwn = x509.loaded.readSigningRequest(spec.request).commonName === username;
   return isOwn ? undefined : `can only create a node CSR with CN=${username}`;
 };
 
 const restrictions = new Map([
-  [nodes.id, ofNodes],
-  [pods.id, ofPods],
-  [serviceAccounts.id, ofTokens],
-  [leases.id, ofLeases],
-  [certificateSigningRequests.id, ofSigningRequests],
+  [nodes.id, restrictNodeWrite],
+  [pods.id, restrictPodWrite],
+  [serviceAccounts.id, restrictTokenRequest],
+  [leases.id, restrictLeaseWrite],
+  [certificateSigningRequests.id, restrictSigningRequest],
 ]);
 
 export function restrictNode(admission: Admission, nodeName: string, storage: Storage): void {

@@ -1,4 +1,3 @@
-import { X509Certificate } from "node:crypto";
 import { certificateSigningRequests } from "../../../model/generated/resources.ts";
 import type {
   CertificateSigningRequestSpec,
@@ -6,16 +5,15 @@ import type {
   CertificateSigningRequestCondition as RequestCondition,
 } from "../../../model/generated/types.ts";
 import { findCondition } from "../../../model/meta/conditions.ts";
-import { messageOf } from "../../../model/meta/errors.ts";
 import { structSchema } from "../../../model/schema/schema.ts";
 import { dnsLabel, dnsSubdomain, pathSegment } from "../../../model/values/names.ts";
 import { formatAge, formatTime } from "../../../model/values/time.ts";
-import { pemBlocks, requestProblem } from "../../../pki/pkcs10.ts";
 import { ageColumn, nameColumn, orNone } from "../../columns.ts";
 import type { Context } from "../../context.ts";
 import { defineKind, statusSubresource } from "../../kind.ts";
 import { conditionStatuses } from "../../validation/conditions.ts";
 import type { Report } from "../../validation/report.ts";
+import { x509 } from "./x509.ts";
 
 const decisions = ["Approved", "Denied"];
 const finalTypes = [...decisions, "Failed"];
@@ -34,7 +32,7 @@ function validateSignerName(name: string, at: Report): void {
 }
 
 function validateSpec(spec: CertificateSigningRequestSpec, at: Report): void {
-  const problem = requestProblem(spec.request ?? "");
+  const problem = x509.loaded.signingRequestProblem(spec.request ?? "");
   if (problem) at.at("request").invalid(spec.request, problem);
   at.requiredFields(spec, "usages");
   const known = structSchema("CertificateSigningRequestSpec").fields.get("usages")?.enum ?? [];
@@ -49,12 +47,8 @@ function validateSpec(spec: CertificateSigningRequestSpec, at: Report): void {
 }
 
 function validateCertificate(encoded: string, at: Report): void {
-  try {
-    const certificates = pemBlocks(encoded).map(({ der }) => new X509Certificate(der));
-    if (certificates.length === 0) at.invalid("<certificate data>", "must contain at least one CERTIFICATE PEM block");
-  } catch (error) {
-    at.invalid("<certificate data>", messageOf(error));
-  }
+  const problem = x509.loaded.certificateChainProblem(encoded);
+  if (problem) at.invalid("<certificate data>", problem);
 }
 
 function validateStatus({ status }: Request, root: Report, { status: before }: Request, { request }: Context): void {
@@ -84,7 +78,7 @@ function validateStatus({ status }: Request, root: Report, { status: before }: R
     root.at("status.certificate").forbidden("updates may not modify existing certificate content");
 }
 
-function stamped(
+function withTimestamps(
   conditions: readonly RequestCondition[] = [],
   previous: Request,
   { clock }: Context,
@@ -101,7 +95,7 @@ function stamped(
   });
 }
 
-/** Only `approval` decides, so a signer's write keeps the decision that was there. */
+/** Only the `approval` subresource may approve or deny, so a write to `status` keeps the stored decision. */
 function prepareStatus(next: Request, previous: Request, context: Context): Request {
   const isOnly = ({ type }: RequestCondition) =>
     next.status.conditions?.filter((each) => each.type === type).length === 1;
@@ -109,7 +103,7 @@ function prepareStatus(next: Request, previous: Request, context: Context): Requ
     (each) =>
       (decisions.includes(each.type) && isOnly(each) && findCondition(previous.status.conditions, each.type)) || each,
   );
-  const conditions = stamped(kept, previous, context);
+  const conditions = withTimestamps(kept, previous, context);
   return { ...next, spec: previous.spec, status: { ...next.status, conditions } };
 }
 
@@ -121,6 +115,7 @@ function conditionOf({ status: { conditions, certificate } }: Request): string {
 export const signingRequestKind = defineKind<Request>({
   resource: certificateSigningRequests,
   nameFormat: pathSegment,
+  load: x509.load,
   prepare(next, previous, { request: { user } }) {
     const { username, uid, groups, extra } = user;
     return { ...next, spec: previous?.spec ?? { ...next.spec, username, uid, groups, extra } };
@@ -134,7 +129,7 @@ export const signingRequestKind = defineKind<Request>({
       prepare: (next, previous, context) => ({
         ...next,
         spec: previous.spec,
-        status: { ...previous.status, conditions: stamped(next.status.conditions, previous, context) },
+        status: { ...previous.status, conditions: withTimestamps(next.status.conditions, previous, context) },
       }),
       validate: validateStatus,
     }),
