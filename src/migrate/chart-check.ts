@@ -18,6 +18,19 @@ const failure = (error: unknown) => {
 const isUndecided = ({ rule }: Finding) => rule === "computed-type";
 const removedApiOf = ({ apiVersion, kind }: JsonObject) => findRemovedApi(String(apiVersion), String(kind));
 
+/**
+ * A template shows only the kind of an object whose version a helper writes. So a kind is left out if the rendering
+ * also has it in another API version, which may be a custom resource's.
+ */
+export function removedVersionsByKind(rendered: readonly JsonObject[]): Map<string, string> {
+  const removed = rendered.flatMap((object) => removedApiOf(object) ?? []);
+  const versions = new Map(removed.map(({ kind, apiVersion }) => [kind, apiVersion]));
+  for (const { kind, apiVersion } of rendered) {
+    if (versions.get(String(kind)) !== apiVersion) versions.delete(String(kind));
+  }
+  return versions;
+}
+
 type Remigrate = (file: FileResult, renderedVersions: ReadonlyMap<string, string>) => Promise<FileResult>;
 
 function unchecked(files: readonly FileResult[], why: string): FileResult[] {
@@ -39,10 +52,7 @@ export async function checkChart(
     return unchecked(templates, before.isMissing ? "helm is not on the PATH" : before.message);
   const files: FileResult[] = [];
   for (const file of templates) {
-    const removed = file.findings.some(isUndecided)
-      ? (before.get(file.path) ?? []).flatMap((each) => removedApiOf(each) ?? [])
-      : [];
-    const versions = new Map(removed.map(({ kind, apiVersion }) => [kind, apiVersion]));
+    const versions = removedVersionsByKind(file.findings.some(isUndecided) ? (before.get(file.path) ?? []) : []);
     files.push(versions.size > 0 ? await remigrate(file, versions) : file);
   }
   const changes = new Map(files.filter(isChanged).map(({ path, after }) => [path, after]));

@@ -10,7 +10,7 @@ import { sectionsOf } from "../manifests/editing/document.ts";
 import { capabilityFlags } from "../manifests/helm.ts";
 import { isJsonObject, type Json, type JsonObject } from "../model/values/json.ts";
 import { valueAt } from "../model/values/paths.ts";
-import { decode } from "./encoding.ts";
+import { decodeText } from "../wire/text.ts";
 import { upwards } from "./walk.ts";
 
 const RENDER_MS_MAX = 60_000;
@@ -23,8 +23,7 @@ export function chartOf(path: string): string | undefined {
   return templates && dirname(templates);
 }
 
-const firstValueIn = (text: string) =>
-  sectionsOf(text.replace(/^\ufeff/, ""), false).find(({ document }) => document?.value)?.document?.value;
+const firstValueIn = (text: string) => sectionsOf(text, false).find(({ document }) => document?.value)?.document?.value;
 
 /** Follows an action as far as the chart's default values, through the variables that the template sets once. */
 export function evaluatorFor(chart: string, template: string): (action: string) => Json | undefined {
@@ -40,7 +39,7 @@ export function evaluatorFor(chart: string, template: string): (action: string) 
       .join("");
     if (head.endsWith(".Values")) {
       const file = join(chart, "values.yaml");
-      return (existsSync(file) && valueAt(firstValueIn(decode(readFileSync(file)).text), path)) || literal;
+      return (existsSync(file) && valueAt(firstValueIn(decodeText(readFileSync(file))), path)) || literal;
     }
     const assignments = [...template.matchAll(/\{\{-?\s*(\$\w+)\s*:?=\s*(.*?)\s*-?\}\}/g)].filter(
       ([, name]) => name === head,

@@ -6,6 +6,7 @@ import { type Edit, UnsafeEdit } from "../manifests/editing/edit.ts";
 import { builtInResources } from "../model/generated/resources.ts";
 import type { Clock } from "../model/interfaces/clock.ts";
 import { findRemovedApi, removedApis } from "../model/meta/removed-apis.ts";
+import { parseApiVersion } from "../model/meta/resource.ts";
 import { formatPath, type Path } from "../model/schema/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json } from "../model/values/json.ts";
 import { startsWith, valueAt } from "../model/values/paths.ts";
@@ -29,6 +30,14 @@ interface Found {
 }
 
 const changedKinds = new Set(removedApis.map(({ kind }) => kind));
+const currentTypes = new Set(removedApis.map(({ successor, kind }) => `${successor} ${kind}`));
+const oldGroups = new Set(removedApis.map(({ apiVersion }) => parseApiVersion(apiVersion).group));
+
+/** Whether a template spells out a group that has no removed versions, as in `example.com/{{ .Values.version }}`. */
+function isInOtherGroup(draft: Draft): boolean {
+  const group = /^([\w.-]+)\//.exec(draft.textAt(["apiVersion"]))?.[1];
+  return group !== undefined && !oldGroups.has(group) && !draft.isConditional(["apiVersion"]);
+}
 
 /** The items of a `DeploymentList` need not repeat their type. */
 function objectsIn(value: Json, root: Path = [], listed?: Omit<Found, "root">): Found[] {
@@ -49,7 +58,7 @@ function changeVersion(draft: Draft): void {
   const mayBeOld = isUnknown("kind")
     ? isUnknown("apiVersion") || removedApis.some(({ apiVersion }) => apiVersion === draft.apiVersion)
     : changedKinds.has(draft.kind) && isUnknown("apiVersion") && (!removed || !draft.isComputed(["apiVersion"]));
-  if (mayBeOld)
+  if (mayBeOld && !isInOtherGroup(draft))
     return draft.refuse(
       "computed-type",
       ["apiVersion"],
@@ -129,8 +138,9 @@ function blame(drafts: readonly Draft[], { path, message }: UnsafeEdit): void {
 async function validate(draft: Draft, { value }: EditableDocument, clock: Clock): Promise<void> {
   const object = valueAt(value, draft.root);
   const { kind, isEdited, isTemplate, circumstances } = draft;
-  if (!isEdited || isTemplate || circumstances.isPatch || !changedKinds.has(kind) || !isJsonObject(object)) return;
+  if (!isEdited || isTemplate || circumstances.isPatch || !isJsonObject(object)) return;
   const apiVersion = successorOf(draft) ?? draft.apiVersion;
+  if (!currentTypes.has(`${apiVersion} ${kind}`)) return;
   for (const { path, message } of await faultsOf({ ...object, apiVersion, kind }, clock)) {
     const given = message.includes("Invalid value") ? message : valueAt(object, path);
     const isUnfilled = typeof given === "string" && placeholder.test(given) && !message.startsWith("unknown field");

@@ -111,6 +111,10 @@ export class Draft {
     return this.#document.isUncertain(this.#rooted(path));
   }
 
+  isConditional(path: Path): boolean {
+    return this.#document.isConditional(this.#rooted(path));
+  }
+
   isHidden(path: Path): boolean {
     return this.#document.isHidden(this.#rooted(path));
   }

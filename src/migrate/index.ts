@@ -3,23 +3,30 @@ import { existsSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
 import { fileProblemOf } from "../manifests/read.ts";
+import { decodeText } from "../wire/text.ts";
 import { checkChart } from "./chart-check.ts";
 import { chartOf, evaluatorFor } from "./charts.ts";
 import { lineMapping } from "./diff.ts";
 import type { Settings } from "./document.ts";
-import { decode } from "./encoding.ts";
+import { encodeLike } from "./encoding.ts";
 import { Kustomizations, kustomizationNames } from "./kustomize.ts";
 import { replaceFile } from "./replace-file.ts";
-import { type FileResult, isChanged, leftAsItWas } from "./report.ts";
+import { type FileResult, type FoundFile, isChanged, leftAsItWas } from "./report.ts";
 import { isBrokenYaml, mayHoldManifests, migrateText, type TextSettings } from "./text.ts";
-import { type FoundFile, findFiles, upwards } from "./walk.ts";
+import { findFiles, upwards } from "./walk.ts";
 
 const nothing = Buffer.alloc(0);
 
 export async function migrateBytes(file: FoundFile, before: Buffer, settings: TextSettings): Promise<FileResult> {
-  const { text, encode } = decode(before);
+  const text = decodeText(before);
   const result = await migrateText(text, settings);
-  return { ...file, ...result, before, after: result.text === text ? before : encode(result.text) };
+  const unchanged = { ...file, ...result, before, after: before };
+  if (result.text === text) return unchanged;
+  const after = encodeLike(before, result.text);
+  if (after) return { ...unchanged, after };
+  const problem =
+    "an edit would damage bytes that are not valid UTF-8 or UTF-16: save the file as UTF-8, and run again";
+  return leftAsItWas(unchanged, "unreadable", problem);
 }
 
 function unreadable(file: FoundFile, error: unknown): FileResult {
@@ -32,8 +39,8 @@ function kustomizationsAround(files: readonly FoundFile[]): Kustomizations {
   const kustomizations = new Kustomizations();
   const folders = new Set([...new Set(files.map(({ path }) => dirname(path)))].flatMap(upwards));
   for (const path of [...folders].flatMap((folder) => kustomizationNames.map((name) => join(folder, name)))) {
-    const text = existsSync(path) ? readOrError(path) : undefined;
-    if (Buffer.isBuffer(text)) kustomizations.add(path, relative(".", path), decode(text).text);
+    const bytes = existsSync(path) ? readOrError(path) : undefined;
+    if (Buffer.isBuffer(bytes)) kustomizations.add(path, relative(".", path), decodeText(bytes));
   }
   return kustomizations;
 }
@@ -49,7 +56,7 @@ function readOrError(path: string): Buffer | { error: unknown } {
 async function migrateFile(file: FoundFile, settings: TextSettings, chart: string | undefined): Promise<FileResult> {
   const bytes = file.error ? { error: file.error } : readOrError(file.path);
   if (!Buffer.isBuffer(bytes)) return unreadable(file, bytes.error);
-  const { text } = decode(bytes);
+  const text = decodeText(bytes);
   const isKustomization = kustomizationNames.includes(basename(file.path));
   const isWanted = file.isNamed || isKustomization || settings.isPatch || mayHoldManifests(text);
   if (!isWanted && !(/\.ya?ml$/i.test(file.path) && isBrokenYaml(text)))

@@ -24,7 +24,7 @@ export class Kustomizations {
   readonly #labelled = new Map<string, string>();
 
   add(path: string, name: string, text: string): void {
-    const value = sectionsOf(text.replace(/^\ufeff/, ""), false)[0]?.document?.value;
+    const value = sectionsOf(text, false)[0]?.document?.value;
     const filesUnder = (key: string) => {
       const list = valueAt(value, [key]);
       const named = (isJsonArray(list) ? list : []).map((entry) => (isJsonObject(entry) ? entry.path : entry));
@@ -75,8 +75,12 @@ function mendTarget(draft: Draft, path: Path): void {
       "this target names a removed version, whose kinds went different ways: name the kind",
     );
   if (!successor) return;
+  if (group === undefined) {
+    const problem = `this target names no group, and ${version} may be a removed version or a custom resource's`;
+    return draft.report("outdated-field", path, `${problem}: name the group, and run again`);
+  }
   const current = parseApiVersion(successor);
-  if (group !== undefined && group !== current.group) draft.set([...path, "group"], current.group);
+  if (group !== current.group) draft.set([...path, "group"], current.group);
   if (version !== undefined) draft.set([...path, "version"], current.version);
 }
 

@@ -1,6 +1,18 @@
 // What a migration says about a file.
 import type { Json } from "../model/values/json.ts";
-import type { FoundFile } from "./walk.ts";
+
+export interface FoundFile {
+  /** The absolute path, with links followed. */
+  readonly path: string;
+  /** The name that reports show. */
+  readonly name: string;
+  /** The name in the header of a diff. */
+  readonly diffName: string;
+  /** Whether the user named this very file. If so, it must parse whatever it holds. */
+  readonly isNamed: boolean;
+  /** Why the file or folder could not be opened. */
+  readonly error?: unknown;
+}
 
 export const ruleDescriptions = {
   "removed-api": "The object uses an API version that Kubernetes no longer serves.",

@@ -24,11 +24,11 @@ const isUnread = ({ document }: Section) => !document;
 const typeLine = (key: string) => new RegExp(`^[ \\t{-]*["']?${key}["']?[ \\t]*:[ \\t]*["']?([^\\s"',]*)`, "gm");
 const oldVersions = new Set(removedApis.map(({ apiVersion }) => apiVersion));
 
-export const mayHoldManifests = (text: string) => /(?:^\ufeff?[ \t-]*|[{,]\s*)["']?apiVersion["']?\s*:/im.test(text);
+export const mayHoldManifests = (text: string) => /(?:^[ \t-]*|[{,]\s*)["']?apiVersion["']?\s*:/im.test(text);
 
 /** Other tools take YAML that kubectl refuses, so for a file that is no manifest only the syntax counts. */
 export function isBrokenYaml(text: string): boolean {
-  if (hasActions(text) || !sectionsOf(text.replace(/^\ufeff/, ""), false).some(isUnread)) return false;
+  if (hasActions(text) || !sectionsOf(text, false).some(isUnread)) return false;
   return parseAllDocuments(text, { schema: "failsafe", uniqueKeys: false }).some(({ errors }) => errors.length > 0);
 }
 

@@ -3,19 +3,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "n
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { kustomizationNames } from "./kustomize.ts";
-
-export interface FoundFile {
-  /** Absolute, with links followed. */
-  readonly path: string;
-  /** As reports show it. */
-  readonly name: string;
-  /** As a diff names it. */
-  readonly diffName: string;
-  /** The user named it, so it must be readable whatever it holds. */
-  readonly isNamed: boolean;
-  /** Why it could not be reached. */
-  readonly error?: unknown;
-}
+import type { FoundFile } from "./report.ts";
 
 type Rules = readonly { readonly folder: string; readonly patterns: Ignore }[];
 

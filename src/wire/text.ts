@@ -1,7 +1,7 @@
-/** A user's file as text, with no byte order mark. Windows PowerShell's `>` writes UTF-16, which has one. */
-export function decodeText(bytes: Buffer): string {
-  const mark = bytes.toString("hex", 0, 2);
-  if (mark !== "fffe" && mark !== "feff") return bytes.toString().replace(/^\ufeff/, "");
-  const units = Buffer.from(bytes.subarray(2, bytes.length & ~1));
-  return (mark === "feff" ? units.swap16() : units).toString("utf16le");
-}
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+
+/**
+ * Decodes a user's file as kubectl does: as UTF-8, unless a byte order mark says UTF-16, which is what Windows
+ * PowerShell's `>` writes. The mark is dropped, and invalid bytes become U+FFFD. This is WHATWG's "decode" algorithm.
+ */
+export const decodeText = (bytes: Uint8Array): string => legacyHookDecode(bytes);

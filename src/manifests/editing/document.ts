@@ -41,6 +41,11 @@ export class EditableDocument {
     return this.template !== undefined && this.#layout.isUncertain(path);
   }
 
+  /** Whether a key on this path is repeated, or is inside a branch of the template. */
+  isConditional(path: Path): boolean {
+    return this.template !== undefined && this.#layout.isConditional(path);
+  }
+
   /** Whether an action writes the value at this path, or items of the list there. */
   isHidden(path: Path): boolean {
     return this.template !== undefined && this.#layout.isHidden(path);

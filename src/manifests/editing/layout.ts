@@ -117,13 +117,19 @@ export class Layout {
     return Boolean(pair && isMap(parent) && parent.items.some((each) => each !== pair && keyOf(each) === keyOf(pair)));
   }
 
-  /** Whether a template may put something else at this path than the masked text has. */
+  /** Whether a key on this path is repeated, or is inside a branch of the template. */
+  isConditional(path: Path): boolean {
+    const places = this.walk(path);
+    const isInBranch = (place: Place, index: number) =>
+      place.pair && this.branchAt(startOf(place.pair)) !== this.branchAt(this.homeOf(places[index - 1]));
+    return places.some((place, index) => this.isRepeated(place) || isInBranch(place, index));
+  }
+
+  /** Whether the rendered template may have another value at this path than the masked text has. */
   isUncertain(path: Path): boolean {
     if (!this.template) return false;
+    if (this.isConditional(path)) return true;
     const places = this.walk(path);
-    const isConditional = (place: Place, index: number) =>
-      place.pair && this.branchAt(startOf(place.pair)) !== this.branchAt(this.homeOf(places[index - 1]));
-    if (places.some((place, index) => this.isRepeated(place) || isConditional(place, index))) return true;
     const last = places.at(-1);
     const node = last ? last.node : this.root;
     if (!isMap(node)) return this.#isWrittenByAction(last);
