@@ -1,4 +1,4 @@
-// What one pod costs in the codecs and in field tracking.
+// Measures the processor time that one pod costs in the codecs and in field tracking.
 // Usage: npx rolldown bench/codecs-and-ownership.ts -p node | node --input-type=module
 
 import type { Pod } from "../src/model/generated/types.ts";
@@ -17,7 +17,7 @@ const kubelet = { ...creator, manager: "kubelet", subresource: "status", ignored
 const laterKubelet = { ...kubelet, time: "2030-01-01T00:00:01Z" };
 
 const container = { name: "web", image: "web:1", ports: [{ containerPort: 80 }], env: [{ name: "A", value: "1" }] };
-const stamped = canonicalize<Pod>(
+const fromTemplate = canonicalize<Pod>(
   {
     apiVersion: "v1",
     kind: "Pod",
@@ -26,23 +26,23 @@ const stamped = canonicalize<Pod>(
   },
   schema,
 );
-const reporting = (pod: Pod, ready: string): Pod => {
+const withStatus = (pod: Pod, ready: string): Pod => {
   const conditions = ["PodScheduled", "Initialized", "ContainersReady", "Ready"].map((type) => {
     return { type, status: type.endsWith("Ready") ? ready : "True", lastTransitionTime: time };
   });
   const status = { phase: "Running", conditions, podIP: "10.0.0.1", podIPs: [{ ip: "10.0.0.1" }] };
   return canonicalize({ ...pod, status }, schema, { previous: pod });
 };
-const created = withMetadata(stamped, { managedFields: trackUpdate(undefined, stamped, creator) });
-const started = reporting(created, "False");
+const created = withMetadata(fromTemplate, { managedFields: trackUpdate(undefined, fromTemplate, creator) });
+const started = withStatus(created, "False");
 const running = withMetadata(started, { managedFields: trackUpdate(created, started, kubelet) });
-const ready = reporting(running, "True");
+const ready = withStatus(running, "True");
 const json = JSON.stringify(ready);
 const protobuf = encodeProtobuf(ready, schema);
-const unsharedStatuses = Array.from({ length: RUNS }, () => reporting(created, "False"));
+const unsharedStatuses = Array.from({ length: RUNS }, () => withStatus(created, "False"));
 
 const cases: Record<string, (run: number) => unknown> = {
-  "track a create": () => trackUpdate(undefined, { ...stamped, spec: { ...stamped.spec } }, creator),
+  "track a create": () => trackUpdate(undefined, { ...fromTemplate, spec: { ...fromTemplate.spec } }, creator),
   "track the first status": (run) => trackUpdate(created, unsharedStatuses[run] ?? started, kubelet),
   "track a later status": () => trackUpdate(running, ready, laterKubelet),
   "JSON.stringify": () => JSON.stringify(ready),

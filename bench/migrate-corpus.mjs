@@ -1,4 +1,4 @@
-// What `wherry migrate` and `kubectl-convert` make of the same files. Needs kubectl-convert, and helm for charts.
+// Compares `wherry migrate` with `kubectl-convert` on the same files. Needs kubectl-convert, and helm for charts.
 // Usage, after a build: node bench/migrate-corpus.mjs FOLDER
 import { spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";

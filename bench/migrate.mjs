@@ -77,8 +77,8 @@ const role = (name) => `${head("rbac.authorization.k8s.io/v1beta1", "Role", name
 `;
 
 const deployment = workload("extensions/v1beta1", "Deployment");
-// Every file has work in it.
-const shapes = [
+// Each of these templates has an object to migrate.
+const templates = [
   deployment,
   (name) => `${deployment(name)}---\n${service(name)}`,
   workload("extensions/v1beta1", "DaemonSet"),
@@ -91,7 +91,7 @@ try {
   let bytes = 0;
   for (let index = 0; index < fileCount; index++) {
     const folder = join(root, `team-${Math.floor(index / 50)}`);
-    const text = shapes[index % shapes.length](`app-${index}`);
+    const text = templates[index % templates.length](`app-${index}`);
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, `app-${index}.yaml`), text);
     bytes += text.length;

@@ -8,7 +8,7 @@ const FILE_NAME = "staging/src/k8s.io/cri-api/pkg/apis/runtime/v1/api.proto";
 const calls = `Version Status RunPodSandbox StopPodSandbox RemovePodSandbox PodSandboxStatus ListPodSandbox
   CreateContainer StartContainer StopContainer RemoveContainer ListContainers ContainerStatus ReopenContainerLog
   ExecSync Exec Attach PortForward ListContainerStats ImageStatus PullImage`.split(/\s+/);
-/** By their numbers in descriptor.proto. */
+/** The scalar types, by their numbers in descriptor.proto. */
 const scalars: Record<number, string> = {
   1: "double",
   3: "int",
@@ -28,7 +28,7 @@ const typeNames: Record<string, string> = {
 };
 const REPEATED = 3;
 
-/** One descriptor message. Only the fields in `integers` are varints. */
+/** Reads one message of a descriptor. The fields in `integers` are varints, and all others are length-delimited. */
 function descriptor(bytes: Uint8Array, integers: number[] = [], lastField = 0) {
   const reader = new Reader(bytes);
   const numbers = new Map<number, number>();

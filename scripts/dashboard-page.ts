@@ -1,4 +1,4 @@
-// The build of the dashboard's page, which runs in a browser.
+// The build configuration of the dashboard's page, which runs in a browser.
 import { readdirSync, readFileSync } from "node:fs";
 import { defineConfig } from "rolldown";
 

@@ -1,10 +1,10 @@
-// Writes the types of the public library: its entry, and each file that those types name, and no other.
+// Writes the type declarations of the public library: those of its entry, and of the files that they import.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isolatedDeclarationSync } from "rolldown/experimental";
 
 const relativeImport = /from "(\.[^"]*)\.ts"/g;
-/** `await using` needs no setting in the user's project. */
+/** This reference lets a user write `await using` without changing the project's `lib` setting. */
 const PREAMBLE = '/// <reference lib="esnext.disposable" />\n';
 
 export function writeDeclarations(entry: string): void {

@@ -13,7 +13,8 @@ function describe({ id, fields }: StructFacts): Record<string, string> | undefin
   const candidates = [capitalised(group) + capitalised(version) + name, capitalised(version) + name];
   const file = candidates.map((model) => `${models}/${model}.d.ts`).find(existsSync);
   if (!file) return undefined;
-  // The generator renames some fields: `_default`, `x_kubernetes_list_type`.
+  // The client's generator renames some fields, as in `_default` and `x_kubernetes_list_type`, so only letters and
+  // digits are compared.
   const letters = (key: string) => key.replace(/[^a-z0-9]/gi, "").toLowerCase();
   const comments = readFileSync(file, "utf8").matchAll(
     /\/\*\*\n\s*\* (.*)\n\s*\*\/\n\s*(?:export declare class|'([^']+)')/g,

@@ -1,8 +1,8 @@
 import type { Plugin } from "rolldown";
 
-/** V8 reads a JSON text twice as fast as the same data written as an object literal. */
+/** Bundles generated JSON files as calls to `JSON.parse`, which V8 runs twice as fast as an equal object literal. */
 export const leanJson: Plugin = {
-  name: "lean-json",
+  name: "json-parse",
   transform: {
     filter: { id: /[\\/]generated[\\/].*\.json$/ },
     handler(text) {

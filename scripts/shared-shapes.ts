@@ -1,13 +1,16 @@
 // In Node 20, `{ ...object, newKey }` gives every result a hidden class of its own. That makes the copy eight times
-// slower, and every function that later reads the object. With `...null` in front it means the same and does not.
+// slower, and slows every function that later reads the object. This plugin puts `...null` in front, which means the
+// same and lets the results share a hidden class.
 import type { Plugin } from "rolldown";
 import { parseSync, Visitor } from "rolldown/utils";
 
-/** The bundler would drop `...null` as dead code, so it goes in last. */
+/**
+ * The bundler would drop `...null` as dead code, so this placeholder stands in for it until the bundle is generated.
+ */
 const MARK = "...$nothing";
 
 export const sharedShapes: Plugin = {
-  name: "shared-shapes",
+  name: "shared-hidden-classes",
   transform: {
     filter: { id: /[\\/]src[\\/].*\.ts$/, code: /\{\s*\.\.\./ },
     handler(code, id) {

@@ -1,4 +1,4 @@
-// The roles, flow-control objects and APIServices that the reference makes for itself, as it stores them.
+// Records the roles, flow-control objects and APIServices that the reference creates at start-up.
 
 import type { ObjectMeta } from "../../src/model/generated/types.ts";
 import { canonicalize } from "../../src/model/schema/canonical.ts";
@@ -23,7 +23,7 @@ const isDefault = ({ labels, annotations }: ObjectMeta) =>
   labels?.["kube-aggregator.kubernetes.io/automanaged"] === "onstart" ||
   annotations?.["apf.kubernetes.io/autoupdate-spec"] !== undefined;
 
-/** A new cluster fills in the identity and the times. */
+/** Writes the objects with "-" for each uid, resourceVersion and time, which a new cluster fills in. */
 export function writeDefaultObjects(lists: readonly List[]): string {
   const lines = lists.flatMap(({ apiVersion, kind: listKind, items }) =>
     items

@@ -22,7 +22,7 @@ const kindNames = new Map([
   [25, "struct"],
 ]);
 const headerBytes = 48;
-/** Where a named type's package path sits, after the part that is particular to its kind. */
+/** The offset of a named type's package path, which follows the data that is specific to its kind. */
 const uncommonOffsets: Record<string, number> = { struct: 80, slice: 56, pointer: 56, map: 112 };
 const flags = { uncommon: 1, extraStar: 2, named: 4 };
 
@@ -44,7 +44,7 @@ export class GoType {
     return kindNames.get(this.#image.bytes.readUInt8(this.#offset + 23) & 31);
   }
 
-  /** `k8s.io/api/core/v1.Pod`, or undefined for a type with no name. */
+  /** The type's full name, such as `k8s.io/api/core/v1.Pod`. It is undefined for an unnamed type. */
   get fullName(): string | undefined {
     const { bytes } = this.#image;
     const typeFlags = bytes.readUInt8(this.#offset + 20);
@@ -55,7 +55,7 @@ export class GoType {
     return `${path}.${name.slice(name.indexOf(".") + 1)}`;
   }
 
-  /** What a pointer, slice or map holds. */
+  /** The element type of a pointer, slice or map. */
   get element(): GoType {
     return new GoType(this.#image, this.#pointer(this.#offset + headerBytes + (this.kind === "map" ? 8 : 0)));
   }
@@ -99,7 +99,7 @@ function readSections(file: Buffer): Map<string, Image> {
   );
 }
 
-/** Every named struct from a `k8s.io` package, by full name. */
+/** Reads every named struct of a `k8s.io` package from a Go binary, by full name. */
 export function readGoStructs(binaryPath: string): Map<string, GoType> {
   const sections = readSections(readFileSync(binaryPath));
   const image = sections.get(".data.rel.ro");

@@ -21,7 +21,7 @@ export interface Definition {
 const meta = "k8s.io/apimachinery/pkg/apis/meta/v1";
 const extensions = "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1";
 
-/** Structs that write themselves as something other than their fields. */
+/** The structs that have a JSON form of their own, with the type that each has in the schemas. */
 const opaqueTypes = new Map([
   [`${meta}.Time`, "time"],
   [`${meta}.MicroTime`, "microTime"],
@@ -35,7 +35,9 @@ const opaqueTypes = new Map([
   ),
 ]);
 
-/** Where several packages use one name, the first of these keeps it and the others take a prefix. */
+/**
+ * If several packages use one type name, the package that is first in this list keeps it, and the others get a prefix.
+ */
 const namePriority = [
   ".meta.v1.",
   ".core.v1.",
@@ -102,7 +104,7 @@ export function describeStructs(
       const facts: FieldFacts = {
         type: typeOf(field.type),
         presence: presenceOf(field),
-        // Type information travels in protobuf's envelope, whatever the tags of TypeMeta say.
+        // Protobuf carries `apiVersion` and `kind` in its envelope, whatever the tags of TypeMeta say.
         proto: type.fullName === `${meta}.TypeMeta` ? [] : proto,
         required: definition.required?.includes(name) || undefined,
         default: property.default,
@@ -124,7 +126,7 @@ export function describeStructs(
       const facts: StructFacts = {
         id,
         atomic: definition["x-kubernetes-map-type"] === "atomic" || undefined,
-        // DeleteOptions and WatchEvent claim a kind in every group, which is a rule and not a list worth storing.
+        // DeleteOptions and WatchEvent have a kind in every group, so their long lists of kinds are not stored.
         kinds: goName.startsWith(meta) ? undefined : definition["x-kubernetes-group-version-kind"],
         unions: definition["x-kubernetes-unions"],
         fields: Object.fromEntries(fieldsOf(type, definition)),

@@ -26,7 +26,7 @@ function fieldText(name: string, field: FieldFacts, isResource: boolean): string
   const key = /^\w+$/.test(name) ? name : JSON.stringify(name);
   if (isResource && (name === "kind" || name === "apiVersion")) return `  readonly ${key}: string;`;
   if (isResource && name === "metadata") return "  readonly metadata: Metadata;";
-  // The server counts these up from 1, so they never leave the range of a number.
+  // The server counts these fields up from 1, so they always fit a JavaScript number.
   const counted = field.type === "int64" && /^(observedGeneration|generation|revision)$/.test(name);
   const type = counted ? "number" : typeText(field.type, field.enum);
   const isTime = field.type === "time" || field.type === "microTime";
@@ -66,7 +66,10 @@ export interface DiscoveredGroup {
   }[];
 }
 
-/** `ConfigMap` and `configmaps` give `configMaps`; `CSINode` and `csinodes` give `csiNodes`. */
+/**
+ * Names a resource's constant: `ConfigMap` and `configmaps` give `configMaps`, and `CSINode` and `csinodes` give
+ * `csiNodes`.
+ */
 function constantName(typeName: string, kind: string, plural: string): string {
   let shared = 0;
   while (shared < kind.length && kind[shared]?.toLowerCase() === plural[shared]) shared++;

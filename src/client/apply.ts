@@ -16,7 +16,7 @@ export interface Applied {
   readonly object: KubeObject;
 }
 
-/** Client-side `kubectl apply`. `namespace` is for an object that names none. */
+/** Applies an object as client-side `kubectl apply` does. The option `namespace` is used if the object names none. */
 export async function applyObject(
   client: Client,
   resource: Resource,
@@ -58,7 +58,7 @@ export async function applyObject(
   }
 }
 
-/** A resource from discovery does not name its schema, so it is found by kind. */
+/** A resource from discovery does not name its schema, so the schema is found by group, version and kind. */
 function builtInSchemaOf({ schemaName, group, version, kind }: Resource): StructSchema | undefined {
   const describes = (name: string) =>
     structFacts[name]?.kinds?.some((each) => each.kind === kind && each.group === group && each.version === version);

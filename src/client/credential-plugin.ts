@@ -36,7 +36,7 @@ async function outputOf(exec: ExecConfig, folder: string, cluster: JsonObject): 
     ...Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value])),
     KUBERNETES_EXEC_INFO: JSON.stringify({ kind: "ExecCredential", apiVersion, spec }),
   };
-  // A bare name is looked up on the path. Any other is relative to the kubeconfig.
+  // A bare command name is looked up on the PATH. A path is relative to the kubeconfig's folder.
   const program = /[/\\]/.test(command) ? resolve(folder, command) : command;
   const child = spawn(program, exec.args ?? [], {
     env,
@@ -47,7 +47,7 @@ async function outputOf(exec: ExecConfig, folder: string, cluster: JsonObject): 
   return output;
 }
 
-/** No message here quotes the output, which holds the credential. */
+/** Parses a plugin's output. The error messages never quote it, because it holds the credential. */
 function credentialIn(output: string, expectedVersion: string | undefined): Credential & { expiresAtMs: number } {
   let answer: ExecCredential | null;
   try {

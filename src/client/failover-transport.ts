@@ -14,13 +14,13 @@ const SERVERS_MAX = 16;
 const probePath = `/api/v1/namespaces/${serverList.namespace}/configmaps/${serverList.name}`;
 
 export interface FailoverOptions {
-  /** URLs, the likeliest first. */
+  /** The URLs of the cluster's servers, with the one most likely to answer first. */
   readonly servers: readonly string[];
   readonly tls: SecureClientSessionOptions;
   readonly environment: Environment;
-  /** Tells of all that are known, whenever there is a new one. */
+  /** Called with all known servers whenever a new one is discovered. */
   onServers(servers: readonly string[]): void;
-  /** Tells of each change of server, and with none of a time in which none answers. */
+  /** Called when requests move to another server, and with undefined when no server answers. */
   onSwitch(server: string | undefined): void;
 }
 
@@ -30,7 +30,7 @@ interface Link {
   close(): void;
 }
 
-/** Sends to one server of a cluster for as long as that can reach the store, and then to another. */
+/** Sends requests to one of a cluster's servers, and moves to another when that one cannot reach the store. */
 export class FailoverTransport {
   readonly #options: FailoverOptions;
   readonly #links = new Set<Link>();
@@ -46,7 +46,7 @@ export class FailoverTransport {
     this.#tls = options.tls;
     this.#servers = options.servers;
     options.environment.signal.addEventListener("abort", () => this.#keepOnly(undefined));
-    this.connected = new Promise((resolve) => void this.#supervise(resolve));
+    this.connected = new Promise((resolve) => void this.#monitor(resolve));
   }
 
   get server(): string | undefined {
@@ -72,7 +72,7 @@ export class FailoverTransport {
     return this.#link.transport;
   }
 
-  async #supervise(onConnected: () => void): Promise<void> {
+  async #monitor(onConnected: () => void): Promise<void> {
     const { clock, signal } = this.#options.environment;
     for (; !signal.aborted; await sleep(clock, PROBE_PAUSE_MS, signal)) {
       if (this.#link && (await this.#probe(this.#link).catch(() => undefined))) continue;
@@ -88,7 +88,7 @@ export class FailoverTransport {
     }
   }
 
-  /** A consistent read, so it fails on a server that is cut off from etcd. It brings the list of servers too. */
+  /** Reads the list of servers. The read is consistent, so it fails on a server that is cut off from etcd. */
   async #probe(link: Link): Promise<Link> {
     const exchange = { method: "GET", path: probePath, signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) };
     const list = await link.transport.send<ConfigMap>(exchange).catch((error: StatusError) => {
@@ -103,7 +103,7 @@ export class FailoverTransport {
   }
 
   #connect(server: string): Link {
-    // The signal ends a socket that is still connecting, which closing the transport would wait for.
+    // Aborting ends a socket that is still connecting. Closing the transport alone would wait for it.
     const socket = new AbortController();
     // Until the next probe, each request to a server that has died tries a socket of its own.
     setMaxListeners(0, socket.signal);

@@ -78,7 +78,7 @@ export function httpClient(transport: Pick<HttpTransport, "send" | "stream">, de
   }
 
   const client: Client = {
-    // The protocol has no place for a cause.
+    // The Kubernetes API has no header or field for a cause, so it is dropped.
     because: () => client,
     async discover() {
       const list = (path: string) =>

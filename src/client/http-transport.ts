@@ -13,10 +13,10 @@ export interface Credential {
   readonly certificate?: { readonly cert: string; readonly key: string } | undefined;
 }
 
-/** Credentials that are fetched when they are needed, and do not last. */
+/** Supplies credentials that are fetched on demand and that expire. */
 export interface CredentialSource {
   get(nowMs: number): Promise<Credential>;
-  /** The server has refused the latest. */
+  /** Discards the current credential, after the server has refused it. */
   forget(): void;
 }
 
@@ -25,7 +25,7 @@ export interface Connection {
   readonly token?: string | undefined;
   readonly credentials?: CredentialSource | undefined;
   readonly tls: Pick<ConnectionOptions, "ca" | "cert" | "key" | "rejectUnauthorized" | "servername">;
-  /** For a few requests to a user's cluster, whose proxy may not speak HTTP/2. */
+  /** Whether to use HTTP/1.1. A user's cluster may be behind a proxy that does not speak HTTP/2. */
   readonly usesHttp1?: boolean;
 }
 
@@ -73,11 +73,11 @@ function refusalOf(code: number, text: string): StatusError {
   return new StatusError(code, code === 404 ? "NotFound" : code === 429 ? "TooManyRequests" : "", text.trim());
 }
 
-/** JSON over HTTP. A connection that breaks is made again by the next request. */
+/** Sends and receives JSON over HTTP. If the connection breaks, the next request opens a new one. */
 export class HttpTransport {
   readonly #connection: Connection;
   readonly #clock: Clock;
-  /** Watches never end, so they have a connection of their own and cannot use up the streams of requests. */
+  /** Watches get their own HTTP/2 session, because they stay open and would use up the streams that requests need. */
   readonly #sessions = new Map<Purpose, ClientHttp2Session>();
   #agent: Agent | undefined;
   #isClosed = false;
@@ -92,7 +92,7 @@ export class HttpTransport {
       try {
         return parseServedJson(await textOf(await this.#open(exchange, "requests"))) as T;
       } catch (error) {
-        // Only a server that is shedding load says when to come back. An eviction that a budget refuses does not.
+        // Only a 429 from an overloaded server is retried. One with causes is an eviction that a budget refused.
         const seconds =
           error instanceof StatusError &&
           error.code === 429 &&
@@ -104,7 +104,7 @@ export class HttpTransport {
     }
   }
 
-  /** Reads a reply of one JSON value a line, until it ends or the signal aborts. */
+  /** Reads a reply that has one JSON value on each line, until it ends or the signal aborts. */
   async stream(exchange: Exchange, onValue: (value: Json) => void): Promise<void> {
     try {
       let partial = "";
@@ -136,7 +136,7 @@ export class HttpTransport {
     let session = this.#sessions.get(purpose);
     if (!session || session.closed || session.destroyed) {
       const { server, tls } = this.#connection;
-      // Its streams fail too, and each caller hears of that.
+      // A session's error also fails its streams, so each caller gets it from there.
       session = connect(server, { ...tls, ...certificate, maxSessionMemory: 1_000 }).on("error", () => {});
       this.#sessions.set(purpose, session);
     }
@@ -162,7 +162,7 @@ export class HttpTransport {
     this.#agent ??= new https.Agent({ keepAlive: true, maxSockets: HTTP1_SOCKETS_MAX });
     const request = https.request(server, { ...options, ...tls, ...credential.certificate, agent: this.#agent });
     if (purpose === "requests") request.setTimeout(REQUEST_TIMEOUT_MS, () => request.destroy(timedOut()));
-    // A failure after the headers also fails the body, whose reader hears of it.
+    // An error after the headers also fails the body, so its reader gets it from there.
     const [response] = await once(request.on("error", () => {}).end(body), "response");
     return { status: response.statusCode, warning: response.headers.warning, body: response };
   }
@@ -183,7 +183,7 @@ export class HttpTransport {
     };
     const { status, warning = "", body } = await (usesHttp1 ? this.#overHttp1(request) : this.#overHttp2(request));
     for (const [, quoted = ""] of warning.matchAll(/299 - "((?:\\.|[^"\\])*)"/g)) {
-      // A header arrives as bytes.
+      // Node decodes headers as Latin-1, but a warning is UTF-8.
       onWarning?.(Buffer.from(quoted.replace(/\\(.)/g, "$1"), "latin1").toString());
     }
     if (status === 401) credentials?.forget();

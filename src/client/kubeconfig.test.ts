@@ -10,7 +10,9 @@ import { readKubeconfig } from "./kubeconfig.ts";
 
 const apiVersion = "client.authentication.k8s.io/v1";
 
-/** A server, and a kubeconfig whose plugin logs each run and prints what `answer` was last given. */
+/**
+ * Starts a server, and writes a kubeconfig whose plugin logs each run and prints the status last passed to `answer`.
+ */
 async function withPlugin(overrides = {}, usesHttp1 = false) {
   const served = await startServed();
   const folder = scratchFolder();

@@ -17,7 +17,7 @@ type Entry = Readonly<Record<string, string | undefined>> & {
 type Named = readonly ({ readonly name: string } & Partial<Record<Section, Entry>>)[];
 type Kubeconfig = Partial<Record<`${Section}s`, Named>> & { readonly "current-context"?: string };
 
-/** Paths inside a kubeconfig are relative to its own folder. */
+/** Part of a kubeconfig, with the folder of its file, because paths inside a kubeconfig are relative to that. */
 interface Located<T> {
   readonly content: T;
   readonly folder: string;
@@ -36,7 +36,7 @@ function entryNamed(files: readonly Located<Kubeconfig>[], section: Section, nam
   })[0];
 }
 
-async function material({ content, folder }: Located<Entry>, key: string): Promise<Buffer | undefined> {
+async function inlineOrFile({ content, folder }: Located<Entry>, key: string): Promise<Buffer | undefined> {
   const inline = content[`${key}-data`];
   const file = content[key];
   if (inline) return Buffer.from(inline, "base64");
@@ -60,9 +60,9 @@ async function currentContextIn(paths: readonly string[]): Promise<KubeContext> 
   if (user.content["auth-provider"]) throw new Error("auth-provider is not supported; use an exec credential plugin");
 
   const { "tls-server-name": servername, "insecure-skip-tls-verify": isInsecure, extensions } = cluster.content;
-  const ca = await material(cluster, "certificate-authority");
-  const cert = await material(user, "client-certificate");
-  const token = user.content.token || (await material(user, "tokenFile"))?.toString().trim();
+  const ca = await inlineOrFile(cluster, "certificate-authority");
+  const cert = await inlineOrFile(user, "client-certificate");
+  const token = user.content.token || (await inlineOrFile(user, "tokenFile"))?.toString().trim();
   const clusterInfo = {
     server,
     "tls-server-name": servername,
@@ -80,7 +80,7 @@ async function currentContextIn(paths: readonly string[]): Promise<KubeContext> 
     tls: {
       ca,
       cert,
-      key: await material(user, "client-key"),
+      key: await inlineOrFile(user, "client-key"),
       rejectUnauthorized: !isInsecure,
       ...(servername && { servername }),
     },
@@ -90,11 +90,11 @@ async function currentContextIn(paths: readonly string[]): Promise<KubeContext> 
 function defaultPaths(): string[] {
   const listed = (process.env.KUBECONFIG ?? "").split(delimiter).filter(Boolean);
   if (listed.length === 0) return [join(homedir(), ".kube", "config")];
-  // kubectl passes over the missing files of a list.
+  // kubectl skips the files in KUBECONFIG that do not exist.
   return listed.some(existsSync) ? listed.filter(existsSync) : listed;
 }
 
-/** How to reach the cluster of the current context. With no path, the files are those that kubectl would read. */
+/** Reads the connection settings of the current context. With no path, it reads the files that kubectl would. */
 export function readKubeconfig(path?: string): Promise<KubeContext> {
   const paths = path === undefined ? defaultPaths() : [path];
   return currentContextIn(paths).catch((error) => {

@@ -1,4 +1,4 @@
-// Mistakes in an object that can be found without a server, each with the path to blame.
+// Finds the mistakes in an object that need no server to detect, each with the path of its field.
 
 import { apiVersionOf } from "../model/meta/resource.ts";
 import { canonicalize } from "../model/schema/canonical.ts";
@@ -13,7 +13,7 @@ export interface Mistake {
 
 const typeKeys = ["apiVersion", "kind"];
 
-/** The key as the file spells it, in whatever case. */
+/** Returns the object's key that equals `key` if case is ignored, such as `Kind` for `kind`. */
 export function spellingOf(object: JsonObject, key: string): string | undefined {
   return Object.keys(object).find((each) => each.toLowerCase() === key.toLowerCase());
 }
@@ -41,7 +41,7 @@ function builtInNameOf(apiVersion: Json | undefined, kind: Json | undefined): st
   return builtInNames.get(`${apiVersion} ${kind}`);
 }
 
-/** A value of the wrong type, anywhere in a built-in kind and in the metadata of any other. */
+/** Finds a value of the wrong type. A built-in kind is checked throughout, and any other only in its metadata. */
 export function findValueMistake(object: JsonObject): Mistake | undefined {
   const name = builtInNameOf(object.apiVersion, object.kind);
   const [root, value] = name ? [[], object] : [["metadata"], object.metadata];
@@ -85,7 +85,7 @@ function explain(value: Json, schema: Schema | undefined): string | undefined {
   return expected && `must be ${expected}, not ${describe(value, schema.type === "string")}${advice}`;
 }
 
-/** A value that was meant as a string may be a secret, so it is not repeated. */
+/** Describes a value for a message. One that was meant as a string may be a secret, so `isPrivate` leaves it out. */
 function describe(value: Json, isPrivate = false): string {
   if (typeof value === "object") return isJsonArray(value) ? "a list" : "a map";
   const type = (typeof value).replace("bigint", "number");

@@ -1,4 +1,4 @@
-// Splits a file into values that can tell the line of each of their fields.
+// Splits a file into documents, each of which knows the lines of its fields.
 import { isMap, isNode, isScalar, isSeq, parseDocument } from "yaml";
 import { formatPath, type Path } from "../model/schema/decode-error.ts";
 import { DEPTH_MAX, type Json } from "../model/values/json.ts";
@@ -10,20 +10,22 @@ import { indentContinuationLines } from "../wire/yaml-indentation.ts";
 export interface SourceDocument {
   readonly value: Json;
   lineOf(path: Path): number;
-  /** Where a JSON document is in the text. A YAML document reaches from one `---` to the next. */
+  /** The offsets of a JSON document in the text. A YAML document has none, and reaches from one `---` to the next. */
   readonly span?: { readonly start: number; readonly end: number };
-  /** The nodes, and the text that their offsets refer to, in which continuation lines may have been indented. */
+  /**
+   * Returns the YAML nodes, and the text that their offsets refer to. Continuation lines in it may have been indented.
+   */
   syntax(): { readonly root: unknown; readonly text: string };
 }
 
 export interface SourceFault {
   readonly line: number;
   readonly problem: string;
-  /** The document was read all the same, and the last value won. */
+  /** Whether the fault is a repeated key. The document was then still read, and the last value won. */
   readonly isDuplicateKey?: boolean;
 }
 
-/** Stops at a fault that hides the rest of the file. */
+/** The documents of a file, up to the first fault that keeps the rest from being read. */
 export interface Source {
   readonly documents: SourceDocument[];
   readonly faults: SourceFault[];
@@ -33,7 +35,7 @@ export function readSource(text: string): Source {
   if (!/^\s*\{/.test(text)) return readYaml(text);
   const json = readJson(text);
   if (json.faults.length === 0) return json;
-  // It may be YAML in flow style, or JSON objects with `---` between them.
+  // Text that starts with a brace may also be YAML in flow style, or JSON objects with `---` between them.
   const yaml = readYaml(text);
   return yaml.faults.length === 0 || !/^\s*\{\s*"/.test(text) ? yaml : json;
 }
@@ -60,7 +62,9 @@ function readJson(text: string): Source {
   return source;
 }
 
-/** JSON is also YAML, whose slower reader knows positions. It runs only when a field's line is asked for. */
+/**
+ * Finds the lines of JSON fields with the YAML parser, which records positions. It is slow, so it runs only on demand.
+ */
 function jsonLocator(text: string, firstLine: number): Pick<SourceDocument, "lineOf" | "syntax"> {
   let root: unknown;
   const syntax = () => {
@@ -82,7 +86,7 @@ function readYaml(text: string): Source {
 
 export const documentSeparator = /^---[ \t]*(?:#[^\n]*)?\r?$/gm;
 
-/** kubectl cuts at each `---` line before it reads any YAML, and reads one document from each piece. */
+/** kubectl splits a file at each `---` line before it parses any YAML, and reads one document from each piece. */
 function readPieces(text: string): Source {
   const source: Source = { documents: [], faults: [] };
   let firstLine = 1;
@@ -97,13 +101,13 @@ function readPieces(text: string): Source {
 function readPiece(piece: string, firstLine: number, { documents, faults }: Source): void {
   const lineOfOffset = (offset: number) => firstLine + lineAt(piece, offset) - 1;
   const report = (offset: number, problem: string, isDuplicateKey?: boolean) => {
-    // A repeated key gives way to a fault that leaves the document unread.
+    // A fault that leaves the document unread is more important than a repeated key, and replaces it.
     if (faults[0]?.isDuplicateKey && !isDuplicateKey) faults.length = 0;
     if (faults.length === 0) faults.push({ line: lineOfOffset(offset), problem, isDuplicateKey });
   };
   const separator = /^---[^\n]/m.exec(piece);
   if (separator) report(separator.index, "invalid document separator: only a comment may follow ---");
-  // A directive belongs to the `---` that has been cut away.
+  // A `%YAML` directive belongs to the `---` that was split off, so it is turned into a comment.
   const text = piece.replace(/^%YAML .*/m, (directive) => `#${directive.slice(1)}`);
   try {
     let count = 0;
@@ -122,7 +126,9 @@ function readPiece(piece: string, firstLine: number, { documents, faults }: Sour
   }
 }
 
-/** What comes along from a web page or a chat, and which the YAML reader's own words do not point to. */
+/**
+ * Recognises code fences and no-break spaces from pasted text, which the YAML parser's own message does not point to.
+ */
 function pastingMistakeAt(text: string, offset: number): string | undefined {
   const line = text.split("\n", lineAt(text, offset)).at(-1) ?? "";
   if (line.startsWith("```")) return "this is a Markdown code fence: remove it";

@@ -7,13 +7,13 @@ export interface Manifest {
   readonly object: JsonObject & { readonly apiVersion: string; readonly kind: string };
   readonly file: string;
   readonly line: number;
-  /** The line of a field, or of its nearest parent that the file has. */
+  /** Returns the line of a field or, if the file lacks that field, of its nearest parent. */
   lineOf(path: Path): number;
 }
 
 export class ManifestError extends UserError {
   readonly file: string;
-  /** Undefined if the file could not be read at all. */
+  /** The line of the problem. It is undefined if the file could not be read at all. */
   readonly line: number | undefined;
 
   constructor(file: string, line: number | undefined, problem: string, options?: ErrorOptions) {
@@ -24,7 +24,7 @@ export class ManifestError extends UserError {
   }
 }
 
-/** Messages quote the file, and end up in a terminal. */
+/** Escapes control characters, because messages quote the file and are printed in a terminal. */
 function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`);
 }

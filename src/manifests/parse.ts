@@ -5,26 +5,26 @@ import { findTypeMistake, findValueMistake, type Mistake, spellingOf } from "./c
 import { readSource, type Source, type SourceDocument, type SourceFault } from "./documents.ts";
 import { type Manifest, ManifestError } from "./manifest.ts";
 
-/** Kinds that configure a tool, which no server takes. */
+/** Matches the API group of kustomize's own configuration, which no server accepts. */
 const toolConfiguration = /^kustomize\.config\.k8s\.io\//;
-/** A template's action where a key or a value starts. Inside a string it is ordinary text. */
+/** Matches a template action at the start of a key or a value. Inside a string, braces are ordinary text. */
 const templateAction = /^[ \t]*(?:- +)*(?:[^\s#'"][^#'"]*?: +)?\{\{/;
-/** Tells a broken manifest from another broken file. */
+/** A file that does not parse is taken for a broken manifest if it matches both of these. */
 const typeLines = [/^[ \t{"]*apiVersion"?:/im, /(^|[{,])[ \t"]*kind"?:/im];
 
 export interface ParseOptions {
-  /** False leaves a value of the wrong type for the caller to find. */
+  /** Whether to refuse values of the wrong type. The default is true. With false, the caller must check them. */
   readonly checksValues?: boolean;
 }
 
-/** Every object in YAML or JSON text, with lists unpacked. Throws a `ManifestError`. */
+/** Returns every object in YAML or JSON text, with lists unpacked. Throws a `ManifestError`. */
 export function parseManifests(text: string, file: string, options: ParseOptions = {}): Manifest[] {
   const content = normalized(text);
   checkSeparators(text, file);
   return manifestsOf(readSource(content), content, file, options);
 }
 
-/** For a file that was only found in a folder: undefined if it is something else, such as a chart's values. */
+/** Parses a file that was found in a folder. Returns undefined if it holds no manifests, as with a chart's values. */
 export function parseIfManifests(text: string, file: string, options: ParseOptions = {}): Manifest[] | undefined {
   const content = normalized(text);
   const source = readSource(content);
@@ -36,10 +36,10 @@ export function parseIfManifests(text: string, file: string, options: ParseOptio
   return manifestsOf(source, content, file, options);
 }
 
-/** To kubectl's YAML reader, a CR ends a line even with no LF after it. */
+/** Drops a byte order mark, and turns a lone CR into LF, because kubectl's YAML reader ends a line there too. */
 const normalized = (text: string) => text.replace(/^\ufeff/, "").replace(/\r(?!\n)/g, "\n");
 
-/** But kubectl looks for `---` only between LFs, and so would drop documents without a word. */
+/** Refuses a `---` next to a lone CR. kubectl splits documents only at LF, and would silently drop the later ones. */
 function checkSeparators(text: string, file: string): void {
   const separator = text.includes("\r") && /(?<=\r)---\s+\S|^---[^\r\n]*\r[^\r\n]/m.exec(text);
   if (!separator) return;
@@ -47,15 +47,21 @@ function checkSeparators(text: string, file: string): void {
   throw new ManifestError(file, lineAt(normalized(text), separator.index), problem);
 }
 
-/** Any two of the three keys will do, so that a misspelt one is reported. `Chart.yaml` has just one. */
+/**
+ * Two of `apiVersion`, `kind` and `metadata` are enough, so that a misspelt third is reported. `Chart.yaml` has only
+ * one.
+ */
 export function resemblesManifest(value: Json): boolean {
   if (!isJsonObject(value) || (typeof value.apiVersion === "string" && toolConfiguration.test(value.apiVersion)))
     return false;
   return ["apiVersion", "kind", "metadata"].filter((key) => spellingOf(value, key)).length >= 2;
 }
 
-/** The YAML reader quotes the text that it stumbles on, and in a Secret that is likely a password with no quotes. */
-function discreetProblem({ line, problem }: SourceFault, text: string): string {
+/**
+ * Keeps a Secret's text out of a syntax error. The parser quotes what it fails on, which is likely an unquoted
+ * password.
+ */
+function redactedProblem({ line, problem }: SourceFault, text: string): string {
   const lines = text.split("\n");
   const documentAround = (part: string[], end: 0 | -1) => part.join("\n").split(/^---/m).at(end);
   const document = `${documentAround(lines.slice(0, line), -1)}\n${documentAround(lines.slice(line), 0)}`;
@@ -71,11 +77,11 @@ function manifestsOf(
   options: ParseOptions,
 ): Manifest[] {
   if (!fault) return documents.flatMap((document) => unpack(document, document.value, [], file, options));
-  // The reader may stumble a line after the action.
+  // The parser may report the error one line after the template action.
   const templated = text
     .split("\n", fault.line)
     .findLastIndex((line, index) => index >= fault.line - 2 && templateAction.test(line));
-  if (templated < 0) throw new ManifestError(file, fault.line, discreetProblem(fault, text));
+  if (templated < 0) throw new ManifestError(file, fault.line, redactedProblem(fault, text));
   throw new ManifestError(
     file,
     templated + 1,

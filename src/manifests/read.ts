@@ -14,7 +14,7 @@ const fileProblems = new Map([
 ]);
 
 /**
- * Reads files, folders and all below them, and standard input for `-`. A file that is named must hold manifests. One
+ * Reads files, folders with all their subfolders, and standard input for `-`. A named file must hold manifests. A file
  * in a folder is read if it ends in .yaml, .yml or .json, and is listed in `skippedFiles` if it holds something else.
  */
 export async function readManifests(
@@ -49,7 +49,10 @@ async function access<T>(path: string, operation: (path: string) => Promise<T>):
   }
 }
 
-/** In kubectl's order, and like it not through links to folders. Hidden folders and installed packages are left out. */
+/**
+ * Lists manifest files in kubectl's order. It skips links to folders, as kubectl does, and hidden folders and
+ * node_modules.
+ */
 async function* filesIn(folder: string): AsyncGenerator<string> {
   const entries = await access(folder, (path) => readdir(path, { withFileTypes: true }));
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {

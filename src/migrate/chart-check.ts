@@ -1,4 +1,5 @@
-// A chart's edits are right if rendering and then migrating gives what migrating and then rendering does.
+// Checks the edits to a chart with Helm: rendering the migrated chart must give the same as migrating the old
+// rendering.
 import { defaulted, faultsOf } from "../api/standalone.ts";
 import { sectionsOf } from "../manifests/editing/document.ts";
 import { findRemovedApi } from "../model/meta/removed-apis.ts";
@@ -10,12 +11,12 @@ import type { Settings } from "./document.ts";
 import { type FileResult, type Finding, isChanged, leftAsItWas } from "./report.ts";
 import { migrateText } from "./text.ts";
 
-const failure = (error: unknown) => {
+const returnHelmFailure = (error: unknown) => {
   if (error instanceof HelmFailure) return error;
   throw error;
 };
 
-const isUndecided = ({ rule }: Finding) => rule === "computed-type";
+const isComputedType = ({ rule }: Finding) => rule === "computed-type";
 const removedApiOf = ({ apiVersion, kind }: JsonObject) => findRemovedApi(String(apiVersion), String(kind));
 
 /**
@@ -40,23 +41,26 @@ function unchecked(files: readonly FileResult[], why: string): FileResult[] {
   return files.map((file) => (file === first ? { ...file, findings: [...file.findings, finding] } : file));
 }
 
-/** Takes the results for a chart's templates, and gives them back with what rendering shows. */
+/**
+ * Takes the results for a chart's templates. Returns them with the findings from rendering, and with wrong edits
+ * undone.
+ */
 export async function checkChart(
   chart: string,
   templates: readonly FileResult[],
   settings: Settings,
   remigrate: Remigrate,
 ): Promise<FileResult[]> {
-  const before = await render(chart).catch(failure);
+  const before = await render(chart).catch(returnHelmFailure);
   if (before instanceof HelmFailure)
     return unchecked(templates, before.isMissing ? "helm is not on the PATH" : before.message);
   const files: FileResult[] = [];
   for (const file of templates) {
-    const versions = removedVersionsByKind(file.findings.some(isUndecided) ? (before.get(file.path) ?? []) : []);
+    const versions = removedVersionsByKind(file.findings.some(isComputedType) ? (before.get(file.path) ?? []) : []);
     files.push(versions.size > 0 ? await remigrate(file, versions) : file);
   }
   const changes = new Map(files.filter(isChanged).map(({ path, after }) => [path, after]));
-  const edited = changes.size > 0 ? await render(chart, changes).catch(failure) : before;
+  const edited = changes.size > 0 ? await render(chart, changes).catch(returnHelmFailure) : before;
   if (edited instanceof HelmFailure) {
     const problem = `the chart would no longer render (${edited.message}): migrate it by hand`;
     return files.map((file) => (isChanged(file) ? leftAsItWas(file, "unsafe-edit", problem) : file));
@@ -96,7 +100,7 @@ async function findProblem(
     const [fault] = await faultsOf(actual, clock);
     if (fault) return `once edited, it would render an object that the API refuses: ${fault.message}`;
 
-    // Where the template decides a default, a warning has said so. A live selector is meant to differ.
+    // A default that the template decides has had a warning already, and a live selector is meant to differ.
     const excused = [...objects[0].defaults.map(({ field }) => field), ...(liveSelectorOf ? ["spec.selector"] : [])];
     const differences = differingPaths(defaulted(wanted), defaulted(actual)).filter(
       (path) => !excused.some((field) => formatPath(path).startsWith(field)),
@@ -109,11 +113,11 @@ async function findProblem(
   return undefined;
 }
 
-/** Rendering shows the types that a template chooses, at least with the default values. */
+/** Resolves the findings about types that a template chooses, using what it renders with the default values. */
 function withRenderedTypes(file: FileResult, rendered: readonly JsonObject[]): FileResult {
   const removed = rendered.flatMap((object) => removedApiOf(object) ?? []);
-  const decided = file.findings.filter((finding) => !isUndecided(finding));
-  const [undecided] = file.findings.filter(isUndecided);
+  const decided = file.findings.filter((finding) => !isComputedType(finding));
+  const [undecided] = file.findings.filter(isComputedType);
   const [old] = removed;
   if (old && (undecided || !decided.some(({ level }) => level === "error"))) {
     const advice = old.successor ? `make it write ${old.successor}` : "the kind has no successor";
@@ -127,9 +131,9 @@ function withRenderedTypes(file: FileResult, rendered: readonly JsonObject[]): F
   if (rendered.length === 0)
     return {
       ...file,
-      findings: file.findings.map((each) => (isUndecided(each) ? { ...each, level: "warning" } : each)),
+      findings: file.findings.map((each) => (isComputedType(each) ? { ...each, level: "warning" } : each)),
     };
-  const lines = new Set(file.findings.filter(isUndecided).map(({ line }) => line));
+  const lines = new Set(file.findings.filter(isComputedType).map(({ line }) => line));
   const objects = file.objects.map((each) => (lines.has(each.line) ? { ...each, outcome: "current" as const } : each));
   return { ...file, objects, findings: decided };
 }

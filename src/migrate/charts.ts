@@ -16,7 +16,7 @@ import { upwards } from "./walk.ts";
 const RENDER_MS_MAX = 60_000;
 const RENDER_BYTES_MAX = 256 * 2 ** 20;
 
-/** The folder of the chart among whose templates a file is. */
+/** Returns the chart's folder if the file is one of a chart's templates. */
 export function chartOf(path: string): string | undefined {
   const isTemplates = (folder: string) => basename(folder) === "templates" && existsSync(join(folder, "../Chart.yaml"));
   const templates = path.includes("templates") ? upwards(dirname(path)).find(isTemplates) : undefined;
@@ -25,7 +25,9 @@ export function chartOf(path: string): string | undefined {
 
 const firstValueIn = (text: string) => sectionsOf(text, false).find(({ document }) => document?.value)?.document?.value;
 
-/** Follows an action as far as the chart's default values, through the variables that the template sets once. */
+/**
+ * Returns a function that evaluates an action from the chart's default values. It follows variables that are set once.
+ */
 export function evaluatorFor(chart: string, template: string): (action: string) => Json | undefined {
   return function evaluate(action, depth = 0): Json | undefined {
     const [subject = "", ...filters] = action.split("|").map((part) => part.trim());
@@ -49,7 +51,7 @@ export function evaluatorFor(chart: string, template: string): (action: string) 
   };
 }
 
-/** The objects that each template writes, by its path. */
+/** The objects that each template renders, by the template's path. */
 export type Rendering = ReadonlyMap<string, readonly JsonObject[]>;
 
 export class HelmFailure extends Error {
@@ -78,7 +80,7 @@ async function helmTemplate(folder: string, chart: string): Promise<Rendering> {
   return rendering;
 }
 
-/** With default values, and with `changes` in place of those files. Throws a `HelmFailure`. */
+/** Renders a chart with its default values, and with `changes` in place of those files. Throws a `HelmFailure`. */
 export async function render(chart: string, changes: ReadonlyMap<string, Buffer> = new Map()): Promise<Rendering> {
   if (changes.size === 0) return helmTemplate(chart, chart);
   const copy = await mkdtemp(join(tmpdir(), "wherry-chart-"));

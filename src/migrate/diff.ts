@@ -1,10 +1,12 @@
-// Diffs are made from bytes, read as Latin-1, so that `git apply` takes them whatever the file's encoding.
+// Diffs are made from bytes, held as Latin-1 strings, so that `git apply` accepts them whatever the file's encoding.
 import { structuredPatch } from "diff";
 
 const hunksOf = (before: Buffer, after: Buffer, context: number) =>
   structuredPatch("", "", before.toString("latin1"), after.toString("latin1"), undefined, undefined, { context }).hunks;
 
-/** As git writes a name: in quotes if it holds a control character, and ended by a tab if it holds a space. */
+/**
+ * Writes a file name as git does: quoted if it holds a control character, and followed by a tab if it holds a space.
+ */
 function headerName(name: string): string {
   const octal = (byte: number) => `\\${byte.toString(8).padStart(3, "0")}`;
   const escaped = name.replace(/[\p{Cc}"\\]/gu, (character) => [...Buffer.from(character)].map(octal).join(""));
@@ -20,7 +22,7 @@ export function unifiedDiff(name: string, before: Buffer, after: Buffer): Buffer
   return Buffer.concat([Buffer.from(header), Buffer.from(hunks.join(""), "latin1")]);
 }
 
-/** Gives the number that a line has after the change. A line that was replaced gets that of its replacement. */
+/** Returns a function from old line numbers to new ones. A replaced line maps to the start of its replacement. */
 export function lineMapping(before: Buffer, after: Buffer): (line: number) => number {
   const hunks = hunksOf(before, after, 0);
   return (line) => {

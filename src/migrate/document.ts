@@ -18,7 +18,10 @@ import { mendReferences } from "./rules/references.ts";
 
 export interface Settings extends Circumstances {
   readonly clock: Clock;
-  /** By kind, the removed version that a chart's helper picks for today's clusters. The current one replaces the call. */
+  /**
+   * The removed version that a chart's helper renders, by kind. The call to the helper is replaced by the current
+   * version.
+   */
   readonly renderedVersions?: ReadonlyMap<string, string>;
   readonly liveSelectorOf?: LiveSelectors;
 }
@@ -39,7 +42,9 @@ function isInOtherGroup(draft: Draft): boolean {
   return group !== undefined && !oldGroups.has(group) && !draft.isConditional(["apiVersion"]);
 }
 
-/** The items of a `DeploymentList` need not repeat their type. */
+/**
+ * Finds the objects in a document. The items of a typed list, such as a `DeploymentList`, need not repeat their type.
+ */
 function objectsIn(value: Json, root: Path = [], listed?: Omit<Found, "root">): Found[] {
   if (!isJsonObject(value)) return [];
   const { apiVersion, kind } = !value.apiVersion && !value.kind && listed ? listed : value;
@@ -73,7 +78,10 @@ function changeVersion(draft: Draft): void {
   draft.isEdited = true;
 }
 
-/** As after a search and replace that made an Ingress `apps/v1`. These groups have no kinds behind feature gates. */
+/**
+ * Refuses a type that never existed, such as an Ingress that a search and replace made `apps/v1`. Only groups with no
+ * kinds behind feature gates are checked.
+ */
 function refuseIfNeverServed(draft: Draft): void {
   const { apiVersion, kind } = draft;
   if (!/^(extensions|apps|batch|policy|autoscaling|rbac\.authorization\.k8s\.io)\/\w+$/.test(apiVersion)) return;
@@ -92,7 +100,7 @@ function rulesOf(draft: Draft): Rule[][] {
   ];
 }
 
-/** The edit that moves a typed list along with its items. */
+/** Returns the edit that changes the version of a typed list, which its items share. */
 function wrapperEdits({ value }: EditableDocument): Edit[] {
   if (!isJsonObject(value) || !isJsonArray(value.items)) return [];
   const successor = successorOf({
@@ -102,7 +110,9 @@ function wrapperEdits({ value }: EditableDocument): Edit[] {
   return successor ? [{ type: "set", path: ["apiVersion"], value: successor }] : [];
 }
 
-/** Stops at the first stage in which an object is refused. */
+/**
+ * Runs the rules stage by stage, and returns the edited document. It stops at the first stage that refuses an object.
+ */
 function runStages(original: EditableDocument, drafts: readonly Draft[], extra: readonly Edit[]): EditableDocument {
   const plans = drafts.map((draft) => ({ draft, stages: rulesOf(draft) }));
   let document = original;
@@ -114,14 +124,14 @@ function runStages(original: EditableDocument, drafts: readonly Draft[], extra: 
       if (edits.length > 0) document = document.edited(edits);
     } catch (error) {
       if (!(error instanceof UnsafeEdit)) throw error;
-      blame(drafts, error);
+      refuseUnsafeEdit(drafts, error);
       break;
     }
   }
   return document;
 }
 
-function blame(drafts: readonly Draft[], { path, message }: UnsafeEdit): void {
+function refuseUnsafeEdit(drafts: readonly Draft[], { path, message }: UnsafeEdit): void {
   const edited = drafts.filter(({ isEdited }) => isEdited);
   const owner = edited.find(({ root }) => startsWith(path, root));
   for (const draft of owner ? [owner] : edited) {
@@ -148,7 +158,9 @@ async function validate(draft: Draft, { value }: EditableDocument, clock: Clock)
   }
 }
 
-/** An object that cannot be migrated is left as it is, and the others are tried again without it. */
+/**
+ * Migrates a document. An object that cannot be migrated is left as it is, and the others are tried again without it.
+ */
 export async function migrateDocument(
   original: EditableDocument,
   settings: Settings,

@@ -1,4 +1,4 @@
-// One object on its way to a current API: what a rule may read of it, and the edits and remarks that it makes.
+// The migration of one object: what rules may read of it, and the edits and findings that they produce.
 import type { OldDefault } from "../api/legacy/conversions.ts";
 import type { EditableDocument } from "../manifests/editing/document.ts";
 import { type Content, Copy, type Edit, type Near } from "../manifests/editing/edit.ts";
@@ -13,24 +13,24 @@ export type DefaultsLevel = "safe" | "all" | "none";
 
 export interface Circumstances {
   readonly defaults: DefaultsLevel;
-  /** The object is a kustomize patch, and so only a part of one. */
+  /** Whether the object is a kustomize patch, which holds only some of an object's fields. */
   readonly isPatch?: boolean;
-  /** The kustomization that adds labels to the object's selector. */
+  /** The name of a kustomization whose `commonLabels` are added to the object's selector. */
   readonly labelledBy?: string;
-  /** What an action such as `.Values.port` writes with the chart's own values. */
+  /** Evaluates a template action, such as `.Values.port`, with the chart's default values. */
   evaluate?(action: string): Json | undefined;
 }
 
 export type Remark = Omit<Finding, "line" | "subject"> & { readonly path: Path };
 
-/** Rules in one stage see the same object. The next stage sees it edited. */
+/** One step of a migration. All rules in a stage see the same object, and the next stage sees their edits. */
 export type Rule = (draft: Draft) => void;
 
-/** A value that a tool such as envsubst or Helm fills in later. */
+/** Matches a value that a tool such as envsubst or Helm fills in later. */
 export const placeholder = /\{\{.*\}\}|\$\{?\(?[A-Za-z_]/;
 
 export class Draft {
-  /** As the file had them, before any edit. */
+  /** The object's `apiVersion` in the file, before any edit. */
   readonly apiVersion: string;
   readonly kind: string;
   readonly root: Path;
@@ -38,7 +38,7 @@ export class Draft {
   readonly remarks: Remark[] = [];
   readonly defaults: DefaultNote[] = [];
   liveSelector: LabelSelector | undefined;
-  /** Set if one was wanted. */
+  /** Why `--live` found no selector for this object. */
   whyNoLiveSelector: string | undefined;
   isEdited = false;
   isRefused = false;
@@ -62,14 +62,14 @@ export class Draft {
     return this.#document.template !== undefined;
   }
 
-  /** Forgets an attempt that was given up for the sake of another object in the document. */
+  /** Discards the results so far, so that the document can be migrated again without an object that was refused. */
   restart(): void {
     this.remarks.length = 0;
     this.defaults.length = 0;
     this.isEdited = false;
   }
 
-  /** Gives the edits that the rules ask for. */
+  /** Runs rules against a document, and returns the edits that they ask for. */
   runStage(document: EditableDocument, rules: readonly Rule[]): Edit[] {
     this.#document = document;
     this.#edits = [];
@@ -90,13 +90,13 @@ export class Draft {
     return isJsonObject(value) ? value : {};
   }
 
-  /** The paths of a list's items. */
+  /** Returns the path of each item of the list at `path`. */
   itemsAt(path: Path): Path[] {
     const list = this.at(path);
     return isJsonArray(list) ? list.map((_, index) => [...path, index]) : [];
   }
 
-  /** As the user wrote it, with a template's actions. */
+  /** Returns a value as text, with a template's actions as the user wrote them. */
   textAt(path: Path): string {
     const value = this.at(path) ?? "";
     const text = typeof value === "string" ? value : stringifyJson(value);
@@ -123,7 +123,7 @@ export class Draft {
     return new Copy(this.#rooted(path));
   }
 
-  /** Removes a value that is about to be set elsewhere. */
+  /** Removes a value, and returns a reference with which `set` can put it elsewhere. */
   take(path: Path): Copy {
     this.remove(path);
     return new Copy(this.#rooted(path), true);
@@ -137,7 +137,7 @@ export class Draft {
     this.#edit({ type: "insertAfter", path, value });
   }
 
-  /** This and the next two do nothing where the key is absent. */
+  /** Removes a key. Like `rename` and `nest`, it does nothing if the key is absent. */
   remove(path: Path): void {
     if (this.at(path) !== undefined) this.#edit({ type: "remove", path });
   }
@@ -182,12 +182,12 @@ export class Draft {
     this.remarks.push({ level: "warning", rule, path, message });
   }
 
-  /** Something needs a person, but the rest of the object can move on. */
+  /** Records an error for a person to resolve. The rest of the object is still migrated. */
   report(rule: RuleId, path: Path, message: string): void {
     this.remarks.push({ level: "error", rule, path, message });
   }
 
-  /** Leaves the whole object as it is. */
+  /** Records an error, and leaves the whole object as it is. */
   refuse(rule: RuleId, path: Path, message: string): void {
     this.isRefused = true;
     this.report(rule, path, message);

@@ -1,4 +1,4 @@
-// The reports: for people, as JSON, and as SARIF 2.1.0 for code scanning.
+// Formats the results as text, as JSON, and as SARIF 2.1.0 for code scanning.
 
 import { isAbsolute, sep } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -11,7 +11,7 @@ export const diffOf = ({ diffName, before, after }: FileResult) => unifiedDiff(d
 
 const sentenceOf = ({ subject, message }: Finding) => (subject ? `${subject}: ${message}` : message);
 
-/** The changes that are still to be made, as findings. */
+/** Returns a finding for each object that has not been written in its migrated form yet. */
 function pendingWork({ objects }: FileResult): Finding[] {
   return objects.flatMap((object): Finding[] => {
     const { line, apiVersion, migratedTo } = object;

@@ -15,7 +15,7 @@ import { type FileResult, type FoundFile, isChanged, leftAsItWas } from "./repor
 import { isBrokenYaml, mayHoldManifests, migrateText, type TextSettings } from "./text.ts";
 import { findFiles, upwards } from "./walk.ts";
 
-const nothing = Buffer.alloc(0);
+const noBytes = Buffer.alloc(0);
 
 export async function migrateBytes(file: FoundFile, before: Buffer, settings: TextSettings): Promise<FileResult> {
   const text = decodeText(before);
@@ -31,10 +31,13 @@ export async function migrateBytes(file: FoundFile, before: Buffer, settings: Te
 
 function unreadable(file: FoundFile, error: unknown): FileResult {
   const finding = { line: undefined, level: "error", rule: "unreadable", message: fileProblemOf(error) } as const;
-  return { ...file, before: nothing, after: nothing, objects: [], findings: [finding] };
+  return { ...file, before: noBytes, after: noBytes, objects: [], findings: [finding] };
 }
 
-/** A patch is one whether or not its kustomization is among the paths, so the folders above each file are asked. */
+/**
+ * Reads the kustomizations in all folders above the files, since a file can be a patch of one that the user did not
+ * name.
+ */
 function kustomizationsAround(files: readonly FoundFile[]): Kustomizations {
   const kustomizations = new Kustomizations();
   const folders = new Set([...new Set(files.map(({ path }) => dirname(path)))].flatMap(upwards));
@@ -60,7 +63,7 @@ async function migrateFile(file: FoundFile, settings: TextSettings, chart: strin
   const isKustomization = kustomizationNames.includes(basename(file.path));
   const isWanted = file.isNamed || isKustomization || settings.isPatch || mayHoldManifests(text);
   if (!isWanted && !(/\.ya?ml$/i.test(file.path) && isBrokenYaml(text)))
-    return { ...file, before: nothing, after: nothing, objects: [], findings: [] };
+    return { ...file, before: noBytes, after: noBytes, objects: [], findings: [] };
   const ofChart = chart && { isChartTemplate: true, evaluate: evaluatorFor(chart, text) };
   return migrateBytes(file, bytes, { ...settings, ...ofChart, isKustomization });
 }
@@ -86,7 +89,7 @@ export async function migratePaths(
       migrateFile(file, { ...settings, renderedVersions }, chart);
     for (const result of await checkChart(chart, templates, settings, remigrate)) results.set(result.path, result);
   };
-  // Helm takes most of the time, so each processor draws charts from the one iterator.
+  // Helm takes most of the time, so charts are checked in parallel. The workers share one iterator as their queue.
   const waiting = charts.entries();
   await Promise.all(
     Array.from({ length: availableParallelism() }, async () => {
@@ -96,7 +99,7 @@ export async function migratePaths(
   return [...results.values()];
 }
 
-/** Gives the result with the line numbers of the new file, or with the reason why it could not be written. */
+/** Writes a migrated file. Returns its result with the new line numbers, or with the reason why the write failed. */
 export function write(file: FileResult): FileResult {
   if (!isChanged(file)) return file;
   try {

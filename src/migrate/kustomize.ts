@@ -14,11 +14,11 @@ import { mendReference } from "./rules/references.ts";
 export const kustomizationNames = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const patchLists = ["patches", "patchesStrategicMerge", "patchesJson6902"];
 
-/** Flux's kind of the same name has the same fields, under `spec`. */
+/** Recognises a kustomization by its group. Flux's Kustomization counts too, and has the same fields under `spec`. */
 export const isKustomization = (value: Json) =>
   isJsonObject(value) && /^kustomize\.(config\.k8s\.io|toolkit\.fluxcd\.io)\//.test(String(value.apiVersion));
 
-/** What a set of kustomizations says about other files, by absolute path. */
+/** Records which files a set of kustomizations uses as patches or adds labels to, by absolute path. */
 export class Kustomizations {
   readonly #patches = new Set<string>();
   readonly #labelled = new Map<string, string>();
@@ -46,7 +46,7 @@ export class Kustomizations {
 const movedField =
   /\/spec\/(backend|validation|rollbackTo)\b|\b(service(Name|Port)|metric(Name|Selector)|target(AverageUtilization|AverageValue|Value))\b/;
 
-/** A JSON patch does not say what kind it is for, so it is judged by the fields that it names. */
+/** Reports JSON patch operations that name a field that has moved. A JSON patch does not say which kind it is for. */
 export function remarksOnOperations(operations: readonly Json[]): Remark[] {
   return operations.flatMap((operation, index): Remark[] => {
     const text = stringifyJson(operation);
@@ -57,7 +57,7 @@ export function remarksOnOperations(operations: readonly Json[]): Remark[] {
   });
 }
 
-/** A target may leave out any of group, version and kind. */
+/** Updates the group and version of a patch's target. A target may leave out any of group, version and kind. */
 function mendTarget(draft: Draft, path: Path): void {
   const { group, version, kind } = draft.mapAt(path);
   if (group !== "extensions" && !/alpha|beta/.test(String(version))) return;

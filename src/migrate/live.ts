@@ -10,7 +10,7 @@ type SelectingObject = KubeObject & { readonly spec: { readonly selector?: Label
 
 const resources: readonly Resource<SelectingObject>[] = [deployments, daemonSets, replicaSets, statefulSets];
 
-/** Tells a workload's draft the selector that the cluster has for it. */
+/** Looks up a workload in the cluster, and records its selector in the migration. */
 export type LiveSelectors = (draft: Draft) => Promise<void>;
 
 export function liveSelectors(client: Client, defaultNamespace = "default"): LiveSelectors {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { chmodSync, chownSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-/** A reader sees the old content or the new, never a part. The file keeps its mode, and its owner where that is allowed. */
+/** Replaces a file atomically. It keeps its mode, and also its owner if this process runs as root. */
 export function replaceFile(path: string, before: Buffer, after: Buffer): void {
   const stats = statSync(path);
   if (!stats.isFile()) throw new Error("it is not a regular file");

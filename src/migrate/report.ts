@@ -1,4 +1,4 @@
-// What a migration says about a file.
+// The results of migrating a file: its objects, its findings and its new content.
 import type { Json } from "../model/values/json.ts";
 
 export interface FoundFile {
@@ -32,20 +32,20 @@ export type RuleId = keyof typeof ruleDescriptions;
 
 export interface Finding {
   readonly line: number | undefined;
-  /** An error needs a person. */
+  /** An error needs a person to resolve it, and a warning does not. */
   readonly level: "error" | "warning";
   readonly rule: RuleId;
-  /** Such as `Deployment web`. */
+  /** The object that the finding is about, such as `Deployment web`. */
   readonly subject?: string;
   readonly message: string;
 }
 
-/** A field that the file leaves out, and whose default is not what it was. */
+/** A field that the file leaves out, and whose default differs between the old version and the new. */
 export interface DefaultNote {
   readonly field: string;
   readonly before: Json;
   readonly now: Json;
-  /** The old value was written out. */
+  /** Whether the old default was written into the file. */
   readonly kept: boolean;
 }
 
@@ -70,13 +70,13 @@ export const subjectOf = ({ kind, name }: Pick<ObjectResult, "kind" | "name">) =
 
 export interface FileResult extends FoundFile, Omit<TextResult, "text"> {
   readonly before: Buffer;
-  /** `before` itself, if nothing changes. */
+  /** The migrated content. If nothing changes, this is the same Buffer as `before`. */
   readonly after: Buffer;
 }
 
 export const isChanged = ({ before, after }: FileResult) => before !== after;
 
-/** Takes back a file's edits. */
+/** Undoes all edits to a file, and adds an error that says why. */
 export function leftAsItWas(file: FileResult, rule: RuleId, message: string): FileResult {
   const first = file.objects.find(({ outcome }) => outcome === "migrated");
   const objects = file.objects.map(

@@ -13,9 +13,9 @@ import { isKustomization, migrateKustomization, remarksOnOperations } from "./ku
 import { type Finding, type ObjectResult, subjectOf, type TextResult } from "./report.ts";
 
 export interface TextSettings extends Settings {
-  /** It is among a chart's templates, so braces are actions wherever they stand. */
+  /** Whether the file is a chart's template, in which braces are actions even inside strings. */
   readonly isChartTemplate?: boolean;
-  /** Its name makes it a kustomization, which then needs no kind. */
+  /** Whether the file has the name of a kustomization, and so needs no `kind`. */
   readonly isKustomization?: boolean;
 }
 
@@ -26,19 +26,24 @@ const oldVersions = new Set(removedApis.map(({ apiVersion }) => apiVersion));
 
 export const mayHoldManifests = (text: string) => /(?:^[ \t-]*|[{,]\s*)["']?apiVersion["']?\s*:/im.test(text);
 
-/** Other tools take YAML that kubectl refuses, so for a file that is no manifest only the syntax counts. */
+/**
+ * Whether a file that is no manifest has a syntax error. Other tools accept YAML that kubectl refuses, so nothing else
+ * counts.
+ */
 export function isBrokenYaml(text: string): boolean {
   if (hasActions(text) || !sectionsOf(text, false).some(isUnread)) return false;
   return parseAllDocuments(text, { schema: "failsafe", uniqueKeys: false }).some(({ errors }) => errors.length > 0);
 }
 
-/** Braces inside a string are ordinary text, as in an alert's summary. */
+/**
+ * Reads a file as a template only if it must. Outside a chart, braces in a string are text, as in an alert's summary.
+ */
 function read(text: string, { isChartTemplate }: TextSettings): { sections: Section[]; isTemplate: boolean } {
   const plain = isChartTemplate && hasActions(text) ? undefined : sectionsOf(text, false);
-  const stumblesOnAction = (section: Section) => isUnread(section) && hasActions(section.text);
-  if (plain && !plain.some(stumblesOnAction)) return { sections: plain, isTemplate: false };
+  const failsOnAction = (section: Section) => isUnread(section) && hasActions(section.text);
+  if (plain && !plain.some(failsOnAction)) return { sections: plain, isTemplate: false };
   const masked = sectionsOf(text, true);
-  // A broken file may also have braces, but only in its strings.
+  // A file with a plain syntax error may also have braces, but only inside its strings.
   const isTemplate = !plain || !masked.some(isUnread) || /^[ \t]*(- +)*([\w./-]+: +)?\{[{%]/m.test(text);
   return { sections: isTemplate ? masked : plain, isTemplate };
 }
@@ -64,7 +69,8 @@ export async function migrateText(original: string, settings: TextSettings): Pro
     const gap = source.slice(copied, section.start);
     linesAbove += countLines(gap);
     const { document } = section;
-    const result = document && !isBroken ? await migrateSection(document, settings) : surveyed(section, isTemplate);
+    const result =
+      document && !isBroken ? await migrateSection(document, settings) : reportOldVersions(section, isTemplate);
     const faults = faultFindings(section, isTemplate);
     objects.push(...result.objects.map((each) => ({ ...each, line: each.line + linesAbove })));
     findings.push(...[...faults, ...result.findings].map((each) => ({ ...each, line: (each.line ?? 1) + linesAbove })));
@@ -93,8 +99,8 @@ function faultFindings({ fault, text }: Section, isTemplate: boolean): Finding[]
   ];
 }
 
-/** For text that cannot be edited: the old versions that its lines name. */
-function surveyed({ text }: Section, isTemplate: boolean): TextResult {
+/** Reports the removed versions in text that cannot be edited, by searching its lines. */
+function reportOldVersions({ text }: Section, isTemplate: boolean): TextResult {
   const kinds = [...text.matchAll(typeLine("kind"))];
   const objects = [...text.matchAll(typeLine("apiVersion"))].flatMap(
     ({ index, 1: apiVersion = "" }): ObjectResult[] => {
@@ -153,7 +159,7 @@ async function migrateSection(document: EditableDocument, settings: TextSettings
       defaults: isRefused ? [] : draft.defaults,
     };
     objects.push(object);
-    // Warnings describe edits, and a refused object gets none.
+    // Warnings describe edits, so those of a refused object are dropped.
     for (const { path, ...remark } of remarks.filter(({ level }) => level === "error" || !isRefused))
       findings.push({ line: lineOf([...root, ...path]), subject: subjectOf(object), ...remark });
   }

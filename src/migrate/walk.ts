@@ -16,7 +16,7 @@ function isInside(folder: string, path: string): boolean {
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
-/** The folder itself, and then each above it. */
+/** Returns a folder and then each of its ancestors. */
 export function upwards(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...upwards(dirname(folder))];
 }
@@ -31,7 +31,7 @@ function withRulesOf(rules: Rules, folder: string): Rules {
   return [...rules, { folder, patterns }];
 }
 
-/** The nearest file that has an opinion decides. */
+/** Applies ignore files as git does: the nearest one with a matching pattern decides. */
 function isIgnored(rules: Rules, path: string, isFolder: boolean): boolean {
   for (const { folder, patterns } of rules.toReversed()) {
     const { ignored, unignored } = patterns.test(posix(relative(folder, path)) + (isFolder ? "/" : ""));
@@ -72,10 +72,10 @@ function filesAt(given: string): FoundFile[] {
   const isFolder = statSync(root).isDirectory();
   const folders = upwards(isFolder ? root : dirname(root));
   const top = folders.findIndex((folder) => existsSync(join(folder, ".git")));
-  // `git apply` takes no path that leaves its folder.
+  // `git apply` refuses a path that leads out of the folder that it runs in.
   const base = isInside(process.cwd(), root) ? process.cwd() : (folders[Math.max(top, 0)] ?? root);
   const inherited = folders.slice(1, top + 1).reduceRight(withRulesOf, []);
-  // Naming an ignored folder asks for what is in it.
+  // If the user names an ignored folder, the patterns that ignore it do not apply.
   const rules = inherited.filter((each) => !isIgnored([each], root, true));
   return [...(isFolder ? filesBelow(root, rules) : [{ path: root }])].map((found) => ({
     ...found,
@@ -85,7 +85,7 @@ function filesAt(given: string): FoundFile[] {
   }));
 }
 
-/** Each file once, however many paths and links lead to it. */
+/** Finds the files at the given paths. Each is returned once, however many paths and links lead to it. */
 export function findFiles(paths: readonly string[]): FoundFile[] {
   const files = new Map<string, FoundFile>();
   for (const given of paths) {

@@ -1,6 +1,6 @@
 import { deepEqual, isJsonArray, isJsonObject, type Json, type JsonObject, own, setOwn } from "../model/values/json.ts";
 
-/** Changes to an immutable object. It is copied at the first one that makes a difference. */
+/** Edits an immutable object by copy on write: the first change that makes a difference copies it. */
 export class ObjectEdit {
   #current: JsonObject;
   #copy: Record<string, Json | undefined> | undefined;
@@ -17,7 +17,7 @@ export class ObjectEdit {
     return own(this.#current, key);
   }
 
-  /** `undefined` removes the key. */
+  /** Sets a key, or removes it if the value is undefined. */
   set(key: string, value: Json | undefined): void {
     if (this.get(key) === value) return;
     this.#copy ??= { ...this.#current };
@@ -26,13 +26,13 @@ export class ObjectEdit {
     else setOwn(this.#copy, key, value);
   }
 
-  /** For a value that shares nothing with the old one, which stays if it is equal. */
+  /** Like `set`, but keeps the old value if the new one is deeply equal, so that it stays shared. */
   replace(key: string, value: Json | undefined): void {
     if (!deepEqual(this.get(key), value)) this.set(key, value);
   }
 }
 
-/** `original` if `items` holds the very same items. */
+/** Returns `original` if `items` holds the identical items, so that an unchanged list stays shared. */
 export function reuseList<T>(original: readonly T[], items: readonly T[]): readonly T[] {
   return original.length === items.length && items.every((item, index) => item === original[index]) ? original : items;
 }

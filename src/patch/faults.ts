@@ -1,8 +1,8 @@
-// How upstream refuses a patch. Its messages quote values in Go's notation.
+// The errors with which upstream refuses a patch. Their messages quote values in Go's notation.
 import { badRequest, StatusError } from "../model/meta/errors.ts";
 import { isJsonArray, isJsonObject, type Json } from "../model/values/json.ts";
 
-/** A fault that upstream gives no status of its own, so it answers 500 with no reason. */
+/** An error that upstream does not classify, and so answers with a 500 that has no reason. */
 export function unclassified(message: string): StatusError {
   return new StatusError(500, "", message);
 }

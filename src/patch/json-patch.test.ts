@@ -24,7 +24,7 @@ test.each([
 });
 
 const doublings = Array.from({ length: 30 }, (_, index) => ({ op: "copy", from: "/map", path: `/map/${index}` }));
-const burials = Array.from({ length: 600 }).flatMap(() => [
+const deepeningMoves = Array.from({ length: 600 }).flatMap(() => [
   { op: "add", path: "/outer", value: {} },
   { op: "move", from: "/map", path: "/outer/inner" },
   { op: "move", from: "/outer", path: "/map" },
@@ -40,7 +40,7 @@ test.each([
   [[{ op: "test", path: "/absent/a", value: null }], 422],
   [[{ op: "add", path: "/__proto__/a", value: 1 }], 422],
   [doublings, 422],
-  [burials, 422],
+  [deepeningMoves, 422],
   [Array(10_001).fill({}), 413],
 ])("refuses case %#", (patch, code) => {
   expect(() => applyJsonPatch(target, patch)).toThrow(expect.objectContaining({ code }));

@@ -15,7 +15,7 @@ import {
 import { wrongJsonType } from "./faults.ts";
 
 const OPERATIONS_MAX = 10_000;
-/** Each `copy` can double the document. */
+/** The bytes that one patch may copy are limited, because each `copy` can double the document. */
 const COPIED_BYTES_MAX = 3 * 2 ** 20;
 
 type Container = Json[] | Record<string, Json>;
@@ -39,7 +39,7 @@ function rejection(): StatusError {
   return new StatusError(422, "Invalid", "the server rejected our request due to an error in our request", {});
 }
 
-/** Whatever precedes the first slash is ignored. */
+/** Splits a JSON pointer. As upstream does, it ignores any text before the first slash. */
 function stepsOf(pointer: Json | undefined): string[] {
   if (typeof pointer !== "string" || !pointer.includes("/")) throw rejection();
   return pointer
@@ -67,7 +67,7 @@ function setChild(parent: Container, step: string, value: Json): void {
 
 class PatchedDocument {
   root: Json;
-  /** Containers copied for this patch, which later operations may change in place. */
+  /** The objects and arrays that were copied for this patch, which later operations may change in place. */
   readonly #copies = new Set<unknown>();
   #copiedBytes = 0;
 
@@ -94,13 +94,13 @@ class PatchedDocument {
 
   #write(op: "add" | "replace", steps: readonly string[], value: Json, isKnownToFit = false): void {
     if (!isKnownToFit && nestsDeeperThan(value, DEPTH_MAX - steps.length)) throw rejection();
-    const [parent, step] = this.#open(steps);
+    const [parent, step] = this.#writableParent(steps);
     if (op === "replace" || !Array.isArray(parent)) setChild(parent, step, value);
     else parent.splice(step === "-" ? parent.length : indexIn(parent.length + 1, step), 0, value);
   }
 
   #remove(steps: readonly string[]): Json {
-    const [parent, step] = this.#open(steps);
+    const [parent, step] = this.#writableParent(steps);
     const value = childOf(parent, step);
     if (value === undefined) throw rejection();
     if (Array.isArray(parent)) parent.splice(indexIn(parent.length, step), 1);
@@ -111,19 +111,19 @@ class PatchedDocument {
   #move(from: readonly string[], to: readonly string[]): void {
     const value = this.#remove(from);
     const isDeeper = to.length > from.length;
-    // Checking the depth takes a walk, so it is charged like a copy.
-    if (isDeeper) this.#charge(value);
+    // Checking the depth walks the whole value, so a move to a deeper path counts toward the limit on copying.
+    if (isDeeper) this.#countCopied(value);
     this.#write("add", to, value, !isDeeper);
   }
 
   #copy(from: readonly string[], to: readonly string[]): void {
     const value = this.#read(from);
-    this.#charge(value);
+    this.#countCopied(value);
     this.#share(value);
     this.#write("add", to, value);
   }
 
-  #charge(value: Json): void {
+  #countCopied(value: Json): void {
     this.#copiedBytes += stringifyJson(value).length;
     if (this.#copiedBytes > COPIED_BYTES_MAX) throw rejection();
   }
@@ -133,8 +133,8 @@ class PatchedDocument {
     if (this.#copies.delete(value)) for (const item of Object.values(value as Container)) this.#share(item);
   }
 
-  /** The writable parent of a location, and the last step. */
-  #open(steps: readonly string[]): [Container, string] {
+  /** Returns a writable copy of the parent of a location, and the last step of its path. */
+  #writableParent(steps: readonly string[]): [Container, string] {
     let parent = this.#writable(this.root);
     this.root = parent;
     for (const step of steps.slice(0, -1)) {

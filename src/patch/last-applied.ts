@@ -1,4 +1,4 @@
-// The annotation in which client-side apply remembers what it was last given.
+// Reads and writes the annotation in which client-side apply keeps the last applied configuration.
 import {
   isJsonArray,
   isJsonObject,
@@ -31,12 +31,12 @@ export function withoutLastApplied(object: JsonObject): JsonObject {
   return withAnnotations(object, without(annotationsOf(object), LAST_APPLIED));
 }
 
-/** `applied` is compared as text on the next apply, so it is written byte for byte as kubectl writes it. */
+/** Sets the annotation. The next apply compares it as text, so it is written byte for byte as kubectl writes it. */
 export function withLastApplied(object: JsonObject, applied: JsonObject): JsonObject {
   return withAnnotations(object, { ...annotationsOf(object), [LAST_APPLIED]: `${stringifyAsGo(applied)}\n` });
 }
 
-/** JSON as Go writes it: keys sorted, and the characters that matter to HTML escaped. */
+/** Writes JSON as Go does, with sorted keys, and with the characters that are special in HTML escaped. */
 export function stringifyAsGo(value: Json): string {
   return stringifySorted(value).replace(
     /[<>&\u2028\u2029]/g,

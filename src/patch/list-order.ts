@@ -1,4 +1,4 @@
-// The order of a list after a strategic merge. Items are known by their merge key, or by their value.
+// Orders a list after a strategic merge. An item is identified by its merge key or, if the list has none, by its value.
 import { isJsonObject, type Json, own } from "../model/values/json.ts";
 import { goValue, unclassified } from "./faults.ts";
 
@@ -14,7 +14,7 @@ export function identifyBy(mergeKey: string | undefined): Identify {
   };
 }
 
-/** Where each identity first appears. */
+/** Maps each item's identity to the index at which it first appears. */
 export function positionsOf(items: readonly Json[], identify: Identify): Map<unknown, number> {
   const positions = new Map<unknown, number>();
   items.forEach((item, index) => {
@@ -25,8 +25,8 @@ export function positionsOf(items: readonly Json[], identify: Identify): Map<unk
 }
 
 /**
- * Items that the patch names take its order, and the others keep the server's. One of the others goes first only if
- * it stood before the named item on the server: [a, b, c] patched with [new, c] gives [new, a, b, c].
+ * Items that the patch names take the patch's order, and the others keep the server's. An unnamed item goes before a
+ * named one only if it did so on the server: [a, b, c] patched with [new, c] gives [new, a, b, c].
  */
 export function arrange(
   items: readonly Json[],

@@ -3,7 +3,7 @@ import { isJsonObject, type Json, type JsonObject } from "../model/values/json.t
 import { ObjectEdit, withoutNulls } from "./edit.ts";
 import { wrongJsonType } from "./faults.ts";
 
-/** RFC 7386, except that the patch must be an object. */
+/** Applies a JSON merge patch (RFC 7386). Unlike the RFC, upstream requires the patch to be an object. */
 export function applyMergePatch(target: Json, patch: Json): Json {
   if (patch === null) throw badRequest("Invalid JSON Patch");
   if (!isJsonObject(patch)) throw wrongJsonType(patch, "map[string]interface {}", "error decoding patch: ");

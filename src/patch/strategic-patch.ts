@@ -8,7 +8,7 @@ import { DELETE_ITEMS, PATCH, RETAIN_KEYS, SET_ORDER, type Strategy, strategyOf 
 
 type List = readonly Json[];
 
-/** A merge patch in which the schema says which lists merge, and by what key. */
+/** Applies a strategic merge patch: a merge patch in which the schema says which lists merge, and by which key. */
 export function applyStrategicPatch(target: Json, patch: Json, schema: StructSchema): Json {
   if (patch === null) return target;
   if (!isJsonObject(patch)) throw wrongJsonType(patch, "map[string]interface {}");
@@ -58,7 +58,10 @@ function mergeField(edit: ObjectEdit, key: string, change: Json, schema: Schema 
   } else edit.set(key, withoutDirectives(withoutNulls(change)) ?? undefined);
 }
 
-/** With nothing to merge into, an object that carries `$patch` is dropped whole, even for `replace`. */
+/**
+ * Prepares a value that has nothing to merge into. An object that carries `$patch` is dropped whole, even for
+ * `replace`.
+ */
 function withoutDirectives(value: Json): Json | undefined {
   if (isJsonArray(value))
     return reuseList(
@@ -102,7 +105,9 @@ function checkItemTypes(...lists: List[]): void {
   if (types.has(goType([]))) throw badRequest("lists of lists are not supported");
 }
 
-/** `appended` has the surviving items as they stood, and then the new ones. */
+/**
+ * Merges two lists. `arranged` is the result, and `appended` has the kept items in their old order, then the new ones.
+ */
 function mergeList(current: List, patch: List, { schema, mergeKey }: Strategy): { appended: List; arranged: List } {
   checkItemTypes(current, patch);
   if (mergeKey === undefined || !isJsonObject(current[0] ?? patch[0])) {
@@ -155,7 +160,7 @@ function mergeInOrder(edit: ObjectEdit, patch: JsonObject, directive: string, sc
   if (change && current && strategy.merges) {
     const { appended, arranged } = mergeList(current, change, strategy);
     items = arranged;
-    // Upstream counts new items as already last on the server, as far as deleted ones have made room for them.
+    // Upstream orders new items as if they were last on the server, but only as many of them as the patch deleted.
     serverOrder = appended.slice(0, current.length);
   }
   if (items) edit.set(key, reuseList(current ?? items, arrange(items, order, serverOrder, identify)));

@@ -7,7 +7,7 @@ export const SET_ORDER = "$setElementOrder";
 export const DELETE_ITEMS = "$deleteFromPrimitiveList";
 
 export interface Strategy {
-  /** Of the field, or of its items if it is a list. Undefined where the schema has nothing to say. */
+  /** The schema of the field, or of its items if it is a list. It is undefined for an unknown field. */
   readonly schema: Schema | undefined;
   readonly merges: boolean;
   readonly replaces: boolean;

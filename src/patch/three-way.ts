@@ -19,10 +19,14 @@ import { DELETE_ITEMS, PATCH, RETAIN_KEYS, SET_ORDER, type Strategy, strategyOf 
 
 type List = readonly Json[];
 type Patch = Record<string, Json>;
-/** The patch is two differences laid over each other, and each looks for one thing. */
+/**
+ * The patch combines two differences: the removals since the last configuration, and the changes from the live object.
+ */
 type Wanted = "removals" | "changes";
 
-/** A strategic merge patch if there is a schema, and a JSON merge patch if not. `{}` means that nothing changes. */
+/**
+ * Returns a strategic merge patch if there is a schema, and a JSON merge patch if not. `{}` means that nothing changes.
+ */
 export function threeWayPatch(
   original: Json | undefined,
   modified: Json,
@@ -121,7 +125,7 @@ function keyedDifference(
 ): [items: List, order: List | undefined] {
   const identify = identifyBy(mergeKey);
   const keyOf = (item: Json) => ({ [mergeKey]: identify(item) as Json });
-  // Items that share a key, such as one port for TCP and UDP, are paired in turn.
+  // Items that share a key, such as one port number for TCP and UDP, are paired in order.
   const unpaired = new Map<unknown, Json[]>();
   for (const item of from) if (!unpaired.get(identify(item))?.push(item)) unpaired.set(identify(item), [item]);
   const changed = to.flatMap((item) => {
@@ -155,7 +159,9 @@ function overlay(removals: JsonObject, changes: JsonObject, schema: Schema | und
   return patch;
 }
 
-/** The items stay in the configuration's order, with the deletions last. */
+/**
+ * Combines the removals and changes of a list. The items keep the configuration's order, and the deletions come last.
+ */
 function overlayItems(removals: List, changes: List, order: Json | undefined, { schema, mergeKey }: Strategy): List {
   const identify = identifyBy(mergeKey);
   const isDeletion = (item: Json) => objectOf(item)[PATCH] === "delete";

@@ -1,4 +1,5 @@
-// The little of DER that writing a certificate takes. A library for it would double the time to a first start.
+// The DER encoding that issuing a certificate needs. A first start issues certificates, and loading a library for that
+// would double its time.
 
 export function tagged(tag: number, ...parts: Uint8Array[]): Buffer {
   const content = Buffer.concat(parts);
@@ -14,7 +15,7 @@ export const bits = (bytes: Uint8Array, unused = 0) => tagged(0x03, Buffer.of(un
 export const text = (value: string) => tagged(0x0c, Buffer.from(value));
 export const yes = tagged(0x01, Buffer.of(0xff));
 
-/** The bytes must begin with one between 1 and 127, to be positive and minimal. */
+/** Encodes a big-endian integer. Its first byte must be from 1 to 127, so that it is positive and has no padding. */
 export const integer = (bytes: Uint8Array) => tagged(0x02, bytes);
 
 export function objectId(dotted: string): Buffer {

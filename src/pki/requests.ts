@@ -1,4 +1,4 @@
-// Certificates whose keys stay with their owners.
+// Makes certificate requests and signs certificates for them, so that a private key never leaves its owner.
 import { type KeyObject, sign } from "node:crypto";
 import {
   certify,
@@ -14,10 +14,10 @@ import {
 } from "./certificates.ts";
 import { bits, integer, sequence, tagged } from "./der.ts";
 
-/** For a client whose clock is behind. */
+/** A certificate is valid from this long ago, in case the clock of whoever checks it is behind. */
 const BACKDATING_MS = 300_000;
 
-/** A new key, and a request in PKCS #10 for a certificate of it. Both in PEM. */
+/** Generates a private key and a PKCS #10 request for it, both in PEM. */
 export function createSigningRequest(subject: Subject): { key: string; request: string } {
   const { publicKey, privateKey } = newKeys();
   const info = sequence(integer(Buffer.of(0)), nameOf(subject), spkiOf(publicKey), tagged(0xa0));

@@ -1,11 +1,11 @@
 import { expired } from "../model/meta/errors.ts";
 import { type KubeObject, revisionOf } from "../model/meta/object.ts";
 
-/** The latest changes, in order of revision: at least half of `sizeMax`, once there have been that many. */
+/** The latest changes, in order of revision. When it exceeds `sizeMax`, the older half is dropped. */
 export class History<Change extends { readonly object: KubeObject }> {
   readonly #sizeMax: number;
   #changes: Change[] = [];
-  /** Every change after this revision is here. */
+  /** The history holds every change after this revision. */
   #floor: number;
 
   constructor(floor: number, sizeMax: number) {

@@ -2,7 +2,7 @@ import { Instruments } from "../model/telemetry/instruments.ts";
 import type { Cache } from "./cache.ts";
 import type { Store } from "./store.ts";
 
-/** The figures of the store and the process. The server and the work queues add their own. */
+/** Registers the metrics of the store and of the process. The server and the work queues add their own. */
 export function clusterInstruments(storage: Cache, store: Store): Instruments {
   const instruments = new Instruments();
   const single = (type: "gauge" | "counter", name: string, help: string, read: () => number) =>

@@ -1,7 +1,7 @@
 // The WebSocket protocol of exec and attach: the first byte of a message names its channel.
 export const CHANNEL_PROTOCOL = "v5.channel.k8s.io";
 
-/** In the order of their numbers, by the names that SPDY gives the same streams. */
+/** The channels in the order of their numbers. They have the names that SPDY gives to the same streams. */
 const channels = ["stdin", "stdout", "stderr", "error", "resize"] as const;
 export type Channel = (typeof channels)[number];
 const CLOSE = 255;
@@ -10,7 +10,7 @@ export function channelMessage(channel: Channel, bytes: Uint8Array): Buffer {
   return Buffer.concat([Buffer.of(channels.indexOf(channel)), bytes]);
 }
 
-/** Gives nothing for an empty message, or one on an unknown channel. */
+/** Returns undefined for an empty message, or for a message on an unknown channel. */
 export function readChannelMessage(message: Buffer): { channel: Channel; bytes: Buffer; isLast: boolean } | undefined {
   const isLast = message[0] === CLOSE;
   const channel = channels[message[isLast ? 1 : 0] ?? CLOSE];

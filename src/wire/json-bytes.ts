@@ -1,5 +1,5 @@
-// A revision goes to the log, the reply, each watcher and later lists, and is serialised once for them all. Its bytes
-// wait outside the heap, where they cost the garbage collector nothing.
+// Caches the JSON bytes of recent objects. A revision is sent to the log, the reply, each watcher and later lists, and
+// is serialised once for all of them. The cache is outside the heap, so it costs the garbage collector nothing.
 import { serialize } from "./serialize.ts";
 
 const ARENA_BYTES = 6 * 2 ** 20;
@@ -42,8 +42,8 @@ let recent: Arena | undefined;
 let older: Arena | undefined;
 
 /**
- * Joins the pieces that `compose` gives. The bytes that it gets from `jsonOf` are good only until it returns: their
- * room is used again.
+ * Concatenates the buffers that `compose` returns. A buffer from `jsonOf` is valid only until `compose` returns,
+ * because its memory is reused.
  */
 export function joinJson(compose: (jsonOf: (object: object) => Buffer) => readonly Uint8Array[]): Buffer {
   if (!recent || recent.free < ARENA_BYTES_FREE_MIN) [recent, older] = [older?.emptied() ?? new Arena(), recent];

@@ -1,4 +1,5 @@
-// The careful way to read JSON, for what `JSON.parse` would get wrong or cannot explain.
+// A JSON parser for what `JSON.parse` cannot do: keep 64-bit integers exact, report duplicate keys, and word errors as
+// upstream does.
 import type { Path } from "../model/schema/decode-error.ts";
 import { type Json, setOwn } from "../model/values/json.ts";
 import { TextError } from "./text-error.ts";
@@ -11,7 +12,10 @@ const escapeLetter = /["\\/bfnrt]/y;
 const hexDigit = /[\da-f]/iy;
 const loneSurrogate = /\p{Surrogate}/gu;
 
-/** Integers stay exact up to 64 bits. Anything else is a double, as it is upstream. */
+/**
+ * Converts a number literal. An integer of up to 64 bits stays exact, and any other becomes a double, as it does
+ * upstream.
+ */
 export function numberOfLiteral(literal: string): number | bigint {
   const number = Number(literal) || 0;
   if (Number.isSafeInteger(number) || !/^-?\d{1,19}$/.test(literal)) return number;
@@ -38,7 +42,7 @@ export class JsonReader {
     return value;
   }
 
-  /** Reads values that follow one another. */
+  /** Reads a sequence of JSON values, such as several objects in one file. */
   *stream(): Generator<{ value: Json; start: number; end: number }> {
     while (this.#peek() !== undefined) yield { start: this.#at, value: this.#value(), end: this.#at };
   }
@@ -96,7 +100,7 @@ export class JsonReader {
       }
     }
     if (this.#text[this.#at] !== '"') throw this.#unexpected("in string literal");
-    // Parsing also copies: a slice would keep the whole request body alive for as long as the object.
+    // `JSON.parse` also copies the string. A slice would keep the whole request body in memory as long as the object.
     const text: string = JSON.parse(this.#text.slice(start, ++this.#at));
     return text.replace(loneSurrogate, "\ufffd");
   }

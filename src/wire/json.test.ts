@@ -54,7 +54,7 @@ test("bounds nesting, with room for what a server adds", () => {
   expect(parseServedJson(nested(DEPTH_MAX + 10))).toHaveLength(1);
 });
 
-test("the careful reader takes and refuses the same texts as JSON.parse", () => {
+test("JsonReader accepts and refuses the same texts as JSON.parse", () => {
   const damage = fc.constantFrom("", ...'{}[]",:\\-0.e tnu');
   const property = fc.property(fc.json(), fc.nat(), damage, (json, position, character) => {
     const at = position % (json.length + 2);

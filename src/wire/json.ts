@@ -7,12 +7,14 @@ const SPACE = 32;
 const QUOTE = 34;
 const BACKSLASH = 92;
 
-/** Reads JSON from outside. Of two equal keys the later wins. Throws a `DecodeError`. */
+/** Parses JSON from a client or a file. If a key is repeated, the last value wins. Throws a `DecodeError`. */
 export function parseJson(text: string, onDuplicateKey?: (path: Path) => void): Json {
   return parse(text, DEPTH_MAX, onDuplicateKey);
 }
 
-/** Reads JSON that a server wrote, in which managed fields and lists nest an accepted object a little deeper. */
+/**
+ * Parses JSON that a server wrote. It may nest more deeply, because managed fields and lists add levels to an object.
+ */
 export function parseServedJson(text: string): Json {
   return parse(text, 2 * DEPTH_MAX);
 }
@@ -28,12 +30,15 @@ function parseNatively(text: string): Json | undefined {
   try {
     return JSON.parse(text);
   } catch {
-    // The reader finds the same fault, and words it as upstream does.
+    // `JsonReader` then finds the same error, and words it as upstream does.
     return undefined;
   }
 }
 
-/** NaN if the value nests too deeply, or holds a number that `JSON.parse` may have rounded. */
+/**
+ * Counts the keys of all objects. Returns NaN if the value nests too deeply, or has a number that may have been
+ * rounded.
+ */
 function countKeys(value: Json | undefined, depthLeft: number): number {
   if (typeof value === "number") {
     return Math.abs(value) > Number.MAX_SAFE_INTEGER || Object.is(value, -0) ? Number.NaN : 0;
@@ -46,7 +51,10 @@ function countKeys(value: Json | undefined, depthLeft: number): number {
   return count;
 }
 
-/** Colons that follow an unescaped quote. Never fewer than the keys written, so a match rules out duplicates. */
+/**
+ * Counts the colons that follow an unescaped quote. That is never less than the number of keys in the text, so if it
+ * equals the number of parsed keys, no key was repeated.
+ */
 function countKeyEndings(text: string): number {
   let count = 0;
   for (let colon = text.indexOf(":"); colon >= 0; colon = text.indexOf(":", colon + 1)) {

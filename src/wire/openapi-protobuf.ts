@@ -1,8 +1,9 @@
-// OpenAPI v2 in the protobuf form (gnostic's) that client-go asks for. It covers the parts that our documents use.
+// Encodes OpenAPI v2 as gnostic's protobuf messages, which client-go asks for. Only the fields that Wherry serves are
+// covered.
 import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/values/json.ts";
 
 type Encode = (value: Json) => Buffer;
-/** Writes one JSON value as the fields of the enclosing message that carry it. */
+/** Encodes one JSON value as one or more fields of the enclosing message. */
 type Rule = (value: Json, key: string) => Buffer[];
 
 function varint(value: number): Buffer {
@@ -38,7 +39,7 @@ const wrapped =
   (rule: Rule): Encode =>
   (value) =>
     Buffer.concat(rule(value, ""));
-/** One entry of a map, as a message of its name and its value. */
+/** Encodes one entry of a map, as a message that holds its name and its value. */
 const named =
   (number: number, encode: Encode): Rule =>
   (value, key) =>
@@ -54,7 +55,7 @@ function message(rules: Readonly<Record<string, Rule>>, otherKeys?: Rule): Encod
     );
 }
 
-/** Free-form values travel as YAML, which JSON is. */
+/** gnostic holds a free-form value as YAML text, and JSON is valid YAML. */
 const any = wrapped(one(2, (value) => text(stringifyJson(value))));
 const extensions =
   (number: number): Rule =>

@@ -11,7 +11,7 @@ const envelope = { type: 1, content: 2, contentEncoding: 3, contentType: 4 };
 const FRAME_HEADER = new Uint8Array(4);
 const SCRATCH_BYTES_MAX = 2 ** 20;
 
-/** The object in its JSON form, not yet canonical. Throws a `DecodeError`. */
+/** Decodes an object to its JSON form, which is not yet canonical. Throws a `DecodeError`. */
 export function decodeProtobuf(
   bytes: Uint8Array,
   schemaFor: (apiVersion: string, kind: string) => StructSchema | undefined,
@@ -36,14 +36,14 @@ export function decodeProtobuf(
   return messageOf(schema).readFields(new Reader(content), { kind, apiVersion });
 }
 
-/** For a canonical object, the bytes that upstream would send. */
+/** Encodes a canonical object to the same bytes that upstream would send. */
 export function encodeProtobuf(object: JsonObject, schema: StructSchema): Uint8Array {
-  return written((writer) => writeEnveloped(writer, object, schema));
+  return writeToBuffer((writer) => writeEnveloped(writer, object, schema));
 }
 
-/** One frame of a watch: its length, then an event that has no envelope of its own. */
+/** Encodes one frame of a watch: its length, and then the event. Only the object inside the event has an envelope. */
 export function encodeProtobufWatchEvent(type: string, object: JsonObject, schema: StructSchema): Uint8Array {
-  const frame = written((writer) => {
+  const frame = writeToBuffer((writer) => {
     writer.raw(FRAME_HEADER);
     writer.string(1, type);
     const extension = writer.begin(2);
@@ -69,8 +69,10 @@ function writeEnveloped(writer: Writer, object: JsonObject, schema: StructSchema
 
 let scratch = new Writer();
 
-/** Small results are copied out of one reused buffer. A large one takes the buffer with it. */
-function written(write: (writer: Writer) => void): Buffer {
+/**
+ * Runs `write` on a reused buffer and copies the result out. A large result keeps the buffer, and a new one is made.
+ */
+function writeToBuffer(write: (writer: Writer) => void): Buffer {
   scratch.reset();
   write(scratch);
   const { bytes } = scratch;

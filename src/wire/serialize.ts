@@ -1,7 +1,7 @@
 import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/values/json.ts";
 import { rememberingText } from "../model/values/memoize.ts";
 
-/** Remembers the texts of recent objects, in two generations: keeping all would double a large cluster's memory. */
+/** Caches the JSON of recent objects in two generations. Caching all of it would double a large cluster's memory. */
 function remembering<T extends object>(generationSize: number, serialize: (value: T) => string): (value: T) => string {
   let recent = new WeakMap<T, string>();
   let older = new WeakMap<T, string>();
@@ -18,7 +18,7 @@ function remembering<T extends object>(generationSize: number, serialize: (value
 
 const needsNoEscape = /^[ !#-[\]-~]*$/;
 
-/** Starting the native writer costs more than a short string does. */
+/** Serialises a value without the cache. A plain string is quoted directly, which is faster than `JSON.stringify`. */
 const wholeOf = (value: Json) =>
   typeof value === "string" && needsNoEscape.test(value) ? `"${value}"` : stringifyJson(value);
 
@@ -36,7 +36,10 @@ function objectOf(object: JsonObject, memberOf: (key: string, value: Json) => st
 const sharedPartOf = remembering<JsonObject>(4_096, stringifyJson);
 const sharedIfObject = (_key: string, value: Json) => (isJsonObject(value) ? sharedPartOf(value) : wholeOf(value));
 
-/** A pod's address is a key in the set of its status, so that set is its own, but not the branches beside the key. */
+/**
+ * A pod's IP address is a key under `f:status`, so no other pod shares that field set. Its other branches are shared,
+ * and are cached one by one.
+ */
 const inFieldSet = (key: string, value: Json) =>
   key === "f:status" && isJsonObject(value) ? objectOf(value, sharedIfObject) : sharedIfObject(key, value);
 const fieldSetOf = remembering<JsonObject>(1_024, (set) => objectOf(set, inFieldSet));
@@ -51,12 +54,17 @@ function inMetadata(key: string, value: Json): string {
   return `[${list}]`;
 }
 
-/** Most of a revision is shared with the one before it: the spec or the status, and the sets of managed fields. */
+/**
+ * Serialises a top-level field. A revision usually shares its spec or status, and its field sets, with the previous
+ * one.
+ */
 function inObject(key: string, value: Json): string {
   if (!isJsonObject(value)) return wholeOf(value);
   if (key === "metadata") return objectOf(value, inMetadata);
   return key === "spec" || key === "status" ? sharedPartOf(value) : wholeOf(value);
 }
 
-/** The JSON of an immutable object, from the remembered texts of the parts that it shares with others. */
+/**
+ * Returns the JSON of an immutable object, and reuses the cached JSON of the parts that it shares with other objects.
+ */
 export const serialize = (object: object): string => objectOf(object as JsonObject, inObject);

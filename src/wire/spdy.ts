@@ -1,4 +1,5 @@
-// The part of SPDY/3.1 that a client of a runtime's streaming server needs. Those servers have no flow control.
+// The part of SPDY/3.1 that a client of a container runtime's streaming server needs. Those servers use no flow
+// control.
 import { constants, deflateRawSync } from "node:zlib";
 
 export type SpdyEvent =
@@ -27,8 +28,8 @@ function frame(firstWord: number, flags: number, payload: Uint8Array): Buffer {
 }
 
 /**
- * Opens a stream; the first has the id 1. A connection's headers form one zlib stream. This one declares no dictionary
- * and its blocks refer to no earlier one, so writing it takes no state.
+ * Builds the frame that opens a stream. The first stream has the id 1. All headers of a connection form one zlib
+ * stream, but this one uses no dictionary and no back references between frames, so no state is needed to write it.
  */
 export function openFrame(stream: number, headers: Readonly<Record<string, string>>): Buffer {
   const texts = Object.entries(headers)
@@ -44,7 +45,7 @@ export function dataFrame(stream: number, bytes: Uint8Array, isLast = false): Bu
   return frame(stream, isLast ? FIN : 0, bytes);
 }
 
-/** Gives nothing for a frame that needs no action. */
+/** Returns the event that a whole frame stands for, or undefined if the frame needs no action. */
 export function eventOf(whole: Buffer): SpdyEvent | undefined {
   const payload = whole.subarray(HEAD_BYTES);
   const firstWord = whole.readUInt32BE();
@@ -58,7 +59,7 @@ export function eventOf(whole: Buffer): SpdyEvent | undefined {
   return type === PING ? { type: "ping", reply: whole } : undefined;
 }
 
-/** Takes a connection's bytes in chunks that may end anywhere, and gives whole frames. */
+/** Splits a connection's bytes into whole frames, wherever its chunks happen to end. */
 export class SpdyReader {
   #rest: Buffer = Buffer.of();
 

@@ -1,6 +1,6 @@
 import { DecodeError } from "../model/schema/decode-error.ts";
 
-/** Text that is not JSON or YAML, with the place where reading stopped. */
+/** A syntax error in JSON or YAML, with the offset at which reading stopped. */
 export class TextError extends DecodeError {
   readonly offset: number;
   /** The message without a position, for callers that give their own. */
@@ -13,7 +13,7 @@ export class TextError extends DecodeError {
   }
 }
 
-/** Counted from 1. */
+/** Returns the number of the line that holds an offset. The first line is 1. */
 export function lineAt(text: string, offset: number): number {
   let line = 1;
   for (let at = text.indexOf("\n"); at >= 0 && at < offset; at = text.indexOf("\n", at + 1)) line++;

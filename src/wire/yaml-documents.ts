@@ -1,4 +1,5 @@
-// YAML text to JSON values. The `yaml` package reads the syntax, and what it means is decided here.
+// Converts YAML text to JSON values. The `yaml` package parses the syntax, and this file resolves scalars, aliases and
+// merge keys as Kubernetes does.
 
 import {
   type Alias,
@@ -20,7 +21,7 @@ import { DEPTH_MAX, isJsonArray, isJsonObject, type Json, type JsonObject, setOw
 import { lineAt, TextError } from "./text-error.ts";
 import { formatFloat, resolvePlainScalar, type YamlScalar } from "./yaml-scalars.ts";
 
-/** What aliases may add to one document, in characters, with each value counted as a few more. */
+/** The most characters that aliases may add to one document. Each value counts as `VALUE_SIZE` more than its text. */
 const ALIAS_SIZE_MAX = 8 * 2 ** 20;
 const VALUE_SIZE = 8;
 const TOO_DEEP = `exceeded max depth of ${DEPTH_MAX}`;
@@ -33,7 +34,7 @@ export interface YamlDocument {
   readonly root: ParsedNode | null;
 }
 
-/** Reads one document at a time, so that a fault in a later one goes unseen by a caller that stops. */
+/** Reads documents one at a time, so that a caller who wants only the first sees no error from a later one. */
 export function* readYamlDocuments(text: string, onDuplicateKey?: OnDuplicateKey): Generator<YamlDocument> {
   const composer = new Composer({ schema: "failsafe", merge: false, uniqueKeys: false, resolveKnownTags: false });
   for (const { contents: root, errors } of composer.compose(syntaxOf(text), true, text.length)) {
@@ -43,7 +44,10 @@ export function* readYamlDocuments(text: string, onDuplicateKey?: OnDuplicateKey
   }
 }
 
-/** The package recurses too, so depth is checked while it reads. Its stack also holds the document and a scalar. */
+/**
+ * Checks the depth while parsing, because the `yaml` package recurses. Its stack has two extra entries: the document
+ * and a scalar.
+ */
 function* syntaxOf(text: string): Generator<CST.Token> {
   const parser = new Parser();
   for (const lexeme of new Lexer().lex(text)) {

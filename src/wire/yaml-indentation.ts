@@ -1,8 +1,8 @@
-// kubectl takes brackets and quotes whose later lines are not indented. The YAML specification does not, and neither
-// does the `yaml` package, so such lines are indented for it. That changes no value and no line number.
+// kubectl accepts flow collections and quoted strings whose later lines are not indented. The YAML specification and
+// the `yaml` package do not, so this file indents those lines. That changes no value and no line number.
 import { CST, Lexer } from "yaml";
 
-/** Each repair reads the text again, and makes it longer. */
+/** Each repair reads the whole text again, so the total that may be read is limited. */
 const CHARACTERS_READ_MAX = 16 * 2 ** 20;
 
 const quoted = /"[^"\\]*(?:\\[\s\S][^"\\]*)*"|'[^']*(?:''[^']*)*'/y;
@@ -11,7 +11,7 @@ const flowToken = new RegExp(`(?<![^\\s[{,:])(?:${quoted.source})|(?<=\\s)#.*|[[
 export function indentContinuationLines(original: string): string {
   let text = original;
   for (let read = text.length; read <= CHARACTERS_READ_MAX; read += text.length) {
-    const start = findCutShort(text);
+    const start = findUnderindented(text);
     const end = start === undefined ? undefined : findEnd(text, start);
     if (start === undefined || end === undefined) break;
     const lines = text.slice(start, end).split("\n");
@@ -23,8 +23,10 @@ export function indentContinuationLines(original: string): string {
   return text;
 }
 
-/** Where the first collection or quoted string starts that the lexer gives up on. */
-function findCutShort(text: string): number | undefined {
+/**
+ * Returns the offset of the first flow collection or quoted string that the lexer ends early for lack of indentation.
+ */
+function findUnderindented(text: string): number | undefined {
   const open: number[] = [];
   let offset = 0;
   let previous = "";

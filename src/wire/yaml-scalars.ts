@@ -27,11 +27,11 @@ export function resolvePlainScalar(text: string): YamlScalar {
     if (exact < 2n ** 64n) return numberOfLiteral(String(sign === "-" ? -exact : exact));
   }
   const number = float.test(compact) ? Number(compact) : Number.NaN;
-  // Upstream goes by way of JSON text, in which 1e18 has become an integer.
+  // Upstream converts YAML to JSON text first, and there 1e18 becomes an integer.
   return Number.isFinite(number) ? numberOfLiteral(String(number)) : text;
 }
 
-/** Go's shortest form: 1234567.5 is `1.2345675e+06`. */
+/** Formats a float as Go does: 1234567.5 becomes `1.2345675e+06`. */
 export function formatFloat(number: number): string {
   const size = Math.abs(number);
   if (size >= 1e-4 && size < 1e6) return String(number);

@@ -10,8 +10,8 @@ import { formatFloat, resolvePlainScalar } from "./yaml-scalars.ts";
 /** Reads the first document, as the API server does. Throws a `DecodeError`. */
 export function parseYaml(text: string, onDuplicateKey?: (path: Path) => void): Json {
   const duplicates: Path[] = [];
-  const note = onDuplicateKey && ((path: Path) => void duplicates.push(path));
-  const readYaml = (source: string): Json => readYamlDocuments(source, note).next().value?.value ?? null;
+  const collect = onDuplicateKey && ((path: Path) => void duplicates.push(path));
+  const readYaml = (source: string): Json => readYamlDocuments(source, collect).next().value?.value ?? null;
   const attempt = (read: () => Json) => {
     try {
       return read();
@@ -22,18 +22,20 @@ export function parseYaml(text: string, onDuplicateKey?: (path: Path) => void): 
     }
   };
   // Clients send JSON as their YAML for server-side apply, and JSON is much quicker to read.
-  const json = /^\s*\{\s*"/.test(text) ? attempt(() => parseJson(text, note)) : undefined;
+  const json = /^\s*\{\s*"/.test(text) ? attempt(() => parseJson(text, collect)) : undefined;
   const value = json ?? attempt(() => readYaml(text)) ?? readYaml(indentContinuationLines(text));
   for (const path of duplicates) onDuplicateKey?.(path);
   return value;
 }
 
-/** Sorted keys, lists level with their key, and upstream's choice of quotes. Long lines are not folded. */
+/**
+ * Writes YAML as upstream does, with sorted keys, unindented lists and the same quotes, but does not fold long lines.
+ */
 export function stringifyYaml(value: unknown): string {
   const document = new Document<Node>(null, { schema: "failsafe" });
   document.contents = nodeOf(value);
   const text = document.toString({ indentSeq: false, lineWidth: 0, singleQuote: true, doubleQuotedAsJSON: true });
-  // These occur only between double quotes, and JSON leaves some of them as they are.
+  // Unprintable characters occur only in double quotes, where JSON's escaping leaves some of them as they are.
   return text.replace(unprintable, escapeCharacter);
 }
 
@@ -54,7 +56,7 @@ function nodeOf(value: unknown): Node {
   return new Scalar(isFloat ? formatFloat(value) : String(value ?? null));
 }
 
-/** Times and base-60 numbers, which other YAML readers would not take for strings. */
+/** Matches times and base-60 numbers, which need quotes because other YAML readers would not read them as strings. */
 const ambiguous = /^(\d{4}-\d\d?-\d\d?([Tt ]\d\d?:\d\d?:\d\d?\S*)?|[+-]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?)$/;
 const unprintable = /[^\n -~\u00a0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd]/gu;
 
@@ -69,7 +71,7 @@ function stringNode(text: string, isKey = false): Scalar {
   return node;
 }
 
-/** Natural order: punctuation, then numbers by size, then letters, so `a2` is before `a10`. */
+/** Compares keys in natural order: punctuation, then numbers by value, then letters. So `a2` comes before `a10`. */
 function compareKeys(a: string, b: string): number {
   const sortable = (key: string) =>
     key.replace(/\d+|\p{L}/gu, (run) => (run < ":" ? `~${run.padStart(20, "0")}` : `\uffff${run}`));

@@ -7,7 +7,7 @@ import { emptyProject, install, pack, run } from "./installed.ts";
 
 const NOBODY = 65_534;
 
-/** A repository of the checkout's files as they are now, committed or not, with no build in it. */
+/** Makes a git repository of the checkout's present files, committed or not, without a build. Returns its URL. */
 async function gitUrl(project) {
   const repository = join(project, "repository");
   const files = await run(".", "git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
@@ -19,7 +19,7 @@ async function gitUrl(project) {
   return `git+${pathToFileURL(repository)}`;
 }
 
-/** Puts programs that fail in front of those that a native build would call. */
+/** Returns a PATH on which compilers fail, to show that installing needs no native build. */
 function withoutCompilers(project) {
   const folder = join(project, "no-compilers");
   mkdirSync(folder);

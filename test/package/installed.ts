@@ -1,4 +1,4 @@
-// The package as a user gets it: in a folder outside the checkout, with nothing of the source.
+// Installs the package as a user does: in a folder outside the checkout, without the source.
 import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll } from "vitest";
 
-/** Resolves with the output. If the program fails, the error holds it. */
+/** Runs a program and resolves with its output. If the program fails, the error's message includes the output. */
 export async function run(cwd, program, args, env = {}) {
   try {
     return (await promisify(execFile)(program, args, { cwd, env: { ...process.env, ...env } })).stdout;
@@ -15,7 +15,7 @@ export async function run(cwd, program, args, env = {}) {
   }
 }
 
-/** An empty project that goes with the test file. */
+/** Makes an empty project, which is removed when the test file ends. */
 export function emptyProject() {
   const folder = mkdtempSync(join(tmpdir(), "wherry-package-"));
   afterAll(() => rmSync(folder, { recursive: true, force: true }));
@@ -23,7 +23,10 @@ export function emptyProject() {
   return folder;
 }
 
-/** The suite may itself be run with `--ignore-scripts`, which npm hands down, and an install from git has to build. */
+/**
+ * Installs with scripts on, because an install from git has to build, and npm passes on the suite's own
+ * `--ignore-scripts`.
+ */
 export const install = (project, packages, env = {}) =>
   run(
     project,
@@ -32,7 +35,7 @@ export const install = (project, packages, env = {}) =>
     env,
   );
 
-/** Packs the present build, and gives the archive's path. */
+/** Packs the present build, and returns the archive's path. */
 export async function pack(folder) {
   const output = await run(".", "npm", ["pack", "--silent", "--ignore-scripts", "--pack-destination", folder]);
   return join(folder, output.trim().split("\n").at(-1));

@@ -1,4 +1,4 @@
-// The documents of a file, read as the shared reader reads them, in a form that can be edited in place.
+// Reads the documents of a file as every command does, but in a form that can be edited in place.
 import { CST, Lexer } from "yaml";
 import type { Path } from "../../model/schema/decode-error.ts";
 import { deepEqual, type Json } from "../../model/values/json.ts";
@@ -12,7 +12,7 @@ import { Template } from "./template.ts";
 
 export class EditableDocument {
   readonly text: string;
-  /** In a template, with its actions masked. */
+  /** The document's value. In a template, each action in it is replaced by mask characters. */
   readonly value: Json;
   readonly template: Template | undefined;
   readonly #source: SourceDocument;
@@ -31,12 +31,12 @@ export class EditableDocument {
     return this.#knownLayout;
   }
 
-  /** Counted from the start of the document's own text. */
+  /** Returns the line of a field, counted from the start of this document and not of the file. */
   lineOf(path: Path): number {
     return this.#source.span && path.length === 0 ? 1 : lineAt(this.#layout.text, offsetOf(this.#layout.root, path));
   }
 
-  /** Whether a template may put something else at this path than `value` has. */
+  /** Whether the rendered template may have another value at this path than `value` has. */
   isUncertain(path: Path): boolean {
     return this.template !== undefined && this.#layout.isUncertain(path);
   }
@@ -51,7 +51,10 @@ export class EditableDocument {
     return this.template !== undefined && this.#layout.isHidden(path);
   }
 
-  /** Reads the new text back, and throws an `UnsafeEdit` unless it means exactly what the edits ask for. */
+  /**
+   * Applies edits and parses the result. Throws an `UnsafeEdit` unless the new text means exactly what the edits ask
+   * for.
+   */
   edited(edits: readonly Edit[]): EditableDocument {
     const original = offsetsIn(this.text, this.#layout.text);
     let text = "";
@@ -84,7 +87,7 @@ const countComments = (text: string) =>
   [...new Lexer().lex(text)].filter((token, index, all) => token.startsWith("#") && all[index - 1] !== CST.SCALAR)
     .length;
 
-/** Maps offsets back from a text whose lines the reader has indented. */
+/** Maps offsets in the text whose continuation lines were indented back to offsets in the original. */
 function offsetsIn(original: string, indented: string): (offset: number) => number {
   if (original.length === indented.length) return (offset) => offset;
   const short = original.split("\n");
@@ -95,7 +98,7 @@ function offsetsIn(original: string, indented: string): (offset: number) => numb
       .reduce((at, line, index) => at - line.length + (short[index]?.length ?? 0), offset);
 }
 
-/** A stretch of a file: a document, or text that could not be read. Its lines count from its own start. */
+/** A part of a file: one document, or text that could not be parsed. Its line numbers count from its own start. */
 export interface Section {
   readonly start: number;
   readonly text: string;
@@ -103,7 +106,7 @@ export interface Section {
   readonly fault?: SourceFault;
 }
 
-/** `text` has no byte order mark. */
+/** Splits a file's text, which must have no byte order mark, into its sections. */
 export function sectionsOf(text: string, isTemplate: boolean): Section[] {
   const masked = isTemplate ? new Template(text).masked : text;
   const separators = [...masked.matchAll(documentSeparator)];
@@ -115,7 +118,7 @@ export function sectionsOf(text: string, isTemplate: boolean): Section[] {
   });
 }
 
-/** Where a second object starts with no `---`, as it may in the `else` of a template. */
+/** Returns the offsets at which another object starts with no `---` before it, as it may in a template's `else`. */
 function alternativesIn(masked: string): number[] {
   const pairs = [...masked.matchAll(/^(?:apiVersion:.*\s*^kind:|kind:.*\s*^apiVersion:)/gm)];
   const isWhole = (from: number | undefined, to: number) => /^(metadata|spec):/m.test(masked.slice(from, to));

@@ -1,9 +1,11 @@
-// Changes to a document, by path. Each path refers to the document as it was before any of them.
+// Describes changes to a document by path. Every path refers to the document as it was before any of the changes.
 import type { Path } from "../../model/schema/decode-error.ts";
 import { isJsonArray, type Json } from "../../model/values/json.ts";
 import { valueAt, withValueAt } from "../../model/values/paths.ts";
 
-/** Stands for the value at another path, as the file spells it. If that is being moved, its comments come too. */
+/**
+ * Refers to the value at another path, spelt as it is in the file. If the value is moved, its comments move with it.
+ */
 export class Copy {
   readonly from: Path;
   readonly isMove: boolean;
@@ -17,7 +19,7 @@ export class Copy {
 export type ContentMap = { readonly [key: string]: Content | undefined };
 export type Content = Exclude<Json, object> | Copy | readonly Content[] | ContentMap;
 
-/** The existing key beside which a new one reads best. */
+/** Names the existing key before or after which a new key should be written. */
 export type Near = { readonly before?: string; readonly after?: string };
 
 export type Edit = { readonly path: Path } & (
@@ -27,7 +29,7 @@ export type Edit = { readonly path: Path } & (
   | { readonly type: "insertAfter"; readonly value: Content }
 );
 
-/** The text gives no way to make a change that is sure to mean what is wanted. */
+/** Thrown if an edit cannot be made in the text with certainty that it means what was asked for. */
 export class UnsafeEdit extends Error {
   readonly path: Path;
 
@@ -58,11 +60,11 @@ function resolved(content: Content, root: Json): Json {
   return Object.fromEntries(entriesOf(content).map(([key, item]) => [key, resolved(item, root)]));
 }
 
-/** What the edited text must read as. */
+/** Applies edits to a value. The edited text must parse to exactly this result. */
 export function editedValue(original: Json, edits: readonly Edit[]): Json {
   let root: Json | undefined = original;
   const reshapes = ({ type }: Edit) => type === "rename" || type === "insertAfter";
-  // These change the paths below and after them, so they come last, from the inside out and from the back.
+  // Renames and insertions change other paths, so they are applied last: the deepest first, and later items first.
   const reshaping = edits
     .filter(reshapes)
     .reverse()

@@ -1,4 +1,4 @@
-// Where the parts of a document are in its text, and the habits of whoever wrote it.
+// Locates the nodes of a document in its text, and detects its style of indentation and line ends.
 import { isAlias, isCollection, isMap, isNode, isPair, isScalar, isSeq, type Pair, visit, type YAMLMap } from "yaml";
 import type { Path } from "../../model/schema/decode-error.ts";
 import { type Hole, Template } from "./template.ts";
@@ -17,11 +17,11 @@ export function lastLeafOf(node: unknown): unknown {
   return isCollection(node) && !node.flow ? lastLeafOf(node.items.at(-1)) : node;
 }
 
-/** One step along a path. */
+/** The YAML node that one step of a path leads to. */
 export interface Place {
   readonly parent: unknown;
   readonly pair?: Pair;
-  /** With an alias followed. */
+  /** The node itself or, if that is an alias, its anchor's node. */
   readonly node: unknown;
 }
 
@@ -41,7 +41,7 @@ export class Layout {
     this.newline = text.includes("\r\n") ? "\r\n" : "\n";
   }
 
-  /** As many steps of the path as the document has. */
+  /** Follows a path as far as the document has it, and returns the node of each step. */
   walk(path: Path): Place[] {
     const places: Place[] = [];
     let node = this.root;
@@ -58,7 +58,7 @@ export class Layout {
     return offset === 0 ? 0 : this.#lines.lastIndexOf("\n", offset - 1) + 1;
   }
 
-  /** Before the line break. */
+  /** Returns the offset at which the line ends, before its line break. */
   lineEnd(offset: number): number {
     const end = this.#lines.indexOf("\n", offset);
     return end < 0 ? this.text.length : this.text[end - 1] === "\r" ? end - 1 : end;
@@ -68,7 +68,7 @@ export class Layout {
     return offset - this.lineStart(offset);
   }
 
-  /** The white space that starts the line. */
+  /** Returns the indentation of the line that holds an offset. */
   marginAt(offset: number): string {
     return /^[ \t]*/.exec(this.text.slice(this.lineStart(offset), offset))?.[0] ?? "";
   }
@@ -77,7 +77,7 @@ export class Layout {
     return this.marginAt(offset).length === this.columnOf(offset);
   }
 
-  /** After the last character of a node or pair, before any comment. */
+  /** Returns the offset after the last character of a node or pair, before any comment. */
   endOf(node: unknown): number {
     const leaf = lastLeafOf(node);
     let end = (isNode(leaf) && leaf.range?.[1]) || 0;
@@ -87,16 +87,16 @@ export class Layout {
   }
 
   /**
-   * The end of the last line of a block entry at `column`. In a template that includes the actions that write below
-   * it, and those that close its blocks. Undefined if the entry ends in another branch than it starts in.
+   * Returns the end of the last line of a block entry at `column`. In a template, the entry includes the actions that
+   * write below it and those that close its blocks. Returns undefined if it starts and ends in different branches.
    */
   blockEnd(node: unknown, column: number): number | undefined {
     const { template } = this;
     let end = this.lineEnd(this.endOf(node));
     if (!template) return end;
     const limit = this.#nextContent(template, node);
-    const hole = template.holesBetween(end, limit).findLast(({ indent }) => indent > column);
-    if (hole) end = this.lineEnd(hole.end);
+    const action = template.holesBetween(end, limit).findLast(({ indent }) => indent > column);
+    if (action) end = this.lineEnd(action.end);
     const branch = template.branchAt(startOf(node));
     if (template.branchAt(end) === branch) return end;
     const closed = template.branches.find(({ from, id }) => from > end && from <= limit && id === branch);
@@ -107,7 +107,10 @@ export class Layout {
     return this.template?.branchAt(offset) ?? 0;
   }
 
-  /** Where the branch is decided that a map's unconditional keys are in. */
+  /**
+   * Returns an offset in the template branch that holds a map's unconditional keys. For the root, that is the key
+   * `kind`.
+   */
   homeOf(place: Place | undefined): number {
     if (place) return startOf(place.pair ?? place.node);
     return startOf(this.#entry(this.root, "kind")?.pair ?? this.root);
@@ -136,7 +139,9 @@ export class Layout {
     if (node.items.some((pair) => Template.isMasked(keyOf(pair)))) return true;
     const column = this.columnOf(startOf(node.items[0]));
     const isAbsent = places.length < path.length;
-    return this.#holesIn(last?.pair ?? node).some(({ indent }) => (isAbsent ? indent === column : indent >= column));
+    return this.#blockActionsIn(last?.pair ?? node).some(({ indent }) =>
+      isAbsent ? indent === column : indent >= column,
+    );
   }
 
   /** Whether an action writes the value at this path, or items of the list there. */
@@ -148,9 +153,9 @@ export class Layout {
     if (!place) return false;
     const { node, pair = node } = place;
     if (isSeq(node) && !node.flow)
-      return this.#holesIn(pair).some(({ indent }) => indent === this.columnOf(startOf(node)));
+      return this.#blockActionsIn(pair).some(({ indent }) => indent === this.columnOf(startOf(node)));
     if (!isBlank(node)) return isScalar(node) && Template.isMasked(node.source);
-    return this.#holesIn(pair).some(({ indent }) => indent >= this.columnOf(startOf(pair)));
+    return this.#blockActionsIn(pair).some(({ indent }) => indent >= this.columnOf(startOf(pair)));
   }
 
   #nextContent(template: Template, entry: unknown): number {
@@ -159,11 +164,11 @@ export class Layout {
     return template.nextContent(this.text[end] === ":" ? end + 1 : end);
   }
 
-  #holesIn(entry: unknown): Hole[] {
+  #blockActionsIn(entry: unknown): Hole[] {
     return this.template?.holesBetween(startOf(entry), this.#nextContent(this.template, entry)) ?? [];
   }
 
-  /** How far a nested map is indented. */
+  /** The number of spaces by which the document indents a nested map. */
   get indentStep(): number {
     for (const pair of isMap(this.root) ? this.root.items : []) {
       if (isMap(pair.value) && !pair.value.flow)
@@ -183,7 +188,7 @@ export class Layout {
       : undefined;
   }
 
-  /** The last one wins, whether it is written here or merged in. */
+  /** Finds a key in a map. The last occurrence wins, whether it is written in the map or merged in with `<<`. */
   #entry(parent: unknown, key: string): Place | undefined {
     for (const pair of isMap(parent) ? (parent as YAMLMap).items.toReversed() : []) {
       if (keyOf(pair) === key) return { parent, pair, node: this.#follow(pair.value) };

@@ -14,7 +14,7 @@ export interface Splice {
 export interface MapChanges {
   readonly map: YAMLMap;
   readonly path: Path;
-  /** The template's branch that the map itself is in. */
+  /** The id of the template branch that the map itself is in. */
   readonly branch: number;
   readonly added: Map<string, { readonly content: Content; readonly near?: Near }>;
   readonly removed: Set<Pair>;
@@ -27,8 +27,8 @@ interface Slot {
 
 const insertion = (at: number, text: string): Splice => ({ start: at, end: at, text });
 
-/** The existing pair beside which an addition goes. */
-function placeOf(changes: MapChanges, content: Content, near: Near, layout: Layout): [Pair, keyof Slot] {
+/** Chooses the existing pair next to which a new key goes, and the side. */
+function neighbourOf(changes: MapChanges, content: Content, near: Near, layout: Layout): [Pair, keyof Slot] {
   const { map, removed, path } = changes;
   const sources = copiesIn(content).map(({ from, isMove }) => ({ isMove, pair: layout.walk(from).at(-1)?.pair }));
   const branchOf = (pair: Pair | undefined) => layout.branchAt(startOf(pair));
@@ -44,7 +44,7 @@ function placeOf(changes: MapChanges, content: Content, near: Near, layout: Layo
 
   const follower = pairs.find((pair) => keyOf(pair) === near.before);
   if (follower) {
-    // After the pair above, so that a comment stays with the key that it describes.
+    // The key goes after the pair above, so that a comment stays with the key that it describes.
     const above = map.items[map.items.indexOf(follower) - 1];
     const isFree = !layout.template && !removed.has(follower) && canPrecede(above);
     return isFree ? [above, "after"] : [follower, "before"];
@@ -53,16 +53,16 @@ function placeOf(changes: MapChanges, content: Content, near: Near, layout: Layo
   return [leader, canPrecede(leader) ? "after" : "before"];
 }
 
-function slotsOf(changes: MapChanges, layout: Layout, write: (key: string, content: Content) => string) {
-  const slots = new Map<Pair, Slot>(changes.map.items.map((pair) => [pair, { before: [], after: [] }]));
+function insertionsOf(changes: MapChanges, layout: Layout, write: (key: string, content: Content) => string) {
+  const insertions = new Map<Pair, Slot>(changes.map.items.map((pair) => [pair, { before: [], after: [] }]));
   for (const [key, { content, near = {} }] of changes.added) {
-    const [pair, side] = placeOf(changes, content, near, layout);
-    slots.get(pair)?.[side].push(write(key, content));
+    const [pair, side] = neighbourOf(changes, content, near, layout);
+    insertions.get(pair)?.[side].push(write(key, content));
   }
-  return slots;
+  return insertions;
 }
 
-/** The comments between two offsets, which hold nothing but `pair`. */
+/** Returns the comments between two offsets. The text between them must hold nothing but `pair` and comments. */
 function commentsOf(pair: Pair, start: number, end: number, layout: Layout): string[] {
   let text = (layout.template?.masked ?? layout.text).slice(start, end);
   const blank = (node: unknown) => {
@@ -87,8 +87,8 @@ export function blockSplices(
   const { map, path, removed } = changes;
   const column = layout.columnOf(startOf(map.items[0]));
   const lineBreak = writer.lineBreak(column);
-  const slots = slotsOf(changes, layout, (key, content) => writer.blockPair(key, content, column));
-  return [...slots].flatMap(([pair, { before, after }]): Splice[] => {
+  const insertions = insertionsOf(changes, layout, (key, content) => writer.blockPair(key, content, column));
+  return [...insertions].flatMap(([pair, { before, after }]): Splice[] => {
     if (before.length + after.length === 0 && !removed.has(pair)) return [];
     const start = startOf(pair);
     const end = layout.blockEnd(pair, column);
@@ -103,12 +103,12 @@ export function blockSplices(
     const lines = [...(moved.has(pair) ? [] : commentsOf(pair, start, end, layout)), ...before, ...after];
     if (lines.length > 0) return [{ start, end, text: lines.join(lineBreak) }];
     if (layout.startsLine(start)) return [{ start: layout.lineEnd(layout.lineStart(start) - 1), end, text: "" }];
-    // The key follows a dash, which the next key takes over.
+    // The removed key is the first of a list item, so the next key moves up behind the dash.
     return [{ start, end: end + layout.text.slice(end).search(/\S|$/), text: "" }];
   });
 }
 
-/** Where the comments start that stand directly above a key and level with it. */
+/** Returns the start of the comment lines that are directly above a key and have its indentation. */
 function aboveComments(key: number, layout: Layout): number {
   const column = layout.columnOf(key);
   let start = key;
@@ -120,14 +120,14 @@ function aboveComments(key: number, layout: Layout): number {
   return start;
 }
 
-/** Where the comments end that follow a line and are indented into the entry above them. */
+/** Returns the end of the comment lines that follow an entry and are indented further than its key. */
 function belowComments(lineEnd: number, column: number, layout: Layout): number {
   const comments = new RegExp(`(?:\\r?\\n {${column + 1},}#.*)*`, "y");
   comments.lastIndex = lineEnd;
   return !layout.template && comments.test(layout.text) ? comments.lastIndex : lineEnd;
 }
 
-/** How the entries of a bracketed collection are written, and what stands between two of them. */
+/** Detects how the entries of a flow collection are written, and the separator between them. */
 export function flowStyleOf(collection: unknown, first: unknown, layout: Layout): FlowStyle & { separator: string } {
   const start = startOf(first);
   const isJson = layout.text[start] === '"' || /^\s*\{\s*"/.test(layout.text);
@@ -140,10 +140,10 @@ export function flowStyleOf(collection: unknown, first: unknown, layout: Layout)
 export function flowSplices(changes: MapChanges, layout: Layout, writer: Writer): Splice[] {
   const { map, removed } = changes;
   const { separator, ...style } = flowStyleOf(map, map.items[0], layout);
-  const slots = slotsOf(changes, layout, (key, content) => writer.flowPair(key, content, style));
+  const insertions = insertionsOf(changes, layout, (key, content) => writer.flowPair(key, content, style));
   const splices: Splice[] = [];
   let hasKept = false;
-  for (const [index, [pair, { before, after }]] of [...slots].entries()) {
+  for (const [index, [pair, { before, after }]] of [...insertions].entries()) {
     const start = startOf(pair);
     const end = layout.endOf(pair);
     const previous = map.items[index - 1];

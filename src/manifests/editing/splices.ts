@@ -13,7 +13,10 @@ function withContentAt(tree: Content | undefined, [step, ...rest]: Path, content
   return { ...map, [step]: withContentAt(map[step], rest, content) };
 }
 
-/** In the order of the text. An edit through an alias lands on its anchor, where it may meet its twin. */
+/**
+ * Returns the splices in the order of the text. An edit through an alias is made at the anchor, so two edits can give
+ * the same splice, which is then returned once.
+ */
 export function splicesFor(edits: readonly Edit[], value: Json, layout: Layout): Splice[] {
   const writer = new Writer(layout, value);
   const maps = new Map<unknown, MapChanges>();
@@ -39,10 +42,10 @@ export function splicesFor(edits: readonly Edit[], value: Json, layout: Layout):
     const depth = places.length;
     const node = last ? last.node : layout.root;
     const written = last?.pair ? last.pair.value : node;
-    const isWord = typeof content !== "object" && isScalar(node) && layout.endOf(written) > startOf(written);
+    const replacesScalar = typeof content !== "object" && isScalar(node) && layout.endOf(written) > startOf(written);
     if (depth < path.length && isMap(node) && node.items.length > 0) {
       add(changesOf(node, path.slice(0, depth), last), path.slice(depth), content, near);
-    } else if (depth === path.length && isWord) {
+    } else if (depth === path.length && replacesScalar) {
       splices.push(replacement(written, content));
     } else if (last?.pair) {
       // The whole pair is written anew, as for `strategy: {}`.
@@ -89,7 +92,7 @@ export function splicesFor(edits: readonly Edit[], value: Json, layout: Layout):
     else changesOf(parent, path.slice(0, -1), places.at(-2)).removed.add(pair);
   }
   const depthOf = ({ path }: MapChanges) => path.length;
-  // Where two maps end on one line, what the inner one gains comes first.
+  // If two maps end on the same line, the keys added to the inner one must come first.
   for (const changes of [...maps.values()].sort((a, b) => depthOf(b) - depthOf(a))) {
     const { flow } = changes.map;
     splices.push(...(flow ? flowSplices(changes, layout, writer) : blockSplices(changes, moved, layout, writer)));

@@ -7,7 +7,7 @@ const closing = /^end(if|for|macro|block)?$/;
 const silent = /^(\/\*|\$\w+\s*:?=|set\s|fail\s)/;
 export const indentCall = /(?<=\bn?indent\s+)\d+/g;
 
-/** Actions that write the same thing get the same private-use character, so masked values can be compared. */
+/** Actions with the same text are masked with the same private-use character, so that masked values can be compared. */
 const FIRST_SYMBOL = 0xe000;
 const symbol = /[\ue000-\uf8ff]/;
 const symbolRun = /([\ue000-\uf8ff])\1*/g;
@@ -16,7 +16,7 @@ const symbolRun = /([\ue000-\uf8ff])\1*/g;
 export interface Hole {
   readonly start: number;
   readonly end: number;
-  /** The column of what it writes. */
+  /** The column at which the action's output starts. */
   readonly indent: number;
   readonly statesIndent: boolean;
 }
@@ -28,15 +28,18 @@ const writesInline = (body: string) =>
 
 export class Template {
   readonly masked: string;
-  /** The text without the line breaks inside actions. */
+  /** The text with the line breaks inside actions replaced by spaces. */
   readonly layout: string;
   readonly holes: Hole[] = [];
-  /** From each offset on, the number of the branch that the text is in. */
+  /** Each offset at which the text enters another branch of an `if`, `range` or the like, with that branch's id. */
   readonly branches: { readonly from: number; readonly id: number }[] = [];
   readonly #text: string;
   readonly #actions: string[];
 
-  /** An edited text is given the template that it came from, so that their symbols agree. */
+  /**
+   * `origin` is the template that an edited text came from. Passing it makes both mask an action with the same
+   * character.
+   */
   constructor(text: string, origin?: Template) {
     this.#text = text;
     this.#actions = origin ? origin.#actions : [];
@@ -47,7 +50,7 @@ export class Template {
     this.masked = text.replace(action, (each, start: number) => {
       const body = bodyOf(each);
       const end = start + each.length;
-      const writes = !this.#follow(body, end, open) && !silent.test(body);
+      const writes = !this.#trackBranch(body, end, open) && !silent.test(body);
       const lineStart = bare.lastIndexOf("\n", start) + 1;
       const lineEnd = bare.indexOf("\n", end) + 1 || text.length;
       const isInValue = bare.slice(lineStart, lineEnd).trim() !== "" && inline.slice(start, lineEnd).trim() !== "";
@@ -57,7 +60,7 @@ export class Template {
         const indent = stated ? Number(stated) : start - lineStart || indentAfter(bare.slice(0, lineStart));
         this.holes.push({ start, end, indent, statesIndent: stated !== undefined });
       }
-      // Empty lines are at home anywhere, even in a block scalar.
+      // Empty lines are valid anywhere in YAML, even in a block scalar.
       return "\n".repeat(each.length);
     });
   }
@@ -75,17 +78,17 @@ export class Template {
   }
 
   holesBetween(start: number, end: number): Hole[] {
-    return this.holes.filter((hole) => hole.start >= start && hole.start < end);
+    return this.holes.filter((each) => each.start >= start && each.start < end);
   }
 
-  /** Where YAML other than a comment next appears. */
+  /** Returns the next offset that holds neither white space nor a comment. */
   nextContent(offset: number): number {
     const blank = /(?:\s|#.*)*/y;
     blank.lastIndex = offset;
     return blank.test(this.masked) ? blank.lastIndex : this.#text.length;
   }
 
-  #follow(body: string, from: number, open: number[]): boolean {
+  #trackBranch(body: string, from: number, open: number[]): boolean {
     const [opens, branches, closes] = [opening, branching, closing].map((pattern) => pattern.test(body));
     if (!opens && !branches && !closes) return false;
     // A document may start inside a block, whose end then leads to a branch not seen before.
@@ -101,7 +104,7 @@ export class Template {
   }
 }
 
-/** A helper that indents its own lines most likely continues what stands above it. */
+/** Guesses the indentation of a helper that indents its own output: it most likely continues the line above. */
 function indentAfter(above: string): number {
   const text = above.trimEnd();
   const line = text.slice(text.lastIndexOf("\n") + 1);

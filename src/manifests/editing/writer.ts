@@ -1,4 +1,4 @@
-// New text, written in the style of the document that it goes into.
+// Writes new YAML or JSON text in the style of the document that it goes into.
 import { isMap, isScalar, type Pair } from "yaml";
 import { type Json, stringifyJson } from "../../model/values/json.ts";
 import { valueAt } from "../../model/values/paths.ts";
@@ -9,11 +9,11 @@ import { indentCall, Template } from "./template.ts";
 
 export interface FlowStyle {
   readonly isJson: boolean;
-  /** Absent if the collection is on one line. */
+  /** The indentation of a collection that spans lines. It is absent if the collection is on one line. */
   readonly lines?: { readonly margin: string; readonly step: string };
 }
 
-/** With the quotes of `model`, if it has any. */
+/** Writes a scalar, with the same kind of quotes as the node `model` if that has any. */
 export function scalarText(value: Content, model?: unknown): string {
   const quotes = isScalar(model) ? model.type : undefined;
   if (typeof value !== "string" || quotes === "QUOTE_DOUBLE" || !/^[\w*][\w./*-]*$/.test(value))
@@ -35,7 +35,7 @@ export class Writer {
     return this.#layout.newline + " ".repeat(column);
   }
 
-  /** `key: value`, for a key at `column`. */
+  /** Writes `key: value` in block style, for a key at `column`. */
   blockPair(key: string, content: Content, column: number): string {
     return `${scalarText(key)}:${this.#afterColon(content, column)}`;
   }
@@ -96,7 +96,8 @@ export class Writer {
     if (end === undefined) throw new UnsafeEdit(copy.from, "a block of the template starts or ends inside it");
     const start = layout.text.indexOf(":", layout.endOf(pair.key)) + 1;
     const tail = layout.text.slice(start, end);
-    // A copy repeats no comment or anchor, and an alias might come before its anchor.
+    // Text with a comment, anchor or alias is written anew: a copy must not repeat the first two, and an alias might
+    // land before its anchor.
     if (!copy.isMove && !layout.template && /\s[#&*]/.test(tail)) return this.#afterColon(this.#valueOf(copy), column);
     if (layout.template?.holesBetween(start, end).some(({ statesIndent }) => !statesIndent))
       throw new UnsafeEdit(copy.from, "an action inside it does not say how far it indents");

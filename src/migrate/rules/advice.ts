@@ -1,4 +1,4 @@
-// What only a person can migrate, and what to tell them.
+// Advice on the kinds and annotations that only a person can migrate.
 import { own } from "../../model/values/json.ts";
 import type { Draft } from "../draft.ts";
 
@@ -39,7 +39,7 @@ const retiredAnnotations: Readonly<Record<string, string>> = {
   "net.beta.kubernetes.io/network-policy": "isolate the namespace with a NetworkPolicy that selects every pod",
 };
 
-/** Files for clusters of both ages set the annotation and the field, and nothing is lost there. */
+/** The field that replaces an annotation. A file that sets both works on old and new clusters, and is not reported. */
 const fieldsOf: Readonly<Record<string, readonly string[]>> = {
   "scheduler.alpha.kubernetes.io/critical-pod": ["priorityClassName"],
   "seccomp.security.alpha.kubernetes.io/pod": ["securityContext", "seccompProfile"],

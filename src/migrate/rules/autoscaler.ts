@@ -15,7 +15,7 @@ const sourcesOf = (draft: Draft, ...names: string[]): Path[] =>
   draft.itemsAt(METRICS).flatMap((metric) => names.map((name) => [...metric, name]));
 
 /** In v2beta1, `target` named the object that a metric describes. */
-function freeTargetKey(draft: Draft): void {
+function renameDescribedObject(draft: Draft): void {
   for (const source of sourcesOf(draft, "object"))
     if (draft.has([...source, "target", "kind"])) draft.rename([...source, "target"], "describedObject");
 }
@@ -28,7 +28,7 @@ function nestMetrics(draft: Draft): void {
       METRICS,
       "an action writes the metrics, which have a new form: migrate them by hand",
     );
-  // The server writes it anew.
+  // The old form of `currentMetrics` is dropped, because the autoscaler writes its status again.
   if (isFlat && draft.has(["status", "currentMetrics"])) draft.set(["status", "currentMetrics"], []);
   for (const source of sourcesOf(draft, "resource", "containerResource", "pods", "object", "external")) {
     if (draft.isTemplate && draft.has([...source, "target"])) continue;
@@ -42,9 +42,9 @@ function nestMetrics(draft: Draft): void {
   }
 }
 
-export const autoscalerV2Stages: readonly Rule[] = [freeTargetKey, nestMetrics];
+export const autoscalerV2Stages: readonly Rule[] = [renameDescribedObject, nestMetrics];
 
-/** From extensions/v1beta1 to autoscaling/v1. */
+/** Migrates an autoscaler from extensions/v1beta1 to autoscaling/v1. */
 export function migrateFirstAutoscaler(draft: Draft): void {
   const percentage = ["spec", "cpuUtilization", "targetPercentage"];
   const value = draft.at(percentage);

@@ -1,4 +1,5 @@
-// CustomResourceDefinitions. v1 keeps everything by version, wants a structural schema, and prunes what that omits.
+// Migrates CustomResourceDefinitions. v1 has its settings in each version, requires a structural schema, and prunes the
+// fields that the schema omits.
 import type { Path } from "../../model/schema/decode-error.ts";
 import { deepEqual } from "../../model/values/json.ts";
 import type { Draft, Rule } from "../draft.ts";
@@ -69,7 +70,10 @@ function completeSchemas(draft: Draft): void {
     draft.noteDefault({ field: "spec.preserveUnknownFields", before: true, now: false, kept: keeps || !hasSchema });
 }
 
-/** Pruning starts again in every field that the schema names, so each object must ask to be left alone. */
+/**
+ * Adds the types that v1 requires. Pruning resumes inside every named field, so each object needs its own marker to
+ * keep unknown fields.
+ */
 function makeStructural(draft: Draft, path: Path, keepsUnknown: boolean, isRoot = false): void {
   const schema = draft.mapAt(path);
   const [first] = Object.keys(schema);
@@ -103,7 +107,9 @@ function makeStructural(draft: Draft, path: Path, keepsUnknown: boolean, isRoot 
   if (isMap) makeStructural(draft, [...path, "additionalProperties"], keepsUnknown);
 }
 
-/** Generators once copied all of ObjectMeta here. The server checks that itself, and v1 takes rules only for the name. */
+/**
+ * Trims the schema of `metadata`. Old generators copied all of ObjectMeta there, but v1 allows rules only for the name.
+ */
 function reduceMetadata(draft: Draft, path: Path): void {
   const others = (at: Path, kept: string[]) =>
     Object.keys(draft.mapAt(at)).flatMap((key) => (kept.includes(key) ? [] : [[...at, key]]));

@@ -11,7 +11,10 @@ import { migrateWorkload } from "./workloads.ts";
 const row = (apiVersion: string, kinds: string, ...stages: readonly Rule[]) =>
   kinds.split(" ").map((kind) => [`${apiVersion} ${kind}`, stages] as const);
 
-/** By the current version, since rules also mend objects that have it already. Other kinds change only their version. */
+/**
+ * The rules for each type, keyed by its current version, because they also mend objects that have that version already.
+ * Other kinds change only their version.
+ */
 const stagesByType = new Map([
   ...row("apps/v1", workloadKinds.join(" "), migrateWorkload),
   ...row("networking.k8s.io/v1", "Ingress", migrateIngress),

@@ -23,7 +23,7 @@ export function migrateIngress(draft: Draft): void {
   for (const route of routes) {
     const pathType = [...route, "pathType"];
     if (!draft.has([...route, "backend"]) || draft.has(pathType) || (!isOld && draft.isUncertain(pathType))) continue;
-    // The old default, under which the controller reads the path as it always has.
+    // ImplementationSpecific was the old default, so the Ingress controller keeps reading the path as before.
     draft.set(
       pathType,
       "ImplementationSpecific",
@@ -45,7 +45,7 @@ function migrateBackend(draft: Draft, backend: Path): void {
       "servicePort is now service.port.number or .name, and this may be either: migrate it by hand",
     );
   const value = draft.at(port);
-  // A name cannot be all digits, so a number was meant.
+  // A port name cannot be all digits, so a quoted number is a port number.
   if (field === "number" && typeof value === "string" && !draft.isComputed(port)) {
     draft.remove(port);
     draft.set([...backend, "service", "port", field], Number(value), { before: "servicePort" });

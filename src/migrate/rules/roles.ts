@@ -1,4 +1,5 @@
-// RBAC. A client that moves from `extensions` to the groups that took its kinds needs the same rights there.
+// Migrates RBAC objects. A client that moves from `extensions` to the groups that took over its kinds needs the same
+// rights there.
 import { builtInResources } from "../../model/generated/resources.ts";
 import { isJsonArray, isJsonObject, type Json } from "../../model/values/json.ts";
 import type { Draft } from "../draft.ts";

@@ -1,4 +1,4 @@
-// The kinds whose old versions differ in a field or two.
+// Migrates the kinds whose old versions differ in only a field or two.
 import { type OldDefault, UNLIMITED } from "../../api/legacy/conversions.ts";
 import { isEmptyObject, isJsonObject } from "../../model/values/json.ts";
 import type { Draft } from "../draft.ts";
@@ -10,7 +10,7 @@ export function migrateDisruptionBudget(draft: Draft): void {
   const selector = draft.at(path);
   if (draft.apiVersion === "policy/v1" || draft.circumstances.isPatch) return;
   if (!isJsonObject(selector) || !Object.values(selector).every(isEmpty) || draft.isUncertain(path)) return;
-  // The label by which a server that had both versions showed such a budget in v1. No pod has it.
+  // A server that served both versions used this label to show such a budget in v1. No pod has it.
   const key = "pdb.kubernetes.io/deprecated-v1beta1-empty-selector-match";
   draft.set([...path, "matchExpressions"], [{ key, operator: "Exists" }]);
   draft.warn(
@@ -30,7 +30,9 @@ export function migrateCronJob(draft: Draft): void {
   for (const each of jobHistory) draft.keepDefault(each, [], { before: "jobTemplate" });
 }
 
-/** extensions/v1beta1 took a selector of the user's own unless told otherwise. */
+/**
+ * A Job of extensions/v1beta1 used the user's selector unless `autoSelector` was set. batch/v1 needs `manualSelector`.
+ */
 export function migrateJob(draft: Draft): void {
   if (draft.apiVersion !== "extensions/v1beta1") return;
   if (draft.has(["spec", "selector"]) && draft.at(["spec", "autoSelector"]) !== true)

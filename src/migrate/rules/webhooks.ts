@@ -22,14 +22,14 @@ export function migrateWebhooks(draft: Draft): void {
     if (!isOld && !draft.has([...webhook, "rules"])) continue;
     const versions = [...webhook, "admissionReviewVersions"];
     if (draft.at(versions) === undefined) draft.set(versions, ["v1beta1"], afterName);
-    settleSideEffects(draft, [...webhook, "sideEffects"]);
+    migrateSideEffects(draft, [...webhook, "sideEffects"]);
     if (!isOld) continue;
     for (const each of oldDefaults) draft.keepDefault(each, webhook, afterName);
     for (const rule of draft.itemsAt([...webhook, "rules"])) warnOfOldRule(draft, rule);
   }
 }
 
-function settleSideEffects(draft: Draft, path: Path): void {
+function migrateSideEffects(draft: Draft, path: Path): void {
   const value = draft.at(path);
   if (value === "Unknown" || value === "Some") {
     const advice = "make the webhook skip them in a dry run, and write NoneOnDryRun";

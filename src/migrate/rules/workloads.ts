@@ -17,13 +17,13 @@ const beforeTemplate = { before: "template" };
 const changingKey = /(^|[/_.-])(chart|version|revision|commit|sha|build|tag)$/i;
 const changingValue = /\.Chart\.(App)?Version|\.Release\.(Revision|Time)|\.tag\b|\bnow\b/;
 
-/** For the old versions, and for a file in which only `apiVersion` was changed. */
+/** Migrates a workload of an old version, or one whose `apiVersion` was changed to apps/v1 with nothing else. */
 export function migrateWorkload(draft: Draft): void {
   const old = oldWorkloads.find(({ apiVersion, kind }) => apiVersion === draft.apiVersion && kind === draft.kind);
   draft.remove(["spec", "rollbackTo"]);
   draft.remove(["spec", "templateGeneration"]);
   if (draft.circumstances.isPatch) return old && migratePatch(draft, old);
-  if (old || lacksOnlySelector(draft)) settleSelector(draft);
+  if (old || lacksOnlySelector(draft)) migrateSelector(draft);
   else checkSelector(draft);
   for (const each of old?.defaults ?? []) draft.keepDefault(each, [], beforeTemplate);
   if (old?.derivesFromTemplate) keepCopiedLabels(draft);
@@ -31,7 +31,8 @@ export function migrateWorkload(draft: Draft): void {
 
 function migratePatch(draft: Draft, old: OldWorkload): void {
   const limits = ["spec", "strategy", "rollingUpdate"];
-  // The base is about to gain these limits, kustomize would merge them in, and Recreate forbids them.
+  // The base will gain `rollingUpdate`, and kustomize would merge it into this patch's Recreate strategy, which forbids
+  // it.
   const baseGainsLimits = draft.wants(true) && old.defaults.some(({ path }) => startsWith(path, limits));
   if (baseGainsLimits && draft.at(["spec", "strategy", "type"]) === "Recreate" && draft.at(limits) === undefined)
     draft.set(limits, null);
@@ -45,7 +46,7 @@ function migratePatch(draft: Draft, old: OldWorkload): void {
 
 const hasPodLabels = (draft: Draft) => !isEmptyObject(draft.mapAt(POD_LABELS)) || draft.isHidden(POD_LABELS);
 
-/** Tells a whole object from a patch that no kustomization names. */
+/** Whether this is a whole object that lacks a selector, and not a patch that no kustomization names. */
 function lacksOnlySelector(draft: Draft): boolean {
   const containers = draft.itemsAt(["spec", "template", "spec", "containers"]);
   const isWhole = containers.length > 0 && containers.every((path) => draft.has([...path, "image"]));
@@ -56,13 +57,13 @@ function selectorIn(draft: Draft): LabelSelector | undefined {
   try {
     return draft.has(SELECTOR) ? canonicalize(draft.at(SELECTOR), structSchema("LabelSelector")) : undefined;
   } catch (error) {
-    // Validation says what is wrong with it.
+    // A malformed selector is reported later, by validation.
     if (error instanceof DecodeError) return undefined;
     throw error;
   }
 }
 
-function settleSelector(draft: Draft): void {
+function migrateSelector(draft: Draft): void {
   const { liveSelector, whyNoLiveSelector, circumstances } = draft;
   const labels = draft.mapAt(POD_LABELS);
   if (whyNoLiveSelector) draft.warn("selector", [], `${whyNoLiveSelector}, so the file decides the selector`);

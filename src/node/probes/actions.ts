@@ -1,4 +1,4 @@
-// What a probe or a lifecycle hook does, once.
+// Performs the action of a probe or a lifecycle hook: a command, an HTTP, TCP or gRPC check, or a sleep.
 import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
@@ -17,7 +17,7 @@ export interface Target {
   readonly clock: Clock;
   readonly ip: string;
   readonly container: Container;
-  /** Rejects if the runtime cannot be asked. */
+  /** Runs a command in the container. It rejects if the runtime cannot be reached. */
   exec(command: readonly string[], timeoutMs: number): Promise<{ failure?: string | undefined }>;
 }
 
@@ -89,7 +89,7 @@ async function checkHealth({ ip, clock }: Target, { port, service }: GRPCAction,
   }
 }
 
-/** Gives what went wrong, or nothing. Rejects only if the outcome is unknown. */
+/** Resolves with the failure's message, or with undefined on success. It rejects only if the outcome is unknown. */
 export async function perform(
   action: Action,
   target: Target,

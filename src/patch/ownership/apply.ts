@@ -15,7 +15,7 @@ import { fitToSchema, prune } from "./prune.ts";
 import { recordUpdate } from "./update.ts";
 import { blankOf, type ManagedWrite, ownerOf, unownedBy } from "./write.ts";
 
-/** The manager of `kubectl apply --server-side`, which inherits from client-side apply. */
+/** The field manager of `kubectl apply --server-side`, which may take over the fields of client-side apply. */
 const KUBECTL = "kubectl";
 const ANNOTATIONS_SIZE_MAX = 256 * 2 ** 10;
 const metadataItself = fieldSetOfPaths([["metadata"]]);
@@ -23,8 +23,8 @@ const metadataItself = fieldSetOfPaths([["metadata"]]);
 const metadataOf = (object: JsonObject) => (isJsonObject(object.metadata) ? object.metadata : {});
 
 /**
- * Server-side apply: the merged object, not yet canonical or defaulted, with its new managed fields. There is no
- * `live` on create. Throws a 409 for conflicts.
+ * Performs a server-side apply. Returns the merged object with its new managed fields, not yet canonical or defaulted.
+ * `live` is undefined on create. Throws a 409 for conflicts.
  */
 export function applyConfiguration(
   live: KubeObject | undefined,
@@ -68,13 +68,16 @@ function checkConfiguration(config: JsonObject, kind: unknown, { schema, apiVers
   const type = `${group}/${version}, Kind=${typeof config.kind === "string" ? config.kind : ""}`;
   if (config.apiVersion !== apiVersion || config.kind !== kind) throw badRequest(`invalid object type: ${type}`);
   if (managedFields != null) throw badRequest("metadata.managedFields must be nil");
-  const misfit = describeMisfit(config, schema);
-  if (!misfit) return;
+  const mismatch = describeMisfit(config, schema);
+  if (!mismatch) return;
   const [where, what] = [namespace, name].map((part) => (typeof part === "string" ? part : ""));
-  throw unclassified(`failed to create typed patch object (${where}/${what}; ${type}): ${misfit}`);
+  throw unclassified(`failed to create typed patch object (${where}/${what}; ${type}): ${mismatch}`);
 }
 
-/** The fields of an object that was never tracked all go to a stand-in, so that an apply cannot take them unawares. */
+/**
+ * Returns the live object's entries. If it has none, the manager `before-first-apply` is given all its fields, so that
+ * an apply that changes them gets a conflict.
+ */
 function entriesOf(live: KubeObject, write: ManagedWrite): Entries {
   const { managedFields = [] } = live.metadata;
   if (managedFields.length === 0) {
@@ -95,7 +98,10 @@ function withEntries(object: JsonObject, managedFields: Entries): JsonObject {
   };
 }
 
-/** Keeps the annotation true, so that a user can go back to client-side apply. It is dropped if it no longer fits. */
+/**
+ * Updates the last-applied annotation, so that a user can go back to client-side apply. It is dropped if it is too
+ * large.
+ */
 function withCurrentLastApplied(object: JsonObject, config: JsonObject): JsonObject {
   const result = withLastApplied(object, LAST_APPLIED in annotationsOf(config) ? withoutLastApplied(config) : config);
   const size = new TextEncoder().encode(Object.entries(annotationsOf(result)).flat().join("")).length;

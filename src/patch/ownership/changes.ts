@@ -1,4 +1,4 @@
-// Which paths differ between two versions of an object. This runs on every write, and visits only what is not shared.
+// Finds the paths that differ between two versions of an object. It runs on every write, so it skips shared subtrees.
 
 import type { ListSchema, Schema } from "../../model/schema/schema.ts";
 import {
@@ -16,12 +16,12 @@ import { itemsByStep, stepOfField, stepOfItem } from "./steps.ts";
 import { schemaOfField, splitsIntoFields, splitsIntoItems } from "./topology.ts";
 
 export interface Changes {
-  /** Added or modified. */
+  /** The paths that were added or modified. */
   readonly written: FieldSet | undefined;
   readonly removed: FieldSet | undefined;
 }
 
-/** Leaves out everything at and below the paths of `skipped`. */
+/** Compares two versions of an object, and leaves out the paths of `skipped` and everything below them. */
 export function changesBetween(before: JsonObject, after: JsonObject, schema: Schema, skipped?: FieldSet): Changes {
   return {
     written: newPaths(before, after, schema, true, skipped),
@@ -30,10 +30,10 @@ export function changesBetween(before: JsonObject, after: JsonObject, schema: Sc
 }
 
 const noItems: readonly Json[] = [];
-/** Lining lists up takes a quadratic check for repeated keys. */
+/** Only short lists are compared by position, because the check for repeated keys takes quadratic time. */
 const ALIGNED_LENGTH_MAX = 16;
 
-/** The paths that only `after` has, and with `modified` also those whose value differs. */
+/** Returns the paths that only `after` has. With `modified`, it also returns those whose value differs. */
 function newPaths(
   before: Json | undefined,
   after: Json | undefined,
@@ -110,7 +110,10 @@ function addItems(
   }
 }
 
-/** The usual case, which needs no key spelt out: the same distinct keys in the same order. */
+/**
+ * Whether both lists have the same distinct keys in the same order. They usually do, and can then be compared by
+ * position.
+ */
 function areAligned(before: readonly Json[], after: readonly Json[], { keys }: ListSchema): boolean {
   if (before.length !== after.length || after.length > ALIGNED_LENGTH_MAX || keys.length === 0) return false;
   const haveSameKey = (a: Json | undefined, b: Json) =>

@@ -1,4 +1,4 @@
-// An applied configuration: whether it fits the schema, and which fields it claims.
+// Checks an applied configuration against the schema, and finds the fields that it claims.
 
 import type { ListSchema, Schema } from "../../model/schema/schema.ts";
 import { isEmptyObject, isJsonArray, isJsonObject, type Json } from "../../model/values/json.ts";
@@ -9,7 +9,10 @@ import { isDeclared, schemaOfField, splitsIntoFields, splitsIntoItems } from "./
 
 const PROBLEMS_MAX = 100;
 
-/** Naming a struct claims only the fields given in it. An entry of a map or a list is also claimed itself. */
+/**
+ * Returns the fields that a configuration claims. A struct is claimed only through the fields given in it, but an entry
+ * of a map or a list is also claimed itself.
+ */
 export function claimedFields(value: Json, schema: Schema): FieldSet | undefined {
   const branches: Branch[] = [];
   if (splitsIntoItems(schema)) {
@@ -27,20 +30,22 @@ export function claimedFields(value: Json, schema: Schema): FieldSet | undefined
   return fieldSetOf(false, branches);
 }
 
-/** Upstream's account of what does not fit, if anything. Null fits everywhere. */
+/**
+ * Returns upstream's message for the values that do not fit the schema, or undefined if all do. Null fits every type.
+ */
 export function describeMisfit(config: Json, schema: Schema): string | undefined {
   const problems: string[] = [];
-  for (const problem of misfits(config, schema, "")) if (problems.push(problem) === PROBLEMS_MAX) break;
+  for (const problem of mismatches(config, schema, "")) if (problems.push(problem) === PROBLEMS_MAX) break;
   return problems.length > 1 ? ["errors:", ...problems].join("\n  ") : problems[0];
 }
 
-function* misfits(value: Json | undefined, schema: Schema, path: string): Generator<string> {
+function* mismatches(value: Json | undefined, schema: Schema, path: string): Generator<string> {
   if (value == null || schema.type === "any" || schema.type === "intOrString") return;
   if (schema.type === "list") {
-    if (isJsonArray(value)) yield* itemMisfits(value, schema, path);
+    if (isJsonArray(value)) yield* itemMismatches(value, schema, path);
     else yield `${path}: expected list, got &{${goValue(value)}}`;
   } else if (schema.type !== "struct" && schema.type !== "map") {
-    const problem = scalarMisfit(value, schema.type);
+    const problem = scalarMismatch(value, schema.type);
     if (problem) yield `${path}: ${problem}`;
   } else if (!isJsonObject(value)) yield `${path}: expected map, got &{${goValue(value)}}`;
   else {
@@ -48,12 +53,12 @@ function* misfits(value: Json | undefined, schema: Schema, path: string): Genera
       if (schema.type === "struct" && !schema.rest && !schema.fields.has(key) && value[key] !== undefined) {
         return yield `${path}.${key}: field not declared in schema`;
       }
-      yield* misfits(value[key], schemaOfField(schema, key), `${path}.${key}`);
+      yield* mismatches(value[key], schemaOfField(schema, key), `${path}.${key}`);
     }
   }
 }
 
-function scalarMisfit(value: Json, type: Schema["type"]): string | undefined {
+function scalarMismatch(value: Json, type: Schema["type"]): string | undefined {
   if (type === "int32" || type === "int64" || type === "double") {
     const isNumber = typeof value === "number" || typeof value === "bigint";
     return isNumber ? undefined : `expected numeric (int or float), got ${goType(value)}`;
@@ -67,19 +72,19 @@ function scalarMisfit(value: Json, type: Schema["type"]): string | undefined {
   return typeof value === "object" ? `expected any scalar, got &{${goValue(value)}}` : undefined;
 }
 
-function* itemMisfits(items: readonly Json[], schema: ListSchema, path: string): Generator<string> {
+function* itemMismatches(items: readonly Json[], schema: ListSchema, path: string): Generator<string> {
   const seen = new Set<string>();
   for (const [index, item] of items.entries()) {
-    const problem = keyMisfit(item, schema);
+    const problem = keyMismatch(item, schema);
     if (problem) return yield `${path}: element ${index}: associative list ${problem}`;
     const step = schema.listType === "atomic" ? `i:${index}` : stepOfItem(item, schema);
     if (seen.has(step)) yield `${path}: duplicate entries for key ${formatStep(step)}`;
     seen.add(step);
-    yield* misfits(item, schema.items, path + formatStep(step));
+    yield* mismatches(item, schema.items, path + formatStep(step));
   }
 }
 
-function keyMisfit(item: Json, schema: ListSchema): string | undefined {
+function keyMismatch(item: Json, schema: ListSchema): string | undefined {
   if (schema.listType === "atomic") return undefined;
   if (schema.listType === "set") {
     if (typeof item !== "object") return undefined;

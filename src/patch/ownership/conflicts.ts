@@ -29,11 +29,11 @@ export function refuseConflicts(others: Entries, written: FieldSet | undefined):
     `conflicts with ${owner}:`,
     ...paths.map((path) => `- ${path}`),
   ]);
-  const account =
+  const summary =
     causes.length === 1
       ? `1 conflict: ${first.message}: ${first.field}`
       : `${causes.length} conflicts: ${lines.join("\n")}`;
-  throw new StatusError(409, "Conflict", `Apply failed with ${account}`, { causes });
+  throw new StatusError(409, "Conflict", `Apply failed with ${summary}`, { causes });
 }
 
 function describeOwner({ manager = "", operation, apiVersion, subresource }: Owner): string {
@@ -41,7 +41,10 @@ function describeOwner({ manager = "", operation, apiVersion, subresource }: Own
   return JSON.stringify(manager) + through + (operation === "Update" ? ` using ${apiVersion}` : "");
 }
 
-/** What client-side apply set and nobody has changed since, which kubectl may take over without a conflict. */
+/**
+ * Returns the fields that client-side apply set and nobody has changed since. kubectl takes them over without a
+ * conflict.
+ */
 export function clientSideFields(live: JsonObject, { schema, apiVersion }: ManagedWrite): FieldSet | undefined {
   const applied = parseLeniently(lastAppliedOf(live) ?? "");
   if (!isJsonObject(applied) || applied.apiVersion !== apiVersion || describeMisfit(applied, schema)) return undefined;
@@ -54,7 +57,7 @@ function parseLeniently(text: string): Json | undefined {
     const value: Json = JSON.parse(text);
     return nestsDeeperThan(value, DEPTH_MAX) ? undefined : value;
   } catch {
-    // Anyone can write anything in an annotation, and then it just excuses no conflict.
+    // The annotation can hold any text. If it is not JSON, no field is taken over.
     return undefined;
   }
 }

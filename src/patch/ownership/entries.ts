@@ -1,4 +1,4 @@
-// The list in `metadata.managedFields`: who an entry stands for, the order of entries, and how many there may be.
+// The entries of `metadata.managedFields`: the owner of each, their order, and the limit on their number.
 import type { ManagedFieldsEntry } from "../../model/generated/types.ts";
 import { compareText, deepEqual, isEmptyObject, isJsonObject } from "../../model/values/json.ts";
 import { type FieldSet, readFieldSet, union } from "./field-set.ts";
@@ -23,7 +23,7 @@ export function entryOf(owner: Owner, time: string | null | undefined, fields: F
   return entry;
 }
 
-/** An applier is one owner in all versions, so that it can drop in one what it set in another. */
+/** A manager that applies is the same owner in all API versions, so it can remove in one what it set in another. */
 export function isSameOwner(a: Owner, b: Owner): boolean {
   return (
     (a.manager ?? "") === (b.manager ?? "") &&
@@ -33,7 +33,7 @@ export function isSameOwner(a: Owner, b: Owner): boolean {
   );
 }
 
-/** Orders owners, and is equal exactly when `isSameOwner` holds. */
+/** Returns a sort key for an owner. Two keys are equal exactly when `isSameOwner` holds. */
 export function idOf({ manager, operation, apiVersion, subresource }: Owner): string {
   return JSON.stringify({
     manager,
@@ -43,7 +43,7 @@ export function idOf({ manager, operation, apiVersion, subresource }: Owner): st
   });
 }
 
-/** The entry itself if its fields are the same, and none if it has none left. */
+/** Returns an entry with these fields: the same entry if they are unchanged, and undefined if there are none. */
 export function withFields(entry: ManagedFieldsEntry, fields: FieldSet | undefined): ManagedFieldsEntry | undefined {
   return fields === entry.fieldsV1 ? entry : fields && entryOf(entry, entry.time, fields);
 }
@@ -58,7 +58,7 @@ export function compareEntries(a: ManagedFieldsEntry, b: ManagedFieldsEntry): nu
   );
 }
 
-/** Folds the oldest updaters of each version into one, until few enough are left. */
+/** Merges the oldest Update entries of each API version into one, until their number is within the limit. */
 export function capUpdaters(entries: ManagedFieldsEntry[]): ManagedFieldsEntry[] {
   if (entries.length <= UPDATERS_MAX) return entries;
   const updaters = entries.filter(({ operation }) => operation === "Update").sort(compareEntries);
@@ -82,7 +82,10 @@ export function capUpdaters(entries: ManagedFieldsEntry[]): ManagedFieldsEntry[]
   return [...kept.values()];
 }
 
-/** Entries that a client sent, in canonical form. Undefined if any is malformed, and then all are disregarded. */
+/**
+ * Returns the entries that a client sent in canonical form. If any is malformed, it returns undefined and all are
+ * ignored.
+ */
 export function readEntries(sent: Entries): Entries | undefined {
   const byOwner = new Map<string, ManagedFieldsEntry>();
   for (const entry of sent) {
@@ -95,12 +98,12 @@ export function readEntries(sent: Entries): Entries | undefined {
   return [...byOwner.values()];
 }
 
-/** `[{}]` asks for all entries to be dropped. */
+/** Whether a client asks for all entries to be dropped, which it does by sending `[]` or `[{}]`. */
 export function asksForReset(sent: Entries): boolean {
   return sent.length === 0 || (sent.length === 1 && isJsonObject(sent[0]) && isEmptyObject(sent[0]));
 }
 
-/** A write that would change nothing but these times is no write at all. */
+/** Whether two lists of entries differ only in their times. A write that changes nothing else is not stored. */
 export function differOnlyInTimes(a: Entries = [], b: Entries = []): boolean {
   const matches = (entry: ManagedFieldsEntry) =>
     b.some((other) => deepEqual({ ...entry, time: undefined }, { ...other, time: undefined }));

@@ -1,5 +1,5 @@
-// Sets of paths, kept in the very form that `fieldsV1` has on the wire. Every operation returns its first argument
-// itself when it changes nothing, and otherwise shares the branches that it did not touch.
+// Sets of paths, in the same form as `fieldsV1` has in JSON. An operation that changes nothing returns its first
+// argument, and any other shares the branches that it did not touch.
 import { isEmptyObject, isJsonObject, type Json } from "../../model/values/json.ts";
 import { compareSteps, formatStep, respellStep, SELF } from "./steps.ts";
 
@@ -24,7 +24,9 @@ export function branchesOf(set: FieldSet): Branch[] {
   return Object.entries(set).filter((entry): entry is [string, FieldSet] => entry[0] !== SELF);
 }
 
-/** Replaces the children of `set` that `other` also names, so the cost follows the size of `other`. */
+/**
+ * Applies `operation` to each child that `other` names, so the cost depends on the size of `other` and not of `set`.
+ */
 function combine(
   set: FieldSet,
   other: FieldSet,
@@ -47,24 +49,27 @@ function combine(
   );
 }
 
-const REMEMBERED_MAX = 256;
+const CACHE_SIZE_MAX = 256;
 
-/** Replicas share their sets and change them in the same way, and by this they share the results as well. */
-function rememberingLast(operation: (a: FieldSet, b: FieldSet) => FieldSet | undefined): typeof operation {
-  // Bounded and not weak: each version of a set would otherwise keep the one before it alive.
+/**
+ * Caches an operation's last result for each `b`. Replicas share their sets and change them alike, so they share
+ * results too.
+ */
+function cachingLast(operation: (a: FieldSet, b: FieldSet) => FieldSet | undefined): typeof operation {
+  // The cache is a bounded Map, because in a WeakMap each version of a set would keep the previous one alive.
   const latest = new Map<FieldSet, { readonly a: FieldSet; readonly result: FieldSet | undefined }>();
   return (a, b) => {
     const known = latest.get(b);
     if (known?.a === a) return known.result;
     const result = operation(a, b);
-    if (latest.size >= REMEMBERED_MAX) latest.clear();
+    if (latest.size >= CACHE_SIZE_MAX) latest.clear();
     latest.set(b, { a, result });
     return result;
   };
 }
 
-const unite = rememberingLast((a, b) => combine(a, b, holdsSelf(a) || holdsSelf(b), union));
-const subtract = rememberingLast((a, b) => combine(a, b, holdsSelf(a) && !holdsSelf(b), difference));
+const unite = cachingLast((a, b) => combine(a, b, holdsSelf(a) || holdsSelf(b), union));
+const subtract = cachingLast((a, b) => combine(a, b, holdsSelf(a) && !holdsSelf(b), difference));
 
 export function union(a: FieldSet | undefined, b: FieldSet | undefined): FieldSet | undefined {
   return a && b && a !== b ? unite(a, b) : (a ?? b);
@@ -73,7 +78,7 @@ export function union(a: FieldSet | undefined, b: FieldSet | undefined): FieldSe
 export function difference(a: FieldSet | undefined, b: FieldSet | undefined): FieldSet | undefined {
   if (a === b) return undefined;
   if (!a || !b) return a;
-  // Mostly they have nothing in common, which is cheaper to see than to remember.
+  // The two sets usually have no step in common, and checking that is cheaper than using the cache.
   for (const step in b) if (step in a) return subtract(a, b);
   return holdsSelf(b) ? subtract(a, b) : a;
 }
@@ -93,7 +98,7 @@ export function fieldSetOfPaths(paths: readonly (readonly string[])[]): FieldSet
   return sets.reduce<FieldSet | undefined>(union, undefined);
 }
 
-/** At each level, the members and then what lies below them. */
+/** Formats the paths of a set in upstream's order: at each level the members first, and then the paths below them. */
 export function formatPaths(set: FieldSet, prefix = ""): string[] {
   const branches = branchesOf(set);
   return [
@@ -102,7 +107,7 @@ export function formatPaths(set: FieldSet, prefix = ""): string[] {
   ];
 }
 
-/** The canonical form of a set that a client wrote, or undefined if it is malformed. */
+/** Returns the canonical form of a set that a client wrote, or undefined if it is malformed. */
 export function readFieldSet(value: Json | undefined): FieldSet | undefined {
   if (!isJsonObject(value)) return undefined;
   const branches: Branch[] = [];

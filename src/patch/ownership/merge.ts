@@ -1,4 +1,4 @@
-// Lays an applied configuration over the live object.
+// Merges an applied configuration into the live object.
 
 import type { ListSchema, Schema } from "../../model/schema/schema.ts";
 import { deepEqual, isEmptyObject, isJsonArray, isJsonObject, type Json } from "../../model/values/json.ts";
@@ -6,7 +6,7 @@ import { ObjectEdit, reuseList } from "../edit.ts";
 import { itemsByStep, stepOfItem } from "./steps.ts";
 import { schemaOfField, splitsIntoFields, splitsIntoItems } from "./topology.ts";
 
-/** Never removes a part: null or an empty collection leaves the live parts where they are. */
+/** Merging never removes a field or an item: null or an empty collection leaves the live ones in place. */
 export function mergeConfiguration(live: Json | undefined, config: Json, schema: Schema): Json {
   if (isJsonArray(live) && live.length > 0 && splitsIntoItems(schema)) {
     return isJsonArray(config) ? reuseList(live, mergeItems(live, config, schema)) : live;
@@ -22,7 +22,7 @@ export function mergeConfiguration(live: Json | undefined, config: Json, schema:
 }
 
 /**
- * Configured items take the configuration's order. The others stay ahead of the next shared item that they preceded,
+ * Configured items take the configuration's order. Any other item stays ahead of the configured item that it preceded,
  * and ahead of new ones: live [a, x, b] with the configuration [a, new, b] gives [a, x, new, b].
  */
 function mergeItems(live: readonly Json[], config: readonly Json[], schema: ListSchema): Json[] {
@@ -36,14 +36,14 @@ function mergeItems(live: readonly Json[], config: readonly Json[], schema: List
     for (let head = unplaced.at(-1); head && head.step !== nextShared; head = unplaced.at(-1)) {
       unplaced.pop();
       if (!configured.has(head.step)) result.push(head.item);
-      // With no shared item left to wait for, this was a repeat of a key, and the new item takes its place.
+      // No item that is in both lists remains, so this one repeats a key, and the new item takes its place.
       else if (nextShared === undefined) break;
     }
     if (step === nextShared) {
       shared.pop();
       unplaced.pop();
     }
-    // Live items that share a key give way to the configured one.
+    // If several live items have this key, the configured item replaces them all.
     const matches = liveItems.get(step);
     result.push(mergeConfiguration(matches?.length === 1 ? matches[0] : undefined, item, schema.items));
   }

@@ -1,4 +1,4 @@
-// Removes what an applier set last time and has now left out, unless somebody else holds on to it.
+// Removes the fields that a manager applied last time and has now left out, unless another manager owns them.
 
 import type { Schema } from "../../model/schema/schema.ts";
 import { isEmptyObject, isJsonArray, isJsonObject, type Json, type JsonObject } from "../../model/values/json.ts";
@@ -18,7 +18,7 @@ import {
 import { stepOfItem } from "./steps.ts";
 import { isDeclared, schemaOfField, schemaOfStep, splitsIntoFields, splitsIntoItems } from "./topology.ts";
 
-/** `owned` is what all managers own now, the applier among them. */
+/** `applied` is what this manager applied last time. `owned` is what all managers own now, including this one. */
 export function prune(merged: JsonObject, applied: FieldSet, owned: FieldSet | undefined, schema: Schema): JsonObject {
   if (!difference(applied, owned)) return merged;
   const pathsOf = (value: Json) => withEnclosingFields(claimedFields(value, schema), schema);
@@ -27,11 +27,14 @@ export function prune(merged: JsonObject, applied: FieldSet, owned: FieldSet | u
   const untouched = pathsOf(remove(merged, previous, schema));
   const wanted = union(untouched, withEnclosingFields(owned, schema));
   const surviving = pathsOf(remove(merged, difference(all, wanted), schema));
-  // What nobody owns, such as a default, goes only together with something that the applier had.
+  // A field with no owner, such as a default, is removed only along with a field that this manager had applied.
   return remove(merged, intersection(difference(all, surviving), previous), schema) as JsonObject;
 }
 
-/** To own a field is to hold on to the structs around it, though not to the list items or map entries. */
+/**
+ * Adds the structs that enclose each field, because owning a field keeps them. List items and map entries are not
+ * added.
+ */
 function withEnclosingFields(set: FieldSet | undefined, schema: Schema, isField = false): FieldSet | undefined {
   if (!set || isEmptyObject(set)) return set;
   const branches = branchesOf(set).map(([step, child]): Branch => {
@@ -41,7 +44,7 @@ function withEnclosingFields(set: FieldSet | undefined, schema: Schema, isField 
   return fieldSetOf(isField || holdsSelf(set), branches);
 }
 
-/** A collection that loses all its parts becomes null. */
+/** Removes paths from a value. A collection that loses all its items becomes null. */
 function remove(value: Json, paths: FieldSet | undefined, schema: Schema): Json {
   if (!paths) return value;
   if (isJsonArray(value) && splitsIntoItems(schema)) {
@@ -62,7 +65,7 @@ function remove(value: Json, paths: FieldSet | undefined, schema: Schema): Json 
   return isEmptyObject(edit.result) ? null : edit.result;
 }
 
-/** A CRD may make atomic what was not. Whoever owned a part then owns the whole. */
+/** Adapts a set to a changed schema. If a CRD makes a field atomic, whoever owned a part of it now owns all of it. */
 export function fitToSchema(set: FieldSet, schema: Schema): FieldSet {
   if (isEmptyObject(set) || schema.type === "any") return set;
   if (!splitsIntoItems(schema) && !splitsIntoFields(schema, undefined)) return LEAF;

@@ -1,19 +1,23 @@
-// Objects written one after another tend to have the same fields with other values, and so can keep one field set.
+// Interns field sets. Objects that are written one after another tend to have the same fields, and so can share one
+// set.
 import type { Schema } from "../../model/schema/schema.ts";
 import { type Branch, type FieldSet, fieldSetOf, LEAF } from "./field-set.ts";
 
-/** Steps and their sets in turn, in the order that they were found. Flat, since most are compared and thrown away. */
+/**
+ * Alternating steps and sets, in the order found. It is flat to save allocations, since most are only compared and
+ * dropped.
+ */
 export type Branches = (string | FieldSet)[];
 
-interface Remembered {
+interface InternedSet {
   readonly hasSelf: boolean;
   readonly branches: Branches;
   readonly set: FieldSet | undefined;
 }
 
-const REMEMBERED_PER_SCHEMA_MAX = 8;
-const REMEMBERED_BRANCHES_MAX = 256;
-const recentSets = new WeakMap<Schema, Remembered[]>();
+const INTERNED_PER_SCHEMA_MAX = 8;
+const INTERNED_BRANCHES_MAX = 256;
+const recentSets = new WeakMap<Schema, InternedSet[]>();
 
 function areSame(a: Branches, b: Branches): boolean {
   if (a.length !== b.length) return false;
@@ -35,7 +39,7 @@ export function sharedSetOf(schema: Schema, hasSelf: boolean, branches: Branches
     pairs.push([branches[index] as string, branches[index + 1] as FieldSet]);
   }
   const set = fieldSetOf(hasSelf, pairs);
-  if (pairs.length > REMEMBERED_BRANCHES_MAX) return set;
-  if (recent.unshift({ hasSelf, branches, set }) > REMEMBERED_PER_SCHEMA_MAX) recent.pop();
+  if (pairs.length > INTERNED_BRANCHES_MAX) return set;
+  if (recent.unshift({ hasSelf, branches, set }) > INTERNED_PER_SCHEMA_MAX) recent.pop();
   return set;
 }

@@ -16,12 +16,12 @@ import { stringifyAsGo } from "../last-applied.ts";
 
 export const SELF = ".";
 
-// The same few keys, such as the types of conditions, come up in every write.
+// Steps are cached, because the same few keys, such as the types of conditions, occur in every write.
 export const stepOfField = rememberingText((name) => `f:${name}`);
 const stepsByKey = rememberingText((key) => rememberingText((value) => `k:${stringifyAsGo({ [key]: value })}`));
 const contentOf = rememberingText((step): Json => JSON.parse(step.slice(2)));
 
-/** The fields that identify an item. One that is left out counts as its default. */
+/** Returns the key fields of a list item. A key field that is left out counts as its default. */
 export function keyOfItem(item: Json, { keys, items }: ListSchema): JsonObject {
   const entries = keys.flatMap((name) => {
     const given = isJsonObject(item) ? own(item, name) : undefined;
@@ -39,7 +39,7 @@ export function stepOfItem(item: Json, schema: ListSchema): string {
   return `k:${stringifyAsGo(keyOfItem(item, schema))}`;
 }
 
-/** Several items may have one key, as two variables of one name do. */
+/** Groups a list's items by their step. Several items may have the same key, such as two variables with one name. */
 export function itemsByStep(items: readonly Json[], schema: ListSchema): Map<string, Json[]> {
   const groups = new Map<string, Json[]>();
   for (const item of items) {
@@ -49,12 +49,12 @@ export function itemsByStep(items: readonly Json[], schema: ListSchema): Map<str
   return groups;
 }
 
-/** The canonical spelling of a step that a client wrote, or undefined if it is malformed. */
+/** Returns the canonical spelling of a step that a client wrote, or undefined if it is malformed. */
 export function respellStep(step: string): string | undefined {
   if (step === SELF || step.startsWith("f:")) return step;
   if (!/^(k:\s*\{|v:|i:\d+$)/.test(step)) return undefined;
   try {
-    // Parsing would round a large integer, and the server's own spelling needs no change.
+    // A step with a large integer is kept as it was written, because parsing would round the integer.
     const respelt = step.slice(0, 2) + stringifyAsGo(contentOf(step));
     return /\d{16}/.test(step) ? step : respelt;
   } catch {
@@ -64,7 +64,7 @@ export function respellStep(step: string): string | undefined {
 
 const stepKinds = ".fkvi";
 
-/** Upstream's order, in which port 80 is before port 443. */
+/** Compares steps in upstream's order, which is by value and not by text: port 80 comes before port 443. */
 export function compareSteps(a: string, b: string): number {
   if (a[0] !== b[0]) return stepKinds.indexOf(a.charAt(0)) - stepKinds.indexOf(b.charAt(0));
   return a[0] === "f" || a === b ? compareText(a, b) : compareValues(contentOf(a), contentOf(b));
@@ -91,7 +91,7 @@ function compareValues(a: Json | undefined, b: Json | undefined): number {
   return index - names.length;
 }
 
-/** As messages show it: `.ports`, `[port=80,protocol="TCP"]`, `[="a"]`. */
+/** Formats a step for a message: `.ports`, `[port=80,protocol="TCP"]` or `[="a"]`. */
 export function formatStep(step: string): string {
   if (step.startsWith("f:")) return `.${step.slice(2)}`;
   const content = contentOf(step);

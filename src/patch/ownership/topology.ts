@@ -1,11 +1,11 @@
-// What is owned whole, and what piece by piece.
+// Decides from the schema which values are atomic, and which are owned field by field or item by item.
 
 import type { ListSchema, Schema } from "../../model/schema/schema.ts";
 import { isJsonObject, type Json } from "../../model/values/json.ts";
 
 const freeForm: Schema = { type: "any" };
 
-/** Where there is no schema, objects are split and lists are not. Null counts as an object. */
+/** Whether a value is owned field by field. Without a schema, objects and null are, and lists are not. */
 export function splitsIntoFields(schema: Schema, value: Json | undefined): boolean {
   if (schema.type === "struct" || schema.type === "map") return !schema.atomic;
   return schema.type === "any" && schema.holder === undefined && (value === null || isJsonObject(value));

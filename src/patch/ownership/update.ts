@@ -20,8 +20,8 @@ import { blankOf, type ManagedWrite, ownerOf, unownedBy } from "./write.ts";
 const none: Entries = [];
 
 /**
- * The managed fields after any write but an apply: the writer takes every field that it changed. Both objects are
- * canonical and defaulted, and there is no `live` on create. Gives live's own array if nothing changes.
+ * Returns the managed fields after any write but an apply: the writer takes every field that it changed. Both objects
+ * must be canonical and defaulted, and `live` is undefined on create. If nothing changes, live's own array is returned.
  */
 export function trackUpdate(live: KubeObject | undefined, next: KubeObject, write: ManagedWrite): Entries | undefined {
   const entries = startingEntries(live?.metadata.managedFields ?? none, next.metadata.managedFields, write);
@@ -31,7 +31,7 @@ export function trackUpdate(live: KubeObject | undefined, next: KubeObject, writ
   return result.length > 0 ? result : undefined;
 }
 
-/** A client may rewrite the entries, though not through a subresource. One that knows nothing of them keeps them. */
+/** A client may replace the entries, except through a subresource. If it sends none, the stored ones are kept. */
 function startingEntries(stored: Entries, sent: Entries | undefined, { subresource }: ManagedWrite): Entries {
   if (!sent || sent === stored || subresource) return stored;
   return asksForReset(sent) ? none : (readEntries(sent) ?? stored);

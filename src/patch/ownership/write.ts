@@ -9,9 +9,12 @@ export interface ManagedWrite {
   readonly manager: string;
   readonly apiVersion: string;
   readonly subresource?: string;
-  /** A write through `scale` leaves none. */
+  /** The time for the manager's entry. A write through `scale` records none. */
   readonly time: string | undefined;
-  /** Paths that this endpoint discards, so that nobody comes to own them. Pass the same array for every write. */
+  /**
+   * The paths that this endpoint discards, which the write cannot own. Pass the same array each time, since it is a
+   * cache key.
+   */
   readonly ignored: readonly (readonly string[])[];
 }
 
@@ -23,7 +26,7 @@ const serverMetadata = "name namespace creationTimestamp selfLink uid generation
 const neverOwned = [["apiVersion"], ["kind"], ...serverMetadata.split(" ").map((name) => ["metadata", name])];
 const unownedSets = new WeakMap<ManagedWrite["ignored"], FieldSet | undefined>();
 
-/** The roots of all that this write cannot come to own. */
+/** Returns the paths at and below which this write cannot own any field. */
 export function unownedBy({ ignored }: ManagedWrite): FieldSet | undefined {
   let unowned = unownedSets.get(ignored);
   if (!unowned) {
@@ -35,7 +38,10 @@ export function unownedBy({ ignored }: ManagedWrite): FieldSet | undefined {
 
 const blanks = new WeakMap<StructSchema, JsonObject>();
 
-/** What a new object is compared with. Structs that are always written are already there, so nobody owns them. */
+/**
+ * Returns the empty object that a new one is compared with. It has the structs that are always present, so nobody owns
+ * them.
+ */
 export function blankOf(schema: StructSchema): JsonObject {
   const blank = blanks.get(schema) ?? { metadata: {}, ...canonicalize<JsonObject>({}, schema) };
   blanks.set(schema, blank);

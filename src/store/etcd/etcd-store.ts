@@ -10,16 +10,16 @@ import type { Comparison } from "./messages.ts";
 import { type Loss, type OwnWrite, Replica } from "./replica.ts";
 
 export interface EtcdOptions extends EtcdAddress {
-  /** Of every key. `/wherry`, if absent. */
+  /** The prefix of every key. The default is `/wherry`. */
   readonly prefix?: string;
 }
 
-/** etcd keeps every version until it is told otherwise. This leaves it those of the last one or two intervals. */
+/** etcd keeps every revision until it is compacted. Compacting this often keeps the last two to four minutes. */
 const COMPACTION_INTERVAL_MS = 120_000;
-/** With more, etcd is no faster, and a burst would pass for a member that has stopped answering. */
+/** More concurrent writes make etcd no faster, and a long queue there would look like a member that has timed out. */
 const WRITES_IN_FLIGHT_MAX = 128;
 
-/** A store that any number of servers share. Each write is a transaction, and many are in flight at once. */
+/** A store in etcd, which any number of servers can share. Each write is one transaction, and many run at once. */
 export class EtcdStore implements Store {
   readonly #connection: EtcdConnection;
   readonly #layout: Layout;
@@ -38,7 +38,7 @@ export class EtcdStore implements Store {
     const layout = new Layout(options.prefix);
     try {
       const compare: Comparison[] = [{ key: layout.origin, target: "MOD", modRevision: 0 }];
-      // Revision 0 means "any" to a client, so even an empty store is past it.
+      // Revision 0 means "any revision" to a client, so an empty store starts at revision 1.
       await connection.call("Txn", { compare, success: layout.founding(originText(1)) });
       return new EtcdStore(connection, layout, clock, await Replica.open(connection, layout, clock));
     } catch (error) {
@@ -47,7 +47,7 @@ export class EtcdStore implements Store {
     }
   }
 
-  /** Like `load`, but also over a load that was cut short, which cannot be opened. */
+  /** Loads a snapshot without opening the store, so it also works after an interrupted load, which `open` refuses. */
   static async fill(options: EtcdOptions, clock: Clock, snapshot: Snapshot): Promise<void> {
     const connection = new EtcdConnection(options, clock);
     await loadSnapshot(connection, new Layout(options.prefix), snapshot).finally(() => connection.close());
@@ -61,7 +61,7 @@ export class EtcdStore implements Store {
     this.#compactLater();
   }
 
-  /** Resolves if this store can follow etcd no further. Only opening another helps. */
+  /** Resolves if the replica can no longer follow etcd. The caller must then open a new store. */
   get lost(): Promise<Loss> {
     return this.#replica.lost;
   }
@@ -78,7 +78,7 @@ export class EtcdStore implements Store {
     return writing;
   }
 
-  /** Those who ask while etcd is being read share the next reading, since this one may have begun too early. */
+  /** Callers that arrive during a read of etcd share the next read, because the current one may miss their writes. */
   barrier(): Promise<number> {
     this.#nextReading ??= this.#reading.then(() => {
       this.#nextReading = undefined;
@@ -106,7 +106,7 @@ export class EtcdStore implements Store {
     this.#replica = await Replica.open(this.#connection, this.#layout, this.#clock);
   }
 
-  /** Unknown while etcd does not answer, which is when the other figures are needed most. */
+  /** Returns undefined while etcd does not answer, so that the other metrics are still served during an outage. */
   async sizeBytes(): Promise<number | undefined> {
     return (await this.#connection.attempt("Status", {}).catch(() => undefined))?.dbSize;
   }
@@ -119,8 +119,8 @@ export class EtcdStore implements Store {
   }
 
   /**
-   * A transaction that got no answer is sent again. Its comparison lets at most one of them through, and the watch
-   * tells by the write's id whether one did, so the loss of a member costs a write nothing but time.
+   * A transaction that got no answer is sent again. Its comparison lets at most one attempt succeed, and the write's id
+   * in the watch shows whether one did. So losing a member delays a write, but neither fails nor repeats it.
    */
   async #write(entry: Entry, expectedRevision: number): Promise<KubeObject | undefined> {
     const replica = this.#replica;
@@ -142,8 +142,8 @@ export class EtcdStore implements Store {
         const { succeeded, header } = await connection.attempt("Txn", request);
         if (!succeeded && isRetry) await this.#catchUp();
         if (!succeeded) return write.stored;
-        // If the member falls silent now, only this notices that the watch has too.
-        if (header.revision > replica.headAt) await this.#reach(header.revision).catch(() => {});
+        // Waiting for the watch has a timeout, and nothing else would notice a member that hangs at this point.
+        if (header.revision > replica.headAt) await this.#waitForRevision(header.revision).catch(() => {});
         return replica.settle(write, header.revision);
       });
     } finally {
@@ -160,18 +160,19 @@ export class EtcdStore implements Store {
       replica.stop("replaced");
       throw internalError("etcd no longer holds this cluster");
     }
-    if (headAt > replica.headAt) await this.#reach(headAt);
+    if (headAt > replica.headAt) await this.#waitForRevision(headAt);
     return replica.revision;
   }
 
-  #reach(modRevision: number): Promise<void> {
+  #waitForRevision(modRevision: number): Promise<void> {
     return this.#connection.withTimeout(() => this.#replica.reach(modRevision));
   }
 
   #compactLater(): void {
     const revision = this.#replica.headAt;
     this.#cancelCompaction = this.#clock.at(this.#clock.now() + COMPACTION_INTERVAL_MS, () => {
-      // It fails if another server was first, and the next one makes up for any other failure.
+      // Compaction fails if another server has done it already. Any other failure is made up for by the next
+      // compaction.
       this.#connection.attempt("Compact", { revision }).catch(() => {});
       this.#compactLater();
     });

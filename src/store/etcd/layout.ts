@@ -1,4 +1,4 @@
-// What is kept under which key. This is a stored format: docs/several-machines.md describes it.
+// The keys and values that Wherry keeps in etcd. This is a stored format, which docs/several-machines.md describes.
 
 import { randomUUID } from "node:crypto";
 import { UserError } from "../../model/meta/errors.ts";
@@ -14,9 +14,9 @@ const FORMAT = 1;
 
 interface Origin {
   readonly format: number;
-  /** Tells this store from any that takes its place. */
+  /** A random id, which distinguishes this store from one that later replaces it under the same prefix. */
   readonly id: string;
-  /** The store's revision when this was written. Absent until a snapshot that is being loaded is whole. */
+  /** The store's revision when the origin key was written. It is absent while a snapshot is being loaded. */
   readonly revision?: number;
 }
 
@@ -33,18 +33,22 @@ export function parseOrigin(text: string): Origin {
 
 export const parseObject = (text: string) => parseServedJson(text) as KubeObject;
 
-/** A deletion leaves no value of its own, so the head carries the object's last state. */
+/**
+ * Reads the value of the head key. etcd's delete events have no value, so the head holds a deleted object's last state.
+ */
 export function parseHead(text: string): { writeId: string; lastState: string } {
   const space = text.indexOf(" ");
   return { writeId: text.slice(0, space), lastState: text.slice(space + 1) };
 }
 
-/** "0" comes next after "/". */
+/** The range of all keys under a folder. It ends at "0", because that is the character after "/". */
 const rangeUnder = (folder: string) => ({ key: `${folder}/`, rangeEnd: `${folder}0` });
 
 export class Layout {
   readonly origin: string;
-  /** Put by every write, so that its revision is the store's whatever else uses this etcd. */
+  /**
+   * The key that every write also puts. Its revision is thus the store's, even if other programs write to this etcd.
+   */
   readonly head: string;
   readonly everything: Required<KeyRange>;
   readonly objects: Required<KeyRange>;
@@ -60,7 +64,7 @@ export class Layout {
     return `${this.objects.key}${resource}/${keyOf(object.metadata)}`;
   }
 
-  /** Undefined if the key is no object's. */
+  /** Returns the resource of an object's key, or undefined for any other key. */
   resourceOf(key: string): ResourceId | undefined {
     const { key: start } = this.objects;
     return key.startsWith(start) ? parseResourceId(key.slice(start.length, key.indexOf("/", start.length))) : undefined;
@@ -75,7 +79,7 @@ export class Layout {
     ];
   }
 
-  /** Begins a store. */
+  /** The operations that create the origin and head keys of a new store. */
   founding(origin: string): Operation[] {
     return [{ put: { key: this.origin, value: origin } }, { put: { key: this.head, value: " " } }];
   }

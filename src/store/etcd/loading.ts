@@ -1,4 +1,4 @@
-// Fills etcd from a snapshot. That takes many transactions, and no server starts on it before the last.
+// Fills etcd from a snapshot. That takes many transactions, and no server can start until the last one has committed.
 import { UserError } from "../../model/meta/errors.ts";
 import { stringifyJson } from "../../model/values/json.ts";
 import type { Snapshot } from "../store.ts";
@@ -6,7 +6,7 @@ import type { EtcdConnection } from "./connection.ts";
 import { type Layout, originText, parseOrigin } from "./layout.ts";
 import type { Comparison, Operation } from "./messages.ts";
 
-/** Within etcd's default limits on a transaction. */
+/** A batch stays within etcd's default limits on a transaction, which are 128 operations and 1.5 MiB. */
 const BATCH_SIZE_MAX = 100;
 const BATCH_BYTES_MAX = 2 ** 20;
 
@@ -28,18 +28,20 @@ function* batchesOf({ objects }: Snapshot, layout: Layout): Iterable<Operation[]
   yield batch;
 }
 
-/** Takes an etcd that has no store, one that nothing was written to, or what an earlier load left unfinished. */
+/** The prefix must hold no store, a store that was never written to, or the remains of an interrupted load. */
 export async function loadSnapshot(connection: EtcdConnection, layout: Layout, snapshot: Snapshot): Promise<void> {
   const read = async (key: string) => (await connection.call("Range", { key })).kvs[0];
   const [origin, head] = await Promise.all([read(layout.origin), read(layout.head)]);
-  const founding = origin && parseOrigin(origin.value).revision;
-  /** `leaves` is the origin after it, which shows that a transaction got through before it was sent again. */
-  const commit = async (compare: Comparison[], success: Operation[], leaves: string) => {
+  const initialRevision = origin && parseOrigin(origin.value).revision;
+  /**
+   * A retried transaction fails its comparison if the first attempt succeeded. Finding `originAfter` shows that it did.
+   */
+  const commit = async (compare: Comparison[], success: Operation[], originAfter: string) => {
     const { succeeded } = await connection.call("Txn", { compare, success });
-    if (succeeded || (await read(layout.origin))?.value === leaves) return;
+    if (succeeded || (await read(layout.origin))?.value === originAfter) return;
     throw new UserError("etcd changed while it was being filled: stop every server, and restore again");
   };
-  if (founding && (founding > 1 || head?.modRevision !== origin.modRevision)) {
+  if (initialRevision && (initialRevision > 1 || head?.modRevision !== origin.modRevision)) {
     throw new UserError("etcd holds a cluster already, and a backup goes only into an empty store");
   }
   const loading = originText();

@@ -1,4 +1,4 @@
-// The part of etcd's v3 API that the store uses. Keys and values are bytes to etcd, and always text here.
+// The part of etcd's v3 API that the store uses. etcd's keys and values are bytes, but Wherry's are always UTF-8 text.
 import { codecOf } from "../../wire/protobuf/tables.ts";
 
 export interface KeyValue {
@@ -12,7 +12,7 @@ export interface KeyRange {
   readonly rangeEnd?: string;
 }
 
-/** Holds if the key was last written at that revision (0 if it is absent), or has that value. */
+/** A condition of a transaction: the key was last written at that revision (0 if it is absent), or has that value. */
 export type Comparison = { readonly key: string } & (
   | { readonly target: "MOD"; readonly modRevision: number }
   | { readonly target: "VALUE"; readonly value: string }

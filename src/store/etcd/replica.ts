@@ -8,16 +8,21 @@ import { type EtcdConnection, RETRY_PAUSE_MS } from "./connection.ts";
 import { type Layout, parseHead, parseObject, parseOrigin } from "./layout.ts";
 import type { KeyEvent, KeyValue, WatchResponse } from "./messages.ts";
 
-/** Why a copy can follow etcd no further: changes that it missed have been compacted, or the data is not its own. */
+/**
+ * Why a replica can no longer follow etcd. `overtaken`: changes that it missed have been compacted. `replaced`: the
+ * prefix now holds another store, or none.
+ */
 export type Loss = "overtaken" | "replaced";
 
-/** A write of this process's. Its object is used again, so that it keeps what it shares with earlier versions. */
+/**
+ * A write by this process. The watch reuses its object, which keeps the subtrees that it shares with earlier versions.
+ */
 export interface OwnWrite {
   readonly object: KubeObject;
   stored?: KubeObject;
 }
 
-/** The second is for objects so large that the first takes too long. */
+/** A page that times out is read again with the small size, in case its objects are very large. */
 const PAGE_SIZE = 500;
 const SMALL_PAGE_SIZE = 10;
 const HISTORY_SIZE_MAX = 256;
@@ -37,7 +42,7 @@ async function readAll(connection: EtcdConnection, { everything }: Layout) {
   }
 }
 
-/** Every object in etcd, kept current by one watch. */
+/** An in-memory copy of every object in etcd, kept current by one watch. */
 export class Replica {
   /** The value of the origin key, which every write compares. */
   readonly origin: string;
@@ -47,15 +52,18 @@ export class Replica {
   readonly #objects = new Map<string, { object: KubeObject; modRevision: number }>();
   readonly #listeners = new Set<(entry: Entry) => void>();
   readonly #history: History<Entry>;
-  /** A restore sets the store's revision, and cannot set etcd's. So the two differ, by a constant. */
+  /**
+   * The store's revision minus etcd's. They differ because a restore sets the store's revision and cannot set etcd's.
+   */
   readonly #offset: number;
-  readonly #foundedAt: number;
+  readonly #createdAt: number;
   #waiters: { modRevision: number; resolve(): void }[] = [];
-  /** Both are etcd's revisions: of the last write to the store, and up to which nothing has been missed. */
+  /** etcd's revision of the last write to the store. */
   #headAt: number;
+  /** etcd's revision up to which the watch has delivered every event. */
   #seenUpTo: number;
   #isStopped = false;
-  #lose: (loss: Loss) => void = () => {};
+  #reportLoss: (loss: Loss) => void = () => {};
 
   static async open(connection: EtcdConnection, layout: Layout, clock: Clock): Promise<Replica> {
     const { found, revision } = await readAll(connection, layout);
@@ -67,25 +75,26 @@ export class Replica {
   private constructor(layout: Layout, found: ReadonlyMap<string, KeyValue>, seenUpTo: number) {
     const origin = found.get(layout.origin);
     const head = found.get(layout.head);
-    const founding = origin && parseOrigin(origin.value).revision;
-    if (!origin || !head || !founding) {
+    const initialRevision = origin && parseOrigin(origin.value).revision;
+    if (!origin || !head || !initialRevision) {
       throw new UserError("etcd holds only part of a cluster, as after a restore that did not finish: restore again");
     }
     this.origin = origin.value;
     this.#layout = layout;
-    this.#foundedAt = origin.modRevision;
-    this.#offset = founding - origin.modRevision;
+    this.#createdAt = origin.modRevision;
+    this.#offset = initialRevision - origin.modRevision;
     this.#headAt = head.modRevision;
     this.#seenUpTo = seenUpTo;
     this.#history = new History(this.revision, HISTORY_SIZE_MAX);
     for (const { key, value, modRevision } of found.values()) {
       if (!layout.resourceOf(key)) continue;
-      // What was loaded before the founding keeps the revision that it came with.
-      const object = modRevision < this.#foundedAt ? parseObject(value) : this.#stamp(parseObject(value), modRevision);
+      // An object that is older than the origin key came from a snapshot, and keeps its resourceVersion.
+      const object =
+        modRevision < this.#createdAt ? parseObject(value) : this.#withRevision(parseObject(value), modRevision);
       this.#objects.set(key, { object, modRevision });
     }
     this.lost = new Promise((resolve) => {
-      this.#lose = resolve;
+      this.#reportLoss = resolve;
     });
   }
 
@@ -97,17 +106,19 @@ export class Replica {
     return this.#headAt;
   }
 
-  /** etcd's revision for one of the store's at this key. For one that the key cannot be at, -1. */
+  /** Converts an object's revision to etcd's revision of its key. Returns -1 if the key cannot be at that revision. */
   modRevisionOf(key: string, revision: number): number {
     if (revision === 0) return 0;
-    if (revision - this.#offset > this.#foundedAt) return revision - this.#offset;
+    if (revision - this.#offset > this.#createdAt) return revision - this.#offset;
     const loaded = this.#objects.get(key);
     return loaded && revisionOf(loaded.object) === revision ? loaded.modRevision : -1;
   }
 
-  /** The object of a write that etcd has taken. Its writer and the watch get the same one, whichever is first. */
+  /**
+   * Returns the stored object of a committed write. The writer and the watch get the same object, whichever asks first.
+   */
   settle(write: OwnWrite, modRevision: number): KubeObject {
-    write.stored ??= this.#stamp(write.object, modRevision);
+    write.stored ??= this.#withRevision(write.object, modRevision);
     return write.stored;
   }
 
@@ -131,11 +142,11 @@ export class Replica {
   }
 
   stop(loss?: Loss): void {
-    if (loss && !this.#isStopped) this.#lose(loss);
+    if (loss && !this.#isStopped) this.#reportLoss(loss);
     this.#isStopped = true;
   }
 
-  #stamp(object: KubeObject, modRevision: number): KubeObject {
+  #withRevision(object: KubeObject, modRevision: number): KubeObject {
     return withMetadata(object, { resourceVersion: String(modRevision + this.#offset) });
   }
 
@@ -144,18 +155,18 @@ export class Replica {
       try {
         const { kvs } = await connection.attempt("Range", { key: this.#layout.origin });
         if (kvs[0]?.value !== this.origin) return this.stop("replaced");
-        // One early, since etcd before 3.5.16 drops a deletion at the very revision that it was compacted to.
-        await connection.watch({ ...this.#layout.everything, startRevision: this.#seenUpTo }, this.#take);
+        // The watch starts one revision early, because etcd before 3.5.16 drops a deletion at the compacted revision.
+        await connection.watch({ ...this.#layout.everything, startRevision: this.#seenUpTo }, this.#onWatchResponse);
       } catch {
-        // Requests tell of an etcd that is away. This only has to go on when it is back.
+        // Failing requests already report the outage, so the watch only needs to resume once etcd is back.
         if (!this.#isStopped) await sleep(clock, RETRY_PAUSE_MS);
       }
     }
   }
 
-  readonly #take = ({ events, canceled, compactRevision, cancelReason }: WatchResponse): void => {
+  readonly #onWatchResponse = ({ events, canceled, compactRevision, cancelReason }: WatchResponse): void => {
     if (compactRevision > 0) this.stop("overtaken");
-    if (events.some(({ kv }) => kv.key === this.#layout.origin && kv.modRevision > this.#foundedAt)) {
+    if (events.some(({ kv }) => kv.key === this.#layout.origin && kv.modRevision > this.#createdAt)) {
       this.stop("replaced");
     }
     if (canceled || this.#isStopped) throw new Error(cancelReason);

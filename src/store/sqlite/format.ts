@@ -1,11 +1,11 @@
-// What makes a file a Wherry database, and how an older one is brought up to date.
+// Recognises a Wherry database, and upgrades one of an older format.
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { UserError } from "../../model/meta/errors.ts";
 import type { Database } from "./driver.ts";
 
-/** "Whry", so that a database of some other program is never taken for ours. */
+/** The letters "Whry" in SQLite's `application_id`, so that another program's database is never taken for Wherry's. */
 const APPLICATION_ID = 0x57687279;
-/** SQLite's two, by the byte order of the checksums. */
+/** A write-ahead log starts with one of these numbers, depending on the byte order of its checksums. */
 const WAL_MAGIC_NUMBERS = [0x377f0682, 0x377f0683];
 
 /** Step N turns format N into format N + 1. A released step never changes: a new format is a new step. */
@@ -18,7 +18,7 @@ const migrations = [
 
 export const sizeOf = (path: string) => (existsSync(path) ? statSync(path).size : 0);
 
-/** SQLite would drop a write-ahead log that it cannot place, with the writes in it, and say nothing. */
+/** Throws if the write-ahead log is unusable. SQLite would silently discard such a log, and the writes in it. */
 export function checkWriteAheadLog(path: string): void {
   if (sizeOf(`${path}-wal`) === 0) return;
   if (sizeOf(path) === 0) throw new Error("it is empty, but has a write-ahead log");
@@ -29,7 +29,7 @@ export function checkWriteAheadLog(path: string): void {
   if (!WAL_MAGIC_NUMBERS.includes(magic.readUInt32BE())) throw new Error("its write-ahead log has no header");
 }
 
-/** Gives the file's format, which is 0 if it is new. Writes nothing. */
+/** Returns the format of the database, which is 0 for a new one. It writes nothing. */
 export function checkFormat(database: Database, path: string): number {
   const pragma = (name: string) => database.prepare(`PRAGMA ${name}`).get()?.[name];
   if (pragma("schema_version") === 0) return 0;
@@ -45,7 +45,7 @@ export function checkFormat(database: Database, path: string): number {
   return format;
 }
 
-/** In one transaction, so that a crash leaves the old format or the new. */
+/** Upgrades to the newest format in one transaction, so that a crash leaves either the old format or the new. */
 export function migrate(database: Database, format: number): void {
   const steps = migrations.map((sql, index) => `${sql} PRAGMA user_version = ${index + 1};`).slice(format);
   if (steps.length > 0) database.exec(`BEGIN EXCLUSIVE; ${steps.join(" ")} COMMIT`);

@@ -23,7 +23,7 @@ function overwrite(path, at, text) {
   writeFileSync(path, bytes);
 }
 
-test("a full disk fails the write, changes nothing, and heals once there is room", async () => {
+test("a full disk fails the write, changes nothing, and writes work again once there is room", async () => {
   const folder = scratchFolder();
   const exec = vi.spyOn(Object.getPrototypeOf(openDatabase(":memory:")), "exec");
   const store = open(folder);

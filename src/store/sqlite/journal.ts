@@ -11,16 +11,20 @@ import { checkFormat, checkWriteAheadLog, migrate, sizeOf } from "./format.ts";
 
 const ROWS_PER_INSERT_MAX = 100;
 const OBSOLETE_ROWS_MAX = 2_000;
-/** Large objects would fill a disk long before they made that many rows. */
+/**
+ * Compaction also runs after this many bytes, because large objects could fill a disk before the row limit is reached.
+ */
 const UNCOMPACTED_BYTES_MAX = 16 * 2 ** 20;
-/** Holds a few pods. At the usual 4 KiB each would take two pages, and four writes to the log. */
+/** A page holds a few pods. With the default of 4 KiB, each pod would take two pages and four writes to the log. */
 const PAGE_BYTES = 16 * 1024;
 const WAL_BYTES_KEPT = 8 * 2 ** 20;
 
-/** Closing one of these would fold its write-ahead log into a file that must stay as it is. */
-const refused: Database[] = [];
+/** Refused databases stay open, because closing one would checkpoint its write-ahead log into the damaged file. */
+const refusedDatabases: Database[] = [];
 
-/** A row for each write, a tombstone for each deletion. Rows that later ones replace are removed in batches. */
+/**
+ * Keeps a row for each write and a tombstone for each deletion. Rows that later ones replace are removed in batches.
+ */
 export class SqliteJournal implements Journal {
   readonly #path: string;
   readonly #database: Database;
@@ -29,11 +33,11 @@ export class SqliteJournal implements Journal {
   readonly #markCompaction: Statement;
   #obsolete: number[] = [];
   #uncompactedBytes = 0;
-  #opening: Snapshot | undefined;
+  #snapshotAtOpen: Snapshot | undefined;
 
   /**
-   * Takes the file for this process alone. The lock dies with the process, however it ends. A file is read whole
-   * before anything is written to it. `mustHaveData` refuses an empty one, which would pass for new.
+   * Opens the database with an exclusive lock, which the system releases when the process ends. The whole file is read
+   * and checked before anything is written. `mustHaveData` refuses an empty file, which would otherwise look new.
    */
   static open(path: string, { mustHaveData = false } = {}): SqliteJournal {
     let database: Database | undefined;
@@ -46,12 +50,12 @@ export class SqliteJournal implements Journal {
       if (format === 0) database.exec(`PRAGMA page_size = ${PAGE_BYTES}; PRAGMA journal_mode = WAL`);
       migrate(database, format);
       const journal = new SqliteJournal(database, path);
-      journal.#opening = journal.read();
+      journal.#snapshotAtOpen = journal.read();
       database.exec(`PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = ${WAL_BYTES_KEPT}`);
       database.exec(`PRAGMA wal_autocheckpoint = ${(0.75 * WAL_BYTES_KEPT) / PAGE_BYTES}; BEGIN EXCLUSIVE; COMMIT`);
       return journal;
     } catch (error) {
-      if (database && sizeOf(`${path}-wal`) > 0 && !isLocked(error)) refused.push(database);
+      if (database && sizeOf(`${path}-wal`) > 0 && !isLocked(error)) refusedDatabases.push(database);
       else database?.close();
       throw error instanceof UserError ? error : new UserError(`${path} ${problemOf(error)}`, { cause: error });
     }
@@ -60,7 +64,8 @@ export class SqliteJournal implements Journal {
   private constructor(database: Database, path: string) {
     this.#path = path;
     this.#database = database;
-    // A call into the driver, or a string handed to it, costs more than a row does. So rows are cut from one blob.
+    // Each call into libsql, and each string passed to it, costs more than inserting a row. So one statement inserts
+    // many rows, and cuts their JSON from a single blob.
     this.#insertRows = database.prepare(`
       INSERT INTO log
       SELECT value ->> 0, value ->> 1, value ->> 2, CAST(substr(?, value ->> 3, value ->> 4) AS TEXT) FROM json_each(?)`);
@@ -69,8 +74,8 @@ export class SqliteJournal implements Journal {
   }
 
   read(): Snapshot {
-    const snapshot = this.#opening ?? this.#readRows();
-    this.#opening = undefined;
+    const snapshot = this.#snapshotAtOpen ?? this.#readRows();
+    this.#snapshotAtOpen = undefined;
     return snapshot;
   }
 
@@ -137,7 +142,8 @@ export class SqliteJournal implements Journal {
 
   async close(): Promise<void> {
     try {
-      // libsql keeps its lock past close() until its statements are collected. Leaving WAL mode lets it go now.
+      // libsql holds its lock after close() until its statements are garbage collected. Leaving WAL mode releases it
+      // now.
       this.#database.exec("PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; SELECT 1 FROM compaction");
     } catch {
       // On a full disk the write-ahead log stays, and the next start reads it.

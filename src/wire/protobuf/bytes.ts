@@ -7,14 +7,14 @@ const FIXED64 = 1;
 const DELIMITED = 2;
 const FIXED32 = 5;
 
-/** Below this length a loop beats the call into Node's UTF-8 encoder. */
+/** For a string up to this length, a loop is faster than a call into Node's UTF-8 encoder. */
 const SHORT_TEXT_MAX = 48;
 
 export class Writer {
   #bytes = Buffer.allocUnsafe(4096);
   #at = 0;
 
-  /** A view of what has been written. */
+  /** The bytes written so far. They are not copied, so `reset` invalidates them. */
   get bytes(): Buffer {
     return this.#bytes.subarray(0, this.#at);
   }
@@ -54,13 +54,13 @@ export class Writer {
     this.#at += this.#bytes.write(text, this.#at);
   }
 
-  /** Starts a nested message or bytes. Pass the result to `end`. */
+  /** Starts a nested message or a bytes field. Pass the result to `end`. */
   begin(field: number): number {
     this.#tag(field, DELIMITED);
     return ++this.#at;
   }
 
-  /** `begin` left one byte for the length, so a longer one moves the content. */
+  /** Writes the length of a nested field. `begin` reserved one byte for it, so the content moves if it needs more. */
   end(start: number): void {
     const length = this.#at - start;
     let extra = 0;
@@ -87,7 +87,7 @@ export class Writer {
     return true;
   }
 
-  /** Also makes room for any value but a long string. */
+  /** Writes a field's tag, and reserves enough room for any value but a long string. */
   #tag(field: number, wireType: number): void {
     this.#reserve(SHORT_TEXT_MAX + 8);
     this.#varint(field * 8 + wireType);
@@ -120,7 +120,7 @@ export class Reader {
     this.#end = bytes.length;
   }
 
-  /** The number of the next field, or 0 at the end of the current message. */
+  /** Returns the number of the next field, or 0 at the end of the current message. */
   next(): number {
     if (this.#at >= this.#end) return 0;
     const tag = this.#varint();
@@ -148,7 +148,7 @@ export class Reader {
     return this.#varint();
   }
 
-  /** One item of a repeated field, or several if they are packed. */
+  /** Reads one item of a repeated integer field, or several if they are packed. */
   integers(): (number | bigint)[] {
     if (this.#wireType !== DELIMITED) return [this.integer()];
     const values: (number | bigint)[] = [];
@@ -192,14 +192,14 @@ export class Reader {
     return Number(length);
   }
 
-  /** Gives the position before the move. */
+  /** Skips `length` bytes, and returns the position at which they start. */
   #advance(length: number): number {
     if (length > this.#end - this.#at) throw new DecodeError("unexpected EOF");
     this.#at += length;
     return this.#at - length;
   }
 
-  /** Signed, and a bigint only where a double would round it. */
+  /** Reads a signed varint. The result is a bigint only if a double would round it. */
   #varint(): number | bigint {
     let value = 0;
     // Seven groups of seven bits fit a double.

@@ -20,32 +20,32 @@ type Fields = Record<string, Json>;
 
 interface Slot {
   readonly number: number;
-  /** A field, or a message whose fields JSON flattens into this one, such as a volume's source. */
+  /** A JSON field, or a nested message whose fields JSON inlines into this object, such as a volume's source. */
   readonly content: Message | Member;
 }
 
 interface Member {
   readonly name: string;
   readonly codec: Codec;
-  /** What Go writes for an absent value, since only pointers and collections can be left out. */
+  /** The value that upstream encodes when the JSON field is absent. It omits only pointers and collections. */
   readonly whenAbsent: Json | undefined;
   readonly omitsZero: boolean;
 }
 
 export class Message implements Codec<JsonObject> {
   readonly #describe: () => readonly Slot[];
-  #slots: readonly Slot[] | undefined;
+  #fields: readonly Slot[] | undefined;
   #byNumber: readonly (Slot["content"] | undefined)[] | undefined;
 
-  /** Described late, because a struct may contain itself. */
+  /** `describe` is called on first use, because a struct may contain itself. */
   constructor(describe: () => readonly Slot[]) {
     this.#describe = describe;
   }
 
   write(writer: Writer, field: number, object: JsonObject): void {
-    this.#slots ??= this.#describe();
+    this.#fields ??= this.#describe();
     const start = writer.begin(field);
-    for (const { number, content } of this.#slots) {
+    for (const { number, content } of this.#fields) {
       if (content instanceof Message) content.write(writer, number, object);
       else {
         const value = object[content.name] ?? content.whenAbsent;
@@ -78,21 +78,22 @@ export class Message implements Codec<JsonObject> {
   }
 }
 
-function indexByNumber(slots: readonly Slot[]): Slot["content"][] {
+function indexByNumber(fields: readonly Slot[]): Slot["content"][] {
   const contents: Slot["content"][] = [];
-  for (const { number, content } of slots) contents[number] = content;
+  for (const { number, content } of fields) contents[number] = content;
   return contents;
 }
 
 const messages = new WeakMap<StructSchema["fields"], Message>();
 
 export function messageOf(schema: StructSchema): Message {
-  const message = messages.get(schema.fields) ?? new Message(() => slotsOf(schema, [...schema.fields.values()], 0));
+  const message =
+    messages.get(schema.fields) ?? new Message(() => numberedFieldsOf(schema, [...schema.fields.values()], 0));
   messages.set(schema.fields, message);
   return message;
 }
 
-function slotsOf(struct: StructSchema, fields: readonly Field[], depth: number): Slot[] {
+function numberedFieldsOf(struct: StructSchema, fields: readonly Field[], depth: number): Slot[] {
   const numbers = new Set(fields.flatMap(({ proto }) => proto[depth] ?? []));
   return [...numbers]
     .sort((a, b) => a - b)
@@ -101,14 +102,14 @@ function slotsOf(struct: StructSchema, fields: readonly Field[], depth: number):
       const field = within.find(({ proto }) => proto.length === depth + 1);
       return {
         number,
-        content: field ? memberOf(struct, field) : new Message(() => slotsOf(struct, within, depth + 1)),
+        content: field ? jsonFieldOf(struct, field) : new Message(() => numberedFieldsOf(struct, within, depth + 1)),
       };
     });
 }
 
-function memberOf(struct: StructSchema, field: Field): Member {
+function jsonFieldOf(struct: StructSchema, field: Field): Member {
   const { name, schema, presence } = field;
-  // The one list that is a message of its own outside a map.
+  // `APIResource.verbs` is the only list outside a map that protobuf wraps in a message.
   const isWrapped = struct.name === "APIResource" && name === "verbs";
   const codec = isWrapped ? wrapped(codecOf(schema), []) : codecOf(schema);
   return { name, codec, whenAbsent: absentValueOf(field), omitsZero: presence === "omitZero" };
@@ -132,7 +133,7 @@ function codecOf(schema: Schema): Codec {
       return mapOf(schema.values);
     case "any":
       if (schema.holder === "FieldsV1") return fieldSet;
-      return schema.holder?.startsWith("JSONSchemaPropsOr") ? schemaHolder(schema.holder) : embeddedJson;
+      return schema.holder?.startsWith("JSONSchemaPropsOr") ? schemaUnion(schema.holder) : embeddedJson;
     default:
       return scalarCodecs[schema.type];
   }
@@ -175,8 +176,10 @@ function mapOf(values: Schema): Codec<JsonObject> {
   };
 }
 
-/** In a CRD: a schema or a boolean, a schema or a list of schemas, a schema or a list of names. */
-function schemaHolder(holder: string): Codec {
+/**
+ * The codec of a union in a CRD's schema, which holds a schema or else a boolean, a list of schemas or a list of names.
+ */
+function schemaUnion(holder: string): Codec {
   const props = structSchema("JSONSchemaProps");
   const schema = messageOf(props);
   const holdsBoolean = holder === "JSONSchemaPropsOrBool";

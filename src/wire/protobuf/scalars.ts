@@ -1,4 +1,4 @@
-// Values that are scalars or free-form in JSON. Several of them are small messages in protobuf.
+// Codecs for values that are scalars or free-form in JSON. Several of them are small messages in protobuf.
 import { DecodeError } from "../../model/schema/decode-error.ts";
 import type { ScalarType } from "../../model/schema/schema-facts.ts";
 import { type Json, stringifyJson } from "../../model/values/json.ts";
@@ -8,7 +8,7 @@ import type { Reader, Writer } from "./bytes.ts";
 
 export interface Codec<T = Json> {
   write(writer: Writer, field: number, value: T): void;
-  /** A field may occur again, which for a message or a collection adds to `earlier`. */
+  /** Reads one occurrence of a field. If a message or a collection occurs again, it is merged into `earlier`. */
   read(reader: Reader, earlier?: Json): Json;
 }
 
@@ -63,7 +63,7 @@ export function readParts(reader: Reader, ...parts: Pick<Codec, "read">[]): (Jso
   return values;
 }
 
-/** A message whose only field is the value. Null is the empty message. */
+/** Wraps a value in a message that has it as its only field. Null is encoded as the empty message. */
 export function wrapped<T>(inner: Codec<T>, empty: Json): Codec<T | null> {
   return {
     write(writer, field, value) {
@@ -126,7 +126,9 @@ export const embeddedJson = wrapped(jsonText, null);
 
 const fieldSetTexts = new WeakMap<object, string>();
 
-/** Field sets are half of a pod's bytes, and are shared between pods and between revisions. */
+/**
+ * The codec of `fieldsV1`. Its text is cached, because field sets are half of a pod's bytes and many pods share them.
+ */
 export const fieldSet = wrapped<object>(
   {
     ...jsonText,

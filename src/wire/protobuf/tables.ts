@@ -1,4 +1,4 @@
-// Plain protobuf messages, such as CRI's and etcd's, by tables of their fields.
+// Encodes and decodes plain protobuf messages, such as CRI's and etcd's, from a table of their fields.
 import { setOwn } from "../../model/values/json.ts";
 import { Reader, Writer } from "./bytes.ts";
 
@@ -44,7 +44,7 @@ export function codecOf(messages: MessageTable, enums: Record<string, Record<str
     if (type === "bytes") return reader.bytes();
     if (type === "double") return reader.double();
     if (type === "bool") return reader.integer() !== 0;
-    // Times in nanoseconds lose their last digits, which nothing needs.
+    // A time in nanoseconds loses its last digits as a double, and no caller needs them.
     if (type === "int") return Number(reader.integer());
     if (enums[type]) return enumName(type, Number(reader.integer()));
     return decode(type, reader.bytes());
@@ -66,7 +66,7 @@ export function codecOf(messages: MessageTable, enums: Record<string, Record<str
     return writer.bytes;
   }
 
-  /** Absent fields get their zero values, except those that are messages. */
+  /** Decodes a message. An absent field gets its zero value, except that an absent message stays undefined. */
   function decode(name: string, bytes: Uint8Array): Message {
     const reader = new Reader(bytes);
     const fields = messages[name] ?? [];

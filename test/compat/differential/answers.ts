@@ -1,8 +1,8 @@
-// What is compared of a reply: everything but prose, ids, the present time and what was allocated.
+// Reduces a reply to what is compared: everything but prose, ids, the present time, and allocated addresses and ports.
 
 export interface Answer {
   code: number;
-  /** `field reason`, in order. A cause that repeats word for word counts once, as it does for kubectl. */
+  /** Each cause as `field reason`, in order. A cause that repeats word for word counts once, as it does for kubectl. */
   causes?: string[];
   warnings?: string[];
   columns?: string[];
@@ -22,7 +22,7 @@ function masked(value: unknown) {
   return JSON.parse(text);
 }
 
-/** Leaves out what the plugins for storage protection and node conditions add, which are no part of a kind. */
+/** Drops the finalizers and taints that admission plugins add, because this test compares kinds and not admission. */
 function withoutAdmitted(object) {
   const without = (list, isAdded) => (list?.every(isAdded) ? undefined : list?.filter((item) => !isAdded(item)));
   const finalizers = without(object.metadata.finalizers, (name) => /^kubernetes\.io\/\w+-protection$/.test(name));
@@ -59,7 +59,7 @@ export function answerOf({ code, body, warnings: all }): Answer {
   });
 }
 
-/** Where two answers differ, a line for each place. */
+/** Returns a line for each path at which two answers differ. */
 export function differences(wherry, reference, path = ""): string[] {
   const show = (value) => JSON.stringify(value)?.slice(0, 4000);
   if (path === "" && wherry.code !== reference.code) {

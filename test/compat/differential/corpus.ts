@@ -1,4 +1,4 @@
-// Real manifests and charts. They are other people's work, so they stay outside the project.
+// Reads the corpus of real manifests and charts. They are other people's work, so they stay outside the project.
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -15,7 +15,7 @@ const filesIn = (name: string, pattern: RegExp) =>
     .sort()
     .map((file) => join(folder, name, file));
 
-/** The objects whose kinds are built in. */
+/** Returns the corpus's objects of built-in kinds. */
 export function readCorpus() {
   const helm = join(toolsFolder(), "helm");
   const texts = [

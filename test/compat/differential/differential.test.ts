@@ -14,7 +14,9 @@ import { prepareServer, readSeeds, stepsFor, Trial, titleOf } from "./trials.ts"
 
 const { DIFFERENTIAL_VOLUME = "1", DIFFERENTIAL_SEED = "1", DIFFERENTIAL_RECORD } = process.env;
 const TIMEOUT_MS = 3_600_000;
-/** Upstream walks maps in a random order, so it gets several chances to give its faults in ours. */
+/**
+ * Upstream walks maps in a random order. If only the order of causes differs, it is asked again up to this many times.
+ */
 const ASKS_MAX = 200;
 const RECORDED_SHARE = 0.3;
 
@@ -78,7 +80,7 @@ test.for(readSeeds().map((seed) => [titleOf(seed), seed]))(
     const { faults, sample } = await compare(seed, 10);
     recording[title] = sample;
     expect(faults.length, faults.join("\n")).toBe(0);
-    // A seed that cannot be stored would leave the rules for updates untried.
+    // Each seed must be stored, or the rules for updates would go untested.
     expect(sample.find(([[action, mutations]]) => action === "create" && !mutations)?.[1][0]).toBe(201);
   },
 );
@@ -87,7 +89,7 @@ test.skipIf(!hasCorpus)("the corpus of manifests and charts", { timeout: TIMEOUT
   const objects = readCorpus();
   const faults: string[] = [];
   for (const object of objects) {
-    // A huge object is mostly one blob of text, which deserves no more mutations than a small one.
+    // A huge object is mostly one long string, so it gets no more mutations than a small one.
     const volume = 0.4 * Math.min(1, 2000 / JSON.stringify(object).length);
     faults.push(...(await compare(object, volume)).faults);
     count("objects of the corpus");

@@ -1,4 +1,4 @@
-// Small random edits to an object: the mistakes that people make, and some that only programs make.
+// Makes small random edits to an object: the mistakes that people make, and some that only programs make.
 import type { Random } from "../../../src/model/interfaces/random.ts";
 import type { Schema } from "../../../src/model/schema/schema.ts";
 
@@ -39,26 +39,26 @@ const pools = {
 const mapKeys = ["other", "Not Valid!", "memory", "storage", "example.com/other"];
 const wrongTypes = ["text", 5, true, [], {}];
 
-/** What the server owns, or what would send the request elsewhere. */
+/** Fields that are never mutated, because the server owns them or they would change the request's target. */
 const untouched =
   /^(apiVersion|kind|metadata\.(namespace|uid|resourceVersion|selfLink|generateName|managedFields|\w+Timestamp))$/;
 
-interface Place {
+interface MutableField {
   path: (string | number)[];
   schema: Schema;
   choices?: readonly string[];
   value: unknown;
 }
 
-/** Every value of the object, and every field that its structs could have. */
-function* placesIn(place: Place): Generator<Place> {
+/** Yields every value in the object, and every absent field that its structs could have. */
+function* fieldsIn(place: MutableField): Generator<MutableField> {
   const { path, schema, value, choices } = place;
   if (untouched.test(path.join("."))) return;
   if (path.length > 0) yield place;
   if (value == null) return;
   if (schema.type === "struct") {
     for (const field of schema.fields.values()) {
-      yield* placesIn({
+      yield* fieldsIn({
         path: [...path, field.name],
         schema: field.schema,
         choices: field.enum,
@@ -67,10 +67,10 @@ function* placesIn(place: Place): Generator<Place> {
     }
   } else if (schema.type === "list") {
     for (const [index, item] of value.entries())
-      yield* placesIn({ path: [...path, index], schema: schema.items, choices, value: item });
+      yield* fieldsIn({ path: [...path, index], schema: schema.items, choices, value: item });
   } else if (schema.type === "map") {
     for (const [key, item] of Object.entries(value))
-      yield* placesIn({ path: [...path, key], schema: schema.values, value: item });
+      yield* fieldsIn({ path: [...path, key], schema: schema.values, value: item });
   }
 }
 
@@ -81,18 +81,18 @@ export function mutator(
   isWanted: (path: Mutation[0]) => boolean,
 ): () => Mutation {
   const pick = (list) => list[random.below(list.length)];
-  const places = [...placesIn({ path: [], schema, value: object })].filter(({ path }) => isWanted(path));
+  const places = [...fieldsIn({ path: [], schema, value: object })].filter(({ path }) => isWanted(path));
   const present = places.filter(({ value }) => value !== undefined);
 
-  function invent({ path, schema, choices, value }: Place): unknown {
+  function invent({ path, schema, choices, value }: MutableField): unknown {
     if (schema.type === "struct") return {};
     if (schema.type === "map") return { ...value, [pick(mapKeys)]: invent({ path, schema: schema.values }) };
     if (schema.type === "list")
       return [...(value ?? []), value?.length ? pick(value) : invent({ path, schema: schema.items, choices })];
     if (schema.type !== "string") return pick(pools[schema.type]);
-    // The value of a namesake field makes duplicates, and references that lead somewhere.
-    const namesakes = present.filter((other) => other.path.at(-1) === path.at(-1) && typeof other.value === "string");
-    const apt = choices ?? namesakes.map((other) => other.value);
+    // Reusing the value of another field with the same name produces duplicates and valid references.
+    const sameNamed = present.filter((other) => other.path.at(-1) === path.at(-1) && typeof other.value === "string");
+    const apt = choices ?? sameNamed.map((other) => other.value);
     return pick(apt.length > 0 && random.below(3) === 0 ? apt : texts);
   }
 
@@ -105,7 +105,9 @@ export function mutator(
   };
 }
 
-/** Unlike `structuredClone`, this parts two mentions of one value, so that a later edit changes only one. */
+/**
+ * Unlike `structuredClone`, this copies a value once for each place that holds it, so that an edit changes only one.
+ */
 const copyOf = (value: unknown) => JSON.parse(JSON.stringify(value));
 
 export function mutated(object, mutations: readonly Mutation[]) {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Answer } from "./answers.ts";
 import type { Step } from "./trials.ts";
 
-/** By the title of the seed. */
+/** The sampled steps and their answers, by the title of the seed. */
 export type Recording = Record<string, [Step, ReturnType<typeof summaryOf>][]>;
 
 const file = join(import.meta.dirname, "seeds.recorded.json");
@@ -15,7 +15,10 @@ function sorted(_key: string, value: unknown) {
   return isObject ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }
 
-/** A refusal in full, and an acceptance as a digest. The differential test shows what lies behind one that differs. */
+/**
+ * Summarises a refusal by its causes, and an acceptance by a digest. Run the differential test to see why a digest
+ * differs.
+ */
 export function summaryOf(answer: Answer): (string | number)[] {
   if (answer.code >= 400) return [answer.code, ...(answer.causes ?? [])];
   return [answer.code, createHash("sha256").update(JSON.stringify(answer, sorted)).digest("hex").slice(0, 8)];

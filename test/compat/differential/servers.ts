@@ -1,4 +1,4 @@
-// The two sides of the comparison, behind one interface.
+// Starts Wherry and the reference behind one interface.
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -26,7 +26,10 @@ export interface Call {
 const hasTable = ({ verb, resource, subresource }: Call) =>
   verb !== "delete" && (!subresource || (subresource === "status" && resource.kind !== "ResourceClaim"));
 
-/** Where it can, a write that succeeds answers with a Table, whose one row holds the object. */
+/**
+ * A server under test. Where the endpoint allows it, a successful write answers with a Table whose one row holds the
+ * object.
+ */
 export interface Server {
   send(call: Call): Promise<{ code: number; body; warnings: string[] }>;
   stop(): Promise<void>;

@@ -1,4 +1,4 @@
-// A trial takes one object through its life, and at each stage tries mutations of it as dry runs.
+// A trial creates, updates and deletes one object, and at each stage sends mutations of it as dry runs.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseAllDocuments } from "yaml";
@@ -10,8 +10,8 @@ import { type Mutation, mutated, mutator } from "./mutations.ts";
 import type { Call, Server } from "./servers.ts";
 
 /**
- * `create` and `delete` are what they say. `replace` puts the object as its author wrote it, `update` puts it as it
- * is stored, and any other action is a subresource. A step with mutations is a dry run.
+ * One request of a trial. Besides `create` and `delete`, `replace` puts the object as its author wrote it, and `update`
+ * puts it as it is stored. Any other action names a subresource. A step with mutations is a dry run.
  */
 export type Step = [action: string, mutations?: Mutation[]];
 
@@ -114,7 +114,7 @@ export class Trial {
         approval: [[["status"], object.status]],
         ephemeralcontainers: [[ephemeral, object.spec?.ephemeralContainers]],
       }[action] ?? [];
-    // The reference writes to some objects by itself, so a version is sent only where one is needed.
+    // The reference updates some objects by itself, so a resourceVersion is sent only for kinds that require one.
     if (!kindOf(object).requiresResourceVersion) written.push([["metadata", "resourceVersion"]]);
     const subresource = action === "update" ? undefined : action;
     return { ...target, verb: "update", subresource, body: mutated(stored, [...written, ...mutations]) };

@@ -7,7 +7,7 @@ import { type Calls, calls } from "./generated/api.ts";
 
 export const CALL_TIMEOUT_MS = 120_000;
 
-/** CRI `runtime.v1` on a Unix socket. */
+/** A client of the Container Runtime Interface (`runtime.v1`) on a Unix socket. */
 export class Cri {
   readonly #channel: GrpcChannel;
   readonly #clock: Clock;
@@ -33,7 +33,7 @@ export class Cri {
   }
 }
 
-/** For `.catch()`. */
+/** A handler for `.catch()` that ignores NOT_FOUND and rethrows every other error. */
 export function ignoreMissing(error: unknown): undefined {
   if (error instanceof GrpcError && error.code === "NOT_FOUND") return undefined;
   throw error;

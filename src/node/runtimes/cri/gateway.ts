@@ -15,8 +15,11 @@ export function criGateway(context: CriContext, runtime: CriRuntime): NodeGatewa
   const { cri, clock } = context;
   const meter = new UsageMeter(context);
 
-  /** A pod's status names its containers, and whoever may write a status could name another pod's. */
-  async function ownId(pod: Pod, id: string | undefined): Promise<string | undefined> {
+  /**
+   * Returns the container's id only if the runtime says that it belongs to this pod. The id comes from the pod's
+   * status, and whoever may write a status could put another pod's container there.
+   */
+  async function verifiedContainerId(pod: Pod, id: string | undefined): Promise<string | undefined> {
     const { containers } = await cri.call("ListContainers", ownedBy(context.host.folder, pod.metadata.uid));
     return containers.find((each) => id && each.id === bareId(id))?.id;
   }
@@ -29,7 +32,7 @@ export function criGateway(context: CriContext, runtime: CriRuntime): NodeGatewa
     }
     const { type, container, command: cmd, ...streams } = request;
     const status = statusOf(pod, container);
-    const containerId = status?.state.running && (await ownId(pod, status.containerID));
+    const containerId = status?.state.running && (await verifiedContainerId(pod, status.containerID));
     if (!containerId) throw internalError(`unable to upgrade connection: container not found ("${container}")`);
     return type === "exec"
       ? cri.call("Exec", { containerId, cmd, ...streams })
@@ -40,7 +43,7 @@ export function criGateway(context: CriContext, runtime: CriRuntime): NodeGatewa
     async readLog(pod, { container, previous }) {
       const status = statusOf(pod, container);
       const id = previous ? status?.lastState.terminated?.containerID : status?.containerID;
-      const containerId = await ownId(pod, id);
+      const containerId = await verifiedContainerId(pod, id);
       const log = containerId && (await openLog(cri, clock, containerId));
       if (!log) throw badRequest(`unable to retrieve container logs for ${id}`);
       return log;

@@ -15,7 +15,7 @@ import { type HostMount, PodVolumes } from "../../volumes/pod-volumes.ts";
 import { CALL_TIMEOUT_MS, ignoreMissing } from "./client.ts";
 import { containerConfigOf, podFolderOf, sandboxConfigOf } from "./configs.ts";
 import type { CriContext } from "./context.ts";
-import type { Container as Listed } from "./generated/api.ts";
+import type { Container as ListedContainer } from "./generated/api.ts";
 import { PodImages } from "./images.ts";
 import { bareId, ownedBy } from "./labels.ts";
 import { rotateLog } from "./logs.ts";
@@ -25,11 +25,14 @@ import { refuseAny, unsupportedInContainer } from "./unsupported.ts";
 
 const PROBE_OUTPUT_MAX = 10_240;
 
-const failingAs = (reason: string) => (error: unknown) => {
+const rethrowAsStartError = (reason: string) => (error: unknown) => {
   throw new StartError(reason, messageOf(error));
 };
 
-/** One pod on the runtime. All of it is read back from the runtime and the pod's folder, so a new process adopts it. */
+/**
+ * One pod on the container runtime. Its whole state is read back from the runtime and from the pod's folder, so a
+ * restarted process can adopt it.
+ */
 export class RealPod {
   readonly sandbox: PodSandbox;
   readonly volumes: PodVolumes;
@@ -37,7 +40,7 @@ export class RealPod {
   readonly #context: CriContext;
   readonly #folder: string;
   readonly #onChange: () => void;
-  /** By container id. */
+  /** The pod's containers that have been observed, by container id. */
   readonly #known = new Map<string, { run: Run; logPath: string; supervisor?: Supervisor | undefined }>();
 
   constructor(context: CriContext, { metadata }: Pod) {
@@ -60,7 +63,7 @@ export class RealPod {
     for (const member of membersOf(pod.spec)) {
       const { name } = member.container;
       const all = listed.filter(({ metadata }) => metadata?.name === name).sort((a, b) => b.createdAt - a.createdAt);
-      // One that was created and never started is from a process that ended in between.
+      // A container that was created but never started was left by a process that ended between the two calls.
       const kept = all.filter(({ state }) => state !== "CONTAINER_CREATED").slice(0, 2);
       for (const each of all) if (!kept.includes(each)) await this.#discard(each);
       const [latest, before] = await Promise.all(
@@ -81,10 +84,14 @@ export class RealPod {
     const { ready } = this.sandbox;
     if (!ready || !member) throw new StartError("CreateContainerError", "the pod has no sandbox");
     const addressed = { ...pod, status: { ...pod.status, podIP: ready.ip, hostIP: host.ip } };
-    const config = await this.#configure(addressed, container, attempt).catch(failingAs("CreateContainerConfigError"));
+    const config = await this.#configure(addressed, container, attempt).catch(
+      rethrowAsStartError("CreateContainerConfigError"),
+    );
     const request = { podSandboxId: ready.id, config, sandboxConfig: sandboxConfigOf(host, pod, ready.attempt) };
-    const { containerId } = await cri.call("CreateContainer", request).catch(failingAs("CreateContainerError"));
-    await cri.call("StartContainer", { containerId }).catch(failingAs("RunContainerError"));
+    const { containerId } = await cri
+      .call("CreateContainer", request)
+      .catch(rethrowAsStartError("CreateContainerError"));
+    await cri.call("StartContainer", { containerId }).catch(rethrowAsStartError("RunContainerError"));
     return this.#observe(pod, member, containerId);
   }
 
@@ -96,7 +103,7 @@ export class RealPod {
     for (const [id, { run, logPath }] of this.#known) if (!run.exit) await rotateLog(this.#context.cri, id, logPath);
   }
 
-  /** Ends the probes, and leaves the containers as they are. */
+  /** Stops the probes, and leaves the containers running. */
   abandon(): void {
     for (const { supervisor } of this.#known.values()) supervisor?.end();
   }
@@ -109,7 +116,7 @@ export class RealPod {
     const variables = variablesOf(view, pod, container);
     const mounts = await this.volumes.mountsOf(pod, container, variables);
     const isFree = ({ containerPath }: HostMount) => !mounts.some((each) => each.containerPath === containerPath);
-    mounts.push(...this.#writeOwnFiles(pod, container, attempt).filter(isFree));
+    mounts.push(...this.#writeManagedFiles(pod, container, attempt).filter(isFree));
     const { targetContainerName } = container as EphemeralContainer;
     const target = containerStatusesOf(pod).find(({ name }) => name === targetContainerName)?.containerID;
     if (targetContainerName && !target) throw new Error(`target container ${targetContainerName} is not running`);
@@ -122,7 +129,7 @@ export class RealPod {
     });
   }
 
-  #writeOwnFiles(
+  #writeManagedFiles(
     pod: Pod,
     { name, terminationMessagePath = "/dev/termination-log" }: Container,
     attempt: number,
@@ -143,21 +150,23 @@ export class RealPod {
     return join(this.#folder, "logs", `${name}.${attempt}.log`);
   }
 
-  async #discard({ id, metadata }: Listed): Promise<void> {
+  async #discard({ id, metadata }: ListedContainer): Promise<void> {
     await this.#context.cri.call("RemoveContainer", { containerId: id }).catch(ignoreMissing);
     const log = this.#logPath(metadata?.name ?? "", metadata?.attempt ?? 0);
     for (const path of [log, `${log}.1`, messagePathOf(log)]) rmSync(path, { force: true });
     this.#known.delete(id);
   }
 
-  /** Asks for details only when the listed state is news. */
-  async #observe(pod: Pod, member: Member, id: string, listedState?: Listed["state"]): Promise<Run> {
+  /**
+   * Returns a container's run. The runtime is asked for the full status only if the container is new or has stopped.
+   */
+  async #observe(pod: Pod, member: Member, id: string, listedState?: ListedContainer["state"]): Promise<Run> {
     const { cri, host } = this.#context;
     let known = this.#known.get(id);
     if (!known || (!known.run.exit && listedState !== "CONTAINER_RUNNING")) {
       const { status } = await cri.call("ContainerStatus", { containerId: id });
       if (!status) throw new Error(`the runtime has no status for container ${id}`);
-      // Nothing may be started in its place while it might still run.
+      // A container in an unknown state might still run, so it is stopped before a replacement can start.
       if (status.state === "CONTAINER_UNKNOWN") await cri.call("StopContainer", { containerId: id });
       const run = await runOf(status, member.container, host.runtimeName);
       const supervisor = known?.supervisor ?? (run.exit ? undefined : this.#supervise(pod, member, run, !!listedState));
