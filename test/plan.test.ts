@@ -1,4 +1,4 @@
-// The command: its inputs, formats and exit statuses.
+// Tests the built `wherry plan` command: its inputs, its formats and its exit statuses.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

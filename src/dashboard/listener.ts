@@ -1,33 +1,34 @@
-// All of the dashboard that is loaded before a browser asks for it.
+// The dashboard's listening port. The rest of the dashboard is loaded when a browser first connects.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { ServedCluster } from "../cluster/served-cluster.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
-import type { Site } from "./server/site.ts";
+import type { DashboardSite } from "./server/site.ts";
 
 export interface Dashboard {
-  /** Holds the secret. */
+  /** The link to open, with the secret in its fragment. */
   readonly link: string;
   close(): Promise<void>;
 }
 
 const LOOPBACK = "127.0.0.1";
 
-/** It follows from the API's port, so that bookmarks outlive a restart, and lies above the ports that Linux hands out. */
+/** The port follows from the API's port, so that bookmarks survive a restart. It is above Linux's ephemeral ports. */
 const usualPortFor = (apiUrl: string) => 61_000 + (Number(new URL(apiUrl).port) % 4000);
 
 export async function serveDashboard(cluster: ServedCluster, reportError: ReportError): Promise<Dashboard> {
-  // New at each start: while Wherry is down, anyone could take the port and be sent the old one by an open page.
+  // The secret is new at each start: while Wherry is down, anyone could take the port, and an open page would send them
+  // the old one.
   const secret = randomBytes(24).toString("base64url");
   const server = createServer();
   const listenAt = (port: number) => once(server.listen(port, LOOPBACK), "listening");
   await listenAt(usualPortFor(cluster.url)).catch(() => listenAt(0));
   const { port } = server.address() as AddressInfo;
 
-  let site: Promise<Site> | undefined;
-  function withSite(connection: { destroy(): void }, serve: (site: Site) => unknown): void {
+  let site: Promise<DashboardSite> | undefined;
+  function withSite(connection: { destroy(): void }, serve: (site: DashboardSite) => unknown): void {
     site ??= import("./server/site.ts").then(({ createSite }) => createSite(cluster, { port, secret }, reportError));
     site.then(serve).catch((error) => {
       reportError("serving the dashboard", error);

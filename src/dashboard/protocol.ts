@@ -1,52 +1,52 @@
-// What the page and the server say to each other. The server works out what to show, and the page only draws it.
+// The messages between the page and the server. The server works out what to show, and the page only draws it.
 
 import type { StringMap } from "../model/meta/object.ts";
 import type { Plan } from "../plan/report/report.ts";
-import type { PodState } from "../workloads/pod-status.ts";
+import type { PodDisplayState } from "../workloads/pod-status.ts";
 import type { WorkloadState } from "../workloads/status.ts";
 
 /** The WebSocket's subprotocol. The secret is offered as a second one, since a browser can set no other header. */
 export const PROTOCOL = "wherry-dashboard";
 
-export interface Target {
+export interface WorkloadRef {
   readonly kind: string;
   readonly namespace: string;
   readonly name: string;
 }
 
-/** What a browser watches. It watches one thing at a time. */
-export type Subject =
-  { readonly view: "workloads" | "nodes" | "apply" } | { readonly view: "object"; readonly target: Target };
+/** The view that a browser tab shows. A tab watches one route at a time. */
+export type Route =
+  { readonly view: "workloads" | "nodes" | "apply" } | { readonly view: "object"; readonly target: WorkloadRef };
 
-export interface WorkloadRow extends Target {
+export interface WorkloadRow extends WorkloadRef {
   readonly labels: StringMap;
   readonly images: readonly string[];
   readonly createdAtMs: number;
   readonly health: WorkloadState;
-  /** The health in a word that suits the kind, such as `Suspended`. */
+  /** The state in a word that suits the kind, such as `Suspended`. */
   readonly status: string;
-  /** Why it is stuck, has failed, or waits. */
+  /** Why the workload is stuck, has failed or is paused. */
   readonly why: string | undefined;
-  /** `3/4 available`, or a schedule. */
+  /** How far the workload is, such as `3/4 available`, or a CronJob's schedule. */
   readonly progress: string;
 }
 
 export interface Tile {
   readonly namespace: string;
   readonly name: string;
-  /** The id of the branch or the node that it is drawn in. */
+  /** The id of the PodGroup, or the name of the node, that the tile is drawn in. */
   readonly group: string;
-  /** 0 where there are none. */
+  /** The number of the pod's revision, or 0 if its workload keeps no revisions. */
   readonly revision: number;
-  readonly state: PodState;
+  readonly state: PodDisplayState;
   readonly status: string;
 }
 
-export interface Branch {
+export interface PodGroup {
   readonly id: string;
   readonly kind: string;
   readonly name: string;
-  /** Whether it is a workload, with a page of its own. */
+  /** Whether the object is itself a workload, and so has its own page. */
   readonly hasPage: boolean;
   readonly revision: number;
   readonly note: string;
@@ -61,7 +61,7 @@ export interface RevisionRow {
   readonly templateYaml: string;
 }
 
-export interface Sample {
+export interface TimelineSample {
   readonly atMs: number;
   readonly old: number;
   readonly new: number;
@@ -88,8 +88,8 @@ export interface ConditionRow {
   readonly message?: string;
 }
 
-export interface Details {
-  readonly owner: Target | undefined;
+export interface ObjectDetails {
+  readonly owner: WorkloadRef | undefined;
   readonly labels: StringMap;
   readonly annotations: StringMap;
   readonly conditions: readonly ConditionRow[];
@@ -97,41 +97,41 @@ export interface Details {
   readonly yaml: string;
 }
 
-export interface ContainerImage {
+export interface NamedImage {
   readonly name: string;
   readonly image: string;
 }
 
-export type Ability = "scale" | "setImage" | "restart" | "undo" | "pause" | "suspend";
+export type WorkloadAction = "scale" | "setImage" | "restart" | "undo" | "pause" | "suspend";
 
-export interface WorkloadPage extends Details {
+export interface WorkloadPage extends ObjectDetails {
   readonly view: "workload";
   readonly row: WorkloadRow;
-  readonly abilities: readonly Ability[];
+  readonly supportedActions: readonly WorkloadAction[];
   readonly replicas: number | undefined;
   readonly isPaused: boolean;
-  readonly containers: readonly ContainerImage[];
-  readonly branches: readonly Branch[];
-  /** The newest is first. */
+  readonly containers: readonly NamedImage[];
+  readonly podGroups: readonly PodGroup[];
+  /** The workload's revisions, newest first. */
   readonly revisions: readonly RevisionRow[];
-  readonly timeline: readonly Sample[];
+  readonly timeline: readonly TimelineSample[];
 }
 
-export interface PodPage extends Details {
+export interface PodPage extends ObjectDetails {
   readonly view: "pod";
-  readonly target: Target;
-  readonly state: PodState;
+  readonly target: WorkloadRef;
+  readonly state: PodDisplayState;
   readonly status: string;
   readonly why: string | undefined;
   readonly node: string | undefined;
   readonly ip: string | undefined;
   readonly createdAtMs: number;
-  readonly containers: readonly (ContainerImage & { role: string; status: string; restarts: number })[];
-  /** Only their names. */
+  readonly containers: readonly (NamedImage & { role: string; status: string; restarts: number })[];
+  /** The names of the Secrets that the pod uses. Their values are sent only by `revealSecret`. */
   readonly secrets: readonly string[];
 }
 
-export interface Share {
+export interface Allocation {
   readonly requested: number;
   readonly allocatable: number;
 }
@@ -143,16 +143,16 @@ export interface NodeRow {
   readonly isCordoned: boolean;
   readonly isSimulated: boolean;
   readonly isDown: boolean;
-  readonly milliCpu: Share;
-  readonly memoryBytes: Share;
-  readonly pods: Share;
+  readonly milliCpu: Allocation;
+  readonly memoryBytes: Allocation;
+  readonly pods: Allocation;
 }
 
 export type Page =
   | { readonly view: "workloads"; readonly rows: readonly WorkloadRow[] }
   | { readonly view: "nodes"; readonly nodes: readonly NodeRow[] }
   | { readonly view: "apply" }
-  | { readonly view: "missing"; readonly target: Target }
+  | { readonly view: "missing"; readonly target: WorkloadRef }
   | WorkloadPage
   | PodPage;
 
@@ -162,19 +162,19 @@ export interface AppliedRow {
   readonly warnings: readonly string[];
 }
 
-/** Those that change something answer with a sentence for the user. */
+/** The commands that a page can send. One that changes the cluster answers with a sentence for the user. */
 export interface Commands {
-  scale(input: Target & { replicas: number }): string;
-  setImage(input: Target & { containers: readonly ContainerImage[] }): string;
-  restart(input: Target): string;
-  setPaused(input: Target & { isPaused: boolean }): string;
-  /** To the one before the latest, if no revision is named. */
-  undo(input: Target & { revision?: number }): string;
-  delete(input: Target & { cascades: boolean }): string;
+  scale(input: WorkloadRef & { replicas: number }): string;
+  setImage(input: WorkloadRef & { containers: readonly NamedImage[] }): string;
+  restart(input: WorkloadRef): string;
+  setPaused(input: WorkloadRef & { isPaused: boolean }): string;
+  /** Rolls back to the given revision, or else to the one before the latest. */
+  undo(input: WorkloadRef & { revision?: number }): string;
+  delete(input: WorkloadRef & { cascades: boolean }): string;
   cordon(input: { name: string; isCordoned: boolean }): string;
-  setPower(input: { name: string; isDown: boolean }): string;
+  setNodeDown(input: { name: string; isDown: boolean }): string;
   wind(input: { duration: string }): string;
-  logs(input: Target & { container: string; previous: boolean }): string;
+  logs(input: WorkloadRef & { container: string; previous: boolean }): string;
   revealSecret(input: { namespace: string; name: string }): readonly (readonly [key: string, value: string])[];
   plan(input: { text: string; namespace: string }): Plan;
   apply(input: { text: string; namespace: string }): readonly AppliedRow[];
@@ -184,24 +184,24 @@ export type CommandName = keyof Commands;
 export type InputOf<Name extends CommandName> = Parameters<Commands[Name]>[0];
 export type ResultOf<Name extends CommandName> = ReturnType<Commands[Name]>;
 
-export type Request =
-  | { readonly type: "watch"; readonly id: number; readonly subject: Subject }
+export type PageRequest =
+  | { readonly type: "watch"; readonly id: number; readonly route: Route }
   | { readonly type: "command"; readonly id: number; readonly name: CommandName; readonly input: unknown };
 
-/** What has changed since the last update for the same watch. One comes every second, if only with the time. */
-export interface Update {
+/** What has changed since the last update of the same watch. An update comes every second, if only with the time. */
+export interface PageUpdate {
   readonly type: "update";
-  /** That of the `watch` request. */
+  /** The id of the `watch` request. */
   readonly id: number;
   readonly nowMs: number;
   readonly canWind: boolean;
   readonly page: Page | undefined;
   readonly tiles: readonly Tile[];
-  /** Keys of pods, as `namespace/name`. */
-  readonly goneTiles: readonly string[];
+  /** The pods whose tiles are to be removed, as `namespace/name`. */
+  readonly removedTiles: readonly string[];
 }
 
-export interface Reply {
+export interface CommandReply {
   readonly type: "reply";
   readonly id: number;
   readonly result?: unknown;

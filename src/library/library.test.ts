@@ -176,7 +176,7 @@ test.each(["Never", "OnFailure"])("a task under %s fails twice and then succeeds
   );
 });
 
-test("a server that fails twice then stays up, and an init container is steered by its image", async () => {
+test("a server that fails twice then stays up, and an init container takes its behaviour from its image", async () => {
   const behaviors = [
     { image: "app:*", failures: 2 },
     { image: "*/migrate", runFor: "30s", logs: ["one", "two"] },
@@ -236,7 +236,7 @@ test("the timeout for a custom Deployment shows neither the events nor the state
   expect(message).toMatch(/virtual time\nIt looked like this:.*example\.com\/v1.*\nIt had no events\.$/s);
 });
 
-test("waits side by side each count from their own call", async () => {
+test("concurrent waits each count from their own call", async () => {
   const cluster = await start({ behaviors: [{ image: "app", readyAfter: "15m" }] });
   await cluster.apply(web());
   const wait = (timeout) => cluster.waitFor("Deployment", "web", isAvailable(3), { timeout });
@@ -284,7 +284,7 @@ test("a failed node is noticed after 50 s and loses its pods 5 minutes later, an
   expect((await cluster.list("Pod")).map(({ spec }) => spec.nodeName)).toEqual(["big"]);
 });
 
-test("an injected fault fails matching requests that many times, and controllers get over it", async () => {
+test("an injected fault fails matching requests that many times, and controllers recover", async () => {
   const cluster = await start();
   const fault = cluster.inject({ error: 500, verb: "create", kind: "Pod", times: 3 });
   cluster.inject({ error: 409, verb: "patch", kind: "Deployment", author: "test" });
@@ -334,7 +334,7 @@ test("an operator in the test's process acts at the instant of its event, while 
   ]);
 });
 
-test("a fork has the objects, nodes, time and behaviours of its origin, and then goes its own way", async () => {
+test("a fork has the objects, nodes, time and behaviours of its origin, and is independent of it from then on", async () => {
   const origin = await start();
   await origin.apply([widgets, web()]);
   await origin.nodes.add();

@@ -1,4 +1,4 @@
-// What a timeout says of the object that it waited for.
+// The details in the error of a `waitFor` that timed out: the object's state, its YAML and its events.
 
 import {
   cronJobs,
@@ -27,7 +27,7 @@ import { isWorkload } from "../workloads/workload.ts";
 const EVENTS_MAX = 20;
 const indented = (text: string) => text.trimEnd().replace(/^/gm, "  ");
 
-function shown(object: KubeObject & { readonly data?: object }): object {
+function displayedPartOf(object: KubeObject & { readonly data?: object }): object {
   const annotations = without(object.metadata.annotations, LAST_APPLIED);
   const hasAnnotations = Object.keys(annotations).length > 0;
   const bare = withMetadata(object, {
@@ -38,7 +38,7 @@ function shown(object: KubeObject & { readonly data?: object }): object {
   return { ...bare, data: Object.fromEntries(Object.keys(object.data ?? {}).map((key) => [key, "(hidden)"])) };
 }
 
-/** The uids of the workloads and pods under an object. Why a Deployment is stuck is in their warnings. */
+/** The uids of an object and of the workloads and pods below it, whose warnings often say why it is stuck. */
 function descendantsOf(storage: Cache, { metadata: { uid, namespace } }: KubeObject): Set<string> {
   const uids = new Set([uid]);
   const resources: Resource[] = [deployments, statefulSets, daemonSets, cronJobs, replicaSets, jobs, pods];
@@ -84,7 +84,7 @@ export function describeTimeout(storage: Cache, { resource, target, object, thro
   return [
     ...(thrown ? [`The test threw:\n${indented(messageOf(thrown))}`] : []),
     ...statusLinesOf(object, reader),
-    ...(object ? [`It looked like this:\n${indented(stringifyYaml(shown(object)))}`] : []),
+    ...(object ? [`It looked like this:\n${indented(stringifyYaml(displayedPartOf(object)))}`] : []),
     lines.length > 0 ? `Its events:\n${indented(lines.join("\n"))}` : "It had no events.",
   ].join("\n");
 }

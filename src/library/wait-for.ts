@@ -11,7 +11,7 @@ import { millisecondsOf } from "./options.ts";
 import type { WaitOptions } from "./types.ts";
 
 const VIRTUAL_TIMEOUT_MS = 600_000;
-/** Under the 5 s after which test runners give up, so that it is this timeout's message that is seen. */
+/** Test runners give up after 5 s. This is shorter, so that users see this timeout's message and not the runner's. */
 const REAL_TIMEOUT_MS = 4_000;
 
 const waitShape: Shape<WaitOptions> = { ...scopeShape, timeout: "any" };
@@ -24,44 +24,52 @@ export interface Wish<T> {
   readonly windsClock: boolean;
 }
 
-/** Tests of the object that have not yet answered. */
-type Looks = ReadonlySet<Promise<void>>;
+/** The calls of the user's test function that have not yet returned. */
+type PendingTests = ReadonlySet<Promise<void>>;
 
-/** Says whether they answered in good time. */
-async function answered(looks: Looks, signal: AbortSignal): Promise<boolean> {
-  if (looks.size === 0 || signal.aborted) return true;
+/** Waits for the pending tests, and gives false if they take longer than the real-time limit. */
+async function finishInTime(pendingTests: PendingTests, signal: AbortSignal): Promise<boolean> {
+  if (pendingTests.size === 0 || signal.aborted) return true;
   const ended = new AbortController();
   const end = () => ended.abort();
   signal.addEventListener("abort", end, { signal: ended.signal });
-  void Promise.all(looks).then(end);
+  void Promise.all(pendingTests).then(end);
   await sleep(realClock, REAL_TIMEOUT_MS, ended.signal);
   const isInTime = ended.signal.aborted;
   end();
   return isInTime;
 }
 
-/** One instant at a time, so that waits side by side take turns, and time stands still while a test is under way. */
-async function windUntil({ clock }: Engine, deadlineMs: number, looks: Looks, signal: AbortSignal): Promise<void> {
+/**
+ * Advances the clock one timer instant at a time, so that concurrent waits take turns, and virtual time stands still
+ * while a test function runs.
+ */
+async function windUntil(
+  { clock }: Engine,
+  deadlineMs: number,
+  pendingTests: PendingTests,
+  signal: AbortSignal,
+): Promise<void> {
   const cancel = clock.at(deadlineMs, () => {});
   try {
     do {
       let instants = 0;
-      const stops = () => signal.aborted || looks.size > 0 || clock.now() >= deadlineMs || instants++ > 0;
+      const stops = () => signal.aborted || pendingTests.size > 0 || clock.now() >= deadlineMs || instants++ > 0;
       await clock.advance(Number.POSITIVE_INFINITY, stops);
-      if (!(await answered(looks, signal))) {
+      if (!(await finishInTime(pendingTests, signal))) {
         throw new UserError(
           `the test of waitFor gave no answer within ${formatDuration(REAL_TIMEOUT_MS)} of real time`,
         );
       }
-    } while (!signal.aborted && (clock.now() < deadlineMs || looks.size > 0));
+    } while (!signal.aborted && (clock.now() < deadlineMs || pendingTests.size > 0));
   } finally {
     cancel();
   }
 }
 
-export async function waitFor<T>(engine: Engine, wish: Wish<T>): Promise<T | undefined> {
+export async function waitFor<T>(engine: Engine, request: Wish<T>): Promise<T | undefined> {
   engine.requireRunning();
-  const { kind, name, test, options, windsClock } = wish;
+  const { kind, name, test, options, windsClock } = request;
   checkName(name);
   checkOptions(options, waitShape, "waitFor");
   if (test !== "deleted" && typeof test !== "function") throw new UserError('the test is a function, or "deleted"');
@@ -69,46 +77,46 @@ export async function waitFor<T>(engine: Engine, wish: Wish<T>): Promise<T | und
   const deadlineMs = windsClock ? engine.clock.now() + timeoutMs : Number.POSITIVE_INFINITY;
   const { resource, storedAs } = engine.kindNamed(kind, options);
   const target = nameIn(resource, name, options);
-  const over = new AbortController();
-  const looks = new Set<Promise<void>>();
+  const finished = new AbortController();
+  const pendingTests = new Set<Promise<void>>();
   let outcome: { readonly object: T | undefined } | undefined;
   let last: KubeObject | undefined;
   let thrown: unknown;
 
-  async function judge(stored: KubeObject | undefined): Promise<void> {
+  async function runTest(stored: KubeObject | undefined): Promise<void> {
     try {
-      // Never from within the write, since a test may write too.
+      // This always awaits, so that the test function, which may write, never runs inside the write that triggered it.
       const object = await (stored && storedAs ? storedAs.fromStored(stored) : stored);
       if (outcome) return;
       [last, thrown] = [object, undefined];
       const copy = copyOf<T | undefined>(object);
       if (test === "deleted" ? !object : copy && (await test(copy))) outcome ??= { object: copy };
     } catch (error) {
-      // A test may be an assertion, or may reach into a status that is not there yet.
+      // A test function that throws has not passed yet: it may be an assertion, or read a status that is not there yet.
       thrown = error;
     }
-    if (outcome) over.abort();
+    if (outcome) finished.abort();
   }
 
-  function look(stored: KubeObject | undefined): void {
+  function startTest(stored: KubeObject | undefined): void {
     if (engine.clock.now() > deadlineMs) return;
-    const looking = judge(stored).finally(() => looks.delete(looking));
-    looks.add(looking);
+    const pending = runTest(stored).finally(() => pendingTests.delete(pending));
+    pendingTests.add(pending);
   }
 
-  // Straight from the cache, so that no injected fault gets in the way.
+  // The object is read from the cache and not through the API, so that injected faults do not affect the wait.
   const { storage } = engine.parts;
-  const kept = storedAs?.resource ?? resource;
-  const unsubscribe = storage.watch(kept, storage.revision, ({ object, deleted }) => {
-    if (keyOf(object.metadata) === keyOf(target)) look(deleted ? undefined : object);
+  const storedResource = storedAs?.resource ?? resource;
+  const unsubscribe = storage.watch(storedResource, storage.revision, ({ object, deleted }) => {
+    if (keyOf(object.metadata) === keyOf(target)) startTest(deleted ? undefined : object);
   });
-  engine.signal.addEventListener("abort", () => over.abort(), { signal: over.signal });
+  engine.signal.addEventListener("abort", () => finished.abort(), { signal: finished.signal });
   try {
-    look(storage.get(kept, target));
-    if (windsClock) await windUntil(engine, deadlineMs, looks, over.signal);
-    else await sleep(realClock, timeoutMs, over.signal);
+    startTest(storage.get(storedResource, target));
+    if (windsClock) await windUntil(engine, deadlineMs, pendingTests, finished.signal);
+    else await sleep(realClock, timeoutMs, finished.signal);
   } finally {
-    over.abort();
+    finished.abort();
     unsubscribe();
   }
   await engine.settling(() => {});

@@ -5,38 +5,38 @@ import type { Container, KeyToPath, PodSpec, Volume } from "../model/generated/t
 import type { Resource } from "../model/meta/resource.ts";
 import type { Path } from "../model/schema/decode-error.ts";
 
-export interface Reference {
-  /** ConfigMaps or Secrets. */
+export interface ConfigReference {
+  /** The resource is `configMaps` or `secrets`. */
   readonly resource: Resource;
   readonly name: string;
-  /** Undefined if it takes every key. */
+  /** The keys that the pod reads. Undefined if it reads all of them. */
   readonly keys: readonly string[] | undefined;
   readonly isOptional: boolean;
-  /** Only a whole `volume` follows later changes. */
+  /** How the pod reads the object. A running pod sees later changes only through a whole `volume`. */
   readonly through: "env" | "envFrom" | "subPath" | "volume";
-  /** From the pod's spec. */
+  /** The path of the reference, relative to the pod's spec. */
   readonly path: Path;
 }
 
-type Source = { name?: string; optional?: boolean; key?: string; items?: readonly KeyToPath[] } | undefined;
-type Use = Pick<Reference, "through" | "path"> & { readonly subPath?: string | undefined };
+type KeySource = { name?: string; optional?: boolean; key?: string; items?: readonly KeyToPath[] } | undefined;
+type ReferenceUse = Pick<ConfigReference, "through" | "path"> & { readonly subPath?: string | undefined };
 
-/** A `subPath` is one file or folder of a volume, and so only the keys that are there. */
-function keysOf({ key, items }: NonNullable<Source>, subPath: string | undefined): string[] | undefined {
+/** The keys that a reference reads. A `subPath` mounts one file or folder of a volume, and only the keys in it. */
+function keysOf({ key, items }: NonNullable<KeySource>, subPath: string | undefined): string[] | undefined {
   if (key) return [key];
   if (!items) return subPath ? [subPath] : undefined;
   return items.filter(({ path }) => !subPath || `${path}/`.startsWith(`${subPath}/`)).map((item) => item.key);
 }
 
-function referencesTo(configMap: Source, secret: Source, { subPath, ...use }: Use): Reference[] {
-  const to = (resource: Resource, source: Source): Reference[] =>
+function referencesTo(configMap: KeySource, secret: KeySource, { subPath, ...use }: ReferenceUse): ConfigReference[] {
+  const to = (resource: Resource, source: KeySource): ConfigReference[] =>
     source?.name
       ? [{ resource, name: source.name, keys: keysOf(source, subPath), isOptional: source.optional === true, ...use }]
       : [];
   return [...to(configMaps, configMap), ...to(secrets, secret)];
 }
 
-function volumeReferences({ configMap, secret, projected }: Volume, use: Use): Reference[] {
+function volumeReferences({ configMap, secret, projected }: Volume, use: ReferenceUse): ConfigReference[] {
   return [
     ...referencesTo(configMap, secret && { ...secret, name: secret.secretName }, use),
     ...(projected?.sources ?? []).flatMap((source) => referencesTo(source.configMap, source.secret, use)),
@@ -53,7 +53,7 @@ function containerReferences({ env = [], envFrom = [], volumeMounts = [] }: Cont
     ),
     ...volumeMounts.flatMap(({ name, subPath, subPathExpr }, index) => {
       const volume = (subPath || subPathExpr) && spec.volumes?.find((each) => each.name === name);
-      const use: Use = {
+      const use: ReferenceUse = {
         through: "subPath",
         path: [...at, "volumeMounts", index],
         subPath: subPath?.replace(/^\.\/|\/$/g, ""),
@@ -63,7 +63,7 @@ function containerReferences({ env = [], envFrom = [], volumeMounts = [] }: Cont
   ];
 }
 
-export function referencesOf(spec: PodSpec): Reference[] {
+export function configReferencesOf(spec: PodSpec): ConfigReference[] {
   return [
     ...(["initContainers", "containers"] as const).flatMap((list) =>
       (spec[list] ?? []).flatMap((container, index) => containerReferences(container, [list, index], spec)),

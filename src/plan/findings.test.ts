@@ -174,13 +174,13 @@ describe("refusals", () => {
   });
 });
 
-test("an object that the manifests hold twice is told once", async () => {
+test("an object that the manifests hold twice is reported once", async () => {
   const { objects } = await planOf([web()], [web({ replicas: 5 }), web({ replicas: 4 })]);
   expect(objects).toMatchObject([{ action: "update", changes: [{ before: "3", after: "4" }] }]);
 });
 
-describe("neighbours", () => {
-  test("replicas conflict with an autoscaler, which then has its way", async () => {
+describe("other objects", () => {
+  test("replicas conflict with an autoscaler, which then scales the workload back", async () => {
     const objects = [web({ replicas: 2 }), autoscaler("web", 4)];
     expect((await planOf(objects, objects)).of("web", "Deployment")).toMatchObject({
       rollout: { outcome: "complete", minAvailable: 2, podsDeleted: 2, podsCreated: 2 },
@@ -189,7 +189,7 @@ describe("neighbours", () => {
     expect((await planOf([], [web({ replicas: undefined }), autoscaler("web", 4)])).codes).toEqual([]);
   });
 
-  test("overlapping selectors are told on both workloads", async () => {
+  test("overlapping selectors are reported on both workloads", async () => {
     const { objects } = await planOf(
       [],
       [web(), relabelled(workload("StatefulSet", "db"), "web"), workload("Deployment", "other")],
@@ -274,7 +274,7 @@ describe("configuration", () => {
 describe("helm mode", () => {
   const annotated = (object, annotations) => ({ ...object, metadata: { ...object.metadata, annotations } });
 
-  test("hooks run anew and are waited for; what is removed is deleted unless it is kept", async () => {
+  test("hooks run again and are waited for; what is removed is deleted unless it is kept", async () => {
     const migration = annotated(job("migrate", { annotations: { "sim.wherry/run-for": "5s" } }), {
       "helm.sh/hook": "pre-install,pre-upgrade",
       "helm.sh/hook-delete-policy": "hook-succeeded",
@@ -298,7 +298,7 @@ describe("helm mode", () => {
     expect(of("web").rollout.timeline[1].seconds).toBeGreaterThanOrEqual(5);
   });
 
-  test("a hook's Job may change, since it is made anew", async () => {
+  test("a hook's Job may change, since it is created afresh", async () => {
     const hook = (backoffLimit, image) =>
       annotated(job("migrate", { backoffLimit, annotations: { image } }), {
         "helm.sh/hook": "post-install, post-upgrade",
@@ -313,7 +313,7 @@ describe("helm mode", () => {
 });
 
 describe("a copy of a cluster in this process", () => {
-  async function scaledByHand() {
+  async function scaledManually() {
     const cluster = await startCluster();
     await cluster.apply(web());
     await cluster.patch(deployments, "web", { spec: { replicas: 5 } }, { fieldManager: "someone" });
@@ -321,7 +321,7 @@ describe("a copy of a cluster in this process", () => {
   }
 
   test("is planned against, and left as it was", async () => {
-    const { cluster, copy } = await scaledByHand();
+    const { cluster, copy } = await scaledManually();
     const { objects } = await plan({ copy, manifests: manifestsOf([web()]) });
     expect(objects).toMatchObject([{ action: "update", rollout: { podsDeleted: 2, minAvailable: 3 } }]);
     expect(await cluster.store.snapshot()).toEqual(copy.snapshot);
@@ -329,7 +329,7 @@ describe("a copy of a cluster in this process", () => {
 
   test.for(["server", "helm"])("holds a field or an object that %s mode may not take", async (mode) => {
     const { objects } = await plan({
-      copy: (await scaledByHand()).copy,
+      copy: (await scaledManually()).copy,
       manifests: manifestsOf([web({ replicas: 4 })]),
       mode,
     });

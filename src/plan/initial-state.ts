@@ -11,44 +11,44 @@ import { isJsonObject, type Json } from "../model/values/json.ts";
 import { isOfResource } from "../workloads/group-kind.ts";
 import { workloadResourceOf } from "../workloads/workload.ts";
 import type { Applier } from "./apply/applier.ts";
-import type { Attempt } from "./apply/apply-result.ts";
-import { type Item, metadataText } from "./apply/desired-object.ts";
+import type { ApplyResult } from "./apply/apply-result.ts";
+import { type DesiredObject, metadataText } from "./apply/desired-object.ts";
 import type { PlanRequest } from "./plan-request.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
-import { type Assumed, createDefaultClass, createStandIns, dependenciesOf } from "./sandbox/stand-ins.ts";
-import type { State } from "./sandbox/state.ts";
+import { type AssumedObject, createDefaultClass, createStandIns, dependenciesOf } from "./sandbox/stand-ins.ts";
+import type { SandboxState } from "./sandbox/state.ts";
 
-export interface Start {
-  readonly state: State;
-  /** Namespaces that no manifest makes. */
+export interface InitialState {
+  readonly state: SandboxState;
+  /** The namespaces that were created because no manifest creates them. */
   readonly assumedNamespaces: readonly string[];
-  /** Objects of the history that could not be applied. */
-  readonly refused: readonly Attempt[];
-  /** Makes the stand-ins that are missing, such as those of a namespace that the change brings. */
-  furnish(): Promise<void>;
+  /** The earlier manifests that were rejected. */
+  readonly refused: readonly ApplyResult[];
+  /** Creates the assumed objects that are still missing, such as those in a namespace that the change creates. */
+  ensureStandIns(): Promise<void>;
 }
 
-const below = (value: Json | undefined, ...keys: string[]) =>
+const valueAt = (value: Json | undefined, ...keys: string[]) =>
   keys.reduce((parent, key) => (isJsonObject(parent) ? parent[key] : undefined), value);
 
-function podSpecsIn({ manifest: { object } }: Item): PodSpec[] {
+function podSpecsIn({ manifest: { object } }: DesiredObject): PodSpec[] {
   if (!workloadResourceOf(object)) return [];
   const template = isOfResource(object, pods)
     ? object
-    : below(below(object, "spec", "jobTemplate") ?? object, "spec", "template");
+    : valueAt(valueAt(object, "spec", "jobTemplate") ?? object, "spec", "template");
   try {
-    return [canonicalize(below(template, "spec") ?? {}, structSchema("PodSpec"))];
+    return [canonicalize(valueAt(template, "spec") ?? {}, structSchema("PodSpec"))];
   } catch (error) {
-    // The object is rejected for that when its turn comes.
+    // A spec that cannot be decoded is reported later, when its object is applied.
     if (error instanceof DecodeError) return [];
     throw error;
   }
 }
 
-/** An object that occurs again begins a later version, as in `--from v1 --from v2`. */
-function versionsOf(items: readonly Item[]): Manifest[][] {
+/** Splits the earlier manifests into versions. A repeated object starts the next one, as in `--from v1 v2`. */
+function versionsOf(desiredObjects: readonly DesiredObject[]): Manifest[][] {
   const versions: Map<string, Manifest>[] = [];
-  for (const { id, manifest } of items) {
+  for (const { id, manifest } of desiredObjects) {
     if (versions.at(-1)?.has(id) ?? true) versions.push(new Map());
     versions.at(-1)?.set(id, manifest);
   }
@@ -56,27 +56,33 @@ function versionsOf(items: readonly Item[]): Manifest[][] {
 }
 
 async function assumeNamespaces({ cluster: { client } }: Sandbox, names: readonly string[]): Promise<string[]> {
-  const made = names.map((name) =>
+  const created = names.map((name) =>
     client.create(namespaces, { metadata: { name } }).catch(ignoring("AlreadyExists", "Invalid")),
   );
-  return (await Promise.all(made)).flatMap((namespace) => namespace?.metadata.name ?? []);
+  return (await Promise.all(created)).flatMap((namespace) => namespace?.metadata.name ?? []);
 }
 
-/** `--assume-exists`, and whatever the change needs of the kinds that RBAC hid. */
-function standInsFor({ assumed = [], copy }: PlanRequest, items: readonly Item[], state: State) {
-  const inUse = [...new Set(items.flatMap(({ namespace }) => namespace ?? []))];
+/** The objects to assume: those of `--assume-exists`, and those that pods need of resources that RBAC hid. */
+function standInsFor(
+  { assumed = [], copy }: PlanRequest,
+  desiredObjects: readonly DesiredObject[],
+  state: SandboxState,
+) {
+  const inUse = [...new Set(desiredObjects.flatMap(({ namespace }) => namespace ?? []))];
   const needed = [
-    ...items.flatMap((item) => podSpecsIn(item).flatMap((spec) => dependenciesOf(spec, item.namespace))),
+    ...desiredObjects.flatMap((desired) =>
+      podSpecsIn(desired).flatMap((spec) => dependenciesOf(spec, desired.namespace)),
+    ),
     ...(copy?.hidden?.size ? state.all(pods) : []).flatMap(({ spec, metadata }) =>
       dependenciesOf(spec, metadata.namespace),
     ),
   ];
-  const isInManifests = ({ resource, name, namespace }: Assumed) =>
-    items.some(
-      (item) =>
-        isOfResource(item.manifest.object, resource) &&
-        item.name === name &&
-        (item.namespace ?? namespace) === namespace,
+  const isInManifests = ({ resource, name, namespace }: AssumedObject) =>
+    desiredObjects.some(
+      (desired) =>
+        isOfResource(desired.manifest.object, resource) &&
+        desired.name === name &&
+        (desired.namespace ?? namespace) === namespace,
     );
   return [
     ...assumed.flatMap((each) => (inUse.length > 0 ? inUse : [undefined]).map((namespace) => ({ ...each, namespace }))),
@@ -84,42 +90,49 @@ function standInsFor({ assumed = [], copy }: PlanRequest, items: readonly Item[]
   ].filter((each) => !isInManifests(each));
 }
 
-export async function prepare(sandbox: Sandbox, applier: Applier, request: PlanRequest): Promise<Start> {
+export async function setUpInitialState(
+  sandbox: Sandbox,
+  applier: Applier,
+  request: PlanRequest,
+): Promise<InitialState> {
   const { manifests, history = [], copy } = request;
   const { client } = sandbox.cluster;
-  const old = await applier.itemsOf(history);
-  const current = await applier.itemsOf(manifests);
-  const items = [...old, ...current];
-  const madeBy = (some: readonly Item[]) =>
+  const old = await applier.desiredObjectsOf(history);
+  const current = await applier.desiredObjectsOf(manifests);
+  const desiredObjects = [...old, ...current];
+  const namespacesCreatedBy = (some: readonly DesiredObject[]) =>
     some.filter(({ manifest }) => isOfResource(manifest.object, namespaces)).map(({ name }) => name);
-  const lackedBy = (some: readonly Item[]) =>
-    some.flatMap(({ namespace }) => (namespace && !madeBy(some).includes(namespace) ? namespace : []));
+  const namespacesMissingFrom = (some: readonly DesiredObject[]) =>
+    some.flatMap(({ namespace }) => (namespace && !namespacesCreatedBy(some).includes(namespace) ? namespace : []));
   const knowsNamespaces = copy && !copy.hidden?.has(namespaces.id);
   const missing = knowsNamespaces
     ? []
-    : [...lackedBy(old), ...lackedBy(current).filter((name) => !madeBy(old).includes(name))];
+    : [
+        ...namespacesMissingFrom(old),
+        ...namespacesMissingFrom(current).filter((name) => !namespacesCreatedBy(old).includes(name)),
+      ];
   const assumedNamespaces = await assumeNamespaces(sandbox, [...new Set(missing)]);
-  const hasClass = items.some(
+  const hasClass = desiredObjects.some(
     ({ manifest }) => isOfResource(manifest.object, storageClasses) && metadataText(manifest, "name") === "standard",
   );
   if (copy ? copy.hidden?.has(storageClasses.id) : !hasClass) await createDefaultClass(client);
 
   const state = await sandbox.state();
-  const specs = [...items.flatMap(podSpecsIn), ...state.all(pods).map(({ spec }) => spec)];
-  const standIns = standInsFor(request, items, state);
-  const furnish = () => createStandIns(client, standIns, specs);
-  await furnish();
+  const specs = [...desiredObjects.flatMap(podSpecsIn), ...state.all(pods).map(({ spec }) => spec)];
+  const standIns = standInsFor(request, desiredObjects, state);
+  const ensureStandIns = () => createStandIns(client, standIns, specs);
+  await ensureStandIns();
 
-  const refused: Attempt[] = [];
+  const refused: ApplyResult[] = [];
   if (copy) await applier.remember(history);
   for (const version of copy ? [] : versionsOf(old)) {
-    const attempts = await applier.applyAll(version, { isHistory: true, furnish });
-    refused.push(...attempts.filter(({ action }) => action === "rejected"));
+    const results = await applier.applyAll(version, { isHistory: true, ensureStandIns });
+    refused.push(...results.filter(({ action }) => action === "rejected"));
     await sandbox.run();
   }
   if (copy || history.length === 0) await sandbox.run(0);
-  // Pods that have run for days are not held up by a longer minReadySeconds.
-  const minReadySeconds = manifests.map(({ object }) => Number(below(object, "spec", "minReadySeconds")) || 0);
+  // Real pods have run for long, so time passes until a raised minReadySeconds cannot make them unavailable.
+  const minReadySeconds = manifests.map(({ object }) => Number(valueAt(object, "spec", "minReadySeconds")) || 0);
   if (!copy) await sandbox.clock.advance(1000 * Math.min(Math.max(0, ...minReadySeconds), 3600));
-  return { state: await sandbox.state(), assumedNamespaces, refused, furnish };
+  return { state: await sandbox.state(), assumedNamespaces, refused, ensureStandIns };
 }

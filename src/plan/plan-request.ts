@@ -4,31 +4,31 @@ import type { Path } from "../model/schema/decode-error.ts";
 import type { Behavior } from "../model/simulation/behaviors.ts";
 import type { Snapshot } from "../store/store.ts";
 import type { Mode } from "./apply/modes.ts";
-import type { Assumed } from "./sandbox/stand-ins.ts";
+import type { AssumedObject } from "./sandbox/stand-ins.ts";
 
-/** The state of a running cluster. For one in this process, `await store.snapshot()` and `clock.now()` are all it takes. */
+/** A copy of a running cluster. For a cluster in this process, `store.snapshot()` and `clock.now()` are enough. */
 export interface ClusterCopy {
   readonly snapshot: Snapshot;
   readonly nowMs: number;
-  /** Completes "The start is …". */
+  /** Names the copy in the report, where it completes the sentence "The start is …". */
   readonly description?: string;
-  /** The ids of resources that could not be read. What pods need of them is taken to exist. */
+  /** The resources that RBAC did not let us read. Objects of them that pods need are assumed to exist. */
   readonly hidden?: ReadonlySet<ResourceId>;
   readonly gaps?: readonly string[];
-  /** Whether the cluster has a field that 1.34 lacks. */
+  /** Whether the real cluster knows a field that Kubernetes 1.34 does not have. */
   knowsField?(resource: Resource, path: Path): boolean;
 }
 
 export interface PlanRequest {
   readonly manifests: readonly Manifest[];
-  /** What was applied before. With no `copy` it is rolled out first, and is the start. */
+  /** The manifests that were applied before. Without a `copy`, they are rolled out to make the initial state. */
   readonly history?: readonly Manifest[] | undefined;
   readonly copy?: ClusterCopy | undefined;
   readonly mode?: Mode | undefined;
-  /** For objects that name none. */
+  /** The namespace for objects whose manifests name none. */
   readonly namespace?: string | undefined;
   readonly prune?: boolean | undefined;
-  readonly assumed?: readonly Assumed[] | undefined;
+  readonly assumed?: readonly AssumedObject[] | undefined;
   readonly nodes?: number | undefined;
   readonly behaviors?: readonly Behavior[] | undefined;
 }

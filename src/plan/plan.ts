@@ -1,44 +1,44 @@
 import { secrets } from "../model/generated/resources.ts";
 import { assumptionsOf, gapsOf } from "./analysis/assumptions.ts";
-import { explain } from "./analysis/object-plans.ts";
+import { objectPlansOf } from "./analysis/object-plans.ts";
 import { Applier } from "./apply/applier.ts";
 import { inServedVersions, needsLegacyApis } from "./apply/old-versions.ts";
 import { findRemovals } from "./apply/removals.ts";
 import { Redactor } from "./diff/redactor.ts";
-import { prepare } from "./initial-state.ts";
+import { setUpInitialState } from "./initial-state.ts";
 import type { PlanRequest } from "./plan-request.ts";
 import type { Plan } from "./report/report.ts";
 import { Sandbox } from "./sandbox/sandbox.ts";
 
 export type { PlanRequest };
 
-/** Fixed, so that the same files always give the same plan. */
+/** The sandbox's start time is fixed, so that the same files always give the same plan. */
 const START_MS = Date.UTC(2030, 0);
 
-/** Applies manifests to a copy of a cluster, lets its controllers run on virtual time, and tells what they did. */
+/** Applies manifests to a copy of a cluster, lets its controllers run on virtual time, and reports what they did. */
 export async function plan(given: PlanRequest): Promise<Plan> {
   const request = { ...given, history: given.history && (await inServedVersions(given.history)) };
   const { manifests, history = [], copy, mode = "client", namespace = "default", nodes, behaviors } = request;
-  // Objects hold times to the second, so waits are exact only if they begin on one.
+  // Timestamps in objects are whole seconds, so durations come out exact only if the clock starts on one.
   const nowMs = Math.ceil((copy?.nowMs ?? START_MS) / 1000) * 1000;
   const legacyApis = needsLegacyApis(history);
   const sandbox = await Sandbox.open({ snapshot: copy?.snapshot, nowMs, nodes, behaviors, legacyApis });
   try {
     const applier = new Applier(sandbox, { mode, namespace, knowsField: copy?.knowsField });
-    const start = await prepare(sandbox, applier, request);
-    const { state: before, furnish } = start;
+    const initial = await setUpInitialState(sandbox, applier, request);
+    const { state: before, ensureStandIns } = initial;
     const { deleted, left } = await findRemovals(request, applier, before);
 
     const firstWrite = sandbox.writes.length;
-    const attempts = await applier.applyAll(manifests, { removals: deleted, furnish });
+    const results = await applier.applyAll(manifests, { removals: deleted, ensureStandIns });
     const after = await sandbox.run();
 
     const redactor = new Redactor([...[...history, ...manifests].map(({ object }) => object), ...before.all(secrets)]);
-    const run = { before, after, writes: sandbox.writes.slice(firstWrite), attempts, redactor };
+    const run = { before, after, writes: sandbox.writes.slice(firstWrite), results, redactor };
     return {
-      objects: explain(run),
-      assumptions: assumptionsOf(request, start, run, left),
-      gaps: gapsOf(request, start, run, sandbox.faults),
+      objects: objectPlansOf(run),
+      assumptions: assumptionsOf(request, initial, run, left),
+      gaps: gapsOf(request, initial, run, sandbox.faults),
     };
   } finally {
     await sandbox.cluster.stop();

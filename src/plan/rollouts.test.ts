@@ -1,15 +1,15 @@
 import { describe, expect, test } from "vitest";
 import { job, workload } from "../../test/support/cluster.ts";
-import { apartOnNodes, claims, planOf, quota, rolling, running, service } from "../../test/support/plan.ts";
+import { claims, onePodPerNode, planOf, quota, rolling, running, service } from "../../test/support/plan.ts";
 import { parseAssumed } from "./sandbox/stand-ins.ts";
 
 const web = (spec = {}) => workload("Deployment", "web", { replicas: 3, ...spec });
-/** The same workload before and after a new image. */
-const bump = (kind, spec = {}, container = {}, podSpec = {}) =>
+/** The manifests of a workload before and after a change of its image. */
+const imageChange = (kind, spec = {}, container = {}, podSpec = {}) =>
   ["app:1", "app:2"].map((image) => [workload(kind, "web", { ...spec, ...running(image, container, podSpec) })]);
 
 describe("rollouts", () => {
-  test("a label on the Deployment itself rolls nothing", async () => {
+  test("a label on the Deployment itself starts no rollout", async () => {
     const labelled = { ...web(), metadata: { name: "web", labels: { team: "shop" } } };
     expect((await planOf([web()], [labelled])).of("web")).toMatchObject({
       action: "update",
@@ -42,7 +42,7 @@ describe("rollouts", () => {
   });
 
   test("a new image on 10 replicas keeps 8 available", async () => {
-    const { rollout, findings } = (await planOf(...bump("Deployment", { replicas: 10 }))).of("web");
+    const { rollout, findings } = (await planOf(...imageChange("Deployment", { replicas: 10 }))).of("web");
     expect(rollout).toMatchObject({
       outcome: "complete",
       podsCreated: 10,
@@ -71,7 +71,9 @@ describe("rollouts", () => {
     ["one replica that may be unavailable", "Deployment", { replicas: 1, strategy: rolling(1, 1) }],
     ["a StatefulSet of one", "StatefulSet", { replicas: 1 }],
   ])("downtime: %s", async ([, kind, spec]) => {
-    const [from, to] = bump(kind, spec, { readinessProbe: { tcpSocket: { port: 80 }, initialDelaySeconds: 20 } });
+    const [from, to] = imageChange(kind, spec, {
+      readinessProbe: { tcpSocket: { port: 80 }, initialDelaySeconds: 20 },
+    });
     const front = service("front", { app: "web" });
     const { of, codes } = await planOf([...from, front], [...to, front]);
     expect(of("web").rollout).toMatchObject({ outcome: "complete", minAvailable: 0, seconds: 20 });
@@ -82,11 +84,11 @@ describe("rollouts", () => {
   test.for([
     ["a first install", [], [web()], { podsCreated: 3, minAvailable: 0 }],
     ["scaling to zero", [web()], [web({ replicas: 0 })], { podsDeleted: 3, minAvailable: 0 }],
-    ["one replica with the defaults", ...bump("Deployment", { replicas: 1 }), { minAvailable: 1, peakPods: 2 }],
+    ["one replica with the defaults", ...imageChange("Deployment", { replicas: 1 }), { minAvailable: 1, peakPods: 2 }],
     ["a Job", [], [job("web")], { podsCreated: 1, podsDeleted: 0 }],
     [
       "a StatefulSet with claims",
-      ...bump("StatefulSet", { replicas: 2, volumeClaimTemplates: claims("1Gi") }),
+      ...imageChange("StatefulSet", { replicas: 2, volumeClaimTemplates: claims("1Gi") }),
       { minAvailable: 1 },
     ],
   ])("no finding: %s", async ([, from, to, rollout]) => {
@@ -98,7 +100,7 @@ describe("rollouts", () => {
 
   test("time counts probes' delays and minReadySeconds, however long", async () => {
     const probe = { readinessProbe: { tcpSocket: { port: 80 }, initialDelaySeconds: 900 } };
-    const change = bump(
+    const change = imageChange(
       "Deployment",
       { replicas: 3, minReadySeconds: 1000, progressDeadlineSeconds: 3000, strategy: rolling(1, 0) },
       probe,
@@ -111,7 +113,7 @@ describe("rollouts", () => {
   });
 
   test("the peak counts pods that are terminating", async () => {
-    const { of } = await planOf(...bump("Deployment", { replicas: 10 }), { behaviors: [{ stopAfter: "20s" }] });
+    const { of } = await planOf(...imageChange("Deployment", { replicas: 10 }), { behaviors: [{ stopAfter: "20s" }] });
     expect(of("web").rollout).toMatchObject({ peakPods: 20, minAvailable: 8, seconds: 20 });
   });
 });
@@ -126,14 +128,19 @@ describe("stuck rollouts", () => {
   const keyed = { env: [{ name: "A", valueFrom: { configMapKeyRef: { name: "settings", key: "a" } } }] };
 
   test.for([
-    ["anti-affinity", ...bump("Deployment", three, {}, apartOnNodes("web")), /anti-affinity/, /maxSurge: 0/],
+    ["anti-affinity", ...imageChange("Deployment", three, {}, onePodPerNode("web")), /anti-affinity/, /maxSurge: 0/],
     [
       "no room",
-      ...bump("Deployment", three, { resources: { requests: { cpu: "20" } } }),
+      ...imageChange("Deployment", three, { resources: { requests: { cpu: "20" } } }),
       /Insufficient cpu/,
       /add nodes/,
     ],
-    ["no quota", ...bump("Deployment", three).map((all) => [quota({ pods: "3" }), ...all]), /exceeded quota/, /Raise/],
+    [
+      "no quota",
+      ...imageChange("Deployment", three).map((all) => [quota({ pods: "3" }), ...all]),
+      /exceeded quota/,
+      /Raise/,
+    ],
     [
       "no quota to scale",
       [quota({ pods: "3" }), web()],
@@ -147,7 +154,7 @@ describe("stuck rollouts", () => {
     ["a missing image", [web()], [web({ image: "app:does-not-exist" })], /cannot pull/, /name/],
     [
       "a DaemonSet's surge on a host port",
-      ...bump("DaemonSet", { updateStrategy: rolling(1, 0) }, { ports: [{ containerPort: 80, hostPort: 80 }] }),
+      ...imageChange("DaemonSet", { updateStrategy: rolling(1, 0) }, { ports: [{ containerPort: 80, hostPort: 80 }] }),
       /free ports/,
       /maxSurge: 0/,
     ],
@@ -164,8 +171,8 @@ describe("stuck rollouts", () => {
     ]);
   });
 
-  test("a fourth node lets anti-affinity through", async () => {
-    const { of } = await planOf(...bump("Deployment", three, {}, apartOnNodes("web")), { nodes: 4 });
+  test("a fourth node lets a rollout with anti-affinity complete", async () => {
+    const { of } = await planOf(...imageChange("Deployment", three, {}, onePodPerNode("web")), { nodes: 4 });
     expect(of("web").rollout.outcome).toBe("complete");
   });
 
@@ -177,7 +184,7 @@ describe("stuck rollouts", () => {
     expect([of("web").rollout.outcome, of("shop").action, codes]).toEqual(["complete", "create", []]);
   });
 
-  test("a StatefulSet stays stuck on a bad pod after its template is mended", async () => {
+  test("a StatefulSet stays stuck on a bad pod after its template is fixed", async () => {
     const [good, bad, mended] = ["app:1", "app:does-not-exist", "app:2"].map((image) =>
       workload("StatefulSet", "web", { image, ...three }),
     );
@@ -200,7 +207,7 @@ describe("stuck rollouts", () => {
     });
   });
 
-  test("trouble that the change does not touch is a gap, and no rollout", async () => {
+  test("a failure from before the change is reported as a gap, not as a rollout", async () => {
     const broken = missing(keyed)[1];
     const { of, gaps, codes } = await planOf(broken, broken);
     expect([of("web").action, of("web").rollout.outcome, codes]).toEqual(["unchanged", "none", []]);
@@ -211,15 +218,15 @@ describe("stuck rollouts", () => {
 describe("manual updates", () => {
   const onDelete = { updateStrategy: { type: "OnDelete" } };
   test.for([
-    ["OnDelete", bump("StatefulSet", { replicas: 2, ...onDelete }), 0, /: web-0 and web-1\.$/],
+    ["OnDelete", imageChange("StatefulSet", { replicas: 2, ...onDelete }), 0, /: web-0 and web-1\.$/],
     [
       "a partition",
-      bump("StatefulSet", { replicas: 4, updateStrategy: { rollingUpdate: { partition: 2 } } }),
+      imageChange("StatefulSet", { replicas: 4, updateStrategy: { rollingUpdate: { partition: 2 } } }),
       2,
       /: web-0 and web-1\.$/,
     ],
-    ["a DaemonSet's OnDelete", bump("DaemonSet", onDelete), 0, /3 pods on the old template: web-/],
-    ["a ReplicaSet", bump("ReplicaSet", { replicas: 2 }), 0, /replaces no pod/],
+    ["a DaemonSet's OnDelete", imageChange("DaemonSet", onDelete), 0, /3 pods on the old template: web-/],
+    ["a ReplicaSet", imageChange("ReplicaSet", { replicas: 2 }), 0, /replaces no pod/],
     ["a pause", [[web()], [web({ image: "app:2", paused: true })]], 0, /paused/],
   ])("%s", async ([, change, podsCreated, message]) => {
     expect((await planOf(...change)).of("web")).toMatchObject({

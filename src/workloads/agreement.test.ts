@@ -2,8 +2,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { startCluster, workload } from "../../test/support/cluster.ts";
 import { planOf } from "../../test/support/plan.ts";
 import { treeOf } from "../cli/workload-tree/tree.ts";
-import { drawWorkloads } from "../dashboard/server/pages/workloads.ts";
-import { observe } from "../dashboard/server/reader.ts";
+import { buildWorkloadsPage } from "../dashboard/server/pages/workloads.ts";
+import { readerOf } from "../dashboard/server/reader.ts";
 import { createCluster } from "../library/index.ts";
 import { deployments } from "../model/generated/resources.ts";
 
@@ -21,13 +21,13 @@ test("plan, the tree, the dashboard and the library agree that a missing image l
   const cluster = await startCluster();
   await cluster.apply(good);
   const deployment = await cluster.get(deployments, "web");
-  expect(treeOf(deployment, observe(cluster))).toMatchObject({ state: "healthy", summary: "1/1 available" });
+  expect(treeOf(deployment, readerOf(cluster))).toMatchObject({ state: "healthy", summary: "1/1 available" });
   await cluster.apply(broken);
-  expect(treeOf(deployment, observe(cluster))).toMatchObject({
+  expect(treeOf(deployment, readerOf(cluster))).toMatchObject({
     state: "stuck",
     summary: says("^Stuck, 1/1 available. "),
   });
-  expect(drawWorkloads(observe(cluster)).page.rows).toMatchObject([{ health: "stuck", why: says("^") }]);
+  expect(buildWorkloadsPage(readerOf(cluster)).page.rows).toMatchObject([{ health: "stuck", why: says("^") }]);
 
   const library = await createCluster({ clock: "virtual" });
   onTestFinished(() => library.stop());

@@ -17,7 +17,7 @@ export interface Blocker {
   readonly pod?: Pod | undefined;
 }
 
-interface Condition {
+interface StatusCondition {
   readonly type: string;
   readonly status: string;
   readonly reason?: string;
@@ -26,8 +26,8 @@ interface Condition {
 
 const blocker = (type: Blocker["type"], text: string, pod?: Pod): Blocker => ({ type, message: `${text}.`, pod });
 
-function findTrueCondition(object: KubeObject, type: string): Condition | undefined {
-  const { status } = object as { status?: { conditions?: readonly Condition[] } };
+function findTrueCondition(object: KubeObject, type: string): StatusCondition | undefined {
+  const { status } = object as { status?: { conditions?: readonly StatusCondition[] } };
   const condition = findCondition(status?.conditions, type);
   return condition?.status === "True" ? condition : undefined;
 }

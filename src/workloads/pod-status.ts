@@ -3,10 +3,10 @@ import { containerStatusesOf, isPodReady } from "../model/kinds/pods.ts";
 import { findCondition } from "../model/meta/conditions.ts";
 import { isDeleting } from "../model/meta/object.ts";
 
-export type PodState = "ready" | "starting" | "failing" | "terminating" | "done";
+export type PodDisplayState = "ready" | "starting" | "failing" | "terminating" | "done";
 
 export interface PodSummary {
-  readonly state: PodState;
+  readonly state: PodDisplayState;
   /** A word or two, as in kubectl's STATUS column: `Pending`, `ImagePullBackOff`. */
   readonly status: string;
 }

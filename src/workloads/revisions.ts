@@ -7,17 +7,17 @@ import { deepEqual, without } from "../model/values/json.ts";
 import type { ClusterReader } from "./reader.ts";
 import type { Workload } from "./workload.ts";
 
-export type Revision = ReplicaSet | ControllerRevision;
+export type WorkloadRevision = ReplicaSet | ControllerRevision;
 
-export function revisionNumberOf(revision: Revision): number {
+export function revisionNumberOf(revision: WorkloadRevision): number {
   return Number(
     "spec" in revision ? revision.metadata.annotations?.["deployment.kubernetes.io/revision"] : revision.revision,
   );
 }
 
 /** The workload's revisions, newest first. */
-export function revisionsOf(workload: Workload, reader: ClusterReader): readonly Revision[] {
-  const revisions: readonly Revision[] =
+export function revisionsOf(workload: Workload, reader: ClusterReader): readonly WorkloadRevision[] {
+  const revisions: readonly WorkloadRevision[] =
     workload.kind === "Deployment"
       ? reader.controlledBy(replicaSets, workload)
       : reader.controlledBy(controllerRevisions, workload);
@@ -33,7 +33,7 @@ function hasTemplate({ spec: { template } }: ReplicaSet, wanted: PodTemplateSpec
 }
 
 /** The revision that holds the workload's template. A paused Deployment may have none. */
-export function currentRevisionOf(workload: Workload, reader: ClusterReader): Revision | undefined {
+export function currentRevisionOf(workload: Workload, reader: ClusterReader): WorkloadRevision | undefined {
   const revisions = revisionsOf(workload, reader);
   if (workload.kind !== "Deployment") return revisions[0];
   return revisions.find((replicaSet) => "spec" in replicaSet && hasTemplate(replicaSet, workload.spec.template));

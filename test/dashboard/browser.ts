@@ -18,7 +18,9 @@ export async function upWithDashboard(args) {
   return { ...cluster, link, origin, secret };
 }
 
-/** The test fails if the page throws, or asks anything of another origin. */
+/**
+ * Starts a cluster and opens its dashboard. The test fails if the page throws, or sends a request to another origin.
+ */
 export async function openDashboard(browser, args) {
   const cluster = await upWithDashboard(args);
   const page = await browser.newPage();
@@ -37,8 +39,8 @@ export async function openDashboard(browser, args) {
     cluster,
     page,
     press,
-    see: (text) => page.getByText(text).first().waitFor(),
-    async answer(button, text) {
+    waitForText: (text) => page.getByText(text).first().waitFor(),
+    async submitDialog(button, text) {
       await press(button);
       await page.locator("dialog input").fill(text);
       await page.keyboard.press("Enter");

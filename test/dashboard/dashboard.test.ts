@@ -11,32 +11,36 @@ afterAll(() => browser.close());
 
 const eventually = (read) => expect.poll(read, { timeout: 60_000 });
 
-test("an image is changed, the pods turn over, it is undone, and a stuck rollout is explained", async () => {
-  const { page, press, answer, see } = await openDashboard(browser, ["--memory", "-f", "examples/workloads/web.yaml"]);
+test("an image is changed, the pods are replaced, it is undone, and a stuck rollout is explained", async () => {
+  const { page, press, submitDialog, waitForText } = await openDashboard(browser, [
+    "--memory",
+    "-f",
+    "examples/workloads/web.yaml",
+  ]);
   await page.getByRole("link", { name: "web Deployment" }).click();
   const labels = () => page.locator(".tile").evaluateAll((tiles) => tiles.map((tile) => tile.ariaLabel));
-  const setsOfPods = async () => (await labels()).map((label) => label.replace(/-\w+: /, " "));
-  await see("4/4 available");
-  const first = await setsOfPods();
+  const replicaSetsOfPods = async () => (await labels()).map((label) => label.replace(/-\w+: /, " "));
+  await waitForText("4/4 available");
+  const first = await replicaSetsOfPods();
   expect(first).toEqual(Array(4).fill(expect.stringMatching(/^web-\w+ Ready$/)));
 
-  await answer("Set image", "nginx:1.29");
-  const newcomer = expect.stringMatching(new RegExp(`^(?!${first[0]})web-\\w+ Ready$`));
-  await eventually(setsOfPods).toEqual(Array(4).fill(newcomer));
+  await submitDialog("Set image", "nginx:1.29");
+  const newPod = expect.stringMatching(new RegExp(`^(?!${first[0]})web-\\w+ Ready$`));
+  await eventually(replicaSetsOfPods).toEqual(Array(4).fill(newPod));
   expect(await page.locator(".difference .added").textContent()).toContain("image: nginx:1.29");
-  await see("At least 3 available");
+  await waitForText("At least 3 available");
 
   await press("Undo");
-  await eventually(setsOfPods).toEqual(first);
+  await eventually(replicaSetsOfPods).toEqual(first);
 
-  await answer("Set image", "nginx:does-not-exist");
+  await submitDialog("Set image", "nginx:does-not-exist");
   await eventually(() => page.getByRole("alert").allTextContents()).toEqual([
     expect.stringMatching(/^Pod web-\S+ cannot pull the image nginx:does-not-exist\.$/),
   ]);
 });
 
 test("a pasted manifest is planned and applied, its markup stays text, and its Secret stays hidden", async () => {
-  const { page, press, see } = await openDashboard(browser, ["--memory"]);
+  const { page, press, waitForText } = await openDashboard(browser, ["--memory"]);
   const markup = "<img id=planted src=x><b id=planted>bold</b>";
   const annotations = { note: markup, "sim.wherry/logs": markup };
   const containers = [{ name: "app", image: "app:1", envFrom: [{ secretRef: { name: "key" } }] }];
@@ -44,13 +48,13 @@ test("a pasted manifest is planned and applied, its markup stays text, and its S
     { apiVersion: "v1", kind: "Secret", metadata: { name: "key" }, stringData: { word: "open-sesame" } },
     { apiVersion: "v1", kind: "Pod", metadata: { name: "marked", annotations }, spec: { containers } },
   ];
-  await see("Nothing runs here yet");
+  await waitForText("Nothing runs here yet");
   await page.getByRole("link", { name: "Apply" }).click();
   await page.getByLabel("Manifest").fill(JSON.stringify({ apiVersion: "v1", kind: "List", items: objects }));
   await press("Plan");
-  await see("2 to create");
+  await waitForText("2 to create");
   await press("Apply");
-  await see("pod/marked created");
+  await waitForText("pod/marked created");
 
   await page.goto(page.url().replace("#/apply", "#/Pod/default/marked"));
   await page.reload();
@@ -59,31 +63,31 @@ test("a pasted manifest is planned and applied, its markup stays text, and its S
   expect(await page.locator("#planted").count()).toBe(0);
   expect(await page.content()).not.toContain("open-sesame");
   await press("Reveal");
-  await see("open-sesame");
+  await waitForText("open-sesame");
 });
 
 test("the page says when the server is lost, and carries on once the new link is opened", async () => {
   const args = ["--data-dir", scratchFolder()];
-  const { cluster, page, see } = await openDashboard(browser, args);
-  await see("Nothing runs here yet");
+  const { cluster, page, waitForText } = await openDashboard(browser, args);
+  await waitForText("Nothing runs here yet");
   cluster.child.kill("SIGINT");
-  await see("The server is lost");
+  await waitForText("The server is lost");
   await cluster.ended;
 
   const restarted = await upWithDashboard([...args, "-f", "examples/workloads/web.yaml"]);
-  await see("Open the link that Wherry printed");
+  await waitForText("Open the link that Wherry printed");
   await page.goto(restarted.link);
-  await see("4/4 available");
+  await waitForText("4/4 available");
   expect(page.url()).not.toContain(restarted.secret);
 });
 
 test("a request without the secret, from another origin or for another host is refused", async () => {
   const { origin, secret } = await upWithDashboard(["--memory"]);
-  async function plainly(path, headers) {
+  async function httpGet(path, headers) {
     const [response] = await once(get(origin + path, { headers }), "response");
     return response.resume();
   }
-  const upgrading = (offered, headers) =>
+  const statusOfUpgrade = (offered, headers) =>
     new Promise((resolve) => {
       const socket = new WebSocket(`${origin}/live`, ["wherry-dashboard", ...offered], { headers });
       socket.on("error", ({ message }) => resolve(Number(/\d+$/.exec(message))));
@@ -101,10 +105,10 @@ test("a request without the secret, from another origin or for another host is r
     [[secret], { origin: "null" }, 403],
     [[secret], { host: `rebound.test:${new URL(origin).port}` }, 403],
   ]) {
-    const { statusCode } = await plainly("/live", { ...headers, authorization: `Bearer ${offered}` });
-    expect([statusCode, await upgrading(offered, headers)], JSON.stringify(headers)).toEqual([status, status]);
+    const { statusCode } = await httpGet("/live", { ...headers, authorization: `Bearer ${offered}` });
+    expect([statusCode, await statusOfUpgrade(offered, headers)], JSON.stringify(headers)).toEqual([status, status]);
   }
-  expect((await plainly("/")).headers["content-security-policy"]).toContain("default-src 'none'; script-src 'self';");
+  expect((await httpGet("/")).headers["content-security-policy"]).toContain("default-src 'none'; script-src 'self';");
 });
 
 test("--no-dashboard serves none", async () => {

@@ -8,7 +8,7 @@ export const yamlOf = (objects) =>
 export const manifestsOf = (objects, file = "new.yaml") =>
   parseManifests(yamlOf(objects), file, { checksValues: false });
 
-/** Plans from one set of objects to another. `of` finds an object's plan by its name, and kind if need be. */
+/** Plans from one set of objects to another. `of` finds an object's plan by its name and, optionally, its kind. */
 export async function planOf(from, to, options = {}) {
   const result = await plan({ history: manifestsOf(from, "old.yaml"), manifests: manifestsOf(to), ...options });
   const of = (name, kind = undefined) =>
@@ -36,12 +36,12 @@ export const autoscaler = (name, minReplicas) =>
     spec: { scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name }, minReplicas, maxReplicas: 9 },
   });
 
-/** For `workload`: a pod spec whose one container has these fields. */
+/** Options for `workload` that give its pods one container with this image and these fields. */
 export const running = (image, container = {}, spec = {}) => ({
   podSpec: { containers: [{ name: "main", image, ...container }], ...spec },
 });
 
-export const apartOnNodes = (app) => ({
+export const onePodPerNode = (app) => ({
   affinity: {
     podAntiAffinity: {
       requiredDuringSchedulingIgnoredDuringExecution: [

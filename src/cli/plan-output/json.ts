@@ -1,4 +1,4 @@
-// Scripts read this, so its fields are listed here and do not follow the plan's own.
+// Scripts read the JSON, so its fields are listed here: a field added to a plan must not change the format.
 import type { Finding, Plan, Rollout } from "../../plan/report/report.ts";
 import { printable } from "../terminal.ts";
 
@@ -19,6 +19,6 @@ export function asJson(plan: Plan): string {
     rollout: rollout && rolloutOf(rollout),
     findings: findings.map(findingOf),
   }));
-  // Its escapes are JSON's too.
+  // `printable` writes control characters as \u escapes, so the result is still valid JSON.
   return `${printable(JSON.stringify({ objects }, null, 2))}\n`;
 }

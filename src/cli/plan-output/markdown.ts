@@ -1,9 +1,13 @@
-// For a pull request, whose author chooses the names and values. None may become markup, a link or a mention.
+// A plan as a pull request's comment. The request's author chooses the names and values in it, so none of them may
+// become markup, a link or a mention.
 import type { Finding, ObjectPlan, Plan } from "../../plan/report/report.ts";
 import { describeRollout, summaryOf, timeOf } from "../../plan/report/summary.ts";
-import { isQuiet, nameOf, oneLine, placeOf, timelineOf } from "./phrases.ts";
+import { hasNothingToReport, locationOf, nameOf, oneLine, timelineOf } from "./phrases.ts";
 
-/** Backticks hold most texts. One that could end them or a table's cell, or that looks like markup, is spelt in entities. */
+/**
+ * Formats text as code. Text that could end the backticks or a table's cell, or that looks like markup, is written in
+ * HTML entities instead.
+ */
 function code(raw: string): string {
   const text = oneLine(raw);
   if (text.trim() !== "" && !/[`|<>\\]|\]\(/.test(text)) return `\`${text}\``;
@@ -13,7 +17,7 @@ function code(raw: string): string {
 const isPlainWord = (word: string) =>
   /^[\p{L}\p{N}.,;:'"()%/=-]*$/u.test(word) && !/:\/\/|www\.|:\S+:|mailto:/i.test(word);
 
-/** Our sentences quote users' words, so any word that is not plainly harmless is set as code. */
+/** Formats a sentence that may quote a manifest. Any word that could be markup is formatted as code. */
 function prose(text: string): string {
   const word = (each: string) => {
     const [, body = "", stop = ""] = /^(.*?)([.,;:]?)$/s.exec(each) ?? [];
@@ -46,7 +50,7 @@ function overviewRow(object: ObjectPlan): string {
 
 function findingItem(finding: Finding): string {
   const { severity, message, remedy } = finding;
-  return `**${severity}** ${code(finding.code)} at ${code(placeOf(finding))}: ${prose(message)} ${prose(remedy)}`;
+  return `**${severity}** ${code(finding.code)} at ${code(locationOf(finding))}: ${prose(message)} ${prose(remedy)}`;
 }
 
 function objectBlocks(object: ObjectPlan): string[] {
@@ -67,7 +71,7 @@ function objectBlocks(object: ObjectPlan): string[] {
 }
 
 export function asMarkdown(plan: Plan): string {
-  const shown = plan.objects.filter((object) => !isQuiet(object));
+  const shown = plan.objects.filter((object) => !hasNothingToReport(object));
   const section = (title: string, items: readonly string[]) =>
     items.length > 0 ? [`### ${title}`, ...list(items.map(prose))] : [];
   const blocks = [

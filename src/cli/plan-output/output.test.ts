@@ -5,7 +5,7 @@ import { asJson } from "./json.ts";
 import { asMarkdown } from "./markdown.ts";
 import { asText } from "./text.ts";
 
-test("the text tells the field, the course and the assumptions", async () => {
+test("the text shows the field, the timeline and the assumptions", async () => {
   const probe = { readinessProbe: { tcpSocket: { port: 80 }, initialDelaySeconds: 10 } };
   const web = (image) => [
     workload("Deployment", "web", { replicas: 2, strategy: rolling(1, 0), ...running(image, probe) }),

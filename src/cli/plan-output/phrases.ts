@@ -1,40 +1,44 @@
-// What the text and the markdown say alike.
-import type { Finding, Moment, ObjectPlan, Rollout } from "../../plan/report/report.ts";
+// The pieces that the text and the markdown formats share.
+import type { Finding, ObjectPlan, PodCounts, Rollout } from "../../plan/report/report.ts";
 import { timeOf } from "../../plan/report/summary.ts";
 import { printable } from "../terminal.ts";
 
 const TIMELINE_COLUMNS_MAX = 10;
 
-/** A line break in a name must not pass for a line of the report. */
+/** Escapes line breaks, so that a name cannot add a line of its own to the report. */
 export const oneLine = (text: string) => printable(text).replace(/[\n\u2028\u2029]/g, "\\n");
 
 export const nameOf = ({ namespace, name }: ObjectPlan) => (namespace ? `${namespace}/${name}` : name);
-export const placeOf = ({ file, line }: Finding) => `${file}:${line}`;
+export const locationOf = ({ file, line }: Finding) => `${file}:${line}`;
 
-export function isQuiet({ action, rollout, findings }: ObjectPlan): boolean {
+export function hasNothingToReport({ action, rollout, findings }: ObjectPlan): boolean {
   return action === "unchanged" && findings.length === 0 && (rollout?.outcome ?? "none") === "none";
 }
 
-/** The start, and how each later instant ends. If those are too many, the worst and an even spread of the rest. */
-function keyMoments({ timeline }: Rollout): Moment[] {
+/**
+ * The timeline's columns: the counts before the change, and the last counts of each later second. If there are too
+ * many, it keeps the one with the lowest availability and an even spread of the rest.
+ */
+function timelineColumnsOf({ timeline }: Rollout): PodCounts[] {
   const all = timeline.filter(({ seconds }, index) => index === 0 || seconds !== timeline[index + 1]?.seconds);
   if (all.length <= TIMELINE_COLUMNS_MAX) return all;
   const worst = all.reduce((a, b) => (b.available < a.available ? b : a));
   const steps = TIMELINE_COLUMNS_MAX - 2;
   const spread = Array.from({ length: steps + 1 }, (_, step) => all[Math.round((step * (all.length - 1)) / steps)]);
-  return all.filter((moment) => moment === worst || spread.includes(moment));
+  return all.filter((counts) => counts === worst || spread.includes(counts));
 }
 
-/** Aligned rows that hold only numbers and our own words. None if pods are not replaced. */
+/** The timeline as aligned rows, or no rows if no pod is replaced. They hold no text from a manifest. */
 export function timelineOf({ rollout }: ObjectPlan): string[] {
-  const moments = rollout && rollout.outcome !== "none" ? keyMoments(rollout) : [];
-  if (moments.length < 2 || moments.every(({ old, new: fresh }, index) => index > 0 || old + fresh === 0)) return [];
-  const counts = (["old", "new", "terminating", "available"] as const).filter(
-    (name) => name !== "terminating" || moments.some((moment) => moment[name] > 0),
+  const columns = rollout && rollout.outcome !== "none" ? timelineColumnsOf(rollout) : [];
+  if (columns.length < 2 || columns.every(({ old, new: upToDate }, index) => index > 0 || old + upToDate === 0))
+    return [];
+  const rowNames = (["old", "new", "terminating", "available"] as const).filter(
+    (name) => name !== "terminating" || columns.some((counts) => counts[name] > 0),
   );
   const rows = [
-    ["", ...moments.map(({ seconds }, index) => (index === 0 ? "before" : timeOf(seconds)))],
-    ...counts.map((name) => [name, ...moments.map((moment) => String(moment[name]))]),
+    ["", ...columns.map(({ seconds }, index) => (index === 0 ? "before" : timeOf(seconds)))],
+    ...rowNames.map((name) => [name, ...columns.map((counts) => String(counts[name]))]),
   ];
   const widthOf = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
   return rows.map((row) =>

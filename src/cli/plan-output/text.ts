@@ -1,6 +1,6 @@
 import type { Finding, ObjectPlan, Plan } from "../../plan/report/report.ts";
 import { describeRollout, summaryOf } from "../../plan/report/summary.ts";
-import { isQuiet, nameOf, oneLine, placeOf, timelineOf } from "./phrases.ts";
+import { hasNothingToReport, locationOf, nameOf, oneLine, timelineOf } from "./phrases.ts";
 
 const codes = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 type Paint = (style: keyof typeof codes, text: string) => string;
@@ -17,7 +17,7 @@ const colours = { error: "red", warning: "yellow", info: "cyan" } as const;
 function findingLines(finding: Finding, paint: Paint): string[] {
   const { severity, code, message, remedy } = finding;
   return [
-    `${paint(colours[severity], `${severity} ${code}`)} at ${oneLine(placeOf(finding))}`,
+    `${paint(colours[severity], `${severity} ${code}`)} at ${oneLine(locationOf(finding))}`,
     `  ${oneLine(message)}`,
     `  ${oneLine(remedy)}`,
   ];
@@ -27,7 +27,7 @@ function objectLines(object: ObjectPlan, paint: Paint): string[] {
   const { kind, action, changes, findings, warnings } = object;
   const [mark, colour] = marks[action];
   const heading = `${paint(colour, mark)} ${paint("bold", oneLine(`${kind} ${nameOf(object)}`))} ${paint(colour, action)}`;
-  if (isQuiet(object)) return [heading];
+  if (hasNothingToReport(object)) return [heading];
   const details = [
     ...changes.map(({ field, before = "(none)", after = "(none)" }) => oneLine(`${field}: ${before} → ${after}`)),
     ...(action === "update" && changes.length === 0 ? ["Only kubectl's record of the manifest changes."] : []),

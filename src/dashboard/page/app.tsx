@@ -1,10 +1,10 @@
 import { useEffect } from "preact/hooks";
 import type { Page } from "../protocol.ts";
-import { ask } from "./connection.ts";
+import { sendCommand } from "./connection.ts";
 import { Empty } from "./parts/basics.tsx";
 import { DialogButton, Field } from "./parts/dialog.tsx";
-import { subjectOf } from "./routes.ts";
-import { type Shown, show, useShown } from "./store.ts";
+import { routeOf } from "./routes.ts";
+import { type PageState, setPageState, usePageState } from "./store.ts";
 import { ApplyView } from "./views/apply.tsx";
 import { NodesView } from "./views/nodes.tsx";
 import { PodView } from "./views/pod.tsx";
@@ -13,9 +13,9 @@ import { WorkloadsView } from "./views/workloads.tsx";
 
 const NOTICE_MS = 5000;
 const sections = { workloads: "Workloads", nodes: "Nodes", apply: "Apply" };
-const linkWords = { connecting: "Connecting", live: "Live", lost: "Offline", refused: "Locked" };
+const connectionLabels = { connecting: "Connecting", live: "Live", lost: "Offline", refused: "Locked" };
 
-function View({ page }: { page: Page }) {
+function CurrentView({ page }: { page: Page }) {
   switch (page.view) {
     case "workloads":
       return <WorkloadsView rows={page.rows} />;
@@ -37,13 +37,17 @@ function View({ page }: { page: Page }) {
   }
 }
 
-function Clock({ nowMs, canWind }: Shown) {
+function Clock({ nowMs, canWind }: PageState) {
   const time = new Date(nowMs).toLocaleTimeString([], { hourCycle: "h23" });
   if (!canWind) return <time>{time}</time>;
   return (
     <>
       <time title="The cluster's clock">{time}</time>
-      <DialogButton label="Wind" title="Wind the clock" submit={(read) => ask("wind", { duration: read("duration") })}>
+      <DialogButton
+        label="Wind"
+        title="Wind the clock"
+        submit={(read) => sendCommand("wind", { duration: read("duration") })}
+      >
         <p>It is {new Date(nowMs).toLocaleString()} in the cluster. Every timer on the way fires, in order.</p>
         <Field label="Forward by, such as 90s, 10m or 2d" name="duration" initial="5m" />
       </DialogButton>
@@ -52,16 +56,19 @@ function Clock({ nowMs, canWind }: Shown) {
 }
 
 export function App() {
-  const shown = useShown();
-  const { link, page, notice } = shown;
-  const subject = subjectOf(location.hash);
-  const section = subject.view === "object" ? "workloads" : subject.view;
-  const title = subject.view === "object" ? subject.target.name : sections[section];
+  const pageState = usePageState();
+  const { connection, page, notice } = pageState;
+  const route = routeOf(location.hash);
+  const section = route.view === "object" ? "workloads" : route.view;
+  const title = route.view === "object" ? route.target.name : sections[section];
   useEffect(() => {
     document.title = `${title} · Wherry`;
   }, [title]);
   useEffect(() => {
-    const timer = setTimeout(() => notice && show({ notice: undefined }), NOTICE_MS * (notice?.isError ? 2 : 1));
+    const timer = setTimeout(
+      () => notice && setPageState({ notice: undefined }),
+      NOTICE_MS * (notice?.isError ? 2 : 1),
+    );
     return () => clearTimeout(timer);
   }, [notice]);
 
@@ -80,17 +87,17 @@ export function App() {
           ))}
         </nav>
         <div class="row">
-          <span class={`link ${link}`}>{linkWords[link]}</span>
-          {link === "live" && <Clock {...shown} />}
+          <span class={`link ${connection}`}>{connectionLabels[connection]}</span>
+          {connection === "live" && <Clock {...pageState} />}
         </div>
       </header>
       <main>
-        {link === "lost" && (
+        {connection === "lost" && (
           <p class="callout paused" role="alert">
             The server is lost, so this may be out of date. Trying again…
           </p>
         )}
-        {link === "refused" ? (
+        {connection === "refused" ? (
           <Empty title="Open the link that Wherry printed">
             <p>
               The link from <code>wherry up</code> carries a secret, which is new at each start. Once you have opened it
@@ -98,7 +105,7 @@ export function App() {
             </p>
           </Empty>
         ) : (
-          page && <View page={page} />
+          page && <CurrentView page={page} />
         )}
       </main>
       <div role="status">{notice && <p class={notice.isError ? "notice error" : "notice"}>{notice.text}</p>}</div>

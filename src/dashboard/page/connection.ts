@@ -1,31 +1,31 @@
 import { messageOf } from "../../model/meta/errors.ts";
 import {
   type CommandName,
+  type CommandReply,
   type InputOf,
+  type PageRequest,
+  type PageUpdate,
   PROTOCOL,
-  type Reply,
-  type Request,
   type ResultOf,
-  type Subject,
+  type Route,
   type Tile,
-  type Update,
 } from "../protocol.ts";
-import { show, shown } from "./store.ts";
+import { pageState, setPageState } from "./store.ts";
 import { regroup } from "./tile-groups.ts";
 
 const SECRET_KEY = "secret";
 const RETRY_MS = 1000;
-/** The server speaks every second, unless it is very busy. */
-const SILENCE_MS_MAX = 15_000;
+/** The server sends an update every second unless it is very busy. After this long without one, it counts as lost. */
+const IDLE_MS_MAX = 15_000;
 
 let socket: WebSocket | undefined;
 let lastId = 0;
-let watched: { id: number; subject: Subject; tiles: Map<string, Tile>; isFresh: boolean } | undefined;
-let silence: number | undefined;
-const awaited = new Map<number, (reply: Pick<Reply, "result" | "error">) => void>();
+let watched: { id: number; route: Route; tiles: Map<string, Tile>; isFresh: boolean } | undefined;
+let idleTimer: number | undefined;
+const pendingReplies = new Map<number, (reply: Pick<CommandReply, "result" | "error">) => void>();
 
 const isOpen = () => socket?.readyState === WebSocket.OPEN;
-const send = (request: Request) => isOpen() && socket?.send(JSON.stringify(request));
+const send = (request: PageRequest) => isOpen() && socket?.send(JSON.stringify(request));
 
 /** Moves the link's secret into storage, and out of the address bar. */
 export function keepSecret(): void {
@@ -35,64 +35,78 @@ export function keepSecret(): void {
   history.replaceState(null, "", "#/");
 }
 
-export function watch(subject: Subject): void {
-  watched = { id: ++lastId, subject, tiles: new Map(), isFresh: true };
-  send({ type: "watch", id: watched.id, subject });
+export function watch(route: Route): void {
+  watched = { id: ++lastId, route, tiles: new Map(), isFresh: true };
+  send({ type: "watch", id: watched.id, route });
 }
 
-function receive(message: Update | Reply): void {
-  clearTimeout(silence);
-  silence = setTimeout(() => show({ link: "lost" }), SILENCE_MS_MAX);
+function receive(message: PageUpdate | CommandReply): void {
+  clearTimeout(idleTimer);
+  idleTimer = setTimeout(() => setPageState({ connection: "lost" }), IDLE_MS_MAX);
   if (message.type === "reply") {
-    awaited.get(message.id)?.(message);
-    awaited.delete(message.id);
+    pendingReplies.get(message.id)?.(message);
+    pendingReplies.delete(message.id);
   } else if (message.id === watched?.id) {
-    const { nowMs, canWind, page = shown.page } = message;
-    const hasMoved = watched.isFresh || message.tiles.length + message.goneTiles.length > 0;
+    const { nowMs, canWind, page = pageState.page } = message;
+    const hasMoved = watched.isFresh || message.tiles.length + message.removedTiles.length > 0;
     watched.isFresh = false;
-    show({ link: "live", nowMs, canWind, page, tiles: hasMoved ? regroup(watched.tiles, message) : shown.tiles });
+    setPageState({
+      connection: "live",
+      nowMs,
+      canWind,
+      page,
+      tiles: hasMoved ? regroup(watched.tiles, message) : pageState.tiles,
+    });
   }
 }
 
-/** Keeps trying. The secret is read each time, so opening a new link in any tab revives all the others. */
+/**
+ * Connects, and reconnects whenever the socket closes. The secret is read from storage each time, so opening a new link
+ * in one tab reconnects all the others.
+ */
 export function connect(): void {
   const secret = localStorage.getItem(SECRET_KEY) ?? "none";
   socket = new WebSocket(`ws://${location.host}/live`, [PROTOCOL, secret]);
-  socket.onopen = () => watched && watch(watched.subject);
+  socket.onopen = () => watched && watch(watched.route);
   socket.onmessage = ({ data }) => receive(JSON.parse(data));
   socket.onclose = async () => {
-    clearTimeout(silence);
-    for (const settle of awaited.values()) settle({ error: "The server was lost before it answered." });
-    awaited.clear();
-    await untilAdmitted();
+    clearTimeout(idleTimer);
+    for (const settle of pendingReplies.values()) settle({ error: "The server was lost before it answered." });
+    pendingReplies.clear();
+    await untilAuthorized();
     connect();
   };
 }
 
-/** Asks plainly, since a WebSocket does not tell why it failed, and browsers slow down those that keep failing. */
-async function untilAdmitted(): Promise<void> {
-  for (let isAdmitted = false; !isAdmitted; ) {
+/**
+ * Polls with plain requests until the server accepts the secret. A WebSocket does not tell why it failed, and browsers
+ * delay one that keeps failing.
+ */
+async function untilAuthorized(): Promise<void> {
+  for (let isAuthorized = false; !isAuthorized; ) {
     const headers = { authorization: `Bearer ${localStorage.getItem(SECRET_KEY)}` };
     const response = await fetch("/live", { headers }).catch(() => undefined);
-    show({ link: response?.status === 401 ? "refused" : "lost" });
+    setPageState({ connection: response?.status === 401 ? "refused" : "lost" });
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-    isAdmitted = response?.ok === true;
+    isAuthorized = response?.ok === true;
   }
 }
 
-export function ask<Name extends CommandName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
+export function sendCommand<Name extends CommandName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
   return new Promise((resolve, reject) => {
     if (!isOpen()) throw new Error("There is no connection to the server.");
     const id = ++lastId;
-    awaited.set(id, ({ result, error }) => (error ? reject(new Error(error)) : resolve(result as ResultOf<Name>)));
+    pendingReplies.set(id, ({ result, error }) =>
+      error ? reject(new Error(error)) : resolve(result as ResultOf<Name>),
+    );
     send({ type: "command", id, name, input });
   });
 }
 
-/** Tells the user how a command went. */
-export function announce(outcome: Promise<string>): void {
+/** Shows a command's answer, or its error, as a notice. */
+export function showOutcome(outcome: Promise<string>): void {
   outcome.then(
-    (text) => show({ notice: { text, isError: false } }),
-    (error) => show({ notice: { text: messageOf(error), isError: true } }),
+    (text) => setPageState({ notice: { text, isError: false } }),
+    (error) => setPageState({ notice: { text: messageOf(error), isError: true } }),
   );
 }

@@ -1,10 +1,10 @@
 import { matchesSelector, parseSelector } from "../../model/meta/label-selector.ts";
 import type { WorkloadRow } from "../protocol.ts";
 
-export type Filter = Readonly<Record<"search" | "labels" | "namespace", string>>;
+export type WorkloadFilter = Readonly<Record<"search" | "labels" | "namespace", string>>;
 
-/** Every word of the search must be found. Throws if the labels are no selector. */
-export function filterRows(rows: readonly WorkloadRow[], { search, labels, namespace }: Filter): WorkloadRow[] {
+/** Keeps the rows that have every word of the search. Throws if `labels` is not a valid label selector. */
+export function filterRows(rows: readonly WorkloadRow[], { search, labels, namespace }: WorkloadFilter): WorkloadRow[] {
   const selector = parseSelector(labels);
   const words = search.toLowerCase().split(/\s+/);
   return rows.filter((row) => {

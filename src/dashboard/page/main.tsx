@@ -1,13 +1,13 @@
 import { render } from "preact";
 import { App } from "./app.tsx";
 import { connect, keepSecret, watch } from "./connection.ts";
-import { subjectOf } from "./routes.ts";
-import { show } from "./store.ts";
+import { routeOf } from "./routes.ts";
+import { setPageState } from "./store.ts";
 
 function navigate(): void {
   keepSecret();
-  show({ page: undefined });
-  watch(subjectOf(location.hash));
+  setPageState({ page: undefined });
+  watch(routeOf(location.hash));
 }
 
 addEventListener("hashchange", navigate);

@@ -1,12 +1,12 @@
-import type { Subject, Target } from "../protocol.ts";
+import type { Route, WorkloadRef } from "../protocol.ts";
 
-export const linkTo = ({ kind, namespace, name }: Target) =>
+export const linkTo = ({ kind, namespace, name }: WorkloadRef) =>
   `#/${[kind, namespace, name].map(encodeURIComponent).join("/")}`;
 
 export const queryIn = (hash: string) => new URLSearchParams(hash.split("?")[1]);
 
-/** A link that cannot be read leads to the list of workloads. */
-export function subjectOf(hash: string): Subject {
+/** Parses the URL's fragment. One that cannot be parsed leads to the list of workloads. */
+export function routeOf(hash: string): Route {
   const [, first, ...rest] = hash.split("?")[0]?.split("/") ?? [];
   if (first === "nodes" || first === "apply") return { view: first };
   try {

@@ -1,30 +1,30 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Page, Tile } from "../protocol.ts";
 
-export interface Shown {
-  readonly link: "connecting" | "live" | "lost" | "refused";
+export interface PageState {
+  readonly connection: "connecting" | "live" | "lost" | "refused";
   readonly page?: Page | undefined;
-  /** By group, each in the order of its names. */
+  /** The tiles of each group, sorted by name. */
   readonly tiles: ReadonlyMap<string, readonly Tile[]>;
-  /** By the cluster's clock. */
+  /** The time by the cluster's clock. */
   readonly nowMs: number;
   readonly canWind: boolean;
   readonly notice?: { readonly text: string; readonly isError: boolean } | undefined;
 }
 
-export let shown: Shown = { link: "connecting", tiles: new Map(), nowMs: 0, canWind: false };
-let redraw: (next: Shown) => void = () => {};
+export let pageState: PageState = { connection: "connecting", tiles: new Map(), nowMs: 0, canWind: false };
+let redraw: (next: PageState) => void = () => {};
 
-export function show(changes: Partial<Shown>): void {
-  shown = { ...shown, ...changes };
-  redraw(shown);
+export function setPageState(changes: Partial<PageState>): void {
+  pageState = { ...pageState, ...changes };
+  redraw(pageState);
 }
 
-/** For the root, which draws all else again. */
-export function useShown(): Shown {
-  const [, setShown] = useState(shown);
+/** Renders the root component again at each change. Other components read `pageState` directly. */
+export function usePageState(): PageState {
+  const [, setState] = useState(pageState);
   useLayoutEffect(() => {
-    redraw = setShown;
+    redraw = setState;
   }, []);
-  return shown;
+  return pageState;
 }

@@ -2,13 +2,13 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import { controllerRevisions, events, nodes } from "../../model/generated/resources.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import { workloadResources } from "../../workloads/workload.ts";
-import { observe } from "./reader.ts";
+import { readerOf } from "./reader.ts";
 import { Timelines } from "./timelines.ts";
 
 const shownResources: readonly Resource[] = [...workloadResources, controllerRevisions, events, nodes];
 
-/** Tells the open pages that something has changed. While there are none, it listens to nothing and keeps nothing. */
-export class Feed {
+/** Tells the open pages that the cluster has changed. While no page is open, it watches nothing and keeps nothing. */
+export class ChangeNotifier {
   readonly timelines = new Timelines();
   readonly #cluster: Cluster;
   readonly #listeners = new Set<() => void>();
@@ -39,11 +39,11 @@ export class Feed {
       this.#cluster.informers.of(resource).subscribe(({ object, next }) => {
         if (isReplaying) return;
         if (!next) this.timelines.forget(object);
-        this.timelines.noteChange(object, observe(this.#cluster));
+        this.timelines.recordChange(object, readerOf(this.#cluster));
         for (const listener of this.#listeners) listener();
       }),
     );
     isReplaying = false;
-    this.timelines.sampleAll(observe(this.#cluster));
+    this.timelines.sampleAll(readerOf(this.#cluster));
   }
 }

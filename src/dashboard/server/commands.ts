@@ -28,7 +28,7 @@ const handlers: Handlers = {
     await client.patch(nodes, { name }, { type: "strategic", body: { spec: { unschedulable: isCordoned || null } } });
     return `Node ${name} is ${isCordoned ? "cordoned" : "uncordoned"}.`;
   },
-  async setPower({ simulation }, { name, isDown }) {
+  async setNodeDown({ simulation }, { name, isDown }) {
     await (isDown ? simulation.failNode(name) : simulation.reviveNode(name));
     return isDown ? `Node ${name} has lost power. Wind the clock to see the cluster notice.` : `Node ${name} is back.`;
   },

@@ -1,14 +1,14 @@
 import { type KubeObject, revisionOf } from "../../model/meta/object.ts";
 import { timeOf } from "../../model/values/time.ts";
 import type { EventRow } from "../protocol.ts";
-import type { Observation } from "./reader.ts";
+import type { DashboardReader } from "./reader.ts";
 
 const EVENTS_SHOWN_MAX = 50;
 
-/** The latest is first. Those about the first object do not name it. */
-export function eventRowsOf(objects: readonly KubeObject[], seen: Observation): EventRow[] {
+/** The events about these objects, latest first. The first object is the page's own, so its events do not name it. */
+export function eventRowsOf(objects: readonly KubeObject[], reader: DashboardReader): EventRow[] {
   return objects
-    .flatMap((object) => seen.eventsAbout(object))
+    .flatMap((object) => reader.eventsAbout(object))
     .sort((a, b) => revisionOf(b) - revisionOf(a))
     .slice(0, EVENTS_SHOWN_MAX)
     .map(({ metadata, type, reason = "", message = "", involvedObject, count, series, lastTimestamp }) => ({

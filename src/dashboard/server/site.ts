@@ -5,11 +5,11 @@ import { WebSocketServer } from "ws";
 import type { Cluster } from "../../cluster/cluster.ts";
 import type { ReportError } from "../../model/telemetry/report-error.ts";
 import { PROTOCOL } from "../protocol.ts";
-import { type Gate, hasSecret, isFromOwnPage } from "./access.ts";
-import { Feed } from "./change-notifier.ts";
+import { type AccessOptions, hasSecret, isFromOwnPage } from "./access.ts";
+import { ChangeNotifier } from "./change-notifier.ts";
 import { runSession } from "./session.ts";
 
-export interface Site {
+export interface DashboardSite {
   answer(request: IncomingMessage, response: ServerResponse): Promise<void>;
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void;
   close(): void;
@@ -17,7 +17,7 @@ export interface Site {
 
 const MESSAGE_BYTES_MAX = 8 * 2 ** 20;
 
-/** Relative to the chunk that this file is built into. */
+/** The page's built files. The path is relative to the chunk that this file is bundled into. */
 const assetFolder = new URL("../dashboard/", import.meta.url);
 const assets = new Map([
   ["/", { file: "index.html", type: "text/html" }],
@@ -26,7 +26,7 @@ const assets = new Map([
   ["/icon.svg", { file: "icon.svg", type: "image/svg+xml" }],
 ]);
 
-const safetyHeaders = {
+const securityHeaders = {
   "content-security-policy": [
     "default-src 'none'",
     ...["script", "style", "img", "connect"].map((source) => `${source}-src 'self'`),
@@ -40,20 +40,23 @@ const safetyHeaders = {
   "cache-control": "no-store",
 };
 
-/** The static page is open to all on this machine. Everything about the cluster goes over the WebSocket. */
-export function createSite(cluster: Cluster, gate: Gate, reportError: ReportError): Site {
-  const feed = new Feed(cluster);
+/**
+ * Serves the static files to anyone on this machine. The cluster's data goes only over the WebSocket, which needs the
+ * secret.
+ */
+export function createSite(cluster: Cluster, access: AccessOptions, reportError: ReportError): DashboardSite {
+  const notifier = new ChangeNotifier(cluster);
   const sockets = new WebSocketServer({
     noServer: true,
     maxPayload: MESSAGE_BYTES_MAX,
     handleProtocols: () => PROTOCOL,
   });
 
-  function refusalOf({ headers, method, url }: IncomingMessage, isPublic: boolean): number | undefined {
-    if (!isFromOwnPage(headers, gate)) return 403;
+  function errorStatusOf({ headers, method, url }: IncomingMessage, isPublic: boolean): number | undefined {
+    if (!isFromOwnPage(headers, access)) return 403;
     if (method !== "GET" && method !== "HEAD") return 405;
     if (isPublic) return undefined;
-    if (!hasSecret(headers, gate)) return 401;
+    if (!hasSecret(headers, access)) return 401;
     return url === "/live" ? undefined : 404;
   }
 
@@ -61,16 +64,17 @@ export function createSite(cluster: Cluster, gate: Gate, reportError: ReportErro
     async answer(request, response) {
       const asset = assets.get(request.url?.split("?")[0] ?? "");
       const send = (status: number, type: string, body: string | Buffer = `${STATUS_CODES[status]}\n`) =>
-        void response.writeHead(status, { ...safetyHeaders, "content-type": `${type}; charset=utf-8` }).end(body);
-      const refusal = refusalOf(request, asset !== undefined);
-      // A browser is not told why a WebSocket failed, so the page asks the same path plainly.
-      if (refusal || !asset) send(refusal ?? 200, "text/plain");
+        void response.writeHead(status, { ...securityHeaders, "content-type": `${type}; charset=utf-8` }).end(body);
+      const errorStatus = errorStatusOf(request, asset !== undefined);
+      // A browser is not told why a WebSocket failed, so the page also sends a plain GET to /live to learn the status.
+      if (errorStatus || !asset) send(errorStatus ?? 200, "text/plain");
       else send(200, asset.type, await readFile(new URL(asset.file, assetFolder)));
     },
     upgrade(request, socket, head) {
-      const refusal = refusalOf(request, false);
-      if (refusal) socket.end(`HTTP/1.1 ${refusal} ${STATUS_CODES[refusal]}\r\n\r\n`, () => socket.destroy());
-      else sockets.handleUpgrade(request, socket, head, (opened) => runSession(opened, cluster, feed, reportError));
+      const errorStatus = errorStatusOf(request, false);
+      if (errorStatus)
+        socket.end(`HTTP/1.1 ${errorStatus} ${STATUS_CODES[errorStatus]}\r\n\r\n`, () => socket.destroy());
+      else sockets.handleUpgrade(request, socket, head, (opened) => runSession(opened, cluster, notifier, reportError));
     },
     close() {
       sockets.close();

@@ -3,10 +3,10 @@ import { UserError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import { type Workload, workloadResources } from "../../workloads/workload.ts";
-import type { Ability, ContainerImage, Target } from "../protocol.ts";
+import type { NamedImage, WorkloadAction, WorkloadRef } from "../protocol.ts";
 
-/** What kubectl can do to each kind. A Job's template cannot be changed. */
-export const abilities: Readonly<Record<Workload["kind"], readonly Ability[]>> = {
+/** The actions that kubectl supports for each kind. A Job has no `setImage`, because its template is immutable. */
+export const supportedActions: Readonly<Record<Workload["kind"], readonly WorkloadAction[]>> = {
   Deployment: ["scale", "setImage", "restart", "undo", "pause"],
   StatefulSet: ["scale", "setImage", "restart", "undo"],
   DaemonSet: ["setImage", "restart", "undo"],
@@ -17,22 +17,22 @@ export const abilities: Readonly<Record<Workload["kind"], readonly Ability[]>> =
   Pod: [],
 };
 
-export function targetOf({ kind, metadata: { namespace = "", name } }: KubeObject): Target {
+export function targetOf({ kind, metadata: { namespace = "", name } }: KubeObject): WorkloadRef {
   return { kind, namespace, name };
 }
 
 /** Only built-in workloads have pages, so the kind in a target or a link never names a custom resource. */
-export function findResourceOf({ kind }: Target): Resource<Workload> | undefined {
+export function findResourceOf({ kind }: WorkloadRef): Resource<Workload> | undefined {
   return workloadResources.find((resource) => resource.kind === kind);
 }
 
-export function resourceOf(target: Target): Resource<Workload> {
+export function resourceOf(target: WorkloadRef): Resource<Workload> {
   const resource = findResourceOf(target);
   if (!resource) throw new UserError(`${target.kind} is no kind of workload`);
   return resource;
 }
 
-export function imagesIn(spec: PodSpec | undefined): ContainerImage[] {
+export function imagesIn(spec: PodSpec | undefined): NamedImage[] {
   return [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])].map(({ name, image = "" }) => ({
     name,
     image,

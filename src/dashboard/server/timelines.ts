@@ -12,14 +12,14 @@ import {
   type Workload,
   workloadResourceOf,
 } from "../../workloads/workload.ts";
-import type { Sample } from "../protocol.ts";
-import type { Observation } from "./reader.ts";
+import type { TimelineSample } from "../protocol.ts";
+import type { DashboardReader } from "./reader.ts";
 
 const SAMPLES_MAX = 80;
-/** A sample reads every pod of the workload, so larger ones are sampled only when a page is drawn. */
+/** Taking a sample reads every pod of the workload, so a larger workload is sampled only when its page is built. */
 const PODS_SAMPLED_AT_EACH_CHANGE_MAX = 100;
 
-function limitsOf(workload: Workload): Pick<Sample, "podsMax" | "availableMin"> {
+function limitsOf(workload: Workload): Pick<TimelineSample, "podsMax" | "availableMin"> {
   const desired = desiredPodsOf(workload);
   const around = ({ maxSurge, maxUnavailable }: { maxSurge: number; maxUnavailable: number }) => ({
     podsMax: desired + maxSurge,
@@ -34,19 +34,19 @@ function limitsOf(workload: Workload): Pick<Sample, "podsMax" | "availableMin"> 
   return {};
 }
 
-function sampleOf(workload: Workload, seen: Observation): Sample {
-  const active = podsOf(workload, seen).filter(isPodActive);
-  const { length: upToDate } = active.filter(upToDatePredicate(workload, seen));
-  const { length: available } = active.filter((pod) => isAvailable(pod, workload, seen.nowMs));
-  return { atMs: seen.nowMs, old: active.length - upToDate, new: upToDate, available, ...limitsOf(workload) };
+function sampleOf(workload: Workload, reader: DashboardReader): TimelineSample {
+  const active = podsOf(workload, reader).filter(isPodActive);
+  const { length: upToDate } = active.filter(upToDatePredicate(workload, reader));
+  const { length: available } = active.filter((pod) => isAvailable(pod, workload, reader.nowMs));
+  return { atMs: reader.nowMs, old: active.length - upToDate, new: upToDate, available, ...limitsOf(workload) };
 }
 
-/** A new template begins a new timeline, in which every pod so far is old. */
-function startFrom(last: Sample | undefined, { nowMs }: Observation): Sample[] {
+/** The first sample of a new template's timeline, in which all existing pods count as old. */
+function startFrom(last: TimelineSample | undefined, { nowMs }: DashboardReader): TimelineSample[] {
   return last ? [{ ...last, atMs: nowMs, old: last.old + last.new, new: 0 }] : [];
 }
 
-function ownerOf(object: KubeObject, { view }: Observation): Workload | undefined {
+function ownerOf(object: KubeObject, { view }: DashboardReader): Workload | undefined {
   const owner = controllerOf(object);
   const resource = owner && workloadResourceOf(owner);
   return owner && resource && view.get(resource, { namespace: object.metadata.namespace, name: owner.name });
@@ -54,31 +54,35 @@ function ownerOf(object: KubeObject, { view }: Observation): Workload | undefine
 
 /** The recent pod counts of each workload: one sample for each change, since a simulated rollout may take no time. */
 export class Timelines {
-  readonly #timelines = new Map<string, { readonly revisionUid: string | undefined; readonly samples: Sample[] }>();
+  readonly #timelines = new Map<
+    string,
+    { readonly revisionUid: string | undefined; readonly samples: TimelineSample[] }
+  >();
 
-  /** Up to the present. */
-  of(workload: Workload, seen: Observation): readonly Sample[] {
+  /** Takes a sample of the workload now, and gives its timeline. */
+  of(workload: Workload, reader: DashboardReader): readonly TimelineSample[] {
     const known = this.#timelines.get(workload.metadata.uid);
-    const revisionUid = currentRevisionOf(workload, seen)?.metadata.uid;
-    const sample = sampleOf(workload, seen);
-    const samples = known && known.revisionUid === revisionUid ? known.samples : startFrom(known?.samples.at(-1), seen);
+    const revisionUid = currentRevisionOf(workload, reader)?.metadata.uid;
+    const sample = sampleOf(workload, reader);
+    const samples =
+      known && known.revisionUid === revisionUid ? known.samples : startFrom(known?.samples.at(-1), reader);
     if (!deepEqual({ ...samples.at(-1), atMs: sample.atMs }, sample)) samples.push(sample);
     if (samples.length > SAMPLES_MAX) samples.shift();
     this.#timelines.set(workload.metadata.uid, { revisionUid, samples });
     return samples;
   }
 
-  sampleAll(seen: Observation): void {
-    for (const workload of topLevelWorkloads(seen)) if (workload.kind !== "Pod") this.of(workload, seen);
+  sampleAll(reader: DashboardReader): void {
+    for (const workload of topLevelWorkloads(reader)) if (workload.kind !== "Pod") this.of(workload, reader);
   }
 
-  noteChange(object: KubeObject, seen: Observation): void {
-    const owner = ownerOf(object, seen);
-    const workload = owner && (ownerOf(owner, seen) ?? owner);
+  recordChange(object: KubeObject, reader: DashboardReader): void {
+    const owner = ownerOf(object, reader);
+    const workload = owner && (ownerOf(owner, reader) ?? owner);
     if (!workload) return;
     const last = this.#timelines.get(workload.metadata.uid)?.samples.at(-1);
     const size = Math.max(desiredPodsOf(workload), last ? last.old + last.new : 0);
-    if (size <= PODS_SAMPLED_AT_EACH_CHANGE_MAX) this.of(workload, seen);
+    if (size <= PODS_SAMPLED_AT_EACH_CHANGE_MAX) this.of(workload, reader);
   }
 
   forget({ metadata }: KubeObject): void {

@@ -1,18 +1,18 @@
 import { keyOf } from "../../model/meta/object.ts";
 import { deepEqual } from "../../model/values/json.ts";
-import type { Page, Tile, Update } from "../protocol.ts";
+import type { Page, PageUpdate, Tile } from "../protocol.ts";
 
-export interface Drawing {
+export interface PageContent {
   readonly page: Page;
   readonly tiles?: readonly Tile[];
 }
 
-/** Remembers what one watch was sent, so that each update holds only what differs. */
-export class Changes {
+/** Remembers what one watch has been sent, so that each update holds only what differs. */
+export class UpdateTracker {
   #pageJson = "";
   #tiles = new Map<string, Tile>();
 
-  upTo({ page, tiles = [] }: Drawing): Pick<Update, "page" | "tiles" | "goneTiles"> {
+  nextUpdate({ page, tiles = [] }: PageContent): Pick<PageUpdate, "page" | "tiles" | "removedTiles"> {
     const sentJson = this.#pageJson;
     const sent = this.#tiles;
     this.#pageJson = JSON.stringify(page);
@@ -24,6 +24,6 @@ export class Changes {
       sent.delete(key);
       this.#tiles.set(key, tile);
     }
-    return { page: this.#pageJson === sentJson ? undefined : page, tiles: changed, goneTiles: [...sent.keys()] };
+    return { page: this.#pageJson === sentJson ? undefined : page, tiles: changed, removedTiles: [...sent.keys()] };
   }
 }

@@ -1,4 +1,4 @@
-// Each sends the patch that kubectl's command of the same name sends.
+// The dashboard's actions on workloads. Each sends the same patch as the corresponding kubectl command.
 
 import type { Cluster } from "../../cluster/cluster.ts";
 import { privateAnnotations, withoutHash } from "../../controllers/deployment/versions.ts";
@@ -10,24 +10,24 @@ import { formatTime } from "../../model/values/time.ts";
 import { counted } from "../../model/values/wording.ts";
 import { currentRevisionOf, revisionNumberOf, revisionsOf } from "../../workloads/revisions.ts";
 import { templateOf, type Workload } from "../../workloads/workload.ts";
-import type { Ability, InputOf, Target } from "../protocol.ts";
-import { observe } from "./reader.ts";
-import { abilities, imagesIn, resourceOf } from "./targets.ts";
+import type { InputOf, WorkloadAction, WorkloadRef } from "../protocol.ts";
+import { readerOf } from "./reader.ts";
+import { imagesIn, resourceOf, supportedActions } from "./targets.ts";
 
-const titleOf = ({ kind, name }: Target) => `${kind} ${name}`;
-const nameOf = ({ namespace, name }: Target) => ({ namespace, name });
+const titleOf = ({ kind, name }: WorkloadRef) => `${kind} ${name}`;
+const nameOf = ({ namespace, name }: WorkloadRef) => ({ namespace, name });
 
-async function fetchAble({ client }: Cluster, target: Target, ...anyOf: Ability[]): Promise<Workload> {
+async function getIfSupported({ client }: Cluster, target: WorkloadRef, ...anyOf: WorkloadAction[]): Promise<Workload> {
   const workload = await client.get(resourceOf(target), nameOf(target));
-  if (anyOf.some((ability) => abilities[workload.kind].includes(ability))) return workload;
+  if (anyOf.some((action) => supportedActions[workload.kind].includes(action))) return workload;
   throw new UserError(`that cannot be done to a ${target.kind}`);
 }
 
-function patch({ client }: Cluster, target: Target, change: Patch, subresource?: string): Promise<unknown> {
+function patch({ client }: Cluster, target: WorkloadRef, change: Patch, subresource?: string): Promise<unknown> {
   return client.patch(resourceOf(target), nameOf(target), change, { subresource });
 }
 
-function patchTemplate(cluster: Cluster, target: Target, template: Json): Promise<unknown> {
+function patchTemplate(cluster: Cluster, target: WorkloadRef, template: Json): Promise<unknown> {
   const spec = target.kind === "CronJob" ? { jobTemplate: { spec: { template } } } : { template };
   return patch(cluster, target, { type: "strategic", body: { spec } });
 }
@@ -38,17 +38,17 @@ function requireUnpaused(workload: Workload): void {
 }
 
 export async function scale(cluster: Cluster, { replicas, ...target }: InputOf<"scale">): Promise<string> {
-  await fetchAble(cluster, target, "scale");
-  // In a merge patch, a null would scale to nothing.
+  await getIfSupported(cluster, target, "scale");
+  // A null in a merge patch would remove `replicas`, and so scale the workload to zero.
   if (!Number.isInteger(replicas)) throw new UserError("the number of replicas must be a whole number");
   await patch(cluster, target, { type: "merge", body: { spec: { replicas } } }, "scale");
   return `${titleOf(target)} is scaled to ${counted(replicas, "replica")}.`;
 }
 
 export async function setImage(cluster: Cluster, { containers, ...target }: InputOf<"setImage">): Promise<string> {
-  const spec = templateOf(await fetchAble(cluster, target, "setImage"))?.spec;
-  const stranger = containers.find(({ name }) => !imagesIn(spec).some((each) => each.name === name));
-  if (stranger) throw new UserError(`${titleOf(target)} has no container named ${stranger.name}`);
+  const spec = templateOf(await getIfSupported(cluster, target, "setImage"))?.spec;
+  const unknown = containers.find(({ name }) => !imagesIn(spec).some((each) => each.name === name));
+  if (unknown) throw new UserError(`${titleOf(target)} has no container named ${unknown.name}`);
   const lists = (["containers", "initContainers"] as const).flatMap((list) => {
     const present = spec?.[list] ?? [];
     const changed = containers.filter(({ name }) => present.some((each) => each.name === name));
@@ -60,42 +60,49 @@ export async function setImage(cluster: Cluster, { containers, ...target }: Inpu
   return `${titleOf(target)} now has ${containers.map(({ image }) => image).join(", ")}.`;
 }
 
-export async function restart(cluster: Cluster, target: Target): Promise<string> {
-  requireUnpaused(await fetchAble(cluster, target, "restart"));
+export async function restart(cluster: Cluster, target: WorkloadRef): Promise<string> {
+  requireUnpaused(await getIfSupported(cluster, target, "restart"));
   const annotations = { "kubectl.kubernetes.io/restartedAt": formatTime(cluster.clock.now()) };
   await patchTemplate(cluster, target, { metadata: { annotations } });
   return `${titleOf(target)} is restarting.`;
 }
 
 export async function setPaused(cluster: Cluster, { isPaused, ...target }: InputOf<"setPaused">): Promise<string> {
-  const { kind } = await fetchAble(cluster, target, "pause", "suspend");
+  const { kind } = await getIfSupported(cluster, target, "pause", "suspend");
   const [field, word] = kind === "Deployment" ? ["paused", "paused"] : ["suspend", "suspended"];
   await patch(cluster, target, { type: "merge", body: { spec: { [field]: isPaused } } });
   return `${titleOf(target)} is ${isPaused ? word : "resumed"}.`;
 }
 
-/** The Deployment takes the set's template and annotations, and keeps only the annotations that are its own. */
-function restoring(set: ReplicaSet, { metadata }: Workload): Patch {
+/**
+ * The patch that rolls a Deployment back. It copies the ReplicaSet's template and annotations, except the annotations
+ * that the Deployment controller maintains.
+ */
+function rollbackPatch(replicaSet: ReplicaSet, { metadata }: Workload): Patch {
   const kept = Object.entries(metadata.annotations ?? {}).filter(([key]) => privateAnnotations.includes(key));
-  const annotations = { ...Object.fromEntries(kept), ...without(set.metadata.annotations, ...privateAnnotations) };
+  const annotations = {
+    ...Object.fromEntries(kept),
+    ...without(replicaSet.metadata.annotations, ...privateAnnotations),
+  };
   const body = [
-    { op: "replace", path: "/spec/template", value: withoutHash(set.spec.template) },
+    { op: "replace", path: "/spec/template", value: withoutHash(replicaSet.spec.template) },
     { op: "replace", path: "/metadata/annotations", value: annotations },
   ];
   return { type: "json", body };
 }
 
 export async function undo(cluster: Cluster, { revision: wanted, ...target }: InputOf<"undo">): Promise<string> {
-  const workload = await fetchAble(cluster, target, "undo");
+  const workload = await getIfSupported(cluster, target, "undo");
   requireUnpaused(workload);
-  const seen = observe(cluster);
-  const newestFirst = revisionsOf(workload, seen);
+  const reader = readerOf(cluster);
+  const newestFirst = revisionsOf(workload, reader);
   const revision = wanted ? newestFirst.find((each) => revisionNumberOf(each) === wanted) : newestFirst[1];
   if (!revision) throw new UserError(`${titleOf(target)} has no ${wanted ? `revision ${wanted}` : "earlier revision"}`);
   const number = revisionNumberOf(revision);
-  if (revision === currentRevisionOf(workload, seen)) return `${titleOf(target)} is already as in revision ${number}.`;
+  if (revision === currentRevisionOf(workload, reader))
+    return `${titleOf(target)} is already as in revision ${number}.`;
   const change: Patch =
-    "spec" in revision ? restoring(revision, workload) : { type: "strategic", body: revision.data ?? {} };
+    "spec" in revision ? rollbackPatch(revision, workload) : { type: "strategic", body: revision.data ?? {} };
   await patch(cluster, target, change);
   return `${titleOf(target)} is rolled back to revision ${number}.`;
 }

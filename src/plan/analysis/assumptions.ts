@@ -1,4 +1,4 @@
-// What a plan took for granted, and what it could not see.
+// The two lists that end a report: what the plan assumed, and what it could not read or set up.
 
 import {
   horizontalPodAutoscalers,
@@ -13,20 +13,20 @@ import { counted } from "../../model/values/wording.ts";
 import { findBlocker } from "../../workloads/blockers.ts";
 import { isRolledOut } from "../../workloads/status.ts";
 import { topLevelWorkloads } from "../../workloads/workload.ts";
-import type { Item } from "../apply/desired-object.ts";
+import type { DesiredObject } from "../apply/desired-object.ts";
 import { refusalFindings } from "../findings/refusals.ts";
-import type { Start } from "../initial-state.ts";
+import type { InitialState } from "../initial-state.ts";
 import { objectIdOf } from "../object-id.ts";
 import type { PlanRequest } from "../plan-request.ts";
 import { listed, titleOf } from "../report/wording.ts";
-import { PATIENCE_MS } from "../sandbox/sandbox.ts";
-import type { Run } from "./object-plans.ts";
+import { STUCK_AFTER_MS } from "../sandbox/sandbox.ts";
+import type { SimulationResult } from "./object-plans.ts";
 
-const merging = { client: "kubectl apply", server: "kubectl apply --server-side", helm: "helm upgrade" };
+const commandsByMode = { client: "kubectl apply", server: "kubectl apply --server-side", helm: "helm upgrade" };
 
 function describeNodes(all: readonly Node[]): string {
   const sizes = all.map(
-    ({ status: { allocatable: room } }) => `${room?.cpu} CPUs, ${room?.memory} and ${room?.pods} pods`,
+    ({ status: { allocatable } }) => `${allocatable?.cpu} CPUs, ${allocatable?.memory} and ${allocatable?.pods} pods`,
   );
   const distinct = [...new Set(sizes)];
   if (distinct.length < 2)
@@ -35,21 +35,26 @@ function describeNodes(all: readonly Node[]): string {
   return `${counted(all.length, "node")}: ${groups.slice(0, 4).join("; ")}${groups.length > 4 ? "; and other sizes" : ""}.`;
 }
 
-export function assumptionsOf(request: PlanRequest, start: Start, { after }: Run, left: readonly Item[]): string[] {
+export function assumptionsOf(
+  request: PlanRequest,
+  initial: InitialState,
+  { after }: SimulationResult,
+  left: readonly DesiredObject[],
+): string[] {
   const { copy, history = [], assumed = [], behaviors = [], mode = "client" } = request;
   const origin = copy?.description ?? (history.length > 0 ? "the earlier manifests, rolled out" : "an empty cluster");
   const hasWebhooks =
     after.all(mutatingWebhookConfigurations).length + after.all(validatingWebhookConfigurations).length > 0;
-  const taken = [
-    ...start.assumedNamespaces.map((name) => `Namespace ${name}`),
+  const assumedObjects = [
+    ...initial.assumedNamespaces.map((name) => `Namespace ${name}`),
     ...assumed.map(({ resource, name }) => `${resource.kind} ${name}`),
   ];
   return [
-    `The start is ${origin}. The change is merged as by ${merging[mode]}.`,
+    `The start is ${origin}. The change is merged as by ${commandsByMode[mode]}.`,
     describeNodes(after.all(nodes)),
     `Images are healthy${behaviors.length > 0 ? ", except as the behaviours say" : ""}: a new pod is ready after its probes' initial delays, and stops at once.`,
-    `A rollout is stuck after ${PATIENCE_MS / 60_000} minutes without progress.`,
-    taken.length > 0 && `Taken to exist: ${listed(taken)}.`,
+    `A rollout is stuck after ${STUCK_AFTER_MS / 60_000} minutes without progress.`,
+    assumedObjects.length > 0 && `Taken to exist: ${listed(assumedObjects)}.`,
     after.all(persistentVolumeClaims).length > 0 && "Storage classes provide volumes at once.",
     after.all(horizontalPodAutoscalers).length > 0 && "Autoscalers see no metrics, and only keep to their bounds.",
     hasWebhooks && "No webhook is called, so what they would change or refuse is not shown.",
@@ -58,23 +63,28 @@ export function assumptionsOf(request: PlanRequest, start: Start, { after }: Run
   ].filter((text) => text !== false);
 }
 
-export function gapsOf({ copy }: PlanRequest, start: Start, run: Run, faults: readonly Error[]): string[] {
-  const { before, attempts, redactor } = run;
-  const changedIds = new Set(attempts.map(({ item }) => item.id));
-  const unwell = topLevelWorkloads(before).filter(
+export function gapsOf(
+  { copy }: PlanRequest,
+  initial: InitialState,
+  simulation: SimulationResult,
+  faults: readonly Error[],
+): string[] {
+  const { before, results, redactor } = simulation;
+  const changedIds = new Set(results.map(({ desired }) => desired.id));
+  const unhealthy = topLevelWorkloads(before).filter(
     (each) => changedIds.has(objectIdOf(each, each.metadata)) && !isRolledOut(each, before),
   );
   return [
     ...(copy?.gaps ?? []),
-    ...start.refused.map((attempt) => {
-      const [first] = refusalFindings(attempt, { redactor, podCount: 0 });
-      return `The earlier ${attempt.item.kind} ${attempt.item.name} (${first?.file}:${first?.line}) could not be applied. ${first?.message}`;
+    ...initial.refused.map((result) => {
+      const [first] = refusalFindings(result, { redactor, podCount: 0 });
+      return `The earlier ${result.desired.kind} ${result.desired.name} (${first?.file}:${first?.line}) could not be applied. ${first?.message}`;
     }),
-    ...unwell.flatMap((workload) => {
+    ...unhealthy.flatMap((workload) => {
       const blocker = findBlocker(workload, before);
       return blocker ? `${titleOf(workload)} is in trouble before the change. ${blocker.message}` : [];
     }),
-    // A refusal by the API is an ordinary event, and shows in the rollout that it holds up.
+    // An error from the API server is no failure of the simulation. It shows in the rollout that it blocks.
     ...faults
       .filter(({ cause }) => !(cause instanceof StatusError))
       .slice(0, 3)

@@ -1,4 +1,4 @@
-// Puts what the sandbox did into a plan for each object: those of the change, and those that it harms.
+// Turns the simulation into one ObjectPlan for each object in the change, and for each other object that it harms.
 
 import { configMaps, secrets, services } from "../../model/generated/resources.ts";
 import type { Service } from "../../model/generated/types.ts";
@@ -7,94 +7,96 @@ import { type KubeObject, type ObjectName, revisionOf } from "../../model/meta/o
 import type { Path } from "../../model/schema/decode-error.ts";
 import type { TypeMeta } from "../../workloads/group-kind.ts";
 import { podsOf, topLevelWorkloads, type Workload, workloadResourceOf } from "../../workloads/workload.ts";
-import type { Attempt } from "../apply/apply-result.ts";
+import type { ApplyResult } from "../apply/apply-result.ts";
 import type { Redactor } from "../diff/redactor.ts";
 import { configFindings } from "../findings/config.ts";
-import type { Place } from "../findings/finding.ts";
+import type { ManifestLocation } from "../findings/finding.ts";
 import { refusalFindings } from "../findings/refusals.ts";
 import { rolloutFindings } from "../findings/rollouts.ts";
-import { podsBehind, serviceFindings } from "../findings/services.ts";
+import { selectedPodsOf, serviceFindings } from "../findings/services.ts";
 import { overlapFindings, replicaFindings } from "../findings/specs.ts";
 import { objectIdOf } from "../object-id.ts";
 import type { Finding, ObjectPlan } from "../report/report.ts";
-import { type Passage, podWritesByWorkload, rolloutOf } from "../rollout.ts";
+import { podWritesByWorkload, rolloutOf, type WorkloadChange } from "../rollout.ts";
 import type { TimedWrite } from "../sandbox/sandbox.ts";
-import type { State } from "../sandbox/state.ts";
+import type { SandboxState } from "../sandbox/state.ts";
 
-export interface Run {
-  readonly before: State;
-  readonly after: State;
+export interface SimulationResult {
+  readonly before: SandboxState;
+  readonly after: SandboxState;
   readonly writes: readonly TimedWrite[];
-  readonly attempts: readonly Attempt[];
+  readonly results: readonly ApplyResult[];
   readonly redactor: Redactor;
 }
 
-const attemptId = ({ item, stored }: Attempt) => objectIdOf(item.manifest.object, stored?.metadata ?? item);
+const resultIdOf = ({ desired, stored }: ApplyResult) =>
+  objectIdOf(desired.manifest.object, stored?.metadata ?? desired);
 
-const isOfWorkload = ({ item }: Attempt) => workloadResourceOf(item.manifest.object) !== undefined;
+const isOfWorkload = ({ desired }: ApplyResult) => workloadResourceOf(desired.manifest.object) !== undefined;
 
-class Explainer {
-  readonly #run: Run;
+class ObjectPlanner {
+  readonly #simulation: SimulationResult;
   readonly #podWrites: Map<string, TimedWrite[]>;
   readonly #workloads: readonly Workload[];
-  readonly #configs: readonly Attempt[];
-  /** By the uid of each pod that was there before: the object of the change that runs it. */
-  readonly #ownersOfPods = new Map<string, Attempt>();
+  readonly #configs: readonly ApplyResult[];
+  /** Maps the uid of each pod from before the change to the apply result of its workload. */
+  readonly #ownersOfPods = new Map<string, ApplyResult>();
   readonly #podsWithDowntime = new Set<string>();
 
-  constructor(run: Run) {
-    this.#run = run;
-    this.#podWrites = podWritesByWorkload(run.before, run.writes);
-    this.#workloads = topLevelWorkloads(run.after);
-    this.#configs = run.attempts.filter(
-      ({ item, action }) => [configMaps, secrets].some(({ id }) => id === item.resource?.id) && action !== "unchanged",
+  constructor(simulation: SimulationResult) {
+    this.#simulation = simulation;
+    this.#podWrites = podWritesByWorkload(simulation.before, simulation.writes);
+    this.#workloads = topLevelWorkloads(simulation.after);
+    this.#configs = simulation.results.filter(
+      ({ desired, action }) =>
+        [configMaps, secrets].some(({ id }) => id === desired.resource?.id) && action !== "unchanged",
     );
   }
 
   objects(): ObjectPlan[] {
-    const { attempts, before, after } = this.#run;
-    const listed = new Set(attempts.map(attemptId));
+    const { results, before, after } = this.#simulation;
+    const listed = new Set(results.map(resultIdOf));
     const isUnlisted = (object: KubeObject) => !listed.has(objectIdOf(object, object.metadata));
     // Workloads go first, because a Service's findings depend on theirs.
-    const ofWorkloads = new Map(attempts.filter(isOfWorkload).map((each) => [each, this.#workloadPlan(each)]));
-    const bystanders = topLevelWorkloads(before)
+    const ofWorkloads = new Map(results.filter(isOfWorkload).map((each) => [each, this.#workloadPlan(each)]));
+    const unlistedWorkloads = topLevelWorkloads(before)
       .filter(isUnlisted)
-      .flatMap((workload) => this.#bystanderPlan(workload));
+      .flatMap((workload) => this.#unlistedWorkloadPlan(workload));
     return [
-      ...attempts.map((attempt) => ofWorkloads.get(attempt) ?? this.#otherPlan(attempt)),
-      ...bystanders,
+      ...results.map((result) => ofWorkloads.get(result) ?? this.#otherPlan(result)),
+      ...unlistedWorkloads,
       ...after
         .all(services)
         .filter(isUnlisted)
         .flatMap((service) => {
           const findings = this.#serviceFindings(service, undefined);
-          return findings.length > 0 ? { ...untouched(service), findings } : [];
+          return findings.length > 0 ? { ...unchangedPlanOf(service), findings } : [];
         }),
     ];
   }
 
-  #basicPlan(attempt: Attempt, podCount = 0): ObjectPlan {
-    const { item, action, differences, stored, warnings = [] } = attempt;
-    const { redactor } = this.#run;
+  #basicPlan(result: ApplyResult, podCount = 0): ObjectPlan {
+    const { desired, action, differences, stored, warnings = [] } = result;
+    const { redactor } = this.#simulation;
     return {
-      kind: item.kind,
-      namespace: item.namespace ?? "",
-      name: stored?.metadata.name ?? item.name,
+      kind: desired.kind,
+      namespace: desired.namespace ?? "",
+      name: stored?.metadata.name ?? desired.name,
       action,
-      changes: differences.map((difference) => redactor.format(item.manifest.object, difference)),
-      findings: action === "delete" ? [] : refusalFindings(attempt, { redactor, podCount }),
+      changes: differences.map((difference) => redactor.format(desired.manifest.object, difference)),
+      findings: action === "delete" ? [] : refusalFindings(result, { redactor, podCount }),
       warnings: warnings.map((warning) => redactor.scrub(warning)),
     };
   }
 
-  #otherPlan(attempt: Attempt): ObjectPlan {
-    const plan = this.#basicPlan(attempt);
-    const service = attempt.item.resource?.id === services.id && this.#run.after.get(services, attempt.item);
-    return service ? { ...plan, findings: [...plan.findings, ...this.#serviceFindings(service, attempt)] } : plan;
+  #otherPlan(result: ApplyResult): ObjectPlan {
+    const plan = this.#basicPlan(result);
+    const service = result.desired.resource?.id === services.id && this.#simulation.after.get(services, result.desired);
+    return service ? { ...plan, findings: [...plan.findings, ...this.#serviceFindings(service, result)] } : plan;
   }
 
-  #passageOf(type: TypeMeta, name: ObjectName, after = this.#run.after): Passage {
-    const { before } = this.#run;
+  #changeOf(type: TypeMeta, name: ObjectName, after = this.#simulation.after): WorkloadChange {
+    const { before } = this.#simulation;
     const resource = workloadResourceOf(type);
     const [old, current] = [before, after].map((state) => resource && state.get(resource, name));
     const writes = (this.#podWrites.get(objectIdOf(type, name)) ?? []).filter(
@@ -103,22 +105,22 @@ class Explainer {
     return { old, current, before, after, writes };
   }
 
-  #workloadPlan(attempt: Attempt): ObjectPlan {
-    const { item, action, stored, ended } = attempt;
-    const passage = this.#passageOf(item.manifest.object, stored?.metadata ?? item, ended);
-    const { old, current, before, after } = passage;
+  #workloadPlan(result: ApplyResult): ObjectPlan {
+    const { desired, action, stored, stateAfterHook } = result;
+    const change = this.#changeOf(desired.manifest.object, stored?.metadata ?? desired, stateAfterHook);
+    const { old, current, before, after } = change;
     const oldPods = (old ? podsOf(old, before) : []).filter(isPodActive);
-    for (const { metadata } of oldPods) this.#ownersOfPods.set(metadata.uid, attempt);
-    const plan = this.#basicPlan(attempt, oldPods.length);
-    const differences = action === "rejected" ? [] : attempt.differences;
-    const rollout = rolloutOf(passage, differences);
-    const at = (path: Path): Place => ({ manifest: item.manifest, path });
+    for (const { metadata } of oldPods) this.#ownersOfPods.set(metadata.uid, result);
+    const plan = this.#basicPlan(result, oldPods.length);
+    const differences = action === "rejected" ? [] : result.differences;
+    const rollout = rolloutOf(change, differences);
+    const at = (path: Path): ManifestLocation => ({ manifest: desired.manifest, path });
     const findings = [
       ...plan.findings,
-      ...rolloutFindings(passage, rollout, differences, at),
-      ...configFindings(passage, this.#configs, at),
+      ...rolloutFindings(change, rollout, differences, at),
+      ...configFindings(change, this.#configs, at),
       ...(current && stored
-        ? [...replicaFindings(attempt, after), ...overlapFindings(attempt, current, this.#workloads)]
+        ? [...replicaFindings(result, after), ...overlapFindings(result, current, this.#workloads)]
         : []),
     ];
     if (findings.some(({ code }) => code === "downtime"))
@@ -126,44 +128,44 @@ class Explainer {
     return { ...plan, rollout, findings };
   }
 
-  /** A workload that the change does not name is listed if it loses pods or gets a finding. */
-  #bystanderPlan(workload: Workload): ObjectPlan[] {
-    const passage = this.#passageOf(workload, workload.metadata);
-    const findings = configFindings(passage, this.#configs, (_, fallback) => fallback);
-    if (passage.writes.length + findings.length === 0) return [];
-    const rollout = rolloutOf(passage, []);
-    const culprit = this.#culpritIn(workload.metadata.namespace);
-    if (culprit && rollout.podsCreated + rollout.podsDeleted > 0)
-      findings.push(...rolloutFindings(passage, rollout, [], () => culprit));
+  /** A workload outside the change is reported only if its pods come or go, or if it has a finding. */
+  #unlistedWorkloadPlan(workload: Workload): ObjectPlan[] {
+    const change = this.#changeOf(workload, workload.metadata);
+    const findings = configFindings(change, this.#configs, (_, fallback) => fallback);
+    if (change.writes.length + findings.length === 0) return [];
+    const rollout = rolloutOf(change, []);
+    const cause = this.#likelyCauseIn(workload.metadata.namespace);
+    if (cause && rollout.podsCreated + rollout.podsDeleted > 0)
+      findings.push(...rolloutFindings(change, rollout, [], () => cause));
     else if (findings.length === 0) return [];
-    return [{ ...untouched(workload), action: passage.current ? "unchanged" : "delete", rollout, findings }];
+    return [{ ...unchangedPlanOf(workload), action: change.current ? "unchanged" : "delete", rollout, findings }];
   }
 
-  /** The likeliest object of the change, for a finding about one that has no manifest. */
-  #culpritIn(namespace: string | undefined): Place | undefined {
-    const changed = this.#run.attempts.filter(({ action }) => action !== "unchanged" && action !== "rejected");
-    const near = changed.filter(({ item }) => item.namespace === namespace);
-    const culprit = near.find(isOfWorkload) ?? changed.find(isOfWorkload) ?? near[0] ?? changed[0];
-    return culprit && { manifest: culprit.item.manifest, path: [] };
+  /** Guesses which manifest of the change caused a finding about an object that has no manifest in it. */
+  #likelyCauseIn(namespace: string | undefined): ManifestLocation | undefined {
+    const changed = this.#simulation.results.filter(({ action }) => action !== "unchanged" && action !== "rejected");
+    const inNamespace = changed.filter(({ desired }) => desired.namespace === namespace);
+    const cause = inNamespace.find(isOfWorkload) ?? changed.find(isOfWorkload) ?? inNamespace[0] ?? changed[0];
+    return cause && { manifest: cause.desired.manifest, path: [] };
   }
 
-  #serviceFindings(service: Service, attempt: Attempt | undefined): Finding[] {
-    const { before, after, writes } = this.#run;
-    const uids = podsBehind(service, before).map(({ metadata }) => metadata.uid);
+  #serviceFindings(service: Service, result: ApplyResult | undefined): Finding[] {
+    const { before, after, writes } = this.#simulation;
+    const uids = selectedPodsOf(service, before).map(({ metadata }) => metadata.uid);
     const backend = uids.map((uid) => this.#ownersOfPods.get(uid)).find(Boolean);
     const fallback = backend
-      ? { manifest: backend.item.manifest, path: [] }
-      : this.#culpritIn(service.metadata.namespace);
-    const at = attempt
-      ? (field: string) => ({ manifest: attempt.item.manifest, path: ["spec", field] })
+      ? { manifest: backend.desired.manifest, path: [] }
+      : this.#likelyCauseIn(service.metadata.namespace);
+    const at = result
+      ? (field: string) => ({ manifest: result.desired.manifest, path: ["spec", field] })
       : fallback && (() => fallback);
     const isExplained = uids.some((uid) => this.#podsWithDowntime.has(uid));
     return at ? serviceFindings(service, { before, after, writes, isExplained }, at) : [];
   }
 }
 
-function untouched({ kind, metadata: { name, namespace = "" } }: KubeObject): ObjectPlan {
+function unchangedPlanOf({ kind, metadata: { name, namespace = "" } }: KubeObject): ObjectPlan {
   return { kind, namespace, name, action: "unchanged", changes: [], findings: [], warnings: [] };
 }
 
-export const explain = (run: Run): ObjectPlan[] => new Explainer(run).objects();
+export const objectPlansOf = (simulation: SimulationResult): ObjectPlan[] => new ObjectPlanner(simulation).objects();

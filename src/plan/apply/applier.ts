@@ -14,40 +14,40 @@ import { threeWayPatch } from "../../patch/three-way.ts";
 import { parseJson } from "../../wire/json.ts";
 import { workloadResourceOf } from "../../workloads/workload.ts";
 import { type Difference, differencesOf } from "../diff/differences.ts";
-import { PATIENCE_MS, type Sandbox } from "../sandbox/sandbox.ts";
-import { type Attempt, effectOf, type Refusal, withoutRepeats } from "./apply-result.ts";
-import { type ApplyPhase, applyPhaseOf, type Item, itemOf, metadataText } from "./desired-object.ts";
+import { type Sandbox, STUCK_AFTER_MS } from "../sandbox/sandbox.ts";
+import { type ApplyResult, effectOf, mergeRepeatedObjects, type Rejection } from "./apply-result.ts";
+import { type ApplyPhase, applyPhaseOf, type DesiredObject, desiredObjectOf, metadataText } from "./desired-object.ts";
 import { hooksFor, isHook, isHookDeleted, isInstalledOnce } from "./helm-hooks.ts";
 import { type Mode, merges } from "./modes.ts";
 
 export interface ApplierOptions {
   readonly mode: Mode;
   readonly namespace: string;
-  /** Whether the real server has a field that 1.34 lacks. */
+  /** Whether the real cluster knows a field that Kubernetes 1.34 does not have. */
   readonly knowsField?: ((resource: Resource, path: Path) => boolean) | undefined;
 }
 
-interface Batch {
-  /** Only the history may use API versions and fields that are gone. */
+interface ApplyOptions {
+  /** Whether these are earlier manifests, which may use API versions and fields that have been removed. */
   readonly isHistory?: boolean;
-  /** Deleted after the rest is applied. */
-  readonly removals?: readonly Item[];
-  /** Called once the batch's namespaces exist. */
-  furnish(): Promise<void>;
+  /** Objects to delete once the manifests have been applied. */
+  readonly removals?: readonly DesiredObject[];
+  /** Creates the objects that are assumed to exist. It is called once the manifests' namespaces exist. */
+  ensureStandIns(): Promise<void>;
 }
 
 function withoutPath(value: Json | undefined, [step, ...rest]: Path): Json | undefined {
   if (isJsonArray(value))
-    return value.map((item, index) => (index === step ? (withoutPath(item, rest) ?? null) : item));
+    return value.map((each, index) => (index === step ? (withoutPath(each, rest) ?? null) : each));
   if (!isJsonObject(value) || typeof step !== "string") return value;
   return rest.length === 0 ? without(value, step) : { ...value, [step]: withoutPath(own(value, step), rest) };
 }
 
-/** Applies sets of manifests to a sandbox, one after another, and remembers what each object was last given. */
+/** Applies sets of manifests to a sandbox, one after another, and remembers each object's last manifest. */
 export class Applier {
   readonly #sandbox: Sandbox;
   readonly #options: ApplierOptions;
-  readonly #previous = new Map<string, Item>();
+  readonly #previous = new Map<string, DesiredObject>();
   #served: readonly Resource[] = [];
 
   constructor(sandbox: Sandbox, options: ApplierOptions) {
@@ -55,51 +55,55 @@ export class Applier {
     this.#options = options;
   }
 
-  /** Takes manifests as already applied. */
+  /** Records manifests as the last applied, without applying them. */
   async remember(manifests: readonly Manifest[]): Promise<void> {
-    for (const item of await this.itemsOf(manifests)) this.#previous.set(item.id, item);
+    for (const desired of await this.desiredObjectsOf(manifests)) this.#previous.set(desired.id, desired);
   }
 
-  get remembered(): Item[] {
+  get remembered(): DesiredObject[] {
     return [...this.#previous.values()];
   }
 
-  async itemsOf(manifests: readonly Manifest[]): Promise<Item[]> {
+  async desiredObjectsOf(manifests: readonly Manifest[]): Promise<DesiredObject[]> {
     if (manifests.length === 0) return [];
     this.#served = await this.#sandbox.cluster.client.discover();
-    return manifests.map((manifest) => itemOf(manifest, this.#served, this.#options.namespace));
+    return manifests.map((manifest) => desiredObjectOf(manifest, this.#served, this.#options.namespace));
   }
 
-  /** In the manifests' order. One that is refused does not stop the rest. */
-  async applyAll(manifests: readonly Manifest[], { isHistory = false, removals = [], furnish }: Batch) {
+  /** Gives the results in the order of the manifests. A rejected object does not stop the rest. */
+  async applyAll(manifests: readonly Manifest[], { isHistory = false, removals = [], ensureStandIns }: ApplyOptions) {
     const hooks = manifests.filter((each) => this.#isHook(each));
     const event = this.#previous.size > 0 ? "upgrade" : "install";
-    const attempts: Attempt[] = [];
+    const results: ApplyResult[] = [];
     const applyPhase = async (phase: ApplyPhase) => {
-      const members = manifests.filter((each) => applyPhaseOf(each) === phase && !this.#isHook(each));
-      for (const item of await this.itemsOf(members)) attempts.push(await this.#apply(item, isHistory));
+      const inPhase = manifests.filter((each) => applyPhaseOf(each) === phase && !this.#isHook(each));
+      for (const desired of await this.desiredObjectsOf(inPhase)) results.push(await this.#apply(desired, isHistory));
       await this.#sandbox.clock.settle();
     };
     await applyPhase("definitions");
-    await furnish();
-    attempts.push(...(await this.#runHooks(hooksFor(`pre-${event}`, hooks))));
+    await ensureStandIns();
+    results.push(...(await this.#runHooks(hooksFor(`pre-${event}`, hooks))));
     await applyPhase("policies");
     await applyPhase("rest");
-    const deletions: Attempt[] = [];
-    for (const item of removals) {
-      if ((await this.#delete(item)) || !item.resource) deletions.push({ item, action: "delete", differences: [] });
+    const deletions: ApplyResult[] = [];
+    for (const desired of removals) {
+      if ((await this.#delete(desired)) || !desired.resource)
+        deletions.push({ desired, action: "delete", differences: [] });
     }
-    attempts.push(...(await this.#runHooks(hooksFor(`post-${event}`, hooks))));
-    const places = new Map(manifests.map((manifest, index) => [manifest, index]));
-    const placeOf = ({ item }: Attempt) => places.get(item.manifest) ?? 0;
-    return [...withoutRepeats(attempts, this.#options.mode).sort((a, b) => placeOf(a) - placeOf(b)), ...deletions];
+    results.push(...(await this.#runHooks(hooksFor(`post-${event}`, hooks))));
+    const positions = new Map(manifests.map((manifest, index) => [manifest, index]));
+    const positionOf = ({ desired }: ApplyResult) => positions.get(desired.manifest) ?? 0;
+    return [
+      ...mergeRepeatedObjects(results, this.#options.mode).sort((a, b) => positionOf(a) - positionOf(b)),
+      ...deletions,
+    ];
   }
 
   #isHook(manifest: Manifest): boolean {
     return this.#options.mode === "helm" && isHook(manifest);
   }
 
-  async #delete({ resource, name, namespace }: Item): Promise<boolean> {
+  async #delete({ resource, name, namespace }: DesiredObject): Promise<boolean> {
     const { client } = this.#sandbox.cluster;
     const options = { propagationPolicy: "Background" } as const;
     return Boolean(
@@ -108,49 +112,62 @@ export class Applier {
     );
   }
 
-  /** Each hook is made anew, and one that runs pods is waited for. */
-  async #runHooks(manifests: readonly Manifest[]): Promise<Attempt[]> {
-    const attempts: Attempt[] = [];
-    for (const item of await this.itemsOf(manifests)) {
-      if (isHookDeleted(item.manifest, "before-hook-creation")) await this.#delete(item);
+  /** Runs Helm hooks in order. Each is created afresh, and the next waits until its pods have finished. */
+  async #runHooks(manifests: readonly Manifest[]): Promise<ApplyResult[]> {
+    const results: ApplyResult[] = [];
+    for (const desired of await this.desiredObjectsOf(manifests)) {
+      if (isHookDeleted(desired.manifest, "before-hook-creation")) await this.#delete(desired);
       await this.#sandbox.clock.settle();
-      const attempt = await this.#apply(item, false);
-      const uid = attempt.stored && workloadResourceOf(attempt.stored) && attempt.stored.metadata.uid;
-      const ended = uid ? await this.#sandbox.run(PATIENCE_MS, ({ metadata }) => metadata.uid === uid) : undefined;
-      attempts.push({ ...attempt, ended });
+      const result = await this.#apply(desired, false);
+      const uid = result.stored && workloadResourceOf(result.stored) && result.stored.metadata.uid;
+      const stateAfterHook = uid
+        ? await this.#sandbox.run(STUCK_AFTER_MS, ({ metadata }) => metadata.uid === uid)
+        : undefined;
+      results.push({ ...result, stateAfterHook });
     }
-    for (const { item } of attempts) if (isHookDeleted(item.manifest, "hook-succeeded")) await this.#delete(item);
-    return attempts;
+    for (const { desired } of results)
+      if (isHookDeleted(desired.manifest, "hook-succeeded")) await this.#delete(desired);
+    return results;
   }
 
-  async #apply(item: Item, isHistory: boolean): Promise<Attempt> {
-    const { manifest, resource, id } = item;
+  async #apply(desired: DesiredObject, isHistory: boolean): Promise<ApplyResult> {
+    const { manifest, resource, id } = desired;
     const { object } = manifest;
     const previous = this.#isHook(manifest) ? undefined : this.#previous.get(id)?.manifest.object;
-    if (!this.#isHook(manifest)) this.#previous.set(id, item);
-    const rejected = (refusal: Refusal): Attempt => ({ item, action: "rejected", differences: [], refusal });
+    if (!this.#isHook(manifest)) this.#previous.set(id, desired);
+    const rejected = (rejection: Rejection): ApplyResult => ({
+      desired,
+      action: "rejected",
+      differences: [],
+      rejection,
+    });
     if (findRemovedApi(object.apiVersion, object.kind) && !(isHistory && resource))
       return rejected({ type: "removed" });
     if (!resource) {
-      if (this.#isMisspelt(object)) return rejected({ type: "unserved" });
+      if (this.#isUnknownToServer(object)) return rejected({ type: "unserved" });
       const differences = previous ? differencesOf(previous, object) : [];
-      return { item, differences, action: !previous ? "create" : differences.length > 0 ? "update" : "unchanged" };
+      return { desired, differences, action: !previous ? "create" : differences.length > 0 ? "update" : "unchanged" };
     }
     const mistake = findValueMistake(object);
     if (mistake) return rejected({ type: "mistakes", mistakes: [mistake] });
 
     const unknown = this.#unknownFields(resource, object);
-    // What is running got past its own server, whatever that made of such fields.
+    // The real server accepted the earlier manifests, so their unknown fields are dropped and not rejected.
     const isTolerated = ({ path, hint }: (typeof unknown)[number]) =>
       isHistory || (!hint && this.#options.knowsField?.(resource, path));
     const mistakes = unknown.filter((field) => !isTolerated(field));
     if (mistakes.length > 0) return rejected({ type: "mistakes", mistakes });
     const ignored = unknown.map(({ path }) => path);
-    return { ...(await this.#merge(item, resource, previous, ignored)), ignored };
+    return { ...(await this.#merge(desired, resource, previous, ignored)), ignored };
   }
 
-  async #merge(item: Item, resource: Resource, previous: JsonObject | undefined, ignored: Path[]): Promise<Attempt> {
-    const { manifest, name, namespace } = item;
+  async #merge(
+    desired: DesiredObject,
+    resource: Resource,
+    previous: JsonObject | undefined,
+    ignored: Path[],
+  ): Promise<ApplyResult> {
+    const { manifest, name, namespace } = desired;
     const { mode } = this.#options;
     const { client } = this.#sandbox.cluster;
     const warnings: string[] = [];
@@ -158,32 +175,37 @@ export class Applier {
       fieldValidation: ignored.length > 0 ? "Ignore" : "Strict",
       onWarning: (text: string) => text.startsWith("hint: ") || warnings.push(text),
     } as const;
-    // Server-side apply refuses a field that it does not know, whatever the validation.
+    // Server-side apply refuses an unknown field whatever `fieldValidation` says, so such fields are removed first.
     const object = (mode === "client" ? [] : ignored).reduce(withoutPath, manifest.object) as JsonObject;
     const isNamed = metadataText(manifest, "name") !== undefined;
     let live: KubeObject | undefined;
     try {
       if (!isNamed && mode !== "helm") throw badRequest("It has no metadata.name, which apply needs.");
       live = isNamed ? await client.get(resource, { name, namespace }).catch(ignoring("NotFound")) : undefined;
-      if (live && mode === "helm" && isInstalledOnce(manifest)) return { item, action: "unchanged", differences: [] };
+      if (live && mode === "helm" && isInstalledOnce(manifest))
+        return { desired, action: "unchanged", differences: [] };
       const schema = this.#builtIn(resource)?.schema;
       const stored = await merges[mode]({ client, resource, schema, name, namespace, object, live, previous, options });
-      return { item, ...effectOf(live, stored, mode), warnings };
+      return { desired, ...effectOf(live, stored, mode), warnings };
     } catch (error) {
       if (!(error instanceof StatusError)) throw error;
-      const differences = live && hasReason(error, "Invalid") ? this.#wanted(resource, live, object, previous) : [];
-      return { item, action: "rejected", differences, refusal: { type: "server", error }, warnings };
+      const differences =
+        live && hasReason(error, "Invalid") ? this.#rejectedDifferences(resource, live, object, previous) : [];
+      return { desired, action: "rejected", differences, rejection: { type: "server", error }, warnings };
     }
   }
 
-  /** An unknown kind is taken for a custom one, unless its group is one whose kinds are all known. */
-  #isMisspelt({ apiVersion, kind }: Manifest["object"]): boolean {
+  /**
+   * A kind that is not served counts as a custom one without its CRD, unless its group is built in or it is served in
+   * another version. Then the manifest is wrong.
+   */
+  #isUnknownToServer({ apiVersion, kind }: Manifest["object"]): boolean {
     const { group } = parseApiVersion(apiVersion);
     if (!group.includes(".") || builtInResources.some((each) => each.group === group)) return true;
     return this.#served.some((each) => each.group === group && each.kind === kind);
   }
 
-  /** The API's own description of a kind that is not custom. */
+  /** The API's definition of a built-in kind. Undefined for a custom one. */
   #builtIn(resource: Resource) {
     const kind = this.#sandbox.cluster.api.registry.find(resource);
     return kind?.normalize ? undefined : kind;
@@ -200,8 +222,13 @@ export class Applier {
     }));
   }
 
-  /** What a refused write would have changed. The server names only a part of the object, and not its old value. */
-  #wanted(resource: Resource, live: KubeObject, object: JsonObject, previous: JsonObject | undefined): Difference[] {
+  /** What a rejected write would have changed. The server's error names only a field, and not its old value. */
+  #rejectedDifferences(
+    resource: Resource,
+    live: KubeObject,
+    object: JsonObject,
+    previous: JsonObject | undefined,
+  ): Difference[] {
     const kind = this.#builtIn(resource);
     const lastApplied = this.#options.mode === "client" ? lastAppliedOf(live) : undefined;
     const patch = threeWayPatch(lastApplied ? parseJson(lastApplied) : previous, object, live, kind?.schema);

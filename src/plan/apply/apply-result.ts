@@ -4,49 +4,52 @@ import type { Path } from "../../model/schema/decode-error.ts";
 import { lastAppliedOf } from "../../patch/last-applied.ts";
 import { type Difference, differencesOf } from "../diff/differences.ts";
 import type { ObjectPlan } from "../report/report.ts";
-import type { State } from "../sandbox/state.ts";
-import type { Item } from "./desired-object.ts";
+import type { SandboxState } from "../sandbox/state.ts";
+import type { DesiredObject } from "./desired-object.ts";
 import type { Mode } from "./modes.ts";
 
-export type Refusal =
+export type Rejection =
   | { readonly type: "removed" }
   | { readonly type: "unserved" }
   | { readonly type: "mistakes"; readonly mistakes: readonly { path: Path; problem: string; hint?: string }[] }
   | { readonly type: "server"; readonly error: StatusError };
 
-/** What came of one object. For a rejected one, `differences` are those that it asked for. */
-export interface Attempt {
-  readonly item: Item;
+/** The result of applying one object. If it was rejected, `differences` are those that it asked for. */
+export interface ApplyResult {
+  readonly desired: DesiredObject;
   readonly action: ObjectPlan["action"];
   readonly differences: readonly Difference[];
-  /** As it was before this write. */
+  /** The object before this write. */
   readonly live?: KubeObject | undefined;
-  /** As it was stored by this write, before any controller saw it. */
+  /** The object as this write stored it, before any controller saw it. */
   readonly stored?: KubeObject | undefined;
-  readonly refusal?: Refusal;
+  readonly rejection?: Rejection;
   readonly warnings?: readonly string[];
-  /** Fields that are newer than the copy's API, and were left out. */
+  /** Fields that are newer than the sandbox's API, and were left out. */
   readonly ignored?: readonly Path[];
-  /** For a hook, which may be gone by the end: the cluster when it had run. */
-  readonly ended?: State;
+  /** The sandbox just after a Helm hook had run, because the hook may be deleted before the plan ends. */
+  readonly stateAfterHook?: SandboxState;
 }
 
 export function effectOf(live: KubeObject | undefined, stored: KubeObject, mode: Mode) {
   const differences = live ? differencesOf(live, stored) : [];
-  // kubectl also writes when only its record of the manifest changes.
+  // kubectl also reports an update when only the last-applied annotation changes.
   const isRecordNew = mode === "client" && live !== undefined && lastAppliedOf(live) !== lastAppliedOf(stored);
   const action = !live ? "create" : differences.length > 0 || isRecordNew ? "update" : "unchanged";
   return { action, differences, live, stored } as const;
 }
 
-/** An object that the manifests hold twice is applied twice, and told once: from its first state to its last. */
-export function withoutRepeats(attempts: readonly Attempt[], mode: Mode): Attempt[] {
-  const byObject = new Map<string | Attempt, Attempt>();
-  for (const attempt of attempts) {
-    const { stored } = attempt;
-    const key = stored?.metadata.uid ?? attempt;
+/**
+ * An object that occurs twice in the manifests is applied twice. This reports it once, from its first state to its
+ * last.
+ */
+export function mergeRepeatedObjects(results: readonly ApplyResult[], mode: Mode): ApplyResult[] {
+  const byObject = new Map<string | ApplyResult, ApplyResult>();
+  for (const result of results) {
+    const { stored } = result;
+    const key = stored?.metadata.uid ?? result;
     const first = byObject.get(key);
-    byObject.set(key, first && stored ? { ...attempt, ...effectOf(first.live, stored, mode) } : attempt);
+    byObject.set(key, first && stored ? { ...result, ...effectOf(first.live, stored, mode) } : result);
   }
   return [...byObject.values()];
 }

@@ -14,15 +14,15 @@ import { isJsonObject } from "../../model/values/json.ts";
 import { isOfResource } from "../../workloads/group-kind.ts";
 import { objectIdOf } from "../object-id.ts";
 
-/** An object of a change, and where it belongs. */
-export interface Item {
+/** A manifest, with its resource and its namespace resolved. */
+export interface DesiredObject {
   readonly manifest: Manifest;
-  /** Undefined if the cluster has no such kind. */
+  /** The resource is undefined if the cluster does not serve the kind in this API version. */
   readonly resource: Resource | undefined;
   readonly kind: string;
   readonly name: string;
   readonly namespace: string | undefined;
-  /** The same in every API version. */
+  /** The object's `objectIdOf`, which is the same in every API version. */
   readonly id: string;
 }
 
@@ -31,7 +31,11 @@ export function metadataText({ object: { metadata } }: Manifest, key: string): s
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
-export function itemOf(manifest: Manifest, served: readonly Resource[], defaultNamespace: string): Item {
+export function desiredObjectOf(
+  manifest: Manifest,
+  served: readonly Resource[],
+  defaultNamespace: string,
+): DesiredObject {
   const { apiVersion, kind } = manifest.object;
   const versions = served.filter((each) => isOfResource(manifest.object, each));
   const resource = served.find((each) => each.apiVersion === apiVersion && each.kind === kind);

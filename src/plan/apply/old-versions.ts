@@ -1,4 +1,4 @@
-// Manifests of the past may be in API versions that no longer exist.
+// Prepares earlier manifests whose API versions have since been removed.
 
 import type { Manifest } from "../../manifests/index.ts";
 import { findRemovedApi } from "../../model/meta/removed-apis.ts";
@@ -9,7 +9,9 @@ import { parseServedJson } from "../../wire/json.ts";
 const isRemoved = ({ object }: Manifest) => findRemovedApi(object.apiVersion, object.kind) !== undefined;
 const isWorkload = ({ object }: Manifest) => findRemovedApi(object.apiVersion, object.kind)?.successor === "apps/v1";
 
-/** Old workloads are served as they were, since their defaults and selectors decide whether pods restart. */
+/**
+ * Workloads are applied in their removed versions, because the old defaults and selectors decide whether pods restart.
+ */
 export const needsLegacyApis = (history: readonly Manifest[]) => history.some(isWorkload);
 
 async function migrated(manifest: Manifest): Promise<Manifest> {
@@ -18,7 +20,10 @@ async function migrated(manifest: Manifest): Promise<Manifest> {
   return { ...manifest, object: parseServedJson(text) as Manifest["object"] };
 }
 
-/** Any other old object becomes what a server would show of it today. One with no successor stays, and is refused. */
+/**
+ * Migrates every removed object except workloads to its current version. One with no successor is left as it is, and is
+ * rejected later.
+ */
 export function inServedVersions(history: readonly Manifest[]): Promise<Manifest[]> {
   return Promise.all(history.map((each) => (isRemoved(each) && !isWorkload(each) ? migrated(each) : each)));
 }

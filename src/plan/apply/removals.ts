@@ -1,33 +1,36 @@
 import { controllerOf, type KubeObject } from "../../model/meta/object.ts";
 import { lastAppliedOf } from "../../patch/last-applied.ts";
 import type { PlanRequest } from "../plan-request.ts";
-import type { State } from "../sandbox/state.ts";
+import type { SandboxState } from "../sandbox/state.ts";
 import type { Applier } from "./applier.ts";
-import type { Item } from "./desired-object.ts";
+import type { DesiredObject } from "./desired-object.ts";
 import { isKeptByHelm } from "./helm-hooks.ts";
 import { isKubectlApply } from "./modes.ts";
 
 const wasApplied = (object: KubeObject) =>
   lastAppliedOf(object) !== undefined || object.metadata.managedFields?.some(isKubectlApply);
 
-/** A copy has no earlier manifests. As `kubectl apply --prune --all`, this takes what was applied in these namespaces. */
-function appliedIn(state: State, current: readonly Item[], applier: Applier): Promise<Item[]> {
+/**
+ * A live copy comes with no earlier manifests. Like `kubectl apply --prune --all`, this finds the objects that kubectl
+ * applied in the change's namespaces.
+ */
+function appliedIn(state: SandboxState, current: readonly DesiredObject[], applier: Applier): Promise<DesiredObject[]> {
   const inUse = new Set(current.flatMap(({ namespace }) => namespace ?? []));
   const objects = [...state.snapshot.objects.values()]
     .flat()
     .filter((object) => inUse.has(object.metadata.namespace ?? "") && wasApplied(object) && !controllerOf(object));
-  return applier.itemsOf(objects.map((object) => ({ object, file: "<cluster>", line: 1, lineOf: () => 1 })));
+  return applier.desiredObjectsOf(objects.map((object) => ({ object, file: "<cluster>", line: 1, lineOf: () => 1 })));
 }
 
-/** What was there and is no longer in the manifests: `deleted` by this change, or `left` running. */
-export async function findRemovals(request: PlanRequest, applier: Applier, state: State) {
+/** Finds the objects that are no longer in the manifests. The change deletes some, and leaves the others running. */
+export async function findRemovals(request: PlanRequest, applier: Applier, state: SandboxState) {
   const { manifests, mode, prune, copy } = request;
-  const current = await applier.itemsOf(manifests);
-  // A kind's scope is known only once its definition is there, so earlier items are worked out again.
-  const earlier = await applier.itemsOf(applier.remembered.map(({ manifest }) => manifest));
+  const current = await applier.desiredObjectsOf(manifests);
+  // The scope of a custom kind is known only once its CRD exists, so the earlier manifests are resolved again.
+  const earlier = await applier.desiredObjectsOf(applier.remembered.map(({ manifest }) => manifest));
   const candidates = copy && prune && mode !== "helm" ? await appliedIn(state, current, applier) : earlier;
   const kept = new Set(current.map(({ id }) => id));
   const gone = candidates.filter(({ id }) => !kept.has(id));
-  const isDeleted = ({ manifest }: Item) => (mode === "helm" ? !isKeptByHelm(manifest) : prune === true);
-  return { deleted: gone.filter(isDeleted), left: gone.filter((item) => !isDeleted(item)) };
+  const isDeleted = ({ manifest }: DesiredObject) => (mode === "helm" ? !isKeptByHelm(manifest) : prune === true);
+  return { deleted: gone.filter(isDeleted), left: gone.filter((desired) => !isDeleted(desired)) };
 }

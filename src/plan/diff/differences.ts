@@ -1,4 +1,4 @@
-// The fields in which two versions of an object differ, and how to show them without giving a Secret away.
+// Finds the fields in which two versions of an object differ.
 import type { Path } from "../../model/schema/decode-error.ts";
 import {
   deepEqual,
@@ -17,9 +17,17 @@ export interface Difference {
   readonly after: Json | undefined;
 }
 
-const bookkeeping = ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "name", "namespace"];
+const serverSetMetadata = [
+  "uid",
+  "resourceVersion",
+  "generation",
+  "creationTimestamp",
+  "managedFields",
+  "name",
+  "namespace",
+];
 
-/** The names of a list's items, if each has its own. */
+/** The names of a list's items. Undefined unless every item has a distinct name. */
 function namesOf(list: readonly Json[]): string[] | undefined {
   const names = list.flatMap((item) => (isJsonObject(item) && typeof item.name === "string" ? item.name : []));
   return new Set(names).size === list.length ? names : undefined;
@@ -45,7 +53,7 @@ function listDifferences(before: readonly Json[], after: readonly Json[], path: 
 
 function differences(before: Json | undefined, after: Json | undefined, path: Path): Difference[] {
   if (deepEqual(before ?? undefined, after ?? undefined)) return [];
-  // An item of a list comes or goes as a whole. The entries of a map are told one by one.
+  // An added or removed list item is one difference, but an added or removed map gives one for each entry.
   const isItem = typeof path.at(-1) === "number";
   const [old, current] = isItem ? [before, after] : [before ?? {}, after ?? {}];
   if (isJsonObject(old) && isJsonObject(current)) {
@@ -56,12 +64,12 @@ function differences(before: Json | undefined, after: Json | undefined, path: Pa
 }
 
 function authoredPartOf(object: JsonObject): JsonObject {
-  const metadata = without(isJsonObject(object.metadata) ? object.metadata : {}, ...bookkeeping);
+  const metadata = without(isJsonObject(object.metadata) ? object.metadata : {}, ...serverSetMetadata);
   const annotations = without(annotationsOf(object), LAST_APPLIED, "deprecated.daemonset.template.generation");
   return { ...without(object, "apiVersion", "kind", "status"), metadata: { ...metadata, annotations } };
 }
 
-/** Leaves out the status and what the server or kubectl keeps for itself. */
+/** Compares what a user writes, and so ignores the status and the metadata that the server or kubectl maintains. */
 export function differencesOf(before: JsonObject, after: JsonObject): Difference[] {
   return differences(authoredPartOf(before), authoredPartOf(after), []);
 }

@@ -9,8 +9,11 @@ import type { Difference } from "./differences.ts";
 
 const HIDDEN = "(hidden)";
 const VALUE_LENGTH_MAX = 160;
-/** Shorter values, such as `true` or `5432`, also occur by chance. Inside a Secret they are hidden all the same. */
-const DISTINCTIVE_LENGTH = 6;
+/**
+ * A Secret's value is hidden in other objects only from this length up, because `true` or `5432` also occurs by chance.
+ * In the Secret itself every value is hidden.
+ */
+const SCRUBBED_LENGTH_MIN = 6;
 
 function valuesIn({ data, stringData }: JsonObject): string[] {
   const texts = (map: Json | undefined) => (isJsonObject(map) ? Object.values(map).map(String) : []);
@@ -18,26 +21,26 @@ function valuesIn({ data, stringData }: JsonObject): string[] {
   return [...texts(data), ...plain.flatMap((text) => [text, text.trim(), Buffer.from(text).toString("base64")])];
 }
 
-/** The only way by which a value gets into a report. */
+/** Every value from an object must pass through a Redactor on its way into a report. */
 export class Redactor {
   readonly #values: readonly string[];
 
-  /** Objects of other kinds than Secret are passed over. */
+  /** Collects the values of the Secrets among these objects. */
   constructor(objects: readonly (JsonObject & TypeMeta)[]) {
     const values = objects.filter((object) => isOfResource(object, secrets)).flatMap(valuesIn);
-    const spellings = values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]);
-    this.#values = [...new Set(spellings)]
-      .filter((value) => value.length >= DISTINCTIVE_LENGTH)
+    const escapedForms = values.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]);
+    this.#values = [...new Set(escapedForms)]
+      .filter((value) => value.length >= SCRUBBED_LENGTH_MIN)
       .sort((a, b) => b.length - a.length);
   }
 
-  /** Hides the copies of Secrets' values, as in a variable or a connection string. */
+  /** Hides a Secret's value wherever it occurs in the text, as in an environment variable or a connection string. */
   scrub(text: string): string {
     return this.#values.reduce((scrubbed, value) => scrubbed.replaceAll(value, HIDDEN), text);
   }
 
   format(type: TypeMeta, { path, before, after }: Difference): FieldChange {
-    // Tools keep whole copies of an object in its annotations.
+    // A Secret's annotations are hidden too, because tools such as kubectl keep a copy of the object there.
     const isPublic =
       !isOfResource(type, secrets) || ["type", "immutable"].includes(String(path[0])) || path[1] === "labels";
     const textOf = (value: Json | undefined) => {
@@ -46,7 +49,7 @@ export class Redactor {
     };
     const old = textOf(before);
     const current = textOf(after);
-    // Two long texts are cut around the place where they part.
+    // Long values are shortened to the part around their first difference.
     let common = 0;
     while (old && current && common < old.length && old[common] === current[common]) common++;
     return { field: formatPath(path), before: excerpt(old, common), after: excerpt(current, common) };

@@ -1,4 +1,4 @@
-// Why an object was not applied, or not simulated.
+// Findings that say why an object was rejected, or was not simulated.
 
 import {
   customResourceDefinitions,
@@ -22,7 +22,7 @@ import { formatPath, type Path } from "../../model/schema/decode-error.ts";
 import { startsWith } from "../../model/values/paths.ts";
 import { counted } from "../../model/values/wording.ts";
 import { isOfResource } from "../../workloads/group-kind.ts";
-import type { Attempt } from "../apply/apply-result.ts";
+import type { ApplyResult } from "../apply/apply-result.ts";
 import type { Difference } from "../diff/differences.ts";
 import type { Redactor } from "../diff/redactor.ts";
 import type { Finding } from "../report/report.ts";
@@ -31,15 +31,15 @@ import { finding } from "./finding.ts";
 
 export interface RefusalContext {
   readonly redactor: Redactor;
-  /** The pods that the object has now. */
+  /** How many pods the object has before the change. */
   readonly podCount: number;
 }
 
 const IMMUTABLE_FIELDS_SHOWN_MAX = 10;
 const saysImmutable = /immutable|(may not|cannot) (be )?(change|updated)|updates to statefulset spec|can not be less/i;
 
-/** For these kinds the server refuses the whole spec, and does not say which part of it is fixed. */
-const changeableInSpec = new Map<ResourceId | undefined, RegExp>([
+/** The fields of `spec` that may change, for resources whose server error names only `spec` as a whole. */
+const mutableSpecFields = new Map<ResourceId | undefined, RegExp>([
   [
     statefulSets.id,
     /^spec\.(replicas|ordinals|template|updateStrategy|revisionHistoryLimit|persistentVolumeClaimRet|minReadySeconds)/,
@@ -78,22 +78,22 @@ function recreationCost(resource: Resource | undefined, podCount: number): strin
   }
 }
 
-function fixedDifferences({ item, differences }: Attempt, refused: Path): Difference[] {
-  const changeable = refused.length === 1 ? changeableInSpec.get(item.resource?.id) : undefined;
-  // The server refuses the first of a Service's addresses, which a manifest gives under another name.
+function immutableDifferences({ desired, differences }: ApplyResult, refused: Path): Difference[] {
+  const mutable = refused.length === 1 ? mutableSpecFields.get(desired.resource?.id) : undefined;
+  // The server's error names `spec.clusterIPs[0]` when a manifest changes `spec.clusterIP`.
   const alias = formatPath(refused) === "spec.clusterIPs[0]" ? "spec.clusterIP" : undefined;
   const isRefused = (path: Path) =>
     startsWith(path, refused) || startsWith(refused, path) || formatPath(path) === alias;
-  return differences.filter(({ path }) => isRefused(path) && !changeable?.test(formatPath(path)));
+  return differences.filter(({ path }) => isRefused(path) && !mutable?.test(formatPath(path)));
 }
 
-function immutableFindings(attempt: Attempt, { field }: StatusCause, { redactor, podCount }: RefusalContext) {
-  const { manifest, kind, resource } = attempt.item;
+function immutableFindings(result: ApplyResult, { field }: StatusCause, { redactor, podCount }: RefusalContext) {
+  const { manifest, kind, resource } = result.desired;
   const remedy = `Undo the change, or delete and recreate the ${kind}, which ${recreationCost(resource, podCount)}.`;
-  const fixed = fixedDifferences(attempt, parsePath(field)).slice(0, IMMUTABLE_FIELDS_SHOWN_MAX);
-  if (fixed.length === 0)
+  const immutable = immutableDifferences(result, parsePath(field)).slice(0, IMMUTABLE_FIELDS_SHOWN_MAX);
+  if (immutable.length === 0)
     return [finding("immutable-field", { manifest, path: parsePath(field) }, `${field} is immutable.`, remedy)];
-  return fixed.map((difference) => {
+  return immutable.map((difference) => {
     const { before = "nothing", after = "nothing", ...shown } = redactor.format(manifest.object, difference);
     const message = `${shown.field} is immutable, and would change from ${before} to ${after}.`;
     return finding("immutable-field", { manifest, path: difference.path }, message, remedy);
@@ -105,9 +105,9 @@ function remedyFor({ field, reason }: StatusCause): string {
   return "Client-side apply keeps a copy of the object there. Apply it server-side, and plan with --mode server.";
 }
 
-function serverFindings(attempt: Attempt, error: StatusError, context: RefusalContext): Finding[] {
-  const { manifest, kind } = attempt.item;
-  // The server quotes what it refuses.
+function serverFindings(result: ApplyResult, error: StatusError, context: RefusalContext): Finding[] {
+  const { manifest, kind } = result.desired;
+  // The server's message quotes the value that it refuses, which may be a Secret's.
   const explain = (text = "") =>
     sentence(
       context.redactor.scrub(
@@ -135,27 +135,30 @@ function serverFindings(attempt: Attempt, error: StatusError, context: RefusalCo
     );
   }
   if (causes.length === 0) {
-    const isHomeless = error.reason === "NotFound" && error.details?.kind === namespaces.plural && !error.details.group;
-    const remedy = isHomeless ? "Create the namespace, or add it to the manifests." : "Change the object to meet that.";
-    return [finding("invalid", at(isHomeless ? "metadata.namespace" : ""), explain(error.message), remedy)];
+    const isNamespaceMissing =
+      error.reason === "NotFound" && error.details?.kind === namespaces.plural && !error.details.group;
+    const remedy = isNamespaceMissing
+      ? "Create the namespace, or add it to the manifests."
+      : "Change the object to meet that.";
+    return [finding("invalid", at(isNamespaceMissing ? "metadata.namespace" : ""), explain(error.message), remedy)];
   }
   return causes.flatMap((cause) =>
     saysImmutable.test(cause.message?.replace(/"(\\.|[^"\\])*"/g, "") ?? "")
-      ? immutableFindings(attempt, cause, context)
+      ? immutableFindings(result, cause, context)
       : finding("invalid", at(cause.field), explain(`${cause.field}: ${cause.message}`), remedyFor(cause)),
   );
 }
 
-export function refusalFindings(attempt: Attempt, context: RefusalContext): Finding[] {
-  const { item, refusal, ignored = [] } = attempt;
-  const { manifest, kind } = item;
+export function refusalFindings(result: ApplyResult, context: RefusalContext): Finding[] {
+  const { desired, rejection, ignored = [] } = result;
+  const { manifest, kind } = desired;
   const { apiVersion } = manifest.object;
   const atVersion = { manifest, path: ["apiVersion"] };
-  switch (refusal?.type) {
+  switch (rejection?.type) {
     case "server":
-      return serverFindings(attempt, refusal.error, context);
+      return serverFindings(result, rejection.error, context);
     case "mistakes":
-      return refusal.mistakes.map(({ path, problem, hint }) => {
+      return rejection.mistakes.map(({ path, problem, hint }) => {
         const remedy = hint
           ? sentence(hint.replace(/^an? /, (article) => `A${article.slice(1)}`))
           : "Correct or remove it.";
@@ -174,7 +177,7 @@ export function refusalFindings(attempt: Attempt, context: RefusalContext): Find
         finding("invalid", atVersion, `${apiVersion} has no kind ${kind}.`, "Correct the kind or the apiVersion."),
       ];
   }
-  if (!item.resource) {
+  if (!desired.resource) {
     const message = `Not simulated: ${kind} in ${apiVersion} is a custom kind whose definition the plan does not have.`;
     return [finding("not-simulated", atVersion, message, "Add its CustomResourceDefinition to have it checked.")];
   }

@@ -1,4 +1,4 @@
-// What the course of a rollout means for its workload.
+// Findings about a rollout: downtime, a stuck or manual rollout, and a reused revision.
 
 import type { Path } from "../../model/schema/decode-error.ts";
 import { counted } from "../../model/values/wording.ts";
@@ -8,16 +8,16 @@ import { desiredPodsOf, runsToCompletion, type Workload } from "../../workloads/
 import type { Difference } from "../diff/differences.ts";
 import type { Finding, Rollout } from "../report/report.ts";
 import { listed } from "../report/wording.ts";
-import { outdatedPods, type Passage } from "../rollout.ts";
-import { finding, type Place } from "./finding.ts";
+import { outdatedPods, type WorkloadChange } from "../rollout.ts";
+import { finding, type ManifestLocation } from "./finding.ts";
 
-interface Subject {
-  readonly passage: Passage;
+interface RolloutContext {
+  readonly change: WorkloadChange;
   readonly workload: Workload;
   readonly rollout: Rollout;
-  /** The changed field that set it off. */
+  /** The changed field that started the rollout. */
   readonly cause: Path;
-  at(path: Path): Place;
+  at(path: Path): ManifestLocation;
 }
 
 const strategyPathOf = ({ kind }: Workload): Path => ["spec", kind === "Deployment" ? "strategy" : "updateStrategy"];
@@ -29,13 +29,18 @@ function downtimeRemedy(workload: Workload): string {
   return "Set maxUnavailable below the number of replicas, or to 0 with a maxSurge of 1.";
 }
 
-function downtime({ passage: { old }, workload, rollout: { minAvailable, timeline }, at }: Subject): Finding[] {
+function downtimeFindings({
+  change: { old },
+  workload,
+  rollout: { minAvailable, timeline },
+  at,
+}: RolloutContext): Finding[] {
   if (!old || runsToCompletion(workload) || desiredPodsOf(workload) === 0) return [];
   if (minAvailable > 0 || !timeline[0]?.available) return [];
-  const down = timeline.findIndex(({ available }) => available === 0);
-  const back = timeline.slice(down).find(({ available }) => available > 0);
-  const seconds = Math.round((back?.seconds ?? 0) - (timeline[down]?.seconds ?? 0));
-  const span = !back
+  const outageStart = timeline.findIndex(({ available }) => available === 0);
+  const recovery = timeline.slice(outageStart).find(({ available }) => available > 0);
+  const seconds = Math.round((recovery?.seconds ?? 0) - (timeline[outageStart]?.seconds ?? 0));
+  const span = !recovery
     ? "and none comes back"
     : `until a new one is ready${seconds > 0 ? `, for ${seconds}s or more` : ""}`;
   const path = workload.kind === "StatefulSet" ? ["spec", "replicas"] : strategyPathOf(workload);
@@ -44,17 +49,17 @@ function downtime({ passage: { old }, workload, rollout: { minAvailable, timelin
 }
 
 const withoutSurge = "let an old pod go first, with maxSurge: 0 and maxUnavailable: 1";
-const assume = "If something else makes it, pass --assume-exists KIND/NAME.";
+const assumeExistsHint = "If something else makes it, pass --assume-exists KIND/NAME.";
 
-/** The first whose words occur in the blocker's message. They are the scheduler's and the API server's. */
+/** Remedies for messages of the scheduler and the API server. The first pattern that matches a blocker wins. */
 const remedies: readonly (readonly [RegExp, string, surgeIsTheCause?: true])[] = [
   [/anti-affinity/, "Add a node, or make the anti-affinity preferred", true],
   [/free ports/, "Drop the host port", true],
   [/Insufficient|Too many pods/, "Lower the requests, or add nodes", true],
   [/exceeded quota/, "Raise the quota", true],
   [/topology spread/, "Loosen the spread constraint", true],
-  [/PersistentVolumeClaim|persistentvolumeclaim/, `Add the claim or its StorageClass. ${assume}`],
-  [/service ?account|PriorityClass/i, `Add it to the manifests. ${assume}`],
+  [/PersistentVolumeClaim|persistentvolumeclaim/, `Add the claim or its StorageClass. ${assumeExistsHint}`],
+  [/service ?account|PriorityClass/i, `Add it to the manifests. ${assumeExistsHint}`],
   [
     /affinity\/selector|taint/,
     "Check the node selector and the tolerations, or plan against your own nodes with --live.",
@@ -65,16 +70,16 @@ const generalRemedies: Record<Blocker["type"], string> = {
   failed: "Mend what makes its pods fail.",
   refused: "Change the pod template to meet that.",
   unschedulable: "Change what the pod asks of a node, or add a node that has it.",
-  config: `Add it to the manifests, or mark the reference optional. ${assume}`,
+  config: `Add it to the manifests, or mark the reference optional. ${assumeExistsHint}`,
   image: "Correct the image's name.",
   crash: "Mend what makes the container exit.",
   unready: "Mend what keeps the pod from being ready.",
   terminating: "Check its node and its finalizers.",
 };
 
-function stuckRemedy({ passage, workload }: Subject, blocker: Blocker | undefined): string {
+function stuckRemedy({ change, workload }: RolloutContext, blocker: Blocker | undefined): string {
   if (!blocker) return "Check its strategy, and that its pods can finish.";
-  const outdated = outdatedPods(passage);
+  const outdated = outdatedPods(change);
   if (workload.kind === "StatefulSet" && outdated.some((pod) => pod === blocker.pod))
     return `Delete pod ${blocker.pod?.metadata.name}: a StatefulSet waits for a broken pod, even once its template is mended.`;
   const isPlacement = blocker.type === "unschedulable" || blocker.type === "refused";
@@ -83,15 +88,15 @@ function stuckRemedy({ passage, workload }: Subject, blocker: Blocker | undefine
   return outdated.length > 0 && workload.kind !== "StatefulSet" ? `${remedy}; or ${withoutSurge}.` : `${remedy}.`;
 }
 
-function stuck(subject: Subject): Finding[] {
-  const { passage, workload, rollout, cause, at } = subject;
+function stuckFindings(context: RolloutContext): Finding[] {
+  const { change, workload, rollout, cause, at } = context;
   if (rollout.outcome !== "stuck") return [];
-  const blocker = findBlocker(workload, passage.after);
+  const blocker = findBlocker(workload, change.after);
   const message = `The rollout never ends. ${blocker?.message ?? "Its controller makes no further move."}`;
-  return [finding("stuck-rollout", at(cause), message, stuckRemedy(subject, blocker))];
+  return [finding("stuck-rollout", at(cause), message, stuckRemedy(context, blocker))];
 }
 
-function holdOf(workload: Workload): { path: Path; why: string; remedy: string } {
+function manualUpdateCauseOf(workload: Workload): { path: Path; why: string; remedy: string } {
   const byHand = "Delete them one at a time, and each is replaced";
   if (workload.kind === "Deployment")
     return {
@@ -115,17 +120,17 @@ function holdOf(workload: Workload): { path: Path; why: string; remedy: string }
       };
 }
 
-function manual({ passage, workload, rollout, at }: Subject): Finding[] {
+function manualUpdateFindings({ change, workload, rollout, at }: RolloutContext): Finding[] {
   if (rollout.outcome !== "manual") return [];
-  const names = outdatedPods(passage)
+  const names = outdatedPods(change)
     .map(({ metadata }) => metadata.name)
     .sort(new Intl.Collator("en", { numeric: true }).compare);
-  const { path, why, remedy } = holdOf(workload);
+  const { path, why, remedy } = manualUpdateCauseOf(workload);
   const message = `${why}, which leaves ${counted(names.length, "pod")} on the old template: ${listed(names, 20)}.`;
   return [finding("manual-update", at(path), message, remedy)];
 }
 
-function reusedRevision({ passage: { old, before, after }, workload, cause, at }: Subject): Finding[] {
+function reusedRevisionFindings({ change: { old, before, after }, workload, cause, at }: RolloutContext): Finding[] {
   const current = currentRevisionOf(workload, after);
   const earlier = old && revisionsOf(old, before).find(({ metadata }) => metadata.uid === current?.metadata.uid);
   if (!old || !current || !earlier || earlier === currentRevisionOf(old, before)) return [];
@@ -134,14 +139,16 @@ function reusedRevision({ passage: { old, before, after }, workload, cause, at }
 }
 
 export function rolloutFindings(
-  passage: Passage,
+  change: WorkloadChange,
   rollout: Rollout,
   differences: readonly Difference[],
-  at: (path: Path) => Place,
+  at: (path: Path) => ManifestLocation,
 ): Finding[] {
-  if (!passage.current) return [];
+  if (!change.current) return [];
   const inSpec = differences.filter(({ path }) => path[0] === "spec");
   const cause = (inSpec.find(({ path }) => path[1] === "template") ?? inSpec[0])?.path ?? ["spec"];
-  const subject = { passage, workload: passage.current, rollout, cause, at };
-  return [downtime, stuck, manual, reusedRevision].flatMap((check) => check(subject));
+  const context = { change, workload: change.current, rollout, cause, at };
+  return [downtimeFindings, stuckFindings, manualUpdateFindings, reusedRevisionFindings].flatMap((check) =>
+    check(context),
+  );
 }

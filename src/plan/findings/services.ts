@@ -1,4 +1,4 @@
-// Services that lose their endpoints, as the EndpointSlice controller saw it.
+// Findings about Services that lose their endpoints, read from their EndpointSlices.
 import { endpointSlices, pods, services } from "../../model/generated/resources.ts";
 import type { EndpointSlice, Pod, Service } from "../../model/generated/types.ts";
 import { isPodActive, isPodReady } from "../../model/kinds/pods.ts";
@@ -7,16 +7,16 @@ import { deepEqual } from "../../model/values/json.ts";
 import type { Finding } from "../report/report.ts";
 import { listed } from "../report/wording.ts";
 import type { TimedWrite } from "../sandbox/sandbox.ts";
-import type { State } from "../sandbox/state.ts";
-import { finding, type Place } from "./finding.ts";
+import type { SandboxState } from "../sandbox/state.ts";
+import { finding, type ManifestLocation } from "./finding.ts";
 
 const isSliceOf = ({ metadata: { name, namespace } }: Service, { metadata }: EndpointSlice) =>
   metadata.namespace === namespace && metadata.labels?.["kubernetes.io/service-name"] === name;
 
-const slicesOf = (service: Service, state: State) =>
+const slicesOf = (service: Service, state: SandboxState) =>
   state.inNamespace(endpointSlices, service.metadata.namespace).filter((slice) => isSliceOf(service, slice));
 
-/** A slice lists no port if its pods have none of the names that the Service targets. */
+/** Whether a Service has a ready endpoint with a port. A slice has no port if its pods lack the named `targetPort`. */
 function isReachable({ spec }: Service, slices: Iterable<EndpointSlice>): boolean {
   return [...slices].some(
     ({ endpoints, ports }) =>
@@ -24,12 +24,12 @@ function isReachable({ spec }: Service, slices: Iterable<EndpointSlice>): boolea
   );
 }
 
-export function podsBehind({ metadata, spec }: Service, state: State): Pod[] {
+export function selectedPodsOf({ metadata, spec }: Service, state: SandboxState): Pod[] {
   const candidates = spec.selector ? state.inNamespace(pods, metadata.namespace) : [];
   return candidates.filter((pod) => isPodActive(pod) && hasLabels(pod.metadata.labels, spec.selector));
 }
 
-function longestGapMs(service: Service, before: State, writes: readonly TimedWrite[]): number {
+function longestGapMs(service: Service, before: SandboxState, writes: readonly TimedWrite[]): number {
   const slices = new Map(slicesOf(service, before).map((slice) => [slice.metadata.name, slice]));
   let longestMs = 0;
   let sinceMs: number | undefined;
@@ -43,8 +43,8 @@ function longestGapMs(service: Service, before: State, writes: readonly TimedWri
   return longestMs;
 }
 
-function lossOf(old: Service, service: Service, after: State) {
-  const selected = podsBehind(service, after);
+function unreachableCauseOf(old: Service, service: Service, after: SandboxState) {
+  const selected = selectedPodsOf(service, after);
   const selector = formatSelector({ matchLabels: service.spec.selector });
   if (selected.length === 0) {
     const remedy = deepEqual(old.spec.selector, service.spec.selector)
@@ -62,21 +62,25 @@ function lossOf(old: Service, service: Service, after: State) {
   };
 }
 
-export interface ServiceStory {
-  readonly before: State;
-  readonly after: State;
+export interface ServiceChange {
+  readonly before: SandboxState;
+  readonly after: SandboxState;
   readonly writes: readonly TimedWrite[];
-  /** A gap that a workload's `downtime` already tells of. */
+  /** Whether a workload's `downtime` finding already covers the interruption. */
   readonly isExplained: boolean;
 }
 
-export function serviceFindings(service: Service, story: ServiceStory, at: (field: string) => Place): Finding[] {
-  const { before, after, writes, isExplained } = story;
+export function serviceFindings(
+  service: Service,
+  change: ServiceChange,
+  at: (field: string) => ManifestLocation,
+): Finding[] {
+  const { before, after, writes, isExplained } = change;
   const old = before.get(services, service.metadata);
   if (!old || !service.spec.selector || service.spec.type === "ExternalName") return [];
   if (!isReachable(old, slicesOf(old, before))) return [];
   if (!isReachable(service, slicesOf(service, after))) {
-    const { field, why, remedy } = lossOf(old, service, after);
+    const { field, why, remedy } = unreachableCauseOf(old, service, after);
     return [finding("service-unreachable", at(field), `The Service loses all its endpoints: ${why}.`, remedy)];
   }
   const seconds = isExplained ? 0 : Math.round(longestGapMs(service, before, writes) / 1000);

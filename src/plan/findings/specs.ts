@@ -1,19 +1,19 @@
-// Where a workload's manifest is at odds with the one before it, or with its neighbours.
+// Findings about `replicas`, and about selectors that match another workload's pods.
 
 import { horizontalPodAutoscalers } from "../../model/generated/resources.ts";
 import { formatSelector, matchesSelector } from "../../model/meta/label-selector.ts";
 import { isJsonObject } from "../../model/values/json.ts";
 import { selectorOf, templateOf, type Workload } from "../../workloads/workload.ts";
-import type { Attempt } from "../apply/apply-result.ts";
+import type { ApplyResult } from "../apply/apply-result.ts";
 import { objectIdOf } from "../object-id.ts";
 import type { Finding } from "../report/report.ts";
 import { titleOf } from "../report/wording.ts";
-import type { State } from "../sandbox/state.ts";
+import type { SandboxState } from "../sandbox/state.ts";
 import { finding } from "./finding.ts";
 
-export function replicaFindings({ item, differences }: Attempt, state: State): Finding[] {
-  const { manifest, id, namespace } = item;
-  const place = { manifest, path: ["spec", "replicas"] };
+export function replicaFindings({ desired, differences }: ApplyResult, state: SandboxState): Finding[] {
+  const { manifest, id, namespace } = desired;
+  const location = { manifest, path: ["spec", "replicas"] };
   const replicas = isJsonObject(manifest.object.spec) ? manifest.object.spec.replicas : undefined;
   if (typeof replicas !== "number") {
     const reset = differences.find(({ path }) => path.join(".") === "spec.replicas");
@@ -21,7 +21,7 @@ export function replicaFindings({ item, differences }: Attempt, state: State): F
     const message = `replicas was removed from the manifest, which resets it from ${reset.before} to ${reset.after}.`;
     const remedy =
       "Put it back. To hand it to an autoscaler, first drop it from the record of what was last applied, as kubectl apply edit-last-applied does.";
-    return [finding("replicas-reset", place, message, remedy)];
+    return [finding("replicas-reset", location, message, remedy)];
   }
   const autoscaler = state
     .inNamespace(horizontalPodAutoscalers, namespace)
@@ -29,13 +29,13 @@ export function replicaFindings({ item, differences }: Attempt, state: State): F
   if (!autoscaler) return [];
   const { minReplicas = 1, maxReplicas } = autoscaler.spec;
   const message = `${titleOf(autoscaler)} scales it between ${minReplicas} and ${maxReplicas}, and each apply sets it back to ${replicas}.`;
-  return [finding("autoscaler-conflict", place, message, "Leave replicas out of the manifest.")];
+  return [finding("autoscaler-conflict", location, message, "Leave replicas out of the manifest.")];
 }
 
 const selectsPodsOf = (a: Workload, b: Workload) => matchesSelector(templateOf(b)?.metadata.labels, selectorOf(a));
 
 export function overlapFindings(
-  { item: { manifest } }: Attempt,
+  { desired: { manifest } }: ApplyResult,
   workload: Workload,
   all: readonly Workload[],
 ): Finding[] {

@@ -9,7 +9,7 @@ import { copyLiveCluster } from "./copy.ts";
 
 const web = (spec = {}) => workload("Deployment", "web", { replicas: 3, ...spec });
 
-/** Plans against a cluster whose objects pass through `alter` on their way out. */
+/** Plans against a live copy of the cluster. `alter` changes each object as it is listed. */
 async function planLive(cluster, objects, { alter = (object) => object, ...options } = {}) {
   const list = async (...request) => {
     const { metadata, items } = await cluster.client.list(...request);
@@ -31,7 +31,7 @@ test("pods that are unready stay unready, and new ones are healthy", async () =>
   expect(objects.map(({ rollout }) => rollout.outcome)).toEqual(["complete", "stuck"]);
 });
 
-test("newer fields, and a real runtime's spelling of images, roll nothing", async () => {
+test("newer fields, and a real runtime's spelling of images, start no rollout", async () => {
   const cluster = await startCluster();
   await cluster.apply(web());
   const alter = (object) => {
@@ -47,7 +47,7 @@ test("newer fields, and a real runtime's spelling of images, roll nothing", asyn
   expect(misspelt.objects[0].action).toBe("rejected");
 });
 
-test("pods of other namespaces keep their room, though their owners are not copied", async () => {
+test("pods of other namespaces still use their nodes' capacity, though their owners are not copied", async () => {
   const cluster = await startCluster();
   const large = {
     replicas: 3,
@@ -58,7 +58,7 @@ test("pods of other namespaces keep their room, though their owners are not copi
   expect((await planLive(cluster, [web(large)])).objects[0].findings[0].message).toContain("3 Insufficient cpu");
 });
 
-test("pruning takes what was applied and is no longer in the manifests", async () => {
+test("pruning deletes what was applied and is no longer in the manifests", async () => {
   const cluster = await startCluster();
   await cluster.apply(web(), workload("Deployment", "gone"));
   const { objects } = await planLive(cluster, [web()], { prune: true });

@@ -1,4 +1,4 @@
-// Copies what a change can touch from a real cluster. It only lists.
+// Copies the objects that a change can affect from a real cluster. It sends only list requests.
 
 import type { Manifest } from "../../manifests/index.ts";
 import {
@@ -34,16 +34,16 @@ import { metadataText } from "../apply/desired-object.ts";
 import type { ClusterCopy } from "../plan-request.ts";
 import { listed } from "../report/wording.ts";
 import { LiveReader } from "./reader.ts";
-import { frozenPod, simulatedNode, standInNode, withOwnersKept } from "./simulated.ts";
+import { simulatedNode, standInNode, withFixedBehavior, withOwnersKept } from "./simulated.ts";
 
 export interface LiveCluster {
   readonly client: Pick<Client, "list">;
   readonly contextName: string;
-  /** The 34 of 1.34. */
+  /** The server's minor version: 34 for Kubernetes 1.34. */
   readonly minorVersion: number;
 }
 
-/** These have no say in how pods come and go, so they are read only if the change has one. */
+/** These resources do not affect pods, so each is copied only if the change has an object of it. */
 const unrelatedToPods = new Set(
   [
     apiServices,
@@ -64,12 +64,12 @@ const unrelatedToPods = new Set(
 
 const STAND_IN_NODES_MIN = 3;
 
-/** Pods anywhere take up room on nodes, and Services anywhere take up addresses. */
+/** These are read in all namespaces, because every pod uses a node's capacity and every Service an address. */
 const clusterWide: readonly Resource[] = [pods, services];
 
 function resourcesToCopy(manifests: readonly Manifest[]): Resource[] {
   const isInChange = (resource: Resource) => manifests.some(({ object }) => isOfResource(object, resource));
-  // A resource's first version is the one that it is stored in.
+  // Each resource is read once, in its first version, which is the one that it is stored in.
   return builtInResources
     .filter((resource, index, all) => all.findIndex(({ id }) => id === resource.id) === index)
     .filter(
@@ -92,9 +92,9 @@ function customResourcesIn(
   });
 }
 
-function gapsOf({ hidden, confined }: LiveReader): string[] {
+function gapsOf({ hidden, forbiddenElsewhere }: LiveReader): string[] {
   const ids = [...hidden].map(({ id }) => String(id)).sort();
-  const elsewhere = [...confined].filter((resource) => !hidden.has(resource)).map(({ id }) => String(id));
+  const elsewhere = [...forbiddenElsewhere].filter((resource) => !hidden.has(resource)).map(({ id }) => String(id));
   return [
     ids.length > 0 &&
       `RBAC hid ${listed(ids, ids.length)}. Such objects of the change show as new, and those that its pods need are taken to exist.`,
@@ -117,13 +117,15 @@ export async function copyLiveCluster(
   const copy = async (resource: Resource) =>
     objects.set(
       resource.id,
-      await (clusterWide.includes(resource) ? reader.everywhere(resource) : reader.nearby(resource)),
+      await (clusterWide.includes(resource)
+        ? reader.listInAllNamespaces(resource)
+        : reader.listInChangeNamespaces(resource)),
     );
   const copied = <T extends KubeObject>({ id }: Resource<T>) => (objects.get(id) ?? []) as readonly T[];
   await Promise.all(resourcesToCopy(manifests).map(copy));
   await Promise.all(customResourcesIn(manifests, copied(customResourceDefinitions)).map(copy));
 
-  // Without its own Service the copy makes one, at an address of its own range.
+  // If the `kubernetes` Service was not copied, the sandbox creates one, which needs the sandbox's own Service range.
   if (!copied(services).some(({ metadata }) => keyOf(metadata) === "default/kubernetes"))
     for (const { id } of [serviceCIDRs, ipAddresses]) objects.delete(id);
   const nodeNames = new Set(copied(pods).flatMap(({ spec }) => spec.nodeName ?? []));
@@ -133,14 +135,14 @@ export async function copyLiveCluster(
     nodes.id,
     (reader.hidden.has(nodes) ? [...nodeNames].map(standInNode) : copied(nodes)).map(simulatedNode),
   );
-  objects.set(pods.id, copied(pods).map(frozenPod));
+  objects.set(pods.id, copied(pods).map(withFixedBehavior));
 
-  // A real server's revisions are its own affair, and need not be numbers that fit a double.
+  // A real server's resourceVersions are opaque and may not fit a double, so the copy is renumbered.
   const uids = new Set([...objects.values()].flat().map(({ metadata }) => metadata.uid));
   let revision = 1;
-  const adopted = (object: KubeObject) =>
+  const renumber = (object: KubeObject) =>
     withMetadata(withOwnersKept(object, uids), { resourceVersion: String(++revision) });
-  const renumbered = new Map([...objects].map(([id, list]) => [id, list.map(adopted)]));
+  const renumbered = new Map([...objects].map(([id, list]) => [id, list.map(renumber)]));
   return {
     snapshot: { objects: renumbered, revision },
     nowMs: Date.now(),

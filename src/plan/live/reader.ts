@@ -10,12 +10,12 @@ const PAGE_SIZE = 500;
 
 const fieldKey = ({ id }: Resource, path: Path) => [id, ...path.filter((step) => typeof step === "string")].join(".");
 
-/** Lists a real cluster's objects, and notes what it was denied and what it did not understand. */
+/** Lists a real cluster's objects, and records which resources were forbidden and which fields were unknown. */
 export class LiveReader {
-  /** Resources of which the change's own part could not be read. */
+  /** Resources that could not be read in some namespace of the change, or not at all. */
   readonly hidden = new Set<Resource>();
   /** Resources that could be read only in the change's namespaces. */
-  readonly confined = new Set<Resource>();
+  readonly forbiddenElsewhere = new Set<Resource>();
   readonly #client: Pick<Client, "list">;
   readonly #namespaces: readonly string[];
   readonly #newerFields = new Set<string>();
@@ -25,33 +25,33 @@ export class LiveReader {
     this.#namespaces = namespaces;
   }
 
-  /** Whether some object that was read had this field, which 1.34 lacks. */
+  /** Whether any listed object had this field, which Kubernetes 1.34 does not have. */
   hasSeen(resource: Resource, path: Path): boolean {
     return this.#newerFields.has(fieldKey(resource, path));
   }
 
-  /** Those in the change's namespaces, or all of a resource that has none. */
-  async nearby(resource: Resource): Promise<KubeObject[]> {
+  /** Lists a resource in the change's namespaces, or all of it if it is cluster-scoped. */
+  async listInChangeNamespaces(resource: Resource): Promise<KubeObject[]> {
     const scopes = resource.namespaced ? this.#namespaces : [undefined];
     const lists = await Promise.all(scopes.map((namespace) => this.#list(resource, namespace)));
     if (lists.includes(undefined)) this.hidden.add(resource);
     return lists.flatMap((list) => list ?? []);
   }
 
-  async everywhere(resource: Resource): Promise<KubeObject[]> {
+  async listInAllNamespaces(resource: Resource): Promise<KubeObject[]> {
     const all = await this.#list(resource, undefined);
-    if (!all) this.confined.add(resource);
-    return all ?? this.nearby(resource);
+    if (!all) this.forbiddenElsewhere.add(resource);
+    return all ?? this.listInChangeNamespaces(resource);
   }
 
-  /** Undefined if that is forbidden. A server that lacks the resource has none. */
+  /** Lists every page. It gives undefined if listing is forbidden, and no objects if the server lacks the resource. */
   async #list(resource: Resource, namespace: string | undefined): Promise<KubeObject[] | undefined> {
     const objects: KubeObject[] = [];
     try {
       let next: string | undefined;
       do {
         const { metadata, items } = await this.#client.list(resource, { namespace, limit: PAGE_SIZE, continue: next });
-        objects.push(...items.map((item) => this.#understood(resource, item)));
+        objects.push(...items.map((item) => this.#withKnownFields(resource, item)));
         next = metadata.continue;
       } while (next);
     } catch (error) {
@@ -61,7 +61,7 @@ export class LiveReader {
     return objects;
   }
 
-  #understood(resource: Resource, object: KubeObject): KubeObject {
+  #withKnownFields(resource: Resource, object: KubeObject): KubeObject {
     const { schemaName } = resource;
     const onUnknownField = (path: Path) => this.#newerFields.add(fieldKey(resource, path));
     return schemaName ? canonicalize(object, structSchema(schemaName), { onUnknownField }) : object;

@@ -9,10 +9,12 @@ import { deployedReleases, releaseOf } from "../sources/helm-releases.ts";
 import { type InputOptions, readInputs } from "../sources/inputs.ts";
 import { copyLiveCluster } from "./copy.ts";
 
-type Options = Partial<Pick<InputOptions, "namespace" | "release" | "values" | "onSkipped">> & { readonly mode: Mode };
+type LiveChangeOptions = Partial<Pick<InputOptions, "namespace" | "release" | "values" | "onSkipped">> & {
+  readonly mode: Mode;
+};
 
-/** The inputs, together with a copy of the cluster of the current kubeconfig context. */
-export async function readLiveChange(paths: readonly string[], options: Options): Promise<PlanRequest> {
+/** Reads the manifests, and copies the cluster of the current kubeconfig context. */
+export async function readLiveChange(paths: readonly string[], options: LiveChangeOptions): Promise<PlanRequest> {
   const { mode, release, values, onSkipped } = options;
   const context = await readKubeconfig();
   const namespace = options.namespace ?? context.namespace ?? "default";
@@ -23,7 +25,7 @@ export async function readLiveChange(paths: readonly string[], options: Options)
       .send<{ minor: string }>({ method: "GET", path: "/version" })
       .catch(ignoring("Forbidden"));
     const installed = () => deployedReleases(client, namespace);
-    // An old server has no aggregated discovery, and is then taken to have the built-in kinds.
+    // Discovery fails on a server too old for its aggregated form. Helm is then told of the built-in kinds.
     const served = () => client.discover().catch(() => undefined);
     const manifests = await readInputs(paths, { namespace, release, values, installed, served, onSkipped });
     const history = (mode === "helm" && releaseOf(await installed(), manifests, release)?.manifests()) || [];

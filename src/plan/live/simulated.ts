@@ -1,4 +1,4 @@
-// Makes a real cluster's objects fit for simulated nodes, so that the copy stays as the original is.
+// Adapts a real cluster's nodes and pods to the simulation, so that the copy does not change by itself.
 
 import type { Container, ContainerStatus, Node, Pod } from "../../model/generated/types.ts";
 import { isPodFinished, isPodReady } from "../../model/kinds/pods.ts";
@@ -20,17 +20,20 @@ export function simulatedNode(node: Node): Node {
   });
 }
 
-/** For a node that pods name, but that may not be read. */
+/** A node of the default size, in place of one that RBAC does not let us read. */
 export function standInNode(name: string): Node {
-  const room = { cpu: "32", "ephemeral-storage": "1Ti", memory: "256Gi", pods: "110" };
+  const capacity = { cpu: "32", "ephemeral-storage": "1Ti", memory: "256Gi", pods: "110" };
   const labels = { "kubernetes.io/hostname": name, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64" };
   const metadata = { name, labels, uid: `stand-in-${name}`, resourceVersion: "1", creationTimestamp: LONG_AGO };
-  const status = { capacity: room, allocatable: room, conditions: [{ type: "Ready", status: "True" }] };
+  const status = { capacity, allocatable: capacity, conditions: [{ type: "Ready", status: "True" }] };
   return canonicalize({ apiVersion: "v1", kind: "Node", metadata, status }, structSchema("Node"));
 }
 
-/** A real runtime spells an image out in full, which a node would take for a change. Probes' delays are long over. */
-function settled(statuses: readonly ContainerStatus[] | undefined, containers: readonly Container[] = []) {
+/**
+ * Rewrites container statuses for a simulated node. A real runtime reports an image's full name, which the node would
+ * take for a changed image. The start time is moved back so that probes' initial delays are over.
+ */
+function simulatedStatuses(statuses: readonly ContainerStatus[] | undefined, containers: readonly Container[] = []) {
   return statuses?.map((status) => ({
     ...status,
     image: containers.find(({ name }) => name === status.name)?.image ?? status.image,
@@ -38,8 +41,8 @@ function settled(statuses: readonly ContainerStatus[] | undefined, containers: r
   }));
 }
 
-/** It neither ends nor changes its readiness by itself. */
-export function frozenPod(pod: Pod): Pod {
+/** Annotates a pod so that it neither exits nor changes its readiness in the simulation. */
+export function withFixedBehavior(pod: Pod): Pod {
   if (isPodFinished(pod)) return pod;
   const { metadata, spec, status } = pod;
   const annotations = {
@@ -47,12 +50,15 @@ export function frozenPod(pod: Pod): Pod {
     "sim.wherry/run-for": "forever",
     "sim.wherry/ready": String(isPodReady(pod)),
   };
-  const containerStatuses = settled(status.containerStatuses, spec.containers);
-  const initContainerStatuses = settled(status.initContainerStatuses, spec.initContainers);
+  const containerStatuses = simulatedStatuses(status.containerStatuses, spec.containers);
+  const initContainerStatuses = simulatedStatuses(status.initContainerStatuses, spec.initContainers);
   return { ...withMetadata(pod, { annotations }), status: { ...status, containerStatuses, initContainerStatuses } };
 }
 
-/** The garbage collector would delete what an owner that was not copied owns. It leaves alone owners of unknown kinds. */
+/**
+ * The garbage collector would delete an object whose owner was not copied. It ignores owners of unknown kinds, so such
+ * a reference is given an unknown API version.
+ */
 export function withOwnersKept(object: KubeObject, copiedUids: ReadonlySet<string>): KubeObject {
   const owners = object.metadata.ownerReferences;
   if (!owners || owners.every(({ uid }) => copiedUids.has(uid))) return object;

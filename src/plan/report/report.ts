@@ -1,6 +1,6 @@
 // A plan as data. Nothing in it holds a Secret's value.
 
-/** `info` never fails a plan. */
+/** A finding of severity `info` never fails a plan. */
 export type Severity = "error" | "warning" | "info";
 
 export const severities = {
@@ -27,13 +27,13 @@ export interface Finding {
   readonly severity: Severity;
   readonly message: string;
   readonly remedy: string;
-  /** Empty if it is about the whole object. */
+  /** The field's path. It is empty if the finding is about the whole object. */
   readonly field: string;
   readonly file: string;
   readonly line: number;
 }
 
-/** Values are written as JSON, and are absent where the field is. */
+/** One changed field. Its values are JSON text, and undefined on the side that lacks the field. */
 export interface FieldChange {
   readonly field: string;
   readonly before: string | undefined;
@@ -41,7 +41,7 @@ export interface FieldChange {
 }
 
 /** A workload's pods at one moment. `old` and `new` leave out those that are terminating or finished. */
-export interface Moment {
+export interface PodCounts {
   readonly seconds: number;
   readonly old: number;
   readonly new: number;
@@ -56,24 +56,24 @@ export interface Rollout {
   readonly minAvailable: number;
   readonly peakPods: number;
   readonly seconds: number;
-  /** The changed fields that make pods come or go. */
+  /** The changed fields that cause pods to be created or deleted. */
   readonly causes: readonly string[];
-  /** The ReplicaSets and ControllerRevisions that were made. */
+  /** The ReplicaSets and ControllerRevisions that the rollout creates. */
   readonly newRevisions: readonly string[];
-  /** The first is the state before the change. */
-  readonly timeline: readonly Moment[];
+  /** The pod counts over time. The first entry is from before the change. */
+  readonly timeline: readonly PodCounts[];
 }
 
 export interface ObjectPlan {
   readonly kind: string;
-  /** Empty for an object of the whole cluster. */
+  /** The namespace is empty for a cluster-scoped object. */
   readonly namespace: string;
   readonly name: string;
   readonly action: "create" | "update" | "unchanged" | "delete" | "rejected";
   readonly changes: readonly FieldChange[];
   readonly rollout?: Rollout | undefined;
   readonly findings: readonly Finding[];
-  /** What the API server would warn of. */
+  /** The warnings that the API server would send. */
   readonly warnings: readonly string[];
 }
 

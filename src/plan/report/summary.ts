@@ -1,4 +1,4 @@
-// A plan in sentences, for the terminal and the dashboard alike.
+// The sentences that sum up a plan, which the terminal and the dashboard share.
 import { formatDuration } from "../../model/values/time.ts";
 import { counted } from "../../model/values/wording.ts";
 import type { ObjectPlan, Plan } from "./report.ts";

@@ -11,7 +11,7 @@ import { minReadySecondsOf, podsOf, topLevelWorkloads, type Workload } from "../
 import type { SandboxOptions } from "./cluster.ts";
 import { startSandboxCluster } from "./cluster.ts";
 import { provisionClaims } from "./stand-ins.ts";
-import { State } from "./state.ts";
+import { SandboxState } from "./state.ts";
 
 export interface TimedWrite extends Entry {
   readonly atMs: number;
@@ -21,23 +21,23 @@ export interface TimedWrite extends Entry {
  * A rollout is stuck after this long without progress, beyond the delays that its pods declare. It outlasts a
  * controller's longest back-off, of 1000 s.
  */
-export const PATIENCE_MS = 1_200_000;
-/** Pods that fail and are replaced for ever would count as progress for ever. */
+export const STUCK_AFTER_MS = 1_200_000;
+/** The limit on virtual time, because pods that fail and are replaced without end would always count as progress. */
 const RUN_MS_MAX = 7 * 24 * 3_600_000;
-/** A Job may ask for billions of completions, and every write is kept. */
+/** The limit on finished pods, because a Job may ask for billions of completions and the sandbox keeps every write. */
 const FINISHED_PODS_MAX = 10_000;
 const STEP_MS_MAX = 120_000;
 const AUTOSCALER_PERIOD_MS = 15_000;
 
-/** A cluster on virtual time that calls nobody, and keeps every write. */
+/** A cluster on virtual time that makes no outbound calls, and records every write. */
 export class Sandbox {
   readonly cluster: Cluster;
   readonly clock: VirtualClock;
   readonly writes: TimedWrite[] = [];
-  /** What the cluster's parts have reported going wrong. */
+  /** The errors that the cluster's components have reported. */
   readonly faults: readonly Error[];
-  /** Each pod's steps through life, once each, so that a crash loop is no progress. */
-  readonly #milestones = new Set<string>();
+  /** The lifecycle stages that each pod has reached. Only a new one is progress, so a crash loop is not. */
+  readonly #podStages = new Set<string>();
   #progressAtMs = 0;
   #finishedPods = 0;
 
@@ -53,16 +53,19 @@ export class Sandbox {
     this.faults = faults;
     cluster.store.watch(revision, (entry) => {
       this.writes.push({ ...entry, atMs: clock.now() });
-      if (entry.resource === pods.id) this.#noteProgress(entry.object as Pod);
+      if (entry.resource === pods.id) this.#recordProgress(entry.object as Pod);
     });
   }
 
-  async state(): Promise<State> {
-    return new State(await this.cluster.store.snapshot(), this.clock.now());
+  async state(): Promise<SandboxState> {
+    return new SandboxState(await this.cluster.store.snapshot(), this.clock.now());
   }
 
-  /** Lets time pass until the workloads have rolled out and no pod is stopping, or until nothing moves any more. */
-  async run(patienceMs = PATIENCE_MS, isAwaited: (workload: Workload) => boolean = () => true): Promise<State> {
+  /** Advances time until the workloads have rolled out and no pod is terminating, or until progress stops. */
+  async run(
+    stuckAfterMs = STUCK_AFTER_MS,
+    isAwaited: (workload: Workload) => boolean = () => true,
+  ): Promise<SandboxState> {
     const startMs = this.clock.now();
     this.#progressAtMs = startMs;
     const isEndless = () => this.#finishedPods > FINISHED_PODS_MAX;
@@ -71,27 +74,32 @@ export class Sandbox {
       if (isEndless())
         throw new UserError(`a plan follows at most ${FINISHED_PODS_MAX} pods to their end: a Job here runs more`);
       const state = await this.state();
-      const busy = topLevelWorkloads(state).filter((workload) => isAwaited(workload) && !isRolledOut(workload, state));
-      const stopping = state.all(pods).filter(isDeleting);
+      const unfinished = topLevelWorkloads(state).filter(
+        (workload) => isAwaited(workload) && !isRolledOut(workload, state),
+      );
+      const terminating = state.all(pods).filter(isDeleting);
       const delays = [
-        ...busy.flatMap((each) =>
+        ...unfinished.flatMap((each) =>
           podsOf(each, state).map((pod) => this.#delayOf(pod) + minReadySecondsOf(each) * 1000),
         ),
-        ...stopping.map(({ metadata }) => Number(metadata.deletionGracePeriodSeconds ?? 0) * 1000),
+        ...terminating.map(({ metadata }) => Number(metadata.deletionGracePeriodSeconds ?? 0) * 1000),
       ];
-      const restMs = state.all(horizontalPodAutoscalers).length > 0 ? Math.min(AUTOSCALER_PERIOD_MS, patienceMs) : 0;
+      const idleWaitMs =
+        state.all(horizontalPodAutoscalers).length > 0 ? Math.min(AUTOSCALER_PERIOD_MS, stuckAfterMs) : 0;
       const waitMs =
-        busy.length + stopping.length > 0 ? patienceMs + delays.reduce((a, b) => Math.max(a, b), 0) : restMs;
+        unfinished.length + terminating.length > 0
+          ? stuckAfterMs + delays.reduce((a, b) => Math.max(a, b), 0)
+          : idleWaitMs;
       if (state.nowMs - this.#progressAtMs >= waitMs || state.nowMs - startMs > RUN_MS_MAX) return state;
     }
   }
 
-  #noteProgress(pod: Pod): void {
-    const milestone = [pod.metadata.uid, isPodReady(pod), isDeleting(pod), isPodFinished(pod)].join();
-    if (this.#milestones.has(milestone)) return;
+  #recordProgress(pod: Pod): void {
+    const stage = [pod.metadata.uid, isPodReady(pod), isDeleting(pod), isPodFinished(pod)].join();
+    if (this.#podStages.has(stage)) return;
     this.#progressAtMs = this.clock.now();
     if (isPodFinished(pod) && !isDeleting(pod)) this.#finishedPods++;
-    this.#milestones.add(milestone);
+    this.#podStages.add(stage);
   }
 
   /** The longest that a healthy pod like this one may show no sign of progress. */

@@ -1,4 +1,4 @@
-// What a real cluster has, or gets from elsewhere, that the manifests do not make.
+// Stand-ins for objects that the manifests do not create, but that a real cluster has or gets from elsewhere.
 import type { Cluster } from "../../cluster/cluster.ts";
 import {
   configMaps,
@@ -16,11 +16,11 @@ import type { Draft, KubeObject } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import type { ReportError } from "../../model/telemetry/report-error.ts";
 import type { JsonObject } from "../../model/values/json.ts";
-import { referencesOf } from "../config-references.ts";
+import { configReferencesOf } from "../config-references.ts";
 import { listed } from "../report/wording.ts";
 
-/** An object that something else makes. One with no namespace is in every namespace of the change. */
-export interface Assumed {
+/** An object that is assumed to exist. Without a namespace, it is assumed in every namespace of the change. */
+export interface AssumedObject {
   readonly resource: Resource;
   readonly name: string;
   readonly namespace?: string | undefined;
@@ -29,7 +29,7 @@ export interface Assumed {
 const provisioner = "sim.wherry/stand-in";
 const claimSpec = { accessModes: ["ReadWriteMany"], resources: { requests: { storage: "1Gi" } } };
 
-const bodies = new Map<Resource, (keys: readonly string[]) => JsonObject>([
+const standInBodies = new Map<Resource, (keys: readonly string[]) => JsonObject>([
   [secrets, (keys) => ({ data: Object.fromEntries(keys.map((key) => [key, ""])) })],
   [configMaps, (keys) => ({ data: Object.fromEntries(keys.map((key) => [key, ""])) })],
   [serviceAccounts, () => ({})],
@@ -39,20 +39,20 @@ const bodies = new Map<Resource, (keys: readonly string[]) => JsonObject>([
 ]);
 
 /** Reads `KIND/NAME`, with the kind in any spelling that kubectl takes. */
-export function parseAssumed(text: string): Assumed {
+export function parseAssumed(text: string): AssumedObject {
   const [, kind = "", name] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
-  const resource = [...bodies.keys()].find(({ singular, plural, shortNames = [] }) =>
+  const resource = [...standInBodies.keys()].find(({ singular, plural, shortNames = [] }) =>
     [singular, plural, ...shortNames].includes(kind.toLowerCase()),
   );
   if (resource && name) return { resource, name };
-  const kinds = listed([...bodies.keys()].map((each) => each.kind));
+  const kinds = listed([...standInBodies.keys()].map((each) => each.kind));
   throw new UserError(`--assume-exists takes KIND/NAME, not ${JSON.stringify(text)}; the kinds are ${kinds}`);
 }
 
-/** Every object that pods like these cannot start without. */
-export function dependenciesOf(spec: PodSpec, namespace: string | undefined): Assumed[] {
+/** The objects that a pod with this spec refers to, and may need in order to start. */
+export function dependenciesOf(spec: PodSpec, namespace: string | undefined): AssumedObject[] {
   const named: [Resource, string | undefined][] = [
-    ...referencesOf(spec).map(({ resource, name }): [Resource, string] => [resource, name]),
+    ...configReferencesOf(spec).map(({ resource, name }): [Resource, string] => [resource, name]),
     ...(spec.volumes ?? []).map((each): [Resource, string | undefined] => [
       persistentVolumeClaims,
       each.persistentVolumeClaim?.claimName,
@@ -63,9 +63,9 @@ export function dependenciesOf(spec: PodSpec, namespace: string | undefined): As
   return named.flatMap(([resource, name]) => (name ? [{ resource, name, namespace }] : []));
 }
 
-/** Makes those that are missing. A ConfigMap or a Secret gets every key that one of the pod specs asks of it. */
-export async function createStandIns(client: Client, all: readonly Assumed[], specs: readonly PodSpec[]) {
-  const references = specs.flatMap(referencesOf);
+/** Creates the assumed objects that are missing. A ConfigMap or a Secret gets every key that the pod specs read. */
+export async function createStandIns(client: Client, all: readonly AssumedObject[], specs: readonly PodSpec[]) {
+  const references = specs.flatMap(configReferencesOf);
   for (const { resource, name, namespace } of all) {
     const keys = references.flatMap(
       (each) => (each.resource.id === resource.id && each.name === name && each.keys) || [],
@@ -73,7 +73,7 @@ export async function createStandIns(client: Client, all: readonly Assumed[], sp
     const metadata = { name, namespace: resource.namespaced ? namespace : undefined };
     const body: Draft<KubeObject> = {
       metadata,
-      ...bodies.get(resource)?.(keys.filter((key) => /^[-.\w]+$/.test(key))),
+      ...standInBodies.get(resource)?.(keys.filter((key) => /^[-.\w]+$/.test(key))),
     };
     await client.create(resource, body).catch(ignoring("AlreadyExists", "NotFound", "Forbidden"));
   }
@@ -88,7 +88,7 @@ export function createDefaultClass(client: Client) {
   });
 }
 
-/** Acts for every storage driver: a claim that waits for one gets its volume at once. */
+/** Stands in for every storage driver: a claim that waits for a provisioner gets its volume at once. */
 export function provisionClaims({ client, informers }: Cluster, reportError: ReportError): void {
   async function provision({ metadata, spec }: PersistentVolumeClaim): Promise<void> {
     const { name, namespace, uid, annotations } = metadata;

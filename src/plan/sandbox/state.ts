@@ -2,7 +2,7 @@ import type { Snapshot } from "../../store/store.ts";
 import { ListReader } from "../../workloads/reader.ts";
 
 /** The sandbox's objects at one moment. */
-export class State extends ListReader {
+export class SandboxState extends ListReader {
   readonly snapshot: Snapshot;
 
   constructor(snapshot: Snapshot, nowMs: number) {

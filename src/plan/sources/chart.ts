@@ -4,7 +4,7 @@ import { type Manifest, parseManifests } from "../../manifests/index.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import { isJsonObject, stringifyJson } from "../../model/values/json.ts";
 import { parseYaml } from "../../wire/yaml.ts";
-import { onlyRelease, type Release } from "./helm-releases.ts";
+import { type HelmRelease, onlyRelease } from "./helm-releases.ts";
 import { withOrigin } from "./origins.ts";
 import { outputOf } from "./programs.ts";
 
@@ -13,13 +13,13 @@ export interface ChartOptions {
   readonly release?: string | undefined;
   readonly values?: readonly string[] | undefined;
   readonly isUpgrade?: boolean;
-  /** The releases that the namespace has, of which the chart may be one. */
-  readonly installed?: (() => Promise<readonly Release[]>) | undefined;
-  /** The cluster's kinds. The built-in ones, if absent. */
+  /** Lists the releases in the namespace. One of them may be of this chart. */
+  readonly installed?: (() => Promise<readonly HelmRelease[]>) | undefined;
+  /** Lists the cluster's resources for `.Capabilities`. Without it, the built-in ones are used. */
   readonly served?: () => Promise<readonly Resource[] | undefined>;
 }
 
-async function installedAs(chart: string, { release, installed }: ChartOptions): Promise<Release | undefined> {
+async function installedAs(chart: string, { release, installed }: ChartOptions): Promise<HelmRelease | undefined> {
   const releases = (await installed?.()) ?? [];
   if (release !== undefined || releases.length === 0) return releases.find(({ name }) => name === release);
   const metadata = parseYaml(
@@ -31,7 +31,7 @@ async function installedAs(chart: string, { release, installed }: ChartOptions):
 export async function renderChart(chart: string, options: ChartOptions): Promise<Manifest[]> {
   const { namespace, values = [] } = options;
   const installed = await installedAs(chart, options);
-  // As `helm upgrade`, which keeps the release's values only if it is given none.
+  // Like `helm upgrade`, this reuses the release's values only if no values are given.
   const input = installed && values.length === 0 ? stringifyJson(installed.values) : undefined;
   const args = [
     "template",

@@ -7,21 +7,21 @@ import { readInputs } from "./inputs.ts";
 import { inTemporaryFolder, outputOf } from "./programs.ts";
 
 /**
- * The same inputs as they were at a commit. The whole tree is written out, since a kustomization or a chart may reach
- * beyond its folder, and through an index of our own, so that the user's is not touched.
+ * Reads the same paths as they were at a commit. The whole tree is checked out, because a kustomization or a chart may
+ * refer to files outside its folder. A temporary index is used, so that the user's is not touched.
  */
 export async function readInputsAt(ref: string, paths: readonly string[], options: ChartOptions): Promise<Manifest[]> {
   const [first = "-"] = paths;
   if (paths.includes("-")) throw new UserError("--from-git needs paths: standard input has no history");
   const purpose = `read ${ref} from git`;
-  const near = statSync(first).isDirectory() ? first : dirname(first);
-  const root = (await outputOf("git", ["-C", near, "rev-parse", "--show-toplevel"], { purpose })).trim();
+  const folderOfFirst = statSync(first).isDirectory() ? first : dirname(first);
+  const root = (await outputOf("git", ["-C", folderOfFirst, "rev-parse", "--show-toplevel"], { purpose })).trim();
   const inRepository = (path: string) => {
     const inside = relative(root, realpathSync(path));
     return inside.split(sep)[0] === ".." || isAbsolute(inside) ? undefined : inside;
   };
-  const stray = paths.find((path) => inRepository(path) === undefined);
-  if (stray) throw new UserError(`--from-git reads one repository, and ${stray} is not in ${root}`);
+  const outsider = paths.find((path) => inRepository(path) === undefined);
+  if (outsider) throw new UserError(`--from-git reads one repository, and ${outsider} is not in ${root}`);
 
   return inTemporaryFolder(async (folder) => {
     const tree = join(folder, "tree");

@@ -15,7 +15,7 @@ function withoutOrigin({ object }: Manifest): Manifest["object"] {
   return { ...object, metadata: isEmptyObject(annotations) ? metadata : { ...metadata, annotations } };
 }
 
-/** Renders through a kustomization of our own, which adds nothing but a note of the file that each object is from. */
+/** Renders through a wrapping kustomization, which only annotates each object with the file that it came from. */
 export function renderKustomization(folder: string, file: string): Promise<Manifest[]> {
   return inTemporaryFolder(async (wrapper) => {
     const target = await realpath(folder);

@@ -20,7 +20,7 @@ function documentsIn(file: string): { firstLine: number; lines: string[] }[] {
   try {
     text = readFileSync(file, "utf8");
   } catch {
-    // It is inside an archive, or was fetched from elsewhere.
+    // The file is inside an archive or was fetched from elsewhere, so it has no lines to point at.
     return [];
   }
   let nextLine = 1;
@@ -32,7 +32,7 @@ function documentsIn(file: string): { firstLine: number; lines: string[] }[] {
   });
 }
 
-/** A template is no YAML, so this follows the path's keys down the text, as far as they are written there. */
+/** A template is not valid YAML, so this searches its text for the path's keys in turn, as far as it finds them. */
 function lineIn(file: string, manifest: Manifest, path: Path): number {
   const ofKind = documentsIn(file).filter(({ lines }) => valueAt(lines, "kind").includes(manifest.object.kind));
   const name = metadataText(manifest, "name") ?? "";

@@ -6,18 +6,18 @@ import { UserError } from "../../model/meta/errors.ts";
 
 const OUTPUT_BYTES_MAX = 256 * 2 ** 20;
 
-interface Invocation {
-  /** Completes "cannot …". */
+interface ProgramOptions {
+  /** What the program is run for. In an error, it completes "cannot …". */
   readonly purpose: string;
   readonly input?: string | undefined;
   readonly env?: NodeJS.ProcessEnv;
 }
 
-/** Runs one of the user's programs, with no shell. */
+/** Runs a program from the user's PATH without a shell, and gives its standard output. */
 export function outputOf(
   program: string,
   args: readonly string[],
-  { purpose, input, env }: Invocation,
+  { purpose, input, env }: ProgramOptions,
 ): Promise<string> {
   return new Promise((resolve, reject) => {
     const options = { maxBuffer: OUTPUT_BYTES_MAX, env: { ...process.env, ...env } };
@@ -26,7 +26,7 @@ export function outputOf(
       const problem = cause.code === "ENOENT" ? `${program} is not on the path` : stderr.trim() || cause.message;
       reject(new UserError(`cannot ${purpose}: ${problem}`, { cause }));
     });
-    // A program that ends without reading says so by its status.
+    // Writing fails if the program exits without reading, and its exit status already reports that.
     child.stdin?.on("error", () => {}).end(input);
   });
 }

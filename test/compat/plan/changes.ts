@@ -1,7 +1,7 @@
 // Random changes to one workload, each in a namespace of its own. Their failures need no real kubelet.
 import { fnv32, seededRandom } from "../../../src/model/interfaces/random.ts";
 import { workload } from "../../support/cluster.ts";
-import { apartOnNodes, quota, rolling } from "../../support/plan.ts";
+import { onePodPerNode, quota, rolling } from "../../support/plan.ts";
 
 const containerOf = ({ spec }) => spec.template.spec.containers[0];
 const annotate = ({ spec }, key, value) => Object.assign(spec.template.metadata.annotations, { [key]: value });
@@ -71,7 +71,7 @@ export function randomChange(seed) {
   const old = workload(kind, name, {
     replicas,
     annotations: {},
-    podSpec: constraint === "anti-affinity" ? apartOnNodes(name) : {},
+    podSpec: constraint === "anti-affinity" ? onePodPerNode(name) : {},
     [kind === "Deployment" ? "strategy" : "updateStrategy"]: pick(strategies[kind]),
   });
   if (constraint === "host port") containerOf(old).ports = [{ containerPort: 80, hostPort: 10_000 + (seed % 50_000) }];

@@ -1,4 +1,4 @@
-// Too slow for `npm test`: it runs ten thousand pods.
+// This test runs ten thousand pods, which is too slow for `npm test`.
 import { expect, test } from "vitest";
 import { job } from "../../support/cluster.ts";
 import { planOf } from "../../support/plan.ts";

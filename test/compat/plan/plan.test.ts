@@ -1,4 +1,4 @@
-// `wherry plan` against upstream: its predictions, and what `--live` does there.
+// Tests `wherry plan` against upstream's control plane: whether its predictions come true, and what `--live` does.
 
 import { execFile, execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -17,7 +17,7 @@ import { observeReference } from "./reference-observer.ts";
 const FIRST_SEED = Number(process.env.PLAN_SEED ?? 1);
 const CHANGE_COUNT = 60;
 const NODE_COUNT = 3;
-/** Longer than the scheduler's longest back-off, of 10 s, which no object shows. */
+/** A quiet period longer than the scheduler's longest back-off, of 10 s, because no object shows that back-off. */
 const LONG_QUIET_MS = 15_000;
 const timeout = 300_000;
 
@@ -163,7 +163,7 @@ test(`${CHANGE_COUNT} random changes do upstream what was predicted`, { timeout:
   expect([...linesOn(repeated, "fault"), ...linesOn(repeated, "disagreement")]).toEqual([]);
 });
 
-/** A kubeconfig whose credential plugin gives the token of a new account. */
+/** Creates a service account, and gives an environment whose kubeconfig gets its token from a credential plugin. */
 async function accountWith(name, ...binding) {
   await succeeding(kubectl("create", "serviceaccount", name));
   await succeeding(kubectl("create", ...binding, `--serviceaccount=default:${name}`));

@@ -1,17 +1,17 @@
-import type { Ability, Target, WorkloadPage } from "../../protocol.ts";
-import { announce, ask } from "../connection.ts";
+import type { WorkloadAction, WorkloadPage, WorkloadRef } from "../../protocol.ts";
+import { sendCommand, showOutcome } from "../connection.ts";
 import { DialogButton, Field } from "./dialog.tsx";
 
 export function Button({ label, run }: { label: string; run(): Promise<string> }) {
   return (
-    <button type="button" onClick={() => announce(run())}>
+    <button type="button" onClick={() => showOutcome(run())}>
       {label}
     </button>
   );
 }
 
-export function DeleteButton({ target }: { target: Target }) {
-  const submit = (read: (field: string) => string) => ask("delete", { ...target, cascades: !read("orphan") });
+export function DeleteButton({ target }: { target: WorkloadRef }) {
+  const submit = (read: (field: string) => string) => sendCommand("delete", { ...target, cascades: !read("orphan") });
   return (
     <DialogButton label="Delete" title={`Delete ${target.kind} ${target.name}?`} isDangerous submit={submit}>
       {target.kind === "Pod" ? (
@@ -28,12 +28,12 @@ export function DeleteButton({ target }: { target: Target }) {
   );
 }
 
-export function WorkloadActions({ page, target }: { page: WorkloadPage; target: Target }) {
+export function WorkloadActions({ page, target }: { page: WorkloadPage; target: WorkloadRef }) {
   const { containers, isPaused, replicas = 1, revisions } = page;
-  const can = (ability: Ability) => page.abilities.includes(ability);
+  const can = (action: WorkloadAction) => page.supportedActions.includes(action);
   function setImages(read: (field: string) => string) {
     const changed = containers.filter(({ name, image }) => read(`image ${name}`) !== image);
-    return ask("setImage", {
+    return sendCommand("setImage", {
       ...target,
       containers: changed.map(({ name }) => ({ name, image: read(`image ${name}`) })),
     });
@@ -44,7 +44,7 @@ export function WorkloadActions({ page, target }: { page: WorkloadPage; target: 
         <DialogButton
           label="Scale"
           title={`Scale ${target.name}`}
-          submit={(read) => ask("scale", { ...target, replicas: Number(read("replicas")) })}
+          submit={(read) => sendCommand("scale", { ...target, replicas: Number(read("replicas")) })}
         >
           <Field label="Replicas" name="replicas" initial={replicas} />
         </DialogButton>
@@ -56,14 +56,14 @@ export function WorkloadActions({ page, target }: { page: WorkloadPage; target: 
           ))}
         </DialogButton>
       )}
-      {can("restart") && <Button label="Restart" run={() => ask("restart", target)} />}
+      {can("restart") && <Button label="Restart" run={() => sendCommand("restart", target)} />}
       {(can("pause") || can("suspend")) && (
         <Button
           label={isPaused ? "Resume" : can("pause") ? "Pause" : "Suspend"}
-          run={() => ask("setPaused", { ...target, isPaused: !isPaused })}
+          run={() => sendCommand("setPaused", { ...target, isPaused: !isPaused })}
         />
       )}
-      {can("undo") && revisions.length > 1 && <Button label="Undo" run={() => ask("undo", target)} />}
+      {can("undo") && revisions.length > 1 && <Button label="Undo" run={() => sendCommand("undo", target)} />}
       <DeleteButton target={target} />
     </>
   );

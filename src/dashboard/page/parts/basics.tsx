@@ -1,12 +1,12 @@
 import type { ComponentChildren } from "preact";
 import { formatAge } from "../../../model/values/time.ts";
-import type { PodState } from "../../../workloads/pod-status.ts";
+import type { PodDisplayState } from "../../../workloads/pod-status.ts";
 import type { WorkloadState } from "../../../workloads/status.ts";
-import { shown } from "../store.ts";
+import { pageState } from "../store.ts";
 
-export type Tone = WorkloadState | PodState;
+export type Tone = WorkloadState | PodDisplayState;
 
-/** Colour never stands alone. */
+/** Each state has a symbol, so that it does not depend on colour alone. */
 export const marks: Readonly<Record<Tone, string>> = {
   healthy: "✓",
   ready: "✓",
@@ -24,7 +24,7 @@ export const marks: Readonly<Record<Tone, string>> = {
 const REVISION_COLOURS = 5;
 export const colourOf = (revision: number) => `colour-${Math.max(revision - 1, 0) % REVISION_COLOURS}`;
 
-export const ageOf = (atMs: number) => formatAge(Math.max(shown.nowMs - atMs, 0));
+export const ageOf = (atMs: number) => formatAge(Math.max(pageState.nowMs - atMs, 0));
 
 export function Badge({ tone, children }: { tone: Tone; children: ComponentChildren }) {
   return (

@@ -1,27 +1,27 @@
-import type { Sample } from "../../protocol.ts";
+import type { TimelineSample } from "../../protocol.ts";
 import { colourOf } from "./basics.tsx";
 
-type Counts = Omit<Sample, "atMs">;
-type Reading = (sample: Counts) => number | undefined;
+type Counts = Omit<TimelineSample, "atMs">;
+type Series = (sample: Counts) => number | undefined;
 
-const HEADROOM = 1.12;
+const Y_AXIS_MARGIN = 1.12;
 
 interface ChartProps {
   readonly samples: readonly Counts[];
-  /** The one being rolled out. Absent for a workload without revisions, whose pods are neither old nor new. */
+  /** The revision being rolled out. Undefined for a workload without revisions, whose pods are neither old nor new. */
   readonly revision: number | undefined;
   readonly span: string[];
 }
 
-/** One step to the right for each change, so that a rollout of a millisecond is as clear as one of an hour. */
+/** Draws one step for each change and not by time, so that a rollout of a millisecond is as clear as one of an hour. */
 export function Chart({ samples, revision, span }: ChartProps) {
   const last = samples.at(-1);
   if (!last) return null;
   const most = Math.max(1, ...samples.flatMap((sample) => [sample.old + sample.new, sample.podsMax ?? 0]));
-  const heightOf = (count: number) => 100 - (100 * count) / (most * HEADROOM);
-  const steps = (read: Reading) =>
+  const heightOf = (count: number) => 100 - (100 * count) / (most * Y_AXIS_MARGIN);
+  const steps = (read: Series) =>
     samples.map((sample, at) => `${at === 0 ? "M0," : "V"}${heightOf(read(sample) ?? 0)}H${at + 1}`).join("");
-  const area = (read: Reading) => `${steps(read)}V100H0Z`;
+  const area = (read: Series) => `${steps(read)}V100H0Z`;
   const { podsMax, availableMin } = last;
   const legend = [
     ...(revision === undefined

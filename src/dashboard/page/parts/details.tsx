@@ -1,18 +1,18 @@
 import type { ComponentChildren } from "preact";
 import type { StringMap } from "../../../model/meta/object.ts";
-import type { Details, Target } from "../../protocol.ts";
+import type { ObjectDetails, WorkloadRef } from "../../protocol.ts";
 import { linkTo } from "../routes.ts";
 import { ageOf, Badge, Card, type Tone } from "./basics.tsx";
 
 interface HeadingProps {
-  target: Target;
-  owner: Target | undefined;
-  standing: { tone: Tone; status: string; why: string | undefined };
+  target: WorkloadRef;
+  owner: WorkloadRef | undefined;
+  badge: { tone: Tone; status: string; why: string | undefined };
   facts: readonly (string | undefined)[];
   children: ComponentChildren;
 }
 
-export function Heading({ target, owner, standing: { tone, status, why }, facts, children }: HeadingProps) {
+export function Heading({ target, owner, badge: { tone, status, why }, facts, children }: HeadingProps) {
   return (
     <>
       <header class="heading">
@@ -61,7 +61,7 @@ function Metadata({ title, map }: { title: string; map: StringMap }) {
   );
 }
 
-export function DetailCards({ events, conditions, labels, annotations, yaml }: Details) {
+export function DetailCards({ events, conditions, labels, annotations, yaml }: ObjectDetails) {
   return (
     <>
       <div class="columns">

@@ -1,10 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../model/meta/errors.ts";
-import { show } from "../store.ts";
+import { setPageState } from "../store.ts";
 
 interface DialogProps {
-  /** Of the button that opens it, and of the one that confirms. */
+  /** The label of the button that opens the dialog, and of the one that confirms it. */
   label: string;
   title: string;
   isDangerous?: boolean;
@@ -12,7 +12,7 @@ interface DialogProps {
   children: ComponentChildren;
 }
 
-/** A refusal leaves it open, with what was typed. */
+/** A modal form. If the command fails, the form stays open with the error and with what was typed. */
 function Dialog({ label, title, isDangerous, submit, children, onClose }: DialogProps & { onClose(): void }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const [error, setError] = useState("");
@@ -23,10 +23,10 @@ function Dialog({ label, title, isDangerous, submit, children, onClose }: Dialog
     setBusy(true);
     try {
       const text = await submit((field) => String(form.get(field) ?? "").trim());
-      show({ notice: { text, isError: false } });
+      setPageState({ notice: { text, isError: false } });
       dialog.current?.close();
-    } catch (refusal) {
-      setError(messageOf(refusal));
+    } catch (failure) {
+      setError(messageOf(failure));
     }
     setBusy(false);
   }
@@ -41,7 +41,7 @@ function Dialog({ label, title, isDangerous, submit, children, onClose }: Dialog
       >
         <h2>{title}</h2>
         {children}
-        <Refusal text={error} />
+        <ErrorMessage text={error} />
         <footer class="row">
           <button type="button" onClick={() => dialog.current?.close()}>
             Cancel
@@ -55,7 +55,7 @@ function Dialog({ label, title, isDangerous, submit, children, onClose }: Dialog
   );
 }
 
-export function Refusal({ text }: { text: string }) {
+export function ErrorMessage({ text }: { text: string }) {
   if (!text) return null;
   return (
     <p class="callout failed" role="alert">

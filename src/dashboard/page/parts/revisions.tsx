@@ -1,14 +1,14 @@
 import { structuredPatch } from "diff";
 import { useMemo, useState } from "preact/hooks";
-import type { RevisionRow, Target } from "../../protocol.ts";
-import { ask } from "../connection.ts";
+import type { RevisionRow, WorkloadRef } from "../../protocol.ts";
+import { sendCommand } from "../connection.ts";
 import { Button } from "./actions.tsx";
 import { ageOf, Card, colourOf, Select } from "./basics.tsx";
 
 const lineClasses: Readonly<Record<string, string>> = { "+": "added", "-": "removed" };
 const titleOf = ({ number }: RevisionRow) => `Revision ${number}`;
 
-function Difference({ before, after }: { before: string; after: string }) {
+function TemplateDiff({ before, after }: { before: string; after: string }) {
   const { hunks } = useMemo(() => structuredPatch("", "", before, after, "", "", { context: 3 }), [before, after]);
   const lines = hunks.flatMap((hunk, index) => (index > 0 ? ["  ⋯", ...hunk.lines] : hunk.lines));
   if (lines.length === 0) return <p class="quiet">The templates are the same.</p>;
@@ -23,7 +23,7 @@ function Difference({ before, after }: { before: string; after: string }) {
   );
 }
 
-export function Revisions({ revisions, target }: { revisions: readonly RevisionRow[]; target: Target }) {
+export function Revisions({ revisions, target }: { revisions: readonly RevisionRow[]; target: WorkloadRef }) {
   const [[fromTitle, toTitle], choose] = useState(["", ""]);
   const titled = (title: string | undefined) => revisions.find((each) => titleOf(each) === title);
   const from = titled(fromTitle) ?? revisions[1];
@@ -50,7 +50,7 @@ export function Revisions({ revisions, target }: { revisions: readonly RevisionR
               {isCurrent ? (
                 <span class="quiet">Current</span>
               ) : (
-                <Button label="Roll back" run={() => ask("undo", { ...target, revision: number })} />
+                <Button label="Roll back" run={() => sendCommand("undo", { ...target, revision: number })} />
               )}
             </li>
           ))}
@@ -58,7 +58,7 @@ export function Revisions({ revisions, target }: { revisions: readonly RevisionR
       </Card>
       <Card title="Template difference" aside={pickers}>
         {from && to ? (
-          <Difference before={from.templateYaml} after={to.templateYaml} />
+          <TemplateDiff before={from.templateYaml} after={to.templateYaml} />
         ) : (
           <p class="quiet">There is one revision so far. Set an image to make another.</p>
         )}

@@ -1,17 +1,17 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { PodState } from "../../../workloads/pod-status.ts";
+import type { PodDisplayState } from "../../../workloads/pod-status.ts";
 import type { Tile } from "../../protocol.ts";
 import { linkTo } from "../routes.ts";
 import { colourOf, marks } from "./basics.tsx";
 
 const NAMED_TILES_MAX = 24;
 const ROWS_SHOWN_MAX = 10;
-const SPARE_ROWS = 2;
-/** A small tile and its gap. */
+const OVERSCAN_ROWS = 2;
+/** The width of a small tile together with its gap. */
 const CELL_PX = 24;
-const states: readonly PodState[] = ["failing", "starting", "terminating", "ready", "done"];
+const states: readonly PodDisplayState[] = ["failing", "starting", "terminating", "ready", "done"];
 
-function PodTile({ tile, isNamed, isStop }: { tile: Tile; isNamed?: boolean; isStop: boolean }) {
+function PodTile({ tile, isNamed, isTabStop }: { tile: Tile; isNamed?: boolean; isTabStop: boolean }) {
   const { name, state, status, revision } = tile;
   const label = `${name}: ${status}`;
   return (
@@ -20,7 +20,7 @@ function PodTile({ tile, isNamed, isStop }: { tile: Tile; isNamed?: boolean; isS
       href={linkTo({ ...tile, kind: "Pod" })}
       title={label}
       aria-label={label}
-      tabIndex={isStop ? 0 : -1}
+      tabIndex={isTabStop ? 0 : -1}
     >
       <i>{marks[state]}</i>
       {isNamed && (
@@ -33,7 +33,7 @@ function PodTile({ tile, isNamed, isStop }: { tile: Tile; isNamed?: boolean; isS
   );
 }
 
-/** A group of tiles is one stop for Tab, and the arrows move within it. */
+/** A group of tiles is one stop for the Tab key, and the arrow keys move within it. */
 function moveFocus(event: KeyboardEvent & { currentTarget: HTMLElement }): void {
   const grid = event.currentTarget;
   const columns = getComputedStyle(grid).gridTemplateColumns.split(" ").length;
@@ -44,7 +44,7 @@ function moveFocus(event: KeyboardEvent & { currentTarget: HTMLElement }): void 
   tiles[tiles.indexOf(event.target as HTMLAnchorElement) + step]?.focus();
 }
 
-/** Draws only the rows that can be seen, with those in trouble first. */
+/** Draws only the rows of tiles that are in view, with failing pods first. */
 function SmallTiles({ tiles }: { tiles: readonly Tile[] }) {
   const frame = useRef<HTMLDivElement>(null);
   const [columns, setColumns] = useState(40);
@@ -67,8 +67,8 @@ function SmallTiles({ tiles }: { tiles: readonly Tile[] }) {
 
   return useMemo(() => {
     const byState = states.map((state) => ({ state, members: tiles.filter((tile) => tile.state === state) }));
-    const firstRow = Math.max(topRow - SPARE_ROWS, 0);
-    const end = isInSight ? (topRow + ROWS_SHOWN_MAX + SPARE_ROWS) * columns : 0;
+    const firstRow = Math.max(topRow - OVERSCAN_ROWS, 0);
+    const end = isInSight ? (topRow + ROWS_SHOWN_MAX + OVERSCAN_ROWS) * columns : 0;
     const drawn = byState.flatMap(({ members }) => members).slice(firstRow * columns, end);
     const tally = byState.flatMap(({ state, members: { length } }) =>
       length ? `${marks[state]} ${length} ${state}` : [],
@@ -91,7 +91,7 @@ function SmallTiles({ tiles }: { tiles: readonly Tile[] }) {
               <PodTile
                 key={`${tile.namespace}/${tile.name}`}
                 tile={tile}
-                isStop={index === (topRow - firstRow) * columns}
+                isTabStop={index === (topRow - firstRow) * columns}
               />
             ))}
           </div>
@@ -112,7 +112,7 @@ export function Tiles({ tiles = [], isSmall }: { tiles: readonly Tile[] | undefi
   return (
     <div class="tiles named" role="toolbar" aria-label="Pods" onKeyDown={moveFocus}>
       {tiles.map((tile, index) => (
-        <PodTile key={`${tile.namespace}/${tile.name}`} tile={tile} isNamed isStop={index === 0} />
+        <PodTile key={`${tile.namespace}/${tile.name}`} tile={tile} isNamed isTabStop={index === 0} />
       ))}
     </div>
   );

@@ -3,11 +3,11 @@ import { messageOf } from "../../../model/meta/errors.ts";
 import type { ObjectPlan, Plan } from "../../../plan/report/report.ts";
 import { describeRollout, summaryOf, timeOf } from "../../../plan/report/summary.ts";
 import type { AppliedRow } from "../../protocol.ts";
-import { ask } from "../connection.ts";
+import { sendCommand } from "../connection.ts";
 import { Badge, Card } from "../parts/basics.tsx";
 import { Chart } from "../parts/chart.tsx";
 import { Pairs } from "../parts/details.tsx";
-import { Refusal } from "../parts/dialog.tsx";
+import { ErrorMessage } from "../parts/dialog.tsx";
 
 const EXAMPLE = `apiVersion: apps/v1
 kind: Deployment
@@ -30,7 +30,7 @@ spec:
 
 const tones = { error: "failed", warning: "paused", info: "progressing" };
 
-/** Outlives the view, so that a look at a workload loses nothing that was typed. */
+/** The draft is kept outside the component, so that visiting another view does not lose what was typed. */
 let lastDraft = { text: "", namespace: "default" };
 
 function PlannedObject({ object }: { object: ObjectPlan }) {
@@ -76,7 +76,7 @@ function Applied({ rows }: { rows: readonly AppliedRow[] }) {
   );
 }
 
-type Outcome = {
+type ApplyViewState = {
   readonly isBusy?: true;
   readonly plan?: Plan;
   readonly applied?: readonly AppliedRow[];
@@ -85,15 +85,15 @@ type Outcome = {
 
 export function ApplyView() {
   const [draft, setDraft] = useState(lastDraft);
-  const [{ isBusy, plan, applied, error = "" }, setOutcome] = useState<Outcome>({});
+  const [{ isBusy, plan, applied, error = "" }, setOutcome] = useState<ApplyViewState>({});
   function edit(changes: Partial<typeof draft>) {
     lastDraft = { ...draft, ...changes };
     setDraft(lastDraft);
     setOutcome({});
   }
-  function run(work: Promise<Outcome>) {
+  function run(work: Promise<ApplyViewState>) {
     setOutcome({ isBusy: true });
-    work.then(setOutcome, (refusal) => setOutcome({ error: messageOf(refusal) }));
+    work.then(setOutcome, (failure) => setOutcome({ error: messageOf(failure) }));
   }
   const example = !draft.text && (
     <button type="button" onClick={() => edit({ text: EXAMPLE })}>
@@ -132,7 +132,7 @@ export function ApplyView() {
               type="button"
               class={plan ? "" : "primary"}
               disabled={isBusy || !draft.text}
-              onClick={() => run(ask("plan", draft).then((plan) => ({ plan })))}
+              onClick={() => run(sendCommand("plan", draft).then((plan) => ({ plan })))}
             >
               Plan
             </button>
@@ -140,14 +140,14 @@ export function ApplyView() {
               type="button"
               class={plan ? "primary" : ""}
               disabled={!plan}
-              onClick={() => run(ask("apply", draft).then((applied) => ({ applied })))}
+              onClick={() => run(sendCommand("apply", draft).then((applied) => ({ applied })))}
             >
               Apply
             </button>
           </footer>
         </Card>
         <div class="stack">
-          <Refusal text={error} />
+          <ErrorMessage text={error} />
           {applied ? (
             <Applied rows={applied} />
           ) : (

@@ -1,17 +1,29 @@
 import { counted } from "../../../model/values/wording.ts";
-import type { NodeRow, Share } from "../../protocol.ts";
-import { ask } from "../connection.ts";
+import type { Allocation, NodeRow } from "../../protocol.ts";
+import { sendCommand } from "../connection.ts";
 import { Button } from "../parts/actions.tsx";
 import { Badge, Card } from "../parts/basics.tsx";
 import { Tiles } from "../parts/tiles.tsx";
-import { shown } from "../store.ts";
+import { pageState } from "../store.ts";
 
-function Meter({ label, share, per = 1, unit = "" }: { label: string; share: Share; per?: number; unit?: string }) {
-  const [requested, allocatable] = [share.requested, share.allocatable].map((each) => Number((each / per).toFixed(2)));
+function Meter({
+  label,
+  allocation,
+  per = 1,
+  unit = "",
+}: {
+  label: string;
+  allocation: Allocation;
+  per?: number;
+  unit?: string;
+}) {
+  const [requested, allocatable] = [allocation.requested, allocation.allocatable].map((each) =>
+    Number((each / per).toFixed(2)),
+  );
   return (
     <label class="meter">
       {label}
-      <progress value={share.requested} max={share.allocatable || 1} />
+      <progress value={allocation.requested} max={allocation.allocatable || 1} />
       <span class="quiet">{`${requested} / ${allocatable}${unit}`}</span>
     </label>
   );
@@ -29,19 +41,22 @@ function NodeCard({ node }: { node: NodeRow }) {
   return (
     <Card title={name} aside={badges}>
       <div>
-        <Meter label="CPU" share={node.milliCpu} per={1000} />
-        <Meter label="Memory" share={node.memoryBytes} per={2 ** 30} unit=" Gi" />
-        <Meter label="Pods" share={node.pods} />
+        <Meter label="CPU" allocation={node.milliCpu} per={1000} />
+        <Meter label="Memory" allocation={node.memoryBytes} per={2 ** 30} unit=" Gi" />
+        <Meter label="Pods" allocation={node.pods} />
       </div>
-      <Tiles tiles={shown.tiles.get(name)} isSmall />
+      <Tiles tiles={pageState.tiles.get(name)} isSmall />
       <footer class="row">
         <span class="quiet">{[node.zone, node.isSimulated && "simulated"].filter(Boolean).join(" · ")}</span>
         <Button
           label={isCordoned ? "Uncordon" : "Cordon"}
-          run={() => ask("cordon", { name, isCordoned: !isCordoned })}
+          run={() => sendCommand("cordon", { name, isCordoned: !isCordoned })}
         />
         {node.isSimulated && (
-          <Button label={isDown ? "Revive" : "Kill"} run={() => ask("setPower", { name, isDown: !isDown })} />
+          <Button
+            label={isDown ? "Revive" : "Kill"}
+            run={() => sendCommand("setNodeDown", { name, isDown: !isDown })}
+          />
         )}
       </footer>
     </Card>
@@ -49,7 +64,7 @@ function NodeCard({ node }: { node: NodeRow }) {
 }
 
 export function NodesView({ nodes }: { nodes: readonly NodeRow[] }) {
-  const waiting = shown.tiles.get("");
+  const waiting = pageState.tiles.get("");
   return (
     <>
       <header class="heading">

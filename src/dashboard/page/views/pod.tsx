@@ -1,16 +1,22 @@
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../../model/meta/errors.ts";
 import { counted } from "../../../model/values/wording.ts";
-import type { PodPage, ResultOf, Target } from "../../protocol.ts";
-import { ask } from "../connection.ts";
+import type { PodPage, ResultOf, WorkloadRef } from "../../protocol.ts";
+import { sendCommand } from "../connection.ts";
 import { DeleteButton } from "../parts/actions.tsx";
 import { ageOf, Card, Select } from "../parts/basics.tsx";
 import { DetailCards, Heading, Pairs } from "../parts/details.tsx";
-import { Refusal } from "../parts/dialog.tsx";
+import { ErrorMessage } from "../parts/dialog.tsx";
 
 const LOG_REFRESH_MS = 1500;
 
-function Logs({ target: { kind, namespace, name }, containers }: { target: Target; containers: readonly string[] }) {
+function Logs({
+  target: { kind, namespace, name },
+  containers,
+}: {
+  target: WorkloadRef;
+  containers: readonly string[];
+}) {
   const [container, setContainer] = useState(containers[0] ?? "");
   const [previous, setPrevious] = useState(false);
   const [log, setLog] = useState({ text: "", remark: "Reading…" });
@@ -18,7 +24,7 @@ function Logs({ target: { kind, namespace, name }, containers }: { target: Targe
     let isWanted = true;
     async function follow() {
       while (isWanted) {
-        const next = await ask("logs", { kind, namespace, name, container, previous }).then(
+        const next = await sendCommand("logs", { kind, namespace, name, container, previous }).then(
           (text) => ({ text, remark: "Nothing has been logged." }),
           (error) => ({ text: "", remark: messageOf(error) }),
         );
@@ -46,21 +52,21 @@ function Logs({ target: { kind, namespace, name }, containers }: { target: Targe
   );
 }
 
-/** Its values reach the browser only when they are asked for. */
+/** A Secret's values reach the browser only when the user asks to reveal them. */
 function Secret({ namespace, name }: { namespace: string; name: string }) {
   const [pairs, setPairs] = useState<ResultOf<"revealSecret"> | undefined>(undefined);
   const [error, setError] = useState("");
   function toggle() {
     setError("");
     if (pairs) setPairs(undefined);
-    else ask("revealSecret", { namespace, name }).then(setPairs, (refusal) => setError(messageOf(refusal)));
+    else sendCommand("revealSecret", { namespace, name }).then(setPairs, (failure) => setError(messageOf(failure)));
   }
   return (
     <li>
       <div>
         <b>{name}</b>
         {pairs ? <Pairs pairs={pairs} /> : <p class="quiet">Its values are hidden.</p>}
-        <Refusal text={error} />
+        <ErrorMessage text={error} />
       </div>
       <button type="button" onClick={toggle}>
         {pairs ? "Hide" : "Reveal"}
@@ -76,7 +82,7 @@ export function PodView({ page }: { page: PodPage }) {
       <Heading
         target={target}
         owner={page.owner}
-        standing={{ ...page, tone: page.state }}
+        badge={{ ...page, tone: page.state }}
         facts={[node ? `On ${node}` : "On no node", page.ip, `${ageOf(page.createdAtMs)} old`]}
       >
         <DeleteButton target={target} />

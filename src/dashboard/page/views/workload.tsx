@@ -1,4 +1,4 @@
-import type { Branch, WorkloadPage } from "../../protocol.ts";
+import type { PodGroup, WorkloadPage } from "../../protocol.ts";
 import { WorkloadActions } from "../parts/actions.tsx";
 import { ageOf, Card, colourOf } from "../parts/basics.tsx";
 import { Chart } from "../parts/chart.tsx";
@@ -6,10 +6,10 @@ import { DetailCards, Heading } from "../parts/details.tsx";
 import { Revisions } from "../parts/revisions.tsx";
 import { Tiles } from "../parts/tiles.tsx";
 import { linkTo } from "../routes.ts";
-import { shown } from "../store.ts";
+import { pageState } from "../store.ts";
 
-function Limb({ branch, namespace }: { branch: Branch; namespace: string }) {
-  const { id, kind, name, hasPage, revision, note } = branch;
+function PodGroupItem({ podGroup, namespace }: { podGroup: PodGroup; namespace: string }) {
+  const { id, kind, name, hasPage, revision, note } = podGroup;
   return (
     <li>
       <p class="row">
@@ -17,22 +17,22 @@ function Limb({ branch, namespace }: { branch: Branch; namespace: string }) {
         {hasPage && <a href={linkTo({ kind, namespace, name })}>{`${kind} ${name}`}</a>}
         <span class="quiet">{note}</span>
       </p>
-      <Tiles tiles={shown.tiles.get(id)} />
+      <Tiles tiles={pageState.tiles.get(id)} />
     </li>
   );
 }
 
 export function WorkloadView({ page }: { page: WorkloadPage }) {
-  const { row, branches, revisions, timeline } = page;
+  const { row, podGroups, revisions, timeline } = page;
   const { kind, namespace, name } = row;
   const target = { kind, namespace, name };
-  const ownTiles = shown.tiles.get("");
+  const ownTiles = pageState.tiles.get("");
   return (
     <>
       <Heading
         target={target}
         owner={page.owner}
-        standing={{ ...row, tone: row.health }}
+        badge={{ ...row, tone: row.health }}
         facts={[row.progress, row.images.join(", "), `${ageOf(row.createdAtMs)} old`]}
       >
         <WorkloadActions page={page} target={target} />
@@ -40,11 +40,11 @@ export function WorkloadView({ page }: { page: WorkloadPage }) {
       <div class="columns">
         <Card title="Pods" aside={<span class="quiet">{`${kind} ${name}`}</span>}>
           <ul class="tree">
-            {branches.map((branch) => (
-              <Limb key={branch.id} branch={branch} namespace={namespace} />
+            {podGroups.map((podGroup) => (
+              <PodGroupItem key={podGroup.id} podGroup={podGroup} namespace={namespace} />
             ))}
           </ul>
-          {(ownTiles || branches.length === 0) && <Tiles tiles={ownTiles} />}
+          {(ownTiles || podGroups.length === 0) && <Tiles tiles={ownTiles} />}
         </Card>
         <Card
           title={revisions.length > 0 ? "Rollout" : "Pods over time"}
@@ -53,7 +53,7 @@ export function WorkloadView({ page }: { page: WorkloadPage }) {
           <Chart
             samples={timeline}
             revision={revisions.length > 0 ? (revisions.find(({ isCurrent }) => isCurrent)?.number ?? 0) : undefined}
-            span={[`${ageOf(timeline[0]?.atMs ?? shown.nowMs)} ago`, "now"]}
+            span={[`${ageOf(timeline[0]?.atMs ?? pageState.nowMs)} ago`, "now"]}
           />
         </Card>
       </div>

@@ -2,9 +2,9 @@ import { useState } from "preact/hooks";
 import { messageOf } from "../../../model/meta/errors.ts";
 import { counted } from "../../../model/values/wording.ts";
 import type { WorkloadRow } from "../../protocol.ts";
-import { type Filter, filterRows } from "../filter.ts";
+import { filterRows, type WorkloadFilter } from "../filter.ts";
 import { ageOf, Badge, Card, Empty, Select } from "../parts/basics.tsx";
-import { Refusal } from "../parts/dialog.tsx";
+import { ErrorMessage } from "../parts/dialog.tsx";
 import { linkTo, queryIn } from "../routes.ts";
 
 const ROWS_AT_A_TIME = 200;
@@ -12,15 +12,15 @@ const ALL_NAMESPACES = "All namespaces";
 
 const namespacesOf = (rows: readonly WorkloadRow[]) => [...new Set(rows.map(({ namespace }) => namespace))];
 
-/** The filter is kept in the link. */
-function useFilter(): [Filter, (changes: Partial<Filter>) => void] {
+/** Keeps the filter in the URL, so that it can be bookmarked. */
+function useFilter(): [WorkloadFilter, (changes: Partial<WorkloadFilter>) => void] {
   const [filter, setFilter] = useState({
     search: "",
     labels: "",
     namespace: "",
     ...Object.fromEntries(queryIn(location.hash)),
   });
-  function change(changes: Partial<Filter>) {
+  function change(changes: Partial<WorkloadFilter>) {
     const next = { ...filter, ...changes };
     history.replaceState(
       null,
@@ -32,11 +32,11 @@ function useFilter(): [Filter, (changes: Partial<Filter>) => void] {
   return [filter, change];
 }
 
-function tryFilter(rows: readonly WorkloadRow[], filter: Filter) {
+function tryFilter(rows: readonly WorkloadRow[], filter: WorkloadFilter) {
   try {
-    return { matches: filterRows(rows, filter), mistake: "" };
+    return { matches: filterRows(rows, filter), selectorError: "" };
   } catch (error) {
-    return { matches: filterRows(rows, { ...filter, labels: "" }), mistake: messageOf(error) };
+    return { matches: filterRows(rows, { ...filter, labels: "" }), selectorError: messageOf(error) };
   }
 }
 
@@ -69,15 +69,15 @@ export function WorkloadsView({ rows }: { rows: readonly WorkloadRow[] }) {
       </Empty>
     );
   }
-  const { matches, mistake } = tryFilter(rows, filter);
+  const { matches, selectorError } = tryFilter(rows, filter);
   const drawn = matches.slice(0, limit);
-  const { length: troubled } = rows.filter(({ health }) => health === "stuck" || health === "failed");
+  const { length: unhealthy } = rows.filter(({ health }) => health === "stuck" || health === "failed");
   return (
     <>
       <header class="heading">
         <div>
           <h1>Workloads</h1>
-          <p class="quiet">{`${counted(rows.length, "workload")}, ${troubled || "none"} in trouble`}</p>
+          <p class="quiet">{`${counted(rows.length, "workload")}, ${unhealthy || "none"} in trouble`}</p>
         </div>
         <div class="row filters">
           <input
@@ -101,7 +101,7 @@ export function WorkloadsView({ rows }: { rows: readonly WorkloadRow[] }) {
           />
         </div>
       </header>
-      <Refusal text={mistake} />
+      <ErrorMessage text={selectorError} />
       {matches.length === 0 && <Empty title="No workload matches">Try fewer words or labels.</Empty>}
       {namespacesOf(drawn).map((namespace) => (
         <Card key={namespace} title={namespace}>

@@ -2,21 +2,21 @@ import { controllerOf, type KubeObject, withMetadata } from "../../../model/meta
 import { without } from "../../../model/values/json.ts";
 import { stringifyYaml } from "../../../wire/yaml.ts";
 import { type Workload, workloadResourceOf } from "../../../workloads/workload.ts";
-import type { Details } from "../../protocol.ts";
+import type { ObjectDetails } from "../../protocol.ts";
 import { eventRowsOf } from "../events.ts";
-import type { Observation } from "../reader.ts";
+import type { DashboardReader } from "../reader.ts";
 
 const yamls = new WeakMap<object, string>();
 
-/** Objects never change, so the text that stands for one is written once. */
+/** Stored objects are immutable, so the YAML for each is cached. */
 export function yamlFor(object: object, shown: () => unknown): string {
   const yaml = yamls.get(object) ?? stringifyYaml(shown());
   yamls.set(object, yaml);
   return yaml;
 }
 
-/** Its events are shown together with those of `related`. */
-export function detailsOf(workload: Workload, related: readonly KubeObject[], seen: Observation): Details {
+/** The parts that all objects' pages share. The events include those about the `related` objects. */
+export function detailsOf(workload: Workload, related: readonly KubeObject[], reader: DashboardReader): ObjectDetails {
   const { namespace = "", labels = {}, annotations } = workload.metadata;
   const owner = controllerOf(workload);
   return {
@@ -24,7 +24,7 @@ export function detailsOf(workload: Workload, related: readonly KubeObject[], se
     labels,
     annotations: without(annotations, "kubectl.kubernetes.io/last-applied-configuration"),
     conditions: ("conditions" in workload.status && workload.status.conditions) || [],
-    events: eventRowsOf([workload, ...related], seen),
+    events: eventRowsOf([workload, ...related], reader),
     yaml: yamlFor(workload, () => withMetadata(workload, { managedFields: undefined })),
   };
 }

@@ -1,20 +1,22 @@
-import type { Subject } from "../../protocol.ts";
-import type { Observation } from "../reader.ts";
+import type { Route } from "../../protocol.ts";
+import type { DashboardReader } from "../reader.ts";
 import { findResourceOf } from "../targets.ts";
 import type { Timelines } from "../timelines.ts";
-import type { Drawing } from "../update-tracker.ts";
-import { drawNodes } from "./nodes.ts";
-import { drawPod } from "./pod.ts";
-import { drawWorkload } from "./workload.ts";
-import { drawWorkloads } from "./workloads.ts";
+import type { PageContent } from "../update-tracker.ts";
+import { buildNodesPage } from "./nodes.ts";
+import { buildPodPage } from "./pod.ts";
+import { buildWorkloadPage } from "./workload.ts";
+import { buildWorkloadsPage } from "./workloads.ts";
 
-export function draw(subject: Subject, seen: Observation, timelines: Timelines): Drawing {
-  if (subject.view === "workloads") return drawWorkloads(seen);
-  if (subject.view === "nodes") return drawNodes(seen);
-  if (subject.view !== "object") return { page: { view: "apply" } };
-  const { target } = subject;
+export function buildPage(route: Route, reader: DashboardReader, timelines: Timelines): PageContent {
+  if (route.view === "workloads") return buildWorkloadsPage(reader);
+  if (route.view === "nodes") return buildNodesPage(reader);
+  if (route.view !== "object") return { page: { view: "apply" } };
+  const { target } = route;
   const resource = findResourceOf(target);
-  const found = resource && seen.get(resource, target);
+  const found = resource && reader.get(resource, target);
   if (!found) return { page: { view: "missing", target } };
-  return found.kind === "Pod" ? drawPod(found, seen) : drawWorkload(found, seen, timelines.of(found, seen));
+  return found.kind === "Pod"
+    ? buildPodPage(found, reader)
+    : buildWorkloadPage(found, reader, timelines.of(found, reader));
 }

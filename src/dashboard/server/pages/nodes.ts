@@ -7,8 +7,8 @@ import { isConditionTrue } from "../../../model/meta/conditions.ts";
 import { isSimulatedNode, NODE_DOWN_ANNOTATION } from "../../../model/simulation/annotations.ts";
 import { milliOf, unitsOf } from "../../../model/values/quantity.ts";
 import type { NodeRow } from "../../protocol.ts";
-import type { Observation } from "../reader.ts";
-import type { Drawing } from "../update-tracker.ts";
+import type { DashboardReader } from "../reader.ts";
+import type { PageContent } from "../update-tracker.ts";
 import { tileOf } from "./tiles.ts";
 
 type Requests = Readonly<Record<"milliCpu" | "memoryBytes", number>>;
@@ -26,10 +26,10 @@ function requestsOf({ spec }: Pod): Requests {
   return requests;
 }
 
-function rowOf(node: Node, residents: readonly Pod[]): NodeRow {
+function rowOf(node: Node, podsOnNode: readonly Pod[]): NodeRow {
   const { metadata, spec, status } = node;
   const { allocatable = {} } = status;
-  const total = (what: keyof Requests) => residents.reduce((sum, pod) => sum + requestsOf(pod)[what], 0);
+  const total = (what: keyof Requests) => podsOnNode.reduce((sum, pod) => sum + requestsOf(pod)[what], 0);
   return {
     name: metadata.name,
     zone: metadata.labels?.["topology.kubernetes.io/zone"],
@@ -39,17 +39,17 @@ function rowOf(node: Node, residents: readonly Pod[]): NodeRow {
     isDown: metadata.annotations?.[NODE_DOWN_ANNOTATION] === "true",
     milliCpu: { requested: total("milliCpu"), allocatable: milliOf(allocatable.cpu) },
     memoryBytes: { requested: total("memoryBytes"), allocatable: unitsOf(allocatable.memory) },
-    pods: { requested: residents.length, allocatable: unitsOf(allocatable.pods) },
+    pods: { requested: podsOnNode.length, allocatable: unitsOf(allocatable.pods) },
   };
 }
 
-export function drawNodes({ view }: Observation): Drawing {
-  const residentsOf = (name: string) => view.lookup(pods, byNode, name).filter((pod) => !isPodFinished(pod));
+export function buildNodesPage({ view }: DashboardReader): PageContent {
+  const podsOn = (name: string) => view.lookup(pods, byNode, name).filter((pod) => !isPodFinished(pod));
   const rows = view
     .all(nodes)
-    .map((node) => rowOf(node, residentsOf(node.metadata.name)))
+    .map((node) => rowOf(node, podsOn(node.metadata.name)))
     .sort((a, b) => naturalOrder.compare(a.name, b.name));
   const groups = ["", ...rows.map(({ name }) => name)];
-  const tiles = groups.flatMap((name) => residentsOf(name).map((pod) => tileOf(pod, name)));
+  const tiles = groups.flatMap((name) => podsOn(name).map((pod) => tileOf(pod, name)));
   return { page: { view: "nodes", nodes: rows }, tiles };
 }

@@ -5,9 +5,9 @@ import { timeOf } from "../../../model/values/time.ts";
 import { podSummaryOf } from "../../../workloads/pod-status.ts";
 import { statusOf } from "../../../workloads/status.ts";
 import type { Workload } from "../../../workloads/workload.ts";
-import type { Observation } from "../reader.ts";
+import type { DashboardReader } from "../reader.ts";
 import { targetOf } from "../targets.ts";
-import type { Drawing } from "../update-tracker.ts";
+import type { PageContent } from "../update-tracker.ts";
 import { detailsOf } from "./details.ts";
 import { shownReasonOf } from "./workloads.ts";
 
@@ -18,7 +18,7 @@ function describe(status: ContainerStatus | undefined): string {
   return waiting?.reason ?? "Waiting";
 }
 
-export function drawPod(pod: Workload & { readonly kind: "Pod" }, seen: Observation): Drawing {
+export function buildPodPage(pod: Workload & { readonly kind: "Pod" }, reader: DashboardReader): PageContent {
   const { initContainers = [], containers, ephemeralContainers = [], nodeName } = pod.spec;
   const statuses = containerStatusesOf(pod);
   const withRoles = [
@@ -29,10 +29,10 @@ export function drawPod(pod: Workload & { readonly kind: "Pod" }, seen: Observat
   return {
     page: {
       view: "pod",
-      ...detailsOf(pod, [], seen),
+      ...detailsOf(pod, [], reader),
       ...podSummaryOf(pod),
       target: targetOf(pod),
-      why: shownReasonOf(statusOf(pod, seen)),
+      why: shownReasonOf(statusOf(pod, reader)),
       node: nodeName,
       ip: pod.status.podIP,
       createdAtMs: timeOf(pod.metadata.creationTimestamp),

@@ -6,13 +6,18 @@ import { isConditionTrue } from "../../../model/meta/conditions.ts";
 import { controllerOf, type KubeObject } from "../../../model/meta/object.ts";
 import { compareText } from "../../../model/values/json.ts";
 import { timeOf } from "../../../model/values/time.ts";
-import { currentRevisionOf, type Revision, revisionNumberOf, revisionsOf } from "../../../workloads/revisions.ts";
+import {
+  currentRevisionOf,
+  revisionNumberOf,
+  revisionsOf,
+  type WorkloadRevision,
+} from "../../../workloads/revisions.ts";
 import { progressOf } from "../../../workloads/status.ts";
 import { isPaused, podsOf, replicasOf, templateOf, type Workload } from "../../../workloads/workload.ts";
-import type { Branch, RevisionRow, Sample } from "../../protocol.ts";
-import type { Observation } from "../reader.ts";
-import { abilities, imagesIn } from "../targets.ts";
-import type { Drawing } from "../update-tracker.ts";
+import type { PodGroup, RevisionRow, TimelineSample } from "../../protocol.ts";
+import type { DashboardReader } from "../reader.ts";
+import { imagesIn, supportedActions } from "../targets.ts";
+import type { PageContent } from "../update-tracker.ts";
 import { detailsOf, yamlFor } from "./details.ts";
 import { tileOf } from "./tiles.ts";
 import { rowOf } from "./workloads.ts";
@@ -25,13 +30,13 @@ function hasEnded(workload: Workload): boolean {
   return ["Complete", "Failed"].some((type) => isConditionTrue(workload.status.conditions, type));
 }
 
-function templateIn(revision: Revision): Partial<PodTemplateSpec> {
+function templateIn(revision: WorkloadRevision): Partial<PodTemplateSpec> {
   if ("spec" in revision) return withoutHash(revision.spec.template);
   const { metadata, spec } = (revision.data as { spec?: { template?: PodTemplateSpec } } | null)?.spec?.template ?? {};
   return { metadata, spec };
 }
 
-function revisionRowOf(revision: Revision, isCurrent: boolean): RevisionRow {
+function revisionRowOf(revision: WorkloadRevision, isCurrent: boolean): RevisionRow {
   const template = templateIn(revision);
   return {
     number: revisionNumberOf(revision) || 0,
@@ -43,51 +48,63 @@ function revisionRowOf(revision: Revision, isCurrent: boolean): RevisionRow {
   };
 }
 
-/** A branch, with each value by which a pod may name it: an owner's uid, or a revision's hash or name. */
-type Twig = readonly [Branch, ...marks: (string | undefined)[]];
+/** A group, with the values that link a pod to it: its owner's uid, or its revision's hash or name. */
+type KeyedPodGroup = readonly [PodGroup, ...keys: (string | undefined)[]];
 
-function twigOf({ kind, metadata: { uid, name, labels } }: KubeObject, revision: number, note: string): Twig {
+function keyedGroupOf(
+  { kind, metadata: { uid, name, labels } }: KubeObject,
+  revision: number,
+  note: string,
+): KeyedPodGroup {
   const hasPage = kind !== "ControllerRevision";
-  const branch = { id: uid, kind, name, hasPage, revision, note };
-  return hasPage ? [branch, uid] : [branch, name, labels?.[HASH_LABEL]];
+  const podGroup = { id: uid, kind, name, hasPage, revision, note };
+  return hasPage ? [podGroup, uid] : [podGroup, name, labels?.[HASH_LABEL]];
 }
 
-function jobTwigsOf(workload: Workload, seen: Observation): Twig[] {
-  return seen
+function jobGroupsOf(workload: Workload, reader: DashboardReader): KeyedPodGroup[] {
+  return reader
     .controlledBy(jobs, workload)
     .toSorted((a, b) => compareText(b.metadata.creationTimestamp, a.metadata.creationTimestamp))
-    .map((job) => twigOf(job, 0, progressOf(job as Workload, seen)));
+    .map((job) => keyedGroupOf(job, 0, progressOf(job as Workload, reader)));
 }
 
-export function drawWorkload(workload: Workload, seen: Observation, timeline: readonly Sample[]): Drawing {
-  const revisions = revisionsOf(workload, seen);
-  const current = currentRevisionOf(workload, seen);
-  const twigs = [
-    ...revisions.map((each) => twigOf(each, revisionNumberOf(each) || 0, each === current ? "current" : "old")),
-    ...jobTwigsOf(workload, seen),
+export function buildWorkloadPage(
+  workload: Workload,
+  reader: DashboardReader,
+  timeline: readonly TimelineSample[],
+): PageContent {
+  const revisions = revisionsOf(workload, reader);
+  const current = currentRevisionOf(workload, reader);
+  const keyedGroups = [
+    ...revisions.map((each) => keyedGroupOf(each, revisionNumberOf(each) || 0, each === current ? "current" : "old")),
+    ...jobGroupsOf(workload, reader),
   ];
-  const byMark = new Map(twigs.flatMap(([branch, ...marks]) => marks.map((mark) => [mark ?? "", branch] as const)));
-  const branchOf = (pod: Pod) =>
-    byMark.get(controllerOf(pod)?.uid ?? "?") ?? byMark.get(pod.metadata.labels?.[HASH_LABEL] ?? "?");
+  const groupsByKey = new Map(
+    keyedGroups.flatMap(([podGroup, ...keys]) => keys.map((key) => [key ?? "", podGroup] as const)),
+  );
+  const podGroupOf = (pod: Pod) =>
+    groupsByKey.get(controllerOf(pod)?.uid ?? "?") ?? groupsByKey.get(pod.metadata.labels?.[HASH_LABEL] ?? "?");
 
-  const pods = podsOf(workload, seen);
+  const pods = podsOf(workload, reader);
   const tiles = pods.map((pod) => {
-    const branch = branchOf(pod);
-    return tileOf(pod, branch?.id ?? "", branch?.revision);
+    const podGroup = podGroupOf(pod);
+    return tileOf(pod, podGroup?.id ?? "", podGroup?.revision);
   });
-  const inhabited = new Set(tiles.map(({ group }) => group));
-  const troubled = pods.filter((pod) => isPodActive(pod) && !isPodReady(pod)).slice(0, PODS_WITH_EVENTS_MAX);
+  const groupsWithPods = new Set(tiles.map(({ group }) => group));
+  const unready = pods.filter((pod) => isPodActive(pod) && !isPodReady(pod)).slice(0, PODS_WITH_EVENTS_MAX);
   return {
     tiles,
     page: {
       view: "workload",
-      ...detailsOf(workload, [...revisions, ...troubled], seen),
-      row: rowOf(workload, seen),
-      abilities: hasEnded(workload) ? [] : abilities[workload.kind],
+      ...detailsOf(workload, [...revisions, ...unready], reader),
+      row: rowOf(workload, reader),
+      supportedActions: hasEnded(workload) ? [] : supportedActions[workload.kind],
       replicas: replicasOf(workload),
       isPaused: isPaused(workload),
       containers: imagesIn(templateOf(workload)?.spec),
-      branches: twigs.map(([branch]) => branch).filter(({ id, note }) => note !== "old" || inhabited.has(id)),
+      podGroups: keyedGroups
+        .map(([podGroup]) => podGroup)
+        .filter(({ id, note }) => note !== "old" || groupsWithPods.has(id)),
       revisions: revisions.map((each) => revisionRowOf(each, each === current)),
       timeline,
     },

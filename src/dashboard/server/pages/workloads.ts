@@ -3,31 +3,31 @@ import { timeOf } from "../../../model/values/time.ts";
 import { progressOf, statusOf, type WorkloadStatus } from "../../../workloads/status.ts";
 import { templateOf, topLevelWorkloads, type Workload } from "../../../workloads/workload.ts";
 import type { WorkloadRow } from "../../protocol.ts";
-import type { Observation } from "../reader.ts";
+import type { DashboardReader } from "../reader.ts";
 import { imagesIn, targetOf } from "../targets.ts";
-import type { Drawing } from "../update-tracker.ts";
+import type { PageContent } from "../update-tracker.ts";
 
 /** A reason is not shown while a workload is progressing, because it then changes with every pod. */
 export const shownReasonOf = ({ state, reason }: WorkloadStatus) => (state === "progressing" ? undefined : reason);
 
-export function rowOf(workload: Workload, seen: Observation): WorkloadRow {
-  const status = statusOf(workload, seen);
+export function rowOf(workload: Workload, reader: DashboardReader): WorkloadRow {
+  const status = statusOf(workload, reader);
   const template = templateOf(workload);
   return {
     ...targetOf(workload),
-    // Many manifests label only their pods.
+    // The template's labels are included, because many manifests label only their pods.
     labels: { ...template?.metadata.labels, ...workload.metadata.labels },
     images: imagesIn(template?.spec).map(({ image }) => image),
     createdAtMs: timeOf(workload.metadata.creationTimestamp),
-    progress: progressOf(workload, seen),
+    progress: progressOf(workload, reader),
     health: status.state,
     status: status.label,
     why: shownReasonOf(status),
   };
 }
 
-export function drawWorkloads(seen: Observation): Drawing {
-  const rows = topLevelWorkloads(seen).map((workload) => rowOf(workload, seen));
+export function buildWorkloadsPage(reader: DashboardReader): PageContent {
+  const rows = topLevelWorkloads(reader).map((workload) => rowOf(workload, reader));
   rows.sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.name, b.name));
   return { page: { view: "workloads", rows } };
 }
