@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     // No module keeps state between tests, so each worker loads the source only once.
     isolate: false,
+    setupFiles: ["test/support/freeze-stored-objects.ts"],
     testTimeout: 60_000,
     projects: [
       {

@@ -3,23 +3,25 @@ import type { APIService } from "../model/generated/types.ts";
 import type { Clock } from "../model/interfaces/clock.ts";
 import type { NodeGateways } from "../model/interfaces/node-gateway.ts";
 import type { Random } from "../model/interfaces/random.ts";
-import { asStatusError, methodNotAllowed, noSuchPath, StatusError } from "../model/meta/errors.ts";
+import { methodNotAllowed, noSuchPath } from "../model/meta/errors.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import type { Verb } from "../model/meta/resource.ts";
+import type { Settings } from "../model/settings/settings.ts";
+import type { RecordStream } from "../model/telemetry/records.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
 import { own } from "../model/values/json.ts";
 import type { Cache } from "../store/cache.ts";
 import type { AdmissionChain } from "./admission/chain.ts";
 import { admissionChain } from "./admission/index.ts";
 import type { QuotaReservations } from "./admission/quota-reservations.ts";
-import { authenticate, type Credentials } from "./auth/authenticate.ts";
-import { type Access, authorize } from "./auth/authorize.ts";
+import { Authorizer } from "./auth/authorizer.ts";
 import type { Tokens } from "./auth/tokens.ts";
 import { serveCustomResources } from "./crd/serve.ts";
 import type { Kind, Subresource } from "./kind.ts";
 import { builtInKinds } from "./kinds/index.ts";
 import { Registry } from "./registry.ts";
-import type { ApiRequest, Reply, User } from "./request.ts";
+import type { ApiRequest, AuthorizedRequest, Reply } from "./request.ts";
+import { RequestChain } from "./request-chain.ts";
 import type { Call } from "./verbs/call.ts";
 import { create } from "./verbs/create.ts";
 import { remove, removeCollection } from "./verbs/delete.ts";
@@ -27,13 +29,14 @@ import { operate } from "./verbs/operation.ts";
 import { patch } from "./verbs/patch.ts";
 import { get, list } from "./verbs/read.ts";
 import { scale } from "./verbs/scale.ts";
-import { selectedValue } from "./verbs/selection.ts";
 import { update } from "./verbs/update.ts";
 import { openWatch, type Watch } from "./verbs/watch.ts";
 import type { Outbound } from "./webhooks/outbound.ts";
 
 export interface ApiOptions {
+  readonly settings: Settings;
   readonly storage: Cache;
+  readonly records: RecordStream;
   readonly clock: Clock;
   readonly random: Random;
   readonly tokens: Tokens;
@@ -55,7 +58,7 @@ export function verbsOf(subresource: Subresource<KubeObject>): readonly Verb[] {
   return subresource.type === "scale" ? scaleVerbs : subresource.verbs;
 }
 
-function serve(call: Call): Promise<Reply> {
+function serveVerb(call: Call): Promise<Reply> {
   const { verb, subresource: name = "" } = call.request;
   const subresource = call.kind.subresources?.[name];
   if (subresource?.type === "scale") return scale(call, subresource);
@@ -64,25 +67,23 @@ function serve(call: Call): Promise<Reply> {
   return verbs[verb](call);
 }
 
-/** The one way in. HTTP requests and controllers' writes take the same pipeline. */
+/** The API server without its HTTP. Requests from outside and from controllers take the same pipeline. */
 export class Api {
   readonly registry = new Registry(builtInKinds);
+  readonly chain: RequestChain;
   readonly #options: ApiOptions;
+  readonly #authorizer: Authorizer;
   readonly #admission: AdmissionChain;
 
   constructor(options: ApiOptions) {
+    const { settings, storage, tokens, clock, records, reportError } = options;
     this.#options = options;
-    this.#admission = admissionChain(options.storage, options.quotaReservations);
-    serveCustomResources(options.storage, this.registry, options.outbound);
+    this.#authorizer = new Authorizer(storage, settings.authorizationModes);
+    this.#admission = admissionChain(settings, storage, options.quotaReservations);
+    const checkToken = (token: string) => tokens.check(token, storage, clock.now());
+    this.chain = new RequestChain({ checkToken, authorizer: this.#authorizer, records, reportError });
+    serveCustomResources(storage, this.registry, options.outbound);
   }
-
-  authenticate(credentials: Credentials): User {
-    const { storage, tokens, clock } = this.#options;
-    return authenticate(storage, credentials, (token) => tokens.check(token, storage, clock.now()));
-  }
-
-  /** Throws a 403. */
-  readonly authorize = (access: Access): void => authorize(this.#options.storage, access);
 
   get tokens(): Tokens {
     return this.#options.tokens;
@@ -106,63 +107,62 @@ export class Api {
     return Boolean(group && service && this.outbound.isRouted(service));
   }
 
-  /** Authorizes a request and finds its kind, which a server wants to know before it reads a body. */
-  resolve(request: ApiRequest): Kind {
-    this.authorizeRequest(request);
-    return this.#kindFor(request);
-  }
-
   async checkStorage(): Promise<void> {
     await this.#options.storage.catchUp();
   }
 
-  /** Serves any verb but `watch`. Every failure is a `StatusError`. */
-  async handle(request: ApiRequest): Promise<Reply> {
-    try {
-      this.authorizeRequest(request);
-      this.#options.intercept?.(request, this.#kindFor(request));
-      return await this.#dispatch(request);
-    } catch (error) {
-      if (!(error instanceof StatusError)) this.#options.reportError(`${request.verb} ${request.plural}`, error);
-      throw asStatusError(error);
-    }
+  /** Takes a request from inside the process through the chain. It serves any verb but `watch`. */
+  handle(request: ApiRequest): Promise<Reply> {
+    const record = this.chain.receive(request, undefined, request.cause);
+    return this.chain.run(record, request.user, () => this.serve({ ...request, record }));
   }
 
+  /** As `handle`, for a watch. */
   async watch(request: ApiRequest): Promise<Watch> {
-    this.authorizeRequest(request);
+    const record = this.chain.receive(request, undefined, request.cause);
+    let onEnd = () => {};
+    const ended = new Promise<void>((resolve) => {
+      onEnd = resolve;
+    });
+    const { watch } = await this.chain.run(record, request.user, async () => ({
+      code: 200,
+      ended,
+      watch: await this.serveWatch({ ...request, record }),
+    }));
+    return { ...watch, run: (onEvent, signal) => watch.run(onEvent, signal).finally(onEnd) };
+  }
+
+  async serve(request: AuthorizedRequest): Promise<Reply> {
+    const { record, patch, deleteOptions } = request;
+    record.requestObject = patch?.body ?? deleteOptions;
+    this.#options.intercept?.(request, this.kindFor(request));
+    const reply = await this.#dispatch(request);
+    record.responseObject = reply.body;
+    return reply;
+  }
+
+  async serveWatch(request: AuthorizedRequest): Promise<Watch> {
     const call = this.#callFor(request);
     this.#options.intercept?.(request, call.kind);
     await call.storage.catchUp();
     return openWatch(call, this.registry);
   }
 
-  authorizeRequest(request: ApiRequest): void {
-    const { group, plural, verb, fieldSelector } = request;
-    // Only a read is confined by its selector. A create would ignore it.
-    const name =
-      request.name ?? (verb === "list" || verb === "watch" ? selectedValue(fieldSelector, "metadata.name") : undefined);
-    // A namespace is inside itself, so that a role there can grant access to it.
-    const namespace = group === "" && plural === "namespaces" ? request.name : request.namespace;
-    this.authorize(
-      name === request.name && namespace === request.namespace ? request : { ...request, name, namespace },
-    );
-  }
-
-  readonly #dispatch = async (request: ApiRequest): Promise<Reply> => {
+  readonly #dispatch = async (request: AuthorizedRequest): Promise<Reply> => {
     const callbacks: (() => void)[] = [];
     const call = this.#callFor(request, (callback) => callbacks.push(callback));
     const catchingUp = call.storage.catchUp();
     if (catchingUp) await catchingUp;
     if (call.kind.load && writingVerbs.includes(request.verb)) await call.kind.load(call.clock);
     try {
-      return await serve(call);
+      return await serveVerb(call);
     } finally {
       for (const callback of callbacks) callback();
     }
   };
 
-  #callFor(request: ApiRequest, onDone: Call["onDone"] = () => {}): Call {
-    const { storage, clock, random, tokens, nodes, outbound } = this.#options;
+  #callFor(request: AuthorizedRequest, onDone: Call["onDone"] = () => {}): Call {
+    const { settings, storage, clock, random, tokens, nodes, outbound } = this.#options;
     let warned: Set<string> | undefined;
     const warn = (message: string) => {
       warned ??= new Set();
@@ -170,10 +170,9 @@ export class Api {
       if (!warned.has(message)) request.onWarning?.(message);
       warned.add(message);
     };
-    const kind = this.#kindFor(request);
+    const kind = this.kindFor(request);
     if (kind.deprecation) warn(kind.deprecation);
     if (kind.notice) warn(kind.notice);
-    const { authorize, registry } = this;
     return {
       request,
       kind,
@@ -183,16 +182,18 @@ export class Api {
       tokens,
       nodes,
       outbound,
-      registry,
+      registry: this.registry,
+      settings,
       onDone,
       admission: this.#admission,
-      authorize,
+      authorizer: this.#authorizer,
       warn,
       call: this.#dispatch,
     };
   }
 
-  #kindFor(request: ApiRequest): Kind {
+  /** Throws a 404 or a 405 unless the kind is served and takes this verb on this path. */
+  kindFor(request: ApiRequest): Kind {
     const { verb, namespace, name } = request;
     const kind = this.registry.find(request);
     if (!kind || (kind.resource.namespaced ? name && !namespace : namespace)) throw noSuchPath();

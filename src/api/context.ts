@@ -3,10 +3,12 @@ import type { NodeGateways } from "../model/interfaces/node-gateway.ts";
 import type { Random } from "../model/interfaces/random.ts";
 import type { KubeObject, ObjectName } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
-import type { Author } from "../store/cache.ts";
+import type { Settings } from "../model/settings/settings.ts";
+import type { Author } from "../model/telemetry/records.ts";
+import type { Authorizer } from "./auth/authorizer.ts";
 import type { Tokens } from "./auth/tokens.ts";
 import type { Registry } from "./registry.ts";
-import type { ApiRequest, Reply } from "./request.ts";
+import type { AuthorizedRequest, Reply } from "./request.ts";
 import type { Outbound } from "./webhooks/outbound.ts";
 
 /** Objects as they are stored, for the parts of the pipeline that consult or keep records of their own. */
@@ -32,8 +34,10 @@ export interface Storage {
 
 /** What a kind or an admission plugin can reach while it serves one request. */
 export interface Context {
-  readonly request: ApiRequest;
+  readonly request: AuthorizedRequest;
+  readonly settings: Settings;
   readonly storage: Storage;
+  readonly authorizer: Authorizer;
   readonly clock: Clock;
   readonly random: Random;
   readonly tokens: Tokens;
@@ -45,5 +49,5 @@ export interface Context {
   /** Calls back when the request has been answered, whatever the answer. */
   onDone(callback: () => void): void;
   /** Sends another request through the pipeline, already authorized: an eviction deletes its pod this way. */
-  call(request: ApiRequest): Promise<Reply>;
+  call(request: AuthorizedRequest): Promise<Reply>;
 }

@@ -1,21 +1,16 @@
 import type { DeleteOptions } from "../model/generated/types.ts";
 import type { Patch, WatchOptions, WriteOptions } from "../model/interfaces/client.ts";
 import type { StreamTarget } from "../model/interfaces/node-gateway.ts";
+import type { User } from "../model/kinds/accounts.ts";
 import type { Verb } from "../model/meta/resource.ts";
 import type { Cause } from "../model/telemetry/cause.ts";
+import type { RequestRecord } from "../model/telemetry/request-record.ts";
 import type { Json } from "../model/values/json.ts";
-
-export type User = {
-  readonly username: string;
-  readonly uid?: string;
-  readonly groups: readonly string[];
-  readonly extra?: Readonly<Record<string, readonly string[]>>;
-};
 
 /** One call on a resource, from HTTP or from inside the process. Nothing in it has been checked yet. */
 export interface ApiRequest extends WriteOptions, Partial<WatchOptions> {
   readonly user: User;
-  /** Only a component in this process gives one. */
+  /** Why the request is made. Only a component in this process can say. */
   readonly cause?: Cause | undefined;
   readonly verb: Verb;
   readonly group: string;
@@ -29,6 +24,11 @@ export interface ApiRequest extends WriteOptions, Partial<WatchOptions> {
   readonly duplicateFields?: readonly string[];
   /** The whole query string, for subresources with options of their own. */
   readonly query?: URLSearchParams;
+}
+
+/** A request that the chain has authorized. Only the chain makes records, so nothing is served without passing it. */
+export interface AuthorizedRequest extends ApiRequest {
+  readonly record: RequestRecord;
 }
 
 export interface Reply {

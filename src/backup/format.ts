@@ -3,14 +3,14 @@
 import type { KubeObject } from "../model/meta/object.ts";
 import type { ResourceId } from "../model/meta/resource.ts";
 import { type Json, stringifyJson } from "../model/values/json.ts";
-import type { Identity } from "../pki/identity.ts";
+import type { ClusterKeys } from "../pki/cluster-keys.ts";
 import type { Snapshot } from "../store/store.ts";
 
 const KIND = "WherryBackup";
 const FORMAT = 1;
 
 export interface Backup extends Snapshot {
-  readonly identity: Identity;
+  readonly identity: ClusterKeys;
   /** Of the server that it was taken from. */
   readonly port: number;
 }

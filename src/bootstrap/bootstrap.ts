@@ -3,12 +3,13 @@ import type { Client } from "../model/interfaces/client.ts";
 import { ignoring } from "../model/meta/errors.ts";
 import { type Draft, type KubeObject, keyOf, type ObjectName } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
+import type { ServiceRange } from "../model/settings/service-range.ts";
 import { defaultObjects, draftOf } from "./default-objects.ts";
 
 type Named<T> = Draft<T> & { readonly metadata: ObjectName };
 
 /** Makes what every cluster starts with, unless it is there already. */
-export async function bootstrap(client: Client, port: number): Promise<void> {
+export async function bootstrap(client: Client, serviceRange: ServiceRange, port: number): Promise<void> {
   async function ensure<T extends KubeObject>(
     resource: Resource<T>,
     objects: readonly Named<T>[],
@@ -24,7 +25,7 @@ export async function bootstrap(client: Client, port: number): Promise<void> {
       namespaces,
       ["default", "kube-node-lease", "kube-public", "kube-system"].map((name) => ({ metadata: { name } })),
     ),
-    ensure(serviceCIDRs, [{ metadata: { name: "kubernetes" }, spec: { cidrs: ["10.96.0.0/16"] } }]),
+    ensure(serviceCIDRs, [{ metadata: { name: "kubernetes" }, spec: { cidrs: [serviceRange.cidr] } }]),
     ensure(priorityClasses, [
       {
         metadata: { name: "system-cluster-critical" },
@@ -39,7 +40,7 @@ export async function bootstrap(client: Client, port: number): Promise<void> {
     ]),
   ]);
   const labels = { component: "apiserver", provider: "kubernetes" };
-  const spec = { clusterIP: "10.96.0.1", ports: [{ name: "https", port: 443, targetPort: port }] };
+  const spec = { clusterIP: serviceRange.apiServerIp, ports: [{ name: "https", port: 443, targetPort: port }] };
   await Promise.all([
     // A server that starts at the same moment may have claimed the address for it.
     ensure(services, [{ metadata: { name: "kubernetes", namespace: "default", labels }, spec }]).catch(

@@ -1,13 +1,14 @@
 import { configMaps } from "../model/generated/resources.ts";
 import type { Client } from "../model/interfaces/client.ts";
 import { FRONT_PROXY_NAME } from "../outbound/outbound.ts";
+import type { Identity } from "../pki/identity.ts";
 
 /** An aggregated API server reads from this ConfigMap whose word on a user it may take. */
-export async function publishFrontProxy(client: Client, rootCertificate: string): Promise<void> {
+export async function publishFrontProxy(client: Client, { clientCAs, signer }: Identity): Promise<void> {
   const metadata = { name: "extension-apiserver-authentication", namespace: "kube-system" };
   const data = {
-    "client-ca-file": rootCertificate,
-    "requestheader-client-ca-file": rootCertificate,
+    "client-ca-file": clientCAs,
+    "requestheader-client-ca-file": signer.cert,
     "requestheader-allowed-names": JSON.stringify([FRONT_PROXY_NAME]),
     "requestheader-username-headers": '["X-Remote-User"]',
     "requestheader-group-headers": '["X-Remote-Group"]',

@@ -1,6 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseRoute, type Route } from "../model/settings/routes.ts";
+import type { Settings } from "../model/settings/settings.ts";
+import { settingsOf } from "../model/settings/settings.ts";
 import { NODES_MAX } from "../model/simulation/controls.ts";
-import { parseRoute, type Route } from "../outbound/routes.ts";
 
 export interface WorkloadFlags {
   readonly nodes?: number;
@@ -19,6 +21,9 @@ export interface ClusterFlags extends WorkloadFlags {
   readonly strictWebhooks?: boolean;
   readonly legacyApis?: boolean;
   readonly kubeconfig?: string;
+  readonly auditLog?: string;
+  readonly auditPolicy?: string;
+  readonly verbose?: number;
 }
 
 function wholeNumberUpTo(max: number): (text: string) => number {
@@ -29,6 +34,11 @@ function wholeNumberUpTo(max: number): (text: string) => number {
 }
 
 export const nodeCount = wholeNumberUpTo(NODES_MAX);
+
+export const verboseOption = () =>
+  new Option("-v, --verbose", "log on stderr what controllers do and why; -vv also logs each request").argParser(
+    (_, count: number | undefined) => (count ?? 0) + 1,
+  );
 
 /** The flags that say what runs in a cluster, wherever its API is. */
 export function withWorkloadFlags(command: Command): Command {
@@ -55,10 +65,20 @@ export function withClusterFlags(command: Command): Command {
     )
     .option("--strict-webhooks", "a webhook with no route fails, and is not skipped")
     .option("--legacy-apis", "also serve the workloads of extensions/v1beta1, apps/v1beta1 and apps/v1beta2")
-    .option("--kubeconfig <file>", "write the kubeconfig here");
+    .option("--kubeconfig <file>", "write the kubeconfig here")
+    .addOption(verboseOption())
+    .option("--audit-log <file>", "append an audit.k8s.io/v1 event for each request to this file")
+    .option("--audit-policy <file>", "an audit Policy that says what to log (default: metadata of everything)");
 }
 
 /** Loads the file's reader only if there is a file. */
 export async function behaviorsOf({ behaviors }: Pick<WorkloadFlags, "behaviors">) {
   return behaviors === undefined ? [] : (await import("../simulation/behaviors-file.ts")).readBehaviors(behaviors);
+}
+
+export async function settingsFromFlags(flags: ClusterFlags): Promise<Settings> {
+  const { nodes, controllers, realistic, addons, legacyApis, route: routes } = flags;
+  const skippedWebhooks = flags.strictWebhooks ? "none" : "unrouted";
+  const behaviors = await behaviorsOf(flags);
+  return settingsOf({ nodes, controllers, realistic, addons, legacyApis, routes, skippedWebhooks, behaviors });
 }

@@ -1,7 +1,8 @@
 import { type ServedCluster, type ServeOptions, serveCluster } from "../cluster/served-cluster.ts";
 import { StatusError, UserError } from "../model/meta/errors.ts";
 import type { KubeObject } from "../model/meta/object.ts";
-import { behaviorsOf, type ClusterFlags } from "./cluster-flags.ts";
+import { RecordStream } from "../model/telemetry/records.ts";
+import { type ClusterFlags, settingsFromFlags } from "./cluster-flags.ts";
 import { keepHeapSmall } from "./heap.ts";
 import { kubeconfigFileAt } from "./kubeconfig-file.ts";
 import { passedOver, printable, reportError } from "./terminal.ts";
@@ -14,23 +15,34 @@ export interface Launched {
   stop(): Promise<void>;
 }
 
+async function auditLogOf({ auditLog, auditPolicy }: ClusterFlags, records: RecordStream) {
+  if (auditLog !== undefined)
+    return (await import("../audit/log-file.ts")).openAuditLog(auditLog, auditPolicy, records, reportError);
+  if (auditPolicy !== undefined) throw new UserError("--audit-policy needs --audit-log");
+  return undefined;
+}
+
 /** What `up` and `run` share. If it fails, nothing is left running. */
 export async function launch(
   flags: ClusterFlags & Pick<ServeOptions, "realNode" | "etcd" | "host">,
 ): Promise<Launched> {
-  const { filename, dataDir: dataFolder, route: routes } = flags;
+  const { filename, dataDir: dataFolder, realNode, etcd, host, port } = flags;
   // A file that cannot be read is reported before anything starts.
   const files = filename && (await (await import("../manifests/index.ts")).readManifests(filename));
   if (files?.manifests.length === 0) throw new UserError(`there are no manifests in ${filename?.join(", ")}`);
-  const behaviors = await behaviorsOf(flags);
+  const settings = await settingsFromFlags(flags);
+  const records = new RecordStream();
+  if (flags.verbose) (await import("./verbose-log.ts")).logRecords(records, flags.verbose);
+  const closeAuditLog = await auditLogOf(flags, records);
   const kubeconfig = kubeconfigFileAt(flags.kubeconfig);
   let cluster: ServedCluster | undefined;
   const stop = async () => {
     await cluster?.stop();
+    closeAuditLog?.();
     kubeconfig.discard();
   };
   try {
-    cluster = await serveCluster({ ...flags, behaviors, dataFolder, routes, reportError });
+    cluster = await serveCluster({ settings, records, dataFolder, realNode, etcd, host, port, reportError });
     kubeconfig.write(cluster.kubeconfig);
   } catch (error) {
     await stop();

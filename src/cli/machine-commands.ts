@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { runtimeOption, withHostFlags } from "./host-flags.ts";
 import { withStoreFlags } from "./store-flags.ts";
 
-function withRunningClusterFlags(command: Command): Command {
+export function withRunningClusterFlags(command: Command): Command {
   return command
     .option("--kubeconfig <file>", "the cluster's kubeconfig (default: $KUBECONFIG, or the data folder's)")
     .option("--data-dir <dir>", "use the kubeconfig in this data folder");

@@ -3,7 +3,7 @@ import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { withClusterFlags, withWorkloadFlags } from "./cluster-flags.ts";
 import { criSocketOption, runtimeOption, withHostFlags } from "./host-flags.ts";
-import { addMachineCommands } from "./machine-commands.ts";
+import { addMachineCommands, withRunningClusterFlags } from "./machine-commands.ts";
 import { withPlanFlags } from "./plan-flags.ts";
 import { addSimCommands } from "./sim-commands.ts";
 import { parseListenAddress, withStoreFlags } from "./store-flags.ts";
@@ -40,6 +40,15 @@ withClusterFlags(program.command("run"))
   .passThroughOptions()
   .addHelpText("after", "\nExample:\n  wherry run -f k8s/ -- kubectl rollout status deployment/web")
   .action(async (command, flags) => (await import("./commands/run.ts")).run(command, flags));
+
+withRunningClusterFlags(program.command("why"))
+  .summary("say which writes led to an object, and what it waits for")
+  .description("Prints the chain from a person's write to an object of a running cluster, and what it waits for now.")
+  .argument("<type/name...>", "an object, as kubectl names it")
+  .option("-n, --namespace <namespace>", "the object's namespace (default: the kubeconfig's)")
+  .addOption(new Option("-o, --output <format>", "the answer's form").choices(["text", "json"]).default("text"))
+  .addHelpText("after", "\nExample:\n  wherry why pod/web-0")
+  .action(async (words, flags) => (await import("./commands/why.ts")).why(words, flags));
 
 addSimCommands(program);
 withPlanFlags(program.command("plan"))

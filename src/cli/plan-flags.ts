@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Mode } from "../plan/apply/modes.ts";
-import { nodeCount } from "./cluster-flags.ts";
+import { nodeCount, verboseOption } from "./cluster-flags.ts";
 
 export interface PlanFlags {
   readonly filename: readonly string[];
@@ -15,6 +15,7 @@ export interface PlanFlags {
   readonly behaviors?: string;
   readonly release?: string;
   readonly values?: readonly string[];
+  readonly verbose?: number;
   readonly output: "text" | "json" | "markdown";
   readonly failOn: "error" | "warning" | "never";
 }
@@ -54,5 +55,6 @@ export function withPlanFlags(command: Command): Command {
     .option("--values <file...>", "a chart's values")
     .addOption(choice("-o, --output <format>", "the report's format", ["text", "json", "markdown"]))
     .addOption(choice("--fail-on <level>", "exit with 1 on a finding of this level", ["error", "warning", "never"]))
+    .addOption(verboseOption())
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : COULD_NOT_PLAN));
 }

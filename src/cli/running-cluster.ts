@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { type Connection, HttpTransport } from "../client/http-transport.ts";
+import { HttpTransport } from "../client/http-transport.ts";
+import type { KubeContext } from "../client/kubeconfig.ts";
 import { readKubeconfig } from "../client/kubeconfig.ts";
 import { StatusError, UserError } from "../model/meta/errors.ts";
 import { realClock } from "../time/real-clock.ts";
@@ -23,7 +24,7 @@ function kubeconfigPathOf({ kubeconfig, dataDir }: RunningClusterFlags): string 
 /** Does the work against a Wherry that is running, and never against another cluster that $KUBECONFIG names. */
 export async function withRunningCluster<T>(
   flags: RunningClusterFlags,
-  work: (transport: HttpTransport, connection: Connection) => Promise<T>,
+  work: (transport: HttpTransport, context: KubeContext) => Promise<T>,
 ): Promise<T> {
   const connection = await readKubeconfig(kubeconfigPathOf(flags));
   const transport = new HttpTransport(connection, realClock);

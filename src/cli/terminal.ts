@@ -9,6 +9,9 @@ export function printable(text: string): string {
   );
 }
 
+/** As `printable`, for one line of a report: a line feed in a user's text must not pass for the start of the next. */
+export const printableLine = (text: string) => printable(text).replaceAll("\n", "\\n");
+
 export function printError(message: string): void {
   process.stderr.write(`wherry: ${printable(message)}\n`);
 }

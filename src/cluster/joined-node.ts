@@ -11,6 +11,7 @@ import { SERVER_NAME } from "../join/trust.ts";
 import type { Client } from "../model/interfaces/client.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
 import { StatusError, UserError } from "../model/meta/errors.ts";
+import type { Settings } from "../model/settings/settings.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
 import type { HostOptions } from "../node/host/checks.ts";
 import { findHostIp } from "../node/network/bridge.ts";
@@ -20,6 +21,7 @@ import { realClock } from "../time/real-clock.ts";
 import { unseededRandom } from "../time/unseeded-random.ts";
 
 export interface JoinOptions extends Invitation, HostOptions {
+  readonly settings: Settings;
   readonly folder: string;
   /** Stops the node. Real containers keep running. */
   readonly signal: AbortSignal;
@@ -58,6 +60,7 @@ async function runReal(
       ...scopedView(client, name, environment),
       environment,
       name,
+      serviceRange: options.settings.serviceRange,
       ip: await findHostIp(addressOf(server()).host),
       apiAddress: () => addressOf(server()),
       serveGateway: (offer) => serveGateway(offer, authority, environment),

@@ -14,7 +14,8 @@ import {
 } from "../../test/extensions/support.ts";
 import { pod, startCluster } from "../../test/support/cluster.ts";
 import { apiServices, customResourceDefinitions, namespaces, pods } from "../model/generated/resources.ts";
-import { parseRoute } from "../outbound/routes.ts";
+import { parseRoute } from "../model/settings/routes.ts";
+import { settingsOf } from "../model/settings/settings.ts";
 import { LocalStore } from "../store/local-store.ts";
 import { serveCluster } from "./served-cluster.ts";
 
@@ -69,7 +70,7 @@ test("a webhook with no route is skipped with a hint", async () => {
 });
 
 test("under strict webhooks, the failure policy decides", async () => {
-  const { client, apply } = await startCluster({ strictWebhooks: true });
+  const { client, apply } = await startCluster({ skippedWebhooks: "none" });
   await apply(podWebhook({}));
   await expect(client.create(pods, draft)).rejects.toThrow(/failed calling webhook "inject.example.com".*has no route/);
   await apply(podWebhook({}, { failurePolicy: "Ignore" }));
@@ -142,7 +143,7 @@ test("a cluster starts and works while a conversion webhook is down, and catches
 
   const faults = [];
   const reportError = (context) => faults.push(context);
-  const cluster = await startCluster({ store, seed: 2, strictWebhooks: true, reportError });
+  const cluster = await startCluster({ store, seed: 2, skippedWebhooks: "none", reportError });
   await cluster.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: "b" } });
   await cluster.delete(namespaces, "b");
   await expect(cluster.get(namespaces, "b")).rejects.toMatchObject({ code: 404 });
@@ -188,7 +189,7 @@ test("a routed APIService is in discovery, and gets authorized requests with the
     { requestCert: true, rejectUnauthorized: false },
   );
   const { client, url, kubeconfig, stop } = await serveCluster({
-    routes: routesTo(backend),
+    settings: settingsOf({ routes: routesTo(backend) }),
     reportError: expect.unreachable,
   });
   onTestFinished(stop);

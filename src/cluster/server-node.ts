@@ -1,22 +1,23 @@
 import { serveGateway } from "../join/gateway-server.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
+import type { Settings } from "../model/settings/settings.ts";
 import { hostNodeName } from "../node/host/registration.ts";
 import { findHostIp } from "../node/network/bridge.ts";
 import { type RealNode, type RealNodeOptions, runRealNode } from "../node/real-node.ts";
 import type { NodeView } from "../node/scoped-view.ts";
-import type { Identity } from "../pki/identity.ts";
+import type { KeyPair } from "../pki/certificates.ts";
 
 interface Server {
-  readonly identity: Identity;
-  readonly ip?: string;
-  readonly port?: number;
-  readonly sharing?: object | undefined;
+  readonly settings: Settings;
+  readonly signer: KeyPair;
+  readonly address: { readonly host: string; readonly port: number };
+  readonly isShared: boolean;
 }
 
 /** Makes a server's own host a node. It listens for other servers only if there can be some. */
-export async function runServersNode(
+export async function runServerNode(
   options: RealNodeOptions,
-  { identity, ip: host = "127.0.0.1", port = 6443, sharing }: Server,
+  { settings, signer, address, isShared }: Server,
   { client, informers, environment }: NodeView & { readonly environment: Environment },
 ): Promise<RealNode> {
   return runRealNode(options, {
@@ -24,9 +25,10 @@ export async function runServersNode(
     informers,
     environment,
     name: hostNodeName(),
-    ip: host.startsWith("127.") ? await findHostIp() : host,
-    apiAddress: () => ({ host, port }),
+    ip: address.host.startsWith("127.") ? await findHostIp() : address.host,
+    apiAddress: () => address,
+    serviceRange: settings.serviceRange,
     listsEndpoints: true,
-    serveGateway: sharing && ((offer) => serveGateway(offer, identity.authority.cert, environment)),
+    serveGateway: isShared ? (offer) => serveGateway(offer, signer.cert, environment) : undefined,
   });
 }

@@ -1,10 +1,11 @@
 import { nodeNetworkController } from "../controllers/real-nodes/network.ts";
 import { volumePinningController } from "../controllers/real-nodes/volume-pinning.ts";
 import type { Controller } from "../controllers/runner/controller.ts";
+import type { ServiceRange } from "../model/settings/service-range.ts";
 import type { KeyPair } from "../pki/certificates.ts";
 import { nodeSigner } from "./signer.ts";
 
-/** What the leader runs once there is a node with an agent of its own. */
-export function nodeControllers(authority: KeyPair): Controller[] {
-  return [nodeSigner(authority), nodeNetworkController, volumePinningController];
+/** The controllers that the leader starts once a real or joined node appears. */
+export function nodeControllers(signer: KeyPair, serviceRange: ServiceRange): Controller[] {
+  return [nodeSigner(signer), nodeNetworkController(serviceRange), volumePinningController];
 }

@@ -1,4 +1,4 @@
-// Nodes with agents of their own need code that a simulated cluster does not. It is loaded when the first appears.
+// Real and joined nodes need code that a simulated cluster does not, so it is loaded when the first of them appears.
 
 import type { Controller } from "../controllers/runner/controller.ts";
 import { certificateSigningRequests, nodes } from "../model/generated/resources.ts";
@@ -7,6 +7,7 @@ import type { Environment } from "../model/interfaces/environment.ts";
 import { fingerprintOf, NODE_SIGNER, runtimeOf } from "../model/kinds/joining.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
+import type { ServiceRange } from "../model/settings/service-range.ts";
 import type { KeyPair } from "../pki/certificates.ts";
 import type { Cache } from "../store/cache.ts";
 import type { RemoteNodes } from "./gateway-client.ts";
@@ -14,7 +15,7 @@ import type { RemoteNodes } from "./gateway-client.ts";
 const isReal = (node: Node) => runtimeOf(node) === "cri";
 const isNodeRequest = ({ spec }: CertificateSigningRequest) => spec.signerName === NODE_SIGNER;
 
-/** Never resolves if the signal aborts first. */
+/** Resolves once some object passes the test, and never if the signal aborts first. */
 function firstOf<T extends KubeObject>(
   storage: Cache,
   resource: Resource<T>,
@@ -32,10 +33,11 @@ function firstOf<T extends KubeObject>(
   });
 }
 
-/** For the leader: has `run` start the controllers that such nodes need. */
-export function leadOwnAgents(
+/** Has the leader run the controllers of real and joined nodes, as soon as there is such a node. */
+export function runNodeControllersWhenNeeded(
   storage: Cache,
-  authority: KeyPair,
+  signer: KeyPair,
+  serviceRange: ServiceRange,
   { clock, signal, reportError }: Environment,
   run: (controllers: readonly Controller[]) => Promise<void>,
 ): void {
@@ -44,21 +46,21 @@ export function leadOwnAgents(
     firstOf(storage, certificateSigningRequests, isNodeRequest, signal),
   ])
     .then(() => clock.hold(import("./controllers.ts")))
-    .then(({ nodeControllers }) => run(nodeControllers(authority)))
+    .then(({ nodeControllers }) => run(nodeControllers(signer, serviceRange)))
     .catch((error) => signal.aborted || reportError("starting the controllers of nodes", error));
 }
 
-/** For every server: gives the real nodes on other hosts, once there are some. */
-export function reachOwnAgents(
+/** Gives a getter for the connections to real nodes on other hosts, which is undefined until there is one. */
+export function remoteNodesWhenNeeded(
   storage: Cache,
-  authority: KeyPair,
+  signer: KeyPair,
   environment: Environment,
 ): () => RemoteNodes | undefined {
   let remote: RemoteNodes | undefined;
   firstOf(storage, nodes, (node) => fingerprintOf(node) !== undefined, environment.signal)
     .then(() => import("./gateway-client.ts"))
     .then(({ RemoteNodes }) => {
-      remote = new RemoteNodes(storage, authority, environment);
+      remote = new RemoteNodes(storage, signer, environment);
     })
     .catch((error) => environment.reportError("reaching nodes", error));
   return () => remote;

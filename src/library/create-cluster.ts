@@ -23,11 +23,7 @@ export async function createCluster(options: ClusterOptions = {}): Promise<Clust
 async function start(options: ClusterOptions, snapshot?: Snapshot): Promise<Cluster> {
   const engine = await startEngine(options, snapshot);
   const { parts, clock, settling, kindNamed } = engine;
-  const simulation = simulationControls(
-    engine.client,
-    () => clock.now(),
-    () => clock,
-  );
+  const simulation = simulationControls(engine.client, clock, () => true);
   let port: Promise<Port> | undefined;
   let stopped: Promise<void> | undefined;
 

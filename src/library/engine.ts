@@ -1,24 +1,30 @@
 // A running cluster with the instruments that a test needs: a history, faults, and a clock that reports failures.
+
 import { privilegedUser } from "../api/auth/users.ts";
 import { directClient } from "../api/direct/client.ts";
 import { createCluster, type Cluster as Parts } from "../cluster/cluster.ts";
 import { fnv32, seededRandom } from "../model/interfaces/random.ts";
 import { StatusError, UserError } from "../model/meta/errors.ts";
+import { RecordStream } from "../model/telemetry/records.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
-import { createIdentity, type Identity } from "../pki/identity.ts";
+import type { ClusterKeys } from "../pki/cluster-keys.ts";
+import { createClusterKeys } from "../pki/cluster-keys.ts";
+import { identityOf } from "../pki/identity.ts";
 import { LocalStore } from "../store/local-store.ts";
 import type { Snapshot } from "../store/store.ts";
 import { FlowingClock } from "../time/flowing-clock.ts";
 import { VirtualClock } from "../time/virtual-clock.ts";
-import { TEST_USER } from "./authors.ts";
 import { Faults } from "./faults.ts";
 import { History } from "./history.ts";
 import { kindFinder } from "./kinds.ts";
-import { engineOptionsOf, startMsOf } from "./options.ts";
+import { settingsFromOptions, startMsOf } from "./options.ts";
 import type { ClusterOptions } from "./types.ts";
 
 /** Keys cost more than the rest of a start, so the clusters of one process share them. */
-let identity: Identity | undefined;
+let keys: ClusterKeys | undefined;
+
+/** The user behind the methods of `Cluster`. */
+export const TEST_USER = "test";
 
 export type Engine = Awaited<ReturnType<typeof startEngine>>;
 
@@ -29,10 +35,12 @@ function randomOf({ seed }: ClusterOptions, snapshot: Snapshot | undefined) {
 }
 
 export async function startEngine(options: ClusterOptions, snapshot?: Snapshot) {
-  identity ??= createIdentity();
+  keys ??= createClusterKeys();
   const isVirtual = options.clock === "virtual";
   const clock = isVirtual ? new VirtualClock(startMsOf(options)) : new FlowingClock();
-  const history = new History(clock);
+  const history = new History();
+  const records = new RecordStream();
+  records.subscribeToWrites(history.record);
   const faults = new Faults();
   const store = new LocalStore();
   const stopping = new AbortController();
@@ -43,14 +51,14 @@ export async function startEngine(options: ClusterOptions, snapshot?: Snapshot) 
   };
   if (snapshot) await store.load(snapshot);
   const parts: Parts = await createCluster({
-    ...engineOptionsOf(options),
+    settings: settingsFromOptions(options),
     store,
     isCopy: snapshot !== undefined,
     clock,
-    identity,
+    identity: identityOf(keys),
     reportError,
     random: randomOf(options, snapshot),
-    onWrite: history.record,
+    records,
     intercept: faults.intercept,
   });
   await clock.settle();
@@ -74,7 +82,7 @@ export async function startEngine(options: ClusterOptions, snapshot?: Snapshot) 
   const user = privilegedUser(TEST_USER);
   return {
     parts,
-    identity,
+    keys,
     clock,
     isVirtual,
     history,

@@ -1,10 +1,10 @@
 import type { Kind } from "../api/kind.ts";
 import type { ApiRequest } from "../api/request.ts";
+import { shortUsername } from "../model/kinds/accounts.ts";
 import { conflict, internalError, StatusError, UserError } from "../model/meta/errors.ts";
 import type { Draft, KubeObject } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
 import { checkOptions, checkValue, type Shape } from "./arguments.ts";
-import { authorOf } from "./authors.ts";
 import type { Fault, InjectedFault } from "./types.ts";
 
 const faultShape: Shape<Fault> = {
@@ -57,7 +57,13 @@ export class Faults {
       const { subresource, times = 1, error: _, ...wanted } = armed.fault;
       const name = request.name ?? (request.body as Draft<KubeObject> | undefined)?.metadata?.name;
       const { verb, namespace } = request;
-      const actual: Record<string, unknown> = { verb, kind: resource.kind, namespace, name, author: authorOf(request) };
+      const actual: Record<string, unknown> = {
+        verb,
+        kind: resource.kind,
+        namespace,
+        name,
+        author: shortUsername(request.user.username),
+      };
       const matches = Object.entries(wanted).every(([key, value]) => value === undefined || value === actual[key]);
       if (!matches || subresource !== (request.subresource || undefined)) continue;
       if (++armed.hits >= times) this.#armed.delete(armed);

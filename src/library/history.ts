@@ -1,8 +1,7 @@
-import type { Clock } from "../model/interfaces/clock.ts";
+import { shortUsername } from "../model/kinds/accounts.ts";
 import type { KubeObject } from "../model/meta/object.ts";
-import type { WriteListener } from "../store/cache.ts";
+import type { WriteRecord } from "../model/telemetry/records.ts";
 import { checkOptions, type Shape } from "./arguments.ts";
-import { authorOf } from "./authors.ts";
 import { copyOf } from "./copies.ts";
 import type { Write, WriteFilter } from "./types.ts";
 
@@ -19,22 +18,17 @@ const filterShape: Shape<WriteFilter> = {
 
 /** Every write to a cluster. It holds the cluster's own objects, and copies them only when they are asked for. */
 export class History {
-  readonly #clock: Clock;
   readonly #listeners = new Set<(object: KubeObject) => void>();
   #entries: Entry[] = [];
 
-  constructor(clock: Clock) {
-    this.#clock = clock;
-  }
-
-  readonly record: WriteListener = ({ object, previous, deleted }, author) => {
+  readonly record = ({ atMs, object, previous, deleted, author }: WriteRecord): void => {
     const { kind, metadata } = object;
     const verb = deleted ? "delete" : previous ? "update" : "create";
     const { namespace, name } = metadata;
     const { subresource } = author;
     this.#entries.push({
-      atMs: this.#clock.now(),
-      author: authorOf(author),
+      atMs,
+      author: shortUsername(author.user.username),
       verb,
       kind,
       namespace,

@@ -1,8 +1,8 @@
-import type { ClusterOptions as EngineOptions } from "../cluster/cluster.ts";
 import { UserError } from "../model/meta/errors.ts";
-import { NODES_MAX } from "../model/simulation/controls.ts";
+import { parseRoute } from "../model/settings/routes.ts";
+import type { Settings } from "../model/settings/settings.ts";
+import { settingsOf } from "../model/settings/settings.ts";
 import { parseSpanMs } from "../model/values/time.ts";
-import { parseRoute } from "../outbound/routes.ts";
 import { checkOptions, checkValue, type Shape } from "./arguments.ts";
 import type { ClusterOptions, Duration } from "./types.ts";
 
@@ -31,10 +31,7 @@ export function checkClusterOptions(options: ClusterOptions): void {
   checkOptions(options, clusterShape, "createCluster");
   for (const [name, isOn = true] of Object.entries(options.controllers ?? {}))
     checkValue(isOn, "boolean", `controllers.${name}`);
-  const { nodes = 0, clock = "real", seed = 0, startAt } = options;
-  if (!Number.isInteger(nodes) || nodes < 0 || nodes > NODES_MAX) {
-    throw new UserError(`nodes takes a whole number from 0 to ${NODES_MAX}`);
-  }
+  const { clock = "real", seed = 0, startAt } = options;
   if (!Number.isFinite(seed)) throw new UserError("seed takes a number");
   if (startAt !== undefined && clock === "real") throw new UserError('startAt needs clock: "virtual"');
   if (!(startMsOf(options) >= 0)) throw new UserError("startAt takes a Date or a time such as 2026-01-01T00:00:00Z");
@@ -44,10 +41,10 @@ export function startMsOf({ startAt = DEFAULT_START }: ClusterOptions): number {
   return new Date(startAt).getTime();
 }
 
-export function engineOptionsOf(options: ClusterOptions) {
+export function settingsFromOptions(options: ClusterOptions): Settings {
   const { nodes, clock, behaviors, realistic, addons, routes = {} } = options;
   const { "*": others = true, ...switches } = options.controllers ?? {};
-  return {
+  return settingsOf({
     nodes,
     behaviors,
     realistic,
@@ -57,6 +54,6 @@ export function engineOptionsOf(options: ClusterOptions) {
       ...Object.entries(switches).map(([name, isOn = others]) => (isOn ? name : `-${name}`)),
     ],
     routes: Object.entries(routes).map(([service, address]) => parseRoute(`${service}=${address}`)),
-    renewalMs: clock === "virtual" ? VIRTUAL_RENEWAL_MS : undefined,
-  } satisfies Partial<EngineOptions>;
+    nodeLeaseRenewalMs: clock === "virtual" ? VIRTUAL_RENEWAL_MS : undefined,
+  });
 }

@@ -1,8 +1,8 @@
 import { EventEmitter, on } from "node:events";
 import { checkOptions, selectionShape } from "./arguments.ts";
-import { TEST_USER } from "./authors.ts";
 import { copyOf } from "./copies.ts";
 import type { Engine } from "./engine.ts";
+import { TEST_USER } from "./engine.ts";
 import type { Selection, WatchEvent } from "./types.ts";
 
 /** Starts at the call, not at the first `next()`, so that no write made in between is missed. */

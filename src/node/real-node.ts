@@ -21,6 +21,7 @@ import { dnsService, FINGERPRINT_ANNOTATION, podRanges } from "../model/kinds/jo
 import { isPodFinished } from "../model/kinds/pods.ts";
 import { UserError } from "../model/meta/errors.ts";
 import { type KubeObject, keyOf, type ObjectName } from "../model/meta/object.ts";
+import type { ServiceRange } from "../model/settings/service-range.ts";
 import { EventRecorder } from "../reconcile/event-recorder.ts";
 import { NodeAgent } from "./agent.ts";
 import { parseResolvConf } from "./dns/pod-names.ts";
@@ -62,6 +63,7 @@ export interface GatewayAddress {
 export interface RealNodeWiring extends NodeView {
   readonly environment: Environment;
   readonly name: string;
+  readonly serviceRange: ServiceRange;
   /** A host without one goes by its bridge's. */
   readonly ip: string | undefined;
   /** Where pods' calls to the API go just now. */
@@ -109,14 +111,22 @@ async function prepareHost(options: RealNodeOptions, cri: Cri, wiring: RealNodeW
   await informers.synced([pods, nodes, services, endpointSlices, persistentVolumeClaims, persistentVolumes]);
   const { podRange, dnsIp } = await awaitNetwork(wiring);
 
-  await createBridge(options.cniConfDir, folder, podRange);
+  const serviceRange = wiring.serviceRange.cidr;
+  await createBridge(options.cniConfDir, folder, podRange, serviceRange);
   const hostDns = parseResolvConf(existsSync("/etc/resolv.conf") ? readFileSync("/etc/resolv.conf", "utf8") : "");
   const hostServices = [
     await offerApi(gatewayIn(podRange), wiring.apiAddress, signal),
     await offerDns(gatewayIn(podRange), informers, hostDns.servers, signal),
   ];
   if (wiring.listsEndpoints) for (const service of hostServices) await listEndpoint(client, service);
-  const rules = { nodeName: name, nodeIp: ip, podRange, hostServices, isBridgeFiltered: isBridgeFiltered() };
+  const rules = {
+    nodeName: name,
+    nodeIp: ip,
+    podRange,
+    serviceRange,
+    hostServices,
+    isBridgeFiltered: isBridgeFiltered(),
+  };
   await routeServices(informers, environment, rules);
   const cgroupParent = runtime.usesSystemd ? "wherry.slice" : undefined;
   return { ...machine, cgroupParent, resolvers: { clusterIp: dnsIp, host: hostDns } };

@@ -1,4 +1,5 @@
 // Calls to webhooks and aggregated APIs, over HTTPS.
+
 import type { IncomingMessage } from "node:http";
 import type { Agent, RequestOptions } from "node:https";
 import type { Duplex } from "node:stream";
@@ -7,17 +8,16 @@ import type { Endpoint, Outbound, ServiceName } from "../api/webhooks/outbound.t
 import type { Clock } from "../model/interfaces/clock.ts";
 import { messageOf } from "../model/meta/errors.ts";
 import type { ObjectName } from "../model/meta/object.ts";
+import type { Settings } from "../model/settings/settings.ts";
 import { type Json, stringifyJson } from "../model/values/json.ts";
 import { issueClientCertificate, type KeyPair } from "../pki/certificates.ts";
 import { parseJson, parseServedJson } from "../wire/json.ts";
-import type { Route } from "./routes.ts";
 
 export interface OutboundOptions {
-  readonly routes?: readonly Route[];
-  /** A webhook whose Service has no route fails, as upstream's would, and is not skipped. */
-  readonly strictWebhooks?: boolean;
-  /** Every webhook is passed over, also one at a URL. */
-  readonly skipWebhooks?: boolean;
+  readonly settings: Settings;
+  readonly clock: Clock;
+  /** Issues the certificate of the front proxy. */
+  readonly signer: KeyPair;
   /** Finds a real pod behind a Service, in a cluster that has them. */
   readonly endpointOf?: (service: ObjectName, port: number) => { host: string; port: number } | undefined;
   /** The way to pods for a server that is no node itself, once real ones have joined. */
@@ -47,11 +47,14 @@ async function readAnswer(response: IncomingMessage): Promise<Json> {
   throw new Error(`the server answered ${statusCode}: ${JSON.stringify(text.slice(0, 200))}`);
 }
 
-export function createOutbound(
-  { routes = [], strictWebhooks = false, skipWebhooks = false, endpointOf, tunnels }: OutboundOptions,
-  clock: Clock,
-  authority: KeyPair,
-): Outbound & { close(): void } {
+export function createOutbound({
+  settings,
+  clock,
+  signer,
+  endpointOf,
+  tunnels,
+}: OutboundOptions): Outbound & { close(): void } {
+  const { routes, skippedWebhooks } = settings;
   let agent: Agent | undefined;
   let frontProxy: KeyPair | undefined;
   let isClosed = false;
@@ -131,7 +134,8 @@ export function createOutbound(
   }
 
   return {
-    skips: ({ service }) => skipWebhooks || (service !== undefined && !strictWebhooks && !isRouted(service)),
+    skips: ({ service }) =>
+      skippedWebhooks === "all" || (skippedWebhooks === "unrouted" && service !== undefined && !isRouted(service)),
     isRouted,
     close() {
       isClosed = true;
@@ -140,7 +144,7 @@ export function createOutbound(
     parse: (text) => parseJson(text),
     post: (...call) => clock.hold(post(...call)),
     async forward(endpoint, { body, ...request }) {
-      frontProxy ??= issueClientCertificate(authority, { commonName: FRONT_PROXY_NAME });
+      frontProxy ??= issueClientCertificate(signer, { commonName: FRONT_PROXY_NAME });
       const response = await clock.hold(send(endpoint, { ...addressOf(endpoint), ...request, ...frontProxy }, body));
       return { status: response.statusCode ?? 502, headers: response.headers, body: response };
     },

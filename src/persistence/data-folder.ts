@@ -1,7 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserError } from "../model/meta/errors.ts";
-import type { Identity } from "../pki/identity.ts";
+import type { ClusterKeys } from "../pki/cluster-keys.ts";
 import type { Loss } from "../store/etcd/replica.ts";
 import { LocalStore } from "../store/local-store.ts";
 import { SqliteJournal } from "../store/sqlite/journal.ts";
@@ -10,7 +10,7 @@ import { writePrivateFile } from "./private-file.ts";
 
 /** What a cluster remembers beside its objects, so that a kubeconfig outlives a restart. */
 export interface ServerState {
-  readonly identity: Identity;
+  readonly identity: ClusterKeys;
   readonly port: number | undefined;
   /** The port came with a backup, and gives way if something else has it. */
   readonly isPortTentative?: boolean | undefined;
@@ -19,15 +19,16 @@ export interface ServerState {
 /** Where a cluster is kept between starts. */
 export interface Persistence {
   readonly store: Store;
-  /** Absent in a new folder. */
-  readonly settings: ServerState | undefined;
-  save(settings: ServerState): void;
-  /** Only where servers share the store. */
+  /** What the last start saved. Undefined in a new folder. */
+  readonly saved: ServerState | undefined;
+  save(state: ServerState): void;
+  /** Resolves if a shared store is lost, or has compacted what this server has yet to read. */
   readonly lost?: Promise<Loss>;
+  /** Other servers may write to the store. */
   readonly isShared?: boolean;
 }
 
-function readSettings(path: string): ServerState | undefined {
+function readServerState(path: string): ServerState | undefined {
   if (!existsSync(path)) return undefined;
   const { identity, port, isPortTentative }: Partial<ServerState> = JSON.parse(readFileSync(path, "utf8"));
   if (!identity?.authority?.key || !identity.admin?.key || !identity.signingKey || !port)
@@ -39,19 +40,19 @@ function readSettings(path: string): ServerState | undefined {
 export async function openDataFolder(folder: string): Promise<Persistence> {
   const databasePath = join(folder, "wherry.db");
   const settingsPath = join(folder, "settings.json");
-  // Settings are written after the database, so beside them an empty one has lost its contents.
+  // settings.json is written after the database, so an empty database beside it has lost its contents.
   const mustHaveData = existsSync(settingsPath) && existsSync(databasePath);
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    // It will hold Secrets. SQLite gives its own files the mode of this one.
+    // The database will hold Secrets. SQLite gives its own files the mode of this one.
     if (!existsSync(databasePath)) closeSync(openSync(databasePath, "a", 0o600));
   } catch (error) {
     throw new UserError(`cannot use ${folder} as a data folder: ${messageOf(error)}`, { cause: error });
   }
   const store = new LocalStore(SqliteJournal.open(databasePath, { mustHaveData }), setImmediate);
   try {
-    const settings = readSettings(settingsPath);
-    return { store, settings, save: (next) => writePrivateFile(settingsPath, JSON.stringify(next)) };
+    const saved = readServerState(settingsPath);
+    return { store, saved, save: (next) => writePrivateFile(settingsPath, JSON.stringify(next)) };
   } catch (error) {
     await store.close();
     // A parser's message would quote the keys.

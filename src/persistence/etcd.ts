@@ -7,7 +7,7 @@ import type { Persistence } from "./data-folder.ts";
 import { writePrivateFile } from "./private-file.ts";
 import { sharedIdentity } from "./stored-identity.ts";
 
-/** For `.catch()`. */
+/** For `.catch()`: turns a failure of the store into a message for the user. */
 export function blameEtcd(error: unknown): never {
   if (!(error instanceof StatusError)) throw error;
   throw new UserError(`cannot use etcd: ${messageOf(error.cause ?? error)}`, { cause: error });
@@ -30,8 +30,8 @@ export async function openEtcd(options: EtcdOptions, folder: string | undefined)
   try {
     return {
       store,
-      settings: { identity: await sharedIdentity(store), port },
-      save: (settings) => folder && writePrivateFile(portPath, `${settings.port}\n`),
+      saved: { identity: await sharedIdentity(store), port },
+      save: (state) => folder && writePrivateFile(portPath, `${state.port}\n`),
       lost: store.lost,
       isShared: true,
     };

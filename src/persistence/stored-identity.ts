@@ -4,14 +4,15 @@ import { randomUUID } from "node:crypto";
 import type { KubeObject } from "../model/meta/object.ts";
 import { resourceIdOf } from "../model/meta/resource.ts";
 import { formatTime } from "../model/values/time.ts";
-import { createIdentity, type Identity } from "../pki/identity.ts";
+import type { ClusterKeys } from "../pki/cluster-keys.ts";
+import { createClusterKeys } from "../pki/cluster-keys.ts";
 import type { Store } from "../store/store.ts";
 
 export const IDENTITY_RESOURCE = resourceIdOf({ group: "internal.wherry", plural: "identities" });
 
-type StoredIdentity = KubeObject & { readonly identity: Identity };
+type StoredIdentity = KubeObject & { readonly identity: ClusterKeys };
 
-export function identityObject(identity: Identity): StoredIdentity {
+export function identityObject(identity: ClusterKeys): StoredIdentity {
   const metadata = {
     name: "cluster",
     uid: randomUUID(),
@@ -22,10 +23,10 @@ export function identityObject(identity: Identity): StoredIdentity {
 }
 
 /** Of servers that start together on an empty store, the first to write decides. */
-export async function sharedIdentity(store: Store): Promise<Identity> {
+export async function sharedIdentity(store: Store): Promise<ClusterKeys> {
   for (;;) {
     const [stored] = (await store.snapshot()).objects.get(IDENTITY_RESOURCE) ?? [];
     if (stored) return (stored as StoredIdentity).identity;
-    await store.write({ resource: IDENTITY_RESOURCE, object: identityObject(createIdentity()), deleted: false }, 0);
+    await store.write({ resource: IDENTITY_RESOURCE, object: identityObject(createClusterKeys()), deleted: false }, 0);
   }
 }

@@ -1,33 +1,36 @@
-import { createAuthority, createSigningKey, issueClientCertificate, type KeyPair } from "./certificates.ts";
+import type { KeyPair } from "./certificates.ts";
+import { issueServerCertificate } from "./certificates.ts";
+import type { ClusterKeys } from "./cluster-keys.ts";
+import { createClusterKeys } from "./cluster-keys.ts";
 
-/** The keys that make a cluster itself, from one start to the next. */
+/** The keys with which the API proves itself to clients. */
+export interface ServingKeys {
+  /** The CA bundle with which clients verify the API, in PEM. Pods get it as `ca.crt`. */
+  readonly caBundle: string;
+  /** `hosts` are the DNS names and IPv4 addresses at which the API is reached. */
+  keyPairFor(hosts: readonly string[]): KeyPair;
+}
+
+/** A cluster's keys by their use. The four parts are independent, as they are in kube-apiserver's flags. */
 export interface Identity {
-  readonly authority: KeyPair;
-  readonly admin: KeyPair;
-  /** Signs service-account tokens. */
-  readonly signingKey: string;
+  readonly serving: ServingKeys;
+  /** The CAs whose client certificates authenticate users, as one PEM bundle. */
+  readonly clientCAs: string;
+  /** The private key of service-account tokens, in PEM. */
+  readonly tokenKey: string;
+  /** The CA that issues the cluster's own client certificates: those of nodes and of the front proxy. */
+  readonly signer: KeyPair;
 }
 
-export function createIdentity(): Identity {
-  const authority = createAuthority();
-  const admin = issueClientCertificate(authority, { commonName: "wherry-admin", organization: "system:masters" });
-  return { authority, admin, signingKey: createSigningKey() };
-}
-
-/** JSON is YAML, and every client reads it. */
-export function kubeconfigOf({ authority, admin }: Identity, server: string): string {
-  const config = {
-    apiVersion: "v1",
-    kind: "Config",
-    "current-context": "wherry",
-    clusters: [{ name: "wherry", cluster: { server, "certificate-authority-data": btoa(authority.cert) } }],
-    users: [
-      {
-        name: "wherry-admin",
-        user: { "client-certificate-data": btoa(admin.cert), "client-key-data": btoa(admin.key) },
-      },
-    ],
-    contexts: [{ name: "wherry", context: { cluster: "wherry", user: "wherry-admin" } }],
+/** Wherry's own keys use one CA for every purpose. */
+export function identityOf({ authority, signingKey }: ClusterKeys): Identity {
+  return {
+    serving: { caBundle: authority.cert, keyPairFor: (hosts) => issueServerCertificate(authority, hosts) },
+    clientCAs: authority.cert,
+    tokenKey: signingKey,
+    signer: authority,
   };
-  return `${JSON.stringify(config, null, 2)}\n`;
 }
+
+/** An identity for a cluster whose keys are neither stored nor put in a kubeconfig. */
+export const createIdentity = (): Identity => identityOf(createClusterKeys());

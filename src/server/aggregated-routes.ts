@@ -1,14 +1,15 @@
 // APIs that another server provides: passing requests on, and listing their resources in discovery.
+
 import { text } from "node:stream/consumers";
 import type { ServedGroup } from "../api/discovery.ts";
-import type { User } from "../api/request.ts";
 import type { APIResourceList, APIService } from "../model/generated/types.ts";
+import type { User } from "../model/kinds/accounts.ts";
 import { messageOf, StatusError } from "../model/meta/errors.ts";
 import { basePathOf, compareVersions } from "../model/meta/resource.ts";
 import { isJsonArray, isJsonObject } from "../model/values/json.ts";
 import { parseJson } from "../wire/json.ts";
+import type { Exchange } from "./exchange.ts";
 import type { HttpResponse } from "./http.ts";
-import type { Exchange } from "./resource-routes.ts";
 
 const DISCOVERY_TIMEOUT_MS = 5_000;
 const aggregator: User = { username: "system:kube-aggregator", groups: ["system:masters"] };

@@ -3,13 +3,12 @@ import { connect as connectHttp2 } from "node:http2";
 import { connect } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { identity } from "../../test/support/cluster.ts";
-import { issueServerCertificate } from "../pki/certificates.ts";
 import { usualPatience } from "./connections.ts";
 import { textResponse } from "./http.ts";
 import { listen } from "./listener.ts";
 
 const host = "127.0.0.1";
-const ca = identity.authority.cert;
+const ca = identity.serving.caBundle;
 const get = (path, headers = "") => `GET ${path} HTTP/1.1\r\nHost: wherry\r\n${headers}\r\n`;
 const closed = (emitter) => new Promise((resolve) => emitter.on("close", resolve));
 
@@ -25,8 +24,8 @@ async function impatient(patience) {
   const { port, serve, close } = await listen({
     host,
     port: 0,
-    serverKeys: issueServerCertificate(identity.authority, [host]),
-    authority: ca,
+    serverKeys: identity.serving.keyPairFor([host]),
+    clientCAs: ca,
     reportError: (_, error) => faults.push(error),
     patience: { ...usualPatience, ...patience },
   });

@@ -1,95 +1,101 @@
+import { once } from "node:events";
 import type { Api } from "../api/api.ts";
 import { servedGroups } from "../api/discovery.ts";
-import type { User } from "../api/request.ts";
-import { asStatusError, badRequest, methodNotAllowed, StatusError } from "../model/meta/errors.ts";
+import { MASTERS } from "../model/kinds/accounts.ts";
+import { asStatusError, badRequest, forbidden, methodNotAllowed, noSuchPath } from "../model/meta/errors.ts";
 import { basePathOf } from "../model/meta/resource.ts";
-import type { ReportError } from "../model/telemetry/report-error.ts";
 import { forward } from "./aggregated-routes.ts";
 import { credentialsOf } from "./credentials.ts";
 import { serveDiscovery } from "./discovery-routes.ts";
+import type { AdminRoutes, Exchange, ServedParts } from "./exchange.ts";
 import type { Handler, HttpRequest, HttpResponse } from "./http.ts";
-import { InFlightLimits } from "./in-flight.ts";
+import { InFlightLimits, isLongRunning } from "./in-flight.ts";
 import { serveHealth, serveIssuer, serveMetrics, serveVersion } from "./info-routes.ts";
 import { mediaTypes } from "./media.ts";
 import { encode, negotiateFailure } from "./representation.ts";
 import { RequestMeter } from "./request-meter.ts";
 import { requestOf } from "./request-options.ts";
-import { type Exchange, type Served, serveResource, unknownPath } from "./resource-routes.ts";
+import type { ParsedPath } from "./request-target.ts";
+import { parsePath } from "./request-target.ts";
+import { serveResource, unknownPath } from "./resource-routes.ts";
 import { serveSimulation } from "./simulation-routes.ts";
+import { warningHeaders } from "./warnings.ts";
 
-const SHORTENED_WARNING_LENGTH = 256;
-const WARNINGS_LENGTH_MAX = 4_096;
 const healthPaths = ["healthz", "livez", "readyz"];
 
-/** By path. Each decides for itself who may have it. */
-type OwnRoutes = ReadonlyMap<string, (user: User) => Promise<HttpResponse>>;
-
-export function createHandler(served: Served, reportError: ReportError, ownRoutes?: OwnRoutes): Handler {
-  const { api, clock, simulation, instruments } = served;
+export function createHandler(cluster: ServedParts, adminRoutes: AdminRoutes): Handler {
+  const { api, clock, simulation, instruments, settings } = cluster;
   const meter = new RequestMeter(instruments);
-  const inFlight = new InFlightLimits();
+  const inFlight = new InFlightLimits(settings.limits);
   return async (http) => {
+    const path = parsePath(http);
+    const { uri, sourceIp, headers } = http;
+    const record = api.chain.receive(path.target, { uri, sourceIp, userAgent: headers["user-agent"] });
     const warnings: string[] = [];
+    const warn = (message: string) => warnings.push(message);
     let response: HttpResponse;
     try {
-      const user = api.authenticate(credentialsOf(http));
-      const ownRoute = ownRoutes?.get(http.path);
-      response = ownRoute
-        ? await ownRoute(user)
-        : await route({
-            api,
-            clock,
-            simulation,
-            instruments,
-            meter,
-            inFlight,
-            http,
-            user,
-            warn: (message) => warnings.push(message),
-          });
+      ({ response } = await api.chain.run(record, credentialsOf(http), async (user) => {
+        const exchange = {
+          api,
+          clock,
+          simulation,
+          instruments,
+          adminRoutes,
+          meter,
+          inFlight,
+          http,
+          record,
+          user,
+          warn,
+        };
+        const response = await route(exchange, path);
+        const ended = response.status < 400 && isLongRunning(path.target) ? closingOf(http) : undefined;
+        return { code: response.status, ended, response };
+      }));
     } catch (error) {
-      if (!(error instanceof StatusError)) reportError(`${http.method} ${http.path}`, error);
       const { code, status, details } = asStatusError(error);
       response = await encode(code, status, negotiateFailure(http));
       if (details?.retryAfterSeconds) response.headers["retry-after"] = String(details.retryAfterSeconds);
     }
+    response.headers["audit-id"] = record.id;
     if (warnings.length > 0) response.headers.warning = warningHeaders(warnings);
     return response;
   };
 }
 
-function segmentsOf({ path }: HttpRequest): string[] {
-  try {
-    return path.split("/").filter(Boolean).map(decodeURIComponent);
-  } catch {
-    throw badRequest("the path has an invalid escape");
-  }
+async function closingOf(http: HttpRequest): Promise<void> {
+  if (!http.signal().aborted) await once(http.signal(), "abort");
 }
 
-async function route(exchange: Exchange): Promise<HttpResponse> {
-  const { api, http, user } = exchange;
-  const segments = segmentsOf(http);
-  const [root = "", second = "", third = ""] = segments;
-  if (root === "api" && segments.length > 2) {
-    return serveResource(exchange, { group: "", version: second, segments: segments.slice(2) });
-  }
-  const routed = root === "apis" ? api.routedService(second, third) : undefined;
-  if (root === "apis" && segments.length > 3) {
-    const path = { group: second, version: third, segments: segments.slice(3) };
-    if (!routed) return serveResource(exchange, path);
-    // The backend must see the very path that was authorized.
-    if (segments.some((segment) => /^\.\.?$|\//.test(segment))) throw badRequest("the path has an invalid segment");
-    const request = requestOf(http, path, user);
-    api.authorizeRequest(request);
-    const release = exchange.inFlight.acquire(request, http);
-    return forward(exchange, routed).finally(release);
-  }
-  api.authorize({ user, verb: http.method.toLowerCase(), path: http.path });
-  if (routed) return forward(exchange, routed);
+function route(exchange: Exchange, { target, segments, hasSurplus }: ParsedPath): Promise<HttpResponse> {
+  if (!segments) throw badRequest("the path has an invalid escape");
+  if ("path" in target) return routePath(exchange, segments);
+  if (hasSurplus) throw noSuchPath();
+  const { api, http, user, record, inFlight } = exchange;
+  const request = requestOf(http, target, user, record);
+  const aggregated = target.group ? api.routedService(target.group, target.version) : undefined;
+  if (!aggregated) return serveResource(exchange, request);
+  // The backend must see the very path that was authorized.
+  if (segments.some((segment) => /^\.\.?$|\//.test(segment))) throw badRequest("the path has an invalid segment");
+  const release = inFlight.acquire(request, http);
+  return forward(exchange, aggregated).finally(release);
+}
+
+async function routePath(exchange: Exchange, segments: readonly string[]): Promise<HttpResponse> {
+  const { api, http, user, adminRoutes } = exchange;
+  const [root = "", group = "", version = ""] = segments;
+  const adminRoute = adminRoutes.get(http.path);
+  // Roles that may get every path are common, so being authorized is not enough.
+  if (adminRoute && !user.groups.includes(MASTERS))
+    throw forbidden({ group: "", plural: "" }, "", `only the group ${MASTERS} may use ${http.path}`);
+  if (adminRoute) return adminRoute(http.query);
+  const aggregated = root === "apis" ? api.routedService(group, version) : undefined;
+  if (aggregated) return forward(exchange, aggregated);
   if (root === "sim") return (await serveSimulation(exchange.simulation, http, segments)) ?? unknownPath(undefined);
   const response = await servePath(exchange, segments);
   if (response && http.method !== "GET" && http.method !== "HEAD") throw methodNotAllowed();
-  return response ?? unknownPath(root === "api" ? "" : root === "apis" ? second : undefined);
+  return response ?? unknownPath(root === "api" ? "" : root === "apis" ? group : undefined);
 }
 
 async function servePath(exchange: Exchange, segments: readonly string[]): Promise<HttpResponse | undefined> {
@@ -112,24 +118,4 @@ function serveIndex(api: Api): HttpResponse {
   const others = ["apis", "metrics", "openapi/v2", "openapi/v3", "version", ...healthPaths].map((path) => `/${path}`);
   const body = JSON.stringify({ paths: [...groupPaths, ...others].sort() }, null, 2);
   return { status: 200, headers: { "content-type": mediaTypes.json }, body };
-}
-
-/** All of them whole if they fit. If not, the start of each, until the room is used up. */
-function fitted(warnings: readonly string[]): readonly string[] {
-  if (warnings.join("").length <= WARNINGS_LENGTH_MAX) return warnings;
-  let length = 0;
-  return warnings
-    .map((warning) => warning.slice(0, SHORTENED_WARNING_LENGTH))
-    .filter((warning) => {
-      const hasRoom = length < WARNINGS_LENGTH_MAX;
-      length += warning.length;
-      return hasRoom;
-    });
-}
-
-/** Warnings quote users' text. A header holds bytes, and no control characters. */
-function warningHeaders(warnings: readonly string[]): string[] {
-  return fitted(warnings)
-    .map((warning) => warning.replace(/\p{Cc}/gu, " ").replace(/["\\]/g, "\\$&"))
-    .map((text) => `299 - "${Buffer.from(text).toString("latin1")}"`);
 }

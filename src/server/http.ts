@@ -10,12 +10,15 @@ export interface Upgrade {
 
 export interface HttpRequest {
   readonly method: string;
+  /** The path and the query, as they were sent. */
+  readonly uri: string;
   readonly path: string;
   readonly query: URLSearchParams;
   readonly headers: IncomingHttpHeaders;
   /** Names and values in turn, with repeated headers kept apart. */
   readonly rawHeaders: readonly string[];
   readonly host: string;
+  readonly sourceIp: string | undefined;
   readonly certificate: Credentials["certificate"];
   /** Present if the client asks to switch protocols. */
   readonly upgrade?: Upgrade;

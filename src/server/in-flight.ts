@@ -1,10 +1,14 @@
 import type { ApiRequest } from "../api/request.ts";
 import { tooManyRequests } from "../model/meta/errors.ts";
+import type { ServerLimits } from "../model/settings/settings.ts";
+import type { RequestTarget } from "../model/telemetry/request-record.ts";
 
-/** As many as one HTTP/2 connection has streams, so that no single client that waits its turn is refused. */
-const IN_FLIGHT_MAX = 1_000;
-const STREAMS_MAX = 10_000;
 const streamingSubresources: readonly (string | undefined)[] = ["log", "exec", "attach", "portforward"];
+
+/** Whether the response is a stream that lasts until one side closes it. */
+export function isLongRunning(target: RequestTarget): boolean {
+  return target.verb === "watch" || ("subresource" in target && streamingSubresources.includes(target.subresource));
+}
 
 /** A bound on how many of one sort of request are served at once. */
 class InFlightLimit {
@@ -25,16 +29,22 @@ class InFlightLimit {
   readonly release = (): void => void this.#free++;
 }
 
-/** Each sort has seats of its own: writes that wait for a slow webhook or a slow client do not keep readers out. */
+/** Reads, writes and streams are limited apart, so that writes waiting for a slow webhook do not keep readers out. */
 export class InFlightLimits {
-  readonly #reads = new InFlightLimit(IN_FLIGHT_MAX, "reads are in flight");
-  readonly #writes = new InFlightLimit(IN_FLIGHT_MAX, "writes are in flight");
-  readonly #streams = new InFlightLimit(STREAMS_MAX, "watches and streams are open");
+  readonly #reads: InFlightLimit;
+  readonly #writes: InFlightLimit;
+  readonly #streams: InFlightLimit;
 
-  /** Gives what to call once the request is answered. A stream keeps its seat beyond that, until its client has gone. */
-  acquire({ verb, subresource }: ApiRequest, http: { signal(): AbortSignal }): (() => void) | undefined {
-    if (verb !== "watch" && !streamingSubresources.includes(subresource)) {
-      const limit = verb === "get" || verb === "list" ? this.#reads : this.#writes;
+  constructor({ readsInFlight, writesInFlight, streams }: ServerLimits) {
+    this.#reads = new InFlightLimit(readsInFlight, "reads are in flight");
+    this.#writes = new InFlightLimit(writesInFlight, "writes are in flight");
+    this.#streams = new InFlightLimit(streams, "watches and streams are open");
+  }
+
+  /** Gives a function to call once the request is answered. A stream counts until its client has gone. */
+  acquire(request: ApiRequest, http: { signal(): AbortSignal }): (() => void) | undefined {
+    if (!isLongRunning(request)) {
+      const limit = request.verb === "get" || request.verb === "list" ? this.#reads : this.#writes;
       limit.take();
       return limit.release;
     }

@@ -1,6 +1,6 @@
 // What the server says of itself: health, metrics, version and the keys of its tokens.
 
-import { ISSUER, type Tokens } from "../api/auth/tokens.ts";
+import type { Tokens } from "../api/auth/tokens.ts";
 import { kubernetesVersion } from "../model/meta/version.ts";
 import type { Instruments } from "../model/telemetry/instruments.ts";
 import { type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
@@ -69,7 +69,7 @@ export function serveIssuer({ path, host }: HttpRequest, tokens: Tokens): HttpRe
   if (/^\/openid\/v1\/jwks\/?$/.test(path)) return reply("application/jwk-set+json", tokens.publicKeys());
   if (!/^\/\.well-known\/openid-configuration\/?$/.test(path)) return undefined;
   return reply(mediaTypes.json, {
-    issuer: ISSUER,
+    issuer: tokens.issuer,
     jwks_uri: `https://${host}/openid/v1/jwks`,
     response_types_supported: ["id_token"],
     subject_types_supported: ["public"],

@@ -20,8 +20,8 @@ export interface ListenOptions {
   /** 0 for any free one. */
   readonly port: number;
   readonly serverKeys: KeyPair;
-  /** The CA whose client certificates are trusted. */
-  readonly authority: string;
+  /** The CAs whose client certificates are trusted, in PEM. */
+  readonly clientCAs: string;
   readonly reportError: ReportError;
   readonly patience?: Patience;
 }
@@ -35,14 +35,14 @@ export interface Listener {
 
 /** TLS, with HTTP/2 and HTTP/1.1 on one port. */
 export async function listen(options: ListenOptions): Promise<Listener> {
-  const { host, port, serverKeys, authority, reportError, patience = usualPatience } = options;
+  const { host, port, serverKeys, clientCAs, reportError, patience = usualPatience } = options;
   let serve: Listener["serve"] = () => {};
   const handler = new Promise<Handler>((resolve) => {
     serve = resolve;
   });
   const server = createSecureServer({
     ...serverKeys,
-    ca: authority,
+    ca: clientCAs,
     requestCert: true,
     // A client with a token has no certificate. Authentication decides.
     rejectUnauthorized: false,
@@ -115,18 +115,23 @@ async function responseOn(socket: Socket, incoming: IncomingMessage): Promise<Ht
 
 const connectionOf = (incoming: Http2ServerRequest): object => incoming.stream?.session ?? incoming.socket;
 
-const certificates = new WeakMap<object, HttpRequest["certificate"]>();
+type Peer = Pick<HttpRequest, "certificate" | "sourceIp">;
 
-/** Read once for each connection: parsing it costs more than the rest of a small request. */
-function certificateOf(incoming: Http2ServerRequest): HttpRequest["certificate"] {
-  const socket = incoming.socket as TLSSocket;
+const peers = new WeakMap<object, Peer>();
+
+/** A peer is read once for each connection, since parsing its certificate costs more than a small request. */
+function peerOf(incoming: Http2ServerRequest): Peer {
   const connection = connectionOf(incoming);
-  if (!certificates.has(connection)) {
+  let peer = peers.get(connection);
+  if (!peer) {
+    const socket = incoming.socket as TLSSocket;
     const { subject } = socket.getPeerCertificate?.() ?? {};
     const names = subject && { commonName: String(subject.CN ?? ""), organizations: [subject.O ?? []].flat() };
-    certificates.set(connection, names && (socket.authorized && names.commonName ? names : "invalid"));
+    const certificate = names && (socket.authorized && names.commonName ? names : "invalid");
+    peer = { certificate, sourceIp: socket.remoteAddress };
+    peers.set(connection, peer);
   }
-  return certificates.get(connection);
+  return peer;
 }
 
 function requestOf(
@@ -136,6 +141,7 @@ function requestOf(
   upgrade: Upgrade | undefined,
 ): HttpRequest {
   const { url, headers } = incoming;
+  const { certificate, sourceIp } = peerOf(incoming);
   const mark = url.includes("?") ? url.indexOf("?") : url.length;
   let isClosed = false;
   let controller: AbortController | undefined;
@@ -145,12 +151,14 @@ function requestOf(
   });
   return {
     method: incoming.method,
+    uri: url,
     path: url.slice(0, mark),
     query: new URLSearchParams(url.slice(mark + 1)),
     headers,
     rawHeaders: incoming.rawHeaders,
     host: headers[":authority"] ?? headers.host ?? "",
-    certificate: certificateOf(incoming),
+    certificate,
+    sourceIp,
     upgrade,
     readBody: () => bodies.read(incoming),
     signal() {

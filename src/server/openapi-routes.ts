@@ -6,9 +6,9 @@ import type { Registry } from "../api/registry.ts";
 import { basePathOf } from "../model/meta/resource.ts";
 import { stringifyJson } from "../model/values/json.ts";
 import { encodeOpenApiV2 } from "../wire/openapi-protobuf.ts";
+import type { Exchange } from "./exchange.ts";
 import type { HttpRequest, HttpResponse } from "./http.ts";
 import { mediaTypes } from "./media.ts";
-import type { Exchange } from "./resource-routes.ts";
 
 const PROTOBUF_V2 = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf";
 

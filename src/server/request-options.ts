@@ -1,53 +1,44 @@
-// Reads a resource's URL: what it names, and the options in its query.
-import type { ApiRequest, User } from "../api/request.ts";
+// Reads and checks the options in the query of a request for a resource.
+
+import type { ApiRequest, AuthorizedRequest } from "../api/request.ts";
 import { Report } from "../api/validation/report.ts";
-import { invalid, methodNotAllowed, noSuchPath } from "../model/meta/errors.ts";
+import type { User } from "../model/kinds/accounts.ts";
+import { invalid, methodNotAllowed } from "../model/meta/errors.ts";
 import { flagIn, integerIn } from "../model/meta/query.ts";
 import type { Verb } from "../model/meta/resource.ts";
+import type { RequestRecord, ResourceTarget } from "../model/telemetry/request-record.ts";
 import type { HttpRequest } from "./http.ts";
 
 const MANAGER_LENGTH_MAX = 128;
-const namespaceSubresources = ["status", "finalize"];
 
-export interface ResourcePath {
-  readonly group: string;
-  readonly version: string;
-  /** What follows the version: at least one segment. */
-  readonly segments: readonly string[];
-}
+const verbs: readonly Verb[] = ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"];
 
-function verbOf(method: string, isNamed: boolean, watches: boolean): Verb {
-  if (method === "GET" || method === "HEAD") return watches ? "watch" : isNamed ? "get" : "list";
-  if (method === "DELETE") return isNamed ? "delete" : "deletecollection";
-  if (method === "POST") return "create";
-  if (method === "PUT") return "update";
-  if (method === "PATCH") return "patch";
-  throw methodNotAllowed();
-}
-
-export function requestOf(http: HttpRequest, { group, version, segments }: ResourcePath, user: User): ApiRequest {
+/** Adds the options in the query to what the path names. */
+export function requestOf(
+  http: HttpRequest,
+  target: ResourceTarget,
+  user: User,
+  record: RequestRecord,
+): AuthorizedRequest {
   const { query, headers } = http;
-  const hasWatchPrefix = segments[0] === "watch" && segments.length > 1;
-  const path = hasWatchPrefix ? segments.slice(1) : segments;
-  const isInNamespace = path[0] === "namespaces" && path.length > 2 && !namespaceSubresources.includes(path[2] ?? "");
-  const [plural = "", name, subresource, ...surplus] = isInNamespace ? path.slice(2) : path;
-  if (surplus.length > 0 && subresource !== "proxy") throw noSuchPath();
-  const verb = verbOf(http.method, Boolean(name), hasWatchPrefix || (!name && (flagIn(query, "watch") ?? false)));
+  const { group, version, plural, namespace, name, subresource, fieldSelector } = target;
+  const verb = verbs.find((each) => each === target.verb);
+  if (!verb) throw methodNotAllowed();
   const text = (key: string) => query.get(key) || undefined;
-  const watchesOne = verb === "watch" && name;
   const gracePeriodSeconds = integerIn(query, "gracePeriodSeconds");
   return {
     user,
+    record,
     verb,
     group,
     version,
     plural,
-    namespace: isInNamespace ? path[1] : undefined,
-    name: watchesOne ? undefined : name,
+    namespace,
+    name,
     subresource,
     query,
     labelSelector: text("labelSelector"),
-    fieldSelector: watchesOne ? `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}` : text("fieldSelector"),
+    fieldSelector,
     resourceVersion: text("resourceVersion"),
     resourceVersionMatch: text("resourceVersionMatch"),
     limit: integerIn(query, "limit"),

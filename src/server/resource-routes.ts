@@ -1,38 +1,17 @@
-import type { Api } from "../api/api.ts";
 import type { Kind } from "../api/kind.ts";
-import type { ApiRequest, User } from "../api/request.ts";
+import type { ApiRequest, AuthorizedRequest } from "../api/request.ts";
 import { builtInResources } from "../model/generated/resources.ts";
-import type { Clock } from "../model/interfaces/clock.ts";
 import { asStatusError, badRequest, noSuchPath } from "../model/meta/errors.ts";
 import { integerIn } from "../model/meta/query.ts";
-import type { SimulationControls } from "../model/simulation/controls.ts";
-import type { Instruments } from "../model/telemetry/instruments.ts";
 import type { JsonObject } from "../model/values/json.ts";
 import { pathSegment } from "../model/values/names.ts";
 import { parseDurationMs } from "../model/values/time.ts";
-import { type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
-import type { InFlightLimits } from "./in-flight.ts";
+import type { Exchange } from "./exchange.ts";
+import { type HttpResponse, textResponse } from "./http.ts";
 import { checkStreamable, encode, negotiate, reshape } from "./representation.ts";
 import { readPayload } from "./request-body.ts";
-import type { RequestMeter } from "./request-meter.ts";
-import { checkWriteOptions, type ResourcePath, requestOf } from "./request-options.ts";
+import { checkWriteOptions } from "./request-options.ts";
 import { watchResponse } from "./watch-stream.ts";
-
-/** What a server needs of a cluster. */
-export interface Served {
-  readonly api: Api;
-  readonly clock: Clock;
-  readonly simulation: SimulationControls;
-  readonly instruments: Instruments;
-}
-
-export interface Exchange extends Served {
-  readonly meter: RequestMeter;
-  readonly inFlight: InFlightLimits;
-  readonly http: HttpRequest;
-  readonly user: User;
-  warn(message: string): void;
-}
 
 const builtInGroups = new Set<string | undefined>(builtInResources.map(({ group }) => group));
 
@@ -55,16 +34,12 @@ function checkTimeout(query: URLSearchParams): void {
 }
 
 /** Turns a request for a resource into one call on the API. */
-export async function serveResource(exchange: Exchange, path: ResourcePath): Promise<HttpResponse> {
-  const { api, meter, inFlight, http, user, warn } = exchange;
-  const startMs = performance.now();
-  const request: ApiRequest = Object.assign(requestOf(http, path, user), { onWarning: warn });
-  if (!api.registry.find(request)) {
-    api.authorizeRequest(request);
-    return unknownPath(request.group);
-  }
-  // Nobody's body is read, let alone parsed, before they are known to be allowed.
-  const kind = api.resolve(request);
+export async function serveResource(exchange: Exchange, authorized: AuthorizedRequest): Promise<HttpResponse> {
+  const { api, meter, inFlight, http, warn, record } = exchange;
+  const startMs = record.receivedAt;
+  const request = Object.assign(authorized, { onWarning: warn });
+  if (!api.registry.find(request)) return unknownPath(request.group);
+  const kind = api.kindFor(request);
   const series = meter.seriesOf(request, http);
   let release: (() => void) | undefined;
   try {
@@ -84,13 +59,13 @@ export async function serveResource(exchange: Exchange, path: ResourcePath): Pro
   }
 }
 
-async function answer({ api, clock, http }: Exchange, request: ApiRequest, kind: Kind): Promise<HttpResponse> {
+async function answer({ api, clock, http }: Exchange, request: AuthorizedRequest, kind: Kind): Promise<HttpResponse> {
   const { query } = http;
   checkName(request);
   checkTimeout(query);
   const subresource = kind.subresources?.[request.subresource ?? ""];
   if (subresource?.type === "operation" && !subresource.bodySchema) {
-    const { code, stream, target, body } = await api.handle({ ...request, signal: http.signal() });
+    const { code, stream, target, body } = await api.serve({ ...request, signal: http.signal() });
     if (target) {
       if (!http.upgrade) throw badRequest("Upgrade request required");
       return (await import("./streams/proxy.ts")).proxyStream(http.upgrade, target);
@@ -104,7 +79,7 @@ async function answer({ api, clock, http }: Exchange, request: ApiRequest, kind:
   if (request.verb === "watch") {
     checkStreamable(representation);
     let omitsColumns = false;
-    return watchResponse(await api.watch(request), {
+    return watchResponse(await api.serveWatch(request), {
       isProtobuf: representation.encoding === "protobuf",
       timeoutSeconds,
       signal: http.signal(),
@@ -122,6 +97,6 @@ async function answer({ api, clock, http }: Exchange, request: ApiRequest, kind:
     Object.assign(request, await readPayload(http, request, kind.resource.kind));
     Object.assign(request, { dryRun: checkWriteOptions(request, query) });
   }
-  const { code, body } = await api.handle(request);
+  const { code, body } = await api.serve(request);
   return encode(code, reshape(body as JsonObject, representation, { kind, query, nowMs: clock.now() }), representation);
 }

@@ -1,6 +1,7 @@
 import type { Cancel } from "../model/interfaces/clock.ts";
 import { type KubeObject, keyOf, type ObjectName, revisionOf } from "../model/meta/object.ts";
 import type { Resource, ResourceId } from "../model/meta/resource.ts";
+import type { Author } from "../model/telemetry/records.ts";
 import { compareText } from "../model/values/json.ts";
 import { History } from "./history.ts";
 import type { Entry, Store } from "./store.ts";
@@ -12,14 +13,7 @@ export interface Change {
   readonly deleted: boolean;
 }
 
-/** Who asks for a write. A request is one. */
-export interface Author {
-  readonly user: { readonly username: string };
-  readonly fieldManager?: string;
-  readonly subresource?: string;
-}
-
-export type WriteListener = (change: Change, author: Author) => void;
+export type WriteListener = (entry: Entry, previous: KubeObject | undefined, author: Author) => void;
 
 /** Per resource, so that a busy one does not expire the watches of a quiet one. */
 const HISTORY_SIZE_MAX = 8_192;
@@ -34,8 +28,7 @@ interface Collection {
 
 /** Every committed object, by resource and namespace, with recent history. All reads and watches come from here. */
 export class Cache {
-  /** Told of each write that was made through this cache. */
-  onWrite: WriteListener | undefined;
+  readonly #onWrite: WriteListener | undefined;
   readonly #store: Store;
   readonly #collections = new Map<ResourceId, Collection>();
   readonly #sortedLists = new Map<string, readonly KubeObject[]>();
@@ -43,9 +36,10 @@ export class Cache {
   #waiters: { revision: number; resolve(): void }[] = [];
   #revision: number;
 
-  static async open(store: Store): Promise<Cache> {
+  /** `onWrite` is told of each write that is made through this cache. */
+  static async open(store: Store, onWrite?: WriteListener): Promise<Cache> {
     const { revision, objects } = await store.snapshot();
-    const cache = new Cache(store, revision);
+    const cache = new Cache(store, revision, onWrite);
     for (const [resource, list] of objects) {
       for (const object of list) place(cache.#collection(resource), object, false);
     }
@@ -53,7 +47,8 @@ export class Cache {
     return cache;
   }
 
-  private constructor(store: Store, revision: number) {
+  private constructor(store: Store, revision: number, onWrite: WriteListener | undefined) {
+    this.#onWrite = onWrite;
     this.#store = store;
     this.#revision = this.#firstRevision = revision;
   }
@@ -148,7 +143,7 @@ export class Cache {
     const stored = await this.#store.write(entry, previous ? revisionOf(previous) : 0);
     if (!stored) await this.catchUp();
     else if (revisionOf(stored) > this.#revision) await this.#reach(revisionOf(stored));
-    if (stored) this.onWrite?.({ object: stored, previous, deleted: entry.deleted }, author);
+    if (stored) this.#onWrite?.({ resource: entry.resource, object: stored, deleted: entry.deleted }, previous, author);
     return stored as T | undefined;
   }
 

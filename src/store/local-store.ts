@@ -45,8 +45,7 @@ const GATHERING_MS_MAX = 50;
 
 /** A store with one writer, which keeps every object in memory. With no journal it keeps them nowhere else. */
 export class LocalStore implements Store {
-  /** Told of each commit as it begins to gather writes. The promise resolves when it is over, whatever its fate. */
-  onCommit: ((over: Promise<void>) => void) | undefined;
+  #onCommit: ((over: Promise<void>) => void) | undefined;
   readonly #journal: Journal | undefined;
   readonly #defer: (callback: () => void) => void;
   readonly #collections = new Map<ResourceId, Collection>();
@@ -66,7 +65,10 @@ export class LocalStore implements Store {
     this.#adopt(journal?.read() ?? { revision: 1, objects: new Map() });
   }
 
-  /** Nothing was ever written to it. */
+  onCommit(listener: (done: Promise<void>) => void): void {
+    this.#onCommit = listener;
+  }
+
   get isNew(): boolean {
     return this.#assignedRevision === 1;
   }
@@ -148,7 +150,7 @@ export class LocalStore implements Store {
     if (!this.#gathering && !this.#committing) this.#commitWhenCalm(journal);
     if (!this.#gathering) {
       this.#gathering = new Group();
-      this.onCommit?.(this.#gathering.committed.catch(() => {}));
+      this.#onCommit?.(this.#gathering.committed.catch(() => {}));
     }
     const group = this.#gathering;
     group.entries.push(entry);

@@ -16,6 +16,10 @@ export interface Snapshot {
 
 /** A revisioned log of objects. It knows nothing of kinds, and asks no more of a database than etcd gives. */
 export interface Store {
+  /** Nothing was ever written to the store, and no other server can be writing to it. */
+  readonly isNew?: boolean;
+  /** Tells of each group commit as it opens. The promise resolves when the commit has succeeded or failed. */
+  onCommit?(listener: (done: Promise<void>) => void): void;
   /**
    * Writes if the object's key is at `expectedRevision` (0 for absent), counting writes that are still being
    * committed. Gives the object with its new resourceVersion once it is durable, or undefined if the key was not at

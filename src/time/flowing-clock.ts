@@ -12,7 +12,7 @@ export class FlowingClock extends VirtualClock {
     super(aheadMs);
   }
 
-  get aheadMs(): number {
+  override get aheadMs(): number {
     return super.now();
   }
 

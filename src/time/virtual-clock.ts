@@ -18,6 +18,11 @@ export class VirtualClock implements Clock {
     this.#woundMs = startMs;
   }
 
+  /** How far the clock is ahead of real time. Undefined for a clock that does not follow real time. */
+  get aheadMs(): number | undefined {
+    return undefined;
+  }
+
   now(): number {
     return this.#woundMs;
   }
@@ -69,7 +74,7 @@ export class VirtualClock implements Clock {
   protected hurry(): void {}
 
   /** Moves the clock without firing anything. */
-  protected skip(durationMs: number): void {
+  skip(durationMs: number): void {
     this.#woundMs += durationMs;
   }
 

@@ -11,6 +11,7 @@ import { Informers } from "../../src/informers/view.ts";
 import { jobs } from "../../src/model/generated/resources.ts";
 import { seededRandom } from "../../src/model/interfaces/random.ts";
 import { messageOf } from "../../src/model/meta/errors.ts";
+import { settingsOf } from "../../src/model/settings/settings.ts";
 import { createIdentity } from "../../src/pki/identity.ts";
 import { LocalStore } from "../../src/store/local-store.ts";
 import { VirtualClock } from "../../src/time/virtual-clock.ts";
@@ -32,7 +33,13 @@ const identity = createIdentity();
 /** Every run starts from a copy of one new cluster, which is quicker than making the default objects again. */
 async function newClusterSnapshot() {
   const clock = new VirtualClock(START_MS);
-  const cluster = await createCluster({ clock, random: seededRandom(0.5), identity, reportError: console.error });
+  const cluster = await createCluster({
+    settings: settingsOf(),
+    clock,
+    random: seededRandom(0.5),
+    identity,
+    reportError: console.error,
+  });
   await clock.settle();
   const snapshot = await cluster.store.snapshot();
   await cluster.stop();
@@ -59,7 +66,14 @@ export async function simulate(seed: number): Promise<string[]> {
   const controllers = underTest.map((name) => `-${name}`);
   const store = new LocalStore();
   await store.load(beginning);
-  const cluster = await createCluster({ store, clock, random, identity, reportError, controllers });
+  const cluster = await createCluster({
+    store,
+    clock,
+    random,
+    identity,
+    reportError,
+    settings: settingsOf({ controllers }),
+  });
   const weather = { conflicts: random.below(20), lostReplies: random.below(5), lateEvents: random.below(30) };
   let life = new AbortController();
   async function restartControllers(): Promise<void> {

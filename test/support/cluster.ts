@@ -3,6 +3,7 @@ import { createCluster } from "../../src/cluster/cluster.ts";
 import { applyManifests } from "../../src/manifests/apply.ts";
 import { parseManifests } from "../../src/manifests/index.ts";
 import { seededRandom } from "../../src/model/interfaces/random.ts";
+import { settingsOf } from "../../src/model/settings/settings.ts";
 import { parseDurationMs } from "../../src/model/values/time.ts";
 import { createIdentity } from "../../src/pki/identity.ts";
 import { VirtualClock } from "../../src/time/virtual-clock.ts";
@@ -11,6 +12,7 @@ export const START_MS = Date.parse("2030-01-01T00:00:00Z");
 export const identity = createIdentity();
 
 /**
+ * `options` holds both settings and the other options of `createCluster`.
  * A cluster on a virtual clock that stops with the test, which fails if any part reported a fault.
  * Names are in the namespace `default` unless another is given.
  */
@@ -18,7 +20,14 @@ export async function startCluster({ seed = 1, startMs = START_MS, ...options } 
   const clock = new VirtualClock(startMs);
   const faults = [];
   const reportError = (context, error) => faults.push(new Error(context, { cause: error }));
-  const cluster = await createCluster({ clock, random: seededRandom(seed), identity, reportError, ...options });
+  const cluster = await createCluster({
+    settings: settingsOf(options),
+    clock,
+    random: seededRandom(seed),
+    identity,
+    reportError,
+    ...options,
+  });
   onTestFinished(async () => {
     await cluster.stop();
     if (faults.length > 0) throw faults[0];

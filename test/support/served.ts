@@ -1,6 +1,7 @@
 import { request } from "node:https";
 import { onTestFinished } from "vitest";
 import { serveCluster } from "../../src/cluster/served-cluster.ts";
+import { settingsOf } from "../../src/model/settings/settings.ts";
 
 /** Sends HTTP/1.1 requests as the administrator of a kubeconfig that Wherry wrote, or with `token` as someone else. */
 export function callerOf(kubeconfig) {
@@ -40,6 +41,7 @@ export function callerOf(kubeconfig) {
 export async function startServed(options = {}) {
   const faults = [];
   const cluster = await serveCluster({
+    settings: settingsOf(options),
     reportError: (context, cause) => faults.push(new Error(context, { cause })),
     ...options,
   });

@@ -1,4 +1,6 @@
 import { nodeNameOf } from "../../model/kinds/joining.ts";
+import type { AdmissionPluginName } from "../../model/settings/admission-plugins.ts";
+import type { Settings } from "../../model/settings/settings.ts";
 import type { Cache } from "../../store/cache.ts";
 import { escalationCheck } from "../auth/escalation.ts";
 import { AdmissionChain } from "./chain.ts";
@@ -15,7 +17,7 @@ import { priority } from "./priority.ts";
 import type { QuotaReservations } from "./quota-reservations.ts";
 import { resourceQuota } from "./resource-quota.ts";
 import { serviceAccount } from "./service-account.ts";
-import { signerRights } from "./signers.ts";
+import { certificateApproval, certificateSigning } from "./signers.ts";
 import { simulationAdvice } from "./simulation-hints.ts";
 import { claimResize, storageProtection } from "./storage.ts";
 import { mutatingWebhooks, validatingWebhooks } from "./webhooks/plugins.ts";
@@ -31,32 +33,41 @@ const nodeRestriction: AdmissionPlugin = {
   },
 };
 
-/** In upstream's order. Quota is last, so that nothing is charged for a write that something else refuses. */
-export function admissionChain(cache: Cache, reservations?: QuotaReservations): AdmissionChain {
+/** Builds the chain from the plugins that the settings enable. Three steps are not upstream's plugins, and always run. */
+export function admissionChain(settings: Settings, cache: Cache, reservations?: QuotaReservations): AdmissionChain {
+  const enabled = (plugins: Partial<Record<AdmissionPluginName, AdmissionPlugin>>) =>
+    [...settings.admissionPlugins].flatMap((name) => plugins[name] ?? []);
+  // These run again after a mutating webhook has changed the object.
   const builtIn = [
     escalationCheck,
-    namespaceLifecycle,
-    limitRanger,
-    serviceAccount,
-    nodeRestriction,
-    nodeTaint,
-    podSecurity,
-    priority,
-    defaultTolerations,
-    defaultStorageClass,
-    storageProtection,
-    claimResize,
-    runtimeClass,
-    signerRights,
-    defaultIngressClass,
+    ...enabled({
+      NamespaceLifecycle: namespaceLifecycle,
+      LimitRanger: limitRanger,
+      ServiceAccount: serviceAccount,
+      NodeRestriction: nodeRestriction,
+      TaintNodesByCondition: nodeTaint,
+      PodSecurity: podSecurity,
+      Priority: priority,
+      DefaultTolerationSeconds: defaultTolerations,
+      DefaultStorageClass: defaultStorageClass,
+      StorageObjectInUseProtection: storageProtection,
+      PersistentVolumeClaimResize: claimResize,
+      RuntimeClass: runtimeClass,
+      CertificateApproval: certificateApproval,
+      CertificateSigning: certificateSigning,
+      DefaultIngressClass: defaultIngressClass,
+    }),
     simulationAdvice,
   ];
   return new AdmissionChain([
     ...builtIn,
-    mutatingWebhooks(new AdmissionChain(builtIn)),
-    podLimit(cache),
-    admissionPolicies(),
-    validatingWebhooks(),
-    resourceQuota(reservations),
+    ...enabled({ MutatingAdmissionWebhook: mutatingWebhooks(new AdmissionChain(builtIn)) }),
+    podLimit(cache, settings.limits),
+    // Quota is last, so that nothing is charged for a write that something else refuses.
+    ...enabled({
+      ValidatingAdmissionPolicy: admissionPolicies(),
+      ValidatingAdmissionWebhook: validatingWebhooks(),
+      ResourceQuota: resourceQuota(reservations),
+    }),
   ]);
 }

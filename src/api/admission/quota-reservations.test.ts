@@ -3,6 +3,7 @@ import { identity, startCluster } from "../../../test/support/cluster.ts";
 import { createCluster } from "../../cluster/cluster.ts";
 import { resourceQuotas, secrets } from "../../model/generated/resources.ts";
 import { seededRandom } from "../../model/interfaces/random.ts";
+import { settingsOf } from "../../model/settings/settings.ts";
 import { QuotaReservations } from "./quota-reservations.ts";
 
 const named = (name) => ({ metadata: { namespace: "default", name } });
@@ -17,7 +18,15 @@ async function threeServers() {
     const shared = { write, close() {} };
     for (const name of ["barrier", "watch", "snapshot"]) shared[name] = store[name].bind(store);
     const sharing = { quotaReservations: new QuotaReservations(clock, random), becomeMember: async () => undefined };
-    const server = await createCluster({ store: shared, clock, random, identity, sharing, reportError() {} });
+    const server = await createCluster({
+      settings: settingsOf(),
+      store: shared,
+      clock,
+      random,
+      identity,
+      sharing,
+      reportError() {},
+    });
     onTestFinished(server.stop);
     return server.client;
   };

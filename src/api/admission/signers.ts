@@ -1,25 +1,23 @@
 import { certificateSigningRequests } from "../../model/generated/resources.ts";
 import type { CertificateSigningRequest } from "../../model/generated/types.ts";
-import { decideAccess } from "../auth/authorize.ts";
 import { type AdmissionPlugin, refusal } from "./plugin.ts";
 
 /** Approving or signing a certificate request takes a right to its signer, beside the right to write it. */
-export const signerRights: AdmissionPlugin = {
-  concerns: ({ id }, subresource) => id === certificateSigningRequests.id && Boolean(subresource),
-  validate(admission, { storage, request: { user } }) {
-    const { resource, subresource, object, previous } = admission;
-    if (!object || !previous) return;
-    const { spec, status } = object as CertificateSigningRequest;
-    const before = previous as CertificateSigningRequest;
-    if (subresource === "status" && status === before.status) return;
-    const verb = subresource === "approval" ? "approve" : "sign";
-    const names = [spec.signerName, `${spec.signerName.split("/")[0]}/*`];
-    if (
-      names.some(
-        (name) => decideAccess(storage, { user, verb, group: resource.group, plural: "signers", name }).allowed,
-      )
-    )
-      return;
-    throw refusal(admission, `user not permitted to ${verb} requests with signerName "${spec.signerName}"`);
-  },
-};
+function signerRight(verb: "approve" | "sign", subresource: "approval" | "status"): AdmissionPlugin {
+  return {
+    concerns: ({ id }, written) => id === certificateSigningRequests.id && written === subresource,
+    validate(admission, { authorizer, request: { user } }) {
+      const { resource, object, previous } = admission;
+      if (!object || !previous) return;
+      const { spec, status } = object as CertificateSigningRequest;
+      if (verb === "sign" && status === (previous as CertificateSigningRequest).status) return;
+      const isAllowed = (name: string) =>
+        authorizer.decide({ user, verb, group: resource.group, plural: "signers", name }).allowed;
+      if (isAllowed(spec.signerName) || isAllowed(`${spec.signerName.split("/")[0]}/*`)) return;
+      throw refusal(admission, `user not permitted to ${verb} requests with signerName "${spec.signerName}"`);
+    },
+  };
+}
+
+export const certificateApproval = signerRight("approve", "approval");
+export const certificateSigning = signerRight("sign", "status");

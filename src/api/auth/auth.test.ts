@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { pod } from "../../../test/support/cluster.ts";
 import { startServed } from "../../../test/support/served.ts";
 import { clusterRoles, pods, roleBindings, secrets, serviceAccounts } from "../../model/generated/resources.ts";
-import { createIdentity } from "../../pki/identity.ts";
+import { createClusterKeys } from "../../pki/cluster-keys.ts";
 import { permissionsBeyond } from "./rules.ts";
 
 const namespace = "default";
@@ -29,7 +29,7 @@ test("without credentials only health and version answer, and another CA's certi
   const paths = ["/healthz", "/livez", "/readyz", "/version", "/", "/api", "/openapi/v2", configMapsPath];
   const codes = await Promise.all(paths.map(async (path) => (await call("GET", path, { tls: {} })).code));
   expect(codes).toEqual([200, 200, 200, 200, 403, 403, 403, 403]);
-  expect((await call("GET", "/api", { tls: createIdentity().admin })).code).toBe(401);
+  expect((await call("GET", "/api", { tls: createClusterKeys().admin })).code).toBe(401);
 });
 
 test("a token has its account's rights, for the API's audience only, and cannot be altered", async () => {

@@ -1,8 +1,7 @@
+import type { User } from "../../model/kinds/accounts.ts";
 import { AUTHENTICATED, serviceAccountGroups, serviceAccountOf } from "../../model/kinds/accounts.ts";
 import { badRequest, unauthorized } from "../../model/meta/errors.ts";
-import type { Storage } from "../context.ts";
-import type { User } from "../request.ts";
-import { authorize } from "./authorize.ts";
+import type { Authorizer } from "./authorizer.ts";
 import type { TokenCheck } from "./tokens.ts";
 import { anonymous } from "./users.ts";
 
@@ -14,7 +13,10 @@ export interface Credentials {
   readonly impersonation?: Partial<User>;
 }
 
-function identify({ certificate, bearerToken }: Credentials, checkToken: (token: string) => TokenCheck): User {
+export function authenticate(
+  { certificate, bearerToken }: Credentials,
+  checkToken: (token: string) => TokenCheck,
+): User {
   if (typeof certificate === "object") {
     return { username: certificate.commonName, groups: [...certificate.organizations, AUTHENTICATED] };
   }
@@ -25,14 +27,19 @@ function identify({ certificate, bearerToken }: Credentials, checkToken: (token:
   return anonymous;
 }
 
-function impersonate(storage: Storage, user: User, { username, uid, groups = [], extra }: Partial<User>): User {
+/** Gives the user that `user` asks to act as, or throws a 403. */
+export function impersonate(
+  authorizer: Authorizer,
+  user: User,
+  { username, uid, groups = [], extra }: Partial<User>,
+): User {
   if (!username) throw badRequest("groups, a uid or extras cannot be impersonated without a user");
   const permit = (
     group: string,
     plural: string,
     name: string,
     more: { namespace?: string; subresource?: string } = {},
-  ) => authorize(storage, { user, verb: "impersonate", group, plural, name, ...more });
+  ) => authorizer.require({ user, verb: "impersonate", group, plural, name, ...more });
   const account = serviceAccountOf(username);
   if (account) permit("", "serviceaccounts", account.name, { namespace: account.namespace });
   else permit("", "users", username);
@@ -50,13 +57,4 @@ function impersonate(storage: Storage, user: User, { username, uid, groups = [],
     groups: [...new Set([...stated, ...(isAnonymous ? anonymous.groups : [AUTHENTICATED])])],
     extra,
   };
-}
-
-export function authenticate(
-  storage: Storage,
-  credentials: Credentials,
-  checkToken: (token: string) => TokenCheck,
-): User {
-  const user = identify(credentials, checkToken);
-  return credentials.impersonation ? impersonate(storage, user, credentials.impersonation) : user;
 }

@@ -1,11 +1,12 @@
 // The tokens with which nodes join. Each is a Secret in kube-system, as upstream's are.
+
 import { timingSafeEqual } from "node:crypto";
 import { secrets } from "../../model/generated/resources.ts";
+import type { User } from "../../model/kinds/accounts.ts";
 import { AUTHENTICATED } from "../../model/kinds/accounts.ts";
 import { BOOTSTRAP_TOKEN_TYPE, bootstrapSecretName, parseBootstrapToken } from "../../model/kinds/joining.ts";
 import { isDeleting } from "../../model/meta/object.ts";
 import type { Storage } from "../context.ts";
-import type { User } from "../request.ts";
 
 const GROUP = "system:bootstrappers";
 

@@ -6,7 +6,7 @@ import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
 import { deepEqual } from "../../model/values/json.ts";
 import type { Admission, AdmissionPlugin } from "../admission/plugin.ts";
 import type { Context } from "../context.ts";
-import { decideAccess, grantsOf, rulesOfRole } from "./authorize.ts";
+import { grantsOf, rulesOfRole } from "./rbac.ts";
 import { permissionsBeyond } from "./rules.ts";
 
 const GROUP = "rbac.authorization.k8s.io";
@@ -47,7 +47,7 @@ export const escalationCheck: AdmissionPlugin = {
     if (!object || (previous && changesOnlyLifecycle(object, previous))) return;
     const { storage, request } = context;
     const may = (verb: string, plural: string, target: string | undefined) =>
-      decideAccess(storage, { user: request.user, verb, group: GROUP, plural, namespace, name: target }).allowed;
+      context.authorizer.decide({ user: request.user, verb, group: GROUP, plural, namespace, name: target }).allowed;
 
     if (resource.kind.endsWith("Binding")) {
       const { roleRef } = object as RoleBinding;

@@ -1,10 +1,12 @@
 // What a node may ask for because it is that node. Its writes are narrowed further at admission.
+
 import { clusterRoles, persistentVolumeClaims, persistentVolumes, pods } from "../../model/generated/resources.ts";
 import type { Pod } from "../../model/generated/types.ts";
 import { claimsOf, configMapsOf, secretsOf } from "../../model/kinds/pod-references.ts";
+import type { AccessDecision } from "../../model/telemetry/request-record.ts";
 import type { Storage } from "../context.ts";
 import { selectedValue } from "../verbs/selection.ts";
-import type { AccessDecision, ResourceAccess } from "./authorize.ts";
+import type { ResourceAccess } from "./access.ts";
 import { ruleAllows } from "./rules.ts";
 
 const reading = ["get", "list", "watch"];

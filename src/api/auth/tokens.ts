@@ -1,16 +1,16 @@
 // Service-account tokens: JSON Web Tokens, signed with ES256, that die with the objects they are bound to.
+
 import { createHash, createPrivateKey, createPublicKey, type KeyObject, randomUUID, sign, verify } from "node:crypto";
 import { nodes, pods, secrets, serviceAccounts } from "../../model/generated/resources.ts";
 import type { ServiceAccount } from "../../model/generated/types.ts";
+import type { User } from "../../model/kinds/accounts.ts";
 import { AUTHENTICATED, serviceAccountGroups, serviceAccountUsername } from "../../model/kinds/accounts.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import type { JsonObject } from "../../model/values/json.ts";
 import { timeOf } from "../../model/values/time.ts";
 import type { Storage } from "../context.ts";
-import type { User } from "../request.ts";
 import { bootstrapUserOf } from "./bootstrap-tokens.ts";
 
-export const ISSUER = "https://kubernetes.default.svc.cluster.local";
 /** How long a token outlives the deletion deadline of its object. */
 const LEEWAY_MS = 60_000;
 
@@ -29,12 +29,14 @@ export type TokenCheck = { readonly user: User; readonly audiences: readonly str
 const encoded = (value: object) => Buffer.from(JSON.stringify(value)).toString("base64url");
 
 export class Tokens {
-  readonly #signingKey: () => string;
+  readonly issuer: string;
+  readonly #signingKey: string;
   /** Tokens are checked by programs outside the cluster too, so they keep real time even when it does not. */
   readonly #realNow: () => number;
   #keys: { privateKey: KeyObject; publicKey: KeyObject; id: string } | undefined;
 
-  constructor(signingKey: () => string, realNow: () => number) {
+  constructor(issuer: string, signingKey: string, realNow: () => number) {
+    this.issuer = issuer;
     this.#signingKey = signingKey;
     this.#realNow = realNow;
   }
@@ -43,7 +45,7 @@ export class Tokens {
   issue(
     { metadata }: ServiceAccount,
     binding: TokenBinding,
-    audiences: readonly string[] = [ISSUER],
+    audiences: readonly string[] = [this.issuer],
     lifetimeSeconds?: number,
   ) {
     const { namespace, name, uid } = metadata;
@@ -56,7 +58,7 @@ export class Tokens {
       aud: audiences,
       exp,
       iat: now,
-      iss: ISSUER,
+      iss: this.issuer,
       jti: randomUUID(),
       "kubernetes.io": about,
       nbf: now,
@@ -67,9 +69,9 @@ export class Tokens {
     return { token: `${signed}.${signature.toString("base64url")}`, expiresAtMs: exp && exp * 1000 };
   }
 
-  check(token: string, storage: Storage, clusterNowMs: number, wanted: readonly string[] = [ISSUER]): TokenCheck {
+  check(token: string, storage: Storage, clusterNowMs: number, wanted: readonly string[] = [this.issuer]): TokenCheck {
     const joining = bootstrapUserOf(token, storage, this.#realNow());
-    if (joining && wanted.includes(ISSUER)) return { user: joining, audiences: [ISSUER] };
+    if (joining && wanted.includes(this.issuer)) return { user: joining, audiences: [this.issuer] };
     const claims = this.#verified(token);
     if (!claims) return { error: "invalid bearer token" };
     const refuse = (why: string) => ({ error: `[invalid bearer token, ${why}]` });
@@ -134,7 +136,7 @@ export class Tokens {
 
   #loadKeys() {
     if (!this.#keys) {
-      const privateKey = createPrivateKey(this.#signingKey());
+      const privateKey = createPrivateKey(this.#signingKey);
       const publicKey = createPublicKey(privateKey);
       const id = createHash("sha256")
         .update(publicKey.export({ type: "spki", format: "der" }))

@@ -1,5 +1,5 @@
+import type { User } from "../../model/kinds/accounts.ts";
 import { AUTHENTICATED, MASTERS } from "../../model/kinds/accounts.ts";
-import type { User } from "../request.ts";
 
 export const anonymous: User = { username: "system:anonymous", groups: ["system:unauthenticated"] };
 

@@ -1,11 +1,12 @@
 import type { Client, WatchEvent } from "../../model/interfaces/client.ts";
+import type { User } from "../../model/kinds/accounts.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import type { Resource, Verb } from "../../model/meta/resource.ts";
 import type { Cause } from "../../model/telemetry/cause.ts";
 import type { Json } from "../../model/values/json.ts";
 import type { Api } from "../api.ts";
 import { servedGroups } from "../discovery.ts";
-import type { ApiRequest, User } from "../request.ts";
+import type { ApiRequest } from "../request.ts";
 import type { Pacer } from "./pacer.ts";
 
 /** A `Client` that calls the pipeline itself. Objects pass by reference, with nothing copied or serialised. */

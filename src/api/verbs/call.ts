@@ -5,7 +5,6 @@ import type { Json } from "../../model/values/json.ts";
 import type { Cache } from "../../store/cache.ts";
 import type { AdmissionChain } from "../admission/chain.ts";
 import type { Admission } from "../admission/plugin.ts";
-import type { Access } from "../auth/authorize.ts";
 import type { Context } from "../context.ts";
 import type { Kind } from "../kind.ts";
 import type { Report } from "../validation/report.ts";
@@ -15,7 +14,6 @@ export interface Call extends Context {
   readonly kind: Kind;
   readonly storage: Cache;
   readonly admission: AdmissionChain;
-  authorize(access: Access): void;
 }
 
 export function storedResourceOf(kind: Kind): Resource {

@@ -75,6 +75,8 @@ export function decode(
     throw error instanceof DecodeError ? fail(error.message) : error;
   }
   checkFields(type, unknown, context, fail);
+  // A patch is recorded as it was sent, so its result must not replace it.
+  context.request.record.requestObject ??= object;
   if (previous && !isCustom && emptiesManagedFields(body)) object = withMetadata(object, { managedFields: [{}] });
   return placed(withDistinctOwners(object, previous, context), expected.namespaced, context);
 }

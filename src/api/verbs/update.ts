@@ -65,7 +65,7 @@ async function tryCreate(call: Call, proposed: KubeObject): Promise<KubeObject |
     const why = `uid mismatch: the provided object specified uid ${uid}, and no existing object was found`;
     throw conflict(call.kind.resource, name, why);
   }
-  call.authorize({ ...call.request, verb: "create" });
+  call.authorizer.require({ ...call.request, verb: "create" });
   const fresh = call.request.dryRun ? proposed : withMetadata(proposed, { resourceVersion: undefined });
   return insert(call, fresh).catch(ignoring("AlreadyExists"));
 }

@@ -1,6 +1,6 @@
 import { writeBackupFile } from "../../backup/file.ts";
 import { type Backup, backupOf, countOf } from "../../backup/format.ts";
-import { BACKUP_PATH } from "../../cluster/served-cluster.ts";
+import { BACKUP_PATH } from "../../model/meta/admin-paths.ts";
 import { messageOf, UserError } from "../../model/meta/errors.ts";
 import type { Json } from "../../model/values/json.ts";
 import { type RunningClusterFlags, withRunningCluster } from "../running-cluster.ts";

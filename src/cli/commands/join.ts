@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { joinCluster } from "../../cluster/joined-node.ts";
 import { parseBootstrapToken } from "../../model/kinds/joining.ts";
 import { UserError } from "../../model/meta/errors.ts";
+import { settingsOf } from "../../model/settings/settings.ts";
 import { dnsSubdomain, labelValue } from "../../model/values/names.ts";
 import type { HostFlags } from "../host-flags.ts";
 import { stopSignal } from "../stop-signal.ts";
@@ -45,7 +46,15 @@ export async function join(url: string, flags: JoinFlags): Promise<void> {
   const stopping = new AbortController();
   const stopped = stopSignal();
   try {
-    const joining = joinCluster({ ...flags, server, folder, signal: stopping.signal, reportError, onSwitch });
+    const joining = joinCluster({
+      ...flags,
+      settings: settingsOf(),
+      server,
+      folder,
+      signal: stopping.signal,
+      reportError,
+      onSwitch,
+    });
     const name = await Promise.race([joining, stopped]);
     if (!name) return;
     print(`Joined as the ${flags.runtime === "cri" ? "real" : "simulated"} node ${name}. Ctrl-C stops it.`);

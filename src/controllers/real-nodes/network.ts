@@ -1,9 +1,9 @@
 import { nodes, services } from "../../model/generated/resources.ts";
 import { dnsService, podRanges, runtimeOf } from "../../model/kinds/joining.ts";
+import type { ServiceRange } from "../../model/settings/service-range.ts";
 import { type Action, create, patch } from "../runner/actions.ts";
 import { type Controller, trigger } from "../runner/controller.ts";
 
-const USUAL_DNS_IP = "10.96.0.10";
 /** There is one, so that no range is given out twice. */
 const KEYS = ["network"];
 
@@ -16,7 +16,7 @@ function createDnsService(clusterIP?: string): Action {
 }
 
 /** Gives real nodes what their pods need and they may not take: a range of addresses each, and the Service for DNS. */
-export const nodeNetworkController: Controller = {
+export const nodeNetworkController = (serviceRange: ServiceRange): Controller => ({
   name: "node-network",
   component: "node-controller",
   triggers: [
@@ -32,7 +32,7 @@ export const nodeNetworkController: Controller = {
     if (real.length > 0 && !view.get(services, dnsService)) {
       return {
         reason: "pods on real nodes need the cluster's DNS Service",
-        steps: [createDnsService(USUAL_DNS_IP)],
+        steps: [createDnsService(serviceRange.dnsIp)],
         onFailure: () => [createDnsService()],
         repeats: true,
       };
@@ -47,4 +47,4 @@ export const nodeNetworkController: Controller = {
       });
     return { reason: "the node has no range of pod addresses", steps };
   },
-};
+});

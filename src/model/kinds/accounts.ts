@@ -1,3 +1,10 @@
+export type User = {
+  readonly username: string;
+  readonly uid?: string;
+  readonly groups: readonly string[];
+  readonly extra?: Readonly<Record<string, readonly string[]>>;
+};
+
 export const MASTERS = "system:masters";
 export const AUTHENTICATED = "system:authenticated";
 
@@ -12,4 +19,9 @@ export function serviceAccountOf(username: string): { namespace: string; name: s
 
 export function serviceAccountGroups(namespace: string): string[] {
   return ["system:serviceaccounts", `system:serviceaccounts:${namespace}`];
+}
+
+/** Built-in components go by their short names, such as `deployment-controller`. Anyone else goes by their username. */
+export function shortUsername(username: string): string {
+  return username === "system:node" ? "kubelet" : username.replace(/^system:serviceaccount:kube-system:/, "");
 }

@@ -5,7 +5,6 @@ import { dirname, join } from "node:path";
 import { runProgram } from "../programs.ts";
 
 export const BRIDGE = "wherry0";
-export const SERVICE_RANGE = "10.96.0.0/16";
 export const CNI_FILE = "10-wherry.conflist";
 export const CNI_PLUGINS = ["bridge", "host-local", "loopback"];
 /** Without one of its own, a bridge changes its address as pods come and go. */
@@ -26,7 +25,12 @@ async function addressesOf(device: string): Promise<string[]> {
 /** The bridge's own address in the range of its pods. */
 export const gatewayIn = (podRange: string) => podRange.replace(/0\/24$/, "1");
 
-export async function createBridge(cniFolder: string, nodeFolder: string, podRange: string): Promise<void> {
+export async function createBridge(
+  cniFolder: string,
+  nodeFolder: string,
+  podRange: string,
+  serviceRange: string,
+): Promise<void> {
   const gateway = gatewayIn(podRange);
   if (!(await hasBridge())) await ip(`link add ${BRIDGE} address ${BRIDGE_MAC} type bridge`);
   // A node that was deleted and has joined again may have another range.
@@ -36,7 +40,7 @@ export async function createBridge(cniFolder: string, nodeFolder: string, podRan
   // The bridge plugin does this too, but only for a first pod, and node ports lead to other hosts without one.
   writeFileSync("/proc/sys/net/ipv4/ip_forward", "1");
   // So that the host's own calls to Services get as far as the rules, and never leave by the default route.
-  await ip(`route replace ${SERVICE_RANGE} dev ${BRIDGE}`);
+  await ip(`route replace ${serviceRange} dev ${BRIDGE}`);
   const ipam = {
     type: "host-local",
     ranges: [[{ subnet: podRange, gateway }]],

@@ -7,7 +7,7 @@ import type { Pod, Service } from "../../model/generated/types.ts";
 import { isPodFinished } from "../../model/kinds/pods.ts";
 import { keyOf } from "../../model/meta/object.ts";
 import { backendsOf, targetsOf } from "./backends.ts";
-import { BRIDGE, gatewayIn, SERVICE_RANGE } from "./bridge.ts";
+import { BRIDGE, gatewayIn } from "./bridge.ts";
 import type { HostService } from "./host-services.ts";
 import { peersOf } from "./peers.ts";
 
@@ -15,6 +15,7 @@ export interface RuleOptions {
   readonly nodeName: string;
   readonly nodeIp: string;
   readonly podRange: string;
+  readonly serviceRange: string;
   readonly hostServices: readonly HostService[];
   readonly isBridgeFiltered: boolean;
 }
@@ -74,7 +75,7 @@ function translationOf({ protocol, targets, isSticky }: Forwarding): string {
 
 /** Replaces the table in one transaction. Connections that are open keep their targets. */
 export function rulesOf(view: View, options: RuleOptions): string {
-  const { nodeName, nodeIp, podRange, isBridgeFiltered } = options;
+  const { nodeName, nodeIp, podRange, serviceRange, isBridgeFiltered } = options;
   const nodeIps = [...new Set([nodeIp, gatewayIn(podRange)])];
   const peerRanges = [...peersOf(view, podRange).keys()].sort();
   const forwardings = [
@@ -92,7 +93,7 @@ export function rulesOf(view: View, options: RuleOptions): string {
   const elements = (items: string[]) => (items.length > 0 ? `elements = { ${items.join(", ")} };` : "");
   const translate = "ip daddr . meta l4proto . th dport vmap @entrances";
   // A Service address that is still in a packet by now has no ready endpoint.
-  const refuse = `ip daddr ${SERVICE_RANGE} meta l4proto tcp reject with tcp reset; ip daddr ${SERVICE_RANGE} reject`;
+  const refuse = `ip daddr ${serviceRange} meta l4proto tcp reject with tcp reset; ip daddr ${serviceRange} reject`;
   // A reply must come back through the rules: one from a pod to itself never does, and across an unfiltered bridge none.
   const needsDetour = isBridgeFiltered ? "ip saddr . ip daddr @hairpins" : `ip saddr ${podRange} oifname "${BRIDGE}"`;
   return `${REMOVE_TABLE}table ip wherry {

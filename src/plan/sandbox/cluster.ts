@@ -1,6 +1,8 @@
 import { createCluster } from "../../cluster/cluster.ts";
 import { seededRandom } from "../../model/interfaces/random.ts";
+import { settingsOf } from "../../model/settings/settings.ts";
 import type { Behavior } from "../../model/simulation/controls.ts";
+import type { RecordStream } from "../../model/telemetry/records.ts";
 import { createIdentity } from "../../pki/identity.ts";
 import { LocalStore } from "../../store/local-store.ts";
 import type { Snapshot } from "../../store/store.ts";
@@ -12,6 +14,8 @@ export interface SandboxOptions {
   readonly nodes?: number | undefined;
   readonly behaviors?: readonly Behavior[] | undefined;
   readonly legacyApis: boolean;
+  /** A stream that is to get the records of the cluster, for a log. */
+  readonly records?: RecordStream | undefined;
 }
 
 const idleControllers = [
@@ -28,25 +32,36 @@ const idleControllers = [
 const slowerThanControllers: Behavior = { startAfter: "1ms" };
 
 /** The cluster that a plan runs on: virtual time, a fixed seed, and no calls to webhooks. */
-export async function startSandboxCluster({ snapshot, nowMs, behaviors = [], ...options }: SandboxOptions) {
+export async function startSandboxCluster({
+  snapshot,
+  nowMs,
+  behaviors = [],
+  nodes,
+  legacyApis,
+  records,
+}: SandboxOptions) {
   const store = new LocalStore();
   const clock = new VirtualClock(nowMs);
   if (snapshot) await store.load(snapshot);
   const faults: Error[] = [];
   const reportError = (context: string, cause: unknown) => void faults.push(new Error(context, { cause }));
   const cluster = await createCluster({
-    ...options,
+    records,
     store,
     clock,
     // A copy of a cluster that began with the same seed would otherwise draw the same uids again.
     random: seededRandom(0x504c414e + (snapshot?.revision ?? 0)),
     identity: createIdentity(),
     reportError,
-    realistic: true,
-    addons: false,
-    skipWebhooks: true,
-    behaviors: [slowerThanControllers, ...behaviors],
-    controllers: idleControllers.map((name) => `-${name}`),
+    settings: settingsOf({
+      nodes,
+      legacyApis,
+      realistic: true,
+      addons: false,
+      skippedWebhooks: "all",
+      behaviors: [slowerThanControllers, ...behaviors],
+      controllers: idleControllers.map((name) => `-${name}`),
+    }),
   });
   return { cluster, clock, faults, reportError };
 }

@@ -10,6 +10,7 @@ import { tableOf } from "../../../src/api/table.ts";
 import { createCluster } from "../../../src/cluster/cluster.ts";
 import { StatusError } from "../../../src/model/meta/errors.ts";
 import { basePathOf, type Resource } from "../../../src/model/meta/resource.ts";
+import { settingsOf } from "../../../src/model/settings/settings.ts";
 import { createIdentity } from "../../../src/pki/identity.ts";
 import { freePorts, referenceScript } from "../../support/reference.ts";
 
@@ -38,9 +39,7 @@ export interface Server {
 export async function startWherry(): Promise<Server> {
   const { api, stop } = await createCluster({
     identity: createIdentity(),
-    nodes: 0,
-    addons: false,
-    controllers: ["none"],
+    settings: settingsOf({ nodes: 0, addons: false, controllers: ["none"] }),
     reportError: console.error,
   });
   const user = { username: "admin", uid: "admin", groups: ["system:masters", "system:authenticated"] };

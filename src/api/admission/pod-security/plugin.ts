@@ -32,7 +32,7 @@ interface Policy {
 
 const nameOf = ({ level, version }: Policy) => `"${level}:${version}"`;
 
-function policyOf(namespace: KubeObject | undefined, mode: "enforce" | "warn"): Policy {
+function policyOf(namespace: KubeObject | undefined, mode: "enforce" | "audit" | "warn"): Policy {
   const labels = namespace?.metadata.labels;
   const level = labels?.[PREFIX + mode];
   // With no level of its own, warning follows enforcement, so that a Deployment is warned about pods that will be refused.
@@ -122,6 +122,12 @@ export const podSecurity: AdmissionPlugin = {
     const namespace = context.storage.get(namespaces, { name: admission.namespace ?? "" });
     const enforced = policyOf(namespace, "enforce");
     const advised = policyOf(namespace, "warn");
+    const audited = policyOf(namespace, "audit");
+    const { record } = context.request;
+    if (resource.id === pods.id) record.annotate(`${PREFIX}enforce-policy`, `${enforced.level}:${enforced.version}`);
+    const findings = describe(template, audited);
+    if (findings)
+      record.annotate(`${PREFIX}audit-violations`, `would violate PodSecurity ${nameOf(audited)}: ${findings}`);
     const violations = resource.id === pods.id && describe(template, enforced);
     if (violations) throw refusal(admission, `violates PodSecurity ${nameOf(enforced)}: ${violations}`);
     const doubts = describe(template, advised);

@@ -1,8 +1,9 @@
 // CEL as policies and match conditions see it: their variables, and what those hold in one request.
+
 import { namespaces } from "../../../model/generated/resources.ts";
 import type { MatchCondition, ValidatingAdmissionPolicySpec } from "../../../model/generated/types.ts";
 import type { KubeObject } from "../../../model/meta/object.ts";
-import { type Access, decideAccess } from "../../auth/authorize.ts";
+import type { Access } from "../../auth/access.ts";
 import { Budget } from "../../cel/cost.ts";
 import { fail } from "../../cel/errors.ts";
 import { compile, type Outcome, type Program } from "../../cel/index.ts";
@@ -124,7 +125,7 @@ class Variables extends Mapping {
 function inputsOf(request: AdmissionRequest, params: KubeObject | undefined, context: Context) {
   const { storage } = context;
   const { user, group, plural, subresource, namespace } = context.request;
-  const asker = { user, decide: (access: Access) => decideAccess(storage, access) };
+  const asker = { user, decide: (access: Access) => context.authorizer.decide(access) };
   const check = { ...asker, group, plural, subresource, namespace, name: request.name };
   return new Map<string, Value>([
     ["object", fromJson(request.object)],
@@ -160,6 +161,14 @@ export class Evaluation {
     const verdicts = conditions.map((condition) => this.test(condition));
     const errors = verdicts.filter((verdict) => typeof verdict === "string");
     return !verdicts.includes(false) && (errors.length === 0 || joinFaults(errors));
+  }
+
+  /** The value of an audit annotation, which is empty if there is to be none, or the error that it ends in. */
+  annotation(owner: { readonly valueExpression: string }): { value: string } | { error: string } {
+    const { valueExpression } = owner;
+    const { value, error } = this.#run(this.#environment.compile(owner, valueExpression, "annotation"));
+    if (error !== undefined) return { error: `expression '${valueExpression}' resulted in error: ${error}` };
+    return { value: typeof value === "string" ? value.trim() : "" };
   }
 
   message(owner: object, source: string | undefined): string | undefined {

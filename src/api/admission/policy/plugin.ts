@@ -23,6 +23,8 @@ import { expressions } from "./loader.ts";
 interface Failure {
   readonly message: string;
   readonly reason?: string;
+  /** The place of the failed expression among the policy's validations. */
+  readonly expressionIndex?: number;
 }
 
 interface Matched {
@@ -30,6 +32,16 @@ interface Matched {
   readonly resource: Resource;
   readonly bindings: readonly ValidatingAdmissionPolicyBinding[];
 }
+
+interface PolicyResult {
+  readonly failures: readonly Failure[];
+  readonly annotations: readonly (readonly [key: string, value: string])[];
+  /** An audit annotation that cannot be evaluated denies the request, whatever the binding's actions. */
+  readonly annotationFailures: readonly Failure[];
+}
+
+const FAILURE_ANNOTATION = "validation.policy.admission.k8s.io/validation_failure";
+const ANNOTATION_LENGTH_MAX = 10 * 1024;
 
 const codes: Readonly<Record<string, number>> = { Unauthorized: 401, Forbidden: 403, RequestEntityTooLarge: 413 };
 
@@ -71,27 +83,36 @@ async function paramsFor(kind: Kind, reference: ParamRef, admission: Admission, 
   return Promise.all(found.map((object) => kind.storedAs?.fromStored(object) ?? object));
 }
 
-function failuresOf(
+function evaluate(
   spec: ValidatingAdmissionPolicySpec,
   request: AdmissionRequest,
   params: KubeObject | undefined,
   context: Context,
-): Failure[] {
+): PolicyResult {
   const { Evaluation, environmentOf } = expressions.loaded;
   const evaluation = new Evaluation(environmentOf(spec), request, params, context);
-  const broken = (message: string) => (spec.failurePolicy === "Ignore" ? [] : [{ message }]);
+  const broken = (failure: Failure) => (spec.failurePolicy === "Ignore" ? [] : [failure]);
   const applies = evaluation.meets(spec.matchConditions);
-  if (applies !== true) return applies ? broken(applies) : [];
-  return (spec.validations ?? []).flatMap((validation): Failure[] => {
-    const verdict = evaluation.test(validation);
-    if (verdict !== false) return verdict === true ? [] : broken(verdict);
+  if (applies !== true)
+    return { failures: applies ? broken({ message: applies }) : [], annotations: [], annotationFailures: [] };
+  const failures = (spec.validations ?? []).flatMap((validation, expressionIndex): Failure[] => {
+    const result = evaluation.test(validation);
+    if (result !== false) return result === true ? [] : broken({ message: result, expressionIndex });
     const { expression, message, messageExpression, reason } = validation;
     const text = evaluation.message(validation, messageExpression) ?? message?.trim();
-    return [{ message: text || `failed expression: ${expression.trim()}`, reason }];
+    return [{ message: text || `failed expression: ${expression.trim()}`, reason, expressionIndex }];
   });
+  const annotations: [string, string][] = [];
+  const annotationFailures: Failure[] = [];
+  for (const annotation of spec.auditAnnotations ?? []) {
+    const result = evaluation.annotation(annotation);
+    if ("error" in result) annotationFailures.push(...broken({ message: result.error }));
+    else if (result.value) annotations.push([annotation.key, result.value.slice(0, ANNOTATION_LENGTH_MAX)]);
+  }
+  return { failures, annotations, annotationFailures };
 }
 
-/** Gives every denial, and warns as it goes. */
+/** Gives every denial of one policy. Its warnings and audit annotations go straight to the request. */
 async function enforce({ policy, resource, bindings }: Matched, admission: Admission, context: Context) {
   const { metadata, spec } = policy;
   const title = `ValidatingAdmissionPolicy '${metadata.name}'`;
@@ -101,7 +122,9 @@ async function enforce({ policy, resource, bindings }: Matched, admission: Admis
   if (typeof kind === "string") return misconfigured(title, `failed to configure policy: ${kind}`);
 
   const request = await admissionRequestOf(admission, resource, context);
+  const { record } = context.request;
   const denials: StatusError[] = [];
+  const annotationValues = new Map<string, Set<string>>();
   for (const binding of bindings) {
     const { paramRef, validationActions: actions = [] } = binding.spec;
     const who = `${title} with binding '${binding.metadata.name}'`;
@@ -110,12 +133,29 @@ async function enforce({ policy, resource, bindings }: Matched, admission: Admis
       denials.push(...misconfigured(who, `failed to configure binding: ${params}`));
       continue;
     }
-    for (const failure of params.flatMap((each) => failuresOf(spec, request, each, context))) {
-      if (actions.includes("Deny")) denials.push(denial(admission, who, failure));
-      if (actions.includes("Warn")) context.warn(`Validation failed for ${who}: ${failure.message}`);
+    for (const { failures, annotations, annotationFailures } of params.map((each) =>
+      evaluate(spec, request, each, context),
+    )) {
+      for (const failure of failures) {
+        if (actions.includes("Deny")) denials.push(denial(admission, who, failure));
+        if (actions.includes("Warn")) context.warn(`Validation failed for ${who}: ${failure.message}`);
+        if (actions.includes("Audit")) record.annotate(FAILURE_ANNOTATION, auditedFailure(failure, binding));
+      }
+      denials.push(...annotationFailures.map((failure) => denial(admission, who, failure)));
+      for (const [key, value] of annotations)
+        annotationValues.set(key, (annotationValues.get(key) ?? new Set<string>()).add(value));
     }
   }
+  for (const [key, values] of annotationValues) record.annotate(`${metadata.name}/${key}`, [...values].join(", "));
   return denials;
+}
+
+function auditedFailure(
+  { message, expressionIndex = 0 }: Failure,
+  { metadata, spec }: ValidatingAdmissionPolicyBinding,
+): string {
+  const { policyName: policy, validationActions } = spec;
+  return JSON.stringify([{ message, policy, binding: metadata.name, expressionIndex, validationActions }]);
 }
 
 async function enforceAll(policies: readonly Matched[], admission: Admission, context: Context): Promise<void> {

@@ -86,7 +86,9 @@ export async function review(invocation: Invocation, admission: Admission, conte
     if (webhook.failurePolicy === "Ignore") return { allowed: true };
     throw internalError(`failed calling webhook ${name}: ${messageOf(error)}`);
   });
-  const { warnings, allowed, status, patch } = response;
+  const { warnings, auditAnnotations, allowed, status, patch } = response;
+  for (const [key, value] of Object.entries(isJsonObject(auditAnnotations) ? auditAnnotations : {}))
+    context.request.record.annotate(`${webhook.name}/${key}`, String(value));
   for (const warning of isJsonArray(warnings) ? warnings : []) if (warning) context.warn(String(warning));
   if (allowed !== true) throw denial(webhook.name, status);
   return { request, patch: typeof patch === "string" ? patch : "" };

@@ -1,6 +1,8 @@
 // `authorizer.group("apps").resource("deployments").namespace("a").check("create").allowed()`.
-import type { Access, AccessDecision } from "../../auth/authorize.ts";
-import type { User } from "../../request.ts";
+
+import type { User } from "../../../model/kinds/accounts.ts";
+import type { AccessDecision } from "../../../model/telemetry/request-record.ts";
+import type { Access } from "../../auth/access.ts";
 import { spend } from "../cost.ts";
 import { fail } from "../errors.ts";
 import { forEachType, type Library } from "../overloads.ts";

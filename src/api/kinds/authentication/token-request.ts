@@ -3,7 +3,7 @@ import type { BoundObjectReference, Pod, ServiceAccount, TokenRequest } from "..
 import { badRequest, conflict, invalid, notFound } from "../../../model/meta/errors.ts";
 import type { Resource } from "../../../model/meta/resource.ts";
 import { formatTime } from "../../../model/values/time.ts";
-import { ISSUER, type TokenBinding } from "../../auth/tokens.ts";
+import type { TokenBinding } from "../../auth/tokens.ts";
 import type { Storage } from "../../context.ts";
 import type { Operation } from "../../kind.ts";
 import { Report } from "../../validation/report.ts";
@@ -45,7 +45,7 @@ export const tokenRequest: Operation = {
     const asked = body as TokenRequest;
     const account = storage.get(serviceAccounts, { namespace, name });
     if (!account) throw notFound(serviceAccounts, name);
-    const audiences = asked.spec.audiences ?? [ISSUER];
+    const audiences = asked.spec.audiences ?? [tokens.issuer];
     const seconds = asked.spec.expirationSeconds ?? 3600;
     const report = new Report();
     if (asked.metadata.name && asked.metadata.name !== name) {

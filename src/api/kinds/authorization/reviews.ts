@@ -9,13 +9,14 @@ import type {
   SelfSubjectRulesReview,
   SubjectAccessReview,
 } from "../../../model/generated/types.ts";
+import type { User } from "../../../model/kinds/accounts.ts";
 import { badRequest, invalid, StatusError } from "../../../model/meta/errors.ts";
 import type { Resource } from "../../../model/meta/resource.ts";
 import { deepEqual } from "../../../model/values/json.ts";
 import { labelValue, qualifiedName } from "../../../model/values/names.ts";
-import { type Access, decideAccess, grantsOf } from "../../auth/authorize.ts";
+import type { Access } from "../../auth/access.ts";
+import { grantsOf } from "../../auth/rbac.ts";
 import { defineKind, type Kind } from "../../kind.ts";
-import type { User } from "../../request.ts";
 import { Report } from "../../validation/report.ts";
 
 function validateSelector(
@@ -73,10 +74,10 @@ function accessOf({ resourceAttributes, nonResourceAttributes }: SubjectAccessRe
 function accessReviewKind(resource: Resource<SubjectAccessReview>, isSelf: boolean): Kind {
   return defineKind<SubjectAccessReview>({
     resource,
-    async answer(review, { storage, request }) {
+    async answer(review, { authorizer, request }) {
       validateReview(review, isSelf);
       const user = isSelf ? request.user : { username: review.spec.user ?? "", groups: review.spec.groups ?? [] };
-      return { code: 201, body: { ...review, status: { ...decideAccess(storage, accessOf(review.spec, user)) } } };
+      return { code: 201, body: { ...review, status: { ...authorizer.decide(accessOf(review.spec, user)) } } };
     },
   });
 }

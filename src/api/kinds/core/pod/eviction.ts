@@ -100,11 +100,12 @@ function meetsPreconditions({ metadata }: Pod, { preconditions }: DeleteOptions)
 
 async function evict(name: string, options: DeleteOptions, context: Context): Promise<void> {
   const { request, storage, clock } = context;
-  const { user, namespace } = request;
+  const { user, record, namespace } = request;
   const dryRun = request.dryRun || options.dryRun !== undefined;
   const remove = (deleteOptions: DeleteOptions) =>
     context.call({
       user,
+      record,
       verb: "delete",
       group: "",
       version: "v1",

@@ -5,43 +5,39 @@ import type { Service, ServicePort, ServiceSpec } from "../../../../model/genera
 import { internalError, invalid, StatusError } from "../../../../model/meta/errors.ts";
 import type { Context } from "../../../context.ts";
 import { Report } from "../../../validation/report.ts";
-import { addressPool, Claims, NODE_PORT_MAX, NODE_PORT_MIN, nodePortPool, SERVICE_RANGE } from "./claims.ts";
+import { Claims } from "./claims.ts";
 import { withFamilies } from "./families.ts";
 import { hasNodePorts, needsClusterIP, needsHealthCheck } from "./types.ts";
-
-function isInRange(address: string): boolean {
-  const [, high, low] = /^10\.96\.(\d+)\.(\d+)$/.exec(address) ?? [];
-  const offset = Number(high) * 256 + Number(low) - 1;
-  return offset >= 0 && offset < addressPool.size && addressPool.valueAt(offset) === address;
-}
 
 async function withAddress(spec: ServiceSpec, claims: Claims, at: Report): Promise<ServiceSpec> {
   const wanted = spec.clusterIP;
   if (wanted === undefined) {
-    const clusterIP = await claims.takeAny(addressPool);
+    const clusterIP = await claims.takeAny(claims.addresses);
     if (!clusterIP) throw internalError("failed to allocate a serviceIP: range is full");
     return { ...spec, clusterIP, clusterIPs: [clusterIP] };
   }
   const refuse = (why: string) =>
     at.at("clusterIPs").invalid(spec.clusterIPs, `failed to allocate IP ${wanted}: ${why}`);
   if (wanted === "None") return spec;
-  if (!isInRange(wanted)) refuse(`the provided IP is not in the valid range, ${SERVICE_RANGE}`);
-  else if (!(await claims.take(addressPool, wanted))) refuse("provided IP is already allocated");
+  const { serviceRange } = claims.settings;
+  if (!serviceRange.includes(wanted)) refuse(`the provided IP is not in the valid range, ${serviceRange.cidr}`);
+  else if (!(await claims.take(claims.addresses, wanted))) refuse("provided IP is already allocated");
   return spec;
 }
 
 async function takeAnyPort(claims: Claims): Promise<number> {
-  const port = await claims.takeAny(nodePortPool);
+  const port = await claims.takeAny(claims.nodePorts);
   if (!port) throw internalError("failed to allocate a nodePort: range is full");
   return Number(port);
 }
 
 /** Gives the reason if the port cannot be had. */
 async function takePort(port: number, claims: Claims): Promise<string | undefined> {
-  if (port < NODE_PORT_MIN || port > NODE_PORT_MAX) {
-    return `provided port is not in the valid range. The range of valid ports is ${NODE_PORT_MIN}-${NODE_PORT_MAX}`;
+  const { min, max } = claims.settings.nodePortRange;
+  if (port < min || port > max) {
+    return `provided port is not in the valid range. The range of valid ports is ${min}-${max}`;
   }
-  return (await claims.take(nodePortPool, `${port}`)) ? undefined : "provided port is already allocated";
+  return (await claims.take(claims.nodePorts, `${port}`)) ? undefined : "provided port is already allocated";
 }
 
 async function withNodePorts(
@@ -108,7 +104,7 @@ export async function releaseUnused(
 ): Promise<void> {
   if (!previous || next?.spec === previous.spec) return;
   const claims = new Claims(previous, context);
-  const releases = [addressPool, nodePortPool].flatMap((pool) =>
+  const releases = [claims.addresses, claims.nodePorts].flatMap((pool) =>
     [...new Set(pool.heldBy(previous.spec))].map((value) => claims.release(pool, value)),
   );
   await Promise.all(releases);

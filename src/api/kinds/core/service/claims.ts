@@ -7,6 +7,8 @@ import type { ObjectName, StringMap } from "../../../../model/meta/object.ts";
 import { defineResource, type Resource } from "../../../../model/meta/resource.ts";
 import { canonicalize } from "../../../../model/schema/canonical.ts";
 import { structSchema } from "../../../../model/schema/schema.ts";
+import type { ServiceRange } from "../../../../model/settings/service-range.ts";
+import type { PortRange, Settings } from "../../../../model/settings/settings.ts";
 import { formatTime, timeOf } from "../../../../model/values/time.ts";
 import type { Context } from "../../../context.ts";
 
@@ -25,41 +27,49 @@ export interface Pool {
   heldBy(spec: ServiceSpec): string[];
 }
 
-export const SERVICE_RANGE = "10.96.0.0/16";
+/** Upstream keeps the lowest part of a range for those who choose their own value: 86 of the 2,768 default node ports. */
+const lowBandOf = (size: number, fraction: number, max: number) =>
+  size <= 16 ? 0 : Math.min(Math.max(16, Math.floor(size / fraction)), max);
 
-export const addressPool: Pool = {
-  resource: ipAddresses,
-  labels: { "ipaddress.kubernetes.io/ip-family": "IPv4", "ipaddress.kubernetes.io/managed-by": "ipallocator.k8s.io" },
-  size: 2 ** 16 - 2,
-  lowBandSize: 256,
-  // The API server's own Service, and DNS.
-  reserved: ["10.96.0.1", "10.96.0.10"],
-  valueAt: (offset) => `10.96.${(offset + 1) >> 8}.${(offset + 1) & 255}`,
-  heldBy: ({ clusterIPs = [] }) => clusterIPs.filter((address) => address !== "None"),
-};
+function addressPool(range: ServiceRange): Pool {
+  return {
+    resource: ipAddresses,
+    labels: { "ipaddress.kubernetes.io/ip-family": "IPv4", "ipaddress.kubernetes.io/managed-by": "ipallocator.k8s.io" },
+    size: range.size,
+    lowBandSize: lowBandOf(range.size, 16, 256),
+    reserved: [range.apiServerIp, range.dnsIp],
+    valueAt: (offset) => range.addressAt(offset),
+    heldBy: ({ clusterIPs = [] }) => clusterIPs.filter((address) => address !== "None"),
+  };
+}
 
-export const NODE_PORT_MIN = 30000;
-export const NODE_PORT_MAX = 32767;
+/** The claims on node ports, which are stored and never served. */
+const nodePorts = defineResource<IPAddress>({
+  group: "internal.wherry",
+  version: "v1",
+  kind: "NodePort",
+  plural: "nodeports",
+  singular: "nodeport",
+  namespaced: false,
+});
 
-export const nodePortPool: Pool = {
-  // Stored, and never served.
-  resource: defineResource({
-    group: "internal.wherry",
-    version: "v1",
-    kind: "NodePort",
-    plural: "nodeports",
-    singular: "nodeport",
-    namespaced: false,
-  }),
-  size: NODE_PORT_MAX - NODE_PORT_MIN + 1,
-  lowBandSize: 86,
-  valueAt: (offset) => `${NODE_PORT_MIN + offset}`,
-  heldBy: ({ ports = [], healthCheckNodePort }) =>
-    [...ports.map(({ nodePort }) => nodePort), healthCheckNodePort].flatMap((port) => (port ? `${port}` : [])),
-};
+function nodePortPool({ min, max }: PortRange): Pool {
+  const size = max - min + 1;
+  return {
+    resource: nodePorts,
+    size,
+    lowBandSize: lowBandOf(size, 32, 128),
+    valueAt: (offset) => `${min + offset}`,
+    heldBy: ({ ports = [], healthCheckNodePort }) =>
+      [...ports.map(({ nodePort }) => nodePort), healthCheckNodePort].flatMap((port) => (port ? `${port}` : [])),
+  };
+}
 
 /** The claims that one request makes for one Service. */
 export class Claims {
+  readonly settings: Settings;
+  readonly addresses: Pool;
+  readonly nodePorts: Pool;
   readonly #owner: ObjectName;
   readonly #context: Context;
   readonly #made = new Map<string, Pool>();
@@ -67,6 +77,9 @@ export class Claims {
   constructor({ metadata: { namespace, name } }: Service, context: Context) {
     this.#owner = { namespace, name };
     this.#context = context;
+    this.settings = context.settings;
+    this.addresses = addressPool(context.settings.serviceRange);
+    this.nodePorts = nodePortPool(context.settings.nodePortRange);
   }
 
   async take(pool: Pool, value: string): Promise<boolean> {

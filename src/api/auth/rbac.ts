@@ -1,27 +1,14 @@
-// Role-based access control, and beside it the rights of nodes.
+// Role-based access control.
 
 import { clusterRoleBindings, clusterRoles, roleBindings, roles } from "../../model/generated/resources.ts";
 import type { PolicyRule, RoleBinding, RoleRef, Subject } from "../../model/generated/types.ts";
-import { MASTERS, serviceAccountUsername } from "../../model/kinds/accounts.ts";
-import { nodeNameOf } from "../../model/kinds/joining.ts";
-import { forbidden, notFound, StatusError } from "../../model/meta/errors.ts";
+import type { User } from "../../model/kinds/accounts.ts";
+import { serviceAccountUsername } from "../../model/kinds/accounts.ts";
+import { notFound, StatusError } from "../../model/meta/errors.ts";
+import type { AccessDecision } from "../../model/telemetry/request-record.ts";
 import type { Storage } from "../context.ts";
-import type { User } from "../request.ts";
-import { decideNodeAccess } from "./node-authorizer.ts";
-import { type PathAction, type ResourceAction, ruleAllows } from "./rules.ts";
-
-export interface ResourceAccess extends ResourceAction {
-  readonly user: User;
-  readonly namespace?: string;
-  readonly fieldSelector?: string;
-}
-
-export type Access = ResourceAccess | (PathAction & { readonly user: User });
-
-export interface AccessDecision {
-  readonly allowed: boolean;
-  readonly reason?: string;
-}
+import type { Access } from "./access.ts";
+import { ruleAllows } from "./rules.ts";
 
 /** A binding that applies to a user. A missing role grants nothing, and is named in the refusal. */
 export interface Grant {
@@ -57,17 +44,7 @@ function describeGrant({ binding: { kind, metadata, roleRef }, subject }: Grant)
   return `${kind} ${named(metadata.name, metadata.namespace)} of ${role} to ${subject.kind} ${named(subject.name, subjectNamespace)}`;
 }
 
-export function decideAccess(storage: Storage, access: Access): AccessDecision {
-  if (access.user.groups.includes(MASTERS)) return { allowed: true };
-  const nodeName = nodeNameOf(access.user);
-  if (nodeName === undefined || "path" in access) return decideByRoles(storage, access);
-  const asNode = decideNodeAccess(storage, nodeName, access);
-  if (asNode.allowed) return asNode;
-  const byRoles = decideByRoles(storage, access);
-  return byRoles.allowed || !asNode.reason ? byRoles : asNode;
-}
-
-function decideByRoles(storage: Storage, access: Access): AccessDecision {
+export function decideByRoles(storage: Storage, access: Access): AccessDecision {
   const faults = new Set<string>();
   for (const grant of grantsOf(storage, access.user, "path" in access ? undefined : access.namespace)) {
     if (grant.rules instanceof StatusError) faults.add(grant.rules.message);
@@ -76,18 +53,4 @@ function decideByRoles(storage: Storage, access: Access): AccessDecision {
   }
   const listed = [...faults].join(", ");
   return { allowed: false, reason: listed ? `RBAC: ${faults.size > 1 ? `[${listed}]` : listed}` : undefined };
-}
-
-/** Throws a 403. */
-export function authorize(storage: Storage, access: Access): void {
-  const { allowed, reason } = decideAccess(storage, access);
-  if (allowed) return;
-  const who = `User ${JSON.stringify(access.user.username)} cannot ${access.verb}`;
-  const why = reason ? `: ${reason}` : "";
-  if ("path" in access)
-    throw forbidden({ group: "", plural: "" }, "", `${who} path ${JSON.stringify(access.path)}${why}`);
-  const { group, plural, subresource, namespace, name = "" } = access;
-  const what = `resource "${plural}${subresource ? `/${subresource}` : ""}" in API group "${group}"`;
-  const where = namespace ? `in the namespace "${namespace}"` : "at the cluster scope";
-  throw forbidden(access, name, `${who} ${what} ${where}${why}`);
 }

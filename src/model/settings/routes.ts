@@ -1,5 +1,5 @@
-import { UserError } from "../model/meta/errors.ts";
-import { dnsLabel } from "../model/values/names.ts";
+import { UserError } from "../meta/errors.ts";
+import { dnsLabel } from "../values/names.ts";
 
 /** Where calls to a Service go: a process of the user's. */
 export interface Route {

@@ -1,0 +1,37 @@
+import { BACKUP_PATH, WHY_PATH } from "../model/meta/admin-paths.ts";
+import type { ReportError } from "../model/telemetry/report-error.ts";
+import type { ClusterKeys } from "../pki/cluster-keys.ts";
+import type { Identity } from "../pki/identity.ts";
+import { createHandler } from "../server/handler.ts";
+import { type Listener, listen } from "../server/listener.ts";
+import type { Cluster } from "./cluster.ts";
+
+export const LOOPBACK = "127.0.0.1";
+
+export interface ApiPortOptions {
+  readonly identity: Identity;
+  readonly reportError: ReportError;
+  readonly host: string;
+  /** 0 means any free port. */
+  readonly port: number;
+  /** Names and addresses for the serving certificate, beyond those of loopback. */
+  readonly names?: readonly string[];
+}
+
+/** Opens the API's port. Requests wait there until `serveApi` is called, so the cluster can be told its port first. */
+export function openApiPort({ identity, reportError, host, port, names = [] }: ApiPortOptions): Promise<Listener> {
+  const serverKeys = identity.serving.keyPairFor([...new Set([...names, LOOPBACK, "localhost"])]);
+  return listen({ host, port, serverKeys, clientCAs: identity.clientCAs, reportError });
+}
+
+/** Only a cluster whose keys are given can be backed up. */
+export function serveApi(listener: Listener, cluster: Cluster, keys?: ClusterKeys): void {
+  const routes = new Map([
+    [WHY_PATH, async (query: URLSearchParams) => (await import("../why/route.ts")).serveWhy(cluster, query)],
+  ]);
+  if (keys)
+    routes.set(BACKUP_PATH, async () =>
+      (await import("../backup/route.ts")).serveBackup(cluster.store, keys, listener.port),
+    );
+  listener.serve(createHandler(cluster, routes));
+}

@@ -1,0 +1,31 @@
+import type { ApiOptions } from "../api/api.ts";
+import { Api } from "../api/api.ts";
+import { Tokens } from "../api/auth/tokens.ts";
+import { metricsKinds } from "../api/kinds/metrics/metrics.ts";
+import { firstSnapshot } from "../bootstrap/default-objects.ts";
+import type { Identity } from "../pki/identity.ts";
+import { Cache } from "../store/cache.ts";
+import type { Store } from "../store/store.ts";
+
+export interface ApiServerOptions extends Omit<ApiOptions, "storage" | "tokens"> {
+  readonly identity: Identity;
+  readonly store: Store;
+}
+
+/** Opens the cache over the store, and the API over the cache, with the kinds that the settings ask for. */
+export async function createApiServer(options: ApiServerOptions): Promise<{ api: Api; storage: Cache }> {
+  const { settings, identity, store, clock, random, records } = options;
+  // A clock that is being wound must not run ahead of a write on its way to the disk.
+  store.onCommit?.((done) => void clock.hold(done));
+  if (store.isNew) await store.load(firstSnapshot(clock.now(), random));
+  const storage = await Cache.open(store, ({ resource, object, deleted }, previous, author) =>
+    records.publish({ type: "write", atMs: clock.now(), resource, object, previous, deleted, author }),
+  );
+  const api = new Api({ ...options, storage, tokens: new Tokens(settings.issuer, identity.tokenKey, Date.now) });
+  const optionalKinds = [
+    ...(settings.addons ? metricsKinds : []),
+    ...(settings.legacyApis ? (await import("../api/legacy/kinds.ts")).legacyKinds : []),
+  ];
+  for (const kind of optionalKinds) api.registry.add(kind);
+  return { api, storage };
+}

@@ -1,0 +1,4 @@
+// Wherry's own endpoints, which its commands call.
+
+export const BACKUP_PATH = "/wherry/backup";
+export const WHY_PATH = "/wherry/why";

@@ -1,0 +1,126 @@
+import { UserError } from "../meta/errors.ts";
+import type { Behavior } from "../simulation/controls.ts";
+import { NODES_MAX } from "../simulation/controls.ts";
+import type { AdmissionPluginName } from "./admission-plugins.ts";
+import { admissionPluginNames } from "./admission-plugins.ts";
+import type { Route } from "./routes.ts";
+import { ServiceRange } from "./service-range.ts";
+
+const authorizationModes = ["Node", "RBAC", "AlwaysAllow", "AlwaysDeny"] as const;
+export type AuthorizationMode = (typeof authorizationModes)[number];
+
+export interface PortRange {
+  readonly min: number;
+  readonly max: number;
+}
+
+export interface ServerLimits {
+  /** Pods beyond what the nodes can run: those that wait or have finished. */
+  readonly podsBeyondCapacity: number;
+  readonly pods: number;
+  readonly readsInFlight: number;
+  readonly writesInFlight: number;
+  /** Watches, logs, `exec`, `attach` and `port-forward` together. */
+  readonly streams: number;
+}
+
+/** Every choice about how a cluster behaves. `settingsOf` makes one, with the defaults filled in and the rest checked. */
+export interface Settings {
+  readonly serviceRange: ServiceRange;
+  readonly nodePortRange: PortRange;
+  /** The issuer and the default audience of service-account tokens. */
+  readonly issuer: string;
+  /** The authorizers, which are asked in this order until one allows the request. */
+  readonly authorizationModes: readonly AuthorizationMode[];
+  readonly admissionPlugins: ReadonlySet<AdmissionPluginName>;
+  readonly limits: ServerLimits;
+  /** Also serves the workloads of extensions/v1beta1, apps/v1beta1 and apps/v1beta2. */
+  readonly legacyApis: boolean;
+  /** Adds what upstream lacks: a default storage class, the metrics API and LoadBalancer addresses. */
+  readonly addons: boolean;
+  /** The controllers that run, in the form that `--controllers` takes. */
+  readonly controllers: readonly string[];
+  /** How many simulated nodes there are. Undefined keeps those of the store, and gives a new cluster three. */
+  readonly nodes: number | undefined;
+  /** How often simulated nodes renew their Leases. Undefined means upstream's 10 s. */
+  readonly nodeLeaseRenewalMs: number | undefined;
+  /** Makes simulated pods wait for missing ConfigMaps and Secrets, and for probes' initial delays. */
+  readonly realistic: boolean;
+  /** How simulated containers act, by image or label. */
+  readonly behaviors: readonly Behavior[];
+  readonly routes: readonly Route[];
+  /** The webhooks that are skipped and not called. `unrouted` means those behind a Service that has no route. */
+  readonly skippedWebhooks: "none" | "unrouted" | "all";
+}
+
+type Verbatim = Omit<Settings, "serviceRange" | "admissionPlugins" | "authorizationModes" | "limits">;
+
+/** What a caller may choose. Whatever is absent or undefined gets its default. */
+export interface SettingsInput extends Partial<Verbatim> {
+  readonly serviceRange?: string;
+  readonly authorizationModes?: readonly string[];
+  readonly disabledAdmissionPlugins?: readonly string[];
+  readonly limits?: Partial<ServerLimits>;
+}
+
+const defaultLimits: ServerLimits = {
+  // More than the 12,500 finished pods that are kept, or long Jobs would stall.
+  podsBeyondCapacity: 15_000,
+  // Upstream's largest supported cluster has 150,000, and a rollout needs more for a while.
+  pods: 200_000,
+  // One HTTP/2 connection has this many streams, so a single client is never refused.
+  readsInFlight: 1_000,
+  writesInFlight: 1_000,
+  streams: 10_000,
+};
+
+function knownNames<Name extends string>(given: readonly string[], known: readonly Name[], what: string): Name[] {
+  return given.map((text) => {
+    const name = known.find((each) => each === text);
+    if (!name) throw new UserError(`there is no ${what} ${JSON.stringify(text)}; there are ${known.join(", ")}`);
+    return name;
+  });
+}
+
+function checkWholeNumber(name: string, value: number, min: number, max: number): void {
+  if (!Number.isInteger(value) || value < min || value > max)
+    throw new UserError(`${name} takes a whole number from ${min} to ${max}`);
+}
+
+function check(settings: Settings): void {
+  const { nodes = 0, nodePortRange, limits, issuer } = settings;
+  checkWholeNumber("nodes", nodes, 0, NODES_MAX);
+  checkWholeNumber("the first node port", nodePortRange.min, 1, 65_535);
+  checkWholeNumber("the last node port", nodePortRange.max, nodePortRange.min, 65_535);
+  for (const [name, limit] of Object.entries(limits)) checkWholeNumber(`the limit ${name}`, limit, 1, 1e9);
+  if (!issuer) throw new UserError("the issuer of tokens cannot be empty");
+  if (settings.authorizationModes.length === 0) throw new UserError("a cluster needs an authorization mode");
+}
+
+/** Throws a `UserError` that names the first setting that is wrong. */
+export function settingsOf(input: SettingsInput = {}): Settings {
+  const disabled = knownNames(input.disabledAdmissionPlugins ?? [], admissionPluginNames, "admission plugin");
+  const settings: Settings = {
+    serviceRange: new ServiceRange(input.serviceRange ?? "10.96.0.0/16"),
+    nodePortRange: input.nodePortRange ?? { min: 30_000, max: 32_767 },
+    issuer: input.issuer ?? "https://kubernetes.default.svc.cluster.local",
+    authorizationModes: knownNames(
+      input.authorizationModes ?? ["Node", "RBAC"],
+      authorizationModes,
+      "authorization mode",
+    ),
+    admissionPlugins: new Set(admissionPluginNames.filter((name) => !disabled.includes(name))),
+    limits: { ...defaultLimits, ...input.limits },
+    legacyApis: input.legacyApis ?? false,
+    addons: input.addons ?? true,
+    controllers: input.controllers ?? ["*"],
+    nodes: input.nodes,
+    nodeLeaseRenewalMs: input.nodeLeaseRenewalMs,
+    realistic: input.realistic ?? false,
+    behaviors: input.behaviors ?? [],
+    routes: input.routes ?? [],
+    skippedWebhooks: input.skippedWebhooks ?? "unrouted",
+  };
+  check(settings);
+  return settings;
+}

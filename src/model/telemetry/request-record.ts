@@ -1,0 +1,80 @@
+import { secrets, tokenReviews } from "../generated/resources.ts";
+import type { User } from "../kinds/accounts.ts";
+import type { StatusError } from "../meta/errors.ts";
+import { resourceIdOf } from "../meta/resource.ts";
+import type { Json } from "../values/json.ts";
+import type { Cause } from "./cause.ts";
+
+/** What a request for a resource asks for, in the terms in which it is authorized. */
+export interface ResourceTarget {
+  readonly verb: string;
+  readonly group: string;
+  readonly version: string;
+  readonly plural: string;
+  readonly subresource?: string | undefined;
+  readonly namespace?: string | undefined;
+  readonly name?: string | undefined;
+  readonly fieldSelector?: string | undefined;
+}
+
+/** A request for something that is no resource, such as `/version`. */
+export interface PathTarget {
+  readonly verb: string;
+  readonly path: string;
+}
+
+export type RequestTarget = ResourceTarget | PathTarget;
+
+export interface AccessDecision {
+  readonly allowed: boolean;
+  readonly reason?: string;
+}
+
+/** What is known of a request that came over HTTP, beyond its target. */
+export interface HttpOrigin {
+  /** The path and the query, as they were sent. */
+  readonly uri: string;
+  readonly userAgent: string | undefined;
+  readonly sourceIp: string | undefined;
+}
+
+/** One request, filled in as it passes through the chain. It holds whole objects, so a reader copies what it keeps. */
+export class RequestRecord {
+  /** Has the form of a UUID. An HTTP client gets it in the header `Audit-Id`. */
+  readonly id: string;
+  readonly target: RequestTarget;
+  readonly http: HttpOrigin | undefined;
+  readonly cause: Cause | undefined;
+  /** By `performance.now()`. */
+  readonly receivedAt = performance.now();
+  /** Who sent the request. Undefined if authentication failed. */
+  user: User | undefined;
+  impersonatedUser: User | undefined;
+  access: AccessDecision | undefined;
+  /** What admission has to say to the audit log. */
+  annotations: Map<string, string> | undefined;
+  /** The decoded object, the patch, or the options of a deletion. */
+  requestObject: Json | undefined;
+  responseObject: Json | undefined;
+  code: number | undefined;
+  error: StatusError | undefined;
+
+  constructor(id: string, target: RequestTarget, http: HttpOrigin | undefined, cause: Cause | undefined) {
+    this.id = id;
+    this.target = target;
+    this.http = http;
+    this.cause = cause;
+  }
+
+  /** As upstream, the first value of a key stands. */
+  annotate(key: string, value: string): void {
+    this.annotations ??= new Map();
+    if (!this.annotations.has(key)) this.annotations.set(key, value);
+  }
+}
+
+/** The refusal of a malformed body or patch may quote it, and that of a Secret or a TokenReview must not be logged. */
+export function mayQuoteSecret(target: RequestTarget, { code }: StatusError): boolean {
+  const isSensitive = !("path" in target) && [secrets.id, tokenReviews.id].includes(resourceIdOf(target));
+  return isSensitive && [400, 422, 500].includes(code);
+}
