@@ -4,18 +4,22 @@ import { daemonSets, deployments, jobs, nodes, pods, statefulSets } from "../../
 import type { DaemonSet, Deployment, Pod, StatefulSet } from "../../src/model/generated/types.ts";
 import { isPodFinished, isPodReady } from "../../src/model/kinds/pods.ts";
 import { hasLabels } from "../../src/model/meta/label-selector.ts";
+import type { KubeObject } from "../../src/model/meta/object.ts";
 import { controllerOf, isDeleting } from "../../src/model/meta/object.ts";
-import { namespace } from "./edits.ts";
+import type { Resource } from "../../src/model/meta/resource.ts";
 
 /** Throws unless every workload has the pods that it asks for, and a status that says so. */
-export function checkConverged(view: View): void {
+export function checkConverged(view: View, includes: (object: KubeObject) => boolean = () => true): void {
+  const all = <T extends KubeObject>(resource: Resource<T>) => view.all(resource).filter(includes);
   function checkPods(
     { metadata, spec, status }: Deployment | StatefulSet | DaemonSet,
     wanted: number,
     counts: (number | undefined)[],
   ) {
     // Pods of an old version that were orphaned on purpose belong to no one.
-    const live = view.select(pods, namespace, spec.selector).filter((pod) => controllerOf(pod) && !isPodFinished(pod));
+    const live = view
+      .select(pods, metadata.namespace, spec.selector)
+      .filter((pod) => controllerOf(pod) && !isPodFinished(pod));
     const isCurrent = (pod: Pod) => hasLabels(pod.metadata.annotations, spec.template.metadata.annotations);
     const settled = live.filter((pod) => isCurrent(pod) && isPodReady(pod) && !isDeleting(pod));
     assert(
@@ -27,14 +31,14 @@ export function checkConverged(view: View): void {
     assert(isReported, `${metadata.name} has ${wanted} pods, and the status ${JSON.stringify(status)}`);
   }
 
-  for (const set of [...view.all(deployments), ...view.all(statefulSets)]) {
+  for (const set of [...all(deployments), ...all(statefulSets)]) {
     const { replicas, updatedReplicas, availableReplicas } = set.status;
     checkPods(set, set.spec.replicas ?? 1, [replicas, updatedReplicas, availableReplicas]);
   }
-  for (const set of view.all(daemonSets)) {
+  for (const set of all(daemonSets)) {
     checkPods(set, view.size(nodes), [set.status.updatedNumberScheduled, set.status.numberAvailable]);
   }
-  for (const { metadata, spec, status } of view.all(jobs)) {
+  for (const { metadata, spec, status } of all(jobs)) {
     const ending = status.conditions?.at(-1)?.type;
     assert(
       ending === "Complete" || ending === "Failed",
@@ -44,6 +48,6 @@ export function checkConverged(view: View): void {
     const isEarned = ending === "Failed" || (status.succeeded ?? 0) >= (spec.completions ?? 1);
     assert(isEarned, `${metadata.name} is complete with too few successes`);
   }
-  const held = view.all(pods).find(({ metadata }) => metadata.finalizers);
+  const held = all(pods).find(({ metadata }) => metadata.finalizers);
   assert(!held, `${held?.metadata.name} still has a finalizer`);
 }

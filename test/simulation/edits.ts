@@ -18,6 +18,9 @@ import { NODE_DOWN_ANNOTATION } from "../../src/model/simulation/annotations.ts"
 import type { Json } from "../../src/model/values/json.ts";
 
 export const namespace = "default";
+/** The workloads whose writes a policy may refuse have this prefix, as do their pods. Random edits leave them alone. */
+export const REFUSED_PREFIX = "refused-";
+export const isUnrestricted = ({ metadata }: KubeObject) => !metadata.name.startsWith(REFUSED_PREFIX);
 
 /** A version is told from the others by its annotations alone. */
 const versions = {
@@ -162,7 +165,7 @@ export class Edits {
   }
 
   async #one<T extends KubeObject>(resource: Resource<T>): Promise<T | undefined> {
-    return this.#pick((await this.#client.list(resource)).items);
+    return this.#pick((await this.#client.list(resource)).items.filter(isUnrestricted));
   }
 
   async #patch(resource: Resource, { metadata }: KubeObject, body: Json, subresource?: string): Promise<void> {

@@ -1,5 +1,6 @@
 // One seed is one run: random edits and faults on the virtual clock, then calm, and everything must converge.
 
+import assert from "node:assert/strict";
 import { setMaxListeners } from "node:events";
 import { privilegedUser } from "../../src/api/auth/users.ts";
 import { directClient } from "../../src/api/direct/client.ts";
@@ -12,13 +13,15 @@ import { jobs } from "../../src/model/generated/resources.ts";
 import { seededRandom } from "../../src/model/interfaces/random.ts";
 import { messageOf } from "../../src/model/meta/errors.ts";
 import { settingsOf } from "../../src/model/settings/settings.ts";
+import type { KubeObject } from "../../src/model/meta/object.ts";
 import { createIdentity } from "../../src/pki/identity.ts";
 import { LocalStore } from "../../src/store/local-store.ts";
 import { VirtualClock } from "../../src/time/virtual-clock.ts";
 import { checkConverged } from "./convergence.ts";
-import { Edits } from "./edits.ts";
+import { Edits, isUnrestricted } from "./edits.ts";
 import { unreliable } from "./faults.ts";
 import { checkDecision, jobLedger } from "./invariants.ts";
+import { createRefusedWorkloads, startRefusals } from "./refusals.ts";
 
 const START_MS = Date.parse("2030-01-01T00:00:00Z");
 const EDITS_PER_RUN = 14;
@@ -104,6 +107,12 @@ export async function simulate(seed: number): Promise<string[]> {
     const edits = new Edits(cluster.client, random, log);
     log(`faults in percent: ${JSON.stringify(weather)}`);
     await restartControllers();
+    const hasRefusals = random.below(3) === 0;
+    if (hasRefusals) {
+      await createRefusedWorkloads(cluster.client);
+      await advance(CALM_STEP_MS);
+    }
+    const endRefusals = hasRefusals ? await startRefusals(cluster.client, random, log) : undefined;
     await edits.populate();
     for (let count = 0; count < EDITS_PER_RUN; count++) {
       await advance(PAUSES_MS[random.below(PAUSES_MS.length)] ?? 0);
@@ -118,16 +127,24 @@ export async function simulate(seed: number): Promise<string[]> {
     Object.assign(weather, { conflicts: 0, lostReplies: 0, lateEvents: 0 });
     await advance(0);
     await edits.mend();
-    for (let steps = 1; ; steps++) {
-      await advance(CALM_STEP_MS);
-      try {
-        checkConverged(cluster.informers);
-        break;
-      } catch (error) {
-        if (steps === CALM_STEPS_MAX) throw error;
+    const converge = async (includes?: (object: KubeObject) => boolean) => {
+      for (let steps = 1; ; steps++) {
+        await advance(CALM_STEP_MS);
+        try {
+          checkConverged(cluster.informers, includes);
+          break;
+        } catch (error) {
+          if (steps === CALM_STEPS_MAX) throw error;
+        }
+        await edits.unstick();
       }
-      await edits.unstick();
+    };
+    if (endRefusals) {
+      await converge(isUnrestricted);
+      assert.throws(() => checkConverged(cluster.informers), /refused-/, "the policy held nothing up");
+      await endRefusals();
     }
+    await converge();
     log(`converged at revision ${await cluster.store.barrier()}`);
     return story;
   } catch (cause) {
