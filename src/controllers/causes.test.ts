@@ -5,7 +5,7 @@ import { pod, startCluster, workload } from "../../test/support/cluster.ts";
 import { deployments, nodes } from "../model/generated/resources.ts";
 import { revisionOf } from "../model/meta/object.ts";
 
-/** A cluster, and a line for each write that its components make, other than events. */
+/** Starts a cluster. `writes` describes each request with a cause that its components have made since. */
 async function startTraced() {
   const cluster = await startCluster();
   const handle = vi.spyOn(cluster.api, "handle");

@@ -36,7 +36,7 @@ import { deprovisioner, provisioner } from "./storage/provisioner.ts";
 import { volumeReclaimer } from "./storage/volumes.ts";
 import { ttlAfterFinishedController } from "./ttl-after-finished/controller.ts";
 
-/** Made anew for each cluster, since a controller may keep caches of what it derives from the view. */
+/** Makes the controllers anew for each cluster, since some keep state in memory. */
 export function builtInControllers(credentials: ClusterCredentials): Controller[] {
   return [
     deploymentController,
@@ -76,10 +76,10 @@ export function builtInControllers(credentials: ClusterCredentials): Controller[
   ];
 }
 
-/** What upstream leaves to a cloud or a driver. */
+/** The controllers for what upstream leaves to a cloud provider or a storage driver. */
 export const addOnControllers: readonly Controller[] = [provisioner, deprovisioner, loadBalancerController];
 
-/** Upstream runs these inside its API server, so they run whichever others do. */
+/** The controllers that upstream runs inside its API server. They run whatever `--controllers` says. */
 export function apiControllers(backends: Backends): Controller[] {
   return [namingController, cleanupController, registrationController, availabilityController(backends)];
 }

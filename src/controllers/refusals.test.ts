@@ -93,7 +93,7 @@ test("a pod whose binding is refused leaves its room to a pod that was waiting",
   const cluster = await startCluster({ nodes: 1 });
   await refuse(cluster, ["CREATE"], ["pods/binding"]);
   await cluster.apply(sized("first", "32"), sized("refused", "32"), sized("second", "32"));
-await cluster.delete(pods, "first");
+  await cluster.delete(pods, "first");
   expect((await cluster.get(pods, "second")).spec.nodeName).toBe("node-0");
 });
 

@@ -1,7 +1,10 @@
 import { UserError } from "../model/meta/errors.ts";
 import type { Controller } from "./runner/controller.ts";
 
-/** `deployment,replicaset` runs only those; `-deployment` all but that one; `none` none; `*` all. */
+/**
+ * Applies `--controllers`. `deployment,replicaset` selects only those two, `-deployment` all but that one, `none` no
+ * controller and `*` all of them.
+ */
 export function selectControllers(all: readonly Controller[], selection: readonly string[] = ["*"]): Controller[] {
   const names = [...new Set(all.map(({ name }) => name))].sort();
   const unknown = selection.find((word) => !["*", "none", ...names].includes(word.replace(/^-(?=[a-z])/, "")));

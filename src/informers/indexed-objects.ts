@@ -1,31 +1,31 @@
 import { type KubeObject, keyOf } from "../model/meta/object.ts";
 import type { Index } from "./indexes.ts";
 
-/** Indexes point at the slot, so that a new version of an object does not have to touch them. */
-interface Slot<T> {
+/** Indexes point at an entry and not at its object, so that a new version of the object need not touch them. */
+interface IndexEntry<T> {
   object: T;
 }
 
-type Buckets<T> = Map<string, Set<Slot<T>>>;
+type Buckets<T> = Map<string, Set<IndexEntry<T>>>;
 
 /** The objects of one resource, by key and by any index. */
 export class IndexedObjects<T extends KubeObject> {
-  readonly #slots = new Map<string, Slot<T>>();
+  readonly #entries = new Map<string, IndexEntry<T>>();
   readonly #indexes = new Map<Index<T>, Buckets<T>>();
 
   get size(): number {
-    return this.#slots.size;
+    return this.#entries.size;
   }
 
   get(key: string): T | undefined {
-    return this.#slots.get(key)?.object;
+    return this.#entries.get(key)?.object;
   }
 
   all(): T[] {
-    return unwrap(this.#slots.values());
+    return unwrap(this.#entries.values());
   }
 
-  /** The first `limit` in the order that they joined the index. */
+  /** The first `limit` objects with this value, in the order in which they joined the index. */
   lookup(index: Index<T>, value: string, limit?: number): T[] {
     return unwrap(this.#buckets(index).get(value) ?? [], limit);
   }
@@ -34,56 +34,56 @@ export class IndexedObjects<T extends KubeObject> {
     return this.#buckets(index).get(value)?.size ?? 0;
   }
 
-  /** Gives the version that it replaced. */
+  /** Stores an object, and returns the version that it replaced. */
   set(object: T): T | undefined {
     const key = keyOf(object.metadata);
-    const existing = this.#slots.get(key);
+    const existing = this.#entries.get(key);
     const previous = existing?.object;
-    const slot = existing ?? { object };
-    slot.object = object;
-    if (!existing) this.#slots.set(key, slot);
+    const entry = existing ?? { object };
+    entry.object = object;
+    if (!existing) this.#entries.set(key, entry);
     for (const [index, buckets] of this.#indexes) {
       if (previous && index.dependsOn(previous) === index.dependsOn(object)) continue;
-      if (previous) leave(buckets, index.valuesOf(previous), slot);
-      join(buckets, index.valuesOf(object), slot);
+      if (previous) removeFromBuckets(buckets, index.valuesOf(previous), entry);
+      addToBuckets(buckets, index.valuesOf(object), entry);
     }
     return previous;
   }
 
   delete(key: string): T | undefined {
-    const slot = this.#slots.get(key);
-    if (!slot) return undefined;
-    this.#slots.delete(key);
-    for (const [index, buckets] of this.#indexes) leave(buckets, index.valuesOf(slot.object), slot);
-    return slot.object;
+    const entry = this.#entries.get(key);
+    if (!entry) return undefined;
+    this.#entries.delete(key);
+    for (const [index, buckets] of this.#indexes) removeFromBuckets(buckets, index.valuesOf(entry.object), entry);
+    return entry.object;
   }
 
   #buckets(index: Index<T>): Buckets<T> {
     let buckets = this.#indexes.get(index);
     if (!buckets) {
       buckets = new Map();
-      for (const slot of this.#slots.values()) join(buckets, index.valuesOf(slot.object), slot);
+      for (const entry of this.#entries.values()) addToBuckets(buckets, index.valuesOf(entry.object), entry);
       this.#indexes.set(index, buckets);
     }
     return buckets;
   }
 }
 
-function unwrap<T>(slots: Iterable<Slot<T>>, limit = Number.POSITIVE_INFINITY): T[] {
+function unwrap<T>(entries: Iterable<IndexEntry<T>>, limit = Number.POSITIVE_INFINITY): T[] {
   const objects: T[] = [];
-  for (const { object } of slots) if (objects.push(object) >= limit) break;
+  for (const { object } of entries) if (objects.push(object) >= limit) break;
   return objects;
 }
 
-function join<T>(buckets: Buckets<T>, values: readonly string[], slot: Slot<T>): void {
+function addToBuckets<T>(buckets: Buckets<T>, values: readonly string[], entry: IndexEntry<T>): void {
   for (const value of values) {
-    if (!buckets.get(value)?.add(slot)) buckets.set(value, new Set([slot]));
+    if (!buckets.get(value)?.add(entry)) buckets.set(value, new Set([entry]));
   }
 }
 
-function leave<T>(buckets: Buckets<T>, values: readonly string[], slot: Slot<T>): void {
+function removeFromBuckets<T>(buckets: Buckets<T>, values: readonly string[], entry: IndexEntry<T>): void {
   for (const value of values) {
     const bucket = buckets.get(value);
-    if (bucket?.delete(slot) && bucket.size === 0) buckets.delete(value);
+    if (bucket?.delete(entry) && bucket.size === 0) buckets.delete(value);
   }
 }

@@ -21,7 +21,7 @@ export function indexOn<T>(valueFor: (object: T) => string | undefined): Index<T
 
 export const byNamespace = indexOn<KubeObject>(({ metadata }) => metadata.namespace ?? "");
 
-/** Pods that have no node yet are under the empty string. */
+/** Indexes pods by node name. Pods that have no node yet are under the empty string. */
 export const byNode = indexOn<Pod>(({ spec }) => spec.nodeName ?? "");
 
 export const byOwnerUid: Index<KubeObject> = {
@@ -29,7 +29,7 @@ export const byOwnerUid: Index<KubeObject> = {
   valuesOf: ({ metadata }) => metadata.ownerReferences?.map(({ uid }) => uid) ?? [],
 };
 
-/** Objects that no controller has claimed, by namespace. */
+/** Indexes the objects that have no controller by their namespace. */
 export const orphansByNamespace: Index<KubeObject> = {
   dependsOn: ({ metadata }) => metadata.ownerReferences,
   valuesOf: (object) => (controllerOf(object) ? [] : [object.metadata.namespace ?? ""]),

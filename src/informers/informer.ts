@@ -7,11 +7,11 @@ import type { Resource } from "../model/meta/resource.ts";
 import { IndexedObjects } from "./indexed-objects.ts";
 
 export interface Change<T> {
-  /** Absent if the object is new. */
+  /** The object before the change, or undefined if it is new. */
   readonly previous: T | undefined;
-  /** Absent if the object is gone. */
+  /** The object after the change, or undefined if it has gone. */
   readonly next: T | undefined;
-  /** `next`, or the last state of an object that is gone. */
+  /** The same as `next`, or the last state of an object that has gone. */
   readonly object: T;
 }
 
@@ -35,15 +35,15 @@ export class Informer<T extends KubeObject> {
     this.#resource = resource;
     this.#environment = environment;
     this.synced = this.until(() => this.#revision !== undefined);
-    void this.#follow(client);
+    void this.#listAndWatch(client);
   }
 
-  /** How far the copy has got. */
+  /** The revision up to which the copy is current. */
   get revision(): number {
     return this.#revision ?? 0;
   }
 
-  /** Waits for the first attempt to list, and tells whether the list is in. */
+  /** Waits for the first attempt to list, and returns whether it succeeded. */
   async attempt(): Promise<boolean> {
     await this.until(() => this.#revision !== undefined || this.#hasFailed);
     return this.#revision !== undefined || this.#stopped;
@@ -62,7 +62,7 @@ export class Informer<T extends KubeObject> {
     return new Promise((resolve) => this.#waiters.add({ isMet, resolve }));
   }
 
-  async #follow(client: Pick<Client, "list" | "watch">): Promise<void> {
+  async #listAndWatch(client: Pick<Client, "list" | "watch">): Promise<void> {
     const { clock, signal, reportError, retryMsMax = RETRY_MAX_MS } = this.#environment;
     let mustList = true;
     let failures = 0;
@@ -74,18 +74,18 @@ export class Informer<T extends KubeObject> {
         await client.watch(this.#resource, options, (event) => this.#apply(event));
         failures = 0;
       } catch (error) {
-        // The resource itself is gone, as when its CRD is deleted: nothing of it is left.
+        // NotFound means that the resource itself has gone, as when its CRD is deleted, so none of its objects remain.
         if (hasReason(error, "NotFound")) this.#replace({ metadata: {}, items: [] });
         if (hasReason(error, "Expired", "Gone", "NotFound")) mustList = true;
         else if (!signal.aborted && failures === 0) reportError(`watching ${this.#resource.id}`, error);
         this.#hasFailed = true;
-        this.#wake();
+        this.#resolveWaiters();
         const isRoutine = failures++ === 0 && hasReason(error, "Expired", "Gone");
         if (!isRoutine) await sleep(clock, backoffMs(failures, RETRY_FIRST_MS, retryMsMax), signal);
       }
     }
     this.#stopped = true;
-    this.#wake();
+    this.#resolveWaiters();
   }
 
   #replace({ metadata, items }: { metadata: { resourceVersion?: string }; items: readonly T[] }): void {
@@ -102,21 +102,21 @@ export class Informer<T extends KubeObject> {
       changes.push({ previous: this.objects.set(object), next: object, object });
     }
     this.#revision = Number(metadata.resourceVersion ?? this.revision);
-    for (const change of changes) this.#announce(change);
-    this.#wake();
+    for (const change of changes) this.#notify(change);
+    this.#resolveWaiters();
   }
 
   #apply({ type, object }: WatchEvent<T>): void {
     this.#revision = revisionOf(object);
     if (type === "DELETED") {
-      this.#announce({ previous: this.objects.delete(keyOf(object.metadata)), next: undefined, object });
+      this.#notify({ previous: this.objects.delete(keyOf(object.metadata)), next: undefined, object });
     } else if (type !== "BOOKMARK") {
-      this.#announce({ previous: this.objects.set(object), next: object, object });
+      this.#notify({ previous: this.objects.set(object), next: object, object });
     }
-    this.#wake();
+    this.#resolveWaiters();
   }
 
-  #announce(change: Change<T>): void {
+  #notify(change: Change<T>): void {
     for (const listener of this.#listeners) {
       try {
         listener(change);
@@ -126,7 +126,7 @@ export class Informer<T extends KubeObject> {
     }
   }
 
-  #wake(): void {
+  #resolveWaiters(): void {
     for (const waiter of this.#waiters) {
       if (!this.#stopped && !waiter.isMet()) continue;
       this.#waiters.delete(waiter);

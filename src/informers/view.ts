@@ -42,7 +42,7 @@ export abstract class View {
     );
   }
 
-  /** Starts from the rarest of the selector's labels. */
+  /** The objects that match a selector. The search starts from the selector's rarest label. */
   select<T extends KubeObject>(
     resource: Resource<T>,
     namespace: string | undefined,
@@ -94,7 +94,7 @@ export class Informers extends View {
     return this.#running.get(resource.id)?.informer;
   }
 
-  /** For a resource that the server no longer has. */
+  /** Stops the informer of a resource that the server no longer has. */
   forget(resource: Resource): void {
     this.#running.get(resource.id)?.stop.abort();
     this.#running.delete(resource.id);

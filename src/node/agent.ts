@@ -11,9 +11,9 @@ import { isDeleting, type KubeObject, keyOf, nameOfKey, revisionOf } from "../mo
 import { canonicalize } from "../model/schema/canonical.ts";
 import { structSchema } from "../model/schema/schema.ts";
 import { EventRecorder } from "../reconcile/event-recorder.ts";
-import { type Outcome, WorkQueue } from "../reconcile/work-queue.ts";
+import { type ReconcileResult, WorkQueue } from "../reconcile/work-queue.ts";
 import { podStatusOf } from "./pod-status.ts";
-import { type PodMemory, PodSync } from "./pod-sync.ts";
+import { PodSync, type PodSyncState } from "./pod-sync.ts";
 import type { Runtime } from "./runtime.ts";
 import { podStatusReason } from "./status-reason.ts";
 
@@ -25,7 +25,7 @@ export interface AgentOptions {
   /** Whether this agent is, right now, the one that runs the node's pods. One agent can serve thousands. */
   serves(node: Node): boolean;
   readonly waitsForReferences: boolean;
-  /** Where the informers show only the Secrets and ConfigMaps that have been asked for. */
+  /** Loads a pod's Secrets and ConfigMaps. It is needed where the informers show only those that were asked for. */
   readonly fetchReferences?: ((pod: Pod) => Promise<void>) | undefined;
 }
 
@@ -38,8 +38,8 @@ export class NodeAgent {
   readonly #options: AgentOptions;
   readonly #queue: WorkQueue;
   readonly #recorder: EventRecorder;
-  /** By pod uid, and only for pods of which there is something to remember. */
-  readonly #memories = new Map<string, PodMemory>();
+  /** The state that is kept between syncs, by pod uid. Pods that need none have no entry. */
+  readonly #syncStates = new Map<string, PodSyncState>();
   readonly #blocked = new Set<string>();
   readonly #ownStatuses = new WeakSet<PodStatus>();
 
@@ -69,7 +69,7 @@ export class NodeAgent {
     this.#queue.start();
   }
 
-  /** For a runtime whose containers change by themselves. */
+  /** Syncs a pod again. A runtime calls this when a container changes by itself. */
   wake(podKey: string): void {
     this.#queue.add(podKey);
   }
@@ -79,14 +79,14 @@ export class NodeAgent {
     const { runtime, environment } = this.#options;
     if (!object.spec.nodeName) return;
     if (!next) {
-      this.#memories.delete(object.metadata.uid);
+      this.#syncStates.delete(object.metadata.uid);
       runtime.removePod(object).catch((error) => environment.reportError(`removing ${keyOf(object.metadata)}`, error));
     }
     const isOwnWrite = next && next.status !== previous?.status && this.#ownStatuses.has(next.status);
     if (!isOwnWrite) this.#queue.add(keyOf(object.metadata), change);
   }
 
-  async #sync(key: string, trigger: number | undefined): Promise<Outcome> {
+  async #sync(key: string, trigger: number | undefined): Promise<ReconcileResult> {
     const { informers, runtime, serves, fetchReferences } = this.#options;
     this.#blocked.delete(key);
     let pod = informers.get(pods, nameOfKey(key));
@@ -99,7 +99,7 @@ export class NodeAgent {
       if (!isPodFinished(pod)) return { wakeAtMs };
       if (runtime.releasePod) await runtime.releasePod(pod);
       const { uid, deletionGracePeriodSeconds } = pod.metadata;
-      // With no grace left, only finalizers hold the pod.
+      // A pod with no grace period left needs no second deletion, since only finalizers hold it.
       if (isDeleting(pod) && deletionGracePeriodSeconds) {
         const client = this.#clientFor(pod, "the pod is being deleted, and none of its containers is running", trigger);
         await client.delete(pods, pod.metadata, { gracePeriodSeconds: 0, preconditions: { uid } });
@@ -118,8 +118,8 @@ export class NodeAgent {
   async #advance(observed: Pod, node: Node, trigger: number | undefined): Promise<{ pod: Pod; wakeAtMs: number }> {
     const { informers: view, environment, runtime, waitsForReferences } = this.#options;
     const { uid } = observed.metadata;
-    const memory = { ...this.#memories.get(uid) };
-    const sync = new PodSync({ runtime, view, waitsForReferences }, observed, memory, environment.clock.now());
+    const syncState = { ...this.#syncStates.get(uid) };
+    const sync = new PodSync({ runtime, view, waitsForReferences }, observed, syncState, environment.clock.now());
     const report = { ...(await sync.run()), hostIp: internalIpOf(node) };
     const status = canonicalize<PodStatus>(podStatusOf(observed, report), structSchema("PodStatus"), {
       previous: observed.status,
@@ -127,9 +127,9 @@ export class NodeAgent {
 
     const keep = () => {
       const isKnown = view.get(pods, observed.metadata)?.metadata.uid === uid;
-      if (isKnown && Object.keys(memory).length > 0) this.#memories.set(uid, memory);
+      if (isKnown && Object.keys(syncState).length > 0) this.#syncStates.set(uid, syncState);
       if (sync.isBlocked) this.#blocked.add(keyOf(observed.metadata));
-      for (const note of sync.notes) this.#recorder.record({ ...note, host: node.metadata.name });
+      for (const event of sync.events) this.#recorder.record({ ...event, host: node.metadata.name });
     };
     if (runtime.hasEffects) keep();
     let pod = observed;
@@ -139,7 +139,7 @@ export class NodeAgent {
       pod = await client.update(pods, { ...observed, status }, { subresource: "status" });
       await view.of(pods).until(() => view.of(pods).revision >= revisionOf(pod));
     }
-    // Only now: a simulated pass whose report lost a race is made again from the start.
+    // A simulated sync is kept only once its status is stored, since one that lost a race is made again from the start.
     if (!runtime.hasEffects) keep();
     return { pod, wakeAtMs: sync.wakeAtMs };
   }

@@ -1,4 +1,4 @@
-// What a pod may learn of itself. Pure.
+// The values of the downward API.
 import type { Node, Pod, ResourceFieldSelector } from "../model/generated/types.ts";
 import type { StringMap } from "../model/meta/object.ts";
 import { compareText, own } from "../model/values/json.ts";
@@ -29,7 +29,7 @@ export function fieldValue({ metadata, spec, status }: Pod, path: string): strin
   return own(fields, path) ?? "";
 }
 
-/** Rounded up. A container with no limit is told what the node has. */
+/** A container's request or limit, divided and rounded up. A missing limit gives the node's allocatable amount. */
 export function resourceValue(
   { spec }: Pod,
   node: Node | undefined,

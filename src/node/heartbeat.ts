@@ -8,7 +8,7 @@ import { hasReason } from "../model/meta/errors.ts";
 import { isSimulatedNode } from "../model/simulation/annotations.ts";
 import { formatMicroTime, formatTime, timeOf } from "../model/values/time.ts";
 import { defaultBackoff } from "../reconcile/backoff.ts";
-import { type Outcome, WorkQueue } from "../reconcile/work-queue.ts";
+import { type ReconcileResult, WorkQueue } from "../reconcile/work-queue.ts";
 
 const RENEWAL_MS = 10_000;
 const LEASE_MARGIN_SECONDS = 30;
@@ -37,17 +37,20 @@ export interface HeartbeatOptions {
   readonly informers: Informers;
   readonly environment: Environment;
   serves(node: Node): boolean;
-  /** In place of upstream's 10 s. A longer one also lengthens the lease, until the node fails. */
+  /**
+   * The time between renewals, by default upstream's 10 s. A longer time also lengthens the lease, until the node
+   * fails.
+   */
   readonly renewalMs?: number | undefined;
 }
 
-/** Renews the lease of each served node, and reports it healthy again after it was taken for dead. */
+/** Renews the lease of each served node, and reports a node healthy again after its conditions became Unknown. */
 export async function runHeartbeats(options: HeartbeatOptions): Promise<void> {
   const { informers, environment, renewalMs = RENEWAL_MS } = options;
   // A refused heartbeat is tried again no later than the next one would be due.
   const retryMsMax = Math.min(renewalMs, environment.retryMsMax ?? defaultBackoff.maxMs);
   const queue = new WorkQueue("node heartbeat", { ...environment, retryMsMax }, (name, trigger) =>
-    beat(options, name, trigger).catch((error): Outcome => {
+    beat(options, name, trigger).catch((error): ReconcileResult => {
       if (hasReason(error, "Conflict", "AlreadyExists", "NotFound")) return { retry: "stale" };
       throw error;
     }),
@@ -57,7 +60,7 @@ export async function runHeartbeats(options: HeartbeatOptions): Promise<void> {
   queue.start();
 }
 
-async function beat(options: HeartbeatOptions, name: string, trigger: number | undefined): Promise<Outcome> {
+async function beat(options: HeartbeatOptions, name: string, trigger: number | undefined): Promise<ReconcileResult> {
   const { client, informers, environment, serves, renewalMs = RENEWAL_MS } = options;
   const node = informers.get(nodes, { name });
   if (!node) return {};

@@ -1,4 +1,4 @@
-// The order in which a pod's containers run, and when they run again. Pure.
+// The order in which a pod's containers run, and when they are restarted.
 
 import type { Container, Pod, PodSpec, PodStatus } from "../model/generated/types.ts";
 import { backoffMs } from "../model/interfaces/clock.ts";
@@ -55,7 +55,10 @@ export function willRestart(
   return role === "main" && (spec.restartPolicy === "Always" || image !== container.image);
 }
 
-/** The first restart is immediate; then 10 s, 20 s, 40 s, up to 5 min. A run of over 10 min earns a fresh start. */
+/**
+ * The delay before a restart: none for the first, then 10 s, 20 s, 40 s, up to 5 min. After a run of over 10 min there
+ * is none.
+ */
 export function restartDelayMs({ attempt, startedAtMs, exit, image }: Run, container: Container): number {
   const ranLong = (exit?.atMs ?? 0) - startedAtMs > 2 * BACKOFF_MAX_MS;
   return attempt === 0 || ranLong || image !== container.image
@@ -72,7 +75,7 @@ export function pendingInitContainers({ spec }: Pod, state: PodState): Container
   });
 }
 
-/** Whether it is this member's turn: every init container before it has done its part. */
+/** Whether a container may start, because every init container before it has finished or, if a sidecar, started. */
 export function mayRun(pod: Pod, state: PodState, { container, role }: Member): boolean {
   const [awaited] = pendingInitContainers(pod, state);
   if (!awaited || role === "ephemeral") return true;
@@ -80,7 +83,7 @@ export function mayRun(pod: Pod, state: PodState, { container, role }: Member): 
   return role !== "main" && order.indexOf(container) <= order.indexOf(awaited);
 }
 
-/** How the pod ends, once its init or main containers have decided that. Sidecars have no say. */
+/** The pod's final phase, once its init or main containers have decided it. Sidecars do not affect it. */
 export function outcomeOf(pod: Pod, state: PodState): "Succeeded" | "Failed" | undefined {
   const finalCode = (container: Container, role: Role) => {
     const run = latestRun(state, container);

@@ -1,4 +1,4 @@
-// What the node reports of a pod. Pure.
+// Builds the status that the node agent reports for a pod.
 
 import type {
   ContainerState,
@@ -16,9 +16,9 @@ import type { PodState, Run } from "./runtime.ts";
 
 export interface PodReport {
   readonly state: PodState;
-  /** Why containers that should be running are not, by name. */
+  /** For each container that should be running and is not, the reason why, keyed by container name. */
   readonly waiting: ReadonlyMap<string, ContainerStateWaiting>;
-  /** Nothing will be started again. */
+  /** Whether the pod is ending, so that no container will be started again. */
   readonly isEnding: boolean;
   readonly failure?: { readonly reason: string; readonly message: string } | undefined;
   readonly hostIp: string | undefined;
@@ -58,13 +58,13 @@ function containerStatusOf(pod: Pod, { container, role }: Member, report: PodRep
 
 type UnreadyCause = Pick<PodCondition, "reason" | "message"> | undefined;
 
-function gatesVerdict({ spec, status }: Pod): UnreadyCause {
-  const faults = spec.readinessGates?.flatMap(({ conditionType: type }) => {
+function unmetReadinessGates({ spec, status }: Pod): UnreadyCause {
+  const unmet = spec.readinessGates?.flatMap(({ conditionType: type }) => {
     const gate = findCondition(status.conditions, type);
     if (!gate) return `corresponding condition of pod readiness gate "${type}" does not exist.`;
     return gate.status === "True" ? [] : `the status of pod readiness gate "${type}" is not "True", but ${gate.status}`;
   });
-  return faults?.length ? { reason: "ReadinessGatesNotReady", message: faults.join(", ") } : undefined;
+  return unmet?.length ? { reason: "ReadinessGatesNotReady", message: unmet.join(", ") } : undefined;
 }
 
 function conditionsOf(
@@ -74,8 +74,8 @@ function conditionsOf(
   { state, nowMs }: PodReport,
 ): PodCondition[] {
   const { conditions = [] } = pod.status;
-  const condition = (type: string, fault: UnreadyCause, reason?: string): PodCondition => {
-    const status = conditionStatus(!fault);
+  const condition = (type: string, unreadyCause: UnreadyCause, reason?: string): PodCondition => {
+    const status = conditionStatus(!unreadyCause);
     const known = findCondition(conditions, type);
     const lastTransitionTime = known?.status === status ? known.lastTransitionTime : formatTime(nowMs);
     return {
@@ -85,7 +85,7 @@ function conditionsOf(
       lastProbeTime: null,
       lastTransitionTime,
       reason,
-      ...fault,
+      ...unreadyCause,
     };
   };
   const listing = (reason: string, adjective: string, names: string[]): UnreadyCause =>
@@ -93,7 +93,7 @@ function conditionsOf(
 
   const ending = phase === "Succeeded" ? "PodCompleted" : phase === "Failed" ? "PodFailed" : undefined;
   const uninitialized = pendingInitContainers(pod, state).map(({ name }) => name);
-  const containersFault = ending ? { reason: ending } : listing("ContainersNotReady", "unready", unready);
+  const containersCause = ending ? { reason: ending } : listing("ContainersNotReady", "unready", unready);
   return [
     ...conditions.filter(({ type }) => !ownConditionTypes.includes(type)),
     condition("PodReadyToStartContainers", state.sandbox?.ip && !ending ? undefined : {}),
@@ -102,8 +102,8 @@ function conditionsOf(
       listing("ContainersNotInitialized", "incomplete", uninitialized),
       phase === "Succeeded" ? ending : undefined,
     ),
-    condition("Ready", containersFault ?? gatesVerdict(pod)),
-    condition("ContainersReady", containersFault),
+    condition("Ready", containersCause ?? unmetReadinessGates(pod)),
+    condition("ContainersReady", containersCause),
     condition("PodScheduled", undefined),
   ];
 }

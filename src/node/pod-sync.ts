@@ -20,13 +20,13 @@ import {
   willRestart,
 } from "./lifecycle.ts";
 import type { PodReport } from "./pod-status.ts";
-import { environmentFault, mountFaults } from "./references.ts";
+import { environmentError, mountErrors } from "./references.ts";
 import { type PodState, type Run, type Runtime, StartError } from "./runtime.ts";
 
 /** What the agent remembers of a pod. Losing it costs no more than an early retry or a repeated event. */
-export interface PodMemory {
+export interface PodSyncState {
   pulls?: Map<string, { failures: number; retryAtMs: number; error: string }>;
-  /** The containers whose images are on their way. */
+  /** The names of the containers whose images are being pulled. */
   pulling?: readonly string[];
   stoppingSinceMs?: number;
 }
@@ -34,7 +34,7 @@ export interface PodMemory {
 export interface SyncOptions {
   readonly runtime: Runtime;
   readonly view: View;
-  /** Whether a missing ConfigMap or Secret holds a pod back, or only earns a warning. */
+  /** Whether a missing ConfigMap or Secret keeps a pod from starting, or only causes a warning event. */
   readonly waitsForReferences: boolean;
 }
 
@@ -45,20 +45,20 @@ const pastDeadline = {
 
 /** One pass over a pod: starts and stops what is due now, and gathers what there is to report. */
 export class PodSync {
-  readonly notes: EventDraft[] = [];
+  readonly events: EventDraft[] = [];
   wakeAtMs = Number.POSITIVE_INFINITY;
-  /** It waits for a ConfigMap or a Secret. */
+  /** Whether the pod waits for a ConfigMap or a Secret. */
   isBlocked = false;
   readonly #options: SyncOptions;
   readonly #pod: Pod;
-  readonly #memory: PodMemory;
+  readonly #syncState: PodSyncState;
   readonly #nowMs: number;
   readonly #waiting = new Map<string, ContainerStateWaiting>();
 
-  constructor(options: SyncOptions, pod: Pod, memory: PodMemory, nowMs: number) {
+  constructor(options: SyncOptions, pod: Pod, syncState: PodSyncState, nowMs: number) {
     this.#options = options;
     this.#pod = pod;
-    this.#memory = memory;
+    this.#syncState = syncState;
     this.#nowMs = nowMs;
   }
 
@@ -68,7 +68,7 @@ export class PodSync {
     const hasOutcome = outcomeOf(pod, state) !== undefined;
     const failure = !hasOutcome && this.#isPastDeadline() ? pastDeadline : undefined;
     const isEnding = hasOutcome || isDeleting(pod) || failure !== undefined;
-    if (failure && pod.status.reason !== failure.reason) this.#note("Normal", failure.reason, failure.message);
+    if (failure && pod.status.reason !== failure.reason) this.#recordEvent("Normal", failure.reason, failure.message);
 
     if (isEnding) await this.#stopAll(state);
     else state = await this.#startDue(state);
@@ -85,23 +85,23 @@ export class PodSync {
     return this.#nowMs >= deadlineMs;
   }
 
-  /** Sidecars go last, and in reverse, so that they serve the others to the end. */
+  /** Stops the containers. Sidecars stop last, and in reverse order, so that they serve the others to the end. */
   async #stopAll(state: PodState): Promise<void> {
     const { metadata, spec } = this.#pod;
     const graceMs = graceMsOf(this.#pod);
-    const isFirst = this.#memory.stoppingSinceMs === undefined;
-    // After a restart the request is known only to the second.
+    const isFirst = this.#syncState.stoppingSinceMs === undefined;
+    // After the agent restarts, the time of the deletion is known only to the second.
     const latestRequestMs = metadata.deletionTimestamp
       ? timeOf(metadata.deletionTimestamp) - graceMs + 999
       : this.#nowMs;
-    this.#memory.stoppingSinceMs ??= Math.min(this.#nowMs, latestRequestMs);
-    const request = { sinceMs: this.#memory.stoppingSinceMs, deadlineMs: this.#memory.stoppingSinceMs + graceMs };
+    this.#syncState.stoppingSinceMs ??= Math.min(this.#nowMs, latestRequestMs);
+    const request = { sinceMs: this.#syncState.stoppingSinceMs, deadlineMs: this.#syncState.stoppingSinceMs + graceMs };
 
     let othersRun = false;
     for (const member of membersOf(spec).reverse()) {
       const run = latestRun(state, member.container);
       if (!run || run.exit) continue;
-      if (isFirst) this.#note("Normal", "Killing", `Stopping container ${member.container.name}`, member);
+      if (isFirst) this.#recordEvent("Normal", "Killing", `Stopping container ${member.container.name}`, member);
       if (member.role === "sidecar" && othersRun && this.#nowMs < request.deadlineMs) continue;
       const latest = await this.#options.runtime.stopContainer(this.#pod, member.container, run, request);
       replaceLatest(state, member, latest);
@@ -113,7 +113,7 @@ export class PodSync {
     const state = inspected.sandbox?.ip ? inspected : { ...inspected, sandbox: await this.#startSandbox() };
     if (!state.sandbox?.ip) return state;
     for (const member of membersOf(this.#pod.spec)) {
-      if (mayRun(this.#pod, state, member)) await this.#tend(state, member);
+      if (mayRun(this.#pod, state, member)) await this.#syncContainer(state, member);
       const run = latestRun(state, member.container);
       if (run?.isInPostStart && !run.exit) break;
     }
@@ -122,38 +122,39 @@ export class PodSync {
 
   async #startSandbox(): Promise<PodState["sandbox"]> {
     const { view, runtime, waitsForReferences } = this.#options;
-    const faults = mountFaults(view, this.#pod);
-    this.isBlocked = waitsForReferences && faults.length > 0;
+    const problems = mountErrors(view, this.#pod);
+    this.isBlocked = waitsForReferences && problems.length > 0;
     const sandbox = this.isBlocked ? undefined : await runtime.startSandbox(this.#pod);
-    if (this.isBlocked || sandbox?.ip) for (const fault of faults) this.#note("Warning", "FailedMount", fault);
+    if (this.isBlocked || sandbox?.ip)
+      for (const problem of problems) this.#recordEvent("Warning", "FailedMount", problem);
     this.#wakeAt(sandbox?.changesAtMs);
     return sandbox;
   }
 
-  async #tend(state: PodState, member: Member): Promise<void> {
+  async #syncContainer(state: PodState, member: Member): Promise<void> {
     const { container } = member;
     let run = latestRun(state, container);
-    if (run && !run.exit && run.image !== container.image) run = await this.#retire(state, member, run);
+    if (run && !run.exit && run.image !== container.image) run = await this.#stopForImageChange(state, member, run);
     if (run && (!willRestart(this.#pod, member, run) || this.#isBackingOff(member, run))) return;
     try {
       if (!(await this.#hasImage(member)) || !this.#hasEnvironment(member)) return;
       const latest = await this.#options.runtime.startContainer(this.#pod, container, run ? run.attempt + 1 : 0);
       state.containers.set(container.name, { latest, before: run });
-      this.#note("Normal", "Created", `Created container: ${container.name}`, member);
-      this.#note("Normal", "Started", `Started container ${container.name}`, member);
+      this.#recordEvent("Normal", "Created", `Created container: ${container.name}`, member);
+      this.#recordEvent("Normal", "Started", `Started container ${container.name}`, member);
     } catch (error) {
       if (!(error instanceof StartError)) throw error;
       this.#waitFor(member, error.reason, error.message);
-      this.#note("Warning", "Failed", `Error: ${error.message}`, member);
+      this.#recordEvent("Warning", "Failed", `Error: ${error.message}`, member);
       this.#wakeAt(this.#nowMs + BACKOFF_FIRST_MS);
     }
   }
 
   /** Stops a container whose image was changed in place. */
-  async #retire(state: PodState, member: Member, run: Run): Promise<Run> {
+  async #stopForImageChange(state: PodState, member: Member, run: Run): Promise<Run> {
     const request = { sinceMs: this.#nowMs, deadlineMs: this.#nowMs, isReplacement: true };
     const message = `Container ${member.container.name} definition changed, will be restarted`;
-    if (!run.isStopping) this.#note("Normal", "Killing", message, member);
+    if (!run.isStopping) this.#recordEvent("Normal", "Killing", message, member);
     const stopped = await this.#options.runtime.stopContainer(this.#pod, member.container, run, request);
     replaceLatest(state, member, stopped);
     return stopped;
@@ -168,7 +169,7 @@ export class PodSync {
     const pod = `${metadata.name}_${metadata.namespace}(${metadata.uid})`;
     const message = `back-off ${formatDuration(delayMs)} restarting failed container=${name} pod=${pod}`;
     if (this.#waitFor(member, "CrashLoopBackOff", message)) {
-      this.#note("Warning", "BackOff", `Back-off restarting failed container ${name} in pod ${pod}`, member);
+      this.#recordEvent("Warning", "BackOff", `Back-off restarting failed container ${name} in pod ${pod}`, member);
     }
     this.#wakeAt(restartAtMs);
     return true;
@@ -176,69 +177,69 @@ export class PodSync {
 
   async #hasImage(member: Member): Promise<boolean> {
     const { image = "" } = member.container;
-    const failed = this.#memory.pulls?.get(image);
+    const failed = this.#syncState.pulls?.get(image);
     if (failed && this.#nowMs < failed.retryAtMs) {
       const message = `Back-off pulling image "${image}"`;
       if (this.#waitFor(member, "ImagePullBackOff", `${message}: ErrImagePull: ${failed.error}`)) {
-        this.#note("Normal", "BackOff", message, member);
-        this.#note("Warning", "Failed", "Error: ImagePullBackOff", member);
+        this.#recordEvent("Normal", "BackOff", message, member);
+        this.#recordEvent("Warning", "Failed", "Error: ImagePullBackOff", member);
       }
       this.#wakeAt(failed.retryAtMs);
       return false;
     }
     try {
       const state = await this.#options.runtime.ensureImage(this.#pod, member.container);
-      if (state !== "present") this.#notePull(member, state === "pulling");
+      if (state !== "present") this.#recordPull(member, state === "pulling");
       if (state === "pulling") return false;
       const message =
         state === "present"
           ? `Container image "${image}" already present on machine`
           : `Successfully pulled image "${image}"`;
-      this.#note("Normal", "Pulled", message, member);
+      this.#recordEvent("Normal", "Pulled", message, member);
       return true;
     } catch (cause) {
       if (cause instanceof StartError) throw cause;
       const failures = (failed?.failures ?? 0) + 1;
       const error = messageOf(cause);
       const retryAtMs = this.#nowMs + backoffMs(failures, BACKOFF_FIRST_MS, BACKOFF_MAX_MS);
-      this.#memory.pulls = new Map(this.#memory.pulls).set(image, { failures, retryAtMs, error });
+      this.#syncState.pulls = new Map(this.#syncState.pulls).set(image, { failures, retryAtMs, error });
       this.#waitFor(member, "ErrImagePull", error);
-      this.#notePull(member, false);
-      this.#note("Warning", "Failed", `Failed to pull image "${image}": ${error}`, member);
-      this.#note("Warning", "Failed", "Error: ErrImagePull", member);
+      this.#recordPull(member, false);
+      this.#recordEvent("Warning", "Failed", `Failed to pull image "${image}": ${error}`, member);
+      this.#recordEvent("Warning", "Failed", "Error: ErrImagePull", member);
       this.#wakeAt(this.#nowMs);
       return false;
     }
   }
 
-  /** A pull is announced once, however many passes it lasts. */
-  #notePull(member: Member, goesOn: boolean): void {
+  /** Records the `Pulling` event once, however many syncs the pull lasts. */
+  #recordPull(member: Member, isUnfinished: boolean): void {
     const { name, image } = member.container;
-    const { pulling = [] } = this.#memory;
-    if (!pulling.includes(name)) this.#note("Normal", "Pulling", `Pulling image "${image}"`, member);
-    if (goesOn || pulling.length > 0)
-      this.#memory.pulling = pulling.filter((each) => each !== name).concat(goesOn ? name : []);
+    const { pulling = [] } = this.#syncState;
+    if (!pulling.includes(name)) this.#recordEvent("Normal", "Pulling", `Pulling image "${image}"`, member);
+    if (isUnfinished || pulling.length > 0)
+      this.#syncState.pulling = pulling.filter((each) => each !== name).concat(isUnfinished ? name : []);
   }
 
   #hasEnvironment(member: Member): boolean {
-    const fault = environmentFault(this.#options.view, this.#pod, member.container);
-    if (fault) this.#note("Warning", "Failed", `Error: ${fault}`, member);
-    if (!fault || !this.#options.waitsForReferences) return true;
-    this.#waitFor(member, "CreateContainerConfigError", fault);
+    const problem = environmentError(this.#options.view, this.#pod, member.container);
+    if (problem) this.#recordEvent("Warning", "Failed", `Error: ${problem}`, member);
+    if (!problem || !this.#options.waitsForReferences) return true;
+    this.#waitFor(member, "CreateContainerConfigError", problem);
     this.isBlocked = true;
     return false;
   }
 
-  /** Says whether the reason is news. */
+  /** Marks a container as waiting, and returns whether its status did not show this reason already. */
   #waitFor({ container: { name } }: Member, reason: string, message: string): boolean {
     this.#waiting.set(name, { reason, message });
     const reported = containerStatusesOf(this.#pod).find((status) => status.name === name);
     return reported?.state.waiting?.reason !== reason;
   }
 
-  #note(type: EventDraft["type"], reason: string, message: string, member?: Member): void {
+  #recordEvent(type: EventDraft["type"], reason: string, message: string, member?: Member): void {
     const fieldPath = member && fieldPathOf(member);
-    this.notes.push({ about: this.#pod, type, reason, message, fieldPath });
+    this.events.push({ about: this.#pod, type, reason, message, fieldPath });
   }
 
   #wakeAt(atMs = Number.POSITIVE_INFINITY): void {

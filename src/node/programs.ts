@@ -8,7 +8,7 @@ export function runProgram(program: string, args: readonly string[], input = "")
       const problem = error.code === "ENOENT" ? "not installed" : stderr.trim() || error.message;
       reject(Object.assign(new Error(`${program}: ${problem}`), { code: error.code }));
     });
-    // A program that ends without reading has its say through its exit code.
+    // Writing to a program that exits without reading fails. Its exit code reports the outcome instead.
     child.stdin?.on("error", () => {}).end(input);
   });
 }

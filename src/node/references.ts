@@ -6,26 +6,26 @@ import type { Container, KeyToPath, Pod, Volume } from "../model/generated/types
 import { usedVolumesOf } from "../model/kinds/pods.ts";
 import { own } from "../model/values/json.ts";
 
-interface Reference {
+interface ConfigReference {
   readonly kind: "ConfigMap" | "Secret";
   readonly name: string | undefined;
   readonly optional: boolean | undefined;
   readonly keys: readonly string[];
 }
 
-type Source = { name?: string; optional?: boolean; key?: string; items?: readonly KeyToPath[] } | undefined;
+type ReferenceSource = { name?: string; optional?: boolean; key?: string; items?: readonly KeyToPath[] } | undefined;
 
-function referenceTo(kind: Reference["kind"], source: Source): Reference[] {
+function referenceTo(kind: ConfigReference["kind"], source: ReferenceSource): ConfigReference[] {
   if (!source) return [];
   const keys = source.key ? [source.key] : (source.items?.map(({ key }) => key) ?? []);
   return [{ kind, name: source.name, optional: source.optional, keys }];
 }
 
-function faultOf(
+function firstErrorOf(
   view: View,
   { metadata: { namespace } }: Pod,
-  references: Reference[],
-  describeKey: (reference: Reference, key: string) => string,
+  references: ConfigReference[],
+  describeKey: (reference: ConfigReference, key: string) => string,
 ) {
   for (const reference of references) {
     const { kind, name = "", optional, keys } = reference;
@@ -39,7 +39,7 @@ function faultOf(
   return undefined;
 }
 
-function referencesOf({ configMap, secret, projected }: Volume): Reference[] {
+function referencesOf({ configMap, secret, projected }: Volume): ConfigReference[] {
   const sources = [
     { configMap, secret: secret && { ...secret, name: secret.secretName } },
     ...(projected?.sources ?? []),
@@ -50,21 +50,21 @@ function referencesOf({ configMap, secret, projected }: Volume): Reference[] {
   ]);
 }
 
-/** One message for each volume that cannot be mounted. */
-export function mountFaults(view: View, pod: Pod): string[] {
+/** An error message for each volume that cannot be mounted. */
+export function mountErrors(view: View, pod: Pod): string[] {
   return usedVolumesOf(pod.spec).flatMap((volume) => {
-    // The token's CA bundle comes from a controller, which may be off or a moment behind.
+    // The token volume is not checked: its CA bundle comes from a controller, which may be off or a moment behind.
     if (volume.name.startsWith("kube-api-access-")) return [];
-    const fault = faultOf(view, pod, referencesOf(volume), ({ kind }, key) =>
+    const problem = firstErrorOf(view, pod, referencesOf(volume), ({ kind }, key) =>
       kind === "Secret"
         ? `references non-existent secret key: ${key}`
         : `configmap references non-existent config key: ${key}`,
     );
-    return fault ? `MountVolume.SetUp failed for volume "${volume.name}" : ${fault}` : [];
+    return problem ? `MountVolume.SetUp failed for volume "${volume.name}" : ${problem}` : [];
   });
 }
 
-export function environmentFault(view: View, pod: Pod, { env, envFrom }: Container): string | undefined {
+export function environmentError(view: View, pod: Pod, { env, envFrom }: Container): string | undefined {
   if (!env && !envFrom) return undefined;
   const references = [
     ...(envFrom ?? []).flatMap((each) => [
@@ -76,7 +76,7 @@ export function environmentFault(view: View, pod: Pod, { env, envFrom }: Contain
       ...referenceTo("Secret", valueFrom?.secretKeyRef),
     ]),
   ];
-  return faultOf(
+  return firstErrorOf(
     view,
     pod,
     references,

@@ -12,21 +12,21 @@ export interface Run {
   readonly id: string;
   readonly image: string;
   readonly imageId: string;
-  /** How many runs came before it. */
+  /** How many runs of the container came before this one. */
   readonly attempt: number;
   readonly startedAtMs: number;
-  /** Whether its startup probe, and its readiness probe, have passed. */
+  /** Whether the startup probe has passed. `isReady` says the same of the readiness probe. */
   readonly hasStarted: boolean;
   readonly isReady: boolean;
   readonly exit?: Exit | undefined;
-  /** Its `postStart` hook is running, which the containers after it wait for. */
+  /** Whether the `postStart` hook is running. The containers after this one wait for it. */
   readonly isInPostStart?: boolean;
-  /** It ran in a sandbox that has been replaced, as after a reboot. Init containers then run again. */
+  /** Whether the run's sandbox has been replaced, as after a reboot. Init containers then run again. */
   readonly isStale?: boolean;
   readonly isStopping?: boolean;
-  /** It was stopped for failing a probe or a hook, which counts as a failure whatever its exit code. */
+  /** Whether the run was stopped for failing a probe or a hook. That counts as a failure, whatever the exit code. */
   readonly hasFailed?: boolean;
-  /** When to look again, if the runtime knows. */
+  /** When the run will next change, if the runtime knows. */
   readonly changesAtMs?: number | undefined;
 }
 
@@ -35,7 +35,7 @@ export interface ContainerRuns {
   readonly before?: Run | undefined;
 }
 
-/** No address means that it is still being made. */
+/** A pod's sandbox. It has no address while it is still being created. */
 export interface Sandbox {
   readonly ip?: string | undefined;
   readonly changesAtMs?: number;
@@ -43,15 +43,18 @@ export interface Sandbox {
 
 export interface PodState {
   readonly sandbox: Sandbox | undefined;
-  /** By container name. A container that has never run is absent. */
+  /** The runs of each container, keyed by name. A container that has never run has no entry. */
   readonly containers: Map<string, ContainerRuns>;
 }
 
 export interface StopRequest {
   readonly sinceMs: number;
-  /** When asking turns into killing. */
+  /** When the container is killed if it has not stopped. */
   readonly deadlineMs: number;
-  /** The container makes way for one with another image, and a real one gets the pod's grace period on top. */
+  /**
+   * Whether the container is replaced by one with another image. A real one then gets the pod's grace period after the
+   * deadline.
+   */
   readonly isReplacement?: boolean;
 }
 
@@ -67,17 +70,22 @@ export class StartError extends Error {
   }
 }
 
-/** What runs containers. Order, restarts, back-off, readiness and status are the agent's, whatever the runtime. */
+/**
+ * A runtime runs containers. The agent handles their order, restarts, back-off, readiness and status, whatever the
+ * runtime.
+ */
 export interface Runtime {
-  /** What it does stays done, even if the agent's report of it is refused. */
+  /** Whether the runtime's actions last even if the agent's status write fails, as those on real containers do. */
   readonly hasEffects?: boolean;
   inspect(pod: Pod): Promise<PodState>;
   startSandbox(pod: Pod): Promise<Sandbox>;
-  /** Says whether it had to fetch the image. Rejects if it cannot be had. */
+  /** Pulls an image if necessary, and says whether it did. It rejects if the image cannot be pulled. */
   ensureImage(pod: Pod, container: Container): Promise<ImageState>;
-  /** Rejects with a `StartError` where a later try may succeed. */
+  /** Starts a container. It rejects with a `StartError` if a later attempt may succeed. */
   startContainer(pod: Pod, container: Container, attempt: number): Promise<Run>;
-  /** Does not wait: gives the run as it is now, and is called again until that has an exit. */
+  /**
+   * Asks a container to stop, and returns its run without waiting. The agent calls it again until the run has an exit.
+   */
   stopContainer(pod: Pod, container: Container, run: Run, request: StopRequest): Promise<Run>;
   /** Frees what a finished pod holds, and keeps its logs. */
   releasePod?(pod: Pod): Promise<void>;

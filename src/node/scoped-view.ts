@@ -12,32 +12,34 @@ import { StatusError } from "../model/meta/errors.ts";
 import { type KubeObject, keyOf } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
 
-type Source = Pick<Client, "list" | "watch">;
+type ListWatcher = Pick<Client, "list" | "watch">;
 
 export interface NodeView {
   readonly client: Client;
   readonly informers: Informers;
-  /** Resolves once the informers show what the pod names. Absent where they show everything. */
+  /** Resolves once the informers show the pod's Secrets and ConfigMaps. It is absent if they show the whole cluster. */
   fetchReferences?(pod: Pod): Promise<void>;
 }
 
-function narrowed(client: Client, scope: ListOptions): Source {
+function narrowed(client: Client, scope: ListOptions): ListWatcher {
   return {
     list: (resource, options) => client.list(resource, { ...options, ...scope }),
     watch: (resource, options, onEvent) => client.watch(resource, { ...options, ...scope }, onEvent),
   };
 }
 
-/** One resource's objects that pods name. Each has a watch of its own, and together they pass for one. */
+/**
+ * The objects of one resource that pods refer to. Each has its own watch, and `source` presents them as a single watch.
+ */
 class NamedObjects {
   readonly #resource: Resource;
   readonly #namesIn: (pod: Pod) => string[];
   readonly #client: Client;
   readonly #environment: Environment;
-  readonly #followed = new Map<string, { informer: Informer<KubeObject>; users: Set<string>; stop: AbortController }>();
+  readonly #watched = new Map<string, { informer: Informer<KubeObject>; users: Set<string>; stop: AbortController }>();
   #emit: (event: WatchEvent<KubeObject>) => void = () => {};
 
-  readonly source: Source = {
+  readonly source: ListWatcher = {
     list: async () => ({ metadata: {}, items: [] }),
     watch: async (_resource, { signal }, onEvent) => {
       this.#emit = onEvent as (event: WatchEvent<KubeObject>) => void;
@@ -51,7 +53,7 @@ class NamedObjects {
     this.#client = client;
     this.#environment = environment;
     environment.signal.addEventListener("abort", () => {
-      for (const { stop } of this.#followed.values()) stop.abort();
+      for (const { stop } of this.#watched.values()) stop.abort();
     });
   }
 
@@ -59,27 +61,27 @@ class NamedObjects {
     const { namespace, uid } = pod.metadata;
     const attempts = this.#namesIn(pod).map((name) => {
       const key = keyOf({ namespace, name });
-      const followed = this.#followed.get(key) ?? this.#follow(namespace, name);
-      this.#followed.set(key, followed);
-      followed.users.add(uid);
-      return followed.informer.attempt();
+      const watched = this.#watched.get(key) ?? this.#watch(namespace, name);
+      this.#watched.set(key, watched);
+      watched.users.add(uid);
+      return watched.informer.attempt();
     });
-    // To go on would take an optional one for missing.
+    // The pod must wait, or an optional object that could not be read would be treated as missing.
     if ((await Promise.all(attempts)).includes(false)) {
       throw new StatusError(503, "ServiceUnavailable", `the pod's ${this.#resource.plural} cannot be read yet`);
     }
   }
 
   release({ metadata: { uid } }: Pod): void {
-    for (const [key, { informer, users, stop }] of this.#followed) {
+    for (const [key, { informer, users, stop }] of this.#watched) {
       if (!users.delete(uid) || users.size > 0) continue;
       stop.abort();
-      this.#followed.delete(key);
+      this.#watched.delete(key);
       for (const object of informer.objects.all()) this.#emit({ type: "DELETED", object });
     }
   }
 
-  #follow(namespace: string | undefined, name: string) {
+  #watch(namespace: string | undefined, name: string) {
     const stop = new AbortController();
     const fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
     const source = narrowed(this.#client, { namespace, fieldSelector });

@@ -18,14 +18,14 @@ import { SimulatedRuntime } from "./runtimes/simulated/runtime.ts";
 import type { NodeView } from "./scoped-view.ts";
 
 const DEFAULT_COUNT = 3;
-const room = { cpu: "32", "ephemeral-storage": "1Ti", memory: "256Gi", pods: "110" };
+const defaultCapacity = { cpu: "32", "ephemeral-storage": "1Ti", memory: "256Gi", pods: "110" };
 
 export interface SimulatedNodesOptions {
   readonly client: Client;
   readonly informers: Informers;
   readonly environment: Environment;
   readonly random: Random;
-  /** If absent, those that the cluster has, or three. */
+  /** How many nodes to simulate. By default the cluster keeps those that it has, or gets three. */
   readonly count: number | undefined;
   readonly realistic: boolean;
   readonly behaviors: Behaviors;
@@ -33,7 +33,7 @@ export interface SimulatedNodesOptions {
 }
 
 const isJoined = (node: Node) => runtimeOf(node) === "simulated" || fingerprintOf(node);
-const isPowered = ({ metadata }: Node) => metadata.annotations?.[NODE_DOWN_ANNOTATION] !== "true";
+const isUp = ({ metadata }: Node) => metadata.annotations?.[NODE_DOWN_ANNOTATION] !== "true";
 const addressOf = (index: number) => `10.1.${Math.floor(index / 254)}.${(index % 254) + 1}`;
 
 function simulatedNode(index: number, nowMs: number, name = `node-${index}`, shape: NodeShape = {}): Draft<Node> {
@@ -59,7 +59,7 @@ function simulatedNode(index: number, nowMs: number, name = `node-${index}`, sha
     operatingSystem: "linux",
     architecture: "amd64",
   };
-  const capacity = shape.capacity ? { ...room, ...shape.capacity } : room;
+  const capacity = shape.capacity ? { ...defaultCapacity, ...shape.capacity } : defaultCapacity;
   const status = { capacity, allocatable: capacity, conditions: healthyConditions(nowMs), addresses, nodeInfo };
   return { metadata: { name, labels }, spec: { taints: shape.taints }, status };
 }
@@ -68,12 +68,13 @@ const aboutNode = (client: Client, name: string, reason: string) =>
   client.because({ reason, subject: { resource: nodes, name } });
 
 function register(client: Client, draft: Draft<Node>): Promise<Node> {
-  // Admission taints a new node as not ready. This one is, and the controller that would say so may be off.
+  // Admission taints a new node as not ready. The taint is removed here, because the node lifecycle controller may be
+  // off.
   const body = { spec: { taints: draft.spec?.taints ?? null } };
   return client.create(nodes, draft).then(({ metadata }) => client.patch(nodes, metadata, { type: "merge", body }));
 }
 
-/** It takes the first number whose name and address are free. */
+/** Adds a simulated node, with the first number whose name and address are free. */
 export async function addSimulatedNode(client: Client, nowMs: number, name?: string, shape?: NodeShape): Promise<Node> {
   const taken = new Set((await client.list(nodes)).items.flatMap((node) => [node.metadata.name, internalIpOf(node)]));
   let index = 0;
@@ -133,7 +134,7 @@ async function writeOrRetryLater(
 /** Acts as the agent of every node with the simulation's label, including those that users add. */
 export async function runSimulatedNodes(options: SimulatedNodesOptions): Promise<void> {
   const { client, informers, environment, random, realistic, behaviors, renewalMs } = options;
-  const serves = (node: Node) => isSimulatedNode(node) && isPowered(node) && !runtimeOf(node);
+  const serves = (node: Node) => isSimulatedNode(node) && isUp(node) && !runtimeOf(node);
   await informers.synced([nodes]);
   await matchCount(options);
   await runHeartbeats({ client, informers, environment, serves, renewalMs });
@@ -151,7 +152,7 @@ export async function runJoinedSimulatedNode(
   options: NodeView & Pick<SimulatedNodesOptions, "environment" | "random">,
 ): Promise<void> {
   const { client, informers: view, environment, random } = options;
-  // Far from the numbers that the cluster's own nodes and their pods take.
+  // The node's address and its pods' addresses lie far from those of the cluster's own simulated nodes.
   const index = 20_000 + (fnv32(name) % 40_000);
   const firstAddress = 100_000 + (fnv32(name) % 600_000);
   const draft = simulatedNode(index, environment.clock.now(), name);
@@ -159,7 +160,7 @@ export async function runJoinedSimulatedNode(
   await aboutNode(client, name, "the node is joining the cluster")
     .create(nodes, { ...draft, metadata })
     .catch(ignoring("AlreadyExists"));
-  const serves = (node: Node) => node.metadata.name === name && isPowered(node);
+  const serves = (node: Node) => node.metadata.name === name && isUp(node);
   await runHeartbeats({ client, informers: view, environment, serves });
   const simulation = {
     clock: environment.clock,

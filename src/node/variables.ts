@@ -1,4 +1,4 @@
-// A container's environment variables. Pure.
+// A container's environment variables.
 import type { View } from "../informers/view.ts";
 import { configMaps, nodes, secrets, services } from "../model/generated/resources.ts";
 import type { Container, EnvVarSource, Pod, Service } from "../model/generated/types.ts";
@@ -6,7 +6,7 @@ import type { StringMap } from "../model/meta/object.ts";
 import { own } from "../model/values/json.ts";
 import { fieldValue, resourceValue } from "./downward.ts";
 
-/** `$(NAME)` becomes its value if it has one, and `$$` becomes `$`. */
+/** Expands variables in a text: `$(NAME)` becomes its value if it has one, and `$$` becomes `$`. */
 export function expand(text: string, variables: ReadonlyMap<string, string>): string {
   return text.replace(/\$\$|\$\(([^)]*)\)/g, (whole, name) => (whole === "$$" ? "$" : (variables.get(name) ?? whole)));
 }
@@ -14,7 +14,7 @@ export function expand(text: string, variables: ReadonlyMap<string, string>): st
 function linksOf({ metadata, spec: { clusterIP: ip, ports = [] } }: Service): [string, string][] {
   const [first] = ports;
   if (!ip || ip === "None" || !first) return [];
-  const shouted = (name: string) => name.toUpperCase().replaceAll("-", "_");
+  const variableName = (name: string) => name.toUpperCase().replaceAll("-", "_");
   const urlOf = ({ protocol = "TCP", port }: typeof first) => `${protocol.toLowerCase()}://${ip}:${port}`;
   const links = new Map([
     ["SERVICE_HOST", ip],
@@ -24,14 +24,17 @@ function linksOf({ metadata, spec: { clusterIP: ip, ports = [] } }: Service): [s
   for (const each of ports) {
     const { name, protocol = "TCP", port } = each;
     const prefix = `PORT_${port}_${protocol}`;
-    if (name) links.set(`SERVICE_PORT_${shouted(name)}`, String(port));
+    if (name) links.set(`SERVICE_PORT_${variableName(name)}`, String(port));
     links.set(prefix, urlOf(each)).set(`${prefix}_PROTO`, protocol.toLowerCase());
     links.set(`${prefix}_PORT`, String(port)).set(`${prefix}_ADDR`, ip);
   }
-  return [...links].map(([name, value]) => [`${shouted(metadata.name)}_${name}`, value]);
+  return [...links].map(([name, value]) => [`${variableName(metadata.name)}_${name}`, value]);
 }
 
-/** References that are missing are left out: the agent has already held back a container that needs them. */
+/**
+ * Resolves a container's variables. Missing references are skipped, since the agent does not start a container that
+ * needs them.
+ */
 export function variablesOf(view: View, pod: Pod, container: Container): Map<string, string> {
   const { namespace } = pod.metadata;
   const configData = (name = ""): StringMap => view.get(configMaps, { namespace, name })?.data ?? {};

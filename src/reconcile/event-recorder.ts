@@ -7,17 +7,17 @@ import { hasReason } from "../model/meta/errors.ts";
 import type { Draft, KubeObject } from "../model/meta/object.ts";
 import { formatMicroTime, formatTime } from "../model/values/time.ts";
 
-/** Something to tell the users of an object. */
+/** An event that a component wants to record about an object. */
 export interface EventDraft {
   readonly about: KubeObject;
   readonly type: "Normal" | "Warning";
   readonly reason: string;
   readonly message: string;
-  /** The part of the object, such as `spec.containers{web}`. */
+  /** The part of the object that the event is about, such as `spec.containers{web}`. */
   readonly fieldPath?: string;
-  /** The node, for a component that runs on each. */
+  /** The node's name, for a component that runs on each node. */
   readonly host?: string;
-  /** What was being done. With this the event has the form of `events.k8s.io`, as the scheduler's have. */
+  /** What the component was doing. An event with an action has the form of `events.k8s.io`, as the scheduler's do. */
   readonly action?: string;
   readonly related?: KubeObject;
 }
@@ -47,23 +47,25 @@ const SERIES_PER_OBJECT_MAX = 50;
 const UNSENT_MAX = 20_000;
 const BATCH_SIZE = 48;
 
-/** Recorders on one clock count together, so that their events of one instant get different names, in order. */
+/**
+ * The last timestamp used in an event's name. Recorders on one clock share it, so that names are distinct and in order.
+ */
 const lastNanos = new WeakMap<Clock, bigint>();
 
-/** One Event object, which repeats of a note count up. */
-interface Series {
+/** One Event object, whose count rises each time that the same event is recorded. */
+interface EventSeries {
   name: string;
   readonly firstMs: number;
-  note: EventDraft;
+  draft: EventDraft;
   lastMs: number;
   count: number;
   isCreated: boolean;
 }
 
-interface History {
+interface ObjectEventHistory {
   tokens: number;
   refilledAtMs: number;
-  readonly series: Map<string, Series>;
+  readonly series: Map<string, EventSeries>;
   readonly similar: Map<string, { messages: string[]; lastMs: number }>;
 }
 
@@ -71,8 +73,8 @@ function referenceTo({ kind, apiVersion, metadata: { namespace, name, uid, resou
   return { kind, namespace, name, uid, apiVersion, resourceVersion };
 }
 
-/** The fields that change when a note repeats. */
-function latestOf({ note: { message, action }, count, lastMs }: Series) {
+/** The fields that change when an event repeats. */
+function repeatedFieldsOf({ draft: { message, action }, count, lastMs }: EventSeries) {
   if (!action) return { message, count, lastTimestamp: formatTime(lastMs) };
   return {
     message: message.length > MESSAGE_LENGTH_MAX ? `${message.slice(0, MESSAGE_LENGTH_MAX - 4)} ...` : message,
@@ -80,14 +82,17 @@ function latestOf({ note: { message, action }, count, lastMs }: Series) {
   };
 }
 
-/** Writes notes as Events when the process has time: in batches, merged when they repeat, and dropped under overload. */
+/**
+ * Writes events when the process has time. They are sent in batches, merged when they repeat, and dropped under
+ * overload.
+ */
 export class EventRecorder {
   readonly #client: Client;
   readonly #component: string;
   readonly #environment: Environment;
-  readonly #unsent = new Set<Series>();
-  #histories = new Map<string, History>();
-  #olderHistories = new Map<string, History>();
+  readonly #unsent = new Set<EventSeries>();
+  #histories = new Map<string, ObjectEventHistory>();
+  #olderHistories = new Map<string, ObjectEventHistory>();
   #isSending = false;
 
   constructor(client: Client, component: string, environment: Environment) {
@@ -96,11 +101,11 @@ export class EventRecorder {
     this.#environment = environment;
   }
 
-  record(note: EventDraft): void {
+  record(draft: EventDraft): void {
     if (this.#unsent.size >= UNSENT_MAX) return;
     const nowMs = this.#environment.clock.now();
-    const history = this.#historyOf(note.about, nowMs);
-    const series = this.#seriesOf(note, history, nowMs);
+    const history = this.#historyOf(draft.about, nowMs);
+    const series = this.#seriesOf(draft, history, nowMs);
     series.count++;
     series.lastMs = nowMs;
     history.tokens = Math.min(BURST_PER_OBJECT, history.tokens + (nowMs - history.refilledAtMs) / REFILL_MS);
@@ -111,7 +116,7 @@ export class EventRecorder {
     this.#sendSoon();
   }
 
-  #historyOf({ metadata: { uid } }: KubeObject, nowMs: number): History {
+  #historyOf({ metadata: { uid } }: KubeObject, nowMs: number): ObjectEventHistory {
     let history = this.#histories.get(uid);
     if (history) return history;
     history = this.#olderHistories.get(uid);
@@ -124,27 +129,30 @@ export class EventRecorder {
     return history;
   }
 
-  #seriesOf(note: EventDraft, history: History, nowMs: number): Series {
-    const topic = `${note.type} ${note.reason}`;
-    const recent = history.similar.get(topic);
+  #seriesOf(draft: EventDraft, history: ObjectEventHistory, nowMs: number): EventSeries {
+    const typeAndReason = `${draft.type} ${draft.reason}`;
+    const recent = history.similar.get(typeAndReason);
     const messages = recent && nowMs - recent.lastMs <= SIMILAR_WINDOW_MS ? recent.messages : [];
-    if (!messages.includes(note.message)) messages.push(note.message);
-    history.similar.set(topic, { messages, lastMs: nowMs });
-    const combines = !note.action && messages.length >= SIMILAR_MESSAGES_MAX;
+    if (!messages.includes(draft.message)) messages.push(draft.message);
+    history.similar.set(typeAndReason, { messages, lastMs: nowMs });
+    const combines = !draft.action && messages.length >= SIMILAR_MESSAGES_MAX;
     if (messages.length >= SIMILAR_MESSAGES_MAX) messages.shift();
 
-    const key = combines ? topic : `${topic} ${note.fieldPath} ${note.message}`;
+    const key = combines ? typeAndReason : `${typeAndReason} ${draft.fieldPath} ${draft.message}`;
     let series = history.series.get(key);
     if (!series) {
       if (history.series.size >= SERIES_PER_OBJECT_MAX) history.series.clear();
-      series = { name: this.#nameFor(note, nowMs), note, firstMs: nowMs, lastMs: nowMs, count: 0, isCreated: false };
+      series = { name: this.#nameFor(draft, nowMs), draft, firstMs: nowMs, lastMs: nowMs, count: 0, isCreated: false };
       history.series.set(key, series);
     }
-    series.note = combines ? { ...note, message: `(combined from similar events): ${note.message}` } : note;
+    series.draft = combines ? { ...draft, message: `(combined from similar events): ${draft.message}` } : draft;
     return series;
   }
 
-  /** Names carry the time in nanoseconds, and `kubectl describe` lists events in their order. */
+  /**
+   * A new event's name. It holds the time in nanoseconds, since `kubectl describe` lists events in the order of their
+   * names.
+   */
   #nameFor({ about }: EventDraft, nowMs: number): string {
     const { clock } = this.#environment;
     const nanos = BigInt(Math.floor(nowMs)) * 1_000_000n;
@@ -169,7 +177,7 @@ export class EventRecorder {
       if (sending.push(this.#send(series)) >= BATCH_SIZE) break;
     }
     for (const result of await Promise.allSettled(sending)) {
-      // A namespace that is going, or gone, takes no events.
+      // These errors are expected, since a namespace that is terminating or gone accepts no events.
       if (result.status === "fulfilled" || signal.aborted || hasReason(result.reason, "Forbidden", "NotFound"))
         continue;
       reportError("recording an event", result.reason);
@@ -178,10 +186,10 @@ export class EventRecorder {
     this.#sendSoon();
   }
 
-  async #send(series: Series): Promise<void> {
-    const { about, type, reason, fieldPath, host, action, related } = series.note;
+  async #send(series: EventSeries): Promise<void> {
+    const { about, type, reason, fieldPath, host, action, related } = series.draft;
     const metadata = { name: series.name, namespace: about.metadata.namespace ?? "default" };
-    const latest = latestOf(series);
+    const latest = repeatedFieldsOf(series);
     try {
       if (series.isCreated) return void (await this.#client.patch(events, metadata, { type: "merge", body: latest }));
     } catch (error) {
@@ -211,8 +219,8 @@ export class EventRecorder {
       await this.#client.create(events, event);
     } catch (error) {
       if (!hasReason(error, "AlreadyExists")) throw error;
-      // Another process noted something about the same object in the same instant.
-      series.name = this.#nameFor(series.note, series.firstMs);
+      // Another process recorded an event about the same object at the same instant.
+      series.name = this.#nameFor(series.draft, series.firstMs);
       return this.#send(series);
     }
     series.isCreated = true;

@@ -5,7 +5,7 @@ import { LeaderElection } from "./leader-election.ts";
 
 const lease = { namespace: "default", name: "lead" };
 
-async function stand(cluster, identity, skewMs = 0) {
+async function startCandidate(cluster, identity, skewMs = 0) {
   const stopping = new AbortController();
   onTestFinished(() => stopping.abort());
   const candidate = { terms: [], isCutOff: false, skewMs, stop: () => stopping.abort() };
@@ -23,8 +23,8 @@ async function stand(cluster, identity, skewMs = 0) {
 
 test("a leader that is cut off stops before another begins, though their clocks differ", async () => {
   const cluster = await startCluster({ nodes: 0 });
-  const a = await stand(cluster, "a");
-  const c = await stand(cluster, "c", 3_600_000);
+  const a = await startCandidate(cluster, "a");
+  const c = await startCandidate(cluster, "c", 3_600_000);
   await cluster.advance("60s");
   expect([a.terms.length, c.terms.length]).toEqual([1, 0]);
   a.isCutOff = true;
@@ -40,7 +40,7 @@ test("a leader that is cut off stops before another begins, though their clocks 
 
 test("a leader that slept through the end of its term cannot act before its timers have run", async () => {
   const cluster = await startCluster({ nodes: 0 });
-  const a = await stand(cluster, "a");
+  const a = await startCandidate(cluster, "a");
   const client = a.terms[0].fence(cluster.client);
   await client.list(namespaces);
   a.skewMs = 10_000;
@@ -50,8 +50,8 @@ test("a leader that slept through the end of its term cannot act before its time
 
 test("a leader that resigns is followed at the next attempt", async () => {
   const cluster = await startCluster({ nodes: 0 });
-  const a = await stand(cluster, "a");
-  const b = await stand(cluster, "b");
+  const a = await startCandidate(cluster, "a");
+  const b = await startCandidate(cluster, "b");
   a.stop();
   await a.election.resign();
   await cluster.advance("2s");

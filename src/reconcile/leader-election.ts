@@ -12,48 +12,58 @@ const LEASE_SECONDS = 15;
 const RENEW_DEADLINE_MS = 10_000;
 const RETRY_MS = 2_000;
 
-/** One stretch of leading. */
+/** One unbroken period in which a process is the leader. */
 export interface Term {
   /** Aborts when the term ends. */
   readonly signal: AbortSignal;
-  /** The same client, but one that fails once the term is over, even in a process that slept through its end. */
+  /**
+   * Wraps a client so that it fails once the term is over, even in a process that was suspended when the term ended.
+   */
   fence(client: Client): Client;
 }
 
-export interface Candidacy {
+export interface LeaderElectionOptions {
   readonly client: Client;
   readonly environment: Environment;
   readonly lease: ObjectName;
-  /** Of this process alone. */
+  /** The holder identity, which must be unique to this process. */
   readonly identity: string;
   /** Starts the leader's work. A failure ends the term. */
   lead(term: Term): Promise<void>;
 }
 
-/** Election by Lease, as upstream's components do it. Hosts' clocks need not agree: each times what it sees itself. */
+/**
+ * Elects a leader by Lease, as upstream does. Hosts' clocks need not agree, since each times the renewals that it
+ * observes.
+ */
 export class LeaderElection {
-  readonly #candidacy: Candidacy;
+  readonly #options: LeaderElectionOptions;
   #observed: { lease: Lease; atMs: number } | undefined;
   #term: AbortController | undefined;
   #leading: Promise<void> | undefined;
   #leadsUntilMs = 0;
   #cancelDeadline: Cancel = () => {};
 
-  constructor(candidacy: Candidacy) {
-    this.#candidacy = candidacy;
-    candidacy.environment.signal.addEventListener("abort", () => this.#endTerm());
+  constructor(options: LeaderElectionOptions) {
+    this.#options = options;
+    options.environment.signal.addEventListener("abort", () => this.#endTerm());
   }
 
-  /** Resolves after the first attempt, with the work begun if that won. Goes on until the environment's signal aborts. */
+  /**
+   * Resolves after the first attempt, by when the winner's work has begun. Attempts continue until the environment's
+   * signal aborts.
+   */
   async start(): Promise<void> {
     await this.#attempt();
     void this.#keepTrying();
     await this.#leading;
   }
 
-  /** For after the signal has aborted: lets another lead at once, and not when the lease has run out. */
+  /**
+   * Releases the lease after the signal has aborted, so that another process can lead without waiting for it to expire.
+   */
   async resign(): Promise<void> {
-    const { client, identity, lease: name } = this.#candidacy;
+    const { client, identity, lease: name } = this.#options;
     if (this.#observed?.lease.spec.holderIdentity !== identity) return;
     const lease = await client.get(leases, name);
     if (lease.spec.holderIdentity !== identity) return;
@@ -61,7 +71,7 @@ export class LeaderElection {
   }
 
   async #keepTrying(): Promise<void> {
-    const { clock, signal, reportError } = this.#candidacy.environment;
+    const { clock, signal, reportError } = this.#options.environment;
     for (let isFailing = false; ; ) {
       await sleep(clock, RETRY_MS, signal);
       if (signal.aborted) return;
@@ -76,10 +86,10 @@ export class LeaderElection {
   }
 
   async #attempt(): Promise<void> {
-    const { client, environment, identity, lease: name } = this.#candidacy;
+    const { client, environment, identity, lease: name } = this.#options;
     const lease = await client.get(leases, name).catch(ignoring("NotFound"));
     const nowMs = environment.clock.now();
-    if (lease && this.#isAnothers(lease, nowMs)) return this.#endTerm();
+    if (lease && this.#isHeldByAnother(lease, nowMs)) return this.#endTerm();
     if (environment.signal.aborted) return;
     const now = formatMicroTime(nowMs);
     const leaseTransitions = lease ? (lease.spec.leaseTransitions ?? 0) + 1 : 0;
@@ -97,17 +107,17 @@ export class LeaderElection {
     this.#leadUntil(nowMs + RENEW_DEADLINE_MS);
   }
 
-  #isAnothers(lease: Lease, nowMs: number): boolean {
+  #isHeldByAnother(lease: Lease, nowMs: number): boolean {
     const { holderIdentity, leaseDurationSeconds = LEASE_SECONDS } = lease.spec;
     if (lease.metadata.resourceVersion !== this.#observed?.lease.metadata.resourceVersion) {
       this.#observed = { lease, atMs: nowMs };
     }
     const isLive = nowMs < this.#observed.atMs + leaseDurationSeconds * 1000;
-    return Boolean(holderIdentity) && holderIdentity !== this.#candidacy.identity && isLive;
+    return Boolean(holderIdentity) && holderIdentity !== this.#options.identity && isLive;
   }
 
   #leadUntil(atMs: number): void {
-    const { environment, lead } = this.#candidacy;
+    const { environment, lead } = this.#options;
     const { clock, signal, reportError } = environment;
     if (signal.aborted || clock.now() >= atMs) return;
     this.#leadsUntilMs = atMs;
@@ -127,7 +137,7 @@ export class LeaderElection {
     const guarded = Object.entries(client).map(([name, method]) => [
       name,
       (...parameters: unknown[]) => {
-        if (this.#candidacy.environment.clock.now() >= this.#leadsUntilMs) this.#endTerm();
+        if (this.#options.environment.clock.now() >= this.#leadsUntilMs) this.#endTerm();
         if (!term.signal.aborted) return method(...parameters);
         return Promise.reject(new StatusError(503, "ServiceUnavailable", "this server no longer leads"));
       },

@@ -1,4 +1,4 @@
-// What a server does because it is one of several.
+// How a server takes part in a cluster of several servers.
 
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
@@ -11,9 +11,12 @@ import { ignoring } from "../model/meta/errors.ts";
 import { LeaderElection, type Term } from "./leader-election.ts";
 
 export const leaderLease = { namespace: "kube-system", name: "kube-controller-manager" };
-const FAREWELL_MS_MAX = 2_000;
+const LEAVE_TIMEOUT_MS = 2_000;
 
-/** Lists the server for nodes to find, and stands for election. Gives what undoes both, once the environment has ended. */
+/**
+ * Adds the server to the list that nodes read, and enters the leader election. It returns a function that undoes both,
+ * to call after the environment's signal has aborted.
+ */
 export async function becomeMember(
   url: string,
   client: Client,
@@ -31,10 +34,10 @@ export async function becomeMember(
   await election.start();
 
   return async () => {
-    // etcd may be the reason for leaving, and the others get by without a farewell.
+    // Leaving has a timeout, since etcd may be down. The other servers then wait for the lease to expire.
     const waiting = new AbortController();
-    const farewell = Promise.allSettled([election.resign(), list(null)]);
-    await Promise.race([farewell, sleep(environment.clock, FAREWELL_MS_MAX, waiting.signal)]);
+    const leaving = Promise.allSettled([election.resign(), list(null)]);
+    await Promise.race([leaving, sleep(environment.clock, LEAVE_TIMEOUT_MS, waiting.signal)]);
     waiting.abort();
   };
 }

@@ -7,19 +7,22 @@ import { QueueMeter } from "../model/telemetry/queue-meter.ts";
 import type { RetryKind } from "./backoff.ts";
 import { defaultBackoff, retryDelayMs } from "./backoff.ts";
 
-export interface Outcome {
+export interface ReconcileResult {
   /** When to run the key again if nothing else asks for it. */
   readonly wakeAtMs?: number | undefined;
-  /** Run it again in the next turn. */
+  /** Asks to run the key again in the next turn. */
   readonly repeats?: boolean | undefined;
   /** Set if the work did not succeed, and is to be tried again. */
   readonly retry?: RetryKind | undefined;
 }
 
-/** `trigger` is the revision of the write that asked for this pass, if one did. */
-type Reconcile = (key: string, trigger: number | undefined) => Promise<Outcome>;
+/** Reconciles one key. `trigger` is the revision of the write that asked for this pass, if one did. */
+type Reconcile = (key: string, trigger: number | undefined) => Promise<ReconcileResult>;
 
-/** Whether a write asks for something, where others only report status. Of merged changes, it is the better cause. */
+/**
+ * Whether a change asks for something, as opposed to reporting status. Of merged changes, such a change is the better
+ * trigger.
+ */
 function changesIntent({ previous, next }: Change<KubeObject>): boolean {
   if (!next) return true;
   if (!previous) return !next.metadata.ownerReferences;
@@ -28,7 +31,7 @@ function changesIntent({ previous, next }: Change<KubeObject>): boolean {
 
 const RUNNING_MAX = 128;
 
-/** Keys waiting for work. Duplicates merge, and a key never runs twice at once. */
+/** A queue of keys to reconcile. Duplicates merge, and a key never runs twice at once. */
 export class WorkQueue {
   readonly #name: string;
   readonly #environment: Environment;
@@ -50,12 +53,12 @@ export class WorkQueue {
     this.#meter.queues.push(this.#waiting);
     environment.signal.addEventListener("abort", () => {
       for (const { cancel } of this.#timers.values()) cancel();
-      // A server that has lost the lead goes on being measured.
+      // The meter outlives this queue when a server loses the lead, so it must stop counting the queue's depth.
       this.#meter.queues.splice(this.#meter.queues.indexOf(this.#waiting), 1);
     });
   }
 
-  /** Keys gather from the outset, but none runs before this. */
+  /** Starts running keys. Keys can be added earlier, and wait until this is called. */
   start(): void {
     this.#state = "idle";
     this.#schedule();
@@ -93,7 +96,7 @@ export class WorkQueue {
     const startMs = performance.now();
     const trigger = this.#triggers.get(key);
     this.#triggers.delete(key);
-    const outcome = await this.#work(key, trigger?.revision).catch((error): Outcome => {
+    const outcome = await this.#work(key, trigger?.revision).catch((error): ReconcileResult => {
       if (!signal.aborted) reportError(`${this.#name} ${key}`, error);
       return { retry: "failed" };
     });
@@ -114,7 +117,7 @@ export class WorkQueue {
     this.#schedule();
   }
 
-  /** The latest pass knows best, so its wish replaces any earlier one. */
+  /** Sets a key's timer. The latest pass has the newest state, so its time replaces any earlier one. */
   #wakeAt(key: string, atMs: number): void {
     const timer = this.#timers.get(key);
     if (timer?.atMs === atMs) return;

@@ -44,9 +44,9 @@ export function checkConverged(view: View, includes: (object: KubeObject) => boo
       ending === "Complete" || ending === "Failed",
       `${metadata.name} has not finished: ${JSON.stringify(status)}`,
     );
-    // There may be one too many, as upstream: a pod whose creation seemed to fail still runs.
-    const isEarned = ending === "Failed" || (status.succeeded ?? 0) >= (spec.completions ?? 1);
-    assert(isEarned, `${metadata.name} is complete with too few successes`);
+    // A Job may have one success too many, as upstream, because a pod whose creation seemed to fail still runs.
+    const hasEnoughSuccesses = ending === "Failed" || (status.succeeded ?? 0) >= (spec.completions ?? 1);
+    assert(hasEnoughSuccesses, `${metadata.name} is complete with too few successes`);
   }
   const held = all(pods).find(({ metadata }) => metadata.finalizers);
   assert(!held, `${held?.metadata.name} still has a finalizer`);

@@ -22,7 +22,7 @@ export const namespace = "default";
 export const REFUSED_PREFIX = "refused-";
 export const isUnrestricted = ({ metadata }: KubeObject) => !metadata.name.startsWith(REFUSED_PREFIX);
 
-/** A version is told from the others by its annotations alone. */
+/** The versions of a pod template, which differ only in their annotations. */
 const versions = {
   quick: { "sim.wherry/start-after": "0s", "sim.wherry/stop-after": "0s", "sim.wherry/ready": "true" },
   slow: { "sim.wherry/start-after": "3s", "sim.wherry/stop-after": "2s", "sim.wherry/ready": "true" },
@@ -31,7 +31,7 @@ const versions = {
 };
 
 const containers = [{ name: "main", image: "app:1" }];
-/** Short, so that a run is long enough to see the pods of a dead node evicted. */
+/** The toleration is short, so that a run lasts long enough to see the pods of a dead node evicted. */
 const tolerations = [
   { key: "node.kubernetes.io/unreachable", operator: "Exists", effect: "NoExecute", tolerationSeconds: 5 },
 ] as const;
@@ -40,7 +40,7 @@ const running = (annotations: Json) => ({ template: { metadata: { annotations } 
 export class Edits {
   readonly #client: Client;
   readonly #random: Random;
-  /** Tells of each edit, for the report of a failure. */
+  /** Logs each edit, for the report of a failure. */
   readonly #log: (line: string) => void;
   #jobsMade = 0;
 
@@ -99,8 +99,8 @@ export class Edits {
     await this.#pick(edits)();
   }
 
-  /** Takes away every reason for a workload not to settle. */
-  async mend(): Promise<void> {
+  /** Undoes every edit that could keep a workload from converging. */
+  async restoreHealth(): Promise<void> {
     for (const { metadata } of (await this.#client.list(nodes)).items) await this.#setNodeDown(metadata.name, false);
     await this.#edit(deployments, { paused: false, ...running(versions.quick) });
     await this.#edit(statefulSets, { updateStrategy: { rollingUpdate: { partition: 0 } }, ...running(versions.quick) });
@@ -109,7 +109,7 @@ export class Edits {
   }
 
   /** A StatefulSet stays stuck on pods of a bad revision, as upstream's does, until someone deletes them. */
-  async unstick(): Promise<void> {
+  async deleteStuckPods(): Promise<void> {
     for (const { metadata } of (await this.#client.list(pods, { labelSelector: "app=db" })).items) {
       if (metadata.annotations?.["sim.wherry/ready"] === "false") await this.#client.delete(pods, metadata);
     }

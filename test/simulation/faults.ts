@@ -5,10 +5,10 @@ import type { Random } from "../../src/model/interfaces/random.ts";
 import { conflict, internalError } from "../../src/model/meta/errors.ts";
 import type { Resource } from "../../src/model/meta/resource.ts";
 
-/** Chances are in percent. All zero is a perfect network. */
-export interface Weather {
+/** The chance of each fault, in percent. */
+export interface FaultRates {
   conflicts: number;
-  /** The write happens, and its caller is told that it failed. */
+  /** The chance that a write succeeds, but its caller is told that it failed. */
   lostReplies: number;
   lateEvents: number;
 }
@@ -20,17 +20,25 @@ const LATENESS_MAX_MS = 4_000;
  */
 const LATENESS_MAX_WRITES = 200;
 
-/** Once `alive` aborts nothing gets through, as if the process had been killed in the middle of a pass. */
-export function unreliable(client: Client, weather: Weather, clock: Clock, random: Random, alive: AbortSignal): Client {
+/**
+ * Wraps a client in faults. Once `running` aborts nothing gets through, as if the process had been killed in mid-pass.
+ */
+export function unreliable(
+  client: Client,
+  faultRates: FaultRates,
+  clock: Clock,
+  random: Random,
+  running: AbortSignal,
+): Client {
   const happens = (percent: number) => random.below(100) < percent;
   const releases: (() => void)[] = [];
   let writes = 0;
 
   async function write<T>(resource: Resource, send: () => Promise<T>): Promise<T> {
     if (++writes % LATENESS_MAX_WRITES === 0) for (const release of releases) clock.defer(release);
-    if (alive.aborted || happens(weather.conflicts)) throw conflict(resource, "injected");
+    if (running.aborted || happens(faultRates.conflicts)) throw conflict(resource, "injected");
     const result = await send();
-    if (happens(weather.lostReplies)) throw internalError("injected");
+    if (happens(faultRates.lostReplies)) throw internalError("injected");
     return result;
   }
 
@@ -48,12 +56,12 @@ export function unreliable(client: Client, weather: Weather, clock: Clock, rando
       // A late event holds back those behind it: one watch keeps its order, while different kinds drift apart.
       const held: Parameters<typeof onEvent>[0][] = [];
       const release = () => {
-        for (const event of held.splice(0)) if (!alive.aborted) onEvent(event);
+        for (const event of held.splice(0)) if (!running.aborted) onEvent(event);
       };
       releases.push(release);
       return client.watch(resource, options, (event) => {
         if (held.push(event) > 1) return;
-        if (happens(weather.lateEvents)) clock.at(clock.now() + random.below(LATENESS_MAX_MS), release);
+        if (happens(faultRates.lateEvents)) clock.at(clock.now() + random.below(LATENESS_MAX_MS), release);
         else release();
       });
     },

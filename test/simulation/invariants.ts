@@ -52,7 +52,7 @@ const checkDeployment: Rules<Deployment> = (deployment, actions, { view }) => {
     `${size(after)} pods are more than ${replicas} + ${surge}`,
   );
 
-  // A change of scale is shared out by size alone, whatever is available and whichever version it is.
+  // The remaining rules do not apply to a change of scale, which is shared out by size alone, whatever is available.
   const sizedFor = ({ metadata }: ReplicaSet) =>
     Number(metadata.annotations?.["deployment.kubernetes.io/desired-replicas"]);
   if (paused || before.some((set) => set.spec.replicas && sizedFor(set) !== replicas)) return;
@@ -120,27 +120,32 @@ const checkJob: Rules<Job> = (job, actions, { view }) => {
   assert(created === 0 || active + created <= (job.spec.parallelism ?? 1), "more pods run than the parallelism");
   for (const action of actions) {
     if (action.type !== "updateStatus") continue;
-    const stillNoted = notedIn(action.status as JobStatus);
-    const counted = notedIn(job.status).filter((uid) => !stillNoted.includes(uid));
+    const stillUncounted = uncountedIn(action.status as JobStatus);
+    const counted = uncountedIn(job.status).filter((uid) => !stillUncounted.includes(uid));
     const early = owned.find(({ metadata }) => counted.includes(metadata.uid) && metadata.finalizers);
-    assert(!early, `${early?.metadata.name} is counted while it could be noted again`);
+    assert(!early, `${early?.metadata.name} is counted while it could be listed as uncounted again`);
   }
 };
 
-function notedIn({ uncountedTerminatedPods: { succeeded = [], failed = [] } = {} }: JobStatus): string[] {
+function uncountedIn({ uncountedTerminatedPods: { succeeded = [], failed = [] } = {} }: JobStatus): string[] {
   return [...succeeded, ...failed];
 }
 
-/** Follows the statuses that were really stored: each count rests on pods of its own, and no pod comes round twice. */
-export function jobLedger(): (job: Job) => void {
-  const ledgers = new Map<string, { noted: string[]; counted: Set<string> }>();
+/**
+ * Checks the Job statuses that were stored: every counted pod was listed as uncounted first, and none is counted twice.
+ */
+export function jobCountChecker(): (job: Job) => void {
+  const countsByJob = new Map<string, { uncountedUids: string[]; counted: Set<string> }>();
   return ({ metadata: { uid, name }, spec, status }) => {
-    const { noted: earlier = [], counted = new Set<string>() } = ledgers.get(uid) ?? {};
-    const noted = notedIn(status);
-    assert(new Set(noted).size === noted.length && !noted.some((pod) => counted.has(pod)), `${name} notes a pod twice`);
-    for (const pod of earlier) if (!noted.includes(pod)) counted.add(pod);
+    const { uncountedUids: earlier = [], counted = new Set<string>() } = countsByJob.get(uid) ?? {};
+    const uncountedUids = uncountedIn(status);
+    assert(
+      new Set(uncountedUids).size === uncountedUids.length && !uncountedUids.some((pod) => counted.has(pod)),
+      `${name} lists a pod as uncounted twice`,
+    );
+    for (const pod of earlier) if (!uncountedUids.includes(pod)) counted.add(pod);
     const total = (status.failed ?? 0) + (spec.completionMode === "Indexed" ? 0 : (status.succeeded ?? 0));
     assert.equal(total, counted.size, `${name} has counted ${total} of ${counted.size} pods`);
-    ledgers.set(uid, { noted, counted });
+    countsByJob.set(uid, { uncountedUids, counted });
   };
 }

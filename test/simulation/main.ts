@@ -1,4 +1,4 @@
-// npm run simulate -- COUNT [FIRST_SEED]
+// Usage: npm run simulate -- COUNT [FIRST_SEED]
 import { messageOf } from "../../src/model/meta/errors.ts";
 import { simulate } from "./simulation.ts";
 
@@ -10,8 +10,8 @@ if (!Number.isSafeInteger(count) || count < 1 || !Number.isSafeInteger(firstSeed
 
 try {
   for (let done = 1; done <= count; done++) {
-    const story = await simulate(firstSeed + done - 1);
-    if (count === 1) console.log(story.join("\n"));
+    const trace = await simulate(firstSeed + done - 1);
+    if (count === 1) console.log(trace.join("\n"));
     if (done % 500 === 0 || done === count) console.log(`${done} of ${count} seeds passed`);
   }
 } catch (error) {

@@ -14,7 +14,7 @@ import type { KubeObject } from "../../src/model/meta/object.ts";
 import { denial } from "../support/denial.ts";
 import { namespace, REFUSED_PREFIX } from "./edits.ts";
 
-/** Each of these keeps either a rollout or a new Job from finishing. */
+/** Refusing any one of these writes keeps either a rollout or a new Job from finishing. */
 const refusedWrites = [
   ["CREATE", "pods/binding"],
   ["CREATE", "pods"],

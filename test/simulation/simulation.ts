@@ -1,4 +1,5 @@
-// One seed is one run: random edits and faults on the virtual clock, then calm, and everything must converge.
+// One seed is one run. It makes random edits and faults on the virtual clock, then stops them, and everything must
+// converge.
 
 import assert from "node:assert/strict";
 import { setMaxListeners } from "node:events";
@@ -20,16 +21,16 @@ import { VirtualClock } from "../../src/time/virtual-clock.ts";
 import { checkConverged } from "./convergence.ts";
 import { Edits, isUnrestricted } from "./edits.ts";
 import { unreliable } from "./faults.ts";
-import { checkDecision, jobLedger } from "./invariants.ts";
+import { checkDecision, jobCountChecker } from "./invariants.ts";
 import { createRefusedWorkloads, startRefusals } from "./refusals.ts";
 
 const START_MS = Date.parse("2030-01-01T00:00:00Z");
 const EDITS_PER_RUN = 14;
 const PAUSES_MS = [0, 0, 0, 300, 300, 1_000, 1_000, 2_000, 5_000, 15_000, 60_000];
-const CALM_STEP_MS = 30_000;
-const CALM_STEPS_MAX = 60;
+const SETTLE_STEP_MS = 30_000;
+const SETTLE_STEPS_MAX = 60;
 
-/** These run apart from the cluster, behind the faulty client, with informers of their own. */
+/** These controllers run apart from the cluster, behind the faulty client, with informers of their own. */
 const underTest = ["deployment", "replicaset", "daemonset", "statefulset", "job"];
 const identity = createIdentity();
 
@@ -48,14 +49,14 @@ async function newClusterSnapshot() {
   await cluster.stop();
   return snapshot;
 }
-const beginning = await newClusterSnapshot();
+const initialSnapshot = await newClusterSnapshot();
 
-/** Resolves with the story of the run. Rejects with an error that has the seed and the story so far. */
+/** Resolves with the trace of the run. It rejects with an error that has the seed and the trace so far. */
 export async function simulate(seed: number): Promise<string[]> {
   const clock = new VirtualClock(START_MS);
   const random = seededRandom(seed);
-  const story: string[] = [];
-  const log = (line: string) => void story.push(`${((clock.now() - START_MS) / 1000).toFixed(1).padStart(7)}s ${line}`);
+  const trace: string[] = [];
+  const log = (line: string) => void trace.push(`${((clock.now() - START_MS) / 1000).toFixed(1).padStart(7)}s ${line}`);
   const violations: Error[] = [];
   const reportError = (context: string, error: unknown) => {
     if (!messageOf(error).includes("injected"))
@@ -68,28 +69,21 @@ export async function simulate(seed: number): Promise<string[]> {
 
   const controllers = underTest.map((name) => `-${name}`);
   const store = new LocalStore();
-  await store.load(beginning);
-  const cluster = await createCluster({
-    store,
-    clock,
-    random,
-    identity,
-    reportError,
-    settings: settingsOf({ controllers }),
-  });
-  const weather = { conflicts: random.below(20), lostReplies: random.below(5), lateEvents: random.below(30) };
-  let life = new AbortController();
+  await store.load(initialSnapshot);
+  const cluster = await createCluster({ store, clock, random, identity, reportError, settings: settingsOf({ controllers }) });
+  const faultRates = { conflicts: random.below(20), lostReplies: random.below(5), lateEvents: random.below(30) };
+  let controllersRun = new AbortController();
   async function restartControllers(): Promise<void> {
-    life.abort();
-    life = new AbortController();
-    setMaxListeners(0, life.signal);
-    const environment = { clock, reportError, signal: life.signal };
+    controllersRun.abort();
+    controllersRun = new AbortController();
+    setMaxListeners(0, controllersRun.signal);
+    const environment = { clock, reportError, signal: controllersRun.signal };
     const direct = directClient(
       cluster.api,
       privilegedUser("system:kube-controller-manager"),
       "kube-controller-manager",
     );
-    const client = unreliable(direct, weather, clock, random, life.signal);
+    const client = unreliable(direct, faultRates, clock, random, controllersRun.signal);
     const informers = new Informers(client, environment);
     const chosen = selectControllers(builtInControllers({ rootCertificate: "" }), underTest);
     await runControllers(chosen, {
@@ -102,15 +96,15 @@ export async function simulate(seed: number): Promise<string[]> {
   }
 
   try {
-    const checkJob = jobLedger();
+    const checkJob = jobCountChecker();
     cluster.informers.of(jobs).subscribe(({ object }) => checkJob(object));
     const edits = new Edits(cluster.client, random, log);
-    log(`faults in percent: ${JSON.stringify(weather)}`);
+    log(`faults in percent: ${JSON.stringify(faultRates)}`);
     await restartControllers();
     const hasRefusals = random.below(3) === 0;
     if (hasRefusals) {
       await createRefusedWorkloads(cluster.client);
-      await advance(CALM_STEP_MS);
+      await advance(SETTLE_STEP_MS);
     }
     const endRefusals = hasRefusals ? await startRefusals(cluster.client, random, log) : undefined;
     await edits.populate();
@@ -118,25 +112,25 @@ export async function simulate(seed: number): Promise<string[]> {
       await advance(PAUSES_MS[random.below(PAUSES_MS.length)] ?? 0);
       await edits.any();
       if (random.below(8) > 0) continue;
-      // A few turns in, so that the restart cuts passes short.
+      // The restart comes a few turns after the edit, so that it cuts passes short.
       for (let turns = random.below(6); turns > 0; turns--) await new Promise<void>((resolve) => clock.defer(resolve));
       log("restart the controllers");
       await restartControllers();
     }
 
-    Object.assign(weather, { conflicts: 0, lostReplies: 0, lateEvents: 0 });
+    Object.assign(faultRates, { conflicts: 0, lostReplies: 0, lateEvents: 0 });
     await advance(0);
-    await edits.mend();
+    await edits.restoreHealth();
     const converge = async (includes?: (object: KubeObject) => boolean) => {
       for (let steps = 1; ; steps++) {
-        await advance(CALM_STEP_MS);
+        await advance(SETTLE_STEP_MS);
         try {
           checkConverged(cluster.informers, includes);
           break;
         } catch (error) {
-          if (steps === CALM_STEPS_MAX) throw error;
+          if (steps === SETTLE_STEPS_MAX) throw error;
         }
-        await edits.unstick();
+        await edits.deleteStuckPods();
       }
     };
     if (endRefusals) {
@@ -146,12 +140,12 @@ export async function simulate(seed: number): Promise<string[]> {
     }
     await converge();
     log(`converged at revision ${await cluster.store.barrier()}`);
-    return story;
+    return trace;
   } catch (cause) {
     const replay = `Replay it with: npm run simulate -- 1 ${seed}`;
-    throw new Error([`seed ${seed}: ${messageOf(cause)}`, ...story, replay].join("\n"), { cause });
+    throw new Error([`seed ${seed}: ${messageOf(cause)}`, ...trace, replay].join("\n"), { cause });
   } finally {
-    life.abort();
+    controllersRun.abort();
     await cluster.stop();
   }
 }

@@ -11,7 +11,7 @@ import { type Controller, trigger } from "../runner/controller.ts";
 
 const MANAGED_LABEL = "kube-aggregator.kubernetes.io/automanaged";
 
-/** By the first part of the group's name. */
+/** Upstream's priority for each built-in group, keyed by the first part of the group's name. */
 const groupPriorities: Readonly<Record<string, number>> = {
   "": 18_000,
   apps: 17_800,
@@ -59,7 +59,7 @@ export const registrationController: Controller = {
   fieldManager: "kube-apiserver",
   resource: apiServices,
   triggers: [
-    // Every cluster has this namespace, so it stands for the start.
+    // Every cluster has kube-system, so its arrival in the view starts the registration of the built-in versions.
     trigger(namespaces, ({ object }) => (object.metadata.name === "kube-system" ? builtIn.keys() : undefined)),
     trigger(apiServices, ({ object }) => [object.metadata.name]),
     trigger(customResourceDefinitions, ({ object, previous }) =>

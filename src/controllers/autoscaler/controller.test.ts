@@ -3,7 +3,7 @@ import { startCluster, workload } from "../../../test/support/cluster.ts";
 import { horizontalPodAutoscalers, pods } from "../../model/generated/resources.ts";
 import { findCondition } from "../../model/meta/conditions.ts";
 import { desiredHealthyOf } from "../disruption/controller.ts";
-import { rateLimit } from "./pace.ts";
+import { rateLimit } from "./behavior.ts";
 import { replicasFor } from "./proposal.ts";
 
 const web = (replicas, cpu, requests = { cpu: "100m", memory: "100Mi" }) =>
@@ -86,11 +86,11 @@ test("a pod with no request stops the autoscaler, which says why", async () => {
 });
 
 test("the worked examples", () => {
-  const readings = (count, usage) => Array.from({ length: count }, () => ({ usage, request: 100, isUnready: false }));
-  expect(replicasFor(readings(4, 90), { averageUtilization: 60 }, 4)).toBe(6);
-  expect(replicasFor([...readings(2, 90), ...readings(2, undefined)], { averageUtilization: 60 }, 4)).toBe(4);
-  const past = { changes: [{ atMs: 0, by: 2 }] };
-  const limit = (type, value) => rateLimit({ policies: [{ type, value, periodSeconds: 60 }] }, 1, 10, past, 1_000);
+  const usages = (count, usage) => Array.from({ length: count }, () => ({ usage, request: 100, isUnready: false }));
+  expect(replicasFor(usages(4, 90), { averageUtilization: 60 }, 4)).toBe(6);
+  expect(replicasFor([...usages(2, 90), ...usages(2, undefined)], { averageUtilization: 60 }, 4)).toBe(4);
+  const history = { changes: [{ atMs: 0, by: 2 }] };
+  const limit = (type, value) => rateLimit({ policies: [{ type, value, periodSeconds: 60 }] }, 1, 10, history, 1_000);
   expect([limit("Percent", 100), limit("Pods", 4)]).toEqual([16, 12]);
   expect([desiredHealthyOf({ maxUnavailable: "30%" }, 5), desiredHealthyOf({ minAvailable: "30%" }, 5)]).toEqual([
     3, 2,

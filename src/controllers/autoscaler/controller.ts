@@ -15,22 +15,25 @@ import { deepEqual } from "../../model/values/json.ts";
 import { formatTime } from "../../model/values/time.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
 import type { FailureHandler } from "../runner/actions.ts";
-import { type Action, because, note, rescale, updateStatus } from "../runner/actions.ts";
+import { type Action, because, recordEvent, rescale, updateStatus } from "../runner/actions.ts";
 import type { WriteDecision } from "../runner/controller.ts";
 import { type Controller, type Decision, type Observation, objectController } from "../runner/controller.ts";
 import { counted } from "../runner/reasons.ts";
-import { readScale, type ScaleReading } from "../shared/scale.ts";
-import { bound, type ConditionText, MEMORY_MS, type Past, stabilize } from "./pace.ts";
-import { type Load, propose } from "./proposal.ts";
+import { readScale, type ScaleResult } from "../shared/scale.ts";
+import { applyLimits, type ConditionText, HISTORY_MS, type ScalingHistory, stabilize } from "./behavior.ts";
+import { type MetricInputs, propose } from "./proposal.ts";
 
 const PERIOD_MS = 15_000;
 
-interface Facts {
-  readonly target: ScaleReading;
-  readonly metrics: Load["metrics"];
+interface GatheredMetrics {
+  readonly target: ScaleResult;
+  readonly metrics: MetricInputs["metrics"];
 }
 
-async function gather({ metadata: { namespace }, spec }: HorizontalPodAutoscaler, client: Client): Promise<Facts> {
+async function gather(
+  { metadata: { namespace }, spec }: HorizontalPodAutoscaler,
+  client: Client,
+): Promise<GatheredMetrics> {
   const target = await readScale(client, spec.scaleTargetRef, namespace);
   const labelSelector = target.scale?.status.selector;
   try {
@@ -45,11 +48,11 @@ async function gather({ metadata: { namespace }, spec }: HorizontalPodAutoscaler
   }
 }
 
-/** One look at an autoscaler: the status that it builds up, and the events on the way. */
-class Review {
-  readonly notes: Action[] = [];
+/** One sync of an autoscaler, which builds up its next status and its events. */
+class AutoscalerSync {
+  readonly events: Action[] = [];
   status: HorizontalPodAutoscalerStatus;
-  past: Past;
+  history: ScalingHistory;
   readonly #autoscaler: HorizontalPodAutoscaler;
   readonly #observation: Observation;
   readonly #selectors: Map<string, LabelSelector>;
@@ -57,14 +60,14 @@ class Review {
   constructor(
     autoscaler: HorizontalPodAutoscaler,
     observation: Observation,
-    past: Past,
+    history: ScalingHistory,
     selectors: Map<string, LabelSelector>,
   ) {
     this.#selectors = selectors;
     this.#autoscaler = autoscaler;
     this.#observation = observation;
     this.status = autoscaler.status;
-    this.past = past;
+    this.history = history;
   }
 
   set(type: string, holds: boolean, [reason, message]: ConditionText): void {
@@ -76,13 +79,13 @@ class Review {
   }
 
   warn(reason: string, message: string): void {
-    this.notes.push(note(warning(this.#autoscaler, reason, message)));
+    this.events.push(recordEvent(warning(this.#autoscaler, reason, message)));
   }
 
-  /** The size that the target should have and why, or nothing if that cannot be known. */
+  /** The replica count that the target should have and why, or undefined if the metrics do not give one. */
   choose(
     { spec: { replicas: current = 0 }, status: { selector } }: Scale,
-    metrics: Load["metrics"],
+    metrics: MetricInputs["metrics"],
   ): { replicas: number; why: string } | undefined {
     const { spec } = this.#autoscaler;
     const { minReplicas = 1, maxReplicas } = spec;
@@ -98,26 +101,26 @@ class Review {
       return { replicas: maxReplicas, why: "Current number of replicas above Spec.MaxReplicas" };
     if (current < minReplicas)
       return { replicas: minReplicas, why: "Current number of replicas below Spec.MinReplicas" };
-    const best = this.#consultMetrics(current, selector, metrics);
+    const best = this.#computeReplicas(current, selector, metrics);
     if (!best) return undefined;
 
     const { nowMs } = this.#observation;
-    const stable = stabilize(spec, current, best.replicas, this.past, nowMs);
-    this.past = {
-      ...this.past,
-      recommendations: [...this.past.recommendations, { atMs: nowMs, replicas: best.replicas }],
+    const stable = stabilize(spec, current, best.replicas, this.history, nowMs);
+    this.history = {
+      ...this.history,
+      recommendations: [...this.history.recommendations, { atMs: nowMs, replicas: best.replicas }],
     };
-    const { replicas, verdict } = bound(spec, current, stable.replicas, this.past, nowMs);
-    this.set("AbleToScale", true, stable.verdict);
+    const { replicas, condition } = applyLimits(spec, current, stable.replicas, this.history, nowMs);
+    this.set("AbleToScale", true, stable.condition);
     this.set(
       "ScalingLimited",
-      verdict !== undefined,
-      verdict ?? ["DesiredWithinRange", "the desired count is within the acceptable range"],
+      condition !== undefined,
+      condition ?? ["DesiredWithinRange", "the desired count is within the acceptable range"],
     );
     return { replicas, why: replicas > current ? `${best.description} above target` : "All metrics below target" };
   }
 
-  #consultMetrics(current: number, selector: string | undefined, metrics: Load["metrics"]) {
+  #computeReplicas(current: number, selector: string | undefined, metrics: MetricInputs["metrics"]) {
     if (!selector) {
       this.warn("SelectorRequired", "selector is required");
       return void this.set("ScalingActive", false, ["InvalidSelector", "the HPA target's scale is missing a selector"]);
@@ -125,23 +128,23 @@ class Review {
     const { metadata, spec } = this.#autoscaler;
     const parsed = parseSelector(selector);
     this.#selectors.set(keyOf(metadata), parsed);
-    const load = {
+    const inputs = {
       namespace: metadata.namespace,
       replicas: current,
       metrics,
       pods: this.#observation.view.select(pods, metadata.namespace, parsed),
     };
-    const rivals = this.#observation.view
+    const overlapping = this.#observation.view
       .inNamespace(horizontalPodAutoscalers, metadata.namespace)
       .map((each) => keyOf(each.metadata))
-      .filter((key) => load.pods.some((pod) => matchesSelector(pod.metadata.labels, this.#selectors.get(key))));
-    if (rivals.length > 1) {
-      const message = `pods by selector ${selector} are controlled by multiple HPAs: [${rivals.sort().join(" ")}]`;
+      .filter((key) => inputs.pods.some((pod) => matchesSelector(pod.metadata.labels, this.#selectors.get(key))));
+    if (overlapping.length > 1) {
+      const message = `pods by selector ${selector} are controlled by multiple HPAs: [${overlapping.sort().join(" ")}]`;
       this.warn("AmbiguousSelector", message);
       this.warn("FailedComputeMetricsReplicas", message);
       return void this.set("ScalingActive", false, ["AmbiguousSelector", message]);
     }
-    const proposals = (spec.metrics ?? []).map((metric) => propose(metric, load));
+    const proposals = (spec.metrics ?? []).map((metric) => propose(metric, inputs));
     this.status = {
       ...this.status,
       currentMetrics: proposals.map((each) => ("status" in each ? each.status : { type: "" })),
@@ -150,7 +153,7 @@ class Review {
     const [best] = proposals.filter((each) => "status" in each).sort((a, b) => b.replicas - a.replicas);
     for (const { reason, error } of failures) this.warn(reason, error);
     const [first] = failures;
-    // A metric that cannot be read might have been the one to hold the count up.
+    // The target does not scale down while a metric is unreadable, since that metric might ask for more replicas.
     if (first && (!best || best.replicas < current)) {
       const count = `invalid metrics (${failures.length} invalid out of ${proposals.length})`;
       this.warn("FailedComputeMetricsReplicas", `${count}, first error is: ${first.summary}: ${first.error}`);
@@ -168,20 +171,27 @@ class Review {
 }
 
 export function autoscalerController(): Controller {
-  /** As upstream's, this is lost at a restart, which then begins by holding the present size for one window. */
-  const pasts = new Map<string, Past>();
-  /** Of each autoscaler's target. Two that select the same pod would fight, so neither acts. */
+  /**
+   * Each autoscaler's recent recommendations. As upstream, a restart loses them, and the current size then holds for
+   * one stabilization window.
+   */
+  const histories = new Map<string, ScalingHistory>();
+  /** The selector of each autoscaler's target. If two autoscalers select the same pod, neither acts. */
   const selectors = new Map<string, LabelSelector>();
 
-  function decide(autoscaler: HorizontalPodAutoscaler, observation: Observation, facts: Facts | undefined): Decision {
-    if (!facts) return { wakeAtMs: observation.nowMs };
-    const { target, metrics } = facts;
+  function decide(
+    autoscaler: HorizontalPodAutoscaler,
+    observation: Observation,
+    gathered: GatheredMetrics | undefined,
+  ): Decision {
+    if (!gathered) return { wakeAtMs: observation.nowMs };
+    const { target, metrics } = gathered;
     const { nowMs } = observation;
     const key = keyOf(autoscaler.metadata);
     const current = target.scale?.spec.replicas ?? 0;
-    const { recommendations = [{ atMs: nowMs, replicas: current }], changes = [] } = pasts.get(key) ?? {};
-    const isRecent = ({ atMs }: { atMs: number }) => atMs > nowMs - MEMORY_MS;
-    const review = new Review(
+    const { recommendations = [{ atMs: nowMs, replicas: current }], changes = [] } = histories.get(key) ?? {};
+    const isRecent = ({ atMs }: { atMs: number }) => atMs > nowMs - HISTORY_MS;
+    const sync = new AutoscalerSync(
       autoscaler,
       observation,
       {
@@ -192,36 +202,39 @@ export function autoscalerController(): Controller {
     );
     const finish = (reason: string, ...writes: Action[]): WriteDecision => ({
       reason,
-      steps: [...review.notes, ...writes, updateStatus(horizontalPodAutoscalers, autoscaler, review.status)],
+      steps: [...sync.events, ...writes, updateStatus(horizontalPodAutoscalers, autoscaler, sync.status)],
       wakeAtMs: nowMs + PERIOD_MS,
     });
     if (!target.scale) {
-      review.warn("FailedGetScale", target.error);
-      review.set("AbleToScale", false, [
+      sync.warn("FailedGetScale", target.error);
+      sync.set("AbleToScale", false, [
         "FailedGetScale",
         `the HPA controller was unable to get the target's current scale: ${target.error}`,
       ]);
       return finish("the target's scale cannot be read");
     }
-    review.set("AbleToScale", true, [
+    sync.set("AbleToScale", true, [
       "SucceededGetScale",
       "the HPA controller was able to get the target's current scale",
     ]);
-    const choice = review.choose(target.scale, metrics);
-    pasts.set(key, review.past);
-    if (choice) review.status = { ...review.status, desiredReplicas: choice.replicas };
+    const choice = sync.choose(target.scale, metrics);
+    histories.set(key, sync.history);
+    if (choice) sync.status = { ...sync.status, desiredReplicas: choice.replicas };
     if (!choice) return finish("the metrics give no replica count");
     if (choice.replicas === current) return finish(`the target stays at ${counted(current, "replica")}`);
-    const unscaled = { ...review.status, desiredReplicas: autoscaler.status.desiredReplicas };
+    const unscaled = { ...sync.status, desiredReplicas: autoscaler.status.desiredReplicas };
 
     const { replicas, why } = choice;
-    review.set("AbleToScale", true, [
+    sync.set("AbleToScale", true, [
       "SucceededRescale",
       `the HPA controller was able to update the target scale to ${replicas}`,
     ]);
-    review.status = { ...review.status, lastScaleTime: formatTime(nowMs) };
+    sync.status = { ...sync.status, lastScaleTime: formatTime(nowMs) };
     const onSuccess = () => {
-      pasts.set(key, { ...review.past, changes: [...review.past.changes, { atMs: nowMs, by: replicas - current }] });
+      histories.set(key, {
+        ...sync.history,
+        changes: [...sync.history.changes, { atMs: nowMs, by: replicas - current }],
+      });
       return normal(autoscaler, "SuccessfulRescale", `New size: ${replicas}; reason: ${why}`);
     };
     const onFailure = ({ message }: Error) =>
@@ -249,7 +262,7 @@ export function autoscalerController(): Controller {
     gather,
     decide,
     decideMissing(name) {
-      pasts.delete(keyOf(name));
+      histories.delete(keyOf(name));
       selectors.delete(keyOf(name));
       return {};
     },

@@ -5,12 +5,12 @@ import { isDeleting } from "../../model/meta/object.ts";
 import { isTimeZone, parseSchedule, type Schedule } from "../../model/values/cron.ts";
 import { formatTime, timeOf } from "../../model/values/time.ts";
 import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
-import { type Action, because, create, isolated, note, sequence, updateStatus } from "../runner/actions.ts";
+import { type Action, because, create, isolated, recordEvent, sequence, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
 import { counted } from "../runner/reasons.ts";
-import { endingOf } from "../shared/jobs.ts";
+import { finishedConditionOf } from "../shared/jobs.ts";
 import { controllerKey } from "../shared/ownership.ts";
-import { deleteJob, type Review, review } from "./review.ts";
+import { deleteJob, type ObservedJobs, observeJobs } from "./observed-jobs.ts";
 import { jobFor, timingOf } from "./runs.ts";
 
 const MISSED_QUIETLY_MAX = 100;
@@ -18,7 +18,7 @@ const schedules = new WeakMap<CronJob["spec"], Schedule>();
 
 const jobChanges = trigger(jobs, ({ previous, next }) => {
   const keys = [controllerKey(cronJobs, previous), controllerKey(cronJobs, next)];
-  const isProgress = previous && next && keys[0] === keys[1] && !endingOf(next);
+  const isProgress = previous && next && keys[0] === keys[1] && !finishedConditionOf(next);
   return isProgress ? undefined : keys.filter((key) => key !== undefined);
 });
 
@@ -32,42 +32,44 @@ export const cronJobController = objectController({
 
 function decide(cronJob: CronJob, observation: Observation): Decision {
   const children = observation.view.controlledBy(jobs, cronJob);
-  const reviewed = review(cronJob, children, observation.view);
-  const { actions = [], status = reviewed.status, wakeAtMs } = nextRun(cronJob, reviewed, observation);
+  const observed = observeJobs(cronJob, children, observation.view);
+  const { actions = [], status = observed.status, wakeAtMs } = nextRun(cronJob, observed, observation);
   const steps = [
-    ...reviewed.checks,
-    // A Job is deleted only after the status has taken in its outcome and its time.
-    updateStatus(cronJobs, cronJob, reviewed.status),
-    ...reviewed.expired.map((job) =>
+    ...observed.checks,
+    // The status is written before a finished Job is deleted, so that the Job's outcome and time are not lost.
+    updateStatus(cronJobs, cronJob, observed.status),
+    ...observed.expired.map((job) =>
       because("the Job is beyond the history limit", isolated(job, [deleteJob(cronJob, job)])),
     ),
-    ...reviewed.notes.map(note),
+    ...observed.events.map(recordEvent),
     because(
       `the run of ${status.lastScheduleTime} is due`,
       sequence([...actions, updateStatus(cronJobs, cronJob, status)]),
     ),
   ];
-  return { reason: `CronJob has ${counted(reviewed.running.length, "running Job")}`, steps, wakeAtMs };
+  return { reason: `CronJob has ${counted(observed.running.length, "running Job")}`, steps, wakeAtMs };
 }
 
-interface Run {
+interface NextRun {
   readonly actions?: readonly Action[];
   readonly status?: CronJobStatus;
   readonly wakeAtMs?: number;
 }
 
-function nextRun(cronJob: CronJob, { status, running }: Review, { view, nowMs }: Observation): Run {
+function nextRun(cronJob: CronJob, { status, running }: ObservedJobs, { view, nowMs }: Observation): NextRun {
   const { metadata, spec } = cronJob;
   if (isDeleting(cronJob) || spec.suspend) return {};
   const schedule = scheduleOf(cronJob);
-  if ("reason" in schedule) return { actions: [note(schedule)] };
+  if ("reason" in schedule) return { actions: [recordEvent(schedule)] };
   const sinceMs = timeOf(status.lastScheduleTime ?? metadata.creationTimestamp);
   const deadlineMs = Number(spec.startingDeadlineSeconds ?? Number.POSITIVE_INFINITY) * 1000;
   const { dueAtMs, missed, nextAtMs: wakeAtMs } = timingOf(schedule, sinceMs, deadlineMs, nowMs);
   if (dueAtMs === undefined) {
-    // This is how upstream reports a date that never comes.
+    // Upstream uses this message for a schedule whose date never comes, such as 30 February.
     const message = `invalid schedule: ${spec.schedule} : time difference between two schedules is less than 1 second`;
-    return Number.isFinite(wakeAtMs) ? { wakeAtMs } : { actions: [note(warning(cronJob, "InvalidSchedule", message))] };
+    return Number.isFinite(wakeAtMs)
+      ? { wakeAtMs }
+      : { actions: [recordEvent(warning(cronJob, "InvalidSchedule", message))] };
   }
   const job = jobFor(cronJob, dueAtMs);
   if (view.get(jobs, job.metadata)) return { wakeAtMs };
@@ -75,11 +77,11 @@ function nextRun(cronJob: CronJob, { status, running }: Review, { view, nowMs }:
   const actions: Action[] = [];
   if (missed > MISSED_QUIETLY_MAX) {
     const message = "too many missed start times. Set or decrease .spec.startingDeadlineSeconds or check clock skew";
-    actions.push(note(warning(cronJob, "TooManyMissedTimes", message)));
+    actions.push(recordEvent(warning(cronJob, "TooManyMissedTimes", message)));
   }
   if (spec.concurrencyPolicy === "Forbid" && running.length > 0) {
     const message = "Not starting job because prior execution is running and concurrency policy is Forbid";
-    return { actions: [...actions, note(normal(cronJob, "JobAlreadyActive", message))], wakeAtMs };
+    return { actions: [...actions, recordEvent(normal(cronJob, "JobAlreadyActive", message))], wakeAtMs };
   }
   const replaces = spec.concurrencyPolicy === "Replace";
   if (replaces)
@@ -99,7 +101,10 @@ function nextRun(cronJob: CronJob, { status, running }: Review, { view, nowMs }:
   return { actions, status: { ...status, active, lastScheduleTime: formatTime(dueAtMs) }, wakeAtMs };
 }
 
-/** Validation lets neither fault in, but another server may know zones that this machine does not. */
+/**
+ * Parses the schedule, or gives a warning event. Validation refuses bad schedules, but another server may have accepted
+ * a time zone that this machine lacks.
+ */
 function scheduleOf(cronJob: CronJob): Schedule | EventDraft {
   const { schedule, timeZone } = cronJob.spec;
   if (timeZone !== undefined && !isTimeZone(timeZone)) {

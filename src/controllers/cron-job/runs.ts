@@ -9,16 +9,19 @@ import { utcOffsetIn } from "../../model/values/time-zone.ts";
 
 const SCHEDULED_ANNOTATION = "batch.kubernetes.io/cronjob-scheduled-timestamp";
 
-export interface Timing {
-  /** The latest time that has come and not been run. Earlier ones are lost. */
+export interface ScheduleTiming {
+  /** The latest scheduled time that has passed without a run. Earlier times are skipped. */
   readonly dueAtMs: number | undefined;
-  /** Estimated, as upstream does, from the gap between the first two. */
+  /** The number of missed runs, estimated as upstream does from the gap between the first two. */
   readonly missed: number;
   readonly nextAtMs: number;
 }
 
-/** Hourly, last run at 1:00, and now 4:10: 4:00 is due and 3 were missed. With a 5-minute deadline, nothing is due. */
-export function timingOf(schedule: Schedule, sinceMs: number, deadlineMs: number, nowMs: number): Timing {
+/**
+ * Finds the run that is due. For an hourly schedule last run at 1:00, at 4:10 the run of 4:00 is due and 3 were missed.
+ * With a deadline of 5 minutes, no run is due.
+ */
+export function timingOf(schedule: Schedule, sinceMs: number, deadlineMs: number, nowMs: number): ScheduleTiming {
   const earliestMs = Math.max(sinceMs, nowMs - deadlineMs);
   const dueAtMs = schedule.latest(earliestMs, nowMs);
   const nextAtMs = schedule.next(dueAtMs ?? schedule.latest(sinceMs, nowMs) ?? sinceMs);
@@ -27,7 +30,7 @@ export function timingOf(schedule: Schedule, sinceMs: number, deadlineMs: number
   return { dueAtMs, missed: Math.floor((nowMs - firstMs) / (schedule.next(firstMs) - firstMs)) + 1, nextAtMs };
 }
 
-/** The same time always gives the same name, so that no retry runs it twice. */
+/** A Job's name follows from its scheduled time, so that a retry cannot start the same run twice. */
 const jobName = ({ metadata }: CronJob, atMs: number) => `${metadata.name}-${Math.floor(atMs / 60_000)}`;
 
 export function jobFor(cronJob: CronJob, atMs: number) {
@@ -42,7 +45,7 @@ export function jobFor(cronJob: CronJob, atMs: number) {
   return { metadata, spec: jobTemplate.spec };
 }
 
-/** Undefined for a Job that the schedule did not start, such as one from `kubectl create job --from`. */
+/** The time for which a Job was scheduled, or undefined for one that `kubectl create job --from` started. */
 export function scheduledAtMs(cronJob: CronJob, { metadata }: Job): number | undefined {
   const atMs = timeOf(own(metadata.annotations, SCHEDULED_ANNOTATION));
   return metadata.name === jobName(cronJob, atMs) ? atMs : undefined;

@@ -50,7 +50,7 @@ function decide(definition: CustomResourceDefinition, observation: Observation):
   };
 }
 
-/** Deletes the objects of a deleted definition, and lets it go when the last has gone. */
+/** Deletes the objects of a deleted CRD, and removes the CRD's finalizer when the last has gone. */
 export const cleanupController = objectController({
   name: "crd-cleanup",
   component: "crd-cleanup",

@@ -16,15 +16,19 @@ import { causedBy } from "../runner/reasons.ts";
 
 function approvalCondition(definition: CustomResourceDefinition): CustomResourceDefinitionCondition {
   const type = "KubernetesAPIApprovalPolicyConformant";
-  const note = definition.metadata.annotations?.[APPROVAL_ANNOTATION];
+  const approval = definition.metadata.annotations?.[APPROVAL_ANNOTATION];
   return approvalOf(definition) === "approved"
-    ? { type, status: "True", reason: "ApprovedAnnotation", message: `approved in ${note}` }
-    : { type, status: "False", reason: "UnapprovedAnnotation", message: `not approved: ${JSON.stringify(note)}` };
+    ? { type, status: "True", reason: "ApprovedAnnotation", message: `approved in ${approval}` }
+    : { type, status: "False", reason: "UnapprovedAnnotation", message: `not approved: ${JSON.stringify(approval)}` };
 }
 
-function named(definition: CustomResourceDefinition, peers: Iterable<CustomResourceDefinition>, nowMs: number) {
-  const { names, conflict } = claimNames(definition, peers);
-  const news: CustomResourceDefinitionCondition[] = [
+function withAcceptedNames(
+  definition: CustomResourceDefinition,
+  definitions: Iterable<CustomResourceDefinition>,
+  nowMs: number,
+) {
+  const { names, conflict } = claimNames(definition, definitions);
+  const wanted: CustomResourceDefinitionCondition[] = [
     ...(isProtectedGroup(definition.spec.group) ? [approvalCondition(definition)] : []),
     conflict
       ? { type: "NamesAccepted", status: "False", ...conflict }
@@ -39,11 +43,11 @@ function named(definition: CustomResourceDefinition, peers: Iterable<CustomResou
         },
   ];
   const { status } = definition;
-  const conditions = news.reduce((all, condition) => withCondition(all, condition, nowMs), status.conditions);
+  const conditions = wanted.reduce((all, condition) => withCondition(all, condition, nowMs), status.conditions);
   return { ...definition, status: { ...status, acceptedNames: names, conditions } };
 }
 
-/** Gives out names and establishes definitions. Its keys are groups, so that no name is given twice. */
+/** Accepts the names of CRDs and establishes them. Its keys are API groups, so that no name is accepted twice. */
 export const namingController: Controller = {
   name: "crd-naming",
   component: "crd-naming",
@@ -61,7 +65,7 @@ export const namingController: Controller = {
     const steps = observed.flatMap((definition, index) => {
       if (isDeleting(definition)) return [];
       // A name that another definition gives up is free only once that write is stored, since it may be refused.
-      const next = named(definition, [...observed, ...decided], nowMs);
+      const next = withAcceptedNames(definition, [...observed, ...decided], nowMs);
       decided[index] = next;
       const isAccepted = isConditionTrue(next.status.conditions, "NamesAccepted");
       const cause = causedBy(

@@ -4,15 +4,15 @@ import type { ControllerRevision, DaemonSet, DaemonSetStatus, Pod } from "../../
 import { isPodFinished, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
 import { isDeleting, keyOf } from "../../model/meta/object.ts";
 import { deepEqual, own } from "../../model/values/json.ts";
-import { type Action, because, note, updateStatus } from "../runner/actions.ts";
+import { type Action, because, recordEvent, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
 import { counted } from "../runner/reasons.ts";
-import { forgetOldest, historyKeeping, historyOf, REVISION_LABEL } from "../shared/history.ts";
+import { deleteOldest, historyOf, REVISION_LABEL, revisionOwnership } from "../shared/history.ts";
 import { compareCreation, compareNames, countOf } from "../shared/lists.ts";
 import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
-import { changesStanding, createPod, deletePod, nextAvailableAtMs, withAnnotations } from "../shared/pods.ts";
-import { daemonPods, isPodUpdated, type Placement, placementOn, targetNodeOf } from "./daemon-pod.ts";
-import { FAILURES_ANNOTATION, planNodes, type Site } from "./node-plan.ts";
+import { changesCountedState, createPod, deletePod, nextAvailableAtMs, withAnnotations } from "../shared/pods.ts";
+import { daemonPods, eligibilityOf, isPodUpdated, type NodeEligibility, targetNodeOf } from "./daemon-pod.ts";
+import { FAILURES_ANNOTATION, type NodePods, planNodes } from "./node-plan.ts";
 
 const BURST_MAX = 250;
 
@@ -21,10 +21,10 @@ const ownership: Ownership<DaemonSet, Pod> = {
   children: pods,
   selectorOf: ({ spec }) => spec.selector,
 };
-const keeping = historyKeeping(daemonSets, REVISION_LABEL);
+const ownedRevisions = revisionOwnership(daemonSets, REVISION_LABEL);
 
 /** As upstream, a new `NoSchedule` taint shows in the status only when something else wakes the set. */
-const mayMovePod = (before: Placement, after: Placement) => before !== after && after !== "tolerated";
+const mayMovePod = (before: NodeEligibility, after: NodeEligibility) => before !== after && after !== "tolerated";
 
 const nodeChanges = trigger(nodes, ({ previous, next }, view) => {
   const isHeartbeat =
@@ -35,7 +35,7 @@ const nodeChanges = trigger(nodes, ({ previous, next }, view) => {
   if (isHeartbeat) return undefined;
   return view
     .all(daemonSets)
-    .filter((set) => !previous || !next || mayMovePod(placementOn(previous, set), placementOn(next, set)))
+    .filter((set) => !previous || !next || mayMovePod(eligibilityOf(previous, set), eligibilityOf(next, set)))
     .map(({ metadata }) => keyOf(metadata));
 });
 
@@ -43,7 +43,7 @@ export const daemonSetController = objectController({
   name: "daemonset",
   component: "daemonset-controller",
   resource: daemonSets,
-  triggers: [childTrigger(ownership, changesStanding), childTrigger(keeping), nodeChanges],
+  triggers: [childTrigger(ownership, changesCountedState), childTrigger(ownedRevisions), nodeChanges],
   decide,
 });
 
@@ -51,14 +51,14 @@ const hashOf = ({ metadata }: ControllerRevision) => own(metadata.labels, REVISI
 
 function decide(set: DaemonSet, { view, nowMs }: Observation): Decision {
   if (isDeleting(set)) return {};
-  const history = historyOf(keeping, set, view);
+  const history = historyOf(ownedRevisions, set, view);
   if (history.state === "changing") return history.decision;
   const { owned, changes } = claim(ownership, set, view);
   if (changes) return changes;
 
   const hash = hashOf(history.latest);
-  const sites = sitesOf(set, owned, view);
-  const plan = planNodes(set, hash, sites, nowMs);
+  const allNodePods = podsByNode(set, owned, view);
+  const plan = planNodes(set, hash, allNodePods, nowMs);
   const podFor = daemonPods(set, hash);
   const planned = plan.creations.slice(0, BURST_MAX);
   const creations = planned.map(({ nodeName, previousFailures, reason }) => {
@@ -69,12 +69,12 @@ function decide(set: DaemonSet, { view, nowMs }: Observation): Decision {
     return because(reason, createPod(set, annotated));
   });
   const deletions = plan.deletions.slice(0, BURST_MAX).map(({ pod, reason }) => because(reason, deletePod(set, pod)));
-  const status = statusOf(set, hash, sites, nowMs);
+  const status = statusOf(set, hash, allNodePods, nowMs);
   const report = updateStatus(daemonSets, set, status);
   return {
     reason: `DaemonSet has a ready pod on ${status.numberReady} of ${counted(status.desiredNumberScheduled, "node")}`,
     steps: [
-      plan.notes.map(note),
+      plan.events.map(recordEvent),
       deletions,
       creations,
       pruneHistory(set, history.revisions.slice(0, -1), owned),
@@ -90,49 +90,55 @@ function decide(set: DaemonSet, { view, nowMs }: Observation): Decision {
   };
 }
 
-function sitesOf(set: DaemonSet, owned: readonly Pod[], view: View): Site[] {
-  const sites = new Map<string, Site & { pods: Pod[] }>();
+function podsByNode(set: DaemonSet, owned: readonly Pod[], view: View): NodePods[] {
+  const allNodePods = new Map<string, NodePods & { pods: Pod[] }>();
   for (const node of view.all(nodes)) {
-    sites.set(node.metadata.name, { nodeName: node.metadata.name, placement: placementOn(node, set), pods: [] });
+    allNodePods.set(node.metadata.name, {
+      nodeName: node.metadata.name,
+      eligibility: eligibilityOf(node, set),
+      pods: [],
+    });
   }
   for (const pod of owned) {
     const nodeName = targetNodeOf(pod);
     if (nodeName === undefined || (isDeleting(pod) && isPodFinished(pod))) continue;
-    const site = sites.get(nodeName) ?? { nodeName, placement: "gone", pods: [] };
-    sites.set(nodeName, site);
-    if (site.pods.push(pod) > 1) site.pods.sort(bySeniority);
+    const nodePods = allNodePods.get(nodeName) ?? { nodeName, eligibility: "gone", pods: [] };
+    allNodePods.set(nodeName, nodePods);
+    if (nodePods.pods.push(pod) > 1) nodePods.pods.sort(boundThenOldest);
   }
-  return [...sites.values()];
+  return [...allNodePods.values()];
 }
 
-function bySeniority(a: Pod, b: Pod): number {
+function boundThenOldest(a: Pod, b: Pod): number {
   return Number(!a.spec.nodeName) - Number(!b.spec.nodeName) || compareCreation(a, b) || compareNames(a, b);
 }
 
-/** Each node counts once, by its senior pod. */
-function statusOf(set: DaemonSet, hash: string, sites: readonly Site[], nowMs: number): DaemonSetStatus {
-  const wanted = sites.filter(({ placement }) => placement === "wanted");
-  const seniors = wanted.flatMap((site) => site.pods[0] ?? []);
-  const numberAvailable = countOf(seniors, (pod) => podAvailableAtMs(pod, set.spec.minReadySeconds) <= nowMs);
+/** The DaemonSet's status. A node with several pods counts once, by the first of them. */
+function statusOf(set: DaemonSet, hash: string, allNodePods: readonly NodePods[], nowMs: number): DaemonSetStatus {
+  const wanted = allNodePods.filter(({ eligibility }) => eligibility === "wanted");
+  const firstPods = wanted.flatMap((nodePods) => nodePods.pods[0] ?? []);
+  const numberAvailable = countOf(firstPods, (pod) => podAvailableAtMs(pod, set.spec.minReadySeconds) <= nowMs);
   return {
     ...set.status,
-    currentNumberScheduled: seniors.length,
-    numberMisscheduled: countOf(sites, (site) => site.placement !== "gone" && site.pods.length > 0) - seniors.length,
+    currentNumberScheduled: firstPods.length,
+    numberMisscheduled:
+      countOf(allNodePods, (nodePods) => nodePods.eligibility !== "gone" && nodePods.pods.length > 0) -
+      firstPods.length,
     desiredNumberScheduled: wanted.length,
-    numberReady: countOf(seniors, isPodReady),
+    numberReady: countOf(firstPods, isPodReady),
     observedGeneration: set.metadata.generation,
-    updatedNumberScheduled: countOf(seniors, (pod) => isPodUpdated(pod, set, hash)),
+    updatedNumberScheduled: countOf(firstPods, (pod) => isPodUpdated(pod, set, hash)),
     numberAvailable,
     numberUnavailable: wanted.length - numberAvailable,
   };
 }
 
-/** Revisions that still have pods count toward the limit, but are not the ones to go. */
+/** Deletes old revisions. Those that still have pods count toward the limit, but are kept. */
 function pruneHistory({ spec }: DaemonSet, old: readonly ControllerRevision[], owned: readonly Pod[]): Action[] {
   const excess = old.length - (spec.revisionHistoryLimit ?? old.length);
   if (excess <= 0) return [];
   const inUse = new Set(owned.map(({ metadata }) => own(metadata.labels, REVISION_LABEL)));
-  return forgetOldest(
+  return deleteOldest(
     old.filter((revision) => !inUse.has(hashOf(revision))),
     excess,
   );

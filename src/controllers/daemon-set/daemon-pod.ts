@@ -22,11 +22,11 @@ const automaticTolerations = [
   tolerating("unschedulable", "NoSchedule"),
 ];
 
-const tolerantSpecs = new WeakMap<PodSpec, PodSpec>();
+const specsWithTolerations = new WeakMap<PodSpec, PodSpec>();
 
-/** A daemon stays on a node that is cordoned, short of something or out of touch, whatever its template says. */
-function tolerantSpec(spec: PodSpec): PodSpec {
-  const known = tolerantSpecs.get(spec);
+/** Adds the tolerations that keep a DaemonSet's pod on a node that is cordoned, under pressure or unreachable. */
+function withDaemonTolerations(spec: PodSpec): PodSpec {
+  const known = specsWithTolerations.get(spec);
   if (known) return known;
   const tolerations = [...(spec.tolerations ?? [])];
   const network = spec.hostNetwork ? [tolerating("network-unavailable", "NoSchedule")] : [];
@@ -36,27 +36,32 @@ function tolerantSpec(spec: PodSpec): PodSpec {
     );
     tolerations[index < 0 ? tolerations.length : index] = added;
   }
-  const tolerant = { ...spec, tolerations };
-  tolerantSpecs.set(spec, tolerant);
-  return tolerant;
+  const extended = { ...spec, tolerations };
+  specsWithTolerations.set(spec, extended);
+  return extended;
 }
 
-/** `tolerated`: a `NoSchedule` taint keeps new pods away, and lets one that is there stay. */
-export type Placement = "wanted" | "tolerated" | "unwanted";
+/**
+ * Whether a node should run the pod. `tolerated` means that a `NoSchedule` taint keeps new pods away, but an existing
+ * pod stays.
+ */
+export type NodeEligibility = "wanted" | "tolerated" | "unwanted";
 
-export function placementOn(node: Node, set: DaemonSet): Placement {
-  const spec = tolerantSpec(set.spec.template.spec);
+export function eligibilityOf(node: Node, set: DaemonSet): NodeEligibility {
+  const spec = withDaemonTolerations(set.spec.template.spec);
   if ((spec.nodeName && spec.nodeName !== node.metadata.name) || !selectsNode(spec, node)) return "unwanted";
   if (findUntoleratedTaint(spec, node, ["NoExecute"])) return "unwanted";
   return findUntoleratedTaint(spec, node, ["NoSchedule"]) ? "tolerated" : "wanted";
 }
 
-/** Gives the pod for a node. Required affinity for that one node replaces the template's, and the scheduler binds it. */
+/**
+ * Returns a function that makes the pod for a node. The pod requires that node by affinity, and the scheduler binds it.
+ */
 export function daemonPods(set: DaemonSet, hash: string): (nodeName: string) => PodTemplateSpec {
   const generation = generationOf(set);
   const labels = { [REVISION_LABEL]: hash, ...(generation && { [GENERATION_LABEL]: generation }) };
   const { metadata } = podFromTemplate(set, withLabels(set.spec.template, labels));
-  const spec = tolerantSpec(set.spec.template.spec);
+  const spec = withDaemonTolerations(set.spec.template.spec);
   return (nodeName) => {
     const nodeSelectorTerms = [
       { matchFields: [{ key: "metadata.name", operator: "In" as const, values: [nodeName] }] },

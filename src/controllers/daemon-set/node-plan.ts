@@ -1,4 +1,4 @@
-// What each node needs: one pod where it is wanted, none where it is not, and in time the latest one.
+// Plans a DaemonSet's writes, so that each eligible node has one up-to-date pod and other nodes have none.
 
 import type { DaemonSet, Pod } from "../../model/generated/types.ts";
 import { backoffMs } from "../../model/interfaces/clock.ts";
@@ -9,54 +9,56 @@ import { timeOf } from "../../model/values/time.ts";
 import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
 import { counted } from "../runner/reasons.ts";
 import { countOf } from "../shared/lists.ts";
-import { isPodUpdated, type Placement } from "./daemon-pod.ts";
-import { limitsOf, nodesToSurge, podsToReplace, type Slot, strandedPods } from "./rollout.ts";
+import { isPodUpdated, type NodeEligibility } from "./daemon-pod.ts";
+import { limitsOf, nodesToSurge, podsOnIneligibleNodes, podsToReplace, type RolloutNode } from "./rollout.ts";
 
-/** How many pods in a row failed on the node before this one. Upstream keeps this in memory; we keep nothing there. */
+/**
+ * This annotation counts the pods that failed in a row on the node before this one. Upstream keeps the count in memory.
+ */
 export const FAILURES_ANNOTATION = "daemonset.wherry/previous-failures";
 
 const BACKOFF_FIRST_MS = 1_000;
 const BACKOFF_MAX_MS = 900_000;
 
-export interface Site {
+export interface NodePods {
   readonly nodeName: string;
-  /** `gone`: the node no longer exists. */
-  readonly placement: Placement | "gone";
-  /** Bound ones first, then the oldest. */
+  /** The node's eligibility, or `gone` if the node no longer exists. */
+  readonly eligibility: NodeEligibility | "gone";
+  /** The node's pods, with bound pods first and then by age. */
   readonly pods: readonly Pod[];
 }
 
 export interface NodePlan {
   readonly creations: { readonly nodeName: string; readonly reason: string; readonly previousFailures?: number }[];
   readonly deletions: { readonly pod: Pod; readonly reason: string }[];
-  readonly notes: EventDraft[];
+  readonly events: EventDraft[];
   wakeAtMs: number;
 }
 
 const withReason = (pods: readonly Pod[], reason: string) => pods.map((pod) => ({ pod, reason }));
 
-export function planNodes(set: DaemonSet, hash: string, sites: readonly Site[], nowMs: number): NodePlan {
-  const plan: NodePlan = { creations: [], deletions: [], notes: [], wakeAtMs: Number.POSITIVE_INFINITY };
+export function planNodes(set: DaemonSet, hash: string, allNodePods: readonly NodePods[], nowMs: number): NodePlan {
+  const plan: NodePlan = { creations: [], deletions: [], events: [], wakeAtMs: Number.POSITIVE_INFINITY };
   const { updateStrategy, minReadySeconds } = set.spec;
   const { maxSurge, maxUnavailable } = limitsOf(
     updateStrategy,
-    countOf(sites, (site) => site.placement === "wanted"),
+    countOf(allNodePods, (nodePods) => nodePods.eligibility === "wanted"),
   );
   const daemon = (pod: Pod | undefined) => pod && { pod, isAvailable: podAvailableAtMs(pod, minReadySeconds) <= nowMs };
   const isUpdated = (pod: Pod) => isPodUpdated(pod, set, hash);
-  const slots: Slot[] = [];
+  const rolloutNodes: RolloutNode[] = [];
 
-  for (const site of sites) {
-    const { nodeName, placement, pods } = site;
-    if (placement === "unwanted" || placement === "gone") {
-      // Pods that were bound to a deleted node are the pod garbage collector's.
-      const unwanted = pods.filter((pod) => !isDeleting(pod) && (placement === "unwanted" || !pod.spec.nodeName));
+  for (const nodePods of allNodePods) {
+    const { nodeName, eligibility, pods } = nodePods;
+    if (eligibility === "unwanted" || eligibility === "gone") {
+      // The pod garbage collector deletes the pods that were bound to a deleted node.
+      const unwanted = pods.filter((pod) => !isDeleting(pod) && (eligibility === "unwanted" || !pod.spec.nodeName));
       for (const pod of unwanted) {
         const why =
-          placement === "gone" ? "no longer exists" : "no longer suits the DaemonSet's selector and tolerations";
+          eligibility === "gone" ? "no longer exists" : "no longer suits the DaemonSet's selector and tolerations";
         plan.deletions.push({ pod, reason: `node ${nodeName} ${why}` });
       }
-      if (pods.length > 0) slots.push({ nodeName, isWanted: false, outdated: undefined, updated: undefined });
+      if (pods.length > 0) rolloutNodes.push({ nodeName, isWanted: false, outdated: undefined, updated: undefined });
       continue;
     }
     const running = pods.filter(isPodActive);
@@ -70,50 +72,60 @@ export function planNodes(set: DaemonSet, hash: string, sites: readonly Site[], 
     }
 
     const finished = pods.filter(isPodFinished);
-    for (const pod of finished) clearFinished(plan, set, site, pod, isUpdated(pod), nowMs);
-    // Without a surge, a terminating pod holds the node until it has gone.
-    const isVacant = (maxSurge > 0 ? running.length + finished.length : pods.length) === 0;
-    const isWanted = placement === "wanted";
-    if (isWanted && isVacant) plan.creations.push({ nodeName, reason: `node ${nodeName} has no pod of the DaemonSet` });
-    if (isWanted || pods.length > 0) slots.push({ nodeName, isWanted, outdated, updated });
+    for (const pod of finished) replaceFinished(plan, set, nodePods, pod, isUpdated(pod), nowMs);
+    // Without a surge, a new pod waits until the node's terminating pod has gone.
+    const hasNoPod = (maxSurge > 0 ? running.length + finished.length : pods.length) === 0;
+    const isWanted = eligibility === "wanted";
+    if (isWanted && hasNoPod) plan.creations.push({ nodeName, reason: `node ${nodeName} has no pod of the DaemonSet` });
+    if (isWanted || pods.length > 0) rolloutNodes.push({ nodeName, isWanted, outdated, updated });
   }
 
   if (updateStrategy.type === "OnDelete" || plan.creations.length + plan.deletions.length > 0) return plan;
   if (maxSurge === 0) {
     const reason = `rolling update: the pod is outdated, and ${counted(maxUnavailable, "node")} may be unavailable`;
-    return { ...plan, deletions: withReason(podsToReplace(slots, maxUnavailable), reason) };
+    return { ...plan, deletions: withReason(podsToReplace(rolloutNodes, maxUnavailable), reason) };
   }
-  const creations = nodesToSurge(slots, maxSurge).map((nodeName) => ({
+  const creations = nodesToSurge(rolloutNodes, maxSurge).map((nodeName) => ({
     nodeName,
     reason: `rolling update: the pod on node ${nodeName} is outdated`,
   }));
   const deletions = withReason(
-    strandedPods(slots),
+    podsOnIneligibleNodes(rolloutNodes),
     "rolling update: the pod is outdated, and its node takes no new one",
   );
   return { ...plan, creations, deletions };
 }
 
-/** A node that rejects every pod is tried at once, then after 1 s, 2 s, 4 s and so on, up to 15 minutes. */
-function clearFinished(plan: NodePlan, set: DaemonSet, site: Site, pod: Pod, isUpdated: boolean, nowMs: number): void {
-  const { nodeName, placement, pods } = site;
+/**
+ * Replaces a finished pod. A node on which every pod fails is tried at once, then after 1 s, 2 s, 4 s and so on, up to
+ * 15 minutes.
+ */
+function replaceFinished(
+  plan: NodePlan,
+  set: DaemonSet,
+  nodePods: NodePods,
+  pod: Pod,
+  isUpdated: boolean,
+  nowMs: number,
+): void {
+  const { nodeName, eligibility, pods } = nodePods;
   const where = `daemon pod ${keyOf(pod.metadata)} on node ${nodeName}`;
   if (pod.status.phase === "Succeeded") {
-    plan.notes.push(normal(set, "SucceededDaemonPod", `Found succeeded ${where}, will try to delete it`));
+    plan.events.push(normal(set, "SucceededDaemonPod", `Found succeeded ${where}, will try to delete it`));
     plan.deletions.push({ pod, reason: `the pod on node ${nodeName} has exited` });
     return;
   }
   const createdMs = timeOf(pod.metadata.creationTimestamp);
-  const continuesStreak = isUpdated && nowMs - createdMs <= 2 * BACKOFF_MAX_MS;
-  const failures = (continuesStreak && Number(own(pod.metadata.annotations, FAILURES_ANNOTATION))) || 0;
+  const continuesFailures = isUpdated && nowMs - createdMs <= 2 * BACKOFF_MAX_MS;
+  const failures = (continuesFailures && Number(own(pod.metadata.annotations, FAILURES_ANNOTATION))) || 0;
   const retryAtMs = failures > 0 ? createdMs + backoffMs(failures, BACKOFF_FIRST_MS, BACKOFF_MAX_MS) : nowMs;
   if (retryAtMs > nowMs) {
     plan.wakeAtMs = Math.min(plan.wakeAtMs, retryAtMs);
     return;
   }
-  plan.notes.push(warning(set, "FailedDaemonPod", `Found failed ${where}, will try to kill it`));
+  plan.events.push(warning(set, "FailedDaemonPod", `Found failed ${where}, will try to kill it`));
   const reason = `the pod on node ${nodeName} has failed`;
   plan.deletions.push({ pod, reason });
-  if (placement === "wanted" && pods.length === 1)
+  if (eligibility === "wanted" && pods.length === 1)
     plan.creations.push({ nodeName, reason, previousFailures: failures + 1 });
 }

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { limitsOf, nodesToSurge, podsToReplace, strandedPods } from "./rollout.ts";
+import { limitsOf, nodesToSurge, podsOnIneligibleNodes, podsToReplace } from "./rollout.ts";
 
-/** A word per node: `o` is an old pod and `n` a new one, in capitals if available. `!` marks a tainted node. */
-function slots(picture) {
+/** Parses a word per node: `o` is an old pod and `n` a new one, in capitals if available. `!` marks a tainted node. */
+function rolloutNodes(picture) {
   return picture.split(" ").map((word, index) => {
     const daemon = (letter) =>
       word.toLowerCase().includes(letter) ? { pod: index, isAvailable: !word.includes(letter) } : undefined;
@@ -25,7 +25,7 @@ test.each([
   ["N O O", 1, [1]],
   ["o o o", 1, [0, 1, 2]],
 ])("replacing in %j with maxUnavailable %i", (picture, limit, expected) => {
-  expect(podsToReplace(slots(picture), limit)).toEqual(expected);
+  expect(podsToReplace(rolloutNodes(picture), limit)).toEqual(expected);
 });
 
 test.each([
@@ -34,12 +34,12 @@ test.each([
   ["On o O", 1, [1]],
   ["O! O", 1, [1]],
 ])("surging in %j with maxSurge %i", (picture, limit, expected) => {
-  expect(nodesToSurge(slots(picture), limit)).toEqual(expected);
+  expect(nodesToSurge(rolloutNodes(picture), limit)).toEqual(expected);
 });
 
 test.each([
   ["O! n", []],
   ["O! N", [0]],
 ])("stranded pods in %j", (picture, expected) => {
-  expect(strandedPods(slots(picture))).toEqual(expected);
+  expect(podsOnIneligibleNodes(rolloutNodes(picture))).toEqual(expected);
 });

@@ -5,7 +5,7 @@ import { isPodFinished } from "../../model/kinds/pods.ts";
 import { controllerOf, isDeleting, withMetadata } from "../../model/meta/object.ts";
 import { own } from "../../model/values/json.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
-import { type Action, because, create, note, remove, update, updateStatus } from "../runner/actions.ts";
+import { type Action, because, create, recordEvent, remove, update, updateStatus } from "../runner/actions.ts";
 import type { WriteDecision } from "../runner/controller.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
 import { counted } from "../runner/reasons.ts";
@@ -18,15 +18,15 @@ import {
   isComplete,
   progressDeadlineMs,
   rolloutStatus,
-  withPauseNoted,
+  withPausedCondition,
   withProgress,
   withVersionFound,
 } from "./status.ts";
-import { emptied, isRescaling, type Resizes, rescalingStep, rollingStep } from "./strategies.ts";
+import { isRescaling, type Resizes, rescalingStep, rollingStep, scaledToZero } from "./strategies.ts";
 import {
+  asNewestRevision,
   newVersion,
   numberIn,
-  promoted,
   REVISION,
   ROLLBACK_TO,
   resized,
@@ -42,8 +42,8 @@ const ownership: Ownership<Deployment, ReplicaSet> = {
   selectorOf: ({ spec }) => spec.selector,
 };
 
-/** Recreate waits for terminating pods, which no ReplicaSet counts. */
-const podEndings = trigger(pods, ({ next, object }, view) => {
+/** Wakes a Deployment when an old pod ends. Recreate waits for terminating pods, which no ReplicaSet counts. */
+const onPodTermination = trigger(pods, ({ next, object }, view) => {
   const owner = (!next || isPodFinished(next)) && controllerOf(object);
   const set =
     owner && controllerKey(replicaSets, object)
@@ -57,7 +57,7 @@ export const deploymentController = objectController({
   name: "deployment",
   component: "deployment-controller",
   resource: deployments,
-  triggers: [childTrigger(ownership), podEndings],
+  triggers: [childTrigger(ownership), onPodTermination],
   decide,
 });
 
@@ -75,31 +75,33 @@ function decide(observed: Deployment, observation: Observation): Decision {
   if (rollbackTo !== undefined && !observed.spec.paused)
     return { reason: "an annotation asks for a rollback", steps: [rollBack(observed, owned, rollbackTo)] };
 
-  let deployment = withPauseNoted(observed, nowMs);
+  let deployment = withPausedCondition(observed, nowMs);
   if (found.current) deployment = withVersionFound(deployment, found.current.metadata.name, nowMs);
-  const versions = { ...found, current: found.current && promoted(deployment, found.current, found.old) };
-  const pass = { ...observation, observed, found, deployment, versions };
+  const versions = { ...found, current: found.current && asNewestRevision(deployment, found.current, found.old) };
+  const sync = { ...observation, observed, found, deployment, versions };
   const limits = limitsOf(deployment.spec);
   if (deployment.spec.paused || isRescaling(deployment, limits, versions)) {
-    return rescale(pass, rescalingStep(deployment, limits, versions));
+    return rescale(sync, rescalingStep(deployment, limits, versions));
   }
   if (deployment.spec.strategy.type === "Recreate" && versions.old.some((set) => mayHavePods(set, view))) {
-    return roll(pass, emptied(versions.old));
+    return advanceRollout(sync, scaledToZero(versions.old));
   }
   // Under Recreate no old pod is left by now, so a rolling step goes straight to full size.
-  return versions.current ? roll(pass, rollingStep(limits, versions.current, versions.old, false)) : begin(pass);
+  return versions.current
+    ? advanceRollout(sync, rollingStep(limits, versions.current, versions.old, false))
+    : createReplicaSet(sync);
 }
 
-interface Pass extends Observation {
-  /** As the view has them. */
+interface DeploymentSync extends Observation {
+  /** The Deployment, and in `found` its ReplicaSets, as the view has them. */
   readonly observed: Deployment;
   readonly found: Versions;
-  /** With what this pass has settled so far. */
+  /** The Deployment, and in `versions` its ReplicaSets, with the changes that this sync has made so far. */
   readonly deployment: Deployment;
   readonly versions: Versions;
 }
 
-/** Until a set has reported on its latest spec, it may still be creating pods. */
+/** Whether a ReplicaSet has no pods. Until its status reflects its latest spec, it may still be creating some. */
 function isEmpty(set: ReplicaSet): boolean {
   const { metadata, status } = set;
   return sizeOf(set) === 0 && status.replicas === 0 && (status.observedGeneration ?? 0) >= (metadata.generation ?? 0);
@@ -109,10 +111,10 @@ function mayHavePods(set: ReplicaSet, view: View): boolean {
   return !isEmpty(set) || !view.controlledBy(pods, set).every(isPodFinished);
 }
 
-/** Makes the set for a template that has none. */
-function begin(pass: Pass): WriteDecision {
-  const { observed, versions, view, nowMs } = pass;
-  const current = promoted(observed, newVersion(observed), versions.old);
+/** Creates the ReplicaSet for a template that has none. */
+function createReplicaSet(sync: DeploymentSync): WriteDecision {
+  const { observed, versions, view, nowMs } = sync;
+  const current = asNewestRevision(observed, newVersion(observed), versions.old);
   const { name } = current.metadata;
   if (view.get(replicaSets, current.metadata)) {
     const collisionCount = (observed.status.collisionCount ?? 0) + 1;
@@ -122,56 +124,56 @@ function begin(pass: Pass): WriteDecision {
     };
   }
   const created = { status: "True", reason: "NewReplicaSetCreated", message: `Created new replica set "${name}"` };
-  const deployment = withProgress(pass.deployment, created, nowMs);
+  const deployment = withProgress(sync.deployment, created, nowMs);
   const resizes = new Map([[current, 0], ...rollingStep(limitsOf(observed.spec), current, versions.old, true)]);
   return {
-    ...roll({ ...pass, deployment, versions: { ...versions, current } }, resizes),
+    ...advanceRollout({ ...sync, deployment, versions: { ...versions, current } }, resizes),
     onFailure(error, action) {
       if (action.type !== "create" || error.reason === "AlreadyExists") return [];
       const reason = "ReplicaSetCreateError";
       const message = `Failed to create new replica set "${name}": ${error.message}`;
       const { status } = withProgress(observed, { status: "False", reason, message }, nowMs);
       return [
-        note(warning(observed, reason, message)),
+        recordEvent(warning(observed, reason, message)),
         because("the new ReplicaSet was refused", updateStatus(deployments, observed, status)),
       ];
     },
   };
 }
 
-function roll(pass: Pass, resizes: Resizes): WriteDecision {
-  const { deployment, found, nowMs } = pass;
-  const { writes, versions } = applied(pass, resizes, (set, size) => {
-    if (set !== pass.versions.current || found.current)
-      return rolloutReason(deployment, limitsOf(deployment.spec), pass.versions, set, size);
+function advanceRollout(sync: DeploymentSync, resizes: Resizes): WriteDecision {
+  const { deployment, found, nowMs } = sync;
+  const { writes, versions } = resizeWrites(sync, resizes, (set, size) => {
+    if (set !== sync.versions.current || found.current)
+      return rolloutReason(deployment, limitsOf(deployment.spec), sync.versions, set, size);
     return found.old.length > 0 ? TEMPLATE_CHANGED : "the Deployment has no ReplicaSet yet";
   });
   const status = rolloutStatus(deployment, versions, nowMs);
-  const expired = isComplete(deployment, status) ? pruneHistory(pass) : [];
-  // The deadline is counted from a time that was cut to the second.
+  const expired = isComplete(deployment, status) ? pruneHistory(sync) : [];
+  // The deadline counts from a timestamp that was rounded down to the second, so wake a second later.
   const wakeAtMs = progressDeadlineMs(deployment, status) + 1000;
   return {
     reason: rolloutStatusReason(deployment, status),
-    steps: [...writes, expired, report(pass, status)],
+    steps: [...writes, expired, report(sync, status)],
     wakeAtMs,
   };
 }
 
-function rescale(pass: Pass, resizes: Resizes): Decision {
-  const { deployment, nowMs } = pass;
-  const { writes, versions } = applied(
-    pass,
+function rescale(sync: DeploymentSync, resizes: Resizes): Decision {
+  const { deployment, nowMs } = sync;
+  const { writes, versions } = resizeWrites(
+    sync,
     resizes,
     () => `the Deployment asks for ${counted(deployment.spec.replicas ?? 1, "pod")}`,
   );
-  const expired = deployment.spec.paused && writes.length === 0 ? pruneHistory(pass) : [];
+  const expired = deployment.spec.paused && writes.length === 0 ? pruneHistory(sync) : [];
   const status = countedStatus(deployment, versions, nowMs);
-  return { reason: rolloutStatusReason(deployment, status), steps: [...writes, expired, report(pass, status)] };
+  return { reason: rolloutStatusReason(deployment, status), steps: [...writes, expired, report(sync, status)] };
 }
 
-/** The writes that make the changes, and the sets as those leave them. */
-function applied(
-  { deployment, found, versions }: Pass,
+/** The writes that resize the ReplicaSets, and the ReplicaSets as those writes leave them. */
+function resizeWrites(
+  { deployment, found, versions }: DeploymentSync,
   resizes: Resizes,
   reasonFor: (set: ReplicaSet, size: number) => string,
 ): { writes: Action[]; versions: Versions } {
@@ -195,14 +197,17 @@ function writeSet(deployment: Deployment, before: ReplicaSet | undefined, after:
   const from = before ? sizeOf(before) : 0;
   const to = sizeOf(after);
   const message = `Scaled ${to > from ? "up" : "down"} replica set ${after.metadata.name} from ${from} to ${to}`;
-  const notes = { onSuccess: () => (from === to ? undefined : normal(deployment, "ScalingReplicaSet", message)) };
-  if (before) return [update(replicaSets, after, notes)];
+  const events = { onSuccess: () => (from === to ? undefined : normal(deployment, "ScalingReplicaSet", message)) };
+  if (before) return [update(replicaSets, after, events)];
   const { uid, resourceVersion, creationTimestamp, ...metadata } = after.metadata;
-  return [create(replicaSets, { metadata, spec: after.spec }, notes)];
+  return [create(replicaSets, { metadata, spec: after.spec }, events)];
 }
 
-/** The revision annotation goes through the status subresource, where it does not raise the generation. */
-function report({ observed, versions: { current } }: Pass, status: DeploymentStatus): Action {
+/**
+ * Writes the status. The revision annotation goes through the status subresource too, so that it does not raise the
+ * generation.
+ */
+function report({ observed, versions: { current } }: DeploymentSync, status: DeploymentStatus): Action {
   const { annotations } = observed.metadata;
   const revision = own(current?.metadata.annotations, REVISION);
   if (revision === undefined || revision === own(annotations, REVISION))
@@ -211,7 +216,7 @@ function report({ observed, versions: { current } }: Pass, status: DeploymentSta
   return update(deployments, next, { subresource: "status" });
 }
 
-function pruneHistory({ deployment, versions }: Pass): Action[] {
+function pruneHistory({ deployment, versions }: DeploymentSync): Action[] {
   const { revisionHistoryLimit = Number.POSITIVE_INFINITY } = deployment.spec;
   const kept = versions.old.filter((set) => !isDeleting(set)).sort((a, b) => revisionNumber(a) - revisionNumber(b));
   const expired = kept.slice(0, Math.max(kept.length - revisionHistoryLimit, 0));

@@ -2,7 +2,7 @@
 import type { Deployment, DeploymentStatus, ReplicaSet } from "../../model/generated/types.ts";
 import { findCondition } from "../../model/meta/conditions.ts";
 import { counted } from "../runner/reasons.ts";
-import type { Limits } from "./sizes.ts";
+import type { DeploymentRolloutLimits } from "./sizes.ts";
 import type { Versions } from "./versions.ts";
 import { sizeOf } from "./versions.ts";
 
@@ -11,7 +11,7 @@ export const TEMPLATE_CHANGED = "the pod template changed";
 /** Why a step of a rollout takes `set` to `size` pods. */
 export function rolloutReason(
   { spec }: Deployment,
-  { replicas, maxSurge, maxUnavailable }: Limits,
+  { replicas, maxSurge, maxUnavailable }: DeploymentRolloutLimits,
   { current, old }: Versions,
   set: ReplicaSet,
   size: number,

@@ -8,11 +8,11 @@ import { type EventDraft, normal, warning } from "../../reconcile/event-recorder
 import { type Action, update } from "../runner/actions.ts";
 import { isSameVersion, privateAnnotations, ROLLBACK_TO, revisionNumber, withoutHash } from "./versions.ts";
 
-/** Revision 0 means the one before the latest. Whatever comes of it, the request is removed. */
+/** Rolls back to a revision, where 0 means the one before the latest. The annotation is removed even if that fails. */
 export function rollBack(deployment: Deployment, sets: readonly ReplicaSet[], requested: number): Action {
-  const finish = (next: Deployment, note: EventDraft) => {
+  const finish = (next: Deployment, event: EventDraft) => {
     const annotations = without(next.metadata.annotations, ROLLBACK_TO);
-    return update(deployments, withMetadata(next, { annotations }), { onSuccess: () => note });
+    return update(deployments, withMetadata(next, { annotations }), { onSuccess: () => event });
   };
   const revision = requested || sets.map(revisionNumber).sort((a, b) => b - a)[1];
   const target = sets.find((set) => revisionNumber(set) === revision);

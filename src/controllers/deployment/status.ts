@@ -5,7 +5,7 @@ import { sumOf } from "../shared/lists.ts";
 import { limitsOf } from "./sizes.ts";
 import { sizeOf, type Versions } from "./versions.ts";
 
-/** Upstream's way to say "no deadline". */
+/** Upstream takes this value of `progressDeadlineSeconds` to mean that there is no deadline. */
 const NO_DEADLINE = 2 ** 31 - 1;
 
 type ConditionState = Pick<DeploymentCondition, "status" | "reason" | "message">;
@@ -13,46 +13,56 @@ type ConditionState = Pick<DeploymentCondition, "status" | "reason" | "message">
 const hasDeadline = ({ spec }: Deployment) => (spec.progressDeadlineSeconds ?? NO_DEADLINE) !== NO_DEADLINE;
 const progressOf = ({ conditions }: DeploymentStatus) => findCondition(conditions, "Progressing");
 
-/** A Deployment's conditions are in the order that they last changed. */
-function stamped(status: DeploymentStatus, type: string, verdict: ConditionState, nowMs: number): DeploymentStatus {
+/** Sets a condition and moves it to the end, since a Deployment lists its conditions in the order that they changed. */
+function withUpdatedCondition(
+  status: DeploymentStatus,
+  type: string,
+  state: ConditionState,
+  nowMs: number,
+): DeploymentStatus {
   const previous = findCondition(status.conditions, type);
   const lastUpdateTime = formatTime(nowMs);
-  const lastTransitionTime = previous?.status === verdict.status ? previous.lastTransitionTime : lastUpdateTime;
-  const condition = { ...verdict, type, lastUpdateTime, lastTransitionTime };
+  const lastTransitionTime = previous?.status === state.status ? previous.lastTransitionTime : lastUpdateTime;
+  const condition = { ...state, type, lastUpdateTime, lastTransitionTime };
   return { ...status, conditions: [...withoutCondition(status.conditions, type), condition] };
 }
 
-/** A new message alone is no change. */
-function judged(status: DeploymentStatus, type: string, verdict: ConditionState, nowMs: number): DeploymentStatus {
+/** Sets a condition only if its status or reason differs. A new message alone is not written. */
+function withChangedCondition(
+  status: DeploymentStatus,
+  type: string,
+  state: ConditionState,
+  nowMs: number,
+): DeploymentStatus {
   const previous = findCondition(status.conditions, type);
-  const isSame = previous?.status === verdict.status && previous.reason === verdict.reason;
-  return isSame ? status : stamped(status, type, verdict, nowMs);
+  const isSame = previous?.status === state.status && previous.reason === state.reason;
+  return isSame ? status : withUpdatedCondition(status, type, state, nowMs);
 }
 
-/** Only a Deployment with a deadline reports on its progress. */
-export function withProgress(deployment: Deployment, verdict: ConditionState, nowMs: number): Deployment {
+/** Sets the `Progressing` condition, which only a Deployment with a deadline has. */
+export function withProgress(deployment: Deployment, state: ConditionState, nowMs: number): Deployment {
   if (!hasDeadline(deployment)) return deployment;
-  return { ...deployment, status: judged(deployment.status, "Progressing", verdict, nowMs) };
+  return { ...deployment, status: withChangedCondition(deployment.status, "Progressing", state, nowMs) };
 }
 
-/** Resuming restarts the deadline, so that time spent paused does not count. One already missed stays missed. */
-export function withPauseNoted(deployment: Deployment, nowMs: number): Deployment {
+/** Records a pause or a resumption. Resuming restarts the deadline, unless the deadline had already passed. */
+export function withPausedCondition(deployment: Deployment, nowMs: number): Deployment {
   const reason = progressOf(deployment.status)?.reason;
   const { paused = false } = deployment.spec;
   if (reason === "ProgressDeadlineExceeded" || paused === (reason === "DeploymentPaused")) return deployment;
-  const verdict = paused
+  const state = paused
     ? { status: "Unknown", reason: "DeploymentPaused", message: "Deployment is paused" }
     : { status: "Unknown", reason: "DeploymentResumed", message: "Deployment is resumed" };
-  return withProgress(deployment, verdict, nowMs);
+  return withProgress(deployment, state, nowMs);
 }
 
 export function withVersionFound(deployment: Deployment, name: string, nowMs: number): Deployment {
   if (progressOf(deployment.status)) return deployment;
-  const verdict = { status: "True", reason: "FoundNewReplicaSet", message: `Found new replica set "${name}"` };
-  return withProgress(deployment, verdict, nowMs);
+  const state = { status: "True", reason: "FoundNewReplicaSet", message: `Found new replica set "${name}"` };
+  return withProgress(deployment, state, nowMs);
 }
 
-/** The counts and the `Available` condition. */
+/** A status with the pod counts and the `Available` condition. */
 export function countedStatus(deployment: Deployment, { current, old }: Versions, nowMs: number): DeploymentStatus {
   const sets = current ? [...old, current] : old;
   const availableReplicas = sumOf(sets, ({ status }) => status.availableReplicas);
@@ -67,7 +77,7 @@ export function countedStatus(deployment: Deployment, { current, old }: Versions
     conditions: deployment.status.conditions,
     collisionCount: deployment.status.collisionCount,
   };
-  const verdict =
+  const state =
     availableReplicas >= replicas - maxUnavailable
       ? { status: "True", reason: "MinimumReplicasAvailable", message: "Deployment has minimum availability." }
       : {
@@ -75,50 +85,50 @@ export function countedStatus(deployment: Deployment, { current, old }: Versions
           reason: "MinimumReplicasUnavailable",
           message: "Deployment does not have minimum availability.",
         };
-  return judged(status, "Available", verdict, nowMs);
+  return withChangedCondition(status, "Available", state, nowMs);
 }
 
-/** `countedStatus`, with the `Progressing` and `ReplicaFailure` conditions. */
+/** The status of `countedStatus`, plus the `Progressing` and `ReplicaFailure` conditions. */
 export function rolloutStatus(deployment: Deployment, versions: Versions, nowMs: number): DeploymentStatus {
-  const status = judgeProgress(deployment, countedStatus(deployment, versions, nowMs), versions, nowMs);
+  const status = withProgressCondition(deployment, countedStatus(deployment, versions, nowMs), versions, nowMs);
   const failure = [versions.current, ...versions.old]
     .map((set) => findCondition(set?.status.conditions, "ReplicaFailure"))
     .find((condition) => condition !== undefined);
   if (!failure) return { ...status, conditions: withoutCondition(status.conditions, "ReplicaFailure") };
-  return judged(status, "ReplicaFailure", failure, timeOf(failure.lastTransitionTime));
+  return withChangedCondition(status, "ReplicaFailure", failure, timeOf(failure.lastTransitionTime));
 }
 
 export function isComplete({ spec: { replicas = 1 } }: Deployment, status: DeploymentStatus): boolean {
   return [status.replicas, status.updatedReplicas, status.availableReplicas].every((count = 0) => count === replicas);
 }
 
-function judgeProgress(deployment: Deployment, status: DeploymentStatus, { current }: Versions, nowMs: number) {
+function withProgressCondition(deployment: Deployment, status: DeploymentStatus, { current }: Versions, nowMs: number) {
   if (!hasDeadline(deployment)) return { ...status, conditions: withoutCondition(status.conditions, "Progressing") };
   const { reason } = progressOf(status) ?? {};
-  // Once a rollout has ended, scaling and lost pods do not reopen it.
+  // Once a rollout is complete, neither scaling nor a lost pod makes it progress again.
   if (reason === "NewReplicaSetAvailable" && status.replicas === status.updatedReplicas) return status;
   const { kind, metadata } = current ?? deployment;
-  const verdict = (holds: string, why: string, news: string) => ({
+  const state = (holds: string, why: string, text: string) => ({
     status: holds,
     reason: why,
-    message: `${kind} "${metadata.name}" ${news}.`,
+    message: `${kind} "${metadata.name}" ${text}.`,
   });
   if (isComplete(deployment, status)) {
-    return judged(
+    return withChangedCondition(
       status,
       "Progressing",
-      verdict("True", "NewReplicaSetAvailable", "has successfully progressed"),
+      state("True", "NewReplicaSetAvailable", "has successfully progressed"),
       nowMs,
     );
   }
   if (hasAdvanced(deployment.status, status)) {
-    return stamped(status, "Progressing", verdict("True", "ReplicaSetUpdated", "is progressing"), nowMs);
+    return withUpdatedCondition(status, "Progressing", state("True", "ReplicaSetUpdated", "is progressing"), nowMs);
   }
   if (nowMs <= progressDeadlineMs(deployment, status)) return status;
-  return judged(
+  return withChangedCondition(
     status,
     "Progressing",
-    verdict("False", "ProgressDeadlineExceeded", "has timed out progressing"),
+    state("False", "ProgressDeadlineExceeded", "has timed out progressing"),
     nowMs,
   );
 }
@@ -129,7 +139,7 @@ function hasAdvanced(before: DeploymentStatus, after: DeploymentStatus): boolean
   return outdated(after) < outdated(before) || counts.some((count) => (after[count] ?? 0) > (before[count] ?? 0));
 }
 
-/** Infinity unless a rollout is under way. */
+/** When the rollout times out, or infinity if no rollout is under way. */
 export function progressDeadlineMs({ spec }: Deployment, status: DeploymentStatus): number {
   const progress = progressOf(status);
   if (!progress || progress.reason === "NewReplicaSetAvailable" || progress.reason === "ProgressDeadlineExceeded") {

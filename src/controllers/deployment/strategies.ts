@@ -1,14 +1,20 @@
-// The next step of a Deployment. Each function takes its sets and gives them as they should be after that step.
+// The next step of a Deployment. Each function gives the new sizes of the ReplicaSets that the step changes.
 import type { Deployment, ReplicaSet } from "../../model/generated/types.ts";
-import { grownSize, type Limits, proportionalSizes, type Size, shrunkSizes } from "./sizes.ts";
+import {
+  type DeploymentRolloutLimits,
+  grownSize,
+  proportionalSizes,
+  type ReplicaSetSize,
+  shrunkSizes,
+} from "./sizes.ts";
 import { compareAge, DESIRED_REPLICAS, MAX_REPLICAS, numberIn, resized, sizeOf, type Versions } from "./versions.ts";
 
-/** The sets that a step touches, in the order to write them. */
+/** The new size of each ReplicaSet that a step changes, in the order in which to write them. */
 export type Resizes = ReadonlyMap<ReplicaSet, number>;
 
 const isActive = (set: ReplicaSet) => sizeOf(set) > 0;
 
-function measure(set: ReplicaSet): Size {
+function measure(set: ReplicaSet): ReplicaSetSize {
   return { replicas: sizeOf(set), available: Math.min(set.status.availableReplicas ?? 0, sizeOf(set)) };
 }
 
@@ -17,12 +23,17 @@ function changes(sets: readonly ReplicaSet[], sizes: readonly number[]): Resizes
   return new Map(pairs.filter(([set, size]) => size !== sizeOf(set)));
 }
 
-export function emptied(sets: readonly ReplicaSet[]): Resizes {
+export function scaledToZero(sets: readonly ReplicaSet[]): Resizes {
   return new Map(sets.filter(isActive).map((set) => [set, 0]));
 }
 
-/** A set that is being created starts with what room there is, and the old ones shrink in the same step. */
-export function rollingStep(limits: Limits, current: ReplicaSet, old: readonly ReplicaSet[], isNew: boolean): Resizes {
+/** One step of a rolling update. If the new ReplicaSet is being created, the old ones shrink in the same step. */
+export function rollingStep(
+  limits: DeploymentRolloutLimits,
+  current: ReplicaSet,
+  old: readonly ReplicaSet[],
+  isNew: boolean,
+): Resizes {
   const oldSizes = old.map(measure);
   const growth = changes([current], [grownSize(limits, sizeOf(current), oldSizes)]);
   if (growth.size > 0 && !isNew) return growth;
@@ -34,15 +45,19 @@ function activeSets({ current, old }: Versions): ReplicaSet[] {
 }
 
 /** Whether `spec.replicas` has changed since some set that has pods was sized. */
-export function isRescaling({ spec }: Deployment, limits: Limits, versions: Versions): boolean {
+export function isRescaling({ spec }: Deployment, limits: DeploymentRolloutLimits, versions: Versions): boolean {
   const active = activeSets(versions);
   // Recreate has no proportions to keep, and is about to empty the old sets anyway.
   if (spec.strategy.type === "Recreate" && active.length > 1) return false;
   return active.some((set) => (numberIn(set, DESIRED_REPLICAS) ?? limits.replicas) !== limits.replicas);
 }
 
-/** Follows `spec.replicas` without advancing the rollout. */
-export function rescalingStep({ spec, status }: Deployment, limits: Limits, versions: Versions): Resizes {
+/** A step that follows `spec.replicas` without advancing the rollout. */
+export function rescalingStep(
+  { spec, status }: Deployment,
+  limits: DeploymentRolloutLimits,
+  versions: Versions,
+): Resizes {
   const { current, old } = versions;
   const active = activeSets(versions);
   if (active.length <= 1) {
@@ -50,7 +65,7 @@ export function rescalingStep({ spec, status }: Deployment, limits: Limits, vers
     if (!only || (sizeOf(only) === 0 && limits.replicas === 0)) return new Map();
     return new Map([[only, limits.replicas]]);
   }
-  if (current && isSaturated(current, limits)) return emptied(old);
+  if (current && isSaturated(current, limits)) return scaledToZero(old);
   if (spec.strategy.type === "Recreate") return new Map();
   const shares = active.map((set) => ({
     replicas: sizeOf(set),
@@ -63,7 +78,7 @@ export function rescalingStep({ spec, status }: Deployment, limits: Limits, vers
   );
 }
 
-function isSaturated(set: ReplicaSet, { replicas }: Limits): boolean {
+function isSaturated(set: ReplicaSet, { replicas }: DeploymentRolloutLimits): boolean {
   const counts = [sizeOf(set), numberIn(set, DESIRED_REPLICAS), set.status.availableReplicas ?? 0];
   return counts.every((count) => count === replicas);
 }

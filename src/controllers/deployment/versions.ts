@@ -5,7 +5,7 @@ import { deepEqual, own, without } from "../../model/values/json.ts";
 import { compareCreation, compareNames, maxOf } from "../shared/lists.ts";
 import { withLabels } from "../shared/pods.ts";
 import { templateHash } from "../shared/template-hash.ts";
-import type { Limits } from "./sizes.ts";
+import type { DeploymentRolloutLimits } from "./sizes.ts";
 
 export const REVISION = "deployment.kubernetes.io/revision";
 export const DESIRED_REPLICAS = "deployment.kubernetes.io/desired-replicas";
@@ -30,7 +30,7 @@ const NAME_LENGTH_MAX = 253;
 export interface Versions {
   /** The set that has the Deployment's template, if there is one yet. */
   readonly current: ReplicaSet | undefined;
-  /** Oldest first. */
+  /** The other ReplicaSets, oldest first. */
   readonly old: readonly ReplicaSet[];
 }
 
@@ -42,7 +42,7 @@ export function numberIn({ metadata }: ReplicaSet | Deployment, annotation: stri
 export const revisionNumber = (set: ReplicaSet) => numberIn(set, REVISION) ?? 0;
 export const sizeOf = (set: ReplicaSet) => set.spec.replicas ?? 1;
 
-/** Timestamps are to the second, and several rollouts fit in one. The revision that a set began with orders those. */
+/** Orders ReplicaSets by age. Several may be created within one second, and then their first revisions decide. */
 export function compareAge(a: ReplicaSet, b: ReplicaSet): number {
   const firstRevision = (set: ReplicaSet) =>
     Number.parseInt(own(set.metadata.annotations, REVISION_HISTORY) ?? "", 10) || revisionNumber(set);
@@ -63,8 +63,8 @@ export function versionsOf({ spec }: Deployment, sets: readonly ReplicaSet[]): V
   return { current, old: oldestFirst.filter((set) => set !== current) };
 }
 
-/** The current set as it should be: with the Deployment's annotations and pace, and the highest revision. */
-export function promoted(deployment: Deployment, set: ReplicaSet, old: readonly ReplicaSet[]): ReplicaSet {
+/** The current ReplicaSet with the Deployment's annotations and `minReadySeconds`, and the highest revision. */
+export function asNewestRevision(deployment: Deployment, set: ReplicaSet, old: readonly ReplicaSet[]): ReplicaSet {
   const annotations = {
     ...set.metadata.annotations,
     ...without(deployment.metadata.annotations, ...privateAnnotations),
@@ -87,8 +87,11 @@ function extendedHistory(history: string | undefined, revision: number): string 
   return text;
 }
 
-/** Notes what the Deployment asked for at the time, which is how a later change of scale is noticed and shared out. */
-export function resized(set: ReplicaSet, replicas: number, limits: Limits): ReplicaSet {
+/**
+ * Resizes a ReplicaSet. Annotations record the Deployment's size, so that a later change of scale can be detected and
+ * shared out.
+ */
+export function resized(set: ReplicaSet, replicas: number, limits: DeploymentRolloutLimits): ReplicaSet {
   const annotations: StringMap = {
     ...set.metadata.annotations,
     [DESIRED_REPLICAS]: String(limits.replicas),

@@ -21,11 +21,11 @@ import { type Decision, type Observation, objectController, trigger } from "../r
 import { counted } from "../runner/reasons.ts";
 import { countOf, sumOf } from "../shared/lists.ts";
 import { refersTo } from "../shared/ownership.ts";
-import { changesStanding } from "../shared/pods.ts";
-import { readScale, type ScaleReading } from "../shared/scale.ts";
+import { changesCountedState } from "../shared/pods.ts";
+import { readScale, type ScaleResult } from "../shared/scale.ts";
 import { dumpSelector } from "../shared/selector-dump.ts";
 
-/** An eviction that has not led to a deletion by then no longer counts. */
+/** An eviction that has not led to a deletion within this time no longer counts against the budget. */
 const EVICTION_TIMEOUT_MS = 120_000;
 
 type Scaled = KubeObject & { readonly spec: { readonly replicas?: number } };
@@ -35,8 +35,8 @@ const podsOf = ({ metadata, spec }: PodDisruptionBudget, view: View) =>
   view.select(pods, metadata.namespace, spec.selector);
 const countsReplicas = ({ spec }: PodDisruptionBudget) =>
   spec.maxUnavailable !== undefined || typeof spec.minAvailable === "string";
-const ownersOf = (members: readonly Pod[]) => [
-  ...new Map(members.flatMap((pod) => controllerOf(pod) ?? []).map((each) => [each.uid, each])).values(),
+const ownersOf = (selectedPods: readonly Pod[]) => [
+  ...new Map(selectedPods.flatMap((pod) => controllerOf(pod) ?? []).map((each) => [each.uid, each])).values(),
 ];
 
 /** The built-in workload that decides how many pods there should be: a ReplicaSet's Deployment, if it has one. */
@@ -44,11 +44,14 @@ function workloadOf(owner: OwnerReference, namespace: string | undefined, view: 
   const resource = scaled.find((each) => refersTo(owner, each));
   const workload = resource && view.get(resource, { namespace, name: owner.name });
   if (workload?.metadata.uid !== owner.uid) return undefined;
-  const above = controllerOf(workload);
-  return (above && refersTo(above, deployments) && workloadOf(above, namespace, view)) || workload;
+  const parent = controllerOf(workload);
+  return (parent && refersTo(parent, deployments) && workloadOf(parent, namespace, view)) || workload;
 }
 
-/** With 5 replicas, `maxUnavailable: 30%` rounds up to 2 and so wants 3 healthy; `minAvailable: 30%` wants 2. */
+/**
+ * How many pods must stay healthy. With 5 replicas, `maxUnavailable: 30%` rounds up to 2 and so needs 3, and
+ * `minAvailable: 30%` needs 2.
+ */
 export function desiredHealthyOf(
   { maxUnavailable, minAvailable = 0 }: PodDisruptionBudget["spec"],
   expected: number,
@@ -60,19 +63,22 @@ export function desiredHealthyOf(
 const unmanagedMessage = ({ spec }: PodDisruptionBudget) =>
   `Pods selected by this PodDisruptionBudget (selector: ${dumpSelector(spec.selector)}) were found to be unmanaged. As a result, the status of the PDB cannot be calculated correctly, which may result in undefined behavior. To account for these pods please set ".spec.minAvailable" field of the PDB to an integer value.`;
 
-/** The scales of owners that are not built in, by uid, or why they cannot be had. An owner that is gone has nothing. */
+/**
+ * For the uid of each owner that is not built in: its scale, the error from reading it, or undefined if the owner has
+ * gone.
+ */
 type CustomScales = ReadonlyMap<string, Scale | string | undefined>;
 
-function scaleOrFault(reading: ScaleReading, { kind, apiVersion }: OwnerReference): Scale | string | undefined {
-  if (reading.scale) return reading.scale;
-  if (reading.missing === "kind") return `no matches for kind "${kind}" in version "${apiVersion}"`;
-  if (reading.missing === "subresource") return `${reading.resource?.id} does not implement the scale subresource`;
-  return reading.missing ? undefined : reading.error;
+function scaleOrError(result: ScaleResult, { kind, apiVersion }: OwnerReference): Scale | string | undefined {
+  if (result.scale) return result.scale;
+  if (result.missing === "kind") return `no matches for kind "${kind}" in version "${apiVersion}"`;
+  if (result.missing === "subresource") return `${result.resource?.id} does not implement the scale subresource`;
+  return result.missing ? undefined : result.error;
 }
 
 function decide(budget: PodDisruptionBudget, { view, nowMs }: Observation, custom: CustomScales | undefined): Decision {
   const { namespace, generation } = budget.metadata;
-  const members = podsOf(budget, view);
+  const selectedPods = podsOf(budget, view);
   const conditionsWith = (holds: boolean, reason: string, message = "", observedGeneration = generation) =>
     withCondition(
       budget.status.conditions,
@@ -87,32 +93,36 @@ function decide(budget: PodDisruptionBudget, { view, nowMs }: Observation, custo
       nowMs,
     );
 
-  const owners = countsReplicas(budget) ? ownersOf(members) : [];
+  const owners = countsReplicas(budget) ? ownersOf(selectedPods) : [];
   const workloads = owners.map(
     (owner) =>
       workloadOf(owner, namespace, view) ??
       custom?.get(owner.uid) ??
-      `found no controllers for pod "${members.find((pod) => controllerOf(pod)?.uid === owner.uid)?.metadata.name}"`,
+      `found no controllers for pod "${selectedPods.find((pod) => controllerOf(pod)?.uid === owner.uid)?.metadata.name}"`,
   );
-  const fault = workloads.find((each) => typeof each === "string");
-  if (fault) {
+  const error = workloads.find((each) => typeof each === "string");
+  if (error) {
     const status = {
       ...budget.status,
       disruptionsAllowed: 0,
-      conditions: conditionsWith(false, "SyncFailed", fault, budget.status.observedGeneration ?? 0),
+      conditions: conditionsWith(false, "SyncFailed", error, budget.status.observedGeneration ?? 0),
     };
     const onSuccess = () =>
-      warning(budget, "CalculateExpectedPodCountFailed", `Failed to calculate the number of expected pods: ${fault}`);
+      warning(budget, "CalculateExpectedPodCountFailed", `Failed to calculate the number of expected pods: ${error}`);
     return {
-      reason: `the expected pods cannot be counted: ${fault}`,
+      reason: `the expected pods cannot be counted: ${error}`,
       steps: [updateStatus(podDisruptionBudgets, budget, status, { onSuccess })],
     };
   }
   const replicas = sumOf([...new Set(workloads)], (each) => (typeof each === "string" ? 0 : each.spec.replicas));
-  const expectedPods = countsReplicas(budget) ? replicas : budget.spec.minAvailable === undefined ? 0 : members.length;
+  const expectedPods = countsReplicas(budget)
+    ? replicas
+    : budget.spec.minAvailable === undefined
+      ? 0
+      : selectedPods.length;
   const desiredHealthy = desiredHealthyOf(budget.spec, expectedPods);
 
-  const staying = members.filter((pod) => !isDeleting(pod));
+  const staying = selectedPods.filter((pod) => !isDeleting(pod));
   const evicted = staying.flatMap(({ metadata: { name } }) => {
     const time = own(budget.status.disruptedPods, name);
     return time && timeOf(time) + EVICTION_TIMEOUT_MS > nowMs ? [[name, time] as const] : [];
@@ -135,8 +145,8 @@ function decide(budget: PodDisruptionBudget, { view, nowMs }: Observation, custo
   };
 
   const onSuccess = () => {
-    if (members.length === 0) return normal(budget, "NoPods", "No matching pods found");
-    return countsReplicas(budget) && !members.every(controllerOf)
+    if (selectedPods.length === 0) return normal(budget, "NoPods", "No matching pods found");
+    return countsReplicas(budget) && !selectedPods.every(controllerOf)
       ? warning(budget, "UnmanagedPods", unmanagedMessage(budget))
       : undefined;
   };
@@ -152,7 +162,7 @@ export const disruptionController = objectController({
   resource: podDisruptionBudgets,
   triggers: [
     trigger(pods, ({ previous, next, object }, view) => {
-      if (previous && next && previous.metadata.labels === next.metadata.labels && !changesStanding(previous, next))
+      if (previous && next && previous.metadata.labels === next.metadata.labels && !changesCountedState(previous, next))
         return undefined;
       return view
         .inNamespace(podDisruptionBudgets, object.metadata.namespace)
@@ -173,7 +183,7 @@ export const disruptionController = objectController({
     const owners = countsReplicas(budget) ? ownersOf(podsOf(budget, view)) : [];
     const custom = owners.filter((owner) => !scaled.some((each) => refersTo(owner, each)));
     const read = async (owner: OwnerReference) =>
-      [owner.uid, scaleOrFault(await readScale(client, owner, budget.metadata.namespace), owner)] as const;
+      [owner.uid, scaleOrError(await readScale(client, owner, budget.metadata.namespace), owner)] as const;
     return new Map(await Promise.all(custom.map(read)));
   },
   decide,

@@ -14,7 +14,7 @@ const HEADLESS = "service.kubernetes.io/headless";
 
 export const selectsPods = ({ spec }: Service) => spec.selector !== undefined && spec.type !== "ExternalName";
 
-/** A Service is under one of its selector's labels, which any pod that it selects must have. */
+/** Indexes a Service by one label of its selector, since every pod that it selects must have that label. */
 const bySelectorLabel: Index<Service> = {
   dependsOn: ({ spec }) => spec.selector,
   valuesOf: ({ metadata, spec }) =>

@@ -21,8 +21,10 @@ import { type EndpointSet, onSliceChange, reconcileSlices, slicesOf } from "./sl
 const MANAGER = "endpointslice-controller.k8s.io";
 const SLICE_SIZE_MAX = 100;
 
-/** An unchanged pod gives the very object that its slice already holds, which makes comparing them free. */
-const described = new WeakMap<Service, WeakMap<Pod, Endpoint>>();
+/**
+ * Caches each pod's endpoint. An unchanged pod then gives the object that its slice holds, which is quick to compare.
+ */
+const endpointCache = new WeakMap<Service, WeakMap<Pod, Endpoint>>();
 
 function endpointOf(pod: Pod, service: Service, view: View): Endpoint {
   const { publishNotReadyAddresses, trafficDistribution } = service.spec;
@@ -53,8 +55,8 @@ export const endpointSliceController = objectController({
     // Upstream leaves the last slices of a Service that has stopped selecting pods.
     if (!selectsPods(service)) return {};
     const existing = slicesOf(view, MANAGER, service.metadata);
-    const known = described.get(service) ?? new WeakMap<Pod, Endpoint>();
-    described.set(service, known);
+    const known = endpointCache.get(service) ?? new WeakMap<Pod, Endpoint>();
+    endpointCache.set(service, known);
     const describe = (pod: Pod) => {
       const endpoint = known.get(pod) ?? endpointOf(pod, service, view);
       known.set(pod, endpoint);
@@ -63,7 +65,7 @@ export const endpointSliceController = objectController({
     const sets = backendsOf(service, view).map(
       ({ ports, pods }): EndpointSet => ({ addressType: "IPv4", ports, endpoints: pods.map(describe) }),
     );
-    // An empty slice tells its readers that the Service has been looked at.
+    // A Service with no pods gets an empty slice, which tells readers that the controller has seen the Service.
     if (sets.length === 0) sets.push({ addressType: "IPv4", ports: [], endpoints: [] });
     const annotations = { [TRIGGER_TIME]: formatTime(nowMs) };
     const owner = {

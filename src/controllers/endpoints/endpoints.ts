@@ -25,8 +25,8 @@ const MANAGER = "endpoint-controller";
 const OVER_CAPACITY = "endpoints.kubernetes.io/over-capacity";
 const ADDRESSES_MAX = 1_000;
 
-/** Each port is listed once, with all the pods that serve it. Ports share a subset if the same pods serve them. */
-function groupedByServers(groups: readonly BackendGroup[]): BackendGroup[] {
+/** Regroups backends so that each port is listed once. Ports share a subset if the same pods serve them. */
+function groupedByPods(groups: readonly BackendGroup[]): BackendGroup[] {
   const ports = new Map(groups.flatMap((group) => group.ports).map((port) => [`${port.name} ${port.port}`, port]));
   const merged = new Map<string, BackendGroup>();
   for (const port of ports.values()) {
@@ -57,7 +57,7 @@ function subsetsOf(service: Service, view: View): { subsets: EndpointSubset[] | 
   const groups = backendsOf(service, view)
     .map(({ ports, pods }) => ({ ports, pods: pods.filter((pod) => publishesAll || !isDeleting(pod)) }))
     .filter(({ pods }) => pods.length > 0);
-  const subsets = (wanted ? groupedByServers(groups) : groups).flatMap(({ ports, pods: present }) => {
+  const subsets = (wanted ? groupedByPods(groups) : groups).flatMap(({ ports, pods: present }) => {
     const addresses = addressesOf(present.filter((pod) => publishesAll || isPodReady(pod)));
     const notReadyAddresses = addressesOf(present.filter((pod) => !publishesAll && !isPodReady(pod)));
     return addresses || notReadyAddresses ? { addresses, notReadyAddresses, ports: wanted && ports } : [];
@@ -71,7 +71,7 @@ export const endpointsController = objectController({
   resource: services,
   triggers: [
     onBackendChange,
-    // Its own writes need no second look, and upstream lets a hand's edit stand until the next change.
+    // Updates to Endpoints wake nothing: as upstream, a manual edit stands until the Service or its pods change.
     trigger(endpoints, ({ previous, next, object }) => (previous && next ? undefined : [keyOf(object.metadata)])),
   ],
   decide(service, { view, nowMs }) {
@@ -94,7 +94,7 @@ export const endpointsController = objectController({
   },
   decideMissing(name, { view }) {
     const orphan = view.get(endpoints, name);
-    // Hand-written Endpoints may come before their Service. When a Service goes, the API removes its namesake.
+    // Hand-written Endpoints may be created before their Service, so only this controller's own are deleted.
     if (orphan?.metadata.labels?.[MANAGED_BY] !== MANAGER) return {};
     return {
       reason: "the Service no longer exists",

@@ -67,9 +67,9 @@ export function reconcileSlices(
   const { name, namespace, uid } = object.metadata;
   const labels = { ...owner.labels, [SERVICE_NAME]: name, [MANAGED_BY]: manager };
   const isOurs = (slice: EndpointSlice) => controllerOf(slice)?.uid === uid;
-  // The garbage collector is releasing or deleting the slices of an owner that is going, and must get the last word.
-  const isGoing = isDeleting(object);
-  const unused = new Set(existing.filter((slice) => !isGoing || isOurs(slice)));
+  // An owner that is being deleted gets no new slices, or this controller would undo the garbage collector's work.
+  const isOwnerDeleting = isDeleting(object);
+  const unused = new Set(existing.filter((slice) => !isOwnerDeleting || isOurs(slice)));
   const writes: Action[] = [];
   const fresh: Pick<EndpointSlice, "addressType" | "ports" | "endpoints">[] = [];
   const rewrite = (slice: EndpointSlice, content: (typeof fresh)[number]) =>
@@ -112,7 +112,7 @@ export function reconcileSlices(
       ownerReferences: [controllerReferenceTo(object)],
     };
     if (spare) writes.push(rewrite(spare, content));
-    else if (!isGoing) writes.push(create(endpointSlices, { metadata, ...content }));
+    else if (!isOwnerDeleting) writes.push(create(endpointSlices, { metadata, ...content }));
   }
   return [writes, [...unused].map((slice) => remove(endpointSlices, slice))];
 }

@@ -36,7 +36,7 @@ test("an object lives as long as any of its owners", async () => {
   expect(await namesOf(cluster)).toEqual([]);
 });
 
-test("a namesake is no owner, and an owner of an unknown kind is given the benefit of the doubt", async () => {
+test("an object with the owner's name but not its uid is no owner, and an owner of an unknown kind keeps its dependents", async () => {
   const cluster = await startCluster();
   await cluster.apply(secret("a"));
   const stale = { ...(await referenceTo(cluster, "a")), uid: "another" };

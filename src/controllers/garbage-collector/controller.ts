@@ -13,38 +13,45 @@ import {
 import { parseApiVersion, parseResourceId, type Resource } from "../../model/meta/resource.ts";
 import { warning } from "../../reconcile/event-recorder.ts";
 import type { Step } from "../runner/actions.ts";
-import { type Action, confirm, isolated, note, remove, update } from "../runner/actions.ts";
+import { type Action, confirm, isolated, recordEvent, remove, update } from "../runner/actions.ts";
 import type { Controller, Decision, Observation } from "../runner/controller.ts";
 import { subjectOf } from "../runner/reasons.ts";
 
 const ORPHAN = "orphan";
 const FOREGROUND = "foregroundDeletion";
-const GONE_UIDS_MAX = 10_000;
+const ABSENT_OWNERS_MAX = 10_000;
 
-interface Item {
+interface GraphNode {
   readonly resource: Resource;
   readonly object: KubeObject;
 }
 
-/** `waiting`: being deleted, but only after its dependents. `unknown`: of a kind that the server does not have. */
-type Owner = { readonly reference: OwnerReference; readonly resource: Resource | undefined } & (
-  | { readonly state: "present" | "waiting"; readonly item: Item }
+/**
+ * An owner reference, looked up. A `waiting` owner is being deleted in the foreground. An `unknown` one has a kind that
+ * the server lacks. A `misplaced` one is namespaced, and its dependent is not.
+ */
+type ResolvedOwner = { readonly reference: OwnerReference; readonly resource: Resource | undefined } & (
+  | { readonly state: "present" | "waiting"; readonly node: GraphNode }
   | { readonly state: "absent"; readonly unconfirmedIn?: Resource }
   | { readonly state: "unknown" | "misplaced" }
 );
 
-const itemKey = ({ resource, object }: Item) => `${resource.id} ${keyOf(object.metadata)}`;
+const nodeKey = ({ resource, object }: GraphNode) => `${resource.id} ${keyOf(object.metadata)}`;
 const awaitsDependents = (object: KubeObject) => isDeleting(object) && hasFinalizer(object, FOREGROUND);
 const awaitsOrphaning = (object: KubeObject) => isDeleting(object) && hasFinalizer(object, ORPHAN);
 
-function dependentsOf({ metadata: { uid } }: KubeObject, { view, resources }: Observation): Item[] {
+function dependentsOf({ metadata: { uid } }: KubeObject, { view, resources }: Observation): GraphNode[] {
   return resources
     .filter((resource) => resource.id !== events.id && view.count(resource, byOwnerUid, uid) > 0)
     .flatMap((resource) => view.lookup(resource, byOwnerUid, uid).map((object) => ({ resource, object })));
 }
 
-function ownersOf(dependent: KubeObject, { view, resources }: Observation, goneUids: ReadonlySet<string>): Owner[] {
-  return (dependent.metadata.ownerReferences ?? []).map((reference): Owner => {
+function ownersOf(
+  dependent: KubeObject,
+  { view, resources }: Observation,
+  absentOwnerUids: ReadonlySet<string>,
+): ResolvedOwner[] {
+  return (dependent.metadata.ownerReferences ?? []).map((reference): ResolvedOwner => {
     const { group } = parseApiVersion(reference.apiVersion);
     const resource = resources.find((each) => each.kind === reference.kind && each.group === group);
     if (resource?.namespaced && !dependent.metadata.namespace) return { reference, resource, state: "misplaced" };
@@ -54,10 +61,10 @@ function ownersOf(dependent: KubeObject, { view, resources }: Observation, goneU
         reference,
         resource,
         state: awaitsDependents(object) ? "waiting" : "present",
-        item: { resource, object },
+        node: { resource, object },
       };
     }
-    if (goneUids.has(reference.uid)) return { reference, resource, state: "absent" };
+    if (absentOwnerUids.has(reference.uid)) return { reference, resource, state: "absent" };
     return resource
       ? { reference, resource, state: "absent", unconfirmedIn: resource }
       : { reference, resource, state: "unknown" };
@@ -68,12 +75,12 @@ function ownerName({ namespaced }: Resource, { name }: OwnerReference, dependent
   return { name, namespace: namespaced ? dependent.metadata.namespace : undefined };
 }
 
-function withOwners({ resource, object }: Item, ownerReferences: readonly OwnerReference[] | undefined): Action {
+function withOwners({ resource, object }: GraphNode, ownerReferences: readonly OwnerReference[] | undefined): Action {
   return update(resource, withMetadata(object, { ownerReferences }));
 }
 
-/** For an object that is being deleted: carries out the policy that its finalizer names. */
-function finalize({ resource, object }: Item, observation: Observation): Decision {
+/** Carries out the propagation policy that the finalizer of a deleted object names. */
+function finalize({ resource, object }: GraphNode, observation: Observation): Decision {
   const { uid, name } = object.metadata;
   const subject = subjectOf(resource, object);
   if (awaitsOrphaning(object)) {
@@ -114,18 +121,18 @@ function warnOfNamespace(dependent: KubeObject, { apiVersion, kind, name, uid }:
   const { namespace = "" } = dependent.metadata;
   const owner = `[${apiVersion}/${kind}, namespace: ${namespace}, name: ${name}, uid: ${uid}]`;
   const message = `ownerRef ${owner} does not exist in namespace "${namespace}"`;
-  return note(warning(dependent, "OwnerRefInvalidNamespace", message));
+  return recordEvent(warning(dependent, "OwnerRefInvalidNamespace", message));
 }
 
-/** For a live object: deletes it if no owner wants it, and otherwise drops the references that lead nowhere. */
-function collect(item: Item, owners: readonly Owner[], observation: Observation): Step[] {
-  const { resource, object } = item;
+/** Deletes an object that has no owner left. If it still has one, drops its references to the others. */
+function collect(node: GraphNode, owners: readonly ResolvedOwner[], observation: Observation): Step[] {
+  const { resource, object } = node;
   const misplaced = owners.find(({ state }) => state === "misplaced")?.reference;
   if (misplaced) return [warnOfNamespace(object, misplaced)];
   const kept = owners.filter(({ state }) => state === "present").map(({ reference }) => reference);
   if (kept.length === owners.length || owners.some(({ state }) => state === "unknown")) return [];
 
-  // The view of the owner's kind may simply be behind.
+  // A live read confirms that each owner has gone, since the view of the owner's resource may be behind.
   const checks = owners.flatMap((owner) => {
     if (owner.state !== "absent" || !owner.unconfirmedIn) return [];
     const name = ownerName(owner.unconfirmedIn, owner.reference, object);
@@ -138,15 +145,15 @@ function collect(item: Item, owners: readonly Owner[], observation: Observation)
       ...(isElsewhere ? [warnOfNamespace(object, owner.reference)] : []),
     ];
   });
-  if (kept.length > 0) return [checks, withOwners(item, kept)];
+  if (kept.length > 0) return [checks, withOwners(node, kept)];
 
   const dependents = owners.some(({ state }) => state === "waiting") ? dependentsOf(object, observation) : [];
   const references = object.metadata.ownerReferences ?? [];
-  // Objects that own each other would each wait for the other.
+  // Objects that own each other would wait for each other for ever, so this one stops blocking its owners.
   if (dependents.some((each) => awaitsDependents(each.object)) && references.some((each) => each.blockOwnerDeletion)) {
     return [
       withOwners(
-        item,
+        node,
         references.map((reference) => ({ ...reference, blockOwnerDeletion: false })),
       ),
     ];
@@ -157,15 +164,17 @@ function collect(item: Item, owners: readonly Owner[], observation: Observation)
       ? "Foreground"
       : "Background";
   const propagationPolicy = dependents.length > 0 ? "Foreground" : ownPolicy;
-  // A change since it was observed may have given it a new owner.
+  // The precondition fails if the object has changed, since the change may have given it a new owner.
   const preconditions = { resourceVersion: object.metadata.resourceVersion };
   return [checks, remove(resource, object, { propagationPolicy, preconditions })];
 }
 
 export function garbageCollector(): Controller {
-  /** Saves asking the server, and still answers once the owner's CRD is gone. */
-  const goneUids = new Set<string>();
-  /** By owner uid. Most objects that go own nothing, and then no resource needs to be searched. */
+  /**
+   * The uids of owners that were seen to go. They save a live read, which is impossible once the owner's CRD has gone.
+   */
+  const absentOwnerUids = new Set<string>();
+  /** The number of dependents of each owner uid. Most deleted objects have none, and then no resource is searched. */
   const dependentCounts = new Map<string, number>();
   const count = (dependent: KubeObject | undefined, change: number) => {
     for (const { uid } of dependent?.metadata.ownerReferences ?? []) {
@@ -187,24 +196,24 @@ export function garbageCollector(): Controller {
       const releases = (!next || awaitsDependents(object)) && dependentCounts.has(object.metadata.uid);
       const dependents = releases ? dependentsOf(object, observation) : [];
       if (!next && dependents.length > 0) {
-        if (goneUids.size >= GONE_UIDS_MAX) goneUids.clear();
-        goneUids.add(object.metadata.uid);
+        if (absentOwnerUids.size >= ABSENT_OWNERS_MAX) absentOwnerUids.clear();
+        absentOwnerUids.add(object.metadata.uid);
       }
-      const owners = [previous, next].flatMap((each) => (each ? ownersOf(each, observation, goneUids) : []));
-      const needsLook = next && (isFinalizing || owners.some(({ state }) => state !== "present"));
+      const owners = [previous, next].flatMap((each) => (each ? ownersOf(each, observation, absentOwnerUids) : []));
+      const needsDecision = next && (isFinalizing || owners.some(({ state }) => state !== "present"));
       const finalizingOwners = owners.flatMap((owner) =>
-        "item" in owner && isDeleting(owner.item.object) ? owner.item : [],
+        "node" in owner && isDeleting(owner.node.object) ? owner.node : [],
       );
-      return [...dependents, ...(needsLook ? [{ resource, object }] : []), ...finalizingOwners].map(itemKey);
+      return [...dependents, ...(needsDecision ? [{ resource, object }] : []), ...finalizingOwners].map(nodeKey);
     },
     decide(key, observation): Decision {
       const space = key.indexOf(" ");
       const resource = observation.resources.find(({ id }) => id === parseResourceId(key.slice(0, space)));
       const object = resource && observation.view.get(resource, nameOfKey(key.slice(space + 1)));
       if (!resource || !object) return {};
-      const item = { resource, object };
-      if (isDeleting(object)) return finalize(item, observation);
-      const owners = ownersOf(object, observation, goneUids);
+      const node = { resource, object };
+      if (isDeleting(object)) return finalize(node, observation);
+      const owners = ownersOf(object, observation, absentOwnerUids);
       const lost = owners.find(({ state }) => state !== "present");
       if (!lost) return {};
       const { kind, name } = lost.reference;
@@ -214,7 +223,7 @@ export function garbageCollector(): Controller {
         subject: lost.resource
           ? { resource: lost.resource, ...ownerName(lost.resource, lost.reference, object) }
           : subjectOf(resource, object),
-        steps: collect(item, owners, observation),
+        steps: collect(node, owners, observation),
       };
     },
   };

@@ -14,7 +14,7 @@ const BACKOFF_FIRST_MS = 10_000;
 const BACKOFF_MAX_MS = 600_000;
 const NEVER_MS = Number.NEGATIVE_INFINITY;
 
-/** The best evidence that the pod has of when it ended. */
+/** When a pod ended, from the most exact timestamp that it has. */
 export function endedAtMs({ metadata, spec, status }: Pod): number {
   const sidecars = status.initContainerStatuses?.filter(({ name }) =>
     spec.initContainers?.some((each) => each.name === name && isSidecar(each)),
@@ -29,11 +29,12 @@ export function endedAtMs({ metadata, spec, status }: Pod): number {
   return timeOf(metadata.deletionTimestamp) - Number(metadata.deletionGracePeriodSeconds ?? 0) * 1000;
 }
 
-/** From the failures since the last success, as far as pods remain to show them. */
+/** When a Job may create pods again, judged by the remaining pods that have failed since the last success. */
 export function retryAtMs(job: Job, all: readonly Pod[], failedCount: number): number {
   const failed = all.filter((pod) => hasFailed(job, pod));
   if (failed.length === 0) return NEVER_MS;
-  // Pods that the Job itself gave up, as on suspension, look like failures that it has counted. The count tells.
+  // Pods that the Job itself deleted, as on suspension, look like counted failures. They are included only if the Job's
+  // failure count is too high to be explained without them.
   const isCertain = (pod: Pod) => isTracked(pod) || !isDeleting(pod);
   const unexplained = failedCount - countOf(failed, (pod) => isCertain(pod) && !isIgnored(job, pod));
   const failures = unexplained > 0 ? failed : failed.filter(isCertain);
@@ -42,11 +43,14 @@ export function retryAtMs(job: Job, all: readonly Pod[], failedCount: number): n
     endedAtMs,
     NEVER_MS,
   );
-  const streak = failures.map(endedAtMs).filter((atMs) => atMs > lastSuccessMs);
-  return maxOf(streak, (atMs) => atMs, NEVER_MS) + backoffMs(streak.length, BACKOFF_FIRST_MS, BACKOFF_MAX_MS);
+  const consecutiveFailures = failures.map(endedAtMs).filter((atMs) => atMs > lastSuccessMs);
+  return (
+    maxOf(consecutiveFailures, (atMs) => atMs, NEVER_MS) +
+    backoffMs(consecutiveFailures.length, BACKOFF_FIRST_MS, BACKOFF_MAX_MS)
+  );
 }
 
-/** Under `backoffLimitPerIndex`, each index waits by its own failures. */
+/** When an index may get a new pod. Under `backoffLimitPerIndex`, each index backs off by its own failures. */
 export function indexRetryAtMs(lastFailure: Pod | undefined): number {
   if (!lastFailure) return NEVER_MS;
   const { counted, ignored } = failuresBefore(lastFailure);

@@ -9,16 +9,16 @@ import type { Action } from "../runner/actions.ts";
 import { because, isolated, sequence, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController } from "../runner/controller.ts";
 import { counted } from "../runner/reasons.ts";
-import { endingOf } from "../shared/jobs.ts";
+import { finishedConditionOf } from "../shared/jobs.ts";
 import { countOf } from "../shared/lists.ts";
 import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
-import { changesStanding, createPod, deletePod } from "../shared/pods.ts";
-import { isManagedElsewhere, ownerlessPods, releaseAbandoned } from "./abandoned.ts";
-import { type Census, takeCensus } from "./census.ts";
-import { isTracked, TRACKING_FINALIZER, untrack } from "./job-pod.ts";
-import { deadlineMs, gatherUntilMs, type JobOutcome, verdictOn } from "./outcome.ts";
-import { noStaffing, staffingOf } from "./staffing.ts";
-import { tally } from "./tally.ts";
+import { changesCountedState, createPod, deletePod } from "../shared/pods.ts";
+import { accountForPods } from "./accounting.ts";
+import { isTracked, removeTrackingFinalizer, TRACKING_FINALIZER } from "./job-pod.ts";
+import { type JobState, jobStateOf } from "./job-state.ts";
+import { isManagedElsewhere, ownerlessPods, releaseOrphanedPods } from "./orphaned-pods.ts";
+import { batchUntilMs, deadlineMs, type JobOutcome, outcomeOf } from "./outcome.ts";
+import { noPodChanges, podChangesOf } from "./pod-changes.ts";
 
 const ownership: Ownership<Job, Pod> = {
   owners: jobs,
@@ -28,7 +28,7 @@ const ownership: Ownership<Job, Pod> = {
 };
 
 const concernsJob = (previous: Pod, next: Pod) =>
-  changesStanding(previous, next) ||
+  changesCountedState(previous, next) ||
   isTracked(previous) !== isTracked(next) ||
   // Restarts in place count toward the back-off limit.
   (next.spec.restartPolicy === "OnFailure" && previous.status !== next.status);
@@ -39,12 +39,12 @@ export const jobController = objectController({
   resource: jobs,
   triggers: [childTrigger(ownership, concernsJob), ownerlessPods],
   decide,
-  decideMissing: (name, { view }) => releaseAbandoned(name, view),
+  decideMissing: (name, { view }) => releaseOrphanedPods(name, view),
 });
 
 function decide(job: Job, observation: Observation): Decision {
-  const releases = releaseAbandoned(job.metadata, observation.view);
-  if (isManagedElsewhere(job) || endingOf(job)) return releases;
+  const releases = releaseOrphanedPods(job.metadata, observation.view);
+  if (isManagedElsewhere(job) || finishedConditionOf(job)) return releases;
   const decision = decideRunning(job, observation);
   if (releases.steps.length === 0) return decision;
   // These pods belonged to an earlier Job of the same name, and must not hold up this one.
@@ -57,34 +57,38 @@ function decide(job: Job, observation: Observation): Decision {
 function decideRunning(job: Job, { view, nowMs }: Observation): Decision {
   const { owned, changes } = claim(ownership, job, view);
   if (changes) return changes;
-  const census = takeCensus(job, owned);
-  const wakeAtMs = gatherUntilMs(census, nowMs);
+  const state = jobStateOf(job, owned);
+  const wakeAtMs = batchUntilMs(state, nowMs);
   if (wakeAtMs > nowMs) return { wakeAtMs };
-  const verdict = verdictOn(census, nowMs);
-  return verdict ? windDown(census, verdict, nowMs) : carryOn(census, nowMs);
+  const outcome = outcomeOf(state, nowMs);
+  return outcome ? finishJob(state, outcome, nowMs) : manageJob(state, nowMs);
 }
 
 function releaseCounted(released: readonly Pod[]): Action[] {
-  return released.map((pod) => because("the Job's status has recorded the pod", isolated(pod, [untrack(pod)])));
+  return released.map((pod) =>
+    because("the Job's status has recorded the pod", isolated(pod, [removeTrackingFinalizer(pod)])),
+  );
 }
 
-function carryOn(census: Census, nowMs: number): Decision {
-  const { job } = census;
-  const { start, stop, wakeAtMs } = isDeleting(job) ? noStaffing : staffingOf(census, nowMs);
-  const { counts, released } = tally(census, undefined);
-  const { status, note } = withSuspension(job, { ...started(census, nowMs), ...counts }, nowMs);
+function manageJob(state: JobState, nowMs: number): Decision {
+  const { job } = state;
+  const { start, stop, wakeAtMs } = isDeleting(job) ? noPodChanges : podChangesOf(state, nowMs);
+  const { counts, released } = accountForPods(state, undefined);
+  const { status, event } = withSuspension(job, { ...started(state, nowMs), ...counts }, nowMs);
   const report = (created: number, stopped: readonly Pod[]) => [
-    updateStatus(jobs, job, { ...status, ...podCounts(census, created, stopped) }, { onSuccess: () => note }),
+    updateStatus(jobs, job, { ...status, ...podCounts(state, created, stopped) }, { onSuccess: () => event }),
     releaseCounted(released),
   ];
   const scaling = job.spec.suspend
     ? "the Job is suspended"
-    : `Job has ${counted(census.active.length, "active pod")} and needs ${census.active.length + start.length - stop.length}`;
+    : `Job has ${counted(state.active.length, "active pod")} and needs ${state.active.length + start.length - stop.length}`;
   return {
-    reason: `Job has ${census.active.length + start.length - stop.length} active, ${census.succeeded} succeeded and ${census.failed} failed pods`,
+    reason: `Job has ${state.active.length + start.length - stop.length} active, ${state.succeeded} succeeded and ${state.failed} failed pods`,
     steps: [
-      // These lose their finalizer first, so that their end is not taken for a failure.
-      stop.map((pod) => because(scaling, sequence([...(isTracked(pod) ? [untrack(pod)] : []), deletePod(job, pod)]))),
+      // A surplus pod loses its finalizer before it is deleted, so that it does not count as a failure.
+      stop.map((pod) =>
+        because(scaling, sequence([...(isTracked(pod) ? [removeTrackingFinalizer(pod)] : []), deletePod(job, pod)])),
+      ),
       because(scaling, sequence([start.map((pod) => createPod(job, pod))])),
       ...report(start.length, stop),
     ],
@@ -93,15 +97,15 @@ function carryOn(census: Census, nowMs: number): Decision {
   };
 }
 
-function windDown(census: Census, verdict: JobOutcome, nowMs: number): Decision {
-  const { job, active, terminating, tracked } = census;
-  const { counts, released } = tally(census, verdict);
-  let status: JobStatus = { ...started(census, nowMs), ...counts, ...podCounts(census, 0, active) };
-  if (!isConditionTrue(status.conditions, verdict.type))
-    status = stamped(status, { ...verdict, status: "True" }, nowMs);
-  const reason = `the Job has ${verdict.type === "FailureTarget" ? "failed" : "succeeded"}: ${verdict.reason}`;
+function finishJob(state: JobState, outcome: JobOutcome, nowMs: number): Decision {
+  const { job, active, terminating, tracked } = state;
+  const { counts, released } = accountForPods(state, outcome);
+  let status: JobStatus = { ...started(state, nowMs), ...counts, ...podCounts(state, 0, active) };
+  if (!isConditionTrue(status.conditions, outcome.type))
+    status = withJobCondition(status, { ...outcome, status: "True" }, nowMs);
+  const reason = `the Job has ${outcome.type === "FailureTarget" ? "failed" : "succeeded"}: ${outcome.reason}`;
   if (active.length + terminating.length + tracked.length > 0) {
-    // The verdict is stored first: the evidence for it may go with the pods.
+    // The outcome is written first, because the evidence for it may be deleted with the pods.
     return {
       reason,
       steps: [updateStatus(jobs, job, status), active.map((pod) => deletePod(job, pod)), releaseCounted(released)],
@@ -111,13 +115,13 @@ function windDown(census: Census, verdict: JobOutcome, nowMs: number): Decision 
       },
     };
   }
-  const isSuccess = verdict.type === "SuccessCriteriaMet";
-  status = stamped(status, { ...verdict, type: isSuccess ? "Complete" : "Failed", status: "True" }, nowMs);
+  const isSuccess = outcome.type === "SuccessCriteriaMet";
+  status = withJobCondition(status, { ...outcome, type: isSuccess ? "Complete" : "Failed", status: "True" }, nowMs);
   if (isSuccess) status = { ...status, completionTime: formatTime(nowMs) };
-  return { reason, steps: [updateStatus(jobs, job, status, { onSuccess: () => closingNotes(census, verdict) })] };
+  return { reason, steps: [updateStatus(jobs, job, status, { onSuccess: () => finishEvents(state, outcome) })] };
 }
 
-function closingNotes({ job, succeeded }: Census, { type, reason, message }: JobOutcome): EventDraft[] {
+function finishEvents({ job, succeeded }: JobState, { type, reason, message }: JobOutcome): EventDraft[] {
   if (type === "FailureTarget") return [warning(job, reason, message)];
   const completed = normal(job, "Completed", "Job completed");
   if (succeeded <= (job.spec.completions ?? succeeded)) return [completed];
@@ -127,13 +131,16 @@ function closingNotes({ job, succeeded }: Census, { type, reason, message }: Job
   ];
 }
 
-/** A suspended Job that has pods did start, though the write that said so was lost. It cannot finish without a time. */
-function started({ job: { spec, status }, all }: Census, nowMs: number): JobStatus {
+/**
+ * The status with a start time. A suspended Job with pods gets one too: it did start but lost that write, and it cannot
+ * finish without the time.
+ */
+function started({ job: { spec, status }, all }: JobState, nowMs: number): JobStatus {
   return status.startTime || (spec.suspend && all.length === 0) ? status : { ...status, startTime: formatTime(nowMs) };
 }
 
-/** As this pass will leave them. */
-function podCounts({ active, terminating }: Census, created: number, stopped: readonly Pod[]): JobStatus {
+/** The counts of pods as this pass will leave them. */
+function podCounts({ active, terminating }: JobState, created: number, stopped: readonly Pod[]): JobStatus {
   return {
     active: active.length + created - stopped.length,
     terminating: terminating.length + stopped.length,
@@ -141,17 +148,17 @@ function podCounts({ active, terminating }: Census, created: number, stopped: re
   };
 }
 
-function stamped(status: JobStatus, condition: JobCondition, nowMs: number): JobStatus {
+function withJobCondition(status: JobStatus, condition: JobCondition, nowMs: number): JobStatus {
   const conditions = withCondition(status.conditions, { ...condition, lastProbeTime: formatTime(nowMs) }, nowMs);
   return { ...status, conditions };
 }
 
-/** Resuming restarts the clock of `activeDeadlineSeconds`. */
-function withSuspension(job: Job, status: JobStatus, nowMs: number): { status: JobStatus; note?: EventDraft } {
+/** Updates the `Suspended` condition. Resuming resets the start time, from which `activeDeadlineSeconds` counts. */
+function withSuspension(job: Job, status: JobStatus, nowMs: number): { status: JobStatus; event?: EventDraft } {
   const { suspend = false } = job.spec;
   if (isDeleting(job) || suspend === isConditionTrue(status.conditions, "Suspended")) return { status };
   const [change, message] = suspend ? ["Suspended", "Job suspended"] : ["Resumed", "Job resumed"];
   const condition = { type: "Suspended", status: conditionStatus(suspend), reason: `Job${change}`, message };
   const startTime = suspend ? status.startTime : formatTime(nowMs);
-  return { status: { ...stamped(status, condition, nowMs), startTime }, note: normal(job, change, message) };
+  return { status: { ...withJobCondition(status, condition, nowMs), startTime }, event: normal(job, change, message) };
 }

@@ -1,50 +1,56 @@
 import { sumOf } from "../shared/lists.ts";
 
-type Run = readonly [first: number, last: number];
+type Interval = readonly [first: number, last: number];
 
-/** A set of completion indexes, held as it is written in a status: `0,1,4-9`. Its cost follows the runs, not the size. */
+/**
+ * A set of completion indexes, held as intervals as in a status: `0,1,4-9`. A long interval costs no more than a short
+ * one.
+ */
 export class IndexSet {
-  /** Sorted, and neither overlapping nor touching. */
-  readonly #runs: Run[] = [];
+  /** The intervals are sorted, and neither overlap nor touch. */
+  readonly #intervals: Interval[] = [];
 
-  private constructor(runs: readonly Run[]) {
-    for (const [first, last] of runs.toSorted((a, b) => a[0] - b[0])) {
-      const previous = this.#runs.at(-1);
-      if (!previous || first > previous[1] + 1) this.#runs.push([first, last]);
-      else this.#runs[this.#runs.length - 1] = [previous[0], Math.max(previous[1], last)];
+  private constructor(intervals: readonly Interval[]) {
+    for (const [first, last] of intervals.toSorted((a, b) => a[0] - b[0])) {
+      const previous = this.#intervals.at(-1);
+      if (!previous || first > previous[1] + 1) this.#intervals.push([first, last]);
+      else this.#intervals[this.#intervals.length - 1] = [previous[0], Math.max(previous[1], last)];
     }
   }
 
-  /** Leaves out what is malformed, and indexes from `limit` up, as after a Job was scaled down. */
+  /**
+   * Parses a list of indexes. It drops malformed parts, and indexes from `limit` up, which a Job has after it is scaled
+   * down.
+   */
   static parse(text: string | undefined, limit: number): IndexSet {
-    const runs = (text ?? "").split(",").map((part): Run => {
+    const intervals = (text ?? "").split(",").map((part): Interval => {
       const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(part) ?? [];
       return [Number(first), Math.min(Number(last), limit - 1)];
     });
-    return new IndexSet(runs.filter(([first, last]) => first <= last));
+    return new IndexSet(intervals.filter(([first, last]) => first <= last));
   }
 
   get size(): number {
-    return sumOf(this.#runs, ([first, last]) => last - first + 1);
+    return sumOf(this.#intervals, ([first, last]) => last - first + 1);
   }
 
   has(index: number): boolean {
-    return this.#runs.some(([first, last]) => first <= index && index <= last);
+    return this.#intervals.some(([first, last]) => first <= index && index <= last);
   }
 
   with(indexes: readonly number[]): IndexSet {
-    return new IndexSet([...this.#runs, ...indexes.map((index): Run => [index, index])]);
+    return new IndexSet([...this.#intervals, ...indexes.map((index): Interval => [index, index])]);
   }
 
   union(other: IndexSet): IndexSet {
-    return new IndexSet([...this.#runs, ...other.#runs]);
+    return new IndexSet([...this.#intervals, ...other.#intervals]);
   }
 
   /** The lowest `count` indexes below `limit` that are not in the set. */
   firstAbsent(count: number, limit: number): number[] {
     const absent: number[] = [];
     let index = 0;
-    for (const [first, last] of [...this.#runs, [limit, limit] as const]) {
+    for (const [first, last] of [...this.#intervals, [limit, limit] as const]) {
       while (index < first && absent.length < count) absent.push(index++);
       index = last + 1;
     }
@@ -52,7 +58,7 @@ export class IndexSet {
   }
 
   toString(): string {
-    return this.#runs
+    return this.#intervals
       .map(([first, last]) => (first === last ? first : `${first}${last === first + 1 ? "," : "-"}${last}`))
       .join(",");
   }

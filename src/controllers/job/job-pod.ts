@@ -11,18 +11,18 @@ const INDEX = "batch.kubernetes.io/job-completion-index";
 const FAILURE_COUNT = "batch.kubernetes.io/job-index-failure-count";
 const IGNORED_FAILURE_COUNT = "batch.kubernetes.io/job-index-ignored-failure-count";
 
-/** What the server keeps of a `generateName`. */
+/** The server keeps this many characters of a `generateName`. */
 const NAME_PREFIX_LENGTH_MAX = 58;
 
 export const isIndexed = ({ spec }: Job) => spec.completionMode === "Indexed";
 export const isTracked = (pod: Pod) => hasFinalizer(pod, TRACKING_FINALIZER);
 
-export function untrack(pod: Pod): Action {
+export function removeTrackingFinalizer(pod: Pod): Action {
   const metadata = { "$deleteFromPrimitiveList/finalizers": [TRACKING_FINALIZER] };
   return patch(pods, pod, { type: "strategic", body: { metadata } });
 }
 
-/** Whether a terminating pod keeps its place until it has ended. */
+/** Whether the Job waits for a terminating pod to end before it replaces the pod. */
 export function awaitsTermination({ spec }: Job): boolean {
   return spec.podReplacementPolicy === "Failed" || spec.podFailurePolicy !== undefined;
 }
@@ -38,19 +38,19 @@ function countIn({ metadata }: Pod, annotation: string): number | undefined {
   return /^\d+$/.test(text) ? Number(text) : undefined;
 }
 
-/** Undefined if the pod has none, or one beyond the Job's completions. */
+/** A pod's completion index, or undefined if it has none or one beyond the Job's completions. */
 export function indexOf({ spec: { completions = 0 } }: Job, pod: Pod): number | undefined {
   const index = countIn(pod, INDEX);
   return index !== undefined && index < completions ? index : undefined;
 }
 
 /** The failures of one index, which each pod hands on to its replacement. */
-export interface Failures {
+export interface IndexFailures {
   readonly counted: number;
   readonly ignored: number;
 }
 
-export function failuresBefore(pod: Pod): Failures {
+export function failuresBefore(pod: Pod): IndexFailures {
   return { counted: countIn(pod, FAILURE_COUNT) ?? 0, ignored: countIn(pod, IGNORED_FAILURE_COUNT) ?? 0 };
 }
 
@@ -71,8 +71,8 @@ function withIndexVariable(container: Container): Container {
     : { ...container, env: [...env, indexVariable] };
 }
 
-/** Gives the pod for an index. `failures` is for Jobs that limit them per index. */
-export function indexedPods(job: Job): (index: number, failures: Failures | undefined) => PodTemplateSpec {
+/** Returns a function that makes the pod for an index. Its `failures` is for Jobs with `backoffLimitPerIndex`. */
+export function indexedPods(job: Job): (index: number, failures: IndexFailures | undefined) => PodTemplateSpec {
   const { metadata, spec } = jobPod(job);
   const initContainers = spec.initContainers?.map(withIndexVariable);
   const containers = spec.containers.map(withIndexVariable);

@@ -1,24 +1,25 @@
-// `podFailurePolicy` and `successPolicy`. In each, the first rule that matches decides.
+// Evaluates `podFailurePolicy` and `successPolicy`. In each, the first rule that matches decides.
 import type { Job, Pod, PodFailurePolicyRule } from "../../model/generated/types.ts";
 import { keyOf } from "../../model/meta/object.ts";
 import { IndexSet } from "./index-set.ts";
 
-export interface Ruling {
+export interface FailurePolicyMatch {
   readonly action: PodFailurePolicyRule["action"];
   readonly message: string;
 }
 
-export function rulingOn({ spec }: Job, failed: Pod): Ruling | undefined {
+export function matchFailurePolicy({ spec }: Job, failed: Pod): FailurePolicyMatch | undefined {
   for (const [index, rule] of spec.podFailurePolicy?.rules.entries() ?? []) {
-    const finding = findingOf(rule, failed);
-    if (finding) return { action: rule.action, message: `${finding} matching ${rule.action} rule at index ${index}` };
+    const description = describeMatch(rule, failed);
+    if (description)
+      return { action: rule.action, message: `${description} matching ${rule.action} rule at index ${index}` };
   }
   return undefined;
 }
 
-export const isIgnored = (job: Job, failed: Pod) => rulingOn(job, failed)?.action === "Ignore";
+export const isIgnored = (job: Job, failed: Pod) => matchFailurePolicy(job, failed)?.action === "Ignore";
 
-function findingOf({ onExitCodes, onPodConditions = [] }: PodFailurePolicyRule, pod: Pod): string | undefined {
+function describeMatch({ onExitCodes, onPodConditions = [] }: PodFailurePolicyRule, pod: Pod): string | undefined {
   const { containerStatuses = [], initContainerStatuses = [], conditions = [] } = pod.status;
   if (!onExitCodes) {
     const match = conditions.find((has) =>

@@ -2,11 +2,11 @@ import { indexOn } from "../../informers/indexes.ts";
 import { services } from "../../model/generated/resources.ts";
 import type { Service } from "../../model/generated/types.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
-import { because, isolated, note, updateStatus } from "../runner/actions.ts";
+import { because, isolated, recordEvent, updateStatus } from "../runner/actions.ts";
 import { type Controller, trigger } from "../runner/controller.ts";
 import { causedBy } from "../runner/reasons.ts";
 
-/** The ranges that RFC 5737 keeps for documentation. Nothing answers there. */
+/** Addresses come from the ranges that RFC 5737 reserves for documentation, where nothing answers. */
 const networks = ["192.0.2", "198.51.100", "203.0.113"];
 
 const balanced = indexOn<Service>(({ spec }) =>
@@ -19,7 +19,10 @@ function* freeAddresses(taken: ReadonlySet<string | undefined>): Generator<strin
   }
 }
 
-/** Stands in for a cloud, so that `helm install --wait` ends. One key, so that no address is given twice. */
+/**
+ * Gives LoadBalancer Services an address as a cloud would, so that `helm install --wait` ends. It has a single key, so
+ * that no address is given twice.
+ */
 export const loadBalancerController: Controller = {
   name: "load-balancer",
   component: "service-controller",
@@ -38,7 +41,9 @@ export const loadBalancerController: Controller = {
       .map((service) => {
         const ip = free.next().value;
         if (!ip)
-          return note(warning(service, "SyncLoadBalancerFailed", "Every simulated load balancer address is taken"));
+          return recordEvent(
+            warning(service, "SyncLoadBalancerFailed", "Every simulated load balancer address is taken"),
+          );
         const status = { ...service.status, loadBalancer: { ingress: [{ ip, ipMode: "VIP" }] } };
         const assignment = updateStatus(services, service, status, {
           onSuccess: () => normal(service, "EnsuredLoadBalancer", "Ensured load balancer"),

@@ -22,29 +22,31 @@ function conditionsFor(contents: readonly ObjectsOfResource[], deletionError?: s
     ({ resource, objects }) => `${resource.plural}.${resource.group} has ${objects.length} resource instances`,
   );
   const held = [...finalizers].map(([finalizer, count]) => `${finalizer} in ${count} resource instances`);
-  const fine = (type: string, reason: string, message: string) => ({ type, status: "False", reason, message });
-  const faulty = (type: string, reason: string, lead: string, faults: string[]) =>
-    faults.length > 0 ? { type, status: "True", reason, message: `${lead}: ${faults.sort().join(", ")}` } : undefined;
+  const passing = (type: string, reason: string, message: string) => ({ type, status: "False", reason, message });
+  const failing = (type: string, reason: string, prefix: string, problems: string[]) =>
+    problems.length > 0
+      ? { type, status: "True", reason, message: `${prefix}: ${problems.sort().join(", ")}` }
+      : undefined;
   const failure = "NamespaceDeletionContentFailure";
   const content = "NamespaceContentRemaining";
   const finalizing = "NamespaceFinalizersRemaining";
   return [
-    fine("NamespaceDeletionDiscoveryFailure", "ResourcesDiscovered", "All resources successfully discovered"),
-    fine(
+    passing("NamespaceDeletionDiscoveryFailure", "ResourcesDiscovered", "All resources successfully discovered"),
+    passing(
       "NamespaceDeletionGroupVersionParsingFailure",
       "ParsedGroupVersions",
       "All legacy kube types successfully parsed",
     ),
-    faulty(
+    failing(
       failure,
       "ContentDeletionFailed",
       "Failed to delete all resource types, 1 remaining",
       deletionError ? [deletionError] : [],
-    ) ?? fine(failure, "ContentDeleted", "All content successfully deleted, may be waiting on finalization"),
-    faulty(content, "SomeResourcesRemain", "Some resources are remaining", remaining) ??
-      fine(content, "ContentRemoved", "All content successfully removed"),
-    faulty(finalizing, "SomeFinalizersRemain", "Some content in the namespace has finalizers remaining", held) ??
-      fine(finalizing, "ContentHasNoFinalizers", "All content-preserving finalizers finished"),
+    ) ?? passing(failure, "ContentDeleted", "All content successfully deleted, may be waiting on finalization"),
+    failing(content, "SomeResourcesRemain", "Some resources are remaining", remaining) ??
+      passing(content, "ContentRemoved", "All content successfully removed"),
+    failing(finalizing, "SomeFinalizersRemain", "Some content in the namespace has finalizers remaining", held) ??
+      passing(finalizing, "ContentHasNoFinalizers", "All content-preserving finalizers finished"),
   ];
 }
 
@@ -60,7 +62,7 @@ function decide(namespace: Namespace, observation: Observation): Decision {
   const podContent = everything.find(({ resource }) => resource.id === pods.id);
   const contents = podContent ? [podContent] : everything;
   const report = (deletionError?: string) => {
-    // While it waits for pods, upstream's conditions name nothing.
+    // While pods remain, upstream's conditions list no remaining resources.
     const conditions = conditionsFor(podContent ? [] : contents, deletionError).reduce<
       readonly NamespaceCondition[] | undefined
     >((all, condition) => withCondition(all, condition, nowMs), namespace.status.conditions);
@@ -68,7 +70,7 @@ function decide(namespace: Namespace, observation: Observation): Decision {
   };
 
   const { deletions, refusal, wakeAtMs } = nextDeletions(contents, observation, { propagationPolicy: "Background" });
-  // Deleted events wake nobody, so a pass that deletes asks for another.
+  // Neither a deleted event nor a refused deletion wakes this controller, so a pass that deletes asks for another.
   if (deletions.length > 0)
     return { reason: `namespace ${namespace.metadata.name} is being deleted`, steps: [deletions], repeats: true };
   if (contents.length > 0) {
@@ -85,7 +87,7 @@ function decide(namespace: Namespace, observation: Observation): Decision {
   };
 }
 
-/** Empties a deleted namespace, says what it waits for, and then lets it go. */
+/** Deletes the contents of a deleted namespace, reports what remains, and then removes the namespace's finalizer. */
 export const namespaceController = objectController({
   name: "namespace",
   component: "namespace-controller",

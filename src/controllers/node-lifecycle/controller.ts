@@ -10,7 +10,7 @@ import { normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, because, isolated, update, updateStatus } from "../runner/actions.ts";
 import { type Controller, objectController, trigger } from "../runner/controller.ts";
 
-const SILENCE_MS_MAX = 50_000;
+const NODE_MONITOR_GRACE_MS = 50_000;
 const LEASES = "kube-node-lease";
 const PREFIX = "node.kubernetes.io/";
 const reportedTypes = ["Ready", "MemoryPressure", "DiskPressure", "PIDPressure"];
@@ -31,11 +31,11 @@ const isReady = (node: Node | undefined) => isConditionTrue(node?.status.conditi
 const byReadiness = indexOn<Node>((node) => String(isReady(node)));
 const idOf = ({ key, effect }: Taint) => `${key}:${effect}`;
 
-function silentConditions({ metadata, status }: Node, nowMs: number): readonly NodeCondition[] {
+function unknownConditions({ metadata, status }: Node, nowMs: number): readonly NodeCondition[] {
   return reportedTypes.reduce((conditions, type) => {
     const known = findCondition(conditions, type);
     if (known?.status === "Unknown") return conditions;
-    const news = known
+    const updated = known
       ? { ...known, reason: "NodeStatusUnknown", message: "Kubelet stopped posting node status." }
       : {
           type,
@@ -43,7 +43,7 @@ function silentConditions({ metadata, status }: Node, nowMs: number): readonly N
           reason: "NodeStatusNeverUpdated",
           message: "Kubelet never posted node status.",
         };
-    return withCondition(conditions, { ...news, status: "Unknown" }, nowMs);
+    return withCondition(conditions, { ...updated, status: "Unknown" }, nowMs);
   }, status.conditions ?? []);
 }
 
@@ -53,7 +53,7 @@ function wantedTaints({ spec, status: { conditions } }: Node, view: View): Taint
   const pressures = Object.entries(pressureTaints).flatMap(([type, name]) =>
     isConditionTrue(conditions, type) ? name : [],
   );
-  // If every node seems to have failed, the fault is likelier ours, and nothing is evicted.
+  // If no node is ready, the control plane is the likelier fault, so as upstream no pod is evicted.
   const evicts = view.count(nodes, byReadiness, "true") > 0;
   return [
     ...[...failure, ...pressures, ...(spec.unschedulable ? ["unschedulable"] : [])].map(
@@ -63,7 +63,7 @@ function wantedTaints({ spec, status: { conditions } }: Node, view: View): Taint
   ];
 }
 
-function retaint(node: Node, view: View, nowMs: number): Action[] {
+function syncTaints(node: Node, view: View, nowMs: number): Action[] {
   const { taints: present = [] } = node.spec;
   const wanted = wantedTaints(node, view);
   const kept = present.filter(
@@ -79,7 +79,7 @@ function retaint(node: Node, view: View, nowMs: number): Action[] {
   return [because(reason, isolated(node, [update(nodes, { ...node, spec: { ...node.spec, taints } })]))];
 }
 
-/** A node that is silent cannot say so of its pods. */
+/** Marks the pods of an unreachable node as not ready, since the node cannot report that itself. */
 function markPodsUnready(node: Node, view: View, nowMs: number): Action[] {
   return view
     .lookup(pods, byNode, node.metadata.name)
@@ -92,10 +92,10 @@ function markPodsUnready(node: Node, view: View, nowMs: number): Action[] {
     });
 }
 
-/** Notices nodes that have fallen silent, and turns nodes' conditions into taints. */
+/** Notices nodes whose heartbeats have stopped, and turns nodes' conditions into taints. */
 export function nodeLifecycleController(): Controller {
-  /** No node is blamed for the time in which nobody was listening. */
-  let listeningSinceMs: number | undefined;
+  /** When this controller started. The grace period counts from then at the earliest, so downtime fails no node. */
+  let startedAtMs: number | undefined;
   return objectController({
     name: "node-lifecycle",
     component: "node-controller",
@@ -114,31 +114,33 @@ export function nodeLifecycleController(): Controller {
     ],
     reads: [pods],
     decide(node, { view, nowMs }) {
-      listeningSinceMs ??= nowMs;
+      startedAtMs ??= nowMs;
       const { name, creationTimestamp } = node.metadata;
       const ready = findCondition(node.status.conditions, "Ready");
       const { renewTime, leaseDurationSeconds = 0 } = view.get(leases, { namespace: LEASES, name })?.spec ?? {};
-      const heardAtMs = Math.max(
-        listeningSinceMs,
+      const lastHeartbeatMs = Math.max(
+        startedAtMs,
         ...[creationTimestamp, renewTime, ready?.lastHeartbeatTime].map(timeOf),
       );
-      // On a virtual clock, simulated nodes take long leases: renewals would be most of the work of an idle day.
-      const silentAtMs = heardAtMs + Math.max(SILENCE_MS_MAX, isSimulatedNode(node) ? leaseDurationSeconds * 1000 : 0);
+      // A simulated node's own lease duration applies. On a virtual clock it is long, or renewals would be most of the
+      // work.
+      const deadlineMs =
+        lastHeartbeatMs + Math.max(NODE_MONITOR_GRACE_MS, isSimulatedNode(node) ? leaseDurationSeconds * 1000 : 0);
       const reason = `node ${name} has stopped sending heartbeats`;
       if (ready?.status === "Unknown")
-        return { reason, steps: [...retaint(node, view, nowMs), markPodsUnready(node, view, nowMs)] };
-      if (nowMs < silentAtMs)
+        return { reason, steps: [...syncTaints(node, view, nowMs), markPodsUnready(node, view, nowMs)] };
+      if (nowMs < deadlineMs)
         return {
           reason: "the node's taints follow its conditions",
-          steps: retaint(node, view, nowMs),
-          wakeAtMs: silentAtMs,
+          steps: syncTaints(node, view, nowMs),
+          wakeAtMs: deadlineMs,
         };
       const onSuccess = () =>
         isReady(node) ? normal(node, "NodeNotReady", `Node ${name} status is now: NodeNotReady`) : undefined;
       return {
         reason,
         steps: [
-          updateStatus(nodes, node, { ...node.status, conditions: silentConditions(node, nowMs) }, { onSuccess }),
+          updateStatus(nodes, node, { ...node.status, conditions: unknownConditions(node, nowMs) }, { onSuccess }),
         ],
       };
     },

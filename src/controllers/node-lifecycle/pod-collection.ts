@@ -12,10 +12,10 @@ import { causedBy } from "../runner/reasons.ts";
 import { disruptedStatus } from "../shared/disruption.ts";
 import { compareCreation } from "../shared/lists.ts";
 
-/** A node that is missing may be about to register. */
+/** How long the pods of a missing node are kept, since the node may be about to register. */
 const QUARANTINE_MS = 40_000;
 const FINISHED_PODS_MAX = 12_500;
-/** No node can have this name. */
+/** The key under which finished pods are collected. No node can have this name. */
 const FINISHED = "/finished";
 
 const finished = indexOn<Pod>((pod) => (isPodFinished(pod) ? "" : undefined));
@@ -23,9 +23,9 @@ const isOutOfService = (node: Node) =>
   !isConditionTrue(node.status.conditions, "Ready") &&
   node.spec.taints?.some(({ key }) => key === "node.kubernetes.io/out-of-service");
 
-/** Does what no node is left to do: fails the pods, so that their Jobs count them, and removes them. */
-function collect(doomed: readonly Pod[], statusOf = (pod: Pod): PodStatus => pod.status): Action[] {
-  return doomed.map((pod) =>
+/** Fails the pods, so that their Jobs count them, and deletes them with no grace period. */
+function collect(targets: readonly Pod[], statusOf = (pod: Pod): PodStatus => pod.status): Action[] {
+  return targets.map((pod) =>
     isolated(pod, [
       ...(isPodFinished(pod) ? [] : [updateStatus(pods, pod, { ...statusOf(pod), phase: "Failed" })]),
       ...(pod.metadata.deletionGracePeriodSeconds === 0 ? [] : [remove(pods, pod, { gracePeriodSeconds: 0 })]),
@@ -41,7 +41,9 @@ function keyFor(pod: Pod, view: View): string | undefined {
   return !node || isOutOfService(node) ? name : undefined;
 }
 
-/** Removes pods that no node will ever finish with. Its keys are node names, with the empty one for unscheduled pods. */
+/**
+ * Deletes the pods that no node agent will delete. Its keys are node names, and the empty key is for unscheduled pods.
+ */
 export function podCollector(): Controller {
   const missingSinceMs = new Map<string, number>();
   return {
@@ -61,13 +63,13 @@ export function podCollector(): Controller {
       }
       const subject = name ? { resource: nodes, name } : undefined;
       const node = view.get(nodes, { name });
-      const residents = node && !isOutOfService(node) ? [] : view.lookup(pods, byNode, name);
-      if (node || !name || residents.length === 0) {
+      const podsOnNode = node && !isOutOfService(node) ? [] : view.lookup(pods, byNode, name);
+      if (node || !name || podsOnNode.length === 0) {
         missingSinceMs.delete(name);
         const reason = name
           ? `the pod is being deleted, and node ${name} is out of service`
           : "the pod was deleted before it had a node";
-        const deleted = residents.filter(isDeleting);
+        const deleted = podsOnNode.filter(isDeleting);
         const steps = name
           ? collect(deleted)
           : deleted.map((pod) => because(causedBy(pods, pod, reason), sequence(collect([pod]))));
@@ -80,7 +82,7 @@ export function podCollector(): Controller {
       return {
         reason: `node ${name} no longer exists`,
         subject,
-        steps: [confirm(nodes, { name }, (live) => !live), collect(residents, orphaned)],
+        steps: [confirm(nodes, { name }, (live) => !live), collect(podsOnNode, orphaned)],
       };
     },
   };

@@ -3,23 +3,28 @@ import type { Node } from "../../model/generated/types.ts";
 import { withMetadata } from "../../model/meta/object.ts";
 import { deepEqual } from "../../model/values/json.ts";
 import { normal } from "../../reconcile/event-recorder.ts";
-import { note, update } from "../runner/actions.ts";
+import { recordEvent, update } from "../runner/actions.ts";
 import { type Controller, objectController, trigger } from "../runner/controller.ts";
 
 const CACHE_TTL = "node.alpha.kubernetes.io/ttl";
 
-/** Older manifests select nodes by the beta labels, so those follow the stable ones. */
+/**
+ * A node's labels, with the beta `os` and `arch` labels copied from the stable ones. Older manifests select by them.
+ */
 function labelsOf({ metadata: { labels } }: Node) {
-  const twins = ["os", "arch"].flatMap((name) => {
+  const betaLabels = ["os", "arch"].flatMap((name) => {
     const value = labels?.[`kubernetes.io/${name}`];
     return value === undefined ? [] : [[`beta.kubernetes.io/${name}`, value] as const];
   });
-  return labels && { ...labels, ...Object.fromEntries(twins) };
+  return labels && { ...labels, ...Object.fromEntries(betaLabels) };
 }
 
-/** Completes a Node's metadata, and announces its coming and going. The annotation marks one that was announced. */
+/**
+ * Completes a Node's metadata, and records an event when it comes or goes. The TTL annotation marks a node that has had
+ * the first event.
+ */
 export function nodeRegistrationController(): Controller {
-  const departed = new Map<string, Node>();
+  const deletedNodes = new Map<string, Node>();
   return objectController({
     name: "node-lifecycle",
     component: "node-controller",
@@ -27,8 +32,8 @@ export function nodeRegistrationController(): Controller {
     wakesOn: ({ previous, next }) => previous?.metadata.labels !== next?.metadata.labels,
     triggers: [
       trigger(nodes, ({ previous, next, object: { metadata } }) => {
-        if (next) departed.delete(metadata.name);
-        else if (previous) departed.set(metadata.name, previous);
+        if (next) deletedNodes.delete(metadata.name);
+        else if (previous) deletedNodes.set(metadata.name, previous);
         return previous && next ? undefined : [metadata.name];
       }),
     ],
@@ -46,10 +51,12 @@ export function nodeRegistrationController(): Controller {
       };
     },
     decideMissing({ name }) {
-      const node = departed.get(name);
-      departed.delete(name);
+      const node = deletedNodes.get(name);
+      deletedNodes.delete(name);
       const message = `Node ${name} event: Removing Node ${name} from Controller`;
-      return node ? { reason: "the node was deleted", steps: [note(normal(node, "RemovingNode", message))] } : {};
+      return node
+        ? { reason: "the node was deleted", steps: [recordEvent(normal(node, "RemovingNode", message))] }
+        : {};
     },
   });
 }

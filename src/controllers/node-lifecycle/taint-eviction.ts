@@ -7,14 +7,14 @@ import { isDeleting, keyOf } from "../../model/meta/object.ts";
 import { timeOf } from "../../model/values/time.ts";
 import { normal } from "../../reconcile/event-recorder.ts";
 import type { Action } from "../runner/actions.ts";
-import { isolated, note, remove, updateStatus } from "../runner/actions.ts";
+import { isolated, recordEvent, remove, updateStatus } from "../runner/actions.ts";
 import { type Controller, objectController, trigger } from "../runner/controller.ts";
 import { disruptedStatus } from "../shared/disruption.ts";
 
 const evictingTaints = (node: Node | undefined) =>
   node?.spec.taints?.filter(({ effect }) => effect === "NoExecute") ?? [];
 
-/** The first toleration that matches is the one that counts. */
+/** How long a pod tolerates a taint. The first toleration that matches decides. */
 function toleratedMs({ spec }: Pod, taint: Taint): number {
   const toleration = spec.tolerations?.find((each) => tolerates(each, taint));
   return toleration ? Number(toleration.tolerationSeconds ?? Number.POSITIVE_INFINITY) * 1000 : 0;
@@ -31,12 +31,16 @@ function evictPod(pod: Pod, nowMs: number): Action {
   return isolated(pod, [updateStatus(pods, pod, status), remove(pods, pod, {}, { onSuccess })]);
 }
 
-/** Deletes pods from a node with a NoExecute taint, when their tolerance for it runs out. */
+/** Deletes pods from a node with a NoExecute taint, when their tolerations run out. */
 export function taintEvictionController(): Controller {
-  /** By node and taint, for taints that do not say when they were added. A restart begins their count again. */
-  const noticed = new Map<string, ReadonlyMap<string, number>>();
-  /** By node, the uids of the pods that were counting down. Only an event depends on it. */
-  const counting = new Map<string, ReadonlySet<string>>();
+  /**
+   * When each taint with no `timeAdded` was first seen, by node and key. After a restart, its tolerations count anew.
+   */
+  const firstSeenMs = new Map<string, ReadonlyMap<string, number>>();
+  /**
+   * For each node, the uids of the pods that await eviction. Only the event for a cancelled eviction depends on this.
+   */
+  const pendingEvictions = new Map<string, ReadonlySet<string>>();
   return objectController({
     name: "taint-eviction",
     component: "taint-eviction-controller",
@@ -56,12 +60,12 @@ export function taintEvictionController(): Controller {
       const since = new Map(
         taints.map(({ key, timeAdded }) => [
           key,
-          timeAdded ? timeOf(timeAdded) : (noticed.get(name)?.get(key) ?? nowMs),
+          timeAdded ? timeOf(timeAdded) : (firstSeenMs.get(name)?.get(key) ?? nowMs),
         ]),
       );
-      noticed.set(name, since);
-      const counted = counting.get(name);
-      if (taints.length === 0 && !counted?.size) return {};
+      firstSeenMs.set(name, since);
+      const wasPending = pendingEvictions.get(name);
+      if (taints.length === 0 && !wasPending?.size) return {};
       const deadlines = view
         .lookup(pods, byNode, name)
         .filter((pod) => !isDeleting(pod))
@@ -78,13 +82,13 @@ export function taintEvictionController(): Controller {
         });
       const due = deadlines.filter(({ atMs }) => atMs <= nowMs).map(({ pod }) => pod);
       const waiting = deadlines.filter(({ atMs }) => atMs > nowMs && Number.isFinite(atMs));
-      counting.set(name, new Set(waiting.map(({ pod }) => pod.metadata.uid)));
-      // A countdown is called off when its taint goes, or when another that is not tolerated at all overtakes it.
+      pendingEvictions.set(name, new Set(waiting.map(({ pod }) => pod.metadata.uid)));
+      // A pending eviction is cancelled when its taint goes, or when a taint that is not tolerated at all replaces it.
       const cancellations = deadlines
-        .filter(({ pod }) => counted?.has(pod.metadata.uid))
+        .filter(({ pod }) => wasPending?.has(pod.metadata.uid))
         .filter(({ pod, atMs }) => !Number.isFinite(atMs) || taints.some((taint) => toleratedMs(pod, taint) === 0))
         .map(({ pod }) =>
-          note(normal(pod, "TaintManagerEviction", `Cancelling deletion of Pod ${keyOf(pod.metadata)}`)),
+          recordEvent(normal(pod, "TaintManagerEviction", `Cancelling deletion of Pod ${keyOf(pod.metadata)}`)),
         );
       return {
         reason: `the pod does not tolerate a NoExecute taint of node ${name} any longer`,
@@ -93,8 +97,8 @@ export function taintEvictionController(): Controller {
       };
     },
     decideMissing({ name }) {
-      noticed.delete(name);
-      counting.delete(name);
+      firstSeenMs.delete(name);
+      pendingEvictions.delete(name);
       return {};
     },
   });

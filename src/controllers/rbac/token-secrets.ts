@@ -11,7 +11,7 @@ const UID = "kubernetes.io/service-account.uid";
 
 export interface ClusterCredentials {
   readonly rootCertificate: string;
-  /** Absent where the controllers run away from the signing key. */
+  /** Signs a token. It is absent if the controllers run in a process that lacks the signing key. */
   issueToken?(account: ServiceAccount, secret: Secret): string;
 }
 

@@ -5,7 +5,10 @@ import { PROVISIONED_FOLDER } from "../../model/kinds/provisioning.ts";
 import { patch } from "../runner/actions.ts";
 import { objectController } from "../runner/controller.ts";
 
-/** A provisioned volume is a folder on the host where it was first used. Elsewhere a pod would find it empty. */
+/**
+ * Pins a provisioned volume to the host that first uses it. The volume is a folder there, so elsewhere it would be
+ * empty.
+ */
 export const volumePinningController = objectController({
   name: "volume-pinning",
   component: "provisioner",
@@ -21,8 +24,8 @@ export const volumePinningController = objectController({
     const steps = claimsOf(pod).flatMap((name) => {
       const claim = view.get(persistentVolumeClaims, { namespace: pod.metadata.namespace, name });
       const volume = view.get(persistentVolumes, { name: claim?.spec.volumeName ?? "" });
-      const isLoose = volume?.spec.hostPath?.path.startsWith(`${PROVISIONED_FOLDER}/`) && !volume.spec.nodeAffinity;
-      return volume && isLoose ? patch(persistentVolumes, volume, { type: "merge", body }) : [];
+      const isUnpinned = volume?.spec.hostPath?.path.startsWith(`${PROVISIONED_FOLDER}/`) && !volume.spec.nodeAffinity;
+      return volume && isUnpinned ? patch(persistentVolumes, volume, { type: "merge", body }) : [];
     });
     return { reason: `pod ${pod.metadata.name} is the first to use the volume, on host ${hostname}`, steps: [steps] };
   },

@@ -4,7 +4,7 @@ import { pods, replicaSets, replicationControllers } from "../../model/generated
 import { replicaSetController } from "./controller.ts";
 
 const names = (objects) => objects.map(({ metadata }) => metadata.name);
-const stray = (name, spec = {}, annotations = {}) => pod(name, spec, { labels: { app: "web" }, annotations });
+const orphan = (name, spec = {}, annotations = {}) => pod(name, spec, { labels: { app: "web" }, annotations });
 
 function replicationController(name, spec) {
   const set = workload("ReplicationController", name, spec);
@@ -16,7 +16,7 @@ test.each([
   ["a ReplicationController", replicationControllers, replicationController("web", { replicas: 2 })],
 ])("%s adopts, releases and replaces pods", async (_, resource, manifest) => {
   const cluster = await startCluster();
-  await cluster.apply(stray("found"));
+  await cluster.apply(orphan("found"));
   await cluster.apply(manifest);
   expect((await cluster.get(pods, "found")).metadata.ownerReferences).toMatchObject([
     { kind: resource.kind, controller: true },
@@ -43,9 +43,9 @@ test.each([
   ["cheap before young", {}, { "controller.kubernetes.io/pod-deletion-cost": "-9" }, {}],
 ])("scaling down takes %s", async (_, loserSpec, loser, keeper) => {
   const cluster = await startCluster();
-  await cluster.apply(stray("loser", loserSpec, loser));
+  await cluster.apply(orphan("loser", loserSpec, loser));
   await cluster.advance("5m");
-  await cluster.apply(stray("keeper", {}, keeper));
+  await cluster.apply(orphan("keeper", {}, keeper));
   await cluster.apply(workload("ReplicaSet", "web", { replicas: 1 }));
   expect(names(await cluster.list(pods))).toEqual(["keeper"]);
 });
@@ -53,7 +53,7 @@ test.each([
 test("scaling down takes the youngest of equals", async () => {
   const cluster = await startCluster();
   for (const name of ["b", "a", "c"]) {
-    await cluster.apply(stray(name));
+    await cluster.apply(orphan(name));
     await cluster.advance("1m");
   }
   await cluster.apply(workload("ReplicaSet", "web", { replicas: 2 }));

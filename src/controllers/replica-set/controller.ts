@@ -16,45 +16,49 @@ import { countOf } from "../shared/lists.ts";
 import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
 import {
   BURST_MAX,
-  changesStanding,
+  changesCountedState,
   createPod,
   deletePod,
   nextAvailableAtMs,
   podFromTemplate,
 } from "../shared/pods.ts";
 
-type Replicator = ReplicaSet | ReplicationController;
+type ReplicaOwner = ReplicaSet | ReplicationController;
 
-export const replicaSetController = replicator("replicaset", "replicaset-controller", {
+export const replicaSetController = replicaController("replicaset", "replicaset-controller", {
   owners: replicaSets,
   children: pods,
   selectorOf: ({ spec }) => spec.selector,
   considers: isPodActive,
 });
 
-export const replicationController = replicator("replicationcontroller", "replication-controller", {
+export const replicationController = replicaController("replicationcontroller", "replication-controller", {
   owners: replicationControllers,
   children: pods,
   selectorOf: ({ spec }) => ({ matchLabels: spec.selector }),
   considers: isPodActive,
 });
 
-function replicator<T extends Replicator>(name: string, component: string, ownership: Ownership<T, Pod>): Controller {
+function replicaController<T extends ReplicaOwner>(
+  name: string,
+  component: string,
+  ownership: Ownership<T, Pod>,
+): Controller {
   return objectController({
     name,
     component,
     resource: ownership.owners,
-    triggers: [childTrigger(ownership, changesStanding)],
+    triggers: [childTrigger(ownership, changesCountedState)],
     decide: (set, observation) => decide(ownership, set, observation),
   });
 }
 
-function decide<T extends Replicator>(ownership: Ownership<T, Pod>, set: T, { view, nowMs }: Observation): Decision {
+function decide<T extends ReplicaOwner>(ownership: Ownership<T, Pod>, set: T, { view, nowMs }: Observation): Decision {
   const { owned, changes } = claim(ownership, set, view);
   if (changes) return changes;
   const { replicas = 1, template, minReadySeconds } = set.spec;
   const shortfall = isDeleting(set) ? 0 : Math.max(-BURST_MAX, Math.min(replicas - owned.length, BURST_MAX));
-  const ranked = shortfall < 0 ? scaleDownOrder(owned, relativesOf(ownership, set, view), nowMs) : owned;
+  const ranked = shortfall < 0 ? scaleDownOrder(owned, relatedPodsOf(ownership, set, view), nowMs) : owned;
   const surplus = Math.max(-shortfall, 0);
   const deletions = ranked.slice(0, surplus).map((pod) => deletePod(set, pod));
   const creations =
@@ -63,7 +67,7 @@ function decide<T extends Replicator>(ownership: Ownership<T, Pod>, set: T, { vi
   const report = (status: ReplicaSetStatus) =>
     because(
       `${kind} has ${status.readyReplicas} of ${counted(replicas, "pod")} ready`,
-      updateStatus<Replicator>(ownership.owners, set, status),
+      updateStatus<ReplicaOwner>(ownership.owners, set, status),
     );
   const { conditions } = set.status;
 
@@ -84,7 +88,8 @@ function decide<T extends Replicator>(ownership: Ownership<T, Pod>, set: T, { vi
     onFailure({ message }, { type }) {
       if (type === "updateStatus") return [];
       const reason = type === "create" ? "FailedCreate" : "FailedDelete";
-      // The first refusal stays: each has another pod's name in it, and rewriting it would wake this set for ever.
+      // The first refusal's message is kept. Each names a different pod, so rewriting it would wake this ReplicaSet for
+      // ever.
       const failure = findCondition(conditions, "ReplicaFailure") ?? {
         type: "ReplicaFailure",
         status: "True",
@@ -97,7 +102,7 @@ function decide<T extends Replicator>(ownership: Ownership<T, Pod>, set: T, { vi
   };
 }
 
-function countsOf({ metadata, spec }: Replicator, active: readonly Pod[], created: number, nowMs: number) {
+function countsOf({ metadata, spec }: ReplicaOwner, active: readonly Pod[], created: number, nowMs: number) {
   const labels = spec.template?.metadata.labels;
   return {
     replicas: active.length + created,
@@ -108,8 +113,11 @@ function countsOf({ metadata, spec }: Replicator, active: readonly Pod[], create
   };
 }
 
-/** The pods of every set under the same Deployment. As upstream, a set that stands alone does not spread its losses. */
-function relativesOf<T extends Replicator>({ owners }: Ownership<T, Pod>, set: T, view: View): Pod[] {
+/**
+ * The pods of every ReplicaSet with the same owner. As upstream, a ReplicaSet with no owner has none, and so ignores
+ * nodes when it scales down.
+ */
+function relatedPodsOf<T extends ReplicaOwner>({ owners }: Ownership<T, Pod>, set: T, view: View): Pod[] {
   const parent = controllerOf(set);
   const siblings = parent ? view.lookup(owners, byOwnerUid, parent.uid) : [];
   return siblings.flatMap((sibling) => view.controlledBy(pods, sibling).filter(isPodActive));

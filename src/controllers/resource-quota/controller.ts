@@ -6,7 +6,10 @@ import { deepEqual } from "../../model/values/json.ts";
 import { updateStatus } from "../runner/actions.ts";
 import { objectController } from "../runner/controller.ts";
 
-/** Counts what each quota covers. Admission adds to the count as objects come; only this takes from it. */
+/**
+ * Recounts the usage of each quota. Admission raises the usage as objects are created, and only this controller lowers
+ * it.
+ */
 export const resourceQuotaController = objectController({
   name: "resourcequota",
   component: "resourcequota-controller",

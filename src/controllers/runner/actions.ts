@@ -9,13 +9,13 @@ import type { Cause } from "../../model/telemetry/cause.ts";
 import type { Json } from "../../model/values/json.ts";
 import type { EventDraft } from "../../reconcile/event-recorder.ts";
 
-/** The events that an action leaves behind. A failure with no event of its own is logged if it is unexpected. */
+/** The events to record after a write. A failure with neither an event nor a handler is reported as an error. */
 export interface ActionEvents<T extends KubeObject = KubeObject> {
   onSuccess?(result: T): EventDraft | readonly EventDraft[] | undefined;
   onFailure?(error: StatusError): EventDraft | readonly EventDraft[] | undefined;
 }
 
-type Mutation =
+type WriteRequest =
   | { readonly type: "create"; readonly object: Draft<KubeObject> }
   | { readonly type: "update"; readonly object: KubeObject; readonly subresource?: string }
   | { readonly type: "updateStatus"; readonly object: KubeObject; readonly status: Json }
@@ -24,7 +24,7 @@ type Mutation =
   | { readonly type: "rescale"; readonly object: Scale }
   | { readonly type: "post"; readonly object: KubeObject; readonly subresource: string; readonly body: Json };
 
-export type WriteAction = Mutation & { readonly resource: Resource; readonly notes?: ActionEvents | undefined };
+export type WriteAction = WriteRequest & { readonly resource: Resource; readonly events?: ActionEvents | undefined };
 
 /** One action, or a group that runs side by side. */
 export type Step = Action | readonly Action[];
@@ -43,7 +43,7 @@ export type Action = { readonly cause?: Cause } & (
   | WriteAction
   | IsolatedAction
   | { readonly type: "sequence"; readonly steps: readonly Step[] }
-  | { readonly type: "note"; readonly note: EventDraft }
+  | { readonly type: "event"; readonly event: EventDraft }
   | {
       readonly type: "confirm";
       readonly resource: Resource;
@@ -73,48 +73,54 @@ export function isolated(target: KubeObject, steps: readonly Step[], onFailure?:
 export function create<T extends KubeObject>(
   resource: Resource<T>,
   object: NoInfer<Draft<T>>,
-  notes?: ActionEvents<T>,
+  events?: ActionEvents<T>,
 ): Action {
-  return { type: "create", resource, object: object as Draft<KubeObject>, notes };
+  return { type: "create", resource, object: object as Draft<KubeObject>, events };
 }
 
-/** Fails, and the controller decides again, if the object has changed since it was observed. */
+/**
+ * Replaces an object. If the object has changed since it was observed, the write fails and the controller decides
+ * again.
+ */
 export function update<T extends KubeObject>(
   resource: Resource<T>,
   object: NoInfer<T>,
-  { subresource, ...notes }: ActionEvents<T> & { subresource?: string } = {},
+  { subresource, ...events }: ActionEvents<T> & { subresource?: string } = {},
 ): Action {
-  return { type: "update", resource, object, subresource, notes };
+  return { type: "update", resource, object, subresource, events };
 }
 
-/** Does nothing if the status, once canonical, is the one that the object has. So zeros need no care. */
+/** Writes a status, unless its canonical form equals the object's status. Callers therefore need not omit zeros. */
 export function updateStatus<T extends KubeObject & { readonly status?: Json }>(
   resource: Resource<T>,
   object: NoInfer<T>,
   status: Draft<NonNullable<T["status"]>>,
-  notes?: ActionEvents<T>,
+  events?: ActionEvents<T>,
 ): Action {
-  return { type: "updateStatus", resource, object, status: status as Json, notes };
+  return { type: "updateStatus", resource, object, status: status as Json, events };
 }
 
 export function patch<T extends KubeObject>(
   resource: Resource<T>,
   object: NoInfer<T>,
   { subresource, ...patch }: Patch & { subresource?: string },
-  notes?: ActionEvents<T>,
+  events?: ActionEvents<T>,
 ): Action {
-  return { type: "patch", resource, object, patch, subresource, notes };
+  return { type: "patch", resource, object, patch, subresource, events };
 }
 
-/** The uid keeps a stale view from deleting a newer object of the same name. One that is already gone is no failure. */
+/**
+ * Deletes an object, and succeeds if it has already gone. The uid keeps a stale view from deleting a newer object of
+ * the same name.
+ */
 export function remove<T extends KubeObject>(
   resource: Resource<T>,
   object: NoInfer<T>,
   options: DeleteOptions = {},
-  notes?: ActionEvents<T>,
+  events?: ActionEvents<T>,
 ): Action {
   const preconditions = { uid: object.metadata.uid, ...options.preconditions };
-  return { type: "delete", resource, object, options: { ...options, preconditions }, notes };
+  return { type: "delete", resource, object, options: { ...options, preconditions }, events };
 }
 
 /** Creates a subresource that changes the object: a `binding` or an `eviction`. */
@@ -123,21 +129,23 @@ export function post<T extends KubeObject>(
   object: NoInfer<T>,
   subresource: string,
   body: Json,
-  notes?: ActionEvents<T>,
+  events?: ActionEvents<T>,
 ): Action {
-  return { type: "post", resource, object, subresource, body, notes };
+  return { type: "post", resource, object, subresource, body, events };
 }
 
-/** Fails if the object has changed since its scale was read. */
-export function rescale(resource: Resource, scale: Scale, replicas: number, notes?: ActionEvents): Action {
-  return { type: "rescale", resource, object: { ...scale, spec: { replicas } }, notes };
+/** Sets the replicas of a `scale` subresource. The write fails if the object has changed since its scale was read. */
+export function rescale(resource: Resource, scale: Scale, replicas: number, events?: ActionEvents): Action {
+  return { type: "rescale", resource, object: { ...scale, spec: { replicas } }, events };
 }
 
-export function note(note: EventDraft): Action {
-  return { type: "note", note };
+export function recordEvent(event: EventDraft): Action {
+  return { type: "event", event };
 }
 
-/** Reads past the cache before a step that a stale view must not cause. If it does not hold, the pass ends there. */
+/**
+ * Reads an object from the server, before a step that a stale view must not cause. If `holds` is false, the pass ends.
+ */
 export function confirm<T extends KubeObject>(
   resource: Resource<T>,
   name: ObjectName,

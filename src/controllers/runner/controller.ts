@@ -32,11 +32,14 @@ export interface WriteDecision extends Omit<IdleDecision, "steps"> {
 export type Decision = IdleDecision | WriteDecision;
 
 export interface Observation {
-  /** Shows every write that earlier passes over the same key made, so nothing pending needs remembering. */
+  /**
+   * The cluster as last seen. It includes every write of earlier passes over this key, so controllers need no
+   * expectations of their own.
+   */
   readonly view: View;
   readonly nowMs: number;
   readonly random: Random;
-  /** What the server has now. Empty unless the controller has an `everyResource` trigger. */
+  /** The resources that the server serves. Only a controller with an `everyResource` trigger can rely on this list. */
   readonly resources: readonly Resource[];
   /** The back-off of an object whose `isolated` steps failed the last time that they ran. */
   backoffOf(object: KubeObject): ObjectBackoff | undefined;
@@ -44,7 +47,7 @@ export interface Observation {
 
 type Keys = Iterable<string> | undefined;
 
-/** Says which keys a change concerns. The cause of a wake-up never steers the decision. */
+/** Maps a change of one resource to the keys to reconcile. The decision does not depend on which change woke it. */
 export interface Trigger {
   readonly resource: Resource;
   keysFor(change: Change<KubeObject>, view: View): Keys;
@@ -57,43 +60,50 @@ export function trigger<T extends KubeObject>(
   return { resource, keysFor };
 }
 
-export interface Controller<Facts = unknown> {
-  /** As `--controllers` names it. */
+export interface Controller<Gathered = unknown> {
+  /** The controller's name in `--controllers`. */
   readonly name: string;
-  /** The source of its events. */
+  /** The source of the controller's events, and the name of its service account. */
   readonly component: string;
-  /** `kube-controller-manager`, if absent. */
+  /** The field manager of its writes. The default is `kube-controller-manager`. */
   readonly fieldManager?: string;
-  /** The resource whose objects its keys name, if they do. */
+  /** The resource whose objects the keys name. It is absent if the keys are something else, such as API groups. */
   readonly resource?: Resource;
   /** The back-off of `isolated` actions, where it differs from a work queue's. */
   readonly backoff?: BackoffLimits;
   readonly triggers: readonly Trigger[];
-  /** A trigger on every resource that can be listed, watched and deleted, as CRDs come and go. Not on events. */
+  /** A trigger on every resource that can be listed, watched and deleted, including custom resources but not events. */
   everyResource?(change: Change<KubeObject>, resource: Resource, observation: Observation): Keys;
-  /** Resources that it reads and no trigger names. Nothing is decided until all that it reads has been listed. */
+  /**
+   * The resources that the controller reads but has no trigger on. It starts once all its resources have been listed.
+   */
   readonly reads?: readonly Resource[];
-  /** Reads, before each decision, what cannot be watched: metrics, or the scale of a kind that it does not know. */
-  gather?(key: string, client: Client, view: View): Promise<Facts> | undefined;
-  /** Pure: no I/O, no clock, and no memory whose loss at a restart would do harm. */
-  decide(key: string, observation: Observation, facts?: Facts): Decision;
+  /**
+   * Reads from the server, before each decision, what cannot be watched: metrics, a custom scale or an access review.
+   */
+  gather?(key: string, client: Client, view: View): Promise<Gathered> | undefined;
+  /**
+   * Decides what to write. It does no I/O, and reads no clock. It may keep state in memory if a restart can safely lose
+   * it.
+   */
+  decide(key: string, observation: Observation, gathered?: Gathered): Decision;
 }
 
-interface ObjectController<T extends KubeObject, Facts>
+interface ObjectController<T extends KubeObject, Gathered>
   extends Omit<Controller, "resource" | "triggers" | "gather" | "decide"> {
   readonly resource: Resource<T>;
-  /** Which changes to its own objects need a decision. All, if absent. */
+  /** Whether a change to one of the controller's own objects needs a decision. By default every change does. */
   wakesOn?(change: Change<T>): boolean;
   readonly triggers?: readonly Trigger[];
-  gather?(object: T, client: Client, view: View): Promise<Facts>;
-  decide(object: T, observation: Observation, facts?: Facts): Decision;
+  gather?(object: T, client: Client, view: View): Promise<Gathered>;
+  decide(object: T, observation: Observation, gathered?: Gathered): Decision;
   decideMissing?(name: ObjectName, observation: Observation): Decision;
 }
 
-/** The usual controller, whose keys are the objects of one resource. */
-export function objectController<T extends KubeObject, Facts = never>(
-  definition: ObjectController<T, Facts>,
-): Controller<Facts> {
+/** Defines the usual kind of controller, whose keys are the objects of one resource. */
+export function objectController<T extends KubeObject, Gathered = never>(
+  definition: ObjectController<T, Gathered>,
+): Controller<Gathered> {
   const { resource, wakesOn = () => true, triggers = [], gather, decide, decideMissing } = definition;
   const own = trigger(resource, (change) => (wakesOn(change) ? [keyOf(change.object.metadata)] : undefined));
   return {
@@ -103,10 +113,10 @@ export function objectController<T extends KubeObject, Facts = never>(
       const object = gather && view.get(resource, nameOfKey(key));
       return object && gather?.(object, client, view);
     },
-    decide(key, observation, facts) {
+    decide(key, observation, gathered) {
       const name = nameOfKey(key);
       const object = observation.view.get(resource, name);
-      return object ? decide(object, observation, facts) : (decideMissing?.(name, observation) ?? {});
+      return object ? decide(object, observation, gathered) : (decideMissing?.(name, observation) ?? {});
     },
   };
 }

@@ -10,11 +10,11 @@ import type { Cause } from "../../model/telemetry/cause.ts";
 import type { Json } from "../../model/values/json.ts";
 import type { ObjectBackoffs, RetryKind } from "../../reconcile/backoff.ts";
 import type { EventDraft, EventRecorder } from "../../reconcile/event-recorder.ts";
-import type { Outcome } from "../../reconcile/work-queue.ts";
+import type { ReconcileResult } from "../../reconcile/work-queue.ts";
 import type { Action, FailureHandler, IsolatedAction, Step, WriteAction } from "./actions.ts";
 import type { WriteDecision } from "./controller.ts";
 
-export interface PassTools {
+export interface PassDependencies {
   /** The controller's name in reports of errors. */
   readonly name: string;
   readonly client: Client;
@@ -24,69 +24,69 @@ export interface PassTools {
   readonly environment: Environment;
 }
 
-/** No error means that a `confirm` did not hold. */
-interface Failure {
+/** An action that ended its steps. It has no error if it was a `confirm` that did not hold. */
+interface ActionFailure {
   readonly action: Action;
   readonly error?: StatusError;
 }
 
 const isGroup = (step: Step): step is readonly Action[] => Array.isArray(step);
-const isLostRace = (error: StatusError) => ["Conflict", "NotFound"].includes(error.reason);
-const isNamespaceEnding = ({ details }: StatusError) =>
+const isStaleWrite = (error: StatusError) => ["Conflict", "NotFound"].includes(error.reason);
+const isNamespaceTerminating = ({ details }: StatusError) =>
   details?.causes?.some(({ reason }) => reason === "NamespaceTerminating") ?? false;
 
 /** Whether the user learns of the failure through an event. */
-const hasFailureEvent = (action: Action) => "notes" in action && action.notes?.onFailure !== undefined;
+const hasFailureEvent = (action: Action) => "events" in action && action.events?.onFailure !== undefined;
 
-/** The object's own status, if this one means the same. */
+/** The canonical form of a status. If that equals `previous`, the result is `previous` itself. */
 function canonicalStatus(resource: Resource, previous: Json | undefined, status: Json): Json {
   const schema = resource.schemaName && structSchema(resource.schemaName).fields.get("status")?.schema;
   return canonicalize(status, schema || { type: "any" }, { previous });
 }
 
-/** Performs one decision. */
+/** Performs the steps of one decision. */
 export class Pass {
-  readonly #tools: PassTools;
-  /** What this pass last wrote, by uid: a second write to one object builds on the first. */
+  readonly #dependencies: PassDependencies;
+  /** The result of this pass's last write to each uid, so that a second write to an object builds on the first. */
   readonly #written = new Map<string, KubeObject>();
-  readonly #sightings: Promise<void>[] = [];
+  readonly #expectations: Promise<void>[] = [];
 
   /** When the first `isolated` action that failed or was skipped may run again. */
   #retryAtMs = Number.POSITIVE_INFINITY;
   #attributed: { readonly cause: Cause; readonly client: Client } | undefined;
 
-  constructor(tools: PassTools) {
-    this.#tools = tools;
+  constructor(dependencies: PassDependencies) {
+    this.#dependencies = dependencies;
   }
 
-  async perform(decision: WriteDecision, cause: Cause): Promise<Outcome> {
+  async perform(decision: WriteDecision, cause: Cause): Promise<ReconcileResult> {
     try {
       const failure = await this.#steps(decision.steps, cause);
       const retry = failure && (await this.#handle(failure, decision.onFailure, cause));
-      if (this.#retryAtMs <= this.#tools.environment.clock.now() && !failure) return { repeats: true };
+      if (this.#retryAtMs <= this.#dependencies.environment.clock.now() && !failure) return { repeats: true };
       const wakeAtMs = Math.min(decision.wakeAtMs ?? Number.POSITIVE_INFINITY, this.#retryAtMs);
       return { wakeAtMs, retry, repeats: !failure && decision.repeats };
     } finally {
       // The key stays busy until the view shows these writes, so no decision repeats one that is still on its way.
-      await Promise.all(this.#sightings);
+      await Promise.all(this.#expectations);
     }
   }
 
   /** Says how to retry the key after a failure. Throws one that neither a handler nor an event tells the user about. */
   async #handle(
-    { action, error }: Failure,
+    { action, error }: ActionFailure,
     onFailure: FailureHandler | undefined,
     cause: Cause,
   ): Promise<RetryKind | undefined> {
-    if (!error || isLostRace(error)) return "stale";
-    if (isNamespaceEnding(error)) return undefined;
+    if (!error || isStaleWrite(error)) return "stale";
+    if (isNamespaceTerminating(error)) return undefined;
     if (onFailure) await this.#steps(onFailure(error, action), cause);
     if (error.reason === "AlreadyExists") return "stale";
     if (!onFailure && !hasFailureEvent(action)) throw error;
     return "failed";
   }
 
-  async #steps(steps: readonly Step[], cause: Cause): Promise<Failure | undefined> {
+  async #steps(steps: readonly Step[], cause: Cause): Promise<ActionFailure | undefined> {
     for (const step of steps) {
       const failure = await (isGroup(step) ? this.#group(step, cause) : this.#attempt(step, cause));
       if (failure) return failure;
@@ -94,7 +94,7 @@ export class Pass {
     return undefined;
   }
 
-  async #group(actions: readonly Action[], cause: Cause): Promise<Failure | undefined> {
+  async #group(actions: readonly Action[], cause: Cause): Promise<ActionFailure | undefined> {
     // Creations use upstream's slow start (1, 2, 4, …), so that a quota that refuses 1,000 pods is asked only once.
     let size = actions[0]?.type === "create" ? 1 : actions.length;
     for (let start = 0; start < actions.length; start += size, size *= 2) {
@@ -108,15 +108,15 @@ export class Pass {
   }
 
   async #isolate({ target, steps, onFailure }: IsolatedAction, cause: Cause): Promise<undefined> {
-    const { name, backoffs, environment } = this.#tools;
+    const { name, backoffs, environment } = this.#dependencies;
     let backoff = backoffs.get(target);
     if (!backoff || backoff.retryAtMs <= environment.clock.now()) {
       const failure = await this.#steps(steps, cause);
       if (!failure) return void backoffs.clear(target);
-      const refusal = failure.error && !isLostRace(failure.error) ? failure.error : undefined;
+      const refusal = failure.error && !isStaleWrite(failure.error) ? failure.error : undefined;
       const isFirstRefusal = !backoff?.refusal;
       backoff = backoffs.recordFailure(target, refusal, environment.clock.now());
-      if (refusal && !isNamespaceEnding(refusal)) {
+      if (refusal && !isNamespaceTerminating(refusal)) {
         if (onFailure) await this.#steps(onFailure(refusal, failure.action), cause);
         else if (isFirstRefusal && !hasFailureEvent(failure.action) && !environment.signal.aborted) {
           environment.reportError(`${name} ${keyOf(target.metadata)}`, refusal);
@@ -126,11 +126,11 @@ export class Pass {
     this.#retryAtMs = Math.min(this.#retryAtMs, backoff.retryAtMs);
   }
 
-  #attempt(action: Action, inherited: Cause): Promise<Failure | undefined> | undefined {
+  #attempt(action: Action, inherited: Cause): Promise<ActionFailure | undefined> | undefined {
     const cause = action.cause ? { ...inherited, ...action.cause } : inherited;
     switch (action.type) {
-      case "note":
-        return void this.#tools.recorder.record(action.note);
+      case "event":
+        return void this.#dependencies.recorder.record(action.event);
       case "sequence":
         return this.#steps(action.steps, cause);
       case "isolated":
@@ -145,59 +145,60 @@ export class Pass {
     }
   }
 
-  async #attemptWrite(action: WriteAction, cause: Cause): Promise<Failure | undefined> {
+  async #attemptWrite(action: WriteAction, cause: Cause): Promise<ActionFailure | undefined> {
     try {
       const result = await this.#write(action, cause);
-      if (result) this.#record(action.notes?.onSuccess?.(result));
+      if (result) this.#record(action.events?.onSuccess?.(result));
       return undefined;
     } catch (error) {
       if (!(error instanceof StatusError)) throw error;
       if (action.type === "delete" && hasReason(error, "NotFound")) return undefined;
-      if (!isLostRace(error) && !isNamespaceEnding(error)) this.#record(action.notes?.onFailure?.(error));
+      if (!isStaleWrite(error) && !isNamespaceTerminating(error)) this.#record(action.events?.onFailure?.(error));
       return { action, error };
     }
   }
 
   #clientFor(cause: Cause): Client {
-    if (this.#attributed?.cause !== cause) this.#attributed = { cause, client: this.#tools.client.because(cause) };
+    if (this.#attributed?.cause !== cause)
+      this.#attributed = { cause, client: this.#dependencies.client.because(cause) };
     return this.#attributed.client;
   }
 
-  #record(notes: EventDraft | readonly EventDraft[] | undefined): void {
-    if (notes) for (const note of "reason" in notes ? [notes] : notes) this.#tools.recorder.record(note);
+  #record(events: EventDraft | readonly EventDraft[] | undefined): void {
+    if (events) for (const event of "reason" in events ? [events] : events) this.#dependencies.recorder.record(event);
   }
 
-  /** Gives nothing if there was nothing to write. */
+  /** Sends a write, and returns its result, or undefined if the write would have changed nothing. */
   async #write(action: WriteAction, cause: Cause): Promise<KubeObject | undefined> {
     const client = this.#clientFor(cause);
     const { resource } = action;
-    if (action.type === "create") return this.#wrote(resource, await client.create(resource, action.object));
+    if (action.type === "create") return this.#expectRevision(resource, await client.create(resource, action.object));
     const { object } = action;
     const latest = this.#written.get(object.metadata.uid) ?? object;
     switch (action.type) {
       case "update": {
         const next =
           latest === object ? object : withMetadata(object, { resourceVersion: latest.metadata.resourceVersion });
-        return this.#wrote(resource, await client.update(resource, next, { subresource: action.subresource }));
+        return this.#expectRevision(resource, await client.update(resource, next, { subresource: action.subresource }));
       }
       case "updateStatus": {
         const { status: previous }: KubeObject & { status?: Json } = latest;
         const status = canonicalStatus(resource, previous, action.status);
         if (status === previous) return undefined;
         const next = { ...latest, status };
-        return this.#wrote(resource, await client.update(resource, next, { subresource: "status" }));
+        return this.#expectRevision(resource, await client.update(resource, next, { subresource: "status" }));
       }
       case "patch": {
         const options = { subresource: action.subresource, force: action.patch.type === "apply" || undefined };
         const result = await client.patch(resource, object.metadata, action.patch, options);
-        return this.#wrote(resource, result);
+        return this.#expectRevision(resource, result);
       }
       case "delete":
         await client.delete(resource, object.metadata, action.options);
-        return this.#expect(resource, object, isDeleting);
+        return this.#expectChange(resource, object, isDeleting);
       case "rescale": {
         const { name, namespace } = object.metadata;
-        return this.#wrote(
+        return this.#expectRevision(
           resource,
           await client.subresource("update", resource, { name, namespace, subresource: "scale" }, object),
         );
@@ -205,27 +206,34 @@ export class Pass {
       case "post": {
         const { name, namespace } = object.metadata;
         await client.subresource("create", resource, { name, namespace, subresource: action.subresource }, action.body);
-        return this.#expect(resource, object, (seen) => isDeleting(seen) || revisionOf(seen) > revisionOf(object));
+        return this.#expectChange(
+          resource,
+          object,
+          (seen) => isDeleting(seen) || revisionOf(seen) > revisionOf(object),
+        );
       }
     }
   }
 
-  #wrote(resource: Resource, result: KubeObject): KubeObject {
+  #expectRevision(resource: Resource, result: KubeObject): KubeObject {
     this.#written.set(result.metadata.uid, result);
-    const informer = this.#tools.informers.running(resource);
+    const informer = this.#dependencies.informers.running(resource);
     const isSeen = () => !informer || informer.revision >= revisionOf(result);
-    if (informer && !isSeen()) this.#sightings.push(informer.until(isSeen));
+    if (informer && !isSeen()) this.#expectations.push(informer.until(isSeen));
     return result;
   }
 
-  /** For a write whose reply has no revision: waits until the object is gone from the view or shows the change. */
-  #expect(resource: Resource, object: KubeObject, showsChange: (seen: KubeObject) => boolean): KubeObject {
-    const informer = this.#tools.informers.running(resource);
+  /**
+   * Expects a write whose reply has no revision. The pass waits until the view shows the change, or the object has
+   * gone.
+   */
+  #expectChange(resource: Resource, object: KubeObject, showsChange: (seen: KubeObject) => boolean): KubeObject {
+    const informer = this.#dependencies.informers.running(resource);
     const isSeen = () => {
       const seen = informer?.objects.get(keyOf(object.metadata));
       return seen?.metadata.uid !== object.metadata.uid || showsChange(seen);
     };
-    if (informer && !isSeen()) this.#sightings.push(informer.until(isSeen));
+    if (informer && !isSeen()) this.#expectations.push(informer.until(isSeen));
     return object;
   }
 }

@@ -5,7 +5,7 @@ import { revisionOf } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import type { Cause } from "../../model/telemetry/cause.ts";
 
-/** "1 pod" or "2 pods". */
+/** A count with its noun, such as "1 pod" or "2 pods". */
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function subjectOf(resource: Resource, { metadata: { namespace, name } }: KubeObject): Cause["subject"] {

@@ -25,7 +25,7 @@ export class ResourceSet {
     this.#environment = environment;
   }
 
-  /** Tells of every resource, now and as it appears, once its objects have been listed. */
+  /** Calls the listener with each present and future resource, once that resource's objects have been listed. */
   async subscribe(listener: (resource: Resource) => void): Promise<void> {
     this.#started ??= this.#start();
     await this.#started;
@@ -38,8 +38,9 @@ export class ResourceSet {
     const definitions = this.#informers.of(customResourceDefinitions);
     const queue = new WorkQueue("discovery", this.#environment, async () => {
       await this.#refresh();
-      // Another server's discovery may trail its CRDs.
-      const trails = definitions.objects
+      // Discovery may lag behind the CRDs, as when another server established them, so it is repeated until it has them
+      // all.
+      const isBehind = definitions.objects
         .all()
         .some(
           ({ metadata, spec, status }) =>
@@ -47,7 +48,7 @@ export class ResourceSet {
             status.conditions?.some((each) => each.type === "Established" && each.status === "True") &&
             !this.current.some(({ id }) => id === parseResourceId(metadata.name)),
         );
-      return { wakeAtMs: trails ? this.#environment.clock.now() + REDISCOVER_AFTER_MS : undefined };
+      return { wakeAtMs: isBehind ? this.#environment.clock.now() + REDISCOVER_AFTER_MS : undefined };
     });
     definitions.subscribe(() => queue.add(""));
     queue.start();
@@ -66,7 +67,8 @@ export class ResourceSet {
     this.current = kept;
     const fresh = [...found.values()].filter(({ id }) => !kept.some((resource) => resource.id === id));
     await this.#informers.synced(fresh.filter(({ schemaName }) => schemaName));
-    // A custom resource whose conversion webhook is down must not hold up the rest. It trails until it can be listed.
+    // A custom resource whose conversion webhook is down must not hold up the rest, so it is added only once it can be
+    // listed.
     const areListed = await Promise.all(fresh.map((resource) => this.#informers.of(resource).attempt()));
     const added = fresh.filter((_, index) => areListed[index]);
     this.#unlisted = fresh.filter((_, index) => !areListed[index]);

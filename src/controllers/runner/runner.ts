@@ -19,11 +19,14 @@ export interface RunnerOptions {
   readonly random: Random;
   /** A client that writes in the name of a component, under a field manager. */
   clientFor(component: string, fieldManager: string): Client;
-  /** Sees each decision beside the state that it was made from, before it is performed. */
+  /** Observes each decision, with the state that it was made from, before it is performed. */
   onDecision?(controller: Controller, key: string, observation: Observation, decision: Decision): void;
 }
 
-/** Resolves once every controller has seen the cluster and begun. They run until the environment's signal aborts. */
+/**
+ * Starts the controllers, and resolves once their informers have synced. They run until the environment's signal
+ * aborts.
+ */
 export async function runControllers(controllers: readonly Controller[], options: RunnerOptions): Promise<void> {
   const client = options.clientFor("kube-controller-manager", "kube-controller-manager");
   const resources = new ResourceSet(client, options.informers, options.environment);
@@ -39,7 +42,7 @@ async function run(controller: Controller, resources: ResourceSet, options: Runn
     controller.backoff ?? { ...defaultBackoff, maxMs: environment.retryMsMax ?? defaultBackoff.maxMs },
   );
   const backoffOf = (object: KubeObject) => backoffs.get(object);
-  const tools = { name: `${controller.name} controller`, client, informers, recorder, backoffs, environment };
+  const dependencies = { name: `${controller.name} controller`, client, informers, recorder, backoffs, environment };
   const observe = (): Observation => ({
     view: informers,
     nowMs: environment.clock.now(),
@@ -48,15 +51,15 @@ async function run(controller: Controller, resources: ResourceSet, options: Runn
     backoffOf,
   });
 
-  const queue = new WorkQueue(tools.name, environment, async (key, trigger) => {
+  const queue = new WorkQueue(dependencies.name, environment, async (key, trigger) => {
     const gathering = controller.gather?.(key, client, informers);
-    const facts = gathering && (await gathering);
+    const gathered = gathering && (await gathering);
     const observation = observe();
-    const decision = controller.decide(key, observation, facts);
+    const decision = controller.decide(key, observation, gathered);
     onDecision?.(controller, key, observation, decision);
     if (!decision.steps?.length) return decision;
     const subject = decision.subject ?? (controller.resource && { resource: controller.resource, ...nameOfKey(key) });
-    return new Pass(tools).perform(decision, { reason: decision.reason, subject, trigger });
+    return new Pass(dependencies).perform(decision, { reason: decision.reason, subject, trigger });
   });
   const enqueue = (change: Change<KubeObject>, keys: Iterable<string> = []) => {
     for (const key of keys) queue.add(key, change);

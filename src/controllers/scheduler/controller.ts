@@ -21,96 +21,98 @@ import { isDeleting, revisionOf } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import { deepEqual } from "../../model/values/json.ts";
 import { type Controller, type Decision, type Observation, trigger } from "../runner/controller.ts";
-import { Ledger } from "./ledger.ts";
-import { Round } from "./round.ts";
+import { SchedulingBatch } from "./batch.ts";
+import { SchedulerCache } from "./cache.ts";
 import { SchedulingQueue } from "./scheduling-queue.ts";
 
 const NAME = "default-scheduler";
 const BATCH_SIZE = 256;
 
-const isOursToPlace = (pod: Pod) =>
+const isSchedulable = (pod: Pod) =>
   !pod.spec.nodeName &&
   pod.spec.schedulerName === NAME &&
   !pod.spec.schedulingGates &&
   !isDeleting(pod) &&
   !isPodFinished(pod);
 
-/** One key for the whole cluster: each placement changes the room left for the next. */
+/**
+ * The scheduler has one key for the whole cluster, because each pod that it binds changes the room left for the next.
+ */
 class Scheduler {
-  readonly #ledger = new Ledger();
-  readonly #waiting = new SchedulingQueue();
+  readonly #cache = new SchedulerCache();
+  readonly #queue = new SchedulingQueue();
 
   wake(): string[] | undefined {
-    return this.#waiting.hasActive ? [""] : undefined;
+    return this.#queue.hasActive ? [""] : undefined;
   }
 
   retryAll(changed: KubeObject): string[] | undefined {
-    this.#waiting.activateUnschedulable(revisionOf(changed));
+    this.#queue.activateUnschedulable(revisionOf(changed));
     return this.wake();
   }
 
   onNode({ previous, next, object }: Change<Node>, view: View): string[] | undefined {
     if (!next) {
-      this.#ledger.removeNode(object);
+      this.#cache.removeNode(object);
       return this.retryAll(object);
     }
-    const host = this.#ledger.setNode(next);
+    const nodeInfo = this.#cache.setNode(next);
     for (const pod of previous ? [] : view.lookup(pods, byNode, next.metadata.name)) {
-      if (!isPodFinished(pod)) this.#ledger.place(pod, host);
+      if (!isPodFinished(pod)) this.#cache.addPod(pod, nodeInfo);
     }
-    const offerOf = (node?: Node) => [node?.metadata.labels, node?.spec, node?.status.allocatable];
-    return deepEqual(offerOf(previous), offerOf(next)) ? undefined : this.retryAll(object);
+    const schedulingFieldsOf = (node?: Node) => [node?.metadata.labels, node?.spec, node?.status.allocatable];
+    return deepEqual(schedulingFieldsOf(previous), schedulingFieldsOf(next)) ? undefined : this.retryAll(object);
   }
 
   onPod({ previous, next, object }: Change<Pod>): string[] | undefined {
     const hasChanged =
       !deepEqual(previous?.spec, next?.spec) || !deepEqual(previous?.metadata.labels, next?.metadata.labels);
-    if (next && isOursToPlace(next)) this.#waiting.set(next, hasChanged);
+    if (next && isSchedulable(next)) this.#queue.set(next, hasChanged);
     else {
-      this.#waiting.delete(object);
-      this.#ledger.intended.delete(object.metadata.uid);
+      this.#queue.delete(object);
+      this.#cache.pendingVolumeNodes.delete(object.metadata.uid);
     }
 
-    const host = this.#ledger.host(object.spec.nodeName);
-    const placed = host?.pods.get(object.metadata.uid);
+    const nodeInfo = this.#cache.nodeInfo(object.spec.nodeName);
+    const placed = nodeInfo?.pods.get(object.metadata.uid);
     const stays = next !== undefined && !isPodFinished(next);
     const changesCounts = !placed || hasChanged || isDeleting(placed) !== isDeleting(object);
-    if (host && !stays) this.#ledger.lift(object, host);
-    else if (host && changesCounts) this.#ledger.place(object, host);
-    else host?.pods.set(object.metadata.uid, object);
+    if (nodeInfo && !stays) this.#cache.removePod(object, nodeInfo);
+    else if (nodeInfo && changesCounts) this.#cache.addPod(object, nodeInfo);
+    else nodeInfo?.pods.set(object.metadata.uid, object);
 
     const gaveUpNomination = previous?.status.nominatedNodeName && !next?.status.nominatedNodeName;
     if (gaveUpNomination || (placed && (!stays || changesCounts)))
-      this.#waiting.activateUnschedulable(revisionOf(object));
-    else if (host && !placed) this.#waiting.activateThoseAwaitingOtherPods(revisionOf(object));
+      this.#queue.activateUnschedulable(revisionOf(object));
+    else if (nodeInfo && !placed) this.#queue.activateThoseAwaitingOtherPods(revisionOf(object));
     return this.wake();
   }
 
   decide(observation: Observation): Decision {
-    const round = new Round(this.#ledger, observation, (pod) => this.#waiting.triggerOf(pod));
+    const batch = new SchedulingBatch(this.#cache, observation, (pod) => this.#queue.triggerOf(pod));
     try {
       for (const pod of this.#nextBatch(observation)) {
-        if (round.consider(pod) === "waits") this.#waiting.markUnschedulable(pod);
-        if (round.isOver) break;
+        if (batch.schedule(pod) === "unschedulable") this.#queue.markUnschedulable(pod);
+        if (batch.isOver) break;
       }
     } finally {
-      this.#ledger.forgetAssumed();
+      this.#cache.forgetAssumed();
     }
-    const { hasActive, nextRetryAtMs } = this.#waiting;
-    return { reason: "pods are waiting for a node", steps: round.steps, repeats: hasActive, wakeAtMs: nextRetryAtMs };
+    const { hasActive, nextRetryAtMs } = this.#queue;
+    return { reason: "pods are waiting for a node", steps: batch.steps, repeats: hasActive, wakeAtMs: nextRetryAtMs };
   }
 
   /** The pods to try now. Those whose last write was refused leave the active queue until their back-off ends. */
   #nextBatch({ nowMs, backoffOf }: Observation): Pod[] {
-    this.#waiting.activateBackedOff(nowMs);
-    const batch = this.#waiting.next(BATCH_SIZE);
+    this.#queue.activateBackedOff(nowMs);
+    const batch = this.#queue.next(BATCH_SIZE);
     const due = batch.filter((pod) => {
       const retryAtMs = backoffOf(pod)?.retryAtMs ?? nowMs;
-      if (retryAtMs > nowMs) this.#waiting.backOff(pod, retryAtMs);
+      if (retryAtMs > nowMs) this.#queue.backOff(pod, retryAtMs);
       return retryAtMs <= nowMs;
     });
     // The room that was assumed for the refused pods is free again.
-    if (due.length < batch.length) this.#waiting.activateUnschedulable();
+    if (due.length < batch.length) this.#queue.activateUnschedulable();
     return due;
   }
 }

@@ -8,7 +8,7 @@ import { isDeleting } from "../../model/meta/object.ts";
 export interface PodGroup {
   readonly namespaces: readonly string[];
   readonly selector: LabelSelector | undefined;
-  /** Spreading ignores pods that are on their way out. Affinity does not. */
+  /** Whether terminating pods belong to the group. They do for affinity, and do not for topology spread. */
   readonly countsTerminating: boolean;
 }
 
@@ -17,7 +17,7 @@ export function isInGroup(pod: Pod, { namespaces, selector, countsTerminating }:
   return namespaces.includes(namespace) && matchesSelector(labels, selector) && (countsTerminating || !isDeleting(pod));
 }
 
-/** A term that names no namespace means that of the pod that holds it. */
+/** The pods that an affinity term matches. A term that names no namespace uses the namespace of the pod that has it. */
 export function groupOfTerm(term: PodAffinityTerm, ownNamespace: string, view: View): PodGroup {
   const { namespaces: named = [], namespaceSelector, labelSelector: selector } = term;
   const selected = view.select(namespaces, undefined, namespaceSelector).map(({ metadata }) => metadata.name);
@@ -25,14 +25,14 @@ export function groupOfTerm(term: PodAffinityTerm, ownNamespace: string, view: V
   return { namespaces: all, selector, countsTerminating: true };
 }
 
-/** A pod's wish to be near others, with a weight that is negative for a wish to be apart. */
-export interface Leaning {
+/** A pod affinity term with its weight, which is negative for anti-affinity. */
+export interface AffinityTerm {
   readonly term: PodAffinityTerm;
   readonly weight: number;
   readonly isRequired: boolean;
 }
 
-export function leaningsOf({ spec: { affinity } }: Pod): Leaning[] {
+export function affinityTermsOf({ spec: { affinity } }: Pod): AffinityTerm[] {
   if (!affinity) return [];
   return [affinity.podAffinity, affinity.podAntiAffinity].flatMap((terms, index) => {
     const sign = index === 0 ? 1 : -1;

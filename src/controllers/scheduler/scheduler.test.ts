@@ -13,7 +13,7 @@ const needing = (requests, extra = {}) => ({
 const on = (node) => ({ nodeSelector: { [HOSTNAME]: node } });
 const term = (app) => ({ topologyKey: HOSTNAME, labelSelector: { matchLabels: { app } } });
 
-/** Its node, or why it has none. */
+/** The pod's node, or the message that says why it has none. */
 async function placeOf(cluster, name) {
   const { spec, status } = await cluster.get(pods, name);
   return (
@@ -64,14 +64,14 @@ test.each([
   expect(await placeOf(cluster, "p")).toBe(reasons);
 });
 
-test("a pod is tried again as soon as a port, company or a label could let it in", async () => {
+test("a pod is tried again as soon as a free port, another pod or a label could let it in", async () => {
   const cluster = await startCluster();
   const serving = { ...on("node-1"), containers: [needing({}, { ports: [{ containerPort: 80, hostPort: 80 }] })] };
-  const near = { affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term("db")] } } };
+  const nearDb = { affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term("db")] } } };
   await cluster.apply(
     pod("first", serving),
     pod("second", serving),
-    pod("near", near),
+    pod("near", nearDb),
     pod("fast", { nodeSelector: { disk: "ssd" } }),
   );
   expect(await placeOf(cluster, "second")).toContain("1 node(s) didn't have free ports for the requested pod ports");
@@ -112,10 +112,10 @@ test("preemption takes the fewest and least pods, spares a budget, and holds the
     metadata: { name },
     value,
   });
-  const whole = (name, priorityClassName, place) =>
+  const whole = (name, priorityClassName, addPod) =>
     pod(
       name,
-      { priorityClassName, containers: [needing({ cpu: "30" })], ...place },
+      { priorityClassName, containers: [needing({ cpu: "30" })], ...addPod },
       { labels: { app: name }, annotations: { "sim.wherry/stop-after": "5s" } },
     );
   const budget = {

@@ -5,18 +5,18 @@ import { compareText, own } from "../../model/values/json.ts";
 import { timeOf } from "../../model/values/time.ts";
 import { maxOf } from "./lists.ts";
 
-/** Lower goes first. */
+/** Scores a pod. A pod with a lower score is deleted earlier. */
 type Criterion = (pod: Pod) => number;
 
 const readySince = (pod: Pod) => findCondition(pod.status.conditions, "Ready")?.lastTransitionTime;
 
-const progress: readonly Criterion[] = [
+const progressCriteria: readonly Criterion[] = [
   ({ spec }) => (spec.nodeName ? 1 : 0),
   ({ status: { phase } }) => (phase === "Running" ? 2 : phase === "Unknown" ? 1 : 0),
   (pod) => (isPodReady(pod) ? 1 : 0),
 ];
 
-function seniority(ageOf: (time: string | null | undefined) => number): Criterion[] {
+function ageCriteria(ageOf: (time: string | null | undefined) => number): Criterion[] {
   return [
     (pod) => (isPodReady(pod) ? ageOf(readySince(pod)) : 0),
     ({ status }) => -maxOf(status.containerStatuses ?? [], ({ restartCount }) => restartCount),
@@ -42,20 +42,21 @@ function sortedBy(all: readonly Pod[], criteria: readonly Criterion[]): Pod[] {
   return scored.map(({ pod }) => pod);
 }
 
-/** The pods that have got least far come first. */
+/** Sorts pods so that those that are furthest from ready come first. */
 export function leastProgressFirst(all: readonly Pod[], nowMs: number): Pod[] {
-  return sortedBy(all, [...progress, ...seniority((time) => (time ? nowMs - timeOf(time) : -1))]);
+  return sortedBy(all, [...progressCriteria, ...ageCriteria((time) => (time ? nowMs - timeOf(time) : -1))]);
 }
 
 /**
- * A ReplicaSet's order: progress, deletion cost, nodes crowded with `relatives`, then age. Ages count by their power
- * of two in nanoseconds, so that pods 70 s and 130 s old tie and chance picks between them.
+ * Sorts pods in a ReplicaSet's order of deletion: by progress, deletion cost, the number of `relatedPods` on the same
+ * node, and age. Ages are compared by their power of two in nanoseconds, so pods 70 s and 130 s old tie, and their uids
+ * decide.
  */
-export function scaleDownOrder(all: readonly Pod[], relatives: readonly Pod[], nowMs: number): Pod[] {
-  const crowds = new Map<string | undefined, number>();
-  for (const { spec } of relatives) crowds.set(spec.nodeName, (crowds.get(spec.nodeName) ?? 0) + 1);
+export function scaleDownOrder(all: readonly Pod[], relatedPods: readonly Pod[], nowMs: number): Pod[] {
+  const podsPerNode = new Map<string | undefined, number>();
+  for (const { spec } of relatedPods) podsPerNode.set(spec.nodeName, (podsPerNode.get(spec.nodeName) ?? 0) + 1);
   const roughAge = (time: string | null | undefined) =>
     time && timeOf(time) < nowMs ? Math.floor(Math.log2((nowMs - timeOf(time)) * 1e6)) : -1;
-  const crowding: Criterion = ({ spec }) => -(crowds.get(spec.nodeName) ?? 0);
-  return sortedBy(all, [...progress, deletionCost, crowding, ...seniority(roughAge)]);
+  const colocation: Criterion = ({ spec }) => -(podsPerNode.get(spec.nodeName) ?? 0);
+  return sortedBy(all, [...progressCriteria, deletionCost, colocation, ...ageCriteria(roughAge)]);
 }

@@ -1,7 +1,7 @@
 import type { Pod, PodStatus } from "../../model/generated/types.ts";
 import { withCondition } from "../../model/meta/conditions.ts";
 
-/** The pod's status, saying that something other than its own failure is about to end it. */
+/** The pod's status with a `DisruptionTarget` condition, which says that the cluster is about to end the pod. */
 export function disruptedStatus({ metadata, status }: Pod, reason: string, message: string, nowMs: number): PodStatus {
   const condition = {
     type: "DisruptionTarget",

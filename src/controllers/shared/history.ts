@@ -17,36 +17,39 @@ import { templateHash } from "./template-hash.ts";
 
 type RevisionOwner = DaemonSet | StatefulSet;
 
-/** On every pod of either kind. */
+/** This label names the revision of every pod of a DaemonSet or StatefulSet. */
 export const REVISION_LABEL = "controller-revision-hash";
 
 const NAME_PREFIX_LENGTH_MAX = 223;
 
-export interface HistoryKeeping<Owner extends RevisionOwner> extends Ownership<Owner, ControllerRevision> {
+export interface RevisionOwnership<Owner extends RevisionOwner> extends Ownership<Owner, ControllerRevision> {
   /** The label under which a revision carries its own hash. */
   readonly hashLabel: string;
 }
 
-export function historyKeeping<Owner extends RevisionOwner>(
+export function revisionOwnership<Owner extends RevisionOwner>(
   owners: Resource<Owner>,
   hashLabel: string,
-): HistoryKeeping<Owner> {
+): RevisionOwnership<Owner> {
   return { owners, children: controllerRevisions, selectorOf: ({ spec }) => spec.selector, hashLabel };
 }
 
-export type History =
+export type RevisionHistory =
   | { readonly state: "changing"; readonly decision: Decision }
   | {
       readonly state: "recorded";
-      /** Oldest first. */
+      /** All the owner's revisions, oldest first. */
       readonly revisions: readonly ControllerRevision[];
-      /** Holds the owner's template, and has the highest number. */
+      /** The revision that holds the owner's template, and has the highest number. */
       readonly latest: ControllerRevision;
     };
 
 const templates = new WeakMap<JsonObject, PodTemplateSpec>();
 
-/** Undefined if the data is no template: anyone may write a ControllerRevision. */
+/**
+ * The template in a revision. It is undefined if the data is not a template, since anyone may write a
+ * ControllerRevision.
+ */
 export function templateOf({ data }: ControllerRevision): PodTemplateSpec | undefined {
   const stored = isJsonObject(data) && isJsonObject(data.spec) && data.spec.template;
   if (!isJsonObject(stored)) return undefined;
@@ -62,21 +65,23 @@ export function templateOf({ data }: ControllerRevision): PodTemplateSpec | unde
 
 /** The owner's revisions, or the steps that will make the latest of them hold its template. */
 export function historyOf<Owner extends RevisionOwner>(
-  keeping: HistoryKeeping<Owner>,
+  ownedRevisions: RevisionOwnership<Owner>,
   owner: Owner,
   view: View,
-): History {
-  const { owned, changes } = claim(keeping, owner, view);
+): RevisionHistory {
+  const { owned, changes } = claim(ownedRevisions, owner, view);
   if (changes) return { state: "changing", decision: changes };
   const revisions = owned.sort((a, b) => a.revision - b.revision || compareCreation(a, b) || compareNames(a, b));
   const match = revisions.findLast((revision) => deepEqual(templateOf(revision), owner.spec.template));
-  // An owner on its way out records nothing, since the garbage collector would only delete it again.
+  // An owner that is being deleted gets no new revision, since the garbage collector would only delete it again.
   if (match && (match === revisions.at(-1) || owner.metadata.deletionTimestamp)) {
     return { state: "recorded", revisions, latest: match };
   }
   if (owner.metadata.deletionTimestamp) return { state: "changing", decision: {} };
   const revision = (revisions.at(-1)?.revision ?? 0) + 1;
-  const step = match ? update(controllerRevisions, { ...match, revision }) : record(keeping, owner, revision, view);
+  const step = match
+    ? update(controllerRevisions, { ...match, revision })
+    : createRevision(ownedRevisions, owner, revision, view);
   const reason = match
     ? `the pod template went back to that of revision ${match.revision}`
     : revisions.length > 0
@@ -85,8 +90,8 @@ export function historyOf<Owner extends RevisionOwner>(
   return { state: "changing", decision: { reason, steps: [step] } };
 }
 
-function record<Owner extends RevisionOwner>(
-  keeping: HistoryKeeping<Owner>,
+function createRevision<Owner extends RevisionOwner>(
+  ownedRevisions: RevisionOwnership<Owner>,
   owner: Owner,
   revision: number,
   view: View,
@@ -99,10 +104,10 @@ function record<Owner extends RevisionOwner>(
     const collisionCount = (status.collisionCount ?? 0) + 1;
     return because(
       `the name ${name} is taken by another template`,
-      updateStatus<RevisionOwner>(keeping.owners, owner, { ...status, collisionCount }),
+      updateStatus<RevisionOwner>(ownedRevisions.owners, owner, { ...status, collisionCount }),
     );
   }
-  const labels = { ...spec.template.metadata.labels, [keeping.hashLabel]: hash };
+  const labels = { ...spec.template.metadata.labels, [ownedRevisions.hashLabel]: hash };
   return create(controllerRevisions, {
     metadata: { name, namespace, labels, annotations, ownerReferences: [controllerReferenceTo(owner)] },
     // `kubectl rollout undo` sends this as a strategic merge patch.
@@ -112,7 +117,7 @@ function record<Owner extends RevisionOwner>(
 }
 
 /** Deletes the first `count` of the revisions, or none if that is negative. */
-export function forgetOldest(revisions: readonly ControllerRevision[], count: number): Action[] {
+export function deleteOldest(revisions: readonly ControllerRevision[], count: number): Action[] {
   return revisions
     .slice(0, Math.max(count, 0))
     .map((revision) => because("the revision is beyond revisionHistoryLimit", remove(controllerRevisions, revision)));

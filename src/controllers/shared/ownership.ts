@@ -1,4 +1,4 @@
-// Which children an owner has: those that it controls and still selects, after adopting strays and releasing misfits.
+// Finds an owner's children. The owner adopts orphans that match its selector, and releases children that no longer do.
 
 import { orphansByNamespace } from "../../informers/indexes.ts";
 import type { Change } from "../../informers/informer.ts";
@@ -17,15 +17,15 @@ export interface Ownership<Owner extends KubeObject, Child extends KubeObject> {
   readonly owners: Resource<Owner>;
   readonly children: Resource<Child>;
   selectorOf(owner: Owner): LabelSelector | undefined;
-  /** Children that fail this are left as they are, and not reported. */
+  /** Whether a child is of interest. Others are not adopted, released or returned. */
   considers?(child: Child): boolean;
-  /** A condition of membership beside the selector. */
+  /** A further condition, beside the selector, that a child must meet. */
   admits?(owner: Owner, child: Child): boolean;
-  /** Added on adoption and removed on release. */
+  /** A finalizer that is added to a child on adoption and removed on release. */
   readonly finalizer?: string;
 }
 
-export interface Claim<Child> {
+export interface ClaimedChildren<Child> {
   readonly owned: Child[];
   /** The adoptions and releases, if any. They are about to change `owned`, so a pass does nothing else. */
   readonly changes?: Decision;
@@ -38,15 +38,15 @@ export function claim<Owner extends KubeObject, Child extends KubeObject>(
   ownership: Ownership<Owner, Child>,
   owner: Owner,
   view: View,
-): Claim<Child> {
+): ClaimedChildren<Child> {
   const { owners, children, considers = () => true, admits = () => true, finalizer } = ownership;
   const { uid, namespace = "" } = owner.metadata;
   const selector = ownership.selectorOf(owner);
   const belongs = (child: Child) => matchesSelector(child.metadata.labels, selector) && admits(owner, child);
   const owned: Child[] = [];
-  const misfits: Child[] = [];
+  const unselected: Child[] = [];
   for (const child of view.controlledBy(children, owner)) {
-    if (considers(child)) (belongs(child) ? owned : misfits).push(child);
+    if (considers(child)) (belongs(child) ? owned : unselected).push(child);
   }
   if (isDeleting(owner)) return { owned };
 
@@ -54,27 +54,30 @@ export function claim<Owner extends KubeObject, Child extends KubeObject>(
     view.count(children, orphansByNamespace, namespace) > ORPHANS_SCANNED_MAX
       ? view.select(children, namespace, selector)
       : view.lookup(children, orphansByNamespace, namespace);
-  const strays = candidates.filter(
+  const adoptable = candidates.filter(
     (each) => !controllerOf(each) && !isDeleting(each) && considers(each) && belongs(each),
   );
-  const amend = (child: Child, metadata: JsonObject) =>
+  const patchMetadata = (child: Child, metadata: JsonObject) =>
     patch(children, child, { type: "strategic", body: { metadata: { ...metadata, uid: child.metadata.uid } } });
   const finalizers = finalizer === undefined ? undefined : [finalizer];
   const steps: Step[] = [];
-  if (misfits.length > 0) {
+  if (unselected.length > 0) {
     const release = {
       ownerReferences: [{ $patch: "delete", uid }],
       ...(finalizers && { "$deleteFromPrimitiveList/finalizers": finalizers }),
     };
     steps.push(
-      misfits.map((child) => because(`it no longer matches the ${owners.kind}'s selector`, amend(child, release))),
+      unselected.map((child) =>
+        because(`it no longer matches the ${owners.kind}'s selector`, patchMetadata(child, release)),
+      ),
     );
   }
-  if (strays.length > 0) {
+  if (adoptable.length > 0) {
     const adoption = { ownerReferences: [controllerReferenceTo(owner)], ...(finalizers && { finalizers }) };
-    // An owner that is being deleted with `--cascade=orphan` must not take back what it has just let go.
+    // A live read comes first, so that an owner deleted with `--cascade=orphan` does not adopt the children that it has
+    // just lost.
     steps.push(confirm(owners, owner.metadata, (live) => live?.metadata.uid === uid && !isDeleting(live)));
-    steps.push(strays.map((child) => amend(child, adoption)));
+    steps.push(adoptable.map((child) => patchMetadata(child, adoption)));
   }
   if (steps.length === 0) return { owned };
   return { owned, changes: { reason: `it has no controller, and matches the ${owners.kind}'s selector`, steps } };
@@ -97,23 +100,26 @@ export function controllerKey(owners: Resource, child: KubeObject | undefined): 
   return owner?.kind === owners.kind ? keyOf({ namespace: child?.metadata.namespace, name: owner.name }) : undefined;
 }
 
-/** Wakes a child's controller, past and present, or those that might adopt it. `matters` filters plain updates. */
+/**
+ * A trigger that wakes a child's previous and current controller, or the owners that might adopt it. `matters` filters
+ * the updates that change neither labels nor owners.
+ */
 export function childTrigger<Owner extends KubeObject, Child extends KubeObject>(
   { owners, children, selectorOf }: Ownership<Owner, Child>,
   matters: (previous: Child, next: Child) => boolean = () => true,
 ): Trigger {
   return trigger(children, ({ previous, next }: Change<Child>, view) => {
-    const mayChangeHands =
+    const mayChangeOwner =
       !previous ||
       !next ||
       previous.metadata.labels !== next.metadata.labels ||
       previous.metadata.ownerReferences !== next.metadata.ownerReferences;
-    if (!mayChangeHands && !matters(previous, next)) return undefined;
+    if (!mayChangeOwner && !matters(previous, next)) return undefined;
     const keys = [controllerKey(owners, previous), controllerKey(owners, next)].filter((key) => key !== undefined);
-    if (!mayChangeHands || !next || controllerOf(next)) return keys;
-    const suitors = view
+    if (!mayChangeOwner || !next || controllerOf(next)) return keys;
+    const adopters = view
       .inNamespace(owners, next.metadata.namespace)
       .filter((owner) => matchesSelector(next.metadata.labels, selectorOf(owner)));
-    return [...keys, ...suitors.map(({ metadata }) => keyOf(metadata))];
+    return [...keys, ...adopters.map(({ metadata }) => keyOf(metadata))];
   });
 }

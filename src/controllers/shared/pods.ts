@@ -8,12 +8,12 @@ import { controllerReferenceTo, isDeleting, type KubeObject } from "../../model/
 import { normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, create, remove } from "../runner/actions.ts";
 
-/** How many pods one pass creates or deletes. Their arrival in the view starts the next pass. */
+/** The most pods that one pass creates or deletes. Their arrival in the view starts the next pass. */
 export const BURST_MAX = 500;
 
 const NAME_LENGTH_MAX = 253;
 
-/** Shares the template's spec, so that a thousand pods hold one copy of it. */
+/** Makes a pod that shares the template's spec, so that a thousand pods hold one copy of it. */
 export function podFromTemplate(owner: KubeObject, { metadata, spec }: PodTemplateSpec): PodTemplateSpec {
   const { name, namespace } = owner.metadata;
   const { labels, annotations, finalizers } = metadata;
@@ -46,7 +46,7 @@ export function deletePod(owner: KubeObject, pod: Pod): Action {
 }
 
 /** Whether an update moves a pod between the states that workloads count. Being bound to a node does not. */
-export function changesStanding(previous: Pod, next: Pod): boolean {
+export function changesCountedState(previous: Pod, next: Pod): boolean {
   if (previous.status.phase !== next.status.phase || isDeleting(previous) !== isDeleting(next)) return true;
   const [before, after] = [previous, next].map(({ status }) => findCondition(status.conditions, "Ready"));
   if (before?.status !== "True" && after?.status !== "True") return false;

@@ -3,7 +3,7 @@ import type { Client } from "../../model/interfaces/client.ts";
 import { StatusError } from "../../model/meta/errors.ts";
 import { parseApiVersion, type Resource } from "../../model/meta/resource.ts";
 
-export type ScaleReading =
+export type ScaleResult =
   | { readonly resource: Resource; readonly scale: Scale; readonly error?: undefined }
   | {
       readonly error: string;
@@ -17,7 +17,7 @@ export async function readScale(
   client: Client,
   { apiVersion = "", kind, name }: CrossVersionObjectReference,
   namespace: string | undefined,
-): Promise<ScaleReading> {
+): Promise<ScaleResult> {
   const { group } = parseApiVersion(apiVersion);
   const resource = (await client.discover()).find((each) => each.group === group && each.kind === kind);
   if (!resource) return { error: `no matches for kind "${kind}" in group "${group}"`, missing: "kind" };

@@ -1,7 +1,7 @@
 import type { LabelSelector } from "../../model/generated/types.ts";
 import { compareText } from "../../model/values/json.ts";
 
-/** A selector as upstream's messages show one: in the notation of the Go struct. */
+/** Formats a selector as upstream's messages do, in the notation of the Go struct. */
 export function dumpSelector(selector: LabelSelector | null | undefined): string {
   if (!selector) return "nil";
   const labels = Object.entries(selector.matchLabels ?? {})

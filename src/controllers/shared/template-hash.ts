@@ -4,7 +4,10 @@ import { stringifyJson } from "../../model/values/json.ts";
 
 const digests = new WeakMap<PodTemplateSpec, number>();
 
-/** Looks like upstream's hash and does not equal it. It only names things: versions are told apart by content. */
+/**
+ * A hash that looks like upstream's, but does not equal it. It is used only in names: templates are compared by
+ * content.
+ */
 export function templateHash(template: PodTemplateSpec, collisionCount = 0): string {
   const digest = digests.get(template) ?? fnv32(stringifyJson(template));
   digests.set(template, digest);

@@ -1,4 +1,5 @@
-// Each member's volume claims. Retention works through owner references: the garbage collector does the deleting.
+// The volume claims of a StatefulSet's pods. The retention policy only sets owner references, and the garbage collector
+// deletes the claims.
 
 import type { View } from "../../informers/view.ts";
 import { persistentVolumeClaims, pods, statefulSets } from "../../model/generated/resources.ts";
@@ -6,10 +7,10 @@ import type { OwnerReference, PersistentVolumeClaim, Pod, StatefulSet } from "..
 import { controllerReferenceTo, isDeleting, type KubeObject, keyOf, withMetadata } from "../../model/meta/object.ts";
 import { deepEqual } from "../../model/values/json.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
-import { type Action, because, create, note, update } from "../runner/actions.ts";
+import { type Action, because, create, recordEvent, update } from "../runner/actions.ts";
 import { trigger } from "../runner/controller.ts";
 import { refersTo } from "../shared/ownership.ts";
-import { claimName, ordinalIn, podFailure, podName } from "./members.ts";
+import { claimName, ordinalIn, podFailure, podName } from "./stateful-pod.ts";
 
 export const claimChanges = trigger(persistentVolumeClaims, ({ previous, next, object: { metadata } }, view) => {
   if (next && deepEqual(previous?.metadata.ownerReferences, metadata.ownerReferences)) return undefined;
@@ -33,15 +34,20 @@ function claimsOf(set: StatefulSet, ordinal: number, view: View) {
 
 const policyOf = ({ spec }: StatefulSet) => spec.persistentVolumeClaimRetentionPolicy ?? {};
 
-/** What to do in place of creating a pod whose earlier claim is on its way out. Undefined if none is. */
-export function waitForDoomedClaim(set: StatefulSet, ordinal: number, view: View): Action[] | undefined {
+/**
+ * The actions that replace a pod's creation while its earlier claim is being deleted, or undefined if there is no such
+ * claim.
+ */
+export function waitForStaleClaim(set: StatefulSet, ordinal: number, view: View): Action[] | undefined {
   const name = podName(set, ordinal);
   for (const { claim } of claimsOf(set, ordinal, view)) {
     if (!claim) continue;
-    const wentWithPod = claim.metadata.ownerReferences?.some((owner) => refersTo(owner, pods) && owner.name === name);
-    if (wentWithPod && policyOf(set).whenScaled === "Delete") return [];
+    const isOwnedByOldPod = claim.metadata.ownerReferences?.some(
+      (owner) => refersTo(owner, pods) && owner.name === name,
+    );
+    if (isOwnedByOldPod && policyOf(set).whenScaled === "Delete") return [];
     if (isDeleting(claim))
-      return [note(podFailure(set, "create", name, `pvc ${claim.metadata.name} is being deleted`))];
+      return [recordEvent(podFailure(set, "create", name, `pvc ${claim.metadata.name} is being deleted`))];
   }
   return undefined;
 }
@@ -88,10 +94,12 @@ export function applyRetention(set: StatefulSet, ordinal: number, pod: Pod, isSu
   const { whenScaled, whenDeleted } = policyOf(set);
   const owner = isSurplus && whenScaled === "Delete" ? pod : whenDeleted === "Delete" ? set : undefined;
   const deletes = whenScaled === "Delete" || whenDeleted === "Delete";
-  return claimsOf(set, ordinal, view).flatMap(({ claim }) => (claim ? reown(claim, set, pod, owner, deletes) : []));
+  return claimsOf(set, ordinal, view).flatMap(({ claim }) =>
+    claim ? updateClaimOwners(claim, set, pod, owner, deletes) : [],
+  );
 }
 
-function reown(
+function updateClaimOwners(
   claim: PersistentVolumeClaim,
   set: StatefulSet,
   pod: Pod,
@@ -110,7 +118,7 @@ function reown(
   if (isTaken) {
     // The misspelling is upstream's.
     const message = `PersistentVolumeClaim ${name} has a conflicting OwnerReference that acts as a manging controller, the retention policy is ignored for this claim`;
-    actions.push(note(warning(set, "ConflictingController", message)));
+    actions.push(recordEvent(warning(set, "ConflictingController", message)));
   }
   if (!deepEqual(references.filter(named), ours)) {
     const reason =

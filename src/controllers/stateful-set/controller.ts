@@ -7,13 +7,20 @@ import type { Step } from "../runner/actions.ts";
 import { type Action, because, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController } from "../runner/controller.ts";
 import { counted } from "../runner/reasons.ts";
-import { forgetOldest, historyKeeping, historyOf, templateOf } from "../shared/history.ts";
+import { deleteOldest, historyOf, revisionOwnership, templateOf } from "../shared/history.ts";
 import { countOf } from "../shared/lists.ts";
 import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
-import { changesStanding, nextAvailableAtMs } from "../shared/pods.ts";
-import { applyRetention, claimChanges, createMissingClaims, waitForDoomedClaim } from "./claims.ts";
-import { createMember, deleteMember, ordinalIn, type Revision, restoreIdentity, revisionNameOf } from "./members.ts";
-import { type Member, type Moves, nextMoves, rangeOf } from "./order.ts";
+import { changesCountedState, nextAvailableAtMs } from "../shared/pods.ts";
+import { applyRetention, claimChanges, createMissingClaims, waitForStaleClaim } from "./claims.ts";
+import { nextOperations, type PodOperations, type ReplicaState, rangeOf } from "./order.ts";
+import {
+  createStatefulPod,
+  deleteStatefulPod,
+  ordinalIn,
+  restoreIdentity,
+  revisionNameOf,
+  type TemplateRevision,
+} from "./stateful-pod.ts";
 
 const ownership: Ownership<StatefulSet, Pod> = {
   owners: statefulSets,
@@ -21,28 +28,28 @@ const ownership: Ownership<StatefulSet, Pod> = {
   selectorOf: ({ spec }) => spec.selector,
   admits: (set, pod) => ordinalIn(set, pod.metadata.name) !== undefined,
 };
-const keeping = historyKeeping(statefulSets, "controller.kubernetes.io/hash");
+const ownedRevisions = revisionOwnership(statefulSets, "controller.kubernetes.io/hash");
 
 export const statefulSetController = objectController({
   name: "statefulset",
   component: "statefulset-controller",
   resource: statefulSets,
-  triggers: [childTrigger(ownership, changesStanding), childTrigger(keeping), claimChanges],
+  triggers: [childTrigger(ownership, changesCountedState), childTrigger(ownedRevisions), claimChanges],
   decide,
 });
 
 interface Revisions {
-  /** What the set last rolled out in full. */
-  readonly current: Revision;
-  readonly update: Revision;
+  /** The revision that the StatefulSet last rolled out in full. */
+  readonly current: TemplateRevision;
+  readonly update: TemplateRevision;
 }
 
-type Members = ReadonlyMap<number, Member & { readonly pod: Pod }>;
+type PodsByOrdinal = ReadonlyMap<number, ReplicaState & { readonly pod: Pod }>;
 
 function decide(set: StatefulSet, { view, nowMs }: Observation): Decision {
   const { owned, changes } = claim(ownership, set, view);
   if (changes) return changes;
-  const history = historyOf(keeping, set, view);
+  const history = historyOf(ownedRevisions, set, view);
   if (history.state === "changing") return history.decision;
 
   const revisions = revisionsOf(set, history.revisions, history.latest);
@@ -51,7 +58,7 @@ function decide(set: StatefulSet, { view, nowMs }: Observation): Decision {
   const reason = `StatefulSet has ${countOf(owned, isServing)} of ${counted(set.spec.replicas ?? 1, "pod")} ready`;
   if (isDeleting(set)) return { reason, steps: [report([])] };
 
-  const members: Members = new Map(
+  const byOrdinal: PodsByOrdinal = new Map(
     owned.map((pod) => [
       ordinalIn(set, pod.metadata.name) ?? 0,
       {
@@ -63,14 +70,14 @@ function decide(set: StatefulSet, { view, nowMs }: Observation): Decision {
       },
     ]),
   );
-  const moves = nextMoves(set.spec, members);
-  const leaving = moves.remove.flatMap((ordinal) => members.get(ordinal)?.pod ?? []);
+  const operations = nextOperations(set.spec, byOrdinal);
+  const leaving = operations.remove.flatMap((ordinal) => byOrdinal.get(ordinal)?.pod ?? []);
   return {
     reason,
     steps: [
-      upkeep(set, members, moves, view),
-      ...creations(set, moves.create, revisions, view),
-      leaving.map((pod) => because(deletionReason(set, pod), deleteMember(set, pod))),
+      syncExistingPods(set, byOrdinal, operations, view),
+      ...creations(set, operations.create, revisions, view),
+      leaving.map((pod) => because(deletionReason(set, pod), deleteStatefulPod(set, pod))),
       report(leaving),
       pruneHistory(set, history.revisions, revisions, owned),
     ],
@@ -101,11 +108,13 @@ function revisionsOf(set: StatefulSet, all: readonly ControllerRevision[], lates
   return { update, current: template ? { name: current.metadata.name, template } : update };
 }
 
-/** Keeps the claims and labels of existing members right. A condemned member's claims must be, before it goes. */
-function upkeep(set: StatefulSet, members: Members, moves: Moves, view: View): Action[] {
+/**
+ * Repairs the claims and labels of existing pods. A condemned pod's claims need their owners before the pod is deleted.
+ */
+function syncExistingPods(set: StatefulSet, byOrdinal: PodsByOrdinal, operations: PodOperations, view: View): Action[] {
   const { start, end } = rangeOf(set.spec);
-  const condemned = new Set(moves.condemned);
-  return [...members].flatMap(([ordinal, { pod, isTerminating }]) => {
+  const condemned = new Set(operations.condemned);
+  return [...byOrdinal].flatMap(([ordinal, { pod, isTerminating }]) => {
     if (condemned.has(ordinal)) return applyRetention(set, ordinal, pod, true, view);
     if (ordinal < start || ordinal >= end || isTerminating) return [];
     return [
@@ -118,18 +127,19 @@ function upkeep(set: StatefulSet, members: Members, moves: Moves, view: View): A
 
 function creations(set: StatefulSet, ordinals: readonly number[], revisions: Revisions, view: View): Step[] {
   const { type, rollingUpdate } = set.spec.updateStrategy;
-  // Members below the partition come back as they were. With none given, so do those that the update has not reached.
-  const heldBack = rollingUpdate?.partition ?? (type === "OnDelete" ? 0 : (set.status.currentReplicas ?? 0));
+  // Pods below the partition are recreated at the current revision. With no partition, so are those that the update has
+  // not reached.
+  const partition = rollingUpdate?.partition ?? (type === "OnDelete" ? 0 : (set.status.currentReplicas ?? 0));
   const actions = ordinals.flatMap((ordinal) => {
-    const revision = ordinal < rangeOf(set.spec).start + heldBack ? revisions.current : revisions.update;
+    const revision = ordinal < rangeOf(set.spec).start + partition ? revisions.current : revisions.update;
     return (
-      waitForDoomedClaim(set, ordinal, view) ?? [
+      waitForStaleClaim(set, ordinal, view) ?? [
         ...createMissingClaims(set, ordinal, view),
-        createMember(set, ordinal, revision),
+        createStatefulPod(set, ordinal, revision),
       ]
     );
   });
-  // A pod must follow its claims. Pods that have none can be made side by side.
+  // A pod must be created after its claims, so only pods with no claims are created side by side.
   return set.spec.volumeClaimTemplates ? actions : [actions];
 }
 
@@ -141,7 +151,7 @@ function statusOf(
   nowMs: number,
 ): StatefulSetStatus {
   const { replicas = 1, updateStrategy } = set.spec;
-  const countAt = ({ name }: Revision) =>
+  const countAt = ({ name }: TemplateRevision) =>
     countOf(owned, (pod) => revisionNameOf(pod) === name && !isDeleting(pod) && !leaving.has(pod));
   const readyReplicas = countOf(owned, isServing);
   const updatedReplicas = countAt(revisions.update);
@@ -173,5 +183,5 @@ function pruneHistory(
   if (revisionHistoryLimit < 0 || all.length <= revisionHistoryLimit) return [];
   const inUse = new Set([revisions.current.name, revisions.update.name, ...owned.map(revisionNameOf)]);
   const unused = all.filter(({ metadata }) => !inUse.has(metadata.name));
-  return forgetOldest(unused, unused.length - revisionHistoryLimit);
+  return deleteOldest(unused, unused.length - revisionHistoryLimit);
 }

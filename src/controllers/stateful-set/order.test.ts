@@ -1,15 +1,18 @@
 import { expect, test } from "vitest";
-import { nextMoves } from "./order.ts";
+import { nextOperations } from "./order.ts";
 
-/** A letter per ordinal: `o` is old and `n` new, in capitals if available; `t` terminates, `f` failed, `-` is absent. */
-function members(picture) {
-  const member = (letter) => ({
+/**
+ * Parses a letter per ordinal: `o` is old and `n` new, in capitals if available. `t` is terminating, `f` failed and `-`
+ * absent.
+ */
+function byOrdinal(picture) {
+  const replica = (letter) => ({
     isAvailable: "ON".includes(letter),
     isUpdated: letter.toLowerCase() !== "o",
     isTerminating: letter === "t",
     isFinished: letter === "f",
   });
-  return new Map([...picture].flatMap((letter, ordinal) => (letter === "-" ? [] : [[ordinal, member(letter)]])));
+  return new Map([...picture].flatMap((letter, ordinal) => (letter === "-" ? [] : [[ordinal, replica(letter)]])));
 }
 
 const parallel = { podManagementPolicy: "Parallel" };
@@ -37,9 +40,12 @@ test.each([
   ["Parallel repairs a bad revision", "ooo", parallel, [], [2]],
   ["Parallel still updates one at a time", "OOn", parallel, [], []],
 ])("%s", (_, picture, spec, create, remove) => {
-  expect(nextMoves({ replicas: 3, updateStrategy: {}, ...spec }, members(picture))).toMatchObject({ create, remove });
+  expect(nextOperations({ replicas: 3, updateStrategy: {}, ...spec }, byOrdinal(picture))).toMatchObject({
+    create,
+    remove,
+  });
 });
 
 test("two billion replicas are made a burst at a time", () => {
-  expect(nextMoves({ replicas: 2e9, updateStrategy: {}, ...parallel }, members("N")).create).toHaveLength(500);
+  expect(nextOperations({ replicas: 2e9, updateStrategy: {}, ...parallel }, byOrdinal("N")).create).toHaveLength(500);
 });

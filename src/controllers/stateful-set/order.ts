@@ -1,84 +1,85 @@
-// Which members to make and remove next: first the missing ones, then the surplus, and only then an update.
+// Which of a StatefulSet's pods to create and delete next: first the missing, then the surplus, and only then the
+// outdated.
 import type { StatefulSetSpec } from "../../model/generated/types.ts";
 import { BURST_MAX } from "../shared/pods.ts";
 
-export interface Member {
+export interface ReplicaState {
   readonly isFinished: boolean;
   readonly isTerminating: boolean;
-  /** Running, ready for `minReadySeconds`, and not terminating. */
+  /** Whether the pod is running, has been ready for `minReadySeconds`, and is not terminating. */
   readonly isAvailable: boolean;
   readonly isUpdated: boolean;
 }
 
-/** Ordinals. */
-export interface Moves {
+/** The ordinals of the pods to create and to delete. */
+export interface PodOperations {
   readonly create: readonly number[];
   readonly remove: readonly number[];
-  /** The surplus members, once it is their turn to go. */
+  /** The ordinals outside the wanted range, once it is their turn to be deleted. */
   readonly condemned: readonly number[];
 }
 
 type Spec = Pick<StatefulSetSpec, "replicas" | "ordinals" | "podManagementPolicy" | "updateStrategy">;
-type Members = ReadonlyMap<number, Member>;
+type ReplicaStates = ReadonlyMap<number, ReplicaState>;
 
-/** From `start` up to, but not including, `end`. */
+/** The wanted ordinals, from `start` up to but not including `end`. */
 export function rangeOf({ ordinals, replicas = 1 }: Spec): { start: number; end: number } {
   const start = ordinals?.start ?? 0;
   return { start, end: start + replicas };
 }
 
-export function nextMoves(spec: Spec, members: Members): Moves {
+export function nextOperations(spec: Spec, byOrdinal: ReplicaStates): PodOperations {
   const { start, end } = rangeOf(spec);
-  const surplus = [...members.keys()].filter((ordinal) => ordinal < start || ordinal >= end).sort((a, b) => b - a);
-  return (spec.podManagementPolicy === "Parallel" ? parallelMoves : orderedMoves)(spec, members, surplus);
+  const surplus = [...byOrdinal.keys()].filter((ordinal) => ordinal < start || ordinal >= end).sort((a, b) => b - a);
+  return (spec.podManagementPolicy === "Parallel" ? parallelOperations : orderedOperations)(spec, byOrdinal, surplus);
 }
 
-const none: Moves = { create: [], remove: [], condemned: [] };
+const none: PodOperations = { create: [], remove: [], condemned: [] };
 
 /**
- * One move at a time, and none while an earlier member is unavailable. So a pod of a bad revision blocks its own
- * replacement even after the template is mended, as it does upstream, until someone deletes it.
+ * OrderedReady changes one pod at a time, and none while an earlier pod is unavailable. So, as upstream, a pod of a bad
+ * revision blocks its own replacement even after the template is fixed, until someone deletes it.
  */
-function orderedMoves(spec: Spec, members: Members, condemned: readonly number[]): Moves {
+function orderedOperations(spec: Spec, byOrdinal: ReplicaStates, condemned: readonly number[]): PodOperations {
   const { start, end } = rangeOf(spec);
   for (let ordinal = start; ordinal < end; ordinal++) {
-    const member = members.get(ordinal);
-    if (!member) return { ...none, create: [ordinal] };
-    if (member.isFinished && !member.isTerminating) return { ...none, remove: [ordinal] };
-    if (!member.isAvailable) return none;
+    const replica = byOrdinal.get(ordinal);
+    if (!replica) return { ...none, create: [ordinal] };
+    if (replica.isFinished && !replica.isTerminating) return { ...none, remove: [ordinal] };
+    if (!replica.isAvailable) return none;
   }
   const [highest] = condemned;
-  if (highest === undefined) return { ...none, remove: nextToUpdate(spec, members) };
-  // An unavailable member may go only if it is the lowest such.
-  const lowestUnavailable = condemned.findLast((ordinal) => !members.get(ordinal)?.isAvailable);
-  const member = members.get(highest);
-  const mayGo = !member?.isTerminating && (member?.isAvailable || highest === lowestUnavailable);
+  if (highest === undefined) return { ...none, remove: nextToUpdate(spec, byOrdinal) };
+  // An unavailable condemned pod may be deleted only if no lower condemned pod is unavailable.
+  const lowestUnavailable = condemned.findLast((ordinal) => !byOrdinal.get(ordinal)?.isAvailable);
+  const replica = byOrdinal.get(highest);
+  const mayGo = !replica?.isTerminating && (replica?.isAvailable || highest === lowestUnavailable);
   return { create: [], remove: mayGo ? [highest] : [], condemned };
 }
 
-function parallelMoves(spec: Spec, members: Members, condemned: readonly number[]): Moves {
+function parallelOperations(spec: Spec, byOrdinal: ReplicaStates, condemned: readonly number[]): PodOperations {
   const { start, end } = rangeOf(spec);
   const create: number[] = [];
   const finished: number[] = [];
   for (let ordinal = start; ordinal < end && create.length < BURST_MAX; ordinal++) {
-    const member = members.get(ordinal);
-    if (!member) create.push(ordinal);
-    else if (member.isFinished) finished.push(ordinal);
+    const replica = byOrdinal.get(ordinal);
+    if (!replica) create.push(ordinal);
+    else if (replica.isFinished) finished.push(ordinal);
   }
-  const leaving = new Set([...finished, ...condemned, ...nextToUpdate(spec, members)]);
-  const remove = [...leaving].filter((ordinal) => !members.get(ordinal)?.isTerminating).slice(0, BURST_MAX);
+  const leaving = new Set([...finished, ...condemned, ...nextToUpdate(spec, byOrdinal)]);
+  const remove = [...leaving].filter((ordinal) => !byOrdinal.get(ordinal)?.isTerminating).slice(0, BURST_MAX);
   return { create, remove, condemned };
 }
 
-/** The highest outdated member at or above the partition, if all above it are updated and available. */
-function nextToUpdate(spec: Spec, members: Members): number[] {
+/** The highest outdated ordinal at or above the partition, if all the pods above it are updated and available. */
+function nextToUpdate(spec: Spec, byOrdinal: ReplicaStates): number[] {
   const { type, rollingUpdate } = spec.updateStrategy;
   if (type === "OnDelete") return [];
   const { start, end } = rangeOf(spec);
   for (let ordinal = end - 1; ordinal >= start + (rollingUpdate?.partition ?? 0); ordinal--) {
-    const member = members.get(ordinal);
-    if (member && !member.isUpdated && !member.isTerminating) return [ordinal];
-    if (!member?.isAvailable) break;
+    const replica = byOrdinal.get(ordinal);
+    if (replica && !replica.isUpdated && !replica.isTerminating) return [ordinal];
+    if (!replica?.isAvailable) break;
   }
   return [];
 }

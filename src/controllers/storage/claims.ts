@@ -6,7 +6,7 @@ import { defaultClassAmong } from "../../model/kinds/default-class.ts";
 import { isPodFinished } from "../../model/kinds/pods.ts";
 import { keyOf } from "../../model/meta/object.ts";
 import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
-import { type Action, because, confirm, note, update, updateStatus } from "../runner/actions.ts";
+import { type Action, because, confirm, recordEvent, update, updateStatus } from "../runner/actions.ts";
 import { objectController, trigger } from "../runner/controller.ts";
 import {
   annotated,
@@ -27,8 +27,8 @@ import {
 
 const HOST_PATH = "kubernetes.io/host-path";
 
-/** The drivers that took over from provisioners that were once built in. */
-const successors = new Map([
+/** The CSI drivers that replaced provisioners that were once built in. */
+const csiMigrations = new Map([
   ["kubernetes.io/aws-ebs", "ebs.csi.aws.com"],
   ["kubernetes.io/azure-disk", "disk.csi.azure.com"],
   ["kubernetes.io/azure-file", "file.csi.azure.com"],
@@ -38,12 +38,15 @@ const successors = new Map([
   ["kubernetes.io/vsphere-volume", "csi.vsphere.vmware.com"],
 ]);
 
-/** Unbound claims are under the empty name. */
+/** Indexes claims by the volume that they are bound to. Unbound claims are under the empty name. */
 const byVolume = indexOn<PersistentVolumeClaim>((claim) => (isBound(claim) ? claim.spec.volumeName : ""));
 const claimsOf = (view: View, volumeName: string) =>
   view.lookup(persistentVolumeClaims, byVolume, volumeName).map(({ metadata }) => keyOf(metadata));
 
-/** The volume first: of two claims that chose it, one loses that write and chooses again. */
+/**
+ * Binds a claim to a volume. The volume is written first, so that of two claims that chose it, one gets a conflict and
+ * chooses again.
+ */
 function bind(claim: PersistentVolumeClaim, volume: PersistentVolume): Action[] {
   const reserved = reservedFor(volume, claim);
   const marks = {
@@ -51,7 +54,7 @@ function bind(claim: PersistentVolumeClaim, volume: PersistentVolume): Action[] 
     ...(!claim.spec.volumeName && { [annotations.boundByController]: "yes" }),
   };
   const named = { ...annotated(claim, marks), spec: { ...claim.spec, volumeName: volume.metadata.name } };
-  // Once it is bound, only a resize changes a claim's capacity.
+  // Once a claim is bound, only a resize changes its capacity.
   const capacity = claim.status.phase === "Bound" ? claim.status.capacity : volume.spec.capacity;
   return [
     ...(reserved === volume ? [] : [update(persistentVolumes, reserved)]),
@@ -66,7 +69,7 @@ function bind(claim: PersistentVolumeClaim, volume: PersistentVolume): Action[] 
   ];
 }
 
-function lose(claim: PersistentVolumeClaim, reason: string, message: string): Action {
+function markLost(claim: PersistentVolumeClaim, reason: string, message: string): Action {
   return updateStatus(
     persistentVolumeClaims,
     claim,
@@ -75,26 +78,28 @@ function lose(claim: PersistentVolumeClaim, reason: string, message: string): Ac
   );
 }
 
-function followName(claim: PersistentVolumeClaim, name: string, view: View): Action[] {
+function syncNamedVolume(claim: PersistentVolumeClaim, name: string, view: View): Action[] {
   const volume = view.get(persistentVolumes, { name });
   const isGone = confirm(persistentVolumes, { name }, (live) => !live);
   if (!volume)
     return isBound(claim)
-      ? [isGone, lose(claim, "ClaimLost", "Bound claim has lost its PersistentVolume. Data on the volume is lost!")]
+      ? [isGone, markLost(claim, "ClaimLost", "Bound claim has lost its PersistentVolume. Data on the volume is lost!")]
       : [];
   if (isReservedFor(volume, claim)) return bind(claim, volume);
   if (volume.spec.claimRef) {
     if (isBound(claim))
-      return [lose(claim, "ClaimMisbound", "Two claims are bound to the same volume, this one is bound incorrectly")];
-    return [note(warning(claim, "FailedBinding", `volume "${name}" already bound to a different claim.`))];
+      return [
+        markLost(claim, "ClaimMisbound", "Two claims are bound to the same volume, this one is bound incorrectly"),
+      ];
+    return [recordEvent(warning(claim, "FailedBinding", `volume "${name}" already bound to a different claim.`))];
   }
   const mismatch = !isBound(claim) && mismatchOf(volume, claim);
   return mismatch
-    ? [note(warning(claim, "VolumeMismatch", `Cannot bind to requested volume "${name}": ${mismatch}`))]
+    ? [recordEvent(warning(claim, "VolumeMismatch", `Cannot bind to requested volume "${name}": ${mismatch}`))]
     : bind(claim, volume);
 }
 
-function consumerNote(claim: PersistentVolumeClaim, view: View): EventDraft {
+function waitingForConsumerEvent(claim: PersistentVolumeClaim, view: View): EventDraft {
   const names = view
     .lookup(pods, podsByClaim, keyOf(claim.metadata))
     .filter((pod) => !pod.spec.nodeName && !isPodFinished(pod))
@@ -105,7 +110,9 @@ function consumerNote(claim: PersistentVolumeClaim, view: View): EventDraft {
   return normal(claim, "WaitForPodScheduled", `waiting for ${subject} to be scheduled`);
 }
 
-/** For a claim that no existing volume suits: hands it to a provisioner, or says what it waits for. */
+/**
+ * Hands a claim that no existing volume suits to a provisioner, or records an event that says what the claim waits for.
+ */
 function awaitVolume(claim: PersistentVolumeClaim, view: View): Action[] {
   const { metadata, spec } = claim;
   const className = classNameOf(claim);
@@ -120,22 +127,22 @@ function awaitVolume(claim: PersistentVolumeClaim, view: View): Action[] {
     ];
   if (!className)
     return [
-      note(
+      recordEvent(
         normal(claim, "FailedBinding", "no persistent volumes available for this claim and no storage class is set"),
       ),
     ];
   if (waitsForConsumer(claim, view) && !metadata.annotations?.[annotations.selectedNode]) {
-    return [note(consumerNote(claim, view))];
+    return [recordEvent(waitingForConsumerEvent(claim, view))];
   }
   const named = classOf(claim, view)?.provisioner;
   if (!named)
-    return [note(warning(claim, "ProvisioningFailed", `storageclass.storage.k8s.io "${className}" not found`))];
-  const provisioner = successors.get(named) ?? named;
+    return [recordEvent(warning(claim, "ProvisioningFailed", `storageclass.storage.k8s.io "${className}" not found`))];
+  const provisioner = csiMigrations.get(named) ?? named;
   if (provisioner.startsWith("kubernetes.io/") && provisioner !== HOST_PATH)
-    return [note(warning(claim, "ProvisioningFailed", `no volume plugin matched name: ${provisioner}`))];
+    return [recordEvent(warning(claim, "ProvisioningFailed", `no volume plugin matched name: ${provisioner}`))];
   if (metadata.annotations?.[annotations.provisioner] === provisioner) return [];
   const message = `Waiting for a volume to be created either by the external provisioner '${provisioner}' or manually by the system administrator. If volume creation is delayed, please verify that the provisioner is running and correctly registered.`;
-  const handed = annotated(claim, {
+  const annotatedClaim = annotated(claim, {
     [annotations.provisioner]: provisioner,
     [annotations.betaProvisioner]: provisioner,
   });
@@ -144,10 +151,10 @@ function awaitVolume(claim: PersistentVolumeClaim, view: View): Action[] {
     provisioner === HOST_PATH
       ? warning(claim, "ProvisioningFailed", disabled)
       : normal(claim, "ExternalProvisioning", message);
-  return [update(persistentVolumeClaims, handed, { onSuccess })];
+  return [update(persistentVolumeClaims, annotatedClaim, { onSuccess })];
 }
 
-/** Finds each claim its volume. */
+/** Binds each claim to a volume. */
 export const claimBinder = objectController({
   name: "persistentvolume-binder",
   component: "persistentvolume-controller",
@@ -158,7 +165,7 @@ export const claimBinder = objectController({
       ...[claimKeyOf(object) ?? claimsOf(view, "")].flat(),
     ]),
     trigger(storageClasses, (_change, view) => claimsOf(view, "")),
-    // A pod that the scheduler has turned down is what its claims now wait for.
+    // When the scheduler first reports on a pod, the pod's claims record an event that they wait for it.
     trigger(pods, ({ previous, next }) =>
       next && !next.spec.nodeName && next.status.conditions && !previous?.status.conditions
         ? claimKeysOf(next)
@@ -171,7 +178,7 @@ export const claimBinder = objectController({
       const exists = view.get(persistentVolumes, { name: volumeName });
       return {
         reason: `the claim names volume ${volumeName}${exists ? "" : ", which does not exist"}`,
-        steps: followName(claim, volumeName, view),
+        steps: syncNamedVolume(claim, volumeName, view),
       };
     }
     const volume =

@@ -2,12 +2,12 @@ import { persistentVolumeClaims } from "../../model/generated/resources.ts";
 import type { PersistentVolumeClaim } from "../../model/generated/types.ts";
 import { compareQuantities } from "../../model/values/quantity.ts";
 import { normal } from "../../reconcile/event-recorder.ts";
-import { note } from "../runner/actions.ts";
+import { recordEvent } from "../runner/actions.ts";
 import { objectController } from "../runner/controller.ts";
 
 const requestOf = (claim: PersistentVolumeClaim | undefined) => claim?.spec.resources.requests?.storage;
 
-/** Growing a volume is its driver's work. This only tells the claim's users so. */
+/** Records an event on a claim that asks to grow. The volume's driver does the resizing. */
 export const expansionController = objectController({
   name: "persistentvolume-expander",
   component: "volume_expand",
@@ -18,7 +18,7 @@ export const expansionController = objectController({
     if (phase !== "Bound" || compareQuantities(requestOf(claim), capacity?.storage) <= 0) return {};
     return {
       reason: "the claim asks for more storage than it has",
-      steps: [note(normal(claim, "ExternalExpanding", "waiting for an external controller to expand this PVC"))],
+      steps: [recordEvent(normal(claim, "ExternalExpanding", "waiting for an external controller to expand this PVC"))],
     };
   },
 });

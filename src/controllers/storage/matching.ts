@@ -92,7 +92,7 @@ export function reservedVolumeOf(claim: PersistentVolumeClaim, view: View): Pers
     .find((volume) => isReservedFor(volume, claim) && !mismatchOf(volume, claim));
 }
 
-/** The closest fit first: the fewest access modes, and then the smallest. */
+/** The unreserved volumes that suit a claim, sorted by the fewest access modes and then the smallest size. */
 export function freeVolumesFor(claim: PersistentVolumeClaim, view: View): PersistentVolume[] {
   const modes = ({ spec }: PersistentVolume) => spec.accessModes?.length ?? 0;
   return view

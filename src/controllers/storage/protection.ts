@@ -48,7 +48,8 @@ export const claimProtection = objectController({
   triggers: [trigger(pods, ({ next, object }) => (!next || isDeleting(next) ? claimKeysOf(object) : undefined))],
   decide: (claim, { view }) =>
     protect(persistentVolumeClaims, claim, "kubernetes.io/pvc-protection", () =>
-      // Even a finished pod holds its claim. One with no grace left would otherwise wait for the claim that it owns.
+      // Even a finished pod uses its claim. A pod with no grace period left does not, or it and a claim that it owns
+      // would wait for each other.
       view
         .lookup(pods, podsByClaim, keyOf(claim.metadata))
         .some(({ metadata, spec }) => spec.nodeName && metadata.deletionGracePeriodSeconds !== 0),

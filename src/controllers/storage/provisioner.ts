@@ -1,4 +1,4 @@
-// The add-on behind the class `standard`. Its volumes are records, for which a real node makes folders.
+// The add-on that provisions the class `standard`. It only creates the objects, and a real node makes their folders.
 
 import { nodes, persistentVolumeClaims, persistentVolumes, storageClasses } from "../../model/generated/resources.ts";
 import type { Node, PersistentVolume, PersistentVolumeClaim, StorageClass } from "../../model/generated/types.ts";
@@ -92,8 +92,8 @@ export const deprovisioner = objectController({
   component: "provisioner",
   resource: persistentVolumes,
   decide(volume) {
-    const isSpent = volume.status.phase === "Released" && volume.spec.persistentVolumeReclaimPolicy === "Delete";
-    return isSpent && !isDeleting(volume) && isOurs(volume)
+    const isReclaimable = volume.status.phase === "Released" && volume.spec.persistentVolumeReclaimPolicy === "Delete";
+    return isReclaimable && !isDeleting(volume) && isOurs(volume)
       ? {
           reason: "the volume is released, and its reclaim policy is Delete",
           steps: [remove(persistentVolumes, volume)],

@@ -10,10 +10,10 @@ import { annotations, claimKeyOf } from "./matching.ts";
 
 const byClaim = indexOn<PersistentVolume>(claimKeyOf);
 
-const enter = (volume: PersistentVolume, phase: "Available" | "Released") =>
+const setPhase = (volume: PersistentVolume, phase: "Available" | "Released") =>
   updateStatus(persistentVolumes, volume, { ...volume.status, phase, message: undefined });
 
-/** A reservation that its author made stays, for the next claim of that name. */
+/** Frees a volume. A `claimRef` that the volume's author set keeps its name, for the next claim of that name. */
 function unbind(volume: PersistentVolume): PersistentVolume {
   const { metadata, spec } = volume;
   const claimRef = metadata.annotations?.[annotations.boundByController]
@@ -33,7 +33,7 @@ function reclaim(volume: PersistentVolume): Action[] {
         onSuccess: () => normal(volume, "VolumeRecycled", "Volume recycled"),
       }),
     ];
-  // Whoever provisioned a volume deletes it.
+  // A volume that has a driver or a provisioner is deleted by that, and not here.
   if (policy !== "Delete" || csi || volume.metadata.annotations?.[annotations.provisionedBy] || isDeleting(volume))
     return [];
   if (hostPath && /\/tmp\/.+/.test(hostPath.path)) return [remove(persistentVolumes, volume)];
@@ -56,11 +56,12 @@ export const volumeReclaimer = objectController({
   ],
   decide(volume, { view }) {
     const { uid, namespace, name = "" } = volume.spec.claimRef ?? {};
-    if (!uid) return { reason: "the volume has no claim", steps: [enter(volume, "Available")] };
+    if (!uid) return { reason: "the volume has no claim", steps: [setPhase(volume, "Available")] };
     const claim = view.get(persistentVolumeClaims, { namespace, name });
     const isClaimed = claim?.metadata.uid === uid;
     if (isClaimed && (claim.spec.volumeName ?? volume.metadata.name) === volume.metadata.name) return {};
-    // The claim took another volume. One that was made for it is of no use to anyone else.
+    // The claim is bound to another volume. This one is freed, unless it was provisioned for the claim and so is
+    // released.
     if (isClaimed && !volume.metadata.annotations?.[annotations.provisionedBy])
       return { reason: `claim ${name} took another volume`, steps: [update(persistentVolumes, unbind(volume))] };
     if (volume.status.phase === "Released")
@@ -73,7 +74,7 @@ export const volumeReclaimer = objectController({
       reason: isClaimed ? `claim ${name} took another volume` : `claim ${name} no longer exists`,
       steps: [
         confirm(persistentVolumeClaims, { namespace, name }, (live) => isClaimed || live?.metadata.uid !== uid),
-        enter(volume, "Released"),
+        setPhase(volume, "Released"),
       ],
     };
   },

@@ -3,9 +3,12 @@ import { isDeleting } from "../../model/meta/object.ts";
 import { timeOf } from "../../model/values/time.ts";
 import { remove } from "../runner/actions.ts";
 import { objectController } from "../runner/controller.ts";
-import { endingOf } from "../shared/jobs.ts";
+import { finishedConditionOf } from "../shared/jobs.ts";
 
-/** No real Job comes and goes faster. Helm waits for ever on a hook that is gone before it has begun to watch. */
+/**
+ * The shortest life of a Job. No real Job is faster, and Helm waits for ever on a hook that goes before Helm watches
+ * it.
+ */
 const LIFETIME_MS_MIN = 3_000;
 
 export const ttlAfterFinishedController = objectController({
@@ -15,14 +18,14 @@ export const ttlAfterFinishedController = objectController({
   wakesOn: ({ object }) => object.spec.ttlSecondsAfterFinished !== undefined,
   decide(job, { nowMs }) {
     const { ttlSecondsAfterFinished } = job.spec;
-    const endedAt = endingOf(job)?.lastTransitionTime;
+    const endedAt = finishedConditionOf(job)?.lastTransitionTime;
     if (ttlSecondsAfterFinished === undefined || !endedAt || isDeleting(job)) return {};
     const expiresAtMs = Math.max(
       timeOf(endedAt) + ttlSecondsAfterFinished * 1000,
       timeOf(job.metadata.creationTimestamp) + LIFETIME_MS_MIN,
     );
     if (nowMs < expiresAtMs) return { wakeAtMs: expiresAtMs };
-    // The version keeps a stale view from deleting a Job whose time has just been extended.
+    // The precondition keeps a stale view from deleting a Job whose TTL has just been extended.
     const preconditions = { resourceVersion: job.metadata.resourceVersion };
     return {
       reason: `the Job's ttlSecondsAfterFinished of ${ttlSecondsAfterFinished} has passed`,

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { dnsConfigOf, parseResolvConf } from "./pod-names.ts";
 import { serveDns } from "./server.ts";
 
-/** A headless Service with endpoints on a real node, and one on a simulated node. */
+/** A view of a headless Service with `count` endpoints on a real node, and one on a simulated node. */
 function viewOf(count) {
   const endpoints = Array.from({ length: count }, (_, at) => ({ addresses: [`10.42.0.${at + 2}`], nodeName: "real" }));
   endpoints.push(

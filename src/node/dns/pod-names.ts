@@ -1,4 +1,4 @@
-// What a pod calls itself, and how it resolves the names of others. Pure.
+// A pod's host name, hosts file and resolver configuration.
 import type { Pod } from "../../model/generated/types.ts";
 
 export const CLUSTER_DOMAIN = "cluster.local";
@@ -41,7 +41,7 @@ export function dnsConfigOf({ metadata, spec }: Pod, { clusterIp, host }: Resolv
     ],
     options: ["ndots:5"],
   };
-  // A resolver on the host's loopback is out of a pod's reach, but the cluster's passes queries on to it.
+  // A pod cannot reach a resolver on the host's loopback, so it uses the cluster's, which forwards queries there.
   const isOnLoopback = !hostNetwork && host.servers.some((server) => /^(127\.|::1$)/.test(server));
   const inherited = isOnLoopback ? { ...host, servers: [clusterIp] } : host;
   const usesHost = dnsPolicy === "Default" || (hostNetwork && dnsPolicy === "ClusterFirst");

@@ -1,4 +1,4 @@
-// The names under the cluster's domain. Pure.
+// The DNS records under the cluster's domain.
 import { isIPv4 } from "node:net";
 import type { Answer } from "dns-packet";
 import type { View } from "../../informers/view.ts";
@@ -36,7 +36,10 @@ function serviceRecords(view: View, service: Service, name: string, prefix: stri
   });
 }
 
-/** Records of every type. None means that there is no such name, and `undefined` that it is not the cluster's. */
+/**
+ * A name's records of every type. The list is empty if there is no such name, and undefined if the name is outside the
+ * cluster.
+ */
 export function recordsOf(view: View, name: string): Answer[] | undefined {
   const lower = `.${name.toLowerCase()}`;
   if (!lower.endsWith(`.${CLUSTER_DOMAIN}`)) return undefined;

@@ -66,7 +66,7 @@ async function forward({ upstreams }: DnsOptions, query: Buffer, transport: Tran
   return undefined;
 }
 
-/** Clients expect an alias to come with the records of its target. */
+/** Follows a CNAME, since clients expect an alias to come with the records of its target. */
 async function resolveAliases(options: DnsOptions, query: Packet, records: Answer[], depth = 0): Promise<Answer[]> {
   const [first] = records;
   const type = query.questions?.[0]?.type ?? "A";
@@ -78,7 +78,7 @@ async function resolveAliases(options: DnsOptions, query: Packet, records: Answe
   return [first, ...((reply && dns.decode(reply).answers) ?? [])];
 }
 
-/** Rejects what is not a query, which gets no reply. */
+/** Answers one DNS message. It rejects if the message is not a query, which then gets no reply. */
 async function answer(options: DnsOptions, bytes: Buffer, transport: Transport): Promise<Buffer> {
   const query = dns.decode(bytes);
   const { id, questions = [], flags = 0 } = query;
@@ -97,7 +97,7 @@ async function answer(options: DnsOptions, bytes: Buffer, transport: Transport):
   const answers = await resolveAliases(options, query, records);
   const whole = reply(dns.AUTHORITATIVE_ANSWER, answers);
   if (transport === "tcp" || whole.length <= UDP_BYTES_MAX) return whole;
-  // A client that cannot ask again over TCP still gets an address.
+  // A truncated reply keeps one record, so that a client that cannot ask again over TCP still gets an address.
   return reply(dns.AUTHORITATIVE_ANSWER | dns.TRUNCATED_RESPONSE, answers.slice(0, 1));
 }
 
@@ -110,7 +110,7 @@ async function serveConnection(options: DnsOptions, socket: Socket): Promise<voi
   socket.end();
 }
 
-/** Takes free ports, since the host may have a resolver of its own on 53. */
+/** Serves DNS on free ports, since the host may have a resolver of its own on port 53. */
 export async function serveDns(options: DnsOptions): Promise<Record<Transport, number>> {
   const { host, signal } = options;
   const udp = createSocket({ type: "udp4", signal });

@@ -10,7 +10,7 @@ export interface Supervised extends Target {
   readonly graceMs: number;
   /** What the pod's status says of a container that was running before this process. */
   readonly adopted: Pick<ContainerStatus, "started" | "ready"> | undefined;
-  /** SIGTERM now, and SIGKILL after the time. */
+  /** Sends SIGTERM now, and SIGKILL after the grace period. */
   terminate(graceMs: number): Promise<void>;
   note(type: EventDraft["type"], reason: string, message: string): void;
   onChange(): void;
@@ -20,11 +20,11 @@ export interface Supervised extends Target {
 const GRACE_MIN_MS = 2_000;
 const POST_START_MAX_MS = 86_400_000;
 
-/** Sees one run of a container through its hooks and probes, and its stop. */
+/** Runs the hooks and probes of one run of a container, and stops it when asked. */
 export class Supervisor {
   hasStarted: boolean;
   isInPostStart = false;
-  /** It was stopped for failing a probe or a hook. */
+  /** Whether the container was stopped for failing a probe or a hook. */
   hasFailed = false;
   #passesReadiness: boolean;
   #deadlineMs = Number.POSITIVE_INFINITY;
@@ -49,12 +49,12 @@ export class Supervisor {
     return this.#preStop !== undefined;
   }
 
-  /** The run is over, or this process is. */
+  /** Ends the hooks and probes, because the container has exited or this process is stopping. */
   end(): void {
     this.#ended.abort();
   }
 
-  /** Only an earlier deadline changes a stop that is under way. */
+  /** Stops the container. If it is already stopping, only an earlier deadline has any effect. */
   stop(deadlineMs: number): void {
     if (deadlineMs >= this.#deadlineMs) return;
     const { clock, terminate, note, onChange } = this.#subject;
@@ -97,7 +97,7 @@ export class Supervisor {
       onChange();
     }
     if (startupProbe && !this.hasStarted) {
-      const { value: passes } = await this.#verdicts("Startup", startupProbe).next();
+      const { value: passes } = await this.#results("Startup", startupProbe).next();
       if (!passes) return this.#failProbe("startup", startupProbe);
     }
     if (!this.hasStarted) onChange();
@@ -109,29 +109,28 @@ export class Supervisor {
   }
 
   async #watchLiveness(probe: Probe): Promise<void> {
-    for await (const passes of this.#verdicts("Liveness", probe))
-      if (!passes) return this.#failProbe("liveness", probe);
+    for await (const passes of this.#results("Liveness", probe)) if (!passes) return this.#failProbe("liveness", probe);
   }
 
   async #watchReadiness(probe: Probe): Promise<void> {
-    for await (const passes of this.#verdicts("Readiness", probe)) {
+    for await (const passes of this.#results("Readiness", probe)) {
       if (passes !== this.#passesReadiness) this.#subject.onChange();
       this.#passesReadiness = passes;
     }
   }
 
-  /** Gives a result each time that it has come often enough in a row. */
-  async *#verdicts(kind: string, probe: Probe): AsyncGenerator<boolean, undefined> {
+  /** Runs a probe repeatedly, and yields each result that has reached its success or failure threshold. */
+  async *#results(kind: string, probe: Probe): AsyncGenerator<boolean, undefined> {
     const { clock, startedAtMs, note } = this.#subject;
     const { initialDelaySeconds = 0, periodSeconds = 10, timeoutSeconds = 1 } = probe;
     const { successThreshold = 1, failureThreshold = 3 } = probe;
     const { signal } = this.#ended;
     const isOver = () => signal.aborted || (this.isStopping && kind !== "Readiness");
-    // A try at the very start would find no server yet, and count against it.
+    // The first probe waits a moment, or it would count a failure before the container's server could listen.
     const firstDelaySeconds = initialDelaySeconds || (kind === "Readiness" ? 0.25 : 1);
     let dueAtMs = startedAtMs + firstDelaySeconds * 1000;
     let passes = false;
-    let streak = 0;
+    let consecutive = 0;
     for (;;) {
       await sleep(clock, dueAtMs - clock.now(), signal);
       if (isOver()) return;
@@ -143,9 +142,9 @@ export class Supervisor {
         continue;
       }
       if (result.value !== undefined) note("Warning", "Unhealthy", `${kind} probe failed: ${result.value}`);
-      streak = passes === (result.value === undefined) ? streak + 1 : 1;
+      consecutive = passes === (result.value === undefined) ? consecutive + 1 : 1;
       passes = result.value === undefined;
-      if (streak >= (passes ? successThreshold : failureThreshold)) yield passes;
+      if (consecutive >= (passes ? successThreshold : failureThreshold)) yield passes;
     }
   }
 

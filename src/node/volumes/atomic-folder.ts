@@ -21,7 +21,9 @@ export interface ProjectedFile {
   readonly gid?: number | undefined;
 }
 
-/** A reader sees all of the old files or all of the new. Does nothing if these are there already. */
+/**
+ * Writes a volume's files so that a reader sees all the old ones or all the new. It does nothing if they are unchanged.
+ */
 export function writeAtomically(folder: string, files: readonly ProjectedFile[]): void {
   const hash = createHash("sha256");
   for (const { content, ...rest } of files) hash.update(JSON.stringify([rest, content.length])).update(content);

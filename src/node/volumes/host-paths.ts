@@ -33,7 +33,7 @@ export function provisionedFolderOf({ metadata, spec }: PersistentVolume): strin
   return spec.hostPath?.path === folder ? folder : undefined;
 }
 
-export function prepareClaim(view: View, claimName: ObjectName): { path: string; takesGroup: boolean } {
+export function prepareClaim(view: View, claimName: ObjectName): { path: string; supportsFsGroup: boolean } {
   const name = view.get(persistentVolumeClaims, claimName)?.spec.volumeName ?? "";
   const volume = view.get(persistentVolumes, { name });
   if (!volume) throw new Error(`persistentvolumeclaim "${claimName.name}" is not bound`);
@@ -42,18 +42,20 @@ export function prepareClaim(view: View, claimName: ObjectName): { path: string;
   if (folder) {
     mkdirSync(PROVISIONED_FOLDER, { recursive: true, mode: 0o700 });
     if (mkdirSync(folder, { recursive: true })) chmodSync(folder, 0o777);
-    return { path: folder, takesGroup: true };
+    return { path: folder, supportsFsGroup: true };
   }
-  if (local) return { path: prepareHostPath({ path: local.path, type: "Directory" }), takesGroup: true };
-  if (hostPath) return { path: prepareHostPath(hostPath), takesGroup: false };
+  if (local) return { path: prepareHostPath({ path: local.path, type: "Directory" }), supportsFsGroup: true };
+  if (hostPath) return { path: prepareHostPath(hostPath), supportsFsGroup: false };
   throw new Error(`persistentvolume "${name}" is neither hostPath nor local, and no other type is supported`);
 }
 
-/** Applies `fsGroup`. The root is changed last, so one that has the group stands for a walk that was finished. */
-export async function giveToGroup(path: string, gid: number, { skipsIfRootMatches = false } = {}): Promise<void> {
+/**
+ * Applies `fsGroup` to a tree. The root is changed last, so a root that has the group shows that the whole tree has it.
+ */
+export async function applyFsGroup(path: string, gid: number, { skipsIfRootMatches = false } = {}): Promise<void> {
   const stats = await lstat(path);
   if (stats.isSymbolicLink() || (skipsIfRootMatches && stats.gid === gid && stats.mode & 0o2000)) return;
-  if (stats.isDirectory()) for (const name of await readdir(path)) await giveToGroup(join(path, name), gid);
+  if (stats.isDirectory()) for (const name of await readdir(path)) await applyFsGroup(join(path, name), gid);
   await lchown(path, stats.uid, gid);
   await chmod(path, stats.mode | (stats.isDirectory() ? 0o2770 : 0o660));
 }

@@ -16,7 +16,7 @@ import { rm } from "node:fs/promises";
 import { dirname, isAbsolute } from "node:path";
 import { runProgram } from "../programs.ts";
 
-/** Opens a place and not its content, so a pipe or a device does nothing. */
+/** This flag opens a path without opening its content, so that opening a pipe or a device has no effect. */
 const O_PATH = 0o10000000;
 
 const isWithin = (folder: string, path: string) => `${path}/`.startsWith(folder === "/" ? folder : `${folder}/`);
@@ -32,7 +32,7 @@ async function unmountUnder(folder: string): Promise<void> {
   for (const path of mountsUnder(folder).reverse()) await runProgram("umount", ["--lazy", "--no-canonicalize", path]);
 }
 
-/** Never deletes through a mount: what is behind one belongs to a claim or to the host. */
+/** Unmounts and deletes a folder. It never deletes through a mount, whose files belong to a claim or to the host. */
 export async function removeFolder(folder: string): Promise<void> {
   await unmountUnder(folder);
   if (mountsUnder(folder).length > 0) throw new Error(`${folder} still has mounts`);
@@ -72,7 +72,7 @@ export function openSubPath(volume: string, subPath: string): number {
   return descriptor;
 }
 
-/** Pins a path in a volume at `target`, where no container can redirect it. */
+/** Bind-mounts a path in a volume at `target`, where no container can redirect it. */
 export async function bindSubPath(volume: string, subPath: string, target: string): Promise<void> {
   await removeFolder(target);
   const descriptor = openSubPath(volume, subPath);

@@ -17,7 +17,7 @@ import { unitsOf } from "../../model/values/quantity.ts";
 import { timeOf } from "../../model/values/time.ts";
 import { expand } from "../variables.ts";
 import { writeAtomically } from "./atomic-folder.ts";
-import { giveToGroup, prepareClaim, prepareHostPath } from "./host-paths.ts";
+import { applyFsGroup, prepareClaim, prepareHostPath } from "./host-paths.ts";
 import { bindSubPath, mountMemory } from "./mounts.ts";
 import { isProjected, project } from "./projection.ts";
 
@@ -87,20 +87,20 @@ export class PodVolumes {
     const { fsGroup, fsGroupChangePolicy } = spec.securityContext ?? {};
     if (claim || ephemeral) {
       const claimName = { namespace: metadata.namespace, name: claim?.claimName ?? `${metadata.name}-${name}` };
-      const { path, takesGroup } = prepareClaim(this.#services.view, claimName);
+      const { path, supportsFsGroup } = prepareClaim(this.#services.view, claimName);
       // The files of an adopted pod are in use, and were given to the group when it began.
       const isInUse = status.podIP !== undefined;
-      if (fsGroup !== undefined && takesGroup && !claim?.readOnly && !isInUse) {
-        await giveToGroup(path, Number(fsGroup), { skipsIfRootMatches: fsGroupChangePolicy === "OnRootMismatch" });
+      if (fsGroup !== undefined && supportsFsGroup && !claim?.readOnly && !isInUse) {
+        await applyFsGroup(path, Number(fsGroup), { skipsIfRootMatches: fsGroupChangePolicy === "OnRootMismatch" });
       }
       return path;
     }
     const path = join(this.#folder, "volumes", name);
     if (mkdirSync(path, { recursive: true })) chmodSync(path, 0o777);
-    // Secrets and tokens never reach the disk.
+    // These volumes are kept in memory, so that Secrets and tokens never reach the disk.
     if (volume.secret || volume.projected || emptyDir?.medium === "Memory")
       await mountMemory(path, unitsOf(emptyDir?.sizeLimit));
-    if (emptyDir && fsGroup !== undefined) await giveToGroup(path, Number(fsGroup), { skipsIfRootMatches: true });
+    if (emptyDir && fsGroup !== undefined) await applyFsGroup(path, Number(fsGroup), { skipsIfRootMatches: true });
     return path;
   }
 

@@ -12,18 +12,22 @@ import type { StringMap } from "../../model/meta/object.ts";
 import { fieldValue, resourceValue } from "../downward.ts";
 import type { ProjectedFile } from "./atomic-folder.ts";
 
-export interface Sources {
+export interface ProjectionSources {
   readonly view: View;
   tokenFor(pod: Pod, projection: ServiceAccountTokenProjection): Promise<string>;
 }
 
-type File = { path: string; content: Buffer; mode?: number | undefined; uid?: number | undefined };
-type Selection = { name?: string; optional?: boolean; items?: readonly KeyToPath[] };
+type SourceFile = { path: string; content: Buffer; mode?: number | undefined; uid?: number | undefined };
+type KeySelection = { name?: string; optional?: boolean; items?: readonly KeyToPath[] };
 
 const decoded = (data: StringMap | undefined, encoding: BufferEncoding) =>
   Object.entries(data ?? {}).map(([key, text]): [string, Buffer] => [key, Buffer.from(text, encoding)]);
 
-function select(kind: string, { name, optional, items }: Selection, entries: [string, Buffer][] | undefined): File[] {
+function select(
+  kind: string,
+  { name, optional, items }: KeySelection,
+  entries: [string, Buffer][] | undefined,
+): SourceFile[] {
   if (!entries && !optional) throw new Error(`${kind} "${name}" not found`);
   if (!items?.length) return (entries ?? []).map(([path, content]) => ({ path, content }));
   const byKey = new Map(entries);
@@ -42,7 +46,11 @@ function soleUserOf({ spec }: Pod): number | undefined {
   return new Set(users).size === 1 && users[0] !== undefined ? Number(users[0]) : undefined;
 }
 
-async function filesOf({ view, tokenFor }: Sources, pod: Pod, source: VolumeProjection): Promise<File[]> {
+async function filesOf(
+  { view, tokenFor }: ProjectionSources,
+  pod: Pod,
+  source: VolumeProjection,
+): Promise<SourceFile[]> {
   const { configMap, secret, downwardAPI, serviceAccountToken } = source;
   const { namespace } = pod.metadata;
   if (configMap) {
@@ -76,7 +84,7 @@ export function isProjected({ configMap, secret, downwardAPI, projected }: Volum
   return Boolean(configMap ?? secret ?? downwardAPI ?? projected);
 }
 
-export async function project(sources: Sources, pod: Pod, volume: Volume): Promise<ProjectedFile[]> {
+export async function project(sources: ProjectionSources, pod: Pod, volume: Volume): Promise<ProjectedFile[]> {
   const { configMap, secret, downwardAPI, projected } = volume;
   const { defaultMode = 0o644 } = configMap ?? secret ?? downwardAPI ?? projected ?? {};
   const parts = projected

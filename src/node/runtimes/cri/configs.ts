@@ -1,4 +1,4 @@
-// A pod and its containers in CRI's terms. Pure.
+// Translates a pod and its containers into CRI configurations.
 import { join } from "node:path";
 import type { Container, Pod } from "../../../model/generated/types.ts";
 import type { Draft } from "../../../model/meta/object.ts";
@@ -11,7 +11,7 @@ import { IMAGE_ANNOTATION, labelsOf } from "./labels.ts";
 import { containerSecurityOf, sandboxSecurityOf } from "./security.ts";
 
 export interface Host {
-  /** Holds the pods' folders, and marks their containers as this node's. */
+  /** The node's folder, which holds the pods' folders. Its path also labels the node's containers. */
   readonly folder: string;
   readonly ip: string;
   readonly memoryBytes: number;

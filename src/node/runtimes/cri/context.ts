@@ -12,6 +12,6 @@ export interface CriContext extends Environment {
   readonly client: Client;
   readonly view: View;
   note(note: EventDraft): void;
-  /** Has the agent look at a pod again. */
+  /** Makes the agent sync a pod again. */
   wake(podKey: string): void;
 }

@@ -16,24 +16,24 @@ function loginsIn({ data = {} }: Secret): [string, Login][] {
   try {
     return Object.entries(data[".dockercfg"] ? parse(data[".dockercfg"]) : parse(data[".dockerconfigjson"]).auths);
   } catch {
-    // Not a pull secret. The pull goes on without it, as upstream's does.
+    // The Secret is not a valid pull secret. As upstream, the pull goes on without it.
     return [];
   }
 }
 
-/** `nginx` is on Docker Hub, which goes by several names. */
-function placeOf(reference: string): { host: string; path: string } {
+/** Splits a reference into registry and path. Docker Hub's several host names all become one. */
+function splitRegistry(reference: string): { host: string; path: string } {
   const [, host = "", path = ""] = /^([^/]*)\/?(.*)$/.exec(reference) ?? [];
   return { host: host.replace(/^(index|registry-1)\.docker\.io$/, "docker.io"), path };
 }
 
 /** The logins that apply to an image, the most specific first. */
 export function loginsFor(image: string, pullSecrets: readonly Secret[]): Draft<AuthConfig>[] {
-  const wanted = placeOf(/^([^/]*[.:][^/]*|localhost)\//.test(image) ? image : `docker.io/${image}`);
+  const wanted = splitRegistry(/^([^/]*[.:][^/]*|localhost)\//.test(image) ? image : `docker.io/${image}`);
   const labels = wanted.host.split(".");
   return pullSecrets
     .flatMap(loginsIn)
-    .map(([key, login]) => ({ ...placeOf(key.replace(/^https?:\/\//, "").replace(/\/(v[12]\/?)?$/, "")), login }))
+    .map(([key, login]) => ({ ...splitRegistry(key.replace(/^https?:\/\//, "").replace(/\/(v[12]\/?)?$/, "")), login }))
     .filter(({ host, path }) => {
       const patterns = host.split(".");
       const isSameHost =
@@ -49,7 +49,7 @@ export class PodImages {
   readonly #cri: Cri;
   readonly #view: View;
   readonly #onChange: () => void;
-  /** By container name. */
+  /** The pulls that have begun, keyed by container name. */
   readonly #pulls = new Map<string, { image: string; done: Promise<void>; isOver: boolean }>();
 
   constructor(cri: Cri, view: View, onChange: () => void) {

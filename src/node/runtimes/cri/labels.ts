@@ -1,11 +1,12 @@
-// How Wherry knows its own sandboxes and containers. The other labels are the kubelet's, which tools such as crictl show.
+// The labels that mark Wherry's sandboxes and containers. It also sets the kubelet's labels, which tools such as crictl
+// show.
 import type { Pod } from "../../../model/generated/types.ts";
 import { keyOf, type StringMap } from "../../../model/meta/object.ts";
 
-/** Its value is the node's folder. */
+/** This label holds the folder of the node that owns the sandbox or container. */
 export const OWNER_LABEL = "wherry/owner";
 export const UID_LABEL = "io.kubernetes.pod.uid";
-/** An annotation: the image as the pod's spec named it. */
+/** This annotation holds the image as the pod's spec names it. */
 export const IMAGE_ANNOTATION = "wherry/image";
 
 export function labelsOf({ metadata: { name, namespace = "", uid } }: Pod, owner: string): StringMap {
@@ -25,5 +26,5 @@ export function ownedBy(owner: string, uid?: string): { filter: { labelSelector:
   return { filter: { labelSelector: { [OWNER_LABEL]: owner, ...(uid && { [UID_LABEL]: uid }) } } };
 }
 
-/** A pod's status has ids of the form `containerd://ID`. */
+/** Removes the runtime's prefix from a container id such as `containerd://ID`. */
 export const bareId = (id: string) => id.replace(/^.*:\/\//, "");

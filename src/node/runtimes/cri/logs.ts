@@ -7,10 +7,10 @@ import { type Cri, ignoreMissing } from "./client.ts";
 const FILE_BYTES_MAX = 10 * 2 ** 20;
 const POLL_MS = 100;
 
-/** Takes a log in chunks that may end anywhere. */
+/** Parses a container's log from chunks that may end anywhere. */
 export class LogParser {
   #rest = Buffer.alloc(0);
-  /** By stream. Bytes, since a piece may end inside a character. */
+  /** The unfinished line of each stream. It is kept as bytes, since a piece may end inside a character. */
   readonly #pieces = new Map<string, { atMs: number; bytes: Buffer[] }>();
 
   push(chunk: Buffer): LogLine[] {
@@ -62,7 +62,7 @@ export async function openLog(cri: Cri, clock: Clock, containerId: string): Prom
     let position = fromByte;
     try {
       while (!signal.aborted) {
-        // Both are asked before reading, so that nothing written up to then is missed.
+        // The container's state and the file are checked before reading, so that nothing written up to then is missed.
         const isRunning = (await statusNow())?.state === "CONTAINER_RUNNING";
         const current = await stat(path).catch(() => undefined);
         const chunk = await readOn(file, position);
@@ -82,7 +82,7 @@ export async function openLog(cri: Cri, clock: Clock, containerId: string): Prom
   return { lines, follow: (signal) => follow(path, present.length, signal) };
 }
 
-/** Keeps one earlier file. */
+/** Rotates a log that has grown too large, and keeps one earlier file. */
 export async function rotateLog(cri: Cri, containerId: string, path: string): Promise<void> {
   if (((await stat(path).catch(() => undefined))?.size ?? 0) < FILE_BYTES_MAX) return;
   await rename(path, `${path}.1`);

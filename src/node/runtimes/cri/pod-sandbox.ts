@@ -17,12 +17,12 @@ const RETRY_MAX_MS = 30_000;
 
 /** A pod's namespaces and address. It is made in the background, so that the pod is reported on meanwhile. */
 export class PodSandbox {
-  /** As last inspected. */
+  /** The sandbox that the last inspection found ready, if any. */
   ready: { readonly id: string; readonly ip: string; readonly attempt: number } | undefined;
   readonly #context: CriContext;
   readonly #uid: string;
   #making: Promise<void> | undefined;
-  /** One was made after the last inspection began, so that one may have missed it. */
+  /** Whether a sandbox was created after the last inspection began, so that the inspection may have missed it. */
   #isNew = false;
   #failures = 0;
   #retryAtMs = 0;

@@ -4,7 +4,7 @@ import { type Cri, ignoreMissing } from "./client.ts";
 import { podFolderOf } from "./configs.ts";
 import { OWNER_LABEL, ownedBy, UID_LABEL } from "./labels.ts";
 
-/** For a pod that was deleted by force, or while Wherry was not running. */
+/** The grace period for the containers of a pod that was deleted by force, or while Wherry was not running. */
 const GRACE_SECONDS = 2;
 
 /** The folders of the Wherry nodes that have sandboxes on this runtime. */

@@ -1,4 +1,4 @@
-// What the runtime says of a container, in the agent's terms.
+// Translates a CRI container status into the agent's `Run`.
 import { open } from "node:fs/promises";
 import type { Container } from "../../../model/generated/types.ts";
 import type { Run } from "../../runtime.ts";
@@ -42,14 +42,16 @@ async function exitOf(status: ContainerStatus, container: Container): Promise<Ru
   return { code: status.exitCode, reason: status.reason, atMs: msOf(status.finishedAt), message };
 }
 
-/** Neither started nor ready: that is for its supervisor to say. */
+/**
+ * The run that a status describes. It is neither started nor ready, since only the container's supervisor knows that.
+ */
 export async function runOf(status: ContainerStatus, container: Container, runtimeName: string): Promise<Run> {
   return {
     id: `${runtimeName}://${status.id}`,
     image: status.annotations[IMAGE_ANNOTATION] ?? "",
     imageId: status.imageRef,
     attempt: status.metadata?.attempt ?? 0,
-    // A container that could not be started has no such time, and must not pass for one that ran long.
+    // A container that failed to start has no start time. Its creation time keeps it from seeming to have run for long.
     startedAtMs: msOf(status.startedAt || status.createdAt),
     hasStarted: false,
     isReady: false,

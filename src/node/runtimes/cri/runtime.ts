@@ -17,7 +17,7 @@ const HOUSEKEEPING_MS = 10_000;
 export class CriRuntime implements Runtime {
   readonly hasEffects = true;
   readonly #context: CriContext;
-  /** Both by pod uid. */
+  /** The pods, and in `#removals` the removals under way, keyed by pod uid. */
   readonly #pods = new Map<string, RealPod>();
   readonly #removals = new Map<string, Promise<void>>();
   /** The pod's key for each `ID STATE` of the last listing. */
@@ -30,10 +30,12 @@ export class CriRuntime implements Runtime {
     });
   }
 
-  /** Call it once the pods are known: whatever else the node has is removed. */
+  /**
+   * Starts polling the runtime. Call it once the pods are listed, because it removes every other pod that the node has.
+   */
   watch(nodeName: string): void {
     repeat(this.#context, "listing containers", RELIST_MS, () => this.#relist());
-    repeat(this.#context, "tidying pods", HOUSEKEEPING_MS, () => this.#tidy(nodeName));
+    repeat(this.#context, "cleaning up pods", HOUSEKEEPING_MS, () => this.#cleanUp(nodeName));
   }
 
   inspect(pod: Pod): Promise<PodState> {
@@ -105,7 +107,7 @@ export class CriRuntime implements Runtime {
     this.#listed = listed;
   }
 
-  async #tidy(nodeName: string): Promise<void> {
+  async #cleanUp(nodeName: string): Promise<void> {
     const { cri, host, view } = this.#context;
     const present = new Set([...(await podsOnNode(cri, host.folder)), ...this.#pods.keys()]);
     for (const { metadata } of view.lookup(pods, byNode, nodeName)) present.delete(metadata.uid);

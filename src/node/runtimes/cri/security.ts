@@ -1,4 +1,4 @@
-// Security contexts in CRI's terms. Pure.
+// Translates security contexts into CRI's form.
 import { join } from "node:path";
 import type { AppArmorProfile, Container, Pod, SeccompProfile } from "../../../model/generated/types.ts";
 import type { Draft, Int64 } from "../../../model/meta/object.ts";
@@ -58,7 +58,7 @@ function requireNonRoot({ metadata }: Pod, { name }: Container, runAsUser: Int64
   } else if (!image.uid?.value) throw new Error(`container has runAsNonRoot and image will run as root ${subject}`);
 }
 
-/** `targetId` is the container whose processes an ephemeral one is to see. */
+/** A container's security context. `targetId` names the container whose processes an ephemeral container is to see. */
 export function containerSecurityOf(
   pod: Pod,
   container: Container,

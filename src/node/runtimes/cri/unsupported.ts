@@ -5,7 +5,7 @@ import { isEmptyObject } from "../../../model/values/json.ts";
 const volumeFields =
   "name emptyDir hostPath configMap secret downwardAPI projected persistentVolumeClaim ephemeral".split(" ");
 const projectionFields = ["configMap", "secret", "downwardAPI", "serviceAccountToken"];
-/** Those that cannot affect other pods or the host. */
+/** The sysctls that cannot affect other pods or the host. */
 const safeSysctl =
   /^(kernel\.shm_rmid_forced|net\.ipv4\.(ip_(local_port_range|local_reserved_ports|unprivileged_port_start)|ping_group_range|tcp_(syncookies|fin_timeout|keepalive_(time|intvl|probes)|rmem|wmem)))$/;
 

@@ -10,7 +10,7 @@ type Counter = { readonly atNs: number; readonly usedNs: number };
 
 /** What the containers and the host use, from samples a few seconds apart. */
 export class UsageMeter {
-  /** By container id. */
+  /** The usage of each container, keyed by container id. */
   containers = new Map<string, ResourceList>();
   host: ResourceList | undefined;
   #counters = new Map<string, Counter>();

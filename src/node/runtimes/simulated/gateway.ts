@@ -24,7 +24,7 @@ export function simulatedGateway(
     if (!container) return idle;
     const settings = behaviors.of(pod, container);
     const annotated = annotatedSettings(pod);
-    // An annotation speaks for the whole pod, so its first container has it all.
+    // An annotation states the usage of the whole pod, so the pod's first container reports all of it.
     const amount = (name: "cpu" | "memory") =>
       annotated[name] && container !== pod.spec.containers[0] ? "0" : (settings[name] ?? "0");
     return { cpu: amount("cpu"), memory: amount("memory") };

@@ -17,7 +17,7 @@ function exitLine({ terminated }: ContainerState): LogLine[] {
     : [];
 }
 
-/** The lines that a behaviour states, or else lines that say what was simulated, which follow from the pod's status. */
+/** The log of a simulated container: the lines that its behaviour states, or else lines that describe its status. */
 export function simulatedLog(informers: Informers, pod: Pod, request: LogRequest, stated?: readonly string[]) {
   const { image, state } = stateOf(pod, request);
   const text = `[simulated] started ${request.container} from ${image}; nothing really runs on ${pod.spec.nodeName}`;

@@ -10,7 +10,7 @@ import { timeOf } from "../../../model/values/time.ts";
 import { internalIpOf } from "../../agent.ts";
 import { membersOf } from "../../lifecycle.ts";
 import type { ContainerRuns, PodState, Run, Runtime, Sandbox, StopRequest } from "../../runtime.ts";
-import { conductOf } from "./conduct.ts";
+import { runSettingsOf } from "./run-settings.ts";
 
 const byPodIp = indexOn<Pod>(({ status }) => status.podIP);
 /** 10.244.0.0 to 10.255.255.255, without the hosts 0 and 255. */
@@ -27,18 +27,21 @@ export interface SimulationOptions {
   readonly behaviors: Behaviors;
   /** Whether probes' initial delays count. */
   readonly realistic: boolean;
-  /** Where its pods' addresses begin, for a runtime that sees only its own pods. */
+  /**
+   * The index of the first pod address. A runtime that sees only its own pods starts elsewhere to avoid other nodes'
+   * addresses.
+   */
   readonly firstAddress?: number;
 }
 
 /**
- * Runs nothing. A container's state follows from the pod's last status, its behaviour and the time, so a restart or a
- * copy of the cluster carries on where the original was.
+ * A runtime that runs nothing. A container's state follows from the pod's last status, its behaviour and the time, so a
+ * restart or a copy of the cluster carries on where the original was.
  */
 export class SimulatedRuntime implements Runtime {
   readonly #options: SimulationOptions;
-  /** Status has times to the second. For pods with a delay running, these are the exact ones, by uid. */
-  readonly #instants = new Map<string, Map<string, number>>();
+  /** The exact start times of pods with a delay running, by uid. A status has times only to the second. */
+  readonly #exactTimes = new Map<string, Map<string, number>>();
   #addressesGiven: number;
 
   constructor(options: SimulationOptions) {
@@ -67,7 +70,7 @@ export class SimulatedRuntime implements Runtime {
     );
     if (delayMs) {
       const { startTime } = pod.status;
-      const sinceMs = startTime ? this.#recall(pod, "sandbox", startTime) : this.#remember(pod, "sandbox");
+      const sinceMs = startTime ? this.#exactTimeOf(pod, "sandbox", startTime) : this.#recordTime(pod, "sandbox");
       if (clock.now() < sinceMs + delayMs) return { changesAtMs: sinceMs + delayMs };
     }
     const hostIp = pod.spec.hostNetwork && internalIpOf(view.get(nodes, { name: pod.spec.nodeName ?? "" }));
@@ -94,30 +97,30 @@ export class SimulatedRuntime implements Runtime {
       hasStarted: false,
       isReady: false,
     });
-    if (run.changesAtMs !== undefined && run.changesAtMs > startedAtMs) this.#remember(pod, `run ${container.name}`);
+    if (run.changesAtMs !== undefined && run.changesAtMs > startedAtMs) this.#recordTime(pod, `run ${container.name}`);
     return run;
   }
 
   async stopContainer(pod: Pod, container: Container, run: Run, { sinceMs, deadlineMs }: StopRequest): Promise<Run> {
     const nowMs = this.#options.clock.now();
-    const stopsAtMs = sinceMs + conductOf(this.#options, pod, container, run.attempt).stopAfterMs;
+    const stopsAtMs = sinceMs + runSettingsOf(this.#options, pod, container, run.attempt).stopAfterMs;
     const endsAtMs = Math.min(stopsAtMs, deadlineMs);
     if (nowMs < endsAtMs) return { ...run, changesAtMs: Math.min(endsAtMs, run.changesAtMs ?? endsAtMs) };
-    // A server shuts down cleanly. A task that is stopped has not done its work.
+    // A stopped server exits cleanly. A stopped task has not done its work, so it exits as after SIGTERM.
     const askedCode =
       pod.spec.restartPolicy === "Always" || !pod.spec.containers.includes(container) ? 0 : SIGTERM_EXIT;
     return { ...run, exit: exitOf(stopsAtMs > deadlineMs ? SIGKILL_EXIT : askedCode, nowMs), changesAtMs: undefined };
   }
 
   async removePod({ metadata }: Pod): Promise<void> {
-    this.#instants.delete(metadata.uid);
+    this.#exactTimes.delete(metadata.uid);
   }
 
   #runOf(pod: Pod, status: ContainerStatus, { running, terminated }: ContainerState, attempt: number): Run | undefined {
     const began = running ?? terminated;
     if (!began) return undefined;
     const id = terminated?.containerID ?? status.containerID ?? "";
-    const startedAtMs = this.#recall(pod, `run ${status.name}`, began.startedAt ?? pod.metadata.creationTimestamp);
+    const startedAtMs = this.#exactTimeOf(pod, `run ${status.name}`, began.startedAt ?? pod.metadata.creationTimestamp);
     const exit = terminated && {
       code: terminated.exitCode,
       reason: terminated.reason ?? "Error",
@@ -135,10 +138,10 @@ export class SimulatedRuntime implements Runtime {
     };
   }
 
-  /** The run as it is by now. */
+  /** A run brought up to the present time, by which it may have become ready or exited. */
   #advanced(pod: Pod, container: Container, run: Run): Run {
     if (run.exit) return run;
-    const { runForMs, exitCode } = conductOf(this.#options, pod, container, run.attempt);
+    const { runForMs, exitCode } = runSettingsOf(this.#options, pod, container, run.attempt);
     const endsAtMs = run.startedAtMs + runForMs;
     return this.#options.clock.now() < endsAtMs
       ? this.#running(pod, container, run)
@@ -147,7 +150,7 @@ export class SimulatedRuntime implements Runtime {
 
   #running(pod: Pod, container: Container, run: Run): Run {
     const { clock, realistic } = this.#options;
-    const { readyAfterMs, runForMs } = conductOf(this.#options, pod, container, run.attempt);
+    const { readyAfterMs, runForMs } = runSettingsOf(this.#options, pod, container, run.attempt);
     const after = (seconds = 0) => run.startedAtMs + (realistic ? seconds * 1000 : 0);
     const startsAtMs = after(container.startupProbe?.initialDelaySeconds);
     const readyAtMs = Math.max(
@@ -161,19 +164,19 @@ export class SimulatedRuntime implements Runtime {
     return { ...run, hasStarted: nowMs >= startsAtMs, isReady: nowMs >= readyAtMs, changesAtMs };
   }
 
-  #remember({ metadata: { uid } }: Pod, what: string): number {
+  #recordTime({ metadata: { uid } }: Pod, what: string): number {
     const nowMs = this.#options.clock.now();
-    this.#instants.set(uid, new Map(this.#instants.get(uid)).set(what, nowMs));
+    this.#exactTimes.set(uid, new Map(this.#exactTimes.get(uid)).set(what, nowMs));
     return nowMs;
   }
 
-  #recall({ metadata: { uid } }: Pod, what: string, timestamp: string): number {
-    const exactMs = this.#instants.get(uid)?.get(what) ?? 0;
+  #exactTimeOf({ metadata: { uid } }: Pod, what: string, timestamp: string): number {
+    const exactMs = this.#exactTimes.get(uid)?.get(what) ?? 0;
     const secondMs = timeOf(timestamp);
     return exactMs >= secondMs && exactMs < secondMs + 2000 ? exactMs : secondMs;
   }
 
-  /** These addresses belong to nobody, and nothing ever dials them. */
+  /** Picks an address that no pod has. Nothing ever dials it. */
   #freeAddress(): string {
     for (;;) {
       const index = this.#addressesGiven++ % ADDRESS_COUNT;

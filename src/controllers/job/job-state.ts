@@ -1,4 +1,4 @@
-// Where a Job stands: what its status has recorded, plus what its pods show and it has not yet.
+// A Job's state: the counts in its status, plus the finished pods that the status does not include yet.
 import type { Job, Pod } from "../../model/generated/types.ts";
 import { isPodActive, isPodFinished } from "../../model/kinds/pods.ts";
 import { isDeleting } from "../../model/meta/object.ts";
@@ -6,17 +6,17 @@ import { countOf } from "../shared/lists.ts";
 import { endedAtMs } from "./back-off.ts";
 import { IndexSet } from "./index-set.ts";
 import { failuresBefore, hasFailed, indexOf, isIndexed, isTracked } from "./job-pod.ts";
-import { isIgnored, rulingOn } from "./policies.ts";
+import { isIgnored, matchFailurePolicy } from "./policies.ts";
 
-export interface Census {
+export interface JobState {
   readonly job: Job;
   readonly all: readonly Pod[];
   readonly active: readonly Pod[];
   readonly terminating: readonly Pod[];
-  /** Those that still have the finalizer. */
+  /** The pods that still have the tracking finalizer. */
   readonly tracked: readonly Pod[];
   /** The uids in `status.uncountedTerminatedPods`. */
-  readonly noted: ReadonlySet<string>;
+  readonly uncountedUids: ReadonlySet<string>;
   readonly succeeded: number;
   readonly failed: number;
   readonly succeededIndexes: IndexSet;
@@ -27,20 +27,20 @@ export interface Census {
 
 export const hasSucceeded = ({ status }: Pod) => status.phase === "Succeeded";
 
-/** A pod with no valid index is no part of an Indexed Job's work. */
+/** Whether a pod counts toward the Job. In an Indexed Job, a pod with no valid index does not. */
 export const isCountable = (job: Job, pod: Pod) => !isIndexed(job) || indexOf(job, pod) !== undefined;
 
-export function takeCensus(job: Job, all: readonly Pod[]): Census {
+export function jobStateOf(job: Job, all: readonly Pod[]): JobState {
   const { spec, status } = job;
-  const { succeeded: notedSucceeded = [], failed: notedFailed = [] } = status.uncountedTerminatedPods ?? {};
-  const noted = new Set([...notedSucceeded, ...notedFailed]);
+  const { succeeded: uncountedSucceeded = [], failed: uncountedFailed = [] } = status.uncountedTerminatedPods ?? {};
+  const uncountedUids = new Set([...uncountedSucceeded, ...uncountedFailed]);
   const tracked = all.filter(isTracked);
   const active = all.filter(isPodActive);
-  const unnoted = tracked.filter((pod) => !noted.has(pod.metadata.uid) && isCountable(job, pod));
+  const unrecorded = tracked.filter((pod) => !uncountedUids.has(pod.metadata.uid) && isCountable(job, pod));
   const indexesOf = (some: readonly Pod[]) => (isIndexed(job) ? some.flatMap((pod) => indexOf(job, pod) ?? []) : []);
   const recorded = (text: string | undefined) => IndexSet.parse(text, spec.completions ?? 0);
 
-  const successes = unnoted.filter(hasSucceeded);
+  const successes = unrecorded.filter(hasSucceeded);
   const recordedFailures = recorded(status.failedIndexes);
   const succeededIndexes = recorded(status.completedIndexes).with(
     indexesOf(successes).filter((index) => !recordedFailures.has(index)),
@@ -54,14 +54,14 @@ export function takeCensus(job: Job, all: readonly Pod[]): Census {
     active,
     terminating: all.filter((pod) => isDeleting(pod) && !isPodFinished(pod)),
     tracked,
-    noted,
+    uncountedUids,
     succeeded: isIndexed(job)
       ? succeededIndexes.size
-      : (status.succeeded ?? 0) + notedSucceeded.length + successes.length,
+      : (status.succeeded ?? 0) + uncountedSucceeded.length + successes.length,
     failed:
       (status.failed ?? 0) +
-      notedFailed.length +
-      countOf(unnoted, (pod) => hasFailed(job, pod) && !isIgnored(job, pod)),
+      uncountedFailed.length +
+      countOf(unrecorded, (pod) => hasFailed(job, pod) && !isIgnored(job, pod)),
     succeededIndexes,
     failedIndexes,
     awaitingRetry: latestByIndex(job, indexFailures, succeededIndexes.union(failedIndexes).with(indexesOf(active))),
@@ -69,7 +69,7 @@ export function takeCensus(job: Job, all: readonly Pod[]): Census {
 }
 
 function exhaustsIndex(job: Job, failed: Pod): boolean {
-  const action = rulingOn(job, failed)?.action;
+  const action = matchFailurePolicy(job, failed)?.action;
   if (action === "Ignore") return false;
   return action === "FailIndex" || failuresBefore(failed).counted >= (job.spec.backoffLimitPerIndex ?? 0);
 }

@@ -6,8 +6,8 @@ import { isSidecar } from "../../../model/kinds/pods.ts";
 import { controllerOf } from "../../../model/meta/object.ts";
 import type { Behaviors } from "../../../model/simulation/behaviors.ts";
 
-/** How one run of a simulated container goes. Infinity means never. */
-export interface Conduct {
+/** The timing and exit code of one run of a simulated container. A time of infinity means never. */
+export interface RunSettings {
   readonly readyAfterMs: number;
   readonly runForMs: number;
   readonly exitCode: number;
@@ -17,7 +17,9 @@ export interface Conduct {
 const NEVER = Number.POSITIVE_INFINITY;
 const indexOf = ({ metadata }: Pod) => metadata.annotations?.["batch.kubernetes.io/job-completion-index"];
 
-/** A pod that is never restarted is replaced instead, so the failures of the pods before it count as its own. */
+/**
+ * Counts the earlier failed pods of the same owner. Under `restartPolicy: Never`, they count as this pod's failures.
+ */
 function failedPredecessors(view: View, pod: Pod): number {
   const owner = controllerOf(pod);
   if (!owner || pod.spec.restartPolicy !== "Never") return 0;
@@ -26,13 +28,16 @@ function failedPredecessors(view: View, pod: Pod): number {
     .filter((other) => other.status.phase === "Failed" && indexOf(other) === indexOf(pod)).length;
 }
 
-/** Left alone, a server or a sidecar keeps running, and a task or an init container succeeds at once. */
-export function conductOf(
+/**
+ * Resolves a run's settings. By default a server or a sidecar keeps running, and a task or an init container succeeds
+ * at once.
+ */
+export function runSettingsOf(
   { behaviors, view }: { readonly behaviors: Behaviors; readonly view: View },
   pod: Pod,
   container: Container,
   attempt: number,
-): Conduct {
+): RunSettings {
   const { spec } = pod;
   const { ready, readyAfter = 0, runFor, exitCode, failures, stopAfter = 0 } = behaviors.of(pod, container);
   const keepsRunning = spec.containers.includes(container)

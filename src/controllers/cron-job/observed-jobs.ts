@@ -1,4 +1,4 @@
-// Bringing a CronJob's status, and its history of finished Jobs, up to date with the Jobs that exist.
+// Brings a CronJob's status and its history of finished Jobs up to date with the Jobs that exist.
 
 import type { View } from "../../informers/view.ts";
 import { jobs } from "../../model/generated/resources.ts";
@@ -8,39 +8,39 @@ import { compareText } from "../../model/values/json.ts";
 import { formatTime, timeOf } from "../../model/values/time.ts";
 import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, confirm, remove } from "../runner/actions.ts";
-import { endingOf } from "../shared/jobs.ts";
+import { finishedConditionOf } from "../shared/jobs.ts";
 import { compareNames } from "../shared/lists.ts";
 import { scheduledAtMs } from "./runs.ts";
 
-export interface Review {
+export interface ObservedJobs {
   readonly status: CronJobStatus;
   /** The Jobs in `status.active`. */
   readonly running: readonly Job[];
   /** Finished Jobs beyond the history limits. */
   readonly expired: readonly Job[];
-  /** Must hold for the status to be true. */
+  /** Live reads that must confirm that missing Jobs have gone before the status is written. */
   readonly checks: readonly Action[];
-  readonly notes: readonly EventDraft[];
+  readonly events: readonly EventDraft[];
 }
 
-export function review(cronJob: CronJob, children: readonly Job[], view: View): Review {
+export function observeJobs(cronJob: CronJob, children: readonly Job[], view: View): ObservedJobs {
   const { namespace } = cronJob.metadata;
   let { lastScheduleTime, lastSuccessfulTime } = cronJob.status;
   const running = new Map<ObjectReference, Job>();
   const checks: Action[] = [];
-  const notes: EventDraft[] = [];
+  const events: EventDraft[] = [];
   const expired = beyondHistory(cronJob, children);
 
   for (const reference of cronJob.status.active ?? []) {
     const { name = "", uid } = reference;
     const job = view.get(jobs, { namespace, name });
-    const ending = job && endingOf(job);
+    const finished = job && finishedConditionOf(job);
     if (!job || job.metadata.uid !== uid) {
       checks.push(confirm(jobs, { namespace, name }, (live) => live?.metadata.uid !== uid));
-      notes.push(normal(cronJob, "MissingJob", `Active job went missing: ${name}`));
-    } else if (ending) {
+      events.push(normal(cronJob, "MissingJob", `Active job went missing: ${name}`));
+    } else if (finished) {
       if (expired.includes(job)) continue;
-      notes.push(normal(cronJob, "SawCompletedJob", `Saw completed job: ${name}, condition: ${ending.type}`));
+      events.push(normal(cronJob, "SawCompletedJob", `Saw completed job: ${name}, condition: ${finished.type}`));
     } else running.set(reference, job);
   }
 
@@ -48,14 +48,14 @@ export function review(cronJob: CronJob, children: readonly Job[], view: View): 
   for (const job of children) {
     const { completionTime } = job.status;
     if (timeOf(completionTime) > timeOf(lastSuccessfulTime)) lastSuccessfulTime = completionTime;
-    // A Job joins the list here, and not as it is created, because only then is its uid known.
+    // A new Job joins `status.active` here and not at its creation, because its uid is unknown until then.
     const atMs = scheduledAtMs(cronJob, job);
     const isLatestRun = atMs !== undefined && atMs >= timeOf(lastScheduleTime);
     if (isLatestRun) lastScheduleTime = formatTime(atMs);
-    if (known.has(job) || endingOf(job) || isDeleting(job)) continue;
+    if (known.has(job) || finishedConditionOf(job) || isDeleting(job)) continue;
     if (isLatestRun) running.set(referenceTo(job), job);
     else
-      notes.push(
+      events.push(
         warning(
           cronJob,
           "UnexpectedJob",
@@ -64,7 +64,7 @@ export function review(cronJob: CronJob, children: readonly Job[], view: View): 
       );
   }
   const status = { active: [...running.keys()], lastScheduleTime, lastSuccessfulTime };
-  return { status, running: [...running.values()], expired, checks, notes };
+  return { status, running: [...running.values()], expired, checks, events };
 }
 
 function referenceTo({ kind, apiVersion, metadata: { namespace, name, uid, resourceVersion } }: Job): ObjectReference {
@@ -86,7 +86,7 @@ export function deleteJob(cronJob: CronJob, job: Job): Action {
 function beyondHistory(cronJob: CronJob, children: readonly Job[]): Job[] {
   const beyond = (type: string, limit = children.length) =>
     children
-      .filter((job) => endingOf(job)?.type === type)
+      .filter((job) => finishedConditionOf(job)?.type === type)
       .sort((a, b) => compareText(b.status.startTime ?? "", a.status.startTime ?? "") || compareNames(b, a))
       .slice(limit)
       .reverse();

@@ -19,13 +19,13 @@ import {
   reservedVolumeOf,
   waitsForConsumer,
 } from "../storage/matching.ts";
-import { crowded, type FilterRule, unfit } from "./rule.ts";
+import { type FilterPlugin, unresolvable, unschedulable } from "./plugin.ts";
 
 const unreachable = "node(s) didn't match PersistentVolume's node affinity";
 const unavailable = "node(s) didn't find available persistent volumes to bind";
-const vanished = unfit("node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)");
-const wrongZone = unfit("node(s) had no available volume zone");
-const exclusive = crowded(
+const volumeMissing = unresolvable("node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)");
+const wrongZone = unresolvable("node(s) had no available volume zone");
+const exclusive = unschedulable(
   "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod",
 );
 const zoneLabels = ["topology.kubernetes.io/zone", "topology.kubernetes.io/region"];
@@ -35,8 +35,8 @@ const claimsOf = (pod: Pod, view: View) =>
     (name) => view.get(persistentVolumeClaims, { namespace: pod.metadata.namespace, name }) ?? [],
   );
 
-/** Why no node at all will do, until a claim changes. */
-export function claimObstacle(pod: Pod, view: View): string | undefined {
+/** Why one of the pod's claims rules out every node, or undefined if none does. */
+export function claimProblem(pod: Pod, view: View): string | undefined {
   const { namespace, uid } = pod.metadata;
   for (const name of claimNamesOf(pod)) {
     const claim = view.get(persistentVolumeClaims, { namespace, name });
@@ -67,8 +67,8 @@ function canProvisionOn(claim: PersistentVolumeClaim, { metadata: { labels } }: 
 }
 
 /**
- * The writes that get the pod's waiting claims a volume on the node: none if that is under way, and nothing if it
- * cannot be done. `taken` gains the volumes that they reserve.
+ * The writes that get the pod's waiting claims a volume on the node. The list is empty if that is under way, and
+ * undefined if it is impossible. The volumes that the writes reserve are added to `taken`.
  */
 function planVolumes(
   waiting: readonly PersistentVolumeClaim[],
@@ -93,7 +93,7 @@ function planVolumes(
   return writes;
 }
 
-/** Nothing, if all of the pod's claims are bound and it can be bound too. */
+/** The writes that must precede the pod's binding, or undefined if all its claims are bound already. */
 export function volumePreparation(
   pod: Pod,
   node: Node,
@@ -108,7 +108,7 @@ function isInZoneOf({ metadata: { labels: wanted } }: PersistentVolume, { metada
   return zoneLabels.every((key) => !wanted?.[key] || !labels?.[key] || wanted[key].split("__").includes(labels[key]));
 }
 
-export const volumeFilter: FilterRule = (pod, { view, ledger, takenVolumes }) => {
+export const volumeFilter: FilterPlugin = (pod, { view, cache, takenVolumes }) => {
   const claims = claimsOf(pod, view);
   if (claims.length === 0) return undefined;
   const waiting = claims.filter((claim) => !isBound(claim));
@@ -118,15 +118,15 @@ export const volumeFilter: FilterRule = (pod, { view, ledger, takenVolumes }) =>
   const isHeld = claims
     .filter(({ spec }) => spec.accessModes?.includes("ReadWriteOncePod"))
     .flatMap(({ metadata }) => view.lookup(pods, podsByClaim, keyOf(metadata)))
-    .some((other) => ledger.isPlaced(other));
+    .some((other) => cache.isPlaced(other));
   return ({ node }) => {
     if (isHeld) return exclusive;
-    if (volumes.includes(undefined)) return vanished;
+    if (volumes.includes(undefined)) return volumeMissing;
     const reasons = [
       ...(volumes.every((volume) => volume && reachesNode(volume, node)) ? [] : [unreachable]),
       ...(planVolumes(waiting, node, view, new Set(takenVolumes)) ? [] : [unavailable]),
     ];
-    if (reasons.length > 0) return { reasons, isCrowding: false };
+    if (reasons.length > 0) return { reasons, isResolvableByPreemption: false };
     return volumes.every((volume) => volume && isInZoneOf(volume, node)) ? undefined : wrongZone;
   };
 };

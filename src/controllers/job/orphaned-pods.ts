@@ -8,11 +8,11 @@ import { controllerOf, keyOf, type ObjectName } from "../../model/meta/object.ts
 import { confirm, isolated } from "../runner/actions.ts";
 import type { WriteDecision } from "../runner/controller.ts";
 import { trigger } from "../runner/controller.ts";
-import { endingOf } from "../shared/jobs.ts";
+import { finishedConditionOf } from "../shared/jobs.ts";
 import { refersTo } from "../shared/ownership.ts";
-import { isTracked, untrack } from "./job-pod.ts";
+import { isTracked, removeTrackingFinalizer } from "./job-pod.ts";
 
-/** The key of the Job that a tracked pod names. One that names no controller is under the empty name. */
+/** The key of the Job that controls a tracked pod. For a pod with no controller, the key has an empty name. */
 function trackerKey(pod: Pod): string | undefined {
   if (!isTracked(pod)) return undefined;
   const owner = controllerOf(pod);
@@ -30,14 +30,18 @@ export const ownerlessPods = trigger(pods, ({ next }) => {
 export const isManagedElsewhere = ({ spec }: Job) =>
   (spec.managedBy ?? "kubernetes.io/job-controller") !== "kubernetes.io/job-controller";
 
-/** Frees the pods that name this Job, where it has gone, has finished, or is a later one of the same name. */
-export function releaseAbandoned(name: ObjectName, view: View): WriteDecision {
-  const isAbandonedBy = (job: Job | undefined) => (pod: Pod) =>
-    !job || job.metadata.uid !== controllerOf(pod)?.uid || (endingOf(job) !== undefined && !isManagedElsewhere(job));
-  const abandoned = view.lookup(pods, byTracker, keyOf(name)).filter(isAbandonedBy(view.get(jobs, name)));
+/**
+ * Removes the finalizer from the pods of a Job that has gone, has finished, or was replaced by one of the same name.
+ */
+export function releaseOrphanedPods(name: ObjectName, view: View): WriteDecision {
+  const isOrphanedFrom = (job: Job | undefined) => (pod: Pod) =>
+    !job ||
+    job.metadata.uid !== controllerOf(pod)?.uid ||
+    (finishedConditionOf(job) !== undefined && !isManagedElsewhere(job));
+  const orphaned = view.lookup(pods, byTracker, keyOf(name)).filter(isOrphanedFrom(view.get(jobs, name)));
   const reason = "no running Job is left to count the pod";
-  if (abandoned.length === 0) return { reason, steps: [] };
-  // The view of Jobs may trail the view of pods.
-  const checks = name.name ? [confirm(jobs, name, (live) => abandoned.every(isAbandonedBy(live)))] : [];
-  return { reason, steps: [...checks, abandoned.map((pod) => isolated(pod, [untrack(pod)]))] };
+  if (orphaned.length === 0) return { reason, steps: [] };
+  // A live read confirms the Job's state, since the view of Jobs may be behind the view of pods.
+  const checks = name.name ? [confirm(jobs, name, (live) => orphaned.every(isOrphanedFrom(live)))] : [];
+  return { reason, steps: [...checks, orphaned.map((pod) => isolated(pod, [removeTrackingFinalizer(pod)]))] };
 }

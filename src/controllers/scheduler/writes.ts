@@ -1,4 +1,4 @@
-// The writes that follow from a placement, or from the lack of one.
+// The scheduler's writes: bindings, the statuses of pods that have no node, and preemptions.
 
 import { pods } from "../../model/generated/resources.ts";
 import type { Pod, PodStatus } from "../../model/generated/types.ts";
@@ -7,7 +7,7 @@ import type { StatusError } from "../../model/meta/errors.ts";
 import { isDeleting, keyOf } from "../../model/meta/object.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
 import type { Step } from "../runner/actions.ts";
-import { type Action, because, note, post, remove, sequence, updateStatus } from "../runner/actions.ts";
+import { type Action, because, post, recordEvent, remove, sequence, updateStatus } from "../runner/actions.ts";
 import { disruptedStatus } from "../shared/disruption.ts";
 import { PREEMPTION_REASON } from "./preemption.ts";
 
@@ -34,7 +34,7 @@ export function reportRefusal(pod: Pod, error: StatusError, action: Action, nowM
   const plugin = action.type === "post" ? 'Bind plugin "DefaultBinder"' : 'PreBind plugin "VolumeBinding"';
   const message = `running ${plugin}: ${error.message}`;
   const status = unscheduledStatus(pod, "SchedulerError", message, undefined, nowMs);
-  return [note(failure(pod, message)), because(message, updateStatus(pods, pod, status))];
+  return [recordEvent(failure(pod, message)), because(message, updateStatus(pods, pod, status))];
 }
 
 function unscheduledStatus(
@@ -48,7 +48,7 @@ function unscheduledStatus(
   return { ...status, conditions: withCondition(status.conditions, condition, nowMs), nominatedNodeName };
 }
 
-/** Nothing, if the pod's status says so already. */
+/** Marks a pod as unschedulable. It returns undefined if the pod's status already has this message. */
 export function reportUnschedulable(
   pod: Pod,
   message: string,

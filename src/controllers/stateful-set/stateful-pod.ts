@@ -11,7 +11,7 @@ import { podFromTemplate } from "../shared/pods.ts";
 
 const NAME_LABEL = "statefulset.kubernetes.io/pod-name";
 
-export interface Revision {
+export interface TemplateRevision {
   readonly name: string;
   readonly template: PodTemplateSpec;
 }
@@ -21,7 +21,9 @@ export const claimName = (template: string, set: StatefulSet, ordinal: number) =
   `${template}-${podName(set, ordinal)}`;
 export const revisionNameOf = ({ metadata }: Pod) => own(metadata.labels, REVISION_LABEL);
 
-/** 2 for `db-2` of the set `db`. Undefined for a name that the set would not give. */
+/**
+ * The ordinal in a pod's name, such as 2 for `db-2`. It is undefined for a name that the StatefulSet would not give.
+ */
 export function ordinalIn(set: StatefulSet, name: string): number | undefined {
   const ordinal = Number(name.slice(set.metadata.name.length + 1));
   return Number.isInteger(ordinal) && ordinal >= 0 && name === podName(set, ordinal) ? ordinal : undefined;
@@ -41,7 +43,7 @@ export function podFailure(set: StatefulSet, verb: keyof typeof verbs, name: str
   );
 }
 
-function podNotes(set: StatefulSet, verb: keyof typeof verbs, name: string): ActionEvents<Pod> {
+function podEvents(set: StatefulSet, verb: keyof typeof verbs, name: string): ActionEvents<Pod> {
   return {
     onSuccess: () =>
       normal(set, `Successful${verbs[verb]}`, `${verb} Pod ${name} in StatefulSet ${set.metadata.name} successful`),
@@ -49,7 +51,7 @@ function podNotes(set: StatefulSet, verb: keyof typeof verbs, name: string): Act
   };
 }
 
-export function createMember(set: StatefulSet, ordinal: number, revision: Revision): Action {
+export function createStatefulPod(set: StatefulSet, ordinal: number, revision: TemplateRevision): Action {
   const name = podName(set, ordinal);
   const { metadata, spec } = podFromTemplate(set, revision.template);
   const labels = { ...metadata.labels, ...identityLabels(set, ordinal), [REVISION_LABEL]: revision.name };
@@ -63,11 +65,11 @@ export function createMember(set: StatefulSet, ordinal: number, revision: Revisi
     metadata: { ...metadata, name, labels },
     spec: { ...spec, volumes, hostname: name, subdomain: set.spec.serviceName },
   };
-  return because(`StatefulSet has no pod with ordinal ${ordinal}`, create(pods, pod, podNotes(set, "create", name)));
+  return because(`StatefulSet has no pod with ordinal ${ordinal}`, create(pods, pod, podEvents(set, "create", name)));
 }
 
-export function deleteMember(set: StatefulSet, pod: Pod): Action {
-  return remove(pods, pod, undefined, podNotes(set, "delete", pod.metadata.name));
+export function deleteStatefulPod(set: StatefulSet, pod: Pod): Action {
+  return remove(pods, pod, undefined, podEvents(set, "delete", pod.metadata.name));
 }
 
 /** Puts back the label by which a Service can select this one pod. */
@@ -76,6 +78,6 @@ export function restoreIdentity(set: StatefulSet, ordinal: number, pod: Pod): Ac
   if (own(labels, NAME_LABEL) === name) return [];
   const restored = withMetadata(pod, { labels: { ...labels, ...identityLabels(set, ordinal) } });
   return [
-    because("the pod has lost the label that holds its name", update(pods, restored, podNotes(set, "update", name))),
+    because("the pod has lost the label that holds its name", update(pods, restored, podEvents(set, "update", name))),
   ];
 }

@@ -1,14 +1,15 @@
-// Counting each pod exactly once, across restarts and lost writes. Its uid is noted in the status, then its finalizer
-// is removed, and only when the view shows that does the uid give way to a higher count.
+// Counts each of a Job's pods exactly once, across restarts and lost writes. First the pod's uid goes into
+// `status.uncountedTerminatedPods`. Then its finalizer is removed. Once the view shows that, a higher count replaces
+// the uid.
 import type { JobStatus, Pod } from "../../model/generated/types.ts";
 import { isDeleting } from "../../model/meta/object.ts";
 import { BURST_MAX } from "../shared/pods.ts";
-import { type Census, hasSucceeded, isCountable } from "./census.ts";
 import { hasFailed, isIndexed } from "./job-pod.ts";
+import { hasSucceeded, isCountable, type JobState } from "./job-state.ts";
 import type { JobOutcome } from "./outcome.ts";
 import { isIgnored } from "./policies.ts";
 
-export interface Tally {
+export interface PodAccounting {
   readonly counts: Pick<
     JobStatus,
     "succeeded" | "failed" | "completedIndexes" | "failedIndexes" | "uncountedTerminatedPods"
@@ -17,19 +18,19 @@ export interface Tally {
   readonly released: readonly Pod[];
 }
 
-export function tally(census: Census, verdict: JobOutcome | undefined): Tally {
-  const { job, tracked, noted, succeededIndexes, failedIndexes } = census;
+export function accountForPods(state: JobState, outcome: JobOutcome | undefined): PodAccounting {
+  const { job, tracked, uncountedUids, succeededIndexes, failedIndexes } = state;
   const { spec, status } = job;
-  const held = new Set(census.awaitingRetry.values());
+  const held = new Set(state.awaitingRetry.values());
   const hasEnded = (pod: Pod) => hasSucceeded(pod) || (hasFailed(job, pod) && !held.has(pod));
   const released = tracked
-    .filter((pod) => verdict || isDeleting(job) || noted.has(pod.metadata.uid) || hasEnded(pod))
+    .filter((pod) => outcome || isDeleting(job) || uncountedUids.has(pod.metadata.uid) || hasEnded(pod))
     .slice(0, BURST_MAX);
 
-  const fresh = released.filter((pod) => !noted.has(pod.metadata.uid) && isCountable(job, pod));
-  // Pods that a failing Job cuts short count as failed. Those that a succeeding one cuts short count as nothing.
+  const fresh = released.filter((pod) => !uncountedUids.has(pod.metadata.uid) && isCountable(job, pod));
+  // Pods that are deleted because the Job has failed count as failed. If the Job has succeeded, they are not counted.
   const isFailure = (pod: Pod) =>
-    !hasSucceeded(pod) && (hasFailed(job, pod) || verdict?.type === "FailureTarget") && !isIgnored(job, pod);
+    !hasSucceeded(pod) && (hasFailed(job, pod) || outcome?.type === "FailureTarget") && !isIgnored(job, pod);
   const trackedUids = new Set(tracked.map(({ metadata }) => metadata.uid));
   const advance = (count = 0, uids: readonly string[] = [], added: readonly Pod[] = []) => {
     const waiting = uids.filter((uid) => trackedUids.has(uid));
@@ -39,7 +40,7 @@ export function tally(census: Census, verdict: JobOutcome | undefined): Tally {
     };
   };
   const uncounted = status.uncountedTerminatedPods;
-  // An index is a set member, so recording it twice is harmless and needs no uid.
+  // An Indexed Job needs no uids for its successes, because recording an index twice does no harm.
   const succeeded = isIndexed(job)
     ? { count: succeededIndexes.size, uids: [] }
     : advance(status.succeeded, uncounted?.succeeded, fresh.filter(hasSucceeded));

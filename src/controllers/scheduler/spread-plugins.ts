@@ -7,14 +7,22 @@ import { findUntoleratedTaint, selectsNode } from "../../model/kinds/placement.t
 import { hasLabels, isEmptySelector, matchesSelector } from "../../model/meta/label-selector.ts";
 import { controllerOf } from "../../model/meta/object.ts";
 import { refersTo } from "../shared/ownership.ts";
-import type { Host } from "./ledger.ts";
-import { repellingEffects } from "./node-rules.ts";
-import { countByDomain, crowded, domainOf, type FilterRule, type ScoreRule, type Situation, unfit } from "./rule.ts";
+import type { NodeInfo } from "./cache.ts";
+import { filteringEffects } from "./node-plugins.ts";
+import {
+  type CycleState,
+  countByDomain,
+  domainOf,
+  type FilterPlugin,
+  type ScorePlugin,
+  unresolvable,
+  unschedulable,
+} from "./plugin.ts";
 
 const HOSTNAME = "kubernetes.io/hostname";
 const MISMATCH = "node(s) didn't match pod topology spread constraints";
-const tooSkewed = crowded(MISMATCH);
-const unlabelled = unfit(`${MISMATCH} (missing required label)`);
+const tooSkewed = unschedulable(MISMATCH);
+const unlabelled = unresolvable(`${MISMATCH} (missing required label)`);
 
 function selectorOf({ metadata: { labels } }: Pod, { labelSelector, matchLabelKeys }: TopologySpreadConstraint) {
   if (!labelSelector || !matchLabelKeys) return labelSelector;
@@ -22,46 +30,49 @@ function selectorOf({ metadata: { labels } }: Pod, { labelSelector, matchLabelKe
   return { ...labelSelector, matchLabels: { ...labelSelector.matchLabels, ...Object.fromEntries(ownValues) } };
 }
 
-function tallyOf(pod: Pod, constraint: TopologySpreadConstraint, { ledger, view }: Situation) {
+function matchingPodCounts(pod: Pod, constraint: TopologySpreadConstraint, { cache, view }: CycleState) {
   const selector = selectorOf(pod, constraint);
-  // An empty selector counts no pods here, unlike everywhere else.
-  if (!selector || isEmptySelector(selector)) return new Map<Host, number>();
-  return ledger.tally({ namespaces: [pod.metadata.namespace ?? ""], selector, countsTerminating: false }, view);
+  // In a spread constraint an empty selector matches no pods, unlike everywhere else.
+  if (!selector || isEmptySelector(selector)) return new Map<NodeInfo, number>();
+  return cache.groupCount({ namespaces: [pod.metadata.namespace ?? ""], selector, countsTerminating: false }, view);
 }
 
-/** By default a node that the pod could not select is left out of the count, and a tainted one is not. */
+/**
+ * Whether a node counts toward the skew. By default a node that the pod does not select is left out, and a tainted one
+ * is not.
+ */
 function isCounted(
   { spec }: Pod,
   { nodeAffinityPolicy, nodeTaintsPolicy }: TopologySpreadConstraint,
-  { node }: Host,
+  { node }: NodeInfo,
 ): boolean {
   if (nodeAffinityPolicy !== "Ignore" && !selectsNode(spec, node)) return false;
-  return nodeTaintsPolicy !== "Honor" || !findUntoleratedTaint(spec, node, repellingEffects);
+  return nodeTaintsPolicy !== "Honor" || !findUntoleratedTaint(spec, node, filteringEffects);
 }
 
-const hasAllKeys = (host: Host, constraints: readonly TopologySpreadConstraint[]) =>
-  constraints.every(({ topologyKey }) => domainOf(host, topologyKey) !== undefined);
+const hasAllKeys = (nodeInfo: NodeInfo, constraints: readonly TopologySpreadConstraint[]) =>
+  constraints.every(({ topologyKey }) => domainOf(nodeInfo, topologyKey) !== undefined);
 
-export const spreadFilter: FilterRule = (pod, situation) => {
+export const spreadFilter: FilterPlugin = (pod, state) => {
   const constraints = pod.spec.topologySpreadConstraints?.filter((each) => each.whenUnsatisfiable === "DoNotSchedule");
   if (!constraints?.length) return undefined;
   const limits = constraints.map((constraint) => {
     const { topologyKey, maxSkew, minDomains = 1 } = constraint;
-    const tally = tallyOf(pod, constraint, situation);
+    const groupCount = matchingPodCounts(pod, constraint, state);
     const counts = new Map<string, number>();
-    for (const host of situation.ledger.hosts) {
-      if (!hasAllKeys(host, constraints) || !isCounted(pod, constraint, host)) continue;
-      const domain = domainOf(host, topologyKey) ?? "";
-      counts.set(domain, (counts.get(domain) ?? 0) + (tally.get(host) ?? 0));
+    for (const nodeInfo of state.cache.nodeInfos) {
+      if (!hasAllKeys(nodeInfo, constraints) || !isCounted(pod, constraint, nodeInfo)) continue;
+      const domain = domainOf(nodeInfo, topologyKey) ?? "";
+      counts.set(domain, (counts.get(domain) ?? 0) + (groupCount.get(nodeInfo) ?? 0));
     }
     const least = counts.size < minDomains ? 0 : Math.min(...counts.values());
     // With 2, 1 and 1 pods in three zones and a skew of 1, a zone may have at most 1 + 1 - 1 = 1 before this pod.
     const countMax = least + maxSkew - Number(matchesSelector(pod.metadata.labels, selectorOf(pod, constraint)));
     return { topologyKey, counts, countMax };
   });
-  return (host) => {
+  return (nodeInfo) => {
     for (const { topologyKey, counts, countMax } of limits) {
-      const domain = domainOf(host, topologyKey);
+      const domain = domainOf(nodeInfo, topologyKey);
       if (domain === undefined) return unlabelled;
       if ((counts.get(domain) ?? 0) > countMax) return tooSkewed;
     }
@@ -69,7 +80,7 @@ export const spreadFilter: FilterRule = (pod, situation) => {
   };
 };
 
-/** The pods that share this one's controller and Services. */
+/** A selector for the pods that have the same controller and Services as this pod. */
 function siblingSelector(pod: Pod, view: View): LabelSelector {
   const { namespace, labels } = pod.metadata;
   const reference = controllerOf(pod);
@@ -98,34 +109,35 @@ function defaultConstraints(pod: Pod, view: View): TopologySpreadConstraint[] {
   ];
 }
 
-export const spreadScore: ScoreRule = (pod, hosts, situation) => {
+export const spreadScore: ScorePlugin = (pod, nodeInfos, state) => {
   const stated = pod.spec.topologySpreadConstraints;
   const constraints =
-    stated?.filter((each) => each.whenUnsatisfiable === "ScheduleAnyway") ?? defaultConstraints(pod, situation.view);
+    stated?.filter((each) => each.whenUnsatisfiable === "ScheduleAnyway") ?? defaultConstraints(pod, state.view);
   if (constraints.length === 0) return undefined;
-  const isRated = (host: Host) => !stated || hasAllKeys(host, constraints);
-  const rated = hosts.filter(isRated);
-  const crowding = hosts.map((host) => (isRated(host) ? 0 : Number.NaN));
+  const isRated = (nodeInfo: NodeInfo) => !stated || hasAllKeys(nodeInfo, constraints);
+  const rated = nodeInfos.filter(isRated);
+  const rawScores = nodeInfos.map((nodeInfo) => (isRated(nodeInfo) ? 0 : Number.NaN));
   for (const constraint of constraints) {
     const { topologyKey, maxSkew } = constraint;
-    if (!hosts.some((host) => domainOf(host, topologyKey) !== undefined)) continue;
-    const tally = tallyOf(pod, constraint, situation);
-    const isByHost = topologyKey === HOSTNAME;
-    const counts = isByHost
+    if (!nodeInfos.some((nodeInfo) => domainOf(nodeInfo, topologyKey) !== undefined)) continue;
+    const groupCount = matchingPodCounts(pod, constraint, state);
+    const isByHostname = topologyKey === HOSTNAME;
+    const counts = isByHostname
       ? undefined
-      : countByDomain(tally, topologyKey, (host) => isRated(host) && isCounted(pod, constraint, host));
-    // A pod more in a domain matters more when there are many others to choose from.
+      : countByDomain(groupCount, topologyKey, (nodeInfo) => isRated(nodeInfo) && isCounted(pod, constraint, nodeInfo));
+    // As upstream, each pod in a domain weighs more when there are more domains to choose from.
     const weight = Math.log(
-      (isByHost ? rated.length : new Set(rated.map((host) => domainOf(host, topologyKey))).size) + 2,
+      (isByHostname ? rated.length : new Set(rated.map((nodeInfo) => domainOf(nodeInfo, topologyKey))).size) + 2,
     );
-    hosts.forEach((host, index) => {
-      const domain = domainOf(host, topologyKey);
+    nodeInfos.forEach((nodeInfo, index) => {
+      const domain = domainOf(nodeInfo, topologyKey);
       if (domain === undefined) return;
-      (crowding[index] as number) += ((counts ? counts.get(domain) : tally.get(host)) ?? 0) * weight + maxSkew - 1;
+      (rawScores[index] as number) +=
+        ((counts ? counts.get(domain) : groupCount.get(nodeInfo)) ?? 0) * weight + maxSkew - 1;
     });
   }
-  const known = crowding.filter((value) => value >= 0);
+  const known = rawScores.filter((value) => value >= 0);
   const least = Math.min(...known);
   const most = Math.max(...known);
-  return crowding.map((value) => (Number.isNaN(value) ? 0 : most === 0 ? 100 : (100 * (most + least - value)) / most));
+  return rawScores.map((value) => (Number.isNaN(value) ? 0 : most === 0 ? 100 : (100 * (most + least - value)) / most));
 };
