@@ -13,8 +13,8 @@ import { Informers } from "../../src/informers/view.ts";
 import { jobs } from "../../src/model/generated/resources.ts";
 import { seededRandom } from "../../src/model/interfaces/random.ts";
 import { messageOf } from "../../src/model/meta/errors.ts";
-import { settingsOf } from "../../src/model/settings/settings.ts";
 import type { KubeObject } from "../../src/model/meta/object.ts";
+import { settingsOf } from "../../src/model/settings/settings.ts";
 import { createIdentity } from "../../src/pki/identity.ts";
 import { LocalStore } from "../../src/store/local-store.ts";
 import { VirtualClock } from "../../src/time/virtual-clock.ts";
@@ -70,7 +70,14 @@ export async function simulate(seed: number): Promise<string[]> {
   const controllers = underTest.map((name) => `-${name}`);
   const store = new LocalStore();
   await store.load(initialSnapshot);
-  const cluster = await createCluster({ store, clock, random, identity, reportError, settings: settingsOf({ controllers }) });
+  const cluster = await createCluster({
+    store,
+    clock,
+    random,
+    identity,
+    reportError,
+    settings: settingsOf({ controllers }),
+  });
   const faultRates = { conflicts: random.below(20), lostReplies: random.below(5), lateEvents: random.below(30) };
   let controllersRun = new AbortController();
   async function restartControllers(): Promise<void> {
