@@ -21,9 +21,6 @@ const kinds = new Map(builtInKinds.map((kind) => [`${kind.resource.apiVersion} $
 
 const kindOf = ({ apiVersion, kind }: JsonObject) => kinds.get(`${apiVersion} ${kind}`);
 
-const pathOf = (field = ""): Path =>
-  (field.match(/(?<=\[)[^\]]+|[^.[\]]+/g) ?? []).map((step) => (/^\d+$/.test(step) ? Number(step) : step));
-
 /** With the defaults that the API gives it. Throws a `DecodeError`. */
 export function defaulted(object: JsonObject): JsonObject {
   const kind = kindOf(object);
@@ -61,5 +58,5 @@ function validate(kind: Kind, decoded: KubeObject, clock: Clock): Fault[] {
   const report = new Report();
   validateMetadata(object.metadata, kind.nameFormat ?? dnsSubdomain, report.at("metadata"), undefined);
   kind.validate?.(object, report, undefined, context);
-  return report.causes.map(({ field, message }) => ({ path: pathOf(field), message: `${field}: ${message}` }));
+  return report.causes.map(({ path, field, message }) => ({ path, message: `${field}: ${message}` }));
 }

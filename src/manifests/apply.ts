@@ -2,8 +2,8 @@ import { type Applied, applyObject } from "../client/apply.ts";
 import type { Client } from "../model/interfaces/client.ts";
 import { StatusError } from "../model/meta/errors.ts";
 import type { Resource } from "../model/meta/resource.ts";
-import type { Path } from "../model/schema/decode-error.ts";
 import type { Manifest } from "./index.ts";
+import { pathInManifest } from "./refused-field.ts";
 
 export type ApplyResult = { readonly manifest: Manifest; readonly warnings: readonly string[] } & (
   | (Applied & { /** As kubectl prints it: `deployment.apps/web`. */ readonly name: string })
@@ -12,12 +12,6 @@ export type ApplyResult = { readonly manifest: Manifest; readonly warnings: read
 
 /** What other objects cannot be made without. */
 const firstKinds = ["Namespace", "CustomResourceDefinition", "PriorityClass", "RuntimeClass", "ServiceAccount"];
-
-/** The field that a refusal is about, so that the message can point at its line. */
-function pathOf({ details, message }: StatusError): Path {
-  const field = details?.causes?.[0]?.field ?? /unknown field "([^"]+)"/.exec(message)?.[1] ?? "";
-  return (field.match(/[^.[\]]+/g) ?? []).map((step) => (/^\d+$/.test(step) ? Number(step) : step));
-}
 
 /** The copy that an apply keeps in an annotation is the usual reason, as with a large CRD, and the file does not show it. */
 function explain({ message, details }: StatusError): string {
@@ -53,7 +47,9 @@ export async function applyManifests(
       results.push({ manifest, warnings, ...applied, name: `${type}/${applied.object.metadata.name}` });
     } catch (error) {
       if (!(error instanceof StatusError)) throw error;
-      results.push({ manifest, warnings, error: explain(error), refusal: error, line: manifest.lineOf(pathOf(error)) });
+      const [cause] = error.fieldCauses;
+      const line = manifest.lineOf(cause ? pathInManifest(manifest, cause) : []);
+      results.push({ manifest, warnings, error: explain(error), refusal: error, line });
     }
   }
   return results;

@@ -1,40 +1,69 @@
-import type { StatusCause } from "../../model/generated/types.ts";
+import type { FieldCause } from "../../model/meta/field-cause.ts";
 import type { Int64 } from "../../model/meta/object.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
 import { deepEqual, stringifyJson } from "../../model/values/json.ts";
 import type { Format } from "../../model/values/names.ts";
 
 type FieldOf<T> = keyof T & string;
 
+/** How a step is read and printed: `fields` is a dotted path in the source, `name` one field, and `key` a map's entry. */
+type StepType = "fields" | "name" | "key";
+
 /**
- * A place in an object, at which faults are noted. All places of one object share one list, so that a single reply
- * names every mistake. The path and the kind of fault are interface; the explanation after them is ours.
+ * A field of an object, at which validation errors are reported. All reports of one object share one list, so that a
+ * single reply names every mistake. The field and the reason are interface; the explanation after them is ours.
  */
 export class Report {
-  readonly causes: StatusCause[];
+  readonly causes: FieldCause[];
   readonly #parent: Report | undefined;
   readonly #step: string | number;
+  readonly #stepType: StepType;
+  #rule: FieldCause["rule"];
 
-  constructor(parent?: Report, step: string | number = "") {
+  constructor(parent?: Report, step: string | number = "", stepType: StepType = "fields") {
     this.causes = parent?.causes ?? [];
     this.#parent = parent;
     this.#step = step;
+    this.#stepType = stepType;
   }
 
-  get path(): string {
-    const above = this.#parent?.path ?? "";
+  /** The field as upstream prints it. */
+  get field(): string {
+    const above = this.#parent?.field ?? "";
     const step = this.#step;
-    if (typeof step === "number") return `${above}[${step}]`;
-    return above === "" || step.startsWith("[") ? above + step : `${above}.${step}`;
+    if (typeof step === "number" || this.#stepType === "key") return `${above}[${step}]`;
+    return above && step ? `${above}.${step}` : above || step;
   }
 
-  /** A field, a dotted path of fields, or an index. */
+  get path(): Path {
+    const above = this.#parent?.path ?? [];
+    const step = this.#step;
+    if (typeof step === "number" || this.#stepType !== "fields") return [...above, step];
+    // Shorthand such as `spec.containers[0].image` is written in the source, so none of its names has a dot.
+    const steps = step.match(/[^.[\]]+/g) ?? [];
+    return [...above, ...steps.map((each) => (/^\d+$/.test(each) ? Number(each) : each))];
+  }
+
+  /** A field, a dotted path of fields, or an index. A name that a user chose goes to `named` or `key`. */
   at(step: string | number): Report {
     return new Report(this, step);
   }
 
-  /** An entry of a map. */
+  /** A field whose name a user chose, and which upstream prints after a dot. */
+  named(name: string): Report {
+    return new Report(this, name, "name");
+  }
+
+  /** An entry of a map, which upstream prints in brackets. */
   key(key: string): Report {
-    return new Report(this, `[${key}]`);
+    return new Report(this, key, "key");
+  }
+
+  /** The same field, for an error that refuses a change of the value and not the value itself. */
+  onUpdate(): Report {
+    const report = new Report(this);
+    report.#rule = "immutable";
+    return report;
   }
 
   each<Item>(list: readonly Item[] | null | undefined, check: (item: Item, at: Report, index: number) => void): void {
@@ -44,44 +73,44 @@ export class Report {
   }
 
   required(why?: string): void {
-    this.#note("FieldValueRequired", "Required value", why);
+    this.#add("FieldValueRequired", "Required value", why);
   }
 
   forbidden(why: string): void {
-    this.#note("FieldValueForbidden", "Forbidden", why);
+    this.#add("FieldValueForbidden", "Forbidden", why);
   }
 
   invalid(value: unknown, why: string): void {
-    this.#note("FieldValueInvalid", `Invalid value: ${show(value)}`, why);
+    this.#add("FieldValueInvalid", `Invalid value: ${show(value)}`, why);
   }
 
   wrongType(value: unknown, why: string): void {
-    this.#note("FieldValueTypeInvalid", `Invalid value: ${show(value)}`, why);
+    this.#add("FieldValueTypeInvalid", `Invalid value: ${show(value)}`, why);
   }
 
   unsupported(value: unknown, supported: readonly unknown[]): void {
     const choices = supported.length > 0 ? `supported values: ${supported.map(show).join(", ")}` : undefined;
-    this.#note("FieldValueNotSupported", `Unsupported value: ${show(value)}`, choices);
+    this.#add("FieldValueNotSupported", `Unsupported value: ${show(value)}`, choices);
   }
 
   internal(why: string): void {
-    this.#note("InternalError", "Internal error", why);
+    this.#add("InternalError", "Internal error", why);
   }
 
   duplicate(value: unknown): void {
-    this.#note("FieldValueDuplicate", `Duplicate value: ${show(value)}`);
+    this.#add("FieldValueDuplicate", `Duplicate value: ${show(value)}`);
   }
 
   notFound(value: unknown): void {
-    this.#note("FieldValueNotFound", `Not found: ${show(value)}`);
+    this.#add("FieldValueNotFound", `Not found: ${show(value)}`);
   }
 
   tooLong(bytesMax: number): void {
-    this.#note("FieldValueTooLong", "Too long", `may not be more than ${bytesMax} bytes`);
+    this.#add("FieldValueTooLong", "Too long", `may not be more than ${bytesMax} bytes`);
   }
 
   tooMany(count: number, countMax: number): void {
-    this.#note("FieldValueTooMany", `Too many: ${count}`, `must have at most ${countMax} items`);
+    this.#add("FieldValueTooMany", `Too many: ${count}`, `must have at most ${countMax} items`);
   }
 
   format(text: string, format: Format): void {
@@ -99,7 +128,7 @@ export class Report {
   }
 
   immutable(next: unknown, previous: unknown): void {
-    if (!deepEqual(next, previous)) this.invalid(next, "field is immutable");
+    if (!deepEqual(next, previous)) this.onUpdate().invalid(next, "field is immutable");
   }
 
   /** An absent value passes. */
@@ -163,8 +192,9 @@ export class Report {
     for (const field of fields) this.at(field).immutable(next[field], previous[field]);
   }
 
-  #note(reason: string, fault: string, why?: string): void {
-    this.causes.push({ reason, message: why ? `${fault}: ${why}` : fault, field: this.path || "<nil>" });
+  #add(reason: string, fault: string, why?: string): void {
+    const message = why ? `${fault}: ${why}` : fault;
+    this.causes.push({ reason, message, field: this.field || "<nil>", path: this.path, rule: this.#rule });
   }
 }
 

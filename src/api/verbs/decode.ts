@@ -1,8 +1,10 @@
 import { badRequest, type StatusError } from "../../model/meta/errors.ts";
+import type { FieldCause } from "../../model/meta/field-cause.ts";
+import { unknownFieldCause } from "../../model/meta/field-cause.ts";
 import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
 import { parseApiVersion } from "../../model/meta/resource.ts";
 import { canonicalize } from "../../model/schema/canonical.ts";
-import { DecodeError, formatPath, type Path } from "../../model/schema/decode-error.ts";
+import { DecodeError, type Path } from "../../model/schema/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json, type JsonObject, own } from "../../model/values/json.ts";
 import type { Context } from "../context.ts";
 import type { Kind } from "../kind.ts";
@@ -64,12 +66,12 @@ export function decode(
     throw fail(`this path takes kind "${expected.kind}" in version "${expected.apiVersion}"`);
   }
 
-  const unknown: string[] = [];
+  const unknown: FieldCause[] = [];
   let object: KubeObject;
   try {
     const typed = body.kind && body.apiVersion ? body : Object.assign({ kind, apiVersion }, body, { kind, apiVersion });
     object = normalize(type, typed, previous, (path) => {
-      if (unknown.length < UNKNOWN_FIELDS_REPORTED_MAX) unknown.push(formatPath(path));
+      if (unknown.length < UNKNOWN_FIELDS_REPORTED_MAX) unknown.push(unknownFieldCause(path));
     });
   } catch (error) {
     throw error instanceof DecodeError ? fail(error.message) : error;
@@ -105,19 +107,24 @@ function withDistinctOwners(object: KubeObject, previous: KubeObject | undefined
   return withMetadata(object, { ownerReferences: owners.filter((_, index) => kept.has(index)) });
 }
 
-function checkFields(type: BodyType, unknown: string[], context: Context, fail: (why: string) => StatusError): void {
+function checkFields(
+  type: BodyType,
+  unknown: readonly FieldCause[],
+  context: Context,
+  fail: (why: string) => StatusError,
+): void {
   const { fieldValidation = "Warn", duplicateFields = [] } = context.request;
   if (fieldValidation === "Ignore" || unknown.length + duplicateFields.length === 0) return;
   const faults = [
     ...duplicateFields.map((path) => `duplicate field ${JSON.stringify(path)}`),
-    ...unknown.map((path) => `unknown field ${JSON.stringify(path)}`),
+    ...unknown.map(({ message }) => message),
   ];
   if (fieldValidation === "Warn") for (const fault of faults) context.warn(fault);
-  for (const path of unknown) {
-    const hint = own(type.hints, path);
+  for (const { field } of unknown) {
+    const hint = own(type.hints, field);
     if (hint) context.warn(`hint: ${hint}`);
   }
-  if (fieldValidation === "Strict") throw fail(`strict decoding error: ${faults.join(", ")}`);
+  if (fieldValidation === "Strict") throw fail(`strict decoding error: ${faults.join(", ")}`).withFieldCauses(unknown);
 }
 
 function placed(object: KubeObject, namespaced: boolean, { request }: Context): KubeObject {

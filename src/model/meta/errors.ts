@@ -1,21 +1,37 @@
 // Failures as the API reports them. Codes, reasons and messages are interface: scripts match on them.
+
 import type { Status, StatusCause, StatusDetails } from "../generated/types.ts";
+import type { FieldCause } from "./field-cause.ts";
 
 export class StatusError extends Error {
   readonly code: number;
   readonly reason: string;
   readonly details: StatusDetails | undefined;
+  /** The fields that the refusal is about. Empty for an error that came over HTTP. */
+  readonly fieldCauses: readonly FieldCause[];
 
-  constructor(code: number, reason: string, message: string, details?: StatusDetails, options?: ErrorOptions) {
+  constructor(
+    code: number,
+    reason: string,
+    message: string,
+    details?: StatusDetails,
+    options?: ErrorOptions & { fieldCauses?: readonly FieldCause[] },
+  ) {
     super(message, options);
     this.name = "StatusError";
     this.code = code;
     this.reason = reason;
     this.details = details;
+    this.fieldCauses = options?.fieldCauses ?? [];
   }
 
   static from({ code = 500, reason = "", message = "", details }: Status): StatusError {
     return new StatusError(code, reason, message, details);
+  }
+
+  /** The same Status, for a refusal whose Status does not list the fields that it is about. */
+  withFieldCauses(fieldCauses: readonly FieldCause[]): StatusError {
+    return new StatusError(this.code, this.reason, this.message, this.details, { fieldCauses });
   }
 
   get status(): Status {
@@ -106,16 +122,16 @@ export function tooManyRequests(why: string): StatusError {
   });
 }
 
-/** `causes` come from `FieldErrors`. */
 export function invalid(
   { group, kind }: { readonly group: string; readonly kind: string },
   name: string,
-  causes: readonly StatusCause[],
+  fieldCauses: readonly FieldCause[],
 ): StatusError {
+  const causes = fieldCauses.map(({ reason, message, field }) => ({ reason, message, field }));
   const lines = [...new Set(causes.map(({ field, message }) => `${field}: ${message}`))];
   const list = lines.length === 1 ? lines[0] : `[${lines.join(", ")}]`;
   const message = `${qualified(kind, group)} ${JSON.stringify(name)} is invalid: ${list}`;
-  return new StatusError(422, "Invalid", message, detailsOf({ group, plural: kind }, name, causes));
+  return new StatusError(422, "Invalid", message, detailsOf({ group, plural: kind }, name, causes), { fieldCauses });
 }
 
 export function internalError(cause: unknown): StatusError {

@@ -25,7 +25,7 @@ function oldItemFinder({ schema, old }: Place): (item: Json) => Json | undefined
 }
 
 /** The values directly inside that have a schema. Upstream spells a map's entries `a.b` or `a[b]`, by the check. */
-export function placesIn(place: Place, entryStyle: "at" | "key"): Place[] {
+export function placesIn(place: Place, entryStyle: "named" | "key"): Place[] {
   const { schema, value, old, at } = place;
   if (isJsonArray(value)) {
     const items = itemsOf(schema);
@@ -38,7 +38,7 @@ export function placesIn(place: Place, entryStyle: "at" | "key"): Place[] {
   return Object.entries(value).flatMap(([key, item]) => {
     const field = fieldOf(schema, key);
     if (!field || item === undefined) return [];
-    const below = own(schema.properties, key) ? at.at(key) : at[entryStyle](key);
+    const below = own(schema.properties, key) ? at.named(key) : at[entryStyle](key);
     return { schema: field, value: item, old: isJsonObject(old) ? own(old, key) : undefined, at: below };
   });
 }

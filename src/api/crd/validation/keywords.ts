@@ -123,7 +123,7 @@ function validateCompiledRules(schema: Props, at: Report, isRoot: boolean, plain
     if (isTransition && plainList) {
       at.at("rule").invalid(
         source.rule,
-        `oldSelf cannot be used on the uncorrelatable portion of the schema within ${plainList.path}`,
+        `oldSelf cannot be used on the uncorrelatable portion of the schema within ${plainList.field}`,
       );
     } else if (!isTransition && source.optionalOldSelf !== undefined) {
       at.at("optionalOldSelf").invalid(source.optionalOldSelf, "may not be set if oldSelf is not used in rule");

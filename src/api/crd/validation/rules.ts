@@ -58,14 +58,18 @@ export function follow(path: string, from: Props, start: Report): { schema: Prop
   for (const key of keys) {
     const field = fieldOf(schema, key);
     if (!field) return undefined;
-    [schema, at] = [field, own(schema.properties, key) ? at.at(key) : at.key(key)];
+    [schema, at] = [field, own(schema.properties, key) ? at.named(key) : at.key(key)];
   }
   return { schema, at };
 }
 
-function noteFailure({ reason, fieldPath }: ValidationRule, message: string, place: Place): void {
+/** How a CRD says that a field cannot change: `self == oldSelf`, or the same of a field below. */
+const comparesWithOld = /==\s*oldSelf\b|\boldSelf[\w.]*\s*==/;
+
+function reportFailure({ rule, reason, fieldPath }: ValidationRule, message: string, place: Place): void {
   const { schema } = place;
-  const at = (fieldPath && follow(fieldPath, schema, place.at)?.at) || place.at;
+  const field = (fieldPath && follow(fieldPath, schema, place.at)?.at) || place.at;
+  const at = comparesWithOld.test(rule) ? field.onUpdate() : field;
   const shown = schema.type ?? "";
   if (reason === "FieldValueRequired") at.required(message);
   else if (reason === "FieldValueForbidden") at.forbidden(message);
@@ -112,7 +116,7 @@ class RuleWalk {
     if (outcome.value === true) return;
     const computed = typeof message === "object" ? messageFrom(message.evaluate(variables, this.#budget)) : undefined;
     const text = computed ?? (source.message ? label : `failed rule: ${label}`);
-    noteFailure(source, text, place);
+    reportFailure(source, text, place);
     // A value that was there before the rule may stay. A rule about change is never excused.
     const excused = this.#warn && isUnchanged && !isTransition ? at.causes.pop() : undefined;
     if (excused) this.#warn?.(`${excused.field}: ${excused.message}`);

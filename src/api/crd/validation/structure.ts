@@ -105,7 +105,7 @@ function validateNode(schema: Props, isRoot: boolean, at: Report): void {
 
 /** What a junctor constrains must be declared outside it too. */
 function validateDeclared(nested: Props, from: Report, schema: Props | undefined, at: Report): void {
-  if (!schema) return at.required(`because it is defined in ${from.path}`);
+  if (!schema) return at.required(`because it is defined in ${from.field}`);
   for (const [inner, place] of junctorsAt(nested, from)) validateDeclared(inner, place, schema, at);
   const items = itemsOf(nested);
   if (items) validateDeclared(items, from.at("items"), itemsOf(schema), at.at("items"));

@@ -19,7 +19,7 @@ function typeOf(value: Json): string {
   return value === null ? "null" : isJsonArray(value) ? "array" : typeof value;
 }
 
-const subject = (at: Report) => `${at.path} in body`;
+const subject = (at: Report) => `${at.field} in body`;
 
 /** Upstream gives no field for a fault that concerns a value as a whole. */
 function noteUnplaced(at: Report, why: string): void {
@@ -83,10 +83,10 @@ function checkObject(object: JsonObject, place: Place): void {
   const keys = Object.keys(object);
   checkCount(keys.length, schema.minProperties, schema.maxProperties, "properties", at);
   for (const key of schema.additionalProperties === false ? keys : []) {
-    if (!own(schema.properties, key)) at.invalid(key, `${at.path}.${key} in body is a forbidden property`);
+    if (!own(schema.properties, key)) at.invalid(key, `${at.field}.${key} in body is a forbidden property`);
   }
-  for (const inner of placesIn(place, "at")) validateValue(inner);
-  for (const key of schema.required ?? []) if (own(object, key) === undefined) at.at(key).required();
+  for (const inner of placesIn(place, "named")) validateValue(inner);
+  for (const key of schema.required ?? []) if (own(object, key) === undefined) at.named(key).required();
 }
 
 function checkJunctors(place: Place): void {
@@ -96,7 +96,7 @@ function checkJunctors(place: Place): void {
     validateValue({ ...place, schema: alternative, old: undefined });
     return at.causes.splice(before);
   };
-  const refuse = (why: string) => noteUnplaced(at, `${JSON.stringify(at.path)} must ${why}`);
+  const refuse = (why: string) => noteUnplaced(at, `${JSON.stringify(at.field)} must ${why}`);
   for (const junctor of ["anyOf", "oneOf"] as const) {
     const outcomes = schema[junctor]?.map(faultsUnder);
     const passed = outcomes?.filter((faults) => faults.length === 0).length ?? 1;
@@ -122,7 +122,7 @@ export function validateValue(place: Place): void {
   if (typeof value === "string") checkString(value, schema, at);
   else if (typeof value === "number" || typeof value === "bigint") checkNumber(value, schema, at);
   else if (isJsonArray(value)) {
-    for (const item of placesIn(place, "at")) validateValue(item);
+    for (const item of placesIn(place, "named")) validateValue(item);
     checkCount(value.length, schema.minItems, schema.maxItems, "items", at);
   }
   if (schema.enum && !schema.enum.some((choice) => choice !== null && deepEqual(choice, value))) {

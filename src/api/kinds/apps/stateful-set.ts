@@ -100,7 +100,7 @@ export const statefulSetKind = defineKind<StatefulSet>({
     if (spec === previous?.spec) return;
     validateSpec(spec, !previous, at.at("spec"));
     if (previous && fixedFields.some((field) => !deepEqual(spec[field], previous.spec[field])))
-      at.at("spec").forbidden(CHANGEABLE);
+      at.at("spec").onUpdate().forbidden(CHANGEABLE);
   },
   warnings(next, previous) {
     const { volumeClaimTemplates = [], revisionHistoryLimit = 0 } = next.spec;

@@ -17,7 +17,8 @@ export function validateFrozen<T extends { readonly immutable?: boolean }>(
 ): void {
   if (!previous?.immutable) return;
   for (const field of ["immutable", ...fields] as const) {
-    if (next[field] !== previous[field]) at.at(field).forbidden("field is immutable when `immutable` is set");
+    if (next[field] !== previous[field])
+      at.at(field).onUpdate().forbidden("field is immutable when `immutable` is set");
   }
 }
 

@@ -40,10 +40,10 @@ function validateChange({ spec, status }: Node, at: Report, previous: Node): voi
   );
   const once = "may be set once, and not changed";
   if (previous.spec.podCIDRs && !deepEqual(spec.podCIDRs, previous.spec.podCIDRs))
-    at.at("spec.podCIDRs").forbidden(once);
+    at.at("spec.podCIDRs").onUpdate().forbidden(once);
   if (previous.spec.providerID && spec.providerID !== previous.spec.providerID)
-    at.at("spec.providerID").forbidden(once);
-  if (spec.externalID !== previous.spec.externalID) at.at("spec.externalID").forbidden("may not be updated");
+    at.at("spec.providerID").onUpdate().forbidden(once);
+  if (spec.externalID !== previous.spec.externalID) at.at("spec.externalID").onUpdate().forbidden("may not be updated");
 }
 
 function validateNode(node: Node, at: Report, previous: Node | undefined): void {
@@ -53,7 +53,7 @@ function validateNode(node: Node, at: Report, previous: Node | undefined): void 
   for (const list of ["capacity", "allocatable"] as const) {
     if (status[list] === previous?.status[list]) continue;
     for (const [name, amount] of Object.entries(status[list] ?? {}))
-      validateAmount(name, amount, at.at(`status.${list}.${name}`));
+      validateAmount(name, amount, at.at(`status.${list}`).named(name));
   }
   at.at("status.nodeInfo.swap.capacity").positive(status.nodeInfo.swap?.capacity);
   at.at("spec.podCIDRs").each(spec.podCIDRs, (range, at) => at.format(range, sloppyRange));

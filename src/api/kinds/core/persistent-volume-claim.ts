@@ -61,22 +61,24 @@ function validateChange(next: PersistentVolumeClaim, previous: PersistentVolumeC
     }),
   });
   if (!deepEqual(fixedPart(spec), fixedPart(before))) {
-    at.at("spec").forbidden(
-      "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims",
-    );
+    at.at("spec")
+      .onUpdate()
+      .forbidden(
+        "spec is immutable after creation except resources.requests and volumeAttributesClassName for bound claims",
+      );
   }
   const size = spec.resources.requests?.storage;
   if (
     compareQuantities(size, before.resources.requests?.storage) < 0 &&
     compareQuantities(size, status.capacity?.storage) <= 0
   ) {
-    at.at("spec.resources.requests.storage").forbidden("field can not be less than status.capacity");
+    at.at("spec.resources.requests.storage").onUpdate().forbidden("field can not be less than status.capacity");
   }
   at.immutableFields(spec, before, "volumeMode");
   const dropsAttributes =
     spec.volumeAttributesClassName !== before.volumeAttributesClassName && !spec.volumeAttributesClassName;
   if (dropsAttributes && status.currentVolumeAttributesClassName !== undefined) {
-    at.at("spec.volumeAttributesClassName").forbidden("cannot be removed once a class has been applied");
+    at.at("spec.volumeAttributesClassName").onUpdate().forbidden("cannot be removed once a class has been applied");
   }
 }
 

@@ -153,13 +153,15 @@ function validateChange(spec: PersistentVolumeSpec, before: PersistentVolumeSpec
   };
 
   if (sources.some((source) => !deepEqual({ ...spec, csi }[source], before[source]))) {
-    at.at("spec.persistentvolumesource").forbidden("spec.persistentvolumesource is immutable after creation");
+    at.at("spec.persistentvolumesource")
+      .onUpdate()
+      .forbidden("spec.persistentvolumesource is immutable after creation");
   }
   at.immutableFields(spec, before, "volumeMode");
   if (before.nodeAffinity && spec.nodeAffinity !== before.nodeAffinity)
-    at.at("nodeAffinity").invalid(spec.nodeAffinity, "cannot be changed once it is set");
+    at.at("nodeAffinity").onUpdate().invalid(spec.nodeAffinity, "cannot be changed once it is set");
   if (before.volumeAttributesClassName !== undefined && spec.volumeAttributesClassName === undefined) {
-    at.at("spec.volumeAttributesClassName").forbidden("cannot be removed once it is set");
+    at.at("spec.volumeAttributesClassName").onUpdate().forbidden("cannot be removed once it is set");
   }
 }
 

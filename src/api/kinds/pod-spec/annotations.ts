@@ -49,8 +49,8 @@ export function validatePodAnnotations(annotations: StringMap | undefined, spec:
   for (const [key, value] of entries) {
     if ((key !== POD_SECCOMP && !key.startsWith(SECCOMP_PREFIX)) || value === "docker/default") continue;
     const profile = profileOf(value);
-    if (profile) at.at(key).formatIfSet(profile.localhostProfile, descendingPath);
-    else at.at(key).invalid(value, "must be a valid seccomp profile");
+    if (profile) at.named(key).formatIfSet(profile.localhostProfile, descendingPath);
+    else at.named(key).invalid(value, "must be a valid seccomp profile");
   }
   for (const [key, value] of entries) {
     if (!key.startsWith(APP_ARMOR_PREFIX)) continue;

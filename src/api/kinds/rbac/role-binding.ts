@@ -50,7 +50,8 @@ function bindingKind(resource: Resource<RoleBinding>): Kind {
       if (roleRef.name) at.at("roleRef.name").format(roleRef.name, pathSegment);
       else at.at("roleRef.name").required();
       at.at("subjects").each(subjects, (subject, at) => validateSubject(subject, at, resource.namespaced));
-      if (previous && roleRef !== previous.roleRef) at.at("roleRef").invalid(roleRef, "cannot change roleRef");
+      if (previous && roleRef !== previous.roleRef)
+        at.at("roleRef").onUpdate().invalid(roleRef, "cannot change roleRef");
     },
     columns: [
       nameColumn,

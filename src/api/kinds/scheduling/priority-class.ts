@@ -24,7 +24,7 @@ export const priorityClassKind = defineKind<PriorityClass>({
       preemptionPolicy,
     } = next;
     if (previous) {
-      if (value !== previous.value) at.at("value").forbidden("may not be changed in an update.");
+      if (value !== previous.value) at.at("value").onUpdate().forbidden("may not be changed in an update.");
       return at.immutableFields(next, previous, "preemptionPolicy");
     }
     if (!name.startsWith("system-")) {

@@ -44,7 +44,8 @@ function validateTopologies(terms: readonly TopologySelectorTerm[] | undefined, 
 
 function refuseChanges<T>(next: T, previous: T | undefined, fields: readonly (keyof T & string)[], at: Report): void {
   for (const field of fields) {
-    if (previous && next[field] !== previous[field]) at.at(field).forbidden(`updates to ${field} are forbidden.`);
+    if (previous && next[field] !== previous[field])
+      at.at(field).onUpdate().forbidden(`updates to ${field} are forbidden.`);
   }
 }
 

@@ -101,7 +101,7 @@ export const csiNodeKind = defineKind<CSINode>({
     at.at("spec.drivers").each(drivers, (driver, at) => validateNodeDriver(driver, names, at));
     for (const driver of drivers ?? []) {
       const before = previous?.spec.drivers?.find(({ name }) => name === driver.name);
-      if (before && !deepEqual(driver, before)) at.at("spec.drivers").invalid(driver, "field is immutable");
+      if (before && !deepEqual(driver, before)) at.at("spec.drivers").onUpdate().invalid(driver, "field is immutable");
     }
   },
   requiresResourceVersion: true,

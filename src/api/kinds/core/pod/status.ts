@@ -112,7 +112,7 @@ export const podStatus = statusSubresource<Pod>({
     at.at("initContainerStatuses").each(status.initContainerStatuses, validateUser);
     for (const list of ["podIPs", "hostIPs"] as const) {
       if (status[list] === previous.status[list]) continue;
-      at.at(list).each(status[list], ({ ip }, at) => addressWarnings(ip, at.at("ip").path).forEach(warn));
+      at.at(list).each(status[list], ({ ip }, at) => addressWarnings(ip, at.at("ip").field).forEach(warn));
     }
   },
 });

@@ -43,7 +43,8 @@ export function validateAnnotationChange(next: Pod, previous: Pod, root: Report)
   validatePodAnnotations(now, next.spec, at);
   for (const key of Object.keys({ ...before, ...now })) {
     const isFixed = key === MIRROR || key.startsWith(APP_ARMOR_PREFIX);
-    if (isFixed && own(now, key) !== own(before, key)) at.key(key).forbidden("may not be added, changed or removed");
+    if (isFixed && own(now, key) !== own(before, key))
+      at.key(key).onUpdate().forbidden("may not be added, changed or removed");
   }
 }
 
@@ -55,7 +56,7 @@ function validateTolerationsKept(
   const isSame = (a: Toleration, b: Toleration) =>
     deepEqual({ ...a, tolerationSeconds: 0 }, { ...b, tolerationSeconds: 0 });
   if (!previous.every((old) => next.some((each) => isSame(each, old)))) {
-    at.forbidden("an existing toleration cannot be changed, except for its tolerationSeconds");
+    at.onUpdate().forbidden("an existing toleration cannot be changed, except for its tolerationSeconds");
   }
   at.each(next, validateToleration);
 }
@@ -70,14 +71,14 @@ function validateNarrowing(next: PodSpec, previous: PodSpec, at: Report): void {
   const before = termsOf(previous);
   const list = at.at(`affinity.nodeAffinity.${REQUIRED}.nodeSelectorTerms`);
   if (before.length === 0) return;
-  if (terms.length !== before.length) return list.invalid(terms, "terms may not be added or removed");
+  if (terms.length !== before.length) return list.onUpdate().invalid(terms, "terms may not be added or removed");
   const startsWith = (all: readonly NodeSelectorRequirement[] = [], first: readonly NodeSelectorRequirement[] = []) =>
     deepEqual(all.slice(0, first.length), first);
   list.each(terms, (term, at, index) => {
     const { matchExpressions, matchFields } = before[index] ?? {};
     const wasEmpty = !matchExpressions && !matchFields;
     const extendsIt = startsWith(term.matchExpressions, matchExpressions) && startsWith(term.matchFields, matchFields);
-    if (wasEmpty ? !deepEqual(term, {}) : !extendsIt) at.invalid(term, "only additions are allowed");
+    if (wasEmpty ? !deepEqual(term, {}) : !extendsIt) at.onUpdate().invalid(term, "only additions are allowed");
   });
 }
 
@@ -100,13 +101,13 @@ const CHANGEABLE =
 
 function validateSpecChange(next: PodSpec, previous: PodSpec, at: Report): void {
   const resized = containerLists.find((list) => next[list]?.length !== previous[list]?.length);
-  if (resized) return at.at(resized).forbidden("pod updates may not add or remove containers");
+  if (resized) return at.at(resized).onUpdate().forbidden("pod updates may not add or remove containers");
 
   const deadline = next.activeDeadlineSeconds;
   const deadlineBefore = previous.activeDeadlineSeconds;
   const deadlineAt = at.at("activeDeadlineSeconds");
   if (deadline === undefined) {
-    if (deadlineBefore !== undefined) deadlineAt.invalid(null, "cannot be removed once it is set");
+    if (deadlineBefore !== undefined) deadlineAt.onUpdate().invalid(null, "cannot be removed once it is set");
   } else if (deadline < 0 || deadline > (deadlineBefore ?? INT32_MAX)) {
     return deadlineAt.invalid(deadline, `must be between 0 and ${deadlineBefore ?? INT32_MAX}: it can only shrink`);
   }
@@ -114,11 +115,11 @@ function validateSpecChange(next: PodSpec, previous: PodSpec, at: Report): void 
   validateTolerationsKept(next.tolerations, previous.tolerations, at.at("tolerations"));
   at.at("schedulingGates").each(next.schedulingGates, ({ name }, at) => {
     if (!previous.schedulingGates?.some((gate) => gate.name === name))
-      at.at("name").forbidden("gates can only be removed");
+      at.at("name").onUpdate().forbidden("gates can only be removed");
   });
   const isGated = previous.schedulingGates !== undefined;
   if (isGated) validateNarrowing(next, previous, at);
-  if (!deepEqual(fixedPart(next, isGated), fixedPart(previous, isGated))) at.forbidden(CHANGEABLE);
+  if (!deepEqual(fixedPart(next, isGated), fixedPart(previous, isGated))) at.onUpdate().forbidden(CHANGEABLE);
 }
 
 export function validatePodChange(next: Pod, previous: Pod, at: Report): void {

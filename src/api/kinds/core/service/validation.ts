@@ -81,7 +81,7 @@ function validateChange(spec: ServiceSpec, before: ServiceSpec, at: Report): voi
   const both = (needs: (spec: ServiceSpec) => boolean) => needs(spec) && needs(before);
   const fixed = "may not change once set";
   if (both(needsClusterIP) && spec.clusterIPs && spec.clusterIPs[0] !== before.clusterIPs?.[0]) {
-    at.at("clusterIPs[0]").invalid(spec.clusterIPs, fixed);
+    at.at("clusterIPs[0]").onUpdate().invalid(spec.clusterIPs, fixed);
   }
   if (
     both(needsClusterIP) &&
@@ -89,12 +89,12 @@ function validateChange(spec: ServiceSpec, before: ServiceSpec, at: Report): voi
     !isHeadless(before) &&
     spec.ipFamilies?.[0] !== before.ipFamilies?.[0]
   ) {
-    at.at("ipFamilies[0]").invalid(spec.ipFamilies, fixed);
+    at.at("ipFamilies[0]").onUpdate().invalid(spec.ipFamilies, fixed);
   }
   if (both(isLoadBalancer) && spec.loadBalancerClass !== before.loadBalancerClass)
-    at.at("loadBalancerClass").invalid(spec.loadBalancerClass, fixed);
+    at.at("loadBalancerClass").onUpdate().invalid(spec.loadBalancerClass, fixed);
   if (both(needsHealthCheck) && spec.healthCheckNodePort !== before.healthCheckNodePort) {
-    at.at("healthCheckNodePort").forbidden("field is immutable");
+    at.at("healthCheckNodePort").onUpdate().forbidden("field is immutable");
   }
 }
 
@@ -106,7 +106,8 @@ export function validateService(service: Service, root: Report, previous: Servic
     metadata.annotations ?? {};
   if (mode !== undefined && hints !== undefined && mode !== hints) {
     root
-      .at("metadata.annotations[service.kubernetes.io/topology-mode]")
+      .at("metadata.annotations")
+      .key("service.kubernetes.io/topology-mode")
       .invalid(mode, "must match the topology-aware-hints annotation");
   }
   if (needsClusterIP(spec) && !isHeadless(spec)) at.requiredFields(spec, "ports");
@@ -153,7 +154,7 @@ export function validateServiceStatus(
   { warn }: Context,
 ): void {
   const at = root.at("status.loadBalancer");
-  at.at("ingress").each(status.loadBalancer.ingress, ({ ip }, at) => addressWarnings(ip, at.path).forEach(warn));
+  at.at("ingress").each(status.loadBalancer.ingress, ({ ip }, at) => addressWarnings(ip, at.field).forEach(warn));
   if (isLoadBalancer(spec)) at.at("ingress").each(status.loadBalancer.ingress, validateIngressPoint);
   else at.forbiddenFields(status.loadBalancer, ["ingress"], "may only be used when `spec.type` is 'LoadBalancer'");
 }
