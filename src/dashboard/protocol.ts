@@ -15,7 +15,7 @@ export interface WorkloadRef {
 }
 
 /** The view that a browser tab shows. A tab watches one route at a time. */
-export type Route =
+export type PageRoute =
   { readonly view: "workloads" | "nodes" | "apply" } | { readonly view: "object"; readonly target: WorkloadRef };
 
 export interface WorkloadRow extends WorkloadRef {
@@ -34,7 +34,7 @@ export interface WorkloadRow extends WorkloadRef {
 export interface Tile {
   readonly namespace: string;
   readonly name: string;
-  /** The id of the PodGroup, or the name of the node, that the tile is drawn in. */
+  /** The id of the TileGroup, or the name of the node, that the tile is drawn in. */
   readonly group: string;
   /** The number of the pod's revision, or 0 if its workload keeps no revisions. */
   readonly revision: number;
@@ -42,7 +42,7 @@ export interface Tile {
   readonly status: string;
 }
 
-export interface PodGroup {
+export interface TileGroup {
   readonly id: string;
   readonly kind: string;
   readonly name: string;
@@ -111,7 +111,7 @@ export interface WorkloadPage extends ObjectDetails {
   readonly replicas: number | undefined;
   readonly isPaused: boolean;
   readonly containers: readonly NamedImage[];
-  readonly podGroups: readonly PodGroup[];
+  readonly tileGroups: readonly TileGroup[];
   /** The workload's revisions, newest first. */
   readonly revisions: readonly RevisionRow[];
   readonly timeline: readonly TimelineSample[];
@@ -185,7 +185,7 @@ export type InputOf<Name extends CommandName> = Parameters<Commands[Name]>[0];
 export type ResultOf<Name extends CommandName> = ReturnType<Commands[Name]>;
 
 export type PageRequest =
-  | { readonly type: "watch"; readonly id: number; readonly route: Route }
+  | { readonly type: "watch"; readonly id: number; readonly route: PageRoute }
   | { readonly type: "command"; readonly id: number; readonly name: CommandName; readonly input: unknown };
 
 /** What has changed since the last update of the same watch. An update comes every second, if only with the time. */

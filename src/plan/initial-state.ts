@@ -11,10 +11,10 @@ import { isJsonObject, type Json } from "../model/values/json.ts";
 import { isOfResource } from "../workloads/group-kind.ts";
 import { workloadResourceOf } from "../workloads/workload.ts";
 import type { Applier } from "./apply/applier.ts";
-import type { ApplyResult } from "./apply/apply-result.ts";
+import type { SandboxApplyResult } from "./apply/apply-result.ts";
 import { type DesiredObject, metadataText } from "./apply/desired-object.ts";
 import type { PlanRequest } from "./plan-request.ts";
-import type { Sandbox } from "./sandbox/sandbox.ts";
+import type { PlanSandbox } from "./sandbox/sandbox.ts";
 import { type AssumedObject, createDefaultClass, createStandIns, dependenciesOf } from "./sandbox/stand-ins.ts";
 import type { SandboxState } from "./sandbox/state.ts";
 
@@ -23,7 +23,7 @@ export interface InitialState {
   /** The namespaces that were created because no manifest creates them. */
   readonly assumedNamespaces: readonly string[];
   /** The earlier manifests that were rejected. */
-  readonly refused: readonly ApplyResult[];
+  readonly refused: readonly SandboxApplyResult[];
   /** Creates the assumed objects that are still missing, such as those in a namespace that the change creates. */
   ensureStandIns(): Promise<void>;
 }
@@ -55,7 +55,7 @@ function versionsOf(desiredObjects: readonly DesiredObject[]): Manifest[][] {
   return versions.map((version) => [...version.values()]);
 }
 
-async function assumeNamespaces({ cluster: { client } }: Sandbox, names: readonly string[]): Promise<string[]> {
+async function assumeNamespaces({ cluster: { client } }: PlanSandbox, names: readonly string[]): Promise<string[]> {
   const created = names.map((name) =>
     client.create(namespaces, { metadata: { name } }).catch(ignoring("AlreadyExists", "Invalid")),
   );
@@ -91,7 +91,7 @@ function standInsFor(
 }
 
 export async function setUpInitialState(
-  sandbox: Sandbox,
+  sandbox: PlanSandbox,
   applier: Applier,
   request: PlanRequest,
 ): Promise<InitialState> {
@@ -123,7 +123,7 @@ export async function setUpInitialState(
   const ensureStandIns = () => createStandIns(client, standIns, specs);
   await ensureStandIns();
 
-  const refused: ApplyResult[] = [];
+  const refused: SandboxApplyResult[] = [];
   if (copy) await applier.remember(history);
   for (const version of copy ? [] : versionsOf(old)) {
     const results = await applier.applyAll(version, { isHistory: true, ensureStandIns });

@@ -8,7 +8,7 @@ import { Redactor } from "./diff/redactor.ts";
 import { setUpInitialState } from "./initial-state.ts";
 import type { PlanRequest } from "./plan-request.ts";
 import type { Plan } from "./report/report.ts";
-import { Sandbox } from "./sandbox/sandbox.ts";
+import { PlanSandbox } from "./sandbox/sandbox.ts";
 
 export type { PlanRequest };
 
@@ -22,7 +22,7 @@ export async function plan(given: PlanRequest): Promise<Plan> {
   // Timestamps in objects are whole seconds, so durations come out exact only if the clock starts on one.
   const nowMs = Math.ceil((copy?.nowMs ?? START_MS) / 1000) * 1000;
   const legacyApis = needsLegacyApis(history);
-  const sandbox = await Sandbox.open({ snapshot: copy?.snapshot, nowMs, nodes, behaviors, legacyApis });
+  const sandbox = await PlanSandbox.open({ snapshot: copy?.snapshot, nowMs, nodes, behaviors, legacyApis });
   try {
     const applier = new Applier(sandbox, { mode, namespace, knowsField: copy?.knowsField });
     const initial = await setUpInitialState(sandbox, applier, request);

@@ -21,7 +21,7 @@ test("plan, the tree, the dashboard and the library agree that a missing image l
   const cluster = await startCluster();
   await cluster.apply(good);
   const deployment = await cluster.get(deployments, "web");
-  expect(treeOf(deployment, readerOf(cluster))).toMatchObject({ state: "healthy", summary: "1/1 available" });
+  expect(treeOf(deployment, readerOf(cluster))).toMatchObject({ state: "healthy", summary: "1/1 ready" });
   await cluster.apply(broken);
   expect(treeOf(deployment, readerOf(cluster))).toMatchObject({
     state: "stuck",

@@ -1,12 +1,12 @@
 // Scripts read the JSON, so its fields are listed here: a field added to a plan must not change the format.
-import type { Finding, Plan, Rollout } from "../../plan/report/report.ts";
+import type { Plan, PlanFinding, Rollout } from "../../plan/report/report.ts";
 import { printable } from "../terminal.ts";
 
 function rolloutOf({ outcome, podsCreated, podsDeleted, minAvailable, peakPods, seconds }: Rollout) {
   return { outcome, podsCreated, podsDeleted, minAvailable, peakPods, seconds };
 }
 
-function findingOf({ code, severity, message, remedy, field, file, line }: Finding) {
+function findingOf({ code, severity, message, remedy, field, file, line }: PlanFinding) {
   return { code, severity, message: `${message} ${remedy}`, field, file, line };
 }
 

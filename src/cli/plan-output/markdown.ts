@@ -1,6 +1,6 @@
 // A plan as a pull request's comment. The request's author chooses the names and values in it, so none of them may
 // become markup, a link or a mention.
-import type { Finding, ObjectPlan, Plan } from "../../plan/report/report.ts";
+import type { ObjectPlan, Plan, PlanFinding } from "../../plan/report/report.ts";
 import { describeRollout, summaryOf, timeOf } from "../../plan/report/summary.ts";
 import { hasNothingToReport, locationOf, nameOf, oneLine, timelineOf } from "./phrases.ts";
 
@@ -48,7 +48,7 @@ function overviewRow(object: ObjectPlan): string {
   ]);
 }
 
-function findingItem(finding: Finding): string {
+function findingItem(finding: PlanFinding): string {
   const { severity, message, remedy } = finding;
   return `**${severity}** ${code(finding.code)} at ${code(locationOf(finding))}: ${prose(message)} ${prose(remedy)}`;
 }

@@ -1,5 +1,5 @@
 // The pieces that the text and the markdown formats share.
-import type { Finding, ObjectPlan, PodCounts, Rollout } from "../../plan/report/report.ts";
+import type { ObjectPlan, PlanFinding, PodCounts, Rollout } from "../../plan/report/report.ts";
 import { timeOf } from "../../plan/report/summary.ts";
 import { printable } from "../terminal.ts";
 
@@ -9,7 +9,7 @@ const TIMELINE_COLUMNS_MAX = 10;
 export const oneLine = (text: string) => printable(text).replace(/[\n\u2028\u2029]/g, "\\n");
 
 export const nameOf = ({ namespace, name }: ObjectPlan) => (namespace ? `${namespace}/${name}` : name);
-export const locationOf = ({ file, line }: Finding) => `${file}:${line}`;
+export const locationOf = ({ file, line }: PlanFinding) => `${file}:${line}`;
 
 export function hasNothingToReport({ action, rollout, findings }: ObjectPlan): boolean {
   return action === "unchanged" && findings.length === 0 && (rollout?.outcome ?? "none") === "none";

@@ -1,4 +1,4 @@
-import type { Finding, ObjectPlan, Plan } from "../../plan/report/report.ts";
+import type { ObjectPlan, Plan, PlanFinding } from "../../plan/report/report.ts";
 import { describeRollout, summaryOf } from "../../plan/report/summary.ts";
 import { hasNothingToReport, locationOf, nameOf, oneLine, timelineOf } from "./phrases.ts";
 
@@ -14,7 +14,7 @@ const marks = {
 } as const;
 const colours = { error: "red", warning: "yellow", info: "cyan" } as const;
 
-function findingLines(finding: Finding, paint: Paint): string[] {
+function findingLines(finding: PlanFinding, paint: Paint): string[] {
   const { severity, code, message, remedy } = finding;
   return [
     `${paint(colours[severity], `${severity} ${code}`)} at ${oneLine(locationOf(finding))}`,

@@ -4,14 +4,14 @@ import type { KubeObject } from "../../model/meta/object.ts";
 import { compareText } from "../../model/values/json.ts";
 import type { ClusterReader } from "../../workloads/reader.ts";
 import { progressOf, statusOf, type WorkloadState, type WorkloadStatus } from "../../workloads/status.ts";
-import { isWorkload, type Workload, workloadResourceOf } from "../../workloads/workload.ts";
+import { desiredPodsOf, isWorkload, type Workload, workloadResourceOf } from "../../workloads/workload.ts";
 
 export interface TreeNode {
   readonly uid: string;
   /** The kind and the name, such as `Deployment web`. */
   readonly title: string;
   readonly state: WorkloadState;
-  /** The text beside the title, such as `4/4 available`. */
+  /** The text beside the title, such as `4/4 ready`. */
   readonly summary: string;
   readonly children: readonly TreeNode[];
 }
@@ -20,7 +20,11 @@ function summaryOf(workload: Workload, { state, label }: WorkloadStatus, reader:
   const progress = progressOf(workload, reader);
   if (workload.kind === "Pod")
     return isPodActive(workload) && isPodReady(workload) ? `Running on ${workload.spec.nodeName}` : progress;
-  return state === "healthy" || state === "complete" ? progress : `${label}, ${progress}`;
+  if (state !== "healthy" && state !== "complete") return `${label}, ${progress}`;
+  if (workload.kind === "Job" || workload.kind === "CronJob") return progress;
+  // Only a workload that is fully rolled out is shown as ready, so a script can wait for this line.
+  const desired = desiredPodsOf(workload);
+  return `${desired}/${desired} ready`;
 }
 
 const byAgeAndName = ({ metadata: a }: KubeObject, { metadata: b }: KubeObject) =>

@@ -4,10 +4,10 @@ import {
   type CommandReply,
   type InputOf,
   type PageRequest,
+  type PageRoute,
   type PageUpdate,
   PROTOCOL,
   type ResultOf,
-  type Route,
   type Tile,
 } from "../protocol.ts";
 import { pageState, setPageState } from "./store.ts";
@@ -20,7 +20,7 @@ const IDLE_MS_MAX = 15_000;
 
 let socket: WebSocket | undefined;
 let lastId = 0;
-let watched: { id: number; route: Route; tiles: Map<string, Tile>; isFresh: boolean } | undefined;
+let watched: { id: number; route: PageRoute; tiles: Map<string, Tile>; isFresh: boolean } | undefined;
 let idleTimer: number | undefined;
 const pendingReplies = new Map<number, (reply: Pick<CommandReply, "result" | "error">) => void>();
 
@@ -35,7 +35,7 @@ export function keepSecret(): void {
   history.replaceState(null, "", "#/");
 }
 
-export function watch(route: Route): void {
+export function watch(route: PageRoute): void {
   watched = { id: ++lastId, route, tiles: new Map(), isFresh: true };
   send({ type: "watch", id: watched.id, route });
 }

@@ -1,4 +1,4 @@
-import type { Route, WorkloadRef } from "../protocol.ts";
+import type { PageRoute, WorkloadRef } from "../protocol.ts";
 
 export const linkTo = ({ kind, namespace, name }: WorkloadRef) =>
   `#/${[kind, namespace, name].map(encodeURIComponent).join("/")}`;
@@ -6,7 +6,7 @@ export const linkTo = ({ kind, namespace, name }: WorkloadRef) =>
 export const queryIn = (hash: string) => new URLSearchParams(hash.split("?")[1]);
 
 /** Parses the URL's fragment. One that cannot be parsed leads to the list of workloads. */
-export function routeOf(hash: string): Route {
+export function routeOf(hash: string): PageRoute {
   const [, first, ...rest] = hash.split("?")[0]?.split("/") ?? [];
   if (first === "nodes" || first === "apply") return { view: first };
   try {

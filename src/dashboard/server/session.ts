@@ -2,7 +2,7 @@ import type { WebSocket } from "ws";
 import type { Cluster } from "../../cluster/cluster.ts";
 import { messageOf, StatusError, UserError } from "../../model/meta/errors.ts";
 import type { ReportError } from "../../model/telemetry/report-error.ts";
-import type { CommandReply, PageRequest, PageUpdate, Route } from "../protocol.ts";
+import type { CommandReply, PageRequest, PageRoute, PageUpdate } from "../protocol.ts";
 import type { ChangeNotifier } from "./change-notifier.ts";
 import { runCommand } from "./commands.ts";
 import { buildPage } from "./pages/index.ts";
@@ -34,7 +34,7 @@ export function runSession(
   notifier: ChangeNotifier,
   reportError: ReportError,
 ): void {
-  let watch: { readonly id: number; readonly route: Route; readonly tracker: UpdateTracker } | undefined;
+  let watch: { readonly id: number; readonly route: PageRoute; readonly tracker: UpdateTracker } | undefined;
   let updateTimer: NodeJS.Timeout | undefined;
   let pauseMs = PAUSE_MS_MIN;
   const send = (message: PageUpdate | CommandReply) => socket.send(JSON.stringify(message));

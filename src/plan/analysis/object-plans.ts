@@ -7,7 +7,7 @@ import { type KubeObject, type ObjectName, revisionOf } from "../../model/meta/o
 import type { Path } from "../../model/schema/decode-error.ts";
 import type { TypeMeta } from "../../workloads/group-kind.ts";
 import { podsOf, topLevelWorkloads, type Workload, workloadResourceOf } from "../../workloads/workload.ts";
-import type { ApplyResult } from "../apply/apply-result.ts";
+import type { SandboxApplyResult } from "../apply/apply-result.ts";
 import type { Redactor } from "../diff/redactor.ts";
 import { configFindings } from "../findings/config.ts";
 import type { ManifestLocation } from "../findings/finding.ts";
@@ -16,7 +16,7 @@ import { rolloutFindings } from "../findings/rollouts.ts";
 import { selectedPodsOf, serviceFindings } from "../findings/services.ts";
 import { overlapFindings, replicaFindings } from "../findings/specs.ts";
 import { objectIdOf } from "../object-id.ts";
-import type { Finding, ObjectPlan } from "../report/report.ts";
+import type { ObjectPlan, PlanFinding } from "../report/report.ts";
 import { podWritesByWorkload, rolloutOf, type WorkloadChange } from "../rollout.ts";
 import type { TimedWrite } from "../sandbox/sandbox.ts";
 import type { SandboxState } from "../sandbox/state.ts";
@@ -25,22 +25,22 @@ export interface SimulationResult {
   readonly before: SandboxState;
   readonly after: SandboxState;
   readonly writes: readonly TimedWrite[];
-  readonly results: readonly ApplyResult[];
+  readonly results: readonly SandboxApplyResult[];
   readonly redactor: Redactor;
 }
 
-const resultIdOf = ({ desired, stored }: ApplyResult) =>
+const resultIdOf = ({ desired, stored }: SandboxApplyResult) =>
   objectIdOf(desired.manifest.object, stored?.metadata ?? desired);
 
-const isOfWorkload = ({ desired }: ApplyResult) => workloadResourceOf(desired.manifest.object) !== undefined;
+const isOfWorkload = ({ desired }: SandboxApplyResult) => workloadResourceOf(desired.manifest.object) !== undefined;
 
 class ObjectPlanner {
   readonly #simulation: SimulationResult;
   readonly #podWrites: Map<string, TimedWrite[]>;
   readonly #workloads: readonly Workload[];
-  readonly #configs: readonly ApplyResult[];
+  readonly #configs: readonly SandboxApplyResult[];
   /** Maps the uid of each pod from before the change to the apply result of its workload. */
-  readonly #ownersOfPods = new Map<string, ApplyResult>();
+  readonly #ownersOfPods = new Map<string, SandboxApplyResult>();
   readonly #podsWithDowntime = new Set<string>();
 
   constructor(simulation: SimulationResult) {
@@ -75,7 +75,7 @@ class ObjectPlanner {
     ];
   }
 
-  #basicPlan(result: ApplyResult, podCount = 0): ObjectPlan {
+  #basicPlan(result: SandboxApplyResult, podCount = 0): ObjectPlan {
     const { desired, action, differences, stored, warnings = [] } = result;
     const { redactor } = this.#simulation;
     return {
@@ -89,7 +89,7 @@ class ObjectPlanner {
     };
   }
 
-  #otherPlan(result: ApplyResult): ObjectPlan {
+  #otherPlan(result: SandboxApplyResult): ObjectPlan {
     const plan = this.#basicPlan(result);
     const service = result.desired.resource?.id === services.id && this.#simulation.after.get(services, result.desired);
     return service ? { ...plan, findings: [...plan.findings, ...this.#serviceFindings(service, result)] } : plan;
@@ -105,7 +105,7 @@ class ObjectPlanner {
     return { old, current, before, after, writes };
   }
 
-  #workloadPlan(result: ApplyResult): ObjectPlan {
+  #workloadPlan(result: SandboxApplyResult): ObjectPlan {
     const { desired, action, stored, stateAfterHook } = result;
     const change = this.#changeOf(desired.manifest.object, stored?.metadata ?? desired, stateAfterHook);
     const { old, current, before, after } = change;
@@ -149,7 +149,7 @@ class ObjectPlanner {
     return cause && { manifest: cause.desired.manifest, path: [] };
   }
 
-  #serviceFindings(service: Service, result: ApplyResult | undefined): Finding[] {
+  #serviceFindings(service: Service, result: SandboxApplyResult | undefined): PlanFinding[] {
     const { before, after, writes } = this.#simulation;
     const uids = selectedPodsOf(service, before).map(({ metadata }) => metadata.uid);
     const backend = uids.map((uid) => this.#ownersOfPods.get(uid)).find(Boolean);

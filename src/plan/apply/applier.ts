@@ -14,8 +14,8 @@ import { threeWayPatch } from "../../patch/three-way.ts";
 import { parseJson } from "../../wire/json.ts";
 import { workloadResourceOf } from "../../workloads/workload.ts";
 import { type Difference, differencesOf } from "../diff/differences.ts";
-import { type Sandbox, STUCK_AFTER_MS } from "../sandbox/sandbox.ts";
-import { type ApplyResult, effectOf, mergeRepeatedObjects, type Rejection } from "./apply-result.ts";
+import { type PlanSandbox, STUCK_AFTER_MS } from "../sandbox/sandbox.ts";
+import { effectOf, mergeRepeatedObjects, type Rejection, type SandboxApplyResult } from "./apply-result.ts";
 import { type ApplyPhase, applyPhaseOf, type DesiredObject, desiredObjectOf, metadataText } from "./desired-object.ts";
 import { hooksFor, isHook, isHookDeleted, isInstalledOnce } from "./helm-hooks.ts";
 import { type Mode, merges } from "./modes.ts";
@@ -45,12 +45,12 @@ function withoutPath(value: Json | undefined, [step, ...rest]: Path): Json | und
 
 /** Applies sets of manifests to a sandbox, one after another, and remembers each object's last manifest. */
 export class Applier {
-  readonly #sandbox: Sandbox;
+  readonly #sandbox: PlanSandbox;
   readonly #options: ApplierOptions;
   readonly #previous = new Map<string, DesiredObject>();
   #served: readonly Resource[] = [];
 
-  constructor(sandbox: Sandbox, options: ApplierOptions) {
+  constructor(sandbox: PlanSandbox, options: ApplierOptions) {
     this.#sandbox = sandbox;
     this.#options = options;
   }
@@ -74,7 +74,7 @@ export class Applier {
   async applyAll(manifests: readonly Manifest[], { isHistory = false, removals = [], ensureStandIns }: ApplyOptions) {
     const hooks = manifests.filter((each) => this.#isHook(each));
     const event = this.#previous.size > 0 ? "upgrade" : "install";
-    const results: ApplyResult[] = [];
+    const results: SandboxApplyResult[] = [];
     const applyPhase = async (phase: ApplyPhase) => {
       const inPhase = manifests.filter((each) => applyPhaseOf(each) === phase && !this.#isHook(each));
       for (const desired of await this.desiredObjectsOf(inPhase)) results.push(await this.#apply(desired, isHistory));
@@ -85,14 +85,14 @@ export class Applier {
     results.push(...(await this.#runHooks(hooksFor(`pre-${event}`, hooks))));
     await applyPhase("policies");
     await applyPhase("rest");
-    const deletions: ApplyResult[] = [];
+    const deletions: SandboxApplyResult[] = [];
     for (const desired of removals) {
       if ((await this.#delete(desired)) || !desired.resource)
         deletions.push({ desired, action: "delete", differences: [] });
     }
     results.push(...(await this.#runHooks(hooksFor(`post-${event}`, hooks))));
     const positions = new Map(manifests.map((manifest, index) => [manifest, index]));
-    const positionOf = ({ desired }: ApplyResult) => positions.get(desired.manifest) ?? 0;
+    const positionOf = ({ desired }: SandboxApplyResult) => positions.get(desired.manifest) ?? 0;
     return [
       ...mergeRepeatedObjects(results, this.#options.mode).sort((a, b) => positionOf(a) - positionOf(b)),
       ...deletions,
@@ -113,8 +113,8 @@ export class Applier {
   }
 
   /** Runs Helm hooks in order. Each is created afresh, and the next waits until its pods have finished. */
-  async #runHooks(manifests: readonly Manifest[]): Promise<ApplyResult[]> {
-    const results: ApplyResult[] = [];
+  async #runHooks(manifests: readonly Manifest[]): Promise<SandboxApplyResult[]> {
+    const results: SandboxApplyResult[] = [];
     for (const desired of await this.desiredObjectsOf(manifests)) {
       if (isHookDeleted(desired.manifest, "before-hook-creation")) await this.#delete(desired);
       await this.#sandbox.clock.settle();
@@ -130,12 +130,12 @@ export class Applier {
     return results;
   }
 
-  async #apply(desired: DesiredObject, isHistory: boolean): Promise<ApplyResult> {
+  async #apply(desired: DesiredObject, isHistory: boolean): Promise<SandboxApplyResult> {
     const { manifest, resource, id } = desired;
     const { object } = manifest;
     const previous = this.#isHook(manifest) ? undefined : this.#previous.get(id)?.manifest.object;
     if (!this.#isHook(manifest)) this.#previous.set(id, desired);
-    const rejected = (rejection: Rejection): ApplyResult => ({
+    const rejected = (rejection: Rejection): SandboxApplyResult => ({
       desired,
       action: "rejected",
       differences: [],
@@ -166,7 +166,7 @@ export class Applier {
     resource: Resource,
     previous: JsonObject | undefined,
     ignored: Path[],
-  ): Promise<ApplyResult> {
+  ): Promise<SandboxApplyResult> {
     const { manifest, name, namespace } = desired;
     const { mode } = this.#options;
     const { client } = this.#sandbox.cluster;

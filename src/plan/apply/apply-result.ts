@@ -15,7 +15,7 @@ export type Rejection =
   | { readonly type: "server"; readonly error: StatusError };
 
 /** The result of applying one object. If it was rejected, `differences` are those that it asked for. */
-export interface ApplyResult {
+export interface SandboxApplyResult {
   readonly desired: DesiredObject;
   readonly action: ObjectPlan["action"];
   readonly differences: readonly Difference[];
@@ -43,8 +43,8 @@ export function effectOf(live: KubeObject | undefined, stored: KubeObject, mode:
  * An object that occurs twice in the manifests is applied twice. This reports it once, from its first state to its
  * last.
  */
-export function mergeRepeatedObjects(results: readonly ApplyResult[], mode: Mode): ApplyResult[] {
-  const byObject = new Map<string | ApplyResult, ApplyResult>();
+export function mergeRepeatedObjects(results: readonly SandboxApplyResult[], mode: Mode): SandboxApplyResult[] {
+  const byObject = new Map<string | SandboxApplyResult, SandboxApplyResult>();
   for (const result of results) {
     const { stored } = result;
     const key = stored?.metadata.uid ?? result;

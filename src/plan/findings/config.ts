@@ -4,16 +4,16 @@ import { isPodActive } from "../../model/kinds/pods.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import { counted } from "../../model/values/wording.ts";
 import { podsOf, runsToCompletion, templateOf, type Workload } from "../../workloads/workload.ts";
-import type { ApplyResult } from "../apply/apply-result.ts";
+import type { SandboxApplyResult } from "../apply/apply-result.ts";
 import { type ConfigReference, configReferencesOf } from "../config-references.ts";
-import type { Finding } from "../report/report.ts";
+import type { PlanFinding } from "../report/report.ts";
 import { listed } from "../report/wording.ts";
 import { outdatedPods, type WorkloadChange } from "../rollout.ts";
 import { finding, type ManifestLocation } from "./finding.ts";
 
 const dataFields = ["data", "binaryData"];
 
-function changedKeysOf({ action, differences, stored }: ApplyResult): string[] {
+function changedKeysOf({ action, differences, stored }: SandboxApplyResult): string[] {
   if (action === "create") return dataFields.flatMap((field) => Object.keys(Object(stored)[field] ?? {}));
   if (action !== "update") return [];
   return differences.flatMap(({ path: [field, key] }) =>
@@ -35,9 +35,9 @@ function keptPodCount(change: WorkloadChange, workload: Workload): number {
 /** `at` locates a path in the workload's manifest. It returns its fallback if the workload is not in the change. */
 export function configFindings(
   change: WorkloadChange,
-  configs: readonly ApplyResult[],
+  configs: readonly SandboxApplyResult[],
   at: (path: Path, fallback: ManifestLocation) => ManifestLocation,
-): Finding[] {
+): PlanFinding[] {
   const { current: workload } = change;
   const spec = workload && templateOf(workload)?.spec;
   if (!workload || !spec || configs.length === 0 || runsToCompletion(workload)) return [];

@@ -1,6 +1,6 @@
 import type { Manifest } from "../../manifests/index.ts";
 import { formatPath, type Path } from "../../model/schema/decode-error.ts";
-import { type Finding, severities } from "../report/report.ts";
+import { type PlanFinding, severities } from "../report/report.ts";
 
 /** A field of a manifest. If the manifest lacks the field, findings point at the line of its nearest parent. */
 export interface ManifestLocation {
@@ -9,11 +9,11 @@ export interface ManifestLocation {
 }
 
 export function finding(
-  code: Finding["code"],
+  code: PlanFinding["code"],
   { manifest, path }: ManifestLocation,
   message: string,
   remedy: string,
-): Finding {
+): PlanFinding {
   const field = formatPath(path);
   const line = manifest.lineOf(path);
   return { code, severity: severities[code], message, remedy, field, file: manifest.file, line };

@@ -22,10 +22,10 @@ import { formatPath, type Path } from "../../model/schema/decode-error.ts";
 import { startsWith } from "../../model/values/paths.ts";
 import { counted } from "../../model/values/wording.ts";
 import { isOfResource } from "../../workloads/group-kind.ts";
-import type { ApplyResult } from "../apply/apply-result.ts";
+import type { SandboxApplyResult } from "../apply/apply-result.ts";
 import type { Difference } from "../diff/differences.ts";
 import type { Redactor } from "../diff/redactor.ts";
-import type { Finding } from "../report/report.ts";
+import type { PlanFinding } from "../report/report.ts";
 import { listed, sentence } from "../report/wording.ts";
 import { finding } from "./finding.ts";
 
@@ -78,7 +78,7 @@ function recreationCost(resource: Resource | undefined, podCount: number): strin
   }
 }
 
-function immutableDifferences({ desired, differences }: ApplyResult, refused: Path): Difference[] {
+function immutableDifferences({ desired, differences }: SandboxApplyResult, refused: Path): Difference[] {
   const mutable = refused.length === 1 ? mutableSpecFields.get(desired.resource?.id) : undefined;
   // The server's error names `spec.clusterIPs[0]` when a manifest changes `spec.clusterIP`.
   const alias = formatPath(refused) === "spec.clusterIPs[0]" ? "spec.clusterIP" : undefined;
@@ -87,7 +87,7 @@ function immutableDifferences({ desired, differences }: ApplyResult, refused: Pa
   return differences.filter(({ path }) => isRefused(path) && !mutable?.test(formatPath(path)));
 }
 
-function immutableFindings(result: ApplyResult, { field }: StatusCause, { redactor, podCount }: RefusalContext) {
+function immutableFindings(result: SandboxApplyResult, { field }: StatusCause, { redactor, podCount }: RefusalContext) {
   const { manifest, kind, resource } = result.desired;
   const remedy = `Undo the change, or delete and recreate the ${kind}, which ${recreationCost(resource, podCount)}.`;
   const immutable = immutableDifferences(result, parsePath(field)).slice(0, IMMUTABLE_FIELDS_SHOWN_MAX);
@@ -105,7 +105,7 @@ function remedyFor({ field, reason }: StatusCause): string {
   return "Client-side apply keeps a copy of the object there. Apply it server-side, and plan with --mode server.";
 }
 
-function serverFindings(result: ApplyResult, error: StatusError, context: RefusalContext): Finding[] {
+function serverFindings(result: SandboxApplyResult, error: StatusError, context: RefusalContext): PlanFinding[] {
   const { manifest, kind } = result.desired;
   // The server's message quotes the value that it refuses, which may be a Secret's.
   const explain = (text = "") =>
@@ -149,7 +149,7 @@ function serverFindings(result: ApplyResult, error: StatusError, context: Refusa
   );
 }
 
-export function refusalFindings(result: ApplyResult, context: RefusalContext): Finding[] {
+export function refusalFindings(result: SandboxApplyResult, context: RefusalContext): PlanFinding[] {
   const { desired, rejection, ignored = [] } = result;
   const { manifest, kind } = desired;
   const { apiVersion } = manifest.object;

@@ -6,7 +6,7 @@ import { type Blocker, findBlocker } from "../../workloads/blockers.ts";
 import { currentRevisionOf, revisionNumberOf, revisionsOf } from "../../workloads/revisions.ts";
 import { desiredPodsOf, runsToCompletion, type Workload } from "../../workloads/workload.ts";
 import type { Difference } from "../diff/differences.ts";
-import type { Finding, Rollout } from "../report/report.ts";
+import type { PlanFinding, Rollout } from "../report/report.ts";
 import { listed } from "../report/wording.ts";
 import { outdatedPods, type WorkloadChange } from "../rollout.ts";
 import { finding, type ManifestLocation } from "./finding.ts";
@@ -34,7 +34,7 @@ function downtimeFindings({
   workload,
   rollout: { minAvailable, timeline },
   at,
-}: RolloutContext): Finding[] {
+}: RolloutContext): PlanFinding[] {
   if (!old || runsToCompletion(workload) || desiredPodsOf(workload) === 0) return [];
   if (minAvailable > 0 || !timeline[0]?.available) return [];
   const outageStart = timeline.findIndex(({ available }) => available === 0);
@@ -88,7 +88,7 @@ function stuckRemedy({ change, workload }: RolloutContext, blocker: Blocker | un
   return outdated.length > 0 && workload.kind !== "StatefulSet" ? `${remedy}; or ${withoutSurge}.` : `${remedy}.`;
 }
 
-function stuckFindings(context: RolloutContext): Finding[] {
+function stuckFindings(context: RolloutContext): PlanFinding[] {
   const { change, workload, rollout, cause, at } = context;
   if (rollout.outcome !== "stuck") return [];
   const blocker = findBlocker(workload, change.after);
@@ -120,7 +120,7 @@ function manualUpdateCauseOf(workload: Workload): { path: Path; why: string; rem
       };
 }
 
-function manualUpdateFindings({ change, workload, rollout, at }: RolloutContext): Finding[] {
+function manualUpdateFindings({ change, workload, rollout, at }: RolloutContext): PlanFinding[] {
   if (rollout.outcome !== "manual") return [];
   const names = outdatedPods(change)
     .map(({ metadata }) => metadata.name)
@@ -130,7 +130,12 @@ function manualUpdateFindings({ change, workload, rollout, at }: RolloutContext)
   return [finding("manual-update", at(path), message, remedy)];
 }
 
-function reusedRevisionFindings({ change: { old, before, after }, workload, cause, at }: RolloutContext): Finding[] {
+function reusedRevisionFindings({
+  change: { old, before, after },
+  workload,
+  cause,
+  at,
+}: RolloutContext): PlanFinding[] {
   const current = currentRevisionOf(workload, after);
   const earlier = old && revisionsOf(old, before).find(({ metadata }) => metadata.uid === current?.metadata.uid);
   if (!old || !current || !earlier || earlier === currentRevisionOf(old, before)) return [];
@@ -143,7 +148,7 @@ export function rolloutFindings(
   rollout: Rollout,
   differences: readonly Difference[],
   at: (path: Path) => ManifestLocation,
-): Finding[] {
+): PlanFinding[] {
   if (!change.current) return [];
   const inSpec = differences.filter(({ path }) => path[0] === "spec");
   const cause = (inSpec.find(({ path }) => path[1] === "template") ?? inSpec[0])?.path ?? ["spec"];

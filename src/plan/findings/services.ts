@@ -4,7 +4,7 @@ import type { EndpointSlice, Pod, Service } from "../../model/generated/types.ts
 import { isPodActive, isPodReady } from "../../model/kinds/pods.ts";
 import { formatSelector, hasLabels } from "../../model/meta/label-selector.ts";
 import { deepEqual } from "../../model/values/json.ts";
-import type { Finding } from "../report/report.ts";
+import type { PlanFinding } from "../report/report.ts";
 import { listed } from "../report/wording.ts";
 import type { TimedWrite } from "../sandbox/sandbox.ts";
 import type { SandboxState } from "../sandbox/state.ts";
@@ -74,7 +74,7 @@ export function serviceFindings(
   service: Service,
   change: ServiceChange,
   at: (field: string) => ManifestLocation,
-): Finding[] {
+): PlanFinding[] {
   const { before, after, writes, isExplained } = change;
   const old = before.get(services, service.metadata);
   if (!old || !service.spec.selector || service.spec.type === "ExternalName") return [];

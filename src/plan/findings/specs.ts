@@ -4,14 +4,14 @@ import { horizontalPodAutoscalers } from "../../model/generated/resources.ts";
 import { formatSelector, matchesSelector } from "../../model/meta/label-selector.ts";
 import { isJsonObject } from "../../model/values/json.ts";
 import { selectorOf, templateOf, type Workload } from "../../workloads/workload.ts";
-import type { ApplyResult } from "../apply/apply-result.ts";
+import type { SandboxApplyResult } from "../apply/apply-result.ts";
 import { objectIdOf } from "../object-id.ts";
-import type { Finding } from "../report/report.ts";
+import type { PlanFinding } from "../report/report.ts";
 import { titleOf } from "../report/wording.ts";
 import type { SandboxState } from "../sandbox/state.ts";
 import { finding } from "./finding.ts";
 
-export function replicaFindings({ desired, differences }: ApplyResult, state: SandboxState): Finding[] {
+export function replicaFindings({ desired, differences }: SandboxApplyResult, state: SandboxState): PlanFinding[] {
   const { manifest, id, namespace } = desired;
   const location = { manifest, path: ["spec", "replicas"] };
   const replicas = isJsonObject(manifest.object.spec) ? manifest.object.spec.replicas : undefined;
@@ -35,10 +35,10 @@ export function replicaFindings({ desired, differences }: ApplyResult, state: Sa
 const selectsPodsOf = (a: Workload, b: Workload) => matchesSelector(templateOf(b)?.metadata.labels, selectorOf(a));
 
 export function overlapFindings(
-  { desired: { manifest } }: ApplyResult,
+  { desired: { manifest } }: SandboxApplyResult,
   workload: Workload,
   all: readonly Workload[],
-): Finding[] {
+): PlanFinding[] {
   const selector = selectorOf(workload);
   if (!selector) return [];
   return all

@@ -22,7 +22,7 @@ export const severities = {
   "not-simulated": "info",
 } as const satisfies Record<string, Severity>;
 
-export interface Finding {
+export interface PlanFinding {
   readonly code: keyof typeof severities;
   readonly severity: Severity;
   readonly message: string;
@@ -72,7 +72,7 @@ export interface ObjectPlan {
   readonly action: "create" | "update" | "unchanged" | "delete" | "rejected";
   readonly changes: readonly FieldChange[];
   readonly rollout?: Rollout | undefined;
-  readonly findings: readonly Finding[];
+  readonly findings: readonly PlanFinding[];
   /** The warnings that the API server would send. */
   readonly warnings: readonly string[];
 }

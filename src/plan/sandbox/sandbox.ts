@@ -30,7 +30,7 @@ const STEP_MS_MAX = 120_000;
 const AUTOSCALER_PERIOD_MS = 15_000;
 
 /** A cluster on virtual time that makes no outbound calls, and records every write. */
-export class Sandbox {
+export class PlanSandbox {
   readonly cluster: Cluster;
   readonly clock: VirtualClock;
   readonly writes: TimedWrite[] = [];
@@ -41,10 +41,10 @@ export class Sandbox {
   #progressAtMs = 0;
   #finishedPods = 0;
 
-  static async open(options: SandboxOptions): Promise<Sandbox> {
+  static async open(options: SandboxOptions): Promise<PlanSandbox> {
     const { cluster, clock, faults, reportError } = await startSandboxCluster(options);
     provisionClaims(cluster, reportError);
-    return new Sandbox(cluster, clock, faults, await cluster.store.barrier());
+    return new PlanSandbox(cluster, clock, faults, await cluster.store.barrier());
   }
 
   private constructor(cluster: Cluster, clock: VirtualClock, faults: readonly Error[], revision: number) {

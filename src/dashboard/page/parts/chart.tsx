@@ -2,7 +2,7 @@ import type { TimelineSample } from "../../protocol.ts";
 import { colourOf } from "./basics.tsx";
 
 type Counts = Omit<TimelineSample, "atMs">;
-type Series = (sample: Counts) => number | undefined;
+type ChartSeries = (sample: Counts) => number | undefined;
 
 const Y_AXIS_MARGIN = 1.12;
 
@@ -19,9 +19,9 @@ export function Chart({ samples, revision, span }: ChartProps) {
   if (!last) return null;
   const most = Math.max(1, ...samples.flatMap((sample) => [sample.old + sample.new, sample.podsMax ?? 0]));
   const heightOf = (count: number) => 100 - (100 * count) / (most * Y_AXIS_MARGIN);
-  const steps = (read: Series) =>
+  const steps = (read: ChartSeries) =>
     samples.map((sample, at) => `${at === 0 ? "M0," : "V"}${heightOf(read(sample) ?? 0)}H${at + 1}`).join("");
-  const area = (read: Series) => `${steps(read)}V100H0Z`;
+  const area = (read: ChartSeries) => `${steps(read)}V100H0Z`;
   const { podsMax, availableMin } = last;
   const legend = [
     ...(revision === undefined

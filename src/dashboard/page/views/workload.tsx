@@ -1,4 +1,4 @@
-import type { PodGroup, WorkloadPage } from "../../protocol.ts";
+import type { TileGroup, WorkloadPage } from "../../protocol.ts";
 import { WorkloadActions } from "../parts/actions.tsx";
 import { ageOf, Card, colourOf } from "../parts/basics.tsx";
 import { Chart } from "../parts/chart.tsx";
@@ -8,8 +8,8 @@ import { Tiles } from "../parts/tiles.tsx";
 import { linkTo } from "../routes.ts";
 import { pageState } from "../store.ts";
 
-function PodGroupItem({ podGroup, namespace }: { podGroup: PodGroup; namespace: string }) {
-  const { id, kind, name, hasPage, revision, note } = podGroup;
+function TileGroupItem({ tileGroup, namespace }: { tileGroup: TileGroup; namespace: string }) {
+  const { id, kind, name, hasPage, revision, note } = tileGroup;
   return (
     <li>
       <p class="row">
@@ -23,7 +23,7 @@ function PodGroupItem({ podGroup, namespace }: { podGroup: PodGroup; namespace: 
 }
 
 export function WorkloadView({ page }: { page: WorkloadPage }) {
-  const { row, podGroups, revisions, timeline } = page;
+  const { row, tileGroups, revisions, timeline } = page;
   const { kind, namespace, name } = row;
   const target = { kind, namespace, name };
   const ownTiles = pageState.tiles.get("");
@@ -40,11 +40,11 @@ export function WorkloadView({ page }: { page: WorkloadPage }) {
       <div class="columns">
         <Card title="Pods" aside={<span class="quiet">{`${kind} ${name}`}</span>}>
           <ul class="tree">
-            {podGroups.map((podGroup) => (
-              <PodGroupItem key={podGroup.id} podGroup={podGroup} namespace={namespace} />
+            {tileGroups.map((tileGroup) => (
+              <TileGroupItem key={tileGroup.id} tileGroup={tileGroup} namespace={namespace} />
             ))}
           </ul>
-          {(ownTiles || podGroups.length === 0) && <Tiles tiles={ownTiles} />}
+          {(ownTiles || tileGroups.length === 0) && <Tiles tiles={ownTiles} />}
         </Card>
         <Card
           title={revisions.length > 0 ? "Rollout" : "Pods over time"}

@@ -1,4 +1,4 @@
-import type { Route } from "../../protocol.ts";
+import type { PageRoute } from "../../protocol.ts";
 import type { DashboardReader } from "../reader.ts";
 import { findResourceOf } from "../targets.ts";
 import type { Timelines } from "../timelines.ts";
@@ -8,7 +8,7 @@ import { buildPodPage } from "./pod.ts";
 import { buildWorkloadPage } from "./workload.ts";
 import { buildWorkloadsPage } from "./workloads.ts";
 
-export function buildPage(route: Route, reader: DashboardReader, timelines: Timelines): PageContent {
+export function buildPage(route: PageRoute, reader: DashboardReader, timelines: Timelines): PageContent {
   if (route.view === "workloads") return buildWorkloadsPage(reader);
   if (route.view === "nodes") return buildNodesPage(reader);
   if (route.view !== "object") return { page: { view: "apply" } };

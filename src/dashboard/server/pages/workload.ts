@@ -14,7 +14,7 @@ import {
 } from "../../../workloads/revisions.ts";
 import { progressOf } from "../../../workloads/status.ts";
 import { isPaused, podsOf, replicasOf, templateOf, type Workload } from "../../../workloads/workload.ts";
-import type { PodGroup, RevisionRow, TimelineSample } from "../../protocol.ts";
+import type { RevisionRow, TileGroup, TimelineSample } from "../../protocol.ts";
 import type { DashboardReader } from "../reader.ts";
 import { imagesIn, supportedActions } from "../targets.ts";
 import type { PageContent } from "../update-tracker.ts";
@@ -49,19 +49,19 @@ function revisionRowOf(revision: WorkloadRevision, isCurrent: boolean): Revision
 }
 
 /** A group, with the values that link a pod to it: its owner's uid, or its revision's hash or name. */
-type KeyedPodGroup = readonly [PodGroup, ...keys: (string | undefined)[]];
+type KeyedTileGroup = readonly [TileGroup, ...keys: (string | undefined)[]];
 
 function keyedGroupOf(
   { kind, metadata: { uid, name, labels } }: KubeObject,
   revision: number,
   note: string,
-): KeyedPodGroup {
+): KeyedTileGroup {
   const hasPage = kind !== "ControllerRevision";
-  const podGroup = { id: uid, kind, name, hasPage, revision, note };
-  return hasPage ? [podGroup, uid] : [podGroup, name, labels?.[HASH_LABEL]];
+  const tileGroup = { id: uid, kind, name, hasPage, revision, note };
+  return hasPage ? [tileGroup, uid] : [tileGroup, name, labels?.[HASH_LABEL]];
 }
 
-function jobGroupsOf(workload: Workload, reader: DashboardReader): KeyedPodGroup[] {
+function jobGroupsOf(workload: Workload, reader: DashboardReader): KeyedTileGroup[] {
   return reader
     .controlledBy(jobs, workload)
     .toSorted((a, b) => compareText(b.metadata.creationTimestamp, a.metadata.creationTimestamp))
@@ -80,15 +80,15 @@ export function buildWorkloadPage(
     ...jobGroupsOf(workload, reader),
   ];
   const groupsByKey = new Map(
-    keyedGroups.flatMap(([podGroup, ...keys]) => keys.map((key) => [key ?? "", podGroup] as const)),
+    keyedGroups.flatMap(([tileGroup, ...keys]) => keys.map((key) => [key ?? "", tileGroup] as const)),
   );
-  const podGroupOf = (pod: Pod) =>
+  const tileGroupOf = (pod: Pod) =>
     groupsByKey.get(controllerOf(pod)?.uid ?? "?") ?? groupsByKey.get(pod.metadata.labels?.[HASH_LABEL] ?? "?");
 
   const pods = podsOf(workload, reader);
   const tiles = pods.map((pod) => {
-    const podGroup = podGroupOf(pod);
-    return tileOf(pod, podGroup?.id ?? "", podGroup?.revision);
+    const tileGroup = tileGroupOf(pod);
+    return tileOf(pod, tileGroup?.id ?? "", tileGroup?.revision);
   });
   const groupsWithPods = new Set(tiles.map(({ group }) => group));
   const unready = pods.filter((pod) => isPodActive(pod) && !isPodReady(pod)).slice(0, PODS_WITH_EVENTS_MAX);
@@ -102,8 +102,8 @@ export function buildWorkloadPage(
       replicas: replicasOf(workload),
       isPaused: isPaused(workload),
       containers: imagesIn(templateOf(workload)?.spec),
-      podGroups: keyedGroups
-        .map(([podGroup]) => podGroup)
+      tileGroups: keyedGroups
+        .map(([tileGroup]) => tileGroup)
         .filter(({ id, note }) => note !== "old" || groupsWithPods.has(id)),
       revisions: revisions.map((each) => revisionRowOf(each, each === current)),
       timeline,
