@@ -10,7 +10,7 @@ import { type Backup, backupOf, isHeaderText, linesOf } from "./format.ts";
 
 async function* linesIn(path: string): AsyncGenerator<string> {
   const text = createGunzip().setEncoding("utf8");
-  // Its failure reaches the loop below.
+  // A read error also fails the loop below, which reports it.
   pipeline(createReadStream(path), text).catch(() => {});
   let partial = "";
   for await (const chunk of text) {
@@ -41,7 +41,10 @@ export async function readBackupFile(path: string): Promise<Backup> {
   }
 }
 
-/** Readable by its owner alone. It replaces an earlier backup once it is whole, and never any other file. */
+/**
+ * Writes a backup that only its owner can read. It replaces an earlier backup once it is whole, and never another
+ * file.
+ */
 export async function writeBackupFile(path: string, backup: Backup): Promise<void> {
   let temporary: string | undefined;
   try {

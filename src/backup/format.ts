@@ -11,7 +11,7 @@ const FORMAT = 1;
 
 export interface Backup extends Snapshot {
   readonly identity: ClusterKeys;
-  /** Of the server that it was taken from. */
+  /** The port of the server that the backup was taken from. */
   readonly port: number;
 }
 
@@ -32,7 +32,7 @@ export function* linesOf(backup: Backup): Iterable<string> {
 
 export const isHeaderText = (text: string) => text.startsWith(`{"kind":"${KIND}"`);
 
-/** Takes the values of the lines. Throws unless they are a whole backup. */
+/** Builds a backup from its parsed lines. Throws if they are not a whole backup. */
 export function backupOf([first, ...rest]: readonly Json[]): Backup {
   const { kind, format, count, revision, port, identity } = (first ?? {}) as unknown as Header;
   if (kind !== KIND) throw new Error("it is not a Wherry backup");

@@ -3,7 +3,7 @@ import { serverList } from "../model/kinds/joining.ts";
 import { UserError } from "../model/meta/errors.ts";
 import { keyOf } from "../model/meta/object.ts";
 import { openDataFolder } from "../persistence/data-folder.ts";
-import { blameEtcd } from "../persistence/etcd.ts";
+import { asEtcdError } from "../persistence/etcd.ts";
 import { IDENTITY_RESOURCE, identityObject } from "../persistence/stored-identity.ts";
 import { leaderLease } from "../reconcile/membership.ts";
 import { type EtcdOptions, EtcdStore } from "../store/etcd/etcd-store.ts";
@@ -11,10 +11,10 @@ import type { Snapshot } from "../store/store.ts";
 import { realClock } from "../time/real-clock.ts";
 import type { Backup } from "./format.ts";
 
-/** More than any cluster writes. */
+/** No cluster writes this fast, so the time multiplied by it is beyond any revision that was reached. */
 const REVISIONS_PER_MS = 100;
 
-/** These speak of the servers that were, and a new one would wait for the old leader. */
+/** These objects name the old servers, so they are left out. A new server would otherwise wait for the old leader. */
 const leftOut = new Map([
   [leases.id, keyOf(leaderLease)],
   [configMaps.id, keyOf(serverList)],
@@ -37,7 +37,7 @@ export async function restoreToFolder(backup: Backup, folder: string): Promise<v
     if ((await store.barrier()) > 1) {
       throw new UserError(`${folder} holds a cluster already, and a backup goes only into an empty store`);
     }
-    // The keys first: with objects in it, the folder could not be restored to again.
+    // The keys are saved first, because a folder with objects and no keys could not be restored to again.
     save({ identity: backup.identity, port: backup.port, isPortTentative: true });
     await store.load(snapshotOf(backup));
   } catch (error) {
@@ -50,5 +50,5 @@ export async function restoreToFolder(backup: Backup, folder: string): Promise<v
 export function restoreToEtcd(backup: Backup, options: EtcdOptions): Promise<void> {
   const { revision, objects } = snapshotOf(backup);
   const withIdentity = new Map(objects).set(IDENTITY_RESOURCE, [identityObject(backup.identity)]);
-  return EtcdStore.fill(options, realClock, { revision, objects: withIdentity }).catch(blameEtcd);
+  return EtcdStore.fill(options, realClock, { revision, objects: withIdentity }).catch(asEtcdError);
 }

@@ -42,7 +42,7 @@ export async function bootstrap(client: Client, serviceRange: ServiceRange, port
   const labels = { component: "apiserver", provider: "kubernetes" };
   const spec = { clusterIP: serviceRange.apiServerIp, ports: [{ name: "https", port: 443, targetPort: port }] };
   await Promise.all([
-    // A server that starts at the same moment may have claimed the address for it.
+    // Another server that starts at the same moment may have claimed this Service's address.
     ensure(services, [{ metadata: { name: "kubernetes", namespace: "default", labels }, spec }]).catch(
       ignoring("Invalid"),
     ),

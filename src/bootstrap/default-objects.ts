@@ -28,7 +28,7 @@ function stamped(object: DefaultObject, uid: string, revision: number, time: str
   return conditions ? { ...result, status: { conditions } } : result;
 }
 
-/** They are recorded as upstream stores them, so an empty store can load them whole, past the pipeline. */
+/** The default objects as a snapshot. They are recorded as upstream stores them, so they need not pass the pipeline. */
 export function firstSnapshot(nowMs: number, random: Random): Snapshot {
   const time = formatTime(nowMs);
   let revision = 1;
@@ -38,7 +38,7 @@ export function firstSnapshot(nowMs: number, random: Random): Snapshot {
   return { objects: new Map(entries), revision };
 }
 
-/** As a request would send it. */
+/** A default object as a request would send it, without the fields that the server sets. */
 export function draftOf({
   metadata: { name, namespace, labels, annotations },
   status: _,

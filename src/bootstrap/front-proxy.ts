@@ -3,7 +3,7 @@ import type { Client } from "../model/interfaces/client.ts";
 import { FRONT_PROXY_NAME } from "../outbound/outbound.ts";
 import type { Identity } from "../pki/identity.ts";
 
-/** An aggregated API server reads from this ConfigMap whose word on a user it may take. */
+/** Publishes the ConfigMap that tells aggregated API servers which certificates may name a user in headers. */
 export async function publishFrontProxy(client: Client, { clientCAs, signer }: Identity): Promise<void> {
   const metadata = { name: "extension-apiserver-authentication", namespace: "kube-system" };
   const data = {

@@ -32,7 +32,7 @@ import type { Cache } from "../store/cache.ts";
 import { clusterInstruments } from "../store/instruments.ts";
 import { LocalStore } from "../store/local-store.ts";
 import type { Store } from "../store/store.ts";
-import { FlowingClock } from "../time/flowing-clock.ts";
+import { OffsetClock } from "../time/offset-clock.ts";
 import { unseededRandom } from "../time/unseeded-random.ts";
 import type { VirtualClock } from "../time/virtual-clock.ts";
 import { WriteHistory } from "../why/write-history.ts";
@@ -86,7 +86,7 @@ export interface Cluster {
 /** Resolves when the cluster can run a pod. It opens no file, and no socket but to a webhook. */
 export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const { settings, identity, reportError, sharing, isCopy, intercept } = options;
-  const { store = new LocalStore(), clock = new FlowingClock(), random = unseededRandom() } = options;
+  const { store = new LocalStore(), clock = new OffsetClock(), random = unseededRandom() } = options;
   const { records = new RecordStream(), address = { host: "127.0.0.1", port: 6443 } } = options;
   const { signer } = identity;
   const writeHistory = new WriteHistory();

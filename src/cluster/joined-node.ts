@@ -4,7 +4,7 @@ import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { FailoverTransport } from "../client/failover-transport.ts";
 import { httpClient } from "../client/http-client.ts";
-import { enroll, type Invitation } from "../join/enroll.ts";
+import { enroll, type JoinRequest } from "../join/enroll.ts";
 import { keepRenewed } from "../join/node-certificate.ts";
 import { type Enrollment, openNodeFolder } from "../join/node-folder.ts";
 import { SERVER_NAME } from "../join/trust.ts";
@@ -20,17 +20,17 @@ import { runJoinedSimulatedNode } from "../node/simulated-nodes.ts";
 import { realClock } from "../time/real-clock.ts";
 import { unseededRandom } from "../time/unseeded-random.ts";
 
-export interface JoinOptions extends Invitation, HostOptions {
+export interface JoinOptions extends JoinRequest, HostOptions {
   readonly settings: Settings;
   readonly folder: string;
   /** Stops the node. Real containers keep running. */
   readonly signal: AbortSignal;
   readonly reportError: ReportError;
-  /** Tells of each change of server, and with none of a time in which none answers. */
+  /** Called with the new server whenever the node switches, and with undefined when no server answers. */
   onSwitch(server: string | undefined): void;
 }
 
-/** However long the servers were away, the node is to be back at work this soon after them. */
+/** Back-off is capped at this, so that the node is soon back at work however long the servers were away. */
 const RETRY_MS_MAX = 2_000;
 
 const tlsOf = ({ authority, keys }: Enrollment) => ({ ca: authority, servername: SERVER_NAME, ...keys });

@@ -9,7 +9,7 @@ import { expiryOf, requestCertificate } from "./node-certificate.ts";
 import type { Enrollment } from "./node-folder.ts";
 import { caHashOf, fetchAuthority, SERVER_NAME } from "./trust.ts";
 
-export interface Invitation {
+export interface JoinRequest {
   readonly server: string;
   readonly token?: string | undefined;
   readonly caHash?: string | undefined;
@@ -17,25 +17,25 @@ export interface Invitation {
   readonly runtime: Enrollment["runtime"];
 }
 
-/** A host can have any number of simulated nodes. */
+/** A simulated node's name gets a random suffix, because one host can run any number of them. */
 function defaultName(runtime: Enrollment["runtime"]): string {
   return runtime === "cri" ? hostNodeName() : `${hostNodeName().slice(0, 57)}-${randomSuffix(unseededRandom())}`;
 }
 
-function differenceOf(saved: Enrollment, { caHash, nodeName, runtime }: Invitation): string | undefined {
+function differenceOf(saved: Enrollment, { caHash, nodeName, runtime }: JoinRequest): string | undefined {
   if (caHash && caHash !== caHashOf(saved.authority)) return "belongs to another cluster";
   if (nodeName && nodeName !== saved.name) return `belongs to the node ${saved.name}`;
   return runtime === saved.runtime ? undefined : `belongs to a node with --runtime ${saved.runtime}`;
 }
 
-/** Gives what was saved at `path` while that is good, and otherwise trades the token for a certificate. */
+/** Returns the saved enrollment while its certificate is valid, and otherwise trades the token for a certificate. */
 export async function enroll(
-  invitation: Invitation,
+  request: JoinRequest,
   { path, saved }: { path: string; saved: Enrollment | undefined },
   signal: AbortSignal,
 ): Promise<Enrollment> {
-  const { server, token, caHash, runtime, nodeName: name = saved?.name ?? defaultName(runtime) } = invitation;
-  const difference = saved && differenceOf(saved, invitation);
+  const { server, token, caHash, runtime, nodeName: name = saved?.name ?? defaultName(runtime) } = request;
+  const difference = saved && differenceOf(saved, request);
   if (difference) throw new UserError(`${path} ${difference}: delete it, or choose another --data-dir`);
   if (saved && expiryOf(saved.keys) > Date.now())
     return { ...saved, servers: [...new Set([server, ...saved.servers])] };

@@ -119,7 +119,7 @@ export class RemoteNodes implements Tunnels {
     const fingerprint = fingerprintOf(node);
     if (!isIPv4(host) || !port || !fingerprint)
       throw internalError(`node ${node.metadata.name} does not say where to reach it`);
-    // No CA vouches for the node's certificate: its Node does.
+    // No CA signs a node's serving certificate. It is checked against the fingerprint on its Node.
     const socket = connect({ host, port, ...this.#keys, rejectUnauthorized: false });
     this.#sockets.add(socket.on("close", () => this.#sockets.delete(socket)));
     try {

@@ -2,7 +2,7 @@
 import type { LogRequest, StreamRequest } from "../model/interfaces/node-gateway.ts";
 import type { ObjectName, ResourceList } from "../model/meta/object.ts";
 
-/** The only subject that a node lets in. */
+/** The only certificate subject that a node's gateway accepts. */
 export const GATEWAY_CALLER = { commonName: "kube-apiserver-kubelet-client", organization: "system:masters" };
 export const CALL_HEADER = "wherry-call";
 export const UPGRADE = "wherry-stream";
@@ -22,6 +22,6 @@ export interface GatewayCalls {
 
 export interface NodeUsage {
   readonly node?: ResourceList | undefined;
-  /** By the pod's uid and the container's name, with a slash between. */
+  /** The usage of each container, keyed by `podUid/containerName`. */
   readonly containers: Readonly<Record<string, ResourceList | undefined>>;
 }

@@ -8,16 +8,16 @@ import type { TLSSocket } from "node:tls";
 import { pods } from "../model/generated/resources.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
 import { asStatusError, forbidden, noSuchPath, notFound } from "../model/meta/errors.ts";
-import type { GatewayAddress, GatewayOffer } from "../node/real-node.ts";
+import type { GatewayAddress, GatewayOptions } from "../node/real-node.ts";
 import { createAuthority } from "../pki/certificates.ts";
 import { join } from "../server/streams/join.ts";
 import { CALL_HEADER, GATEWAY_CALLER, type GatewayCalls, type NodeUsage, UPGRADE } from "./gateway-protocol.ts";
 
 const USUAL_PORT = 10_250;
-/** A command to `exec` comes in a header. */
+/** The limit on headers is high, because the command of an `exec` comes in one. */
 const HEADER_BYTES_MAX = 2 ** 20;
 
-/** TLS has checked that the cluster's CA signed the caller's certificate, as it did every other node's. */
+/** Checks that the caller is a server, and reads its call. TLS alone would also let in any other node. */
 function callOf<Path extends keyof GatewayCalls>(incoming: IncomingMessage, path: Path): GatewayCalls[Path] {
   const { CN, O } = (incoming.socket as TLSSocket).getPeerCertificate().subject;
   if (CN !== GATEWAY_CALLER.commonName || O !== GATEWAY_CALLER.organization) {
@@ -29,7 +29,7 @@ function callOf<Path extends keyof GatewayCalls>(incoming: IncomingMessage, path
 
 /** Serves logs, `exec`, usage and the ports of pods until the environment's signal aborts, with a key that lasts as long. */
 export async function serveGateway(
-  { gateway, ip, ownPods }: GatewayOffer,
+  { gateway, ip, ownPods }: GatewayOptions,
   authority: string,
   { signal }: Environment,
 ): Promise<GatewayAddress> {

@@ -9,14 +9,14 @@ import type { KeyPair } from "../pki/certificates.ts";
 import { createSigningRequest } from "../pki/requests.ts";
 
 const POLL_MS = 200;
-/** Long enough for servers to elect a leader. */
+/** The wait for a certificate is long enough for the servers to elect a leader. */
 const SIGNING_WAIT_MS = 60_000;
 const RENEWAL_RETRY_MS = 10_000;
 const SHARE_OF_LIFE_USED = 0.7;
 
 export const expiryOf = ({ cert }: KeyPair) => Date.parse(new X509Certificate(cert).validTo);
 
-/** The key is made here, and only the request travels. */
+/** Gets a client certificate through a CertificateSigningRequest. The private key never leaves this process. */
 export async function requestCertificate(
   client: Client,
   nodeName: string,

@@ -30,7 +30,7 @@ function readEnrollment(path: string): Enrollment {
     return enrollment;
   } catch (error) {
     if (error instanceof UserError) throw error;
-    // A parser's message would quote the key.
+    // JSON.parse's own message would quote the key.
     const problem = error instanceof SyntaxError ? "it is not JSON" : messageOf(error);
     throw new UserError(`${path} is damaged, and was left as it is: ${problem}`);
   }
@@ -48,7 +48,7 @@ async function lock(folder: string, signal: AbortSignal): Promise<void> {
   );
 }
 
-/** Takes the folder until the signal aborts. */
+/** Opens a node's folder, and locks it until the signal aborts. */
 export async function openNodeFolder(folder: string, signal: AbortSignal) {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });

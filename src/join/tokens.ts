@@ -14,7 +14,10 @@ const REQUEST_ROLE = "system:certificates.k8s.io:certificatesigningrequests";
 
 const randomText = (length: number) => Array.from({ length }, () => ALPHABET[randomInt(ALPHABET.length)]).join("");
 
-/** What kubeadm would grant, with what kube-proxy, CoreDNS and a network plugin would need: the agent is those too. */
+/**
+ * Grants nodes what kubeadm would, and what kube-proxy, CoreDNS and a network plugin need, since the agent does their
+ * jobs.
+ */
 async function grantRights(client: Client): Promise<void> {
   const apply = (resource: Resource, name: ObjectName, rest: JsonObject) => {
     const body = { apiVersion: resource.apiVersion, kind: resource.kind, metadata: { ...name }, ...rest };

@@ -9,7 +9,7 @@ const CONNECT_TIMEOUT_MS = 10_000;
 /** Every server's certificate has this name, so a node may reach one by any address, or through a load balancer. */
 export const SERVER_NAME = "kubernetes";
 
-/** Of the public key, as kubeadm writes it. */
+/** The hash of a CA's public key, in the form that kubeadm prints. */
 export function caHashOf(certificate: string | Buffer): string {
   const key = new X509Certificate(certificate).publicKey.export({ type: "spki", format: "der" });
   return `sha256:${createHash("sha256").update(key).digest("hex")}`;

@@ -12,7 +12,7 @@ import { createClusterKeys } from "../pki/cluster-keys.ts";
 import { identityOf } from "../pki/identity.ts";
 import { LocalStore } from "../store/local-store.ts";
 import type { Snapshot } from "../store/store.ts";
-import { FlowingClock } from "../time/flowing-clock.ts";
+import { OffsetClock } from "../time/offset-clock.ts";
 import { VirtualClock } from "../time/virtual-clock.ts";
 import { Faults } from "./faults.ts";
 import { History } from "./history.ts";
@@ -37,7 +37,7 @@ function randomOf({ seed }: ClusterOptions, snapshot: Snapshot | undefined) {
 export async function startEngine(options: ClusterOptions, snapshot?: Snapshot) {
   keys ??= createClusterKeys();
   const isVirtual = options.clock === "virtual";
-  const clock = isVirtual ? new VirtualClock(startMsOf(options)) : new FlowingClock();
+  const clock = isVirtual ? new VirtualClock(startMsOf(options)) : new OffsetClock();
   const history = new History();
   const records = new RecordStream();
   records.subscribeToWrites(history.record);

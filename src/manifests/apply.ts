@@ -10,10 +10,10 @@ export type ApplyResult = { readonly manifest: Manifest; readonly warnings: read
   | { readonly error: string; readonly line: number; readonly refusal: StatusError }
 );
 
-/** What other objects cannot be made without. */
+/** These kinds are applied first, because other objects cannot be created without them. */
 const firstKinds = ["Namespace", "CustomResourceDefinition", "PriorityClass", "RuntimeClass", "ServiceAccount"];
 
-/** The copy that an apply keeps in an annotation is the usual reason, as with a large CRD, and the file does not show it. */
+/** Adds advice when annotations are too large. The usual cause is apply's own copy, which the file does not show. */
 function explain({ message, details }: StatusError): string {
   const isOverfull = details?.causes?.some(
     ({ field, reason }) => field === "metadata.annotations" && reason === "FieldValueTooLong",

@@ -31,7 +31,7 @@ import { lockHost } from "./host/lock.ts";
 import { registerHost } from "./host/registration.ts";
 import { backendsOf, targetsOf } from "./network/backends.ts";
 import { createBridge, gatewayIn, isBridgeFiltered } from "./network/bridge.ts";
-import { listEndpoint, offerApi, offerDns } from "./network/host-services.ts";
+import { listEndpoint, serveApiRelay, serveClusterDns } from "./network/host-services.ts";
 import { routeServices } from "./network/routing.ts";
 import { repeat } from "./repeat.ts";
 import { Cri } from "./runtimes/cri/client.ts";
@@ -45,11 +45,11 @@ import { provisionedFolderOf } from "./volumes/host-paths.ts";
 import { removeFolder } from "./volumes/mounts.ts";
 
 export interface RealNodeOptions extends HostOptions {
-  /** For the pods' volumes and logs. It must outlive the process, as the containers do. */
+  /** The folder for the pods' volumes and logs. It must outlive the process, as the containers do. */
   readonly folder: string;
 }
 
-export interface GatewayOffer {
+export interface GatewayOptions {
   readonly gateway: NodeGateway;
   readonly ip: string;
   ownPods(): Pod[];
@@ -64,14 +64,14 @@ export interface RealNodeWiring extends NodeView {
   readonly environment: Environment;
   readonly name: string;
   readonly serviceRange: ServiceRange;
-  /** A host without one goes by its bridge's. */
+  /** The host's address. A host that has none uses the address of its bridge. */
   readonly ip: string | undefined;
   /** Where pods' calls to the API go just now. */
   apiAddress(): { host: string; port: number };
   /** Whether to write EndpointSlices for the API and DNS, as only a server may. */
   readonly listsEndpoints?: boolean;
   /** Opens the gateway to servers on other hosts. */
-  readonly serveGateway?: ((offer: GatewayOffer) => Promise<GatewayAddress>) | undefined;
+  readonly serveGateway?: ((offer: GatewayOptions) => Promise<GatewayAddress>) | undefined;
 }
 
 export interface RealNode {
@@ -81,10 +81,10 @@ export interface RealNode {
   endpointOf(service: ObjectName, port: number): { host: string; port: number } | undefined;
 }
 
-/** Tokens are renewed in a pod's pass, so each has one at least this often. */
+/** Every pod is synced at least this often, because a sync renews its tokens. */
 const RESYNC_MS = 60_000;
 
-/** The leader gives out both. */
+/** Waits until the leader has given this node a pod CIDR, and has created the Service for DNS. */
 async function awaitNetwork({ informers, name }: RealNodeWiring): Promise<{ podRange: string; dnsIp: string }> {
   const rangeOf = () => informers.get(nodes, { name })?.spec.podCIDR;
   const dnsIpOf = () => informers.get(services, dnsService)?.spec.clusterIP;
@@ -115,8 +115,8 @@ async function prepareHost(options: RealNodeOptions, cri: Cri, wiring: RealNodeW
   await createBridge(options.cniConfDir, folder, podRange, serviceRange);
   const hostDns = parseResolvConf(existsSync("/etc/resolv.conf") ? readFileSync("/etc/resolv.conf", "utf8") : "");
   const hostServices = [
-    await offerApi(gatewayIn(podRange), wiring.apiAddress, signal),
-    await offerDns(gatewayIn(podRange), informers, hostDns.servers, signal),
+    await serveApiRelay(gatewayIn(podRange), wiring.apiAddress, signal),
+    await serveClusterDns(gatewayIn(podRange), informers, hostDns.servers, signal),
   ];
   if (wiring.listsEndpoints) for (const service of hostServices) await listEndpoint(client, service);
   const rules = {

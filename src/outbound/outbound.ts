@@ -20,7 +20,7 @@ export interface OutboundOptions {
   readonly signer: KeyPair;
   /** Finds a real pod behind a Service, in a cluster that has them. */
   readonly endpointOf?: (service: ObjectName, port: number) => { host: string; port: number } | undefined;
-  /** The way to pods for a server that is no node itself, once real ones have joined. */
+  /** Connections to the pods of joined real nodes, for a server that is not a node itself. */
   readonly tunnels?: () => Tunnels | undefined;
 }
 
@@ -30,7 +30,7 @@ export interface Tunnels {
 }
 
 export const FRONT_PROXY_NAME = "front-proxy-client";
-/** A conversion carries a whole list. */
+/** The limit on an answer is high, because a conversion carries a whole list. */
 const ANSWER_BYTES_MAX = 256 * 2 ** 20;
 
 async function readAnswer(response: IncomingMessage): Promise<Json> {

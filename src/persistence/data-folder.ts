@@ -12,7 +12,7 @@ import { writePrivateFile } from "./private-file.ts";
 export interface ServerState {
   readonly identity: ClusterKeys;
   readonly port: number | undefined;
-  /** The port came with a backup, and gives way if something else has it. */
+  /** The port came from a backup, so another is chosen if it is in use. */
   readonly isPortTentative?: boolean | undefined;
 }
 
@@ -36,7 +36,7 @@ function readServerState(path: string): ServerState | undefined {
   return { identity, port, isPortTentative };
 }
 
-/** Takes the folder for this process, until its store is closed. */
+/** Opens a data folder, and locks it until its store is closed. */
 export async function openDataFolder(folder: string): Promise<Persistence> {
   const databasePath = join(folder, "wherry.db");
   const settingsPath = join(folder, "settings.json");
@@ -55,7 +55,7 @@ export async function openDataFolder(folder: string): Promise<Persistence> {
     return { store, saved, save: (next) => writePrivateFile(settingsPath, JSON.stringify(next)) };
   } catch (error) {
     await store.close();
-    // A parser's message would quote the keys.
+    // JSON.parse's own message would quote the keys.
     const problem = error instanceof SyntaxError ? "it is not JSON" : messageOf(error);
     throw new UserError(`${settingsPath} is damaged, and was left as it is: ${problem}`);
   }

@@ -8,7 +8,7 @@ import { writePrivateFile } from "./private-file.ts";
 import { sharedIdentity } from "./stored-identity.ts";
 
 /** For `.catch()`: turns a failure of the store into a message for the user. */
-export function blameEtcd(error: unknown): never {
+export function asEtcdError(error: unknown): never {
   if (!(error instanceof StatusError)) throw error;
   throw new UserError(`cannot use etcd: ${messageOf(error.cause ?? error)}`, { cause: error });
 }
@@ -26,7 +26,7 @@ function lastPortIn(folder: string, path: string): number | undefined {
 export async function openEtcd(options: EtcdOptions, folder: string | undefined): Promise<Persistence> {
   const portPath = join(folder ?? "", "port");
   const port = folder ? lastPortIn(folder, portPath) : undefined;
-  const store = await EtcdStore.open(options, realClock).catch(blameEtcd);
+  const store = await EtcdStore.open(options, realClock).catch(asEtcdError);
   try {
     return {
       store,
@@ -37,6 +37,6 @@ export async function openEtcd(options: EtcdOptions, folder: string | undefined)
     };
   } catch (error) {
     await store.close();
-    return blameEtcd(error);
+    return asEtcdError(error);
   }
 }

@@ -12,7 +12,7 @@ export function syncFolderOf(path: string): void {
   }
 }
 
-/** Readable by its owner alone, and after a crash either whole or as it was. */
+/** Writes a file that only its owner can read. After a crash the file is either whole or as it was. */
 export function writePrivateFile(path: string, text: string, { isDurable = true } = {}): void {
   const temporary = `${path}.${process.pid}.tmp`;
   try {

@@ -22,7 +22,7 @@ export function identityObject(identity: ClusterKeys): StoredIdentity {
   return { apiVersion: "internal.wherry/v1", kind: "Identity", metadata, identity };
 }
 
-/** Of servers that start together on an empty store, the first to write decides. */
+/** Reads the cluster's keys, or makes them. If servers start together on an empty store, the first to write wins. */
 export async function sharedIdentity(store: Store): Promise<ClusterKeys> {
   for (;;) {
     const [stored] = (await store.snapshot()).objects.get(IDENTITY_RESOURCE) ?? [];

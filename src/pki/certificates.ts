@@ -2,7 +2,7 @@ import { createHash, createPublicKey, generateKeyPairSync, type KeyObject, rando
 import { isIPv4 } from "node:net";
 import { bits, integer, objectId, octets, sequence, set, tagged, text, time, yes } from "./der.ts";
 
-/** In PEM. */
+/** A certificate and its private key, both in PEM. */
 export interface KeyPair {
   readonly cert: string;
   readonly key: string;
@@ -29,7 +29,7 @@ const ids = {
 
 const DAY_MS = 86_400_000;
 const AUTHORITY_DAYS = 3_650;
-/** The longest that macOS accepts of a server. */
+/** The longest validity that macOS accepts in a server's certificate. */
 const SERVER_DAYS = 825;
 const authorityName: Subject = { commonName: "wherry-ca" };
 
@@ -82,7 +82,7 @@ export function certify(
 
 function issue(authorityKey: string | undefined, subject: Subject, days: number, extensions: Buffer[]): KeyPair {
   const { publicKey, privateKey } = newKeys();
-  // A day early, for a client whose clock is behind.
+  // Validity starts a day early, for clients whose clocks are behind.
   const validity = { fromMs: Date.now() - DAY_MS, toMs: Date.now() + (days - 1) * DAY_MS };
   return {
     cert: certify(authorityKey ?? privateKey, subject, publicKey, validity, extensions),

@@ -14,7 +14,7 @@ import type { HttpResponse } from "./http.ts";
 const DISCOVERY_TIMEOUT_MS = 5_000;
 const aggregator: User = { username: "system:kube-aggregator", groups: ["system:masters"] };
 
-/** Those of one connection, and every claim about who is asking: the backend takes only our word on that. */
+/** The headers that are not passed on: those of one connection, and every claim about who the user is. */
 const withheld =
   /^(:.*|host|connection|keep-alive|upgrade|te|trailer|transfer-encoding|http2-settings|proxy-.*|authorization|impersonate-.*|x-remote-.*)$/;
 
@@ -35,7 +35,7 @@ function identityHeaders({ username, groups, extra = {} }: User) {
   return { "x-remote-user": bytes(username), "x-remote-group": groups.map(bytes), ...Object.fromEntries(extras) };
 }
 
-/** The request has been authorized. */
+/** Passes an authorized request on to an aggregated API server. */
 export async function forward({ api, http, user }: Exchange, { spec }: APIService): Promise<HttpResponse> {
   const { method, path, query } = http;
   const body = method === "GET" || method === "HEAD" ? undefined : await http.readBody();
@@ -49,7 +49,7 @@ export async function forward({ api, http, user }: Exchange, { spec }: APIServic
   }
 }
 
-/** Gives nothing if the backend has no answer, or one that makes no sense. */
+/** The resources of an aggregated API, or undefined if its server gives no answer or a malformed one. */
 async function resourcesOf({ api }: Exchange, { spec }: APIService): Promise<APIResourceList["resources"] | undefined> {
   const path = basePathOf({ group: spec.group ?? "", version: spec.version ?? "" });
   const headers = { accept: "application/json", ...identityHeaders(aggregator) };

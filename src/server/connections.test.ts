@@ -3,7 +3,7 @@ import { connect as connectHttp2 } from "node:http2";
 import { connect } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { identity } from "../../test/support/cluster.ts";
-import { usualPatience } from "./connections.ts";
+import { defaultTimeouts } from "./connections.ts";
 import { textResponse } from "./http.ts";
 import { listen } from "./listener.ts";
 
@@ -18,7 +18,7 @@ async function* silence(signal) {
 }
 
 /** A listener that is impatient in one respect. `abandoned` has the paths of the replies that have been closed. */
-async function impatient(patience) {
+async function impatient(timeouts) {
   const faults = [];
   const abandoned = [];
   const { port, serve, close } = await listen({
@@ -27,7 +27,7 @@ async function impatient(patience) {
     serverKeys: identity.serving.keyPairFor([host]),
     clientCAs: ca,
     reportError: (_, error) => faults.push(error),
-    patience: { ...usualPatience, ...patience },
+    timeouts: { ...defaultTimeouts, ...timeouts },
   });
   onTestFinished(async () => {
     await close();

@@ -2,16 +2,16 @@
 import type { EventEmitter } from "node:events";
 
 /** How long a client may take over each thing that the server waits for. */
-export interface Patience {
+export interface ClientTimeouts {
   readonly firstRequestMs: number;
   /** From the end of a connection's last request to the whole head of its next. Pings and stray bytes do not count. */
   readonly nextRequestMs: number;
   readonly bodyMs: number;
-  /** To read a piece of a reply. Watches and logs are left to their own rules. */
+  /** The time to read one piece of a reply. Watches and logs have rules of their own. */
   readonly replyMs: number;
 }
 
-export const usualPatience: Patience = {
+export const defaultTimeouts: ClientTimeouts = {
   firstRequestMs: 30_000,
   nextRequestMs: 90_000,
   bodyMs: 60_000,
@@ -24,18 +24,18 @@ const SWEEPS_PER_WAIT = 10;
 type Closable = EventEmitter & { destroy(): unknown };
 
 export class Connections {
-  readonly #patience: Patience;
+  readonly #timeouts: ClientTimeouts;
   readonly #open = new Map<object, { readonly connection: Closable; requests: number; deadlineMs: number }>();
   readonly #unread = new Map<Closable, number>();
   readonly #sweeper: NodeJS.Timeout;
 
-  constructor(patience: Patience) {
-    this.#patience = patience;
-    this.#sweeper = setInterval(() => this.#sweep(), Math.min(...Object.values(patience)) / SWEEPS_PER_WAIT).unref();
+  constructor(timeouts: ClientTimeouts) {
+    this.#timeouts = timeouts;
+    this.#sweeper = setInterval(() => this.#sweep(), Math.min(...Object.values(timeouts)) / SWEEPS_PER_WAIT).unref();
   }
 
   add(connection: Closable): void {
-    const deadlineMs = performance.now() + this.#patience.firstRequestMs;
+    const deadlineMs = performance.now() + this.#timeouts.firstRequestMs;
     this.#open.set(connection, { connection, requests: 0, deadlineMs });
     connection.on("close", () => this.#open.delete(connection));
   }
@@ -47,14 +47,14 @@ export class Connections {
     state.requests++;
     response.on("close", () => {
       state.requests--;
-      state.deadlineMs = performance.now() + this.#patience.nextRequestMs;
+      state.deadlineMs = performance.now() + this.#timeouts.nextRequestMs;
       this.#unread.delete(response);
     });
   }
 
-  /** The response is destroyed unless it closes in time, or this is called again. */
+  /** Starts the reply timeout. The response is destroyed unless it closes in time, or this is called again. */
   awaitReading(response: Closable): void {
-    this.#unread.set(response, performance.now() + this.#patience.replyMs);
+    this.#unread.set(response, performance.now() + this.#timeouts.replyMs);
   }
 
   stop(): void {

@@ -1,4 +1,4 @@
-// The server is a function between these two types. Sockets are the listener's business.
+// The server is a function from `HttpRequest` to `HttpResponse`. Only the listener deals with sockets.
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import type { Credentials } from "../api/auth/authenticate.ts";
@@ -15,16 +15,16 @@ export interface HttpRequest {
   readonly path: string;
   readonly query: URLSearchParams;
   readonly headers: IncomingHttpHeaders;
-  /** Names and values in turn, with repeated headers kept apart. */
+  /** Header names and values in turn, with repeated headers kept apart. */
   readonly rawHeaders: readonly string[];
   readonly host: string;
   readonly sourceIp: string | undefined;
   readonly certificate: Credentials["certificate"];
-  /** Present if the client asks to switch protocols. */
+  /** The raw request and its socket, if the client asks to switch protocols. */
   readonly upgrade?: Upgrade;
-  /** Rejects with a `StatusError` past a limit. */
+  /** Reads the whole body. It rejects with a `StatusError` if the body is too large or too slow. */
   readBody(): Promise<Buffer>;
-  /** Aborts when the client goes away. Made on first use, since most requests have no need of one. */
+  /** Returns a signal that aborts when the client goes away. It is made on first use, since few requests need one. */
   signal(): AbortSignal;
 }
 

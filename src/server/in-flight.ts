@@ -20,7 +20,7 @@ class InFlightLimit {
     this.#refusal = `${count} ${what}`;
   }
 
-  /** Throws a 429. */
+  /** Counts one more request, or throws a 429 if the limit has been reached. */
   take(): void {
     if (this.#free === 0) throw tooManyRequests(this.#refusal);
     this.#free--;

@@ -48,7 +48,7 @@ export function serveVersion(): HttpResponse {
     emulationMinor: minor,
     minCompatibilityMajor: major,
     minCompatibilityMinor: String(Number(minor) - 1),
-    // With no suffix: charts compare this, and would take one for a pre-release.
+    // The version has no suffix, because charts compare it and would take a suffix for a pre-release.
     gitVersion,
     gitCommit: "",
     gitTreeState: "clean",

@@ -8,7 +8,7 @@ import { messageOf, UserError } from "../model/meta/errors.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
 import type { KeyPair } from "../pki/certificates.ts";
 import { BodyReader } from "./body-reader.ts";
-import { Connections, type Patience, usualPatience } from "./connections.ts";
+import { type ClientTimeouts, Connections, defaultTimeouts } from "./connections.ts";
 import type { Handler, HttpRequest, HttpResponse, Upgrade } from "./http.ts";
 
 const LARGE_REPLY_BYTES = 8_192;
@@ -17,25 +17,25 @@ const CONNECTIONS_MAX = 20_000;
 
 export interface ListenOptions {
   readonly host: string;
-  /** 0 for any free one. */
+  /** The port to listen on, or 0 for any free one. */
   readonly port: number;
   readonly serverKeys: KeyPair;
   /** The CAs whose client certificates are trusted, in PEM. */
   readonly clientCAs: string;
   readonly reportError: ReportError;
-  readonly patience?: Patience;
+  readonly timeouts?: ClientTimeouts;
 }
 
 export interface Listener {
   readonly port: number;
-  /** Requests that arrive before this is called wait for it. */
+  /** Starts answering requests. Those that arrive earlier wait. */
   serve(handler: Handler): void;
   close(): Promise<void>;
 }
 
-/** TLS, with HTTP/2 and HTTP/1.1 on one port. */
+/** Opens a TLS port that serves both HTTP/2 and HTTP/1.1. */
 export async function listen(options: ListenOptions): Promise<Listener> {
-  const { host, port, serverKeys, clientCAs, reportError, patience = usualPatience } = options;
+  const { host, port, serverKeys, clientCAs, reportError, timeouts = defaultTimeouts } = options;
   let serve: Listener["serve"] = () => {};
   const handler = new Promise<Handler>((resolve) => {
     serve = resolve;
@@ -55,8 +55,8 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   server.maxConnections = CONNECTIONS_MAX;
   const sockets = new Set<Socket>();
   server.on("connection", (socket: Socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
-  const connections = new Connections(patience);
-  const bodies = new BodyReader(patience.bodyMs);
+  const connections = new Connections(timeouts);
+  const bodies = new BodyReader(timeouts.bodyMs);
   server.on("session", (session) => connections.add(session));
   server.on("secureConnection", (socket) => socket.alpnProtocol === "h2" || connections.add(socket));
   const respond = async (incoming: Http2ServerRequest, outgoing: Http2ServerResponse, upgrade?: Upgrade) => {
@@ -76,7 +76,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   server.on("upgrade", (incoming: IncomingMessage, socket: Socket, head: Buffer) => {
     socket.on("error", () => socket.destroy()).unshift(head);
     responseOn(socket, incoming).then(
-      // Over HTTP/1.1 the two kinds of request stand in for each other, as they do in the event above.
+      // Node's HTTP/1.1 request has the same interface as its HTTP/2 one, as in the `request` event above.
       (outgoing) => respond(incoming as unknown as Http2ServerRequest, outgoing, { incoming, socket }),
       // An earlier request on this connection is still being answered.
       () => socket.destroy(),
@@ -105,7 +105,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   };
 }
 
-/** For an ordinary answer to a request for an upgrade, whose socket Node has let go of. */
+/** Makes a response object for an upgrade request, so that it can be refused. Node has already detached its socket. */
 async function responseOn(socket: Socket, incoming: IncomingMessage): Promise<Http2ServerResponse> {
   const outgoing = new (await import("node:http")).ServerResponse(incoming);
   outgoing.shouldKeepAlive = false;
@@ -195,7 +195,7 @@ async function send(
   for await (const chunk of body) {
     if (signal.aborted) return;
     if (!isLive) connections.awaitReading(outgoing);
-    // Either way other requests get a turn between the pieces of a long reply.
+    // Whether or not the socket is full, other requests get a turn between the pieces of a long reply.
     await (outgoing.write(chunk) ? nextTurn() : once(outgoing, "drain", { signal }));
   }
   connections.awaitReading(outgoing);

@@ -15,7 +15,7 @@ export function parseMediaType(text: string): MediaRange {
   return { type: type.toLowerCase(), parameters: new Map(entries) };
 }
 
-/** Most wanted first. */
+/** Parses an `Accept` header into media ranges, the most preferred first. */
 export function parseAccept(header: string | undefined): MediaRange[] {
   const weight = ({ parameters }: MediaRange) => Number(parameters.get("q") ?? 1);
   const isWild = ({ type }: MediaRange) => Number(type.endsWith("/*"));

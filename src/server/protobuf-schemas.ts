@@ -13,7 +13,7 @@ function struct(name: string, schemas: Record<string, Schema>): StructSchema {
 
 let partials: Map<string, StructSchema> | undefined;
 
-/** OpenAPI does not publish these two, so they are not among the generated structs. */
+/** The schemas of PartialObjectMetadata and its list. OpenAPI does not publish them, so they are not generated. */
 function partialSchemas(): Map<string, StructSchema> {
   const item = struct("PartialObjectMetadata", { metadata: structSchema("ObjectMeta") });
   const items: Schema = { type: "list", items: item, listType: "atomic", keys: [] };
@@ -21,7 +21,7 @@ function partialSchemas(): Map<string, StructSchema> {
   return new Map([item, list].map((schema) => [schema.name, schema]));
 }
 
-/** Custom resources have none. */
+/** The protobuf schema of a kind. A custom resource has none. */
 export function protobufSchemaOf(apiVersion: string, kind: string): StructSchema | undefined {
   // Clients send DeleteOptions in the version of whatever they delete.
   if (kind === "DeleteOptions" || (kind === "Status" && apiVersion === "v1")) return structSchema(kind);

@@ -15,7 +15,7 @@ type Encoding = keyof typeof mediaTypes;
 
 export interface Representation {
   readonly encoding: Encoding;
-  /** `Table`, `PartialObjectMetadata` or its list, in place of the object itself. */
+  /** The kind to send in place of the object itself: `Table`, `PartialObjectMetadata` or its list. */
   readonly as?: { readonly kind: string; readonly apiVersion: string };
   readonly isPretty?: boolean;
 }
@@ -64,7 +64,7 @@ export function negotiateFailure(http: HttpRequest): Representation {
 const itemsOf = (body: JsonObject) =>
   isJsonArray(body.items) && !(body.metadata as KubeObject["metadata"]).name ? (body.items as KubeObject[]) : undefined;
 
-/** Once a stream has begun it is too late to refuse its form. */
+/** Refuses a representation that a watch cannot have, since it is too late once the stream has begun. */
 export function checkStreamable({ encoding, as }: Representation): void {
   if (encoding === "yaml") {
     const streams = [mediaTypes.json, mediaTypes.protobuf].map((type) => `${type};stream=watch`);
@@ -74,7 +74,7 @@ export function checkStreamable({ encoding, as }: Representation): void {
     throw new StatusError(406, "NotAcceptable", `you requested ${as.kind}, but a watch sends no lists`);
 }
 
-/** A list of custom resources always has the key, and clients without types index it. */
+/** A list of custom resources always has `metadata.continue`, and clients without types rely on that. */
 function withContinue(list: JsonObject): JsonObject {
   const metadata = list.metadata as ListMeta;
   return { ...list, metadata: { ...metadata, continue: metadata.continue ?? "" } };

@@ -3,7 +3,7 @@ import { patchContentTypes } from "../model/interfaces/client.ts";
 import { type Instruments, Timings } from "../model/telemetry/instruments.ts";
 import type { HttpRequest } from "./http.ts";
 
-/** Upstream's, so that its dashboards and recording rules fit. */
+/** The histogram's buckets are upstream's, so that its dashboards and recording rules fit. */
 const SECONDS_BOUNDS = [
   0.005, 0.025, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45, 60,
 ];
@@ -51,7 +51,7 @@ export class RequestMeter {
     );
   }
 
-  /** Only for a path that is served: labels that a client could make up would grow without end. */
+  /** Call this only for a path that is served, or a client could make up labels without end. */
   seriesOf(request: ApiRequest, { headers, query }: HttpRequest): RequestSeries {
     const { verb, group, version, plural: resource, subresource = "", name, namespace } = request;
     const isApply = verb === "patch" && headers["content-type"]?.startsWith(patchContentTypes.apply);

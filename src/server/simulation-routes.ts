@@ -18,7 +18,7 @@ function actionOf(controls: SimulationControls, { query }: HttpRequest, segments
   return verb === "revive" ? () => controls.reviveNode(name) : undefined;
 }
 
-/** Answers with the cluster's time once it is done. */
+/** Performs the action, and answers with the cluster's time afterwards. */
 export async function serveSimulation(
   controls: SimulationControls,
   http: HttpRequest,

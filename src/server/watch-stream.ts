@@ -9,7 +9,7 @@ import { WatchThrottle } from "./watch-throttle.ts";
 
 /** A watcher this far behind is closed, and resumes from the last event that it did get. */
 const BACKLOG_MAX = 20_000;
-/** So is one that has this many waiting, and has read nothing for this long. */
+/** A watcher is also closed if it has this many events waiting, and has read nothing for `STALL_MS_MAX`. */
 const STALLED_BACKLOG_MAX = 1_000;
 const STALL_MS_MAX = 2_000;
 const STALL_CHECK_INTERVAL_MS = 500;
@@ -20,7 +20,7 @@ const TIMEOUT_SECONDS_MAX = 24 * 24 * 3600;
 /** Only time in which this process had nothing to do counts against a watcher: when it is busy, the delay is its own. */
 const idleMs = () => performance.eventLoopUtilization().idle;
 
-/** One for the process, since it shares out the time of the one thread. */
+/** All watches of the process share one throttle, since they share one thread. */
 const throttle = new WatchThrottle();
 
 const openingOf = (type: string) => Buffer.from(`{"type":"${type}","object":`);
@@ -54,7 +54,7 @@ async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOption
   let isOver = false;
   let isDropped = false;
   let wake: (() => void) | undefined;
-  /** Set while a chunk waits for the client to read. */
+  /** The process's idle time when the last chunk was sent. It is set only while that chunk waits to be read. */
   let idleAtSendMs: number | undefined;
   let stallCheck: NodeJS.Timeout | undefined;
   const drop = () => {
@@ -69,7 +69,7 @@ async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOption
   };
   const enqueue = (event: Event) => {
     if (isDropped) return;
-    throttle.noteNews();
+    throttle.onWrite();
     if (queue.push(event) > BACKLOG_MAX + watch.initialCount) drop();
     if (queue.length > stalledBacklogMax && !isOver) stallCheck ??= setInterval(dropIfStalled, STALL_CHECK_INTERVAL_MS);
     wake?.();

@@ -1,26 +1,28 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 
-/** What may pass in one turn of the event loop. Sending a chunk at all costs as much as this many more events in it. */
+/** The budget of one turn of the event loop, in events. Each chunk also costs `EVENTS_PER_CHUNK`, whatever its size. */
 const EVENTS_PER_TURN = 512;
 const EVENTS_PER_CHUNK = 16;
-const CROWD = 32;
-/** While writes keep coming, sending gets one part of the time and they get this many. */
+const MANY_WATCHERS = 32;
+/** While writes keep coming, the throttle rests this many times as long as it has just spent on sending. */
 const REST_PER_WORK = 3;
 const REST_MS_MAX = 20;
 
-/** Lets a few watchers send at once. A crowd takes turns, so that writers do not wait for a thousand sockets. */
+/**
+ * Limits the watch events that are sent in one turn of the event loop, so that writers do not wait for 1,000 sockets.
+ */
 export class WatchThrottle {
   readonly #waiting: { countEvents(): number; admit(): void }[] = [];
   #spent = 0;
   #isTurning = false;
-  #hasNews = false;
+  #hasNewWrites = false;
 
-  /** Tells of a new write. */
-  noteNews(): void {
-    this.#hasNews = true;
+  /** Tells the throttle that a write has happened. */
+  onWrite(): void {
+    this.#hasNewWrites = true;
   }
 
-  /** Gives nothing if the watcher may send now. The longer it waits, the more it may have to send. */
+  /** Returns a promise to wait for, or undefined if the watcher may send now. `countEvents` is asked when it may. */
   pass(countEvents: () => number): Promise<void> | undefined {
     if (!this.#isTurning) void this.#turn();
     if (this.#waiting.length > 0 || this.#spent >= EVENTS_PER_TURN) {
@@ -35,13 +37,13 @@ export class WatchThrottle {
     do {
       const startMs = performance.now();
       await nextTurn();
-      const isCrowded = this.#waiting.length > CROWD;
-      if (isCrowded && this.#hasNews) {
-        this.#hasNews = false;
+      const areMany = this.#waiting.length > MANY_WATCHERS;
+      if (areMany && this.#hasNewWrites) {
+        this.#hasNewWrites = false;
         await sleep(Math.min((performance.now() - startMs) * REST_PER_WORK, REST_MS_MAX));
       }
       this.#spent = 0;
-      while (this.#waiting[0] && (this.#spent < EVENTS_PER_TURN || !isCrowded)) {
+      while (this.#waiting[0] && (this.#spent < EVENTS_PER_TURN || !areMany)) {
         this.#spent += EVENTS_PER_CHUNK + this.#waiting[0].countEvents();
         this.#waiting.shift()?.admit();
       }

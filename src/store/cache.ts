@@ -7,7 +7,7 @@ import { History } from "./history.ts";
 import type { Entry, Store } from "./store.ts";
 
 /** A write together with the version that it replaced, which a watcher needs to see an object leave its selector. */
-export interface Change {
+export interface StoredChange {
   readonly object: KubeObject;
   readonly previous: KubeObject | undefined;
   readonly deleted: boolean;
@@ -15,14 +15,14 @@ export interface Change {
 
 export type WriteListener = (entry: Entry, previous: KubeObject | undefined, author: Author) => void;
 
-/** Per resource, so that a busy one does not expire the watches of a quiet one. */
+/** History is kept for each resource, so that a busy one does not expire the watches of a quiet one. */
 const HISTORY_SIZE_MAX = 8_192;
 const SORTED_LISTS_MAX = 4;
 
 interface Collection {
   readonly namespaces: Map<string, Map<string, KubeObject>>;
-  readonly history: History<Change>;
-  readonly watchers: Set<(change: Change) => void>;
+  readonly history: History<StoredChange>;
+  readonly watchers: Set<(change: StoredChange) => void>;
   revision: number;
 }
 
@@ -57,7 +57,7 @@ export class Cache {
     return this.#revision;
   }
 
-  /** Resolves once the cache shows every write that has been acknowledged, on any server. Gives nothing if it does. */
+  /** Resolves once the cache shows every write acknowledged by any server. Returns undefined if it does so already. */
   catchUp(): Promise<void> | undefined {
     const revision = this.#store.barrier();
     const reach = (wanted: number) => (wanted > this.#revision ? this.#reach(wanted) : undefined);
@@ -109,12 +109,12 @@ export class Cache {
   }
 
   /** Replays history after the revision, then follows. The listener must not throw or block. */
-  watch({ id }: Resource, afterRevision: number, listener: (change: Change) => void): Cancel {
+  watch({ id }: Resource, afterRevision: number, listener: (change: StoredChange) => void): Cancel {
     const { history, watchers } = this.#collection(id);
     for (const change of history.after(afterRevision)) listener(change);
     const isAhead = afterRevision > this.#revision;
     const watcher = isAhead
-      ? (change: Change) => revisionOf(change.object) > afterRevision && listener(change)
+      ? (change: StoredChange) => revisionOf(change.object) > afterRevision && listener(change)
       : listener;
     watchers.add(watcher);
     return () => watchers.delete(watcher);
@@ -154,7 +154,7 @@ export class Cache {
   #collection(id: ResourceId): Collection {
     let collection = this.#collections.get(id);
     if (!collection) {
-      const history = new History<Change>(this.#firstRevision, HISTORY_SIZE_MAX);
+      const history = new History<StoredChange>(this.#firstRevision, HISTORY_SIZE_MAX);
       collection = { namespaces: new Map(), history, watchers: new Set(), revision: this.#firstRevision };
       this.#collections.set(id, collection);
     }
@@ -177,7 +177,7 @@ function* inAll(namespaces: Collection["namespaces"]): Iterable<KubeObject> {
   for (const byName of namespaces.values()) yield* byName.values();
 }
 
-/** Gives the version that was there. */
+/** Puts an object in its collection, or removes it. Returns the version that was there before. */
 function place({ namespaces }: Collection, object: KubeObject, deleted: boolean): KubeObject | undefined {
   const { namespace = "", name } = object.metadata;
   const byName = namespaces.get(namespace) ?? new Map<string, KubeObject>();

@@ -7,18 +7,18 @@ import type { Entry, Snapshot, Store } from "./store.ts";
 
 /** Makes a local store's writes durable. */
 export interface Journal {
-  /** Called once, before any append. */
+  /** Returns all that the journal holds. It is called once, before any append. */
   read(): Snapshot;
-  /** All or nothing. `replaced` lists the revisions that these entries make obsolete. */
+  /** Appends all the entries or none. `replaced` lists the revisions that they make obsolete. */
   append(entries: readonly Entry[], replaced: readonly number[], revision: number): Promise<void>;
   sizeBytes?(): number;
   close(): Promise<void>;
 }
 
 /** Writes that will be committed together. */
-class Group {
+class CommitGroup {
   readonly entries: Entry[] = [];
-  /** Of each entry. */
+  /** The key of each entry, at the same index. */
   readonly keys: string[] = [];
   readonly replaced: number[] = [];
   readonly committed: Promise<void>;
@@ -35,11 +35,11 @@ class Group {
 interface Collection {
   readonly committed: Map<string, KubeObject>;
   /** The newest write to each key that is not yet durable. Only compare-and-swap sees these. */
-  readonly staged: Map<string, { readonly entry: Entry; readonly group: Group }>;
+  readonly staged: Map<string, { readonly entry: Entry; readonly group: CommitGroup }>;
 }
 
 const HISTORY_SIZE_MAX = 256;
-/** In a large cluster turns are long, and a write must not wait for many of those. */
+/** A group stops gathering writes after so many turns or so much time, since turns are long in a large cluster. */
 const GATHERING_TURNS_MAX = 8;
 const GATHERING_MS_MAX = 50;
 
@@ -53,8 +53,8 @@ export class LocalStore implements Store {
   #history = new History<Entry>(0, HISTORY_SIZE_MAX);
   #committedRevision = 0;
   #assignedRevision = 0;
-  #gathering: Group | undefined;
-  #committing: Group | undefined;
+  #gathering: CommitGroup | undefined;
+  #committing: CommitGroup | undefined;
   #isClosed = false;
 
   /** A group gathers writes for as long as each turn of `defer` brings more, within a bound. */
@@ -147,9 +147,9 @@ export class LocalStore implements Store {
   }
 
   #stage(entry: Entry, key: string, replacedRevision: number, journal: Journal): Promise<void> {
-    if (!this.#gathering && !this.#committing) this.#commitWhenCalm(journal);
+    if (!this.#gathering && !this.#committing) this.#commitWhenWritesPause(journal);
     if (!this.#gathering) {
-      this.#gathering = new Group();
+      this.#gathering = new CommitGroup();
       this.#onCommit?.(this.#gathering.committed.catch(() => {}));
     }
     const group = this.#gathering;
@@ -160,11 +160,11 @@ export class LocalStore implements Store {
     return group.committed;
   }
 
-  #commitWhenCalm(journal: Journal, turn = 1, sinceMs = performance.now()): void {
+  #commitWhenWritesPause(journal: Journal, turn = 1, sinceMs = performance.now()): void {
     const revision = this.#assignedRevision;
     this.#defer(() => {
       const mayWait = turn < GATHERING_TURNS_MAX && performance.now() - sinceMs < GATHERING_MS_MAX;
-      if (mayWait && this.#assignedRevision > revision) this.#commitWhenCalm(journal, turn + 1, sinceMs);
+      if (mayWait && this.#assignedRevision > revision) this.#commitWhenWritesPause(journal, turn + 1, sinceMs);
       else void this.#commit(journal);
     });
   }
@@ -186,7 +186,7 @@ export class LocalStore implements Store {
       this.#publish(entry, key);
     });
     this.#committing = undefined;
-    if (this.#gathering) this.#commitWhenCalm(journal);
+    if (this.#gathering) this.#commitWhenWritesPause(journal);
     group.settle();
   }
 

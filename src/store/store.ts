@@ -33,8 +33,8 @@ export interface Store {
   snapshot(): Promise<Snapshot>;
   /** Fills an empty store. Together with `snapshot`, the only way round the API's pipeline. */
   load(snapshot: Snapshot): Promise<void>;
-  /** On disk, where that is known. */
+  /** The store's size on disk, if it has one. */
   sizeBytes?(): number | undefined | Promise<number | undefined>;
-  /** Waits for the writes in flight. */
+  /** Closes the store, after the writes in flight have ended. */
   close(): Promise<void>;
 }

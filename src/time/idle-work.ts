@@ -1,32 +1,32 @@
-/** The calm that background work waits for. After other work it is longer: a gap between two requests is no calm. */
-const CALM_AFTER_WORK_MS = 50;
-const CALM_AFTER_CALM_MS = 1;
-/** The share of that time in which the process may have been at work, and still count as idle. */
+/** How long the event loop must be idle before work runs. After a busy spell it is longer, since requests have gaps. */
+const IDLE_MS_AFTER_LOAD = 50;
+const IDLE_MS_AFTER_IDLE = 1;
+/** The event loop counts as idle if it was busy for at most this share of the time. */
 const BUSY_SHARE_MAX = 0.25;
 /** A process that is never idle still gives its background work a turn this often. */
 const WAIT_MS_MAX = 100;
-/** A backlog of thousands, or a slow webhook, must not hold up whoever asks to catch up. */
+/** Catching up ends after this long, so that a backlog of thousands or a slow webhook does not hold up the caller. */
 const CATCH_UP_MS_MAX = 500;
 
-/** Callbacks that take turns, each when the event loop has just had next to nothing to do. */
+/** Runs background work one piece at a time, each when the event loop has just been idle. */
 export class IdleWork {
   readonly #waiting: (() => void)[] = [];
   readonly #running = new Set<Promise<void>>();
-  #stopLooking: (() => void) | undefined;
+  #stopPolling: (() => void) | undefined;
   #wasBusy = false;
 
   add(work: () => Promise<void>): void {
     this.#waiting.push(() => {
       const running = work().finally(() => {
         this.#running.delete(running);
-        this.#lookIfDue();
+        this.#pollIfDue();
       });
       this.#running.add(running);
     });
-    this.#lookIfDue();
+    this.#pollIfDue();
   }
 
-  /** Runs all that waits, and all that this leads to. */
+  /** Runs all the waiting work now, and any work that it adds. */
   async catchUp(): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
     const tooLong = new Promise<false>((resolve) => {
@@ -38,27 +38,30 @@ export class IdleWork {
   }
 
   takeAll(): (() => void)[] {
-    this.#stopLooking?.();
-    this.#stopLooking = undefined;
+    this.#stopPolling?.();
+    this.#stopPolling = undefined;
     return this.#waiting.splice(0);
   }
 
-  /** Only once the last work has ended, so that its own writes do not count as other work. */
-  #lookIfDue(): void {
-    if (this.#waiting.length > 0 && this.#running.size === 0 && !this.#stopLooking) this.#look(performance.now());
+  /**
+   * Starts watching for idle time, but only once the last work has ended, so that its own writes do not count as load.
+   */
+  #pollIfDue(): void {
+    if (this.#waiting.length > 0 && this.#running.size === 0 && !this.#stopPolling)
+      this.#pollForIdle(performance.now());
   }
 
-  #look(sinceMs: number): void {
+  #pollForIdle(sinceMs: number): void {
     const before = performance.eventLoopUtilization();
     const timer = setTimeout(
       () => {
         this.#wasBusy = performance.eventLoopUtilization(before).utilization > BUSY_SHARE_MAX;
-        if (this.#wasBusy && performance.now() - sinceMs < WAIT_MS_MAX) return this.#look(sinceMs);
-        this.#stopLooking = undefined;
+        if (this.#wasBusy && performance.now() - sinceMs < WAIT_MS_MAX) return this.#pollForIdle(sinceMs);
+        this.#stopPolling = undefined;
         this.#waiting.shift()?.();
       },
-      this.#wasBusy ? CALM_AFTER_WORK_MS : CALM_AFTER_CALM_MS,
+      this.#wasBusy ? IDLE_MS_AFTER_LOAD : IDLE_MS_AFTER_IDLE,
     );
-    this.#stopLooking = () => clearTimeout(timer);
+    this.#stopPolling = () => clearTimeout(timer);
   }
 }

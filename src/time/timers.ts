@@ -8,13 +8,13 @@ interface Timer {
 
 const firesBefore = (a: Timer, b: Timer) => a.atMs < b.atMs || (a.atMs === b.atMs && a.order < b.order);
 
-/** Callbacks in order of their time, and then of their making. */
+/** A queue of timers, ordered by their time and then by when they were added. */
 export class Timers {
   /** A binary heap. A cancelled timer stays in it, with no callback, until it comes to the top. */
   readonly #heap: Timer[] = [];
   #made = 0;
 
-  /** Infinity if there is none. */
+  /** When the next timer is due, or Infinity if there is none. */
   get nextAtMs(): number {
     while (this.#heap[0] && !this.#heap[0].callback) this.#pop();
     return this.#heap[0]?.atMs ?? Number.POSITIVE_INFINITY;

@@ -57,21 +57,25 @@ export class VirtualClock implements Clock {
   async settle(): Promise<void> {
     this.#callersSettling++;
     try {
-      await this.#quiet(() => true);
+      await this.#untilQuiet(() => true);
     } finally {
       this.#callersSettling--;
     }
   }
 
-  /** Fires every timer on the way, in order, and settles after each instant. Stops at the first at which `isOver`. */
+  /**
+   * Fires every timer on the way, in order, and settles after each instant. It stops early once `isOver` returns true.
+   */
   advance(durationMs: number, isOver = () => false): Promise<void> {
     const advanced = this.#advancing.then(() => this.#wind(durationMs, isOver));
     this.#advancing = advanced.catch(() => {});
     return advanced;
   }
 
-  /** Called in each turn in which someone waits for the cluster to settle. */
-  protected hurry(): void {}
+  /**
+   * Lets a subclass start its idle work. It is called in each turn in which someone waits for the cluster to settle.
+   */
+  protected flushIdleWork(): void {}
 
   /** Moves the clock without firing anything. */
   skip(durationMs: number): void {
@@ -81,7 +85,7 @@ export class VirtualClock implements Clock {
   async #wind(durationMs: number, isOver: () => boolean): Promise<void> {
     for (let leftMs = durationMs; ; ) {
       // Whoever waits for the cluster to settle is about to do more, and gets to do it at this instant.
-      await this.#quiet(() => this.#callersSettling === 0);
+      await this.#untilQuiet(() => this.#callersSettling === 0);
       if (isOver()) return;
       const { nextAtMs } = this.timers;
       const stepMs = Math.max(nextAtMs - this.now(), 0);
@@ -92,10 +96,10 @@ export class VirtualClock implements Clock {
     }
   }
 
-  async #quiet(isAlone: () => boolean): Promise<void> {
+  async #untilQuiet(isAlone: () => boolean): Promise<void> {
     for (let turns = 0; turns < TURNS_PER_INSTANT_MAX; turns++) {
       await nextTurn();
-      this.hurry();
+      this.flushIdleWork();
       if (this.#held.size > 0) await Promise.allSettled(this.#held);
       else if (this.#deferred === 0 && isAlone()) return;
     }

@@ -1,6 +1,6 @@
 import type { WatchEvent } from "../../model/interfaces/client.ts";
 import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
-import type { Change } from "../../store/cache.ts";
+import type { StoredChange } from "../../store/cache.ts";
 import type { Registry } from "../registry.ts";
 import { type Call, storedResourceOf } from "./call.ts";
 import { refuseFutureRevision, requestedRevision, validateListOptions } from "./list-options.ts";
@@ -21,7 +21,7 @@ export interface Watch {
 
 /** To a watcher, an object that enters its selection is new, and one that leaves it is gone. */
 function eventOf(
-  change: Change,
+  change: StoredChange,
   selects: ((object: KubeObject) => boolean) | undefined,
 ): WatchEvent<KubeObject> | undefined {
   const { object, previous, deleted } = change;
@@ -65,7 +65,7 @@ export async function openWatch(call: Call, registry: Registry): Promise<Watch> 
         converting = converting.then(step).catch(reject);
       };
       let stop = () => {};
-      const deliver = (change: Change) => {
+      const deliver = (change: StoredChange) => {
         try {
           const event = eventOf(change, selects);
           if (event) onEvent(event);

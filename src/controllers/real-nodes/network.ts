@@ -4,7 +4,7 @@ import type { ServiceRange } from "../../model/settings/service-range.ts";
 import { type Action, create, patch } from "../runner/actions.ts";
 import { type Controller, trigger } from "../runner/controller.ts";
 
-/** There is one, so that no range is given out twice. */
+/** The controller has a single key, so that no range is given out twice. */
 const KEYS = ["network"];
 
 function createDnsService(clusterIP?: string): Action {
@@ -15,7 +15,7 @@ function createDnsService(clusterIP?: string): Action {
   return create(services, { metadata: dnsService, spec: { clusterIP, ports } });
 }
 
-/** Gives real nodes what their pods need and they may not take: a range of addresses each, and the Service for DNS. */
+/** Gives real nodes what they may not take themselves: a pod CIDR each, and the Service for DNS. */
 export const nodeNetworkController = (serviceRange: ServiceRange): Controller => ({
   name: "node-network",
   component: "node-controller",

@@ -78,7 +78,7 @@ export interface Client {
     patch: Patch,
     options?: WriteOptions,
   ): Promise<T>;
-  /** Gives the object if it lingers, or if its kind answers with it. */
+  /** Resolves with the object if a finalizer or a grace period keeps it, or if its kind always answers with it. */
   delete<T extends KubeObject>(resource: Resource<T>, name: ObjectName, options?: DeleteOptions): Promise<T | Status>;
   /** Calls a subresource whose body is of another kind: `binding`, `eviction`, `scale`, `token`. */
   subresource<Reply>(

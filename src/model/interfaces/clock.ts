@@ -1,6 +1,6 @@
 export type Cancel = () => void;
 
-/** Cluster time, real or virtual. Nothing that shapes an object reads any other. */
+/** Cluster time, real or virtual. Every time that ends up in an object comes from here. */
 export interface Clock {
   now(): number;
   /** Calls back once the clock reads `atMs`, and never from within this call. */
@@ -9,7 +9,7 @@ export interface Clock {
   defer(callback: () => void): void;
   /** As `defer`, for work that nobody waits for. Under load it gets a turn only now and then. */
   whenIdle(work: () => Promise<void>): void;
-  /** Does such work now, for a moment at most, because someone has come to look at its results. */
+  /** Runs waiting idle work now, for a moment at most, because someone is about to read its results. */
   catchUpOnIdleWork?(): Promise<void>;
   /** Keeps virtual time still until work outside the process, such as a webhook call, has ended. */
   hold<T>(work: Promise<T>): Promise<T>;
@@ -29,7 +29,7 @@ export function sleep(clock: Clock, delayMs: number, signal?: AbortSignal): Prom
   });
 }
 
-/** Doubles with each failure, from `firstMs` up to `maxMs`. */
+/** The delay after some failures. It doubles with each, from `firstMs` up to `maxMs`. */
 export function backoffMs(failures: number, firstMs: number, maxMs: number): number {
   return Math.min(firstMs * 2 ** (failures - 1), maxMs);
 }

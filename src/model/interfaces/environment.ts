@@ -6,7 +6,7 @@ import type { Clock } from "./clock.ts";
 export interface Environment {
   readonly clock: Clock;
   readonly reportError: ReportError;
-  /** Stops the part. */
+  /** Stops the component when it aborts. */
   readonly signal: AbortSignal;
   readonly meterOf?: ((queueName: string) => QueueMeter) | undefined;
   /** Caps the back-off of informers and work queues. */

@@ -3,23 +3,23 @@ import type { ResourceList } from "../meta/object.ts";
 
 export interface LogRequest {
   readonly container: string;
-  /** The run before the present one. */
+  /** Asks for the log of the container's previous run. */
   readonly previous: boolean;
-  /** Aborts when the reader has gone. Without it, the log is not followed. */
+  /** Aborts when the reader has gone. A request without a signal does not follow the log. */
   readonly signal?: AbortSignal;
 }
 
 export interface LogLine {
   readonly atMs: number;
   readonly text: string;
-  /** It has no line break. */
+  /** The line does not end in a line break. */
   readonly isUnfinished?: boolean;
 }
 
 export interface Log {
-  /** What has been written so far. */
+  /** The lines that the container has written so far. */
   readonly lines: readonly LogLine[];
-  /** What comes after, until the container ends. */
+  /** Yields the lines that are written afterwards, until the container ends. */
   follow(signal: AbortSignal): AsyncIterable<LogLine>;
 }
 
@@ -39,23 +39,23 @@ export type StreamRequest =
   | { readonly type: "portforward"; readonly ports: readonly number[] };
 
 export interface StreamAddress {
-  /** Of the runtime's, and good for one upgrade. */
+  /** A URL on the runtime's streaming server, which is good for one upgrade. */
   readonly url: string;
-  /** Leads there already, if the runtime is on another host. */
+  /** An open connection to that server, if the runtime is on another host. */
   readonly connection?: NodeJS.ReadWriteStream;
 }
 
-/** A connection into a pod that has been allowed. */
+/** An `exec`, `attach` or `port-forward` that has been authorized, and can now be opened. */
 export interface StreamTarget {
   readonly request: StreamRequest;
   open(): Promise<StreamAddress>;
 }
 
-/** How the API reaches a node. A simulated one has only logs. */
+/** How the API server reaches a node. A simulated node serves only logs and usage. */
 export interface NodeGateway {
   readLog(pod: Pod, request: LogRequest): Promise<Log>;
   openStream?(pod: Pod, request: StreamRequest): Promise<StreamAddress>;
-  /** As last measured, if it has been. */
+  /** The container's last measured usage, if it has been measured. */
   containerUsage?(pod: Pod, container: string): ResourceList | undefined;
   nodeUsage?(): ResourceList | undefined;
 }

@@ -1,12 +1,12 @@
 /** Randomness for names, uids and tie-breaks. Keys and tokens never come from here. */
 export interface Random {
-  /** From 0 up to, but not including, `bound`. */
+  /** Returns a whole number from 0 up to, but not including, `bound`. */
   below(bound: number): number;
 }
 
 /** xoshiro128** over four words of state. */
 export function randomFromState(state: ArrayLike<number>): Random {
-  // In a typed array, since a variable that holds a word beyond 31 bits may be boxed anew at each step.
+  // The state is in a typed array, because V8 may allocate for each step of a variable that holds over 31 bits.
   const words = Int32Array.from(state);
   const rotate = (word: number, bits: number) => (word << bits) | (word >>> (32 - bits));
   return {
@@ -40,7 +40,7 @@ export function fnv32(text: string): number {
   return hash >>> 0;
 }
 
-/** No vowels and no look-alike digits, so that a generated name never spells a word. */
+/** The alphabet of generated names has no vowels and no look-alike digits, so that a name never spells a word. */
 export const safeAlphabet = "bcdfghjklmnpqrstvwxz2456789";
 
 export function randomSuffix(random: Random, length = 5): string {
@@ -56,7 +56,7 @@ const VARIANT_PLACE = 19;
 
 const randomDigit = (random: Random) => hexDigits[random.below(16)] ?? 0;
 
-// From character codes, these are flat strings. Objects keep them, and would otherwise keep every piece.
+// Ids are built from character codes so that they are flat strings. Objects keep them, and would keep every piece.
 export function randomHex(random: Random, bytes: number): string {
   const codes: number[] = [];
   while (codes.length < 2 * bytes) codes.push(randomDigit(random));

@@ -19,7 +19,7 @@ export function approvalOf({ metadata }: CustomResourceDefinition): "approved" |
 }
 
 export interface NameClaim {
-  /** Each name that is asked for if it is free, and otherwise the one held so far. */
+  /** The accepted names: each requested name that is free, and otherwise the name accepted before. */
   readonly names: CustomResourceDefinitionNames;
   readonly conflict?: { readonly reason: string; readonly message: string };
 }

@@ -6,7 +6,7 @@ const marks: Readonly<Record<string, readonly string[]>> = {
   IngressClass: ["ingressclass.kubernetes.io/is-default-class"],
 };
 
-/** Of several classes that are marked as the default, the newest is. */
+/** If several classes are marked as the default, the newest wins. */
 export function defaultClassAmong<T extends KubeObject>(classes: Iterable<T>): T | undefined {
   return [...classes]
     .filter(({ kind, metadata }) => marks[kind]?.some((mark) => metadata.annotations?.[mark] === "true"))

@@ -5,16 +5,16 @@ export const NODES_GROUP = "system:nodes";
 export const NODE_USER_PREFIX = "system:node:";
 export const NODE_SIGNER = "kubernetes.io/kube-apiserver-client-kubelet";
 
-/** On a Node: `cri` or `simulated`. It has an agent of its own, with that runtime. */
+/** Marks a Node that has an agent of its own, and names its runtime: `cri` or `simulated`. */
 export const RUNTIME_ANNOTATION = "node.wherry/runtime";
-/** On a Node: the SHA-256 of the certificate with which it serves logs and `exec`. Only it can write that there. */
+/** The SHA-256 of the certificate with which a node serves logs and `exec`. Only the node itself can set it. */
 export const FINGERPRINT_ANNOTATION = "node.wherry/gateway-fingerprint";
 
 /** A ConfigMap with the URL of each server as a value. */
 export const serverList = { namespace: "kube-public", name: "wherry-servers" };
 export const dnsService = { namespace: "kube-system", name: "kube-dns" };
 
-/** Each real node has one of these for its pods. They lie apart from the addresses of simulated pods. */
+/** The pod CIDRs that real nodes get, one each. They do not overlap with the addresses of simulated pods. */
 export const podRanges = Array.from({ length: 256 }, (_, index) => `10.42.${index}.0/24`);
 
 export const runtimeOf = ({ metadata }: Node) => metadata.annotations?.[RUNTIME_ANNOTATION];

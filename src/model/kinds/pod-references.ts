@@ -48,7 +48,7 @@ export function claimsOf({ metadata, spec }: Pod): string[] {
   );
 }
 
-/** An empty one stands for the API itself. */
+/** The audiences of the pod's projected tokens. An empty audience means the API server itself. */
 export function audiencesOf(pod: Pod): string[] {
   return sourcesOf(pod).projections.flatMap(({ serviceAccountToken }) =>
     serviceAccountToken ? (serviceAccountToken.audience ?? "") : [],

@@ -11,7 +11,7 @@ export function isPodFinished({ status: { phase } }: Pod): boolean {
   return phase === "Succeeded" || phase === "Failed";
 }
 
-/** Neither finished nor on its way out: the pods that count as replicas. */
+/** A pod counts as a replica while it is neither finished nor being deleted. */
 export function isPodActive(pod: Pod): boolean {
   return !isPodFinished(pod) && !isDeleting(pod);
 }
@@ -40,7 +40,7 @@ export function allContainers({ initContainers, containers, ephemeralContainers 
   return [...(initContainers ?? []), ...(containers ?? []), ...(ephemeralContainers ?? [])];
 }
 
-/** A node sets up only these: a volume that no container uses may name what does not exist. */
+/** The volumes that some container uses. A kubelet sets up only these, so any other may name what does not exist. */
 export function usedVolumesOf(spec: PodSpec): Volume[] {
   const all = allContainers(spec);
   return (spec.volumes ?? []).filter(({ name }) =>

@@ -65,7 +65,7 @@ function serviceUsage({ spec: { type, ports = [], allocateLoadBalancerNodePorts 
 
 function claimUsage({ spec: { resources, storageClassName } }: PersistentVolumeClaim): ResourceList {
   const requested = resources.requests?.storage ?? "0";
-  // There is no fraction of a byte.
+  // Storage is counted in whole bytes, rounded up.
   const storage =
     nanosOf(requested) % 1_000_000_000n === 0n ? requested : addQuantities("0", String(unitsOf(requested)));
   const prefix = storageClassName + CLASS_INFIX;

@@ -49,7 +49,7 @@ function formatRequirement({ key, operator, values = [] }: LabelSelectorRequirem
   return `${key} ${operator.toLowerCase()} (${values.toSorted().join(",")})`;
 }
 
-/** The query syntax, sorted by key: `!canary,tier=web,ver notin (v1)`. */
+/** Writes a selector in the query syntax, sorted by key: `!canary,tier=web,ver notin (v1)`. */
 export function formatSelector({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string {
   const terms = [
     ...Object.entries(matchLabels).map(([key, value]) => ({ key, text: `${key}=${value}` })),
@@ -73,7 +73,7 @@ const operators = new Map([
 
 const isWord = (token: string | undefined): token is string => token !== undefined && !/^[=!(),<>]/.test(token);
 
-/** Reads the query syntax. Throws a 400. */
+/** Reads a selector in the query syntax. Throws a 400 if it is malformed. */
 export function parseSelector(text: string): LabelSelector {
   const tokens = (text.match(/[=!]=?|[(),<>]|[^\s=!(),<>]+/g) ?? []).reverse();
   const take = (token: string) => tokens.at(-1) === token && tokens.pop() !== undefined;

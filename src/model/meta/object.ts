@@ -34,7 +34,7 @@ export interface ObjectName {
   readonly namespace?: string | undefined;
 }
 
-/** One write asks for the same key a dozen times, and a map must flatten and hash each new string anew. */
+/** The last key is cached, because one write asks for it a dozen times and a map hashes each new string again. */
 const latest: { namespace: string; name: string; key: string } = { namespace: "", name: "", key: "" };
 
 /** `namespace/name`, or the name alone. Keys sort in the order that lists are served in. */
@@ -66,7 +66,7 @@ export function isDeleting(object: { readonly metadata: ObjectMeta }): boolean {
 }
 
 export function withMetadata<T extends { readonly metadata: ObjectMeta }>(object: T, changes: ObjectMeta): T {
-  // Every write comes through here, and on objects of many shapes a spread is several times slower.
+  // Every write comes through here, and on objects of many shapes a spread is several times slower than `assign`.
   return Object.assign({}, object, { metadata: Object.assign({}, object.metadata, changes) });
 }
 

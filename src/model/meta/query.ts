@@ -7,7 +7,7 @@ export function integerIn(query: URLSearchParams, name: string): number | undefi
   throw badRequest(`strconv.ParseInt: parsing ${JSON.stringify(text)}: invalid syntax`);
 }
 
-/** Anything but `false` and `0` is true, as upstream has it. */
+/** Reads a boolean parameter. As upstream, anything but `false` and `0` is true. */
 export function flagIn(query: URLSearchParams, name: string): boolean | undefined {
   const text = query.get(name)?.toLowerCase();
   return text === undefined ? undefined : text !== "false" && text !== "0";

@@ -11,7 +11,9 @@ export interface RemovedApi {
 
 type Row = readonly [apiVersion: string, kinds: string, removedIn: string, successor?: string];
 
-/** For a kind that stayed in its group and is now at v1. Each old version comes with the release that removed it. */
+/**
+ * The rows for kinds that stayed in their group and are now at v1. `releases` says when each old version was removed.
+ */
 const graduated = (group: string, kinds: string, releases: Record<string, string>): Row[] =>
   Object.entries(releases).map(([version, release]) => [`${group}/${version}`, kinds, release, `${group}/v1`]);
 

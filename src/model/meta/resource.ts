@@ -26,7 +26,7 @@ export interface ResourceNames {
   readonly group: string;
   readonly version: string;
   readonly kind: string;
-  /** The kind followed by `List`, if absent. */
+  /** The kind of a list. The default is the kind followed by `List`. */
   readonly listKind?: string;
   readonly plural: string;
   readonly singular: string;
@@ -43,7 +43,7 @@ export interface Resource<T extends KubeObject = KubeObject> extends ResourceNam
   readonly verbs: readonly Verb[];
   readonly apiVersion: string;
   readonly id: ResourceId;
-  /** Never set. It carries the object type, so that `client.get(pods, …)` is typed. */
+  /** This field is never set. It carries the object type, so that `client.get(pods, …)` is typed. */
   readonly objectType?: T;
 }
 
@@ -63,12 +63,12 @@ export function parseApiVersion(apiVersion: string): { group: string; version: s
   return { group: apiVersion.slice(0, Math.max(slash, 0)), version: apiVersion.slice(slash + 1) };
 }
 
-/** `/api/v1` or `/apis/apps/v1`. */
+/** The path of a group version: `/api/v1` or `/apis/apps/v1`. */
 export function basePathOf({ group, version }: { group: string; version: string }): string {
   return group ? `/apis/${group}/${version}` : `/api/${version}`;
 }
 
-/** `v2`, `v1`, `v1beta2`, `v1alpha1`, and then anything else by name. */
+/** Orders versions by preference: `v2`, `v1`, `v1beta2`, `v1alpha1`, and then anything else by name. */
 export function compareVersions(a: string, b: string): number {
   const rank = (version: string) => {
     const [, major, stage, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? [];

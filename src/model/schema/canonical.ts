@@ -6,7 +6,7 @@ import { DecodeError, describeMismatch, type Path } from "./decode-error.ts";
 import { canonicalScalar, zeroScalar } from "./scalars.ts";
 import { type Field, type Schema, type StructSchema, structSchema } from "./schema.ts";
 
-/** By struct, wherever it appears. Each returns its argument itself when it has nothing to add. */
+/** Functions that fill in defaults, by the name of the struct. Each returns its argument if it has nothing to add. */
 export type Defaults = { readonly [Name in keyof Structs]?: (value: Structs[Name]) => Structs[Name] };
 
 export interface CanonicalOptions {
@@ -15,10 +15,10 @@ export interface CanonicalOptions {
    * `next.spec === previous.spec` says whether the spec changed. Subtrees already shared are not visited.
    */
   readonly previous?: Json;
-  /** Fields of a struct, as this function has already given them beside `previous`. They are not visited again. */
+  /** Top-level fields that are already canonical and already share with `previous`. They are not visited again. */
   readonly settled?: JsonObject;
   readonly defaults?: Defaults;
-  /** Told of each field that the schema lacks. Such fields are dropped. */
+  /** Called for each field that the schema lacks. Such fields are dropped. */
   readonly onUnknownField?: (path: Path) => void;
 }
 
@@ -70,7 +70,7 @@ function hasSameEntries(a: JsonObject, b: Json | undefined): b is JsonObject {
   return surplus === 0;
 }
 
-/** As labels and annotations nearly always are. */
+/** Whether a map has sorted keys and only strings, as labels and annotations nearly always do. */
 function isSortedText(map: JsonObject): boolean {
   let lastKey = "";
   for (const key in map) {
@@ -150,7 +150,7 @@ class Walk {
       if (!field) this.#onUnknownField?.([...this.#path, key]);
       let result: Json | undefined;
       if (field && given !== undefined) {
-        // By far the commonest case, which needs neither a path nor the previous value.
+        // A plain string is by far the commonest field, and needs neither a path nor the previous value.
         const isPlain = typeof given === "string" && field.schema.type === "string" && given !== "";
         const isKnown = isPlain || (given !== null && given === settled?.[key]);
         result = isKnown ? given : this.#field(given, field, schema, previous);
@@ -176,7 +176,9 @@ class Walk {
     return result;
   }
 
-  /** Keeps the pairs from `start` on in the schema's order. Says whether this one came in its turn. */
+  /**
+   * Inserts a field so that the pairs from `start` on stay in schema order. Returns whether it was in order already.
+   */
   #insert(field: Field, value: Json, start: number): boolean {
     const found = this.#found;
     const end = this.#foundCount;

@@ -34,7 +34,7 @@ function goTypeName(schema: Schema): string {
   return goScalarNames[schema.type] ?? schema.type;
 }
 
-/** People search for these messages word for word, Go's type names included. */
+/** Words a type mismatch as upstream does, Go's type names included, because people search for these messages. */
 export function describeMismatch(value: Json, schema: Schema, structName: string, path: Path): string {
   if (schema.type === "quantity") {
     return "quantities must match the regular expression '^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$'";

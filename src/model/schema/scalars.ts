@@ -12,11 +12,11 @@ function isInt64(value: Json): boolean {
 function canonicalBase64(text: string): string | undefined {
   const compact = text.replace(/[\r\n]/g, "");
   if (compact.length % 4 !== 0 || !/^[A-Za-z0-9+/]*={0,2}$/.test(compact)) return undefined;
-  // Only the last group can have spare bits, which a round trip clears.
+  // Only the last group of base64 can have spare bits, and a round trip clears them.
   return compact.endsWith("=") ? compact.slice(0, -4) + btoa(atob(compact.slice(-4))) : compact;
 }
 
-/** The one spelling of a value that is not null, or undefined if the schema cannot hold it. */
+/** The canonical spelling of a value that is not null, or undefined if the schema cannot hold the value. */
 export function canonicalScalar(value: Json, schema: ScalarSchema): Json | undefined {
   switch (schema.type) {
     case "string":

@@ -23,7 +23,7 @@ export interface MapSchema {
 export interface StructSchema {
   readonly type: "struct";
   readonly name: string;
-  /** In the order that upstream writes them. */
+  /** The fields, in the order in which upstream writes them. */
   readonly fields: ReadonlyMap<string, Field>;
   readonly atomic: boolean;
   /** The schema of keys beyond `fields`, where those are kept. */
@@ -33,7 +33,7 @@ export interface StructSchema {
 /** Free-form JSON. */
 export interface AnySchema {
   readonly type: "any";
-  /** The Go type that holds it, which decides how protobuf carries it. */
+  /** The Go type that holds the value, which decides how protobuf encodes it. */
   readonly holder?: string;
 }
 
@@ -66,7 +66,7 @@ export function structSchema(name: string): StructSchema {
   if (!facts) throw new Error(`no schema is named ${name}`);
   const fields = new Map<string, Field>();
   const struct = uniform<StructSchema>({ type: "struct", name, fields, atomic: facts.atomic ?? false });
-  // Registered before its fields are read, because a struct may contain itself.
+  // The struct is registered before its fields are read, because it may contain itself.
   structs.set(name, struct);
   for (const [key, field] of Object.entries(facts.fields)) {
     fields.set(key, {

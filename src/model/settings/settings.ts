@@ -20,7 +20,7 @@ export interface ServerLimits {
   readonly pods: number;
   readonly readsInFlight: number;
   readonly writesInFlight: number;
-  /** Watches, logs, `exec`, `attach` and `port-forward` together. */
+  /** Open watches, logs, `exec`, `attach` and `port-forward` sessions, counted together. */
   readonly streams: number;
 }
 
@@ -64,7 +64,7 @@ export interface SettingsInput extends Partial<Verbatim> {
 }
 
 const defaultLimits: ServerLimits = {
-  // More than the 12,500 finished pods that are kept, or long Jobs would stall.
+  // This must exceed the 12,500 finished pods that are kept, or long Jobs would stall.
   podsBeyondCapacity: 15_000,
   // Upstream's largest supported cluster has 150,000, and a rollout needs more for a while.
   pods: 200_000,

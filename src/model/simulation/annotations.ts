@@ -7,7 +7,7 @@ import { parseSpanMs } from "../values/time.ts";
 
 const PREFIX = "sim.wherry/";
 export const SIMULATED_NODE_LABEL = `${PREFIX}node`;
-/** On a node: its agent falls silent, as if the machine had lost power. */
+/** This annotation stops a node's agent, as if the machine had lost power. */
 export const NODE_DOWN_ANNOTATION = `${PREFIX}down`;
 
 export function isSimulatedNode({ metadata }: Node): boolean {
@@ -46,12 +46,12 @@ const readers = {
 } as const;
 
 type SettingName = keyof typeof readers;
-/** Durations are in milliseconds. */
+/** How one simulated container acts. Durations are in milliseconds. */
 export type ContainerBehavior = { [Name in SettingName]?: ReturnType<(typeof readers)[Name]["parse"]> };
 
 export const settingNames = Object.keys(readers) as SettingName[];
 
-/** `sim.wherry/exit-code` sets `exitCode`. */
+/** Maps each annotation to its setting: `sim.wherry/exit-code` sets `exitCode`. */
 const settingsByAnnotation = new Map(
   settingNames.map((name) => [PREFIX + name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`), name]),
 );
@@ -62,7 +62,7 @@ export function readSetting(name: SettingName, text: string): ContainerBehavior 
   return value === undefined ? { expects } : { [name]: value };
 }
 
-/** What is wrong with the simulation's annotations among these, so that a typo is not ignored in silence. */
+/** Returns hints about wrong `sim.wherry/` annotations, so that a typo is not ignored in silence. */
 export function simulationHints(annotations: StringMap | undefined): string[] {
   return Object.entries(annotations ?? {}).flatMap(([key, text]) => {
     if (!key.startsWith(PREFIX)) return [];

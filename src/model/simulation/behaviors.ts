@@ -63,7 +63,7 @@ function ruleOf(behavior: unknown, subject: string): Rule {
   };
 }
 
-/** Throws a `UserError` that starts with `source`. */
+/** Checks a user's list of behaviours, and throws a `UserError` whose message starts with `source`. */
 export function checkBehaviors(behaviors: unknown, source: string): asserts behaviors is readonly Behavior[] {
   if (!Array.isArray(behaviors)) throw new UserError(`${source}: expected a list of behaviours`);
   for (const [index, behavior] of behaviors.entries()) ruleOf(behavior, `${source}: behaviour ${index + 1}`);

@@ -19,12 +19,12 @@ export interface Behavior {
   readonly readyAfter?: string;
   readonly runFor?: string;
   readonly exitCode?: number;
-  /** It fails this many times, with `exitCode` or 1, and then succeeds. */
+  /** The container fails this many times, with `exitCode` or 1, and then succeeds. */
   readonly failures?: number;
-  /** It takes this long to stop, up to the grace period. */
+  /** The container takes this long to stop, up to the grace period. */
   readonly stopAfter?: string;
   readonly logs?: readonly string[];
-  /** Usage, for `kubectl top` and autoscalers. */
+  /** The container's usage, for `kubectl top` and autoscalers. */
   readonly cpu?: string;
   readonly memory?: string;
 }
@@ -33,7 +33,7 @@ export interface Behavior {
 export interface NodeShape {
   readonly labels?: Readonly<Record<string, string>>;
   readonly taints?: readonly Taint[];
-  /** Such as `{ cpu: "2", "nvidia.com/gpu": "1" }`. */
+  /** The node's resources, such as `{ cpu: "2", "nvidia.com/gpu": "1" }`. */
   readonly capacity?: Readonly<Record<string, string>>;
 }
 

@@ -1,11 +1,11 @@
-// What `/metrics` serves. Counting starts with the first request, long before start-up could afford a library for it.
+// The metrics that `/metrics` serves. Counting starts with the first request, and a library would slow the start.
 
 type Labels = Readonly<Record<string, string>>;
 
 /** One series of a histogram. */
 export class Timings {
   readonly bounds: readonly number[];
-  /** One for each bound, and one for what is beyond the last. */
+  /** One count for each bucket, and a last one for values above every bound. */
   readonly counts: number[];
   sum = 0;
 
@@ -48,7 +48,7 @@ function histogramLines(name: string, labels: Labels, { bounds, counts, sum }: T
   return [...buckets, lineOf(`${name}_sum`, labels, sum), lineOf(`${name}_count`, labels, total)];
 }
 
-/** Each part keeps its own figures, and is asked for them only at a scrape. */
+/** The registry of metrics. Each component keeps its own numbers, and is asked for them only at a scrape. */
 export class Instruments {
   readonly #families = new Map<string, Family>();
 
@@ -58,7 +58,7 @@ export class Instruments {
     this.#families.set(name, family);
   }
 
-  /** In Prometheus' text format. */
+  /** Returns every metric in Prometheus' text format. */
   async scrape(): Promise<string> {
     const families = [...this.#families].map(async ([name, { type, help, sources }]) => [
       `# HELP ${name} ${help}`,

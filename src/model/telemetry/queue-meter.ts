@@ -2,7 +2,7 @@ import { type Instruments, Timings } from "./instruments.ts";
 
 const WORK_SECONDS_BOUNDS = [0.00001, 0.0001, 0.001, 0.01, 0.1, 1, 10];
 
-/** The figures of the work queues of one name. */
+/** The metrics of the work queues that have one name. */
 export class QueueMeter {
   readonly work = new Timings(WORK_SECONDS_BOUNDS);
   readonly queues: { readonly size: number }[] = [];
@@ -10,7 +10,7 @@ export class QueueMeter {
   retries = 0;
 }
 
-/** Gives the meter for a name, which queues that do parts of one controller's job share. */
+/** Returns a function that gives the meter for a name. The queues of one controller share a meter. */
 export function queueMeters(instruments: Instruments): (name: string) => QueueMeter {
   const meters = new Map<string, QueueMeter>();
   const each = (read: (meter: QueueMeter) => number | Timings) => () =>

@@ -16,14 +16,14 @@ export interface StageRecord {
 export interface Author {
   readonly user: { readonly username: string };
   readonly subresource?: string;
-  /** Absent where the API server writes for itself, as when it charges a quota. */
+  /** The request that made the write. Absent where the API server writes for itself, as when it charges a quota. */
   readonly record?: RequestRecord;
 }
 
 /** A write that this server has committed. One request may make several, or none. */
 export interface WriteRecord {
   readonly type: "write";
-  /** In cluster time. */
+  /** When the write was committed, in cluster time. */
   readonly atMs: number;
   readonly resource: ResourceId;
   /** The object as it was stored, or its last state if it was removed. */

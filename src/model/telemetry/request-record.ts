@@ -40,18 +40,18 @@ export interface HttpOrigin {
 
 /** One request, filled in as it passes through the chain. It holds whole objects, so a reader copies what it keeps. */
 export class RequestRecord {
-  /** Has the form of a UUID. An HTTP client gets it in the header `Audit-Id`. */
+  /** The id has the form of a UUID. An HTTP client gets it in the header `Audit-Id`. */
   readonly id: string;
   readonly target: RequestTarget;
   readonly http: HttpOrigin | undefined;
   readonly cause: Cause | undefined;
-  /** By `performance.now()`. */
+  /** When the request arrived, as a reading of `performance.now()`. */
   readonly receivedAt = performance.now();
   /** Who sent the request. Undefined if authentication failed. */
   user: User | undefined;
   impersonatedUser: User | undefined;
   access: AccessDecision | undefined;
-  /** What admission has to say to the audit log. */
+  /** The audit annotations that admission has added. */
   annotations: Map<string, string> | undefined;
   /** The decoded object, the patch, or the options of a deletion. */
   requestObject: Json | undefined;

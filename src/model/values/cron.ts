@@ -41,7 +41,7 @@ export function parseSchedule(text: string, timeZone = "UTC"): Schedule {
   return calendarSchedule(parseCalendar(fields), isUtc ? () => 0 : utcOffsetIn(zone));
 }
 
-/** Counts from whatever moment it is asked about, in whole seconds. */
+/** The schedule of `@every`. It counts from whatever moment it is asked about, in whole seconds. */
 function interval(text: string): Schedule {
   const duration = text.slice("@every ".length);
   const durationMs = parseDurationMs(duration);
@@ -128,7 +128,7 @@ function timeToMatchMs({ minute, hour, day, month, weekday }: Calendar, wall: Da
   const untilNext = (unitMs: number) => unitMs - (((wall.getTime() % unitMs) + unitMs) % unitMs);
   const onDay = day.values.has(wall.getUTCDate());
   const onWeekday = weekday.values.has(wall.getUTCDay());
-  // When both are restricted, either will do.
+  // If both the day of the month and the weekday are restricted, a match of either is enough.
   const isToday = day.isWildcard || weekday.isWildcard ? onDay && onWeekday : onDay || onWeekday;
   if (!month.values.has(wall.getUTCMonth() + 1)) {
     return Date.UTC(wall.getUTCFullYear(), wall.getUTCMonth() + 1) - wall.getTime();

@@ -6,7 +6,7 @@ const imageReference = new RegExp(
   `^(?:${registry}/)?${pathPart}(?:/${pathPart})*(?::(\\w[\\w.-]{0,127}))?(@(?:${digest}))?$`,
 );
 
-/** Nothing, if the name is malformed. An image with neither tag nor digest has the tag `latest`. */
+/** Returns undefined if the name is malformed. An image with neither tag nor digest has the tag `latest`. */
 export function parseImageName(image: string): { tag: string | undefined } | undefined {
   const match = image.length <= 512 ? imageReference.exec(image) : null;
   return match ? { tag: match[1] ?? (match[2] ? undefined : "latest") } : undefined;

@@ -1,7 +1,7 @@
 const REMEMBERED_MAX = 1_000;
 const REMEMBERED_LENGTH_MAX = 200;
 
-/** For a function that is given the same few short texts again and again. */
+/** Memoizes a function that is given the same few short texts again and again. */
 export function rememberingText<T>(compute: (text: string) => T): (text: string) => T {
   const results = new Map<string, T>();
   return (text) => {

@@ -51,7 +51,7 @@ export const qualifiedName: Format = (text) => {
   ];
 };
 
-/** Anything that can stand in a URL path. */
+/** The format of a name that only has to be usable as a segment of a URL path. */
 export const pathSegment: Format = (text) => {
   if (text === "." || text === "..") return [`may not be '${text}'`];
   return ["/", "%"].filter((character) => text.includes(character)).map((each) => `may not contain '${each}'`);

@@ -11,7 +11,7 @@ export function valueAt(root: Json | undefined, path: Path): Json | undefined {
   return value;
 }
 
-/** Makes the parents that are missing. `undefined` removes a key. */
+/** A copy of `root` with a value set. Missing parents are created, and `undefined` removes the key. */
 export function withValueAt(root: Json | undefined, [step, ...rest]: Path, value: Json | undefined): Json | undefined {
   if (step === undefined) return value;
   const child = withValueAt(valueAt(root, [step]), rest, value);

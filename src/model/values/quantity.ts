@@ -9,7 +9,7 @@ export interface Quantity {
 const NANOS = 10n ** 9n;
 const MILLI_NANOS = 10n ** 6n;
 const BINARY_NANOS_MAX = (2n ** 63n - 1n) * NANOS;
-/** Keeps `1e999999999` from being multiplied out. */
+/** The limit on digits keeps `1e999999999` from being multiplied out. */
 const DIGITS_MAX = 400;
 const CACHE_SIZE_MAX = 2_000;
 
@@ -89,12 +89,12 @@ export function nanosOf(text: string | undefined): bigint {
   return quantity.nanos;
 }
 
-/** Thousandths, rounded up: how CPU is counted. */
+/** A quantity in thousandths, rounded up, which is how CPU is counted. */
 export function milliOf(text: string | undefined): number {
   return Number(divideAwayFromZero(nanosOf(text), MILLI_NANOS));
 }
 
-/** Whole units, rounded up: how memory and everything else is counted. */
+/** A quantity in whole units, rounded up, which is how memory and everything else is counted. */
 export function unitsOf(text: string | undefined): number {
   return Number(divideAwayFromZero(nanosOf(text), NANOS));
 }

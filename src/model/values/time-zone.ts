@@ -12,7 +12,7 @@ function formatIn(timeZone: string): Intl.DateTimeFormat {
 /** `Intl` also knows Java's abbreviations, such as PST and IST, which the tz database does not. */
 const threeLetterZones = "CET EET EST GMT HST MET MST PRC ROC ROK UCT UTC WET".split(" ");
 
-/** A name in the tz database, in its own capitalisation. */
+/** Whether the name is in the tz database, with exactly that capitalisation. */
 export function isTimeZone(name: string): boolean {
   if (!/^[A-Z][\w+-]*(\/[A-Z][\w+-]*)*$/.test(name) || name.startsWith("SystemV/")) return false;
   if (name.length === 3 && !threeLetterZones.includes(name)) return false;

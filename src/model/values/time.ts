@@ -1,4 +1,4 @@
-// Most objects in hand were written in the last few seconds, so the same few timestamps are made and read many times.
+// Timestamps are cached, because most objects in use were written in the last few seconds and share a few of them.
 const REMEMBERED_MAX = 1_024;
 const TIMESTAMP_LENGTH_MAX = 40;
 const timestamps = new Map<number, string>();
@@ -9,7 +9,7 @@ export function formatTime(atMs: number): string {
   const second = Math.floor(atMs / 1000);
   let text = timestamps.get(second);
   if (text === undefined) {
-    // Joined, to be one flat string: objects keep it, and a slice would keep the longer text alive.
+    // `join` makes one flat string. Objects keep the timestamp, and a slice would keep the longer text alive.
     text = [new Date(atMs).toISOString().slice(0, -5), "Z"].join("");
     if (timestamps.size >= REMEMBERED_MAX) timestamps.clear();
     timestamps.set(second, text);

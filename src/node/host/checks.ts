@@ -14,10 +14,10 @@ export interface HostOptions {
   readonly cniConfDir: string;
 }
 
-export interface Finding {
+export interface HostCheck {
   readonly subject: string;
   readonly detail: string;
-  /** What mends it. Absent if all is well. */
+  /** How to mend the problem. Absent if the check passed. */
   readonly remedy?: string;
 }
 
@@ -39,7 +39,7 @@ export async function describeRuntime(cri: Cri) {
   return { name: runtimeName, version: runtimeVersion, cni, usesSystemd };
 }
 
-function checkRoot(): Finding {
+function checkRoot(): HostCheck {
   if (process.getuid?.() === 0) return { subject: "root", detail: "yes" };
   return {
     subject: "root",
@@ -48,7 +48,7 @@ function checkRoot(): Finding {
   };
 }
 
-function runtimeFault(socket: string, error: unknown): Finding {
+function runtimeFault(socket: string, error: unknown): HostCheck {
   const subject = "containerd";
   if (!existsSync(socket)) {
     const remedy = "apt-get install containerd && systemctl enable --now containerd";
@@ -60,7 +60,7 @@ function runtimeFault(socket: string, error: unknown): Finding {
   return { subject, detail: `${socket} does not answer CRI runtime.v1: ${messageOf(error)}`, remedy };
 }
 
-function checkPlugins({ binDir, binDirs }: RuntimeSettings["cni"] = {}): Finding {
+function checkPlugins({ binDir, binDirs }: RuntimeSettings["cni"] = {}): HostCheck {
   const subject = "CNI plugins";
   const configured = [binDir, ...(binDirs ?? [])].filter((folder): folder is string => Boolean(folder));
   const hasAll = (folder: string) => CNI_PLUGINS.every((name) => existsSync(join(folder, name)));
@@ -74,7 +74,7 @@ function checkPlugins({ binDir, binDirs }: RuntimeSettings["cni"] = {}): Finding
   return { subject, detail: `${CNI_PLUGINS.join(", ")} are not all in ${searched.join(" or ")}`, remedy };
 }
 
-function checkCniFolder(folder: string, { confDir = folder }: RuntimeSettings["cni"] = {}): Finding {
+function checkCniFolder(folder: string, { confDir = folder }: RuntimeSettings["cni"] = {}): HostCheck {
   const subject = "CNI configuration";
   if (join(confDir, "/") !== join(folder, "/")) {
     return {
@@ -83,7 +83,7 @@ function checkCniFolder(folder: string, { confDir = folder }: RuntimeSettings["c
       remedy: `wherry doctor --cni-conf-dir ${confDir}`,
     };
   }
-  // The runtime uses only the first.
+  // The runtime uses only the first CNI configuration, in order of name.
   const other = (existsSync(folder) ? readdirSync(folder) : [])
     .sort()
     .find((name) => /\.(conf|conflist|json)$/.test(name));
@@ -92,14 +92,14 @@ function checkCniFolder(folder: string, { confDir = folder }: RuntimeSettings["c
   return { subject, detail: `the runtime would use ${path} in its place`, remedy: `mv ${path} ${path}.disabled` };
 }
 
-async function checkNftables(): Promise<Finding> {
+async function checkNftables(): Promise<HostCheck> {
   return runProgram("nft", ["list", "tables"]).then(
     () => ({ subject: "nftables", detail: "works" }),
     (error) => ({ subject: "nftables", detail: messageOf(error), remedy: "apt-get install nftables" }),
   );
 }
 
-async function checkRoutes(): Promise<Finding> {
+async function checkRoutes(): Promise<HostCheck> {
   const subject = "pod addresses";
   try {
     const routes: { dev?: string; protocol?: string }[] = JSON.parse(
@@ -113,15 +113,15 @@ async function checkRoutes(): Promise<Finding> {
   }
 }
 
-/** Changes nothing. */
-export async function checkHost({ criSocket, cniConfDir }: HostOptions, clock: Clock): Promise<Finding[]> {
+/** Checks whether the host can run real containers, without changing anything. */
+export async function checkHost({ criSocket, cniConfDir }: HostOptions, clock: Clock): Promise<HostCheck[]> {
   if (process.platform !== "linux") {
     return [
       { subject: "Linux", detail: `this is ${process.platform}`, remedy: "run Wherry in a Linux virtual machine" },
     ];
   }
   const root = checkRoot();
-  // Every other check would fail for this one reason.
+  // Without root, every other check would fail for that one reason.
   if (root.remedy) return [root];
   const cri = new Cri(criSocket, clock);
   const [runtime] = await Promise.allSettled([describeRuntime(cri).finally(() => cri.close())]);

@@ -4,11 +4,11 @@ import { messageOf, UserError } from "../../model/meta/errors.ts";
 import { BRIDGE, findHostIp } from "../network/bridge.ts";
 
 export interface ListenAddress {
-  /** What the socket is bound to. */
+  /** The address that the socket is bound to. */
   readonly bound: string;
-  /** The address at which others reach it. */
+  /** The address at which other hosts reach the server. */
   readonly ip: string;
-  /** All that its certificate must be good for. The first goes in its URL. */
+  /** The names that the serving certificate must have. The first is used in the server's URL. */
   readonly names: readonly [string, ...string[]];
 }
 

@@ -2,7 +2,10 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { UserError } from "../../model/meta/errors.ts";
 
-/** A host has one bridge and one table. An abstract socket has just their scope, and goes when its process does. */
+/**
+ * Locks the host's one bridge and one table. An abstract socket has the same scope, and is freed when its process
+ * ends.
+ */
 export async function lockHost(signal?: AbortSignal): Promise<void> {
   const lock = createServer((socket) => socket.destroy()).unref();
   await once(lock.listen({ path: "\0wherry-node", signal }), "listening").catch((cause) => {

@@ -72,7 +72,8 @@ export async function registerHost(
   if (
     await client.create(nodes, { metadata: { name, labels, annotations }, status }).catch(ignoring("AlreadyExists"))
   ) {
-    // Admission taints a new node as not ready, and the controller that would undo that may be off. Only a server may.
+    // Admission taints a new node as not ready, and the controller that removes the taint may be off. Only a server's
+    // node may remove it.
     await client
       .patch(nodes, { name }, { type: "merge", body: { spec: { taints: null } } })
       .catch(ignoring("Forbidden"));

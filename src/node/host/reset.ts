@@ -8,7 +8,7 @@ import { nodeFoldersOn, podsOnNode, removePod } from "../runtimes/cri/removal.ts
 import type { HostOptions } from "./checks.ts";
 import { lockHost } from "./lock.ts";
 
-/** The pods of every data folder go, since the bridge that they share does. Gives their number. */
+/** Removes the pods of every data folder, since they share the bridge that it removes. Returns their number. */
 export async function resetHost({ criSocket, cniConfDir }: HostOptions, clock: Clock): Promise<number> {
   await lockHost();
   const cri = new Cri(criSocket, clock);

@@ -11,7 +11,7 @@ export interface Backend {
   readonly ip: string;
   readonly hostname?: string | undefined;
   readonly nodeName?: string | undefined;
-  /** By the name of the Service's port. */
+  /** The backend's port numbers, by the name of the Service's port. */
   readonly ports: ReadonlyMap<string, number | undefined>;
 }
 

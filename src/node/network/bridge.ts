@@ -1,4 +1,4 @@
-// The bridge that pods hang from, and the CNI configuration that attaches them.
+// The bridge that pods are attached to, and the CNI configuration that attaches them.
 import { lookup } from "node:dns/promises";
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -7,7 +7,7 @@ import { runProgram } from "../programs.ts";
 export const BRIDGE = "wherry0";
 export const CNI_FILE = "10-wherry.conflist";
 export const CNI_PLUGINS = ["bridge", "host-local", "loopback"];
-/** Without one of its own, a bridge changes its address as pods come and go. */
+/** The bridge has a fixed MAC address, because otherwise it changes as pods come and go. */
 const BRIDGE_MAC = "02:77:68:00:00:01";
 
 const ip = (words: string) => runProgram("ip", words.split(" "));
@@ -37,9 +37,9 @@ export async function createBridge(
   if ((await addressesOf(BRIDGE)).some((address) => address !== gateway)) await ip(`-4 address flush dev ${BRIDGE}`);
   await ip(`address replace ${gateway}/24 broadcast + dev ${BRIDGE}`);
   await ip(`link set ${BRIDGE} up`);
-  // The bridge plugin does this too, but only for a first pod, and node ports lead to other hosts without one.
+  // The bridge plugin enables forwarding only with the first pod, but node ports need it on a node without pods.
   writeFileSync("/proc/sys/net/ipv4/ip_forward", "1");
-  // So that the host's own calls to Services get as far as the rules, and never leave by the default route.
+  // This route takes the host's own calls to Services to the rules, and keeps them off the default route.
   await ip(`route replace ${serviceRange} dev ${BRIDGE}`);
   const ipam = {
     type: "host-local",

@@ -17,7 +17,7 @@ export interface HostService {
   readonly ports: readonly { readonly name: string; readonly protocol: "TCP" | "UDP"; readonly port: number }[];
 }
 
-/** For those who look: the rules do not depend on it. */
+/** Writes an EndpointSlice for a host Service, so that users can see it. Routing does not depend on it. */
 export async function listEndpoint(client: Client, { service, ip, ports }: HostService): Promise<void> {
   const slice = {
     metadata: { ...service, labels: { [SERVICE_NAME_LABEL]: service.name } },
@@ -29,8 +29,8 @@ export async function listEndpoint(client: Client, { service, ip, ports }: HostS
   if (!created) await client.patch(endpointSlices, service, { type: "merge", body: slice });
 }
 
-/** A relay of bytes to the server that the node itself is using, so TLS still runs from end to end. */
-export async function offerApi(
+/** Relays bytes to the server that the node itself is using, so TLS still runs from end to end. */
+export async function serveApiRelay(
   ip: string,
   apiAddress: () => { host: string; port: number },
   signal: AbortSignal,
@@ -47,7 +47,7 @@ export async function offerApi(
   };
 }
 
-export async function offerDns(
+export async function serveClusterDns(
   ip: string,
   view: View,
   resolvers: readonly string[],

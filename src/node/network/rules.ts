@@ -1,4 +1,4 @@
-// Services and host ports as one nftables table. Pure.
+// Renders Services and host ports as one nftables table, with no I/O.
 import { isIPv4 } from "node:net";
 import { byNode } from "../../informers/indexes.ts";
 import type { View } from "../../informers/view.ts";
@@ -23,7 +23,7 @@ export interface RuleOptions {
 /** Only addresses, numbers and protocols reach the rules: never a name that a user chose. */
 interface Forwarding {
   readonly protocol: string;
-  readonly entrances: readonly { ip: string | undefined; port: number | undefined }[];
+  readonly frontends: readonly { ip: string | undefined; port: number | undefined }[];
   readonly targets: readonly { host: string; port: number }[];
   readonly isSticky?: boolean;
 }
@@ -48,9 +48,9 @@ function ofService(
     const external = [...externalIPs.map((ip) => ({ ip, port })), ...nodeIps.map((ip) => ({ ip, port: nodePort }))];
     const isSticky = sessionAffinity === "ClientIP";
     return [
-      { entrances: [{ ip: clusterIP, port }], policy: service.spec.internalTrafficPolicy },
-      { entrances: external, policy: service.spec.externalTrafficPolicy },
-    ].map(({ entrances, policy }) => ({ protocol, entrances, targets: targetsOf(under(policy), name), isSticky }));
+      { frontends: [{ ip: clusterIP, port }], policy: service.spec.internalTrafficPolicy },
+      { frontends: external, policy: service.spec.externalTrafficPolicy },
+    ].map(({ frontends, policy }) => ({ protocol, frontends, targets: targetsOf(under(policy), name), isSticky }));
   });
 }
 
@@ -62,7 +62,7 @@ function ofPod(pod: Pod, nodeIps: string[]): Forwarding[] {
     .flatMap(({ ports = [] }) => ports)
     .map(({ protocol = "TCP", hostIP, hostPort, containerPort }) => ({
       protocol,
-      entrances: (hostIP && hostIP !== "0.0.0.0" ? [hostIP] : nodeIps).map((ip) => ({ ip, port: hostPort })),
+      frontends: (hostIP && hostIP !== "0.0.0.0" ? [hostIP] : nodeIps).map((ip) => ({ ip, port: hostPort })),
       targets: [{ host, port: containerPort }],
     }));
 }
@@ -81,24 +81,26 @@ export function rulesOf(view: View, options: RuleOptions): string {
   const forwardings = [
     ...view.all(services).flatMap((service) => ofService(view, service, nodeIps, options)),
     ...view.lookup(pods, byNode, nodeName).flatMap((pod) => ofPod(pod, nodeIps)),
-  ].filter(({ targets, entrances }) => targets.length > 0 && entrances.some(({ port }) => port));
+  ].filter(({ targets, frontends }) => targets.length > 0 && frontends.some(({ port }) => port));
   const verdicts = new Map(
-    forwardings.flatMap(({ protocol, entrances }, index) =>
-      entrances
+    forwardings.flatMap(({ protocol, frontends }, index) =>
+      frontends
         .filter(({ ip = "", port }) => port && isIPv4(ip))
         .map(({ ip, port }) => [`${ip} . ${protocol.toLowerCase()} . ${port}`, `goto to-${index}`]),
     ),
   );
   const hosts = new Set(forwardings.flatMap(({ targets }) => targets.map(({ host }) => `${host} . ${host}`)));
   const elements = (items: string[]) => (items.length > 0 ? `elements = { ${items.join(", ")} };` : "");
-  const translate = "ip daddr . meta l4proto . th dport vmap @entrances";
+  const translate = "ip daddr . meta l4proto . th dport vmap @frontends";
   // A Service address that is still in a packet by now has no ready endpoint.
   const refuse = `ip daddr ${serviceRange} meta l4proto tcp reject with tcp reset; ip daddr ${serviceRange} reject`;
-  // A reply must come back through the rules: one from a pod to itself never does, and across an unfiltered bridge none.
-  const needsDetour = isBridgeFiltered ? "ip saddr . ip daddr @hairpins" : `ip saddr ${podRange} oifname "${BRIDGE}"`;
+  // Replies must come back through the rules. They would not from a pod to itself, nor across an unfiltered bridge.
+  const needsMasquerade = isBridgeFiltered
+    ? "ip saddr . ip daddr @hairpins"
+    : `ip saddr ${podRange} oifname "${BRIDGE}"`;
   return `${REMOVE_TABLE}table ip wherry {
 ${forwardings.map((forwarding, index) => `  chain to-${index} { ${translationOf(forwarding)}; }`).join("\n")}
-  map entrances { type ipv4_addr . inet_proto . inet_service : verdict; ${elements([...verdicts].map((pair) => pair.join(" : ")))} }
+  map frontends { type ipv4_addr . inet_proto . inet_service : verdict; ${elements([...verdicts].map((pair) => pair.join(" : ")))} }
   set hairpins { type ipv4_addr . ipv4_addr; ${elements([...hosts])} }
   set peers { type ipv4_addr; flags interval; ${elements(peerRanges)} }
   chain arriving { type nat hook prerouting priority -100; ${translate}; }
@@ -107,7 +109,7 @@ ${forwardings.map((forwarding, index) => `  chain to-${index} { ${translationOf(
   chain refuse-local { type filter hook output priority 0; ${refuse}; }
   chain leaving {
     type nat hook postrouting priority 100;
-    ct status dnat ${needsDetour} masquerade
+    ct status dnat ${needsMasquerade} masquerade
     ct status dnat ip saddr != ${podRange} ip daddr @peers masquerade
     ip saddr ${podRange} ip daddr != { ${podRange}, 224.0.0.0/4 } ip daddr != @peers masquerade
   }

@@ -1,6 +1,6 @@
 import type { Duplex } from "node:stream";
 
-/** When either side has gone, the other still gets what was on its way. */
+/** Pipes two streams into each other. When one closes, the other still gets what was already sent. */
 export function join(a: Duplex, b: Duplex): void {
   for (const [from, to] of [
     [a, b],

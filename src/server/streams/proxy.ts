@@ -13,7 +13,7 @@ import { translateChannels } from "./translate.ts";
 
 const TUNNEL_PROTOCOL = "SPDY/3.1+portforward.k8s.io";
 const MESSAGE_BYTES_MAX = 2 ** 24;
-/** The client's credentials are not among them. */
+/** The headers that are passed to the runtime. The client's credentials are not among them. */
 const passedHeader = /^(connection|upgrade|x-stream-protocol-version|sec-websocket-.*)$/;
 
 function dial(

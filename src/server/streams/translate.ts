@@ -1,4 +1,4 @@
-// Carries exec and attach between a client on WebSocket and a runtime on SPDY. Only so can input end before output.
+// Carries exec and attach between a WebSocket client and a SPDY runtime, because only SPDY can end input before output.
 import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
 import type { ProcessStreams } from "../../model/interfaces/node-gateway.ts";

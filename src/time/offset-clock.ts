@@ -4,9 +4,9 @@ import { realClock } from "./real-clock.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 
 /** Real time that can also be wound forward, and then stays that far ahead. */
-export class FlowingClock extends VirtualClock {
+export class OffsetClock extends VirtualClock {
   readonly #idleWork = new IdleWork();
-  #alarm: { readonly atMs: number; readonly cancel: Cancel } | undefined;
+  #realTimer: { readonly atMs: number; readonly cancel: Cancel } | undefined;
 
   constructor(aheadMs = 0) {
     super(aheadMs);
@@ -22,10 +22,10 @@ export class FlowingClock extends VirtualClock {
 
   override at(atMs: number, callback: () => void): Cancel {
     const cancel = super.at(atMs, callback);
-    this.#setAlarm();
+    this.#setRealTimer();
     return () => {
       cancel();
-      this.#setAlarm();
+      this.#setRealTimer();
     };
   }
 
@@ -37,26 +37,26 @@ export class FlowingClock extends VirtualClock {
     return this.#idleWork.catchUp();
   }
 
-  protected override hurry(): void {
+  protected override flushIdleWork(): void {
     for (const callback of this.#idleWork.takeAll()) this.defer(callback);
   }
 
   override skip(durationMs: number): void {
     super.skip(durationMs);
-    this.#setAlarm();
+    this.#setRealTimer();
   }
 
-  /** One real timer stands for all, and there is none once the last has been cancelled. */
-  #setAlarm(): void {
+  /** Keeps one real timer set for the earliest virtual one, and none when no timer is left. */
+  #setRealTimer(): void {
     const atMs = this.timers.nextAtMs - this.aheadMs;
-    if (atMs === this.#alarm?.atMs) return;
-    this.#alarm?.cancel();
-    this.#alarm = Number.isFinite(atMs) ? { atMs, cancel: realClock.at(atMs, this.#ring) } : undefined;
+    if (atMs === this.#realTimer?.atMs) return;
+    this.#realTimer?.cancel();
+    this.#realTimer = Number.isFinite(atMs) ? { atMs, cancel: realClock.at(atMs, this.#onRealTimer) } : undefined;
   }
 
-  readonly #ring = (): void => {
-    this.#alarm = undefined;
+  readonly #onRealTimer = (): void => {
+    this.#realTimer = undefined;
     this.timers.fireDue(this.now());
-    this.#setAlarm();
+    this.#setRealTimer();
   };
 }
