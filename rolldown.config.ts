@@ -4,8 +4,8 @@ import { defineConfig } from "rolldown";
 import { dashboardPage } from "./scripts/dashboard-page.ts";
 import { writeDeclarations } from "./scripts/declarations.ts";
 import { writeDescriptions } from "./scripts/descriptions.ts";
-import { leanJson } from "./scripts/lean-json.ts";
-import { sharedShapes } from "./scripts/shared-shapes.ts";
+import { jsonParse } from "./scripts/json-parse.ts";
+import { sharedHiddenClasses } from "./scripts/shared-hidden-classes.ts";
 
 const LIBRARY = "src/library/index.ts";
 
@@ -18,8 +18,8 @@ const program = defineConfig({
   // to parse.
   resolve: { alias: { yaml: fileURLToPath(new URL("node_modules/yaml/browser/index.js", import.meta.url)) } },
   plugins: [
-    sharedShapes,
-    leanJson,
+    sharedHiddenClasses,
+    jsonParse,
     { name: "descriptions", buildStart: writeDescriptions },
     // `npm link` makes the command executable only once, and each build writes a new file.
     { name: "executable", writeBundle: () => chmodSync("dist/wherry.js", 0o755) },

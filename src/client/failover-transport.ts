@@ -6,7 +6,7 @@ import type { Environment } from "../model/interfaces/environment.ts";
 import { serverList } from "../model/kinds/joining.ts";
 import { StatusError } from "../model/meta/errors.ts";
 import type { Json } from "../model/values/json.ts";
-import { type Exchange, HttpTransport } from "./http-transport.ts";
+import { HttpTransport, type JsonRequest } from "./http-transport.ts";
 
 const PROBE_PAUSE_MS = 2_000;
 const PROBE_TIMEOUT_MS = 4_000;
@@ -24,7 +24,7 @@ export interface FailoverOptions {
   onSwitch(server: string | undefined): void;
 }
 
-interface Link {
+interface ServerConnection {
   readonly server: string;
   readonly transport: HttpTransport;
   close(): void;
@@ -33,10 +33,10 @@ interface Link {
 /** Sends requests to one of a cluster's servers, and moves to another when that one cannot reach the store. */
 export class FailoverTransport {
   readonly #options: FailoverOptions;
-  readonly #links = new Set<Link>();
+  readonly #connections = new Set<ServerConnection>();
   #tls: SecureClientSessionOptions;
   #servers: readonly string[];
-  #link: Link | undefined;
+  #current: ServerConnection | undefined;
   #announced: string | undefined = "";
   /** Resolves once a server has answered. */
   readonly connected: Promise<void>;
@@ -50,48 +50,48 @@ export class FailoverTransport {
   }
 
   get server(): string | undefined {
-    return this.#link?.server;
+    return this.#current?.server;
   }
 
-  async send<T>(exchange: Exchange): Promise<T> {
-    return this.#transport.send(exchange);
+  async send<T>(call: JsonRequest): Promise<T> {
+    return this.#transport.send(call);
   }
 
-  async stream(exchange: Exchange, onValue: (value: Json) => void): Promise<void> {
-    return this.#transport.stream(exchange, onValue);
+  async stream(call: JsonRequest, onValue: (value: Json) => void): Promise<void> {
+    return this.#transport.stream(call, onValue);
   }
 
   /** Connects again with another certificate. Watches end, and are resumed by their informers. */
   useCredentials(tls: SecureClientSessionOptions): void {
     this.#tls = tls;
-    if (this.#link) this.#keepOnly(this.#connect(this.#link.server));
+    if (this.#current) this.#keepOnly(this.#connect(this.#current.server));
   }
 
   get #transport(): HttpTransport {
-    if (!this.#link) throw new StatusError(503, "ServiceUnavailable", "no server answers");
-    return this.#link.transport;
+    if (!this.#current) throw new StatusError(503, "ServiceUnavailable", "no server answers");
+    return this.#current.transport;
   }
 
   async #monitor(onConnected: () => void): Promise<void> {
     const { clock, signal } = this.#options.environment;
     for (; !signal.aborted; await sleep(clock, PROBE_PAUSE_MS, signal)) {
-      if (this.#link && (await this.#probe(this.#link).catch(() => undefined))) continue;
+      if (this.#current && (await this.#probe(this.#current).catch(() => undefined))) continue;
       this.#keepOnly(undefined);
       if (signal.aborted) return;
       const probes = this.#servers.map((server) => this.#probe(this.#connect(server)));
-      const link = await Promise.any(probes).catch(() => undefined);
+      const connection = await Promise.any(probes).catch(() => undefined);
       if (signal.aborted) return;
-      this.#keepOnly(link);
-      if (link?.server !== this.#announced) this.#options.onSwitch(link?.server);
-      this.#announced = link?.server;
-      if (link) onConnected();
+      this.#keepOnly(connection);
+      if (connection?.server !== this.#announced) this.#options.onSwitch(connection?.server);
+      this.#announced = connection?.server;
+      if (connection) onConnected();
     }
   }
 
   /** Reads the list of servers. The read is consistent, so it fails on a server that is cut off from etcd. */
-  async #probe(link: Link): Promise<Link> {
-    const exchange = { method: "GET", path: probePath, signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) };
-    const list = await link.transport.send<ConfigMap>(exchange).catch((error: StatusError) => {
+  async #probe(connection: ServerConnection): Promise<ServerConnection> {
+    const call = { method: "GET", path: probePath, signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) };
+    const list = await connection.transport.send<ConfigMap>(call).catch((error: StatusError) => {
       if (error.code >= 500) throw error;
     });
     const listed = Object.values(list?.data ?? {}).filter((url) => url.startsWith("https://") && URL.canParse(url));
@@ -99,10 +99,10 @@ export class FailoverTransport {
       this.#servers = [...new Set([...listed, ...this.#servers])].slice(0, SERVERS_MAX);
       this.#options.onServers(this.#servers);
     }
-    return link;
+    return connection;
   }
 
-  #connect(server: string): Link {
+  #connect(server: string): ServerConnection {
     // Aborting ends a socket that is still connecting. Closing the transport alone would wait for it.
     const socket = new AbortController();
     // Until the next probe, each request to a server that has died tries a socket of its own.
@@ -113,13 +113,13 @@ export class FailoverTransport {
       transport.close();
       socket.abort();
     };
-    const link = { server, transport, close };
-    this.#links.add(link);
-    return link;
+    const connection = { server, transport, close };
+    this.#connections.add(connection);
+    return connection;
   }
 
-  #keepOnly(link: Link | undefined): void {
-    this.#link = link;
-    for (const other of this.#links) if (other !== link && this.#links.delete(other)) other.close();
+  #keepOnly(connection: ServerConnection | undefined): void {
+    this.#current = connection;
+    for (const other of this.#connections) if (other !== connection && this.#connections.delete(other)) other.close();
   }
 }

@@ -11,9 +11,9 @@ import { StatusError } from "../model/meta/errors.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import { basePathOf, defineResource, type Resource, type Verb } from "../model/meta/resource.ts";
 import type { Json } from "../model/values/json.ts";
-import type { Exchange, HttpTransport } from "./http-transport.ts";
+import type { HttpTransport, JsonRequest } from "./http-transport.ts";
 
-type Target = { readonly namespace?: string; readonly name?: string; readonly subresource?: string };
+type RequestTarget = { readonly namespace?: string; readonly name?: string; readonly subresource?: string };
 type Query = Readonly<Record<string, string | number | boolean | undefined>>;
 
 interface DiscoveredGroup {
@@ -33,7 +33,7 @@ interface DiscoveredGroup {
 const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 const methods = { get: "GET", create: "POST", update: "PUT" };
 
-function pathOf(resource: Resource, { namespace, name, subresource }: Target, query: Query = {}): string {
+function pathOf(resource: Resource, { namespace, name, subresource }: RequestTarget, query: Query = {}): string {
   const segments = [
     ...(resource.namespaced && namespace ? ["namespaces", namespace] : []),
     resource.plural,
@@ -68,13 +68,13 @@ function resourcesOf({ metadata: { name: group = "" }, versions = [] }: Discover
 export function httpClient(transport: Pick<HttpTransport, "send" | "stream">, defaultManager: string): Client {
   function write<T>(
     resource: Resource,
-    target: Target,
-    exchange: Omit<Exchange, "path">,
+    target: RequestTarget,
+    call: Omit<JsonRequest, "path">,
     options: WriteOptions = {},
   ): Promise<T> {
     const { subresource, dryRun, fieldManager = defaultManager, fieldValidation, force, onWarning } = options;
     const query = { dryRun: dryRun ? "All" : undefined, fieldManager, fieldValidation, force };
-    return transport.send({ ...exchange, path: pathOf(resource, { subresource, ...target }, query), onWarning });
+    return transport.send({ ...call, path: pathOf(resource, { subresource, ...target }, query), onWarning });
   }
 
   const client: Client = {
@@ -86,7 +86,7 @@ export function httpClient(transport: Pick<HttpTransport, "send" | "stream">, de
       return (await Promise.all(["/api", "/apis"].map(list))).flatMap(({ items }) => items.flatMap(resourcesOf));
     },
     get: (resource, name) => transport.send({ method: "GET", path: pathOf(resource, name) }),
-    async list<T extends KubeObject>(resource: Resource<T>, { namespace, ...query }: Target = {}) {
+    async list<T extends KubeObject>(resource: Resource<T>, { namespace, ...query }: RequestTarget = {}) {
       const { metadata, items } = await transport.send<List<T>>({
         method: "GET",
         path: pathOf(resource, { namespace }, query),

@@ -29,7 +29,7 @@ export interface Connection {
   readonly usesHttp1?: boolean;
 }
 
-export interface Exchange {
+export interface JsonRequest {
   readonly method: string;
   readonly path: string;
   readonly accept?: string;
@@ -39,19 +39,19 @@ export interface Exchange {
   readonly onWarning?: (warning: string) => void;
 }
 
-type Purpose = "requests" | "watches";
+type SessionPurpose = "requests" | "watches";
 
-interface Request {
+interface PreparedRequest {
   readonly method: string;
   readonly path: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly body: string | undefined;
   readonly signal: AbortSignal | undefined;
-  readonly purpose: Purpose;
+  readonly purpose: SessionPurpose;
   readonly credential: Credential;
 }
 
-interface Response {
+interface StreamedResponse {
   readonly status: number;
   readonly warning: string | undefined;
   readonly body: Readable;
@@ -78,7 +78,7 @@ export class HttpTransport {
   readonly #connection: Connection;
   readonly #clock: Clock;
   /** Watches get their own HTTP/2 session, because they stay open and would use up the streams that requests need. */
-  readonly #sessions = new Map<Purpose, ClientHttp2Session>();
+  readonly #sessions = new Map<SessionPurpose, ClientHttp2Session>();
   #agent: Agent | undefined;
   #isClosed = false;
 
@@ -87,10 +87,10 @@ export class HttpTransport {
     this.#clock = clock;
   }
 
-  async send<T>(exchange: Exchange): Promise<T> {
+  async send<T>(call: JsonRequest): Promise<T> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return parseServedJson(await textOf(await this.#open(exchange, "requests"))) as T;
+        return parseServedJson(await textOf(await this.#open(call, "requests"))) as T;
       } catch (error) {
         // Only a 429 from an overloaded server is retried. One with causes is an eviction that a budget refused.
         const seconds =
@@ -105,16 +105,16 @@ export class HttpTransport {
   }
 
   /** Reads a reply that has one JSON value on each line, until it ends or the signal aborts. */
-  async stream(exchange: Exchange, onValue: (value: Json) => void): Promise<void> {
+  async stream(call: JsonRequest, onValue: (value: Json) => void): Promise<void> {
     try {
       let partial = "";
-      for await (const chunk of (await this.#open(exchange, "watches")).setEncoding("utf8")) {
+      for await (const chunk of (await this.#open(call, "watches")).setEncoding("utf8")) {
         const lines = (partial + chunk).split("\n");
         partial = lines.pop() ?? "";
         for (const line of lines) onValue(parseServedJson(line));
       }
     } catch (error) {
-      if (!exchange.signal?.aborted) throw this.#asStatusError(error);
+      if (!call.signal?.aborted) throw this.#asStatusError(error);
     }
   }
 
@@ -131,7 +131,7 @@ export class HttpTransport {
     });
   }
 
-  #session(purpose: Purpose, { certificate }: Credential): ClientHttp2Session {
+  #session(purpose: SessionPurpose, { certificate }: Credential): ClientHttp2Session {
     if (this.#isClosed) throw new Error("the client is closed");
     let session = this.#sessions.get(purpose);
     if (!session || session.closed || session.destroyed) {
@@ -143,7 +143,15 @@ export class HttpTransport {
     return session;
   }
 
-  async #overHttp2({ method, path, headers, body, signal, purpose, credential }: Request): Promise<Response> {
+  async #overHttp2({
+    method,
+    path,
+    headers,
+    body,
+    signal,
+    purpose,
+    credential,
+  }: PreparedRequest): Promise<StreamedResponse> {
     const session = this.#session(purpose, credential);
     const stream = session.request({ ":method": method, ":path": path, ...headers }, { endStream: false, signal });
     if (purpose === "requests") stream.setTimeout(REQUEST_TIMEOUT_MS, () => stream.destroy(timedOut()));
@@ -155,7 +163,7 @@ export class HttpTransport {
     return { status: response[":status"], warning: response.warning?.toString(), body: stream };
   }
 
-  async #overHttp1({ body, purpose, credential, ...options }: Request): Promise<Response> {
+  async #overHttp1({ body, purpose, credential, ...options }: PreparedRequest): Promise<StreamedResponse> {
     const https = await import("node:https");
     if (this.#isClosed) throw new Error("the client is closed");
     const { server, tls } = this.#connection;
@@ -167,16 +175,16 @@ export class HttpTransport {
     return { status: response.statusCode, warning: response.headers.warning, body: response };
   }
 
-  async #open(exchange: Exchange, purpose: Purpose): Promise<Readable> {
-    const { method, signal, onWarning, accept = "application/json", contentType = "application/json" } = exchange;
+  async #open(call: JsonRequest, purpose: SessionPurpose): Promise<Readable> {
+    const { method, signal, onWarning, accept = "application/json", contentType = "application/json" } = call;
     const { server, token, credentials, usesHttp1 } = this.#connection;
     const credential = credentials ? await credentials.get(this.#clock.now()) : { token };
     const authorization = credential.token && { authorization: `Bearer ${credential.token}` };
     const request = {
       method,
-      path: new URL(server).pathname.replace(/\/$/, "") + exchange.path,
+      path: new URL(server).pathname.replace(/\/$/, "") + call.path,
       headers: { accept, "content-type": contentType, "user-agent": "wherry", ...authorization },
-      body: exchange.body === undefined ? undefined : stringifyJson(exchange.body),
+      body: call.body === undefined ? undefined : stringifyJson(call.body),
       signal,
       purpose,
       credential,

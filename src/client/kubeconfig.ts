@@ -9,16 +9,16 @@ import { parseYaml } from "../wire/yaml.ts";
 import { credentialPlugin, type ExecConfig } from "./credential-plugin.ts";
 import type { Connection } from "./http-transport.ts";
 
-type Section = "context" | "cluster" | "user";
-type Entry = Readonly<Record<string, string | undefined>> & {
+type KubeconfigSection = "context" | "cluster" | "user";
+type KubeconfigEntry = Readonly<Record<string, string | undefined>> & {
   readonly exec?: ExecConfig;
   readonly extensions?: readonly { readonly name: string; readonly extension: Json }[];
 };
-type Named = readonly ({ readonly name: string } & Partial<Record<Section, Entry>>)[];
-type Kubeconfig = Partial<Record<`${Section}s`, Named>> & { readonly "current-context"?: string };
+type NamedEntries = readonly ({ readonly name: string } & Partial<Record<KubeconfigSection, KubeconfigEntry>>)[];
+type Kubeconfig = Partial<Record<`${KubeconfigSection}s`, NamedEntries>> & { readonly "current-context"?: string };
 
 /** Part of a kubeconfig, with the folder of its file, because paths inside a kubeconfig are relative to that. */
-interface Located<T> {
+interface WithFolder<T> {
   readonly content: T;
   readonly folder: string;
 }
@@ -29,14 +29,17 @@ export interface KubeContext extends Connection {
 }
 
 /** Where several files define a name, the first one counts. */
-function entryNamed(files: readonly Located<Kubeconfig>[], section: Section, name: string | undefined) {
-  return files.flatMap(({ content, folder }): Located<Entry>[] => {
+function entryNamed(files: readonly WithFolder<Kubeconfig>[], section: KubeconfigSection, name: string | undefined) {
+  return files.flatMap(({ content, folder }): WithFolder<KubeconfigEntry>[] => {
     const entry = content[`${section}s`]?.find((each) => each.name === name)?.[section];
     return entry ? [{ content: entry, folder }] : [];
   })[0];
 }
 
-async function inlineOrFile({ content, folder }: Located<Entry>, key: string): Promise<Buffer | undefined> {
+async function inlineOrFile(
+  { content, folder }: WithFolder<KubeconfigEntry>,
+  key: string,
+): Promise<Buffer | undefined> {
   const inline = content[`${key}-data`];
   const file = content[key];
   if (inline) return Buffer.from(inline, "base64");

@@ -26,12 +26,12 @@ export interface SourceFault {
 }
 
 /** The documents of a file, up to the first fault that keeps the rest from being read. */
-export interface Source {
+export interface ParsedFile {
   readonly documents: SourceDocument[];
   readonly faults: SourceFault[];
 }
 
-export function readSource(text: string): Source {
+export function readSource(text: string): ParsedFile {
   if (!/^\s*\{/.test(text)) return readYaml(text);
   const json = readJson(text);
   if (json.faults.length === 0) return json;
@@ -42,8 +42,8 @@ export function readSource(text: string): Source {
 
 const duplicate = (path: Path) => `duplicate key ${JSON.stringify(formatPath(path))}`;
 
-function readJson(text: string): Source {
-  const source: Source = { documents: [], faults: [] };
+function readJson(text: string): ParsedFile {
+  const source: ParsedFile = { documents: [], faults: [] };
   const onDuplicateKey = (path: Path, offset: number) => {
     if (source.faults.length === 0) source.faults.push({ line: lineAt(text, offset), problem: duplicate(path) });
   };
@@ -77,7 +77,7 @@ function jsonLocator(text: string, firstLine: number): Pick<SourceDocument, "lin
   };
 }
 
-function readYaml(text: string): Source {
+function readYaml(text: string): ParsedFile {
   const source = readPieces(text);
   if (source.faults.length === 0) return source;
   const repaired = indentContinuationLines(text);
@@ -87,8 +87,8 @@ function readYaml(text: string): Source {
 export const documentSeparator = /^---[ \t]*(?:#[^\n]*)?\r?$/gm;
 
 /** kubectl splits a file at each `---` line before it parses any YAML, and reads one document from each piece. */
-function readPieces(text: string): Source {
-  const source: Source = { documents: [], faults: [] };
+function readPieces(text: string): ParsedFile {
+  const source: ParsedFile = { documents: [], faults: [] };
   let firstLine = 1;
   for (const piece of text.split(documentSeparator)) {
     readPiece(piece, firstLine, source);
@@ -98,7 +98,7 @@ function readPieces(text: string): Source {
   return source;
 }
 
-function readPiece(piece: string, firstLine: number, { documents, faults }: Source): void {
+function readPiece(piece: string, firstLine: number, { documents, faults }: ParsedFile): void {
   const lineOfOffset = (offset: number) => firstLine + lineAt(piece, offset) - 1;
   const report = (offset: number, problem: string, isDuplicateKey?: boolean) => {
     // A fault that leaves the document unread is more important than a repeated key, and replaces it.

@@ -2,7 +2,7 @@ import type { Path } from "../model/schema/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json } from "../model/values/json.ts";
 import { lineAt } from "../wire/text-error.ts";
 import { findTypeMistake, findValueMistake, type Mistake, spellingOf } from "./check.ts";
-import { readSource, type Source, type SourceDocument, type SourceFault } from "./documents.ts";
+import { type ParsedFile, readSource, type SourceDocument, type SourceFault } from "./documents.ts";
 import { type Manifest, ManifestError } from "./manifest.ts";
 
 /** Matches the API group of kustomize's own configuration, which no server accepts. */
@@ -71,7 +71,7 @@ function redactedProblem({ line, problem }: SourceFault, text: string): string {
 }
 
 function manifestsOf(
-  { documents, faults: [fault] }: Source,
+  { documents, faults: [fault] }: ParsedFile,
   text: string,
   file: string,
   options: ParseOptions,

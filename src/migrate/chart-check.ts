@@ -8,7 +8,7 @@ import { isJsonObject, type JsonObject, stringifyJson } from "../model/values/js
 import { differingPaths, startsWith } from "../model/values/paths.ts";
 import { HelmFailure, type Rendering, render } from "./charts.ts";
 import type { Settings } from "./document.ts";
-import { type FileResult, type Finding, isChanged, leftAsItWas } from "./report.ts";
+import { type FileResult, isChanged, type MigrationFinding, withEditsUndone } from "./report.ts";
 import { migrateText } from "./text.ts";
 
 const returnHelmFailure = (error: unknown) => {
@@ -16,7 +16,7 @@ const returnHelmFailure = (error: unknown) => {
   throw error;
 };
 
-const isComputedType = ({ rule }: Finding) => rule === "computed-type";
+const isComputedType = ({ rule }: MigrationFinding) => rule === "computed-type";
 const removedApiOf = ({ apiVersion, kind }: JsonObject) => findRemovedApi(String(apiVersion), String(kind));
 
 /**
@@ -37,7 +37,7 @@ type Remigrate = (file: FileResult, renderedVersions: ReadonlyMap<string, string
 function unchecked(files: readonly FileResult[], why: string): FileResult[] {
   const first = files.find(isChanged);
   const message = `the chart's edits were not checked by rendering: ${why}`;
-  const finding: Finding = { line: undefined, level: "warning", rule: "template", message };
+  const finding: MigrationFinding = { line: undefined, level: "warning", rule: "template", message };
   return files.map((file) => (file === first ? { ...file, findings: [...file.findings, finding] } : file));
 }
 
@@ -63,7 +63,7 @@ export async function checkChart(
   const edited = changes.size > 0 ? await render(chart, changes).catch(returnHelmFailure) : before;
   if (edited instanceof HelmFailure) {
     const problem = `the chart would no longer render (${edited.message}): migrate it by hand`;
-    return files.map((file) => (isChanged(file) ? leftAsItWas(file, "unsafe-edit", problem) : file));
+    return files.map((file) => (isChanged(file) ? withEditsUndone(file, "unsafe-edit", problem) : file));
   }
 
   let second: Promise<Rendering> | undefined;
@@ -76,7 +76,7 @@ export async function checkChart(
       return (await second).get(file.path) ?? [];
     };
     const problem = isChanged(file) && (await findProblem(was, is, renderAgain, settings));
-    checked.push(problem ? leftAsItWas(file, "unsafe-edit", problem) : withRenderedTypes(file, is));
+    checked.push(problem ? withEditsUndone(file, "unsafe-edit", problem) : withRenderedTypes(file, is));
   }
   return checked;
 }

@@ -10,13 +10,13 @@ import { parseApiVersion } from "../model/meta/resource.ts";
 import { formatPath, type Path } from "../model/schema/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json } from "../model/values/json.ts";
 import { startsWith, valueAt } from "../model/values/paths.ts";
-import { type Circumstances, Draft, placeholder, type Rule } from "./draft.ts";
+import { type MigrationContext, type MigrationRule, ObjectMigration, placeholder } from "./draft.ts";
 import type { LiveSelectors } from "./live.ts";
 import { adviceFor, reportAnnotations } from "./rules/advice.ts";
 import { stagesFor } from "./rules/index.ts";
 import { mendReferences } from "./rules/references.ts";
 
-export interface Settings extends Circumstances {
+export interface Settings extends MigrationContext {
   readonly clock: Clock;
   /**
    * The removed version that a chart's helper renders, by kind. The call to the helper is replaced by the current
@@ -26,7 +26,7 @@ export interface Settings extends Circumstances {
   readonly liveSelectorOf?: LiveSelectors;
 }
 
-interface Found {
+interface LocatedObject {
   readonly root: Path;
   readonly apiVersion: string;
   readonly kind: string;
@@ -37,15 +37,15 @@ const currentTypes = new Set(removedApis.map(({ successor, kind }) => `${success
 const oldGroups = new Set(removedApis.map(({ apiVersion }) => parseApiVersion(apiVersion).group));
 
 /** Whether a template spells out a group that has no removed versions, as in `example.com/{{ .Values.version }}`. */
-function isInOtherGroup(draft: Draft): boolean {
-  const group = /^([\w.-]+)\//.exec(draft.textAt(["apiVersion"]))?.[1];
-  return group !== undefined && !oldGroups.has(group) && !draft.isConditional(["apiVersion"]);
+function isInOtherGroup(migration: ObjectMigration): boolean {
+  const group = /^([\w.-]+)\//.exec(migration.textAt(["apiVersion"]))?.[1];
+  return group !== undefined && !oldGroups.has(group) && !migration.isConditional(["apiVersion"]);
 }
 
 /**
  * Finds the objects in a document. The items of a typed list, such as a `DeploymentList`, need not repeat their type.
  */
-function objectsIn(value: Json, root: Path = [], listed?: Omit<Found, "root">): Found[] {
+function objectsIn(value: Json, root: Path = [], listed?: Omit<LocatedObject, "root">): LocatedObject[] {
   if (!isJsonObject(value)) return [];
   const { apiVersion, kind } = !value.apiVersion && !value.kind && listed ? listed : value;
   if (typeof apiVersion !== "string" || typeof kind !== "string") return [];
@@ -54,46 +54,49 @@ function objectsIn(value: Json, root: Path = [], listed?: Omit<Found, "root">): 
   return value.items.flatMap((item, index) => objectsIn(item, [...root, "items", index], itemType));
 }
 
-export const successorOf = ({ apiVersion, kind }: Omit<Found, "root">) => findRemovedApi(apiVersion, kind)?.successor;
+export const successorOf = ({ apiVersion, kind }: Omit<LocatedObject, "root">) =>
+  findRemovedApi(apiVersion, kind)?.successor;
 
-function changeVersion(draft: Draft): void {
-  const removed = findRemovedApi(draft.apiVersion, draft.kind);
+function changeVersion(migration: ObjectMigration): void {
+  const removed = findRemovedApi(migration.apiVersion, migration.kind);
   const isUnknown = (key: string) =>
-    draft.isTemplate && (draft.isUncertain([key]) || placeholder.test(draft.textAt([key])));
+    migration.isTemplate && (migration.isUncertain([key]) || placeholder.test(migration.textAt([key])));
   const mayBeOld = isUnknown("kind")
-    ? isUnknown("apiVersion") || removedApis.some(({ apiVersion }) => apiVersion === draft.apiVersion)
-    : changedKinds.has(draft.kind) && isUnknown("apiVersion") && (!removed || !draft.isComputed(["apiVersion"]));
-  if (mayBeOld && !isInOtherGroup(draft))
-    return draft.refuse(
+    ? isUnknown("apiVersion") || removedApis.some(({ apiVersion }) => apiVersion === migration.apiVersion)
+    : changedKinds.has(migration.kind) &&
+      isUnknown("apiVersion") &&
+      (!removed || !migration.isComputed(["apiVersion"]));
+  if (mayBeOld && !isInOtherGroup(migration))
+    return migration.refuse(
       "computed-type",
       ["apiVersion"],
       "the template chooses the type: make sure that it can only choose a current one",
     );
-  if (!removed) return refuseIfNeverServed(draft);
+  if (!removed) return refuseIfNeverServed(migration);
   if (!removed.successor) {
-    const problem = `${draft.apiVersion} ${draft.kind} was removed in ${removed.removedIn}, with no successor`;
-    return draft.refuse("no-successor", ["apiVersion"], `${problem}: ${adviceFor(draft.kind)}`);
+    const problem = `${migration.apiVersion} ${migration.kind} was removed in ${removed.removedIn}, with no successor`;
+    return migration.refuse("no-successor", ["apiVersion"], `${problem}: ${adviceFor(migration.kind)}`);
   }
-  if (draft.has(["apiVersion"])) draft.set(["apiVersion"], removed.successor);
-  draft.isEdited = true;
+  if (migration.has(["apiVersion"])) migration.set(["apiVersion"], removed.successor);
+  migration.isEdited = true;
 }
 
 /**
  * Refuses a type that never existed, such as an Ingress that a search and replace made `apps/v1`. Only groups with no
  * kinds behind feature gates are checked.
  */
-function refuseIfNeverServed(draft: Draft): void {
-  const { apiVersion, kind } = draft;
+function refuseIfNeverServed(migration: ObjectMigration): void {
+  const { apiVersion, kind } = migration;
   if (!/^(extensions|apps|batch|policy|autoscaling|rbac\.authorization\.k8s\.io)\/\w+$/.test(apiVersion)) return;
   const served = builtInResources.filter((resource) => resource.kind === kind).map((resource) => resource.apiVersion);
-  if (served.includes(apiVersion) || draft.isComputed(["kind"])) return;
+  if (served.includes(apiVersion) || migration.isComputed(["kind"])) return;
   const advice = served[0] ? `rewrite it for ${served[0]}` : "check the kind";
-  draft.refuse("invalid", ["apiVersion"], `${apiVersion} has never had the kind ${kind}: ${advice}`);
+  migration.refuse("invalid", ["apiVersion"], `${apiVersion} has never had the kind ${kind}: ${advice}`);
 }
 
-function rulesOf(draft: Draft): Rule[][] {
-  const [first = () => {}, ...later] = stagesFor(successorOf(draft) ?? draft.apiVersion, draft.kind);
-  const unlessRefused = (rule: Rule) => (each: Draft) => each.isRefused || rule(each);
+function rulesOf(migration: ObjectMigration): MigrationRule[][] {
+  const [first = () => {}, ...later] = stagesFor(successorOf(migration) ?? migration.apiVersion, migration.kind);
+  const unlessRefused = (rule: MigrationRule) => (each: ObjectMigration) => each.isRefused || rule(each);
   return [
     [changeVersion, reportAnnotations, unlessRefused(mendReferences), unlessRefused(first)],
     ...later.map((rule) => [rule]),
@@ -113,31 +116,35 @@ function wrapperEdits({ value }: EditableDocument): Edit[] {
 /**
  * Runs the rules stage by stage, and returns the edited document. It stops at the first stage that refuses an object.
  */
-function runStages(original: EditableDocument, drafts: readonly Draft[], extra: readonly Edit[]): EditableDocument {
-  const plans = drafts.map((draft) => ({ draft, stages: rulesOf(draft) }));
+function runStages(
+  original: EditableDocument,
+  migrations: readonly ObjectMigration[],
+  extra: readonly Edit[],
+): EditableDocument {
+  const plans = migrations.map((migration) => ({ migration, stages: rulesOf(migration) }));
   let document = original;
   for (let stage = 0; stage === 0 || plans.some(({ stages }) => stage < stages.length); stage++) {
-    const edits = plans.flatMap(({ draft, stages }) => draft.runStage(document, stages[stage] ?? []));
-    if (drafts.some(({ isRefused }) => isRefused)) break;
+    const edits = plans.flatMap(({ migration, stages }) => migration.runStage(document, stages[stage] ?? []));
+    if (migrations.some(({ isRefused }) => isRefused)) break;
     if (stage === 0) edits.push(...extra);
     try {
       if (edits.length > 0) document = document.edited(edits);
     } catch (error) {
       if (!(error instanceof UnsafeEdit)) throw error;
-      refuseUnsafeEdit(drafts, error);
+      refuseUnsafeEdit(migrations, error);
       break;
     }
   }
   return document;
 }
 
-function refuseUnsafeEdit(drafts: readonly Draft[], { path, message }: UnsafeEdit): void {
-  const edited = drafts.filter(({ isEdited }) => isEdited);
+function refuseUnsafeEdit(migrations: readonly ObjectMigration[], { path, message }: UnsafeEdit): void {
+  const edited = migrations.filter(({ isEdited }) => isEdited);
   const owner = edited.find(({ root }) => startsWith(path, root));
-  for (const draft of owner ? [owner] : edited) {
-    const own = owner ? path.slice(draft.root.length) : [];
+  for (const migration of owner ? [owner] : edited) {
+    const own = owner ? path.slice(migration.root.length) : [];
     const what = formatPath(owner ? own : path) || "it";
-    draft.refuse(
+    migration.refuse(
       "unsafe-edit",
       own,
       `${what} cannot be edited safely, because ${message}: migrate this object by hand`,
@@ -145,16 +152,16 @@ function refuseUnsafeEdit(drafts: readonly Draft[], { path, message }: UnsafeEdi
   }
 }
 
-async function validate(draft: Draft, { value }: EditableDocument, clock: Clock): Promise<void> {
-  const object = valueAt(value, draft.root);
-  const { kind, isEdited, isTemplate, circumstances } = draft;
-  if (!isEdited || isTemplate || circumstances.isPatch || !isJsonObject(object)) return;
-  const apiVersion = successorOf(draft) ?? draft.apiVersion;
+async function validate(migration: ObjectMigration, { value }: EditableDocument, clock: Clock): Promise<void> {
+  const object = valueAt(value, migration.root);
+  const { kind, isEdited, isTemplate, context } = migration;
+  if (!isEdited || isTemplate || context.isPatch || !isJsonObject(object)) return;
+  const apiVersion = successorOf(migration) ?? migration.apiVersion;
   if (!currentTypes.has(`${apiVersion} ${kind}`)) return;
   for (const { path, message } of await faultsOf({ ...object, apiVersion, kind }, clock)) {
     const given = message.includes("Invalid value") ? message : valueAt(object, path);
     const isUnfilled = typeof given === "string" && placeholder.test(given) && !message.startsWith("unknown field");
-    if (!isUnfilled) draft.refuse("invalid", path, `${apiVersion} would refuse it: ${message}`);
+    if (!isUnfilled) migration.refuse("invalid", path, `${apiVersion} would refuse it: ${message}`);
   }
 }
 
@@ -164,28 +171,29 @@ async function validate(draft: Draft, { value }: EditableDocument, clock: Clock)
 export async function migrateDocument(
   original: EditableDocument,
   settings: Settings,
-): Promise<{ text: string; drafts: Draft[] }> {
-  const drafts = objectsIn(original.value).map(({ root, apiVersion, kind }) => {
+): Promise<{ text: string; migrations: ObjectMigration[] }> {
+  const migrations = objectsIn(original.value).map(({ root, apiVersion, kind }) => {
     const isFromHelper = /^\{\{ (template|include) [^{}]*\}\}$/.test(original.template?.unmask(apiVersion) ?? "");
     const rendered = isFromHelper ? settings.renderedVersions?.get(kind) : undefined;
-    return new Draft(original, root, { apiVersion: rendered ?? apiVersion, kind }, settings);
+    return new ObjectMigration(original, root, { apiVersion: rendered ?? apiVersion, kind }, settings);
   });
-  for (const draft of drafts) {
-    const isWorkload = workloadKinds.includes(draft.kind) && (successorOf(draft) ?? draft.apiVersion) === "apps/v1";
-    if (settings.liveSelectorOf && isWorkload && !settings.isPatch) await settings.liveSelectorOf(draft);
+  for (const migration of migrations) {
+    const isWorkload =
+      workloadKinds.includes(migration.kind) && (successorOf(migration) ?? migration.apiVersion) === "apps/v1";
+    if (settings.liveSelectorOf && isWorkload && !settings.isPatch) await settings.liveSelectorOf(migration);
   }
   const wrapper = wrapperEdits(original);
   for (;;) {
-    const active = drafts.filter(({ isRefused }) => !isRefused);
-    if (wrapper.length > 0 && active.length < drafts.length) {
-      for (const draft of active)
-        draft.refuse("unsafe-edit", [], "it shares its list's version with an object that needs a person");
-      return { text: original.text, drafts };
+    const active = migrations.filter(({ isRefused }) => !isRefused);
+    if (wrapper.length > 0 && active.length < migrations.length) {
+      for (const migration of active)
+        migration.refuse("unsafe-edit", [], "it shares its list's version with an object that needs a person");
+      return { text: original.text, migrations };
     }
-    for (const draft of active) draft.restart();
+    for (const migration of active) migration.restart();
     const document = runStages(original, active, wrapper);
     if (active.some(({ isRefused }) => isRefused)) continue;
-    for (const draft of active) await validate(draft, document, settings.clock);
-    if (!active.some(({ isRefused }) => isRefused)) return { text: document.text, drafts };
+    for (const migration of active) await validate(migration, document, settings.clock);
+    if (!active.some(({ isRefused }) => isRefused)) return { text: document.text, migrations };
   }
 }

@@ -1,17 +1,17 @@
 // The migration of one object: what rules may read of it, and the edits and findings that they produce.
 import type { OldDefault } from "../api/legacy/conversions.ts";
 import type { EditableDocument } from "../manifests/editing/document.ts";
-import { type Content, Copy, type Edit, type Near } from "../manifests/editing/edit.ts";
+import { type Edit, type EditValue, type KeyPosition, ValueReference } from "../manifests/editing/edit.ts";
 import { Template } from "../manifests/editing/template.ts";
 import type { LabelSelector } from "../model/generated/types.ts";
 import { formatPath, type Path } from "../model/schema/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/values/json.ts";
 import { valueAt } from "../model/values/paths.ts";
-import type { DefaultNote, Finding, RuleId } from "./report.ts";
+import type { DefaultNote, MigrationFinding, RuleId } from "./report.ts";
 
 export type DefaultsLevel = "safe" | "all" | "none";
 
-export interface Circumstances {
+export interface MigrationContext {
   readonly defaults: DefaultsLevel;
   /** Whether the object is a kustomize patch, which holds only some of an object's fields. */
   readonly isPatch?: boolean;
@@ -21,21 +21,21 @@ export interface Circumstances {
   evaluate?(action: string): Json | undefined;
 }
 
-export type Remark = Omit<Finding, "line" | "subject"> & { readonly path: Path };
+export type PathFinding = Omit<MigrationFinding, "line" | "subject"> & { readonly path: Path };
 
 /** One step of a migration. All rules in a stage see the same object, and the next stage sees their edits. */
-export type Rule = (draft: Draft) => void;
+export type MigrationRule = (migration: ObjectMigration) => void;
 
 /** Matches a value that a tool such as envsubst or Helm fills in later. */
 export const placeholder = /\{\{.*\}\}|\$\{?\(?[A-Za-z_]/;
 
-export class Draft {
+export class ObjectMigration {
   /** The object's `apiVersion` in the file, before any edit. */
   readonly apiVersion: string;
   readonly kind: string;
   readonly root: Path;
-  readonly circumstances: Circumstances;
-  readonly remarks: Remark[] = [];
+  readonly context: MigrationContext;
+  readonly findings: PathFinding[] = [];
   readonly defaults: DefaultNote[] = [];
   liveSelector: LabelSelector | undefined;
   /** Why `--live` found no selector for this object. */
@@ -49,13 +49,13 @@ export class Draft {
     document: EditableDocument,
     root: Path,
     type: { apiVersion: string; kind: string },
-    circumstances: Circumstances,
+    context: MigrationContext,
   ) {
     this.#document = document;
     this.root = root;
     this.apiVersion = type.apiVersion;
     this.kind = type.kind;
-    this.circumstances = circumstances;
+    this.context = context;
   }
 
   get isTemplate(): boolean {
@@ -64,13 +64,13 @@ export class Draft {
 
   /** Discards the results so far, so that the document can be migrated again without an object that was refused. */
   restart(): void {
-    this.remarks.length = 0;
+    this.findings.length = 0;
     this.defaults.length = 0;
     this.isEdited = false;
   }
 
   /** Runs rules against a document, and returns the edits that they ask for. */
-  runStage(document: EditableDocument, rules: readonly Rule[]): Edit[] {
+  runStage(document: EditableDocument, rules: readonly MigrationRule[]): Edit[] {
     this.#document = document;
     this.#edits = [];
     for (const rule of rules) rule(this);
@@ -115,25 +115,25 @@ export class Draft {
     return this.#document.isConditional(this.#rooted(path));
   }
 
-  isHidden(path: Path): boolean {
-    return this.#document.isHidden(this.#rooted(path));
+  isWrittenByAction(path: Path): boolean {
+    return this.#document.isWrittenByAction(this.#rooted(path));
   }
 
-  copyOf(path: Path): Copy {
-    return new Copy(this.#rooted(path));
+  copyOf(path: Path): ValueReference {
+    return new ValueReference(this.#rooted(path));
   }
 
   /** Removes a value, and returns a reference with which `set` can put it elsewhere. */
-  take(path: Path): Copy {
+  take(path: Path): ValueReference {
     this.remove(path);
-    return new Copy(this.#rooted(path), true);
+    return new ValueReference(this.#rooted(path), true);
   }
 
-  set(path: Path, value: Content, near?: Near): void {
+  set(path: Path, value: EditValue, near?: KeyPosition): void {
     this.#edit({ type: "set", path, value, near });
   }
 
-  insertAfter(path: Path, value: Content): void {
+  insertAfter(path: Path, value: EditValue): void {
     this.#edit({ type: "insertAfter", path, value });
   }
 
@@ -155,12 +155,12 @@ export class Draft {
   }
 
   /** Writes out a default of the old version, if the level of `--defaults` asks for that. */
-  keepDefault({ path, before, now, changesBehaviour, onlyIf }: OldDefault, base: Path = [], near?: Near): void {
+  keepDefault({ path, before, now, changesBehaviour, onlyIf }: OldDefault, base: Path = [], near?: KeyPosition): void {
     const field = [...base, ...path];
     const condition = onlyIf && [...base, ...onlyIf.path];
-    if (this.circumstances.isPatch || this.has(field)) return;
+    if (this.context.isPatch || this.has(field)) return;
     if (condition && !this.isComputed(condition) && (this.at(condition) ?? onlyIf.is) !== onlyIf.is) return;
-    const isWanted = this.wants(changesBehaviour);
+    const isWanted = this.keepsOldDefault(changesBehaviour);
     const isUncertain = this.isUncertain(field) || (condition !== undefined && this.isComputed(condition));
     if (isWanted && isUncertain) {
       const advice = `where it is left out, it was ${before} and is now ${now}`;
@@ -169,8 +169,8 @@ export class Draft {
     this.noteDefault({ field: formatPath(field), before, now, kept: isWanted && !isUncertain });
   }
 
-  wants(changesBehaviour: boolean): boolean {
-    const { defaults } = this.circumstances;
+  keepsOldDefault(changesBehaviour: boolean): boolean {
+    const { defaults } = this.context;
     return defaults === "all" || (defaults === "safe" && changesBehaviour);
   }
 
@@ -179,12 +179,12 @@ export class Draft {
   }
 
   warn(rule: RuleId, path: Path, message: string): void {
-    this.remarks.push({ level: "warning", rule, path, message });
+    this.findings.push({ level: "warning", rule, path, message });
   }
 
   /** Records an error for a person to resolve. The rest of the object is still migrated. */
   report(rule: RuleId, path: Path, message: string): void {
-    this.remarks.push({ level: "error", rule, path, message });
+    this.findings.push({ level: "error", rule, path, message });
   }
 
   /** Records an error, and leaves the whole object as it is. */

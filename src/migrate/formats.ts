@@ -5,15 +5,15 @@ import { pathToFileURL } from "node:url";
 import { UNLIMITED } from "../api/legacy/conversions.ts";
 import { counted } from "../model/values/wording.ts";
 import { unifiedDiff } from "./diff.ts";
-import { type FileResult, type Finding, isChanged, ruleDescriptions, subjectOf, totalsOf } from "./report.ts";
+import { type FileResult, isChanged, type MigrationFinding, ruleDescriptions, subjectOf, totalsOf } from "./report.ts";
 
 export const diffOf = ({ diffName, before, after }: FileResult) => unifiedDiff(diffName, before, after);
 
-const sentenceOf = ({ subject, message }: Finding) => (subject ? `${subject}: ${message}` : message);
+const sentenceOf = ({ subject, message }: MigrationFinding) => (subject ? `${subject}: ${message}` : message);
 
 /** Returns a finding for each object that has not been written in its migrated form yet. */
-function pendingWork({ objects }: FileResult): Finding[] {
-  return objects.flatMap((object): Finding[] => {
+function pendingWork({ objects }: FileResult): MigrationFinding[] {
+  return objects.flatMap((object): MigrationFinding[] => {
     const { line, apiVersion, migratedTo } = object;
     if (!migratedTo) return [];
     const [rule, message] =

@@ -11,7 +11,7 @@ import type { Settings } from "./document.ts";
 import { encodeLike } from "./encoding.ts";
 import { Kustomizations, kustomizationNames } from "./kustomize.ts";
 import { replaceFile } from "./replace-file.ts";
-import { type FileResult, type FoundFile, isChanged, leftAsItWas } from "./report.ts";
+import { type FileResult, type FoundFile, isChanged, withEditsUndone } from "./report.ts";
 import { isBrokenYaml, mayHoldManifests, migrateText, type TextSettings } from "./text.ts";
 import { findFiles, upwards } from "./walk.ts";
 
@@ -26,7 +26,7 @@ export async function migrateBytes(file: FoundFile, before: Buffer, settings: Te
   if (after) return { ...unchanged, after };
   const problem =
     "an edit would damage bytes that are not valid UTF-8 or UTF-16: save the file as UTF-8, and run again";
-  return leftAsItWas(unchanged, "unreadable", problem);
+  return withEditsUndone(unchanged, "unreadable", problem);
 }
 
 function unreadable(file: FoundFile, error: unknown): FileResult {
@@ -79,7 +79,7 @@ export async function migratePaths(
   const charts = new Map<string, FileResult[]>();
   for (const file of files) {
     const chart = chartOf(file.path);
-    const result = await migrateFile(file, { ...settings, ...kustomizations.circumstancesOf(file.path) }, chart);
+    const result = await migrateFile(file, { ...settings, ...kustomizations.contextOf(file.path) }, chart);
     results.set(file.path, result);
     if (chart) charts.set(chart, [...(charts.get(chart) ?? []), result]);
     onProgress(results.size, files.length);
@@ -105,7 +105,7 @@ export function write(file: FileResult): FileResult {
   try {
     replaceFile(file.path, file.before, file.after);
   } catch (error) {
-    return leftAsItWas(file, "unreadable", `cannot write it: ${fileProblemOf(error)}`);
+    return withEditsUndone(file, "unreadable", `cannot write it: ${fileProblemOf(error)}`);
   }
   const moved = lineMapping(file.before, file.after);
   return {

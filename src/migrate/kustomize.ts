@@ -7,7 +7,7 @@ import { parseApiVersion } from "../model/meta/resource.ts";
 import type { Path } from "../model/schema/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json, stringifyJson } from "../model/values/json.ts";
 import { valueAt } from "../model/values/paths.ts";
-import { type Circumstances, Draft, type Remark } from "./draft.ts";
+import { type MigrationContext, ObjectMigration, type PathFinding } from "./draft.ts";
 import type { TextResult } from "./report.ts";
 import { mendReference } from "./rules/references.ts";
 
@@ -35,7 +35,7 @@ export class Kustomizations {
       for (const file of ["resources", "bases"].flatMap(filesUnder)) this.#labelled.set(file, name);
   }
 
-  circumstancesOf(path: string): Pick<Circumstances, "isPatch" | "labelledBy"> {
+  contextOf(path: string): Pick<MigrationContext, "isPatch" | "labelledBy"> {
     return {
       isPatch: this.#patches.has(path),
       labelledBy: this.#labelled.get(path) ?? this.#labelled.get(dirname(path)),
@@ -47,8 +47,8 @@ const movedField =
   /\/spec\/(backend|validation|rollbackTo)\b|\b(service(Name|Port)|metric(Name|Selector)|target(AverageUtilization|AverageValue|Value))\b/;
 
 /** Reports JSON patch operations that name a field that has moved. A JSON patch does not say which kind it is for. */
-export function remarksOnOperations(operations: readonly Json[]): Remark[] {
-  return operations.flatMap((operation, index): Remark[] => {
+export function checkJsonPatch(operations: readonly Json[]): PathFinding[] {
+  return operations.flatMap((operation, index): PathFinding[] => {
     const text = stringifyJson(operation);
     const [field] = movedField.exec(text) ?? [];
     if (!field || (field.startsWith("service") && !text.includes("backend"))) return [];
@@ -58,8 +58,8 @@ export function remarksOnOperations(operations: readonly Json[]): Remark[] {
 }
 
 /** Updates the group and version of a patch's target. A target may leave out any of group, version and kind. */
-function mendTarget(draft: Draft, path: Path): void {
-  const { group, version, kind } = draft.mapAt(path);
+function mendTarget(migration: ObjectMigration, path: Path): void {
+  const { group, version, kind } = migration.mapAt(path);
   if (group !== "extensions" && !/alpha|beta/.test(String(version))) return;
   const matching = removedApis.filter((api) => {
     const old = parseApiVersion(api.apiVersion);
@@ -69,7 +69,7 @@ function mendTarget(draft: Draft, path: Path): void {
   });
   const [successor, ...others] = new Set(matching.map((api) => api.successor));
   if (others.length > 0 && kind === undefined)
-    return draft.report(
+    return migration.report(
       "outdated-field",
       path,
       "this target names a removed version, whose kinds went different ways: name the kind",
@@ -77,51 +77,55 @@ function mendTarget(draft: Draft, path: Path): void {
   if (!successor) return;
   if (group === undefined) {
     const problem = `this target names no group, and ${version} may be a removed version or a custom resource's`;
-    return draft.report("outdated-field", path, `${problem}: name the group, and run again`);
+    return migration.report("outdated-field", path, `${problem}: name the group, and run again`);
   }
   const current = parseApiVersion(successor);
-  if (group !== current.group) draft.set([...path, "group"], current.group);
-  if (version !== undefined) draft.set([...path, "version"], current.version);
+  if (group !== current.group) migration.set([...path, "group"], current.group);
+  if (version !== undefined) migration.set([...path, "version"], current.version);
 }
 
 export async function migrateKustomization(
   document: EditableDocument,
-  circumstances: Circumstances,
+  context: MigrationContext,
   migratePatch: (text: string) => Promise<TextResult>,
-): Promise<{ text: string; drafts: Draft[] }> {
+): Promise<{ text: string; migrations: ObjectMigration[] }> {
   const type = { apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization" };
-  const draft = new Draft(document, [], type, circumstances);
-  const listed = (key: string) => [...draft.itemsAt([key]), ...draft.itemsAt(["spec", key])];
+  const migration = new ObjectMigration(document, [], type, context);
+  const listed = (key: string) => [...migration.itemsAt([key]), ...migration.itemsAt(["spec", key])];
   const patches = patchLists.flatMap(listed);
   const inline: [Path, TextResult][] = [];
   for (const path of patches.flatMap((entry) => [entry, [...entry, "patch"]])) {
-    const text = draft.at(path);
+    const text = migration.at(path);
     if (typeof text === "string" && /[\n{]/.test(text)) inline.push([path, await migratePatch(text)]);
   }
 
   function mend(): void {
     for (const entry of patches) {
-      mendTarget(draft, [...entry, "target"]);
-      mendReference(draft, entry);
+      mendTarget(migration, [...entry, "target"]);
+      mendReference(migration, entry);
     }
-    for (const entry of listed("vars")) mendReference(draft, [...entry, "objref"]);
+    for (const entry of listed("vars")) mendReference(migration, [...entry, "objref"]);
     for (const entry of listed("replacements")) {
-      mendTarget(draft, [...entry, "source"]);
-      for (const target of draft.itemsAt([...entry, "targets"])) mendTarget(draft, [...target, "select"]);
+      mendTarget(migration, [...entry, "source"]);
+      for (const target of migration.itemsAt([...entry, "targets"])) mendTarget(migration, [...target, "select"]);
     }
     for (const [path, { text, findings }] of inline) {
-      if (text !== draft.at(path)) draft.set(path, text);
+      if (text !== migration.at(path)) migration.set(path, text);
       for (const { level, rule, message } of findings)
-        draft.remarks.push({ level, rule: rule === "unreadable" ? "invalid" : rule, message, path });
+        migration.findings.push({ level, rule: rule === "unreadable" ? "invalid" : rule, message, path });
     }
   }
 
-  const edits = draft.runStage(document, [mend]);
+  const edits = migration.runStage(document, [mend]);
   try {
-    return { text: edits.length > 0 ? document.edited(edits).text : document.text, drafts: [draft] };
+    return { text: edits.length > 0 ? document.edited(edits).text : document.text, migrations: [migration] };
   } catch (error) {
     if (!(error instanceof UnsafeEdit)) throw error;
-    draft.refuse("unsafe-edit", error.path, `it cannot be edited safely, because ${error.message}: migrate it by hand`);
-    return { text: document.text, drafts: [draft] };
+    migration.refuse(
+      "unsafe-edit",
+      error.path,
+      `it cannot be edited safely, because ${error.message}: migrate it by hand`,
+    );
+    return { text: document.text, migrations: [migration] };
   }
 }

@@ -4,29 +4,29 @@ import type { Client } from "../model/interfaces/client.ts";
 import { ignoring, messageOf, UserError } from "../model/meta/errors.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
-import { type Draft, placeholder } from "./draft.ts";
+import { type ObjectMigration, placeholder } from "./draft.ts";
 
 type SelectingObject = KubeObject & { readonly spec: { readonly selector?: LabelSelector | null } };
 
 const resources: readonly Resource<SelectingObject>[] = [deployments, daemonSets, replicaSets, statefulSets];
 
 /** Looks up a workload in the cluster, and records its selector in the migration. */
-export type LiveSelectors = (draft: Draft) => Promise<void>;
+export type LiveSelectors = (migration: ObjectMigration) => Promise<void>;
 
 export function liveSelectors(client: Client, defaultNamespace = "default"): LiveSelectors {
-  return async (draft) => {
-    const resource = resources.find(({ kind }) => kind === draft.kind);
-    if (!resource || (draft.apiVersion === "apps/v1" && draft.has(["spec", "selector"]))) return;
-    const name = draft.textAt(["metadata", "name"]);
-    const namespace = draft.textAt(["metadata", "namespace"]) || defaultNamespace;
+  return async (migration) => {
+    const resource = resources.find(({ kind }) => kind === migration.kind);
+    if (!resource || (migration.apiVersion === "apps/v1" && migration.has(["spec", "selector"]))) return;
+    const name = migration.textAt(["metadata", "name"]);
+    const namespace = migration.textAt(["metadata", "namespace"]) || defaultNamespace;
     if (!name || placeholder.test(name) || placeholder.test(namespace)) {
-      draft.whyNoLiveSelector = "it has no plain name to look up";
+      migration.whyNoLiveSelector = "it has no plain name to look up";
       return;
     }
     try {
       const live = await client.get(resource, { name, namespace }).catch(ignoring("NotFound"));
-      draft.liveSelector = live?.spec.selector ?? undefined;
-      if (!live) draft.whyNoLiveSelector = "the cluster has no such object";
+      migration.liveSelector = live?.spec.selector ?? undefined;
+      if (!live) migration.whyNoLiveSelector = "the cluster has no such object";
     } catch (cause) {
       throw new UserError(`--live: cannot read ${resource.singular} ${namespace}/${name}: ${messageOf(cause)}`, {
         cause,

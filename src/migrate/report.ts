@@ -30,7 +30,7 @@ export const ruleDescriptions = {
 
 export type RuleId = keyof typeof ruleDescriptions;
 
-export interface Finding {
+export interface MigrationFinding {
   readonly line: number | undefined;
   /** An error needs a person to resolve it, and a warning does not. */
   readonly level: "error" | "warning";
@@ -63,7 +63,7 @@ export interface ObjectResult {
 export interface TextResult {
   readonly text: string;
   readonly objects: readonly ObjectResult[];
-  readonly findings: readonly Finding[];
+  readonly findings: readonly MigrationFinding[];
 }
 
 export const subjectOf = ({ kind, name }: Pick<ObjectResult, "kind" | "name">) => `${kind} ${name}`.trim();
@@ -77,14 +77,20 @@ export interface FileResult extends FoundFile, Omit<TextResult, "text"> {
 export const isChanged = ({ before, after }: FileResult) => before !== after;
 
 /** Undoes all edits to a file, and adds an error that says why. */
-export function leftAsItWas(file: FileResult, rule: RuleId, message: string): FileResult {
+export function withEditsUndone(file: FileResult, rule: RuleId, message: string): FileResult {
   const first = file.objects.find(({ outcome }) => outcome === "migrated");
   const objects = file.objects.map(
     (each): ObjectResult =>
       each.outcome === "migrated" ? { ...each, outcome: "reported", migratedTo: undefined, defaults: [] } : each,
   );
   const errors = file.findings.filter(({ level }) => level === "error");
-  const finding: Finding = { line: first?.line, level: "error", rule, subject: first && subjectOf(first), message };
+  const finding: MigrationFinding = {
+    line: first?.line,
+    level: "error",
+    rule,
+    subject: first && subjectOf(first),
+    message,
+  };
   return { ...file, after: file.before, objects, findings: [...errors, finding] };
 }
 

@@ -1,16 +1,16 @@
 // Migrates the text of one file, a document at a time.
 import { parseAllDocuments } from "yaml";
 import { findTypeMistake } from "../manifests/check.ts";
-import { type EditableDocument, type Section, sectionsOf } from "../manifests/editing/document.ts";
+import { type EditableDocument, type FileSection, sectionsOf } from "../manifests/editing/document.ts";
 import { resemblesManifest } from "../manifests/parse.ts";
 import { findRemovedApi, removedApis } from "../model/meta/removed-apis.ts";
 import type { Path } from "../model/schema/decode-error.ts";
 import { isJsonObject } from "../model/values/json.ts";
 import { lineAt } from "../wire/text-error.ts";
 import { migrateDocument, type Settings, successorOf } from "./document.ts";
-import { Draft } from "./draft.ts";
-import { isKustomization, migrateKustomization, remarksOnOperations } from "./kustomize.ts";
-import { type Finding, type ObjectResult, subjectOf, type TextResult } from "./report.ts";
+import { ObjectMigration } from "./draft.ts";
+import { checkJsonPatch, isKustomization, migrateKustomization } from "./kustomize.ts";
+import { type MigrationFinding, type ObjectResult, subjectOf, type TextResult } from "./report.ts";
 
 export interface TextSettings extends Settings {
   /** Whether the file is a chart's template, in which braces are actions even inside strings. */
@@ -20,7 +20,7 @@ export interface TextSettings extends Settings {
 }
 
 const hasActions = (text: string) => /\{[{%]/.test(text);
-const isUnread = ({ document }: Section) => !document;
+const isUnread = ({ document }: FileSection) => !document;
 const typeLine = (key: string) => new RegExp(`^[ \\t{-]*["']?${key}["']?[ \\t]*:[ \\t]*["']?([^\\s"',]*)`, "gm");
 const oldVersions = new Set(removedApis.map(({ apiVersion }) => apiVersion));
 
@@ -38,9 +38,9 @@ export function isBrokenYaml(text: string): boolean {
 /**
  * Reads a file as a template only if it must. Outside a chart, braces in a string are text, as in an alert's summary.
  */
-function read(text: string, { isChartTemplate }: TextSettings): { sections: Section[]; isTemplate: boolean } {
+function read(text: string, { isChartTemplate }: TextSettings): { sections: FileSection[]; isTemplate: boolean } {
   const plain = isChartTemplate && hasActions(text) ? undefined : sectionsOf(text, false);
-  const failsOnAction = (section: Section) => isUnread(section) && hasActions(section.text);
+  const failsOnAction = (section: FileSection) => isUnread(section) && hasActions(section.text);
   if (plain && !plain.some(failsOnAction)) return { sections: plain, isTemplate: false };
   const masked = sectionsOf(text, true);
   // A file with a plain syntax error may also have braces, but only inside its strings.
@@ -52,7 +52,12 @@ export async function migrateText(original: string, settings: TextSettings): Pro
   const bareReturn = original.search(/\r(?=[^\r\n])/);
   if (bareReturn >= 0) {
     const message = "this line ends in CR alone: save the file with LF or CRLF line ends, and run again";
-    const finding: Finding = { line: lineAt(original, bareReturn), level: "error", rule: "unreadable", message };
+    const finding: MigrationFinding = {
+      line: lineAt(original, bareReturn),
+      level: "error",
+      rule: "unreadable",
+      message,
+    };
     return { text: original, objects: [], findings: [finding] };
   }
   const mark = original.startsWith("\ufeff") ? "\ufeff" : "";
@@ -60,7 +65,7 @@ export async function migrateText(original: string, settings: TextSettings): Pro
   const { sections, isTemplate } = read(source, settings);
   const isBroken = !isTemplate && sections.some(isUnread);
   const objects: ObjectResult[] = [];
-  const findings: Finding[] = [];
+  const findings: MigrationFinding[] = [];
   let text = mark;
   let copied = 0;
   let linesAbove = 0;
@@ -83,7 +88,7 @@ export async function migrateText(original: string, settings: TextSettings): Pro
 
 const countLines = (text: string) => lineAt(text, text.length) - 1;
 
-function faultFindings({ fault, text }: Section, isTemplate: boolean): Finding[] {
+function faultFindings({ fault, text }: FileSection, isTemplate: boolean): MigrationFinding[] {
   if (!fault || (isTemplate && (fault.isDuplicateKey || !mayHoldManifests(text)))) return [];
   const { line, problem } = fault;
   if (fault.isDuplicateKey)
@@ -100,7 +105,7 @@ function faultFindings({ fault, text }: Section, isTemplate: boolean): Finding[]
 }
 
 /** Reports the removed versions in text that cannot be edited, by searching its lines. */
-function reportOldVersions({ text }: Section, isTemplate: boolean): TextResult {
+function reportOldVersions({ text }: FileSection, isTemplate: boolean): TextResult {
   const kinds = [...text.matchAll(typeLine("kind"))];
   const objects = [...text.matchAll(typeLine("apiVersion"))].flatMap(
     ({ index, 1: apiVersion = "" }): ObjectResult[] => {
@@ -113,7 +118,7 @@ function reportOldVersions({ text }: Section, isTemplate: boolean): TextResult {
   const advice = isTemplate
     ? "the template cannot be edited safely: migrate it by hand"
     : "mend the file and run again";
-  const findings = objects.map(({ line, apiVersion, kind }): Finding => {
+  const findings = objects.map(({ line, apiVersion, kind }): MigrationFinding => {
     const successor = successorOf({ apiVersion, kind });
     const message = `${apiVersion} is no longer served${successor ? ` (it is now ${successor})` : ""}; ${advice}`;
     return { line, level: "error", rule: "removed-api", subject: kind || undefined, message };
@@ -124,7 +129,7 @@ function reportOldVersions({ text }: Section, isTemplate: boolean): TextResult {
 async function migrateSection(document: EditableDocument, settings: TextSettings): Promise<TextResult> {
   const lineOf = (path: Path) => document.lineOf(path);
   if (settings.isPatch && Array.isArray(document.value)) {
-    const findings = remarksOnOperations(document.value).map(({ path, ...rest }) => ({ ...rest, line: lineOf(path) }));
+    const findings = checkJsonPatch(document.value).map(({ path, ...rest }) => ({ ...rest, line: lineOf(path) }));
     return { text: document.text, objects: [], findings };
   }
   const { value, template } = document;
@@ -132,36 +137,41 @@ async function migrateSection(document: EditableDocument, settings: TextSettings
   const mistake =
     isWhole && isJsonObject(value) && "metadata" in value && resemblesManifest(value) && findTypeMistake(value);
   if (mistake) {
-    const finding: Finding = { line: lineOf(mistake.path), level: "error", rule: "invalid", message: mistake.problem };
+    const finding: MigrationFinding = {
+      line: lineOf(mistake.path),
+      level: "error",
+      rule: "invalid",
+      message: mistake.problem,
+    };
     return { text: document.text, objects: [], findings: [finding] };
   }
   const migratePatch = (patch: string) =>
     migrateText(patch, { defaults: settings.defaults, clock: settings.clock, isPatch: true });
-  const { text, drafts } =
+  const { text, migrations } =
     settings.isKustomization || isKustomization(document.value)
       ? await migrateKustomization(document, settings, migratePatch)
       : await migrateDocument(document, settings);
 
   const objects: ObjectResult[] = [];
-  const findings: Finding[] = [];
-  for (const draft of drafts) {
-    const { root, isEdited, isRefused, remarks } = draft;
-    const written = new Draft(document, root, draft, settings);
-    const needsPerson = remarks.some(({ level }) => level === "error");
+  const findings: MigrationFinding[] = [];
+  for (const migration of migrations) {
+    const { root, isEdited, isRefused } = migration;
+    const written = new ObjectMigration(document, root, migration, settings);
+    const needsPerson = migration.findings.some(({ level }) => level === "error");
     const outcome = isEdited && !isRefused ? "migrated" : needsPerson ? "reported" : "current";
     const object: ObjectResult = {
       line: lineOf(written.has(["apiVersion"]) ? [...root, "apiVersion"] : root),
-      apiVersion: written.textAt(["apiVersion"]) || draft.apiVersion,
-      kind: written.textAt(["kind"]) || draft.kind,
+      apiVersion: written.textAt(["apiVersion"]) || migration.apiVersion,
+      kind: written.textAt(["kind"]) || migration.kind,
       name: written.textAt(["metadata", "name"]),
       outcome,
-      migratedTo: outcome === "migrated" ? (successorOf(draft) ?? draft.apiVersion) : undefined,
-      defaults: isRefused ? [] : draft.defaults,
+      migratedTo: outcome === "migrated" ? (successorOf(migration) ?? migration.apiVersion) : undefined,
+      defaults: isRefused ? [] : migration.defaults,
     };
     objects.push(object);
     // Warnings describe edits, so those of a refused object are dropped.
-    for (const { path, ...remark } of remarks.filter(({ level }) => level === "error" || !isRefused))
-      findings.push({ line: lineOf([...root, ...path]), subject: subjectOf(object), ...remark });
+    for (const { path, ...finding } of migration.findings.filter(({ level }) => level === "error" || !isRefused))
+      findings.push({ line: lineOf([...root, ...path]), subject: subjectOf(object), ...finding });
   }
   return { text, objects, findings };
 }

@@ -5,7 +5,7 @@ import ignore, { type Ignore } from "ignore";
 import { kustomizationNames } from "./kustomize.ts";
 import type { FoundFile } from "./report.ts";
 
-type Rules = readonly { readonly folder: string; readonly patterns: Ignore }[];
+type IgnoreRules = readonly { readonly folder: string; readonly patterns: Ignore }[];
 
 const manifestName = /\.(ya?ml|json)(\.(tpl|tmpl|template|gotmpl|j2|in))?$|\.tpl$/i;
 
@@ -21,7 +21,7 @@ export function upwards(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...upwards(dirname(folder))];
 }
 
-function withRulesOf(rules: Rules, folder: string): Rules {
+function withRulesOf(rules: IgnoreRules, folder: string): IgnoreRules {
   const files = [".git/info/exclude", ".gitignore"]
     .map((name) => join(folder, name))
     .filter((file) => existsSync(file));
@@ -32,7 +32,7 @@ function withRulesOf(rules: Rules, folder: string): Rules {
 }
 
 /** Applies ignore files as git does: the nearest one with a matching pattern decides. */
-function isIgnored(rules: Rules, path: string, isFolder: boolean): boolean {
+function isIgnored(rules: IgnoreRules, path: string, isFolder: boolean): boolean {
   for (const { folder, patterns } of rules.toReversed()) {
     const { ignored, unignored } = patterns.test(posix(relative(folder, path)) + (isFolder ? "/" : ""));
     if (ignored || unignored) return ignored;
@@ -40,7 +40,7 @@ function isIgnored(rules: Rules, path: string, isFolder: boolean): boolean {
   return false;
 }
 
-function* filesBelow(folder: string, above: Rules): Generator<{ path: string; error?: unknown }> {
+function* filesBelow(folder: string, above: IgnoreRules): Generator<{ path: string; error?: unknown }> {
   try {
     const rules = withRulesOf(above, folder);
     for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {

@@ -12,13 +12,13 @@ import {
   setOwn,
   stringifyJson,
 } from "../model/values/json.ts";
-import { wrongJsonType } from "./faults.ts";
+import { wrongJsonType } from "./errors.ts";
 
 const OPERATIONS_MAX = 10_000;
 /** The bytes that one patch may copy are limited, because each `copy` can double the document. */
 const COPIED_BYTES_MAX = 3 * 2 ** 20;
 
-type Container = Json[] | Record<string, Json>;
+type JsonContainer = Json[] | Record<string, Json>;
 
 /** Applies all of the operations, or throws. */
 export function applyJsonPatch(target: Json, patch: Json): Json {
@@ -60,7 +60,7 @@ function childOf(parent: Json | undefined, step: string): Json | undefined {
   throw rejection();
 }
 
-function setChild(parent: Container, step: string, value: Json): void {
+function setChild(parent: JsonContainer, step: string, value: Json): void {
   if (Array.isArray(parent)) parent[indexIn(parent.length, step)] = value;
   else setOwn(parent, step, value);
 }
@@ -130,11 +130,11 @@ class PatchedDocument {
 
   /** A value that is in two places may no longer be changed in place. */
   #share(value: Json | undefined): void {
-    if (this.#copies.delete(value)) for (const item of Object.values(value as Container)) this.#share(item);
+    if (this.#copies.delete(value)) for (const item of Object.values(value as JsonContainer)) this.#share(item);
   }
 
   /** Returns a writable copy of the parent of a location, and the last step of its path. */
-  #writableParent(steps: readonly string[]): [Container, string] {
+  #writableParent(steps: readonly string[]): [JsonContainer, string] {
     let parent = this.#writable(this.root);
     this.root = parent;
     for (const step of steps.slice(0, -1)) {
@@ -145,10 +145,10 @@ class PatchedDocument {
     return [parent, steps.at(-1) ?? ""];
   }
 
-  #writable(value: Json | undefined): Container {
+  #writable(value: Json | undefined): JsonContainer {
     if (typeof value !== "object" || value === null) throw rejection();
-    if (this.#copies.has(value)) return value as Container;
-    const copy = (isJsonArray(value) ? [...value] : { ...value }) as Container;
+    if (this.#copies.has(value)) return value as JsonContainer;
+    const copy = (isJsonArray(value) ? [...value] : { ...value }) as JsonContainer;
     this.#copies.add(copy);
     return copy;
   }

@@ -1,6 +1,6 @@
 // Orders a list after a strategic merge. An item is identified by its merge key or, if the list has none, by its value.
 import { isJsonObject, type Json, own } from "../model/values/json.ts";
-import { goValue, unclassified } from "./faults.ts";
+import { goValue, unclassified } from "./errors.ts";
 
 export type Identify = (item: Json) => unknown;
 

@@ -1,7 +1,7 @@
 import { badRequest } from "../model/meta/errors.ts";
 import { isJsonObject, type Json, type JsonObject } from "../model/values/json.ts";
 import { ObjectEdit, withoutNulls } from "./edit.ts";
-import { wrongJsonType } from "./faults.ts";
+import { wrongJsonType } from "./errors.ts";
 
 /** Applies a JSON merge patch (RFC 7386). Unlike the RFC, upstream requires the patch to be an object. */
 export function applyMergePatch(target: Json, patch: Json): Json {

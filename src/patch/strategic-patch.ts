@@ -2,11 +2,11 @@ import { badRequest } from "../model/meta/errors.ts";
 import type { Schema, StructSchema } from "../model/schema/schema.ts";
 import { isJsonArray, isJsonObject, type Json, type JsonObject, own, without } from "../model/values/json.ts";
 import { ObjectEdit, reuseList, withoutNulls } from "./edit.ts";
-import { goType, goValue, unclassified, wrongJsonType } from "./faults.ts";
+import { goType, goValue, unclassified, wrongJsonType } from "./errors.ts";
 import { arrange, type Identify, identifyBy, positionsOf } from "./list-order.ts";
-import { DELETE_ITEMS, PATCH, RETAIN_KEYS, SET_ORDER, type Strategy, strategyOf } from "./strategy.ts";
+import { DELETE_ITEMS, PATCH, type PatchStrategy, RETAIN_KEYS, SET_ORDER, strategyOf } from "./strategy.ts";
 
-type List = readonly Json[];
+type JsonList = readonly Json[];
 
 /** Applies a strategic merge patch: a merge patch in which the schema says which lists merge, and by which key. */
 export function applyStrategicPatch(target: Json, patch: Json, schema: StructSchema): Json {
@@ -99,7 +99,7 @@ function deleteItems(edit: ObjectEdit, key: string, items: Json): void {
   );
 }
 
-function checkItemTypes(...lists: List[]): void {
+function checkItemTypes(...lists: JsonList[]): void {
   const types = new Set(lists.flatMap((list) => list.map(goType)));
   if (types.size > 1) throw unclassified(`list element types are not identical: ${goValue(lists)}`);
   if (types.has(goType([]))) throw badRequest("lists of lists are not supported");
@@ -108,7 +108,11 @@ function checkItemTypes(...lists: List[]): void {
 /**
  * Merges two lists. `arranged` is the result, and `appended` has the kept items in their old order, then the new ones.
  */
-function mergeList(current: List, patch: List, { schema, mergeKey }: Strategy): { appended: List; arranged: List } {
+function mergeList(
+  current: JsonList,
+  patch: JsonList,
+  { schema, mergeKey }: PatchStrategy,
+): { appended: JsonList; arranged: JsonList } {
   checkItemTypes(current, patch);
   if (mergeKey === undefined || !isJsonObject(current[0] ?? patch[0])) {
     const appended = [...new Set([...current, ...patch])];
@@ -137,7 +141,7 @@ function mergeList(current: List, patch: List, { schema, mergeKey }: Strategy): 
   return { appended, arranged: arrange(appended, changes, kept, identify) };
 }
 
-function listOf(value: Json | undefined): List | undefined {
+function listOf(value: Json | undefined): JsonList | undefined {
   if (value === undefined || isJsonArray(value)) return value;
   throw unclassified(`expected a []interface {}, but received a ${goType(value)}`);
 }
@@ -156,7 +160,7 @@ function mergeInOrder(edit: ObjectEdit, patch: JsonObject, directive: string, sc
 
   let items = change ?? current;
   let serverOrder = current ?? [];
-  if (change && !current) items = withoutDirectives(change) as List;
+  if (change && !current) items = withoutDirectives(change) as JsonList;
   if (change && current && strategy.merges) {
     const { appended, arranged } = mergeList(current, change, strategy);
     items = arranged;
@@ -167,7 +171,7 @@ function mergeInOrder(edit: ObjectEdit, patch: JsonObject, directive: string, sc
 }
 
 /** The items of the patch must appear in the order that its directive gives. */
-function checkOrder(change: List, order: List, identify: Identify): void {
+function checkOrder(change: JsonList, order: JsonList, identify: Identify): void {
   const pending = change.filter((item) => directiveOf(item) !== "delete").reverse();
   for (const ordered of order) {
     while (directiveOf(pending.at(-1)) !== undefined) pending.pop();

@@ -6,7 +6,7 @@ export const RETAIN_KEYS = "$retainKeys";
 export const SET_ORDER = "$setElementOrder";
 export const DELETE_ITEMS = "$deleteFromPrimitiveList";
 
-export interface Strategy {
+export interface PatchStrategy {
   /** The schema of the field, or of its items if it is a list. It is undefined for an unknown field. */
   readonly schema: Schema | undefined;
   readonly merges: boolean;
@@ -15,7 +15,7 @@ export interface Strategy {
   readonly mergeKey: string | undefined;
 }
 
-export function strategyOf(parent: Schema | undefined, key: string): Strategy {
+export function strategyOf(parent: Schema | undefined, key: string): PatchStrategy {
   const field = parent?.type === "struct" ? parent.fields.get(key) : undefined;
   const schema = parent?.type === "map" ? parent.values : field?.schema;
   const strategy = field?.patchStrategy ?? "";

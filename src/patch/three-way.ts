@@ -15,14 +15,14 @@ import {
 } from "../model/values/json.ts";
 import { withoutNulls } from "./edit.ts";
 import { arrange, identifyBy, positionsOf } from "./list-order.ts";
-import { DELETE_ITEMS, PATCH, RETAIN_KEYS, SET_ORDER, type Strategy, strategyOf } from "./strategy.ts";
+import { DELETE_ITEMS, PATCH, type PatchStrategy, RETAIN_KEYS, SET_ORDER, strategyOf } from "./strategy.ts";
 
-type List = readonly Json[];
-type Patch = Record<string, Json>;
+type JsonList = readonly Json[];
+type PatchBody = Record<string, Json>;
 /**
  * The patch combines two differences: the removals since the last configuration, and the changes from the live object.
  */
-type Wanted = "removals" | "changes";
+type DifferenceType = "removals" | "changes";
 
 /**
  * Returns a strategic merge patch if there is a schema, and a JSON merge patch if not. `{}` means that nothing changes.
@@ -52,8 +52,8 @@ function removedKeys(from: JsonObject, to: JsonObject): string[] {
 }
 
 /** In a merge patch every null is a removal, so one that the last configuration already had is not sent again. */
-function mergeDifference(from: JsonObject, to: JsonObject, wanted: Wanted): Patch {
-  const patch: Patch = {};
+function mergeDifference(from: JsonObject, to: JsonObject, wanted: DifferenceType): PatchBody {
+  const patch: PatchBody = {};
   for (const [key, value] of entriesOf(to)) {
     const earlier = own(from, key);
     if (isJsonObject(value) && (isJsonObject(earlier) || !isEmptyObject(value))) {
@@ -71,10 +71,10 @@ function difference(
   from: JsonObject,
   to: JsonObject,
   schema: Schema | undefined,
-  wanted: Wanted,
+  wanted: DifferenceType,
   retainsKeys = false,
-): Patch {
-  const patch: Patch = {};
+): PatchBody {
+  const patch: PatchBody = {};
   for (const [key, value] of entriesOf(to)) {
     const earlier = own(from, key);
     const strategy = strategyOf(schema, key);
@@ -94,13 +94,19 @@ function difference(
   return patch;
 }
 
-function listDifference(key: string, from: List, to: List, strategy: Strategy, wanted: Wanted): Patch {
+function listDifference(
+  key: string,
+  from: JsonList,
+  to: JsonList,
+  strategy: PatchStrategy,
+  wanted: DifferenceType,
+): PatchBody {
   if (from.length === 0) return wanted === "changes" && to.length > 0 ? { [key]: to } : {};
   const { mergeKey } = strategy;
   const [items, order] = mergeKey
     ? keyedDifference(from, to, mergeKey, strategy, wanted)
     : valueDifference(from, to, wanted);
-  const patch: Patch = {};
+  const patch: PatchBody = {};
   if (items.length > 0) patch[mergeKey || wanted === "changes" ? key : `${DELETE_ITEMS}/${key}`] = items;
   if (order && order.length > 0) patch[`${SET_ORDER}/${key}`] = order;
   return patch;
@@ -108,8 +114,12 @@ function listDifference(key: string, from: List, to: List, strategy: Strategy, w
 
 const byText = (a: unknown, b: unknown) => compareText(String(a), String(b));
 
-function valueDifference(from: List, to: List, wanted: Wanted): [items: List, order: List | undefined] {
-  const lacking = (list: List, other: ReadonlySet<Json>) => [...new Set(list)].filter((item) => !other.has(item));
+function valueDifference(
+  from: JsonList,
+  to: JsonList,
+  wanted: DifferenceType,
+): [items: JsonList, order: JsonList | undefined] {
+  const lacking = (list: JsonList, other: ReadonlySet<Json>) => [...new Set(list)].filter((item) => !other.has(item));
   // kubectl compares with the live list after sorting it, so a list that is not sorted is never unchanged.
   if (wanted === "changes") return [lacking(to, new Set(from)), deepEqual(from.toSorted(byText), to) ? undefined : to];
   const removed = lacking(from, new Set(to)).sort(byText);
@@ -117,12 +127,12 @@ function valueDifference(from: List, to: List, wanted: Wanted): [items: List, or
 }
 
 function keyedDifference(
-  from: List,
-  to: List,
+  from: JsonList,
+  to: JsonList,
   mergeKey: string,
-  { schema, retainsKeys }: Strategy,
-  wanted: Wanted,
-): [items: List, order: List | undefined] {
+  { schema, retainsKeys }: PatchStrategy,
+  wanted: DifferenceType,
+): [items: JsonList, order: JsonList | undefined] {
   const identify = identifyBy(mergeKey);
   const keyOf = (item: Json) => ({ [mergeKey]: identify(item) as Json });
   // Items that share a key, such as one port number for TCP and UDP, are paired in order.
@@ -144,8 +154,8 @@ function keyedDifference(
   return [items, items.length > 0 || isReordered ? to.map(keyOf) : undefined];
 }
 
-function overlay(removals: JsonObject, changes: JsonObject, schema: Schema | undefined): Patch {
-  const patch = { ...removals } as Patch;
+function overlay(removals: JsonObject, changes: JsonObject, schema: Schema | undefined): PatchBody {
+  const patch = { ...removals } as PatchBody;
   for (const [key, change] of entriesOf(changes)) {
     const removal = own(removals, key);
     const strategy = strategyOf(schema, key);
@@ -162,7 +172,12 @@ function overlay(removals: JsonObject, changes: JsonObject, schema: Schema | und
 /**
  * Combines the removals and changes of a list. The items keep the configuration's order, and the deletions come last.
  */
-function overlayItems(removals: List, changes: List, order: Json | undefined, { schema, mergeKey }: Strategy): List {
+function overlayItems(
+  removals: JsonList,
+  changes: JsonList,
+  order: Json | undefined,
+  { schema, mergeKey }: PatchStrategy,
+): JsonList {
   const identify = identifyBy(mergeKey);
   const isDeletion = (item: Json) => objectOf(item)[PATCH] === "delete";
   const items = removals.filter((item) => !isDeletion(item));

@@ -4,7 +4,7 @@ import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } 
 
 type Encode = (value: Json) => Buffer;
 /** Encodes one JSON value as one or more fields of the enclosing message. */
-type Rule = (value: Json, key: string) => Buffer[];
+type FieldEncoder = (value: Json, key: string) => Buffer[];
 
 function varint(value: number): Buffer {
   const bytes: number[] = [];
@@ -22,30 +22,30 @@ function double(value: number): Buffer {
 const delimited = (number: number, bytes: Buffer) => [varint(number * 8 + 2), varint(bytes.length), bytes];
 const text: Encode = (value) => Buffer.from(String(value));
 const one =
-  (number: number, encode: Encode): Rule =>
+  (number: number, encode: Encode): FieldEncoder =>
   (value) =>
     delimited(number, encode(value));
-const each =
-  (number: number, encode: Encode): Rule =>
+const repeated =
+  (number: number, encode: Encode): FieldEncoder =>
   (value) =>
     (isJsonArray(value) ? value : [value]).flatMap((item) => delimited(number, encode(item)));
-const whole =
-  (number: number): Rule =>
+const integer =
+  (number: number): FieldEncoder =>
   (value) => [varint(number * 8), varint(Math.trunc(Number(value)))];
-const real =
-  (number: number): Rule =>
+const float =
+  (number: number): FieldEncoder =>
   (value) => [varint(number * 8 + 1), double(Number(value))];
 const wrapped =
-  (rule: Rule): Encode =>
+  (rule: FieldEncoder): Encode =>
   (value) =>
     Buffer.concat(rule(value, ""));
 /** Encodes one entry of a map, as a message that holds its name and its value. */
 const named =
-  (number: number, encode: Encode): Rule =>
+  (number: number, encode: Encode): FieldEncoder =>
   (value, key) =>
     delimited(number, Buffer.concat([...delimited(1, text(key)), ...delimited(2, encode(value))]));
 
-function message(rules: Readonly<Record<string, Rule>>, otherKeys?: Rule): Encode {
+function message(rules: Readonly<Record<string, FieldEncoder>>, otherKeys?: FieldEncoder): Encode {
   const known = new Map(Object.entries(rules));
   return (value) =>
     Buffer.concat(
@@ -58,7 +58,7 @@ function message(rules: Readonly<Record<string, Rule>>, otherKeys?: Rule): Encod
 /** gnostic holds a free-form value as YAML text, and JSON is valid YAML. */
 const any = wrapped(one(2, (value) => text(stringifyJson(value))));
 const extensions =
-  (number: number): Rule =>
+  (number: number): FieldEncoder =>
   (value, key) =>
     key.startsWith("x-") ? named(number, any)(value, key) : [];
 const mapOf = (number: number, encode: Encode) => message({}, named(number, encode));
@@ -71,35 +71,35 @@ const schemaMessage = message(
     title: one(3, text),
     description: one(4, text),
     default: one(5, any),
-    multipleOf: real(6),
-    maximum: real(7),
-    exclusiveMaximum: whole(8),
-    minimum: real(9),
-    exclusiveMinimum: whole(10),
-    maxLength: whole(11),
-    minLength: whole(12),
+    multipleOf: float(6),
+    maximum: float(7),
+    exclusiveMaximum: integer(8),
+    minimum: float(9),
+    exclusiveMinimum: integer(10),
+    maxLength: integer(11),
+    minLength: integer(12),
     pattern: one(13, text),
-    maxItems: whole(14),
-    minItems: whole(15),
-    uniqueItems: whole(16),
-    maxProperties: whole(17),
-    minProperties: whole(18),
-    required: each(19, text),
-    enum: each(20, any),
-    additionalProperties: one(21, (value) => wrapped(typeof value === "boolean" ? whole(2) : one(1, schema))(value)),
-    type: one(22, wrapped(each(1, text))),
-    items: one(23, wrapped(each(1, schema))),
-    allOf: each(24, schema),
+    maxItems: integer(14),
+    minItems: integer(15),
+    uniqueItems: integer(16),
+    maxProperties: integer(17),
+    minProperties: integer(18),
+    required: repeated(19, text),
+    enum: repeated(20, any),
+    additionalProperties: one(21, (value) => wrapped(typeof value === "boolean" ? integer(2) : one(1, schema))(value)),
+    type: one(22, wrapped(repeated(1, text))),
+    items: one(23, wrapped(repeated(1, schema))),
+    allOf: repeated(24, schema),
     properties: one(25, mapOf(1, schema)),
   },
   extensions(31),
 );
 
-const placed = { required: whole(1), in: one(2, text), name: one(4, text) };
+const parameterFields = { required: integer(1), in: one(2, text), name: one(4, text) };
 const parameterForms = {
-  body: one(1, message({ name: one(2, text), in: one(3, text), required: whole(4), schema: one(5, schema) })),
-  query: one(2, wrapped(one(3, message({ ...placed, type: one(6, text), uniqueItems: whole(20) })))),
-  path: one(2, wrapped(one(4, message({ ...placed, type: one(5, text), uniqueItems: whole(19) })))),
+  body: one(1, message({ name: one(2, text), in: one(3, text), required: integer(4), schema: one(5, schema) })),
+  query: one(2, wrapped(one(3, message({ ...parameterFields, type: one(6, text), uniqueItems: integer(20) })))),
+  path: one(2, wrapped(one(4, message({ ...parameterFields, type: one(5, text), uniqueItems: integer(19) })))),
 };
 const parameter = wrapped(
   one(1, (value) => wrapped(parameterForms[(value as JsonObject).in as "body" | "query" | "path"])(value)),
@@ -108,13 +108,13 @@ const response = wrapped(one(1, message({ description: one(1, text), schema: one
 
 const operation = message(
   {
-    tags: each(1, text),
+    tags: repeated(1, text),
     operationId: one(5, text),
-    produces: each(6, text),
-    consumes: each(7, text),
-    parameters: each(8, parameter),
+    produces: repeated(6, text),
+    consumes: repeated(7, text),
+    parameters: repeated(8, parameter),
     responses: one(9, mapOf(1, response)),
-    schemes: each(10, text),
+    schemes: repeated(10, text),
   },
   extensions(13),
 );
@@ -125,7 +125,7 @@ const pathItem = message({
   post: one(4, operation),
   delete: one(5, operation),
   patch: one(8, operation),
-  parameters: each(9, parameter),
+  parameters: repeated(9, parameter),
 });
 
 export const encodeOpenApiV2: (document: JsonObject) => Buffer = message({

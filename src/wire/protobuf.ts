@@ -3,7 +3,7 @@ import { DecodeError } from "../model/schema/decode-error.ts";
 import type { StructSchema } from "../model/schema/schema.ts";
 import type { JsonObject } from "../model/values/json.ts";
 import { Reader, Writer } from "./protobuf/bytes.ts";
-import { messageOf } from "./protobuf/messages.ts";
+import { messageCodecOf } from "./protobuf/messages.ts";
 import { readParts, string } from "./protobuf/scalars.ts";
 
 const MAGIC = Buffer.from("k8s\0");
@@ -33,7 +33,7 @@ export function decodeProtobuf(
   if (!schema) {
     throw new DecodeError(`no kind ${JSON.stringify(kind)} is registered for version ${JSON.stringify(apiVersion)}`);
   }
-  return messageOf(schema).readFields(new Reader(content), { kind, apiVersion });
+  return messageCodecOf(schema).readFields(new Reader(content), { kind, apiVersion });
 }
 
 /** Encodes a canonical object to the same bytes that upstream would send. */
@@ -62,7 +62,7 @@ function writeEnveloped(writer: Writer, object: JsonObject, schema: StructSchema
   writer.string(1, String(object.apiVersion ?? ""));
   writer.string(2, String(object.kind ?? ""));
   writer.end(type);
-  messageOf(schema).write(writer, envelope.content, object);
+  messageCodecOf(schema).write(writer, envelope.content, object);
   writer.string(envelope.contentEncoding, "");
   writer.string(envelope.contentType, "");
 }

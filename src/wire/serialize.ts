@@ -2,7 +2,7 @@ import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } 
 import { rememberingText } from "../model/values/memoize.ts";
 
 /** Caches the JSON of recent objects in two generations. Caching all of it would double a large cluster's memory. */
-function remembering<T extends object>(generationSize: number, serialize: (value: T) => string): (value: T) => string {
+function cached<T extends object>(generationSize: number, serialize: (value: T) => string): (value: T) => string {
   let recent = new WeakMap<T, string>();
   let older = new WeakMap<T, string>();
   let recentCount = 0;
@@ -19,38 +19,39 @@ function remembering<T extends object>(generationSize: number, serialize: (value
 const needsNoEscape = /^[ !#-[\]-~]*$/;
 
 /** Serialises a value without the cache. A plain string is quoted directly, which is faster than `JSON.stringify`. */
-const wholeOf = (value: Json) =>
+const uncachedJson = (value: Json) =>
   typeof value === "string" && needsNoEscape.test(value) ? `"${value}"` : stringifyJson(value);
 
-const labelOf = rememberingText((key) => `${JSON.stringify(key)}:`);
+const keyJson = rememberingText((key) => `${JSON.stringify(key)}:`);
 
-function objectOf(object: JsonObject, memberOf: (key: string, value: Json) => string): string {
+function objectJson(object: JsonObject, memberOf: (key: string, value: Json) => string): string {
   let text = "";
   for (const key in object) {
     const value = object[key];
-    if (value !== undefined) text += `${text ? "," : "{"}${labelOf(key)}${memberOf(key, value)}`;
+    if (value !== undefined) text += `${text ? "," : "{"}${keyJson(key)}${memberOf(key, value)}`;
   }
   return text ? `${text}}` : "{}";
 }
 
-const sharedPartOf = remembering<JsonObject>(4_096, stringifyJson);
-const sharedIfObject = (_key: string, value: Json) => (isJsonObject(value) ? sharedPartOf(value) : wholeOf(value));
+const cachedJson = cached<JsonObject>(4_096, stringifyJson);
+const cachedIfObject = (_key: string, value: Json) => (isJsonObject(value) ? cachedJson(value) : uncachedJson(value));
 
 /**
  * A pod's IP address is a key under `f:status`, so no other pod shares that field set. Its other branches are shared,
  * and are cached one by one.
  */
-const inFieldSet = (key: string, value: Json) =>
-  key === "f:status" && isJsonObject(value) ? objectOf(value, sharedIfObject) : sharedIfObject(key, value);
-const fieldSetOf = remembering<JsonObject>(1_024, (set) => objectOf(set, inFieldSet));
+const fieldSetMemberJson = (key: string, value: Json) =>
+  key === "f:status" && isJsonObject(value) ? objectJson(value, cachedIfObject) : cachedIfObject(key, value);
+const fieldSetJson = cached<JsonObject>(1_024, (set) => objectJson(set, fieldSetMemberJson));
 
-const inEntry = (key: string, value: Json) =>
-  key === "fieldsV1" && isJsonObject(value) ? fieldSetOf(value) : wholeOf(value);
+const entryMemberJson = (key: string, value: Json) =>
+  key === "fieldsV1" && isJsonObject(value) ? fieldSetJson(value) : uncachedJson(value);
 
-function inMetadata(key: string, value: Json): string {
-  if (key !== "managedFields" || !isJsonArray(value)) return wholeOf(value);
+function metadataMemberJson(key: string, value: Json): string {
+  if (key !== "managedFields" || !isJsonArray(value)) return uncachedJson(value);
   let list = "";
-  for (const entry of value) list += (list && ",") + (isJsonObject(entry) ? objectOf(entry, inEntry) : wholeOf(entry));
+  for (const entry of value)
+    list += (list && ",") + (isJsonObject(entry) ? objectJson(entry, entryMemberJson) : uncachedJson(entry));
   return `[${list}]`;
 }
 
@@ -58,13 +59,13 @@ function inMetadata(key: string, value: Json): string {
  * Serialises a top-level field. A revision usually shares its spec or status, and its field sets, with the previous
  * one.
  */
-function inObject(key: string, value: Json): string {
-  if (!isJsonObject(value)) return wholeOf(value);
-  if (key === "metadata") return objectOf(value, inMetadata);
-  return key === "spec" || key === "status" ? sharedPartOf(value) : wholeOf(value);
+function topLevelMemberJson(key: string, value: Json): string {
+  if (!isJsonObject(value)) return uncachedJson(value);
+  if (key === "metadata") return objectJson(value, metadataMemberJson);
+  return key === "spec" || key === "status" ? cachedJson(value) : uncachedJson(value);
 }
 
 /**
  * Returns the JSON of an immutable object, and reuses the cached JSON of the parts that it shares with other objects.
  */
-export const serialize = (object: object): string => objectOf(object as JsonObject, inObject);
+export const serialize = (object: object): string => objectJson(object as JsonObject, topLevelMemberJson);

@@ -6,7 +6,7 @@ import { differingPaths } from "../../model/values/paths.ts";
 import { lineAt } from "../../wire/text-error.ts";
 import { documentSeparator, offsetOf, readSource, type SourceDocument, type SourceFault } from "../documents.ts";
 import { type Edit, editedValue, UnsafeEdit } from "./edit.ts";
-import { Layout } from "./layout.ts";
+import { TextLayout } from "./layout.ts";
 import { splicesFor } from "./splices.ts";
 import { Template } from "./template.ts";
 
@@ -16,7 +16,7 @@ export class EditableDocument {
   readonly value: Json;
   readonly template: Template | undefined;
   readonly #source: SourceDocument;
-  #knownLayout: Layout | undefined;
+  #knownLayout: TextLayout | undefined;
 
   constructor(text: string, source: SourceDocument, template: Template | undefined) {
     this.text = text;
@@ -25,9 +25,9 @@ export class EditableDocument {
     this.#source = source;
   }
 
-  get #layout(): Layout {
+  get #layout(): TextLayout {
     const { root, text } = this.#source.syntax();
-    this.#knownLayout ??= new Layout(this.template ? this.text : text, root, this.template);
+    this.#knownLayout ??= new TextLayout(this.template ? this.text : text, root, this.template);
     return this.#knownLayout;
   }
 
@@ -47,8 +47,8 @@ export class EditableDocument {
   }
 
   /** Whether an action writes the value at this path, or items of the list there. */
-  isHidden(path: Path): boolean {
-    return this.template !== undefined && this.#layout.isHidden(path);
+  isWrittenByAction(path: Path): boolean {
+    return this.template !== undefined && this.#layout.isWrittenByAction(path);
   }
 
   /**
@@ -99,7 +99,7 @@ function offsetsIn(original: string, indented: string): (offset: number) => numb
 }
 
 /** A part of a file: one document, or text that could not be parsed. Its line numbers count from its own start. */
-export interface Section {
+export interface FileSection {
   readonly start: number;
   readonly text: string;
   readonly document?: EditableDocument;
@@ -107,7 +107,7 @@ export interface Section {
 }
 
 /** Splits a file's text, which must have no byte order mark, into its sections. */
-export function sectionsOf(text: string, isTemplate: boolean): Section[] {
+export function sectionsOf(text: string, isTemplate: boolean): FileSection[] {
   const masked = isTemplate ? new Template(text).masked : text;
   const separators = [...masked.matchAll(documentSeparator)];
   const starts = [0, ...separators.map(({ index, 0: line }) => index + line.length)];
@@ -125,7 +125,7 @@ function alternativesIn(masked: string): number[] {
   return pairs.flatMap(({ index }, count) => (count > 0 && isWhole(pairs[count - 1]?.index, index) ? index : []));
 }
 
-function readPiece(text: string, start: number, isTemplate: boolean): Section[] {
+function readPiece(text: string, start: number, isTemplate: boolean): FileSection[] {
   const template = isTemplate ? new Template(text) : undefined;
   const { documents, faults } = readSource(template?.masked ?? text);
   const [found] = faults;

@@ -6,7 +6,7 @@ import { valueAt, withValueAt } from "../../model/values/paths.ts";
 /**
  * Refers to the value at another path, spelt as it is in the file. If the value is moved, its comments move with it.
  */
-export class Copy {
+export class ValueReference {
   readonly from: Path;
   readonly isMove: boolean;
 
@@ -16,17 +16,17 @@ export class Copy {
   }
 }
 
-export type ContentMap = { readonly [key: string]: Content | undefined };
-export type Content = Exclude<Json, object> | Copy | readonly Content[] | ContentMap;
+export type EditMap = { readonly [key: string]: EditValue | undefined };
+export type EditValue = Exclude<Json, object> | ValueReference | readonly EditValue[] | EditMap;
 
 /** Names the existing key before or after which a new key should be written. */
-export type Near = { readonly before?: string; readonly after?: string };
+export type KeyPosition = { readonly before?: string; readonly after?: string };
 
 export type Edit = { readonly path: Path } & (
-  | { readonly type: "set"; readonly value: Content; readonly near?: Near }
+  | { readonly type: "set"; readonly value: EditValue; readonly near?: KeyPosition }
   | { readonly type: "remove" }
   | { readonly type: "rename"; readonly to: string }
-  | { readonly type: "insertAfter"; readonly value: Content }
+  | { readonly type: "insertAfter"; readonly value: EditValue }
 );
 
 /** Thrown if an edit cannot be made in the text with certainty that it means what was asked for. */
@@ -39,24 +39,24 @@ export class UnsafeEdit extends Error {
   }
 }
 
-export const isContentList = (content: Content | undefined): content is readonly Content[] => Array.isArray(content);
+export const isEditList = (content: EditValue | undefined): content is readonly EditValue[] => Array.isArray(content);
 
-export const isContentMap = (content: Content | undefined): content is ContentMap =>
-  typeof content === "object" && content !== null && !isContentList(content) && !(content instanceof Copy);
+export const isEditMap = (content: EditValue | undefined): content is EditMap =>
+  typeof content === "object" && content !== null && !isEditList(content) && !(content instanceof ValueReference);
 
-export const entriesOf = (map: ContentMap) =>
-  Object.entries(map).filter((entry): entry is [string, Content] => entry[1] !== undefined);
+export const entriesOf = (map: EditMap) =>
+  Object.entries(map).filter((entry): entry is [string, EditValue] => entry[1] !== undefined);
 
-export function copiesIn(content: Content): Copy[] {
-  if (content instanceof Copy) return [content];
-  if (isContentList(content)) return content.flatMap(copiesIn);
-  return isContentMap(content) ? entriesOf(content).flatMap(([, item]) => copiesIn(item)) : [];
+export function referencesIn(content: EditValue): ValueReference[] {
+  if (content instanceof ValueReference) return [content];
+  if (isEditList(content)) return content.flatMap(referencesIn);
+  return isEditMap(content) ? entriesOf(content).flatMap(([, item]) => referencesIn(item)) : [];
 }
 
-function resolved(content: Content, root: Json): Json {
-  if (content instanceof Copy) return valueAt(root, content.from) ?? null;
-  if (isContentList(content)) return content.map((item) => resolved(item, root));
-  if (!isContentMap(content)) return content;
+function resolved(content: EditValue, root: Json): Json {
+  if (content instanceof ValueReference) return valueAt(root, content.from) ?? null;
+  if (isEditList(content)) return content.map((item) => resolved(item, root));
+  if (!isEditMap(content)) return content;
   return Object.fromEntries(entriesOf(content).map(([key, item]) => [key, resolved(item, root)]));
 }
 

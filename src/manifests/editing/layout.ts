@@ -1,7 +1,7 @@
 // Locates the nodes of a document in its text, and detects its style of indentation and line ends.
 import { isAlias, isCollection, isMap, isNode, isPair, isScalar, isSeq, type Pair, visit, type YAMLMap } from "yaml";
 import type { Path } from "../../model/schema/decode-error.ts";
-import { type Hole, Template } from "./template.ts";
+import { type BlockAction, Template } from "./template.ts";
 
 export const startOf = (node: unknown): number =>
   isPair(node) ? startOf(node.key) : (isNode(node) && node.range?.[0]) || 0;
@@ -18,14 +18,14 @@ export function lastLeafOf(node: unknown): unknown {
 }
 
 /** The YAML node that one step of a path leads to. */
-export interface Place {
+export interface PathNode {
   readonly parent: unknown;
   readonly pair?: Pair;
   /** The node itself or, if that is an alias, its anchor's node. */
   readonly node: unknown;
 }
 
-export class Layout {
+export class TextLayout {
   readonly text: string;
   readonly template: Template | undefined;
   readonly root: unknown;
@@ -42,8 +42,8 @@ export class Layout {
   }
 
   /** Follows a path as far as the document has it, and returns the node of each step. */
-  walk(path: Path): Place[] {
-    const places: Place[] = [];
+  walk(path: Path): PathNode[] {
+    const places: PathNode[] = [];
     let node = this.root;
     for (const step of path) {
       const place = typeof step === "number" ? this.#item(node, step) : this.#entry(node, step);
@@ -69,12 +69,12 @@ export class Layout {
   }
 
   /** Returns the indentation of the line that holds an offset. */
-  marginAt(offset: number): string {
+  indentationAt(offset: number): string {
     return /^[ \t]*/.exec(this.text.slice(this.lineStart(offset), offset))?.[0] ?? "";
   }
 
   startsLine(offset: number): boolean {
-    return this.marginAt(offset).length === this.columnOf(offset);
+    return this.indentationAt(offset).length === this.columnOf(offset);
   }
 
   /** Returns the offset after the last character of a node or pair, before any comment. */
@@ -95,7 +95,7 @@ export class Layout {
     let end = this.lineEnd(this.endOf(node));
     if (!template) return end;
     const limit = this.#nextContent(template, node);
-    const action = template.holesBetween(end, limit).findLast(({ indent }) => indent > column);
+    const action = template.blockActionsBetween(end, limit).findLast(({ indent }) => indent > column);
     if (action) end = this.lineEnd(action.end);
     const branch = template.branchAt(startOf(node));
     if (template.branchAt(end) === branch) return end;
@@ -111,20 +111,20 @@ export class Layout {
    * Returns an offset in the template branch that holds a map's unconditional keys. For the root, that is the key
    * `kind`.
    */
-  homeOf(place: Place | undefined): number {
+  branchOffsetOf(place: PathNode | undefined): number {
     if (place) return startOf(place.pair ?? place.node);
     return startOf(this.#entry(this.root, "kind")?.pair ?? this.root);
   }
 
-  isRepeated({ parent, pair }: Place): boolean {
+  isRepeated({ parent, pair }: PathNode): boolean {
     return Boolean(pair && isMap(parent) && parent.items.some((each) => each !== pair && keyOf(each) === keyOf(pair)));
   }
 
   /** Whether a key on this path is repeated, or is inside a branch of the template. */
   isConditional(path: Path): boolean {
     const places = this.walk(path);
-    const isInBranch = (place: Place, index: number) =>
-      place.pair && this.branchAt(startOf(place.pair)) !== this.branchAt(this.homeOf(places[index - 1]));
+    const isInBranch = (place: PathNode, index: number) =>
+      place.pair && this.branchAt(startOf(place.pair)) !== this.branchAt(this.branchOffsetOf(places[index - 1]));
     return places.some((place, index) => this.isRepeated(place) || isInBranch(place, index));
   }
 
@@ -135,7 +135,7 @@ export class Layout {
     const places = this.walk(path);
     const last = places.at(-1);
     const node = last ? last.node : this.root;
-    if (!isMap(node)) return this.#isWrittenByAction(last);
+    if (!isMap(node)) return this.#hasActionAsValue(last);
     if (node.items.some((pair) => Template.isMasked(keyOf(pair)))) return true;
     const column = this.columnOf(startOf(node.items[0]));
     const isAbsent = places.length < path.length;
@@ -145,11 +145,11 @@ export class Layout {
   }
 
   /** Whether an action writes the value at this path, or items of the list there. */
-  isHidden(path: Path): boolean {
-    return this.template !== undefined && this.#isWrittenByAction(this.walk(path)[path.length - 1]);
+  isWrittenByAction(path: Path): boolean {
+    return this.template !== undefined && this.#hasActionAsValue(this.walk(path)[path.length - 1]);
   }
 
-  #isWrittenByAction(place: Place | undefined): boolean {
+  #hasActionAsValue(place: PathNode | undefined): boolean {
     if (!place) return false;
     const { node, pair = node } = place;
     if (isSeq(node) && !node.flow)
@@ -164,8 +164,8 @@ export class Layout {
     return template.nextContent(this.text[end] === ":" ? end + 1 : end);
   }
 
-  #blockActionsIn(entry: unknown): Hole[] {
-    return this.template?.holesBetween(startOf(entry), this.#nextContent(this.template, entry)) ?? [];
+  #blockActionsIn(entry: unknown): BlockAction[] {
+    return this.template?.blockActionsBetween(startOf(entry), this.#nextContent(this.template, entry)) ?? [];
   }
 
   /** The number of spaces by which the document indents a nested map. */
@@ -182,14 +182,14 @@ export class Layout {
     return dash.length > key.length;
   }
 
-  #item(parent: unknown, index: number): Place | undefined {
+  #item(parent: unknown, index: number): PathNode | undefined {
     return isSeq(parent) && index < parent.items.length
       ? { parent, node: this.#follow(parent.items[index]) }
       : undefined;
   }
 
   /** Finds a key in a map. The last occurrence wins, whether it is written in the map or merged in with `<<`. */
-  #entry(parent: unknown, key: string): Place | undefined {
+  #entry(parent: unknown, key: string): PathNode | undefined {
     for (const pair of isMap(parent) ? (parent as YAMLMap).items.toReversed() : []) {
       if (keyOf(pair) === key) return { parent, pair, node: this.#follow(pair.value) };
       if (keyOf(pair) !== "<<") continue;

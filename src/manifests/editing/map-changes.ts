@@ -1,9 +1,9 @@
 // Adds keys to a map and removes keys from it, touching no line that need not change.
 import { isScalar, type Pair, visit, type YAMLMap } from "yaml";
 import type { Path } from "../../model/schema/decode-error.ts";
-import { type Content, copiesIn, type Near, UnsafeEdit } from "./edit.ts";
-import { isBlockScalar, keyOf, type Layout, lastLeafOf, startOf } from "./layout.ts";
-import type { FlowStyle, Writer } from "./writer.ts";
+import { type EditValue, type KeyPosition, referencesIn, UnsafeEdit } from "./edit.ts";
+import { isBlockScalar, keyOf, lastLeafOf, startOf, type TextLayout } from "./layout.ts";
+import type { FlowStyle, YamlWriter } from "./writer.ts";
 
 export interface Splice {
   readonly start: number;
@@ -16,11 +16,11 @@ export interface MapChanges {
   readonly path: Path;
   /** The id of the template branch that the map itself is in. */
   readonly branch: number;
-  readonly added: Map<string, { readonly content: Content; readonly near?: Near }>;
+  readonly added: Map<string, { readonly content: EditValue; readonly near?: KeyPosition }>;
   readonly removed: Set<Pair>;
 }
 
-interface Slot {
+interface Insertions {
   readonly before: string[];
   readonly after: string[];
 }
@@ -28,9 +28,14 @@ interface Slot {
 const insertion = (at: number, text: string): Splice => ({ start: at, end: at, text });
 
 /** Chooses the existing pair next to which a new key goes, and the side. */
-function neighbourOf(changes: MapChanges, content: Content, near: Near, layout: Layout): [Pair, keyof Slot] {
+function neighbourOf(
+  changes: MapChanges,
+  content: EditValue,
+  near: KeyPosition,
+  layout: TextLayout,
+): [Pair, keyof Insertions] {
   const { map, removed, path } = changes;
-  const sources = copiesIn(content).map(({ from, isMove }) => ({ isMove, pair: layout.walk(from).at(-1)?.pair }));
+  const sources = referencesIn(content).map(({ from, isMove }) => ({ isMove, pair: layout.walk(from).at(-1)?.pair }));
   const branchOf = (pair: Pair | undefined) => layout.branchAt(startOf(pair));
   const branch = sources.some(({ isMove }) => isMove) ? branchOf(sources[0]?.pair) : changes.branch;
   const pairs = map.items.filter((pair) => branchOf(pair) === branch);
@@ -53,8 +58,8 @@ function neighbourOf(changes: MapChanges, content: Content, near: Near, layout: 
   return [leader, canPrecede(leader) ? "after" : "before"];
 }
 
-function insertionsOf(changes: MapChanges, layout: Layout, write: (key: string, content: Content) => string) {
-  const insertions = new Map<Pair, Slot>(changes.map.items.map((pair) => [pair, { before: [], after: [] }]));
+function insertionsOf(changes: MapChanges, layout: TextLayout, write: (key: string, content: EditValue) => string) {
+  const insertions = new Map<Pair, Insertions>(changes.map.items.map((pair) => [pair, { before: [], after: [] }]));
   for (const [key, { content, near = {} }] of changes.added) {
     const [pair, side] = neighbourOf(changes, content, near, layout);
     insertions.get(pair)?.[side].push(write(key, content));
@@ -63,7 +68,7 @@ function insertionsOf(changes: MapChanges, layout: Layout, write: (key: string, 
 }
 
 /** Returns the comments between two offsets. The text between them must hold nothing but `pair` and comments. */
-function commentsOf(pair: Pair, start: number, end: number, layout: Layout): string[] {
+function commentsOf(pair: Pair, start: number, end: number, layout: TextLayout): string[] {
   let text = (layout.template?.masked ?? layout.text).slice(start, end);
   const blank = (node: unknown) => {
     const from = startOf(node) - start;
@@ -81,8 +86,8 @@ function commentsOf(pair: Pair, start: number, end: number, layout: Layout): str
 export function blockSplices(
   changes: MapChanges,
   moved: ReadonlySet<unknown>,
-  layout: Layout,
-  writer: Writer,
+  layout: TextLayout,
+  writer: YamlWriter,
 ): Splice[] {
   const { map, path, removed } = changes;
   const column = layout.columnOf(startOf(map.items[0]));
@@ -109,7 +114,7 @@ export function blockSplices(
 }
 
 /** Returns the start of the comment lines that are directly above a key and have its indentation. */
-function aboveComments(key: number, layout: Layout): number {
+function aboveComments(key: number, layout: TextLayout): number {
   const column = layout.columnOf(key);
   let start = key;
   while (layout.startsLine(start) && layout.lineStart(start) > 0) {
@@ -121,23 +126,27 @@ function aboveComments(key: number, layout: Layout): number {
 }
 
 /** Returns the end of the comment lines that follow an entry and are indented further than its key. */
-function belowComments(lineEnd: number, column: number, layout: Layout): number {
+function belowComments(lineEnd: number, column: number, layout: TextLayout): number {
   const comments = new RegExp(`(?:\\r?\\n {${column + 1},}#.*)*`, "y");
   comments.lastIndex = lineEnd;
   return !layout.template && comments.test(layout.text) ? comments.lastIndex : lineEnd;
 }
 
 /** Detects how the entries of a flow collection are written, and the separator between them. */
-export function flowStyleOf(collection: unknown, first: unknown, layout: Layout): FlowStyle & { separator: string } {
+export function flowStyleOf(
+  collection: unknown,
+  first: unknown,
+  layout: TextLayout,
+): FlowStyle & { separator: string } {
   const start = startOf(first);
   const isJson = layout.text[start] === '"' || /^\s*\{\s*"/.test(layout.text);
   if (!layout.startsLine(start)) return { isJson, separator: ", " };
-  const margin = layout.marginAt(start);
-  const step = margin.slice(layout.marginAt(startOf(collection)).length) || "  ";
+  const margin = layout.indentationAt(start);
+  const step = margin.slice(layout.indentationAt(startOf(collection)).length) || "  ";
   return { isJson, lines: { margin, step }, separator: `,${layout.newline}${margin}` };
 }
 
-export function flowSplices(changes: MapChanges, layout: Layout, writer: Writer): Splice[] {
+export function flowSplices(changes: MapChanges, layout: TextLayout, writer: YamlWriter): Splice[] {
   const { map, removed } = changes;
   const { separator, ...style } = flowStyleOf(map, map.items[0], layout);
   const insertions = insertionsOf(changes, layout, (key, content) => writer.flowPair(key, content, style));

@@ -2,14 +2,14 @@
 import { isMap, isScalar, isSeq, type YAMLMap } from "yaml";
 import type { Path } from "../../model/schema/decode-error.ts";
 import type { Json } from "../../model/values/json.ts";
-import { type Content, copiesIn, type Edit, isContentMap, type Near, UnsafeEdit } from "./edit.ts";
-import { isBlockScalar, type Layout, type Place, startOf } from "./layout.ts";
+import { type Edit, type EditValue, isEditMap, type KeyPosition, referencesIn, UnsafeEdit } from "./edit.ts";
+import { isBlockScalar, type PathNode, startOf, type TextLayout } from "./layout.ts";
 import { blockSplices, flowSplices, flowStyleOf, type MapChanges, type Splice } from "./map-changes.ts";
-import { scalarText, Writer } from "./writer.ts";
+import { scalarText, YamlWriter } from "./writer.ts";
 
-function withContentAt(tree: Content | undefined, [step, ...rest]: Path, content: Content): Content {
+function withContentAt(tree: EditValue | undefined, [step, ...rest]: Path, content: EditValue): EditValue {
   if (step === undefined) return content;
-  const map = isContentMap(tree) ? tree : {};
+  const map = isEditMap(tree) ? tree : {};
   return { ...map, [step]: withContentAt(map[step], rest, content) };
 }
 
@@ -17,27 +17,32 @@ function withContentAt(tree: Content | undefined, [step, ...rest]: Path, content
  * Returns the splices in the order of the text. An edit through an alias is made at the anchor, so two edits can give
  * the same splice, which is then returned once.
  */
-export function splicesFor(edits: readonly Edit[], value: Json, layout: Layout): Splice[] {
-  const writer = new Writer(layout, value);
+export function splicesFor(edits: readonly Edit[], value: Json, layout: TextLayout): Splice[] {
+  const writer = new YamlWriter(layout, value);
   const maps = new Map<unknown, MapChanges>();
   const moved = new Set<unknown>();
   const splices: Splice[] = [];
 
-  function changesOf(map: unknown, path: Path, owner: Place | undefined): MapChanges {
+  function changesOf(map: unknown, path: Path, owner: PathNode | undefined): MapChanges {
     if (!isMap(map)) throw new UnsafeEdit(path, "it is not written as a map");
-    const branch = layout.branchAt(layout.homeOf(owner));
+    const branch = layout.branchAt(layout.branchOffsetOf(owner));
     const changes = maps.get(map) ?? { map: map as YAMLMap, path, branch, added: new Map(), removed: new Set() };
     maps.set(map, changes);
     return changes;
   }
 
-  function add({ added }: MapChanges, [key = "", ...below]: Path, content: Content, near: Near | undefined): void {
+  function add(
+    { added }: MapChanges,
+    [key = "", ...below]: Path,
+    content: EditValue,
+    near: KeyPosition | undefined,
+  ): void {
     const earlier = added.get(String(key));
     added.set(String(key), { content: withContentAt(earlier?.content, below, content), near: earlier?.near ?? near });
   }
 
-  function set(path: Path, places: Place[], content: Content, near: Near | undefined): void {
-    for (const { from, isMove } of copiesIn(content)) if (isMove) moved.add(layout.walk(from).at(-1)?.pair);
+  function set(path: Path, places: PathNode[], content: EditValue, near: KeyPosition | undefined): void {
+    for (const { from, isMove } of referencesIn(content)) if (isMove) moved.add(layout.walk(from).at(-1)?.pair);
     const last = places.at(-1);
     const depth = places.length;
     const node = last ? last.node : layout.root;
@@ -55,7 +60,7 @@ export function splicesFor(edits: readonly Edit[], value: Json, layout: Layout):
     } else throw new UnsafeEdit(path, "it is not written as a map");
   }
 
-  function replacement(node: unknown, content: Content): Splice {
+  function replacement(node: unknown, content: EditValue): Splice {
     const start = startOf(node);
     const end = layout.endOf(node);
     if (!isBlockScalar(node)) return { start, end, text: scalarText(content, node) };
@@ -65,7 +70,7 @@ export function splicesFor(edits: readonly Edit[], value: Json, layout: Layout):
     return { start: header, end, text: lines.map((line) => layout.newline + (line && margin + line)).join("") };
   }
 
-  function itemAfter(path: Path, list: unknown, content: Content): Splice {
+  function itemAfter(path: Path, list: unknown, content: EditValue): Splice {
     if (!isSeq(list)) throw new UnsafeEdit(path, "it is not written as a list");
     const item = list.items[Number(path.at(-1))];
     if (list.flow) {

@@ -13,7 +13,7 @@ const symbol = /[\ue000-\uf8ff]/;
 const symbolRun = /([\ue000-\uf8ff])\1*/g;
 
 /** An action that writes whole lines, such as `{{ toYaml .Values.labels | indent 4 }}`. */
-export interface Hole {
+export interface BlockAction {
   readonly start: number;
   readonly end: number;
   /** The column at which the action's output starts. */
@@ -30,7 +30,7 @@ export class Template {
   readonly masked: string;
   /** The text with the line breaks inside actions replaced by spaces. */
   readonly layout: string;
-  readonly holes: Hole[] = [];
+  readonly blockActions: BlockAction[] = [];
   /** Each offset at which the text enters another branch of an `if`, `range` or the like, with that branch's id. */
   readonly branches: { readonly from: number; readonly id: number }[] = [];
   readonly #text: string;
@@ -58,7 +58,7 @@ export class Template {
       if (writes) {
         const stated = body.match(indentCall)?.at(-1);
         const indent = stated ? Number(stated) : start - lineStart || indentAfter(bare.slice(0, lineStart));
-        this.holes.push({ start, end, indent, statesIndent: stated !== undefined });
+        this.blockActions.push({ start, end, indent, statesIndent: stated !== undefined });
       }
       // Empty lines are valid anywhere in YAML, even in a block scalar.
       return "\n".repeat(each.length);
@@ -77,8 +77,8 @@ export class Template {
     return this.branches.findLast(({ from }) => from <= offset)?.id ?? 0;
   }
 
-  holesBetween(start: number, end: number): Hole[] {
-    return this.holes.filter((each) => each.start >= start && each.start < end);
+  blockActionsBetween(start: number, end: number): BlockAction[] {
+    return this.blockActions.filter((each) => each.start >= start && each.start < end);
   }
 
   /** Returns the next offset that holds neither white space nor a comment. */

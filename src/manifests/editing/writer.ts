@@ -3,8 +3,8 @@ import { isMap, isScalar, type Pair } from "yaml";
 import { type Json, stringifyJson } from "../../model/values/json.ts";
 import { valueAt } from "../../model/values/paths.ts";
 import { resolvePlainScalar } from "../../wire/yaml-scalars.ts";
-import { type Content, Copy, entriesOf, isContentList, isContentMap, UnsafeEdit } from "./edit.ts";
-import { isBlockScalar, type Layout, startOf } from "./layout.ts";
+import { type EditValue, entriesOf, isEditList, isEditMap, UnsafeEdit, ValueReference } from "./edit.ts";
+import { isBlockScalar, startOf, type TextLayout } from "./layout.ts";
 import { indentCall, Template } from "./template.ts";
 
 export interface FlowStyle {
@@ -14,7 +14,7 @@ export interface FlowStyle {
 }
 
 /** Writes a scalar, with the same kind of quotes as the node `model` if that has any. */
-export function scalarText(value: Content, model?: unknown): string {
+export function scalarText(value: EditValue, model?: unknown): string {
   const quotes = isScalar(model) ? model.type : undefined;
   if (typeof value !== "string" || quotes === "QUOTE_DOUBLE" || !/^[\w*][\w./*-]*$/.test(value))
     return stringifyJson(value);
@@ -22,11 +22,11 @@ export function scalarText(value: Content, model?: unknown): string {
   return resolvePlainScalar(value) === value && !value.startsWith("*") ? value : stringifyJson(value);
 }
 
-export class Writer {
-  readonly #layout: Layout;
+export class YamlWriter {
+  readonly #layout: TextLayout;
   readonly #value: Json;
 
-  constructor(layout: Layout, value: Json) {
+  constructor(layout: TextLayout, value: Json) {
     this.#layout = layout;
     this.#value = value;
   }
@@ -36,21 +36,21 @@ export class Writer {
   }
 
   /** Writes `key: value` in block style, for a key at `column`. */
-  blockPair(key: string, content: Content, column: number): string {
+  blockPair(key: string, content: EditValue, column: number): string {
     return `${scalarText(key)}:${this.#afterColon(content, column)}`;
   }
 
-  blockItem(content: Content, column: number, model?: unknown): string {
-    if (!isContentMap(content)) return `- ${scalarText(content, model)}`;
+  blockItem(content: EditValue, column: number, model?: unknown): string {
+    if (!isEditMap(content)) return `- ${scalarText(content, model)}`;
     return `- ${this.#blockPairs(content, column + 2)}`;
   }
 
-  flowPair(key: string, content: Content, style: FlowStyle): string {
+  flowPair(key: string, content: EditValue, style: FlowStyle): string {
     return `${style.isJson ? stringifyJson(key) : scalarText(key)}: ${this.flow(content, style)}`;
   }
 
-  flow(content: Content, style: FlowStyle): string {
-    if (content instanceof Copy) {
+  flow(content: EditValue, style: FlowStyle): string {
+    if (content instanceof ValueReference) {
       const { node } = this.#layout.walk(content.from).at(-1) ?? {};
       if (isScalar(node) && node.type?.startsWith("QUOTE")) return this.#textOf(node);
       return this.flow(this.#valueOf(content), style);
@@ -62,32 +62,32 @@ export class Writer {
       const newline = this.#layout.newline + lines.margin;
       return open + parts.map((part) => newline + lines.step + part).join(",") + newline + close;
     };
-    if (isContentList(content)) {
+    if (isEditList(content)) {
       const items = content.map((item) => this.flow(item, inner));
       return wrap("[", items, "]");
     }
-    if (!isContentMap(content)) return isJson ? stringifyJson(content) : scalarText(content);
+    if (!isEditMap(content)) return isJson ? stringifyJson(content) : scalarText(content);
     const pairs = entriesOf(content).map(([key, item]) => this.flowPair(key, item, inner));
     return wrap("{", pairs, "}");
   }
 
-  #blockPairs(content: Content, column: number): string {
-    const entries = isContentMap(content) ? entriesOf(content) : [];
+  #blockPairs(content: EditValue, column: number): string {
+    const entries = isEditMap(content) ? entriesOf(content) : [];
     return entries.map(([key, item]) => this.blockPair(key, item, column)).join(this.lineBreak(column));
   }
 
-  #afterColon(content: Content, column: number): string {
-    if (content instanceof Copy) return this.#copied(content, column);
+  #afterColon(content: EditValue, column: number): string {
+    if (content instanceof ValueReference) return this.#copied(content, column);
     const inner = column + this.#layout.indentStep;
-    if (isContentList(content) && content.length > 0) {
+    if (isEditList(content) && content.length > 0) {
       const dash = this.#layout.indentsLists ? inner : column;
       return content.map((item) => this.lineBreak(dash) + this.blockItem(item, dash)).join("");
     }
-    if (!isContentMap(content) || entriesOf(content).length === 0) return ` ${scalarText(content)}`;
+    if (!isEditMap(content) || entriesOf(content).length === 0) return ` ${scalarText(content)}`;
     return this.lineBreak(inner) + this.#blockPairs(content, inner);
   }
 
-  #copied(copy: Copy, column: number): string {
+  #copied(copy: ValueReference, column: number): string {
     const layout = this.#layout;
     const { pair, parent } = layout.walk(copy.from).at(-1) ?? {};
     if (!pair || !isMap(parent) || parent.flow) return this.#afterColon(this.#valueOf(copy), column);
@@ -99,7 +99,7 @@ export class Writer {
     // Text with a comment, anchor or alias is written anew: a copy must not repeat the first two, and an alias might
     // land before its anchor.
     if (!copy.isMove && !layout.template && /\s[#&*]/.test(tail)) return this.#afterColon(this.#valueOf(copy), column);
-    if (layout.template?.holesBetween(start, end).some(({ statesIndent }) => !statesIndent))
+    if (layout.template?.blockActionsBetween(start, end).some(({ statesIndent }) => !statesIndent))
       throw new UnsafeEdit(copy.from, "an action inside it does not say how far it indents");
     return this.#shifted(tail, column - from, pair);
   }
@@ -119,7 +119,7 @@ export class Writer {
     return this.#layout.text.slice(startOf(node), this.#layout.endOf(node));
   }
 
-  #valueOf({ from }: Copy): Json {
+  #valueOf({ from }: ValueReference): Json {
     if (this.#layout.template && Template.isMasked(stringifyJson(valueAt(this.#value, from))))
       throw new UnsafeEdit(from, "a template writes it between brackets");
     return valueAt(this.#value, from) ?? null;

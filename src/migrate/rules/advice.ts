@@ -1,6 +1,6 @@
 // Advice on the kinds and annotations that only a person can migrate.
 import { own } from "../../model/values/json.ts";
-import type { Draft } from "../draft.ts";
+import type { ObjectMigration } from "../draft.ts";
 
 const replacements: Readonly<Record<string, string>> = {
   PodSecurityPolicy: "label namespaces with pod-security.kubernetes.io/enforce, or write a ValidatingAdmissionPolicy",
@@ -46,15 +46,15 @@ const fieldsOf: Readonly<Record<string, readonly string[]>> = {
   "service.alpha.kubernetes.io/tolerate-unready-endpoints": ["publishNotReadyAddresses"],
 };
 
-export function reportAnnotations(draft: Draft): void {
-  const claims = draft.itemsAt(["spec", "volumeClaimTemplates"]);
+export function reportAnnotations(migration: ObjectMigration): void {
+  const claims = migration.itemsAt(["spec", "volumeClaimTemplates"]);
   for (const owner of [[], ["spec", "template"], ["spec", "jobTemplate", "spec", "template"], ...claims]) {
     const path = [...owner, "metadata", "annotations"];
-    for (const key of Object.keys(draft.mapAt(path))) {
+    for (const key of Object.keys(migration.mapAt(path))) {
       const advice = own(retiredAnnotations, key) ?? own(retiredAnnotations, key.replace(/\/.*/, ""));
       const field = own(fieldsOf, key);
-      if (advice && !(field && draft.has([...owner, "spec", ...field])))
-        draft.report("retired-annotation", [...path, key], `the annotation ${key} is now ignored: ${advice}`);
+      if (advice && !(field && migration.has([...owner, "spec", ...field])))
+        migration.report("retired-annotation", [...path, key], `the annotation ${key} is now ignored: ${advice}`);
     }
   }
 }

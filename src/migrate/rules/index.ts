@@ -1,5 +1,5 @@
 import { workloadKinds } from "../../api/legacy/conversions.ts";
-import type { Rule } from "../draft.ts";
+import type { MigrationRule } from "../draft.ts";
 import { autoscalerV2Stages, migrateFirstAutoscaler } from "./autoscaler.ts";
 import { definitionStages } from "./definitions.ts";
 import { migrateIngress } from "./ingress.ts";
@@ -8,7 +8,7 @@ import * as small from "./small-kinds.ts";
 import { migrateWebhooks } from "./webhooks.ts";
 import { migrateWorkload } from "./workloads.ts";
 
-const row = (apiVersion: string, kinds: string, ...stages: readonly Rule[]) =>
+const row = (apiVersion: string, kinds: string, ...stages: readonly MigrationRule[]) =>
   kinds.split(" ").map((kind) => [`${apiVersion} ${kind}`, stages] as const);
 
 /**
@@ -38,6 +38,6 @@ const stagesByType = new Map([
   ...row("authorization.k8s.io/v1", "SubjectAccessReview LocalSubjectAccessReview", small.migrateAccessReview),
 ]);
 
-export function stagesFor(apiVersion: string, kind: string): readonly Rule[] {
+export function stagesFor(apiVersion: string, kind: string): readonly MigrationRule[] {
   return stagesByType.get(`${apiVersion} ${kind}`) ?? [];
 }

@@ -2,7 +2,7 @@
 // rights there.
 import { builtInResources } from "../../model/generated/resources.ts";
 import { isJsonArray, isJsonObject, type Json } from "../../model/values/json.ts";
-import type { Draft } from "../draft.ts";
+import type { ObjectMigration } from "../draft.ts";
 
 const scalable = (plural: string) => [plural, `${plural}/scale`, `${plural}/status`];
 const movedResources = {
@@ -28,11 +28,11 @@ function grants(rule: Json | undefined, group: string, resource: string, verb: s
   );
 }
 
-export function migrateRole(draft: Draft): void {
-  const paths = draft.itemsAt(["rules"]);
-  const rules = paths.map((path) => draft.at(path));
+export function migrateRole(migration: ObjectMigration): void {
+  const paths = migration.itemsAt(["rules"]);
+  const rules = paths.map((path) => migration.at(path));
   for (const path of paths) {
-    const rule = draft.at(path);
+    const rule = migration.at(path);
     const groups = listIn(rule, "apiGroups");
     const resources = listIn(rule, "resources");
     const verbs = listIn(rule, "verbs");
@@ -50,14 +50,14 @@ export function migrateRole(draft: Draft): void {
           !moved.includes(plural) &&
           resources.some((each) => [plural, "*"].includes(each.replace(/\/.*/, ""))),
       );
-      if (!widens) draft.insertAfter([...path, "apiGroups", groups.indexOf("extensions")], group);
+      if (!widens) migration.insertAfter([...path, "apiGroups", groups.indexOf("extensions")], group);
       else {
-        const resourceNames = names.length > 0 ? draft.copyOf([...path, "resourceNames"]) : undefined;
-        draft.insertAfter(path, {
+        const resourceNames = names.length > 0 ? migration.copyOf([...path, "resourceNames"]) : undefined;
+        migration.insertAfter(path, {
           apiGroups: [group],
           resources: missing,
           resourceNames,
-          verbs: draft.copyOf([...path, "verbs"]),
+          verbs: migration.copyOf([...path, "verbs"]),
         });
       }
     }
@@ -65,15 +65,15 @@ export function migrateRole(draft: Draft): void {
 }
 
 /** In v1alpha1 a subject had an apiVersion, where it now has a group that follows from its kind. */
-export function migrateBinding(draft: Draft): void {
-  for (const subject of draft.itemsAt(["subjects"])) {
-    draft.remove([...subject, "apiVersion"]);
+export function migrateBinding(migration: ObjectMigration): void {
+  for (const subject of migration.itemsAt(["subjects"])) {
+    migration.remove([...subject, "apiVersion"]);
     if (
-      draft.apiVersion.endsWith("alpha1") &&
-      draft.at([...subject, "kind"]) === "User" &&
-      draft.at([...subject, "name"]) === "*"
+      migration.apiVersion.endsWith("alpha1") &&
+      migration.at([...subject, "kind"]) === "User" &&
+      migration.at([...subject, "name"]) === "*"
     )
-      draft.refuse(
+      migration.refuse(
         "behaviour",
         subject,
         'the user "*" meant everyone: bind the group system:authenticated if that is wanted',

@@ -3,17 +3,17 @@ import type { KubeObject } from "../../model/meta/object.ts";
 import { parseApiVersion } from "../../model/meta/resource.ts";
 import { deepEqual, isJsonObject, type JsonObject, without } from "../../model/values/json.ts";
 import { reuseList } from "../edit.ts";
-import { unclassified } from "../faults.ts";
+import { unclassified } from "../errors.ts";
 import { annotationsOf, LAST_APPLIED, lastAppliedOf, withLastApplied, withoutLastApplied } from "../last-applied.ts";
 import { changesBetween } from "./changes.ts";
-import { claimedFields, describeMisfit } from "./configuration.ts";
+import { claimedFields, describeMismatches } from "./configuration.ts";
 import { clientSideFields, refuseConflicts } from "./conflicts.ts";
-import { compareEntries, type Entries, entryOf, fieldsOf, isSameOwner, withFields } from "./entries.ts";
+import { compareEntries, entryOf, fieldsOf, isSameOwner, type ManagedEntries, withFields } from "./entries.ts";
 import { difference, fieldSetOfPaths, union, withoutSubtrees } from "./field-set.ts";
 import { mergeConfiguration } from "./merge.ts";
 import { fitToSchema, prune } from "./prune.ts";
 import { recordUpdate } from "./update.ts";
-import { blankOf, type ManagedWrite, ownerOf, unownedBy } from "./write.ts";
+import { emptyObjectOf, type ManagedWrite, ownerOf, unownedBy } from "./write.ts";
 
 /** The field manager of `kubectl apply --server-side`, which may take over the fields of client-side apply. */
 const KUBECTL = "kubectl";
@@ -33,7 +33,7 @@ export function applyConfiguration(
 ): JsonObject {
   checkConfiguration(config, live?.kind ?? config.kind, write);
   const { schema } = write;
-  const before: JsonObject = live ?? blankOf(schema);
+  const before: JsonObject = live ?? emptyObjectOf(schema);
   const entries = live ? entriesOf(live, write) : [];
   const owner = ownerOf(write, "Apply");
   const previous = entries.find((entry) => isSameOwner(entry, owner));
@@ -68,7 +68,7 @@ function checkConfiguration(config: JsonObject, kind: unknown, { schema, apiVers
   const type = `${group}/${version}, Kind=${typeof config.kind === "string" ? config.kind : ""}`;
   if (config.apiVersion !== apiVersion || config.kind !== kind) throw badRequest(`invalid object type: ${type}`);
   if (managedFields != null) throw badRequest("metadata.managedFields must be nil");
-  const mismatch = describeMisfit(config, schema);
+  const mismatch = describeMismatches(config, schema);
   if (!mismatch) return;
   const [where, what] = [namespace, name].map((part) => (typeof part === "string" ? part : ""));
   throw unclassified(`failed to create typed patch object (${where}/${what}; ${type}): ${mismatch}`);
@@ -78,10 +78,10 @@ function checkConfiguration(config: JsonObject, kind: unknown, { schema, apiVers
  * Returns the live object's entries. If it has none, the manager `before-first-apply` is given all its fields, so that
  * an apply that changes them gets a conflict.
  */
-function entriesOf(live: KubeObject, write: ManagedWrite): Entries {
+function entriesOf(live: KubeObject, write: ManagedWrite): ManagedEntries {
   const { managedFields = [] } = live.metadata;
   if (managedFields.length === 0) {
-    return recordUpdate([], blankOf(write.schema), live, { ...write, manager: "before-first-apply" });
+    return recordUpdate([], emptyObjectOf(write.schema), live, { ...write, manager: "before-first-apply" });
   }
   const fitted = managedFields.flatMap(
     (entry) => withFields(entry, fitToSchema(fieldsOf(entry) ?? {}, write.schema)) ?? [],
@@ -89,7 +89,7 @@ function entriesOf(live: KubeObject, write: ManagedWrite): Entries {
   return reuseList(managedFields, fitted);
 }
 
-function withEntries(object: JsonObject, managedFields: Entries): JsonObject {
+function withEntries(object: JsonObject, managedFields: ManagedEntries): JsonObject {
   const metadata = metadataOf(object);
   if (metadata.managedFields === managedFields) return object;
   return {

@@ -11,18 +11,23 @@ import {
   own,
 } from "../../model/values/json.ts";
 import { type FieldSet, holdsSelf, LEAF } from "./field-set.ts";
-import { type Branches, sharedSetOf } from "./shared-sets.ts";
+import { type FlatChildren, internFieldSet } from "./interning.ts";
 import { itemsByStep, stepOfField, stepOfItem } from "./steps.ts";
 import { schemaOfField, splitsIntoFields, splitsIntoItems } from "./topology.ts";
 
-export interface Changes {
+export interface ChangedFields {
   /** The paths that were added or modified. */
   readonly written: FieldSet | undefined;
   readonly removed: FieldSet | undefined;
 }
 
 /** Compares two versions of an object, and leaves out the paths of `skipped` and everything below them. */
-export function changesBetween(before: JsonObject, after: JsonObject, schema: Schema, skipped?: FieldSet): Changes {
+export function changesBetween(
+  before: JsonObject,
+  after: JsonObject,
+  schema: Schema,
+  skipped?: FieldSet,
+): ChangedFields {
   return {
     written: newPaths(before, after, schema, true, skipped),
     removed: newPaths(after, before, schema, false, skipped),
@@ -66,10 +71,10 @@ function compare(
   }
   const isRetyped = schema.type === "any" && before !== null && isJsonObject(before) !== isJsonObject(after);
   const hasSelf = before === undefined || (modified && isRetyped);
-  const branches: Branches = [];
+  const children: FlatChildren = [];
   if (isJsonArray(after)) {
-    if (splitsIntoItems(schema)) addItems(branches, isJsonArray(before) ? before : noItems, after, schema, modified);
-    return sharedSetOf(schema, hasSelf, branches);
+    if (splitsIntoItems(schema)) addItems(children, isJsonArray(before) ? before : noItems, after, schema, modified);
+    return internFieldSet(schema, hasSelf, children);
   }
   const earlier = isJsonObject(before) ? before : undefined;
   for (const key in after) {
@@ -80,13 +85,13 @@ function compare(
     const skippedBelow = skipped?.[step];
     if (skippedBelow && holdsSelf(skippedBelow)) continue;
     const set = newPaths(old, value, schemaOfField(schema, key), modified, skippedBelow);
-    if (set) branches.push(step, set);
+    if (set) children.push(step, set);
   }
-  return sharedSetOf(schema, hasSelf, branches);
+  return internFieldSet(schema, hasSelf, children);
 }
 
 function addItems(
-  branches: Branches,
+  children: FlatChildren,
   before: readonly Json[],
   after: readonly Json[],
   schema: ListSchema,
@@ -95,7 +100,7 @@ function addItems(
   if (areAligned(before, after, schema)) {
     after.forEach((item, index) => {
       const set = newPaths(before[index], item, schema.items, modified);
-      if (set) branches.push(stepOfItem(item, schema), set);
+      if (set) children.push(stepOfItem(item, schema), set);
     });
     return;
   }
@@ -106,7 +111,7 @@ function addItems(
     // Items that share a key are owned as one, with no parts.
     if (items.length === 1) set = newPaths(olds.length === 1 ? olds[0] : undefined, items[0], schema.items, modified);
     else if (olds.length < 2 || (modified && !deepEqual(olds, items))) set = LEAF;
-    if (set) branches.push(step, set);
+    if (set) children.push(step, set);
   }
 }
 

@@ -2,8 +2,8 @@
 
 import type { ListSchema, Schema } from "../../model/schema/schema.ts";
 import { isEmptyObject, isJsonArray, isJsonObject, type Json } from "../../model/values/json.ts";
-import { goType, goValue } from "../faults.ts";
-import { type Branch, type FieldSet, fieldSetOf, LEAF, union } from "./field-set.ts";
+import { goType, goValue } from "../errors.ts";
+import { type FieldSet, type FieldSetChild, fieldSetOf, LEAF, union } from "./field-set.ts";
 import { formatStep, itemsByStep, keyOfItem, stepOfItem } from "./steps.ts";
 import { isDeclared, schemaOfField, splitsIntoFields, splitsIntoItems } from "./topology.ts";
 
@@ -14,26 +14,26 @@ const PROBLEMS_MAX = 100;
  * of a map or a list is also claimed itself.
  */
 export function claimedFields(value: Json, schema: Schema): FieldSet | undefined {
-  const branches: Branch[] = [];
+  const children: FieldSetChild[] = [];
   if (splitsIntoItems(schema)) {
     for (const [step, [item = null, repeat]] of itemsByStep(isJsonArray(value) ? value : [], schema)) {
-      branches.push([step, union(repeat === undefined ? claimedFields(item, schema.items) : undefined, LEAF) ?? LEAF]);
+      children.push([step, union(repeat === undefined ? claimedFields(item, schema.items) : undefined, LEAF) ?? LEAF]);
     }
   } else if (splitsIntoFields(schema, value)) {
     for (const [key, item] of Object.entries(isJsonObject(value) ? value : {})) {
       if (item === undefined) continue;
       const hasSelf = item === null || (isJsonObject(item) && isEmptyObject(item)) || !isDeclared(schema, key);
       const set = union(claimedFields(item, schemaOfField(schema, key)), hasSelf ? LEAF : undefined);
-      if (set) branches.push([`f:${key}`, set]);
+      if (set) children.push([`f:${key}`, set]);
     }
   } else return LEAF;
-  return fieldSetOf(false, branches);
+  return fieldSetOf(false, children);
 }
 
 /**
  * Returns upstream's message for the values that do not fit the schema, or undefined if all do. Null fits every type.
  */
-export function describeMisfit(config: Json, schema: Schema): string | undefined {
+export function describeMismatches(config: Json, schema: Schema): string | undefined {
   const problems: string[] = [];
   for (const problem of mismatches(config, schema, "")) if (problems.push(problem) === PROBLEMS_MAX) break;
   return problems.length > 1 ? ["errors:", ...problems].join("\n  ") : problems[0];

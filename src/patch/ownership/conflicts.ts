@@ -9,13 +9,13 @@ import {
 } from "../../model/values/json.ts";
 import { lastAppliedOf } from "../last-applied.ts";
 import { changesBetween } from "./changes.ts";
-import { claimedFields, describeMisfit } from "./configuration.ts";
-import { type Entries, fieldsOf, idOf, type Owner } from "./entries.ts";
+import { claimedFields, describeMismatches } from "./configuration.ts";
+import { type FieldOwner, fieldsOf, idOf, type ManagedEntries } from "./entries.ts";
 import { difference, type FieldSet, formatPaths, intersection, union } from "./field-set.ts";
 import type { ManagedWrite } from "./write.ts";
 
 /** Throws a 409 if any of `others` owns a path that is being written. */
-export function refuseConflicts(others: Entries, written: FieldSet | undefined): void {
+export function refuseConflicts(others: ManagedEntries, written: FieldSet | undefined): void {
   const conflicts = others
     .toSorted((a, b) => compareText(idOf(a), idOf(b)))
     .map((entry) => ({ owner: describeOwner(entry), paths: formatPaths(intersection(written, fieldsOf(entry)) ?? {}) }))
@@ -36,7 +36,7 @@ export function refuseConflicts(others: Entries, written: FieldSet | undefined):
   throw new StatusError(409, "Conflict", `Apply failed with ${summary}`, { causes });
 }
 
-function describeOwner({ manager = "", operation, apiVersion, subresource }: Owner): string {
+function describeOwner({ manager = "", operation, apiVersion, subresource }: FieldOwner): string {
   const through = subresource ? ` with subresource ${JSON.stringify(subresource)}` : "";
   return JSON.stringify(manager) + through + (operation === "Update" ? ` using ${apiVersion}` : "");
 }
@@ -47,7 +47,8 @@ function describeOwner({ manager = "", operation, apiVersion, subresource }: Own
  */
 export function clientSideFields(live: JsonObject, { schema, apiVersion }: ManagedWrite): FieldSet | undefined {
   const applied = parseLeniently(lastAppliedOf(live) ?? "");
-  if (!isJsonObject(applied) || applied.apiVersion !== apiVersion || describeMisfit(applied, schema)) return undefined;
+  if (!isJsonObject(applied) || applied.apiVersion !== apiVersion || describeMismatches(applied, schema))
+    return undefined;
   const { written, removed } = changesBetween(applied, live, schema);
   return difference(claimedFields(applied, schema), union(written, removed));
 }

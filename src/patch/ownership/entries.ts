@@ -3,15 +3,15 @@ import type { ManagedFieldsEntry } from "../../model/generated/types.ts";
 import { compareText, deepEqual, isEmptyObject, isJsonObject } from "../../model/values/json.ts";
 import { type FieldSet, readFieldSet, union } from "./field-set.ts";
 
-export type Entries = readonly ManagedFieldsEntry[];
-export type Owner = Pick<ManagedFieldsEntry, "manager" | "operation" | "apiVersion" | "subresource">;
+export type ManagedEntries = readonly ManagedFieldsEntry[];
+export type FieldOwner = Pick<ManagedFieldsEntry, "manager" | "operation" | "apiVersion" | "subresource">;
 
 const UPDATERS_MAX = 10;
 const OLDEST_UPDATERS = "ancient-changes";
 
 export const fieldsOf = (entry: ManagedFieldsEntry | undefined) => entry?.fieldsV1 as FieldSet | undefined;
 
-export function entryOf(owner: Owner, time: string | null | undefined, fields: FieldSet): ManagedFieldsEntry {
+export function entryOf(owner: FieldOwner, time: string | null | undefined, fields: FieldSet): ManagedFieldsEntry {
   const entry: { -readonly [Key in keyof ManagedFieldsEntry]: ManagedFieldsEntry[Key] } = {};
   if (owner.manager) entry.manager = owner.manager;
   entry.operation = owner.operation;
@@ -24,7 +24,7 @@ export function entryOf(owner: Owner, time: string | null | undefined, fields: F
 }
 
 /** A manager that applies is the same owner in all API versions, so it can remove in one what it set in another. */
-export function isSameOwner(a: Owner, b: Owner): boolean {
+export function isSameOwner(a: FieldOwner, b: FieldOwner): boolean {
   return (
     (a.manager ?? "") === (b.manager ?? "") &&
     a.operation === b.operation &&
@@ -34,7 +34,7 @@ export function isSameOwner(a: Owner, b: Owner): boolean {
 }
 
 /** Returns a sort key for an owner. Two keys are equal exactly when `isSameOwner` holds. */
-export function idOf({ manager, operation, apiVersion, subresource }: Owner): string {
+export function idOf({ manager, operation, apiVersion, subresource }: FieldOwner): string {
   return JSON.stringify({
     manager,
     operation,
@@ -86,7 +86,7 @@ export function capUpdaters(entries: ManagedFieldsEntry[]): ManagedFieldsEntry[]
  * Returns the entries that a client sent in canonical form. If any is malformed, it returns undefined and all are
  * ignored.
  */
-export function readEntries(sent: Entries): Entries | undefined {
+export function readEntries(sent: ManagedEntries): ManagedEntries | undefined {
   const byOwner = new Map<string, ManagedFieldsEntry>();
   for (const entry of sent) {
     const { operation, apiVersion, fieldsType, fieldsV1 } = entry;
@@ -99,12 +99,12 @@ export function readEntries(sent: Entries): Entries | undefined {
 }
 
 /** Whether a client asks for all entries to be dropped, which it does by sending `[]` or `[{}]`. */
-export function asksForReset(sent: Entries): boolean {
+export function asksForReset(sent: ManagedEntries): boolean {
   return sent.length === 0 || (sent.length === 1 && isJsonObject(sent[0]) && isEmptyObject(sent[0]));
 }
 
 /** Whether two lists of entries differ only in their times. A write that changes nothing else is not stored. */
-export function differOnlyInTimes(a: Entries = [], b: Entries = []): boolean {
+export function differOnlyInTimes(a: ManagedEntries = [], b: ManagedEntries = []): boolean {
   const matches = (entry: ManagedFieldsEntry) =>
     b.some((other) => deepEqual({ ...entry, time: undefined }, { ...other, time: undefined }));
   return a === b || (a.length === b.length && a.every(matches));

@@ -1,26 +1,26 @@
 // Sets of paths, in the same form as `fieldsV1` has in JSON. An operation that changes nothing returns its first
-// argument, and any other shares the branches that it did not touch.
+// argument, and any other shares the children that it did not touch.
 import { isEmptyObject, isJsonObject, type Json } from "../../model/values/json.ts";
 import { compareSteps, formatStep, respellStep, SELF } from "./steps.ts";
 
 /** A node is in the set if it has no children, or has the child `.`. `undefined` is the empty set. */
 export type FieldSet = { readonly [step: string]: FieldSet | undefined };
-export type Branch = readonly [step: string, set: FieldSet];
+export type FieldSetChild = readonly [step: string, set: FieldSet];
 
 export const LEAF: FieldSet = Object.freeze({});
 
 export const holdsSelf = (set: FieldSet) => SELF in set || isEmptyObject(set);
 
-export function fieldSetOf(hasSelf: boolean, branches: Branch[]): FieldSet | undefined {
-  if (branches.length === 0) return hasSelf ? LEAF : undefined;
+export function fieldSetOf(hasSelf: boolean, children: FieldSetChild[]): FieldSet | undefined {
+  if (children.length === 0) return hasSelf ? LEAF : undefined;
   const set: Record<string, FieldSet> = {};
   if (hasSelf) set[SELF] = LEAF;
-  if (branches.length > 1) branches.sort((a, b) => compareSteps(a[0], b[0]));
-  for (const branch of branches) set[branch[0]] = branch[1];
+  if (children.length > 1) children.sort((a, b) => compareSteps(a[0], b[0]));
+  for (const branch of children) set[branch[0]] = branch[1];
   return set;
 }
 
-export function branchesOf(set: FieldSet): Branch[] {
+export function childrenOf(set: FieldSet): FieldSetChild[] {
   return Object.entries(set).filter((entry): entry is [string, FieldSet] => entry[0] !== SELF);
 }
 
@@ -45,7 +45,7 @@ function combine(
   if (!changes && hasSelf === holdsSelf(set)) return set;
   return fieldSetOf(
     hasSelf,
-    branchesOf(changes ?? set).filter(([, child]) => child),
+    childrenOf(changes ?? set).filter(([, child]) => child),
   );
 }
 
@@ -100,22 +100,22 @@ export function fieldSetOfPaths(paths: readonly (readonly string[])[]): FieldSet
 
 /** Formats the paths of a set in upstream's order: at each level the members first, and then the paths below them. */
 export function formatPaths(set: FieldSet, prefix = ""): string[] {
-  const branches = branchesOf(set);
+  const children = childrenOf(set);
   return [
-    ...branches.filter(([, child]) => holdsSelf(child)).map(([step]) => prefix + formatStep(step)),
-    ...branches.flatMap(([step, child]) => formatPaths(child, prefix + formatStep(step))),
+    ...children.filter(([, child]) => holdsSelf(child)).map(([step]) => prefix + formatStep(step)),
+    ...children.flatMap(([step, child]) => formatPaths(child, prefix + formatStep(step))),
   ];
 }
 
 /** Returns the canonical form of a set that a client wrote, or undefined if it is malformed. */
 export function readFieldSet(value: Json | undefined): FieldSet | undefined {
   if (!isJsonObject(value)) return undefined;
-  const branches: Branch[] = [];
+  const children: FieldSetChild[] = [];
   for (const key in value) {
     const step = respellStep(key);
     const child = readFieldSet(value[key]);
     if (step === undefined || !child) return undefined;
-    if (step !== SELF) branches.push([step, child]);
+    if (step !== SELF) children.push([step, child]);
   }
-  return fieldSetOf(SELF in value || branches.length === 0, branches);
+  return fieldSetOf(SELF in value || children.length === 0, children);
 }

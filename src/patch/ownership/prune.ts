@@ -5,10 +5,10 @@ import { isEmptyObject, isJsonArray, isJsonObject, type Json, type JsonObject } 
 import { ObjectEdit, reuseList } from "../edit.ts";
 import { claimedFields } from "./configuration.ts";
 import {
-  type Branch,
-  branchesOf,
+  childrenOf,
   difference,
   type FieldSet,
+  type FieldSetChild,
   fieldSetOf,
   holdsSelf,
   intersection,
@@ -37,11 +37,11 @@ export function prune(merged: JsonObject, applied: FieldSet, owned: FieldSet | u
  */
 function withEnclosingFields(set: FieldSet | undefined, schema: Schema, isField = false): FieldSet | undefined {
   if (!set || isEmptyObject(set)) return set;
-  const branches = branchesOf(set).map(([step, child]): Branch => {
+  const children = childrenOf(set).map(([step, child]): FieldSetChild => {
     const isChildField = step.startsWith("f:") && isDeclared(schema, step.slice(2));
     return [step, withEnclosingFields(child, schemaOfStep(schema, step), isChildField) ?? LEAF];
   });
-  return fieldSetOf(isField || holdsSelf(set), branches);
+  return fieldSetOf(isField || holdsSelf(set), children);
 }
 
 /** Removes paths from a value. A collection that loses all its items becomes null. */
@@ -56,7 +56,7 @@ function remove(value: Json, paths: FieldSet | undefined, schema: Schema): Json 
   }
   if (!isJsonObject(value) || !splitsIntoFields(schema, value)) return value;
   const edit = new ObjectEdit(value);
-  for (const [step, below] of branchesOf(paths)) {
+  for (const [step, below] of childrenOf(paths)) {
     const key = step.slice(2);
     const item = edit.get(key);
     if (item === undefined) continue;
@@ -69,8 +69,8 @@ function remove(value: Json, paths: FieldSet | undefined, schema: Schema): Json 
 export function fitToSchema(set: FieldSet, schema: Schema): FieldSet {
   if (isEmptyObject(set) || schema.type === "any") return set;
   if (!splitsIntoItems(schema) && !splitsIntoFields(schema, undefined)) return LEAF;
-  const branches = branchesOf(set).map(
-    ([step, child]): Branch => [step, fitToSchema(child, schemaOfStep(schema, step))],
+  const children = childrenOf(set).map(
+    ([step, child]): FieldSetChild => [step, fitToSchema(child, schemaOfStep(schema, step))],
   );
-  return branches.every(([step, child]) => child === set[step]) ? set : (fieldSetOf(holdsSelf(set), branches) ?? set);
+  return children.every(([step, child]) => child === set[step]) ? set : (fieldSetOf(holdsSelf(set), children) ?? set);
 }

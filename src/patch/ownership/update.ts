@@ -7,37 +7,50 @@ import {
   asksForReset,
   capUpdaters,
   compareEntries,
-  type Entries,
   entryOf,
   fieldsOf,
   isSameOwner,
+  type ManagedEntries,
   readEntries,
   withFields,
 } from "./entries.ts";
 import { difference, union } from "./field-set.ts";
-import { blankOf, type ManagedWrite, ownerOf, unownedBy } from "./write.ts";
+import { emptyObjectOf, type ManagedWrite, ownerOf, unownedBy } from "./write.ts";
 
-const none: Entries = [];
+const none: ManagedEntries = [];
 
 /**
  * Returns the managed fields after any write but an apply: the writer takes every field that it changed. Both objects
  * must be canonical and defaulted, and `live` is undefined on create. If nothing changes, live's own array is returned.
  */
-export function trackUpdate(live: KubeObject | undefined, next: KubeObject, write: ManagedWrite): Entries | undefined {
+export function trackUpdate(
+  live: KubeObject | undefined,
+  next: KubeObject,
+  write: ManagedWrite,
+): ManagedEntries | undefined {
   const entries = startingEntries(live?.metadata.managedFields ?? none, next.metadata.managedFields, write);
   // An object with no entries stays untracked until it is applied.
   if (live && entries.length === 0) return undefined;
-  const result = recordUpdate(entries, live ?? blankOf(write.schema), next, write);
+  const result = recordUpdate(entries, live ?? emptyObjectOf(write.schema), next, write);
   return result.length > 0 ? result : undefined;
 }
 
 /** A client may replace the entries, except through a subresource. If it sends none, the stored ones are kept. */
-function startingEntries(stored: Entries, sent: Entries | undefined, { subresource }: ManagedWrite): Entries {
+function startingEntries(
+  stored: ManagedEntries,
+  sent: ManagedEntries | undefined,
+  { subresource }: ManagedWrite,
+): ManagedEntries {
   if (!sent || sent === stored || subresource) return stored;
   return asksForReset(sent) ? none : (readEntries(sent) ?? stored);
 }
 
-export function recordUpdate(entries: Entries, before: JsonObject, after: JsonObject, write: ManagedWrite): Entries {
+export function recordUpdate(
+  entries: ManagedEntries,
+  before: JsonObject,
+  after: JsonObject,
+  write: ManagedWrite,
+): ManagedEntries {
   const { written, removed } = changesBetween(before, after, write.schema, unownedBy(write));
   const owner = ownerOf(write, "Update");
   const result: ManagedFieldsEntry[] = [];

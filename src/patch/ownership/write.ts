@@ -1,7 +1,7 @@
 import { canonicalize } from "../../model/schema/canonical.ts";
 import type { StructSchema } from "../../model/schema/schema.ts";
 import type { JsonObject } from "../../model/values/json.ts";
-import type { Owner } from "./entries.ts";
+import type { FieldOwner } from "./entries.ts";
 import { type FieldSet, fieldSetOfPaths } from "./field-set.ts";
 
 export interface ManagedWrite {
@@ -18,7 +18,7 @@ export interface ManagedWrite {
   readonly ignored: readonly (readonly string[])[];
 }
 
-export function ownerOf({ manager, apiVersion, subresource }: ManagedWrite, operation: "Apply" | "Update"): Owner {
+export function ownerOf({ manager, apiVersion, subresource }: ManagedWrite, operation: "Apply" | "Update"): FieldOwner {
   return { manager, operation, apiVersion, subresource };
 }
 
@@ -42,7 +42,7 @@ const blanks = new WeakMap<StructSchema, JsonObject>();
  * Returns the empty object that a new one is compared with. It has the structs that are always present, so nobody owns
  * them.
  */
-export function blankOf(schema: StructSchema): JsonObject {
+export function emptyObjectOf(schema: StructSchema): JsonObject {
   const blank = blanks.get(schema) ?? { metadata: {}, ...canonicalize<JsonObject>({}, schema) };
   blanks.set(schema, blank);
   return blank;

@@ -4,7 +4,7 @@ import { internalError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import type { Entry, Snapshot, Store } from "../store.ts";
 import { type EtcdAddress, EtcdConnection } from "./connection.ts";
-import { Layout, originText } from "./layout.ts";
+import { KeyLayout, originText } from "./layout.ts";
 import { loadSnapshot } from "./loading.ts";
 import type { Comparison } from "./messages.ts";
 import { type Loss, type OwnWrite, Replica } from "./replica.ts";
@@ -22,7 +22,7 @@ const WRITES_IN_FLIGHT_MAX = 128;
 /** A store in etcd, which any number of servers can share. Each write is one transaction, and many run at once. */
 export class EtcdStore implements Store {
   readonly #connection: EtcdConnection;
-  readonly #layout: Layout;
+  readonly #layout: KeyLayout;
   readonly #clock: Clock;
   readonly #writerId = randomBytes(8).toString("hex");
   readonly #writing = new Set<Promise<unknown>>();
@@ -35,11 +35,11 @@ export class EtcdStore implements Store {
 
   static async open(options: EtcdOptions, clock: Clock): Promise<EtcdStore> {
     const connection = new EtcdConnection(options, clock);
-    const layout = new Layout(options.prefix);
+    const layout = new KeyLayout(options.prefix);
     try {
       const compare: Comparison[] = [{ key: layout.origin, target: "MOD", modRevision: 0 }];
       // Revision 0 means "any revision" to a client, so an empty store starts at revision 1.
-      await connection.call("Txn", { compare, success: layout.founding(originText(1)) });
+      await connection.call("Txn", { compare, success: layout.initialOperations(originText(1)) });
       return new EtcdStore(connection, layout, clock, await Replica.open(connection, layout, clock));
     } catch (error) {
       connection.close();
@@ -50,10 +50,10 @@ export class EtcdStore implements Store {
   /** Loads a snapshot without opening the store, so it also works after an interrupted load, which `open` refuses. */
   static async fill(options: EtcdOptions, clock: Clock, snapshot: Snapshot): Promise<void> {
     const connection = new EtcdConnection(options, clock);
-    await loadSnapshot(connection, new Layout(options.prefix), snapshot).finally(() => connection.close());
+    await loadSnapshot(connection, new KeyLayout(options.prefix), snapshot).finally(() => connection.close());
   }
 
-  private constructor(connection: EtcdConnection, layout: Layout, clock: Clock, replica: Replica) {
+  private constructor(connection: EtcdConnection, layout: KeyLayout, clock: Clock, replica: Replica) {
     this.#connection = connection;
     this.#layout = layout;
     this.#clock = clock;
@@ -143,8 +143,8 @@ export class EtcdStore implements Store {
         if (!succeeded && isRetry) await this.#catchUp();
         if (!succeeded) return write.stored;
         // Waiting for the watch has a timeout, and nothing else would notice a member that hangs at this point.
-        if (header.revision > replica.headAt) await this.#waitForRevision(header.revision).catch(() => {});
-        return replica.settle(write, header.revision);
+        if (header.revision > replica.headRevision) await this.#waitForRevision(header.revision).catch(() => {});
+        return replica.storedObjectOf(write, header.revision);
       });
     } finally {
       replica.ownWrites.delete(id);
@@ -153,23 +153,23 @@ export class EtcdStore implements Store {
 
   async #catchUp(): Promise<number> {
     const replica = this.#replica;
-    const seenAt = replica.headAt;
+    const seenRevision = replica.headRevision;
     const { kvs } = await this.#connection.attempt("Range", { key: this.#layout.head, keysOnly: true });
-    const headAt = kvs[0]?.modRevision ?? 0;
-    if (headAt < seenAt) {
+    const headRevision = kvs[0]?.modRevision ?? 0;
+    if (headRevision < seenRevision) {
       replica.stop("replaced");
       throw internalError("etcd no longer holds this cluster");
     }
-    if (headAt > replica.headAt) await this.#waitForRevision(headAt);
+    if (headRevision > replica.headRevision) await this.#waitForRevision(headRevision);
     return replica.revision;
   }
 
   #waitForRevision(modRevision: number): Promise<void> {
-    return this.#connection.withTimeout(() => this.#replica.reach(modRevision));
+    return this.#connection.withTimeout(() => this.#replica.waitForRevision(modRevision));
   }
 
   #compactLater(): void {
-    const revision = this.#replica.headAt;
+    const revision = this.#replica.headRevision;
     this.#cancelCompaction = this.#clock.at(this.#clock.now() + COMPACTION_INTERVAL_MS, () => {
       // Compaction fails if another server has done it already. Any other failure is made up for by the next
       // compaction.

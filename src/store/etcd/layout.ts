@@ -8,7 +8,7 @@ import { parseResourceId } from "../../model/meta/resource.ts";
 import { stringifyJson } from "../../model/values/json.ts";
 import { parseServedJson } from "../../wire/json.ts";
 import type { Entry } from "../store.ts";
-import type { KeyRange, Operation } from "./messages.ts";
+import type { KeyRange, TxnOperation } from "./messages.ts";
 
 const FORMAT = 1;
 
@@ -44,7 +44,7 @@ export function parseHead(text: string): { writeId: string; lastState: string } 
 /** The range of all keys under a folder. It ends at "0", because that is the character after "/". */
 const rangeUnder = (folder: string) => ({ key: `${folder}/`, rangeEnd: `${folder}0` });
 
-export class Layout {
+export class KeyLayout {
   readonly origin: string;
   /**
    * The key that every write also puts. Its revision is thus the store's, even if other programs write to this etcd.
@@ -70,7 +70,7 @@ export class Layout {
     return key.startsWith(start) ? parseResourceId(key.slice(start.length, key.indexOf("/", start.length))) : undefined;
   }
 
-  operationsOf(entry: Entry, writeId: string): Operation[] {
+  operationsOf(entry: Entry, writeId: string): TxnOperation[] {
     const key = this.keyOf(entry);
     const value = stringifyJson(entry.object);
     return [
@@ -80,7 +80,7 @@ export class Layout {
   }
 
   /** The operations that create the origin and head keys of a new store. */
-  founding(origin: string): Operation[] {
+  initialOperations(origin: string): TxnOperation[] {
     return [{ put: { key: this.origin, value: origin } }, { put: { key: this.head, value: " " } }];
   }
 }

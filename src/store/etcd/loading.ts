@@ -3,15 +3,15 @@ import { UserError } from "../../model/meta/errors.ts";
 import { stringifyJson } from "../../model/values/json.ts";
 import type { Snapshot } from "../store.ts";
 import type { EtcdConnection } from "./connection.ts";
-import { type Layout, originText, parseOrigin } from "./layout.ts";
-import type { Comparison, Operation } from "./messages.ts";
+import { type KeyLayout, originText, parseOrigin } from "./layout.ts";
+import type { Comparison, TxnOperation } from "./messages.ts";
 
 /** A batch stays within etcd's default limits on a transaction, which are 128 operations and 1.5 MiB. */
 const BATCH_SIZE_MAX = 100;
 const BATCH_BYTES_MAX = 2 ** 20;
 
-function* batchesOf({ objects }: Snapshot, layout: Layout): Iterable<Operation[]> {
-  let batch = [] as Operation[];
+function* batchesOf({ objects }: Snapshot, layout: KeyLayout): Iterable<TxnOperation[]> {
+  let batch = [] as TxnOperation[];
   let bytes = 0;
   for (const [resource, list] of objects) {
     for (const object of list) {
@@ -29,14 +29,14 @@ function* batchesOf({ objects }: Snapshot, layout: Layout): Iterable<Operation[]
 }
 
 /** The prefix must hold no store, a store that was never written to, or the remains of an interrupted load. */
-export async function loadSnapshot(connection: EtcdConnection, layout: Layout, snapshot: Snapshot): Promise<void> {
+export async function loadSnapshot(connection: EtcdConnection, layout: KeyLayout, snapshot: Snapshot): Promise<void> {
   const read = async (key: string) => (await connection.call("Range", { key })).kvs[0];
   const [origin, head] = await Promise.all([read(layout.origin), read(layout.head)]);
   const initialRevision = origin && parseOrigin(origin.value).revision;
   /**
    * A retried transaction fails its comparison if the first attempt succeeded. Finding `originAfter` shows that it did.
    */
-  const commit = async (compare: Comparison[], success: Operation[], originAfter: string) => {
+  const commit = async (compare: Comparison[], success: TxnOperation[], originAfter: string) => {
     const { succeeded } = await connection.call("Txn", { compare, success });
     if (succeeded || (await read(layout.origin))?.value === originAfter) return;
     throw new UserError("etcd changed while it was being filled: stop every server, and restore again");
@@ -56,5 +56,5 @@ export async function loadSnapshot(connection: EtcdConnection, layout: Layout, s
   );
   const isStillOurs: Comparison[] = [{ key: layout.origin, target: "VALUE", value: loading }];
   for (const batch of batchesOf(snapshot, layout)) await commit(isStillOurs, batch, loading);
-  await commit(isStillOurs, layout.founding(loaded), loaded);
+  await commit(isStillOurs, layout.initialOperations(loaded), loaded);
 }

@@ -18,7 +18,7 @@ export type Comparison = { readonly key: string } & (
   | { readonly target: "VALUE"; readonly value: string }
 );
 
-export type Operation =
+export type TxnOperation =
   { readonly put: { readonly key: string; readonly value: string } } | { readonly remove: KeyRange };
 
 export interface KeyEvent {
@@ -33,15 +33,15 @@ export interface WatchResponse {
   readonly events: readonly KeyEvent[];
 }
 
-type Header = { readonly header: { readonly revision: number } };
+type WithHeader = { readonly header: { readonly revision: number } };
 
 export interface EtcdCalls {
   Range: [
     KeyRange & { limit?: number; revision?: number; keysOnly?: boolean },
-    Header & { kvs: KeyValue[]; more: boolean },
+    WithHeader & { kvs: KeyValue[]; more: boolean },
   ];
-  Txn: [{ compare: readonly Comparison[]; success: readonly Operation[] }, Header & { succeeded: boolean }];
-  Compact: [{ revision: number }, Header];
+  Txn: [{ compare: readonly Comparison[]; success: readonly TxnOperation[] }, WithHeader & { succeeded: boolean }];
+  Compact: [{ revision: number }, WithHeader];
   Status: [Record<string, never>, { dbSize: number }];
 }
 

@@ -5,7 +5,7 @@ import type { ResourceId } from "../../model/meta/resource.ts";
 import { History } from "../history.ts";
 import type { Entry, Snapshot } from "../store.ts";
 import { type EtcdConnection, RETRY_PAUSE_MS } from "./connection.ts";
-import { type Layout, parseHead, parseObject, parseOrigin } from "./layout.ts";
+import { type KeyLayout, parseHead, parseObject, parseOrigin } from "./layout.ts";
 import type { KeyEvent, KeyValue, WatchResponse } from "./messages.ts";
 
 /**
@@ -27,7 +27,7 @@ const PAGE_SIZE = 500;
 const SMALL_PAGE_SIZE = 10;
 const HISTORY_SIZE_MAX = 256;
 
-async function readAll(connection: EtcdConnection, { everything }: Layout) {
+async function readAll(connection: EtcdConnection, { everything }: KeyLayout) {
   const found = new Map<string, KeyValue>();
   let key = everything.key;
   let revision = 0;
@@ -48,7 +48,7 @@ export class Replica {
   readonly origin: string;
   readonly ownWrites = new Map<string, OwnWrite>();
   readonly lost: Promise<Loss>;
-  readonly #layout: Layout;
+  readonly #layout: KeyLayout;
   readonly #objects = new Map<string, { object: KubeObject; modRevision: number }>();
   readonly #listeners = new Set<(entry: Entry) => void>();
   readonly #history: History<Entry>;
@@ -56,23 +56,23 @@ export class Replica {
    * The store's revision minus etcd's. They differ because a restore sets the store's revision and cannot set etcd's.
    */
   readonly #offset: number;
-  readonly #createdAt: number;
+  readonly #originRevision: number;
   #waiters: { modRevision: number; resolve(): void }[] = [];
   /** etcd's revision of the last write to the store. */
-  #headAt: number;
+  #headRevision: number;
   /** etcd's revision up to which the watch has delivered every event. */
   #seenUpTo: number;
   #isStopped = false;
   #reportLoss: (loss: Loss) => void = () => {};
 
-  static async open(connection: EtcdConnection, layout: Layout, clock: Clock): Promise<Replica> {
+  static async open(connection: EtcdConnection, layout: KeyLayout, clock: Clock): Promise<Replica> {
     const { found, revision } = await readAll(connection, layout);
     const replica = new Replica(layout, found, revision);
     void replica.#follow(connection, clock);
     return replica;
   }
 
-  private constructor(layout: Layout, found: ReadonlyMap<string, KeyValue>, seenUpTo: number) {
+  private constructor(layout: KeyLayout, found: ReadonlyMap<string, KeyValue>, seenUpTo: number) {
     const origin = found.get(layout.origin);
     const head = found.get(layout.head);
     const initialRevision = origin && parseOrigin(origin.value).revision;
@@ -81,16 +81,16 @@ export class Replica {
     }
     this.origin = origin.value;
     this.#layout = layout;
-    this.#createdAt = origin.modRevision;
+    this.#originRevision = origin.modRevision;
     this.#offset = initialRevision - origin.modRevision;
-    this.#headAt = head.modRevision;
+    this.#headRevision = head.modRevision;
     this.#seenUpTo = seenUpTo;
     this.#history = new History(this.revision, HISTORY_SIZE_MAX);
     for (const { key, value, modRevision } of found.values()) {
       if (!layout.resourceOf(key)) continue;
       // An object that is older than the origin key came from a snapshot, and keeps its resourceVersion.
       const object =
-        modRevision < this.#createdAt ? parseObject(value) : this.#withRevision(parseObject(value), modRevision);
+        modRevision < this.#originRevision ? parseObject(value) : this.#withRevision(parseObject(value), modRevision);
       this.#objects.set(key, { object, modRevision });
     }
     this.lost = new Promise((resolve) => {
@@ -99,17 +99,17 @@ export class Replica {
   }
 
   get revision(): number {
-    return this.#headAt + this.#offset;
+    return this.#headRevision + this.#offset;
   }
 
-  get headAt(): number {
-    return this.#headAt;
+  get headRevision(): number {
+    return this.#headRevision;
   }
 
   /** Converts an object's revision to etcd's revision of its key. Returns -1 if the key cannot be at that revision. */
   modRevisionOf(key: string, revision: number): number {
     if (revision === 0) return 0;
-    if (revision - this.#offset > this.#createdAt) return revision - this.#offset;
+    if (revision - this.#offset > this.#originRevision) return revision - this.#offset;
     const loaded = this.#objects.get(key);
     return loaded && revisionOf(loaded.object) === revision ? loaded.modRevision : -1;
   }
@@ -117,12 +117,12 @@ export class Replica {
   /**
    * Returns the stored object of a committed write. The writer and the watch get the same object, whichever asks first.
    */
-  settle(write: OwnWrite, modRevision: number): KubeObject {
+  storedObjectOf(write: OwnWrite, modRevision: number): KubeObject {
     write.stored ??= this.#withRevision(write.object, modRevision);
     return write.stored;
   }
 
-  reach(modRevision: number): Promise<void> {
+  waitForRevision(modRevision: number): Promise<void> {
     return new Promise((resolve) => this.#waiters.push({ modRevision, resolve }));
   }
 
@@ -166,7 +166,7 @@ export class Replica {
 
   readonly #onWatchResponse = ({ events, canceled, compactRevision, cancelReason }: WatchResponse): void => {
     if (compactRevision > 0) this.stop("overtaken");
-    if (events.some(({ kv }) => kv.key === this.#layout.origin && kv.modRevision > this.#createdAt)) {
+    if (events.some(({ kv }) => kv.key === this.#layout.origin && kv.modRevision > this.#originRevision)) {
       this.stop("replaced");
     }
     if (canceled || this.#isStopped) throw new Error(cancelReason);
@@ -178,9 +178,9 @@ export class Replica {
       else this.#apply(event, head?.modRevision === event.kv.modRevision ? head.value : " ");
       this.#seenUpTo = event.kv.modRevision;
     }
-    this.#headAt = head?.modRevision ?? this.#headAt;
-    for (const { modRevision, resolve } of this.#waiters) if (modRevision <= this.#headAt) resolve();
-    this.#waiters = this.#waiters.filter(({ modRevision }) => modRevision > this.#headAt);
+    this.#headRevision = head?.modRevision ?? this.#headRevision;
+    for (const { modRevision, resolve } of this.#waiters) if (modRevision <= this.#headRevision) resolve();
+    this.#waiters = this.#waiters.filter(({ modRevision }) => modRevision > this.#headRevision);
   };
 
   #apply({ type, kv: { key, value, modRevision } }: KeyEvent, head: string): void {
@@ -193,7 +193,7 @@ export class Replica {
     // Someone who deletes a key by hand leaves no last state.
     const written = own?.object ?? (text ? parseObject(text) : this.#objects.get(key)?.object);
     if (!written) return;
-    const object = this.settle(own ?? { object: written }, modRevision);
+    const object = this.storedObjectOf(own ?? { object: written }, modRevision);
     this.ownWrites.delete(writeId);
     if (deleted) this.#objects.delete(key);
     else this.#objects.set(key, { object, modRevision });

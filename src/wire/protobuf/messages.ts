@@ -18,13 +18,13 @@ import {
 
 type Fields = Record<string, Json>;
 
-interface Slot {
+interface NumberedField {
   readonly number: number;
   /** A JSON field, or a nested message whose fields JSON inlines into this object, such as a volume's source. */
-  readonly content: Message | Member;
+  readonly content: MessageCodec | JsonField;
 }
 
-interface Member {
+interface JsonField {
   readonly name: string;
   readonly codec: Codec;
   /** The value that upstream encodes when the JSON field is absent. It omits only pointers and collections. */
@@ -32,13 +32,13 @@ interface Member {
   readonly omitsZero: boolean;
 }
 
-export class Message implements Codec<JsonObject> {
-  readonly #describe: () => readonly Slot[];
-  #fields: readonly Slot[] | undefined;
-  #byNumber: readonly (Slot["content"] | undefined)[] | undefined;
+export class MessageCodec implements Codec<JsonObject> {
+  readonly #describe: () => readonly NumberedField[];
+  #fields: readonly NumberedField[] | undefined;
+  #byNumber: readonly (NumberedField["content"] | undefined)[] | undefined;
 
   /** `describe` is called on first use, because a struct may contain itself. */
-  constructor(describe: () => readonly Slot[]) {
+  constructor(describe: () => readonly NumberedField[]) {
     this.#describe = describe;
   }
 
@@ -46,7 +46,7 @@ export class Message implements Codec<JsonObject> {
     this.#fields ??= this.#describe();
     const start = writer.begin(field);
     for (const { number, content } of this.#fields) {
-      if (content instanceof Message) content.write(writer, number, object);
+      if (content instanceof MessageCodec) content.write(writer, number, object);
       else {
         const value = object[content.name] ?? content.whenAbsent;
         if (value !== undefined) content.codec.write(writer, number, value);
@@ -67,7 +67,7 @@ export class Message implements Codec<JsonObject> {
     for (let number = reader.next(); number > 0; number = reader.next()) {
       const content = this.#byNumber[number];
       if (!content) reader.skip();
-      else if (content instanceof Message) content.read(reader, object);
+      else if (content instanceof MessageCodec) content.read(reader, object);
       else {
         const earlier = object[content.name];
         const value = content.codec.read(reader, earlier);
@@ -78,22 +78,22 @@ export class Message implements Codec<JsonObject> {
   }
 }
 
-function indexByNumber(fields: readonly Slot[]): Slot["content"][] {
-  const contents: Slot["content"][] = [];
+function indexByNumber(fields: readonly NumberedField[]): NumberedField["content"][] {
+  const contents: NumberedField["content"][] = [];
   for (const { number, content } of fields) contents[number] = content;
   return contents;
 }
 
-const messages = new WeakMap<StructSchema["fields"], Message>();
+const messages = new WeakMap<StructSchema["fields"], MessageCodec>();
 
-export function messageOf(schema: StructSchema): Message {
+export function messageCodecOf(schema: StructSchema): MessageCodec {
   const message =
-    messages.get(schema.fields) ?? new Message(() => numberedFieldsOf(schema, [...schema.fields.values()], 0));
+    messages.get(schema.fields) ?? new MessageCodec(() => numberedFieldsOf(schema, [...schema.fields.values()], 0));
   messages.set(schema.fields, message);
   return message;
 }
 
-function numberedFieldsOf(struct: StructSchema, fields: readonly Field[], depth: number): Slot[] {
+function numberedFieldsOf(struct: StructSchema, fields: readonly Field[], depth: number): NumberedField[] {
   const numbers = new Set(fields.flatMap(({ proto }) => proto[depth] ?? []));
   return [...numbers]
     .sort((a, b) => a - b)
@@ -102,12 +102,14 @@ function numberedFieldsOf(struct: StructSchema, fields: readonly Field[], depth:
       const field = within.find(({ proto }) => proto.length === depth + 1);
       return {
         number,
-        content: field ? jsonFieldOf(struct, field) : new Message(() => numberedFieldsOf(struct, within, depth + 1)),
+        content: field
+          ? jsonFieldOf(struct, field)
+          : new MessageCodec(() => numberedFieldsOf(struct, within, depth + 1)),
       };
     });
 }
 
-function jsonFieldOf(struct: StructSchema, field: Field): Member {
+function jsonFieldOf(struct: StructSchema, field: Field): JsonField {
   const { name, schema, presence } = field;
   // `APIResource.verbs` is the only list outside a map that protobuf wraps in a message.
   const isWrapped = struct.name === "APIResource" && name === "verbs";
@@ -126,7 +128,7 @@ function absentValueOf({ schema, presence }: Field): Json | undefined {
 function codecOf(schema: Schema): Codec {
   switch (schema.type) {
     case "struct":
-      return messageOf(schema);
+      return messageCodecOf(schema);
     case "list":
       return listOf(schema.items);
     case "map":
@@ -181,7 +183,7 @@ function mapOf(values: Schema): Codec<JsonObject> {
  */
 function schemaUnion(holder: string): Codec {
   const props = structSchema("JSONSchemaProps");
-  const schema = messageOf(props);
+  const schema = messageCodecOf(props);
   const holdsBoolean = holder === "JSONSchemaPropsOrBool";
   const list = listOf(holder === "JSONSchemaPropsOrArray" ? props : { type: "string" });
   return {

@@ -3,8 +3,8 @@ import { setOwn } from "../../model/values/json.ts";
 import { Reader, Writer } from "./bytes.ts";
 
 export type MessageTable = Record<string, [name: string, number: number, type: string, shape?: "list" | "map"][]>;
-type Message = Record<string, unknown>;
-const zeroes: Message = { int: 0, double: 0, bool: false, string: "", bytes: new Uint8Array() };
+type PlainMessage = Record<string, unknown>;
+const zeroes: PlainMessage = { int: 0, double: 0, bool: false, string: "", bytes: new Uint8Array() };
 
 export function codecOf(messages: MessageTable, enums: Record<string, Record<string, number>> = {}) {
   const enumName = (type: string, number: number) =>
@@ -17,12 +17,12 @@ export function codecOf(messages: MessageTable, enums: Record<string, Record<str
     else if (enums[type]) writer.integer(field, enums[type][String(value)] ?? 0);
     else {
       const start = writer.begin(field);
-      writeMessage(writer, type, value as Message);
+      writeMessage(writer, type, value as PlainMessage);
       writer.end(start);
     }
   }
 
-  function writeMessage(writer: Writer, name: string, message: Message): void {
+  function writeMessage(writer: Writer, name: string, message: PlainMessage): void {
     for (const [key, field, type, shape] of messages[name] ?? []) {
       const value = message[key];
       if (value === undefined) continue;
@@ -30,7 +30,7 @@ export function codecOf(messages: MessageTable, enums: Record<string, Record<str
         for (const item of shape ? (value as unknown[]) : [value]) writeValue(writer, field, type, item);
         continue;
       }
-      for (const [entryKey, item] of Object.entries(value as Message)) {
+      for (const [entryKey, item] of Object.entries(value as PlainMessage)) {
         const start = writer.begin(field);
         writer.string(1, entryKey);
         writeValue(writer, 2, type, item);
@@ -50,7 +50,7 @@ export function codecOf(messages: MessageTable, enums: Record<string, Record<str
     return decode(type, reader.bytes());
   }
 
-  function readEntry(reader: Reader, type: string, map: Message): void {
+  function readEntry(reader: Reader, type: string, map: PlainMessage): void {
     let key = "";
     let value = zeroOf(type);
     for (let field = reader.next(); field; field = reader.next()) {
@@ -62,21 +62,21 @@ export function codecOf(messages: MessageTable, enums: Record<string, Record<str
 
   function encode(name: string, message: object): Buffer {
     const writer = new Writer();
-    writeMessage(writer, name, message as Message);
+    writeMessage(writer, name, message as PlainMessage);
     return writer.bytes;
   }
 
   /** Decodes a message. An absent field gets its zero value, except that an absent message stays undefined. */
-  function decode(name: string, bytes: Uint8Array): Message {
+  function decode(name: string, bytes: Uint8Array): PlainMessage {
     const reader = new Reader(bytes);
     const fields = messages[name] ?? [];
-    const message = {} as Message;
+    const message = {} as PlainMessage;
     for (const [key, , type, shape] of fields) message[key] = shape === "list" ? [] : shape ? {} : zeroOf(type);
     for (let number = reader.next(); number; number = reader.next()) {
       const [key, , type = "", shape] = fields.find((field) => field[1] === number) ?? [];
       if (!key) reader.skip();
       else if (!shape) message[key] = readValue(reader, type);
-      else if (shape === "map") readEntry(new Reader(reader.bytes()), type, message[key] as Message);
+      else if (shape === "map") readEntry(new Reader(reader.bytes()), type, message[key] as PlainMessage);
       else if (type === "int") (message[key] as unknown[]).push(...reader.integers().map(Number));
       else (message[key] as unknown[]).push(readValue(reader, type));
     }

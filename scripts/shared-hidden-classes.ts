@@ -9,7 +9,7 @@ import { parseSync, Visitor } from "rolldown/utils";
  */
 const MARK = "...$nothing";
 
-export const sharedShapes: Plugin = {
+export const sharedHiddenClasses: Plugin = {
   name: "shared-hidden-classes",
   transform: {
     filter: { id: /[\\/]src[\\/].*\.ts$/, code: /\{\s*\.\.\./ },

@@ -1,7 +1,7 @@
 import type { Plugin } from "rolldown";
 
 /** Bundles generated JSON files as calls to `JSON.parse`, which V8 runs twice as fast as an equal object literal. */
-export const leanJson: Plugin = {
+export const jsonParse: Plugin = {
   name: "json-parse",
   transform: {
     filter: { id: /[\\/]generated[\\/].*\.json$/ },
