@@ -1,7 +1,15 @@
 // The gRPC client for etcd, CRI and probes. The library is large, so nothing that start-up needs may import this file.
 import { isIP } from "node:net";
 import { checkServerIdentity, createSecureContext, type SecureContextOptions } from "node:tls";
-import { type ChannelOptions, Client, credentials, Metadata, type ServiceError, status } from "@grpc/grpc-js";
+import {
+  type ChannelOptions,
+  Client,
+  credentials,
+  experimental,
+  Metadata,
+  type ServiceError,
+  status,
+} from "@grpc/grpc-js";
 
 export class GrpcError extends Error {
   /** The name of the gRPC status, such as `NOT_FOUND`. */
@@ -27,14 +35,46 @@ const channelOptions: ChannelOptions = {
   "grpc.enable_channelz": 0,
   // Only the caller knows whether a call is safe to send twice.
   "grpc.enable_retries": 0,
-  "grpc.service_config_disable_resolution": 1,
   "grpc.use_local_subchannel_pool": 1,
   "grpc.max_reconnect_backoff_ms": 2_000,
   "grpc-node.flow_control_window": 16 * 2 ** 20,
 };
 
-function createClient(target: string, { tls, replyBytesMax = 32 * 2 ** 20 }: GrpcOptions): Client {
-  const options = { ...channelOptions, "grpc.max_receive_message_length": replyBytesMax };
+const SIGNAL_OPTION = "wherry.abort_signal";
+
+/**
+ * Resolves `tcp:HOST:PORT`. The library never ends a socket whose peer is silent, and such a socket keeps the process
+ * alive for minutes. It passes a resolver's address on to `net.connect`, so the address carries an abort signal.
+ */
+class TcpResolver implements experimental.Resolver {
+  readonly #reportAddress: () => void;
+  #hasReported = false;
+
+  constructor({ path }: experimental.GrpcUri, listener: experimental.ResolverListener, options: ChannelOptions) {
+    const address = { host: "", port: 0, ...experimental.splitHostPort(path), signal: options[SIGNAL_OPTION] };
+    this.#reportAddress = () => listener(experimental.statusOrFromValue([{ addresses: [address] }]), {}, null, "");
+  }
+
+  static getDefaultAuthority({ path }: experimental.GrpcUri): string {
+    return path;
+  }
+
+  /** The library asks again after each failed connection, and answering each time would make it spin. */
+  updateResolution(): void {
+    if (!this.#hasReported) process.nextTick(this.#reportAddress);
+    this.#hasReported = true;
+  }
+
+  /** An idle channel destroys its resolver, and asks it again for the next call. */
+  destroy(): void {
+    this.#hasReported = false;
+  }
+}
+
+experimental.registerResolver("tcp", TcpResolver);
+
+function createClient(target: string, { tls, replyBytesMax = 32 * 2 ** 20 }: GrpcOptions, signal: AbortSignal): Client {
+  const options = { ...channelOptions, "grpc.max_receive_message_length": replyBytesMax, [SIGNAL_OPTION]: signal };
   if (!tls) return new Client(target, credentials.createInsecure(), options);
   const { host, ...keys } = tls;
   const secure = credentials.createFromSecureContext(createSecureContext(keys), {
@@ -52,10 +92,12 @@ export class GrpcChannel {
   readonly #client: Client;
   readonly #metadata = new Metadata();
   readonly #calls = new Set<{ cancel(): void }>();
+  readonly #sockets = new AbortController();
   #closeReason: string | undefined;
 
+  /** `target` is `tcp:HOST:PORT` or `unix://PATH`. */
   constructor(target: string, options: GrpcOptions = {}) {
-    this.#client = createClient(target, options);
+    this.#client = createClient(target, options, this.#sockets.signal);
     for (const [name, value] of Object.entries(options.metadata ?? {})) this.#metadata.set(name, value);
   }
 
@@ -96,11 +138,12 @@ export class GrpcChannel {
     });
   }
 
-  /** Cancels the calls in flight, since a long one would keep the process alive. `reason` becomes their message. */
+  /** Cancels the calls in flight, which fail with `reason` as their message, and ends the connection. */
   close(reason?: string): void {
     this.#closeReason = reason;
     for (const call of this.#calls) call.cancel();
     this.#client.close();
+    this.#sockets.abort();
   }
 
   #errorOf({ code, details }: ServiceError): GrpcError {

@@ -75,7 +75,7 @@ async function dial(host: string, port: number, signal: AbortSignal): Promise<st
 }
 
 async function checkHealth({ ip, clock }: Target, { port, service }: GRPCAction, timeoutMs: number) {
-  const channel = new GrpcChannel(`ipv4:${ip}:${port}`);
+  const channel = new GrpcChannel(`tcp:${ip}:${port}`);
   const request = new Writer();
   request.string(1, service ?? "");
   try {

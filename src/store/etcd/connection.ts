@@ -30,7 +30,7 @@ interface MemberChannel {
 function openChannel(endpoint: string, keys: EtcdAddress["tls"]): GrpcChannel {
   const { protocol, hostname, port } = new URL(endpoint);
   const isSecure = protocol === "https:";
-  return new GrpcChannel(`dns:${hostname}:${port || (isSecure ? 443 : 80)}`, {
+  return new GrpcChannel(`tcp:${hostname}:${port || (isSecure ? 443 : 80)}`, {
     tls: isSecure ? { ...keys, host: hostname.replace(/^\[|\]$/g, "") } : undefined,
     // With this header, a member that has lost its leader fails the call and does not leave it waiting.
     metadata: { hasleader: "true" },
