@@ -57,8 +57,8 @@ async function compare(object, volume: number) {
     for (let asks = 1; asks < ASKS_MAX && step[1] && isReordered(); asks++) expected = await theirs.take(step);
 
     const found = differences(actual, expected);
-    const outcome = { kind: object.kind, step, wherry: actual, reference: expected };
-    const known = found.length > 0 && Object.keys(knownDifferences).find((why) => knownDifferences[why](outcome));
+    const comparison = { kind: object.kind, step, wherry: actual, reference: expected };
+    const known = found.length > 0 && knownDifferences.find(({ explains }) => explains(comparison))?.reason;
     count(
       found.length === 0
         ? `equal, ${expected.code < 400 ? "accepted" : "refused"}`
@@ -84,6 +84,25 @@ test.for(readSeeds().map((seed) => [titleOf(seed), seed]))(
     expect(sample.find(([[action, mutations]]) => action === "create" && !mutations)?.[1][0]).toBe(201);
   },
 );
+
+test.for(knownDifferences)("known difference: $reason", async ({ explains, example }) => {
+  const { seed, step } = example;
+  const object = typeof seed === "string" ? readSeeds().find((each) => titleOf(each) === seed) : seed;
+  async function answerFrom(server: Server) {
+    const trial = new Trial(server, object);
+    if (step[0] === "create") return trial.take(step);
+    await trial.take(["create"]);
+    return trial.take(step).finally(() => trial.take(["delete"]));
+  }
+  const answers = { wherry: await answerFrom(wherry), reference: await answerFrom(reference) };
+  const briefly = ({ code, causes = [] }) => [code, ...causes];
+  expect([briefly(answers.wherry), briefly(answers.reference)]).toEqual([example.wherry, example.reference]);
+  expect(explains({ kind: object.kind, step, ...answers })).toBe(true);
+  // The rule must not excuse just any answer from Wherry.
+  for (const other of [{ code: 500 }, { code: 422, causes: ["spec.other Invalid"] }]) {
+    expect(explains({ kind: object.kind, step, ...answers, wherry: other })).toBe(false);
+  }
+});
 
 test.skipIf(!hasCorpus)("the corpus of manifests and charts", { timeout: TIMEOUT_MS }, async () => {
   const objects = readCorpus();

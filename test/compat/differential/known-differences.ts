@@ -1,49 +1,160 @@
+// The cases in which Wherry answers differently from upstream, and what it must answer in each.
+import { formatPath } from "../../../src/model/schema/decode-error.ts";
 import { type Answer, differences } from "./answers.ts";
 import type { Step } from "./trials.ts";
 
-export interface Outcome {
+export interface Comparison {
   kind: string;
   step: Step;
   wherry: Answer;
   reference: Answer;
 }
 
+export interface KnownDifference {
+  reason: string;
+  /** Whether this difference accounts for the whole gap between two answers. It must check Wherry's answer too. */
+  explains(comparison: Comparison): boolean;
+  /** One request that shows the difference, with each server's status code and causes. */
+  example: { seed: string | object; step: Step; wherry: (number | string)[]; reference: (number | string)[] };
+}
+
 const touches = ([, mutations = []]: Step, field: RegExp) => mutations.some(([path]) => field.test(path.join(".")));
+const causesExcept = ({ causes = [] }: Answer, cause: RegExp) => causes.filter((each) => !cause.test(each)).join();
 const hasCause = ({ causes = [] }: Answer, cause: RegExp) => causes.some((each) => cause.test(each));
 
-const isSameWithout = (cause: RegExp, wherry: Answer, reference: Answer) =>
-  reference.code === 422 &&
-  `${wherry.causes?.filter((each) => !cause.test(each))}` === `${reference.causes.filter((each) => !cause.test(each))}`;
+/** Wherry gives the reference's other causes, and accepts the object if there are none. */
+function omitsCause(cause: RegExp, { step: [action], wherry, reference }: Comparison): boolean {
+  const others = causesExcept(reference, cause);
+  if (!hasCause(reference, cause)) return false;
+  return others ? wherry.causes?.join() === others : wherry.code === (action === "create" ? 201 : 200);
+}
 
-/** Where Wherry is known to answer otherwise than upstream, by the reason. */
-export const knownDifferences: Record<string, (outcome: Outcome) => boolean> = {
-  "a CRD whose schema is malformed is refused with other causes": ({ kind, step, wherry, reference }) =>
-    kind === "CustomResourceDefinition" &&
-    wherry.code === 422 &&
-    reference.code === 422 &&
-    touches(step, /openAPIV3Schema/),
-  "the CEL expressions of device selectors are not compiled": ({ reference }) =>
-    hasCause(reference, /\.cel\.expression Invalid$/),
-  "a field whose gate is off is dropped at once, so it starts no generation": ({ kind, wherry, reference }) =>
-    ["EndpointSlice", "ResourceSlice"].includes(kind) &&
-    differences(wherry, reference).join() === ".object.metadata.generation: Wherry 1, reference 2",
-  "a dry run checks the range of a node port, as a real write does": ({ step, wherry }) =>
-    step[1]?.some(([path, port]) => /nodePort$/i.test(path.join()) && port && (port < 30000 || port > 32767)) &&
-    (wherry.code === 500 || hasCause(wherry, /nodePort Invalid$/)),
-  "an empty list of scaling policies is defaulted like an absent one": ({ reference }) =>
-    hasCause(reference, /\.policies Required$/),
-  "faults in metadata are listed beside those in the spec, which upstream reports alone for these kinds": ({
-    kind,
-    wherry,
-    reference,
-  }) =>
-    ["PodDisruptionBudget", "CertificateSigningRequest"].includes(kind) &&
-    isSameWithout(/^metadata\./, wherry, reference),
-  "a Job's name that is too long for a label is also refused in the labels that the Job inherits": ({
-    kind,
-    wherry,
-    reference,
-  }) => kind === "Job" && isSameWithout(/^metadata\.labels /, wherry, reference),
-  "a malformed runtimeClassName is forbidden, where upstream fails to look it up": ({ step, reference }) =>
-    reference.code === 500 && touches(step, /^spec\.runtimeClassName$/),
+/** Both refuse the object, and Wherry gives the reference's causes and this one. */
+const addsCause = (cause: RegExp, { wherry, reference }: Comparison) =>
+  reference.code === 422 && hasCause(wherry, cause) && causesExcept(wherry, cause) === causesExcept(reference, cause);
+
+/** Wherry answers as upstream does to a real write: 500 for the health check's port, and one cause for any other. */
+function refusesNodePort({ step: [, mutations = []], wherry }: Comparison): boolean {
+  return mutations.some(([path, port]) => {
+    if (!port || (port >= 30_000 && port <= 32_767)) return false;
+    if (path.at(-1) === "healthCheckNodePort") return wherry.code === 500;
+    return path.at(-1) === "nodePort" && wherry.causes?.join() === `${formatPath(path)} Invalid`;
+  });
+}
+
+const SCHEMA_TYPE = "spec.validation.openAPIV3Schema.type";
+const definition = {
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  metadata: { name: "things.example.com" },
+  spec: {
+    group: "example.com",
+    scope: "Namespaced",
+    names: { kind: "Thing", plural: "things" },
+    versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } }],
+  },
 };
+
+export const knownDifferences: KnownDifference[] = [
+  {
+    reason: "a CRD whose schema is malformed is refused with other causes",
+    explains: ({ kind, step, wherry, reference }) =>
+      kind === "CustomResourceDefinition" &&
+      touches(step, /openAPIV3Schema/) &&
+      wherry.code === 422 &&
+      reference.code === 422 &&
+      causesExcept(wherry, /openAPIV3Schema/) === causesExcept(reference, /openAPIV3Schema/),
+    example: {
+      seed: definition,
+      step: ["create", [[["spec", "versions", 0, "schema", "openAPIV3Schema", "type"], "text"]]],
+      wherry: [422, `${SCHEMA_TYPE} Invalid`, `${SCHEMA_TYPE} NotSupported`],
+      reference: [422, `${SCHEMA_TYPE} Invalid`, `${SCHEMA_TYPE} Invalid`, `${SCHEMA_TYPE} NotSupported`],
+    },
+  },
+  {
+    reason: "the CEL expressions of device selectors are not compiled",
+    explains: (comparison) => omitsCause(/\.cel\.expression Invalid$/, comparison),
+    example: {
+      seed: "resource.k8s.io/v1 DeviceClass gpu",
+      step: ["create", [[["spec", "selectors", 0, "cel", "expression"], "-"]]],
+      wherry: [201],
+      reference: [422, "spec.selectors[0].cel.expression Invalid"],
+    },
+  },
+  {
+    reason: "a field whose gate is off is dropped at once, so it starts no generation",
+    explains: ({ kind, wherry, reference }) =>
+      ["EndpointSlice", "ResourceSlice"].includes(kind) &&
+      differences(wherry, reference).join() === ".object.metadata.generation: Wherry 1, reference 2",
+    example: {
+      seed: "resource.k8s.io/v1 ResourceSlice node-a",
+      step: ["update", [[["spec", "devices", 0, "allNodes"], false]]],
+      wherry: [200],
+      reference: [200],
+    },
+  },
+  {
+    reason: "a dry run checks the range of a node port, as a real write does",
+    explains: refusesNodePort,
+    example: {
+      seed: "v1 Service balanced",
+      step: ["create", [[["spec", "ports", 1, "nodePort"], 7]]],
+      wherry: [422, "spec.ports[1].nodePort Invalid"],
+      reference: [201],
+    },
+  },
+  {
+    reason: "an empty list of scaling policies is defaulted like an absent one",
+    explains: (comparison) => omitsCause(/\.policies Required$/, comparison),
+    example: {
+      seed: "autoscaling/v2 HorizontalPodAutoscaler web",
+      step: ["create", [[["spec", "behavior", "scaleDown", "policies"], []]]],
+      wherry: [201],
+      reference: [422, "spec.behavior.scaleDown.policies Required"],
+    },
+  },
+  {
+    reason: "faults in metadata are listed beside those in the spec, which upstream reports alone for these kinds",
+    explains: (comparison) =>
+      ["PodDisruptionBudget", "CertificateSigningRequest"].includes(comparison.kind) &&
+      addsCause(/^metadata\./, comparison),
+    example: {
+      seed: "policy/v1 PodDisruptionBudget web",
+      step: [
+        "create",
+        [
+          [["metadata", "name"], ""],
+          [["spec", "maxUnavailable"], -1],
+        ],
+      ],
+      wherry: [422, "metadata.name Required", "spec Invalid", "spec.maxUnavailable Invalid"],
+      reference: [422, "spec Invalid", "spec.maxUnavailable Invalid"],
+    },
+  },
+  {
+    reason: "a Job's name that is too long for a label is also refused in the labels that the Job inherits",
+    explains: (comparison) => comparison.kind === "Job" && addsCause(/^metadata\.labels /, comparison),
+    example: {
+      seed: "batch/v1 Job indexed",
+      step: ["create", [[["metadata", "name"], "x".repeat(64)]]],
+      wherry: [422, "metadata.labels Invalid", "spec.template.labels Invalid", "metadata.name Invalid"],
+      reference: [422, "spec.template.labels Invalid", "metadata.name Invalid"],
+    },
+  },
+  {
+    reason: "a malformed runtimeClassName is forbidden, where upstream fails to look it up",
+    explains: ({ step, wherry, reference }) =>
+      touches(step, /^spec\.runtimeClassName$/) && wherry.code === 403 && reference.code === 500,
+    example: {
+      seed: {
+        apiVersion: "v1",
+        kind: "Pod",
+        metadata: { name: "a" },
+        spec: { containers: [{ name: "a", image: "a" }] },
+      },
+      step: ["create", [[["spec", "runtimeClassName"], "a/b"]]],
+      wherry: [403],
+      reference: [500],
+    },
+  },
+];
