@@ -42,7 +42,8 @@ function refusesNodePort({ step: [, mutations = []], wherry }: Comparison): bool
   });
 }
 
-const SCHEMA_TYPE = "spec.validation.openAPIV3Schema.type";
+const SCHEMA = ["spec", "versions", 0, "schema", "openAPIV3Schema"];
+const ITEMS = "spec.validation.openAPIV3Schema.properties[a].items";
 const definition = {
   apiVersion: "apiextensions.k8s.io/v1",
   kind: "CustomResourceDefinition",
@@ -66,9 +67,19 @@ export const knownDifferences: KnownDifference[] = [
       causesExcept(wherry, /openAPIV3Schema/) === causesExcept(reference, /openAPIV3Schema/),
     example: {
       seed: definition,
-      step: ["create", [[["spec", "versions", 0, "schema", "openAPIV3Schema", "type"], "text"]]],
-      wherry: [422, `${SCHEMA_TYPE} Invalid`, `${SCHEMA_TYPE} NotSupported`],
-      reference: [422, `${SCHEMA_TYPE} Invalid`, `${SCHEMA_TYPE} Invalid`, `${SCHEMA_TYPE} NotSupported`],
+      step: [
+        "create",
+        [
+          [
+            [...SCHEMA, "properties"],
+            {
+              a: { type: "array", items: "text", "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["k"] },
+            },
+          ],
+        ],
+      ],
+      wherry: [422, `${ITEMS} Required`],
+      reference: [422, `${ITEMS} Required`, `${ITEMS} Invalid`],
     },
   },
   {
