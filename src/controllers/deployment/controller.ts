@@ -10,7 +10,7 @@ import type { WriteDecision } from "../runner/controller.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
 import { counted } from "../runner/reasons.ts";
 import { childTrigger, claim, controllerKey, type Ownership } from "../shared/ownership.ts";
-import { rolloutReason, rolloutStatusReason, TEMPLATE_CHANGED } from "./reasons.ts";
+import { METADATA_OUTDATED, rolloutReason, rolloutStatusReason, TEMPLATE_CHANGED } from "./reasons.ts";
 import { rollBack } from "./rollback.ts";
 import { limitsOf } from "./sizes.ts";
 import {
@@ -183,10 +183,14 @@ function resizeWrites(
     return size === undefined ? set : resized(set, size, limits);
   };
   const { current, old } = versions;
+  const reasonOf = (set: ReplicaSet) => {
+    const size = resizes.get(set);
+    return size === undefined ? METADATA_OUTDATED : reasonFor(set, size);
+  };
   const touched = new Set([...(current ? [current] : []), ...resizes.keys()]);
   const writes = [...touched].flatMap((set) =>
     writeSet(deployment, set === current ? found.current : set, after(set)).map((write) =>
-      because(reasonFor(set, resizes.get(set) ?? sizeOf(set)), write),
+      because(reasonOf(set), write),
     ),
   );
   return { writes, versions: { current: current && after(current), old: old.map(after) } };

@@ -2,8 +2,9 @@ import { events } from "../../model/generated/resources.ts";
 import type { Event } from "../../model/generated/types.ts";
 import { compareText } from "../../model/values/json.ts";
 import { formatTime, timeOf } from "../../model/values/time.ts";
-import { isolated, remove } from "../runner/actions.ts";
+import { because, isolated, remove } from "../runner/actions.ts";
 import { type Controller, type Decision, type Observation, trigger } from "../runner/controller.ts";
+import { subjectOf } from "../runner/reasons.ts";
 
 const LIFETIME_MS = 3_600_000;
 /** The least time between sweeps. An event may outlive its hour by this much. */
@@ -31,9 +32,12 @@ function sweep(_key: string, { view, nowMs }: Observation): Decision {
     if (targets.length < surplus || seen <= cutOff) targets.push(event);
     else if (seen < oldestKept) oldestKept = seen;
   }
+  const reason = surplus > 0 ? `the cluster has more than ${EVENTS_MAX} events` : "the event was last seen an hour ago";
+  const expire = (event: Event) =>
+    because({ reason, subject: subjectOf(events, event) }, isolated(event, [remove(events, event)]));
   return {
-    reason: surplus > 0 ? `the cluster has more than ${EVENTS_MAX} events` : "the event was last seen an hour ago",
-    steps: [targets.map((event) => isolated(event, [remove(events, event)]))],
+    reason,
+    steps: [targets.map(expire)],
     wakeAtMs: Math.max(timeOf(oldestKept) + LIFETIME_MS, nowMs + SWEEP_INTERVAL_MS),
   };
 }

@@ -7,6 +7,7 @@ import { isConditionTrue } from "../../model/meta/conditions.ts";
 import { isDeleting } from "../../model/meta/object.ts";
 import type { Action } from "../runner/actions.ts";
 import { because, confirm, isolated, remove, sequence, updateStatus } from "../runner/actions.ts";
+import type { Decision } from "../runner/controller.ts";
 import { type Controller, trigger } from "../runner/controller.ts";
 import { causedBy } from "../runner/reasons.ts";
 import { disruptedStatus } from "../shared/disruption.ts";
@@ -33,6 +34,11 @@ function collect(targets: readonly Pod[], statusOf = (pod: Pod): PodStatus => po
   );
 }
 
+/** Collects pods for a reason that involves no node, so that each pod is the subject of its own writes. */
+function collectEach(targets: readonly Pod[], reason: string): Decision {
+  return { reason, steps: [targets.map((pod) => because(causedBy(pods, pod, reason), sequence(collect([pod]))))] };
+}
+
 function keyFor(pod: Pod, view: View): string | undefined {
   const { nodeName: name } = pod.spec;
   if (isPodFinished(pod) && view.count(pods, finished, "") > FINISHED_PODS_MAX) return FINISHED;
@@ -56,24 +62,21 @@ export function podCollector(): Controller {
     decide(name, { view, nowMs }) {
       if (name === FINISHED) {
         const all = view.lookup(pods, finished, "").filter((pod) => !isDeleting(pod));
-        return {
-          reason: `the cluster has more than ${FINISHED_PODS_MAX} finished pods`,
-          steps: [collect(all.sort(compareCreation).slice(0, Math.max(all.length - FINISHED_PODS_MAX * 0.99, 0)))],
-        };
+        const oldest = all.sort(compareCreation).slice(0, Math.max(all.length - FINISHED_PODS_MAX * 0.99, 0));
+        return collectEach(oldest, `the cluster has more than ${FINISHED_PODS_MAX} finished pods`);
       }
-      const subject = name ? { resource: nodes, name } : undefined;
+      const subject = { resource: nodes, name };
       const node = view.get(nodes, { name });
       const podsOnNode = node && !isOutOfService(node) ? [] : view.lookup(pods, byNode, name);
       if (node || !name || podsOnNode.length === 0) {
         missingSinceMs.delete(name);
-        const reason = name
-          ? `the pod is being deleted, and node ${name} is out of service`
-          : "the pod was deleted before it had a node";
         const deleted = podsOnNode.filter(isDeleting);
-        const steps = name
-          ? collect(deleted)
-          : deleted.map((pod) => because(causedBy(pods, pod, reason), sequence(collect([pod]))));
-        return { reason, subject, steps: [steps] };
+        if (!name) return collectEach(deleted, "the pod was deleted before it had a node");
+        return {
+          reason: `the pod is being deleted, and node ${name} is out of service`,
+          subject,
+          steps: [collect(deleted)],
+        };
       }
       const sinceMs = missingSinceMs.get(name) ?? nowMs;
       missingSinceMs.set(name, sinceMs);
