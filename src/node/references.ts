@@ -6,7 +6,7 @@ import type { Container, KeyToPath, Pod, Volume } from "../model/generated/types
 import { usedVolumesOf } from "../model/kinds/pods.ts";
 import { own } from "../model/values/json.ts";
 
-interface ConfigReference {
+interface RequiredConfig {
   readonly kind: "ConfigMap" | "Secret";
   readonly name: string | undefined;
   readonly optional: boolean | undefined;
@@ -15,7 +15,7 @@ interface ConfigReference {
 
 type ReferenceSource = { name?: string; optional?: boolean; key?: string; items?: readonly KeyToPath[] } | undefined;
 
-function referenceTo(kind: ConfigReference["kind"], source: ReferenceSource): ConfigReference[] {
+function referenceTo(kind: RequiredConfig["kind"], source: ReferenceSource): RequiredConfig[] {
   if (!source) return [];
   const keys = source.key ? [source.key] : (source.items?.map(({ key }) => key) ?? []);
   return [{ kind, name: source.name, optional: source.optional, keys }];
@@ -24,8 +24,8 @@ function referenceTo(kind: ConfigReference["kind"], source: ReferenceSource): Co
 function firstErrorOf(
   view: View,
   { metadata: { namespace } }: Pod,
-  references: ConfigReference[],
-  describeKey: (reference: ConfigReference, key: string) => string,
+  references: RequiredConfig[],
+  describeKey: (reference: RequiredConfig, key: string) => string,
 ) {
   for (const reference of references) {
     const { kind, name = "", optional, keys } = reference;
@@ -39,7 +39,7 @@ function firstErrorOf(
   return undefined;
 }
 
-function referencesOf({ configMap, secret, projected }: Volume): ConfigReference[] {
+function referencesOf({ configMap, secret, projected }: Volume): RequiredConfig[] {
   const sources = [
     { configMap, secret: secret && { ...secret, name: secret.secretName } },
     ...(projected?.sources ?? []),

@@ -1,6 +1,6 @@
 import { sumOf } from "../shared/lists.ts";
 
-type Interval = readonly [first: number, last: number];
+type IndexRange = readonly [first: number, last: number];
 
 /**
  * A set of completion indexes, held as intervals as in a status: `0,1,4-9`. A long interval costs no more than a short
@@ -8,9 +8,9 @@ type Interval = readonly [first: number, last: number];
  */
 export class IndexSet {
   /** The intervals are sorted, and neither overlap nor touch. */
-  readonly #intervals: Interval[] = [];
+  readonly #intervals: IndexRange[] = [];
 
-  private constructor(intervals: readonly Interval[]) {
+  private constructor(intervals: readonly IndexRange[]) {
     for (const [first, last] of intervals.toSorted((a, b) => a[0] - b[0])) {
       const previous = this.#intervals.at(-1);
       if (!previous || first > previous[1] + 1) this.#intervals.push([first, last]);
@@ -23,7 +23,7 @@ export class IndexSet {
    * down.
    */
   static parse(text: string | undefined, limit: number): IndexSet {
-    const intervals = (text ?? "").split(",").map((part): Interval => {
+    const intervals = (text ?? "").split(",").map((part): IndexRange => {
       const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(part) ?? [];
       return [Number(first), Math.min(Number(last), limit - 1)];
     });
@@ -39,7 +39,7 @@ export class IndexSet {
   }
 
   with(indexes: readonly number[]): IndexSet {
-    return new IndexSet([...this.#intervals, ...indexes.map((index): Interval => [index, index])]);
+    return new IndexSet([...this.#intervals, ...indexes.map((index): IndexRange => [index, index])]);
   }
 
   union(other: IndexSet): IndexSet {

@@ -1,7 +1,7 @@
 import type { View } from "../../informers/view.ts";
 import { pods } from "../../model/generated/resources.ts";
 import type { ContainerPort, Node, Pod } from "../../model/generated/types.ts";
-import { type AffinityTerm, affinityTermsOf, isInGroup, type PodGroup } from "./pod-groups.ts";
+import { type AffinityTerm, affinityTermsOf, isInGroup, type PodSelection } from "./pod-groups.ts";
 import { type Amounts, amountsOf, requestsOf } from "./pod-requests.ts";
 import { SelectorIndex } from "./selector-index.ts";
 
@@ -37,7 +37,7 @@ interface PlacedAffinityTerm extends AffinityTerm {
 }
 
 interface GroupCount {
-  readonly group: PodGroup;
+  readonly group: PodSelection;
   readonly counts: CountByNode;
 }
 
@@ -125,7 +125,7 @@ export class SchedulerCache {
   }
 
   /** How many pods of the group each node has. */
-  groupCount(group: PodGroup, view: View): CountByNode {
+  groupCount(group: PodSelection, view: View): CountByNode {
     const key = JSON.stringify(group);
     const groupCount = this.#groupCounts.get(key) ?? { group, counts: this.#countFromView(group, view) };
     this.#groupCounts.delete(key);
@@ -139,7 +139,7 @@ export class SchedulerCache {
     return groupCount.counts;
   }
 
-  #countFromView(group: PodGroup, view: View): CountByNode {
+  #countFromView(group: PodSelection, view: View): CountByNode {
     const counts: CountByNode = new Map();
     for (const pod of group.namespaces.flatMap((namespace) => view.select(pods, namespace, group.selector))) {
       const nodeInfo = this.nodeInfo(pod.spec.nodeName) ?? this.#assumed.get(pod);
