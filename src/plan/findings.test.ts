@@ -4,6 +4,8 @@ import {
   autoscaler,
   claims,
   configMap,
+  customObject,
+  customResourceDefinition,
   manifestsOf,
   planOf,
   running,
@@ -83,6 +85,54 @@ describe.each(modes)("in %s mode", (mode) => {
     expect(of("front").findings).toMatchObject([
       { field: "spec.clusterIP", message: expect.stringMatching(/from "10\.[\d.]+" to "None"/) },
     ]);
+  });
+
+  test("changed parameters of a StorageClass are immutable", async () => {
+    const fast = (type) => ({
+      apiVersion: "storage.k8s.io/v1",
+      kind: "StorageClass",
+      metadata: { name: "fast" },
+      provisioner: "example.com/disks",
+      parameters: { type },
+    });
+    expect((await planOf([fast("gp2")], [fast("gp3")], { mode })).of("fast").findings).toMatchObject([
+      { code: "immutable-field", field: "parameters.type", message: expect.stringContaining('"gp2" to "gp3"') },
+    ]);
+  });
+
+  test.for([
+    ["self == oldSelf", "pick a size once", "immutable-field"],
+    ["self < 2", "a large size cannot be changed to", "invalid"],
+  ])("a CRD's rule %s is judged by the rule and not by its message", async ([rule, message, code]) => {
+    const size = { type: "integer", "x-kubernetes-validations": [{ rule, message }] };
+    const definition = customResourceDefinition("Boat", "boats", { properties: { size } });
+    const [from, to] = [1, 2].map((size) => [definition, customObject("Boat", "skiff", { size })]);
+    expect((await planOf(from, to, { mode })).of("skiff").findings).toMatchObject([{ code, field: "size" }]);
+  });
+
+  test.for([
+    [configMap, "data"],
+    [secret, "stringData"],
+  ])("a bad key with a dot is on its own line: %#", async ([make, field]) => {
+    const good = make("files", { [field]: { a: "one" } });
+    const bad = make("files", { [field]: { a: "one", "my app.conf": "two" } });
+    for (const from of [[], [good]]) {
+      const { of, lineOf } = await planOf(from, [bad], { mode });
+      expect(of("files").findings.map(lineOf)).toEqual(["my app.conf: two"]);
+    }
+  });
+
+  test("a custom object's unknown field is on its own line, also in a list and with a dot in its name", async () => {
+    const oars = { type: "array", items: { type: "object", properties: { side: { type: "string" } } } };
+    const spec = { type: "object", properties: { oars } };
+    const definition = customResourceDefinition("Boat", "boats", { properties: { spec } });
+    delete definition.spec.versions[0].schema.openAPIV3Schema["x-kubernetes-preserve-unknown-fields"];
+    const boat = (extra) => customObject("Boat", "skiff", { spec: { oars: [{ side: "a" }, { side: "b", ...extra }] } });
+    for (const from of [[], [definition, boat({})]]) {
+      const { of, lineOf } = await planOf(from, [definition, boat({ "a.b": 1 })], { mode });
+      expect(of("skiff").findings).toMatchObject([{ message: "Boat has no field spec.oars[1].a.b." }]);
+      expect(lineOf(of("skiff").findings[0])).toBe("a.b: 1");
+    }
   });
 
   test("replicas that leave the manifest are reset", async () => {
@@ -325,6 +375,30 @@ describe("a copy of a cluster in this process", () => {
     const { objects } = await plan({ copy, manifests: manifestsOf([web()]) });
     expect(objects).toMatchObject([{ action: "update", rollout: { podsDeleted: 2, minAvailable: 3 } }]);
     expect(await cluster.store.snapshot()).toEqual(copy.snapshot);
+  });
+
+  test("a conflict in a list item points at that item's field", async () => {
+    const cluster = await startCluster();
+    const withSidecar = (image) =>
+      web({
+        podSpec: {
+          containers: [
+            { name: "main", image: "app:1" },
+            { name: "side", image },
+          ],
+        },
+      });
+    await cluster.apply(withSidecar("side:1"));
+    const { spec } = withSidecar("side:2");
+    await cluster.patch(deployments, "web", { spec }, { fieldManager: "someone" });
+    const copy = { snapshot: await cluster.store.snapshot(), nowMs: cluster.clock.now() };
+    const { objects } = await plan({ copy, manifests: manifestsOf([withSidecar("side:3")]), mode: "server" });
+    expect(objects[0].findings).toMatchObject([
+      {
+        field: "spec.template.spec.containers[1].image",
+        message: expect.stringContaining('.spec.template.spec.containers[name="side"].image'),
+      },
+    ]);
   });
 
   test.for(["server", "helm"])("holds a field or an object that %s mode may not take", async (mode) => {

@@ -49,7 +49,8 @@ export function applyConfiguration(
 
   const { written, removed } = changesBetween(before, after, schema, unownedBy(write));
   if (!write.force) {
-    refuseConflicts(others, write.manager === KUBECTL ? difference(written, clientSideFields(before, write)) : written);
+    const contested = write.manager === KUBECTL ? difference(written, clientSideFields(before, write)) : written;
+    refuseConflicts(others, contested, config, schema);
   }
   const lost = union(written, removed);
   const updated = others.flatMap((entry) => withFields(entry, difference(fieldsOf(entry), lost)) ?? []);
@@ -68,10 +69,11 @@ function checkConfiguration(config: JsonObject, kind: unknown, { schema, apiVers
   const type = `${group}/${version}, Kind=${typeof config.kind === "string" ? config.kind : ""}`;
   if (config.apiVersion !== apiVersion || config.kind !== kind) throw badRequest(`invalid object type: ${type}`);
   if (managedFields != null) throw badRequest("metadata.managedFields must be nil");
-  const mismatch = describeMismatches(config, schema);
-  if (!mismatch) return;
+  const report = describeMismatches(config, schema);
+  if (!report) return;
   const [where, what] = [namespace, name].map((part) => (typeof part === "string" ? part : ""));
-  throw unclassified(`failed to create typed patch object (${where}/${what}; ${type}): ${mismatch}`);
+  const message = `failed to create typed patch object (${where}/${what}; ${type}): ${report.message}`;
+  throw unclassified(message).withFieldCauses(report.fieldCauses);
 }
 
 /**

@@ -1,5 +1,7 @@
 // Checks an applied configuration against the schema, and finds the fields that it claims.
 
+import { type FieldCause, unknownFieldCause } from "../../model/meta/field-cause.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
 import type { ListSchema, Schema } from "../../model/schema/schema.ts";
 import { isEmptyObject, isJsonArray, isJsonObject, type Json } from "../../model/values/json.ts";
 import { goType, goValue } from "../errors.ts";
@@ -30,30 +32,47 @@ export function claimedFields(value: Json, schema: Schema): FieldSet | undefined
   return fieldSetOf(false, children);
 }
 
-/**
- * Returns upstream's message for the values that do not fit the schema, or undefined if all do. Null fits every type.
- */
-export function describeMismatches(config: Json, schema: Schema): string | undefined {
-  const problems: string[] = [];
-  for (const problem of mismatches(config, schema, "")) if (problems.push(problem) === PROBLEMS_MAX) break;
-  return problems.length > 1 ? ["errors:", ...problems].join("\n  ") : problems[0];
+/** A value that does not fit the schema. */
+interface Mismatch {
+  readonly text: string;
+  /** The path of the field, if the mismatch is that the schema does not declare it. */
+  readonly unknownField?: Path;
 }
 
-function* mismatches(value: Json | undefined, schema: Schema, path: string): Generator<string> {
+export interface MismatchReport {
+  /** Upstream's message for all the values that do not fit. */
+  readonly message: string;
+  readonly fieldCauses: readonly FieldCause[];
+}
+
+/** Checks a configuration against the schema, and returns undefined if all its values fit. Null fits every type. */
+export function describeMismatches(config: Json, schema: Schema): MismatchReport | undefined {
+  const found: Mismatch[] = [];
+  for (const mismatch of mismatches(config, schema, "", [])) if (found.push(mismatch) === PROBLEMS_MAX) break;
+  if (found.length === 0) return undefined;
+  const texts = found.map(({ text }) => text);
+  return {
+    message: (texts.length > 1 ? ["errors:", ...texts] : texts).join("\n  "),
+    fieldCauses: found.flatMap(({ unknownField }) => (unknownField ? unknownFieldCause(unknownField) : [])),
+  };
+}
+
+/** `field` is `path` as upstream prints it, with list items named by their keys. */
+function* mismatches(value: Json | undefined, schema: Schema, field: string, path: Path): Generator<Mismatch> {
   if (value == null || schema.type === "any" || schema.type === "intOrString") return;
   if (schema.type === "list") {
-    if (isJsonArray(value)) yield* itemMismatches(value, schema, path);
-    else yield `${path}: expected list, got &{${goValue(value)}}`;
+    if (isJsonArray(value)) yield* itemMismatches(value, schema, field, path);
+    else yield { text: `${field}: expected list, got &{${goValue(value)}}` };
   } else if (schema.type !== "struct" && schema.type !== "map") {
     const problem = scalarMismatch(value, schema.type);
-    if (problem) yield `${path}: ${problem}`;
-  } else if (!isJsonObject(value)) yield `${path}: expected map, got &{${goValue(value)}}`;
+    if (problem) yield { text: `${field}: ${problem}` };
+  } else if (!isJsonObject(value)) yield { text: `${field}: expected map, got &{${goValue(value)}}` };
   else {
     for (const key in value) {
       if (schema.type === "struct" && !schema.rest && !schema.fields.has(key) && value[key] !== undefined) {
-        return yield `${path}.${key}: field not declared in schema`;
+        return yield { text: `${field}.${key}: field not declared in schema`, unknownField: [...path, key] };
       }
-      yield* mismatches(value[key], schemaOfField(schema, key), `${path}.${key}`);
+      yield* mismatches(value[key], schemaOfField(schema, key), `${field}.${key}`, [...path, key]);
     }
   }
 }
@@ -72,15 +91,15 @@ function scalarMismatch(value: Json, type: Schema["type"]): string | undefined {
   return typeof value === "object" ? `expected any scalar, got &{${goValue(value)}}` : undefined;
 }
 
-function* itemMismatches(items: readonly Json[], schema: ListSchema, path: string): Generator<string> {
+function* itemMismatches(items: readonly Json[], schema: ListSchema, field: string, path: Path): Generator<Mismatch> {
   const seen = new Set<string>();
   for (const [index, item] of items.entries()) {
     const problem = keyMismatch(item, schema);
-    if (problem) return yield `${path}: element ${index}: associative list ${problem}`;
+    if (problem) return yield { text: `${field}: element ${index}: associative list ${problem}` };
     const step = schema.listType === "atomic" ? `i:${index}` : stepOfItem(item, schema);
-    if (seen.has(step)) yield `${path}: duplicate entries for key ${formatStep(step)}`;
+    if (seen.has(step)) yield { text: `${field}: duplicate entries for key ${formatStep(step)}` };
     seen.add(step);
-    yield* mismatches(item, schema.items, path + formatStep(step));
+    yield* mismatches(item, schema.items, field + formatStep(step), [...path, index]);
   }
 }
 

@@ -1,24 +1,56 @@
 import { StatusError } from "../../model/meta/errors.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
+import type { Schema } from "../../model/schema/schema.ts";
 import {
   compareText,
   DEPTH_MAX,
+  isJsonArray,
   isJsonObject,
   type Json,
   type JsonObject,
   nestsDeeperThan,
 } from "../../model/values/json.ts";
+import { valueAt } from "../../model/values/paths.ts";
 import { lastAppliedOf } from "../last-applied.ts";
 import { changesBetween } from "./changes.ts";
 import { claimedFields, describeMismatches } from "./configuration.ts";
 import { type FieldOwner, fieldsOf, idOf, type ManagedEntries } from "./entries.ts";
-import { difference, type FieldSet, formatPaths, intersection, union } from "./field-set.ts";
+import { childrenOf, difference, type FieldSet, formatPaths, holdsSelf, intersection, union } from "./field-set.ts";
+import { stepOfItem } from "./steps.ts";
+import { schemaOfField } from "./topology.ts";
 import type { ManagedWrite } from "./write.ts";
 
-/** Throws a 409 if any of `others` owns a path that is being written. */
-export function refuseConflicts(others: ManagedEntries, written: FieldSet | undefined): void {
+/** The path in the configuration of each member of the set, in the order of `formatPaths`. */
+function pathsIn(config: Json | undefined, schema: Schema, set: FieldSet): Path[] {
+  const items = schema.type === "list" && isJsonArray(config) ? config.map((item) => stepOfItem(item, schema)) : [];
+  const indexes = new Map(items.map((step, index) => [step, index]));
+  const children = childrenOf(set).map(([step, child]) => {
+    const key = step.startsWith("f:") ? step.slice(2) : indexes.get(step);
+    const childSchema = schema.type === "list" ? schema.items : schemaOfField(schema, String(key));
+    const path = key === undefined ? [] : [key];
+    const below = pathsIn(valueAt(config, path), childSchema, child);
+    // An item that the configuration lacks has no path, so the list's own path stands for everything in it.
+    return { child, path, below: below.map((rest) => (key === undefined ? [] : [key, ...rest])) };
+  });
+  return [
+    ...children.filter(({ child }) => holdsSelf(child)).map(({ path }) => path),
+    ...children.flatMap(({ below }) => below),
+  ];
+}
+
+/** Throws a 409 if any of `others` owns a path that `config` writes. */
+export function refuseConflicts(
+  others: ManagedEntries,
+  written: FieldSet | undefined,
+  config: Json,
+  schema: Schema,
+): void {
   const conflicts = others
     .toSorted((a, b) => compareText(idOf(a), idOf(b)))
-    .map((entry) => ({ owner: describeOwner(entry), paths: formatPaths(intersection(written, fieldsOf(entry)) ?? {}) }))
+    .map((entry) => {
+      const fields = intersection(written, fieldsOf(entry)) ?? {};
+      return { owner: describeOwner(entry), fields, paths: formatPaths(fields) };
+    })
     .filter(({ paths }) => paths.length > 0);
   const causes = conflicts.flatMap(({ owner, paths }) =>
     paths.map((field) => ({ reason: "FieldManagerConflict", message: `conflict with ${owner}`, field })),
@@ -33,7 +65,9 @@ export function refuseConflicts(others: ManagedEntries, written: FieldSet | unde
     causes.length === 1
       ? `1 conflict: ${first.message}: ${first.field}`
       : `${causes.length} conflicts: ${lines.join("\n")}`;
-  throw new StatusError(409, "Conflict", `Apply failed with ${summary}`, { causes });
+  const configPaths = conflicts.flatMap(({ fields }) => pathsIn(config, schema, fields));
+  const fieldCauses = causes.map((cause, index) => ({ ...cause, path: configPaths[index] ?? [] }));
+  throw new StatusError(409, "Conflict", `Apply failed with ${summary}`, { causes }).withFieldCauses(fieldCauses);
 }
 
 function describeOwner({ manager = "", operation, apiVersion, subresource }: FieldOwner): string {

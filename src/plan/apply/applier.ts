@@ -1,6 +1,6 @@
 import { findValueMistake, type Manifest } from "../../manifests/index.ts";
 import { builtInResources } from "../../model/generated/resources.ts";
-import { badRequest, hasReason, ignoring, StatusError } from "../../model/meta/errors.ts";
+import { hasReason, ignoring, StatusError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import { findRemovedApi } from "../../model/meta/removed-apis.ts";
 import { parseApiVersion, type Resource } from "../../model/meta/resource.ts";
@@ -178,9 +178,10 @@ export class Applier {
     // Server-side apply refuses an unknown field whatever `fieldValidation` says, so such fields are removed first.
     const object = (mode === "client" ? [] : ignored).reduce(withoutPath, manifest.object) as JsonObject;
     const isNamed = metadataText(manifest, "name") !== undefined;
+    if (!isNamed && mode !== "helm")
+      return { desired, action: "rejected", differences: [], rejection: { type: "unnamed" } };
     let live: KubeObject | undefined;
     try {
-      if (!isNamed && mode !== "helm") throw badRequest("It has no metadata.name, which apply needs.");
       live = isNamed ? await client.get(resource, { name, namespace }).catch(ignoring("NotFound")) : undefined;
       if (live && mode === "helm" && isInstalledOnce(manifest))
         return { desired, action: "unchanged", differences: [] };

@@ -11,6 +11,7 @@ import type { Mode } from "./modes.ts";
 export type Rejection =
   | { readonly type: "removed" }
   | { readonly type: "unserved" }
+  | { readonly type: "unnamed" }
   | { readonly type: "mistakes"; readonly mistakes: readonly { path: Path; problem: string; hint?: string }[] }
   | { readonly type: "server"; readonly error: StatusError };
 

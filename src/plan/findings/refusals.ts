@@ -1,5 +1,6 @@
 // Findings that say why an object was rejected, or was not simulated.
 
+import { pathInManifest } from "../../manifests/refused-field.ts";
 import {
   customResourceDefinitions,
   daemonSets,
@@ -14,8 +15,8 @@ import {
   services,
   statefulSets,
 } from "../../model/generated/resources.ts";
-import type { StatusCause } from "../../model/generated/types.ts";
 import type { StatusError } from "../../model/meta/errors.ts";
+import type { FieldCause } from "../../model/meta/field-cause.ts";
 import { findRemovedApi } from "../../model/meta/removed-apis.ts";
 import type { Resource, ResourceId } from "../../model/meta/resource.ts";
 import { formatPath, type Path } from "../../model/schema/decode-error.ts";
@@ -36,7 +37,6 @@ export interface RefusalContext {
 }
 
 const IMMUTABLE_FIELDS_SHOWN_MAX = 10;
-const saysImmutable = /immutable|(may not|cannot) (be )?(change|updated)|updates to statefulset spec|can not be less/i;
 
 /** The fields of `spec` that may change, for resources whose server error names only `spec` as a whole. */
 const mutableSpecFields = new Map<ResourceId | undefined, RegExp>([
@@ -47,11 +47,6 @@ const mutableSpecFields = new Map<ResourceId | undefined, RegExp>([
   [pods.id, /^spec\.((initC|c)ontainers\[\d+\]\.image$|activeDeadlineSeconds|tolerations)/],
   [persistentVolumeClaims.id, /^spec\.(resources\.requests|volumeAttributesClassName)/],
 ]);
-
-function parsePath(field = ""): Path {
-  const steps = [...field.matchAll(/\[([^\]]*)\]|[^.[\]]+/g)].map(([plain, bracketed]) => bracketed ?? plain);
-  return steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step));
-}
 
 function recreationCost(resource: Resource | undefined, podCount: number): string {
   const outage = `stops its ${counted(podCount, "pod")}, with downtime until new ones are ready`;
@@ -87,66 +82,63 @@ function immutableDifferences({ desired, differences }: SandboxApplyResult, refu
   return differences.filter(({ path }) => isRefused(path) && !mutable?.test(formatPath(path)));
 }
 
-function immutableFindings(result: SandboxApplyResult, { field }: StatusCause, { redactor, podCount }: RefusalContext) {
+function immutableFindings(result: SandboxApplyResult, cause: FieldCause, { redactor, podCount }: RefusalContext) {
   const { manifest, kind, resource } = result.desired;
   const remedy = `Undo the change, or delete and recreate the ${kind}, which ${recreationCost(resource, podCount)}.`;
-  const immutable = immutableDifferences(result, parsePath(field)).slice(0, IMMUTABLE_FIELDS_SHOWN_MAX);
+  const at = (path: Path) => ({ manifest, path: pathInManifest(manifest, { ...cause, path }) });
+  const immutable = immutableDifferences(result, cause.path).slice(0, IMMUTABLE_FIELDS_SHOWN_MAX);
   if (immutable.length === 0)
-    return [finding("immutable-field", { manifest, path: parsePath(field) }, `${field} is immutable.`, remedy)];
+    return [
+      finding("immutable-field", at(cause.path), `${formatPath(cause.path) || "The object"} is immutable.`, remedy),
+    ];
   return immutable.map((difference) => {
     const { before = "nothing", after = "nothing", ...shown } = redactor.format(manifest.object, difference);
     const message = `${shown.field} is immutable, and would change from ${before} to ${after}.`;
-    return finding("immutable-field", { manifest, path: difference.path }, message, remedy);
+    return finding("immutable-field", at(difference.path), message, remedy);
   });
 }
 
-function remedyFor({ field, reason }: StatusCause): string {
+function remedyFor({ field, reason }: FieldCause): string {
   if (field !== "metadata.annotations" || reason !== "FieldValueTooLong") return `Correct ${field}.`;
   return "Client-side apply keeps a copy of the object there. Apply it server-side, and plan with --mode server.";
 }
 
+/** The server quotes a body or a patch that it cannot decode. It never quotes a Secret's value when it validates one. */
+function mayQuoteBody({ code, fieldCauses }: StatusError): boolean {
+  return code === 400 || code === 500 || fieldCauses.some(({ field }) => field === "patch");
+}
+
 function serverFindings(result: SandboxApplyResult, error: StatusError, context: RefusalContext): PlanFinding[] {
   const { manifest, kind } = result.desired;
-  // The server's message quotes the value that it refuses, which may be a Secret's.
-  const explain = (text = "") =>
-    sentence(
-      context.redactor.scrub(
-        isOfResource(manifest.object, secrets) ? text.replace(/(value): ".*"(?=: |$)/s, "$1") : text,
-      ),
-    );
-  const at = (field?: string) => ({ manifest, path: parsePath(field) });
-  const causes = error.details?.causes?.filter(({ field }) => field) ?? [];
+  const { fieldCauses } = error;
+  const isHidden = isOfResource(manifest.object, secrets) && mayQuoteBody(error);
+  const explain = (text: string) =>
+    isHidden
+      ? "The server refuses it, with a message that is hidden because it may quote a value."
+      : sentence(context.redactor.scrub(text));
+  const at = (cause: FieldCause | undefined) => ({ manifest, path: cause ? pathInManifest(manifest, cause) : [] });
   if (error.code === 409) {
     const remedy =
       error.reason === "Conflict"
         ? "Leave the field out, or apply with --force-conflicts to take it over."
         : "Delete it first, or upgrade with --take-ownership.";
-    return [finding("ownership-conflict", at(causes[0]?.field), explain(error.message), remedy)];
+    return [finding("ownership-conflict", at(fieldCauses[0]), explain(error.message), remedy)];
   }
-  const unknown = [...error.message.matchAll(/unknown field "([^"]+)"|\.(\S+): field not declared in schema/g)];
-  if (unknown.length > 0) {
-    return unknown.map(([, strict, declared]) =>
-      finding(
-        "invalid",
-        at(strict ?? declared),
-        `${kind} has no field ${strict ?? declared}.`,
-        "Correct or remove it.",
-      ),
-    );
-  }
-  if (causes.length === 0) {
+  if (fieldCauses.length === 0) {
     const isNamespaceMissing =
       error.reason === "NotFound" && error.details?.kind === namespaces.plural && !error.details.group;
     const remedy = isNamespaceMissing
       ? "Create the namespace, or add it to the manifests."
       : "Change the object to meet that.";
-    return [finding("invalid", at(isNamespaceMissing ? "metadata.namespace" : ""), explain(error.message), remedy)];
+    const path = isNamespaceMissing ? ["metadata", "namespace"] : [];
+    return [finding("invalid", { manifest, path }, explain(error.message), remedy)];
   }
-  return causes.flatMap((cause) =>
-    saysImmutable.test(cause.message?.replace(/"(\\.|[^"\\])*"/g, "") ?? "")
-      ? immutableFindings(result, cause, context)
-      : finding("invalid", at(cause.field), explain(`${cause.field}: ${cause.message}`), remedyFor(cause)),
-  );
+  return fieldCauses.flatMap((cause) => {
+    if (cause.rule === "immutable") return immutableFindings(result, cause, context);
+    if (cause.rule === "unknown-field")
+      return finding("invalid", at(cause), `${kind} has no field ${cause.field}.`, "Correct or remove it.");
+    return finding("invalid", at(cause), explain(`${cause.field}: ${cause.message}`), remedyFor(cause));
+  });
 }
 
 export function refusalFindings(result: SandboxApplyResult, context: RefusalContext): PlanFinding[] {
@@ -172,6 +164,8 @@ export function refusalFindings(result: SandboxApplyResult, context: RefusalCont
         : "It has no successor; `wherry migrate` says what to use instead.";
       return [finding("removed-api", atVersion, message, remedy)];
     }
+    case "unnamed":
+      return [finding("invalid", { manifest, path: [] }, "It has no metadata.name, which apply needs.", "Name it.")];
     case "unserved":
       return [
         finding("invalid", atVersion, `${apiVersion} has no kind ${kind}.`, "Correct the kind or the apiVersion."),
