@@ -59,7 +59,19 @@ const layers = {
   ],
   plan: ["model", "patch", "wire", "time", "pki", "store", "client", "workloads", "manifests", "cluster", "migrate"],
   migrate: ["model", "wire", "client", "manifests", "api"],
-  dashboard: ["model", "wire", "time", "api", "informers", "controllers", "workloads", "manifests", "cluster", "plan"],
+  dashboard: [
+    "model",
+    "wire",
+    "time",
+    "api",
+    "informers",
+    "controllers",
+    "workloads",
+    "manifests",
+    "cluster",
+    "plan",
+    "why",
+  ],
 };
 
 module.exports = {

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { job, startCluster, workload } from "../../test/support/cluster.ts";
 import { customObject, customResourceDefinition } from "../../test/support/plan.ts";
 import { controllerReferenceTo } from "../model/meta/object.ts";
@@ -17,7 +17,7 @@ async function startDashboard(kind, spec = {}) {
   notifier.subscribe(() => {});
   await cluster.advance(0);
   const target = { kind, namespace: "default", name: "web" };
-  const build = () => buildPage({ view: "object", target }, readerOf(cluster), notifier.timelines);
+  const build = () => buildPage({ view: "object", target }, readerOf(cluster), notifier);
   async function run(name, input = {}) {
     const answer = await runCommand(cluster, name, { ...target, ...input });
     await cluster.advance("1s");
@@ -66,8 +66,7 @@ test.each(["Deployment", "StatefulSet", "DaemonSet"])("a %s's chart never counts
 test("a Job that has ended is not offered a suspension", async () => {
   const { cluster, notifier } = await startDashboard("Deployment");
   const target = { kind: "Job", namespace: "default", name: "once" };
-  const offered = () =>
-    buildPage({ view: "object", target }, readerOf(cluster), notifier.timelines).page.supportedActions;
+  const offered = () => buildPage({ view: "object", target }, readerOf(cluster), notifier).page.supportedActions;
   const once = job("once");
   await cluster.apply({ ...once, spec: { ...once.spec, suspend: true } });
   expect(offered()).toEqual(["suspend"]);
@@ -98,9 +97,9 @@ test.each([
 ])("a delete with cascade %s leaves %j", async (cascades, kinds) => {
   const { cluster, notifier, run } = await startDashboard("Deployment");
   await run("delete", { cascades });
-  expect(
-    buildPage({ view: "workloads" }, readerOf(cluster), notifier.timelines).page.rows.map(({ kind }) => kind),
-  ).toEqual(kinds);
+  expect(buildPage({ view: "workloads" }, readerOf(cluster), notifier).page.rows.map(({ kind }) => kind)).toEqual(
+    kinds,
+  );
 });
 
 test("a CronJob takes an image, and is suspended", async () => {
@@ -108,7 +107,7 @@ test("a CronJob takes an image, and is suspended", async () => {
   const spec = { schedule: "@daily", jobTemplate: { spec: job("nightly").spec } };
   await cluster.apply({ apiVersion: "batch/v1", kind: "CronJob", metadata: { name: "nightly" }, spec });
   const target = { kind: "CronJob", namespace: "default", name: "nightly" };
-  const build = () => buildPage({ view: "object", target }, readerOf(cluster), notifier.timelines).page;
+  const build = () => buildPage({ view: "object", target }, readerOf(cluster), notifier).page;
   await run("setImage", { ...target, containers: [{ name: build().containers[0].name, image: "app:9" }] });
   await run("setPaused", { ...target, isPaused: true });
   expect(build().row).toMatchObject({ status: "Suspended", images: ["app:9"] });
@@ -120,7 +119,7 @@ test("a custom Deployment is not listed, and is not linked as the owner of what 
   const custom = (await cluster.client.discover()).find(({ group }) => group === "example.com");
   const ownerReferences = [controllerReferenceTo(await cluster.get(custom, "web"))];
   await cluster.apply({ ...workload("StatefulSet", "db"), metadata: { name: "db", ownerReferences } });
-  const pageFor = (route) => buildPage(route, readerOf(cluster), notifier.timelines).page;
+  const pageFor = (route) => buildPage(route, readerOf(cluster), notifier).page;
   expect(pageFor({ view: "workloads" }).rows.map(({ kind }) => kind)).toEqual(["StatefulSet", "Deployment"]);
   const target = { kind: "StatefulSet", namespace: "default", name: "db" };
   expect(pageFor({ view: "object", target })).toMatchObject({ view: "workload", owner: undefined });
@@ -131,7 +130,7 @@ test("a node is cordoned and killed, and is not ready once the clock is wound", 
   await run("cordon", { name: "node-0", isCordoned: true });
   await run("setNodeDown", { name: "node-0", isDown: true });
   await run("wind", { duration: "2m" });
-  const [node] = buildPage({ view: "nodes" }, readerOf(cluster), notifier.timelines).page.nodes;
+  const [node] = buildPage({ view: "nodes" }, readerOf(cluster), notifier).page.nodes;
   expect(node).toMatchObject({ name: "node-0", isCordoned: true, isDown: true, isReady: false });
 });
 
@@ -166,4 +165,18 @@ test("rows are filtered by words, labels and namespace", () => {
     ["db"],
     ["web"],
   ]);
+});
+
+test("a page's chain follows its object, and writes to other objects do not make it read the history", async () => {
+  const { cluster, build, setImage } = await startDashboard("Deployment");
+  const changedFields = () => build().page.chain.writes.flatMap(({ fields }) => fields);
+  const imageChange = 'spec.template.spec.containers[0].image: "app:1" → "app:2"';
+  expect(changedFields()).not.toContain(imageChange);
+  await setImage("app:2");
+  expect(changedFields()).toContain(imageChange);
+
+  const readHistory = vi.spyOn(cluster.writeHistory, "all");
+  await cluster.apply(workload("Deployment", "other", { replicas: 5 }));
+  expect(changedFields()).toContain(imageChange);
+  expect(readHistory).not.toHaveBeenCalled();
 });

@@ -2,6 +2,7 @@
 
 import type { StringMap } from "../model/meta/object.ts";
 import type { Plan } from "../plan/report/report.ts";
+import type { Explanation } from "../why/explanation.ts";
 import type { PodDisplayState } from "../workloads/pod-status.ts";
 import type { WorkloadState } from "../workloads/status.ts";
 
@@ -97,6 +98,9 @@ export interface ObjectDetails {
   readonly yaml: string;
 }
 
+/** The writes that led to an object, as `wherry why` prints them. */
+export type CauseChain = Pick<Explanation, "writes" | "isComplete">;
+
 export interface NamedImage {
   readonly name: string;
   readonly image: string;
@@ -106,6 +110,7 @@ export type WorkloadAction = "scale" | "setImage" | "restart" | "undo" | "pause"
 
 export interface WorkloadPage extends ObjectDetails {
   readonly view: "workload";
+  readonly chain: CauseChain;
   readonly row: WorkloadRow;
   readonly supportedActions: readonly WorkloadAction[];
   readonly replicas: number | undefined;
@@ -119,6 +124,7 @@ export interface WorkloadPage extends ObjectDetails {
 
 export interface PodPage extends ObjectDetails {
   readonly view: "pod";
+  readonly chain: CauseChain;
   readonly target: WorkloadRef;
   readonly state: PodDisplayState;
   readonly status: string;

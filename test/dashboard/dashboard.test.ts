@@ -39,6 +39,33 @@ test("an image is changed, the pods are replaced, it is undone, and a stuck roll
   ]);
 });
 
+test("the pages of a workload and of its pod show the writes that led to them, and keep up", async () => {
+  const { page, submitDialog, waitForText } = await openDashboard(browser, [
+    "--memory",
+    "-f",
+    "examples/workloads/web.yaml",
+  ]);
+  const steps = () => page.getByRole("list", { name: "Why" }).getByRole("listitem").allTextContents();
+  const step = (pattern) => expect.stringMatching(pattern);
+  const imageChange = step(/^wherry-admin changed deployment\/web.*image: ".*" → "nginx:does-not-exist"/);
+  await page.getByRole("link", { name: "web Deployment" }).click();
+  await eventually(steps).toContainEqual(step(/^wherry-admin created deployment\/web/));
+
+  await submitDialog("Set image", "nginx:does-not-exist");
+  await eventually(steps).toContainEqual(imageChange);
+
+  await waitForText("cannot pull the image");
+  await page.locator(".tile.is-failing").first().click();
+  await eventually(steps).toEqual(
+    expect.arrayContaining([
+      imageChange,
+      step(/^deployment-controller created replicaset\/web-/),
+      step(/^replicaset-controller created pod\/web-/),
+      step(/^default-scheduler scheduled pod\/web-/),
+    ]),
+  );
+});
+
 test("a pasted manifest is planned and applied, its markup stays text, and its Secret stays hidden", async () => {
   const { page, press, waitForText } = await openDashboard(browser, ["--memory"]);
   const markup = "<img id=planted src=x><b id=planted>bold</b>";

@@ -2,6 +2,7 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import { controllerRevisions, events, nodes } from "../../model/generated/resources.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import { workloadResources } from "../../workloads/workload.ts";
+import { CauseChains } from "./cause-chains.ts";
 import { readerOf } from "./reader.ts";
 import { Timelines } from "./timelines.ts";
 
@@ -10,12 +11,14 @@ const shownResources: readonly Resource[] = [...workloadResources, controllerRev
 /** Tells the open pages that the cluster has changed. While no page is open, it watches nothing and keeps nothing. */
 export class ChangeNotifier {
   readonly timelines = new Timelines();
+  readonly chains: CauseChains;
   readonly #cluster: Cluster;
   readonly #listeners = new Set<() => void>();
   #unsubscribes: (() => void)[] = [];
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
+    this.chains = new CauseChains(cluster);
   }
 
   synced(): Promise<void> {
@@ -30,6 +33,7 @@ export class ChangeNotifier {
       if (this.#listeners.size > 0) return;
       for (const unsubscribe of this.#unsubscribes) unsubscribe();
       this.timelines.clear();
+      this.chains.clear();
     };
   }
 
@@ -44,6 +48,7 @@ export class ChangeNotifier {
       }),
     );
     isReplaying = false;
+    this.#unsubscribes.push(this.#cluster.records.subscribeToWrites((write) => this.chains.invalidate(write)));
     this.timelines.sampleAll(readerOf(this.#cluster));
   }
 }

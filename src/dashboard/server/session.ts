@@ -45,7 +45,7 @@ export function runSession(
     const startMs = performance.now();
     const reader = readerOf(cluster);
     try {
-      const changed = watch.tracker.nextUpdate(buildPage(watch.route, reader, notifier.timelines));
+      const changed = watch.tracker.nextUpdate(buildPage(watch.route, reader, notifier));
       send({ type: "update", id: watch.id, nowMs: reader.nowMs, canWind: cluster.simulation.canWind, ...changed });
     } catch (error) {
       reportError("drawing a page of the dashboard", error);

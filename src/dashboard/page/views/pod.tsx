@@ -5,6 +5,7 @@ import type { PodPage, ResultOf, WorkloadRef } from "../../protocol.ts";
 import { sendCommand } from "../connection.ts";
 import { DeleteButton } from "../parts/actions.tsx";
 import { ageOf, Card, Select } from "../parts/basics.tsx";
+import { CauseChainCard } from "../parts/cause-chain.tsx";
 import { DetailCards, Heading, Pairs } from "../parts/details.tsx";
 import { ErrorMessage } from "../parts/dialog.tsx";
 
@@ -110,6 +111,7 @@ export function PodView({ page }: { page: PodPage }) {
           </ul>
         </Card>
       )}
+      <CauseChainCard {...page.chain} />
       <DetailCards {...page} />
     </>
   );

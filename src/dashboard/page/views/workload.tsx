@@ -1,6 +1,7 @@
 import type { TileGroup, WorkloadPage } from "../../protocol.ts";
 import { WorkloadActions } from "../parts/actions.tsx";
 import { ageOf, Card, colourOf } from "../parts/basics.tsx";
+import { CauseChainCard } from "../parts/cause-chain.tsx";
 import { Chart } from "../parts/chart.tsx";
 import { DetailCards, Heading } from "../parts/details.tsx";
 import { Revisions } from "../parts/revisions.tsx";
@@ -58,6 +59,7 @@ export function WorkloadView({ page }: { page: WorkloadPage }) {
         </Card>
       </div>
       {revisions.length > 0 && <Revisions revisions={revisions} target={target} />}
+      <CauseChainCard {...page.chain} />
       <DetailCards {...page} />
     </>
   );

@@ -5,6 +5,7 @@ import { timeOf } from "../../../model/values/time.ts";
 import { podSummaryOf } from "../../../workloads/pod-status.ts";
 import { statusOf } from "../../../workloads/status.ts";
 import type { Workload } from "../../../workloads/workload.ts";
+import type { CauseChain } from "../../protocol.ts";
 import type { DashboardReader } from "../reader.ts";
 import { targetOf } from "../targets.ts";
 import type { PageContent } from "../update-tracker.ts";
@@ -18,7 +19,11 @@ function describe(status: ContainerStatus | undefined): string {
   return waiting?.reason ?? "Waiting";
 }
 
-export function buildPodPage(pod: Workload & { readonly kind: "Pod" }, reader: DashboardReader): PageContent {
+export function buildPodPage(
+  pod: Workload & { readonly kind: "Pod" },
+  reader: DashboardReader,
+  chain: CauseChain,
+): PageContent {
   const { initContainers = [], containers, ephemeralContainers = [], nodeName } = pod.spec;
   const statuses = containerStatusesOf(pod);
   const withRoles = [
@@ -30,6 +35,7 @@ export function buildPodPage(pod: Workload & { readonly kind: "Pod" }, reader: D
     page: {
       view: "pod",
       ...detailsOf(pod, [], reader),
+      chain,
       ...podSummaryOf(pod),
       target: targetOf(pod),
       why: shownReasonOf(statusOf(pod, reader)),

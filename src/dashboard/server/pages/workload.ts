@@ -14,7 +14,7 @@ import {
 } from "../../../workloads/revisions.ts";
 import { progressOf } from "../../../workloads/status.ts";
 import { isPaused, podsOf, replicasOf, templateOf, type Workload } from "../../../workloads/workload.ts";
-import type { RevisionRow, TileGroup, TimelineSample } from "../../protocol.ts";
+import type { CauseChain, RevisionRow, TileGroup, TimelineSample } from "../../protocol.ts";
 import type { DashboardReader } from "../reader.ts";
 import { imagesIn, supportedActions } from "../targets.ts";
 import type { PageContent } from "../update-tracker.ts";
@@ -72,6 +72,7 @@ export function buildWorkloadPage(
   workload: Workload,
   reader: DashboardReader,
   timeline: readonly TimelineSample[],
+  chain: CauseChain,
 ): PageContent {
   const revisions = revisionsOf(workload, reader);
   const current = currentRevisionOf(workload, reader);
@@ -107,6 +108,7 @@ export function buildWorkloadPage(
         .filter(({ id, note }) => note !== "old" || groupsWithPods.has(id)),
       revisions: revisions.map((each) => revisionRowOf(each, each === current)),
       timeline,
+      chain,
     },
   };
 }

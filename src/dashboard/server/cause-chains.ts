@@ -1,0 +1,40 @@
+import type { WriteRecord } from "../../model/telemetry/records.ts";
+import { type ExplainedCluster, explainObject } from "../../why/explain.ts";
+import { type Workload, workloadResourceOf } from "../../workloads/workload.ts";
+import type { CauseChain } from "../protocol.ts";
+
+/**
+ * Caches the `wherry why` chains of the objects that pages show, because finding one reads the whole write history.
+ * A chain holds an object's own writes and their causes, so only another write to that object can extend it.
+ */
+export class CauseChains {
+  readonly #cluster: ExplainedCluster;
+  readonly #chainsByUid = new Map<string, CauseChain>();
+
+  constructor(cluster: ExplainedCluster) {
+    this.#cluster = cluster;
+  }
+
+  of(workload: Workload): CauseChain {
+    const { uid, namespace, name } = workload.metadata;
+    const cached = this.#chainsByUid.get(uid);
+    if (cached) return cached;
+    const resource = workloadResourceOf(workload);
+    // Pages are built from informers, which may still hold an object that has just been deleted.
+    if (!resource || this.#cluster.storage.get(resource, { namespace, name })?.metadata.uid !== uid)
+      return { writes: [], isComplete: false };
+    const { writes, isComplete } = explainObject(this.#cluster, resource, { namespace, name });
+    const chain = { writes, isComplete };
+    this.#chainsByUid.set(uid, chain);
+    return chain;
+  }
+
+  /** Drops the chain of the written object. Status updates are never part of a chain. */
+  invalidate({ object, author, deleted }: WriteRecord): void {
+    if (deleted || author.subresource !== "status") this.#chainsByUid.delete(object.metadata.uid);
+  }
+
+  clear(): void {
+    this.#chainsByUid.clear();
+  }
+}
