@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { workload } from "./support/cluster.ts";
 import { scratchFolder } from "./support/folders.ts";
-import { yamlOf } from "./support/plan.ts";
+import { secret, yamlOf } from "./support/plan.ts";
 import { wherry } from "./support/processes.ts";
 
 const web = (spec = {}) => workload("Deployment", "web", { replicas: 3, ...spec });
@@ -78,4 +78,26 @@ test("--from-git starts from the same paths at a commit, old API versions includ
     { name: "gone", action: "delete" },
   ]);
   expect(git("status", "--short")).toBe(status);
+});
+
+test("-v logs the change's writes and -vv its requests, with nothing of the start state and no Secret's value", async () => {
+  const key = (word) => secret("key", { stringData: { word } });
+  const { plan } = folderWith({
+    "old.yaml": [web(), key("first-word"), workload("Deployment", "earlier")],
+    "new.yaml": [web({ replicas: 4 }), key("second-word"), secret("bad", { stringdata: { word: "third-word" } })],
+  });
+  const [quiet, writes, requests] = await Promise.all(
+    [[], ["-v"], ["-vv"]].map((flags) => plan("-f", "new.yaml", "--from", "old.yaml", ...flags)),
+  );
+  expect(quiet.stderr).toBe("");
+  expect(writes.stderr).not.toMatch(/ request /);
+  expect(requests.stderr).toMatch(/ request \S+ wherry-admin: patch secrets default\/key: 200/);
+  for (const { stdout, stderr } of [writes, requests]) {
+    expect(stdout).toBe(quiet.stdout);
+    expect(stderr).toContain("wherry-admin changed secret default/key");
+    expect(stderr.match(/replicaset-controller created pod default\/web-\S+: \w/g)).toHaveLength(1);
+    expect(stderr).not.toContain("earlier");
+    for (const word of ["first-word", "second-word", "third-word"])
+      for (const spelling of [word, btoa(word)]) expect(stderr).not.toContain(spelling);
+  }
 });

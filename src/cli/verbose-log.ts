@@ -8,6 +8,7 @@ import type { RecordStream, StageRecord, WriteRecord } from "../model/telemetry/
 import type { RequestRecord, RequestTarget } from "../model/telemetry/request-record.ts";
 import { mayQuoteSecret } from "../model/telemetry/request-record.ts";
 import { actionOf, describeAuthor, isInternalWrite } from "../why/wording.ts";
+import { qualifiedKindOf } from "../workloads/group-kind.ts";
 import { printableLine } from "./terminal.ts";
 
 /** These change all the time and explain nothing, so only `-vv` shows them. */
@@ -29,7 +30,7 @@ function logWrite(write: WriteRecord): void {
   const { resource, object, author } = write;
   if (routine.includes(resource) || isInternalWrite(write) || author.user.username === "system:apiserver") return;
   const reason = author.record?.cause?.reason;
-  const action = `${describeAuthor(author)} ${actionOf(write)} ${object.kind.toLowerCase()} ${keyOf(object.metadata)}`;
+  const action = `${describeAuthor(author)} ${actionOf(write)} ${qualifiedKindOf(object).toLowerCase()} ${keyOf(object.metadata)}`;
   print(reason ? `${action}: ${reason}` : action);
 }
 

@@ -2,6 +2,7 @@ import type { Manifest } from "../manifests/index.ts";
 import type { Resource, ResourceId } from "../model/meta/resource.ts";
 import type { Path } from "../model/schema/decode-error.ts";
 import type { Behavior } from "../model/simulation/behaviors.ts";
+import type { RecordStream } from "../model/telemetry/records.ts";
 import type { Snapshot } from "../store/store.ts";
 import type { Mode } from "./apply/modes.ts";
 import type { AssumedObject } from "./sandbox/stand-ins.ts";
@@ -31,4 +32,6 @@ export interface PlanRequest {
   readonly assumed?: readonly AssumedObject[] | undefined;
   readonly nodes?: number | undefined;
   readonly behaviors?: readonly Behavior[] | undefined;
+  /** A stream that gets the records of the change, and none from setting up the initial state. */
+  readonly records?: RecordStream | undefined;
 }

@@ -29,12 +29,15 @@ export async function plan(given: PlanRequest): Promise<Plan> {
     const { state: before, ensureStandIns } = initial;
     const { deleted, left } = await findRemovals(request, applier, before);
 
-    const firstWrite = sandbox.writes.length;
+    const { recording, cluster } = sandbox;
+    const firstWrite = recording.writes.length;
+    const { records } = request;
+    if (records) cluster.records.subscribe((record) => records.publish(record));
     const results = await applier.applyAll(manifests, { removals: deleted, ensureStandIns });
     const after = await sandbox.run();
 
     const redactor = new Redactor([...[...history, ...manifests].map(({ object }) => object), ...before.all(secrets)]);
-    const run = { before, after, writes: sandbox.writes.slice(firstWrite), results, redactor };
+    const run = { before, after, writes: recording.writes.slice(firstWrite), recording, results, redactor };
     return {
       objects: objectPlansOf(run),
       assumptions: assumptionsOf(request, initial, run, left),

@@ -4,7 +4,6 @@ import { jobs, pods, replicaSets } from "../model/generated/resources.ts";
 import type { Pod } from "../model/generated/types.ts";
 import { isPodActive, isPodFinished, podAvailableAtMs } from "../model/kinds/pods.ts";
 import { controllerOf, isDeleting, type KubeObject } from "../model/meta/object.ts";
-import { formatPath } from "../model/schema/decode-error.ts";
 import { deepEqual } from "../model/values/json.ts";
 import { needsManualUpdate, revisionsOf, upToDatePredicate } from "../workloads/revisions.ts";
 import { isRolledOut } from "../workloads/status.ts";
@@ -16,10 +15,9 @@ import {
   templateOf,
   type Workload,
 } from "../workloads/workload.ts";
-import type { Difference } from "./diff/differences.ts";
 import { objectIdOf } from "./object-id.ts";
 import type { PodCounts, Rollout } from "./report/report.ts";
-import type { TimedWrite } from "./sandbox/sandbox.ts";
+import type { SandboxWrite } from "./sandbox/recording.ts";
 import type { SandboxState } from "./sandbox/state.ts";
 
 /** A workload before and after a change. `old` is undefined if it is created, and `current` if it is deleted. */
@@ -29,17 +27,20 @@ export interface WorkloadChange {
   readonly before: SandboxState;
   readonly after: SandboxState;
   /** The writes to the workload's pods, in order. */
-  readonly writes: readonly TimedWrite[];
+  readonly writes: readonly SandboxWrite[];
 }
 
 /** Groups the writes to pods by the `objectIdOf` of the top-level workload that controls each pod. */
-export function podWritesByWorkload(before: SandboxState, writes: readonly TimedWrite[]): Map<string, TimedWrite[]> {
+export function podWritesByWorkload(
+  before: SandboxState,
+  writes: readonly SandboxWrite[],
+): Map<string, SandboxWrite[]> {
   const intermediateOwners = [replicaSets, jobs].flatMap((resource): KubeObject[] => [
     ...before.all<KubeObject>(resource),
     ...writes.filter((write) => write.resource === resource.id).map(({ object }) => object),
   ]);
   const topOwnersByUid = new Map(intermediateOwners.map((object) => [object.metadata.uid, controllerOf(object)]));
-  const grouped = new Map<string, TimedWrite[]>();
+  const grouped = new Map<string, SandboxWrite[]>();
   for (const write of writes.filter(({ resource }) => resource === pods.id)) {
     const { name, namespace } = write.object.metadata;
     const owner = controllerOf(write.object) ?? { apiVersion: pods.apiVersion, kind: pods.kind, name, uid: "" };
@@ -133,10 +134,7 @@ function outcomeOf(change: WorkloadChange, hasPodChanges: boolean): Rollout["out
   return isAsBefore && !isRolledOut(old, before) ? "none" : "stuck";
 }
 
-const fieldsThatAffectPods =
-  /^spec\.(template|replicas|ordinals|paused|suspend|parallelism|updateStrategy\.(type|.*partition))/;
-
-export function rolloutOf(change: WorkloadChange, differences: readonly Difference[]): Rollout {
+export function rolloutOf(change: WorkloadChange, causes: readonly string[]): Rollout {
   const { old, current, before, after, writes } = change;
   const workload = current ?? old;
   const timeline = workload ? timelineOf(change, workload) : [];
@@ -155,10 +153,7 @@ export function rolloutOf(change: WorkloadChange, differences: readonly Differen
     minAvailable: timeline.reduce((least, { available }) => Math.min(least, available), timeline[0]?.available ?? 0),
     peakPods: timeline.reduce((most, counts) => Math.max(most, counts.old + counts.new + counts.terminating), 0),
     seconds: outcome === "none" ? 0 : Math.round(10 * (timeline.at(-1)?.seconds ?? 0)) / 10,
-    causes:
-      outcome === "none"
-        ? []
-        : differences.map(({ path }) => formatPath(path)).filter((field) => fieldsThatAffectPods.test(field)),
+    causes: outcome === "none" ? [] : causes,
     newRevisions: (current ? revisionsOf(current, after) : [])
       .filter(({ metadata }) => !oldRevisions.has(metadata.uid))
       .map(({ kind, metadata }) => `${kind} ${metadata.name}`),

@@ -15,6 +15,8 @@ export interface Blocker {
   readonly message: string;
   /** The pod that the message is about, if it is about one. */
   readonly pod?: Pod | undefined;
+  /** The name of the container that the message is about, if it is about one. */
+  readonly container?: string;
 }
 
 interface StatusCondition {
@@ -69,7 +71,10 @@ function unreadyPodBlocker(pod: Pod, reader: ClusterReader): Blocker {
     const problem = why ? `cannot be scheduled: ${why}` : "has not been seen by a scheduler";
     return blocker("unschedulable", `${subject} ${problem}`, pod);
   }
-  const [ofContainer] = containerStatusesOf(pod).flatMap((status) => containerBlocker(pod, status) ?? []);
+  const [ofContainer] = containerStatusesOf(pod).flatMap((status) => {
+    const found = containerBlocker(pod, status);
+    return found ? { ...found, container: status.name } : [];
+  });
   if (ofContainer) return ofContainer;
   const mountFailure = phase === "Pending" && !podIP && latestEventMessage(pod, "FailedMount", reader);
   if (mountFailure) return blocker("config", `${subject} cannot start: ${shortened(mountFailure)}`, pod);

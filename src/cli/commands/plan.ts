@@ -1,4 +1,5 @@
 import { UserError } from "../../model/meta/errors.ts";
+import { RecordStream } from "../../model/telemetry/records.ts";
 import { type PlanRequest, plan as planChange } from "../../plan/plan.ts";
 import type { Plan } from "../../plan/report/report.ts";
 import { parseAssumed } from "../../plan/sandbox/stand-ins.ts";
@@ -10,6 +11,7 @@ import { asJson } from "../plan-output/json.ts";
 import { asMarkdown } from "../plan-output/markdown.ts";
 import { asText } from "../plan-output/text.ts";
 import { describeFailure, passedOver, printError } from "../terminal.ts";
+import { logRecords } from "../verbose-log.ts";
 
 const failingSeverities = { error: ["error"], warning: ["error", "warning"], never: [] as string[] };
 
@@ -43,7 +45,9 @@ export async function plan(flags: PlanFlags): Promise<void> {
     // A render that failed before a pipe gives nothing, and must not pass for a harmless change.
     if (change.manifests.length === 0 && !((prune || mode === "helm") && change.history?.length))
       throw new UserError(`there are no objects in ${flags.filename.join(", ")}`);
-    const result = await planChange({ ...change, mode, prune, nodes, assumed, behaviors });
+    const records = new RecordStream();
+    if (flags.verbose) logRecords(records, flags.verbose);
+    const result = await planChange({ ...change, mode, prune, nodes, assumed, behaviors, records });
     print(result, output);
     const findings = result.objects.flatMap((object) => object.findings);
     process.exitCode = findings.some(({ severity }) => failingSeverities[failOn].includes(severity)) ? 1 : 0;

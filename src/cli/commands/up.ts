@@ -60,7 +60,8 @@ async function serve(flags: UpFlags) {
     }
     const { objects } = await applyFiles(print);
     const hide =
-      objects.length > 0 && (await import("../workload-tree/display.ts")).showWorkloads(cluster.informers, objects);
+      objects.length > 0 &&
+      (await import("../workload-tree/display.ts")).showWorkloads(cluster.informers, objects, cluster.clock);
     const loss = await Promise.race([stopped, cluster.lost ?? stopped]);
     if (hide) hide();
     return loss;

@@ -11,8 +11,9 @@ function findingOf({ code, severity, message, remedy, field, file, line }: PlanF
 }
 
 export function asJson(plan: Plan): string {
-  const objects = plan.objects.map(({ kind, namespace, name, action, rollout, findings }) => ({
+  const objects = plan.objects.map(({ kind, group, namespace, name, action, rollout, findings }) => ({
     kind,
+    group,
     namespace,
     name,
     action,

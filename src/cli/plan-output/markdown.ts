@@ -1,7 +1,7 @@
 // A plan as a pull request's comment. The request's author chooses the names and values in it, so none of them may
 // become markup, a link or a mention.
 import type { ObjectPlan, Plan, PlanFinding } from "../../plan/report/report.ts";
-import { describeRollout, summaryOf, timeOf } from "../../plan/report/summary.ts";
+import { describeRollout, kindOf, summaryOf, timeOf } from "../../plan/report/summary.ts";
 import { hasNothingToReport, locationOf, nameOf, oneLine, timelineOf } from "./phrases.ts";
 
 /**
@@ -26,7 +26,7 @@ function prose(text: string): string {
   return oneLine(text).split(" ").map(word).join(" ");
 }
 
-const titleOf = (object: ObjectPlan) => code(`${object.kind} ${nameOf(object)}`);
+const titleOf = (object: ObjectPlan) => code(`${kindOf(object)} ${nameOf(object)}`);
 const row = (cells: readonly (string | number)[]) => `| ${cells.join(" | ")} |`;
 const table = (head: readonly string[], rows: readonly string[]) =>
   rows.length > 0 ? [[row(head), row(head.map(() => "---")), ...rows].join("\n")] : [];

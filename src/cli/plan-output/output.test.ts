@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { workload } from "../../../test/support/cluster.ts";
-import { configMap, planOf, rolling, running, secret } from "../../../test/support/plan.ts";
+import { configMap, customObject, planOf, rolling, running, secret } from "../../../test/support/plan.ts";
 import { asJson } from "./json.ts";
 import { asMarkdown } from "./markdown.ts";
 import { asText } from "./text.ts";
@@ -72,4 +72,15 @@ test("names and values stay text", async () => {
   expect(markdown).toContain("x&#96;&#124;&#60;img src=x&#62;");
   const outsideCode = markdown.replace(/<code>[^<`|*[\]]*<\/code>|`[^`|\n]*`/g, "");
   expect(outsideCode).not.toMatch(/[`<@]|\]\(|http|#12|\*\*b/);
+});
+
+test("every format tells a custom kind from the built-in kind of the same name", async () => {
+  const plan = await planOf(
+    [],
+    [workload("Deployment", "web"), customObject("Deployment", "web"), customObject("Boat", "b")],
+  );
+  for (const output of [asText(plan, false), asMarkdown(plan)])
+    for (const title of ["Deployment default/web", "Deployment.example.com default/web", "Boat default/b"])
+      expect(output).toContain(title);
+  expect(JSON.parse(asJson(plan)).objects.map(({ group }) => group)).toEqual([undefined, "example.com", undefined]);
 });

@@ -1,5 +1,5 @@
 import type { ObjectPlan, Plan, PlanFinding } from "../../plan/report/report.ts";
-import { describeRollout, summaryOf } from "../../plan/report/summary.ts";
+import { describeRollout, kindOf, summaryOf } from "../../plan/report/summary.ts";
 import { hasNothingToReport, locationOf, nameOf, oneLine, timelineOf } from "./phrases.ts";
 
 const codes = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
@@ -24,9 +24,9 @@ function findingLines(finding: PlanFinding, paint: Paint): string[] {
 }
 
 function objectLines(object: ObjectPlan, paint: Paint): string[] {
-  const { kind, action, changes, findings, warnings } = object;
+  const { action, changes, findings, warnings } = object;
   const [mark, colour] = marks[action];
-  const heading = `${paint(colour, mark)} ${paint("bold", oneLine(`${kind} ${nameOf(object)}`))} ${paint(colour, action)}`;
+  const heading = `${paint(colour, mark)} ${paint("bold", oneLine(`${kindOf(object)} ${nameOf(object)}`))} ${paint(colour, action)}`;
   if (hasNothingToReport(object)) return [heading];
   const details = [
     ...changes.map(({ field, before = "(none)", after = "(none)" }) => oneLine(`${field}: ${before} → ${after}`)),

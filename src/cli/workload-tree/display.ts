@@ -1,7 +1,6 @@
 import type { Informers } from "../../informers/view.ts";
 import type { Clock } from "../../model/interfaces/clock.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
-import { realClock } from "../../time/real-clock.ts";
 import { readerOfView } from "../../workloads/reader.ts";
 import type { WorkloadState } from "../../workloads/status.ts";
 import { workloadResources } from "../../workloads/workload.ts";
@@ -103,7 +102,7 @@ function plainDisplay(output: NodeJS.WriteStream): Display {
 export function showWorkloads(
   informers: Informers,
   objects: readonly KubeObject[],
-  clock: Pick<Clock, "now"> = realClock,
+  clock: Pick<Clock, "now">,
 ): () => void {
   const isTerminal = process.stdout.isTTY && process.env.TERM !== "dumb";
   const display = (isTerminal ? terminalDisplay : plainDisplay)(process.stdout);

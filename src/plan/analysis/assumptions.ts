@@ -11,6 +11,7 @@ import type { Node } from "../../model/generated/types.ts";
 import { messageOf, StatusError } from "../../model/meta/errors.ts";
 import { counted } from "../../model/values/wording.ts";
 import { findBlocker } from "../../workloads/blockers.ts";
+import { qualifiedKindOf } from "../../workloads/group-kind.ts";
 import { isRolledOut } from "../../workloads/status.ts";
 import { topLevelWorkloads } from "../../workloads/workload.ts";
 import type { DesiredObject } from "../apply/desired-object.ts";
@@ -59,7 +60,7 @@ export function assumptionsOf(
     after.all(horizontalPodAutoscalers).length > 0 && "Autoscalers see no metrics, and only keep to their bounds.",
     hasWebhooks && "No webhook is called, so what they would change or refuse is not shown.",
     left.length > 0 &&
-      `No longer in the manifests, and left in place: ${listed(left.map(({ kind, name }) => `${kind} ${name}`))}.`,
+      `No longer in the manifests, and left in place: ${listed(left.map(({ manifest, name }) => `${qualifiedKindOf(manifest.object)} ${name}`))}.`,
   ].filter((text) => text !== false);
 }
 
@@ -78,7 +79,7 @@ export function gapsOf(
     ...(copy?.gaps ?? []),
     ...initial.refused.map((result) => {
       const [first] = refusalFindings(result, { redactor, podCount: 0 });
-      return `The earlier ${result.desired.kind} ${result.desired.name} (${first?.file}:${first?.line}) could not be applied. ${first?.message}`;
+      return `The earlier ${qualifiedKindOf(result.desired.manifest.object)} ${result.desired.name} (${first?.file}:${first?.line}) could not be applied. ${first?.message}`;
     }),
     ...unhealthy.flatMap((workload) => {
       const blocker = findBlocker(workload, before);

@@ -4,13 +4,13 @@ import { configMaps, secrets, services } from "../../model/generated/resources.t
 import type { Service } from "../../model/generated/types.ts";
 import { isPodActive } from "../../model/kinds/pods.ts";
 import { type KubeObject, type ObjectName, revisionOf } from "../../model/meta/object.ts";
-import type { Path } from "../../model/schema/decode-error.ts";
-import type { TypeMeta } from "../../workloads/group-kind.ts";
+import { formatPath } from "../../model/schema/decode-error.ts";
+import { distinguishingGroupOf, type TypeMeta } from "../../workloads/group-kind.ts";
 import { podsOf, topLevelWorkloads, type Workload, workloadResourceOf } from "../../workloads/workload.ts";
-import type { SandboxApplyResult } from "../apply/apply-result.ts";
+import { resultIdOf, type SandboxApplyResult } from "../apply/apply-result.ts";
 import type { Redactor } from "../diff/redactor.ts";
+import { describeOrigin, pathsThatAffectPods } from "../findings/blame.ts";
 import { configFindings } from "../findings/config.ts";
-import type { ManifestLocation } from "../findings/finding.ts";
 import { refusalFindings } from "../findings/refusals.ts";
 import { rolloutFindings } from "../findings/rollouts.ts";
 import { selectedPodsOf, serviceFindings } from "../findings/services.ts";
@@ -18,34 +18,33 @@ import { overlapFindings, replicaFindings } from "../findings/specs.ts";
 import { objectIdOf } from "../object-id.ts";
 import type { ObjectPlan, PlanFinding } from "../report/report.ts";
 import { podWritesByWorkload, rolloutOf, type WorkloadChange } from "../rollout.ts";
-import type { TimedWrite } from "../sandbox/sandbox.ts";
+import type { Recording, SandboxWrite } from "../sandbox/recording.ts";
 import type { SandboxState } from "../sandbox/state.ts";
+import { WriteOrigins } from "./write-origins.ts";
 
 export interface SimulationResult {
   readonly before: SandboxState;
   readonly after: SandboxState;
-  readonly writes: readonly TimedWrite[];
+  readonly writes: readonly SandboxWrite[];
+  readonly recording: Recording;
   readonly results: readonly SandboxApplyResult[];
   readonly redactor: Redactor;
 }
-
-const resultIdOf = ({ desired, stored }: SandboxApplyResult) =>
-  objectIdOf(desired.manifest.object, stored?.metadata ?? desired);
 
 const isOfWorkload = ({ desired }: SandboxApplyResult) => workloadResourceOf(desired.manifest.object) !== undefined;
 
 class ObjectPlanner {
   readonly #simulation: SimulationResult;
-  readonly #podWrites: Map<string, TimedWrite[]>;
+  readonly #podWrites: Map<string, SandboxWrite[]>;
   readonly #workloads: readonly Workload[];
   readonly #configs: readonly SandboxApplyResult[];
-  /** Maps the uid of each pod from before the change to the apply result of its workload. */
-  readonly #ownersOfPods = new Map<string, SandboxApplyResult>();
+  readonly #origins: WriteOrigins;
   readonly #podsWithDowntime = new Set<string>();
 
   constructor(simulation: SimulationResult) {
     this.#simulation = simulation;
     this.#podWrites = podWritesByWorkload(simulation.before, simulation.writes);
+    this.#origins = new WriteOrigins(simulation.writes, simulation.results);
     this.#workloads = topLevelWorkloads(simulation.after);
     this.#configs = simulation.results.filter(
       ({ desired, action }) =>
@@ -80,6 +79,7 @@ class ObjectPlanner {
     const { redactor } = this.#simulation;
     return {
       kind: desired.kind,
+      group: distinguishingGroupOf(desired.manifest.object),
       namespace: desired.namespace ?? "",
       name: stored?.metadata.name ?? desired.name,
       action,
@@ -105,62 +105,63 @@ class ObjectPlanner {
     return { old, current, before, after, writes };
   }
 
+  /** The workload's rollout and the findings about it. `result` is undefined if the change has no manifest for it. */
+  #rolloutPlan(change: WorkloadChange, result: SandboxApplyResult | undefined) {
+    const { old, current: workload, before } = change;
+    const origins = this.#origins;
+    const podChanges = change.writes.filter(({ intent }) => intent === "create" || intent === "delete");
+    const podOrigins = new Set(podChanges.flatMap((write) => origins.ofWrite(write) ?? []));
+    const otherOrigins = [...podOrigins].filter((origin) => origin !== result);
+    // A rollout that is paused or refused writes no pod, and is still the work of the workload's own fields.
+    const isOwnDoing = result?.action === "update" && (podOrigins.has(result) || podOrigins.size === 0);
+    const rollout = rolloutOf(change, [
+      ...(isOwnDoing ? pathsThatAffectPods(result.differences).map(formatPath) : []),
+      ...otherOrigins.map((origin) => describeOrigin(origin)),
+    ]);
+    const { recording } = this.#simulation;
+    const findings =
+      workload && (result || otherOrigins.length > 0)
+        ? rolloutFindings({ change, workload, rollout, result, otherOrigins, origins, recording })
+        : [];
+    if (old && findings.some(({ code }) => code === "downtime"))
+      for (const { metadata } of podsOf(old, before)) this.#podsWithDowntime.add(metadata.uid);
+    return { rollout, findings };
+  }
+
   #workloadPlan(result: SandboxApplyResult): ObjectPlan {
-    const { desired, action, stored, stateAfterHook } = result;
+    const { desired, stored, stateAfterHook } = result;
     const change = this.#changeOf(desired.manifest.object, stored?.metadata ?? desired, stateAfterHook);
     const { old, current, before, after } = change;
-    const oldPods = (old ? podsOf(old, before) : []).filter(isPodActive);
-    for (const { metadata } of oldPods) this.#ownersOfPods.set(metadata.uid, result);
-    const plan = this.#basicPlan(result, oldPods.length);
-    const differences = action === "rejected" ? [] : result.differences;
-    const rollout = rolloutOf(change, differences);
-    const at = (path: Path): ManifestLocation => ({ manifest: desired.manifest, path });
+    const plan = this.#basicPlan(result, (old ? podsOf(old, before) : []).filter(isPodActive).length);
+    const { rollout, findings: ofRollout } = this.#rolloutPlan(change, result);
     const findings = [
       ...plan.findings,
-      ...rolloutFindings(change, rollout, differences, at),
-      ...configFindings(change, this.#configs, at),
+      ...ofRollout,
+      ...configFindings(change, this.#configs, (path) => ({ manifest: desired.manifest, path })),
       ...(current && stored
         ? [...replicaFindings(result, after), ...overlapFindings(result, current, this.#workloads)]
         : []),
     ];
-    if (findings.some(({ code }) => code === "downtime"))
-      for (const { metadata } of oldPods) this.#podsWithDowntime.add(metadata.uid);
     return { ...plan, rollout, findings };
   }
 
-  /** A workload outside the change is reported only if its pods come or go, or if it has a finding. */
+  /** A workload outside the change is reported only if the change makes its pods come or go, or if it has a finding. */
   #unlistedWorkloadPlan(workload: Workload): ObjectPlan[] {
     const change = this.#changeOf(workload, workload.metadata);
-    const findings = configFindings(change, this.#configs, (_, fallback) => fallback);
-    if (change.writes.length + findings.length === 0) return [];
-    const rollout = rolloutOf(change, []);
-    const cause = this.#likelyCauseIn(workload.metadata.namespace);
-    if (cause && rollout.podsCreated + rollout.podsDeleted > 0)
-      findings.push(...rolloutFindings(change, rollout, [], () => cause));
-    else if (findings.length === 0) return [];
+    const ofConfigs = configFindings(change, this.#configs, (_, fallback) => fallback);
+    if (change.writes.length + ofConfigs.length === 0) return [];
+    const { rollout, findings: ofRollout } = this.#rolloutPlan(change, undefined);
+    const findings = [...ofConfigs, ...ofRollout];
+    if (rollout.causes.length + findings.length === 0) return [];
     return [{ ...unchangedPlanOf(workload), action: change.current ? "unchanged" : "delete", rollout, findings }];
-  }
-
-  /** Guesses which manifest of the change caused a finding about an object that has no manifest in it. */
-  #likelyCauseIn(namespace: string | undefined): ManifestLocation | undefined {
-    const changed = this.#simulation.results.filter(({ action }) => action !== "unchanged" && action !== "rejected");
-    const inNamespace = changed.filter(({ desired }) => desired.namespace === namespace);
-    const cause = inNamespace.find(isOfWorkload) ?? changed.find(isOfWorkload) ?? inNamespace[0] ?? changed[0];
-    return cause && { manifest: cause.desired.manifest, path: [] };
   }
 
   #serviceFindings(service: Service, result: SandboxApplyResult | undefined): PlanFinding[] {
     const { before, after, writes } = this.#simulation;
-    const uids = selectedPodsOf(service, before).map(({ metadata }) => metadata.uid);
-    const backend = uids.map((uid) => this.#ownersOfPods.get(uid)).find(Boolean);
-    const fallback = backend
-      ? { manifest: backend.desired.manifest, path: [] }
-      : this.#likelyCauseIn(service.metadata.namespace);
-    const at = result
-      ? (field: string) => ({ manifest: result.desired.manifest, path: ["spec", field] })
-      : fallback && (() => fallback);
-    const isExplained = uids.some((uid) => this.#podsWithDowntime.has(uid));
-    return at ? serviceFindings(service, { before, after, writes, isExplained }, at) : [];
+    const isExplained = selectedPodsOf(service, before).some(({ metadata }) =>
+      this.#podsWithDowntime.has(metadata.uid),
+    );
+    return serviceFindings(service, { before, after, writes, origins: this.#origins, result, isExplained });
   }
 }
 

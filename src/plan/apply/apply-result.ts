@@ -3,6 +3,7 @@ import type { KubeObject } from "../../model/meta/object.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import { lastAppliedOf } from "../../patch/last-applied.ts";
 import { type Difference, differencesOf } from "../diff/differences.ts";
+import { objectIdOf } from "../object-id.ts";
 import type { ObjectPlan } from "../report/report.ts";
 import type { SandboxState } from "../sandbox/state.ts";
 import type { DesiredObject } from "./desired-object.ts";
@@ -31,6 +32,10 @@ export interface SandboxApplyResult {
   /** The sandbox just after a Helm hook had run, because the hook may be deleted before the plan ends. */
   readonly stateAfterHook?: SandboxState;
 }
+
+/** The object's `objectIdOf`, with the name that the server gave it if the manifest has only `generateName`. */
+export const resultIdOf = ({ desired, stored }: SandboxApplyResult) =>
+  objectIdOf(desired.manifest.object, stored?.metadata ?? desired);
 
 export function effectOf(live: KubeObject | undefined, stored: KubeObject, mode: Mode) {
   const differences = live ? differencesOf(live, stored) : [];

@@ -4,11 +4,14 @@ import type { EndpointSlice, Pod, Service } from "../../model/generated/types.ts
 import { isPodActive, isPodReady } from "../../model/kinds/pods.ts";
 import { formatSelector, hasLabels } from "../../model/meta/label-selector.ts";
 import { deepEqual } from "../../model/values/json.ts";
+import type { WriteOrigins } from "../analysis/write-origins.ts";
+import type { SandboxApplyResult } from "../apply/apply-result.ts";
 import type { PlanFinding } from "../report/report.ts";
 import { listed } from "../report/wording.ts";
-import type { TimedWrite } from "../sandbox/sandbox.ts";
+import type { SandboxWrite } from "../sandbox/recording.ts";
 import type { SandboxState } from "../sandbox/state.ts";
-import { finding, type ManifestLocation } from "./finding.ts";
+import { describeOrigin, locateOrigin } from "./blame.ts";
+import { finding } from "./finding.ts";
 
 const isSliceOf = ({ metadata: { name, namespace } }: Service, { metadata }: EndpointSlice) =>
   metadata.namespace === namespace && metadata.labels?.["kubernetes.io/service-name"] === name;
@@ -29,18 +32,30 @@ export function selectedPodsOf({ metadata, spec }: Service, state: SandboxState)
   return candidates.filter((pod) => isPodActive(pod) && hasLabels(pod.metadata.labels, spec.selector));
 }
 
-function longestGapMs(service: Service, before: SandboxState, writes: readonly TimedWrite[]): number {
+/** A time in which a Service has no endpoints. */
+interface Outage {
+  /** The write to an EndpointSlice that left the Service without endpoints. */
+  readonly start: SandboxWrite;
+  durationMs: number;
+}
+
+function outagesOf(service: Service, before: SandboxState, writes: readonly SandboxWrite[]): Outage[] {
   const slices = new Map(slicesOf(service, before).map((slice) => [slice.metadata.name, slice]));
-  let longestMs = 0;
-  let sinceMs: number | undefined;
-  for (const { resource, object, deleted, atMs } of writes) {
+  const outages: Outage[] = [];
+  let current: Outage | undefined;
+  for (const write of writes) {
+    const { resource, object, deleted, atMs } = write;
     if (resource !== endpointSlices.id || !isSliceOf(service, object as EndpointSlice)) continue;
     if (deleted) slices.delete(object.metadata.name);
     else slices.set(object.metadata.name, object as EndpointSlice);
-    longestMs = Math.max(longestMs, atMs - (sinceMs ?? atMs));
-    sinceMs = isReachable(service, slices.values()) ? undefined : (sinceMs ?? atMs);
+    if (current) current.durationMs = atMs - current.start.atMs;
+    if (isReachable(service, slices.values())) current = undefined;
+    else if (!current) {
+      current = { start: write, durationMs: 0 };
+      outages.push(current);
+    }
   }
-  return longestMs;
+  return outages;
 }
 
 function unreachableCauseOf(old: Service, service: Service, after: SandboxState) {
@@ -65,28 +80,48 @@ function unreachableCauseOf(old: Service, service: Service, after: SandboxState)
 export interface ServiceChange {
   readonly before: SandboxState;
   readonly after: SandboxState;
-  readonly writes: readonly TimedWrite[];
+  readonly writes: readonly SandboxWrite[];
+  readonly origins: WriteOrigins;
+  /** The result of applying the Service's manifest. Undefined if the change has no manifest for it. */
+  readonly result: SandboxApplyResult | undefined;
   /** Whether a workload's `downtime` finding already covers the interruption. */
   readonly isExplained: boolean;
 }
 
-export function serviceFindings(
-  service: Service,
-  change: ServiceChange,
-  at: (field: string) => ManifestLocation,
+/** The finding for an outage, at the part of the change that began it. There is none if the change did not begin it. */
+function outageFindings(
+  { result, origins }: ServiceChange,
+  outage: Outage | undefined,
+  { code, field, message, remedy }: Pick<PlanFinding, "code" | "field" | "message" | "remedy">,
 ): PlanFinding[] {
+  // The trigger comes first, because a Service may be changed harmlessly while something else takes its pods away.
+  const origin = (outage && (origins.ofTrigger(outage.start.cause) ?? origins.ofWrite(outage.start))) ?? result;
+  if (!origin) return [];
+  if (origin === result)
+    return [finding(code, { manifest: origin.desired.manifest, path: ["spec", field] }, message, remedy)];
+  const location = locateOrigin(origin, field === "ports" ? ["ports"] : ["labels", "replicas"]);
+  const blame = describeOrigin(origin, location.path);
+  return [finding(code, location, `${message} The cause is ${blame}.`, remedy)];
+}
+
+export function serviceFindings(service: Service, change: ServiceChange): PlanFinding[] {
   const { before, after, writes, isExplained } = change;
   const old = before.get(services, service.metadata);
   if (!old || !service.spec.selector || service.spec.type === "ExternalName") return [];
   if (!isReachable(old, slicesOf(old, before))) return [];
+  const outages = outagesOf(service, before, writes);
   if (!isReachable(service, slicesOf(service, after))) {
     const { field, why, remedy } = unreachableCauseOf(old, service, after);
-    return [finding("service-unreachable", at(field), `The Service loses all its endpoints: ${why}.`, remedy)];
+    const message = `The Service loses all its endpoints: ${why}.`;
+    return outageFindings(change, outages.at(-1), { code: "service-unreachable", field, message, remedy });
   }
-  const seconds = isExplained ? 0 : Math.round(longestGapMs(service, before, writes) / 1000);
-  if (seconds === 0) return [];
-  const remedy = "Bring up the new pods first, and move the Service or remove the old ones in a later change.";
-  return [
-    finding("service-interrupted", at("selector"), `The Service has no endpoints for ${seconds}s or more.`, remedy),
-  ];
+  const [longest] = outages.toSorted((a, b) => b.durationMs - a.durationMs);
+  const seconds = Math.round((longest?.durationMs ?? 0) / 1000);
+  if (isExplained || seconds === 0) return [];
+  return outageFindings(change, longest, {
+    code: "service-interrupted",
+    field: "selector",
+    message: `The Service has no endpoints for ${seconds}s or more.`,
+    remedy: "Bring up the new pods first, and move the Service or remove the old ones in a later change.",
+  });
 }

@@ -56,7 +56,7 @@ export interface Rollout {
   readonly minAvailable: number;
   readonly peakPods: number;
   readonly seconds: number;
-  /** The changed fields that cause pods to be created or deleted. */
+  /** What makes pods come or go: the workload's changed fields, and phrases for other objects of the change. */
   readonly causes: readonly string[];
   /** The ReplicaSets and ControllerRevisions that the rollout creates. */
   readonly newRevisions: readonly string[];
@@ -66,6 +66,8 @@ export interface Rollout {
 
 export interface ObjectPlan {
   readonly kind: string;
+  /** The API group, only for a custom kind that has the name of a built-in one. */
+  readonly group?: string | undefined;
   /** The namespace is empty for a cluster-scoped object. */
   readonly namespace: string;
   readonly name: string;

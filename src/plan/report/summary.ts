@@ -6,6 +6,9 @@ import { listed } from "./wording.ts";
 
 export const timeOf = (seconds: number) => formatDuration(Math.round(seconds) * 1000);
 
+/** The object's kind as a report prints it: `Deployment`, or `Deployment.example.com` for a custom one. */
+export const kindOf = ({ kind, group }: ObjectPlan) => (group ? `${kind}.${group}` : kind);
+
 export function summaryOf({ objects }: Plan): string {
   const findings = objects.flatMap((object) => object.findings);
   const actions = {

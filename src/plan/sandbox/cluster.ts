@@ -2,7 +2,6 @@ import { createCluster } from "../../cluster/cluster.ts";
 import { seededRandom } from "../../model/interfaces/random.ts";
 import { settingsOf } from "../../model/settings/settings.ts";
 import type { Behavior } from "../../model/simulation/controls.ts";
-import type { RecordStream } from "../../model/telemetry/records.ts";
 import { createIdentity } from "../../pki/identity.ts";
 import { LocalStore } from "../../store/local-store.ts";
 import type { Snapshot } from "../../store/store.ts";
@@ -14,8 +13,6 @@ export interface SandboxOptions {
   readonly nodes?: number | undefined;
   readonly behaviors?: readonly Behavior[] | undefined;
   readonly legacyApis: boolean;
-  /** A stream that is to get the records of the cluster, for a log. */
-  readonly records?: RecordStream | undefined;
 }
 
 const idleControllers = [
@@ -32,21 +29,13 @@ const idleControllers = [
 const slowerThanControllers: Behavior = { startAfter: "1ms" };
 
 /** The cluster that a plan runs on: virtual time, a fixed seed, and no calls to webhooks. */
-export async function startSandboxCluster({
-  snapshot,
-  nowMs,
-  behaviors = [],
-  nodes,
-  legacyApis,
-  records,
-}: SandboxOptions) {
+export async function startSandboxCluster({ snapshot, nowMs, behaviors = [], nodes, legacyApis }: SandboxOptions) {
   const store = new LocalStore();
   const clock = new VirtualClock(nowMs);
   if (snapshot) await store.load(snapshot);
   const faults: Error[] = [];
   const reportError = (context: string, cause: unknown) => void faults.push(new Error(context, { cause }));
   const cluster = await createCluster({
-    records,
     store,
     clock,
     // A copy of a cluster that began with the same seed would otherwise draw the same uids again.

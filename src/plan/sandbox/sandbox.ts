@@ -4,18 +4,14 @@ import type { Pod } from "../../model/generated/types.ts";
 import { isPodFinished, isPodReady } from "../../model/kinds/pods.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { isDeleting } from "../../model/meta/object.ts";
-import type { Entry } from "../../store/store.ts";
 import type { VirtualClock } from "../../time/virtual-clock.ts";
 import { isRolledOut } from "../../workloads/status.ts";
 import { minReadySecondsOf, podsOf, topLevelWorkloads, type Workload } from "../../workloads/workload.ts";
 import type { SandboxOptions } from "./cluster.ts";
 import { startSandboxCluster } from "./cluster.ts";
+import { Recording } from "./recording.ts";
 import { provisionClaims } from "./stand-ins.ts";
 import { SandboxState } from "./state.ts";
-
-export interface TimedWrite extends Entry {
-  readonly atMs: number;
-}
 
 /**
  * A rollout is stuck after this long without progress, beyond the delays that its pods declare. It outlasts a
@@ -33,7 +29,7 @@ const AUTOSCALER_PERIOD_MS = 15_000;
 export class PlanSandbox {
   readonly cluster: Cluster;
   readonly clock: VirtualClock;
-  readonly writes: TimedWrite[] = [];
+  readonly recording = new Recording();
   /** The errors that the cluster's components have reported. */
   readonly faults: readonly Error[];
   /** The lifecycle stages that each pod has reached. Only a new one is progress, so a crash loop is not. */
@@ -44,16 +40,16 @@ export class PlanSandbox {
   static async open(options: SandboxOptions): Promise<PlanSandbox> {
     const { cluster, clock, faults, reportError } = await startSandboxCluster(options);
     provisionClaims(cluster, reportError);
-    return new PlanSandbox(cluster, clock, faults, await cluster.store.barrier());
+    return new PlanSandbox(cluster, clock, faults);
   }
 
-  private constructor(cluster: Cluster, clock: VirtualClock, faults: readonly Error[], revision: number) {
+  private constructor(cluster: Cluster, clock: VirtualClock, faults: readonly Error[]) {
     this.cluster = cluster;
     this.clock = clock;
     this.faults = faults;
-    cluster.store.watch(revision, (entry) => {
-      this.writes.push({ ...entry, atMs: clock.now() });
-      if (entry.resource === pods.id) this.#recordProgress(entry.object as Pod);
+    cluster.records.subscribe((record) => {
+      this.recording.add(record);
+      if (record.type === "write" && record.resource === pods.id) this.#recordProgress(record.object as Pod);
     });
   }
 

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { messageOf } from "../../../model/meta/errors.ts";
 import type { ObjectPlan, Plan } from "../../../plan/report/report.ts";
-import { describeRollout, summaryOf, timeOf } from "../../../plan/report/summary.ts";
+import { describeRollout, kindOf, summaryOf, timeOf } from "../../../plan/report/summary.ts";
 import type { AppliedRow } from "../../protocol.ts";
 import { sendCommand } from "../connection.ts";
 import { Badge, Card } from "../parts/basics.tsx";
@@ -34,10 +34,10 @@ const tones = { error: "failed", warning: "paused", info: "progressing" };
 let lastDraft = { text: "", namespace: "default" };
 
 function PlannedObject({ object }: { object: ObjectPlan }) {
-  const { kind, name, action, changes, rollout, findings, warnings } = object;
+  const { name, action, changes, rollout, findings, warnings } = object;
   return (
     <Card
-      title={`${kind} ${name}`}
+      title={`${kindOf(object)} ${name}`}
       aside={<span class={`badge ${action === "rejected" ? "failed" : "done"}`}>{action}</span>}
     >
       {changes.length > 0 && (

@@ -1,0 +1,72 @@
+// The finding about a rollout that never ends.
+
+import { replicaSets } from "../../model/generated/resources.ts";
+import type { KubeObject } from "../../model/meta/object.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
+import type { JsonObject } from "../../model/values/json.ts";
+import { startsWith, valueAt } from "../../model/values/paths.ts";
+import { type Blocker, findBlocker } from "../../workloads/blockers.ts";
+import { currentRevisionOf } from "../../workloads/revisions.ts";
+import { templateOf, type Workload } from "../../workloads/workload.ts";
+import type { PlanFinding } from "../report/report.ts";
+import { outdatedPods } from "../rollout.ts";
+import type { PodRefusal } from "../sandbox/recording.ts";
+import { commonParentOf, describeOrigin, locateOrigin, pathsThatAffectPods } from "./blame.ts";
+import { type Diagnosis, diagnose } from "./diagnosis.ts";
+import { finding } from "./finding.ts";
+import type { RolloutContext } from "./rollouts.ts";
+
+const withoutSurge = "let an old pod go first, with maxSurge: 0 and maxUnavailable: 1";
+
+function latestRefusalOf({ change: { after }, workload, recording }: RolloutContext): PodRefusal | undefined {
+  const current = currentRevisionOf(workload, after);
+  const owners: KubeObject[] = [...(current ? [current] : []), workload, ...after.controlledBy(replicaSets, workload)];
+  return owners.map((owner) => recording.refusalFor(owner)).find(Boolean);
+}
+
+function remedyOf({ change, workload }: RolloutContext, blocker: Blocker, { remedy, lacksRoom }: Diagnosis): string {
+  const outdated = outdatedPods(change);
+  if (workload.kind === "StatefulSet" && outdated.some((pod) => pod === blocker.pod))
+    return `Delete pod ${blocker.pod?.metadata.name}: a StatefulSet waits for a broken pod, even once its template is mended.`;
+  if (!lacksRoom) return remedy;
+  return outdated.length > 0 && workload.kind !== "StatefulSet" ? `${remedy}; or ${withoutSurge}.` : `${remedy}.`;
+}
+
+/** The workload's field that a blocker is about. A field that the change sets comes before one that it leaves alone. */
+function blockedPathOf(workload: Workload, changed: readonly Path[], diagnosis: Diagnosis | undefined): Path {
+  const templatePath = workload.kind === "Pod" ? [] : ["spec", "template"];
+  const suspects = (diagnosis?.paths ?? []).map((path) => [...templatePath, ...path]);
+  const isSet = (path: Path) => valueAt(workload as KubeObject as JsonObject, path) !== undefined;
+  for (const suspect of suspects) {
+    const within = changed.filter((path) => startsWith(path, suspect));
+    if (within.length > 0) return commonParentOf(within);
+    if (isSet(suspect) && changed.some((path) => startsWith(suspect, path))) return suspect;
+  }
+  const replicas = diagnosis?.lacksRoom ? changed.find((path) => startsWith(path, ["spec", "replicas"])) : undefined;
+  return replicas ?? suspects.find(isSet) ?? (changed.length > 0 ? commonParentOf(changed) : ["spec"]);
+}
+
+export function stuckFindings(context: RolloutContext): PlanFinding[] {
+  const { change, workload, rollout, result, origins, otherOrigins } = context;
+  if (rollout.outcome !== "stuck") return [];
+  const blocker = findBlocker(workload, change.after);
+  const spec = templateOf(workload)?.spec;
+  const refusal = blocker?.type === "refused" ? latestRefusalOf(context) : undefined;
+  const { namespace } = workload.metadata;
+  const diagnosis = blocker && spec && diagnose(blocker, { spec, namespace, state: change.after, refusal });
+  const message = `The rollout never ends. ${blocker?.message ?? "Its controller makes no further move."}`;
+  const remedy =
+    blocker && diagnosis ? remedyOf(context, blocker, diagnosis) : "Check its strategy, and that its pods can finish.";
+
+  const firstWrite = change.writes.find(({ object }) => object.metadata.uid === blocker?.pod?.metadata.uid);
+  const origin =
+    (firstWrite ? origins.ofWrite(firstWrite) : origins.ofCause(refusal?.cause)) ?? result ?? otherOrigins[0];
+  if (!origin) return [];
+  if (origin !== result)
+    return [
+      finding("stuck-rollout", locateOrigin(origin), `${message} The cause is ${describeOrigin(origin)}.`, remedy),
+    ];
+  const changed = result.action === "rejected" ? [] : pathsThatAffectPods(result.differences);
+  const path = blockedPathOf(workload, changed, diagnosis);
+  return [finding("stuck-rollout", { manifest: result.desired.manifest, path }, message, remedy)];
+}
