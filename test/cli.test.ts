@@ -1,4 +1,4 @@
-// These run the built command, as a user does.
+// Tests the built `wherry` command by running it as a user does.
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";

@@ -40,7 +40,7 @@ export const verboseOption = () =>
     (_, count: number | undefined) => (count ?? 0) + 1,
   );
 
-/** The flags that say what runs in a cluster, wherever its API is. */
+/** Adds the flags that choose a cluster's controllers and simulated nodes. `wherry controllers` takes them too. */
 export function withWorkloadFlags(command: Command): Command {
   return command
     .option("--nodes <n>", "simulated nodes (default: as before, or 3)", nodeCount)
@@ -71,7 +71,7 @@ export function withClusterFlags(command: Command): Command {
     .option("--audit-policy <file>", "an audit Policy that says what to log (default: metadata of everything)");
 }
 
-/** Loads the file's reader only if there is a file. */
+/** Reads the file of `--behaviors`. Its parser is imported only if the flag is given, to keep start-up short. */
 export async function behaviorsOf({ behaviors }: Pick<WorkloadFlags, "behaviors">) {
   return behaviors === undefined ? [] : (await import("../simulation/behaviors-file.ts")).readBehaviors(behaviors);
 }

@@ -15,7 +15,7 @@ export const runtimeOption = () =>
     .choices(["simulated", "cri"])
     .default("simulated");
 
-/** The flags that say where a host's container runtime is. */
+/** Adds the flags that say where a host's container runtime is. */
 export function withHostFlags(command: Command): Command {
   return command
     .addOption(criSocketOption())

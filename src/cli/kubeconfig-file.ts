@@ -7,22 +7,22 @@ import { writePrivateFile } from "../persistence/private-file.ts";
 export interface KubeconfigFile {
   readonly path: string;
   write(text: string): void;
-  /** Removes it, if nobody asked for it to be in a particular place. */
+  /** Removes the file if it is a temporary one. A file at a path that the user chose stays. */
   discard(): void;
 }
 
-/** kubectl rewrites our file as YAML when it changes a context, so this goes by the names in it. */
-function isOurs(text: string): boolean {
+/** kubectl reformats a kubeconfig that it edits, so Wherry's is recognised by its user and its single server. */
+function isWherryKubeconfig(text: string): boolean {
   const count = (pattern: RegExp) => text.match(pattern)?.length ?? 0;
   return text.trim() === "" || (text.includes("wherry-admin") && count(/\bserver"?:/g) === 1);
 }
 
-/** Refuses, before anything starts, a path that holds some other file: above all the user's own kubeconfig. */
+/** Refuses a path that holds a file which Wherry did not write, so that a user's own kubeconfig is never replaced. */
 export function kubeconfigFileAt(requested: string | undefined): KubeconfigFile {
   const temporary = requested ? undefined : mkdtempSync(join(tmpdir(), "wherry-"));
   const path = requested ? resolve(requested) : join(temporary ?? "", "kubeconfig");
   const exists = existsSync(path);
-  if (exists && (!statSync(path).isFile() || !isOurs(readFileSync(path, "utf8")))) {
+  if (exists && (!statSync(path).isFile() || !isWherryKubeconfig(readFileSync(path, "utf8")))) {
     throw new UserError(`${path} was not written by Wherry, and is left alone; give --kubeconfig a new file`);
   }
   return {

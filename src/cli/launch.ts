@@ -5,12 +5,12 @@ import { RecordStream } from "../model/telemetry/records.ts";
 import { type ClusterFlags, settingsFromFlags } from "./cluster-flags.ts";
 import { keepHeapSmall } from "./heap.ts";
 import { kubeconfigFileAt } from "./kubeconfig-file.ts";
-import { passedOver, printable, reportError } from "./terminal.ts";
+import { describeSkippedFiles, printable, reportError } from "./terminal.ts";
 
-export interface Launched {
+export interface LaunchedCluster {
   readonly cluster: ServedCluster;
   readonly kubeconfigPath: string;
-  /** Applies the files of `-f`, saying what happens to each object. Gives the objects, and how many were refused. */
+  /** Applies the objects of `-f` and prints a line for each. Returns the applied objects and the number refused. */
   applyFiles(print: (line: string) => void): Promise<{ objects: KubeObject[]; refused: number }>;
   stop(): Promise<void>;
 }
@@ -22,10 +22,10 @@ async function auditLogOf({ auditLog, auditPolicy }: ClusterFlags, records: Reco
   return undefined;
 }
 
-/** What `up` and `run` share. If it fails, nothing is left running. */
+/** Starts the cluster for `up` or `run`. If the start fails, nothing is left running. */
 export async function launch(
   flags: ClusterFlags & Pick<ServeOptions, "realNode" | "etcd" | "host">,
-): Promise<Launched> {
+): Promise<LaunchedCluster> {
   const { filename, dataDir: dataFolder, realNode, etcd, host, port } = flags;
   // A file that cannot be read is reported before anything starts.
   const files = filename && (await (await import("../manifests/index.ts")).readManifests(filename));
@@ -46,12 +46,12 @@ export async function launch(
     kubeconfig.write(cluster.kubeconfig);
   } catch (error) {
     await stop();
-    // The store has failed a write that starting needs.
+    // A StatusError here means that the store failed a write which the start needs.
     throw error instanceof StatusError ? new UserError(`cannot start: ${error.message}`, { cause: error }) : error;
   }
   keepHeapSmall();
   const { client } = cluster;
-  // Requests and controllers catch their own faults. One that slips past them is still no reason to lose the cluster.
+  // Requests and controllers catch their own errors. An error that they miss is logged, and does not stop the cluster.
   if (process.listenerCount("uncaughtException") === 0)
     process.on("uncaughtException", (error) => reportError("unexpected fault", error));
 
@@ -70,7 +70,7 @@ export async function launch(
         ),
       );
     }
-    if (files.skippedFiles.length > 0) print(passedOver(files.skippedFiles.length));
+    if (files.skippedFiles.length > 0) print(describeSkippedFiles(files.skippedFiles.length));
     const objects = results.flatMap((result) => ("object" in result ? result.object : []));
     return { objects, refused: results.length - objects.length };
   }

@@ -8,7 +8,7 @@ export function withRunningClusterFlags(command: Command): Command {
     .option("--data-dir <dir>", "use the kubeconfig in this data folder");
 }
 
-/** `backup`, `restore`, `token create` and `join`. */
+/** Adds the commands `backup`, `restore`, `token create` and `join`. */
 export function addMachineCommands(program: Command): void {
   withRunningClusterFlags(program.command("backup"))
     .summary("copy a running cluster to a file")

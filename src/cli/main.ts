@@ -111,7 +111,7 @@ program
   .addHelpText("after", imageExample)
   .action(async (file, flags) => (await import("./commands/image.ts")).loadImage(file, flags));
 
-// A reader that has gone, as in `wherry up | head -1`, is no reason to stop the cluster.
+// Errors on a closed pipe, as in `wherry up | head -1`, are ignored so that the cluster keeps running.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 program.parseAsync().catch((error) => {

@@ -20,7 +20,7 @@ export interface PlanFlags {
   readonly failOn: "error" | "warning" | "never";
 }
 
-/** Status 1 means a finding, so no other failure may use it. */
+/** The exit status when no plan could be made. Status 1 is reserved for a plan that has findings. */
 export const COULD_NOT_PLAN = 2;
 
 const choice = (flags: string, description: string, choices: string[]) =>

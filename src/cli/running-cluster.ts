@@ -12,7 +12,7 @@ export interface RunningClusterFlags {
   readonly dataDir?: string;
 }
 
-/** Undefined stands for the files of $KUBECONFIG, which are merged. */
+/** Finds the kubeconfig to use. Returns undefined if the files that $KUBECONFIG lists are to be merged. */
 function kubeconfigPathOf({ kubeconfig, dataDir }: RunningClusterFlags): string | undefined {
   const listed = kubeconfig || dataDir ? [] : (process.env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? []);
   if (listed.some(existsSync)) return undefined;
@@ -21,7 +21,7 @@ function kubeconfigPathOf({ kubeconfig, dataDir }: RunningClusterFlags): string 
   throw new UserError(`there is no kubeconfig at ${path}: start \`wherry up\`, or pass its --data-dir or --kubeconfig`);
 }
 
-/** Does the work against a Wherry that is running, and never against another cluster that $KUBECONFIG names. */
+/** Connects to a running Wherry and calls `work`. It refuses any other cluster that the kubeconfig may name. */
 export async function withRunningCluster<T>(
   flags: RunningClusterFlags,
   work: (transport: HttpTransport, context: KubeContext) => Promise<T>,

@@ -8,7 +8,7 @@ const nodeActions = [
 
 const load = () => import("./commands/sim.ts");
 
-function leaf(parent: Command, name: string, description: string, example: string): Command {
+function addSubcommand(parent: Command, name: string, description: string, example: string): Command {
   return parent
     .command(name)
     .description(description)
@@ -28,7 +28,12 @@ export function addSimCommands(program: Command): void {
     .command("clock")
     .description("Winds the cluster's clock.")
     .addHelpText("after", `\nExample:\n${clockExample}`);
-  leaf(clock, "advance", "Fires every timer on the way, in order. The timers of outside processes do not move.", "10m")
+  addSubcommand(
+    clock,
+    "advance",
+    "Fires every timer on the way, in order. The timers of outside processes do not move.",
+    "10m",
+  )
     .argument("<duration>", "such as 90s, 10m, 1h30m or 2d")
     .action(async (duration, flags) => (await load()).advanceClock(duration, flags));
   const node = sim
@@ -36,7 +41,7 @@ export function addSimCommands(program: Command): void {
     .description("Adds, fails and revives nodes.")
     .addHelpText("after", `\nExample:\n${nodeExample}`);
   for (const [action, description] of nodeActions) {
-    leaf(node, action, description, action === "add" ? "spare" : "node-0")
+    addSubcommand(node, action, description, action === "add" ? "spare" : "node-0")
       .argument("<name>")
       .action(async (name, flags) => (await load()).changeNode(action, name, flags));
   }

@@ -20,7 +20,7 @@ export function defaultDataFolder(): string {
   return join(homedir(), process.platform === "darwin" ? "Library/Application Support" : ".local/share", "wherry");
 }
 
-/** The flags that say where a cluster's objects are kept. */
+/** Adds the flags that say where a cluster's objects are kept. */
 export function withStoreFlags(command: Command): Command {
   const collect = (text: string, earlier: string[] = []) => [...earlier, ...text.split(",").map((each) => each.trim())];
   return command
@@ -53,7 +53,7 @@ function endpointOf(text: string, usesTls: boolean): string {
   return url;
 }
 
-/** Undefined unless the store is etcd. */
+/** Checks the `--etcd` flags and reads their files. Returns undefined if the store is not etcd. */
 export async function etcdOptionsOf(flags: StoreFlags): Promise<EtcdOptions | undefined> {
   const { store, etcdEndpoints, etcdCa, etcdCert, etcdKey } = flags;
   const usesTls = Boolean(etcdCa || etcdCert || etcdKey);

@@ -1,7 +1,7 @@
 import { messageOf, StatusError, UserError } from "../model/meta/errors.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
 
-/** Names, messages and paths come from users, and an escape sequence in one must not reach the terminal. */
+/** Escapes control characters, so that an escape sequence in a user's text cannot reach the terminal. */
 export function printable(text: string): string {
   return text.replace(
     /(?!\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
@@ -9,14 +9,14 @@ export function printable(text: string): string {
   );
 }
 
-/** As `printable`, for one line of a report: a line feed in a user's text must not pass for the start of the next. */
+/** Also escapes line feeds, so that a user's text cannot add a line of its own to a report. */
 export const printableLine = (text: string) => printable(text).replaceAll("\n", "\\n");
 
 export function printError(message: string): void {
   process.stderr.write(`wherry: ${printable(message)}\n`);
 }
 
-/** A user's mistake and a refusal by the API or the system are ordinary. For a fault of ours, the stack helps to report it. */
+/** Returns the message of a user's, API or system error. For a bug in Wherry it returns the stack, for a bug report. */
 export function describeFailure(error: unknown): string {
   const isOrdinary = error instanceof UserError || error instanceof StatusError;
   return error instanceof Error && !isOrdinary && !("code" in error) ? String(error.stack) : messageOf(error);
@@ -24,7 +24,7 @@ export function describeFailure(error: unknown): string {
 
 export const reportError: ReportError = (context, error) => printError(`${context}: ${describeFailure(error)}`);
 
-export function passedOver(count: number): string {
+export function describeSkippedFiles(count: number): string {
   return `passed over ${count} ${count === 1 ? "file that is no manifest" : "files that are no manifests"}`;
 }
 

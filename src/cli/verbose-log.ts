@@ -11,8 +11,8 @@ import { actionOf, describeAuthor, isInternalWrite } from "../why/wording.ts";
 import { qualifiedKindOf } from "../workloads/group-kind.ts";
 import { printableLine } from "./terminal.ts";
 
-/** These change all the time and explain nothing, so only `-vv` shows them. */
-const routine = [events.id, leases.id];
+/** Events and Leases change all the time and cause nothing, so their writes show only as requests, with `-vv`. */
+const routineResources = [events.id, leases.id];
 
 function print(line: string): void {
   process.stderr.write(`${new Date().toISOString().slice(11, 23)} ${printableLine(line)}\n`);
@@ -28,7 +28,8 @@ function describeTarget(target: RequestTarget): string {
 
 function logWrite(write: WriteRecord): void {
   const { resource, object, author } = write;
-  if (routine.includes(resource) || isInternalWrite(write) || author.user.username === "system:apiserver") return;
+  if (routineResources.includes(resource) || isInternalWrite(write) || author.user.username === "system:apiserver")
+    return;
   const reason = author.record?.cause?.reason;
   const action = `${describeAuthor(author)} ${actionOf(write)} ${qualifiedKindOf(object).toLowerCase()} ${keyOf(object.metadata)}`;
   print(reason ? `${action}: ${reason}` : action);

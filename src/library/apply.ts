@@ -5,7 +5,7 @@ import type { Client } from "../model/interfaces/client.ts";
 import { UserError } from "../model/meta/errors.ts";
 import { stringifyJson } from "../model/values/json.ts";
 import { copyOf } from "./copies.ts";
-import type { Engine } from "./engine.ts";
+import type { Harness } from "./harness.ts";
 import type { CustomObject, Manifests } from "./types.ts";
 
 const looksLikeText = /\n|^\s*[{[]|^\s*\w+: /;
@@ -22,18 +22,18 @@ async function read(input: string | object, index: number): Promise<Manifest[]> 
 }
 
 export async function apply(
-  { client, settling }: Engine,
+  { client, runAndSettle }: Harness,
   inputs: Manifests,
   namespace?: string,
 ): Promise<CustomObject[]> {
   const manifests = (await Promise.all([inputs].flat().map(read))).flat();
-  // As with kubectl, controllers act between one object and the next: a CRD is established, a quota counted.
-  const paced: Client = {
+  // As with kubectl, controllers act between two objects, so that a CRD is established before its objects are sent.
+  const settlingClient: Client = {
     ...client,
-    create: (...request) => settling(() => client.create(...request)),
-    patch: (...request) => settling(() => client.patch(...request)),
+    create: (...request) => runAndSettle(() => client.create(...request)),
+    patch: (...request) => runAndSettle(() => client.patch(...request)),
   };
-  const results = await applyManifests(paced, manifests, namespace);
+  const results = await applyManifests(settlingClient, manifests, namespace);
   const refusals = results.flatMap((result) => ("error" in result ? result : []));
   const [first] = refusals;
   if (!first) return results.flatMap((result) => ("object" in result ? copyOf<CustomObject>(result.object) : []));

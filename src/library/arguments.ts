@@ -1,17 +1,21 @@
 // Callers in JavaScript have no compiler to catch a misspelt key, which could mean a write to the wrong object.
 import { UserError } from "../model/meta/errors.ts";
 import { isJsonObject } from "../model/values/json.ts";
-import type { Scope, Selection } from "./types.ts";
+import type { KindScope, Selection } from "./types.ts";
 
-/** A type, or the texts to choose from. `any` is checked where it is used. */
-type Expectation = "string" | "number" | "boolean" | "object" | "array" | "any" | readonly string[];
+/** The name of a type, or a list of the allowed strings. An option of type `any` is checked where it is used. */
+type ExpectedType = "string" | "number" | "boolean" | "object" | "array" | "any" | readonly string[];
 
-export type Shape<T> = Readonly<Record<keyof T, Expectation>>;
+export type OptionTypes<T> = Readonly<Record<keyof T, ExpectedType>>;
 
-export const scopeShape: Shape<Scope> = { namespace: "string", apiVersion: "string" };
-export const selectionShape: Shape<Selection> = { ...scopeShape, labelSelector: "string", fieldSelector: "string" };
+export const scopeOptionTypes: OptionTypes<KindScope> = { namespace: "string", apiVersion: "string" };
+export const selectionOptionTypes: OptionTypes<Selection> = {
+  ...scopeOptionTypes,
+  labelSelector: "string",
+  fieldSelector: "string",
+};
 
-const wordings = {
+const typeDescriptions = {
   string: "a string",
   number: "a number",
   boolean: "true or false",
@@ -19,7 +23,7 @@ const wordings = {
   array: "an array",
 };
 
-export function checkValue(value: unknown, expected: Expectation, subject: string): void {
+export function checkValue(value: unknown, expected: ExpectedType, subject: string): void {
   if (expected === "any") return;
   if (typeof expected !== "string") {
     if (expected.some((choice) => choice === value)) return;
@@ -27,17 +31,17 @@ export function checkValue(value: unknown, expected: Expectation, subject: strin
     throw new UserError(`${subject} takes ${choices.slice(0, -1).join(", ")} or ${choices.at(-1)}`);
   }
   const type = Array.isArray(value) ? "array" : value === null ? "null" : typeof value;
-  if (type !== expected) throw new UserError(`${subject} takes ${wordings[expected]}`);
+  if (type !== expected) throw new UserError(`${subject} takes ${typeDescriptions[expected]}`);
 }
 
-/** Any of the options may be left out, and so may all. */
-export function checkOptions(given: unknown, shape: Readonly<Record<string, Expectation>>, subject: string): void {
+/** Refuses unknown options and values of the wrong type. Every option is optional, and so is the options object. */
+export function checkOptions(given: unknown, types: Readonly<Record<string, ExpectedType>>, subject: string): void {
   if (given === undefined) return;
   if (!isJsonObject(given)) throw new UserError(`${subject} takes its options as an object`);
   for (const [key, value] of Object.entries(given)) {
-    const expected = Object.hasOwn(shape, key) ? shape[key] : undefined;
+    const expected = Object.hasOwn(types, key) ? types[key] : undefined;
     if (!expected) {
-      const known = Object.keys(shape).join(", ") || "no options";
+      const known = Object.keys(types).join(", ") || "no options";
       throw new UserError(`${subject} has no ${JSON.stringify(key)}: it takes ${known}`);
     }
     if (value !== undefined) checkValue(value, expected, key);
@@ -47,3 +51,10 @@ export function checkOptions(given: unknown, shape: Readonly<Record<string, Expe
 export function checkName(name: unknown): void {
   if (typeof name !== "string" || name === "") throw new UserError("a name is needed, as a string");
 }
+
+export function checkKindFilter({ kind, apiVersion }: { readonly kind?: string; readonly apiVersion?: string }): void {
+  if (apiVersion !== undefined && kind === undefined) throw new UserError("apiVersion needs a kind");
+}
+
+/** Whether one key of a filter allows a value. A key that is left out allows every value. */
+export const allows = <T>(wanted: T | undefined, actual: T) => wanted === undefined || wanted === actual;

@@ -1,3 +1,4 @@
+import { storedResourceOf } from "../api/verbs/call.ts";
 import { nodes as nodeResource } from "../model/generated/resources.ts";
 import { UserError } from "../model/meta/errors.ts";
 import { isSimulatedNode } from "../model/simulation/annotations.ts";
@@ -5,95 +6,102 @@ import { simulationControls } from "../simulation/controls.ts";
 import type { Snapshot } from "../store/store.ts";
 import { checkName, checkOptions } from "./arguments.ts";
 import { copyOf } from "./copies.ts";
-import { startEngine } from "./engine.ts";
 import { checkFault } from "./faults.ts";
-import type { Port } from "./listen.ts";
+import { startHarness } from "./harness.ts";
+import type { OpenPort } from "./listen.ts";
 import { objectMethods } from "./objects.ts";
 import { checkClusterOptions, millisecondsOf } from "./options.ts";
 import type { Cluster, ClusterOptions, WaitOptions, WriteFilter } from "./types.ts";
-import { type Wish, waitFor } from "./wait-for.ts";
+import { type WaitRequest, waitFor } from "./wait-for.ts";
 import { watch } from "./watch.ts";
 
-/** A cluster in this process's memory, with controllers, a scheduler and simulated nodes. */
+/** Starts a cluster in this process's memory, with controllers, a scheduler and simulated nodes. */
 export async function createCluster(options: ClusterOptions = {}): Promise<Cluster> {
   checkClusterOptions(options);
   return start({ ...options });
 }
 
 async function start(options: ClusterOptions, snapshot?: Snapshot): Promise<Cluster> {
-  const engine = await startEngine(options, snapshot);
-  const { parts, clock, settling, kindNamed } = engine;
-  const simulation = simulationControls(engine.client, clock, () => true);
-  let port: Promise<Port> | undefined;
+  const harness = await startHarness(options, snapshot);
+  const { cluster, clock, runAndSettle, findKind } = harness;
+  const simulation = simulationControls(harness.client, clock, () => true);
+  let port: Promise<OpenPort> | undefined;
   let stopped: Promise<void> | undefined;
 
   function stop(): Promise<void> {
     const closed = port?.then(({ close }) => close()).catch(() => {});
-    stopped ??= Promise.all([closed, engine.stop()]).then(() => {});
+    stopped ??= Promise.all([closed, harness.stop()]).then(() => {});
     return stopped;
   }
 
   return {
-    ...objectMethods(engine),
+    ...objectMethods(harness),
     async apply(manifests, given = {}) {
-      engine.requireRunning();
+      harness.requireRunning();
       checkOptions(given, { namespace: "string" }, "apply");
-      return (await import("./apply.ts")).apply(engine, manifests, given.namespace);
+      return (await import("./apply.ts")).apply(harness, manifests, given.namespace);
     },
-    watch: (kind: string, selection = {}) => watch<never>(engine, kind, selection),
-    history: (filter: WriteFilter = {}) => engine.history.matching<never>(filter, kindNamed),
-    waitFor: (kind: string, name: string, test: Wish<never>["test"] = () => true, given?: WaitOptions) =>
-      waitFor(engine, { kind, name, test, options: given, windsClock: engine.isVirtual && !port }) as Promise<never>,
+    watch: (kind: string, selection = {}) => watch<never>(harness, kind, selection),
+    history: (filter: WriteFilter = {}) => harness.history.matching<never>(filter, findKind),
+    waitFor: (kind: string, name: string, test: WaitRequest<never>["test"] = () => true, given?: WaitOptions) =>
+      waitFor(harness, {
+        kind,
+        name,
+        test,
+        options: given,
+        advancesClock: harness.isVirtual && !port,
+      }) as Promise<never>,
 
-    settle: () => settling(() => {}),
+    settle: () => runAndSettle(() => {}),
     clock: {
       now: () => new Date(clock.now()),
       async advance(duration) {
-        await settling(() => simulation.advance(millisecondsOf(duration)));
-        engine.requireRunning();
+        await runAndSettle(() => simulation.advance(millisecondsOf(duration)));
+        harness.requireRunning();
       },
     },
     nodes: {
       async add(name, shape) {
         if (name !== undefined) checkName(name);
         checkOptions(shape, { labels: "object", taints: "array", capacity: "object" }, "a node's shape");
-        return copyOf(await settling(() => simulation.addNode(name, copyOf(shape))));
+        return copyOf(await runAndSettle(() => simulation.addNode(name, copyOf(shape))));
       },
       async fail(name) {
         checkName(name);
-        await settling(() => simulation.failNode(name));
+        await runAndSettle(() => simulation.failNode(name));
       },
       async revive(name) {
         checkName(name);
-        await settling(() => simulation.reviveNode(name));
+        await runAndSettle(() => simulation.reviveNode(name));
       },
     },
-    behave: (behavior) => settling(() => parts.behaviors.add(behavior)),
+    behave: (behavior) => runAndSettle(() => cluster.behaviors.add(behavior)),
     inject(fault) {
-      engine.requireRunning();
+      harness.requireRunning();
       checkFault(fault);
-      if (fault.kind !== undefined) kindNamed(fault.kind);
-      if (fault.error !== "drop") return engine.faults.add(fault, fault.error);
-      const { registry } = parts.api;
-      const kinds = registry.all().filter(({ resource }) => !fault.kind || resource.kind === fault.kind);
-      return { hits: kinds.reduce((sum, kind) => sum + registry.endWatches(kind), 0), clear() {} };
+      const { kind, apiVersion } = fault;
+      const resource = kind === undefined ? undefined : storedResourceOf(findKind(kind, { apiVersion })).id;
+      if (fault.error !== "drop") return harness.faults.add(fault, fault.error, resource);
+      const { registry } = cluster.api;
+      const kinds = registry.all().filter((each) => !resource || storedResourceOf(each).id === resource);
+      return { hits: kinds.reduce((sum, each) => sum + registry.endWatches(each), 0), clear() {} };
     },
 
     async fork(changes = {}) {
       checkOptions(changes, { seed: "number", controllers: "object", routes: "object" }, "fork");
-      await settling(() => {});
-      const startAt = engine.isVirtual ? new Date(clock.now()) : undefined;
-      // With no count, a cluster keeps the nodes that it has. One that has none would get three.
-      const nodes = parts.informers.all(nodeResource).some(isSimulatedNode) ? undefined : 0;
-      const inherited = { ...options, nodes, startAt, behaviors: parts.behaviors.all, ...changes };
+      await runAndSettle(() => {});
+      const startAt = harness.isVirtual ? new Date(clock.now()) : undefined;
+      // Without a count, a fork keeps its nodes, but a fork that has no nodes would get the default three.
+      const nodes = cluster.informers.all(nodeResource).some(isSimulatedNode) ? undefined : 0;
+      const inherited = { ...options, nodes, startAt, behaviors: cluster.behaviors.all, ...changes };
       checkClusterOptions(inherited);
-      return start(inherited, await parts.store.snapshot());
+      return start(inherited, await cluster.store.snapshot());
     },
     async listen(given = {}) {
-      engine.requireRunning();
+      harness.requireRunning();
       checkOptions(given, { port: "number", file: "string" }, "listen");
       const { port: wanted, file } = given;
-      port ??= import("./listen.ts").then(({ openPort }) => openPort(engine, wanted));
+      port ??= import("./listen.ts").then(({ openPort }) => openPort(harness, wanted));
       const { kubeconfig, number } = await port.catch((error) => {
         port = undefined;
         throw error;

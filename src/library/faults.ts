@@ -1,23 +1,25 @@
 import type { Kind } from "../api/kind.ts";
 import type { ApiRequest } from "../api/request.ts";
+import { storedResourceOf } from "../api/verbs/call.ts";
 import { shortUsername } from "../model/kinds/accounts.ts";
 import { conflict, internalError, StatusError, UserError } from "../model/meta/errors.ts";
 import type { Draft, KubeObject } from "../model/meta/object.ts";
-import type { Resource } from "../model/meta/resource.ts";
-import { checkOptions, checkValue, type Shape } from "./arguments.ts";
+import type { Resource, ResourceId } from "../model/meta/resource.ts";
+import { allows, checkKindFilter, checkOptions, checkValue, type OptionTypes } from "./arguments.ts";
 import type { Fault, InjectedFault } from "./types.ts";
 
-const faultShape: Shape<Fault> = {
+const faultOptionTypes: OptionTypes<Fault> = {
   error: "any",
   verb: ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"],
   kind: "string",
+  apiVersion: "string",
   subresource: "string",
   namespace: "string",
   name: "string",
   author: "string",
   times: "number",
 };
-const dropShape = { error: "any", verb: faultShape.verb, kind: "string" } as const;
+const dropOptionTypes = { error: "any", verb: faultOptionTypes.verb, kind: "string", apiVersion: "string" } as const;
 
 const errors = {
   409: (resource: Resource, name: string) => conflict(resource, name),
@@ -29,7 +31,8 @@ const errors = {
 
 export function checkFault(fault: Fault): void {
   checkValue(fault, "object", "inject");
-  checkOptions(fault, fault.error === "drop" ? dropShape : faultShape, "this fault");
+  checkOptions(fault, fault.error === "drop" ? dropOptionTypes : faultOptionTypes, "this fault");
+  checkKindFilter(fault);
   const { error, verb, times = 1 } = fault;
   if (error !== "drop" && !Object.hasOwn(errors, error))
     throw new UserError('error takes 409, 429, 500, 503 or "drop"');
@@ -37,37 +40,43 @@ export function checkFault(fault: Fault): void {
   if (!(times >= 1)) throw new UserError("times takes a number from 1 to Infinity");
 }
 
-/** The requests that a test wants to fail. */
-export class Faults {
-  readonly #armed = new Set<{ readonly fault: Fault; readonly error: keyof typeof errors; hits: number }>();
+interface ActiveFault {
+  readonly fault: Fault;
+  readonly error: keyof typeof errors;
+  /** The stored resource that the fault's `kind` names. Undefined if the fault applies to every kind. */
+  readonly resource: ResourceId | undefined;
+  hits: number;
+}
 
-  add(fault: Fault, error: keyof typeof errors): InjectedFault {
-    const armed = { fault: { ...fault }, error, hits: 0 };
-    this.#armed.add(armed);
+/** Fails the requests that match the faults which a test has injected. */
+export class FaultInjector {
+  readonly #active = new Set<ActiveFault>();
+
+  add(fault: Fault, error: keyof typeof errors, resource: ResourceId | undefined): InjectedFault {
+    const active = { fault: { ...fault }, error, resource, hits: 0 };
+    this.#active.add(active);
     return {
       get hits() {
-        return armed.hits;
+        return active.hits;
       },
-      clear: () => void this.#armed.delete(armed),
+      clear: () => void this.#active.delete(active),
     };
   }
 
-  readonly intercept = (request: ApiRequest, { resource }: Kind): void => {
-    for (const armed of this.#armed) {
-      const { subresource, times = 1, error: _, ...wanted } = armed.fault;
+  readonly intercept = (request: ApiRequest, kind: Kind): void => {
+    for (const active of this.#active) {
+      const { fault } = active;
       const name = request.name ?? (request.body as Draft<KubeObject> | undefined)?.metadata?.name;
-      const { verb, namespace } = request;
-      const actual: Record<string, unknown> = {
-        verb,
-        kind: resource.kind,
-        namespace,
-        name,
-        author: shortUsername(request.user.username),
-      };
-      const matches = Object.entries(wanted).every(([key, value]) => value === undefined || value === actual[key]);
-      if (!matches || subresource !== (request.subresource || undefined)) continue;
-      if (++armed.hits >= times) this.#armed.delete(armed);
-      throw errors[armed.error](resource, name ?? "");
+      const matches =
+        allows(active.resource, storedResourceOf(kind).id) &&
+        allows(fault.verb, request.verb) &&
+        allows(fault.namespace, request.namespace) &&
+        allows(fault.name, name) &&
+        allows(fault.author, shortUsername(request.user.username)) &&
+        fault.subresource === (request.subresource || undefined);
+      if (!matches) continue;
+      if (++active.hits >= (fault.times ?? 1)) this.#active.delete(active);
+      throw errors[active.error](kind.resource, name ?? "");
     }
   };
 }

@@ -4,9 +4,9 @@ import type { Kind } from "../api/kind.ts";
 import { StatusError } from "../model/meta/errors.ts";
 import type { ObjectName } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
-import type { Scope } from "./types.ts";
+import type { KindScope } from "./types.ts";
 
-export type KindFinder = (name: string, scope?: Scope) => Kind;
+export type KindFinder = (name: string, scope?: KindScope) => Kind;
 
 /** Finds a kind as kubectl does: built-in groups first, each in its preferred version. */
 export function kindFinder({ registry }: Api): KindFinder {
@@ -19,15 +19,19 @@ export function kindFinder({ registry }: Api): KindFinder {
     const inVersion = served.kinds.filter(({ resource }) => !apiVersion || resource.apiVersion === apiVersion);
     const found = inVersion.find(({ resource }) => resource.kind === name);
     if (found) return found;
-    const isMeant = ({ resource: { singular, plural, shortNames = [] } }: Kind) =>
+    const isAlias = ({ resource: { singular, plural, shortNames = [] } }: Kind) =>
       [singular, plural, ...shortNames].includes(String(name).toLowerCase());
-    const meant = inVersion.find(isMeant)?.resource.kind;
+    const meant = inVersion.find(isAlias)?.resource.kind;
     const where = apiVersion ? ` in version ${JSON.stringify(apiVersion)}` : "";
     const advice = meant ? `: did you mean "${meant}"?` : "";
     throw new StatusError(404, "NotFound", `no matches for kind ${JSON.stringify(name)}${where}${advice}`);
   };
 }
 
-export function nameIn({ namespaced }: Resource, name: string, { namespace = "default" }: Scope = {}): ObjectName {
+export function objectNameOf(
+  { namespaced }: Resource,
+  name: string,
+  { namespace = "default" }: KindScope = {},
+): ObjectName {
   return { name, namespace: namespaced ? namespace : undefined };
 }

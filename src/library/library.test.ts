@@ -64,7 +64,7 @@ test.each([
   await expect(createCluster(options)).rejects.toThrow(message);
 });
 
-test("says what was meant by a kind, and refuses a bad duration and a stopped cluster", async () => {
+test("suggests the kind for a short name, and refuses a bad duration and a stopped cluster", async () => {
   const cluster = await start();
   await expect(cluster.list("deploy")).rejects.toThrow('did you mean "Deployment"?');
   for (const duration of ["10", "-1s", Number.NaN])
@@ -91,6 +91,8 @@ test.for([
   ["the test is a function", (cluster) => cluster.waitFor("ConfigMap", "a", { timeout: "1s" })],
   ['did you mean "Deployment"', (cluster) => cluster.history({ kind: "deployment" })],
   ['verb takes "create", "update" or "delete"', (cluster) => cluster.history({ verb: "patch" })],
+  ["apiVersion needs a kind", (cluster) => cluster.history({ apiVersion: "v1" })],
+  ["apiVersion needs a kind", (cluster) => cluster.inject({ error: 500, apiVersion: "v1" })],
   ["apply takes a path", (cluster) => cluster.apply(undefined)],
   ["cannot carry NaN", (cluster) => cluster.apply(web({ replicas: Number.NaN }))],
   ["cannot carry [object Map]", (cluster) => cluster.update({ ...settings, data: new Map([["a", "b"]]) })],
@@ -205,7 +207,7 @@ test("a later behaviour overrides an earlier one in running pods, and an annotat
   expect(await readyCount()).toBe(4);
 });
 
-test("waitFor winds the clock no further than it must, and its timeout shows the object and its events", async () => {
+test("waitFor advances the clock only as needed, and its timeout shows the object and its events", async () => {
   const cluster = await start({ behaviors: [{ image: "app:1", readyAfter: "90s" }] });
   await cluster.apply(web());
   await cluster.waitFor("Deployment", "web", isAvailable(3));
@@ -300,6 +302,31 @@ test("an injected fault fails matching requests that many times, and controllers
   expect(await cluster.list("Secret")).toEqual([]);
 });
 
+test("history and faults tell a custom kind from the built-in kind of the same name", async () => {
+  const cluster = await start();
+  const custom = { kind: "Pod", apiVersion: "example.com/v1" };
+  await cluster.apply([customResourceDefinition("Pod", "pods"), customObject("Pod", "custom"), pod("plain")]);
+  const created = (filter) => cluster.history({ ...filter, verb: "create" }).map(({ name }) => name);
+  expect([created({ kind: "Pod" }), created(custom)]).toEqual([["plain"], ["custom"]]);
+
+  const listBoth = async () =>
+    (await Promise.allSettled([cluster.list("Pod"), cluster.list("Pod", { apiVersion: custom.apiVersion })])).map(
+      ({ status }) => status,
+    );
+  const fault = cluster.inject({ error: 500, kind: "Pod", author: "test", times: 9 });
+  expect(await listBoth()).toEqual(["rejected", "fulfilled"]);
+  fault.clear();
+  cluster.inject({ error: 500, ...custom, author: "test" });
+  expect(await listBoth()).toEqual(["fulfilled", "rejected"]);
+
+  const customEvents = cluster.watch("Pod", { apiVersion: custom.apiVersion });
+  cluster.inject({ error: "drop", kind: "Pod" });
+  expect((await customEvents.next()).done).toBe(false);
+
+  await cluster.delete("CustomResourceDefinition", "pods.example.com");
+  expect(created(custom)).toEqual(["custom"]);
+});
+
 test("a watch misses nothing from its call on, and ends when it is dropped", async () => {
   const cluster = await start();
   await cluster.apply(pod("before"));
@@ -317,7 +344,7 @@ test("a watch misses nothing from its call on, and ends when it is dropped", asy
   expect((await fresh.next()).done).toBe(true);
 });
 
-test("an operator in the test's process acts at the instant of its event, while the clock is wound", async () => {
+test("an operator in the test's process acts at the instant of its event, while the clock advances", async () => {
   const cluster = await start({ behaviors: [{ image: "app", runFor: "10s" }] });
   void (async () => {
     for await (const { object } of cluster.watch("Pod", { fieldSelector: "status.phase=Succeeded" })) {
@@ -352,7 +379,7 @@ test("a fork has the objects, nodes, time and behaviours of its origin, and is i
   expect(await origin.list("Widget")).toHaveLength(1);
 });
 
-test("a real clock can be wound too, and a fork of it is as far ahead", async () => {
+test("a real clock can be advanced too, and a fork of it is as far ahead", async () => {
   const cluster = await start({ clock: "real", behaviors: [{ image: "app", startAfter: "10m" }] });
   await cluster.apply(pod("slow"));
   await cluster.clock.advance("11m");

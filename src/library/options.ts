@@ -3,13 +3,13 @@ import { parseRoute } from "../model/settings/routes.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import { settingsOf } from "../model/settings/settings.ts";
 import { parseSpanMs } from "../model/values/time.ts";
-import { checkOptions, checkValue, type Shape } from "./arguments.ts";
+import { checkOptions, checkValue, type OptionTypes } from "./arguments.ts";
 import type { ClusterOptions, Duration } from "./types.ts";
 
 const DEFAULT_START = "2026-01-01T00:00:00Z";
 const VIRTUAL_RENEWAL_MS = 3_600_000;
 
-const clusterShape: Shape<ClusterOptions> = {
+const clusterOptionTypes: OptionTypes<ClusterOptions> = {
   nodes: "number",
   clock: ["real", "virtual"],
   startAt: "any",
@@ -28,7 +28,7 @@ export function millisecondsOf(duration: Duration): number {
 }
 
 export function checkClusterOptions(options: ClusterOptions): void {
-  checkOptions(options, clusterShape, "createCluster");
+  checkOptions(options, clusterOptionTypes, "createCluster");
   for (const [name, isOn = true] of Object.entries(options.controllers ?? {}))
     checkValue(isOn, "boolean", `controllers.${name}`);
   const { clock = "real", seed = 0, startAt } = options;

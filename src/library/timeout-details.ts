@@ -58,7 +58,7 @@ function statusLinesOf(object: KubeObject | undefined, reader: ClusterReader): s
   return [reason ? `Its state was ${state}. ${reason}` : `Its state was ${state}.`];
 }
 
-interface Timeout {
+interface TimedOutWait {
   readonly resource: Resource;
   readonly target: ObjectName;
   /** The last version of the object that was tested. Undefined if the object did not exist. */
@@ -68,7 +68,7 @@ interface Timeout {
   readonly nowMs: number;
 }
 
-export function describeTimeout(storage: Cache, { resource, target, object, thrown, nowMs }: Timeout): string {
+export function describeTimeout(storage: Cache, { resource, target, object, thrown, nowMs }: TimedOutWait): string {
   const { name, namespace } = target;
   const reader = new ListReader((each) => storage.list(each, namespace), nowMs);
   const descendants = object && descendantsOf(storage, object);

@@ -6,71 +6,73 @@ import type { Json } from "../model/values/json.ts";
 type StructName = keyof Structs;
 type KindName = { [Name in StructName]: Structs[Name] extends KubeObject ? Name : never }[StructName];
 
-type Preferred = Pick<Structs, Exclude<KindName, `${string}V1${string}`>> & { ResourceClaim: ResourceV1ResourceClaim };
+type PreferredKinds = Pick<Structs, Exclude<KindName, `${string}V1${string}`>> & {
+  ResourceClaim: ResourceV1ResourceClaim;
+};
 
-/** A test gets copies, which it may change and send back. */
-type Copy<T> = T extends readonly (infer Item)[]
-  ? Copy<Item>[]
+/** Removes `readonly` at every depth, because a test gets copies that it may change and send back. */
+type Mutable<T> = T extends readonly (infer Item)[]
+  ? Mutable<Item>[]
   : T extends object
-    ? { -readonly [K in keyof T]: Copy<T[K]> }
+    ? { -readonly [K in keyof T]: Mutable<T[K]> }
     : T;
 
 /** The type of each built-in kind, in its preferred version: `Kinds["Deployment"]`. */
-export type Kinds = { [Name in keyof Preferred]: Copy<Preferred[Name]> };
+export type Kinds = { [Name in keyof PreferredKinds]: Mutable<PreferredKinds[Name]> };
 
 /** An object of a kind whose type you have not given. */
-export type CustomObject = Copy<KubeObject> & { [key: string]: Json | undefined };
+export type CustomObject = Mutable<KubeObject> & { [key: string]: Json | undefined };
 
-/** A text such as `90s`, `1h30m` or `2d`, or milliseconds. */
+/** A duration as text, such as `90s`, `1h30m` or `2d`, or as a number of milliseconds. */
 export type Duration = string | number;
 
 export interface ClusterOptions {
-  /** Simulated nodes: 3 by default. */
+  /** The number of simulated nodes. The default is 3. */
   readonly nodes?: number;
   /** A virtual clock stands still until it is advanced. A real one, the default, runs, and can be advanced too. */
   readonly clock?: "real" | "virtual";
-  /** Where a virtual clock starts: 2026-01-01T00:00:00Z by default. */
+  /** The time at which a virtual clock starts. The default is 2026-01-01T00:00:00Z. */
   readonly startAt?: string | Date;
-  /** Decides generated names, uids and ties. */
+  /** The seed for generated names, uids and random choices, such as between equally good nodes. */
   readonly seed?: number;
-  /** `{ deployment: false }` switches one off, and `{ "*": false, job: true }` all but one. */
+  /** `{ deployment: false }` switches one controller off. `{ "*": false, job: true }` leaves only one on. */
   readonly controllers?: Readonly<Record<string, boolean>>;
   readonly behaviors?: readonly Behavior[];
-  /** Pods wait for missing ConfigMaps and Secrets, and for probes' initial delays. */
+  /** If true, pods wait for missing ConfigMaps and Secrets, and for probes' initial delays. */
   readonly realistic?: boolean;
-  /** False leaves out the default storage class, the metrics API and LoadBalancer addresses. */
+  /** If false, the cluster has no default storage class, no metrics API and no LoadBalancer addresses. */
   readonly addons?: boolean;
-  /** Where the Services of webhooks and APIServices are: `{ "system/webhook": "127.0.0.1:9443" }`. */
+  /** The addresses of the Services behind webhooks and APIServices: `{ "system/webhook": "127.0.0.1:9443" }`. */
   readonly routes?: Readonly<Record<string, string>>;
 }
 
-export interface Scope {
-  /** `default` for one object, and all namespaces for many. */
+export interface KindScope {
+  /** Without a namespace, one object is looked for in `default`, and a list or a watch spans all namespaces. */
   readonly namespace?: string;
-  /** Needed only for another version than the preferred one, or where two groups have the kind. */
+  /** The API version is needed only to get another version than the preferred one, or if two groups have the kind. */
   readonly apiVersion?: string;
 }
 
-export interface Selection extends Scope {
+export interface Selection extends KindScope {
   readonly labelSelector?: string;
   readonly fieldSelector?: string;
 }
 
-export interface PatchOptions extends Scope {
-  /** By default `json` for an array, `strategic` for a built-in kind and `merge` for a custom one. */
+export interface PatchOptions extends KindScope {
+  /** The default type is `json` for an array, `strategic` for a built-in kind and `merge` for a custom one. */
   readonly type?: "strategic" | "merge" | "json" | "apply";
   readonly subresource?: string;
-  /** For `apply`: takes over fields that others own. */
+  /** If true, a patch of type `apply` takes over fields that other managers own. */
   readonly force?: boolean;
 }
 
-export interface DeleteOptions extends Scope {
+export interface DeletionOptions extends KindScope {
   readonly propagationPolicy?: "Background" | "Foreground" | "Orphan";
   readonly gracePeriodSeconds?: number;
 }
 
-export interface WaitOptions extends Scope {
-  /** 10 minutes of virtual time, or 4 seconds of real time, by default. */
+export interface WaitOptions extends KindScope {
+  /** The default timeout is 10 minutes of virtual time, or 4 seconds of real time. */
   readonly timeout?: Duration;
 }
 
@@ -80,11 +82,11 @@ export interface WatchEvent<T> {
 }
 
 export interface Write<T = CustomObject> {
-  /** Cluster time, as `Date.prototype.toISOString` writes it. */
+  /** The cluster's time at the write, as `Date.prototype.toISOString` writes it. */
   readonly time: string;
-  /** `test` for these methods, `wherry-admin` for the kubeconfig of `listen`, or a controller such as `job-controller`. */
+  /** The author is `test` for `Cluster`'s methods, `wherry-admin` for `listen`'s kubeconfig, or a component's name. */
   readonly author: string;
-  /** A deletion that must wait is an `update` first. */
+  /** A deletion that waits for a finalizer or a grace period appears as an `update`, and later as a `delete`. */
   readonly verb: "create" | "update" | "delete";
   readonly kind: string;
   readonly namespace?: string;
@@ -93,25 +95,27 @@ export interface Write<T = CustomObject> {
   readonly object: T;
 }
 
-export type WriteFilter = Partial<Omit<Write, "time" | "object">>;
+export type WriteFilter = Partial<Omit<Write, "time" | "object">> & Pick<KindScope, "apiVersion">;
 
 export interface Fault {
-  /** `drop` ends the open watches of the kind, and takes no other key. */
+  /** The status code to fail with. `drop` instead ends the open watches of the kind. */
   readonly error: 409 | 429 | 500 | 503 | "drop";
   readonly verb?: "get" | "list" | "watch" | "create" | "update" | "patch" | "delete" | "deletecollection";
   readonly kind?: string;
-  /** If absent, only requests for the object itself fail. */
+  /** The API version picks the group if two groups have the kind. The fault applies to all versions of that group. */
+  readonly apiVersion?: string;
+  /** Without a subresource, only requests for the object itself fail. */
   readonly subresource?: string;
   readonly namespace?: string;
   readonly name?: string;
-  /** As in `Write`. If absent, anyone's requests fail. */
+  /** The sender, named as in `Write.author`. Without an author, anyone's requests fail. */
   readonly author?: string;
-  /** 1 by default. May be `Infinity`. */
+  /** How many requests fail. The default is 1, and `Infinity` is allowed. */
   readonly times?: number;
 }
 
 export interface InjectedFault {
-  /** How many requests have failed by it. */
+  /** How many requests this fault has failed, or how many watches it has ended. */
   readonly hits: number;
   clear(): void;
 }
@@ -119,33 +123,36 @@ export interface InjectedFault {
 /** A path, YAML or JSON text, an object, or an array of these. */
 export type Manifests = string | object | readonly (string | object)[];
 
-/** Objects come and go as copies. A refusal is an `Error` with the `code`, `reason` and `details` of its Status. */
+/**
+ * A cluster for a test. It copies the objects that it takes and returns. A refused request rejects with an `Error` that
+ * has the `code`, `reason` and `details` of its Status.
+ */
 export interface Cluster extends AsyncDisposable {
-  /** As `kubectl apply`. Once all has been read it tries every object, and then rejects if any was refused. */
+  /** Applies manifests like `kubectl apply`: reads all input, tries every object, and rejects if any was refused. */
   apply(manifests: Manifests, options?: { readonly namespace?: string }): Promise<CustomObject[]>;
   create<T = CustomObject>(object: object): Promise<T>;
   update<T extends object>(object: T, options?: { readonly subresource?: string }): Promise<T>;
-  get<K extends keyof Kinds>(kind: K, name: string, scope?: Scope): Promise<Kinds[K]>;
-  get<T = CustomObject>(kind: string, name: string, scope?: Scope): Promise<T>;
+  get<K extends keyof Kinds>(kind: K, name: string, scope?: KindScope): Promise<Kinds[K]>;
+  get<T = CustomObject>(kind: string, name: string, scope?: KindScope): Promise<T>;
   list<K extends keyof Kinds>(kind: K, selection?: Selection): Promise<Kinds[K][]>;
   list<T = CustomObject>(kind: string, selection?: Selection): Promise<T[]>;
   patch<K extends keyof Kinds>(kind: K, name: string, patch: object, options?: PatchOptions): Promise<Kinds[K]>;
   patch<T = CustomObject>(kind: string, name: string, patch: object, options?: PatchOptions): Promise<T>;
-  delete(kind: string, name: string, options?: DeleteOptions): Promise<void>;
+  delete(kind: string, name: string, options?: DeletionOptions): Promise<void>;
   logs(
     pod: string,
     options?: { readonly namespace?: string; readonly container?: string; readonly previous?: boolean },
   ): Promise<string>;
 
-  /** What there is now as `ADDED`, and then each change, until the loop is left or the cluster stops. */
+  /** Yields the existing objects as `ADDED` and then each change, until the loop is left or the cluster stops. */
   watch<K extends keyof Kinds>(kind: K, selection?: Selection): AsyncIterableIterator<WatchEvent<Kinds[K]>>;
   watch<T = CustomObject>(kind: string, selection?: Selection): AsyncIterableIterator<WatchEvent<T>>;
-  /** Every write since the cluster was made or forked, in order. */
+  /** Returns the writes since the cluster was created or forked, in order. */
   history<K extends keyof Kinds>(filter: WriteFilter & { readonly kind: K }): Write<Kinds[K]>[];
   history<T = CustomObject>(filter?: WriteFilter): Write<T>[];
   /**
-   * Waits until the object exists and passes the test. Winds a virtual clock meanwhile, unless the cluster is
-   * listening: a process outside needs real time.
+   * Waits until the object exists and passes the test. It advances a virtual clock meanwhile, unless the cluster is
+   * listening, because another process needs real time.
    */
   waitFor(kind: string, name: string, test: "deleted", options?: WaitOptions): Promise<undefined>;
   waitFor<K extends keyof Kinds>(
@@ -161,16 +168,16 @@ export interface Cluster extends AsyncDisposable {
     options?: WaitOptions,
   ): Promise<T>;
 
-  /** Resolves when nothing is left to do at this instant. */
+  /** Resolves when the controllers have nothing left to do at the clock's current time. */
   settle(): Promise<void>;
   readonly clock: {
     now(): Date;
-    /** Fires every timer on the way, in order. */
+    /** Moves the clock forward, and fires every timer that comes due, in order. */
     advance(duration: Duration): Promise<void>;
   };
   readonly nodes: {
     add(name?: string, shape?: NodeShape): Promise<Kinds["Node"]>;
-    /** As if it had lost power. */
+    /** Stops a node as if it had lost power. */
     fail(name: string): Promise<void>;
     revive(name: string): Promise<void>;
   };
@@ -178,9 +185,9 @@ export interface Cluster extends AsyncDisposable {
   behave(behavior: Behavior): Promise<void>;
   inject(fault: Fault): InjectedFault;
 
-  /** An independent copy with the same objects, time and behaviours, and no history, faults or port. */
+  /** Starts an independent copy with the same objects, time and behaviours, but no history, faults or port. */
   fork(options?: Pick<ClusterOptions, "seed" | "controllers" | "routes">): Promise<Cluster>;
-  /** Opens a port on loopback, and gives the text of an administrator's kubeconfig. Writes it to `file`, if given. */
+  /** Opens a loopback port and returns an administrator's kubeconfig as text. It also writes it to any `file`. */
   listen(options?: { readonly port?: number; readonly file?: string }): Promise<string>;
   stop(): Promise<void>;
 }

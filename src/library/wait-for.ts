@@ -3,10 +3,10 @@ import { UserError } from "../model/meta/errors.ts";
 import { type KubeObject, keyOf } from "../model/meta/object.ts";
 import { formatDuration } from "../model/values/time.ts";
 import { realClock } from "../time/real-clock.ts";
-import { checkName, checkOptions, type Shape, scopeShape } from "./arguments.ts";
+import { checkName, checkOptions, type OptionTypes, scopeOptionTypes } from "./arguments.ts";
 import { copyOf } from "./copies.ts";
-import type { Engine } from "./engine.ts";
-import { nameIn } from "./kinds.ts";
+import type { Harness } from "./harness.ts";
+import { objectNameOf } from "./kinds.ts";
 import { millisecondsOf } from "./options.ts";
 import type { WaitOptions } from "./types.ts";
 
@@ -14,14 +14,14 @@ const VIRTUAL_TIMEOUT_MS = 600_000;
 /** Test runners give up after 5 s. This is shorter, so that users see this timeout's message and not the runner's. */
 const REAL_TIMEOUT_MS = 4_000;
 
-const waitShape: Shape<WaitOptions> = { ...scopeShape, timeout: "any" };
+const waitOptionTypes: OptionTypes<WaitOptions> = { ...scopeOptionTypes, timeout: "any" };
 
-export interface Wish<T> {
+export interface WaitRequest<T> {
   readonly kind: string;
   readonly name: string;
   readonly test: "deleted" | ((object: T) => unknown);
   readonly options: WaitOptions | undefined;
-  readonly windsClock: boolean;
+  readonly advancesClock: boolean;
 }
 
 /** The calls of the user's test function that have not yet returned. */
@@ -44,8 +44,8 @@ async function finishInTime(pendingTests: PendingTests, signal: AbortSignal): Pr
  * Advances the clock one timer instant at a time, so that concurrent waits take turns, and virtual time stands still
  * while a test function runs.
  */
-async function windUntil(
-  { clock }: Engine,
+async function advanceUntil(
+  { clock }: Harness,
   deadlineMs: number,
   pendingTests: PendingTests,
   signal: AbortSignal,
@@ -67,16 +67,16 @@ async function windUntil(
   }
 }
 
-export async function waitFor<T>(engine: Engine, request: Wish<T>): Promise<T | undefined> {
-  engine.requireRunning();
-  const { kind, name, test, options, windsClock } = request;
+export async function waitFor<T>(harness: Harness, request: WaitRequest<T>): Promise<T | undefined> {
+  harness.requireRunning();
+  const { kind, name, test, options, advancesClock } = request;
   checkName(name);
-  checkOptions(options, waitShape, "waitFor");
+  checkOptions(options, waitOptionTypes, "waitFor");
   if (test !== "deleted" && typeof test !== "function") throw new UserError('the test is a function, or "deleted"');
-  const timeoutMs = millisecondsOf(options?.timeout ?? (windsClock ? VIRTUAL_TIMEOUT_MS : REAL_TIMEOUT_MS));
-  const deadlineMs = windsClock ? engine.clock.now() + timeoutMs : Number.POSITIVE_INFINITY;
-  const { resource, storedAs } = engine.kindNamed(kind, options);
-  const target = nameIn(resource, name, options);
+  const timeoutMs = millisecondsOf(options?.timeout ?? (advancesClock ? VIRTUAL_TIMEOUT_MS : REAL_TIMEOUT_MS));
+  const deadlineMs = advancesClock ? harness.clock.now() + timeoutMs : Number.POSITIVE_INFINITY;
+  const { resource, storedAs } = harness.findKind(kind, options);
+  const target = objectNameOf(resource, name, options);
   const finished = new AbortController();
   const pendingTests = new Set<Promise<void>>();
   let outcome: { readonly object: T | undefined } | undefined;
@@ -99,32 +99,32 @@ export async function waitFor<T>(engine: Engine, request: Wish<T>): Promise<T | 
   }
 
   function startTest(stored: KubeObject | undefined): void {
-    if (engine.clock.now() > deadlineMs) return;
+    if (harness.clock.now() > deadlineMs) return;
     const pending = runTest(stored).finally(() => pendingTests.delete(pending));
     pendingTests.add(pending);
   }
 
   // The object is read from the cache and not through the API, so that injected faults do not affect the wait.
-  const { storage } = engine.parts;
+  const { storage } = harness.cluster;
   const storedResource = storedAs?.resource ?? resource;
   const unsubscribe = storage.watch(storedResource, storage.revision, ({ object, deleted }) => {
     if (keyOf(object.metadata) === keyOf(target)) startTest(deleted ? undefined : object);
   });
-  engine.signal.addEventListener("abort", () => finished.abort(), { signal: finished.signal });
+  harness.signal.addEventListener("abort", () => finished.abort(), { signal: finished.signal });
   try {
     startTest(storage.get(storedResource, target));
-    if (windsClock) await windUntil(engine, deadlineMs, pendingTests, finished.signal);
+    if (advancesClock) await advanceUntil(harness, deadlineMs, pendingTests, finished.signal);
     else await sleep(realClock, timeoutMs, finished.signal);
   } finally {
     finished.abort();
     unsubscribe();
   }
-  await engine.settling(() => {});
+  await harness.runAndSettle(() => {});
   if (outcome) return outcome.object;
   const { describeTimeout } = await import("./timeout-details.ts");
   const goal = test === "deleted" ? "was not deleted" : last ? "did not pass the test" : "did not appear";
-  const waited = `${formatDuration(timeoutMs)} of ${windsClock ? "virtual" : "real"} time`;
+  const waited = `${formatDuration(timeoutMs)} of ${advancesClock ? "virtual" : "real"} time`;
   const headline = `${kind} ${keyOf(target)} ${goal} within ${waited}`;
-  const details = describeTimeout(storage, { resource, target, object: last, thrown, nowMs: engine.clock.now() });
+  const details = describeTimeout(storage, { resource, target, object: last, thrown, nowMs: harness.clock.now() });
   throw new Error(`${headline}\n${details}`, { cause: thrown });
 }

@@ -1,43 +1,43 @@
 import { EventEmitter, on } from "node:events";
-import { checkOptions, selectionShape } from "./arguments.ts";
+import { checkOptions, selectionOptionTypes } from "./arguments.ts";
 import { copyOf } from "./copies.ts";
-import type { Engine } from "./engine.ts";
-import { TEST_USER } from "./engine.ts";
+import type { Harness } from "./harness.ts";
+import { TEST_USER } from "./harness.ts";
 import type { Selection, WatchEvent } from "./types.ts";
 
-/** Starts at the call, not at the first `next()`, so that no write made in between is missed. */
+/** The watch starts at this call and not at the first `next()`, so that it misses no write in between. */
 export function watch<T>(
-  engine: Engine,
+  harness: Harness,
   kindName: string,
   selection: Selection = {},
 ): AsyncIterableIterator<WatchEvent<T>> {
-  engine.requireRunning();
-  checkOptions(selection, selectionShape, "watch");
+  harness.requireRunning();
+  checkOptions(selection, selectionOptionTypes, "watch");
   const { namespace, labelSelector, fieldSelector } = selection;
-  const kind = engine.kindNamed(kindName, selection);
+  const kind = harness.findKind(kindName, selection);
   const { group, version, plural, namespaced } = kind.resource;
-  const { api } = engine.parts;
+  const { api } = harness.cluster;
   const emitter = new EventEmitter();
-  const leaving = new AbortController();
+  const stopping = new AbortController();
   const events = on(emitter, "event", { close: ["end"] });
-  const leave = () => leaving.abort();
-  engine.signal.addEventListener("abort", leave, { signal: leaving.signal });
-  // It can be dropped while it is still being opened.
-  const forgetOpening = api.registry.onRemoval(kind, leave);
+  const stop = () => stopping.abort();
+  harness.signal.addEventListener("abort", stop, { signal: stopping.signal });
+  // A `drop` fault must also end a watch that is still being opened.
+  const cancelRemovalListener = api.registry.onRemoval(kind, stop);
   const target = { group, version, plural, namespace: namespaced ? namespace : undefined };
   api
-    .watch({ ...target, user: engine.user, fieldManager: TEST_USER, verb: "watch", labelSelector, fieldSelector })
+    .watch({ ...target, user: harness.user, fieldManager: TEST_USER, verb: "watch", labelSelector, fieldSelector })
     .then(({ run }) => {
-      forgetOpening();
-      return run((event) => emitter.emit("event", event), leaving.signal);
+      cancelRemovalListener();
+      return run((event) => emitter.emit("event", event), stopping.signal);
     })
     .then(
       () => emitter.emit("end"),
       (error) => emitter.listenerCount("error") > 0 && emitter.emit("error", error),
     )
     .finally(() => {
-      forgetOpening();
-      leave();
+      cancelRemovalListener();
+      stop();
     });
   return {
     [Symbol.asyncIterator]() {
@@ -48,7 +48,7 @@ export function watch<T>(
       return done ? { done, value: undefined } : { done: false, value: copyOf(value[0]) };
     },
     async return() {
-      leave();
+      stop();
       await events.return?.();
       return { done: true, value: undefined };
     },

@@ -1,4 +1,4 @@
-// A finding points at the part of the change that caused it. Each change here also holds a harmless edit that comes first.
+// A finding points at the part of the change that caused it, even if a harmless edit comes first.
 import { describe, expect, test } from "vitest";
 import { pod, startCluster, workload } from "../../test/support/cluster.ts";
 import { autoscaler, configMap, manifestsOf, planOf, quota, running, service } from "../../test/support/plan.ts";

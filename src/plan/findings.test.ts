@@ -135,6 +135,15 @@ describe.each(modes)("in %s mode", (mode) => {
     }
   });
 
+  test.for([{ stringData: { pin: 4711 } }, { data: { pin: 4711 } }, { data: { pin: "4711!" } }, { data: ["4711"] }])(
+    "a malformed Secret is refused without its short value: %j",
+    async (body) => {
+      const { objects } = await planOf([secret("key")], [secret("key", body)], { mode });
+      expect(objects).toMatchObject([{ action: "rejected", findings: [{ code: "invalid" }] }]);
+      expect(JSON.stringify(objects)).not.toContain("4711");
+    },
+  );
+
   test("replicas that leave the manifest are reset", async () => {
     expect((await planOf([web({ replicas: 5 })], [web({ replicas: undefined })], { mode })).of("web")).toMatchObject({
       rollout: { podsDeleted: 4, minAvailable: 1 },

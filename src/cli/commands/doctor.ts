@@ -8,7 +8,7 @@ function describe({ subject, detail, remedy }: HostCheck): string {
   return remedy ? `FAIL  ${subject}: ${detail}\n      To mend it: ${remedy}` : `ok    ${subject}: ${detail}`;
 }
 
-export async function requireFitHost(flags: HostFlags): Promise<void> {
+export async function requireContainerHost(flags: HostFlags): Promise<void> {
   const faults = (await checkHost(flags, realClock)).filter(({ remedy }) => remedy);
   if (faults.length > 0)
     throw new UserError(`this host cannot run real containers yet:\n${faults.map(describe).join("\n")}`);

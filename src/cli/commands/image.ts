@@ -5,7 +5,7 @@ import { runProgram } from "../../node/programs.ts";
 import type { HostFlags } from "../host-flags.ts";
 import { printable } from "../terminal.ts";
 
-/** CRI has no call for this, so it takes containerd's own client. */
+/** CRI has no call that imports an image, so this runs containerd's own client, `ctr`. */
 export async function loadImage(file: string, { criSocket }: Pick<HostFlags, "criSocket">): Promise<void> {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new UserError(`${file} is not a file`);
   const args = ["--address", criSocket, "--namespace", "k8s.io", "images", "import", resolve(file)];

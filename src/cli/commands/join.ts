@@ -17,8 +17,8 @@ interface JoinFlags extends HostFlags {
   readonly dataDir?: string;
 }
 
-/** No message quotes what was given, which may be the token in the wrong place. */
-function checked(url: string, { token, caHash, nodeName }: JoinFlags): string {
+/** Returns the server's origin. No error quotes an argument, because it may be a misplaced token. */
+function checkArguments(url: string, { token, caHash, nodeName }: JoinFlags): string {
   const full = url.includes("://") ? url : `https://${url}`;
   if (!/^https:\/\/[^/@]+\/?$/.test(full) || !URL.canParse(full) || parseBootstrapToken(url)) {
     throw new UserError("the server is a URL such as https://192.0.2.1:6443");
@@ -35,8 +35,8 @@ function checked(url: string, { token, caHash, nodeName }: JoinFlags): string {
 }
 
 export async function join(url: string, flags: JoinFlags): Promise<void> {
-  const server = checked(url, flags);
-  if (flags.runtime === "cri") await (await import("./doctor.ts")).requireFitHost(flags);
+  const server = checkArguments(url, flags);
+  if (flags.runtime === "cri") await (await import("./doctor.ts")).requireContainerHost(flags);
   const folder = resolve(flags.dataDir ?? defaultDataFolder());
   const print = (line: string) => process.stdout.write(printable(`${line}\n`));
   const onSwitch = (next: string | undefined) =>

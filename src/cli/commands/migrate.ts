@@ -8,7 +8,7 @@ import { liveSelectors } from "../../migrate/live.ts";
 import { type FileResult, isChanged, totalsOf } from "../../migrate/report.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { realClock } from "../../time/real-clock.ts";
-import { describeFailure, printable, printError } from "../terminal.ts";
+import { describeFailure, printable, printableLine, printError } from "../terminal.ts";
 
 interface MigrateFlags {
   readonly write?: boolean;
@@ -35,7 +35,7 @@ export async function migrate(paths: string[], flags: MigrateFlags): Promise<voi
     const { unreadableFiles, errors, changedFiles } = totalsOf(files);
     process.exitCode = unreadableFiles > 0 ? 2 : errors > 0 || (flags.check && changedFiles > 0) ? 1 : 0;
   } catch (error) {
-    // Status 1 would say that the files were looked at.
+    // Status 1 means that the files were checked and need work, so a failure exits with 2.
     printError(describeFailure(error));
     process.exitCode = 2;
   }
@@ -76,7 +76,7 @@ function print(files: readonly FileResult[], flags: MigrateFlags, isFilter: bool
   const { write: written = false, check = false, output } = flags;
   if (output !== "text") {
     const report = output === "json" ? jsonReport(files, written) : sarifReport(files, written, manifest.version);
-    // The escapes of `printable` are also JSON's.
+    // `printable` writes control characters as \u escapes, so the result is still valid JSON.
     process.stdout.write(`${printable(JSON.stringify(report, undefined, 2))}\n`);
     return;
   }
@@ -84,11 +84,11 @@ function print(files: readonly FileResult[], flags: MigrateFlags, isFilter: bool
     const bytes = Buffer.concat(isFilter ? files.map(({ after }) => after) : files.filter(isChanged).map(diffOf));
     process.stdout.write(process.stdout.isTTY ? forTerminal(bytes.toString(), !isFilter) : bytes);
   }
-  const oneLine = (text: string) => printable(text).replaceAll("\n", "\\n");
   const findings = findingLines(files, check).map(
-    ({ place, level, text }) => `${oneLine(place)}: ${coloured(level, level, process.stderr)}: ${oneLine(text)}`,
+    ({ place, level, text }) =>
+      `${printableLine(place)}: ${coloured(level, level, process.stderr)}: ${printableLine(text)}`,
   );
-  const summary = summaryLines(files, written || (isFilter && !check)).map(oneLine);
+  const summary = summaryLines(files, written || (isFilter && !check)).map(printableLine);
   process.stderr.write(`${[...findings, ...summary].join("\n")}\n`);
 }
 

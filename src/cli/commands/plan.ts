@@ -10,7 +10,7 @@ import { COULD_NOT_PLAN, type PlanFlags } from "../plan-flags.ts";
 import { asJson } from "../plan-output/json.ts";
 import { asMarkdown } from "../plan-output/markdown.ts";
 import { asText } from "../plan-output/text.ts";
-import { describeFailure, passedOver, printError } from "../terminal.ts";
+import { describeFailure, describeSkippedFiles, printError } from "../terminal.ts";
 import { logRecords } from "../verbose-log.ts";
 
 const failingSeverities = { error: ["error"], warning: ["error", "warning"], never: [] as string[] };
@@ -41,8 +41,8 @@ export async function plan(flags: PlanFlags): Promise<void> {
     const behaviors = await behaviorsOf(flags);
     const skipped: string[] = [];
     const change = await readChange(flags, (files) => skipped.push(...files));
-    if (skipped.length > 0) printError(passedOver(skipped.length));
-    // A render that failed before a pipe gives nothing, and must not pass for a harmless change.
+    if (skipped.length > 0) printError(describeSkippedFiles(skipped.length));
+    // A failed `helm template | wherry plan -f -` gives empty input, which must not look like a harmless change.
     if (change.manifests.length === 0 && !((prune || mode === "helm") && change.history?.length))
       throw new UserError(`there are no objects in ${flags.filename.join(", ")}`);
     const records = new RecordStream();

@@ -1,10 +1,10 @@
 import { resetHost } from "../../node/host/reset.ts";
 import { realClock } from "../../time/real-clock.ts";
 import type { HostFlags } from "../host-flags.ts";
-import { requireFitHost } from "./doctor.ts";
+import { requireContainerHost } from "./doctor.ts";
 
 export async function reset(flags: HostFlags): Promise<void> {
-  await requireFitHost(flags);
+  await requireContainerHost(flags);
   const count = await resetHost(flags, realClock);
   const pods = `${count} ${count === 1 ? "pod" : "pods"}`;
   process.stdout.write(

@@ -8,7 +8,7 @@ import { printError } from "../terminal.ts";
 const forwardedSignals = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 const statusOfSignal = (signal: NodeJS.Signals) => 128 + constants.signals[signal];
 
-/** The exit status as a shell would give it. */
+/** Resolves with the child's exit status, as a shell would report it. */
 function statusOf(child: ChildProcess, program: string): Promise<number> {
   return new Promise((resolve) => {
     child.on("exit", (code, signal) => resolve(signal ? statusOfSignal(signal) : (code ?? 1)));
@@ -37,7 +37,7 @@ export async function run([program = "", ...args]: readonly string[], flags: Clu
     const { refused } = await applyFiles((line) => process.stderr.write(`${line}\n`));
     if (refused > 0)
       throw new UserError(`${program} was not run, because ${refused} of the objects could not be applied`);
-    // With the second, envtest uses this cluster in place of starting its own.
+    // USE_EXISTING_CLUSTER makes envtest use this cluster, and not start its own.
     const env = { ...process.env, KUBECONFIG: kubeconfigPath, USE_EXISTING_CLUSTER: "true" };
     if (!interruption) child = spawn(program, args, { stdio: "inherit", env });
     status = child ? await statusOf(child, program) : statusOfSignal(interruption ?? "SIGINT");

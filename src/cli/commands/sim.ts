@@ -14,33 +14,33 @@ const nodeReports = {
   revive: "has power again",
 };
 
-/** Gives the cluster's time afterwards. */
-async function control(path: string, { kubeconfig }: SimFlags): Promise<string> {
+/** Sends a request to the simulation's controls, and returns the cluster's time after it. */
+async function sendControl(path: string, { kubeconfig }: SimFlags): Promise<string> {
   const connection = await readKubeconfig(kubeconfig);
   const transport = new HttpTransport(connection, realClock);
   let now = "";
   try {
-    // As a stream, which has no time limit: winding a busy cluster through a week takes a while.
+    // The request is a stream, which has no timeout, because advancing a busy cluster by a week can take long.
     await transport.stream({ method: "POST", path: `/sim/${path}` }, (reply) => {
       ({ now } = reply as { now: string });
     });
     return now;
   } catch (error) {
     if (!(error instanceof StatusError)) throw error;
-    const isForeign = error.code === 404 && !error.details?.name;
-    throw new UserError(isForeign ? `${connection.server} is not a Wherry cluster` : error.message, { cause: error });
+    const isNotWherry = error.code === 404 && !error.details?.name;
+    throw new UserError(isNotWherry ? `${connection.server} is not a Wherry cluster` : error.message, { cause: error });
   } finally {
     transport.close();
   }
 }
 
 export async function advanceClock(duration: string, flags: SimFlags): Promise<void> {
-  const now = await control(`clock/advance?by=${encodeURIComponent(duration)}`, flags);
+  const now = await sendControl(`clock/advance?by=${encodeURIComponent(duration)}`, flags);
   process.stdout.write(printable(`The cluster's time is now ${now}.\n`));
 }
 
 export async function changeNode(action: keyof typeof nodeReports, name: string, flags: SimFlags): Promise<void> {
   if (!name) throw new UserError("the node's name is empty");
-  await control(`nodes/${encodeURIComponent(name)}/${action}`, flags);
+  await sendControl(`nodes/${encodeURIComponent(name)}/${action}`, flags);
   process.stdout.write(printable(`Node ${name} ${nodeReports[action]}.\n`));
 }

@@ -19,7 +19,7 @@ interface UpFlags extends ClusterFlags, HostFlags, StoreFlags {
 async function realNodeOf(flags: UpFlags, dataDir: string | undefined) {
   if (!dataDir)
     throw new UserError("--runtime cri needs a data folder, since containers outlive Wherry: leave out --memory");
-  await (await import("./doctor.ts")).requireFitHost(flags);
+  await (await import("./doctor.ts")).requireContainerHost(flags);
   const { criSocket, cniConfDir } = flags;
   return { realNode: { criSocket, cniConfDir, folder: join(dataDir, "node") }, nodes: flags.nodes ?? 0 };
 }

@@ -11,7 +11,7 @@ interface WhyFlags extends RunningClusterFlags {
   readonly output: "text" | "json";
 }
 
-/** Takes `pod/web-0` or `pod web-0`. */
+/** Parses an object's type and name, written as `pod/web-0` or as `pod web-0`. */
 function parseObject(words: readonly string[]): { type: string; name: string } {
   const [type, name, ...surplus] = words.flatMap((word) => word.split("/"));
   if (!type || !name || surplus.length > 0) throw new UserError("name one object, as in: wherry why pod/web-0");

@@ -1,4 +1,4 @@
-// The pieces that the text and the markdown formats share.
+// The helpers that plan's text and markdown formats share.
 import type { ObjectPlan, PlanFinding, PodCounts, Rollout } from "../../plan/report/report.ts";
 import { timeOf } from "../../plan/report/summary.ts";
 import { printable } from "../terminal.ts";

@@ -3,9 +3,9 @@ import { describeRollout, kindOf, summaryOf } from "../../plan/report/summary.ts
 import { hasNothingToReport, locationOf, nameOf, oneLine, timelineOf } from "./phrases.ts";
 
 const codes = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
-type Paint = (style: keyof typeof codes, text: string) => string;
+type Styler = (style: keyof typeof codes, text: string) => string;
 
-const marks = {
+const symbols = {
   create: ["+", "green"],
   update: ["~", "yellow"],
   delete: ["-", "red"],
@@ -14,7 +14,7 @@ const marks = {
 } as const;
 const colours = { error: "red", warning: "yellow", info: "cyan" } as const;
 
-function findingLines(finding: PlanFinding, paint: Paint): string[] {
+function findingLines(finding: PlanFinding, paint: Styler): string[] {
   const { severity, code, message, remedy } = finding;
   return [
     `${paint(colours[severity], `${severity} ${code}`)} at ${oneLine(locationOf(finding))}`,
@@ -23,9 +23,9 @@ function findingLines(finding: PlanFinding, paint: Paint): string[] {
   ];
 }
 
-function objectLines(object: ObjectPlan, paint: Paint): string[] {
+function objectLines(object: ObjectPlan, paint: Styler): string[] {
   const { action, changes, findings, warnings } = object;
-  const [mark, colour] = marks[action];
+  const [mark, colour] = symbols[action];
   const heading = `${paint(colour, mark)} ${paint("bold", oneLine(`${kindOf(object)} ${nameOf(object)}`))} ${paint(colour, action)}`;
   if (hasNothingToReport(object)) return [heading];
   const details = [
@@ -40,7 +40,7 @@ function objectLines(object: ObjectPlan, paint: Paint): string[] {
 }
 
 export function asText(plan: Plan, isColoured: boolean): string {
-  const paint: Paint = (style, text) => (isColoured ? `\x1b[${codes[style]}m${text}\x1b[0m` : text);
+  const paint: Styler = (style, text) => (isColoured ? `\x1b[${codes[style]}m${text}\x1b[0m` : text);
   const section = (title: string, items: readonly string[]) =>
     items.length > 0 ? ["", paint("bold", title), ...items.map((item) => `  ${oneLine(item)}`)] : [];
   return [

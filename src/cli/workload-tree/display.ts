@@ -15,14 +15,14 @@ const CHILDREN_SHOWN_MAX = 12;
 type Display = (trees: readonly TreeNode[]) => void;
 
 interface TreeLine {
-  /** The box-drawing characters before the mark. */
+  /** The box-drawing characters before the state's symbol. */
   readonly prefix: string;
   readonly text: string;
   readonly state?: WorkloadState;
 }
 
 const ansiColours = { red: 31, green: 32, yellow: 33 };
-const marks = {
+const symbols = {
   failed: { symbol: "✕", colour: "red", urgency: 2 },
   stuck: { symbol: "!", colour: "red", urgency: 2 },
   progressing: { symbol: "…", colour: "yellow", urgency: 1 },
@@ -36,7 +36,7 @@ function linesOf({ title, summary, state, children }: TreeNode, prefix = "", ind
   // If not all children fit, those that are done are the first to be left out.
   const shown =
     hidden > 0
-      ? children.toSorted((a, b) => marks[b.state].urgency - marks[a.state].urgency).slice(0, -hidden)
+      ? children.toSorted((a, b) => symbols[b.state].urgency - symbols[a.state].urgency).slice(0, -hidden)
       : children;
   const below = shown.flatMap((child, index) => {
     const isLast = index === children.length - 1;
@@ -47,7 +47,7 @@ function linesOf({ title, summary, state, children }: TreeNode, prefix = "", ind
 }
 
 function markOf(state: WorkloadState): string {
-  const { symbol, colour } = marks[state];
+  const { symbol, colour } = symbols[state];
   return process.env.NO_COLOR ? symbol : `\x1b[${ansiColours[colour]}m${symbol}\x1b[0m`;
 }
 

@@ -103,7 +103,7 @@ function remedyFor({ field, reason }: FieldCause): string {
   return "Client-side apply keeps a copy of the object there. Apply it server-side, and plan with --mode server.";
 }
 
-/** The server quotes a body or a patch that it cannot decode. It never quotes a Secret's value when it validates one. */
+/** The server quotes a body or a patch that it cannot decode. Its validation never quotes a Secret's value. */
 function mayQuoteBody({ code, fieldCauses }: StatusError): boolean {
   return code === 400 || code === 500 || fieldCauses.some(({ field }) => field === "patch");
 }

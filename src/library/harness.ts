@@ -1,8 +1,8 @@
-// A running cluster with the instruments that a test needs: a history, faults, and a clock that reports failures.
+// The test harness: a running cluster, with a log of its writes, injected faults, and a check for internal failures.
 
 import { privilegedUser } from "../api/auth/users.ts";
 import { directClient } from "../api/direct/client.ts";
-import { createCluster, type Cluster as Parts } from "../cluster/cluster.ts";
+import { createCluster } from "../cluster/cluster.ts";
 import { fnv32, seededRandom } from "../model/interfaces/random.ts";
 import { StatusError, UserError } from "../model/meta/errors.ts";
 import { RecordStream } from "../model/telemetry/records.ts";
@@ -14,43 +14,43 @@ import { LocalStore } from "../store/local-store.ts";
 import type { Snapshot } from "../store/store.ts";
 import { OffsetClock } from "../time/offset-clock.ts";
 import { VirtualClock } from "../time/virtual-clock.ts";
-import { Faults } from "./faults.ts";
-import { History } from "./history.ts";
+import { FaultInjector } from "./faults.ts";
+import { WriteLog } from "./history.ts";
 import { kindFinder } from "./kinds.ts";
 import { settingsFromOptions, startMsOf } from "./options.ts";
 import type { ClusterOptions } from "./types.ts";
 
-/** Keys cost more than the rest of a start, so the clusters of one process share them. */
+/** Generating keys takes longer than the rest of a start, so the clusters of one process share them. */
 let keys: ClusterKeys | undefined;
 
 /** The user behind the methods of `Cluster`. */
 export const TEST_USER = "test";
 
-export type Engine = Awaited<ReturnType<typeof startEngine>>;
+export type Harness = Awaited<ReturnType<typeof startHarness>>;
 
-/** A fork must not draw the uids that its origin drew. */
+/** A fork gets a seed of its own, because its origin's seed would generate uids that are already in use. */
 function randomOf({ seed }: ClusterOptions, snapshot: Snapshot | undefined) {
   if (seed === undefined) return undefined;
   return seededRandom(snapshot ? fnv32(`${seed} at ${snapshot.revision}`) : seed);
 }
 
-export async function startEngine(options: ClusterOptions, snapshot?: Snapshot) {
+export async function startHarness(options: ClusterOptions, snapshot?: Snapshot) {
   keys ??= createClusterKeys();
   const isVirtual = options.clock === "virtual";
   const clock = isVirtual ? new VirtualClock(startMsOf(options)) : new OffsetClock();
-  const history = new History();
+  const history = new WriteLog();
   const records = new RecordStream();
   records.subscribeToWrites(history.record);
-  const faults = new Faults();
+  const faults = new FaultInjector();
   const store = new LocalStore();
   const stopping = new AbortController();
   const failures: Error[] = [];
-  // A refusal is an ordinary event, which its controller retries. Anything else is a bug that no test should pass over.
+  // A refusal is an ordinary event, which its controller retries. Any other error is a bug, and fails the test.
   const reportError: ReportError = (context, cause) => {
     if (!(cause instanceof StatusError)) failures.push(new Error(`Wherry failed in ${context}`, { cause }));
   };
   if (snapshot) await store.load(snapshot);
-  const parts: Parts = await createCluster({
+  const cluster = await createCluster({
     settings: settingsFromOptions(options),
     store,
     isCopy: snapshot !== undefined,
@@ -68,8 +68,8 @@ export async function startEngine(options: ClusterOptions, snapshot?: Snapshot) 
     if (stopping.signal.aborted) throw new UserError("the cluster has stopped");
   };
 
-  /** Each change is followed to its end, so what a test sees never depends on how long its own I/O took. */
-  async function settling<T>(change: () => T | Promise<T>): Promise<T> {
+  /** Makes a change and waits until the controllers are idle, so that results do not depend on a test's speed. */
+  async function runAndSettle<T>(change: () => T | Promise<T>): Promise<T> {
     requireRunning();
     const changed = Promise.resolve().then(change);
     await Promise.allSettled([changed]);
@@ -81,22 +81,22 @@ export async function startEngine(options: ClusterOptions, snapshot?: Snapshot) 
 
   const user = privilegedUser(TEST_USER);
   return {
-    parts,
+    cluster,
     keys,
     clock,
     isVirtual,
     history,
     faults,
     user,
-    client: directClient(parts.api, user, TEST_USER),
-    kindNamed: kindFinder(parts.api),
+    client: directClient(cluster.api, user, TEST_USER),
+    findKind: kindFinder(cluster.api),
     signal: stopping.signal,
     reportError,
     requireRunning,
-    settling,
+    runAndSettle,
     async stop() {
       stopping.abort();
-      await parts.stop();
+      await cluster.stop();
       await clock.settle();
     },
   };
