@@ -1,6 +1,6 @@
 // A finding points at the part of the change that caused it, even if a harmless edit comes first.
 import { describe, expect, test } from "vitest";
-import { pod, startCluster, workload } from "../../test/support/cluster.ts";
+import { job, startCluster, workload } from "../../test/support/cluster.ts";
 import { autoscaler, configMap, manifestsOf, planOf, quota, running, service } from "../../test/support/plan.ts";
 import { configMaps } from "../model/generated/resources.ts";
 import { plan } from "./plan.ts";
@@ -79,13 +79,11 @@ describe("effects on other objects", () => {
     expect(of("front").findings.map(lineOf)).toEqual(["replicas: 0"]);
   });
 
-  test("a workload whose pods change for a reason outside the change is not reported", async () => {
-    const behaviors = [{ image: "slow", startAfter: "10m" }];
-    const cluster = await startCluster({ behaviors });
-    await cluster.apply(web());
-    await cluster.apply(web({ image: "slow" }));
+  test("a Job that was already failing and retrying is not blamed on the change", async () => {
+    const cluster = await startCluster();
+    await cluster.apply(job("failing", { backoffLimit: 5, annotations: { "sim.wherry/exit-code": "1" } }));
     const copy = { snapshot: await cluster.store.snapshot(), nowMs: cluster.clock.now() };
-    const { objects } = await plan({ copy, manifests: manifestsOf([pod("harmless")]), behaviors });
+    const { objects } = await plan({ copy, manifests: manifestsOf([harmless("app:1")]) });
     expect(objects.map(({ name }) => name)).toEqual(["harmless"]);
   });
 });
