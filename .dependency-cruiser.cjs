@@ -94,6 +94,16 @@ module.exports = {
       from: {},
       to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
     },
+    {
+      // Two circles of types are by nature: a kind's hooks can look up other kinds, and every object has ObjectMeta.
+      name: "no-cycles-of-types",
+      severity: "error",
+      from: {},
+      to: {
+        circular: true,
+        via: { pathNot: "^src/(api/(kind|context|registry)|model/(generated/types|meta/object))\\.ts$" },
+      },
+    },
   ],
   options: {
     exclude: "\\.test\\.ts$",

@@ -43,7 +43,7 @@ export interface ApiOptions {
   readonly nodes: NodeGateways;
   readonly outbound: Outbound;
   readonly reportError: ReportError;
-  /** Needed where servers share a store. */
+  /** Servers that share a store reserve quota in it. */
   readonly quotaReservations?: QuotaReservations | undefined;
   /** Sees each authorized request, and fails it by throwing: how tests inject faults. */
   readonly intercept?: (request: ApiRequest, kind: Kind) => void;
@@ -93,7 +93,7 @@ export class Api {
     return this.#options.outbound;
   }
 
-  /** The APIs that a process of the user's serves. One whose Service has no route is as if it were not there. */
+  /** The APIServices that a route leads to. One whose Service has no route is treated as absent. */
   routedServices(): APIService[] {
     return [...this.#options.storage.list(apiServices)].filter((each) => this.#isRouted(each));
   }

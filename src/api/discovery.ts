@@ -12,7 +12,7 @@ import { scaleKind } from "./verbs/scale.ts";
 
 export interface ServedGroup {
   readonly name: string;
-  /** The preferred one first. */
+  /** The group's versions, the preferred one first. */
   readonly versions: readonly ServedVersion[];
 }
 

@@ -19,7 +19,7 @@ export type FieldPaths = readonly (readonly string[])[];
 
 export interface Column<T> {
   readonly name: string;
-  /** `string` if absent. */
+  /** The column's OpenAPI type. The default is `string`. */
   readonly type?: string;
   readonly format?: string;
   readonly description?: string;
@@ -50,7 +50,7 @@ export interface ScaleSubresource<T> {
 export interface Operation {
   readonly type: "operation";
   readonly verbs: readonly Verb[];
-  /** As discovery lists it. Group and version are empty where they are the parent's. */
+  /** The kind that discovery lists. Its group and version are empty where they are the parent's. */
   readonly responseKind: GroupVersionKind;
   /** If set, the body is decoded as this struct, defaulted and admitted before `handle` sees it. */
   readonly bodySchema?: string;
@@ -72,16 +72,16 @@ export interface StoredAs<T, Stored extends KubeObject = KubeObject> {
 /** Hooks take canonical, defaulted objects and never mutate them. In an update, what is unchanged is `===`. */
 export interface KindDefinition<T extends KubeObject> {
   readonly resource: Resource<T>;
-  /** The generated struct of the resource, if absent. */
+  /** The kind's schema. The default is the generated struct of the resource. */
   readonly schema?: StructSchema;
-  /** A DNS subdomain, if absent. */
+  /** The format of an object's name. The default is a DNS subdomain. */
   readonly nameFormat?: Format;
   /** Built-in kinds otherwise refuse a finalizer that is neither standard nor prefixed with a domain. */
   readonly acceptsAnyFinalizer?: boolean;
   readonly defaults?: Defaults;
   /** A warning for every request on the resource. */
   readonly deprecation?: string;
-  /** It is served as JSON and YAML only, although it is built in. */
+  /** The kind is served as JSON and YAML only, although it is built in. */
   readonly lacksProtobuf?: boolean;
   /** A hint for every request on the resource. */
   readonly notice?: string;
@@ -98,11 +98,11 @@ export interface KindDefinition<T extends KubeObject> {
    * already been emptied (create) or put back (update).
    */
   prepare?(next: T, previous: T | undefined, context: Context): T;
-  /** A node registers with its status. */
+  /** A create keeps the status that was sent, as when a node registers. */
   readonly keepsStatusOnCreate?: boolean;
   /** Whether an update moves `metadata.generation`. A kind without this has no generation. */
   isNewGeneration?(next: T, previous: T): boolean;
-  /** Everything but the metadata rules that all kinds share. `at` is the root of the object. */
+  /** Checks everything but the metadata rules that all kinds share. `at` is the root of the object. */
   validate?(next: T, at: Report, previous: T | undefined, context: Context): void;
   warnings?(next: T, previous: T | undefined): readonly string[];
   /** Advice, by path, for unknown fields that are well-known mistakes. */
@@ -123,7 +123,7 @@ export interface KindDefinition<T extends KubeObject> {
   checkDeletion?(object: T, context: Context): void;
   /** Changes the object as its deletion begins. */
   beginDeletion?(object: T, context: Context): T;
-  /** Something other than `metadata.finalizers` keeps the deleted object in place. */
+  /** Whether something other than `metadata.finalizers` keeps the deleted object in place. */
   holdsDeletion?(object: T): boolean;
   readonly defaultPropagation?: DeleteOptions["propagationPolicy"];
   /** A deletion answers with the object, where other kinds answer with a Status. */
@@ -132,7 +132,7 @@ export interface KindDefinition<T extends KubeObject> {
   readonly subresources?: Readonly<Record<string, Subresource<T>>>;
   /** Field selectors beyond `metadata.name` and `metadata.namespace`. */
   readonly selectableFields?: Readonly<Record<string, (object: T) => string | number | boolean | undefined>>;
-  /** All of them, Name and Age included. Name and Created At, if absent. */
+  /** The columns of `kubectl get`, Name and Age included. The default is Name and Created At. */
   readonly columns?: readonly Column<T>[];
 
   /** For a kind that is not built in: adds its schemas to an OpenAPI document, and gives the references to them. */
@@ -153,7 +153,7 @@ export function defineKind<T extends KubeObject>(definition: KindDefinition<T>):
   let schema = definition.schema;
   const kind: Kind<T> = {
     ...definition,
-    // Built on first use: most runs touch a handful of the kinds.
+    // The schema is built on first use, since most runs touch only a few kinds.
     get schema() {
       schema ??= structSchema(definition.resource.schemaName ?? definition.resource.kind);
       return schema;

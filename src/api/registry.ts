@@ -14,7 +14,7 @@ export class Registry {
     for (const kind of kinds) this.add(kind);
   }
 
-  /** Moves with every change, so that discovery and OpenAPI documents can be kept until then. */
+  /** A number that grows with every change, so that discovery and OpenAPI documents can be cached until then. */
   get generation(): number {
     return this.#generation;
   }
@@ -55,7 +55,7 @@ export class Registry {
     this.endWatches(kind);
   }
 
-  /** Says how many there were. */
+  /** Ends every watch on a kind, and returns how many there were. */
   endWatches(kind: Kind): number {
     const listeners = [...(this.#removalListeners.get(kind) ?? [])];
     this.#removalListeners.delete(kind);

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { namespaces } from "../model/generated/resources.ts";
 import type { User } from "../model/kinds/accounts.ts";
 import { asStatusError, StatusError } from "../model/meta/errors.ts";
+import { selectedValue } from "../model/meta/field-selector.ts";
 import { resourceIdOf } from "../model/meta/resource.ts";
 import type { Cause } from "../model/telemetry/cause.ts";
 import type { RecordStream, StageRecord } from "../model/telemetry/records.ts";
@@ -13,7 +14,6 @@ import type { Credentials } from "./auth/authenticate.ts";
 import { authenticate, impersonate } from "./auth/authenticate.ts";
 import { type Authorizer, accessDenied } from "./auth/authorizer.ts";
 import type { TokenCheck } from "./auth/tokens.ts";
-import { selectedValue } from "./verbs/selection.ts";
 
 export interface ServedRequest {
   readonly code: number;

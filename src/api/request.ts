@@ -34,8 +34,8 @@ export interface AuthorizedRequest extends ApiRequest {
 export interface Reply {
   readonly code: number;
   readonly body: Json;
-  /** Text to send in place of `body`, as it comes: a log. */
+  /** A stream of text, such as a log, to send in place of `body`. */
   readonly stream?: Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
-  /** What to join the client's connection to, in place of `body`. */
+  /** A stream into a pod to join the client's connection to, in place of `body`. */
   readonly target?: StreamTarget;
 }

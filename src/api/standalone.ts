@@ -21,13 +21,13 @@ const kinds = new Map(builtInKinds.map((kind) => [`${kind.resource.apiVersion} $
 
 const kindOf = ({ apiVersion, kind }: JsonObject) => kinds.get(`${apiVersion} ${kind}`);
 
-/** With the defaults that the API gives it. Throws a `DecodeError`. */
+/** Returns the object with the defaults that the API gives it. Throws a `DecodeError` if it cannot be decoded. */
 export function defaulted(object: JsonObject): JsonObject {
   const kind = kindOf(object);
   return kind ? normalize(kind, object, undefined) : object;
 }
 
-/** For a built-in kind whose hooks consult no other object. */
+/** Returns what the API would refuse in a new object. It suits only built-in kinds whose hooks read no other object. */
 export async function faultsOf(object: JsonObject, clock: Clock): Promise<Fault[]> {
   const kind = kindOf(object);
   if (!kind) return [];

@@ -13,9 +13,9 @@ const scaleColumnsOf = ({ resource: { schemaName } }: Kind): readonly Column<Sca
 
 export interface TableOptions {
   readonly apiVersion: string;
-  /** `None`, `Metadata` or `Object`. */
+  /** How much of each object its row holds: `None`, `Metadata` or `Object`. */
   readonly includeObject: string;
-  /** A watch names its columns only once. */
+  /** Leaves out the column definitions, which a watch sends only with its first event. */
   readonly omitsColumns?: boolean;
   readonly nowMs: number;
 }
@@ -24,7 +24,7 @@ export function partialMetadataOf({ metadata }: KubeObject, apiVersion: string):
   return { kind: "PartialObjectMetadata", apiVersion, metadata };
 }
 
-/** What `kubectl get` prints. */
+/** Makes the Table that `kubectl get` prints. */
 export function tableOf(
   kind: Kind,
   objects: readonly KubeObject[],
@@ -32,7 +32,7 @@ export function tableOf(
   options: TableOptions,
 ): JsonObject {
   const { apiVersion, includeObject, omitsColumns, nowMs } = options;
-  const isScale = objects[0]?.kind === "Scale" && kind.resource.kind !== "Scale";
+  const isScale = objects[0]?.kind === "Scale" && objects[0].apiVersion === "autoscaling/v1";
   const columns: readonly Column<KubeObject>[] = isScale
     ? scaleColumnsOf(kind)
     : (kind.columns ?? [nameColumn, createdAtColumn]);

@@ -5,7 +5,7 @@ import { createInterface } from "node:readline";
 import type { Duplex } from "node:stream";
 import { json } from "node:stream/consumers";
 import { connect, type TLSSocket } from "node:tls";
-import type { Storage } from "../api/context.ts";
+import type { Storage } from "../api/storage.ts";
 import { endpointSlices, nodes, pods, services } from "../model/generated/resources.ts";
 import type { Node, Pod, Status } from "../model/generated/types.ts";
 import type { Environment } from "../model/interfaces/environment.ts";

@@ -23,7 +23,7 @@ export class AdmissionChain {
       const result = mutate(current, context);
       const object = result instanceof Promise ? await result : result;
       if (!object) continue;
-      // A literal, so that plugins see one shape of admission.
+      // An object literal, and not a spread, so that plugins always see the same hidden class.
       const { operation, resource, subresource, namespace, name, previous, normalize } = admission;
       current = { operation, resource, subresource, namespace, name, object, previous, normalize };
     }

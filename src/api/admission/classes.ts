@@ -45,7 +45,7 @@ function covers(wide: Toleration, narrow: Toleration): boolean {
   return wide.key === narrow.key && narrow.operator === "Equal" && wide.value === narrow.value;
 }
 
-/** Without those that another makes needless. Of equal ones, the first stays. */
+/** Drops each toleration that a broader one makes needless. Of equal ones, the first stays. */
 function broadest(tolerations: readonly Toleration[]): Toleration[] {
   return tolerations.filter(
     (narrow, index) =>

@@ -22,7 +22,10 @@ import { simulationAdvice } from "./simulation-hints.ts";
 import { claimResize, storageProtection } from "./storage.ts";
 import { mutatingWebhooks, validatingWebhooks } from "./webhooks/plugins.ts";
 
-/** Upstream checks before other plugins have changed the object, and so does this. */
+/**
+ * NodeRestriction runs in the mutating phase, as upstream's does, so it sees the object before later plugins change
+ * it.
+ */
 const nodeRestriction: AdmissionPlugin = {
   mutate(admission, { request, storage, clock }) {
     const nodeName = nodeNameOf(request.user);

@@ -4,7 +4,7 @@ import { type AdmissionPlugin, refusal } from "./plugin.ts";
 
 const immortal = ["default", "kube-system", "kube-public"];
 
-/** Nothing is made in a namespace that is missing or on its way out. */
+/** Refuses to create anything in a namespace that is missing or terminating. */
 export const namespaceLifecycle: AdmissionPlugin = {
   mutate(admission, { storage }) {
     const { operation, resource, namespace, name } = admission;

@@ -6,8 +6,8 @@ import { NODE_SIGNER, NODE_USER_PREFIX } from "../../model/kinds/joining.ts";
 import { audiencesOf } from "../../model/kinds/pod-references.ts";
 import { notFound } from "../../model/meta/errors.ts";
 import { deepEqual, own } from "../../model/values/json.ts";
-import type { Storage } from "../context.ts";
 import { x509 } from "../kinds/certificates/x509.ts";
+import type { Storage } from "../storage.ts";
 import { type Admission, refusal } from "./plugin.ts";
 
 /** Checks a node's write to one resource. Returns the reason to refuse it, or undefined to allow it. */

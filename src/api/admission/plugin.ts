@@ -12,25 +12,28 @@ export interface Admission<T extends KubeObject = KubeObject> {
   readonly resource: Resource;
   readonly subresource: string | undefined;
   readonly namespace: string | undefined;
-  /** Empty while a name is still to be generated. */
+  /** The object's name. It is empty while a name is still to be generated. */
   readonly name: string;
-  /** Absent in a deletion. Of another kind than the resource's in `scale`, `binding` and the like. */
+  /** The new object. It is absent in a deletion, and is of another kind in `scale`, `binding` and the like. */
   readonly object: T | undefined;
   readonly previous: T | undefined;
   /** Makes a changed object canonical and applies defaults again. */
   normalize(object: Json): T;
 }
 
-/** Refuses by throwing a `StatusError`. Runs on every write, so it returns a promise only when it must wait. */
+/**
+ * A plugin refuses by throwing a `StatusError`. It runs on every write, so it returns a promise only when it must
+ * wait.
+ */
 export interface AdmissionPlugin {
-  /** Spares it the writes that it would pass over. All come to it, if this is absent. */
+  /** Whether the plugin is called for writes to this resource. A plugin without it is called for every write. */
   concerns?(resource: Resource, subresource: string | undefined): boolean;
-  /** Gives the changed object, or nothing. */
+  /** Returns the changed object, or undefined to leave it as it is. */
   mutate?(admission: Admission, context: Context): Awaitable<KubeObject | undefined>;
   validate?(admission: Admission, context: Context): Awaitable<void>;
 }
 
-/** For `concerns`: these resources, and none of their subresources. */
+/** Makes a `concerns` that accepts these resources, and none of their subresources. */
 export function only(...resources: Resource[]): AdmissionPlugin["concerns"] {
   return ({ id }, subresource) => !subresource && resources.some((each) => each.id === id);
 }
@@ -48,7 +51,7 @@ export function refusal({ resource, name, object }: Admission, why: string, caus
   return forbidden(resource, name || (object?.metadata.generateName ?? ""), why, causes);
 }
 
-/** Several faults as upstream joins them. */
+/** Joins several messages into one, as upstream does: `[a, b]`. */
 export function joinFaults(faults: readonly string[]): string {
   const distinct = [...new Set(faults)];
   return distinct.length === 1 ? distinct.join() : `[${distinct.join(", ")}]`;

@@ -12,7 +12,7 @@ export function podLimit(cache: Cache, limits: ServerLimits): AdmissionPlugin {
     Math.max(0, Math.min(unitsOf((node as Node | undefined)?.status.allocatable?.pods), limits.pods));
   let capacity = [...cache.list(nodes)].reduce((sum, node) => sum + capacityOf(node), 0);
   let count = [...cache.list(pods)].length;
-  /** Admitted and not yet answered: a burst of them would otherwise all see the same count. */
+  /** Pods that were admitted and are not yet stored count too, or a burst of them would all see the same count. */
   let arriving = 0;
   cache.watch(nodes, cache.revision, ({ object, previous, deleted }) => {
     capacity += (deleted ? 0 : capacityOf(object)) - capacityOf(previous);

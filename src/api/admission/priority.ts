@@ -1,7 +1,7 @@
 import { pods, priorityClasses } from "../../model/generated/resources.ts";
 import type { Pod, PriorityClass } from "../../model/generated/types.ts";
 import { forbidden } from "../../model/meta/errors.ts";
-import type { Storage } from "../context.ts";
+import type { Storage } from "../storage.ts";
 import { type AdmissionPlugin, only, refusal } from "./plugin.ts";
 
 function defaultClass(storage: Storage): PriorityClass | undefined {

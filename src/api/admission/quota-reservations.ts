@@ -9,7 +9,7 @@ import { type KubeObject, type ResourceList, revisionOf } from "../../model/meta
 import type { ResourceId } from "../../model/meta/resource.ts";
 import { defineResource, type Resource } from "../../model/meta/resource.ts";
 import { formatTime, timeOf } from "../../model/values/time.ts";
-import type { Storage } from "../context.ts";
+import type { Storage } from "../storage.ts";
 import type { Admission } from "./plugin.ts";
 
 export interface Charge {
@@ -29,12 +29,12 @@ type Reservation = KubeObject & {
   }[];
 };
 
-/** One that is this old was left by a server that crashed. */
+/** A reservation that is this old was left by a server that crashed. */
 const ABANDONED_AFTER_MS = 60_000;
 
 const apiServer = { user: { username: "system:apiserver" } };
 
-// Stored, and never served.
+// The resource of reservations, which is stored and never served.
 const reservations: Resource<Reservation> = defineResource({
   group: "internal.wherry",
   version: "v1",
@@ -69,7 +69,7 @@ export class QuotaReservations {
       .reduce<ResourceList>((sum, { growth }) => addResources(sum, growth), {});
   }
 
-  /** Gives what ends the reservation, which never fails: one that is left behind runs out. */
+  /** Stores a reservation, and returns a function that ends it. That never fails, since one that is left expires. */
   async reserve(storage: Storage, namespace: string, made: readonly Charge[]): Promise<() => Promise<unknown>> {
     const { apiVersion, kind } = reservations;
     const name = `${this.#serverId}-${this.#count++}`;

@@ -6,14 +6,15 @@ import type { ResourceList } from "../../model/meta/object.ts";
 import type { ResourceId } from "../../model/meta/resource.ts";
 import { compareText, own } from "../../model/values/json.ts";
 import { addQuantities, compareQuantities } from "../../model/values/quantity.ts";
-import type { Context, Storage } from "../context.ts";
+import type { Context } from "../context.ts";
+import type { Storage } from "../storage.ts";
 import { type Admission, type AdmissionPlugin, refusal } from "./plugin.ts";
 import type { Charge, QuotaReservations } from "./quota-reservations.ts";
 
 const apiServer = { user: { username: "system:apiserver" }, subresource: "status" };
 
-/** A write that wants room. It is remembered until it has been stored or has failed. */
-interface Claim {
+/** A write that needs quota. It is remembered until it has been stored or has failed. */
+interface QuotaRequest {
   readonly admission: Admission;
   readonly isDryRun: boolean;
   /** Resolves when the request has been answered. */
@@ -75,14 +76,14 @@ function refuseIfOver(quota: ResourceQuota, used: ResourceList, growth: Resource
   );
 }
 
-/** Charges the claims of one namespace in batches, with one compare-and-swap of each quota for each batch. */
-class Cashier {
+/** Charges the writes of one namespace in batches, with one compare-and-swap of each quota for each batch. */
+class QuotaEvaluator {
   readonly #storage: Storage;
   readonly #namespace: string;
   readonly #reservations: QuotaReservations | undefined;
-  /** Charged, and on their way to the store. */
-  readonly inFlight = new Set<Claim>();
-  #waiting: Claim[] = [];
+  /** The writes that have been charged, and are on their way to the store. */
+  readonly inFlight = new Set<QuotaRequest>();
+  #waiting: QuotaRequest[] = [];
   #isBusy = false;
 
   constructor(storage: Storage, namespace: string, reservations: QuotaReservations | undefined) {
@@ -95,7 +96,7 @@ class Cashier {
     return !this.#isBusy && this.inFlight.size === 0;
   }
 
-  async submit(claim: Claim): Promise<void> {
+  async submit(claim: QuotaRequest): Promise<void> {
     this.#waiting.push(claim);
     if (this.#isBusy) return;
     this.#isBusy = true;
@@ -126,8 +127,8 @@ class Cashier {
     );
   }
 
-  /** False if a quota changed meanwhile. */
-  async #charge(batch: readonly Claim[]): Promise<boolean> {
+  /** Charges a batch. Returns false if a quota changed meanwhile, so that the batch must be tried again. */
+  async #charge(batch: readonly QuotaRequest[]): Promise<boolean> {
     const quotas = [...this.#storage.list(resourceQuotas, this.#namespace)].sort((a, b) =>
       compareText(a.metadata.name, b.metadata.name),
     );
@@ -137,7 +138,7 @@ class Cashier {
       counted: new Set<ResourceId>(),
       isCharged: false,
     }));
-    const refusals = new Map<Claim, unknown>();
+    const refusals = new Map<QuotaRequest, unknown>();
     const made: Charge[] = [];
     for (const claim of batch) {
       const { admission } = claim;
@@ -181,17 +182,17 @@ class Cashier {
 }
 
 export function resourceQuota(reservations: QuotaReservations | undefined): AdmissionPlugin {
-  const cashiers = new Map<string, Cashier>();
+  const evaluators = new Map<string, QuotaEvaluator>();
 
   function claim(admission: Admission, namespace: string, { storage, request, onDone }: Context): Promise<void> {
-    for (const [name, cashier] of cashiers) if (cashier.isIdle) cashiers.delete(name);
-    const cashier = cashiers.get(namespace) ?? new Cashier(storage, namespace, reservations);
-    cashiers.set(namespace, cashier);
+    for (const [name, evaluator] of evaluators) if (evaluator.isIdle) evaluators.delete(name);
+    const evaluator = evaluators.get(namespace) ?? new QuotaEvaluator(storage, namespace, reservations);
+    evaluators.set(namespace, evaluator);
     return new Promise((resolve, reject) => {
       const done = new Promise<void>(onDone);
       const made = { admission, isDryRun: request.dryRun ?? false, done, resolve, reject };
-      onDone(() => cashier.inFlight.delete(made));
-      void cashier.submit(made);
+      onDone(() => evaluator.inFlight.delete(made));
+      void evaluator.submit(made);
     });
   }
 

@@ -7,7 +7,7 @@ import { type AdmissionPlugin, isCreationOf, only, refusal } from "./plugin.ts";
 const VOLUME_PREFIX = "kube-api-access-";
 const MOUNT_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";
 
-// In canonical form, so that every pod shares this one object.
+// The token volume's source. It is in canonical form, so that every pod shares this one object.
 const projected: ProjectedVolumeSource = {
   sources: [
     { serviceAccountToken: { expirationSeconds: 3607, path: "token" } },

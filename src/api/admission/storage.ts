@@ -15,7 +15,7 @@ const finalizers = new Map([
   [volumeAttributesClasses.id, "kubernetes.io/vac-protection"],
 ]);
 
-/** Storage that is in use outlives a request to delete it. */
+/** Adds the finalizers that keep a claim or a volume for as long as it is in use. */
 export const storageProtection: AdmissionPlugin = {
   concerns: ({ id }, subresource) => finalizers.has(id) && !subresource,
   mutate({ operation, resource, object }) {

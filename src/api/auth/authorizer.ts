@@ -3,7 +3,7 @@ import { nodeNameOf } from "../../model/kinds/joining.ts";
 import { forbidden, type StatusError } from "../../model/meta/errors.ts";
 import type { AuthorizationMode } from "../../model/settings/settings.ts";
 import type { AccessDecision } from "../../model/telemetry/request-record.ts";
-import type { Storage } from "../context.ts";
+import type { Storage } from "../storage.ts";
 import type { Access } from "./access.ts";
 import { decideNodeAccess } from "./node-authorizer.ts";
 import { decideByRoles } from "./rbac.ts";

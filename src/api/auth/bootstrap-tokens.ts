@@ -6,7 +6,7 @@ import type { User } from "../../model/kinds/accounts.ts";
 import { AUTHENTICATED } from "../../model/kinds/accounts.ts";
 import { BOOTSTRAP_TOKEN_TYPE, bootstrapSecretName, parseBootstrapToken } from "../../model/kinds/joining.ts";
 import { isDeleting } from "../../model/meta/object.ts";
-import type { Storage } from "../context.ts";
+import type { Storage } from "../storage.ts";
 
 const GROUP = "system:bootstrappers";
 

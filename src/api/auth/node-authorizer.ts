@@ -3,15 +3,17 @@
 import { clusterRoles, persistentVolumeClaims, persistentVolumes, pods } from "../../model/generated/resources.ts";
 import type { Pod } from "../../model/generated/types.ts";
 import { claimsOf, configMapsOf, secretsOf } from "../../model/kinds/pod-references.ts";
+import { selectedValue } from "../../model/meta/field-selector.ts";
 import type { AccessDecision } from "../../model/telemetry/request-record.ts";
-import type { Storage } from "../context.ts";
-import { selectedValue } from "../verbs/selection.ts";
+import type { Storage } from "../storage.ts";
 import type { ResourceAccess } from "./access.ts";
 import { ruleAllows } from "./rules.ts";
 
 const reading = ["get", "list", "watch"];
 const changing = ["update", "patch"];
-/** The role `system:node` grants these whole, and only a node's own should be. Wherry's agent needs none of them. */
+/**
+ * The role `system:node` grants all of these, but a node should have only its own. Wherry's agent needs none of them.
+ */
 const withheld = ["csinodes", "resourceclaims", "resourceslices", "volumeattachments"];
 
 const granted: AccessDecision = { allowed: true };

@@ -6,7 +6,7 @@ import type { User } from "../../model/kinds/accounts.ts";
 import { serviceAccountUsername } from "../../model/kinds/accounts.ts";
 import { notFound, StatusError } from "../../model/meta/errors.ts";
 import type { AccessDecision } from "../../model/telemetry/request-record.ts";
-import type { Storage } from "../context.ts";
+import type { Storage } from "../storage.ts";
 import type { Access } from "./access.ts";
 import { ruleAllows } from "./rules.ts";
 

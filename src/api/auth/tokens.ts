@@ -8,7 +8,7 @@ import { AUTHENTICATED, serviceAccountGroups, serviceAccountUsername } from "../
 import type { Resource } from "../../model/meta/resource.ts";
 import type { JsonObject } from "../../model/values/json.ts";
 import { timeOf } from "../../model/values/time.ts";
-import type { Storage } from "../context.ts";
+import type { Storage } from "../storage.ts";
 import { bootstrapUserOf } from "./bootstrap-tokens.ts";
 
 /** How long a token outlives the deletion deadline of its object. */
@@ -41,7 +41,7 @@ export class Tokens {
     this.#realNow = realNow;
   }
 
-  /** With no lifetime, it lasts as long as the objects that it is bound to. */
+  /** Issues a token. One with no lifetime lasts as long as the objects that it is bound to. */
   issue(
     { metadata }: ServiceAccount,
     binding: TokenBinding,
@@ -118,14 +118,16 @@ export class Tokens {
     return { user, audiences };
   }
 
-  /** As a JSON Web Key Set, for others who verify these tokens. */
+  /** The public key as a JSON Web Key Set, for others who verify these tokens. */
   publicKeys(): JsonObject {
     const { publicKey, id } = this.#loadKeys();
     const { kty, crv, x, y } = publicKey.export({ format: "jwk" });
     return { keys: [{ use: "sig", kty, kid: id, crv, alg: "ES256", x, y }] };
   }
 
-  /** The header is never read: there is one key and one algorithm, whatever a token claims. */
+  /**
+   * The claims of a token with a good signature. Its header is never read, since there is one key and one algorithm.
+   */
   #verified(token: string): Claims | undefined {
     const [header, payload = "", signature, ...surplus] = token.split(".");
     if (!signature || surplus.length > 0) return undefined;

@@ -3,7 +3,7 @@ import { AUTHENTICATED, MASTERS } from "../../model/kinds/accounts.ts";
 
 export const anonymous: User = { username: "system:anonymous", groups: ["system:unauthenticated"] };
 
-/** One who may do anything, whatever the roles say. */
+/** A user in `system:masters`, who may do anything whatever the roles say. */
 export function privilegedUser(username: string): User {
   return { username, groups: [MASTERS, AUTHENTICATED] };
 }

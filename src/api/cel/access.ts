@@ -6,7 +6,7 @@ import { type Code, noOverload, type Scope } from "./scope.ts";
 import { BOOL, DYN, formatType, INT, join, optionalOf, parameterOf, STRING, type Type } from "./types.ts";
 import { isList, Mapping, numberIn, Optional, unbox, type Value } from "./values.ts";
 
-/** Gives nothing for what is absent. */
+/** Returns the field, entry or item, or undefined if it is absent. */
 function lookUp(container: Value | undefined, key: Value): Value | undefined {
   if (container instanceof Mapping) return container.get(key);
   if (!isList(container)) return undefined;

@@ -20,7 +20,7 @@ import {
   type Type,
   typeNamed,
 } from "./types.ts";
-import { Boxed, Optional, Table, typeNameOf, type Value } from "./values.ts";
+import { Boxed, MapLiteral, Optional, typeNameOf, type Value } from "./values.ts";
 
 const TYPE_PARTS_MAX = 100;
 
@@ -54,7 +54,7 @@ function undeclared({ name, offset }: NodeOf<"name">): never {
 }
 
 export class Compiler implements Scope {
-  /** By slot. */
+  /** The variables in scope. A variable's index is its slot in the frame. */
   readonly #variables: readonly Variable[];
 
   constructor(variables: readonly Variable[]) {
@@ -94,7 +94,7 @@ export class Compiler implements Scope {
     }
   }
 
-  /** A variable or a type. The name of either may have dots in it. */
+  /** Compiles a name that is a variable or a type. Either may have dots in it. */
   #named(node: Node): Code | undefined {
     const wanted = dottedName(node);
     const slot = this.#variables.findLastIndex(({ name }) => name === wanted);
@@ -148,7 +148,7 @@ export class Compiler implements Scope {
       type: mapOf(keys.type, values.type),
       run(frame) {
         spend(entries.length);
-        const table = new Table();
+        const table = new MapLiteral();
         const names = keys.run(frame);
         for (const [index, value] of values.run(frame).entries()) {
           if (value !== undefined) table.set(names[index] ?? null, value);

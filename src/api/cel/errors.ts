@@ -13,7 +13,7 @@ export class CompileError extends Error {
 export class EvaluationError {
   readonly message: string;
 
-  // No `Error`, since a loop may absorb thousands and a stack trace costs more than the rest of a turn.
+  // This class does not extend `Error`, because a loop may absorb thousands and stack traces are slow.
   constructor(message: string) {
     this.message = message;
   }

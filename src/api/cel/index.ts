@@ -22,7 +22,7 @@ function describe({ message, offset }: CompileError, source: string): string {
   return `ERROR: <input>:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`;
 }
 
-/** Gives the program, or says why there is none. */
+/** Returns the program, or the message of the compile error. */
 export function compile(source: string, variables: Readonly<Record<string, Type>>): Program | string {
   const compiler = new Compiler(Object.entries(variables).map(([name, type]) => ({ name, type })));
   try {

@@ -4,7 +4,7 @@ import { spend } from "./cost.ts";
 import { fail } from "./errors.ts";
 import { parseDuration, parseTimestamp } from "./library/time.ts";
 import { DYN, parameterOf, type Type } from "./types.ts";
-import { Boxed, type List, Mapping, unbox, type Value } from "./values.ts";
+import { Boxed, type CelList, Mapping, unbox, type Value } from "./values.ts";
 
 class JsonMapping extends Mapping {
   readonly json: JsonObject;
@@ -91,6 +91,6 @@ export function fromJson(json: Json | undefined, type = DYN): Value {
   if (isJsonObject(json)) return new JsonMapping(json, type);
   if (!isJsonArray(json)) return json ?? null;
   spend(json.length / 100);
-  const items: List = json.map((item) => fromJson(item, parameterOf(type)));
+  const items: CelList = json.map((item) => fromJson(item, parameterOf(type)));
   return type.keys ? Object.assign(items, { identify: identifier(type.keys) }) : items;
 }

@@ -5,20 +5,20 @@ import { asBool, decide } from "./logic.ts";
 import type { Node, NodeOf } from "./parser.ts";
 import { type Code, compileAs, type Frame, type Scope } from "./scope.ts";
 import { BOOL, DYN, formatType, INT, listOf, mapOf, optionalOf, parameterOf, type Type } from "./types.ts";
-import { isList, Mapping, Optional, Table, type Value } from "./values.ts";
+import { isList, MapLiteral, Mapping, Optional, type Value } from "./values.ts";
 
-/** One turn of a loop: the index or key, and the item or value. */
-type Turn = readonly [key: Value, item: Value];
+/** One iteration of a loop: the index or key, and the item or value. */
+type Iteration = readonly [key: Value, item: Value];
 
 interface Loop {
   readonly keyType: Type;
-  /** Of the last variable. */
+  /** The type of the loop's last variable. */
   readonly itemType: Type;
-  /** The last argument. */
+  /** The macro's last argument, compiled. */
   readonly body: Code;
-  turns(frame: Frame): Turn[];
+  turns(frame: Frame): Iteration[];
   /** Sets the variables, and runs the body unless a filter leaves this turn out. */
-  step(frame: Frame, turn: Turn): Value | undefined;
+  step(frame: Frame, turn: Iteration): Value | undefined;
 }
 
 interface Macro {
@@ -30,7 +30,7 @@ interface Macro {
 
 const TURN_COST = 3;
 
-function results({ turns, step }: Loop, frame: Frame): (readonly [...Turn, result: Value])[] {
+function results({ turns, step }: Loop, frame: Frame): (readonly [...Iteration, result: Value])[] {
   return turns(frame).flatMap((turn) => {
     const result = step(frame, turn);
     return result === undefined ? [] : [[...turn, result] as const];
@@ -62,8 +62,8 @@ const toList = (loop: Loop): Code => ({
   run: (frame) => results(loop, frame).map(([, , result]) => result),
 });
 
-function merged(maps: readonly Value[]): Table {
-  const table = new Table();
+function merged(maps: readonly Value[]): MapLiteral {
+  const table = new MapLiteral();
   for (const map of maps) {
     if (!(map instanceof Mapping)) fail("no such overload");
     for (const key of map.keys()) {
@@ -88,7 +88,8 @@ const macros = new Map(
       variables: { 3: 2, 4: 2 },
       build: (loop) => ({
         type: mapOf(loop.keyType, loop.body.type),
-        run: (frame) => results(loop, frame).reduce((table, [key, , result]) => table.set(key, result), new Table()),
+        run: (frame) =>
+          results(loop, frame).reduce((table, [key, , result]) => table.set(key, result), new MapLiteral()),
       }),
     },
     transformMapEntry: {
@@ -108,7 +109,7 @@ function nameOf(node: Node): string {
 }
 
 /** A lone variable takes a list's items, but a map's keys. */
-function turnsOf(range: Value, hasKey: boolean): Turn[] {
+function iterationsOf(range: Value, hasKey: boolean): Iteration[] {
   const items = isList(range) ? range : range instanceof Mapping ? range.keys() : fail("no such overload");
   spend(items.length / 100);
   if (!(range instanceof Mapping)) return items.map((item, index) => [BigInt(index), item]);
@@ -135,7 +136,7 @@ function loopOver(target: Node, args: readonly Node[], variables: 1 | 2, bodyTyp
     keyType,
     itemType,
     body,
-    turns: (frame) => turnsOf(range.run(frame), hasKey),
+    turns: (frame) => iterationsOf(range.run(frame), hasKey),
     step(frame, turn) {
       spend(TURN_COST);
       [frame[key.slot], frame[item.slot]] = turn;
@@ -160,7 +161,7 @@ function mappedOptional(target: Node, variable: Node, mapping: Node, flattens: b
   };
 }
 
-/** Gives nothing if the call is an ordinary one. */
+/** Compiles a macro, or returns undefined if the call is an ordinary one. */
 export function compileMacro({ name, target, args }: NodeOf<"call">, scope: Scope): Code | undefined {
   if (!target) return undefined;
   const [variable, mapping] = args;

@@ -61,7 +61,7 @@ function traversalCost(value: Value): number {
 }
 
 export class Functions {
-  /** Methods have a `#` before their names. */
+  /** The overloads by function name. A method has a `#` before its name. */
   readonly #byName = new Map<string, Overload[]>();
 
   constructor(libraries: readonly Library[]) {

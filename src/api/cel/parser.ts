@@ -7,7 +7,7 @@ type Shape =
   | { readonly type: "name"; readonly name: string }
   | { readonly type: "select"; readonly operand: Node; readonly field: string; readonly optional: boolean }
   | { readonly type: "index"; readonly operand: Node; readonly index: Node; readonly optional: boolean }
-  /** Operators and macros too. */
+  /** Operators and macros are calls too. */
   | { readonly type: "call"; readonly name: string; readonly target?: Node; readonly args: readonly Node[] }
   | { readonly type: "list"; readonly items: readonly Item[] }
   | { readonly type: "map"; readonly entries: readonly (Item & { readonly key: Node })[] };
@@ -17,14 +17,14 @@ export type NodeOf<Name extends Node["type"]> = Extract<Node, { type: Name }>;
 
 export interface Item {
   readonly value: Node;
-  /** Left out if its value is `optional.none()`. */
+  /** The item is left out if its value is `optional.none()`. */
   readonly optional: boolean;
 }
 
 const SOURCE_LENGTH_MAX = 100_000;
 const DEPTH_MAX = 250;
 
-/** From the loosest binding to the tightest. */
+/** The binary operators, from the loosest binding to the tightest. */
 const binaryLevels = [
   ["==", "!=", "<", "<=", ">", ">=", "in"],
   ["+", "-"],
@@ -37,7 +37,7 @@ export const reservedWords = new Set(
   ),
 );
 
-/** Throws a `CompileError`. */
+/** Parses an expression, or throws a `CompileError`. */
 export function parse(source: string): Node {
   if (source.length > SOURCE_LENGTH_MAX) throw new CompileError(`longer than ${SOURCE_LENGTH_MAX} characters`, 0);
   return new Parser(source).whole();
@@ -53,7 +53,7 @@ function literal(value: Value, offset: number): Node {
 }
 
 class Parser {
-  /** The next one last. */
+  /** The remaining tokens in reverse, so that the next one can be popped. */
   readonly #tokens: Token[];
   readonly #end: Token;
   #depth = 0;
@@ -85,7 +85,7 @@ class Parser {
     return new CompileError(`Syntax error: found '${this.#next.text}', expected ${wanted}`, this.#next.offset);
   }
 
-  /** Each link of a chain counts, since the tree is as deep as the chain is long. */
+  /** Counts one level of depth. Each link of a chain counts, since the tree is as deep as the chain is long. */
   #descend(): void {
     if (++this.#depth > DEPTH_MAX) throw new CompileError("the expression nests too deeply", this.#next.offset);
   }

@@ -4,9 +4,9 @@ export interface Type {
   /** `int`, `list`, `optional`, `Quantity`, `object` and so on. A single capital is a type parameter. */
   readonly name: string;
   readonly parameters: readonly Type[];
-  /** Of an object, by the names that expressions use. */
+  /** An object's fields, by the names that expressions use. */
   readonly fields?: ReadonlyMap<string, { readonly key: string; readonly type: Type }>;
-  /** Of a list whose order does not count: the fields that identify an item, or none in a set. */
+  /** For a list whose order does not count: the fields that identify an item. It is empty for a set. */
   readonly keys?: readonly string[];
 }
 

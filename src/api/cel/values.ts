@@ -3,10 +3,10 @@ import { compareText, deepEqual } from "../../model/values/json.ts";
 import { spend } from "./cost.ts";
 import { fail } from "./errors.ts";
 
-export type Value = null | boolean | bigint | number | string | Uint8Array | List | Mapping | Optional | Boxed;
+export type Value = null | boolean | bigint | number | string | Uint8Array | CelList | Mapping | Optional | Boxed;
 
 /** A list from a schema of type `set` or `map` says what identifies its items, and ignores their order. */
-export type List = readonly Value[] & { readonly identify?: (item: Value) => string };
+export type CelList = readonly Value[] & { readonly identify?: (item: Value) => string };
 
 /** A map or an object. */
 export abstract class Mapping {
@@ -39,7 +39,7 @@ export class Boxed {
   }
 }
 
-export const isList = (value: unknown): value is List => Array.isArray(value);
+export const isList = (value: unknown): value is CelList => Array.isArray(value);
 export const unbox = (value: Value): unknown => (value instanceof Boxed ? value.content : value);
 
 export function typeNameOf(value: Value): string {
@@ -65,7 +65,7 @@ function hashOf(key: Value): unknown {
 }
 
 /** A map that an expression builds. */
-export class Table extends Mapping {
+export class MapLiteral extends Mapping {
   readonly #entries = new Map<unknown, readonly [Value, Value]>();
 
   set(key: Value, value: Value): this {
@@ -82,7 +82,7 @@ export class Table extends Mapping {
   }
 }
 
-function equalLists(a: List, b: List): boolean {
+function equalLists(a: CelList, b: CelList): boolean {
   if (a.length !== b.length) return false;
   const { identify } = a;
   if (!identify) return a.every((item, index) => equal(item, b[index] ?? null));

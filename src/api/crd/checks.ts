@@ -1,4 +1,4 @@
 import { lazy } from "../lazy.ts";
 
-/** Validation needs CEL and a regular-expression engine, so it waits for the first write. */
+/** Validation of custom resources needs CEL and a regular-expression engine, so it is loaded at the first write. */
 export const checks = lazy(() => import("./validation/index.ts"));

@@ -68,7 +68,7 @@ function filter(text: string): Step | undefined {
 
 const stepSyntax = /(\.(?=\.))|\.((?:\\.|[^.[\]\\\s,@${}])*)|\[\?\(((?:"[^"]*"|'[^']*'|[^)"'])*)\)\]|\[([^\]]*)\]|\s/gy;
 
-/** Gives nothing for a path that is malformed. */
+/** Returns undefined if the path is malformed. */
 export function parseJsonPath(source: string): JsonPath | undefined {
   if (source.length > SOURCE_LENGTH_MAX) return undefined;
   const steps: Step[] = [];

@@ -118,7 +118,7 @@ export function normalizeResource(value: Json, schema: Props, options: Options =
   return new Walk(options).object(whole, schema, options.previous, keepsUnknown(schema), true) as KubeObject;
 }
 
-/** For a part of a resource, such as a default. */
+/** Normalizes a part of a resource, such as a default value. */
 export function normalizeValue(value: Json, schema: Props, options: Options): Json {
   return new Walk(options).value(value, schema, undefined);
 }

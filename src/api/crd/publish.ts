@@ -26,7 +26,7 @@ function typeFields(definitions: Definitions, metadata: "ObjectMeta" | "ListMeta
   };
 }
 
-/** Version 2 cannot say "nullable" or "and other fields", so such a value is left open, lest kubectl refuse it. */
+/** OpenAPI v2 cannot say "nullable" or "and other fields", so such a value is left open, or kubectl would refuse it. */
 function forVersion2(props: Props): Props {
   const { allOf: _, anyOf: __, oneOf: ___, not: ____, nullable, ...plain } = props;
   const required = valuesOf(props)?.nullable ? [] : props.required?.filter((key) => !props.properties?.[key]?.nullable);

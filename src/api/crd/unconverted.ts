@@ -7,7 +7,7 @@ import type { StoredAs } from "../kind.ts";
 import { normalizeResource } from "./normalize.ts";
 import type { Props } from "./schema.ts";
 
-/** `next` with whatever `whole` holds that its writer, who saw only `shown`, could not know of. */
+/** Adds to `next` whatever `whole` holds that its writer could not know of, having seen only `shown`. */
 function withHidden(next: Json, shown: Json | undefined, whole: Json | undefined): Json {
   if (shown === whole) return next;
   if (isJsonArray(next) && isJsonArray(shown) && isJsonArray(whole)) {

@@ -16,7 +16,7 @@ export class Pacer {
     this.#clock = clock;
   }
 
-  /** Gives nothing if the write may go ahead now. */
+  /** Returns a promise to wait for, or undefined if the write may go ahead now. */
   pass(): Promise<void> | undefined {
     if (this.#passed >= WRITES_PER_TURN) return new Promise((admit) => this.#waiting.push(admit));
     if (this.#passed++ === 0) this.#clock.defer(this.#nextTurn);

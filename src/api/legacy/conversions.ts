@@ -6,9 +6,9 @@ export interface OldDefault {
   readonly path: readonly string[];
   readonly before: Json;
   readonly now: Json;
-  /** It decides how pods are replaced or what is admitted. The others are limits and deadlines. */
+  /** The field decides how pods are replaced or what is admitted. The other fields are limits and deadlines. */
   readonly changesBehaviour: boolean;
-  /** It applies only while this other field is absent or has this value. */
+  /** The default applies only while this other field is absent or has this value. */
   readonly onlyIf?: { readonly path: readonly string[]; readonly is: string };
 }
 

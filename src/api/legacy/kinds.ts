@@ -68,7 +68,7 @@ function schemaOf({ retiredField }: OldWorkload, current: StructSchema): StructS
   return { ...current, fields: new Map(current.fields).set("spec", { ...spec, schema }) };
 }
 
-/** Otherwise `kubectl get all` would list each object twice, and `kubectl get rs` would warn of an ambiguous name. */
+/** Old versions have no short names or categories, or `kubectl get all` would list each object twice. */
 const unlisted = { categories: undefined, shortNames: undefined };
 
 function defineOldKind(old: OldWorkload, current: Kind): Kind {

@@ -6,7 +6,7 @@ import type { Json, JsonObject } from "../../model/values/json.ts";
 
 export type OpenApiVersion = 2 | 3;
 
-/** By struct name: its own description under "", and then its fields'. */
+/** Descriptions by struct name: the struct's own under "", and each field's under its name. */
 export type Descriptions = Readonly<Record<string, Readonly<Record<string, string>> | undefined>>;
 
 const meta = "io.k8s.apimachinery.pkg.apis.meta.v1";
@@ -63,7 +63,7 @@ export class Definitions {
     return Object.fromEntries([...this.#byId].sort(([a], [b]) => (a < b ? -1 : 1)));
   }
 
-  /** For a schema that is not built in: a custom resource's. */
+  /** Adds a schema that is not built in, such as a custom resource's, and returns a reference to it. */
   add(id: string, definition: JsonObject): JsonObject {
     this.#byId.set(id, definition);
     return this.#pointerTo(id);
@@ -76,7 +76,7 @@ export class Definitions {
     if (opaque) return this.add(opaque.id, opaque[this.version] ?? opaque[2]);
     if (!facts) throw new Error(`no schema is named ${type}`);
     if (this.#byId.has(facts.id)) return this.#pointerTo(facts.id);
-    // Reserved first, because a struct may contain itself.
+    // The id is reserved first, because a struct may contain itself.
     this.#byId.set(facts.id, {});
     return this.add(facts.id, this.#struct(type, facts));
   }
@@ -88,7 +88,9 @@ export class Definitions {
     return this.#struct(name, facts);
   }
 
-  /** Version 3 ignores what stands beside a reference, so there it is wrapped. */
+  /**
+   * Adds keywords to a schema. OpenAPI v3 ignores what stands beside a reference, so there the reference is wrapped.
+   */
   annotate(schema: JsonObject, notes: JsonObject): JsonObject {
     const hasNotes = Object.values(notes).some((note) => note !== undefined);
     return { ...notes, ...(this.version === 3 && schema.$ref && hasNotes ? { allOf: [schema] } : schema) };

@@ -1,4 +1,4 @@
-// Formats of single values, beyond the names in model/names.ts. Like those, each gives one problem per rule broken.
+// Formats of single values, beyond those of names. Each format returns one problem for each rule that is broken.
 
 import type { IntOrString } from "../../model/meta/object.ts";
 import { dnsLabel, dnsSubdomain, type Format, qualifiedName } from "../../model/values/names.ts";

@@ -4,7 +4,7 @@ import { RE2JS, RE2JSException } from "re2js";
 const CACHE_SIZE_MAX = 1_000;
 const cache = new Map<string, RE2JS | string>();
 
-/** Gives the pattern, or says what is wrong with it. */
+/** Returns the compiled pattern, or what is wrong with it. */
 export function compilePattern(source: string): RE2JS | string {
   let pattern = cache.get(source);
   if (pattern) return pattern;

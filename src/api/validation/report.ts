@@ -117,12 +117,12 @@ export class Report {
     for (const problem of format(text)) this.invalid(text, problem);
   }
 
-  /** An absent value passes. */
+  /** Requires one of the supported values. An absent value passes. */
   oneOf(value: string | null | undefined, supported: readonly string[]): void {
     if (value != null && !supported.includes(value)) this.unsupported(value, supported);
   }
 
-  /** An absent value passes. */
+  /** Requires zero or more. An absent value passes. */
   nonNegative(value: Int64 | null | undefined): void {
     if (value != null && value < 0) this.invalid(value, "must be greater than or equal to 0");
   }
@@ -131,28 +131,28 @@ export class Report {
     if (!deepEqual(next, previous)) this.onUpdate().invalid(next, "field is immutable");
   }
 
-  /** An absent value passes. */
+  /** Requires more than zero. An absent value passes. */
   positive(value: Int64 | null | undefined): void {
     if (value != null && value <= 0) this.invalid(value, "must be greater than zero");
   }
 
-  /** An absent value passes. */
+  /** Requires a value from `min` to `max`. An absent value passes. */
   within(value: Int64 | null | undefined, min: number, max: number): void {
     if (value != null && (value < min || value > max))
       this.invalid(value, `must be between ${min} and ${max}, inclusive`);
   }
 
-  /** An absent value passes. */
+  /** Limits the size of a text. An absent text passes. */
   atMostBytes(text: string | null | undefined, bytesMax: number): void {
     if (text && Buffer.byteLength(text) > bytesMax) this.tooLong(bytesMax);
   }
 
-  /** An absent list passes. */
+  /** Limits the length of a list. An absent list passes. */
   atMostItems(list: readonly unknown[] | null | undefined, countMax: number): void {
     if (list && list.length > countMax) this.tooMany(list.length, countMax);
   }
 
-  /** An absent or empty value passes. */
+  /** Requires a format. An absent or empty text passes. */
   formatIfSet(text: string | null | undefined, format: Format): void {
     if (text) this.format(text, format);
   }
@@ -167,7 +167,7 @@ export class Report {
     else this.required(`must be one of ${supported.join(", ")}`);
   }
 
-  /** Notes a value that `seen` has already, and adds it. */
+  /** Reports a value that is in `seen` already, and adds it there. */
   unique<Value>(value: Value, seen: Set<Value>): void {
     if (seen.has(value)) this.duplicate(value);
     seen.add(value);

@@ -54,7 +54,7 @@ function isCreditCard(text: string): boolean {
 
 const channel = "\\s*(0|[1-9]\\d?|1\\d\\d|2[0-4]\\d|25[0-5])\\s*";
 
-/** By name without its dashes: `date-time` and `datetime` are one format. */
+/** The test of each format, by its name without dashes: `date-time` and `datetime` are one format. */
 const tests = new Map<string, Test>(
   Object.entries({
     bsonobjectid: like(/^[\da-f]{24}$/i),

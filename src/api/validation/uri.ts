@@ -3,7 +3,7 @@
 export interface Uri {
   readonly scheme: string;
   readonly user: string | undefined;
-  /** With its port. */
+  /** The host, with its port. */
   readonly host: string;
   readonly path: string;
   readonly query: string;
@@ -22,7 +22,7 @@ export function parseUri(text: string): Uri | undefined {
   return { scheme: scheme.toLowerCase(), user, host, path, query, fragment };
 }
 
-/** An absolute URI, or an absolute path. */
+/** Parses an absolute URI or an absolute path, and returns undefined for anything else. */
 export function parseRequestUri(text: string): Uri | undefined {
   const uri = parseUri(text);
   return uri?.scheme || uri?.path.startsWith("/") ? uri : undefined;

@@ -12,7 +12,7 @@ import { decode, normalize } from "./decode.ts";
 import { withOwnership } from "./ownership.ts";
 
 const NAME_ATTEMPTS_MAX = 8;
-/** A DNS label, less the five random characters. */
+/** The longest prefix of a generated name: a DNS label, less the five random characters. */
 const NAME_PREFIX_LENGTH_MAX = 58;
 
 export async function create(call: Call): Promise<Reply> {
@@ -23,7 +23,7 @@ export async function create(call: Call): Promise<Reply> {
   return call.kind.answer(admitted, call);
 }
 
-/** A copy of a deleted object starts afresh, and its creator does not come to own the marks. */
+/** Drops the deletion timestamp from a new object, so that its creator does not come to own it. */
 function undeleted(object: KubeObject): KubeObject {
   if (!isDeleting(object) && object.metadata.deletionGracePeriodSeconds === undefined) return object;
   return withMetadata(object, { deletionTimestamp: undefined, deletionGracePeriodSeconds: undefined });
@@ -75,7 +75,7 @@ function prepare(call: Call, admitted: KubeObject): KubeObject {
   return normalize(kind, kind.prepare?.(object, undefined, call) ?? object, admitted);
 }
 
-/** Gives nothing if the name is taken. */
+/** Validates, admits and stores a new object. Returns undefined if the name is taken. */
 async function tryInsert(call: Call, prepared: KubeObject): Promise<KubeObject | undefined> {
   const { kind, storage, request } = call;
   const reservation = kind.reserve && (await kind.reserve(prepared, undefined, call));

@@ -28,7 +28,7 @@ export function normalize(
   return canonicalize(value, type.schema, { previous, defaults: type.defaults, onUnknownField });
 }
 
-/** `normalize` for a changed copy of the last argument, which is canonical beside `previous` in all but its metadata. */
+/** Normalizes a changed copy of the last argument, whose spec and status are canonical already and are skipped. */
 export function renormalize(
   type: BodyType,
   value: Json,
@@ -91,7 +91,7 @@ function requireType(body: JsonObject, { kind, apiVersion }: BodyType["resource"
     throw badRequest(`the API version in the data () does not match the expected API version (${apiVersion})`);
 }
 
-/** Of a built-in kind, `[]` asks for a reset as `[{}]` does, but the canonical form cannot tell it from no list at all. */
+/** For a built-in kind, `managedFields: []` asks for a reset as `[{}]` does, but the canonical form drops it. */
 function emptiesManagedFields({ metadata }: JsonObject): boolean {
   return isJsonObject(metadata) && isJsonArray(metadata.managedFields) && metadata.managedFields.length === 0;
 }

@@ -18,7 +18,7 @@ const policyFinalizers = new Map([
   ["Foreground", "foregroundDeletion"],
 ]);
 const COLLECTION_BATCH_SIZE = 256;
-/** A century: more would overflow a timestamp. */
+/** The longest grace period is a century, since more would overflow a timestamp. */
 const GRACE_SECONDS_MAX = 3_153_600_000;
 
 export async function remove(call: Call): Promise<Reply> {
@@ -39,22 +39,26 @@ export async function remove(call: Call): Promise<Reply> {
     checkPreconditions(kind, live, options);
     await admit(call, undefined, live);
 
-    const isPlain = needsNoMark(kind, live, options);
-    const marked = isPlain ? live : normalize(kind, mark(call, live, options), live);
+    const isPlain = isRemovedAtOnce(kind, live, options);
+    const marked = isPlain ? live : normalize(kind, withDeletionTimestamp(call, live, options), live);
     const goes = isPlain || isReleased(kind, marked);
     if (request.dryRun)
-      return goes ? deletedReply(kind, kind.gracePeriodSeconds ? marked : live) : lingers(marked, options);
+      return goes ? deletedReply(kind, kind.gracePeriodSeconds ? marked : live) : pendingDeletionReply(marked, options);
     const toStored = (object: KubeObject) => kind.storedAs?.toStored(object, stored) ?? object;
-    // Watchers see a pod marked before it goes, even when it has no grace period.
+    // Watchers see a pod's deletion timestamp before it is removed, even when it has no grace period.
     if (!goes || (kind.gracePeriodSeconds && !isDeleting(live))) {
       if (marked !== live) stored = await storage.put(resource, await toStored(marked), stored, request);
       if (!stored) continue;
-      if (!goes) return lingers(withMetadata(marked, { resourceVersion: stored.metadata.resourceVersion }), options);
+      if (!goes)
+        return pendingDeletionReply(
+          withMetadata(marked, { resourceVersion: stored.metadata.resourceVersion }),
+          options,
+        );
     }
     const last = kind.gracePeriodSeconds ? marked : live;
     const removed = await storage.remove(resource, stored, request, last === live ? stored : await toStored(last));
     if (!removed && !isDeleting(live) && kind.gracePeriodSeconds && !storage.get(resource, target)) {
-      // Its node saw the mark and finished the deletion first.
+      // The pod's node saw the deletion timestamp, and removed the pod first.
       return deletedReply(kind, last);
     }
     if (!removed) continue;
@@ -100,7 +104,7 @@ function checkPreconditions({ resource }: Kind, { metadata }: KubeObject, { prec
   }
 }
 
-/** The request's policy, else the one that the object's finalizers already name, else the kind's. */
+/** The finalizers under the request's policy, or else the one that they already name, or else the kind's default. */
 function finalizersFor(kind: Kind, live: KubeObject, options: DeleteOptions): readonly string[] {
   const { finalizers = [] } = live.metadata;
   const { orphanDependents, propagationPolicy } = options;
@@ -114,14 +118,14 @@ function finalizersFor(kind: Kind, live: KubeObject, options: DeleteOptions): re
   return others.concat(policyFinalizers.get(policy) ?? []);
 }
 
-/** Nothing can hold it, and nobody would see it marked. */
-function needsNoMark(kind: Kind, live: KubeObject, options: DeleteOptions): boolean {
+/** Whether the object can be removed at once, without first getting a deletion timestamp. */
+function isRemovedAtOnce(kind: Kind, live: KubeObject, options: DeleteOptions): boolean {
   const hasOwnRules = kind.gracePeriodSeconds ?? kind.beginDeletion ?? kind.holdsDeletion;
   return !hasOwnRules && !isDeleting(live) && finalizersFor(kind, live, options).length === 0;
 }
 
 /** The object as it is once its deletion has begun. A second deletion can only bring the deadline forward. */
-function mark(call: Call, live: KubeObject, options: DeleteOptions): KubeObject {
+function withDeletionTimestamp(call: Call, live: KubeObject, options: DeleteOptions): KubeObject {
   const { kind, clock } = call;
   const asked = options.gracePeriodSeconds;
   const requested = asked === undefined ? undefined : asked < 0 ? 1 : Number(asked);
@@ -140,7 +144,7 @@ function mark(call: Call, live: KubeObject, options: DeleteOptions): KubeObject 
   return withMetadata(marked, { generation: generation && generation + 1, deletionGracePeriodSeconds: graceSeconds });
 }
 
-function lingers(object: KubeObject, { orphanDependents }: DeleteOptions): Reply {
+function pendingDeletionReply(object: KubeObject, { orphanDependents }: DeleteOptions): Reply {
   return { code: orphanDependents === false ? 202 : 200, body: object };
 }
 

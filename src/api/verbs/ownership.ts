@@ -17,7 +17,9 @@ export function writeOf({ kind, request, clock }: Call) {
   return { schema, manager, apiVersion: resource.apiVersion, subresource, time, ignored };
 }
 
-/** Credits the writer with what changed. This comes before admission, whose changes belong to nobody. */
+/**
+ * Gives the writer ownership of the fields that changed. This comes before admission, whose changes belong to nobody.
+ */
 export function withOwnership(next: KubeObject, live: KubeObject | undefined, call: Call): KubeObject {
   if (next === live) return next;
   const managedFields = trackUpdate(live, next, writeOf(call));

@@ -1,11 +1,12 @@
 import { events } from "../../model/generated/resources.ts";
 import type { ListMeta } from "../../model/generated/types.ts";
 import { badRequest, expired, hasReason, notFound } from "../../model/meta/errors.ts";
+import { selectedValue } from "../../model/meta/field-selector.ts";
 import { type KubeObject, keyOf } from "../../model/meta/object.ts";
 import type { Reply } from "../request.ts";
 import { type Call, storedResourceOf, targetOf } from "./call.ts";
 import { refuseFutureRevision, requestedRevision, validateListOptions } from "./list-options.ts";
-import { selectedValue, selectionOf } from "./selection.ts";
+import { selectionOf } from "./selection.ts";
 
 export async function get(call: Call): Promise<Reply> {
   const { kind, storage, request } = call;

@@ -20,7 +20,7 @@ function readerOf({ selectableFields, resource }: Kind, field: string) {
   throw badRequest(`"${field}" is not a known field selector: only "metadata.name", "metadata.namespace"`);
 }
 
-/** The test that a list's or a watch's selectors amount to, or nothing if they let everything through. */
+/** Turns a list's or a watch's selectors into a predicate. Returns undefined if they select everything. */
 export function selectionOf(kind: Kind, request: ApiRequest): ((object: KubeObject) => boolean) | undefined {
   const { labelSelector = "", fieldSelector = "" } = request;
   if (!labelSelector && !fieldSelector) return undefined;
@@ -34,10 +34,4 @@ export function selectionOf(kind: Kind, request: ApiRequest): ((object: KubeObje
   return (object) =>
     fields.every(({ read, equals, value }) => (String(read(object) ?? "") === value) === equals) &&
     matchesSelector(object.metadata.labels, labels);
-}
-
-/** The one value that a field selector asks for, if it does: what `resourceNames` and the rights of nodes go by. */
-export function selectedValue(fieldSelector: string | undefined, wanted: string): string | undefined {
-  if (!fieldSelector?.includes(wanted)) return undefined;
-  return parseFieldSelector(fieldSelector).find(({ field, equals }) => field === wanted && equals)?.value;
 }

@@ -11,12 +11,12 @@ import { insert } from "./create.ts";
 import { decode, normalize, renormalize } from "./decode.ts";
 import { withOwnership } from "./ownership.ts";
 
-/** What a request wants of an object. It is asked again whenever another write comes first. */
-export interface Intent {
+/** What a request wants an object to become. It is asked again whenever another write comes first. */
+export interface UpdateProposal {
   /** The object as the request would have it: canonical, defaulted, and with its field ownership. */
   propose(live: KubeObject | undefined): Awaitable<KubeObject>;
   readonly mayCreate: boolean;
-  /** For `scale`, whose Scale object is what admission sees. */
+  /** Admission has already run, as for `scale`, where it sees the Scale and not the object. */
   readonly isAdmitted?: boolean;
 }
 
@@ -42,7 +42,7 @@ export function checkUid({ kind }: Call, { metadata: { uid, namespace, name } }:
 }
 
 /** Read, change, compare and swap, until the swap succeeds or the request is refused. */
-export async function modify(call: Call, intent: Intent): Promise<Reply> {
+export async function modify(call: Call, intent: UpdateProposal): Promise<Reply> {
   const { kind, storage, request } = call;
   const target = targetOf(call);
   for (;;) {
@@ -70,7 +70,7 @@ async function tryCreate(call: Call, proposed: KubeObject): Promise<KubeObject |
   return insert(call, fresh).catch(ignoring("AlreadyExists"));
 }
 
-async function tryModify(call: Call, intent: Intent, live: KubeObject, stored: KubeObject) {
+async function tryModify(call: Call, intent: UpdateProposal, live: KubeObject, stored: KubeObject) {
   const { kind, request } = call;
   const subresource = kind.subresources?.[request.subresource ?? ""];
   const part = subresource?.type === "part" ? subresource : undefined;
@@ -159,7 +159,7 @@ function changesNothing(next: KubeObject, live: KubeObject): boolean {
   );
 }
 
-/** A deleted object goes as soon as nothing holds it. */
+/** Whether a deleted object can be removed, which it is as soon as no finalizer or grace period holds it. */
 export function isReleased(kind: Kind, object: KubeObject): boolean {
   const { finalizers, deletionGracePeriodSeconds } = object.metadata;
   return isDeleting(object) && !finalizers && !deletionGracePeriodSeconds && !kind.holdsDeletion?.(object);

@@ -9,7 +9,7 @@ import { selectionOf } from "./selection.ts";
 
 type Listener = (event: WatchEvent<KubeObject>) => void;
 
-/** A watch that has been accepted. Faults from here on travel in the stream. */
+/** A watch that has been accepted. An error from here on is sent as an event in the stream. */
 export interface Watch {
   /** How many events describe the state at the start, before any change. */
   readonly initialCount: number;
@@ -70,7 +70,7 @@ export async function openWatch(call: Call, registry: Registry): Promise<Watch> 
           const event = eventOf(change, selects);
           if (event) onEvent(event);
         } catch (error) {
-          // This runs inside a commit, which one watcher's fault must not break.
+          // This runs inside a commit, which one watcher's error must not break.
           stop();
           reject(error);
         }

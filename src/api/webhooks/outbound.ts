@@ -9,14 +9,14 @@ export interface ServiceName {
 export interface Endpoint {
   readonly url?: string;
   readonly service?: ServiceName & { readonly path?: string; readonly port?: number };
-  /** PEM, in base64. The system's authorities, if absent. */
+  /** The CAs to trust, as PEM in base64. Without it the system's CAs are trusted. */
   readonly caBundle?: string;
   readonly insecureSkipTLSVerify?: boolean;
 }
 
 export interface ForwardedRequest {
   readonly method: string;
-  /** With its query. */
+  /** The path, with its query. */
   readonly path: string;
   readonly headers: Readonly<Record<string, string | string[] | undefined>>;
   readonly body?: Uint8Array;
@@ -38,7 +38,9 @@ export interface Outbound {
   post(endpoint: Endpoint, review: Json, timeoutSeconds: number): Promise<Json>;
   /** Reads JSON that came inside an answer, keeping its large integers exact. */
   parse(text: string): Json;
-  /** Passes a request on as the front proxy, whose word on the user an aggregated API takes. */
+  /**
+   * Passes a request on with the front proxy's certificate, so that an aggregated API trusts the user that it names.
+   */
   forward(endpoint: Endpoint, request: ForwardedRequest): Promise<ForwardedResponse>;
 }
 

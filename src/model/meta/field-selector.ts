@@ -21,3 +21,9 @@ export function parseFieldSelector(text: string): FieldRequirement[] {
     return { field, equals: operator !== "!=", value: unescaped };
   });
 }
+
+/** The one value that a selector demands of a field, if it demands one. Authorization goes by this. */
+export function selectedValue(fieldSelector: string | undefined, wanted: string): string | undefined {
+  if (!fieldSelector?.includes(wanted)) return undefined;
+  return parseFieldSelector(fieldSelector).find(({ field, equals }) => field === wanted && equals)?.value;
+}

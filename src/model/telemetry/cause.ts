@@ -7,6 +7,6 @@ export interface Cause {
   readonly reason: string;
   /** The object that was being reconciled. */
   readonly subject?: (ObjectName & { readonly resource: Resource }) | undefined;
-  /** The revision of the write that woke the component. Absent after a timer or a retry. */
+  /** The revision of the write that woke the component. Absent after a timer or a back-off. */
   readonly trigger?: number | undefined;
 }

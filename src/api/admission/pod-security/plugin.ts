@@ -40,7 +40,7 @@ function policyOf(namespace: KubeObject | undefined, mode: "enforce" | "audit" |
   return { level: level ?? "privileged", version: labels?.[`${PREFIX}${mode}-version`] ?? "latest" };
 }
 
-function judge({ metadata, spec }: PodTemplateSpec, { level, version }: Policy) {
+function violationsUnder({ metadata, spec }: PodTemplateSpec, { level, version }: Policy) {
   if (level === "privileged") return [];
   const containers = [...(spec.initContainers ?? []), ...spec.containers, ...(spec.ephemeralContainers ?? [])];
   return violationsOf(
@@ -51,7 +51,7 @@ function judge({ metadata, spec }: PodTemplateSpec, { level, version }: Policy) 
 }
 
 const describe = (template: PodTemplateSpec, policy: Policy) =>
-  judge(template, policy)
+  violationsUnder(template, policy)
     .map(({ reason, detail }) => `${reason} (${detail})`)
     .join(", ");
 
@@ -91,7 +91,7 @@ function warnOfExistingPods(namespace: KubeObject, previous: KubeObject, { stora
   if (policy.version === before.version && levels.indexOf(policy.level) <= levels.indexOf(before.level)) return;
   const namesByReasons = new Map<string, string[]>();
   for (const pod of storage.list(pods, namespace.metadata.name)) {
-    const reasons = judge(pod, policy)
+    const reasons = violationsUnder(pod, policy)
       .map(({ reason }) => reason)
       .join(", ");
     if (reasons && !namesByReasons.get(reasons)?.push(pod.metadata.name))

@@ -10,13 +10,13 @@ import type {
 export interface Subject {
   readonly metadata: ObjectMeta;
   readonly spec: PodSpec;
-  /** Init, main and ephemeral. */
+  /** The init, main and ephemeral containers. */
   readonly containers: readonly Container[];
 }
 
 export interface Check {
   readonly reason: string;
-  /** The first minor version whose standard has it. */
+  /** The first minor version of Kubernetes whose standard has this check. */
   readonly since?: number;
   /** Gives the detail of a violation, and the reason if that depends on the detail. */
   find(subject: Subject): string | { reason: string; detail: string } | undefined;
@@ -26,7 +26,7 @@ export const plural = (count: number, one: string, many: string) => (count === 1
 export const quoted = (values: Iterable<string>) => [...values].map((value) => `"${value}"`).join(", ");
 export const distinct = <T>(values: Iterable<T>) => [...new Set(values)].sort();
 
-/** `container "a"`, or `volumes "a", "b"`. */
+/** Names some items after their noun: `container "a"`, or `volumes "a", "b"`. */
 export function named(noun: string, items: readonly { name: string }[]): string {
   return `${noun}${plural(items.length, "", "s")} ${quoted(items.map(({ name }) => name))}`;
 }

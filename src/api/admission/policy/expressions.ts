@@ -51,7 +51,7 @@ const resultTypes = { test: ["bool"], message: ["string"], annotation: ["string"
 export type Purpose = keyof typeof resultTypes;
 
 export class Environment {
-  /** Each may use those before it. */
+  /** The policy's compiled variables, in order. Each may use those before it. */
   readonly variables = new Map<string, Program | string>();
   readonly #programs = new WeakMap<object, Partial<Record<Purpose, Program | string>>>();
   readonly #declared: Record<string, Type>;
@@ -69,7 +69,7 @@ export class Environment {
     declareVariables();
   }
 
-  /** Gives the program, or says why there is none. It is kept for as long as `owner`, which holds the source. */
+  /** Returns the program, or the compile error. The result is cached for as long as `owner`, which holds the source. */
   compile(owner: object, source: string, purpose: Purpose): Program | string {
     const known = this.#programs.get(owner) ?? {};
     this.#programs.set(owner, known);
@@ -150,13 +150,13 @@ export class Evaluation {
     this.#inputs.set("variables", new Variables(environment.variables, (program) => this.#run(program)));
   }
 
-  /** Gives the verdict, or says why there is none. */
+  /** Returns the expression's result, or the message of its error. */
   test(owner: { readonly expression: string }): boolean | string {
     const { value, error } = this.#run(this.#environment.compile(owner, owner.expression, "test"));
     return error === undefined ? value === true : `expression '${owner.expression}' resulted in error: ${error}`;
   }
 
-  /** One condition that is false settles it, whatever errors the others have. */
+  /** Evaluates match conditions. One that is false decides, whatever errors the others have. */
   meets(conditions: readonly MatchCondition[] = []): boolean | string {
     const verdicts = conditions.map((condition) => this.test(condition));
     const errors = verdicts.filter((verdict) => typeof verdict === "string");

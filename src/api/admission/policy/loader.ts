@@ -1,4 +1,4 @@
 import { lazy } from "../../lazy.ts";
 
-/** CEL waits for the first policy or match condition. */
+/** CEL is loaded only when the first policy or match condition needs it. */
 export const expressions = lazy(() => import("./expressions.ts"));

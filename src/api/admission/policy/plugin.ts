@@ -1,4 +1,4 @@
-// ValidatingAdmissionPolicy.
+// The admission plugin that enforces ValidatingAdmissionPolicies.
 
 import { validatingAdmissionPolicies, validatingAdmissionPolicyBindings } from "../../../model/generated/resources.ts";
 import type {
@@ -45,7 +45,7 @@ const ANNOTATION_LENGTH_MAX = 10 * 1024;
 
 const codes: Readonly<Record<string, number>> = { Unauthorized: 401, Forbidden: 403, RequestEntityTooLarge: 413 };
 
-/** No policy can stand in the way of its own repair, or of finding out who one is and what one may do. */
+/** Policies do not apply to policies, which must stay repairable, nor to reviews of identity and access. */
 function isExempt({ resource: { id, group } }: Admission): boolean {
   const isPolicy = id === validatingAdmissionPolicies.id || id === validatingAdmissionPolicyBindings.id;
   return isPolicy || group === "authentication.k8s.io" || group === "authorization.k8s.io";

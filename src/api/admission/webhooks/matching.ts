@@ -1,15 +1,17 @@
 // Which requests a webhook or a policy applies to, and in which version it sees them.
+
 import { namespaces } from "../../../model/generated/resources.ts";
 import type { MatchResources, NamedRuleWithOperations } from "../../../model/generated/types.ts";
 import { matchesSelector } from "../../../model/meta/label-selector.ts";
 import type { KubeObject } from "../../../model/meta/object.ts";
 import type { Resource } from "../../../model/meta/resource.ts";
 import { compareText } from "../../../model/values/json.ts";
-import type { Context, Storage } from "../../context.ts";
+import type { Context } from "../../context.ts";
 import type { Kind } from "../../kind.ts";
+import type { Storage } from "../../storage.ts";
 import type { Admission } from "../plugin.ts";
 
-/** The objects of a resource by name, gathered again only after one has changed. */
+/** Makes a function that lists a resource's objects by name. The list is cached until one of them changes. */
 export function configured<T extends KubeObject>(resource: Resource<T>): (storage: Storage) => readonly T[] {
   let known = { revision: -1, objects: [] as T[] };
   return (storage) => {
@@ -61,9 +63,10 @@ function matchesSelectors(
   const objects = [object ?? [], previous ?? []].flat();
   if (objects.length > 0 && !objects.some(({ metadata }) => matchesSelector(metadata.labels, objectSelector)))
     return false;
-  // A namespace goes by its own labels, and any other cluster-wide object always matches.
-  const home = resource.id === namespaces.id ? objects[0] : namespace && storage.get(namespaces, { name: namespace });
-  return !home || matchesSelector(home.metadata.labels, namespaceSelector);
+  // A namespace is matched by its own labels, and any other cluster-wide object always matches.
+  const ownNamespace =
+    resource.id === namespaces.id ? objects[0] : namespace && storage.get(namespaces, { name: namespace });
+  return !ownNamespace || matchesSelector(ownNamespace.metadata.labels, namespaceSelector);
 }
 
 /** The resource as the rules name it, which may be another version of the one in the request. */

@@ -10,7 +10,9 @@ import type { Admission, AdmissionPlugin } from "../plugin.ts";
 import { configured, convert, match } from "./matching.ts";
 import { type Invocation, review } from "./review.ts";
 
-/** No webhook can stand in the way of its own repair, and none hears of the deletion of what is not there. */
+/**
+ * Webhooks are not called for their own configurations, which must stay repairable, nor for deleting what is absent.
+ */
 function isExempt({ resource, operation, previous }: Admission): boolean {
   return resource.group === mutatingWebhookConfigurations.group || (operation === "DELETE" && !previous);
 }
@@ -85,7 +87,7 @@ export function mutatingWebhooks(builtIn: AdmissionChain): AdmissionPlugin {
   };
 }
 
-/** All are called at once. Of several refusals, that of the first in order is reported. */
+/** Calls all validating webhooks at once. Of several refusals, the first in order is reported. */
 async function validate(invocations: readonly Invocation[], admission: Admission, context: Context): Promise<void> {
   const outcomes = await Promise.allSettled(invocations.map((each) => review(each, admission, context)));
   for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;

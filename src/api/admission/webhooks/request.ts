@@ -11,7 +11,7 @@ const optionKinds = { CREATE: "CreateOptions", UPDATE: "UpdateOptions", DELETE: 
 function optionsOf({ operation }: Admission, { request }: Context): JsonObject | null {
   const { dryRun, fieldManager, fieldValidation, deleteOptions, query } = request;
   const kind = optionKinds[operation];
-  // A manager that was worked out from the user agent is no option that the client gave.
+  // The field manager is an option only if the client gave it, and not if it was taken from the user agent.
   const given = { fieldManager: query?.has("fieldManager") === false ? undefined : fieldManager, fieldValidation };
   const options = operation === "DELETE" ? deleteOptions : given;
   return kind ? { ...options, kind, apiVersion: "meta.k8s.io/v1", dryRun: dryRun ? ["All"] : undefined } : null;

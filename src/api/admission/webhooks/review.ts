@@ -25,7 +25,7 @@ function responseIn(answer: Json, sent: { apiVersion: string; uid: string }, may
   if (patch && (typeof patch !== "string" || (patchType ?? "JSONPatch") !== "JSONPatch")) {
     throw invalid("response.patch must be a JSONPatch in base64");
   }
-  // The older review asks for no more than that.
+  // A v1beta1 response need not repeat the uid or the type.
   if (sent.apiVersion.endsWith("beta1")) return response;
   if (uid !== sent.uid) throw invalid(`expected response.uid="${sent.uid}", got ${JSON.stringify(uid)}`);
   if (kind !== "AdmissionReview" || apiVersion !== sent.apiVersion) {

@@ -7,18 +7,21 @@ import { spend } from "../cost.ts";
 import { fail } from "../errors.ts";
 import { forEachType, type Library } from "../overloads.ts";
 
-/** The content of an `Authorizer`. Each method adds to it, and `check` asks. */
-export interface Authorizer {
+/** The access that an `authorizer` expression has described so far. Each method adds to it, and `check` decides it. */
+export interface PendingCheck {
   readonly user: User;
   decide(access: Access): AccessDecision;
 }
 
-type ResourceCheck = Authorizer & { readonly group: string; readonly plural: string };
+type ResourceCheck = PendingCheck & { readonly group: string; readonly plural: string };
 
-/** Upstream's price, which allows two checks in an expression. */
+/** The cost of a check is upstream's, which allows two checks in one expression. */
 const CHECK_COST = 350_000;
 
-function check({ decide, ...subject }: ResourceCheck | (Authorizer & { path: string }), verb: string): AccessDecision {
+function check(
+  { decide, ...subject }: ResourceCheck | (PendingCheck & { path: string }),
+  verb: string,
+): AccessDecision {
   spend(CHECK_COST);
   return decide({ ...subject, verb });
 }
@@ -26,16 +29,16 @@ function check({ decide, ...subject }: ResourceCheck | (Authorizer & { path: str
 const nonEmpty = (what: string, text: string) => (text.trim() ? text : fail(`${what} must not be empty`));
 
 export const authorization: Library = {
-  "Authorizer#path(string): PathCheck": (asker: Authorizer, path: string) => ({
+  "Authorizer#path(string): PathCheck": (asker: PendingCheck, path: string) => ({
     ...asker,
     path: nonEmpty("path", path),
   }),
-  "Authorizer#group(string): GroupCheck": (asker: Authorizer, group: string) => ({ ...asker, group }),
-  "Authorizer#serviceAccount(string, string): Authorizer": (asker: Authorizer, namespace: string, name: string) => {
+  "Authorizer#group(string): GroupCheck": (asker: PendingCheck, group: string) => ({ ...asker, group }),
+  "Authorizer#serviceAccount(string, string): Authorizer": (asker: PendingCheck, namespace: string, name: string) => {
     const groups = ["system:serviceaccounts", `system:serviceaccounts:${namespace}`];
     return { ...asker, user: { username: `system:serviceaccount:${namespace}:${name}`, groups } };
   },
-  "GroupCheck#resource(string): ResourceCheck": (asker: Authorizer, plural: string) => ({
+  "GroupCheck#resource(string): ResourceCheck": (asker: PendingCheck, plural: string) => ({
     ...asker,
     plural: nonEmpty("resource", plural),
   }),
@@ -48,7 +51,7 @@ export const authorization: Library = {
   "ResourceCheck#check(string): Decision": check,
   "PathCheck#check(string): Decision": check,
   "Decision#allowed(): bool": ({ allowed }: AccessDecision) => allowed,
-  // RBAC is the only authorizer. It reads from memory and cannot fail.
+  // Authorizers read from memory, and cannot fail.
   "Decision#errored(): bool": () => false,
   "Decision#error(): string": () => "",
   "Decision#reason(): string": ({ reason = "" }: AccessDecision) => reason,

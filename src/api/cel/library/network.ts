@@ -5,9 +5,9 @@ import { type Address, contains, formatAddress, parseAddress, parseRange } from 
 import { parseRequestUri, type Uri } from "../../validation/uri.ts";
 import { fail } from "../errors.ts";
 import type { Library } from "../overloads.ts";
-import { Table } from "../values.ts";
+import { MapLiteral } from "../values.ts";
 
-/** Leading zeros, zones and IPv4 in IPv6 are all refused. */
+/** Parses an address strictly: leading zeros, zones and IPv4 in IPv6 are all refused. */
 function strictAddress(text: string): Address | undefined {
   const address = parseAddress(text);
   return address?.family === isIP(text) ? address : undefined;
@@ -38,10 +38,10 @@ function masked(range: Range): Range {
   return { ...range, value: (range.value >> hostBits) << hostBits };
 }
 
-function queryOf({ query }: Uri): Table {
+function queryOf({ query }: Uri): MapLiteral {
   const values = new Map<string, string[]>();
   for (const [key, value] of new URLSearchParams(query)) values.get(key)?.push(value) ?? values.set(key, [value]);
-  return [...values].reduce((table, [key, list]) => table.set(key, list), new Table());
+  return [...values].reduce((table, [key, list]) => table.set(key, list), new MapLiteral());
 }
 
 export const network: Library = {

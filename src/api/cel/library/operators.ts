@@ -4,13 +4,13 @@ import { fail } from "../errors.ts";
 import { forEachType, type Library } from "../overloads.ts";
 import {
   Boxed,
+  type CelList,
   checkedInt,
   checkedUint,
   compare,
   compareNumbers,
   equal,
   isList,
-  type List,
   Mapping,
   Optional,
   orderedTypes,
@@ -33,7 +33,7 @@ const arithmetic = (type: string, checked: (value: bigint) => bigint): Library =
 });
 
 /** An unordered list merges: an item that it has already is replaced where it stands. */
-function concatenate(a: List, b: List): List {
+function concatenate(a: CelList, b: CelList): CelList {
   const { identify } = a;
   if (!identify) return [...a, ...b];
   return Object.assign([...new Map([...a, ...b].map((item) => [identify(item), item])).values()], { identify });
@@ -48,7 +48,7 @@ function isZero(value: Value): boolean {
 const sizes: Readonly<Record<string, (value: never) => number>> = {
   string: (text: string) => codePointsOf(text).length,
   bytes: (bytes: Uint8Array) => bytes.length,
-  "list<A>": (list: List) => list.length,
+  "list<A>": (list: CelList) => list.length,
   "map<A, B>": (map: Mapping) => map.keys().length,
 };
 
@@ -79,7 +79,7 @@ export const operators: Library = {
   "+(string, string): string": (a: string, b: string) => a + b,
   "+(bytes, bytes): bytes": (a: Uint8Array, b: Uint8Array) => Buffer.concat([a, b]),
   "+(list<A>, list<A>): list<A>": concatenate,
-  "in(A, list<A>): bool": (item: Value, list: List) => {
+  "in(A, list<A>): bool": (item: Value, list: CelList) => {
     spend(list.length / 2);
     return list.some((each) => equal(item, each));
   },
@@ -97,8 +97,8 @@ export const operators: Library = {
   "optional<A>#hasValue(): bool": ({ value }: Optional) => value !== undefined,
   "optional<A>#value(): A": ({ value }: Optional) =>
     value === undefined ? fail("optional.none() dereference") : value,
-  "list<A>#first(): optional<A>": (list: List) => new Optional(list[0]),
-  "list<A>#last(): optional<A>": (list: List) => new Optional(list.at(-1)),
+  "list<A>#first(): optional<A>": (list: CelList) => new Optional(list[0]),
+  "list<A>#last(): optional<A>": (list: CelList) => new Optional(list.at(-1)),
 };
 
 /** The methods by which quantities and versions are ordered. */

@@ -3,7 +3,7 @@ import { compareText } from "../../../model/values/json.ts";
 import { spend } from "../cost.ts";
 import { fail } from "../errors.ts";
 import type { Library } from "../overloads.ts";
-import { Boxed, isList, type List, Mapping, numberIn, Optional, typeNameOf, unbox, type Value } from "../values.ts";
+import { Boxed, type CelList, isList, Mapping, numberIn, Optional, typeNameOf, unbox, type Value } from "../values.ts";
 import { formatDouble, textOf } from "./conversions.ts";
 import { formatDuration, formatTimestamp } from "./time.ts";
 
@@ -50,7 +50,7 @@ function clause(verb: string, digits: number, value: Value): string | undefined 
   return text === 0 ? undefined : verb === "X" ? text?.toUpperCase() : text;
 }
 
-function format(template: string, args: List): string {
+function format(template: string, args: CelList): string {
   let index = 0;
   return template.replace(/%(?:\.(\d+))?(.?)/gs, (_, precision: string | undefined, verb: string) => {
     if (verb === "%") return verb;

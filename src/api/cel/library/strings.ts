@@ -2,9 +2,9 @@
 import { spend } from "../cost.ts";
 import { fail } from "../errors.ts";
 import type { Library } from "../overloads.ts";
-import type { List } from "../values.ts";
+import type { CelList } from "../values.ts";
 
-/** The string itself, where its code units are its code points. */
+/** Splits a string into code points. A string whose code units are all code points is returned as it is. */
 export function codePointsOf(text: string): string | string[] {
   spend(text.length / 1_000);
   return /[\ud800-\udfff]/.test(text) ? [...text] : text;
@@ -38,7 +38,7 @@ function split(text: string, separator: string, limit = -1n): string[] {
   return limit === 0n ? [] : [...parts.slice(0, kept), parts.slice(kept).join(separator)];
 }
 
-function join(parts: List, separator = ""): string {
+function join(parts: CelList, separator = ""): string {
   const texts = parts.map((part) => (typeof part === "string" ? part : fail("no such overload")));
   spend(texts.reduce((length, text) => length + text.length + separator.length, 0) / 10);
   return texts.join(separator);

@@ -3,10 +3,10 @@ import { isJsonArray, isJsonObject, type Json, own, stringifyJson } from "../../
 import type { Report } from "../../validation/report.ts";
 import { fieldOf, itemsOf, type Props } from "../schema.ts";
 
-export interface Place {
+export interface CorrelatedValue {
   readonly schema: Props;
   readonly value: Json;
-  /** Absent in a creation, and wherever there is no telling which old value this one replaces. */
+  /** The old value. It is absent in a creation, and wherever it is not known which old value this one replaces. */
   readonly old: Json | undefined;
   readonly at: Report;
 }
@@ -17,7 +17,7 @@ export function keyOfItem(item: Json, list: Props): Json {
 }
 
 /** Only the items of a list of type `map` have an identity from one version to the next. */
-function oldItemFinder({ schema, old }: Place): (item: Json) => Json | undefined {
+function oldItemFinder({ schema, old }: CorrelatedValue): (item: Json) => Json | undefined {
   if (schema["x-kubernetes-list-type"] !== "map" || !isJsonArray(old)) return () => undefined;
   const identify = (item: Json) => stringifyJson(keyOfItem(item, schema));
   const byKey = new Map(old.map((item) => [identify(item), item]));
@@ -25,7 +25,7 @@ function oldItemFinder({ schema, old }: Place): (item: Json) => Json | undefined
 }
 
 /** The values directly inside that have a schema. Upstream spells a map's entries `a.b` or `a[b]`, by the check. */
-export function placesIn(place: Place, entryStyle: "named" | "key"): Place[] {
+export function valuesIn(place: CorrelatedValue, entryStyle: "named" | "key"): CorrelatedValue[] {
   const { schema, value, old, at } = place;
   if (isJsonArray(value)) {
     const items = itemsOf(schema);

@@ -27,7 +27,7 @@ const DEPRECATION_WARNING_LENGTH_MAX = 256;
 const columnTypes = ["boolean", "date", "integer", "number", "string"];
 const columnFormats = ["byte", "date", "date-time", "double", "float", "int32", "int64", "password"];
 
-/** One fault, however many rules the name breaks. */
+/** Reports one error for a name, however many rules it breaks. */
 function validateName(name: string | undefined, at: Report, format = dns1035Label): void {
   const problems = name === undefined ? [] : format(name);
   if (problems.length > 0) at.invalid(name, problems.join(","));

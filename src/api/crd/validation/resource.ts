@@ -13,7 +13,7 @@ import { INT32_MAX } from "../../validation/formats.ts";
 import { validateMetadata } from "../../validation/metadata.ts";
 import { Report } from "../../validation/report.ts";
 import { anywhere, isEmbedded, schemaOf, valueAt } from "../schema.ts";
-import { keyOfItem, type Place, placesIn } from "./correlation.ts";
+import { type CorrelatedValue, keyOfItem, valuesIn } from "./correlation.ts";
 import { applyRulesIfSound } from "./rules.ts";
 import { validateValue } from "./values.ts";
 
@@ -43,14 +43,14 @@ function validateEmbeddedResource({ apiVersion, kind, metadata }: JsonObject, at
     validateMetadata({ name: "any", ...(metadata as ObjectMeta) }, pathSegment, at.at("metadata"));
 }
 
-export function validateEmbedded(place: Place): void {
+export function validateEmbedded(place: CorrelatedValue): void {
   const { schema, value, at } = place;
   if (!hasEmbedded(schema)) return;
   if (isEmbedded(schema) && isJsonObject(value)) validateEmbeddedResource(value, at);
-  for (const inner of placesIn(place, "key")) validateEmbedded(inner);
+  for (const inner of valuesIn(place, "key")) validateEmbedded(inner);
 }
 
-function validateItems(items: readonly Json[], { schema, at }: Place): void {
+function validateItems(items: readonly Json[], { schema, at }: CorrelatedValue): void {
   const isMap = schema["x-kubernetes-list-type"] === "map";
   const stray = isMap ? items.findIndex((item) => item !== null && !isJsonObject(item)) : -1;
   if (stray >= 0) return at.at(stray).invalid(items[stray], "must be an object in a list of type map");
@@ -63,15 +63,15 @@ function validateItems(items: readonly Json[], { schema, at }: Place): void {
   });
 }
 
-function validateUniqueItems(place: Place): void {
+function validateUniqueItems(place: CorrelatedValue): void {
   const { schema, value } = place;
   if (!hasKeyedLists(schema)) return;
   if (isKeyed(schema["x-kubernetes-list-type"]) && isJsonArray(value)) validateItems(value, place);
-  for (const inner of placesIn({ ...place, old: undefined }, "key")) validateUniqueItems(inner);
+  for (const inner of valuesIn({ ...place, old: undefined }, "key")) validateUniqueItems(inner);
 }
 
 /** An object that has duplicates already may keep them, and gain more. */
-function validateListTypes(place: Place): void {
+function validateListTypes(place: CorrelatedValue): void {
   const before = place.at.causes.length;
   validateUniqueItems(place);
   if (place.old === undefined || place.at.causes.length === before) return;

@@ -13,7 +13,7 @@ const CONTRIBUTORS_MAX = 4;
 
 interface Estimate {
   readonly cost: number;
-  /** Of a value that comes straight from the object, or is a literal. */
+  /** The value's schema, if the value comes straight from the object or is a literal. */
   readonly schema?: Props;
 }
 
@@ -36,7 +36,7 @@ function bytesMin(schema: Props = {}): number {
 
 const fitting = (bytesEach: number) => Math.floor((REQUEST_BYTES_MAX - 2) / bytesEach);
 
-/** Items, entries, or bytes of text. Zero where it is not known. */
+/** The most items, entries or bytes of text that a schema allows. Zero if that is not known. */
 function sizeMax(schema: Props = {}): number {
   const { type, format, maxItems, maxProperties, maxLength, enum: choices } = schema;
   if (type === "array") return Number(maxItems ?? fitting(bytesMin(itemsOf(schema)) + 1));
@@ -104,7 +104,7 @@ function costsIn(schema: Props, at: Report, count: number | undefined): { cost: 
   return [...childrenAt(schema, at).flatMap(([child, place]) => costsIn(child, place, countBelow)), ...costs];
 }
 
-/** The rules must be known to compile. */
+/** Checks the estimated cost of a schema's rules, which must already be known to compile. */
 export function validateRuleCosts(root: Props, at: Report): void {
   const advice = "try simplifying the rule, or adding maxItems, maxProperties and maxLength to what it reads";
   const costs = costsIn(root, at, 1);

@@ -10,12 +10,12 @@ import { Optional, type Value } from "../../cel/values.ts";
 import { Report } from "../../validation/report.ts";
 import { anywhere, fieldOf, type Props, parseFieldPath } from "../schema.ts";
 import { celTypeOf } from "./cel-types.ts";
-import { type Place, placesIn } from "./correlation.ts";
+import { type CorrelatedValue, valuesIn } from "./correlation.ts";
 
 export interface CompiledRule {
   readonly source: ValidationRule;
   readonly self: Type | undefined;
-  /** The program, or why there is none. */
+  /** The compiled rule, or the message of its compile error. */
   readonly test: Program | string;
   readonly message: Program | string | undefined;
 }
@@ -66,7 +66,7 @@ export function follow(path: string, from: Props, start: Report): { schema: Prop
 /** How a CRD says that a field cannot change: `self == oldSelf`, or the same of a field below. */
 const comparesWithOld = /==\s*oldSelf\b|\boldSelf[\w.]*\s*==/;
 
-function reportFailure({ rule, reason, fieldPath }: ValidationRule, message: string, place: Place): void {
+function reportFailure({ rule, reason, fieldPath }: ValidationRule, message: string, place: CorrelatedValue): void {
   const { schema } = place;
   const field = (fieldPath && follow(fieldPath, schema, place.at)?.at) || place.at;
   const at = comparesWithOld.test(rule) ? field.onUpdate() : field;
@@ -87,14 +87,14 @@ class RuleWalk {
   }
 
   /** `isWithinUnchanged` covers the items of a plain list, which have no old values of their own. */
-  visit(place: Place, isRoot: boolean, isWithinUnchanged: boolean): void {
+  visit(place: CorrelatedValue, isRoot: boolean, isWithinUnchanged: boolean): void {
     if (place.value === null || !hasRules(place.schema)) return;
     const isUnchanged = isWithinUnchanged || deepEqual(place.value, place.old);
     for (const rule of rulesOf(place.schema, isRoot)) if (!this.#isStopped) this.#apply(rule, place, isUnchanged);
-    for (const inner of placesIn(place, "key")) if (!this.#isStopped) this.visit(inner, false, isUnchanged);
+    for (const inner of valuesIn(place, "key")) if (!this.#isStopped) this.visit(inner, false, isUnchanged);
   }
 
-  #apply({ source, self, test, message }: CompiledRule, place: Place, isUnchanged: boolean): void {
+  #apply({ source, self, test, message }: CompiledRule, place: CorrelatedValue, isUnchanged: boolean): void {
     const { schema, value, old, at } = place;
     if (typeof test === "string") return at.invalid(schema.type, `rule compile error: ${test}`);
     const isTransition = test.uses("oldSelf");
@@ -124,14 +124,14 @@ class RuleWalk {
 }
 
 /** Given `warn`, a rule that an unchanged value breaks is only a warning. */
-export function applyRules(place: Place, isRoot: boolean, warn?: Warn): void {
+export function applyRules(place: CorrelatedValue, isRoot: boolean, warn?: Warn): void {
   new RuleWalk(warn).visit(place, isRoot, false);
 }
 
 const blocking = /^FieldValue(NotSupported|Required|TooLong|TooMany|TypeInvalid)$/;
 
 /** Rules assume the types and bounds of the schema, so they do not run on an object that breaks those. */
-export function applyRulesIfSound(place: Place, warn: Warn): void {
+export function applyRulesIfSound(place: CorrelatedValue, warn: Warn): void {
   if (!hasRules(place.schema)) return;
   const { causes } = place.at;
   if (!causes.some(({ reason = "" }) => blocking.test(reason))) return applyRules(place, true, warn);

@@ -12,7 +12,7 @@ import { compilePattern } from "../../validation/patterns.ts";
 import { Report } from "../../validation/report.ts";
 import { stringFormat } from "../../validation/string-formats.ts";
 import { isIntOrString, type Props } from "../schema.ts";
-import { type Place, placesIn } from "./correlation.ts";
+import { type CorrelatedValue, valuesIn } from "./correlation.ts";
 
 function typeOf(value: Json): string {
   if (typeof value === "bigint" || Number.isSafeInteger(value)) return "integer";
@@ -22,13 +22,13 @@ function typeOf(value: Json): string {
 const subject = (at: Report) => `${at.field} in body`;
 
 /** Upstream gives no field for a fault that concerns a value as a whole. */
-function noteUnplaced(at: Report, why: string): void {
+function reportWithoutField(at: Report, why: string): void {
   const report = new Report();
   report.invalid("", why);
   at.causes.push(...report.causes);
 }
 
-function checkType({ schema, value, at }: Place): void {
+function checkType({ schema, value, at }: CorrelatedValue): void {
   const found = typeOf(value);
   const wanted = isIntOrString(schema) ? "integer,string" : schema.type;
   if (!wanted || wanted.split(",").includes(found) || (found === "null" && schema.nullable)) return;
@@ -78,25 +78,25 @@ function checkCount(count: number, min: Props["minItems"], max: Props["maxItems"
   if (max !== undefined && count > max) at.tooMany(count, Number(max));
 }
 
-function checkObject(object: JsonObject, place: Place): void {
+function checkObject(object: JsonObject, place: CorrelatedValue): void {
   const { schema, at } = place;
   const keys = Object.keys(object);
   checkCount(keys.length, schema.minProperties, schema.maxProperties, "properties", at);
   for (const key of schema.additionalProperties === false ? keys : []) {
     if (!own(schema.properties, key)) at.invalid(key, `${at.field}.${key} in body is a forbidden property`);
   }
-  for (const inner of placesIn(place, "named")) validateValue(inner);
+  for (const inner of valuesIn(place, "named")) validateValue(inner);
   for (const key of schema.required ?? []) if (own(object, key) === undefined) at.named(key).required();
 }
 
-function checkJunctors(place: Place): void {
+function checkJunctors(place: CorrelatedValue): void {
   const { schema, at } = place;
   const faultsUnder = (alternative: Props) => {
     const before = at.causes.length;
     validateValue({ ...place, schema: alternative, old: undefined });
     return at.causes.splice(before);
   };
-  const refuse = (why: string) => noteUnplaced(at, `${JSON.stringify(at.field)} must ${why}`);
+  const refuse = (why: string) => reportWithoutField(at, `${JSON.stringify(at.field)} must ${why}`);
   for (const junctor of ["anyOf", "oneOf"] as const) {
     const outcomes = schema[junctor]?.map(faultsUnder);
     const passed = outcomes?.filter((faults) => faults.length === 0).length ?? 1;
@@ -114,7 +114,7 @@ function checkJunctors(place: Place): void {
 }
 
 /** A value that an update leaves as it was passes, even if the schema has since become stricter. */
-export function validateValue(place: Place): void {
+export function validateValue(place: CorrelatedValue): void {
   const { schema, value, old, at } = place;
   if (deepEqual(value, old)) return;
   checkType(place);
@@ -122,7 +122,7 @@ export function validateValue(place: Place): void {
   if (typeof value === "string") checkString(value, schema, at);
   else if (typeof value === "number" || typeof value === "bigint") checkNumber(value, schema, at);
   else if (isJsonArray(value)) {
-    for (const item of placesIn(place, "named")) validateValue(item);
+    for (const item of valuesIn(place, "named")) validateValue(item);
     checkCount(value.length, schema.minItems, schema.maxItems, "items", at);
   }
   if (schema.enum && !schema.enum.some((choice) => choice !== null && deepEqual(choice, value))) {

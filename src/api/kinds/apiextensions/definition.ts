@@ -35,7 +35,7 @@ async function removeUnserved(
   const { group, names, scope, versions } = spec;
   if (versions.some(({ served }) => served)) return;
   const resource = defineResource({ singular: "", ...names, group, version: "", namespaced: scope === "Namespaced" });
-  // These would be the objects of a built-in kind with the same name.
+  // A definition may have the name of a built-in resource, whose objects must stay.
   if (registry.viewsOf(resource.id).length > 0) return;
   await Promise.all([...storage.list(resource)].map((object) => storage.remove(resource, object, request)));
 }

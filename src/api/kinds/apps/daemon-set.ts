@@ -23,7 +23,7 @@ import {
   validateSelectsTemplate,
 } from "./workload.ts";
 
-/** What was `spec.templateGeneration` before apps/v1. */
+/** The annotation that holds what was `spec.templateGeneration` before apps/v1. */
 const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 
 function templateGenerationOf({ metadata }: DaemonSet): number {

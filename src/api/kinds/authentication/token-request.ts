@@ -4,8 +4,8 @@ import { badRequest, conflict, invalid, notFound } from "../../../model/meta/err
 import type { Resource } from "../../../model/meta/resource.ts";
 import { formatTime } from "../../../model/values/time.ts";
 import type { TokenBinding } from "../../auth/tokens.ts";
-import type { Storage } from "../../context.ts";
 import type { Operation } from "../../kind.ts";
+import type { Storage } from "../../storage.ts";
 import { Report } from "../../validation/report.ts";
 
 const responseKind = { group: "authentication.k8s.io", version: "v1", kind: "TokenRequest" };
@@ -35,7 +35,7 @@ function bindingFor(storage: Storage, account: ServiceAccount, reference: BoundO
   return { node, pod: { name, uid } };
 }
 
-/** `serviceaccounts/token`. */
+/** The subresource `serviceaccounts/token`. */
 export const tokenRequest: Operation = {
   type: "operation",
   verbs: ["create"],

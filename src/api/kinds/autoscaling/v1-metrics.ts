@@ -1,12 +1,15 @@
 // The flat form in which autoscaling/v1 keeps metrics inside its annotations.
 import { isJsonObject, type Json, type JsonObject } from "../../../model/values/json.ts";
 
-/** By source: each flat field, with its place in v2. A trailing `!` marks an amount that is always written. */
-type Layout = Readonly<Record<string, Readonly<Record<string, string>>>>;
+/**
+ * For each metric source, its flat fields with their paths in v2. A trailing `!` marks an amount that is always
+ * written.
+ */
+type FlatFields = Readonly<Record<string, Readonly<Record<string, string>>>>;
 
 const identifier = { metricName: "metric.name" };
 
-function layoutOf(side: "target" | "current"): Layout {
+function layoutOf(side: "target" | "current"): FlatFields {
   const usage = {
     name: "name",
     [`${side}AverageUtilization`]: `${side}.averageUtilization`,

@@ -1,6 +1,6 @@
 export type Interval = readonly [first: number, last: number];
 
-/** Reads completion indexes such as `1,3-5`. Gives what is wrong instead, if anything is. */
+/** Reads completion indexes such as `1,3-5`. If they are malformed, it returns the problem instead. */
 export function parseIndexes(text: string, completions: number): Interval[] | string {
   const intervals: Interval[] = [];
   for (const part of text ? text.split(",") : []) {
@@ -18,7 +18,7 @@ export function parseIndexes(text: string, completions: number): Interval[] | st
 export const countIndexes = (intervals: readonly Interval[]) =>
   intervals.reduce((sum, [first, last]) => sum + last - first + 1, 0);
 
-/** Both lists rise, so one pass over each is enough. */
+/** Whether two lists of intervals overlap. Both are in rising order, so one pass over each is enough. */
 export function overlap(a: readonly Interval[], b: readonly Interval[]): boolean {
   let position = 0;
   return a.some(([first, last]) => {

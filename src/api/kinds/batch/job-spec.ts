@@ -18,7 +18,9 @@ import { countIndexes, parseIndexes } from "./indexes.ts";
 
 const RULES_MAX = 20;
 const INDEXES_MAX = 100_000;
-/** Applies beyond `INDEXES_MAX` completions, so that the lists of indexes still fit in the status. */
+/**
+ * The lower limit for a Job of over `INDEXES_MAX` completions, so that the lists of indexes still fit in its status.
+ */
 const INDEXES_MAX_WHEN_LARGE = 10_000;
 
 export const jobSpecDefaults: Defaults = {
@@ -101,7 +103,7 @@ function validateSuccessPolicy({ successPolicy, completionMode, completions = 0 
 
 function validateRestartPolicy({ template, podFailurePolicy }: JobSpec, at: Report): void {
   const policy = template.spec.restartPolicy;
-  // `Always` is what an author who set nothing has been given.
+  // `Always` is the default, so it means that the author set no policy.
   if (policy === "Always") at.required('valid values: "OnFailure", "Never"');
   else if (policy === "OnFailure" && podFailurePolicy)
     at.invalid(policy, 'must be "Never" when there is a podFailurePolicy');

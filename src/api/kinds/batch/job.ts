@@ -28,7 +28,7 @@ const UID_LABEL = "batch.kubernetes.io/controller-uid";
 const ORPHANS_PODS =
   "child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning";
 
-/** On the Job and not on JobSpec, because a CronJob's template gets none of these. */
+/** These defaults are on the Job and not on JobSpec, because a CronJob's template gets none of them. */
 function defaultJob(job: Job): Job {
   const { spec, metadata } = job;
   return withChanges(job, {
@@ -161,7 +161,7 @@ export const jobKind = defineKind<Job>({
     "spec.schedule": "spec.schedule belongs to a CronJob",
     "spec.template.spec.backoffLimit": "backoffLimit belongs directly under spec",
   },
-  // Kept from the days before garbage collection. kubectl always asks for another policy.
+  // Upstream's default dates from before garbage collection. kubectl always asks for another policy.
   defaultPropagation: "Orphan",
   checkDeletion(_job, { request: { deleteOptions = {} }, warn }) {
     if (deleteOptions.propagationPolicy === undefined && deleteOptions.orphanDependents === undefined)

@@ -3,7 +3,7 @@ import type { ComponentStatus } from "../../../model/generated/types.ts";
 import { nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
 
-/** These parts live in the process that is answering, so an answer is the proof of their health. */
+/** These components run in the process that is answering, so an answer proves that they are healthy. */
 const components = ["controller-manager", "etcd-0", "scheduler"].map((name) => ({
   kind: "ComponentStatus",
   apiVersion: "v1",

@@ -12,7 +12,7 @@ export function validateEvent(event: Event, at: Report, controllerField = "repor
     ? !about && namespace !== "default" && namespace !== "kube-system"
     : (about ?? "default") !== namespace;
   if (isMisplaced) at.at("involvedObject.namespace").invalid(about ?? "", "does not match event.namespace");
-  // An event with an `eventTime` is of the newer style, which is held to more.
+  // An event with an `eventTime` is of the newer style, which has stricter rules.
   if (!event.eventTime) return;
   if (!event.reportingComponent) at.at(controllerField).required();
   at.at(controllerField).format(event.reportingComponent, qualifiedName);

@@ -11,7 +11,7 @@ import { canOvercommit, containerResourceName, resourceName } from "../../valida
 
 const standardTypes = ["Pod", "Container", "PersistentVolumeClaim"];
 const lists = ["max", "min", "default", "defaultRequest", "maxLimitRequestRatio"] as const;
-type List = (typeof lists)[number];
+type LimitField = (typeof lists)[number];
 
 function defaultItem(item: LimitRangeItem): LimitRangeItem {
   if (item.type !== "Container" || !(item.max ?? item.min ?? item.default)) return item;
@@ -21,7 +21,7 @@ function defaultItem(item: LimitRangeItem): LimitRangeItem {
 }
 
 /** Each is a value, the value that it may not exceed, and which of the two is blamed. */
-const orderings: readonly (readonly [low: List, high: List, blamed: List])[] = [
+const orderings: readonly (readonly [low: LimitField, high: LimitField, blamed: LimitField])[] = [
   ["min", "max", "min"],
   ["min", "defaultRequest", "defaultRequest"],
   ["defaultRequest", "max", "defaultRequest"],
@@ -32,7 +32,7 @@ const orderings: readonly (readonly [low: List, high: List, blamed: List])[] = [
 
 function validateAmounts(item: LimitRangeItem, name: string, at: Report): void {
   const [max, min, limit, request, ratio] = lists.map((list) => own(item[list], name));
-  const blame = (list: List, why: string) => at.at(list).key(name).invalid(own(item[list], name), why);
+  const blame = (list: LimitField, why: string) => at.at(list).key(name).invalid(own(item[list], name), why);
   for (const [low, high, blamed] of orderings) {
     const a = own(item[low], name);
     const b = own(item[high], name);

@@ -41,7 +41,7 @@ export const replicationControllerKind = defineKind<ReplicationController>({
     ...(spec.template && spec !== previous?.spec ? podWarnings(spec.template, "spec.template") : []),
   ],
   hints: { ...templateHints(), "spec.strategy": "a ReplicationController does not roll out changes; use a Deployment" },
-  // Kept from the days before garbage collection. kubectl always asks for another policy.
+  // Upstream's default dates from before garbage collection. kubectl always asks for another policy.
   defaultPropagation: "Orphan",
   subresources: {
     scale: {

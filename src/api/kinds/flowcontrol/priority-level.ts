@@ -10,7 +10,7 @@ import type { Report } from "../../validation/report.ts";
 import { filling, withChanges } from "../defaults.ts";
 import { validateStatus } from "./status.ts";
 
-/** A hand of queues is dealt from one hash, which has this many bits to give. */
+/** Shuffle sharding picks a request's queues from one hash, which has this many bits. */
 const HASH_BITS_MAX = 60;
 
 function validateQueuing({ queues, handSize, queueLengthLimit }: QueuingConfiguration, at: Report): void {

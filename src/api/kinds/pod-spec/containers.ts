@@ -36,7 +36,7 @@ function validateResizePolicy({ resizePolicy }: Container, spec: PodSpec, list: 
   });
 }
 
-/** The rules for containers of all three sorts. */
+/** The rules that init, main and ephemeral containers share. */
 function validateContainer(container: Container, spec: PodSpec, volumes: Volumes, at: Report): void {
   at.at("name").requiredFormat(container.name, dnsLabel);
   at.requiredFields(container, "image");
@@ -108,7 +108,7 @@ export function validateContainers(spec: PodSpec, volumes: Volumes, at: Report):
   });
 }
 
-/** Only a pod is held to this: a template may keep a blank for its image. */
+/** Only a pod's image is checked for spaces around it. A template may have a blank as a placeholder. */
 export function validateImageSpelling({ image = "" }: Container, at: Report): void {
   if (image.trim() !== image) at.at("image").invalid(image, "must not have leading or trailing whitespace");
 }

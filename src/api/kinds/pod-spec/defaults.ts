@@ -70,7 +70,7 @@ function defaultVolume(volume: Volume): Volume {
 const rbdFields = { pool: "rbd", user: "admin", keyring: "/etc/ceph/keyring" };
 const scaleIOFields = { storageMode: "ThinProvisioned", fsType: "xfs" };
 
-/** Shared with PersistentVolume and PersistentVolumeClaim. */
+/** The defaults of volume sources, which PersistentVolume and PersistentVolumeClaim share with pods. */
 export const storageDefaults: Defaults = {
   HostPathVolumeSource: filling({ type: "" }),
   ISCSIVolumeSource: filling({ iscsiInterface: "default" }),

@@ -11,7 +11,7 @@ export function podSpecHints(path: string): Record<string, string> {
   };
 }
 
-/** The same for a workload, whose own spec is at `path`. */
+/** Advice for fields that people often misplace in a workload, whose own spec is at `path`. */
 export function templateHints(path = "spec"): Record<string, string> {
   const ofPods = [
     "containers",

@@ -14,7 +14,7 @@ import { validateVolumes } from "./volumes.ts";
 
 export const preemptionPolicies = ["PreemptLowerPriority", "Never"];
 
-/** Looser than a subdomain: it may be the root, end in a dot, and hold underscores. */
+/** A search domain is looser than a subdomain: it may be the root, end in a dot, and hold underscores. */
 const searchDomain: Format = (text) =>
   text === "."
     ? []

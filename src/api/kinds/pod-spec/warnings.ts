@@ -171,7 +171,7 @@ export function podWarnings({ metadata, spec }: PodTemplateSpec, root = ""): str
   ];
 }
 
-/** For a name that ends up in pods' hostnames. */
+/** Warnings about an object's name that ends up in the hostnames of its pods. */
 export function hostnameWarnings({ name = "" }: ObjectMeta, usedIn: string): string[] {
   const problems = dnsLabel(name).map((problem) =>
     problem.startsWith("must be no more") ? problem : "must not contain dots",

@@ -60,7 +60,7 @@ function validateRequest({ exactly, firstAvailable }: DeviceRequest, at: Report)
   if (exactly && firstAvailable) at.invalid(null, exactlyOne);
 }
 
-/** `gpu`, or `gpu/large` for one of its alternatives. */
+/** Checks the name of a request: `gpu`, or `gpu/large` for one of its alternatives. */
 export function validateRequestName(text: string, { requests }: DeviceClaim, at: Report): void {
   const parts = text.split("/");
   if (parts.length > 2) return at.invalid(text, "must name a request, or a request and a subrequest");

@@ -43,7 +43,7 @@ export const csiDriverKind = defineKind<CSIDriver>({
   defaults: {
     CSIDriverSpec: (spec) => withDefaults(withoutGated(spec, "nodeAllocatableUpdatePeriodSeconds"), driverFields),
   },
-  // Its generation counts only changes, so a new one has none.
+  // A CSIDriver's generation counts only changes, so a new one has none.
   prepare: (next, previous) =>
     previous && specChanged(next, previous)
       ? withMetadata(next, { generation: (previous.metadata.generation ?? 0) + 1 })

@@ -10,7 +10,7 @@ function endingOf({ reason, signal, exitCode }: ContainerStateTerminated): strin
 }
 
 interface Progress {
-  /** What holds initialization up, if anything does. */
+  /** The reason why the init containers have not finished, if they have not. */
   readonly initReason: string | undefined;
   readonly readyCount: number;
   /** The containers whose restarts count. */

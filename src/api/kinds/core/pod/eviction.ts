@@ -119,7 +119,7 @@ async function evict(name: string, options: DeleteOptions, context: Context): Pr
   for (;;) {
     const pod = storage.get(pods, { namespace, name });
     if (!pod) throw notFound(pods, name);
-    // The deletion words the conflict.
+    // The deletion itself reports the failed precondition, in its own words.
     if (!meetsPreconditions(pod, options)) return void (await remove(options));
     const budget = hasPaid ? undefined : budgetOf(pod, context);
     if (budget && !isFree(pod, budget)) {

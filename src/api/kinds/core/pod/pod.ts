@@ -41,7 +41,7 @@ export const podKind = defineKind<Pod>({
     "spec.template": "a Pod has no template; its containers go directly under spec",
   },
   gracePeriodSeconds(pod, requested) {
-    // No node has anything to stop.
+    // A pod that has no node, or has finished, has nothing to stop and so needs no grace period.
     if (!pod.spec.nodeName || isPodFinished(pod)) return 0;
     const seconds = requested ?? Number(pod.spec.terminationGracePeriodSeconds ?? 0);
     return seconds < 0 ? 1 : seconds;

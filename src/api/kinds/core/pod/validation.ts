@@ -1,4 +1,4 @@
-// The rules for a pod beyond those for a template: what it may be born with, and what may change afterwards.
+// The rules for a pod beyond those for a template: what it may be created with, and what may change afterwards.
 import type { Affinity, NodeSelectorRequirement, Pod, PodSpec, Toleration } from "../../../../model/generated/types.ts";
 import { hasLabels } from "../../../../model/meta/label-selector.ts";
 import { deepEqual, own } from "../../../../model/values/json.ts";

@@ -31,7 +31,7 @@ async function takeAnyPort(claims: Claims): Promise<number> {
   return Number(port);
 }
 
-/** Gives the reason if the port cannot be had. */
+/** Claims a node port. Returns the reason if it cannot be had. */
 async function takePort(port: number, claims: Claims): Promise<string | undefined> {
   const { min, max } = claims.settings.nodePortRange;
   if (port < min || port > max) {

@@ -12,7 +12,7 @@ import type { PortRange, Settings } from "../../../../model/settings/settings.ts
 import { formatTime, timeOf } from "../../../../model/values/time.ts";
 import type { Context } from "../../../context.ts";
 
-/** A claim is made just before its Service is written. One that is still alone after this long was left by a crash. */
+/** A claim is made just before its Service is written. One that has no Service after this long was left by a crash. */
 const ABANDONED_AFTER_MS = 60_000;
 
 export interface Pool {
@@ -21,7 +21,7 @@ export interface Pool {
   readonly size: number;
   /** The lowest values are handed out last, so that those who choose their own rarely collide. */
   readonly lowBandSize: number;
-  /** Never handed out unless asked for. */
+  /** Values that are handed out only to a Service that asks for them. */
   readonly reserved?: readonly string[];
   valueAt(offset: number): string;
   heldBy(spec: ServiceSpec): string[];
@@ -109,7 +109,7 @@ export class Claims {
       await Promise.all([...this.#made].map(([value, pool]) => this.release(pool, value)));
   }
 
-  /** Does nothing if the claim is another's, or if the stored Service holds the value after all. */
+  /** Releases a claim, unless it is another Service's or the stored Service still holds the value. */
   async release(pool: Pool, value: string): Promise<void> {
     const claim = this.#context.storage.get(pool.resource, { name: value });
     if (claim && this.#isOwn(claim) && !this.#isInUse(pool, claim))

@@ -41,7 +41,7 @@ function validateAddressFields(spec: ServiceSpec, at: Report): void {
 
 /** Fills in the families and their policy. It stops at the first stage that finds a fault. */
 export function withFamilies(spec: ServiceSpec, before: ServiceSpec | undefined, at: Report): ServiceSpec {
-  // Nothing is allocated for such a Service, so it may have a family that the cluster lacks.
+  // Nothing is allocated for a headless Service without a selector, so it may have a family that the cluster lacks.
   const isManual = spec.clusterIP === "None" && !spec.selector;
   const ipFamilyPolicy =
     spec.ipFamilyPolicy ?? before?.ipFamilyPolicy ?? (isManual ? "RequireDualStack" : "SingleStack");
