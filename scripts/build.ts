@@ -44,7 +44,8 @@ if (!existsSync(LAST_BUILD) || readFileSync(LAST_BUILD, "utf8") !== currentState
   rmSync(LAST_BUILD, { force: true });
   const { build } = await import("rolldown");
   const { default: configs } = await import(resolve("rolldown.config.ts"));
-  await build(configs);
+  // One after the other, since the first empties the folder that the second writes into.
+  for (const config of configs) await build(config);
   mkdirSync(dirname(LAST_BUILD), { recursive: true });
   writeFileSync(LAST_BUILD, currentState());
 }

@@ -19,13 +19,26 @@ const wordedDifferently = [
   /^(list|none) as .*=PartialObjectMetadata;|^one as .*=PartialObjectMetadataList;/,
 ];
 
-/** See "Known differences" in docs/compatibility.md. */
-const answeredDifferently = [
-  /^a node creates a mirror pod$/,
-  /^(create the body null|get resourceVersion=x|watch a bad version|apply scale(: uid)?)$/,
-  /^strategic \{"kind":"Secret"\}|^delete \{"(gracePeriodSeconds":"x"|kind":"Pod")/,
-  /^watch as .*=PartialObjectMetadataList;/,
-];
+const BAD_VERSION = [400, /^invalid resource version: /];
+const NO_LISTS = [406, /a watch sends no lists$/];
+
+/** Wherry's own code and message where it differs from upstream. See "Known differences" in docs/compatibility.md. */
+const knownDifferences = new Map([
+  ["a node creates a mirror pod", [403, /cannot create mirror pods/]],
+  ["create the body null", [400, /the body is not an object$/]],
+  ["get resourceVersion=x", BAD_VERSION],
+  ["watch a bad version", BAD_VERSION],
+  ["apply scale", [200, /^Scale$/]],
+  ["apply scale: uid", [409, /Precondition failed: UID in precondition: x/]],
+  ['strategic {"kind":"Secret"}', [422, /^Invalid$/]],
+  ['delete {"gracePeriodSeconds":"x"}', [400, /^error decoding DeleteOptions: /]],
+  ['delete {"kind":"Pod","apiVersion":"v1"}', [200, /^Success$/]],
+  ["watch as application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1", NO_LISTS],
+  ["watch as application/vnd.kubernetes.protobuf;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1", NO_LISTS],
+]);
+
+/** The most telling text of an answer: a Status's message, reason or outcome, or else the kind of the object. */
+const gistOf = ({ body }) => (body.kind === "Status" ? (body.message ?? body.reason ?? body.status) : body.kind);
 
 function comparable(title, answer) {
   if (!wordedDifferently.some((pattern) => pattern.test(title))) return answer;
@@ -46,9 +59,13 @@ test.for(["writes", "ownership", "reads", "access", "admission", "custom", "node
     const answers = await askAll((await startServed({ nodes: 0 })).kubeconfig, topics, 0);
     expect(Object.keys(answers).sort()).toEqual(Object.keys(recorded).sort());
     for (const [title, answer] of Object.entries(answers)) {
-      if (answeredDifferently.some((pattern) => pattern.test(title)))
-        expect.soft(answer, title).not.toEqual(recorded[title]);
-      else expect.soft(comparable(title, answer), title).toEqual(comparable(title, recorded[title]));
+      const [code, gist] = knownDifferences.get(title) ?? [];
+      if (!code) {
+        expect.soft(comparable(title, answer), title).toEqual(comparable(title, recorded[title]));
+        continue;
+      }
+      expect.soft([answer.code, gistOf(answer)], title).toEqual([code, expect.stringMatching(gist)]);
+      expect.soft(answer, `${title} no longer differs`).not.toEqual(recorded[title]);
     }
   },
 );

@@ -1,4 +1,11 @@
 import { type Applied, applyObject } from "../client/apply.ts";
+import {
+  customResourceDefinitions,
+  namespaces,
+  priorityClasses,
+  runtimeClasses,
+  serviceAccounts,
+} from "../model/generated/resources.ts";
 import type { Client } from "../model/interfaces/client.ts";
 import { StatusError } from "../model/meta/errors.ts";
 import type { Resource } from "../model/meta/resource.ts";
@@ -11,7 +18,7 @@ export type ApplyResult = { readonly manifest: Manifest; readonly warnings: read
 );
 
 /** These kinds are applied first, because other objects cannot be created without them. */
-const firstKinds = ["Namespace", "CustomResourceDefinition", "PriorityClass", "RuntimeClass", "ServiceAccount"];
+const appliedFirst = [namespaces, customResourceDefinitions, priorityClasses, runtimeClasses, serviceAccounts];
 
 /** Adds advice when annotations are too large. The usual cause is apply's own copy, which the file does not show. */
 function explain({ message, details }: StatusError): string {
@@ -28,7 +35,8 @@ export async function applyManifests(
   manifests: readonly Manifest[],
   namespace?: string,
 ): Promise<ApplyResult[]> {
-  const rank = ({ object }: Manifest) => (firstKinds.includes(String(object.kind)) ? 0 : 1);
+  const rank = ({ object }: Manifest) =>
+    appliedFirst.some(({ apiVersion, kind }) => object.apiVersion === apiVersion && object.kind === kind) ? 0 : 1;
   const results: ApplyResult[] = [];
   let resources: readonly Resource[] = [];
   for (const manifest of manifests.toSorted((a, b) => rank(a) - rank(b))) {

@@ -7,7 +7,7 @@ import { formatPath } from "../model/schema/decode-error.ts";
 import { isJsonObject, type JsonObject, stringifyJson } from "../model/values/json.ts";
 import { differingPaths, startsWith } from "../model/values/paths.ts";
 import { HelmFailure, type Rendering, render } from "./charts.ts";
-import type { Settings } from "./document.ts";
+import type { MigrationOptions } from "./document.ts";
 import { type FileResult, isChanged, type MigrationFinding, withEditsUndone } from "./report.ts";
 import { migrateText } from "./text.ts";
 
@@ -48,7 +48,7 @@ function unchecked(files: readonly FileResult[], why: string): FileResult[] {
 export async function checkChart(
   chart: string,
   templates: readonly FileResult[],
-  settings: Settings,
+  settings: MigrationOptions,
   remigrate: Remigrate,
 ): Promise<FileResult[]> {
   const before = await render(chart).catch(returnHelmFailure);
@@ -85,7 +85,7 @@ async function findProblem(
   before: readonly JsonObject[],
   after: readonly JsonObject[],
   renderAgain: () => Promise<readonly JsonObject[]>,
-  { defaults, clock, liveSelectorOf }: Settings,
+  { defaults, clock, liveSelectorOf }: MigrationOptions,
 ): Promise<string | undefined> {
   if (before.length !== after.length) return "it would render other objects than before: migrate it by hand";
   for (const [index, old] of before.entries()) {

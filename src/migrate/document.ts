@@ -10,13 +10,13 @@ import { parseApiVersion } from "../model/meta/resource.ts";
 import { formatPath, type Path } from "../model/schema/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json } from "../model/values/json.ts";
 import { startsWith, valueAt } from "../model/values/paths.ts";
-import { type MigrationContext, type MigrationRule, ObjectMigration, placeholder } from "./draft.ts";
 import type { LiveSelectors } from "./live.ts";
+import { type MigrationContext, type MigrationRule, ObjectMigration, placeholder } from "./object-migration.ts";
 import { adviceFor, reportAnnotations } from "./rules/advice.ts";
 import { stagesFor } from "./rules/index.ts";
 import { mendReferences } from "./rules/references.ts";
 
-export interface Settings extends MigrationContext {
+export interface MigrationOptions extends MigrationContext {
   readonly clock: Clock;
   /**
    * The removed version that a chart's helper renders, by kind. The call to the helper is replaced by the current
@@ -170,7 +170,7 @@ async function validate(migration: ObjectMigration, { value }: EditableDocument,
  */
 export async function migrateDocument(
   original: EditableDocument,
-  settings: Settings,
+  settings: MigrationOptions,
 ): Promise<{ text: string; migrations: ObjectMigration[] }> {
   const migrations = objectsIn(original.value).map(({ root, apiVersion, kind }) => {
     const isFromHelper = /^\{\{ (template|include) [^{}]*\}\}$/.test(original.template?.unmask(apiVersion) ?? "");

@@ -7,7 +7,7 @@ import { decodeText } from "../wire/text.ts";
 import { checkChart } from "./chart-check.ts";
 import { chartOf, evaluatorFor } from "./charts.ts";
 import { lineMapping } from "./diff.ts";
-import type { Settings } from "./document.ts";
+import type { MigrationOptions } from "./document.ts";
 import { encodeLike } from "./encoding.ts";
 import { Kustomizations, kustomizationNames } from "./kustomize.ts";
 import { replaceFile } from "./replace-file.ts";
@@ -70,7 +70,7 @@ async function migrateFile(file: FoundFile, settings: TextSettings, chart: strin
 
 export async function migratePaths(
   paths: readonly string[],
-  settings: Settings,
+  settings: MigrationOptions,
   onProgress: (done: number, total: number) => void = () => {},
 ): Promise<FileResult[]> {
   const files = findFiles(paths);
@@ -85,7 +85,7 @@ export async function migratePaths(
     onProgress(results.size, files.length);
   }
   const check = async ([chart, templates]: [string, FileResult[]]) => {
-    const remigrate = (file: FoundFile, renderedVersions: Settings["renderedVersions"]) =>
+    const remigrate = (file: FoundFile, renderedVersions: MigrationOptions["renderedVersions"]) =>
       migrateFile(file, { ...settings, renderedVersions }, chart);
     for (const result of await checkChart(chart, templates, settings, remigrate)) results.set(result.path, result);
   };

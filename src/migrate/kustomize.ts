@@ -7,7 +7,7 @@ import { parseApiVersion } from "../model/meta/resource.ts";
 import type { Path } from "../model/schema/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json, stringifyJson } from "../model/values/json.ts";
 import { valueAt } from "../model/values/paths.ts";
-import { type MigrationContext, ObjectMigration, type PathFinding } from "./draft.ts";
+import { type MigrationContext, ObjectMigration, type PathFinding } from "./object-migration.ts";
 import type { TextResult } from "./report.ts";
 import { mendReference } from "./rules/references.ts";
 

@@ -4,7 +4,7 @@ import type { Client } from "../model/interfaces/client.ts";
 import { ignoring, messageOf, UserError } from "../model/meta/errors.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
-import { type ObjectMigration, placeholder } from "./draft.ts";
+import { type ObjectMigration, placeholder } from "./object-migration.ts";
 
 type SelectingObject = KubeObject & { readonly spec: { readonly selector?: LabelSelector | null } };
 

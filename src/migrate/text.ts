@@ -7,12 +7,12 @@ import { findRemovedApi, removedApis } from "../model/meta/removed-apis.ts";
 import type { Path } from "../model/schema/decode-error.ts";
 import { isJsonObject } from "../model/values/json.ts";
 import { lineAt } from "../wire/text-error.ts";
-import { migrateDocument, type Settings, successorOf } from "./document.ts";
-import { ObjectMigration } from "./draft.ts";
+import { type MigrationOptions, migrateDocument, successorOf } from "./document.ts";
 import { checkJsonPatch, isKustomization, migrateKustomization } from "./kustomize.ts";
+import { ObjectMigration } from "./object-migration.ts";
 import { type MigrationFinding, type ObjectResult, subjectOf, type TextResult } from "./report.ts";
 
-export interface TextSettings extends Settings {
+export interface TextSettings extends MigrationOptions {
   /** Whether the file is a chart's template, in which braces are actions even inside strings. */
   readonly isChartTemplate?: boolean;
   /** Whether the file has the name of a kustomization, and so needs no `kind`. */

@@ -107,7 +107,13 @@ async function prepareHost(options: RealNodeOptions, cri: Cri, wiring: RealNodeW
     throw new UserError(`this host has containers of another cluster (${other}); \`wherry reset\` removes them`);
   const runtime = await describeRuntime(cri);
   const machine = { folder, ip, memoryBytes: totalmem(), runtimeName: runtime.name };
-  await registerHost(client, name, machine, runtime.version, clock.now());
+  await registerHost(
+    client.because({ reason: "the node agent has started" }),
+    name,
+    machine,
+    runtime.version,
+    clock.now(),
+  );
   await informers.synced([pods, nodes, services, endpointSlices, persistentVolumeClaims, persistentVolumes]);
   const { podRange, dnsIp } = await awaitNetwork(wiring);
 
@@ -118,7 +124,9 @@ async function prepareHost(options: RealNodeOptions, cri: Cri, wiring: RealNodeW
     await serveApiRelay(gatewayIn(podRange), wiring.apiAddress, signal),
     await serveClusterDns(gatewayIn(podRange), informers, hostDns.servers, signal),
   ];
-  if (wiring.listsEndpoints) for (const service of hostServices) await listEndpoint(client, service);
+  if (wiring.listsEndpoints)
+    for (const service of hostServices)
+      await listEndpoint(client.because({ reason: "this node serves the Service" }), service);
   const rules = {
     nodeName: name,
     nodeIp: ip,
@@ -135,7 +143,8 @@ async function prepareHost(options: RealNodeOptions, cri: Cri, wiring: RealNodeW
 async function announceGateway({ client, name }: RealNodeWiring, { port, fingerprint }: GatewayAddress): Promise<void> {
   const metadata = { annotations: { [FINGERPRINT_ANNOTATION]: fingerprint } };
   const body = { metadata, status: { daemonEndpoints: { kubeletEndpoint: { Port: port } } } };
-  await client.patch(nodes, { name }, { type: "merge", body }, { subresource: "status" });
+  const announcer = client.because({ reason: "the node serves logs and exec on a new port" });
+  await announcer.patch(nodes, { name }, { type: "merge", body }, { subresource: "status" });
 }
 
 function deleteSpentVolumes({ informers, environment }: RealNodeWiring): void {
@@ -163,7 +172,7 @@ export async function runRealNode(options: RealNodeOptions, wiring: RealNodeWiri
     host,
     client,
     view: informers,
-    note: (note) => recorder.record({ ...note, host: name }),
+    recordEvent: (event) => recorder.record({ ...event, host: name }),
     wake: (key) => agent.wake(key),
   };
   const runtime = new CriRuntime(context);

@@ -2,7 +2,7 @@ import { closeSync, existsSync, mkdirSync, openSync, readFileSync } from "node:f
 import { join } from "node:path";
 import { messageOf, UserError } from "../model/meta/errors.ts";
 import type { ClusterKeys } from "../pki/cluster-keys.ts";
-import type { Loss } from "../store/etcd/replica.ts";
+import type { ReplicaFailure } from "../store/etcd/replica.ts";
 import { LocalStore } from "../store/local-store.ts";
 import { SqliteJournal } from "../store/sqlite/journal.ts";
 import type { Store } from "../store/store.ts";
@@ -23,7 +23,7 @@ export interface Persistence {
   readonly saved: ServerState | undefined;
   save(state: ServerState): void;
   /** Resolves if a shared store is lost, or has compacted what this server has yet to read. */
-  readonly lost?: Promise<Loss>;
+  readonly lost?: Promise<ReplicaFailure>;
   /** Other servers may write to the store. */
   readonly isShared?: boolean;
 }

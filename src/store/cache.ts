@@ -3,7 +3,7 @@ import { type KubeObject, keyOf, type ObjectName, revisionOf } from "../model/me
 import type { Resource, ResourceId } from "../model/meta/resource.ts";
 import type { Author } from "../model/telemetry/records.ts";
 import { compareText } from "../model/values/json.ts";
-import { History } from "./history.ts";
+import { ChangeHistory } from "./history.ts";
 import type { Entry, Store } from "./store.ts";
 
 /** A write together with the version that it replaced, which a watcher needs to see an object leave its selector. */
@@ -21,7 +21,7 @@ const SORTED_LISTS_MAX = 4;
 
 interface Collection {
   readonly namespaces: Map<string, Map<string, KubeObject>>;
-  readonly history: History<StoredChange>;
+  readonly history: ChangeHistory<StoredChange>;
   readonly watchers: Set<(change: StoredChange) => void>;
   revision: number;
 }
@@ -154,7 +154,7 @@ export class Cache {
   #collection(id: ResourceId): Collection {
     let collection = this.#collections.get(id);
     if (!collection) {
-      const history = new History<StoredChange>(this.#firstRevision, HISTORY_SIZE_MAX);
+      const history = new ChangeHistory<StoredChange>(this.#firstRevision, HISTORY_SIZE_MAX);
       collection = { namespaces: new Map(), history, watchers: new Set(), revision: this.#firstRevision };
       this.#collections.set(id, collection);
     }

@@ -2,7 +2,7 @@ import { expired } from "../model/meta/errors.ts";
 import { type KubeObject, revisionOf } from "../model/meta/object.ts";
 
 /** The latest changes, in order of revision. When it exceeds `sizeMax`, the older half is dropped. */
-export class History<Change extends { readonly object: KubeObject }> {
+export class ChangeHistory<Change extends { readonly object: KubeObject }> {
   readonly #sizeMax: number;
   #changes: Change[] = [];
   /** The history holds every change after this revision. */

@@ -2,7 +2,7 @@ import type { Cancel } from "../model/interfaces/clock.ts";
 import { StatusError } from "../model/meta/errors.ts";
 import { type KubeObject, keyOf, revisionOf, withMetadata } from "../model/meta/object.ts";
 import type { ResourceId } from "../model/meta/resource.ts";
-import { History } from "./history.ts";
+import { ChangeHistory } from "./history.ts";
 import type { Entry, Snapshot, Store } from "./store.ts";
 
 /** Makes a local store's writes durable. */
@@ -50,7 +50,7 @@ export class LocalStore implements Store {
   readonly #defer: (callback: () => void) => void;
   readonly #collections = new Map<ResourceId, Collection>();
   readonly #listeners = new Set<(entry: Entry) => void>();
-  #history = new History<Entry>(0, HISTORY_SIZE_MAX);
+  #history = new ChangeHistory<Entry>(0, HISTORY_SIZE_MAX);
   #committedRevision = 0;
   #assignedRevision = 0;
   #gathering: CommitGroup | undefined;
@@ -134,7 +134,7 @@ export class LocalStore implements Store {
       for (const object of list) committed.set(keyOf(object.metadata), object);
     }
     this.#committedRevision = this.#assignedRevision = revision;
-    this.#history = new History(revision, HISTORY_SIZE_MAX);
+    this.#history = new ChangeHistory(revision, HISTORY_SIZE_MAX);
   }
 
   #collection(resource: ResourceId): Collection {

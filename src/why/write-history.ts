@@ -3,6 +3,7 @@ import { controllerOf, isDeleting, revisionOf } from "../model/meta/object.ts";
 import type { ResourceId } from "../model/meta/resource.ts";
 import type { Cause } from "../model/telemetry/cause.ts";
 import type { WriteRecord } from "../model/telemetry/records.ts";
+import { qualifiedKindOf } from "../workloads/group-kind.ts";
 import { changedFields } from "./changed-fields.ts";
 import { actionOf, describeAuthor, isInternalWrite } from "./wording.ts";
 
@@ -65,7 +66,7 @@ export class WriteHistory {
       author: describeAuthor(author),
       action: actionOf(write),
       resource,
-      kind: object.kind,
+      kind: qualifiedKindOf(object),
       namespace,
       name,
       uid,

@@ -1,10 +1,10 @@
 import { buffer } from "node:stream/consumers";
 import manifest from "../../../package.json" with { type: "json" };
-import type { Settings } from "../../migrate/document.ts";
-import type { DefaultsLevel } from "../../migrate/draft.ts";
+import type { MigrationOptions } from "../../migrate/document.ts";
 import { diffOf, findingLines, jsonReport, sarifReport, summaryLines } from "../../migrate/formats.ts";
 import { migrateBytes, migratePaths, write } from "../../migrate/index.ts";
 import { liveSelectors } from "../../migrate/live.ts";
+import type { DefaultsLevel } from "../../migrate/object-migration.ts";
 import { type FileResult, isChanged, totalsOf } from "../../migrate/report.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { realClock } from "../../time/real-clock.ts";
@@ -41,7 +41,10 @@ export async function migrate(paths: string[], flags: MigrateFlags): Promise<voi
   }
 }
 
-async function withSettings<T>({ defaults, live }: MigrateFlags, work: (settings: Settings) => Promise<T>): Promise<T> {
+async function withSettings<T>(
+  { defaults, live }: MigrateFlags,
+  work: (settings: MigrationOptions) => Promise<T>,
+): Promise<T> {
   if (!live) return work({ defaults, clock: realClock });
   const [{ httpClient }, { HttpTransport }, { readKubeconfig }] = await Promise.all([
     import("../../client/http-client.ts"),
@@ -58,7 +61,7 @@ async function withSettings<T>({ defaults, live }: MigrateFlags, work: (settings
   }
 }
 
-async function withProgress(paths: string[], settings: Settings): Promise<FileResult[]> {
+async function withProgress(paths: string[], settings: MigrationOptions): Promise<FileResult[]> {
   if (!process.stderr.isTTY) return migratePaths(paths, settings);
   let shownAtMs = 0;
   try {

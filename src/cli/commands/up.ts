@@ -73,7 +73,7 @@ async function serve(flags: UpFlags) {
 
 export async function up(flags: UpFlags): Promise<void> {
   let loss = await serve(flags);
-  while (loss === "overtaken") {
+  while (loss === "compacted") {
     printError("etcd has forgotten changes that this server missed, so it starts again");
     loss = await serve({ ...flags, filename: undefined });
   }

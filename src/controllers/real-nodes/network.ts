@@ -1,7 +1,7 @@
 import { nodes, services } from "../../model/generated/resources.ts";
 import { dnsService, podRanges, runtimeOf } from "../../model/kinds/joining.ts";
 import type { ServiceRange } from "../../model/settings/service-range.ts";
-import { type Action, create, patch } from "../runner/actions.ts";
+import { type Action, create, isolated, patch } from "../runner/actions.ts";
 import { type Controller, trigger } from "../runner/controller.ts";
 
 /** The controller has a single key, so that no range is given out twice. */
@@ -43,7 +43,9 @@ export const nodeNetworkController = (serviceRange: ServiceRange): Controller =>
       .filter(({ spec }) => !spec.podCIDR)
       .flatMap((node, index) => {
         const podCIDR = free[index];
-        return podCIDR ? patch(nodes, node, { type: "merge", body: { spec: { podCIDR, podCIDRs: [podCIDR] } } }) : [];
+        if (!podCIDR) return [];
+        const body = { spec: { podCIDR, podCIDRs: [podCIDR] } };
+        return isolated(node, [patch(nodes, node, { type: "merge", body })]);
       });
     return { reason: "the node has no range of pod addresses", steps };
   },

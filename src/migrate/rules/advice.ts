@@ -1,6 +1,6 @@
 // Advice on the kinds and annotations that only a person can migrate.
 import { own } from "../../model/values/json.ts";
-import type { ObjectMigration } from "../draft.ts";
+import type { ObjectMigration } from "../object-migration.ts";
 
 const replacements: Readonly<Record<string, string>> = {
   PodSecurityPolicy: "label namespaces with pod-security.kubernetes.io/enforce, or write a ValidatingAdmissionPolicy",

@@ -1,5 +1,5 @@
 import type { Path } from "../../model/schema/decode-error.ts";
-import type { MigrationRule, ObjectMigration } from "../draft.ts";
+import type { MigrationRule, ObjectMigration } from "../object-migration.ts";
 
 /** Each old field of a metric's target, with the type and the field that it becomes. The first that is set decides. */
 const targets = [

@@ -2,7 +2,7 @@
 // fields that the schema omits.
 import type { Path } from "../../model/schema/decode-error.ts";
 import { deepEqual } from "../../model/values/json.ts";
-import type { MigrationRule, ObjectMigration } from "../draft.ts";
+import type { MigrationRule, ObjectMigration } from "../object-migration.ts";
 
 const VERSIONS = ["spec", "versions"];
 const CONVERSION = ["spec", "conversion"];

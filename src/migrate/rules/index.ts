@@ -1,5 +1,5 @@
 import { workloadKinds } from "../../api/legacy/conversions.ts";
-import type { MigrationRule } from "../draft.ts";
+import type { MigrationRule } from "../object-migration.ts";
 import { autoscalerV2Stages, migrateFirstAutoscaler } from "./autoscaler.ts";
 import { definitionStages } from "./definitions.ts";
 import { migrateIngress } from "./ingress.ts";

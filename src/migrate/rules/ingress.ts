@@ -1,5 +1,5 @@
 import type { Path } from "../../model/schema/decode-error.ts";
-import { type ObjectMigration, placeholder } from "../draft.ts";
+import { type ObjectMigration, placeholder } from "../object-migration.ts";
 
 export function migrateIngress(migration: ObjectMigration): void {
   const isOld = migration.apiVersion !== "networking.k8s.io/v1";

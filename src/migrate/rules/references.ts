@@ -1,6 +1,6 @@
 import { findRemovedApi } from "../../model/meta/removed-apis.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
-import type { ObjectMigration } from "../draft.ts";
+import type { ObjectMigration } from "../object-migration.ts";
 
 export function mendReference(migration: ObjectMigration, path: Path, kind = migration.at([...path, "kind"])): void {
   const successor = findRemovedApi(String(migration.at([...path, "apiVersion"])), String(kind))?.successor;

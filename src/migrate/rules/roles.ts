@@ -2,7 +2,7 @@
 // rights there.
 import { builtInResources } from "../../model/generated/resources.ts";
 import { isJsonArray, isJsonObject, type Json } from "../../model/values/json.ts";
-import type { ObjectMigration } from "../draft.ts";
+import type { ObjectMigration } from "../object-migration.ts";
 
 const scalable = (plural: string) => [plural, `${plural}/scale`, `${plural}/status`];
 const movedResources = {

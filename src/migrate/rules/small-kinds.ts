@@ -1,7 +1,7 @@
 // Migrates the kinds whose old versions differ in only a field or two.
 import { type OldDefault, UNLIMITED } from "../../api/legacy/conversions.ts";
 import { isEmptyObject, isJsonObject } from "../../model/values/json.ts";
-import type { ObjectMigration } from "../draft.ts";
+import type { ObjectMigration } from "../object-migration.ts";
 
 const isEmpty = (value: unknown) => value == null || (typeof value === "object" && isEmptyObject(value));
 

@@ -1,6 +1,6 @@
 import type { OldDefault } from "../../api/legacy/conversions.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
-import type { ObjectMigration } from "../draft.ts";
+import type { ObjectMigration } from "../object-migration.ts";
 
 const oldDefaults: readonly OldDefault[] = [
   { path: ["failurePolicy"], before: "Ignore", now: "Fail", changesBehaviour: true },

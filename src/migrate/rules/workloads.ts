@@ -7,7 +7,7 @@ import { DecodeError } from "../../model/schema/decode-error.ts";
 import { structSchema } from "../../model/schema/schema.ts";
 import { deepEqual, isEmptyObject, type JsonObject, stringifyJson } from "../../model/values/json.ts";
 import { startsWith } from "../../model/values/paths.ts";
-import type { ObjectMigration } from "../draft.ts";
+import type { ObjectMigration } from "../object-migration.ts";
 
 const SELECTOR = ["spec", "selector"];
 const POD_LABELS = ["spec", "template", "metadata", "labels"];

@@ -12,7 +12,7 @@ export interface Supervised extends Target {
   readonly adopted: Pick<ContainerStatus, "started" | "ready"> | undefined;
   /** Sends SIGTERM now, and SIGKILL after the grace period. */
   terminate(graceMs: number): Promise<void>;
-  note(type: EventDraft["type"], reason: string, message: string): void;
+  recordEvent(type: EventDraft["type"], reason: string, message: string): void;
   onChange(): void;
 }
 
@@ -57,14 +57,14 @@ export class Supervisor {
   /** Stops the container. If it is already stopping, only an earlier deadline has any effect. */
   stop(deadlineMs: number): void {
     if (deadlineMs >= this.#deadlineMs) return;
-    const { clock, terminate, note, onChange } = this.#subject;
+    const { clock, terminate, recordEvent, onChange } = this.#subject;
     const { signal } = this.#ended;
     this.#deadlineMs = deadlineMs;
     this.#preStop ??= this.#runPreStop(deadlineMs - clock.now());
     Promise.race([this.#preStop, sleep(clock, deadlineMs - clock.now(), signal)])
       .then(() => (signal.aborted ? undefined : terminate(Math.max(deadlineMs - clock.now(), GRACE_MIN_MS))))
       .catch(async (error) => {
-        if (!signal.aborted) note("Warning", "FailedKillPod", `error killing container: ${messageOf(error)}`);
+        if (!signal.aborted) recordEvent("Warning", "FailedKillPod", `error killing container: ${messageOf(error)}`);
         await sleep(clock, GRACE_MIN_MS, signal);
         this.#deadlineMs = Number.POSITIVE_INFINITY;
         if (!signal.aborted) this.stop(deadlineMs);
@@ -73,16 +73,16 @@ export class Supervisor {
   }
 
   async #runPreStop(timeoutMs: number): Promise<void> {
-    const { container, note } = this.#subject;
+    const { container, recordEvent } = this.#subject;
     const hook = container.lifecycle?.preStop;
     if (!hook || timeoutMs <= 0) return;
     const failure = await perform(hook, this.#subject, timeoutMs, this.#ended.signal).catch(messageOf);
     if (failure !== undefined && !this.#ended.signal.aborted)
-      note("Warning", "FailedPreStopHook", "PreStopHook failed");
+      recordEvent("Warning", "FailedPreStopHook", "PreStopHook failed");
   }
 
   async #supervise(): Promise<void> {
-    const { container, note, onChange } = this.#subject;
+    const { container, recordEvent, onChange } = this.#subject;
     const { startupProbe, livenessProbe, readinessProbe, lifecycle } = container;
     if (this.isInPostStart && lifecycle?.postStart) {
       const failure = await perform(lifecycle.postStart, this.#subject, POST_START_MAX_MS, this.#ended.signal).catch(
@@ -90,7 +90,7 @@ export class Supervisor {
       );
       if (this.#ended.signal.aborted) return;
       if (failure !== undefined) {
-        note("Warning", "FailedPostStartHook", "PostStartHook failed");
+        recordEvent("Warning", "FailedPostStartHook", "PostStartHook failed");
         return this.#fail("FailedPostStartHook");
       }
       this.isInPostStart = false;
@@ -121,7 +121,7 @@ export class Supervisor {
 
   /** Runs a probe repeatedly, and yields each result that has reached its success or failure threshold. */
   async *#results(kind: string, probe: Probe): AsyncGenerator<boolean, undefined> {
-    const { clock, startedAtMs, note } = this.#subject;
+    const { clock, startedAtMs, recordEvent } = this.#subject;
     const { initialDelaySeconds = 0, periodSeconds = 10, timeoutSeconds = 1 } = probe;
     const { successThreshold = 1, failureThreshold = 3 } = probe;
     const { signal } = this.#ended;
@@ -138,10 +138,10 @@ export class Supervisor {
       const [result] = await Promise.allSettled([perform(probe, this.#subject, timeoutSeconds * 1000, signal)]);
       if (isOver()) return;
       if (result.status === "rejected") {
-        note("Warning", "Unhealthy", `${kind} probe errored: ${messageOf(result.reason)}`);
+        recordEvent("Warning", "Unhealthy", `${kind} probe errored: ${messageOf(result.reason)}`);
         continue;
       }
-      if (result.value !== undefined) note("Warning", "Unhealthy", `${kind} probe failed: ${result.value}`);
+      if (result.value !== undefined) recordEvent("Warning", "Unhealthy", `${kind} probe failed: ${result.value}`);
       consecutive = passes === (result.value === undefined) ? consecutive + 1 : 1;
       passes = result.value === undefined;
       if (consecutive >= (passes ? successThreshold : failureThreshold)) yield passes;
@@ -156,7 +156,7 @@ export class Supervisor {
   #fail(message: string, graceMs = this.#subject.graceMs): void {
     if (this.#ended.signal.aborted || this.isStopping) return;
     this.hasFailed = true;
-    this.#subject.note("Normal", "Killing", message);
+    this.#subject.recordEvent("Normal", "Killing", message);
     this.stop(this.#subject.clock.now() + graceMs);
   }
 }

@@ -5,27 +5,13 @@ import { startsWith } from "../../model/values/paths.ts";
 import { counted } from "../../model/values/wording.ts";
 import { currentRevisionOf, revisionNumberOf, revisionsOf } from "../../workloads/revisions.ts";
 import { desiredPodsOf, runsToCompletion, type Workload } from "../../workloads/workload.ts";
-import type { WriteOrigins } from "../analysis/write-origins.ts";
-import type { SandboxApplyResult } from "../apply/apply-result.ts";
-import type { PlanFinding, Rollout } from "../report/report.ts";
+import type { PlanFinding } from "../report/report.ts";
 import { listed } from "../report/wording.ts";
-import { outdatedPods, type WorkloadChange } from "../rollout.ts";
-import type { Recording } from "../sandbox/recording.ts";
+import { outdatedPods } from "../rollout.ts";
 import { describeOrigin, locateOrigin } from "./blame.ts";
 import { finding, type ManifestLocation } from "./finding.ts";
+import type { RolloutContext } from "./rollout-context.ts";
 import { stuckFindings } from "./stuck.ts";
-
-export interface RolloutContext {
-  readonly change: WorkloadChange;
-  readonly workload: Workload;
-  readonly rollout: Rollout;
-  /** The result of applying the workload's manifest. Undefined if the change has no manifest for it. */
-  readonly result: SandboxApplyResult | undefined;
-  /** The other objects of the change that made the workload's pods come or go. */
-  readonly otherOrigins: readonly SandboxApplyResult[];
-  readonly origins: WriteOrigins;
-  readonly recording: Recording;
-}
 
 /** Locates a field of the workload. If it has no manifest in the change, the object that disturbed it stands in. */
 function locate({ result, otherOrigins: [other] }: RolloutContext, path: Path): ManifestLocation | undefined {

@@ -14,7 +14,7 @@ import type { PodRefusal } from "../sandbox/recording.ts";
 import { commonParentOf, describeOrigin, locateOrigin, pathsThatAffectPods } from "./blame.ts";
 import { type Diagnosis, diagnose } from "./diagnosis.ts";
 import { finding } from "./finding.ts";
-import type { RolloutContext } from "./rollouts.ts";
+import type { RolloutContext } from "./rollout-context.ts";
 
 const withoutSurge = "let an old pod go first, with maxSurge: 0 and maxUnavailable: 1";
 

@@ -7,7 +7,7 @@ import { type EtcdAddress, EtcdConnection } from "./connection.ts";
 import { KeyLayout, originText } from "./layout.ts";
 import { loadSnapshot } from "./loading.ts";
 import type { Comparison } from "./messages.ts";
-import { type Loss, type OwnWrite, Replica } from "./replica.ts";
+import { type OwnWrite, Replica, type ReplicaFailure } from "./replica.ts";
 
 export interface EtcdOptions extends EtcdAddress {
   /** The prefix of every key. The default is `/wherry`. */
@@ -62,7 +62,7 @@ export class EtcdStore implements Store {
   }
 
   /** Resolves if the replica can no longer follow etcd. The caller must then open a new store. */
-  get lost(): Promise<Loss> {
+  get lost(): Promise<ReplicaFailure> {
     return this.#replica.lost;
   }
 

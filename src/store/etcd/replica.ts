@@ -2,17 +2,17 @@ import { type Cancel, type Clock, sleep } from "../../model/interfaces/clock.ts"
 import { UserError } from "../../model/meta/errors.ts";
 import { type KubeObject, revisionOf, withMetadata } from "../../model/meta/object.ts";
 import type { ResourceId } from "../../model/meta/resource.ts";
-import { History } from "../history.ts";
+import { ChangeHistory } from "../history.ts";
 import type { Entry, Snapshot } from "../store.ts";
 import { type EtcdConnection, RETRY_PAUSE_MS } from "./connection.ts";
 import { type KeyLayout, parseHead, parseObject, parseOrigin } from "./layout.ts";
 import type { KeyEvent, KeyValue, WatchResponse } from "./messages.ts";
 
 /**
- * Why a replica can no longer follow etcd. `overtaken`: changes that it missed have been compacted. `replaced`: the
+ * Why a replica can no longer follow etcd. `compacted`: changes that it missed have been compacted. `replaced`: the
  * prefix now holds another store, or none.
  */
-export type Loss = "overtaken" | "replaced";
+export type ReplicaFailure = "compacted" | "replaced";
 
 /**
  * A write by this process. The watch reuses its object, which keeps the subtrees that it shares with earlier versions.
@@ -47,11 +47,11 @@ export class Replica {
   /** The value of the origin key, which every write compares. */
   readonly origin: string;
   readonly ownWrites = new Map<string, OwnWrite>();
-  readonly lost: Promise<Loss>;
+  readonly lost: Promise<ReplicaFailure>;
   readonly #layout: KeyLayout;
   readonly #objects = new Map<string, { object: KubeObject; modRevision: number }>();
   readonly #listeners = new Set<(entry: Entry) => void>();
-  readonly #history: History<Entry>;
+  readonly #history: ChangeHistory<Entry>;
   /**
    * The store's revision minus etcd's. They differ because a restore sets the store's revision and cannot set etcd's.
    */
@@ -63,7 +63,7 @@ export class Replica {
   /** etcd's revision up to which the watch has delivered every event. */
   #seenUpTo: number;
   #isStopped = false;
-  #reportLoss: (loss: Loss) => void = () => {};
+  #reportLoss: (loss: ReplicaFailure) => void = () => {};
 
   static async open(connection: EtcdConnection, layout: KeyLayout, clock: Clock): Promise<Replica> {
     const { found, revision } = await readAll(connection, layout);
@@ -85,7 +85,7 @@ export class Replica {
     this.#offset = initialRevision - origin.modRevision;
     this.#headRevision = head.modRevision;
     this.#seenUpTo = seenUpTo;
-    this.#history = new History(this.revision, HISTORY_SIZE_MAX);
+    this.#history = new ChangeHistory(this.revision, HISTORY_SIZE_MAX);
     for (const { key, value, modRevision } of found.values()) {
       if (!layout.resourceOf(key)) continue;
       // An object that is older than the origin key came from a snapshot, and keeps its resourceVersion.
@@ -141,7 +141,7 @@ export class Replica {
     return { revision: this.revision, objects };
   }
 
-  stop(loss?: Loss): void {
+  stop(loss?: ReplicaFailure): void {
     if (loss && !this.#isStopped) this.#reportLoss(loss);
     this.#isStopped = true;
   }
@@ -165,7 +165,7 @@ export class Replica {
   }
 
   readonly #onWatchResponse = ({ events, canceled, compactRevision, cancelReason }: WatchResponse): void => {
-    if (compactRevision > 0) this.stop("overtaken");
+    if (compactRevision > 0) this.stop("compacted");
     if (events.some(({ kv }) => kv.key === this.#layout.origin && kv.modRevision > this.#originRevision)) {
       this.stop("replaced");
     }

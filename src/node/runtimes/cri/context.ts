@@ -11,7 +11,7 @@ export interface CriContext extends Environment {
   readonly host: Host;
   readonly client: Client;
   readonly view: View;
-  note(note: EventDraft): void;
+  recordEvent(event: EventDraft): void;
   /** Makes the agent sync a pod again. */
   wake(podKey: string): void;
 }

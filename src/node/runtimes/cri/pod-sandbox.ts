@@ -50,13 +50,13 @@ export class PodSandbox {
   }
 
   start(pod: Pod, volumes: PodVolumes): Sandbox {
-    const { clock, note, wake } = this.#context;
+    const { clock, recordEvent, wake } = this.#context;
     if (this.#isNew) return {};
     if (clock.now() < this.#retryAtMs) return { changesAtMs: this.#retryAtMs };
     this.#making ??= this.#make(pod, volumes)
       .catch((error) => [["FailedCreatePodSandBox", `Failed to create pod sandbox: ${messageOf(error)}`]] as const)
       .then((faults) => {
-        for (const [reason, message] of faults) note({ about: pod, type: "Warning", reason, message });
+        for (const [reason, message] of faults) recordEvent({ about: pod, type: "Warning", reason, message });
         this.#failures = faults.length > 0 ? this.#failures + 1 : 0;
         this.#retryAtMs = clock.now() + backoffMs(this.#failures, RETRY_FIRST_MS, RETRY_MAX_MS);
         this.#isNew = faults.length === 0;

@@ -54,10 +54,10 @@ export class RealPod {
   }
 
   async inspect(pod: Pod): Promise<PodState> {
-    const { cri, host, note } = this.#context;
+    const { cri, host, recordEvent } = this.#context;
     await this.sandbox.inspect(pod);
     const faults = this.sandbox.ready && !isDeleting(pod) ? await this.volumes.sync(pod) : [];
-    for (const message of faults) note({ about: pod, type: "Warning", reason: "FailedMount", message });
+    for (const message of faults) recordEvent({ about: pod, type: "Warning", reason: "FailedMount", message });
     const { containers: listed } = await cri.call("ListContainers", ownedBy(host.folder, pod.metadata.uid));
     const containers = new Map<string, ContainerRuns>();
     for (const member of membersOf(pod.spec)) {
@@ -180,7 +180,7 @@ export class RealPod {
   }
 
   #supervise(pod: Pod, member: Member, run: Run, isAdopted: boolean): Supervisor {
-    const { cri, clock, note } = this.#context;
+    const { cri, clock, recordEvent } = this.#context;
     const containerId = bareId(run.id);
     const reported = containerStatusesOf(pod).find(({ containerID }) => containerID === run.id);
     return new Supervisor(
@@ -196,7 +196,8 @@ export class RealPod {
           const request = { containerId, timeout: Math.round(graceMs / 1000) };
           await cri.call("StopContainer", request, graceMs + CALL_TIMEOUT_MS).catch(ignoreMissing);
         },
-        note: (type, reason, message) => note({ about: pod, type, reason, message, fieldPath: fieldPathOf(member) }),
+        recordEvent: (type, reason, message) =>
+          recordEvent({ about: pod, type, reason, message, fieldPath: fieldPathOf(member) }),
         onChange: this.#onChange,
       },
       this.#context,
