@@ -111,10 +111,10 @@ export class Api {
     await this.#options.storage.catchUp();
   }
 
-  /** Takes a request from inside the process through the chain. It serves any verb but `watch`. */
+  /** Takes a request from inside the process through the chain. It serves any verb but `watch`. The request gets a `record`. */
   handle(request: ApiRequest): Promise<Reply> {
     const record = this.chain.receive(request, undefined, request.cause);
-    return this.chain.run(record, request.user, () => this.serve({ ...request, record }));
+    return this.chain.run(record, request.user, () => this.serve(Object.assign(request, { record })));
   }
 
   /** As `handle`, for a watch. */

@@ -3,7 +3,6 @@ import { namespaces } from "../model/generated/resources.ts";
 import type { User } from "../model/kinds/accounts.ts";
 import { asStatusError, StatusError } from "../model/meta/errors.ts";
 import { selectedValue } from "../model/meta/field-selector.ts";
-import { resourceIdOf } from "../model/meta/resource.ts";
 import type { Cause } from "../model/telemetry/cause.ts";
 import type { RecordStream, StageRecord } from "../model/telemetry/records.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
@@ -44,7 +43,8 @@ function asAuthorized(target: RequestTarget): RequestTarget {
   // A list or a watch that selects one name counts as a request for that object.
   const name = target.name ?? (verb === "list" || verb === "watch" ? selectedName(fieldSelector) : undefined);
   // A namespace is inside itself, so that a role there can grant access to it.
-  const namespace = resourceIdOf(target) === namespaces.id ? target.name : target.namespace;
+  const namespace =
+    target.plural === namespaces.plural && target.group === namespaces.group ? target.name : target.namespace;
   return name === target.name && namespace === target.namespace ? target : { ...target, name, namespace };
 }
 
@@ -66,8 +66,7 @@ export class RequestChain {
   }
 
   receive(target: RequestTarget, http: HttpOrigin | undefined, cause?: Cause): RequestRecord {
-    const id = this.#idPrefix + (++this.#count).toString(16).padStart(12, "0");
-    return new RequestRecord(id, asAuthorized(target), http, cause);
+    return new RequestRecord(this.#idPrefix, ++this.#count, asAuthorized(target), http, cause);
   }
 
   /**

@@ -1,7 +1,6 @@
 import type { KubeObject } from "../model/meta/object.ts";
-import type { Json } from "../model/values/json.ts";
-import { deepEqual, isJsonArray, isJsonObject } from "../model/values/json.ts";
-import { valueAt } from "../model/values/paths.ts";
+import type { Json, JsonObject } from "../model/values/json.ts";
+import { deepEqual, isEmptyObject, isJsonArray, isJsonObject, own } from "../model/values/json.ts";
 
 const FIELDS_MAX = 6;
 const PATH_LENGTH_MAX = 200;
@@ -23,24 +22,34 @@ function quoted(value: Json | undefined): string | undefined {
   return value === null || typeof value !== "object" ? String(value) : undefined;
 }
 
+const hasKeys = (value: Json | undefined) => isJsonObject(value) && !isEmptyObject(value);
+
 /** The first few fields that a write changed, each as a line such as `spec.replicas: 2 → 3`. */
 export function changedFields(previous: KubeObject, next: KubeObject, showsValues: boolean): string[] {
   const lines: string[] = [];
 
   function compare(before: Json | undefined, after: Json | undefined, path: string): void {
-    // An update shares its unchanged subtrees, so most of an object is passed over at once.
-    if (before === after || lines.length > FIELDS_MAX || derivedFields.has(path)) return;
-    const keys = Object.keys({ ...(isJsonObject(before) && before), ...(isJsonObject(after) && after) });
+    if (lines.length > FIELDS_MAX || derivedFields.has(path)) return;
     if (isJsonArray(before) && isJsonArray(after) && before.length === after.length) {
-      for (const [index, item] of after.entries()) compare(before[index], item, `${path}[${index}]`);
-    } else if (keys.length > 0) {
-      for (const key of keys) compare(valueAt(before, [key]), valueAt(after, [key]), path ? `${path}.${key}` : key);
+      for (const [index, item] of after.entries())
+        if (item !== before[index]) compare(before[index], item, `${path}[${index}]`);
+    } else if (hasKeys(before) || hasKeys(after)) {
+      compareKeys(isJsonObject(before) ? before : {}, isJsonObject(after) ? after : {}, path && `${path}.`);
     } else if (!deepEqual(before, after)) {
       const from = showsValues && quoted(before);
       const to = showsValues && quoted(after);
       const field = path.length > PATH_LENGTH_MAX ? "a field with a very long name" : path;
       lines.push(from && to ? `${field}: ${from} → ${to}` : field);
     }
+  }
+
+  // An update shares its unchanged subtrees, so most keys are passed over without building their paths.
+  function compareKeys(before: JsonObject, after: JsonObject, prefix: string): void {
+    for (const key in after) {
+      const old = own(before, key);
+      if (old !== after[key]) compare(old, after[key], prefix + key);
+    }
+    for (const key in before) if (!Object.hasOwn(after, key)) compare(before[key], undefined, prefix + key);
   }
 
   compare(previous, next, "");

@@ -4,6 +4,7 @@ import type { ObjectName } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
 import { formatTime } from "../model/values/time.ts";
 import type { Cache } from "../store/cache.ts";
+import { qualifiedKindOf } from "../workloads/group-kind.ts";
 import { ListReader } from "../workloads/reader.ts";
 import { chainOf } from "./chain.ts";
 import type { ExplainedWrite, Explanation } from "./explanation.ts";
@@ -18,9 +19,9 @@ export interface ExplainedCluster {
 }
 
 function explainWrite(write: PastWrite, ownNamespace: string | undefined): ExplainedWrite {
-  const { atMs, author, action, kind, namespace, name, cause, fields = [], requestId } = write;
+  const { atMs, author, action, namespace, name, cause, fields = [], requestId } = write;
   const place = namespace && namespace !== ownNamespace ? ` in ${namespace}` : "";
-  const summary = `${author} ${action} ${kind.toLowerCase()}/${name}${place}`;
+  const summary = `${author} ${action} ${qualifiedKindOf(write).toLowerCase()}/${name}${place}`;
   return { time: formatTime(atMs), summary, reason: cause?.reason, fields, requestId };
 }
 

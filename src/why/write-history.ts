@@ -3,7 +3,6 @@ import { controllerOf, isDeleting, revisionOf } from "../model/meta/object.ts";
 import type { ResourceId } from "../model/meta/resource.ts";
 import type { Cause } from "../model/telemetry/cause.ts";
 import type { WriteRecord } from "../model/telemetry/records.ts";
-import { qualifiedKindOf } from "../workloads/group-kind.ts";
 import { changedFields } from "./changed-fields.ts";
 import { actionOf, describeAuthor, isInternalWrite } from "./wording.ts";
 
@@ -17,6 +16,7 @@ export interface PastWrite {
   readonly author: string;
   readonly action: string;
   readonly resource: ResourceId;
+  readonly apiVersion: string;
   readonly kind: string;
   readonly namespace: string | undefined;
   readonly name: string;
@@ -66,7 +66,8 @@ export class WriteHistory {
       author: describeAuthor(author),
       action: actionOf(write),
       resource,
-      kind: qualifiedKindOf(object),
+      apiVersion: object.apiVersion,
+      kind: object.kind,
       namespace,
       name,
       uid,

@@ -1,3 +1,5 @@
+import { rememberingText } from "../values/memoize.ts";
+
 export type User = {
   readonly username: string;
   readonly uid?: string;
@@ -22,6 +24,6 @@ export function serviceAccountGroups(namespace: string): string[] {
 }
 
 /** Built-in components go by their short names, such as `deployment-controller`. Anyone else goes by their username. */
-export function shortUsername(username: string): string {
-  return username === "system:node" ? "kubelet" : username.replace(/^system:serviceaccount:kube-system:/, "");
-}
+export const shortUsername = rememberingText((username) =>
+  username === "system:node" ? "kubelet" : username.replace(/^system:serviceaccount:kube-system:/, ""),
+);

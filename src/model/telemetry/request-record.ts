@@ -40,8 +40,8 @@ export interface HttpOrigin {
 
 /** One request, filled in as it passes through the chain. It holds whole objects, so a reader copies what it keeps. */
 export class RequestRecord {
-  /** The id has the form of a UUID. An HTTP client gets it in the header `Audit-Id`. */
-  readonly id: string;
+  readonly #idPrefix: string;
+  readonly #sequence: number;
   readonly target: RequestTarget;
   readonly http: HttpOrigin | undefined;
   readonly cause: Cause | undefined;
@@ -59,11 +59,23 @@ export class RequestRecord {
   code: number | undefined;
   error: StatusError | undefined;
 
-  constructor(id: string, target: RequestTarget, http: HttpOrigin | undefined, cause: Cause | undefined) {
-    this.id = id;
+  constructor(
+    idPrefix: string,
+    sequence: number,
+    target: RequestTarget,
+    http: HttpOrigin | undefined,
+    cause: Cause | undefined,
+  ) {
+    this.#idPrefix = idPrefix;
+    this.#sequence = sequence;
     this.target = target;
     this.http = http;
     this.cause = cause;
+  }
+
+  /** The id has the form of a UUID, and is spelt out only when it is read. HTTP clients get it as `Audit-Id`. */
+  get id(): string {
+    return this.#idPrefix + this.#sequence.toString(16).padStart(12, "0");
   }
 
   /** As upstream, the first value of a key stands. */
