@@ -132,13 +132,11 @@ export class Api {
     return { ...watch, run: (onEvent, signal) => watch.run(onEvent, signal).finally(onEnd) };
   }
 
-  async serve(request: AuthorizedRequest): Promise<Reply> {
+  serve(request: AuthorizedRequest): Promise<Reply> {
     const { record, patch, deleteOptions } = request;
     record.requestObject = patch?.body ?? deleteOptions;
     this.#options.intercept?.(request, this.kindFor(request));
-    const reply = await this.#dispatch(request);
-    record.responseObject = reply.body;
-    return reply;
+    return this.#dispatch(request);
   }
 
   async serveWatch(request: AuthorizedRequest): Promise<Watch> {
@@ -155,7 +153,10 @@ export class Api {
     if (catchingUp) await catchingUp;
     if (call.kind.load && writingVerbs.includes(request.verb)) await call.kind.load(call.clock);
     try {
-      return await serveVerb(call);
+      const reply = await serveVerb(call);
+      // A nested call, such as an eviction's deletion, ends first, so the outer reply is the one that stays.
+      request.record.responseObject = reply.body;
+      return reply;
     } finally {
       for (const callback of callbacks) callback();
     }

@@ -72,8 +72,8 @@ function route(exchange: Exchange, { target, segments, hasSurplus }: ParsedPath)
   if (!segments) throw badRequest("the path has an invalid escape");
   if ("path" in target) return routePath(exchange, segments);
   if (hasSurplus) throw noSuchPath();
-  const { api, http, user, record, inFlight } = exchange;
-  const request = requestOf(http, target, user, record);
+  const { api, http, user, record, inFlight, warn } = exchange;
+  const request = requestOf(http, target, user, record, warn);
   const aggregated = target.group ? api.routedService(target.group, target.version) : undefined;
   if (!aggregated) return serveResource(exchange, request);
   // The backend must see the very path that was authorized.

@@ -19,6 +19,7 @@ export function requestOf(
   target: ResourceTarget,
   user: User,
   record: RequestRecord,
+  onWarning: (message: string) => void,
 ): AuthorizedRequest {
   const { query, headers } = http;
   const { group, version, plural, namespace, name, subresource, fieldSelector } = target;
@@ -37,6 +38,7 @@ export function requestOf(
     name,
     subresource,
     query,
+    onWarning,
     labelSelector: text("labelSelector"),
     fieldSelector,
     resourceVersion: text("resourceVersion"),

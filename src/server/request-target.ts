@@ -21,7 +21,8 @@ export interface ParsedPath {
 
 function segmentsOf(path: string): string[] | undefined {
   try {
-    return path.split("/").filter(Boolean).map(decodeURIComponent);
+    const segments = path.split("/").filter(Boolean);
+    return path.includes("%") ? segments.map(decodeURIComponent) : segments;
   } catch {
     return undefined;
   }
@@ -36,11 +37,14 @@ function verbOf(method: string, isNamed: boolean, watches: boolean): string {
 
 export function parsePath({ method, path, query }: HttpRequest): ParsedPath {
   const segments = segmentsOf(path);
-  const [root, ...rest] = segments ?? [];
-  const [group, version = "", ...below] = root === "api" ? ["", ...rest] : root === "apis" ? rest : [];
-  if (group === undefined || below.length === 0)
+  // The core group is under `/api/VERSION`, and every other under `/apis/GROUP/VERSION`.
+  const depth = segments?.[0] === "api" ? 2 : segments?.[0] === "apis" ? 3 : Number.POSITIVE_INFINITY;
+  if (!segments || segments.length <= depth)
     return { target: { verb: method.toLowerCase(), path }, segments, hasSurplus: false };
 
+  const group = depth === 3 ? (segments[1] ?? "") : "";
+  const version = segments[depth - 1] ?? "";
+  const below = segments.slice(depth);
   const hasWatchPrefix = below[0] === "watch" && below.length > 1;
   const steps = hasWatchPrefix ? below.slice(1) : below;
   const isInNamespace =

@@ -34,10 +34,9 @@ function checkTimeout(query: URLSearchParams): void {
 }
 
 /** Turns a request for a resource into one call on the API. */
-export async function serveResource(exchange: Exchange, authorized: AuthorizedRequest): Promise<HttpResponse> {
-  const { api, meter, inFlight, http, warn, record } = exchange;
+export async function serveResource(exchange: Exchange, request: AuthorizedRequest): Promise<HttpResponse> {
+  const { api, meter, inFlight, http, record } = exchange;
   const startMs = record.receivedAt;
-  const request = Object.assign(authorized, { onWarning: warn });
   if (!api.registry.find(request)) return unknownPath(request.group);
   const kind = api.kindFor(request);
   const series = meter.seriesOf(request, http);
