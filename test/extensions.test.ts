@@ -34,6 +34,8 @@ for (const topic of [
   "configurations",
   "policies",
   "webhooks",
+  "replies",
+  "trust",
 ]) {
   test(`${topic} are answered as upstream answers them`, async () => {
     const { client, settle } = await (kubeconfig ? upstream() : wherry());

@@ -89,7 +89,7 @@ test("a routed webhook needs a certificate for its Service's name, from the bund
   const server = await startServer(injecting, ["127.0.0.1", "other.ops.svc"]);
   const { client, apply } = await startCluster({ routes: routesTo(server) });
   await apply(podWebhook(server));
-  await expect(client.create(pods, draft)).rejects.toThrow(/hook.ops.svc. is not in the cert's altnames/);
+  await expect(client.create(pods, draft)).rejects.toThrow("certificate is valid for other.ops.svc, not hook.ops.svc");
   await apply(podWebhook({ caBundle: null }));
   await expect(client.create(pods, draft)).rejects.toThrow(/unable to verify/);
 });

@@ -11,7 +11,9 @@ import type { ObjectName } from "../model/meta/object.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import { type Json, stringifyJson } from "../model/values/json.ts";
 import { issueClientCertificate, type KeyPair } from "../pki/certificates.ts";
+import { serverTrust } from "../pki/trust.ts";
 import { parseJson, parseServedJson } from "../wire/json.ts";
+import { finalResponse, type Send } from "./follow.ts";
 
 export interface OutboundOptions {
   readonly settings: Settings;
@@ -95,7 +97,9 @@ export function createOutbound({
     if (isClosed) throw new Error("the cluster has stopped");
     agent ??= new https.Agent({ keepAlive: true });
     const { caBundle, insecureSkipTLSVerify } = endpoint;
-    const trust = { ca: caBundle && Buffer.from(caBundle, "base64"), rejectUnauthorized: !insecureSkipTLSVerify };
+    const trust = insecureSkipTLSVerify
+      ? { rejectUnauthorized: false }
+      : serverTrust(Buffer.from(caBundle ?? "", "base64"));
     return new Promise((resolve, reject) => {
       let isAnswered = false;
       const request = https.request(
@@ -120,13 +124,21 @@ export function createOutbound({
     const query = `?timeout=${timeoutSeconds}s`;
     // Sockets keep real time, whatever the cluster's clock does.
     const signal = AbortSignal.timeout(timeoutSeconds * 1000);
+    const shown = url ?? `https://${service?.name}.${service?.namespace}.svc:${service?.port}${service?.path ?? "/"}`;
     try {
+      const first = new URL(shown + query);
       const address = addressOf(endpoint);
+      const body = stringifyJson(review);
       const headers = { "content-type": "application/json", accept: "application/json" };
-      const options = { ...address, method: "POST", path: (address.path || "/") + query, headers, signal };
-      return await readAnswer(await send(endpoint, options, stringifyJson(review)));
+      const sendTo: Send = (to, method) => {
+        // Wherever a redirect leads, the certificate must still be for the Service.
+        const target =
+          to.host === first.host ? address : { ...addressOf({ url: to.href }), servername: address.servername };
+        const options = { ...target, method, path: to.pathname + to.search, headers, signal };
+        return send(endpoint, options, method === "POST" ? body : undefined);
+      };
+      return await readAnswer(await finalResponse(first, sendTo, signal));
     } catch (cause) {
-      const shown = url ?? `https://${service?.name}.${service?.namespace}.svc:${service?.port}${service?.path ?? "/"}`;
       throw new Error(`Post "${shown}${query}": ${signal.aborted ? "context deadline exceeded" : messageOf(cause)}`, {
         cause,
       });

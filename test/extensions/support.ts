@@ -58,13 +58,14 @@ export function wordsOf(error) {
 
 export const authority = createAuthority();
 
-/** A server on loopback that answers each JSON request with what `answer` gives. */
+/** A server on loopback that answers each JSON request with what `answer` gives: JSON, a status code or a writer. */
 export async function startServer(answer, hosts = ["127.0.0.1"], options = {}) {
   const server = createServer(
     { ...issueServerCertificate(authority, hosts), ...options },
     async (request, response) => {
       const body = request.method === "GET" ? undefined : await json(request);
       const reply = await answer(request.url.replace(/\?.*/, ""), body, request);
+      if (typeof reply === "function") return reply(response);
       response.writeHead(typeof reply === "number" ? reply : 200, { "content-type": "application/json" });
       response.end(typeof reply === "number" ? "" : JSON.stringify(reply));
     },

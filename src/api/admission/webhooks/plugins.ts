@@ -25,13 +25,11 @@ function invocationOf(webhook: ValidatingWebhook, mayPatch: boolean, admission: 
 /** Gives the object as the webhook leaves it, or nothing if it was not called. */
 async function mutateBy(invocation: Invocation, admission: Admission, context: Context) {
   const reviewed = await review(invocation, admission, context);
-  if (!reviewed?.patch) return reviewed && { object: admission.object };
+  if (!reviewed?.patch.length) return reviewed && { object: admission.object };
   try {
     const { object } = reviewed.request;
-    const patch = context.outbound.parse(Buffer.from(reviewed.patch, "base64").toString());
-    if (deepEqual(patch ?? [], [])) return { object: admission.object };
     if (!object) throw new Error("attempted to modify the object, which is not supported for this operation");
-    const patched = applyJsonPatch(object, patch);
+    const patched = applyJsonPatch(object, reviewed.patch);
     const { kind, apiVersion, metadata } = isJsonObject(patched) ? (patched as Partial<KubeObject>) : {};
     if (kind !== object.kind || apiVersion !== object.apiVersion) throw new Error("changed the object's type");
     if (metadata?.namespace !== object.metadata.namespace) throw new Error("changed the object's namespace");

@@ -17,14 +17,20 @@ export interface Invocation {
   readonly mayPatch: boolean;
 }
 
+const base64 = /^[A-Za-z0-9+/]*={0,2}$/;
+
+function isBase64(value: Json): boolean {
+  const text = typeof value === "string" && value.replace(/[\r\n]/g, "");
+  return text !== false && text.length % 4 === 0 && base64.test(text);
+}
+
 function responseIn(answer: Json, sent: { apiVersion: string; uid: string }, mayPatch: boolean): JsonObject {
   const invalid = (why: string) => new Error(`received invalid webhook response: ${why}`);
   const { response, kind = "", apiVersion = "" } = isJsonObject(answer) ? answer : {};
   if (!isJsonObject(response)) throw invalid("webhook response was absent");
   const { uid = "", patch, patchType } = response;
-  if (patch && (typeof patch !== "string" || (patchType ?? "JSONPatch") !== "JSONPatch")) {
-    throw invalid("response.patch must be a JSONPatch in base64");
-  }
+  if (patch && !isBase64(patch)) throw new Error("failed to call webhook: response.patch is not in base64");
+  if (patch && (patchType ?? "JSONPatch") !== "JSONPatch") throw invalid("response.patch must be a JSONPatch");
   // A v1beta1 response need not repeat the uid or the type.
   if (sent.apiVersion.endsWith("beta1")) return response;
   if (uid !== sent.uid) throw invalid(`expected response.uid="${sent.uid}", got ${JSON.stringify(uid)}`);
@@ -47,6 +53,17 @@ async function ask({ webhook, mayPatch }: Invocation, request: AdmissionRequest,
     .post(clientConfig, { kind: "AdmissionReview", apiVersion, request: { uid, ...request } }, timeoutSeconds)
     .catch((cause) => Promise.reject(new Error(`failed to call webhook: ${messageOf(cause)}`, { cause })));
   return responseIn(answer, { apiVersion, uid }, mayPatch);
+}
+
+/** Checks only that the patch is a list of objects. One that cannot be applied is refused under any failure policy. */
+function decodePatch(encoded: string, { outbound }: Context): readonly Json[] {
+  try {
+    const patch = outbound.parse(Buffer.from(encoded, "base64").toString()) ?? [];
+    if (isJsonArray(patch) && patch.every((operation) => operation === null || isJsonObject(operation))) return patch;
+    throw new Error("it is not a list of operations");
+  } catch (cause) {
+    throw new Error(`received undecodable patch in webhook response: ${messageOf(cause)}`, { cause });
+  }
 }
 
 function denial(webhook: string, status: Json | undefined): StatusError {
@@ -82,14 +99,20 @@ export async function review(invocation: Invocation, admission: Admission, conte
     context.warn(skipHint(`webhook ${name}`, webhook.clientConfig));
     return undefined;
   }
-  const response = await ask(invocation, request, context).catch((error): JsonObject => {
-    if (webhook.failurePolicy === "Ignore") return { allowed: true };
-    throw internalError(`failed calling webhook ${name}: ${messageOf(error)}`);
-  });
+  const tolerate = (error: unknown) => {
+    if (webhook.failurePolicy !== "Ignore") throw internalError(`failed calling webhook ${name}: ${messageOf(error)}`);
+    return undefined;
+  };
+  const response = (await ask(invocation, request, context).catch(tolerate)) ?? { allowed: true };
   const { warnings, auditAnnotations, allowed, status, patch } = response;
   for (const [key, value] of Object.entries(isJsonObject(auditAnnotations) ? auditAnnotations : {}))
     context.request.record.annotate(`${webhook.name}/${key}`, String(value));
   for (const warning of isJsonArray(warnings) ? warnings : []) if (warning) context.warn(String(warning));
   if (allowed !== true) throw denial(webhook.name, status);
-  return { request, patch: typeof patch === "string" ? patch : "" };
+  try {
+    return { request, patch: invocation.mayPatch && patch ? decodePatch(String(patch), context) : [] };
+  } catch (error) {
+    tolerate(error);
+    return { request, patch: [] };
+  }
 }
