@@ -1,5 +1,5 @@
 // What released versions wrote must open for ever. These files never change, and their keys guard nothing.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
@@ -37,4 +37,12 @@ test.for(readdirSync("test/formats"))("%s starts, with its objects and keys", as
   await client.patch(deployments, inDefault("web"), { type: "merge", body: { spec: { replicas: 3 } } });
   await expect.poll(podUids, { timeout: 30_000 }).toHaveLength(3);
   expect([before.length, await podUids()]).toEqual([2, expect.arrayContaining(before)]);
+});
+
+test("a folder whose database is missing is refused, and does not start an empty cluster", async () => {
+  const dataFolder = scratchFolder();
+  unpack("test/formats/data-folder-1", dataFolder);
+  rmSync(join(dataFolder, "wherry.db"));
+  await expect(startServed({ dataFolder })).rejects.toThrow(/wherry.db is missing.*`wherry restore`/);
+  expect(readdirSync(dataFolder)).toEqual(["settings.json"]);
 });

@@ -4,7 +4,7 @@ import { messageOf, UserError } from "../model/meta/errors.ts";
 import type { ClusterKeys } from "../pki/cluster-keys.ts";
 import type { ReplicaFailure } from "../store/etcd/replica.ts";
 import { LocalStore } from "../store/local-store.ts";
-import { SqliteJournal } from "../store/sqlite/journal.ts";
+import { RECOVERY_ADVICE, SqliteJournal } from "../store/sqlite/journal.ts";
 import type { Store } from "../store/store.ts";
 import { writePrivateFile } from "./private-file.ts";
 
@@ -40,8 +40,10 @@ function readServerState(path: string): ServerState | undefined {
 export async function openDataFolder(folder: string): Promise<Persistence> {
   const databasePath = join(folder, "wherry.db");
   const settingsPath = join(folder, "settings.json");
-  // settings.json is written after the database, so an empty database beside it has lost its contents.
-  const mustHaveData = existsSync(settingsPath) && existsSync(databasePath);
+  // settings.json is written after the database, so an empty or missing database beside it has lost its contents.
+  const mustHaveData = existsSync(settingsPath);
+  if (mustHaveData && !existsSync(databasePath))
+    throw new UserError(`${databasePath} is missing, although the folder has held a cluster. ${RECOVERY_ADVICE}`);
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     // The database will hold Secrets. SQLite gives its own files the mode of this one.

@@ -5,12 +5,18 @@ import type { ResourceId } from "../model/meta/resource.ts";
 import { ChangeHistory } from "./history.ts";
 import type { Entry, Snapshot, Store } from "./store.ts";
 
+/** An earlier write that a later one makes obsolete. */
+export interface ReplacedWrite {
+  readonly resource: ResourceId;
+  readonly revision: number;
+}
+
 /** Makes a local store's writes durable. */
 export interface Journal {
   /** Returns all that the journal holds. It is called once, before any append. */
   read(): Snapshot;
-  /** Appends all the entries or none. `replaced` lists the revisions that they make obsolete. */
-  append(entries: readonly Entry[], replaced: readonly number[], revision: number): Promise<void>;
+  /** Appends all the entries or none. */
+  append(entries: readonly Entry[], replaced: readonly ReplacedWrite[], revision: number): Promise<void>;
   sizeBytes?(): number;
   close(): Promise<void>;
 }
@@ -20,7 +26,7 @@ class CommitGroup {
   readonly entries: Entry[] = [];
   /** The key of each entry, at the same index. */
   readonly keys: string[] = [];
-  readonly replaced: number[] = [];
+  readonly replaced: ReplacedWrite[] = [];
   readonly committed: Promise<void>;
   settle: (failure?: unknown) => void = () => {};
 
@@ -155,7 +161,7 @@ export class LocalStore implements Store {
     const group = this.#gathering;
     group.entries.push(entry);
     group.keys.push(key);
-    if (replacedRevision > 0) group.replaced.push(replacedRevision);
+    if (replacedRevision > 0) group.replaced.push({ resource: entry.resource, revision: replacedRevision });
     this.#collection(entry.resource).staged.set(key, { entry, group });
     return group.committed;
   }

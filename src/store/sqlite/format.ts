@@ -1,12 +1,10 @@
 // Recognises a Wherry database, and upgrades one of an older format.
-import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { UserError } from "../../model/meta/errors.ts";
 import type { Database } from "./driver.ts";
 
 /** The letters "Whry" in SQLite's `application_id`, so that another program's database is never taken for Wherry's. */
 const APPLICATION_ID = 0x57687279;
-/** A write-ahead log starts with one of these numbers, depending on the byte order of its checksums. */
-const WAL_MAGIC_NUMBERS = [0x377f0682, 0x377f0683];
 
 /** Step N turns format N into format N + 1. A released step never changes: a new format is a new step. */
 const migrations = [
@@ -14,20 +12,11 @@ const migrations = [
    CREATE TABLE compaction (revision INTEGER NOT NULL);
    INSERT INTO compaction VALUES (1);
    PRAGMA application_id = ${APPLICATION_ID};`,
+  // The CRC-32 of `object`. It is null in the rows that format 1 wrote, until later writes replace them.
+  "ALTER TABLE log ADD COLUMN checksum INTEGER;",
 ];
 
 export const sizeOf = (path: string) => (existsSync(path) ? statSync(path).size : 0);
-
-/** Throws if the write-ahead log is unusable. SQLite would silently discard such a log, and the writes in it. */
-export function checkWriteAheadLog(path: string): void {
-  if (sizeOf(`${path}-wal`) === 0) return;
-  if (sizeOf(path) === 0) throw new Error("it is empty, but has a write-ahead log");
-  const magic = Buffer.alloc(4);
-  const file = openSync(`${path}-wal`, "r");
-  readSync(file, magic);
-  closeSync(file);
-  if (!WAL_MAGIC_NUMBERS.includes(magic.readUInt32BE())) throw new Error("its write-ahead log has no header");
-}
 
 /** Returns the format of the database, which is 0 for a new one. It writes nothing. */
 export function checkFormat(database: Database, path: string): number {

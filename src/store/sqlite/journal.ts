@@ -1,13 +1,16 @@
+import { crc32 } from "node:zlib";
+import { secrets } from "../../model/generated/resources.ts";
 import { messageOf, UserError } from "../../model/meta/errors.ts";
-import { type KubeObject, keyOf, revisionOf } from "../../model/meta/object.ts";
+import { type KubeObject, revisionOf } from "../../model/meta/object.ts";
 import type { ResourceId } from "../../model/meta/resource.ts";
-import { parseResourceId } from "../../model/meta/resource.ts";
-import { parseServedJson } from "../../wire/json.ts";
 import { joinJson } from "../../wire/json-bytes.ts";
-import type { Journal } from "../local-store.ts";
+import type { Journal, ReplacedWrite } from "../local-store.ts";
 import type { Entry, Snapshot } from "../store.ts";
+import type { LogContents } from "./contents.ts";
+import { readContents } from "./contents.ts";
 import { type Database, openDatabase, type Statement } from "./driver.ts";
-import { checkFormat, checkWriteAheadLog, migrate, sizeOf } from "./format.ts";
+import { checkFormat, migrate, sizeOf } from "./format.ts";
+import { checkWriteAheadLog } from "./write-ahead-log.ts";
 
 const ROWS_PER_INSERT_MAX = 100;
 const OBSOLETE_ROWS_MAX = 2_000;
@@ -18,6 +21,8 @@ const UNCOMPACTED_BYTES_MAX = 16 * 2 ** 20;
 /** A page holds a few pods. With the default of 4 KiB, each pod would take two pages and four writes to the log. */
 const PAGE_BYTES = 16 * 1024;
 const WAL_BYTES_KEPT = 8 * 2 ** 20;
+
+export const RECOVERY_ADVICE = "Move its folder away, then start afresh or load a backup with `wherry restore`";
 
 /** Refused databases stay open, because closing one would checkpoint its write-ahead log into the damaged file. */
 const refusedDatabases: Database[] = [];
@@ -31,8 +36,8 @@ export class SqliteJournal implements Journal {
   readonly #insertRows: Statement;
   readonly #removeRows: Statement;
   readonly #markCompaction: Statement;
-  #obsolete: number[] = [];
-  #uncompactedBytes = 0;
+  #obsolete: number[];
+  #uncompactedBytes: number;
   #snapshotAtOpen: Snapshot | undefined;
 
   /**
@@ -44,13 +49,16 @@ export class SqliteJournal implements Journal {
     try {
       checkWriteAheadLog(path);
       database = openDatabase(path);
-      database.exec("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL");
+      // On macOS only `fullfsync` reaches the disk. `secure_delete` overwrites removed rows, which may hold Secrets.
+      database.exec(
+        "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON",
+      );
       const format = checkFormat(database, path);
       if (format === 0 && mustHaveData) throw new Error("it is empty");
       if (format === 0) database.exec(`PRAGMA page_size = ${PAGE_BYTES}; PRAGMA journal_mode = WAL`);
+      const contents = format === 0 ? undefined : readContents(database);
       migrate(database, format);
-      const journal = new SqliteJournal(database, path);
-      journal.#snapshotAtOpen = journal.read();
+      const journal = new SqliteJournal(database, path, contents ?? readContents(database));
       database.exec(`PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = ${WAL_BYTES_KEPT}`);
       database.exec(`PRAGMA wal_autocheckpoint = ${(0.75 * WAL_BYTES_KEPT) / PAGE_BYTES}; BEGIN EXCLUSIVE; COMMIT`);
       return journal;
@@ -61,48 +69,38 @@ export class SqliteJournal implements Journal {
     }
   }
 
-  private constructor(database: Database, path: string) {
+  private constructor(database: Database, path: string, { snapshot, obsolete, obsoleteBytes }: LogContents) {
+    this.#snapshotAtOpen = snapshot;
+    this.#obsolete = obsolete;
+    this.#uncompactedBytes = obsoleteBytes;
     this.#path = path;
     this.#database = database;
     // Each call into libsql, and each string passed to it, costs more than inserting a row. So one statement inserts
     // many rows, and cuts their JSON from a single blob.
     this.#insertRows = database.prepare(`
       INSERT INTO log
-      SELECT value ->> 0, value ->> 1, value ->> 2, CAST(substr(?, value ->> 3, value ->> 4) AS TEXT) FROM json_each(?)`);
+      SELECT value ->> 0, value ->> 1, value ->> 2, CAST(substr(?, value ->> 3, value ->> 4) AS TEXT), value ->> 5
+      FROM json_each(?)`);
     this.#removeRows = database.prepare("DELETE FROM log WHERE revision IN (SELECT value FROM json_each(?))");
     this.#markCompaction = database.prepare("UPDATE compaction SET revision = ?");
   }
 
   read(): Snapshot {
-    const snapshot = this.#snapshotAtOpen ?? this.#readRows();
+    const snapshot = this.#snapshotAtOpen ?? readContents(this.#database).snapshot;
     this.#snapshotAtOpen = undefined;
     return snapshot;
   }
 
-  #readRows(): Snapshot {
-    const latest = new Map<ResourceId, Map<string, KubeObject>>();
-    let revision = Number(this.#database.prepare("SELECT revision FROM compaction").get()?.revision);
-    if (!(revision > 0)) throw new Error("it has no revision");
-    for (const row of this.#database.prepare("SELECT * FROM log ORDER BY revision").iterate()) {
-      const object = parseServedJson(String(row.object)) as KubeObject;
-      if (revisionOf(object) !== row.revision) throw new Error(`row ${row.revision} holds another revision`);
-      const byKey = latest.get(parseResourceId(String(row.resource))) ?? new Map<string, KubeObject>();
-      latest.set(parseResourceId(String(row.resource)), byKey);
-      const key = keyOf(object.metadata);
-      const replaced = byKey.get(key);
-      if (replaced) this.#obsolete.push(revisionOf(replaced));
-      if (row.deleted) this.#obsolete.push(revisionOf(object));
-      if (row.deleted) byKey.delete(key);
-      else byKey.set(key, object);
-      revision = Math.max(revision, revisionOf(object));
-    }
-    return { revision, objects: new Map([...latest].map(([resource, byKey]) => [resource, [...byKey.values()]])) };
-  }
-
-  async append(entries: readonly Entry[], replaced: readonly number[], revision: number): Promise<void> {
+  async append(entries: readonly Entry[], replaced: readonly ReplacedWrite[], revision: number): Promise<void> {
     const tombstones = entries.filter(({ deleted }) => deleted).map(({ object }) => revisionOf(object));
-    const obsolete = this.#obsolete.concat(replaced, tombstones);
-    const compacts = obsolete.length > OBSOLETE_ROWS_MAX || this.#uncompactedBytes > UNCOMPACTED_BYTES_MAX;
+    const obsolete = this.#obsolete.concat(
+      replaced.map((write) => write.revision),
+      tombstones,
+    );
+    // The old value of a Secret must not stay readable until the next compaction.
+    const erasesSecret = replaced.some(({ resource }) => resource === secrets.id);
+    const compacts =
+      erasesSecret || obsolete.length > OBSOLETE_ROWS_MAX || this.#uncompactedBytes > UNCOMPACTED_BYTES_MAX;
     const last = entries.at(-1)?.object;
     this.#database.exec("BEGIN");
     try {
@@ -119,15 +117,31 @@ export class SqliteJournal implements Journal {
     }
     this.#obsolete = compacts ? [] : obsolete;
     if (compacts) this.#uncompactedBytes = 0;
+    if (erasesSecret) this.#emptyWriteAheadLog();
+  }
+
+  #emptyWriteAheadLog(): void {
+    try {
+      this.#database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    } catch {
+      // The write is committed, and must not be reported as failed. On a full disk the log is emptied later.
+    }
   }
 
   #insert(entries: readonly Entry[]): void {
-    const rows: [revision: number, resource: ResourceId, deleted: number, start: number, length: number][] = [];
+    const rows: [
+      revision: number,
+      resource: ResourceId,
+      deleted: number,
+      start: number,
+      length: number,
+      checksum: number,
+    ][] = [];
     const blob = joinJson((jsonOf) => {
       let start = 1;
       return entries.map(({ resource, object, deleted }) => {
         const json = deleted ? tombstoneOf(object) : jsonOf(object);
-        rows.push([revisionOf(object), resource, Number(deleted), start, json.length]);
+        rows.push([revisionOf(object), resource, Number(deleted), start, json.length, crc32(json)]);
         start += json.length;
         return json;
       });
@@ -163,7 +177,7 @@ function problemOf(error: unknown): string {
   if (/disk is full|disk I\/O|unable to open|readonly|EACCES|Cannot find module/i.test(message)) {
     return `cannot be opened: ${message}`;
   }
-  return `is damaged, and was left as it is: ${message}. Move its folder away, then restore a backup or start afresh`;
+  return `is damaged, and was left as it is: ${message}. ${RECOVERY_ADVICE}`;
 }
 
 function rollBack(database: Database): void {
