@@ -1,8 +1,15 @@
 import { localSubjectAccessReviews, namespaces } from "../../model/generated/resources.ts";
-import { notFound } from "../../model/meta/errors.ts";
+import { forbidden, notFound, type StatusError } from "../../model/meta/errors.ts";
+import type { Resource } from "../../model/meta/resource.ts";
 import { type AdmissionPlugin, refusal } from "./plugin.ts";
 
 const immortal = ["default", "kube-system", "kube-public"];
+
+export function namespaceTerminating(resource: Resource, name: string, namespace: string): StatusError {
+  const why = `unable to create new content in namespace ${namespace} because it is being terminated`;
+  const message = `namespace ${namespace} is being terminated`;
+  return forbidden(resource, name, why, [{ reason: "NamespaceTerminating", message, field: "metadata.namespace" }]);
+}
 
 /** Refuses to create anything in a namespace that is missing or terminating. */
 export const namespaceLifecycle: AdmissionPlugin = {
@@ -16,9 +23,6 @@ export const namespaceLifecycle: AdmissionPlugin = {
     const found = storage.get(namespaces, { name: namespace });
     if (!found) throw notFound(namespaces, namespace);
     if (operation !== "CREATE" || found.status.phase !== "Terminating") return undefined;
-    const why = `unable to create new content in namespace ${namespace} because it is being terminated`;
-    const message = `namespace ${namespace} is being terminated`;
-    const causes = [{ reason: "NamespaceTerminating", message, field: "metadata.namespace" }];
-    throw refusal(admission, why, causes);
+    throw namespaceTerminating(resource, name || (admission.object?.metadata.generateName ?? ""), namespace);
   },
 };

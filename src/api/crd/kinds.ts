@@ -7,13 +7,13 @@ import type {
   CustomResourceDefinitionVersion,
   CustomResourceSubresourceScale,
 } from "../../model/generated/types.ts";
-import { forbidden } from "../../model/meta/errors.ts";
 import { isDeleting, type KubeObject, withMetadata } from "../../model/meta/object.ts";
 import { compareVersions, defineResource, type Resource, type Verb } from "../../model/meta/resource.ts";
 import type { StructSchema } from "../../model/schema/schema.ts";
 import type { Json, JsonObject } from "../../model/values/json.ts";
 import type { Context } from "../context.ts";
 import { type Kind, type ScaleSubresource, type StoredAs, statusSubresource } from "../kind.ts";
+import { definitionTerminating } from "../verbs/parents.ts";
 import { type Outbound, skipHint } from "../webhooks/outbound.ts";
 import { checks } from "./checks.ts";
 import { columnsOf } from "./columns.ts";
@@ -95,7 +95,7 @@ function finalizerWarnings({ metadata }: KubeObject, previous: KubeObject | unde
 function refuseIfTerminating(resource: Resource, { metadata }: KubeObject, { storage }: Context): void {
   const definition = storage.get(customResourceDefinitions, { name: String(resource.id) });
   if (definition && !isDeleting(definition)) return;
-  throw forbidden(resource, metadata.name, "create not allowed while custom resource definition is terminating");
+  throw definitionTerminating(resource, metadata.name);
 }
 
 function kindOf(resource: Resource, version: CustomResourceDefinitionVersion, storedAs: StoredAs<KubeObject>): Kind {

@@ -10,6 +10,8 @@ import { admissionOf, type Call, storedResourceOf } from "./call.ts";
 import { admit, validate } from "./checks.ts";
 import { decode, normalize } from "./decode.ts";
 import { withOwnership } from "./ownership.ts";
+import type { ParentCheck } from "./parents.ts";
+import { parentCheckFor, putUnderParents } from "./parents.ts";
 
 const NAME_ATTEMPTS_MAX = 8;
 /** The longest prefix of a generated name: a DNS label, less the five random characters. */
@@ -37,10 +39,11 @@ async function mutate(call: Call, object: KubeObject): Promise<KubeObject> {
 /** Stores a new object, whether it came by POST, PUT or apply. */
 export async function insert(call: Call, proposed: KubeObject): Promise<KubeObject> {
   const { kind, storage } = call;
+  const checkParents = parentCheckFor(call, proposed);
   const admitted = await mutate(call, proposed);
   for (let attempt = 1; ; attempt++) {
     const object = prepare(call, admitted);
-    const created = await tryInsert(call, object);
+    const created = await tryInsert(call, object, checkParents);
     if (created) return created;
     if (admitted.metadata.name || attempt === NAME_ATTEMPTS_MAX) {
       const existing = storage.get(storedResourceOf(kind), object.metadata);
@@ -76,7 +79,7 @@ function prepare(call: Call, admitted: KubeObject): KubeObject {
 }
 
 /** Validates, admits and stores a new object. Returns undefined if the name is taken. */
-async function tryInsert(call: Call, prepared: KubeObject): Promise<KubeObject | undefined> {
+async function tryInsert(call: Call, prepared: KubeObject, checkParents: ParentCheck): Promise<KubeObject | undefined> {
   const { kind, storage, request } = call;
   const reservation = kind.reserve && (await kind.reserve(prepared, undefined, call));
   let stored: KubeObject | undefined;
@@ -89,12 +92,7 @@ async function tryInsert(call: Call, prepared: KubeObject): Promise<KubeObject |
     if (Number(object.metadata.resourceVersion)) {
       throw new StatusError(500, "", "resourceVersion should not be set on objects to be created");
     }
-    stored = await storage.put(
-      resource,
-      kind.storedAs ? await kind.storedAs.toStored(object) : object,
-      undefined,
-      request,
-    );
+    stored = await putUnderParents(call, kind.storedAs ? await kind.storedAs.toStored(object) : object, checkParents);
   } finally {
     if (reservation && !stored) await reservation.undo();
   }

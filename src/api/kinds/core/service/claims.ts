@@ -11,6 +11,7 @@ import type { ServiceRange } from "../../../../model/settings/service-range.ts";
 import type { PortRange, Settings } from "../../../../model/settings/settings.ts";
 import { formatTime, timeOf } from "../../../../model/values/time.ts";
 import type { Context } from "../../../context.ts";
+import type { Storage } from "../../../storage.ts";
 
 /** A claim is made just before its Service is written. One that has no Service after this long was left by a crash. */
 const ABANDONED_AFTER_MS = 60_000;
@@ -65,6 +66,12 @@ function nodePortPool({ min, max }: PortRange): Pool {
   };
 }
 
+/**
+ * The values that requests in flight have claimed, for each server. Their Services are not stored yet, so these claims
+ * would look abandoned to another request for the same name.
+ */
+const pendingByServer = new WeakMap<Storage, Map<string, Claims>>();
+
 /** The claims that one request makes for one Service. */
 export class Claims {
   readonly settings: Settings;
@@ -73,10 +80,13 @@ export class Claims {
   readonly #owner: ObjectName;
   readonly #context: Context;
   readonly #made = new Map<string, Pool>();
+  readonly #pending: Map<string, Claims>;
 
   constructor({ metadata: { namespace, name } }: Service, context: Context) {
     this.#owner = { namespace, name };
     this.#context = context;
+    this.#pending = pendingByServer.get(context.storage) ?? new Map();
+    pendingByServer.set(context.storage, this.#pending);
     this.settings = context.settings;
     this.addresses = addressPool(context.settings.serviceRange);
     this.nodePorts = nodePortPool(context.settings.nodePortRange);
@@ -85,11 +95,22 @@ export class Claims {
   async take(pool: Pool, value: string): Promise<boolean> {
     const { storage, request } = this.#context;
     const existing = storage.get(pool.resource, { name: value });
-    if (this.#made.has(value) || (existing && !this.#isAbandoned(pool, existing))) return false;
-    if (!request.dryRun && !(await storage.put(pool.resource, this.#claim(pool, value), existing, request)))
-      return false;
+    if (this.#made.has(value) || this.#pending.has(value)) return false;
+    if (existing && !this.#isAbandoned(pool, existing)) return false;
+    if (!request.dryRun) {
+      this.#pending.set(value, this);
+      this.#context.onDone(() => this.#endPending(value));
+      if (!(await storage.put(pool.resource, this.#claim(pool, value), existing, request))) {
+        this.#endPending(value);
+        return false;
+      }
+    }
     this.#made.set(value, pool);
     return true;
+  }
+
+  #endPending(value: string): void {
+    if (this.#pending.get(value) === this) this.#pending.delete(value);
   }
 
   async takeAny(pool: Pool): Promise<string | undefined> {
@@ -105,15 +126,17 @@ export class Claims {
   }
 
   async undo(): Promise<void> {
-    if (!this.#context.request.dryRun)
-      await Promise.all([...this.#made].map(([value, pool]) => this.release(pool, value)));
+    if (this.#context.request.dryRun) return;
+    await Promise.all([...this.#made].map(([value, pool]) => this.release(pool, value)));
+    for (const value of this.#made.keys()) this.#endPending(value);
   }
 
-  /** Releases a claim, unless it is another Service's or the stored Service still holds the value. */
+  /** Releases a claim, unless it is another request's or another Service's, or the stored Service still holds the value. */
   async release(pool: Pool, value: string): Promise<void> {
-    const claim = this.#context.storage.get(pool.resource, { name: value });
-    if (claim && this.#isOwn(claim) && !this.#isInUse(pool, claim))
-      await this.#context.storage.remove(pool.resource, claim, this.#context.request);
+    const { storage, request } = this.#context;
+    const claim = storage.get(pool.resource, { name: value });
+    if ((this.#pending.get(value) ?? this) !== this) return;
+    if (claim && this.#isOwn(claim) && !this.#isInUse(pool, claim)) await storage.remove(pool.resource, claim, request);
   }
 
   #isOwn({ spec: { parentRef } }: IPAddress): boolean {
