@@ -68,3 +68,16 @@ test("the pods of a deleted node are collected after 40 s", async () => {
     "DeletionByPodGC",
   ]);
 });
+
+test.for([52_000, 60_000, 3_600_000])("a pause of the process for %i ms fails no healthy node", async (pauseMs) => {
+  const cluster = await startCluster();
+  await setDown(cluster, "node-0", true);
+  cluster.clock.skip(pauseMs);
+  await cluster.advance("1m");
+  const wasUnreachable = ({ object }) => findCondition(object.status.conditions, "Ready").status === "Unknown";
+  const failed = cluster
+    .history({ kind: "Node" })
+    .filter(wasUnreachable)
+    .map(({ name }) => name);
+  expect([...new Set(failed)]).toEqual(["node-0"]);
+});

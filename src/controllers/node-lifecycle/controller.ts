@@ -11,6 +11,11 @@ import { type Action, because, isolated, update, updateStatus } from "../runner/
 import { type Controller, objectController, trigger } from "../runner/controller.ts";
 
 const NODE_MONITOR_GRACE_MS = 50_000;
+/**
+ * A node fails only after this controller has itself seen it silent for this long. That is two heartbeats, so after the
+ * process was paused, as by a laptop's sleep, a healthy node has time to report.
+ */
+const CONFIRMATION_MS = 20_000;
 const LEASES = "kube-node-lease";
 const PREFIX = "node.kubernetes.io/";
 const reportedTypes = ["Ready", "MemoryPressure", "DiskPressure", "PIDPressure"];
@@ -96,6 +101,8 @@ function markPodsUnready(node: Node, view: View, nowMs: number): Action[] {
 export function nodeLifecycleController(): Controller {
   /** When this controller started. The grace period counts from then at the earliest, so downtime fails no node. */
   let startedAtMs: number | undefined;
+  /** When each node was first seen to be overdue. */
+  const overdueSinceMs = new Map<string, number>();
   return objectController({
     name: "node-lifecycle",
     component: "node-controller",
@@ -113,6 +120,10 @@ export function nodeLifecycleController(): Controller {
       ),
     ],
     reads: [pods],
+    decideMissing({ name }) {
+      overdueSinceMs.delete(name);
+      return {};
+    },
     decide(node, { view, nowMs }) {
       startedAtMs ??= nowMs;
       const { name, creationTimestamp } = node.metadata;
@@ -126,14 +137,18 @@ export function nodeLifecycleController(): Controller {
       // work.
       const deadlineMs =
         lastHeartbeatMs + Math.max(NODE_MONITOR_GRACE_MS, isSimulatedNode(node) ? leaseDurationSeconds * 1000 : 0);
+      const overdueAtMs = deadlineMs - CONFIRMATION_MS;
+      if (nowMs < overdueAtMs) overdueSinceMs.delete(name);
+      else if (!overdueSinceMs.has(name)) overdueSinceMs.set(name, nowMs);
+      const failsAtMs = Math.max(deadlineMs, (overdueSinceMs.get(name) ?? 0) + CONFIRMATION_MS);
       const reason = `node ${name} has stopped sending heartbeats`;
       if (ready?.status === "Unknown")
         return { reason, steps: [...syncTaints(node, view, nowMs), markPodsUnready(node, view, nowMs)] };
-      if (nowMs < deadlineMs)
+      if (nowMs < failsAtMs)
         return {
           reason: "the node's taints follow its conditions",
           steps: syncTaints(node, view, nowMs),
-          wakeAtMs: deadlineMs,
+          wakeAtMs: nowMs < overdueAtMs ? overdueAtMs : failsAtMs,
         };
       const onSuccess = () =>
         isReady(node) ? normal(node, "NodeNotReady", `Node ${name} status is now: NodeNotReady`) : undefined;
