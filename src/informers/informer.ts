@@ -76,8 +76,10 @@ export class Informer<T extends KubeObject> {
       } catch (error) {
         // NotFound means that the resource itself has gone, as when its CRD is deleted, so none of its objects remain.
         if (hasReason(error, "NotFound")) this.#replace({ metadata: {}, items: [] });
-        if (hasReason(error, "Expired", "Gone", "NotFound")) mustList = true;
-        else if (!signal.aborted && failures === 0) reportError(`watching ${this.#resource.id}`, error);
+        // A server that has failed may come back restored to an earlier revision, and a watch would not notice.
+        mustList = true;
+        if (!hasReason(error, "Expired", "Gone", "NotFound") && !signal.aborted && failures === 0)
+          reportError(`watching ${this.#resource.id}`, error);
         this.#hasFailed = true;
         this.#resolveWaiters();
         const isRoutine = failures++ === 0 && hasReason(error, "Expired", "Gone");
