@@ -81,7 +81,13 @@ export class Api {
     this.#authorizer = new Authorizer(storage, settings.authorizationModes);
     this.#admission = admissionChain(settings, storage, options.quotaReservations);
     const checkToken = (token: string) => tokens.check(token, storage, clock.now());
-    this.chain = new RequestChain({ checkToken, authorizer: this.#authorizer, records, reportError });
+    this.chain = new RequestChain({
+      checkToken,
+      catchUp: () => storage.catchUp(),
+      authorizer: this.#authorizer,
+      records,
+      reportError,
+    });
     serveCustomResources(storage, this.registry, options.outbound);
   }
 
@@ -142,15 +148,12 @@ export class Api {
   async serveWatch(request: AuthorizedRequest): Promise<Watch> {
     const call = this.#callFor(request);
     this.#options.intercept?.(request, call.kind);
-    await call.storage.catchUp();
     return openWatch(call, this.registry);
   }
 
   readonly #dispatch = async (request: AuthorizedRequest): Promise<Reply> => {
     const callbacks: (() => void)[] = [];
     const call = this.#callFor(request, (callback) => callbacks.push(callback));
-    const catchingUp = call.storage.catchUp();
-    if (catchingUp) await catchingUp;
     if (call.kind.load && writingVerbs.includes(request.verb)) await call.kind.load(call.clock);
     try {
       const reply = await serveVerb(call);

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { startServed } from "../../test/support/served.ts";
+import { clusterRoleBindings } from "../model/generated/resources.ts";
 import { Authorizer } from "./auth/authorizer.ts";
 
 const CONFIG_MAPS = "/api/v1/namespaces/default/configmaps";
@@ -37,4 +38,33 @@ test.for([
   expect((await call(method, path, { token: "wrong" })).code).toBe(401);
   expect((await call(method, path)).code).toBe(code);
   expect(codes).toEqual([401, code]);
+});
+
+async function tokenOfAdministrator(call) {
+  const accounts = "/api/v1/namespaces/default/serviceaccounts";
+  await call("POST", accounts, { body: { metadata: { name: "a" } } });
+  const subjects = [{ kind: "ServiceAccount", namespace: "default", name: "a" }];
+  const binding = { metadata: { name: "a" }, roleRef: { kind: "ClusterRole", name: "cluster-admin" }, subjects };
+  await call("POST", "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings", { body: binding });
+  return (await call("POST", `${accounts}/a/token`, { body: { spec: {} } })).body.status.token;
+}
+
+test("a watch ends, and sends nothing more, once its token's account is gone", async () => {
+  const { call, open } = await startServed({ nodes: 0 });
+  const secrets = "/api/v1/namespaces/default/secrets";
+  const watch = await open("GET", `${secrets}?watch=1`, { token: await tokenOfAdministrator(call) });
+  await call("DELETE", "/api/v1/namespaces/default/serviceaccounts/a");
+  await call("POST", secrets, { body: { metadata: { name: "new" } } });
+  expect([watch.statusCode, await watch.toArray()]).toEqual([200, []]);
+});
+
+test("access is decided after the server has caught up with its store", async () => {
+  const { call, client, storage } = await startServed({ nodes: 0, controllers: ["none"] });
+  const token = await tokenOfAdministrator(call);
+  // The binding's deletion reaches the cache only while the request waits, as another server's would.
+  const catchUp = vi.spyOn(storage, "catchUp").mockImplementation(() => {
+    catchUp.mockRestore();
+    return client.delete(clusterRoleBindings, { name: "a" });
+  });
+  expect((await call("GET", CONFIG_MAPS, { token })).code).toBe(403);
 });

@@ -22,6 +22,8 @@ export interface ServedRequest {
 
 export interface RequestChainOptions {
   readonly checkToken: (token: string) => TokenCheck;
+  /** Resolves once this server knows of every acknowledged write. Undefined if it does already. */
+  readonly catchUp: () => Promise<void> | undefined;
   readonly authorizer: Authorizer;
   readonly records: RecordStream;
   readonly reportError: ReportError;
@@ -79,6 +81,9 @@ export class RequestChain {
     serve: (user: User) => Promise<T>,
   ): Promise<T> {
     try {
+      // Tokens and roles are read from the cache, which may not yet show a revocation that another server has made.
+      const catchingUp = "path" in record.target ? undefined : this.#options.catchUp();
+      if (catchingUp) await catchingUp;
       const served = await serve(this.#admit(record, sender));
       record.code = served.code;
       this.#publish(served.ended ? "ResponseStarted" : "ResponseComplete", record);
@@ -93,6 +98,11 @@ export class RequestChain {
       this.#publish("ResponseComplete", record);
       throw record.error;
     }
+  }
+
+  /** Whether credentials that were accepted are still good. A token ends with its account, or when it expires. */
+  isStillAuthenticated({ certificate, bearerToken }: Credentials): boolean {
+    return typeof certificate === "object" || !bearerToken || "user" in this.#options.checkToken(bearerToken);
   }
 
   #admit(record: RequestRecord, sender: User | Credentials): User {

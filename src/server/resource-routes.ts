@@ -6,6 +6,7 @@ import { integerIn } from "../model/meta/query.ts";
 import type { JsonObject } from "../model/values/json.ts";
 import { pathSegment } from "../model/values/names.ts";
 import { parseDurationMs } from "../model/values/time.ts";
+import { credentialsOf } from "./credentials.ts";
 import type { Exchange } from "./exchange.ts";
 import { type HttpResponse, textResponse } from "./http.ts";
 import { checkStreamable, encode, negotiate, reshape } from "./representation.ts";
@@ -81,6 +82,7 @@ async function answer({ api, clock, http }: Exchange, request: AuthorizedRequest
     return watchResponse(await api.serveWatch(request), {
       isProtobuf: representation.encoding === "protobuf",
       timeoutSeconds,
+      isStillAuthenticated: () => api.chain.isStillAuthenticated(credentialsOf(http)),
       signal: http.signal(),
       reshape({ type, object }) {
         if (type === "BOOKMARK" && representation.as?.kind === "Table") {

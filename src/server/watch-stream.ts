@@ -15,6 +15,10 @@ const STALL_MS_MAX = 2_000;
 const STALL_CHECK_INTERVAL_MS = 500;
 const EVENTS_PER_CHUNK_MAX = 128;
 const BOOKMARK_INTERVAL_MS = 60_000;
+/** As upstream, a watch that asks for no timeout ends after 30 to 60 minutes, and its client is authorized afresh. */
+const DEFAULT_TIMEOUT_SECONDS_MIN = 1_800;
+/** Checking a token costs more than sending an event, so a busy watch does it only this often. */
+const CREDENTIAL_CHECK_INTERVAL_MS = 1_000;
 const TIMEOUT_SECONDS_MAX = 24 * 24 * 3600;
 
 /** Only time in which this process had nothing to do counts against a watcher: when it is busy, the delay is its own. */
@@ -42,11 +46,15 @@ export interface StreamOptions {
   readonly isProtobuf: boolean;
   readonly timeoutSeconds: number | undefined;
   readonly signal: AbortSignal;
+  isStillAuthenticated(): boolean;
   reshape(event: Event): JsonObject;
 }
 
 /** Batches of events. The queue holds objects that the cache shares, so a slow reader costs next to nothing. */
-async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOptions): AsyncIterable<Event[]> {
+async function* batchesOf(watch: Watch, options: StreamOptions): AsyncIterable<Event[]> {
+  const { signal, isStillAuthenticated } = options;
+  const timeoutSeconds = options.timeoutSeconds || DEFAULT_TIMEOUT_SECONDS_MIN * (1 + Math.random());
+  let checkedAtMs = Number.NEGATIVE_INFINITY;
   const ending = new AbortController();
   const end = () => ending.abort();
   const stalledBacklogMax = STALLED_BACKLOG_MAX + watch.initialCount;
@@ -79,9 +87,7 @@ async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOption
     watch.sendBookmark();
     end();
   };
-  const timeout = timeoutSeconds
-    ? setTimeout(timeOut, Math.min(timeoutSeconds, TIMEOUT_SECONDS_MAX) * 1000)
-    : undefined;
+  const timeout = setTimeout(timeOut, Math.min(timeoutSeconds, TIMEOUT_SECONDS_MAX) * 1000);
   signal.addEventListener("abort", end);
   if (signal.aborted) end();
   void watch
@@ -104,6 +110,10 @@ async function* batchesOf(watch: Watch, { signal, timeoutSeconds }: StreamOption
         continue;
       }
       await throttle.pass(() => Math.min(queue.length, EVENTS_PER_CHUNK_MAX));
+      if (performance.now() - checkedAtMs >= CREDENTIAL_CHECK_INTERVAL_MS) {
+        if (!isStillAuthenticated()) return;
+        checkedAtMs = performance.now();
+      }
       const batch = queue.splice(0, EVENTS_PER_CHUNK_MAX);
       idleAtSendMs = idleMs();
       if (batch.length > 0) yield batch;
