@@ -1,6 +1,7 @@
 import { nodes, pods } from "../../model/generated/resources.ts";
-import type { Node } from "../../model/generated/types.ts";
+import type { Node, Pod } from "../../model/generated/types.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
+import { controllerOf } from "../../model/meta/object.ts";
 import type { ServerLimits } from "../../model/settings/settings.ts";
 import { unitsOf } from "../../model/values/quantity.ts";
 import type { Cache } from "../../store/cache.ts";
@@ -17,7 +18,19 @@ export function podLimit(cache: Cache, limits: ServerLimits): AdmissionPlugin {
   cache.watch(nodes, cache.revision, ({ object, previous, deleted }) => {
     capacity += (deleted ? 0 : capacityOf(object)) - capacityOf(previous);
   });
-  cache.watch(pods, cache.revision, ({ previous, deleted }) => {
+  /** How many pods wait for a node, by the uid of their controller. */
+  const waiting = new Map<string, number>();
+  function countWaiting(pod: KubeObject | undefined, change: number): void {
+    const owner = pod && !(pod as Pod).spec.nodeName && controllerOf(pod)?.uid;
+    if (!owner) return;
+    const total = (waiting.get(owner) ?? 0) + change;
+    if (total > 0) waiting.set(owner, total);
+    else waiting.delete(owner);
+  }
+  for (const pod of cache.list(pods)) countWaiting(pod, 1);
+  cache.watch(pods, cache.revision, ({ object, previous, deleted }) => {
+    countWaiting(previous, -1);
+    if (!deleted) countWaiting(object, 1);
     count += Number(!deleted) - Number(previous !== undefined);
   });
   const arrived = () => void arriving--;
@@ -33,6 +46,12 @@ export function podLimit(cache: Cache, limits: ServerLimits): AdmissionPlugin {
             ? "the most for any cluster"
             : `${limits.podsBeyondCapacity} more than its nodes can run`;
         throw refusal(admission, `exceeded the pod limit: Wherry holds at most ${limit} pods, ${why}`);
+      }
+      // One workload gets at most half of the room that is left, so its mistake never shuts the others out.
+      const ownWaiting = waiting.get(controllerOf(admission.object)?.uid ?? "") ?? 0;
+      if (ownWaiting >= limit - count - arriving) {
+        const why = `${ownWaiting} pods of this workload wait for a node, and the rest of Wherry's ${limit} are kept for others`;
+        throw refusal(admission, `exceeded the pod limit: ${why}`);
       }
       arriving++;
       onDone(arrived);
