@@ -21,6 +21,8 @@ function steady(key, value) {
   if (key === "user" && value.groups?.includes("system:masters")) return "ADMIN";
   // Upstream adds these to a request that was slow.
   if (key.startsWith("apiserver.latency.k8s.io/")) return undefined;
+  // Wherry words the descriptions of columns itself.
+  if (key === "description") return undefined;
   return key === "resourceVersion" ? "*" : value;
 }
 

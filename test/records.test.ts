@@ -68,9 +68,9 @@ test("-vv and the audit log have each request under one id, and no Secret's valu
 });
 
 test.for([
-  ["kind: Policy", "an audit policy has apiVersion audit.k8s.io/v1 and kind Policy"],
+  ["kind: Policy\napiVersion: audit.k8s.io/v1beta1", "and is a Policy of audit.k8s.io/v1beta1"],
   ["rules: []", "the policy has no rules"],
-  ["rules: [{ level: All }]", "rules[0].level must be one of None, Metadata, Request, RequestResponse"],
+  ["rules: [{ level: All }]", "policy.yaml:3: rules[0].level must be one of None, Metadata, Request, RequestResponse"],
   ["rules: [{ level: None, user: [a] }]", 'rules[0] has the unknown field "user"'],
   ["rules: [{ level: None, verbs: get }]", "rules[0].verbs must be a list"],
   ["rules: [{ level: None, resources: [{ group: apps/v1 }] }]", "rules[0].resources[0].group must be"],
@@ -99,7 +99,7 @@ test("why names the person behind an impersonation, and answers only administrat
     /^\S+Z {2}wherry-admin \(as alice\) created deployment\/web\n.* created replicaset\/.*\n.* created pod\//,
   );
   expect(stdout).toMatch(/\nNow: .*cannot be scheduled: no nodes available/);
-  expect(JSON.parse((await why("deploy", "web", "-o", "json")).stdout).writes).toHaveLength(1);
+  expect(JSON.parse((await why("Deployment.v1.apps", "web", "-o", "json")).stdout).writes).toHaveLength(1);
   expect(await why("pod/none")).toMatchObject({ code: 1, stderr: 'wherry: pods "none" not found\n' });
   expect(await why("pod")).toMatchObject({ code: 1, stderr: expect.stringContaining("name one object") });
 
@@ -113,4 +113,13 @@ test("why names the person behind an impersonation, and answers only administrat
     403,
     "forbidden: only the group system:masters may use /wherry/why",
   ]);
+});
+
+test("the audit log goes to stdout for -, and never into its own policy", async () => {
+  const { stdout } = await wherry(["run", "--audit-log", "-", "--", "true"]).ended;
+  expect(JSON.parse(stdout.split("\n")[0]).apiVersion).toBe("audit.k8s.io/v1");
+  const policy = join(scratchFolder(), "policy.yaml");
+  writeFileSync(policy, readFileSync("test/audit/policy.yaml"));
+  const { stderr } = await wherry(["run", "--audit-log", policy, "--audit-policy", policy, "--", "true"]).ended;
+  expect(stderr).toContain("must be different files");
 });

@@ -86,6 +86,7 @@ export class Api {
       catchUp: () => storage.catchUp(),
       authorizer: this.#authorizer,
       records,
+      clock,
       reportError,
     });
     serveCustomResources(storage, this.registry, options.outbound);
@@ -120,6 +121,7 @@ export class Api {
   /** Takes a request from inside the process through the chain. It serves any verb but `watch`. The request gets a `record`. */
   handle(request: ApiRequest): Promise<Reply> {
     const record = this.chain.receive(request, undefined, request.cause);
+    record.requestObject = request.patch?.body ?? request.deleteOptions;
     return this.chain.run(record, request.user, () => this.serve(Object.assign(request, { record })));
   }
 
@@ -139,8 +141,6 @@ export class Api {
   }
 
   serve(request: AuthorizedRequest): Promise<Reply> {
-    const { record, patch, deleteOptions } = request;
-    record.requestObject = patch?.body ?? deleteOptions;
     this.#options.intercept?.(request, this.kindFor(request));
     return this.#dispatch(request);
   }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { namespaces } from "../model/generated/resources.ts";
+import type { Clock } from "../model/interfaces/clock.ts";
 import type { User } from "../model/kinds/accounts.ts";
 import { asStatusError, StatusError } from "../model/meta/errors.ts";
 import { selectedValue } from "../model/meta/field-selector.ts";
@@ -7,7 +8,7 @@ import type { Cause } from "../model/telemetry/cause.ts";
 import type { RecordStream, StageRecord } from "../model/telemetry/records.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
 import type { HttpOrigin, RequestTarget } from "../model/telemetry/request-record.ts";
-import { RequestRecord } from "../model/telemetry/request-record.ts";
+import { isLongRunning, RequestRecord } from "../model/telemetry/request-record.ts";
 import type { Access } from "./auth/access.ts";
 import type { Credentials } from "./auth/authenticate.ts";
 import { authenticate, impersonate } from "./auth/authenticate.ts";
@@ -26,6 +27,7 @@ export interface RequestChainOptions {
   readonly catchUp: () => Promise<void> | undefined;
   readonly authorizer: Authorizer;
   readonly records: RecordStream;
+  readonly clock: Clock;
   readonly reportError: ReportError;
 }
 
@@ -95,6 +97,7 @@ export class RequestChain {
         this.#options.reportError(`${target.verb} ${"path" in target ? target.path : target.plural}`, error);
       record.error = asStatusError(error);
       record.code = record.error.code;
+      if (record.user && isLongRunning(target)) this.#publish("ResponseStarted", record);
       this.#publish("ResponseComplete", record);
       throw record.error;
     }
@@ -118,6 +121,7 @@ export class RequestChain {
   }
 
   #publish(stage: StageRecord["stage"], request: RequestRecord): void {
-    this.#options.records.publish({ type: "request", stage, request });
+    const { records, clock } = this.#options;
+    if (records.hasRequestListeners) records.publish({ type: "request", stage, atMs: clock.now(), request });
   }
 }

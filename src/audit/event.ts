@@ -1,10 +1,11 @@
 // Turns a stage of a request into an `audit.k8s.io/v1` Event.
 
+import { isIP } from "node:net";
 import { builtInResources, namespaces } from "../model/generated/resources.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import { basePathOf, resourceIdOf } from "../model/meta/resource.ts";
 import type { StageRecord } from "../model/telemetry/records.ts";
-import type { RequestRecord, RequestTarget } from "../model/telemetry/request-record.ts";
+import type { HttpOrigin, RequestRecord, RequestTarget } from "../model/telemetry/request-record.ts";
 import { mayQuoteSecret } from "../model/telemetry/request-record.ts";
 import type { Json, JsonObject } from "../model/values/json.ts";
 import { isJsonArray, isJsonObject, without } from "../model/values/json.ts";
@@ -21,6 +22,14 @@ function uriOf(target: RequestTarget): string {
   const name = verb === "list" || verb === "watch" ? undefined : target.name;
   const steps = [...scope, plural, name, subresource].flatMap((step) => (step ? encodeURIComponent(step) : []));
   return `${basePathOf(target)}/${steps.join("/")}${verb === "watch" ? "?watch=true" : ""}`;
+}
+
+function sourceIpsOf({ forwardedFor = "", sourceIp }: HttpOrigin): string[] {
+  const claimed = forwardedFor
+    .split(",")
+    .map((each) => each.trim())
+    .filter((each) => isIP(each));
+  return sourceIp && sourceIp !== claimed.at(-1) ? [...claimed, sourceIp] : claimed;
 }
 
 function objectRefOf({ target, requestObject }: RequestRecord): JsonObject | undefined {
@@ -103,7 +112,7 @@ export function auditEventOf({ stage: reached, request }: StageRecord, policy: A
     verb: target.verb,
     user: user ?? {},
     impersonatedUser: request.impersonatedUser,
-    sourceIPs: http?.sourceIp ? [http.sourceIp] : undefined,
+    sourceIPs: http && sourceIpsOf(http),
     userAgent: http?.userAgent,
     objectRef: objectRefOf(request),
     responseStatus: responseStatusOf(request, level),

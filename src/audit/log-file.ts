@@ -1,4 +1,5 @@
 import { appendFileSync, closeSync, openSync } from "node:fs";
+import { resolve } from "node:path";
 import { messageOf, UserError } from "../model/meta/errors.ts";
 import type { RecordStream } from "../model/telemetry/records.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
@@ -26,13 +27,17 @@ export async function openAuditLog(
     policyFile === undefined
       ? defaultAuditPolicy
       : await (await import("./policy-file.ts")).readAuditPolicy(policyFile);
-  const descriptor = openForAppending(file);
+  if (policyFile !== undefined && resolve(file) === resolve(policyFile))
+    throw new UserError("the audit log and the audit policy must be different files");
+  const descriptor = file === "-" ? undefined : openForAppending(file);
   let isFailing = false;
   const unsubscribe = records.subscribe((record) => {
     const event = record.type === "request" && auditEventOf(record, policy);
     if (!event) return;
     try {
-      appendFileSync(descriptor, `${stringifyJson(event)}\n`);
+      const line = `${stringifyJson(event)}\n`;
+      if (descriptor === undefined) process.stdout.write(line);
+      else appendFileSync(descriptor, line);
       isFailing = false;
     } catch (error) {
       // As upstream, the request is still served. A full disk is reported once, and not for every request.
@@ -42,6 +47,6 @@ export async function openAuditLog(
   });
   return () => {
     unsubscribe();
-    closeSync(descriptor);
+    if (descriptor !== undefined) closeSync(descriptor);
   };
 }

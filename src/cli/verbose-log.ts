@@ -14,8 +14,8 @@ import { printableLine } from "./terminal.ts";
 /** Events and Leases change all the time and cause nothing, so their writes show only as requests, with `-vv`. */
 const routineResources = [events.id, leases.id];
 
-function print(line: string): void {
-  process.stderr.write(`${new Date().toISOString().slice(11, 23)} ${printableLine(line)}\n`);
+function print(atMs: number, line: string): void {
+  process.stderr.write(`${new Date(atMs).toISOString().slice(11, 23)} ${printableLine(line)}\n`);
 }
 
 function describeTarget(target: RequestTarget): string {
@@ -32,29 +32,29 @@ function logWrite(write: WriteRecord): void {
     return;
   const reason = author.record?.cause?.reason;
   const action = `${describeAuthor(author)} ${actionOf(write)} ${qualifiedKindOf(object).toLowerCase()} ${keyOf(object.metadata)}`;
-  print(reason ? `${action}: ${reason}` : action);
+  print(write.atMs, reason ? `${action}: ${reason}` : action);
 }
 
-function logRefusal({ target, cause, user, error }: RequestRecord): void {
+function logRefusal({ target, cause, user, error }: RequestRecord, atMs: number): void {
   // A controller that has lost a race decides again at once, and that decision is logged.
   if (!cause || !user || !error || ["Conflict", "NotFound", "AlreadyExists"].includes(error.reason)) return;
   const message = mayQuoteSecret(target, error) ? error.reason : error.message;
-  print(`${shortUsername(user.username)} could not ${describeTarget(target)}: ${message}`);
+  print(atMs, `${shortUsername(user.username)} could not ${describeTarget(target)}: ${message}`);
 }
 
-function logRequest({ stage, request }: StageRecord): void {
+function logRequest({ stage, request }: StageRecord, atMs: number): void {
   const { id, target, user, impersonatedUser, code, receivedAt } = request;
   const sender = `${user?.username ?? "(unauthenticated)"}${impersonatedUser ? ` as ${impersonatedUser.username}` : ""}`;
   const time = stage === "ResponseStarted" ? "started" : `${(performance.now() - receivedAt).toFixed(1)} ms`;
-  print(`request ${id} ${sender}: ${describeTarget(target)}: ${code}, ${time}`);
+  print(atMs, `request ${id} ${sender}: ${describeTarget(target)}: ${code}, ${time}`);
 }
 
-/** Level 1 logs writes with their reasons, and level 2 also each request. */
+/** Level 1 logs writes with their reasons, and level 2 also each request. Lines are stamped with cluster time. */
 export function logRecords(records: RecordStream, level: number): void {
   records.subscribe((record) => {
     if (record.type === "write") return logWrite(record);
     if (record.stage === "RequestReceived") return;
-    if (level > 1) logRequest(record);
-    if (record.stage === "ResponseComplete") logRefusal(record.request);
+    if (level > 1) logRequest(record, record.atMs);
+    if (record.stage === "ResponseComplete") logRefusal(record.request, record.atMs);
   });
 }

@@ -4,12 +4,13 @@ import { servedGroups } from "../api/discovery.ts";
 import { MASTERS } from "../model/kinds/accounts.ts";
 import { asStatusError, badRequest, forbidden, methodNotAllowed, noSuchPath } from "../model/meta/errors.ts";
 import { basePathOf } from "../model/meta/resource.ts";
+import { isLongRunning } from "../model/telemetry/request-record.ts";
 import { forward } from "./aggregated-routes.ts";
 import { credentialsOf } from "./credentials.ts";
 import { serveDiscovery } from "./discovery-routes.ts";
 import type { AdminRoutes, Exchange, ServedParts } from "./exchange.ts";
 import type { Handler, HttpRequest, HttpResponse } from "./http.ts";
-import { InFlightLimits, isLongRunning } from "./in-flight.ts";
+import { InFlightLimits } from "./in-flight.ts";
 import { serveHealth, serveIssuer, serveMetrics, serveVersion } from "./info-routes.ts";
 import { mediaTypes } from "./media.ts";
 import { encode, negotiateFailure } from "./representation.ts";
@@ -21,6 +22,8 @@ import { serveResource, unknownPath } from "./resource-routes.ts";
 import { serveSimulation } from "./simulation-routes.ts";
 import { warningHeaders } from "./warnings.ts";
 
+/** The history of writes keeps ids, so a client cannot choose a long one. */
+const REQUEST_ID_LENGTH_MAX = 64;
 const healthPaths = ["healthz", "livez", "readyz"];
 
 export function createHandler(cluster: ServedParts, adminRoutes: AdminRoutes): Handler {
@@ -30,7 +33,13 @@ export function createHandler(cluster: ServedParts, adminRoutes: AdminRoutes): H
   return async (http) => {
     const path = parsePath(http);
     const { uri, sourceIp, headers } = http;
-    const record = api.chain.receive(path.target, { uri, sourceIp, userAgent: headers["user-agent"] });
+    const record = api.chain.receive(path.target, {
+      uri,
+      sourceIp,
+      userAgent: headers["user-agent"],
+      forwardedFor: headers["x-forwarded-for"]?.toString(),
+      requestId: headers["audit-id"]?.toString().slice(0, REQUEST_ID_LENGTH_MAX),
+    });
     const warnings: string[] = [];
     const warn = (message: string) => warnings.push(message);
     let response: HttpResponse;

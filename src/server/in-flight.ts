@@ -1,14 +1,7 @@
 import type { ApiRequest } from "../api/request.ts";
 import { tooManyRequests } from "../model/meta/errors.ts";
 import type { ServerLimits } from "../model/settings/settings.ts";
-import type { RequestTarget } from "../model/telemetry/request-record.ts";
-
-const streamingSubresources: readonly (string | undefined)[] = ["log", "exec", "attach", "portforward"];
-
-/** Whether the response is a stream that lasts until one side closes it. */
-export function isLongRunning(target: RequestTarget): boolean {
-  return target.verb === "watch" || ("subresource" in target && streamingSubresources.includes(target.subresource));
-}
+import { isLongRunning } from "../model/telemetry/request-record.ts";
 
 /** A bound on how many of one sort of request are served at once. */
 class InFlightLimit {

@@ -95,9 +95,13 @@ async function answer({ api, clock, http }: Exchange, request: AuthorizedRequest
     });
   }
   if (request.verb !== "get" && request.verb !== "list") {
-    Object.assign(request, await readPayload(http, request, kind.resource.kind));
+    const payload = await readPayload(http, request, kind.resource.kind);
+    request.record.requestObject = payload.patch?.body ?? payload.deleteOptions;
+    Object.assign(request, payload);
     Object.assign(request, { dryRun: checkWriteOptions(request, query) });
   }
   const { code, body } = await api.serve(request);
-  return encode(code, reshape(body as JsonObject, representation, { kind, query, nowMs: clock.now() }), representation);
+  const shaped = reshape(body as JsonObject, representation, { kind, query, nowMs: clock.now() });
+  request.record.responseObject = shaped;
+  return encode(code, shaped, representation);
 }

@@ -3,7 +3,7 @@ import type { ObjectName } from "../model/meta/object.ts";
 import type { ResourceId } from "../model/meta/resource.ts";
 import type { PastWrite } from "./write-history.ts";
 
-const OWN_WRITES_MAX = 5;
+const LATEST_CHANGES_MAX = 5;
 const STEPS_MAX = 30;
 
 export interface ObjectIdentity extends ObjectName {
@@ -13,8 +13,10 @@ export interface ObjectIdentity extends ObjectName {
 export interface Chain {
   /** Oldest first. */
   readonly writes: readonly PastWrite[];
-  /** False if some cause is no longer remembered, or was left out for length. */
+  /** False if some cause is no longer remembered, or the chain was too long to follow to its end. */
   readonly isComplete: boolean;
+  /** How many of the object's own earlier changes are left out. */
+  readonly omitted: number;
 }
 
 const isAbout = (write: PastWrite, { resource, namespace, name }: ObjectIdentity) =>
@@ -58,13 +60,19 @@ export function chainOf(object: ObjectIdentity, liveUid: string | undefined, his
   const uid = liveUid ?? history.findLast((write) => isAbout(write, object))?.uid;
   const own = history.filter((write) => write.uid === uid);
   const creation = own.find(({ isCreation }) => isCreation);
-  const found = new Set([...(creation ? [creation] : []), ...own.slice(-OWN_WRITES_MAX)]);
-  let isComplete = creation !== undefined && found.size === own.length;
+  // Labels and replica counts change often, and must not push out the change that the pods come from.
+  const lastOfSpec = own.findLast(({ changesIntent }) => changesIntent);
+  const lastOfTemplate = own.findLast(({ fields }) => fields?.some((field) => field.startsWith("spec.template.")));
+  const found = new Set(
+    [creation, lastOfSpec, lastOfTemplate, ...own.slice(-LATEST_CHANGES_MAX)].filter((write) => write !== undefined),
+  );
+  const omitted = own.length - found.size;
+  let isComplete = creation !== undefined;
   // A set is iterated in order of insertion, so this goes on through the causes that it adds.
   for (const effect of found) {
     const causes = causesOf(effect, history);
     if (causes === "forgotten" || found.size >= STEPS_MAX) isComplete = false;
     else for (const cause of causes) found.add(cause);
   }
-  return { writes: [...found].sort((a, b) => a.revision - b.revision), isComplete };
+  return { writes: [...found].sort((a, b) => a.revision - b.revision), isComplete, omitted };
 }

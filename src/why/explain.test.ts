@@ -1,6 +1,13 @@
 import { expect, test } from "vitest";
 import { pod, startCluster, workload } from "../../test/support/cluster.ts";
-import { deployments, persistentVolumeClaims, pods, secrets } from "../model/generated/resources.ts";
+import {
+  deployments,
+  horizontalPodAutoscalers,
+  namespaces,
+  persistentVolumeClaims,
+  pods,
+  secrets,
+} from "../model/generated/resources.ts";
 import { explainObject } from "./explain.ts";
 import { WriteHistory } from "./write-history.ts";
 
@@ -108,4 +115,46 @@ test("the history is bounded, and says when it has forgotten", async () => {
   await cluster.apply(...["a", "b", "c", "d"].map((name) => pod(name)));
   expect(writeHistory.all().map(({ name }) => name)).toEqual(["b", "c", "d"]);
   expect(why({ ...cluster, writeHistory }, pods, "a")).toMatchObject({ writes: [], isComplete: false });
+});
+
+test("later labels do not push out the change of the template, and what is left out is counted", async () => {
+  const cluster = await startCluster();
+  await cluster.apply(workload("Deployment", "web"));
+  await patchContainer(cluster, { env: [{ name: "A", value: "1" }] });
+  for (let count = 0; count < 7; count++)
+    await cluster.patch(deployments, "web", { metadata: { labels: { l: `${count}` } } });
+  const { writes, isComplete, omitted } = why(cluster, deployments, "web");
+  expect(writes[1].fields).toEqual(['spec.template.spec.containers[0].env: added {"name":"A","value":"1"}']);
+  expect([writes.length, isComplete, omitted]).toEqual([7, true, 2]);
+});
+
+test("an eviction is called one", async () => {
+  const cluster = await startCluster();
+  await cluster.apply(pod("p"));
+  const eviction = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name: "p" } };
+  await cluster.client.subresource(
+    "create",
+    pods,
+    { namespace: "default", name: "p", subresource: "eviction" },
+    eviction,
+  );
+  await cluster.advance("1m");
+  expect(summariesOf(why(cluster, pods, "p")).slice(2)).toEqual([
+    "wherry-admin evicted pod/p",
+    "kubelet removed pod/p",
+  ]);
+});
+
+test("an autoscaler and a namespace say what their conditions report", async () => {
+  const cluster = await startCluster();
+  const spec = { maxReplicas: 2, scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: "missing" } };
+  await cluster.apply(
+    { apiVersion: "autoscaling/v2", kind: "HorizontalPodAutoscaler", metadata: { name: "h" }, spec },
+    { apiVersion: "v1", kind: "Namespace", metadata: { name: "held" } },
+    { apiVersion: "v1", kind: "ConfigMap", metadata: { namespace: "held", name: "c", finalizers: ["a.b/c"] } },
+  );
+  await cluster.delete(namespaces, "held");
+  await cluster.advance("1m");
+  expect(why(cluster, horizontalPodAutoscalers, "h").now).toMatch(/^AbleToScale is False: .*"missing" not found/);
+  expect(explainObject(cluster, namespaces, { name: "held" }).now).toContain("a.b/c in 1 resource instances");
 });

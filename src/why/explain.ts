@@ -29,11 +29,16 @@ function explainWrite(write: PastWrite, ownNamespace: string | undefined): Expla
 export function explainObject(cluster: ExplainedCluster, resource: Resource, name: ObjectName): Explanation {
   const { storage, clock, writeHistory } = cluster;
   const object = storage.get(resource, name);
-  const { writes, isComplete } = chainOf({ resource: resource.id, ...name }, object?.metadata.uid, writeHistory.all());
+  const { writes, isComplete, omitted } = chainOf(
+    { resource: resource.id, ...name },
+    object?.metadata.uid,
+    writeHistory.all(),
+  );
   if (!object && writes.length === 0) throw notFound(resource, name.name);
   return {
     writes: writes.map((write) => explainWrite(write, name.namespace)),
     isComplete,
+    omitted,
     now: presentStateOf(object, new ListReader((each) => storage.list(each), clock.now())),
   };
 }

@@ -14,8 +14,10 @@ export interface ExplainedWrite {
 export interface Explanation {
   /** Oldest first. */
   readonly writes: readonly ExplainedWrite[];
-  /** False if some writes are no longer remembered, or were left out for length. */
+  /** False if some writes are no longer remembered, or the chain was too long to follow to its end. */
   readonly isComplete: boolean;
+  /** How many of the object's own earlier changes are left out. */
+  readonly omitted: number;
   /** The object's state, and what it waits for. */
   readonly now: string;
 }

@@ -13,18 +13,24 @@ interface CommonStatus {
   readonly conditions?: Json;
 }
 
-const readinessConditions = ["Ready", "Available", "Established"];
+/** Conditions that are normally true, and conditions that are true only when something is in the way. */
+const healthyConditions = ["Ready", "Available", "Established", "AbleToScale", "ScalingActive", "DisruptionAllowed"];
+const blockingConditions = [
+  "NamespaceDeletionContentFailure",
+  "NamespaceFinalizersRemaining",
+  "NamespaceContentRemaining",
+];
 
 /** Custom resources may put anything in their status, so nothing about its form is assumed. */
-function unreadyConditionOf({ conditions }: CommonStatus): string | undefined {
-  for (const condition of isJsonArray(conditions) ? conditions : []) {
-    if (!isJsonObject(condition) || condition.status === "True") continue;
-    const { type, message, reason } = condition;
-    const why = [message, reason].find((text) => text && typeof text === "string");
-    if (typeof type === "string" && readinessConditions.includes(type))
-      return `It is not ${type}${why ? `: ${why}` : "."}`;
-  }
-  return undefined;
+function conditionProblemsOf({ conditions }: CommonStatus): string[] {
+  return (isJsonArray(conditions) ? conditions : [])
+    .filter(isJsonObject)
+    .flatMap(({ type, status, message, reason }) => {
+      const wanted = status === "True" ? blockingConditions : healthyConditions;
+      if (typeof type !== "string" || !wanted.includes(type)) return [];
+      const why = [message, reason].find((text) => text && typeof text === "string");
+      return `${type} is ${status}${why ? `: ${why}` : ""}`;
+    });
 }
 
 export function presentStateOf(object: KubeObject | undefined, reader: ClusterReader): string {
@@ -34,10 +40,11 @@ export function presentStateOf(object: KubeObject | undefined, reader: ClusterRe
     return reason ? `${label}. ${reason}` : `${label}. It waits for nothing.`;
   }
   const { finalizers } = object.metadata;
-  if (isDeleting(object))
-    return finalizers ? `Its deletion waits for the finalizers ${finalizers.join(", ")}.` : "It is being deleted.";
+  if (isDeleting(object) && finalizers) return `Its deletion waits for the finalizers ${finalizers.join(", ")}.`;
   const status = (object as { status?: CommonStatus | null }).status ?? {};
-  if (status.phase !== "Pending") return unreadyConditionOf(status) ?? "It reports nothing that it waits for.";
+  const problems = conditionProblemsOf(status).join("; ");
+  if (isDeleting(object)) return `It is being deleted. ${problems}`.trim();
+  if (status.phase !== "Pending") return problems || "It reports nothing that it waits for.";
   const latest = reader
     .eventsAbout(object)
     .toSorted((a, b) => revisionOf(a) - revisionOf(b))

@@ -10,14 +10,14 @@ import { mediaTypes } from "../server/media.ts";
 import type { ExplainedCluster } from "./explain.ts";
 import { explainObject } from "./explain.ts";
 
-/** Takes a type as kubectl does: `pods`, `pod`, `po` or `Pod`, and with its group where a built-in kind has the name. */
+/** Takes a type as kubectl does: `pods`, `pod`, `po` or `Pod`, and perhaps `.GROUP` or `.VERSION.GROUP`. */
 function resourceNamed(type: string, registry: Registry): Resource {
   const [name = "", ...groupParts] = type.toLowerCase().split(".");
   const wantedGroup = groupParts.join(".");
   // The registry lists built-in kinds first.
-  const found = registry.all().find(({ resource: { group, plural, singular, kind, shortNames = [] } }) => {
+  const found = registry.all().find(({ resource: { group, version, plural, singular, kind, shortNames = [] } }) => {
     const isNamed = [plural, singular, kind.toLowerCase(), ...shortNames].includes(name);
-    return isNamed && (!wantedGroup || wantedGroup === group);
+    return isNamed && (!wantedGroup || [group, `${version}.${group}`].includes(wantedGroup));
   });
   if (!found) throw badRequest(`the server doesn't have a resource type ${JSON.stringify(type)}`);
   return storedResourceOf(found);

@@ -14,10 +14,14 @@ export function describeAuthor({ user, record }: Author): string {
 }
 
 /** A deletion has two steps where a grace period or a finalizer holds the object: "deleted", and then "removed". */
-export function actionOf({ object, previous, deleted, author: { subresource } }: WriteRecord): string {
+export function actionOf({ object, previous, deleted, author }: WriteRecord): string {
+  const { subresource, record } = author;
+  // An eviction deletes its pod by a nested call, which keeps the record of the request.
+  const isEviction = record !== undefined && "subresource" in record.target && record.target.subresource === "eviction";
+  const deletion = isEviction ? "evicted" : "deleted";
   if (!previous) return "created";
-  if (deleted) return isDeleting(previous) ? "removed" : "deleted";
-  if (isDeleting(object) && !isDeleting(previous)) return subresource === "eviction" ? "evicted" : "deleted";
+  if (deleted) return isDeleting(previous) ? "removed" : deletion;
+  if (isDeleting(object) && !isDeleting(previous)) return deletion;
   if (subresource === "binding") return "scheduled";
   return subresource === "status" ? "updated the status of" : "changed";
 }

@@ -59,6 +59,9 @@ export class WriteHistory {
     const { resource, object, previous, author } = write;
     const { namespace, name, uid, generation } = object.metadata;
     const deletionStep = deletionStepOf(write);
+    const fields = previous && !deletionStep ? changedFields(previous, object, resource !== secrets.id) : undefined;
+    // Such a write changed only bookkeeping, like managedFields, or status on the way to an eviction.
+    if (fields?.length === 0) return;
     this.#writes[this.#next] = {
       revision: revisionOf(object),
       atMs: write.atMs,
@@ -76,7 +79,7 @@ export class WriteHistory {
       deletionStep,
       changesIntent:
         !previous || deletionStep !== undefined || !generation || generation !== previous.metadata.generation,
-      fields: previous && !deletionStep ? changedFields(previous, object, resource !== secrets.id) : undefined,
+      fields,
       cause: author.record?.cause,
     };
     this.#next = (this.#next + 1) % this.#sizeMax;

@@ -1,5 +1,5 @@
 // Requests whose audit events are compared with upstream's. Each is marked by its user agent.
-import { configMap, merge, objectOf, pod, template } from "../requests/support.ts";
+import { as, configMap, merge, objectOf, pod, template } from "../requests/support.ts";
 
 const deployment = objectOf("apps/v1", "Deployment");
 const secret = objectOf("v1", "Secret");
@@ -24,6 +24,13 @@ async function verbs(session) {
   await ask("update", "PUT", `${core}/configmaps/a`, { ...stored, data: { k: "w" } });
   await ask("patch", "PATCH", `${core}/configmaps/a?dryRun=All`, { data: { k: "x" } }, merge);
   await ask("list", "GET", `${core}/configmaps?fieldSelector=metadata.name%3Da`);
+  await ask("a table", "GET", `${core}/configmaps?labelSelector=none`, undefined, as("Table"));
+  await ask("no options", "DELETE", `${core}/configmaps?labelSelector=none`);
+  await ask("a chosen id", "GET", "/version", undefined, {
+    "audit-id": "mine",
+    "x-forwarded-for": "192.0.2.1, 192.0.2.2",
+  });
+  await ask("a refused stream", "POST", `${core}/pods/missing/exec?command=ls&stdout=1`);
   await ask("watch", "GET", `${core}/pods?watch=1&timeoutSeconds=1`);
   await ask("watch, a stage omitted", "GET", `${core}/secrets?watch=1&timeoutSeconds=1`);
   await ask("delete", "DELETE", `${core}/configmaps/a`, { propagationPolicy: "Background" });
@@ -41,15 +48,15 @@ async function verbs(session) {
 async function users(session) {
   const { core, send, settle, group } = session;
   const ask = marked(session);
-  const as = { "impersonate-user": "alice", "impersonate-group": "team" };
-  await ask("forbidden", "GET", `${core}/pods`, undefined, as);
+  const asAlice = { "impersonate-user": "alice", "impersonate-group": "team" };
+  await ask("forbidden", "GET", `${core}/pods`, undefined, asAlice);
   await send("POST", `${group("rbac.authorization.k8s.io")}/rolebindings`, {
     metadata: { name: "team" },
     roleRef: { kind: "ClusterRole", name: "cluster-admin" },
     subjects: [{ kind: "Group", name: "team" }],
   });
   await settle();
-  await ask("impersonated", "GET", `${core}/pods`, undefined, as);
+  await ask("impersonated", "GET", `${core}/pods`, undefined, asAlice);
   await ask("a bad token", "GET", `${core}/pods`, undefined, { authorization: "Bearer wrong" });
 }
 

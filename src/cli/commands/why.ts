@@ -1,5 +1,6 @@
 import { WHY_PATH } from "../../model/meta/admin-paths.ts";
 import { UserError } from "../../model/meta/errors.ts";
+import { counted } from "../../model/values/wording.ts";
 import type { Explanation } from "../../why/explanation.ts";
 import { WRITES_KEPT_MAX } from "../../why/write-history.ts";
 import type { RunningClusterFlags } from "../running-cluster.ts";
@@ -18,13 +19,16 @@ function parseObject(words: readonly string[]): { type: string; name: string } {
   return { type, name };
 }
 
-function asText({ writes, isComplete, now }: Explanation): string {
+function asText({ writes, isComplete, omitted, now }: Explanation): string {
   const lines = writes.flatMap(({ time, summary, reason, fields }) => [
     `${time}  ${summary}${reason ? `: ${reason}` : ""}`,
     ...fields.map((field) => `${" ".repeat(time.length)}    ${field}`),
   ]);
-  const gap = `Some writes are not shown. A server remembers the last ${WRITES_KEPT_MAX} that it has made since it started.`;
-  return [...(isComplete ? [] : [gap]), ...lines, "", `Now: ${now}`].map((line) => `${printableLine(line)}\n`).join("");
+  const gap = `The chain is incomplete. A server remembers the last ${WRITES_KEPT_MAX} that it has made since it started.`;
+  const omission = `Left out: ${counted(omitted, "earlier change")} of this object.`;
+  return [...(isComplete ? [] : [gap]), ...(omitted > 0 ? [omission] : []), ...lines, "", `Now: ${now}`]
+    .map((line) => `${printableLine(line)}\n`)
+    .join("");
 }
 
 export async function why(words: readonly string[], flags: WhyFlags): Promise<void> {

@@ -23,8 +23,8 @@ export class CauseChains {
     // Pages are built from informers, which may still hold an object that has just been deleted.
     if (!resource || this.#cluster.storage.get(resource, { namespace, name })?.metadata.uid !== uid)
       return { writes: [], isComplete: false };
-    const { writes, isComplete } = explainObject(this.#cluster, resource, { namespace, name });
-    const chain = { writes, isComplete };
+    const { writes, isComplete, omitted } = explainObject(this.#cluster, resource, { namespace, name });
+    const chain = { writes, isComplete: isComplete && omitted === 0 };
     this.#chainsByUid.set(uid, chain);
     return chain;
   }

@@ -9,6 +9,8 @@ export const requestStages = ["RequestReceived", "ResponseStarted", "ResponseCom
 export interface StageRecord {
   readonly type: "request";
   readonly stage: (typeof requestStages)[number];
+  /** When the request reached this stage, in cluster time. */
+  readonly atMs: number;
   readonly request: RequestRecord;
 }
 
@@ -35,23 +37,35 @@ export interface WriteRecord {
 
 export type ClusterRecord = StageRecord | WriteRecord;
 
+type Listener<T = ClusterRecord> = (record: T) => void;
+
 /** All that happens in one API server. The log, the audit log, `history()`, `why`, `plan` and the dashboard read it. */
 export class RecordStream {
-  #listeners: readonly ((record: ClusterRecord) => void)[] = [];
+  #listeners: readonly Listener[] = [];
+  #writeListeners: readonly Listener<WriteRecord>[] = [];
+
+  /** Whether anyone reads the stages of requests. They outnumber writes, so they are not published otherwise. */
+  get hasRequestListeners(): boolean {
+    return this.#listeners.length > 0;
+  }
 
   /** The listener is called from within the request, so it must neither throw nor block. */
-  subscribe(listener: (record: ClusterRecord) => void): Cancel {
+  subscribe(listener: Listener): Cancel {
     this.#listeners = [...this.#listeners, listener];
     return () => {
       this.#listeners = this.#listeners.filter((each) => each !== listener);
     };
   }
 
-  subscribeToWrites(listener: (write: WriteRecord) => void): Cancel {
-    return this.subscribe((record) => record.type === "write" && listener(record));
+  subscribeToWrites(listener: Listener<WriteRecord>): Cancel {
+    this.#writeListeners = [...this.#writeListeners, listener];
+    return () => {
+      this.#writeListeners = this.#writeListeners.filter((each) => each !== listener);
+    };
   }
 
   publish(record: ClusterRecord): void {
+    if (record.type === "write") for (const listener of this.#writeListeners) listener(record);
     for (const listener of this.#listeners) listener(record);
   }
 }

@@ -36,6 +36,10 @@ export interface HttpOrigin {
   readonly uri: string;
   readonly userAgent: string | undefined;
   readonly sourceIp: string | undefined;
+  /** The header `X-Forwarded-For`, which the client may have made up. */
+  readonly forwardedFor: string | undefined;
+  /** An id that the client has chosen, in the header `Audit-Id`. */
+  readonly requestId: string | undefined;
 }
 
 /** One request, filled in as it passes through the chain. It holds whole objects, so a reader copies what it keeps. */
@@ -73,9 +77,9 @@ export class RequestRecord {
     this.cause = cause;
   }
 
-  /** The id has the form of a UUID, and is spelt out only when it is read. HTTP clients get it as `Audit-Id`. */
+  /** Unless the client chose it, the id has the form of a UUID. It is spelt out only when it is read. */
   get id(): string {
-    return this.#idPrefix + this.#sequence.toString(16).padStart(12, "0");
+    return this.http?.requestId || this.#idPrefix + this.#sequence.toString(16).padStart(12, "0");
   }
 
   /** As upstream, the first value of a key stands. */
@@ -89,4 +93,11 @@ export class RequestRecord {
 export function mayQuoteSecret(target: RequestTarget, { code }: StatusError): boolean {
   const isSensitive = !("path" in target) && [secrets.id, tokenReviews.id].includes(resourceIdOf(target));
   return isSensitive && [400, 422, 500].includes(code);
+}
+
+const streamingSubresources: readonly (string | undefined)[] = ["log", "exec", "attach", "portforward"];
+
+/** Whether the response is a stream that lasts until one side closes it. */
+export function isLongRunning(target: RequestTarget): boolean {
+  return target.verb === "watch" || ("subresource" in target && streamingSubresources.includes(target.subresource));
 }
