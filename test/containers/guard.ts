@@ -32,6 +32,7 @@ export async function callsBothWays() {
   await expect(apply(guarded)).rejects.toThrow('no endpoints available for service "guard"');
   await apply(pod("guard", nodeProgram(server, { readinessProbe })));
   await ready("guard");
-  await eventually(() => expect(apply(guarded)).rejects.toThrow("denied the request: says the pod"));
+  const outcome = () => apply(guarded).catch(({ message }) => message);
+  await eventually(async () => expect(await outcome()).toContain("denied the request: says the pod"));
   await eventually(async () => expect(await kubectl("logs guard")).toContain("system:serviceaccount:hooks:default"));
 }

@@ -31,7 +31,9 @@ export function networkTests() {
     expect(await shell("web", "nslookup -type=a outside.test")).toContain("192.0.2.7");
 
     await shell("web", "rm /www/index.html");
-    await eventually(() => expect(page(spec.clusterIP)).rejects.toMatchObject({ cause: { code: "ECONNREFUSED" } }));
+    // Vitest would charge a failed attempt of `rejects` to whichever concurrent test ends meanwhile.
+    const outcome = () => page(spec.clusterIP).catch(({ cause }) => cause?.code);
+    await eventually(async () => expect(await outcome()).toBe("ECONNREFUSED"));
   });
 
   test("a pod calls the API with its own token, and the API calls a webhook in a pod", callsBothWays);
