@@ -1,12 +1,13 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { HelmFailure } from "../src/migrate/charts.ts";
 import { pods } from "../src/model/generated/resources.ts";
 import { startCluster } from "./support/cluster.ts";
 import { scratchFolder } from "./support/folders.ts";
 import { migrated, oldDeployment } from "./support/migration.ts";
-import { up, wherry } from "./support/processes.ts";
+import { up, wherry, wherryPath } from "./support/processes.ts";
 
 function repository(files) {
   const cwd = scratchFolder();
@@ -154,4 +155,70 @@ test.each([
   await cluster.advance("10m");
   expect(before).not.toEqual([]);
   expect(await cluster.list(pods)).toEqual(before);
+});
+
+const oldRole = "kind: Role\nmetadata: {name: a}\napiVersion: rbac.authorization.k8s.io/v1beta1\n";
+const secretWith = (values) => `apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n${values}\n`;
+const between = (secret) => `${oldDeployment("a")}---\n${secret}---\n${oldDeployment("b")}`;
+const indented = (text) => `- ${text.trimEnd().replaceAll("\n", "\n  ")}\n`;
+const oldJsonRole = { apiVersion: "rbac.authorization.k8s.io/v1beta1", kind: "Role", metadata: { name: "a" } };
+const jsonSecret = { apiVersion: "v1", kind: "Secret", metadata: { name: "a" }, stringData: { key: "hunter2" } };
+const jsonList = { apiVersion: "v1", kind: "List", items: [jsonSecret, oldJsonRole] };
+
+async function expectNoSecretIn(migrate) {
+  const results = await Promise.all(["text", "json", "sarif"].map((format) => migrate([".", "-o", format])));
+  for (const { stdout, stderr } of results)
+    expect((stdout + stderr).replace(/\0|\\u0000/g, "")).not.toContain("hunter2");
+  return results;
+}
+
+test("a diff leaves out Secrets' values, and git still applies it", async () => {
+  const files = {
+    "plain.yaml": between(secretWith("stringData:\n  key: hunter2")),
+    "block.yaml": between(secretWith("stringData:\n  key: |\n    hunter2\n    hunter2")).replaceAll("\n", "\r\n"),
+    "first.yaml": `${oldRole}---\ndata: {key: hunter2}\nkind: Secret\napiVersion: v1\n---\n${oldRole}`,
+    "last.yaml": `${oldRole}---\n{kind: Secret, apiVersion: v1, data: {key: hunter2}}`,
+    "wide.yaml": Buffer.from(`\ufeff# 上上上\n${between(secretWith("data: {key: hunter2}"))}`, "utf16le"),
+    "list.yaml": `apiVersion: v1\nkind: List\nitems:\n${[secretWith("data: {key: hunter2}"), oldDeployment()].map(indented).join("")}`,
+    "typed.yaml": between("apiVersion: v1\nkind: SecretList\nitems:\n- data: {key: hunter2}\n"),
+    "anchor.yaml": between("apiVersion: v1\nkind: Secret\nshared: &key hunter2\ndata: {key: *key}\n"),
+    "applied.yaml": between(
+      `apiVersion: v1\nkind: Secret\nmetadata:\n  annotations:\n    applied: '${JSON.stringify(jsonSecret)}'\n`,
+    ),
+    "template.yaml": between(secretWith('data:\n  {{- if .a }}\n  key: {{ "hunter2" | b64enc }}\n  {{- end }}')),
+    "list.json": JSON.stringify(jsonList, undefined, 2).replace(/\s+}/g, "}"),
+    "k/kustomization.yaml": `secretGenerator:\n- name: a\n  literals: [key=hunter2]\npatches:\n- patch: |\n    apiVersion: extensions/v1beta1\n    kind: Deployment\n    metadata: {name: a}\n`,
+  };
+  const patched = repository(files);
+  const written = repository(files);
+  const [{ stdout, stderr }] = await expectNoSecretIn(patched.migrate);
+  expect(stdout.match(/^--- a\//gm)).toHaveLength(Object.keys(files).length);
+  expect(stderr).not.toContain("left out");
+  // The diff of a UTF-16 file is not UTF-8, so it goes through no string.
+  const diff = spawnSync(process.execPath, [wherryPath, "migrate", "."], { cwd: patched.cwd }).stdout;
+  execFileSync("git", ["apply"], { cwd: patched.cwd, input: diff, stdio: "pipe" });
+  await written.migrate([".", "--write"]);
+  for (const name of Object.keys(files)) expect(patched.read(name), name).toBe(written.read(name));
+});
+
+test("a file gets a warning and no diff if a line that must be shown has a Secret's value", async () => {
+  const { migrate, read } = repository({ "list.json": JSON.stringify(jsonList) });
+  const [text, json] = await expectNoSecretIn(migrate);
+  expect(text).toMatchObject({ stdout: "", stderr: expect.stringContaining("list.json: warning: the diff is left") });
+  expect(JSON.parse(json.stdout).files).toMatchObject([{ changed: true, findings: [{ rule: "secret" }] }]);
+  await migrate([".", "--write"]);
+  expect(read("list.json")).toBe(JSON.stringify(jsonList).replace("v1beta1", "v1"));
+});
+
+test("a syntax error in a Secret is reported without its value", async () => {
+  const values = ["*hunter2", "!!int hunter2", "|hunter2", "!hunter2!", '"a"hunter2', "]hunter2"];
+  const files = values.map((value, index) => [`${index}.yaml`, secretWith(`stringData:\n  key: ${value}`)]);
+  const [{ stderr }] = await expectNoSecretIn(repository(Object.fromEntries(files)).migrate);
+  expect(stderr).toContain("0.yaml:5: error: unknown anchor\n");
+});
+
+test("Helm's complaint about a rendered value does not quote it", () => {
+  const place = "YAML parse error on a/templates/secret.yaml: error converting YAML to JSON: yaml: unknown anchor";
+  const failure = Object.assign(new Error(), { stderr: `Error: ${place} 'hunter2' referenced\n` });
+  expect(new HelmFailure(failure).message).toBe(place);
 });

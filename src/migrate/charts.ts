@@ -11,6 +11,7 @@ import { capabilityFlags } from "../manifests/helm.ts";
 import { isJsonObject, type Json, type JsonObject } from "../model/values/json.ts";
 import { valueAt } from "../model/values/paths.ts";
 import { decodeText } from "../wire/text.ts";
+import { withoutQuotedText } from "./secrets.ts";
 import { upwards } from "./walk.ts";
 
 const RENDER_MS_MAX = 60_000;
@@ -58,7 +59,13 @@ export class HelmFailure extends Error {
   readonly isMissing: boolean;
 
   constructor(cause: Error & { code?: unknown; stderr?: string }) {
-    super(/^Error: (.*)/m.exec(cause.stderr ?? "")?.[1] ?? cause.message, { cause });
+    const message = /^Error: (.*)/m.exec(cause.stderr ?? "")?.[1] ?? cause.message;
+    // Helm's parsers quote what was rendered, which may be a Secret's value.
+    const fromParser = /( (?:yaml|json): (?:line \d+: )?)(.*)/s;
+    super(
+      message.replace(fromParser, (_, place, problem) => place + withoutQuotedText(problem)),
+      { cause },
+    );
     this.isMissing = cause.code === "ENOENT";
   }
 }

@@ -7,7 +7,18 @@ import { counted } from "../model/values/wording.ts";
 import { unifiedDiff } from "./diff.ts";
 import { type FileResult, isChanged, type MigrationFinding, ruleDescriptions, subjectOf, totalsOf } from "./report.ts";
 
-export const diffOf = ({ diffName, before, after }: FileResult) => unifiedDiff(diffName, before, after);
+export interface FileWithDiff extends FileResult {
+  readonly diff?: Buffer;
+}
+
+/** Adds a changed file's diff, or a warning that says why it has none. */
+export function withDiff(file: FileResult): FileWithDiff {
+  if (!isChanged(file)) return file;
+  const diff = unifiedDiff(file.diffName, file.before, file.after);
+  if (diff) return { ...file, diff };
+  const message = "the diff is left out, because it would show a Secret's values; --write needs no diff";
+  return { ...file, findings: [...file.findings, { line: undefined, level: "warning", rule: "secret", message }] };
+}
 
 const sentenceOf = ({ subject, message }: MigrationFinding) => (subject ? `${subject}: ${message}` : message);
 
@@ -67,7 +78,7 @@ export function summaryLines(files: readonly FileResult[], isDone: boolean): str
   ];
 }
 
-export function jsonReport(files: readonly FileResult[], written: boolean) {
+export function jsonReport(files: readonly FileWithDiff[], written: boolean) {
   return {
     written,
     summary: totalsOf(files),
@@ -78,7 +89,7 @@ export function jsonReport(files: readonly FileResult[], written: boolean) {
         changed: isChanged(file),
         objects: file.objects,
         findings: file.findings,
-        diff: isChanged(file) ? diffOf(file).toString() : undefined,
+        diff: file.diff?.toString(),
       })),
   };
 }

@@ -25,6 +25,7 @@ export const ruleDescriptions = {
   "unsafe-edit": "The text gives no safe way to make a change.",
   template: "A template hides what the object will be.",
   "computed-type": "A template hides which API version the object has.",
+  secret: "A diff of the file would show a Secret's values.",
   unreadable: "The file could not be read or written.",
 } as const;
 

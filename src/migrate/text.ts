@@ -11,6 +11,7 @@ import { type MigrationOptions, migrateDocument, successorOf } from "./document.
 import { checkJsonPatch, isKustomization, migrateKustomization } from "./kustomize.ts";
 import { ObjectMigration } from "./object-migration.ts";
 import { type MigrationFinding, type ObjectResult, subjectOf, type TextResult } from "./report.ts";
+import { mayHoldSecretValues, withoutQuotedText } from "./secrets.ts";
 
 export interface TextSettings extends MigrationOptions {
   /** Whether the file is a chart's template, in which braces are actions even inside strings. */
@@ -93,7 +94,10 @@ function faultFindings({ fault, text }: FileSection, isTemplate: boolean): Migra
   const { line, problem } = fault;
   if (fault.isDuplicateKey)
     return [{ line, level: "error", rule: "invalid", message: `${problem}: keep one of the two` }];
-  if (!isTemplate) return [{ line, level: "error", rule: "unreadable", message: problem }];
+  if (!isTemplate) {
+    const message = mayHoldSecretValues(text) ? withoutQuotedText(problem) : problem;
+    return [{ line, level: "error", rule: "unreadable", message }];
+  }
   return [
     {
       line,

@@ -1,11 +1,18 @@
 import { buffer } from "node:stream/consumers";
 import manifest from "../../../package.json" with { type: "json" };
 import type { MigrationOptions } from "../../migrate/document.ts";
-import { diffOf, findingLines, jsonReport, sarifReport, summaryLines } from "../../migrate/formats.ts";
+import {
+  type FileWithDiff,
+  findingLines,
+  jsonReport,
+  sarifReport,
+  summaryLines,
+  withDiff,
+} from "../../migrate/formats.ts";
 import { migrateBytes, migratePaths, write } from "../../migrate/index.ts";
 import { liveSelectors } from "../../migrate/live.ts";
 import type { DefaultsLevel } from "../../migrate/object-migration.ts";
-import { type FileResult, isChanged, totalsOf } from "../../migrate/report.ts";
+import { type FileResult, totalsOf } from "../../migrate/report.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { realClock } from "../../time/real-clock.ts";
 import { describeFailure, printable, printableLine, printError } from "../terminal.ts";
@@ -75,8 +82,10 @@ async function withProgress(paths: string[], settings: MigrationOptions): Promis
   }
 }
 
-function print(files: readonly FileResult[], flags: MigrateFlags, isFilter: boolean): void {
+function print(results: readonly FileResult[], flags: MigrateFlags, isFilter: boolean): void {
   const { write: written = false, check = false, output } = flags;
+  const showsDiffs = output === "json" || (output === "text" && !check && !written && !isFilter);
+  const files: readonly FileWithDiff[] = showsDiffs ? results.map(withDiff) : results;
   if (output !== "text") {
     const report = output === "json" ? jsonReport(files, written) : sarifReport(files, written, manifest.version);
     // `printable` writes control characters as \u escapes, so the result is still valid JSON.
@@ -84,7 +93,7 @@ function print(files: readonly FileResult[], flags: MigrateFlags, isFilter: bool
     return;
   }
   if (!check && !written) {
-    const bytes = Buffer.concat(isFilter ? files.map(({ after }) => after) : files.filter(isChanged).map(diffOf));
+    const bytes = Buffer.concat(files.flatMap(({ after, diff }) => (isFilter ? [after] : diff ? [diff] : [])));
     process.stdout.write(process.stdout.isTTY ? forTerminal(bytes.toString(), !isFilter) : bytes);
   }
   const findings = findingLines(files, check).map(
