@@ -24,9 +24,9 @@ async function auditLogOf({ auditLog, auditPolicy }: ClusterFlags, records: Reco
 
 /** Starts the cluster for `up` or `run`. If the start fails, nothing is left running. */
 export async function launch(
-  flags: ClusterFlags & Pick<ServeOptions, "realNode" | "etcd" | "host">,
+  flags: ClusterFlags & Pick<ServeOptions, "realNode" | "etcd" | "host" | "dashboardLink">,
 ): Promise<LaunchedCluster> {
-  const { filename, dataDir: dataFolder, realNode, etcd, host, port } = flags;
+  const { filename, dataDir: dataFolder, realNode, etcd, host, port, dashboardLink } = flags;
   // A file that cannot be read is reported before anything starts.
   const files = filename && (await (await import("../manifests/index.ts")).readManifests(filename));
   if (files?.manifests.length === 0) throw new UserError(`there are no manifests in ${filename?.join(", ")}`);
@@ -42,7 +42,17 @@ export async function launch(
     kubeconfig.discard();
   };
   try {
-    cluster = await serveCluster({ settings, records, dataFolder, realNode, etcd, host, port, reportError });
+    cluster = await serveCluster({
+      settings,
+      records,
+      dataFolder,
+      realNode,
+      etcd,
+      host,
+      port,
+      dashboardLink,
+      reportError,
+    });
     kubeconfig.write(cluster.kubeconfig);
   } catch (error) {
     await stop();

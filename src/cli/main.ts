@@ -50,6 +50,14 @@ withRunningClusterFlags(program.command("why"))
   .addHelpText("after", "\nExample:\n  wherry why pod/web-0")
   .action(async (words, flags) => (await import("./commands/why.ts")).why(words, flags));
 
+program
+  .command("dashboard")
+  .summary("print the link to a running cluster's dashboard")
+  .description("Prints the dashboard's link. Whoever has it acts as the administrator, so only administrators get it.")
+  .option("--kubeconfig <file>", "its current context names the cluster (default: as for kubectl)")
+  .addHelpText("after", "\nExample:\n  wherry dashboard")
+  .action(async (flags) => (await import("./commands/dashboard.ts")).dashboard(flags));
+
 addSimCommands(program);
 withPlanFlags(program.command("plan"))
   .summary("say what a change will do to running workloads")

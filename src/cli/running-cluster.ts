@@ -21,12 +21,15 @@ function kubeconfigPathOf({ kubeconfig, dataDir }: RunningClusterFlags): string 
   throw new UserError(`there is no kubeconfig at ${path}: start \`wherry up\`, or pass its --data-dir or --kubeconfig`);
 }
 
+type Work<T> = (transport: HttpTransport, context: KubeContext) => Promise<T>;
+
+/** Calls `work` with the Wherry that the flags name, or else $KUBECONFIG or the default data folder. */
+export async function withRunningCluster<T>(flags: RunningClusterFlags, work: Work<T>): Promise<T> {
+  return withWherryAt(await readKubeconfig(kubeconfigPathOf(flags)), work);
+}
+
 /** Connects to a running Wherry and calls `work`. It refuses any other cluster that the kubeconfig may name. */
-export async function withRunningCluster<T>(
-  flags: RunningClusterFlags,
-  work: (transport: HttpTransport, context: KubeContext) => Promise<T>,
-): Promise<T> {
-  const connection = await readKubeconfig(kubeconfigPathOf(flags));
+export async function withWherryAt<T>(connection: KubeContext, work: Work<T>): Promise<T> {
   const transport = new HttpTransport(connection, realClock);
   try {
     const { compiler } = await transport.send<{ compiler?: string }>({ method: "GET", path: "/version" });

@@ -4,11 +4,13 @@ import { createClusterKeys, kubeconfigOf } from "../pki/cluster-keys.ts";
 import { identityOf } from "../pki/identity.ts";
 import type { Listener } from "../server/listener.ts";
 import type { EtcdOptions } from "../store/etcd/etcd-store.ts";
-import { LOOPBACK, openApiPort, serveApi } from "./api-port.ts";
+import { type AdminOptions, LOOPBACK, openApiPort, serveApi } from "./api-port.ts";
 import type { Cluster, ClusterOptions } from "./cluster.ts";
 import { createCluster } from "./cluster.ts";
 
-export interface ServeOptions extends Omit<ClusterOptions, "identity" | "store" | "sharing" | "address"> {
+export interface ServeOptions
+  extends Omit<ClusterOptions, "identity" | "store" | "sharing" | "address">,
+    Pick<AdminOptions, "dashboardLink"> {
   /** With neither this nor `etcd`, the cluster is kept in memory. */
   readonly dataFolder?: string | undefined;
   readonly etcd?: EtcdOptions | undefined;
@@ -60,7 +62,7 @@ export async function serveCluster(options: ServeOptions): Promise<ServedCluster
     const sharing = persistence?.isShared ? (await import("./sharing.ts")).sharingAt(url) : undefined;
     const address = { host: ip, port };
     const cluster = await createCluster({ ...options, identity, address, store: persistence?.store, sharing });
-    serveApi(listener, cluster, keys);
+    serveApi(listener, cluster, { keys, dashboardLink: options.dashboardLink });
     const stop = async () => {
       await close();
       await cluster.stop();

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
-import { up } from "../support/processes.ts";
+import { up, wherry } from "../support/processes.ts";
 
 export function launchChromium() {
   const executablePath = process.env.PATH.split(delimiter)
@@ -14,7 +14,8 @@ export function launchChromium() {
 
 export async function upWithDashboard(args) {
   const cluster = await up(args);
-  const [, link, origin, secret] = await cluster.printed(/^Dashboard: ((\S+)\/#secret=(\S+))\n/m);
+  const { stdout } = await wherry(["dashboard", "--kubeconfig", cluster.path]).ended;
+  const [, link, origin, secret] = /^((\S+)\/#secret=(\S+))\n$/.exec(stdout);
   return { ...cluster, link, origin, secret };
 }
 

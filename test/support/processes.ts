@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { resolve } from "node:path";
 import { onTestFinished } from "vitest";
+import { shellQuoted } from "../../src/cli/terminal.ts";
 import { callerOf } from "./served.ts";
 
 export const wherryPath = resolve("dist/wherry.js");
@@ -39,6 +40,12 @@ export function start(program, args, { onTestFinished: atEnd = onTestFinished, .
 }
 
 export const wherry = (args, options = {}) => start(process.execPath, [wherryPath, ...args], options);
+
+/** Runs `wherry` on a pseudo-terminal that util-linux's `script` makes. What is written to its stdin is typed there. */
+export function wherryOnTerminal(args) {
+  const command = `exec ${[process.execPath, wherryPath, ...args].map(shellQuoted).join(" ")}`;
+  return start("script", ["-qefc", command, "/dev/null"], { stdio: "pipe", env: { SHELL: "/bin/sh" } });
+}
 
 /** A port of loopback that the test holds. */
 export async function takenPort() {

@@ -32,6 +32,8 @@ async function serve(flags: UpFlags) {
   const dataDir = flags.memory ? undefined : resolve(flags.dataDir ?? defaultDataFolder());
   const kubeconfig = flags.kubeconfig ?? (dataDir && join(dataDir, "kubeconfig"));
   const real = flags.runtime === "cri" ? await realNodeOf(flags, dataDir) : undefined;
+  let dashboard: Promise<Dashboard> | undefined;
+  const dashboardLink = async () => (await dashboard)?.link;
   const { cluster, kubeconfigPath, applyFiles, stop } = await launch({
     ...flags,
     ...real,
@@ -40,11 +42,14 @@ async function serve(flags: UpFlags) {
     port,
     dataDir,
     kubeconfig,
+    dashboardLink,
   });
   const stopped = stopSignal();
   const print = (line: string) => process.stdout.write(`${line}\n`);
-  let dashboard: Dashboard | undefined;
   try {
+    if (flags.dashboard)
+      dashboard = import("../../dashboard/listener.ts").then(({ serveDashboard }) => serveDashboard(cluster, reportError));
+    const link = await dashboardLink();
     const { items } = await cluster.client.list(nodes);
     const count = `${items.length} ${items.every(isSimulatedNode) ? "simulated " : ""}${items.length === 1 ? "node" : "nodes"}`;
     print(`Wherry is up at ${cluster.url} with ${real ? "this host as a node" : count}. Ctrl-C stops it.`);
@@ -54,10 +59,8 @@ async function serve(flags: UpFlags) {
       printable(`Its state is kept in ${etcd ? "etcd" : (dataDir ?? "memory")}. To use it from another terminal:\n`),
     );
     print(printable(`export KUBECONFIG=${shellQuoted(kubeconfigPath)}\n`));
-    if (flags.dashboard) {
-      dashboard = await (await import("../../dashboard/listener.ts")).serveDashboard(cluster, reportError);
-      print(`Dashboard: ${dashboard.link}\n`);
-    }
+    // The link is an administrator's credential, and output that is no terminal ends up in logs.
+    if (link) print(process.stdout.isTTY ? `Dashboard: ${link}\n` : "`wherry dashboard` then prints the dashboard's link.\n");
     const { objects } = await applyFiles(print);
     const hide =
       objects.length > 0 &&
@@ -66,7 +69,7 @@ async function serve(flags: UpFlags) {
     if (hide) hide();
     return loss;
   } finally {
-    await dashboard?.close();
+    await (await dashboard?.catch(() => undefined))?.close();
     await stop();
   }
 }

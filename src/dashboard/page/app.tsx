@@ -101,7 +101,7 @@ export function App() {
           <Empty title="Open the link that Wherry printed">
             <p>
               The link from <code>wherry up</code> carries a secret, which is new at each start. Once you have opened it
-              in any tab, this one carries on.
+              in any tab, this one carries on. <code>wherry dashboard</code> prints the link.
             </p>
           </Empty>
         ) : (

@@ -1,4 +1,5 @@
 // Wherry's own endpoints, which its commands call.
 
 export const BACKUP_PATH = "/wherry/backup";
+export const DASHBOARD_PATH = "/wherry/dashboard";
 export const WHY_PATH = "/wherry/why";
