@@ -43,6 +43,8 @@ test.each([
   ["plan -f a.yaml --live", "absent"],
   ["migrate mac.yaml", "mac.yaml:1"],
   ["restore a.yaml", "a.yaml"],
+  ["restore a.yaml --store etcd --etcd-endpoints 0.0.0.0:1", "--etcd-plaintext"],
+  ["up --store etcd --etcd-endpoints 0.0.0.0:1", "--etcd-plaintext"],
 ])("%j is answered with advice, and no stack", async (line, advice) => {
   const files = { "a.yaml": configMap, "mac.yaml": configMap.replaceAll("\n", "\r") };
   const { code, stderr } = await wherry(line.split(" "), folderWith(files)).ended;

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { messageOf, UserError } from "../model/meta/errors.ts";
+import { isLoopbackUrl } from "../model/values/loopback.ts";
 import type { EtcdOptions } from "../store/etcd/etcd-store.ts";
 
 export interface StoreFlags {
@@ -11,6 +12,7 @@ export interface StoreFlags {
   readonly etcdCa?: string;
   readonly etcdCert?: string;
   readonly etcdKey?: string;
+  readonly etcdPlaintext?: boolean;
 }
 
 export function defaultDataFolder(): string {
@@ -32,7 +34,8 @@ export function withStoreFlags(command: Command): Command {
     .option("--etcd-endpoints <urls>", "etcd's members, with commas between them", collect)
     .option("--etcd-ca <file>", "the CA that signed etcd's certificates")
     .option("--etcd-cert <file>", "a client certificate for etcd")
-    .option("--etcd-key <file>", "that certificate's key");
+    .option("--etcd-key <file>", "that certificate's key")
+    .option("--etcd-plaintext", "allow http to an etcd beyond loopback, which sends keys and Secrets in clear");
 }
 
 export function parseListenAddress(text: string): { host: string; port: number | undefined } {
@@ -55,13 +58,19 @@ function endpointOf(text: string, usesTls: boolean): string {
 
 /** Checks the `--etcd` flags and reads their files. Returns undefined if the store is not etcd. */
 export async function etcdOptionsOf(flags: StoreFlags): Promise<EtcdOptions | undefined> {
-  const { store, etcdEndpoints, etcdCa, etcdCert, etcdKey } = flags;
+  const { store, etcdEndpoints, etcdCa, etcdCert, etcdKey, etcdPlaintext } = flags;
   const usesTls = Boolean(etcdCa || etcdCert || etcdKey);
-  if (store !== "etcd" && (etcdEndpoints || usesTls)) throw new UserError("the --etcd flags need --store etcd");
+  if (store !== "etcd" && (etcdEndpoints || usesTls || etcdPlaintext)) throw new UserError("the --etcd flags need --store etcd");
   if (store !== "etcd") return undefined;
   if (!etcdEndpoints) throw new UserError("--store etcd needs --etcd-endpoints");
   if (!etcdCert !== !etcdKey) throw new UserError("--etcd-cert and --etcd-key go together");
   const endpoints = etcdEndpoints.map((text) => endpointOf(text, usesTls));
+  const exposed = endpoints.find((url) => url.startsWith("http:") && !isLoopbackUrl(new URL(url)));
+  if (exposed && !etcdPlaintext) {
+    throw new UserError(
+      `${exposed} would carry the cluster's keys and Secrets in clear: use https with --etcd-ca, or pass --etcd-plaintext if the network is trusted`,
+    );
+  }
   try {
     const [ca, cert, key] = [etcdCa, etcdCert, etcdKey].map((path) => (path ? readFileSync(path) : undefined));
     (await import("node:tls")).createSecureContext({ ca, cert, key });

@@ -79,7 +79,7 @@ async function startMembers() {
 
 async function startServer(machine, members) {
   const endpoints = members.map(({ ip }) => `http://${ip}:2379`);
-  const flags = `up --store etcd --etcd-endpoints ${endpoints} --listen ${machine.ip} --port 6443 --nodes 0 --data-dir ${machine.home}`;
+  const flags = `up --store etcd --etcd-endpoints ${endpoints} --etcd-plaintext --listen ${machine.ip} --port 6443 --nodes 0 --data-dir ${machine.home}`;
   const server = await service(machine, [process.execPath, wherryPath, ...flags.split(" ")], ({ printed }) =>
     printed(/^export/m),
   );
