@@ -60,7 +60,8 @@ function endpointOf(text: string, usesTls: boolean): string {
 export async function etcdOptionsOf(flags: StoreFlags): Promise<EtcdOptions | undefined> {
   const { store, etcdEndpoints, etcdCa, etcdCert, etcdKey, etcdPlaintext } = flags;
   const usesTls = Boolean(etcdCa || etcdCert || etcdKey);
-  if (store !== "etcd" && (etcdEndpoints || usesTls || etcdPlaintext)) throw new UserError("the --etcd flags need --store etcd");
+  if (store !== "etcd" && (etcdEndpoints || usesTls || etcdPlaintext))
+    throw new UserError("the --etcd flags need --store etcd");
   if (store !== "etcd") return undefined;
   if (!etcdEndpoints) throw new UserError("--store etcd needs --etcd-endpoints");
   if (!etcdCert !== !etcdKey) throw new UserError("--etcd-cert and --etcd-key go together");
@@ -73,7 +74,8 @@ export async function etcdOptionsOf(flags: StoreFlags): Promise<EtcdOptions | un
   }
   try {
     const [ca, cert, key] = [etcdCa, etcdCert, etcdKey].map((path) => (path ? readFileSync(path) : undefined));
-    (await import("node:tls")).createSecureContext({ ca, cert, key });
+    const { serverTrust } = await import("../pki/trust.ts");
+    (await import("node:tls")).createSecureContext({ ca: serverTrust(ca).ca, cert, key });
     return { endpoints, tls: { ca, cert, key } };
   } catch (error) {
     throw new UserError(`cannot use the etcd certificates: ${messageOf(error)}`, { cause: error });

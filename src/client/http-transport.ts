@@ -1,12 +1,12 @@
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
+import type { IncomingHttpHeaders } from "node:http";
 import { type ClientHttp2Session, connect } from "node:http2";
-import type { Agent } from "node:https";
 import type { Readable } from "node:stream";
-import type { ConnectionOptions } from "node:tls";
 import { type Clock, sleep } from "../model/interfaces/clock.ts";
 import { messageOf, StatusError } from "../model/meta/errors.ts";
 import { isJsonObject, type Json, stringifyJson } from "../model/values/json.ts";
 import { parseServedJson } from "../wire/json.ts";
+import { Http1Pool, type Http1Target } from "./http1-pool.ts";
 
 export interface Credential {
   readonly token?: string | undefined;
@@ -20,12 +20,12 @@ export interface CredentialSource {
   forget(): void;
 }
 
-export interface Connection {
-  readonly server: string;
+export interface Connection extends Http1Target {
   readonly token?: string | undefined;
   readonly credentials?: CredentialSource | undefined;
-  readonly tls: Pick<ConnectionOptions, "ca" | "cert" | "key" | "rejectUnauthorized" | "servername">;
-  /** Whether to use HTTP/1.1. A user's cluster may be behind a proxy that does not speak HTTP/2. */
+  /** Headers that are sent with every request. */
+  readonly headers?: Readonly<Record<string, string[]>>;
+  /** Whether to use HTTP/1.1, as is always done with `proxy`. A user's cluster may not speak HTTP/2. */
   readonly usesHttp1?: boolean;
 }
 
@@ -44,7 +44,7 @@ type SessionPurpose = "requests" | "watches";
 interface PreparedRequest {
   readonly method: string;
   readonly path: string;
-  readonly headers: Readonly<Record<string, string>>;
+  readonly headers: Readonly<Record<string, string | string[]>>;
   readonly body: string | undefined;
   readonly signal: AbortSignal | undefined;
   readonly purpose: SessionPurpose;
@@ -53,13 +53,14 @@ interface PreparedRequest {
 
 interface StreamedResponse {
   readonly status: number;
-  readonly warning: string | undefined;
+  readonly headers: IncomingHttpHeaders;
   readonly body: Readable;
 }
 
-const HTTP1_SOCKETS_MAX = 8;
+/** Each watch holds a socket for as long as it lasts, so watches have no limit. */
+const http1SocketsMax = { requests: 8, watches: Number.POSITIVE_INFINITY };
 const REQUEST_TIMEOUT_MS = 60_000;
-const THROTTLED_ATTEMPTS_MAX = 10;
+const ATTEMPTS_MAX = 10;
 
 const timedOut = () => new Error("the request timed out");
 
@@ -73,34 +74,34 @@ function refusalOf(code: number, text: string): StatusError {
   return new StatusError(code, code === 404 ? "NotFound" : code === 429 ? "TooManyRequests" : "", text.trim());
 }
 
+/** Returns how long to wait before sending a refused request again, or undefined if it is not to be sent again. */
+function retryDelayMs({ code, details }: StatusError, retryAfter = ""): number | undefined {
+  // A refusal with causes is for the caller to act on, such as an eviction that a budget forbids.
+  if (details?.causes || (code !== 429 && code < 500)) return undefined;
+  if (/^\d+$/.test(retryAfter)) return Number(retryAfter) * 1000;
+  return code === 429 ? (details?.retryAfterSeconds || 1) * 1000 : undefined;
+}
+
 /** Sends and receives JSON over HTTP. If the connection breaks, the next request opens a new one. */
 export class HttpTransport {
   readonly #connection: Connection;
   readonly #clock: Clock;
   /** Watches get their own HTTP/2 session, because they stay open and would use up the streams that requests need. */
   readonly #sessions = new Map<SessionPurpose, ClientHttp2Session>();
-  #agent: Agent | undefined;
-  #isClosed = false;
+  readonly #pools = new Map<SessionPurpose, Http1Pool>();
+  readonly #closing = new AbortController();
 
   constructor(connection: Connection, clock: Clock) {
     this.#connection = connection;
     this.#clock = clock;
+    setMaxListeners(0, this.#closing.signal);
   }
 
   async send<T>(call: JsonRequest): Promise<T> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return parseServedJson(await textOf(await this.#open(call, "requests"))) as T;
-      } catch (error) {
-        // Only a 429 from an overloaded server is retried. One with causes is an eviction that a budget refused.
-        const seconds =
-          error instanceof StatusError &&
-          error.code === 429 &&
-          !error.details?.causes &&
-          (error.details?.retryAfterSeconds ?? 1);
-        if (!seconds || attempt === THROTTLED_ATTEMPTS_MAX) throw this.#asStatusError(error);
-        await sleep(this.#clock, seconds * 1000);
-      }
+    try {
+      return parseServedJson(await textOf(await this.#open(call, "requests"))) as T;
+    } catch (error) {
+      throw this.#asStatusError(error);
     }
   }
 
@@ -119,9 +120,8 @@ export class HttpTransport {
   }
 
   close(): void {
-    this.#isClosed = true;
+    this.#closing.abort(new Error("the client is closed"));
     for (const session of this.#sessions.values()) session.destroy();
-    this.#agent?.destroy();
   }
 
   #asStatusError(cause: unknown): StatusError {
@@ -132,7 +132,7 @@ export class HttpTransport {
   }
 
   #session(purpose: SessionPurpose, { certificate }: Credential): ClientHttp2Session {
-    if (this.#isClosed) throw new Error("the client is closed");
+    this.#closing.signal.throwIfAborted();
     let session = this.#sessions.get(purpose);
     if (!session || session.closed || session.destroyed) {
       const { server, tls } = this.#connection;
@@ -160,42 +160,52 @@ export class HttpTransport {
     const [response] = await Promise.race([once(stream, "response"), closed]);
     // A new certificate needs a new handshake.
     if (response[":status"] === 401 && credential.certificate) session.close();
-    return { status: response[":status"], warning: response.warning?.toString(), body: stream };
+    return { status: response[":status"], headers: response, body: stream };
   }
 
   async #overHttp1({ body, purpose, credential, ...options }: PreparedRequest): Promise<StreamedResponse> {
-    const https = await import("node:https");
-    if (this.#isClosed) throw new Error("the client is closed");
-    const { server, tls } = this.#connection;
-    this.#agent ??= new https.Agent({ keepAlive: true, maxSockets: HTTP1_SOCKETS_MAX });
-    const request = https.request(server, { ...options, ...tls, ...credential.certificate, agent: this.#agent });
-    if (purpose === "requests") request.setTimeout(REQUEST_TIMEOUT_MS, () => request.destroy(timedOut()));
-    // An error after the headers also fails the body, so its reader gets it from there.
-    const [response] = await once(request.on("error", () => {}).end(body), "response");
-    return { status: response.statusCode, warning: response.headers.warning, body: response };
+    const pool =
+      this.#pools.get(purpose) ??
+      new Http1Pool(this.#connection, http1SocketsMax[purpose], this.#clock, this.#closing.signal);
+    this.#pools.set(purpose, pool);
+    const timeout = purpose === "requests" ? REQUEST_TIMEOUT_MS : undefined;
+    const response = await pool.request({ ...options, ...credential.certificate, timeout }, body);
+    return { status: response.statusCode ?? 0, headers: response.headers, body: response };
   }
 
+  /** Returns the body of a successful response. A server that is overloaded, or asks for it, is tried again. */
   async #open(call: JsonRequest, purpose: SessionPurpose): Promise<Readable> {
+    for (let attempt = 1; ; attempt++) {
+      const { status, headers, body } = await this.#attempt(call, purpose);
+      if (status < 300) return body;
+      const refusal = refusalOf(status, await textOf(body));
+      const delayMs = retryDelayMs(refusal, headers["retry-after"]);
+      if (delayMs === undefined || attempt === ATTEMPTS_MAX) throw refusal;
+      await sleep(this.#clock, delayMs, AbortSignal.any([this.#closing.signal, ...(call.signal ? [call.signal] : [])]));
+      call.signal?.throwIfAborted();
+    }
+  }
+
+  async #attempt(call: JsonRequest, purpose: SessionPurpose): Promise<StreamedResponse> {
     const { method, signal, onWarning, accept = "application/json", contentType = "application/json" } = call;
-    const { server, token, credentials, usesHttp1 } = this.#connection;
+    const { server, token, credentials, headers, usesHttp1, proxy } = this.#connection;
     const credential = credentials ? await credentials.get(this.#clock.now()) : { token };
     const authorization = credential.token && { authorization: `Bearer ${credential.token}` };
     const request = {
       method,
       path: new URL(server).pathname.replace(/\/$/, "") + call.path,
-      headers: { accept, "content-type": contentType, "user-agent": "wherry", ...authorization },
+      headers: { ...headers, accept, "content-type": contentType, "user-agent": "wherry", ...authorization },
       body: call.body === undefined ? undefined : stringifyJson(call.body),
       signal,
       purpose,
       credential,
     };
-    const { status, warning = "", body } = await (usesHttp1 ? this.#overHttp1(request) : this.#overHttp2(request));
-    for (const [, quoted = ""] of warning.matchAll(/299 - "((?:\\.|[^"\\])*)"/g)) {
+    const response = await (usesHttp1 || proxy ? this.#overHttp1(request) : this.#overHttp2(request));
+    for (const [, quoted = ""] of (response.headers.warning ?? "").matchAll(/299 - "((?:\\.|[^"\\])*)"/g)) {
       // Node decodes headers as Latin-1, but a warning is UTF-8.
       onWarning?.(Buffer.from(quoted.replace(/\\(.)/g, "$1"), "latin1").toString());
     }
-    if (status === 401) credentials?.forget();
-    if (status >= 300) throw refusalOf(status, await textOf(body));
-    return body;
+    if (response.status === 401) credentials?.forget();
+    return response;
   }
 }

@@ -89,5 +89,6 @@ test("the files of KUBECONFIG are merged, and the first to define a name wins", 
   writeFileSync(join(second, "t"), "abc\n");
   vi.stubEnv("KUBECONFIG", [join(first, "missing"), join(first, "config"), join(second, "config")].join(delimiter));
   onTestFinished(() => vi.unstubAllEnvs());
-  expect(await readKubeconfig()).toMatchObject({ server: "https://127.0.0.1:1", namespace: "shop", token: "abc" });
+  const { server, namespace, credentials } = await readKubeconfig();
+  expect([server, namespace, await credentials.get(0)]).toEqual(["https://127.0.0.1:1", "shop", { token: "abc" }]);
 });

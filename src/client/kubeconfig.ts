@@ -4,16 +4,22 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { messageOf, UserError } from "../model/meta/errors.ts";
 import type { Json } from "../model/values/json.ts";
+import { serverTrust } from "../pki/trust.ts";
 import { decodeText } from "../wire/text.ts";
 import { parseYaml } from "../wire/yaml.ts";
 import { credentialPlugin, type ExecConfig } from "./credential-plugin.ts";
 import type { Connection } from "./http-transport.ts";
+import { type ImpersonationConfig, impersonationHeaders } from "./impersonation.ts";
+import { proxyFor } from "./proxy.ts";
+import { systemRoots } from "./system-roots.ts";
+import { tokenFile } from "./token-file.ts";
 
 type KubeconfigSection = "context" | "cluster" | "user";
-type KubeconfigEntry = Readonly<Record<string, string | undefined>> & {
-  readonly exec?: ExecConfig;
-  readonly extensions?: readonly { readonly name: string; readonly extension: Json }[];
-};
+type KubeconfigEntry = Readonly<Record<string, string | undefined>> &
+  ImpersonationConfig & {
+    readonly exec?: ExecConfig;
+    readonly extensions?: readonly { readonly name: string; readonly extension: Json }[];
+  };
 type NamedEntries = readonly ({ readonly name: string } & Partial<Record<KubeconfigSection, KubeconfigEntry>>)[];
 type Kubeconfig = Partial<Record<`${KubeconfigSection}s`, NamedEntries>> & { readonly "current-context"?: string };
 
@@ -26,6 +32,8 @@ interface WithFolder<T> {
 export interface KubeContext extends Connection {
   readonly contextName: string;
   readonly namespace: string | undefined;
+  /** The CA bundle that the kubeconfig gives for the cluster. */
+  readonly caBundle: string | undefined;
 }
 
 /** Where several files define a name, the first one counts. */
@@ -65,23 +73,28 @@ async function currentContextIn(paths: readonly string[]): Promise<KubeContext> 
   const { "tls-server-name": servername, "insecure-skip-tls-verify": isInsecure, extensions } = cluster.content;
   const ca = await inlineOrFile(cluster, "certificate-authority");
   const cert = await inlineOrFile(user, "client-certificate");
-  const token = user.content.token || (await inlineOrFile(user, "tokenFile"))?.toString().trim();
+  const { token, tokenFile: tokenPath, exec } = user.content;
+  const proxyUrl = cluster.content["proxy-url"];
   const clusterInfo = {
     server,
     "tls-server-name": servername,
     "insecure-skip-tls-verify": isInsecure,
     "certificate-authority-data": ca?.toString("base64"),
+    "proxy-url": proxyUrl,
     config: extensions?.find(({ name }) => name === "client.authentication.k8s.io/exec")?.extension,
   };
-  const { exec } = user.content;
+  const plugin = exec && !token && !tokenPath && !cert ? credentialPlugin(exec, user.folder, clusterInfo) : undefined;
   return {
     contextName,
     namespace: context.namespace || undefined,
     server,
     token,
-    credentials: exec && !token && !cert ? credentialPlugin(exec, user.folder, clusterInfo) : undefined,
+    credentials: tokenPath ? await tokenFile(resolve(user.folder, tokenPath), token) : plugin,
+    headers: impersonationHeaders(user.content),
+    proxy: proxyFor(new URL(server), proxyUrl),
+    caBundle: ca?.toString(),
     tls: {
-      ca,
+      ...(!isInsecure && serverTrust(ca ?? (await systemRoots()))),
       cert,
       key: await inlineOrFile(user, "client-key"),
       rejectUnauthorized: !isInsecure,

@@ -1,5 +1,5 @@
 import { httpClient } from "../client/http-client.ts";
-import type { Connection } from "../client/http-transport.ts";
+import type { KubeContext } from "../client/kubeconfig.ts";
 import { HttpTransport } from "../client/http-transport.ts";
 import { namespaces } from "../model/generated/resources.ts";
 import { StatusError, UserError } from "../model/meta/errors.ts";
@@ -11,7 +11,7 @@ import { createComponents } from "./components.ts";
 
 /** Runs controllers, scheduler and simulated nodes against another API server. Gives a function that stops them. */
 export async function runRemoteComponents(
-  connection: Connection,
+  connection: KubeContext,
   settings: Settings,
   reportError: ReportError,
 ): Promise<() => void> {
@@ -21,7 +21,7 @@ export async function runRemoteComponents(
     reportError,
     clock: realClock,
     random: unseededRandom(),
-    credentials: { rootCertificate: String(connection.tls.ca ?? "") },
+    credentials: { rootCertificate: connection.caBundle ?? "" },
     clientFor: (_username, fieldManager) => httpClient(transport, fieldManager),
   });
   const stop = () => {

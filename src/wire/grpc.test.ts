@@ -52,7 +52,8 @@ test("with TLS, the certificate must be for the host and from the given CA", asy
   const port = await startServer(ServerCredentials.createSsl(null, [keyPair]));
   const echo = (host, { cert: ca }) => channelTo(port, { tls: { host, ca } }).call("/Test/Echo", Buffer.from("a"));
   expect(String(await echo("127.0.0.1", authority))).toBe("a");
-  await expect(echo("127.0.0.2", authority)).rejects.toThrow("does not match certificate's altnames");
+  expect(String(await echo("127.0.0.1", { cert }))).toBe("a");
+  await expect(echo("127.0.0.2", authority)).rejects.toThrow("not 127.0.0.2");
   await expect(echo("127.0.0.1", createAuthority())).rejects.toThrow("certificate");
 });
 

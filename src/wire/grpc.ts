@@ -1,6 +1,6 @@
 // The gRPC client for etcd, CRI and probes. The library is large, so nothing that start-up needs may import this file.
 import { isIP } from "node:net";
-import { checkServerIdentity, createSecureContext, type SecureContextOptions } from "node:tls";
+import { createSecureContext, type SecureContextOptions } from "node:tls";
 import {
   type ChannelOptions,
   Client,
@@ -10,6 +10,7 @@ import {
   type ServiceError,
   status,
 } from "@grpc/grpc-js";
+import { serverTrust } from "../pki/trust.ts";
 
 export class GrpcError extends Error {
   /** The name of the gRPC status, such as `NOT_FOUND`. */
@@ -21,9 +22,11 @@ export class GrpcError extends Error {
   }
 }
 
+export type GrpcKeys = Pick<SecureContextOptions, "cert" | "key"> & { readonly ca?: string | Buffer };
+
 export interface GrpcOptions {
   /** Turns TLS on. The server's certificate must be valid for `host`. */
-  readonly tls?: Pick<SecureContextOptions, "ca" | "cert" | "key"> & { readonly host: string };
+  readonly tls?: GrpcKeys & { readonly host: string };
   /** Headers that are sent with every call. */
   readonly metadata?: Readonly<Record<string, string>>;
   /** The size of the largest reply that is accepted, or -1 for no limit. */
@@ -76,8 +79,9 @@ experimental.registerResolver("tcp", TcpResolver);
 function createClient(target: string, { tls, replyBytesMax = 32 * 2 ** 20 }: GrpcOptions, signal: AbortSignal): Client {
   const options = { ...channelOptions, "grpc.max_receive_message_length": replyBytesMax, [SIGNAL_OPTION]: signal };
   if (!tls) return new Client(target, credentials.createInsecure(), options);
-  const { host, ...keys } = tls;
-  const secure = credentials.createFromSecureContext(createSecureContext(keys), {
+  const { host, ca, ...keys } = tls;
+  const { checkServerIdentity, ...trust } = serverTrust(ca);
+  const secure = credentials.createFromSecureContext(createSecureContext({ ...keys, ...trust }), {
     checkServerIdentity: (_, certificate) => checkServerIdentity(host, certificate),
   });
   // The library always sends a TLS server name, and Node prints a warning if that name is an IP address.

@@ -13,11 +13,11 @@ export async function createToken(flags: RunningClusterFlags & { readonly ttl: s
   const ttlMs = parseDurationMs(flags.ttl) ?? 0;
   if (ttlMs < TTL_MS_MIN || ttlMs > TTL_MS_MAX)
     throw new UserError("--ttl takes a duration from 1s to a year, such as 30m or 24h");
-  await withRunningCluster(flags, async (transport, { server, tls: { ca } }) => {
-    if (!ca) throw new UserError("the kubeconfig has no CA to take the hash of");
+  await withRunningCluster(flags, async (transport, { server, caBundle }) => {
+    if (!caBundle) throw new UserError("the kubeconfig has no CA to take the hash of");
     const { token, expiration } = await createJoinToken(httpClient(transport, "wherry"), ttlMs);
     process.stdout.write(
-      printable(`wherry join ${shellQuoted(server)} --token ${token} --ca-hash ${caHashOf(String(ca))}\n`),
+      printable(`wherry join ${shellQuoted(server)} --token ${token} --ca-hash ${caHashOf(caBundle)}\n`),
     );
     const isLocal = /^(127\.|localhost$)/.test(new URL(server).hostname);
     const reach = isLocal ? " Other machines can join only a server that has --listen." : "";

@@ -1,3 +1,4 @@
+import { listInPages } from "../../client/paging.ts";
 import type { Client } from "../../model/interfaces/client.ts";
 import { hasReason } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
@@ -5,8 +6,6 @@ import type { Resource } from "../../model/meta/resource.ts";
 import { canonicalize } from "../../model/schema/canonical.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import { structSchema } from "../../model/schema/schema.ts";
-
-const PAGE_SIZE = 500;
 
 const fieldKey = ({ id }: Resource, path: Path) => [id, ...path.filter((step) => typeof step === "string")].join(".");
 
@@ -46,19 +45,13 @@ export class LiveReader {
 
   /** Lists every page. It gives undefined if listing is forbidden, and no objects if the server lacks the resource. */
   async #list(resource: Resource, namespace: string | undefined): Promise<KubeObject[] | undefined> {
-    const objects: KubeObject[] = [];
     try {
-      let next: string | undefined;
-      do {
-        const { metadata, items } = await this.#client.list(resource, { namespace, limit: PAGE_SIZE, continue: next });
-        objects.push(...items.map((item) => this.#withKnownFields(resource, item)));
-        next = metadata.continue;
-      } while (next);
+      return await listInPages(this.#client, resource, namespace, (item) => this.#withKnownFields(resource, item));
     } catch (error) {
       if (hasReason(error, "Forbidden")) return undefined;
-      if (!hasReason(error, "NotFound")) throw error;
+      if (hasReason(error, "NotFound")) return [];
+      throw error;
     }
-    return objects;
   }
 
   #withKnownFields(resource: Resource, object: KubeObject): KubeObject {

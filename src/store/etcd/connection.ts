@@ -1,15 +1,14 @@
 // Each etcd member gets a gRPC channel of its own. A channel over all members would hide which one a call went to,
 // and failover has to know that.
-import type { SecureContextOptions } from "node:tls";
 import { type Clock, sleep } from "../../model/interfaces/clock.ts";
 import { internalError } from "../../model/meta/errors.ts";
-import { GrpcChannel, GrpcError } from "../../wire/grpc.ts";
+import { GrpcChannel, GrpcError, type GrpcKeys } from "../../wire/grpc.ts";
 import { decode, type EtcdCalls, encode, type KeyRange, type WatchResponse } from "./messages.ts";
 
 export interface EtcdAddress {
   /** The URLs of etcd's members. */
   readonly endpoints: readonly string[];
-  readonly tls?: Pick<SecureContextOptions, "ca" | "cert" | "key">;
+  readonly tls?: GrpcKeys;
 }
 
 /** One attempt may take long enough for etcd to elect a leader. */
