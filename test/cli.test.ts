@@ -108,7 +108,7 @@ test("a busy port, a folder in use and someone else's kubeconfig each give one l
 test("controllers runs against another server, over HTTP", async () => {
   const server = await up(["--memory", "--controllers", "none", "--nodes", "0"]);
   const controllers = wherry(["controllers", "--kubeconfig", server.path, "--nodes", "0"]);
-  await controllers.printed(/running against/);
+  await controllers.printed(/Ctrl-C/);
   await server.call("POST", webPath.replace("/web", ""), { body: workload("Deployment", "web", { replicas: 3 }) });
   await expect
     .poll(async () => (await server.call("GET", webPath)).body.status, { timeout: 20_000 })

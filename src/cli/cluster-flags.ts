@@ -43,7 +43,7 @@ export const verboseOption = () =>
 /** Adds the flags that choose a cluster's controllers and simulated nodes. `wherry controllers` takes them too. */
 export function withWorkloadFlags(command: Command): Command {
   return command
-    .option("--nodes <n>", "simulated nodes (default: as before, or 3)", nodeCount)
+    .option("--nodes <n>", "simulated nodes (default: as before, or 3; none beside real nodes)", nodeCount)
     .option("--controllers <list>", "which controllers run: names, -names, * or none", (text) => text.split(","))
     .option("--realistic", "pods wait for missing ConfigMaps and Secrets, and for probes' initial delays")
     .option("--behaviors <file>", "how simulated containers act, by image or label")

@@ -86,7 +86,9 @@ program
 
 withWorkloadFlags(program.command("controllers"))
   .summary("run the controllers against another API server")
-  .description("Runs Wherry's controllers, scheduler and simulated nodes against an API server that has none.")
+  .description(
+    "Runs Wherry's controllers, scheduler and simulated nodes against an API server, once they hold upstream's Leases.",
+  )
   .requiredOption("--kubeconfig <file>", "its current context names the server")
   .addHelpText("after", "\nExample:\n  wherry controllers --kubeconfig envtest.kubeconfig")
   .action(async (flags) => (await import("./commands/controllers.ts")).controllers(flags));

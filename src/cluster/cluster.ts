@@ -119,6 +119,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const componentOptions: ComponentOptions = {
     ...common,
     isCopy,
+    expectsRealNodes: !address.host.startsWith("127."),
     clientFor,
     meterOf: queueMeters(instruments),
     credentials: {

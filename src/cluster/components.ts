@@ -28,17 +28,23 @@ export interface ComponentOptions {
   readonly required?: readonly Controller[];
   /** The store is a copy of a running cluster's, so a default object that it lacks was deleted on purpose. */
   readonly isCopy?: boolean | undefined;
+  /** Other hosts can join, so the cluster gets no simulated node unless the settings ask. */
+  readonly expectsRealNodes?: boolean;
   readonly meterOf?: Environment["meterOf"];
   clientFor(username: string, fieldManager: string): Client;
 }
 
 export type Components = ReturnType<typeof createComponents>;
 
+export function selectedControllers(settings: Settings, credentials: ClusterCredentials): Controller[] {
+  const available = [...builtInControllers(credentials), ...(settings.addons ? addOnControllers : [])];
+  return selectControllers(available, settings.controllers);
+}
+
 /** Everything that acts on a cluster through a `Client`: controllers, scheduler and simulated nodes. */
 export function createComponents(options: ComponentOptions) {
   const { settings, clock, random, reportError, credentials, required = [], meterOf, clientFor } = options;
-  const available = [...builtInControllers(credentials), ...(settings.addons ? addOnControllers : [])];
-  const controllers = [...required, ...selectControllers(available, settings.controllers)];
+  const controllers = [...required, ...selectedControllers(settings, credentials)];
   const behaviors = new Behaviors(settings.behaviors);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
@@ -58,10 +64,12 @@ export function createComponents(options: ComponentOptions) {
     await client.create(storageClasses, standardClass).catch(ignoring("AlreadyExists"));
   }
 
-  async function start(): Promise<void> {
+  /** Starts the simulated nodes, and then the controllers. */
+  async function start(chosen: readonly Controller[] = controllers): Promise<void> {
     await addDefaultStorageClass();
     await runSimulatedNodes({
       count: settings.nodes,
+      expectsRealNodes: options.expectsRealNodes,
       realistic: settings.realistic,
       renewalMs: settings.nodeLeaseRenewalMs,
       behaviors,
@@ -70,7 +78,7 @@ export function createComponents(options: ComponentOptions) {
       random,
       client: clientFor("system:node", "kubelet"),
     });
-    await run(controllers);
+    await run(chosen);
   }
 
   return { informers, environment, behaviors, start, run, stop: () => stopping.abort() };

@@ -4,7 +4,7 @@ import type { Node } from "../model/generated/types.ts";
 import type { Client } from "../model/interfaces/client.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
 import { fnv32, type Random } from "../model/interfaces/random.ts";
-import { fingerprintOf, RUNTIME_ANNOTATION, runtimeOf } from "../model/kinds/joining.ts";
+import { RUNTIME_ANNOTATION, runtimeOf } from "../model/kinds/joining.ts";
 import { ignoring, StatusError } from "../model/meta/errors.ts";
 import { type Draft, keyOf } from "../model/meta/object.ts";
 import { kubernetesVersion } from "../model/meta/version.ts";
@@ -25,14 +25,15 @@ export interface SimulatedNodesOptions {
   readonly informers: Informers;
   readonly environment: Environment;
   readonly random: Random;
-  /** How many nodes to simulate. By default the cluster keeps those that it has, or gets three. */
+  /** How many nodes to simulate. By default the cluster keeps those that it has, or gets three if it has no node. */
   readonly count: number | undefined;
+  /** Whether a cluster with no node is left so by default. */
+  readonly expectsRealNodes?: boolean | undefined;
   readonly realistic: boolean;
   readonly behaviors: Behaviors;
   readonly renewalMs: number | undefined;
 }
 
-const isJoined = (node: Node) => runtimeOf(node) === "simulated" || fingerprintOf(node);
 const isUp = ({ metadata }: Node) => metadata.annotations?.[NODE_DOWN_ANNOTATION] !== "true";
 const addressOf = (index: number) => `10.1.${Math.floor(index / 254)}.${(index % 254) + 1}`;
 
@@ -86,8 +87,8 @@ export async function addSimulatedNode(client: Client, nowMs: number, name?: str
 async function matchCount(options: SimulatedNodesOptions): Promise<void> {
   const { client, informers, environment, count } = options;
   const existing = informers.all(nodes).filter((node) => isSimulatedNode(node) && !runtimeOf(node));
-  const hasJoined = informers.all(nodes).some(isJoined);
-  if (count === undefined && (existing.length > 0 || hasJoined)) return;
+  // Beside real nodes, a simulated one would take pods and only pretend to run them.
+  if (count === undefined && (informers.all(nodes).length > 0 || options.expectsRealNodes)) return;
   const wanted = count ?? DEFAULT_COUNT;
   const surplus = existing.filter(({ metadata }) => Number(/^node-(\d+)$/.exec(metadata.name)?.[1]) >= wanted);
   const missing = Array.from({ length: wanted }, (_, index) => index).filter(

@@ -48,11 +48,15 @@ async function serve(flags: UpFlags) {
   const print = (line: string) => process.stdout.write(`${line}\n`);
   try {
     if (flags.dashboard)
-      dashboard = import("../../dashboard/listener.ts").then(({ serveDashboard }) => serveDashboard(cluster, reportError));
+      dashboard = import("../../dashboard/listener.ts").then(({ serveDashboard }) =>
+        serveDashboard(cluster, reportError),
+      );
     const link = await dashboardLink();
     const { items } = await cluster.client.list(nodes);
     const count = `${items.length} ${items.every(isSimulatedNode) ? "simulated " : ""}${items.length === 1 ? "node" : "nodes"}`;
     print(`Wherry is up at ${cluster.url} with ${real ? "this host as a node" : count}. Ctrl-C stops it.`);
+    if (items.length === 0 && flags.nodes === undefined && !real)
+      print("`wherry token create` invites real nodes, and --nodes adds simulated ones.");
     if (real)
       print("Its containers then keep running, until the next start adopts them or `wherry reset` removes them.");
     print(
@@ -60,7 +64,8 @@ async function serve(flags: UpFlags) {
     );
     print(printable(`export KUBECONFIG=${shellQuoted(kubeconfigPath)}\n`));
     // The link is an administrator's credential, and output that is no terminal ends up in logs.
-    if (link) print(process.stdout.isTTY ? `Dashboard: ${link}\n` : "`wherry dashboard` then prints the dashboard's link.\n");
+    if (link)
+      print(process.stdout.isTTY ? `Dashboard: ${link}\n` : "`wherry dashboard` then prints the dashboard's link.\n");
     const { objects } = await applyFiles(print);
     const hide =
       objects.length > 0 &&
