@@ -17,6 +17,8 @@ function isWherryKubeconfig(text: string): boolean {
   return text.trim() === "" || (text.includes("wherry-admin") && count(/\bserver"?:/g) === 1);
 }
 
+const isPrivate = (path: string) => (statSync(path).mode & 0o077) === 0;
+
 /** Refuses a path that holds a file which Wherry did not write, so that a user's own kubeconfig is never replaced. */
 export function kubeconfigFileAt(requested: string | undefined): KubeconfigFile {
   const temporary = requested ? undefined : mkdtempSync(join(tmpdir(), "wherry-"));
@@ -29,6 +31,8 @@ export function kubeconfigFileAt(requested: string | undefined): KubeconfigFile 
     path,
     write(text) {
       try {
+        // An unchanged file is left alone, so that a cluster on a full disk still starts and serves reads.
+        if (exists && isPrivate(path) && readFileSync(path, "utf8") === text) return;
         mkdirSync(dirname(path), { recursive: true });
         writePrivateFile(exists ? realpathSync(path) : path, text, { isDurable: false });
       } catch (error) {
