@@ -45,7 +45,7 @@ export function withWorkloadFlags(command: Command): Command {
   return command
     .option("--nodes <n>", "simulated nodes (default: as before, or 3; none beside real nodes)", nodeCount)
     .option("--controllers <list>", "which controllers run: names, -names, * or none", (text) => text.split(","))
-    .option("--realistic", "pods wait for missing ConfigMaps and Secrets, and for probes' initial delays")
+    .option("--realistic", "pods wait for probes' initial delays")
     .option("--behaviors <file>", "how simulated containers act, by image or label")
     .option("--no-addons", "leave out the default storage class, the metrics API and LoadBalancer addresses");
 }

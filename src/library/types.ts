@@ -38,7 +38,7 @@ export interface ClusterOptions {
   /** `{ deployment: false }` switches one controller off. `{ "*": false, job: true }` leaves only one on. */
   readonly controllers?: Readonly<Record<string, boolean>>;
   readonly behaviors?: readonly Behavior[];
-  /** If true, pods wait for missing ConfigMaps and Secrets, and for probes' initial delays. */
+  /** If true, pods wait for probes' initial delays. */
   readonly realistic?: boolean;
   /** If false, the cluster has no default storage class, no metrics API and no LoadBalancer addresses. */
   readonly addons?: boolean;

@@ -121,21 +121,17 @@ const reading = { containers: [{ name: "main", image: "app:1", envFrom: [{ confi
 test.each([
   [mounting, "FailedMount", "ContainerCreating"],
   [reading, "Failed", "CreateContainerConfigError"],
-])("a missing ConfigMap earns a warning, and holds the pod only if realistic: %#", async (spec, reason, waiting) => {
-  const lenient = await startCluster();
-  const realistic = await startCluster({ realistic: true });
-  for (const cluster of [lenient, realistic]) {
-    await cluster.apply(pod("p", spec));
-    expect(await reasonsOf(cluster)).toContain(reason);
-    await cluster.advance("5s");
-    await cluster.apply({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "settings" } });
-  }
-  expect(timelineOf(lenient)).toEqual(["0: Running running ready"]);
-  expect(timelineOf(realistic)).toEqual([`0: Pending ${waiting}`, "5: Running running ready"]);
+])("a missing ConfigMap holds the pod until it is there: %#", async (spec, reason, waiting) => {
+  const cluster = await startCluster();
+  await cluster.apply(pod("p", spec));
+  expect(await reasonsOf(cluster)).toContain(reason);
+  await cluster.advance("5s");
+  await cluster.apply({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "settings" } });
+  expect(timelineOf(cluster)).toEqual([`0: Pending ${waiting}`, "5: Running running ready"]);
 });
 
 test("a volume that no container mounts holds nothing back", async () => {
-  const cluster = await startCluster({ realistic: true });
+  const cluster = await startCluster();
   await cluster.apply(pod("p", { volumes }));
   expect(timelineOf(cluster)).toEqual(["0: Running running ready"]);
   expect(await reasonsOf(cluster)).not.toContain("FailedMount");

@@ -14,6 +14,7 @@ import { EventRecorder } from "../reconcile/event-recorder.ts";
 import { type ReconcileResult, WorkQueue } from "../reconcile/work-queue.ts";
 import { podStatusOf } from "./pod-status.ts";
 import { PodSync, type PodSyncState } from "./pod-sync.ts";
+import type { Creators } from "./references.ts";
 import type { Runtime } from "./runtime.ts";
 import { podStatusReason } from "./status-reason.ts";
 
@@ -24,7 +25,7 @@ export interface AgentOptions {
   readonly runtime: Runtime;
   /** Whether this agent is, right now, the one that runs the node's pods. One agent can serve thousands. */
   serves(node: Node): boolean;
-  readonly waitsForReferences: boolean;
+  readonly creators?: Creators;
   /** Loads a pod's Secrets and ConfigMaps. It is needed where the informers show only those that were asked for. */
   readonly fetchReferences?: ((pod: Pod) => Promise<void>) | undefined;
 }
@@ -51,7 +52,7 @@ export class NodeAgent {
   }
 
   async start(): Promise<void> {
-    const { informers, serves } = this.#options;
+    const { informers, serves, creators } = this.#options;
     await informers.synced([pods, nodes, configMaps, secrets]);
     informers.of(pods).subscribe((change) => this.#onPodChange(change));
     informers.of(nodes).subscribe((change) => {
@@ -60,12 +61,13 @@ export class NodeAgent {
       for (const pod of informers.lookup(pods, byNode, next.metadata.name))
         this.#queue.add(keyOf(pod.metadata), change);
     });
-    const unblock = (change: Change<KubeObject>) => {
-      const { namespace } = change.object.metadata;
-      for (const key of this.#blocked) if (nameOfKey(key).namespace === namespace) this.#queue.add(key, change);
+    const unblock = (change: Change<KubeObject>, namespace = change.object.metadata.namespace) => {
+      for (const key of this.#blocked)
+        if (!namespace || nameOfKey(key).namespace === namespace) this.#queue.add(key, change);
     };
     informers.of(configMaps).subscribe(unblock);
     informers.of(secrets).subscribe(unblock);
+    creators?.subscribe(unblock);
     this.#queue.start();
   }
 
@@ -116,11 +118,15 @@ export class NodeAgent {
   }
 
   async #advance(observed: Pod, node: Node, trigger: number | undefined): Promise<{ pod: Pod; wakeAtMs: number }> {
-    const { informers: view, environment, runtime, waitsForReferences } = this.#options;
+    const { informers: view, environment, runtime, creators } = this.#options;
     const { uid } = observed.metadata;
     const syncState = { ...this.#syncStates.get(uid) };
-    const sync = new PodSync({ runtime, view, waitsForReferences }, observed, syncState, environment.clock.now());
+    const sync = new PodSync({ runtime, view, creators }, observed, syncState, environment.clock.now());
+    // The pod counts as blocked from the start, or an object that arrives during the sync would not wake it.
+    const key = keyOf(observed.metadata);
+    this.#blocked.add(key);
     const report = { ...(await sync.run()), hostIp: internalIpOf(node) };
+    if (!sync.isBlocked) this.#blocked.delete(key);
     const status = canonicalize<PodStatus>(podStatusOf(observed, report), structSchema("PodStatus"), {
       previous: observed.status,
     });
@@ -128,12 +134,12 @@ export class NodeAgent {
     const keep = () => {
       const isKnown = view.get(pods, observed.metadata)?.metadata.uid === uid;
       if (isKnown && Object.keys(syncState).length > 0) this.#syncStates.set(uid, syncState);
-      if (sync.isBlocked) this.#blocked.add(keyOf(observed.metadata));
       for (const event of sync.events) this.#recorder.record({ ...event, host: node.metadata.name });
     };
     if (runtime.hasEffects) keep();
     let pod = observed;
     if (status !== observed.status) {
+      if (status.phase === "Succeeded" && !isDeleting(observed)) await creators?.noteSuccess(observed);
       this.#ownStatuses.add(status);
       const client = this.#clientFor(observed, podStatusReason(observed, status), trigger);
       pod = await client.update(pods, { ...observed, status }, { subresource: "status" });

@@ -4,6 +4,7 @@ import { backoffMs } from "../model/interfaces/clock.ts";
 import { containerStatusesOf } from "../model/kinds/pods.ts";
 import { messageOf } from "../model/meta/errors.ts";
 import { isDeleting } from "../model/meta/object.ts";
+import { ASSUMED_REASON, assumptionMessage } from "../model/simulation/generated-config.ts";
 import { formatDuration, timeOf } from "../model/values/time.ts";
 import type { EventDraft } from "../reconcile/event-recorder.ts";
 import {
@@ -20,7 +21,7 @@ import {
   willRestart,
 } from "./lifecycle.ts";
 import type { PodReport } from "./pod-status.ts";
-import { environmentError, mountErrors } from "./references.ts";
+import { type Creators, type UnmetReference, unmetByEnvironment, unmetByVolumes } from "./references.ts";
 import { type PodState, type Run, type Runtime, StartError } from "./runtime.ts";
 
 /** What the agent remembers of a pod. Losing it costs no more than an early retry or a repeated event. */
@@ -34,8 +35,7 @@ export interface PodSyncState {
 export interface SyncOptions {
   readonly runtime: Runtime;
   readonly view: View;
-  /** Whether a missing ConfigMap or Secret keeps a pod from starting, or only causes a warning event. */
-  readonly waitsForReferences: boolean;
+  readonly creators: Creators | undefined;
 }
 
 const pastDeadline = {
@@ -121,12 +121,15 @@ export class PodSync {
   }
 
   async #startSandbox(): Promise<PodState["sandbox"]> {
-    const { view, runtime, waitsForReferences } = this.#options;
-    const problems = mountErrors(view, this.#pod);
-    this.isBlocked = waitsForReferences && problems.length > 0;
+    const { view, runtime } = this.#options;
+    const { blocking, assumptions } = await this.#weigh(unmetByVolumes(view, this.#pod));
+    for (const volume of new Set(blocking.map((each) => each.volume))) {
+      const message = blocking.find((each) => each.volume === volume)?.message;
+      this.#recordEvent("Warning", "FailedMount", `MountVolume.SetUp failed for volume "${volume}" : ${message}`);
+    }
+    this.isBlocked = blocking.length > 0;
     const sandbox = this.isBlocked ? undefined : await runtime.startSandbox(this.#pod);
-    if (this.isBlocked || sandbox?.ip)
-      for (const problem of problems) this.#recordEvent("Warning", "FailedMount", problem);
+    if (sandbox?.ip) for (const message of assumptions) this.#recordEvent("Warning", ASSUMED_REASON, message);
     this.#wakeAt(sandbox?.changesAtMs);
     return sandbox;
   }
@@ -137,7 +140,7 @@ export class PodSync {
     if (run && !run.exit && run.image !== container.image) run = await this.#stopForImageChange(state, member, run);
     if (run && (!willRestart(this.#pod, member, run) || this.#isBackingOff(member, run))) return;
     try {
-      if (!(await this.#hasImage(member)) || !this.#hasEnvironment(member)) return;
+      if (!(await this.#hasImage(member)) || !(await this.#hasEnvironment(member))) return;
       const latest = await this.#options.runtime.startContainer(this.#pod, container, run ? run.attempt + 1 : 0);
       state.containers.set(container.name, { latest, before: run });
       this.#recordEvent("Normal", "Created", `Created container: ${container.name}`, member);
@@ -221,13 +224,32 @@ export class PodSync {
       this.#syncState.pulling = pulling.filter((each) => each !== name).concat(isUnfinished ? name : []);
   }
 
-  #hasEnvironment(member: Member): boolean {
-    const problem = environmentError(this.#options.view, this.#pod, member.container);
-    if (problem) this.#recordEvent("Warning", "Failed", `Error: ${problem}`, member);
-    if (!problem || !this.#options.waitsForReferences) return true;
+  async #hasEnvironment(member: Member): Promise<boolean> {
+    const unmet = unmetByEnvironment(this.#options.view, this.#pod, member.container);
+    const { blocking, assumptions } = await this.#weigh(unmet);
+    const problem = blocking[0]?.message;
+    if (!problem) {
+      for (const message of assumptions) this.#recordEvent("Warning", ASSUMED_REASON, message, member);
+      return true;
+    }
+    this.#recordEvent("Warning", "Failed", `Error: ${problem}`, member);
     this.#waitFor(member, "CreateContainerConfigError", problem);
     this.isBlocked = true;
     return false;
+  }
+
+  /** Sets apart the missing objects that something simulated would have created, with a message for each. */
+  async #weigh(unmet: readonly UnmetReference[]) {
+    const { namespace = "" } = this.#pod.metadata;
+    const blocking: UnmetReference[] = [];
+    const assumptions = new Set<string>();
+    for (const reference of unmet) {
+      const { missing } = reference;
+      const creator = missing && (await this.#options.creators?.creatorOf(namespace, missing));
+      if (creator) assumptions.add(assumptionMessage(namespace, missing, creator));
+      else blocking.push(reference);
+    }
+    return { blocking, assumptions };
   }
 
   /** Marks a container as waiting, and returns whether its status did not show this reason already. */

@@ -183,7 +183,6 @@ export async function runRealNode(options: RealNodeOptions, wiring: RealNodeWiri
     environment,
     runtime,
     serves,
-    waitsForReferences: true,
     fetchReferences,
   });
   const gateway = criGateway(context, runtime);

@@ -1,13 +1,33 @@
 // The ConfigMaps and Secrets that a pod cannot start without.
 
+import type { Change } from "../informers/informer.ts";
 import type { View } from "../informers/view.ts";
 import { configMaps, secrets } from "../model/generated/resources.ts";
 import type { Container, KeyToPath, Pod, Volume } from "../model/generated/types.ts";
 import { usedVolumesOf } from "../model/kinds/pods.ts";
+import type { KubeObject } from "../model/meta/object.ts";
+import type { ConfigKind, ConfigName } from "../model/simulation/generated-config.ts";
 import { own } from "../model/values/json.ts";
 
+/** Knows which missing objects something simulated would have created. A real node has none. */
+export interface Creators {
+  /** Names what would have created the object, such as `Job shop/make-keys`. */
+  creatorOf(namespace: string, config: ConfigName): Promise<string | undefined>;
+  /** Is called before a pod's success is reported, while the roles that it ran with still exist. */
+  noteSuccess(pod: Pod): Promise<void>;
+  /** Reports a change that may give a new answer in a namespace or, if that is undefined, in any. */
+  subscribe(listener: (change: Change<KubeObject>, namespace: string | undefined) => void): void;
+}
+
+export interface UnmetReference {
+  readonly message: string;
+  /** The object, if all of it is missing and not just a key. */
+  readonly missing?: ConfigName;
+  readonly volume?: string;
+}
+
 interface RequiredConfig {
-  readonly kind: "ConfigMap" | "Secret";
+  readonly kind: ConfigKind;
   readonly name: string | undefined;
   readonly optional: boolean | undefined;
   readonly keys: readonly string[];
@@ -21,22 +41,21 @@ function referenceTo(kind: RequiredConfig["kind"], source: ReferenceSource): Req
   return [{ kind, name: source.name, optional: source.optional, keys }];
 }
 
-function firstErrorOf(
+function unmetOf(
   view: View,
   { metadata: { namespace } }: Pod,
   references: RequiredConfig[],
   describeKey: (reference: RequiredConfig, key: string) => string,
-) {
-  for (const reference of references) {
+): UnmetReference[] {
+  return references.flatMap((reference) => {
     const { kind, name = "", optional, keys } = reference;
-    if (optional) continue;
+    if (optional) return [];
     const found: { data?: object; binaryData?: object } | undefined =
       kind === "Secret" ? view.get(secrets, { namespace, name }) : view.get(configMaps, { namespace, name });
-    if (!found) return `${kind.toLowerCase()} "${name}" not found`;
-    const missing = keys.find((key) => own({ ...found.data, ...found.binaryData }, key) === undefined);
-    if (missing) return describeKey(reference, missing);
-  }
-  return undefined;
+    if (!found) return { message: `${kind.toLowerCase()} "${name}" not found`, missing: { kind, name } };
+    const key = keys.find((each) => own({ ...found.data, ...found.binaryData }, each) === undefined);
+    return key ? { message: describeKey(reference, key) } : [];
+  });
 }
 
 function referencesOf({ configMap, secret, projected }: Volume): RequiredConfig[] {
@@ -50,22 +69,21 @@ function referencesOf({ configMap, secret, projected }: Volume): RequiredConfig[
   ]);
 }
 
-/** An error message for each volume that cannot be mounted. */
-export function mountErrors(view: View, pod: Pod): string[] {
+export function unmetByVolumes(view: View, pod: Pod): UnmetReference[] {
   return usedVolumesOf(pod.spec).flatMap((volume) => {
     // The token volume is not checked: its CA bundle comes from a controller, which may be off or a moment behind.
     if (volume.name.startsWith("kube-api-access-")) return [];
-    const problem = firstErrorOf(view, pod, referencesOf(volume), ({ kind }, key) =>
+    const unmet = unmetOf(view, pod, referencesOf(volume), ({ kind }, key) =>
       kind === "Secret"
         ? `references non-existent secret key: ${key}`
         : `configmap references non-existent config key: ${key}`,
     );
-    return problem ? `MountVolume.SetUp failed for volume "${volume.name}" : ${problem}` : [];
+    return unmet.map((each) => ({ ...each, volume: volume.name }));
   });
 }
 
-export function environmentError(view: View, pod: Pod, { env, envFrom }: Container): string | undefined {
-  if (!env && !envFrom) return undefined;
+export function unmetByEnvironment(view: View, pod: Pod, { env, envFrom }: Container): UnmetReference[] {
+  if (!env && !envFrom) return [];
   const references = [
     ...(envFrom ?? []).flatMap((each) => [
       ...referenceTo("ConfigMap", each.configMapRef),
@@ -76,7 +94,7 @@ export function environmentError(view: View, pod: Pod, { env, envFrom }: Contain
       ...referenceTo("Secret", valueFrom?.secretKeyRef),
     ]),
   ];
-  return firstErrorOf(
+  return unmetOf(
     view,
     pod,
     references,

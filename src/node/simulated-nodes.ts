@@ -14,6 +14,7 @@ import type { NodeShape } from "../model/simulation/controls.ts";
 import { WorkQueue } from "../reconcile/work-queue.ts";
 import { internalIpOf, NodeAgent } from "./agent.ts";
 import { healthyConditions, runHeartbeats } from "./heartbeat.ts";
+import { SimulatedCreators } from "./runtimes/simulated/creators.ts";
 import { SimulatedRuntime } from "./runtimes/simulated/runtime.ts";
 import type { NodeView } from "./scoped-view.ts";
 
@@ -140,7 +141,8 @@ export async function runSimulatedNodes(options: SimulatedNodesOptions): Promise
   await matchCount(options);
   await runHeartbeats({ client, informers, environment, serves, renewalMs });
   const runtime = new SimulatedRuntime({ clock: environment.clock, random, view: informers, realistic, behaviors });
-  const agent = new NodeAgent({ client, informers, environment, runtime, serves, waitsForReferences: realistic });
+  const creators = new SimulatedCreators(client, informers, environment);
+  const agent = new NodeAgent({ client, informers, environment, runtime, serves, creators });
   behaviors.onChange(() => {
     for (const { metadata } of informers.all(pods)) agent.wake(keyOf(metadata));
   });
@@ -175,6 +177,5 @@ export async function runJoinedSimulatedNode(
     ...options,
     runtime: new SimulatedRuntime(simulation),
     serves,
-    waitsForReferences: false,
   }).start();
 }

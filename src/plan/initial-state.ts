@@ -15,7 +15,13 @@ import type { SandboxApplyResult } from "./apply/apply-result.ts";
 import { type DesiredObject, metadataText } from "./apply/desired-object.ts";
 import type { PlanRequest } from "./plan-request.ts";
 import type { PlanSandbox } from "./sandbox/sandbox.ts";
-import { type AssumedObject, createDefaultClass, createStandIns, dependenciesOf } from "./sandbox/stand-ins.ts";
+import {
+  type AssumedObject,
+  createDefaultClass,
+  createNamedConfig,
+  createStandIns,
+  dependenciesOf,
+} from "./sandbox/stand-ins.ts";
 import type { SandboxState } from "./sandbox/state.ts";
 
 export interface InitialState {
@@ -26,6 +32,9 @@ export interface InitialState {
   readonly refused: readonly SandboxApplyResult[];
   /** Creates the assumed objects that are still missing, such as those in a namespace that the change creates. */
   ensureStandIns(): Promise<void>;
+  standInForOperator(desired: DesiredObject): Promise<void>;
+  /** A sentence for each object that `standInForOperator` has created so far. */
+  readonly operatorAssumptions: readonly string[];
 }
 
 const valueAt = (value: Json | undefined, ...keys: string[]) =>
@@ -122,11 +131,15 @@ export async function setUpInitialState(
   const standIns = standInsFor(request, desiredObjects, state);
   const ensureStandIns = () => createStandIns(client, standIns, specs);
   await ensureStandIns();
+  const operatorAssumptions: string[] = [];
+  async function standInForOperator(desired: DesiredObject): Promise<void> {
+    operatorAssumptions.push(...(await createNamedConfig(client, desired, specs)));
+  }
 
   const refused: SandboxApplyResult[] = [];
   if (copy) await applier.remember(history);
   for (const version of copy ? [] : versionsOf(old)) {
-    const results = await applier.applyAll(version, { isHistory: true, ensureStandIns });
+    const results = await applier.applyAll(version, { isHistory: true, ensureStandIns, standInForOperator });
     refused.push(...results.filter(({ action }) => action === "rejected"));
     await sandbox.run();
   }
@@ -134,5 +147,12 @@ export async function setUpInitialState(
   // Real pods have run for long, so time passes until a raised minReadySeconds cannot make them unavailable.
   const minReadySeconds = manifests.map(({ object }) => Number(valueAt(object, "spec", "minReadySeconds")) || 0);
   if (!copy) await sandbox.clock.advance(1000 * Math.min(Math.max(0, ...minReadySeconds), 3600));
-  return { state: await sandbox.state(), assumedNamespaces, refused, ensureStandIns };
+  return {
+    state: await sandbox.state(),
+    assumedNamespaces,
+    refused,
+    ensureStandIns,
+    standInForOperator,
+    operatorAssumptions,
+  };
 }

@@ -26,14 +26,14 @@ export async function plan(given: PlanRequest): Promise<Plan> {
   try {
     const applier = new Applier(sandbox, { mode, namespace, knowsField: copy?.knowsField });
     const initial = await setUpInitialState(sandbox, applier, request);
-    const { state: before, ensureStandIns } = initial;
+    const { state: before, ensureStandIns, standInForOperator } = initial;
     const { deleted, left } = await findRemovals(request, applier, before);
 
     const { recording, cluster } = sandbox;
     const firstWrite = recording.writes.length;
     const { records } = request;
     if (records) cluster.records.subscribe((record) => records.publish(record));
-    const results = await applier.applyAll(manifests, { removals: deleted, ensureStandIns });
+    const results = await applier.applyAll(manifests, { removals: deleted, ensureStandIns, standInForOperator });
     const after = await sandbox.run();
 
     const redactor = new Redactor([...[...history, ...manifests].map(({ object }) => object), ...before.all(secrets)]);

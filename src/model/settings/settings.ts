@@ -44,7 +44,7 @@ export interface Settings {
   readonly nodes: number | undefined;
   /** How often simulated nodes renew their Leases. Undefined means upstream's 10 s. */
   readonly nodeLeaseRenewalMs: number | undefined;
-  /** Makes simulated pods wait for missing ConfigMaps and Secrets, and for probes' initial delays. */
+  /** Makes simulated pods wait for probes' initial delays. */
   readonly realistic: boolean;
   /** How simulated containers act, by image or label. */
   readonly behaviors: readonly Behavior[];

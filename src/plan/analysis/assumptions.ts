@@ -1,6 +1,7 @@
 // The two lists that end a report: what the plan assumed, and what it could not read or set up.
 
 import {
+  events,
   horizontalPodAutoscalers,
   mutatingWebhookConfigurations,
   nodes,
@@ -9,6 +10,7 @@ import {
 } from "../../model/generated/resources.ts";
 import type { Node } from "../../model/generated/types.ts";
 import { messageOf, StatusError } from "../../model/meta/errors.ts";
+import { ASSUMED_REASON } from "../../model/simulation/generated-config.ts";
 import { counted } from "../../model/values/wording.ts";
 import { findBlocker } from "../../workloads/blockers.ts";
 import { qualifiedKindOf } from "../../workloads/group-kind.ts";
@@ -50,12 +52,17 @@ export function assumptionsOf(
     ...initial.assumedNamespaces.map((name) => `Namespace ${name}`),
     ...assumed.map(({ resource, name }) => `${resource.kind} ${name}`),
   ];
+  const generated = new Set([
+    ...initial.operatorAssumptions,
+    ...after.all(events).flatMap(({ reason, message }) => (reason === ASSUMED_REASON && message) || []),
+  ]);
   return [
     `The start is ${origin}. The change is merged as by ${commandsByMode[mode]}.`,
     describeNodes(after.all(nodes)),
     `Images are healthy${behaviors.length > 0 ? ", except as the behaviours say" : ""}: a new pod is ready after its probes' initial delays, and stops at once.`,
     `A rollout is stuck after ${STUCK_AFTER_MS / 60_000} minutes without progress.`,
     assumedObjects.length > 0 && `Taken to exist: ${listed(assumedObjects)}.`,
+    ...[...generated].sort().map((message) => `${message}.`),
     after.all(persistentVolumeClaims).length > 0 && "Storage classes provide volumes at once.",
     after.all(horizontalPodAutoscalers).length > 0 && "Autoscalers see no metrics, and only keep to their bounds.",
     hasWebhooks && "No webhook is called, so what they would change or refuse is not shown.",

@@ -34,6 +34,8 @@ interface ApplyOptions {
   readonly removals?: readonly DesiredObject[];
   /** Creates the objects that are assumed to exist. It is called once the manifests' namespaces exist. */
   ensureStandIns(): Promise<void>;
+  /** Creates what the operator of a custom object would, where the sandbox lacks the kind and so never sees the object. */
+  standInForOperator(desired: DesiredObject): Promise<void>;
 }
 
 function withoutPath(value: Json | undefined, [step, ...rest]: Path): Json | undefined {
@@ -42,6 +44,8 @@ function withoutPath(value: Json | undefined, [step, ...rest]: Path): Json | und
   if (!isJsonObject(value) || typeof step !== "string") return value;
   return rest.length === 0 ? without(value, step) : { ...value, [step]: withoutPath(own(value, step), rest) };
 }
+
+const isUnsimulated = ({ desired, action }: SandboxApplyResult) => !desired.resource && action !== "rejected";
 
 /** Applies sets of manifests to a sandbox, one after another, and remembers each object's last manifest. */
 export class Applier {
@@ -71,7 +75,8 @@ export class Applier {
   }
 
   /** Gives the results in the order of the manifests. A rejected object does not stop the rest. */
-  async applyAll(manifests: readonly Manifest[], { isHistory = false, removals = [], ensureStandIns }: ApplyOptions) {
+  async applyAll(manifests: readonly Manifest[], options: ApplyOptions) {
+    const { isHistory = false, removals = [], ensureStandIns } = options;
     const hooks = manifests.filter((each) => this.#isHook(each));
     const event = this.#previous.size > 0 ? "upgrade" : "install";
     const results: SandboxApplyResult[] = [];
@@ -82,7 +87,7 @@ export class Applier {
     };
     await applyPhase("definitions");
     await ensureStandIns();
-    results.push(...(await this.#runHooks(hooksFor(`pre-${event}`, hooks))));
+    results.push(...(await this.#runHooks(hooksFor(`pre-${event}`, hooks), options)));
     await applyPhase("policies");
     await applyPhase("rest");
     const deletions: SandboxApplyResult[] = [];
@@ -90,7 +95,8 @@ export class Applier {
       if ((await this.#delete(desired)) || !desired.resource)
         deletions.push({ desired, action: "delete", differences: [] });
     }
-    results.push(...(await this.#runHooks(hooksFor(`post-${event}`, hooks))));
+    for (const { desired } of results.filter(isUnsimulated)) await options.standInForOperator(desired);
+    results.push(...(await this.#runHooks(hooksFor(`post-${event}`, hooks), options)));
     const positions = new Map(manifests.map((manifest, index) => [manifest, index]));
     const positionOf = ({ desired }: SandboxApplyResult) => positions.get(desired.manifest) ?? 0;
     return [
@@ -113,12 +119,13 @@ export class Applier {
   }
 
   /** Runs Helm hooks in order. Each is created afresh, and the next waits until its pods have finished. */
-  async #runHooks(manifests: readonly Manifest[]): Promise<SandboxApplyResult[]> {
+  async #runHooks(manifests: readonly Manifest[], options: ApplyOptions): Promise<SandboxApplyResult[]> {
     const results: SandboxApplyResult[] = [];
     for (const desired of await this.desiredObjectsOf(manifests)) {
       if (isHookDeleted(desired.manifest, "before-hook-creation")) await this.#delete(desired);
       await this.#sandbox.clock.settle();
       const result = await this.#apply(desired, false);
+      if (isUnsimulated(result)) await options.standInForOperator(desired);
       const uid = result.stored && workloadResourceOf(result.stored) && result.stored.metadata.uid;
       const stateAfterHook = uid
         ? await this.#sandbox.run(STUCK_AFTER_MS, ({ metadata }) => metadata.uid === uid)

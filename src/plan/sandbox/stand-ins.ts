@@ -12,10 +12,12 @@ import {
 import type { PersistentVolumeClaim, PodSpec } from "../../model/generated/types.ts";
 import type { Client } from "../../model/interfaces/client.ts";
 import { ignoring, UserError } from "../../model/meta/errors.ts";
-import type { Draft, KubeObject } from "../../model/meta/object.ts";
+import { type Draft, type KubeObject, keyOf } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
+import { assumptionMessage, configNamedBy } from "../../model/simulation/generated-config.ts";
 import type { ReportError } from "../../model/telemetry/report-error.ts";
 import type { JsonObject } from "../../model/values/json.ts";
+import type { DesiredObject } from "../apply/desired-object.ts";
 import { configReferencesOf } from "../config-references.ts";
 import { listed } from "../report/wording.ts";
 
@@ -75,8 +77,25 @@ export async function createStandIns(client: Client, all: readonly AssumedObject
       metadata,
       ...standInBodies.get(resource)?.(keys.filter((key) => /^[-.\w]+$/.test(key))),
     };
-    await client.create(resource, body).catch(ignoring("AlreadyExists", "NotFound", "Forbidden"));
+    await client.create(resource, body).catch(ignoring("AlreadyExists", "NotFound", "Forbidden", "Invalid"));
   }
+}
+
+/** Creates the missing Secrets and ConfigMaps that a custom object names and pods read. Gives a sentence for each. */
+export async function createNamedConfig(client: Client, desired: DesiredObject, specs: readonly PodSpec[]) {
+  const { manifest, namespace } = desired;
+  const assumptions: string[] = [];
+  for (const config of configNamedBy(manifest.object)) {
+    const { name } = config;
+    const resource: Resource = config.kind === "Secret" ? secrets : configMaps;
+    const isRead = specs
+      .flatMap(configReferencesOf)
+      .some((each) => each.resource.id === resource.id && each.name === name);
+    if (!isRead || (await client.get(resource, { namespace, name }).catch(ignoring("NotFound")))) continue;
+    await createStandIns(client, [{ resource, name, namespace }], specs);
+    assumptions.push(assumptionMessage(namespace, config, `${desired.kind} ${keyOf(desired)}`));
+  }
+  return assumptions;
 }
 
 export function createDefaultClass(client: Client) {
