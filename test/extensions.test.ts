@@ -36,6 +36,7 @@ for (const topic of [
   "webhooks",
   "replies",
   "trust",
+  "services",
 ]) {
   test(`${topic} are answered as upstream answers them`, async () => {
     const { client, settle } = await (kubeconfig ? upstream() : wherry());

@@ -176,7 +176,8 @@ export class Api {
     };
     const kind = this.kindFor(request);
     if (kind.deprecation) warn(kind.deprecation);
-    if (kind.notice) warn(kind.notice);
+    const notice = kind.notice?.();
+    if (notice) warn(notice);
     return {
       request,
       kind,

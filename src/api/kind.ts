@@ -84,7 +84,7 @@ export interface KindDefinition<T extends KubeObject> {
   /** The kind is served as JSON and YAML only, although it is built in. */
   readonly lacksProtobuf?: boolean;
   /** A hint for every request on the resource. */
-  readonly notice?: string;
+  notice?(): string | undefined;
   /** What discovery lists, where that is less than the resource takes. */
   listedVerbs?(): readonly Verb[];
 

@@ -99,7 +99,14 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
       ? realNode.gateway
       : (remoteNodes()?.gatewayOf(name ?? "") ?? simulatedGateway(components, name));
   const endpointOf: OutboundOptions["endpointOf"] = options.realNode && ((...port) => realNode?.endpointOf(...port));
-  const outbound = createOutbound({ settings, clock, signer, endpointOf, tunnels: () => remoteNodes() });
+  const outbound = createOutbound({
+    settings,
+    clock,
+    storage: (): Cache => storage,
+    signer,
+    endpointOf,
+    tunnels: () => remoteNodes(),
+  });
   const common = { settings, clock, random, reportError };
   const { api, storage } = await createApiServer({
     ...common,

@@ -43,6 +43,30 @@ function podWebhook({ caBundle }, rest = {}) {
   };
 }
 
+/** The webhook's Service, with a simulated pod behind it. */
+const backend = ({ annotations = undefined, spec = {} } = {}) => [
+  { apiVersion: "v1", kind: "Namespace", metadata: { name: "ops" } },
+  {
+    apiVersion: "v1",
+    kind: "Service",
+    metadata: service,
+    spec: { selector: { app: "hook" }, ports: [{ port: 443 }], ...spec },
+  },
+  pod("hook", {}, { namespace: "ops", labels: { app: "hook" }, annotations }),
+];
+
+async function startWithBackend(options = {}, objects = backend()) {
+  const cluster = await startCluster(options);
+  for (const each of objects) await cluster.apply(each);
+  return cluster;
+}
+
+async function restart(cluster, options = {}) {
+  const store = new LocalStore();
+  await store.load(await cluster.store.snapshot());
+  return startCluster({ store, seed: 2, ...options });
+}
+
 const draft = pod("a", {}, { namespace: "default" });
 const sidecar = [{ op: "add", path: "/spec/containers/-", value: { name: "side", image: "side:1" } }];
 const injecting = (_, review) =>
@@ -61,16 +85,37 @@ test("a route may name an IPv6 host", () => {
   expect(parseRoute("ops/hook=[::1]:9443")).toEqual({ ...service, host: "::1", port: 9443 });
 });
 
-test("a webhook with no route is skipped with a hint", async () => {
-  const { client, apply } = await startCluster();
+test("a webhook with no route is skipped with a hint, while its pod is ready", async () => {
+  const { client, apply, ...cluster } = await startWithBackend();
   await apply(podWebhook({}));
   const warnings = [];
   await client.create(pods, draft, { onWarning: (text) => warnings.push(text) });
   expect(warnings).toEqual([hint]);
+  await cluster.delete(pods, "hook", { namespace: "ops" });
+  await expect(client.create(pods, draft)).rejects.toThrow("no endpoints available");
+});
+
+const noEndpoints = 'no endpoints available for service "hook"';
+
+test.each([
+  ["is missing", [], 'service "hook" not found'],
+  ["lacks the port", backend({ spec: { ports: [{ port: 80 }] } }), 'no service port 443 found for service "hook"'],
+  ["has an unready pod", backend({ annotations: { "sim.wherry/ready": "false" } }), noEndpoints],
+  ["selects other pods", backend({ spec: { selector: { app: "other" } } }), noEndpoints],
+  ["has no selector", backend({ spec: { selector: undefined } }), noEndpoints],
+  ["names a port that the pod lacks", backend({ spec: { ports: [{ port: 443, targetPort: "tls" }] } }), noEndpoints],
+])("if a webhook's Service %s, the failure policy decides", async (_, objects, why) => {
+  const { client, apply } = await startWithBackend({}, objects);
+  await apply(podWebhook({}));
+  await expect(client.create(pods, draft)).rejects.toThrow(
+    `Post "https://hook.ops.svc:443/inject?timeout=10s": ${why}`,
+  );
+  await apply(podWebhook({}, { failurePolicy: "Ignore" }));
+  expect((await client.create(pods, draft)).metadata.name).toBe("a");
 });
 
 test("under strict webhooks, the failure policy decides", async () => {
-  const { client, apply } = await startCluster({ skippedWebhooks: "none" });
+  const { client, apply } = await startWithBackend({ skippedWebhooks: "none" });
   await apply(podWebhook({}));
   await expect(client.create(pods, draft)).rejects.toThrow(/failed calling webhook "inject.example.com".*has no route/);
   await apply(podWebhook({}, { failurePolicy: "Ignore" }));
@@ -95,7 +140,7 @@ test("a routed webhook needs a certificate for its Service's name, from the bund
 });
 
 test("a conversion webhook with no route changes only the version, with a hint", async () => {
-  const { client, apply } = await startCluster();
+  const { client, apply } = await startWithBackend();
   const conversion = { strategy: "Webhook", webhook: { clientConfig: { service }, conversionReviewVersions: ["v1"] } };
   await apply(
     definition(
@@ -112,38 +157,100 @@ test("a conversion webhook with no route changes only the version, with a hint",
   expect((await client.get(resourceOf("Rope"), rope.metadata)).size).toBe(1);
 });
 
+const v1 = resourceOf("Rope");
+const v2 = resourceOf("Rope", "v2");
+const knots = [1, 2, 3].map((at) => ({ at, metres: at }));
+
+/** A Rope written as v2, whose `metres` the storage version has as `feet`. */
+async function startWithRope(caBundle = undefined) {
+  const cluster = await startWithBackend();
+  const webhook = { clientConfig: { service, caBundle }, conversionReviewVersions: ["v1"] };
+  const schema = (own) =>
+    object({ [own]: integer, age: integer, knots: array(object({ at: integer, [own]: integer })) });
+  const versions = [version("v1", schema("feet")), version("v2", schema("metres"))];
+  await cluster.apply(definition("Rope", versions, { conversion: { strategy: "Webhook", webhook } }));
+  await cluster.apply(
+    instance(v2, "a", { metres: 5, knots, metadata: { namespace: "default", finalizers: ["a.b/c"] } }),
+  );
+  return cluster;
+}
+
 test("a conversion webhook with no route loses no version's fields", async () => {
-  const { apply, get, patch, ...cluster } = await startCluster();
-  const conversion = { strategy: "Webhook", webhook: { clientConfig: { service }, conversionReviewVersions: ["v1"] } };
-  const schema = (own) => object({ [own]: integer, knots: array(object({ at: integer, [own]: integer })) });
-  await apply(definition("Rope", [version("v1", schema("feet")), version("v2", schema("metres"))], { conversion }));
-  const v1 = resourceOf("Rope");
-  const v2 = resourceOf("Rope", "v2");
-  const knots = [1, 2, 3].map((at) => ({ at, metres: at }));
-  await apply(instance(v2, "a", { metres: 5, knots, metadata: { namespace: "default", finalizers: ["a.b/c"] } }));
+  const { get, patch, ...cluster } = await startWithRope();
   expect(await get(v2, "a")).toMatchObject({ metres: 5, knots });
   expect(await get(v1, "a")).not.toHaveProperty("metres");
 
-  await patch(v1, "a", { feet: 16, knots: [{ at: 3 }, { at: 20 }, { at: 1 }, { at: 4 }] });
+  await expect(patch(v1, "a", { feet: 16 })).rejects.toThrow(/no one version has all the fields.*--route ops\/hook=/);
+  await patch(v1, "a", { knots: [{ at: 3 }, { at: 20 }, { at: 1 }, { at: 4 }] });
   await cluster.delete(v1, "a");
   const { metres, knots: kept } = await get(v2, "a");
   expect([metres, kept]).toEqual([5, [knots[2], { at: 20, metres: 2 }, knots[0], { at: 4 }]]);
-  await patch(v2, "a", { metres: null });
+  await patch(v2, "a", { metres: null, knots: null });
+  await patch(v1, "a", { feet: 16 });
   expect(await get(v2, "a")).not.toHaveProperty("metres");
   expect((await get(v1, "a")).feet).toBe(16);
 });
 
+test("what was written while conversion was skipped is converted whole once there is a route", async () => {
+  const server = await startServer(
+    (_, review) => {
+      const { objects, desiredAPIVersion: apiVersion } = review.request;
+      const convertedObjects = objects.map(({ metres, feet, ...rest }) =>
+        metres ? { ...rest, apiVersion, feet: metres * 3 } : { ...rest, apiVersion, metres: feet / 3 },
+      );
+      return reviewed(review, { result: { status: "Success" }, convertedObjects });
+    },
+    ["hook.ops.svc"],
+  );
+  const first = await startWithRope(server.caBundle);
+  await first.patch(v1, "a", { age: 1 });
+  const { get, patch } = await restart(first, { routes: routesTo(server) });
+  expect(await get(v1, "a")).toMatchObject({ feet: 15, age: 1 });
+  await patch(v1, "a", { age: 2 });
+  expect(await get(v2, "a")).toMatchObject({ metres: 5, age: 2 });
+});
+
+test("a webhook that patches another version loses no fields to a skipped conversion", async () => {
+  const patch = btoa(JSON.stringify([{ op: "add", path: "/age", value: 7 }]));
+  const server = await startServer((_, review) => reviewed(review, { allowed: true, patchType: "JSONPatch", patch }));
+  const { apply, get } = await startWithRope();
+  const rules = [{ operations: ["CREATE"], apiGroups: [v1.group], apiVersions: ["v1"], resources: ["ropes"] }];
+  await apply(podWebhook(server, { clientConfig: server.at("/"), rules }));
+  await apply(instance(v2, "b", { metres: 5, metadata: { namespace: "default" } }));
+  expect(await get(v2, "b")).toMatchObject({ metres: 5, age: 7 });
+});
+
+test("with no pod behind a conversion webhook only the storage version works, and it loses nothing", async () => {
+  const { get, patch, apply, ...cluster } = await restart(await startWithRope());
+  await cluster.delete(pods, "hook", { namespace: "ops" });
+  await expect(get(v2, "a")).rejects.toThrow(noEndpoints);
+  const rope = instance(v2, "b", { metadata: { namespace: "default" } });
+  await expect(cluster.client.create(v2, rope)).rejects.toThrow(noEndpoints);
+  await patch(v1, "a", { age: 1 });
+  await apply(backend().at(-1));
+  expect(await get(v2, "a")).toMatchObject({ metres: 5, knots, age: 1 });
+});
+
+test("a definition can be deleted after its conversion webhook's pod has gone", async () => {
+  const cluster = await startWithRope();
+  await cluster.delete(pods, "hook", { namespace: "ops" });
+  await cluster.patch(v1, "a", { metadata: { finalizers: null } });
+  await cluster.delete(customResourceDefinitions, String(v1.id));
+  await cluster.advance("1m");
+  expect(await cluster.list(customResourceDefinitions, { namespace: undefined })).toEqual([]);
+});
+
 test("a cluster starts and works while a conversion webhook is down, and catches up when it is back", async () => {
-  const first = await startCluster();
+  const first = await startWithBackend();
   const conversion = { strategy: "Webhook", webhook: { clientConfig: { service }, conversionReviewVersions: ["v1"] } };
-  const ropes = definition("Rope", [version("v1", object({})), version("v2", object({}))], { conversion });
-  await first.apply(ropes, instance(resourceOf("Rope"), "a", { metadata: { namespace: "default" } }));
-  const store = new LocalStore();
-  await store.load(await first.store.snapshot());
+  // With the storage version not served, even the controllers' reads need the webhook.
+  const versions = [version("v1", object({}), { served: false }), version("v2", object({}))];
+  const ropes = definition("Rope", versions, { conversion });
+  await first.apply(ropes, instance(v2, "a", { metadata: { namespace: "default" } }));
 
   const faults = [];
   const reportError = (context) => faults.push(context);
-  const cluster = await startCluster({ store, seed: 2, skippedWebhooks: "none", reportError });
+  const cluster = await restart(first, { skippedWebhooks: "none", reportError });
   await cluster.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: "b" } });
   await cluster.delete(namespaces, "b");
   await expect(cluster.get(namespaces, "b")).rejects.toMatchObject({ code: 404 });
@@ -182,18 +289,18 @@ test("an APIService with no route hides nothing and holds up nothing", async () 
 
 test("a routed APIService is in discovery, and gets authorized requests with their user", async () => {
   const resources = [{ name: "stars", singularName: "star", namespaced: false, kind: "Star", verbs: ["list"] }];
-  const backend = await startServer(
+  const server = await startServer(
     (path, _, { headers, socket }) =>
       path.endsWith("/v1") ? { resources } : { headers, proxy: socket.getPeerCertificate().subject.CN },
     ["hook.ops.svc"],
     { requestCert: true, rejectUnauthorized: false },
   );
   const { client, url, kubeconfig, stop } = await serveCluster({
-    settings: settingsOf({ routes: routesTo(backend) }),
+    settings: settingsOf({ routes: routesTo(server) }),
     reportError: expect.unreachable,
   });
   onTestFinished(stop);
-  await client.create(apiServices, apiService("far.example.com", "v1", { caBundle: backend.caBundle }));
+  await client.create(apiServices, apiService("far.example.com", "v1", { caBundle: server.caBundle }));
   const pem = (key) => atob(new RegExp(`${key}-data"?: *"?([\\w+/=]+)`).exec(kubeconfig)[1]);
   const admin = { cert: pem("client-certificate"), key: pem("client-key") };
   const get = (path, headers) =>

@@ -4,6 +4,7 @@ import type { IncomingMessage } from "node:http";
 import type { Agent, RequestOptions } from "node:https";
 import type { Duplex } from "node:stream";
 import { type ConnectionOptions, connect } from "node:tls";
+import type { Storage } from "../api/storage.ts";
 import type { Endpoint, Outbound, ServiceName } from "../api/webhooks/outbound.ts";
 import type { Clock } from "../model/interfaces/clock.ts";
 import { messageOf } from "../model/meta/errors.ts";
@@ -14,10 +15,13 @@ import { issueClientCertificate, type KeyPair } from "../pki/certificates.ts";
 import { serverTrust } from "../pki/trust.ts";
 import { parseJson, parseServedJson } from "../wire/json.ts";
 import { finalResponse, type Send } from "./follow.ts";
+import { hasReadySimulatedPod, noEndpoints, noRoute, requireServicePort } from "./services.ts";
 
 export interface OutboundOptions {
   readonly settings: Settings;
   readonly clock: Clock;
+  /** A function, because the storage is opened after the API has been given its way out. */
+  storage(): Storage;
   /** Issues the certificate of the front proxy. */
   readonly signer: KeyPair;
   /** Finds a real pod behind a Service, in a cluster that has them. */
@@ -52,6 +56,7 @@ async function readAnswer(response: IncomingMessage): Promise<Json> {
 export function createOutbound({
   settings,
   clock,
+  storage,
   signer,
   endpointOf,
   tunnels,
@@ -72,12 +77,13 @@ export function createOutbound({
       return { host: hostname.replace(/^\[|\]$/g, ""), port, path: pathname };
     }
     const { namespace, name = "", port = 443 } = service;
+    if (!routeOf(service)) requireServicePort(storage(), service);
     const route = routeOf(service) ?? endpointOf?.({ namespace, name }, port);
-    if (!route && endpointOf) throw new Error(`no endpoints available for service "${name}"`);
+    if (!route && endpointOf) throw noEndpoints(service);
     const target = { servername: `${name}.${namespace}.svc`, path: service.path };
     if (route) return { ...target, host: route.host, port: route.port };
     const remote = tunnels?.();
-    if (!remote) throw new Error(`Service ${namespace}/${name} has no route: pass one with --route`);
+    if (!remote) throw hasReadySimulatedPod(storage(), service) ? noRoute(service) : noEndpoints(service);
     const createConnection: RequestOptions["createConnection"] = (options, done) => {
       remote.connect({ namespace, name }, port).then(
         (socket) => done(null, connect({ ...(options as ConnectionOptions), socket })),
@@ -146,8 +152,11 @@ export function createOutbound({
   }
 
   return {
-    skips: ({ service }) =>
-      skippedWebhooks === "all" || (skippedWebhooks === "unrouted" && service !== undefined && !isRouted(service)),
+    skipsAll: skippedWebhooks === "all",
+    skips({ service }) {
+      if (skippedWebhooks !== "unrouted") return skippedWebhooks === "all";
+      return service !== undefined && !isRouted(service) && hasReadySimulatedPod(storage(), service);
+    },
     isRouted,
     close() {
       isClosed = true;

@@ -136,15 +136,15 @@ export function kindsOf(
   const stored = resourceAt(versions.find(({ storage }) => storage)?.name);
   const storedAs = versionsOf(spec, stored, outbound);
   const endpoint = conversion?.webhook?.clientConfig;
-  const skipped =
-    endpoint && outbound.skips(endpoint) ? skipHint(`the conversion webhook of ${stored.id}`, endpoint) : "";
+  const skipNotice = () =>
+    endpoint && outbound.skips(endpoint) ? skipHint(`the conversion webhook of ${stored.id}`, endpoint) : undefined;
   return versions
     .filter(({ served }) => served)
     .map((version) => {
       const resource = resourceAt(version.name);
       return Object.assign(kindOf(resource, version, storedAs(resource)), {
         deprecation: deprecationOf(spec, version),
-        notice: version.storage ? undefined : skipped,
+        notice: version.storage ? undefined : skipNotice,
         listedVerbs: () => (isTerminating() ? terminatingVerbs : verbs),
       });
     });

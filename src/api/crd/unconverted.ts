@@ -1,4 +1,5 @@
-// With its conversion webhook skipped, an object holds the fields of all versions, and each version shows its own.
+// With its conversion webhook skipped, an object is stored in the version that it was written in, so that the webhook
+// can convert all of it later. Other versions show the fields that they share with it.
 
 import type { KubeObject } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
@@ -31,23 +32,34 @@ function withHidden(next: Json, shown: Json | undefined, whole: Json | undefined
   ]);
 }
 
+const withoutMetadata = (object: KubeObject) => ({ ...object, metadata: undefined });
+
+/** `refuseMixed` is called before an object is stored with the fields of two versions. */
 export function unconverted(
-  stored: Resource,
   type: Pick<Resource, "apiVersion" | "kind">,
-  schema: Props,
-): StoredAs<KubeObject> {
+  schemaAt: (apiVersion: string) => Props,
+  refuseMixed: (replaced: KubeObject) => void,
+): Omit<StoredAs<KubeObject>, "resource"> {
   const views = new WeakMap<KubeObject, KubeObject>();
   function fromStored(object: KubeObject): KubeObject {
-    const view = views.get(object) ?? normalizeResource({ ...object, ...type }, schema);
+    const view = views.get(object) ?? normalizeResource({ ...object, ...type }, schemaAt(type.apiVersion));
     views.set(object, view);
     return view;
   }
-  return {
-    resource: stored,
-    fromStored,
-    toStored(object, replaced) {
-      const whole = replaced ? (withHidden(object, fromStored(replaced), replaced) as KubeObject) : object;
-      return { ...whole, apiVersion: stored.apiVersion, metadata: object.metadata };
-    },
-  };
+
+  function toStored(object: KubeObject, replaced?: KubeObject): KubeObject {
+    if (!replaced) return object;
+    const { metadata } = object;
+    const shown = fromStored(replaced);
+    const whole = { ...(withHidden(object, shown, replaced) as KubeObject), metadata };
+    if (replaced.apiVersion === type.apiVersion) return whole;
+    if (deepEqual(withoutMetadata(object), withoutMetadata(shown))) return { ...replaced, metadata };
+    if (deepEqual(whole, object)) return object;
+    const kept = { ...whole, apiVersion: replaced.apiVersion };
+    const pruned = normalizeResource(kept, schemaAt(kept.apiVersion), { skipsDefaults: true });
+    if (!deepEqual(withoutMetadata(pruned), withoutMetadata(kept))) refuseMixed(replaced);
+    return kept;
+  }
+
+  return { fromStored, toStored };
 }

@@ -12,8 +12,8 @@ import { unconverted } from "./unconverted.ts";
 
 export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource, outbound: Outbound) {
   const { webhook } = spec.conversion ?? {};
-  const isSkipped = webhook && outbound.skips(webhook.clientConfig ?? {});
-  const ask = webhook && !isSkipped ? webhookConverter(webhook, outbound) : undefined;
+  const endpoint = webhook?.clientConfig ?? {};
+  const ask = webhook && webhookConverter(webhook, outbound);
 
   const schemaAt = (apiVersion: string) =>
     schemaOf(spec.versions.find(({ name }) => name === parseApiVersion(apiVersion).version));
@@ -27,8 +27,18 @@ export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource,
       .catch((error) => Promise.reject(conversionFailure(object, error)));
   }
 
-  return ({ apiVersion, kind }: Resource): StoredAs<KubeObject> => {
-    if (isSkipped) return unconverted(stored, { apiVersion, kind }, schemaAt(apiVersion));
+  function refuseMixed(replaced: KubeObject): void {
+    // A plan's objects are thrown away, so no webhook will ever have to convert them.
+    if (outbound.skipsAll) return;
+    const service = `${endpoint.service?.namespace}/${endpoint.service?.name}`;
+    const remedy = `write it as ${replaced.apiVersion}, or pass --route ${service}=HOST:PORT`;
+    throw conversionFailure(
+      replaced,
+      `Service ${service} has no route, and no one version has all the fields: ${remedy}`,
+    );
+  }
+
+  function converted({ apiVersion, kind }: Resource): StoredAs<KubeObject> {
     const views = new WeakMap<KubeObject, KubeObject>();
     return {
       resource: stored,
@@ -44,6 +54,28 @@ export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource,
         views.set(object, view);
         return view;
       },
+    };
+  }
+
+  return (resource: Resource): StoredAs<KubeObject> => {
+    const real = converted(resource);
+    if (!webhook) return real;
+    const { apiVersion, kind } = resource;
+    const skipped = unconverted({ apiVersion, kind }, schemaAt, refuseMixed);
+    // Upstream would hold each object in the storage version, and so needs the webhook for every other one alone.
+    const unreachable: typeof skipped =
+      apiVersion === stored.apiVersion
+        ? skipped
+        : { ...real, fromStored: (object) => convert({ ...object, apiVersion: stored.apiVersion }, apiVersion) };
+    // Pods come and go, so the choice is made for each call.
+    function current() {
+      if (outbound.skips(endpoint)) return skipped;
+      return endpoint.service && !outbound.isRouted(endpoint.service) ? unreachable : real;
+    }
+    return {
+      resource: stored,
+      toStored: (object, replaced) => current().toStored(object, replaced),
+      fromStored: (object) => current().fromStored(object),
     };
   };
 }

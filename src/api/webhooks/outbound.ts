@@ -31,7 +31,9 @@ export interface ForwardedResponse {
 
 /** The API's only way out of the process. A Service is reached by a route or at a real pod, never at a simulated address. */
 export interface Outbound {
-  /** Whether a webhook with no route is passed over. If not, it is called, and the call fails. */
+  /** Whether no webhook is ever called, as in a plan. */
+  readonly skipsAll: boolean;
+  /** Whether a webhook is passed over now: it has no route, and a ready simulated pod stands behind its Service. */
   skips(endpoint: Endpoint): boolean;
   isRouted(service: ServiceName): boolean;
   /** Sends a review and gives the answer. Rejects with an explanation for the user. */

@@ -34,8 +34,9 @@ export class ResourceSet {
   }
 
   async #start(): Promise<void> {
-    await this.#refresh();
     const definitions = this.#informers.of(customResourceDefinitions);
+    await definitions.synced;
+    await this.#refresh();
     const queue = new WorkQueue("discovery", this.#environment, async () => {
       await this.#refresh();
       // Discovery may lag behind the CRDs, as when another server established them, so it is repeated until it has them
@@ -54,11 +55,17 @@ export class ResourceSet {
     queue.start();
   }
 
+  /** The storage version is preferred, so that a CRD can be deleted when its conversion webhook has gone. */
+  #isStorageVersion({ id, version, schemaName }: Resource): boolean {
+    const definition = schemaName ? undefined : this.#informers.get(customResourceDefinitions, { name: String(id) });
+    return definition?.spec.versions.find(({ storage }) => storage)?.name === version;
+  }
+
   async #refresh(): Promise<void> {
     const found = new Map<ResourceId, Resource>();
     for (const resource of await this.#client.discover()) {
       const isUsable = neededVerbs.every((verb) => resource.verbs.includes(verb)) && resource.id !== eventsV1Events.id;
-      if (isUsable && !found.has(resource.id)) found.set(resource.id, resource);
+      if (isUsable && (!found.has(resource.id) || this.#isStorageVersion(resource))) found.set(resource.id, resource);
     }
     const remains = ({ id, version }: Resource) => found.get(id)?.version === version;
     const kept = this.current.filter(remains);

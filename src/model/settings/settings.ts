@@ -49,7 +49,7 @@ export interface Settings {
   /** How simulated containers act, by image or label. */
   readonly behaviors: readonly Behavior[];
   readonly routes: readonly Route[];
-  /** The webhooks that are skipped and not called. `unrouted` means those behind a Service that has no route. */
+  /** The webhooks that are not called. `unrouted` means those whose Service has no route, but a ready simulated pod. */
   readonly skippedWebhooks: "none" | "unrouted" | "all";
 }
 

@@ -78,11 +78,21 @@ export function match(criteria: MatchResources, admission: Admission, context: C
   return matchesSelectors(criteria, admission, context) ? resource : undefined;
 }
 
-/** The body of a subresource such as `scale` is the same in all versions. */
-export async function convert(object: KubeObject, from: Resource, to: Resource, { registry }: Context) {
+/**
+ * The body of a subresource such as `scale` is the same in all versions. `original` is what a changed object was made
+ * from, in the version `to`. It supplies the fields that a skipped conversion did not show.
+ */
+export async function convert(
+  object: KubeObject,
+  from: Resource,
+  to: Resource,
+  { registry }: Context,
+  original?: KubeObject,
+) {
   const source = registry.find(from);
   const target = registry.find(to);
   if (!source || !target || source === target || object.kind !== from.kind) return object;
-  const stored = source.storedAs ? await source.storedAs.toStored(object) : object;
+  const replaced = original && (await target.storedAs?.toStored(original));
+  const stored = source.storedAs ? await source.storedAs.toStored(object, replaced) : object;
   return target.storedAs ? target.storedAs.fromStored(stored) : stored;
 }

@@ -34,7 +34,13 @@ async function mutateBy(invocation: Invocation, admission: Admission, context: C
     if (kind !== object.kind || apiVersion !== object.apiVersion) throw new Error("changed the object's type");
     if (metadata?.namespace !== object.metadata.namespace) throw new Error("changed the object's namespace");
     if (admission.previous && metadata?.name !== object.metadata.name) throw new Error("changed the object's name");
-    const converted = await convert(patched as KubeObject, invocation.matched, admission.resource, context);
+    const converted = await convert(
+      patched as KubeObject,
+      invocation.matched,
+      admission.resource,
+      context,
+      admission.object,
+    );
     return { object: admission.normalize(converted) };
   } catch (error) {
     throw internalError(`admission webhook ${JSON.stringify(invocation.webhook.name)}: ${messageOf(error)}`);
