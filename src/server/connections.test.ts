@@ -17,6 +17,14 @@ async function* silence(signal) {
   yield "";
 }
 
+/** A watch that ends while its client is not reading. */
+function endedWatch() {
+  async function* body() {
+    yield "x".repeat(2 ** 25);
+  }
+  return { status: 200, headers: {}, body: body(), ended: AbortSignal.timeout(200) };
+}
+
 /** A listener that is impatient in one respect. `abandoned` has the paths of the replies that have been closed. */
 async function impatient(timeouts) {
   const faults = [];
@@ -36,6 +44,7 @@ async function impatient(timeouts) {
   serve(async ({ path, signal, readBody }) => {
     signal().addEventListener("abort", () => abandoned.push(path));
     if (path === "/watch") return { status: 200, headers: {}, body: silence(signal()) };
+    if (path === "/ended") return endedWatch();
     if (path === "/list") return { status: 200, headers: {}, body: Array(1_000).fill("x".repeat(2 ** 16)) };
     if (path === "/large") return textResponse(200, "x".repeat(2 ** 25));
     return readBody().then(
@@ -84,11 +93,13 @@ test("a body that does not arrive is answered with 408", async () => {
 
 test("a reply that nobody reads is given up", async () => {
   const { http1, http2, abandoned } = await impatient({ replyMs: 100 });
-  for (const path of ["/list", "/large"]) {
+  for (const path of ["/list", "/large", "/ended"]) {
     http1(get(path));
     http2(path);
   }
-  await expect.poll(() => abandoned.toSorted(), { timeout: 30_000 }).toEqual(["/large", "/large", "/list", "/list"]);
+  await expect
+    .poll(() => abandoned.toSorted(), { timeout: 30_000 })
+    .toEqual(["/ended", "/ended", "/large", "/large", "/list", "/list"]);
 });
 
 test("an upgrade behind an unfinished request ends only its own connection", async () => {

@@ -7,7 +7,7 @@ export interface ClientTimeouts {
   /** From the end of a connection's last request to the whole head of its next. Pings and stray bytes do not count. */
   readonly nextRequestMs: number;
   readonly bodyMs: number;
-  /** The time to read one piece of a reply. Watches and logs have rules of their own. */
+  /** The time to read one piece of a reply. It does not apply to a log, or to a watch that has not ended. */
   readonly replyMs: number;
 }
 

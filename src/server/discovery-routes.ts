@@ -2,10 +2,11 @@ import { aggregatedDiscovery, groupDocument, resourceListDocument, servedGroups 
 import { apiVersionOf } from "../model/meta/resource.ts";
 import type { JsonObject } from "../model/values/json.ts";
 import { withRoutedGroups } from "./aggregated-routes.ts";
+import { encode } from "./encoding.ts";
 import type { Exchange } from "./exchange.ts";
 import type { HttpResponse } from "./http.ts";
 import { mediaTypes, parseAccept } from "./media.ts";
-import { encode, negotiate } from "./representation.ts";
+import { negotiate } from "./representation.ts";
 
 const AGGREGATED = `${mediaTypes.json};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList`;
 

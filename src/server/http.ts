@@ -35,6 +35,8 @@ export interface HttpResponse {
   readonly headers: Record<string, string | string[]>;
   /** An iterable is pulled only as fast as the client reads. */
   readonly body: Chunk | Iterable<Chunk> | AsyncIterable<Chunk>;
+  /** Aborts when a live body will grow no more. The client then has the usual time to read what is left. */
+  readonly ended?: AbortSignal;
   /** Answers an upgrade on the socket itself, in place of the rest. */
   readonly takeOver?: () => void;
 }

@@ -170,7 +170,7 @@ function requestOf(
 }
 
 async function send(
-  { status, headers, body }: HttpResponse,
+  { status, headers, body, ended }: HttpResponse,
   outgoing: Http2ServerResponse,
   request: HttpRequest,
   connections: Connections,
@@ -192,9 +192,10 @@ async function send(
   // A watcher waits for the headers before it goes on. Over HTTP/1.1 they would wait for the first event.
   (outgoing.writeHead(status, headers) as { flushHeaders?(): void }).flushHeaders?.();
   const isLive = Symbol.asyncIterator in body;
+  ended?.addEventListener("abort", () => signal.aborted || connections.awaitReading(outgoing));
   for await (const chunk of body) {
     if (signal.aborted) return;
-    if (!isLive) connections.awaitReading(outgoing);
+    if (!isLive || ended?.aborted) connections.awaitReading(outgoing);
     // Whether or not the socket is full, other requests get a turn between the pieces of a long reply.
     await (outgoing.write(chunk) ? nextTurn() : once(outgoing, "drain", { signal }));
   }

@@ -5,11 +5,9 @@ import type { ListMeta } from "../model/generated/types.ts";
 import { badRequest, StatusError } from "../model/meta/errors.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import { flagIn } from "../model/meta/query.ts";
-import { isJsonArray, type JsonObject, stringifyJson } from "../model/values/json.ts";
-import { joinJson } from "../wire/json-bytes.ts";
-import type { HttpRequest, HttpResponse } from "./http.ts";
+import { isJsonArray, type JsonObject } from "../model/values/json.ts";
+import type { HttpRequest } from "./http.ts";
 import { type MediaRange, mediaTypes, parseAccept } from "./media.ts";
-import { protobufSchemaOf } from "./protobuf-schemas.ts";
 
 type Encoding = keyof typeof mediaTypes;
 
@@ -20,13 +18,6 @@ export interface Representation {
   readonly isPretty?: boolean;
 }
 
-const LIST_CHUNK_BYTES = 256 * 1024;
-const UNCHUNKED_ITEMS_MAX = 50;
-const PRETTY_ITEMS_MAX = 2_000;
-const COMMA = Buffer.from(",");
-const BRACE = Buffer.from("{");
-const NEWLINE = Buffer.from("\n");
-const LIST_END = Buffer.from("]}\n");
 const forms = ["Table", "PartialObjectMetadata", "PartialObjectMetadataList"];
 
 function representationOf({ type, parameters }: MediaRange, hasProtobuf: boolean): Representation | undefined {
@@ -61,7 +52,7 @@ export function negotiateFailure(http: HttpRequest): Representation {
   return { encoding: plain?.encoding ?? "json", isPretty: wantsPretty(http) };
 }
 
-const itemsOf = (body: JsonObject) =>
+export const itemsOf = (body: JsonObject) =>
   isJsonArray(body.items) && !(body.metadata as KubeObject["metadata"]).name ? (body.items as KubeObject[]) : undefined;
 
 /** Refuses a representation that a watch cannot have, since it is too late once the stream has begun. */
@@ -106,56 +97,4 @@ export function reshape(
   if (!items) return partialMetadataOf(object, apiVersion);
   const partials = items.map((item) => partialMetadataOf(item, apiVersion));
   return { kind: as.kind, apiVersion, metadata, items: partials.length > 0 ? partials : null };
-}
-
-/** Upstream leaves the type out of the items of a built-in kind's list. */
-function* listChunks(
-  { items: _, ...head }: JsonObject,
-  items: readonly KubeObject[],
-  omitsType: boolean,
-): Iterable<Buffer> {
-  const type = Buffer.from(`{"kind":"${items[0]?.kind}","apiVersion":"${items[0]?.apiVersion}",`);
-  const beginsWithType = (json: Buffer) => json.length > type.length && type.compare(json, 0, type.length) === 0;
-  let index = 0;
-  do {
-    yield joinJson((jsonOf) => {
-      const pieces: Buffer[] = index === 0 ? [Buffer.from(`${stringifyJson(head).slice(0, -1)},"items":[`)] : [];
-      for (let length = 0; length < LIST_CHUNK_BYTES && index < items.length; index++) {
-        const json = jsonOf(items[index] as KubeObject);
-        if (index > 0) pieces.push(COMMA);
-        if (omitsType && beginsWithType(json)) pieces.push(BRACE, json.subarray(type.length));
-        else pieces.push(json);
-        length += json.length;
-      }
-      return index < items.length ? pieces : [...pieces, LIST_END];
-    });
-  } while (index < items.length);
-}
-
-function indented(text: string): string {
-  // Parsing again would round a 64-bit integer, so a document that may hold one stays compact.
-  return /\d{16}[,\]}]/.test(text) ? text : `${JSON.stringify(JSON.parse(text), null, 2)}\n`;
-}
-
-export async function encode(status: number, body: JsonObject, representation: Representation): Promise<HttpResponse> {
-  const { encoding, isPretty, as } = representation;
-  const schema = protobufSchemaOf(String(body.apiVersion), String(body.kind));
-  if (encoding === "protobuf" && schema) {
-    const { encodeProtobuf } = await import("../wire/protobuf.ts");
-    return { status, headers: { "content-type": mediaTypes.protobuf }, body: encodeProtobuf(body, schema) };
-  }
-  const items = itemsOf(body);
-  const omitsType = schema !== undefined && !as;
-  if (encoding === "yaml") {
-    const { stringifyYaml } = await import("../wire/yaml.ts");
-    const bare =
-      items && omitsType ? { ...body, items: items.map(({ kind: _, apiVersion: __, ...rest }) => rest) } : body;
-    return { status, headers: { "content-type": mediaTypes.yaml }, body: stringifyYaml(bare) };
-  }
-  const headers = { "content-type": mediaTypes.json };
-  const chunks = items && listChunks(body, items, omitsType);
-  if (chunks && items.length > (isPretty ? PRETTY_ITEMS_MAX : UNCHUNKED_ITEMS_MAX))
-    return { status, headers, body: chunks };
-  const bytes = chunks ? Buffer.concat([...chunks]) : joinJson((jsonOf) => [jsonOf(body), NEWLINE]);
-  return { status, headers, body: isPretty ? indented(bytes.toString()) : bytes };
 }

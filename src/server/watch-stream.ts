@@ -1,7 +1,7 @@
 import type { Watch } from "../api/verbs/watch.ts";
 import { asStatusError } from "../model/meta/errors.ts";
 import type { JsonObject } from "../model/values/json.ts";
-import { joinJson } from "../wire/json-bytes.ts";
+import { joinJsonInChunks } from "../wire/json-bytes.ts";
 import type { Chunk, HttpResponse } from "./http.ts";
 import { mediaTypes } from "./media.ts";
 import { protobufSchemaOf } from "./protobuf-schemas.ts";
@@ -42,6 +42,10 @@ interface Event {
   readonly object: JsonObject;
 }
 
+interface QueuedEvent extends Event {
+  readonly replacedBytes: number;
+}
+
 export interface StreamOptions {
   readonly isProtobuf: boolean;
   readonly timeoutSeconds: number | undefined;
@@ -50,15 +54,15 @@ export interface StreamOptions {
   reshape(event: Event): JsonObject;
 }
 
-/** Batches of events. The queue holds objects that the cache shares, so a slow reader costs next to nothing. */
-async function* batchesOf(watch: Watch, options: StreamOptions): AsyncIterable<Event[]> {
+/** Batches of events. The queue holds objects that all watchers share, and they are encoded only when they can be sent. */
+async function* batchesOf(watch: Watch, options: StreamOptions, ending: AbortController): AsyncIterable<Event[]> {
   const { signal, isStillAuthenticated } = options;
   const timeoutSeconds = options.timeoutSeconds || DEFAULT_TIMEOUT_SECONDS_MIN * (1 + Math.random());
   let checkedAtMs = Number.NEGATIVE_INFINITY;
-  const ending = new AbortController();
   const end = () => ending.abort();
   const stalledBacklogMax = STALLED_BACKLOG_MAX + watch.initialCount;
-  let queue: Event[] = [];
+  let queue: QueuedEvent[] = [];
+  let queuedBytes = 0;
   let isOver = false;
   let isDropped = false;
   let wake: (() => void) | undefined;
@@ -75,10 +79,12 @@ async function* batchesOf(watch: Watch, options: StreamOptions): AsyncIterable<E
       stallCheck = undefined;
     } else if (idleAtSendMs !== undefined && idleMs() - idleAtSendMs >= STALL_MS_MAX) drop();
   };
-  const enqueue = (event: Event) => {
+  const enqueue = ({ type, object }: Event, replacedBytes = 0) => {
     if (isDropped) return;
     throttle.onWrite();
-    if (queue.push(event) > BACKLOG_MAX + watch.initialCount) drop();
+    queue.push({ type, object, replacedBytes });
+    queuedBytes += replacedBytes;
+    if (queue.length > BACKLOG_MAX + watch.initialCount || queuedBytes > watch.backlogBytesMax) drop();
     if (queue.length > stalledBacklogMax && !isOver) stallCheck ??= setInterval(dropIfStalled, STALL_CHECK_INTERVAL_MS);
     wake?.();
   };
@@ -115,6 +121,7 @@ async function* batchesOf(watch: Watch, options: StreamOptions): AsyncIterable<E
         checkedAtMs = performance.now();
       }
       const batch = queue.splice(0, EVENTS_PER_CHUNK_MAX);
+      for (const { replacedBytes } of batch) queuedBytes -= replacedBytes;
       idleAtSendMs = idleMs();
       if (batch.length > 0) yield batch;
       idleAtSendMs = undefined;
@@ -124,28 +131,22 @@ async function* batchesOf(watch: Watch, options: StreamOptions): AsyncIterable<E
   }
 }
 
-async function* chunksOf(watch: Watch, options: StreamOptions): AsyncIterable<Chunk> {
+async function* chunksOf(batches: AsyncIterable<Event[]>, options: StreamOptions): AsyncIterable<Chunk> {
   const protobuf = options.isProtobuf ? await import("../wire/protobuf.ts") : undefined;
-  for await (const batch of batchesOf(watch, options)) {
-    if (!protobuf) {
-      yield joinJson((jsonOf) => {
-        const pieces: Buffer[] = [];
-        for (const event of batch) pieces.push(openings[event.type], jsonOf(options.reshape(event)), CLOSING);
-        return pieces;
-      });
-      continue;
-    }
-    const frames = batch.map((event) => {
+  for await (const batch of batches) {
+    yield* joinJsonInChunks(batch, (event, jsonOf) => {
       const object = options.reshape(event);
+      if (!protobuf) return [openings[event.type], jsonOf(object), CLOSING];
       const schema = protobufSchemaOf(String(object.apiVersion), String(object.kind));
       if (!schema) throw new Error(`${object.kind} has no protobuf form`);
-      return protobuf.encodeProtobufWatchEvent(event.type, object, schema);
+      return [protobuf.encodeProtobufWatchEvent(event.type, object, schema)];
     });
-    yield Buffer.concat(frames);
   }
 }
 
 export function watchResponse(watch: Watch, options: StreamOptions): HttpResponse {
   const contentType = options.isProtobuf ? `${mediaTypes.protobuf};stream=watch` : mediaTypes.json;
-  return { status: 200, headers: { "content-type": contentType }, body: chunksOf(watch, options) };
+  const ending = new AbortController();
+  const body = chunksOf(batchesOf(watch, options, ending), options);
+  return { status: 200, headers: { "content-type": contentType }, body, ended: ending.signal };
 }

@@ -3,25 +3,16 @@ import { type KubeObject, keyOf, type ObjectName, revisionOf } from "../model/me
 import type { Resource, ResourceId } from "../model/meta/resource.ts";
 import type { Author } from "../model/telemetry/records.ts";
 import { compareText } from "../model/values/json.ts";
-import { ChangeHistory } from "./history.ts";
+import { ChangeHistory, type StoredChange } from "./history.ts";
+import { replacedBytesOf } from "./replaced-bytes.ts";
 import type { Entry, Store } from "./store.ts";
-
-/** A write together with the version that it replaced, which a watcher needs to see an object leave its selector. */
-export interface StoredChange {
-  readonly object: KubeObject;
-  readonly previous: KubeObject | undefined;
-  readonly deleted: boolean;
-}
 
 export type WriteListener = (entry: Entry, previous: KubeObject | undefined, author: Author) => void;
 
-/** History is kept for each resource, so that a busy one does not expire the watches of a quiet one. */
-const HISTORY_SIZE_MAX = 8_192;
 const SORTED_LISTS_MAX = 4;
 
 interface Collection {
   readonly namespaces: Map<string, Map<string, KubeObject>>;
-  readonly history: ChangeHistory<StoredChange>;
   readonly watchers: Set<(change: StoredChange) => void>;
   revision: number;
 }
@@ -32,25 +23,26 @@ export class Cache {
   readonly #store: Store;
   readonly #collections = new Map<ResourceId, Collection>();
   readonly #sortedLists = new Map<string, readonly KubeObject[]>();
+  readonly #history: ChangeHistory;
   readonly #firstRevision: number;
   #waiters: { revision: number; resolve(): void }[] = [];
   #revision: number;
 
   /** `onWrite` is told of each write that is made through this cache. */
   static async open(store: Store, onWrite?: WriteListener): Promise<Cache> {
-    const { revision, objects } = await store.snapshot();
-    const cache = new Cache(store, revision, onWrite);
-    for (const [resource, list] of objects) {
-      for (const object of list) place(cache.#collection(resource), object, false);
-    }
-    store.watch(revision, (entry) => cache.#apply(entry));
-    return cache;
+    await store.barrier();
+    return new Cache(store, onWrite);
   }
 
-  private constructor(store: Store, revision: number, onWrite: WriteListener | undefined) {
+  private constructor(store: Store, onWrite: WriteListener | undefined) {
+    const { revision, objects } = store.follow((entry) => this.#apply(entry));
     this.#onWrite = onWrite;
     this.#store = store;
+    this.#history = new ChangeHistory(revision);
     this.#revision = this.#firstRevision = revision;
+    for (const [resource, list] of objects) {
+      for (const object of list) place(this.#collection(resource), object, false);
+    }
   }
 
   get revision(): number {
@@ -88,7 +80,6 @@ export class Cache {
 
   /** The objects as they were at a revision, in key order. Throws `Expired` if history no longer reaches it. */
   listAt(resource: Resource, namespace: string | undefined, revision: number): readonly KubeObject[] {
-    const collection = this.#collection(resource.id);
     // The pages of one list ask for the same snapshot again and again.
     const listKey = `${resource.id} ${namespace ?? ""} ${revision}`;
     const known = this.#sortedLists.get(listKey);
@@ -96,7 +87,7 @@ export class Cache {
 
     const byKey = new Map<string, KubeObject>();
     for (const object of this.list(resource, namespace)) byKey.set(keyOf(object.metadata), object);
-    for (const { object, previous } of collection.history.after(revision).reverse()) {
+    for (const { object, previous } of this.#history.after(resource.id, revision).reverse()) {
       if (namespace && object.metadata.namespace !== namespace) continue;
       if (previous) byKey.set(keyOf(object.metadata), previous);
       else byKey.delete(keyOf(object.metadata));
@@ -110,8 +101,8 @@ export class Cache {
 
   /** Replays history after the revision, then follows. The listener must not throw or block. */
   watch({ id }: Resource, afterRevision: number, listener: (change: StoredChange) => void): Cancel {
-    const { history, watchers } = this.#collection(id);
-    for (const change of history.after(afterRevision)) listener(change);
+    const { watchers } = this.#collection(id);
+    for (const change of this.#history.after(id, afterRevision)) listener(change);
     const isAhead = afterRevision > this.#revision;
     const watcher = isAhead
       ? (change: StoredChange) => revisionOf(change.object) > afterRevision && listener(change)
@@ -154,8 +145,7 @@ export class Cache {
   #collection(id: ResourceId): Collection {
     let collection = this.#collections.get(id);
     if (!collection) {
-      const history = new ChangeHistory<StoredChange>(this.#firstRevision, HISTORY_SIZE_MAX);
-      collection = { namespaces: new Map(), history, watchers: new Set(), revision: this.#firstRevision };
+      collection = { namespaces: new Map(), watchers: new Set(), revision: this.#firstRevision };
       this.#collections.set(id, collection);
     }
     return collection;
@@ -163,9 +153,15 @@ export class Cache {
 
   #apply({ resource, object, deleted }: Entry): void {
     const collection = this.#collection(resource);
-    const change = { object, previous: place(collection, object, deleted), deleted };
+    const previous = place(collection, object, deleted);
+    const change = {
+      object,
+      previous,
+      deleted,
+      replacedBytes: replacedBytesOf(previous, deleted ? undefined : object),
+    };
     this.#revision = collection.revision = revisionOf(object);
-    collection.history.add(change);
+    this.#history.add(resource, change);
     for (const watcher of collection.watchers) watcher(change);
     if (this.#waiters.length === 0) return;
     for (const { revision, resolve } of this.#waiters) if (revision <= this.#revision) resolve();

@@ -1,8 +1,6 @@
-import type { Cancel } from "../model/interfaces/clock.ts";
 import { StatusError } from "../model/meta/errors.ts";
 import { type KubeObject, keyOf, revisionOf, withMetadata } from "../model/meta/object.ts";
 import type { ResourceId } from "../model/meta/resource.ts";
-import { ChangeHistory } from "./history.ts";
 import type { Entry, Snapshot, Store } from "./store.ts";
 
 /** An earlier write that a later one makes obsolete. */
@@ -44,7 +42,6 @@ interface Collection {
   readonly staged: Map<string, { readonly entry: Entry; readonly group: CommitGroup }>;
 }
 
-const HISTORY_SIZE_MAX = 256;
 /** A group stops gathering writes after so many turns or so much time, since turns are long in a large cluster. */
 const GATHERING_TURNS_MAX = 8;
 const GATHERING_MS_MAX = 50;
@@ -56,7 +53,6 @@ export class LocalStore implements Store {
   readonly #defer: (callback: () => void) => void;
   readonly #collections = new Map<ResourceId, Collection>();
   readonly #listeners = new Set<(entry: Entry) => void>();
-  #history = new ChangeHistory<Entry>(0, HISTORY_SIZE_MAX);
   #committedRevision = 0;
   #assignedRevision = 0;
   #gathering: CommitGroup | undefined;
@@ -101,17 +97,13 @@ export class LocalStore implements Store {
     return this.#committedRevision;
   }
 
-  watch(afterRevision: number, listener: (entry: Entry) => void): Cancel {
-    for (const entry of this.#history.after(afterRevision)) listener(entry);
+  follow(listener: (entry: Entry) => void): Snapshot {
     this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    return this.#committed();
   }
 
   async snapshot(): Promise<Snapshot> {
-    const objects = new Map(
-      [...this.#collections].map(([resource, { committed }]) => [resource, [...committed.values()]]),
-    );
-    return { revision: this.#committedRevision, objects };
+    return this.#committed();
   }
 
   async load(snapshot: Snapshot): Promise<void> {
@@ -134,13 +126,19 @@ export class LocalStore implements Store {
     await this.#journal?.close();
   }
 
+  #committed(): Snapshot {
+    const objects = new Map(
+      [...this.#collections].map(([resource, { committed }]) => [resource, [...committed.values()]]),
+    );
+    return { revision: this.#committedRevision, objects };
+  }
+
   #adopt({ revision, objects }: Snapshot): void {
     for (const [resource, list] of objects) {
       const { committed } = this.#collection(resource);
       for (const object of list) committed.set(keyOf(object.metadata), object);
     }
     this.#committedRevision = this.#assignedRevision = revision;
-    this.#history = new ChangeHistory(revision, HISTORY_SIZE_MAX);
   }
 
   #collection(resource: ResourceId): Collection {
@@ -209,7 +207,6 @@ export class LocalStore implements Store {
     if (deleted) committed.delete(key);
     else committed.set(key, object);
     this.#committedRevision = revisionOf(object);
-    this.#history.add(entry);
     for (const listener of this.#listeners) listener(entry);
   }
 }

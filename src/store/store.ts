@@ -1,4 +1,3 @@
-import type { Cancel } from "../model/interfaces/clock.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import type { ResourceId } from "../model/meta/resource.ts";
 
@@ -28,8 +27,8 @@ export interface Store {
   write(entry: Entry, expectedRevision: number): Promise<KubeObject | undefined>;
   /** A revision at or after every write that has been acknowledged to anyone. */
   barrier(): number | Promise<number>;
-  /** Tells of each durable write after the revision, in order. Throws `Expired` if some have been forgotten. */
-  watch(afterRevision: number, listener: (entry: Entry) => void): Cancel;
+  /** Returns what this server knows the store to hold, and then tells of each later durable write, in order. */
+  follow(listener: (entry: Entry) => void): Snapshot;
   snapshot(): Promise<Snapshot>;
   /** Fills an empty store. Together with `snapshot`, the only way round the API's pipeline. */
   load(snapshot: Snapshot): Promise<void>;

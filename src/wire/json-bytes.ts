@@ -5,6 +5,9 @@ import { serialize } from "./serialize.ts";
 const ARENA_BYTES = 6 * 2 ** 20;
 const ARENA_BYTES_FREE_MIN = 2 ** 19;
 const UTF8_BYTES_PER_UNIT_MAX = 3;
+const CHUNK_BYTES = 256 * 1024;
+
+type JsonOf = (object: object) => Buffer;
 
 class Arena {
   readonly #bytes: Buffer;
@@ -45,8 +48,28 @@ let older: Arena | undefined;
  * Concatenates the buffers that `compose` returns. A buffer from `jsonOf` is valid only until `compose` returns,
  * because its memory is reused.
  */
-export function joinJson(compose: (jsonOf: (object: object) => Buffer) => readonly Uint8Array[]): Buffer {
+export function joinJson(compose: (jsonOf: JsonOf) => readonly Uint8Array[]): Buffer {
   if (!recent || recent.free < ARENA_BYTES_FREE_MIN) [recent, older] = [older?.emptied() ?? new Arena(), recent];
   const arena = recent;
   return Buffer.concat(compose((object) => arena.get(object) ?? older?.get(object) ?? arena.add(object)));
+}
+
+/** Like `joinJson` over many items, but a chunk at a time, so that a long reply is never in memory whole. */
+export function* joinJsonInChunks<Item>(
+  items: readonly Item[],
+  piecesOf: (item: Item, jsonOf: JsonOf, index: number) => readonly Uint8Array[],
+): Iterable<Buffer> {
+  let index = 0;
+  while (index < items.length) {
+    yield joinJson((jsonOf) => {
+      const pieces: Uint8Array[] = [];
+      for (let length = 0; length < CHUNK_BYTES && index < items.length; index++) {
+        for (const piece of piecesOf(items[index] as Item, jsonOf, index)) {
+          pieces.push(piece);
+          length += piece.length;
+        }
+      }
+      return pieces;
+    });
+  }
 }

@@ -69,7 +69,7 @@ describe("the etcd store", () => {
     const store = await open("/lost", [path.url, etcd.url]);
     const other = await open("/lost");
     const seen = [];
-    other.watch(1, ({ object }) => seen.push(object));
+    other.follow(({ object }) => seen.push(object));
     path.losesAnswerTo = "unanswered";
     const stored = await store.write(entry("a", "unanswered"), 0);
     await other.barrier();

@@ -37,7 +37,7 @@ export async function startCluster({ seed = 1, startMs = START_MS, ...options } 
   const { client, store } = cluster;
   const writes = [];
   const known = new Set([...(await store.snapshot()).objects.values()].flat().map(({ metadata }) => metadata.uid));
-  store.watch(await store.barrier(), ({ object, deleted }) => {
+  store.follow(({ object, deleted }) => {
     const verb = deleted ? "delete" : known.has(object.metadata.uid) ? "update" : "create";
     known.add(object.metadata.uid);
     writes.push({ verb, kind: object.kind, name: object.metadata.name, atMs: clock.now() - startMs, object });

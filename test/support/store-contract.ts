@@ -30,20 +30,20 @@ export function storeContract(open) {
     expect(outcomes.filter((outcome) => outcome !== "won")).toEqual([[winner], [winner]]);
   });
 
-  test("a watch replays from a revision and then follows, until history is gone", async () => {
+  test("a follower gets what the store holds, and then each write in order", async () => {
     const store = await open();
     const first = await store.write(entry("a", 1), 0);
-    await store.write(entry("b", 2), 0);
+    await store.barrier();
     const seen = [];
-    const stop = store.watch(revisionOf(first), ({ object, deleted }) => seen.push([object.value, deleted]));
+    const held = store.follow(({ object, deleted }) => seen.push([object.value, deleted]));
+    await store.write(entry("b", 2), 0);
     await store.write(entry("a", 1, true), revisionOf(first));
-    stop();
-    await Promise.all(Array.from({ length: 1_000 }, (_, index) => store.write(entry(`c${index}`, index), 0)));
+    await store.barrier();
+    expect(held).toEqual({ revision: revisionOf(first), objects: new Map([["things", [first]]]) });
     expect(seen).toEqual([
       [2, false],
       [1, true],
     ]);
-    expect(() => store.watch(revisionOf(first), () => {})).toThrow("too old resource version");
   });
 
   test("a snapshot loads into an empty store, and into no other", async () => {
@@ -60,7 +60,8 @@ export function storeContract(open) {
     const store = await open();
     const first = await store.write(entry("a", 2n ** 63n - 1n), 0);
     const seen = [];
-    store.watch(revisionOf(first), ({ object }) => seen.push(object));
+    await store.barrier();
+    store.follow(({ object }) => seen.push(object));
     const last = await store.write(entry("a", "last", true), revisionOf(first));
     expect(await store.write(entry("a", 1), revisionOf(last))).toBeUndefined();
     const again = await store.write(entry("a", "again"), 0);
@@ -72,7 +73,6 @@ export function storeContract(open) {
     const store = await open();
     const things = [7, 9].map((revision) => ({ metadata: { name: `at-${revision}`, resourceVersion: `${revision}` } }));
     await store.load({ revision: 10 ** 14, objects: new Map([["things", things]]) });
-    expect(() => store.watch(9, () => {})).toThrow("too old resource version");
     for (const wrong of [0, 9, 10 ** 14]) expect(await store.write(entry("at-7", 1), wrong)).toBeUndefined();
     expect(revisionOf(await store.write(entry("at-7", 1), 7))).toBe(10 ** 14 + 1);
     expect(await store.write(entry("at-7", 2), 7)).toBeUndefined();

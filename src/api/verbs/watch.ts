@@ -1,18 +1,21 @@
 import type { WatchEvent } from "../../model/interfaces/client.ts";
 import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
-import type { StoredChange } from "../../store/cache.ts";
+import { REPLACED_BYTES_MAX, type StoredChange } from "../../store/history.ts";
 import type { Registry } from "../registry.ts";
 import { type Call, storedResourceOf } from "./call.ts";
 import { refuseFutureRevision, requestedRevision, validateListOptions } from "./list-options.ts";
 import { snapshotAt } from "./read.ts";
 import { selectionOf } from "./selection.ts";
 
-type Listener = (event: WatchEvent<KubeObject>) => void;
+/** `replacedBytes` comes with a change, for a listener that queues events and must bound their memory. */
+type Listener = (event: WatchEvent<KubeObject>, replacedBytes?: number) => void;
 
 /** A watch that has been accepted. An error from here on is sent as an event in the stream. */
 export interface Watch {
   /** How many events describe the state at the start, before any change. */
   readonly initialCount: number;
+  /** How much `replacedBytes` a listener may have queued before it must give the watch up. */
+  readonly backlogBytesMax: number;
   /** Resolves when the signal aborts or the kind goes. `onEvent` is called from within writes, so it must not block. */
   run(onEvent: Listener, signal: AbortSignal): Promise<void>;
   /** Tells the watcher how far the cluster has got, if it asked for bookmarks. */
@@ -68,7 +71,7 @@ export async function openWatch(call: Call, registry: Registry): Promise<Watch> 
       const deliver = (change: StoredChange) => {
         try {
           const event = eventOf(change, selects);
-          if (event) onEvent(event);
+          if (event) onEvent(event, change.replacedBytes);
         } catch (error) {
           // This runs inside a commit, which one watcher's error must not break.
           stop();
@@ -81,7 +84,7 @@ export async function openWatch(call: Call, registry: Registry): Promise<Watch> 
         if (!storedAs) return deliver(change);
         inOrder(async () => {
           const previous = selects && change.previous ? await storedAs.fromStored(change.previous) : change.previous;
-          deliver({ object: await storedAs.fromStored(change.object), previous, deleted: change.deleted });
+          deliver({ ...change, object: await storedAs.fromStored(change.object), previous });
         });
       });
       const end = () => {
@@ -100,5 +103,5 @@ export async function openWatch(call: Call, registry: Registry): Promise<Watch> 
     });
   }
 
-  return { initialCount: initial.length, run, sendBookmark: () => sendBookmark() };
+  return { initialCount: initial.length, backlogBytesMax: REPLACED_BYTES_MAX, run, sendBookmark: () => sendBookmark() };
 }

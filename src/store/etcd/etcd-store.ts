@@ -91,8 +91,9 @@ export class EtcdStore implements Store {
     return this.#nextReading;
   }
 
-  watch(afterRevision: number, listener: (entry: Entry) => void): Cancel {
-    return this.#replica.watch(afterRevision, listener);
+  follow(listener: (entry: Entry) => void): Snapshot {
+    this.#replica.addListener(listener);
+    return this.#replica.snapshot();
   }
 
   async snapshot(): Promise<Snapshot> {

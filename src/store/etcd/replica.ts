@@ -1,8 +1,7 @@
-import { type Cancel, type Clock, sleep } from "../../model/interfaces/clock.ts";
+import { type Clock, sleep } from "../../model/interfaces/clock.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { type KubeObject, revisionOf, withMetadata } from "../../model/meta/object.ts";
 import type { ResourceId } from "../../model/meta/resource.ts";
-import { ChangeHistory } from "../history.ts";
 import type { Entry, Snapshot } from "../store.ts";
 import { type EtcdConnection, RETRY_PAUSE_MS } from "./connection.ts";
 import { type KeyLayout, parseHead, parseObject, parseOrigin } from "./layout.ts";
@@ -25,7 +24,6 @@ export interface OwnWrite {
 /** A page that times out is read again with the small size, in case its objects are very large. */
 const PAGE_SIZE = 500;
 const SMALL_PAGE_SIZE = 10;
-const HISTORY_SIZE_MAX = 256;
 
 async function readAll(connection: EtcdConnection, { everything }: KeyLayout) {
   const found = new Map<string, KeyValue>();
@@ -51,7 +49,6 @@ export class Replica {
   readonly #layout: KeyLayout;
   readonly #objects = new Map<string, { object: KubeObject; modRevision: number }>();
   readonly #listeners = new Set<(entry: Entry) => void>();
-  readonly #history: ChangeHistory<Entry>;
   /**
    * The store's revision minus etcd's. They differ because a restore sets the store's revision and cannot set etcd's.
    */
@@ -85,7 +82,6 @@ export class Replica {
     this.#offset = initialRevision - origin.modRevision;
     this.#headRevision = head.modRevision;
     this.#seenUpTo = seenUpTo;
-    this.#history = new ChangeHistory(this.revision, HISTORY_SIZE_MAX);
     for (const { key, value, modRevision } of found.values()) {
       if (!layout.resourceOf(key)) continue;
       // An object that is older than the origin key came from a snapshot, and keeps its resourceVersion.
@@ -126,10 +122,8 @@ export class Replica {
     return new Promise((resolve) => this.#waiters.push({ modRevision, resolve }));
   }
 
-  watch(afterRevision: number, listener: (entry: Entry) => void): Cancel {
-    for (const entry of this.#history.after(afterRevision)) listener(entry);
+  addListener(listener: (entry: Entry) => void): void {
     this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
   }
 
   snapshot(): Snapshot {
@@ -198,7 +192,6 @@ export class Replica {
     if (deleted) this.#objects.delete(key);
     else this.#objects.set(key, { object, modRevision });
     const entry = { resource, object, deleted };
-    this.#history.add(entry);
     for (const listener of this.#listeners) listener(entry);
   }
 }

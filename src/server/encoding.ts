@@ -1,0 +1,92 @@
+// Turns a reply into bytes. A list or a table is encoded item by item, because it may be most of what the server holds.
+import { type JsonObject, stringifyJson } from "../model/values/json.ts";
+import { joinJson, joinJsonInChunks } from "../wire/json-bytes.ts";
+import type { HttpResponse } from "./http.ts";
+import { mediaTypes } from "./media.ts";
+import { protobufSchemaOf } from "./protobuf-schemas.ts";
+import { itemsOf, type Representation } from "./representation.ts";
+
+/** A list up to this long is sent in one piece, with its length. */
+const UNCHUNKED_ITEMS_MAX = 50;
+const COMMA = Buffer.from(",");
+const BRACE = Buffer.from("{");
+const NEWLINE = Buffer.from("\n");
+
+/** A list or a table that is not empty. */
+interface List {
+  readonly key: "items" | "rows";
+  readonly items: readonly JsonObject[];
+  readonly otherFields: JsonObject;
+  /** Upstream leaves the type out of the items of a built-in kind's list. */
+  readonly omitsType: boolean;
+}
+
+function listIn(body: JsonObject, { as }: Representation, isBuiltIn: boolean): List | undefined {
+  const key = as?.kind === "Table" ? "rows" : "items";
+  const items = key === "rows" ? (body.rows as JsonObject[] | undefined) : itemsOf(body);
+  if (!items?.length) return undefined;
+  const { [key]: _, ...otherFields } = body;
+  return { key, items, otherFields, omitsType: isBuiltIn && !as };
+}
+
+const withoutType = ({ kind: _, apiVersion: __, ...rest }: JsonObject): JsonObject => rest;
+
+function indented(value: JsonObject): string {
+  const text = stringifyJson(value);
+  // Parsing again would round a 64-bit integer, so a value that may hold one stays compact.
+  return /\d{16}[,\]}]/.test(text) ? text : JSON.stringify(JSON.parse(text), null, 2);
+}
+
+function* compactChunks({ key, items, otherFields, omitsType }: List): Iterable<Buffer> {
+  const type = Buffer.from(`{"kind":"${items[0]?.kind}","apiVersion":"${items[0]?.apiVersion}",`);
+  const beginsWithType = (json: Buffer) => json.length > type.length && type.compare(json, 0, type.length) === 0;
+  const opening = Buffer.from(`${stringifyJson(otherFields).slice(0, -1)},"${key}":[`);
+  yield* joinJsonInChunks(items, (item, jsonOf, index) => {
+    const [before, json] = [index === 0 ? opening : COMMA, jsonOf(item)];
+    return omitsType && beginsWithType(json) ? [before, BRACE, json.subarray(type.length)] : [before, json];
+  });
+  yield Buffer.from("]}\n");
+}
+
+function* prettyChunks({ key, items, otherFields, omitsType }: List): Iterable<Buffer> {
+  yield Buffer.from(`${indented(otherFields).slice(0, -1).trimEnd()},\n  "${key}": [`);
+  yield* joinJsonInChunks(items, (item, _, index) => {
+    const text = `${index === 0 ? "" : ","}\n${indented(omitsType ? withoutType(item) : item)}`;
+    return [Buffer.from(text.replaceAll("\n", "\n    "))];
+  });
+  yield Buffer.from("\n  ]\n}\n");
+}
+
+/** A sequence under a top-level key is not indented, so each item has the text that it has in a sequence of its own. */
+function* yamlChunks(list: List, stringifyYaml: (value: unknown) => string): Iterable<Buffer> {
+  const { key, items, otherFields, omitsType } = list;
+  const [before, after = ""] = stringifyYaml({ ...otherFields, [key]: [] }).split(`\n${key}: []\n`);
+  yield Buffer.from(`${before}\n${key}:\n`);
+  yield* joinJsonInChunks(items, (item) => [Buffer.from(stringifyYaml([omitsType ? withoutType(item) : item]))]);
+  yield Buffer.from(after);
+}
+
+export async function encode(status: number, body: JsonObject, representation: Representation): Promise<HttpResponse> {
+  const { encoding, isPretty } = representation;
+  const schema = protobufSchemaOf(String(body.apiVersion), String(body.kind));
+  const list = listIn(body, representation, schema !== undefined);
+  const reply = (type: string, bytes: HttpResponse["body"]) => ({
+    status,
+    headers: { "content-type": type },
+    body: bytes,
+  });
+  const joinedIfShort = ({ items }: List, chunks: Iterable<Buffer>) =>
+    items.length > UNCHUNKED_ITEMS_MAX ? chunks : Buffer.concat([...chunks]);
+
+  // A protobuf message begins with its length, so it cannot be sent in pieces. Its bytes are outside the heap.
+  if (encoding === "protobuf" && schema) {
+    const { encodeProtobuf } = await import("../wire/protobuf.ts");
+    return reply(mediaTypes.protobuf, encodeProtobuf(body, schema));
+  }
+  if (encoding === "yaml") {
+    const { stringifyYaml } = await import("../wire/yaml.ts");
+    return reply(mediaTypes.yaml, list ? joinedIfShort(list, yamlChunks(list, stringifyYaml)) : stringifyYaml(body));
+  }
+  if (list) return reply(mediaTypes.json, joinedIfShort(list, isPretty ? prettyChunks(list) : compactChunks(list)));
+  return reply(mediaTypes.json, isPretty ? `${indented(body)}\n` : joinJson((jsonOf) => [jsonOf(body), NEWLINE]));
+}
