@@ -1,16 +1,20 @@
 import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/values/json.ts";
 import { rememberingText } from "../model/values/memoize.ts";
 
-/** Caches the JSON of recent objects in two generations. Caching all of it would double a large cluster's memory. */
-function cached<T extends object>(generationSize: number, serialize: (value: T) => string): (value: T) => string {
+/**
+ * Caches the JSON of recent objects in two generations, each of about `generationLength` characters. Caching all of it
+ * would double a large cluster's memory.
+ */
+function cached<T extends object>(generationLength: number, serialize: (value: T) => string): (value: T) => string {
   let recent = new WeakMap<T, string>();
   let older = new WeakMap<T, string>();
-  let recentCount = 0;
+  let recentLength = 0;
   return (value) => {
     let text = recent.get(value) ?? older.get(value);
     if (text !== undefined) return text;
     text = serialize(value);
-    if (recentCount++ === generationSize) [older, recent, recentCount] = [recent, new WeakMap(), 1];
+    if (recentLength > generationLength) [older, recent, recentLength] = [recent, new WeakMap(), 0];
+    recentLength += text.length;
     recent.set(value, text);
     return text;
   };
@@ -33,7 +37,7 @@ function objectJson(object: JsonObject, memberOf: (key: string, value: Json) => 
   return text ? `${text}}` : "{}";
 }
 
-const cachedJson = cached<JsonObject>(4_096, stringifyJson);
+const cachedJson = cached<JsonObject>(4_000_000, stringifyJson);
 const cachedIfObject = (_key: string, value: Json) => (isJsonObject(value) ? cachedJson(value) : uncachedJson(value));
 
 /**
@@ -42,7 +46,7 @@ const cachedIfObject = (_key: string, value: Json) => (isJsonObject(value) ? cac
  */
 const fieldSetMemberJson = (key: string, value: Json) =>
   key === "f:status" && isJsonObject(value) ? objectJson(value, cachedIfObject) : cachedIfObject(key, value);
-const fieldSetJson = cached<JsonObject>(1_024, (set) => objectJson(set, fieldSetMemberJson));
+const fieldSetJson = cached<JsonObject>(2_000_000, (set) => objectJson(set, fieldSetMemberJson));
 
 const entryMemberJson = (key: string, value: Json) =>
   key === "fieldsV1" && isJsonObject(value) ? fieldSetJson(value) : uncachedJson(value);

@@ -2,6 +2,7 @@ import { type Clock, sleep } from "../../model/interfaces/clock.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { type KubeObject, revisionOf, withMetadata } from "../../model/meta/object.ts";
 import type { ResourceId } from "../../model/meta/resource.ts";
+import { SiblingSharing } from "../sibling-sharing.ts";
 import type { Entry, Snapshot } from "../store.ts";
 import { type EtcdConnection, RETRY_PAUSE_MS } from "./connection.ts";
 import { type KeyLayout, parseHead, parseObject, parseOrigin } from "./layout.ts";
@@ -82,11 +83,12 @@ export class Replica {
     this.#offset = initialRevision - origin.modRevision;
     this.#headRevision = head.modRevision;
     this.#seenUpTo = seenUpTo;
+    const siblings = new SiblingSharing();
     for (const { key, value, modRevision } of found.values()) {
       if (!layout.resourceOf(key)) continue;
+      const parsed = siblings.share(parseObject(value));
       // An object that is older than the origin key came from a snapshot, and keeps its resourceVersion.
-      const object =
-        modRevision < this.#originRevision ? parseObject(value) : this.#withRevision(parseObject(value), modRevision);
+      const object = modRevision < this.#originRevision ? parsed : this.#withRevision(parsed, modRevision);
       this.#objects.set(key, { object, modRevision });
     }
     this.lost = new Promise((resolve) => {

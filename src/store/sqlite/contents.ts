@@ -4,6 +4,7 @@ import { keyOf, revisionOf } from "../../model/meta/object.ts";
 import type { ResourceId } from "../../model/meta/resource.ts";
 import { parseResourceId } from "../../model/meta/resource.ts";
 import { parseServedJson } from "../../wire/json.ts";
+import { SiblingSharing } from "../sibling-sharing.ts";
 import type { Snapshot } from "../store.ts";
 import type { Database } from "./driver.ts";
 
@@ -24,6 +25,7 @@ interface LiveRow {
 export function readContents(database: Database): LogContents {
   const latest = new Map<ResourceId, Map<string, LiveRow>>();
   const obsolete: number[] = [];
+  const siblings = new SiblingSharing();
   let obsoleteBytes = 0;
   let revision = Number(database.prepare("SELECT revision FROM compaction").get()?.revision);
   if (!(revision > 0)) throw new Error("it has no revision");
@@ -31,7 +33,7 @@ export function readContents(database: Database): LogContents {
     const json = String(row.object);
     if (row.checksum != null && row.checksum !== crc32(json))
       throw new Error(`row ${row.revision} has a wrong checksum`);
-    const object = parseServedJson(json) as KubeObject;
+    const object = siblings.share(parseServedJson(json) as KubeObject);
     if (revisionOf(object) !== row.revision) throw new Error(`row ${row.revision} holds another revision`);
     const resource = parseResourceId(String(row.resource));
     const byKey = latest.get(resource) ?? new Map<string, LiveRow>();
