@@ -16,7 +16,7 @@ async function threeServers() {
   const follow = async (seed, write) => {
     const random = seededRandom(seed);
     const shared = { write, close() {} };
-    for (const name of ["barrier", "watch", "snapshot"]) shared[name] = store[name].bind(store);
+    for (const name of ["barrier", "follow", "snapshot"]) shared[name] = store[name].bind(store);
     const sharing = { quotaReservations: new QuotaReservations(clock, random), becomeMember: async () => undefined };
     const server = await createCluster({
       settings: settingsOf(),
