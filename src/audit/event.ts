@@ -68,7 +68,7 @@ function responseObjectOf({ target, error, responseObject: body }: RequestRecord
   if (error) return error.status;
   if ("path" in target || !isJsonObject(body) || !isJsonArray(body.items)) return body ?? undefined;
   if (!builtInResources.some(({ id }) => id === resourceIdOf(target))) return body;
-  return { ...body, items: body.items.filter(isJsonObject).map(({ kind: _, apiVersion: __, ...item }) => item) };
+  return { ...body, items: body.items.filter(isJsonObject).map((item) => without(item, "kind", "apiVersion")) };
 }
 
 function withoutManagedFields(body: Json | undefined): Json | undefined {

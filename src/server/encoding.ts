@@ -1,5 +1,5 @@
 // Turns a reply into bytes. A list or a table is encoded item by item, because it may be most of what the server holds.
-import { type JsonObject, stringifyJson } from "../model/values/json.ts";
+import { type JsonObject, stringifyJson, without } from "../model/values/json.ts";
 import { joinJson, joinJsonInChunks } from "../wire/json-bytes.ts";
 import type { HttpResponse } from "./http.ts";
 import { mediaTypes } from "./media.ts";
@@ -29,7 +29,7 @@ function listIn(body: JsonObject, { as }: Representation, isBuiltIn: boolean): L
   return { key, items, otherFields, omitsType: isBuiltIn && !as };
 }
 
-const withoutType = ({ kind: _, apiVersion: __, ...rest }: JsonObject): JsonObject => rest;
+const withoutType = (item: JsonObject): JsonObject => without(item, "kind", "apiVersion");
 
 function indented(value: JsonObject): string {
   const text = stringifyJson(value);

@@ -13,7 +13,7 @@ const BACKLOG_MAX = 20_000;
 const STALLED_BACKLOG_MAX = 1_000;
 const STALL_MS_MAX = 2_000;
 const STALL_CHECK_INTERVAL_MS = 500;
-const EVENTS_PER_CHUNK_MAX = 128;
+const EVENTS_PER_BATCH_MAX = 128;
 const BOOKMARK_INTERVAL_MS = 60_000;
 /** As upstream, a watch that asks for no timeout ends after 30 to 60 minutes, and its client is authorized afresh. */
 const DEFAULT_TIMEOUT_SECONDS_MIN = 1_800;
@@ -66,7 +66,7 @@ async function* batchesOf(watch: Watch, options: StreamOptions, ending: AbortCon
   let isOver = false;
   let isDropped = false;
   let wake: (() => void) | undefined;
-  /** The process's idle time when the last chunk was sent. It is set only while that chunk waits to be read. */
+  /** The process's idle time when the last batch was sent. It is set only while that batch waits to be read. */
   let idleAtSendMs: number | undefined;
   let stallCheck: NodeJS.Timeout | undefined;
   const drop = () => {
@@ -115,12 +115,12 @@ async function* batchesOf(watch: Watch, options: StreamOptions, ending: AbortCon
         wake = undefined;
         continue;
       }
-      await throttle.pass(() => Math.min(queue.length, EVENTS_PER_CHUNK_MAX));
+      await throttle.pass(() => Math.min(queue.length, EVENTS_PER_BATCH_MAX));
       if (performance.now() - checkedAtMs >= CREDENTIAL_CHECK_INTERVAL_MS) {
         if (!isStillAuthenticated()) return;
         checkedAtMs = performance.now();
       }
-      const batch = queue.splice(0, EVENTS_PER_CHUNK_MAX);
+      const batch = queue.splice(0, EVENTS_PER_BATCH_MAX);
       for (const { replacedBytes } of batch) queuedBytes -= replacedBytes;
       idleAtSendMs = idleMs();
       if (batch.length > 0) yield batch;
