@@ -189,6 +189,7 @@ export class Api {
       outbound,
       registry: this.registry,
       settings,
+      guards: [],
       onDone,
       admission: this.#admission,
       authorizer: this.#authorizer,

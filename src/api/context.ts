@@ -1,6 +1,7 @@
 import type { Clock } from "../model/interfaces/clock.ts";
 import type { NodeGateways } from "../model/interfaces/node-gateway.ts";
 import type { Random } from "../model/interfaces/random.ts";
+import type { Guard } from "../model/meta/guard.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import type { Authorizer } from "./auth/authorizer.ts";
 import type { Tokens } from "./auth/tokens.ts";
@@ -21,6 +22,8 @@ export interface Context {
   readonly nodes: NodeGateways;
   readonly outbound: Outbound;
   readonly registry: Registry;
+  /** What must still hold when the request's object is stored. Admission adds to it. */
+  readonly guards: Guard[];
   /** Sends the client a `Warning` header. */
   warn(message: string): void;
   /** Calls back when the request has been answered, whatever the answer. */

@@ -2,6 +2,7 @@
 
 import type { DeleteOptions } from "../model/generated/types.ts";
 import type { Clock } from "../model/interfaces/clock.ts";
+import type { Guard } from "../model/meta/guard.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import type { Resource, Verb } from "../model/meta/resource.ts";
 import type { CanonicalOptions, Defaults } from "../model/schema/canonical.ts";
@@ -108,8 +109,8 @@ export interface KindDefinition<T extends KubeObject> {
   /** Advice, by path, for unknown fields that are well-known mistakes. */
   readonly hints?: Readonly<Record<string, string>>;
 
-  /** Claims what must be unique in the cluster, before validation. `undo` runs if the write then fails. */
-  reserve?(next: T, previous: T | undefined, context: Context): Promise<{ object: T; undo(): Promise<void> }>;
+  /** Claims what must be unique in the cluster, before validation. */
+  reserve?(next: T, previous: T | undefined, context: Context): Promise<Reservation<T>>;
   /** Runs after a write is durable, and after a removal with no `next`. Never for a dry run. */
   afterWrite?(next: T | undefined, previous: T | undefined, context: Context): Promise<void>;
 
@@ -142,6 +143,14 @@ export interface KindDefinition<T extends KubeObject> {
   answer?(object: T, context: Context): Promise<Reply>;
   /** For a kind that is never stored: what get and list see. */
   computeAll?(context: Context): readonly T[];
+}
+
+export interface Reservation<T> {
+  /** The object with what was claimed for it. */
+  readonly object: T;
+  readonly guards: readonly Guard[];
+  /** Runs if the write then fails. */
+  undo(): Promise<void>;
 }
 
 export interface Kind<T extends KubeObject = KubeObject> extends KindDefinition<T> {

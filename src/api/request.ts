@@ -2,6 +2,7 @@ import type { DeleteOptions } from "../model/generated/types.ts";
 import type { Patch, WatchOptions, WriteOptions } from "../model/interfaces/client.ts";
 import type { StreamTarget } from "../model/interfaces/node-gateway.ts";
 import type { User } from "../model/kinds/accounts.ts";
+import type { Guard } from "../model/meta/guard.ts";
 import type { Verb } from "../model/meta/resource.ts";
 import type { Cause } from "../model/telemetry/cause.ts";
 import type { RequestRecord } from "../model/telemetry/request-record.ts";
@@ -12,6 +13,8 @@ export interface ApiRequest extends WriteOptions, Partial<WatchOptions> {
   readonly user: User;
   /** Why the request is made. Only a component in this process can say. */
   readonly cause?: Cause | undefined;
+  /** Guards every write that the request makes. Only a component in this process can have one. */
+  readonly fence?: Guard | undefined;
   readonly verb: Verb;
   readonly group: string;
   readonly version: string;

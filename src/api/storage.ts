@@ -1,3 +1,4 @@
+import type { Guard } from "../model/meta/guard.ts";
 import type { KubeObject, ObjectName } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
 import type { Author } from "../model/telemetry/records.ts";
@@ -19,6 +20,12 @@ export interface Storage {
     next: T,
     previous: T | undefined,
     author: Author,
+    guards?: readonly Guard[],
   ): Promise<T | undefined>;
-  remove<T extends KubeObject>(resource: Resource<T>, previous: T, author: Author): Promise<T | undefined>;
+  remove<T extends KubeObject>(
+    resource: Resource<T>,
+    previous: T,
+    author: Author,
+    guards?: readonly Guard[],
+  ): Promise<T | undefined>;
 }

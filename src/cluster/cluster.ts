@@ -13,6 +13,7 @@ import type { Clock } from "../model/interfaces/clock.ts";
 import type { NodeGateways } from "../model/interfaces/node-gateway.ts";
 import type { Random } from "../model/interfaces/random.ts";
 import { runtimeOf } from "../model/kinds/joining.ts";
+import type { Guard } from "../model/meta/guard.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import type { Behaviors } from "../model/simulation/behaviors.ts";
 import type { SimulationControls } from "../model/simulation/controls.ts";
@@ -120,8 +121,8 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   });
 
   const pacer = new Pacer(clock);
-  const clientFor = (username: string, fieldManager: string) =>
-    directClient(api, privilegedUser(username), fieldManager, pacer);
+  const clientFor = (username: string, fieldManager: string, fence?: Guard) =>
+    directClient(api, privilegedUser(username), fieldManager, { pacer, fence });
   const instruments = clusterInstruments(storage, store);
   const componentOptions: ComponentOptions = {
     ...common,
@@ -149,7 +150,10 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
 
   /** Each term gets components of its own, as a new process would. The server's informers outlive the term. */
   function leadFor(term: Term): Promise<void> {
-    const fenced = createComponents({ ...componentOptions, clientFor: (...who) => term.fence(clientFor(...who)) });
+    const fenced = createComponents({
+      ...componentOptions,
+      clientFor: (...who) => term.fence(clientFor(...who, term.guard)),
+    });
     term.signal.addEventListener("abort", fenced.stop);
     return lead(fenced);
   }

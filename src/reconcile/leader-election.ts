@@ -4,6 +4,7 @@ import type { Client } from "../model/interfaces/client.ts";
 import { type Cancel, sleep } from "../model/interfaces/clock.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
 import { hasReason, ignoring, StatusError } from "../model/meta/errors.ts";
+import type { Guard } from "../model/meta/guard.ts";
 import type { ObjectName } from "../model/meta/object.ts";
 import { formatMicroTime } from "../model/values/time.ts";
 
@@ -11,6 +12,8 @@ const LEASE_SECONDS = 15;
 /** A leader that has not renewed for this long stops, five seconds before another may begin. */
 const RENEW_DEADLINE_MS = 10_000;
 const RETRY_MS = 2_000;
+
+const termOver = () => new StatusError(503, "ServiceUnavailable", "this server no longer leads");
 
 /** One unbroken period in which a process is the leader. */
 export interface Term {
@@ -20,6 +23,8 @@ export interface Term {
    * Wraps a client so that it fails once the term is over, even in a process that was suspended when the term ended.
    */
   fence(client: Client): Client;
+  /** Fails a write that was sent during the term, but reaches the store after it. */
+  readonly guard: Guard<Lease>;
 }
 
 export interface LeaderElectionOptions {
@@ -126,7 +131,8 @@ export class LeaderElection {
     if (this.#term) return;
     const term = new AbortController();
     this.#term = term;
-    this.#leading = lead({ signal: term.signal, fence: (client) => this.#fence(client, term) }).catch((error) => {
+    const fence = (client: Client) => this.#fence(client, term);
+    this.#leading = lead({ signal: term.signal, fence, guard: this.#guardOf(term) }).catch((error) => {
       if (term.signal.aborted) return;
       reportError("beginning to lead", error);
       this.#endTerm();
@@ -139,10 +145,22 @@ export class LeaderElection {
       (...parameters: unknown[]) => {
         if (this.#options.environment.clock.now() >= this.#leadsUntilMs) this.#endTerm();
         if (!term.signal.aborted) return method(...parameters);
-        return Promise.reject(new StatusError(503, "ServiceUnavailable", "this server no longer leads"));
+        return Promise.reject(termOver());
       },
     ]);
     return { ...Object.fromEntries(guarded), because: (cause) => this.#fence(client.because(cause), term) };
+  }
+
+  #guardOf(term: AbortController): Guard<Lease> {
+    const { lease: name, identity } = this.#options;
+    return {
+      resource: leases,
+      name,
+      check: (lease) => {
+        if (this.#term === term && lease?.spec.holderIdentity !== identity) this.#endTerm();
+        if (term.signal.aborted) throw termOver();
+      },
+    };
   }
 
   #endTerm(): void {

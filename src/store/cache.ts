@@ -1,11 +1,12 @@
 import type { Cancel } from "../model/interfaces/clock.ts";
+import type { Guard } from "../model/meta/guard.ts";
 import { type KubeObject, keyOf, type ObjectName, revisionOf } from "../model/meta/object.ts";
 import type { Resource, ResourceId } from "../model/meta/resource.ts";
 import type { Author } from "../model/telemetry/records.ts";
 import { compareText } from "../model/values/json.ts";
 import { ChangeHistory, type StoredChange } from "./history.ts";
 import { replacedBytesOf } from "./replaced-bytes.ts";
-import type { Entry, Store } from "./store.ts";
+import type { Entry, Precondition, Store } from "./store.ts";
 
 export type WriteListener = (entry: Entry, previous: KubeObject | undefined, author: Author) => void;
 
@@ -116,8 +117,9 @@ export class Cache {
     next: T,
     previous: T | undefined,
     author: Author,
+    guards: readonly Guard[] = [],
   ): Promise<T | undefined> {
-    return this.#write({ resource: id, object: next, deleted: false }, previous, author);
+    return this.#write({ resource: id, object: next, deleted: false }, previous, author, guards);
   }
 
   /** `last` is what watchers are shown, if that differs from what was stored. */
@@ -125,17 +127,44 @@ export class Cache {
     { id }: Resource<T>,
     previous: T,
     author: Author,
+    guards: readonly Guard[] = [],
     last = previous,
   ): Promise<T | undefined> {
-    return this.#write({ resource: id, object: last, deleted: true }, previous, author);
+    return this.#write({ resource: id, object: last, deleted: true }, previous, author, guards);
   }
 
-  async #write<T extends KubeObject>(entry: Entry, previous: T | undefined, author: Author): Promise<T | undefined> {
-    const stored = await this.#store.write(entry, previous ? revisionOf(previous) : 0);
-    if (!stored) await this.catchUp();
-    else if (revisionOf(stored) > this.#revision) await this.#reach(revisionOf(stored));
-    if (stored) this.#onWrite?.({ resource: entry.resource, object: stored, deleted: entry.deleted }, previous, author);
-    return stored as T | undefined;
+  async #write<T extends KubeObject>(
+    entry: Entry,
+    previous: T | undefined,
+    author: Author,
+    guards: readonly Guard[],
+  ): Promise<T | undefined> {
+    const preconditions = (author.fence ? [author.fence, ...guards] : guards).map((guard) => this.#check(guard));
+    const stored = await this.#store.write(entry, previous ? revisionOf(previous) : 0, preconditions);
+    if (!stored) {
+      await this.catchUp();
+      // A guard's object may have changed in a way that the guard allows, as when a leader renews its Lease.
+      const isOutdated = preconditions.some(
+        ({ resource, name, revision }) => this.#revisionAt(resource, name) !== revision,
+      );
+      return isOutdated ? this.#write(entry, previous, author, guards) : undefined;
+    }
+    if (revisionOf(stored) > this.#revision) await this.#reach(revisionOf(stored));
+    this.#onWrite?.({ resource: entry.resource, object: stored, deleted: entry.deleted }, previous, author);
+    return stored as T;
+  }
+
+  /** Checks a guard, and returns the precondition under which its answer still holds. */
+  #check(guard: Guard): Precondition {
+    const { resource, name } = guard;
+    const current = this.get(resource, name);
+    guard.check(current);
+    return { resource: resource.id, name, revision: current ? revisionOf(current) : 0 };
+  }
+
+  #revisionAt(resource: ResourceId, { namespace = "", name }: ObjectName): number {
+    const current = this.#collections.get(resource)?.namespaces.get(namespace)?.get(name);
+    return current ? revisionOf(current) : 0;
   }
 
   #reach(revision: number): Promise<void> {

@@ -1,7 +1,7 @@
 import { StatusError } from "../model/meta/errors.ts";
 import { type KubeObject, keyOf, revisionOf, withMetadata } from "../model/meta/object.ts";
 import type { ResourceId } from "../model/meta/resource.ts";
-import type { Entry, Snapshot, Store } from "./store.ts";
+import type { Entry, Precondition, Snapshot, Store } from "./store.ts";
 
 /** An earlier write that a later one makes obsolete. */
 export interface ReplacedWrite {
@@ -75,16 +75,16 @@ export class LocalStore implements Store {
     return this.#assignedRevision === 1;
   }
 
-  async write(entry: Entry, expectedRevision: number): Promise<KubeObject | undefined> {
+  async write(
+    entry: Entry,
+    expectedRevision: number,
+    preconditions: readonly Precondition[] = [],
+  ): Promise<KubeObject | undefined> {
     if (this.#isClosed) throw new StatusError(503, "ServiceUnavailable", "the server is shutting down");
-    const collection = this.#collection(entry.resource);
     const key = keyOf(entry.object.metadata);
-    const staged = collection.staged.get(key);
-    const current = staged ? (staged.entry.deleted ? undefined : staged.entry.object) : collection.committed.get(key);
-    if ((current ? revisionOf(current) : 0) !== expectedRevision) {
-      // The caller will read and try again, so the write that won must be readable first.
-      await staged?.group.committed.catch(() => {});
-      return undefined;
+    if (this.#revisionAt(entry.resource, key) !== expectedRevision) return this.#refuse(entry.resource, key);
+    for (const { resource, name, revision } of preconditions) {
+      if (this.#revisionAt(resource, keyOf(name)) !== revision) return this.#refuse(resource, keyOf(name));
     }
     const object = withMetadata(entry.object, { resourceVersion: String(++this.#assignedRevision) });
     const stamped = { resource: entry.resource, object, deleted: entry.deleted };
@@ -124,6 +124,20 @@ export class LocalStore implements Store {
     this.#isClosed = true;
     await (this.#gathering ?? this.#committing)?.committed.catch(() => {});
     await this.#journal?.close();
+  }
+
+  /** A key's revision once every staged write has been committed. It is 0 for an absent key. */
+  #revisionAt(resource: ResourceId, key: string): number {
+    const { staged, committed } = this.#collection(resource);
+    const entry = staged.get(key)?.entry;
+    const current = entry ? entry.object : committed.get(key);
+    return current && !entry?.deleted ? revisionOf(current) : 0;
+  }
+
+  /** The caller will read and try again, so the write that won must be readable first. */
+  async #refuse(resource: ResourceId, key: string): Promise<undefined> {
+    const winner = this.#collection(resource).staged.get(key);
+    await winner?.group.committed.catch(() => {});
   }
 
   #committed(): Snapshot {

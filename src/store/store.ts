@@ -1,4 +1,4 @@
-import type { KubeObject } from "../model/meta/object.ts";
+import type { KubeObject, ObjectName } from "../model/meta/object.ts";
 import type { ResourceId } from "../model/meta/resource.ts";
 
 /** One write. Its revision is the object's resourceVersion, for a deletion too. */
@@ -6,6 +6,13 @@ export interface Entry {
   readonly resource: ResourceId;
   readonly object: KubeObject;
   readonly deleted: boolean;
+}
+
+/** An object that must still be at a revision, or absent if that is 0. */
+export interface Precondition {
+  readonly resource: ResourceId;
+  readonly name: ObjectName;
+  readonly revision: number;
 }
 
 export interface Snapshot {
@@ -20,11 +27,15 @@ export interface Store {
   /** Tells of each group commit as it opens. The promise resolves when the commit has succeeded or failed. */
   onCommit?(listener: (done: Promise<void>) => void): void;
   /**
-   * Writes if the object's key is at `expectedRevision` (0 for absent), counting writes that are still being
-   * committed. Gives the object with its new resourceVersion once it is durable, or undefined if the key was not at
-   * that revision. A rejection means that the write may not have happened.
+   * Writes if the object's key is at `expectedRevision` (0 for absent) and every precondition holds, counting writes that
+   * are still being committed. Gives the object with its new resourceVersion once it is durable, or undefined if some key
+   * was at another revision. A rejection means that the write may not have happened.
    */
-  write(entry: Entry, expectedRevision: number): Promise<KubeObject | undefined>;
+  write(
+    entry: Entry,
+    expectedRevision: number,
+    preconditions?: readonly Precondition[],
+  ): Promise<KubeObject | undefined>;
   /** A revision at or after every write that has been acknowledged to anyone. */
   barrier(): number | Promise<number>;
   /** Returns what this server knows the store to hold, and then tells of each later durable write, in order. */

@@ -1,5 +1,6 @@
 // Usage: npm run simulate -- COUNT [FIRST_SEED]
 import { messageOf } from "../../src/model/meta/errors.ts";
+import { simulateRaces } from "./races/races.ts";
 import { simulate } from "./simulation.ts";
 
 const [count = 1_000, firstSeed = 1, ...extra] = process.argv.slice(2).map(Number);
@@ -10,7 +11,8 @@ if (!Number.isSafeInteger(count) || count < 1 || !Number.isSafeInteger(firstSeed
 
 try {
   for (let done = 1; done <= count; done++) {
-    const trace = await simulate(firstSeed + done - 1);
+    const seed = firstSeed + done - 1;
+    const trace = [...(await simulate(seed)), ...(await simulateRaces(seed))];
     if (count === 1) console.log(trace.join("\n"));
     if (done % 500 === 0 || done === count) console.log(`${done} of ${count} seeds passed`);
   }

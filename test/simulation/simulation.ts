@@ -15,16 +15,14 @@ import { seededRandom } from "../../src/model/interfaces/random.ts";
 import { messageOf } from "../../src/model/meta/errors.ts";
 import type { KubeObject } from "../../src/model/meta/object.ts";
 import { settingsOf } from "../../src/model/settings/settings.ts";
-import { createIdentity } from "../../src/pki/identity.ts";
-import { LocalStore } from "../../src/store/local-store.ts";
 import { VirtualClock } from "../../src/time/virtual-clock.ts";
 import { checkConverged } from "./convergence.ts";
 import { Edits, isUnrestricted } from "./edits.ts";
 import { unreliable } from "./faults.ts";
 import { checkDecision, jobCountChecker } from "./invariants.ts";
 import { createRefusedWorkloads, startRefusals } from "./refusals.ts";
+import { failureOf, identity, newStore, START_MS, traceOn } from "./run.ts";
 
-const START_MS = Date.parse("2030-01-01T00:00:00Z");
 const EDITS_PER_RUN = 14;
 const PAUSES_MS = [0, 0, 0, 300, 300, 1_000, 1_000, 2_000, 5_000, 15_000, 60_000];
 const SETTLE_STEP_MS = 30_000;
@@ -32,31 +30,12 @@ const SETTLE_STEPS_MAX = 60;
 
 /** These controllers run apart from the cluster, behind the faulty client, with informers of their own. */
 const underTest = ["deployment", "replicaset", "daemonset", "statefulset", "job"];
-const identity = createIdentity();
-
-/** Every run starts from a copy of one new cluster, which is quicker than making the default objects again. */
-async function newClusterSnapshot() {
-  const clock = new VirtualClock(START_MS);
-  const cluster = await createCluster({
-    settings: settingsOf(),
-    clock,
-    random: seededRandom(0.5),
-    identity,
-    reportError: console.error,
-  });
-  await clock.settle();
-  const snapshot = await cluster.store.snapshot();
-  await cluster.stop();
-  return snapshot;
-}
-const initialSnapshot = await newClusterSnapshot();
 
 /** Resolves with the trace of the run. It rejects with an error that has the seed and the trace so far. */
 export async function simulate(seed: number): Promise<string[]> {
   const clock = new VirtualClock(START_MS);
   const random = seededRandom(seed);
-  const trace: string[] = [];
-  const log = (line: string) => void trace.push(`${((clock.now() - START_MS) / 1000).toFixed(1).padStart(7)}s ${line}`);
+  const { trace, log } = traceOn(clock);
   const violations: Error[] = [];
   const reportError = (context: string, error: unknown) => {
     if (!messageOf(error).includes("injected"))
@@ -68,10 +47,8 @@ export async function simulate(seed: number): Promise<string[]> {
   };
 
   const controllers = underTest.map((name) => `-${name}`);
-  const store = new LocalStore();
-  await store.load(initialSnapshot);
   const cluster = await createCluster({
-    store,
+    store: await newStore({ nodes: 3 }),
     clock,
     random,
     identity,
@@ -149,8 +126,7 @@ export async function simulate(seed: number): Promise<string[]> {
     log(`converged at revision ${await cluster.store.barrier()}`);
     return trace;
   } catch (cause) {
-    const replay = `Replay it with: npm run simulate -- 1 ${seed}`;
-    throw new Error([`seed ${seed}: ${messageOf(cause)}`, ...trace, replay].join("\n"), { cause });
+    throw failureOf(seed, cause, trace);
   } finally {
     controllersRun.abort();
     await cluster.stop();

@@ -14,8 +14,8 @@ if (!LocalStore.prototype[isPatched]) {
   const { write, load } = LocalStore.prototype;
   Object.assign(LocalStore.prototype, {
     [isPatched]: true,
-    async write(entry, expectedRevision) {
-      return deepFreeze(await write.call(this, entry, expectedRevision));
+    async write(entry, ...rest) {
+      return deepFreeze(await write.call(this, entry, ...rest));
     },
     load(snapshot) {
       for (const objects of snapshot.objects.values()) objects.forEach(deepFreeze);

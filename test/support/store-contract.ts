@@ -30,6 +30,21 @@ export function storeContract(open) {
     expect(outcomes.filter((outcome) => outcome !== "won")).toEqual([[winner], [winner]]);
   });
 
+  test("a write is refused unless its preconditions hold, even against a write in flight", async () => {
+    const store = await open();
+    const at = (name, revision) => [{ resource: "things", name: { name }, revision }];
+    const first = await store.write(entry("a", 1), 0);
+    expect(await store.write(entry("b", 2), 0, at("a", 0))).toBeUndefined();
+    expect(await store.write(entry("b", 3), 0, [...at("a", revisionOf(first)), ...at("absent", 0)])).toBeDefined();
+
+    const [second, guarded] = await Promise.all([
+      store.write(entry("a", 4), revisionOf(first)),
+      store.write(entry("c", 5), 0, at("a", revisionOf(first))),
+    ]);
+    expect(guarded ? revisionOf(guarded) : 0).toBeLessThan(revisionOf(second));
+    expect(await store.write(entry("d", 6), 0, at("a", revisionOf(first)))).toBeUndefined();
+  });
+
   test("a follower gets what the store holds, and then each write in order", async () => {
     const store = await open();
     const first = await store.write(entry("a", 1), 0);

@@ -30,9 +30,9 @@ async function threeServers() {
     onTestFinished(server.stop);
     return server.client;
   };
-  const slow = await follow(2, async (entry, revision) => {
+  const slow = await follow(2, async (entry, ...rest) => {
     if (entry.resource === secrets.id) await new Promise((resolve, reject) => held.push({ resolve, reject }));
-    return store.write(entry, revision);
+    return store.write(entry, ...rest);
   });
   const quick = await follow(3, store.write.bind(store));
   await leader.apply({ apiVersion: "v1", kind: "ResourceQuota", ...named("one"), spec: { hard: { secrets: "1" } } });
@@ -65,4 +65,13 @@ test("quota that another server has charged passes to its object", async () => {
   await expect(quick.create(secrets, named("quick"))).rejects.toThrow("used: secrets=1, limited: secrets=1");
   await leader.delete(secrets, "slow");
   expect(await quick.create(secrets, named("quick"))).toMatchObject(named("quick"));
+});
+
+test("a write that wakes after its reservation has expired does not pass the quota", async () => {
+  const { leader, quick, pending, write } = await threeServers();
+  await leader.advance("62s");
+  await quick.create(secrets, named("quick"));
+  write.resolve();
+  expect(await pending).toMatchObject({ code: 409, message: expect.stringContaining("has expired") });
+  expect(await leader.list(secrets)).toMatchObject([named("quick")]);
 });

@@ -5,6 +5,8 @@ import type { ResourceQuota } from "../../model/generated/types.ts";
 import type { Clock } from "../../model/interfaces/clock.ts";
 import { type Random, randomUid } from "../../model/interfaces/random.ts";
 import { addResources } from "../../model/kinds/pod-resources.ts";
+import { StatusError } from "../../model/meta/errors.ts";
+import type { Guard } from "../../model/meta/guard.ts";
 import { type KubeObject, type ResourceList, revisionOf } from "../../model/meta/object.ts";
 import type { ResourceId } from "../../model/meta/resource.ts";
 import { defineResource, type Resource } from "../../model/meta/resource.ts";
@@ -29,7 +31,14 @@ type Reservation = KubeObject & {
   }[];
 };
 
-/** A reservation that is this old was left by a server that crashed. */
+export interface HeldReservation {
+  /** Fails a write whose reservation was taken for abandoned, since its share of the quota may have gone to another. */
+  readonly guard: Guard;
+  /** Never fails, since a reservation that is left expires. */
+  release(): Promise<unknown>;
+}
+
+/** A reservation that is this old was left by a server that crashed or is paused. */
 const ABANDONED_AFTER_MS = 60_000;
 
 const apiServer = { user: { username: "system:apiserver" } };
@@ -63,14 +72,19 @@ export class QuotaReservations {
       return object ? revisionOf(object) : 0;
     };
     return [...storage.list(reservations, namespace)]
-      .filter((each) => !each.metadata.name.startsWith(this.#serverId) && !this.#isAbandoned(each))
+      .filter((each) => !each.metadata.name.startsWith(this.#serverId))
       .flatMap(({ charges }) => charges)
       .filter((charge) => charge.quota === quota && revisionAt(charge.resource, charge.name) === charge.revision)
       .reduce<ResourceList>((sum, { growth }) => addResources(sum, growth), {});
   }
 
-  /** Stores a reservation, and returns a function that ends it. That never fails, since one that is left expires. */
-  async reserve(storage: Storage, namespace: string, made: readonly Charge[]): Promise<() => Promise<unknown>> {
+  /** Removes abandoned reservations, in every namespace. One counts until it is gone, because its guard passes until then. */
+  async removeAbandoned(storage: Storage): Promise<void> {
+    const abandoned = [...storage.list(reservations)].filter((each) => this.#isAbandoned(each));
+    await Promise.all(abandoned.map((each) => storage.remove(reservations, each, apiServer)));
+  }
+
+  async reserve(storage: Storage, namespace: string, made: readonly Charge[]): Promise<HeldReservation> {
     const { apiVersion, kind } = reservations;
     const name = `${this.#serverId}-${this.#count++}`;
     const creationTimestamp = formatTime(this.#clock.now());
@@ -83,9 +97,17 @@ export class QuotaReservations {
       revision: previous ? revisionOf(previous) : 0,
     }));
     const stored = await storage.put(reservations, { apiVersion, kind, metadata, charges }, undefined, apiServer);
-    return () => {
-      const spent = [...storage.list(reservations)].filter((each) => each === stored || this.#isAbandoned(each));
-      return Promise.allSettled(spent.map((each) => storage.remove(reservations, each, apiServer)));
+    const check = (current?: KubeObject) => {
+      if (!current)
+        throw new StatusError(
+          409,
+          "Conflict",
+          "the quota that was reserved for this request has expired; please try again",
+        );
+    };
+    return {
+      guard: { resource: reservations, name: { namespace, name }, check },
+      release: async () => stored && storage.remove(reservations, stored, apiServer).catch(() => {}),
     };
   }
 

@@ -2,6 +2,7 @@ import { pods, resourceQuotas } from "../../model/generated/resources.ts";
 import type { Pod, ResourceQuota } from "../../model/generated/types.ts";
 import { addResources, maxResources } from "../../model/kinds/pod-resources.ts";
 import { onlyResources, quotaCovers, resourceIdOfQuotaName, totalUsage, usageOf } from "../../model/kinds/quota.ts";
+import type { Guard } from "../../model/meta/guard.ts";
 import type { ResourceList } from "../../model/meta/object.ts";
 import type { ResourceId } from "../../model/meta/resource.ts";
 import { compareText, own } from "../../model/values/json.ts";
@@ -17,6 +18,7 @@ const apiServer = { user: { username: "system:apiserver" }, subresource: "status
 interface QuotaRequest {
   readonly admission: Admission;
   readonly isDryRun: boolean;
+  readonly guards: Guard[];
   /** Resolves when the request has been answered. */
   readonly done: Promise<void>;
   resolve(): void;
@@ -129,6 +131,7 @@ class QuotaEvaluator {
 
   /** Charges a batch. Returns false if a quota changed meanwhile, so that the batch must be tried again. */
   async #charge(batch: readonly QuotaRequest[]): Promise<boolean> {
+    if (this.#reservations) await this.#reservations.removeAbandoned(this.#storage);
     const quotas = [...this.#storage.list(resourceQuotas, this.#namespace)].sort((a, b) =>
       compareText(a.metadata.name, b.metadata.name),
     );
@@ -163,16 +166,17 @@ class QuotaEvaluator {
       }
     }
     const reserving = made.length > 0 ? this.#reservations?.reserve(this.#storage, this.#namespace, made) : undefined;
-    const release = reserving && (await reserving);
+    const reservation = reserving && (await reserving);
     for (const { quota, used } of accounts.filter(({ isCharged }) => isCharged)) {
       const sorted = onlyResources(used, Object.keys(used).sort());
       const charged = { ...quota, status: { ...quota.status, used: sorted } };
       if (await this.#storage.put(resourceQuotas, charged, quota, apiServer)) continue;
-      if (release) await release();
+      if (reservation) await reservation.release();
       return false;
     }
-    if (release) void Promise.all(batch.map(({ done }) => done)).then(release);
+    if (reservation) void Promise.all(batch.map(({ done }) => done)).then(reservation.release);
     for (const claim of batch) {
+      if (reservation) claim.guards.push(reservation.guard);
       if (refusals.has(claim)) claim.reject(refusals.get(claim));
       else claim.resolve();
       if (!refusals.has(claim) && !claim.isDryRun) this.inFlight.add(claim);
@@ -184,13 +188,17 @@ class QuotaEvaluator {
 export function resourceQuota(reservations: QuotaReservations | undefined): AdmissionPlugin {
   const evaluators = new Map<string, QuotaEvaluator>();
 
-  function claim(admission: Admission, namespace: string, { storage, request, onDone }: Context): Promise<void> {
+  function claim(
+    admission: Admission,
+    namespace: string,
+    { storage, request, guards, onDone }: Context,
+  ): Promise<void> {
     for (const [name, evaluator] of evaluators) if (evaluator.isIdle) evaluators.delete(name);
     const evaluator = evaluators.get(namespace) ?? new QuotaEvaluator(storage, namespace, reservations);
     evaluators.set(namespace, evaluator);
     return new Promise((resolve, reject) => {
       const done = new Promise<void>(onDone);
-      const made = { admission, isDryRun: request.dryRun ?? false, done, resolve, reject };
+      const made = { admission, isDryRun: request.dryRun ?? false, guards, done, resolve, reject };
       onDone(() => evaluator.inFlight.delete(made));
       void evaluator.submit(made);
     });

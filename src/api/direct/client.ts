@@ -2,22 +2,30 @@ import type { Client, WatchEvent } from "../../model/interfaces/client.ts";
 import type { User } from "../../model/kinds/accounts.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import type { Resource, Verb } from "../../model/meta/resource.ts";
-import type { Cause } from "../../model/telemetry/cause.ts";
 import type { Json } from "../../model/values/json.ts";
 import type { Api } from "../api.ts";
 import { servedGroups } from "../discovery.ts";
 import type { ApiRequest } from "../request.ts";
 import type { Pacer } from "./pacer.ts";
 
+export interface DirectOptions extends Pick<ApiRequest, "cause" | "fence"> {
+  readonly pacer?: Pacer;
+}
+
 /** A `Client` that calls the pipeline itself. Objects pass by reference, with nothing copied or serialised. */
-export function directClient(api: Api, user: User, fieldManager: string, pacer?: Pacer, cause?: Cause): Client {
+export function directClient(
+  api: Api,
+  user: User,
+  fieldManager: string,
+  { pacer, cause, fence }: DirectOptions = {},
+): Client {
   type Details = Partial<ApiRequest> | undefined;
   type Name = { readonly name?: string; readonly namespace?: string };
 
   function requestOf(verb: Verb, resource: Resource, { name, namespace }: Name, options: Details): ApiRequest {
     const { group, version, plural, namespaced } = resource;
     const target = { verb, group, version, plural, name, namespace: namespaced ? namespace : undefined };
-    return Object.assign({ user, fieldManager, cause }, options, target);
+    return Object.assign({ user, fieldManager, cause, fence }, options, target);
   }
 
   async function send<T>(verb: Verb, resource: Resource, name: Name, options?: Details): Promise<T> {
@@ -27,7 +35,7 @@ export function directClient(api: Api, user: User, fieldManager: string, pacer?:
   }
 
   return {
-    because: (cause) => directClient(api, user, fieldManager, pacer, cause),
+    because: (cause) => directClient(api, user, fieldManager, { pacer, cause, fence }),
     discover: async () =>
       servedGroups(api.registry).flatMap(({ versions }) =>
         versions.flatMap(({ kinds }) => kinds.map((kind) => kind.resource)),

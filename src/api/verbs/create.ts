@@ -1,5 +1,6 @@
 import { randomSuffix, randomUid } from "../../model/interfaces/random.ts";
 import { alreadyExists, StatusError } from "../../model/meta/errors.ts";
+import type { Guard } from "../../model/meta/guard.ts";
 import { isDeleting, type KubeObject, withMetadata } from "../../model/meta/object.ts";
 import { canonicalize } from "../../model/schema/canonical.ts";
 import type { Json } from "../../model/values/json.ts";
@@ -10,8 +11,7 @@ import { admissionOf, type Call, storedResourceOf } from "./call.ts";
 import { admit, validate } from "./checks.ts";
 import { decode, normalize } from "./decode.ts";
 import { withOwnership } from "./ownership.ts";
-import type { ParentCheck } from "./parents.ts";
-import { parentCheckFor, putUnderParents } from "./parents.ts";
+import { parentGuardsFor } from "./parents.ts";
 
 const NAME_ATTEMPTS_MAX = 8;
 /** The longest prefix of a generated name: a DNS label, less the five random characters. */
@@ -39,11 +39,11 @@ async function mutate(call: Call, object: KubeObject): Promise<KubeObject> {
 /** Stores a new object, whether it came by POST, PUT or apply. */
 export async function insert(call: Call, proposed: KubeObject): Promise<KubeObject> {
   const { kind, storage } = call;
-  const checkParents = parentCheckFor(call, proposed);
+  const parents = parentGuardsFor(call, proposed);
   const admitted = await mutate(call, proposed);
   for (let attempt = 1; ; attempt++) {
     const object = prepare(call, admitted);
-    const created = await tryInsert(call, object, checkParents);
+    const created = await tryInsert(call, object, parents);
     if (created) return created;
     if (admitted.metadata.name || attempt === NAME_ATTEMPTS_MAX) {
       const existing = storage.get(storedResourceOf(kind), object.metadata);
@@ -79,7 +79,7 @@ function prepare(call: Call, admitted: KubeObject): KubeObject {
 }
 
 /** Validates, admits and stores a new object. Returns undefined if the name is taken. */
-async function tryInsert(call: Call, prepared: KubeObject, checkParents: ParentCheck): Promise<KubeObject | undefined> {
+async function tryInsert(call: Call, prepared: KubeObject, parents: readonly Guard[]): Promise<KubeObject | undefined> {
   const { kind, storage, request } = call;
   const reservation = kind.reserve && (await kind.reserve(prepared, undefined, call));
   let stored: KubeObject | undefined;
@@ -92,7 +92,9 @@ async function tryInsert(call: Call, prepared: KubeObject, checkParents: ParentC
     if (Number(object.metadata.resourceVersion)) {
       throw new StatusError(500, "", "resourceVersion should not be set on objects to be created");
     }
-    stored = await putUnderParents(call, kind.storedAs ? await kind.storedAs.toStored(object) : object, checkParents);
+    const guards = [...parents, ...call.guards, ...(reservation?.guards ?? [])];
+    const next = kind.storedAs ? await kind.storedAs.toStored(object) : object;
+    stored = await storage.put(resource, next, undefined, request, guards);
   } finally {
     if (reservation && !stored) await reservation.undo();
   }

@@ -56,7 +56,7 @@ export async function remove(call: Call): Promise<Reply> {
         );
     }
     const last = kind.gracePeriodSeconds ? marked : live;
-    const removed = await storage.remove(resource, stored, request, last === live ? stored : await toStored(last));
+    const removed = await storage.remove(resource, stored, request, [], last === live ? stored : await toStored(last));
     if (!removed && !isDeleting(live) && kind.gracePeriodSeconds && !storage.get(resource, target)) {
       // The pod's node saw the deletion timestamp, and removed the pod first.
       return deletedReply(kind, last);

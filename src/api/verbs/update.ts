@@ -1,4 +1,5 @@
 import { conflict, ignoring, notFound, StatusError } from "../../model/meta/errors.ts";
+import type { Guard } from "../../model/meta/guard.ts";
 import { isDeleting, type KubeObject, revisionOf, withMetadata } from "../../model/meta/object.ts";
 import { deepEqual, type Json } from "../../model/values/json.ts";
 import { differOnlyInTimes } from "../../patch/ownership/index.ts";
@@ -93,7 +94,13 @@ async function tryModify(call: Call, intent: UpdateProposal, live: KubeObject, s
     // Writing an object back as it is moves it to the present storage version.
     const isCurrent = !kind.storedAs || stored.apiVersion === kind.storedAs.resource.apiVersion;
     if (isUnchanged && isCurrent && !isReleased(kind, next)) return live;
-    result = await commit(call, next, live, stored);
+    result = await commit(
+      call,
+      next,
+      live,
+      stored,
+      reservation ? [...call.guards, ...reservation.guards] : call.guards,
+    );
     return result;
   } finally {
     if (reservation && !result) await reservation.undo();
@@ -165,7 +172,7 @@ export function isReleased(kind: Kind, object: KubeObject): boolean {
   return isDeleting(object) && !finalizers && !deletionGracePeriodSeconds && !kind.holdsDeletion?.(object);
 }
 
-async function commit(call: Call, next: KubeObject, live: KubeObject, stored: KubeObject) {
+async function commit(call: Call, next: KubeObject, live: KubeObject, stored: KubeObject, guards: readonly Guard[]) {
   const { kind, storage, request } = call;
   const resource = storedResourceOf(kind);
   if (isReleased(kind, next)) {
@@ -178,6 +185,7 @@ async function commit(call: Call, next: KubeObject, live: KubeObject, stored: Ku
     kind.storedAs ? await kind.storedAs.toStored(next, stored) : next,
     stored,
     request,
+    guards,
   );
   if (!written) return undefined;
   const result = kind.storedAs ? await kind.storedAs.fromStored(written) : written;

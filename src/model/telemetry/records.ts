@@ -1,4 +1,5 @@
 import type { Cancel } from "../interfaces/clock.ts";
+import type { Guard } from "../meta/guard.ts";
 import type { KubeObject } from "../meta/object.ts";
 import type { ResourceId } from "../meta/resource.ts";
 import type { RequestRecord } from "./request-record.ts";
@@ -20,6 +21,8 @@ export interface Author {
   readonly subresource?: string;
   /** The request that made the write. Absent where the API server writes for itself, as when it charges a quota. */
   readonly record?: RequestRecord;
+  /** Guards every write of the author. A leader's fails once another server holds the Lease. */
+  readonly fence?: Guard | undefined;
 }
 
 /** A write that this server has committed. One request may make several, or none. */

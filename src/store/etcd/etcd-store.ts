@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Cancel, Clock } from "../../model/interfaces/clock.ts";
 import { internalError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
-import type { Entry, Snapshot, Store } from "../store.ts";
+import type { Entry, Precondition, Snapshot, Store } from "../store.ts";
 import { type EtcdAddress, EtcdConnection } from "./connection.ts";
 import { KeyLayout, originText } from "./layout.ts";
 import { loadSnapshot } from "./loading.ts";
@@ -66,8 +66,13 @@ export class EtcdStore implements Store {
     return this.#replica.lost;
   }
 
-  write(entry: Entry, expectedRevision: number): Promise<KubeObject | undefined> {
-    const start = () => this.#write(entry, expectedRevision);
+  write(
+    entry: Entry,
+    expectedRevision: number,
+    preconditions: readonly Precondition[] = [],
+  ): Promise<KubeObject | undefined> {
+    const ownKey = { resource: entry.resource, name: entry.object.metadata, revision: expectedRevision };
+    const start = () => this.#write(entry, [ownKey, ...preconditions]);
     const hasRoom = this.#writing.size < WRITES_IN_FLIGHT_MAX;
     const started = hasRoom ? start() : new Promise<void>((resolve) => this.#queued.push(resolve)).then(start);
     const writing = started.finally(() => {
@@ -123,16 +128,16 @@ export class EtcdStore implements Store {
    * A transaction that got no answer is sent again. Its comparison lets at most one attempt succeed, and the write's id
    * in the watch shows whether one did. So losing a member delays a write, but neither fails nor repeats it.
    */
-  async #write(entry: Entry, expectedRevision: number): Promise<KubeObject | undefined> {
+  async #write(entry: Entry, preconditions: readonly Precondition[]): Promise<KubeObject | undefined> {
     const replica = this.#replica;
     const layout = this.#layout;
     const connection = this.#connection;
-    const key = layout.keyOf(entry);
     const id = `${this.#writerId}-${this.#writeCount++}`;
-    const compare: Comparison[] = [
-      { key, target: "MOD", modRevision: replica.modRevisionOf(key, expectedRevision) },
-      { key: layout.origin, target: "VALUE", value: replica.origin },
-    ];
+    const compare = preconditions.map(({ resource, name, revision }): Comparison => {
+      const key = layout.keyOf({ resource, object: { metadata: name } });
+      return { key, target: "MOD", modRevision: replica.modRevisionOf(key, revision) };
+    });
+    compare.push({ key: layout.origin, target: "VALUE", value: replica.origin });
     const request = { compare, success: layout.operationsOf(entry, id) };
     const write: OwnWrite = { object: entry.object };
     replica.ownWrites.set(id, write);

@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { UserError } from "../../model/meta/errors.ts";
+import type { ObjectName } from "../../model/meta/object.ts";
 import { type KubeObject, keyOf } from "../../model/meta/object.ts";
 import type { ResourceId } from "../../model/meta/resource.ts";
 import { parseResourceId } from "../../model/meta/resource.ts";
@@ -60,7 +61,7 @@ export class KeyLayout {
     this.objects = rangeUnder(`${prefix}/objects`);
   }
 
-  keyOf({ resource, object }: Omit<Entry, "deleted">): string {
+  keyOf({ resource, object }: { resource: ResourceId; object: { metadata: ObjectName } }): string {
     return `${this.objects.key}${resource}/${keyOf(object.metadata)}`;
   }
 

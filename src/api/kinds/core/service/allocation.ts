@@ -90,7 +90,8 @@ export async function reserveForService(next: Service, previous: Service | undef
   const claims = new Claims(next, context);
   const undo = () => claims.undo();
   try {
-    return { object: next.spec === previous?.spec ? next : await allocate(next, previous?.spec, claims), undo };
+    const object = next.spec === previous?.spec ? next : await allocate(next, previous?.spec, claims);
+    return { object, guards: claims.guards, undo };
   } catch (error) {
     await undo();
     throw error;

@@ -3,6 +3,8 @@
 import { ipAddresses, services } from "../../../../model/generated/resources.ts";
 import type { IPAddress, Service, ServiceSpec } from "../../../../model/generated/types.ts";
 import { randomUid } from "../../../../model/interfaces/random.ts";
+import { conflict, ignoring } from "../../../../model/meta/errors.ts";
+import type { Guard } from "../../../../model/meta/guard.ts";
 import type { ObjectName, StringMap } from "../../../../model/meta/object.ts";
 import { defineResource, type Resource } from "../../../../model/meta/resource.ts";
 import { canonicalize } from "../../../../model/schema/canonical.ts";
@@ -77,6 +79,8 @@ export class Claims {
   readonly settings: Settings;
   readonly addresses: Pool;
   readonly nodePorts: Pool;
+  /** The Service may be stored only while these hold, since another server can take over a claim that looks abandoned. */
+  readonly guards: Guard<IPAddress>[] = [];
   readonly #owner: ObjectName;
   readonly #context: Context;
   readonly #made = new Map<string, Pool>();
@@ -100,10 +104,13 @@ export class Claims {
     if (!request.dryRun) {
       this.#pending.set(value, this);
       this.#context.onDone(() => this.#endPending(value));
-      if (!(await storage.put(pool.resource, this.#claim(pool, value), existing, request))) {
+      const claim = this.#claim(pool, value);
+      const guards = existing ? [this.#unusedGuard(pool, existing)] : [];
+      if (!(await storage.put(pool.resource, claim, existing, request, guards).catch(ignoring("Conflict")))) {
         this.#endPending(value);
         return false;
       }
+      this.guards.push(this.#heldGuard(pool, claim));
     }
     this.#made.set(value, pool);
     return true;
@@ -136,7 +143,24 @@ export class Claims {
     const { storage, request } = this.#context;
     const claim = storage.get(pool.resource, { name: value });
     if ((this.#pending.get(value) ?? this) !== this) return;
-    if (claim && this.#isOwn(claim) && !this.#isInUse(pool, claim)) await storage.remove(pool.resource, claim, request);
+    if (!claim || !this.#isOwn(claim) || this.#isInUse(pool, claim)) return;
+    await storage.remove(pool.resource, claim, request, [this.#unusedGuard(pool, claim)]).catch(ignoring("Conflict"));
+  }
+
+  #heldGuard({ resource }: Pool, { metadata: { name, uid } }: IPAddress): Guard<IPAddress> {
+    const why = `its claim on ${name} was lost while the request waited; please try again`;
+    const check = (claim?: IPAddress) => {
+      if (claim?.metadata.uid !== uid) throw conflict(services, this.#owner.name, why);
+    };
+    return { resource, name: { name }, check };
+  }
+
+  /** Guards that the claim's Service has not been stored meanwhile by another server. */
+  #unusedGuard(pool: Pool, claim: IPAddress): Guard<Service> {
+    const check = () => {
+      if (this.#isInUse(pool, claim)) throw conflict(pool.resource, claim.metadata.name);
+    };
+    return { resource: services, name: claim.spec.parentRef, check };
   }
 
   #isOwn({ spec: { parentRef } }: IPAddress): boolean {
