@@ -41,11 +41,13 @@ const knownDifferences = new Map([
 const gistOf = ({ body }) => (body.kind === "Status" ? (body.message ?? body.reason ?? body.status) : body.kind);
 
 function comparable(title, answer) {
+  // Only Wherry names an object that is too large.
+  if (title.startsWith("size: ")) return { ...answer, body: { ...answer.body, details: undefined } };
   if (!wordedDifferently.some((pattern) => pattern.test(title))) return answer;
   return { code: answer.code, reason: answer.body.reason, warnings: answer.warnings?.length };
 }
 
-test.for(["writes", "ownership", "reads", "access", "admission", "custom", "nodes"])(
+test.for(["writes", "ownership", "reads", "access", "admission", "custom", "nodes", "size"])(
   "%s: upstream's answers",
   async (name) => {
     const { topics } = await import(`./requests/${name}.ts`);

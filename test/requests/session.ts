@@ -48,6 +48,7 @@ export async function askAll(kubeconfig, topic, settleMs = 500) {
       .replace(/20(?!20)\d\d-\d\d-\d\dT[\d:.]+Z/g, "TIME")
       .replace(/\b(gen|kube-api-access)-\w{5}\b/g, "$1-*")
       .replace(/Key: \S+/g, "Key: *,")
+      .replace(/(larger than max \(\d+)\d\d /g, "$1** ")
       .replace(/in record \(\d+\)/g, "in record (*)");
 
   async function exchange(method, path, body, extra = {}) {

@@ -5,6 +5,7 @@ import { isDeleting, type KubeObject, withMetadata } from "../../model/meta/obje
 import { canonicalize } from "../../model/schema/canonical.ts";
 import type { Json } from "../../model/values/json.ts";
 import { formatTime } from "../../model/values/time.ts";
+import { mayBeTooLarge } from "../../store/upstream-size.ts";
 import type { Kind } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { admissionOf, type Call, storedResourceOf } from "./call.ts";
@@ -12,6 +13,7 @@ import { admit, validate } from "./checks.ts";
 import { decode, normalize } from "./decode.ts";
 import { withOwnership } from "./ownership.ts";
 import { parentGuardsFor } from "./parents.ts";
+import { fitSizeLimit } from "./size-limit.ts";
 
 const NAME_ATTEMPTS_MAX = 8;
 /** The longest prefix of a generated name: a DNS label, less the five random characters. */
@@ -93,8 +95,9 @@ async function tryInsert(call: Call, prepared: KubeObject, parents: readonly Gua
       throw new StatusError(500, "", "resourceVersion should not be set on objects to be created");
     }
     const guards = [...parents, ...call.guards, ...(reservation?.guards ?? [])];
-    const next = kind.storedAs ? await kind.storedAs.toStored(object) : object;
-    stored = await storage.put(resource, next, undefined, request, guards);
+    const converted = kind.storedAs ? await kind.storedAs.toStored(object) : object;
+    const fitting = mayBeTooLarge(converted) ? await fitSizeLimit(call, converted, undefined) : converted;
+    stored = await storage.put(resource, fitting, undefined, request, guards);
   } finally {
     if (reservation && !stored) await reservation.undo();
   }

@@ -3,6 +3,7 @@ import type { Guard } from "../../model/meta/guard.ts";
 import { isDeleting, type KubeObject, revisionOf, withMetadata } from "../../model/meta/object.ts";
 import { deepEqual, type Json } from "../../model/values/json.ts";
 import { differOnlyInTimes } from "../../patch/ownership/index.ts";
+import { mayBeTooLarge } from "../../store/upstream-size.ts";
 import type { Awaitable, Kind, PartSubresource } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { Report } from "../validation/report.ts";
@@ -11,6 +12,7 @@ import { admit, validate } from "./checks.ts";
 import { insert } from "./create.ts";
 import { decode, normalize, renormalize } from "./decode.ts";
 import { withOwnership } from "./ownership.ts";
+import { fitSizeLimit } from "./size-limit.ts";
 
 /** What a request wants an object to become. It is asked again whenever another write comes first. */
 export interface UpdateProposal {
@@ -180,13 +182,9 @@ async function commit(call: Call, next: KubeObject, live: KubeObject, stored: Ku
     await kind.afterWrite?.(undefined, live, call);
     return next;
   }
-  const written = await storage.put(
-    resource,
-    kind.storedAs ? await kind.storedAs.toStored(next, stored) : next,
-    stored,
-    request,
-    guards,
-  );
+  const converted = kind.storedAs ? await kind.storedAs.toStored(next, stored) : next;
+  const fitting = mayBeTooLarge(converted) ? await fitSizeLimit(call, converted, stored) : converted;
+  const written = await storage.put(resource, fitting, stored, request, guards);
   if (!written) return undefined;
   const result = kind.storedAs ? await kind.storedAs.fromStored(written) : written;
   if (kind.afterWrite) await kind.afterWrite(result, live, call);
