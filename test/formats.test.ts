@@ -17,7 +17,10 @@ function unpack(source, folder) {
   }
 }
 
-test.for(readdirSync("test/formats"))("%s starts, with its objects and keys", async (name) => {
+// test/machines/etcd-snapshots.test.ts opens those of etcd.
+const names = readdirSync("test/formats").filter((name) => !name.startsWith("etcd"));
+
+test.for(names)("%s starts, with its objects and keys", async (name) => {
   const source = join("test/formats", name);
   const dataFolder = scratchFolder();
   if (name.startsWith("backup")) await restoreToFolder(await readBackupFile(source), dataFolder);

@@ -27,6 +27,7 @@ import type { OutboundOptions } from "../outbound/outbound.ts";
 import { createOutbound } from "../outbound/outbound.ts";
 import type { Identity } from "../pki/identity.ts";
 import type { Term } from "../reconcile/leader-election.ts";
+import { nowOrWhenRoom } from "../reconcile/when-room.ts";
 import { restoreClockOffset } from "../simulation/clock-offset.ts";
 import { simulationControls } from "../simulation/controls.ts";
 import type { Cache } from "../store/cache.ts";
@@ -169,11 +170,19 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   try {
     const server = clientFor("system:apiserver", "kube-apiserver");
     await restoreClockOffset(server, clock);
-    if (!isCopy) await bootstrap(server, settings.serviceRange, address.port);
+    const { environment } = components;
     const canAggregate = settings.routes.length > 0 || options.realNode || !address.host.startsWith("127.");
-    if (canAggregate) await publishFrontProxy(server, identity);
-    if (sharing) resign = await sharing.becomeMember(server, components.environment, leadFor);
-    else await lead(components);
+    await nowOrWhenRoom("making the default objects", environment, async () => {
+      if (!isCopy) await bootstrap(server, settings.serviceRange, address.port);
+      if (canAggregate) await publishFrontProxy(server, identity);
+    });
+    if (sharing) {
+      await nowOrWhenRoom("joining the other servers", environment, async () => {
+        resign = await sharing.becomeMember(server, environment, leadFor);
+      });
+    } else {
+      await lead(components);
+    }
     if (options.realNode) {
       const { runServerNode } = await import("./server-node.ts");
       const view = { ...components, client: clientFor("system:node", "kubelet") };

@@ -17,6 +17,7 @@ import type { Settings } from "../model/settings/settings.ts";
 import { Behaviors } from "../model/simulation/behaviors.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
 import { runSimulatedNodes } from "../node/simulated-nodes.ts";
+import { nowOrWhenRoom } from "../reconcile/when-room.ts";
 
 export interface ComponentOptions {
   readonly settings: Settings;
@@ -66,7 +67,7 @@ export function createComponents(options: ComponentOptions) {
 
   /** Starts the simulated nodes, and then the controllers. */
   async function start(chosen: readonly Controller[] = controllers): Promise<void> {
-    await addDefaultStorageClass();
+    await nowOrWhenRoom("making the default storage class", environment, addDefaultStorageClass);
     await runSimulatedNodes({
       count: settings.nodes,
       expectsRealNodes: options.expectsRealNodes,

@@ -34,8 +34,8 @@ const serviceNames = [
   "kubernetes.default.svc.cluster.local",
 ];
 
-async function openPersistence({ etcd, dataFolder }: ServeOptions): Promise<Persistence | undefined> {
-  if (etcd) return (await import("../persistence/etcd.ts")).openEtcd(etcd, dataFolder);
+async function openPersistence({ etcd, dataFolder, reportError }: ServeOptions): Promise<Persistence | undefined> {
+  if (etcd) return (await import("../persistence/etcd.ts")).openEtcd(etcd, dataFolder, reportError);
   return dataFolder ? (await import("../persistence/data-folder.ts")).openDataFolder(dataFolder) : undefined;
 }
 

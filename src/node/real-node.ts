@@ -23,6 +23,7 @@ import { UserError } from "../model/meta/errors.ts";
 import { type KubeObject, keyOf, type ObjectName } from "../model/meta/object.ts";
 import type { ServiceRange } from "../model/settings/service-range.ts";
 import { EventRecorder } from "../reconcile/event-recorder.ts";
+import { nowOrWhenRoom } from "../reconcile/when-room.ts";
 import { NodeAgent } from "./agent.ts";
 import { parseResolvConf } from "./dns/pod-names.ts";
 import { runHeartbeats } from "./heartbeat.ts";
@@ -107,12 +108,9 @@ async function prepareHost(options: RealNodeOptions, cri: Cri, wiring: RealNodeW
     throw new UserError(`this host has containers of another cluster (${other}); \`wherry reset\` removes them`);
   const runtime = await describeRuntime(cri);
   const machine = { folder, ip, memoryBytes: totalmem(), runtimeName: runtime.name };
-  await registerHost(
-    client.because({ reason: "the node agent has started" }),
-    name,
-    machine,
-    runtime.version,
-    clock.now(),
+  const registering = client.because({ reason: "the node agent has started" });
+  await nowOrWhenRoom("registering the node", environment, () =>
+    registerHost(registering, name, machine, runtime.version, clock.now()),
   );
   await informers.synced([pods, nodes, services, endpointSlices, persistentVolumeClaims, persistentVolumes]);
   const { podRange, dnsIp } = await awaitNetwork(wiring);

@@ -11,6 +11,7 @@ import { kubernetesVersion } from "../model/meta/version.ts";
 import { isSimulatedNode, NODE_DOWN_ANNOTATION, SIMULATED_NODE_LABEL } from "../model/simulation/annotations.ts";
 import { Behaviors } from "../model/simulation/behaviors.ts";
 import type { NodeShape } from "../model/simulation/controls.ts";
+import { nowOrWhenRoom } from "../reconcile/when-room.ts";
 import { WorkQueue } from "../reconcile/work-queue.ts";
 import { internalIpOf, NodeAgent } from "./agent.ts";
 import { healthyConditions, runHeartbeats } from "./heartbeat.ts";
@@ -160,9 +161,10 @@ export async function runJoinedSimulatedNode(
   const firstAddress = 100_000 + (fnv32(name) % 600_000);
   const draft = simulatedNode(index, environment.clock.now(), name);
   const metadata = { ...draft.metadata, annotations: { [RUNTIME_ANNOTATION]: "simulated" } };
-  await aboutNode(client, name, "the node is joining the cluster")
-    .create(nodes, { ...draft, metadata })
-    .catch(ignoring("AlreadyExists"));
+  const joining = aboutNode(client, name, "the node is joining the cluster");
+  await nowOrWhenRoom("registering the node", environment, () =>
+    joining.create(nodes, { ...draft, metadata }).catch(ignoring("AlreadyExists")),
+  );
   const serves = (node: Node) => node.metadata.name === name && isUp(node);
   await runHeartbeats({ client, informers: view, environment, serves });
   const simulation = {

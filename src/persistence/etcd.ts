@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, StatusError, UserError } from "../model/meta/errors.ts";
+import type { ReportError } from "../model/telemetry/report-error.ts";
 import { type EtcdOptions, EtcdStore } from "../store/etcd/etcd-store.ts";
 import { realClock } from "../time/real-clock.ts";
 import type { Persistence } from "./data-folder.ts";
@@ -23,10 +24,14 @@ function lastPortIn(folder: string, path: string): number | undefined {
 }
 
 /** The objects and the keys are in etcd. The data folder has only what is this server's own: its port. */
-export async function openEtcd(options: EtcdOptions, folder: string | undefined): Promise<Persistence> {
+export async function openEtcd(
+  options: EtcdOptions,
+  folder: string | undefined,
+  reportError: ReportError,
+): Promise<Persistence> {
   const portPath = join(folder ?? "", "port");
   const port = folder ? lastPortIn(folder, portPath) : undefined;
-  const store = await EtcdStore.open(options, realClock).catch(asEtcdError);
+  const store = await EtcdStore.open(options, realClock, reportError).catch(asEtcdError);
   try {
     return {
       store,

@@ -13,6 +13,7 @@ import type { RequestMeter } from "./request-meter.ts";
 export interface ServedParts {
   readonly settings: Settings;
   readonly api: Api;
+  readonly store: { hasRoom?(): Promise<boolean> };
   readonly clock: Clock;
   readonly simulation: SimulationControls;
   readonly instruments: Instruments;

@@ -28,7 +28,7 @@ const REQUEST_ID_LENGTH_MAX = 64;
 const healthPaths = ["healthz", "livez", "readyz"];
 
 export function createHandler(cluster: ServedParts, adminRoutes: AdminRoutes): Handler {
-  const { api, clock, simulation, instruments, settings } = cluster;
+  const { api, store, clock, simulation, instruments, settings } = cluster;
   const meter = new RequestMeter(instruments);
   const inFlight = new InFlightLimits(settings.limits);
   return async (http) => {
@@ -48,6 +48,7 @@ export function createHandler(cluster: ServedParts, adminRoutes: AdminRoutes): H
       ({ response } = await api.chain.run(record, credentialsOf(http), async (user) => {
         const exchange = {
           api,
+          store,
           clock,
           simulation,
           instruments,
@@ -117,7 +118,7 @@ async function servePath(exchange: Exchange, segments: readonly string[]): Promi
   if (root === ".well-known" || root === "openid") return serveIssuer(http, api.tokens);
   if (root === "metrics" && segments.length === 1) return serveMetrics(exchange.instruments);
   if (root === "version" && segments.length === 1) return serveVersion();
-  return healthPaths.includes(root) ? serveHealth(http, segments, () => api.checkStorage()) : undefined;
+  return healthPaths.includes(root) ? serveHealth(exchange, segments) : undefined;
 }
 
 function serveIndex(api: Api): HttpResponse {

@@ -3,30 +3,39 @@
 import type { Tokens } from "../api/auth/tokens.ts";
 import { kubernetesVersion } from "../model/meta/version.ts";
 import type { Instruments } from "../model/telemetry/instruments.ts";
+import type { Exchange, ServedParts } from "./exchange.ts";
 import { type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
 import { mediaTypes } from "./media.ts";
 
-const healthChecks = ["ping", "etcd"];
+/** Each check resolves to whether it has passed. A rejection is a failure. */
+type HealthChecks = Record<string, () => Promise<boolean>>;
 
-/** `etcd` is upstream's name for the check of storage, and scripts ask for it by that name. */
+/** `etcd` is upstream's name for the check of storage. A restart would not cure a full store, so it only fails readiness. */
+function healthChecksOf(
+  { api, store }: Pick<ServedParts, "api" | "store">,
+  endpoint: string | undefined,
+): HealthChecks {
+  const hasRoom = endpoint === "readyz" ? store.hasRoom?.bind(store) : undefined;
+  return {
+    ping: async () => true,
+    etcd: () => api.checkStorage().then(() => true),
+    ...(hasRoom && { "etcd-space": hasRoom }),
+  };
+}
+
 export async function serveHealth(
-  { query }: HttpRequest,
+  exchange: Exchange,
   [endpoint, only]: readonly string[],
-  checkStorage: () => Promise<void>,
 ): Promise<HttpResponse | undefined> {
-  if (only && !healthChecks.includes(only)) return undefined;
-  const checks = healthChecks.filter((check) => (only ? check === only : !query.getAll("exclude").includes(check)));
-  const passes = (check: string) =>
-    check === "ping" ||
-    checkStorage().then(
-      () => true,
-      () => false,
-    );
-  const results = await Promise.all(checks.map(passes));
+  const { query } = exchange.http;
+  const known = Object.entries(healthChecksOf(exchange, endpoint));
+  const checks = known.filter(([name]) => (only ? name === only : !query.getAll("exclude").includes(name)));
+  if (only && checks.length === 0) return undefined;
+  const results = await Promise.all(checks.map(([, passes]) => passes().catch(() => false)));
   const isHealthy = results.every(Boolean);
   if (isHealthy && !query.has("verbose")) return textResponse(200, "ok");
-  const lines = checks.map((check, index) =>
-    results[index] ? `[+]${check} ok\n` : `[-]${check} failed: reason withheld\n`,
+  const lines = checks.map(([name], index) =>
+    results[index] ? `[+]${name} ok\n` : `[-]${name} failed: reason withheld\n`,
   );
   return textResponse(isHealthy ? 200 : 500, `${lines.join("")}${endpoint} check ${isHealthy ? "passed" : "failed"}\n`);
 }

@@ -20,6 +20,12 @@ function shareEqualParts(value: unknown, model: unknown): unknown {
  */
 export class SiblingSharing {
   readonly #lastByOwner = new Map<string, KubeObject>();
+  readonly #ownersMax: number;
+
+  /** Past `ownersMax`, the owner that was seen longest ago is forgotten. */
+  constructor(ownersMax = Number.POSITIVE_INFINITY) {
+    this.#ownersMax = ownersMax;
+  }
 
   /** Changes the object in place, so it must be freshly parsed. */
   share(object: KubeObject): KubeObject {
@@ -27,7 +33,12 @@ export class SiblingSharing {
     if (!owner) return object;
     const key = `${owner.uid} ${object.kind}`;
     shareEqualParts(object, this.#lastByOwner.get(key));
+    this.#lastByOwner.delete(key);
     this.#lastByOwner.set(key, object);
+    if (this.#lastByOwner.size > this.#ownersMax) {
+      const [oldest = ""] = this.#lastByOwner.keys();
+      this.#lastByOwner.delete(oldest);
+    }
     return object;
   }
 }

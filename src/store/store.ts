@@ -45,6 +45,8 @@ export interface Store {
   load(snapshot: Snapshot): Promise<void>;
   /** The store's size on disk, if it has one. */
   sizeBytes?(): number | undefined | Promise<number | undefined>;
+  /** Whether writes are taken, for a store that refuses them all once it has run out of space. */
+  hasRoom?(): Promise<boolean>;
   /** Closes the store, after the writes in flight have ended. */
   close(): Promise<void>;
 }

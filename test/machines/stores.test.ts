@@ -1,46 +1,22 @@
-// The etcd store, servers that share it, and a real full disk.
-import { once } from "node:events";
-import { rmSync, writeFileSync } from "node:fs";
-import { connect, createServer } from "node:net";
+// The etcd store, and servers that share it.
+import { randomBytes } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { revisionOf } from "../../src/model/meta/object.ts";
 import { createAuthority, issueClientCertificate, issueServerCertificate } from "../../src/pki/certificates.ts";
 import { EtcdStore } from "../../src/store/etcd/etcd-store.ts";
 import { realClock } from "../../src/time/real-clock.ts";
-import { eventually, output, runWherry } from "../containers/host.ts";
+import { eventually, runWherry } from "../containers/host.ts";
 import { scratchFolder } from "../support/folders.ts";
 import { up } from "../support/processes.ts";
 import { entry, storeContract, valuesIn } from "../support/store-contract.ts";
-import { startEtcd } from "./etcd.ts";
+import { faultyPathTo, startEtcd } from "./etcd.ts";
 
 const core = "/api/v1/namespaces/default";
 const named = (name, rest = {}) => ({ body: { metadata: { name }, ...rest } });
 const times = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
 const refusal = (text) => ({ code: 1, stderr: expect.stringMatching(new RegExp(`^wherry: .*${text}.*\\n$`)) });
-
-/** A way to etcd on which the test can lose answers, or everything. */
-async function faultyPathTo(url) {
-  const path = { url: "", isCut: false, losesAnswerTo: undefined };
-  const server = createServer((near) => {
-    const far = connect(Number(new URL(url).port), "127.0.0.1");
-    let isDoomed = false;
-    near.on("data", (chunk) => {
-      isDoomed ||= chunk.includes(path.losesAnswerTo ?? "\0nothing");
-      if (isDoomed) path.losesAnswerTo = undefined;
-      if (path.isCut) near.destroy();
-      else far.write(chunk);
-    });
-    far.on("data", (chunk) => (path.isCut ? near.destroy() : isDoomed || near.write(chunk)));
-    for (const [one, other] of [
-      [near, far],
-      [far, near],
-    ])
-      one.on("error", () => {}).on("close", () => other.destroy());
-  });
-  await once(server.listen(0, "127.0.0.1").unref(), "listening");
-  return Object.assign(path, { url: `http://127.0.0.1:${server.address().port}` });
-}
 
 describe("the etcd store", () => {
   let etcd: Awaited<ReturnType<typeof startEtcd>>;
@@ -49,7 +25,7 @@ describe("the etcd store", () => {
     etcd = await startEtcd({ atEnd() {} });
   });
   async function open(prefix = `/store-${count++}`, endpoints = [etcd.url]) {
-    const store = await EtcdStore.open({ endpoints, prefix }, realClock);
+    const store = await EtcdStore.open({ endpoints, prefix }, realClock, () => {});
     onTestFinished(() => store.close());
     return store;
   }
@@ -96,8 +72,10 @@ describe("the etcd store", () => {
         revision: 5_000,
         objects: new Map([["things", list]]),
       });
-    const tooLarge = entry("large", "x".repeat(1_800_000)).object;
-    await expect(fill([entry("stray", 1).object, tooLarge])).rejects.toThrow("request is too large");
+    const tooLarge = entry("large", randomBytes(1_800_000).toString("base64")).object;
+    await expect(fill([entry("stray", 1).object, tooLarge])).rejects.toThrow(
+      /cannot take \/big\/objects\/things\/large \(18\d+ bytes\)/,
+    );
     await expect(open("/big")).rejects.toThrow("a restore that did not finish");
     await fill(things);
     expect((await (await open("/big")).snapshot()).objects.get("things")).toEqual(things);
@@ -216,31 +194,4 @@ test("a server that missed compacted changes starts again, and one whose cluster
     expect(await ended).toMatchObject({ code: 1, stderr: expect.stringContaining("etcd no longer holds the cluster") });
   }
   expect(await etcd.etcdctl("get", "--prefix", "/wherry/")).toBe("");
-});
-
-test("a full disk fails writes with a 500, loses nothing, and heals", async () => {
-  const disk = scratchFolder();
-  await output("mount", ["-t", "tmpfs", "-o", "size=8m", "tmpfs", disk]);
-  onTestFinished(() => output("umount", ["--lazy", disk]));
-  const flags = ["--data-dir", join(disk, "data"), "--nodes", "0"];
-  writeFileSync(join(disk, "ballast"), Buffer.alloc(5 * 2 ** 20));
-  const server = await up(flags);
-  const create = (name) =>
-    server.call("POST", `${core}/secrets`, named(name, { stringData: { a: "x".repeat(100_000) } }));
-  const countOn = async ({ call }) => (await call("GET", `${core}/secrets`)).body.items.length;
-  let count = 0;
-  while ((await create(`s${count}`)).code === 201) count++;
-  expect((await create(`s${count}`)).body).toMatchObject({
-    code: 500,
-    message: expect.stringContaining("disk is full"),
-  });
-  expect(await countOn(server)).toBe(count);
-
-  rmSync(join(disk, "ballast"));
-  expect((await create(`s${count++}`)).code).toBe(201);
-  while ((await create(`s${count}`)).code === 201) count++;
-  server.child.kill("SIGINT");
-  expect((await server.ended).code).toBe(0);
-  await output("mount", ["-o", "remount,size=32m", disk]);
-  expect(await countOn(await up(flags))).toBe(count);
 });

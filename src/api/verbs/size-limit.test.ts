@@ -25,7 +25,9 @@ test("an object that is stored above the limit cannot grow, but can shrink and b
   await cluster.apply(pod("large", {}, { finalizers: ["example.com/hold"], labels: { a: "b" } }));
   const small = await cluster.get(pods, "large");
   const containers = [{ ...small.spec.containers[0], args: ["x".repeat(2_000_000)] }];
-  await cluster.storage.put(pods, { ...small, spec: { ...small.spec, containers } }, small, { user: { username: "earlier" } });
+  await cluster.storage.put(pods, { ...small, spec: { ...small.spec, containers } }, small, {
+    user: { username: "earlier" },
+  });
 
   await cluster.patch(pods, "large", { metadata: { labels: null } });
   const annotations = { a: "x".repeat(10_000) };

@@ -139,6 +139,11 @@ export function internalError(cause: unknown): StatusError {
   return new StatusError(500, "InternalError", `Internal error occurred: ${messageOf(cause)}`, details, { cause });
 }
 
+/** Whether a write failed for lack of space, in the words of etcd or SQLite. They are all that survives HTTP. */
+export function isOutOfSpace(error: unknown): boolean {
+  return /mvcc: database space exceeded|database or disk is full/.test(messageOf(error));
+}
+
 export function asStatusError(error: unknown): StatusError {
   return error instanceof StatusError ? error : internalError(error);
 }

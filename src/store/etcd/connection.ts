@@ -1,7 +1,8 @@
 // Each etcd member gets a gRPC channel of its own. A channel over all members would hide which one a call went to,
 // and failover has to know that.
+
 import { type Clock, sleep } from "../../model/interfaces/clock.ts";
-import { internalError } from "../../model/meta/errors.ts";
+import { internalError, StatusError } from "../../model/meta/errors.ts";
 import { GrpcChannel, GrpcError, type GrpcKeys } from "../../wire/grpc.ts";
 import { decode, type EtcdCalls, encode, type KeyRange, type WatchResponse } from "./messages.ts";
 
@@ -126,7 +127,7 @@ export class EtcdConnection {
       return await call(member.channel);
     } catch (error) {
       if (!(error instanceof GrpcError)) throw error;
-      if (!failoverCodes.includes(error.code)) throw internalError(error.message);
+      if (!failoverCodes.includes(error.code)) throw new StatusError(500, "", error.message);
       this.#disconnect(member, error.message);
       throw new UnknownOutcome(`etcd at ${member.endpoint}: ${error.message}`);
     }

@@ -1,21 +1,22 @@
 import { randomBytes } from "node:crypto";
-import type { Cancel, Clock } from "../../model/interfaces/clock.ts";
-import { internalError } from "../../model/meta/errors.ts";
+import type { Clock } from "../../model/interfaces/clock.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
+import type { ReportError } from "../../model/telemetry/report-error.ts";
 import type { Entry, Precondition, Snapshot, Store } from "../store.ts";
+import type { CompactorOptions } from "./compactor.ts";
+import { Compactor } from "./compactor.ts";
 import { type EtcdAddress, EtcdConnection } from "./connection.ts";
-import { KeyLayout, originText } from "./layout.ts";
+import { EntryWrite } from "./entry-write.ts";
+import { KeyLayout, newOrigin } from "./layout.ts";
 import { loadSnapshot } from "./loading.ts";
 import type { Comparison } from "./messages.ts";
-import { type OwnWrite, Replica, type ReplicaFailure } from "./replica.ts";
+import { Replica, type ReplicaFailure } from "./replica.ts";
 
 export interface EtcdOptions extends EtcdAddress {
   /** The prefix of every key. The default is `/wherry`. */
   readonly prefix?: string;
 }
 
-/** etcd keeps every revision until it is compacted. Compacting this often keeps the last two to four minutes. */
-const COMPACTION_INTERVAL_MS = 120_000;
 /** More concurrent writes make etcd no faster, and a long queue there would look like a member that has timed out. */
 const WRITES_IN_FLIGHT_MAX = 128;
 
@@ -24,6 +25,7 @@ export class EtcdStore implements Store {
   readonly #connection: EtcdConnection;
   readonly #layout: KeyLayout;
   readonly #clock: Clock;
+  readonly #compactor: Compactor;
   readonly #writerId = randomBytes(8).toString("hex");
   readonly #writing = new Set<Promise<unknown>>();
   readonly #queued: (() => void)[] = [];
@@ -31,16 +33,18 @@ export class EtcdStore implements Store {
   #writeCount = 0;
   #reading: Promise<unknown> = Promise.resolve();
   #nextReading: Promise<number> | undefined;
-  #cancelCompaction: Cancel = () => {};
 
-  static async open(options: EtcdOptions, clock: Clock): Promise<EtcdStore> {
+  static async open(options: EtcdOptions, clock: Clock, reportError: ReportError): Promise<EtcdStore> {
     const connection = new EtcdConnection(options, clock);
     const layout = new KeyLayout(options.prefix);
     try {
-      const compare: Comparison[] = [{ key: layout.origin, target: "MOD", modRevision: 0 }];
-      // Revision 0 means "any revision" to a client, so an empty store starts at revision 1.
-      await connection.call("Txn", { compare, success: layout.initialOperations(originText(1)) });
-      return new EtcdStore(connection, layout, clock, await Replica.open(connection, layout, clock));
+      // Looking first lets a server start on an etcd that is full, which refuses the transaction whatever it compares.
+      if ((await connection.call("Range", { key: layout.origin })).kvs.length === 0) {
+        const compare: Comparison[] = [{ key: layout.origin, target: "MOD", modRevision: 0 }];
+        // Revision 0 means "any revision" to a client, so an empty store starts at revision 1.
+        await connection.call("Txn", { compare, success: layout.initialOperations(newOrigin(1)) });
+      }
+      return new EtcdStore({ connection, layout, clock, reportError }, await Replica.open(connection, layout, clock));
     } catch (error) {
       connection.close();
       throw error;
@@ -53,12 +57,12 @@ export class EtcdStore implements Store {
     await loadSnapshot(connection, new KeyLayout(options.prefix), snapshot).finally(() => connection.close());
   }
 
-  private constructor(connection: EtcdConnection, layout: KeyLayout, clock: Clock, replica: Replica) {
-    this.#connection = connection;
-    this.#layout = layout;
-    this.#clock = clock;
+  private constructor(parts: Omit<CompactorOptions, "revisionNow">, replica: Replica) {
+    this.#connection = parts.connection;
+    this.#layout = parts.layout;
+    this.#clock = parts.clock;
     this.#replica = replica;
-    this.#compactLater();
+    this.#compactor = new Compactor({ ...parts, revisionNow: () => this.#replica.modRevision });
   }
 
   /** Resolves if the replica can no longer follow etcd. The caller must then open a new store. */
@@ -88,7 +92,7 @@ export class EtcdStore implements Store {
     this.#nextReading ??= this.#reading.then(() => {
       this.#nextReading = undefined;
       return this.#connection.withRetries(() => {
-        const reading = this.#catchUp();
+        const reading = this.#replica.catchUp();
         this.#reading = reading.catch(() => {});
         return reading;
       });
@@ -117,70 +121,23 @@ export class EtcdStore implements Store {
     return (await this.#connection.attempt("Status", {}).catch(() => undefined))?.dbSize;
   }
 
+  async hasRoom(): Promise<boolean> {
+    const { errors } = await this.#connection.call("Status", {});
+    return !errors.some((error) => error.includes("alarm:NOSPACE"));
+  }
+
   async close(): Promise<void> {
-    this.#cancelCompaction();
+    this.#compactor.stop();
     await this.#connection.withTimeout(() => Promise.allSettled(this.#writing)).catch(() => {});
     this.#replica.stop();
     this.#connection.close();
   }
 
-  /**
-   * A transaction that got no answer is sent again. Its comparison lets at most one attempt succeed, and the write's id
-   * in the watch shows whether one did. So losing a member delays a write, but neither fails nor repeats it.
-   */
   async #write(entry: Entry, preconditions: readonly Precondition[]): Promise<KubeObject | undefined> {
-    const replica = this.#replica;
-    const layout = this.#layout;
-    const connection = this.#connection;
-    const id = `${this.#writerId}-${this.#writeCount++}`;
-    const compare = preconditions.map(({ resource, name, revision }): Comparison => {
-      const key = layout.keyOf({ resource, object: { metadata: name } });
-      return { key, target: "MOD", modRevision: replica.modRevisionOf(key, revision) };
-    });
-    compare.push({ key: layout.origin, target: "VALUE", value: replica.origin });
-    const request = { compare, success: layout.operationsOf(entry, id) };
-    const write: OwnWrite = { object: entry.object };
-    replica.ownWrites.set(id, write);
-    try {
-      return await connection.withRetries(async (isRetry) => {
-        if (isRetry) await this.#catchUp();
-        if (write.stored) return write.stored;
-        const { succeeded, header } = await connection.attempt("Txn", request);
-        if (!succeeded && isRetry) await this.#catchUp();
-        if (!succeeded) return write.stored;
-        // Waiting for the watch has a timeout, and nothing else would notice a member that hangs at this point.
-        if (header.revision > replica.headRevision) await this.#waitForRevision(header.revision).catch(() => {});
-        return replica.storedObjectOf(write, header.revision);
-      });
-    } finally {
-      replica.ownWrites.delete(id);
-    }
-  }
-
-  async #catchUp(): Promise<number> {
-    const replica = this.#replica;
-    const seenRevision = replica.headRevision;
-    const { kvs } = await this.#connection.attempt("Range", { key: this.#layout.head, keysOnly: true });
-    const headRevision = kvs[0]?.modRevision ?? 0;
-    if (headRevision < seenRevision) {
-      replica.stop("replaced");
-      throw internalError("etcd no longer holds this cluster");
-    }
-    if (headRevision > replica.headRevision) await this.#waitForRevision(headRevision);
-    return replica.revision;
-  }
-
-  #waitForRevision(modRevision: number): Promise<void> {
-    return this.#connection.withTimeout(() => this.#replica.waitForRevision(modRevision));
-  }
-
-  #compactLater(): void {
-    const revision = this.#replica.headRevision;
-    this.#cancelCompaction = this.#clock.at(this.#clock.now() + COMPACTION_INTERVAL_MS, () => {
-      // Compaction fails if another server has done it already. Any other failure is made up for by the next
-      // compaction.
-      this.#connection.attempt("Compact", { revision }).catch(() => {});
-      this.#compactLater();
-    });
+    const context = { connection: this.#connection, layout: this.#layout, replica: this.#replica };
+    const write = new EntryWrite(context, `${this.#writerId}-${this.#writeCount++}`, entry, preconditions);
+    const stored = await write.run();
+    if (stored) this.#compactor.countWrite(write.value.length);
+    return stored;
   }
 }

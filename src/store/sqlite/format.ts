@@ -35,7 +35,8 @@ export function checkFormat(database: Database, path: string): number {
 }
 
 /** Upgrades to the newest format in one transaction, so that a crash leaves either the old format or the new. */
-export function migrate(database: Database, format: number): void {
+export function migrate(database: Database): void {
+  const format = Number(database.prepare("PRAGMA user_version").get()?.user_version);
   const steps = migrations.map((sql, index) => `${sql} PRAGMA user_version = ${index + 1};`).slice(format);
   if (steps.length > 0) database.exec(`BEGIN EXCLUSIVE; ${steps.join(" ")} COMMIT`);
 }

@@ -1,6 +1,6 @@
 import { crc32 } from "node:zlib";
 import { secrets } from "../../model/generated/resources.ts";
-import { messageOf, UserError } from "../../model/meta/errors.ts";
+import { isOutOfSpace, messageOf, UserError } from "../../model/meta/errors.ts";
 import { type KubeObject, revisionOf } from "../../model/meta/object.ts";
 import type { ResourceId } from "../../model/meta/resource.ts";
 import { joinJson } from "../../wire/json-bytes.ts";
@@ -27,15 +27,37 @@ export const RECOVERY_ADVICE = "Move its folder away, then start afresh or load 
 /** Refused databases stay open, because closing one would checkpoint its write-ahead log into the damaged file. */
 const refusedDatabases: Database[] = [];
 
+type WriteStatements = Record<"insertRows" | "removeRows" | "markCompaction", Statement>;
+
+/** Upgrades the format and turns the write-ahead log on. Both need room on the disk. */
+function prepareForWrites(database: Database): WriteStatements {
+  try {
+    migrate(database);
+  } catch (error) {
+    rollBack(database);
+    throw error;
+  }
+  database.exec(`PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = ${WAL_BYTES_KEPT}`);
+  database.exec(`PRAGMA wal_autocheckpoint = ${(0.75 * WAL_BYTES_KEPT) / PAGE_BYTES}`);
+  return {
+    // Each call into libsql, and each string passed to it, costs more than inserting a row. So one statement inserts
+    // many rows, and cuts their JSON from a single blob.
+    insertRows: database.prepare(`
+      INSERT INTO log
+      SELECT value ->> 0, value ->> 1, value ->> 2, CAST(substr(?, value ->> 3, value ->> 4) AS TEXT), value ->> 5
+      FROM json_each(?)`),
+    removeRows: database.prepare("DELETE FROM log WHERE revision IN (SELECT value FROM json_each(?))"),
+    markCompaction: database.prepare("UPDATE compaction SET revision = ?"),
+  };
+}
+
 /**
  * Keeps a row for each write and a tombstone for each deletion. Rows that later ones replace are removed in batches.
  */
 export class SqliteJournal implements Journal {
   readonly #path: string;
   readonly #database: Database;
-  readonly #insertRows: Statement;
-  readonly #removeRows: Statement;
-  readonly #markCompaction: Statement;
+  #statements: WriteStatements | undefined;
   #obsolete: number[];
   #uncompactedBytes: number;
   #snapshotAtOpen: Snapshot | undefined;
@@ -56,11 +78,15 @@ export class SqliteJournal implements Journal {
       const format = checkFormat(database, path);
       if (format === 0 && mustHaveData) throw new Error("it is empty");
       if (format === 0) database.exec(`PRAGMA page_size = ${PAGE_BYTES}; PRAGMA journal_mode = WAL`);
-      const contents = format === 0 ? undefined : readContents(database);
-      migrate(database, format);
-      const journal = new SqliteJournal(database, path, contents ?? readContents(database));
-      database.exec(`PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = ${WAL_BYTES_KEPT}`);
-      database.exec(`PRAGMA wal_autocheckpoint = ${(0.75 * WAL_BYTES_KEPT) / PAGE_BYTES}; BEGIN EXCLUSIVE; COMMIT`);
+      if (format === 0) migrate(database);
+      const journal = new SqliteJournal(database, path, readContents(database));
+      database.exec("BEGIN EXCLUSIVE; COMMIT");
+      try {
+        journal.#statements = prepareForWrites(database);
+      } catch (error) {
+        // A full disk can still be read. Each write tries again.
+        if (!isOutOfSpace(error)) throw error;
+      }
       return journal;
     } catch (error) {
       if (database && sizeOf(`${path}-wal`) > 0 && !isLocked(error)) refusedDatabases.push(database);
@@ -75,14 +101,6 @@ export class SqliteJournal implements Journal {
     this.#uncompactedBytes = obsoleteBytes;
     this.#path = path;
     this.#database = database;
-    // Each call into libsql, and each string passed to it, costs more than inserting a row. So one statement inserts
-    // many rows, and cuts their JSON from a single blob.
-    this.#insertRows = database.prepare(`
-      INSERT INTO log
-      SELECT value ->> 0, value ->> 1, value ->> 2, CAST(substr(?, value ->> 3, value ->> 4) AS TEXT), value ->> 5
-      FROM json_each(?)`);
-    this.#removeRows = database.prepare("DELETE FROM log WHERE revision IN (SELECT value FROM json_each(?))");
-    this.#markCompaction = database.prepare("UPDATE compaction SET revision = ?");
   }
 
   read(): Snapshot {
@@ -102,14 +120,16 @@ export class SqliteJournal implements Journal {
     const compacts =
       erasesSecret || obsolete.length > OBSOLETE_ROWS_MAX || this.#uncompactedBytes > UNCOMPACTED_BYTES_MAX;
     const last = entries.at(-1)?.object;
+    this.#statements ??= prepareForWrites(this.#database);
+    const { insertRows, removeRows, markCompaction } = this.#statements;
     this.#database.exec("BEGIN");
     try {
       for (let start = 0; start < entries.length; start += ROWS_PER_INSERT_MAX) {
-        this.#insert(entries.slice(start, start + ROWS_PER_INSERT_MAX));
+        this.#insert(insertRows, entries.slice(start, start + ROWS_PER_INSERT_MAX));
       }
-      if (compacts) this.#removeRows.run(JSON.stringify(obsolete));
+      if (compacts) removeRows.run(JSON.stringify(obsolete));
       // Revisions must never go back, even when the newest write has no row.
-      if (compacts || !last || revisionOf(last) !== revision) this.#markCompaction.run(revision);
+      if (compacts || !last || revisionOf(last) !== revision) markCompaction.run(revision);
       this.#database.exec("COMMIT");
     } catch (error) {
       rollBack(this.#database);
@@ -128,7 +148,7 @@ export class SqliteJournal implements Journal {
     }
   }
 
-  #insert(entries: readonly Entry[]): void {
+  #insert(insertRows: Statement, entries: readonly Entry[]): void {
     const rows: [
       revision: number,
       resource: ResourceId,
@@ -146,7 +166,7 @@ export class SqliteJournal implements Journal {
         return json;
       });
     });
-    this.#insertRows.run(blob, JSON.stringify(rows));
+    insertRows.run(blob, JSON.stringify(rows));
     this.#uncompactedBytes += blob.length;
   }
 

@@ -54,7 +54,13 @@ export class Writer {
     this.#at += this.#bytes.write(text, this.#at);
   }
 
-  /** Starts a nested message or a bytes field. Pass the result to `end`. */
+  delimited(field: number, bytes: Uint8Array): void {
+    this.#tag(field, DELIMITED);
+    this.#varint(bytes.length);
+    this.raw(bytes);
+  }
+
+  /** Starts a nested message. Pass the result to `end`. */
   begin(field: number): number {
     this.#tag(field, DELIMITED);
     return ++this.#at;

@@ -42,11 +42,7 @@ const double: Codec<number> = {
 };
 
 const bytes: Codec<string> = {
-  write(writer, field, base64) {
-    const start = writer.begin(field);
-    writer.raw(Buffer.from(base64, "base64"));
-    writer.end(start);
-  },
+  write: (writer, field, base64) => writer.delimited(field, Buffer.from(base64, "base64")),
   read: (reader) => reader.string("base64"),
 };
 

@@ -4,7 +4,7 @@ import { Reader, Writer } from "./bytes.ts";
 
 export type MessageTable = Record<string, [name: string, number: number, type: string, shape?: "list" | "map"][]>;
 type PlainMessage = Record<string, unknown>;
-const zeroes: PlainMessage = { int: 0, double: 0, bool: false, string: "", bytes: new Uint8Array() };
+const zeroes: PlainMessage = { int: 0, double: 0, bool: false, string: "", bytes: Buffer.of() };
 
 export function codecOf(messages: MessageTable, enums: Record<string, Record<string, number>> = {}) {
   const enumName = (type: string, number: number) =>
@@ -13,6 +13,7 @@ export function codecOf(messages: MessageTable, enums: Record<string, Record<str
 
   function writeValue(writer: Writer, field: number, type: string, value: unknown): void {
     if (type === "string") writer.string(field, String(value));
+    else if (type === "bytes") writer.delimited(field, value as Uint8Array);
     else if (type === "int" || type === "bool") writer.integer(field, Number(value));
     else if (enums[type]) writer.integer(field, enums[type][String(value)] ?? 0);
     else {
