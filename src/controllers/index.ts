@@ -44,7 +44,7 @@ export function builtInControllers(credentials: ClusterCredentials): Controller[
     replicationController,
     daemonSetController,
     statefulSetController,
-    jobController,
+    jobController(),
     cronJobController,
     ttlAfterFinishedController,
     scheduler(),

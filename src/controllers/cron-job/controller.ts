@@ -72,6 +72,7 @@ function nextRun(cronJob: CronJob, { status, running }: ObservedJobs, { view, no
       : { actions: [recordEvent(warning(cronJob, "InvalidSchedule", message))] };
   }
   const job = jobFor(cronJob, dueAtMs);
+  // As upstream, a run whose Job exists is not recorded again, even if the status has lost it.
   if (view.get(jobs, job.metadata)) return { wakeAtMs };
 
   const actions: Action[] = [];
@@ -90,15 +91,17 @@ function nextRun(cronJob: CronJob, { status, running }: ObservedJobs, { view, no
         because("the next run is due, and the concurrency policy is Replace", deleteJob(cronJob, each)),
       ),
     );
-  actions.push(
-    create(jobs, job, {
-      onSuccess: () => normal(cronJob, "SuccessfulCreate", `Created job ${job.metadata.name}`),
-      onFailure: ({ reason, message }) =>
-        reason === "AlreadyExists" ? undefined : warning(cronJob, "FailedCreate", `Error creating job: ${message}`),
-    }),
-  );
+  actions.push(createJob(cronJob, job));
   const active = replaces ? [] : status.active;
   return { actions, status: { ...status, active, lastScheduleTime: formatTime(dueAtMs) }, wakeAtMs };
+}
+
+function createJob(cronJob: CronJob, job: ReturnType<typeof jobFor>): Action {
+  return create(jobs, job, {
+    onSuccess: () => normal(cronJob, "SuccessfulCreate", `Created job ${job.metadata.name}`),
+    onFailure: ({ reason, message }) =>
+      reason === "AlreadyExists" ? undefined : warning(cronJob, "FailedCreate", `Error creating job: ${message}`),
+  });
 }
 
 /**

@@ -5,7 +5,7 @@ import { jobs } from "../../model/generated/resources.ts";
 import type { CronJob, CronJobStatus, Job, ObjectReference } from "../../model/generated/types.ts";
 import { isDeleting } from "../../model/meta/object.ts";
 import { compareText } from "../../model/values/json.ts";
-import { formatTime, timeOf } from "../../model/values/time.ts";
+import { timeOf } from "../../model/values/time.ts";
 import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, confirm, remove } from "../runner/actions.ts";
 import { finishedConditionOf } from "../shared/jobs.ts";
@@ -25,7 +25,8 @@ export interface ObservedJobs {
 
 export function observeJobs(cronJob: CronJob, children: readonly Job[], view: View): ObservedJobs {
   const { namespace } = cronJob.metadata;
-  let { lastScheduleTime, lastSuccessfulTime } = cronJob.status;
+  const { lastScheduleTime } = cronJob.status;
+  let { lastSuccessfulTime } = cronJob.status;
   const running = new Map<ObjectReference, Job>();
   const checks: Action[] = [];
   const events: EventDraft[] = [];
@@ -48,12 +49,9 @@ export function observeJobs(cronJob: CronJob, children: readonly Job[], view: Vi
   for (const job of children) {
     const { completionTime } = job.status;
     if (timeOf(completionTime) > timeOf(lastSuccessfulTime)) lastSuccessfulTime = completionTime;
-    // A new Job joins `status.active` here and not at its creation, because its uid is unknown until then.
-    const atMs = scheduledAtMs(cronJob, job);
-    const isLatestRun = atMs !== undefined && atMs >= timeOf(lastScheduleTime);
-    if (isLatestRun) lastScheduleTime = formatTime(atMs);
     if (known.has(job) || finishedConditionOf(job) || isDeleting(job)) continue;
-    if (isLatestRun) running.set(referenceTo(job), job);
+    // A new Job joins `status.active` here and not at its creation, because its uid is unknown until then.
+    if (scheduledAtMs(cronJob, job) === timeOf(lastScheduleTime)) running.set(referenceTo(job), job);
     else
       events.push(
         warning(

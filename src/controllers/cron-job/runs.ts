@@ -10,7 +10,7 @@ import { utcOffsetIn } from "../../model/values/time-zone.ts";
 const SCHEDULED_ANNOTATION = "batch.kubernetes.io/cronjob-scheduled-timestamp";
 
 export interface ScheduleTiming {
-  /** The latest scheduled time that has passed without a run. Earlier times are skipped. */
+  /** The scheduled time to run for now. Earlier times are skipped. */
   readonly dueAtMs: number | undefined;
   /** The number of missed runs, estimated as upstream does from the gap between the first two. */
   readonly missed: number;
@@ -20,14 +20,19 @@ export interface ScheduleTiming {
 /**
  * Finds the run that is due. For an hourly schedule last run at 1:00, at 4:10 the run of 4:00 is due and 3 were missed.
  * With a deadline of 5 minutes, no run is due.
+ *
+ * As upstream, it takes the gap between the first two missed runs for the schedule's period, and looks back less than
+ * two periods. So `10,20 3 * * *`, resumed at 9:00, has no run due.
  */
 export function timingOf(schedule: Schedule, sinceMs: number, deadlineMs: number, nowMs: number): ScheduleTiming {
-  const earliestMs = Math.max(sinceMs, nowMs - deadlineMs);
-  const dueAtMs = schedule.latest(earliestMs, nowMs);
-  const nextAtMs = schedule.next(dueAtMs ?? schedule.latest(sinceMs, nowMs) ?? sinceMs);
-  if (dueAtMs === undefined) return { dueAtMs, missed: 0, nextAtMs };
-  const firstMs = schedule.next(earliestMs);
-  return { dueAtMs, missed: Math.floor((nowMs - firstMs) / (schedule.next(firstMs) - firstMs)) + 1, nextAtMs };
+  const firstMs = schedule.next(Math.max(sinceMs, nowMs - deadlineMs));
+  if (firstMs > nowMs) {
+    return { dueAtMs: undefined, missed: 0, nextAtMs: schedule.next(schedule.latest(sinceMs, nowMs) ?? sinceMs) };
+  }
+  const periodMs = schedule.next(firstMs) - firstMs;
+  const missed = Math.floor((nowMs - firstMs) / periodMs) + 1;
+  const dueAtMs = missed === 1 ? firstMs : schedule.latest(firstMs + (missed - 2) * periodMs, nowMs);
+  return { dueAtMs, missed, nextAtMs: schedule.next(dueAtMs ?? nowMs) };
 }
 
 /** A Job's name follows from its scheduled time, so that a retry cannot start the same run twice. */

@@ -6,9 +6,8 @@ import { isSidecar } from "../../model/kinds/pods.ts";
 import { findCondition } from "../../model/meta/conditions.ts";
 import { isDeleting } from "../../model/meta/object.ts";
 import { timeOf } from "../../model/values/time.ts";
-import { countOf, maxOf } from "../shared/lists.ts";
-import { failuresBefore, hasFailed, isTracked } from "./job-pod.ts";
-import { isIgnored } from "./policies.ts";
+import { maxOf } from "../shared/lists.ts";
+import { failuresBefore, hasFailed } from "./job-pod.ts";
 
 const BACKOFF_FIRST_MS = 10_000;
 const BACKOFF_MAX_MS = 600_000;
@@ -29,25 +28,37 @@ export function endedAtMs({ metadata, spec, status }: Pod): number {
   return timeOf(metadata.deletionTimestamp) - Number(metadata.deletionGracePeriodSeconds ?? 0) * 1000;
 }
 
-/** When a Job may create pods again, judged by the remaining pods that have failed since the last success. */
-export function retryAtMs(job: Job, all: readonly Pod[], failedCount: number): number {
-  const failed = all.filter((pod) => hasFailed(job, pod));
-  if (failed.length === 0) return NEVER_MS;
-  // Pods that the Job itself deleted, as on suspension, look like counted failures. They are included only if the Job's
-  // failure count is too high to be explained without them.
-  const isCertain = (pod: Pod) => isTracked(pod) || !isDeleting(pod);
-  const unexplained = failedCount - countOf(failed, (pod) => isCertain(pod) && !isIgnored(job, pod));
-  const failures = unexplained > 0 ? failed : failed.filter(isCertain);
-  const lastSuccessMs = maxOf(
-    all.filter(({ status }) => status.phase === "Succeeded"),
-    endedAtMs,
-    NEVER_MS,
-  );
-  const consecutiveFailures = failures.map(endedAtMs).filter((atMs) => atMs > lastSuccessMs);
-  return (
-    maxOf(consecutiveFailures, (atMs) => atMs, NEVER_MS) +
-    backoffMs(consecutiveFailures.length, BACKOFF_FIRST_MS, BACKOFF_MAX_MS)
-  );
+/** The failures of one Job since its last success. They are kept in memory, because they outlast the failed pods. */
+export class FailureStreak {
+  /** When each pod failed, by its uid. */
+  readonly #failures = new Map<string, number>();
+  #lastSuccessMs = NEVER_MS;
+
+  /** After a restart, the streak is rebuilt from the pods that remain. */
+  constructor(job: Job, pods: readonly Pod[]) {
+    // A pod that the Job itself deleted, as on suspension, is no failure, and has lost its finalizer.
+    this.note(
+      job,
+      pods.filter((pod) => !isDeleting(pod)),
+    );
+  }
+
+  /** A failure that the Job's policy ignores lengthens the streak too. */
+  note(job: Job, pods: readonly Pod[]): void {
+    const successes = pods.filter(({ status }) => status.phase === "Succeeded");
+    this.#lastSuccessMs = maxOf(successes, endedAtMs, this.#lastSuccessMs);
+    for (const pod of pods) {
+      const { uid } = pod.metadata;
+      if (hasFailed(job, pod) && !this.#failures.has(uid)) this.#failures.set(uid, endedAtMs(pod));
+    }
+    for (const [uid, atMs] of this.#failures) if (atMs <= this.#lastSuccessMs) this.#failures.delete(uid);
+  }
+
+  /** When the Job may create pods again. */
+  get retryAtMs(): number {
+    const times = [...this.#failures.values()];
+    return maxOf(times, (atMs) => atMs, NEVER_MS) + backoffMs(times.length, BACKOFF_FIRST_MS, BACKOFF_MAX_MS);
+  }
 }
 
 /** When an index may get a new pod. Under `backoffLimitPerIndex`, each index backs off by its own failures. */

@@ -173,3 +173,13 @@ test("a Job that another controller manages is left alone", async () => {
   await cluster.apply(job("task", { managedBy: "example.com/other" }));
   expect([(await cluster.get(jobs, "task")).status, startsOf(cluster)]).toEqual([{}, []]);
 });
+
+test("the back-off outlasts the failed pods", async () => {
+  const cluster = await startCluster();
+  await cluster.apply(job("task", { backoffLimit: 3, annotations: fails }));
+  for (let elapsed = 0; elapsed < 80; elapsed += 5) {
+    for (const { metadata } of await cluster.list(pods)) await cluster.client.delete(pods, metadata);
+    await cluster.advance("5s");
+  }
+  expect(startsOf(cluster)).toEqual([0, 10, 30, 70]);
+});

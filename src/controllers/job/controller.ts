@@ -2,11 +2,12 @@ import { jobs, pods } from "../../model/generated/resources.ts";
 import type { Job, JobCondition, JobStatus, Pod } from "../../model/generated/types.ts";
 import { isPodReady } from "../../model/kinds/pods.ts";
 import { conditionStatus, isConditionTrue, withCondition } from "../../model/meta/conditions.ts";
-import { isDeleting } from "../../model/meta/object.ts";
+import { isDeleting, keyOf } from "../../model/meta/object.ts";
 import { formatTime } from "../../model/values/time.ts";
 import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
 import type { Action } from "../runner/actions.ts";
 import { because, isolated, sequence, updateStatus } from "../runner/actions.ts";
+import type { Controller } from "../runner/controller.ts";
 import { type Decision, type Observation, objectController } from "../runner/controller.ts";
 import { counted } from "../runner/reasons.ts";
 import { finishedConditionOf } from "../shared/jobs.ts";
@@ -14,6 +15,7 @@ import { countOf } from "../shared/lists.ts";
 import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
 import { changesCountedState, createPod, deletePod } from "../shared/pods.ts";
 import { accountForPods } from "./accounting.ts";
+import { FailureStreak } from "./back-off.ts";
 import { isTracked, removeTrackingFinalizer, TRACKING_FINALIZER } from "./job-pod.ts";
 import { type JobState, jobStateOf } from "./job-state.ts";
 import { isManagedElsewhere, ownerlessPods, releaseOrphanedPods } from "./orphaned-pods.ts";
@@ -33,19 +35,40 @@ const concernsJob = (previous: Pod, next: Pod) =>
   // Restarts in place count toward the back-off limit.
   (next.spec.restartPolicy === "OnFailure" && previous.status !== next.status);
 
-export const jobController = objectController({
-  name: "job",
-  component: "job-controller",
-  resource: jobs,
-  triggers: [childTrigger(ownership, concernsJob), ownerlessPods],
-  decide,
-  decideMissing: (name, { view }) => releaseOrphanedPods(name, view),
-});
+/** The streaks of the running Jobs, by the Job's key. */
+type Streaks = Map<string, { readonly uid: string; readonly streak: FailureStreak }>;
 
-function decide(job: Job, observation: Observation): Decision {
+export function jobController(): Controller {
+  const streaks: Streaks = new Map();
+  return objectController({
+    name: "job",
+    component: "job-controller",
+    resource: jobs,
+    triggers: [childTrigger(ownership, concernsJob), ownerlessPods],
+    decide: (job, observation) => decide(job, observation, streaks),
+    decideMissing(name, { view }) {
+      streaks.delete(keyOf(name));
+      return releaseOrphanedPods(name, view);
+    },
+  });
+}
+
+function streakOf({ job, all, tracked }: JobState, streaks: Streaks): FailureStreak {
+  const { uid } = job.metadata;
+  const known = streaks.get(keyOf(job.metadata));
+  const streak = known?.uid === uid ? known.streak : new FailureStreak(job, all);
+  streaks.set(keyOf(job.metadata), { uid, streak });
+  streak.note(job, tracked);
+  return streak;
+}
+
+function decide(job: Job, observation: Observation, streaks: Streaks): Decision {
   const releases = releaseOrphanedPods(job.metadata, observation.view);
-  if (isManagedElsewhere(job) || finishedConditionOf(job)) return releases;
-  const decision = decideRunning(job, observation);
+  if (isManagedElsewhere(job) || finishedConditionOf(job)) {
+    streaks.delete(keyOf(job.metadata));
+    return releases;
+  }
+  const decision = decideRunning(job, observation, streaks);
   if (releases.steps.length === 0) return decision;
   // These pods belonged to an earlier Job of the same name, and must not hold up this one.
   const release = because(releases.reason, sequence(releases.steps));
@@ -54,14 +77,14 @@ function decide(job: Job, observation: Observation): Decision {
     : { ...releases, wakeAtMs: decision.wakeAtMs };
 }
 
-function decideRunning(job: Job, { view, nowMs }: Observation): Decision {
+function decideRunning(job: Job, { view, nowMs }: Observation, streaks: Streaks): Decision {
   const { owned, changes } = claim(ownership, job, view);
   if (changes) return changes;
   const state = jobStateOf(job, owned);
   const wakeAtMs = batchUntilMs(state, nowMs);
   if (wakeAtMs > nowMs) return { wakeAtMs };
   const outcome = outcomeOf(state, nowMs);
-  return outcome ? finishJob(state, outcome, nowMs) : manageJob(state, nowMs);
+  return outcome ? finishJob(state, outcome, nowMs) : manageJob(state, streakOf(state, streaks), nowMs);
 }
 
 function releaseCounted(released: readonly Pod[]): Action[] {
@@ -70,9 +93,9 @@ function releaseCounted(released: readonly Pod[]): Action[] {
   );
 }
 
-function manageJob(state: JobState, nowMs: number): Decision {
+function manageJob(state: JobState, { retryAtMs }: FailureStreak, nowMs: number): Decision {
   const { job } = state;
-  const { start, stop, wakeAtMs } = isDeleting(job) ? noPodChanges : podChangesOf(state, nowMs);
+  const { start, stop, wakeAtMs } = isDeleting(job) ? noPodChanges : podChangesOf(state, retryAtMs, nowMs);
   const { counts, released } = accountForPods(state, undefined);
   const { status, event } = withSuspension(job, { ...started(state, nowMs), ...counts }, nowMs);
   const report = (created: number, stopped: readonly Pod[]) => [

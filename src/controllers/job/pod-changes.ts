@@ -2,7 +2,7 @@
 import type { Pod, PodTemplateSpec } from "../../model/generated/types.ts";
 import { leastProgressFirst } from "../shared/deletion-order.ts";
 import { BURST_MAX } from "../shared/pods.ts";
-import { indexRetryAtMs, retryAtMs } from "./back-off.ts";
+import { indexRetryAtMs } from "./back-off.ts";
 import {
   awaitsTermination,
   failuresBefore,
@@ -31,17 +31,14 @@ function wantedActive({ job, active, succeeded }: JobState): number {
   return Math.max(Math.min(completions - succeeded, parallelism), 0);
 }
 
-export function podChangesOf(state: JobState, nowMs: number): PodChanges {
-  const { job, all, active, terminating, failed } = state;
+export function podChangesOf(state: JobState, retryAtMs: number, nowMs: number): PodChanges {
+  const { job, active, terminating } = state;
   const wanted = wantedActive(state);
   const stop = surplusOf(state, wanted, nowMs).slice(0, BURST_MAX);
   const counting = awaitsTermination(job) ? [...active, ...terminating] : active;
   const missing = Math.min(wanted - counting.length, BURST_MAX);
   if (stop.length > 0 || missing <= 0) return { ...noPodChanges, stop };
-  if (job.spec.backoffLimitPerIndex === undefined) {
-    const wakeAtMs = retryAtMs(job, all, failed);
-    if (wakeAtMs > nowMs) return { ...noPodChanges, wakeAtMs };
-  }
+  if (job.spec.backoffLimitPerIndex === undefined && retryAtMs > nowMs) return { ...noPodChanges, wakeAtMs: retryAtMs };
   if (isIndexed(job)) return startIndexes(state, counting, missing, nowMs);
   return { ...noPodChanges, start: Array<PodTemplateSpec>(missing).fill(jobPod(job)) };
 }
