@@ -18,12 +18,18 @@ const kubeconfig = process.env.RECORD_KUBECONFIG;
 async function upstream() {
   const transport = new HttpTransport(await readKubeconfig(kubeconfig), realClock);
   onTestFinished(() => transport.close());
-  return { client: httpClient(transport, "wherry"), settle: () => sleep(1_200) };
+  return {
+    client: httpClient(transport, "wherry"),
+    settle: () => sleep(1_200),
+    pass: (seconds) => sleep(seconds * 1000),
+  };
 }
 
 async function wherry() {
-  const { client, clock } = await startCluster({ nodes: 0 });
-  return { client, settle: () => clock.settle() };
+  // Controllers cannot list objects that are stored in a removed version, and rightly say so.
+  const expectedFaults = /request to convert CR from an invalid/;
+  const { client, clock, advance } = await startCluster({ nodes: 0, expectedFaults });
+  return { client, settle: () => clock.settle(), pass: (seconds) => advance(`${seconds}s`) };
 }
 
 for (const topic of [
@@ -31,6 +37,7 @@ for (const topic of [
   "definitions",
   "resources",
   "lifecycle",
+  "versions",
   "configurations",
   "policies",
   "webhooks",
@@ -39,7 +46,7 @@ for (const topic of [
   "services",
 ]) {
   test(`${topic} are answered as upstream answers them`, async () => {
-    const { client, settle } = await (kubeconfig ? upstream() : wherry());
+    const { client, settle, pass } = await (kubeconfig ? upstream() : wherry());
     await client.create(namespaces, { metadata: { name: NAMESPACE } }).catch(ignoring("AlreadyExists"));
     const answers = {};
     const note = (question, answer) => {
@@ -51,7 +58,7 @@ for (const topic of [
       onTestFinished(() => client.delete(resource, created.metadata).catch(ignoring("NotFound")));
       return created;
     };
-    await (await import(`./extensions/${topic}.ts`)).ask({ client, settle, note, install });
+    await (await import(`./extensions/${topic}.ts`)).ask({ client, settle, pass, note, install });
 
     const file = new URL(`extensions/${topic}.recorded.json`, import.meta.url);
     const lines = Object.entries(answers).map((entry) => entry.map((part) => JSON.stringify(part)).join(": "));

@@ -10,6 +10,7 @@ import { type StructSchema, structSchema } from "../model/schema/schema.ts";
 import type { GroupVersionKind } from "../model/schema/schema-facts.ts";
 import type { Json, JsonObject } from "../model/values/json.ts";
 import type { Format } from "../model/values/names.ts";
+import type { Convert } from "../patch/ownership/index.ts";
 import type { Context } from "./context.ts";
 import type { Definitions } from "./openapi/definitions.ts";
 import type { Reply } from "./request.ts";
@@ -92,7 +93,7 @@ export interface KindDefinition<T extends KubeObject> {
   /** Awaited before each write: fetches code that the hooks need and start-up does without. */
   load?(clock: Clock): Promise<void>;
   /** For a kind whose canonical form does not follow from `schema`: a custom resource. */
-  normalize?(value: Json, options: Pick<CanonicalOptions, "previous" | "onUnknownField">): T;
+  normalize?(value: Json, options: Pick<CanonicalOptions, "previous" | "onUnknownField"> & { dropsNulls?: boolean }): T;
 
   /**
    * Sets what the server owns and drops what it does not support. Where there is a `status` subresource, status has
@@ -139,6 +140,8 @@ export interface KindDefinition<T extends KubeObject> {
   /** For a kind that is not built in: adds its schemas to an OpenAPI document, and gives the references to them. */
   publish?(definitions: Definitions): { object: JsonObject; list: JsonObject };
   readonly storedAs?: StoredAs<T>;
+  /** For a custom resource: conversion for field ownership, which also reaches the versions that are not served. */
+  readonly convert?: Convert;
   /** For a kind that is never stored, such as a review: the reply to a create. */
   answer?(object: T, context: Context): Promise<Reply>;
   /** For a kind that is never stored: what get and list see. */

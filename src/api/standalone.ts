@@ -34,10 +34,11 @@ export async function faultsOf(object: JsonObject, clock: Clock): Promise<Fault[
   await kind.load?.(clock);
   const unknown: Fault[] = [];
   try {
-    const decoded = normalize(kind, object, undefined, (path) => {
+    const onUnknownField = (path: Path) => {
       const field = formatPath(path);
       unknown.push({ path, message: [`unknown field "${field}"`, kind.hints?.[field]].filter(Boolean).join(": ") });
-    });
+    };
+    const decoded = normalize(kind, object, undefined, { onUnknownField });
     return [...unknown, ...validate(kind, decoded, clock)];
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;

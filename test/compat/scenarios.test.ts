@@ -11,7 +11,7 @@ const runner = "test/scenarios/run";
 const timeout = 600_000;
 const scenariosIn = (folder) => readdirSync(`test/scenarios/${folder}`).filter((name) => name.endsWith(".sh"));
 
-describe.each(["core", "api", "workloads"])("%s", (folder) => {
+describe.each(["core", "api", "workloads", "reported"])("%s", (folder) => {
   test.concurrent.for(scenariosIn(folder))("%s", { timeout }, async (name, { expect, onTestFinished }) => {
     // The transcripts come from a cluster with no default storage class.
     const args = ["run", "--no-addons", "--", runner, `test/scenarios/${folder}/${name}`];

@@ -13,13 +13,15 @@ export const identity = createIdentity();
 
 /**
  * `options` holds both settings and the other options of `createCluster`.
- * A cluster on a virtual clock that stops with the test, which fails if any part reported a fault.
+ * A cluster on a virtual clock that stops with the test, which fails if any part reported a fault that does not match
+ * `expectedFaults`.
  * Names are in the namespace `default` unless another is given.
  */
-export async function startCluster({ seed = 1, startMs = START_MS, ...options } = {}) {
+export async function startCluster({ seed = 1, startMs = START_MS, expectedFaults = undefined, ...options } = {}) {
   const clock = new VirtualClock(startMs);
   const faults = [];
-  const reportError = (context, error) => faults.push(new Error(context, { cause: error }));
+  const reportError = (context, error) =>
+    expectedFaults?.test(error?.message) || faults.push(new Error(context, { cause: error }));
   const cluster = await createCluster({
     settings: settingsOf(options),
     clock,

@@ -9,7 +9,6 @@ import type {
 } from "../../model/generated/types.ts";
 import { isDeleting, type KubeObject, withMetadata } from "../../model/meta/object.ts";
 import { compareVersions, defineResource, type Resource, type Verb } from "../../model/meta/resource.ts";
-import type { StructSchema } from "../../model/schema/schema.ts";
 import type { Json, JsonObject } from "../../model/values/json.ts";
 import type { Context } from "../context.ts";
 import { type Kind, type ScaleSubresource, type StoredAs, statusSubresource } from "../kind.ts";
@@ -20,7 +19,7 @@ import { columnsOf } from "./columns.ts";
 import { normalizeResource } from "./normalize.ts";
 import { publish } from "./publish.ts";
 import { parseFieldPath, schemaOf, valueAt } from "./schema.ts";
-import { structOf } from "./topology.ts";
+import { topologyOfResource } from "./topology.ts";
 import { versionsOf } from "./versions.ts";
 
 type CustomResource = KubeObject & JsonObject;
@@ -100,16 +99,15 @@ function refuseIfTerminating(resource: Resource, { metadata }: KubeObject, { sto
 
 function kindOf(resource: Resource, version: CustomResourceDefinitionVersion, storedAs: StoredAs<KubeObject>): Kind {
   const props = schemaOf(version);
-  let schema: StructSchema | undefined;
   return {
     resource,
     storedAs,
     get schema() {
-      schema ??= structOf(props, true);
-      return schema;
+      return topologyOfResource(props);
     },
     load: checks.load,
-    normalize: (value, options) => normalizeResource(value, props, options),
+    normalize: (value, { dropsNulls = false, ...options }) =>
+      normalizeResource(value, props, { ...options, dropsNulls }),
     prepare(next, previous, context) {
       if (!previous) refuseIfTerminating(resource, next, context);
       return next;
@@ -134,7 +132,7 @@ export function kindsOf(
   const resourceAt = (version = "") =>
     defineResource({ singular: "", ...names, group, version, namespaced: scope === "Namespaced", verbs });
   const stored = resourceAt(versions.find(({ storage }) => storage)?.name);
-  const storedAs = versionsOf(spec, stored, outbound);
+  const { storedAs, convert } = versionsOf(spec, stored, outbound);
   const endpoint = conversion?.webhook?.clientConfig;
   const skipNotice = () =>
     endpoint && outbound.skips(endpoint) ? skipHint(`the conversion webhook of ${stored.id}`, endpoint) : undefined;
@@ -143,6 +141,7 @@ export function kindsOf(
     .map((version) => {
       const resource = resourceAt(version.name);
       return Object.assign(kindOf(resource, version, storedAs(resource)), {
+        convert,
         deprecation: deprecationOf(spec, version),
         notice: version.storage ? undefined : skipNotice,
         listedVerbs: () => (isTerminating() ? terminatingVerbs : verbs),

@@ -13,6 +13,8 @@ interface Options {
   readonly onUnknownField?: (path: Path) => void;
   /** Conversion prunes for the version that it arrives at, but applies none of its defaults. */
   readonly skipsDefaults?: boolean;
+  /** Whether a null that the schema neither allows nor has a default for is dropped, as it is by default. */
+  readonly dropsNulls?: boolean;
 }
 
 const bare: Props = {};
@@ -88,10 +90,10 @@ class Walk {
     return additionalProperties !== undefined ? bare : keeps ? freeForm : undefined;
   }
 
-  /** A null that the schema does not allow counts as absent. */
   #orDefault(given: Json | undefined, schema: Props): Json | undefined {
     if (given != null || (given === null && (schema.nullable || schema === freeForm || schema === bare))) return given;
-    return this.#options.skipsDefaults ? undefined : (schema.default ?? undefined);
+    const { skipsDefaults, dropsNulls = true } = this.#options;
+    return (skipsDefaults ? undefined : schema.default) ?? (dropsNulls ? undefined : given);
   }
 
   #field(given: Json | undefined, schema: Props | undefined, previous: Json | undefined): Json | undefined {

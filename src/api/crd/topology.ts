@@ -20,7 +20,7 @@ function topologyOf(props: Props | undefined): Schema {
   return { type: "list", items: topologyOf(itemsOf(props)), listType, keys: props["x-kubernetes-list-map-keys"] ?? [] };
 }
 
-export function structOf(props: Props, isResource: boolean): StructSchema {
+function structOf(props: Props, isResource: boolean): StructSchema {
   const fields = new Map<string, Field>();
   const declare = (name: string, schema: Schema, field?: Props) =>
     fields.set(name, { name, index: fields.size, schema, presence: "optional", proto: [], default: field?.default });
@@ -32,4 +32,12 @@ export function structOf(props: Props, isResource: boolean): StructSchema {
   const isOpen = props.additionalProperties || keepsUnknown(props) || fields.size === 0;
   const rest = isOpen ? topologyOf(valuesOf(props)) : undefined;
   return { type: "struct", name: "", fields, atomic: props["x-kubernetes-map-type"] === "atomic", rest };
+}
+
+const resources = new WeakMap<Props, StructSchema>();
+
+export function topologyOfResource(props: Props): StructSchema {
+  const schema = resources.get(props) ?? structOf(props, true);
+  resources.set(props, schema);
+  return schema;
 }

@@ -1,13 +1,17 @@
 // How each served version of a custom resource relates to what is stored.
+
 import type { CustomResourceDefinitionSpec } from "../../model/generated/types.ts";
+import { StatusError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
-import { parseApiVersion, type Resource } from "../../model/meta/resource.ts";
-import type { Json } from "../../model/values/json.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import type { Json, JsonObject } from "../../model/values/json.ts";
+import type { Convert } from "../../patch/ownership/index.ts";
 import type { Awaitable, StoredAs } from "../kind.ts";
 import type { Outbound } from "../webhooks/outbound.ts";
 import { conversionFailure, webhookConverter } from "./conversion-webhook.ts";
 import { normalizeResource } from "./normalize.ts";
-import { schemaOf } from "./schema.ts";
+import { type Props, schemaOf } from "./schema.ts";
+import { topologyOfResource } from "./topology.ts";
 import { unconverted } from "./unconverted.ts";
 
 export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource, outbound: Outbound) {
@@ -15,17 +19,37 @@ export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource,
   const endpoint = webhook?.clientConfig ?? {};
   const ask = webhook && webhookConverter(webhook, outbound);
 
-  const schemaAt = (apiVersion: string) =>
-    schemaOf(spec.versions.find(({ name }) => name === parseApiVersion(apiVersion).version));
+  const schemas = new Map(spec.versions.map((version) => [`${spec.group}/${version.name}`, schemaOf(version)]));
 
-  function convert(object: KubeObject, apiVersion: string): Awaitable<KubeObject> {
-    if (object.apiVersion === apiVersion) return object;
-    const prune = (converted: Json) => normalizeResource(converted, schemaAt(apiVersion), { skipsDefaults: true });
-    if (!ask) return prune({ ...object, apiVersion });
+  function schemaAt(apiVersion: string, direction: "from" | "to" = "from"): Props {
+    const schema = schemas.get(apiVersion);
+    if (schema) return schema;
+    throw new StatusError(500, "", `request to convert CR ${direction} an invalid group/version: ${apiVersion}`);
+  }
+
+  function convert<T>(object: KubeObject, apiVersion: string, finish: (converted: Json) => T): Awaitable<T> {
+    if (!ask) return finish({ ...object, apiVersion });
     return ask(object, apiVersion)
-      .then(prune)
+      .then(finish)
       .catch((error) => Promise.reject(conversionFailure(object, error)));
   }
+
+  function convertAndPrune(object: KubeObject, apiVersion: string): Awaitable<KubeObject> {
+    if (object.apiVersion === apiVersion) return object;
+    return convert(object, apiVersion, (each) =>
+      normalizeResource(each, schemaAt(apiVersion), { skipsDefaults: true }),
+    );
+  }
+
+  /** While the webhook is skipped, an entry's fields are taken to have the same names in every version. */
+  const convertForOwnership: Convert = async (object, apiVersion) => {
+    const schema = topologyOfResource(schemaAt(apiVersion, "to"));
+    if (object.apiVersion === apiVersion) return { object, schema };
+    if (webhook && outbound.skips(endpoint)) {
+      return { object, schema: topologyOfResource(schemaAt(String(object.apiVersion))) };
+    }
+    return convert(object as KubeObject, apiVersion, (converted) => ({ object: converted as JsonObject, schema }));
+  };
 
   function refuseMixed(replaced: KubeObject): void {
     // A plan's objects are thrown away, so no webhook will ever have to convert them.
@@ -42,12 +66,12 @@ export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource,
     const views = new WeakMap<KubeObject, KubeObject>();
     return {
       resource: stored,
-      toStored: (object) => convert(object, stored.apiVersion),
+      toStored: (object) => convertAndPrune(object, stored.apiVersion),
       // The schema may have gained defaults or lost fields since the object was written.
       async fromStored(object) {
         const view =
           views.get(object) ??
-          (await convert(
+          (await convertAndPrune(
             normalizeResource(object.kind === kind ? object : { ...object, kind }, schemaAt(object.apiVersion)),
             apiVersion,
           ));
@@ -57,7 +81,7 @@ export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource,
     };
   }
 
-  return (resource: Resource): StoredAs<KubeObject> => {
+  function storedAs(resource: Resource): StoredAs<KubeObject> {
     const real = converted(resource);
     if (!webhook) return real;
     const { apiVersion, kind } = resource;
@@ -66,7 +90,10 @@ export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource,
     const unreachable: typeof skipped =
       apiVersion === stored.apiVersion
         ? skipped
-        : { ...real, fromStored: (object) => convert({ ...object, apiVersion: stored.apiVersion }, apiVersion) };
+        : {
+            ...real,
+            fromStored: (object) => convertAndPrune({ ...object, apiVersion: stored.apiVersion }, apiVersion),
+          };
     // Pods come and go, so the choice is made for each call.
     function current() {
       if (outbound.skips(endpoint)) return skipped;
@@ -77,5 +104,7 @@ export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource,
       toStored: (object, replaced) => current().toStored(object, replaced),
       fromStored: (object) => current().fromStored(object),
     };
-  };
+  }
+
+  return { storedAs, convert: convertForOwnership };
 }

@@ -20,7 +20,7 @@ const NAME_ATTEMPTS_MAX = 8;
 const NAME_PREFIX_LENGTH_MAX = 58;
 
 export async function create(call: Call): Promise<Reply> {
-  const object = withOwnership(undeleted(decode(call.kind, call.request.body, undefined, call)), undefined, call);
+  const object = await withOwnership(undeleted(decode(call.kind, call.request.body, undefined, call)), undefined, call);
   if (!call.kind.answer) return { code: 201, body: await insert(call, object) };
   const admitted = await mutate(call, object);
   await admit(call, admitted, undefined);

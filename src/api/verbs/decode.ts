@@ -22,9 +22,9 @@ export function normalize(
   type: BodyType,
   value: Json,
   previous: KubeObject | undefined,
-  onUnknownField?: (path: Path) => void,
+  { onUnknownField, dropsNulls }: { onUnknownField?: (path: Path) => void; dropsNulls?: boolean } = {},
 ): KubeObject {
-  if (type.normalize) return type.normalize(value, { previous, onUnknownField });
+  if (type.normalize) return type.normalize(value, { previous, onUnknownField, dropsNulls });
   return canonicalize(value, type.schema, { previous, defaults: type.defaults, onUnknownField });
 }
 
@@ -70,9 +70,11 @@ export function decode(
   let object: KubeObject;
   try {
     const typed = body.kind && body.apiVersion ? body : Object.assign({ kind, apiVersion }, body, { kind, apiVersion });
-    object = normalize(type, typed, previous, (path) => {
+    const onUnknownField = (path: Path) => {
       if (unknown.length < UNKNOWN_FIELDS_REPORTED_MAX) unknown.push(unknownFieldCause(path));
-    });
+    };
+    // Upstream never decodes the result of an apply, so a custom resource keeps its nulls, for validation to refuse.
+    object = normalize(type, typed, previous, { onUnknownField, dropsNulls: context.request.patch?.type !== "apply" });
   } catch (error) {
     throw error instanceof DecodeError ? fail(error.message) : error;
   }

@@ -1,8 +1,10 @@
 import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
 import { formatTime } from "../../model/values/time.ts";
-import { trackUpdate } from "../../patch/ownership/index.ts";
-import type { FieldPaths } from "../kind.ts";
-import type { Call } from "./call.ts";
+import { unclassified } from "../../patch/errors.ts";
+import { type Convert, trackUpdate } from "../../patch/ownership/index.ts";
+import type { Awaitable, FieldPaths } from "../kind.ts";
+import { type Call, storedResourceOf } from "./call.ts";
+import { normalize } from "./decode.ts";
 
 const nothing: FieldPaths = [];
 const status: FieldPaths = [["status"]];
@@ -20,8 +22,31 @@ export function writeOf({ kind, request, clock }: Call) {
 /**
  * Gives the writer ownership of the fields that changed. This comes before admission, whose changes belong to nobody.
  */
-export function withOwnership(next: KubeObject, live: KubeObject | undefined, call: Call): KubeObject {
-  if (next === live) return next;
-  const managedFields = trackUpdate(live, next, writeOf(call));
-  return managedFields === next.metadata.managedFields ? next : withMetadata(next, { managedFields });
+export function withOwnership(next: KubeObject, live: KubeObject | undefined, call: Call): Awaitable<KubeObject> {
+  const tracked = trackUpdate(live, next, writeOf(call), converterOf(call));
+  return tracked instanceof Promise
+    ? tracked.then((entries) => withEntries(next, entries))
+    : withEntries(next, tracked);
+}
+
+function withEntries(object: KubeObject, managedFields: KubeObject["metadata"]["managedFields"]): KubeObject {
+  return managedFields === object.metadata.managedFields ? object : withMetadata(object, { managedFields });
+}
+
+/** The versions of a built-in kind are its views, which convert through what is stored. */
+export function converterOf({ kind, registry }: Call): Convert {
+  return (
+    kind.convert ??
+    (async (object, apiVersion) => {
+      if (apiVersion.split("/").length > 2) throw unclassified(`unexpected GroupVersion string: ${apiVersion}`);
+      const views = registry.viewsOf(storedResourceOf(kind).id);
+      const viewAt = (wanted: unknown) => views.find(({ resource }) => resource.apiVersion === wanted);
+      const source = viewAt(object.apiVersion) ?? kind;
+      const target = viewAt(apiVersion);
+      if (!target || target === source) return target && { object, schema: target.schema };
+      const canonical = normalize(source, object, undefined);
+      const stored = (await source.storedAs?.toStored(canonical)) ?? canonical;
+      return { object: (await target.storedAs?.fromStored(stored)) ?? stored, schema: target.schema };
+    })
+  );
 }

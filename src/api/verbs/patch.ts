@@ -11,7 +11,7 @@ import type { Reply } from "../request.ts";
 import { Report } from "../validation/report.ts";
 import type { Call } from "./call.ts";
 import { type BodyType, decode } from "./decode.ts";
-import { withOwnership, writeOf } from "./ownership.ts";
+import { converterOf, withOwnership, writeOf } from "./ownership.ts";
 import { modify } from "./update.ts";
 
 const QUOTED_PATCH_LENGTH_MAX = 1_000;
@@ -27,16 +27,20 @@ export function patchOf({ kind, request }: Call): Patch {
 }
 
 export function patch(call: Call): Promise<Reply> {
-  const { kind, request } = call;
+  const { kind } = call;
   const { type, body } = patchOf(call);
   return modify(call, {
     mayCreate: type === "apply",
-    propose(live) {
-      if (live && type !== "apply") return withOwnership(patched(kind, live, call), live, call);
-      const write = { ...writeOf(call), force: request.force ?? false };
-      return decode(kind, applyConfiguration(live, configurationOf(kind, body), write), live, call);
-    },
+    propose: (live) =>
+      live && type !== "apply" ? withOwnership(patched(kind, live, call), live, call) : applied(body, live, call),
   });
+}
+
+async function applied(body: Json, live: KubeObject | undefined, call: Call): Promise<KubeObject> {
+  const { kind, request } = call;
+  const write = { ...writeOf(call), force: request.force ?? false };
+  const merged = await applyConfiguration(live, configurationOf(kind, body), write, converterOf(call));
+  return decode(kind, merged, live, call);
 }
 
 /** The result of any patch but an apply, decoded. */

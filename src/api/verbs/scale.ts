@@ -13,7 +13,7 @@ import { Report } from "../validation/report.ts";
 import { admissionOf, type Call, refuseIfInvalid } from "./call.ts";
 import { admit } from "./checks.ts";
 import { type BodyType, decode, normalize } from "./decode.ts";
-import { withOwnership, writeOf } from "./ownership.ts";
+import { converterOf, withOwnership, writeOf } from "./ownership.ts";
 import { configurationOf, patched } from "./patch.ts";
 import { get } from "./read.ts";
 import { checkUid, modify } from "./update.ts";
@@ -40,14 +40,15 @@ function scaleOf(call: Call, { replicasPath, observe }: ScaleSubresource<KubeObj
   return normalize(scaleType(call), scale, undefined) as Scale;
 }
 
-function wantedScale(call: Call, current: Scale): KubeObject {
+async function wantedScale(call: Call, current: Scale): Promise<KubeObject> {
   const { body, patch } = call.request;
   const type = scaleType(call);
   if (!patch) return decode(type, body, current, call);
   if (patch.type !== "apply") return patched(type, current, call);
   // Conflicts are found on the object itself, which is where the count has its owners.
   const write = { ...writeOf(call), schema: type.schema, apiVersion: type.resource.apiVersion, force: true };
-  const applied = decode(type, applyConfiguration(current, configurationOf(type, patch.body), write), current, call);
+  const merged = await applyConfiguration(current, configurationOf(type, patch.body), write, async () => undefined);
+  const applied = decode(type, merged, current, call);
   return withMetadata(applied, { managedFields: undefined });
 }
 
@@ -56,13 +57,13 @@ export async function scale(call: Call, subresource: ScaleSubresource<KubeObject
   const propose = async (live: KubeObject | undefined) => {
     if (!live) throw notFound(kind.resource, request.name ?? "");
     const current = scaleOf(call, subresource, live);
-    const proposed = wantedScale(call, current);
+    const proposed = await wantedScale(call, current);
     checkUid(call, proposed, live);
     const admission = admissionOf(call, "UPDATE", proposed, current, (each) =>
       normalize(scaleType(call), each, current),
     );
     const wanted = (await call.admission.mutate(admission, call)) as Scale;
-    const next = withCount(call, live, subresource.replicasPath, wanted.spec.replicas ?? 0);
+    const next = await withCount(call, live, subresource.replicasPath, wanted.spec.replicas ?? 0);
     const report = new Report();
     // A custom resource's own validation refuses it, and names its own field.
     if (kind.resource.schemaName) report.at("spec.replicas").nonNegative(wanted.spec.replicas);
@@ -77,7 +78,7 @@ export async function scale(call: Call, subresource: ScaleSubresource<KubeObject
   return { code: 200, body: scaleOf(call, subresource, reply.body as KubeObject) };
 }
 
-function withCount(call: Call, live: KubeObject, path: readonly string[], count: number): KubeObject {
+async function withCount(call: Call, live: KubeObject, path: readonly string[], count: number): Promise<KubeObject> {
   const { kind, request } = call;
   const setting = (value: Json) => path.reduceRight<Json>((inner, key) => ({ [key]: inner }), value) as JsonObject;
   const change = setting(count);
@@ -85,10 +86,10 @@ function withCount(call: Call, live: KubeObject, path: readonly string[], count:
     const next = normalize(kind, applyMergePatch(live, change), live);
     if (count !== 0 || next === live) return withOwnership(next, live, call);
     // A Scale leaves out a count of 0, so scaling to 0 removes the field: nobody owns it, and any apply may set it.
-    const { managedFields } = withOwnership(applyMergePatch(live, setting(null)) as KubeObject, live, call).metadata;
-    return withMetadata(next, { managedFields });
+    const { metadata } = await withOwnership(applyMergePatch(live, setting(null)) as KubeObject, live, call);
+    return withMetadata(next, { managedFields: metadata.managedFields });
   }
   const configuration = { apiVersion: live.apiVersion, kind: live.kind, ...change };
   const write = { ...writeOf(call), force: request.force ?? false };
-  return normalize(kind, applyConfiguration(live, configuration, write), live);
+  return normalize(kind, await applyConfiguration(live, configuration, write, converterOf(call)), live);
 }

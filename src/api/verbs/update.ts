@@ -93,16 +93,9 @@ async function tryModify(call: Call, intent: UpdateProposal, live: KubeObject, s
     if (!intent.isAdmitted) await admit(call, next, live);
     const isUnchanged = changesNothing(next, live);
     if (request.dryRun) return isUnchanged ? live : next;
-    // Writing an object back as it is moves it to the present storage version.
-    const isCurrent = !kind.storedAs || stored.apiVersion === kind.storedAs.resource.apiVersion;
-    if (isUnchanged && isCurrent && !isReleased(kind, next)) return live;
-    result = await commit(
-      call,
-      next,
-      live,
-      stored,
-      reservation ? [...call.guards, ...reservation.guards] : call.guards,
-    );
+    if (isUnchanged && !kind.storedAs && !isReleased(kind, next)) return live;
+    const guards = reservation ? [...call.guards, ...reservation.guards] : call.guards;
+    result = await commit(call, isUnchanged ? live : next, live, stored, guards);
     return result;
   } finally {
     if (reservation && !result) await reservation.undo();
@@ -183,6 +176,8 @@ async function commit(call: Call, next: KubeObject, live: KubeObject, stored: Ku
     return next;
   }
   const converted = kind.storedAs ? await kind.storedAs.toStored(next, stored) : next;
+  // Writing an object back as it was read stores whatever the read had defaulted, pruned or converted.
+  if (next === live && deepEqual(converted, stored)) return live;
   const fitting = mayBeTooLarge(converted) ? await fitSizeLimit(call, converted, stored) : converted;
   const written = await storage.put(resource, fitting, stored, request, guards);
   if (!written) return undefined;

@@ -1,4 +1,4 @@
-import { namespaces, pods } from "../../model/generated/resources.ts";
+import { customResourceDefinitions, namespaces, pods } from "../../model/generated/resources.ts";
 import type { Namespace, NamespaceCondition } from "../../model/generated/types.ts";
 import { withCondition } from "../../model/meta/conditions.ts";
 import { isDeleting } from "../../model/meta/object.ts";
@@ -8,10 +8,12 @@ import { counted } from "../runner/reasons.ts";
 import type { ObjectsOfResource } from "../shared/bulk-deletion.ts";
 import { nextDeletions } from "../shared/bulk-deletion.ts";
 import { sumOf } from "../shared/lists.ts";
+import { findUnreadable, type Unreadable } from "./unreadable.ts";
 
 const FINALIZER = "kubernetes";
+const RELIST_AFTER_MS = 5_000;
 
-function conditionsFor(contents: readonly ObjectsOfResource[], deletionError?: string): NamespaceCondition[] {
+function conditionsFor(contents: readonly ObjectsOfResource[], errors: string[]): NamespaceCondition[] {
   const finalizers = new Map<string, number>();
   for (const finalizer of contents.flatMap(({ objects }) =>
     objects.flatMap(({ metadata }) => metadata.finalizers ?? []),
@@ -40,8 +42,8 @@ function conditionsFor(contents: readonly ObjectsOfResource[], deletionError?: s
     failing(
       failure,
       "ContentDeletionFailed",
-      "Failed to delete all resource types, 1 remaining",
-      deletionError ? [deletionError] : [],
+      `Failed to delete all resource types, ${errors.length} remaining`,
+      errors,
     ) ?? passing(failure, "ContentDeleted", "All content successfully deleted, may be waiting on finalization"),
     failing(content, "SomeResourcesRemain", "Some resources are remaining", remaining) ??
       passing(content, "ContentRemoved", "All content successfully removed"),
@@ -50,20 +52,21 @@ function conditionsFor(contents: readonly ObjectsOfResource[], deletionError?: s
   ];
 }
 
-function decide(namespace: Namespace, observation: Observation): Decision {
+function decide(namespace: Namespace, observation: Observation, unreadable: Unreadable = new Map()): Decision {
   const { view, resources, nowMs } = observation;
   const { finalizers } = namespace.spec;
   if (!isDeleting(namespace) || !finalizers?.includes(FINALIZER)) return {};
   const everything = resources
-    .filter(({ namespaced }) => namespaced)
+    .filter(({ namespaced, id }) => namespaced && !unreadable.has(id))
     .map((resource) => ({ resource, objects: view.inNamespace(resource, namespace.metadata.name) }))
     .filter(({ objects }) => objects.length > 0);
   // Pods go first, so that none runs on without its network policies.
   const podContent = everything.find(({ resource }) => resource.id === pods.id);
   const contents = podContent ? [podContent] : everything;
   const report = (deletionError?: string) => {
+    const errors = [deletionError ?? [], podContent ? [] : [...unreadable.values()]].flat();
     // While pods remain, upstream's conditions list no remaining resources.
-    const conditions = conditionsFor(podContent ? [] : contents, deletionError).reduce<
+    const conditions = conditionsFor(podContent ? [] : contents, errors).reduce<
       readonly NamespaceCondition[] | undefined
     >((all, condition) => withCondition(all, condition, nowMs), namespace.status.conditions);
     return updateStatus(namespaces, namespace, { ...namespace.status, conditions });
@@ -73,6 +76,10 @@ function decide(namespace: Namespace, observation: Observation): Decision {
   // Neither a deleted event nor a refused deletion wakes this controller, so a pass that deletes asks for another.
   if (deletions.length > 0)
     return { reason: `namespace ${namespace.metadata.name} is being deleted`, steps: [deletions], repeats: true };
+  if (unreadable.size > 0) {
+    const reason = `the deleted namespace's ${[...unreadable.keys()].join(" and ")} cannot be listed`;
+    return { reason, steps: [report(refusal?.message)], wakeAtMs: Math.min(wakeAtMs, nowMs + RELIST_AFTER_MS) };
+  }
   if (contents.length > 0) {
     const reason = `the deleted namespace still has ${counted(
       sumOf(everything, ({ objects }) => objects.length),
@@ -97,5 +104,7 @@ export const namespaceController = objectController({
     const namespace = metadata.namespace ? view.get(namespaces, { name: metadata.namespace }) : undefined;
     return namespace && isDeleting(namespace) ? [namespace.metadata.name] : undefined;
   },
+  reads: [customResourceDefinitions],
+  gather: findUnreadable,
   decide,
 });

@@ -5,14 +5,23 @@ import { deepEqual, isJsonObject, type JsonObject, without } from "../../model/v
 import { reuseList } from "../edit.ts";
 import { unclassified } from "../errors.ts";
 import { annotationsOf, LAST_APPLIED, lastAppliedOf, withLastApplied, withoutLastApplied } from "../last-applied.ts";
-import { changesBetween } from "./changes.ts";
+import { noChanges } from "./changes.ts";
 import { claimedFields, describeMismatches } from "./configuration.ts";
 import { clientSideFields, refuseConflicts } from "./conflicts.ts";
-import { compareEntries, entryOf, fieldsOf, isSameOwner, type ManagedEntries, withFields } from "./entries.ts";
-import { difference, fieldSetOfPaths, union, withoutSubtrees } from "./field-set.ts";
+import {
+  compareEntries,
+  entryOf,
+  fieldsOf,
+  isSameOwner,
+  type ManagedEntries,
+  withFields,
+  withoutChanged,
+} from "./entries.ts";
+import { difference, type FieldSet, fieldSetOfPaths, union, withoutSubtrees } from "./field-set.ts";
 import { mergeConfiguration } from "./merge.ts";
 import { fitToSchema, prune } from "./prune.ts";
 import { recordUpdate } from "./update.ts";
+import { type ByVersion, type Convert, changesByVersion, failedTo, inVersionsOf, type Versioned } from "./versions.ts";
 import { emptyObjectOf, type ManagedWrite, ownerOf, unownedBy } from "./write.ts";
 
 /** The field manager of `kubectl apply --server-side`, which may take over the fields of client-side apply. */
@@ -26,34 +35,37 @@ const metadataOf = (object: JsonObject) => (isJsonObject(object.metadata) ? obje
  * Performs a server-side apply. Returns the merged object with its new managed fields, not yet canonical or defaulted.
  * `live` is undefined on create. Throws a 409 for conflicts.
  */
-export function applyConfiguration(
+export async function applyConfiguration(
   live: KubeObject | undefined,
   config: JsonObject,
   write: ManagedWrite & { readonly force: boolean },
-): JsonObject {
+  convert: Convert,
+): Promise<JsonObject> {
   checkConfiguration(config, live?.kind ?? config.kind, write);
   const { schema } = write;
   const before: JsonObject = live ?? emptyObjectOf(schema);
-  const entries = live ? entriesOf(live, write) : [];
+  const versions = await inVersionsOf(live?.metadata.managedFields ?? [], before, write, convert);
+  const entries = live ? entriesOf(live, versions, write) : [];
   const owner = ownerOf(write, "Apply");
   const previous = entries.find((entry) => isSameOwner(entry, owner));
   const others = entries.filter((entry) => entry !== previous);
 
   const claimed = claimedFields(config, schema);
-  const previouslyClaimed = fieldsOf(previous);
   let after = mergeConfiguration(before, config, schema) as JsonObject;
-  if (previouslyClaimed) {
-    const owned = others.map(fieldsOf).reduce(union, withoutSubtrees(claimed, fieldSetOfPaths(write.ignored)));
-    after = prune(after, previouslyClaimed, union(owned, metadataItself), schema);
+  if (previous) {
+    const own = entryOf(owner, undefined, withoutSubtrees(claimed, fieldSetOfPaths(write.ignored)) ?? {});
+    after = await prune(after, previous, ownedByVersion([own, ...others]), write, convert).catch(
+      failedTo("prune fields"),
+    );
   }
 
-  const { written, removed } = changesBetween(before, after, schema, unownedBy(write));
+  const changes = await changesByVersion(others, versions, after, write, convert);
+  const changesIn = (apiVersion: string | undefined) => changes.get(apiVersion) ?? noChanges;
   if (!write.force) {
-    const contested = write.manager === KUBECTL ? difference(written, clientSideFields(before, write)) : written;
-    refuseConflicts(others, contested, config, schema);
+    const uncontested = write.manager === KUBECTL ? clientSideFields(before, write) : undefined;
+    refuseConflicts(others, (apiVersion) => difference(changesIn(apiVersion).written, uncontested), config, schema);
   }
-  const lost = union(written, removed);
-  const updated = others.flatMap((entry) => withFields(entry, difference(fieldsOf(entry), lost)) ?? []);
+  const updated = others.flatMap((entry) => withoutChanged(entry, changesIn(entry.apiVersion)) ?? []);
   const fields = difference(withoutSubtrees(claimed, unownedBy(write)), metadataItself);
   if (fields) {
     const entry = entryOf(owner, deepEqual(before, after) ? previous?.time : write.time, fields);
@@ -61,6 +73,15 @@ export function applyConfiguration(
   }
   const result = withEntries(after, reuseList(entries, updated.sort(compareEntries)));
   return write.manager === KUBECTL && lastAppliedOf(result) ? withCurrentLastApplied(result, config) : result;
+}
+
+function ownedByVersion(entries: ManagedEntries): Map<string, FieldSet | undefined> {
+  const owned = new Map<string, FieldSet | undefined>();
+  for (const entry of entries) {
+    const { apiVersion = "" } = entry;
+    owned.set(apiVersion, union(owned.get(apiVersion) ?? metadataItself, fieldsOf(entry)));
+  }
+  return owned;
 }
 
 function checkConfiguration(config: JsonObject, kind: unknown, { schema, apiVersion }: ManagedWrite): void {
@@ -80,14 +101,15 @@ function checkConfiguration(config: JsonObject, kind: unknown, { schema, apiVers
  * Returns the live object's entries. If it has none, the manager `before-first-apply` is given all its fields, so that
  * an apply that changes them gets a conflict.
  */
-function entriesOf(live: KubeObject, write: ManagedWrite): ManagedEntries {
+function entriesOf(live: KubeObject, versions: ByVersion<Versioned>, write: ManagedWrite): ManagedEntries {
   const { managedFields = [] } = live.metadata;
   if (managedFields.length === 0) {
     return recordUpdate([], emptyObjectOf(write.schema), live, { ...write, manager: "before-first-apply" });
   }
-  const fitted = managedFields.flatMap(
-    (entry) => withFields(entry, fitToSchema(fieldsOf(entry) ?? {}, write.schema)) ?? [],
-  );
+  const fitted = managedFields.flatMap((entry) => {
+    const schema = versions.get(entry.apiVersion)?.schema;
+    return (schema && withFields(entry, fitToSchema(fieldsOf(entry) ?? {}, schema))) ?? [];
+  });
   return reuseList(managedFields, fitted);
 }
 

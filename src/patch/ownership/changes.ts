@@ -21,6 +21,8 @@ export interface ChangedFields {
   readonly removed: FieldSet | undefined;
 }
 
+export const noChanges: ChangedFields = { written: undefined, removed: undefined };
+
 /** Compares two versions of an object, and leaves out the paths of `skipped` and everything below them. */
 export function changesBetween(
   before: JsonObject,

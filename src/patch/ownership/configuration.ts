@@ -37,6 +37,7 @@ interface Mismatch {
   readonly text: string;
   /** The path of the field, if the mismatch is that the schema does not declare it. */
   readonly unknownField?: Path;
+  readonly isDuplicate?: boolean;
 }
 
 export interface MismatchReport {
@@ -46,9 +47,16 @@ export interface MismatchReport {
 }
 
 /** Checks a configuration against the schema, and returns undefined if all its values fit. Null fits every type. */
-export function describeMismatches(config: Json, schema: Schema): MismatchReport | undefined {
+export function describeMismatches(
+  config: Json,
+  schema: Schema,
+  { allowsDuplicates = false } = {},
+): MismatchReport | undefined {
   const found: Mismatch[] = [];
-  for (const mismatch of mismatches(config, schema, "", [])) if (found.push(mismatch) === PROBLEMS_MAX) break;
+  for (const mismatch of mismatches(config, schema, "", [])) {
+    if (mismatch.isDuplicate && allowsDuplicates) continue;
+    if (found.push(mismatch) === PROBLEMS_MAX) break;
+  }
   if (found.length === 0) return undefined;
   const texts = found.map(({ text }) => text);
   return {
@@ -97,7 +105,7 @@ function* itemMismatches(items: readonly Json[], schema: ListSchema, field: stri
     const problem = keyMismatch(item, schema);
     if (problem) return yield { text: `${field}: element ${index}: associative list ${problem}` };
     const step = schema.listType === "atomic" ? `i:${index}` : stepOfItem(item, schema);
-    if (seen.has(step)) yield { text: `${field}: duplicate entries for key ${formatStep(step)}` };
+    if (seen.has(step)) yield { text: `${field}: duplicate entries for key ${formatStep(step)}`, isDuplicate: true };
     seen.add(step);
     yield* mismatches(item, schema.items, field + formatStep(step), [...path, index]);
   }

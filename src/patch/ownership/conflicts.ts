@@ -38,17 +38,17 @@ function pathsIn(config: Json | undefined, schema: Schema, set: FieldSet): Path[
   ];
 }
 
-/** Throws a 409 if any of `others` owns a path that `config` writes. */
+/** Throws a 409 if any of `others` owns a path that `config` writes, which `writtenIn` gives for each version. */
 export function refuseConflicts(
   others: ManagedEntries,
-  written: FieldSet | undefined,
+  writtenIn: (apiVersion: string | undefined) => FieldSet | undefined,
   config: Json,
   schema: Schema,
 ): void {
   const conflicts = others
     .toSorted((a, b) => compareText(idOf(a), idOf(b)))
     .map((entry) => {
-      const fields = intersection(written, fieldsOf(entry)) ?? {};
+      const fields = intersection(writtenIn(entry.apiVersion), fieldsOf(entry)) ?? {};
       return { owner: describeOwner(entry), fields, paths: formatPaths(fields) };
     })
     .filter(({ paths }) => paths.length > 0);

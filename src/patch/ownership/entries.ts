@@ -1,7 +1,8 @@
 // The entries of `metadata.managedFields`: the owner of each, their order, and the limit on their number.
 import type { ManagedFieldsEntry } from "../../model/generated/types.ts";
 import { compareText, deepEqual, isEmptyObject, isJsonObject } from "../../model/values/json.ts";
-import { type FieldSet, readFieldSet, union } from "./field-set.ts";
+import type { ChangedFields } from "./changes.ts";
+import { difference, type FieldSet, readFieldSet, union } from "./field-set.ts";
 
 export type ManagedEntries = readonly ManagedFieldsEntry[];
 export type FieldOwner = Pick<ManagedFieldsEntry, "manager" | "operation" | "apiVersion" | "subresource">;
@@ -46,6 +47,11 @@ export function idOf({ manager, operation, apiVersion, subresource }: FieldOwner
 /** Returns an entry with these fields: the same entry if they are unchanged, and undefined if there are none. */
 export function withFields(entry: ManagedFieldsEntry, fields: FieldSet | undefined): ManagedFieldsEntry | undefined {
   return fields === entry.fieldsV1 ? entry : fields && entryOf(entry, entry.time, fields);
+}
+
+/** Returns an entry without the fields that somebody else has changed. */
+export function withoutChanged(entry: ManagedFieldsEntry, { written, removed }: ChangedFields) {
+  return withFields(entry, difference(difference(fieldsOf(entry), removed), written));
 }
 
 export function compareEntries(a: ManagedFieldsEntry, b: ManagedFieldsEntry): number {

@@ -2,4 +2,5 @@
 export { applyConfiguration } from "./apply.ts";
 export { differOnlyInTimes } from "./entries.ts";
 export { trackUpdate } from "./update.ts";
+export type { Convert } from "./versions.ts";
 export type { ManagedWrite } from "./write.ts";

@@ -47,26 +47,30 @@ const ownersOf = (entries = []) =>
 const withEntries = (object, managedFields) => ({ ...object, metadata: { ...object.metadata, managedFields } });
 const withDefaultKeys = (spec) => (spec.l ? { ...spec, l: spec.l.map((each) => ({ p: 5, ...each })) } : spec);
 
-test.each([...new Set(recorded.map(({ object }) => object))])("follows the reference through history %i", (object) => {
-  const type = { apiVersion: "a.example.com/v1", kind: "Thing" };
-  let live: unknown;
-  for (const { manager, force, reset, labels, spec, answer } of recorded.filter((step) => step.object === object)) {
-    const write = by(manager, { schema: thing, apiVersion: type.apiVersion, force });
-    const apply = () => applyConfiguration(live, { ...type, metadata: { labels }, spec }, write);
-    if (typeof answer === "string") {
-      expect(apply).toThrow(expect.objectContaining({ code: 409, message: answer }));
-      continue;
+test.each([...new Set(recorded.map(({ object }) => object))])(
+  "follows the reference through history %i",
+  async (object) => {
+    const type = { apiVersion: "a.example.com/v1", kind: "Thing" };
+    let live: unknown;
+    for (const { manager, force, reset, labels, spec, answer } of recorded.filter((step) => step.object === object)) {
+      const write = by(manager, { schema: thing, apiVersion: type.apiVersion, force });
+      const keep = async (object) => ({ object, schema: thing });
+      const apply = () => applyConfiguration(live, { ...type, metadata: { labels }, spec }, write, keep);
+      if (typeof answer === "string") {
+        await expect(apply()).rejects.toThrow(expect.objectContaining({ code: 409, message: answer }));
+        continue;
+      }
+      const stored = { ...type, metadata: { labels: answer.labels }, spec: answer.spec };
+      const applied = spec && (await apply());
+      const entries = applied
+        ? applied.metadata.managedFields
+        : trackUpdate(live, withEntries(stored, reset && [{}]), write);
+      expect(ownersOf(entries)).toEqual(answer.owners);
+      if (applied) expect(withDefaultKeys(applied.spec)).toEqual(answer.spec);
+      live = withEntries(stored, entries);
     }
-    const stored = { ...type, metadata: { labels: answer.labels }, spec: answer.spec };
-    const applied = spec && apply();
-    const entries = applied
-      ? applied.metadata.managedFields
-      : trackUpdate(live, withEntries(stored, reset && [{}]), write);
-    expect(ownersOf(entries)).toEqual(answer.owners);
-    if (applied) expect(withDefaultKeys(applied.spec)).toEqual(answer.spec);
-    live = withEntries(stored, entries);
-  }
-});
+  },
+);
 
 const config = (spec, metadata = {}) => ({ apiVersion: "v1", kind: "Pod", metadata: { name: "p", ...metadata }, spec });
 const pod = (spec, metadata) => canonicalize(config(spec, metadata), structSchema("Pod"));
@@ -135,34 +139,34 @@ test("the oldest updaters are folded into one", () => {
   expect(Object.keys(oldest.fieldsV1["f:metadata"]["f:labels"])).toEqual([".", "f:first", "f:l1", "f:l2"]);
 });
 
-test("applying the same again gives the live object itself", () => {
-  const live = applyConfiguration(undefined, config({ containers }), by("a"));
-  expect(applyConfiguration(live, config(structuredClone({ containers })), by("a", { time: at(9) }))).toBe(live);
+test("applying the same again gives the live object itself", async () => {
+  const live = await applyConfiguration(undefined, config({ containers }), by("a"));
+  expect(await applyConfiguration(live, config(structuredClone({ containers })), by("a", { time: at(9) }))).toBe(live);
 });
 
 test.each([
   ["AXB", "ANB", "AXNB"],
   ["ABX", "BAN", "BXAN"],
   ["AAX", "AN", "ANX"],
-])("the live list %s applied with %s becomes %s", (before, configured, after) => {
+])("the live list %s applied with %s becomes %s", async (before, configured, after) => {
   const withEnv = (names) => ({ containers: [{ name: "c", env: [...names].map((name) => ({ name })) }] });
   const live = update(undefined, pod(withEnv(before)), by("a"));
-  const applied = applyConfiguration(live, config(withEnv(configured)), by("b", { force: true }));
+  const applied = await applyConfiguration(live, config(withEnv(configured)), by("b", { force: true }));
   expect(applied.spec.containers[0].env).toEqual(withEnv(after).containers[0].env);
 });
 
-test("kubectl inherits what client-side apply set and nobody has changed", () => {
+test("kubectl inherits what client-side apply set and nobody has changed", async () => {
   const annotations = { [LAST_APPLIED]: JSON.stringify(config({ hostname: "h", subdomain: "old" })) };
   const live = update(undefined, pod({ hostname: "h", subdomain: "s" }, { annotations }), by("client"));
   const apply = (spec, manager) => applyConfiguration(live, config(spec), by(manager));
-  expect(() => apply({ hostname: "x" }, "other")).toThrow('conflict with "client" using v1: .spec.hostname');
+  await expect(apply({ hostname: "x" }, "other")).rejects.toThrow('conflict with "client" using v1: .spec.hostname');
   const causes = [
     { reason: "FieldManagerConflict", message: 'conflict with "client" using v1', field: ".spec.subdomain" },
   ];
-  expect(() => apply({ hostname: "x", subdomain: "x" }, "kubectl")).toThrow(
+  await expect(apply({ hostname: "x", subdomain: "x" }, "kubectl")).rejects.toThrow(
     expect.objectContaining({ details: { causes } }),
   );
-  expect(apply({ hostname: "x" }, "kubectl").metadata.annotations[LAST_APPLIED]).toBe(
+  expect((await apply({ hostname: "x" }, "kubectl")).metadata.annotations[LAST_APPLIED]).toBe(
     '{"apiVersion":"v1","kind":"Pod","metadata":{"name":"p"},"spec":{"hostname":"x"}}\n',
   );
 });
@@ -173,9 +177,9 @@ test.each([
   [{ hostname: 1 }, ".spec.hostname: expected string, got &value.valueUnstructured{Value:1}"],
   [{ containers: [{ name: "a" }, { name: "a" }] }, '.spec.containers: duplicate entries for key [name="a"]'],
   [{ containers: [null] }, ".spec.containers: element 0: associative list with keys may not have a null element"],
-])("refuses to apply %j", (spec, problem) => {
+])("refuses to apply %j", async (spec, problem) => {
   const message = `failed to create typed patch object (/p; /v1, Kind=Pod): ${problem}`;
-  expect(() => applyConfiguration(undefined, config(spec), by("a"))).toThrow(
+  await expect(applyConfiguration(undefined, config(spec), by("a"))).rejects.toThrow(
     expect.objectContaining({ code: 500, message }),
   );
 });

@@ -1,9 +1,11 @@
 // Removes the fields that a manager applied last time and has now left out, unless another manager owns them.
 
+import type { ManagedFieldsEntry } from "../../model/generated/types.ts";
 import type { Schema } from "../../model/schema/schema.ts";
 import { isEmptyObject, isJsonArray, isJsonObject, type Json, type JsonObject } from "../../model/values/json.ts";
 import { ObjectEdit, reuseList } from "../edit.ts";
 import { claimedFields } from "./configuration.ts";
+import { fieldsOf } from "./entries.ts";
 import {
   childrenOf,
   difference,
@@ -17,18 +19,46 @@ import {
 } from "./field-set.ts";
 import { stepOfItem } from "./steps.ts";
 import { isDeclared, schemaOfField, schemaOfStep, splitsIntoFields, splitsIntoItems } from "./topology.ts";
+import { type Convert, failedTo, inVersion, type Versioned } from "./versions.ts";
+import type { ManagedWrite } from "./write.ts";
 
-/** `applied` is what this manager applied last time. `owned` is what all managers own now, including this one. */
-export function prune(merged: JsonObject, applied: FieldSet, owned: FieldSet | undefined, schema: Schema): JsonObject {
-  if (!difference(applied, owned)) return merged;
-  const pathsOf = (value: Json) => withEnclosingFields(claimedFields(value, schema), schema);
-  const all = pathsOf(merged);
-  const previous = withEnclosingFields(applied, schema);
-  const untouched = pathsOf(remove(merged, previous, schema));
-  const wanted = union(untouched, withEnclosingFields(owned, schema));
-  const surviving = pathsOf(remove(merged, difference(all, wanted), schema));
+const pathsOf = ({ object, schema }: Versioned) => withEnclosingFields(claimedFields(object, schema), schema);
+
+const without = ({ object, schema }: Versioned, paths: FieldSet | undefined): Versioned => ({
+  object: remove(object, paths, schema) as JsonObject,
+  schema,
+});
+
+/**
+ * `previous` is what this manager applied last time. `owned` is what all managers own now, including this one. The
+ * fields go in the version in which they were applied, and each version's owners then take theirs back.
+ */
+export async function prune(
+  merged: JsonObject,
+  previous: ManagedFieldsEntry,
+  owned: ReadonlyMap<string, FieldSet | undefined>,
+  write: ManagedWrite,
+  convert: Convert,
+): Promise<JsonObject> {
+  const { apiVersion: lastVersion = "" } = previous;
+  if (lastVersion === write.apiVersion && !difference(fieldsOf(previous), owned.get(lastVersion))) return merged;
+  const as = async (apiVersion: string, { object, schema }: Versioned) =>
+    (await inVersion(object, apiVersion, convert)) ?? { object, schema };
+
+  const original = await as(lastVersion, { object: merged, schema: write.schema }).catch(
+    failedTo("convert merged object to last applied version"),
+  );
+  const applied = withEnclosingFields(fieldsOf(previous), original.schema);
+  let kept = without(original, applied);
+  for (const apiVersion of new Set([lastVersion, ...owned.keys()])) {
+    if (!owned.has(apiVersion)) continue;
+    const whole = await as(apiVersion, original);
+    const wanted = union(pathsOf(await as(apiVersion, kept)), withEnclosingFields(owned.get(apiVersion), whole.schema));
+    kept = without(whole, difference(pathsOf(whole), wanted));
+  }
   // A field with no owner, such as a default, is removed only along with a field that this manager had applied.
-  return remove(merged, intersection(difference(all, surviving), previous), schema) as JsonObject;
+  const lost = difference(pathsOf(original), pathsOf(await as(lastVersion, kept)));
+  return (await as(write.apiVersion, without(original, intersection(lost, applied)))).object;
 }
 
 /**

@@ -76,8 +76,6 @@ export function nestMetric(metric: Json, side: keyof typeof layouts): JsonObject
     }
     if (side === "current") return source;
     const target = asObject(source.target);
-    // The flat form writes a total of zero beside an average.
-    const value = target.value === "0" && target.averageValue !== undefined ? undefined : target.value;
-    return { ...source, target: { ...target, value, type: targetTypeOf(target, source) } };
+    return { ...source, target: { ...target, type: targetTypeOf(target, source) } };
   });
 }
