@@ -34,6 +34,7 @@ async function wherry() {
 
 for (const topic of [
   "expressions",
+  "costs",
   "definitions",
   "resources",
   "lifecycle",

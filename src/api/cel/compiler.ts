@@ -2,7 +2,7 @@
 import { compileHas, compileIndex, compileSelect } from "./access.ts";
 import { spend } from "./cost.ts";
 import { CompileError, EvaluationError, fail } from "./errors.ts";
-import { checkLiteral, functions } from "./library/index.ts";
+import { checkConstant, functions, isConstant } from "./library/index.ts";
 import { asBool, decide } from "./logic.ts";
 import { compileMacro } from "./macros.ts";
 import type { Item, Node, NodeOf } from "./parser.ts";
@@ -19,6 +19,7 @@ import {
   parameterOf,
   type Type,
   typeNamed,
+  UNSETTLED,
 } from "./types.ts";
 import { Boxed, MapLiteral, Optional, typeNameOf, type Value } from "./values.ts";
 
@@ -28,6 +29,13 @@ interface Variable {
   readonly name: string;
   readonly type: Type;
   isUsed?: boolean;
+}
+
+/** What compilation finds out about the nodes of a tree. */
+export interface Findings {
+  readonly types: Map<Node, Type>;
+  /** The name under which a call's function is declared. Macros and the logical operators have none. */
+  readonly functions: Map<Node, string>;
 }
 
 /** The types that an expression can name, and what they are called here. */
@@ -56,13 +64,15 @@ function undeclared({ name, offset }: NodeOf<"name">): never {
 export class Compiler implements Scope {
   /** The variables in scope. A variable's index is its slot in the frame. */
   readonly #variables: readonly Variable[];
+  readonly #findings: Findings;
 
-  constructor(variables: readonly Variable[]) {
+  constructor(variables: readonly Variable[], findings: Findings) {
     this.#variables = variables;
+    this.#findings = findings;
   }
 
   declare(name: string, type: Type): { scope: Scope; slot: number } {
-    return { scope: new Compiler([...this.#variables, { name, type }]), slot: this.#variables.length };
+    return { scope: new Compiler([...this.#variables, { name, type }], this.#findings), slot: this.#variables.length };
   }
 
   uses(name: string): boolean {
@@ -72,6 +82,7 @@ export class Compiler implements Scope {
   compile(node: Node): Code {
     const code = this.#node(node);
     if (isLargerThan(code.type, TYPE_PARTS_MAX)) throw new CompileError("the type is too complex", node.offset);
+    this.#findings.types.set(node, code.type);
     return code;
   }
 
@@ -117,7 +128,8 @@ export class Compiler implements Scope {
     const runs = items.map(({ value, optional }) => {
       const code = compileAs(optional ? optionalOf(DYN) : DYN, value, this);
       const own = optional ? parameterOf(code.type) : code.type;
-      const joined = type?.name === own.name || !type ? join(type ?? own, own) : undefined;
+      const joined =
+        !type || type.name === own.name || type === UNSETTLED || own === UNSETTLED ? join(type ?? own, own) : undefined;
       if (type && !joined && !mayDiffer) {
         throw new CompileError(`expected type '${formatType(type)}' but found '${formatType(own)}'`, value.offset);
       }
@@ -127,7 +139,7 @@ export class Compiler implements Scope {
         return !optional ? result : result instanceof Optional ? result.value : fail("no such overload");
       };
     });
-    return { type: type ?? DYN, run: (frame: Frame) => runs.map((run) => run(frame)) };
+    return { type: type ?? UNSETTLED, run: (frame: Frame) => runs.map((run) => run(frame)) };
   }
 
   #list({ items }: NodeOf<"list">, mayDiffer = false): Code {
@@ -194,7 +206,8 @@ export class Compiler implements Scope {
     };
   }
 
-  #call({ name, target, args, offset }: NodeOf<"call">): Code {
+  #call(node: NodeOf<"call">): Code {
+    const { name, target, args, offset } = node;
     const qualified = `${dottedName(target)}.${name}`;
     const [key, operands] = !target
       ? [name, args]
@@ -204,10 +217,11 @@ export class Compiler implements Scope {
     const compiled = operands.map((each) =>
       key === "#format" && each.type === "list" ? this.#list(each, true) : this.compile(each),
     );
+    this.#findings.functions.set(node, key);
     const call = functions.call(key, compiled, offset);
-    const last = operands.at(-1);
+    const last = compiled.at(-1);
     try {
-      if (last?.type === "literal") checkLiteral(key, last.value, call);
+      if (last && isConstant(operands.at(-1))) checkConstant(key, last.run([]), call);
     } catch (error) {
       throw error instanceof EvaluationError ? new CompileError(error.message, offset) : error;
     }

@@ -2,6 +2,7 @@
 import { Compiler } from "./compiler.ts";
 import { type Budget, CostError } from "./cost.ts";
 import { CompileError, EvaluationError } from "./errors.ts";
+import { Estimator } from "./estimate/estimator.ts";
 import { parse } from "./parser.ts";
 import type { Type } from "./types.ts";
 import type { Value } from "./values.ts";
@@ -13,6 +14,8 @@ export type Outcome =
 export interface Program {
   readonly type: Type;
   uses(variable: string): boolean;
+  /** The worst that an evaluation could cost, if each variable has the sizes that `root` allows. */
+  estimateCost(root: Type): number;
   /** Only the variables that the expression uses are asked for. */
   evaluate(valueOfVariable: (name: string) => Value, budget: Budget): Outcome;
 }
@@ -24,13 +27,17 @@ function describe({ message, offset }: CompileError, source: string): string {
 
 /** Returns the program, or the message of the compile error. */
 export function compile(source: string, variables: Readonly<Record<string, Type>>): Program | string {
-  const compiler = new Compiler(Object.entries(variables).map(([name, type]) => ({ name, type })));
+  const findings = { types: new Map(), functions: new Map() };
+  const declared = Object.entries(variables).map(([name, type]) => ({ name, type }));
+  const compiler = new Compiler(declared, findings);
   try {
-    const { type, run } = compiler.compile(parse(source));
+    const tree = parse(source);
+    const { type, run } = compiler.compile(tree);
     const used = Object.keys(variables).map((name) => (compiler.uses(name) ? name : undefined));
     return {
       type,
       uses: (name) => used.includes(name),
+      estimateCost: (root) => new Estimator(findings, root).estimate(tree).cost,
       evaluate(valueOfVariable, budget) {
         try {
           return { value: budget.meter(() => run(used.map((name) => (name ? valueOfVariable(name) : null)))) };

@@ -135,6 +135,8 @@ class Parser {
       return this.#member(literal(-next.value, offset));
     }
     this.#descend();
+    // A doubled operator cancels out before types are checked.
+    if (this.#take(name)) return this.#unary();
     return { type: "call", name, args: [this.#unary()], offset };
   }
 

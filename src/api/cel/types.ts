@@ -8,11 +8,15 @@ export interface Type {
   readonly fields?: ReadonlyMap<string, { readonly key: string; readonly type: Type }>;
   /** For a list whose order does not count: the fields that identify an item. It is empty for a set. */
   readonly keys?: readonly string[];
+  /** The most items, entries or bytes that the schema allows, for the estimate of an expression's cost. */
+  readonly sizeMax?: number;
 }
 
 export const typeNamed = (name: string, ...parameters: Type[]): Type => ({ name, parameters });
 
 export const DYN = typeNamed("dyn");
+/** The type that nothing has settled yet, as in `[]` or `optional.none()`. It acts as `dyn`, but gives way to any other. */
+export const UNSETTLED = typeNamed("dyn");
 export const BOOL = typeNamed("bool");
 export const INT = typeNamed("int");
 export const STRING = typeNamed("string");
@@ -42,7 +46,8 @@ const primitives = new Set(["bool", "int", "uint", "double", "string", "bytes", 
 
 /** The type that covers both, if they are compatible. */
 export function join(a: Type, b: Type): Type | undefined {
-  if (a === b) return a;
+  if (a === b || b === UNSETTLED) return a;
+  if (a === UNSETTLED) return b;
   if (a.name === "dyn" || b.name === "dyn") return DYN;
   if (a.name === "null_type" && !primitives.has(b.name)) return b;
   if (b.name === "null_type" && !primitives.has(a.name)) return a;
@@ -65,6 +70,6 @@ export function fits(given: Type, declared: Type, bound: Map<string, Type>): boo
 }
 
 export function substitute(type: Type, bound: ReadonlyMap<string, Type>): Type {
-  if (isParameter(type)) return bound.get(type.name) ?? DYN;
+  if (isParameter(type)) return bound.get(type.name) ?? UNSETTLED;
   return typeNamed(type.name, ...type.parameters.map((each) => substitute(each, bound)));
 }

@@ -1,4 +1,5 @@
 import { Functions } from "../overloads.ts";
+import type { Node } from "../parser.ts";
 import type { Code } from "../scope.ts";
 import type { Value } from "../values.ts";
 import { authorization } from "./authorization.ts";
@@ -29,11 +30,17 @@ export const functions = new Functions([
   authorization,
 ]);
 
-const conversionNames = ["bool", "int", "uint", "double", "string", "duration", "timestamp"];
+const conversionNames = ["bool", "int", "uint", "double", "string", "bytes", "duration", "timestamp"];
 const patternNames = ["matches", "#matches", "#find", "#findAll"];
 
-/** A conversion of a literal, or a literal pattern, is found to be wrong before the expression ever runs. */
-export function checkLiteral(name: string, lastArgument: Value, call: Code): void {
+/** Whether an expression is a literal, or a chain of conversions of one. */
+export function isConstant(node: Node | undefined): boolean {
+  if (node?.type !== "call") return node?.type === "literal";
+  return !node.target && conversionNames.includes(node.name) && isConstant(node.args[0]);
+}
+
+/** A conversion of a constant, or a constant pattern, is found to be wrong before the expression ever runs. */
+export function checkConstant(name: string, lastArgument: Value, call: Code): void {
   if (conversionNames.includes(name)) call.run([]);
   if (patternNames.includes(name) && typeof lastArgument === "string") patternOf(lastArgument);
 }

@@ -2,6 +2,7 @@
 import { reservedWords } from "../../cel/parser.ts";
 import { DYN, listOf, mapOf, STRING, type Type, typeNamed } from "../../cel/types.ts";
 import { isEmbedded, isIntOrString, itemsOf, type Props, propertiesOf, valuesOf } from "../schema.ts";
+import { sizeMax } from "./sizes.ts";
 
 const scalars = new Map([
   ["boolean", "bool"],
@@ -29,8 +30,14 @@ function namesOf(key: string): string[] {
   return /^[A-Za-z_./-][\w./-]*$/.test(key) ? [key.replace(/__|[./-]/g, (found) => `__${escapes[found]}__`)] : [];
 }
 
+const declaresIdentity = ({ properties: { apiVersion, kind, metadata } = {} }: Props) =>
+  [apiVersion, kind, metadata?.properties?.name, metadata?.properties?.generateName].every(
+    (field) => field?.type === "string",
+  );
+
 function objectType(schema: Props, isResource: boolean): Type {
-  const properties = isResource ? { ...schema.properties, ...resourceProperties } : schema.properties;
+  const lacksIdentity = isResource && !declaresIdentity(schema);
+  const properties = lacksIdentity ? { ...schema.properties, ...resourceProperties } : schema.properties;
   const fields = propertiesOf({ properties }).flatMap(([key, field]) => {
     const type = celTypeOf(field);
     return type ? namesOf(key).map((name) => [name, { key, type }] as const) : [];
@@ -57,6 +64,9 @@ const known = new WeakMap<Props, Type | undefined>();
 /** A value whose schema gives no type is invisible to rules. */
 export function celTypeOf(schema: Props, isRoot = false): Type | undefined {
   if (isRoot) return objectType(schema, true);
-  if (!known.has(schema)) known.set(schema, derive(schema));
+  if (!known.has(schema)) {
+    const type = derive(schema);
+    known.set(schema, type && { ...type, sizeMax: sizeMax(schema) });
+  }
   return known.get(schema);
 }

@@ -4,8 +4,8 @@ import { isJsonArray, own } from "../../../model/values/json.ts";
 import { Report } from "../../validation/report.ts";
 import { stringFormat } from "../../validation/string-formats.ts";
 import { childrenOf, isEmbedded, itemsOf, type Props, resourceFields, valuesOf } from "../schema.ts";
-import { validateRuleCosts } from "./rule-cost.ts";
-import { follow, rulesOf } from "./rules.ts";
+import { validateCompiledRules } from "./compiled-rules.ts";
+import { follow } from "./rules.ts";
 import { childrenAt, junctorsAt, requireType, validateStructure } from "./structure.ts";
 
 const types = ["array", "boolean", "integer", "number", "object", "string"];
@@ -107,30 +107,6 @@ function validateKeywords(schema: Props, at: Report, isRoot: boolean, metaOf?: "
   );
 }
 
-/** `plainList` is the nearest list above whose items have no identity, and so no old values. */
-function validateCompiledRules(schema: Props, at: Report, isRoot: boolean, plainList?: Report): void {
-  const isPlainList = schema.type === "array" && schema["x-kubernetes-list-type"] !== "map";
-  for (const [child, place] of childrenAt(schema, at)) {
-    validateCompiledRules(child, place, false, plainList ?? (isPlainList ? at : undefined));
-  }
-  const rules = rulesOf(schema, isRoot);
-  const atRules = at.at("x-kubernetes-validations");
-  if (rules.some(({ self }) => !self)) return atRules.internal("a rule needs a schema that has a type");
-  atRules.each(rules, ({ source, test, message }, at) => {
-    const isTransition = typeof test !== "string" && test.uses("oldSelf");
-    if (typeof test === "string") at.at("rule").invalid(source.rule, test);
-    else if (typeof message === "string") at.at("messageExpression").invalid(source.messageExpression, message);
-    if (isTransition && plainList) {
-      at.at("rule").invalid(
-        source.rule,
-        `oldSelf cannot be used on the uncorrelatable portion of the schema within ${plainList.field}`,
-      );
-    } else if (!isTransition && source.optionalOldSelf !== undefined) {
-      at.at("optionalOldSelf").invalid(source.optionalOldSelf, "may not be set if oldSelf is not used in rule");
-    }
-  });
-}
-
 export function validateSchema(root: Props, hasStatus: boolean, at: Report): void {
   const before = at.causes.length;
   const spanning = hasStatus ? Object.keys(root).find((keyword) => spanningKeywords.test(keyword)) : undefined;
@@ -140,8 +116,7 @@ export function validateSchema(root: Props, hasStatus: boolean, at: Report): voi
   // The structure of a schema that uses what is not supported cannot be judged.
   if (!usesUnsupported(root)) validateStructure(root, at);
   validateKeywords(root, at, true);
-  if (at.causes.length === before) validateCompiledRules(root, at, true);
-  if (at.causes.length === before) validateRuleCosts(root, at);
+  if (at.causes.length === before) validateCompiledRules(root, at);
 }
 
 function usesUnsupported(schema: Props): boolean {
