@@ -3,9 +3,10 @@ import { delimiter, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { readBackupFile } from "../src/backup/file.ts";
+import { callerOf } from "./support/caller.ts";
 import { scratchFolder } from "./support/folders.ts";
 import { wherry } from "./support/processes.ts";
-import { callerOf, startServed } from "./support/served.ts";
+import { startServed } from "./support/served.ts";
 
 const path = "/api/v1/namespaces/default/configmaps";
 

@@ -27,17 +27,18 @@ test("300 updates of a large object fit, though a watcher has stopped reading", 
   expect(JSON.parse(resumed.text)).toMatchObject({ type: "ERROR", object: { code: 410 } });
 });
 
-test("objects that fill half of the heap are listed in every text encoding", { timeout: 120_000 }, async () => {
+test("objects that fill a third of the heap are listed in every encoding", { timeout: 120_000 }, async () => {
   const { call, open } = await smallServer();
-  for (let index = 0; index < 64; index++) await call("POST", path, { body: megabyteNamed(`c${index}`, index) });
+  for (let index = 0; index < 48; index++) await call("POST", path, { body: megabyteNamed(`c${index}`, index) });
   for (const [query, accept] of [
     ["pretty=true", "application/json"],
     ["", "application/yaml"],
+    ["", "application/vnd.kubernetes.protobuf"],
     ["includeObject=Object", "application/json;as=Table;g=meta.k8s.io;v=v1"],
   ]) {
     const response = await open("GET", `${path}?${query}`, { headers: { accept } });
     const length = await response.reduce((sum, chunk) => sum + chunk.length, 0);
-    expect([accept, Math.floor(length / 1e6)]).toEqual([accept, 64]);
+    expect([accept, Math.floor(length / 1e6)]).toEqual([accept, 48]);
   }
 });
 
@@ -61,4 +62,79 @@ test("pods whose copies of a template would overfill the heap run in it, and loa
   expect((await first.ended).code).toBe(0);
 
   expect(await podCountOf(await smallServer([...flags, "--controllers", "none"]))).toBe(replicas);
+});
+
+const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+const freeForm = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+const widgetDefinition = {
+  metadata: { name: "widgets.example.com" },
+  spec: {
+    group: "example.com",
+    scope: "Namespaced",
+    names: { kind: "Widget", plural: "widgets" },
+    versions: [{ name: "v1", served: true, storage: true, schema: freeForm }],
+  },
+};
+const definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+const widgets = "/apis/example.com/v1/namespaces/default/widgets";
+const widgetWith = (spec) => ({ apiVersion: "example.com/v1", kind: "Widget", spec });
+
+test.for([
+  ["Secrets of 1 MB", "/api/v1/namespaces/default/secrets", (id) => ({ data: { key: btoa(`${id}`.padEnd(1e6)) } })],
+  ["texts of two-byte characters", path, (id) => ({ data: { key: `€${id}`.padEnd(1e6) } })],
+  ["maps of many keys", path, (id) => ({ data: Object.fromEntries(times(3_000, (key) => [`${id}-${key}`, ""])) })],
+  ["lists of empty objects", widgets, () => widgetWith({ items: times(20_000, () => ({})) })],
+])(
+  "%s are refused before they fill the heap, and the cluster goes on",
+  { timeout: 180_000 },
+  async ([_, path, fieldsOf]) => {
+    const flags = ["--data-dir", scratchFolder()];
+    const first = await smallServer(flags);
+    await first.call("POST", definitions, { body: widgetDefinition });
+    const create = ({ call }, id) => call("POST", path, { body: { metadata: { name: `o${id}` }, ...fieldsOf(id) } });
+    // Many are sent at once, since bodies in flight must not fill the heap either.
+    const replies = [];
+    while (replies.every(({ code }) => code === 201))
+      replies.push(...(await Promise.all(times(40, (index) => create(first, replies.length + index)))));
+    expect(new Set(replies.map(({ code }) => code))).toEqual(new Set([201, 403]));
+    const plural = path.split("/").at(-1);
+    expect(replies.find(({ code }) => code === 403).body.message).toMatch(
+      new RegExp(`largest users are ${plural}\\S* in default`),
+    );
+    first.child.kill("SIGKILL");
+    await first.ended;
+
+    const second = await smallServer(flags);
+    const stored = replies.filter(({ code }) => code === 201).map(({ body }) => body.metadata.name);
+    const { items } = (await second.call("GET", path)).body;
+    expect(items.map(({ metadata }) => metadata.name)).toEqual(expect.arrayContaining(stored));
+    for (const name of stored.slice(0, 3)) expect((await second.call("DELETE", `${path}/${name}`)).code).toBe(200);
+    expect((await create(second, 9_999)).code).toBe(201);
+  },
+);
+
+test("lists that nobody reads are cut off before their replaced objects fill the heap", {
+  timeout: 120_000,
+}, async () => {
+  const { call, open } = await smallServer();
+  const names = times(40, (index) => `c${index}`);
+  for (const name of names) await call("POST", path, { body: megabyteNamed(name, 0) });
+  const stalled = [];
+  for (let step = 1; step <= 4; step++) {
+    stalled.push((await open("GET", path)).on("error", () => {}));
+    for (const name of names)
+      expect((await call("PUT", `${path}/${name}`, { body: megabyteNamed(name, step) })).code).toBe(200);
+  }
+  await expect(stalled[0].toArray()).rejects.toThrow("aborted");
+});
+
+test("the objects of a deleted definition leave the heap", async () => {
+  const { call } = await smallServer(["--memory"]);
+  const replacedBytes = async () => Number(/use="replaced"} (\d+)/.exec((await call("GET", "/metrics")).text)[1]);
+  await call("POST", definitions, { body: widgetDefinition });
+  await call("POST", widgets, { body: { metadata: { name: "w" }, ...widgetWith({ text: "x".repeat(1e6) }) } });
+  await call("DELETE", `${widgets}/w`);
+  expect(await replacedBytes()).toBeGreaterThan(1e6);
+  await call("DELETE", `${definitions}/${widgetDefinition.metadata.name}`);
+  await expect.poll(replacedBytes, { timeout: 10_000 }).toBeLessThan(1e6);
 });

@@ -1,5 +1,6 @@
 import type { DeleteOptions } from "../model/generated/types.ts";
 import type { Patch, WatchOptions, WriteOptions } from "../model/interfaces/client.ts";
+import type { Cancel } from "../model/interfaces/clock.ts";
 import type { StreamTarget } from "../model/interfaces/node-gateway.ts";
 import type { User } from "../model/kinds/accounts.ts";
 import type { Guard } from "../model/meta/guard.ts";
@@ -41,4 +42,6 @@ export interface Reply {
   readonly stream?: Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
   /** A stream into a pod to join the client's connection to, in place of `body`. */
   readonly target?: StreamTarget;
+  /** For a list that takes a while to send: see `Cache.holdList`. */
+  hold?(giveUp: () => void): Cancel;
 }

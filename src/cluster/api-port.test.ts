@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
+import { callerOf } from "../../test/support/caller.ts";
 import { startCluster } from "../../test/support/cluster.ts";
-import { callerOf } from "../../test/support/served.ts";
 import { configMaps } from "../model/generated/resources.ts";
 import { createClusterKeys, kubeconfigOf } from "../pki/cluster-keys.ts";
 import { createIdentity, identityOf } from "../pki/identity.ts";

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { encodeProtobuf } from "../wire/protobuf.ts";
 import { stringifyYaml } from "../wire/yaml.ts";
 import { encode } from "./encoding.ts";
+import { protobufSchemaOf } from "./protobuf-schemas.ts";
 
 const texts = [
   "plain",
@@ -35,4 +37,19 @@ describe.for([0, 1, 3, 200])("%i items, encoded one by one, give the text of the
     expect(await textOf({ ...list, items: items.map(typed) }, representation)).toBe(stringify(list));
     expect(await textOf(table, { ...representation, as })).toBe(stringify(table));
   });
+});
+
+test.for([
+  [1, 10],
+  [300, 2_000],
+  [20, 1_000_000],
+])("%i items of %i bytes give the protobuf of the whole", async ([count, length]) => {
+  const items = Array.from({ length: count }, (_, index) =>
+    typed({ ...configMap(index), data: { a: `${index}`.padEnd(length) } }),
+  );
+  const list = { kind: "ConfigMapList", apiVersion: "v1", metadata: { ...metadata, continue: "next" }, items };
+  const { body } = await encode(200, list, { encoding: "protobuf" });
+  expect(Buffer.isBuffer(body)).toBe(count === 1);
+  const whole = encodeProtobuf(list, protobufSchemaOf("v1", "ConfigMapList"));
+  expect(Buffer.concat(Buffer.isBuffer(body) ? [body] : [...body]).equals(whole)).toBe(true);
 });

@@ -1,4 +1,5 @@
 // Turns a reply into bytes. A list or a table is encoded item by item, because it may be most of what the server holds.
+import type { StructSchema } from "../model/schema/schema.ts";
 import { type JsonObject, stringifyJson, without } from "../model/values/json.ts";
 import { joinJson, joinJsonInChunks } from "../wire/json-bytes.ts";
 import type { HttpResponse } from "./http.ts";
@@ -7,7 +8,7 @@ import { protobufSchemaOf } from "./protobuf-schemas.ts";
 import { itemsOf, type Representation } from "./representation.ts";
 
 /** A list up to this long is sent in one piece, with its length. */
-const UNCHUNKED_ITEMS_MAX = 50;
+const UNCHUNKED_BYTES_MAX = 200 * 1024;
 const COMMA = Buffer.from(",");
 const BRACE = Buffer.from("{");
 const NEWLINE = Buffer.from("\n");
@@ -37,7 +38,7 @@ function indented(value: JsonObject): string {
   return /\d{16}[,\]}]/.test(text) ? text : JSON.stringify(JSON.parse(text), null, 2);
 }
 
-function* compactChunks({ key, items, otherFields, omitsType }: List): Iterable<Buffer> {
+function* compactChunks({ key, items, otherFields, omitsType }: List): Generator<Buffer> {
   const type = Buffer.from(`{"kind":"${items[0]?.kind}","apiVersion":"${items[0]?.apiVersion}",`);
   const beginsWithType = (json: Buffer) => json.length > type.length && type.compare(json, 0, type.length) === 0;
   const opening = Buffer.from(`${stringifyJson(otherFields).slice(0, -1)},"${key}":[`);
@@ -48,7 +49,7 @@ function* compactChunks({ key, items, otherFields, omitsType }: List): Iterable<
   yield Buffer.from("]}\n");
 }
 
-function* prettyChunks({ key, items, otherFields, omitsType }: List): Iterable<Buffer> {
+function* prettyChunks({ key, items, otherFields, omitsType }: List): Generator<Buffer> {
   yield Buffer.from(`${indented(otherFields).slice(0, -1).trimEnd()},\n  "${key}": [`);
   yield* joinJsonInChunks(items, (item, _, index) => {
     const text = `${index === 0 ? "" : ","}\n${indented(omitsType ? withoutType(item) : item)}`;
@@ -58,12 +59,31 @@ function* prettyChunks({ key, items, otherFields, omitsType }: List): Iterable<B
 }
 
 /** A sequence under a top-level key is not indented, so each item has the text that it has in a sequence of its own. */
-function* yamlChunks(list: List, stringifyYaml: (value: unknown) => string): Iterable<Buffer> {
+function* yamlChunks(list: List, stringifyYaml: (value: unknown) => string): Generator<Buffer> {
   const { key, items, otherFields, omitsType } = list;
   const [before, after = ""] = stringifyYaml({ ...otherFields, [key]: [] }).split(`\n${key}: []\n`);
   yield Buffer.from(`${before}\n${key}:\n`);
   yield* joinJsonInChunks(items, (item) => [Buffer.from(stringifyYaml([omitsType ? withoutType(item) : item]))]);
   yield Buffer.from(after);
+}
+
+function itemSchemaOf({ fields }: StructSchema): StructSchema | undefined {
+  const items = fields.get("items")?.schema;
+  return items?.type === "list" && items.items.type === "struct" ? items.items : undefined;
+}
+
+function joinedIfShort(chunks: Generator<Buffer>): Buffer | Iterable<Buffer> {
+  const first: Buffer[] = [];
+  for (let length = 0; length <= UNCHUNKED_BYTES_MAX; ) {
+    const { done, value } = chunks.next();
+    if (done) return Buffer.concat(first);
+    first.push(value);
+    length += value.length;
+  }
+  return (function* () {
+    yield* first.splice(0);
+    yield* chunks;
+  })();
 }
 
 export async function encode(status: number, body: JsonObject, representation: Representation): Promise<HttpResponse> {
@@ -75,18 +95,16 @@ export async function encode(status: number, body: JsonObject, representation: R
     headers: { "content-type": type },
     body: bytes,
   });
-  const joinedIfShort = ({ items }: List, chunks: Iterable<Buffer>) =>
-    items.length > UNCHUNKED_ITEMS_MAX ? chunks : Buffer.concat([...chunks]);
-
-  // A protobuf message begins with its length, so it cannot be sent in pieces. Its bytes are outside the heap.
   if (encoding === "protobuf" && schema) {
-    const { encodeProtobuf } = await import("../wire/protobuf.ts");
-    return reply(mediaTypes.protobuf, encodeProtobuf(body, schema));
+    const { encodeProtobuf, encodeProtobufList } = await import("../wire/protobuf.ts");
+    const itemSchema = itemSchemaOf(schema);
+    if (!list || !itemSchema) return reply(mediaTypes.protobuf, encodeProtobuf(body, schema));
+    return reply(mediaTypes.protobuf, joinedIfShort(encodeProtobufList(body, list.items, itemSchema)));
   }
   if (encoding === "yaml") {
     const { stringifyYaml } = await import("../wire/yaml.ts");
-    return reply(mediaTypes.yaml, list ? joinedIfShort(list, yamlChunks(list, stringifyYaml)) : stringifyYaml(body));
+    return reply(mediaTypes.yaml, list ? joinedIfShort(yamlChunks(list, stringifyYaml)) : stringifyYaml(body));
   }
-  if (list) return reply(mediaTypes.json, joinedIfShort(list, isPretty ? prettyChunks(list) : compactChunks(list)));
+  if (list) return reply(mediaTypes.json, joinedIfShort(isPretty ? prettyChunks(list) : compactChunks(list)));
   return reply(mediaTypes.json, isPretty ? `${indented(body)}\n` : joinJson((jsonOf) => [jsonOf(body), NEWLINE]));
 }

@@ -37,6 +37,8 @@ export interface HttpResponse {
   readonly body: Chunk | Iterable<Chunk> | AsyncIterable<Chunk>;
   /** Aborts when a live body will grow no more. The client then has the usual time to read what is left. */
   readonly ended?: AbortSignal;
+  /** Called as a long body begins, with a function that cuts it off. The result is called when the reply is over. */
+  readonly hold?: ((cutOff: () => void) => () => void) | undefined;
   /** Answers an upgrade on the socket itself, in place of the rest. */
   readonly takeOver?: () => void;
 }

@@ -1,7 +1,12 @@
 import type { ApiRequest } from "../api/request.ts";
+import { HEAP_BUDGET_BYTES } from "../heap/budget.ts";
 import { tooManyRequests } from "../model/meta/errors.ts";
 import type { ServerLimits } from "../model/settings/settings.ts";
 import { isLongRunning } from "../model/telemetry/request-record.ts";
+import { ParsedBodies } from "./parsed-bodies.ts";
+
+/** A body is in the heap several times over: as text, parsed, and serialised for the store. */
+const BODIES_SHARE = 1 / 24;
 
 /** A bound on how many of one sort of request are served at once. */
 class InFlightLimit {
@@ -24,6 +29,7 @@ class InFlightLimit {
 
 /** Reads, writes and streams are limited apart, so that writes waiting for a slow webhook do not keep readers out. */
 export class InFlightLimits {
+  readonly bodies = new ParsedBodies(HEAP_BUDGET_BYTES * BODIES_SHARE);
   readonly #reads: InFlightLimit;
   readonly #writes: InFlightLimit;
   readonly #streams: InFlightLimit;

@@ -170,7 +170,7 @@ function requestOf(
 }
 
 async function send(
-  { status, headers, body, ended }: HttpResponse,
+  { status, headers, body, ended, hold }: HttpResponse,
   outgoing: Http2ServerResponse,
   request: HttpRequest,
   connections: Connections,
@@ -189,6 +189,11 @@ async function send(
     return void outgoing.end(bytes.subarray(-1));
   }
   const signal = request.signal();
+  if (hold && !signal.aborted)
+    signal.addEventListener(
+      "abort",
+      hold(() => outgoing.destroy()),
+    );
   // A watcher waits for the headers before it goes on. Over HTTP/1.1 they would wait for the first event.
   (outgoing.writeHead(status, headers) as { flushHeaders?(): void }).flushHeaders?.();
   const isLive = Symbol.asyncIterator in body;

@@ -40,8 +40,12 @@ function asBadRequest(prefix: string): (error: unknown) => never {
 }
 
 /** The part of a request that its body carries. */
-export async function readPayload(http: HttpRequest, request: ApiRequest, kind: string): Promise<Partial<ApiRequest>> {
-  const bytes = await http.readBody();
+export async function parsePayload(
+  bytes: Buffer,
+  http: HttpRequest,
+  request: ApiRequest,
+  kind: string,
+): Promise<Partial<ApiRequest>> {
   const { type } = parseMediaType(http.headers["content-type"] || mediaTypes.json);
   const duplicateFields: string[] = [];
   const onDuplicate: OnDuplicate =

@@ -10,8 +10,9 @@ import { credentialsOf } from "./credentials.ts";
 import { encode } from "./encoding.ts";
 import type { Exchange } from "./exchange.ts";
 import { type HttpResponse, textResponse } from "./http.ts";
+import type { Representation } from "./representation.ts";
 import { checkStreamable, negotiate, reshape } from "./representation.ts";
-import { readPayload } from "./request-body.ts";
+import { parsePayload } from "./request-body.ts";
 import { checkWriteOptions } from "./request-options.ts";
 import { watchResponse } from "./watch-stream.ts";
 
@@ -60,7 +61,8 @@ export async function serveResource(exchange: Exchange, request: AuthorizedReque
   }
 }
 
-async function answer({ api, clock, http }: Exchange, request: AuthorizedRequest, kind: Kind): Promise<HttpResponse> {
+async function answer(exchange: Exchange, request: AuthorizedRequest, kind: Kind): Promise<HttpResponse> {
+  const { api, clock, http, inFlight } = exchange;
   const { query } = http;
   checkName(request);
   checkTimeout(query);
@@ -95,14 +97,27 @@ async function answer({ api, clock, http }: Exchange, request: AuthorizedRequest
       },
     });
   }
-  if (request.verb !== "get" && request.verb !== "list") {
-    const payload = await readPayload(http, request, kind.resource.kind);
+  if (request.verb === "get" || request.verb === "list") return reply(exchange, request, kind, representation);
+  const bytes = await http.readBody();
+  return inFlight.bodies.whenRoom(bytes.length, async () => {
+    const payload = await parsePayload(bytes, http, request, kind.resource.kind);
     request.record.requestObject = payload.patch?.body ?? payload.deleteOptions;
     Object.assign(request, payload);
     Object.assign(request, { dryRun: checkWriteOptions(request, query) });
-  }
-  const { code, body } = await api.serve(request);
-  const shaped = reshape(body as JsonObject, representation, { kind, query, nowMs: clock.now() });
+    return reply(exchange, request, kind, representation);
+  });
+}
+
+async function reply(
+  { api, clock, http }: Exchange,
+  request: AuthorizedRequest,
+  kind: Kind,
+  representation: Representation,
+): Promise<HttpResponse> {
+  const { code, body, hold } = await api.serve(request);
+  const shaped = reshape(body as JsonObject, representation, { kind, query: http.query, nowMs: clock.now() });
   request.record.responseObject = shaped;
-  return encode(code, shaped, representation);
+  const response = await encode(code, shaped, representation);
+  // A reply that is bytes already must not keep the objects alive while its client reads.
+  return hold && !(response.body instanceof Uint8Array) ? { ...response, hold } : response;
 }

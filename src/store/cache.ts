@@ -1,49 +1,56 @@
+import { HEAP_BUDGET_BYTES } from "../heap/budget.ts";
 import type { Cancel } from "../model/interfaces/clock.ts";
 import type { Guard } from "../model/meta/guard.ts";
 import { type KubeObject, keyOf, type ObjectName, revisionOf } from "../model/meta/object.ts";
 import type { Resource, ResourceId } from "../model/meta/resource.ts";
 import type { Author } from "../model/telemetry/records.ts";
 import { compareText } from "../model/values/json.ts";
-import { ChangeHistory, type StoredChange } from "./history.ts";
-import { replacedBytesOf } from "./replaced-bytes.ts";
+import { ChangeHistory } from "./history.ts";
+import { MemoryBudget } from "./memory/budget.ts";
+import type { StoredChange } from "./memory/replaced-versions.ts";
 import type { Entry, Precondition, Store } from "./store.ts";
 
 export type WriteListener = (entry: Entry, previous: KubeObject | undefined, author: Author) => void;
 
-const SORTED_LISTS_MAX = 4;
+/** The share of the memory budget that the history of one resource may take. */
+const HISTORY_SHARE = 1 / 6;
 
 interface Collection {
   readonly namespaces: Map<string, Map<string, KubeObject>>;
   readonly watchers: Set<(change: StoredChange) => void>;
+  readonly history: ChangeHistory;
   revision: number;
 }
 
 /** Every committed object, by resource and namespace, with recent history. All reads and watches come from here. */
 export class Cache {
+  readonly memory: MemoryBudget;
   readonly #onWrite: WriteListener | undefined;
   readonly #store: Store;
   readonly #collections = new Map<ResourceId, Collection>();
-  readonly #sortedLists = new Map<string, readonly KubeObject[]>();
-  readonly #history: ChangeHistory;
   readonly #firstRevision: number;
   #waiters: { revision: number; resolve(): void }[] = [];
   #revision: number;
 
   /** `onWrite` is told of each write that is made through this cache. */
-  static async open(store: Store, onWrite?: WriteListener): Promise<Cache> {
+  static async open(store: Store, onWrite?: WriteListener, memoryBytes = HEAP_BUDGET_BYTES): Promise<Cache> {
     await store.barrier();
-    return new Cache(store, onWrite);
+    return new Cache(store, onWrite, memoryBytes);
   }
 
-  private constructor(store: Store, onWrite: WriteListener | undefined) {
+  private constructor(store: Store, onWrite: WriteListener | undefined, memoryBytes: number) {
     const { revision, objects } = store.follow((entry) => this.#apply(entry));
     this.#onWrite = onWrite;
     this.#store = store;
-    this.#history = new ChangeHistory(revision);
+    this.memory = new MemoryBudget(memoryBytes);
     this.#revision = this.#firstRevision = revision;
     for (const [resource, list] of objects) {
-      for (const object of list) place(this.#collection(resource), object, false);
+      for (const object of list) {
+        place(this.#collection(resource), object, false);
+        this.memory.objects.add(resource, object);
+      }
     }
+    this.memory.onLoaded();
   }
 
   get revision(): number {
@@ -81,29 +88,49 @@ export class Cache {
 
   /** The objects as they were at a revision, in key order. Throws `Expired` if history no longer reaches it. */
   listAt(resource: Resource, namespace: string | undefined, revision: number): readonly KubeObject[] {
-    // The pages of one list ask for the same snapshot again and again.
-    const listKey = `${resource.id} ${namespace ?? ""} ${revision}`;
-    const known = this.#sortedLists.get(listKey);
-    if (known) return known;
+    const { history } = this.#collection(resource.id);
+    return history.sortedList(`${namespace ?? ""} ${revision}`, () => {
+      const byKey = new Map<string, KubeObject>();
+      for (const object of this.list(resource, namespace)) byKey.set(keyOf(object.metadata), object);
+      for (const { object, previous } of history.after(revision).reverse()) {
+        if (namespace && object.metadata.namespace !== namespace) continue;
+        if (previous) byKey.set(keyOf(object.metadata), previous);
+        else byKey.delete(keyOf(object.metadata));
+      }
+      return [...byKey].sort((a, b) => compareText(a[0], b[0])).map(([, object]) => object);
+    });
+  }
 
-    const byKey = new Map<string, KubeObject>();
-    for (const object of this.list(resource, namespace)) byKey.set(keyOf(object.metadata), object);
-    for (const { object, previous } of this.#history.after(resource.id, revision).reverse()) {
-      if (namespace && object.metadata.namespace !== namespace) continue;
-      if (previous) byKey.set(keyOf(object.metadata), previous);
-      else byKey.delete(keyOf(object.metadata));
-    }
-    const sorted = [...byKey].sort((a, b) => compareText(a[0], b[0])).map(([, object]) => object);
-    const [oldest = ""] = this.#sortedLists.keys();
-    if (this.#sortedLists.size >= SORTED_LISTS_MAX) this.#sortedLists.delete(oldest);
-    if (sorted.length > 0) this.#sortedLists.set(listKey, sorted);
-    return sorted;
+  /** Frees the versions of a resource that is no longer served. */
+  forgetHistory(id: ResourceId): void {
+    this.#collections.get(id)?.history.clear();
+  }
+
+  /**
+   * Charges a list that is being sent for those of its objects that are replaced meanwhile. If memory is short, `giveUp`
+   * is called and must let go of the list. The result ends the charge.
+   */
+  holdList(resource: Resource, namespace: string | undefined, revision: number, giveUp: () => void): Cancel {
+    const backlog = this.memory.replaced.openBacklog(() => {
+      backlog.close();
+      giveUp();
+    });
+    const stop = this.watch(resource, this.#revision, (change) => {
+      const { previous } = change;
+      const isListed =
+        previous && revisionOf(previous) <= revision && (!namespace || previous.metadata.namespace === namespace);
+      if (isListed) backlog.push(change);
+    });
+    return () => {
+      stop();
+      backlog.close();
+    };
   }
 
   /** Replays history after the revision, then follows. The listener must not throw or block. */
   watch({ id }: Resource, afterRevision: number, listener: (change: StoredChange) => void): Cancel {
-    const { watchers } = this.#collection(id);
-    for (const change of this.#history.after(id, afterRevision)) listener(change);
+    const { watchers, history } = this.#collection(id);
+    for (const change of history.after(afterRevision)) listener(change);
     const isAhead = afterRevision > this.#revision;
     const watcher = isAhead
       ? (change: StoredChange) => revisionOf(change.object) > afterRevision && listener(change)
@@ -112,14 +139,19 @@ export class Cache {
     return () => watchers.delete(watcher);
   }
 
-  put<T extends KubeObject>(
-    { id }: Resource<T>,
+  async put<T extends KubeObject>(
+    resource: Resource<T>,
     next: T,
     previous: T | undefined,
     author: Author,
     guards: readonly Guard[] = [],
   ): Promise<T | undefined> {
-    return this.#write({ resource: id, object: next, deleted: false }, previous, author, guards);
+    const growth = this.memory.beginWrite(resource, next, previous, author);
+    try {
+      return await this.#write({ resource: resource.id, object: next, deleted: false }, previous, author, guards);
+    } finally {
+      this.memory.endWrite(growth);
+    }
   }
 
   /** `last` is what watchers are shown, if that differs from what was stored. */
@@ -174,7 +206,12 @@ export class Cache {
   #collection(id: ResourceId): Collection {
     let collection = this.#collections.get(id);
     if (!collection) {
-      collection = { namespaces: new Map(), watchers: new Set(), revision: this.#firstRevision };
+      const history = new ChangeHistory(
+        this.#firstRevision,
+        this.memory.replaced,
+        this.memory.bytesMax * HISTORY_SHARE,
+      );
+      collection = { namespaces: new Map(), watchers: new Set(), history, revision: this.#firstRevision };
       this.#collections.set(id, collection);
     }
     return collection;
@@ -183,15 +220,13 @@ export class Cache {
   #apply({ resource, object, deleted }: Entry): void {
     const collection = this.#collection(resource);
     const previous = place(collection, object, deleted);
-    const change = {
-      object,
-      previous,
-      deleted,
-      replacedBytes: replacedBytesOf(previous, deleted ? undefined : object),
-    };
+    const replacedBytes = previous ? this.memory.objects.remove(resource, previous) : 0;
+    if (!deleted) this.memory.objects.add(resource, object);
+    const change = { object, previous, deleted, replacedBytes, holders: 0 };
     this.#revision = collection.revision = revisionOf(object);
-    this.#history.add(resource, change);
+    collection.history.add(change);
     for (const watcher of collection.watchers) watcher(change);
+    this.memory.shrinkBacklogs();
     if (this.#waiters.length === 0) return;
     for (const { revision, resolve } of this.#waiters) if (revision <= this.#revision) resolve();
     this.#waiters = this.#waiters.filter(({ revision }) => revision > this.#revision);

@@ -1,73 +1,61 @@
-import { getHeapStatistics } from "node:v8";
 import { expired } from "../model/meta/errors.ts";
 import { type KubeObject, revisionOf } from "../model/meta/object.ts";
-import type { ResourceId } from "../model/meta/resource.ts";
+import type { Backlog, ReplacedVersions, StoredChange } from "./memory/replaced-versions.ts";
 
-/** A write together with the version that it replaced, which a watcher needs to see an object leave its selector. */
-export interface StoredChange {
-  readonly object: KubeObject;
-  readonly previous: KubeObject | undefined;
-  readonly deleted: boolean;
-  /** An estimate of the memory that is freed when nobody holds `previous` any longer. */
-  readonly replacedBytes: number;
-}
+const CHANGES_MAX = 8_192;
+const SORTED_LISTS_MAX = 4;
 
-/** The memory that replaced versions may take: in the history of all resources together, or in one watch's backlog. */
-export const REPLACED_BYTES_MAX = getHeapStatistics().heap_size_limit / 8;
-const CHANGES_PER_RESOURCE_MAX = 8_192;
-
-interface ResourceHistory {
-  readonly changes: StoredChange[];
-  /** The history holds every change after this revision. */
-  floor: number;
-  bytes: number;
-}
-
-/** The latest changes, kept for each resource so that a busy one does not expire the watches of a quiet one. */
+/** The latest changes of one resource. Each has its own, so that a busy one does not expire the watches of a quiet one. */
 export class ChangeHistory {
-  readonly #byResource = new Map<ResourceId, ResourceHistory>();
-  readonly #firstRevision: number;
+  readonly #backlog: Backlog;
   readonly #bytesMax: number;
-  #bytes = 0;
+  /** Lists as they were at a revision. They hold replaced versions, so they last no longer than the changes do. */
+  readonly #sortedLists = new Map<string, readonly KubeObject[]>();
+  /** The history holds every change after this revision. */
+  #floor: number;
 
-  constructor(firstRevision: number, bytesMax = REPLACED_BYTES_MAX) {
-    this.#firstRevision = firstRevision;
+  constructor(firstRevision: number, replaced: ReplacedVersions, bytesMax: number) {
+    this.#floor = firstRevision;
     this.#bytesMax = bytesMax;
+    this.#backlog = replaced.openBacklog(() => this.#dropOlderHalf());
   }
 
-  add(resource: ResourceId, change: StoredChange): void {
-    const history = this.#of(resource);
-    history.changes.push(change);
-    history.bytes += change.replacedBytes;
-    this.#bytes += change.replacedBytes;
-    if (history.changes.length > CHANGES_PER_RESOURCE_MAX) this.#dropOlderHalf(history);
-    while (this.#bytes > this.#bytesMax) {
-      this.#dropOlderHalf([...this.#byResource.values()].reduce((a, b) => (b.bytes > a.bytes ? b : a)));
-    }
+  add(change: StoredChange): void {
+    const backlog = this.#backlog;
+    backlog.push(change);
+    while (backlog.changes.length > CHANGES_MAX || backlog.bytes > this.#bytesMax) this.#dropOlderHalf();
   }
 
   /** The changes after a revision, in order. Throws `Expired` if some have been dropped. */
-  after(resource: ResourceId, revision: number): StoredChange[] {
-    const { changes, floor } = this.#of(resource);
-    if (revision < floor) throw expired(`too old resource version: ${revision} (${floor})`);
+  after(revision: number): StoredChange[] {
+    const { changes } = this.#backlog;
+    if (revision < this.#floor) throw expired(`too old resource version: ${revision} (${this.#floor})`);
     return changes.slice(changes.findLastIndex(({ object }) => revisionOf(object) <= revision) + 1);
   }
 
-  #of(resource: ResourceId): ResourceHistory {
-    let history = this.#byResource.get(resource);
-    if (!history) {
-      history = { changes: [], floor: this.#firstRevision, bytes: 0 };
-      this.#byResource.set(resource, history);
-    }
-    return history;
+  /** Remembers the last few lists, because the pages of one ask for the same snapshot again and again. */
+  sortedList(key: string, make: () => readonly KubeObject[]): readonly KubeObject[] {
+    const known = this.#sortedLists.get(key);
+    if (known) return known;
+    const sorted = make();
+    const [oldest = ""] = this.#sortedLists.keys();
+    if (this.#sortedLists.size >= SORTED_LISTS_MAX) this.#sortedLists.delete(oldest);
+    if (sorted.length > 0) this.#sortedLists.set(key, sorted);
+    return sorted;
   }
 
-  #dropOlderHalf(history: ResourceHistory): void {
-    const count = Math.max(1, Math.floor(history.changes.length / 2));
-    for (const { object, replacedBytes } of history.changes.splice(0, count)) {
-      history.floor = revisionOf(object);
-      history.bytes -= replacedBytes;
-      this.#bytes -= replacedBytes;
-    }
+  clear(): void {
+    this.#dropOldest(this.#backlog.changes.length);
+  }
+
+  #dropOlderHalf(): void {
+    this.#dropOldest(Math.max(1, Math.floor(this.#backlog.changes.length / 2)));
+  }
+
+  #dropOldest(count: number): void {
+    const last = this.#backlog.changes[count - 1];
+    if (last) this.#floor = revisionOf(last.object);
+    this.#backlog.dropOldest(count);
+    this.#sortedLists.clear();
   }
 }

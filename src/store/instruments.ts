@@ -20,6 +20,17 @@ export function clusterInstruments(storage: Cache, store: Store): Instruments {
     "The latest revision, which each write raises by one.",
     () => storage.revision,
   );
+  const { memory } = storage;
+  single(
+    "gauge",
+    "wherry_memory_budget_bytes",
+    "The heap that objects and replaced versions may take.",
+    () => memory.bytesMax,
+  );
+  instruments.add("gauge", "wherry_memory_charged_bytes", "The estimate of what they take.", () => [
+    [{ use: "objects" }, memory.objects.bytes],
+    [{ use: "replaced" }, memory.replaced.bytes],
+  ]);
   single("gauge", "process_resident_memory_bytes", "Memory in use.", () => process.memoryUsage.rss());
   single("gauge", "process_start_time_seconds", "When the process started.", () => performance.timeOrigin / 1000);
   single("counter", "process_cpu_seconds_total", "Processor time used.", () => {

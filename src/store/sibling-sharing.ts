@@ -14,30 +14,35 @@ function shareEqualParts(value: unknown, model: unknown): unknown {
   return isEqual ? model : value;
 }
 
+/** Objects of one family are made from one template. Pods keep their generated prefix when they are orphaned. */
+export function familyOf(object: KubeObject): string | undefined {
+  return controllerOf(object)?.uid ?? object.metadata.generateName;
+}
+
 /**
  * Restores what parsing loses: in a running cluster, the pods of one workload share their template. Without it, a cluster
  * could outgrow at its next start the heap that it ran in.
  */
 export class SiblingSharing {
-  readonly #lastByOwner = new Map<string, KubeObject>();
-  readonly #ownersMax: number;
+  readonly #lastOfFamily = new Map<string, KubeObject>();
+  readonly #familiesMax: number;
 
-  /** Past `ownersMax`, the owner that was seen longest ago is forgotten. */
-  constructor(ownersMax = Number.POSITIVE_INFINITY) {
-    this.#ownersMax = ownersMax;
+  /** Past `familiesMax`, the family that was seen longest ago is forgotten. */
+  constructor(familiesMax = Number.POSITIVE_INFINITY) {
+    this.#familiesMax = familiesMax;
   }
 
   /** Changes the object in place, so it must be freshly parsed. */
   share(object: KubeObject): KubeObject {
-    const owner = controllerOf(object);
-    if (!owner) return object;
-    const key = `${owner.uid} ${object.kind}`;
-    shareEqualParts(object, this.#lastByOwner.get(key));
-    this.#lastByOwner.delete(key);
-    this.#lastByOwner.set(key, object);
-    if (this.#lastByOwner.size > this.#ownersMax) {
-      const [oldest = ""] = this.#lastByOwner.keys();
-      this.#lastByOwner.delete(oldest);
+    const family = familyOf(object);
+    if (!family) return object;
+    const key = `${object.kind} ${object.metadata.namespace} ${family}`;
+    shareEqualParts(object, this.#lastOfFamily.get(key));
+    this.#lastOfFamily.delete(key);
+    this.#lastOfFamily.set(key, object);
+    if (this.#lastOfFamily.size > this.#familiesMax) {
+      const [oldest = ""] = this.#lastOfFamily.keys();
+      this.#lastOfFamily.delete(oldest);
     }
     return object;
   }

@@ -1,6 +1,8 @@
 // Kubernetes' protobuf encoding: a magic number, then an envelope that names the type of the message inside.
+
 import { DecodeError } from "../model/schema/decode-error.ts";
 import type { StructSchema } from "../model/schema/schema.ts";
+import { structSchema } from "../model/schema/schema.ts";
 import type { JsonObject } from "../model/values/json.ts";
 import { Reader, Writer } from "./protobuf/bytes.ts";
 import { messageCodecOf } from "./protobuf/messages.ts";
@@ -10,6 +12,10 @@ const MAGIC = Buffer.from("k8s\0");
 const envelope = { type: 1, content: 2, contentEncoding: 3, contentType: 4 };
 const FRAME_HEADER = new Uint8Array(4);
 const SCRATCH_BYTES_MAX = 2 ** 20;
+const listFields = { metadata: 1, items: 2 };
+const CHUNK_BYTES = 256 * 1024;
+/** So much of a list is encoded only once. */
+const KEPT_BYTES_MAX = 16 * 2 ** 20;
 
 /** Decodes an object to its JSON form, which is not yet canonical. Throws a `DecodeError`. */
 export function decodeProtobuf(
@@ -56,13 +62,63 @@ export function encodeProtobufWatchEvent(type: string, object: JsonObject, schem
   return frame;
 }
 
+/**
+ * Gives the bytes of `encodeProtobuf` for a list, in chunks. A message begins with its length, so the items are all encoded
+ * first to learn it. Those that are too many to keep are encoded again when their turn comes.
+ */
+export function* encodeProtobufList(
+  list: JsonObject,
+  items: readonly JsonObject[],
+  itemSchema: StructSchema,
+): Generator<Buffer> {
+  const metadata = writeToBuffer((writer) =>
+    messageCodecOf(structSchema("ListMeta")).write(writer, listFields.metadata, list.metadata as JsonObject),
+  );
+  const kept: Buffer[] = [];
+  let keptCount = 0;
+  let length = metadata.length;
+  for (const { bytes, end } of itemChunks(items, 0, itemSchema)) {
+    length += bytes.length;
+    if (length > KEPT_BYTES_MAX) continue;
+    kept.push(bytes);
+    keptCount = end;
+  }
+  yield writeToBuffer((writer) => {
+    writeOpening(writer, list);
+    writer.header(envelope.content, length);
+    writer.raw(metadata);
+  });
+  for (let bytes = kept.shift(); bytes; bytes = kept.shift()) yield bytes;
+  for (const { bytes } of itemChunks(items, keptCount, itemSchema)) yield bytes;
+  yield writeToBuffer(writeClosing);
+}
+
+function* itemChunks(items: readonly JsonObject[], start: number, schema: StructSchema) {
+  const codec = messageCodecOf(schema);
+  for (let end = start; end < items.length; ) {
+    const bytes = writeToBuffer((writer) => {
+      while (end < items.length && writer.length < CHUNK_BYTES)
+        codec.write(writer, listFields.items, items[end++] as JsonObject);
+    });
+    yield { bytes, end };
+  }
+}
+
 function writeEnveloped(writer: Writer, object: JsonObject, schema: StructSchema): void {
+  writeOpening(writer, object);
+  messageCodecOf(schema).write(writer, envelope.content, object);
+  writeClosing(writer);
+}
+
+function writeOpening(writer: Writer, { apiVersion = "", kind = "" }: JsonObject): void {
   writer.raw(MAGIC);
   const type = writer.begin(envelope.type);
-  writer.string(1, String(object.apiVersion ?? ""));
-  writer.string(2, String(object.kind ?? ""));
+  writer.string(1, String(apiVersion));
+  writer.string(2, String(kind));
   writer.end(type);
-  messageCodecOf(schema).write(writer, envelope.content, object);
+}
+
+function writeClosing(writer: Writer): void {
   writer.string(envelope.contentEncoding, "");
   writer.string(envelope.contentType, "");
 }

@@ -1,3 +1,4 @@
+import { HEAP_BUDGET_BYTES } from "../heap/budget.ts";
 import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/values/json.ts";
 import { rememberingText } from "../model/values/memoize.ts";
 
@@ -37,7 +38,10 @@ function objectJson(object: JsonObject, memberOf: (key: string, value: Json) => 
   return text ? `${text}}` : "{}";
 }
 
-const cachedJson = cached<JsonObject>(4_000_000, stringifyJson);
+/** All cached text together takes three times this, which in a small heap must be a small part. */
+const GENERATION_LENGTH = Math.min(4_000_000, HEAP_BUDGET_BYTES / 64);
+
+const cachedJson = cached<JsonObject>(GENERATION_LENGTH, stringifyJson);
 const cachedIfObject = (_key: string, value: Json) => (isJsonObject(value) ? cachedJson(value) : uncachedJson(value));
 
 /**
@@ -46,7 +50,7 @@ const cachedIfObject = (_key: string, value: Json) => (isJsonObject(value) ? cac
  */
 const fieldSetMemberJson = (key: string, value: Json) =>
   key === "f:status" && isJsonObject(value) ? objectJson(value, cachedIfObject) : cachedIfObject(key, value);
-const fieldSetJson = cached<JsonObject>(2_000_000, (set) => objectJson(set, fieldSetMemberJson));
+const fieldSetJson = cached<JsonObject>(GENERATION_LENGTH / 2, (set) => objectJson(set, fieldSetMemberJson));
 
 const entryMemberJson = (key: string, value: Json) =>
   key === "fieldsV1" && isJsonObject(value) ? fieldSetJson(value) : uncachedJson(value);

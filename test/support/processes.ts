@@ -5,7 +5,7 @@ import { createServer } from "node:net";
 import { resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { shellQuoted } from "../../src/cli/terminal.ts";
-import { callerOf } from "./served.ts";
+import { callerOf } from "./caller.ts";
 
 export const wherryPath = resolve("dist/wherry.js");
 

@@ -37,6 +37,7 @@ export function serveCustomResources(storage: Cache, registry: Registry, outboun
     }
     for (const kind of current?.kinds ?? []) registry.remove(kind);
     served.delete(metadata.name);
+    if (isGone && current?.kinds[0]) storage.forgetHistory(current.kinds[0].resource.id);
     if (!names) return;
     const isTerminating = () => isDeleting(next.definition);
     // A built-in kind is never displaced.

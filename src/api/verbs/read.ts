@@ -98,5 +98,7 @@ export async function list(call: Call) {
     remainingItemCount: last && !selects ? objects.length - index : undefined,
   };
   const { apiVersion, listKind = `${kind.resource.kind}List` } = kind.resource;
-  return { code: 200, body: { kind: listKind, apiVersion, metadata, items } };
+  const hold = (giveUp: () => void) =>
+    call.storage.holdList(storedResourceOf(kind), request.namespace, revision, giveUp);
+  return { code: 200, body: { kind: listKind, apiVersion, metadata, items }, hold };
 }

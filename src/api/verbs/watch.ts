@@ -1,21 +1,21 @@
 import type { WatchEvent } from "../../model/interfaces/client.ts";
 import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
-import { REPLACED_BYTES_MAX, type StoredChange } from "../../store/history.ts";
+import type { Backlog, StoredChange } from "../../store/memory/replaced-versions.ts";
 import type { Registry } from "../registry.ts";
 import { type Call, storedResourceOf } from "./call.ts";
 import { refuseFutureRevision, requestedRevision, validateListOptions } from "./list-options.ts";
 import { snapshotAt } from "./read.ts";
 import { selectionOf } from "./selection.ts";
 
-/** `replacedBytes` comes with a change, for a listener that queues events and must bound their memory. */
-type Listener = (event: WatchEvent<KubeObject>, replacedBytes?: number) => void;
+/** An event that reports a change comes with it, for a listener that queues events and must charge their memory. */
+type Listener = (event: WatchEvent<KubeObject>, change?: StoredChange) => void;
 
 /** A watch that has been accepted. An error from here on is sent as an event in the stream. */
 export interface Watch {
   /** How many events describe the state at the start, before any change. */
   readonly initialCount: number;
-  /** How much `replacedBytes` a listener may have queued before it must give the watch up. */
-  readonly backlogBytesMax: number;
+  /** For the changes that a listener has queued. If memory is short, `giveUp` is called and must close the backlog. */
+  openBacklog(giveUp: () => void): Backlog;
   /** Resolves when the signal aborts or the kind goes. `onEvent` is called from within writes, so it must not block. */
   run(onEvent: Listener, signal: AbortSignal): Promise<void>;
   /** Tells the watcher how far the cluster has got, if it asked for bookmarks. */
@@ -68,10 +68,10 @@ export async function openWatch(call: Call, registry: Registry): Promise<Watch> 
         converting = converting.then(step).catch(reject);
       };
       let stop = () => {};
-      const deliver = (change: StoredChange) => {
+      const deliver = (change: StoredChange, served = change) => {
         try {
-          const event = eventOf(change, selects);
-          if (event) onEvent(event, change.replacedBytes);
+          const event = eventOf(served, selects);
+          if (event) onEvent(event, change);
         } catch (error) {
           // This runs inside a commit, which one watcher's error must not break.
           stop();
@@ -84,7 +84,7 @@ export async function openWatch(call: Call, registry: Registry): Promise<Watch> 
         if (!storedAs) return deliver(change);
         inOrder(async () => {
           const previous = selects && change.previous ? await storedAs.fromStored(change.previous) : change.previous;
-          deliver({ ...change, object: await storedAs.fromStored(change.object), previous });
+          deliver(change, { ...change, object: await storedAs.fromStored(change.object), previous });
         });
       });
       const end = () => {
@@ -103,5 +103,10 @@ export async function openWatch(call: Call, registry: Registry): Promise<Watch> 
     });
   }
 
-  return { initialCount: initial.length, backlogBytesMax: REPLACED_BYTES_MAX, run, sendBookmark: () => sendBookmark() };
+  return {
+    initialCount: initial.length,
+    openBacklog: (giveUp) => storage.memory.replaced.openBacklog(giveUp),
+    run,
+    sendBookmark: () => sendBookmark(),
+  };
 }

@@ -19,6 +19,10 @@ export class Writer {
     return this.#bytes.subarray(0, this.#at);
   }
 
+  get length(): number {
+    return this.#at;
+  }
+
   reset(): void {
     this.#at = 0;
   }
@@ -55,9 +59,14 @@ export class Writer {
   }
 
   delimited(field: number, bytes: Uint8Array): void {
-    this.#tag(field, DELIMITED);
-    this.#varint(bytes.length);
+    this.header(field, bytes.length);
     this.raw(bytes);
+  }
+
+  /** Starts a field whose content, of a known length, is written separately. */
+  header(field: number, length: number): void {
+    this.#tag(field, DELIMITED);
+    this.#varint(length);
   }
 
   /** Starts a nested message. Pass the result to `end`. */
