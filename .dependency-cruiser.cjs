@@ -59,6 +59,7 @@ const layers = {
     "persistence",
     "cluster",
   ],
+  envtest: ["model", "wire", "pki", "store", "audit", "persistence", "cluster"],
   plan: ["model", "patch", "wire", "time", "pki", "store", "client", "workloads", "manifests", "cluster", "migrate"],
   migrate: ["model", "wire", "client", "manifests", "api"],
   dashboard: [

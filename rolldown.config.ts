@@ -10,7 +10,12 @@ import { sharedHiddenClasses } from "./scripts/shared-hidden-classes.ts";
 const LIBRARY = "src/library/index.ts";
 
 const program = defineConfig({
-  input: { wherry: "src/cli/main.ts", index: LIBRARY },
+  input: {
+    wherry: "src/cli/main.ts",
+    index: LIBRARY,
+    etcd: "src/envtest/etcd.ts",
+    "kube-apiserver": "src/envtest/kube-apiserver.ts",
+  },
   platform: "node",
   // libsql is a native addon, which cannot be bundled.
   external: ["libsql"],
@@ -25,7 +30,8 @@ const program = defineConfig({
     { name: "executable", writeBundle: () => chmodSync("dist/wherry.js", 0o755) },
     { name: "declarations", writeBundle: () => writeDeclarations(LIBRARY) },
   ],
-  output: { dir: "dist", cleanDir: true, comments: { jsdoc: false }, chunkFileNames: "chunks/[name].js" },
+  // For each import of a `.js` file, Node looks for the package.json that gives its format.
+  output: { dir: "dist", cleanDir: true, comments: { jsdoc: false }, chunkFileNames: "chunks/[name].mjs" },
 });
 
 // The program is built first, because that build empties `dist`.

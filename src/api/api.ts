@@ -83,6 +83,7 @@ export class Api {
     const checkToken = (token: string) => tokens.check(token, storage, clock.now());
     this.chain = new RequestChain({
       checkToken,
+      anonymousAuth: settings.anonymousAuth,
       catchUp: () => storage.catchUp(),
       authorizer: this.#authorizer,
       records,

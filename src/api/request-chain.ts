@@ -23,6 +23,7 @@ export interface ServedRequest {
 
 export interface RequestChainOptions {
   readonly checkToken: (token: string) => TokenCheck;
+  readonly anonymousAuth: boolean;
   /** Resolves once this server knows of every acknowledged write. Undefined if it does already. */
   readonly catchUp: () => Promise<void> | undefined;
   readonly authorizer: Authorizer;
@@ -109,8 +110,8 @@ export class RequestChain {
   }
 
   #admit(record: RequestRecord, sender: User | Credentials): User {
-    const { authorizer, checkToken } = this.#options;
-    record.user = "username" in sender ? sender : authenticate(sender, checkToken);
+    const { authorizer, checkToken, anonymousAuth } = this.#options;
+    record.user = "username" in sender ? sender : authenticate(sender, checkToken, anonymousAuth);
     this.#publish("RequestReceived", record);
     if (!("username" in sender) && sender.impersonation)
       record.impersonatedUser = impersonate(authorizer, record.user, sender.impersonation);

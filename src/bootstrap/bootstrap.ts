@@ -3,18 +3,21 @@ import type { Client } from "../model/interfaces/client.ts";
 import { ignoring } from "../model/meta/errors.ts";
 import { type Draft, type KubeObject, keyOf, type ObjectName } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
-import type { ServiceRange } from "../model/settings/service-range.ts";
+import type { Settings } from "../model/settings/settings.ts";
 import { defaultObjects, draftOf } from "./default-objects.ts";
 
 type Named<T> = Draft<T> & { readonly metadata: ObjectName };
 
 /** Makes what every cluster starts with, unless it is there already. */
-export async function bootstrap(client: Client, serviceRange: ServiceRange, port: number): Promise<void> {
+export async function bootstrap(client: Client, settings: Settings, port: number): Promise<void> {
+  const { serviceRange, secondaryServiceRange, disabledResources } = settings;
+  const cidrs = [serviceRange, secondaryServiceRange].flatMap((range) => range?.cidr ?? []);
   async function ensure<T extends KubeObject>(
     resource: Resource<T>,
     objects: readonly Named<T>[],
     draft = (object: Named<T>): Draft<T> => object,
   ) {
+    if (disabledResources.includes(resource)) return;
     const present = new Set((await client.list(resource)).items.map(({ metadata }) => keyOf(metadata)));
     const missing = objects.filter(({ metadata }) => !present.has(keyOf(metadata)));
     await Promise.all(missing.map((object) => client.create(resource, draft(object)).catch(ignoring("AlreadyExists"))));
@@ -25,7 +28,7 @@ export async function bootstrap(client: Client, serviceRange: ServiceRange, port
       namespaces,
       ["default", "kube-node-lease", "kube-public", "kube-system"].map((name) => ({ metadata: { name } })),
     ),
-    ensure(serviceCIDRs, [{ metadata: { name: "kubernetes" }, spec: { cidrs: [serviceRange.cidr] } }]),
+    ensure(serviceCIDRs, [{ metadata: { name: "kubernetes" }, spec: { cidrs } }]),
     ensure(priorityClasses, [
       {
         metadata: { name: "system-cluster-critical" },

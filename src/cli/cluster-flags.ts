@@ -40,10 +40,10 @@ export const verboseOption = () =>
     (_, count: number | undefined) => (count ?? 0) + 1,
   );
 
-/** Adds the flags that choose a cluster's controllers and simulated nodes. `wherry controllers` takes them too. */
-export function withWorkloadFlags(command: Command): Command {
+/** Adds the flags that choose a cluster's controllers and simulated nodes. `wherry controllers` and `envtest` take them too. */
+export function withWorkloadFlags(command: Command, defaultNodes = "as before, or 3; none beside real nodes"): Command {
   return command
-    .option("--nodes <n>", "simulated nodes (default: as before, or 3; none beside real nodes)", nodeCount)
+    .option("--nodes <n>", `simulated nodes (default: ${defaultNodes})`, nodeCount)
     .option("--controllers <list>", "which controllers run: names, -names, * or none", (text) => text.split(","))
     .option("--realistic", "pods wait for probes' initial delays")
     .option("--behaviors <file>", "how simulated containers act, by image or label")

@@ -2,10 +2,11 @@ import { type ServedCluster, type ServeOptions, serveCluster } from "../cluster/
 import { StatusError, UserError } from "../model/meta/errors.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import { RecordStream } from "../model/telemetry/records.ts";
+import { printable } from "../wire/terminal-text.ts";
 import { type ClusterFlags, settingsFromFlags } from "./cluster-flags.ts";
 import { keepHeapSmall } from "./heap.ts";
 import { kubeconfigFileAt } from "./kubeconfig-file.ts";
-import { describeSkippedFiles, printable, reportError } from "./terminal.ts";
+import { describeSkippedFiles, reportError } from "./terminal.ts";
 
 export interface LaunchedCluster {
   readonly cluster: ServedCluster;

@@ -1,13 +1,14 @@
 #!/usr/bin/env node
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { describeFailure, printable, shellQuoted } from "../wire/terminal-text.ts";
 import { withClusterFlags, withWorkloadFlags } from "./cluster-flags.ts";
 import { criSocketOption, runtimeOption, withHostFlags } from "./host-flags.ts";
 import { addMachineCommands, withRunningClusterFlags } from "./machine-commands.ts";
 import { withPlanFlags } from "./plan-flags.ts";
 import { addSimCommands } from "./sim-commands.ts";
 import { parseListenAddress, withStoreFlags } from "./store-flags.ts";
-import { describeFailure, printable, printError, shellQuoted } from "./terminal.ts";
+import { printError } from "./terminal.ts";
 
 // Each command loads its code when it runs, so that `--help` and `--version` load no server.
 const program = new Command("wherry")
@@ -40,6 +41,14 @@ withClusterFlags(program.command("run"))
   .passThroughOptions()
   .addHelpText("after", "\nExample:\n  wherry run -f k8s/ -- kubectl rollout status deployment/web")
   .action(async (command, flags) => (await import("./commands/run.ts")).run(command, flags));
+
+withWorkloadFlags(program.command("envtest"), "0; nodes bring every controller and the add-ons")
+  .summary("stand in for the etcd and kube-apiserver of Go and Java tests")
+  .description("Prints the path of a folder for KUBEBUILDER_ASSETS, or runs the command with that folder in use.")
+  .argument("[command...]")
+  .passThroughOptions()
+  .addHelpText("after", "\nExample:\n  wherry envtest -- go test ./...")
+  .action(async (command, flags) => (await import("./commands/envtest.ts")).envtest(command, flags));
 
 withRunningClusterFlags(program.command("why"))
   .summary("say which writes led to an object, and what it waits for")

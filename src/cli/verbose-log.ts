@@ -8,8 +8,8 @@ import type { RecordStream, StageRecord, WriteRecord } from "../model/telemetry/
 import type { RequestRecord, RequestTarget } from "../model/telemetry/request-record.ts";
 import { mayQuoteSecret } from "../model/telemetry/request-record.ts";
 import { actionOf, describeAuthor, isInternalWrite } from "../why/wording.ts";
+import { printableLine } from "../wire/terminal-text.ts";
 import { qualifiedKindOf } from "../workloads/group-kind.ts";
-import { printableLine } from "./terminal.ts";
 
 /** Events and Leases change all the time and cause nothing, so their writes show only as requests, with `-vv`. */
 const routineResources = [events.id, leases.id];

@@ -4,7 +4,8 @@ import { startCluster } from "../../test/support/cluster.ts";
 import { configMaps } from "../model/generated/resources.ts";
 import { createClusterKeys, kubeconfigOf } from "../pki/cluster-keys.ts";
 import { createIdentity, identityOf } from "../pki/identity.ts";
-import { openApiPort, serveApi } from "./api-port.ts";
+import { openApiPort } from "./api-port.ts";
+import { serveApi } from "./api-routes.ts";
 
 test("the parts of an identity may come from different CAs", async () => {
   const serving = createClusterKeys();

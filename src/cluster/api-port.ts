@@ -1,13 +1,6 @@
-import { BACKUP_PATH, DASHBOARD_PATH, WHY_PATH } from "../model/meta/admin-paths.ts";
-import { StatusError } from "../model/meta/errors.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
-import type { ClusterKeys } from "../pki/cluster-keys.ts";
 import type { Identity } from "../pki/identity.ts";
-import { createHandler } from "../server/handler.ts";
-import type { HttpResponse } from "../server/http.ts";
 import { type Listener, listen } from "../server/listener.ts";
-import { mediaTypes } from "../server/media.ts";
-import type { Cluster } from "./cluster.ts";
 
 export const LOOPBACK = "127.0.0.1";
 
@@ -25,35 +18,4 @@ export interface ApiPortOptions {
 export function openApiPort({ identity, reportError, host, port, names = [] }: ApiPortOptions): Promise<Listener> {
   const serverKeys = identity.serving.keyPairFor([...new Set([...names, LOOPBACK, "localhost"])]);
   return listen({ host, port, serverKeys, clientCAs: identity.clientCAs, reportError });
-}
-
-export interface AdminOptions {
-  /** Only a cluster whose keys are given can be backed up. */
-  readonly keys?: ClusterKeys;
-  /** Gives the dashboard's link, or undefined if there is no dashboard. */
-  readonly dashboardLink?: (() => Promise<string | undefined>) | undefined;
-}
-
-async function serveDashboardLink({ dashboardLink }: AdminOptions): Promise<HttpResponse> {
-  const link = await dashboardLink?.();
-  if (!link)
-    throw new StatusError(
-      404,
-      "NotFound",
-      "this server has no dashboard: only `wherry up` serves one, unless it is given --no-dashboard",
-    );
-  return { status: 200, headers: { "content-type": mediaTypes.json }, body: JSON.stringify({ link }) };
-}
-
-export function serveApi(listener: Listener, cluster: Cluster, options: AdminOptions = {}): void {
-  const { keys } = options;
-  const routes = new Map([
-    [WHY_PATH, async (query: URLSearchParams) => (await import("../why/route.ts")).serveWhy(cluster, query)],
-    [DASHBOARD_PATH, () => serveDashboardLink(options)],
-  ]);
-  if (keys)
-    routes.set(BACKUP_PATH, async () =>
-      (await import("../backup/route.ts")).serveBackup(cluster.store, keys, listener.port),
-    );
-  listener.serve(createHandler(cluster, routes));
 }

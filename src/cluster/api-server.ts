@@ -21,11 +21,13 @@ export async function createApiServer(options: ApiServerOptions): Promise<{ api:
   const storage = await Cache.open(store, ({ resource, object, deleted }, previous, author) =>
     records.publish({ type: "write", atMs: clock.now(), resource, object, previous, deleted, author }),
   );
-  const api = new Api({ ...options, storage, tokens: new Tokens(settings.issuer, identity.tokenKey, Date.now) });
+  const api = new Api({ ...options, storage, tokens: new Tokens(settings, identity, Date.now) });
   const optionalKinds = [
     ...(settings.addons ? metricsKinds : []),
     ...(settings.legacyApis ? (await import("../api/legacy/kinds.ts")).legacyKinds : []),
   ];
   for (const kind of optionalKinds) api.registry.add(kind);
+  const disabled = api.registry.all().filter(({ resource }) => settings.disabledResources.includes(resource));
+  for (const kind of disabled) api.registry.remove(kind);
   return { api, storage };
 }

@@ -3,7 +3,7 @@ import { privilegedUser } from "../api/auth/users.ts";
 import { directClient } from "../api/direct/client.ts";
 import { Pacer } from "../api/direct/pacer.ts";
 import { bootstrap } from "../bootstrap/bootstrap.ts";
-import { publishFrontProxy } from "../bootstrap/front-proxy.ts";
+import { publishAuthentication, publishEndpoints } from "../bootstrap/server-objects.ts";
 import { apiControllers } from "../controllers/index.ts";
 import type { Informers } from "../informers/view.ts";
 import { remoteNodesWhenNeeded, runNodeControllersWhenNeeded } from "../join/remote-nodes.ts";
@@ -91,6 +91,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const { store = new LocalStore(), clock = new OffsetClock(), random = unseededRandom() } = options;
   const { records = new RecordStream(), address = { host: "127.0.0.1", port: 6443 } } = options;
   const { signer } = identity;
+  const expectsRealNodes = settings.joinableByNodes && !address.host.startsWith("127.");
   const writeHistory = new WriteHistory();
   records.subscribeToWrites((write) => writeHistory.add(write));
 
@@ -128,7 +129,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const componentOptions: ComponentOptions = {
     ...common,
     isCopy,
-    expectsRealNodes: !address.host.startsWith("127."),
+    expectsRealNodes,
     clientFor,
     meterOf: queueMeters(instruments),
     credentials: {
@@ -146,7 +147,8 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
 
   async function lead({ start, environment, run }: Components): Promise<void> {
     await start();
-    runNodeControllersWhenNeeded(storage, signer, settings.serviceRange, environment, run);
+    if (settings.joinableByNodes)
+      runNodeControllersWhenNeeded(storage, signer, settings.serviceRange, environment, run);
   }
 
   /** Each term gets components of its own, as a new process would. The server's informers outlive the term. */
@@ -171,10 +173,11 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     const server = clientFor("system:apiserver", "kube-apiserver");
     await restoreClockOffset(server, clock);
     const { environment } = components;
-    const canAggregate = settings.routes.length > 0 || options.realNode || !address.host.startsWith("127.");
+    const canAggregate = settings.routes.length > 0 || Boolean(options.realNode) || expectsRealNodes;
     await nowOrWhenRoom("making the default objects", environment, async () => {
-      if (!isCopy) await bootstrap(server, settings.serviceRange, address.port);
-      if (canAggregate) await publishFrontProxy(server, identity);
+      if (!isCopy) await bootstrap(server, settings, address.port);
+      if (canAggregate || options.address) await publishAuthentication(server, identity, canAggregate);
+      if (settings.advertiseAddress) await publishEndpoints(server, settings.advertiseAddress, address.port);
     });
     if (sharing) {
       await nowOrWhenRoom("joining the other servers", environment, async () => {

@@ -37,9 +37,17 @@ export interface ComponentOptions {
 
 export type Components = ReturnType<typeof createComponents>;
 
-export function selectedControllers(settings: Settings, credentials: ClusterCredentials): Controller[] {
+export function selectedControllers(
+  settings: Pick<Settings, "controllers" | "addons">,
+  credentials: ClusterCredentials,
+): Controller[] {
   const available = [...builtInControllers(credentials), ...(settings.addons ? addOnControllers : [])];
   return selectControllers(available, settings.controllers);
+}
+
+/** Throws a `UserError` if the selection names a controller that does not exist. */
+export function checkControllers(controllers: readonly string[], addons: boolean): void {
+  selectedControllers({ controllers, addons }, { rootCertificate: "", issueToken: () => "" });
 }
 
 /** Everything that acts on a cluster through a `Client`: controllers, scheduler and simulated nodes. */
@@ -68,7 +76,12 @@ export function createComponents(options: ComponentOptions) {
   /** Starts the simulated nodes, and then the controllers. */
   async function start(chosen: readonly Controller[] = controllers): Promise<void> {
     await nowOrWhenRoom("making the default storage class", environment, addDefaultStorageClass);
-    await runSimulatedNodes({
+    if (settings.simulatesNodes) await simulateNodes();
+    await run(chosen);
+  }
+
+  function simulateNodes(): Promise<void> {
+    return runSimulatedNodes({
       count: settings.nodes,
       expectsRealNodes: options.expectsRealNodes,
       realistic: settings.realistic,
@@ -79,7 +92,6 @@ export function createComponents(options: ComponentOptions) {
       random,
       client: clientFor("system:node", "kubelet"),
     });
-    await run(chosen);
   }
 
   return { informers, environment, behaviors, start, run, stop: () => stopping.abort() };

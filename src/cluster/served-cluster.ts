@@ -4,7 +4,9 @@ import { createClusterKeys, kubeconfigOf } from "../pki/cluster-keys.ts";
 import { identityOf } from "../pki/identity.ts";
 import type { Listener } from "../server/listener.ts";
 import type { EtcdOptions } from "../store/etcd/etcd-store.ts";
-import { type AdminOptions, LOOPBACK, openApiPort, serveApi } from "./api-port.ts";
+import { LOOPBACK, openApiPort } from "./api-port.ts";
+import type { AdminOptions } from "./api-routes.ts";
+import { serveApi } from "./api-routes.ts";
 import type { Cluster, ClusterOptions } from "./cluster.ts";
 import { createCluster } from "./cluster.ts";
 

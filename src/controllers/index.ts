@@ -81,5 +81,5 @@ export const addOnControllers: readonly Controller[] = [provisioner, deprovision
 
 /** The controllers that upstream runs inside its API server. They run whatever `--controllers` says. */
 export function apiControllers(backends: Backends): Controller[] {
-  return [namingController, cleanupController, registrationController, availabilityController(backends)];
+  return [namingController, cleanupController, registrationController(backends), availabilityController(backends)];
 }

@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
-import { LOOPBACK, openApiPort, serveApi } from "../cluster/api-port.ts";
+import { LOOPBACK, openApiPort } from "../cluster/api-port.ts";
+import { serveApi } from "../cluster/api-routes.ts";
 import { kubeconfigOf } from "../pki/cluster-keys.ts";
 import { identityOf } from "../pki/identity.ts";
 import type { Harness } from "./harness.ts";

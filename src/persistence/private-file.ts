@@ -13,10 +13,10 @@ export function syncFolderOf(path: string): void {
 }
 
 /** Writes a file that only its owner can read. After a crash the file is either whole or as it was. */
-export function writePrivateFile(path: string, text: string, { isDurable = true } = {}): void {
+export function writePrivateFile(path: string, content: string | Uint8Array, { isDurable = true } = {}): void {
   const temporary = `${path}.${process.pid}.tmp`;
   try {
-    writeFileSync(temporary, text, { mode: 0o600, flush: isDurable });
+    writeFileSync(temporary, content, { mode: 0o600, flush: isDurable });
     renameSync(temporary, path);
     if (isDurable) syncFolderOf(path);
   } finally {

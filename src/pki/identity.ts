@@ -1,3 +1,4 @@
+import type { User } from "../model/kinds/accounts.ts";
 import type { KeyPair } from "./certificates.ts";
 import { issueServerCertificate } from "./certificates.ts";
 import type { ClusterKeys } from "./cluster-keys.ts";
@@ -11,13 +12,17 @@ export interface ServingKeys {
   keyPairFor(hosts: readonly string[]): KeyPair;
 }
 
-/** A cluster's keys by their use. The four parts are independent, as they are in kube-apiserver's flags. */
+/** A cluster's keys by their use. The parts are independent, as they are in kube-apiserver's flags. */
 export interface Identity {
   readonly serving: ServingKeys;
-  /** The CAs whose client certificates authenticate users, as one PEM bundle. */
+  /** The CAs whose client certificates authenticate users, as one PEM bundle. If it is empty, certificates are not asked for. */
   readonly clientCAs: string;
   /** The private key of service-account tokens, in PEM. */
   readonly tokenKey: string;
+  /** The keys or certificates, in PEM, that verify service-account tokens. The default is `tokenKey` alone. */
+  readonly trustedTokenKeys?: readonly string[];
+  /** Fixed bearer tokens, and whom each stands for. */
+  readonly staticTokens?: ReadonlyMap<string, User>;
   /** The CA that issues the cluster's own client certificates: those of nodes and of the front proxy. */
   readonly signer: KeyPair;
 }

@@ -75,13 +75,14 @@ export function serveIssuer({ path, host }: HttpRequest, tokens: Tokens): HttpRe
     headers: { "content-type": type },
     body: JSON.stringify(document),
   });
-  if (/^\/openid\/v1\/jwks\/?$/.test(path)) return reply("application/jwk-set+json", tokens.publicKeys());
+  if (/^\/openid\/v1\/jwks\/?$/.test(path))
+    return reply("application/jwk-set+json", { keys: tokens.verifyingKeys.map((key) => key.asJwk()) });
   if (!/^\/\.well-known\/openid-configuration\/?$/.test(path)) return undefined;
   return reply(mediaTypes.json, {
     issuer: tokens.issuer,
     jwks_uri: `https://${host}/openid/v1/jwks`,
     response_types_supported: ["id_token"],
     subject_types_supported: ["public"],
-    id_token_signing_alg_values_supported: ["ES256"],
+    id_token_signing_alg_values_supported: [...new Set(tokens.verifyingKeys.map(({ algorithm }) => algorithm))].sort(),
   });
 }

@@ -43,7 +43,9 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   const server = createSecureServer({
     ...serverKeys,
     ca: clientCAs,
-    requestCert: true,
+    // With no CA of its own, Node would trust the system's.
+    requestCert: clientCAs !== "",
+    allowPartialTrustChain: true,
     // A client with a token has no certificate. Authentication decides.
     rejectUnauthorized: false,
     allowHTTP1: true,

@@ -73,7 +73,7 @@ async function answer(exchange: Exchange, request: AuthorizedRequest, kind: Kind
       if (!http.upgrade) throw badRequest("Upgrade request required");
       return (await import("./streams/proxy.ts")).proxyStream(http.upgrade, target);
     }
-    if (stream) return { status: code, headers: { "content-type": "text/plain" }, body: stream };
+    if (stream) return { status: code, headers: code === 204 ? {} : { "content-type": "text/plain" }, body: stream };
     return encode(code, body as JsonObject, { encoding: "json" });
   }
 

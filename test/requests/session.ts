@@ -37,7 +37,7 @@ function bodyOf(text, type, path) {
 }
 
 /** `settleMs` is for upstream's admission plugins and authorizer, whose caches lag behind a write. */
-export async function askAll(kubeconfig, topic, settleMs = 500) {
+export async function askAll(kubeconfig, topic, settleMs = 500, { hasControllers = true } = {}) {
   const { server, token, tls, trust } = connectionOf(parse(kubeconfig));
   const namespace = `a-${Math.random().toString(36).slice(2, 10)}`;
   const answers = {};
@@ -99,8 +99,10 @@ export async function askAll(kubeconfig, topic, settleMs = 500) {
   const install = async (path, object) => installed.push(`${path}/${(await send("POST", path, object)).metadata.name}`);
   await send("POST", "/api/v1/namespaces", { metadata: { name: namespace } });
   try {
-    await until(`${core}/serviceaccounts/default`, ({ metadata }) => metadata.uid);
-    await until(`${core}/configmaps/kube-root-ca.crt`, ({ data }) => data);
+    if (hasControllers) {
+      await until(`${core}/serviceaccounts/default`, ({ metadata }) => metadata.uid);
+      await until(`${core}/configmaps/kube-root-ca.crt`, ({ data }) => data);
+    }
     for (const part of topic)
       await part({ ask, send, install, until, settle: () => sleep(settleMs), namespace, core, group });
   } finally {

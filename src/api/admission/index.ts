@@ -9,6 +9,7 @@ import { defaultTolerations } from "./default-tolerations.ts";
 import { limitRanger } from "./limit-ranger.ts";
 import { namespaceLifecycle } from "./namespace-lifecycle.ts";
 import { nodeTaint } from "./node-taint.ts";
+import { ownerReferencePermissions } from "./owner-references.ts";
 import type { AdmissionPlugin } from "./plugin.ts";
 import { podLimit } from "./pod-limit.ts";
 import { podSecurity } from "./pod-security/plugin.ts";
@@ -17,7 +18,7 @@ import { priority } from "./priority.ts";
 import type { QuotaReservations } from "./quota-reservations.ts";
 import { resourceQuota } from "./resource-quota.ts";
 import { serviceAccount } from "./service-account.ts";
-import { certificateApproval, certificateSigning } from "./signers.ts";
+import { certificateApproval, certificateSigning, certificateSubjectRestriction } from "./signers.ts";
 import { simulationAdvice } from "./simulation-hints.ts";
 import { claimResize, storageProtection } from "./storage.ts";
 import { mutatingWebhooks, validatingWebhooks } from "./webhooks/plugins.ts";
@@ -54,10 +55,12 @@ export function admissionChain(settings: Settings, cache: Cache, reservations?: 
       DefaultTolerationSeconds: defaultTolerations,
       DefaultStorageClass: defaultStorageClass,
       StorageObjectInUseProtection: storageProtection,
+      OwnerReferencesPermissionEnforcement: ownerReferencePermissions,
       PersistentVolumeClaimResize: claimResize,
       RuntimeClass: runtimeClass,
       CertificateApproval: certificateApproval,
       CertificateSigning: certificateSigning,
+      CertificateSubjectRestriction: certificateSubjectRestriction,
       DefaultIngressClass: defaultIngressClass,
     }),
     simulationAdvice,

@@ -56,7 +56,7 @@ function credentialIn(spec: PodSpec): string | undefined {
 /** Gives a pod its account, that account's pull secrets, and a token. */
 export const serviceAccount: AdmissionPlugin = {
   concerns: only(pods),
-  mutate(admission, { storage, random }) {
+  mutate(admission, { storage, random, settings }) {
     if (!isCreationOf(pods, admission)) return undefined;
     const { object: pod, namespace } = admission;
     if (pod.metadata.annotations?.["kubernetes.io/config.mirror"] !== undefined) {
@@ -66,8 +66,7 @@ export const serviceAccount: AdmissionPlugin = {
     }
     const name = pod.spec.serviceAccountName ?? "default";
     const account = storage.get(serviceAccounts, { namespace, name });
-    // A controller gives each namespace its default account a moment after creation. Upstream waits for that.
-    if (!account && name !== "default") {
+    if (!account && !(name === "default" && settings.assumesDefaultAccount)) {
       const why = `error looking up service account ${namespace}/${name}: serviceaccount "${name}" not found`;
       throw refusal(admission, why);
     }

@@ -1,6 +1,8 @@
 import { certificateSigningRequests } from "../../model/generated/resources.ts";
 import type { CertificateSigningRequest } from "../../model/generated/types.ts";
-import { type AdmissionPlugin, refusal } from "./plugin.ts";
+import { MASTERS } from "../../model/kinds/accounts.ts";
+import { x509 } from "../kinds/certificates/x509.ts";
+import { type AdmissionPlugin, isCreationOf, only, refusal } from "./plugin.ts";
 
 /** Approving or signing a certificate request takes a right to its signer, beside the right to write it. */
 function signerRight(verb: "approve" | "sign", subresource: "approval" | "status"): AdmissionPlugin {
@@ -21,3 +23,16 @@ function signerRight(verb: "approve" | "sign", subresource: "approval" | "status
 
 export const certificateApproval = signerRight("approve", "approval");
 export const certificateSigning = signerRight("sign", "status");
+
+const CLIENT_SIGNER = "kubernetes.io/kube-apiserver-client";
+
+/** A client certificate for `system:masters` could never be revoked, so nobody may ask for one. */
+export const certificateSubjectRestriction: AdmissionPlugin = {
+  concerns: only(certificateSigningRequests),
+  validate(admission) {
+    if (!isCreationOf(certificateSigningRequests, admission)) return;
+    const { signerName, request } = admission.object.spec;
+    if (signerName === CLIENT_SIGNER && x509.loaded.readSigningRequest(request).organizations.includes(MASTERS))
+      throw refusal(admission, `use of ${CLIENT_SIGNER} signer with ${MASTERS} group is not allowed`);
+  },
+};

@@ -6,7 +6,7 @@ import type { TokenCheck } from "./tokens.ts";
 import { anonymous } from "./users.ts";
 
 export interface Credentials {
-  /** The subject of a client certificate that the cluster's CA signed. */
+  /** The subject of a client certificate that a trusted CA signed. */
   readonly certificate?: { readonly commonName: string; readonly organizations: readonly string[] } | "invalid";
   readonly bearerToken?: string;
   /** Whom the sender wants to act as. */
@@ -16,6 +16,7 @@ export interface Credentials {
 export function authenticate(
   { certificate, bearerToken }: Credentials,
   checkToken: (token: string) => TokenCheck,
+  anonymousAuth: boolean,
 ): User {
   if (typeof certificate === "object") {
     return { username: certificate.commonName, groups: [...certificate.organizations, AUTHENTICATED] };
@@ -23,7 +24,7 @@ export function authenticate(
   const check = bearerToken ? checkToken(bearerToken) : undefined;
   if (check && "user" in check) return check.user;
   // Bad credentials are refused, and never taken for none.
-  if (certificate || bearerToken) throw unauthorized();
+  if (certificate || bearerToken || !anonymousAuth) throw unauthorized();
   return anonymous;
 }
 

@@ -1,13 +1,15 @@
-// Service-account tokens: JSON Web Tokens, signed with ES256, that die with the objects they are bound to.
+// Bearer tokens. Those of service accounts are JSON Web Tokens that die with the objects they are bound to.
 
-import { createHash, createPrivateKey, createPublicKey, type KeyObject, randomUUID, sign, verify } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { nodes, pods, secrets, serviceAccounts } from "../../model/generated/resources.ts";
 import type { ServiceAccount } from "../../model/generated/types.ts";
 import type { User } from "../../model/kinds/accounts.ts";
 import { AUTHENTICATED, serviceAccountGroups, serviceAccountUsername } from "../../model/kinds/accounts.ts";
 import type { Resource } from "../../model/meta/resource.ts";
-import type { JsonObject } from "../../model/values/json.ts";
+import type { Settings } from "../../model/settings/settings.ts";
 import { timeOf } from "../../model/values/time.ts";
+import type { Identity } from "../../pki/identity.ts";
+import { SigningKey, VerifyingKey } from "../../pki/jwt.ts";
 import type { Storage } from "../storage.ts";
 import { bootstrapUserOf } from "./bootstrap-tokens.ts";
 
@@ -18,7 +20,8 @@ type Reference = { readonly name: string; readonly uid?: string };
 export type TokenBinding = { readonly pod?: Reference; readonly secret?: Reference; readonly node?: Reference };
 
 interface Claims {
-  readonly aud: readonly string[];
+  readonly iss: string;
+  readonly aud?: string | readonly string[];
   readonly exp?: number;
   readonly jti?: string;
   readonly "kubernetes.io": TokenBinding & { readonly namespace: string; readonly serviceaccount: Reference };
@@ -26,30 +29,30 @@ interface Claims {
 
 export type TokenCheck = { readonly user: User; readonly audiences: readonly string[] } | { readonly error: string };
 
-const encoded = (value: object) => Buffer.from(JSON.stringify(value)).toString("base64url");
+type TokenSettings = Pick<Settings, "issuer" | "audiences" | "bootstrapTokens">;
+type TokenKeys = Pick<Identity, "tokenKey" | "trustedTokenKeys" | "staticTokens">;
 
 export class Tokens {
   readonly issuer: string;
-  readonly #signingKey: string;
+  readonly audiences: readonly string[];
+  readonly #acceptsBootstrapTokens: boolean;
+  readonly #keys: TokenKeys;
   /** Tokens are checked by programs outside the cluster too, so they keep real time even when it does not. */
   readonly #realNow: () => number;
-  #keys: { privateKey: KeyObject; publicKey: KeyObject; id: string } | undefined;
+  #signingKey: SigningKey | undefined;
+  #verifyingKeys: readonly VerifyingKey[] | undefined;
 
-  constructor(issuer: string, signingKey: string, realNow: () => number) {
+  constructor({ issuer, audiences, bootstrapTokens }: TokenSettings, keys: TokenKeys, realNow: () => number) {
     this.issuer = issuer;
-    this.#signingKey = signingKey;
+    this.audiences = audiences;
+    this.#acceptsBootstrapTokens = bootstrapTokens;
+    this.#keys = keys;
     this.#realNow = realNow;
   }
 
   /** Issues a token. One with no lifetime lasts as long as the objects that it is bound to. */
-  issue(
-    { metadata }: ServiceAccount,
-    binding: TokenBinding,
-    audiences: readonly string[] = [this.issuer],
-    lifetimeSeconds?: number,
-  ) {
+  issue({ metadata }: ServiceAccount, binding: TokenBinding, audiences = this.audiences, lifetimeSeconds?: number) {
     const { namespace, name, uid } = metadata;
-    const { privateKey: key, id } = this.#loadKeys();
     const now = Math.floor(this.#realNow() / 1000);
     const exp = lifetimeSeconds && now + lifetimeSeconds;
     const about = { namespace, ...binding, serviceaccount: { name, uid } };
@@ -64,21 +67,25 @@ export class Tokens {
       nbf: now,
       sub,
     };
-    const signed = `${encoded({ alg: "ES256", kid: id })}.${encoded(claims)}`;
-    const signature = sign("sha256", Buffer.from(signed), { key, dsaEncoding: "ieee-p1363" });
-    return { token: `${signed}.${signature.toString("base64url")}`, expiresAtMs: exp && exp * 1000 };
+    this.#signingKey ??= new SigningKey(this.#keys.tokenKey);
+    return { token: this.#signingKey.sign(claims), expiresAtMs: exp && exp * 1000 };
   }
 
-  check(token: string, storage: Storage, clusterNowMs: number, wanted: readonly string[] = [this.issuer]): TokenCheck {
-    const joining = bootstrapUserOf(token, storage, this.#realNow());
-    if (joining && wanted.includes(this.issuer)) return { user: joining, audiences: [this.issuer] };
+  check(token: string, storage: Storage, clusterNowMs: number, wanted = this.audiences): TokenCheck {
+    // A static token and a bootstrap token name no audience, and are good for the API's own.
+    const holder =
+      this.#keys.staticTokens?.get(token) ??
+      (this.#acceptsBootstrapTokens ? bootstrapUserOf(token, storage, this.#realNow()) : undefined);
+    const ownAudiences = wanted.filter((audience) => this.audiences.includes(audience));
+    if (holder && ownAudiences.length > 0) return { user: holder, audiences: ownAudiences };
     const claims = this.#verified(token);
     if (!claims) return { error: "invalid bearer token" };
     const refuse = (why: string) => ({ error: `[invalid bearer token, ${why}]` });
-    const audiences = wanted.filter((audience) => claims.aud.includes(audience));
+    const stated = [claims.aud ?? []].flat();
+    const audiences = wanted.filter((audience) => stated.includes(audience));
     if (audiences.length === 0) {
       const quoted = (list: readonly string[]) => `[${list.map((each) => JSON.stringify(each)).join(" ")}]`;
-      return refuse(`token audiences ${quoted(claims.aud)} is invalid for the target audiences ${quoted(wanted)}`);
+      return refuse(`token audiences ${quoted(stated)} is invalid for the target audiences ${quoted(wanted)}`);
     }
     if (claims.exp && claims.exp * 1000 <= this.#realNow()) return refuse("service account token has expired");
 
@@ -100,7 +107,7 @@ export class Tokens {
       return refuse("service account token has been invalidated");
     }
     const facts = {
-      "credential-id": `JTI=${claims.jti}`,
+      "credential-id": claims.jti && `JTI=${claims.jti}`,
       "node-name": node?.name,
       "node-uid": node?.uid,
       "pod-name": pod?.name,
@@ -118,33 +125,17 @@ export class Tokens {
     return { user, audiences };
   }
 
-  /** The public key as a JSON Web Key Set, for others who verify these tokens. */
-  publicKeys(): JsonObject {
-    const { publicKey, id } = this.#loadKeys();
-    const { kty, crv, x, y } = publicKey.export({ format: "jwk" });
-    return { keys: [{ use: "sig", kty, kid: id, crv, alg: "ES256", x, y }] };
+  /** The keys with which others can verify service-account tokens. */
+  get verifyingKeys(): readonly VerifyingKey[] {
+    const { tokenKey, trustedTokenKeys = [tokenKey] } = this.#keys;
+    this.#verifyingKeys ??= trustedTokenKeys.map((pem) => new VerifyingKey(pem));
+    return this.#verifyingKeys;
   }
 
-  /**
-   * The claims of a token with a good signature. Its header is never read, since there is one key and one algorithm.
-   */
+  /** The claims of a service-account token that has a good signature and comes from this issuer. */
   #verified(token: string): Claims | undefined {
-    const [header, payload = "", signature, ...surplus] = token.split(".");
-    if (!signature || surplus.length > 0) return undefined;
-    const key = { key: this.#loadKeys().publicKey, dsaEncoding: "ieee-p1363" } as const;
-    const isOurs = verify("sha256", Buffer.from(`${header}.${payload}`), key, Buffer.from(signature, "base64url"));
-    return isOurs ? JSON.parse(Buffer.from(payload, "base64url").toString()) : undefined;
-  }
-
-  #loadKeys() {
-    if (!this.#keys) {
-      const privateKey = createPrivateKey(this.#signingKey);
-      const publicKey = createPublicKey(privateKey);
-      const id = createHash("sha256")
-        .update(publicKey.export({ type: "spki", format: "der" }))
-        .digest("base64url");
-      this.#keys = { privateKey, publicKey, id };
-    }
-    return this.#keys;
+    const payload = this.verifyingKeys.map((key) => key.verified(token)).find(Boolean);
+    const claims: Partial<Claims> | undefined = payload && JSON.parse(payload);
+    return claims?.iss === this.issuer && claims["kubernetes.io"]?.serviceaccount ? (claims as Claims) : undefined;
   }
 }

@@ -1,7 +1,8 @@
 // The values of `format` that a schema's strings are checked against. Any other is ignored.
+
 import { isIP, isIPv6 } from "node:net";
+import { parseAddress, parseRange } from "../../model/values/addresses.ts";
 import { canonicalTime, parseDurationMs } from "../../model/values/time.ts";
-import { parseAddress, parseRange } from "./addresses.ts";
 import { parseRequestUri } from "./uri.ts";
 
 type Test = (text: string) => boolean;

@@ -1,6 +1,7 @@
 import type { KubeObject } from "../../model/meta/object.ts";
 import { dnsSubdomain } from "../../model/values/names.ts";
 import type { PartSubresource } from "../kind.ts";
+import { forbidPrivileged } from "../kinds/pod-spec/privileged.ts";
 import { validateFinalizerDomain, validateMetadata } from "../validation/metadata.ts";
 import { Report } from "../validation/report.ts";
 import { admissionOf, type Call, refuseIfInvalid } from "./call.ts";
@@ -25,6 +26,8 @@ export function validate(
   }
   if (part && previous) part.validate?.(next, report, previous, call);
   else kind.validate?.(next, report, previous, call);
+  const writesSpec = !part || call.request.subresource === "ephemeralcontainers";
+  if (!call.settings.allowsPrivileged && kind.resource.schemaName && writesSpec) forbidPrivileged(next, report);
   refuseIfInvalid(report, kind.resource, next.metadata.name);
   if (!part && call.request.onWarning) for (const warning of kind.warnings?.(next, previous) ?? []) call.warn(warning);
 }

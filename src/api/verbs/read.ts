@@ -74,7 +74,7 @@ export async function list(call: Call) {
   const { kind, request } = call;
   // Events are written when there is time, but `kubectl describe` must show those of what it has just seen happen.
   if (storedResourceOf(kind).id === events.id && !request.continue) await call.clock.catchUpOnIdleWork?.();
-  validateListOptions(request);
+  validateListOptions(call);
   const selects = selectionOf(kind, request);
   const { revision, after } = startOf(call);
   const objects = await snapshotAt(call, revision).catch((error) => {

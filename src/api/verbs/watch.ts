@@ -37,7 +37,7 @@ function eventOf(
 
 export async function openWatch(call: Call, registry: Registry): Promise<Watch> {
   const { kind, storage, request } = call;
-  validateListOptions(request);
+  validateListOptions(call);
   const selects = selectionOf(kind, request);
   const requested = requestedRevision(request);
   const { sendInitialEvents = requested === 0, allowWatchBookmarks, namespace } = request;

@@ -3,8 +3,8 @@ import { type Backup, backupOf, countOf } from "../../backup/format.ts";
 import { BACKUP_PATH } from "../../model/meta/admin-paths.ts";
 import { messageOf, UserError } from "../../model/meta/errors.ts";
 import type { Json } from "../../model/values/json.ts";
+import { printable } from "../../wire/terminal-text.ts";
 import { type RunningClusterFlags, withRunningCluster } from "../running-cluster.ts";
-import { printable } from "../terminal.ts";
 
 export async function backup(file: string, flags: RunningClusterFlags): Promise<void> {
   const values: Json[] = [];

@@ -1,8 +1,9 @@
 import { readKubeconfig } from "../../client/kubeconfig.ts";
 import { type Program, runRemoteComponents } from "../../cluster/remote-components.ts";
+import { printable } from "../../wire/terminal-text.ts";
 import { settingsFromFlags, type WorkloadFlags } from "../cluster-flags.ts";
 import { stopSignal } from "../stop-signal.ts";
-import { printable, reportError } from "../terminal.ts";
+import { reportError } from "../terminal.ts";
 
 const subjects = { "kube-controller-manager": "The controllers are", "kube-scheduler": "The scheduler is" };
 

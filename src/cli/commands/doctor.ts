@@ -1,8 +1,8 @@
 import { UserError } from "../../model/meta/errors.ts";
 import { checkHost, type HostCheck } from "../../node/host/checks.ts";
 import { realClock } from "../../time/real-clock.ts";
+import { printable } from "../../wire/terminal-text.ts";
 import type { HostFlags } from "../host-flags.ts";
-import { printable } from "../terminal.ts";
 
 function describe({ subject, detail, remedy }: HostCheck): string {
   return remedy ? `FAIL  ${subject}: ${detail}\n      To mend it: ${remedy}` : `ok    ${subject}: ${detail}`;

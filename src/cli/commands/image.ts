@@ -2,8 +2,8 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { messageOf, UserError } from "../../model/meta/errors.ts";
 import { runProgram } from "../../node/programs.ts";
+import { printable } from "../../wire/terminal-text.ts";
 import type { HostFlags } from "../host-flags.ts";
-import { printable } from "../terminal.ts";
 
 /** CRI has no call that imports an image, so this runs containerd's own client, `ctr`. */
 export async function loadImage(file: string, { criSocket }: Pick<HostFlags, "criSocket">): Promise<void> {

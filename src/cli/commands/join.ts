@@ -4,10 +4,11 @@ import { parseBootstrapToken } from "../../model/kinds/joining.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { settingsOf } from "../../model/settings/settings.ts";
 import { dnsSubdomain, labelValue } from "../../model/values/names.ts";
+import { printable } from "../../wire/terminal-text.ts";
 import type { HostFlags } from "../host-flags.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { defaultDataFolder } from "../store-flags.ts";
-import { printable, printError, reportError } from "../terminal.ts";
+import { printError, reportError } from "../terminal.ts";
 
 interface JoinFlags extends HostFlags {
   readonly runtime: "simulated" | "cri";

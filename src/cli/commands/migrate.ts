@@ -15,7 +15,8 @@ import type { DefaultsLevel } from "../../migrate/object-migration.ts";
 import { type FileResult, totalsOf } from "../../migrate/report.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { realClock } from "../../time/real-clock.ts";
-import { describeFailure, printable, printableLine, printError } from "../terminal.ts";
+import { describeFailure, printable, printableLine } from "../../wire/terminal-text.ts";
+import { printError } from "../terminal.ts";
 
 interface MigrateFlags {
   readonly write?: boolean;

@@ -5,12 +5,13 @@ import type { Plan } from "../../plan/report/report.ts";
 import { parseAssumed } from "../../plan/sandbox/stand-ins.ts";
 import { readInputsAt } from "../../plan/sources/git.ts";
 import { readInputs } from "../../plan/sources/inputs.ts";
+import { describeFailure } from "../../wire/terminal-text.ts";
 import { behaviorsOf } from "../cluster-flags.ts";
 import { COULD_NOT_PLAN, type PlanFlags } from "../plan-flags.ts";
 import { asJson } from "../plan-output/json.ts";
 import { asMarkdown } from "../plan-output/markdown.ts";
 import { asText } from "../plan-output/text.ts";
-import { describeFailure, describeSkippedFiles, printError } from "../terminal.ts";
+import { describeSkippedFiles, printError } from "../terminal.ts";
 import { logRecords } from "../verbose-log.ts";
 
 const failingSeverities = { error: ["error"], warning: ["error", "warning"], never: [] as string[] };

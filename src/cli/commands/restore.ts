@@ -2,8 +2,8 @@ import { resolve } from "node:path";
 import { readBackupFile } from "../../backup/file.ts";
 import { countOf } from "../../backup/format.ts";
 import { restoreToEtcd, restoreToFolder } from "../../backup/restore.ts";
+import { printable } from "../../wire/terminal-text.ts";
 import { defaultDataFolder, etcdOptionsOf, type StoreFlags } from "../store-flags.ts";
-import { printable } from "../terminal.ts";
 
 export async function restore(file: string, flags: StoreFlags & { readonly dataDir?: string }): Promise<void> {
   const etcd = await etcdOptionsOf(flags);

@@ -2,7 +2,7 @@ import { HttpTransport } from "../../client/http-transport.ts";
 import { readKubeconfig } from "../../client/kubeconfig.ts";
 import { StatusError, UserError } from "../../model/meta/errors.ts";
 import { realClock } from "../../time/real-clock.ts";
-import { printable } from "../terminal.ts";
+import { printable } from "../../wire/terminal-text.ts";
 
 interface SimFlags {
   readonly kubeconfig?: string;

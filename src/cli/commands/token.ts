@@ -3,8 +3,8 @@ import { createJoinToken } from "../../join/tokens.ts";
 import { caHashOf } from "../../join/trust.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { parseDurationMs } from "../../model/values/time.ts";
+import { printable, shellQuoted } from "../../wire/terminal-text.ts";
 import { type RunningClusterFlags, withRunningCluster } from "../running-cluster.ts";
-import { printable, shellQuoted } from "../terminal.ts";
 
 const TTL_MS_MIN = 1_000;
 const TTL_MS_MAX = 365 * 86_400_000;

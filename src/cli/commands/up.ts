@@ -3,12 +3,13 @@ import type { Dashboard } from "../../dashboard/listener.ts";
 import { nodes } from "../../model/generated/resources.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { isSimulatedNode } from "../../model/simulation/annotations.ts";
+import { printable, shellQuoted } from "../../wire/terminal-text.ts";
 import type { ClusterFlags } from "../cluster-flags.ts";
 import type { HostFlags } from "../host-flags.ts";
 import { launch } from "../launch.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { defaultDataFolder, etcdOptionsOf, type StoreFlags } from "../store-flags.ts";
-import { printable, printError, reportError, shellQuoted } from "../terminal.ts";
+import { printError, reportError } from "../terminal.ts";
 
 interface UpFlags extends ClusterFlags, HostFlags, StoreFlags {
   readonly dashboard: boolean;

@@ -3,9 +3,9 @@ import { UserError } from "../../model/meta/errors.ts";
 import { counted } from "../../model/values/wording.ts";
 import type { Explanation } from "../../why/explanation.ts";
 import { WRITES_KEPT_MAX } from "../../why/write-history.ts";
+import { printable, printableLine } from "../../wire/terminal-text.ts";
 import type { RunningClusterFlags } from "../running-cluster.ts";
 import { withRunningCluster } from "../running-cluster.ts";
-import { printable, printableLine } from "../terminal.ts";
 
 interface WhyFlags extends RunningClusterFlags {
   readonly namespace?: string;

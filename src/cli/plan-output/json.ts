@@ -1,6 +1,7 @@
 // Scripts read the JSON, so its fields are listed here: a field added to a plan must not change the format.
+
 import type { Plan, PlanFinding, Rollout } from "../../plan/report/report.ts";
-import { printable } from "../terminal.ts";
+import { printable } from "../../wire/terminal-text.ts";
 
 function rolloutOf({ outcome, podsCreated, podsDeleted, minAvailable, peakPods, seconds }: Rollout) {
   return { outcome, podsCreated, podsDeleted, minAvailable, peakPods, seconds };

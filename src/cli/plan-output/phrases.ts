@@ -1,7 +1,8 @@
 // The helpers that plan's text and markdown formats share.
+
 import type { ObjectPlan, PlanFinding, PodCounts, Rollout } from "../../plan/report/report.ts";
 import { timeOf } from "../../plan/report/summary.ts";
-import { printable } from "../terminal.ts";
+import { printable } from "../../wire/terminal-text.ts";
 
 const TIMELINE_COLUMNS_MAX = 10;
 

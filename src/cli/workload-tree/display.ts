@@ -1,10 +1,10 @@
 import type { Informers } from "../../informers/view.ts";
 import type { Clock } from "../../model/interfaces/clock.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
+import { printable } from "../../wire/terminal-text.ts";
 import { readerOfView } from "../../workloads/reader.ts";
 import type { WorkloadState } from "../../workloads/status.ts";
 import { workloadResources } from "../../workloads/workload.ts";
-import { printable } from "../terminal.ts";
 import { type TreeNode, treeOf } from "./tree.ts";
 
 const REDRAW_DELAY_MS = 50;

@@ -8,6 +8,7 @@ import {
 import type { APIServiceSpec } from "../../model/generated/types.ts";
 import { create, remove } from "../runner/actions.ts";
 import { type Controller, trigger } from "../runner/controller.ts";
+import type { Backends } from "./availability.ts";
 
 const MANAGED_LABEL = "kube-aggregator.kubernetes.io/automanaged";
 
@@ -53,7 +54,7 @@ const builtIn = new Map<string, APIServiceSpec>(
   }),
 );
 
-export const registrationController: Controller = {
+export const registrationController = ({ isServedLocally }: Backends): Controller => ({
   name: "apiservice-registration",
   component: "apiservice-registration",
   fieldManager: "kube-apiserver",
@@ -69,23 +70,23 @@ export const registrationController: Controller = {
     ),
   ],
   decide(name, { view }) {
-    const [, version, group] = /^([^.]*)\.(.*)$/.exec(name) ?? [];
+    const [, version = "", group = ""] = /^([^.]*)\.(.*)$/.exec(name) ?? [];
     const isCustom = view
       .all(customResourceDefinitions)
       .some(({ spec }) => spec.group === group && spec.versions.some((each) => each.served && each.name === version));
     const spec =
-      builtIn.get(name) ?? (isCustom && { group, version, groupPriorityMinimum: 1_000, versionPriority: 100 });
+      (isServedLocally(group, version) && builtIn.get(name)) ||
+      (isCustom && { group, version, groupPriorityMinimum: 1_000, versionPriority: 100 });
     const existing = view.get(apiServices, { name });
+    const managedAs = builtIn.has(name) ? "onstart" : "true";
     if (existing) {
-      const isStale = !spec && existing.metadata.labels?.[MANAGED_LABEL] === "true";
-      return isStale
-        ? { reason: "no CustomResourceDefinition serves this version any more", steps: [remove(apiServices, existing)] }
-        : {};
+      const isStale = !spec && existing.metadata.labels?.[MANAGED_LABEL] === managedAs;
+      return isStale ? { reason: "nothing serves this version any more", steps: [remove(apiServices, existing)] } : {};
     }
-    const labels = { [MANAGED_LABEL]: builtIn.has(name) ? "onstart" : "true" };
+    const labels = { [MANAGED_LABEL]: managedAs };
     const reason = builtIn.has(name)
       ? "this API version is built in"
       : "a CustomResourceDefinition serves this version";
     return spec ? { reason, steps: [create(apiServices, { metadata: { name, labels }, spec })] } : {};
   },
-};
+});

@@ -10,10 +10,12 @@ export const admissionPluginNames = [
   "DefaultTolerationSeconds",
   "DefaultStorageClass",
   "StorageObjectInUseProtection",
+  "OwnerReferencesPermissionEnforcement",
   "PersistentVolumeClaimResize",
   "RuntimeClass",
   "CertificateApproval",
   "CertificateSigning",
+  "CertificateSubjectRestriction",
   "DefaultIngressClass",
   "MutatingAdmissionWebhook",
   "ValidatingAdmissionPolicy",
@@ -22,3 +24,6 @@ export const admissionPluginNames = [
 ] as const;
 
 export type AdmissionPluginName = (typeof admissionPluginNames)[number];
+
+/** The plugins that run only when they are asked for. */
+export const optionalAdmissionPlugins: readonly AdmissionPluginName[] = ["OwnerReferencesPermissionEnforcement"];

@@ -1,21 +1,47 @@
 import { UserError } from "../meta/errors.ts";
+import {
+  contains,
+  formatAddress,
+  formatRange,
+  networkOf,
+  parseAddress,
+  parseRange,
+  type Range,
+  widthOf,
+} from "../values/addresses.ts";
 
-/** The IPv4 range from which Services get their cluster IPs. */
+export type IpFamily = "IPv4" | "IPv6";
+
+/** A larger range gives out only this many addresses by itself, though a Service may ask for any. */
+const SIZE_MAX = 2 ** 24;
+
+export function familyOf(text: string | undefined): IpFamily | undefined {
+  const address = parseAddress(text ?? "");
+  return address && `IPv${address.family}`;
+}
+
+/** A range from which Services get their cluster IPs. */
 export class ServiceRange {
   readonly cidr: string;
-  /** How many addresses can be given out: all but the network's and the broadcast address. */
+  readonly family: IpFamily;
+  /** How many addresses are given out, from the first one up. */
   readonly size: number;
-  readonly #network: number;
+  readonly #range: Range;
+  /** The count of all addresses but the network's and, in IPv4, the broadcast address. */
+  readonly #usable: bigint;
 
   constructor(cidr: string) {
-    const [, address = "", prefix] = /^([\d.]+)\/(\d+)$/.exec(cidr) ?? [];
-    const network = numberOf(address);
-    const count = 2 ** (32 - Number(prefix));
-    if (network === undefined || !(count >= 16 && count <= 2 ** 20) || network % count !== 0)
-      throw new UserError(`${JSON.stringify(cidr)} is no Service range: write an IPv4 network from /12 to /28`);
-    this.cidr = cidr;
-    this.size = count - 2;
-    this.#network = network;
+    const range = parseRange(cidr);
+    const hostBits = range ? widthOf(range) - range.prefixLength : 0;
+    if (!range || hostBits < 3)
+      throw new UserError(
+        `${JSON.stringify(cidr)} is no Service range: write a network of at least 8 addresses, such as 10.0.0.0/24`,
+      );
+    this.#range = { ...range, value: networkOf(range) };
+    this.#usable = 2n ** BigInt(hostBits) - (range.family === 4 ? 2n : 1n);
+    this.cidr = formatRange(range);
+    this.family = `IPv${range.family}`;
+    this.size = Math.min(Number(this.#usable), SIZE_MAX);
   }
 
   /** The first address, which belongs to the Service `kubernetes`. */
@@ -29,19 +55,14 @@ export class ServiceRange {
   }
 
   addressAt(offset: number): string {
-    const value = this.#network + offset + 1;
-    return [24, 16, 8, 0].map((shift) => (value >>> shift) & 255).join(".");
+    return formatAddress({ family: this.#range.family, value: this.#range.value + BigInt(offset + 1) });
   }
 
-  includes(address: string): boolean {
-    const offset = (numberOf(address) ?? Number.NaN) - this.#network - 1;
-    return offset >= 0 && offset < this.size;
+  /** Takes only the standard spelling, so that no address has two names. */
+  includes(text: string): boolean {
+    const address = parseAddress(text);
+    if (!address || !contains(this.#range, address) || formatAddress(address) !== text) return false;
+    const position = address.value - this.#range.value;
+    return position > 0n && position <= this.#usable;
   }
-}
-
-/** Reads only the standard spelling, without leading zeros, so that no address has two names. */
-function numberOf(address: string): number | undefined {
-  const octets = address.split(".");
-  const isValid = octets.length === 4 && octets.every((octet) => /^(0|[1-9]\d*)$/.test(octet) && Number(octet) <= 255);
-  return isValid ? octets.reduce((value, octet) => value * 256 + Number(octet), 0) : undefined;
 }

@@ -5,9 +5,9 @@ import { pods, serviceCIDRs, services } from "../generated/resources.ts";
 import { settingsOf } from "./settings.ts";
 
 test.for([
-  [{ serviceRange: "10.96.0.1/16" }, /"10.96.0.1\/16" is no Service range/],
-  [{ serviceRange: "10.0.0.0/8" }, /from \/12 to \/28/],
-  [{ serviceRange: "fd00::/112" }, /IPv4/],
+  [{ serviceRange: "10.96.0.1" }, /"10.96.0.1" is no Service range/],
+  [{ serviceRange: "10.0.0.0/30" }, /at least 8 addresses/],
+  [{ secondaryServiceRange: "10.0.0.0/24" }, /different IP families/],
   [{ nodePortRange: { min: 5, max: 4 } }, /the last node port takes a whole number from 5/],
   [{ authorizationModes: ["ABAC"] }, /no authorization mode "ABAC"; there are Node, RBAC/],
   [{ authorizationModes: [] }, /needs an authorization mode/],

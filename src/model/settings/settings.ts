@@ -1,8 +1,10 @@
 import { UserError } from "../meta/errors.ts";
+import type { Resource } from "../meta/resource.ts";
 import type { Behavior } from "../simulation/controls.ts";
 import { NODES_MAX } from "../simulation/controls.ts";
 import type { AdmissionPluginName } from "./admission-plugins.ts";
-import { admissionPluginNames } from "./admission-plugins.ts";
+import { admissionPluginNames, optionalAdmissionPlugins } from "./admission-plugins.ts";
+import { type FeatureGates, featureGatesOf } from "./feature-gates.ts";
 import type { Route } from "./routes.ts";
 import { ServiceRange } from "./service-range.ts";
 
@@ -27,12 +29,28 @@ export interface ServerLimits {
 /** Every choice about how a cluster behaves. `settingsOf` makes one, with the defaults filled in and the rest checked. */
 export interface Settings {
   readonly serviceRange: ServiceRange;
+  /** A range of the other IP family, which makes the cluster dual-stack. */
+  readonly secondaryServiceRange: ServiceRange | undefined;
+  /** The address that the Service `kubernetes` leads to. With none it has no endpoints. */
+  readonly advertiseAddress: string | undefined;
   readonly nodePortRange: PortRange;
-  /** The issuer and the default audience of service-account tokens. */
+  /** The issuer of service-account tokens. */
   readonly issuer: string;
+  /** A token must be for one of these to be accepted, and is by default issued for all. The default is the issuer. */
+  readonly audiences: readonly string[];
+  /** A request without credentials is that of `system:anonymous`, and is otherwise refused. */
+  readonly anonymousAuth: boolean;
+  /** Accepts the tokens with which nodes join. */
+  readonly bootstrapTokens: boolean;
   /** The authorizers, which are asked in this order until one allows the request. */
   readonly authorizationModes: readonly AuthorizationMode[];
   readonly admissionPlugins: ReadonlySet<AdmissionPluginName>;
+  /** Admits a pod before its namespace has the ServiceAccount `default`, which a controller is about to make. */
+  readonly assumesDefaultAccount: boolean;
+  readonly allowsPrivileged: boolean;
+  readonly featureGates: FeatureGates;
+  /** The built-in resources that are not served. Each is one version, so `autoscaling/v1` can go and `v2` stay. */
+  readonly disabledResources: readonly Resource[];
   readonly limits: ServerLimits;
   /** Also serves the workloads of extensions/v1beta1, apps/v1beta1 and apps/v1beta2. */
   readonly legacyApis: boolean;
@@ -40,6 +58,10 @@ export interface Settings {
   readonly addons: boolean;
   /** The controllers that run, in the form that `--controllers` takes. */
   readonly controllers: readonly string[];
+  /** Signs the certificates of nodes that join, and runs the controllers that real nodes need. */
+  readonly joinableByNodes: boolean;
+  /** Runs the agent of simulated nodes. Without it a Node is an object like any other. */
+  readonly simulatesNodes: boolean;
   /** How many simulated nodes there are. Undefined keeps those of the store, and gives a new cluster three. */
   readonly nodes: number | undefined;
   /** How often simulated nodes renew their Leases. Undefined means upstream's 10 s. */
@@ -53,12 +75,17 @@ export interface Settings {
   readonly skippedWebhooks: "none" | "unrouted" | "all";
 }
 
-type Verbatim = Omit<Settings, "serviceRange" | "admissionPlugins" | "authorizationModes" | "limits">;
+type Verbatim = Omit<
+  Settings,
+  "serviceRange" | "secondaryServiceRange" | "admissionPlugins" | "authorizationModes" | "limits"
+>;
 
 /** What a caller may choose. Whatever is absent or undefined gets its default. */
 export interface SettingsInput extends Partial<Verbatim> {
   readonly serviceRange?: string;
+  readonly secondaryServiceRange?: string;
   readonly authorizationModes?: readonly string[];
+  readonly enabledAdmissionPlugins?: readonly string[];
   readonly disabledAdmissionPlugins?: readonly string[];
   readonly limits?: Partial<ServerLimits>;
 }
@@ -93,27 +120,48 @@ function check(settings: Settings): void {
   checkWholeNumber("the first node port", nodePortRange.min, 1, 65_535);
   checkWholeNumber("the last node port", nodePortRange.max, nodePortRange.min, 65_535);
   for (const [name, limit] of Object.entries(limits)) checkWholeNumber(`the limit ${name}`, limit, 1, 1e9);
+  if (settings.serviceRange.family === settings.secondaryServiceRange?.family)
+    throw new UserError("the two Service ranges must be of different IP families");
   if (!issuer) throw new UserError("the issuer of tokens cannot be empty");
   if (settings.authorizationModes.length === 0) throw new UserError("a cluster needs an authorization mode");
 }
 
+function admissionPluginsOf(input: SettingsInput): Set<AdmissionPluginName> {
+  const enabled = knownNames(input.enabledAdmissionPlugins ?? [], admissionPluginNames, "admission plugin");
+  const disabled = knownNames(input.disabledAdmissionPlugins ?? [], admissionPluginNames, "admission plugin");
+  const runs = (name: AdmissionPluginName) =>
+    !disabled.includes(name) && (enabled.includes(name) || !optionalAdmissionPlugins.includes(name));
+  return new Set(admissionPluginNames.filter(runs));
+}
+
 /** Throws a `UserError` that names the first setting that is wrong. */
 export function settingsOf(input: SettingsInput = {}): Settings {
-  const disabled = knownNames(input.disabledAdmissionPlugins ?? [], admissionPluginNames, "admission plugin");
+  const { issuer = "https://kubernetes.default.svc.cluster.local", secondaryServiceRange } = input;
   const settings: Settings = {
     serviceRange: new ServiceRange(input.serviceRange ?? "10.96.0.0/16"),
+    secondaryServiceRange: secondaryServiceRange === undefined ? undefined : new ServiceRange(secondaryServiceRange),
+    advertiseAddress: input.advertiseAddress,
     nodePortRange: input.nodePortRange ?? { min: 30_000, max: 32_767 },
-    issuer: input.issuer ?? "https://kubernetes.default.svc.cluster.local",
+    issuer,
+    audiences: input.audiences ?? [issuer],
+    anonymousAuth: input.anonymousAuth ?? true,
+    bootstrapTokens: input.bootstrapTokens ?? true,
     authorizationModes: knownNames(
       input.authorizationModes ?? ["Node", "RBAC"],
       authorizationModes,
       "authorization mode",
     ),
-    admissionPlugins: new Set(admissionPluginNames.filter((name) => !disabled.includes(name))),
+    admissionPlugins: admissionPluginsOf(input),
+    assumesDefaultAccount: input.assumesDefaultAccount ?? true,
+    allowsPrivileged: input.allowsPrivileged ?? true,
+    featureGates: featureGatesOf(input.featureGates),
+    disabledResources: input.disabledResources ?? [],
     limits: { ...defaultLimits, ...input.limits },
     legacyApis: input.legacyApis ?? false,
     addons: input.addons ?? true,
     controllers: input.controllers ?? ["*"],
+    joinableByNodes: input.joinableByNodes ?? true,
+    simulatesNodes: input.simulatesNodes ?? true,
     nodes: input.nodes,
     nodeLeaseRenewalMs: input.nodeLeaseRenewalMs,
     realistic: input.realistic ?? false,

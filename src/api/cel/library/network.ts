@@ -1,7 +1,8 @@
 // URLs, IP addresses and CIDR ranges.
+
 import { isIP } from "node:net";
-import type { Range } from "../../validation/addresses.ts";
-import { type Address, contains, formatAddress, parseAddress, parseRange } from "../../validation/addresses.ts";
+import type { Address, Range } from "../../../model/values/addresses.ts";
+import { contains, formatAddress, parseAddress, parseRange } from "../../../model/values/addresses.ts";
 import { parseRequestUri, type Uri } from "../../validation/uri.ts";
 import { fail } from "../errors.ts";
 import type { Library } from "../overloads.ts";

@@ -45,7 +45,7 @@ export const tokenRequest: Operation = {
     const asked = body as TokenRequest;
     const account = storage.get(serviceAccounts, { namespace, name });
     if (!account) throw notFound(serviceAccounts, name);
-    const audiences = asked.spec.audiences ?? [tokens.issuer];
+    const audiences = asked.spec.audiences ?? tokens.audiences;
     const seconds = asked.spec.expirationSeconds ?? 3600;
     const report = new Report();
     if (asked.metadata.name && asked.metadata.name !== name) {

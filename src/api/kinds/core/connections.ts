@@ -6,7 +6,7 @@ import { badRequest, notFound } from "../../../model/meta/errors.ts";
 import { flagIn } from "../../../model/meta/query.ts";
 import type { Resource, Verb } from "../../../model/meta/resource.ts";
 import type { Operation } from "../../kind.ts";
-import { targetContainer, targetPod } from "./pod/log.ts";
+import { gatewayOf, targetContainer, targetPod } from "./pod/log.ts";
 
 const advice =
   "no container really runs, and its address is never dialled. For real containers, start the cluster with `wherry up --runtime cri`";
@@ -45,7 +45,7 @@ function podConnection(type: StreamRequest["type"], kind: string, action: string
     const request = type === "portforward" ? forwardRequest(query) : processRequest(type, pod, query);
     const { name } = pod.metadata;
     if (!pod.spec.nodeName) throw badRequest(`pod ${name} does not have a host assigned`);
-    const { openStream } = context.nodes(pod.spec.nodeName);
+    const { openStream } = gatewayOf(pod.spec.nodeName, context);
     if (!openStream)
       throw badRequest(`cannot ${action} pod ${name}: its node ${pod.spec.nodeName} is simulated, so ${advice}`);
     requireStreams(request);

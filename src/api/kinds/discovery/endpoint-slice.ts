@@ -1,9 +1,10 @@
 import { endpointSlices } from "../../../model/generated/resources.ts";
 import type { DiscoveryV1EndpointPort, Endpoint, EndpointSlice } from "../../../model/generated/types.ts";
+import { parseAddress } from "../../../model/values/addresses.ts";
 import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from "../../../model/values/names.ts";
 import { abridged, ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
-import { addressWarnings, parseAddress, routableAddress } from "../../validation/addresses.ts";
+import { addressWarnings, routableAddress } from "../../validation/addresses.ts";
 import { protocols, validateFullyQualifiedDomain } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { filling, gating } from "../defaults.ts";

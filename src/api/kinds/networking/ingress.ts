@@ -8,10 +8,11 @@ import type {
   IngressRule,
   TypedLocalObjectReference,
 } from "../../../model/generated/types.ts";
+import { parseAddress } from "../../../model/values/addresses.ts";
 import { dns1035Label, dnsLabel, dnsSubdomain, type Format, pathSegment } from "../../../model/values/names.ts";
 import { abridged, ageColumn, nameColumn, orNone } from "../../columns.ts";
 import { defineKind, specChanged, statusSubresource } from "../../kind.ts";
-import { addressWarnings, parseAddress } from "../../validation/addresses.ts";
+import { addressWarnings } from "../../validation/addresses.ts";
 import { problems, validateDomainPrefixedPath, validatePort, wildcardSubdomain } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { ingressPoints } from "../core/service/service.ts";

@@ -1,9 +1,10 @@
 import { networkPolicies } from "../../../model/generated/resources.ts";
 import type { IPBlock, NetworkPolicy, NetworkPolicyPeer, NetworkPolicyPort } from "../../../model/generated/types.ts";
 import { withDefaults } from "../../../model/schema/canonical.ts";
+import { contains, parseRange } from "../../../model/values/addresses.ts";
 import { ageColumn, nameColumn, selectorCell } from "../../columns.ts";
 import { defineKind, specChanged } from "../../kind.ts";
-import { contains, parseRange, rangeWarnings, sloppyRange } from "../../validation/addresses.ts";
+import { rangeWarnings, sloppyRange } from "../../validation/addresses.ts";
 import { protocols, validatePort } from "../../validation/formats.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
 import type { Report } from "../../validation/report.ts";

@@ -1,6 +1,6 @@
-import { pods } from "../../../../model/generated/resources.ts";
+import { nodes, pods } from "../../../../model/generated/resources.ts";
 import type { Pod } from "../../../../model/generated/types.ts";
-import type { LogLine } from "../../../../model/interfaces/node-gateway.ts";
+import type { LogLine, NodeGateway } from "../../../../model/interfaces/node-gateway.ts";
 import { containerStatusesOf } from "../../../../model/kinds/pods.ts";
 import { badRequest, invalid, notFound } from "../../../../model/meta/errors.ts";
 import { flagIn, integerIn } from "../../../../model/meta/query.ts";
@@ -13,6 +13,12 @@ export function targetPod({ request: { namespace, name = "" }, storage }: Contex
   const pod = storage.get(pods, { namespace, name });
   if (!pod) throw notFound(pods, name);
   return pod;
+}
+
+/** Upstream reports a node that does not exist as a pod of that name. */
+export function gatewayOf(nodeName: string, context: Context): NodeGateway {
+  if (!context.storage.get(nodes, { name: nodeName })) throw notFound(pods, nodeName);
+  return context.nodes(nodeName);
 }
 
 export function targetContainer({ metadata, spec }: Pod, requested: string | null | undefined): string {
@@ -76,9 +82,10 @@ export const podLog: Operation = {
     const pod = targetPod(context);
     const container = targetContainer(pod, query.get("container"));
     if (!pod.spec.nodeName) return { code: 204, body: null, stream: [] };
+    const gateway = gatewayOf(pod.spec.nodeName, context);
     const previous = flagIn(query, "previous") ?? false;
     requireRun(pod, container, previous);
-    const log = await context.nodes(pod.spec.nodeName).readLog(pod, { container, previous, signal });
+    const log = await gateway.readLog(pod, { container, previous, signal });
 
     const stamp = (atMs: number) =>
       flagIn(query, "timestamps") ? `${new Date(atMs).toISOString().slice(0, -1)}000000Z ` : "";

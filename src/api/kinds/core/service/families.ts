@@ -1,6 +1,8 @@
 // A Service's IP families. The cluster has IPv4 only.
+
 import type { ServiceSpec } from "../../../../model/generated/types.ts";
-import { parseAddress, sloppyAddress } from "../../../validation/addresses.ts";
+import { parseAddress } from "../../../../model/values/addresses.ts";
+import { sloppyAddress } from "../../../validation/addresses.ts";
 import type { Report } from "../../../validation/report.ts";
 import { isHeadless } from "./types.ts";
 

@@ -1,13 +1,8 @@
 import type { LoadBalancerIngress, Service, ServiceSpec } from "../../../../model/generated/types.ts";
+import { parseAddress } from "../../../../model/values/addresses.ts";
 import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../../model/values/names.ts";
 import type { Context } from "../../../context.ts";
-import {
-  addressWarnings,
-  parseAddress,
-  routableAddress,
-  sloppyAddress,
-  sloppyRange,
-} from "../../../validation/addresses.ts";
+import { addressWarnings, routableAddress, sloppyAddress, sloppyRange } from "../../../validation/addresses.ts";
 import { protocols, validatePort } from "../../../validation/formats.ts";
 import { validateLabels } from "../../../validation/metadata.ts";
 import type { Report } from "../../../validation/report.ts";

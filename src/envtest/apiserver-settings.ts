@@ -1,0 +1,134 @@
+// Turns kube-apiserver's flags into a cluster's `Settings`.
+import { networkInterfaces } from "node:os";
+import { UserError } from "../model/meta/errors.ts";
+import { isSelected } from "../model/settings/controller-selection.ts";
+import { featureGatesOf } from "../model/settings/feature-gates.ts";
+import { familyOf, ServiceRange } from "../model/settings/service-range.ts";
+import { type Settings, type SettingsInput, settingsOf } from "../model/settings/settings.ts";
+import type { ApiServerFlags } from "./apiserver-flags.ts";
+import { underFlag } from "./flags.ts";
+import { disabledResourcesOf } from "./runtime-config.ts";
+
+/** What `wherry envtest` adds to the API server. */
+export type Extras = Pick<SettingsInput, "nodes" | "controllers" | "realistic" | "behaviors" | "addons">;
+
+/** These do nothing with the feature gates that Wherry supports, whether they are on or off. */
+const inertPlugins = ["AlwaysAdmit", "ClusterTrustBundleAttest", "MutatingAdmissionPolicy", "PodTopologyLabels"];
+/** Upstream's optional plugins that Wherry lacks. They may be switched off. */
+const missingPlugins = [
+  "AlwaysDeny",
+  "AlwaysPullImages",
+  "DenyServiceExternalIPs",
+  "EventRateLimit",
+  "ExtendedResourceToleration",
+  "ImagePolicyWebhook",
+  "LimitPodHardAntiAffinityTopology",
+  "NamespaceAutoProvision",
+  "NamespaceExists",
+  "PodNodeSelector",
+  "PodTolerationRestriction",
+];
+const NO_LIMIT = 1e9;
+
+function admissionOf(flags: ApiServerFlags): SettingsInput {
+  const { "enable-admission-plugins": enabled, "disable-admission-plugins": disabled } = flags;
+  const contested = enabled.find((name) => disabled.includes(name));
+  if (contested) throw new UserError(`the admission plugin ${contested} is both enabled and disabled`);
+  const missing = enabled.find((name) => missingPlugins.includes(name));
+  if (missing) throw new UserError(`--enable-admission-plugins: ${missing} is not supported`);
+  const isImplemented = (name: string) => !inertPlugins.includes(name) && !missingPlugins.includes(name);
+  // Wherry's own clusters have NodeRestriction, as kubeadm's do.
+  const optional = enabled.includes("NodeRestriction") ? [] : ["NodeRestriction"];
+  return {
+    enabledAdmissionPlugins: enabled.filter(isImplemented),
+    disabledAdmissionPlugins: [...disabled.filter(isImplemented), ...optional],
+    allowsPrivileged: flags["allow-privileged"],
+  };
+}
+
+function accessOf(flags: ApiServerFlags): SettingsInput {
+  const { "authorization-mode": modes, "api-audiences": audiences } = flags;
+  const [issuer, formerIssuer] = flags["service-account-issuer"];
+  if (formerIssuer) throw new UserError("--service-account-issuer: a second issuer is not supported");
+  if (new Set(modes).size < modes.length) throw new UserError("--authorization-mode: a mode is named twice");
+  const unsupported = modes.find((mode) => mode === "ABAC" || mode === "Webhook");
+  if (unsupported) throw new UserError(`--authorization-mode: ${unsupported} is not supported`);
+  const authorizationModes = modes.length > 0 ? modes : ["AlwaysAllow"];
+  return {
+    issuer,
+    audiences: audiences.length > 0 ? audiences : undefined,
+    authorizationModes,
+    // Upstream will not let everyone do everything.
+    anonymousAuth: flags["anonymous-auth"] && !authorizationModes.includes("AlwaysAllow"),
+    bootstrapTokens: flags["enable-bootstrap-token-auth"],
+  };
+}
+
+/** Unless it is told, upstream advertises the address that it is bound to, or else one of the host's. */
+function advertiseAddressOf({ "advertise-address": advertised, "bind-address": bound }: ApiServerFlags) {
+  if (advertised || !/^(127\.|(0\.0\.0\.0|::1?)$)/.test(bound)) return advertised ?? bound;
+  const addresses = Object.values(networkInterfaces()).flatMap((each) => each ?? []);
+  return addresses.find(({ internal, family, scopeid }) => !internal && !scopeid && family === familyOf(bound))
+    ?.address;
+}
+
+function networkOf(flags: ApiServerFlags): SettingsInput {
+  const [serviceRange = "10.0.0.0/24", secondaryServiceRange, surplus] = flags["service-cluster-ip-range"];
+  if (surplus) throw new UserError("--service-cluster-ip-range: it takes at most two ranges");
+  const reconciler = flags["endpoint-reconciler-type"];
+  if (!["lease", "master-count", "none"].includes(reconciler))
+    throw new UserError("--endpoint-reconciler-type: it takes lease, master-count or none");
+  const advertiseAddress = reconciler === "none" ? undefined : advertiseAddressOf(flags);
+  const { family } = underFlag("service-cluster-ip-range", () => new ServiceRange(serviceRange));
+  if (advertiseAddress && familyOf(advertiseAddress) !== family)
+    throw new UserError(`service IP family "${serviceRange}" must match public address family "${advertiseAddress}"`);
+  return { serviceRange, secondaryServiceRange, advertiseAddress, nodePortRange: flags["service-node-port-range"] };
+}
+
+/** Under priority and fairness, upstream queues the requests beyond these limits. Wherry serves them at once. */
+function limitsOf(flags: ApiServerFlags): SettingsInput["limits"] {
+  if (flags["enable-priority-and-fairness"]) return {};
+  return {
+    readsInFlight: flags["max-requests-inflight"] || NO_LIMIT,
+    writesInFlight: flags["max-mutating-requests-inflight"] || NO_LIMIT,
+  };
+}
+
+/** Nodes bring every controller and the add-ons, unless the user has chosen otherwise. */
+function componentsOf({
+  nodes = 0,
+  controllers = nodes > 0 ? ["*"] : [],
+  addons = true,
+  ...rest
+}: Extras): SettingsInput {
+  // Upstream's events expire in etcd, with no controller.
+  const selection = [...controllers, "event-expiry"];
+  if (controllers.length > 0 && controllers.every((word) => word.startsWith("-"))) selection.push("*");
+  return {
+    ...rest,
+    nodes,
+    controllers: selection,
+    addons: addons && nodes > 0,
+    simulatesNodes: nodes > 0,
+    assumesDefaultAccount: isSelected("serviceaccount", selection),
+    joinableByNodes: false,
+  };
+}
+
+export function settingsFromFlags(flags: ApiServerFlags, extras: Extras): Settings {
+  // A gate may be prefixed with its component.
+  const gates = new Map([...flags["feature-gates"]].map(([name, isOn]) => [name.replace(/^kube:/, ""), isOn]));
+  const disabledResources = underFlag("runtime-config", () => disabledResourcesOf(flags["runtime-config"]));
+  if (disabledResources.length > 0 && (extras.nodes || extras.controllers))
+    throw new UserError("--runtime-config: switching off an API is not supported beside --nodes or --controllers");
+  return settingsOf({
+    ...admissionOf(flags),
+    ...accessOf(flags),
+    ...networkOf(flags),
+    ...componentsOf(extras),
+    limits: limitsOf(flags),
+    featureGates: underFlag("feature-gates", () => featureGatesOf(gates)),
+    disabledResources,
+    skippedWebhooks: "none",
+  });
+}

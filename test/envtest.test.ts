@@ -1,0 +1,136 @@
+// The stand-ins for etcd and kube-apiserver, as processes: how they are found, start, refuse, restart and end.
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { controlPlane, standIns } from "./envtest/control-plane.ts";
+import { configMap, pod } from "./requests/support.ts";
+import { scratchFolder } from "./support/folders.ts";
+import { start, wherry } from "./support/processes.ts";
+
+const CONFIG_MAPS = "/api/v1/namespaces/default/configmaps";
+const onLinux = test.runIf(process.platform === "linux");
+
+async function started(...options) {
+  const plane = await controlPlane(await standIns(...options));
+  return { ...plane, etcd: await plane.startEtcd(), apiServer: await plane.startApiServer() };
+}
+
+test("a command gets the assets in every variable, with the path's kubectl, and its status is passed on", async () => {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, "kubectl"), '#!/bin/sh\necho "kubectl $1"', { mode: 0o755 });
+  const env = { XDG_CACHE_HOME: join(folder, "it's $HOME"), PATH: `${folder}:${process.env.PATH}` };
+  const script = `"$KUBEBUILDER_ASSETS/kubectl" 'a b'; "$TEST_ASSET_KUBE_APISERVER" --version; "$TEST_ASSET_ETCD" --help
+    "$KUBE_API_TEST_DIR"/k8s/1.34.*/kube-apiserver --help; exit 7`;
+  const { code, stdout } = await wherry(["envtest", "--", "sh", "-c", script], { env }).ended;
+  expect(code).toBe(7);
+  expect(stdout).toMatch(/^kubectl a b\nKubernetes v1\.34.*^ {2}--unsafe-no-fsync$.*^ {2}--secure-port$/ms);
+  expect(stdout).not.toContain("insecure-port");
+});
+
+test("a controller that does not exist is refused before any test runs", async () => {
+  const { code, stderr } = await wherry(["envtest", "--controllers", "garbage"]).ended;
+  expect([code, stderr]).toEqual([1, expect.stringContaining('no controller "garbage"')]);
+});
+
+test("objects outlive the API server and etcd, however those end", async () => {
+  const { call, cwd, etcd, apiServer, startEtcd, startApiServer } = await started();
+  const { body: kept } = await call("POST", CONFIG_MAPS, { body: configMap("kept", { data: { a: "é\n" } }) });
+  await call("POST", CONFIG_MAPS, { body: configMap("gone") });
+  await call("DELETE", `${CONFIG_MAPS}/gone`);
+  const before = (await call("GET", CONFIG_MAPS)).body;
+  expect(before.items.map(({ metadata }) => metadata)).toEqual([kept.metadata]);
+  apiServer.child.kill("SIGKILL");
+  await apiServer.ended;
+  appendFileSync(join(cwd, "data/wherry.jsonl"), '{"revision":');
+
+  const second = await startApiServer();
+  expect((await call("GET", CONFIG_MAPS)).body).toEqual(before);
+  await call("POST", CONFIG_MAPS, { body: configMap("later") });
+  etcd.child.kill("SIGTERM");
+  expect(await etcd.ended).toMatchObject({ code: 0 });
+  expect(await second.ended).toMatchObject({ code: 1, stderr: expect.stringContaining("etcd has stopped") });
+
+  await startEtcd();
+  const third = await startApiServer();
+  expect((await call("GET", CONFIG_MAPS)).body.items).toHaveLength(2);
+  third.child.kill("SIGTERM");
+  expect(await third.ended).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("a second API server on one etcd is refused", async () => {
+  const { spawnApiServer } = await started();
+  expect(await spawnApiServer().ended).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("a second API server"),
+  });
+});
+
+test("both end when their parent is killed", async () => {
+  const assets = await standIns();
+  const { cwd, etcdUrl, argsOf, call } = await controlPlane(assets);
+  const script = `"$0/etcd" --listen-client-urls ${etcdUrl} & "$0/kube-apiserver" "$@" & wait`;
+  const parent = start("sh", ["-c", script, assets, ...argsOf()], { cwd });
+  await expect.poll(async () => (await call("GET", "/healthz")).code, { timeout: 30_000 }).toBe(200);
+  parent.child.kill("SIGKILL");
+  // The pipes close only when every process that has inherited them has ended.
+  expect((await parent.ended).code).toBe("SIGKILL");
+  await expect(fetch(`${etcdUrl}/health`)).rejects.toThrow();
+});
+
+onLinux("a refusal reaches the parent's stderr when the server's own is discarded", async () => {
+  const script = '{ ("$0/kube-apiserver" --oidc-client-id=a 2>/dev/null) & wait $!; echo "status $?"; } 2>&1 | cat';
+  const { stdout } = await start("sh", ["-c", script, await standIns()]).ended;
+  expect(stdout).toBe("wherry: kube-apiserver: --oidc-client-id is not supported\nstatus 1\n");
+});
+
+test("a certificate is made if there is none, and the audit log follows its policy", async () => {
+  const policy =
+    '{"apiVersion":"audit.k8s.io/v1","kind":"Policy","rules":[{"level":"Metadata","verbs":["create"],"users":["wherry-admin"]}]}';
+  const { cwd, call, startEtcd, startApiServer, spawnApiServer } = await controlPlane(await standIns(), {
+    "policy.json": policy,
+  });
+  await startEtcd();
+  const first = await startApiServer({ "audit-log-path": "audit.log", "audit-policy-file": "policy.json" });
+  await call("POST", CONFIG_MAPS, { body: configMap("a") });
+  const events = readFileSync(join(cwd, "audit.log"), "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(events.map(({ stage, requestURI }) => [stage, requestURI])).toEqual([
+    ["RequestReceived", CONFIG_MAPS],
+    ["ResponseComplete", CONFIG_MAPS],
+  ]);
+  first.child.kill();
+  await first.ended;
+
+  spawnApiServer({ "cert-dir": "new" });
+  const ca = () => readFileSync(join(cwd, "new/apiserver.crt"));
+  await expect
+    .poll(async () => (await call("GET", "/healthz", { tls: { ca: ca() } })).code, { timeout: 30_000 })
+    .toBe(200);
+});
+
+test("chosen controllers collect garbage and empty namespaces, and no others run", async () => {
+  const { call } = await started("--controllers", "garbage-collector,namespace");
+  await call("POST", "/api/v1/namespaces", { body: { metadata: { name: "n" } } });
+  const { apiVersion, kind, metadata } = (await call("POST", CONFIG_MAPS, { body: configMap("owner") })).body;
+  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
+  expect((await call("POST", CONFIG_MAPS, { body: configMap("owned", { metadata: { ownerReferences } }) })).code).toBe(
+    201,
+  );
+  await call("DELETE", `${CONFIG_MAPS}/owner`);
+  await call("DELETE", "/api/v1/namespaces/n");
+  await expect.poll(async () => (await call("GET", CONFIG_MAPS)).body.items, { timeout: 30_000 }).toEqual([]);
+  await expect.poll(async () => (await call("GET", "/api/v1/namespaces/n")).code, { timeout: 30_000 }).toBe(404);
+  expect((await call("GET", "/api/v1/serviceaccounts")).body.items).toEqual([]);
+});
+
+test("with nodes, pods run", async () => {
+  const { call } = await started("--nodes", "2");
+  const pods = "/api/v1/namespaces/default/pods";
+  await call("POST", pods, { body: pod("a", { schedulerName: undefined }) });
+  await expect
+    .poll(async () => (await call("GET", `${pods}/a`)).body.status.phase, { timeout: 30_000 })
+    .toBe("Running");
+  expect((await call("GET", "/api/v1/nodes")).body.items).toHaveLength(2);
+});
