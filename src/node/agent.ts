@@ -12,7 +12,9 @@ import { canonicalize } from "../model/schema/canonical.ts";
 import { structSchema } from "../model/schema/schema.ts";
 import { EventRecorder } from "../reconcile/event-recorder.ts";
 import { type ReconcileResult, WorkQueue } from "../reconcile/work-queue.ts";
-import { podStatusOf } from "./pod-status.ts";
+import type { Admitted } from "./allocations.ts";
+import { Allocations } from "./allocations.ts";
+import { podStatusOf, rejectedStatusOf } from "./pod-status.ts";
 import { PodSync, type PodSyncState } from "./pod-sync.ts";
 import type { Creators } from "./references.ts";
 import type { Runtime } from "./runtime.ts";
@@ -30,6 +32,11 @@ export interface AgentOptions {
   readonly fetchReferences?: ((pod: Pod) => Promise<void>) | undefined;
 }
 
+interface Progress {
+  readonly pod: Pod;
+  readonly wakeAtMs?: number;
+}
+
 export function internalIpOf(node: Node | undefined): string | undefined {
   return node?.status.addresses?.find(({ type }) => type === "InternalIP")?.address;
 }
@@ -41,6 +48,7 @@ export class NodeAgent {
   readonly #recorder: EventRecorder;
   /** The state that is kept between syncs, by pod uid. Pods that need none have no entry. */
   readonly #syncStates = new Map<string, PodSyncState>();
+  readonly #allocations = new Allocations((key) => this.wake(key));
   readonly #blocked = new Set<string>();
   readonly #ownStatuses = new WeakSet<PodStatus>();
 
@@ -57,6 +65,7 @@ export class NodeAgent {
     informers.of(pods).subscribe((change) => this.#onPodChange(change));
     informers.of(nodes).subscribe((change) => {
       const { previous, next } = change;
+      this.#allocations.onNodeChange(change);
       if (!next || !serves(next) || (previous && serves(previous))) return;
       for (const pod of informers.lookup(pods, byNode, next.metadata.name))
         this.#queue.add(keyOf(pod.metadata), change);
@@ -80,6 +89,7 @@ export class NodeAgent {
     const { previous, next, object } = change;
     const { runtime, environment } = this.#options;
     if (!object.spec.nodeName) return;
+    this.#allocations.onPodChange(change);
     if (!next) {
       this.#syncStates.delete(object.metadata.uid);
       runtime.removePod(object).catch((error) => environment.reportError(`removing ${keyOf(object.metadata)}`, error));
@@ -89,14 +99,13 @@ export class NodeAgent {
   }
 
   async #sync(key: string, trigger: number | undefined): Promise<ReconcileResult> {
-    const { informers, runtime, serves, fetchReferences } = this.#options;
+    const { informers, runtime, serves } = this.#options;
     this.#blocked.delete(key);
     let pod = informers.get(pods, nameOfKey(key));
     const node = pod && informers.get(nodes, { name: pod.spec.nodeName ?? "" });
     if (!pod || !node || !serves(node)) return {};
     try {
       let wakeAtMs: number | undefined;
-      if (fetchReferences && !isPodFinished(pod) && !isDeleting(pod)) await fetchReferences(pod);
       if (!isPodFinished(pod)) ({ pod, wakeAtMs } = await this.#advance(pod, node, trigger));
       if (!isPodFinished(pod)) return { wakeAtMs };
       if (runtime.releasePod) await runtime.releasePod(pod);
@@ -117,17 +126,44 @@ export class NodeAgent {
     return this.#options.client.because({ reason, subject: { resource: pods, namespace, name }, trigger });
   }
 
-  async #advance(observed: Pod, node: Node, trigger: number | undefined): Promise<{ pod: Pod; wakeAtMs: number }> {
-    const { informers: view, environment, runtime, creators } = this.#options;
+  async #advance(observed: Pod, node: Node, trigger: number | undefined): Promise<Progress> {
+    const nowMs = this.#options.environment.clock.now();
+    const allocation = this.#allocations.allocate(observed, node, nowMs);
+    if (allocation.type === "admitted") return this.#run(observed, node, allocation, trigger);
+    if (allocation.type === "undecided") return { pod: observed, wakeAtMs: allocation.untilMs };
+    const { refusal } = allocation;
+    const client = this.#clientFor(observed, `the node rejects the pod: ${refusal.message}`, trigger);
+    const pod = await this.#writeStatus(client, observed, rejectedStatusOf(observed, refusal, nowMs));
+    this.#recorder.record({ about: observed, type: "Warning", ...refusal, host: node.metadata.name });
+    return { pod };
+  }
+
+  async #writeStatus(client: Client, observed: Pod, status: PodStatus): Promise<Pod> {
+    const informer = this.#options.informers.of(pods);
+    this.#ownStatuses.add(status);
+    const pod = await client.update(pods, { ...observed, status }, { subresource: "status" });
+    await informer.until(() => informer.revision >= revisionOf(pod));
+    return pod;
+  }
+
+  async #run(
+    observed: Pod,
+    node: Node,
+    { spec, resizeRefusal }: Admitted,
+    trigger: number | undefined,
+  ): Promise<Progress> {
+    const { informers: view, environment, runtime, creators, fetchReferences } = this.#options;
+    if (fetchReferences && !isDeleting(observed)) await fetchReferences(observed);
     const { uid } = observed.metadata;
+    const granted = spec === observed.spec ? observed : { ...observed, spec };
     const syncState = { ...this.#syncStates.get(uid) };
-    const sync = new PodSync({ runtime, view, creators }, observed, syncState, environment.clock.now());
+    const sync = new PodSync({ runtime, view, creators }, granted, syncState, environment.clock.now());
     // The pod counts as blocked from the start, or an object that arrives during the sync would not wake it.
     const key = keyOf(observed.metadata);
     this.#blocked.add(key);
-    const report = { ...(await sync.run()), hostIp: internalIpOf(node) };
+    const report = { ...(await sync.run()), resizeRefusal, hostIp: internalIpOf(node) };
     if (!sync.isBlocked) this.#blocked.delete(key);
-    const status = canonicalize<PodStatus>(podStatusOf(observed, report), structSchema("PodStatus"), {
+    const status = canonicalize<PodStatus>(podStatusOf(granted, report), structSchema("PodStatus"), {
       previous: observed.status,
     });
 
@@ -140,10 +176,8 @@ export class NodeAgent {
     let pod = observed;
     if (status !== observed.status) {
       if (status.phase === "Succeeded" && !isDeleting(observed)) await creators?.noteSuccess(observed);
-      this.#ownStatuses.add(status);
       const client = this.#clientFor(observed, podStatusReason(observed, status), trigger);
-      pod = await client.update(pods, { ...observed, status }, { subresource: "status" });
-      await view.of(pods).until(() => view.of(pods).revision >= revisionOf(pod));
+      pod = await this.#writeStatus(client, observed, status);
     }
     // A simulated sync is kept only once its status is stored, since one that lost a race is made again from the start.
     if (!runtime.hasEffects) keep();

@@ -43,25 +43,28 @@ function currentRun(state: PodState, container: Container): Run | undefined {
   return run?.isStale ? undefined : run;
 }
 
-export function willRestart(
-  { spec }: Pod,
-  { container, role }: Member,
-  { exit, image, hasFailed, isStale }: Run,
-): boolean {
+/** Whether the container's spec has changed in a way that takes a new run. */
+export function isOutdated({ image, resize }: Run, container: Container): boolean {
+  return image !== container.image || resize?.needsRestart === true;
+}
+
+export function willRestart({ spec }: Pod, { container, role }: Member, run: Run): boolean {
+  const { exit, hasFailed, isStale } = run;
   if (!exit || role === "ephemeral") return false;
   if (role === "sidecar" || (role === "init" && isStale && exit.code === 0)) return true;
   if (spec.restartPolicy === "Never") return false;
   if (exit.code !== 0 || hasFailed) return true;
-  return role === "main" && (spec.restartPolicy === "Always" || image !== container.image);
+  return role === "main" && (spec.restartPolicy === "Always" || isOutdated(run, container));
 }
 
 /**
  * The delay before a restart: none for the first, then 10 s, 20 s, 40 s, up to 5 min. After a run of over 10 min there
  * is none.
  */
-export function restartDelayMs({ attempt, startedAtMs, exit, image }: Run, container: Container): number {
+export function restartDelayMs(run: Run, container: Container): number {
+  const { attempt, startedAtMs, exit } = run;
   const ranLong = (exit?.atMs ?? 0) - startedAtMs > 2 * BACKOFF_MAX_MS;
-  return attempt === 0 || ranLong || image !== container.image
+  return attempt === 0 || ranLong || isOutdated(run, container)
     ? 0
     : backoffMs(attempt, BACKOFF_FIRST_MS, BACKOFF_MAX_MS);
 }

@@ -8,10 +8,13 @@ import type {
   PodCondition,
   PodStatus,
 } from "../model/generated/types.ts";
+import { RESIZE_IN_PROGRESS, RESIZE_PENDING } from "../model/kinds/pod-resize.ts";
 import { conditionStatus, findCondition } from "../model/meta/conditions.ts";
 import { compareText } from "../model/values/json.ts";
 import { formatTime } from "../model/values/time.ts";
+import type { Refusal } from "./admission.ts";
 import { type Member, membersOf, pendingInitContainers, phaseOf } from "./lifecycle.ts";
+import { resizeConditionsOf } from "./resize.ts";
 import type { PodState, Run } from "./runtime.ts";
 
 export interface PodReport {
@@ -21,11 +24,20 @@ export interface PodReport {
   /** Whether the pod is ending, so that no container will be started again. */
   readonly isEnding: boolean;
   readonly failure?: { readonly reason: string; readonly message: string } | undefined;
+  readonly resizeRefusal: Refusal | undefined;
   readonly hostIp: string | undefined;
   readonly nowMs: number;
 }
 
-const ownConditionTypes = ["PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"];
+const ownConditionTypes = [
+  "PodReadyToStartContainers",
+  "Initialized",
+  "Ready",
+  "ContainersReady",
+  "PodScheduled",
+  RESIZE_PENDING,
+  RESIZE_IN_PROGRESS,
+];
 
 function stateOf(run: Run | undefined): ContainerState {
   if (!run) return {};
@@ -52,7 +64,7 @@ function containerStatusOf(pod: Pod, { container, role }: Member, report: PodRep
     containerID: latest?.id,
     started: role === "ephemeral" ? undefined : isRunning && latest.hasStarted,
     allocatedResources: holdsResources ? container.resources.requests : undefined,
-    resources: holdsResources ? container.resources : undefined,
+    resources: holdsResources ? (isRunning && latest.resize?.from) || container.resources : undefined,
   };
 }
 
@@ -71,7 +83,7 @@ function conditionsOf(
   pod: Pod,
   phase: PodStatus["phase"],
   unready: string[],
-  { state, nowMs }: PodReport,
+  { state, resizeRefusal, nowMs }: PodReport,
 ): PodCondition[] {
   const { conditions = [] } = pod.status;
   const condition = (type: string, unreadyCause: UnreadyCause, reason?: string): PodCondition => {
@@ -96,6 +108,7 @@ function conditionsOf(
   const containersCause = ending ? { reason: ending } : listing("ContainersNotReady", "unready", unready);
   return [
     ...conditions.filter(({ type }) => !ownConditionTypes.includes(type)),
+    ...(ending ? [] : resizeConditionsOf(pod, state, resizeRefusal, nowMs)),
     condition("PodReadyToStartContainers", state.sandbox?.ip && !ending ? undefined : {}),
     condition(
       "Initialized",
@@ -136,5 +149,18 @@ export function podStatusOf(pod: Pod, report: PodReport): PodStatus {
     initContainerStatuses: having("init", "sidecar"),
     containerStatuses: having("main").sort((a, b) => compareText(a.name, b.name)),
     ephemeralContainerStatuses: having("ephemeral"),
+  };
+}
+
+/** A rejected pod has no conditions and no containers. */
+export function rejectedStatusOf({ metadata, status }: Pod, { reason, message }: Refusal, nowMs: number): PodStatus {
+  return {
+    observedGeneration: metadata.generation,
+    phase: "Failed",
+    conditions: status.conditions?.filter(({ type }) => !ownConditionTypes.includes(type)),
+    message: `Pod was rejected: ${message}`,
+    reason,
+    startTime: formatTime(nowMs),
+    qosClass: status.qosClass,
   };
 }

@@ -12,6 +12,7 @@ import {
   BACKOFF_MAX_MS,
   fieldPathOf,
   graceMsOf,
+  isOutdated,
   latestRun,
   type Member,
   mayRun,
@@ -22,7 +23,8 @@ import {
 } from "./lifecycle.ts";
 import type { PodReport } from "./pod-status.ts";
 import { type Creators, type UnmetReference, unmetByEnvironment, unmetByVolumes } from "./references.ts";
-import { type PodState, type Run, type Runtime, StartError } from "./runtime.ts";
+import { completionMessageOf, markResizedRuns, unfinishedResizesOf } from "./resize.ts";
+import { type PodState, type Run, type RunResize, type Runtime, StartError } from "./runtime.ts";
 
 /** What the agent remembers of a pod. Losing it costs no more than an early retry or a repeated event. */
 export interface PodSyncState {
@@ -62,9 +64,10 @@ export class PodSync {
     this.#nowMs = nowMs;
   }
 
-  async run(): Promise<Omit<PodReport, "hostIp">> {
+  async run(): Promise<Omit<PodReport, "hostIp" | "resizeRefusal">> {
     const pod = this.#pod;
     let state = await this.#options.runtime.inspect(pod);
+    const isResizing = markResizedRuns(pod, state);
     const hasOutcome = outcomeOf(pod, state) !== undefined;
     const failure = !hasOutcome && this.#isPastDeadline() ? pastDeadline : undefined;
     const isEnding = hasOutcome || isDeleting(pod) || failure !== undefined;
@@ -72,6 +75,9 @@ export class PodSync {
 
     if (isEnding) await this.#stopAll(state);
     else state = await this.#startDue(state);
+    if (isResizing && !isEnding && unfinishedResizesOf(state).length === 0) {
+      this.#recordEvent("Normal", "ResizeCompleted", completionMessageOf(pod));
+    }
     for (const { latest } of state.containers.values()) this.#wakeAt(latest.changesAtMs);
     return { state, waiting: this.#waiting, isEnding, failure, nowMs: this.#nowMs };
   }
@@ -137,7 +143,8 @@ export class PodSync {
   async #syncContainer(state: PodState, member: Member): Promise<void> {
     const { container } = member;
     let run = latestRun(state, container);
-    if (run && !run.exit && run.image !== container.image) run = await this.#stopForImageChange(state, member, run);
+    if (run && !run.exit && isOutdated(run, container)) run = await this.#stopOutdated(state, member, run);
+    else if (run?.resize && !run.exit) replaceLatest(state, member, await this.#resizeInPlace(member, run, run.resize));
     if (run && (!willRestart(this.#pod, member, run) || this.#isBackingOff(member, run))) return;
     try {
       if (!(await this.#hasImage(member)) || !(await this.#hasEnvironment(member))) return;
@@ -153,10 +160,20 @@ export class PodSync {
     }
   }
 
-  /** Stops a container whose image was changed in place. */
-  async #stopForImageChange(state: PodState, member: Member, run: Run): Promise<Run> {
+  async #resizeInPlace({ container }: Member, run: Run, resize: RunResize): Promise<Run> {
+    try {
+      await this.#options.runtime.resizeContainer?.(this.#pod, container, run);
+      return { ...run, resize: undefined };
+    } catch (error) {
+      this.#wakeAt(this.#nowMs + BACKOFF_FIRST_MS);
+      return { ...run, resize: { ...resize, error: messageOf(error) } };
+    }
+  }
+
+  async #stopOutdated(state: PodState, member: Member, run: Run): Promise<Run> {
+    const { name, image } = member.container;
     const request = { sinceMs: this.#nowMs, deadlineMs: this.#nowMs, isReplacement: true };
-    const message = `Container ${member.container.name} definition changed, will be restarted`;
+    const message = `Container ${name} ${run.image === image ? "resize requires restart" : "definition changed, will be restarted"}`;
     if (!run.isStopping) this.#recordEvent("Normal", "Killing", message, member);
     const stopped = await this.#options.runtime.stopContainer(this.#pod, member.container, run, request);
     replaceLatest(state, member, stopped);

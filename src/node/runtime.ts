@@ -7,6 +7,14 @@ export interface Exit {
   readonly message?: string | undefined;
 }
 
+export interface RunResize {
+  readonly from: Container["resources"];
+  /** Whether the container's `resizePolicy` asks for a new run. */
+  readonly needsRestart: boolean;
+  /** Why the runtime could not resize the run. */
+  readonly error?: string;
+}
+
 /** One run of a container. A restart is a new run. */
 export interface Run {
   readonly id: string;
@@ -26,6 +34,8 @@ export interface Run {
   readonly isStopping?: boolean;
   /** Whether the run was stopped for failing a probe or a hook. That counts as a failure, whatever the exit code. */
   readonly hasFailed?: boolean;
+  /** Set by the agent while the run has yet to get its container's resources. */
+  readonly resize?: RunResize | undefined;
   /** When the run will next change, if the runtime knows. */
   readonly changesAtMs?: number | undefined;
 }
@@ -52,7 +62,7 @@ export interface StopRequest {
   /** When the container is killed if it has not stopped. */
   readonly deadlineMs: number;
   /**
-   * Whether the container is replaced by one with another image. A real one then gets the pod's grace period after the
+   * Whether the container is replaced by one with another image or size. A real one then gets the pod's grace period after the
    * deadline.
    */
   readonly isReplacement?: boolean;
@@ -87,6 +97,8 @@ export interface Runtime {
    * Asks a container to stop, and returns its run without waiting. The agent calls it again until the run has an exit.
    */
   stopContainer(pod: Pod, container: Container, run: Run, request: StopRequest): Promise<Run>;
+  /** Gives a running container the resources in its spec. */
+  resizeContainer?(pod: Pod, container: Container, run: Run): Promise<void>;
   /** Frees what a finished pod holds, and keeps its logs. */
   releasePod?(pod: Pod): Promise<void>;
   removePod(pod: Pod): Promise<void>;

@@ -139,6 +139,40 @@ export function podTests() {
     );
   });
 
+  test("a pod that does not fit is rejected, and a resize is refused, made in place, or made by a restart", async () => {
+    const { apply, get, kubectl, ready, container, shell } = await workspace("sizes");
+    const { name: nodeName } = (await get("nodes")).items[0].metadata;
+    const resources = { requests: { cpu: "10m", memory: "16Mi" }, limits: { memory: "64Mi" } };
+    const resizePolicy = [{ resourceName: "cpu", restartPolicy: "RestartContainer" }];
+    await apply(
+      pod("app", { restartPolicy: "OnFailure", containers: [staying("true", { resources, resizePolicy })] }),
+      pod("large", { nodeName, containers: [staying("true", { resources: { requests: { cpu: "5000" } } })] }),
+    );
+    await ready("app");
+    const resize = (resources) =>
+      kubectl(
+        "patch pod app --subresource resize -p",
+        JSON.stringify({ spec: { containers: [{ name: "app", resources }] } }),
+      );
+    const limit = () =>
+      shell("app", "cd /sys/fs/cgroup; cat memory.max 2>/dev/null || cat memory/memory.limit_in_bytes");
+    await resize({ requests: { cpu: "5000" }, limits: { memory: "96Mi" } });
+    await eventually(async () => expect((await get("pod/app")).status.conditions[0].reason).toBe("Infeasible"));
+    expect([await limit(), (await get("pod/large")).status.reason]).toEqual([`${64 * 2 ** 20}\n`, "OutOfcpu"]);
+
+    await resize({ requests: { cpu: "10m" } });
+    await eventually(async () => expect((await container("app")).resources.limits).toEqual({ memory: "96Mi" }));
+    expect([await limit(), (await container("app")).restartCount]).toEqual([`${96 * 2 ** 20}\n`, 0]);
+    await resize({ requests: { cpu: "20m" } });
+    await eventually(async () =>
+      expect(await container("app")).toMatchObject({
+        restartCount: 1,
+        ready: true,
+        resources: { requests: { cpu: "20m" } },
+      }),
+    );
+  });
+
   test("pulls follow their policy and use pull secrets", async () => {
     const { apply, ready, container } = await workspace("pulls");
     const config = JSON.stringify({ auths: { [REGISTRY]: { auth: LOGIN } } });

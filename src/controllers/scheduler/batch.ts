@@ -1,5 +1,6 @@
 import { pods } from "../../model/generated/resources.ts";
 import type { Pod } from "../../model/generated/types.ts";
+import { requestsOf } from "../../model/kinds/pod-requests.ts";
 import { deepEqual } from "../../model/values/json.ts";
 import type { Action, FailureHandler, Step } from "../runner/actions.ts";
 import { because, isolated } from "../runner/actions.ts";
@@ -9,7 +10,6 @@ import { claimNamesOf } from "../storage/matching.ts";
 import type { NodeInfo, SchedulerCache } from "./cache.ts";
 import { describeFailures, findNode, namedNodes } from "./node-selection.ts";
 import type { CycleState, FilterFailure } from "./plugin.ts";
-import { requestsOf } from "./pod-requests.ts";
 import { findPreemption } from "./preemption.ts";
 import { claimProblem, volumePreparation } from "./volume-plugins.ts";
 import { bind, evict, reportRefusal, reportUnschedulable } from "./writes.ts";

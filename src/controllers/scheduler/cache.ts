@@ -1,8 +1,8 @@
 import type { View } from "../../informers/view.ts";
 import { pods } from "../../model/generated/resources.ts";
 import type { ContainerPort, Node, Pod } from "../../model/generated/types.ts";
+import { type Amounts, amountsOf, requestsOf } from "../../model/kinds/pod-requests.ts";
 import { type AffinityTerm, affinityTermsOf, isInGroup, type PodSelection } from "./pod-groups.ts";
-import { type Amounts, amountsOf, requestsOf } from "./pod-requests.ts";
 import { SelectorIndex } from "./selector-index.ts";
 
 const labelsOf = ({ metadata }: Node) => new Map(Object.entries(metadata.labels ?? {}));

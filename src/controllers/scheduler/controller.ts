@@ -15,6 +15,7 @@ import {
   storageClasses,
 } from "../../model/generated/resources.ts";
 import type { Node, Pod } from "../../model/generated/types.ts";
+import { pendingResizeOf } from "../../model/kinds/pod-resize.ts";
 import { isPodFinished } from "../../model/kinds/pods.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import { isDeleting, revisionOf } from "../../model/meta/object.ts";
@@ -76,7 +77,8 @@ class Scheduler {
     const nodeInfo = this.#cache.nodeInfo(object.spec.nodeName);
     const placed = nodeInfo?.pods.get(object.metadata.uid);
     const stays = next !== undefined && !isPodFinished(next);
-    const changesCounts = !placed || hasChanged || isDeleting(placed) !== isDeleting(object);
+    const changesCounts =
+      !placed || hasChanged || isDeleting(placed) !== isDeleting(object) || [placed, object].some(pendingResizeOf);
     if (nodeInfo && !stays) this.#cache.removePod(object, nodeInfo);
     else if (nodeInfo && changesCounts) this.#cache.addPod(object, nodeInfo);
     else nodeInfo?.pods.set(object.metadata.uid, object);

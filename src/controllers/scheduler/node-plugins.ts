@@ -1,9 +1,10 @@
 // The filter and score plugins that look at one node at a time.
-import type { ContainerPort, Taint } from "../../model/generated/types.ts";
+
+import type { Taint } from "../../model/generated/types.ts";
 import { findUntoleratedTaint, matchesNodeTerm, selectsNode, tolerates } from "../../model/kinds/placement.ts";
+import { hostPortsClash, requestsOf } from "../../model/kinds/pod-requests.ts";
 import type { NodeInfo } from "./cache.ts";
 import { type FilterPlugin, type ScorePlugin, unresolvable, unschedulable } from "./plugin.ts";
-import { requestsOf } from "./pod-requests.ts";
 
 const cordon: Taint = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" };
 export const filteringEffects = ["NoSchedule", "NoExecute"] as const;
@@ -20,18 +21,11 @@ export const nodeFilter: FilterPlugin =
     return selectsNode(spec, node) ? undefined : unselected;
   };
 
-function clash(a: ContainerPort, b: ContainerPort): boolean {
-  const first = a.hostIP ?? "0.0.0.0";
-  const second = b.hostIP ?? "0.0.0.0";
-  const sharesAddress = first === second || first === "0.0.0.0" || second === "0.0.0.0";
-  return a.hostPort === b.hostPort && a.protocol === b.protocol && sharesAddress;
-}
-
 export const hostPortFilter: FilterPlugin = (pod) => {
   const wanted = requestsOf(pod).hostPorts;
   if (wanted.length === 0) return undefined;
   return ({ hostPorts }) =>
-    wanted.some((port) => hostPorts.some((taken) => clash(port, taken))) ? portTaken : undefined;
+    wanted.some((port) => hostPorts.some((taken) => hostPortsClash(port, taken))) ? portTaken : undefined;
 };
 
 export const resourceFilter: FilterPlugin = (pod) => {

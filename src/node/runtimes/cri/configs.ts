@@ -52,7 +52,7 @@ export function sandboxConfigOf(host: Host, pod: Pod, attempt: number): Draft<cr
   };
 }
 
-function resourcesOf(host: Host, pod: Pod, { resources }: Container): Draft<cri.LinuxContainerResources> {
+export function resourcesOf(host: Host, pod: Pod, { resources }: Container): Draft<cri.LinuxContainerResources> {
   const { requests, limits } = resources ?? {};
   const limitMilli = milliOf(limits?.cpu);
   const limitBytes = unitsOf(limits?.memory);

@@ -4,8 +4,9 @@ import type { Container, Pod } from "../../../model/generated/types.ts";
 import { graceMsOf } from "../../lifecycle.ts";
 import { repeat } from "../../repeat.ts";
 import type { ImageState, PodState, Run, Runtime, Sandbox, StopRequest } from "../../runtime.ts";
+import { resourcesOf } from "./configs.ts";
 import type { CriContext } from "./context.ts";
-import { ownedBy, podKeyOf } from "./labels.ts";
+import { bareId, ownedBy, podKeyOf } from "./labels.ts";
 import { RealPod } from "./real-pod.ts";
 import { podsOnNode, removePod } from "./removal.ts";
 
@@ -59,6 +60,14 @@ export class CriRuntime implements Runtime {
     const deadlineMs = request.deadlineMs + (request.isReplacement ? graceMsOf(pod) : 0);
     this.#of(pod).stopContainer(run, deadlineMs);
     return { ...run, isStopping: true };
+  }
+
+  async resizeContainer(pod: Pod, container: Container, run: Run): Promise<void> {
+    const { cri, host } = this.#context;
+    await cri.call("UpdateContainerResources", {
+      containerId: bareId(run.id),
+      linux: resourcesOf(host, pod, container),
+    });
   }
 
   releasePod(pod: Pod): Promise<void> {

@@ -77,6 +77,8 @@ export type ListContainersResponse = { containers: readonly Container[] };
 export type Container = { id: string; podSandboxId: string; metadata?: ContainerMetadata; image?: ImageSpec; imageRef: string; state: ContainerState; createdAt: number; labels: Readonly<Record<string, string>>; annotations: Readonly<Record<string, string>>; imageId: string };
 export type ContainerStatusRequest = { containerId: string; verbose: boolean };
 export type ContainerStatusResponse = { status?: ContainerStatus; info: Readonly<Record<string, string>> };
+export type UpdateContainerResourcesRequest = { containerId: string; linux?: LinuxContainerResources; windows?: WindowsContainerResources; annotations: Readonly<Record<string, string>> };
+export type UpdateContainerResourcesResponse = {  };
 export type ReopenContainerLogRequest = { containerId: string };
 export type ReopenContainerLogResponse = {  };
 export type ExecSyncRequest = { containerId: string; cmd: readonly string[]; timeout: number };
@@ -127,6 +129,7 @@ export interface Calls {
   RemoveContainer: [RemoveContainerRequest, RemoveContainerResponse];
   ListContainers: [ListContainersRequest, ListContainersResponse];
   ContainerStatus: [ContainerStatusRequest, ContainerStatusResponse];
+  UpdateContainerResources: [UpdateContainerResourcesRequest, UpdateContainerResourcesResponse];
   ReopenContainerLog: [ReopenContainerLogRequest, ReopenContainerLogResponse];
   ExecSync: [ExecSyncRequest, ExecSyncResponse];
   Exec: [ExecRequest, ExecResponse];
@@ -150,6 +153,7 @@ export const calls = {
   RemoveContainer: {"service":"RuntimeService","input":"RemoveContainerRequest","output":"RemoveContainerResponse"},
   ListContainers: {"service":"RuntimeService","input":"ListContainersRequest","output":"ListContainersResponse"},
   ContainerStatus: {"service":"RuntimeService","input":"ContainerStatusRequest","output":"ContainerStatusResponse"},
+  UpdateContainerResources: {"service":"RuntimeService","input":"UpdateContainerResourcesRequest","output":"UpdateContainerResourcesResponse"},
   ReopenContainerLog: {"service":"RuntimeService","input":"ReopenContainerLogRequest","output":"ReopenContainerLogResponse"},
   ExecSync: {"service":"RuntimeService","input":"ExecSyncRequest","output":"ExecSyncResponse"},
   Exec: {"service":"RuntimeService","input":"ExecRequest","output":"ExecResponse"},
@@ -241,6 +245,8 @@ export const messages: Record<string, [name: string, number: number, type: strin
   Container: [["id",1,"string"],["podSandboxId",2,"string"],["metadata",3,"ContainerMetadata"],["image",4,"ImageSpec"],["imageRef",5,"string"],["state",6,"ContainerState"],["createdAt",7,"int"],["labels",8,"string","map"],["annotations",9,"string","map"],["imageId",10,"string"]],
   ContainerStatusRequest: [["containerId",1,"string"],["verbose",2,"bool"]],
   ContainerStatusResponse: [["status",1,"ContainerStatus"],["info",2,"string","map"]],
+  UpdateContainerResourcesRequest: [["containerId",1,"string"],["linux",2,"LinuxContainerResources"],["windows",3,"WindowsContainerResources"],["annotations",4,"string","map"]],
+  UpdateContainerResourcesResponse: [],
   ReopenContainerLogRequest: [["containerId",1,"string"]],
   ReopenContainerLogResponse: [],
   ExecSyncRequest: [["containerId",1,"string"],["cmd",2,"string","list"],["timeout",3,"int"]],

@@ -1,8 +1,9 @@
-import type { ContainerPort, Pod, PodSpec } from "../../model/generated/types.ts";
-import { podResources } from "../../model/kinds/pod-resources.ts";
-import { isSidecar } from "../../model/kinds/pods.ts";
-import type { ResourceList } from "../../model/meta/object.ts";
-import { milliOf, unitsOf } from "../../model/values/quantity.ts";
+import type { ContainerPort, Pod, PodSpec } from "../generated/types.ts";
+import type { ResourceList } from "../meta/object.ts";
+import { milliOf, unitsOf } from "../values/quantity.ts";
+import { pendingResizeOf, reportedSpecOf } from "./pod-resize.ts";
+import { podResources } from "./pod-resources.ts";
+import { isSidecar } from "./pods.ts";
 
 /** Amounts keyed by resource name: thousandths of a CPU, and whole units of anything else. */
 export type Amounts = ReadonlyMap<string, number>;
@@ -27,7 +28,7 @@ export function amountsOf(list: ResourceList = {}): Amounts {
 
 const requestsCache = new WeakMap<PodSpec["containers"], PodRequests>();
 
-export function requestsOf({ spec }: Pod): PodRequests {
+export function specRequestsOf(spec: PodSpec): PodRequests {
   // Binding gives a pod a new spec, but its containers stay the same objects until it is resized.
   const known = requestsCache.get(spec.containers);
   if (known && !spec.initContainers && !spec.overhead && !spec.resources) return known;
@@ -43,4 +44,24 @@ export function requestsOf({ spec }: Pod): PodRequests {
   };
   if (!spec.initContainers && !spec.overhead && !spec.resources) requestsCache.set(spec.containers, podRequests);
   return podRequests;
+}
+
+/** What the scheduler counts. A resize that is deferred already takes the room that it waits for, and an infeasible one none. */
+export function requestsOf(pod: Pod): PodRequests {
+  const wanted = specRequestsOf(pod.spec);
+  const pending = pendingResizeOf(pod);
+  if (!pending) return wanted;
+  const granted = specRequestsOf(reportedSpecOf(pod));
+  if (pending.reason === "Infeasible") return granted;
+  const larger = [...wanted.requests].map(
+    ([name, amount]) => [name, Math.max(amount, granted.requests.get(name) ?? 0)] as const,
+  );
+  return { ...wanted, requests: new Map(larger) };
+}
+
+export function hostPortsClash(a: ContainerPort, b: ContainerPort): boolean {
+  const first = a.hostIP ?? "0.0.0.0";
+  const second = b.hostIP ?? "0.0.0.0";
+  const sharesAddress = first === second || first === "0.0.0.0" || second === "0.0.0.0";
+  return a.hostPort === b.hostPort && a.protocol === b.protocol && sharesAddress;
 }
