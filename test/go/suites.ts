@@ -1,0 +1,67 @@
+// Other projects' suites, which run unchanged. Each comes from the Go module proxy, through a module here that requires it.
+import { execFileSync } from "node:child_process";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+
+export interface Suite {
+  /** The name up to its first slash is the project's. */
+  readonly name: string;
+  /** The folder of the Go module that requires the suite. */
+  readonly module: string;
+  readonly package: string;
+  readonly usesGinkgo: boolean;
+  /** Does what the project's Makefile does before its tests, in a scratch folder. Returns variables for the tests. */
+  prepare?(places: { source: string; scratch: string; tools: string }): Record<string, string>;
+}
+
+function suitesOf(project: string, module: string, root: string, paths: string[], rest: Partial<Suite> = {}): Suite[] {
+  return paths.map((path) => ({
+    name: `${project}/${path}`,
+    module,
+    package: `${root}/${path}`,
+    usesGinkgo: true,
+    ...rest,
+  }));
+}
+
+/** Kueue's tests read CRDs that kustomize has joined, and find them from the parent of PROJECT_DIR. */
+const prepareKueue: Suite["prepare"] = ({ source, scratch, tools }) => {
+  const components = join(source, "config/components");
+  const crds = join(scratch, "config/components/crd/_output");
+  mkdirSync(crds, { recursive: true });
+  symlinkSync(join(components, "webhook"), join(scratch, "config/components/webhook"));
+  execFileSync(join(tools, "kustomize"), ["build", join(components, "crd"), "--output", crds]);
+  return { PROJECT_DIR: join(scratch, "Makefile") };
+};
+
+const OPERATORS = "test/go/operators";
+
+export const suites: readonly Suite[] = [
+  { name: "example", module: "examples/go-operator", package: ".", usesGinkgo: false },
+  ...suitesOf("controller-runtime", "test/go", "sigs.k8s.io/controller-runtime/pkg", [
+    "builder",
+    "cache",
+    "client",
+    "controller",
+    "envtest",
+    "manager",
+    "webhook",
+  ]),
+  ...suitesOf("flux", OPERATORS, "github.com/fluxcd/pkg", ["ssa"], { usesGinkgo: false }),
+  ...suitesOf("jobset", "test/go", "sigs.k8s.io/jobset/test/integration", ["controller", "webhook"]),
+  ...suitesOf(
+    "kueue",
+    OPERATORS,
+    "sigs.k8s.io/kueue/test/integration/singlecluster",
+    [
+      "controller/core",
+      "controller/jobs/job",
+      "controller/jobs/pod",
+      "conversion",
+      "kueuectl",
+      "scheduler",
+      "webhook/core",
+    ],
+    { prepare: prepareKueue },
+  ),
+];
