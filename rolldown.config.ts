@@ -30,8 +30,15 @@ const program = defineConfig({
     { name: "executable", writeBundle: () => chmodSync("dist/wherry.js", 0o755) },
     { name: "declarations", writeBundle: () => writeDeclarations(LIBRARY) },
   ],
-  // For each import of a `.js` file, Node looks for the package.json that gives its format.
-  output: { dir: "dist", cleanDir: true, comments: { jsdoc: false }, chunkFileNames: "chunks/[name].mjs" },
+  output: {
+    dir: "dist",
+    cleanDir: true,
+    comments: { jsdoc: false },
+    // For each import of a `.js` file, Node would look for the package.json that gives its format.
+    chunkFileNames: "chunks/[name].mjs",
+    // The model's small modules would be some 25 chunks, and a start pays for each import between chunks.
+    codeSplitting: { groups: [{ name: "model", test: /src[\\/]model[\\/](?!schema|generated)/, minShareCount: 2 }] },
+  },
 });
 
 // The program is built first, because that build empties `dist`.

@@ -1,7 +1,11 @@
 // The stand-ins for etcd and kube-apiserver, as processes: how they are found, start, refuse, restart and end.
+
+import { once } from "node:events";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:https";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { createAuthority, issueServerCertificate } from "../src/pki/certificates.ts";
 import { controlPlane, standIns } from "./envtest/control-plane.ts";
 import { configMap, pod } from "./requests/support.ts";
 import { scratchFolder } from "./support/folders.ts";
@@ -108,6 +112,28 @@ test("a certificate is made if there is none, and the audit log follows its poli
   await expect
     .poll(async () => (await call("GET", "/healthz", { tls: { ca: ca() } })).code, { timeout: 30_000 })
     .toBe(200);
+});
+
+test("a webhook with no CA bundle is verified by the CAs of SSL_CERT_FILE", async () => {
+  const authority = createAuthority();
+  const hook = createServer(issueServerCertificate(authority, ["127.0.0.1"]), (_, response) =>
+    response.writeHead(418).end(),
+  );
+  await once(hook.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => hook.close());
+  const { call, startEtcd, startApiServer } = await controlPlane(await standIns(), { "system.crt": authority.cert });
+  await startEtcd();
+  await startApiServer({}, { SSL_CERT_FILE: "system.crt" });
+  const webhook = {
+    name: "a.example.com",
+    admissionReviewVersions: ["v1"],
+    sideEffects: "None",
+    clientConfig: { url: `https://127.0.0.1:${hook.address().port}/path` },
+    rules: [{ apiGroups: [""], apiVersions: ["v1"], resources: ["configmaps"], operations: ["CREATE"] }],
+  };
+  const body = { metadata: { name: "a" }, webhooks: [webhook] };
+  await call("POST", "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations", { body });
+  expect((await call("POST", CONFIG_MAPS, { body: configMap("a") })).body.message).toContain("the server answered 418");
 });
 
 test("chosen controllers collect garbage and empty namespaces, and no others run", async () => {

@@ -107,6 +107,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     clock,
     storage: (): Cache => storage,
     signer,
+    systemCAs: identity.systemCAs,
     endpointOf,
     tunnels: () => remoteNodes(),
   });

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { isIPv4 } from "node:net";
 import { join } from "node:path";
+import tls from "node:tls";
 import { UserError } from "../model/meta/errors.ts";
 import { createAuthority, issueServerCertificate, type KeyPair } from "../pki/certificates.ts";
 import type { Identity } from "../pki/identity.ts";
@@ -46,6 +47,12 @@ function servingKeysOf(flags: ApiServerFlags, authority: KeyPair): KeyPair {
   });
 }
 
+/** As Go does, it heeds SSL_CERT_FILE, which the script that starts this program has set aside. */
+function readSystemCAs(): string {
+  const path = process.env.WHERRY_SSL_CERT_FILE || "/etc/ssl/certs/ca-certificates.crt";
+  return existsSync(path) ? readText(path) : tls.rootCertificates.join("\n");
+}
+
 export function identityFromFlags(flags: ApiServerFlags): Identity {
   const { "client-ca-file": caFile, "token-auth-file": tokenFile } = flags;
   const signer = createAuthority();
@@ -65,6 +72,7 @@ export function identityFromFlags(flags: ApiServerFlags): Identity {
     tokenKey,
     trustedTokenKeys,
     staticTokens: tokenFile ? underFlag("token-auth-file", () => parseTokenFile(readText(tokenFile))) : undefined,
+    systemCAs: readSystemCAs,
     signer,
   };
 }

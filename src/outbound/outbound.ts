@@ -12,6 +12,7 @@ import type { ObjectName } from "../model/meta/object.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import { type Json, stringifyJson } from "../model/values/json.ts";
 import { issueClientCertificate, type KeyPair } from "../pki/certificates.ts";
+import type { Identity } from "../pki/identity.ts";
 import { serverTrust } from "../pki/trust.ts";
 import { parseJson, parseServedJson } from "../wire/json.ts";
 import { finalResponse, type Send } from "./follow.ts";
@@ -24,6 +25,7 @@ export interface OutboundOptions {
   storage(): Storage;
   /** Issues the certificate of the front proxy. */
   readonly signer: KeyPair;
+  readonly systemCAs?: Identity["systemCAs"];
   /** Finds a real pod behind a Service, in a cluster that has them. */
   readonly endpointOf?: (service: ObjectName, port: number) => { host: string; port: number } | undefined;
   /** Connections to the pods of joined real nodes, for a server that is not a node itself. */
@@ -58,6 +60,7 @@ export function createOutbound({
   clock,
   storage,
   signer,
+  systemCAs,
   endpointOf,
   tunnels,
 }: OutboundOptions): Outbound & { close(): void } {
@@ -105,7 +108,7 @@ export function createOutbound({
     const { caBundle, insecureSkipTLSVerify } = endpoint;
     const trust = insecureSkipTLSVerify
       ? { rejectUnauthorized: false }
-      : serverTrust(Buffer.from(caBundle ?? "", "base64"));
+      : serverTrust(caBundle ? Buffer.from(caBundle, "base64") : systemCAs?.());
     return new Promise((resolve, reject) => {
       let isAnswered = false;
       const request = https.request(

@@ -23,6 +23,8 @@ export interface Identity {
   readonly trustedTokenKeys?: readonly string[];
   /** Fixed bearer tokens, and whom each stands for. */
   readonly staticTokens?: ReadonlyMap<string, User>;
+  /** The CAs, in PEM, that verify a webhook which names none. The default is the CAs that Node trusts. */
+  readonly systemCAs?: () => string;
   /** The CA that issues the cluster's own client certificates: those of nodes and of the front proxy. */
   readonly signer: KeyPair;
 }

@@ -7,9 +7,9 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { issueServerCertificate } from "../../src/pki/certificates.ts";
 import { createClusterKeys, kubeconfigOf } from "../../src/pki/cluster-keys.ts";
+import { callerOf } from "../support/caller.ts";
 import { scratchFolder } from "../support/folders.ts";
 import { start, wherry } from "../support/processes.ts";
-import { callerOf } from "../support/caller.ts";
 
 export async function standIns(...options) {
   const { stdout } = await wherry(["envtest", ...options], { env: { XDG_CACHE_HOME: scratchFolder() } }).ended;
@@ -78,9 +78,9 @@ export async function controlPlane(assets, files = {}) {
     Object.entries({ ...defaults, ...flags }).flatMap(([name, value]) =>
       value === undefined ? [] : `--${name}=${value}`,
     );
-  const spawnApiServer = (flags = {}) => start(join(assets, "kube-apiserver"), argsOf(flags), { cwd });
-  const startApiServer = (flags = {}) =>
-    answering(spawnApiServer(flags), async () => (await call("GET", "/readyz")).code === 200);
+  const spawnApiServer = (flags = {}, env = {}) => start(join(assets, "kube-apiserver"), argsOf(flags), { cwd, env });
+  const startApiServer = (flags = {}, env = {}) =>
+    answering(spawnApiServer(flags, env), async () => (await call("GET", "/readyz")).code === 200);
 
   return { cwd, port, etcdUrl, kubeconfig, call, startEtcd, argsOf, spawnApiServer, startApiServer };
 }

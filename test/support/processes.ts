@@ -4,8 +4,8 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { resolve } from "node:path";
 import { onTestFinished } from "vitest";
-import { callerOf } from "./caller.ts";
 import { shellQuoted } from "../../src/wire/terminal-text.ts";
+import { callerOf } from "./caller.ts";
 
 export const wherryPath = resolve("dist/wherry.js");
 

@@ -28,6 +28,5 @@ export async function envtest([program, ...args]: readonly string[], flags: Work
     TEST_ASSET_ETCD: join(folder, "etcd"),
     TEST_ASSET_KUBE_APISERVER: join(folder, "kube-apiserver"),
     KUBE_API_TEST_DIR: root,
-    KUBE_API_TEST_OFFLINE_MODE: "true",
   });
 }
