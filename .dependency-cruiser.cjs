@@ -13,7 +13,7 @@ const parts = {
   client: ["model", "patch", "wire", "pki"],
   informers: ["model"],
   reconcile: ["model", "informers"],
-  controllers: ["model", "informers", "reconcile"],
+  controllers: ["model", "heap", "informers", "reconcile"],
   node: ["model", "wire", "informers", "reconcile"],
   workloads: ["model", "informers"],
   manifests: ["model", "wire", "client"],

@@ -138,3 +138,18 @@ test("the objects of a deleted definition leave the heap", async () => {
   await call("DELETE", `${definitions}/${widgetDefinition.metadata.name}`);
   await expect.poll(replacedBytes, { timeout: 10_000 }).toBeLessThan(1e6);
 });
+
+test("the versions of a large Deployment that events were about do not stay in the heap", {
+  timeout: 180_000,
+}, async () => {
+  const { call } = await smallServer(["--memory"]);
+  const deployments = "/apis/apps/v1/namespaces/default/deployments";
+  for (let step = 0; step < 150; step++) {
+    const labels = { app: `large-${step}` };
+    const containers = [{ name: "main", image: "nginx", env: [{ name: "TEXT", value: `${step}`.padEnd(1e6) }] }];
+    const spec = { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: { containers } } };
+    expect((await call("POST", deployments, { body: { metadata: { name: labels.app }, spec } })).code).toBe(201);
+    expect((await call("DELETE", `${deployments}/${labels.app}`)).code).toBe(200);
+  }
+  expect((await call("GET", "/api/v1/namespaces/default/events?limit=1")).body.items).toHaveLength(1);
+});

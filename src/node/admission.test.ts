@@ -81,7 +81,9 @@ test.for([
 test("an unknown extended resource and a NoSchedule taint are no obstacle, and a NoExecute taint is", async () => {
   const cluster = await startCluster({ nodes: 0, controllers: ["*", "-taint-eviction"] });
   await cluster.simulation.addNode(nodeName, { taints: [{ key: "k", effect: "NoSchedule" }] });
-  await cluster.apply(pod("gpu", { nodeName, containers: containers({ resources: { limits: { "example.com/gpu": "1" } } }) }));
+  await cluster.apply(
+    pod("gpu", { nodeName, containers: containers({ resources: { limits: { "example.com/gpu": "1" } } }) }),
+  );
   await cluster.patch(nodes, nodeName, { spec: { taints: [{ key: "k", effect: "NoExecute" }] } }, { namespace: "" });
   await cluster.apply(pod("late", { nodeName }));
   expect((await cluster.get(pods, "gpu")).status.phase).toBe("Running");
@@ -93,10 +95,17 @@ test("an unknown extended resource and a NoSchedule taint are no obstacle, and a
 test("of pods that arrive together, only as many run as there is room for", async () => {
   const cluster = await startNode({ pods: "5" });
   const names = ["c", "d", "e", "f"];
-  await Promise.all(names.map((name) => cluster.client.create(pods, pod(name, { nodeName }, { namespace: "default" }))));
+  await Promise.all(
+    names.map((name) => cluster.client.create(pods, pod(name, { nodeName }, { namespace: "default" }))),
+  );
   await cluster.advance(0);
   const outcomes = await Promise.all(names.map(async (name) => (await cluster.get(pods, name)).status));
-  expect(outcomes.map(({ phase, reason }) => reason ?? phase)).toEqual(["Running", "Running", "OutOfpods", "OutOfpods"]);
+  expect(outcomes.map(({ phase, reason }) => reason ?? phase)).toEqual([
+    "Running",
+    "Running",
+    "OutOfpods",
+    "OutOfpods",
+  ]);
 });
 
 test.for(["Deployment", "StatefulSet"])("a %s whose pods are all rejected lets time pass", async (kind) => {
@@ -122,9 +131,15 @@ test("a resize beyond the node is infeasible, and takes no room from other pods"
   const reason = "Infeasible";
   const lacking = "Node didn't have enough capacity:";
   await resize(cluster, "a", { cpu: "500" });
-  expect(await sizeOf(cluster, "a")).toEqual({ ...unchanged, reason, message: `${lacking} cpu, requested: 500000, capacity: 2000` });
+  expect(await sizeOf(cluster, "a")).toEqual({
+    ...unchanged,
+    reason,
+    message: `${lacking} cpu, requested: 500000, capacity: 2000`,
+  });
   await resize(cluster, "a", { memory: "9Ti" });
-  expect((await sizeOf(cluster, "a")).message).toBe(`${lacking} memory, requested: 9895604649984, capacity: 1073741824`);
+  expect((await sizeOf(cluster, "a")).message).toBe(
+    `${lacking} memory, requested: 9895604649984, capacity: 1073741824`,
+  );
   await cluster.apply(pod("scheduled", requesting({ cpu: "400m" })));
   expect((await cluster.get(pods, "scheduled")).status.phase).toBe("Running");
 
@@ -160,5 +175,9 @@ test("a resize restarts a container only for a resource whose policy asks for th
     await resize(cluster, "restarting", { memory });
     expect(await sizeOf(cluster, "restarting")).toEqual({ cpu: "200m", memory, restartCount: index + 1 });
   }
-  expect(await eventsOf(cluster, "restarting")).toContainEqual(["Normal", "Killing", "Container main resize requires restart"]);
+  expect(await eventsOf(cluster, "restarting")).toContainEqual([
+    "Normal",
+    "Killing",
+    "Container main resize requires restart",
+  ]);
 });

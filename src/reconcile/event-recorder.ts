@@ -52,11 +52,19 @@ const BATCH_SIZE = 48;
  */
 const lastNanos = new WeakMap<Clock, bigint>();
 
+type Reference = ReturnType<typeof referenceTo>;
+
+/** A draft as it is remembered: with references, so that it does not keep replaced objects in memory. */
+interface KeptDraft extends Omit<EventDraft, "about" | "related"> {
+  readonly about: Reference;
+  readonly related: Reference | undefined;
+}
+
 /** One Event object, whose count rises each time that the same event is recorded. */
 interface EventSeries {
   name: string;
   readonly firstMs: number;
-  draft: EventDraft;
+  draft: KeptDraft;
   lastMs: number;
   count: number;
   isCreated: boolean;
@@ -105,7 +113,8 @@ export class EventRecorder {
     if (this.#unsent.size >= UNSENT_MAX) return;
     const nowMs = this.#environment.clock.now();
     const history = this.#historyOf(draft.about, nowMs);
-    const series = this.#seriesOf(draft, history, nowMs);
+    const kept = { ...draft, about: referenceTo(draft.about), related: draft.related && referenceTo(draft.related) };
+    const series = this.#seriesOf(kept, history, nowMs);
     series.count++;
     series.lastMs = nowMs;
     history.tokens = Math.min(BURST_PER_OBJECT, history.tokens + (nowMs - history.refilledAtMs) / REFILL_MS);
@@ -129,7 +138,7 @@ export class EventRecorder {
     return history;
   }
 
-  #seriesOf(draft: EventDraft, history: ObjectEventHistory, nowMs: number): EventSeries {
+  #seriesOf(draft: KeptDraft, history: ObjectEventHistory, nowMs: number): EventSeries {
     const typeAndReason = `${draft.type} ${draft.reason}`;
     const recent = history.similar.get(typeAndReason);
     const messages = recent && nowMs - recent.lastMs <= SIMILAR_WINDOW_MS ? recent.messages : [];
@@ -153,13 +162,13 @@ export class EventRecorder {
    * A new event's name. It holds the time in nanoseconds, since `kubectl describe` lists events in the order of their
    * names.
    */
-  #nameFor({ about }: EventDraft, nowMs: number): string {
+  #nameFor({ about }: KeptDraft, nowMs: number): string {
     const { clock } = this.#environment;
     const nanos = BigInt(Math.floor(nowMs)) * 1_000_000n;
     const last = lastNanos.get(clock) ?? 0n;
     const next = nanos > last ? nanos : last + 1n;
     lastNanos.set(clock, next);
-    return `${about.metadata.name.slice(0, 236)}.${next.toString(16)}`;
+    return `${about.name.slice(0, 236)}.${next.toString(16)}`;
   }
 
   #sendSoon(): void {
@@ -188,7 +197,7 @@ export class EventRecorder {
 
   async #send(series: EventSeries): Promise<void> {
     const { about, type, reason, fieldPath, host, action, related } = series.draft;
-    const metadata = { name: series.name, namespace: about.metadata.namespace ?? "default" };
+    const metadata = { name: series.name, namespace: about.namespace ?? "default" };
     const latest = repeatedFieldsOf(series);
     try {
       if (series.isCreated) return void (await this.#client.patch(events, metadata, { type: "merge", body: latest }));
@@ -197,7 +206,7 @@ export class EventRecorder {
     }
     const event: Draft<Event> = {
       metadata,
-      involvedObject: { ...referenceTo(about), fieldPath },
+      involvedObject: { ...about, fieldPath },
       reason,
       ...latest,
       type,
@@ -205,7 +214,7 @@ export class EventRecorder {
       ...(action
         ? {
             action,
-            related: related && referenceTo(related),
+            related,
             eventTime: formatMicroTime(series.firstMs),
             reportingInstance: `${this.#component}-wherry`,
           }

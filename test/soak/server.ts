@@ -49,10 +49,15 @@ export class Server {
   #start() {
     const nodeFlags = [`--max-old-space-size=${HEAP_MEGABYTES}`, "--trace-gc"];
     const child = spawn(process.execPath, [...nodeFlags, "dist/wherry.js", "up", "--data-dir", this.#folder], {
-      stdio: ["ignore", "pipe", "inherit"],
+      stdio: ["ignore", "pipe", "pipe"],
     });
     this.#child = child;
     child.on("exit", (code, signal) => this.#fail(new Error(`the server ended with ${code ?? signal}`)));
+    // Controllers report their refused writes while the budget is full, which the load brings about on purpose.
+    createInterface({ input: child.stderr }).on(
+      "line",
+      (line) => line.includes("exceeded the memory limit") || console.error(line),
+    );
     return new Promise<ReturnType<typeof callerOf>>((resolve) => {
       createInterface({ input: child.stdout }).on("line", (line) => {
         const [, live] = fullCollection.exec(line) ?? [];

@@ -1,3 +1,4 @@
+import { HEAP_BUDGET_BYTES } from "../../heap/budget.ts";
 import { events } from "../../model/generated/resources.ts";
 import type { Event } from "../../model/generated/types.ts";
 import { compareText } from "../../model/values/json.ts";
@@ -9,8 +10,9 @@ import { subjectOf } from "../runner/reasons.ts";
 const LIFETIME_MS = 3_600_000;
 /** The least time between sweeps. An event may outlive its hour by this much. */
 const SWEEP_INTERVAL_MS = 60_000;
-const EVENTS_MAX = 20_000;
-const EVENTS_AFTER_TRIM = 18_000;
+/** An event takes about 2.5 KB. In a small heap they get a tenth of the budget, so as not to crowd out users' objects. */
+const EVENTS_MAX = Math.min(20_000, Math.floor(HEAP_BUDGET_BYTES / 25_000));
+const EVENTS_AFTER_TRIM = Math.floor(EVENTS_MAX * 0.9);
 
 /** When an event was last seen. Canonical timestamps sort as text, which is far cheaper than parsing them. */
 function lastSeen({ metadata: { creationTimestamp }, lastTimestamp, series }: Event): string {
