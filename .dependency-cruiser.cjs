@@ -1,13 +1,13 @@
 // The layers of docs/architecture.md: each folder of src/ and the folders that it may import.
 const parts = {
   model: [],
-  patch: ["model"],
+  patch: ["model", "wire"],
   heap: [],
   wire: ["model", "heap", "pki"],
   time: ["model"],
   pki: ["model"],
   store: ["model", "heap", "wire"],
-  api: ["model", "patch", "pki", "store"],
+  api: ["model", "patch", "wire", "pki", "store"],
   server: ["model", "heap", "wire", "pki", "api"],
   outbound: ["model", "wire", "pki", "api"],
   client: ["model", "patch", "wire", "pki"],

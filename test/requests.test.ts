@@ -15,24 +15,19 @@ const wordedDifferently = [
   /^apply (nothing|a list|a key twice) to /,
   /^list (continue=x|labelSelector=(n<x|n\+in\+1|a\/b\/c))$/,
   /^(create with no type|delete a namespace with a wrong uid)$/,
+  /^(YAML with |impersonate only |delete with [[{]|delete {"kind":"Pod")/,
   / as text\/html$/,
   /^(list|none) as .*=PartialObjectMetadata;|^one as .*=PartialObjectMetadataList;/,
 ];
 
-const BAD_VERSION = [400, /^invalid resource version: /];
 const NO_LISTS = [406, /a watch sends no lists$/];
 
 /** Wherry's own code and message where it differs from upstream. See "Known differences" in docs/compatibility.md. */
 const knownDifferences = new Map([
   ["a node creates a mirror pod", [403, /cannot create mirror pods/]],
   ["create the body null", [400, /the body is not an object$/]],
-  ["get resourceVersion=x", BAD_VERSION],
-  ["watch a bad version", BAD_VERSION],
-  ["apply scale", [200, /^Scale$/]],
   ["apply scale: uid", [409, /Precondition failed: UID in precondition: x/]],
   ['strategic {"kind":"Secret"}', [422, /^Invalid$/]],
-  ['delete {"gracePeriodSeconds":"x"}', [400, /^error decoding DeleteOptions: /]],
-  ['delete {"kind":"Pod","apiVersion":"v1"}', [200, /^Success$/]],
   ["watch as application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1", NO_LISTS],
   ["watch as application/vnd.kubernetes.protobuf;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1", NO_LISTS],
 ]);
@@ -44,10 +39,11 @@ function comparable(title, answer) {
   // Only Wherry names an object that is too large.
   if (title.startsWith("size: ")) return { ...answer, body: { ...answer.body, details: undefined } };
   if (!wordedDifferently.some((pattern) => pattern.test(title))) return answer;
-  return { code: answer.code, reason: answer.body.reason, warnings: answer.warnings?.length };
+  if (answer.code < 300 && title.startsWith("YAML with")) return answer;
+  return { code: answer.code, reason: answer.body?.reason, warnings: answer.warnings?.length };
 }
 
-test.for(["writes", "ownership", "reads", "access", "admission", "custom", "nodes", "size"])(
+test.for(["writes", "ownership", "reads", "access", "admission", "custom", "nodes", "size", "strictness"])(
   "%s: upstream's answers",
   async (name) => {
     const { topics } = await import(`./requests/${name}.ts`);

@@ -5,9 +5,11 @@ import type { StreamTarget } from "../model/interfaces/node-gateway.ts";
 import type { User } from "../model/kinds/accounts.ts";
 import type { Guard } from "../model/meta/guard.ts";
 import type { Verb } from "../model/meta/resource.ts";
+import type { Path } from "../model/schema/decode-error.ts";
 import type { Cause } from "../model/telemetry/cause.ts";
 import type { RequestRecord } from "../model/telemetry/request-record.ts";
 import type { Json } from "../model/values/json.ts";
+import type { KeyVisitor } from "../wire/json-reader.ts";
 
 /** One call on a resource, from HTTP or from inside the process. Nothing in it has been checked yet. */
 export interface ApiRequest extends WriteOptions, Partial<WatchOptions> {
@@ -25,7 +27,9 @@ export interface ApiRequest extends WriteOptions, Partial<WatchOptions> {
   readonly patch?: Patch;
   readonly deleteOptions?: DeleteOptions;
   /** Paths of keys that the body held twice, which only its parser could see. */
-  readonly duplicateFields?: readonly string[];
+  readonly duplicateFields?: readonly Path[];
+  /** For an object that was sent as JSON: goes through its keys in the order of the text. */
+  readonly visitKeys?: ((visit: KeyVisitor) => void) | undefined;
   /** The whole query string, for subresources with options of their own. */
   readonly query?: URLSearchParams;
 }

@@ -2,7 +2,7 @@
 import { isMap, isNode, isScalar, isSeq, parseDocument } from "yaml";
 import { formatPath, type Path } from "../model/schema/decode-error.ts";
 import { DEPTH_MAX, type Json } from "../model/values/json.ts";
-import { JsonReader } from "../wire/json-reader.ts";
+import { JsonReader, type KeyVisitor } from "../wire/json-reader.ts";
 import { lineAt, TextError } from "../wire/text-error.ts";
 import { readYamlDocuments } from "../wire/yaml-documents.ts";
 import { indentContinuationLines } from "../wire/yaml-indentation.ts";
@@ -44,13 +44,14 @@ const duplicate = (path: Path) => `duplicate key ${JSON.stringify(formatPath(pat
 
 function readJson(text: string): ParsedFile {
   const source: ParsedFile = { documents: [], faults: [] };
-  const onDuplicateKey = (path: Path, offset: number) => {
-    if (source.faults.length === 0) source.faults.push({ line: lineAt(text, offset), problem: duplicate(path) });
+  const onKey: KeyVisitor = (path, key, isRepeated, offset) => {
+    if (!isRepeated || source.faults.length > 0) return;
+    source.faults.push({ line: lineAt(text, offset), problem: duplicate([...path, key]) });
   };
   let firstLine = 1;
   let counted = 0;
   try {
-    for (const { value, start, end } of new JsonReader(text, DEPTH_MAX, onDuplicateKey).stream()) {
+    for (const { value, start, end } of new JsonReader(text, DEPTH_MAX, onKey).stream()) {
       firstLine += lineAt(text.slice(counted, start), start) - 1;
       counted = start;
       source.documents.push({ value, span: { start, end }, ...jsonLocator(text.slice(start, end), firstLine) });

@@ -21,6 +21,10 @@ function unknownDirective(patch: Json) {
   return unclassified(`unknown patch type: ${goValue(directiveOf(patch))} in map: ${goValue(patch)}`);
 }
 
+function noSuchField(struct: string | undefined, key: string) {
+  return unclassified(`unable to find api field in struct ${struct} for the json field ${JSON.stringify(key)}`);
+}
+
 function mergeObject(target: JsonObject, patch: JsonObject, schema: Schema | undefined): JsonObject {
   const directive = directiveOf(patch);
   if (directive === "replace") return without(patch, PATCH);
@@ -47,6 +51,8 @@ function fieldOf(key: string, directive: string, description: string): string {
 
 function mergeField(edit: ObjectEdit, key: string, change: Json, schema: Schema | undefined): void {
   const current = edit.get(key);
+  const merges = isJsonObject(current) ? isJsonObject(change) : isJsonArray(current) && isJsonArray(change);
+  if (merges && schema?.type === "any") throw noSuchField(schema.holder, key);
   if (isJsonObject(current) && isJsonObject(change)) {
     const strategy = strategyOf(schema, key);
     if (strategy.replaces) edit.replace(key, change);
@@ -151,9 +157,7 @@ function mergeInOrder(edit: ObjectEdit, patch: JsonObject, directive: string, sc
   const key = fieldOf(directive, SET_ORDER, "setElementOrder list");
   const current = listOf(edit.get(key));
   const change = listOf(own(patch, key));
-  if (schema?.type === "struct" && !schema.fields.has(key)) {
-    throw unclassified(`unable to find api field in struct ${schema.name} for the json field ${JSON.stringify(key)}`);
-  }
+  if (schema?.type === "struct" && !schema.fields.has(key)) throw noSuchField(schema.name, key);
   const strategy = strategyOf(schema, key);
   const identify = identifyBy(strategy.mergeKey);
   if (change && order.length > 0) checkOrder(change, order, identify);

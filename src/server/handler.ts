@@ -105,7 +105,8 @@ async function routePath(exchange: Exchange, segments: readonly string[]): Promi
   if (aggregated) return forward(exchange, aggregated);
   if (root === "sim") return (await serveSimulation(exchange.simulation, http, segments)) ?? unknownPath(undefined);
   const response = await servePath(exchange, segments);
-  if (response && http.method !== "GET" && http.method !== "HEAD") throw methodNotAllowed();
+  const takesHead = !["api", "apis", "version"].includes(root);
+  if (response && http.method !== "GET" && !(takesHead && http.method === "HEAD")) throw methodNotAllowed();
   return response ?? unknownPath(root === "api" ? "" : root === "apis" ? group : undefined);
 }
 

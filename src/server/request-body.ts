@@ -3,10 +3,11 @@ import type { DeleteOptions } from "../model/generated/types.ts";
 import { type Patch, patchContentTypes } from "../model/interfaces/client.ts";
 import { badRequest, StatusError } from "../model/meta/errors.ts";
 import { canonicalize } from "../model/schema/canonical.ts";
-import { DecodeError, formatPath, type Path } from "../model/schema/decode-error.ts";
+import { DecodeError, type Path } from "../model/schema/decode-error.ts";
 import { structSchema } from "../model/schema/schema.ts";
-import type { Json } from "../model/values/json.ts";
-import { parseJson } from "../wire/json.ts";
+import { isJsonObject, type Json } from "../model/values/json.ts";
+import { parseJson, visitJsonKeys } from "../wire/json.ts";
+import type { KeyVisitor } from "../wire/json-reader.ts";
 import type { HttpRequest } from "./http.ts";
 import { mediaTypes, parseMediaType } from "./media.ts";
 import { protobufSchemaOf } from "./protobuf-schemas.ts";
@@ -30,6 +31,7 @@ async function parse(bytes: Buffer, type: string, onDuplicate: OnDuplicate): Pro
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
   }
+  (await import("../wire/yaml-restrictions.ts")).checkRestrictions(text);
   return (await import("../wire/yaml.ts")).parseYaml(text, onDuplicate);
 }
 
@@ -37,6 +39,12 @@ function asBadRequest(prefix: string): (error: unknown) => never {
   return (error) => {
     throw error instanceof DecodeError ? badRequest(`${prefix}: ${error.message}`) : error;
   };
+}
+
+function deleteOptionsOf(body: Json): DeleteOptions {
+  const { kind } = isJsonObject(body) ? body : {};
+  if (kind && kind !== "DeleteOptions") throw new DecodeError(`the body must be DeleteOptions, and is a ${kind}`);
+  return canonicalize(body, structSchema("DeleteOptions"));
 }
 
 /** The part of a request that its body carries. */
@@ -47,20 +55,22 @@ export async function parsePayload(
   kind: string,
 ): Promise<Partial<ApiRequest>> {
   const { type } = parseMediaType(http.headers["content-type"] || mediaTypes.json);
-  const duplicateFields: string[] = [];
+  const duplicateFields: Path[] = [];
   const onDuplicate: OnDuplicate =
-    request.fieldValidation === "Ignore" ? undefined : (path) => duplicateFields.push(formatPath(path));
+    request.fieldValidation === "Ignore" ? undefined : (path) => duplicateFields.push(path);
 
   if (request.verb === "delete" || request.verb === "deletecollection") {
     if (bytes.length === 0) return {};
     const deleteOptions = await parse(bytes, type, undefined)
-      .then((body) => canonicalize<DeleteOptions>(body, structSchema("DeleteOptions")))
-      .catch(asBadRequest("error decoding DeleteOptions"));
+      .then(deleteOptionsOf)
+      .catch((error) => Promise.reject(error instanceof DecodeError ? new StatusError(500, "", error.message) : error));
     return { deleteOptions };
   }
   if (request.verb !== "patch") {
     const refuse = asBadRequest(`the object provided is unrecognized (must be of type ${kind})`);
-    return { body: await parse(bytes, type, onDuplicate).catch(refuse), duplicateFields };
+    const visitKeys =
+      type === mediaTypes.json ? (visit: KeyVisitor) => visitJsonKeys(bytes.toString(), visit) : undefined;
+    return { body: await parse(bytes, type, onDuplicate).catch(refuse), duplicateFields, visitKeys };
   }
   const [patchType] = Object.entries(patchContentTypes).find(([, contentType]) => contentType === type) ?? [];
   if (!patchType) throw unsupported(Object.values(patchContentTypes));

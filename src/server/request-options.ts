@@ -24,9 +24,9 @@ export function requestOf(
   const { query, headers } = http;
   const { group, version, plural, namespace, name, subresource, fieldSelector } = target;
   const verb = verbs.find((each) => each === target.verb);
-  if (!verb) throw methodNotAllowed();
+  // HEAD is authorized as GET is, but no resource serves it.
+  if (!verb || (http.method === "HEAD" && subresource !== "proxy")) throw methodNotAllowed();
   const text = (key: string) => query.get(key) || undefined;
-  const gracePeriodSeconds = integerIn(query, "gracePeriodSeconds");
   return {
     user,
     record,
@@ -43,7 +43,7 @@ export function requestOf(
     fieldSelector,
     resourceVersion: text("resourceVersion"),
     resourceVersionMatch: text("resourceVersionMatch"),
-    limit: integerIn(query, "limit"),
+    limit: name ? undefined : integerIn(query, "limit"),
     continue: text("continue"),
     allowWatchBookmarks: flagIn(query, "allowWatchBookmarks"),
     sendInitialEvents: flagIn(query, "sendInitialEvents"),
@@ -52,7 +52,7 @@ export function requestOf(
     force: flagIn(query, "force"),
     deleteOptions: verb.startsWith("delete")
       ? {
-          gracePeriodSeconds,
+          gracePeriodSeconds: integerIn(query, "gracePeriodSeconds"),
           orphanDependents: flagIn(query, "orphanDependents"),
           propagationPolicy: text("propagationPolicy"),
           dryRun: query.getAll("dryRun"),

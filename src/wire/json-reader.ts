@@ -23,17 +23,20 @@ export function numberOfLiteral(literal: string): number | bigint {
   return BigInt.asIntN(64, exact) === exact ? exact : number;
 }
 
+/** Sees a key and the path of its object. The path is reused, so it must not be kept. */
+export type KeyVisitor = (path: Path, key: string, isRepeated: boolean, offset: number) => void;
+
 export class JsonReader {
   readonly #text: string;
   readonly #depthMax: number;
-  readonly #onDuplicateKey: ((path: Path, offset: number) => void) | undefined;
+  readonly #onKey: KeyVisitor | undefined;
   readonly #path: (string | number)[] = [];
   #at = 0;
 
-  constructor(text: string, depthMax: number, onDuplicateKey?: (path: Path, offset: number) => void) {
+  constructor(text: string, depthMax: number, onKey?: KeyVisitor) {
     this.#text = text;
     this.#depthMax = depthMax;
-    this.#onDuplicateKey = onDuplicateKey;
+    this.#onKey = onKey;
   }
 
   document(): Json {
@@ -72,7 +75,7 @@ export class JsonReader {
     do {
       if (this.#peek() !== '"') throw this.#unexpected("looking for beginning of object key string");
       const key = this.#string();
-      if (Object.hasOwn(object, key)) this.#onDuplicateKey?.([...this.#path, key], this.#at);
+      this.#onKey?.(this.#path, key, Object.hasOwn(object, key), this.#at);
       if (!this.#take(":")) throw this.#unexpected("after object key");
       setOwn(object, key, this.#child(key));
     } while (this.#take(","));

@@ -1,6 +1,6 @@
 import type { Path } from "../model/schema/decode-error.ts";
 import { DEPTH_MAX, type Json, type JsonObject } from "../model/values/json.ts";
-import { JsonReader } from "./json-reader.ts";
+import { JsonReader, type KeyVisitor } from "./json-reader.ts";
 
 const surrogateEscape = /\\ud[89a-f]/i;
 const SPACE = 32;
@@ -23,7 +23,14 @@ function parse(text: string, depthMax: number, onDuplicateKey?: (path: Path) => 
   const value = surrogateEscape.test(text) ? undefined : parseNatively(text);
   const keys = value === undefined ? Number.NaN : countKeys(value, depthMax);
   const isFaithful = onDuplicateKey ? keys === countKeyEndings(text) : keys >= 0;
-  return value !== undefined && isFaithful ? value : new JsonReader(text, depthMax, onDuplicateKey).document();
+  if (value !== undefined && isFaithful) return value;
+  const onKey: KeyVisitor = (path, key, isRepeated) => isRepeated && onDuplicateKey?.([...path, key]);
+  return new JsonReader(text, depthMax, onKey).document();
+}
+
+/** Visits the keys of valid JSON in the order of the text, which a parsed object does not keep. */
+export function visitJsonKeys(text: string, visit: KeyVisitor): void {
+  new JsonReader(text, DEPTH_MAX, visit).document();
 }
 
 function parseNatively(text: string): Json | undefined {

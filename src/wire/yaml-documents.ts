@@ -67,7 +67,7 @@ function explain({ code, message }: YAMLError): string {
   return message.charAt(0).toLowerCase() + message.slice(1);
 }
 
-function yamlError(text: string, problem: string, offset: number): TextError {
+export function yamlError(text: string, problem: string, offset: number): TextError {
   return new TextError(problem, offset, `yaml: line ${lineAt(text, offset)}: ${problem}`);
 }
 

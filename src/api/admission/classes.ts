@@ -10,7 +10,9 @@ import {
 } from "../../model/generated/resources.ts";
 import type { Toleration } from "../../model/generated/types.ts";
 import { defaultClassAmong } from "../../model/kinds/default-class.ts";
+import { StatusError } from "../../model/meta/errors.ts";
 import { deepEqual, own } from "../../model/values/json.ts";
+import { pathSegment } from "../../model/values/names.ts";
 import { type AdmissionPlugin, isCreationOf, only, refusal } from "./plugin.ts";
 
 export const defaultStorageClass: AdmissionPlugin = {
@@ -56,9 +58,13 @@ function broadest(tolerations: readonly Toleration[]): Toleration[] {
 export const runtimeClass: AdmissionPlugin = {
   concerns: only(pods),
   mutate(admission, { storage }) {
-    if (!isCreationOf(pods, admission) || !admission.object.spec.runtimeClassName) return undefined;
+    if (!isCreationOf(pods, admission) || admission.object.spec.runtimeClassName === undefined) return undefined;
     const { spec } = admission.object;
     const name = spec.runtimeClassName ?? "";
+    // Upstream looks the class up with a client, which refuses a name that cannot stand in a path.
+    if (!name) throw new StatusError(500, "", "resource name may not be empty");
+    const problems = pathSegment(name);
+    if (problems.length > 0) throw new StatusError(500, "", `invalid resource name "${name}": [${problems.join(" ")}]`);
     const found = storage.get(runtimeClasses, { name });
     if (!found) throw refusal(admission, `pod rejected: RuntimeClass "${name}" not found`);
     const { nodeSelector = {}, tolerations = [] } = found.scheduling ?? {};

@@ -1,8 +1,10 @@
 import { pods, serviceAccounts } from "../../model/generated/resources.ts";
-import type { Container, PodSpec, ProjectedVolumeSource } from "../../model/generated/types.ts";
+import type { Container, Pod, PodSpec, ProjectedVolumeSource } from "../../model/generated/types.ts";
 import { type Random, randomSuffix } from "../../model/interfaces/random.ts";
+import { StatusError } from "../../model/meta/errors.ts";
 import type { Json } from "../../model/values/json.ts";
-import { type AdmissionPlugin, isCreationOf, only, refusal } from "./plugin.ts";
+import { limitsSecrets, unlistedEphemeralSecretIn, unlistedSecretIn } from "./mountable-secrets.ts";
+import { type AdmissionPlugin, isCreationOf, refusal } from "./plugin.ts";
 
 const VOLUME_PREFIX = "kube-api-access-";
 const MOUNT_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -55,7 +57,7 @@ function credentialIn(spec: PodSpec): string | undefined {
 
 /** Gives a pod its account, that account's pull secrets, and a token. */
 export const serviceAccount: AdmissionPlugin = {
-  concerns: only(pods),
+  concerns: ({ id }, subresource) => id === pods.id && (!subresource || subresource === "ephemeralcontainers"),
   mutate(admission, { storage, random, settings }) {
     if (!isCreationOf(pods, admission)) return undefined;
     const { object: pod, namespace } = admission;
@@ -74,5 +76,14 @@ export const serviceAccount: AdmissionPlugin = {
     const spec = { ...pod.spec, serviceAccountName: name, serviceAccount: name, imagePullSecrets };
     const mountsToken = spec.automountServiceAccountToken ?? account?.automountServiceAccountToken ?? true;
     return { ...pod, spec: mountsToken ? withToken(spec, random) : spec };
+  },
+  validate(admission, { storage }) {
+    const { operation, subresource, namespace, object } = admission;
+    if (operation !== "CREATE" && !subresource) return;
+    const { spec } = object as Pod;
+    const account = storage.get(serviceAccounts, { namespace, name: spec.serviceAccountName ?? "" });
+    if (!account || !limitsSecrets(account)) return;
+    const why = subresource ? unlistedEphemeralSecretIn(spec, account) : unlistedSecretIn(spec, account);
+    if (why) throw subresource ? new StatusError(500, "", why) : refusal(admission, why);
   },
 };

@@ -1,6 +1,6 @@
 import type { User } from "../../model/kinds/accounts.ts";
 import { AUTHENTICATED, serviceAccountGroups, serviceAccountOf } from "../../model/kinds/accounts.ts";
-import { badRequest, unauthorized } from "../../model/meta/errors.ts";
+import { StatusError, unauthorized } from "../../model/meta/errors.ts";
 import type { Authorizer } from "./authorizer.ts";
 import type { TokenCheck } from "./tokens.ts";
 import { anonymous } from "./users.ts";
@@ -34,7 +34,7 @@ export function impersonate(
   user: User,
   { username, uid, groups = [], extra }: Partial<User>,
 ): User {
-  if (!username) throw badRequest("groups, a uid or extras cannot be impersonated without a user");
+  if (!username) throw new StatusError(500, "", "groups, a uid or extras cannot be impersonated without a user");
   const permit = (
     group: string,
     plural: string,

@@ -4,7 +4,7 @@ import { spend } from "./cost.ts";
 import { CompileError, EvaluationError, fail } from "./errors.ts";
 import { checkConstant, functions, isConstant } from "./library/index.ts";
 import { asBool, decide } from "./logic.ts";
-import { compileMacro } from "./macros.ts";
+import { compileBinding, compileMacro, isBinding } from "./macros.ts";
 import type { Item, Node, NodeOf } from "./parser.ts";
 import { type Code, compileAs, type Frame, noOverload, type Scope } from "./scope.ts";
 import {
@@ -65,14 +65,19 @@ export class Compiler implements Scope {
   /** The variables in scope. A variable's index is its slot in the frame. */
   readonly #variables: readonly Variable[];
   readonly #findings: Findings;
+  readonly #hasBindings: boolean;
 
-  constructor(variables: readonly Variable[], findings: Findings) {
+  constructor(variables: readonly Variable[], findings: Findings, hasBindings: boolean) {
+    this.#hasBindings = hasBindings;
     this.#variables = variables;
     this.#findings = findings;
   }
 
   declare(name: string, type: Type): { scope: Scope; slot: number } {
-    return { scope: new Compiler([...this.#variables, { name, type }], this.#findings), slot: this.#variables.length };
+    return {
+      scope: new Compiler([...this.#variables, { name, type }], this.#findings, this.#hasBindings),
+      slot: this.#variables.length,
+    };
   }
 
   uses(name: string): boolean {
@@ -101,6 +106,7 @@ export class Compiler implements Scope {
       case "map":
         return this.#map(node);
       case "call":
+        if (this.#hasBindings && isBinding(node)) return compileBinding(node, this);
         return this.#special(node) ?? compileMacro(node, this) ?? this.#call(node);
     }
   }

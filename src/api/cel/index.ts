@@ -25,11 +25,15 @@ function describe({ message, offset }: CompileError, source: string): string {
   return `ERROR: <input>:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`;
 }
 
-/** Returns the program, or the message of the compile error. */
-export function compile(source: string, variables: Readonly<Record<string, Type>>): Program | string {
+/** Returns the program, or the message of the compile error. Only device selectors have `cel.bind`. */
+export function compile(
+  source: string,
+  variables: Readonly<Record<string, Type>>,
+  { hasBindings = false } = {},
+): Program | string {
   const findings = { types: new Map(), functions: new Map() };
   const declared = Object.entries(variables).map(([name, type]) => ({ name, type }));
-  const compiler = new Compiler(declared, findings);
+  const compiler = new Compiler(declared, findings, hasBindings);
   try {
     const tree = parse(source);
     const { type, run } = compiler.compile(tree);

@@ -161,6 +161,24 @@ function mappedOptional(target: Node, variable: Node, mapping: Node, flattens: b
   };
 }
 
+export const isBinding = ({ name, target, args }: NodeOf<"call">) =>
+  name === "bind" && target?.type === "name" && target.name === "cel" && args.length === 3;
+
+/** Compiles `cel.bind(name, value, body)`. */
+export function compileBinding(node: NodeOf<"call">, outer: Scope): Code {
+  const [variable = node, initial = node, result = node] = node.args;
+  const value = outer.compile(initial);
+  const { scope, slot } = outer.declare(nameOf(variable), value.type);
+  const body = scope.compile(result);
+  return {
+    type: body.type,
+    run(frame) {
+      frame[slot] = value.run(frame);
+      return body.run(frame);
+    },
+  };
+}
+
 /** Compiles a macro, or returns undefined if the call is an ordinary one. */
 export function compileMacro({ name, target, args }: NodeOf<"call">, scope: Scope): Code | undefined {
   if (!target) return undefined;

@@ -5,8 +5,10 @@ import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
 import { defineResource, parseApiVersion } from "../../model/meta/resource.ts";
 import { canonicalize } from "../../model/schema/canonical.ts";
 import type { StructSchema } from "../../model/schema/schema.ts";
+import { parseInt64 } from "../../model/values/integers.ts";
 import { type Json, without } from "../../model/values/json.ts";
 import { valueAt, withValueAt } from "../../model/values/paths.ts";
+import { numberOfLiteral } from "../../wire/json-reader.ts";
 import { defineKind, type Kind, type PartSubresource } from "../kind.ts";
 import { builtInKinds } from "../kinds/index.ts";
 import { podSpecDefaults } from "../kinds/pod-spec/defaults.ts";
@@ -51,10 +53,12 @@ function conversionsOf({ apiVersion, retiredField }: OldWorkload) {
     },
     toOld(current: KubeObject): KubeObject {
       const object = { ...current, apiVersion };
-      const text = carrier && current.metadata.annotations?.[carrier.annotation];
-      if (!carrier || !text || !/^[+-]?\d{1,15}$/.test(text)) return object;
+      const value = carrier && parseInt64(current.metadata.annotations?.[carrier.annotation] ?? "");
+      if (!carrier || value === undefined) return object;
       const annotations = without(current.metadata.annotations, carrier.annotation);
-      return withMetadata(setting(object, [...carrier.field, ...carrier.path], Number(text)), { annotations });
+      return withMetadata(setting(object, [...carrier.field, ...carrier.path], numberOfLiteral(`${value}`)), {
+        annotations,
+      });
     },
   };
 }

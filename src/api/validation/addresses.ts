@@ -46,9 +46,13 @@ export const routableAddress: Format = (text) => {
 };
 
 /** A list of addresses or ranges may hold one of each family at most. */
-export function validateDualStack(texts: readonly string[], at: Report): void {
+export function validateDualStack(
+  texts: readonly string[],
+  at: Report,
+  parse: typeof parseAddress = parseAddress,
+): void {
   if (texts.length < 2) return;
-  const families = texts.map((text) => (parseAddress(text) ?? parseRange(text))?.family);
+  const families = texts.map((text) => parse(text)?.family);
   const isReadable = !families.includes(undefined);
   if (!isReadable) at.internal("the families of malformed addresses cannot be compared");
   if (!isReadable || new Set(families).size < texts.length)

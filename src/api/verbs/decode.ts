@@ -1,5 +1,4 @@
 import { badRequest, type StatusError } from "../../model/meta/errors.ts";
-import type { FieldCause } from "../../model/meta/field-cause.ts";
 import { unknownFieldCause } from "../../model/meta/field-cause.ts";
 import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
 import { parseApiVersion } from "../../model/meta/resource.ts";
@@ -8,13 +7,14 @@ import { DecodeError, type Path } from "../../model/schema/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json, type JsonObject, own } from "../../model/values/json.ts";
 import type { Context } from "../context.ts";
 import type { Kind } from "../kind.ts";
+import { fieldFaultsOf } from "./field-faults.ts";
 
 /** What decoding needs of a kind. The bodies of subresources have no more than this. */
 export interface BodyType extends Pick<Kind, "schema" | "defaults" | "hints" | "normalize"> {
   readonly resource: { readonly apiVersion: string; readonly kind: string; readonly namespaced: boolean };
 }
 
-const UNKNOWN_FIELDS_REPORTED_MAX = 100;
+const FIELD_CAUSES_MAX = 100;
 const DUPLICATE_OWNERS =
   ".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed";
 
@@ -66,13 +66,11 @@ export function decode(
     throw fail(`this path takes kind "${expected.kind}" in version "${expected.apiVersion}"`);
   }
 
-  const unknown: FieldCause[] = [];
+  const unknown: Path[] = [];
   let object: KubeObject;
   try {
     const typed = body.kind && body.apiVersion ? body : Object.assign({ kind, apiVersion }, body, { kind, apiVersion });
-    const onUnknownField = (path: Path) => {
-      if (unknown.length < UNKNOWN_FIELDS_REPORTED_MAX) unknown.push(unknownFieldCause(path));
-    };
+    const onUnknownField = (path: Path) => unknown.push(path);
     // Upstream never decodes the result of an apply, so a custom resource keeps its nulls, for validation to refuse.
     object = normalize(type, typed, previous, { onUnknownField, dropsNulls: context.request.patch?.type !== "apply" });
   } catch (error) {
@@ -111,16 +109,16 @@ function withDistinctOwners(object: KubeObject, previous: KubeObject | undefined
 
 function checkFields(
   type: BodyType,
-  unknown: readonly FieldCause[],
+  paths: readonly Path[],
   context: Context,
   fail: (why: string) => StatusError,
 ): void {
-  const { fieldValidation = "Warn", duplicateFields = [] } = context.request;
-  if (fieldValidation === "Ignore" || unknown.length + duplicateFields.length === 0) return;
-  const faults = [
-    ...duplicateFields.map((path) => `duplicate field ${JSON.stringify(path)}`),
-    ...unknown.map(({ message }) => message),
-  ];
+  const { fieldValidation = "Warn", duplicateFields, patch } = context.request;
+  const mayHaveFaults = paths.length > 0 || duplicateFields?.length || patch?.type === "json";
+  if (fieldValidation === "Ignore" || !mayHaveFaults) return;
+  const faults = fieldFaultsOf(context.request, paths, type.normalize !== undefined);
+  if (faults.length === 0) return;
+  const unknown = paths.slice(0, FIELD_CAUSES_MAX).map(unknownFieldCause);
   if (fieldValidation === "Warn") for (const fault of faults) context.warn(fault);
   for (const { field } of unknown) {
     const hint = own(type.hints, field);

@@ -33,10 +33,11 @@ export function validateListOptions({ request, settings }: Call): void {
 }
 
 /** The revision that the request names. 0 means that any will do. */
-export function requestedRevision({ resourceVersion }: ApiRequest): number {
+export function requestedRevision({ resourceVersion, verb }: ApiRequest): number {
   if (!resourceVersion || /^\d+$/.test(resourceVersion)) return Number(resourceVersion ?? 0);
   const text = JSON.stringify(resourceVersion);
   const why = `Invalid value: ${text}: strconv.ParseUint: parsing ${text}: invalid syntax`;
+  if (verb === "get" || verb === "watch") throw new StatusError(500, "", `resourceVersion: ${why}`);
   throw badRequest(`invalid resource version: resourceVersion: ${why}`);
 }
 

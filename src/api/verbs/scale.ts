@@ -5,6 +5,7 @@ import { notFound, StatusError } from "../../model/meta/errors.ts";
 import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
 import { structSchema } from "../../model/schema/schema.ts";
 import { isJsonObject, type Json, type JsonObject, own } from "../../model/values/json.ts";
+import { unclassified } from "../../patch/errors.ts";
 import { applyMergePatch } from "../../patch/merge-patch.ts";
 import { applyConfiguration } from "../../patch/ownership/index.ts";
 import type { ScaleSubresource } from "../kind.ts";
@@ -91,5 +92,11 @@ async function withCount(call: Call, live: KubeObject, path: readonly string[], 
   }
   const configuration = { apiVersion: live.apiVersion, kind: live.kind, ...change };
   const write = { ...writeOf(call), force: request.force ?? false };
-  return normalize(kind, await applyConfiguration(live, configuration, write, converterOf(call)), live);
+  const applied = await applyConfiguration(live, configuration, write, converterOf(call));
+  if (kind.resource.schemaName) return normalize(kind, applied, live);
+  // Upstream finds the conflicts of such an apply, but then takes the Scale for a custom resource.
+  const why = "request to convert CR to an invalid group/version: autoscaling/v1";
+  throw unclassified(
+    `failed to convert new object (/${request.name}; autoscaling/v1, Kind=Scale) to proper version: ${why}`,
+  );
 }

@@ -1,8 +1,10 @@
 // A Deployment's ReplicaSets as versions of its template: which is current, and what each records about itself.
+
 import type { Deployment, PodTemplateSpec, ReplicaSet } from "../../model/generated/types.ts";
 import { controllerReferenceTo, type StringMap } from "../../model/meta/object.ts";
+import { parseInt64 } from "../../model/values/integers.ts";
 import { deepEqual, own, without } from "../../model/values/json.ts";
-import { compareCreation, compareNames, maxOf } from "../shared/lists.ts";
+import { compareCreation, compareNames } from "../shared/lists.ts";
 import { withLabels } from "../shared/pods.ts";
 import { templateHash } from "../shared/template-hash.ts";
 import type { DeploymentRolloutLimits } from "./sizes.ts";
@@ -39,6 +41,8 @@ export function numberIn({ metadata }: ReplicaSet | Deployment, annotation: stri
   return /^\d+$/.test(text) ? Number(text) : undefined;
 }
 
+const exactRevisionOf = ({ metadata }: ReplicaSet) => parseInt64(own(metadata.annotations, REVISION) ?? "");
+
 export const revisionNumber = (set: ReplicaSet) => numberIn(set, REVISION) ?? 0;
 export const sizeOf = (set: ReplicaSet) => set.spec.replicas ?? 1;
 
@@ -69,9 +73,10 @@ export function asNewestRevision(deployment: Deployment, set: ReplicaSet, old: r
     ...set.metadata.annotations,
     ...without(deployment.metadata.annotations, ...privateAnnotations),
   };
-  const previous = numberIn(set, REVISION);
-  const next = maxOf(old, revisionNumber) + 1;
-  if ((previous ?? 0) < next) {
+  const previous = exactRevisionOf(set);
+  const [highest = 0n] = old.map((each) => exactRevisionOf(each) ?? 0n).sort((a, b) => Number(b - a));
+  const next = highest + 1n;
+  if ((previous ?? 0n) < next) {
     annotations[REVISION] = String(next);
     if (previous !== undefined)
       annotations[REVISION_HISTORY] = extendedHistory(annotations[REVISION_HISTORY], previous);
@@ -81,7 +86,7 @@ export function asNewestRevision(deployment: Deployment, set: ReplicaSet, old: r
   return { ...set, metadata: { ...set.metadata, annotations }, spec: { ...set.spec, minReadySeconds } };
 }
 
-function extendedHistory(history: string | undefined, revision: number): string {
+function extendedHistory(history: string | undefined, revision: bigint): string {
   let text = history ? `${history},${revision}` : String(revision);
   while (text.length > REVISION_HISTORY_LENGTH_MAX && text.includes(",")) text = text.slice(text.indexOf(",") + 1);
   return text;

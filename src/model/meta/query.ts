@@ -2,7 +2,7 @@ import { badRequest } from "./errors.ts";
 
 export function integerIn(query: URLSearchParams, name: string): number | undefined {
   const text = query.get(name);
-  if (!text) return undefined;
+  if (text === null) return undefined;
   if (/^[+-]?\d+$/.test(text)) return Number(text);
   throw badRequest(`strconv.ParseInt: parsing ${JSON.stringify(text)}: invalid syntax`);
 }

@@ -56,6 +56,9 @@ const noTraits = Object.fromEntries(
 /** With the same keys in the same order, all schemas are one class to V8, and a walk over them is faster. */
 const uniform = <T extends Schema>(schema: T): T => ({ ...noTraits, ...schema });
 
+/** Lists that get a default if they are absent, but are refused if they are empty. */
+const keepingEmpty = new Set(["HPAScalingRules.policies"]);
+
 const structs = new Map<string, StructSchema>();
 
 /** A built-in struct by its name in `generated/types.ts`. */
@@ -73,7 +76,7 @@ export function structSchema(name: string): StructSchema {
       name: key,
       index: fields.size,
       schema: schemaOf(field.type, field),
-      presence: field.presence,
+      presence: keepingEmpty.has(`${name}.${key}`) ? "optional" : field.presence,
       proto: field.proto,
       required: field.required,
       default: field.default,

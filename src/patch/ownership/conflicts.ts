@@ -1,16 +1,9 @@
 import { StatusError } from "../../model/meta/errors.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import type { Schema } from "../../model/schema/schema.ts";
-import {
-  compareText,
-  DEPTH_MAX,
-  isJsonArray,
-  isJsonObject,
-  type Json,
-  type JsonObject,
-  nestsDeeperThan,
-} from "../../model/values/json.ts";
+import { compareText, isJsonArray, isJsonObject, type Json, type JsonObject } from "../../model/values/json.ts";
 import { valueAt } from "../../model/values/paths.ts";
+import { parseJson } from "../../wire/json.ts";
 import { lastAppliedOf } from "../last-applied.ts";
 import { changesBetween } from "./changes.ts";
 import { claimedFields, describeMismatches } from "./configuration.ts";
@@ -89,8 +82,7 @@ export function clientSideFields(live: JsonObject, { schema, apiVersion }: Manag
 
 function parseLeniently(text: string): Json | undefined {
   try {
-    const value: Json = JSON.parse(text);
-    return nestsDeeperThan(value, DEPTH_MAX) ? undefined : value;
+    return parseJson(text);
   } catch {
     // The annotation can hold any text. If it is not JSON, no field is taken over.
     return undefined;

@@ -12,6 +12,7 @@ import {
   stringifyJson,
 } from "../../model/values/json.ts";
 import { rememberingText } from "../../model/values/memoize.ts";
+import { parseJson } from "../../wire/json.ts";
 import { stringifyAsGo } from "../last-applied.ts";
 
 export const SELF = ".";
@@ -19,7 +20,7 @@ export const SELF = ".";
 // Steps are cached, because the same few keys, such as the types of conditions, occur in every write.
 export const stepOfField = rememberingText((name) => `f:${name}`);
 const stepsByKey = rememberingText((key) => rememberingText((value) => `k:${stringifyAsGo({ [key]: value })}`));
-const contentOf = rememberingText((step): Json => JSON.parse(step.slice(2)));
+const contentOf = rememberingText((step): Json => parseJson(step.slice(2)));
 
 /** Returns the key fields of a list item. A key field that is left out counts as its default. */
 export function keyOfItem(item: Json, { keys, items }: ListSchema): JsonObject {

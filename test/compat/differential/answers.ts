@@ -10,6 +10,9 @@ export interface Answer {
   object?: unknown;
 }
 
+/** The code of a request whose connection the server dropped. */
+export const HUNG_UP = 599;
+
 const DAY_MS = 86_400_000;
 
 function masked(value: unknown) {

@@ -86,12 +86,14 @@ test.for(readSeeds().map((seed) => [titleOf(seed), seed]))(
 );
 
 test.for(knownDifferences)("known difference: $reason", async ({ explains, example }) => {
-  const { seed, step } = example;
-  const object = typeof seed === "string" ? readSeeds().find((each) => titleOf(each) === seed) : seed;
+  const { seed, before = [], step } = example;
+  const found = typeof seed === "string" && readSeeds().find((each) => titleOf(each) === seed);
+  // The seed's own object may still be held by a finalizer.
+  const object = found ? { ...found, metadata: { ...found.metadata, name: "known" } } : seed;
   async function answerFrom(server: Server) {
     const trial = new Trial(server, object);
     if (step[0] === "create") return trial.take(step);
-    await trial.take(["create"]);
+    for (const earlier of [["create"], ...before]) await trial.take(earlier);
     return trial.take(step).finally(() => trial.take(["delete"]));
   }
   const answers = { wherry: await answerFrom(wherry), reference: await answerFrom(reference) };

@@ -1,6 +1,6 @@
 // The cases in which Wherry answers differently from upstream, and what it must answer in each.
 import { formatPath } from "../../../src/model/schema/decode-error.ts";
-import { type Answer, differences } from "./answers.ts";
+import { type Answer, differences, HUNG_UP } from "./answers.ts";
 import type { Step } from "./trials.ts";
 
 export interface Comparison {
@@ -15,19 +15,18 @@ export interface KnownDifference {
   /** Whether this difference accounts for the whole gap between two answers. It must check Wherry's answer too. */
   explains(comparison: Comparison): boolean;
   /** One request that shows the difference, with each server's status code and causes. */
-  example: { seed: string | object; step: Step; wherry: (number | string)[]; reference: (number | string)[] };
+  example: {
+    seed: string | object;
+    before?: Step[];
+    step: Step;
+    wherry: (number | string)[];
+    reference: (number | string)[];
+  };
 }
 
 const touches = ([, mutations = []]: Step, field: RegExp) => mutations.some(([path]) => field.test(path.join(".")));
 const causesExcept = ({ causes = [] }: Answer, cause: RegExp) => causes.filter((each) => !cause.test(each)).join();
 const hasCause = ({ causes = [] }: Answer, cause: RegExp) => causes.some((each) => cause.test(each));
-
-/** Wherry gives the reference's other causes, and accepts the object if there are none. */
-function omitsCause(cause: RegExp, { step: [action], wherry, reference }: Comparison): boolean {
-  const others = causesExcept(reference, cause);
-  if (!hasCause(reference, cause)) return false;
-  return others ? wherry.causes?.join() === others : wherry.code === (action === "create" ? 201 : 200);
-}
 
 /** Both refuse the object, and Wherry gives the reference's causes and this one. */
 const addsCause = (cause: RegExp, { wherry, reference }: Comparison) =>
@@ -83,16 +82,6 @@ export const knownDifferences: KnownDifference[] = [
     },
   },
   {
-    reason: "the CEL expressions of device selectors are not compiled",
-    explains: (comparison) => omitsCause(/\.cel\.expression Invalid$/, comparison),
-    example: {
-      seed: "resource.k8s.io/v1 DeviceClass gpu",
-      step: ["create", [[["spec", "selectors", 0, "cel", "expression"], "-"]]],
-      wherry: [201],
-      reference: [422, "spec.selectors[0].cel.expression Invalid"],
-    },
-  },
-  {
     reason: "a field whose gate is off is dropped at once, so it starts no generation",
     explains: ({ kind, wherry, reference }) =>
       ["EndpointSlice", "ResourceSlice"].includes(kind) &&
@@ -112,16 +101,6 @@ export const knownDifferences: KnownDifference[] = [
       step: ["create", [[["spec", "ports", 1, "nodePort"], 7]]],
       wherry: [422, "spec.ports[1].nodePort Invalid"],
       reference: [201],
-    },
-  },
-  {
-    reason: "an empty list of scaling policies is defaulted like an absent one",
-    explains: (comparison) => omitsCause(/\.policies Required$/, comparison),
-    example: {
-      seed: "autoscaling/v2 HorizontalPodAutoscaler web",
-      step: ["create", [[["spec", "behavior", "scaleDown", "policies"], []]]],
-      wherry: [201],
-      reference: [422, "spec.behavior.scaleDown.policies Required"],
     },
   },
   {
@@ -153,19 +132,41 @@ export const knownDifferences: KnownDifference[] = [
     },
   },
   {
-    reason: "a malformed runtimeClassName is forbidden, where upstream fails to look it up",
-    explains: ({ step, wherry, reference }) =>
-      touches(step, /^spec\.runtimeClassName$/) && wherry.code === 403 && reference.code === 500,
+    reason: "the causes about metadata come in another order",
+    explains: ({ wherry, reference }) =>
+      reference.code === 422 &&
+      wherry.causes?.toSorted().join() === reference.causes?.toSorted().join() &&
+      causesExcept(wherry, /^metadata\./) === causesExcept(reference, /^metadata\./),
     example: {
-      seed: {
-        apiVersion: "v1",
-        kind: "Pod",
-        metadata: { name: "a" },
-        spec: { containers: [{ name: "a", image: "a" }] },
-      },
-      step: ["create", [[["spec", "runtimeClassName"], "a/b"]]],
-      wherry: [403],
-      reference: [500],
+      seed: "events.k8s.io/v1 Event modern",
+      step: ["create", [[["action"]], [["metadata"], {}]]],
+      wherry: [422, "metadata.name Required", "action Required"],
+      reference: [422, "action Required", "metadata.name Required"],
+    },
+  },
+  {
+    reason: "a bound claim whose requests are emptied gets the causes of one whose requests are removed",
+    explains: (comparison) =>
+      comparison.kind === "PersistentVolumeClaim" &&
+      touches(comparison.step, /^spec\.resources\.requests/) &&
+      addsCause(/^spec Forbidden$/, comparison),
+    example: {
+      seed: "v1 PersistentVolumeClaim bound",
+      before: [["status"]],
+      step: ["update", [[["spec", "resources", "requests", "storage"]]]],
+      wherry: [422, "spec.resources[storage] Required", "spec Forbidden", "spec.resources.requests.storage Forbidden"],
+      reference: [422, "spec.resources[storage] Required", "spec.resources.requests.storage Forbidden"],
+    },
+  },
+  {
+    reason: "a success policy without completions is refused, where upstream panics and drops the connection",
+    explains: ({ kind, wherry, reference }) =>
+      kind === "Job" && reference.code === HUNG_UP && hasCause(wherry, /^spec\.completions Required$/),
+    example: {
+      seed: "batch/v1 Job indexed",
+      step: ["create", [[["spec", "completions"]], [["spec", "successPolicy", "rules"], [{ succeededCount: 0 }]]]],
+      wherry: [422, "spec.completions Required"],
+      reference: [HUNG_UP],
     },
   },
 ];

@@ -13,6 +13,7 @@ import { basePathOf, type Resource } from "../../../src/model/meta/resource.ts";
 import { settingsOf } from "../../../src/model/settings/settings.ts";
 import { createIdentity } from "../../../src/pki/identity.ts";
 import { freePorts, referenceScript } from "../../support/reference.ts";
+import { HUNG_UP } from "./answers.ts";
 
 export interface Call {
   verb: "create" | "update" | "delete";
@@ -106,9 +107,10 @@ export async function startReference(): Promise<Server> {
       const path = steps.filter(Boolean).join("/") + query;
       const response = await new Promise((resolve, reject) => {
         request({ host: "127.0.0.1", port, path, method: methods[verb], headers, agent }, resolve)
-          .on("error", reject)
+          .on("error", (error) => (error.code === "ECONNRESET" ? resolve(undefined) : reject(error)))
           .end(JSON.stringify(body));
       });
+      if (!response) return { code: HUNG_UP, body: {}, warnings: [] };
       const warnings = (response.headersDistinct.warning ?? []).map((header) =>
         Buffer.from(header, "latin1").toString().slice('299 - "'.length, -1).replace(/\\(.)/g, "$1"),
       );

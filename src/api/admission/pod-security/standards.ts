@@ -6,19 +6,26 @@ const words = (text: string) => text.split(" ");
 const defaultCapabilities = words(
   "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT",
 );
-const seLinuxTypes = ["", ...words("container_t container_init_t container_kvm_t container_engine_t")];
+/** The values that a list allows in a version, from the values that each minor version added. */
+const growing = (added: Record<number, string[]>) => (minorVersion: number) =>
+  Object.entries(added).flatMap(([since, values]) => (Number(since) <= minorVersion ? values : []));
+const seLinuxTypesIn = growing({
+  0: ["", ...words("container_t container_init_t container_kvm_t")],
+  31: ["container_engine_t"],
+});
 const safeVolumes = words(
   "name configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret",
 );
-const safeSysctls = [
-  "kernel.shm_rmid_forced",
-  ...words("ip_local_port_range ip_unprivileged_port_start ip_local_reserved_ports ping_group_range").map(
-    (name) => `net.ipv4.${name}`,
-  ),
-  ...words("syncookies keepalive_time fin_timeout keepalive_intvl keepalive_probes rmem wmem").map(
-    (name) => `net.ipv4.tcp_${name}`,
-  ),
-];
+const ipv4 = (text: string) => words(text).map((name) => `net.ipv4.${name}`);
+const safeSysctlsIn = growing({
+  0: [
+    "kernel.shm_rmid_forced",
+    ...ipv4("ip_local_port_range ip_unprivileged_port_start ping_group_range tcp_syncookies"),
+  ],
+  27: ipv4("ip_local_reserved_ports"),
+  29: ipv4("tcp_keepalive_time tcp_fin_timeout tcp_keepalive_intvl tcp_keepalive_probes"),
+  32: ipv4("tcp_rmem tcp_wmem"),
+});
 
 const isConfined = (type: string) => type === "RuntimeDefault" || type === "Localhost";
 const when = (holds: boolean | undefined) => (holds ? [true] : []);
@@ -124,7 +131,8 @@ const procMount: Check = {
 
 const seLinux: Check = {
   reason: "seLinuxOptions",
-  find(subject) {
+  find(subject, minorVersion) {
+    const seLinuxTypes = seLinuxTypesIn(minorVersion);
     const bad = badSettings(
       subject,
       (context) => context.seLinuxOptions,
@@ -146,10 +154,10 @@ const seccomp: Check = { reason: "seccompProfile", find: seccompDetail };
 
 const sysctls: Check = {
   reason: "forbidden sysctls",
-  find: ({ spec }) =>
+  find: ({ spec }, minorVersion) =>
     spec.securityContext?.sysctls
       ?.map(({ name }) => name)
-      .filter((name) => !safeSysctls.includes(name))
+      .filter((name) => !safeSysctlsIn(minorVersion).includes(name))
       .join(", "),
 };
 
@@ -165,10 +173,11 @@ const hostProcess: Check = {
   },
 };
 
-/** Windows has none of these settings. */
+/** Windows has none of these settings, which the standard has allowed for since 1.25. */
 const linuxOnly = (check: Check): Check => ({
   ...check,
-  find: (subject) => (subject.spec.os?.name === "windows" ? undefined : check.find(subject)),
+  find: (subject, minorVersion) =>
+    subject.spec.os?.name === "windows" && minorVersion >= 25 ? undefined : check.find(subject, minorVersion),
 });
 
 const escalation = linuxOnly({
@@ -272,7 +281,7 @@ export function violationsOf(
   return checks
     .filter((check) => !checks.includes(stricterForms.get(check) as Check))
     .flatMap((check) => {
-      const found = check.find(subject);
+      const found = check.find(subject, minorVersion);
       return typeof found === "object" ? found : found ? { reason: check.reason, detail: found } : [];
     });
 }

@@ -19,7 +19,7 @@ export interface Check {
   /** The first minor version of Kubernetes whose standard has this check. */
   readonly since?: number;
   /** Gives the detail of a violation, and the reason if that depends on the detail. */
-  find(subject: Subject): string | { reason: string; detail: string } | undefined;
+  find(subject: Subject, minorVersion: number): string | { reason: string; detail: string } | undefined;
 }
 
 export const plural = (count: number, one: string, many: string) => (count === 1 ? one : many);

@@ -1,6 +1,8 @@
 // The worst that an expression could cost, given the sizes that its schema allows. The count is upstream's, odd
 // corners included, because upstream refuses a definition on it. `test/extensions/costs.ts` holds the evidence.
+
 import type { Findings } from "../compiler.ts";
+import { isBinding } from "../macros.ts";
 import { type Item, type Node, type NodeOf, reservedWords } from "../parser.ts";
 import { DYN, INT, parameterOf, type Type } from "../types.ts";
 import { type Entries, type Extent, either, eitherEntries, exactly, scalarSize, sizeOf, upTo } from "./extent.ts";
@@ -131,6 +133,11 @@ export class Estimator {
         size: covering([then, otherwise]),
         entries: eitherEntries(then.entries, otherwise.entries),
       };
+    }
+    if (isBinding(node) && second && third) {
+      const { cost, ...bound } = estimate(second);
+      const body = this.estimate(third, new Map(variables).set(nameOf(first), bound));
+      return { cost: LIST_COST + cost + body.cost, size: body.size, entries: body.entries };
     }
     if (!target) return { cost: total(args.map(estimate)) };
     if (loopCosts.has(name)) return this.#loop(node, estimate(target), variables);

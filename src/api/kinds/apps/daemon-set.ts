@@ -4,6 +4,7 @@ import { badRequest } from "../../../model/meta/errors.ts";
 import { isEmptySelector } from "../../../model/meta/label-selector.ts";
 import { withMetadata } from "../../../model/meta/object.ts";
 import { withDefaults } from "../../../model/schema/canonical.ts";
+import { parseInt64 } from "../../../model/values/integers.ts";
 import { ageColumn, labelsCell, nameColumn } from "../../columns.ts";
 import { defineKind, specChanged, statusSubresource } from "../../kind.ts";
 import { isNothing, validateAtMostAll, validateCountOrPercent } from "../../validation/formats.ts";
@@ -26,13 +27,15 @@ import {
 /** The annotation that holds what was `spec.templateGeneration` before apps/v1. */
 const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 
-function templateGenerationOf({ metadata }: DaemonSet): number {
+function templateGenerationOf({ metadata }: DaemonSet): bigint {
   const text = metadata.annotations?.[TEMPLATE_GENERATION] ?? "0";
-  if (!/^[+-]?\d{1,15}$/.test(text)) throw badRequest(`the annotation ${TEMPLATE_GENERATION} must be an integer`);
-  return Number(text);
+  const generation = parseInt64(text);
+  if (generation !== undefined) return generation;
+  const why = `parsing ${JSON.stringify(text)}: ${/^[+-]?\d+$/.test(text) ? "value out of range" : "invalid syntax"}`;
+  throw badRequest(`DaemonSet in version "v1" cannot be handled as a DaemonSet: strconv.ParseInt: ${why}`);
 }
 
-function withTemplateGeneration(daemonSet: DaemonSet, generation: number): DaemonSet {
+function withTemplateGeneration(daemonSet: DaemonSet, generation: bigint): DaemonSet {
   const { annotations } = daemonSet.metadata;
   if (annotations?.[TEMPLATE_GENERATION] === `${generation}`) return daemonSet;
   return withMetadata(daemonSet, { annotations: { ...annotations, [TEMPLATE_GENERATION]: `${generation}` } });
@@ -85,10 +88,10 @@ export const daemonSetKind = defineKind<DaemonSet>({
   },
   prepare(next, previous) {
     const given = templateGenerationOf(next);
-    if (!previous) return withTemplateGeneration(next, Math.max(given, 1));
+    if (!previous) return withTemplateGeneration(next, given < 1n ? 1n : given);
     return withTemplateGeneration(
       next,
-      templateGenerationOf(previous) + (next.spec.template === previous.spec.template ? 0 : 1),
+      templateGenerationOf(previous) + (next.spec.template === previous.spec.template ? 0n : 1n),
     );
   },
   isNewGeneration: specChanged,

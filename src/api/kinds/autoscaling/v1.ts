@@ -12,6 +12,7 @@ import { canonicalize } from "../../../model/schema/canonical.ts";
 import { DecodeError } from "../../../model/schema/decode-error.ts";
 import { structSchema } from "../../../model/schema/schema.ts";
 import { isJsonArray, isJsonObject, type Json, stringifyJson, without } from "../../../model/values/json.ts";
+import { parseJson } from "../../../wire/json.ts";
 import { defineKind, statusSubresource } from "../../kind.ts";
 import { filling } from "../defaults.ts";
 import { columnsThrough } from "../views.ts";
@@ -67,7 +68,7 @@ function fromStored({ metadata, spec, status }: HorizontalPodAutoscaler): Autosc
 }
 
 function converted({ metadata, spec, status }: AutoscalerV1, annotations: StringMap): HorizontalPodAutoscaler {
-  const read = (name: string): Json | undefined => JSON.parse(annotations[PREFIX + name] ?? "null") ?? undefined;
+  const read = (name: string): Json | undefined => parseJson(annotations[PREFIX + name] ?? "null") ?? undefined;
   const listOf = (value: Json | undefined) => (isJsonArray(value) ? value : undefined);
   const { targetCPUUtilizationPercentage: target } = spec;
   const { currentCPUUtilizationPercentage: averageUtilization } = status;
@@ -101,7 +102,7 @@ function toStored(view: AutoscalerV1): HorizontalPodAutoscaler {
     try {
       return carriers.includes(key) && Boolean(converted(view, { [key]: text }));
     } catch (error) {
-      if (error instanceof SyntaxError || error instanceof DecodeError) return false;
+      if (error instanceof DecodeError) return false;
       throw error;
     }
   };

@@ -105,7 +105,7 @@ function validateRules(rules: HPAScalingRules | undefined, at: Report): void {
   if (!rules) return;
   at.at("stabilizationWindowSeconds").within(rules.stabilizationWindowSeconds, 0, 3600);
   at.at("selectPolicy").oneOf(rules.selectPolicy, ["Disabled", "Max", "Min"]);
-  at.requiredFields(rules, "policies");
+  if (!rules.policies?.length) at.at("policies").required();
   at.at("policies").each(rules.policies, ({ type, value, periodSeconds }, at) => {
     at.at("type").oneOf(type, ["Percent", "Pods"]);
     at.at("value").positive(value);

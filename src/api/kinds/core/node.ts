@@ -2,6 +2,7 @@ import { nodes } from "../../../model/generated/resources.ts";
 import type { Node, NodeSpec, Taint } from "../../../model/generated/types.ts";
 import { findCondition } from "../../../model/meta/conditions.ts";
 import { withDefaults } from "../../../model/schema/canonical.ts";
+import { parseRange } from "../../../model/values/addresses.ts";
 import { deepEqual } from "../../../model/values/json.ts";
 import { labelValue, qualifiedName } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn, orNone } from "../../columns.ts";
@@ -57,7 +58,7 @@ function validateNode(node: Node, at: Report, previous: Node | undefined): void 
   }
   at.at("status.nodeInfo.swap.capacity").positive(status.nodeInfo.swap?.capacity);
   at.at("spec.podCIDRs").each(spec.podCIDRs, (range, at) => at.format(range, sloppyRange));
-  validateDualStack(spec.podCIDRs ?? [], at.at("spec.podCIDRs"));
+  validateDualStack(spec.podCIDRs ?? [], at.at("spec.podCIDRs"), parseRange);
   if (previous) validateChange(node, at, previous);
 }
 

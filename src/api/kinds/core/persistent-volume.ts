@@ -5,6 +5,7 @@ import type {
   PersistentVolume,
   PersistentVolumeSpec,
   SecretReference,
+  VolumeNodeAffinity,
 } from "../../../model/generated/types.ts";
 import { isDeleting, type KubeObject } from "../../../model/meta/object.ts";
 import { deepEqual } from "../../../model/values/json.ts";
@@ -145,6 +146,26 @@ export function validateVolumeSpec(spec: PersistentVolumeSpec, isInline: boolean
   if (!spec.csi) at.at("csi").required("is needed with volumeAttributesClassName");
 }
 
+const stableLabels = new Map([
+  ["beta.kubernetes.io/arch", "kubernetes.io/arch"],
+  ["beta.kubernetes.io/os", "kubernetes.io/os"],
+  ["beta.kubernetes.io/instance-type", "node.kubernetes.io/instance-type"],
+  ["failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"],
+  ["failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"],
+]);
+
+/** The old affinity with the one change that is allowed: a beta label may give way to its stable name. */
+function withRenamedKeys(before: VolumeNodeAffinity, next: VolumeNodeAffinity | undefined): VolumeNodeAffinity {
+  const nodeSelectorTerms = before.required?.nodeSelectorTerms?.map((term, at) => ({
+    ...term,
+    matchExpressions: term.matchExpressions?.map((expression, index) => {
+      const key = next?.required?.nodeSelectorTerms?.[at]?.matchExpressions?.[index]?.key;
+      return key === (stableLabels.get(expression.key) ?? "") ? { ...expression, key } : expression;
+    }),
+  }));
+  return nodeSelectorTerms ? { required: { nodeSelectorTerms } } : before;
+}
+
 function validateChange(spec: PersistentVolumeSpec, before: PersistentVolumeSpec, at: Report): void {
   // The secret for expansion may be added later.
   const csi = spec.csi && {
@@ -158,7 +179,7 @@ function validateChange(spec: PersistentVolumeSpec, before: PersistentVolumeSpec
       .forbidden("spec.persistentvolumesource is immutable after creation");
   }
   at.immutableFields(spec, before, "volumeMode");
-  if (before.nodeAffinity && spec.nodeAffinity !== before.nodeAffinity)
+  if (before.nodeAffinity && !deepEqual(spec.nodeAffinity, withRenamedKeys(before.nodeAffinity, spec.nodeAffinity)))
     at.at("nodeAffinity").onUpdate().invalid(spec.nodeAffinity, "cannot be changed once it is set");
   if (before.volumeAttributesClassName !== undefined && spec.volumeAttributesClassName === undefined) {
     at.at("spec.volumeAttributesClassName").onUpdate().forbidden("cannot be removed once it is set");

@@ -36,10 +36,14 @@ export const replicationControllerKind = defineKind<ReplicationController>({
     validatePodTemplate(template, at.at("template"));
     validateRunsForever(template, at.at("template"));
   },
-  warnings: ({ metadata, spec }, previous) => [
-    ...(previous ? [] : hostnameWarnings(metadata, "Pod names and hostnames")),
-    ...(spec.template && spec !== previous?.spec ? podWarnings(spec.template, "spec.template") : []),
-  ],
+  warnings({ metadata, spec }, previous) {
+    // On an update, upstream warns about the template that is being replaced.
+    const { template } = previous?.spec ?? spec;
+    return [
+      ...(previous ? [] : hostnameWarnings(metadata, "Pod names and hostnames")),
+      ...(template && spec !== previous?.spec ? podWarnings(template, "spec.template") : []),
+    ];
+  },
   hints: { ...templateHints(), "spec.strategy": "a ReplicationController does not roll out changes; use a Deployment" },
   // Upstream's default dates from before garbage collection. kubectl always asks for another policy.
   defaultPropagation: "Orphan",

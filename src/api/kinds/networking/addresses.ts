@@ -2,6 +2,7 @@
 
 import { ipAddresses, serviceCIDRs } from "../../../model/generated/resources.ts";
 import type { IPAddress, ServiceCIDR } from "../../../model/generated/types.ts";
+import { parseRange } from "../../../model/values/addresses.ts";
 import { dnsSubdomain, pathSegment } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { bareStatusSubresource, defineKind } from "../../kind.ts";
@@ -35,9 +36,12 @@ export const ipAddressKind = defineKind<IPAddress>({
 function validateGrowth(cidrs: readonly string[], before: readonly string[], at: Report): void {
   if (cidrs.length < before.length || cidrs.length > 2) return at.immutable(cidrs, before);
   at.each(before, (range, at, index) => at.immutable(cidrs[index], range));
-  if (cidrs.length === before.length) return;
-  at.at(1).format(cidrs[1] ?? "", strictRange);
-  validateDualStack(cidrs, at);
+  if (cidrs.length > before.length) validateRanges(cidrs, at);
+}
+
+function validateRanges(cidrs: readonly string[], at: Report): void {
+  at.each(cidrs, (range, at) => at.format(range, strictRange));
+  if (cidrs.every((range) => strictRange(range).length === 0)) validateDualStack(cidrs, at, parseRange);
 }
 
 export const serviceCidrKind = defineKind<ServiceCIDR>({
@@ -47,10 +51,7 @@ export const serviceCidrKind = defineKind<ServiceCIDR>({
     if (previous) validateGrowth(cidrs, previous.spec.cidrs ?? [], at);
     else if (cidrs.length === 0) at.required("at least one CIDR required");
     else if (cidrs.length > 2) at.invalid(cidrs, "may only hold up to 2 values");
-    else {
-      at.each(cidrs, (range, at) => at.format(range, strictRange));
-      validateDualStack(cidrs, at);
-    }
+    else validateRanges(cidrs, at);
   },
   keepsStatusOnCreate: true,
   subresources: { status: bareStatusSubresource<ServiceCIDR>() },

@@ -7,6 +7,7 @@ import type { StringMap } from "../../../model/meta/object.ts";
 import { canonicalize } from "../../../model/schema/canonical.ts";
 import { structSchema } from "../../../model/schema/schema.ts";
 import { own } from "../../../model/values/json.ts";
+import { parseJson } from "../../../wire/json.ts";
 import { descendingPath } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { eachContainer } from "./each-container.ts";
@@ -31,7 +32,7 @@ export function profileOf(annotation: string | undefined): (AppArmorProfile & Se
 function validateTolerationsText(text: string, at: Report): void {
   try {
     const schema = { type: "list", items: structSchema("Toleration"), listType: "atomic", keys: [] } as const;
-    at.at(TOLERATIONS).each(canonicalize<Toleration[]>(JSON.parse(text), schema), validateToleration);
+    at.at(TOLERATIONS).each(canonicalize<Toleration[]>(parseJson(text), schema), validateToleration);
   } catch (error) {
     at.invalid(TOLERATIONS, messageOf(error));
   }

@@ -24,7 +24,7 @@ export const claimDefaults: Defaults = {
 
   AllocationResult: gating("allocationTimestamp"),
   AllocatedDeviceStatus: gating("shareID"),
-  DeviceRequestAllocationResult: gating("bindingConditions", "bindingFailureConditions", "shareID", "consumedCapacity"),
+  DeviceRequestAllocationResult: gating("bindingConditions", "bindingFailureConditions", "consumedCapacity"),
 };
 
 function validateDemand({ deviceClassName, selectors, allocationMode, count }: ExactDeviceRequest, at: Report): void {

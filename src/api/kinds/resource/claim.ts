@@ -5,15 +5,16 @@ import type {
   DeviceClaim,
   ResourceClaimTemplate,
 } from "../../../model/generated/types.ts";
-import { isDeleting } from "../../../model/meta/object.ts";
+import { isDeleting, withMetadata } from "../../../model/meta/object.ts";
 import { isJsonObject } from "../../../model/values/json.ts";
 import { dnsLabel } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import type { Context } from "../../context.ts";
-import { defineKind, statusSubresource } from "../../kind.ts";
+import { bareStatusSubresource, defineKind } from "../../kind.ts";
 import { validateConditions } from "../../validation/conditions.ts";
 import { validateDriverName } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
+import { gating } from "../defaults.ts";
 import { validateNodeSelector } from "../pod-spec/scheduling.ts";
 import { validateTemplateMetadata } from "../pod-spec/volumes.ts";
 import {
@@ -25,7 +26,7 @@ import {
   validateRequestName,
   validateRequestNames,
 } from "./claim-spec.ts";
-import { ITEMS_MAX, validateConfiguration, validateList, validatePoolName } from "./devices.ts";
+import { ITEMS_MAX, selectorExpressions, validateConfiguration, validateList, validatePoolName } from "./devices.ts";
 
 interface DeviceName {
   readonly driver: string;
@@ -84,6 +85,20 @@ function validateStatus(claim: Claim, root: Report, { status: before }: Claim, c
   else if (allocation) validateAllocation(allocation, claim.spec.devices, at.at("allocation"));
 }
 
+function prepareStatus({ metadata: { managedFields }, status }: Claim, previous: Claim): Claim {
+  const { allocation } = status;
+  const results = allocation?.devices.results;
+  // What drivers reported of a device goes when the device is given up. A share of it is not the device.
+  const held = new Set(results?.filter(({ shareID }) => shareID === undefined).map(idOf));
+  const wasHeld = new Set(previous.status.allocation?.devices.results?.map(idOf));
+  const devices = status.devices?.filter((device) => held.has(idOf(device)) || !wasHeld.has(idOf(device)));
+  const unshared = allocation && {
+    ...allocation,
+    devices: { ...allocation.devices, results: results?.map(gating("shareID")) },
+  };
+  return withMetadata({ ...previous, status: { ...status, allocation: unshared, devices } }, { managedFields });
+}
+
 function stateOf(claim: Claim): string {
   const { allocation, reservedFor } = claim.status;
   return (
@@ -95,24 +110,16 @@ function stateOf(claim: Claim): string {
 export const resourceClaimKind = defineKind<Claim>({
   resource: resourceV1ResourceClaims,
   defaults: claimDefaults,
+  load: selectorExpressions.load,
   validate({ spec }, at, previous, context) {
+    if (spec === previous?.spec) return;
     if (!previous) validateAdminAccess(spec.devices, context, at);
     validateDeviceClaim(spec.devices, at.at("spec.devices"));
     if (previous) at.at("spec").immutable(spec, previous.spec);
   },
   returnsDeleted: true,
   subresources: {
-    status: statusSubresource<Claim>({
-      prepare(next, { spec, status: before }) {
-        // What drivers reported of a device goes when the device is given up.
-        const [held, wasHeld] = [next.status, before].map(
-          ({ allocation }) => new Set(allocation?.devices.results?.map(idOf)),
-        );
-        const devices = next.status.devices?.filter((device) => held?.has(idOf(device)) || !wasHeld?.has(idOf(device)));
-        return { ...next, spec, status: { ...next.status, devices } };
-      },
-      validate: validateStatus,
-    }),
+    status: { ...bareStatusSubresource<Claim>(validateStatus), prepare: prepareStatus },
   },
   columns: [nameColumn, { name: "State", cell: stateOf }, ageColumn],
 });
@@ -120,7 +127,9 @@ export const resourceClaimKind = defineKind<Claim>({
 export const resourceClaimTemplateKind = defineKind<ResourceClaimTemplate>({
   resource: resourceClaimTemplates,
   defaults: claimDefaults,
+  load: selectorExpressions.load,
   validate({ spec }, at, previous, context) {
+    if (spec === previous?.spec) return;
     if (!previous) validateAdminAccess(spec.spec.devices, context, at);
     validateTemplateMetadata(spec.metadata, at.at("spec.metadata"));
     validateDeviceClaim(spec.spec.devices, at.at("spec.spec.devices"));

@@ -3,14 +3,15 @@ import type { DeviceClass } from "../../../model/generated/types.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind, specChanged } from "../../kind.ts";
 import { gating } from "../defaults.ts";
-import { ITEMS_MAX, validateConfiguration, validateList, validateSelectors } from "./devices.ts";
+import { ITEMS_MAX, selectorExpressions, validateConfiguration, validateList, validateSelectors } from "./devices.ts";
 
 export const deviceClassKind = defineKind<DeviceClass>({
   resource: deviceClasses,
   defaults: { DeviceClassSpec: gating("extendedResourceName") },
   isNewGeneration: specChanged,
-  validate({ spec }, at) {
-    validateSelectors(spec.selectors, at.at("spec.selectors"));
+  load: selectorExpressions.load,
+  validate({ spec }, at, previous) {
+    if (spec.selectors !== previous?.spec.selectors) validateSelectors(spec.selectors, at.at("spec.selectors"));
     validateList(spec.config, ITEMS_MAX, at.at("spec.config"), validateConfiguration);
   },
   returnsDeleted: true,

@@ -2,8 +2,11 @@
 import type { DeviceSelector, OpaqueDeviceConfiguration } from "../../../model/generated/types.ts";
 import { isJsonObject, stringifyJson } from "../../../model/values/json.ts";
 import { dnsSubdomain } from "../../../model/values/names.ts";
+import { lazy } from "../../lazy.ts";
 import { matching, validateDriverName } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
+
+export const selectorExpressions = lazy(() => import("./selector-expressions.ts"));
 
 export const ITEMS_MAX = 32;
 const TEXT_BYTES_MAX = 10 * 1024;
@@ -43,8 +46,8 @@ export function validatePoolName(name: string, at: Report): void {
 export function validateSelectors(selectors: readonly DeviceSelector[] | undefined, list: Report): void {
   validateList(selectors, ITEMS_MAX, list, ({ cel }, at) => {
     if (!cel) at.at("cel").required();
-    else if (!cel.expression) at.at("cel.expression").invalid("", "must be a CEL expression");
-    else at.at("cel.expression").atMostBytes(cel.expression, TEXT_BYTES_MAX);
+    else if (Buffer.byteLength(cel.expression) > TEXT_BYTES_MAX) at.at("cel.expression").tooLong(TEXT_BYTES_MAX);
+    else selectorExpressions.loaded.validateSelectorExpression(cel.expression, at.at("cel.expression"));
   });
 }
 

@@ -65,8 +65,10 @@ function validateTraffic(spec: ServiceSpec, at: Report): void {
   else if (loadBalancerClass !== undefined) at.at("loadBalancerClass").format(loadBalancerClass, qualifiedName);
   if (isExternallyAccessible(spec)) at.at("externalTrafficPolicy").oneOf(policy, trafficPolicies);
   else if (policy) at.at("externalTrafficPolicy").invalid(policy, "may only be set for externally-accessible services");
-  if (needsHealthCheck(spec)) at.requiredFields(spec, "healthCheckNodePort");
-  else if (healthPort)
+  if (needsHealthCheck(spec)) {
+    at.requiredFields(spec, "healthCheckNodePort");
+    at.at("healthCheckNodePort").within(healthPort, 1, 65_535);
+  } else if (healthPort)
     at.at("healthCheckNodePort").invalid(healthPort, "needs a LoadBalancer whose `externalTrafficPolicy` is 'Local'");
   at.at("internalTrafficPolicy").oneOf(spec.internalTrafficPolicy, trafficPolicies);
   at.at("trafficDistribution").oneOf(spec.trafficDistribution, ["PreferClose", "PreferSameZone", "PreferSameNode"]);
