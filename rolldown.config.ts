@@ -7,21 +7,28 @@ import { writeDescriptions } from "./scripts/descriptions.ts";
 import { jsonParse } from "./scripts/json-parse.ts";
 import { sharedHiddenClasses } from "./scripts/shared-hidden-classes.ts";
 
+import { unfakedMicrotasks, unfakedTimers } from "./scripts/unfaked-globals.ts";
+
 const LIBRARY = "src/library/index.ts";
 
-const program = defineConfig({
-  input: {
-    wherry: "src/cli/main.ts",
-    index: LIBRARY,
-    etcd: "src/envtest/etcd.ts",
-    "kube-apiserver": "src/envtest/kube-apiserver.ts",
-  },
+const forNode = defineConfig({
   platform: "node",
   // libsql is a native addon, which cannot be bundled.
   external: ["libsql"],
   // The Node build of `yaml` reads a debug flag from the environment for every token, which takes a fifth of the time
   // to parse.
   resolve: { alias: { yaml: fileURLToPath(new URL("node_modules/yaml/browser/index.js", import.meta.url)) } },
+});
+
+const program = defineConfig({
+  ...forNode,
+  input: {
+    wherry: "src/cli/main.ts",
+    index: LIBRARY,
+    etcd: "src/envtest/etcd.ts",
+    "kube-apiserver": "src/envtest/kube-apiserver.ts",
+  },
+  transform: { inject: unfakedTimers },
   plugins: [
     sharedHiddenClasses,
     jsonParse,
@@ -41,5 +48,22 @@ const program = defineConfig({
   },
 });
 
+/** The library for Jest, which by default can neither require nor import an ES module. Node itself never loads this. */
+const commonJsLibrary = defineConfig({
+  ...forNode,
+  input: { index: LIBRARY },
+  transform: { inject: { ...unfakedTimers, ...unfakedMicrotasks } },
+  plugins: [sharedHiddenClasses, jsonParse],
+  output: {
+    dir: "dist/commonjs",
+    format: "cjs",
+    strict: true,
+    dynamicImportInCjs: false,
+    comments: { jsdoc: false },
+    entryFileNames: "[name].cjs",
+    chunkFileNames: "[name].cjs",
+  },
+});
+
 // The program is built first, because that build empties `dist`.
-export default [program, dashboardPage];
+export default [program, commonJsLibrary, dashboardPage];

@@ -15,6 +15,8 @@ export function writeDeclarations(entry: string): void {
     for (const [, path] of code.matchAll(relativeImport)) files.add(join(dirname(file), `${path}.ts`));
     const target = join("dist/types", file.replace(/^src./, "").replace(/\.ts$/, ".d.ts"));
     mkdirSync(dirname(target), { recursive: true });
-    writeFileSync(target, (file === entry ? PREAMBLE : "") + code.replace(relativeImport, 'from "$1.js"'));
+    const text = (file === entry ? PREAMBLE : "") + code;
+    writeFileSync(target, text.replace(relativeImport, 'from "$1.js"'));
+    writeFileSync(target.replace(/ts$/, "cts"), text.replace(relativeImport, 'from "$1.cjs"'));
   }
 }

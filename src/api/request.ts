@@ -1,7 +1,7 @@
 import type { DeleteOptions } from "../model/generated/types.ts";
 import type { Patch, WatchOptions, WriteOptions } from "../model/interfaces/client.ts";
 import type { Cancel } from "../model/interfaces/clock.ts";
-import type { StreamTarget } from "../model/interfaces/node-gateway.ts";
+import type { ScriptedExec, StreamTarget } from "../model/interfaces/node-gateway.ts";
 import type { User } from "../model/kinds/accounts.ts";
 import type { Guard } from "../model/meta/guard.ts";
 import type { Verb } from "../model/meta/resource.ts";
@@ -45,7 +45,7 @@ export interface Reply {
   /** A stream of text, such as a log, to send in place of `body`. */
   readonly stream?: Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
   /** A stream into a pod to join the client's connection to, in place of `body`. */
-  readonly target?: StreamTarget;
+  readonly target?: StreamTarget | ScriptedExec;
   /** For a list that takes a while to send: see `Cache.holdList`. */
   hold?(giveUp: () => void): Cancel;
 }

@@ -6,7 +6,7 @@ import { UserError } from "../model/meta/errors.ts";
 import { stringifyJson } from "../model/values/json.ts";
 import { copyOf } from "./copies.ts";
 import type { Harness } from "./harness.ts";
-import type { CustomObject, Manifests } from "./types.ts";
+import type { CustomObject, DryRunOption, Manifests } from "./types.ts";
 
 const looksLikeText = /\n|^\s*[{[]|^\s*\w+: /;
 
@@ -24,14 +24,15 @@ async function read(input: string | object, index: number): Promise<Manifest[]> 
 export async function apply(
   { client, runAndSettle }: Harness,
   inputs: Manifests,
-  namespace?: string,
+  { namespace, dryRun }: { readonly namespace?: string } & DryRunOption,
 ): Promise<CustomObject[]> {
   const manifests = (await Promise.all([inputs].flat().map(read))).flat();
   // As with kubectl, controllers act between two objects, so that a CRD is established before its objects are sent.
   const settlingClient: Client = {
     ...client,
-    create: (...request) => runAndSettle(() => client.create(...request)),
-    patch: (...request) => runAndSettle(() => client.patch(...request)),
+    create: (resource, object, options) => runAndSettle(() => client.create(resource, object, { ...options, dryRun })),
+    patch: (resource, name, patch, options) =>
+      runAndSettle(() => client.patch(resource, name, patch, { ...options, dryRun })),
   };
   const results = await applyManifests(settlingClient, manifests, namespace);
   const refusals = results.flatMap((result) => ("error" in result ? result : []));

@@ -2,6 +2,7 @@ import { storedResourceOf } from "../api/verbs/call.ts";
 import { nodes as nodeResource } from "../model/generated/resources.ts";
 import { UserError } from "../model/meta/errors.ts";
 import { isSimulatedNode } from "../model/simulation/annotations.ts";
+import { kubeconfigOf } from "../pki/cluster-keys.ts";
 import { simulationControls } from "../simulation/controls.ts";
 import type { Snapshot } from "../store/store.ts";
 import { checkName, checkOptions } from "./arguments.ts";
@@ -38,8 +39,8 @@ async function start(options: ClusterOptions, snapshot?: Snapshot): Promise<Clus
     ...objectMethods(harness),
     async apply(manifests, given = {}) {
       harness.requireRunning();
-      checkOptions(given, { namespace: "string" }, "apply");
-      return (await import("./apply.ts")).apply(harness, manifests, given.namespace);
+      checkOptions(given, { namespace: "string", dryRun: "boolean" }, "apply");
+      return (await import("./apply.ts")).apply(harness, manifests, given);
     },
     watch: (kind: string, selection = {}) => watch<never>(harness, kind, selection),
     history: (filter: WriteFilter = {}) => harness.history.matching<never>(filter, findKind),
@@ -99,14 +100,18 @@ async function start(options: ClusterOptions, snapshot?: Snapshot): Promise<Clus
     },
     async listen(given = {}) {
       harness.requireRunning();
-      checkOptions(given, { port: "number", file: "string" }, "listen");
-      const { port: wanted, file } = given;
-      port ??= import("./listen.ts").then(({ openPort }) => openPort(harness, wanted));
-      const { kubeconfig, number } = await port.catch((error) => {
+      checkOptions(given, { port: "number", file: "string", serviceAccount: "string" }, "listen");
+      const { port: wanted, file, serviceAccount } = given;
+      const { accountCredentialOf, openPort } = await import("./listen.ts");
+      const account = serviceAccount === undefined ? undefined : await accountCredentialOf(harness, serviceAccount);
+      harness.requireRunning();
+      port ??= openPort(harness, wanted);
+      const { url, number } = await port.catch((error) => {
         port = undefined;
         throw error;
       });
       if (wanted && wanted !== number) throw new UserError(`the cluster listens on port ${number} already`);
+      const kubeconfig = kubeconfigOf(harness.keys, url, account);
       if (file) (await import("../persistence/private-file.ts")).writePrivateFile(file, kubeconfig);
       return kubeconfig;
     },

@@ -1,4 +1,4 @@
 // The whole public surface of the package. Everything that is exported here must keep working in every later release.
-export type { Behavior, NodeShape } from "../model/simulation/controls.ts";
+export type { Behavior, ExecReply, NodeShape } from "../model/simulation/controls.ts";
 export { createCluster } from "./create-cluster.ts";
 export type { Cluster, ClusterOptions, CustomObject, Fault, InjectedFault, Kinds, WatchEvent, Write } from "./types.ts";

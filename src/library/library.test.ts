@@ -80,7 +80,7 @@ const settings = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" } 
 
 test.for([
   ['delete has no "namepsace"', (cluster) => cluster.delete("ConfigMap", "a", { namepsace: "other" })],
-  ['delete has no "dryRun"', (cluster) => cluster.delete("ConfigMap", "a", { dryRun: ["All"] })],
+  ["dryRun takes true or false", (cluster) => cluster.delete("ConfigMap", "a", { dryRun: ["All"] })],
   ["get takes its options as an object", (cluster) => cluster.get("ConfigMap", "a", "other")],
   ['create has no "namespace"', (cluster) => cluster.create(pod("p"), { namespace: "other" })],
   ["labelSelector takes a string", (cluster) => cluster.list("Pod", { labelSelector: { app: "web" } })],

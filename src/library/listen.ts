@@ -1,13 +1,19 @@
 import { setTimeout } from "node:timers/promises";
 import { LOOPBACK, openApiPort } from "../cluster/api-port.ts";
 import { serveApi } from "../cluster/api-routes.ts";
-import { kubeconfigOf } from "../pki/cluster-keys.ts";
+import { serviceAccounts } from "../model/generated/resources.ts";
+import type { TokenRequest } from "../model/generated/types.ts";
+import { UserError } from "../model/meta/errors.ts";
+import type { AccountCredential } from "../pki/cluster-keys.ts";
 import { identityOf } from "../pki/identity.ts";
 import type { Harness } from "./harness.ts";
 
+/** No test runs for this long in real time, which is what tokens keep. */
+const TOKEN_SECONDS = 30 * 86_400;
+
 export interface OpenPort {
   readonly number: number;
-  readonly kubeconfig: string;
+  readonly url: string;
   close(): Promise<void>;
 }
 
@@ -16,8 +22,18 @@ export async function openPort({ cluster, keys, reportError }: Harness, port = 0
   serveApi(listener, cluster);
   return {
     number: listener.port,
-    kubeconfig: kubeconfigOf(keys, `https://${LOOPBACK}:${listener.port}`),
+    url: `https://${LOOPBACK}:${listener.port}`,
     // Node releases the socket at the end of the event loop's turn. A test runner that looks sooner reports a leak.
     close: () => listener.close().then(() => setTimeout()),
   };
+}
+
+/** Requests a token for the ServiceAccount that is written `NAMESPACE/NAME` or `NAME`. */
+export async function accountCredentialOf({ client }: Harness, account: string): Promise<AccountCredential> {
+  const [, namespace = "default", name] = /^(?:([^/]+)\/)?([^/]+)$/.exec(account) ?? [];
+  if (!name) throw new UserError("serviceAccount takes NAMESPACE/NAME, or a name in the namespace default");
+  const target = { namespace, name, subresource: "token" };
+  const body = { spec: { expirationSeconds: TOKEN_SECONDS } };
+  const { status } = await client.subresource<TokenRequest>("create", serviceAccounts, target, body);
+  return { namespace, name, token: status.token };
 }

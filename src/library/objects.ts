@@ -2,28 +2,33 @@
 
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
+import type { Subresource } from "../api/kind.ts";
 import { pods } from "../model/generated/resources.ts";
 import { UserError } from "../model/meta/errors.ts";
 import { type KubeObject, withMetadata } from "../model/meta/object.ts";
 import type { Json } from "../model/values/json.ts";
+import { own } from "../model/values/json.ts";
 import { checkName, checkOptions, type OptionTypes, scopeOptionTypes, selectionOptionTypes } from "./arguments.ts";
 import { copyOf } from "./copies.ts";
 import type { Harness } from "./harness.ts";
+import { TEST_USER } from "./harness.ts";
 import { objectNameOf } from "./kinds.ts";
-import type { Cluster, DeletionOptions, KindScope, PatchOptions, Selection } from "./types.ts";
+import type { Cluster, DeletionOptions, KindScope, PatchOptions, Selection, WriteOptions } from "./types.ts";
 
 type ObjectMethods = Pick<Cluster, "get" | "list" | "create" | "update" | "patch" | "delete" | "logs">;
 
+const writeOptionTypes: OptionTypes<WriteOptions> = { subresource: "string", dryRun: "boolean" };
 const patchOptionTypes: OptionTypes<PatchOptions> = {
   ...scopeOptionTypes,
   type: ["strategic", "merge", "json", "apply"],
-  subresource: "string",
+  ...writeOptionTypes,
   force: "boolean",
 };
 const deleteOptionTypes: OptionTypes<DeletionOptions> = {
   ...scopeOptionTypes,
   propagationPolicy: ["Background", "Foreground", "Orphan"],
   gracePeriodSeconds: "number",
+  dryRun: "boolean",
 };
 
 export function objectMethods({
@@ -49,6 +54,26 @@ export function objectMethods({
     return { resource, object: withMetadata(object, { namespace }) };
   }
 
+  /** The body of a subresource is of another kind than its parent, so the parent is found by the subresource's name. */
+  async function createSubresource(given: object, subresource: string, dryRun: boolean | undefined) {
+    requireRunning();
+    const body = copyOf<KubeObject>(given);
+    checkName(body?.metadata?.name);
+    const isCreatable = (each: Subresource<KubeObject> | undefined) => each?.type === "operation" && each.bodySchema;
+    const parent = cluster.api.registry.all().find(({ subresources }) => isCreatable(own(subresources, subresource)));
+    if (!parent) throw new UserError(`no kind has a subresource ${JSON.stringify(subresource)} that can be created`);
+    const { group, version, plural } = parent.resource;
+    const target = {
+      group,
+      version,
+      plural,
+      subresource,
+      ...objectNameOf(parent.resource, body.metadata.name, body.metadata),
+    };
+    const request = { ...target, ...strict, user, fieldManager: TEST_USER, body, dryRun };
+    return (await runAndSettle(() => cluster.api.handle({ ...request, verb: "create" }))).body;
+  }
+
   return {
     async get(kind: string, name: string, scope?: KindScope) {
       checkName(name);
@@ -66,16 +91,18 @@ export function objectMethods({
       });
       return copyOf<never[]>(items);
     },
-    async create(given: object, options?: never) {
-      checkOptions(options, {}, "create");
+    async create(given: object, options: WriteOptions = {}) {
+      checkOptions(options, writeOptionTypes, "create");
+      const { subresource, dryRun } = options;
+      if (subresource) return copyOf(await createSubresource(given, subresource, dryRun));
       const { resource, object } = resolveObject(given);
-      return copyOf(await runAndSettle(() => client.create(resource, object, strict)));
+      return copyOf(await runAndSettle(() => client.create(resource, object, { ...strict, dryRun })));
     },
     async update(given, options = {}) {
-      checkOptions(options, { subresource: "string" }, "update");
-      const { subresource } = options;
+      checkOptions(options, writeOptionTypes, "update");
+      const { subresource, dryRun } = options;
       const { resource, object } = resolveObject(given);
-      return copyOf(await runAndSettle(() => client.update(resource, object, { ...strict, subresource })));
+      return copyOf(await runAndSettle(() => client.update(resource, object, { ...strict, subresource, dryRun })));
     },
     async patch(kind: string, name: string, given: object, options: PatchOptions = {}) {
       checkName(name);
@@ -83,19 +110,26 @@ export function objectMethods({
       if (typeof given !== "object" || !given) throw new UserError("a patch is an object or an array");
       const resource = resourceOf(kind, options);
       const defaultType = Array.isArray(given) ? "json" : resource.schemaName ? "strategic" : "merge";
-      const { type = defaultType, subresource, force } = options;
+      const { type = defaultType, subresource, force, dryRun } = options;
       if (force !== undefined && type !== "apply") throw new UserError('force needs type: "apply"');
       const target = objectNameOf(resource, name, options);
       const patch = { type, body: copyOf<Json>(given) };
-      return copyOf(await runAndSettle(() => client.patch(resource, target, patch, { ...strict, subresource, force })));
+      return copyOf(
+        await runAndSettle(() => client.patch(resource, target, patch, { ...strict, subresource, force, dryRun })),
+      );
     },
     async delete(kind: string, name: string, options: DeletionOptions = {}) {
       checkName(name);
       checkOptions(options, deleteOptionTypes, "delete");
       const resource = resourceOf(kind, options);
       const { propagationPolicy, gracePeriodSeconds } = options;
+      const dryRun = options.dryRun ? ["All"] : undefined;
       await runAndSettle(() =>
-        client.delete(resource, objectNameOf(resource, name, options), { propagationPolicy, gracePeriodSeconds }),
+        client.delete(resource, objectNameOf(resource, name, options), {
+          propagationPolicy,
+          gracePeriodSeconds,
+          dryRun,
+        }),
       );
     },
     async logs(name, options = {}) {

@@ -58,15 +58,30 @@ export interface Selection extends KindScope {
   readonly fieldSelector?: string;
 }
 
-export interface PatchOptions extends KindScope {
+export interface DryRunOption {
+  /** If true, the request is admitted and validated, and nothing is stored. */
+  readonly dryRun?: boolean;
+}
+
+export interface WriteOptions extends DryRunOption {
+  readonly subresource?: string;
+}
+
+export interface ListenOptions {
+  readonly port?: number;
+  readonly file?: string;
+  /** The kubeconfig is for this ServiceAccount, written `NAMESPACE/NAME`, or `NAME` for one in `default`. */
+  readonly serviceAccount?: string;
+}
+
+export interface PatchOptions extends KindScope, WriteOptions {
   /** The default type is `json` for an array, `strategic` for a built-in kind and `merge` for a custom one. */
   readonly type?: "strategic" | "merge" | "json" | "apply";
-  readonly subresource?: string;
   /** If true, a patch of type `apply` takes over fields that other managers own. */
   readonly force?: boolean;
 }
 
-export interface DeletionOptions extends KindScope {
+export interface DeletionOptions extends KindScope, DryRunOption {
   readonly propagationPolicy?: "Background" | "Foreground" | "Orphan";
   readonly gracePeriodSeconds?: number;
 }
@@ -129,9 +144,10 @@ export type Manifests = string | object | readonly (string | object)[];
  */
 export interface Cluster extends AsyncDisposable {
   /** Applies manifests like `kubectl apply`: reads all input, tries every object, and rejects if any was refused. */
-  apply(manifests: Manifests, options?: { readonly namespace?: string }): Promise<CustomObject[]>;
-  create<T = CustomObject>(object: object): Promise<T>;
-  update<T extends object>(object: T, options?: { readonly subresource?: string }): Promise<T>;
+  apply(manifests: Manifests, options?: { readonly namespace?: string } & DryRunOption): Promise<CustomObject[]>;
+  /** With a `subresource`, such as `eviction` or `token`, the object's name is that of the pod or the account. */
+  create<T = CustomObject>(object: object, options?: WriteOptions): Promise<T>;
+  update<T extends object>(object: T, options?: WriteOptions): Promise<T>;
   get<K extends keyof Kinds>(kind: K, name: string, scope?: KindScope): Promise<Kinds[K]>;
   get<T = CustomObject>(kind: string, name: string, scope?: KindScope): Promise<T>;
   list<K extends keyof Kinds>(kind: K, selection?: Selection): Promise<Kinds[K][]>;
@@ -187,7 +203,7 @@ export interface Cluster extends AsyncDisposable {
 
   /** Starts an independent copy with the same objects, time and behaviours, but no history, faults or port. */
   fork(options?: Pick<ClusterOptions, "seed" | "controllers" | "routes">): Promise<Cluster>;
-  /** Opens a loopback port and returns an administrator's kubeconfig as text. It also writes it to any `file`. */
-  listen(options?: { readonly port?: number; readonly file?: string }): Promise<string>;
+  /** Opens a loopback port and returns a kubeconfig as text, by default an administrator's. It also writes it to any `file`. */
+  listen(options?: ListenOptions): Promise<string>;
   stop(): Promise<void>;
 }

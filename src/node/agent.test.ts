@@ -9,10 +9,15 @@ const simulated = (settings, spec) =>
   pod("p", spec, {
     annotations: Object.fromEntries(Object.entries(settings).map(([key, value]) => [`sim.wherry/${key}`, value])),
   });
+const isOomKilled = ({ terminated }) => terminated?.reason === "OOMKilled";
 const stateOf = ({ state }) =>
-  state.waiting?.reason ?? (state.running ? "running" : `exit ${state.terminated.exitCode}`);
-const summaryOf = (object) =>
-  `${object.status.phase} ${object.status.containerStatuses.map(stateOf)}${isPodReady(object) ? " ready" : ""}`;
+  state.waiting?.reason ??
+  (state.running ? "running" : `exit ${state.terminated.exitCode}${isOomKilled(state) ? " OOMKilled" : ""}`);
+function summaryOf(object) {
+  const { phase, containerStatuses } = object.status;
+  const past = isOomKilled(containerStatuses[0].lastState) ? " after OOMKilled" : "";
+  return `${phase} ${containerStatuses.map(stateOf)}${isPodReady(object) ? " ready" : ""}${past}`;
+}
 
 /** Each state that the pod went through, with the second at which it got there. */
 function timelineOf(cluster, describe = summaryOf) {
@@ -34,6 +39,18 @@ test.each([
     { "run-for": "3s", "exit-code": "2" },
     never,
     ["0: Running running ready", "3: Failed exit 2"],
+  ],
+  [
+    "runs out of memory once",
+    { "run-for": "3s", "oom-killed": "true", failures: "1" },
+    {},
+    ["0: Running running ready", "3: Running running ready after OOMKilled"],
+  ],
+  [
+    "always runs out of memory",
+    { "oom-killed": "true" },
+    never,
+    ["0: Running running ready", "0: Failed exit 137 OOMKilled"],
   ],
   [
     "outlives its deadline",

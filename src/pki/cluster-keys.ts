@@ -15,20 +15,25 @@ export function createClusterKeys(): ClusterKeys {
   return { authority, admin, signingKey: createSigningKey() };
 }
 
-/** The administrator's kubeconfig. It is written as JSON, which every client reads as YAML. */
-export function kubeconfigOf({ authority, admin }: ClusterKeys, server: string): string {
+export interface AccountCredential {
+  readonly namespace: string;
+  readonly name: string;
+  readonly token: string;
+}
+
+/** A kubeconfig for a ServiceAccount, or else for the administrator. It is written as JSON, which every client reads as YAML. */
+export function kubeconfigOf({ authority, admin }: ClusterKeys, server: string, account?: AccountCredential): string {
+  const name = account?.name ?? "wherry-admin";
+  const user = account
+    ? { token: account.token }
+    : { "client-certificate-data": btoa(admin.cert), "client-key-data": btoa(admin.key) };
   const config = {
     apiVersion: "v1",
     kind: "Config",
     "current-context": "wherry",
     clusters: [{ name: "wherry", cluster: { server, "certificate-authority-data": btoa(authority.cert) } }],
-    users: [
-      {
-        name: "wherry-admin",
-        user: { "client-certificate-data": btoa(admin.cert), "client-key-data": btoa(admin.key) },
-      },
-    ],
-    contexts: [{ name: "wherry", context: { cluster: "wherry", user: "wherry-admin" } }],
+    users: [{ name, user }],
+    contexts: [{ name: "wherry", context: { cluster: "wherry", user: name, namespace: account?.namespace } }],
   };
   return `${JSON.stringify(config, null, 2)}\n`;
 }

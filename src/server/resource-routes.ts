@@ -71,6 +71,7 @@ async function answer(exchange: Exchange, request: AuthorizedRequest, kind: Kind
     const { code, stream, target, body } = await api.serve({ ...request, signal: http.signal() });
     if (target) {
       if (!http.upgrade) throw badRequest("Upgrade request required");
+      if ("reply" in target) return (await import("./streams/scripted.ts")).serveScriptedExec(http.upgrade, target);
       return (await import("./streams/proxy.ts")).proxyStream(http.upgrade, target);
     }
     if (stream) return { status: code, headers: code === 204 ? {} : { "content-type": "text/plain" }, body: stream };

@@ -1,9 +1,8 @@
-// The part of SPDY/3.1 that a client of a container runtime's streaming server needs. Those servers use no flow
-// control.
+// The part of SPDY/3.1 that exec and attach need. Their clients and servers use no flow control.
 import { constants, deflateRawSync } from "node:zlib";
 
 export type SpdyEvent =
-  | { readonly type: "accepted"; readonly stream: number }
+  | { readonly type: "opened" | "accepted"; readonly stream: number }
   | { readonly type: "data"; readonly stream: number; readonly bytes: Buffer; readonly isLast: boolean }
   | { readonly type: "ping"; readonly reply: Buffer };
 
@@ -28,17 +27,25 @@ function frame(firstWord: number, flags: number, payload: Uint8Array): Buffer {
 }
 
 /**
- * Builds the frame that opens a stream. The first stream has the id 1. All headers of a connection form one zlib
- * stream, but this one uses no dictionary and no back references between frames, so no state is needed to write it.
+ * The first stream has the id 1. All headers of a connection form one zlib stream, but this one uses no dictionary and no
+ * back references between frames, so no state is needed to write it.
  */
-export function openFrame(stream: number, headers: Readonly<Record<string, string>>): Buffer {
+function headerBlock(stream: number, headers: Readonly<Record<string, string>>): Buffer {
   const texts = Object.entries(headers)
     .flat()
     .map((text) => Buffer.from(text));
   const block = Buffer.concat([uint32(texts.length / 2), ...texts.flatMap((text) => [uint32(text.length), text])]);
   const compressed = deflateRawSync(block, { finishFlush: constants.Z_SYNC_FLUSH });
-  const payload = Buffer.concat([uint32(stream), Buffer.alloc(6), ...(stream === 1 ? [ZLIB_HEAD] : []), compressed]);
+  return stream === 1 ? Buffer.concat([ZLIB_HEAD, compressed]) : compressed;
+}
+
+export function openFrame(stream: number, headers: Readonly<Record<string, string>>): Buffer {
+  const payload = Buffer.concat([uint32(stream), Buffer.alloc(6), headerBlock(stream, headers)]);
   return frame(CONTROL * 2 ** 16 + SYN_STREAM, 0, payload);
+}
+
+export function acceptFrame(stream: number): Buffer {
+  return frame(CONTROL * 2 ** 16 + SYN_REPLY, 0, Buffer.concat([uint32(stream), headerBlock(stream, {})]));
 }
 
 export function dataFrame(stream: number, bytes: Uint8Array, isLast = false): Buffer {
@@ -54,6 +61,7 @@ export function eventOf(whole: Buffer): SpdyEvent | undefined {
   if (payload.length < 4) return undefined;
   const type = whole.readUInt16BE(2);
   const stream = payload.readUInt32BE();
+  if (type === SYN_STREAM) return { type: "opened", stream };
   if (type === SYN_REPLY) return { type: "accepted", stream };
   if (type === RST_STREAM) return { type: "data", stream, bytes: Buffer.of(), isLast: true };
   return type === PING ? { type: "ping", reply: whole } : undefined;

@@ -90,3 +90,31 @@ test("k9s lists, watches and edits in a terminal", { timeout }, async () => {
   cluster.child.kill("SIGINT");
   expect((await cluster.ended).stderr).toBe("");
 });
+
+test.for(["true", "false"])("kubectl gets scripted replies to exec, with WebSockets %s", async (usesWebSockets) => {
+  const { path } = await up(["--memory"]);
+  const tools = withTools({ KUBECONFIG: path, KUBECTL_REMOTE_COMMAND_WEBSOCKETS: usesWebSockets });
+  function kubectl(words, input = "") {
+    const { child, ended } = start("kubectl", words, { ...tools, stdio: "pipe" });
+    child.stdin.on("error", () => {}).end(input);
+    return ended;
+  }
+  const long = "x".repeat(100_000);
+  const replies = [
+    { command: "cat *", stdout: long },
+    { command: "false", stdout: "out\n", stderr: "err\n", exitCode: 3 },
+  ];
+  const metadata = { name: "db", annotations: { "sim.wherry/exec": JSON.stringify(replies) } };
+  const pod = { apiVersion: "v1", kind: "Pod", metadata, spec: { containers: [{ name: "db", image: "db" }] } };
+  await kubectl(["create", "-f", "-"], JSON.stringify(pod));
+  await kubectl(["wait", "--for=condition=Ready", "pod/db"]);
+  const exec = (line, input) => kubectl(["exec", "db", ...line.split(" ")], input);
+  expect(await exec("-- cat file")).toEqual({ code: 0, stdout: long, stderr: "" });
+  expect(await exec("-i -- cat -", long.repeat(10))).toEqual({ code: 0, stdout: long, stderr: "" });
+  expect(await exec("-- false")).toEqual({
+    code: 3,
+    stdout: "out\n",
+    stderr: "err\ncommand terminated with exit code 3\n",
+  });
+  expect((await exec("-- ls -l")).stderr).toContain('has no reply for "ls -l"');
+});

@@ -1,5 +1,6 @@
 import type { Pod } from "../generated/types.ts";
 import type { ResourceList } from "../meta/object.ts";
+import type { ExecReply } from "../simulation/controls.ts";
 
 export interface LogRequest {
   readonly container: string;
@@ -30,13 +31,13 @@ export interface ProcessStreams {
   readonly tty: boolean;
 }
 
-export type StreamRequest =
-  | (ProcessStreams & {
-      readonly type: "exec" | "attach";
-      readonly container: string;
-      readonly command: readonly string[];
-    })
-  | { readonly type: "portforward"; readonly ports: readonly number[] };
+export interface ProcessRequest extends ProcessStreams {
+  readonly type: "exec" | "attach";
+  readonly container: string;
+  readonly command: readonly string[];
+}
+
+export type StreamRequest = ProcessRequest | { readonly type: "portforward"; readonly ports: readonly number[] };
 
 export interface StreamAddress {
   /** A URL on the runtime's streaming server, which is good for one upgrade. */
@@ -51,10 +52,17 @@ export interface StreamTarget {
   open(): Promise<StreamAddress>;
 }
 
-/** How the API server reaches a node. A simulated node serves only logs and usage. */
+/** An `exec` that has been authorized, and that a simulated container answers with a reply from its behaviour. */
+export interface ScriptedExec {
+  readonly request: ProcessRequest;
+  readonly reply: ExecReply;
+}
+
+/** How the API server reaches a node. A simulated node opens no stream. */
 export interface NodeGateway {
   readLog(pod: Pod, request: LogRequest): Promise<Log>;
   openStream?(pod: Pod, request: StreamRequest): Promise<StreamAddress>;
+  execRepliesOf?(pod: Pod, container: string): readonly ExecReply[] | undefined;
   /** The container's last measured usage, if it has been measured. */
   containerUsage?(pod: Pod, container: string): ResourceList | undefined;
   nodeUsage?(): ResourceList | undefined;

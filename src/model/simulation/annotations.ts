@@ -1,9 +1,11 @@
 // The labels and annotations through which users steer simulated nodes and pods.
+
 import type { Node, Pod } from "../generated/types.ts";
 import type { StringMap } from "../meta/object.ts";
 import { own } from "../values/json.ts";
 import { canonicalQuantity, parseQuantity } from "../values/quantity.ts";
 import { parseSpanMs } from "../values/time.ts";
+import { parseExecReplies } from "./exec-replies.ts";
 
 const PREFIX = "sim.wherry/";
 export const SIMULATED_NODE_LABEL = `${PREFIX}node`;
@@ -27,6 +29,8 @@ const quantity = {
   parse: (text: string) => ((parseQuantity(text)?.nanos ?? -1n) >= 0n ? canonicalQuantity(text) : undefined),
 };
 
+const flag = { expects: "true or false", parse: (text: string) => own({ true: true, false: false }, text) };
+
 const numberUpTo = (max: number) => ({
   expects: `a number from 0 to ${max}`,
   parse: (text: string) => (/^\d+$/.test(text) && Number(text) <= max ? Number(text) : undefined),
@@ -34,13 +38,18 @@ const numberUpTo = (max: number) => ({
 
 const readers = {
   startAfter: duration,
-  ready: { expects: "true or false", parse: (text: string) => own({ true: true, false: false }, text) },
+  ready: flag,
   readyAfter: duration,
   runFor: duration,
   exitCode: numberUpTo(255),
+  oomKilled: flag,
   failures: numberUpTo(1_000_000),
   stopAfter: duration,
   logs: { expects: "lines of text", parse: (text: string) => (text ? text.replace(/\n$/, "").split("\n") : []) },
+  exec: {
+    expects: 'a list such as [{"command": "pg_isready *", "stdout": "text", "stderr": "text", "exitCode": 0}]',
+    parse: parseExecReplies,
+  },
   cpu: quantity,
   memory: quantity,
 } as const;

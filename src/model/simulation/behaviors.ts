@@ -2,7 +2,9 @@
 
 import type { Container, Pod } from "../generated/types.ts";
 import { UserError } from "../meta/errors.ts";
-import { isJsonArray, isJsonObject, own } from "../values/json.ts";
+import type { Json } from "../values/json.ts";
+import { isJsonArray, isJsonObject, own, stringifyJson } from "../values/json.ts";
+import { wildcardMatcher } from "../values/wildcard.ts";
 import { annotatedSettings, type ContainerBehavior, readSetting, settingNames } from "./annotations.ts";
 import type { Behavior } from "./controls.ts";
 
@@ -16,20 +18,14 @@ interface Rule {
 const matcherNames = ["image", "labels", "container"];
 
 function imageMatcher(pattern: string): (image: string) => boolean {
-  const [first = "", ...rest] = pattern.split("*");
-  const last = rest.pop();
-  const matches = (image: string) => {
-    if (last === undefined) return image === first;
-    if (!image.startsWith(first)) return false;
-    let end = first.length;
-    for (const part of rest) {
-      const start = image.indexOf(part, end);
-      if (start < 0) return false;
-      end = start + part.length;
-    }
-    return image.endsWith(last) && image.length - last.length >= end;
-  };
+  const matches = wildcardMatcher(pattern);
   return (image) => matches(image) || matches(image.replace(/@.*/, "").replace(/:[^/]*$/, ""));
+}
+
+/** A behaviour's values are read as the annotations that would hold them. */
+function annotationTextOf(setting: string, value: Json): string {
+  if (setting === "exec") return stringifyJson(value);
+  return isJsonArray(value) ? value.join("\n") : String(value);
 }
 
 function ruleOf(behavior: unknown, subject: string): Rule {
@@ -47,7 +43,7 @@ function ruleOf(behavior: unknown, subject: string): Rule {
     const setting = settingNames.find((each) => each === key);
     if (!setting)
       throw refuse(`has an unknown key "${key}": there are ${[...matcherNames, ...settingNames].join(", ")}`);
-    const reading = readSetting(setting, isJsonArray(value) ? value.join("\n") : String(value));
+    const reading = readSetting(setting, annotationTextOf(setting, value));
     if ("expects" in reading) throw refuse(`cannot be read: ${key} takes ${reading.expects}`);
     Object.assign(settings, reading);
   }

@@ -1,19 +1,15 @@
 // Carries exec and attach between a WebSocket client and a SPDY runtime, because only SPDY can end input before output.
+
 import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
 import type { ProcessStreams } from "../../model/interfaces/node-gateway.ts";
-import { type Channel, channelMessage, readChannelMessage } from "../../wire/channels.ts";
+import { type Channel, channelMessage, channelsOf, readChannelMessage } from "../../wire/channels.ts";
 import { dataFrame, eventOf, openFrame, SpdyReader } from "../../wire/spdy.ts";
 
 const UNSENT_BYTES_MAX = 2 ** 20;
 
-export function translateChannels(
-  client: WebSocket,
-  runtime: Duplex,
-  { stdin, stdout, stderr, tty }: ProcessStreams,
-): void {
-  const wanted = { error: true, stdin, stdout, stderr, resize: tty };
-  const channels = (Object.keys(wanted) as Channel[]).filter((channel) => wanted[channel]);
+export function translateChannels(client: WebSocket, runtime: Duplex, streams: ProcessStreams): void {
+  const channels = channelsOf(streams);
   // A client's streams have odd ids.
   const streamOf = (channel: Channel) => 2 * channels.indexOf(channel) + 1;
   const awaited = new Set(channels.map(streamOf));

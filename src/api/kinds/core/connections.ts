@@ -1,10 +1,13 @@
 // Subresources that open a connection into a pod or a node. A simulated one has nothing to connect to.
 
 import type { Pod } from "../../../model/generated/types.ts";
-import type { StreamRequest } from "../../../model/interfaces/node-gateway.ts";
-import { badRequest, notFound } from "../../../model/meta/errors.ts";
+import type { ProcessRequest, ScriptedExec, StreamRequest } from "../../../model/interfaces/node-gateway.ts";
+import { containerStatusesOf } from "../../../model/kinds/pods.ts";
+import { badRequest, internalError, notFound } from "../../../model/meta/errors.ts";
 import { flagIn } from "../../../model/meta/query.ts";
 import type { Resource, Verb } from "../../../model/meta/resource.ts";
+import type { ExecReply } from "../../../model/simulation/controls.ts";
+import { findExecReply } from "../../../model/simulation/exec-replies.ts";
 import type { Operation } from "../../kind.ts";
 import { gatewayOf, targetContainer, targetPod } from "./pod/log.ts";
 
@@ -38,6 +41,19 @@ function requireStreams(request: StreamRequest): void {
   if (request.type === "exec" && request.command.length === 0) throw badRequest("you must specify a command");
 }
 
+function scriptedExecOf(pod: Pod, request: ProcessRequest, replies: readonly ExecReply[]): ScriptedExec {
+  requireStreams(request);
+  const { container, command } = request;
+  if (!containerStatusesOf(pod).some(({ name, state }) => name === container && state.running)) {
+    throw internalError(`unable to upgrade connection: container not found (${JSON.stringify(container)})`);
+  }
+  const reply = findExecReply(replies, command);
+  if (reply) return { request, reply };
+  throw badRequest(
+    `cannot exec into pod ${pod.metadata.name}: it is simulated, and has no reply for ${JSON.stringify(command.join(" "))}`,
+  );
+}
+
 function podConnection(type: StreamRequest["type"], kind: string, action: string): Operation {
   return operation(kind, ["create", "get"], async (_body, context) => {
     const { query = new URLSearchParams() } = context.request;
@@ -45,7 +61,11 @@ function podConnection(type: StreamRequest["type"], kind: string, action: string
     const request = type === "portforward" ? forwardRequest(query) : processRequest(type, pod, query);
     const { name } = pod.metadata;
     if (!pod.spec.nodeName) throw badRequest(`pod ${name} does not have a host assigned`);
-    const { openStream } = gatewayOf(pod.spec.nodeName, context);
+    const { openStream, execRepliesOf } = gatewayOf(pod.spec.nodeName, context);
+    if (request.type === "exec") {
+      const replies = execRepliesOf?.(pod, request.container);
+      if (replies) return { code: 101, body: null, target: scriptedExecOf(pod, request, replies) };
+    }
     if (!openStream)
       throw badRequest(`cannot ${action} pod ${name}: its node ${pod.spec.nodeName} is simulated, so ${advice}`);
     requireStreams(request);

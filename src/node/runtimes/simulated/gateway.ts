@@ -35,6 +35,10 @@ export function simulatedGateway(
       const container = containerOf(pod, request.container);
       return simulatedLog(informers, pod, request, container && behaviors.of(pod, container).logs);
     },
+    execRepliesOf(pod, name) {
+      const container = containerOf(pod, name);
+      return container && behaviors.of(pod, container).exec;
+    },
     containerUsage: (pod, name) => usageOf(pod, containerOf(pod, name)),
     nodeUsage: () =>
       informers

@@ -11,6 +11,7 @@ export interface RunSettings {
   readonly readyAfterMs: number;
   readonly runForMs: number;
   readonly exitCode: number;
+  readonly isOomKilled: boolean;
   readonly stopAfterMs: number;
 }
 
@@ -39,16 +40,26 @@ export function runSettingsOf(
   attempt: number,
 ): RunSettings {
   const { spec } = pod;
-  const { ready, readyAfter = 0, runFor, exitCode, failures, stopAfter = 0 } = behaviors.of(pod, container);
+  const {
+    ready,
+    readyAfter = 0,
+    runFor,
+    exitCode,
+    oomKilled = false,
+    failures,
+    stopAfter = 0,
+  } = behaviors.of(pod, container);
   const keepsRunning = spec.containers.includes(container)
     ? spec.restartPolicy === "Always"
     : isSidecar(container) || !spec.initContainers?.includes(container);
-  const fails = failures === undefined ? Boolean(exitCode) : attempt + failedPredecessors(view, pod) < failures;
+  const fails =
+    failures === undefined ? Boolean(exitCode) || oomKilled : attempt + failedPredecessors(view, pod) < failures;
   const hasRecovered = failures !== undefined && !fails && keepsRunning;
   return {
     readyAfterMs: ready === false ? NEVER : readyAfter,
     runForMs: hasRecovered ? NEVER : (runFor ?? (keepsRunning && !fails ? NEVER : 0)),
     exitCode: fails ? exitCode || 1 : 0,
+    isOomKilled: fails && oomKilled,
     stopAfterMs: stopAfter,
   };
 }

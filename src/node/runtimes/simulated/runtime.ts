@@ -141,11 +141,10 @@ export class SimulatedRuntime implements Runtime {
   /** A run brought up to the present time, by which it may have become ready or exited. */
   #advanced(pod: Pod, container: Container, run: Run): Run {
     if (run.exit) return run;
-    const { runForMs, exitCode } = runSettingsOf(this.#options, pod, container, run.attempt);
-    const endsAtMs = run.startedAtMs + runForMs;
-    return this.#options.clock.now() < endsAtMs
-      ? this.#running(pod, container, run)
-      : { ...run, exit: exitOf(exitCode, endsAtMs) };
+    const { runForMs, exitCode, isOomKilled } = runSettingsOf(this.#options, pod, container, run.attempt);
+    const atMs = run.startedAtMs + runForMs;
+    if (this.#options.clock.now() < atMs) return this.#running(pod, container, run);
+    return { ...run, exit: isOomKilled ? { code: SIGKILL_EXIT, reason: "OOMKilled", atMs } : exitOf(exitCode, atMs) };
   }
 
   #running(pod: Pod, container: Container, run: Run): Run {
