@@ -1,5 +1,4 @@
 // Usage: npm run soak -- [MINUTES=30] [SEED=1]
-// The server is killed in the first and the last sixth of the time. In between it runs on, so that a leak can grow.
 
 import assert from "node:assert/strict";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -11,8 +10,10 @@ import { type Client, clients } from "./load.ts";
 import { Server } from "./server.ts";
 
 const SAMPLE_INTERVAL_MS = 2_000;
-/** A figure is flat if it rises by no more than this from one third of the time to the next. */
+/** A figure is flat if it rises by no more than this from the earlier phase to the later. */
 const RISE_MAX = 0.15;
+/** A phase for each tenth of the time. The server runs on through the middle ones, so that a leak can grow. */
+const PHASES = ["kills", "warm-up", "earlier", "earlier", "earlier", "later", "later", "later", "kills", "kills"];
 
 const [minutes = 30, seed = 1, ...extra] = process.argv.slice(2).map(Number);
 if (!(minutes > 0) || !Number.isSafeInteger(seed) || extra.length > 0) {
@@ -52,35 +53,40 @@ async function repeat({ round }: Client, clientSeed: number): Promise<number> {
 
 async function killAndSample() {
   const random = seededRandom(seed);
-  const thirds = [[], []];
+  const samples = [];
   await server.ready;
-  for (let at = progress(); at < 1; at = progress()) {
+  while (progress() < 1) {
     await sleep(SAMPLE_INTERVAL_MS + random.below(100));
-    const sample = server.sample();
-    const third = thirds[Math.floor((at - 1 / 6) * 3)];
-    if (third) third.push(sample);
-    else if (random.below(10) === 0) await server.restart();
+    const phase = PHASES[Math.floor(progress() * PHASES.length)];
+    samples.push({ phase, ...server.sample() });
+    if (phase === "kills" && random.below(10) === 0) await server.restart();
   }
-  return thirds;
+  return samples;
 }
 
-function checkFlat(what: string, [earlier, later]: number[]): void {
-  console.log(`${what}: ${earlier.toFixed(0)} MB, and ${later.toFixed(0)} MB a third of the time later`);
-  assert(Number.isFinite(earlier) && later <= earlier * (1 + RISE_MAX), `${what} is not flat`);
+/** Prints a figure for both phases, and returns whether it is flat. */
+function isFlat(what: string, samples, figure: string, choose): boolean {
+  const [earlier, later] = ["earlier", "later"].map((wanted) =>
+    choose(...samples.filter(({ phase }) => phase === wanted).map((sample) => sample[figure])),
+  );
+  console.log(`${what}: ${earlier.toFixed(0)} MB, and later ${later.toFixed(0)} MB`);
+  return Number.isFinite(earlier) && later <= earlier * (1 + RISE_MAX);
 }
 
 async function soak(): Promise<void> {
   const running = Object.values(clients).map((client, index) => repeat(client, seed * 1_000 + index));
-  const [thirds, ...rounds] = await Promise.all([killAndSample(), ...running]);
+  const [samples, ...rounds] = await Promise.all([killAndSample(), ...running]);
   await server.restart();
   for (const { records } of Object.values(clients)) await records?.checkAll(await server.ready);
 
   for (const [index, name] of Object.keys(clients).entries()) console.log(`${name}: ${rounds[index]} rounds`);
   console.log(`${server.kills} kills, no abort, and nothing lost`);
-  const ofEachThird = (figure, choose) => thirds.map((samples) => choose(...samples.map((sample) => sample[figure])));
-  checkFlat("the least live heap", ofEachThird("live", Math.min));
-  checkFlat("the most resident memory", ofEachThird("resident", Math.max));
-  checkFlat("the largest size of the files", ofEachThird("files", Math.max));
+  const verdicts = [
+    isFlat("the least live heap", samples, "live", Math.min),
+    isFlat("the most resident memory", samples, "resident", Math.max),
+    isFlat("the largest size of the files", samples, "files", Math.max),
+  ];
+  assert(verdicts.every(Boolean), "a figure is not flat");
   await server.kill();
   rmSync(folder, { recursive: true });
 }
