@@ -61,6 +61,23 @@ test("objects outlive the API server and etcd, however those end", async () => {
   expect(await third.ended).toMatchObject({ code: 0, stderr: "" });
 });
 
+test("a token of a former issuer is accepted for as long as that issuer is named", async () => {
+  const { call, apiServer, startApiServer } = await started();
+  const accounts = "/api/v1/namespaces/default/serviceaccounts";
+  await call("POST", accounts, { body: { metadata: { name: "a" } } });
+  const { token } = (await call("POST", `${accounts}/a/token`, { body: { spec: { audiences: ["api"] } } })).body.status;
+  let running = apiServer;
+  for (const [issuers, code] of [
+    [["new", "https://issuer.test/"], 200],
+    [["new"], 401],
+  ]) {
+    running.child.kill();
+    await running.ended;
+    running = await startApiServer({ "service-account-issuer": issuers, "api-audiences": "api" });
+    expect((await call("GET", "/api", { token })).code).toBe(code);
+  }
+});
+
 test("a second API server on one etcd is refused", async () => {
   const { spawnApiServer } = await started();
   expect(await spawnApiServer().ended).toMatchObject({

@@ -45,7 +45,6 @@ test.for([
   ["--enable-admission-plugins=Priority --disable-admission-plugins=Priority", "both enabled and disabled"],
   ["--authorization-mode=RBAC,Webhook", "--authorization-mode: Webhook is not supported"],
   ["--authorization-mode=RBAC --authorization-mode=RBAC", "named twice"],
-  ["--service-account-issuer=b", "a second issuer"],
   ["--service-cluster-ip-range=fd00::/108", "must match public address family"],
   ["--service-cluster-ip-range=10.0.0.0/30", "--service-cluster-ip-range: "],
   ["--client-ca-file=@/key", /--client-ca-file: .* holds no certificate/],

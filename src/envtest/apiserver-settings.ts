@@ -48,14 +48,14 @@ function admissionOf(flags: ApiServerFlags): SettingsInput {
 
 function accessOf(flags: ApiServerFlags): SettingsInput {
   const { "authorization-mode": modes, "api-audiences": audiences } = flags;
-  const [issuer, formerIssuer] = flags["service-account-issuer"];
-  if (formerIssuer) throw new UserError("--service-account-issuer: a second issuer is not supported");
+  const [issuer, ...formerIssuers] = flags["service-account-issuer"];
   if (new Set(modes).size < modes.length) throw new UserError("--authorization-mode: a mode is named twice");
   const unsupported = modes.find((mode) => mode === "ABAC" || mode === "Webhook");
   if (unsupported) throw new UserError(`--authorization-mode: ${unsupported} is not supported`);
   const authorizationModes = modes.length > 0 ? modes : ["AlwaysAllow"];
   return {
     issuer,
+    formerIssuers,
     audiences: audiences.length > 0 ? audiences : undefined,
     authorizationModes,
     // Upstream will not let everyone do everything.

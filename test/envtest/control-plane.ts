@@ -73,10 +73,10 @@ export async function controlPlane(assets, files = {}) {
     return answering(start(join(assets, "etcd"), args, { cwd }), async () => (await fetch(`${etcdUrl}/health`)).ok);
   }
 
-  /** A flag that is undefined is left out. */
+  /** A flag that is undefined is left out, and one that is a list is repeated. */
   const argsOf = (flags = {}) =>
     Object.entries({ ...defaults, ...flags }).flatMap(([name, value]) =>
-      value === undefined ? [] : `--${name}=${value}`,
+      [value ?? []].flat().map((each) => `--${name}=${each}`),
     );
   const spawnApiServer = (flags = {}, env = {}) => start(join(assets, "kube-apiserver"), argsOf(flags), { cwd, env });
   const startApiServer = (flags = {}, env = {}) =>

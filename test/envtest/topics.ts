@@ -192,7 +192,11 @@ export const topics = {
   },
   "a key that is not trusted": {
     files: () => ({ "other.key": privateKey("ec", { namedCurve: "P-384" }) }),
-    flags: { "service-account-signing-key-file": "other.key", "enable-bootstrap-token-auth": true },
+    flags: {
+      "service-account-signing-key-file": "other.key",
+      "enable-bootstrap-token-auth": true,
+      "service-account-issuer": ["https://new.test", "old"],
+    },
     parts: [accountTokens, staticTokens],
   },
   "fewer APIs": {

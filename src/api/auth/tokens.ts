@@ -29,23 +29,23 @@ interface Claims {
 
 export type TokenCheck = { readonly user: User; readonly audiences: readonly string[] } | { readonly error: string };
 
-type TokenSettings = Pick<Settings, "issuer" | "audiences" | "bootstrapTokens">;
+type TokenSettings = Pick<Settings, "issuer" | "formerIssuers" | "audiences" | "bootstrapTokens">;
 type TokenKeys = Pick<Identity, "tokenKey" | "trustedTokenKeys" | "staticTokens">;
 
 export class Tokens {
   readonly issuer: string;
   readonly audiences: readonly string[];
-  readonly #acceptsBootstrapTokens: boolean;
+  readonly #settings: TokenSettings;
   readonly #keys: TokenKeys;
   /** Tokens are checked by programs outside the cluster too, so they keep real time even when it does not. */
   readonly #realNow: () => number;
   #signingKey: SigningKey | undefined;
   #verifyingKeys: readonly VerifyingKey[] | undefined;
 
-  constructor({ issuer, audiences, bootstrapTokens }: TokenSettings, keys: TokenKeys, realNow: () => number) {
-    this.issuer = issuer;
-    this.audiences = audiences;
-    this.#acceptsBootstrapTokens = bootstrapTokens;
+  constructor(settings: TokenSettings, keys: TokenKeys, realNow: () => number) {
+    this.issuer = settings.issuer;
+    this.audiences = settings.audiences;
+    this.#settings = settings;
     this.#keys = keys;
     this.#realNow = realNow;
   }
@@ -75,7 +75,7 @@ export class Tokens {
     // A static token and a bootstrap token name no audience, and are good for the API's own.
     const holder =
       this.#keys.staticTokens?.get(token) ??
-      (this.#acceptsBootstrapTokens ? bootstrapUserOf(token, storage, this.#realNow()) : undefined);
+      (this.#settings.bootstrapTokens ? bootstrapUserOf(token, storage, this.#realNow()) : undefined);
     const ownAudiences = wanted.filter((audience) => this.audiences.includes(audience));
     if (holder && ownAudiences.length > 0) return { user: holder, audiences: ownAudiences };
     const claims = this.#verified(token);
@@ -132,10 +132,11 @@ export class Tokens {
     return this.#verifyingKeys;
   }
 
-  /** The claims of a service-account token that has a good signature and comes from this issuer. */
+  /** The claims of a service-account token that has a good signature and comes from a known issuer. */
   #verified(token: string): Claims | undefined {
     const payload = this.verifyingKeys.map((key) => key.verified(token)).find(Boolean);
     const claims: Partial<Claims> | undefined = payload && JSON.parse(payload);
-    return claims?.iss === this.issuer && claims["kubernetes.io"]?.serviceaccount ? (claims as Claims) : undefined;
+    const isKnown = [this.issuer, ...this.#settings.formerIssuers].includes(claims?.iss ?? "");
+    return isKnown && claims?.["kubernetes.io"]?.serviceaccount ? (claims as Claims) : undefined;
   }
 }

@@ -36,7 +36,9 @@ export interface Settings {
   readonly nodePortRange: PortRange;
   /** The issuer of service-account tokens. */
   readonly issuer: string;
-  /** A token must be for one of these to be accepted, and is by default issued for all. The default is the issuer. */
+  /** Tokens from these issuers are still accepted. */
+  readonly formerIssuers: readonly string[];
+  /** A token must be for one of these to be accepted, and is by default issued for all. The default is the issuers. */
   readonly audiences: readonly string[];
   /** A request without credentials is that of `system:anonymous`, and is otherwise refused. */
   readonly anonymousAuth: boolean;
@@ -136,14 +138,15 @@ function admissionPluginsOf(input: SettingsInput): Set<AdmissionPluginName> {
 
 /** Throws a `UserError` that names the first setting that is wrong. */
 export function settingsOf(input: SettingsInput = {}): Settings {
-  const { issuer = "https://kubernetes.default.svc.cluster.local", secondaryServiceRange } = input;
+  const { issuer = "https://kubernetes.default.svc.cluster.local", formerIssuers = [], secondaryServiceRange } = input;
   const settings: Settings = {
     serviceRange: new ServiceRange(input.serviceRange ?? "10.96.0.0/16"),
     secondaryServiceRange: secondaryServiceRange === undefined ? undefined : new ServiceRange(secondaryServiceRange),
     advertiseAddress: input.advertiseAddress,
     nodePortRange: input.nodePortRange ?? { min: 30_000, max: 32_767 },
     issuer,
-    audiences: input.audiences ?? [issuer],
+    formerIssuers,
+    audiences: input.audiences ?? [issuer, ...formerIssuers],
     anonymousAuth: input.anonymousAuth ?? true,
     bootstrapTokens: input.bootstrapTokens ?? true,
     authorizationModes: knownNames(
