@@ -1,7 +1,7 @@
 // Other projects' suites, which run unchanged. Each comes from the Go module proxy, through a module here that requires it.
-import { execFileSync } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
+import { output, WORK } from "./tools.ts";
 
 export interface Suite {
   /** The name up to its first slash is the project's. */
@@ -14,6 +14,8 @@ export interface Suite {
   prepare?(places: { source: string; scratch: string; tools: string }): Record<string, string>;
 }
 
+const OPERATORS = "test/go/operators";
+
 function suitesOf(project: string, module: string, root: string, paths: string[], rest: Partial<Suite> = {}): Suite[] {
   return paths.map((path) => ({
     name: `${project}/${path}`,
@@ -24,17 +26,17 @@ function suitesOf(project: string, module: string, root: string, paths: string[]
   }));
 }
 
-/** Kueue's tests read CRDs that kustomize has joined, and find them from the parent of PROJECT_DIR. */
+/** Kueue's tests run its kubectl plugin, and read CRDs that kustomize has joined from the parent of PROJECT_DIR. */
 const prepareKueue: Suite["prepare"] = ({ source, scratch, tools }) => {
   const components = join(source, "config/components");
   const crds = join(scratch, "config/components/crd/_output");
   mkdirSync(crds, { recursive: true });
   symlinkSync(join(components, "webhook"), join(scratch, "config/components/webhook"));
-  execFileSync(join(tools, "kustomize"), ["build", join(components, "crd"), "--output", crds]);
-  return { PROJECT_DIR: join(scratch, "Makefile") };
+  output(join(tools, "kustomize"), ["build", join(components, "crd"), "--output", crds]);
+  const plugins = join(WORK, "kueue/plugins");
+  output("go", ["build", "-o", join(plugins, "kubectl-kueue"), "sigs.k8s.io/kueue/cmd/kueuectl"], { cwd: OPERATORS });
+  return { PROJECT_DIR: join(scratch, "Makefile"), PATH: [plugins, tools, process.env.PATH].join(delimiter) };
 };
-
-const OPERATORS = "test/go/operators";
 
 export const suites: readonly Suite[] = [
   { name: "example", module: "examples/go-operator", package: ".", usesGinkgo: false },

@@ -27,6 +27,8 @@ export async function envtest([program, ...args]: readonly string[], flags: Work
     // These outrank KUBEBUILDER_ASSETS, which Kubebuilder's Makefile sets for itself.
     TEST_ASSET_ETCD: join(folder, "etcd"),
     TEST_ASSET_KUBE_APISERVER: join(folder, "kube-apiserver"),
+    // setup-envtest then answers with this folder, and downloads nothing.
+    ENVTEST_USE_ENV: "true",
     KUBE_API_TEST_DIR: root,
   });
 }
