@@ -4,14 +4,15 @@ import { ignoring } from "../model/meta/errors.ts";
 import { type Draft, type KubeObject, keyOf, type ObjectName } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
 import type { Settings } from "../model/settings/settings.ts";
+import { serviceRangesOf } from "../model/settings/settings.ts";
 import { defaultObjects, draftOf } from "./default-objects.ts";
 
 type Named<T> = Draft<T> & { readonly metadata: ObjectName };
 
 /** Makes what every cluster starts with, unless it is there already. */
 export async function bootstrap(client: Client, settings: Settings, port: number): Promise<void> {
-  const { serviceRange, secondaryServiceRange, disabledResources } = settings;
-  const cidrs = [serviceRange, secondaryServiceRange].flatMap((range) => range?.cidr ?? []);
+  const { serviceRange, disabledResources } = settings;
+  const cidrs = serviceRangesOf(settings).map(({ cidr }) => cidr);
   async function ensure<T extends KubeObject>(
     resource: Resource<T>,
     objects: readonly Named<T>[],

@@ -9,7 +9,7 @@ import { settingsFromFlags } from "./apiserver-settings.ts";
 import { parseFlags } from "./flags.ts";
 
 /** In `line`, @ stands for a folder with a key, a certificate and `files`. */
-function read(line, files = {}) {
+function read(line, files = {}, extras = {}) {
   const folder = scratchFolder();
   for (const [name, text] of Object.entries({ ...createAuthority(), ...files }))
     writeFileSync(join(folder, name), text);
@@ -19,7 +19,7 @@ function read(line, files = {}) {
     apiServerFlags,
     `${needed} ${line}`.split(/\s+/).map((arg) => arg.replace("@", folder)),
   );
-  return { ...settingsFromFlags(flags, {}), ...identityFromFlags(flags) };
+  return { ...settingsFromFlags(flags, extras), ...identityFromFlags(flags) };
 }
 
 test.for([
@@ -54,6 +54,14 @@ test.for([
   ["--tls-cert-file=@/cert", "need each other"],
 ])("%s is refused", ([line, message]) => {
   expect(() => read(line)).toThrow(message);
+});
+
+test.for([
+  ["--runtime-config=policy/v1=false", "switching off an API is not supported beside"],
+  ["--service-cluster-ip-range=10.0.0.0/24,fd00::/108", "IPv6 is not supported beside"],
+])("%s is refused only beside nodes", ([line, message]) => {
+  expect(read(line).simulatesNodes).toBe(false);
+  expect(() => read(line, {}, { nodes: 1 })).toThrow(message);
 });
 
 test("flags are read as Go reads them", () => {

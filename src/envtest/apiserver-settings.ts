@@ -1,10 +1,11 @@
 // Turns kube-apiserver's flags into a cluster's `Settings`.
+
 import { networkInterfaces } from "node:os";
 import { UserError } from "../model/meta/errors.ts";
 import { isSelected } from "../model/settings/controller-selection.ts";
 import { featureGatesOf } from "../model/settings/feature-gates.ts";
 import { familyOf, ServiceRange } from "../model/settings/service-range.ts";
-import { type Settings, type SettingsInput, settingsOf } from "../model/settings/settings.ts";
+import { type Settings, type SettingsInput, serviceRangesOf, settingsOf } from "../model/settings/settings.ts";
 import type { ApiServerFlags } from "./apiserver-flags.ts";
 import { underFlag } from "./flags.ts";
 import { disabledResourcesOf } from "./runtime-config.ts";
@@ -121,7 +122,7 @@ export function settingsFromFlags(flags: ApiServerFlags, extras: Extras): Settin
   const disabledResources = underFlag("runtime-config", () => disabledResourcesOf(flags["runtime-config"]));
   if (disabledResources.length > 0 && (extras.nodes || extras.controllers))
     throw new UserError("--runtime-config: switching off an API is not supported beside --nodes or --controllers");
-  return settingsOf({
+  const settings = settingsOf({
     ...admissionOf(flags),
     ...accessOf(flags),
     ...networkOf(flags),
@@ -131,4 +132,8 @@ export function settingsFromFlags(flags: ApiServerFlags, extras: Extras): Settin
     disabledResources,
     skippedWebhooks: "none",
   });
+  const writesEndpoints = ["endpoints", "endpointslice"].some((name) => isSelected(name, settings.controllers));
+  if (writesEndpoints && serviceRangesOf(settings).some(({ family }) => family === "IPv6"))
+    throw new UserError("--service-cluster-ip-range: IPv6 is not supported beside the controllers of endpoints");
+  return settings;
 }

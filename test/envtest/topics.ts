@@ -1,11 +1,13 @@
 // Flags for kube-apiserver, each set with the requests that show its effect.
 import { createPublicKey, createVerify } from "node:crypto";
+import { isIP } from "node:net";
 import { createSigningRequest } from "../../src/pki/requests.ts";
 import { configMap, container, merge, pod, template } from "../requests/support.ts";
 import { privateKey } from "./control-plane.ts";
 
 const RBAC = "rbac.authorization.k8s.io";
 const WHO = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
+const CLAIMS = "/apis/networking.k8s.io/v1/ipaddresses";
 const bearer = (token) => ({ authorization: `Bearer ${token}` });
 /** With this header the session sends no certificate, and the server sees no credentials. */
 const nobody = { authorization: "None" };
@@ -177,6 +179,68 @@ async function ownerReferences({ ask, send, settle, core, group }) {
   }
 }
 
+/** Creates Services with each mix of policy, families and addresses, and changes a few into each of the others. */
+async function serviceFamilies({ ask, send, until, core }) {
+  await until("/api/v1/services", ({ items }) => items.length > 0);
+  const [v4, v6] = ["IPv4", "IPv6"];
+  const [a4, a6] = ["10.0.0.5", "fd00::5"];
+  const policies = ["SingleStack", "PreferDualStack", "RequireDualStack"];
+  const familyLists = [[v4], [v6], [v4, v6], [v6, v4]];
+  const addressLists = [[a4], [a6], [a4, a6], [a6, a4]];
+  const withAddresses = (clusterIPs) => ({ clusterIP: clusterIPs[0], clusterIPs });
+  const summary = ({ spec: { ipFamilyPolicy, ipFamilies, clusterIPs } }) => [
+    ipFamilyPolicy,
+    ipFamilies,
+    clusterIPs?.map((ip) => ([a4, a6, "None"].includes(ip) ? ip : isIP(ip))),
+  ];
+  const serviceOf = (spec) => ({ metadata: { name: "a" }, spec: { ports: [{ port: 80 }], ...spec } });
+  const mixes = [undefined, ...policies].flatMap((ipFamilyPolicy) =>
+    [{}, ...familyLists.map((ipFamilies) => ({ ipFamilies })), ...addressLists.map(withAddresses)].map((rest) => ({
+      ipFamilyPolicy,
+      ...rest,
+    })),
+  );
+  const headless = mixes.filter(({ clusterIP }) => !clusterIP).map((mix) => ({ ...mix, clusterIP: "None" }));
+  const odd = [["fd01::5"], ["fd00::1"], ["FD00::5"], ["10.0.0.6", "fd01::5"], ["010.0.0.7"]].map((ips) => ({
+    ipFamilyPolicy: policies[1],
+    ...withAddresses(ips),
+  }));
+  const path = `${core}/services`;
+  const claimed = ({ items }) => items.map(({ metadata: { name, labels } }) => [isIP(name), labels]).sort();
+  for (const before of [withAddresses([a6]), { ipFamilyPolicy: policies[1], ...withAddresses([a6, a4]) }]) {
+    for (const spec of [...mixes, { type: "ExternalName", externalName: "a" }]) {
+      const title = `from ${JSON.stringify(before.clusterIPs)} to ${JSON.stringify(spec)}`;
+      if (
+        (await ask(`create ${JSON.stringify(before)}`, "POST", path, serviceOf(before), {}, summary)).kind !== "Service"
+      )
+        break;
+      const { kind } = await ask(title, "PATCH", `${path}/a`, { spec }, merge, summary);
+      // Upstream sometimes loses the claim on an address that an update has added, so only releases are compared.
+      const releases = spec.type || spec.ipFamilyPolicy === "SingleStack";
+      if (kind === "Service" && releases) await ask(`claims ${title}`, "GET", CLAIMS, undefined, {}, claimed);
+      await send("DELETE", `${path}/a`);
+    }
+  }
+  for (const spec of [
+    ...mixes,
+    ...headless,
+    ...headless.slice(0, 10).map((mix) => ({ ...mix, selector: { a: "b" } })),
+    ...odd,
+  ]) {
+    const { kind } = await ask(`create ${JSON.stringify(spec)}`, "POST", path, serviceOf(spec), {}, summary);
+    if (kind === "Service") await send("DELETE", `${path}/a`);
+  }
+  await ask(
+    "kubernetes",
+    "GET",
+    "/api/v1/namespaces/default/services/kubernetes",
+    undefined,
+    {},
+    ({ spec }) => spec.clusterIPs,
+  );
+  await ask("ranges", "GET", "/apis/networking.k8s.io/v1/servicecidrs/kubernetes", undefined, {}, ({ spec }) => spec);
+}
+
 const tokenFile = 'one,ann,1\r\ntwo,bob,,"a,b"\r\n\r\nthree,"c ""d""",3,system:authenticated\r\n';
 
 export const topics = {
@@ -207,6 +271,11 @@ export const topics = {
     },
     parts: [fewerApis],
   },
+  IPv6: {
+    flags: { "service-cluster-ip-range": "fd00::/64", "advertise-address": "2001:db8::1" },
+    parts: [serviceFamilies],
+  },
+  "dual stack": { flags: { "service-cluster-ip-range": "10.0.0.0/24,fd00::/108" }, parts: [serviceFamilies] },
   "owner references": {
     flags: { "enable-admission-plugins": "OwnerReferencesPermissionEnforcement" },
     parts: [ownerReferences],

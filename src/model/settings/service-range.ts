@@ -58,10 +58,9 @@ export class ServiceRange {
     return formatAddress({ family: this.#range.family, value: this.#range.value + BigInt(offset + 1) });
   }
 
-  /** Takes only the standard spelling, so that no address has two names. */
   includes(text: string): boolean {
     const address = parseAddress(text);
-    if (!address || !contains(this.#range, address) || formatAddress(address) !== text) return false;
+    if (!address || !contains(this.#range, address)) return false;
     const position = address.value - this.#range.value;
     return position > 0n && position <= this.#usable;
   }

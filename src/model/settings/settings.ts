@@ -103,6 +103,11 @@ const defaultLimits: ServerLimits = {
   streams: 10_000,
 };
 
+/** The cluster's one or two Service ranges, the primary one first. */
+export function serviceRangesOf({ serviceRange, secondaryServiceRange }: Settings): ServiceRange[] {
+  return secondaryServiceRange ? [serviceRange, secondaryServiceRange] : [serviceRange];
+}
+
 function knownNames<Name extends string>(given: readonly string[], known: readonly Name[], what: string): Name[] {
   return given.map((text) => {
     const name = known.find((each) => each === text);

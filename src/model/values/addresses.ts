@@ -34,6 +34,12 @@ export function formatAddress({ family, value }: Address): string {
   return compress(digits.replace(/.{4}(?!$)/g, "$&:"));
 }
 
+/** Text that is no address is returned as it is. */
+export function standardSpelling(text: string): string {
+  const address = parseAddress(text);
+  return address ? formatAddress(address) : text;
+}
+
 export function parseRange(text: string): Range | undefined {
   const [, host = "", length] = /^(.*)\/(\d+)$/.exec(text) ?? [];
   const address = parseAddress(host);

@@ -1,28 +1,36 @@
-// Gives a Service its cluster IP and node ports, and takes them back.
+// Gives a Service its cluster IPs and node ports, and takes them back.
 
 import { services } from "../../../../model/generated/resources.ts";
 import type { Service, ServicePort, ServiceSpec } from "../../../../model/generated/types.ts";
 import { internalError, invalid, StatusError } from "../../../../model/meta/errors.ts";
+import { serviceRangesOf } from "../../../../model/settings/settings.ts";
+import { standardSpelling } from "../../../../model/values/addresses.ts";
 import type { Context } from "../../../context.ts";
 import { Report } from "../../../validation/report.ts";
 import { Claims } from "./claims.ts";
 import { withFamilies } from "./families.ts";
-import { hasNodePorts, needsClusterIP, needsHealthCheck } from "./types.ts";
+import { hasNodePorts, isHeadless, needsClusterIP, needsHealthCheck } from "./types.ts";
 
-async function withAddress(spec: ServiceSpec, claims: Claims, at: Report): Promise<ServiceSpec> {
-  const wanted = spec.clusterIP;
-  if (wanted === undefined) {
-    const clusterIP = await claims.takeAny(claims.addresses);
-    if (!clusterIP) throw internalError("failed to allocate a serviceIP: range is full");
-    return { ...spec, clusterIP, clusterIPs: [clusterIP] };
+/** Gives the Service an address for each of its families, beyond the `held` ones that it has already. */
+async function withAddresses(spec: ServiceSpec, held: number, claims: Claims, at: Report): Promise<ServiceSpec> {
+  const clusterIPs = [...(spec.clusterIPs ?? [])];
+  const refuse = (why: string) => at.at("clusterIPs").invalid(spec.clusterIPs, `failed to allocate IP ${why}`);
+  for (const [index, family] of (spec.ipFamilies ?? []).entries()) {
+    const range = serviceRangesOf(claims.settings).find((each) => each.family === family);
+    if (index < held || !range) continue;
+    const pool = claims.addressesOf(range);
+    const wanted = clusterIPs[index];
+    if (wanted === undefined) {
+      const address = await claims.takeAny(pool);
+      if (!address) throw internalError("failed to allocate a serviceIP: range is full");
+      clusterIPs.push(address);
+    } else if (!range.includes(wanted)) {
+      refuse(`${wanted}: the provided IP is not in the valid range, ${range.cidr}`);
+    } else if (!(await claims.take(pool, standardSpelling(wanted)))) {
+      refuse(`${wanted}: provided IP is already allocated`);
+    }
   }
-  const refuse = (why: string) =>
-    at.at("clusterIPs").invalid(spec.clusterIPs, `failed to allocate IP ${wanted}: ${why}`);
-  if (wanted === "None") return spec;
-  const { serviceRange } = claims.settings;
-  if (!serviceRange.includes(wanted)) refuse(`the provided IP is not in the valid range, ${serviceRange.cidr}`);
-  else if (!(await claims.take(claims.addresses, wanted))) refuse("provided IP is already allocated");
-  return spec;
+  return { ...spec, clusterIP: clusterIPs[0], clusterIPs };
 }
 
 async function takeAnyPort(claims: Claims): Promise<number> {
@@ -79,8 +87,10 @@ async function allocate(next: Service, before: ServiceSpec | undefined, claims: 
   const isNewly = (needs: (spec: ServiceSpec) => boolean) => needs(next.spec) && !(before && needs(before));
   const isSound = () => at.causes.length === 0;
   let { spec } = next;
-  if (needsClusterIP(spec)) spec = withFamilies(spec, before, at);
-  if (isSound() && isNewly(needsClusterIP)) spec = await withAddress(spec, claims, at);
+  const families = serviceRangesOf(claims.settings).map(({ family }) => family);
+  if (needsClusterIP(spec)) spec = withFamilies(spec, before, families, at);
+  if (isSound() && needsClusterIP(spec) && !isHeadless(spec))
+    spec = await withAddresses(spec, before?.clusterIPs?.length ?? 0, claims, at);
   if (isSound() && hasNodePorts(spec)) spec = await withNodePorts(spec, before, claims, at);
   if (!isSound()) throw invalid(services, next.metadata.name, at.causes);
   return { ...next, spec: isNewly(needsHealthCheck) ? await withHealthCheck(spec, claims) : spec };
@@ -105,7 +115,8 @@ export async function releaseUnused(
 ): Promise<void> {
   if (!previous || next?.spec === previous.spec) return;
   const claims = new Claims(previous, context);
-  const releases = [claims.addresses, claims.nodePorts].flatMap((pool) =>
+  // The claims of both families are of one resource, so either pool releases them all.
+  const releases = [claims.addressesOf(context.settings.serviceRange), claims.nodePorts].flatMap((pool) =>
     [...new Set(pool.heldBy(previous.spec))].map((value) => claims.release(pool, value)),
   );
   await Promise.all(releases);

@@ -11,6 +11,7 @@ import { canonicalize } from "../../../../model/schema/canonical.ts";
 import { structSchema } from "../../../../model/schema/schema.ts";
 import type { ServiceRange } from "../../../../model/settings/service-range.ts";
 import type { PortRange, Settings } from "../../../../model/settings/settings.ts";
+import { standardSpelling } from "../../../../model/values/addresses.ts";
 import { formatTime, timeOf } from "../../../../model/values/time.ts";
 import type { Context } from "../../../context.ts";
 import type { Storage } from "../../../storage.ts";
@@ -34,15 +35,19 @@ export interface Pool {
 const lowBandOf = (size: number, fraction: number, max: number) =>
   size <= 16 ? 0 : Math.min(Math.max(16, Math.floor(size / fraction)), max);
 
-function addressPool(range: ServiceRange): Pool {
+function addressPool(range: ServiceRange, { serviceRange, joinableByNodes }: Settings): Pool {
   return {
     resource: ipAddresses,
-    labels: { "ipaddress.kubernetes.io/ip-family": "IPv4", "ipaddress.kubernetes.io/managed-by": "ipallocator.k8s.io" },
+    labels: {
+      "ipaddress.kubernetes.io/ip-family": range.family,
+      "ipaddress.kubernetes.io/managed-by": "ipallocator.k8s.io",
+    },
     size: range.size,
     lowBandSize: lowBandOf(range.size, 16, 256),
-    reserved: [range.apiServerIp, range.dnsIp],
+    // Only real nodes serve DNS.
+    reserved: [serviceRange.apiServerIp, ...(joinableByNodes ? [serviceRange.dnsIp] : [])],
     valueAt: (offset) => range.addressAt(offset),
-    heldBy: ({ clusterIPs = [] }) => clusterIPs.filter((address) => address !== "None"),
+    heldBy: ({ clusterIPs = [] }) => clusterIPs.filter((address) => address !== "None").map(standardSpelling),
   };
 }
 
@@ -77,7 +82,6 @@ const pendingByServer = new WeakMap<Storage, Map<string, Claims>>();
 /** The claims that one request makes for one Service. */
 export class Claims {
   readonly settings: Settings;
-  readonly addresses: Pool;
   readonly nodePorts: Pool;
   /** The Service may be stored only while these hold, since another server can take over a claim that looks abandoned. */
   readonly guards: Guard<IPAddress>[] = [];
@@ -92,8 +96,11 @@ export class Claims {
     this.#pending = pendingByServer.get(context.storage) ?? new Map();
     pendingByServer.set(context.storage, this.#pending);
     this.settings = context.settings;
-    this.addresses = addressPool(context.settings.serviceRange);
     this.nodePorts = nodePortPool(context.settings.nodePortRange);
+  }
+
+  addressesOf(range: ServiceRange): Pool {
+    return addressPool(range, this.settings);
   }
 
   async take(pool: Pool, value: string): Promise<boolean> {

@@ -1,17 +1,15 @@
-// A Service's IP families. The cluster has IPv4 only.
+// A Service's IP families.
 
 import type { ServiceSpec } from "../../../../model/generated/types.ts";
-import { parseAddress } from "../../../../model/values/addresses.ts";
+import type { IpFamily } from "../../../../model/settings/service-range.ts";
+import { familyOf } from "../../../../model/settings/service-range.ts";
+import { deepEqual } from "../../../../model/values/json.ts";
 import { sloppyAddress } from "../../../validation/addresses.ts";
 import type { Report } from "../../../validation/report.ts";
 import { isHeadless } from "./types.ts";
 
-const NO_IPV6 = "IPv6 is not configured on this cluster";
-
-function familyOf(text: string | undefined): "IPv4" | "IPv6" | undefined {
-  const address = parseAddress(text ?? "");
-  return address && `IPv${address.family}`;
-}
+const allFamilies: readonly IpFamily[] = ["IPv4", "IPv6"];
+const notConfigured = (family: string) => `${family} is not configured on this cluster`;
 
 function validateAddressFields(spec: ServiceSpec, at: Report): void {
   const { clusterIP, clusterIPs = [], ipFamilies } = spec;
@@ -19,7 +17,7 @@ function validateAddressFields(spec: ServiceSpec, at: Report): void {
   if (clusterIP !== clusterIPs[0]) list.invalid(clusterIPs, "the first value must match `clusterIP`");
   const families = new Set<string>();
   at.at("ipFamilies").each(ipFamilies, (family, at) => {
-    at.oneOf(family, ["IPv4", "IPv6"]);
+    at.oneOf(family, allFamilies);
     at.unique(family, families);
   });
   at.at("ipFamilyPolicy").oneOf(spec.ipFamilyPolicy, ["PreferDualStack", "RequireDualStack", "SingleStack"]);
@@ -41,37 +39,64 @@ function validateAddressFields(spec: ServiceSpec, at: Report): void {
   });
 }
 
-/** Fills in the families and their policy. It stops at the first stage that finds a fault. */
-export function withFamilies(spec: ServiceSpec, before: ServiceSpec | undefined, at: Report): ServiceSpec {
+/** An update to SingleStack drops the second family and address, unless it has changed them too. */
+function narrowed(spec: ServiceSpec, before: ServiceSpec): ServiceSpec {
+  const firstIfSame = <Item>(list?: readonly Item[], previous?: readonly Item[]) =>
+    list?.length === 2 && deepEqual(list, previous) ? list.slice(0, 1) : list;
+  return {
+    ...spec,
+    clusterIPs: firstIfSame(spec.clusterIPs, before.clusterIPs),
+    ipFamilies: firstIfSame(spec.ipFamilies, before.ipFamilies),
+  };
+}
+
+function validatePolicy(spec: ServiceSpec, before: ServiceSpec | undefined, at: Report): void {
+  const { ipFamilyPolicy } = spec;
+  for (const field of ["clusterIPs", "ipFamilies"] as const) {
+    const count = spec[field]?.length;
+    if (ipFamilyPolicy === "SingleStack" && count === 2)
+      at.invalid(ipFamilyPolicy, `must be dual-stack for two ${field}`);
+    if (ipFamilyPolicy !== "SingleStack" && count === 1 && before?.[field]?.length === 2)
+      at.invalid(ipFamilyPolicy, `must be 'SingleStack' to release one of the ${field}`);
+  }
+}
+
+/**
+ * Fills in the families and their policy. It stops at the first stage that finds a fault. `configured` are the
+ * families of the cluster's ranges, the primary one first.
+ */
+export function withFamilies(
+  given: ServiceSpec,
+  before: ServiceSpec | undefined,
+  configured: readonly IpFamily[],
+  at: Report,
+): ServiceSpec {
   // Nothing is allocated for a headless Service without a selector, so it may have a family that the cluster lacks.
-  const isManual = spec.clusterIP === "None" && !spec.selector;
+  const isManual = given.clusterIP === "None" && !given.selector;
   const ipFamilyPolicy =
-    spec.ipFamilyPolicy ?? before?.ipFamilyPolicy ?? (isManual ? "RequireDualStack" : "SingleStack");
-  validateAddressFields(spec, at);
-  if (at.causes.length > 0) return spec;
+    given.ipFamilyPolicy ?? before?.ipFamilyPolicy ?? (isManual ? "RequireDualStack" : "SingleStack");
+  validateAddressFields(given, at);
+  if (at.causes.length > 0) return given;
 
   const isSingle = ipFamilyPolicy === "SingleStack";
-  const policy = at.at("ipFamilyPolicy");
-  const isNarrowed = isSingle && before?.ipFamilies?.join() === spec.ipFamilies?.join();
-  const ipFamilies = (spec.ipFamilies ?? []).slice(0, isNarrowed ? 1 : undefined);
-  if (!isSingle && ipFamilies.length === 1 && before?.ipFamilies?.length === 2)
-    policy.invalid(ipFamilyPolicy, "must be 'SingleStack' to release a family");
-  if (isSingle && spec.clusterIPs?.length === 2) policy.invalid(ipFamilyPolicy, "must be dual-stack for two addresses");
-  if (isSingle && ipFamilies.length === 2) policy.invalid(ipFamilyPolicy, "must be dual-stack for two families");
+  const spec = { ...(isSingle && before ? narrowed(given, before) : given), ipFamilyPolicy };
+  validatePolicy(spec, before, at.at("ipFamilyPolicy"));
+  const ipFamilies = [...(spec.ipFamilies ?? [])];
   at.at("clusterIPs").each(spec.clusterIPs, (address, at, index) => {
-    if (index < ipFamilies.length || address === "None") return;
-    if (familyOf(address) === "IPv6") at.invalid(spec.clusterIPs, NO_IPV6);
-    else ipFamilies.push("IPv4");
+    const family = familyOf(address);
+    if (index < ipFamilies.length || !family) return;
+    if (configured.includes(family)) ipFamilies.push(family);
+    else at.invalid(spec.clusterIPs, notConfigured(family));
   });
-  if (at.causes.length > 0) return spec;
+  if (at.causes.length > 0) return given;
 
-  if (ipFamilies.length === 0) ipFamilies.push("IPv4");
-  if (isManual) {
-    if (!isSingle && ipFamilies.length === 1) ipFamilies.push(ipFamilies[0] === "IPv4" ? "IPv6" : "IPv4");
-  } else {
-    if (ipFamilyPolicy === "RequireDualStack")
-      policy.invalid(ipFamilyPolicy, "this cluster is not configured for dual-stack services");
-    if (ipFamilies.includes("IPv6")) at.at("ipFamilies").at(ipFamilies.indexOf("IPv6")).invalid("IPv6", NO_IPV6);
+  if (!isManual) {
+    if (ipFamilyPolicy === "RequireDualStack" && configured.length === 1)
+      at.at("ipFamilyPolicy").invalid(ipFamilyPolicy, "this cluster is not configured for dual-stack services");
+    at.at("ipFamilies").each(ipFamilies, (family, at) => {
+      if (!configured.some((each) => each === family)) at.invalid(family, notConfigured(family));
+    });
   }
-  return { ...spec, ipFamilies, ipFamilyPolicy };
+  const available = isManual ? [...configured, ...allFamilies] : configured;
+  return { ...spec, ipFamilies: [...new Set([...ipFamilies, ...available])].slice(0, isSingle ? 1 : 2) };
 }

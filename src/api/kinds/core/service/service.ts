@@ -15,6 +15,7 @@ function* serviceWarnings({ metadata, spec }: Service) {
   if (metadata.annotations?.["service.kubernetes.io/topology-aware-hints"] !== undefined) {
     yield "annotation service.kubernetes.io/topology-aware-hints is deprecated, please use service.kubernetes.io/topology-mode instead";
   }
+  yield* (spec.clusterIPs ?? []).flatMap((ip, index) => addressWarnings(ip, `spec.clusterIPs[${index}]`));
   if (isHeadless(spec)) {
     if (spec.loadBalancerIP) yield "spec.loadBalancerIP is ignored for headless services";
     if (spec.externalIPs) yield "spec.externalIPs is ignored for headless services";

@@ -77,16 +77,14 @@ function validateTraffic(spec: ServiceSpec, at: Report): void {
 function validateChange(spec: ServiceSpec, before: ServiceSpec, at: Report): void {
   const both = (needs: (spec: ServiceSpec) => boolean) => needs(spec) && needs(before);
   const fixed = "may not change once set";
-  if (both(needsClusterIP) && spec.clusterIPs && spec.clusterIPs[0] !== before.clusterIPs?.[0]) {
-    at.at("clusterIPs[0]").onUpdate().invalid(spec.clusterIPs, fixed);
-  }
-  if (
-    both(needsClusterIP) &&
-    !isHeadless(spec) &&
-    !isHeadless(before) &&
-    spec.ipFamilies?.[0] !== before.ipFamilies?.[0]
-  ) {
-    at.at("ipFamilies[0]").onUpdate().invalid(spec.ipFamilies, fixed);
+  if (both(needsClusterIP)) {
+    // A second address may come or go, but not be replaced.
+    at.at("clusterIPs").each(spec.clusterIPs, (address, at, index) => {
+      const isKept = index === 0 || before.clusterIPs?.length === 2;
+      if (isKept && address !== before.clusterIPs?.[index]) at.onUpdate().invalid(spec.clusterIPs, fixed);
+    });
+    if (!isHeadless(spec) && !isHeadless(before) && spec.ipFamilies?.[0] !== before.ipFamilies?.[0])
+      at.at("ipFamilies[0]").onUpdate().invalid(spec.ipFamilies, fixed);
   }
   if (both(isLoadBalancer) && spec.loadBalancerClass !== before.loadBalancerClass)
     at.at("loadBalancerClass").onUpdate().invalid(spec.loadBalancerClass, fixed);
