@@ -35,6 +35,7 @@ async function wherry() {
 for (const topic of [
   "expressions",
   "costs",
+  "running-costs",
   "selectors",
   "definitions",
   "resources",

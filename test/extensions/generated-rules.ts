@@ -30,6 +30,30 @@ export const fields = {
   parts: array(part, { maxItems: 7 }),
 };
 
+const somePart = { name: "part", count: 1, tags: ["tag", "another tag"] };
+
+export const sample = {
+  short: "short",
+  long: "a long text, with 123 in it, that goes on for a while",
+  choice: "größer als alle",
+  namespace: "some-namespace",
+  "x-y": "abababababababababababab",
+  count: 0,
+  ratio: 1.5,
+  flag: false,
+  data: "c29tZSBieXRlcyBvZiBkYXRh",
+  when: "2030-01-01T00:00:00Z",
+  day: "2030-01-01",
+  wait: "1m",
+  port: "a-long-port",
+  words: ["ab", "words", "ab"],
+  numbers: [1, 0, 1, 1],
+  grid: [["a cell of the grid"], ["b", "c"]],
+  labels: { a: "a label's value", ab: "b" },
+  part: somePart,
+  parts: [somePart, { ...somePart, name: "other" }],
+};
+
 /** The ways to write a value of each type. A word in angle brackets stands for any expression of that type. */
 const leaves = {
   bool: "true; self.flag; has(self.short); has(self.part.name); has(self.labels.a)",

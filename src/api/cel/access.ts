@@ -1,8 +1,8 @@
 // Fields and indexes, in their plain, optional and testing forms.
 import { spend } from "./cost.ts";
 import { CompileError, fail } from "./errors.ts";
-import type { NodeOf } from "./parser.ts";
-import { type Code, noOverload, type Scope } from "./scope.ts";
+import type { Node, NodeOf } from "./parser.ts";
+import { type Code, type Frame, noOverload, type Scope } from "./scope.ts";
 import { BOOL, DYN, formatType, INT, join, optionalOf, parameterOf, STRING, type Type } from "./types.ts";
 import { isList, Mapping, numberIn, Optional, unbox, type Value } from "./values.ts";
 
@@ -17,18 +17,32 @@ function lookUp(container: Value | undefined, key: Value): Value | undefined {
 const inside = (value: Value) => (value instanceof Optional ? value.value : value);
 const unwrapped = (type: Type) => (type.name === "optional" ? parameterOf(type) : type);
 
+/** Compiles an expression that stands inside a chain. */
+export function compileLink(node: Node, scope: Scope): Code {
+  const code = scope.compile(node);
+  return { type: code.type, run: code.chain ?? code.run };
+}
+
 /** After one optional step, the rest of a chain is optional too. */
 function access(operand: Code, key: Code, type: Type, optional: boolean): Code {
+  const { chain: start = operand.run, isChoice } = operand;
+  function chain(frame: Frame): Value {
+    const container = start(frame);
+    const wanted = key.run(frame);
+    const found = lookUp(inside(container), wanted);
+    const mayBeAbsent = optional || container instanceof Optional;
+    spend(mayBeAbsent && found === undefined ? 0 : 1);
+    if (mayBeAbsent) return new Optional(found);
+    if (found !== undefined) return found;
+    return fail(`${isList(container) ? "index out of bounds" : "no such key"}: ${unbox(wanted)}`);
+  }
   return {
     type: optional || operand.type.name === "optional" ? optionalOf(type) : type,
+    chain,
+    isChoice,
     run(frame) {
-      spend(1);
-      const container = operand.run(frame);
-      const wanted = key.run(frame);
-      const found = lookUp(inside(container), wanted);
-      if (optional || container instanceof Optional) return new Optional(found);
-      if (found !== undefined) return found;
-      return fail(`${isList(container) ? "index out of bounds" : "no such key"}: ${unbox(wanted)}`);
+      spend(isChoice ? 0 : 1);
+      return chain(frame);
     },
   };
 }
@@ -49,13 +63,20 @@ export function compileSelect(node: NodeOf<"select">, scope: Scope): Code {
 }
 
 export function compileHas(node: NodeOf<"select">, scope: Scope): Code {
-  const { run } = compileSelect({ ...node, optional: true }, scope);
-  return { type: BOOL, run: (frame) => inside(run(frame)) !== undefined };
+  const { run, chain = run } = compileSelect({ ...node, optional: true }, scope);
+  return {
+    type: BOOL,
+    run(frame) {
+      const isPresent = inside(chain(frame)) !== undefined;
+      spend(isPresent ? 0 : 1);
+      return isPresent;
+    },
+  };
 }
 
 export function compileIndex(node: NodeOf<"index">, scope: Scope): Code {
   const operand = scope.compile(node.operand);
-  const index = scope.compile(node.index);
+  const index = compileLink(node.index, scope);
   const container = unwrapped(operand.type);
   const { name } = container;
   const keyType = name === "list" ? INT : name === "map" ? parameterOf(container) : name === "dyn" ? DYN : undefined;

@@ -1,6 +1,6 @@
 // Checks the types of a syntax tree and turns it into closures, in one pass.
-import { compileHas, compileIndex, compileSelect } from "./access.ts";
-import { spend } from "./cost.ts";
+import { compileHas, compileIndex, compileLink, compileSelect } from "./access.ts";
+import { LIST_COST, MAP_COST, spend, work } from "./cost.ts";
 import { CompileError, EvaluationError, fail } from "./errors.ts";
 import { checkConstant, functions, isConstant } from "./library/index.ts";
 import { asBool, decide } from "./logic.ts";
@@ -81,7 +81,7 @@ export class Compiler implements Scope {
   }
 
   uses(name: string): boolean {
-    return this.#variables.some((variable) => variable.name === name && variable.isUsed);
+    return this.#variables.findLast((variable) => variable.name === name)?.isUsed ?? false;
   }
 
   compile(node: Node): Code {
@@ -121,6 +121,7 @@ export class Compiler implements Scope {
     variable.isUsed = true;
     return {
       type: variable.type,
+      chain: (frame) => frame[slot] ?? null,
       run(frame) {
         spend(1);
         return frame[slot] ?? null;
@@ -148,24 +149,30 @@ export class Compiler implements Scope {
     return { type: type ?? UNSETTLED, run: (frame: Frame) => runs.map((run) => run(frame)) };
   }
 
-  #list({ items }: NodeOf<"list">, mayDiffer = false): Code {
+  #list(node: NodeOf<"list">, mayDiffer = false): Code {
+    const { items } = node;
     const parts = this.#parts(items, mayDiffer);
+    const cost = isConstant(node) ? 0 : LIST_COST;
     return {
       type: listOf(parts.type),
       run(frame) {
-        spend(items.length / 10);
+        spend(cost);
+        work(items.length / 10);
         return parts.run(frame).filter((item) => item !== undefined);
       },
     };
   }
 
-  #map({ entries }: NodeOf<"map">): Code {
+  #map(node: NodeOf<"map">): Code {
+    const { entries } = node;
+    const cost = isConstant(node) ? 0 : MAP_COST;
     const keys = this.#parts(entries.map(({ key }) => ({ value: key, optional: false })));
     const values = this.#parts(entries);
     return {
       type: mapOf(keys.type, values.type),
       run(frame) {
-        spend(entries.length);
+        spend(cost);
+        work(entries.length);
         const table = new MapLiteral();
         const names = keys.run(frame);
         for (const [index, value] of values.run(frame).entries()) {
@@ -185,11 +192,12 @@ export class Compiler implements Scope {
     }
     if (name === "?:" && first && second && third) {
       const condition = compileAs(BOOL, first, this);
-      const then = this.compile(second);
-      const otherwise = this.compile(third);
+      const then = compileLink(second, this);
+      const otherwise = compileLink(third, this);
       const type = join(then.type, otherwise.type);
       if (!type) throw noOverload("_?_:_", [BOOL, then.type, otherwise.type], offset);
-      return { type, run: (frame) => (asBool(condition.run(frame)) ? then : otherwise).run(frame) };
+      const run = (frame: Frame) => (asBool(condition.run(frame)) ? then : otherwise).run(frame);
+      return { type, run, chain: run, isChoice: true };
     }
     if (!first || second) return undefined;
     if (target && (name === "or" || name === "orValue")) return this.#fallback(target, first, name === "orValue");
@@ -224,7 +232,8 @@ export class Compiler implements Scope {
       key === "#format" && each.type === "list" ? this.#list(each, true) : this.compile(each),
     );
     this.#findings.functions.set(node, key);
-    const call = functions.call(key, compiled, offset);
+    const isFree = isConstant(node) || (key === "in" && args[1]?.type === "list" && isConstant(args[1]));
+    const call = functions.call(key, compiled, offset, isFree);
     const last = compiled.at(-1);
     try {
       if (last && isConstant(operands.at(-1))) checkConstant(key, last.run([]), call);

@@ -1,6 +1,6 @@
 // JSON as values. Nothing is converted before an expression asks for it.
 import { isJsonArray, isJsonObject, type Json, type JsonObject, own, stringifyJson } from "../../model/values/json.ts";
-import { spend } from "./cost.ts";
+import { work } from "./cost.ts";
 import { fail } from "./errors.ts";
 import { parseDuration, parseTimestamp } from "./library/time.ts";
 import { DYN, parameterOf, type Type } from "./types.ts";
@@ -36,7 +36,7 @@ class JsonMapping extends Mapping {
   keys(): readonly string[] {
     if (this.#keys) return this.#keys;
     this.#keys = Object.keys(this.json).filter((key) => this.json[key] !== undefined);
-    spend(this.#keys.length / 10);
+    work(this.#keys.length / 10);
     return this.#keys;
   }
 
@@ -90,7 +90,7 @@ export function fromJson(json: Json | undefined, type = DYN): Value {
   }
   if (isJsonObject(json)) return new JsonMapping(json, type);
   if (!isJsonArray(json)) return json ?? null;
-  spend(json.length / 100);
+  work(json.length / 100);
   const items: CelList = json.map((item) => fromJson(item, parameterOf(type)));
   return type.keys ? Object.assign(items, { identify: identifier(type.keys) }) : items;
 }

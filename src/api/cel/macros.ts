@@ -1,6 +1,7 @@
 // The methods that bind variables: comprehensions, and the mapping of an optional.
-import { spend } from "./cost.ts";
+import { LIST_COST, spend, work } from "./cost.ts";
 import { CompileError, fail } from "./errors.ts";
+import { isConstant } from "./library/index.ts";
 import { asBool, decide } from "./logic.ts";
 import type { Node, NodeOf } from "./parser.ts";
 import { type Code, compileAs, type Frame, type Scope } from "./scope.ts";
@@ -16,6 +17,7 @@ interface Loop {
   readonly itemType: Type;
   /** The macro's last argument, compiled. */
   readonly body: Code;
+  readonly isBodyConstant: boolean;
   turns(frame: Frame): Iteration[];
   /** Sets the variables, and runs the body unless a filter leaves this turn out. */
   step(frame: Frame, turn: Iteration): Value | undefined;
@@ -28,12 +30,18 @@ interface Macro {
   build(loop: Loop): Code;
 }
 
-const TURN_COST = 3;
-
-function results({ turns, step }: Loop, frame: Frame): (readonly [...Iteration, result: Value])[] {
+/** `cost` is what upstream charges for adding one result. Reading them all at the end costs 1 more. */
+function results(
+  { turns, step }: Loop,
+  frame: Frame,
+  cost: (result: Value) => number,
+): (readonly [...Iteration, result: Value])[] {
+  spend(1);
   return turns(frame).flatMap((turn) => {
     const result = step(frame, turn);
-    return result === undefined ? [] : [[...turn, result] as const];
+    if (result === undefined) return [];
+    spend(cost(result));
+    return [[...turn, result] as const];
   });
 }
 
@@ -43,23 +51,42 @@ const predicate = (type: (loop: Loop) => Type, run: (loop: Loop, frame: Frame) =
   build: (loop) => ({ type: type(loop), run: (frame) => run(loop, frame) }),
 });
 
-const quantifier = (decisive: boolean) =>
+/** Upstream tests its verdict so far before each turn, and so once more if it stops early. */
+const quantifier = (decisive: boolean, testCost: number) =>
   predicate(
     () => BOOL,
-    ({ turns, step }, frame) => decide(decisive, turns(frame), (turn) => step(frame, turn) ?? null),
+    ({ turns, step }, frame) => {
+      const all = turns(frame);
+      let taken = 0;
+      const verdict = decide(decisive, all, (turn) => {
+        taken++;
+        spend(testCost + 1);
+        return step(frame, turn) ?? null;
+      });
+      spend(1 + (taken < all.length ? testCost : 0));
+      return verdict;
+    },
   );
 
-const passing = (loop: Loop, frame: Frame) =>
-  results(loop, frame).flatMap(([, item, passes]) => (asBool(passes) ? [item] : []));
+const passing = (loop: Loop, frame: Frame, cost: number) =>
+  results(loop, frame, (passes) => (passes ? cost : 0)).flatMap(([, item, passes]) => (asBool(passes) ? [item] : []));
 
 const existsOne = predicate(
   () => BOOL,
-  (loop, frame) => passing(loop, frame).length === 1,
+  (loop, frame) => {
+    spend(1);
+    return passing(loop, frame, 2).length === 1;
+  },
+);
+
+const filter = predicate(
+  ({ itemType }) => listOf(itemType),
+  (loop, frame) => passing(loop, frame, LIST_COST + 3),
 );
 
 const toList = (loop: Loop): Code => ({
   type: listOf(loop.body.type),
-  run: (frame) => results(loop, frame).map(([, , result]) => result),
+  run: (frame) => results(loop, frame, () => (loop.isBodyConstant ? 2 : LIST_COST + 2)).map(([, , result]) => result),
 });
 
 function merged(maps: readonly Value[]): MapLiteral {
@@ -67,7 +94,7 @@ function merged(maps: readonly Value[]): MapLiteral {
   for (const map of maps) {
     if (!(map instanceof Mapping)) fail("no such overload");
     for (const key of map.keys()) {
-      spend(1);
+      work(1);
       if (table.get(key) !== undefined) fail(`insert failed: key ${key} already exists`);
       table.set(key, map.get(key) ?? null);
     }
@@ -77,11 +104,11 @@ function merged(maps: readonly Value[]): MapLiteral {
 
 const macros = new Map(
   Object.entries<Macro>({
-    all: quantifier(false),
-    exists: quantifier(true),
+    all: quantifier(false, 2),
+    exists: quantifier(true, 3),
     exists_one: existsOne,
     existsOne,
-    filter: { ...predicate(({ itemType }) => listOf(itemType), passing), variables: { 2: 1 } },
+    filter: { ...filter, variables: { 2: 1 } },
     map: { variables: { 2: 1, 3: 1 }, build: toList },
     transformList: { variables: { 3: 2, 4: 2 }, build: toList },
     transformMap: {
@@ -89,7 +116,7 @@ const macros = new Map(
       build: (loop) => ({
         type: mapOf(loop.keyType, loop.body.type),
         run: (frame) =>
-          results(loop, frame).reduce((table, [key, , result]) => table.set(key, result), new MapLiteral()),
+          results(loop, frame, () => 3).reduce((table, [key, , result]) => table.set(key, result), new MapLiteral()),
       }),
     },
     transformMapEntry: {
@@ -97,7 +124,7 @@ const macros = new Map(
       bodyType: mapOf(DYN, DYN),
       build: (loop) => ({
         type: loop.body.type,
-        run: (frame) => merged(results(loop, frame).map(([, , result]) => result)),
+        run: (frame) => merged(results(loop, frame, () => 2).map(([, , result]) => result)),
       }),
     },
   }),
@@ -111,7 +138,7 @@ function nameOf(node: Node): string {
 /** A lone variable takes a list's items, but a map's keys. */
 function iterationsOf(range: Value, hasKey: boolean): Iteration[] {
   const items = isList(range) ? range : range instanceof Mapping ? range.keys() : fail("no such overload");
-  spend(items.length / 100);
+  work(items.length / 100);
   if (!(range instanceof Mapping)) return items.map((item, index) => [BigInt(index), item]);
   return items.map((key) => [key, hasKey ? (range.get(key) ?? null) : key]);
 }
@@ -136,9 +163,10 @@ function loopOver(target: Node, args: readonly Node[], variables: 1 | 2, bodyTyp
     keyType,
     itemType,
     body,
+    isBodyConstant: isConstant(last),
     turns: (frame) => iterationsOf(range.run(frame), hasKey),
     step(frame, turn) {
-      spend(TURN_COST);
+      work(1);
       [frame[key.slot], frame[item.slot]] = turn;
       return !filter || asBool(filter.run(frame)) ? body.run(frame) : undefined;
     },
@@ -149,12 +177,19 @@ function mappedOptional(target: Node, variable: Node, mapping: Node, flattens: b
   const source = compileAs(optionalOf(DYN), target, outer);
   const { scope, slot } = outer.declare(nameOf(variable), parameterOf(source.type));
   const body = compileAs(flattens ? optionalOf(DYN) : DYN, mapping, scope);
+  const isBound = scope.uses(nameOf(variable));
   return {
     type: flattens ? body.type : optionalOf(body.type),
     run(frame) {
       const optional = source.run(frame);
       if (!(optional instanceof Optional)) return fail("no such overload");
+      spend(optional.value !== undefined && flattens ? 1 : 2);
       if (optional.value === undefined) return optional;
+      // Upstream evaluates the target a second time, to bind its value.
+      if (isBound) {
+        source.run(frame);
+        spend(1);
+      }
       frame[slot] = optional.value;
       return flattens ? body.run(frame) : new Optional(body.run(frame));
     },

@@ -1,7 +1,8 @@
 // Functions: how they are declared, checked against their arguments, and chosen at run time.
-import { spend } from "./cost.ts";
-import { CompileError, fail } from "./errors.ts";
-import { type Code, noOverload } from "./scope.ts";
+import { callCostOf } from "./call-costs.ts";
+import { spend, work } from "./cost.ts";
+import { CompileError, EvaluationError, fail } from "./errors.ts";
+import { type Code, type Frame, noOverload } from "./scope.ts";
 import { DYN, fits, isParameter, join, substitute, type Type, typeNamed } from "./types.ts";
 import { Boxed, typeNameOf, unbox, type Value } from "./values.ts";
 
@@ -60,6 +61,23 @@ function traversalCost(value: Value): number {
   return Array.isArray(value) ? value.length : 0;
 }
 
+/** After an error, upstream still evaluates and charges a call of one or two arguments. A failed one has size 1. */
+function evaluateAll(args: readonly Code[], frame: Frame): { values: Value[]; failure: EvaluationError | undefined } {
+  const values: Value[] = [];
+  let failure: EvaluationError | undefined;
+  for (const arg of args) {
+    try {
+      values.push(arg.run(frame));
+    } catch (error) {
+      if (!(error instanceof EvaluationError)) throw error;
+      failure ??= error;
+      values.push(null);
+      if (args.length > 2) break;
+    }
+  }
+  return { values, failure };
+}
+
 export class Functions {
   /** The overloads by function name. A method has a `#` before its name. */
   readonly #byName = new Map<string, Overload[]>();
@@ -81,8 +99,9 @@ export class Functions {
     return this.#byName.has(name);
   }
 
-  /** Where an argument is `dyn`, several overloads may fit, and the values choose among them. */
-  call(name: string, args: readonly Code[], offset: number): Code {
+  /** Where an argument is `dyn`, several overloads may fit, and the values choose among them. A call is free
+   * if upstream works it out beforehand. */
+  call(name: string, args: readonly Code[], offset: number, isFree: boolean): Code {
     const overloads = this.#byName.get(name);
     const shownName = name.replace("#", "");
     if (!overloads) throw new CompileError(`undeclared reference to '${shownName}'`, offset);
@@ -95,12 +114,15 @@ export class Functions {
       return isFit ? [{ ...overload, type: substitute(result, bound) }] : [];
     });
     if (candidates.length === 0) throw noOverload(shownName, types, offset);
+    const costOf = isFree ? () => 0 : callCostOf(name, candidates.length === 1);
     const traverses = !constantTime.has(name);
     return {
       type: candidates.map(({ type }) => type).reduce((a, b) => join(a, b) ?? DYN),
       run(frame) {
-        const values = args.map((arg) => arg.run(frame));
-        spend(traverses ? Math.max(1, ...values.map(traversalCost)) : 1);
+        const { values, failure } = evaluateAll(args, frame);
+        if (values.length === args.length) spend(costOf(values[0] ?? null, values[1] ?? null));
+        if (failure) throw failure;
+        work(traverses ? Math.max(1, ...values.map(traversalCost)) : 1);
         return invoke(candidates.find((each) => accepts(each, values)) ?? fail("no such overload"), values);
       },
     };

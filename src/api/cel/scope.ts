@@ -10,11 +10,20 @@ export type Frame = Value[];
 export interface Code {
   readonly type: Type;
   run(frame: Frame): Value;
+  /**
+   * Upstream charges 1 for a chain of a variable, fields and indexes, and 1 for each step. For such a chain, this runs
+   * it without the first charge, as a part of a larger one.
+   */
+  readonly chain?: (frame: Frame) => Value;
+  /** A chain that starts with `?:` has no first charge. */
+  readonly isChoice?: boolean | undefined;
 }
 
 /** The variables that one part of an expression can see. */
 export interface Scope {
   compile(node: Node): Code;
+  /** Whether anything that was compiled so far names the variable. */
+  uses(name: string): boolean;
   /** A scope with one more variable. */
   declare(name: string, type: Type): { scope: Scope; slot: number };
 }

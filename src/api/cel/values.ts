@@ -1,6 +1,6 @@
 // Values at run time. An int is a bigint and a double is a number.
 import { compareText, deepEqual } from "../../model/values/json.ts";
-import { spend } from "./cost.ts";
+import { work } from "./cost.ts";
 import { fail } from "./errors.ts";
 
 export type Value = null | boolean | bigint | number | string | Uint8Array | CelList | Mapping | Optional | Boxed;
@@ -97,7 +97,7 @@ function equalMappings(a: Mapping, b: Mapping): boolean {
 
 export function equal(a: Value | undefined, b: Value | undefined): boolean {
   if (a === undefined || b === undefined) return a === b;
-  spend(typeof a === "string" && typeof b === "string" ? Math.min(a.length, b.length) / 10 + 0.1 : 0.1);
+  work(typeof a === "string" && typeof b === "string" ? Math.min(a.length, b.length) / 10 + 0.1 : 0.1);
   if (typeof a === "string" || typeof a === "boolean" || a === null) return a === b;
   if (isList(a)) return isList(b) && equalLists(a, b);
   if (a instanceof Mapping) return b instanceof Mapping && equalMappings(a.contents(), b.contents());

@@ -2,6 +2,7 @@
 // corners included, because upstream refuses a definition on it. `test/extensions/costs.ts` holds the evidence.
 
 import type { Findings } from "../compiler.ts";
+import { LIST_COST, MAP_COST } from "../cost.ts";
 import { isBinding } from "../macros.ts";
 import { type Item, type Node, type NodeOf, reservedWords } from "../parser.ts";
 import { DYN, INT, parameterOf, type Type } from "../types.ts";
@@ -13,9 +14,6 @@ interface Estimate extends Extent {
 }
 
 type Variables = ReadonlyMap<string, Extent>;
-
-const LIST_COST = 10;
-const MAP_COST = 30;
 
 /** What a loop costs beside its range and its body: once, and in each turn. */
 const loopCosts = new Map([

@@ -1,4 +1,7 @@
 // The worst cost of each function whose work depends on its arguments, and the size of its result.
+
+import { byName } from "../call-costs.ts";
+import { AUTHORIZATION_COST, scan } from "../cost.ts";
 import type { Node } from "../parser.ts";
 import { type Extent, eitherEntries, sizeOf, UNBOUNDED, upTo } from "./extent.ts";
 
@@ -15,14 +18,11 @@ export interface CallEstimate extends Pick<Extent, "size" | "entries"> {
 /** A method's receiver is its first operand. */
 type Estimator = (first: Operand, second: Operand | undefined, third: Operand | undefined) => CallEstimate | undefined;
 
-const AUTHORIZATION_COST = 350_000;
 const FORMAT_PATTERN_LENGTH = 128;
 const FORMAT_NAME_LENGTH = 64;
 const ADDRESS_BYTES = 16;
 
 const lengthOf = (extent: Extent | undefined) => sizeOf(extent).max;
-/** Reading ten characters costs 1. The product is in floating point, as upstream's is, so 0.1 is not a tenth. */
-const scan = (length: number, passes = 1) => Math.ceil(length * (passes * 0.1));
 const mayBe = (name: string, ...operands: (Extent | undefined)[]) =>
   operands.every((each) => each?.type.name === name || each?.type.name === "dyn");
 const mayBeText = (...operands: (Extent | undefined)[]) => mayBe("string", ...operands) || mayBe("bytes", ...operands);
@@ -90,7 +90,7 @@ const comparingSets =
   (a, b) => ({ cost: 1 + lengthOf(a) * lengthOf(b) * passes });
 
 /** By the names that share an estimate. A method has a `#` before its name. */
-const estimators: Readonly<Record<string, Estimator>> = {
+const estimators = byName<Estimator>({
   "==": equality,
   "!=": (a, b) => ({ cost: shorter(a, b) }),
   "< <= > >=": ordering,
@@ -133,15 +133,9 @@ const estimators: Readonly<Record<string, Estimator>> = {
   "#containsCIDR": containing(scan(ADDRESS_BYTES) + 1),
   "#validate": (_format, text) => ({ cost: scan(lengthOf(text)) * (FORMAT_PATTERN_LENGTH / 4) }),
   "#check": () => ({ cost: AUTHORIZATION_COST }),
-};
-
-const byName = new Map(
-  Object.entries(estimators).flatMap(([names, estimator]) =>
-    names.split(" ").map((name) => [name, estimator] as const),
-  ),
-);
+});
 
 /** The cost of a call without that of its operands. It is 1 for any function that is not listed. */
 export function estimateCall(name: string, [first, second, third]: readonly Operand[]): CallEstimate {
-  return (first && byName.get(name)?.(first, second, third)) ?? { cost: 1 };
+  return (first && estimators.get(name)?.(first, second, third)) ?? { cost: 1 };
 }

@@ -3,7 +3,6 @@
 import type { User } from "../../../model/kinds/accounts.ts";
 import type { AccessDecision } from "../../../model/telemetry/request-record.ts";
 import type { Access } from "../../auth/access.ts";
-import { spend } from "../cost.ts";
 import { fail } from "../errors.ts";
 import { forEachType, type Library } from "../overloads.ts";
 
@@ -15,14 +14,10 @@ export interface PendingCheck {
 
 type ResourceCheck = PendingCheck & { readonly group: string; readonly plural: string };
 
-/** The cost of a check is upstream's, which allows two checks in one expression. */
-const CHECK_COST = 350_000;
-
 function check(
   { decide, ...subject }: ResourceCheck | (PendingCheck & { path: string }),
   verb: string,
 ): AccessDecision {
-  spend(CHECK_COST);
   return decide({ ...subject, verb });
 }
 

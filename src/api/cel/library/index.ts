@@ -30,11 +30,13 @@ export const functions = new Functions([
   authorization,
 ]);
 
-const conversionNames = ["bool", "int", "uint", "double", "string", "bytes", "duration", "timestamp"];
+const conversionNames = ["bool", "int", "uint", "double", "string", "bytes", "duration", "timestamp", "dyn", "type"];
 const patternNames = ["matches", "#matches", "#find", "#findAll"];
 
-/** Whether an expression is a literal, or a chain of conversions of one. */
+/** Whether an expression has only literals, and lists, maps and conversions of them. Upstream works it out just once. */
 export function isConstant(node: Node | undefined): boolean {
+  if (node?.type === "list") return node.items.every(({ value }) => isConstant(value));
+  if (node?.type === "map") return node.entries.every(({ key, value }) => isConstant(key) && isConstant(value));
   if (node?.type !== "call") return node?.type === "literal";
   return !node.target && conversionNames.includes(node.name) && isConstant(node.args[0]);
 }

@@ -1,5 +1,3 @@
-// Operators, sizes and optionals.
-import { spend } from "../cost.ts";
 import { fail } from "../errors.ts";
 import { forEachType, type Library } from "../overloads.ts";
 import {
@@ -79,10 +77,7 @@ export const operators: Library = {
   "+(string, string): string": (a: string, b: string) => a + b,
   "+(bytes, bytes): bytes": (a: Uint8Array, b: Uint8Array) => Buffer.concat([a, b]),
   "+(list<A>, list<A>): list<A>": concatenate,
-  "in(A, list<A>): bool": (item: Value, list: CelList) => {
-    spend(list.length / 2);
-    return list.some((each) => equal(item, each));
-  },
+  "in(A, list<A>): bool": (item: Value, list: CelList) => list.some((each) => equal(item, each)),
   "in(A, map<A, B>): bool": (key: Value, map: Mapping) => map.get(key) !== undefined,
   ...forEachType(Object.keys(sizes), (type) => {
     const size = (value: never) => BigInt(sizes[type]?.(value) ?? 0);

@@ -1,6 +1,6 @@
 // `"%s has %d".format([name, count])`.
 import { compareText } from "../../../model/values/json.ts";
-import { spend } from "../cost.ts";
+import { work } from "../cost.ts";
 import { fail } from "../errors.ts";
 import type { Library } from "../overloads.ts";
 import { Boxed, type CelList, isList, Mapping, numberIn, Optional, typeNameOf, unbox, type Value } from "../values.ts";
@@ -10,7 +10,7 @@ import { formatDuration, formatTimestamp } from "./time.ts";
 const PRECISION_MAX = 100;
 
 function plain(value: Value): string {
-  spend(typeof value === "string" ? 1 + value.length / 10 : 1);
+  work(typeof value === "string" ? 1 + value.length / 10 : 1);
   if (isList(value)) return `[${value.map(nested).join(", ")}]`;
   if (value instanceof Mapping) {
     const entries = value.keys().map((key) => `${nested(key)}:${nested(value.get(key) ?? null)}`);
@@ -57,7 +57,7 @@ function format(template: string, args: CelList): string {
     const value = args[index++];
     if (value === undefined) return fail(`index ${index - 1} out of range`);
     const text = clause(verb, Math.min(Number(precision ?? 6), PRECISION_MAX), value);
-    spend((text?.length ?? 0) / 10);
+    work((text?.length ?? 0) / 10);
     return text ?? fail(`error during formatting: %${verb} cannot take ${typeNameOf(value)}`);
   });
 }

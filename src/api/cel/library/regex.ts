@@ -1,5 +1,5 @@
 import { compilePattern } from "../../validation/patterns.ts";
-import { spend } from "../cost.ts";
+import { work } from "../cost.ts";
 import { fail } from "../errors.ts";
 import type { Library } from "../overloads.ts";
 
@@ -9,7 +9,7 @@ export function patternOf(source: string) {
 }
 
 function patternFor(text: string, source: string) {
-  spend(Math.ceil((text.length + 1) / 10) * Math.ceil(source.length / 4));
+  work(Math.ceil((text.length + 1) / 10) * Math.ceil(source.length / 4));
   return patternOf(source);
 }
 
@@ -20,7 +20,7 @@ function findAll(text: string, source: string, limit = -1n): string[] {
   const found: string[] = [];
   let end = -1;
   while ((limit < 0 || found.length < limit) && matcher.find()) {
-    spend(1);
+    work(1);
     // Go skips an empty match that touches the one before it.
     if (matcher.end() > end) found.push(matcher.group() ?? "");
     end = matcher.end();

@@ -1,12 +1,12 @@
 // Positions in a string count code points.
-import { spend } from "../cost.ts";
+import { scan, spend, work } from "../cost.ts";
 import { fail } from "../errors.ts";
 import type { Library } from "../overloads.ts";
 import type { CelList } from "../values.ts";
 
 /** Splits a string into code points. A string whose code units are all code points is returned as it is. */
 export function codePointsOf(text: string): string | string[] {
-  spend(text.length / 1_000);
+  work(text.length / 1_000);
   return /[\ud800-\udfff]/.test(text) ? [...text] : text;
 }
 
@@ -40,8 +40,14 @@ function split(text: string, separator: string, limit = -1n): string[] {
 
 function join(parts: CelList, separator = ""): string {
   const texts = parts.map((part) => (typeof part === "string" ? part : fail("no such overload")));
-  spend(texts.reduce((length, text) => length + text.length + separator.length, 0) / 10);
+  work(texts.reduce((length, text) => length + text.length + separator.length, 0) / 10);
   return texts.join(separator);
+}
+
+function chargedJoin(parts: CelList, separator?: string): string {
+  const text = join(parts, separator);
+  spend(scan(codePointsOf(text).length, 2));
+  return text;
 }
 
 function replace(text: string, old: string, replacement: string, limit = -1n): string {
@@ -81,7 +87,7 @@ export const strings: Library = {
   "string#substring(int): string": slice,
   "string#substring(int, int): string": slice,
   "string#trim(): string": trim,
-  "list<string>#join(): string": join,
-  "list<string>#join(string): string": join,
+  "list<string>#join(): string": chargedJoin,
+  "list<string>#join(string): string": chargedJoin,
   "strings.quote(string): string": (text: string) => `"${[...text].map((each) => escapes.get(each) ?? each).join("")}"`,
 };

@@ -1,6 +1,6 @@
 // Timestamps and durations, both in nanoseconds.
 import { canonicalTime } from "../../../model/values/time.ts";
-import { spend } from "../cost.ts";
+import { work } from "../cost.ts";
 import { fail } from "../errors.ts";
 import { forEachType, type Library } from "../overloads.ts";
 import { checkedInt } from "../values.ts";
@@ -66,7 +66,7 @@ export function formatDuration(nanos: bigint): string {
 }
 
 function offsetNameAt(atMs: number, timeZone: string): string {
-  spend(ZONE_LOOKUP_COST);
+  work(ZONE_LOOKUP_COST);
   try {
     return (
       new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" }).format(atMs).split("GMT")[1] ?? ""
