@@ -1,7 +1,6 @@
 // What upstream charges for a call as it runs. A function that is not listed costs 1.
 import { AUTHORIZATION_COST, scan, work } from "./cost.ts";
-import { codePointsOf } from "./library/strings.ts";
-import { Boxed, isList, Mapping, Optional, unbox, type Value } from "./values.ts";
+import { Boxed, codePointsOf, isList, Mapping, Optional, unbox, type Value } from "./values.ts";
 
 /** A method's receiver is its first argument. */
 export type CallCost = (first: Value, second: Value) => number;

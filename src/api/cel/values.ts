@@ -42,6 +42,12 @@ export class Boxed {
 export const isList = (value: unknown): value is CelList => Array.isArray(value);
 export const unbox = (value: Value): unknown => (value instanceof Boxed ? value.content : value);
 
+/** Splits a string into code points. A string whose code units are all code points is returned as it is. */
+export function codePointsOf(text: string): string | string[] {
+  work(text.length / 1_000);
+  return /[\ud800-\udfff]/.test(text) ? [...text] : text;
+}
+
 export function typeNameOf(value: Value): string {
   if (typeof value === "string") return "string";
   if (typeof value === "bigint") return "int";

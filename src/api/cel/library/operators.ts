@@ -5,6 +5,7 @@ import {
   type CelList,
   checkedInt,
   checkedUint,
+  codePointsOf,
   compare,
   compareNumbers,
   equal,
@@ -15,7 +16,6 @@ import {
   unbox,
   type Value,
 } from "../values.ts";
-import { codePointsOf } from "./strings.ts";
 
 const numericTypes = ["int", "uint", "double"];
 const comparablePairs = orderedTypes.flatMap((type) =>

@@ -2,13 +2,7 @@
 import { scan, spend, work } from "../cost.ts";
 import { fail } from "../errors.ts";
 import type { Library } from "../overloads.ts";
-import type { CelList } from "../values.ts";
-
-/** Splits a string into code points. A string whose code units are all code points is returned as it is. */
-export function codePointsOf(text: string): string | string[] {
-  work(text.length / 1_000);
-  return /[\ud800-\udfff]/.test(text) ? [...text] : text;
-}
+import { type CelList, codePointsOf } from "../values.ts";
 
 function slice(text: string, start: bigint, end?: bigint): string {
   const points = codePointsOf(text);
