@@ -55,7 +55,7 @@ function writeExecutable(path: string, script: string): void {
 export function writeAssets({ programs, extras, kubectl }: AssetOptions): Assets {
   const { gitVersion } = kubernetesVersion;
   const scripts = {
-    etcd: standInScript("etcd", "etcd Version: 3.6.0", etcdFlags, [join(programs, "etcd.js")]),
+    etcd: standInScript("etcd", "Wherry's stand-in for etcd", etcdFlags, [join(programs, "etcd.js")]),
     "kube-apiserver": standInScript("kube-apiserver", `Kubernetes ${gitVersion}`, apiServerFlags, [
       join(programs, "kube-apiserver.js"),
       JSON.stringify(extras),

@@ -127,8 +127,12 @@ function peerOf(incoming: Http2ServerRequest): Peer {
   let peer = peers.get(connection);
   if (!peer) {
     const socket = incoming.socket as TLSSocket;
-    const { subject } = socket.getPeerCertificate?.() ?? {};
-    const names = subject && { commonName: String(subject.CN ?? ""), organizations: [subject.O ?? []].flat() };
+    const { subject, fingerprint256 = "" } = socket.getPeerCertificate?.() ?? {};
+    const names = subject && {
+      commonName: String(subject.CN ?? ""),
+      organizations: [subject.O ?? []].flat(),
+      fingerprint: fingerprint256.replaceAll(":", "").toLowerCase(),
+    };
     const certificate = names && (socket.authorized && names.commonName ? names : "invalid");
     peer = { certificate, sourceIp: socket.remoteAddress };
     peers.set(connection, peer);

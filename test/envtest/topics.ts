@@ -41,6 +41,10 @@ async function bareServer({ ask, send, settle, until, core, group }) {
   await settle();
   await ask("a Deployment's status", "GET", `${group("apps")}/deployments/a`, undefined, {}, ({ status }) => status);
   await ask("a Node", "GET", "/api/v1/nodes/n", undefined, {}, ({ spec, status }) => [spec, status.conditions]);
+  await send("POST", `${core}/pods`, pod("c", { nodeName: "n" }));
+  await ask("the logs of a pod whose node has no kubelet", "GET", `${core}/pods/c/log`);
+  const whoAmI = ({ status }) => JSON.parse(JSON.stringify(status).replace(/=[0-9a-f]{64}/, "=DIGEST"));
+  await ask("who holds the certificate", "POST", WHO, {}, {}, whoAmI);
   await ask("health, for nobody", "GET", "/healthz", undefined, nobody);
   await ask("pods, for nobody", "GET", `${core}/pods`, undefined, nobody);
 }

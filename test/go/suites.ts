@@ -1,4 +1,5 @@
 // Other projects' suites, which run unchanged. Each comes from the Go module proxy, through a module here that requires it.
+// There are several modules, because the projects need different releases of controller-runtime and its dependencies.
 import { mkdirSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { output, WORK } from "./tools.ts";
@@ -14,7 +15,7 @@ export interface Suite {
   prepare?(places: { source: string; scratch: string; tools: string }): Record<string, string>;
 }
 
-const OPERATORS = "test/go/operators";
+const KUEUE_AND_FLUX = "test/go/kueue-and-flux";
 
 function suitesOf(project: string, module: string, root: string, paths: string[], rest: Partial<Suite> = {}): Suite[] {
   return paths.map((path) => ({
@@ -32,9 +33,12 @@ const prepareKueue: Suite["prepare"] = ({ source, scratch, tools }) => {
   const crds = join(scratch, "config/components/crd/_output");
   mkdirSync(crds, { recursive: true });
   symlinkSync(join(components, "webhook"), join(scratch, "config/components/webhook"));
+  symlinkSync(join(source, "hack"), join(scratch, "hack"));
   output(join(tools, "kustomize"), ["build", join(components, "crd"), "--output", crds]);
   const plugins = join(WORK, "kueue/plugins");
-  output("go", ["build", "-o", join(plugins, "kubectl-kueue"), "sigs.k8s.io/kueue/cmd/kueuectl"], { cwd: OPERATORS });
+  output("go", ["build", "-o", join(plugins, "kubectl-kueue"), "sigs.k8s.io/kueue/cmd/kueuectl"], {
+    cwd: KUEUE_AND_FLUX,
+  });
   return { PROJECT_DIR: join(scratch, "Makefile"), PATH: [plugins, tools, process.env.PATH].join(delimiter) };
 };
 
@@ -49,11 +53,11 @@ export const suites: readonly Suite[] = [
     "manager",
     "webhook",
   ]),
-  ...suitesOf("flux", OPERATORS, "github.com/fluxcd/pkg", ["ssa"], { usesGinkgo: false }),
-  ...suitesOf("jobset", "test/go", "sigs.k8s.io/jobset/test/integration", ["controller", "webhook"]),
+  ...suitesOf("flux", KUEUE_AND_FLUX, "github.com/fluxcd/pkg", ["ssa"], { usesGinkgo: false }),
+  ...suitesOf("jobset", "test/go/jobset", "sigs.k8s.io/jobset/test/integration", ["controller", "webhook"]),
   ...suitesOf(
     "kueue",
-    OPERATORS,
+    KUEUE_AND_FLUX,
     "sigs.k8s.io/kueue/test/integration/singlecluster",
     [
       "controller/core",

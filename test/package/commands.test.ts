@@ -49,6 +49,11 @@ describe.each([
     expect(await wherry("migrate", "examples/old")).toContain("+apiVersion: apps/v1");
   });
 
+  test("envtest's stand-ins find their programs", async () => {
+    const script = '"$TEST_ASSET_ETCD" --a 2>&1; "$TEST_ASSET_KUBE_APISERVER" --b 2>&1; true';
+    expect(await wherry("envtest", "--", "sh", "-c", script)).toMatch(/--a is not supported.*--b is not supported/s);
+  });
+
   test("the library works", async () => {
     const script = `import { createCluster } from "wherry";
       const cluster = await createCluster({ clock: "virtual" });

@@ -5,9 +5,16 @@ import type { Authorizer } from "./authorizer.ts";
 import type { TokenCheck } from "./tokens.ts";
 import { anonymous } from "./users.ts";
 
+/** A certificate that a trusted CA signed. */
+export interface ClientCertificate {
+  readonly commonName: string;
+  readonly organizations: readonly string[];
+  /** The SHA-256 digest of the certificate, in hexadecimal. */
+  readonly fingerprint: string;
+}
+
 export interface Credentials {
-  /** The subject of a client certificate that a trusted CA signed. */
-  readonly certificate?: { readonly commonName: string; readonly organizations: readonly string[] } | "invalid";
+  readonly certificate?: ClientCertificate | "invalid";
   readonly bearerToken?: string;
   /** Whom the sender wants to act as. */
   readonly impersonation?: Partial<User>;
@@ -19,7 +26,9 @@ export function authenticate(
   anonymousAuth: boolean,
 ): User {
   if (typeof certificate === "object") {
-    return { username: certificate.commonName, groups: [...certificate.organizations, AUTHENTICATED] };
+    const { commonName, organizations, fingerprint } = certificate;
+    const extra = { "authentication.kubernetes.io/credential-id": [`X509SHA256=${fingerprint}`] };
+    return { username: commonName, groups: [...organizations, AUTHENTICATED], extra };
   }
   const check = bearerToken ? checkToken(bearerToken) : undefined;
   if (check && "user" in check) return check.user;

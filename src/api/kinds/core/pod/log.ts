@@ -2,7 +2,7 @@ import { nodes, pods } from "../../../../model/generated/resources.ts";
 import type { Pod } from "../../../../model/generated/types.ts";
 import type { LogLine, NodeGateway } from "../../../../model/interfaces/node-gateway.ts";
 import { containerStatusesOf } from "../../../../model/kinds/pods.ts";
-import { badRequest, invalid, notFound } from "../../../../model/meta/errors.ts";
+import { badRequest, invalid, notFound, StatusError } from "../../../../model/meta/errors.ts";
 import { flagIn, integerIn } from "../../../../model/meta/query.ts";
 import { canonicalTime, timeOf } from "../../../../model/values/time.ts";
 import type { Context } from "../../../context.ts";
@@ -15,10 +15,15 @@ export function targetPod({ request: { namespace, name = "" }, storage }: Contex
   return pod;
 }
 
-/** Upstream reports a node that does not exist as a pod of that name. */
 export function gatewayOf(nodeName: string, context: Context): NodeGateway {
-  if (!context.storage.get(nodes, { name: nodeName })) throw notFound(pods, nodeName);
-  return context.nodes(nodeName);
+  const node = context.storage.get(nodes, { name: nodeName });
+  // Upstream reports a node that does not exist as a pod of that name.
+  if (!node) throw notFound(pods, nodeName);
+  if (context.settings.simulatesNodes || context.settings.joinableByNodes) return context.nodes(nodeName);
+  const problem = node.status.addresses
+    ? `node ${nodeName} has no kubelet: connection refused`
+    : "no preferred addresses found; known addresses: []";
+  throw new StatusError(500, "", problem);
 }
 
 export function targetContainer({ metadata, spec }: Pod, requested: string | null | undefined): string {

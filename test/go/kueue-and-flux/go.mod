@@ -1,6 +1,6 @@
 // Nothing here imports the suites, so `go mod tidy` would drop them. To change a version, edit it and run the suite with
 // GOFLAGS=-mod=mod.
-module wherry.test/operators
+module wherry.test/kueue-and-flux
 
 go 1.25.0
 
