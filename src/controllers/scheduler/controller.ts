@@ -2,6 +2,7 @@ import { byNode } from "../../informers/indexes.ts";
 import type { Change } from "../../informers/informer.ts";
 import type { View } from "../../informers/view.ts";
 import {
+  csiNodes,
   namespaces,
   nodes,
   persistentVolumeClaims,
@@ -13,6 +14,7 @@ import {
   services,
   statefulSets,
   storageClasses,
+  volumeAttachments,
 } from "../../model/generated/resources.ts";
 import type { Node, Pod } from "../../model/generated/types.ts";
 import { pendingResizeOf } from "../../model/kinds/pod-resize.ts";
@@ -130,8 +132,8 @@ export function scheduler(): Controller {
     triggers: [
       trigger(nodes, (change, view) => state.onNode(change, view)),
       trigger(pods, (change) => state.onPod(change)),
-      ...[namespaces, persistentVolumeClaims, persistentVolumes, storageClasses].map((resource: Resource) =>
-        trigger(resource, ({ object }) => state.retryAll(object)),
+      ...[namespaces, persistentVolumeClaims, persistentVolumes, storageClasses, csiNodes, volumeAttachments].map(
+        (resource: Resource) => trigger(resource, ({ object }) => state.retryAll(object)),
       ),
     ],
     reads: [replicaSets, replicationControllers, statefulSets, services, podDisruptionBudgets],

@@ -20,6 +20,7 @@ import {
   unresolvable,
 } from "./plugin.ts";
 import { spreadFilter, spreadScore } from "./spread-plugins.ts";
+import { volumeLimitFilter } from "./volume-limits.ts";
 import { volumeFilter } from "./volume-plugins.ts";
 
 /** The filters in upstream's order, which matters because a node is reported under the first filter that it fails. */
@@ -27,6 +28,7 @@ const filterPlugins: readonly FilterPlugin[] = [
   nodeFilter,
   hostPortFilter,
   resourceFilter,
+  volumeLimitFilter,
   volumeFilter,
   spreadFilter,
   podAffinityFilter,

@@ -30,7 +30,7 @@ const exclusive = unschedulable(
 );
 const zoneLabels = ["topology.kubernetes.io/zone", "topology.kubernetes.io/region"];
 
-const claimsOf = (pod: Pod, view: View) =>
+export const claimsOf = (pod: Pod, view: View) =>
   claimNamesOf(pod).flatMap(
     (name) => view.get(persistentVolumeClaims, { namespace: pod.metadata.namespace, name }) ?? [],
   );
