@@ -17,6 +17,7 @@ export default defineConfig({
       },
       { extends: true, test: { name: "dashboard", include: ["test/dashboard/*.test.ts"], testTimeout: 120_000 } },
       { extends: true, test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 120_000 } },
+      { extends: true, test: { name: "frameworks", include: ["test/frameworks/*.test.ts"], testTimeout: 600_000 } },
       {
         extends: true,
         test: { name: "containers", include: ["test/containers/*.test.ts"], testTimeout: 150_000, maxConcurrency: 4 },

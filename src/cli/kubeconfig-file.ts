@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { messageOf, UserError } from "../model/meta/errors.ts";
@@ -19,6 +28,16 @@ function isWherryKubeconfig(text: string): boolean {
 
 const isPrivate = (path: string) => (statSync(path).mode & 0o077) === 0;
 
+function replace(path: string, text: string): void {
+  try {
+    writePrivateFile(path, text, { isDurable: false });
+  } catch (error) {
+    // A full disk has no room for a second file, but still has the room of this one.
+    if ((error as NodeJS.ErrnoException).code !== "ENOSPC" || !isPrivate(path)) throw error;
+    writeFileSync(path, text);
+  }
+}
+
 /** Refuses a path that holds a file which Wherry did not write, so that a user's own kubeconfig is never replaced. */
 export function kubeconfigFileAt(requested: string | undefined): KubeconfigFile {
   const temporary = requested ? undefined : mkdtempSync(join(tmpdir(), "wherry-"));
@@ -31,10 +50,10 @@ export function kubeconfigFileAt(requested: string | undefined): KubeconfigFile 
     path,
     write(text) {
       try {
-        // An unchanged file is left alone, so that a cluster on a full disk still starts and serves reads.
         if (exists && isPrivate(path) && readFileSync(path, "utf8") === text) return;
         mkdirSync(dirname(path), { recursive: true });
-        writePrivateFile(exists ? realpathSync(path) : path, text, { isDurable: false });
+        if (exists) replace(realpathSync(path), text);
+        else writePrivateFile(path, text, { isDurable: false });
       } catch (error) {
         throw new UserError(`cannot write the kubeconfig ${path}: ${messageOf(error)}`, { cause: error });
       }

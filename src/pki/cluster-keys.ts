@@ -1,3 +1,4 @@
+import { createPrivateKey } from "node:crypto";
 import type { KeyPair } from "./certificates.ts";
 import { createAuthority, createSigningKey, issueClientCertificate } from "./certificates.ts";
 
@@ -15,6 +16,9 @@ export function createClusterKeys(): ClusterKeys {
   return { authority, admin, signingKey: createSigningKey() };
 }
 
+/** fabric8 tells a key's algorithm by its PEM label, and takes any PKCS #8 key for RSA. */
+const asSec1 = (key: string) => createPrivateKey(key).export({ type: "sec1", format: "pem" }).toString();
+
 export interface AccountCredential {
   readonly namespace: string;
   readonly name: string;
@@ -26,7 +30,7 @@ export function kubeconfigOf({ authority, admin }: ClusterKeys, server: string, 
   const name = account?.name ?? "wherry-admin";
   const user = account
     ? { token: account.token }
-    : { "client-certificate-data": btoa(admin.cert), "client-key-data": btoa(admin.key) };
+    : { "client-certificate-data": btoa(admin.cert), "client-key-data": btoa(asSec1(admin.key)) };
   const config = {
     apiVersion: "v1",
     kind: "Config",

@@ -40,7 +40,7 @@ export interface HttpResponse {
   /** Called as a long body begins, with a function that cuts it off. The result is called when the reply is over. */
   readonly hold?: ((cutOff: () => void) => () => void) | undefined;
   /** Answers an upgrade on the socket itself, in place of the rest. */
-  readonly takeOver?: () => void;
+  readonly takeOver?: () => void | Promise<void>;
 }
 
 export type Handler = (request: HttpRequest) => Promise<HttpResponse>;

@@ -67,7 +67,7 @@ export async function listen(options: ListenOptions): Promise<Listener> {
       connections.holdFor(outgoing, connectionOf(incoming));
       request = requestOf(incoming, outgoing, bodies, upgrade);
       const response = await (await handler)(request);
-      if (response.takeOver) response.takeOver();
+      if (response.takeOver) await response.takeOver();
       else await send(response, outgoing, request, connections);
     } catch (error) {
       if (!request?.signal().aborted) reportError(`${incoming.method} ${request?.path}`, error);

@@ -14,7 +14,8 @@ import type { Representation } from "./representation.ts";
 import { checkStreamable, negotiate, reshape } from "./representation.ts";
 import { parsePayload } from "./request-body.ts";
 import { checkWriteOptions } from "./request-options.ts";
-import { watchResponse } from "./watch-stream.ts";
+import type { StreamOptions } from "./watch-stream.ts";
+import { watchResponse, webSocketWatchResponse } from "./watch-stream.ts";
 
 const builtInGroups = new Set<string | undefined>(builtInResources.map(({ group }) => group));
 
@@ -83,7 +84,8 @@ async function answer(exchange: Exchange, request: AuthorizedRequest, kind: Kind
   if (request.verb === "watch") {
     checkStreamable(representation);
     let omitsColumns = false;
-    return watchResponse(await api.serveWatch(request), {
+    const watch = await api.serveWatch(request);
+    const options: StreamOptions = {
       isProtobuf: representation.encoding === "protobuf",
       timeoutSeconds,
       isStillAuthenticated: () => api.chain.isStillAuthenticated(credentialsOf(http)),
@@ -96,7 +98,9 @@ async function answer(exchange: Exchange, request: AuthorizedRequest, kind: Kind
         omitsColumns = true;
         return shaped;
       },
-    });
+    };
+    const upgrade = http.headers.upgrade?.toLowerCase() === "websocket" ? http.upgrade : undefined;
+    return upgrade ? webSocketWatchResponse(watch, options, upgrade) : watchResponse(watch, options);
   }
   if (request.verb === "get" || request.verb === "list") return reply(exchange, request, kind, representation);
   const bytes = await http.readBody();

@@ -1,8 +1,8 @@
 import type { Watch } from "../api/verbs/watch.ts";
 import { asStatusError } from "../model/meta/errors.ts";
 import type { JsonObject } from "../model/values/json.ts";
-import { joinJsonInChunks } from "../wire/json-bytes.ts";
-import type { Chunk, HttpResponse } from "./http.ts";
+import { type JsonOf, joinJson, joinJsonInChunks } from "../wire/json-bytes.ts";
+import type { Chunk, HttpResponse, Upgrade } from "./http.ts";
 import { mediaTypes } from "./media.ts";
 import { protobufSchemaOf } from "./protobuf-schemas.ts";
 import { type Event, WatchQueue } from "./watch-queue.ts";
@@ -98,17 +98,43 @@ async function* batchesOf(
   }
 }
 
+async function encoderFor({ isProtobuf, reshape }: StreamOptions) {
+  const protobuf = isProtobuf ? await import("../wire/protobuf.ts") : undefined;
+  return (event: Event, jsonOf: JsonOf): Uint8Array[] => {
+    const object = reshape(event);
+    if (!protobuf) return [openings[event.type], jsonOf(object), CLOSING];
+    const schema = protobufSchemaOf(String(object.apiVersion), String(object.kind));
+    if (!schema) throw new Error(`${object.kind} has no protobuf form`);
+    return [protobuf.encodeProtobufWatchEvent(event.type, object, schema)];
+  };
+}
+
 async function* chunksOf(batches: AsyncIterable<readonly Event[]>, options: StreamOptions): AsyncIterable<Chunk> {
-  const protobuf = options.isProtobuf ? await import("../wire/protobuf.ts") : undefined;
+  const encode = await encoderFor(options);
+  for await (const batch of batches) yield* joinJsonInChunks(batch, encode);
+}
+
+async function* messagesOf(
+  batches: AsyncIterable<readonly Event[]>,
+  options: StreamOptions,
+): AsyncIterable<Uint8Array> {
+  const encode = await encoderFor(options);
+  // A message has a length of its own, so a protobuf event goes without the four bytes that give it.
+  const start = options.isProtobuf ? 4 : 0;
   for await (const batch of batches) {
-    yield* joinJsonInChunks(batch, (event, jsonOf) => {
-      const object = options.reshape(event);
-      if (!protobuf) return [openings[event.type], jsonOf(object), CLOSING];
-      const schema = protobufSchemaOf(String(object.apiVersion), String(object.kind));
-      if (!schema) throw new Error(`${object.kind} has no protobuf form`);
-      return [protobuf.encodeProtobufWatchEvent(event.type, object, schema)];
-    });
+    for (const event of batch) yield joinJson((jsonOf) => encode(event, jsonOf)).subarray(start);
   }
+}
+
+export async function webSocketWatchResponse(
+  watch: Watch,
+  options: StreamOptions,
+  upgrade: Upgrade,
+): Promise<HttpResponse> {
+  const { watchOverWebSocket } = await import("./streams/watch-socket.ts");
+  const ending = new AbortController();
+  const messages = messagesOf(batchesOf(watch, options, ending), options);
+  return watchOverWebSocket(upgrade, { messages, isBinary: options.isProtobuf, ended: ending.signal });
 }
 
 export function watchResponse(watch: Watch, options: StreamOptions): HttpResponse {

@@ -7,7 +7,7 @@ const ARENA_BYTES_FREE_MIN = 2 ** 19;
 const UTF8_BYTES_PER_UNIT_MAX = 3;
 const CHUNK_BYTES = 256 * 1024;
 
-type JsonOf = (object: object) => Buffer;
+export type JsonOf = (object: object) => Buffer;
 
 class Arena {
   readonly #bytes: Buffer;

@@ -53,6 +53,7 @@ const stoppedBy = (signal) => async (folder) => {
 
 async function inFormat1(folder) {
   mkdirSync(folder);
+  writeFileSync(join(folder, "kubeconfig"), '{ "server": "outdated", "user": "wherry-admin" }', { mode: 0o600 });
   const source = "test/formats/data-folder-1";
   for (const name of readdirSync(source)) {
     writeFileSync(join(folder, name.replace(".gz", "")), gunzipSync(readFileSync(join(source, name))));
@@ -70,11 +71,7 @@ test.for([
   expect(() => writeFileSync(join(disk, "ballast"), Buffer.alloc(8 * 2 ** 20))).toThrow("ENOSPC");
   expect(statfsSync(disk).bavail).toBe(0);
 
-  const flags = [
-    "--data-dir",
-    folder,
-    ...(prepare === inFormat1 ? ["--kubeconfig", join(scratchFolder(), "config")] : []),
-  ];
+  const flags = ["--data-dir", folder];
   const { call, path, child, ended } = await up(flags);
   const create = () => call("POST", `${core}/configmaps`, { body: { metadata: { name: "later" } } });
   expect((await call("GET", `${core}/secrets/word`)).body.data).toEqual({ word: btoa("sesame") });
