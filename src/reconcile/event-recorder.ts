@@ -1,3 +1,4 @@
+import { HEAP_BUDGET_BYTES } from "../heap/budget.ts";
 import { events } from "../model/generated/resources.ts";
 import type { Event } from "../model/generated/types.ts";
 import type { Client } from "../model/interfaces/client.ts";
@@ -43,6 +44,8 @@ const SIMILAR_WINDOW_MS = 600_000;
 const MESSAGE_LENGTH_MAX = 1_024;
 
 const OBJECTS_REMEMBERED_MAX = 4_096;
+/** A series takes about 500 bytes, which in a small heap adds up before the objects are too many. */
+const SERIES_REMEMBERED_MAX = HEAP_BUDGET_BYTES / 20_000;
 const SERIES_PER_OBJECT_MAX = 50;
 const UNSENT_MAX = 20_000;
 const BATCH_SIZE = 48;
@@ -101,6 +104,8 @@ export class EventRecorder {
   readonly #unsent = new Set<EventSeries>();
   #histories = new Map<string, ObjectEventHistory>();
   #olderHistories = new Map<string, ObjectEventHistory>();
+  /** How many series `#histories` has gained since it was begun. */
+  #seriesCount = 0;
   #isSending = false;
 
   constructor(client: Client, component: string, environment: Environment) {
@@ -130,10 +135,12 @@ export class EventRecorder {
     if (history) return history;
     history = this.#olderHistories.get(uid);
     history ??= { tokens: BURST_PER_OBJECT, refilledAtMs: nowMs, series: new Map(), similar: new Map() };
-    if (this.#histories.size >= OBJECTS_REMEMBERED_MAX / 2) {
+    if (this.#histories.size >= OBJECTS_REMEMBERED_MAX / 2 || this.#seriesCount >= SERIES_REMEMBERED_MAX / 2) {
       this.#olderHistories = this.#histories;
       this.#histories = new Map();
+      this.#seriesCount = 0;
     }
+    this.#seriesCount += history.series.size;
     this.#histories.set(uid, history);
     return history;
   }
@@ -153,6 +160,7 @@ export class EventRecorder {
       if (history.series.size >= SERIES_PER_OBJECT_MAX) history.series.clear();
       series = { name: this.#nameFor(draft, nowMs), draft, firstMs: nowMs, lastMs: nowMs, count: 0, isCreated: false };
       history.series.set(key, series);
+      this.#seriesCount++;
     }
     series.draft = combines ? { ...draft, message: `(combined from similar events): ${draft.message}` } : draft;
     return series;
