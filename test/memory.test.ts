@@ -1,5 +1,6 @@
 // A server with a heap of 128 MB, which V8 aborts if memory grows with the work and not with the data.
 import { expect, test } from "vitest";
+import { startServer } from "./extensions/support.ts";
 import { scratchFolder } from "./support/folders.ts";
 import { up } from "./support/processes.ts";
 
@@ -152,4 +153,30 @@ test("the versions of a large Deployment that events were about do not stay in t
     expect((await call("DELETE", `${deployments}/${labels.app}`)).code).toBe(200);
   }
   expect((await call("GET", "/api/v1/namespaces/default/events?limit=1")).body.items).toHaveLength(1);
+});
+
+test("objects that fill a third of the heap are listed through a conversion webhook", {
+  timeout: 120_000,
+}, async () => {
+  const { call } = await smallServer();
+  const converter = await startServer((_, { kind, apiVersion, request: { uid, objects, desiredAPIVersion } }) => {
+    const convertedObjects = objects.map((object) => ({ ...object, apiVersion: desiredAPIVersion }));
+    return { kind, apiVersion, response: { uid, convertedObjects, result: { status: "Success" } } };
+  });
+  const { spec } = widgetDefinition;
+  const versions = [...spec.versions, { ...spec.versions[0], name: "v2", storage: false }];
+  const conversion = {
+    strategy: "Webhook",
+    webhook: { clientConfig: converter.at("/"), conversionReviewVersions: ["v1"] },
+  };
+  await call("POST", definitions, { body: { ...widgetDefinition, spec: { ...spec, versions, conversion } } });
+  for (let id = 10; id < 58; id++) {
+    await call("POST", widgets, {
+      body: { metadata: { name: `w${id}` }, ...widgetWith({ text: `${id}`.padEnd(1e6) }) },
+    });
+  }
+  const { items } = (await call("GET", widgets.replace("/v1/", "/v2/"))).body;
+  expect(items.map(({ apiVersion, spec }) => [apiVersion, Number(spec.text)])).toEqual(
+    times(48, (index) => ["example.com/v2", index + 10]),
+  );
 });

@@ -1,7 +1,7 @@
 import { controllerOf, type KubeObject } from "../model/meta/object.ts";
 
 /** Makes `value` use each subtree of `model` that equals its own. Returns `model` itself if they are equal throughout. */
-function shareEqualParts(value: unknown, model: unknown): unknown {
+export function shareEqualParts(value: unknown, model: unknown): unknown {
   if (value === model) return model;
   if (typeof value !== "object" || typeof model !== "object" || value === null || model === null) return value;
   const [parts, modelParts] = [value as Record<string, unknown>, model as Record<string, unknown>];

@@ -1,17 +1,23 @@
 import { randomUUID } from "node:crypto";
+import { HEAP_BUDGET_BYTES } from "../../heap/budget.ts";
+import { heapBytesOf } from "../../heap/estimate.ts";
 import type { WebhookConversion } from "../../model/generated/types.ts";
 import { messageOf, StatusError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import { parseApiVersion } from "../../model/meta/resource.ts";
 import { isJsonArray, isJsonObject, type Json } from "../../model/values/json.ts";
+import { shareEqualParts } from "../../store/sibling-sharing.ts";
 import type { Outbound } from "../webhooks/outbound.ts";
 import { reviewVersions } from "../webhooks/validation.ts";
 import { valueAt } from "./schema.ts";
 
 const TIMEOUT_SECONDS = 30;
+/** A review is in the heap three times over: as the request, the answer and the objects parsed from it. */
+const REVIEW_BYTES_MAX = HEAP_BUDGET_BYTES / 24;
 
 interface Batch {
   readonly objects: KubeObject[];
+  bytes: number;
   readonly converted: Promise<readonly Json[]>;
 }
 
@@ -37,7 +43,7 @@ export function conversionFailure({ apiVersion, kind }: KubeObject, error: unkno
   );
 }
 
-/** Objects that are asked for together, as those of a list are, go in one review. */
+/** Objects that are asked for together, as those of a list are, go in one review. If they are too large for that, in several in turn. */
 export function webhookConverter(
   { clientConfig = {}, conversionReviewVersions }: WebhookConversion,
   outbound: Outbound,
@@ -46,7 +52,7 @@ export function webhookConverter(
   const batches = new Map<string, Batch>();
 
   async function review(objects: readonly KubeObject[], desiredAPIVersion: string): Promise<readonly Json[]> {
-    batches.delete(desiredAPIVersion);
+    if (batches.get(desiredAPIVersion)?.objects === objects) batches.delete(desiredAPIVersion);
     const request = { uid: randomUUID(), desiredAPIVersion, objects };
     const body = { kind: "ConversionReview", apiVersion: `apiextensions.k8s.io/${reviewVersion}`, request };
     const answer = await outbound.post(clientConfig, body, TIMEOUT_SECONDS);
@@ -67,12 +73,15 @@ export function webhookConverter(
 
   return async (object: KubeObject, apiVersion: string): Promise<Json> => {
     let batch = batches.get(apiVersion);
-    if (!batch) {
+    if (!batch || batch.bytes > REVIEW_BYTES_MAX) {
       const objects: KubeObject[] = [];
-      batch = { objects, converted: Promise.resolve().then(() => review(objects, apiVersion)) };
+      const next = () => review(objects, apiVersion);
+      batch = { objects, bytes: 0, converted: Promise.resolve(batch?.converted).then(next, next) };
       batches.set(apiVersion, batch);
     }
+    batch.bytes += heapBytesOf(object);
     const index = batch.objects.push(object) - 1;
-    return accepted((await batch.converted)[index], object, apiVersion);
+    // What the conversion left as it was is kept in memory once.
+    return accepted(shareEqualParts((await batch.converted)[index], object) as Json, object, apiVersion);
   };
 }
