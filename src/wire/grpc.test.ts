@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 import { Server, ServerCredentials, status } from "@grpc/grpc-js";
 import { expect, onTestFinished, test } from "vitest";
 import { createAuthority, issueServerCertificate } from "../pki/certificates.ts";
@@ -68,4 +68,27 @@ test("closing ends a socket whose peer never answers", async () => {
   channel.close("given up");
   await expect(calling).rejects.toMatchObject({ code: "CANCELLED", message: "given up" });
   await expect.poll(() => socket.closed, { timeout: 10_000 }).toBe(true);
+});
+
+test("a channel that is closed while it connects leaves no socket, at whichever step that is", async () => {
+  const sockets = new Set();
+  const server = createServer((socket) => {
+    sockets.add(socket);
+    socket.on("error", () => {}).on("close", () => sockets.delete(socket));
+    socket.resume();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close());
+  for (let steps = 0; steps < 30; steps++) {
+    const channel = new GrpcChannel(`tcp:127.0.0.1:${server.address().port}`);
+    const failing = channel.call("/test/Call", Buffer.of()).catch(() => {});
+    await new Promise(process.nextTick);
+    for (let step = 0; step < steps; step++) await undefined;
+    channel.close();
+    await failing;
+  }
+  // Connections are accepted in order, so once this one is, all earlier ones have been.
+  const last = connect(server.address().port, "127.0.0.1");
+  await once(last.resume().end(), "close");
+  await expect.poll(() => sockets.size, { timeout: 10_000 }).toBe(0);
 });

@@ -54,7 +54,16 @@ class TcpResolver implements experimental.Resolver {
   #hasReported = false;
 
   constructor({ path }: experimental.GrpcUri, listener: experimental.ResolverListener, options: ChannelOptions) {
-    const address = { host: "", port: 0, ...experimental.splitHostPort(path), signal: options[SIGNAL_OPTION] };
+    const closed: AbortSignal = options[SIGNAL_OPTION];
+    const address = {
+      host: "",
+      port: 0,
+      ...experimental.splitHostPort(path),
+      // The library may connect again after the channel is closed, and `net.connect` ignores a signal that has aborted.
+      get signal() {
+        return closed.aborted ? AbortSignal.timeout(0) : closed;
+      },
+    };
     this.#reportAddress = () => listener(experimental.statusOrFromValue([{ addresses: [address] }]), {}, null, "");
   }
 
