@@ -1,6 +1,6 @@
 import { namespaces, priorityClasses, serviceCIDRs, services } from "../model/generated/resources.ts";
 import type { Client } from "../model/interfaces/client.ts";
-import { ignoring } from "../model/meta/errors.ts";
+import { hasReason, ignoring } from "../model/meta/errors.ts";
 import { type Draft, type KubeObject, keyOf, type ObjectName } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
 import type { Settings } from "../model/settings/settings.ts";
@@ -45,11 +45,14 @@ export async function bootstrap(client: Client, settings: Settings, port: number
   ]);
   const labels = { component: "apiserver", provider: "kubernetes" };
   const spec = { clusterIP: serviceRange.apiServerIp, ports: [{ name: "https", port: 443, targetPort: port }] };
+  const service = { metadata: { name: "kubernetes", namespace: "default", labels }, spec };
+  // Another server that starts at the same moment may hold the claim on this Service's address, or take it over.
+  const ensureService = (): Promise<unknown> =>
+    ensure(services, [service]).catch((error) =>
+      hasReason(error, "Conflict") ? ensureService() : ignoring("Invalid")(error),
+    );
   await Promise.all([
-    // Another server that starts at the same moment may have claimed this Service's address.
-    ensure(services, [{ metadata: { name: "kubernetes", namespace: "default", labels }, spec }]).catch(
-      ignoring("Invalid"),
-    ),
+    ensureService(),
     ...defaultObjects.map(([resource, objects]) => ensure(resource, objects, draftOf)),
   ]);
 }
