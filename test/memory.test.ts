@@ -1,6 +1,7 @@
 // A server with a heap of 128 MB, which V8 aborts if memory grows with the work and not with the data.
 import { expect, test } from "vitest";
-import { startServer } from "./extensions/support.ts";
+import { definition, GROUP, startServer, version } from "./extensions/support.ts";
+import { workload } from "./support/cluster.ts";
 import { scratchFolder } from "./support/folders.ts";
 import { up } from "./support/processes.ts";
 
@@ -41,6 +42,8 @@ test("objects that fill a third of the heap are listed in every encoding", { tim
     const length = await response.reduce((sum, chunk) => sum + chunk.length, 0);
     expect([accept, Math.floor(length / 1e6)]).toEqual([accept, 48]);
   }
+  const gets = times(100, () => call("GET", `${path}/c0`, { headers: { accept: "application/yaml" } }));
+  expect(new Set((await Promise.all(gets)).map(({ code }) => code))).toEqual(new Set([200]));
 });
 
 test("pods whose copies of a template would overfill the heap run in it, and load in it", {
@@ -179,4 +182,66 @@ test("objects that fill a third of the heap are listed through a conversion webh
   expect(items.map(({ apiVersion, spec }) => [apiVersion, Number(spec.text)])).toEqual(
     times(48, (index) => ["example.com/v2", index + 10]),
   );
+});
+
+test.for([
+  [
+    "YAML",
+    "application/yaml",
+    (name) => `metadata: {name: ${name}}\ndata: {a: ${"x".repeat(100)}}\n#${" ".repeat(1e6)}\n`,
+  ],
+  [
+    "JSON with a repeated key",
+    "application/json",
+    (name) => `{"metadata":{"name":"${name}"},"data":{"a":"","a":"${"x".repeat(100)}"}${" ".repeat(1e6)}}`,
+  ],
+])(
+  "a small object does not keep the large body in %s that it came in",
+  { timeout: 120_000 },
+  async ([_, type, bodyOf]) => {
+    const { call } = await smallServer();
+    for (let id = 0; id < 150; id++)
+      expect((await call("POST", path, { body: bodyOf(`c${id}`), type })).code).toBe(201);
+  },
+);
+
+test("compiled rules do not fill the heap", { timeout: 120_000 }, async () => {
+  const { call } = await smallServer();
+  const integer = { type: "integer" };
+  for (let id = 0; id < 120; id++) {
+    const fieldAt = (index) => ({
+      type: "object",
+      properties: { a: integer, b: integer },
+      "x-kubernetes-validations": [
+        { rule: `!has(self.a) || !has(self.b) || (self.a <= self.b && self.b < ${id * 100 + index})` },
+      ],
+    });
+    const properties = Object.fromEntries(times(100, (index) => [`f${index}`, fieldAt(index)]));
+    const body = definition(`Kind${id}`, [version("v1", { type: "object", properties })]);
+    expect((await call("POST", definitions, { body })).code).toBe(201);
+  }
+});
+
+test("definitions that fill the budget are still published", { timeout: 120_000 }, async () => {
+  const { call, open } = await smallServer();
+  const properties = Object.fromEntries(
+    times(1_000, (index) => [`f${index}`, { type: "string", description: `${index}`.padEnd(400) }]),
+  );
+  const create = (id) =>
+    call("POST", definitions, { body: definition(`Kind${id}`, [version("v1", { type: "object", properties })]) });
+  let count = 0;
+  while ((await create(count)).code === 201) count++;
+  for (const document of [`/openapi/v3/apis/${GROUP}/v1`, "/openapi/v2"]) {
+    const length = await (await open("GET", document)).reduce((sum, chunk) => sum + chunk.length, 0);
+    expect(length).toBeGreaterThan(Math.max(count, 50) * 400_000);
+  }
+});
+
+test("a workload with far too many replicas leaves memory for others", { timeout: 120_000 }, async () => {
+  const { call } = await smallServer(["--memory"]);
+  const sets = "/apis/apps/v1/namespaces/default/replicasets";
+  await call("POST", sets, { body: workload("ReplicaSet", "huge", { replicas: 100_000 }) });
+  const failure = async () => (await call("GET", `${sets}/huge`)).body.status.conditions?.[0].message;
+  await expect.poll(failure, { timeout: 100_000 }).toContain("memory is kept for others");
+  expect((await call("POST", path, { body: megabyteNamed("other", 0) })).code).toBe(201);
 });

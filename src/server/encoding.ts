@@ -86,6 +86,7 @@ function joinedIfShort(chunks: Generator<Buffer>): Buffer | Iterable<Buffer> {
   })();
 }
 
+/** The body is never a string, so that replies which wait to be sent are outside the heap. */
 export async function encode(status: number, body: JsonObject, representation: Representation): Promise<HttpResponse> {
   const { encoding, isPretty } = representation;
   const schema = protobufSchemaOf(String(body.apiVersion), String(body.kind));
@@ -103,8 +104,14 @@ export async function encode(status: number, body: JsonObject, representation: R
   }
   if (encoding === "yaml") {
     const { stringifyYaml } = await import("../wire/yaml.ts");
-    return reply(mediaTypes.yaml, list ? joinedIfShort(yamlChunks(list, stringifyYaml)) : stringifyYaml(body));
+    return reply(
+      mediaTypes.yaml,
+      list ? joinedIfShort(yamlChunks(list, stringifyYaml)) : Buffer.from(stringifyYaml(body)),
+    );
   }
   if (list) return reply(mediaTypes.json, joinedIfShort(isPretty ? prettyChunks(list) : compactChunks(list)));
-  return reply(mediaTypes.json, isPretty ? `${indented(body)}\n` : joinJson((jsonOf) => [jsonOf(body), NEWLINE]));
+  return reply(
+    mediaTypes.json,
+    isPretty ? Buffer.from(`${indented(body)}\n`) : joinJson((jsonOf) => [jsonOf(body), NEWLINE]),
+  );
 }

@@ -32,7 +32,8 @@ async function parse(bytes: Buffer, type: string, onDuplicate: OnDuplicate): Pro
     if (!(error instanceof DecodeError)) throw error;
   }
   (await import("../wire/yaml-restrictions.ts")).checkRestrictions(text);
-  return (await import("../wire/yaml.ts")).parseYaml(text, onDuplicate);
+  // The parser's strings are slices, each of which would keep the whole body in memory.
+  return structuredClone((await import("../wire/yaml.ts")).parseYaml(text, onDuplicate));
 }
 
 function asBadRequest(prefix: string): (error: unknown) => never {

@@ -25,7 +25,8 @@ function parse(text: string, depthMax: number, onDuplicateKey?: (path: Path) => 
   const isFaithful = onDuplicateKey ? keys === countKeyEndings(text) : keys >= 0;
   if (value !== undefined && isFaithful) return value;
   const onKey: KeyVisitor = (path, key, isRepeated) => isRepeated && onDuplicateKey?.([...path, key]);
-  return new JsonReader(text, depthMax, onKey).document();
+  // The reader's strings are slices, each of which would keep the whole text in memory.
+  return structuredClone(new JsonReader(text, depthMax, onKey).document());
 }
 
 /** Visits the keys of valid JSON in the order of the text, which a parsed object does not keep. */

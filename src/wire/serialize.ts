@@ -1,22 +1,15 @@
 import { HEAP_BUDGET_BYTES } from "../heap/budget.ts";
+import { RecentValues } from "../heap/recent-values.ts";
 import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../model/values/json.ts";
 import { rememberingText } from "../model/values/memoize.ts";
 
-/**
- * Caches the JSON of recent objects in two generations, each of about `generationLength` characters. Caching all of it
- * would double a large cluster's memory.
- */
 function cached<T extends object>(generationLength: number, serialize: (value: T) => string): (value: T) => string {
-  let recent = new WeakMap<T, string>();
-  let older = new WeakMap<T, string>();
-  let recentLength = 0;
+  const texts = new RecentValues<T, string>(generationLength);
   return (value) => {
-    let text = recent.get(value) ?? older.get(value);
-    if (text !== undefined) return text;
-    text = serialize(value);
-    if (recentLength > generationLength) [older, recent, recentLength] = [recent, new WeakMap(), 0];
-    recentLength += text.length;
-    recent.set(value, text);
+    const known = texts.get(value);
+    if (known !== undefined) return known;
+    const text = serialize(value);
+    texts.set(value, text, text.length);
     return text;
   };
 }

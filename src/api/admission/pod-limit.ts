@@ -7,6 +7,9 @@ import { unitsOf } from "../../model/values/quantity.ts";
 import type { Cache } from "../../store/cache.ts";
 import { type AdmissionPlugin, isCreationOf, only, refusal } from "./plugin.ts";
 
+/** A workload with fewer pods waiting is not held to a share of memory, which saves weighing each of its pods twice. */
+const WAITING_UNWEIGHED_MAX = 100;
+
 /** Every object is in this process's memory, which `replicas: 2000000000` would exhaust. Upstream has no such limit. */
 export function podLimit(cache: Cache, limits: ServerLimits): AdmissionPlugin {
   const capacityOf = (node: KubeObject | undefined) =>
@@ -51,6 +54,10 @@ export function podLimit(cache: Cache, limits: ServerLimits): AdmissionPlugin {
       const ownWaiting = waiting.get(controllerOf(admission.object)?.uid ?? "") ?? 0;
       if (ownWaiting >= limit - count - arriving) {
         const why = `${ownWaiting} pods of this workload wait for a node, and the rest of Wherry's ${limit} are kept for others`;
+        throw refusal(admission, `exceeded the pod limit: ${why}`);
+      }
+      if (ownWaiting >= WAITING_UNWEIGHED_MAX && ownWaiting >= cache.memory.roomFor(pods, admission.object)) {
+        const why = `${ownWaiting} pods of this workload wait for a node, and the rest of Wherry's memory is kept for others`;
         throw refusal(admission, `exceeded the pod limit: ${why}`);
       }
       arriving++;

@@ -54,12 +54,15 @@ test("a cluster that opens past its budget takes no new object, but its upkeep a
   expect(await remove(secrets, "large")).toBeDefined();
 });
 
-test("small updates cannot grow objects for ever", async () => {
-  const { put } = await smallCache();
+test("small updates cannot grow objects for ever, and leave room for those of controllers", async () => {
+  const { cache, put } = await smallCache();
   const growing = async () => {
     for (let size = 0; size < 1_000; size += 10) await put(secrets, "a", size * KB);
   };
   await expect(growing()).rejects.toThrow("exceeded the memory limit");
+  const stored = cache.get(secrets, { namespace: "default", name: "a" });
+  const controller = { ...author, record: { cause: { reason: "its status has changed" } } };
+  expect(await cache.put(secrets, { ...stored, status: "x".repeat(20 * KB) }, stored, controller)).toBeDefined();
 });
 
 test("a template that pods share is charged once, and nothing stays charged when they are gone", async () => {

@@ -10,6 +10,8 @@ import { ReplacedVersions } from "./replaced-versions.ts";
 const OBJECTS_SHARE = 0.8;
 /** A further share, for the small writes without which the cluster would stop: statuses, Leases, its own objects. */
 const UPKEEP_SHARE = 0.1;
+/** The part of that which only Wherry's components and deletions can use, so that others cannot hold them up. */
+const RESERVED_SHARE = 0.05;
 const UPKEEP_WRITE_BYTES_MAX = 32 * 1024;
 /** Below this share the writes of Wherry's own components, which are many and small, are not weighed beforehand. */
 const UNCHECKED_SHARE = 0.5;
@@ -17,8 +19,10 @@ const USERS_NAMED = 3;
 
 const mebibytes = (bytes: number) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 
-function isUpkeep({ id }: Resource, previous: KubeObject | undefined, { user }: Author): boolean {
-  return previous !== undefined || id === leases.id || id === nodes.id || user.username === "system:apiserver";
+const isServer = ({ user }: Author) => user.username === "system:apiserver";
+
+function isUpkeep({ id }: Resource, previous: KubeObject | undefined, author: Author): boolean {
+  return previous !== undefined || id === leases.id || id === nodes.id || isServer(author);
 }
 
 /** One bound on the memory of a cluster's objects and of the replaced versions that history and clients still hold. */
@@ -42,17 +46,27 @@ export class MemoryBudget {
 
   /** Throws if a write would grow the objects past their share. Returns its growth, for `endWrite`. */
   beginWrite(resource: Resource, next: KubeObject, previous: KubeObject | undefined, author: Author): number {
-    const beginsDeletion = isDeleting(next) && previous !== undefined && !isDeleting(previous);
-    const isUnchecked = author.record?.cause !== undefined && this.objects.bytes < this.bytesMax * UNCHECKED_SHARE;
-    if (beginsDeletion || isUnchecked) return 0;
+    const isOwn = author.record?.cause !== undefined;
+    // A deletion frees memory only if it can begin, and if its node and controllers can see it through.
+    const servesDeletion = isDeleting(next) && previous !== undefined && (isOwn || !isDeleting(previous));
+    if (servesDeletion || (isOwn && this.objects.bytes < this.bytesMax * UNCHECKED_SHARE)) return 0;
     const growth = this.objects.growthOf(resource.id, next, previous);
     if (growth <= 0) return 0;
     const isSmallUpkeep = growth <= UPKEEP_WRITE_BYTES_MAX && isUpkeep(resource, previous, author);
-    const limit = isSmallUpkeep ? this.#upkeepBytesMax : this.bytesMax * OBJECTS_SHARE;
+    const reserved = isOwn || isDeleting(next) || isServer(author) ? 0 : this.bytesMax * RESERVED_SHARE;
+    const limit = isSmallUpkeep ? this.#upkeepBytesMax - reserved : this.bytesMax * OBJECTS_SHARE;
     if (this.objects.bytes + this.#arrivingBytes + growth > limit)
       throw forbidden(resource, next.metadata.name, this.#refusal());
     this.#arrivingBytes += growth;
     return growth;
+  }
+
+  /** How many more objects like this one could be created. */
+  roomFor({ id }: Resource, object: KubeObject): number {
+    return (
+      (this.bytesMax * OBJECTS_SHARE - this.objects.bytes - this.#arrivingBytes) /
+      this.objects.growthOf(id, object, undefined)
+    );
   }
 
   endWrite(growth: number): void {

@@ -1,4 +1,7 @@
 // `x-kubernetes-validations`: compiling the rules of a schema, and holding a value to them.
+
+import { HEAP_BUDGET_BYTES } from "../../../heap/budget.ts";
+import { RecentValues } from "../../../heap/recent-values.ts";
 import type { ValidationRule } from "../../../model/generated/types.ts";
 import { deepEqual, own } from "../../../model/values/json.ts";
 import { Budget } from "../../cel/cost.ts";
@@ -39,13 +42,21 @@ function compileRule(source: ValidationRule, self: Type | undefined): CompiledRu
   };
 }
 
-const compiled = new WeakMap<Props, readonly CompiledRule[]>();
+/** A compiled rule takes about this much memory for each character of its source. */
+const BYTES_PER_CHARACTER = 200;
+const compiled = new RecentValues<Props, readonly CompiledRule[]>(HEAP_BUDGET_BYTES / 24);
 
 export function rulesOf(schema: Props, isRoot: boolean): readonly CompiledRule[] {
   const sources = schema["x-kubernetes-validations"];
   if (!sources) return [];
-  const rules = compiled.get(schema) ?? sources.map((source) => compileRule(source, celTypeOf(schema, isRoot)));
-  compiled.set(schema, rules);
+  const known = compiled.get(schema);
+  if (known) return known;
+  const rules = sources.map((source) => compileRule(source, celTypeOf(schema, isRoot)));
+  const length = sources.reduce(
+    (sum, { rule, messageExpression = "" }) => sum + rule.length + messageExpression.length,
+    0,
+  );
+  compiled.set(schema, rules, length * BYTES_PER_CHARACTER);
   return rules;
 }
 
