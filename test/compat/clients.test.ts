@@ -110,7 +110,8 @@ test.for(["true", "false"])("kubectl gets scripted replies to exec, with WebSock
   await kubectl(["wait", "--for=condition=Ready", "pod/db"]);
   const exec = (line, input) => kubectl(["exec", "db", ...line.split(" ")], input);
   expect(await exec("-- cat file")).toEqual({ code: 0, stdout: long, stderr: "" });
-  expect(await exec("-i -- cat -", long.repeat(10))).toEqual({ code: 0, stdout: long, stderr: "" });
+  // The command ends before its input does, of which kubectl may complain on stderr.
+  expect(await exec("-i -- cat -", long.repeat(10))).toMatchObject({ code: 0, stdout: long });
   expect(await exec("-- false")).toEqual({
     code: 3,
     stdout: "out\n",
