@@ -4,7 +4,9 @@ import { directClient } from "../api/direct/client.ts";
 import { Pacer } from "../api/direct/pacer.ts";
 import { bootstrap } from "../bootstrap/bootstrap.ts";
 import { publishAuthentication, publishEndpoints } from "../bootstrap/server-objects.ts";
-import { apiControllers } from "../controllers/index.ts";
+import { apiControllers } from "../controllers/api-controllers.ts";
+import type { Backends } from "../controllers/api-services/availability.ts";
+import type { ClusterCredentials } from "../controllers/rbac/token-secrets.ts";
 import type { Informers } from "../informers/view.ts";
 import { remoteNodesWhenNeeded, runNodeControllersWhenNeeded } from "../join/remote-nodes.ts";
 import { nodes } from "../model/generated/resources.ts";
@@ -40,7 +42,7 @@ import type { VirtualClock } from "../time/virtual-clock.ts";
 import { WriteHistory } from "../why/write-history.ts";
 import { createApiServer } from "./api-server.ts";
 import type { ComponentOptions, Components } from "./components.ts";
-import { createComponents } from "./components.ts";
+import { createComponents, loadControllers } from "./components.ts";
 import type { Sharing } from "./sharing.ts";
 
 /** The settings of a cluster, and what it is given to work with. */
@@ -92,6 +94,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const { records = new RecordStream(), address = { host: "127.0.0.1", port: 6443 } } = options;
   const { signer } = identity;
   const expectsRealNodes = settings.joinableByNodes && !address.host.startsWith("127.");
+  const selectedControllers = await loadControllers(settings);
   const writeHistory = new WriteHistory();
   records.subscribeToWrites((write) => writeHistory.add(write));
 
@@ -127,21 +130,22 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const clientFor = (username: string, fieldManager: string, fence?: Guard) =>
     directClient(api, privilegedUser(username), fieldManager, { pacer, fence });
   const instruments = clusterInstruments(storage, store);
+  const credentials: ClusterCredentials = {
+    rootCertificate: identity.serving.caBundle,
+    issueToken: (account, { metadata: { name, uid } }) => api.tokens.issue(account, { secret: { name, uid } }).token,
+  };
+  const backends: Backends = {
+    isRouted: outbound.isRouted,
+    isServedLocally: (group, version) =>
+      api.registry.all().some(({ resource }) => resource.group === group && resource.version === version),
+  };
   const componentOptions: ComponentOptions = {
     ...common,
     isCopy,
     expectsRealNodes,
     clientFor,
     meterOf: queueMeters(instruments),
-    credentials: {
-      rootCertificate: identity.serving.caBundle,
-      issueToken: (account, { metadata: { name, uid } }) => api.tokens.issue(account, { secret: { name, uid } }).token,
-    },
-    required: apiControllers({
-      isRouted: outbound.isRouted,
-      isServedLocally: (group, version) =>
-        api.registry.all().some(({ resource }) => resource.group === group && resource.version === version),
-    }),
+    makeControllers: () => [...apiControllers(backends, settings.expiresEvents), ...selectedControllers(credentials)],
   };
   const components: Components = createComponents(componentOptions);
   const remoteNodes = remoteNodesWhenNeeded(storage, signer, components.environment);

@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { addOnControllers, builtInControllers } from "../controllers/index.ts";
 import type { ClusterCredentials } from "../controllers/rbac/token-secrets.ts";
 import type { Controller } from "../controllers/runner/controller.ts";
 import { runControllers } from "../controllers/runner/runner.ts";
@@ -24,9 +23,8 @@ export interface ComponentOptions {
   readonly clock: Clock;
   readonly random: Random;
   readonly reportError: ReportError;
-  readonly credentials: ClusterCredentials;
-  /** Controllers that run whatever the settings select. */
-  readonly required?: readonly Controller[];
+  /** Makes the controllers, which may keep state in memory. */
+  makeControllers(): readonly Controller[];
   /** The store is a copy of a running cluster's, so a default object that it lacks was deleted on purpose. */
   readonly isCopy?: boolean | undefined;
   /** Other hosts can join, so the cluster gets no simulated node unless the settings ask. */
@@ -37,23 +35,23 @@ export interface ComponentOptions {
 
 export type Components = ReturnType<typeof createComponents>;
 
-export function selectedControllers(
-  settings: Pick<Settings, "controllers" | "addons">,
-  credentials: ClusterCredentials,
-): Controller[] {
-  const available = [...builtInControllers(credentials), ...(settings.addons ? addOnControllers : [])];
-  return selectControllers(available, settings.controllers);
-}
-
-/** Throws a `UserError` if the selection names a controller that does not exist. */
-export function checkControllers(controllers: readonly string[], addons: boolean): void {
-  selectedControllers({ controllers, addons }, { rootCertificate: "", issueToken: () => "" });
+/**
+ * Returns a function that makes the selected controllers afresh. Their code is not loaded if none is selected, as under
+ * envtest. Throws a `UserError` if the selection names a controller that does not exist.
+ */
+export async function loadControllers({ controllers, addons }: Pick<Settings, "controllers" | "addons">) {
+  if (controllers.join() === "none") return (): Controller[] => [];
+  const { addOnControllers, builtInControllers } = await import("../controllers/index.ts");
+  const make = (credentials: ClusterCredentials) =>
+    selectControllers([...builtInControllers(credentials), ...(addons ? addOnControllers : [])], controllers);
+  make({ rootCertificate: "", issueToken: () => "" });
+  return make;
 }
 
 /** Everything that acts on a cluster through a `Client`: controllers, scheduler and simulated nodes. */
 export function createComponents(options: ComponentOptions) {
-  const { settings, clock, random, reportError, credentials, required = [], meterOf, clientFor } = options;
-  const controllers = [...required, ...selectedControllers(settings, credentials)];
+  const { settings, clock, random, reportError, meterOf, clientFor } = options;
+  const controllers = options.makeControllers();
   const behaviors = new Behaviors(settings.behaviors);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);

@@ -13,7 +13,7 @@ import type { ReportError } from "../model/telemetry/report-error.ts";
 import { LeaderElection, type Term } from "../reconcile/leader-election.ts";
 import { realClock } from "../time/real-clock.ts";
 import { unseededRandom } from "../time/unseeded-random.ts";
-import { createComponents, selectedControllers } from "./components.ts";
+import { createComponents, loadControllers } from "./components.ts";
 
 const RESIGN_TIMEOUT_MS = 2_000;
 
@@ -40,8 +40,8 @@ export interface RemoteComponents {
 /** Runs controllers, scheduler and simulated nodes against another API server, each while it holds upstream's Lease. */
 export async function runRemoteComponents(options: RemoteOptions): Promise<RemoteComponents> {
   const { connection, settings, reportError, onLeadership } = options;
-  const credentials = { rootCertificate: connection.caBundle ?? "" };
-  const controllers = selectedControllers(settings, credentials);
+  const selectedControllers = await loadControllers(settings);
+  const controllers = selectedControllers({ rootCertificate: connection.caBundle ?? "" });
   const programs = [...new Set(controllers.map(programOf))].sort();
   const transport = new HttpTransport(connection, realClock);
   const client = httpClient(transport, "wherry");
@@ -55,7 +55,7 @@ export async function runRemoteComponents(options: RemoteOptions): Promise<Remot
     const components = createComponents({
       settings,
       reportError,
-      credentials,
+      makeControllers: () => controllers,
       clock: realClock,
       random: unseededRandom(),
       clientFor: (_username, fieldManager) => fence(httpClient(transport, fieldManager)),

@@ -1,17 +1,12 @@
 import { admissionPolicyController } from "./admission-policy/controller.ts";
-import { availabilityController, type Backends } from "./api-services/availability.ts";
-import { registrationController } from "./api-services/registration.ts";
 import { autoscalerController } from "./autoscaler/controller.ts";
 import { cronJobController } from "./cron-job/controller.ts";
-import { cleanupController } from "./custom-resources/cleanup.ts";
-import { namingController } from "./custom-resources/naming.ts";
 import { daemonSetController } from "./daemon-set/controller.ts";
 import { deploymentController } from "./deployment/controller.ts";
 import { disruptionController } from "./disruption/controller.ts";
 import { endpointSliceController } from "./endpoints/endpoint-slices.ts";
 import { endpointsController } from "./endpoints/endpoints.ts";
 import { mirroringController } from "./endpoints/mirroring.ts";
-import { eventExpiryController } from "./event-expiry/controller.ts";
 import { garbageCollector } from "./garbage-collector/controller.ts";
 import { jobController } from "./job/controller.ts";
 import { loadBalancerController } from "./load-balancer/controller.ts";
@@ -72,14 +67,8 @@ export function builtInControllers(credentials: ClusterCredentials): Controller[
     volumeProtection,
     attributesClassProtection,
     ephemeralVolumeController,
-    eventExpiryController(),
   ];
 }
 
 /** The controllers for what upstream leaves to a cloud provider or a storage driver. */
 export const addOnControllers: readonly Controller[] = [provisioner, deprovisioner, loadBalancerController];
-
-/** The controllers that upstream runs inside its API server. They run whatever `--controllers` says. */
-export function apiControllers(backends: Backends): Controller[] {
-  return [namingController, cleanupController, registrationController(backends), availabilityController(backends)];
-}

@@ -98,20 +98,17 @@ function limitsOf(flags: ApiServerFlags): SettingsInput["limits"] {
 /** Nodes bring every controller and the add-ons, unless the user has chosen otherwise. */
 function componentsOf({
   nodes = 0,
-  controllers = nodes > 0 ? ["*"] : [],
+  controllers = nodes > 0 ? ["*"] : ["none"],
   addons = true,
   ...rest
 }: Extras): SettingsInput {
-  // Upstream's events expire in etcd, with no controller.
-  const selection = [...controllers, "event-expiry"];
-  if (controllers.length > 0 && controllers.every((word) => word.startsWith("-"))) selection.push("*");
   return {
     ...rest,
     nodes,
-    controllers: selection,
+    controllers,
     addons: addons && nodes > 0,
     simulatesNodes: nodes > 0,
-    assumesDefaultAccount: isSelected("serviceaccount", selection),
+    assumesDefaultAccount: isSelected("serviceaccount", controllers),
     joinableByNodes: false,
   };
 }

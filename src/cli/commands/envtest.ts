@@ -16,7 +16,10 @@ export async function envtest([program, ...args]: readonly string[], flags: Work
   const extras = { nodes, controllers, realistic, addons, behaviors: await behaviorsOf(flags) };
   // A wrong name is refused here, where the user sees it at once.
   if (controllers)
-    (await import("../../cluster/components.ts")).checkControllers(controllers, Boolean(nodes && addons));
+    await (await import("../../cluster/components.ts")).loadControllers({
+      controllers,
+      addons: Boolean(nodes && addons),
+    });
   const programs = dirname(realpathSync(process.argv[1] ?? ""));
   const { root, folder } = writeAssets({ programs, extras, kubectl: findKubectl() });
   if (program === undefined) return void process.stdout.write(`${folder}\n`);

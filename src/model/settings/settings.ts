@@ -60,6 +60,8 @@ export interface Settings {
   readonly addons: boolean;
   /** The controllers that run, in the form that `--controllers` takes. */
   readonly controllers: readonly string[];
+  /** Deletes events after an hour. */
+  readonly expiresEvents: boolean;
   /** Signs the certificates of nodes that join, and runs the controllers that real nodes need. */
   readonly joinableByNodes: boolean;
   /** Runs the agent of simulated nodes. Without it a Node is an object like any other. */
@@ -168,6 +170,7 @@ export function settingsOf(input: SettingsInput = {}): Settings {
     legacyApis: input.legacyApis ?? false,
     addons: input.addons ?? true,
     controllers: input.controllers ?? ["*"],
+    expiresEvents: input.expiresEvents ?? true,
     joinableByNodes: input.joinableByNodes ?? true,
     simulatesNodes: input.simulatesNodes ?? true,
     nodes: input.nodes,

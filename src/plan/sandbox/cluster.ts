@@ -17,7 +17,7 @@ export interface SandboxOptions {
 
 const idleControllers = [
   // These act on the passing of time and not on the change, so they would only add noise.
-  ...["cronjob", "event-expiry", "node-lifecycle", "ttl-after-finished"],
+  ...["cronjob", "node-lifecycle", "ttl-after-finished"],
   // No pod and no finding depends on what these write.
   ...["clusterrole-aggregation", "endpoints", "endpointslice-mirroring"],
 ];
@@ -47,6 +47,7 @@ export async function startSandboxCluster({ snapshot, nowMs, behaviors = [], nod
       legacyApis,
       realistic: true,
       addons: false,
+      expiresEvents: false,
       skippedWebhooks: "all",
       behaviors: [slowerThanControllers, ...behaviors],
       controllers: idleControllers.map((name) => `-${name}`),

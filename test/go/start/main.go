@@ -12,7 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	logging "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 func timeStart(folder string) time.Duration {
@@ -32,6 +34,8 @@ func timeStart(folder string) time.Duration {
 }
 
 func main() {
+	// Without a logger, controller-runtime prints a stack trace after 30 s.
+	logging.SetLogger(logr.Discard())
 	rounds, err := strconv.Atoi(os.Args[1])
 	if err != nil {
 		log.Fatal(err)

@@ -1,0 +1,17 @@
+import { availabilityController, type Backends } from "./api-services/availability.ts";
+import { registrationController } from "./api-services/registration.ts";
+import { cleanupController } from "./custom-resources/cleanup.ts";
+import { namingController } from "./custom-resources/naming.ts";
+import { eventExpiryController } from "./event-expiry/controller.ts";
+import type { Controller } from "./runner/controller.ts";
+
+/** What upstream does inside its API server and etcd. These run whatever `--controllers` says. */
+export function apiControllers(backends: Backends, expiresEvents: boolean): Controller[] {
+  return [
+    namingController,
+    cleanupController,
+    registrationController(backends),
+    availabilityController(backends),
+    ...(expiresEvents ? [eventExpiryController()] : []),
+  ];
+}
