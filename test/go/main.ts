@@ -20,6 +20,7 @@ const assets = assetFolders();
 
 /** The build may reach the module proxy. The tests may not. */
 function build(suite: Suite) {
+  suite.scaffold?.();
   const folder = join(WORK, suite.name);
   const go = (...args: string[]) => output("go", args, { cwd: suite.module });
   const program = join(folder, "test");

@@ -2,6 +2,7 @@
 // There are several modules, because the projects need different releases of controller-runtime and its dependencies.
 import { mkdirSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { PROJECT, scaffold } from "./scaffold.ts";
 import { output, WORK } from "./tools.ts";
 
 export interface Suite {
@@ -11,6 +12,8 @@ export interface Suite {
   readonly module: string;
   readonly package: string;
   readonly usesGinkgo: boolean;
+  /** Makes the module, if it is not one of the repository's. */
+  scaffold?(): void;
   /** Does what the project's Makefile does before its tests, in a scratch folder. Returns variables for the tests. */
   prepare?(places: { source: string; scratch: string; tools: string }): Record<string, string>;
 }
@@ -55,6 +58,7 @@ export const suites: readonly Suite[] = [
   ]),
   ...suitesOf("flux", KUEUE_AND_FLUX, "github.com/fluxcd/pkg", ["ssa"], { usesGinkgo: false }),
   ...suitesOf("jobset", "test/go/jobset", "sigs.k8s.io/jobset/test/integration", ["controller", "webhook"]),
+  ...suitesOf("kubebuilder", PROJECT, "./internal", ["controller", "webhook/v1"], { scaffold }),
   ...suitesOf(
     "kueue",
     KUEUE_AND_FLUX,
