@@ -34,13 +34,20 @@ export interface YamlDocument {
   readonly root: ParsedNode | null;
 }
 
-/** Reads documents one at a time, so that a caller who wants only the first sees no error from a later one. */
-export function* readYamlDocuments(text: string, onDuplicateKey?: OnDuplicateKey): Generator<YamlDocument> {
+/**
+ * Reads documents one at a time, so that a caller who wants only the first sees no error from a later one. kubectl ends
+ * a file's last line before it parses, and the API server does not, which shows in a block scalar.
+ */
+export function* readYamlDocuments(
+  text: string,
+  onDuplicateKey?: OnDuplicateKey,
+  { endsLastLine = true } = {},
+): Generator<YamlDocument> {
   const composer = new Composer({ schema: "failsafe", merge: false, uniqueKeys: false, resolveKnownTags: false });
   for (const { contents: root, errors } of composer.compose(syntaxOf(text), true, text.length)) {
     const error = errors.find((each) => !isToleratedUpstream(each));
     if (error) throw yamlError(text, explain(error), error.pos[0]);
-    yield { root, value: new Resolver(text, onDuplicateKey).value(root) };
+    yield { root, value: new Resolver(text, onDuplicateKey, endsLastLine).value(root) };
   }
 }
 
@@ -73,6 +80,15 @@ export function yamlError(text: string, problem: string, offset: number): TextEr
 
 const isPlain = (node: Scalar) => node.type === "PLAIN" && node.tag === undefined;
 
+/** Whether the text ends within a line of a block scalar's content, to which the `yaml` package adds a line break. */
+function endsInMidLine({ type, range: [start, end], source: value }: Scalar.Parsed, text: string): boolean {
+  if (end < text.length || !type?.startsWith("BLOCK")) return false;
+  const [, ...lines] = text.slice(start).split("\n");
+  const indentOf = (all: string[]) => all.find((line) => /[^ \r]/.test(line))?.search(/[^ ]/) ?? 0;
+  const last = lines.at(-1) ?? "";
+  return !last.endsWith("\r") && last.length > indentOf(lines) - indentOf(value.split("\n"));
+}
+
 interface Anchored {
   readonly value: Json;
   readonly size: number;
@@ -82,13 +98,15 @@ interface Anchored {
 class Resolver {
   readonly #text: string;
   readonly #onDuplicateKey: OnDuplicateKey | undefined;
+  readonly #endsLastLine: boolean;
   readonly #anchors = new Map<string, Anchored | "open">();
   readonly #path: (string | number)[] = [];
   #size = 0;
   #aliasSize = 0;
   #deepest = 0;
 
-  constructor(text: string, onDuplicateKey: OnDuplicateKey | undefined) {
+  constructor(text: string, onDuplicateKey: OnDuplicateKey | undefined, endsLastLine: boolean) {
+    this.#endsLastLine = endsLastLine;
     this.#text = text;
     this.#onDuplicateKey = onDuplicateKey;
   }
@@ -138,7 +156,7 @@ class Resolver {
   }
 
   #scalar(node: Scalar.Parsed): YamlScalar {
-    const text = node.source;
+    const text = !this.#endsLastLine && endsInMidLine(node, this.#text) ? node.source.replace(/\n$/, "") : node.source;
     this.#size += text.length;
     const tag = node.tag?.startsWith(CORE_TAG) ? node.tag.slice(CORE_TAG.length) : "";
     if (tag === "binary") return Buffer.from(text, "base64").toString();

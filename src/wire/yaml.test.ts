@@ -28,6 +28,23 @@ test.each([
   expect(parseYaml(text)).toEqual(value);
 });
 
+test.each([
+  ["|\n  x", "x"],
+  ["|\n  x\n", "x\n"],
+  ["|+\n  x", "x"],
+  ["|-\n  x", "x"],
+  [">\n  x\n  y", "x y"],
+  [">+\n  x\n   y", "x\n y"],
+  ["|\r\n  x\r\n  y", "x\ny"],
+  ["|\n  x\n  ", "x\n"],
+  ["|+\n  x\n  ", "x\n"],
+  ["|\n  x\n    ", "x\n  "],
+  ["|1\n  x", " x"],
+  ["|\n  x\n# c", "x\n"],
+])("reads the block scalar %j at the end of a text as the API server does", (text, a) => {
+  expect(parseYaml(`a: ${text}`)).toEqual({ a });
+});
+
 test("reads nesting up to the limit", () => {
   expect(parseYaml(`${"- ".repeat(500)}a`).flat(499)).toEqual(["a"]);
 });

@@ -11,7 +11,8 @@ import { formatFloat, resolvePlainScalar } from "./yaml-scalars.ts";
 export function parseYaml(text: string, onDuplicateKey?: (path: Path) => void): Json {
   const duplicates: Path[] = [];
   const collect = onDuplicateKey && ((path: Path) => void duplicates.push(path));
-  const readYaml = (source: string): Json => readYamlDocuments(source, collect).next().value?.value ?? null;
+  const readYaml = (source: string): Json =>
+    readYamlDocuments(source, collect, { endsLastLine: false }).next().value?.value ?? null;
   const attempt = (read: () => Json) => {
     try {
       return read();
