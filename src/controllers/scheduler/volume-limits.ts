@@ -1,9 +1,10 @@
 // A CSINode may limit how many volumes of each driver are attached to its node.
 import type { View } from "../../informers/view.ts";
 import { csiNodes, persistentVolumes, volumeAttachments } from "../../model/generated/resources.ts";
-import type { PersistentVolume, Pod } from "../../model/generated/types.ts";
+import type { PersistentVolume, PersistentVolumeSpec, Pod, Volume } from "../../model/generated/types.ts";
 import { keyOf } from "../../model/meta/object.ts";
 import { classOf } from "../storage/matching.ts";
+import { migrations } from "./migrated-volumes.ts";
 import { type FilterPlugin, unschedulable } from "./plugin.ts";
 import { claimsOf } from "./volume-plugins.ts";
 
@@ -17,14 +18,22 @@ interface Attachable {
 const attachablesOf = (volume: PersistentVolume | undefined): Attachable[] =>
   volume?.spec.csi ? [{ driver: volume.spec.csi.driver, handle: volume.spec.csi.volumeHandle }] : [];
 
+const migratedOf = (source: Volume | PersistentVolumeSpec): Attachable[] =>
+  migrations.flatMap(({ driver, handleOf }) => {
+    const handle = handleOf(source);
+    return handle ? [{ driver, handle }] : [];
+  });
+
 /** A claim that has no volume yet counts as one volume of its class's provisioner. */
 function volumesOf(pod: Pod, view: View): Attachable[] {
-  return claimsOf(pod, view).flatMap((claim) => {
+  const claimed = claimsOf(pod, view).flatMap((claim) => {
     const volume = view.get(persistentVolumes, { name: claim.spec.volumeName ?? "" });
-    if (volume) return attachablesOf(volume);
-    const driver = classOf(claim, view)?.provisioner;
+    if (volume) return [...attachablesOf(volume), ...migratedOf(volume.spec)];
+    const provisioner = classOf(claim, view)?.provisioner;
+    const driver = migrations.find(({ plugin }) => plugin === provisioner)?.driver ?? provisioner;
     return driver ? [{ driver, handle: `claim ${keyOf(claim.metadata)}` }] : [];
   });
+  return [...claimed, ...(pod.spec.volumes ?? []).flatMap(migratedOf)];
 }
 
 function attachedTo(nodeName: string, view: View): Attachable[] {
