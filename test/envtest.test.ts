@@ -131,6 +131,12 @@ test("a certificate is made if there is none, and the audit log follows its poli
     .toBe(200);
 });
 
+test("a faulty audit policy is refused even without a log", async () => {
+  const { spawnApiServer } = await controlPlane(await standIns());
+  const { stderr } = await spawnApiServer({ "audit-policy-file": "absent.yaml" }).ended;
+  expect(stderr).toContain("absent.yaml");
+});
+
 test("a webhook with no CA bundle is verified by the CAs of SSL_CERT_FILE", async () => {
   const authority = createAuthority();
   const hook = createServer(issueServerCertificate(authority, ["127.0.0.1"]), (_, response) =>

@@ -29,6 +29,8 @@ test.for([
   ["--allow-privileged true", '"true" is not a flag'],
   ["--secure-port", "--secure-port needs a value"],
   ["--secure-port=0", "--secure-port: it takes a whole number from 1"],
+  ["--v=high", "--v: it takes a whole number"],
+  ["--storage-media-type=x", "--storage-media-type: it takes one of application/json"],
   ["--anonymous-auth=no", '--anonymous-auth: "no" is neither true nor false'],
   ["--event-ttl=5s", "--event-ttl: only 1h is supported"],
   ["--etcd-servers=https://a", "--etcd-servers: only http://"],

@@ -41,6 +41,13 @@ export function wholeNumber(fallback: number, min = 0, max = 2 ** 31): Flag<numb
   }, fallback);
 }
 
+export function oneOf(...choices: readonly string[]): Flag<string | undefined> {
+  return parsed((value) => {
+    if (choices.includes(value)) return value;
+    throw new UserError(`it takes one of ${choices.join(", ")}`);
+  }, undefined);
+}
+
 export const repeated: Flag<readonly string[]> = { read: (given) => given };
 
 /** The items of every use of the flag, which are separated by commas. */

@@ -27,9 +27,10 @@ runStandIn(PROGRAM, async ([extras = "{}", ...args]) => {
     "etcd-servers": [etcd],
   } = flags;
   const records = new RecordStream();
-  // Without a policy upstream logs nothing.
+  // Without a policy upstream logs nothing. Without a log it still refuses a faulty policy.
   if (auditLog && auditPolicy)
     await (await import("../audit/log-file.ts")).openAuditLog(auditLog, auditPolicy, records, reportError);
+  else if (auditPolicy) await (await import("../audit/policy-file.ts")).readAuditPolicy(auditPolicy);
 
   const { folder, lost } = await leaseFolder(etcd);
   const store = new LocalStore(new LineJournal(join(folder, "wherry.jsonl")));
