@@ -93,7 +93,10 @@ export interface KindDefinition<T extends KubeObject> {
   /** Awaited before each write: fetches code that the hooks need and start-up does without. */
   load?(clock: Clock): Promise<void>;
   /** For a kind whose canonical form does not follow from `schema`: a custom resource. */
-  normalize?(value: Json, options: Pick<CanonicalOptions, "previous" | "onUnknownField"> & { dropsNulls?: boolean }): T;
+  normalize?(
+    value: Json,
+    options: Pick<CanonicalOptions, "previous" | "onUnknownField"> & { dropsNulls?: boolean; isDecoded?: boolean },
+  ): T;
 
   /**
    * Sets what the server owns and drops what it does not support. Where there is a `status` subresource, status has

@@ -1,4 +1,4 @@
-// The kinds that a CustomResourceDefinition defines: one for each served version.
+// The kinds that a CustomResourceDefinition defines: one for each served version, or else the storage version.
 
 import { customResourceDefinitions } from "../../model/generated/resources.ts";
 import type {
@@ -20,7 +20,7 @@ import { normalizeResource } from "./normalize.ts";
 import { publish } from "./publish.ts";
 import { parseFieldPath, schemaOf, valueAt } from "./schema.ts";
 import { topologyOfResource } from "./topology.ts";
-import { versionsOf } from "./versions.ts";
+import { isConverted, versionsOf } from "./versions.ts";
 
 type CustomResource = KubeObject & JsonObject;
 
@@ -106,8 +106,12 @@ function kindOf(resource: Resource, version: CustomResourceDefinitionVersion, st
       return topologyOfResource(props);
     },
     load: checks.load,
-    normalize: (value, { dropsNulls = false, ...options }) =>
-      normalizeResource(value, props, { ...options, dropsNulls }),
+    normalize(value, { dropsNulls = false, isDecoded, previous, onUnknownField }) {
+      // A request gets this version's defaults even in the parts that it left alone. What the server puts back does not.
+      const lacksDefaults = !isDecoded && isConverted(previous);
+      const skipsDefaults = isDecoded && isConverted(previous);
+      return normalizeResource(value, props, { previous, onUnknownField, dropsNulls, lacksDefaults, skipsDefaults });
+    },
     prepare(next, previous, context) {
       if (!previous) refuseIfTerminating(resource, next, context);
       return next;
@@ -136,8 +140,9 @@ export function kindsOf(
   const endpoint = conversion?.webhook?.clientConfig;
   const skipNotice = () =>
     endpoint && outbound.skips(endpoint) ? skipHint(`the conversion webhook of ${stored.id}`, endpoint) : undefined;
+  const servesNone = !versions.some(({ served }) => served);
   return versions
-    .filter(({ served }) => served)
+    .filter(({ served, storage }) => served || (servesNone && storage))
     .map((version) => {
       const resource = resourceAt(version.name);
       return Object.assign(kindOf(resource, version, storedAs(resource)), {

@@ -10,6 +10,8 @@ import { fieldOf, isEmbedded, itemsOf, keepsUnknown, type Props, propertiesOf, r
 interface Options {
   /** An earlier canonical version, whose equal subtrees the result shares. */
   readonly previous?: Json;
+  /** `previous` came by conversion, so its subtrees may still need defaults. */
+  readonly lacksDefaults?: boolean;
   readonly onUnknownField?: (path: Path) => void;
   /** Conversion prunes for the version that it arrives at, but applies none of its defaults. */
   readonly skipsDefaults?: boolean;
@@ -46,7 +48,8 @@ class Walk {
   }
 
   value(value: Json, schema: Props, previous: Json | undefined, keeps = keepsUnknown(schema)): Json {
-    if (value === previous || typeof value !== "object" || value === null) return value;
+    if ((value === previous && !this.#options.lacksDefaults) || typeof value !== "object" || value === null)
+      return value;
     if (!isJsonArray(value)) return this.object(value, schema, previous, keeps, isEmbedded(schema));
     const items = itemsOf(schema) ?? bare;
     const earlier = isJsonArray(previous) ? previous : undefined;
@@ -114,7 +117,7 @@ class Walk {
 }
 
 export function normalizeResource(value: Json, schema: Props, options: Options = {}): KubeObject {
-  if (value === options.previous) return value as KubeObject;
+  if (value === options.previous && !options.lacksDefaults) return value as KubeObject;
   if (!isJsonObject(value)) throw new DecodeError("the body is not an object");
   const whole = value.metadata ? value : { ...value, metadata: {} };
   return new Walk(options).object(whole, schema, options.previous, keepsUnknown(schema), true) as KubeObject;

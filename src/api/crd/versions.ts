@@ -4,7 +4,7 @@ import type { CustomResourceDefinitionSpec } from "../../model/generated/types.t
 import { StatusError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
-import type { Json, JsonObject } from "../../model/values/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../model/values/json.ts";
 import type { Convert } from "../../patch/ownership/index.ts";
 import type { Awaitable, StoredAs } from "../kind.ts";
 import type { Outbound } from "../webhooks/outbound.ts";
@@ -13,6 +13,11 @@ import { normalizeResource } from "./normalize.ts";
 import { type Props, schemaOf } from "./schema.ts";
 import { topologyOfResource } from "./topology.ts";
 import { unconverted } from "./unconverted.ts";
+
+const convertedViews = new WeakSet<object>();
+
+/** Whether an object was read in another version than it is stored in, and so has none of that version's defaults. */
+export const isConverted = (view: Json | undefined) => isJsonObject(view) && convertedViews.has(view);
 
 export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource, outbound: Outbound) {
   const { webhook } = spec.conversion ?? {};
@@ -76,6 +81,7 @@ export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource,
             apiVersion,
           ));
         views.set(object, view);
+        if (object.apiVersion !== apiVersion) convertedViews.add(view);
         return view;
       },
     };

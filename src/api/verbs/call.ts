@@ -38,3 +38,8 @@ export function admissionOf(
 export function refuseIfInvalid({ causes }: Report, type: { group: string; kind: string }, name = ""): void {
   if (causes.length > 0) throw invalid(type, name, causes);
 }
+
+/** The answer to a dry run: an object as a read would show it, had it been stored. */
+export async function asReadBack({ storedAs }: Kind, object: KubeObject, replaced?: KubeObject): Promise<KubeObject> {
+  return storedAs ? storedAs.fromStored(await storedAs.toStored(object, replaced)) : object;
+}

@@ -8,7 +8,7 @@ import { formatTime } from "../../model/values/time.ts";
 import { mayBeTooLarge } from "../../store/upstream-size.ts";
 import type { Kind } from "../kind.ts";
 import type { Reply } from "../request.ts";
-import { admissionOf, type Call, storedResourceOf } from "./call.ts";
+import { admissionOf, asReadBack, type Call, storedResourceOf } from "./call.ts";
 import { admit, validate } from "./checks.ts";
 import { decode, normalize } from "./decode.ts";
 import { withOwnership } from "./ownership.ts";
@@ -90,7 +90,7 @@ async function tryInsert(call: Call, prepared: KubeObject, parents: readonly Gua
     validate(call, object);
     await admit(call, object, undefined);
     const resource = storedResourceOf(kind);
-    if (request.dryRun) return storage.get(resource, object.metadata) ? undefined : object;
+    if (request.dryRun) return storage.get(resource, object.metadata) ? undefined : await asReadBack(kind, object);
     if (Number(object.metadata.resourceVersion)) {
       throw new StatusError(500, "", "resourceVersion should not be set on objects to be created");
     }

@@ -35,7 +35,7 @@ export function renormalize(
   previous: KubeObject,
   { spec, status }: KubeObject & JsonObject,
 ): KubeObject {
-  if (type.normalize) return type.normalize(value, { previous });
+  if (type.normalize) return type.normalize(value, { previous, isDecoded: true });
   return canonicalize(value, type.schema, { previous, settled: { spec, status }, defaults: type.defaults });
 }
 

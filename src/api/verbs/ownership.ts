@@ -1,7 +1,7 @@
 import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
 import { formatTime } from "../../model/values/time.ts";
 import { unclassified } from "../../patch/errors.ts";
-import { type Convert, trackUpdate } from "../../patch/ownership/index.ts";
+import { type Convert, describeMismatches, trackUpdate } from "../../patch/ownership/index.ts";
 import type { Awaitable, FieldPaths } from "../kind.ts";
 import { type Call, storedResourceOf } from "./call.ts";
 import { normalize } from "./decode.ts";
@@ -19,10 +19,18 @@ export function writeOf({ kind, request, clock }: Call) {
   return { schema, manager, apiVersion: resource.apiVersion, subresource, time, ignored };
 }
 
+/** Why the ownership of a custom object cannot be worked out: its schema has changed the type of a stored value. */
+export function misfitOf(live: KubeObject | undefined, { kind }: Call): string | undefined {
+  if (!live || kind.resource.schemaName) return undefined;
+  return describeMismatches(live, kind.schema, { allowsDuplicates: true })?.message;
+}
+
 /**
  * Gives the writer ownership of the fields that changed. This comes before admission, whose changes belong to nobody.
  */
 export function withOwnership(next: KubeObject, live: KubeObject | undefined, call: Call): Awaitable<KubeObject> {
+  // Upstream lets the write through, and the object loses all its entries.
+  if (misfitOf(live, call)) return withEntries(next, undefined);
   const tracked = trackUpdate(live, next, writeOf(call), converterOf(call));
   return tracked instanceof Promise
     ? tracked.then((entries) => withEntries(next, entries))

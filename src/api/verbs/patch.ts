@@ -3,6 +3,7 @@ import { badRequest, invalid, StatusError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import { parseApiVersion } from "../../model/meta/resource.ts";
 import { isJsonObject, type Json, type JsonObject, stringifyJson } from "../../model/values/json.ts";
+import { unclassified } from "../../patch/errors.ts";
 import { applyJsonPatch } from "../../patch/json-patch.ts";
 import { applyMergePatch } from "../../patch/merge-patch.ts";
 import { applyConfiguration } from "../../patch/ownership/index.ts";
@@ -11,7 +12,7 @@ import type { Reply } from "../request.ts";
 import { Report } from "../validation/report.ts";
 import type { Call } from "./call.ts";
 import { type BodyType, decode } from "./decode.ts";
-import { converterOf, withOwnership, writeOf } from "./ownership.ts";
+import { converterOf, misfitOf, withOwnership, writeOf } from "./ownership.ts";
 import { modify } from "./update.ts";
 
 const QUOTED_PATCH_LENGTH_MAX = 1_000;
@@ -38,6 +39,12 @@ export function patch(call: Call): Promise<Reply> {
 
 async function applied(body: Json, live: KubeObject | undefined, call: Call): Promise<KubeObject> {
   const { kind, request } = call;
+  const misfit = misfitOf(live, call);
+  if (misfit) {
+    const { apiVersion, kind: kindName } = kind.resource;
+    const subject = `${request.namespace ?? ""}/${request.name}; ${apiVersion}, Kind=${kindName}`;
+    throw unclassified(`failed to create typed live object (${subject}): ${misfit}`);
+  }
   const write = { ...writeOf(call), force: request.force ?? false };
   const merged = await applyConfiguration(live, configurationOf(kind, body), write, converterOf(call));
   return decode(kind, merged, live, call);

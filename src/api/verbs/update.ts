@@ -7,7 +7,7 @@ import { mayBeTooLarge } from "../../store/upstream-size.ts";
 import type { Awaitable, Kind, PartSubresource } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { Report } from "../validation/report.ts";
-import { admissionOf, type Call, refuseIfInvalid, storedResourceOf, targetOf } from "./call.ts";
+import { admissionOf, asReadBack, type Call, refuseIfInvalid, storedResourceOf, targetOf } from "./call.ts";
 import { admit, validate } from "./checks.ts";
 import { insert } from "./create.ts";
 import { decode, normalize, renormalize } from "./decode.ts";
@@ -92,7 +92,7 @@ async function tryModify(call: Call, intent: UpdateProposal, live: KubeObject, s
     validate(call, next, live, part);
     if (!intent.isAdmitted) await admit(call, next, live);
     const isUnchanged = changesNothing(next, live);
-    if (request.dryRun) return isUnchanged ? live : next;
+    if (request.dryRun) return isUnchanged ? live : asReadBack(kind, next, stored);
     if (isUnchanged && !kind.storedAs && !isReleased(kind, next)) return live;
     const guards = reservation ? [...call.guards, ...reservation.guards] : call.guards;
     result = await commit(call, isUnchanged ? live : next, live, stored, guards);

@@ -1,7 +1,7 @@
 // An update is judged only by what it changes, so each value is paired with the one that it replaces.
-import { isJsonArray, isJsonObject, type Json, own, stringifyJson } from "../../../model/values/json.ts";
+import { deepEqual, isJsonArray, isJsonObject, type Json, own, stringifyJson } from "../../../model/values/json.ts";
 import type { Report } from "../../validation/report.ts";
-import { fieldOf, itemsOf, type Props } from "../schema.ts";
+import { anywhere, fieldOf, itemsOf, type Props } from "../schema.ts";
 
 export interface CorrelatedValue {
   readonly schema: Props;
@@ -16,12 +16,15 @@ export function keyOfItem(item: Json, list: Props): Json {
   return keys && isJsonObject(item) ? Object.fromEntries(keys.map((key) => [key, own(item, key)])) : item;
 }
 
+const lacksKey = (item: Json, list: Props) =>
+  list["x-kubernetes-list-map-keys"]?.some((key) => !isJsonObject(item) || own(item, key) === undefined);
+
 /** Only the items of a list of type `map` have an identity from one version to the next. */
 function oldItemFinder({ schema, old }: CorrelatedValue): (item: Json) => Json | undefined {
   if (schema["x-kubernetes-list-type"] !== "map" || !isJsonArray(old)) return () => undefined;
   const identify = (item: Json) => stringifyJson(keyOfItem(item, schema));
   const byKey = new Map(old.map((item) => [identify(item), item]));
-  return (item) => byKey.get(identify(item));
+  return (item) => (lacksKey(item, schema) ? undefined : byKey.get(identify(item)));
 }
 
 /** The values directly inside that have a schema. Upstream spells a map's entries `a.b` or `a[b]`, by the check. */
@@ -42,3 +45,15 @@ export function valuesIn(place: CorrelatedValue, entryStyle: "named" | "key"): C
     return { schema: field, value: item, old: isJsonObject(old) ? own(old, key) : undefined, at: below };
   });
 }
+
+const hasListMaps = anywhere((schema) => schema["x-kubernetes-list-type"] === "map");
+
+function hasKeylessItem(place: CorrelatedValue): boolean {
+  const { schema, value } = place;
+  if (!hasListMaps(schema)) return false;
+  if (isJsonArray(value) && value.some((item) => lacksKey(item, schema))) return true;
+  return valuesIn({ ...place, old: undefined }, "key").some(hasKeylessItem);
+}
+
+/** An item that lacks its key cannot be paired with an old one, so whatever holds it counts as changed. */
+export const isUnchanged = (place: CorrelatedValue) => deepEqual(place.value, place.old) && !hasKeylessItem(place);

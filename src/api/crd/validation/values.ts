@@ -12,7 +12,7 @@ import { compilePattern } from "../../validation/patterns.ts";
 import { Report } from "../../validation/report.ts";
 import { stringFormat } from "../../validation/string-formats.ts";
 import { isIntOrString, type Props } from "../schema.ts";
-import { type CorrelatedValue, valuesIn } from "./correlation.ts";
+import { type CorrelatedValue, isUnchanged, valuesIn } from "./correlation.ts";
 
 function typeOf(value: Json): string {
   if (typeof value === "bigint" || Number.isSafeInteger(value)) return "integer";
@@ -115,8 +115,8 @@ function checkJunctors(place: CorrelatedValue): void {
 
 /** A value that an update leaves as it was passes, even if the schema has since become stricter. */
 export function validateValue(place: CorrelatedValue): void {
-  const { schema, value, old, at } = place;
-  if (deepEqual(value, old)) return;
+  const { schema, value, at } = place;
+  if (isUnchanged(place)) return;
   checkType(place);
   if (value !== null && (schema.anyOf || schema.oneOf || schema.allOf || schema.not)) checkJunctors(place);
   if (typeof value === "string") checkString(value, schema, at);
