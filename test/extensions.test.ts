@@ -47,6 +47,8 @@ for (const topic of [
   "replies",
   "trust",
   "services",
+  "unserved",
+  "misfits",
 ]) {
   test(`${topic} are answered as upstream answers them`, async () => {
     const { client, settle, pass } = await (kubeconfig ? upstream() : wherry());

@@ -1,8 +1,9 @@
 import { apiServices } from "../model/generated/resources.ts";
-import type { APIService } from "../model/generated/types.ts";
+import type { APIService, APIServiceSpec } from "../model/generated/types.ts";
 import type { Clock } from "../model/interfaces/clock.ts";
 import type { NodeGateways } from "../model/interfaces/node-gateway.ts";
 import type { Random } from "../model/interfaces/random.ts";
+import type { ApiBackend } from "../model/kinds/api-services.ts";
 import { methodNotAllowed, noSuchPath } from "../model/meta/errors.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import type { Verb } from "../model/meta/resource.ts";
@@ -14,6 +15,7 @@ import type { Cache } from "../store/cache.ts";
 import type { AdmissionChain } from "./admission/chain.ts";
 import { admissionChain } from "./admission/index.ts";
 import type { QuotaReservations } from "./admission/quota-reservations.ts";
+import { backendOf } from "./aggregation.ts";
 import { Authorizer } from "./auth/authorizer.ts";
 import type { Tokens } from "./auth/tokens.ts";
 import { serveCustomResources } from "./crd/serve.ts";
@@ -101,18 +103,23 @@ export class Api {
     return this.#options.outbound;
   }
 
-  /** The APIServices that a route leads to. One whose Service has no route is treated as absent. */
-  routedServices(): APIService[] {
-    return [...this.#options.storage.list(apiServices)].filter((each) => this.#isRouted(each));
+  backendOf(spec: APIServiceSpec): ApiBackend {
+    return backendOf(spec, this.registry, this.outbound);
   }
 
-  routedService(group: string, version: string): APIService | undefined {
+  /** The APIServices whose requests are not this server's to answer, whether or not another can be reached. */
+  remoteServices(): APIService[] {
+    return [...this.#options.storage.list(apiServices)].filter((each) => this.#isRemote(each));
+  }
+
+  remoteService(group: string, version: string): APIService | undefined {
     const found = this.#options.storage.get(apiServices, { name: `${version}.${group}` });
-    return found && this.#isRouted(found) ? found : undefined;
+    return found && this.#isRemote(found) ? found : undefined;
   }
 
-  #isRouted({ spec: { group, service } }: APIService): boolean {
-    return Boolean(group && service && this.outbound.isRouted(service));
+  #isRemote({ spec }: APIService): boolean {
+    const backend = this.backendOf(spec);
+    return backend === "routed" || backend === "unreachable";
   }
 
   async checkStorage(): Promise<void> {
@@ -202,7 +209,8 @@ export class Api {
   /** Throws a 404 or a 405 unless the kind is served and takes this verb on this path. */
   kindFor(request: ApiRequest): Kind {
     const { verb, namespace, name } = request;
-    const kind = this.registry.find(request);
+    const cleansUp = verb === "list" || verb === "delete";
+    const kind = this.registry.find(request) ?? (cleansUp ? this.registry.findUnserved(request) : undefined);
     if (!kind || (kind.resource.namespaced ? name && !namespace : namespace)) throw noSuchPath();
     if (request.subresource) {
       const subresource = own(kind.subresources, request.subresource);

@@ -102,7 +102,9 @@ export function aggregatedDiscovery(groups: readonly ServedGroup[]): JsonObject 
     metadata: { name: name || undefined },
     versions: versions.map(({ version, kinds, remote }) => ({
       version,
-      resources: remote ? aggregatedRemote(name, version, remote.resources ?? []) : kinds.map(aggregatedResource),
+      resources: remote
+        ? remote.resources && aggregatedRemote(name, version, remote.resources)
+        : kinds.map(aggregatedResource),
       freshness: remote && !remote.resources ? "Stale" : "Current",
     })),
   }));

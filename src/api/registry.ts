@@ -2,12 +2,19 @@ import type { Cancel } from "../model/interfaces/clock.ts";
 import type { ResourceId } from "../model/meta/resource.ts";
 import type { Kind } from "./kind.ts";
 
+type KindName = Readonly<Record<"group" | "version" | "plural", string>>;
+
 /** The kinds that are served now: the built-in ones, and those that CRDs add and take away. */
 export class Registry {
   readonly #kinds = new Set<Kind>();
   readonly #byPlural = new Map<string, readonly Kind[]>();
   readonly #removalListeners = new Map<Kind, Set<() => void>>();
   readonly #views = new Map<ResourceId, readonly Kind[]>();
+  /**
+   * The storage versions of the CRDs that serve no version. They are out of discovery and out of HTTP's reach, and exist
+   * so that the objects of a deleted CRD can be listed and deleted.
+   */
+  readonly unserved = new Set<Kind>();
   #generation = 0;
 
   constructor(kinds: readonly Kind[]) {
@@ -19,8 +26,18 @@ export class Registry {
     return this.#generation;
   }
 
-  find({ group, version, plural }: { group: string; version: string; plural: string }): Kind | undefined {
+  find({ group, version, plural }: KindName): Kind | undefined {
     return this.#byPlural.get(plural)?.find(({ resource }) => resource.group === group && resource.version === version);
+  }
+
+  findUnserved({ group, version, plural }: KindName): Kind | undefined {
+    return [...this.unserved].find(
+      ({ resource }) => resource.group === group && resource.version === version && resource.plural === plural,
+    );
+  }
+
+  serves(group: string, version: string): boolean {
+    return this.all().some(({ resource }) => resource.group === group && resource.version === version);
   }
 
   all(): Kind[] {

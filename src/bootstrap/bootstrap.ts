@@ -9,9 +9,15 @@ import { defaultObjects, draftOf } from "./default-objects.ts";
 
 type Named<T> = Draft<T> & { readonly metadata: ObjectName };
 
+export function apiServerServiceOf({ serviceRange }: Settings, port: number) {
+  const labels = { component: "apiserver", provider: "kubernetes" };
+  const spec = { clusterIP: serviceRange.apiServerIp, ports: [{ name: "https", port: 443, targetPort: port }] };
+  return { metadata: { name: "kubernetes", namespace: "default", labels }, spec };
+}
+
 /** Makes what every cluster starts with, unless it is there already. */
 export async function bootstrap(client: Client, settings: Settings, port: number): Promise<void> {
-  const { serviceRange, disabledResources } = settings;
+  const { disabledResources } = settings;
   const cidrs = serviceRangesOf(settings).map(({ cidr }) => cidr);
   async function ensure<T extends KubeObject>(
     resource: Resource<T>,
@@ -43,12 +49,9 @@ export async function bootstrap(client: Client, settings: Settings, port: number
       },
     ]),
   ]);
-  const labels = { component: "apiserver", provider: "kubernetes" };
-  const spec = { clusterIP: serviceRange.apiServerIp, ports: [{ name: "https", port: 443, targetPort: port }] };
-  const service = { metadata: { name: "kubernetes", namespace: "default", labels }, spec };
   // Another server that starts at the same moment may hold the claim on this Service's address, or take it over.
   const ensureService = (): Promise<unknown> =>
-    ensure(services, [service]).catch((error) =>
+    ensure(services, [apiServerServiceOf(settings, port)]).catch((error) =>
       hasReason(error, "Conflict") ? ensureService() : ignoring("Invalid")(error),
     );
   await Promise.all([

@@ -28,12 +28,25 @@ function stamped(object: DefaultObject, uid: string, revision: number, time: str
   return conditions ? { ...result, status: { conditions } } : result;
 }
 
+/** `view`, `edit` and `admin` have no rules until a controller gives them some. */
+function unaggregated(object: DefaultObject): DefaultObject {
+  if (!("aggregationRule" in object)) return object;
+  const managedFields = object.metadata.managedFields?.filter(({ operation }) => operation !== "Apply");
+  return withMetadata({ ...object, rules: null }, { managedFields });
+}
+
 /** The default objects as a snapshot. They are recorded as upstream stores them, so they need not pass the pipeline. */
-export function firstSnapshot(nowMs: number, random: Random): Snapshot {
+export function firstSnapshot(nowMs: number, random: Random, aggregatesRoles: boolean): Snapshot {
   const time = formatTime(nowMs);
   let revision = 1;
   const entries = defaultObjects.map(
-    ([{ id }, ofKind]) => [id, ofKind.map((object) => stamped(object, randomUid(random), ++revision, time))] as const,
+    ([{ id }, ofKind]) =>
+      [
+        id,
+        ofKind.map((object) =>
+          stamped(aggregatesRoles ? object : unaggregated(object), randomUid(random), ++revision, time),
+        ),
+      ] as const,
   );
   return { objects: new Map(entries), revision };
 }

@@ -63,7 +63,10 @@ export function withClusterFlags(command: Command): Command {
       "NAMESPACE/SERVICE=HOST:PORT: where a webhook or APIService is; may be repeated",
       collectRoute,
     )
-    .option("--strict-webhooks", "a webhook with no route fails, even if a ready simulated pod stands behind it")
+    .option(
+      "--strict-webhooks",
+      "a webhook or an APIService with no route fails, even if a ready simulated pod stands behind it",
+    )
     .option("--legacy-apis", "also serve the workloads of extensions/v1beta1, apps/v1beta1 and apps/v1beta2")
     .option("--kubeconfig <file>", "write the kubeconfig here")
     .addOption(verboseOption())

@@ -3,6 +3,7 @@ import { Api } from "../api/api.ts";
 import { Tokens } from "../api/auth/tokens.ts";
 import { metricsKinds } from "../api/kinds/metrics/metrics.ts";
 import { firstSnapshot } from "../bootstrap/default-objects.ts";
+import { isSelected } from "../model/settings/controller-selection.ts";
 import type { Identity } from "../pki/identity.ts";
 import { Cache } from "../store/cache.ts";
 import type { Store } from "../store/store.ts";
@@ -17,7 +18,8 @@ export async function createApiServer(options: ApiServerOptions): Promise<{ api:
   const { settings, identity, store, clock, random, records } = options;
   // A clock that is being wound must not run ahead of a write on its way to the disk.
   store.onCommit?.((done) => void clock.hold(done));
-  if (store.isNew) await store.load(firstSnapshot(clock.now(), random));
+  const aggregatesRoles = isSelected("clusterrole-aggregation", settings.controllers);
+  if (store.isNew) await store.load(firstSnapshot(clock.now(), random, aggregatesRoles));
   const storage = await Cache.open(store, ({ resource, object, deleted }, previous, author) =>
     records.publish({ type: "write", atMs: clock.now(), resource, object, previous, deleted, author }),
   );

@@ -2,7 +2,7 @@ import type { Api, ApiOptions } from "../api/api.ts";
 import { privilegedUser } from "../api/auth/users.ts";
 import { directClient } from "../api/direct/client.ts";
 import { Pacer } from "../api/direct/pacer.ts";
-import { bootstrap } from "../bootstrap/bootstrap.ts";
+import { apiServerServiceOf, bootstrap } from "../bootstrap/bootstrap.ts";
 import { publishAuthentication, publishEndpoints } from "../bootstrap/server-objects.ts";
 import { apiControllers } from "../controllers/api-controllers.ts";
 import type { Backends } from "../controllers/api-services/availability.ts";
@@ -135,9 +135,8 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     issueToken: (account, { metadata: { name, uid } }) => api.tokens.issue(account, { secret: { name, uid } }).token,
   };
   const backends: Backends = {
-    isRouted: outbound.isRouted,
-    isServedLocally: (group, version) =>
-      api.registry.all().some(({ resource }) => resource.group === group && resource.version === version),
+    backendOf: (spec) => api.backendOf(spec),
+    isServedLocally: (group, version) => api.registry.serves(group, version),
   };
   const componentOptions: ComponentOptions = {
     ...common,
@@ -145,7 +144,10 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     expectsRealNodes,
     clientFor,
     meterOf: queueMeters(instruments),
-    makeControllers: () => [...apiControllers(backends, settings.expiresEvents), ...selectedControllers(credentials)],
+    makeControllers: () => [
+      ...apiControllers(backends, apiServerServiceOf(settings, address.port), settings.expiresEvents),
+      ...selectedControllers(credentials),
+    ],
   };
   const components: Components = createComponents(componentOptions);
   const remoteNodes = remoteNodesWhenNeeded(storage, signer, components.environment);

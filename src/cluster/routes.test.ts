@@ -273,8 +273,8 @@ function apiService(group, version, rest = {}) {
   };
 }
 
-test("an APIService with no route hides nothing and holds up nothing", async () => {
-  const cluster = await startCluster();
+test("an APIService with no route hides nothing and holds up nothing while a simulated pod is behind it", async () => {
+  const cluster = await startWithBackend();
   const before = await cluster.client.discover();
   await cluster.apply(apiService("far.example.com", "v1"), apiService("metrics.k8s.io", "v1beta1"));
   const availability = async (name) => (await cluster.get(apiServices, name)).status.conditions[0];
@@ -285,6 +285,10 @@ test("an APIService with no route hides nothing and holds up nothing", async () 
   await cluster.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: "b" } });
   await cluster.delete(namespaces, "b");
   await expect(cluster.get(namespaces, "b")).rejects.toMatchObject({ code: 404 });
+
+  await cluster.delete(pods, "hook", { namespace: "ops" });
+  expect(await availability("v1.far.example.com")).toMatchObject({ status: "False", reason: "MissingEndpoints" });
+  expect(await availability("v1beta1.metrics.k8s.io")).toMatchObject({ status: "True", reason: "Local" });
 });
 
 test("a routed APIService is in discovery, and gets authorized requests with their user", async () => {

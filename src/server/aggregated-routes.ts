@@ -9,7 +9,7 @@ import { basePathOf, compareVersions } from "../model/meta/resource.ts";
 import { isJsonArray, isJsonObject } from "../model/values/json.ts";
 import { parseJson } from "../wire/json.ts";
 import type { Exchange } from "./exchange.ts";
-import type { HttpResponse } from "./http.ts";
+import { type HttpResponse, textResponse } from "./http.ts";
 
 const DISCOVERY_TIMEOUT_MS = 5_000;
 const aggregator: User = { username: "system:kube-aggregator", groups: ["system:masters"] };
@@ -37,6 +37,7 @@ function identityHeaders({ username, groups, extra = {} }: User) {
 
 /** Passes an authorized request on to an aggregated API server. */
 export async function forward({ api, http, user }: Exchange, { spec }: APIService): Promise<HttpResponse> {
+  if (api.backendOf(spec) === "unreachable") return textResponse(503, "service unavailable\n");
   const { method, path, query } = http;
   const body = method === "GET" || method === "HEAD" ? undefined : await http.readBody();
   const given = passedOn({ ...http.headers, "content-length": body && String(body.length) });
@@ -51,6 +52,7 @@ export async function forward({ api, http, user }: Exchange, { spec }: APIServic
 
 /** The resources of an aggregated API, or undefined if its server gives no answer or a malformed one. */
 async function resourcesOf({ api }: Exchange, { spec }: APIService): Promise<APIResourceList["resources"] | undefined> {
+  if (api.backendOf(spec) === "unreachable") return undefined;
   const path = basePathOf({ group: spec.group ?? "", version: spec.version ?? "" });
   const headers = { accept: "application/json", ...identityHeaders(aggregator) };
   const list = await api.outbound
@@ -64,11 +66,11 @@ async function resourcesOf({ api }: Exchange, { spec }: APIService): Promise<API
 }
 
 /** Only the aggregated form of discovery needs the resources, which cost a call to each backend. */
-export async function withRoutedGroups(exchange: Exchange, local: readonly ServedGroup[], withResources: boolean) {
+export async function withRemoteGroups(exchange: Exchange, local: readonly ServedGroup[], withResources: boolean) {
   const groups = new Map(local.map(({ name, versions }) => [name, versions]));
-  const routed = exchange.api.routedServices();
-  const lists = await Promise.all(routed.map((each) => (withResources ? resourcesOf(exchange, each) : undefined)));
-  for (const [index, { spec }] of routed.entries()) {
+  const remote = exchange.api.remoteServices();
+  const lists = await Promise.all(remote.map((each) => (withResources ? resourcesOf(exchange, each) : undefined)));
+  for (const [index, { spec }] of remote.entries()) {
     const { group = "", version = "" } = spec;
     const others = groups.get(group)?.filter((each) => each.version !== version) ?? [];
     const versions = [...others, { version, kinds: [], remote: { resources: lists[index] } }];

@@ -1,7 +1,7 @@
 import { aggregatedDiscovery, groupDocument, resourceListDocument, servedGroups } from "../api/discovery.ts";
 import { apiVersionOf } from "../model/meta/resource.ts";
 import type { JsonObject } from "../model/values/json.ts";
-import { withRoutedGroups } from "./aggregated-routes.ts";
+import { withRemoteGroups } from "./aggregated-routes.ts";
 import { encode } from "./encoding.ts";
 import type { Exchange } from "./exchange.ts";
 import type { HttpResponse } from "./http.ts";
@@ -24,7 +24,7 @@ export async function serveDiscovery(
         type === mediaTypes.json && parameters.get("as") === "APIGroupDiscoveryList" && parameters.get("v") === "v2",
     );
   const local = servedGroups(api.registry).filter(({ name }) => (name === "") === isCore);
-  const groups = isCore ? local : await withRoutedGroups(exchange, local, aggregates);
+  const groups = isCore ? local : await withRemoteGroups(exchange, local, aggregates);
   const [name, version] = isCore ? ["", segments[1]] : segments.slice(1);
   const reply = (document: JsonObject) => encode(200, document, { ...negotiate(http, true), as: undefined });
 

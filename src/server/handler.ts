@@ -85,7 +85,7 @@ function route(exchange: Exchange, { target, segments, hasSurplus }: ParsedPath)
   if (hasSurplus) throw noSuchPath();
   const { api, http, user, record, inFlight, warn } = exchange;
   const request = requestOf(http, target, user, record, warn);
-  const aggregated = target.group ? api.routedService(target.group, target.version) : undefined;
+  const aggregated = target.group ? api.remoteService(target.group, target.version) : undefined;
   if (!aggregated) return serveResource(exchange, request);
   // The backend must see the very path that was authorized.
   if (segments.some((segment) => /^\.\.?$|\//.test(segment))) throw badRequest("the path has an invalid segment");
@@ -101,7 +101,7 @@ async function routePath(exchange: Exchange, segments: readonly string[]): Promi
   if (adminRoute && !user.groups.includes(MASTERS))
     throw forbidden({ group: "", plural: "" }, "", `only the group ${MASTERS} may use ${http.path}`);
   if (adminRoute) return adminRoute(http.query);
-  const aggregated = root === "apis" ? api.routedService(group, version) : undefined;
+  const aggregated = root === "apis" ? api.remoteService(group, version) : undefined;
   if (aggregated) return forward(exchange, aggregated);
   if (root === "sim") return (await serveSimulation(exchange.simulation, http, segments)) ?? unknownPath(undefined);
   const response = await servePath(exchange, segments);

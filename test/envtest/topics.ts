@@ -4,6 +4,7 @@ import { isIP } from "node:net";
 import { createSigningRequest } from "../../src/pki/requests.ts";
 import { configMap, container, merge, pod, template } from "../requests/support.ts";
 import { privateKey } from "./control-plane.ts";
+import { aggregatedRoles, ownService, quotaAsWritten, unavailableApis } from "./no-controllers.ts";
 
 const RBAC = "rbac.authorization.k8s.io";
 const WHO = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
@@ -249,6 +250,7 @@ const tokenFile = 'one,ann,1\r\ntwo,bob,,"a,b"\r\n\r\nthree,"c ""d""",3,system:a
 
 export const topics = {
   "envtest's flags": { parts: [bareServer, signingRequests, accountTokens] },
+  "no controllers": { parts: [aggregatedRoles, quotaAsWritten, unavailableApis, ownService] },
   "upstream's defaults": {
     flags: { "authorization-mode": undefined, "allow-privileged": undefined, "disable-admission-plugins": undefined },
     parts: [upstreamDefaults],

@@ -25,9 +25,9 @@ const logic = {
   },
   "api/v2/frigate_conversion.go": {
     "Implement conversion logic from v2 to v1":
-      'if src.Spec.Foo != nil { dst.Spec.Foo = new(strings.ToLower(*src.Spec.Foo)) }',
+      "if src.Spec.Foo != nil { dst.Spec.Foo = new(strings.ToLower(*src.Spec.Foo)) }",
     "Implement conversion logic from v1 to v2":
-      'if src.Spec.Foo != nil { dst.Spec.Foo = new(strings.ToUpper(*src.Spec.Foo)) }',
+      "if src.Spec.Foo != nil { dst.Spec.Foo = new(strings.ToUpper(*src.Spec.Foo)) }",
   },
 };
 const imports = { "internal/webhook/v1/frigate_webhook.go": "errors", "api/v2/frigate_conversion.go": "strings" };
@@ -56,6 +56,9 @@ export function scaffold(): void {
   copyFileSync(join(TOOLS, "testdata/calls_test.go"), join(PROJECT, "internal/webhook/v1/calls_test.go"));
   // What the Makefile's `generate` and `manifests` do, without their download of controller-gen.
   run("controller-gen", "object paths=./...");
-  run("controller-gen", "rbac:roleName=manager-role crd webhook paths=./... output:crd:artifacts:config=config/crd/bases");
+  run(
+    "controller-gen",
+    "rbac:roleName=manager-role crd webhook paths=./... output:crd:artifacts:config=config/crd/bases",
+  );
   isScaffolded = true;
 }

@@ -5,6 +5,7 @@ import { onlyResources, quotaCovers, resourceIdOfQuotaName, totalUsage, usageOf 
 import type { Guard } from "../../model/meta/guard.ts";
 import type { ResourceList } from "../../model/meta/object.ts";
 import type { ResourceId } from "../../model/meta/resource.ts";
+import { isSelected } from "../../model/settings/controller-selection.ts";
 import { compareText, own } from "../../model/values/json.ts";
 import { addQuantities, compareQuantities } from "../../model/values/quantity.ts";
 import type { Context } from "../context.ts";
@@ -83,12 +84,15 @@ class QuotaEvaluator {
   readonly #storage: Storage;
   readonly #namespace: string;
   readonly #reservations: QuotaReservations | undefined;
+  /** Without the controller, the status is whatever a test has written, and is believed. */
+  readonly #recounts: boolean;
   /** The writes that have been charged, and are on their way to the store. */
   readonly inFlight = new Set<QuotaRequest>();
   #waiting: QuotaRequest[] = [];
   #isBusy = false;
 
-  constructor(storage: Storage, namespace: string, reservations: QuotaReservations | undefined) {
+  constructor(storage: Storage, namespace: string, reservations: QuotaReservations | undefined, recounts: boolean) {
+    this.#recounts = recounts;
     this.#reservations = reservations;
     this.#storage = storage;
     this.#namespace = namespace;
@@ -150,7 +154,7 @@ class QuotaEvaluator {
         .filter(({ growth }) => listed(growth));
       try {
         for (const { account, growth } of charges) {
-          if (!account.counted.has(admission.resource.id))
+          if (this.#recounts && !account.counted.has(admission.resource.id))
             account.used = maxResources(account.used, this.#usedOf(account.quota, admission));
           account.counted.add(admission.resource.id);
           refuseIfOver(account.quota, account.used, growth, admission);
@@ -191,10 +195,12 @@ export function resourceQuota(reservations: QuotaReservations | undefined): Admi
   function claim(
     admission: Admission,
     namespace: string,
-    { storage, request, guards, onDone }: Context,
+    { storage, settings, request, guards, onDone }: Context,
   ): Promise<void> {
     for (const [name, evaluator] of evaluators) if (evaluator.isIdle) evaluators.delete(name);
-    const evaluator = evaluators.get(namespace) ?? new QuotaEvaluator(storage, namespace, reservations);
+    // Another server that shares the store may run the controller.
+    const recounts = reservations !== undefined || isSelected("resourcequota", settings.controllers);
+    const evaluator = evaluators.get(namespace) ?? new QuotaEvaluator(storage, namespace, reservations, recounts);
     evaluators.set(namespace, evaluator);
     return new Promise((resolve, reject) => {
       const done = new Promise<void>(onDone);

@@ -35,7 +35,10 @@ export function serveCustomResources(storage: Cache, registry: Registry, outboun
       current.definition = definition;
       return;
     }
-    for (const kind of current?.kinds ?? []) registry.remove(kind);
+    for (const kind of current?.kinds ?? []) {
+      registry.remove(kind);
+      registry.unserved.delete(kind);
+    }
     served.delete(metadata.name);
     if (isGone && current?.kinds[0]) storage.forgetHistory(current.kinds[0].resource.id);
     if (!names) return;
@@ -44,7 +47,10 @@ export function serveCustomResources(storage: Cache, registry: Registry, outboun
     const kinds = kindsOf(spec, names, { outbound, isTerminating }).filter(({ resource }) => !registry.find(resource));
     const next: Served = { definition, names, kinds };
     served.set(metadata.name, next);
-    for (const kind of kinds) registry.add(kind);
+    for (const kind of kinds) {
+      if (spec.versions.some(({ served }) => served)) registry.add(kind);
+      else registry.unserved.add(kind);
+    }
   }
 
   for (const definition of storage.list(customResourceDefinitions)) follow(definition);

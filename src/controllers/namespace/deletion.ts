@@ -1,9 +1,10 @@
-import { customResourceDefinitions, namespaces, pods } from "../../model/generated/resources.ts";
+import { apiServices, customResourceDefinitions, namespaces, pods } from "../../model/generated/resources.ts";
 import type { Namespace, NamespaceCondition } from "../../model/generated/types.ts";
+import { failsDiscovery } from "../../model/kinds/api-services.ts";
 import { withCondition } from "../../model/meta/conditions.ts";
 import { isDeleting } from "../../model/meta/object.ts";
 import { update, updateStatus } from "../runner/actions.ts";
-import { type Decision, type Observation, objectController } from "../runner/controller.ts";
+import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
 import { counted } from "../runner/reasons.ts";
 import type { ObjectsOfResource } from "../shared/bulk-deletion.ts";
 import { nextDeletions } from "../shared/bulk-deletion.ts";
@@ -13,7 +14,11 @@ import { findUnreadable, type Unreadable } from "./unreadable.ts";
 const FINALIZER = "kubernetes";
 const RELIST_AFTER_MS = 5_000;
 
-function conditionsFor(contents: readonly ObjectsOfResource[], errors: string[]): NamespaceCondition[] {
+function conditionsFor(
+  contents: readonly ObjectsOfResource[],
+  errors: string[],
+  staleVersions: string[],
+): NamespaceCondition[] {
   const finalizers = new Map<string, number>();
   for (const finalizer of contents.flatMap(({ objects }) =>
     objects.flatMap(({ metadata }) => metadata.finalizers ?? []),
@@ -29,11 +34,17 @@ function conditionsFor(contents: readonly ObjectsOfResource[], errors: string[])
     problems.length > 0
       ? { type, status: "True", reason, message: `${prefix}: ${problems.sort().join(", ")}` }
       : undefined;
+  const discovery = "NamespaceDeletionDiscoveryFailure";
   const failure = "NamespaceDeletionContentFailure";
   const content = "NamespaceContentRemaining";
   const finalizing = "NamespaceFinalizersRemaining";
   return [
-    passing("NamespaceDeletionDiscoveryFailure", "ResourcesDiscovered", "All resources successfully discovered"),
+    failing(
+      discovery,
+      "DiscoveryFailed",
+      `Discovery failed for some groups, ${staleVersions.length} failing: unable to retrieve the complete list of server APIs`,
+      staleVersions.map((version) => `${version}: stale GroupVersion discovery: ${version}`),
+    ) ?? passing(discovery, "ResourcesDiscovered", "All resources successfully discovered"),
     passing(
       "NamespaceDeletionGroupVersionParsingFailure",
       "ParsedGroupVersions",
@@ -63,10 +74,15 @@ function decide(namespace: Namespace, observation: Observation, unreadable: Unre
   // Pods go first, so that none runs on without its network policies.
   const podContent = everything.find(({ resource }) => resource.id === pods.id);
   const contents = podContent ? [podContent] : everything;
+  // An API that is down may have objects in the namespace.
+  const staleVersions = view
+    .all(apiServices)
+    .filter(failsDiscovery)
+    .map(({ spec }) => `${spec.group}/${spec.version}`);
   const report = (deletionError?: string) => {
     const errors = [deletionError ?? [], podContent ? [] : [...unreadable.values()]].flat();
     // While pods remain, upstream's conditions list no remaining resources.
-    const conditions = conditionsFor(podContent ? [] : contents, errors).reduce<
+    const conditions = conditionsFor(podContent ? [] : contents, errors, staleVersions).reduce<
       readonly NamespaceCondition[] | undefined
     >((all, condition) => withCondition(all, condition, nowMs), namespace.status.conditions);
     return updateStatus(namespaces, namespace, { ...namespace.status, conditions });
@@ -87,6 +103,8 @@ function decide(namespace: Namespace, observation: Observation, unreadable: Unre
     )}`;
     return { reason, steps: [report(refusal?.message)], wakeAtMs };
   }
+  if (staleVersions.length > 0)
+    return { reason: `the discovery of ${staleVersions.join(" and ")} fails`, steps: [report()] };
   const released = { ...namespace, spec: { finalizers: finalizers.filter((each) => each !== FINALIZER) } };
   return {
     reason: "the deleted namespace is empty",
@@ -100,6 +118,16 @@ export const namespaceController = objectController({
   component: "namespace-controller",
   resource: namespaces,
   wakesOn: ({ object }) => isDeleting(object),
+  triggers: [
+    trigger(apiServices, ({ object, previous }, view) =>
+      [object, previous ?? object].some(failsDiscovery)
+        ? view
+            .all(namespaces)
+            .filter(isDeleting)
+            .map(({ metadata }) => metadata.name)
+        : undefined,
+    ),
+  ],
   everyResource({ object: { metadata } }, _resource, { view }) {
     const namespace = metadata.namespace ? view.get(namespaces, { name: metadata.namespace }) : undefined;
     return namespace && isDeleting(namespace) ? [namespace.metadata.name] : undefined;

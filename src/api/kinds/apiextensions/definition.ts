@@ -3,9 +3,7 @@ import type { CustomResourceDefinition, CustomResourceDefinitionSpec } from "../
 import { CLEANUP_FINALIZER } from "../../../model/kinds/custom-resources.ts";
 import { withCondition } from "../../../model/meta/conditions.ts";
 import { withMetadata } from "../../../model/meta/object.ts";
-import { defineResource } from "../../../model/meta/resource.ts";
 import { withDefaults } from "../../../model/schema/canonical.ts";
-import type { Context } from "../../context.ts";
 import { checks } from "../../crd/checks.ts";
 import { schemaOf } from "../../crd/schema.ts";
 import { defineKind, specChanged, statusSubresource } from "../../kind.ts";
@@ -27,19 +25,6 @@ const pendingDeletion = {
 const unknownFormatsOf = (definition: CustomResourceDefinition | undefined) =>
   definition?.spec.versions.flatMap((version) => checks.loaded.formatWarnings(schemaOf(version))) ?? [];
 
-/** No client can reach the objects of a definition that serves no version, so no controller can delete them. */
-async function removeUnserved(
-  { spec }: CustomResourceDefinition,
-  { storage, registry, request }: Context,
-): Promise<void> {
-  const { group, names, scope, versions } = spec;
-  if (versions.some(({ served }) => served)) return;
-  const resource = defineResource({ singular: "", ...names, group, version: "", namespaced: scope === "Namespaced" });
-  // A definition may have the name of a built-in resource, whose objects must stay.
-  if (registry.viewsOf(resource.id).length > 0) return;
-  await Promise.all([...storage.list(resource)].map((object) => storage.remove(resource, object, request)));
-}
-
 export const customResourceDefinitionKind = defineKind<CustomResourceDefinition>({
   resource: customResourceDefinitions,
   load: checks.load,
@@ -59,9 +44,6 @@ export const customResourceDefinitionKind = defineKind<CustomResourceDefinition>
     return unknownFormatsOf(next).filter((warning) => !known.includes(warning));
   },
   requiresResourceVersion: true,
-  async afterWrite(next, previous, context) {
-    if (!next && previous) await removeUnserved(previous, context);
-  },
   beginDeletion(definition, { clock }) {
     const { metadata, status } = definition;
     const conditions = withCondition(status.conditions, pendingDeletion, clock.now());

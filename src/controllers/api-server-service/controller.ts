@@ -1,0 +1,20 @@
+import { services } from "../../model/generated/resources.ts";
+import type { Service } from "../../model/generated/types.ts";
+import { type Draft, keyOf, type ObjectName } from "../../model/meta/object.ts";
+import { create } from "../runner/actions.ts";
+import { type Controller, objectController } from "../runner/controller.ts";
+
+export type ApiServerService = Draft<Service> & { readonly metadata: ObjectName };
+
+/** Makes the Service `kubernetes` again when it is deleted, as by a test that deletes every Service. */
+export function apiServerServiceController(service: ApiServerService): Controller {
+  return objectController({
+    name: "apiserver-service",
+    component: "apiserver-service",
+    fieldManager: "kube-apiserver",
+    resource: services,
+    wakesOn: ({ object, next }) => !next && keyOf(object.metadata) === keyOf(service.metadata),
+    decide: () => ({}),
+    decideMissing: () => ({ reason: "every cluster has this Service", steps: [create(services, service)] }),
+  });
+}
