@@ -1,38 +1,54 @@
-// Derives `src/model/generated/` from a running reference cluster and its binary.
-// Usage: test/reference/cluster up DIR, then KUBECONFIG=DIR/kubeconfig npm run generate
-import { execFileSync } from "node:child_process";
+// Derives `src/model/generated/` from the API server of each release, and from its binary.
+// Usage: npm run generate -- [VERSION], where a version such as 1.38.0 adds its release first
 import { writeFileSync } from "node:fs";
-import { defaultObjectPaths, writeDefaultObjects } from "./default-objects.ts";
-import { readGoStructs } from "./go-types.ts";
-import { type Definition, describeStructs } from "./structs.ts";
-import { type DiscoveredGroup, writeResources, writeTypes } from "./typescript.ts";
+import { defaultObjectsOf } from "./default-objects.ts";
+import { apiVersionsOf, writeResources } from "./resources.ts";
+import { addServerModule, builtReleases } from "./server-modules.ts";
+import { supersetOfStructs } from "./structs.ts";
+import { type Survey, survey } from "./survey.ts";
+import { writeTypes } from "./typescript.ts";
+import { mapReleases, mergeTables, versioned } from "./versions.ts";
 
-const run = (command: string, ...args: string[]) =>
-  execFileSync(command, args, { encoding: "utf8", maxBuffer: 2 ** 26 }).trim();
-const tools = run("test/reference/cluster", "install");
-const { clusters, users } = JSON.parse(run(`${tools}/kubectl`, "config", "view", "--raw", "--minify", "-o", "json"));
+const PACKAGED_RELEASES = ["1.32", "1.33", "1.34"];
 
-function get<T>(path: string, accept = "application/json"): T {
-  const headers = ["-H", `Authorization: Bearer ${users[0].user.token}`, "-H", `Accept: ${accept}`];
-  return JSON.parse(run("curl", "-fsSk", ...headers, clusters[0].cluster.server + path));
+const write = (file: string, text: string) => writeFileSync(`src/model/generated/${file}`, text);
+
+/** Each entry gets a line of its own, so that a diff shows what a release has changed. */
+function writeTable(file: string, table: object): void {
+  const lines = Object.entries(table).map(([key, facts]) => `${JSON.stringify(key)}:${JSON.stringify(facts)}`);
+  write(file, `{\n${lines.join(",\n")}\n}\n`);
 }
 
-// Unlike version 2, OpenAPI v3 has the enums and defaults.
-const definitions: Record<string, Definition> = {};
-for (const path of Object.keys(get<{ paths: object }>("/openapi/v3").paths)) {
-  Object.assign(definitions, get<{ components: { schemas?: object } }>(`/openapi/v3/${path}`).components.schemas);
+const [added] = process.argv.slice(2);
+if (added) addServerModule(added);
+
+const surveys: [number, Survey][] = [];
+for (const release of [...PACKAGED_RELEASES, ...builtReleases()]) {
+  console.log(`asking ${release}`);
+  surveys.push([Number(release.slice(2)), await survey(release)]);
 }
-const structs = describeStructs(readGoStructs(`${tools}/kube-apiserver`), definitions);
 
-const aggregated = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
-const groups = ["/api", "/apis"].flatMap((path) => get<{ items: DiscoveredGroup[] }>(path, aggregated).items);
+const merged = <Facts extends object>(tableOf: (survey: Survey) => Readonly<Record<string, Facts>>) =>
+  mergeTables(mapReleases(surveys, tableOf), versioned);
 
-const lines = Object.entries(structs).map(([name, facts]) => `${JSON.stringify(name)}:${JSON.stringify(facts)}`);
-writeFileSync("src/model/generated/schemas.json", `{\n${lines.join(",\n")}\n}\n`);
-writeFileSync("src/model/generated/types.ts", writeTypes(structs));
-writeFileSync("src/model/generated/resources.ts", writeResources(groups, structs));
-writeFileSync(
-  "src/model/generated/default-objects.json",
-  writeDefaultObjects(defaultObjectPaths.map((path) => get(path))),
+const gates = merged(({ gates }) => gates);
+const structs = supersetOfStructs(surveys, gates);
+writeTable("releases.json", Object.fromEntries(surveys.map(([minor, { gitVersion }]) => [minor, gitVersion])));
+writeTable("feature-gates.json", gates);
+writeTable("schemas.json", structs);
+writeTable(
+  "api-versions.json",
+  merged(({ allGroups }) => apiVersionsOf(allGroups)),
 );
-console.log(`${lines.length} structs`);
+writeTable(
+  "default-objects.json",
+  merged(({ defaultObjects }) => defaultObjectsOf(defaultObjects)),
+);
+write("types.ts", writeTypes(structs));
+write(
+  "resources.ts",
+  writeResources(
+    mapReleases(surveys, ({ groups }) => groups),
+    structs,
+  ),
+);

@@ -22,8 +22,8 @@ const kindNames = new Map([
   [25, "struct"],
 ]);
 const headerBytes = 48;
-/** The offset of a named type's package path, which follows the data that is specific to its kind. */
-const uncommonOffsets: Record<string, number> = { struct: 80, slice: 56, pointer: 56, map: 112 };
+/** The offset of a named struct's package path. */
+const PACKAGE_OFFSET = 80;
 const flags = { uncommon: 1, extraStar: 2, named: 4 };
 
 interface Image {
@@ -44,14 +44,20 @@ export class GoType {
     return kindNames.get(this.#image.bytes.readUInt8(this.#offset + 23) & 31);
   }
 
-  /** The type's full name, such as `k8s.io/api/core/v1.Pod`. It is undefined for an unnamed type. */
-  get fullName(): string | undefined {
+  /** A named type's name with the last part of its package, such as `v1.Pod`. */
+  get shortName(): string | undefined {
     const { bytes } = this.#image;
     const typeFlags = bytes.readUInt8(this.#offset + 20);
     if (!(typeFlags & flags.named && typeFlags & flags.uncommon)) return undefined;
-    const uncommon = this.#offset + (uncommonOffsets[this.kind ?? ""] ?? headerBytes);
-    const [path] = this.#name(bytes.readInt32LE(uncommon));
     const [name] = this.#name(bytes.readInt32LE(this.#offset + 40));
+    return typeFlags & flags.extraStar ? name.slice(1) : name;
+  }
+
+  /** A named struct's full name, such as `k8s.io/api/core/v1.Pod`. */
+  get fullName(): string | undefined {
+    const name = this.kind === "struct" ? this.shortName : undefined;
+    if (name === undefined) return undefined;
+    const [path] = this.#name(this.#image.bytes.readInt32LE(this.#offset + PACKAGE_OFFSET));
     return `${path}.${name.slice(name.indexOf(".") + 1)}`;
   }
 
@@ -102,9 +108,10 @@ function readSections(file: Buffer): Map<string, Image> {
 /** Reads every named struct of a `k8s.io` package from a Go binary, by full name. */
 export function readGoStructs(binaryPath: string): Map<string, GoType> {
   const sections = readSections(readFileSync(binaryPath));
-  const image = sections.get(".data.rel.ro");
-  const relocations = sections.get(".rela")?.bytes;
-  if (!image || !relocations) throw new Error(`${binaryPath} is not a position-independent Go binary`);
+  // Only a position-independent binary has the first of these sections, and relocations to apply to it.
+  const image = sections.get(".data.rel.ro") ?? sections.get(".rodata");
+  const relocations = sections.get(".rela")?.bytes ?? Buffer.alloc(0);
+  if (!image) throw new Error(`${binaryPath} is not a Go binary`);
   for (let at = 0; at < relocations.length; at += 24) {
     const target = Number(relocations.readBigUInt64LE(at)) - image.address;
     if (target >= 0 && target < image.bytes.length) relocations.copy(image.bytes, target, at + 16, at + 24);
@@ -112,7 +119,7 @@ export function readGoStructs(binaryPath: string): Map<string, GoType> {
   const structs = new Map<string, GoType>();
   for (let offset = 0; offset < image.bytes.length - 128; offset += 8) {
     const type = new GoType(image, offset);
-    const name = type.kind === "struct" ? type.fullName : undefined;
+    const name = type.fullName;
     if (name?.startsWith("k8s.io/")) structs.set(name, type);
   }
   return structs;

@@ -1,8 +1,17 @@
 // Joins the Go types (order, presence, protobuf numbers) with OpenAPI (list keys, enums, required fields).
 
-import type { FieldFacts, GroupVersionKind, Presence, StructFacts } from "../../src/model/schema/schema-facts.ts";
+import type {
+  FieldFacts,
+  GroupVersionKind,
+  Presence,
+  StructFacts,
+  VersionedStruct,
+} from "../../src/model/schema/schema-facts.ts";
 import type { Json } from "../../src/model/values/json.ts";
+import { fieldGates } from "./field-gates.ts";
 import type { GoField, GoType } from "./go-types.ts";
+import type { Survey } from "./survey.ts";
+import { type ByRelease, mapReleases, mergeTables, versioned } from "./versions.ts";
 
 export interface Definition {
   properties?: Record<string, Definition>;
@@ -73,17 +82,15 @@ function presenceOf({ type, tags }: GoField): Presence {
   return /^(time|microTime|any:)/.test(opaqueTypes.get(type.fullName ?? "") ?? "") ? "nullable" : "always";
 }
 
-export function describeStructs(
-  goStructs: ReadonlyMap<string, GoType>,
-  definitions: Readonly<Record<string, Definition>>,
-): Record<string, StructFacts> {
+function publishedStructs({ goStructs, definitions }: Survey): [goName: string, type: GoType][] {
   const wanted = [...goStructs].filter(([name]) => idOf(name) in definitions && !opaqueTypes.has(name));
-  wanted.sort(([a], [b]) => (a < b ? -1 : 1));
-  const names = nameTypes(wanted.map(([name]) => idOf(name)));
+  return wanted.sort(([a], [b]) => (a < b ? -1 : 1));
+}
 
+function describeStructs(survey: Survey, names: ReadonlyMap<string, string>): Record<string, StructFacts> {
   function typeOf(type: GoType): string {
     if (type.kind === "pointer") return typeOf(type.element);
-    if (type.fullName === "k8s.io/api/core/v1.ResourceList") return "ResourceList";
+    if (type.shortName === "v1.ResourceList") return "ResourceList";
     if (type.kind === "map") return `{}${typeOf(type.element)}`;
     if (type.kind === "slice") return type.element.kind === "byte" ? "bytes" : `[]${typeOf(type.element)}`;
     const goName = type.fullName ?? "";
@@ -120,9 +127,9 @@ export function describeStructs(
   }
 
   return Object.fromEntries(
-    wanted.map(([goName, type]) => {
+    publishedStructs(survey).map(([goName, type]) => {
       const id = idOf(goName);
-      const definition = definitions[id] ?? {};
+      const definition = survey.definitions[id] ?? {};
       const facts: StructFacts = {
         id,
         atomic: definition["x-kubernetes-map-type"] === "atomic" || undefined,
@@ -134,4 +141,27 @@ export function describeStructs(
       return [names.get(id), facts];
     }),
   );
+}
+
+export function supersetOfStructs(surveys: ByRelease<Survey>, gates: object): Record<string, VersionedStruct> {
+  // The oldest release comes first, so that a struct keeps its name when a later one adds a namesake.
+  const ids = surveys.flatMap(([, survey]) => (survey ? publishedStructs(survey).map(([name]) => idOf(name)) : []));
+  const names = nameTypes([...new Set(ids)]);
+  const gateOf = fieldGates();
+  const tables = mapReleases(surveys, (survey) => describeStructs(survey, names));
+  return mergeTables(tables, (forms) => {
+    const struct = versioned(mapReleases(forms, ({ fields: _, ...rest }) => rest));
+    const fields = mergeTables(
+      mapReleases(forms, (form) => form.fields),
+      (field, name) =>
+        versioned(
+          mapReleases(field, (facts, minor) => {
+            const gate = gateOf(struct.id, name, minor);
+            // A mark may outlive its gate.
+            return { ...facts, gate: gate && gate in gates ? gate : undefined };
+          }),
+        ),
+    );
+    return { ...struct, fields };
+  });
 }

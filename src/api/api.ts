@@ -7,6 +7,7 @@ import type { ApiBackend } from "../model/kinds/api-services.ts";
 import { methodNotAllowed, noSuchPath } from "../model/meta/errors.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import type { Verb } from "../model/meta/resource.ts";
+import type { Release } from "../model/release/release.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import type { RecordStream } from "../model/telemetry/records.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
@@ -20,7 +21,7 @@ import { Authorizer } from "./auth/authorizer.ts";
 import type { Tokens } from "./auth/tokens.ts";
 import { serveCustomResources } from "./crd/serve.ts";
 import type { Kind, Subresource } from "./kind.ts";
-import { builtInKinds } from "./kinds/index.ts";
+import { builtInKindsOf } from "./kinds/index.ts";
 import { Registry } from "./registry.ts";
 import type { ApiRequest, AuthorizedRequest, Reply } from "./request.ts";
 import { RequestChain } from "./request-chain.ts";
@@ -37,6 +38,7 @@ import type { Outbound } from "./webhooks/outbound.ts";
 
 export interface ApiOptions {
   readonly settings: Settings;
+  readonly release: Release;
   readonly storage: Cache;
   readonly records: RecordStream;
   readonly clock: Clock;
@@ -71,7 +73,7 @@ function serveVerb(call: Call): Promise<Reply> {
 
 /** The API server without its HTTP. Requests from outside and from controllers take the same pipeline. */
 export class Api {
-  readonly registry = new Registry(builtInKinds);
+  readonly registry: Registry;
   readonly chain: RequestChain;
   readonly #options: ApiOptions;
   readonly #authorizer: Authorizer;
@@ -80,6 +82,7 @@ export class Api {
   constructor(options: ApiOptions) {
     const { settings, storage, tokens, clock, records, reportError } = options;
     this.#options = options;
+    this.registry = new Registry(options.release, builtInKindsOf(options.release));
     this.#authorizer = new Authorizer(storage, settings.authorizationModes);
     this.#admission = admissionChain(settings, storage, options.quotaReservations);
     const checkToken = (token: string) => tokens.check(token, storage, clock.now());
@@ -93,6 +96,10 @@ export class Api {
       reportError,
     });
     serveCustomResources(storage, this.registry, options.outbound);
+  }
+
+  get release(): Release {
+    return this.#options.release;
   }
 
   get tokens(): Tokens {
@@ -174,7 +181,7 @@ export class Api {
   };
 
   #callFor(request: AuthorizedRequest, onDone: Call["onDone"] = () => {}): Call {
-    const { settings, storage, clock, random, tokens, nodes, outbound } = this.#options;
+    const { settings, release, storage, clock, random, tokens, nodes, outbound } = this.#options;
     let warned: Set<string> | undefined;
     const warn = (message: string) => {
       warned ??= new Set();
@@ -197,6 +204,7 @@ export class Api {
       outbound,
       registry: this.registry,
       settings,
+      release,
       guards: [],
       onDone,
       admission: this.#admission,

@@ -2,6 +2,7 @@ import type { Clock } from "../model/interfaces/clock.ts";
 import type { NodeGateways } from "../model/interfaces/node-gateway.ts";
 import type { Random } from "../model/interfaces/random.ts";
 import type { Guard } from "../model/meta/guard.ts";
+import type { Release } from "../model/release/release.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import type { Authorizer } from "./auth/authorizer.ts";
 import type { Tokens } from "./auth/tokens.ts";
@@ -14,6 +15,7 @@ import type { Outbound } from "./webhooks/outbound.ts";
 export interface Context {
   readonly request: AuthorizedRequest;
   readonly settings: Settings;
+  readonly release: Release;
   readonly storage: Storage;
   readonly authorizer: Authorizer;
   readonly clock: Clock;

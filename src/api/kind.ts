@@ -5,8 +5,9 @@ import type { Clock } from "../model/interfaces/clock.ts";
 import type { Guard } from "../model/meta/guard.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import type { Resource, Verb } from "../model/meta/resource.ts";
+import type { Release } from "../model/release/release.ts";
 import type { CanonicalOptions, Defaults } from "../model/schema/canonical.ts";
-import { type StructSchema, structSchema } from "../model/schema/schema.ts";
+import type { StructSchema } from "../model/schema/schema.ts";
 import type { GroupVersionKind } from "../model/schema/schema-facts.ts";
 import type { Json, JsonObject } from "../model/values/json.ts";
 import type { Format } from "../model/values/names.ts";
@@ -27,7 +28,9 @@ export interface Column<T> {
   readonly description?: string;
   /** Shown only by `-o wide`. */
   readonly wide?: boolean;
-  cell(object: T, nowMs: number): Json;
+  /** The minor version of the first release that has the column. */
+  readonly since?: number;
+  cell(object: T, nowMs: number, release: Release): Json;
 }
 
 /** A subresource that writes one part of the object: `status`, `finalize`, `ephemeralcontainers`. */
@@ -82,7 +85,7 @@ export interface KindDefinition<T extends KubeObject> {
   readonly acceptsAnyFinalizer?: boolean;
   readonly defaults?: Defaults;
   /** A warning for every request on the resource. */
-  readonly deprecation?: string;
+  readonly deprecation?: string | undefined;
   /** The kind is served as JSON and YAML only, although it is built in. */
   readonly lacksProtobuf?: boolean;
   /** A hint for every request on the resource. */
@@ -109,7 +112,7 @@ export interface KindDefinition<T extends KubeObject> {
   isNewGeneration?(next: T, previous: T): boolean;
   /** Checks everything but the metadata rules that all kinds share. `at` is the root of the object. */
   validate?(next: T, at: Report, previous: T | undefined, context: Context): void;
-  warnings?(next: T, previous: T | undefined): readonly string[];
+  warnings?(next: T, previous: T | undefined, release: Release): readonly string[];
   /** Advice, by path, for unknown fields that are well-known mistakes. */
   readonly hints?: Readonly<Record<string, string>>;
 
@@ -159,22 +162,48 @@ export interface Reservation<T> {
   undo(): Promise<void>;
 }
 
+/** A kind as one release serves it. */
 export interface Kind<T extends KubeObject = KubeObject> extends KindDefinition<T> {
+  readonly release: Release;
   readonly schema: StructSchema;
 }
 
+/** A kind for whichever release has its resource. */
+export interface KindSource {
+  readonly resource: Resource;
+  in(release: Release): Kind;
+}
+
 /** Forgets the object type once the definition has been checked against it, so that kinds can share a list. */
-export function defineKind<T extends KubeObject>(definition: KindDefinition<T>): Kind {
+export function kindIn<T extends KubeObject>(release: Release, definition: KindDefinition<T>): Kind {
+  const { resource, columns } = definition;
   let schema = definition.schema;
   const kind: Kind<T> = {
     ...definition,
+    release,
+    columns: columns?.filter(({ since = 0 }) => since <= release.minor),
     // The schema is built on first use, since most runs touch only a few kinds.
     get schema() {
-      schema ??= structSchema(definition.resource.schemaName ?? definition.resource.kind);
+      schema ??= release.schemas.struct(resource.schemaName ?? resource.kind);
       return schema;
     },
   };
   return kind as unknown as Kind;
+}
+
+/** Defines a built-in kind. `changesIn` gives the parts of the definition that depend on the release. */
+export function defineKind<T extends KubeObject>(
+  definition: KindDefinition<T>,
+  changesIn?: (release: Release) => Partial<KindDefinition<T>>,
+): KindSource {
+  const { resource, subresources = {} } = definition;
+  return {
+    resource,
+    in(release) {
+      const served = Object.entries(subresources).filter(([name]) => release.subresourcesOf(resource).includes(name));
+      return kindIn(release, { ...definition, subresources: Object.fromEntries(served), ...changesIn?.(release) });
+    },
+  };
 }
 
 export function specChanged<T extends { readonly spec?: unknown }>(next: T, previous: T): boolean {

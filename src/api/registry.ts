@@ -1,11 +1,13 @@
 import type { Cancel } from "../model/interfaces/clock.ts";
 import type { ResourceId } from "../model/meta/resource.ts";
+import type { Release } from "../model/release/release.ts";
 import type { Kind } from "./kind.ts";
 
 type KindName = Readonly<Record<"group" | "version" | "plural", string>>;
 
 /** The kinds that are served now: the built-in ones, and those that CRDs add and take away. */
 export class Registry {
+  readonly release: Release;
   readonly #kinds = new Set<Kind>();
   readonly #byPlural = new Map<string, readonly Kind[]>();
   readonly #removalListeners = new Map<Kind, Set<() => void>>();
@@ -17,7 +19,8 @@ export class Registry {
   readonly unserved = new Set<Kind>();
   #generation = 0;
 
-  constructor(kinds: readonly Kind[]) {
+  constructor(release: Release, kinds: readonly Kind[]) {
+    this.release = release;
     for (const kind of kinds) this.add(kind);
   }
 

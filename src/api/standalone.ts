@@ -1,13 +1,15 @@
 // What the API would refuse in a new object, found without a cluster: strict decoding and validation, but no admission.
+
 import type { Clock } from "../model/interfaces/clock.ts";
 import { type KubeObject, withMetadata } from "../model/meta/object.ts";
+import type { Release } from "../model/release/release.ts";
 import { DecodeError, formatPath, type Path } from "../model/schema/decode-error.ts";
 import type { JsonObject } from "../model/values/json.ts";
 import { dnsSubdomain } from "../model/values/names.ts";
 import { privilegedUser } from "./auth/users.ts";
 import type { Context } from "./context.ts";
 import type { Kind } from "./kind.ts";
-import { builtInKinds } from "./kinds/index.ts";
+import { builtInKindOf } from "./kinds/index.ts";
 import { validateMetadata } from "./validation/metadata.ts";
 import { Report } from "./validation/report.ts";
 import { normalize } from "./verbs/decode.ts";
@@ -17,19 +19,15 @@ export interface Fault {
   readonly message: string;
 }
 
-const kinds = new Map(builtInKinds.map((kind) => [`${kind.resource.apiVersion} ${kind.resource.kind}`, kind]));
-
-const kindOf = ({ apiVersion, kind }: JsonObject) => kinds.get(`${apiVersion} ${kind}`);
-
 /** Returns the object with the defaults that the API gives it. Throws a `DecodeError` if it cannot be decoded. */
-export function defaulted(object: JsonObject): JsonObject {
-  const kind = kindOf(object);
+export function defaulted(object: JsonObject, release: Release): JsonObject {
+  const kind = builtInKindOf(object, release);
   return kind ? normalize(kind, object, undefined) : object;
 }
 
 /** Returns what the API would refuse in a new object. It suits only built-in kinds whose hooks read no other object. */
-export async function faultsOf(object: JsonObject, clock: Clock): Promise<Fault[]> {
-  const kind = kindOf(object);
+export async function faultsOf(object: JsonObject, release: Release, clock: Clock): Promise<Fault[]> {
+  const kind = builtInKindOf(object, release);
   if (!kind) return [];
   await kind.load?.(clock);
   const unknown: Fault[] = [];
@@ -47,7 +45,12 @@ export async function faultsOf(object: JsonObject, clock: Clock): Promise<Fault[
 }
 
 function validate(kind: Kind, decoded: KubeObject, clock: Clock): Fault[] {
-  const context = { clock, request: { user: privilegedUser("wherry") }, warn: (_: string) => {} } as Context;
+  const context = {
+    clock,
+    release: kind.release,
+    request: { user: privilegedUser("wherry") },
+    warn: (_: string) => {},
+  } as Context;
   const { name, generateName, namespace = "default" } = decoded.metadata;
   const created = withMetadata(Object.assign({}, decoded, { status: undefined }), {
     name: name || (generateName && `${generateName}x`),
@@ -56,7 +59,7 @@ function validate(kind: Kind, decoded: KubeObject, clock: Clock): Fault[] {
   });
   const fresh = normalize(kind, created, decoded);
   const object = kind.prepare ? normalize(kind, kind.prepare(fresh, undefined, context), fresh) : fresh;
-  const report = new Report();
+  const report = Report.under(kind.release);
   validateMetadata(object.metadata, kind.nameFormat ?? dnsSubdomain, report.at("metadata"), undefined);
   kind.validate?.(object, report, undefined, context);
   return report.causes.map(({ path, field, message }) => ({ path, message: `${field}: ${message}` }));

@@ -3,9 +3,10 @@ import type { Client } from "../model/interfaces/client.ts";
 import { hasReason, ignoring } from "../model/meta/errors.ts";
 import { type Draft, type KubeObject, keyOf, type ObjectName } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
+import type { Release } from "../model/release/release.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import { serviceRangesOf } from "../model/settings/settings.ts";
-import { defaultObjects, draftOf } from "./default-objects.ts";
+import { defaultObjectsOf, draftOf } from "./default-objects.ts";
 
 type Named<T> = Draft<T> & { readonly metadata: ObjectName };
 
@@ -16,15 +17,14 @@ export function apiServerServiceOf({ serviceRange }: Settings, port: number) {
 }
 
 /** Makes what every cluster starts with, unless it is there already. */
-export async function bootstrap(client: Client, settings: Settings, port: number): Promise<void> {
-  const { disabledResources } = settings;
+export async function bootstrap(client: Client, settings: Settings, release: Release, port: number): Promise<void> {
   const cidrs = serviceRangesOf(settings).map(({ cidr }) => cidr);
   async function ensure<T extends KubeObject>(
     resource: Resource<T>,
     objects: readonly Named<T>[],
     draft = (object: Named<T>): Draft<T> => object,
   ) {
-    if (disabledResources.includes(resource)) return;
+    if (release.lacks(resource)) return;
     const present = new Set((await client.list(resource)).items.map(({ metadata }) => keyOf(metadata)));
     const missing = objects.filter(({ metadata }) => !present.has(keyOf(metadata)));
     await Promise.all(missing.map((object) => client.create(resource, draft(object)).catch(ignoring("AlreadyExists"))));
@@ -56,6 +56,6 @@ export async function bootstrap(client: Client, settings: Settings, port: number
     );
   await Promise.all([
     ensureService(),
-    ...defaultObjects.map(([resource, objects]) => ensure(resource, objects, draftOf)),
+    ...defaultObjectsOf(release).map(([resource, objects]) => ensure(resource, objects, draftOf)),
   ]);
 }

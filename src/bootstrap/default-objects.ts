@@ -1,20 +1,25 @@
-// The 170 roles, flow-control objects and APIServices that every cluster has.
+// The roles, flow-control objects and APIServices that every cluster has.
+
 import generated from "../model/generated/default-objects.json" with { type: "json" };
-import { builtInResources } from "../model/generated/resources.ts";
 import type { Condition } from "../model/generated/types.ts";
 import { type Random, randomUid } from "../model/interfaces/random.ts";
 import { type Draft, type KubeObject, withMetadata } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
+import type { Release } from "../model/release/release.ts";
+import { existsIn, factsIn, type Versioned } from "../model/release/versioned.ts";
 import { formatTime } from "../model/values/time.ts";
 import type { Snapshot } from "../store/store.ts";
 
 type DefaultObject = KubeObject & { readonly status?: { readonly conditions?: readonly Condition[] } };
 
-const objects = generated as unknown as readonly DefaultObject[];
+const superset = Object.values(generated) as unknown as readonly Versioned<DefaultObject>[];
 
-export const defaultObjects: readonly (readonly [Resource, readonly DefaultObject[]])[] = builtInResources
-  .map((resource) => [resource, objects.filter(({ kind }) => kind === resource.kind)] as const)
-  .filter(([, ofKind]) => ofKind.length > 0);
+export function defaultObjectsOf({ minor, resources }: Release): (readonly [Resource, readonly DefaultObject[]])[] {
+  const objects = superset.filter((object) => existsIn(object, minor)).map((object) => factsIn(object, minor));
+  return resources
+    .map((resource) => [resource, objects.filter(({ kind }) => kind === resource.kind)] as const)
+    .filter(([, ofKind]) => ofKind.length > 0);
+}
 
 function stamped(object: DefaultObject, uid: string, revision: number, time: string): DefaultObject {
   const managedFields = object.metadata.managedFields?.map((entry) => ({ ...entry, time }));
@@ -36,10 +41,10 @@ function unaggregated(object: DefaultObject): DefaultObject {
 }
 
 /** The default objects as a snapshot. They are recorded as upstream stores them, so they need not pass the pipeline. */
-export function firstSnapshot(nowMs: number, random: Random, aggregatesRoles: boolean): Snapshot {
+export function firstSnapshot(release: Release, nowMs: number, random: Random, aggregatesRoles: boolean): Snapshot {
   const time = formatTime(nowMs);
   let revision = 1;
-  const entries = defaultObjects.map(
+  const entries = defaultObjectsOf(release).map(
     ([{ id }, ofKind]) =>
       [
         id,

@@ -1,4 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { messageOf } from "../model/meta/errors.ts";
+import { DEFAULT_MINOR, NEWEST_MINOR, OLDEST_MINOR, parseKubeVersion } from "../model/release/release.ts";
+import { parseSwitches } from "../model/release/switches.ts";
 import { parseRoute, type Route } from "../model/settings/routes.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import { settingsOf } from "../model/settings/settings.ts";
@@ -12,7 +15,14 @@ export interface WorkloadFlags {
   readonly behaviors?: string;
 }
 
-export interface ClusterFlags extends WorkloadFlags {
+export interface KubeVersionFlag {
+  /** The minor version. */
+  readonly kubeVersion?: number;
+}
+
+export interface ClusterFlags extends WorkloadFlags, KubeVersionFlag {
+  readonly featureGates?: readonly string[];
+  readonly runtimeConfig?: readonly string[];
   readonly filename?: readonly string[];
   readonly port?: number;
   readonly dataDir?: string;
@@ -35,6 +45,17 @@ function wholeNumberUpTo(max: number): (text: string) => number {
 
 export const nodeCount = wholeNumberUpTo(NODES_MAX);
 
+export function kubeVersionOption(byDefault = `1.${DEFAULT_MINOR}`, oldest = OLDEST_MINOR): Option {
+  const description = `the release of Kubernetes, from 1.${oldest} to 1.${NEWEST_MINOR} (default: ${byDefault})`;
+  return new Option("--kube-version <release>", description).argParser((text) => {
+    try {
+      return parseKubeVersion(text, oldest);
+    } catch (error) {
+      throw new InvalidArgumentError(`${messageOf(error)}.`);
+    }
+  });
+}
+
 export const verboseOption = () =>
   new Option("-v, --verbose", "log on stderr what controllers do and why; -vv also logs each request").argParser(
     (_, count: number | undefined) => (count ?? 0) + 1,
@@ -53,7 +74,11 @@ export function withWorkloadFlags(command: Command, defaultNodes = "as before, o
 export function withClusterFlags(command: Command): Command {
   const collect = (path: string, paths: string[] = []) => [...paths, path];
   const collectRoute = (text: string, routes: Route[] = []) => [...routes, parseRoute(text)];
+  const collectItems = (text: string, items: string[] = []) => [...items, ...text.split(",").filter(Boolean)];
   return withWorkloadFlags(command)
+    .addOption(kubeVersionOption(`as before, or 1.${DEFAULT_MINOR}`))
+    .option("--feature-gates <list>", "NAME=true or NAME=false for upstream's gates", collectItems)
+    .option("--runtime-config <list>", "GROUP/VERSION[/RESOURCE]=true or =false for built-in APIs", collectItems)
     .option("-f, --filename <path>", "apply a file, a folder or - (stdin); may be repeated", collect)
     .option("--port <port>", "the API's port (default: as before, or a free one)", wholeNumberUpTo(65_535))
     .option("--data-dir <dir>", "keep the cluster's state in this folder")
@@ -83,5 +108,20 @@ export async function settingsFromFlags(flags: ClusterFlags): Promise<Settings> 
   const { nodes, controllers, realistic, addons, legacyApis, route: routes } = flags;
   const skippedWebhooks = flags.strictWebhooks ? "none" : "unrouted";
   const behaviors = await behaviorsOf(flags);
-  return settingsOf({ nodes, controllers, realistic, addons, legacyApis, routes, skippedWebhooks, behaviors });
+  const releaseChoice = {
+    minor: flags.kubeVersion,
+    featureGates: parseSwitches(flags.featureGates ?? []),
+    runtimeConfig: parseSwitches(flags.runtimeConfig ?? [], "true"),
+  };
+  return settingsOf({
+    releaseChoice,
+    nodes,
+    controllers,
+    realistic,
+    addons,
+    legacyApis,
+    routes,
+    skippedWebhooks,
+    behaviors,
+  });
 }

@@ -1,8 +1,9 @@
 #!/usr/bin/env node
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { OLDEST_KNOWN_MINOR } from "../model/release/early-versions.ts";
 import { describeFailure, printable, shellQuoted } from "../wire/terminal-text.ts";
-import { withClusterFlags, withWorkloadFlags } from "./cluster-flags.ts";
+import { kubeVersionOption, withClusterFlags, withWorkloadFlags } from "./cluster-flags.ts";
 import { criSocketOption, runtimeOption, withHostFlags } from "./host-flags.ts";
 import { addMachineCommands, withRunningClusterFlags } from "./machine-commands.ts";
 import { withPlanFlags } from "./plan-flags.ts";
@@ -43,6 +44,7 @@ withClusterFlags(program.command("run"))
   .action(async (command, flags) => (await import("./commands/run.ts")).run(command, flags));
 
 withWorkloadFlags(program.command("envtest"), "0; nodes bring every controller and the add-ons")
+  .addOption(kubeVersionOption())
   .summary("stand in for the etcd and kube-apiserver of Go and Java tests")
   .description("Prints the path of a folder for KUBEBUILDER_ASSETS, or runs the command with that folder in use.")
   .argument("[command...]")
@@ -79,6 +81,7 @@ program
   .summary("move manifests and charts to current APIs")
   .description("Moves manifests from removed API versions to current ones, keeping comments and layout. Prints a diff.")
   .argument("<path...>", "files and folders, or - to filter stdin to stdout")
+  .addOption(kubeVersionOption(undefined, OLDEST_KNOWN_MINOR))
   .option("--write", "replace the files")
   .addOption(new Option("--check", "change nothing, and exit with 1 if there is work").conflicts("write"))
   .addOption(

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import type { Mode } from "../plan/apply/modes.ts";
-import { nodeCount, verboseOption } from "./cluster-flags.ts";
+import { type KubeVersionFlag, kubeVersionOption, nodeCount, verboseOption } from "./cluster-flags.ts";
 
-export interface PlanFlags {
+export interface PlanFlags extends KubeVersionFlag {
   readonly filename: readonly string[];
   readonly from?: readonly string[];
   readonly fromGit?: string;
@@ -49,6 +49,7 @@ export function withPlanFlags(command: Command): Command {
     .option("--assume-exists <kind/name...>", "a Secret or ConfigMap that something else makes")
     .option("--prune", "delete what is no longer in the manifests")
     .option("-n, --namespace <namespace>", "for objects that name none")
+    .addOption(kubeVersionOption("with --live the cluster's own, or else as for `up`"))
     .option("--nodes <n>", "simulated nodes (default: 3)", nodeCount)
     .option("--behaviors <file>", "how simulated containers act, by image or label")
     .option("--release <name>", "a chart's release name")

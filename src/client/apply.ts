@@ -2,7 +2,7 @@ import type { Client, WriteOptions } from "../model/interfaces/client.ts";
 import { badRequest, hasReason, ignoring, messageOf } from "../model/meta/errors.ts";
 import type { Draft, KubeObject } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
-import { type StructSchema, structFacts, structSchema } from "../model/schema/schema.ts";
+import { allSchemas, type StructSchema, structSchema } from "../model/schema/schema.ts";
 import { isEmptyObject, isJsonObject, type Json, type JsonObject } from "../model/values/json.ts";
 import { withoutNulls } from "../patch/edit.ts";
 import { LAST_APPLIED, lastAppliedOf, withLastApplied, withoutLastApplied } from "../patch/last-applied.ts";
@@ -59,10 +59,8 @@ export async function applyObject(
 }
 
 /** A resource from discovery does not name its schema, so the schema is found by group, version and kind. */
-function builtInSchemaOf({ schemaName, group, version, kind }: Resource): StructSchema | undefined {
-  const describes = (name: string) =>
-    structFacts[name]?.kinds?.some((each) => each.kind === kind && each.group === group && each.version === version);
-  const name = schemaName ?? Object.keys(structFacts).find(describes);
+function builtInSchemaOf(resource: Resource): StructSchema | undefined {
+  const name = resource.schemaName ?? allSchemas.nameOfKind(resource);
   return name === undefined ? undefined : structSchema(name);
 }
 

@@ -17,7 +17,7 @@ export interface FailoverOptions {
   /** The URLs of the cluster's servers, with the one most likely to answer first. */
   readonly servers: readonly string[];
   readonly tls: SecureClientSessionOptions;
-  readonly environment: Environment;
+  readonly environment: Pick<Environment, "clock" | "signal" | "reportError">;
   /** Called with all known servers whenever a new one is discovered. */
   onServers(servers: readonly string[]): void;
   /** Called when requests move to another server, and with undefined when no server answers. */

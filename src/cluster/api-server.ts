@@ -3,12 +3,14 @@ import { Api } from "../api/api.ts";
 import { Tokens } from "../api/auth/tokens.ts";
 import { metricsKinds } from "../api/kinds/metrics/metrics.ts";
 import { firstSnapshot } from "../bootstrap/default-objects.ts";
+import { finishUpgrade, settleRelease } from "../bootstrap/stored-release.ts";
+import { Release } from "../model/release/release.ts";
 import { isSelected } from "../model/settings/controller-selection.ts";
 import type { Identity } from "../pki/identity.ts";
 import { Cache } from "../store/cache.ts";
 import type { Store } from "../store/store.ts";
 
-export interface ApiServerOptions extends Omit<ApiOptions, "storage" | "tokens"> {
+export interface ApiServerOptions extends Omit<ApiOptions, "storage" | "tokens" | "release"> {
   readonly identity: Identity;
   readonly store: Store;
 }
@@ -19,17 +21,22 @@ export async function createApiServer(options: ApiServerOptions): Promise<{ api:
   // A clock that is being wound must not run ahead of a write on its way to the disk.
   store.onCommit?.((done) => void clock.hold(done));
   const aggregatesRoles = isSelected("clusterrole-aggregation", settings.controllers);
-  if (store.isNew) await store.load(firstSnapshot(clock.now(), random, aggregatesRoles));
+  if (store.isNew)
+    await store.load(firstSnapshot(new Release(settings.releaseChoice), clock.now(), random, aggregatesRoles));
   const storage = await Cache.open(store, ({ resource, object, deleted }, previous, author) =>
     records.publish({ type: "write", atMs: clock.now(), resource, object, previous, deleted, author }),
   );
-  const api = new Api({ ...options, storage, tokens: new Tokens(settings, identity, Date.now) });
+  const release = await settleRelease(storage, settings.releaseChoice);
+  const api = new Api({ ...options, release, storage, tokens: new Tokens(settings, identity, Date.now) });
+  await finishUpgrade(storage, async () =>
+    (await import("../bootstrap/upgrade.ts")).upgradeObjects(storage, release, api.registry.all()),
+  );
   const optionalKinds = [
-    ...(settings.addons ? metricsKinds : []),
-    ...(settings.legacyApis ? (await import("../api/legacy/kinds.ts")).legacyKinds : []),
+    ...(settings.addons ? metricsKinds.map((source) => source.in(release)) : []),
+    ...(release.legacyVersions.length > 0
+      ? (await import("../api/legacy/kinds.ts")).legacyKindsOf(api.registry.all())
+      : []),
   ];
   for (const kind of optionalKinds) api.registry.add(kind);
-  const disabled = api.registry.all().filter(({ resource }) => settings.disabledResources.includes(resource));
-  for (const kind of disabled) api.registry.remove(kind);
   return { api, storage };
 }

@@ -16,6 +16,7 @@ import type { NodeGateways } from "../model/interfaces/node-gateway.ts";
 import type { Random } from "../model/interfaces/random.ts";
 import { runtimeOf } from "../model/kinds/joining.ts";
 import type { Guard } from "../model/meta/guard.ts";
+import type { Release } from "../model/release/release.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import type { Behaviors } from "../model/simulation/behaviors.ts";
 import type { SimulationControls } from "../model/simulation/controls.ts";
@@ -72,6 +73,7 @@ export interface ApiAddress {
 
 export interface Cluster {
   readonly settings: Settings;
+  readonly release: Release;
   readonly api: Api;
   readonly clock: Clock;
   readonly store: Store;
@@ -126,6 +128,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     quotaReservations: sharing?.quotaReservations,
   });
 
+  const { release } = api;
   const pacer = new Pacer(clock);
   const clientFor = (username: string, fieldManager: string, fence?: Guard) =>
     directClient(api, privilegedUser(username), fieldManager, { pacer, fence });
@@ -140,6 +143,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   };
   const componentOptions: ComponentOptions = {
     ...common,
+    release,
     isCopy,
     expectsRealNodes,
     clientFor,
@@ -182,7 +186,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     const { environment } = components;
     const canAggregate = settings.routes.length > 0 || Boolean(options.realNode) || expectsRealNodes;
     await nowOrWhenRoom("making the default objects", environment, async () => {
-      if (!isCopy) await bootstrap(server, settings, address.port);
+      if (!isCopy) await bootstrap(server, settings, release, address.port);
       if (canAggregate || options.address) await publishAuthentication(server, identity, canAggregate);
       if (settings.advertiseAddress) await publishEndpoints(server, settings.advertiseAddress, address.port);
     });
@@ -207,9 +211,10 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const client = clientFor("wherry-admin", "wherry");
   // Other servers, real containers and joined nodes would not follow a clock that is wound.
   const canWind = () => !sharing && !realNode && ![...storage.list(nodes)].some(runtimeOf);
-  const simulation = simulationControls(client, clock, canWind);
+  const simulation = simulationControls(client, clock, release, canWind);
   return {
     settings,
+    release,
     api,
     clock,
     store,

@@ -12,6 +12,7 @@ import type { Environment } from "../model/interfaces/environment.ts";
 import type { Random } from "../model/interfaces/random.ts";
 import { serviceAccountUsername } from "../model/kinds/accounts.ts";
 import { ignoring } from "../model/meta/errors.ts";
+import type { Release } from "../model/release/release.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import { Behaviors } from "../model/simulation/behaviors.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
@@ -20,6 +21,7 @@ import { nowOrWhenRoom } from "../reconcile/when-room.ts";
 
 export interface ComponentOptions {
   readonly settings: Settings;
+  readonly release: Release;
   readonly clock: Clock;
   readonly random: Random;
   readonly reportError: ReportError;
@@ -50,12 +52,12 @@ export async function loadControllers({ controllers, addons }: Pick<Settings, "c
 
 /** Everything that acts on a cluster through a `Client`: controllers, scheduler and simulated nodes. */
 export function createComponents(options: ComponentOptions) {
-  const { settings, clock, random, reportError, meterOf, clientFor } = options;
+  const { settings, release, clock, random, reportError, meterOf, clientFor } = options;
   const controllers = options.makeControllers();
   const behaviors = new Behaviors(settings.behaviors);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const environment: Environment = { clock, reportError, signal: stopping.signal, meterOf };
+  const environment: Environment = { clock, release, reportError, signal: stopping.signal, meterOf };
   const client = clientFor("system:kube-controller-manager", "kube-controller-manager");
   const informers = new Informers(client, environment);
   const asComponent = (component: string, manager: string) =>

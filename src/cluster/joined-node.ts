@@ -4,6 +4,7 @@ import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { FailoverTransport } from "../client/failover-transport.ts";
 import { httpClient } from "../client/http-client.ts";
+import { serverMinorOf } from "../client/server-release.ts";
 import { enroll, type JoinRequest } from "../join/enroll.ts";
 import { keepRenewed } from "../join/node-certificate.ts";
 import { type Enrollment, openNodeFolder } from "../join/node-folder.ts";
@@ -11,6 +12,7 @@ import { SERVER_NAME } from "../join/trust.ts";
 import type { Client } from "../model/interfaces/client.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
 import { StatusError, UserError } from "../model/meta/errors.ts";
+import { releaseNearest } from "../model/release/release.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
 import type { HostOptions } from "../node/host/checks.ts";
@@ -73,7 +75,6 @@ export async function joinCluster(options: JoinOptions): Promise<string> {
   const { signal, onSwitch } = options;
   setMaxListeners(0, signal);
   const reportError: ReportError = (context, error) => isOutage(error) || options.reportError(context, error);
-  const environment: Environment = { clock: realClock, signal, reportError, retryMsMax: RETRY_MS_MAX };
   const folder = await openNodeFolder(options.folder, signal);
   let enrollment = await enroll(options, folder, signal);
   const remember = (changes: Partial<Enrollment>) => {
@@ -85,7 +86,7 @@ export async function joinCluster(options: JoinOptions): Promise<string> {
   const transport = new FailoverTransport({
     servers: enrollment.servers,
     tls: tlsOf(enrollment),
-    environment,
+    environment: { clock: realClock, signal, reportError },
     onSwitch,
     onServers(servers) {
       try {
@@ -98,6 +99,11 @@ export async function joinCluster(options: JoinOptions): Promise<string> {
   await transport.connected;
   const { name, keys, runtime } = enrollment;
   const client = httpClient(transport, "kubelet");
+  const asUserError = (error: unknown): never => {
+    throw error instanceof StatusError ? new UserError(`cannot join: ${error.message}`, { cause: error }) : error;
+  };
+  const release = releaseNearest(await serverMinorOf(transport).catch(asUserError));
+  const environment: Environment = { clock: realClock, release, signal, reportError, retryMsMax: RETRY_MS_MAX };
   try {
     if (runtime === "cri")
       await runReal(options, enrollment, client, environment, () => transport.server ?? options.server);
@@ -108,7 +114,7 @@ export async function joinCluster(options: JoinOptions): Promise<string> {
         random: unseededRandom(),
       });
   } catch (error) {
-    throw error instanceof StatusError ? new UserError(`cannot join: ${error.message}`, { cause: error }) : error;
+    asUserError(error);
   }
   void keepRenewed(client, name, keys, environment, (renewed) => {
     remember({ keys: renewed });

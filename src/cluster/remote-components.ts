@@ -3,11 +3,13 @@ import { hostname } from "node:os";
 import { httpClient } from "../client/http-client.ts";
 import { HttpTransport } from "../client/http-transport.ts";
 import type { KubeContext } from "../client/kubeconfig.ts";
+import { serverMinorOf } from "../client/server-release.ts";
 import type { Controller } from "../controllers/runner/controller.ts";
 import { namespaces } from "../model/generated/resources.ts";
 import type { Client } from "../model/interfaces/client.ts";
 import { sleep } from "../model/interfaces/clock.ts";
 import { StatusError, UserError } from "../model/meta/errors.ts";
+import { releaseNearest } from "../model/release/release.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
 import { LeaderElection, type Term } from "../reconcile/leader-election.ts";
@@ -22,6 +24,9 @@ export type Program = "kube-controller-manager" | "kube-scheduler";
 
 const programOf = ({ name }: Controller): Program =>
   name === "scheduler" ? "kube-scheduler" : "kube-controller-manager";
+
+const asUserError = (error: unknown) =>
+  error instanceof StatusError ? new UserError(error.message, { cause: error }) : error;
 
 export interface RemoteOptions {
   readonly connection: KubeContext;
@@ -46,7 +51,13 @@ export async function runRemoteComponents(options: RemoteOptions): Promise<Remot
   const transport = new HttpTransport(connection, realClock);
   const client = httpClient(transport, "wherry");
   const stopping = new AbortController();
-  const environment = { clock: realClock, reportError, signal: stopping.signal };
+  const release = releaseNearest(
+    await serverMinorOf(transport).catch((error) => {
+      transport.close();
+      throw asUserError(error);
+    }),
+  );
+  const environment = { clock: realClock, release, reportError, signal: stopping.signal };
   const identity = `${hostname()}_${randomUUID()}`;
   const leading = new Set<Program>();
 
@@ -54,6 +65,7 @@ export async function runRemoteComponents(options: RemoteOptions): Promise<Remot
   function componentsFor(signal: AbortSignal, fence = (client: Client) => client) {
     const components = createComponents({
       settings,
+      release,
       reportError,
       makeControllers: () => controllers,
       clock: realClock,
@@ -99,6 +111,6 @@ export async function runRemoteComponents(options: RemoteOptions): Promise<Remot
     return { programs, stop };
   } catch (error) {
     await stop();
-    throw error instanceof StatusError ? new UserError(error.message, { cause: error }) : error;
+    throw asUserError(error);
   }
 }

@@ -34,13 +34,13 @@ test.for([
   ["--anonymous-auth=no", '--anonymous-auth: "no" is neither true nor false'],
   ["--event-ttl=5s", "--event-ttl: only 1h is supported"],
   ["--etcd-servers=https://a", "--etcd-servers: only http://"],
-  ["--feature-gates=Foo=true", '--feature-gates: there is no feature gate "Foo"'],
+  ["--feature-gates=Foo=true", '--feature-gates: Kubernetes 1.34 has no feature gate "Foo"'],
   ["--feature-gates=ImageVolume=true", "ImageVolume=true is not supported"],
   ["--feature-gates=AllBeta=false", "AllBeta=false is not supported"],
   ["--feature-gates=WatchList", "write WatchList=true"],
   ["--runtime-config=api/all=true", "--runtime-config: api/all=true is not supported"],
   ["--runtime-config=resource.k8s.io/v1beta2", "resource.k8s.io/v1beta2=true is not supported"],
-  ["--runtime-config=apps/v7=true", 'there is no API "apps/v7"'],
+  ["--runtime-config=apps/v7=true", 'Kubernetes 1.34 has no API "apps/v7"'],
   ["--runtime-config=api/ga=false", "api/ga=false is not supported: the server needs v1"],
   ["--enable-admission-plugins=AlwaysPullImages", "AlwaysPullImages is not supported"],
   ["--disable-admission-plugins=Foo", 'no admission plugin "Foo"'],
@@ -58,12 +58,10 @@ test.for([
   expect(() => read(line)).toThrow(message);
 });
 
-test.for([
-  ["--runtime-config=policy/v1=false", "switching off an API is not supported beside"],
-  ["--service-cluster-ip-range=10.0.0.0/24,fd00::/108", "IPv6 is not supported beside"],
-])("%s is refused only beside nodes", ([line, message]) => {
+test("an IPv6 range is refused only beside nodes", () => {
+  const line = "--service-cluster-ip-range=10.0.0.0/24,fd00::/108";
   expect(read(line).simulatesNodes).toBe(false);
-  expect(() => read(line, {}, { nodes: 1 })).toThrow(message);
+  expect(() => read(line, {}, { nodes: 1 })).toThrow("IPv6 is not supported beside");
 });
 
 test("flags are read as Go reads them", () => {

@@ -1,5 +1,6 @@
 import { isIP } from "node:net";
 import { UserError } from "../model/meta/errors.ts";
+import { parseSwitches } from "../model/release/switches.ts";
 import type { PortRange } from "../model/settings/settings.ts";
 import { etcdUrls } from "./etcd-flags.ts";
 import {
@@ -10,7 +11,6 @@ import {
   list,
   oneOf,
   only,
-  parseBoolean,
   parsed,
   repeated,
   required,
@@ -31,16 +31,9 @@ function parsePortRange(range: string): PortRange {
   return { min: Number(first), max: Number(second) + (sign === "-" ? 0 : Number(first)) };
 }
 
-/** A list of `NAME=true` and `NAME=false`, of which the last for each name counts. */
-function switches(bareValue?: string): Flag<Map<string, boolean>> {
-  const pairOf = (item: string) => {
-    const [name = "", value] = item.split("=").map((part) => part.trim());
-    const chosen = value || bareValue;
-    if (!chosen) throw new UserError(`write ${name}=true or ${name}=false`);
-    return [name, parseBoolean(chosen)] as const;
-  };
-  return { read: (given) => new Map(list.read(given).map(pairOf)) };
-}
+const switches = (bareValue?: "true"): Flag<Map<string, boolean>> => ({
+  read: (given) => parseSwitches(list.read(given), bareValue),
+});
 
 /** kube-apiserver's flags, with upstream's defaults. Any flag that is not here is refused. */
 export const apiServerFlags = {
@@ -56,6 +49,7 @@ export const apiServerFlags = {
   "cert-dir": text("/var/run/kubernetes"),
   "client-ca-file": text(),
   "disable-admission-plugins": list,
+  "emulated-version": text(),
   "enable-admission-plugins": list,
   "enable-bootstrap-token-auth": toggle(false),
   "enable-priority-and-fairness": toggle(true),
@@ -81,7 +75,6 @@ export const apiServerFlags = {
   "audit-log-version": only("audit.k8s.io/v1"),
   "default-not-ready-toleration-seconds": only("300"),
   "default-unreachable-toleration-seconds": only("300"),
-  "emulated-version": only("1.34"),
   "enable-garbage-collector": only(true),
   "etcd-prefix": only("/registry"),
   "event-ttl": only("1h"),

@@ -2,16 +2,18 @@
 
 import { networkInterfaces } from "node:os";
 import { UserError } from "../model/meta/errors.ts";
+import { DEFAULT_MINOR, minorIn, Release, type ReleaseChoice } from "../model/release/release.ts";
 import { isSelected } from "../model/settings/controller-selection.ts";
-import { featureGatesOf } from "../model/settings/feature-gates.ts";
 import { familyOf, ServiceRange } from "../model/settings/service-range.ts";
 import { type Settings, type SettingsInput, serviceRangesOf, settingsOf } from "../model/settings/settings.ts";
 import type { ApiServerFlags } from "./apiserver-flags.ts";
 import { underFlag } from "./flags.ts";
-import { disabledResourcesOf } from "./runtime-config.ts";
 
 /** What `wherry envtest` adds to the API server. */
-export type Extras = Pick<SettingsInput, "nodes" | "controllers" | "realistic" | "behaviors" | "addons">;
+export type Extras = Pick<SettingsInput, "nodes" | "controllers" | "realistic" | "behaviors" | "addons"> & {
+  /** The minor version of the release. */
+  readonly minor?: number | undefined;
+};
 
 /** These do nothing with the feature gates that Wherry supports, whether they are on or off. */
 const inertPlugins = ["AlwaysAdmit", "ClusterTrustBundleAttest", "MutatingAdmissionPolicy", "PodTopologyLabels"];
@@ -113,20 +115,26 @@ function componentsOf({
   };
 }
 
-export function settingsFromFlags(flags: ApiServerFlags, extras: Extras): Settings {
-  // A gate may be prefixed with its component.
-  const gates = new Map([...flags["feature-gates"]].map(([name, isOn]) => [name.replace(/^kube:/, ""), isOn]));
-  const disabledResources = underFlag("runtime-config", () => disabledResourcesOf(flags["runtime-config"]));
-  if (disabledResources.length > 0 && (extras.nodes || extras.controllers))
-    throw new UserError("--runtime-config: switching off an API is not supported beside --nodes or --controllers");
+/** The choice is tried here, so that a refusal names its flag. */
+function releaseChoiceOf(flags: ApiServerFlags, minor = DEFAULT_MINOR): ReleaseChoice {
+  const { "feature-gates": featureGates, "runtime-config": runtimeConfig, "emulated-version": emulated } = flags;
+  if (emulated && minorIn(emulated.replace(/^kube=/, "")) !== minor)
+    throw new UserError(
+      `--emulated-version: only 1.${minor} is supported; choose a release with \`wherry envtest --kube-version\``,
+    );
+  underFlag("feature-gates", () => new Release({ minor, featureGates }));
+  underFlag("runtime-config", () => new Release({ minor, runtimeConfig }));
+  return { minor, featureGates, runtimeConfig };
+}
+
+export function settingsFromFlags(flags: ApiServerFlags, { minor, ...extras }: Extras): Settings {
   const settings = settingsOf({
     ...admissionOf(flags),
     ...accessOf(flags),
     ...networkOf(flags),
     ...componentsOf(extras),
     limits: limitsOf(flags),
-    featureGates: underFlag("feature-gates", () => featureGatesOf(gates)),
-    disabledResources,
+    releaseChoice: releaseChoiceOf(flags, minor),
     skippedWebhooks: "none",
   });
   const writesEndpoints = ["endpoints", "endpointslice"].some((name) => isSelected(name, settings.controllers));

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { kubernetesVersion } from "../model/meta/version.ts";
+import { Release } from "../model/release/release.ts";
 import { shellQuoted } from "../wire/terminal-text.ts";
 import { apiServerFlags } from "./apiserver-flags.ts";
 import type { Extras } from "./apiserver-settings.ts";
@@ -53,7 +53,7 @@ function writeExecutable(path: string, script: string): void {
 
 /** Writes the executables into the user's cache. Each set of options has a folder of its own. */
 export function writeAssets({ programs, extras, kubectl }: AssetOptions): Assets {
-  const { gitVersion } = kubernetesVersion;
+  const { gitVersion } = new Release({ minor: extras.minor });
   const scripts = {
     etcd: standInScript("etcd", "Wherry's stand-in for etcd", etcdFlags, [join(programs, "etcd.js")]),
     "kube-apiserver": standInScript("kube-apiserver", `Kubernetes ${gitVersion}`, apiServerFlags, [

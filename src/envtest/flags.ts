@@ -1,5 +1,7 @@
 // Reads a command line as Go programs do, by a table of the flags that are known.
+
 import { messageOf, UserError } from "../model/meta/errors.ts";
+import { parseBoolean } from "../model/release/switches.ts";
 import { own } from "../model/values/json.ts";
 import { parseDurationMs } from "../model/values/time.ts";
 
@@ -12,12 +14,6 @@ export interface Flag<Value> {
 
 export type FlagTable = Readonly<Record<string, Flag<unknown>>>;
 export type FlagValues<Table extends FlagTable> = { readonly [Name in keyof Table]: ReturnType<Table[Name]["read"]> };
-
-export function parseBoolean(text: string): boolean {
-  if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
-  if (/^(0|f|F|false|False|FALSE)$/.test(text)) return false;
-  throw new UserError(`${JSON.stringify(text)} is neither true nor false`);
-}
 
 /** A flag whose last value counts. With no value, or an empty one, it reads as `fallback`. */
 export function parsed<Value, Fallback>(parse: (text: string) => Value, fallback: Fallback): Flag<Value | Fallback> {

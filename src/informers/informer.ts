@@ -34,8 +34,10 @@ export class Informer<T extends KubeObject> {
   constructor(client: Pick<Client, "list" | "watch">, resource: Resource<T>, environment: Environment) {
     this.#resource = resource;
     this.#environment = environment;
+    // A resource that the release lacks has no objects, and never will.
+    this.#stopped = environment.release.lacks(resource);
     this.synced = this.until(() => this.#revision !== undefined);
-    void this.#listAndWatch(client);
+    if (!this.#stopped) void this.#listAndWatch(client);
   }
 
   /** The revision up to which the copy is current. */

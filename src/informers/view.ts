@@ -4,12 +4,15 @@ import type { Environment } from "../model/interfaces/environment.ts";
 import { matchesSelector } from "../model/meta/label-selector.ts";
 import { controllerOf, type KubeObject, keyOf, type ObjectName } from "../model/meta/object.ts";
 import type { Resource, ResourceId } from "../model/meta/resource.ts";
+import type { Release } from "../model/release/release.ts";
 import type { IndexedObjects } from "./indexed-objects.ts";
 import { byLabel, byNamespace, byOwnerUid, type Index, labelIndexValue } from "./indexes.ts";
 import { Informer } from "./informer.ts";
 
 /** Synchronous reads of the cluster as it was last seen. Lists are fresh arrays, in no promised order. */
 export abstract class View {
+  abstract readonly release: Release;
+
   protected abstract objectsOf<T extends KubeObject>(resource: Resource<T>): IndexedObjects<T>;
 
   get<T extends KubeObject>(resource: Resource<T>, name: ObjectName): T | undefined {
@@ -59,12 +62,14 @@ export abstract class View {
 
 /** One informer per resource, started on first use and shared by all who read it. */
 export class Informers extends View {
+  readonly release: Release;
   readonly #client: Pick<Client, "list" | "watch">;
   readonly #environment: Environment;
   readonly #running = new Map<ResourceId, { informer: Informer<KubeObject>; stop: AbortController }>();
 
   constructor(client: Pick<Client, "list" | "watch">, environment: Environment) {
     super();
+    this.release = environment.release;
     this.#client = client;
     this.#environment = environment;
     environment.signal.addEventListener("abort", () => {

@@ -25,7 +25,7 @@ export async function createCluster(options: ClusterOptions = {}): Promise<Clust
 async function start(options: ClusterOptions, snapshot?: Snapshot): Promise<Cluster> {
   const harness = await startHarness(options, snapshot);
   const { cluster, clock, runAndSettle, findKind } = harness;
-  const simulation = simulationControls(harness.client, clock, () => true);
+  const simulation = simulationControls(harness.client, clock, cluster.release, () => true);
   let port: Promise<OpenPort> | undefined;
   let stopped: Promise<void> | undefined;
 

@@ -1,4 +1,5 @@
 import { UserError } from "../model/meta/errors.ts";
+import { parseKubeVersion } from "../model/release/release.ts";
 import { parseRoute } from "../model/settings/routes.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import { settingsOf } from "../model/settings/settings.ts";
@@ -10,6 +11,8 @@ const DEFAULT_START = "2026-01-01T00:00:00Z";
 const VIRTUAL_RENEWAL_MS = 3_600_000;
 
 const clusterOptionTypes: OptionTypes<ClusterOptions> = {
+  kubeVersion: "string",
+  featureGates: "object",
   nodes: "number",
   clock: ["real", "virtual"],
   startAt: "any",
@@ -31,6 +34,8 @@ export function checkClusterOptions(options: ClusterOptions): void {
   checkOptions(options, clusterOptionTypes, "createCluster");
   for (const [name, isOn = true] of Object.entries(options.controllers ?? {}))
     checkValue(isOn, "boolean", `controllers.${name}`);
+  for (const [name, isOn] of Object.entries(options.featureGates ?? {}))
+    checkValue(isOn, "boolean", `featureGates.${name}`);
   const { clock = "real", seed = 0, startAt } = options;
   if (!Number.isFinite(seed)) throw new UserError("seed takes a number");
   if (startAt !== undefined && clock === "real") throw new UserError('startAt needs clock: "virtual"');
@@ -42,9 +47,13 @@ export function startMsOf({ startAt = DEFAULT_START }: ClusterOptions): number {
 }
 
 export function settingsFromOptions(options: ClusterOptions): Settings {
-  const { nodes, clock, behaviors, realistic, addons, routes = {} } = options;
+  const { kubeVersion, featureGates = {}, nodes, clock, behaviors, realistic, addons, routes = {} } = options;
   const { "*": others = true, ...switches } = options.controllers ?? {};
   return settingsOf({
+    releaseChoice: {
+      minor: kubeVersion === undefined ? undefined : parseKubeVersion(kubeVersion),
+      featureGates: new Map(Object.entries(featureGates)),
+    },
     nodes,
     behaviors,
     realistic,

@@ -27,6 +27,10 @@ export type CustomObject = Mutable<KubeObject> & { [key: string]: Json | undefin
 export type Duration = string | number;
 
 export interface ClusterOptions {
+  /** The release of Kubernetes to behave as, such as `"1.35"`. */
+  readonly kubeVersion?: string | undefined;
+  /** Feature gates by upstream's names, such as `{ ImageVolume: true }`. */
+  readonly featureGates?: Readonly<Record<string, boolean>> | undefined;
   /** The number of simulated nodes. The default is 3. */
   readonly nodes?: number;
   /** A virtual clock stands still until it is advanced. A real one, the default, runs, and can be advanced too. */

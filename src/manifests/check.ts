@@ -1,9 +1,9 @@
 // Finds the mistakes in an object that need no server to detect, each with the path of its field.
 
-import { apiVersionOf } from "../model/meta/resource.ts";
+import { parseApiVersion } from "../model/meta/resource.ts";
 import { canonicalize } from "../model/schema/canonical.ts";
 import { DecodeError, formatPath, type Path } from "../model/schema/decode-error.ts";
-import { type Schema, structFacts, structSchema } from "../model/schema/schema.ts";
+import { allSchemas, type Schema, structSchema } from "../model/schema/schema.ts";
 import { isJsonArray, isJsonObject, type Json, type JsonObject, own, stringifyJson } from "../model/values/json.ts";
 
 export interface Mistake {
@@ -30,20 +30,9 @@ export function findTypeMistake(object: JsonObject): Mistake | undefined {
   return undefined;
 }
 
-let builtInNames: Map<string, string> | undefined;
-
-function builtInNameOf(apiVersion: Json | undefined, kind: Json | undefined): string | undefined {
-  builtInNames ??= new Map(
-    Object.entries(structFacts).flatMap(([name, { kinds = [] }]) =>
-      kinds.map((each) => [`${apiVersionOf(each.group, each.version)} ${each.kind}`, name] as const),
-    ),
-  );
-  return builtInNames.get(`${apiVersion} ${kind}`);
-}
-
 /** Finds a value of the wrong type. A built-in kind is checked throughout, and any other only in its metadata. */
 export function findValueMistake(object: JsonObject): Mistake | undefined {
-  const name = builtInNameOf(object.apiVersion, object.kind);
+  const name = allSchemas.nameOfKind({ ...parseApiVersion(String(object.apiVersion)), kind: String(object.kind) });
   const [root, value] = name ? [[], object] : [["metadata"], object.metadata];
   const schema = structSchema(name ?? "ObjectMeta");
   try {

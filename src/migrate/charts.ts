@@ -70,8 +70,8 @@ export class HelmFailure extends Error {
   }
 }
 
-async function helmTemplate(folder: string, chart: string): Promise<Rendering> {
-  const args = ["template", "release", folder, ...capabilityFlags()];
+async function helmTemplate(folder: string, chart: string, target: number): Promise<Rendering> {
+  const args = ["template", "release", folder, ...capabilityFlags(target)];
   const limits = { timeout: RENDER_MS_MAX, maxBuffer: RENDER_BYTES_MAX };
   const { stdout } = await promisify(execFile)("helm", args, limits).catch((error) => {
     throw new HelmFailure(error);
@@ -88,8 +88,12 @@ async function helmTemplate(folder: string, chart: string): Promise<Rendering> {
 }
 
 /** Renders a chart with its default values, and with `changes` in place of those files. Throws a `HelmFailure`. */
-export async function render(chart: string, changes: ReadonlyMap<string, Buffer> = new Map()): Promise<Rendering> {
-  if (changes.size === 0) return helmTemplate(chart, chart);
+export async function render(
+  chart: string,
+  target: number,
+  changes: ReadonlyMap<string, Buffer> = new Map(),
+): Promise<Rendering> {
+  if (changes.size === 0) return helmTemplate(chart, chart, target);
   const copy = await mkdtemp(join(tmpdir(), "wherry-chart-"));
   try {
     await cp(chart, copy, { recursive: true, dereference: true, filter: (path) => basename(path) !== ".git" });
@@ -98,7 +102,7 @@ export async function render(chart: string, changes: ReadonlyMap<string, Buffer>
       await rm(target);
       await writeFile(target, bytes);
     }
-    return await helmTemplate(copy, chart);
+    return await helmTemplate(copy, chart, target);
   } finally {
     await rm(copy, { recursive: true, force: true });
   }

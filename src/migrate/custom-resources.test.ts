@@ -1,11 +1,11 @@
 // A custom resource may have the kind of a built-in one, and must never be migrated as if it were that.
 import { expect, test } from "vitest";
 import { expectChange, migrated } from "../../test/support/migration.ts";
-import { removedApis } from "../model/meta/removed-apis.ts";
+import { outdatedVersions } from "../model/release/api-versions.ts";
 import { removedVersionsByKind } from "./chart-check.ts";
 
 test("every removed kind is left alone in another group, in a manifest and in a template", async () => {
-  for (const { apiVersion, kind } of removedApis) {
+  for (const { apiVersion, kind } of outdatedVersions) {
     for (const version of [apiVersion.split("/").at(-1), "{{ .Values.version }}"]) {
       const text = `apiVersion: example.com/${version}\nkind: ${kind}\nmetadata: {name: a}\nspec: {rollbackTo: 1}\n`;
       const result = await migrated(text, { isChartTemplate: true });
@@ -50,5 +50,5 @@ test("a chart's helper is not replaced if the template renders the same kind in 
     { apiVersion: "extensions/v1beta1", kind: "Ingress" },
     { apiVersion: "extensions/v1beta1", kind: "Deployment" },
   ];
-  expect([...removedVersionsByKind(rendered)]).toEqual([["Deployment", "extensions/v1beta1"]]);
+  expect([...removedVersionsByKind(rendered, 34)]).toEqual([["Deployment", "extensions/v1beta1"]]);
 });

@@ -1,12 +1,14 @@
 // Migrates the objects of one document. They are edited together, because they may share anchors and a list's type.
+
 import { workloadKinds } from "../api/legacy/conversions.ts";
 import { faultsOf } from "../api/standalone.ts";
 import type { EditableDocument } from "../manifests/editing/document.ts";
 import { type Edit, UnsafeEdit } from "../manifests/editing/edit.ts";
 import { builtInResources } from "../model/generated/resources.ts";
 import type { Clock } from "../model/interfaces/clock.ts";
-import { findRemovedApi, removedApis } from "../model/meta/removed-apis.ts";
 import { parseApiVersion } from "../model/meta/resource.ts";
+import { findApiVersion, findUnservedApi, outdatedVersions, servedTypesOf } from "../model/release/api-versions.ts";
+import { releaseNearest } from "../model/release/release.ts";
 import { formatPath, type Path } from "../model/schema/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json } from "../model/values/json.ts";
 import { startsWith, valueAt } from "../model/values/paths.ts";
@@ -32,9 +34,9 @@ interface LocatedObject {
   readonly kind: string;
 }
 
-const changedKinds = new Set(removedApis.map(({ kind }) => kind));
-const currentTypes = new Set(removedApis.map(({ successor, kind }) => `${successor} ${kind}`));
-const oldGroups = new Set(removedApis.map(({ apiVersion }) => parseApiVersion(apiVersion).group));
+const changedKinds = new Set(outdatedVersions.map(({ kind }) => kind));
+const currentTypes = new Set(outdatedVersions.map(({ stableVersion, kind }) => `${stableVersion} ${kind}`));
+const oldGroups = new Set(outdatedVersions.map(({ apiVersion }) => parseApiVersion(apiVersion).group));
 
 /** Whether a template spells out a group that has no removed versions, as in `example.com/{{ .Values.version }}`. */
 function isInOtherGroup(migration: ObjectMigration): boolean {
@@ -54,15 +56,18 @@ function objectsIn(value: Json, root: Path = [], listed?: Omit<LocatedObject, "r
   return value.items.flatMap((item, index) => objectsIn(item, [...root, "items", index], itemType));
 }
 
-export const successorOf = ({ apiVersion, kind }: Omit<LocatedObject, "root">) =>
-  findRemovedApi(apiVersion, kind)?.successor;
+export const unservedApiOf = (migration: ObjectMigration) => findUnservedApi(migration, migration.context.target);
+
+/** The version that the object has once it is migrated. */
+export const finalVersionOf = (migration: ObjectMigration) =>
+  unservedApiOf(migration)?.successor ?? migration.apiVersion;
 
 function changeVersion(migration: ObjectMigration): void {
-  const removed = findRemovedApi(migration.apiVersion, migration.kind);
+  const removed = unservedApiOf(migration);
   const isUnknown = (key: string) =>
     migration.isTemplate && (migration.isUncertain([key]) || placeholder.test(migration.textAt([key])));
   const mayBeOld = isUnknown("kind")
-    ? isUnknown("apiVersion") || removedApis.some(({ apiVersion }) => apiVersion === migration.apiVersion)
+    ? isUnknown("apiVersion") || outdatedVersions.some(({ apiVersion }) => apiVersion === migration.apiVersion)
     : changedKinds.has(migration.kind) &&
       isUnknown("apiVersion") &&
       (!removed || !migration.isComputed(["apiVersion"]));
@@ -74,8 +79,17 @@ function changeVersion(migration: ObjectMigration): void {
     );
   if (!removed) return refuseIfNeverServed(migration);
   if (!removed.successor) {
-    const problem = `${migration.apiVersion} ${migration.kind} was removed in ${removed.removedIn}, with no successor`;
-    return migration.refuse("no-successor", ["apiVersion"], `${problem}: ${adviceFor(migration.kind)}`);
+    const { apiVersion, kind, why, stableVersion, until = Infinity } = removed;
+    const { target } = migration.context;
+    if (target > until && !stableVersion)
+      return migration.refuse(
+        "no-successor",
+        ["apiVersion"],
+        `${apiVersion} ${kind} ${why}, with no successor: ${adviceFor(kind)}`,
+      );
+    const other = servedTypesOf(target).findLast((type) => type.kind === kind)?.apiVersion;
+    const advice = other ? `rewrite it for ${other}` : `1.${target} serves no other version of it`;
+    return migration.refuse("unserved-api", ["apiVersion"], `${apiVersion} ${kind} ${why}: ${advice}`);
   }
   if (migration.has(["apiVersion"])) migration.set(["apiVersion"], removed.successor);
   migration.isEdited = true;
@@ -89,13 +103,16 @@ function refuseIfNeverServed(migration: ObjectMigration): void {
   const { apiVersion, kind } = migration;
   if (!/^(extensions|apps|batch|policy|autoscaling|rbac\.authorization\.k8s\.io)\/\w+$/.test(apiVersion)) return;
   const served = builtInResources.filter((resource) => resource.kind === kind).map((resource) => resource.apiVersion);
-  if (served.includes(apiVersion) || migration.isComputed(["kind"])) return;
+  if (findApiVersion(migration) || migration.isComputed(["kind"])) return;
   const advice = served[0] ? `rewrite it for ${served[0]}` : "check the kind";
   migration.refuse("invalid", ["apiVersion"], `${apiVersion} has never had the kind ${kind}: ${advice}`);
 }
 
 function rulesOf(migration: ObjectMigration): MigrationRule[][] {
-  const [first = () => {}, ...later] = stagesFor(successorOf(migration) ?? migration.apiVersion, migration.kind);
+  const [first = () => {}, ...later] = stagesFor(
+    unservedApiOf(migration)?.stableVersion ?? migration.apiVersion,
+    migration.kind,
+  );
   const unlessRefused = (rule: MigrationRule) => (each: ObjectMigration) => each.isRefused || rule(each);
   return [
     [changeVersion, reportAnnotations, unlessRefused(mendReferences), unlessRefused(first)],
@@ -104,12 +121,10 @@ function rulesOf(migration: ObjectMigration): MigrationRule[][] {
 }
 
 /** Returns the edit that changes the version of a typed list, which its items share. */
-function wrapperEdits({ value }: EditableDocument): Edit[] {
+function wrapperEdits({ value }: EditableDocument, target: number): Edit[] {
   if (!isJsonObject(value) || !isJsonArray(value.items)) return [];
-  const successor = successorOf({
-    apiVersion: String(value.apiVersion),
-    kind: String(value.kind).replace(/List$/, ""),
-  });
+  const itemType = { apiVersion: String(value.apiVersion), kind: String(value.kind).replace(/List$/, "") };
+  const successor = findUnservedApi(itemType, target)?.successor;
   return successor ? [{ type: "set", path: ["apiVersion"], value: successor }] : [];
 }
 
@@ -156,9 +171,13 @@ async function validate(migration: ObjectMigration, { value }: EditableDocument,
   const object = valueAt(value, migration.root);
   const { kind, isEdited, isTemplate, context } = migration;
   if (!isEdited || isTemplate || context.isPatch || !isJsonObject(object)) return;
-  const apiVersion = successorOf(migration) ?? migration.apiVersion;
+  const apiVersion = finalVersionOf(migration);
   if (!currentTypes.has(`${apiVersion} ${kind}`)) return;
-  for (const { path, message } of await faultsOf({ ...object, apiVersion, kind }, clock)) {
+  for (const { path, message } of await faultsOf(
+    { ...object, apiVersion, kind },
+    releaseNearest(context.target),
+    clock,
+  )) {
     const given = message.includes("Invalid value") ? message : valueAt(object, path);
     const isUnfilled = typeof given === "string" && placeholder.test(given) && !message.startsWith("unknown field");
     if (!isUnfilled) migration.refuse("invalid", path, `${apiVersion} would refuse it: ${message}`);
@@ -178,11 +197,10 @@ export async function migrateDocument(
     return new ObjectMigration(original, root, { apiVersion: rendered ?? apiVersion, kind }, settings);
   });
   for (const migration of migrations) {
-    const isWorkload =
-      workloadKinds.includes(migration.kind) && (successorOf(migration) ?? migration.apiVersion) === "apps/v1";
+    const isWorkload = workloadKinds.includes(migration.kind) && finalVersionOf(migration) === "apps/v1";
     if (settings.liveSelectorOf && isWorkload && !settings.isPatch) await settings.liveSelectorOf(migration);
   }
-  const wrapper = wrapperEdits(original);
+  const wrapper = wrapperEdits(original, settings.target);
   for (;;) {
     const active = migrations.filter(({ isRefused }) => !isRefused);
     if (wrapper.length > 0 && active.length < migrations.length) {

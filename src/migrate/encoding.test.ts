@@ -3,7 +3,8 @@ import { oldDeployment } from "../../test/support/migration.ts";
 import { realClock } from "../time/real-clock.ts";
 import { migrateBytes } from "./index.ts";
 
-const migrate = (bytes) => migrateBytes({ path: "a", name: "a" }, bytes, { defaults: "safe", clock: realClock });
+const migrate = (bytes) =>
+  migrateBytes({ path: "a", name: "a" }, bytes, { target: 34, defaults: "safe", clock: realClock });
 const role = (version) =>
   `# é\napiVersion: rbac.authorization.k8s.io/${version}\n# è\nkind: Role\nmetadata: {name: a} # ÿ`;
 const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");

@@ -1,9 +1,10 @@
 // Kustomizations: which files are patches, and the versions that their targets and inline patches name.
+
 import { dirname, resolve } from "node:path";
 import { type EditableDocument, sectionsOf } from "../manifests/editing/document.ts";
 import { UnsafeEdit } from "../manifests/editing/edit.ts";
-import { removedApis } from "../model/meta/removed-apis.ts";
 import { parseApiVersion } from "../model/meta/resource.ts";
+import { findUnservedApi, outdatedVersions } from "../model/release/api-versions.ts";
 import type { Path } from "../model/schema/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json, stringifyJson } from "../model/values/json.ts";
 import { valueAt } from "../model/values/paths.ts";
@@ -61,14 +62,15 @@ export function checkJsonPatch(operations: readonly Json[]): PathFinding[] {
 function mendTarget(migration: ObjectMigration, path: Path): void {
   const { group, version, kind } = migration.mapAt(path);
   if (group !== "extensions" && !/alpha|beta/.test(String(version))) return;
-  const matching = removedApis.filter((api) => {
+  const matching = outdatedVersions.filter((api) => {
     const old = parseApiVersion(api.apiVersion);
     return (
       (group ?? old.group) === old.group && (version ?? old.version) === old.version && (kind ?? api.kind) === api.kind
     );
   });
-  const [successor, ...others] = new Set(matching.map((api) => api.successor));
-  if (others.length > 0 && kind === undefined)
+  const unserved = matching.flatMap((api) => findUnservedApi(api, migration.context.target) ?? []);
+  const [successor, ...others] = new Set(unserved.map((api) => api.successor));
+  if ((others.length > 0 || (successor && unserved.length < matching.length)) && kind === undefined)
     return migration.report(
       "outdated-field",
       path,

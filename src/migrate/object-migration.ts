@@ -12,6 +12,8 @@ import type { DefaultNote, MigrationFinding, RuleId } from "./report.ts";
 export type DefaultsLevel = "safe" | "all" | "none";
 
 export interface MigrationContext {
+  /** The minor version of the release that the objects must suit. */
+  readonly target: number;
   readonly defaults: DefaultsLevel;
   /** Whether the object is a kustomize patch, which holds only some of an object's fields. */
   readonly isPatch?: boolean;

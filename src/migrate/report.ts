@@ -16,6 +16,7 @@ export interface FoundFile {
 
 export const ruleDescriptions = {
   "removed-api": "The object uses an API version that Kubernetes no longer serves.",
+  "unserved-api": "The release does not serve the API version, and there is none that the object can be moved to.",
   "outdated-field": "The object is on a current version, but holds a field or a reference from an old one.",
   "no-successor": "Kubernetes has removed the kind, and no other version of it remains.",
   "retired-annotation": "An annotation that once carried behaviour is now ignored.",

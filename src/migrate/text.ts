@@ -1,13 +1,14 @@
 // Migrates the text of one file, a document at a time.
+
 import { parseAllDocuments } from "yaml";
 import { findTypeMistake } from "../manifests/check.ts";
 import { type EditableDocument, type FileSection, sectionsOf } from "../manifests/editing/document.ts";
 import { resemblesManifest } from "../manifests/parse.ts";
-import { findRemovedApi, removedApis } from "../model/meta/removed-apis.ts";
+import { findApiVersion, findUnservedApi, outdatedVersions } from "../model/release/api-versions.ts";
 import type { Path } from "../model/schema/decode-error.ts";
 import { isJsonObject } from "../model/values/json.ts";
 import { lineAt } from "../wire/text-error.ts";
-import { type MigrationOptions, migrateDocument, successorOf } from "./document.ts";
+import { finalVersionOf, type MigrationOptions, migrateDocument } from "./document.ts";
 import { checkJsonPatch, isKustomization, migrateKustomization } from "./kustomize.ts";
 import { ObjectMigration } from "./object-migration.ts";
 import { type MigrationFinding, type ObjectResult, subjectOf, type TextResult } from "./report.ts";
@@ -23,7 +24,7 @@ export interface TextSettings extends MigrationOptions {
 const hasActions = (text: string) => /\{[{%]/.test(text);
 const isUnread = ({ document }: FileSection) => !document;
 const typeLine = (key: string) => new RegExp(`^[ \\t{-]*["']?${key}["']?[ \\t]*:[ \\t]*["']?([^\\s"',]*)`, "gm");
-const oldVersions = new Set(removedApis.map(({ apiVersion }) => apiVersion));
+const oldVersions = new Set(outdatedVersions.map(({ apiVersion }) => apiVersion));
 
 export const mayHoldManifests = (text: string) => /(?:^[ \t-]*|[{,]\s*)["']?apiVersion["']?\s*:/im.test(text);
 
@@ -76,7 +77,9 @@ export async function migrateText(original: string, settings: TextSettings): Pro
     linesAbove += countLines(gap);
     const { document } = section;
     const result =
-      document && !isBroken ? await migrateSection(document, settings) : reportOldVersions(section, isTemplate);
+      document && !isBroken
+        ? await migrateSection(document, settings)
+        : reportOldVersions(section, isTemplate, settings.target);
     const faults = faultFindings(section, isTemplate);
     objects.push(...result.objects.map((each) => ({ ...each, line: each.line + linesAbove })));
     findings.push(...[...faults, ...result.findings].map((each) => ({ ...each, line: (each.line ?? 1) + linesAbove })));
@@ -109,13 +112,14 @@ function faultFindings({ fault, text }: FileSection, isTemplate: boolean): Migra
 }
 
 /** Reports the removed versions in text that cannot be edited, by searching its lines. */
-function reportOldVersions({ text }: FileSection, isTemplate: boolean): TextResult {
+function reportOldVersions({ text }: FileSection, isTemplate: boolean, target: number): TextResult {
   const kinds = [...text.matchAll(typeLine("kind"))];
   const objects = [...text.matchAll(typeLine("apiVersion"))].flatMap(
     ({ index, 1: apiVersion = "" }): ObjectResult[] => {
       if (!oldVersions.has(apiVersion)) return [];
       const nearest = kinds.toSorted((a, b) => Math.abs(a.index - index) - Math.abs(b.index - index));
-      const kind = nearest.find(([, each = ""]) => findRemovedApi(apiVersion, each))?.[1] ?? "";
+      const kind = nearest.find(([, each = ""]) => findApiVersion({ apiVersion, kind: each }))?.[1] ?? "";
+      if (kind && !findUnservedApi({ apiVersion, kind }, target)) return [];
       return [{ line: lineAt(text, index), apiVersion, kind, name: "", outcome: "reported", defaults: [] }];
     },
   );
@@ -123,7 +127,7 @@ function reportOldVersions({ text }: FileSection, isTemplate: boolean): TextResu
     ? "the template cannot be edited safely: migrate it by hand"
     : "mend the file and run again";
   const findings = objects.map(({ line, apiVersion, kind }): MigrationFinding => {
-    const successor = successorOf({ apiVersion, kind });
+    const successor = findUnservedApi({ apiVersion, kind }, target)?.successor;
     const message = `${apiVersion} is no longer served${successor ? ` (it is now ${successor})` : ""}; ${advice}`;
     return { line, level: "error", rule: "removed-api", subject: kind || undefined, message };
   });
@@ -150,7 +154,7 @@ async function migrateSection(document: EditableDocument, settings: TextSettings
     return { text: document.text, objects: [], findings: [finding] };
   }
   const migratePatch = (patch: string) =>
-    migrateText(patch, { defaults: settings.defaults, clock: settings.clock, isPatch: true });
+    migrateText(patch, { target: settings.target, defaults: settings.defaults, clock: settings.clock, isPatch: true });
   const { text, migrations } =
     settings.isKustomization || isKustomization(document.value)
       ? await migrateKustomization(document, settings, migratePatch)
@@ -169,7 +173,7 @@ async function migrateSection(document: EditableDocument, settings: TextSettings
       kind: written.textAt(["kind"]) || migration.kind,
       name: written.textAt(["metadata", "name"]),
       outcome,
-      migratedTo: outcome === "migrated" ? (successorOf(migration) ?? migration.apiVersion) : undefined,
+      migratedTo: outcome === "migrated" ? finalVersionOf(migration) : undefined,
       defaults: isRefused ? [] : migration.defaults,
     };
     objects.push(object);

@@ -9,7 +9,6 @@ import { isPodFinished } from "../model/kinds/pods.ts";
 import { hasReason } from "../model/meta/errors.ts";
 import { isDeleting, type KubeObject, keyOf, nameOfKey, revisionOf } from "../model/meta/object.ts";
 import { canonicalize } from "../model/schema/canonical.ts";
-import { structSchema } from "../model/schema/schema.ts";
 import { EventRecorder } from "../reconcile/event-recorder.ts";
 import { type ReconcileResult, WorkQueue } from "../reconcile/work-queue.ts";
 import type { Admitted } from "./allocations.ts";
@@ -163,9 +162,13 @@ export class NodeAgent {
     this.#blocked.add(key);
     const report = { ...(await sync.run()), resizeRefusal, hostIp: internalIpOf(node) };
     if (!sync.isBlocked) this.#blocked.delete(key);
-    const status = canonicalize<PodStatus>(podStatusOf(granted, report), structSchema("PodStatus"), {
-      previous: observed.status,
-    });
+    const status = canonicalize<PodStatus>(
+      podStatusOf(granted, report),
+      environment.release.schemas.struct("PodStatus"),
+      {
+        previous: observed.status,
+      },
+    );
 
     const keep = () => {
       const isKnown = view.get(pods, observed.metadata)?.metadata.uid === uid;

@@ -100,7 +100,7 @@ async function awaitNetwork({ informers, name }: RealNodeWiring): Promise<{ podR
 
 async function prepareHost(options: RealNodeOptions, cri: Cri, wiring: RealNodeWiring): Promise<Host> {
   const { client, informers, environment, name, ip = gatewayIn(podRanges[0] ?? "") } = wiring;
-  const { clock, signal } = environment;
+  const { signal } = environment;
   mkdirSync(options.folder, { recursive: true, mode: 0o700 });
   const folder = realpathSync(options.folder);
   const other = [...(await nodeFoldersOn(cri))].find((each) => each !== folder);
@@ -110,7 +110,7 @@ async function prepareHost(options: RealNodeOptions, cri: Cri, wiring: RealNodeW
   const machine = { folder, ip, memoryBytes: totalmem(), runtimeName: runtime.name };
   const registering = client.because({ reason: "the node agent has started" });
   await nowOrWhenRoom("registering the node", environment, () =>
-    registerHost(registering, name, machine, runtime.version, clock.now()),
+    registerHost(registering, name, machine, runtime.version, environment),
   );
   await informers.synced([pods, nodes, services, endpointSlices, persistentVolumeClaims, persistentVolumes]);
   const { podRange, dnsIp } = await awaitNetwork(wiring);

@@ -7,7 +7,6 @@ import { fnv32, type Random } from "../model/interfaces/random.ts";
 import { RUNTIME_ANNOTATION, runtimeOf } from "../model/kinds/joining.ts";
 import { ignoring, StatusError } from "../model/meta/errors.ts";
 import { type Draft, keyOf } from "../model/meta/object.ts";
-import { kubernetesVersion } from "../model/meta/version.ts";
 import { isSimulatedNode, NODE_DOWN_ANNOTATION, SIMULATED_NODE_LABEL } from "../model/simulation/annotations.ts";
 import { Behaviors } from "../model/simulation/behaviors.ts";
 import type { NodeShape } from "../model/simulation/controls.ts";
@@ -36,10 +35,19 @@ export interface SimulatedNodesOptions {
   readonly renewalMs: number | undefined;
 }
 
+const RUNTIME = "sim://1";
+
 const isUp = ({ metadata }: Node) => metadata.annotations?.[NODE_DOWN_ANNOTATION] !== "true";
 const addressOf = (index: number) => `10.1.${Math.floor(index / 254)}.${(index % 254) + 1}`;
 
-function simulatedNode(index: number, nowMs: number, name = `node-${index}`, shape: NodeShape = {}): Draft<Node> {
+type Surroundings = Pick<Environment, "clock" | "release">;
+
+function simulatedNode(
+  index: number,
+  { clock, release }: Surroundings,
+  name = `node-${index}`,
+  shape: NodeShape = {},
+): Draft<Node> {
   const labels = {
     "beta.kubernetes.io/arch": "amd64",
     "beta.kubernetes.io/os": "linux",
@@ -57,13 +65,13 @@ function simulatedNode(index: number, nowMs: number, name = `node-${index}`, sha
   const nodeInfo = {
     kernelVersion: "simulated",
     osImage: "Wherry simulated node",
-    containerRuntimeVersion: "sim://1",
-    kubeletVersion: kubernetesVersion.gitVersion,
+    containerRuntimeVersion: RUNTIME,
+    kubeletVersion: release.gitVersion,
     operatingSystem: "linux",
     architecture: "amd64",
   };
   const capacity = shape.capacity ? { ...defaultCapacity, ...shape.capacity } : defaultCapacity;
-  const status = { capacity, allocatable: capacity, conditions: healthyConditions(nowMs), addresses, nodeInfo };
+  const status = { capacity, allocatable: capacity, conditions: healthyConditions(clock.now()), addresses, nodeInfo };
   return { metadata: { name, labels }, spec: { taints: shape.taints }, status };
 }
 
@@ -78,12 +86,17 @@ function register(client: Client, draft: Draft<Node>): Promise<Node> {
 }
 
 /** Adds a simulated node, with the first number whose name and address are free. */
-export async function addSimulatedNode(client: Client, nowMs: number, name?: string, shape?: NodeShape): Promise<Node> {
+export async function addSimulatedNode(
+  client: Client,
+  surroundings: Surroundings,
+  name?: string,
+  shape?: NodeShape,
+): Promise<Node> {
   const taken = new Set((await client.list(nodes)).items.flatMap((node) => [node.metadata.name, internalIpOf(node)]));
   let index = 0;
   while (taken.has(`node-${index}`) || taken.has(addressOf(index))) index++;
   const adding = aboutNode(client, name ?? `node-${index}`, "a simulated node was asked for");
-  return register(adding, simulatedNode(index, nowMs, name, shape));
+  return register(adding, simulatedNode(index, surroundings, name, shape));
 }
 
 async function matchCount(options: SimulatedNodesOptions): Promise<void> {
@@ -105,10 +118,28 @@ async function matchCount(options: SimulatedNodesOptions): Promise<void> {
   for (const index of missing) {
     const name = `node-${index}`;
     writes.set(name, () =>
-      register(clientFor(name), simulatedNode(index, environment.clock.now())).catch(ignoring("AlreadyExists")),
+      register(clientFor(name), simulatedNode(index, environment)).catch(ignoring("AlreadyExists")),
     );
   }
   await writeOrRetryLater(writes, environment);
+}
+
+/** The nodes that Wherry has made follow the cluster when it is upgraded. */
+async function upgradeNodes({ client, informers, environment }: SimulatedNodesOptions): Promise<void> {
+  const kubeletVersion = environment.release.gitVersion;
+  const outdated = informers
+    .all(nodes)
+    .filter(
+      ({ status: { nodeInfo } }) =>
+        nodeInfo.containerRuntimeVersion === RUNTIME && nodeInfo.kubeletVersion !== kubeletVersion,
+    )
+    .filter((node) => !runtimeOf(node));
+  const patch = { type: "merge", body: { status: { nodeInfo: { kubeletVersion } } } } as const;
+  const upgrade = (name: string) => () =>
+    aboutNode(client, name, "the cluster was upgraded")
+      .patch(nodes, { name }, patch, { subresource: "status" })
+      .catch(ignoring("NotFound"));
+  await writeOrRetryLater(new Map(outdated.map(({ metadata: { name } }) => [name, upgrade(name)])), environment);
 }
 
 /** A write that is refused backs off alone. It must not stop the start, or nobody could remove the policy behind it. */
@@ -140,6 +171,7 @@ export async function runSimulatedNodes(options: SimulatedNodesOptions): Promise
   const serves = (node: Node) => isSimulatedNode(node) && isUp(node) && !runtimeOf(node);
   await informers.synced([nodes]);
   await matchCount(options);
+  await upgradeNodes(options);
   await runHeartbeats({ client, informers, environment, serves, renewalMs });
   const runtime = new SimulatedRuntime({ clock: environment.clock, random, view: informers, realistic, behaviors });
   const creators = new SimulatedCreators(client, informers, environment);
@@ -159,7 +191,7 @@ export async function runJoinedSimulatedNode(
   // The node's address and its pods' addresses lie far from those of the cluster's own simulated nodes.
   const index = 20_000 + (fnv32(name) % 40_000);
   const firstAddress = 100_000 + (fnv32(name) % 600_000);
-  const draft = simulatedNode(index, environment.clock.now(), name);
+  const draft = simulatedNode(index, environment, name);
   const metadata = { ...draft.metadata, annotations: { [RUNTIME_ANNOTATION]: "simulated" } };
   const joining = aboutNode(client, name, "the node is joining the cluster");
   await nowOrWhenRoom("registering the node", environment, () =>

@@ -16,7 +16,7 @@ export interface ClusterCopy {
   /** The resources that RBAC did not let us read. Objects of them that pods need are assumed to exist. */
   readonly hidden?: ReadonlySet<ResourceId>;
   readonly gaps?: readonly string[];
-  /** Whether the real cluster knows a field that Kubernetes 1.34 does not have. */
+  /** Whether the real cluster knows a field that the sandbox's release does not have. */
   knowsField?(resource: Resource, path: Path): boolean;
 }
 
@@ -25,6 +25,8 @@ export interface PlanRequest {
   /** The manifests that were applied before. Without a `copy`, they are rolled out to make the initial state. */
   readonly history?: readonly Manifest[] | undefined;
   readonly copy?: ClusterCopy | undefined;
+  /** The minor version of the release to plan for. The default is that of the copy, or else of a new cluster. */
+  readonly kubeMinor?: number | undefined;
   readonly mode?: Mode | undefined;
   /** The namespace for objects whose manifests name none. */
   readonly namespace?: string | undefined;

@@ -1,4 +1,6 @@
 import { secrets } from "../model/generated/resources.ts";
+import { recordedMinorOf } from "../model/release/record.ts";
+import { DEFAULT_MINOR } from "../model/release/release.ts";
 import { assumptionsOf, gapsOf } from "./analysis/assumptions.ts";
 import { objectPlansOf } from "./analysis/object-plans.ts";
 import { Applier } from "./apply/applier.ts";
@@ -17,12 +19,20 @@ const START_MS = Date.UTC(2030, 0);
 
 /** Applies manifests to a copy of a cluster, lets its controllers run on virtual time, and reports what they did. */
 export async function plan(given: PlanRequest): Promise<Plan> {
-  const request = { ...given, history: given.history && (await inServedVersions(given.history)) };
+  const minor = given.kubeMinor ?? (given.copy ? recordedMinorOf(given.copy.snapshot.objects) : DEFAULT_MINOR);
+  const request = { ...given, history: given.history && (await inServedVersions(given.history, minor)) };
   const { manifests, history = [], copy, mode = "client", namespace = "default", nodes, behaviors } = request;
   // Timestamps in objects are whole seconds, so durations come out exact only if the clock starts on one.
   const nowMs = Math.ceil((copy?.nowMs ?? START_MS) / 1000) * 1000;
   const legacyApis = needsLegacyApis(history);
-  const sandbox = await PlanSandbox.open({ snapshot: copy?.snapshot, nowMs, nodes, behaviors, legacyApis });
+  const sandbox = await PlanSandbox.open({
+    snapshot: copy?.snapshot,
+    nowMs,
+    nodes,
+    behaviors,
+    legacyApis,
+    kubeMinor: minor,
+  });
   try {
     const applier = new Applier(sandbox, { mode, namespace, knowsField: copy?.knowsField });
     const initial = await setUpInitialState(sandbox, applier, request);

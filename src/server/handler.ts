@@ -118,7 +118,7 @@ async function servePath(exchange: Exchange, segments: readonly string[]): Promi
   if (root === "openapi") return (await import("./openapi-routes.ts")).serveOpenApi(exchange, segments.slice(1));
   if (root === ".well-known" || root === "openid") return serveIssuer(http, api.tokens);
   if (root === "metrics" && segments.length === 1) return serveMetrics(exchange.instruments);
-  if (root === "version" && segments.length === 1) return serveVersion();
+  if (root === "version" && segments.length === 1) return serveVersion(exchange.api.release);
   return healthPaths.includes(root) ? serveHealth(exchange, segments) : undefined;
 }
 

@@ -1,7 +1,7 @@
 // What the server says of itself: health, metrics, version and the keys of its tokens.
 
 import type { Tokens } from "../api/auth/tokens.ts";
-import { kubernetesVersion } from "../model/meta/version.ts";
+import type { Release } from "../model/release/release.ts";
 import type { Instruments } from "../model/telemetry/instruments.ts";
 import type { Exchange, ServedParts } from "./exchange.ts";
 import { type HttpRequest, type HttpResponse, textResponse } from "./http.ts";
@@ -48,15 +48,17 @@ export async function serveMetrics(instruments: Instruments): Promise<HttpRespon
   };
 }
 
-export function serveVersion(): HttpResponse {
-  const { major, minor, gitVersion } = kubernetesVersion;
+export function serveVersion({ minor, gitVersion }: Release): HttpResponse {
+  const emulation = {
+    emulationMajor: "1",
+    emulationMinor: String(minor),
+    minCompatibilityMajor: "1",
+    minCompatibilityMinor: String(minor - 1),
+  };
   const info = {
-    major,
-    minor,
-    emulationMajor: major,
-    emulationMinor: minor,
-    minCompatibilityMajor: major,
-    minCompatibilityMinor: String(Number(minor) - 1),
+    major: "1",
+    minor: String(minor),
+    ...(minor >= 33 && emulation),
     // The version has no suffix, because charts compare it and would take a suffix for a pre-release.
     gitVersion,
     gitCommit: "",

@@ -61,7 +61,7 @@ export function serveOpenApi(
   if (version === "v2" && rest.length === 0) {
     const kinds = registry.all();
     const isProtobuf = http.headers.accept?.includes("+protobuf");
-    const render = () => (isProtobuf ? encodeOpenApiV2 : encodeJson)(openApiDocument(2, kinds));
+    const render = () => (isProtobuf ? encodeOpenApiV2 : encodeJson)(openApiDocument(2, registry.release, kinds));
     const contentType = isProtobuf ? PROTOBUF_V2 : mediaTypes.json;
     return respond(http, rendered(registry, contentType, kinds, render), contentType);
   }
@@ -69,7 +69,10 @@ export function serveOpenApi(
   const documents = servedGroups(registry).flatMap(({ name: group, versions }) =>
     versions.map(({ version, kinds }) => {
       const path = basePathOf({ group, version }).slice(1);
-      return { path, get: () => rendered(registry, path, kinds, () => encodeJson(openApiDocument(3, kinds))) };
+      return {
+        path,
+        get: () => rendered(registry, path, kinds, () => encodeJson(openApiDocument(3, registry.release, kinds))),
+      };
     }),
   );
   if (rest.length > 0) {

@@ -1,7 +1,5 @@
-import { apiVersionOf } from "../model/meta/resource.ts";
-import { type Field, type Schema, type StructSchema, structFacts, structSchema } from "../model/schema/schema.ts";
-
-let namesByKind: Map<string, string> | undefined;
+import { parseApiVersion } from "../model/meta/resource.ts";
+import { allSchemas, type Field, type Schema, type StructSchema, structSchema } from "../model/schema/schema.ts";
 
 function struct(name: string, schemas: Record<string, Schema>): StructSchema {
   const fields = Object.entries(schemas).map(([key, schema], index): [string, Field] => [
@@ -21,19 +19,14 @@ function partialSchemas(): Map<string, StructSchema> {
   return new Map([item, list].map((schema) => [schema.name, schema]));
 }
 
-/** The protobuf schema of a kind. A custom resource has none. */
-export function protobufSchemaOf(apiVersion: string, kind: string): StructSchema | undefined {
+/** The protobuf schema of a kind. A custom resource has none. Decoding needs that of the release, to skip newer fields. */
+export function protobufSchemaOf(apiVersion: string, kind: string, schemas = allSchemas): StructSchema | undefined {
   // Clients send DeleteOptions in the version of whatever they delete.
   if (kind === "DeleteOptions" || (kind === "Status" && apiVersion === "v1")) return structSchema(kind);
   if (apiVersion.startsWith("meta.k8s.io/")) {
     partials ??= partialSchemas();
     return partials.get(kind);
   }
-  namesByKind ??= new Map(
-    Object.entries(structFacts).flatMap(([name, { kinds = [] }]) =>
-      kinds.map((each) => [`${apiVersionOf(each.group, each.version)} ${each.kind}`, name] as const),
-    ),
-  );
-  const name = namesByKind.get(`${apiVersion} ${kind}`);
-  return name ? structSchema(name) : undefined;
+  const name = schemas.nameOfKind({ ...parseApiVersion(apiVersion), kind });
+  return name ? schemas.struct(name) : undefined;
 }

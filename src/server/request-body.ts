@@ -1,7 +1,9 @@
+import type { Kind } from "../api/kind.ts";
 import type { ApiRequest } from "../api/request.ts";
 import type { DeleteOptions } from "../model/generated/types.ts";
 import { type Patch, patchContentTypes } from "../model/interfaces/client.ts";
 import { badRequest, StatusError } from "../model/meta/errors.ts";
+import type { Release } from "../model/release/release.ts";
 import { canonicalize } from "../model/schema/canonical.ts";
 import { DecodeError, type Path } from "../model/schema/decode-error.ts";
 import { structSchema } from "../model/schema/schema.ts";
@@ -19,10 +21,12 @@ function unsupported(accepted: readonly string[]): StatusError {
   return new StatusError(415, "UnsupportedMediaType", message);
 }
 
-async function parse(bytes: Buffer, type: string, onDuplicate: OnDuplicate): Promise<Json> {
+async function parse(bytes: Buffer, type: string, { schemas }: Release, onDuplicate: OnDuplicate): Promise<Json> {
   if (type === mediaTypes.json) return parseJson(bytes.toString(), onDuplicate);
   if (type === mediaTypes.protobuf)
-    return (await import("../wire/protobuf.ts")).decodeProtobuf(bytes, protobufSchemaOf);
+    return (await import("../wire/protobuf.ts")).decodeProtobuf(bytes, (apiVersion, kind) =>
+      protobufSchemaOf(apiVersion, kind, schemas),
+    );
   if (type !== mediaTypes.yaml) throw unsupported(Object.values(mediaTypes));
   const text = bytes.toString();
   try {
@@ -53,7 +57,7 @@ export async function parsePayload(
   bytes: Buffer,
   http: HttpRequest,
   request: ApiRequest,
-  kind: string,
+  { resource: { kind }, release }: Kind,
 ): Promise<Partial<ApiRequest>> {
   const { type } = parseMediaType(http.headers["content-type"] || mediaTypes.json);
   const duplicateFields: Path[] = [];
@@ -62,7 +66,7 @@ export async function parsePayload(
 
   if (request.verb === "delete" || request.verb === "deletecollection") {
     if (bytes.length === 0) return {};
-    const deleteOptions = await parse(bytes, type, undefined)
+    const deleteOptions = await parse(bytes, type, release, undefined)
       .then(deleteOptionsOf)
       .catch((error) => Promise.reject(error instanceof DecodeError ? new StatusError(500, "", error.message) : error));
     return { deleteOptions };
@@ -71,12 +75,12 @@ export async function parsePayload(
     const refuse = asBadRequest(`the object provided is unrecognized (must be of type ${kind})`);
     const visitKeys =
       type === mediaTypes.json ? (visit: KeyVisitor) => visitJsonKeys(bytes.toString(), visit) : undefined;
-    return { body: await parse(bytes, type, onDuplicate).catch(refuse), duplicateFields, visitKeys };
+    return { body: await parse(bytes, type, release, onDuplicate).catch(refuse), duplicateFields, visitKeys };
   }
   const [patchType] = Object.entries(patchContentTypes).find(([, contentType]) => contentType === type) ?? [];
   if (!patchType) throw unsupported(Object.values(patchContentTypes));
   const isApply = patchType === "apply";
   const refuse = asBadRequest(isApply ? "error decoding YAML" : "error decoding patch");
-  const body = await parse(bytes, isApply ? mediaTypes.yaml : mediaTypes.json, onDuplicate).catch(refuse);
+  const body = await parse(bytes, isApply ? mediaTypes.yaml : mediaTypes.json, release, onDuplicate).catch(refuse);
   return { patch: { type: patchType as Patch["type"], body }, duplicateFields };
 }

@@ -105,7 +105,7 @@ async function answer(exchange: Exchange, request: AuthorizedRequest, kind: Kind
   if (request.verb === "get" || request.verb === "list") return reply(exchange, request, kind, representation);
   const bytes = await http.readBody();
   return inFlight.bodies.whenRoom(bytes.length, async () => {
-    const payload = await parsePayload(bytes, http, request, kind.resource.kind);
+    const payload = await parsePayload(bytes, http, request, kind);
     request.record.requestObject = payload.patch?.body ?? payload.deleteOptions;
     Object.assign(request, payload);
     Object.assign(request, { dryRun: checkWriteOptions(request, query) });

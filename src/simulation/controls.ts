@@ -1,6 +1,7 @@
 import { nodes } from "../model/generated/resources.ts";
 import type { Client } from "../model/interfaces/client.ts";
 import { badRequest } from "../model/meta/errors.ts";
+import type { Release } from "../model/release/release.ts";
 import { isSimulatedNode, NODE_DOWN_ANNOTATION } from "../model/simulation/annotations.ts";
 import type { NodeShape, SimulationControls } from "../model/simulation/controls.ts";
 import { addSimulatedNode } from "../node/simulated-nodes.ts";
@@ -9,7 +10,12 @@ import { saveClockOffset } from "./clock-offset.ts";
 
 const ADVANCE_MS_MAX = 366 * 86_400_000;
 
-export function simulationControls(client: Client, clock: VirtualClock, canWind: () => boolean): SimulationControls {
+export function simulationControls(
+  client: Client,
+  clock: VirtualClock,
+  release: Release,
+  canWind: () => boolean,
+): SimulationControls {
   let savedOffsetMs = 0;
 
   async function setPower(name: string, isDown: boolean): Promise<void> {
@@ -36,7 +42,7 @@ export function simulationControls(client: Client, clock: VirtualClock, canWind:
       }
       await clock.advance(durationMs);
     },
-    addNode: (name?: string, shape?: NodeShape) => addSimulatedNode(client, clock.now(), name, shape),
+    addNode: (name?: string, shape?: NodeShape) => addSimulatedNode(client, { clock, release }, name, shape),
     failNode: (name) => setPower(name, true),
     reviveNode: (name) => setPower(name, false),
   };

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { canonicalize } from "../model/schema/canonical.ts";
 import { DecodeError } from "../model/schema/decode-error.ts";
-import { structFacts, structSchema } from "../model/schema/schema.ts";
+import { allSchemas, structSchema } from "../model/schema/schema.ts";
 import recorded from "./protobuf.recorded.json" with { type: "json" };
 import { decodeProtobuf, encodeProtobuf, encodeProtobufWatchEvent } from "./protobuf.ts";
 
@@ -47,7 +47,7 @@ function filled(schema, depth) {
 }
 
 test("every field of every struct survives a round trip", () => {
-  for (const name of Object.keys(structFacts)) {
+  for (const name of allSchemas.names()) {
     const schema = structSchema(name);
     const value = canonicalize(filled(schema, 2), schema);
     expect(decode(encodeProtobuf(value, schema), schema), name).toEqual(value);

@@ -1,8 +1,8 @@
 // A kind identifies a resource only together with its API group, because a CRD may reuse the name of a built-in kind.
 
 import { builtInResources } from "../model/generated/resources.ts";
-import { findRemovedApi } from "../model/meta/removed-apis.ts";
 import { parseApiVersion, type Resource } from "../model/meta/resource.ts";
+import { findApiVersion } from "../model/release/api-versions.ts";
 
 /** An object, or a reference to one, such as an owner reference or an autoscaler's target. */
 export interface TypeMeta {
@@ -12,7 +12,7 @@ export interface TypeMeta {
 
 /** A removed API version counts as its successor, so a Deployment of `extensions/v1beta1` is in the group `apps`. */
 export function groupOf({ apiVersion = "", kind = "" }: TypeMeta): string {
-  return parseApiVersion(findRemovedApi(apiVersion, kind)?.successor ?? apiVersion).group;
+  return parseApiVersion(findApiVersion({ apiVersion, kind })?.stableVersion ?? apiVersion).group;
 }
 
 /** Whether the object or reference belongs to the resource, in any API version. */

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../support/folders.ts";
-import { freePorts, referenceScript } from "../support/reference.ts";
+import { freePorts, referenceFlags, referenceScript, testedRelease } from "../support/reference.ts";
 import { startServed } from "../support/served.ts";
 
 const AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
@@ -21,8 +21,8 @@ test("discovery and the OpenAPI schemas are the reference's", { timeout: 180_000
   const folder = join(scratchFolder(), "reference");
   const port = await freePorts();
   onTestFinished(() => void execFileSync(referenceScript, ["down", folder]));
-  execFileSync(referenceScript, ["up", folder, "--api-only", "--port", `${port}`]);
-  const { call } = await startServed({ addons: false });
+  execFileSync(referenceScript, ["up", folder, ...referenceFlags, "--api-only", "--port", `${port}`]);
+  const { call } = await startServed({ addons: false, releaseChoice: testedRelease });
   const both = async (path, accept = "application/json") => {
     const headers = ["-H", "Authorization: Bearer reference-admin", "-H", `Accept: ${accept}`];
     const theirs = execFileSync("curl", ["-fsSk", ...headers, `https://127.0.0.1:${port}${path}`], {

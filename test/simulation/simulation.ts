@@ -61,7 +61,7 @@ export async function simulate(seed: number): Promise<string[]> {
     controllersRun.abort();
     controllersRun = new AbortController();
     setMaxListeners(0, controllersRun.signal);
-    const environment = { clock, reportError, signal: controllersRun.signal };
+    const environment = { clock, release: cluster.release, reportError, signal: controllersRun.signal };
     const direct = directClient(
       cluster.api,
       privilegedUser("system:kube-controller-manager"),

@@ -2,7 +2,8 @@ import { expect } from "vitest";
 import { migrateText } from "../../src/migrate/text.ts";
 import { realClock } from "../../src/time/real-clock.ts";
 
-export const migrated = (text, settings = {}) => migrateText(text, { defaults: "safe", clock: realClock, ...settings });
+export const migrated = (text, settings = {}) =>
+  migrateText(text, { target: 34, defaults: "safe", clock: realClock, ...settings });
 
 /** The two sides of a text in which each line starts with a space, `-` or `+`, as in a diff. */
 export function sidesOf(diff) {

@@ -9,6 +9,7 @@ import type {
 } from "../../model/generated/types.ts";
 import { isDeleting, type KubeObject, withMetadata } from "../../model/meta/object.ts";
 import { compareVersions, defineResource, type Resource, type Verb } from "../../model/meta/resource.ts";
+import type { Release } from "../../model/release/release.ts";
 import type { Json, JsonObject } from "../../model/values/json.ts";
 import type { Context } from "../context.ts";
 import { type Kind, type ScaleSubresource, type StoredAs, statusSubresource } from "../kind.ts";
@@ -97,10 +98,16 @@ function refuseIfTerminating(resource: Resource, { metadata }: KubeObject, { sto
   throw definitionTerminating(resource, metadata.name);
 }
 
-function kindOf(resource: Resource, version: CustomResourceDefinitionVersion, storedAs: StoredAs<KubeObject>): Kind {
+function kindOf(
+  resource: Resource,
+  version: CustomResourceDefinitionVersion,
+  storedAs: StoredAs<KubeObject>,
+  release: Release,
+): Kind {
   const props = schemaOf(version);
   return {
     resource,
+    release,
     storedAs,
     get schema() {
       return topologyOfResource(props);
@@ -130,7 +137,7 @@ function kindOf(resource: Resource, version: CustomResourceDefinitionVersion, st
 export function kindsOf(
   spec: CustomResourceDefinitionSpec,
   names: CustomResourceDefinitionNames,
-  { outbound, isTerminating }: { outbound: Outbound; isTerminating(): boolean },
+  { release, outbound, isTerminating }: { release: Release; outbound: Outbound; isTerminating(): boolean },
 ): Kind[] {
   const { group, scope, versions, conversion } = spec;
   const resourceAt = (version = "") =>
@@ -145,7 +152,7 @@ export function kindsOf(
     .filter(({ served, storage }) => served || (servesNone && storage))
     .map((version) => {
       const resource = resourceAt(version.name);
-      return Object.assign(kindOf(resource, version, storedAs(resource)), {
+      return Object.assign(kindOf(resource, version, storedAs(resource), release), {
         convert,
         deprecation: deprecationOf(spec, version),
         notice: version.storage ? undefined : skipNotice,

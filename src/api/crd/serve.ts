@@ -44,7 +44,9 @@ export function serveCustomResources(storage: Cache, registry: Registry, outboun
     if (!names) return;
     const isTerminating = () => isDeleting(next.definition);
     // A built-in kind is never displaced.
-    const kinds = kindsOf(spec, names, { outbound, isTerminating }).filter(({ resource }) => !registry.find(resource));
+    const kinds = kindsOf(spec, names, { release: registry.release, outbound, isTerminating }).filter(
+      ({ resource }) => !registry.find(resource),
+    );
     const next: Served = { definition, names, kinds };
     served.set(metadata.name, next);
     for (const kind of kinds) {

@@ -5,15 +5,11 @@ export function filling<T extends object>(defaults: NoInfer<Partial<T>>): (value
   return (value) => withDefaults(value, defaults);
 }
 
-/** `value` without fields whose feature gate is off in 1.34: upstream accepts them and stores nothing. */
-export function withoutGated<T extends object>(value: T, ...fields: NoInfer<keyof T>[]): T {
+/** `value` without fields that upstream accepts and does not store. */
+export function withoutFields<T extends object>(value: T, ...fields: NoInfer<keyof T>[]): T {
   let result = value;
   for (const field of fields) if (result[field] !== undefined) result = { ...result, [field]: undefined };
   return result;
-}
-
-export function gating<T extends object>(...fields: NoInfer<keyof T>[]): (value: T) => T {
-  return (value) => withoutGated(value, ...fields);
 }
 
 /** `list.map`, but the list itself if no item changed. */

@@ -1,4 +1,6 @@
-import type { Kind } from "../kind.ts";
+import type { Release } from "../../model/release/release.ts";
+import type { JsonObject } from "../../model/values/json.ts";
+import type { Kind, KindSource } from "../kind.ts";
 import { admissionPolicyBindingKind, admissionPolicyKind } from "./admissionregistration/policies.ts";
 import {
   mutatingWebhookConfigurationKind,
@@ -60,7 +62,7 @@ import { storageClassKind, volumeAttributesClassKind } from "./storage/classes.t
 import { csiDriverKind, csiNodeKind, csiStorageCapacityKind } from "./storage/csi.ts";
 import { volumeAttachmentKind } from "./storage/volume-attachment.ts";
 
-export const builtInKinds: readonly Kind[] = [
+const sources: readonly KindSource[] = [
   admissionPolicyBindingKind,
   admissionPolicyKind,
   apiServiceKind,
@@ -128,3 +130,12 @@ export const builtInKinds: readonly Kind[] = [
   volumeAttachmentKind,
   volumeAttributesClassKind,
 ];
+
+export function builtInKindsOf(release: Release): Kind[] {
+  return sources.filter(({ resource }) => !release.lacks(resource)).map((source) => source.in(release));
+}
+
+export function builtInKindOf({ apiVersion, kind }: JsonObject, release: Release): Kind | undefined {
+  const source = sources.find(({ resource }) => resource.apiVersion === apiVersion && resource.kind === kind);
+  return source && !release.lacks(source.resource) ? source.in(release) : undefined;
+}

@@ -1,7 +1,12 @@
 import { expect, test } from "vitest";
 import { startCluster, workload } from "../../../test/support/cluster.ts";
 import { daemonSets, deployments, pods } from "../../model/generated/resources.ts";
-import { legacyKinds } from "./kinds.ts";
+import { Release } from "../../model/release/release.ts";
+import { allLegacyVersions } from "../../model/release/runtime-config.ts";
+import { builtInKindsOf } from "../kinds/index.ts";
+import { legacyKindsOf } from "./kinds.ts";
+
+const legacyKinds = legacyKindsOf(builtInKindsOf(new Release({ runtimeConfig: allLegacyVersions })));
 
 const resourceOf = (apiVersion, kind) =>
   legacyKinds.find(({ resource }) => resource.apiVersion === apiVersion && resource.kind === kind).resource;

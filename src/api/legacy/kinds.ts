@@ -9,8 +9,7 @@ import { parseInt64 } from "../../model/values/integers.ts";
 import { type Json, without } from "../../model/values/json.ts";
 import { valueAt, withValueAt } from "../../model/values/paths.ts";
 import { numberOfLiteral } from "../../wire/json-reader.ts";
-import { defineKind, type Kind, type PartSubresource } from "../kind.ts";
-import { builtInKinds } from "../kinds/index.ts";
+import { type Kind, kindIn, type PartSubresource } from "../kind.ts";
 import { podSpecDefaults } from "../kinds/pod-spec/defaults.ts";
 import { type OldWorkload, oldWorkloads } from "./conversions.ts";
 import { publishOldWorkload } from "./publish.ts";
@@ -82,10 +81,10 @@ function defineOldKind(old: OldWorkload, current: Kind): Kind {
   const status = current.subresources?.status as PartSubresource<KubeObject>;
   const deprecation = `${old.apiVersion} ${old.kind} is deprecated in v1.9+, unavailable in v1.16+; use apps/v1 ${old.kind}`;
   const toStored = (view: KubeObject, previous?: KubeObject) =>
-    canonicalize<KubeObject>(toCurrent(view), current.schema, { previous, defaults: current.defaults });
+    canonicalize<KubeObject>(toCurrent(view), current.schema, { previous, defaulting: current });
   const views = new WeakMap<KubeObject, KubeObject>();
 
-  return defineKind<KubeObject>({
+  return kindIn<KubeObject>(current.release, {
     ...current,
     resource: defineResource({ ...current.resource, group, version, ...(group !== "apps" && unlisted) }),
     schema,
@@ -126,8 +125,11 @@ function defineOldKind(old: OldWorkload, current: Kind): Kind {
   });
 }
 
-export const legacyKinds: readonly Kind[] = oldWorkloads.flatMap((old) =>
-  builtInKinds
-    .filter(({ resource }) => resource.group === "apps" && resource.kind === old.kind)
-    .map((current) => defineOldKind(old, current)),
-);
+export function legacyKindsOf(builtInKinds: readonly Kind[]): Kind[] {
+  return oldWorkloads.flatMap((old) =>
+    builtInKinds
+      .filter(({ resource }) => resource.group === "apps" && resource.kind === old.kind)
+      .filter(({ release }) => release.legacyVersions.includes(old.apiVersion))
+      .map((current) => defineOldKind(old, current)),
+  );
+}

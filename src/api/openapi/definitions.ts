@@ -1,6 +1,5 @@
 // OpenAPI schemas of the built-in structs, written out from the generated facts.
-import { builtInResources } from "../../model/generated/resources.ts";
-import { structFacts } from "../../model/schema/schema.ts";
+import type { Release } from "../../model/release/release.ts";
 import type { FieldFacts, StructFacts } from "../../model/schema/schema-facts.ts";
 import type { Json, JsonObject } from "../../model/values/json.ts";
 
@@ -51,10 +50,12 @@ const opaqueTypes: Readonly<Record<string, { id: string; 2: JsonObject; 3?: Json
 /** The definitions of one document. Referring to a type adds it, and all that it refers to. */
 export class Definitions {
   readonly version: OpenApiVersion;
+  readonly release: Release;
   readonly #descriptions: Descriptions;
   readonly #byId = new Map<string, JsonObject>();
 
-  constructor(version: OpenApiVersion, descriptions: Descriptions) {
+  constructor(version: OpenApiVersion, release: Release, descriptions: Descriptions) {
+    this.release = release;
     this.version = version;
     this.#descriptions = descriptions;
   }
@@ -72,9 +73,8 @@ export class Definitions {
   /** `type` is a struct's name, or a type as the generated facts spell it. */
   refer(type: string): JsonObject {
     const opaque = opaqueTypes[type];
-    const facts = structFacts[type];
     if (opaque) return this.add(opaque.id, opaque[this.version] ?? opaque[2]);
-    if (!facts) throw new Error(`no schema is named ${type}`);
+    const facts = this.release.schemas.facts(type);
     if (this.#byId.has(facts.id)) return this.#pointerTo(facts.id);
     // The id is reserved first, because a struct may contain itself.
     this.#byId.set(facts.id, {});
@@ -83,9 +83,7 @@ export class Definitions {
 
   /** A struct's definition, for a kind that publishes a variant of it. */
   definitionOf(name: string): JsonObject {
-    const facts = structFacts[name];
-    if (!facts) throw new Error(`no schema is named ${name}`);
-    return this.#struct(name, facts);
+    return this.#struct(name, this.release.schemas.facts(name));
   }
 
   /**
@@ -117,7 +115,7 @@ export class Definitions {
       type: "object",
       required: required.length > 0 ? required : undefined,
       properties: entries.length > 0 ? Object.fromEntries(properties.sort(([a], [b]) => (a < b ? -1 : 1))) : undefined,
-      "x-kubernetes-group-version-kind": kinds ?? metaKindsOf(name),
+      "x-kubernetes-group-version-kind": kinds ?? metaKindsOf(name, this.release),
       "x-kubernetes-map-type": atomic ? "atomic" : undefined,
       "x-kubernetes-unions": unions,
     };
@@ -144,19 +142,22 @@ export class Definitions {
   }
 
   #element(type: string, choices?: readonly string[]): JsonObject {
-    const zero =
-      type in structFacts ? {} : type === "string" ? "" : type.startsWith("int") && type in plainTypes ? 0 : undefined;
+    const zero = this.release.schemas.has(type)
+      ? {}
+      : type === "string"
+        ? ""
+        : type.startsWith("int") && type in plainTypes
+          ? 0
+          : undefined;
     return this.annotate(this.#type(type, choices), { default: this.#onlyInVersion3(zero) });
   }
 }
 
-function metaKindsOf(kind: string): Json | undefined {
+function metaKindsOf(kind: string, { resources }: Release): Json | undefined {
   if (/^(Status|APIGroup|APIGroupList|APIResourceList|APIVersions)$/.test(kind))
     return [{ group: "", kind, version: "v1" }];
   if (kind !== "DeleteOptions" && kind !== "WatchEvent") return undefined;
   return [
-    ...new Map(
-      builtInResources.map(({ apiVersion, group, version }) => [apiVersion, { group, kind, version }]),
-    ).values(),
+    ...new Map(resources.map(({ apiVersion, group, version }) => [apiVersion, { group, kind, version }])).values(),
   ];
 }

@@ -1,7 +1,6 @@
 // The operations on a kind. kubectl reads these to find a resource's kind, and to learn that the server validates.
 import { patchContentTypes } from "../../model/interfaces/client.ts";
 import { basePathOf, type Verb } from "../../model/meta/resource.ts";
-import { structFacts } from "../../model/schema/schema.ts";
 import type { JsonObject } from "../../model/values/json.ts";
 import { subresourcesOf } from "../discovery.ts";
 import type { Kind } from "../kind.ts";
@@ -60,17 +59,13 @@ interface Endpoint {
 
 const capitalised = (text: string) => text.replace(/(?:^|[.-])(\w)/g, (_, letter) => letter.toUpperCase());
 
-function listNameOf(schemaName: string): string {
-  const id = `${structFacts[schemaName]?.id}List`;
-  return Object.keys(structFacts).find((name) => structFacts[name]?.id === id) ?? id;
-}
-
 export function pathsOf(kind: Kind, definitions: Definitions): JsonObject {
   const { group, version, plural, namespaced, verbs, kind: kindName, schemaName } = kind.resource;
   const isStored = verbs.includes("list");
+  const listName = kind.release.schemas.nameOfKind({ group, version, kind: `${kindName}List` }) ?? "";
   const { object, list } = kind.publish?.(definitions) ?? {
     object: definitions.refer(schemaName ?? kindName),
-    list: isStored ? definitions.refer(listNameOf(schemaName ?? kindName)) : undefined,
+    list: isStored ? definitions.refer(listName) : undefined,
   };
   const base = basePathOf(kind.resource);
   const collection = `${base}${namespaced ? "/namespaces/{namespace}" : ""}/${plural}`;

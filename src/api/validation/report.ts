@@ -1,5 +1,6 @@
 import type { FieldCause } from "../../model/meta/field-cause.ts";
 import type { Int64 } from "../../model/meta/object.ts";
+import type { Release } from "../../model/release/release.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import { deepEqual, stringifyJson } from "../../model/values/json.ts";
 import type { Format } from "../../model/values/names.ts";
@@ -19,12 +20,26 @@ export class Report {
   readonly #step: string | number;
   readonly #stepType: StepType;
   #rule: FieldCause["rule"];
+  #release: Release | undefined;
 
   constructor(parent?: Report, step: string | number = "", stepType: StepType = "fields") {
     this.causes = parent?.causes ?? [];
     this.#parent = parent;
     this.#step = step;
     this.#stepType = stepType;
+  }
+
+  /** The root of an object whose rules may depend on the release. */
+  static under(release: Release): Report {
+    const report = new Report();
+    report.#release = release;
+    return report;
+  }
+
+  get release(): Release {
+    const release = this.#release ?? this.#parent?.release;
+    if (!release) throw new Error("a rule that depends on the release was given a report without one");
+    return release;
   }
 
   /** The field as upstream prints it. */
@@ -201,18 +216,18 @@ export class Report {
 const show = (value: unknown) => stringifyJson(value ?? null);
 
 /**
- * Wraps a check that depends on nothing but its subtree, so that a subtree that has passed is not walked again. Pods
+ * Wraps a check that depends on nothing but its subtree and the release, so that a subtree that has passed is not walked again. Pods
  * share most of theirs with their template. An absent subtree passes.
  */
 export function remembered<T extends object>(
   check: (subtree: T, at: Report) => void,
 ): (subtree: T | null | undefined, at: Report) => void {
-  const passed = new WeakSet<T>();
+  const passed = new WeakMap<T, Release>();
   return (subtree, at) => {
-    if (!subtree || passed.has(subtree)) return;
+    if (!subtree || passed.get(subtree) === at.release) return;
     const faults = at.causes.length;
     check(subtree, at);
-    if (at.causes.length === faults) passed.add(subtree);
+    if (at.causes.length === faults) passed.set(subtree, at.release);
   };
 }
 

@@ -14,7 +14,7 @@ export function validate(
   part?: PartSubresource<KubeObject>,
 ): void {
   const { kind } = call;
-  const report = new Report();
+  const report = Report.under(call.release);
   validateMetadata(next.metadata, kind.nameFormat ?? dnsSubdomain, report.at("metadata"), previous?.metadata);
   if (
     kind.resource.schemaName &&
@@ -29,7 +29,8 @@ export function validate(
   const writesSpec = !part || call.request.subresource === "ephemeralcontainers";
   if (!call.settings.allowsPrivileged && kind.resource.schemaName && writesSpec) forbidPrivileged(next, report);
   refuseIfInvalid(report, kind.resource, next.metadata.name);
-  if (!part && call.request.onWarning) for (const warning of kind.warnings?.(next, previous) ?? []) call.warn(warning);
+  if (!part && call.request.onWarning)
+    for (const warning of kind.warnings?.(next, previous, call.release) ?? []) call.warn(warning);
 }
 
 export function admit(call: Call, next: KubeObject | undefined, previous: KubeObject | undefined): Promise<void> {

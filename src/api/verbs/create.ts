@@ -57,9 +57,9 @@ export async function insert(call: Call, proposed: KubeObject): Promise<KubeObje
   }
 }
 
-function emptyStatusOf({ schema, defaults }: Kind): Json | undefined {
-  const field = schema.fields.get("status");
-  return field?.presence === "always" ? canonicalize(undefined, field.schema, { defaults }) : undefined;
+function emptyStatusOf(kind: Kind): Json | undefined {
+  const field = kind.schema.fields.get("status");
+  return field?.presence === "always" ? canonicalize(undefined, field.schema, { defaulting: kind }) : undefined;
 }
 
 function prepare(call: Call, admitted: KubeObject): KubeObject {

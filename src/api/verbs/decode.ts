@@ -10,7 +10,7 @@ import type { Kind } from "../kind.ts";
 import { fieldFaultsOf } from "./field-faults.ts";
 
 /** What decoding needs of a kind. The bodies of subresources have no more than this. */
-export interface BodyType extends Pick<Kind, "schema" | "defaults" | "hints" | "normalize"> {
+export interface BodyType extends Pick<Kind, "release" | "schema" | "defaults" | "hints" | "normalize"> {
   readonly resource: { readonly apiVersion: string; readonly kind: string; readonly namespaced: boolean };
 }
 
@@ -25,7 +25,7 @@ export function normalize(
   { onUnknownField, dropsNulls }: { onUnknownField?: (path: Path) => void; dropsNulls?: boolean } = {},
 ): KubeObject {
   if (type.normalize) return type.normalize(value, { previous, onUnknownField, dropsNulls });
-  return canonicalize(value, type.schema, { previous, defaults: type.defaults, onUnknownField });
+  return canonicalize(value, type.schema, { previous, defaulting: type, onUnknownField });
 }
 
 /** Normalizes a changed copy of the last argument, whose spec and status are canonical already and are skipped. */
@@ -36,7 +36,7 @@ export function renormalize(
   { spec, status }: KubeObject & JsonObject,
 ): KubeObject {
   if (type.normalize) return type.normalize(value, { previous, isDecoded: true });
-  return canonicalize(value, type.schema, { previous, settled: { spec, status }, defaults: type.defaults });
+  return canonicalize(value, type.schema, { previous, settled: { spec, status }, defaulting: type });
 }
 
 /** Makes a request's body canonical and defaulted, and checks that it is the object that the URL names. */

@@ -3,7 +3,7 @@ import type { ApiRequest } from "../request.ts";
 import { Report } from "../validation/report.ts";
 import { type Call, refuseIfInvalid } from "./call.ts";
 
-export function validateListOptions({ request, settings }: Call): void {
+export function validateListOptions({ request, release }: Call): void {
   const { verb, resourceVersion, resourceVersionMatch: match, sendInitialEvents } = request;
   const report = new Report();
   const at = report.at("resourceVersionMatch");
@@ -15,7 +15,7 @@ export function validateListOptions({ request, settings }: Call): void {
     if (match && !streams)
       at.forbidden("resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided");
     at.oneOf(match, ["NotOlderThan"]);
-    if (streams && !settings.featureGates.get("WatchList")) {
+    if (streams && !release.isOn("WatchList")) {
       const why = "sendInitialEvents is forbidden for watch unless the WatchList feature gate is enabled";
       report.at("sendInitialEvents").forbidden(why);
     }

@@ -1,7 +1,6 @@
 import type { StreamRequest } from "../../model/interfaces/node-gateway.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import { apiVersionOf } from "../../model/meta/resource.ts";
-import { structSchema } from "../../model/schema/schema.ts";
 import { isJsonObject } from "../../model/values/json.ts";
 import type { Operation } from "../kind.ts";
 import type { Reply } from "../request.ts";
@@ -20,7 +19,7 @@ async function admitConnection(call: Call, kind: string, { type: _, ...options }
 
 /** Serves a subresource that has a handler of its own. */
 export async function operate(call: Call, operation: Operation): Promise<Reply> {
-  const { kind, request } = call;
+  const { kind, request, release } = call;
   const { bodySchema, responseKind } = operation;
   if (!bodySchema) {
     const reply = await operation.handle(request.body ?? null, call);
@@ -30,7 +29,7 @@ export async function operate(call: Call, operation: Operation): Promise<Reply> 
   const { namespaced, apiVersion: parentVersion } = kind.resource;
   const apiVersion = responseKind.version ? apiVersionOf(responseKind.group, responseKind.version) : parentVersion;
   const resource = { apiVersion, kind: responseKind.kind, namespaced };
-  const type: BodyType = { resource, schema: structSchema(bodySchema), defaults: kind.defaults };
+  const type: BodyType = { resource, release, schema: release.schemas.struct(bodySchema), defaults: kind.defaults };
   const { body } = request;
   const isFormer =
     isJsonObject(body) && body.apiVersion !== undefined && body.apiVersion === operation.formerApiVersion;

@@ -3,7 +3,6 @@
 import type { Scale } from "../../model/generated/types.ts";
 import { notFound, StatusError } from "../../model/meta/errors.ts";
 import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
-import { structSchema } from "../../model/schema/schema.ts";
 import { isJsonObject, type Json, type JsonObject, own } from "../../model/values/json.ts";
 import { unclassified } from "../../patch/errors.ts";
 import { applyMergePatch } from "../../patch/merge-patch.ts";
@@ -21,9 +20,9 @@ import { checkUid, modify } from "./update.ts";
 
 export const scaleKind = { group: "autoscaling", version: "v1", kind: "Scale" };
 
-function scaleType({ kind }: Call): BodyType {
+function scaleType({ kind, release }: Call): BodyType {
   const resource = { apiVersion: "autoscaling/v1", kind: "Scale", namespaced: kind.resource.namespaced };
-  return { resource, schema: structSchema("Scale") };
+  return { resource, release, schema: release.schemas.struct("Scale") };
 }
 
 function scaleOf(call: Call, { replicasPath, observe }: ScaleSubresource<KubeObject>, object: KubeObject): Scale {

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { pod, startCluster } from "../../../test/support/cluster.ts";
 import { pods, podTemplates } from "../../model/generated/resources.ts";
-import { structFacts, structSchema } from "../../model/schema/schema.ts";
+import { allSchemas, structSchema } from "../../model/schema/schema.ts";
 import { mayBeTooLarge, REQUEST_BYTES_MAX } from "../../store/upstream-size.ts";
 import { encodeProtobuf } from "../../wire/protobuf.ts";
 
@@ -41,7 +41,7 @@ test("an object that is stored above the limit cannot grow, but can shrink and b
 
 test("the quick estimate is never below the size of a list of empty structs", () => {
   const emptyBytes = (name) => encodeProtobuf({}, structSchema(name)).length;
-  const largest = Math.max(...Object.keys(structFacts).map(emptyBytes));
+  const largest = Math.max(...allSchemas.names().map(emptyBytes));
   const items = Array.from({ length: Math.ceil(REQUEST_BYTES_MAX / largest) }, () => ({}));
   expect(mayBeTooLarge({ metadata, items })).toBe(true);
   expect(mayBeTooLarge(pod("small"))).toBe(false);

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { writeAssets } from "../../envtest/assets.ts";
 import { UserError } from "../../model/meta/errors.ts";
-import { behaviorsOf, type WorkloadFlags } from "../cluster-flags.ts";
+import { behaviorsOf, type KubeVersionFlag, type WorkloadFlags } from "../cluster-flags.ts";
 import { runCommand } from "../run-command.ts";
 
 function findKubectl(): string | undefined {
@@ -10,10 +10,20 @@ function findKubectl(): string | undefined {
   return candidates.find((path) => existsSync(path));
 }
 
-export async function envtest([program, ...args]: readonly string[], flags: WorkloadFlags): Promise<void> {
+export async function envtest(
+  [program, ...args]: readonly string[],
+  flags: WorkloadFlags & KubeVersionFlag,
+): Promise<void> {
   if (process.platform === "win32") throw new UserError("envtest's stand-ins are shell scripts; on Windows, use WSL");
   const { nodes, controllers, realistic, addons } = flags;
-  const extras = { nodes, controllers, realistic, addons, behaviors: await behaviorsOf(flags) };
+  const extras = {
+    minor: flags.kubeVersion,
+    nodes,
+    controllers,
+    realistic,
+    addons,
+    behaviors: await behaviorsOf(flags),
+  };
   // A wrong name is refused here, where the user sees it at once.
   if (controllers)
     await (await import("../../cluster/components.ts")).loadControllers({

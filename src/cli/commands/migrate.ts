@@ -14,11 +14,13 @@ import { liveSelectors } from "../../migrate/live.ts";
 import type { DefaultsLevel } from "../../migrate/object-migration.ts";
 import { type FileResult, totalsOf } from "../../migrate/report.ts";
 import { UserError } from "../../model/meta/errors.ts";
+import { DEFAULT_MINOR } from "../../model/release/release.ts";
 import { realClock } from "../../time/real-clock.ts";
 import { describeFailure, printable, printableLine } from "../../wire/terminal-text.ts";
+import type { KubeVersionFlag } from "../cluster-flags.ts";
 import { printError } from "../terminal.ts";
 
-interface MigrateFlags {
+interface MigrateFlags extends KubeVersionFlag {
   readonly write?: boolean;
   readonly check?: boolean;
   readonly defaults: DefaultsLevel;
@@ -50,10 +52,10 @@ export async function migrate(paths: string[], flags: MigrateFlags): Promise<voi
 }
 
 async function withSettings<T>(
-  { defaults, live }: MigrateFlags,
+  { kubeVersion: target = DEFAULT_MINOR, defaults, live }: MigrateFlags,
   work: (settings: MigrationOptions) => Promise<T>,
 ): Promise<T> {
-  if (!live) return work({ defaults, clock: realClock });
+  if (!live) return work({ target, defaults, clock: realClock });
   const [{ httpClient }, { HttpTransport }, { readKubeconfig }] = await Promise.all([
     import("../../client/http-client.ts"),
     import("../../client/http-transport.ts"),
@@ -63,7 +65,7 @@ async function withSettings<T>(
   const transport = new HttpTransport({ ...context, usesHttp1: true }, realClock);
   try {
     const liveSelectorOf = liveSelectors(httpClient(transport, "wherry"), context.namespace);
-    return await work({ defaults, clock: realClock, liveSelectorOf });
+    return await work({ target, defaults, clock: realClock, liveSelectorOf });
   } finally {
     transport.close();
   }

@@ -21,7 +21,7 @@ async function readChange(flags: PlanFlags, onSkipped: (files: readonly string[]
   if ([...filename, ...from].filter((path) => path === "-").length > 1)
     throw new UserError("standard input can be read only once");
   if (flags.live) return (await import("../../plan/live/request.ts")).readLiveChange(filename, { ...flags, onSkipped });
-  const options = { namespace, release, values };
+  const options = { namespace, release, values, kubeMinor: flags.kubeVersion };
   const isUpgrade = flags.mode === "helm" && (from.length > 0 || fromGit !== undefined);
   const manifests = await readInputs(filename, { ...options, isUpgrade, onSkipped });
   const history = await (fromGit === undefined ? readInputs(from, options) : readInputsAt(fromGit, filename, options));
@@ -48,7 +48,16 @@ export async function plan(flags: PlanFlags): Promise<void> {
       throw new UserError(`there are no objects in ${flags.filename.join(", ")}`);
     const records = new RecordStream();
     if (flags.verbose) logRecords(records, flags.verbose);
-    const result = await planChange({ ...change, mode, prune, nodes, assumed, behaviors, records });
+    const result = await planChange({
+      ...change,
+      kubeMinor: flags.kubeVersion,
+      mode,
+      prune,
+      nodes,
+      assumed,
+      behaviors,
+      records,
+    });
     print(result, output);
     const findings = result.objects.flatMap((object) => object.findings);
     process.exitCode = findings.some(({ severity }) => failingSeverities[failOn].includes(severity)) ? 1 : 0;

@@ -4,8 +4,8 @@ import type { Environment } from "../../model/interfaces/environment.ts";
 import { hasReason, ignoring, StatusError } from "../../model/meta/errors.ts";
 import { isDeleting, type KubeObject, keyOf, revisionOf, withMetadata } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
+import type { Release } from "../../model/release/release.ts";
 import { canonicalize } from "../../model/schema/canonical.ts";
-import { structSchema } from "../../model/schema/schema.ts";
 import type { Cause } from "../../model/telemetry/cause.ts";
 import type { Json } from "../../model/values/json.ts";
 import type { ObjectBackoffs, RetryKind } from "../../reconcile/backoff.ts";
@@ -39,8 +39,8 @@ const isNamespaceTerminating = ({ details }: StatusError) =>
 const hasFailureEvent = (action: Action) => "events" in action && action.events?.onFailure !== undefined;
 
 /** The canonical form of a status. If that equals `previous`, the result is `previous` itself. */
-function canonicalStatus(resource: Resource, previous: Json | undefined, status: Json): Json {
-  const schema = resource.schemaName && structSchema(resource.schemaName).fields.get("status")?.schema;
+function canonicalStatus({ schemas }: Release, resource: Resource, previous: Json | undefined, status: Json): Json {
+  const schema = resource.schemaName && schemas.struct(resource.schemaName).fields.get("status")?.schema;
   return canonicalize(status, schema || { type: "any" }, { previous });
 }
 
@@ -183,7 +183,7 @@ export class Pass {
       }
       case "updateStatus": {
         const { status: previous }: KubeObject & { status?: Json } = latest;
-        const status = canonicalStatus(resource, previous, action.status);
+        const status = canonicalStatus(this.#dependencies.environment.release, resource, previous, action.status);
         if (status === previous) return undefined;
         const next = { ...latest, status };
         return this.#expectRevision(resource, await client.update(resource, next, { subresource: "status" }));

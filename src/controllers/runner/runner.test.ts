@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { startCluster } from "../../../test/support/cluster.ts";
 import { secrets } from "../../model/generated/resources.ts";
 import { seededRandom } from "../../model/interfaces/random.ts";
+import { Release } from "../../model/release/release.ts";
 import { objectController } from "./controller.ts";
 import { runControllers } from "./runner.ts";
 
@@ -20,7 +21,7 @@ test("a controller that throws is reported and tried again, and its other keys g
     },
   });
   const reportError = (_, { message }) => faults.push(message);
-  const environment = { clock, reportError, signal: new AbortController().signal };
+  const environment = { clock, release: new Release(), reportError, signal: new AbortController().signal };
   await runControllers([faulty], { environment, informers, random: seededRandom(1), clientFor: () => client });
   await apply(...["in-decision", "fine"].map((name) => ({ apiVersion: "v1", kind: "Secret", metadata: { name } })));
   await advance("1m");

@@ -5,9 +5,9 @@ import { controllerRevisions } from "../../model/generated/resources.ts";
 import type { ControllerRevision, DaemonSet, PodTemplateSpec, StatefulSet } from "../../model/generated/types.ts";
 import { controllerReferenceTo } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
+import type { Release } from "../../model/release/release.ts";
 import { canonicalize } from "../../model/schema/canonical.ts";
 import { DecodeError } from "../../model/schema/decode-error.ts";
-import { structSchema } from "../../model/schema/schema.ts";
 import { deepEqual, isJsonObject, type JsonObject } from "../../model/values/json.ts";
 import { type Action, because, create, remove, update, updateStatus } from "../runner/actions.ts";
 import type { Decision } from "../runner/controller.ts";
@@ -50,11 +50,11 @@ const templates = new WeakMap<JsonObject, PodTemplateSpec>();
  * The template in a revision. It is undefined if the data is not a template, since anyone may write a
  * ControllerRevision.
  */
-export function templateOf({ data }: ControllerRevision): PodTemplateSpec | undefined {
+export function templateOf({ data }: ControllerRevision, { schemas }: Release): PodTemplateSpec | undefined {
   const stored = isJsonObject(data) && isJsonObject(data.spec) && data.spec.template;
   if (!isJsonObject(stored)) return undefined;
   try {
-    const template = templates.get(stored) ?? canonicalize<PodTemplateSpec>(stored, structSchema("PodTemplateSpec"));
+    const template = templates.get(stored) ?? canonicalize<PodTemplateSpec>(stored, schemas.struct("PodTemplateSpec"));
     templates.set(stored, template);
     return template;
   } catch (error) {
@@ -72,7 +72,7 @@ export function historyOf<Owner extends RevisionOwner>(
   const { owned, changes } = claim(ownedRevisions, owner, view);
   if (changes) return { state: "changing", decision: changes };
   const revisions = owned.sort((a, b) => a.revision - b.revision || compareCreation(a, b) || compareNames(a, b));
-  const match = revisions.findLast((revision) => deepEqual(templateOf(revision), owner.spec.template));
+  const match = revisions.findLast((revision) => deepEqual(templateOf(revision, view.release), owner.spec.template));
   // An owner that is being deleted gets no new revision, since the garbage collector would only delete it again.
   if (match && (match === revisions.at(-1) || owner.metadata.deletionTimestamp)) {
     return { state: "recorded", revisions, latest: match };

@@ -52,7 +52,7 @@ function decide(set: StatefulSet, { view, nowMs }: Observation): Decision {
   const history = historyOf(ownedRevisions, set, view);
   if (history.state === "changing") return history.decision;
 
-  const revisions = revisionsOf(set, history.revisions, history.latest);
+  const revisions = revisionsOf(set, history.revisions, history.latest, view);
   const report = (leaving: readonly Pod[]) =>
     updateStatus(statefulSets, set, statusOf(set, revisions, owned, new Set(leaving), nowMs));
   const reason = `StatefulSet has ${countOf(owned, isServing)} of ${counted(set.spec.replicas ?? 1, "pod")} ready`;
@@ -101,10 +101,15 @@ function isAvailable({ spec }: StatefulSet, pod: Pod, nowMs: number): boolean {
   return isServing(pod) && podAvailableAtMs(pod, spec.minReadySeconds) <= nowMs;
 }
 
-function revisionsOf(set: StatefulSet, all: readonly ControllerRevision[], latest: ControllerRevision): Revisions {
+function revisionsOf(
+  set: StatefulSet,
+  all: readonly ControllerRevision[],
+  latest: ControllerRevision,
+  view: View,
+): Revisions {
   const update = { name: latest.metadata.name, template: set.spec.template };
   const current = all.find(({ metadata }) => metadata.name === set.status.currentRevision);
-  const template = current && current !== latest && templateOf(current);
+  const template = current && current !== latest && templateOf(current, view.release);
   return { update, current: template ? { name: current.metadata.name, template } : update };
 }
 

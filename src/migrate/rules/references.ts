@@ -1,9 +1,10 @@
-import { findRemovedApi } from "../../model/meta/removed-apis.ts";
+import { findUnservedApi } from "../../model/release/api-versions.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import type { ObjectMigration } from "../object-migration.ts";
 
 export function mendReference(migration: ObjectMigration, path: Path, kind = migration.at([...path, "kind"])): void {
-  const successor = findRemovedApi(String(migration.at([...path, "apiVersion"])), String(kind))?.successor;
+  const type = { apiVersion: String(migration.at([...path, "apiVersion"])), kind: String(kind) };
+  const successor = findUnservedApi(type, migration.context.target)?.successor;
   if (successor) migration.set([...path, "apiVersion"], successor);
 }
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { expectChange, migrated, oldDeployment } from "../../../test/support/migration.ts";
-import { builtInResources } from "../../model/generated/resources.ts";
-import { removedApis } from "../../model/meta/removed-apis.ts";
+import { findUnservedApi, outdatedVersions } from "../../model/release/api-versions.ts";
+import { Release } from "../../model/release/release.ts";
 import { parseYaml } from "../../wire/yaml.ts";
 
 const objectOf = (apiVersion, kind, rest) => ({ apiVersion, kind, metadata: { name: "a" }, ...rest });
@@ -13,8 +13,11 @@ async function converted(apiVersion, kind, rest, settings = {}) {
 }
 
 test("every removed API is either reported, or checked as a kind that is served", async () => {
-  for (const { apiVersion, kind, successor } of removedApis) {
-    const isServed = builtInResources.some((each) => each.apiVersion === successor && each.kind === kind);
+  for (const { apiVersion, kind } of outdatedVersions) {
+    const { successor } = findUnservedApi({ apiVersion, kind }, 34);
+    const isServed = new Release({ minor: 34 }).resources.some(
+      (each) => each.apiVersion === successor && each.kind === kind,
+    );
     expect(isServed, `${apiVersion} ${kind}`).toBe(successor !== undefined);
     const { objects, findings } = await migrated(JSON.stringify(objectOf(apiVersion, kind, { bogus: 1 })));
     expect([objects[0].outcome, findings[0].level]).toEqual(["reported", "error"]);

@@ -1,3 +1,4 @@
+import type { Earlier, Lifetime } from "../release/versioned.ts";
 import { compareText } from "../values/json.ts";
 import type { KubeObject } from "./object.ts";
 
@@ -22,7 +23,7 @@ export function resourceIdOf({ group, plural }: { readonly group: string; readon
   return parseResourceId(group ? `${plural}.${group}` : plural);
 }
 
-export interface ResourceNames {
+export interface ResourceNames extends Lifetime {
   readonly group: string;
   readonly version: string;
   readonly kind: string;
@@ -36,6 +37,9 @@ export interface ResourceNames {
   readonly categories?: readonly string[];
   /** The generated struct of a built-in kind. */
   readonly schemaName?: string;
+  /** The subresources of a built-in kind. */
+  readonly subresources?: readonly string[];
+  readonly earlier?: readonly Earlier<Pick<ResourceNames, "subresources">>[];
 }
 
 /** A collection that the API serves, such as `apps/v1` `deployments`. */

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Release } from "../release/release.ts";
 import { stringifyJson } from "../values/json.ts";
 import { canonicalize, withDefaults } from "./canonical.ts";
 import { formatPath } from "./decode-error.ts";
@@ -43,9 +44,10 @@ test("gives back what is canonical already, and shares what is equal with the pr
 
 test("applies defaults wherever their struct appears, and still shares the result", () => {
   const defaults = { Container: (container) => withDefaults(container, { imagePullPolicy: "Always" }) };
-  const previous = podSpec({ containers, initContainers: containers }, { defaults });
+  const defaulting = { release: new Release(), defaults };
+  const previous = podSpec({ containers, initContainers: containers }, { defaulting });
   expect(previous.initContainers).toEqual([{ name: "a", resources: {}, imagePullPolicy: "Always" }]);
-  expect(podSpec({ containers, initContainers: containers }, { defaults, previous })).toBe(previous);
+  expect(podSpec({ containers, initContainers: containers }, { defaulting, previous })).toBe(previous);
 });
 
 test("names unknown fields and drops them", () => {

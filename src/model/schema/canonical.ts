@@ -1,13 +1,22 @@
 // The canonical form: what upstream would answer if it stored the object and read it back.
 
 import type { Structs } from "../generated/types.ts";
+import type { Release } from "../release/release.ts";
 import { deepEqual, isJsonArray, isJsonObject, type Json, type JsonObject, own, setOwn } from "../values/json.ts";
 import { DecodeError, describeMismatch, type Path } from "./decode-error.ts";
 import { canonicalScalar, zeroScalar } from "./scalars.ts";
 import { type Field, type Schema, type StructSchema, structSchema } from "./schema.ts";
 
 /** Functions that fill in defaults, by the name of the struct. Each returns its argument if it has nothing to add. */
-export type Defaults = { readonly [Name in keyof Structs]?: (value: Structs[Name]) => Structs[Name] };
+export type Defaults = { readonly [Name in keyof Structs]?: (value: Structs[Name], release: Release) => Structs[Name] };
+
+/** What an API server adds to an object and takes from it. */
+export interface Defaulting {
+  readonly release: Release;
+  readonly defaults?: Defaults | undefined;
+  /** A field whose feature gate is off is otherwise dropped, unless the earlier version has it. */
+  readonly keepsGatedFields?: boolean;
+}
 
 export interface CanonicalOptions {
   /**
@@ -17,7 +26,7 @@ export interface CanonicalOptions {
   readonly previous?: Json;
   /** Top-level fields that are already canonical and already share with `previous`. They are not visited again. */
   readonly settled?: JsonObject;
-  readonly defaults?: Defaults;
+  readonly defaulting?: Defaulting;
   /** Called for each field that the schema lacks. Such fields are dropped. */
   readonly onUnknownField?: (path: Path) => void;
 }
@@ -81,15 +90,15 @@ function isSortedText(map: JsonObject): boolean {
 }
 
 class Walk {
-  readonly #defaults: Readonly<Record<string, ((value: JsonObject) => JsonObject) | undefined>>;
+  readonly #defaulting: Defaulting | undefined;
   readonly #onUnknownField: CanonicalOptions["onUnknownField"];
   readonly #path: (string | number)[] = [];
   readonly #found: (Field | Json | undefined)[] = [];
   #foundCount = 0;
   #structName = "";
 
-  constructor({ defaults = {}, onUnknownField }: CanonicalOptions) {
-    this.#defaults = defaults as Record<string, (value: JsonObject) => JsonObject>;
+  constructor({ defaulting, onUnknownField }: CanonicalOptions) {
+    this.#defaulting = defaulting;
     this.#onUnknownField = onUnknownField;
   }
 
@@ -133,9 +142,23 @@ class Walk {
 
   #struct(value: JsonObject, schema: StructSchema, previous: JsonObject | undefined, settled?: JsonObject): JsonObject {
     let result = this.#fields(value, schema, previous, settled);
-    const defaulted = this.#defaults[schema.name]?.(result) ?? result;
+    const defaulted = this.#withDefaults(result, schema.name);
     if (defaulted !== result) result = this.#fields(defaulted, schema, previous, result);
     return hasSameEntries(result, previous) ? previous : result;
+  }
+
+  #withDefaults(value: JsonObject, structName: string): JsonObject {
+    const defaulting = this.#defaulting;
+    const defaults = defaulting?.defaults as
+      | Record<string, (value: JsonObject, release: Release) => JsonObject>
+      | undefined;
+    return (defaulting && defaults?.[structName]?.(value, defaulting.release)) ?? value;
+  }
+
+  #isGatedOff({ gate, name }: Field, previous: JsonObject | undefined): boolean {
+    const defaulting = this.#defaulting;
+    if (!gate || !defaulting || defaulting.keepsGatedFields) return false;
+    return !defaulting.release.isOn(gate) && previous?.[name] === undefined;
   }
 
   #fields(value: JsonObject, schema: StructSchema, previous: JsonObject | undefined, settled?: JsonObject): JsonObject {
@@ -155,7 +178,7 @@ class Walk {
         const isKnown = isPlain || (given !== null && given === settled?.[key]);
         result = isKnown ? given : this.#field(given, field, schema, previous);
       }
-      if (!field || result === undefined) {
+      if (!field || result === undefined || (field.gate && this.#isGatedOff(field, previous))) {
         isCanonical = false;
         continue;
       }

@@ -1,5 +1,10 @@
 // The format of `generated/schemas.json`, shared by the script that writes it and the code that reads it.
+import type gates from "../generated/feature-gates.json";
+import type { Versioned } from "../release/versioned.ts";
 import type { Json } from "../values/json.ts";
+
+/** The name of a feature gate that some release has. */
+export type FeatureGate = keyof typeof gates;
 
 export type ScalarType =
   "string" | "boolean" | "int32" | "int64" | "double" | "bytes" | "time" | "microTime" | "quantity" | "intOrString";
@@ -33,6 +38,8 @@ export interface FieldFacts extends FieldTraits {
   readonly listType?: "atomic" | "set" | "map";
   readonly listMapKeys?: readonly string[];
   readonly mapType?: "atomic" | "granular";
+  /** The feature gate without which the server drops the field. */
+  readonly gate?: string;
 }
 
 export type GroupVersionKind = {
@@ -49,3 +56,7 @@ export interface StructFacts {
   readonly unions?: Json;
   readonly fields: Readonly<Record<string, FieldFacts>>;
 }
+
+export type VersionedStruct = Versioned<Omit<StructFacts, "fields">> & {
+  readonly fields: Readonly<Record<string, Versioned<FieldFacts>>>;
+};

@@ -1,10 +1,10 @@
 import { UserError } from "../meta/errors.ts";
-import type { Resource } from "../meta/resource.ts";
+import type { ReleaseChoice } from "../release/release.ts";
+import { allLegacyVersions } from "../release/runtime-config.ts";
 import type { Behavior } from "../simulation/controls.ts";
 import { NODES_MAX } from "../simulation/controls.ts";
 import type { AdmissionPluginName } from "./admission-plugins.ts";
 import { admissionPluginNames, optionalAdmissionPlugins } from "./admission-plugins.ts";
-import { type FeatureGates, featureGatesOf } from "./feature-gates.ts";
 import type { Route } from "./routes.ts";
 import { ServiceRange } from "./service-range.ts";
 
@@ -28,6 +28,8 @@ export interface ServerLimits {
 
 /** Every choice about how a cluster behaves. `settingsOf` makes one, with the defaults filled in and the rest checked. */
 export interface Settings {
+  /** The cluster makes its `Release` from this and from what its store remembers. */
+  readonly releaseChoice: ReleaseChoice;
   readonly serviceRange: ServiceRange;
   /** A range of the other IP family, which makes the cluster dual-stack. */
   readonly secondaryServiceRange: ServiceRange | undefined;
@@ -50,12 +52,7 @@ export interface Settings {
   /** Admits a pod before its namespace has the ServiceAccount `default`, which a controller is about to make. */
   readonly assumesDefaultAccount: boolean;
   readonly allowsPrivileged: boolean;
-  readonly featureGates: FeatureGates;
-  /** The built-in resources that are not served. Each is one version, so `autoscaling/v1` can go and `v2` stay. */
-  readonly disabledResources: readonly Resource[];
   readonly limits: ServerLimits;
-  /** Also serves the workloads of extensions/v1beta1, apps/v1beta1 and apps/v1beta2. */
-  readonly legacyApis: boolean;
   /** Adds what upstream lacks: a default storage class, the metrics API and LoadBalancer addresses. */
   readonly addons: boolean;
   /** The controllers that run, in the form that `--controllers` takes. */
@@ -86,6 +83,8 @@ type Verbatim = Omit<
 
 /** What a caller may choose. Whatever is absent or undefined gets its default. */
 export interface SettingsInput extends Partial<Verbatim> {
+  /** Adds `allLegacyVersions` to the choice of APIs. */
+  readonly legacyApis?: boolean | undefined;
   readonly serviceRange?: string;
   readonly secondaryServiceRange?: string;
   readonly authorizationModes?: readonly string[];
@@ -143,10 +142,16 @@ function admissionPluginsOf(input: SettingsInput): Set<AdmissionPluginName> {
   return new Set(admissionPluginNames.filter(runs));
 }
 
+function releaseChoiceOf({ releaseChoice = {}, legacyApis }: SettingsInput): ReleaseChoice {
+  if (!legacyApis) return releaseChoice;
+  return { ...releaseChoice, runtimeConfig: new Map([...allLegacyVersions, ...(releaseChoice.runtimeConfig ?? [])]) };
+}
+
 /** Throws a `UserError` that names the first setting that is wrong. */
 export function settingsOf(input: SettingsInput = {}): Settings {
   const { issuer = "https://kubernetes.default.svc.cluster.local", formerIssuers = [], secondaryServiceRange } = input;
   const settings: Settings = {
+    releaseChoice: releaseChoiceOf(input),
     serviceRange: new ServiceRange(input.serviceRange ?? "10.96.0.0/16"),
     secondaryServiceRange: secondaryServiceRange === undefined ? undefined : new ServiceRange(secondaryServiceRange),
     advertiseAddress: input.advertiseAddress,
@@ -164,10 +169,7 @@ export function settingsOf(input: SettingsInput = {}): Settings {
     admissionPlugins: admissionPluginsOf(input),
     assumesDefaultAccount: input.assumesDefaultAccount ?? true,
     allowsPrivileged: input.allowsPrivileged ?? true,
-    featureGates: featureGatesOf(input.featureGates),
-    disabledResources: input.disabledResources ?? [],
     limits: { ...defaultLimits, ...input.limits },
-    legacyApis: input.legacyApis ?? false,
     addons: input.addons ?? true,
     controllers: input.controllers ?? ["*"],
     expiresEvents: input.expiresEvents ?? true,

@@ -2,9 +2,9 @@ import { readFileSync, statfsSync } from "node:fs";
 import { availableParallelism, hostname, release } from "node:os";
 import { nodes } from "../../model/generated/resources.ts";
 import type { Client } from "../../model/interfaces/client.ts";
+import type { Environment } from "../../model/interfaces/environment.ts";
 import { RUNTIME_ANNOTATION } from "../../model/kinds/joining.ts";
 import { ignoring } from "../../model/meta/errors.ts";
-import { kubernetesVersion } from "../../model/meta/version.ts";
 import { own } from "../../model/values/json.ts";
 import { healthyConditions } from "../heartbeat.ts";
 import type { Host } from "../runtimes/cri/configs.ts";
@@ -33,8 +33,9 @@ export async function registerHost(
   name: string,
   host: Pick<Host, "folder" | "ip" | "memoryBytes" | "runtimeName">,
   runtimeVersion: string,
-  nowMs: number,
+  environment: Environment,
 ): Promise<void> {
+  const nowMs = environment.clock.now();
   const architecture = own({ x64: "amd64", ia32: "386", ppc64: "ppc64le" }, process.arch) ?? process.arch;
   const disk = statfsSync(host.folder);
   const kibibytes = (bytes: number) => `${Math.floor(bytes / 1024)}Ki`;
@@ -63,7 +64,7 @@ export async function registerHost(
       kernelVersion: release(),
       osImage: osImage(),
       containerRuntimeVersion: `${host.runtimeName}://${runtimeVersion.replace(/^v/, "")}`,
-      kubeletVersion: kubernetesVersion.gitVersion,
+      kubeletVersion: environment.release.gitVersion,
       operatingSystem: "linux",
       architecture,
     },

@@ -1,4 +1,5 @@
 // Performs the action of a probe or a lifecycle hook: a command, an HTTP, TCP or gRPC check, or a sleep.
+
 import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
@@ -7,7 +8,7 @@ import type { Container, GRPCAction, HTTPGetAction, LifecycleHandler, Probe } fr
 import { type Clock, sleep } from "../../model/interfaces/clock.ts";
 import { messageOf } from "../../model/meta/errors.ts";
 import type { IntOrString } from "../../model/meta/object.ts";
-import { kubernetesVersion } from "../../model/meta/version.ts";
+import type { Release } from "../../model/release/release.ts";
 import { GrpcChannel } from "../../wire/grpc.ts";
 import { Reader, Writer } from "../../wire/protobuf/bytes.ts";
 
@@ -15,6 +16,7 @@ export type Action = Pick<Probe, "exec" | "httpGet" | "tcpSocket" | "grpc"> & Pi
 
 export interface Target {
   readonly clock: Clock;
+  readonly release: Release;
   readonly ip: string;
   readonly container: Container;
   /** Runs a command in the container. It rejects if the runtime cannot be reached. */
@@ -30,11 +32,11 @@ function portOf({ ports }: Container, port: IntOrString): number {
   return number;
 }
 
-async function getHttp({ ip, container }: Target, action: HTTPGetAction, signal: AbortSignal) {
+async function getHttp({ release, ip, container }: Target, action: HTTPGetAction, signal: AbortSignal) {
   const { scheme = "HTTP", host, path = "", httpHeaders = [] } = action;
   let url = new URL(`${scheme}://${host || ip}:${portOf(container, action.port)}/${path.replace(/^\//, "")}`);
   const headers = {
-    "user-agent": `kube-probe/${kubernetesVersion.major}.${kubernetesVersion.minor}`,
+    "user-agent": `kube-probe/${release.name}`,
     accept: "*/*",
     ...Object.fromEntries(httpHeaders.map(({ name, value }) => [name.toLowerCase(), value])),
   };

@@ -2,8 +2,8 @@ import { findValueMistake, type Manifest } from "../../manifests/index.ts";
 import { builtInResources } from "../../model/generated/resources.ts";
 import { hasReason, ignoring, StatusError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
-import { findRemovedApi } from "../../model/meta/removed-apis.ts";
 import { parseApiVersion, type Resource } from "../../model/meta/resource.ts";
+import { findUnservedApi } from "../../model/release/api-versions.ts";
 import { canonicalize } from "../../model/schema/canonical.ts";
 import { formatPath, type Path } from "../../model/schema/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json, type JsonObject, own, without } from "../../model/values/json.ts";
@@ -23,7 +23,7 @@ import { type Mode, merges } from "./modes.ts";
 export interface ApplierOptions {
   readonly mode: Mode;
   readonly namespace: string;
-  /** Whether the real cluster knows a field that Kubernetes 1.34 does not have. */
+  /** Whether the real cluster knows a field that the sandbox's release does not have. */
   readonly knowsField?: ((resource: Resource, path: Path) => boolean) | undefined;
 }
 
@@ -148,8 +148,8 @@ export class Applier {
       differences: [],
       rejection,
     });
-    if (findRemovedApi(object.apiVersion, object.kind) && !(isHistory && resource))
-      return rejected({ type: "removed" });
+    const api = findUnservedApi(object, this.#sandbox.cluster.release.minor);
+    if (api && !(isHistory && resource)) return rejected({ type: "removed", api });
     if (!resource) {
       if (this.#isUnknownToServer(object)) return rejected({ type: "unserved" });
       const differences = previous ? differencesOf(previous, object) : [];
@@ -242,6 +242,6 @@ export class Applier {
     const patch = threeWayPatch(lastApplied ? parseJson(lastApplied) : previous, object, live, kind?.schema);
     if (!kind) return differencesOf(live, applyMergePatch(live, patch) as JsonObject);
     const merged = applyStrategicPatch(live, patch, kind.schema);
-    return differencesOf(live, canonicalize(merged, kind.schema, { defaults: kind.defaults }));
+    return differencesOf(live, canonicalize(merged, kind.schema, { defaulting: kind }));
   }
 }

@@ -1,5 +1,6 @@
 import type { StatusError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
+import type { UnservedApi } from "../../model/release/api-versions.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import { lastAppliedOf } from "../../patch/last-applied.ts";
 import { type Difference, differencesOf } from "../diff/differences.ts";
@@ -10,7 +11,7 @@ import type { DesiredObject } from "./desired-object.ts";
 import type { Mode } from "./modes.ts";
 
 export type Rejection =
-  | { readonly type: "removed" }
+  | { readonly type: "removed"; readonly api: UnservedApi }
   | { readonly type: "unserved" }
   | { readonly type: "unnamed" }
   | { readonly type: "mistakes"; readonly mistakes: readonly { path: Path; problem: string; hint?: string }[] }

@@ -1,22 +1,21 @@
 // Prepares earlier manifests whose API versions have since been removed.
 
 import type { Manifest } from "../../manifests/index.ts";
-import { findRemovedApi } from "../../model/meta/removed-apis.ts";
+import { findApiVersion, findUnservedApi } from "../../model/release/api-versions.ts";
 import { stringifyJson } from "../../model/values/json.ts";
 import { realClock } from "../../time/real-clock.ts";
 import { parseServedJson } from "../../wire/json.ts";
 
-const isRemoved = ({ object }: Manifest) => findRemovedApi(object.apiVersion, object.kind) !== undefined;
-const isWorkload = ({ object }: Manifest) => findRemovedApi(object.apiVersion, object.kind)?.successor === "apps/v1";
+const isWorkload = ({ object }: Manifest) => findApiVersion(object)?.stableVersion === "apps/v1";
 
 /**
  * Workloads are applied in their removed versions, because the old defaults and selectors decide whether pods restart.
  */
 export const needsLegacyApis = (history: readonly Manifest[]) => history.some(isWorkload);
 
-async function migrated(manifest: Manifest): Promise<Manifest> {
+async function migrated(manifest: Manifest, target: number): Promise<Manifest> {
   const { migrateText } = await import("../../migrate/text.ts");
-  const { text } = await migrateText(stringifyJson(manifest.object), { defaults: "all", clock: realClock });
+  const { text } = await migrateText(stringifyJson(manifest.object), { target, defaults: "all", clock: realClock });
   return { ...manifest, object: parseServedJson(text) as Manifest["object"] };
 }
 
@@ -24,6 +23,7 @@ async function migrated(manifest: Manifest): Promise<Manifest> {
  * Migrates every removed object except workloads to its current version. One with no successor is left as it is, and is
  * rejected later.
  */
-export function inServedVersions(history: readonly Manifest[]): Promise<Manifest[]> {
-  return Promise.all(history.map((each) => (isRemoved(each) && !isWorkload(each) ? migrated(each) : each)));
+export function inServedVersions(history: readonly Manifest[], minor: number): Promise<Manifest[]> {
+  const isMoved = (each: Manifest) => findUnservedApi(each.object, minor) && !isWorkload(each);
+  return Promise.all(history.map((each) => (isMoved(each) ? migrated(each, minor) : each)));
 }

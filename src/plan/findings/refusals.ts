@@ -17,7 +17,6 @@ import {
 } from "../../model/generated/resources.ts";
 import type { StatusError } from "../../model/meta/errors.ts";
 import type { FieldCause } from "../../model/meta/field-cause.ts";
-import { findRemovedApi } from "../../model/meta/removed-apis.ts";
 import type { Resource, ResourceId } from "../../model/meta/resource.ts";
 import { formatPath, type Path } from "../../model/schema/decode-error.ts";
 import { startsWith } from "../../model/values/paths.ts";
@@ -157,8 +156,8 @@ export function refusalFindings(result: SandboxApplyResult, context: RefusalCont
         return finding("invalid", { manifest, path }, sentence(context.redactor.scrub(problem)), remedy);
       });
     case "removed": {
-      const { removedIn, successor } = findRemovedApi(apiVersion, kind) ?? {};
-      const message = `${kind} in ${apiVersion} was removed in Kubernetes ${removedIn}.`;
+      const { why, successor } = rejection.api;
+      const message = `${kind} in ${apiVersion} ${why.replace("1.", "Kubernetes 1.")}.`;
       const remedy = successor
         ? `Run \`wherry migrate\` to move it to ${successor}.`
         : "It has no successor; `wherry migrate` says what to use instead.";
@@ -176,7 +175,7 @@ export function refusalFindings(result: SandboxApplyResult, context: RefusalCont
     return [finding("not-simulated", atVersion, message, "Add its CustomResourceDefinition to have it checked.")];
   }
   if (!ignored[0]) return [];
-  const message = `Not simulated, being newer than Kubernetes 1.34: ${listed(ignored.map(formatPath))}.`;
+  const message = `Not simulated, being unknown to the simulated release of Kubernetes: ${listed(ignored.map(formatPath))}.`;
   return [
     finding("not-simulated", { manifest, path: ignored[0] }, message, "If it changes in a pod template, pods roll."),
   ];

@@ -3,7 +3,6 @@
 import type { Manifest } from "../../manifests/index.ts";
 import {
   apiServices,
-  builtInResources,
   certificateSigningRequests,
   clusterRoleBindings,
   clusterRoles,
@@ -28,7 +27,9 @@ import type { CustomResourceDefinition } from "../../model/generated/types.ts";
 import type { Client } from "../../model/interfaces/client.ts";
 import { type KubeObject, keyOf, withMetadata } from "../../model/meta/object.ts";
 import { defineResource, type Resource, type ResourceId } from "../../model/meta/resource.ts";
-import { kubernetesVersion } from "../../model/meta/version.ts";
+import { releaseRecord, releaseRecords } from "../../model/release/record.ts";
+import type { Release } from "../../model/release/release.ts";
+import { releaseNearest } from "../../model/release/release.ts";
 import { isOfResource } from "../../workloads/group-kind.ts";
 import { metadataText } from "../apply/desired-object.ts";
 import type { ClusterCopy } from "../plan-request.ts";
@@ -39,8 +40,8 @@ import { simulatedNode, standInNode, withFixedBehavior, withOwnersKept } from ".
 export interface LiveCluster {
   readonly client: Pick<Client, "list">;
   readonly contextName: string;
-  /** The server's minor version: 34 for Kubernetes 1.34. */
-  readonly minorVersion: number;
+  /** The server's minor version: 34 for Kubernetes 1.34. Undefined if the server does not say. */
+  readonly minorVersion: number | undefined;
 }
 
 /** These resources do not affect pods, so each is copied only if the change has an object of it. */
@@ -67,10 +68,10 @@ const STAND_IN_NODES_MIN = 3;
 /** These are read in all namespaces, because every pod uses a node's capacity and every Service an address. */
 const clusterWide: readonly Resource[] = [pods, services];
 
-function resourcesToCopy(manifests: readonly Manifest[]): Resource[] {
+function resourcesToCopy(manifests: readonly Manifest[], { resources }: Release): Resource[] {
   const isInChange = (resource: Resource) => manifests.some(({ object }) => isOfResource(object, resource));
   // Each resource is read once, in its first version, which is the one that it is stored in.
-  return builtInResources
+  return resources
     .filter((resource, index, all) => all.findIndex(({ id }) => id === resource.id) === index)
     .filter(
       (resource) => resource.verbs.includes("list") && (!unrelatedToPods.has(resource.id) || isInChange(resource)),
@@ -104,6 +105,14 @@ function gapsOf({ hidden, forbiddenElsewhere }: LiveReader): string[] {
   ].filter((text) => text !== false);
 }
 
+function releaseGapsOf({ minorVersion }: LiveCluster, { minor, name }: Release): string[] {
+  if (minorVersion === minor) return [];
+  const actual = minorVersion
+    ? `runs Kubernetes 1.${minorVersion}, which Wherry lacks`
+    : "does not say which release it runs";
+  return [`The cluster ${actual}, so it is taken to be ${name}.`];
+}
+
 export async function copyLiveCluster(
   live: LiveCluster,
   manifests: readonly Manifest[],
@@ -112,7 +121,8 @@ export async function copyLiveCluster(
   const named = manifests.flatMap(
     (each) => metadataText(each, isOfResource(each.object, namespaces) ? "name" : "namespace") ?? [],
   );
-  const reader = new LiveReader(live.client, [...new Set([namespace, ...named])]);
+  const release = releaseNearest(live.minorVersion);
+  const reader = new LiveReader(live.client, release, [...new Set([namespace, ...named])]);
   const objects = new Map<ResourceId, readonly KubeObject[]>();
   const copy = async (resource: Resource) =>
     objects.set(
@@ -122,7 +132,7 @@ export async function copyLiveCluster(
         : reader.listInChangeNamespaces(resource)),
     );
   const copied = <T extends KubeObject>({ id }: Resource<T>) => (objects.get(id) ?? []) as readonly T[];
-  await Promise.all(resourcesToCopy(manifests).map(copy));
+  await Promise.all(resourcesToCopy(manifests, release).map(copy));
   await Promise.all(customResourcesIn(manifests, copied(customResourceDefinitions)).map(copy));
 
   // If the `kubernetes` Service was not copied, the sandbox creates one, which needs the sandbox's own Service range.
@@ -136,6 +146,7 @@ export async function copyLiveCluster(
     (reader.hidden.has(nodes) ? [...nodeNames].map(standInNode) : copied(nodes)).map(simulatedNode),
   );
   objects.set(pods.id, copied(pods).map(withFixedBehavior));
+  objects.set(releaseRecords.id, [releaseRecord(release.minor)]);
 
   // A real server's resourceVersions are opaque and may not fit a double, so the copy is renumbered.
   const uids = new Set([...objects.values()].flat().map(({ metadata }) => metadata.uid));
@@ -148,8 +159,7 @@ export async function copyLiveCluster(
     nowMs: Date.now(),
     description: `a copy of context ${live.contextName}, whose unready pods stay unready`,
     hidden: new Set([...reader.hidden].map(({ id }) => id)),
-    gaps: gapsOf(reader),
-    knowsField: (resource, path) =>
-      live.minorVersion > Number(kubernetesVersion.minor) || reader.hasSeen(resource, path),
+    gaps: [...gapsOf(reader), ...releaseGapsOf(live, release)],
+    knowsField: (resource, path) => (live.minorVersion ?? 0) > release.minor || reader.hasSeen(resource, path),
   };
 }

@@ -3,9 +3,9 @@ import type { Client } from "../../model/interfaces/client.ts";
 import { hasReason } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
+import type { Release } from "../../model/release/release.ts";
 import { canonicalize } from "../../model/schema/canonical.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
-import { structSchema } from "../../model/schema/schema.ts";
 
 const fieldKey = ({ id }: Resource, path: Path) => [id, ...path.filter((step) => typeof step === "string")].join(".");
 
@@ -16,15 +16,17 @@ export class LiveReader {
   /** Resources that could be read only in the change's namespaces. */
   readonly forbiddenElsewhere = new Set<Resource>();
   readonly #client: Pick<Client, "list">;
+  readonly #release: Release;
   readonly #namespaces: readonly string[];
   readonly #newerFields = new Set<string>();
 
-  constructor(client: Pick<Client, "list">, namespaces: readonly string[]) {
+  constructor(client: Pick<Client, "list">, release: Release, namespaces: readonly string[]) {
+    this.#release = release;
     this.#client = client;
     this.#namespaces = namespaces;
   }
 
-  /** Whether any listed object had this field, which Kubernetes 1.34 does not have. */
+  /** Whether any listed object had this field, which the copy's release does not have. */
   hasSeen(resource: Resource, path: Path): boolean {
     return this.#newerFields.has(fieldKey(resource, path));
   }
@@ -57,6 +59,6 @@ export class LiveReader {
   #withKnownFields(resource: Resource, object: KubeObject): KubeObject {
     const { schemaName } = resource;
     const onUnknownField = (path: Path) => this.#newerFields.add(fieldKey(resource, path));
-    return schemaName ? canonicalize(object, structSchema(schemaName), { onUnknownField }) : object;
+    return schemaName ? canonicalize(object, this.#release.schemas.struct(schemaName), { onUnknownField }) : object;
   }
 }

@@ -1,7 +1,8 @@
 import { httpClient } from "../../client/http-client.ts";
 import { HttpTransport } from "../../client/http-transport.ts";
 import { readKubeconfig } from "../../client/kubeconfig.ts";
-import { ignoring, StatusError, UserError } from "../../model/meta/errors.ts";
+import { serverMinorOf } from "../../client/server-release.ts";
+import { StatusError, UserError } from "../../model/meta/errors.ts";
 import { realClock } from "../../time/real-clock.ts";
 import type { Mode } from "../apply/modes.ts";
 import type { PlanRequest } from "../plan-request.ts";
@@ -11,6 +12,7 @@ import { copyLiveCluster } from "./copy.ts";
 
 type LiveChangeOptions = Partial<Pick<InputOptions, "namespace" | "release" | "values" | "onSkipped">> & {
   readonly mode: Mode;
+  readonly kubeVersion?: number;
 };
 
 /** Reads the manifests, and copies the cluster of the current kubeconfig context. */
@@ -21,15 +23,14 @@ export async function readLiveChange(paths: readonly string[], options: LiveChan
   const transport = new HttpTransport({ ...context, usesHttp1: true }, realClock);
   const client = httpClient(transport, "wherry");
   try {
-    const version = await transport
-      .send<{ minor: string }>({ method: "GET", path: "/version" })
-      .catch(ignoring("Forbidden"));
+    const minorVersion = await serverMinorOf(transport);
+    const kubeMinor = options.kubeVersion ?? minorVersion;
     const installed = () => deployedReleases(client, namespace);
     // Discovery fails on a server too old for its aggregated form. Helm is then told of the built-in kinds.
-    const served = () => client.discover().catch(() => undefined);
-    const manifests = await readInputs(paths, { namespace, release, values, installed, served, onSkipped });
+    const served = async () => (kubeMinor === minorVersion ? client.discover().catch(() => undefined) : undefined);
+    const manifests = await readInputs(paths, { namespace, release, values, installed, served, kubeMinor, onSkipped });
     const history = (mode === "helm" && releaseOf(await installed(), manifests, release)?.manifests()) || [];
-    const live = { client, contextName: context.contextName, minorVersion: Number.parseInt(version?.minor ?? "", 10) };
+    const live = { client, contextName: context.contextName, minorVersion };
     return { manifests, history, namespace, copy: await copyLiveCluster(live, [...manifests, ...history], namespace) };
   } catch (cause) {
     if (!(cause instanceof StatusError)) throw cause;

@@ -13,6 +13,7 @@ export interface SandboxOptions {
   readonly nodes?: number | undefined;
   readonly behaviors?: readonly Behavior[] | undefined;
   readonly legacyApis: boolean;
+  readonly kubeMinor?: number | undefined;
 }
 
 const idleControllers = [
@@ -29,7 +30,14 @@ const idleControllers = [
 const slowerThanControllers: Behavior = { startAfter: "1ms" };
 
 /** The cluster that a plan runs on: virtual time, a fixed seed, and no calls to webhooks. */
-export async function startSandboxCluster({ snapshot, nowMs, behaviors = [], nodes, legacyApis }: SandboxOptions) {
+export async function startSandboxCluster({
+  snapshot,
+  nowMs,
+  behaviors = [],
+  nodes,
+  legacyApis,
+  kubeMinor,
+}: SandboxOptions) {
   const store = new LocalStore();
   const clock = new VirtualClock(nowMs);
   if (snapshot) await store.load(snapshot);
@@ -45,6 +53,7 @@ export async function startSandboxCluster({ snapshot, nowMs, behaviors = [], nod
     settings: settingsOf({
       nodes,
       legacyApis,
+      releaseChoice: { minor: kubeMinor },
       realistic: true,
       addons: false,
       expiresEvents: false,

@@ -13,6 +13,8 @@ export interface ChartOptions {
   readonly release?: string | undefined;
   readonly values?: readonly string[] | undefined;
   readonly isUpgrade?: boolean;
+  /** The minor version of the release that charts are told of. */
+  readonly kubeMinor?: number | undefined;
   /** Lists the releases in the namespace. One of them may be of this chart. */
   readonly installed?: (() => Promise<readonly HelmRelease[]>) | undefined;
   /** Lists the cluster's resources for `.Capabilities`. Without it, the built-in ones are used. */
@@ -36,7 +38,7 @@ export async function renderChart(chart: string, options: ChartOptions): Promise
   const args = [
     "template",
     `--namespace=${namespace}`,
-    ...capabilityFlags(await options.served?.()),
+    ...capabilityFlags(options.kubeMinor, await options.served?.()),
     "--include-crds",
     "--skip-tests",
     ...(installed || options.isUpgrade ? ["--is-upgrade"] : []),

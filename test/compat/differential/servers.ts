@@ -12,7 +12,7 @@ import { StatusError } from "../../../src/model/meta/errors.ts";
 import { basePathOf, type Resource } from "../../../src/model/meta/resource.ts";
 import { settingsOf } from "../../../src/model/settings/settings.ts";
 import { createIdentity } from "../../../src/pki/identity.ts";
-import { freePorts, referenceScript } from "../../support/reference.ts";
+import { freePorts, referenceFlags, referenceScript, testedRelease } from "../../support/reference.ts";
 import { HUNG_UP } from "./answers.ts";
 
 export interface Call {
@@ -40,7 +40,7 @@ export interface Server {
 export async function startWherry(): Promise<Server> {
   const { api, stop } = await createCluster({
     identity: createIdentity(),
-    settings: settingsOf({ nodes: 0, addons: false, controllers: ["none"] }),
+    settings: settingsOf({ releaseChoice: testedRelease, nodes: 0, addons: false, controllers: ["none"] }),
     reportError: console.error,
   });
   const user = { username: "admin", uid: "admin", groups: ["system:masters", "system:authenticated"] };
@@ -87,7 +87,14 @@ export async function startReference(): Promise<Server> {
     rmSync(folder, { recursive: true });
   };
   try {
-    execFileSync(referenceScript, ["up", join(folder, "cluster"), "--api-only", "--port", `${port}`]);
+    execFileSync(referenceScript, [
+      "up",
+      join(folder, "cluster"),
+      ...referenceFlags,
+      "--api-only",
+      "--port",
+      `${port}`,
+    ]);
   } catch (error) {
     await stop();
     throw error;

@@ -2,9 +2,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseAllDocuments } from "yaml";
-import { builtInKinds } from "../../../src/api/kinds/index.ts";
+import { builtInKindOf } from "../../../src/api/kinds/index.ts";
 import { namespaces, serviceAccounts } from "../../../src/model/generated/resources.ts";
 import type { Random } from "../../../src/model/interfaces/random.ts";
+import { Release } from "../../../src/model/release/release.ts";
+import { testedRelease } from "../../support/reference.ts";
 import { type Answer, answerOf } from "./answers.ts";
 import { type Mutation, mutated, mutator } from "./mutations.ts";
 import type { Call, Server } from "./servers.ts";
@@ -24,11 +26,14 @@ export const parseObjects = (text: string) =>
 
 export function readSeeds() {
   const folder = join(import.meta.dirname, "seeds");
-  return readdirSync(folder).flatMap((file) => parseObjects(readFileSync(join(folder, file), "utf8")));
+  return readdirSync(folder)
+    .flatMap((file) => parseObjects(readFileSync(join(folder, file), "utf8")))
+    .filter(kindOf);
 }
 
-export const kindOf = ({ apiVersion, kind }) =>
-  builtInKinds.find(({ resource }) => resource.apiVersion === apiVersion && resource.kind === kind);
+const release = new Release(testedRelease);
+
+export const kindOf = (object) => builtInKindOf(object, release);
 
 export const titleOf = ({ apiVersion, kind, metadata }) => `${apiVersion} ${kind} ${metadata.name}`;
 

@@ -17,6 +17,7 @@ import {
 } from "../../../src/model/generated/resources.ts";
 import { isPodActive, isPodReady } from "../../../src/model/kinds/pods.ts";
 import { findCondition } from "../../../src/model/meta/conditions.ts";
+import { Release } from "../../../src/model/release/release.ts";
 import { realClock } from "../../../src/time/real-clock.ts";
 
 const QUIET_MS = 3000;
@@ -47,7 +48,12 @@ export async function observeReference(kubeconfig) {
   const client = httpClient(transport, "test");
   const stop = new AbortController();
   // Upstream closes a watch that reads slowly, and an informer resumes it.
-  const view = new Informers(client, { clock: realClock, signal: stop.signal, reportError: console.error });
+  const view = new Informers(client, {
+    clock: realClock,
+    release: new Release(),
+    signal: stop.signal,
+    reportError: console.error,
+  });
   const records = new Map();
   let lastEventAtMs = Date.now();
   let lastPodEventAtMs = Date.now();

@@ -5,7 +5,7 @@ import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind, statusSubresource } from "../../kind.ts";
 import { isNothing, validateAtMostAll, validateCountOrPercent } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
-import { filling, gating, withChanges } from "../defaults.ts";
+import { filling, withChanges } from "../defaults.ts";
 import { podSpecDefaults } from "../pod-spec/defaults.ts";
 import { templateHints } from "../pod-spec/hints.ts";
 import { hostnameWarnings } from "../pod-spec/warnings.ts";
@@ -57,7 +57,6 @@ export const deploymentKind = defineKind<Deployment>({
     ...podSpecDefaults,
     DeploymentSpec: filling({ replicas: 1, revisionHistoryLimit: 10, progressDeadlineSeconds: 600 }),
     DeploymentStrategy: defaultStrategy,
-    DeploymentStatus: gating("terminatingReplicas"),
   },
   // Annotations count because they are copied to the ReplicaSets.
   isNewGeneration: (next, previous) =>

@@ -3,7 +3,7 @@ import type { ReplicaSet, ReplicationController } from "../../../model/generated
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { type Column, defineKind, specChanged, statusSubresource } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
-import { filling, gating } from "../defaults.ts";
+import { filling } from "../defaults.ts";
 import { podSpecDefaults } from "../pod-spec/defaults.ts";
 import { templateHints } from "../pod-spec/hints.ts";
 import { hostnameWarnings } from "../pod-spec/warnings.ts";
@@ -49,7 +49,6 @@ export const replicaSetKind = defineKind<ReplicaSet>({
   defaults: {
     ...podSpecDefaults,
     ReplicaSetSpec: filling({ replicas: 1 }),
-    ReplicaSetStatus: gating("terminatingReplicas"),
   },
   isNewGeneration: specChanged,
   validate({ spec }, root, previous) {

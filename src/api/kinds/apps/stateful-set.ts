@@ -11,7 +11,7 @@ import { dnsLabel } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind, specChanged, statusSubresource } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
-import { filling, gating, withChanges } from "../defaults.ts";
+import { filling, withChanges } from "../defaults.ts";
 import { claimSpecWarnings, validateClaimSpec } from "../pod-spec/claim-spec.ts";
 import { podSpecDefaults } from "../pod-spec/defaults.ts";
 import { templateHints } from "../pod-spec/hints.ts";
@@ -92,7 +92,6 @@ export const statefulSetKind = defineKind<StatefulSet>({
     }),
     StatefulSetPersistentVolumeClaimRetentionPolicy: filling({ whenDeleted: "Retain", whenScaled: "Retain" }),
     StatefulSetUpdateStrategy: defaultStrategy,
-    RollingUpdateStatefulSetStrategy: gating("maxUnavailable"),
     PersistentVolumeClaim: (claim) => withChanges(claim, { apiVersion: "v1", kind: "PersistentVolumeClaim" }),
   },
   isNewGeneration: specChanged,

@@ -16,7 +16,7 @@ import { deepEqual } from "../../../model/values/json.ts";
 import { labelValue, qualifiedName } from "../../../model/values/names.ts";
 import type { Access } from "../../auth/access.ts";
 import { grantsOf } from "../../auth/rbac.ts";
-import { defineKind, type Kind } from "../../kind.ts";
+import { defineKind, type KindSource } from "../../kind.ts";
 import { Report } from "../../validation/report.ts";
 
 function validateSelector(
@@ -71,7 +71,7 @@ function accessOf({ resourceAttributes, nonResourceAttributes }: SubjectAccessRe
   return { user, verb, group, plural, subresource, namespace, name };
 }
 
-function accessReviewKind(resource: Resource<SubjectAccessReview>, isSelf: boolean): Kind {
+function accessReviewKind(resource: Resource<SubjectAccessReview>, isSelf: boolean): KindSource {
   return defineKind<SubjectAccessReview>({
     resource,
     async answer(review, { authorizer, request }) {

@@ -9,7 +9,7 @@ import type {
 import { withDefaults } from "../../../model/schema/canonical.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { type Column, defineKind, statusSubresource } from "../../kind.ts";
-import { filling, gating, withChanges } from "../defaults.ts";
+import { filling, withChanges } from "../defaults.ts";
 import { validateAutoscaler, validateAutoscalerStatus } from "./validation.ts";
 
 export const cpuMetric = (averageUtilization = 80): MetricSpec => ({
@@ -77,7 +77,6 @@ export const autoscalerKind = defineKind<HorizontalPodAutoscaler>({
   defaults: {
     HorizontalPodAutoscalerSpec: filling({ minReplicas: 1, metrics: [cpuMetric()] }),
     HorizontalPodAutoscalerBehavior: defaultBehavior,
-    HPAScalingRules: gating("tolerance"),
   },
   validate: validateAutoscaler,
   hints: { "spec.targetCPUUtilizationPercentage": "that field is of autoscaling/v1; in v2, use spec.metrics" },

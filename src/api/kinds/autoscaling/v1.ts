@@ -92,8 +92,10 @@ function converted({ metadata, spec, status }: AutoscalerV1, annotations: String
       conditions: read("conditions"),
     },
   };
-  const defaults = { HorizontalPodAutoscalerBehavior: defaultBehavior };
-  return canonicalize(stored, structSchema("HorizontalPodAutoscaler"), { defaults });
+  const schema = structSchema("HorizontalPodAutoscaler");
+  const decoded = canonicalize<HorizontalPodAutoscaler>(stored, schema);
+  const behavior = decoded.spec.behavior && defaultBehavior(decoded.spec.behavior);
+  return canonicalize({ ...decoded, spec: { ...decoded.spec, behavior } }, schema, { previous: decoded });
 }
 
 function toStored(view: AutoscalerV1): HorizontalPodAutoscaler {

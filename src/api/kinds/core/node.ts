@@ -10,13 +10,13 @@ import { type Column, defineKind, statusSubresource } from "../../kind.ts";
 import { rangeWarnings, sloppyRange, validateDualStack } from "../../validation/addresses.ts";
 import type { Report } from "../../validation/report.ts";
 import { validateAmount } from "../../validation/resources.ts";
-import { withChanges, withoutGated } from "../defaults.ts";
+import { withChanges, withoutFields } from "../defaults.ts";
 import { taintEffects } from "../pod-spec/scheduling.ts";
 import { proxyTo } from "./connections.ts";
 
 /** `podCIDR` is the first of `podCIDRs`, and wins where they disagree. */
 function defaultSpec(given: NodeSpec): NodeSpec {
-  const spec = withoutGated(given, "configSource");
+  const spec = withoutFields(given, "configSource");
   const podCIDR = spec.podCIDR ?? spec.podCIDRs?.[0];
   return podCIDR
     ? withChanges(spec, { podCIDR, podCIDRs: spec.podCIDRs?.[0] === podCIDR ? spec.podCIDRs : [podCIDR] })
@@ -91,7 +91,7 @@ export const nodeKind = defineKind<Node>({
   resource: nodes,
   defaults: {
     NodeSpec: defaultSpec,
-    NodeStatus: (status) => withDefaults(withoutGated(status, "config"), { allocatable: status.capacity }),
+    NodeStatus: (status) => withDefaults(withoutFields(status, "config"), { allocatable: status.capacity }),
   },
   keepsStatusOnCreate: true,
   validate: validateNode,

@@ -7,7 +7,7 @@ import { defineKind } from "../../kind.ts";
 import { addressWarnings, routableAddress } from "../../validation/addresses.ts";
 import { protocols, validateFullyQualifiedDomain } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
-import { filling, gating } from "../defaults.ts";
+import { filling, withoutFields } from "../defaults.ts";
 
 const HINTS_MAX = 8;
 
@@ -69,7 +69,10 @@ function sliceWarnings(
 
 export const endpointSliceKind = defineKind<EndpointSlice>({
   resource: endpointSlices,
-  defaults: { DiscoveryV1EndpointPort: filling({ name: "", protocol: "TCP" }), Endpoint: gating("deprecatedTopology") },
+  defaults: {
+    DiscoveryV1EndpointPort: filling({ name: "", protocol: "TCP" }),
+    Endpoint: (endpoint) => withoutFields(endpoint, "deprecatedTopology"),
+  },
   isNewGeneration: (next, previous) =>
     next.endpoints !== previous.endpoints ||
     next.ports !== previous.ports ||

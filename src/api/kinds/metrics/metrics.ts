@@ -8,7 +8,7 @@ import type { Resource } from "../../../model/meta/resource.ts";
 import { compareText } from "../../../model/values/json.ts";
 import { formatTime } from "../../../model/values/time.ts";
 import { nameColumn } from "../../columns.ts";
-import { type Column, defineKind, type Kind, type KindDefinition } from "../../kind.ts";
+import { type Column, defineKind, type KindDefinition, type KindSource } from "../../kind.ts";
 
 const idle: ResourceList = { cpu: "0", memory: "0" };
 const isRunning = ({ status }: Pod) => status.phase === "Running";
@@ -28,7 +28,7 @@ function metricsKind<T extends NodeMetrics | PodMetrics>(
   resource: Resource<T>,
   total: (sample: T) => ResourceList,
   computeAll: KindDefinition<T>["computeAll"],
-): Kind {
+): KindSource {
   const amountColumn = (name: string): Column<T> => ({
     name,
     format: "quantity",
@@ -56,7 +56,7 @@ function metricsKind<T extends NodeMetrics | PodMetrics>(
   });
 }
 
-export const metricsKinds: readonly Kind[] = [
+export const metricsKinds: readonly KindSource[] = [
   metricsKind(
     nodeMetrics,
     ({ usage }) => usage,

@@ -1,16 +1,17 @@
 import type { Container, PodSpec, Volume } from "../../../model/generated/types.ts";
 import { isSidecar } from "../../../model/kinds/pods.ts";
+import type { Release } from "../../../model/release/release.ts";
 import { type Defaults, withDefaults } from "../../../model/schema/canonical.ts";
 import { parseImageName } from "../../../model/values/image.ts";
-import { filling, gating, mapShared, withChanges, withoutGated } from "../defaults.ts";
+import { filling, mapShared, withChanges, withoutFields } from "../defaults.ts";
 
 const FILE_MODE = 0o644;
 /** An image that does not parse has no tag, so it is not `latest` either. */
 const meansLatest = (image = "") => parseImageName(image)?.tag === "latest";
 
-function defaultContainer<T extends Container>(given: T): T {
-  let container: Container = withoutGated<Container>(given, "restartPolicyRules");
-  if (container.lifecycle?.stopSignal !== undefined) {
+function defaultContainer<T extends Container>(given: T, release: Release): T {
+  let container: Container = given;
+  if (container.lifecycle?.stopSignal !== undefined && !release.isOn("ContainerStopSignals")) {
     const { postStart, preStop } = container.lifecycle;
     container = { ...container, lifecycle: (postStart ?? preStop) && { postStart, preStop } };
   }
@@ -21,7 +22,7 @@ function defaultContainer<T extends Container>(given: T): T {
   }) as T;
 }
 
-/** Image volumes are gated, and go together with their mounts. */
+/** With their gate off, image volumes go together with their mounts. */
 function withoutImageVolumes(spec: PodSpec): PodSpec {
   if (!spec.volumes?.some(({ image }) => image)) return spec;
   const names = new Set(spec.volumes.filter(({ image }) => image).map(({ name }) => name));
@@ -38,20 +39,21 @@ function withoutImageVolumes(spec: PodSpec): PodSpec {
   };
 }
 
-const withoutRestartPolicy = gating<Container>("restartPolicy");
-
-function defaultPodSpec(spec: PodSpec): PodSpec {
-  const account = spec.serviceAccountName ?? spec.serviceAccount;
-  const named = withChanges(withoutImageVolumes(spec), {
-    serviceAccountName: account,
-    serviceAccount: account,
+/** With their gate off, containers have no restart policy of their own, except for the one that makes a sidecar. */
+function withoutRestartPolicies(spec: PodSpec): PodSpec {
+  const without = (container: Container) => withoutFields(container, "restartPolicy");
+  return withChanges(spec, {
+    containers: mapShared(spec.containers, without),
+    initContainers: mapShared(spec.initContainers, (each) => (isSidecar(each) ? each : without(each))),
   });
-  // A container's own restart policy is gated, except for the one that makes a sidecar.
-  const containers = mapShared(named.containers, withoutRestartPolicy);
-  const initContainers = mapShared(named.initContainers, (each) =>
-    isSidecar(each) ? each : withoutRestartPolicy(each),
-  );
-  return withDefaults(withChanges(named, { containers, initContainers, hostnameOverride: undefined }), podSpecFields);
+}
+
+function defaultPodSpec(given: PodSpec, release: Release): PodSpec {
+  const account = given.serviceAccountName ?? given.serviceAccount;
+  let spec = withChanges(given, { serviceAccountName: account, serviceAccount: account });
+  if (!release.isOn("ImageVolume")) spec = withoutImageVolumes(spec);
+  if (!release.isOn("ContainerRestartRules")) spec = withoutRestartPolicies(spec);
+  return withDefaults(spec, podSpecFields);
 }
 
 const podSpecFields: Partial<PodSpec> = {
@@ -88,9 +90,8 @@ export const podSpecDefaults: Defaults = {
   ...storageDefaults,
   PodSpec: defaultPodSpec,
   Container: defaultContainer,
-  EphemeralContainer: (container) => defaultContainer(withoutGated(container, "restartPolicy")),
+  EphemeralContainer: defaultContainer,
   ContainerPort: filling({ protocol: "TCP" }),
-  EnvVarSource: gating("fileKeyRef"),
   ObjectFieldSelector: filling({ apiVersion: "v1" }),
   Probe: filling({ timeoutSeconds: 1, periodSeconds: 10, successThreshold: 1, failureThreshold: 3 }),
   HTTPGetAction: filling({ path: "/", scheme: "HTTP" }),
@@ -100,6 +101,5 @@ export const podSpecDefaults: Defaults = {
   ConfigMapVolumeSource: filling({ defaultMode: FILE_MODE }),
   DownwardAPIVolumeSource: filling({ defaultMode: FILE_MODE }),
   ProjectedVolumeSource: filling({ defaultMode: FILE_MODE }),
-  VolumeProjection: gating("clusterTrustBundle", "podCertificate"),
   ServiceAccountTokenProjection: filling({ expirationSeconds: 3600 }),
 };

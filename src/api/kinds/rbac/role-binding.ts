@@ -4,7 +4,7 @@ import type { Resource } from "../../../model/meta/resource.ts";
 import { type Defaults, withDefaults } from "../../../model/schema/canonical.ts";
 import { dnsSubdomain, pathSegment } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
-import { type Column, defineKind, type Kind } from "../../kind.ts";
+import { type Column, defineKind, type KindSource } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 
 const GROUP = "rbac.authorization.k8s.io";
@@ -38,7 +38,7 @@ function subjectsColumn(name: string, kind: string): Column<RoleBinding> {
   };
 }
 
-function bindingKind(resource: Resource<RoleBinding>): Kind {
+function bindingKind(resource: Resource<RoleBinding>): KindSource {
   return defineKind<RoleBinding>({
     resource,
     nameFormat: pathSegment,

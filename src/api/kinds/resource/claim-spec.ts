@@ -6,25 +6,23 @@ import { type Defaults, withDefaults } from "../../../model/schema/canonical.ts"
 import { dnsLabel, dnsSubdomain } from "../../../model/values/names.ts";
 import type { Context } from "../../context.ts";
 import type { Report } from "../../validation/report.ts";
-import { filling, gating, withoutGated } from "../defaults.ts";
+import { filling } from "../defaults.ts";
 import { ITEMS_MAX, validateAttributeName, validateConfiguration, validateList, validateSelectors } from "./devices.ts";
 
 const ADMIN_LABEL = "resource.kubernetes.io/admin-access";
 
 function defaultRequest<T extends ExactDeviceRequest>(request: T): T {
   const { allocationMode = "ExactCount" } = request;
-  const supported = withoutGated<ExactDeviceRequest>(request, "capacity");
-  return withDefaults(supported, { allocationMode, count: allocationMode === "ExactCount" ? 1 : undefined }) as T;
+  return withDefaults<ExactDeviceRequest>(request, {
+    allocationMode,
+    count: allocationMode === "ExactCount" ? 1 : undefined,
+  }) as T;
 }
 
 export const claimDefaults: Defaults = {
   ExactDeviceRequest: defaultRequest,
   DeviceSubRequest: defaultRequest,
   DeviceToleration: filling({ operator: "Equal" }),
-
-  AllocationResult: gating("allocationTimestamp"),
-  AllocatedDeviceStatus: gating("shareID"),
-  DeviceRequestAllocationResult: gating("bindingConditions", "bindingFailureConditions", "consumedCapacity"),
 };
 
 function validateDemand({ deviceClassName, selectors, allocationMode, count }: ExactDeviceRequest, at: Report): void {

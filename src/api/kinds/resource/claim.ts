@@ -14,7 +14,6 @@ import { bareStatusSubresource, defineKind } from "../../kind.ts";
 import { validateConditions } from "../../validation/conditions.ts";
 import { validateDriverName } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
-import { gating } from "../defaults.ts";
 import { validateNodeSelector } from "../pod-spec/scheduling.ts";
 import { validateTemplateMetadata } from "../pod-spec/volumes.ts";
 import {
@@ -92,11 +91,7 @@ function prepareStatus({ metadata: { managedFields }, status }: Claim, previous:
   const held = new Set(results?.filter(({ shareID }) => shareID === undefined).map(idOf));
   const wasHeld = new Set(previous.status.allocation?.devices.results?.map(idOf));
   const devices = status.devices?.filter((device) => held.has(idOf(device)) || !wasHeld.has(idOf(device)));
-  const unshared = allocation && {
-    ...allocation,
-    devices: { ...allocation.devices, results: results?.map(gating("shareID")) },
-  };
-  return withMetadata({ ...previous, status: { ...status, allocation: unshared, devices } }, { managedFields });
+  return withMetadata({ ...previous, status: { ...status, devices } }, { managedFields });
 }
 
 function stateOf(claim: Claim): string {

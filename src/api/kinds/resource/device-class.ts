@@ -2,12 +2,10 @@ import { deviceClasses } from "../../../model/generated/resources.ts";
 import type { DeviceClass } from "../../../model/generated/types.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind, specChanged } from "../../kind.ts";
-import { gating } from "../defaults.ts";
 import { ITEMS_MAX, selectorExpressions, validateConfiguration, validateList, validateSelectors } from "./devices.ts";
 
 export const deviceClassKind = defineKind<DeviceClass>({
   resource: deviceClasses,
-  defaults: { DeviceClassSpec: gating("extendedResourceName") },
   isNewGeneration: specChanged,
   load: selectorExpressions.load,
   validate({ spec }, at, previous) {

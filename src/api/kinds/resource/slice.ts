@@ -5,7 +5,6 @@ import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind, specChanged } from "../../kind.ts";
 import { matching, validateDriverName } from "../../validation/formats.ts";
 import { chosen, type Report } from "../../validation/report.ts";
-import { gating } from "../defaults.ts";
 import { validateNodeSelector } from "../pod-spec/scheduling.ts";
 import { ITEMS_MAX, validateAttributeName, validateList, validatePoolName } from "./devices.ts";
 
@@ -50,21 +49,6 @@ function validateReach(spec: ResourceSliceSpec, at: Report): void {
 
 export const resourceSliceKind = defineKind<ResourceSlice>({
   resource: resourceSlices,
-  defaults: {
-    ResourceSliceSpec: gating("perDeviceNodeSelection", "sharedCounters"),
-    Device: gating(
-      "consumesCounters",
-      "nodeName",
-      "nodeSelector",
-      "allNodes",
-      "taints",
-      "bindsToNode",
-      "bindingConditions",
-      "bindingFailureConditions",
-      "allowMultipleAllocations",
-    ),
-    DeviceCapacity: gating("requestPolicy"),
-  },
   isNewGeneration: specChanged,
   validate({ spec }, root, previous) {
     const { driver, pool, devices } = spec;

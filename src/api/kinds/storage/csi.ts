@@ -9,7 +9,6 @@ import type {
   CSIStorageCapacity,
 } from "../../../model/generated/types.ts";
 import { withMetadata } from "../../../model/meta/object.ts";
-import { withDefaults } from "../../../model/schema/canonical.ts";
 import { deepEqual } from "../../../model/values/json.ts";
 import { dnsSubdomain, qualifiedName } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn, orNone } from "../../columns.ts";
@@ -18,7 +17,7 @@ import { validateDriverName } from "../../validation/formats.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
 import type { Report } from "../../validation/report.ts";
 import { validateNonNegativeAmount } from "../../validation/resources.ts";
-import { withoutGated } from "../defaults.ts";
+import { filling } from "../defaults.ts";
 import { nodeLabelWarnings } from "../pod-spec/node-labels.ts";
 
 const driverFields: CSIDriverSpec = {
@@ -41,7 +40,7 @@ function flagColumn(
 export const csiDriverKind = defineKind<CSIDriver>({
   resource: csiDrivers,
   defaults: {
-    CSIDriverSpec: (spec) => withDefaults(withoutGated(spec, "nodeAllocatableUpdatePeriodSeconds"), driverFields),
+    CSIDriverSpec: filling(driverFields),
   },
   // A CSIDriver's generation counts only changes, so a new one has none.
   prepare: (next, previous) =>

@@ -6,7 +6,6 @@ import { bareStatusSubresource, defineKind } from "../../kind.ts";
 import { validateDriverName } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { validateVolumeSpec } from "../core/persistent-volume.ts";
-import { gating } from "../defaults.ts";
 import { storageDefaults } from "../pod-spec/defaults.ts";
 
 function validateSpec(spec: VolumeAttachmentSpec, at: Report): void {
@@ -22,7 +21,7 @@ function validateSpec(spec: VolumeAttachmentSpec, at: Report): void {
 
 export const volumeAttachmentKind = defineKind<VolumeAttachment>({
   resource: volumeAttachments,
-  defaults: { ...storageDefaults, VolumeError: gating("errorCode") },
+  defaults: storageDefaults,
   validate({ spec }, at, previous) {
     validateSpec(spec, at.at("spec"));
     if (previous) return at.at("spec").immutable(spec, previous.spec);

@@ -180,12 +180,13 @@ export class RealPod {
   }
 
   #supervise(pod: Pod, member: Member, run: Run, isAdopted: boolean): Supervisor {
-    const { cri, clock, recordEvent } = this.#context;
+    const { cri, clock, release, recordEvent } = this.#context;
     const containerId = bareId(run.id);
     const reported = containerStatusesOf(pod).find(({ containerID }) => containerID === run.id);
     return new Supervisor(
       {
         clock,
+        release,
         container: member.container,
         ip: this.sandbox.ready?.ip ?? this.#context.host.ip,
         startedAtMs: run.startedAtMs,

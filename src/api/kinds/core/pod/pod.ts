@@ -2,7 +2,6 @@ import { pods } from "../../../../model/generated/resources.ts";
 import type { Pod } from "../../../../model/generated/types.ts";
 import { allContainers, isPodFinished } from "../../../../model/kinds/pods.ts";
 import { defineKind, specChanged } from "../../../kind.ts";
-import { gating } from "../../defaults.ts";
 import { podSpecDefaults } from "../../pod-spec/defaults.ts";
 import { podSpecHints } from "../../pod-spec/hints.ts";
 import { appArmorWarnings, hostnameWarnings, podWarnings } from "../../pod-spec/warnings.ts";
@@ -22,7 +21,6 @@ export const podKind = defineKind<Pod>({
     ...podSpecDefaults,
     Pod: defaultPod,
     PodStatus: defaultPodStatus,
-    ContainerStatus: gating("allocatedResourcesStatus"),
   },
   prepare: (next, previous, { clock }) => (previous ? next : prepareNewPod(next, clock.now())),
   isNewGeneration: specChanged,

@@ -7,12 +7,11 @@ import { statusSubresource } from "../../../kind.ts";
 import { addressWarnings, sloppyAddress, validateDualStack } from "../../../validation/addresses.ts";
 import { INT32_MAX } from "../../../validation/formats.ts";
 import type { Report } from "../../../validation/report.ts";
-import { mapShared, withChanges, withoutGated } from "../../defaults.ts";
+import { mapShared, withChanges } from "../../defaults.ts";
 import { validateAnnotationChange } from "./validation.ts";
 
 /** `podIP` is the first of `podIPs`, and wins where they disagree. */
-export function defaultPodStatus(given: PodStatus): PodStatus {
-  const status = withoutGated(given, "extendedResourceClaimStatus");
+export function defaultPodStatus(status: PodStatus): PodStatus {
   const podIP = status.podIP ?? status.podIPs?.[0]?.ip;
   return podIP
     ? withChanges(status, { podIP, podIPs: status.podIPs?.[0]?.ip === podIP ? status.podIPs : [{ ip: podIP }] })
