@@ -69,7 +69,7 @@ export function describeMismatches(
 function* mismatches(value: Json | undefined, schema: Schema, field: string, path: Path): Generator<Mismatch> {
   if (value == null || schema.type === "any" || schema.type === "intOrString") return;
   if (schema.type === "list") {
-    if (isJsonArray(value)) yield* itemMismatches(value, schema, field, path);
+    if (isJsonArray(value)) yield* listMismatches(value, schema, field, path);
     else yield { text: `${field}: expected list, got &{${goValue(value)}}` };
   } else if (schema.type !== "struct" && schema.type !== "map") {
     const problem = scalarMismatch(value, schema.type);
@@ -97,6 +97,19 @@ function scalarMismatch(value: Json, type: Schema["type"]): string | undefined {
       : `expected string, got &value.valueUnstructured{Value:${goValue(value)}}`;
   }
   return typeof value === "object" ? `expected any scalar, got &{${goValue(value)}}` : undefined;
+}
+
+/** The lists that fit, each with its schema. A stored object is checked at each write, and shares most lists with the last. */
+const fittingLists = new WeakMap<readonly Json[], ListSchema>();
+
+function* listMismatches(items: readonly Json[], schema: ListSchema, field: string, path: Path): Generator<Mismatch> {
+  if (fittingLists.get(items) === schema) return;
+  let fits = true;
+  for (const mismatch of itemMismatches(items, schema, field, path)) {
+    fits = false;
+    yield mismatch;
+  }
+  if (fits) fittingLists.set(items, schema);
 }
 
 function* itemMismatches(items: readonly Json[], schema: ListSchema, field: string, path: Path): Generator<Mismatch> {
