@@ -78,6 +78,7 @@ test.for([1, 2, 3, 4, 5, 6])("the mix of seed %i is there after a restart, and i
 
   const store = new LocalStore();
   await store.load(before);
-  await startCluster({ ...quiet, store, isCopy: true });
+  // The copy has another clock, by which an event may be old.
+  await startCluster({ ...quiet, store, isCopy: true, expiresEvents: false });
   expect(uidsIn(await store.snapshot())).toEqual(expect.arrayContaining(uidsIn(before)));
 });
