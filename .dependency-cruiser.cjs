@@ -19,7 +19,7 @@ const parts = {
   manifests: ["model", "wire", "client"],
   audit: ["model", "wire", "manifests"],
   why: ["model", "store", "api", "server", "workloads"],
-  bootstrap: ["model", "pki", "store", "outbound"],
+  bootstrap: ["model", "pki", "store", "api", "outbound"],
   simulation: ["model", "wire", "time", "node", "manifests"],
   persistence: ["model", "time", "pki", "store"],
   backup: ["model", "wire", "time", "pki", "store", "api", "server", "reconcile", "persistence"],

@@ -7,6 +7,8 @@ import type { Release } from "../model/release/release.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import { serviceRangesOf } from "../model/settings/settings.ts";
 import { defaultObjectsOf, draftOf } from "./default-objects.ts";
+import { reconciled } from "./default-roles.ts";
+import { ignoringRefusal } from "./server-objects.ts";
 
 type Named<T> = Draft<T> & { readonly metadata: ObjectName };
 
@@ -25,9 +27,15 @@ export async function bootstrap(client: Client, settings: Settings, release: Rel
     draft = (object: Named<T>): Draft<T> => object,
   ) {
     if (release.lacks(resource)) return;
-    const present = new Set((await client.list(resource)).items.map(({ metadata }) => keyOf(metadata)));
+    const present = new Map((await client.list(resource)).items.map((object) => [keyOf(object.metadata), object]));
     const missing = objects.filter(({ metadata }) => !present.has(keyOf(metadata)));
     await Promise.all(missing.map((object) => client.create(resource, draft(object)).catch(ignoring("AlreadyExists"))));
+    for (const object of objects) {
+      const stored = present.get(keyOf(object.metadata));
+      const repaired = stored && reconciled(stored, object);
+      // A webhook that is down must not keep the server from starting.
+      if (repaired) await client.update(resource, repaired).catch(ignoringRefusal);
+    }
   }
 
   await Promise.all([

@@ -10,6 +10,10 @@ import type { Json } from "../model/values/json.ts";
 import { FRONT_PROXY_NAME } from "../outbound/outbound.ts";
 import type { Identity } from "../pki/identity.ts";
 
+export function ignoringRefusal(error: unknown): void {
+  if (!(error instanceof StatusError) || isOutOfSpace(error)) throw error;
+}
+
 /**
  * As upstream, the server starts even if the write is refused: by a webhook that is down, or because the advertised
  * address is on loopback, where no endpoint may be.
@@ -23,7 +27,7 @@ async function publish<T extends KubeObject>(
     const created = await client.create(resource, draft).catch(ignoring("AlreadyExists"));
     if (!created) await client.patch(resource, draft.metadata, { type: "merge", body: draft as object as Json });
   } catch (error) {
-    if (!(error instanceof StatusError) || isOutOfSpace(error)) throw error;
+    ignoringRefusal(error);
   }
 }
 
