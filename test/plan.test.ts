@@ -33,8 +33,13 @@ test("JSON has exactly its documented fields, and standard input is read", async
     line: 5,
   };
   const rollout = { outcome: "complete", podsCreated: 0, podsDeleted: 4, minAvailable: 1, peakPods: 5, seconds: 0 };
+  const changes = [{ field: "spec.replicas", before: "5", after: "1" }];
   expect(JSON.parse(stdout)).toEqual({
-    objects: [{ kind: "Deployment", namespace: "shop", name: "web", action: "update", rollout, findings: [finding] }],
+    objects: [
+      { kind: "Deployment", namespace: "shop", name: "web", action: "update", changes, rollout, findings: [finding] },
+    ],
+    findings: [],
+    gaps: [],
   });
 });
 

@@ -73,7 +73,7 @@ addSimCommands(program);
 withPlanFlags(program.command("plan"))
   .summary("say what a change will do to running workloads")
   .description("Applies manifests to a copy of a cluster on virtual time, and reports what its controllers do.")
-  .addHelpText("after", "\nExample:\n  wherry plan -f k8s/ --from-git origin/main")
+  .addHelpText("after", "\nExample:\n  wherry plan -f . --from-git origin/main")
   .action(async (flags) => (await import("./commands/plan.ts")).plan(flags));
 
 program

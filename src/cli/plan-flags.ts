@@ -1,13 +1,16 @@
 import { type Command, Option } from "commander";
-import type { Mode } from "../plan/apply/modes.ts";
+import type { Mode } from "../plan/deployers/deployer.ts";
 import { type KubeVersionFlag, kubeVersionOption, nodeCount, verboseOption } from "./cluster-flags.ts";
 
 export interface PlanFlags extends KubeVersionFlag {
-  readonly filename: readonly string[];
+  readonly filename?: readonly string[];
   readonly from?: readonly string[];
   readonly fromGit?: string;
   readonly live?: boolean;
-  readonly mode: Mode;
+  readonly mode?: Mode;
+  readonly render?: string;
+  readonly config?: string;
+  readonly sarif?: string;
   readonly assumeExists?: readonly string[];
   readonly prune?: boolean;
   readonly namespace?: string;
@@ -16,7 +19,7 @@ export interface PlanFlags extends KubeVersionFlag {
   readonly release?: string;
   readonly values?: readonly string[];
   readonly verbose?: number;
-  readonly output: "text" | "json" | "markdown";
+  readonly output: "text" | "json" | "markdown" | "sarif";
   readonly failOn: "error" | "warning" | "never";
 }
 
@@ -28,7 +31,7 @@ const choice = (flags: string, description: string, choices: string[]) =>
 
 export function withPlanFlags(command: Command): Command {
   return command
-    .requiredOption("-f, --filename <new...>", "files, folders, - (stdin), kustomizations or charts")
+    .option("-f, --filename <new...>", "a repository, folders, files, - (stdin), kustomizations or charts")
     .addOption(
       new Option("--from <old...>", "start from these manifests (default: an empty cluster)").conflicts([
         "fromGit",
@@ -39,12 +42,12 @@ export function withPlanFlags(command: Command): Command {
     .addOption(
       new Option("--live", "start from a copy of the current kubeconfig context; only reads").conflicts("nodes"),
     )
+    .option("--render <command>", "a command that prints the manifests; it runs at both ends")
     .addOption(
-      choice("--mode <mode>", "merge as kubectl apply, server-side apply or helm upgrade", [
-        "client",
-        "server",
-        "helm",
-      ]),
+      new Option(
+        "--mode <mode>",
+        "merge as kubectl apply, server-side apply or helm upgrade (default: by the files)",
+      ).choices(["client", "server", "helm"]),
     )
     .option("--assume-exists <kind/name...>", "a Secret or ConfigMap that something else makes")
     .option("--prune", "delete what is no longer in the manifests")
@@ -54,7 +57,9 @@ export function withPlanFlags(command: Command): Command {
     .option("--behaviors <file>", "how simulated containers act, by image or label")
     .option("--release <name>", "a chart's release name")
     .option("--values <file...>", "a chart's values")
-    .addOption(choice("-o, --output <format>", "the report's format", ["text", "json", "markdown"]))
+    .addOption(choice("-o, --output <format>", "the report's format", ["text", "json", "markdown", "sarif"]))
+    .option("--sarif <file>", "also write the findings to this file, as SARIF")
+    .option("--config <file>", "the findings to accept (default: .wherry.yaml in the repository)")
     .addOption(choice("--fail-on <level>", "exit with 1 on a finding of this level", ["error", "warning", "never"]))
     .addOption(verboseOption())
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : COULD_NOT_PLAN));

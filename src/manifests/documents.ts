@@ -93,7 +93,7 @@ function readPieces(text: string): ParsedFile {
   let firstLine = 1;
   for (const piece of text.split(documentSeparator)) {
     readPiece(piece, firstLine, source);
-    if (source.faults.length > 0) break;
+    if (source.faults.some(({ isDuplicateKey }) => !isDuplicateKey)) break;
     firstLine += lineAt(piece, piece.length) - 1;
   }
   return source;

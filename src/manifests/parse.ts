@@ -15,6 +15,8 @@ const typeLines = [/^[ \t{"]*apiVersion"?:/im, /(^|[{,])[ \t"]*kind"?:/im];
 export interface ParseOptions {
   /** Whether to refuse values of the wrong type. The default is true. With false, the caller must check them. */
   readonly checksValues?: boolean;
+  /** Whether a repeated key's last value wins, as it does for Helm. By default the key is refused. */
+  readonly takesDuplicateKeys?: boolean | undefined;
 }
 
 /** Returns every object in YAML or JSON text, with lists unpacked. Throws a `ManifestError`. */
@@ -76,7 +78,8 @@ function manifestsOf(
   file: string,
   options: ParseOptions,
 ): Manifest[] {
-  if (!fault) return documents.flatMap((document) => unpack(document, document.value, [], file, options));
+  if (!fault || (fault.isDuplicateKey && options.takesDuplicateKeys))
+    return documents.flatMap((document) => unpack(document, document.value, [], file, options));
   // The parser may report the error one line after the template action.
   const templated = text
     .split("\n", fault.line)

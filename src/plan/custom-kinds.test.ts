@@ -1,4 +1,5 @@
 // A CRD may use the kind and the plural of a built-in resource. A plan must not take one for the other.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -16,10 +17,10 @@ import {
   yamlOf,
 } from "../../test/support/plan.ts";
 import { copyLiveCluster } from "./live/copy.ts";
+import { releaseOf } from "./live/helm-releases.ts";
 import { plan } from "./plan.ts";
-import { parseAssumed } from "./sandbox/stand-ins.ts";
-import { releaseOf } from "./sources/helm-releases.ts";
-import { withOrigin } from "./sources/origins.ts";
+import { withOrigin } from "./render/origins.ts";
+import { parseAssumed } from "./start/stand-ins.ts";
 
 const web = (spec = {}) => workload("Deployment", "web", { replicas: 2, ...spec });
 const readsSettings = running("app:1", { envFrom: [{ configMapRef: { name: "settings" } }] });
@@ -100,5 +101,5 @@ test("a rendered object points at the source document of its own group", () => {
   const file = join(scratchFolder(), "web.yaml");
   writeFileSync(file, yamlOf(objects));
   const manifests = manifestsOf(objects);
-  expect(manifests.map((manifest) => withOrigin(manifest, file).line)).toEqual([1, 6]);
+  expect(manifests.map((manifest) => withOrigin(manifest, file, file).lineOf([]))).toEqual([1, 6]);
 });

@@ -243,8 +243,13 @@ describe("other objects", () => {
     const objects = [web({ replicas: 2 }), autoscaler("web", 4)];
     expect((await planOf(objects, objects)).of("web", "Deployment")).toMatchObject({
       rollout: { outcome: "complete", minAvailable: 2, podsDeleted: 2, podsCreated: 2 },
-      findings: [{ code: "autoscaler-conflict", severity: "warning", field: "spec.replicas" }],
+      findings: [{ code: "autoscaler-conflict", severity: "info", field: "spec.replicas", existing: true }],
     });
+    const added = await planOf([objects[0]], objects);
+    expect(added.of("web", "Deployment").findings).toMatchObject([
+      { code: "autoscaler-conflict", severity: "warning" },
+    ]);
+    expect((await planOf([], [web({ replicas: 9 }), autoscaler("web", 9)])).codes).toEqual([]);
     expect((await planOf([], [web({ replicas: undefined }), autoscaler("web", 4)])).codes).toEqual([]);
   });
 

@@ -1,11 +1,11 @@
-import type { Manifest } from "../manifests/index.ts";
 import type { Resource, ResourceId } from "../model/meta/resource.ts";
 import type { Path } from "../model/schema/decode-error.ts";
 import type { Behavior } from "../model/simulation/behaviors.ts";
 import type { RecordStream } from "../model/telemetry/records.ts";
 import type { Snapshot } from "../store/store.ts";
-import type { Mode } from "./apply/modes.ts";
-import type { AssumedObject } from "./sandbox/stand-ins.ts";
+import { commandLineDeployer, type Mode } from "./deployers/deployer.ts";
+import type { Root, RootManifest, SourceManifest } from "./deployers/root.ts";
+import type { AssumedObject } from "./start/stand-ins.ts";
 
 /** A copy of a running cluster. For a cluster in this process, `store.snapshot()` and `clock.now()` are enough. */
 export interface ClusterCopy {
@@ -20,20 +20,59 @@ export interface ClusterCopy {
   knowsField?(resource: Resource, path: Path): boolean;
 }
 
-export interface PlanRequest {
-  readonly manifests: readonly Manifest[];
-  /** The manifests that were applied before. Without a `copy`, they are rolled out to make the initial state. */
-  readonly history?: readonly Manifest[] | undefined;
-  readonly copy?: ClusterCopy | undefined;
+/** The choices that hold for every environment of a change. */
+export interface PlanSettings {
   /** The minor version of the release to plan for. The default is that of the copy, or else of a new cluster. */
   readonly kubeMinor?: number | undefined;
-  readonly mode?: Mode | undefined;
-  /** The namespace for objects whose manifests name none. */
-  readonly namespace?: string | undefined;
+  /** Whether the objects of a root that nothing declares are deleted when they leave the manifests. */
   readonly prune?: boolean | undefined;
   readonly assumed?: readonly AssumedObject[] | undefined;
   readonly nodes?: number | undefined;
   readonly behaviors?: readonly Behavior[] | undefined;
   /** A stream that gets the records of the change, and none from setting up the initial state. */
   readonly records?: RecordStream | undefined;
+}
+
+/** What a repository tells of an environment, beyond the manifests that are applied to it. */
+export interface Surroundings {
+  /** Manifests that may well have been applied too. Whatever they define is taken to exist. */
+  readonly shared?: readonly RootManifest[];
+  /** New manifests whose earlier version could not be read. Whatever they need is taken to exist. */
+  readonly uncompared?: readonly RootManifest[];
+  /** The roots that were not rendered, and may hold an object that the change needs. */
+  readonly unread?: readonly Root[];
+  /** Whether the cluster is new to the repository, so that nothing is known of what it has. */
+  readonly isNew?: boolean;
+}
+
+/** A change to one cluster. */
+export interface Change extends PlanSettings {
+  readonly manifests: readonly RootManifest[];
+  /** The manifests that were applied before. Without a `copy`, they are rolled out to make the initial state. */
+  readonly history: readonly RootManifest[];
+  /** Every root after the change, also those with no manifests. */
+  readonly roots: readonly Root[];
+  readonly copy?: ClusterCopy | undefined;
+  readonly surroundings?: Surroundings;
+}
+
+/** A change to one set of manifests, which kubectl or Helm applies. */
+export interface PlanRequest extends PlanSettings, Pick<Change, "copy"> {
+  readonly manifests: readonly SourceManifest[];
+  readonly history?: readonly SourceManifest[] | undefined;
+  readonly mode?: Mode | undefined;
+  /** The namespace for objects whose manifests name none. */
+  readonly namespace?: string | undefined;
+}
+
+export function changeOf({ manifests, history = [], mode = "client", namespace, ...rest }: PlanRequest): Change {
+  const root: Root = {
+    id: "manifests",
+    title: "the manifests",
+    deployer: commandLineDeployer(mode, rest.prune === true),
+    namespace: namespace ?? "default",
+    hasUnknownValues: mode !== "helm",
+  };
+  const rooted = ({ object, file, lineOf }: SourceManifest): RootManifest => ({ object, file, lineOf, root });
+  return { ...rest, manifests: manifests.map(rooted), history: history.map(rooted), roots: [root] };
 }

@@ -2,56 +2,61 @@ import { secrets } from "../model/generated/resources.ts";
 import { recordedMinorOf } from "../model/release/record.ts";
 import { DEFAULT_MINOR } from "../model/release/release.ts";
 import { assumptionsOf, gapsOf } from "./analysis/assumptions.ts";
-import { objectPlansOf } from "./analysis/object-plans.ts";
+import { objectPlansOf, unchangedManifestPlanOf } from "./analysis/object-plans.ts";
 import { Applier } from "./apply/applier.ts";
 import { inServedVersions, needsLegacyApis } from "./apply/old-versions.ts";
 import { findRemovals } from "./apply/removals.ts";
+import { withDecodableValues } from "./apply/unknown-values.ts";
 import { Redactor } from "./diff/redactor.ts";
-import { setUpInitialState } from "./initial-state.ts";
-import type { PlanRequest } from "./plan-request.ts";
+import { type Change, changeOf, type PlanRequest } from "./plan-request.ts";
 import type { Plan } from "./report/report.ts";
 import { PlanSandbox } from "./sandbox/sandbox.ts";
-
-export type { PlanRequest };
+import { narrowed } from "./scope.ts";
+import { setUpInitialState } from "./start/initial-state.ts";
 
 /** The sandbox's start time is fixed, so that the same files always give the same plan. */
 const START_MS = Date.UTC(2030, 0);
 
+export const plan = (request: PlanRequest): Promise<Plan> => planEnvironment(changeOf(request));
+
 /** Applies manifests to a copy of a cluster, lets its controllers run on virtual time, and reports what they did. */
-export async function plan(given: PlanRequest): Promise<Plan> {
-  const minor = given.kubeMinor ?? (given.copy ? recordedMinorOf(given.copy.snapshot.objects) : DEFAULT_MINOR);
-  const request = { ...given, history: given.history && (await inServedVersions(given.history, minor)) };
-  const { manifests, history = [], copy, mode = "client", namespace = "default", nodes, behaviors } = request;
+export async function planEnvironment(given: Change): Promise<Plan> {
+  const { reached, beyond } = narrowed(given);
+  const kubeMinor = given.kubeMinor ?? (given.copy ? recordedMinorOf(given.copy.snapshot.objects) : DEFAULT_MINOR);
+  const written = reached.history.map(withDecodableValues);
+  const change = {
+    ...reached,
+    history: await inServedVersions(written, kubeMinor),
+    kubeMinor,
+    manifests: reached.manifests.map(withDecodableValues),
+  };
+  const { manifests, history, copy, nodes, behaviors, records } = change;
   // Timestamps in objects are whole seconds, so durations come out exact only if the clock starts on one.
   const nowMs = Math.ceil((copy?.nowMs ?? START_MS) / 1000) * 1000;
   const legacyApis = needsLegacyApis(history);
-  const sandbox = await PlanSandbox.open({
-    snapshot: copy?.snapshot,
-    nowMs,
-    nodes,
-    behaviors,
-    legacyApis,
-    kubeMinor: minor,
-  });
+  const sandbox = await PlanSandbox.open({ snapshot: copy?.snapshot, nowMs, nodes, behaviors, legacyApis, kubeMinor });
   try {
-    const applier = new Applier(sandbox, { mode, namespace, knowsField: copy?.knowsField });
-    const initial = await setUpInitialState(sandbox, applier, request);
-    const { state: before, ensureStandIns, standInForOperator } = initial;
-    const { deleted, left } = await findRemovals(request, applier, before);
+    const applier = new Applier(sandbox, copy);
+    const initial = await setUpInitialState(sandbox, applier, change, beyond);
+    const { state: before, standIns } = initial;
+    const { deleted, left } = await findRemovals(change, applier, before);
 
     const { recording, cluster } = sandbox;
     const firstWrite = recording.writes.length;
-    const { records } = request;
-    if (records) cluster.records.subscribe((record) => records.publish(record));
-    const results = await applier.applyAll(manifests, { removals: deleted, ensureStandIns, standInForOperator });
+    const unsubscribe = records && cluster.records.subscribe((record) => records.publish(record));
+    const results = await applier.applyAll(manifests, { removals: deleted, standIns });
     const after = await sandbox.run();
+    unsubscribe?.();
 
-    const redactor = new Redactor([...[...history, ...manifests].map(({ object }) => object), ...before.all(secrets)]);
-    const run = { before, after, writes: recording.writes.slice(firstWrite), recording, results, redactor };
+    const objects = [...given.history, ...given.manifests].map(({ object }) => object);
+    const redactor = new Redactor([...objects, ...before.all(secrets)]);
+    const writes = recording.writes.slice(firstWrite);
+    const run = { change, written, initial, before, after, writes, recording, results, redactor };
     return {
-      objects: objectPlansOf(run),
-      assumptions: assumptionsOf(request, initial, run, left),
-      gaps: gapsOf(request, initial, run, sandbox.faults),
+      objects: [...objectPlansOf(run), ...beyond.map(unchangedManifestPlanOf)],
+      findings: [],
+      assumptions: assumptionsOf(run, left),
+      gaps: gapsOf(run, sandbox.faults),
     };
   } finally {
     await sandbox.cluster.stop();

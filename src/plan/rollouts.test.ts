@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { job, workload } from "../../test/support/cluster.ts";
 import { claims, onePodPerNode, planOf, quota, rolling, running, service } from "../../test/support/plan.ts";
-import { parseAssumed } from "./sandbox/stand-ins.ts";
+import { parseAssumed } from "./start/stand-ins.ts";
 
 const web = (spec = {}) => workload("Deployment", "web", { replicas: 3, ...spec });
 /** The manifests of a workload before and after a change of its image. */
@@ -70,15 +70,17 @@ describe("rollouts", () => {
     ["Recreate", "Deployment", { replicas: 3, strategy: { type: "Recreate" } }],
     ["one replica that may be unavailable", "Deployment", { replicas: 1, strategy: rolling(1, 1) }],
     ["a StatefulSet of one", "StatefulSet", { replicas: 1 }],
-  ])("downtime: %s", async ([, kind, spec]) => {
+  ])("downtime is a warning if the start chose it, and otherwise an error: %s", async ([, kind, spec]) => {
     const [from, to] = imageChange(kind, spec, {
       readinessProbe: { tcpSocket: { port: 80 }, initialDelaySeconds: 20 },
     });
     const front = service("front", { app: "web" });
     const { of, codes } = await planOf([...from, front], [...to, front]);
     expect(of("web").rollout).toMatchObject({ outcome: "complete", minAvailable: 0, seconds: 20 });
-    expect(of("web").findings).toMatchObject([{ severity: "error", message: expect.stringContaining("for 20s") }]);
+    expect(of("web").findings).toMatchObject([{ severity: "warning", message: expect.stringContaining("for 20s") }]);
     expect(codes).toEqual(["downtime"]);
+    const [safe] = imageChange(kind, { replicas: 2 });
+    expect((await planOf(safe, to)).of("web").findings).toMatchObject([{ code: "downtime", severity: "error" }]);
   });
 
   test.for([
@@ -208,10 +210,12 @@ describe("stuck rollouts", () => {
   });
 
   test("a failure from before the change is reported as a gap, not as a rollout", async () => {
-    const broken = missing(keyed)[1];
+    const broken = [web({ image: "app:does-not-exist" })];
     const { of, gaps, codes } = await planOf(broken, broken);
     expect([of("web").action, of("web").rollout.outcome, codes]).toEqual(["unchanged", "none", []]);
-    expect(gaps).toEqual([expect.stringContaining('configmap "settings" not found')]);
+    expect(gaps).toEqual([expect.stringContaining("cannot pull the image")]);
+    const edited = await planOf(broken, [web({ image: "app:does-not-exist", annotations: { a: "b" } })]);
+    expect(edited.of("web").findings).toMatchObject([{ code: "stuck-rollout", severity: "info", existing: true }]);
   });
 });
 

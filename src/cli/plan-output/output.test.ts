@@ -70,7 +70,9 @@ test("names and values stay text", async () => {
   }
   const markdown = asMarkdown(plan);
   expect(markdown).toContain("x&#96;&#124;&#60;img src=x&#62;");
-  const outsideCode = markdown.replace(/<code>[^<`|*[\]]*<\/code>|`[^`|\n]*`/g, "");
+  const outsideCode = markdown
+    .replace(/^(`{3,})diff\n.*?\n\1$|<\/?(details|summary)>/gms, "")
+    .replace(/<code>[^<`|*[\]]*<\/code>|`[^`|\n]*`/g, "");
   expect(outsideCode).not.toMatch(/[`<@]|\]\(|http|#12|\*\*b/);
 });
 

@@ -1,7 +1,7 @@
 // The helpers that plan's text and markdown formats share.
 
 import type { ObjectPlan, PlanFinding, PodCounts, Rollout } from "../../plan/report/report.ts";
-import { timeOf } from "../../plan/report/summary.ts";
+import { kindOf, timeOf } from "../../plan/report/summary.ts";
 import { printable } from "../../wire/terminal-text.ts";
 
 const TIMELINE_COLUMNS_MAX = 10;
@@ -9,11 +9,19 @@ const TIMELINE_COLUMNS_MAX = 10;
 /** Escapes line breaks, so that a name cannot add a line of its own to the report. */
 export const oneLine = (text: string) => printable(text).replace(/[\n\u2028\u2029]/g, "\\n");
 
-export const nameOf = ({ namespace, name }: ObjectPlan) => (namespace ? `${namespace}/${name}` : name);
+export const titleOf = (object: ObjectPlan) =>
+  `${kindOf(object)} ${[object.namespace, object.name].filter(Boolean).join("/")}`;
+
+/** Names an object among those of all environments. */
+export const subjectOf = (object: ObjectPlan) =>
+  object.environment ? `${titleOf(object)} in ${object.environment}` : titleOf(object);
+
 export const locationOf = ({ file, line }: PlanFinding) => `${file}:${line}`;
 
-export function hasNothingToReport({ action, rollout, findings }: ObjectPlan): boolean {
-  return action === "unchanged" && findings.length === 0 && (rollout?.outcome ?? "none") === "none";
+/** Says why a finding is only a note, or else what to do about it. */
+export function adviceOf({ remedy, existing, accepted }: PlanFinding): string {
+  if (accepted !== undefined) return `Accepted: ${accepted}`;
+  return existing ? `The start has this too. ${remedy}` : remedy;
 }
 
 /**

@@ -1,7 +1,11 @@
-import type { ObjectPlan, Plan, PlanFinding } from "../../plan/report/report.ts";
-import { describeRollout, kindOf, summaryOf } from "../../plan/report/summary.ts";
-import { hasNothingToReport, locationOf, nameOf, oneLine, timelineOf } from "./phrases.ts";
+import type { FieldChange, ObjectPlan, Plan } from "../../plan/report/report.ts";
+import { describeRollout, summaryOf } from "../../plan/report/summary.ts";
+import { changedObjectsOf, type FoldedFinding, foldedFindingsOf, verdictOf } from "./folding.ts";
+import { adviceOf, locationOf, oneLine, subjectOf, timelineOf, titleOf } from "./phrases.ts";
 
+const NOTE_PLACES_MAX = 3;
+/** A report of more lines than a terminal shows ends with its verdict again. */
+const SHORT_REPORT_LINES_MAX = 24;
 const codes = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 type Styler = (style: keyof typeof codes, text: string) => string;
 
@@ -14,26 +18,32 @@ const symbols = {
 } as const;
 const colours = { error: "red", warning: "yellow", info: "cyan" } as const;
 
-function findingLines(finding: PlanFinding, paint: Styler): string[] {
-  const { severity, code, message, remedy } = finding;
-  return [
-    `${paint(colours[severity], `${severity} ${code}`)} at ${oneLine(locationOf(finding))}`,
-    `  ${oneLine(message)}`,
-    `  ${oneLine(remedy)}`,
-  ];
+function findingLines({ finding, places }: FoldedFinding, paint: Styler): string[] {
+  const { severity, code, message } = finding;
+  const shown = severity === "info" ? places.slice(0, NOTE_PLACES_MAX) : places;
+  const headings = shown.map(({ finding: each, object }) => {
+    const place = object ? `${locationOf(each)}: ${subjectOf(object)}` : locationOf(each);
+    return `${paint(colours[severity], `${severity} ${code}`)} at ${oneLine(place)}`;
+  });
+  const more = places.length > shown.length ? [`and ${places.length - shown.length} more`] : [];
+  return [...headings, ...[...more, message, adviceOf(finding)].map((line) => `    ${oneLine(line)}`)];
+}
+
+function changeLines({ field, before = "(none)", after = "(none)", diff }: FieldChange, paint: Styler): string[] {
+  if (!diff) return [oneLine(`${field}: ${before} → ${after}`)];
+  const styleOf = (line: string) => (line.startsWith("+") ? "green" : line.startsWith("-") ? "red" : "dim");
+  return [oneLine(`${field}:`), ...diff.map((line) => `  ${paint(styleOf(line), oneLine(line))}`)];
 }
 
 function objectLines(object: ObjectPlan, paint: Styler): string[] {
-  const { action, changes, findings, warnings } = object;
+  const { action, changes, warnings } = object;
   const [mark, colour] = symbols[action];
-  const heading = `${paint(colour, mark)} ${paint("bold", oneLine(`${kindOf(object)} ${nameOf(object)}`))} ${paint(colour, action)}`;
-  if (hasNothingToReport(object)) return [heading];
+  const heading = `${paint(colour, mark)} ${paint("bold", oneLine(titleOf(object)))} ${paint(colour, action)}`;
   const details = [
-    ...changes.map(({ field, before = "(none)", after = "(none)" }) => oneLine(`${field}: ${before} → ${after}`)),
+    ...changes.flatMap((change) => changeLines(change, paint)),
     ...(action === "update" && changes.length === 0 ? ["Only kubectl's record of the manifest changes."] : []),
     ...describeRollout(object).map(oneLine),
     ...timelineOf(object).map((row) => paint("dim", `  ${row}`)),
-    ...findings.flatMap((finding) => findingLines(finding, paint)),
     ...warnings.map((warning) => oneLine(`The server warns: ${warning}`)),
   ];
   return [heading, ...details.map((line) => `    ${line}`)];
@@ -41,14 +51,30 @@ function objectLines(object: ObjectPlan, paint: Styler): string[] {
 
 export function asText(plan: Plan, isColoured: boolean): string {
   const paint: Styler = (style, text) => (isColoured ? `\x1b[${codes[style]}m${text}\x1b[0m` : text);
-  const section = (title: string, items: readonly string[]) =>
-    items.length > 0 ? ["", paint("bold", title), ...items.map((item) => `  ${oneLine(item)}`)] : [];
-  return [
-    ...plan.objects.flatMap((object) => objectLines(object, paint)),
-    ...section("Gaps", plan.gaps),
-    ...section("Assumptions", plan.assumptions),
-    "",
-    paint("bold", summaryOf(plan)),
-    "",
-  ].join("\n");
+  const section = (title: string | undefined, lines: readonly string[]) =>
+    lines.length > 0 ? ["", ...(title ? [paint("bold", oneLine(title))] : []), ...lines] : [];
+  const indented = (items: readonly string[]) => items.map((item) => `  ${oneLine(item)}`);
+  const folded = foldedFindingsOf(plan);
+  const findings = (isNote: boolean) =>
+    folded
+      .filter(({ finding }) => (finding.severity === "info") === isNote)
+      .flatMap((each) => findingLines(each, paint));
+  const verdict = paint("bold", `${verdictOf(plan)}. ${summaryOf(plan)}`);
+  const lines = [
+    verdict,
+    ...section(undefined, findings(false)),
+    ...[...changedObjectsOf(plan)].flatMap(([environment, objects]) =>
+      section(
+        environment && `Environment ${environment}`,
+        objects.flatMap((object) => objectLines(object, paint)),
+      ),
+    ),
+    ...section(
+      "Notes",
+      findings(true).map((line) => `  ${line}`),
+    ),
+    ...section("Gaps", indented(plan.gaps)),
+    ...section("Assumptions", indented(plan.assumptions)),
+  ];
+  return [...lines, ...(lines.length > SHORT_REPORT_LINES_MAX ? ["", verdict] : []), ""].join("\n");
 }

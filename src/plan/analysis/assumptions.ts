@@ -17,15 +17,13 @@ import { qualifiedKindOf } from "../../workloads/group-kind.ts";
 import { isRolledOut } from "../../workloads/status.ts";
 import { topLevelWorkloads } from "../../workloads/workload.ts";
 import type { DesiredObject } from "../apply/desired-object.ts";
+import { describeDeployer } from "../deployers/deployer.ts";
 import { refusalFindings } from "../findings/refusals.ts";
-import type { InitialState } from "../initial-state.ts";
+import { distinct } from "../grouping.ts";
 import { objectIdOf } from "../object-id.ts";
-import type { PlanRequest } from "../plan-request.ts";
 import { listed, titleOf } from "../report/wording.ts";
 import { STUCK_AFTER_MS } from "../sandbox/sandbox.ts";
-import type { SimulationResult } from "./object-plans.ts";
-
-const commandsByMode = { client: "kubectl apply", server: "kubectl apply --server-side", helm: "helm upgrade" };
+import type { SimulationResult } from "./simulation-result.ts";
 
 function describeNodes(all: readonly Node[]): string {
   const sizes = all.map(
@@ -38,53 +36,51 @@ function describeNodes(all: readonly Node[]): string {
   return `${counted(all.length, "node")}: ${groups.slice(0, 4).join("; ")}${groups.length > 4 ? "; and other sizes" : ""}.`;
 }
 
-export function assumptionsOf(
-  request: PlanRequest,
-  initial: InitialState,
-  { after }: SimulationResult,
-  left: readonly DesiredObject[],
-): string[] {
-  const { copy, history = [], assumed = [], behaviors = [], mode = "client" } = request;
+export function assumptionsOf({ change, initial, after }: SimulationResult, left: readonly DesiredObject[]): string[] {
+  const { copy, history, manifests, behaviors = [] } = change;
+  const deployers = distinct([...manifests, ...history].map(({ root }) => describeDeployer(root.deployer)));
   const origin = copy?.description ?? (history.length > 0 ? "the earlier manifests, rolled out" : "an empty cluster");
   const hasWebhooks =
     after.all(mutatingWebhookConfigurations).length + after.all(validatingWebhookConfigurations).length > 0;
   const assumedObjects = [
     ...initial.assumedNamespaces.map((name) => `Namespace ${name}`),
-    ...assumed.map(({ resource, name }) => `${resource.kind} ${name}`),
+    ...distinct(initial.standIns.created),
   ];
   const generated = new Set([
-    ...initial.operatorAssumptions,
+    ...initial.standIns.operatorAssumptions,
     ...after.all(events).flatMap(({ reason, message }) => (reason === ASSUMED_REASON && message) || []),
   ]);
   return [
-    `The start is ${origin}. The change is merged as by ${commandsByMode[mode]}.`,
+    `The start is ${origin}. The change is merged as by ${listed(deployers)}.`,
     describeNodes(after.all(nodes)),
+    initial.addedNodes.length > 0 &&
+      `${counted(initial.addedNodes.length, "node")} of these stand in for the labels, resources and room that the start must have.`,
     `Images are healthy${behaviors.length > 0 ? ", except as the behaviours say" : ""}: a new pod is ready after its probes' initial delays, and stops at once.`,
     `A rollout is stuck after ${STUCK_AFTER_MS / 60_000} minutes without progress.`,
     assumedObjects.length > 0 && `Taken to exist: ${listed(assumedObjects)}.`,
     ...[...generated].sort().map((message) => `${message}.`),
     after.all(persistentVolumeClaims).length > 0 && "Storage classes provide volumes at once.",
     after.all(horizontalPodAutoscalers).length > 0 && "Autoscalers see no metrics, and only keep to their bounds.",
+    manifests.some(({ isEncrypted }) => isEncrypted) &&
+      "Encrypted Secrets exist, and change when their ciphertext does.",
     hasWebhooks && "No webhook is called, so what they would change or refuse is not shown.",
     left.length > 0 &&
       `No longer in the manifests, and left in place: ${listed(left.map(({ manifest, name }) => `${qualifiedKindOf(manifest.object)} ${name}`))}.`,
   ].filter((text) => text !== false);
 }
 
-export function gapsOf(
-  { copy }: PlanRequest,
-  initial: InitialState,
-  simulation: SimulationResult,
-  faults: readonly Error[],
-): string[] {
-  const { before, results, redactor } = simulation;
+export function gapsOf(simulation: SimulationResult, faults: readonly Error[]): string[] {
+  const { change, initial, before, results, redactor } = simulation;
   const changedIds = new Set(results.map(({ desired }) => desired.id));
   const unhealthy = topLevelWorkloads(before).filter(
     (each) => changedIds.has(objectIdOf(each, each.metadata)) && !isRolledOut(each, before),
   );
+  // An object that is still refused has a finding of its own.
+  const stillRefused = new Set(results.filter(({ rejection }) => rejection).map(({ desired }) => desired.id));
+  const refused = initial.results.filter(({ rejection, desired }) => rejection && !stillRefused.has(desired.id));
   return [
-    ...(copy?.gaps ?? []),
-    ...initial.refused.map((result) => {
+    ...(change.copy?.gaps ?? []),
+    ...refused.map((result) => {
       const [first] = refusalFindings(result, { redactor, podCount: 0 });
       return `The earlier ${qualifiedKindOf(result.desired.manifest.object)} ${result.desired.name} (${first?.file}:${first?.line}) could not be applied. ${first?.message}`;
     }),

@@ -8,28 +8,22 @@ import { formatPath } from "../../model/schema/decode-error.ts";
 import { distinguishingGroupOf, type TypeMeta } from "../../workloads/group-kind.ts";
 import { podsOf, topLevelWorkloads, type Workload, workloadResourceOf } from "../../workloads/workload.ts";
 import { resultIdOf, type SandboxApplyResult } from "../apply/apply-result.ts";
-import type { Redactor } from "../diff/redactor.ts";
+import type { RootManifest } from "../deployers/root.ts";
+import { nameOf, namespaceOf } from "../deployers/root.ts";
+import { withAnnotatedAcceptance } from "../findings/accepted.ts";
 import { describeOrigin, pathsThatAffectPods } from "../findings/blame.ts";
 import { configFindings } from "../findings/config.ts";
-import { refusalFindings } from "../findings/refusals.ts";
+import { comparedWithStart } from "../findings/existing.ts";
 import { rolloutFindings } from "../findings/rollouts.ts";
 import { selectedPodsOf, serviceFindings } from "../findings/services.ts";
-import { overlapFindings, replicaFindings } from "../findings/specs.ts";
+import { autoscalerFindings, overlapFindings, resetFindings } from "../findings/specs.ts";
 import { objectIdOf } from "../object-id.ts";
 import type { ObjectPlan, PlanFinding } from "../report/report.ts";
 import { podWritesByWorkload, rolloutOf, type WorkloadChange } from "../rollout.ts";
-import type { Recording, SandboxWrite } from "../sandbox/recording.ts";
-import type { SandboxState } from "../sandbox/state.ts";
+import type { SandboxWrite } from "../sandbox/recording.ts";
+import { ManifestFindings } from "./manifest-findings.ts";
+import type { SimulationResult } from "./simulation-result.ts";
 import { WriteOrigins } from "./write-origins.ts";
-
-export interface SimulationResult {
-  readonly before: SandboxState;
-  readonly after: SandboxState;
-  readonly writes: readonly SandboxWrite[];
-  readonly recording: Recording;
-  readonly results: readonly SandboxApplyResult[];
-  readonly redactor: Redactor;
-}
 
 const isOfWorkload = ({ desired }: SandboxApplyResult) => workloadResourceOf(desired.manifest.object) !== undefined;
 
@@ -39,6 +33,8 @@ class ObjectPlanner {
   readonly #workloads: readonly Workload[];
   readonly #configs: readonly SandboxApplyResult[];
   readonly #origins: WriteOrigins;
+  readonly #earlierWorkloads: readonly Workload[];
+  readonly #manifestFindings: ManifestFindings;
   readonly #podsWithDowntime = new Set<string>();
 
   constructor(simulation: SimulationResult) {
@@ -46,6 +42,8 @@ class ObjectPlanner {
     this.#podWrites = podWritesByWorkload(simulation.before, simulation.writes);
     this.#origins = new WriteOrigins(simulation.writes, simulation.results);
     this.#workloads = topLevelWorkloads(simulation.after);
+    this.#earlierWorkloads = topLevelWorkloads(simulation.before);
+    this.#manifestFindings = new ManifestFindings(simulation);
     this.#configs = simulation.results.filter(
       ({ desired, action }) =>
         [configMaps, secrets].some(({ id }) => id === desired.resource?.id) && action !== "unchanged",
@@ -53,16 +51,16 @@ class ObjectPlanner {
   }
 
   objects(): ObjectPlan[] {
-    const { results, before, after } = this.#simulation;
+    const { results, after } = this.#simulation;
     const listed = new Set(results.map(resultIdOf));
     const isUnlisted = (object: KubeObject) => !listed.has(objectIdOf(object, object.metadata));
     // Workloads go first, because a Service's findings depend on theirs.
     const ofWorkloads = new Map(results.filter(isOfWorkload).map((each) => [each, this.#workloadPlan(each)]));
-    const unlistedWorkloads = topLevelWorkloads(before)
+    const unlistedWorkloads = this.#earlierWorkloads
       .filter(isUnlisted)
       .flatMap((workload) => this.#unlistedWorkloadPlan(workload));
     return [
-      ...results.map((result) => ofWorkloads.get(result) ?? this.#otherPlan(result)),
+      ...results.map((result) => withAcceptances(ofWorkloads.get(result) ?? this.#otherPlan(result), result)),
       ...unlistedWorkloads,
       ...after
         .all(services)
@@ -82,9 +80,10 @@ class ObjectPlanner {
       group: distinguishingGroupOf(desired.manifest.object),
       namespace: desired.namespace ?? "",
       name: stored?.metadata.name ?? desired.name,
+      file: desired.manifest.file,
       action,
       changes: differences.map((difference) => redactor.format(desired.manifest.object, difference)),
-      findings: action === "delete" ? [] : refusalFindings(result, { redactor, podCount }),
+      findings: action === "delete" ? [] : this.#manifestFindings.of(result, podCount),
       warnings: warnings.map((warning) => redactor.scrub(warning)),
     };
   }
@@ -131,18 +130,31 @@ class ObjectPlanner {
   #workloadPlan(result: SandboxApplyResult): ObjectPlan {
     const { desired, stored, stateAfterHook } = result;
     const change = this.#changeOf(desired.manifest.object, stored?.metadata ?? desired, stateAfterHook);
-    const { old, current, before, after } = change;
+    const { old, before } = change;
     const plan = this.#basicPlan(result, (old ? podsOf(old, before) : []).filter(isPodActive).length);
     const { rollout, findings: ofRollout } = this.#rolloutPlan(change, result);
     const findings = [
       ...plan.findings,
       ...ofRollout,
       ...configFindings(change, this.#configs, (path) => ({ manifest: desired.manifest, path })),
-      ...(current && stored
-        ? [...replicaFindings(result, after), ...overlapFindings(result, current, this.#workloads)]
-        : []),
+      ...(stored ? this.#specFindings(result, change) : []),
     ];
     return { ...plan, rollout, findings };
+  }
+
+  #specFindings(result: SandboxApplyResult, { old, current, before, after }: WorkloadChange): PlanFinding[] {
+    if (!current) return [];
+    const { manifest } = result.desired;
+    const previous = this.#manifestFindings.previousOf(result);
+    const found = [
+      ...autoscalerFindings(manifest, current, after),
+      ...overlapFindings(manifest, current, this.#workloads),
+    ];
+    const atStart = () => [
+      ...(old && previous ? autoscalerFindings(previous, old, before) : []),
+      ...(old ? overlapFindings(manifest, old, this.#earlierWorkloads) : []),
+    ];
+    return [...resetFindings(result), ...comparedWithStart(found, atStart)];
   }
 
   /** A workload outside the change is reported only if the change makes its pods come or go, or if it has a finding. */
@@ -167,6 +179,18 @@ class ObjectPlanner {
 
 function unchangedPlanOf({ kind, metadata: { name, namespace = "" } }: KubeObject): ObjectPlan {
   return { kind, namespace, name, action: "unchanged", changes: [], findings: [], warnings: [] };
+}
+
+function withAcceptances(plan: ObjectPlan, { desired }: SandboxApplyResult): ObjectPlan {
+  return { ...plan, findings: plan.findings.map((finding) => withAnnotatedAcceptance(finding, desired.manifest)) };
+}
+
+/** The plan of a manifest that the change does not reach. */
+export function unchangedManifestPlanOf(manifest: RootManifest): ObjectPlan {
+  const { object, file } = manifest;
+  const identity = { kind: object.kind, group: distinguishingGroupOf(object), name: nameOf(manifest) };
+  const nothing = { changes: [], findings: [], warnings: [] };
+  return { ...identity, namespace: namespaceOf(manifest) ?? "", file, action: "unchanged", ...nothing };
 }
 
 export const objectPlansOf = (simulation: SimulationResult): ObjectPlan[] => new ObjectPlanner(simulation).objects();

@@ -3,17 +3,18 @@ import type { KubeObject } from "../../model/meta/object.ts";
 import type { UnservedApi } from "../../model/release/api-versions.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import { lastAppliedOf } from "../../patch/last-applied.ts";
+import type { Mode } from "../deployers/deployer.ts";
 import { type Difference, differencesOf } from "../diff/differences.ts";
 import { objectIdOf } from "../object-id.ts";
 import type { ObjectPlan } from "../report/report.ts";
 import type { SandboxState } from "../sandbox/state.ts";
 import type { DesiredObject } from "./desired-object.ts";
-import type { Mode } from "./modes.ts";
 
 export type Rejection =
   | { readonly type: "removed"; readonly api: UnservedApi }
   | { readonly type: "unserved" }
   | { readonly type: "unnamed" }
+  | { readonly type: "pending"; readonly status: string }
   | { readonly type: "mistakes"; readonly mistakes: readonly { path: Path; problem: string; hint?: string }[] }
   | { readonly type: "server"; readonly error: StatusError };
 
@@ -27,10 +28,16 @@ export interface SandboxApplyResult {
   /** The object as this write stored it, before any controller saw it. */
   readonly stored?: KubeObject | undefined;
   readonly rejection?: Rejection;
+  /** What is wrong with the manifest, but was wrong with the earlier one too, and so does not stop the plan. */
+  readonly tolerated?: Rejection | undefined;
+  /** Whether the deployer deleted the object and created it again, because an immutable field changes. */
+  readonly isRecreated?: boolean;
+  /** A field that the server refuses for every value that the plan tried in place of a variable. */
+  readonly unknownValue?: Path;
   readonly warnings?: readonly string[];
   /** Fields that are newer than the sandbox's API, and were left out. */
   readonly ignored?: readonly Path[];
-  /** The sandbox just after a Helm hook had run, because the hook may be deleted before the plan ends. */
+  /** The sandbox just after a hook had run, because the hook may be deleted before the plan ends. */
   readonly stateAfterHook?: SandboxState;
 }
 
@@ -44,19 +51,4 @@ export function effectOf(live: KubeObject | undefined, stored: KubeObject, mode:
   const isRecordNew = mode === "client" && live !== undefined && lastAppliedOf(live) !== lastAppliedOf(stored);
   const action = !live ? "create" : differences.length > 0 || isRecordNew ? "update" : "unchanged";
   return { action, differences, live, stored } as const;
-}
-
-/**
- * An object that occurs twice in the manifests is applied twice. This reports it once, from its first state to its
- * last.
- */
-export function mergeRepeatedObjects(results: readonly SandboxApplyResult[], mode: Mode): SandboxApplyResult[] {
-  const byObject = new Map<string | SandboxApplyResult, SandboxApplyResult>();
-  for (const result of results) {
-    const { stored } = result;
-    const key = stored?.metadata.uid ?? result;
-    const first = byObject.get(key);
-    byObject.set(key, first && stored ? { ...result, ...effectOf(first.live, stored, mode) } : result);
-  }
-  return [...byObject.values()];
 }

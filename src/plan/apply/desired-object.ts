@@ -1,4 +1,3 @@
-import type { Manifest } from "../../manifests/index.ts";
 import {
   customResourceDefinitions,
   limitRanges,
@@ -10,13 +9,13 @@ import {
   storageClasses,
 } from "../../model/generated/resources.ts";
 import type { Resource } from "../../model/meta/resource.ts";
-import { isJsonObject } from "../../model/values/json.ts";
 import { isOfResource } from "../../workloads/group-kind.ts";
+import { nameOf, namespaceOf, type RootManifest } from "../deployers/root.ts";
 import { objectIdOf } from "../object-id.ts";
 
 /** A manifest, with its resource and its namespace resolved. */
 export interface DesiredObject {
-  readonly manifest: Manifest;
+  readonly manifest: RootManifest;
   /** The resource is undefined if the cluster does not serve the kind in this API version. */
   readonly resource: Resource | undefined;
   readonly kind: string;
@@ -26,22 +25,12 @@ export interface DesiredObject {
   readonly id: string;
 }
 
-export function metadataText({ object: { metadata } }: Manifest, key: string): string | undefined {
-  const value = isJsonObject(metadata) ? metadata[key] : undefined;
-  return typeof value === "string" && value !== "" ? value : undefined;
-}
-
-export function desiredObjectOf(
-  manifest: Manifest,
-  served: readonly Resource[],
-  defaultNamespace: string,
-): DesiredObject {
+export function desiredObjectOf(manifest: RootManifest, served: readonly Resource[]): DesiredObject {
   const { apiVersion, kind } = manifest.object;
   const versions = served.filter((each) => isOfResource(manifest.object, each));
   const resource = served.find((each) => each.apiVersion === apiVersion && each.kind === kind);
-  const name = metadataText(manifest, "name") ?? metadataText(manifest, "generateName") ?? "";
-  const isNamespaced = versions[0]?.namespaced ?? true;
-  const namespace = isNamespaced ? (metadataText(manifest, "namespace") ?? defaultNamespace) : undefined;
+  const name = nameOf(manifest);
+  const namespace = versions[0]?.namespaced === false ? undefined : namespaceOf(manifest);
   return { manifest, resource, kind, name, namespace, id: objectIdOf(manifest.object, { namespace, name }) };
 }
 
@@ -51,7 +40,7 @@ const policyResources = [priorityClasses, runtimeClasses, storageClasses, servic
 /** Objects are applied in phases, so that a namespace or a quota exists before the objects that it governs. */
 export type ApplyPhase = "definitions" | "policies" | "rest";
 
-export function applyPhaseOf({ object }: Manifest): ApplyPhase {
+export function applyPhaseOf({ object }: RootManifest): ApplyPhase {
   const isOneOf = (resources: readonly Resource[]) => resources.some((resource) => isOfResource(object, resource));
   if (isOneOf(definitionResources)) return "definitions";
   return isOneOf(policyResources) ? "policies" : "rest";

@@ -1,29 +1,29 @@
 // Prepares earlier manifests whose API versions have since been removed.
 
-import type { Manifest } from "../../manifests/index.ts";
 import { findApiVersion, findUnservedApi } from "../../model/release/api-versions.ts";
 import { stringifyJson } from "../../model/values/json.ts";
 import { realClock } from "../../time/real-clock.ts";
 import { parseServedJson } from "../../wire/json.ts";
+import type { RootManifest } from "../deployers/root.ts";
 
-const isWorkload = ({ object }: Manifest) => findApiVersion(object)?.stableVersion === "apps/v1";
+const isWorkload = ({ object }: RootManifest) => findApiVersion(object)?.stableVersion === "apps/v1";
 
 /**
  * Workloads are applied in their removed versions, because the old defaults and selectors decide whether pods restart.
  */
-export const needsLegacyApis = (history: readonly Manifest[]) => history.some(isWorkload);
+export const needsLegacyApis = (history: readonly RootManifest[]) => history.some(isWorkload);
 
-async function migrated(manifest: Manifest, target: number): Promise<Manifest> {
+async function migrated(manifest: RootManifest, target: number): Promise<RootManifest> {
   const { migrateText } = await import("../../migrate/text.ts");
   const { text } = await migrateText(stringifyJson(manifest.object), { target, defaults: "all", clock: realClock });
-  return { ...manifest, object: parseServedJson(text) as Manifest["object"] };
+  return { ...manifest, object: parseServedJson(text) as RootManifest["object"] };
 }
 
 /**
  * Migrates every removed object except workloads to its current version. One with no successor is left as it is, and is
  * rejected later.
  */
-export function inServedVersions(history: readonly Manifest[], minor: number): Promise<Manifest[]> {
-  const isMoved = (each: Manifest) => findUnservedApi(each.object, minor) && !isWorkload(each);
+export function inServedVersions(history: readonly RootManifest[], minor: number): Promise<RootManifest[]> {
+  const isMoved = (each: RootManifest) => findUnservedApi(each.object, minor) && !isWorkload(each);
   return Promise.all(history.map((each) => (isMoved(each) ? migrated(each, minor) : each)));
 }

@@ -73,3 +73,8 @@ function authoredPartOf(object: JsonObject): JsonObject {
 export function differencesOf(before: JsonObject, after: JsonObject): Difference[] {
   return differences(authoredPartOf(before), authoredPartOf(after), []);
 }
+
+/** A server converts between the versions of a built-in kind. For a custom kind, a new version is part of the change. */
+export function versionDifferencesOf(before: JsonObject, after: JsonObject): Difference[] {
+  return differences(before.apiVersion, after.apiVersion, ["apiVersion"]);
+}

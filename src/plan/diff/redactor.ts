@@ -2,10 +2,12 @@
 
 import { secrets } from "../../model/generated/resources.ts";
 import { formatPath } from "../../model/schema/decode-error.ts";
-import { isJsonObject, type Json, type JsonObject, stringifyJson } from "../../model/values/json.ts";
+import { isJsonArray, isJsonObject, type Json, type JsonObject, stringifyJson } from "../../model/values/json.ts";
+import { stringifyYaml } from "../../wire/yaml.ts";
 import { isOfResource, type TypeMeta } from "../../workloads/group-kind.ts";
 import type { FieldChange } from "../report/report.ts";
 import type { Difference } from "./differences.ts";
+import { lineDiffOf } from "./line-diff.ts";
 
 const HIDDEN = "(hidden)";
 const VALUE_LENGTH_MAX = 160;
@@ -14,6 +16,8 @@ const VALUE_LENGTH_MAX = 160;
  * In the Secret itself every value is hidden.
  */
 const SCRUBBED_LENGTH_MIN = 6;
+
+const hasLines = (value: Json | undefined) => typeof value === "string" && value.trimEnd().includes("\n");
 
 function valuesIn({ data, stringData }: JsonObject): string[] {
   const texts = (map: Json | undefined) => (isJsonObject(map) ? Object.values(map).map(String) : []);
@@ -52,7 +56,27 @@ export class Redactor {
     // Long values are shortened to the part around their first difference.
     let common = 0;
     while (old && current && common < old.length && old[common] === current[common]) common++;
-    return { field: formatPath(path), before: excerpt(old, common), after: excerpt(current, common) };
+    const change = { field: formatPath(path), before: excerpt(old, common), after: excerpt(current, common) };
+    const isShownWhole = change.before === old && change.after === current && ![before, after].some(hasLines);
+    if (!isPublic || isShownWhole) return change;
+    return { ...change, diff: lineDiffOf(this.#linesOf(before), this.#linesOf(after)) };
+  }
+
+  /** Lays a value out in lines, so that a diff can show each of its edits. */
+  #linesOf(value: Json | undefined): string {
+    if (value === undefined || value === null) return "";
+    // The values are hidden before the layout, which could put line breaks into one.
+    if (typeof value !== "string") return stringifyYaml(this.#scrubbed(value));
+    return hasLines(value) ? this.scrub(value) : this.scrub(value).replace(/[,;]\s?/g, "$&\n");
+  }
+
+  #scrubbed(value: Json | undefined): Json | undefined {
+    if (isJsonArray(value)) return value.map((item) => this.#scrubbed(item) ?? null);
+    if (!isJsonObject(value)) {
+      const text = this.scrub(String(value));
+      return text === String(value) ? value : text;
+    }
+    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [this.scrub(key), this.#scrubbed(inner)]));
   }
 }
 

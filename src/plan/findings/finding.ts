@@ -18,3 +18,5 @@ export function finding(
   const line = manifest.lineOf(path);
   return { code, severity: severities[code], message, remedy, field, file: manifest.file, line };
 }
+
+export const asWarning = (error: PlanFinding): PlanFinding => ({ ...error, severity: "warning" });

@@ -1,4 +1,4 @@
-// Findings that say why an object was rejected, or was not simulated.
+// Findings that say why an object was rejected.
 
 import { pathInManifest } from "../../manifests/refused-field.ts";
 import {
@@ -26,7 +26,7 @@ import type { SandboxApplyResult } from "../apply/apply-result.ts";
 import type { Difference } from "../diff/differences.ts";
 import type { Redactor } from "../diff/redactor.ts";
 import type { PlanFinding } from "../report/report.ts";
-import { listed, sentence } from "../report/wording.ts";
+import { sentence } from "../report/wording.ts";
 import { finding } from "./finding.ts";
 
 export interface RefusalContext {
@@ -141,8 +141,8 @@ function serverFindings(result: SandboxApplyResult, error: StatusError, context:
 }
 
 export function refusalFindings(result: SandboxApplyResult, context: RefusalContext): PlanFinding[] {
-  const { desired, rejection, ignored = [] } = result;
-  const { manifest, kind } = desired;
+  const rejection = result.rejection ?? result.tolerated;
+  const { manifest, kind } = result.desired;
   const { apiVersion } = manifest.object;
   const atVersion = { manifest, path: ["apiVersion"] };
   switch (rejection?.type) {
@@ -169,14 +169,12 @@ export function refusalFindings(result: SandboxApplyResult, context: RefusalCont
       return [
         finding("invalid", atVersion, `${apiVersion} has no kind ${kind}.`, "Correct the kind or the apiVersion."),
       ];
+    case "pending": {
+      const message = `Helm refuses to upgrade ${manifest.root.title}, whose last operation is still ${rejection.status}.`;
+      const remedy = "Wait for it to end or, if it was interrupted, run helm rollback.";
+      return [finding("release-pending", { manifest, path: [] }, message, remedy)];
+    }
+    case undefined:
+      return [];
   }
-  if (!desired.resource) {
-    const message = `Not simulated: ${kind} in ${apiVersion} is a custom kind whose definition the plan does not have.`;
-    return [finding("not-simulated", atVersion, message, "Add its CustomResourceDefinition to have it checked.")];
-  }
-  if (!ignored[0]) return [];
-  const message = `Not simulated, being unknown to the simulated release of Kubernetes: ${listed(ignored.map(formatPath))}.`;
-  return [
-    finding("not-simulated", { manifest, path: ignored[0] }, message, "If it changes in a pod template, pods roll."),
-  ];
 }

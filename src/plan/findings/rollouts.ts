@@ -1,15 +1,18 @@
 // Findings about a rollout: downtime, a stuck or manual rollout, and a reused revision.
 
 import type { Path } from "../../model/schema/decode-error.ts";
-import { startsWith } from "../../model/values/paths.ts";
+import type { JsonObject } from "../../model/values/json.ts";
+import { deepEqual } from "../../model/values/json.ts";
+import { startsWith, valueAt } from "../../model/values/paths.ts";
 import { counted } from "../../model/values/wording.ts";
 import { currentRevisionOf, revisionNumberOf, revisionsOf } from "../../workloads/revisions.ts";
-import { desiredPodsOf, runsToCompletion, type Workload } from "../../workloads/workload.ts";
+import { desiredPodsOf, runsToCompletion, templateOf, type Workload } from "../../workloads/workload.ts";
 import type { PlanFinding } from "../report/report.ts";
 import { listed } from "../report/wording.ts";
 import { outdatedPods } from "../rollout.ts";
 import { describeOrigin, locateOrigin } from "./blame.ts";
-import { finding, type ManifestLocation } from "./finding.ts";
+import { asExisting } from "./existing.ts";
+import { asWarning, finding, type ManifestLocation } from "./finding.ts";
 import type { RolloutContext } from "./rollout-context.ts";
 import { stuckFindings } from "./stuck.ts";
 
@@ -25,6 +28,13 @@ function downtimeRemedy(workload: Workload): string {
   if (workload.kind !== "Deployment") return "Run at least 2 replicas, or choose a time at which it may be down.";
   if (workload.spec.strategy.type === "Recreate") return "Use RollingUpdate, if two versions can run side by side.";
   return "Set maxUnavailable below the number of replicas, or to 0 with a maxSurge of 1.";
+}
+
+/** Whether every rollout of the start already had this downtime, through its strategy or its one replica. */
+function wasDowntimeChosen(old: Workload, workload: Workload): boolean {
+  const [before, after] = [old, workload].map((each) => valueAt(each as JsonObject, strategyPathOf(each)));
+  const isRecreate = old.kind === "Deployment" && old.spec.strategy.type === "Recreate";
+  return deepEqual(before, after) && (isRecreate || desiredPodsOf(old) <= desiredPodsOf(workload));
 }
 
 function downtimeFindings(context: RolloutContext): PlanFinding[] {
@@ -51,7 +61,9 @@ function downtimeFindings(context: RolloutContext): PlanFinding[] {
     return [finding("downtime", location, blame, "Undo that, or choose a time at which this workload may be down.")];
   }
   const location = locate(context, path);
-  return location ? [finding("downtime", location, message, downtimeRemedy(workload))] : [];
+  if (!location) return [];
+  const found = finding("downtime", location, message, downtimeRemedy(workload));
+  return [recovery && !result?.isRecreated && wasDowntimeChosen(old, workload) ? asWarning(found) : found];
 }
 
 function manualUpdateCauseOf(workload: Workload): { path: Path; why: string; remedy: string } {
@@ -87,7 +99,9 @@ function manualUpdateFindings(context: RolloutContext): PlanFinding[] {
   const { path, why, remedy } = manualUpdateCauseOf(workload);
   const message = `${why}, which leaves ${counted(names.length, "pod")} on the old template: ${listed(names, 20)}.`;
   const location = locate(context, path);
-  return location ? [finding("manual-update", location, message, remedy)] : [];
+  if (!location) return [];
+  const found = finding("manual-update", location, message, remedy);
+  return [change.old && deepEqual(templateOf(change.old), templateOf(workload)) ? asExisting(found) : found];
 }
 
 function reusedRevisionFindings({ change: { old, before, after }, workload, result }: RolloutContext): PlanFinding[] {

@@ -2,43 +2,45 @@
 
 import { horizontalPodAutoscalers } from "../../model/generated/resources.ts";
 import { formatSelector, matchesSelector } from "../../model/meta/label-selector.ts";
-import { isJsonObject } from "../../model/values/json.ts";
+import { valueAt } from "../../model/values/paths.ts";
 import { selectorOf, templateOf, type Workload } from "../../workloads/workload.ts";
 import type { SandboxApplyResult } from "../apply/apply-result.ts";
+import type { SourceManifest } from "../deployers/root.ts";
 import { objectIdOf } from "../object-id.ts";
 import type { PlanFinding } from "../report/report.ts";
 import { titleOf } from "../report/wording.ts";
 import type { SandboxState } from "../sandbox/state.ts";
 import { finding } from "./finding.ts";
 
-export function replicaFindings({ desired, differences }: SandboxApplyResult, state: SandboxState): PlanFinding[] {
-  const { manifest, id, namespace } = desired;
-  const location = { manifest, path: ["spec", "replicas"] };
-  const replicas = isJsonObject(manifest.object.spec) ? manifest.object.spec.replicas : undefined;
-  if (typeof replicas !== "number") {
-    const reset = differences.find(({ path }) => path.join(".") === "spec.replicas");
-    if (!reset) return [];
-    const message = `replicas was removed from the manifest, which resets it from ${reset.before} to ${reset.after}.`;
-    const remedy =
-      "Put it back. To hand it to an autoscaler, first drop it from the record of what was last applied, as kubectl apply edit-last-applied does.";
-    return [finding("replicas-reset", location, message, remedy)];
-  }
+const replicasIn = ({ object }: SourceManifest) => valueAt(object, ["spec", "replicas"]);
+
+export function resetFindings({ desired: { manifest }, differences }: SandboxApplyResult): PlanFinding[] {
+  const reset = differences.find(({ path }) => path.join(".") === "spec.replicas");
+  if (!reset || typeof replicasIn(manifest) === "number") return [];
+  const message = `replicas was removed from the manifest, which resets it from ${reset.before} to ${reset.after}.`;
+  const remedy =
+    "Put it back. To hand it to an autoscaler, first drop it from the record of what was last applied, as kubectl apply edit-last-applied does.";
+  return [finding("replicas-reset", { manifest, path: ["spec", "replicas"] }, message, remedy)];
+}
+
+export function autoscalerFindings(manifest: SourceManifest, workload: Workload, state: SandboxState): PlanFinding[] {
+  const replicas = replicasIn(manifest);
+  const { namespace } = workload.metadata;
+  const id = objectIdOf(workload, workload.metadata);
   const autoscaler = state
     .inNamespace(horizontalPodAutoscalers, namespace)
     .find(({ spec: { scaleTargetRef: target } }) => objectIdOf(target, { namespace, name: target.name }) === id);
-  if (!autoscaler) return [];
+  if (!autoscaler || typeof replicas !== "number") return [];
   const { minReplicas = 1, maxReplicas } = autoscaler.spec;
+  if (minReplicas === replicas && maxReplicas === replicas) return [];
   const message = `${titleOf(autoscaler)} scales it between ${minReplicas} and ${maxReplicas}, and each apply sets it back to ${replicas}.`;
+  const location = { manifest, path: ["spec", "replicas"] };
   return [finding("autoscaler-conflict", location, message, "Leave replicas out of the manifest.")];
 }
 
 const selectsPodsOf = (a: Workload, b: Workload) => matchesSelector(templateOf(b)?.metadata.labels, selectorOf(a));
 
-export function overlapFindings(
-  { desired: { manifest } }: SandboxApplyResult,
-  workload: Workload,
-  all: readonly Workload[],
-): PlanFinding[] {
+export function overlapFindings(manifest: SourceManifest, workload: Workload, all: readonly Workload[]): PlanFinding[] {
   const selector = selectorOf(workload);
   if (!selector) return [];
   return all

@@ -7,12 +7,14 @@ import type { JsonObject } from "../../model/values/json.ts";
 import { startsWith, valueAt } from "../../model/values/paths.ts";
 import { type Blocker, findBlocker } from "../../workloads/blockers.ts";
 import { currentRevisionOf } from "../../workloads/revisions.ts";
+import { isRolledOut } from "../../workloads/status.ts";
 import { templateOf, type Workload } from "../../workloads/workload.ts";
 import type { PlanFinding } from "../report/report.ts";
 import { outdatedPods } from "../rollout.ts";
 import type { PodRefusal } from "../sandbox/recording.ts";
 import { commonParentOf, describeOrigin, locateOrigin, pathsThatAffectPods } from "./blame.ts";
 import { type Diagnosis, diagnose } from "./diagnosis.ts";
+import { asExisting } from "./existing.ts";
 import { finding } from "./finding.ts";
 import type { RolloutContext } from "./rollout-context.ts";
 
@@ -46,10 +48,26 @@ function blockedPathOf(workload: Workload, changed: readonly Path[], diagnosis: 
   return replicas ?? suspects.find(isSet) ?? (changed.length > 0 ? commonParentOf(changed) : ["spec"]);
 }
 
+/** Whether the same thing held the workload before the change, and still holds its new pods. */
+function wasBlockedAlike({ change, workload }: RolloutContext, blocker: Blocker | undefined): boolean {
+  const { old, before } = change;
+  const earlier = old && !isRolledOut(old, before) ? findBlocker(old, before) : undefined;
+  const waitsForOldPod = workload.kind === "StatefulSet" && outdatedPods(change).some((pod) => pod === blocker?.pod);
+  if (!earlier || !blocker || waitsForOldPod) return false;
+  const causeOf = ({ message, pod }: Blocker) =>
+    message.replace(pod?.metadata.name ?? "", "").replace(/(?<=[ /])\d+/g, "");
+  return causeOf(earlier) === causeOf(blocker);
+}
+
 export function stuckFindings(context: RolloutContext): PlanFinding[] {
-  const { change, workload, rollout, result, origins, otherOrigins } = context;
-  if (rollout.outcome !== "stuck") return [];
-  const blocker = findBlocker(workload, change.after);
+  if (context.rollout.outcome !== "stuck") return [];
+  const blocker = findBlocker(context.workload, context.change.after);
+  const findings = blockerFindings(context, blocker);
+  return wasBlockedAlike(context, blocker) ? findings.map(asExisting) : findings;
+}
+
+function blockerFindings(context: RolloutContext, blocker: Blocker | undefined): PlanFinding[] {
+  const { change, workload, result, origins, otherOrigins } = context;
   const spec = templateOf(workload)?.spec;
   const refusal = blocker?.type === "refused" ? latestRefusalOf(context) : undefined;
   const { namespace } = workload.metadata;

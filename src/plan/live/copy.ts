@@ -1,6 +1,5 @@
 // Copies the objects that a change can affect from a real cluster. It sends only list requests.
 
-import type { Manifest } from "../../manifests/index.ts";
 import {
   apiServices,
   certificateSigningRequests,
@@ -31,7 +30,8 @@ import { releaseRecord, releaseRecords } from "../../model/release/record.ts";
 import type { Release } from "../../model/release/release.ts";
 import { releaseNearest } from "../../model/release/release.ts";
 import { isOfResource } from "../../workloads/group-kind.ts";
-import { metadataText } from "../apply/desired-object.ts";
+import type { SourceManifest } from "../deployers/root.ts";
+import { metadataText } from "../deployers/root.ts";
 import type { ClusterCopy } from "../plan-request.ts";
 import { listed } from "../report/wording.ts";
 import { LiveReader } from "./reader.ts";
@@ -68,7 +68,7 @@ const STAND_IN_NODES_MIN = 3;
 /** These are read in all namespaces, because every pod uses a node's capacity and every Service an address. */
 const clusterWide: readonly Resource[] = [pods, services];
 
-function resourcesToCopy(manifests: readonly Manifest[], { resources }: Release): Resource[] {
+function resourcesToCopy(manifests: readonly SourceManifest[], { resources }: Release): Resource[] {
   const isInChange = (resource: Resource) => manifests.some(({ object }) => isOfResource(object, resource));
   // Each resource is read once, in its first version, which is the one that it is stored in.
   return resources
@@ -79,7 +79,7 @@ function resourcesToCopy(manifests: readonly Manifest[], { resources }: Release)
 }
 
 function customResourcesIn(
-  manifests: readonly Manifest[],
+  manifests: readonly SourceManifest[],
   definitions: readonly CustomResourceDefinition[],
 ): Resource[] {
   return definitions.flatMap(({ spec: { group, names, scope, versions } }) => {
@@ -113,16 +113,17 @@ function releaseGapsOf({ minorVersion }: LiveCluster, { minor, name }: Release):
   return [`The cluster ${actual}, so it is taken to be ${name}.`];
 }
 
+/** `inUse` are the namespaces of the objects that name none. */
 export async function copyLiveCluster(
   live: LiveCluster,
-  manifests: readonly Manifest[],
-  namespace: string,
+  manifests: readonly SourceManifest[],
+  ...inUse: string[]
 ): Promise<ClusterCopy> {
   const named = manifests.flatMap(
     (each) => metadataText(each, isOfResource(each.object, namespaces) ? "name" : "namespace") ?? [],
   );
   const release = releaseNearest(live.minorVersion);
-  const reader = new LiveReader(live.client, release, [...new Set([namespace, ...named])]);
+  const reader = new LiveReader(live.client, release, [...new Set([...inUse, ...named])]);
   const objects = new Map<ResourceId, readonly KubeObject[]>();
   const copy = async (resource: Resource) =>
     objects.set(

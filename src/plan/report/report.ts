@@ -8,6 +8,9 @@ export const severities = {
   "immutable-field": "error",
   "removed-api": "error",
   "ownership-conflict": "error",
+  "release-pending": "error",
+  "duplicate-object": "error",
+  "render-failed": "error",
   downtime: "error",
   "stuck-rollout": "error",
   "service-unreachable": "error",
@@ -18,6 +21,11 @@ export const severities = {
   "stale-config": "warning",
   "missing-config": "warning",
   "selector-overlap": "warning",
+  "unverified-reference": "warning",
+  "not-rendered": "warning",
+  "no-effect": "warning",
+  "not-deployed": "warning",
+  recreated: "info",
   "revision-reused": "info",
   "not-simulated": "info",
 } as const satisfies Record<string, Severity>;
@@ -31,6 +39,10 @@ export interface PlanFinding {
   readonly field: string;
   readonly file: string;
   readonly line: number;
+  /** Whether the start has the finding too. Its severity is then `info`. */
+  readonly existing?: true;
+  /** The reason for which the repository accepts the finding. Its severity is then `info`. */
+  readonly accepted?: string;
 }
 
 /** One changed field. Its values are JSON text, and undefined on the side that lacks the field. */
@@ -38,6 +50,8 @@ export interface FieldChange {
   readonly field: string;
   readonly before: string | undefined;
   readonly after: string | undefined;
+  /** The lines of a unified diff, for a value that has several lines or is too long to be shown whole. */
+  readonly diff?: readonly string[] | undefined;
 }
 
 /** A workload's pods at one moment. `old` and `new` leave out those that are terminating or finished. */
@@ -65,12 +79,16 @@ export interface Rollout {
 }
 
 export interface ObjectPlan {
+  /** The environment's name, only if the change has several. */
+  readonly environment?: string | undefined;
   readonly kind: string;
   /** The API group, only for a custom kind that has the name of a built-in one. */
   readonly group?: string | undefined;
   /** The namespace is empty for a cluster-scoped object. */
   readonly namespace: string;
   readonly name: string;
+  /** The file of the object's manifest. Undefined if it has none. */
+  readonly file?: string | undefined;
   readonly action: "create" | "update" | "unchanged" | "delete" | "rejected";
   readonly changes: readonly FieldChange[];
   readonly rollout?: Rollout | undefined;
@@ -81,6 +99,8 @@ export interface ObjectPlan {
 
 export interface Plan {
   readonly objects: readonly ObjectPlan[];
+  /** The findings that are about a file, and not about an object. */
+  readonly findings: readonly PlanFinding[];
   readonly assumptions: readonly string[];
   /** What the plan could not see or set up, and may therefore be wrong about. */
   readonly gaps: readonly string[];

@@ -1,7 +1,7 @@
 // The sentences that sum up a plan, which the terminal and the dashboard share.
 import { formatDuration } from "../../model/values/time.ts";
 import { counted } from "../../model/values/wording.ts";
-import type { ObjectPlan, Plan } from "./report.ts";
+import { type ObjectPlan, type Plan, type PlanFinding, type Severity, severities } from "./report.ts";
 import { listed } from "./wording.ts";
 
 export const timeOf = (seconds: number) => formatDuration(Math.round(seconds) * 1000);
@@ -9,8 +9,28 @@ export const timeOf = (seconds: number) => formatDuration(Math.round(seconds) * 
 /** The object's kind as a report prints it: `Deployment`, or `Deployment.example.com` for a custom one. */
 export const kindOf = ({ kind, group }: ObjectPlan) => (group ? `${kind}.${group}` : kind);
 
-export function summaryOf({ objects }: Plan): string {
-  const findings = objects.flatMap((object) => object.findings);
+/** A finding, with its object if it is about one. */
+export interface PlacedFinding {
+  readonly finding: PlanFinding;
+  readonly object?: ObjectPlan;
+}
+
+const severityOrder: readonly Severity[] = ["error", "warning", "info"];
+const codeOrder = Object.keys(severities);
+
+/** Every finding of the plan, the worst first. */
+export function findingsOf({ objects, findings }: Plan): PlacedFinding[] {
+  const rankOf = ({ finding: { severity, code } }: PlacedFinding) =>
+    severityOrder.indexOf(severity) * codeOrder.length + codeOrder.indexOf(code);
+  return [
+    ...objects.flatMap((object) => object.findings.map((finding) => ({ finding, object }))),
+    ...findings.map((finding) => ({ finding })),
+  ].sort((a, b) => rankOf(a) - rankOf(b));
+}
+
+export function summaryOf(plan: Plan): string {
+  const { objects } = plan;
+  const findings = findingsOf(plan).map(({ finding }) => finding);
   const actions = {
     create: "to create",
     update: "to update",

@@ -62,5 +62,5 @@ export async function startSandboxCluster({
       controllers: idleControllers.map((name) => `-${name}`),
     }),
   });
-  return { cluster, clock, faults, reportError };
+  return { cluster, clock, faults };
 }

@@ -1,7 +1,6 @@
 import type { Cluster } from "../../cluster/cluster.ts";
 import { horizontalPodAutoscalers, pods } from "../../model/generated/resources.ts";
 import type { Pod } from "../../model/generated/types.ts";
-import { isPodFinished, isPodReady } from "../../model/kinds/pods.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { isDeleting } from "../../model/meta/object.ts";
 import type { VirtualClock } from "../../time/virtual-clock.ts";
@@ -9,8 +8,8 @@ import { isRolledOut } from "../../workloads/status.ts";
 import { minReadySecondsOf, podsOf, topLevelWorkloads, type Workload } from "../../workloads/workload.ts";
 import type { SandboxOptions } from "./cluster.ts";
 import { startSandboxCluster } from "./cluster.ts";
+import { FINISHED_PODS_MAX, Progress } from "./progress.ts";
 import { Recording } from "./recording.ts";
-import { provisionClaims } from "./stand-ins.ts";
 import { SandboxState } from "./state.ts";
 
 /**
@@ -18,12 +17,14 @@ import { SandboxState } from "./state.ts";
  * controller's longest back-off, of 1000 s.
  */
 export const STUCK_AFTER_MS = 1_200_000;
-/** The limit on virtual time, because pods that fail and are replaced without end would always count as progress. */
-const RUN_MS_MAX = 7 * 24 * 3_600_000;
-/** The limit on finished pods, because a Job may ask for billions of completions and the sandbox keeps every write. */
-const FINISHED_PODS_MAX = 10_000;
 const STEP_MS_MAX = 120_000;
 const AUTOSCALER_PERIOD_MS = 15_000;
+
+/** Acts for a program that a real cluster has and the sandbox lacks. Time stands still while it has work. */
+export interface SandboxHelper {
+  readonly hasWork: boolean;
+  work(): Promise<void>;
+}
 
 /** A cluster on virtual time that makes no outbound calls, and records every write. */
 export class PlanSandbox {
@@ -32,14 +33,11 @@ export class PlanSandbox {
   readonly recording = new Recording();
   /** The errors that the cluster's components have reported. */
   readonly faults: readonly Error[];
-  /** The lifecycle stages that each pod has reached. Only a new one is progress, so a crash loop is not. */
-  readonly #podStages = new Set<string>();
-  #progressAtMs = 0;
-  #finishedPods = 0;
+  readonly helpers: SandboxHelper[] = [];
+  readonly #progress = new Progress();
 
   static async open(options: SandboxOptions): Promise<PlanSandbox> {
-    const { cluster, clock, faults, reportError } = await startSandboxCluster(options);
-    provisionClaims(cluster, reportError);
+    const { cluster, clock, faults } = await startSandboxCluster(options);
     return new PlanSandbox(cluster, clock, faults);
   }
 
@@ -49,7 +47,7 @@ export class PlanSandbox {
     this.faults = faults;
     cluster.records.subscribe((record) => {
       this.recording.add(record);
-      if (record.type === "write" && record.resource === pods.id) this.#recordProgress(record.object as Pod);
+      if (record.type === "write" && record.resource === pods.id) this.#progress.add(record.object as Pod, record.atMs);
     });
   }
 
@@ -62,13 +60,9 @@ export class PlanSandbox {
     stuckAfterMs = STUCK_AFTER_MS,
     isAwaited: (workload: Workload) => boolean = () => true,
   ): Promise<SandboxState> {
-    const startMs = this.clock.now();
-    this.#progressAtMs = startMs;
-    const isEndless = () => this.#finishedPods > FINISHED_PODS_MAX;
-    for (let stepMs = 1000; ; stepMs = Math.min(2 * stepMs, STEP_MS_MAX)) {
-      await this.clock.advance(stepMs, isEndless);
-      if (isEndless())
-        throw new UserError(`a plan follows at most ${FINISHED_PODS_MAX} pods to their end: a Job here runs more`);
+    this.#progress.atMs = this.clock.now();
+    for (let stepMs = 1000; ; ) {
+      await this.#advance(stepMs);
       const state = await this.state();
       const unfinished = topLevelWorkloads(state).filter(
         (workload) => isAwaited(workload) && !isRolledOut(workload, state),
@@ -86,16 +80,23 @@ export class PlanSandbox {
         unfinished.length + terminating.length > 0
           ? stuckAfterMs + delays.reduce((a, b) => Math.max(a, b), 0)
           : idleWaitMs;
-      if (state.nowMs - this.#progressAtMs >= waitMs || state.nowMs - startMs > RUN_MS_MAX) return state;
+      if (state.nowMs - this.#progress.atMs >= waitMs) return state;
+      // Pods that take hours to start are waited for in longer steps.
+      stepMs = Math.min(2 * stepMs, Math.max(STEP_MS_MAX, Math.ceil(waitMs / 10_000) * 1000));
     }
   }
 
-  #recordProgress(pod: Pod): void {
-    const stage = [pod.metadata.uid, isPodReady(pod), isDeleting(pod), isPodFinished(pod)].join();
-    if (this.#podStages.has(stage)) return;
-    this.#progressAtMs = this.clock.now();
-    if (isPodFinished(pod) && !isDeleting(pod)) this.#finishedPods++;
-    this.#podStages.add(stage);
+  async #advance(durationMs: number): Promise<void> {
+    const endMs = this.clock.now() + durationMs;
+    const busyHelper = () => this.helpers.find(({ hasWork }) => hasWork);
+    for (;;) {
+      await this.clock.advance(endMs - this.clock.now(), () => this.#progress.isEndless || busyHelper() !== undefined);
+      if (this.#progress.isEndless)
+        throw new UserError(`a plan follows at most ${FINISHED_PODS_MAX} pods to their end: a Job here runs more`);
+      const helper = busyHelper();
+      if (!helper) return;
+      await helper.work();
+    }
   }
 
   /** The longest that a healthy pod like this one may show no sign of progress. */

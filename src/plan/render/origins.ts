@@ -1,8 +1,9 @@
 // Points a rendered object back at the file that it came from.
+
 import { readFileSync } from "node:fs";
-import type { Manifest } from "../../manifests/index.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
-import { metadataText } from "../apply/desired-object.ts";
+import type { SourceManifest } from "../deployers/root.ts";
+import { metadataText } from "../deployers/root.ts";
 
 const keyAt = (line: string) => /^[\s-]*["']?([^\s"':]+)["']?:/.exec(line)?.[1];
 const valueAt = (lines: readonly string[], key: string) =>
@@ -33,7 +34,7 @@ function documentsIn(file: string): { firstLine: number; lines: string[] }[] {
 }
 
 /** A template is not valid YAML, so this searches its text for the path's keys in turn, as far as it finds them. */
-function lineIn(file: string, manifest: Manifest, path: Path): number {
+function lineIn(file: string, manifest: SourceManifest, path: Path): number {
   const ofKind = documentsIn(file).filter(({ lines }) => valueAt(lines, "kind").includes(manifest.object.kind));
   const name = metadataText(manifest, "name") ?? "";
   const sharedLength = ({ lines }: (typeof ofKind)[number]) => {
@@ -56,14 +57,7 @@ function lineIn(file: string, manifest: Manifest, path: Path): number {
   return document.firstLine + Math.max(index - 1, document.lines.findIndex(keyAt), 0);
 }
 
-export function withOrigin(manifest: Manifest, file: string, object = manifest.object): Manifest {
-  const lineOf = (path: Path) => lineIn(file, manifest, path);
-  return {
-    object,
-    file,
-    lineOf,
-    get line() {
-      return lineOf([]);
-    },
-  };
+/** `file` is the source's name in the report. Without a `path` it has no lines to point at. */
+export function withOrigin(manifest: SourceManifest, file: string, path: string | undefined): SourceManifest {
+  return { ...manifest, file, lineOf: (field) => (path === undefined ? 1 : lineIn(path, manifest, field)) };
 }

@@ -1,0 +1,20 @@
+import type { SandboxApplyResult } from "../apply/apply-result.ts";
+import type { RootManifest } from "../deployers/root.ts";
+import type { Redactor } from "../diff/redactor.ts";
+import type { Change } from "../plan-request.ts";
+import type { Recording, SandboxWrite } from "../sandbox/recording.ts";
+import type { SandboxState } from "../sandbox/state.ts";
+import type { InitialState } from "../start/initial-state.ts";
+
+export interface SimulationResult {
+  readonly change: Change & { readonly kubeMinor: number };
+  /** The earlier manifests in the API versions that they were written in. */
+  readonly written: readonly RootManifest[];
+  readonly initial: InitialState;
+  readonly before: SandboxState;
+  readonly after: SandboxState;
+  readonly writes: readonly SandboxWrite[];
+  readonly recording: Recording;
+  readonly results: readonly SandboxApplyResult[];
+  readonly redactor: Redactor;
+}

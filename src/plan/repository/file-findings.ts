@@ -1,0 +1,161 @@
+// Findings about what a plan did not read, so that it is never green on a change that it knows nothing of.
+
+import { ManifestError } from "../../manifests/index.ts";
+import type { RootManifest } from "../deployers/root.ts";
+import { finding } from "../findings/finding.ts";
+import { isBroken, type Problem } from "../render/rendering.ts";
+import type { ObjectPlan, PlanFinding } from "../report/report.ts";
+import { sentence } from "../report/wording.ts";
+import { changedManifests } from "../scope.ts";
+import { type ChangedFile, isDocumentation } from "./changed-files.ts";
+import { type Comparison, problemsOnlyIn, type RootPair } from "./comparison.ts";
+import { isDeployedFromFiles } from "./environments.ts";
+import type { RootNode } from "./root-node.ts";
+
+const REASON_LENGTH_MAX = 600;
+
+const at = (file: string, line = 1) => ({ manifest: { file, lineOf: () => line }, path: [] });
+
+export function reasonOf({ error: { message } }: Problem): string {
+  const text = message.replace(/\s*Use --debug flag.*/s, "").replace(/\s+/g, " ");
+  // A long message of kustomize or Helm ends with its cause.
+  const half = REASON_LENGTH_MAX / 2;
+  return sentence(text.length > REASON_LENGTH_MAX ? `${text.slice(0, half)} … ${text.slice(-half)}` : text);
+}
+
+/** A refusal that the start has too keeps an edit from being tried. */
+const isTried = ({ action, findings }: ObjectPlan) =>
+  action === "rejected" ? findings.some(({ existing }) => !existing) : action !== "unchanged";
+
+export class FileFindings {
+  readonly #comparison: Comparison;
+  readonly #changed: readonly ChangedFile[];
+  readonly #inputs = new Map<RootNode, Set<string>>();
+  /** The kinds and files of the objects that the plan changes. */
+  readonly #tried: ReadonlySet<string>;
+
+  constructor(comparison: Comparison, changed: readonly ChangedFile[], objects: readonly ObjectPlan[]) {
+    this.#comparison = comparison;
+    this.#changed = changed;
+    this.#tried = new Set(objects.filter(isTried).map(({ kind, file }) => `${kind} ${file}`));
+    for (const { tree, nodes } of [...comparison.earlier, comparison.current])
+      for (const node of nodes) this.#inputs.set(node, new Set(node.source.inputs.map((file) => tree.keyOf(file))));
+  }
+
+  all(): PlanFinding[] {
+    const unrendered = this.#comparison.pairs.flatMap((pair) => this.#ofProblems(pair));
+    const named = new Set(unrendered.map(({ file }) => file));
+    const rest = this.#changed.filter((file) => !isDocumentation(file) && !file.names.some((name) => named.has(name)));
+    const findings = [...unrendered, ...rest.flatMap((file) => this.#ofFile(file))];
+    return [...new Map(findings.map((each) => [`${each.code} ${each.file} ${each.message}`, each])).values()];
+  }
+
+  #reads({ old, current }: RootPair, { key }: ChangedFile): boolean {
+    return [old, current].some((node) => node && this.#inputs.get(node)?.has(key));
+  }
+
+  /** The changed files that a root is made from: its own, its declaration's or, failing those, its parent's. */
+  #filesBehind(node: RootNode | undefined, pair: RootPair): ChangedFile[] {
+    if (!node) return [];
+    const manifests = [node.root.declaredBy, ...(node.source.related ?? [])];
+    const names = new Set(manifests.map((manifest) => manifest?.file));
+    const files = this.#changed.filter((file) => this.#reads(pair, file) || file.names.some((name) => names.has(name)));
+    const deployable = files.filter((file) => !isDocumentation(file));
+    return deployable.length > 0 || !node.parent
+      ? deployable
+      : this.#filesBehind(node.parent, { old: undefined, current: node.parent });
+  }
+
+  #locationsOf(problem: Problem, pair: RootPair) {
+    const node = pair.current ?? pair.old;
+    const { error } = problem;
+    if (error instanceof ManifestError && problem.files) return [at(error.file, error.line)];
+    const declaration = node?.root.declaredBy;
+    const files = this.#filesBehind(node, pair);
+    if (files.length > 0)
+      return files.map(({ name }) => at(name, name === declaration?.file ? declaration.lineOf([]) : 1));
+    if (declaration) return [at(declaration.file, declaration.lineOf([]))];
+    return this.#comparison.earlier.length > 0 && this.#changed.length > 0 ? [] : [at(node?.entry.key ?? "")];
+  }
+
+  #ofProblems(pair: RootPair): PlanFinding[] {
+    const { old, current } = pair;
+    const node = current ?? old;
+    if (!node || (!current && !this.#isGone(node))) return [];
+    const { title } = node.root;
+    const fresh = problemsOnlyIn(current, old);
+    const ofCurrent = fresh.flatMap((problem) => {
+      const locations = this.#locationsOf(problem, pair);
+      const failedBefore = old?.problems.some(({ part }) => part === problem.part);
+      // A chart that nothing declares may need values that only its pipeline has.
+      const mayLackValues = !old && !node.parent && node.source.isDeferred;
+      if (isBroken(problem) && !failedBefore && !mayLackValues) {
+        const message = `The change breaks ${title}: ${reasonOf(problem)}`;
+        return finding(
+          "render-failed",
+          locations[0] ?? at(node.entry.key),
+          message,
+          "Mend it: its deployer would fail too.",
+        );
+      }
+      if (!node.parent && this.#isRenderedElsewhere(pair)) return [];
+      const message = `The change to ${title} is not simulated: ${reasonOf(problem)}`;
+      return locations.map((location) => finding("not-rendered", location, message, "Review it by other means."));
+    });
+    const ofEarlier = problemsOnlyIn(old, current)
+      .filter(({ part }) => !fresh.some((each) => each.part === part))
+      .flatMap((problem) => {
+        const effect = current ? "so its objects show as new" : "so what goes with it is not shown";
+        const message = `The earlier version of ${title} could not be rendered, ${effect}: ${reasonOf(problem)}`;
+        const locations = this.#locationsOf({ ...problem, files: undefined }, pair);
+        return locations.map((location) => finding("not-rendered", location, message, "Review it by other means."));
+      });
+    return [...ofCurrent, ...ofEarlier];
+  }
+
+  #isGone(node: RootNode): boolean {
+    return !this.#comparison.carried.includes(node);
+  }
+
+  /** Whether another variant of the same chart read every changed file, as when only the default values do not render. */
+  #isRenderedElsewhere(pair: RootPair): boolean {
+    const others = this.#comparison.pairs.filter(
+      (other) => other !== pair && other.current?.isRendered && other.current.problems.length === 0,
+    );
+    const files = this.#changed.filter((file) => this.#reads(pair, file));
+    return files.length > 0 && files.every((file) => others.some((other) => this.#reads(other, file)));
+  }
+
+  /** A file that objects come from is judged by those. Any other, such as a patch, is judged by its whole root. */
+  #hasEffect(file: ChangedFile, { old, current }: RootPair): boolean {
+    const isFromFile = (manifest: RootManifest) => file.names.includes(manifest.file);
+    const manifests = [old?.manifests ?? [], current?.manifests ?? []] as const;
+    const isSource = manifests.flat().some(isFromFile) && !/(^|\/)(kustomization\.ya?ml|Kustomization)$/.test(file.key);
+    return changedManifests(...manifests)
+      .filter((manifest) => !isSource || isFromFile(manifest))
+      .some((manifest) => this.#tried.has(`${manifest.object.kind} ${manifest.file}`));
+  }
+
+  #ofFile(file: ChangedFile): PlanFinding[] {
+    const { pairs, current } = this.#comparison;
+    const readers = pairs.filter((pair) => this.#reads(pair, file));
+    if (readers.length === 0) {
+      const message = "It changed, and no kustomization, chart or deployer that the plan found reads it.";
+      return [
+        finding("no-effect", at(file.name), message, "If it is meant to be deployed, list it, or pass --render."),
+      ];
+    }
+    if (!readers.some((pair) => this.#hasEffect(file, pair))) {
+      if (file.isEquivalent()) return [];
+      const message = "It changed, and no object in the cluster changes with it.";
+      const remedy = "Check that nothing overrides or ignores the edit, and that a removal is pruned.";
+      return [finding("no-effect", at(file.name), message, remedy)];
+    }
+    const deploying = new Set(current.nodes.filter(({ parent }) => parent).map(({ entry }) => entry.key));
+    const isStray = ({ old, current: node = old }: RootPair) =>
+      node && !node.entry.isNamed && !deploying.has(node.entry.key);
+    if (!current.nodes.some(isDeployedFromFiles) || !readers.every(isStray)) return [];
+    const message = "It changed, and neither Flux nor Argo CD reaches it. It is planned as if it were applied by hand.";
+    return [finding("not-deployed", at(file.name), message, "If they are meant to apply it, add it to their paths.")];
+  }
+}

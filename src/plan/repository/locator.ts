@@ -1,0 +1,61 @@
+// Finds the folder that a Git URL and a path name, if the URL is that of the repository at hand.
+
+import { join } from "node:path";
+import { UserError } from "../../model/meta/errors.ts";
+import { UnavailableError } from "../render/programs.ts";
+import type { Tree } from "../render/tree.ts";
+
+export interface GitLocation {
+  /** Undefined for the repository that Flux was bootstrapped from. */
+  readonly url: string | undefined;
+  readonly path: string;
+  readonly revision?: string | undefined;
+}
+
+/** The owner and the name, which are the same in every spelling of a repository's URL and in its mirrors. */
+export const repositoryNameOf = (url: string) =>
+  url
+    .toLowerCase()
+    .replace(/(\.git)?\/*$/, "")
+    .split(/[/:]/)
+    .slice(-2)
+    .join("/");
+
+/** A branch is taken to be the one that the change goes to. A tag or a commit stays as it is. */
+const isPinned = (revision: string) => /^[~^<>=]*v?\d+\.[\dx*]|^[0-9a-f]{7,40}$|^refs\/tags\//.test(revision);
+
+export class Locator {
+  readonly #tree: Tree;
+  readonly #bases: readonly string[];
+  readonly #ownNames: Set<string>;
+
+  /**
+   * `bases` are the folders that may be the repository's top, the likeliest first. `ownNames` starts with the names of
+   * git's remotes, and gains that of each URL whose path is found here.
+   */
+  constructor(tree: Tree, bases: readonly string[], ownNames: Set<string>) {
+    this.#tree = tree;
+    this.#bases = bases;
+    this.#ownNames = ownNames;
+  }
+
+  get top(): string {
+    return this.#bases[0] ?? this.#tree.root;
+  }
+
+  /** Gives the path of a folder or a file. */
+  locate({ url, path, revision = "" }: GitLocation): string {
+    const tree = this.#tree;
+    const found = this.#bases.map((base) => join(base, path)).find((each) => tree.isFolder(each) || tree.isFile(each));
+    const isTop = /^[./]*$/.test(path);
+    const isOwn = url === undefined || this.#ownNames.has(repositoryNameOf(url)) || (found !== undefined && !isTop);
+    if (!isOwn) throw new UnavailableError(`its files are in another repository, ${withoutPassword(url)}`);
+    if (isPinned(revision)) throw new UnavailableError(`its files are those of the revision ${revision}`);
+    if (!found) throw new UserError(`its path ${path} does not exist`);
+    if (url !== undefined) this.#ownNames.add(repositoryNameOf(url));
+    tree.checkBounds(found);
+    return found;
+  }
+}
+
+const withoutPassword = (url: string) => url.replace(/\/\/[^/@]*@/, "//");

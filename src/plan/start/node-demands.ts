@@ -1,0 +1,94 @@
+// What pods ask of a node, and the shape of a node that has it.
+
+import type { Node, NodeSelectorRequirement, NodeSelectorTerm, PodSpec } from "../../model/generated/types.ts";
+import { selectsNode } from "../../model/kinds/placement.ts";
+import { amountsOf, specRequestsOf } from "../../model/kinds/pod-requests.ts";
+import type { NodeShape } from "../../model/simulation/controls.ts";
+
+const termsOf = (spec: PodSpec) =>
+  spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+
+function labelsFor({ key, operator, values = [] }: NodeSelectorRequirement): [string, string][] {
+  const [value = ""] = values;
+  if (operator === "Gt" || operator === "Lt") return [[key, String(Number(value) + (operator === "Gt" ? 1 : -1))]];
+  return operator === "In" || operator === "Exists" ? [[key, value]] : [];
+}
+
+export const labelsForTerm = (term: NodeSelectorTerm | undefined) =>
+  Object.fromEntries(term?.matchExpressions?.flatMap(labelsFor) ?? []);
+
+/** The labels without which a node cannot take the pod, whatever their values. */
+function topologyKeysOf({ topologySpreadConstraints = [], affinity }: PodSpec): string[] {
+  return [
+    ...topologySpreadConstraints.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === "DoNotSchedule"),
+    ...(affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? []),
+  ].map(({ topologyKey }) => topologyKey);
+}
+
+/** Whether the node could take the pod if it were empty. */
+export function suits(node: Node, spec: PodSpec): boolean {
+  const room = amountsOf(node.status.allocatable);
+  return (
+    selectsNode(spec, node) &&
+    (spec.nodeName ?? node.metadata.name) === node.metadata.name &&
+    topologyKeysOf(spec).every((key) => Object.hasOwn(node.metadata.labels ?? {}, key)) &&
+    [...specRequestsOf(spec).requests].every(([name, amount]) => amount <= (room.get(name) ?? 0))
+  );
+}
+
+/** What the pods of the start ask of nodes, and which the real cluster must therefore have. */
+export class KnownDemands {
+  readonly #labels = new Set<string>();
+  readonly #requests = new Map<string, number>();
+  readonly #names = new Set<string | undefined>();
+  readonly #usual: Node | undefined;
+
+  /** `usual` is a node of the kind that the sandbox starts with. */
+  constructor(specs: readonly PodSpec[], usual: Node | undefined) {
+    this.#usual = usual;
+    for (const spec of specs) {
+      const requirements = termsOf(spec).flatMap(({ matchExpressions = [] }) => matchExpressions);
+      const alternatives = requirements.flatMap((each) =>
+        (each.values ?? [""]).flatMap((value) => labelsFor({ ...each, values: [value] })),
+      );
+      for (const [key, value] of [...Object.entries(spec.nodeSelector ?? {}), ...alternatives])
+        this.#labels.add(key).add(`${key}=${value}`);
+      for (const key of topologyKeysOf(spec)) this.#labels.add(key);
+      for (const [name, amount] of specRequestsOf(spec).requests)
+        this.#requests.set(name, Math.max(amount, this.#requests.get(name) ?? 0));
+      this.#names.add(spec.nodeName);
+    }
+  }
+
+  /** The shape of a node for the pod. Undefined if the pod asks for something that no pod of the start did. */
+  shapeFor(spec: PodSpec, domain: string): NodeShape | undefined {
+    const usualLabels = this.#usual?.metadata.labels ?? {};
+    const isKnown = ([key, value]: [string, string]) =>
+      usualLabels[key] === value || this.#labels.has(value === "" ? key : `${key}=${value}`);
+    const terms = termsOf(spec);
+    const labels = (terms.length > 0 ? terms : [undefined])
+      .map((term) => ({ ...labelsForTerm(term), ...spec.nodeSelector }))
+      .find((each) => Object.entries(each).every(isKnown));
+    const newKeys = topologyKeysOf(spec).filter((key) => !Object.hasOwn(usualLabels, key));
+    const capacity = this.#capacityFor(spec);
+    if (!labels || !capacity || !newKeys.every((key) => this.#labels.has(key))) return undefined;
+    if (spec.nodeName && !this.#names.has(spec.nodeName)) return undefined;
+    // A pod that must be alone in its zone needs a zone that no other node is in.
+    const apart = spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+    const ownDomains = [...newKeys, ...apart.map(({ topologyKey }) => topologyKey)].map((key) => [key, domain]);
+    return { labels: { ...Object.fromEntries(ownDomains), ...labels }, capacity };
+  }
+
+  /** Real nodes are larger than the largest pod, by an amount that is unknown. Four times is taken. */
+  #capacityFor(spec: PodSpec): Record<string, string> | undefined {
+    const usual = amountsOf(this.#usual?.status.allocatable);
+    const capacity: Record<string, string> = {};
+    for (const [name, amount] of specRequestsOf(spec).requests) {
+      if (amount <= (usual.get(name) ?? 0)) continue;
+      const room = 4 * (this.#requests.get(name) ?? 0);
+      if (amount > room) return undefined;
+      capacity[name] = name === "cpu" ? `${room}m` : String(room);
+    }
+    return capacity;
+  }
+}
