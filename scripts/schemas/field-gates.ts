@@ -9,7 +9,6 @@ const corrections: Readonly<Record<string, string>> = {
   "apps.v1.ReplicaSetStatus.terminatingReplicas": "DeploymentReplicaSetTerminatingReplicas",
   "core.v1.ContainerStatus.allocatedResources": "InPlacePodVerticalScaling",
   "core.v1.EphemeralContainer.resizePolicy": "InPlacePodVerticalScaling",
-  "core.v1.EphemeralContainer.restartPolicy": "ContainerRestartRules",
   "core.v1.EphemeralContainer.restartPolicyRules": "ContainerRestartRules",
   "core.v1.PodSpec.hostUsers": "UserNamespacesSupport",
   "core.v1.VolumeProjection.podCertificate": "PodCertificateRequest",
@@ -18,7 +17,18 @@ const corrections: Readonly<Record<string, string>> = {
 
 /** The last release that stores a field although its gate is off. */
 const keptUntil: Readonly<Record<string, number>> = {
+  "core.v1.ContainerStatus.allocatedResources": 32,
+  "core.v1.ContainerStatus.allocatedResourcesStatus": 32,
+  "core.v1.ContainerStatus.resources": 32,
   "core.v1.ContainerStatus.stopSignal": Infinity,
+  "core.v1.ContainerStatus.user": 32,
+  "core.v1.NodeRuntimeHandlerFeatures.userNamespaces": 32,
+  "core.v1.NodeStatus.features": 32,
+  "core.v1.NodeStatus.runtimeHandlers": 32,
+  // A claim drops this one by itself, and a template of a claim keeps it.
+  "core.v1.PersistentVolumeClaimSpec.volumeAttributesClassName": Infinity,
+  "core.v1.PodStatus.resize": 32,
+  "core.v1.PodStatus.resourceClaimStatuses": 32,
   "resource.v1.DeviceRequestAllocationResult.tolerations": 34,
   "resource.v1.DeviceSubRequest.tolerations": 34,
   "resource.v1.ExactDeviceRequest.tolerations": 34,

@@ -29,7 +29,7 @@ export async function createApiServer(options: ApiServerOptions): Promise<{ api:
   const release = await settleRelease(storage, settings.releaseChoice);
   const api = new Api({ ...options, release, storage, tokens: new Tokens(settings, identity, Date.now) });
   await finishUpgrade(storage, async () =>
-    (await import("../bootstrap/upgrade.ts")).upgradeObjects(storage, release, api.registry.all()),
+    (await import("../bootstrap/upgrade.ts")).upgradeObjects(storage, api.registry.all()),
   );
   const optionalKinds = [
     ...(settings.addons ? metricsKinds.map((source) => source.in(release)) : []),

@@ -1,4 +1,5 @@
 // Rules for IP addresses. Older fields take sloppy spellings such as 010.0.0.1 with a warning; newer ones refuse them.
+
 import {
   contains,
   formatAddress,
@@ -9,13 +10,38 @@ import {
   widthOf,
 } from "../../model/values/addresses.ts";
 import type { Format } from "../../model/values/names.ts";
+import { problems } from "./formats.ts";
 import type { Report } from "./report.ts";
 
-export const sloppyAddress: Format = (text) =>
+const sloppyAddress: Format = (text) =>
   parseAddress(text) ? [] : ["must be a valid IP address, such as 10.9.8.7 or 2001:db8::ffff"];
 
-export const sloppyRange: Format = (text) =>
+const sloppyRange: Format = (text) =>
   parseRange(text) ? [] : ["must be a valid CIDR value, such as 10.9.8.0/24 or 2001:db8::/64"];
+
+/** Programs disagree on what an IPv4 address with leading zeros means, and on one that is mapped into IPv6. */
+function ambiguitiesOf(text: string): string[] {
+  const mapped = text.includes(":") && parseAddress(text)?.family === 4;
+  return problems(
+    [/(^|[.:])0\d+\.|\.0\d+$/.test(text), "must not have leading 0s"],
+    [mapped, "must not be an IPv4-mapped IPv6 address"],
+  );
+}
+
+/** For the older fields, which take sloppy spellings unless a gate says otherwise. */
+export function validateAddress(text: string, at: Report): void {
+  at.format(text, sloppyAddress);
+  if (parseAddress(text) && at.release.isOn("StrictIPCIDRValidation")) at.format(text, ambiguitiesOf);
+}
+
+export function validateRange(text: string, at: Report): void {
+  const range = parseRange(text);
+  at.format(text, sloppyRange);
+  if (!range || !at.release.isOn("StrictIPCIDRValidation")) return;
+  const [ambiguity] = ambiguitiesOf(text.replace(/\/.*/, ""));
+  if (ambiguity || /\/0\d/.test(text)) at.invalid(text, ambiguity ?? "must not have leading 0s");
+  else if (networkOf(range) !== range.value) at.invalid(text, "must not have bits set beyond the prefix length");
+}
 
 const spelledAs = (text: string, spelling: string) => (text === spelling ? [] : [`must be written as ${spelling}`]);
 
@@ -57,6 +83,12 @@ export function validateDualStack(
   if (!isReadable) at.internal("the families of malformed addresses cannot be compared");
   if (!isReadable || new Set(families).size < texts.length)
     at.invalid(texts, "may hold no more than one entry for each IP family");
+}
+
+/** Until 1.33 a repeated address of a pod or a node is reported by itself too. */
+export function validateDistinct(texts: readonly string[], list: Report): void {
+  const seen = new Set<string>();
+  if (list.release.minor < 33) list.each(texts, (text, at) => at.unique(text, seen));
 }
 
 const future = "will be considered invalid in a future Kubernetes release";

@@ -2,6 +2,10 @@
 import type { Json } from "../values/json.ts";
 import type { Int64, IntOrString, Metadata, ResourceList } from "../meta/object.ts";
 
+export type ApplyConfiguration = {
+  readonly expression?: string;
+};
+
 export type AuditAnnotation = {
   readonly key: string;
   readonly valueExpression: string;
@@ -10,6 +14,10 @@ export type AuditAnnotation = {
 export type ExpressionWarning = {
   readonly fieldRef: string;
   readonly warning: string;
+};
+
+export type JSONPatch = {
+  readonly expression?: string;
 };
 
 export type MatchCondition = {
@@ -25,6 +33,50 @@ export type MatchResources = {
   readonly matchPolicy?: "Equivalent" | "Exact";
 };
 
+export type MutatingAdmissionPolicy = {
+  readonly kind: string;
+  readonly apiVersion: string;
+  readonly metadata: Metadata;
+  readonly spec: MutatingAdmissionPolicySpec;
+};
+
+export type MutatingAdmissionPolicyBinding = {
+  readonly kind: string;
+  readonly apiVersion: string;
+  readonly metadata: Metadata;
+  readonly spec: MutatingAdmissionPolicyBindingSpec;
+};
+
+export type MutatingAdmissionPolicyBindingList = {
+  readonly kind?: string;
+  readonly apiVersion?: string;
+  readonly metadata: ListMeta;
+  readonly items: readonly MutatingAdmissionPolicyBinding[];
+};
+
+export type MutatingAdmissionPolicyBindingSpec = {
+  readonly policyName?: string;
+  readonly paramRef?: ParamRef;
+  readonly matchResources?: MatchResources;
+};
+
+export type MutatingAdmissionPolicyList = {
+  readonly kind?: string;
+  readonly apiVersion?: string;
+  readonly metadata: ListMeta;
+  readonly items: readonly MutatingAdmissionPolicy[];
+};
+
+export type MutatingAdmissionPolicySpec = {
+  readonly paramKind?: ParamKind;
+  readonly matchConstraints?: MatchResources;
+  readonly variables?: readonly Variable[];
+  readonly mutations?: readonly Mutation[];
+  readonly failurePolicy?: "Fail" | "Ignore";
+  readonly matchConditions?: readonly MatchCondition[];
+  readonly reinvocationPolicy?: "IfNeeded" | "Never";
+};
+
 export type MutatingWebhook = {
   readonly name: string;
   readonly clientConfig: WebhookClientConfig;
@@ -36,7 +88,7 @@ export type MutatingWebhook = {
   readonly sideEffects: "None" | "NoneOnDryRun" | "Some" | "Unknown";
   readonly timeoutSeconds?: number;
   readonly admissionReviewVersions: readonly string[];
-  readonly reinvocationPolicy?: string;
+  readonly reinvocationPolicy?: "IfNeeded" | "Never";
   readonly matchConditions?: readonly MatchCondition[];
 };
 
@@ -54,13 +106,19 @@ export type MutatingWebhookConfigurationList = {
   readonly items: readonly MutatingWebhookConfiguration[];
 };
 
+export type Mutation = {
+  readonly patchType: "ApplyConfiguration" | "JSONPatch";
+  readonly applyConfiguration?: ApplyConfiguration;
+  readonly jsonPatch?: JSONPatch;
+};
+
 export type NamedRuleWithOperations = {
   readonly resourceNames?: readonly string[];
   readonly operations?: readonly ("*" | "CONNECT" | "CREATE" | "DELETE" | "UPDATE")[];
   readonly apiGroups?: readonly string[];
   readonly apiVersions?: readonly string[];
   readonly resources?: readonly string[];
-  readonly scope?: string;
+  readonly scope?: "*" | "Cluster" | "Namespaced";
 };
 
 export type ParamKind = {
@@ -80,7 +138,7 @@ export type RuleWithOperations = {
   readonly apiGroups?: readonly string[];
   readonly apiVersions?: readonly string[];
   readonly resources?: readonly string[];
-  readonly scope?: string;
+  readonly scope?: "*" | "Cluster" | "Namespaced";
 };
 
 export type ServiceReference = {
@@ -423,7 +481,7 @@ export type StatefulSetStatus = {
 };
 
 export type StatefulSetUpdateStrategy = {
-  readonly type?: "OnDelete" | "RollingUpdate";
+  readonly type?: "OnDelete" | "Recreate" | "RollingUpdate";
   readonly rollingUpdate?: RollingUpdateStatefulSetStrategy;
 };
 
@@ -454,9 +512,10 @@ export type TokenRequest = {
 };
 
 export type TokenRequestSpec = {
-  readonly audiences: readonly string[];
+  readonly audiences?: readonly string[] | null;
   readonly expirationSeconds?: Int64 | null;
   readonly boundObjectRef?: BoundObjectReference | null;
+  readonly attestations?: { readonly [key: string]: readonly string[] };
 };
 
 export type TokenRequestStatus = {
@@ -707,6 +766,7 @@ export type HorizontalPodAutoscalerCondition = {
   readonly lastTransitionTime?: string | null;
   readonly reason?: string;
   readonly message?: string;
+  readonly observedGeneration?: number;
 };
 
 export type HorizontalPodAutoscalerList = {
@@ -857,6 +917,13 @@ export type JobList = {
   readonly items: readonly Job[];
 };
 
+export type JobSchedulingConfiguration = {
+  readonly schedulingPolicy?: WorkloadPodGroupSchedulingPolicy;
+  readonly schedulingConstraints?: WorkloadPodGroupSchedulingConstraints;
+  readonly disruptionMode?: WorkloadPodGroupDisruptionMode;
+  readonly resourceClaims?: readonly WorkloadPodGroupResourceClaim[];
+};
+
 export type JobSpec = {
   readonly parallelism?: number;
   readonly completions?: number;
@@ -874,6 +941,7 @@ export type JobSpec = {
   readonly suspend?: boolean;
   readonly podReplacementPolicy?: "Failed" | "TerminatingOrFailed";
   readonly managedBy?: string;
+  readonly scheduling?: JobSchedulingConfiguration;
 };
 
 export type JobStatus = {
@@ -968,6 +1036,61 @@ export type CertificateSigningRequestSpec = {
 export type CertificateSigningRequestStatus = {
   readonly conditions?: readonly CertificateSigningRequestCondition[];
   readonly certificate?: string;
+};
+
+export type ClusterTrustBundle = {
+  readonly kind: string;
+  readonly apiVersion: string;
+  readonly metadata: Metadata;
+  readonly spec: ClusterTrustBundleSpec;
+};
+
+export type ClusterTrustBundleList = {
+  readonly kind?: string;
+  readonly apiVersion?: string;
+  readonly metadata: ListMeta;
+  readonly items: readonly ClusterTrustBundle[];
+};
+
+export type ClusterTrustBundleSpec = {
+  readonly signerName?: string;
+  readonly trustBundle: string;
+};
+
+export type PodCertificateRequest = {
+  readonly kind: string;
+  readonly apiVersion: string;
+  readonly metadata: Metadata;
+  readonly spec: PodCertificateRequestSpec;
+  readonly status: PodCertificateRequestStatus;
+};
+
+export type PodCertificateRequestList = {
+  readonly kind?: string;
+  readonly apiVersion?: string;
+  readonly metadata: ListMeta;
+  readonly items: readonly PodCertificateRequest[];
+};
+
+export type PodCertificateRequestSpec = {
+  readonly signerName: string;
+  readonly podName: string;
+  readonly podUID: string;
+  readonly serviceAccountName: string;
+  readonly serviceAccountUID: string;
+  readonly nodeName: string;
+  readonly nodeUID: string;
+  readonly maxExpirationSeconds?: number;
+  readonly stubPKCS10Request: string;
+  readonly unverifiedUserAnnotations?: { readonly [key: string]: string };
+};
+
+export type PodCertificateRequestStatus = {
+  readonly conditions?: readonly Condition[];
+  readonly certificateChain?: string;
+  readonly notBefore?: string;
+  readonly beginRefreshAt?: string;
+  readonly notAfter?: string;
 };
 
 export type Lease = {
@@ -1114,6 +1237,7 @@ export type ClusterTrustBundleProjection = {
   readonly labelSelector?: LabelSelector;
   readonly optional?: boolean;
   readonly path: string;
+  readonly user?: Int64;
 };
 
 export type ComponentCondition = {
@@ -1183,6 +1307,7 @@ export type ConfigMapVolumeSource = {
   readonly items?: readonly KeyToPath[];
   readonly defaultMode?: number;
   readonly optional?: boolean;
+  readonly defaultUser?: Int64;
 };
 
 export type Container = {
@@ -1307,16 +1432,19 @@ export type DownwardAPIVolumeFile = {
   readonly fieldRef?: ObjectFieldSelector;
   readonly resourceFieldRef?: ResourceFieldSelector;
   readonly mode?: number;
+  readonly user?: Int64;
 };
 
 export type DownwardAPIVolumeSource = {
   readonly items?: readonly DownwardAPIVolumeFile[];
   readonly defaultMode?: number;
+  readonly defaultUser?: Int64;
 };
 
 export type EmptyDirVolumeSource = {
   readonly medium?: string;
   readonly sizeLimit?: string;
+  readonly mode?: number;
 };
 
 export type EndpointAddress = {
@@ -1443,6 +1571,11 @@ export type EventSource = {
   readonly host?: string;
 };
 
+export type EvictionResponder = {
+  readonly name: string;
+  readonly priority: number;
+};
+
 export type ExecAction = {
   readonly command?: readonly string[];
 };
@@ -1493,6 +1626,7 @@ export type GCEPersistentDiskVolumeSource = {
 export type GRPCAction = {
   readonly port: number;
   readonly service?: string | null;
+  readonly mode?: "Plaintext" | "TLS";
 };
 
 export type GitRepoVolumeSource = {
@@ -1520,6 +1654,7 @@ export type HTTPGetAction = {
   readonly host?: string;
   readonly scheme?: "HTTP" | "HTTPS";
   readonly httpHeaders?: readonly HTTPHeader[];
+  readonly protocol?: "HTTP1" | "HTTP2";
 };
 
 export type HTTPHeader = {
@@ -1574,10 +1709,15 @@ export type ImageVolumeSource = {
   readonly pullPolicy?: "Always" | "IfNotPresent" | "Never";
 };
 
+export type ImageVolumeStatus = {
+  readonly imageRef: string;
+};
+
 export type KeyToPath = {
   readonly key: string;
   readonly path: string;
   readonly mode?: number;
+  readonly user?: Int64;
 };
 
 export type Lifecycle = {
@@ -1707,6 +1847,25 @@ export type NodeAffinity = {
   readonly preferredDuringSchedulingIgnoredDuringExecution?: readonly PreferredSchedulingTerm[];
 };
 
+export type NodeAllocatableMappedResources = {
+  readonly name: string;
+  readonly quantity: string;
+};
+
+export type NodeAllocatableOverheadResources = {
+  readonly name: string;
+  readonly perPod?: string;
+  readonly perContainer?: string;
+};
+
+export type NodeAllocatableResourceClaimStatus = {
+  readonly resourceClaimName: string;
+  readonly containers?: readonly string[];
+  readonly resources?: { readonly [key: string]: string } | null;
+  readonly mapping?: readonly NodeAllocatableMappedResources[];
+  readonly overhead?: readonly NodeAllocatableOverheadResources[];
+};
+
 export type NodeCondition = {
   readonly type: string;
   readonly status: string;
@@ -1742,6 +1901,10 @@ export type NodeList = {
   readonly items: readonly Node[];
 };
 
+export type NodePodPreemptionPolicy = {
+  readonly disableResizePreemption?: readonly string[];
+};
+
 export type NodeRuntimeHandler = {
   readonly name: string;
   readonly features?: NodeRuntimeHandlerFeatures;
@@ -1775,6 +1938,7 @@ export type NodeSpec = {
   readonly taints?: readonly Taint[];
   readonly configSource?: NodeConfigSource;
   readonly externalID?: string;
+  readonly podPreemptionPolicy?: NodePodPreemptionPolicy;
 };
 
 export type NodeStatus = {
@@ -1791,6 +1955,7 @@ export type NodeStatus = {
   readonly config?: NodeConfigStatus;
   readonly runtimeHandlers?: readonly NodeRuntimeHandler[];
   readonly features?: NodeFeatures;
+  readonly declaredFeatures?: readonly string[];
 };
 
 export type NodeSwapStatus = {
@@ -1809,6 +1974,7 @@ export type NodeSystemInfo = {
   readonly operatingSystem: string;
   readonly architecture: string;
   readonly swap?: NodeSwapStatus;
+  readonly runningInUserNamespace?: boolean;
 };
 
 export type ObjectFieldSelector = {
@@ -1879,6 +2045,7 @@ export type PersistentVolumeClaimStatus = {
   readonly allocatedResourceStatuses?: { readonly [key: string]: string };
   readonly currentVolumeAttributesClassName?: string;
   readonly modifyVolumeStatus?: ModifyVolumeStatus;
+  readonly healthStatus?: VolumeHealthStatus;
 };
 
 export type PersistentVolumeClaimTemplate = {
@@ -1978,6 +2145,8 @@ export type PodCertificateProjection = {
   readonly credentialBundlePath?: string;
   readonly keyPath?: string;
   readonly certificateChainPath?: string;
+  readonly userAnnotations?: { readonly [key: string]: string };
+  readonly user?: Int64;
 };
 
 export type PodCondition = {
@@ -2040,6 +2209,10 @@ export type PodSchedulingGate = {
   readonly name: string;
 };
 
+export type PodSchedulingGroup = {
+  readonly podGroupName?: string;
+};
+
 export type PodSecurityContext = {
   readonly seLinuxOptions?: SELinuxOptions;
   readonly windowsOptions?: WindowsSecurityContextOptions;
@@ -2098,6 +2271,9 @@ export type PodSpec = {
   readonly resourceClaims?: readonly PodResourceClaim[];
   readonly resources?: ResourceRequirements;
   readonly hostnameOverride?: string;
+  readonly workloadRef?: WorkloadReference;
+  readonly schedulingGroup?: PodSchedulingGroup;
+  readonly evictionResponders?: readonly EvictionResponder[];
 };
 
 export type PodStatus = {
@@ -2119,6 +2295,10 @@ export type PodStatus = {
   readonly resize?: string;
   readonly resourceClaimStatuses?: readonly PodResourceClaimStatus[];
   readonly extendedResourceClaimStatus?: PodExtendedResourceClaimStatus;
+  readonly allocatedResources?: ResourceList;
+  readonly resources?: ResourceRequirements;
+  readonly nodeAllocatableResourceClaimStatuses?: readonly NodeAllocatableResourceClaimStatus[];
+  readonly volumeHealth?: readonly PodVolumeHealth[];
 };
 
 export type PodTemplate = {
@@ -2138,6 +2318,12 @@ export type PodTemplateList = {
 export type PodTemplateSpec = {
   readonly metadata: ObjectMeta;
   readonly spec: PodSpec;
+};
+
+export type PodVolumeHealth = {
+  readonly name: string;
+  readonly healthConditions?: readonly VolumeHealthCondition[];
+  readonly lastTransitionTime?: string | null;
 };
 
 export type PortStatus = {
@@ -2173,6 +2359,7 @@ export type Probe = {
 export type ProjectedVolumeSource = {
   readonly sources?: readonly VolumeProjection[] | null;
   readonly defaultMode?: number;
+  readonly defaultUser?: Int64;
 };
 
 export type QuobyteVolumeSource = {
@@ -2259,6 +2446,7 @@ export type ResourceFieldSelector = {
 export type ResourceHealth = {
   readonly resourceID: string;
   readonly health?: string;
+  readonly message?: string;
 };
 
 export type ResourceQuota = {
@@ -2390,6 +2578,7 @@ export type SecretVolumeSource = {
   readonly items?: readonly KeyToPath[];
   readonly defaultMode?: number;
   readonly optional?: boolean;
+  readonly defaultUser?: Int64;
 };
 
 export type SecurityContext = {
@@ -2435,6 +2624,7 @@ export type ServiceAccountTokenProjection = {
   readonly audience?: string;
   readonly expirationSeconds?: Int64;
   readonly path: string;
+  readonly user?: Int64;
 };
 
 export type ServiceList = {
@@ -2524,7 +2714,7 @@ export type Taint = {
 
 export type Toleration = {
   readonly key?: string;
-  readonly operator?: "Equal" | "Exists";
+  readonly operator?: "Equal" | "Exists" | "Gt" | "Lt";
   readonly value?: string;
   readonly effect?: "NoExecute" | "NoSchedule" | "PreferNoSchedule";
   readonly tolerationSeconds?: Int64;
@@ -2602,6 +2792,17 @@ export type VolumeDevice = {
   readonly devicePath: string;
 };
 
+export type VolumeHealthCondition = {
+  readonly status: "DataLoss" | "Degraded" | "Inaccessible";
+  readonly reason: string;
+  readonly message?: string;
+};
+
+export type VolumeHealthStatus = {
+  readonly healthConditions?: readonly VolumeHealthCondition[];
+  readonly lastTransitionTime?: string | null;
+};
+
 export type VolumeMount = {
   readonly name: string;
   readonly readOnly?: boolean;
@@ -2610,6 +2811,7 @@ export type VolumeMount = {
   readonly subPath?: string;
   readonly mountPropagation?: "Bidirectional" | "HostToContainer" | "None";
   readonly subPathExpr?: string;
+  readonly bindMountOptions?: readonly string[];
 };
 
 export type VolumeMountStatus = {
@@ -2617,6 +2819,7 @@ export type VolumeMountStatus = {
   readonly mountPath: string;
   readonly readOnly?: boolean;
   readonly recursiveReadOnly?: string;
+  readonly volumeStatus?: VolumeStatus;
 };
 
 export type VolumeNodeAffinity = {
@@ -2637,6 +2840,10 @@ export type VolumeResourceRequirements = {
   readonly requests?: ResourceList;
 };
 
+export type VolumeStatus = {
+  readonly image?: ImageVolumeStatus;
+};
+
 export type VsphereVirtualDiskVolumeSource = {
   readonly volumePath: string;
   readonly fsType?: string;
@@ -2654,6 +2861,12 @@ export type WindowsSecurityContextOptions = {
   readonly gmsaCredentialSpec?: string;
   readonly runAsUserName?: string;
   readonly hostProcess?: boolean;
+};
+
+export type WorkloadReference = {
+  readonly name: string;
+  readonly podGroup: string;
+  readonly podGroupReplicaKey?: string;
 };
 
 export type Endpoint = {
@@ -2690,7 +2903,7 @@ export type EndpointSlice = {
   readonly apiVersion: string;
   readonly metadata: Metadata;
   readonly addressType: "FQDN" | "IPv4" | "IPv6";
-  readonly endpoints: readonly Endpoint[];
+  readonly endpoints?: readonly Endpoint[] | null;
   readonly ports?: readonly DiscoveryV1EndpointPort[] | null;
 };
 
@@ -3284,10 +3497,12 @@ export type Device = {
   readonly bindingConditions?: readonly string[];
   readonly bindingFailureConditions?: readonly string[];
   readonly allowMultipleAllocations?: boolean;
+  readonly nodeAllocatableResourceMappings?: { readonly [key: string]: NodeAllocatableResourceMapping };
+  readonly nodeAllocatableResources?: { readonly [key: string]: NodeAllocatableResource };
 };
 
 export type DeviceAllocationConfiguration = {
-  readonly source: string;
+  readonly source: "FromClaim" | "FromClass";
   readonly requests?: readonly string[];
   readonly opaque?: OpaqueDeviceConfiguration;
 };
@@ -3302,6 +3517,10 @@ export type DeviceAttribute = {
   readonly bool?: boolean;
   readonly string?: string;
   readonly version?: string;
+  readonly ints?: readonly Int64[];
+  readonly bools?: readonly boolean[];
+  readonly strings?: readonly string[];
+  readonly versions?: readonly string[];
 };
 
 export type DeviceCapacity = {
@@ -3353,6 +3572,12 @@ export type DeviceConstraint = {
 export type DeviceCounterConsumption = {
   readonly counterSet: string;
   readonly counters: { readonly [key: string]: Counter };
+  readonly compatibilityGroups?: readonly string[];
+};
+
+export type DeviceDerivedAttribute = {
+  readonly name: string;
+  readonly expression: string;
 };
 
 export type DeviceRequest = {
@@ -3372,6 +3597,7 @@ export type DeviceRequestAllocationResult = {
   readonly bindingFailureConditions?: readonly string[];
   readonly shareID?: string;
   readonly consumedCapacity?: { readonly [key: string]: string };
+  readonly skipNodeOperations?: readonly ("*" | "NodePrepareResources" | "NodeUnprepareResources")[];
 };
 
 export type DeviceSelector = {
@@ -3382,41 +3608,94 @@ export type DeviceSubRequest = {
   readonly name: string;
   readonly deviceClassName: string;
   readonly selectors?: readonly DeviceSelector[];
-  readonly allocationMode?: string;
+  readonly allocationMode?: "All" | "ExactCount";
   readonly count?: Int64;
   readonly tolerations?: readonly DeviceToleration[];
   readonly capacity?: CapacityRequirements;
+  readonly derivedAttributes?: readonly DeviceDerivedAttribute[];
 };
 
 export type DeviceTaint = {
   readonly key: string;
   readonly value?: string;
-  readonly effect: "NoExecute" | "NoSchedule";
+  readonly effect: "NoExecute" | "NoSchedule" | "None";
   readonly timeAdded?: string;
+};
+
+export type DeviceTaintRule = {
+  readonly kind: string;
+  readonly apiVersion: string;
+  readonly metadata: Metadata;
+  readonly spec: DeviceTaintRuleSpec;
+  readonly status: DeviceTaintRuleStatus;
+};
+
+export type DeviceTaintRuleList = {
+  readonly kind?: string;
+  readonly apiVersion?: string;
+  readonly metadata: ListMeta;
+  readonly items: readonly DeviceTaintRule[];
+};
+
+export type DeviceTaintRuleSpec = {
+  readonly deviceSelector?: DeviceTaintSelector;
+  readonly taint: DeviceTaint;
+};
+
+export type DeviceTaintRuleStatus = {
+  readonly conditions?: readonly Condition[];
+};
+
+export type DeviceTaintSelector = {
+  readonly driver?: string;
+  readonly pool?: string;
+  readonly device?: string;
 };
 
 export type DeviceToleration = {
   readonly key?: string;
   readonly operator?: "Equal" | "Exists";
   readonly value?: string;
-  readonly effect?: "NoExecute" | "NoSchedule";
+  readonly effect?: "NoExecute" | "NoSchedule" | "None";
   readonly tolerationSeconds?: Int64;
 };
 
 export type ExactDeviceRequest = {
   readonly deviceClassName: string;
   readonly selectors?: readonly DeviceSelector[];
-  readonly allocationMode?: string;
+  readonly allocationMode?: "All" | "ExactCount";
   readonly count?: Int64;
   readonly adminAccess?: boolean;
   readonly tolerations?: readonly DeviceToleration[];
   readonly capacity?: CapacityRequirements;
+  readonly derivedAttributes?: readonly DeviceDerivedAttribute[];
 };
 
 export type NetworkDeviceData = {
   readonly interfaceName?: string;
   readonly ips?: readonly string[];
   readonly hardwareAddress?: string;
+};
+
+export type NodeAllocatableResourceMapping = {
+  readonly capacityKey?: string;
+  readonly allocationMultiplier?: string;
+};
+
+export type NodeAllocatableMapping = {
+  readonly capacityKey?: string;
+  readonly capacityMultiplier?: string;
+  readonly deviceMultiplier?: string;
+};
+
+export type NodeAllocatableOverhead = {
+  readonly perPod?: string;
+  readonly perContainer?: string;
+};
+
+export type NodeAllocatableResource = {
+  readonly mapping?: NodeAllocatableMapping;
+  readonly overhead?: NodeAllocatableOverhead;
 };
 
 export type OpaqueDeviceConfiguration = {
@@ -3501,9 +3780,11 @@ export type ResourceSliceSpec = {
   readonly nodeName?: string;
   readonly nodeSelector?: NodeSelector;
   readonly allNodes?: boolean;
-  readonly devices?: readonly Device[] | null;
+  readonly devices?: readonly Device[];
   readonly perDeviceNodeSelection?: boolean;
   readonly sharedCounters?: readonly CounterSet[];
+  readonly partitionTypeAttribute?: string;
+  readonly skipNodeOperations?: readonly ("*" | "NodePrepareResources" | "NodeUnprepareResources")[];
 };
 
 export type PriorityClass = {
@@ -3521,6 +3802,46 @@ export type PriorityClassList = {
   readonly apiVersion?: string;
   readonly metadata: ListMeta;
   readonly items: readonly PriorityClass[];
+};
+
+export type TopologyConstraint = {
+  readonly key: string;
+};
+
+export type WorkloadPodGroupAllDisruptionMode = {
+
+};
+
+export type WorkloadPodGroupBasicSchedulingPolicy = {
+
+};
+
+export type WorkloadPodGroupDisruptionMode = {
+  readonly single?: WorkloadPodGroupSingleDisruptionMode;
+  readonly all?: WorkloadPodGroupAllDisruptionMode;
+};
+
+export type WorkloadPodGroupGangSchedulingPolicy = {
+  readonly minCount?: number;
+};
+
+export type WorkloadPodGroupResourceClaim = {
+  readonly name: string;
+  readonly resourceClaimName?: string;
+  readonly resourceClaimTemplateName?: string;
+};
+
+export type WorkloadPodGroupSchedulingConstraints = {
+  readonly topology?: readonly TopologyConstraint[];
+};
+
+export type WorkloadPodGroupSchedulingPolicy = {
+  readonly basic?: WorkloadPodGroupBasicSchedulingPolicy;
+  readonly gang?: WorkloadPodGroupGangSchedulingPolicy;
+};
+
+export type WorkloadPodGroupSingleDisruptionMode = {
+
 };
 
 export type CSIDriver = {
@@ -3547,6 +3868,8 @@ export type CSIDriverSpec = {
   readonly requiresRepublish?: boolean;
   readonly seLinuxMount?: boolean;
   readonly nodeAllocatableUpdatePeriodSeconds?: Int64;
+  readonly serviceAccountTokenInSecrets?: boolean;
+  readonly preventPodSchedulingIfMissing?: boolean;
 };
 
 export type CSINode = {
@@ -3554,6 +3877,7 @@ export type CSINode = {
   readonly apiVersion: string;
   readonly metadata: Metadata;
   readonly spec: CSINodeSpec;
+  readonly status?: CSINodeStatus;
 };
 
 export type CSINodeDriver = {
@@ -3572,6 +3896,10 @@ export type CSINodeList = {
 
 export type CSINodeSpec = {
   readonly drivers: readonly CSINodeDriver[];
+};
+
+export type CSINodeStatus = {
+  readonly storageHealth?: readonly StorageHealth[];
 };
 
 export type CSIStorageCapacity = {
@@ -3609,6 +3937,20 @@ export type StorageClassList = {
   readonly apiVersion?: string;
   readonly metadata: ListMeta;
   readonly items: readonly StorageClass[];
+};
+
+export type StorageHealth = {
+  readonly name: string;
+  readonly healthConditions?: readonly StorageHealthCondition[];
+};
+
+export type StorageHealthCondition = {
+  readonly status: "StorageDegraded" | "StorageUnreachable";
+  readonly reason: string;
+  readonly message?: string;
+  readonly accessMode?: "ReadOnlyMany" | "ReadWriteMany" | "ReadWriteOnce" | "ReadWriteOncePod";
+  readonly volumeMode?: "Block" | "Filesystem";
+  readonly lastTransitionTime?: string | null;
 };
 
 export type StorageV1TokenRequest = {
@@ -3674,6 +4016,30 @@ export type VolumeNodeResources = {
   readonly count?: number;
 };
 
+export type StorageVersionMigration = {
+  readonly kind: string;
+  readonly apiVersion: string;
+  readonly metadata: Metadata;
+  readonly spec: StorageVersionMigrationSpec;
+  readonly status: StorageVersionMigrationStatus;
+};
+
+export type StorageVersionMigrationList = {
+  readonly kind?: string;
+  readonly apiVersion?: string;
+  readonly metadata: ListMeta;
+  readonly items: readonly StorageVersionMigration[];
+};
+
+export type StorageVersionMigrationSpec = {
+  readonly resource: GroupResource;
+};
+
+export type StorageVersionMigrationStatus = {
+  readonly conditions?: readonly Condition[];
+  readonly resourceVersion?: string;
+};
+
 export type CustomResourceColumnDefinition = {
   readonly name: string;
   readonly type: string;
@@ -3702,6 +4068,7 @@ export type CustomResourceDefinitionCondition = {
   readonly lastTransitionTime?: string | null;
   readonly reason?: string;
   readonly message?: string;
+  readonly observedGeneration?: number;
 };
 
 export type CustomResourceDefinitionList = {
@@ -3733,6 +4100,7 @@ export type CustomResourceDefinitionStatus = {
   readonly conditions?: readonly CustomResourceDefinitionCondition[] | null;
   readonly acceptedNames: CustomResourceDefinitionNames;
   readonly storedVersions?: readonly string[] | null;
+  readonly observedGeneration?: number;
 };
 
 export type CustomResourceDefinitionVersion = {
@@ -3917,6 +4285,11 @@ export type FieldSelectorRequirement = {
   readonly values?: readonly string[];
 };
 
+export type GroupResource = {
+  readonly group: string;
+  readonly resource: string;
+};
+
 export type GroupVersionForDiscovery = {
   readonly groupVersion: string;
   readonly version: string;
@@ -3938,6 +4311,7 @@ export type ListMeta = {
   readonly resourceVersion?: string;
   readonly continue?: string;
   readonly remainingItemCount?: Int64;
+  readonly shardInfo?: ShardInfo;
 };
 
 export type ManagedFieldsEntry = {
@@ -3985,6 +4359,10 @@ export type Preconditions = {
 export type ServerAddressByClientCIDR = {
   readonly clientCIDR: string;
   readonly serverAddress: string;
+};
+
+export type ShardInfo = {
+  readonly selector: string;
 };
 
 export type Status = {
@@ -4078,13 +4456,22 @@ export type ApiregistrationV1ServiceReference = {
 };
 
 export interface Structs {
+  ApplyConfiguration: ApplyConfiguration;
   AuditAnnotation: AuditAnnotation;
   ExpressionWarning: ExpressionWarning;
+  JSONPatch: JSONPatch;
   MatchCondition: MatchCondition;
   MatchResources: MatchResources;
+  MutatingAdmissionPolicy: MutatingAdmissionPolicy;
+  MutatingAdmissionPolicyBinding: MutatingAdmissionPolicyBinding;
+  MutatingAdmissionPolicyBindingList: MutatingAdmissionPolicyBindingList;
+  MutatingAdmissionPolicyBindingSpec: MutatingAdmissionPolicyBindingSpec;
+  MutatingAdmissionPolicyList: MutatingAdmissionPolicyList;
+  MutatingAdmissionPolicySpec: MutatingAdmissionPolicySpec;
   MutatingWebhook: MutatingWebhook;
   MutatingWebhookConfiguration: MutatingWebhookConfiguration;
   MutatingWebhookConfigurationList: MutatingWebhookConfigurationList;
+  Mutation: Mutation;
   NamedRuleWithOperations: NamedRuleWithOperations;
   ParamKind: ParamKind;
   ParamRef: ParamRef;
@@ -4198,6 +4585,7 @@ export interface Structs {
   Job: Job;
   JobCondition: JobCondition;
   JobList: JobList;
+  JobSchedulingConfiguration: JobSchedulingConfiguration;
   JobSpec: JobSpec;
   JobStatus: JobStatus;
   JobTemplateSpec: JobTemplateSpec;
@@ -4213,6 +4601,13 @@ export interface Structs {
   CertificateSigningRequestList: CertificateSigningRequestList;
   CertificateSigningRequestSpec: CertificateSigningRequestSpec;
   CertificateSigningRequestStatus: CertificateSigningRequestStatus;
+  ClusterTrustBundle: ClusterTrustBundle;
+  ClusterTrustBundleList: ClusterTrustBundleList;
+  ClusterTrustBundleSpec: ClusterTrustBundleSpec;
+  PodCertificateRequest: PodCertificateRequest;
+  PodCertificateRequestList: PodCertificateRequestList;
+  PodCertificateRequestSpec: PodCertificateRequestSpec;
+  PodCertificateRequestStatus: PodCertificateRequestStatus;
   Lease: Lease;
   LeaseList: LeaseList;
   LeaseSpec: LeaseSpec;
@@ -4275,6 +4670,7 @@ export interface Structs {
   EventList: EventList;
   EventSeries: EventSeries;
   EventSource: EventSource;
+  EvictionResponder: EvictionResponder;
   ExecAction: ExecAction;
   FCVolumeSource: FCVolumeSource;
   FileKeySelector: FileKeySelector;
@@ -4294,6 +4690,7 @@ export interface Structs {
   ISCSIPersistentVolumeSource: ISCSIPersistentVolumeSource;
   ISCSIVolumeSource: ISCSIVolumeSource;
   ImageVolumeSource: ImageVolumeSource;
+  ImageVolumeStatus: ImageVolumeStatus;
   KeyToPath: KeyToPath;
   Lifecycle: Lifecycle;
   LifecycleHandler: LifecycleHandler;
@@ -4316,12 +4713,16 @@ export interface Structs {
   Node: Node;
   NodeAddress: NodeAddress;
   NodeAffinity: NodeAffinity;
+  NodeAllocatableMappedResources: NodeAllocatableMappedResources;
+  NodeAllocatableOverheadResources: NodeAllocatableOverheadResources;
+  NodeAllocatableResourceClaimStatus: NodeAllocatableResourceClaimStatus;
   NodeCondition: NodeCondition;
   NodeConfigSource: NodeConfigSource;
   NodeConfigStatus: NodeConfigStatus;
   NodeDaemonEndpoints: NodeDaemonEndpoints;
   NodeFeatures: NodeFeatures;
   NodeList: NodeList;
+  NodePodPreemptionPolicy: NodePodPreemptionPolicy;
   NodeRuntimeHandler: NodeRuntimeHandler;
   NodeRuntimeHandlerFeatures: NodeRuntimeHandlerFeatures;
   NodeSelector: NodeSelector;
@@ -4361,12 +4762,14 @@ export interface Structs {
   PodResourceClaim: PodResourceClaim;
   PodResourceClaimStatus: PodResourceClaimStatus;
   PodSchedulingGate: PodSchedulingGate;
+  PodSchedulingGroup: PodSchedulingGroup;
   PodSecurityContext: PodSecurityContext;
   PodSpec: PodSpec;
   PodStatus: PodStatus;
   PodTemplate: PodTemplate;
   PodTemplateList: PodTemplateList;
   PodTemplateSpec: PodTemplateSpec;
+  PodVolumeHealth: PodVolumeHealth;
   PortStatus: PortStatus;
   PortworxVolumeSource: PortworxVolumeSource;
   PreferredSchedulingTerm: PreferredSchedulingTerm;
@@ -4426,14 +4829,18 @@ export interface Structs {
   TypedObjectReference: TypedObjectReference;
   Volume: Volume;
   VolumeDevice: VolumeDevice;
+  VolumeHealthCondition: VolumeHealthCondition;
+  VolumeHealthStatus: VolumeHealthStatus;
   VolumeMount: VolumeMount;
   VolumeMountStatus: VolumeMountStatus;
   VolumeNodeAffinity: VolumeNodeAffinity;
   VolumeProjection: VolumeProjection;
   VolumeResourceRequirements: VolumeResourceRequirements;
+  VolumeStatus: VolumeStatus;
   VsphereVirtualDiskVolumeSource: VsphereVirtualDiskVolumeSource;
   WeightedPodAffinityTerm: WeightedPodAffinityTerm;
   WindowsSecurityContextOptions: WindowsSecurityContextOptions;
+  WorkloadReference: WorkloadReference;
   Endpoint: Endpoint;
   EndpointConditions: EndpointConditions;
   EndpointHints: EndpointHints;
@@ -4544,14 +4951,24 @@ export interface Structs {
   DeviceClassSpec: DeviceClassSpec;
   DeviceConstraint: DeviceConstraint;
   DeviceCounterConsumption: DeviceCounterConsumption;
+  DeviceDerivedAttribute: DeviceDerivedAttribute;
   DeviceRequest: DeviceRequest;
   DeviceRequestAllocationResult: DeviceRequestAllocationResult;
   DeviceSelector: DeviceSelector;
   DeviceSubRequest: DeviceSubRequest;
   DeviceTaint: DeviceTaint;
+  DeviceTaintRule: DeviceTaintRule;
+  DeviceTaintRuleList: DeviceTaintRuleList;
+  DeviceTaintRuleSpec: DeviceTaintRuleSpec;
+  DeviceTaintRuleStatus: DeviceTaintRuleStatus;
+  DeviceTaintSelector: DeviceTaintSelector;
   DeviceToleration: DeviceToleration;
   ExactDeviceRequest: ExactDeviceRequest;
   NetworkDeviceData: NetworkDeviceData;
+  NodeAllocatableResourceMapping: NodeAllocatableResourceMapping;
+  NodeAllocatableMapping: NodeAllocatableMapping;
+  NodeAllocatableOverhead: NodeAllocatableOverhead;
+  NodeAllocatableResource: NodeAllocatableResource;
   OpaqueDeviceConfiguration: OpaqueDeviceConfiguration;
   ResourceV1ResourceClaim: ResourceV1ResourceClaim;
   ResourceClaimConsumerReference: ResourceClaimConsumerReference;
@@ -4567,6 +4984,15 @@ export interface Structs {
   ResourceSliceSpec: ResourceSliceSpec;
   PriorityClass: PriorityClass;
   PriorityClassList: PriorityClassList;
+  TopologyConstraint: TopologyConstraint;
+  WorkloadPodGroupAllDisruptionMode: WorkloadPodGroupAllDisruptionMode;
+  WorkloadPodGroupBasicSchedulingPolicy: WorkloadPodGroupBasicSchedulingPolicy;
+  WorkloadPodGroupDisruptionMode: WorkloadPodGroupDisruptionMode;
+  WorkloadPodGroupGangSchedulingPolicy: WorkloadPodGroupGangSchedulingPolicy;
+  WorkloadPodGroupResourceClaim: WorkloadPodGroupResourceClaim;
+  WorkloadPodGroupSchedulingConstraints: WorkloadPodGroupSchedulingConstraints;
+  WorkloadPodGroupSchedulingPolicy: WorkloadPodGroupSchedulingPolicy;
+  WorkloadPodGroupSingleDisruptionMode: WorkloadPodGroupSingleDisruptionMode;
   CSIDriver: CSIDriver;
   CSIDriverList: CSIDriverList;
   CSIDriverSpec: CSIDriverSpec;
@@ -4574,10 +5000,13 @@ export interface Structs {
   CSINodeDriver: CSINodeDriver;
   CSINodeList: CSINodeList;
   CSINodeSpec: CSINodeSpec;
+  CSINodeStatus: CSINodeStatus;
   CSIStorageCapacity: CSIStorageCapacity;
   CSIStorageCapacityList: CSIStorageCapacityList;
   StorageClass: StorageClass;
   StorageClassList: StorageClassList;
+  StorageHealth: StorageHealth;
+  StorageHealthCondition: StorageHealthCondition;
   StorageV1TokenRequest: StorageV1TokenRequest;
   VolumeAttachment: VolumeAttachment;
   VolumeAttachmentList: VolumeAttachmentList;
@@ -4588,6 +5017,10 @@ export interface Structs {
   VolumeAttributesClassList: VolumeAttributesClassList;
   VolumeError: VolumeError;
   VolumeNodeResources: VolumeNodeResources;
+  StorageVersionMigration: StorageVersionMigration;
+  StorageVersionMigrationList: StorageVersionMigrationList;
+  StorageVersionMigrationSpec: StorageVersionMigrationSpec;
+  StorageVersionMigrationStatus: StorageVersionMigrationStatus;
   CustomResourceColumnDefinition: CustomResourceColumnDefinition;
   CustomResourceConversion: CustomResourceConversion;
   CustomResourceDefinition: CustomResourceDefinition;
@@ -4616,6 +5049,7 @@ export interface Structs {
   Condition: Condition;
   DeleteOptions: DeleteOptions;
   FieldSelectorRequirement: FieldSelectorRequirement;
+  GroupResource: GroupResource;
   GroupVersionForDiscovery: GroupVersionForDiscovery;
   LabelSelector: LabelSelector;
   LabelSelectorRequirement: LabelSelectorRequirement;
@@ -4625,6 +5059,7 @@ export interface Structs {
   OwnerReference: OwnerReference;
   Preconditions: Preconditions;
   ServerAddressByClientCIDR: ServerAddressByClientCIDR;
+  ShardInfo: ShardInfo;
   Status: Status;
   StatusCause: StatusCause;
   StatusDetails: StatusDetails;

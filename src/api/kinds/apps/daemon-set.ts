@@ -97,8 +97,10 @@ export const daemonSetKind = defineKind<DaemonSet>({
   isNewGeneration: specChanged,
   validate({ spec }, at, previous) {
     if (spec === previous?.spec) return;
-    if (previous) at.at("spec").immutableFields(spec, previous.spec, "selector");
+    const checkSelector = () => previous && at.at("spec").immutableFields(spec, previous.spec, "selector");
+    if (at.release.minor >= 34) checkSelector();
     validateSpec(spec, at.at("spec"));
+    if (at.release.minor < 34) checkSelector();
   },
   warnings: templateWarnings,
   hints: {

@@ -66,9 +66,9 @@ export const deploymentKind = defineKind<Deployment>({
     validateSpec(spec, at.at("spec"));
     if (previous) at.at("spec").immutableFields(spec, previous.spec, "selector");
   },
-  warnings: (next, previous) => [
+  warnings: (next, previous, release) => [
     ...(previous ? [] : hostnameWarnings(next.metadata, "Pod names and hostnames")),
-    ...templateWarnings(next, previous),
+    ...templateWarnings(next, previous, release),
   ],
   hints: {
     ...templateHints(),

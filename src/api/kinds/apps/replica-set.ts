@@ -58,9 +58,9 @@ export const replicaSetKind = defineKind<ReplicaSet>({
     validateReplicated(spec, at);
     if (previous) at.immutableFields(spec, previous.spec, "selector");
   },
-  warnings: (next, previous) => [
+  warnings: (next, previous, release) => [
     ...(previous ? [] : hostnameWarnings(next.metadata, "Pod names and hostnames")),
-    ...templateWarnings(next, previous),
+    ...templateWarnings(next, previous, release),
   ],
   hints: { ...templateHints(), "spec.strategy": "a ReplicaSet does not roll out changes; use a Deployment" },
   subresources: { scale: workloadScale, status: statusSubresource<ReplicaSet>({ validate: validateReplicaCounts }) },

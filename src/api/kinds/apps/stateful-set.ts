@@ -15,7 +15,7 @@ import { filling, withChanges } from "../defaults.ts";
 import { claimSpecWarnings, validateClaimSpec } from "../pod-spec/claim-spec.ts";
 import { podSpecDefaults } from "../pod-spec/defaults.ts";
 import { templateHints } from "../pod-spec/hints.ts";
-import { validatePodTemplate } from "../pod-spec/spec.ts";
+import { validatePodTemplate, validatePodTemplateMetadata } from "../pod-spec/spec.ts";
 import {
   isWellFormed,
   templateColumns,
@@ -60,17 +60,18 @@ function validateSpec(spec: StatefulSetSpec, isNew: boolean, at: Report): void {
   for (const event of ["whenDeleted", "whenScaled"] as const) {
     at.at("persistentVolumeClaimRetentionPolicy").at(event).oneOf(retention?.[event], ["Retain", "Delete"]);
   }
-  if (isNew)
+  if (isNew && at.release.minor >= 34)
     at.at("volumeClaimTemplates").each(spec.volumeClaimTemplates, (claim, at) =>
       validateClaimSpec(claim.spec, at.at("spec")),
     );
   at.nonNegativeFields(spec, "replicas", "minReadySeconds");
   at.at("ordinals.start").nonNegative(spec.ordinals?.start);
-  if (isNew) at.at("serviceName").formatIfSet(spec.serviceName, dnsLabel);
+  if (isNew && at.release.minor >= 33) at.at("serviceName").formatIfSet(spec.serviceName, dnsLabel);
   validateSelector(spec, at);
   if (isWellFormed(spec.selector)) {
     validateSelectsTemplate(spec, at);
-    validatePodTemplate(effectiveTemplate(spec), at.at("template"));
+    if (at.release.minor >= 34) validatePodTemplate(effectiveTemplate(spec), at.at("template"));
+    else validatePodTemplateMetadata(spec.template, at.at("template"));
   } else at.at("selector").invalid(spec.selector, "invalid label selector");
   validateRunsForever(spec.template, at.at("template"));
 }
@@ -101,12 +102,12 @@ export const statefulSetKind = defineKind<StatefulSet>({
     if (previous && fixedFields.some((field) => !deepEqual(spec[field], previous.spec[field])))
       at.at("spec").onUpdate().forbidden(CHANGEABLE);
   },
-  warnings(next, previous) {
+  warnings(next, previous, release) {
     const { volumeClaimTemplates = [], revisionHistoryLimit = 0 } = next.spec;
     const keepsAll =
       "spec.revisionHistoryLimit: a negative value retains all historical revisions; a value >= 0 is recommended";
     return [
-      ...templateWarnings(next, previous),
+      ...templateWarnings(next, previous, release),
       ...volumeClaimTemplates.flatMap(({ spec }, index) =>
         claimSpecWarnings(spec, `spec.volumeClaimTemplates[${index}]${previous ? ".Spec" : ""}`),
       ),

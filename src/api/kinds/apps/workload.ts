@@ -1,7 +1,9 @@
 // What the kinds that keep pods running have in common.
+
 import type { LabelSelector, PodTemplateSpec } from "../../../model/generated/types.ts";
 import { formatSelector, isEmptySelector, matchesSelector } from "../../../model/meta/label-selector.ts";
 import type { KubeObject } from "../../../model/meta/object.ts";
+import type { Release } from "../../../model/release/release.ts";
 import { containerColumns, selectorCell } from "../../columns.ts";
 import type { Column, ScaleSubresource } from "../../kind.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
@@ -70,8 +72,12 @@ export function validateCollisionCount(next: { collisionCount?: number }, previo
   }
 }
 
-export function templateWarnings(next: TemplatedObject, previous: TemplatedObject | undefined): string[] {
-  return next.spec === previous?.spec ? [] : podWarnings(next.spec.template, "spec.template");
+export function templateWarnings(
+  next: TemplatedObject,
+  previous: TemplatedObject | undefined,
+  release: Release,
+): string[] {
+  return next.spec === previous?.spec ? [] : podWarnings(next.spec.template, release, "spec.template");
 }
 
 export const workloadScale: ScaleSubresource<TemplatedObject & { readonly status: { readonly replicas?: number } }> = {

@@ -8,6 +8,7 @@ import type {
   MetricSpec,
 } from "../../../model/generated/types.ts";
 import type { StringMap } from "../../../model/meta/object.ts";
+import type { Release } from "../../../model/release/release.ts";
 import { canonicalize } from "../../../model/schema/canonical.ts";
 import { DecodeError } from "../../../model/schema/decode-error.ts";
 import { structSchema } from "../../../model/schema/schema.ts";
@@ -30,9 +31,9 @@ function withKeys(value: Json | undefined, rename: (key: string) => string): Jso
 }
 
 /** Upstream writes this annotation from its internal type: capitals, and null for what is absent. */
-function behaviorText({ behavior }: HorizontalPodAutoscaler["spec"]): Json | undefined {
-  const full = (rules: HPAScalingRules | undefined) =>
-    rules ? { stabilizationWindowSeconds: null, selectPolicy: null, policies: null, tolerance: null, ...rules } : null;
+function behaviorText({ behavior }: HorizontalPodAutoscaler["spec"], { schemas }: Release): Json | undefined {
+  const absent = Object.fromEntries([...schemas.struct("HPAScalingRules").fields.keys()].map((name) => [name, null]));
+  const full = (rules: HPAScalingRules | undefined) => (rules ? { ...absent, ...rules } : null);
   const complete = behavior && { scaleUp: full(behavior.scaleUp), scaleDown: full(behavior.scaleDown) };
   return withKeys(complete, (key) => key.charAt(0).toUpperCase() + key.slice(1));
 }
@@ -40,13 +41,13 @@ function behaviorText({ behavior }: HorizontalPodAutoscaler["spec"]): Json | und
 const cpuTargetOf = ({ resource }: MetricSpec) =>
   resource?.name === "cpu" ? resource.target.averageUtilization : undefined;
 
-function fromStored({ metadata, spec, status }: HorizontalPodAutoscaler): AutoscalerV1 {
+function fromStored({ metadata, spec, status }: HorizontalPodAutoscaler, release: Release): AutoscalerV1 {
   const others = spec.metrics?.filter((metric) => cpuTargetOf(metric) === undefined) ?? [];
   const carried = Object.entries({
     metrics: others.length > 0 ? others.map((metric) => flattenMetric(metric, "target")) : undefined,
     "current-metrics": status.currentMetrics?.map((metric) => flattenMetric(metric, "current")),
     conditions: status.conditions,
-    behavior: behaviorText(spec),
+    behavior: behaviorText(spec, release),
   }).flatMap(([name, value]) => (value ? [[PREFIX + name, stringifyJson(value)]] : []));
   const cpu = status.currentMetrics?.findLast(
     ({ resource }) => resource?.name === "cpu" && resource.current.averageUtilization !== undefined,
@@ -116,26 +117,35 @@ function combined(
   metadata: AutoscalerV1["metadata"],
   ofSpec: AutoscalerV1,
   ofStatus: AutoscalerV1 | undefined,
+  release: Release,
 ): AutoscalerV1 {
   const status = ofStatus ? toStored(ofStatus).status : { desiredReplicas: 0 };
-  return fromStored({ ...toStored(ofSpec), metadata, status });
+  return fromStored({ ...toStored(ofSpec), metadata, status }, release);
 }
 
-export const autoscalerV1Kind = defineKind<AutoscalerV1>({
-  resource: autoscalingV1HorizontalPodAutoscalers,
-  storedAs: { resource: horizontalPodAutoscalers, toStored, fromStored },
-  defaults: { AutoscalingV1HorizontalPodAutoscalerSpec: filling({ minReplicas: 1 }) },
-  prepare: (next, previous) => combined(next.metadata, next, previous),
-  validate: (next, at, previous) => validateAutoscaler(toStored(next), at, previous && toStored(previous)),
-  hints: {
-    "spec.metrics": "spec.metrics needs apiVersion autoscaling/v2",
-    "spec.behavior": "spec.behavior needs apiVersion autoscaling/v2",
+export const autoscalerV1Kind = defineKind<AutoscalerV1>(
+  {
+    resource: autoscalingV1HorizontalPodAutoscalers,
+    defaults: { AutoscalingV1HorizontalPodAutoscalerSpec: filling({ minReplicas: 1 }) },
+    prepare: (next, previous, { release }) => combined(next.metadata, next, previous, release),
+    validate: (next, at, previous) => validateAutoscaler(toStored(next), at, previous && toStored(previous)),
+    hints: {
+      "spec.metrics": "spec.metrics needs apiVersion autoscaling/v2",
+      "spec.behavior": "spec.behavior needs apiVersion autoscaling/v2",
+    },
+    subresources: {
+      status: statusSubresource<AutoscalerV1>({
+        prepare: (next, previous, { release }) => combined(next.metadata, previous, next, release),
+        validate: validateAutoscalerStatus,
+      }),
+    },
+    columns: columnsThrough(autoscalerColumns, toStored),
   },
-  subresources: {
-    status: statusSubresource<AutoscalerV1>({
-      prepare: (next, previous) => combined(next.metadata, previous, next),
-      validate: validateAutoscalerStatus,
-    }),
-  },
-  columns: columnsThrough(autoscalerColumns, toStored),
-});
+  (release) => ({
+    storedAs: {
+      resource: horizontalPodAutoscalers,
+      toStored,
+      fromStored: (stored: HorizontalPodAutoscaler) => fromStored(stored, release),
+    },
+  }),
+);

@@ -27,6 +27,7 @@ function validateScaleTarget(
 ): void {
   const { apiVersion = "", kind } = reference;
   validateReference(reference, at);
+  if (at.release.minor < 34) return;
   if (previous && previous.apiVersion === reference.apiVersion && previous.kind === kind) return;
   if (apiVersion.split("/").length > 2) at.at("apiVersion").invalid(apiVersion, "must be a group and a version");
   else if (kind !== "ReplicationController" && apiVersion.indexOf("/") < 1)

@@ -56,9 +56,11 @@ export const cronJobKind = defineKind<CronJob>({
     if (!previous && name.length > NAME_LENGTH_MAX)
       at.at("metadata.name").invalid(name, `must be no more than ${NAME_LENGTH_MAX} characters`);
   },
-  warnings: ({ metadata, spec }, previous) => [
+  warnings: ({ metadata, spec }, previous, release) => [
     ...(previous ? [] : hostnameWarnings(metadata, "Pod names and hostnames")),
-    ...(spec === previous?.spec ? [] : podWarnings(spec.jobTemplate.spec.template, "spec.jobTemplate.spec.template")),
+    ...(spec === previous?.spec
+      ? []
+      : podWarnings(spec.jobTemplate.spec.template, release, "spec.jobTemplate.spec.template")),
   ],
   hints: {
     ...templateHints("spec.jobTemplate.spec"),

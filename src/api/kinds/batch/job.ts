@@ -151,9 +151,9 @@ export const jobKind = defineKind<Job>({
   prepare: (next, previous) => (previous || next.spec.manualSelector ? next : withGeneratedSelector(next)),
   isNewGeneration: specChanged,
   validate: validateJob,
-  warnings: (next, previous) => [
+  warnings: (next, previous, release) => [
     ...(previous ? [] : hostnameWarnings(next.metadata, "Pod names and hostnames")),
-    ...templateWarnings(next, previous),
+    ...templateWarnings(next, previous, release),
   ],
   hints: {
     ...templateHints(),

@@ -3,15 +3,15 @@ import type { EndpointAddress, EndpointSubset, Endpoints } from "../../../model/
 import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../model/values/names.ts";
 import { abridged, ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
-import { addressWarnings, routableAddress, sloppyAddress } from "../../validation/addresses.ts";
+import { addressWarnings, routableAddress, validateAddress } from "../../validation/addresses.ts";
 import { protocols, validatePort } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { filling } from "../defaults.ts";
 
 const addressLists = ["addresses", "notReadyAddresses"] as const;
 
-function validateAddress({ ip, hostname, nodeName }: EndpointAddress, at: Report): void {
-  at.at("ip").format(ip, sloppyAddress);
+function validateEndpointAddress({ ip, hostname, nodeName }: EndpointAddress, at: Report): void {
+  validateAddress(ip, at.at("ip"));
   at.at("hostname").formatIfSet(hostname, dnsLabel);
   if (nodeName !== undefined) at.at("nodeName").format(nodeName, dnsSubdomain);
   at.at("ip").format(ip, routableAddress);
@@ -20,7 +20,7 @@ function validateAddress({ ip, hostname, nodeName }: EndpointAddress, at: Report
 function validateSubset(subset: EndpointSubset, at: Report): void {
   const { addresses, notReadyAddresses, ports = [] } = subset;
   if (!addresses && !notReadyAddresses) at.required("must specify `addresses` or `notReadyAddresses`");
-  for (const list of addressLists) at.at(list).each(subset[list], validateAddress);
+  for (const list of addressLists) at.at(list).each(subset[list], validateEndpointAddress);
   at.at("ports").each(ports, ({ name, port, protocol, appProtocol }, at) => {
     if (name || ports.length > 1) at.at("name").requiredFormat(name, dnsLabel);
     validatePort(port, at.at("port"));
@@ -51,14 +51,17 @@ function endpointsCell({ subsets }: Endpoints): string {
   return abridged(targets);
 }
 
-export const endpointsKind = defineKind<Endpoints>({
-  resource: endpoints,
-  deprecation: "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice",
-  defaults: { EndpointPort: filling({ protocol: "TCP" }) },
-  validate({ subsets }, at, previous) {
-    if (subsets !== previous?.subsets) at.at("subsets").each(subsets, validateSubset);
+export const endpointsKind = defineKind<Endpoints>(
+  {
+    resource: endpoints,
+    defaults: { EndpointPort: filling({ protocol: "TCP" }) },
+    validate({ subsets }, at, previous) {
+      if (subsets !== previous?.subsets) at.at("subsets").each(subsets, validateSubset);
+    },
+    warnings: (next) => [...spellingWarnings(next)],
+    createsOnUpdate: true,
+    columns: [nameColumn, { name: "Endpoints", cell: endpointsCell }, ageColumn],
   },
-  warnings: (next) => [...spellingWarnings(next)],
-  createsOnUpdate: true,
-  columns: [nameColumn, { name: "Endpoints", cell: endpointsCell }, ageColumn],
-});
+  ({ minor }) =>
+    minor >= 33 ? { deprecation: "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice" } : {},
+);

@@ -7,7 +7,7 @@ import { deepEqual } from "../../../model/values/json.ts";
 import { labelValue, qualifiedName } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn, orNone } from "../../columns.ts";
 import { type Column, defineKind, statusSubresource } from "../../kind.ts";
-import { rangeWarnings, sloppyRange, validateDualStack } from "../../validation/addresses.ts";
+import { rangeWarnings, validateDistinct, validateDualStack, validateRange } from "../../validation/addresses.ts";
 import type { Report } from "../../validation/report.ts";
 import { validateAmount } from "../../validation/resources.ts";
 import { withChanges, withoutFields } from "../defaults.ts";
@@ -57,8 +57,9 @@ function validateNode(node: Node, at: Report, previous: Node | undefined): void 
       validateAmount(name, amount, at.at(`status.${list}`).named(name));
   }
   at.at("status.nodeInfo.swap.capacity").positive(status.nodeInfo.swap?.capacity);
-  at.at("spec.podCIDRs").each(spec.podCIDRs, (range, at) => at.format(range, sloppyRange));
+  at.at("spec.podCIDRs").each(spec.podCIDRs, validateRange);
   validateDualStack(spec.podCIDRs ?? [], at.at("spec.podCIDRs"), parseRange);
+  validateDistinct(spec.podCIDRs ?? [], at.at("spec.podCIDRs"));
   if (previous) validateChange(node, at, previous);
 }
 

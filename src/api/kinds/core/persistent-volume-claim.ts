@@ -12,7 +12,7 @@ import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind, statusSubresource } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { validateNonNegativeAmount } from "../../validation/resources.ts";
-import { withChanges } from "../defaults.ts";
+import { withChanges, withoutFields } from "../defaults.ts";
 import { claimSpecWarnings, validateClaimSpec } from "../pod-spec/claim-spec.ts";
 import { storageDefaults } from "../pod-spec/defaults.ts";
 import { accessModesCell, CLASS_ANNOTATION, classAnnotationWarnings } from "./persistent-volume.ts";
@@ -101,8 +101,9 @@ function validateStatus({ status }: PersistentVolumeClaim, root: Report): void {
   for (const [name, amount] of Object.entries(status.capacity ?? {}))
     validateNonNegativeAmount(amount, at.at("capacity").key(name));
   for (const [name, state] of Object.entries(status.allocatedResourceStatuses ?? {})) {
-    validateStorageName(name, at.at("allocatedResourceStatuses"));
-    at.at("allocatedResourceStatuses").oneOf(state, resizeStates);
+    const states = at.at(at.release.minor >= 34 ? "allocatedResourceStatuses" : "allocatedResourceStatus");
+    validateStorageName(name, states);
+    states.oneOf(state, resizeStates);
   }
   for (const [name, amount] of Object.entries(status.allocatedResources ?? {})) {
     const faults = at.causes.length;
@@ -114,7 +115,11 @@ function validateStatus({ status }: PersistentVolumeClaim, root: Report): void {
 export const persistentVolumeClaimKind = defineKind<PersistentVolumeClaim>({
   resource: persistentVolumeClaims,
   defaults: storageDefaults,
-  prepare: (next, previous) => withChanges(next, { spec: withDataSources(next.spec, previous?.spec) }),
+  prepare(next, previous, { release }) {
+    const spec = withDataSources(next.spec, previous?.spec);
+    const hasClasses = release.isOn("VolumeAttributesClass") || previous?.spec.volumeAttributesClassName !== undefined;
+    return withChanges(next, { spec: hasClasses ? spec : withoutFields(spec, "volumeAttributesClassName") });
+  },
   validate(next, at, previous) {
     if (next.spec !== previous?.spec) validateClaimSpec(next.spec, at.at("spec"), !previous);
     if (previous) validateChange(next, previous, at);

@@ -8,6 +8,7 @@ import type {
   VolumeNodeAffinity,
 } from "../../../model/generated/types.ts";
 import { isDeleting, type KubeObject } from "../../../model/meta/object.ts";
+import type { Release } from "../../../model/release/release.ts";
 import { deepEqual } from "../../../model/values/json.ts";
 import { dnsLabel, dnsSubdomain } from "../../../model/values/names.ts";
 import { nanosOf } from "../../../model/values/quantity.ts";
@@ -191,7 +192,7 @@ export function classAnnotationWarnings({ metadata }: KubeObject): string[] {
   return [`metadata.annotations[${CLASS_ANNOTATION}]: deprecated since v1.8; use "storageClassName" attribute instead`];
 }
 
-function volumeWarnings(volume: PersistentVolume): string[] {
+function volumeWarnings(volume: PersistentVolume, _previous: unknown, release: Release): string[] {
   const { spec } = volume;
   const terms = spec.nodeAffinity?.required?.nodeSelectorTerms ?? [];
   const recycle =
@@ -201,7 +202,7 @@ function volumeWarnings(volume: PersistentVolume): string[] {
     ...(spec.persistentVolumeReclaimPolicy === "Recycle" ? [recycle] : []),
     ...terms.flatMap((term, index) => nodeTermWarnings(term, `spec.nodeAffinity.required.nodeSelectorTerms[${index}]`)),
 
-    ...retiredSourceWarnings(spec, "spec"),
+    ...retiredSourceWarnings(spec, "spec", release),
   ];
 }
 

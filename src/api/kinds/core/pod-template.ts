@@ -11,7 +11,8 @@ export const podTemplateKind = defineKind<PodTemplate>({
   defaults: podSpecDefaults,
   isNewGeneration: (next, previous) => next.template !== previous.template,
   validate: ({ template }, at) => validatePodTemplate(template, at.at("template")),
-  warnings: ({ template }, previous) => (template === previous?.template ? [] : podWarnings(template, "template")),
+  warnings: ({ template }, previous, release) =>
+    template === previous?.template ? [] : podWarnings(template, release, "template"),
   returnsDeleted: true,
   columns: [
     nameColumn,

@@ -36,12 +36,12 @@ export const replicationControllerKind = defineKind<ReplicationController>({
     validatePodTemplate(template, at.at("template"));
     validateRunsForever(template, at.at("template"));
   },
-  warnings({ metadata, spec }, previous) {
+  warnings({ metadata, spec }, previous, release) {
     // On an update, upstream warns about the template that is being replaced.
     const { template } = previous?.spec ?? spec;
     return [
       ...(previous ? [] : hostnameWarnings(metadata, "Pod names and hostnames")),
-      ...(template && spec !== previous?.spec ? podWarnings(template, "spec.template") : []),
+      ...(template && spec !== previous?.spec ? podWarnings(template, release, "spec.template") : []),
     ];
   },
   hints: { ...templateHints(), "spec.strategy": "a ReplicationController does not roll out changes; use a Deployment" },

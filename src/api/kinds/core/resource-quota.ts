@@ -5,6 +5,7 @@ import type {
   ScopedResourceSelectorRequirement,
 } from "../../../model/generated/types.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
+import type { Column } from "../../kind.ts";
 import { defineKind, statusSubresource } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { isQuotaName, quotaResourceName, validateResourceList } from "../../validation/resources.ts";
@@ -73,23 +74,27 @@ function usageCell({ status: { hard = {}, used = {} } }: ResourceQuota, ofLimits
   return entries.map(([name, amount]) => `${name}: ${used[name] ?? 0}/${amount}`).join(", ");
 }
 
-export const resourceQuotaKind = defineKind<ResourceQuota>({
-  resource: resourceQuotas,
-  validate: validateQuota,
+const usageColumns: readonly Column<ResourceQuota>[] = [
+  { name: "Request", cell: (quota) => usageCell(quota, false) },
+  { name: "Limit", cell: (quota) => usageCell(quota, true) },
+];
 
-  returnsDeleted: true,
-  subresources: {
-    status: statusSubresource({
-      validate({ status }, at) {
-        validateResourceList(status.hard, quotaResourceName, at.at("status.hard"));
-        validateResourceList(status.used, quotaResourceName, at.at("status.used"));
-      },
-    }),
+export const resourceQuotaKind = defineKind<ResourceQuota>(
+  {
+    resource: resourceQuotas,
+    validate: validateQuota,
+
+    returnsDeleted: true,
+    subresources: {
+      status: statusSubresource({
+        validate({ status }, at) {
+          validateResourceList(status.hard, quotaResourceName, at.at("status.hard"));
+          validateResourceList(status.used, quotaResourceName, at.at("status.used"));
+        },
+      }),
+    },
   },
-  columns: [
-    nameColumn,
-    { name: "Request", cell: (quota) => usageCell(quota, false) },
-    { name: "Limit", cell: (quota) => usageCell(quota, true) },
-    ageColumn,
-  ],
-});
+  ({ minor }) => ({
+    columns: minor >= 33 ? [nameColumn, ...usageColumns, ageColumn] : [nameColumn, ageColumn, ...usageColumns],
+  }),
+);

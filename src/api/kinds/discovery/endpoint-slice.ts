@@ -4,25 +4,34 @@ import { parseAddress } from "../../../model/values/addresses.ts";
 import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from "../../../model/values/names.ts";
 import { abridged, ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
-import { addressWarnings, routableAddress } from "../../validation/addresses.ts";
+import { addressWarnings, routableAddress, validateAddress } from "../../validation/addresses.ts";
 import { protocols, validateFullyQualifiedDomain } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { filling, withoutFields } from "../defaults.ts";
 
 const HINTS_MAX = 8;
 
-function validateAddress(address: string, type: string, list: Report, at: Report): void {
+function validateEndpointAddress(address: string, type: string, list: Report, at: Report): void {
   if (type === "FQDN") validateFullyQualifiedDomain(address, at);
   if (type !== "IPv4" && type !== "IPv6") return;
   const family = parseAddress(address)?.family;
-  if (family && `IPv${family}` !== type) list.invalid(address, `must be an ${type} address`);
+  if (at.release.minor < 33) {
+    if (`IPv${family}` !== type) at.invalid(address, `must be a valid ${type} address`);
+    return at.format(address, routableAddress);
+  }
+  const faults = at.causes.length;
+  validateAddress(address, at);
+  if (at.causes.length > faults) return;
+  if (`IPv${family}` !== type) list.invalid(address, `must be an ${type} address`);
   at.format(address, routableAddress);
 }
 
 function validateEndpoint({ addresses, nodeName, hostname, hints }: Endpoint, type: string, at: Report): void {
   if (!addresses) at.at("addresses").required("must contain at least 1 address");
   at.at("addresses").atMostItems(addresses, 100);
-  at.at("addresses").each(addresses, (address, item) => validateAddress(address, type, at.at("addresses"), item));
+  at.at("addresses").each(addresses, (address, item) =>
+    validateEndpointAddress(address, type, at.at("addresses"), item),
+  );
   if (nodeName !== undefined) at.at("nodeName").format(nodeName, dnsSubdomain);
   if (hostname !== undefined) at.at("hostname").format(hostname, dnsLabel);
   for (const [list, format] of [

@@ -4,7 +4,7 @@ import { withDefaults } from "../../../model/schema/canonical.ts";
 import { contains, parseRange } from "../../../model/values/addresses.ts";
 import { ageColumn, nameColumn, selectorCell } from "../../columns.ts";
 import { defineKind, specChanged } from "../../kind.ts";
-import { rangeWarnings, sloppyRange } from "../../validation/addresses.ts";
+import { rangeWarnings, validateRange } from "../../validation/addresses.ts";
 import { protocols, validatePort } from "../../validation/formats.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
 import type { Report } from "../../validation/report.ts";
@@ -24,12 +24,13 @@ function validatePorts({ protocol, port, endPort }: NetworkPolicyPort, at: Repor
 }
 
 function validateBlock({ cidr, except }: IPBlock, at: Report): void {
-  at.at("cidr").requiredFormat(cidr, sloppyRange);
+  if (cidr) validateRange(cidr, at.at("cidr"));
+  else at.at("cidr").required();
   const whole = parseRange(cidr);
   if (!whole) return;
   at.at("except").each(except, (text, at) => {
     const part = parseRange(text);
-    at.format(text, sloppyRange);
+    validateRange(text, at);
     if (part && (!contains(whole, part) || part.prefixLength <= whole.prefixLength))
       at.invalid(text, "must be a strict subset of `cidr`");
   });

@@ -44,7 +44,8 @@ export function validateClaimSpec(spec: PersistentVolumeClaimSpec, at: Report, i
     const differs = (["apiGroup", "kind", "name"] as const).some((field) => dataSource[field] !== dataSourceRef[field]);
     if (differs) at.invalid(dataSource, "dataSource must match dataSourceRef");
   }
-  at.at("volumeAttributesClassName").formatIfSet(spec.volumeAttributesClassName, dnsSubdomain);
+  if (at.release.isOn("VolumeAttributesClass"))
+    at.at("volumeAttributesClassName").formatIfSet(spec.volumeAttributesClassName, dnsSubdomain);
 }
 
 export function claimSpecWarnings({ resources }: PersistentVolumeClaimSpec, path: string): string[] {

@@ -7,6 +7,7 @@ import { validateEnv, validateEnvFrom } from "./env.ts";
 import { validateDevices, validateMounts } from "./mounts.ts";
 import { probeFields, validateHooksAndProbes } from "./probes.ts";
 import { validateClaimUses, validateContainerAmounts } from "./resources.ts";
+import { validateInitRestartPolicy, validateRestartPolicy } from "./restart-rules.ts";
 import { validateSecurityContext } from "./security.ts";
 
 type Volumes = ReadonlyMap<string, Volume>;
@@ -73,7 +74,11 @@ function validateEphemeralContainer(container: EphemeralContainer, spec: PodSpec
   const why = "cannot be set for an ephemeral container";
   at.forbiddenFields(container, ["ports"], why);
   if (Object.keys(resources).length > 0) at.at("resources").forbidden(why);
-  at.forbiddenFields(container, ["resizePolicy", ...probeFields, "lifecycle"], why);
+  at.forbiddenFields(
+    container,
+    ["resizePolicy", "restartPolicy", "restartPolicyRules", ...probeFields, "lifecycle"],
+    why,
+  );
   at.at("volumeMounts").each(container.volumeMounts, (mount, at) =>
     at.forbiddenFields(mount, ["subPath", "subPathExpr"], why),
   );
@@ -87,12 +92,14 @@ export function validateContainers(spec: PodSpec, volumes: Volumes, at: Report):
     validateContainer(container, spec, volumes, at);
     at.at("name").unique(container.name, names);
     validateHooksAndProbes(container, graceSeconds, at);
+    validateRestartPolicy(container, at);
   });
   validateHostPorts(spec.containers ?? [], at.at("containers"));
 
   const initList = at.at("initContainers");
   initList.each(spec.initContainers, (container, at) => {
     validateContainer(container, spec, volumes, at);
+    validateInitRestartPolicy(container, at);
     if (container.name || names.has("")) at.at("name").unique(container.name, names);
     // Init containers run one at a time, so their host ports cannot clash with each other's.
     validateHostPorts([container], initList);

@@ -7,7 +7,7 @@ import { filling, mapShared, withChanges, withoutFields } from "../defaults.ts";
 
 const FILE_MODE = 0o644;
 /** An image that does not parse has no tag, so it is not `latest` either. */
-const meansLatest = (image = "") => parseImageName(image)?.tag === "latest";
+const pullPolicyFor = (image = "") => (parseImageName(image)?.tag === "latest" ? "Always" : "IfNotPresent");
 
 function defaultContainer<T extends Container>(given: T, release: Release): T {
   let container: Container = given;
@@ -16,7 +16,7 @@ function defaultContainer<T extends Container>(given: T, release: Release): T {
     container = { ...container, lifecycle: (postStart ?? preStop) && { postStart, preStop } };
   }
   return withDefaults(container, {
-    imagePullPolicy: container.imagePullPolicy ?? (meansLatest(container.image) ? "Always" : "IfNotPresent"),
+    imagePullPolicy: container.imagePullPolicy ?? pullPolicyFor(container.image),
     terminationMessagePath: "/dev/termination-log",
     terminationMessagePolicy: "File",
   }) as T;
@@ -39,7 +39,10 @@ function withoutImageVolumes(spec: PodSpec): PodSpec {
   };
 }
 
-/** With their gate off, containers have no restart policy of their own, except for the one that makes a sidecar. */
+/** With its gate off, a container's own restart policy is dropped. Before 1.34 it is refused. */
+const dropsRestartPolicies = (release: Release) => release.minor >= 34 && !release.isOn("ContainerRestartRules");
+
+/** The policy that makes a sidecar stays. */
 function withoutRestartPolicies(spec: PodSpec): PodSpec {
   const without = (container: Container) => withoutFields(container, "restartPolicy");
   return withChanges(spec, {
@@ -52,7 +55,7 @@ function defaultPodSpec(given: PodSpec, release: Release): PodSpec {
   const account = given.serviceAccountName ?? given.serviceAccount;
   let spec = withChanges(given, { serviceAccountName: account, serviceAccount: account });
   if (!release.isOn("ImageVolume")) spec = withoutImageVolumes(spec);
-  if (!release.isOn("ContainerRestartRules")) spec = withoutRestartPolicies(spec);
+  if (dropsRestartPolicies(release)) spec = withoutRestartPolicies(spec);
   return withDefaults(spec, podSpecFields);
 }
 
@@ -65,6 +68,8 @@ const podSpecFields: Partial<PodSpec> = {
 };
 
 function defaultVolume(volume: Volume): Volume {
+  const { image } = volume;
+  if (image && !image.pullPolicy) return { ...volume, image: { ...image, pullPolicy: pullPolicyFor(image.reference) } };
   const hasSource = Object.keys(volume).length > 1;
   return hasSource ? volume : { ...volume, emptyDir: {} };
 }
@@ -90,8 +95,14 @@ export const podSpecDefaults: Defaults = {
   ...storageDefaults,
   PodSpec: defaultPodSpec,
   Container: defaultContainer,
-  EphemeralContainer: defaultContainer,
+  EphemeralContainer: (container, release) =>
+    defaultContainer(dropsRestartPolicies(release) ? withoutFields(container, "restartPolicy") : container, release),
+  SecurityContext: (context, release) =>
+    context.procMount === undefined || release.isOn("ProcMountType")
+      ? context
+      : withChanges(context, { procMount: "Default" }),
   ContainerPort: filling({ protocol: "TCP" }),
+  FileKeySelector: filling({ optional: false }),
   ObjectFieldSelector: filling({ apiVersion: "v1" }),
   Probe: filling({ timeoutSeconds: 1, periodSeconds: 10, successThreshold: 1, failureThreshold: 3 }),
   HTTPGetAction: filling({ path: "/", scheme: "HTTP" }),

@@ -25,6 +25,7 @@ export function validateHostUsers(spec: PodSpec, at: Report): void {
   if (spec.hostNetwork) at.at("hostNetwork").forbidden(why);
   if (spec.hostPID) at.at("HostPID").forbidden(why);
   if (spec.hostIPC) at.at("HostIPC").forbidden(why);
+  if (at.release.minor < 34) return;
   eachContainer(spec, (container, path) => at.at(path).forbiddenFields(container, ["volumeDevices"], why));
 }
 

@@ -21,7 +21,10 @@ function validateHandler(handler: Probe & LifecycleHandler, graceSeconds: Int64,
   else if (tcpSocket) validatePort(tcpSocket.port, at.at("tcpSocket.port"));
   else if (grpc) validatePort(grpc.port, at.at("grpc.port"));
   else if (!sleep) at.required("must specify a handler type");
-  else if (sleep.seconds < 0 || sleep.seconds > graceSeconds) {
+  else if (
+    sleep.seconds < (at.release.isOn("PodLifecycleSleepActionAllowZero") ? 0 : 1) ||
+    sleep.seconds > graceSeconds
+  ) {
     at.at("sleep").invalid(sleep.seconds, `must be between 0 and terminationGracePeriodSeconds (${graceSeconds})`);
   }
   const surplus = chosen(handler, ["exec", "httpGet", "tcpSocket", "grpc", "sleep"]).slice(1);

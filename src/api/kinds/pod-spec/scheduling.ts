@@ -39,7 +39,8 @@ function validateNodeField({ key, operator, values }: NodeSelectorRequirement, a
 function validateNodeTerm(term: NodeSelectorTerm, isRequired: boolean, at: Report): void {
   at.at("matchExpressions").each(term.matchExpressions, (expression, at) => {
     validateNodeExpression(expression, at);
-    if (isRequired) at.at("values").each(expression.values, (value, at) => at.format(value, labelValue));
+    if (isRequired && at.release.minor >= 33)
+      at.at("values").each(expression.values, (value, at) => at.format(value, labelValue));
   });
   at.at("matchFields").each(term.matchFields, validateNodeField);
 }
@@ -68,6 +69,20 @@ function validateKeysBesideSelector(
     }
     seen.add(key);
   }
+}
+
+function validateKeysNotInSelector(
+  keys: readonly string[] | undefined,
+  selector: LabelSelector | undefined,
+  list: Report,
+): void {
+  const selected = [
+    ...Object.keys(selector?.matchLabels ?? {}),
+    ...(selector?.matchExpressions ?? []).map(({ key }) => key),
+  ];
+  list.each(keys, (key, at) => {
+    if (selected.includes(key)) at.invalid(key, "exists in both matchLabelKeys and labelSelector");
+  });
 }
 
 function validatePodTerm(term: PodAffinityTerm, at: Report): void {
@@ -120,7 +135,9 @@ export const validateSpread = remembered<readonly TopologySpreadConstraint[]>((c
     at.at("nodeAffinityPolicy").oneOf(constraint.nodeAffinityPolicy, ["Honor", "Ignore"]);
     at.at("nodeTaintsPolicy").oneOf(constraint.nodeTaintsPolicy, ["Honor", "Ignore"]);
     validateLabelKeys(matchLabelKeys, labelSelector, at.at("matchLabelKeys"));
-    validateKeysBesideSelector(matchLabelKeys, labelSelector, at);
+    if (at.release.isOn("MatchLabelKeysInPodTopologySpreadSelectorMerge"))
+      validateKeysBesideSelector(matchLabelKeys, labelSelector, at);
+    else validateKeysNotInSelector(matchLabelKeys, labelSelector, at.at("matchLabelKeys"));
     validateLabelSelector(labelSelector, at.at("labelSelector"));
   });
 });

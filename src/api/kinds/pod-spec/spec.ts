@@ -1,6 +1,6 @@
 import type { PodSpec, PodTemplateSpec } from "../../../model/generated/types.ts";
 import { dnsLabel, dnsSubdomain, type Format, qualifiedName } from "../../../model/values/names.ts";
-import { sloppyAddress } from "../../validation/addresses.ts";
+import { validateAddress } from "../../validation/addresses.ts";
 import { INT32_MAX } from "../../validation/formats.ts";
 import { validateAnnotations, validateLabels } from "../../validation/metadata.ts";
 import { type Report, remembered } from "../../validation/report.ts";
@@ -13,6 +13,8 @@ import { validatePodSecurityContext } from "./security.ts";
 import { validateVolumes } from "./volumes.ts";
 
 export const preemptionPolicies = ["PreemptLowerPriority", "Never"];
+
+const plainSearchDomain: Format = (text) => dnsSubdomain(text.replace(/\.$/, ""));
 
 /** A search domain is looser than a subdomain: it may be the root, end in a dot, and hold underscores. */
 const searchDomain: Format = (text) =>
@@ -32,10 +34,11 @@ function validateDnsConfig({ dnsPolicy, dnsConfig }: PodSpec, at: Report): void 
   if (!dnsConfig) return;
   const { nameservers = [], searches = [], options } = dnsConfig;
   if (nameservers.length > 3) at.at("nameservers").invalid(nameservers, "must not have more than 3 nameservers");
-  at.at("nameservers").each(nameservers, (address, at) => at.format(address, sloppyAddress));
+  at.at("nameservers").each(nameservers, validateAddress);
   if (searches.length > 32) at.at("searches").invalid(searches, "must not have more than 32 search paths");
   if (searches.join(" ").length > 2048) at.at("searches").invalid(searches, "must not exceed 2048 characters in all");
-  at.at("searches").each(searches, (domain, at) => at.format(domain, searchDomain));
+  const format = at.release.isOn("RelaxedDNSSearchValidation") ? searchDomain : plainSearchDomain;
+  at.at("searches").each(searches, (domain, at) => at.format(domain, format));
   at.at("options").each(options, ({ name }, at) => {
     if (!name) at.required("must have a name");
   });
@@ -86,7 +89,7 @@ export function validatePodSpec(spec: PodSpec, podName: string | undefined, at: 
   at.at("subdomain").formatIfSet(spec.subdomain, dnsLabel);
   at.at("tolerations").each(spec.tolerations, validateToleration);
   at.at("hostAliases").each(spec.hostAliases, ({ ip, hostnames }, at) => {
-    at.at("ip").format(ip, sloppyAddress);
+    validateAddress(ip, at.at("ip"));
     at.at("hostnames").each(hostnames, (hostname, at) => at.format(hostname, dnsSubdomain));
   });
   at.at("priorityClassName").formatIfSet(spec.priorityClassName, dnsSubdomain);
@@ -97,12 +100,20 @@ export function validatePodSpec(spec: PodSpec, podName: string | undefined, at: 
   validateOperatingSystem(spec, at);
 }
 
-export const validatePodTemplate = remembered<PodTemplateSpec>(({ metadata: { labels, annotations }, spec }, at) => {
+export function validatePodTemplateMetadata(
+  { metadata: { labels, annotations }, spec }: PodTemplateSpec,
+  at: Report,
+): void {
   // Upstream leaves `metadata` out of these paths.
   validateLabels(labels, at.at("labels"));
   validateAnnotations(annotations, at.at("annotations"));
   validatePodAnnotations(annotations, spec, at.at("annotations"));
+}
+
+export const validatePodTemplate = remembered<PodTemplateSpec>((template, at) => {
+  const { metadata, spec } = template;
+  validatePodTemplateMetadata(template, at);
   validatePodSpec(spec, undefined, at.at("spec"));
-  validateProfilesAgree(annotations, spec, at.at("spec"));
+  validateProfilesAgree(metadata.annotations, spec, at.at("spec"));
   at.at("spec").forbiddenFields(spec, ["ephemeralContainers"], "ephemeral containers are not allowed in a template");
 });

@@ -1,4 +1,5 @@
 import type { Volume, VolumeProjection } from "../../../model/generated/types.ts";
+import type { Release } from "../../../model/release/release.ts";
 import { claimSpecWarnings } from "./claim-spec.ts";
 
 const removed = (deprecatedIn: number, removedIn: number) =>
@@ -16,9 +17,11 @@ const retiredSources: Readonly<Record<string, string>> = {
   rbd: removed(28, 31),
 };
 
-export function retiredSourceWarnings(holder: object, path: string): string[] {
-  const sources = Object.keys(holder).filter((source) => retiredSources[source]);
-  return sources.map((source) => `${path}.${source.replace("storageos", "storageOS")}: ${retiredSources[source]}`);
+export function retiredSourceWarnings(holder: object, path: string, { minor }: Release): string[] {
+  const advice: typeof retiredSources =
+    minor >= 33 ? retiredSources : { ...retiredSources, gitRepo: "deprecated in v1.11" };
+  const sources = Object.keys(holder).filter((source) => advice[source]);
+  return sources.map((source) => `${path}.${source.replace("storageos", "storageOS")}: ${advice[source]}`);
 }
 
 interface File {
@@ -67,13 +70,13 @@ function overlapWarnings({ name, configMap, secret, downwardAPI, projected }: Vo
   });
 }
 
-export function volumeWarnings(volumes: readonly Volume[] = [], list: string): string[] {
+export function volumeWarnings(volumes: readonly Volume[] = [], list: string, release: Release): string[] {
   const ofSources = volumes.flatMap((volume, index) => {
     const claim = volume.ephemeral?.volumeClaimTemplate;
     const path = `${list}[${index}]`;
     return claim
       ? claimSpecWarnings(claim.spec, `${path}.ephemeral.volumeClaimTemplate.spec`)
-      : retiredSourceWarnings(volume, path);
+      : retiredSourceWarnings(volume, path, release);
   });
   return [...ofSources, ...volumes.flatMap(overlapWarnings)];
 }

@@ -77,7 +77,9 @@ const validateProjected = remembered<ProjectedVolumeSource>(({ defaultMode, sour
 export function validateTemplateMetadata({ labels, annotations, ...rest }: ObjectMeta, at: Report): void {
   validateAnnotations(annotations, at.at("annotations"));
   validateLabels(labels, at.at("labels"));
-  for (const field of Object.keys(rest)) at.at(field === "uid" ? "uID" : field).forbidden("cannot be set");
+  for (const [field, value] of Object.entries(rest)) {
+    if (value !== null) at.at(field === "uid" ? "uID" : field).forbidden("cannot be set");
+  }
 }
 
 function validateEphemeral({ volumeClaimTemplate }: EphemeralVolumeSource, volume: Report): void {

@@ -1,6 +1,8 @@
 // What upstream accepts in a pod spec but warns about. The wording is upstream's, because users search for it.
+
 import type { Container, ContainerPort, ObjectMeta, PodSpec, PodTemplateSpec } from "../../../model/generated/types.ts";
 import type { ResourceList } from "../../../model/meta/object.ts";
+import type { Release } from "../../../model/release/release.ts";
 import { deepEqual, own } from "../../../model/values/json.ts";
 import { dnsLabel, labelValue } from "../../../model/values/names.ts";
 import { addressWarnings } from "../../validation/addresses.ts";
@@ -129,7 +131,7 @@ export function appArmorWarnings({ metadata, spec }: PodTemplateSpec, container:
 }
 
 /** `root` is the path of a template, and empty for a pod. */
-export function podWarnings({ metadata, spec }: PodTemplateSpec, root = ""): string[] {
+export function podWarnings({ metadata, spec }: PodTemplateSpec, release: Release, root = ""): string[] {
   const { annotations } = metadata;
   const prefix = root && `${root}.`;
   const path = `${prefix}spec`;
@@ -140,7 +142,7 @@ export function podWarnings({ metadata, spec }: PodTemplateSpec, root = ""): str
   const warnings = [
     ...placementWarnings(spec, path),
     ...retiredAnnotations.flatMap(([key, advice]) => aboutAnnotation(key, advice)),
-    ...volumeWarnings(spec.volumes, `${path}.volumes`),
+    ...volumeWarnings(spec.volumes, `${path}.volumes`, release),
     ...repeatWarnings(spec, path),
     ...byteWarnings(spec.overhead, `${path}.overhead`),
     ...(spec.securityContext?.seccompProfile ? [] : aboutAnnotation(POD_SECCOMP, seccompAdvice)),

@@ -9,7 +9,6 @@ import type {
   CSIStorageCapacity,
 } from "../../../model/generated/types.ts";
 import { withMetadata } from "../../../model/meta/object.ts";
-import { deepEqual } from "../../../model/values/json.ts";
 import { dnsSubdomain, qualifiedName } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn, orNone } from "../../columns.ts";
 import { type Column, defineKind, specChanged } from "../../kind.ts";
@@ -100,7 +99,12 @@ export const csiNodeKind = defineKind<CSINode>({
     at.at("spec.drivers").each(drivers, (driver, at) => validateNodeDriver(driver, names, at));
     for (const driver of drivers ?? []) {
       const before = previous?.spec.drivers?.find(({ name }) => name === driver.name);
-      if (before && !deepEqual(driver, before)) at.at("spec.drivers").onUpdate().invalid(driver, "field is immutable");
+      if (!before) continue;
+      // A driver may report anew how many volumes the node takes.
+      const fixed = at.release.isOn("MutableCSINodeAllocatableCount")
+        ? { ...driver, allocatable: before.allocatable }
+        : driver;
+      at.at(at.release.minor >= 33 ? "spec.drivers" : "CSINodeDriver").immutable(fixed, before);
     }
   },
   requiresResourceVersion: true,

@@ -10,8 +10,10 @@ import type {
   ResourceRequirements,
 } from "../../../../model/generated/types.ts";
 import { containerResources } from "../../../../model/kinds/pod-resources.ts";
+import { allContainers } from "../../../../model/kinds/pods.ts";
 import { withCondition } from "../../../../model/meta/conditions.ts";
 import { type ResourceList, type StringMap, withMetadata } from "../../../../model/meta/object.ts";
+import type { Release } from "../../../../model/release/release.ts";
 import { withDefaults } from "../../../../model/schema/canonical.ts";
 import { deepEqual, own, without } from "../../../../model/values/json.ts";
 import { nanosOf } from "../../../../model/values/quantity.ts";
@@ -113,7 +115,7 @@ function withOwnLabels<T extends Keyed>(term: T, labels: StringMap | undefined):
   return { ...term, labelSelector: { ...term.labelSelector, matchExpressions } };
 }
 
-function withLabelKeysResolved({ metadata: { labels }, spec }: Pod): PodSpec {
+function withLabelKeysResolved({ metadata: { labels }, spec }: Pod, release: Release): PodSpec {
   const resolve = (side: PodAffinity | undefined) =>
     side &&
     withChanges(side, {
@@ -130,7 +132,9 @@ function withLabelKeysResolved({ metadata: { labels }, spec }: Pod): PodSpec {
         podAffinity: resolve(affinity.podAffinity),
         podAntiAffinity: resolve(affinity.podAntiAffinity),
       }),
-    topologySpreadConstraints: mapShared(spec.topologySpreadConstraints, (each) => withOwnLabels(each, labels)),
+    topologySpreadConstraints: release.isOn("MatchLabelKeysInPodTopologySpreadSelectorMerge")
+      ? mapShared(spec.topologySpreadConstraints, (each) => withOwnLabels(each, labels))
+      : spec.topologySpreadConstraints,
   });
 }
 
@@ -146,6 +150,18 @@ function withAppArmorFields(spec: PodSpec, annotations: StringMap | undefined): 
   });
 }
 
+/** Until 1.34 a profile is also written as an annotation, for older kubelets. */
+function withAppArmorAnnotations({ metadata: { annotations }, spec }: Pod): StringMap | undefined {
+  if (spec.os?.name === "windows") return annotations;
+  const derived = allContainers(spec).flatMap(({ name, securityContext }) => {
+    const { type, localhostProfile } = securityContext?.appArmorProfile ?? spec.securityContext?.appArmorProfile ?? {};
+    const local = localhostProfile === undefined ? undefined : `localhost/${localhostProfile}`;
+    const text = own({ Unconfined: "unconfined", RuntimeDefault: "runtime/default", Localhost: local }, type ?? "");
+    return text ? [[APP_ARMOR_PREFIX + name, text]] : [];
+  });
+  return derived.length > 0 ? { ...Object.fromEntries(derived), ...annotations } : annotations;
+}
+
 const gatedCondition = {
   type: "PodScheduled",
   status: "False",
@@ -153,8 +169,13 @@ const gatedCondition = {
   message: "Scheduling is blocked due to non-empty scheduling gates",
 };
 
-export function prepareNewPod(pod: Pod, nowMs: number): Pod {
-  const spec = withAppArmorFields(withLabelKeysResolved(pod), pod.metadata.annotations);
+export function prepareNewPod(pod: Pod, nowMs: number, release: Release): Pod {
+  const spec = withAppArmorFields(withLabelKeysResolved(pod, release), pod.metadata.annotations);
   const conditions = spec.schedulingGates && withCondition(pod.status.conditions, gatedCondition, nowMs);
-  return { ...pod, spec, status: { phase: "Pending", conditions, qosClass: qosClassOf(spec) } };
+  const annotations = release.minor < 34 ? withAppArmorAnnotations({ ...pod, spec }) : pod.metadata.annotations;
+  return {
+    ...withMetadata(pod, { annotations }),
+    spec,
+    status: { phase: "Pending", conditions, qosClass: qosClassOf(spec) },
+  };
 }

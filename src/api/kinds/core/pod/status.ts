@@ -4,7 +4,12 @@ import { findCondition } from "../../../../model/meta/conditions.ts";
 import { withDefaults } from "../../../../model/schema/canonical.ts";
 import { dnsSubdomain, qualifiedName } from "../../../../model/values/names.ts";
 import { statusSubresource } from "../../../kind.ts";
-import { addressWarnings, sloppyAddress, validateDualStack } from "../../../validation/addresses.ts";
+import {
+  addressWarnings,
+  validateAddress,
+  validateDistinct,
+  validateDualStack,
+} from "../../../validation/addresses.ts";
 import { INT32_MAX } from "../../../validation/formats.ts";
 import type { Report } from "../../../validation/report.ts";
 import { mapShared, withChanges } from "../../defaults.ts";
@@ -49,21 +54,25 @@ function validateClaimStatuses({ spec, status }: Pod, list: Report): void {
 function validateAddresses(status: PodStatus, previous: PodStatus, at: Report): void {
   if (status.podIPs !== previous.podIPs) {
     const addresses = status.podIPs?.map(({ ip }) => ip) ?? [];
-    at.at("podIPs").each(addresses, (ip, at) => at.format(ip, sloppyAddress));
+    at.at("podIPs").each(addresses, validateAddress);
     validateDualStack(addresses, at.at("podIPs"));
+    validateDistinct(addresses, at.at("podIPs"));
   }
   if (!status.hostIPs || (status.hostIPs === previous.hostIPs && status.hostIP === previous.hostIP)) return;
   const addresses = status.hostIPs.map(({ ip }) => ip);
   if (addresses[0] !== (status.hostIP ?? "")) at.at("hostIPs[0].ip").invalid(addresses[0], "must be equal to `hostIP`");
-  at.at("hostIPs").each(addresses, (ip, at) => at.format(ip, sloppyAddress));
+  at.at("hostIPs").each(addresses, validateAddress);
   validateDualStack(addresses, at.at("hostIPs"));
+  validateDistinct(addresses, at.at("hostIPs"));
 }
 
-function validateUser({ user }: ContainerStatus, at: Report): void {
+function validateUser({ user }: ContainerStatus, container: Report): void {
   if (!user?.linux) return;
-  at.at("user.linux.uid").within(user.linux.uid, 0, INT32_MAX);
-  at.at("user.linux.gid").within(user.linux.gid, 0, INT32_MAX);
-  at.at("user.linux.supplementalGroups").each(user.linux.supplementalGroups, (id, at) => at.within(id, 0, INT32_MAX));
+  const { minor } = container.release;
+  const at = container.at(minor >= 33 ? "user.linux" : "linux");
+  at.at("uid").within(user.linux.uid, 0, minor >= 37 ? 2 ** 32 - 1 : INT32_MAX);
+  at.at("gid").within(user.linux.gid, 0, INT32_MAX);
+  at.at("supplementalGroups").each(user.linux.supplementalGroups, (id, at) => at.within(id, 0, INT32_MAX));
 }
 
 const standardConditions = new Set([
@@ -97,7 +106,7 @@ export const podStatus = statusSubresource<Pod>({
     const { status } = next;
     const at = root.at("status");
     validateAnnotationChange(next, previous, root);
-    at.at("conditions").each(status.conditions, (condition, at) => {
+    (root.release.minor >= 33 ? at : root.at("metadata")).at("conditions").each(status.conditions, (condition, at) => {
       if (!standardConditions.has(condition.type)) at.at("Type").format(condition.type, qualifiedName);
       at.nonNegativeFields(condition, "observedGeneration");
     });

@@ -3,6 +3,7 @@
 import { services } from "../../../../model/generated/resources.ts";
 import type { Service, ServicePort, ServiceSpec } from "../../../../model/generated/types.ts";
 import { internalError, invalid, StatusError } from "../../../../model/meta/errors.ts";
+import type { Release } from "../../../../model/release/release.ts";
 import { serviceRangesOf } from "../../../../model/settings/settings.ts";
 import { standardSpelling } from "../../../../model/values/addresses.ts";
 import type { Context } from "../../../context.ts";
@@ -82,8 +83,13 @@ async function withHealthCheck(spec: ServiceSpec, claims: Claims): Promise<Servi
   return spec;
 }
 
-async function allocate(next: Service, before: ServiceSpec | undefined, claims: Claims): Promise<Service> {
-  const at = new Report().at("spec");
+async function allocate(
+  next: Service,
+  before: ServiceSpec | undefined,
+  claims: Claims,
+  release: Release,
+): Promise<Service> {
+  const at = Report.under(release).at("spec");
   const isNewly = (needs: (spec: ServiceSpec) => boolean) => needs(next.spec) && !(before && needs(before));
   const isSound = () => at.causes.length === 0;
   let { spec } = next;
@@ -100,7 +106,7 @@ export async function reserveForService(next: Service, previous: Service | undef
   const claims = new Claims(next, context);
   const undo = () => claims.undo();
   try {
-    const object = next.spec === previous?.spec ? next : await allocate(next, previous?.spec, claims);
+    const object = next.spec === previous?.spec ? next : await allocate(next, previous?.spec, claims, context.release);
     return { object, guards: claims.guards, undo };
   } catch (error) {
     await undo();

@@ -4,7 +4,7 @@ import type { ServiceSpec } from "../../../../model/generated/types.ts";
 import type { IpFamily } from "../../../../model/settings/service-range.ts";
 import { familyOf } from "../../../../model/settings/service-range.ts";
 import { deepEqual } from "../../../../model/values/json.ts";
-import { sloppyAddress } from "../../../validation/addresses.ts";
+import { validateAddress } from "../../../validation/addresses.ts";
 import type { Report } from "../../../validation/report.ts";
 import { isHeadless } from "./types.ts";
 
@@ -24,7 +24,7 @@ function validateAddressFields(spec: ServiceSpec, at: Report): void {
 
   const faults = at.causes.length;
   list.each(clusterIPs, (address, at, index) => {
-    if (index > 0 || address !== "None") at.format(address, sloppyAddress);
+    if (index > 0 || address !== "None") validateAddress(address, at);
     else if (clusterIPs.length > 1) list.invalid(clusterIPs, "'None' must be the only value");
   });
   const areAddresses = at.causes.length === faults;

@@ -1,6 +1,7 @@
 import { endpoints, services } from "../../../../model/generated/resources.ts";
 import type { Service } from "../../../../model/generated/types.ts";
 import { ignoring } from "../../../../model/meta/errors.ts";
+import type { Release } from "../../../../model/release/release.ts";
 import { dns1035Label } from "../../../../model/values/names.ts";
 import { ageColumn, labelsCell, nameColumn, orNone } from "../../../columns.ts";
 import { defineKind, statusSubresource } from "../../../kind.ts";
@@ -11,7 +12,7 @@ import { prepareService, serviceDefaults } from "./preparation.ts";
 import { isHeadless, isLoadBalancer, needsClusterIP } from "./types.ts";
 import { validateService, validateServiceStatus } from "./validation.ts";
 
-function* serviceWarnings({ metadata, spec }: Service) {
+function* serviceWarnings({ metadata, spec }: Service, { minor }: Release) {
   if (metadata.annotations?.["service.kubernetes.io/topology-aware-hints"] !== undefined) {
     yield "annotation service.kubernetes.io/topology-aware-hints is deprecated, please use service.kubernetes.io/topology-mode instead";
   }
@@ -19,7 +20,7 @@ function* serviceWarnings({ metadata, spec }: Service) {
   if (isHeadless(spec)) {
     if (spec.loadBalancerIP) yield "spec.loadBalancerIP is ignored for headless services";
     if (spec.externalIPs) yield "spec.externalIPs is ignored for headless services";
-    if (spec.sessionAffinity !== "None") yield "spec.SessionAffinity is ignored for headless services";
+    if (spec.sessionAffinity !== "None" && minor >= 34) yield "spec.SessionAffinity is ignored for headless services";
   }
   yield* (spec.externalIPs ?? []).flatMap((ip, index) => addressWarnings(ip, `spec.externalIPs[${index}]`));
   yield* addressWarnings(spec.loadBalancerIP, "spec.loadBalancerIP");
@@ -63,7 +64,7 @@ export const serviceKind = defineKind<Service>({
         .catch(ignoring("NotFound"));
   },
   validate: validateService,
-  warnings: (next) => [...serviceWarnings(next)],
+  warnings: (next, _previous, release) => [...serviceWarnings(next, release)],
   hints: {
     "spec.port": "ports go in the list spec.ports",
     "spec.targetPort": "targetPort belongs to each of spec.ports",

@@ -2,7 +2,7 @@ import type { LoadBalancerIngress, Service, ServiceSpec } from "../../../../mode
 import { parseAddress } from "../../../../model/values/addresses.ts";
 import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../../model/values/names.ts";
 import type { Context } from "../../../context.ts";
-import { addressWarnings, routableAddress, sloppyAddress, sloppyRange } from "../../../validation/addresses.ts";
+import { addressWarnings, routableAddress, validateAddress, validateRange } from "../../../validation/addresses.ts";
 import { protocols, validatePort } from "../../../validation/formats.ts";
 import { validateLabels } from "../../../validation/metadata.ts";
 import type { Report } from "../../../validation/report.ts";
@@ -53,9 +53,9 @@ function validateSourceRanges({ metadata, spec }: Service, root: Report): void {
     ? root.at("spec.LoadBalancerSourceRanges")
     : root.at("metadata.annotations").key(SOURCE_RANGES);
   if (!isLoadBalancer(spec)) at.forbidden(ONLY_LOAD_BALANCER);
-  at.each(spec.loadBalancerSourceRanges, (range, at) => at.format(range.trim(), sloppyRange));
+  at.each(spec.loadBalancerSourceRanges, (range, at) => validateRange(range.trim(), at));
   if (spec.loadBalancerSourceRanges || !annotation?.trim()) return;
-  for (const range of annotation.split(",")) at.format(range.trim(), sloppyRange);
+  for (const range of annotation.split(",")) validateRange(range.trim(), at);
 }
 
 function validateTraffic(spec: ServiceSpec, at: Report): void {
@@ -135,7 +135,7 @@ export function validateService(service: Service, root: Report, previous: Servic
 
 /** Where a load balancer can be reached. An Ingress reports the same. */
 export function validateIngressPoint({ ip, hostname, ipMode }: LoadBalancerIngress, at: Report): void {
-  at.at("ip").formatIfSet(ip, sloppyAddress);
+  if (ip) validateAddress(ip, at.at("ip"));
   if (ip) at.at("ipMode").oneOf(ipMode, ["Proxy", "VIP"]);
   else if (ipMode !== undefined) at.at("ipMode").forbidden("may not be specified when `ip` is not set");
   at.at("hostname").formatIfSet(hostname, dnsSubdomain);
