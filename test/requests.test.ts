@@ -10,9 +10,9 @@ const kubeconfig = process.env.RECORD_KUBECONFIG;
 
 /** Malformed input, which both refuse with the same code and reason, but explain in their own words. */
 const wordedDifferently = [
-  /^create (another (kind|group)|the body (|\[\]|\{)|YAML (Strict|Warn))$/,
+  /^create (another (kind|group)|the body (|\[\]|\{))$/,
   /^(strategic |patch as JSON|update scale: deployment|a table with x)$/,
-  /^apply (nothing|a list|a key twice) to /,
+  /^apply (nothing|a list) to /,
   /^list (continue=x|labelSelector=(n<x|n\+in\+1|a\/b\/c))$/,
   /^(create with no type|delete a namespace with a wrong uid)$/,
   /^(YAML with |impersonate only |delete with [[{]|delete {"kind":"Pod")/,

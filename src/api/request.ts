@@ -28,6 +28,8 @@ export interface ApiRequest extends WriteOptions, Partial<WatchOptions> {
   readonly deleteOptions?: DeleteOptions;
   /** Paths of keys that the body held twice, which only its parser could see. */
   readonly duplicateFields?: readonly Path[];
+  /** The same for a body in YAML, as upstream words them. */
+  readonly repeatedKeys?: readonly string[] | undefined;
   /** For an object that was sent as JSON: goes through its keys in the order of the text. */
   readonly visitKeys?: ((visit: KeyVisitor) => void) | undefined;
   /** The whole query string, for subresources with options of their own. */

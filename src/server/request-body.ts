@@ -52,6 +52,15 @@ function deleteOptionsOf(body: Json): DeleteOptions {
   return canonicalize(body, structSchema("DeleteOptions"));
 }
 
+/** Upstream names the repeated keys of YAML by their lines, and not by their paths. */
+async function repeatedKeysIn(bytes: Buffer, duplicateFields: readonly Path[]): Promise<string[] | undefined> {
+  if (duplicateFields.length === 0) return undefined;
+  const text = bytes.toString();
+  (await import("../wire/yaml-restrictions.ts")).checkRestrictions(text);
+  const described = (await import("../wire/yaml.ts")).describeRepeatedKeys(text);
+  return described.length > 0 ? described : undefined;
+}
+
 /** The part of a request that its body carries. */
 export async function parsePayload(
   bytes: Buffer,
@@ -75,12 +84,16 @@ export async function parsePayload(
     const refuse = asBadRequest(`the object provided is unrecognized (must be of type ${kind})`);
     const visitKeys =
       type === mediaTypes.json ? (visit: KeyVisitor) => visitJsonKeys(bytes.toString(), visit) : undefined;
-    return { body: await parse(bytes, type, release, onDuplicate).catch(refuse), duplicateFields, visitKeys };
+    const body = await parse(bytes, type, release, onDuplicate).catch(refuse);
+    const repeatedKeys =
+      type === mediaTypes.yaml ? await repeatedKeysIn(bytes, duplicateFields).catch(refuse) : undefined;
+    return { body, duplicateFields, repeatedKeys, visitKeys };
   }
   const [patchType] = Object.entries(patchContentTypes).find(([, contentType]) => contentType === type) ?? [];
   if (!patchType) throw unsupported(Object.values(patchContentTypes));
   const isApply = patchType === "apply";
   const refuse = asBadRequest(isApply ? "error decoding YAML" : "error decoding patch");
   const body = await parse(bytes, isApply ? mediaTypes.yaml : mediaTypes.json, release, onDuplicate).catch(refuse);
-  return { patch: { type: patchType as Patch["type"], body }, duplicateFields };
+  const repeatedKeys = isApply ? await repeatedKeysIn(bytes, duplicateFields).catch(refuse) : undefined;
+  return { patch: { type: patchType as Patch["type"], body }, duplicateFields, repeatedKeys };
 }

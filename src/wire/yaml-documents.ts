@@ -27,7 +27,7 @@ const VALUE_SIZE = 8;
 const TOO_DEEP = `exceeded max depth of ${DEPTH_MAX}`;
 const CORE_TAG = "tag:yaml.org,2002:";
 
-export type OnDuplicateKey = (path: Path, offset: number) => void;
+export type OnDuplicateKey = (path: Path, offset: number, valueOffset: number) => void;
 
 export interface YamlDocument {
   readonly value: Json;
@@ -179,7 +179,7 @@ class Resolver {
         continue;
       }
       const name = this.#key(key ?? node);
-      if (written.has(name)) this.#onDuplicateKey?.([...this.#path, name], key.range[0]);
+      if (written.has(name)) this.#onDuplicateKey?.([...this.#path, name], key.range[0], (value ?? key).range[0]);
       written.add(name);
       setOwn(object, name, this.#child(name, value));
     }

@@ -3,9 +3,11 @@ import type { Path } from "../model/schema/decode-error.ts";
 import { compareText, isJsonArray, isJsonObject, type Json } from "../model/values/json.ts";
 import { parseJson } from "./json.ts";
 import { TextError } from "./text-error.ts";
-import { readYamlDocuments } from "./yaml-documents.ts";
+import { type OnDuplicateKey, readYamlDocuments } from "./yaml-documents.ts";
 import { indentContinuationLines } from "./yaml-indentation.ts";
 import { formatFloat, resolvePlainScalar } from "./yaml-scalars.ts";
+
+const REPEATED_KEYS_MAX = 100;
 
 /** Reads the first document, as the API server does. Throws a `DecodeError`. */
 export function parseYaml(text: string, onDuplicateKey?: (path: Path) => void): Json {
@@ -27,6 +29,22 @@ export function parseYaml(text: string, onDuplicateKey?: (path: Path) => void): 
   const value = json ?? attempt(() => readYaml(text)) ?? readYaml(indentContinuationLines(text));
   for (const path of duplicates) onDuplicateKey?.(path);
   return value;
+}
+
+/** Describes the first keys that a document repeats, as upstream does: each by the line of its value. */
+export function describeRepeatedKeys(text: string): string[] {
+  const described: string[] = [];
+  const describe: OnDuplicateKey = (path, _, valueOffset) => {
+    if (described.length === REPEATED_KEYS_MAX) return;
+    const line = text.slice(0, valueOffset).split("\n").length;
+    described.push(`line ${line}: key ${JSON.stringify(path.at(-1))} already set in map`);
+  };
+  try {
+    readYamlDocuments(text, describe).next();
+  } catch (error) {
+    if (!(error instanceof TextError)) throw error;
+  }
+  return described;
 }
 
 /**

@@ -21,7 +21,7 @@ function typeFields(definitions: Definitions, metadata: "ObjectMeta" | "ListMeta
     apiVersion: { description: describe("apiVersion"), type: "string" },
     kind: { description: describe("kind"), type: "string" },
     metadata: definitions.annotate(definitions.refer(metadata), {
-      description: `Standard ${metadata === "ListMeta" ? "list" : "object"} metadata.`,
+      description: `Standard ${metadata === "ListMeta" ? "list" : "object's"} metadata.`,
     }),
   };
 }

@@ -7,7 +7,7 @@ import { DecodeError, type Path } from "../../model/schema/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json, type JsonObject, own } from "../../model/values/json.ts";
 import type { Context } from "../context.ts";
 import type { Kind } from "../kind.ts";
-import { fieldFaultsOf } from "./field-faults.ts";
+import { fieldFaultsOf, strictRefusalOf } from "./field-faults.ts";
 
 /** What decoding needs of a kind. The bodies of subresources have no more than this. */
 export interface BodyType extends Pick<Kind, "release" | "schema" | "defaults" | "hints" | "normalize"> {
@@ -124,7 +124,7 @@ function checkFields(
     const hint = own(type.hints, field);
     if (hint) context.warn(`hint: ${hint}`);
   }
-  if (fieldValidation === "Strict") throw fail(`strict decoding error: ${faults.join(", ")}`).withFieldCauses(unknown);
+  if (fieldValidation === "Strict") throw strictRefusalOf(context.request, faults, fail).withFieldCauses(unknown);
 }
 
 function placed(object: KubeObject, namespaced: boolean, { request }: Context): KubeObject {

@@ -1,4 +1,5 @@
 // The unknown and repeated fields of a request, in the order in which upstream's decoders report them.
+import { badRequest, type StatusError } from "../../model/meta/errors.ts";
 import { formatPath, type Path } from "../../model/schema/decode-error.ts";
 import { compareText, isJsonArray, isJsonObject } from "../../model/values/json.ts";
 import type { ApiRequest } from "../request.ts";
@@ -50,12 +51,28 @@ function operationFaults({ patch, duplicateFields = [] }: ApiRequest): string[] 
 }
 
 export function fieldFaultsOf(request: ApiRequest, unknown: readonly Path[], isCustom: boolean): string[] {
-  const { patch, duplicateFields = [], visitKeys } = request;
+  const { patch, duplicateFields = [], repeatedKeys, visitKeys } = request;
   if (visitKeys && !isCustom) return inOrderOfText(unknown, request).slice(0, DECODER_FAULTS_MAX);
   const ofBody =
-    patch?.type === "json" ? operationFaults(request) : duplicateFields.map((path) => fault("duplicate", path));
+    patch?.type === "json"
+      ? operationFaults(request)
+      : (repeatedKeys ?? duplicateFields.map((path) => fault("duplicate", path)));
   const sorted = isCustom
     ? unknown.toSorted(compareCustomPaths)
     : unknown.toSorted(comparePaths).slice(0, DECODER_FAULTS_MAX);
   return [...[...new Set(ofBody)].slice(0, DECODER_FAULTS_MAX), ...sorted.map((path) => fault("unknown", path))];
+}
+
+/** The refusal under strict validation. Repeated keys of YAML come first, as one fault of several lines. */
+export function strictRefusalOf(
+  { repeatedKeys, patch }: ApiRequest,
+  faults: readonly string[],
+  fail: (why: string) => StatusError,
+): StatusError {
+  if (!repeatedKeys) return fail(`strict decoding error: ${faults.join(", ")}`);
+  const ofYaml = ["yaml: unmarshal errors:", ...repeatedKeys].join("\n  ");
+  if (patch) return badRequest(`error strict decoding YAML: error converting YAML to JSON: ${ofYaml}`);
+  return fail(
+    `strict decoding error: ${[ofYaml, ...faults.filter((each) => !repeatedKeys.includes(each))].join(", ")}`,
+  );
 }

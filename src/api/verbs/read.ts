@@ -5,6 +5,7 @@ import { selectedValue } from "../../model/meta/field-selector.ts";
 import { type KubeObject, keyOf } from "../../model/meta/object.ts";
 import type { Reply } from "../request.ts";
 import { type Call, storedResourceOf, targetOf } from "./call.ts";
+import { decodePosition, ExpiredContinuation, encodePosition, hasExpired, type Position } from "./continuation.ts";
 import { refuseFutureRevision, requestedRevision, validateListOptions } from "./list-options.ts";
 import { selectionOf } from "./selection.ts";
 
@@ -19,29 +20,16 @@ export async function get(call: Call): Promise<Reply> {
   return { code: 200, body: kind.storedAs ? await kind.storedAs.fromStored(stored) : stored };
 }
 
-/** Where a paged list goes on: the same snapshot, after this key. */
-interface Position {
-  readonly revision: number;
-  readonly after: string;
-}
-
-function decodePosition(token: string): Position {
-  const [, revision, after = ""] = /^(\d+) (.+)$/s.exec(Buffer.from(token, "base64url").toString()) ?? [];
-  if (!revision) throw badRequest("invalid continue token: continue key is not valid");
-  return { revision: Number(revision), after };
-}
-
-const encodePosition = ({ revision, after }: Position) => Buffer.from(`${revision} ${after}`).toString("base64url");
-
 function startOf(call: Call): Position {
-  const { request, storage } = call;
+  const { request, storage, clock } = call;
   const revision = requestedRevision(request);
   if (request.continue && revision) throw badRequest("specifying resource version is not allowed when using continue");
   const position = request.continue ? decodePosition(request.continue) : undefined;
   refuseFutureRevision(call, position?.revision ?? revision);
   const { resourceVersionMatch: match, limit } = request;
   const isExact = revision > 0 && (match === "Exact" || (!match && Boolean(limit)));
-  return position ?? { revision: isExact ? revision : storage.revision, after: "" };
+  if (position?.revision) return position;
+  return { revision: isExact ? revision : storage.revision, sinceMs: clock.now(), after: position?.after ?? "" };
 }
 
 /** Every object that the request could select at a revision, in key order and in the version asked for. */
@@ -76,11 +64,14 @@ export async function list(call: Call) {
   if (storedResourceOf(kind).id === events.id && !request.continue) await call.clock.catchUpOnIdleWork?.();
   validateListOptions(call);
   const selects = selectionOf(kind, request);
-  const { revision, after } = startOf(call);
+  const start = startOf(call);
+  const { revision, after } = start;
+  if (hasExpired(start, call.clock.now())) throw new ExpiredContinuation(start);
   const objects = await snapshotAt(call, revision).catch((error) => {
     if (!hasReason(error, "Expired")) throw error;
-    const what = request.continue ? "The provided continue parameter" : "The resourceVersion for the provided list";
-    throw expired(`${what} is too old${request.continue ? " to display a consistent list result" : ""}.`);
+    throw request.continue
+      ? new ExpiredContinuation(start)
+      : expired("The resourceVersion for the provided list is too old.");
   });
 
   // Upstream serves "any version" from its cache in one piece, whatever the limit.
@@ -94,7 +85,7 @@ export async function list(call: Call) {
   const last = index < objects.length ? items.at(-1) : undefined;
   const metadata: ListMeta = {
     resourceVersion: kind.computeAll ? undefined : String(revision),
-    continue: last && encodePosition({ revision, after: keyOf(last.metadata) }),
+    continue: last && encodePosition({ ...start, after: keyOf(last.metadata) }),
     remainingItemCount: last && !selects ? objects.length - index : undefined,
   };
   const { apiVersion, listKind = `${kind.resource.kind}List` } = kind.resource;
