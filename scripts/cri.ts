@@ -7,7 +7,8 @@ import { Reader } from "../src/wire/protobuf/bytes.ts";
 const FILE_NAME = "staging/src/k8s.io/cri-api/pkg/apis/runtime/v1/api.proto";
 const calls = `Version Status RunPodSandbox StopPodSandbox RemovePodSandbox PodSandboxStatus ListPodSandbox
   CreateContainer StartContainer StopContainer RemoveContainer ListContainers ContainerStatus ReopenContainerLog
-  UpdateContainerResources ExecSync Exec Attach PortForward ListContainerStats ImageStatus PullImage`.split(/\s+/);
+  UpdateContainerResources ExecSync Exec Attach PortForward ListContainerStats ImageStatus PullImage ListImages
+  RemoveImage ImageFsInfo`.split(/\s+/);
 /** The scalar types, by their numbers in descriptor.proto. */
 const scalars: Record<number, string> = {
   1: "double",

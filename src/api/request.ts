@@ -1,7 +1,7 @@
 import type { DeleteOptions } from "../model/generated/types.ts";
 import type { Patch, WatchOptions, WriteOptions } from "../model/interfaces/client.ts";
 import type { Cancel } from "../model/interfaces/clock.ts";
-import type { ScriptedExec, StreamTarget } from "../model/interfaces/node-gateway.ts";
+import type { ProxyTarget, ScriptedExec, StreamTarget } from "../model/interfaces/node-gateway.ts";
 import type { User } from "../model/kinds/accounts.ts";
 import type { Guard } from "../model/meta/guard.ts";
 import type { Verb } from "../model/meta/resource.ts";
@@ -34,6 +34,8 @@ export interface ApiRequest extends WriteOptions, Partial<WatchOptions> {
   readonly visitKeys?: ((visit: KeyVisitor) => void) | undefined;
   /** The whole query string, for subresources with options of their own. */
   readonly query?: URLSearchParams;
+  /** The rest of the path after the subresource `proxy`, as it was sent. */
+  readonly proxyPath?: string;
 }
 
 /** A request that the chain has authorized. Only the chain makes records, so nothing is served without passing it. */
@@ -48,6 +50,8 @@ export interface Reply {
   readonly stream?: Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
   /** A stream into a pod to join the client's connection to, in place of `body`. */
   readonly target?: StreamTarget | ScriptedExec;
+  /** Where to pass the request on to, in place of `body`. */
+  readonly proxy?: ProxyTarget;
   /** For a list that takes a while to send: see `Cache.holdList`. */
   hold?(giveUp: () => void): Cancel;
 }

@@ -6,6 +6,7 @@ import { parseRoute, type Route } from "../model/settings/routes.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import { settingsOf } from "../model/settings/settings.ts";
 import { NODES_MAX } from "../model/simulation/controls.ts";
+import { type RangeFlags, rangesOf, withRangeFlags } from "./host-flags.ts";
 
 export interface WorkloadFlags {
   readonly nodes?: number;
@@ -20,7 +21,7 @@ export interface KubeVersionFlag {
   readonly kubeVersion?: number;
 }
 
-export interface ClusterFlags extends WorkloadFlags, KubeVersionFlag {
+export interface ClusterFlags extends WorkloadFlags, KubeVersionFlag, RangeFlags {
   readonly featureGates?: readonly string[];
   readonly runtimeConfig?: readonly string[];
   readonly filename?: readonly string[];
@@ -75,7 +76,7 @@ export function withClusterFlags(command: Command): Command {
   const collect = (path: string, paths: string[] = []) => [...paths, path];
   const collectRoute = (text: string, routes: Route[] = []) => [...routes, parseRoute(text)];
   const collectItems = (text: string, items: string[] = []) => [...items, ...text.split(",").filter(Boolean)];
-  return withWorkloadFlags(command)
+  return withRangeFlags(withWorkloadFlags(command))
     .addOption(kubeVersionOption(`as before, or 1.${DEFAULT_MINOR}`))
     .option("--feature-gates <list>", "NAME=true or NAME=false for upstream's gates", collectItems)
     .option("--runtime-config <list>", "GROUP/VERSION[/RESOURCE]=true or =false for built-in APIs", collectItems)
@@ -113,7 +114,10 @@ export async function settingsFromFlags(flags: ClusterFlags): Promise<Settings> 
     featureGates: parseSwitches(flags.featureGates ?? []),
     runtimeConfig: parseSwitches(flags.runtimeConfig ?? [], "true"),
   };
+  const { pods: podRange, services: serviceRange } = rangesOf(flags);
   return settingsOf({
+    podRange,
+    serviceRange,
     releaseChoice,
     nodes,
     controllers,

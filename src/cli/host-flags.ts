@@ -1,4 +1,7 @@
 import { type Command, Option } from "commander";
+import type { Thresholds } from "../model/settings/eviction-thresholds.ts";
+import { parseThresholds } from "../model/settings/eviction-thresholds.ts";
+import { defaultRanges, type NetworkRanges, networkRangesOf } from "../model/settings/network-ranges.ts";
 
 export interface HostFlags {
   readonly criSocket: string;
@@ -21,3 +24,27 @@ export function withHostFlags(command: Command): Command {
     .addOption(criSocketOption())
     .option("--cni-conf-dir <dir>", "where the runtime reads its CNI configuration", "/etc/cni/net.d");
 }
+
+export interface RangeFlags {
+  readonly podCidr?: string;
+  readonly serviceCidr?: string;
+}
+
+export function withRangeFlags(command: Command): Command {
+  return command
+    .option("--pod-cidr <range>", `the addresses of real pods, a /24 for each node (default: ${defaultRanges.pods})`)
+    .option("--service-cidr <range>", `the addresses of Services (default: ${defaultRanges.services})`);
+}
+
+export function rangesOf({ podCidr, serviceCidr }: RangeFlags): NetworkRanges {
+  return networkRangesOf({ pods: podCidr, services: serviceCidr });
+}
+
+export interface EvictionFlags {
+  readonly evictionHard?: Thresholds;
+}
+
+export const evictionOption = () =>
+  new Option("--eviction-hard <list>", "when a real node evicts pods, as in nodefs.available<5Gi").argParser(
+    parseThresholds,
+  );

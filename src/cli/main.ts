@@ -4,7 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { OLDEST_KNOWN_MINOR } from "../model/release/early-versions.ts";
 import { describeFailure, printable, shellQuoted } from "../wire/terminal-text.ts";
 import { kubeVersionOption, withClusterFlags, withWorkloadFlags } from "./cluster-flags.ts";
-import { criSocketOption, runtimeOption, withHostFlags } from "./host-flags.ts";
+import { criSocketOption, evictionOption, runtimeOption, withHostFlags, withRangeFlags } from "./host-flags.ts";
 import { addMachineCommands, withRunningClusterFlags } from "./machine-commands.ts";
 import { withPlanFlags } from "./plan-flags.ts";
 import { addSimCommands } from "./sim-commands.ts";
@@ -26,6 +26,7 @@ function refuseBarePath(command: Command): void {
 
 withStoreFlags(withHostFlags(withClusterFlags(program.command("up"))))
   .addOption(runtimeOption())
+  .addOption(evictionOption())
   .option("--listen <address>", "serve the API on this address, or HOST:PORT (default: 127.0.0.1)", parseListenAddress)
   .option("--no-dashboard", "serve no dashboard")
   .summary("run a cluster in the foreground")
@@ -107,9 +108,9 @@ withWorkloadFlags(program.command("controllers"))
 
 addMachineCommands(program);
 
-withHostFlags(program.command("doctor"))
+withRangeFlags(withHostFlags(program.command("doctor")))
   .summary("check that this host can run real containers")
-  .description("Checks root, containerd, the CNI plugins and nftables, and says how to mend each. Changes nothing.")
+  .description("Tries what `up --runtime cri` will do, and says how to mend each fault. Changes nothing.")
   .addHelpText("after", "\nExample:\n  sudo wherry doctor")
   .action(async (flags) => (await import("./commands/doctor.ts")).doctor(flags));
 

@@ -8,7 +8,9 @@ import { apiControllers } from "../controllers/api-controllers.ts";
 import type { Backends } from "../controllers/api-services/availability.ts";
 import type { ClusterCredentials } from "../controllers/rbac/token-secrets.ts";
 import type { Informers } from "../informers/view.ts";
+import { publishRanges, requireStoredRanges } from "../join/ranges.ts";
 import { remoteNodesWhenNeeded, runNodeControllersWhenNeeded } from "../join/remote-nodes.ts";
+import { listServer } from "../join/server-endpoints.ts";
 import { nodes } from "../model/generated/resources.ts";
 import type { Client } from "../model/interfaces/client.ts";
 import type { Clock } from "../model/interfaces/clock.ts";
@@ -95,7 +97,8 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   const { store = new LocalStore(), clock = new OffsetClock(), random = unseededRandom() } = options;
   const { records = new RecordStream(), address = { host: "127.0.0.1", port: 6443 } } = options;
   const { signer } = identity;
-  const expectsRealNodes = settings.joinableByNodes && !address.host.startsWith("127.");
+  const isJoinable = settings.joinableByNodes && options.address !== undefined;
+  const expectsRealNodes = isJoinable && !address.host.startsWith("127.");
   const selectedControllers = await loadControllers(settings);
   const writeHistory = new WriteHistory();
   records.subscribeToWrites((write) => writeHistory.add(write));
@@ -173,9 +176,10 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   }
 
   let resign: (() => Promise<void>) | undefined;
+  let unlist: (() => Promise<void>) | undefined;
   async function stop(): Promise<void> {
     components.stop();
-    if (resign) await resign();
+    if (resign) await Promise.all([resign(), unlist?.()]);
     outbound.close();
     await store.close();
   }
@@ -186,9 +190,12 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     const { environment } = components;
     const canAggregate = settings.routes.length > 0 || Boolean(options.realNode) || expectsRealNodes;
     await nowOrWhenRoom("making the default objects", environment, async () => {
+      if (isJoinable) requireStoredRanges(storage, settings);
       if (!isCopy) await bootstrap(server, settings, release, address.port);
       if (canAggregate || options.address) await publishAuthentication(server, identity, canAggregate);
       if (settings.advertiseAddress) await publishEndpoints(server, settings.advertiseAddress, address.port);
+      if (isJoinable) await publishRanges(server, storage, settings);
+      if (expectsRealNodes) unlist = await listServer(server, address, Boolean(sharing));
     });
     if (sharing) {
       await nowOrWhenRoom("joining the other servers", environment, async () => {
@@ -200,7 +207,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     if (options.realNode) {
       const { runServerNode } = await import("./server-node.ts");
       const view = { ...components, client: clientFor("system:node", "kubelet") };
-      realNode = await runServerNode(options.realNode, { settings, signer, address, isShared: Boolean(sharing) }, view);
+      realNode = await runServerNode(options.realNode, { signer, address, isShared: Boolean(sharing) }, view);
     }
   } catch (error) {
     await stop();

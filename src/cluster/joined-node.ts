@@ -13,18 +13,15 @@ import type { Client } from "../model/interfaces/client.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
 import { StatusError, UserError } from "../model/meta/errors.ts";
 import { releaseNearest } from "../model/release/release.ts";
-import type { Settings } from "../model/settings/settings.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
-import type { HostOptions } from "../node/host/checks.ts";
 import { findHostIp } from "../node/network/bridge.ts";
+import type { RealNodeOptions } from "../node/real-node.ts";
 import { scopedView } from "../node/scoped-view.ts";
 import { runJoinedSimulatedNode } from "../node/simulated-nodes.ts";
 import { realClock } from "../time/real-clock.ts";
 import { unseededRandom } from "../time/unseeded-random.ts";
 
-export interface JoinOptions extends JoinRequest, HostOptions {
-  readonly settings: Settings;
-  readonly folder: string;
+export interface JoinOptions extends JoinRequest, RealNodeOptions {
   /** Stops the node. Real containers keep running. */
   readonly signal: AbortSignal;
   readonly reportError: ReportError;
@@ -55,14 +52,13 @@ async function runReal(
     import("../join/gateway-server.ts"),
   ]);
   const { name, authority } = enrollment;
-  const { criSocket, cniConfDir, folder } = options;
+  const { criSocket, cniConfDir, evictionHard, folder } = options;
   await runRealNode(
-    { criSocket, cniConfDir, folder: join(folder, "node") },
+    { criSocket, cniConfDir, evictionHard, folder: join(folder, "node") },
     {
       ...scopedView(client, name, environment),
       environment,
       name,
-      serviceRange: options.settings.serviceRange,
       ip: await findHostIp(addressOf(server()).host),
       apiAddress: () => addressOf(server()),
       serveGateway: (offer) => serveGateway(offer, authority, environment),

@@ -1,6 +1,5 @@
 import { serveGateway } from "../join/gateway-server.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
-import type { Settings } from "../model/settings/settings.ts";
 import { hostNodeName } from "../node/host/registration.ts";
 import { findHostIp } from "../node/network/bridge.ts";
 import { type RealNode, type RealNodeOptions, runRealNode } from "../node/real-node.ts";
@@ -8,7 +7,6 @@ import type { NodeView } from "../node/scoped-view.ts";
 import type { KeyPair } from "../pki/certificates.ts";
 
 interface Server {
-  readonly settings: Settings;
   readonly signer: KeyPair;
   readonly address: { readonly host: string; readonly port: number };
   readonly isShared: boolean;
@@ -17,7 +15,7 @@ interface Server {
 /** Makes a server's own host a node. It listens for other servers only if there can be some. */
 export async function runServerNode(
   options: RealNodeOptions,
-  { settings, signer, address, isShared }: Server,
+  { signer, address, isShared }: Server,
   { client, informers, environment }: NodeView & { readonly environment: Environment },
 ): Promise<RealNode> {
   return runRealNode(options, {
@@ -27,7 +25,6 @@ export async function runServerNode(
     name: hostNodeName(),
     ip: address.host.startsWith("127.") ? await findHostIp() : address.host,
     apiAddress: () => address,
-    serviceRange: settings.serviceRange,
     listsEndpoints: true,
     serveGateway: isShared ? (offer) => serveGateway(offer, signer.cert, environment) : undefined,
   });

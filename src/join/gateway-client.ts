@@ -1,15 +1,14 @@
 import { once } from "node:events";
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { isIPv4 } from "node:net";
-import { createInterface } from "node:readline";
-import type { Duplex } from "node:stream";
+import { addAbortSignal, type Duplex } from "node:stream";
 import { json } from "node:stream/consumers";
 import { connect, type TLSSocket } from "node:tls";
 import type { Storage } from "../api/storage.ts";
 import { endpointSlices, nodes, pods, services } from "../model/generated/resources.ts";
 import type { Node, Pod, Status } from "../model/generated/types.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
-import type { LogLine, NodeGateway } from "../model/interfaces/node-gateway.ts";
+import type { RealGateway } from "../model/interfaces/node-gateway.ts";
 import { fingerprintOf } from "../model/kinds/joining.ts";
 import { isConditionTrue } from "../model/meta/conditions.ts";
 import { internalError, messageOf, StatusError } from "../model/meta/errors.ts";
@@ -50,27 +49,16 @@ export class RemoteNodes implements Tunnels {
     });
   }
 
-  gatewayOf(nodeName: string): NodeGateway | undefined {
+  gatewayOf(nodeName: string): RealGateway | undefined {
     const node = this.#remoteNode(nodeName);
     const usage = this.#usage.get(nodeName);
     if (!node) return undefined;
     return {
-      readLog: async (pod, { signal = AbortSignal.abort(), ...request }) => {
-        const response = await this.#call(node, "/v1/log", { pod: referenceTo(pod), request });
-        const reader = createInterface({ input: response });
-        const texts = reader[Symbol.asyncIterator]();
-        response.on("close", () => reader.close());
-        const { value: first } = await texts.next();
-        if (!first) throw internalError(`node ${node.metadata.name} sent no log`);
-        if (signal.aborted) response.destroy();
-        else signal.addEventListener("abort", () => response.destroy());
-        return {
-          lines: JSON.parse(first),
-          async *follow() {
-            for await (const text of texts) yield JSON.parse(text) as LogLine;
-          },
-        };
+      readLog: async (pod, request, signal) => {
+        const response = await this.#call(node, "/v2/log", { pod: referenceTo(pod), request });
+        return addAbortSignal(signal, response).on("error", () => {});
       },
+      connect: (port, pod) => this.#connect(node, port, pod),
       openStream: async (pod, request) => {
         const { headers, socket } = await this.#call(node, "/v1/stream", { pod: referenceTo(pod), request });
         return { url: headers.location ?? "", connection: socket };
@@ -91,10 +79,14 @@ export class RemoteNodes implements Tunnels {
         const node = this.#remoteNode(nodeName);
         const pod = this.#storage.get(pods, { namespace, name: targetRef?.name ?? "" });
         if (conditions?.ready === false || !node || !pod) continue;
-        return (await this.#call(node, "/v1/port", { pod: referenceTo(pod), request: { port: target } })).socket;
+        return this.#connect(node, target, pod);
       }
     }
     throw new Error(`no endpoints available for service "${name}"`);
+  }
+
+  async #connect(node: Node, port: number, pod: Pod | undefined): Promise<Duplex> {
+    return (await this.#call(node, "/v1/port", { pod: pod && referenceTo(pod), request: { port } })).socket;
   }
 
   #remoteNode(name: string): Node | undefined {
@@ -133,7 +125,8 @@ export class RemoteNodes implements Tunnels {
       };
       const request = httpRequest({ path, headers, createConnection: () => socket }).end();
       const answers = [once(request, "response", { signal }), ...(isStream ? [once(request, "upgrade")] : [])];
-      const [response] = (await Promise.race(answers)) as [IncomingMessage];
+      const [response, , head] = (await Promise.race(answers)) as [IncomingMessage, Duplex?, Buffer?];
+      if (head) socket.unshift(head);
       request.on("error", () => socket.destroy());
       if ((response.statusCode ?? 0) >= 300) throw StatusError.from((await json(response)) as Status);
       return response;

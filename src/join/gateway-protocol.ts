@@ -7,16 +7,17 @@ export const GATEWAY_CALLER = { commonName: "kube-apiserver-kubelet-client", org
 export const CALL_HEADER = "wherry-call";
 export const UPGRADE = "wherry-stream";
 
-type OfPod<Request> = { readonly pod: ObjectName & { readonly uid: string }; readonly request: Request };
+type PodReference = ObjectName & { readonly uid: string };
+type OfPod<Request> = { readonly pod: PodReference; readonly request: Request };
 
 /** The path is the call's name, and its parameters are JSON in a header. A failure is a `Status`. */
 export interface GatewayCalls {
-  /** Answers a line of JSON with the log so far, and then one for each line that is written. */
-  "/v1/log": OfPod<LogRequest>;
+  /** Answers the log, as the client is to get it. */
+  "/v2/log": OfPod<LogRequest>;
   /** An upgrade. The connection then leads to the runtime's streaming server, and `location` is the URL to ask it for. */
   "/v1/stream": OfPod<StreamRequest>;
-  /** An upgrade. The connection then leads to that port of the pod. */
-  "/v1/port": OfPod<{ readonly port: number }>;
+  /** An upgrade. The connection then leads to that port of the pod, or else of the node. */
+  "/v1/port": { readonly pod?: PodReference | undefined; readonly request: { readonly port: number } };
   "/v1/usage": object;
 }
 

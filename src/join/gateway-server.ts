@@ -4,10 +4,11 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer } from "node:https";
 import { type AddressInfo, connect } from "node:net";
 import type { Duplex } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import type { TLSSocket } from "node:tls";
 import { pods } from "../model/generated/resources.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
-import { asStatusError, forbidden, noSuchPath, notFound } from "../model/meta/errors.ts";
+import { asStatusError, forbidden, messageOf, noSuchPath, notFound, StatusError } from "../model/meta/errors.ts";
 import type { GatewayAddress, GatewayOptions } from "../node/real-node.ts";
 import { createAuthority } from "../pki/certificates.ts";
 import { join } from "../server/streams/join.ts";
@@ -41,40 +42,39 @@ export async function serveGateway(
 
   function usage(): NodeUsage {
     const containers = ownPods().flatMap((pod) =>
-      pod.spec.containers.map(({ name }) => [`${pod.metadata.uid}/${name}`, gateway.containerUsage?.(pod, name)]),
+      pod.spec.containers.map(({ name }) => [`${pod.metadata.uid}/${name}`, gateway.containerUsage(pod, name)]),
     );
-    return { node: gateway.nodeUsage?.(), containers: Object.fromEntries(containers) };
+    return { node: gateway.nodeUsage(), containers: Object.fromEntries(containers) };
   }
 
   async function respond(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
     if (incoming.url === "/v1/usage" && callOf(incoming, "/v1/usage"))
       return void outgoing.end(JSON.stringify(usage()));
-    const { pod, request } = callOf(incoming, "/v1/log");
+    const { pod, request } = callOf(incoming, "/v2/log");
     const reading = new AbortController();
     outgoing.on("close", () => reading.abort());
-    const log = await gateway.readLog(podOf(pod), request);
-    outgoing.write(`${JSON.stringify(log.lines)}\n`);
-    for await (const line of log.follow(reading.signal)) {
-      if (!outgoing.write(`${JSON.stringify(line)}\n`)) await once(outgoing, "drain", reading);
-    }
-    outgoing.end();
+    const log = await gateway.readLog(podOf(pod), request, reading.signal);
+    outgoing.flushHeaders();
+    await pipeline(log, outgoing);
   }
 
-  async function destinationOf(incoming: IncomingMessage): Promise<URL> {
+  async function dial(incoming: IncomingMessage): Promise<{ far: Duplex; href: string }> {
     if (incoming.url === "/v1/port") {
       const { pod, request } = callOf(incoming, "/v1/port");
-      return new URL(`tcp://${podOf(pod).status.podIP}:${request.port}`);
+      const far = await gateway.connect(request.port, pod && podOf(pod)).catch((error) => {
+        throw new StatusError(503, "ServiceUnavailable", messageOf(error));
+      });
+      return { far: far as Duplex, href: "" };
     }
     const { pod, request } = callOf(incoming, "/v1/stream");
-    const address = await gateway.openStream?.(podOf(pod), request);
-    if (!address) throw noSuchPath();
-    return new URL(address.url);
+    const { hostname: host, port, href } = new URL((await gateway.openStream(podOf(pod), request)).url);
+    const far = connect({ host, port: Number(port), noDelay: true });
+    await once(far, "connect");
+    return { far, href };
   }
 
   async function tunnel(incoming: IncomingMessage, socket: Duplex): Promise<void> {
-    const { hostname: host, port, href } = await destinationOf(incoming);
-    const far = connect({ host, port: Number(port), noDelay: true });
-    await once(far, "connect");
+    const { far, href } = await dial(incoming);
     if (socket.destroyed) return void far.destroy();
     socket.write(
       `HTTP/1.1 101 Switching Protocols\r\nconnection: Upgrade\r\nupgrade: ${UPGRADE}\r\nlocation: ${href}\r\n\r\n`,

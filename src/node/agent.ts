@@ -5,14 +5,17 @@ import { configMaps, nodes, pods, secrets } from "../model/generated/resources.t
 import type { Node, Pod, PodStatus } from "../model/generated/types.ts";
 import type { Client } from "../model/interfaces/client.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
+import { disruptedStatus } from "../model/kinds/pod-disruption.ts";
 import { isPodFinished } from "../model/kinds/pods.ts";
 import { hasReason } from "../model/meta/errors.ts";
 import { isDeleting, type KubeObject, keyOf, nameOfKey, revisionOf } from "../model/meta/object.ts";
 import { canonicalize } from "../model/schema/canonical.ts";
 import { EventRecorder } from "../reconcile/event-recorder.ts";
 import { type ReconcileResult, WorkQueue } from "../reconcile/work-queue.ts";
+import type { Refusal } from "./admission.ts";
 import type { Admitted } from "./allocations.ts";
 import { Allocations } from "./allocations.ts";
+import type { Eviction } from "./eviction/verdicts.ts";
 import { podStatusOf, rejectedStatusOf } from "./pod-status.ts";
 import { PodSync, type PodSyncState } from "./pod-sync.ts";
 import type { Creators } from "./references.ts";
@@ -29,6 +32,9 @@ export interface AgentOptions {
   readonly creators?: Creators;
   /** Loads a pod's Secrets and ConfigMaps. It is needed where the informers show only those that were asked for. */
   readonly fetchReferences?: ((pod: Pod) => Promise<void>) | undefined;
+  /** Why a real node rejects a pod that would fit it. */
+  refusalOf?(pod: Pod): Refusal | undefined;
+  evictionOf?(pod: Pod): Eviction | undefined;
 }
 
 interface Progress {
@@ -47,7 +53,10 @@ export class NodeAgent {
   readonly #recorder: EventRecorder;
   /** The state that is kept between syncs, by pod uid. Pods that need none have no entry. */
   readonly #syncStates = new Map<string, PodSyncState>();
-  readonly #allocations = new Allocations((key) => this.wake(key));
+  readonly #allocations = new Allocations(
+    (key) => this.wake(key),
+    (pod) => this.#options.refusalOf?.(pod),
+  );
   readonly #blocked = new Set<string>();
   readonly #ownStatuses = new WeakSet<PodStatus>();
 
@@ -151,24 +160,24 @@ export class NodeAgent {
     { spec, resizeRefusal }: Admitted,
     trigger: number | undefined,
   ): Promise<Progress> {
-    const { informers: view, environment, runtime, creators, fetchReferences } = this.#options;
+    const { informers: view, environment, runtime, creators, fetchReferences, evictionOf } = this.#options;
     if (fetchReferences && !isDeleting(observed)) await fetchReferences(observed);
     const { uid } = observed.metadata;
+    const nowMs = environment.clock.now();
+    const eviction = evictionOf?.(observed);
     const granted = spec === observed.spec ? observed : { ...observed, spec };
     const syncState = { ...this.#syncStates.get(uid) };
-    const sync = new PodSync({ runtime, view, creators }, granted, syncState, environment.clock.now());
+    const sync = new PodSync({ runtime, view, creators, eviction }, granted, syncState, nowMs);
     // The pod counts as blocked from the start, or an object that arrives during the sync would not wake it.
     const key = keyOf(observed.metadata);
     this.#blocked.add(key);
     const report = { ...(await sync.run()), resizeRefusal, hostIp: internalIpOf(node) };
     if (!sync.isBlocked) this.#blocked.delete(key);
-    const status = canonicalize<PodStatus>(
-      podStatusOf(granted, report),
-      environment.release.schemas.struct("PodStatus"),
-      {
-        previous: observed.status,
-      },
-    );
+    const marked = eviction?.isDisruption
+      ? { ...granted, status: disruptedStatus(granted, "TerminationByKubelet", eviction.message, nowMs) }
+      : granted;
+    const schema = environment.release.schemas.struct("PodStatus");
+    const status = canonicalize<PodStatus>(podStatusOf(marked, report), schema, { previous: observed.status });
 
     const keep = () => {
       const isKnown = view.get(pods, observed.metadata)?.metadata.uid === uid;

@@ -43,10 +43,12 @@ function hasSameResources(a: PodSpec, b: PodSpec): boolean {
 export class Allocations {
   readonly #byNode = new Map<string, NodeAllocations>();
   readonly #wake: (podKey: string) => void;
+  readonly #refusalOf: (pod: Pod) => Refusal | undefined;
 
-  /** `wake` is called for a pod whose resize may now fit. */
-  constructor(wake: (podKey: string) => void) {
+  /** `wake` is called for a pod whose resize may now fit. `refusalOf` has a node's further reasons to reject a pod. */
+  constructor(wake: (podKey: string) => void, refusalOf: (pod: Pod) => Refusal | undefined) {
     this.#wake = wake;
+    this.#refusalOf = refusalOf;
   }
 
   onPodChange({ next, object }: Change<Pod>): void {
@@ -72,7 +74,7 @@ export class Allocations {
     if (granted) return hasSameResources(spec, granted) ? { type: "admitted", spec } : this.#resize(pod, granted, node);
     // A pod that is deleted before it has started takes no room.
     if (isDeleting(pod)) return { type: "admitted", spec };
-    const refusal = rejectionOf(spec, node, allocations.load);
+    const refusal = this.#refusalOf(pod) ?? rejectionOf(spec, node, allocations.load);
     if (!refusal) {
       allocations.load.set(metadata.uid, spec);
       return { type: "admitted", spec };

@@ -3,7 +3,7 @@ import { leases, nodes } from "../model/generated/resources.ts";
 import type { Node, NodeCondition } from "../model/generated/types.ts";
 import type { Client } from "../model/interfaces/client.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
-import { findCondition } from "../model/meta/conditions.ts";
+import { findCondition, withCondition } from "../model/meta/conditions.ts";
 import { hasReason } from "../model/meta/errors.ts";
 import { isSimulatedNode } from "../model/simulation/annotations.ts";
 import { formatMicroTime, formatTime, timeOf } from "../model/values/time.ts";
@@ -42,10 +42,13 @@ export interface HeartbeatOptions {
    * fails.
    */
   readonly renewalMs?: number | undefined;
+  /** The conditions of a node that measures them. */
+  conditions?(): NodeCondition[];
+  onTransition?(node: Node, condition: NodeCondition): void;
 }
 
-/** Renews the lease of each served node, and reports a node healthy again after its conditions became Unknown. */
-export async function runHeartbeats(options: HeartbeatOptions): Promise<void> {
+/** Renews the lease of each served node, and reports its conditions. Gives a function that makes a node report now. */
+export async function runHeartbeats(options: HeartbeatOptions): Promise<(nodeName: string) => void> {
   const { informers, environment, renewalMs = RENEWAL_MS } = options;
   // A refused heartbeat is tried again no later than the next one would be due.
   const retryMsMax = Math.min(renewalMs, environment.retryMsMax ?? defaultBackoff.maxMs);
@@ -58,6 +61,22 @@ export async function runHeartbeats(options: HeartbeatOptions): Promise<void> {
   await informers.synced([nodes, leases]);
   informers.of(nodes).subscribe((change) => queue.add(change.object.metadata.name, change));
   queue.start();
+  return (nodeName) => queue.add(nodeName);
+}
+
+/** The conditions that the node's status lacks. */
+function conditionsToReport(
+  { conditions: measure }: HeartbeatOptions,
+  { status }: Node,
+  nowMs: number,
+): NodeCondition[] {
+  const reported = ({ type }: NodeCondition) => findCondition(status.conditions, type);
+  if (measure)
+    return measure().filter(
+      (each) => reported(each)?.status !== each.status || reported(each)?.message !== each.message,
+    );
+  // A simulated node changes only what is Unknown, since a test puts it under pressure by setting a condition.
+  return healthyConditions(nowMs).filter((each) => (reported(each)?.status ?? "Unknown") === "Unknown");
 }
 
 async function beat(options: HeartbeatOptions, name: string, trigger: number | undefined): Promise<ReconcileResult> {
@@ -87,18 +106,15 @@ async function beat(options: HeartbeatOptions, name: string, trigger: number | u
     await clientFor("the node's heartbeat is due").update(leases, { ...lease, spec });
   }
 
-  // A condition that someone set to False is left alone: that is how a test puts a node under pressure.
-  const { conditions = [] } = node.status;
-  const restored = healthyConditions(nowMs).filter(
-    ({ type }) => (findCondition(conditions, type)?.status ?? "Unknown") === "Unknown",
-  );
-  if (restored.length > 0) {
-    const kept = conditions.filter(({ type }) => !findCondition(restored, type));
-    await clientFor("the node is running, but its status does not say so").update(
+  const changed = conditionsToReport(options, node, nowMs);
+  if (changed.length > 0) {
+    const conditions = changed.reduce((all, each) => withCondition(all, each, nowMs), node.status.conditions ?? []);
+    await clientFor("the node's status does not say how it is").update(
       nodes,
-      { ...node, status: { ...node.status, conditions: [...kept, ...restored] } },
+      { ...node, status: { ...node.status, conditions } },
       { subresource: "status" },
     );
+    for (const condition of changed) options.onTransition?.(node, condition);
   }
   return { wakeAtMs: nowMs >= dueAtMs ? nowMs + renewalMs : dueAtMs };
 }

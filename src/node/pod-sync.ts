@@ -7,6 +7,7 @@ import { isDeleting } from "../model/meta/object.ts";
 import { ASSUMED_REASON, assumptionMessage } from "../model/simulation/generated-config.ts";
 import { formatDuration, timeOf } from "../model/values/time.ts";
 import type { EventDraft } from "../reconcile/event-recorder.ts";
+import type { Refusal } from "./admission.ts";
 import {
   BACKOFF_FIRST_MS,
   BACKOFF_MAX_MS,
@@ -38,7 +39,10 @@ export interface SyncOptions {
   readonly runtime: Runtime;
   readonly view: View;
   readonly creators: Creators | undefined;
+  readonly eviction: Refusal | undefined;
 }
+
+const EVICTION_GRACE_MS = 1_000;
 
 const pastDeadline = {
   reason: "DeadlineExceeded",
@@ -69,17 +73,25 @@ export class PodSync {
     let state = await this.#options.runtime.inspect(pod);
     const isResizing = markResizedRuns(pod, state);
     const hasOutcome = outcomeOf(pod, state) !== undefined;
-    const failure = !hasOutcome && this.#isPastDeadline() ? pastDeadline : undefined;
+    const eviction = this.#eviction();
+    const failure = eviction ?? (!hasOutcome && this.#isPastDeadline() ? pastDeadline : undefined);
     const isEnding = hasOutcome || isDeleting(pod) || failure !== undefined;
-    if (failure && pod.status.reason !== failure.reason) this.#recordEvent("Normal", failure.reason, failure.message);
+    if (failure && pod.status.reason !== failure.reason)
+      this.#recordEvent(eviction ? "Warning" : "Normal", failure.reason, failure.message);
 
-    if (isEnding) await this.#stopAll(state);
+    if (isEnding) await this.#stopAll(state, eviction ? EVICTION_GRACE_MS : graceMsOf(pod));
     else state = await this.#startDue(state);
     if (isResizing && !isEnding && unfinishedResizesOf(state).length === 0) {
       this.#recordEvent("Normal", "ResizeCompleted", completionMessageOf(pod));
     }
     for (const { latest } of state.containers.values()) this.#wakeAt(latest.changesAtMs);
     return { state, waiting: this.#waiting, isEnding, failure, nowMs: this.#nowMs };
+  }
+
+  /** An eviction that an earlier process began is known from the status. */
+  #eviction(): Refusal | undefined {
+    const { reason, message = "" } = this.#options.eviction ?? this.#pod.status;
+    return reason === "Evicted" ? { reason, message } : undefined;
   }
 
   #isPastDeadline(): boolean {
@@ -92,13 +104,12 @@ export class PodSync {
   }
 
   /** Stops the containers. Sidecars stop last, and in reverse order, so that they serve the others to the end. */
-  async #stopAll(state: PodState): Promise<void> {
+  async #stopAll(state: PodState, graceMs: number): Promise<void> {
     const { metadata, spec } = this.#pod;
-    const graceMs = graceMsOf(this.#pod);
     const isFirst = this.#syncState.stoppingSinceMs === undefined;
     // After the agent restarts, the time of the deletion is known only to the second.
     const latestRequestMs = metadata.deletionTimestamp
-      ? timeOf(metadata.deletionTimestamp) - graceMs + 999
+      ? timeOf(metadata.deletionTimestamp) - graceMsOf(this.#pod) + 999
       : this.#nowMs;
     this.#syncState.stoppingSinceMs ??= Math.min(this.#nowMs, latestRequestMs);
     const request = { sinceMs: this.#syncState.stoppingSinceMs, deadlineMs: this.#syncState.stoppingSinceMs + graceMs };

@@ -10,21 +10,10 @@ import { isJsonArray, isJsonObject } from "../model/values/json.ts";
 import { parseJson } from "../wire/json.ts";
 import type { Exchange } from "./exchange.ts";
 import { type HttpResponse, textResponse } from "./http.ts";
+import { passedOn } from "./passed-headers.ts";
 
 const DISCOVERY_TIMEOUT_MS = 5_000;
 const aggregator: User = { username: "system:kube-aggregator", groups: ["system:masters"] };
-
-/** The headers that are not passed on: those of one connection, and every claim about who the user is. */
-const withheld =
-  /^(:.*|host|connection|keep-alive|upgrade|te|trailer|transfer-encoding|http2-settings|proxy-.*|authorization|impersonate-.*|x-remote-.*)$/;
-
-function passedOn<V>(headers: Readonly<Record<string, V | undefined>>): Record<string, V> {
-  return Object.fromEntries(
-    Object.entries(headers).flatMap(([name, value]) =>
-      value === undefined || withheld.test(name) ? [] : [[name, value]],
-    ),
-  );
-}
 
 function identityHeaders({ username, groups, extra = {} }: User) {
   const bytes = (value: string) => Buffer.from(value).toString("latin1");

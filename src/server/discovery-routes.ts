@@ -26,7 +26,8 @@ export async function serveDiscovery(
   const local = servedGroups(api.registry).filter(({ name }) => (name === "") === isCore);
   const groups = isCore ? local : await withRemoteGroups(exchange, local, aggregates);
   const [name, version] = isCore ? ["", segments[1]] : segments.slice(1);
-  const reply = (document: JsonObject) => encode(200, document, { ...negotiate(http, true), as: undefined });
+  const reply = (document: JsonObject) =>
+    encode(200, document, { ...negotiate(http, { hasProtobuf: true, hasTable: true }), as: undefined });
 
   if (segments.length === 1) {
     if (aggregates) {

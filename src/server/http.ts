@@ -1,6 +1,6 @@
 // The server is a function from `HttpRequest` to `HttpResponse`. Only the listener deals with sockets.
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
-import type { Duplex } from "node:stream";
+import type { Duplex, Readable } from "node:stream";
 import type { Credentials } from "../api/auth/authenticate.ts";
 
 export interface Upgrade {
@@ -22,6 +22,8 @@ export interface HttpRequest {
   readonly certificate: Credentials["certificate"];
   /** The raw request and its socket, if the client asks to switch protocols. */
   readonly upgrade?: Upgrade;
+  /** The body as it arrives, with no limit, for a route that only passes it on. */
+  readonly body: Readable;
   /** Reads the whole body. It rejects with a `StatusError` if the body is too large or too slow. */
   readBody(): Promise<Buffer>;
   /** Returns a signal that aborts when the client goes away. It is made on first use, since few requests need one. */

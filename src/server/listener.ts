@@ -166,6 +166,7 @@ function requestOf(
     certificate,
     sourceIp,
     upgrade,
+    body: incoming,
     readBody: () => bodies.read(incoming),
     signal() {
       controller ??= new AbortController();

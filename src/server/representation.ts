@@ -35,10 +35,14 @@ function representationOf({ type, parameters }: MediaRange, hasProtobuf: boolean
 const wantsPretty = ({ headers, query }: HttpRequest) =>
   flagIn(query, "pretty") ?? /^(curl|Wget|Mozilla)/.test(headers["user-agent"] ?? "");
 
-export function negotiate(http: HttpRequest, hasProtobuf: boolean): Representation {
+export function negotiate(
+  http: HttpRequest,
+  { hasProtobuf, hasTable }: { hasProtobuf: boolean; hasTable: boolean },
+): Representation {
   for (const range of parseAccept(http.headers.accept)) {
     const representation = representationOf(range, hasProtobuf);
-    if (representation) return { ...representation, isPretty: wantsPretty(http) };
+    if (representation && (hasTable || representation.as?.kind !== "Table"))
+      return { ...representation, isPretty: wantsPretty(http) };
   }
   const available = Object.values(mediaTypes).slice(0, hasProtobuf ? 3 : 2);
   throw new StatusError(406, "NotAcceptable", `only the following media types are accepted: ${available.join(", ")}`);

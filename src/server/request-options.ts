@@ -23,7 +23,9 @@ export function requestOf(
 ): AuthorizedRequest {
   const { query, headers } = http;
   const { group, version, plural, namespace, name, subresource, fieldSelector } = target;
-  const verb = verbs.find((each) => each === target.verb);
+  // OPTIONS has no verb, so only a rule for every verb has authorized it. A proxy passes it on like any other method.
+  const isProxiedOptions = subresource === "proxy" && http.method === "OPTIONS";
+  const verb = isProxiedOptions ? "get" : verbs.find((each) => each === target.verb);
   // HEAD is authorized as GET is, but no resource serves it.
   if (!verb || (http.method === "HEAD" && subresource !== "proxy")) throw methodNotAllowed();
   const text = (key: string) => query.get(key) || undefined;

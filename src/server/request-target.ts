@@ -66,3 +66,9 @@ export function parsePath({ method, path, query }: HttpRequest): ParsedPath {
   };
   return { target, segments, hasSurplus: surplus.length > 0 && subresource !== "proxy" };
 }
+
+/** Splits a path after its subresource `proxy`. Both parts stay as they were sent. */
+export function splitProxyPath(path: string, { namespace }: { namespace?: string | undefined }) {
+  const [prefix = ""] = (namespace ? /^(\/+[^/]+){7}/ : /^(\/+[^/]+){5}/).exec(path) ?? [];
+  return { prefix, below: path.slice(prefix.length) };
+}

@@ -14,6 +14,7 @@ import type { Representation } from "./representation.ts";
 import { checkStreamable, negotiate, reshape } from "./representation.ts";
 import { parsePayload } from "./request-body.ts";
 import { checkWriteOptions } from "./request-options.ts";
+import { splitProxyPath } from "./request-target.ts";
 import type { StreamOptions } from "./watch-stream.ts";
 import { watchResponse, webSocketWatchResponse } from "./watch-stream.ts";
 
@@ -67,19 +68,27 @@ async function answer(exchange: Exchange, request: AuthorizedRequest, kind: Kind
   const { query } = http;
   checkName(request);
   checkTimeout(query);
+  const webSocket = http.headers.upgrade?.toLowerCase() === "websocket" ? http.upgrade : undefined;
   const subresource = kind.subresources?.[request.subresource ?? ""];
   if (subresource?.type === "operation" && !subresource.bodySchema) {
-    const { code, stream, target, body } = await api.serve({ ...request, signal: http.signal() });
+    const proxyPath = request.subresource === "proxy" ? splitProxyPath(http.path, request).below : undefined;
+    const { code, stream, target, proxy, body } = await api.serve({ ...request, proxyPath, signal: http.signal() });
+    if (proxy) return (await import("./proxy/forward.ts")).forwardToProxy(http, request, proxy);
     if (target) {
       if (!http.upgrade) throw badRequest("Upgrade request required");
       if ("reply" in target) return (await import("./streams/scripted.ts")).serveScriptedExec(http.upgrade, target);
       return (await import("./streams/proxy.ts")).proxyStream(http.upgrade, target);
     }
+    if (stream && webSocket) return (await import("./streams/message-socket.ts")).logOverWebSocket(webSocket, stream);
     if (stream) return { status: code, headers: code === 204 ? {} : { "content-type": "text/plain" }, body: stream };
     return encode(code, body as JsonObject, { encoding: "json" });
   }
 
-  const representation = negotiate(http, kind.resource.schemaName !== undefined && !kind.lacksProtobuf);
+  const representation = negotiate(http, {
+    hasProtobuf: kind.resource.schemaName !== undefined && !kind.lacksProtobuf,
+    // What can only be created, such as a review or an eviction, has no columns.
+    hasTable: subresource?.type !== "operation" && kind.resource.verbs.some((verb) => verb !== "create"),
+  });
   const timeoutSeconds = integerIn(query, "timeoutSeconds");
   if (request.verb === "watch") {
     checkStreamable(representation);
@@ -99,8 +108,7 @@ async function answer(exchange: Exchange, request: AuthorizedRequest, kind: Kind
         return shaped;
       },
     };
-    const upgrade = http.headers.upgrade?.toLowerCase() === "websocket" ? http.upgrade : undefined;
-    return upgrade ? webSocketWatchResponse(watch, options, upgrade) : watchResponse(watch, options);
+    return webSocket ? webSocketWatchResponse(watch, options, webSocket) : watchResponse(watch, options);
   }
   if (request.verb === "get" || request.verb === "list") return reply(exchange, request, kind, representation);
   const bytes = await http.readBody();

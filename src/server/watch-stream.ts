@@ -131,7 +131,7 @@ export async function webSocketWatchResponse(
   options: StreamOptions,
   upgrade: Upgrade,
 ): Promise<HttpResponse> {
-  const { watchOverWebSocket } = await import("./streams/watch-socket.ts");
+  const { watchOverWebSocket } = await import("./streams/message-socket.ts");
   const ending = new AbortController();
   const messages = messagesOf(batchesOf(watch, options, ending), options);
   return watchOverWebSocket(upgrade, { messages, isBinary: options.isProtobuf, ended: ending.signal });

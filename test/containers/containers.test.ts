@@ -1,7 +1,18 @@
 // One host has one bridge, so all tests share one cluster: most at once, and last those that stop it.
 import { readdirSync, readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { eventually, folder, hostFlags, output, runWherry, socket, startHost, startWherry } from "./host.ts";
+import {
+  eventually,
+  folder,
+  hostFlags,
+  kubeconfig,
+  output,
+  runWherry,
+  socket,
+  startContainerd,
+  startHost,
+  startWherry,
+} from "./host.ts";
 import { networkTests } from "./network.ts";
 import { podTests } from "./pods.ts";
 import { streamTests } from "./streams.ts";
@@ -117,4 +128,79 @@ test("Wherry is killed and adopts its containers, and reset removes only its own
   expect(await output("ip", ["-brief", "link"])).toMatch(/^lo .*\nuplink .*\n$/);
   expect(readFileSync("/proc/self/mountinfo", "utf8")).not.toContain(`${folder}/data`);
   expect(readdirSync(`${folder}/cni`)).toEqual([]);
+  expect(readFileSync("/proc/sys/net/ipv4/ip_forward", "utf8")).toBe("0\n");
+  await ctr("containers delete bystander");
+});
+
+describe("a second cluster, on a small disk and on a host with routes of its own", () => {
+  const disk = `${folder}/small`;
+  const flags = ["--data-dir", disk, "--kubeconfig", kubeconfig];
+  const ranges = ["--pod-cidr", "172.28.0.0/16", "--service-cidr", "172.29.0.0/24"];
+  const condition = async ({ get }, type) =>
+    (await get("nodes")).items[0].status.conditions.find((each) => each.type === type);
+
+  test("takes over no route, and uses the ranges that it is given", async () => {
+    await output("mount", ["--mkdir", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk]);
+    for (const range of ["10.96.0.0/16", "10.32.0.0/12"]) await output("ip", ["route", "add", range, "dev", "uplink"]);
+    const routes = await output("ip", ["route"]);
+    const faults = expect.stringMatching(
+      /FAIL {2}pod addresses: .* route to 10.32.0.0\/12 .*--pod-cidr .*FAIL {2}Service addresses: .*--service-cidr /s,
+    );
+    expect(await runWherry("doctor", ...hostFlags)).toMatchObject({ code: 1, stdout: faults });
+    expect(await runWherry("up", "--runtime", "cri", ...flags, ...hostFlags)).toMatchObject({
+      code: 1,
+      stderr: faults,
+    });
+    expect(await output("ip", ["route"])).toBe(routes);
+
+    cluster = await startWherry(...flags, ...ranges);
+    const { apply, get, ready, shell } = await workspace("ranges");
+    await apply(pod("web", { containers: [webServer()] }), service("web", { ports: [{ port: 80, targetPort: 8080 }] }));
+    await ready("web");
+    await eventually(async () => expect(await shell("web", "wget -qO- http://web.ranges")).toBe("v1\n"));
+    expect((await get("pod/web")).status.podIP).toMatch(/^172\.28\.0\./);
+    expect(await shell("web", "echo $KUBERNETES_SERVICE_HOST")).toBe("172.29.0.1\n");
+  });
+
+  test("evicts the pod that fills its disk, and removes the images that it can pull again", async () => {
+    const space = await workspace("pressure");
+    const { apply, get } = space;
+    expect(await ctr("images list --quiet")).toContain("/private:v2");
+    const hog = staying("cat /dev/zero >/work/all", { volumeMounts: [{ name: "work", mountPath: "/work" }] });
+    await apply(pod("hog", { containers: [hog], volumes: [{ name: "work", emptyDir: {} }] }));
+    await eventually(async () => expect((await get("pod/hog")).status.phase).toBe("Failed"));
+    const { spec, status } = await get("pod/hog");
+    expect(status).toMatchObject({
+      reason: "Evicted",
+      message: expect.stringMatching(
+        /^The node was low on resource: ephemeral-storage\. Threshold quantity: 6710886, /,
+      ),
+      conditions: expect.arrayContaining([
+        expect.objectContaining({ type: "DisruptionTarget", reason: "TerminationByKubelet" }),
+      ]),
+    });
+    await eventually(async () => expect((await condition(space, "DiskPressure")).status).toBe("True"));
+    await apply(pod("next", { nodeName: spec.nodeName, containers: [staying("true")] }));
+    const rejection = "Pod was rejected: The node had condition: [DiskPressure]. ";
+    await eventually(async () => expect((await get("pod/next")).status.message).toBe(rejection));
+    expect((await get("pod/web -n ranges")).status.phase).toBe("Running");
+    const images = await ctr("images list --quiet");
+    expect(images).not.toContain("/private:v2");
+    expect(images).toMatch(/app:v1.*local\.test\/app:dev/s);
+  });
+
+  test("is not ready while containerd is down", async () => {
+    const space = await workspace("runtime");
+    host.containerd.child.kill("SIGKILL");
+    const down = { status: "False", reason: "KubeletNotReady", message: "container runtime is down" };
+    await eventually(async () => expect(await condition(space, "Ready")).toMatchObject(down));
+    await eventually(async () => expect(await space.kubectl("describe nodes")).toContain("not-ready:NoSchedule"));
+    startContainerd();
+    await eventually(async () => expect((await condition(space, "Ready")).status).toBe("True"));
+    await stopCluster("SIGTERM");
+    expect(await runWherry("up", ...flags)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("pass --service-cidr 172.29.0.0/24"),
+    });
+  });
 });

@@ -73,18 +73,21 @@ export function containerdIn(home, moreSettings = "") {
   return ["--config", join(home, "containerd.toml"), "--log-level", "error"];
 }
 
+export const startContainerd = () => begin("containerd", containerdIn(folder), { env: { NO_PROXY: "*" } });
+
 export async function startHost() {
   const archive = await serveImages(folder);
   await serveResolver();
-  begin("containerd", containerdIn(folder), {
-    env: { NO_PROXY: "*" },
-  });
+  const containerd = startContainerd();
   await eventually(async () => expect(await runWherry("doctor", ...hostFlags)).toMatchObject({ code: 0 }));
-  return { archive };
+  return { archive, containerd };
 }
 
-export async function startWherry() {
-  const running = wherry(["up", "--runtime", "cri", "--data-dir", join(folder, "data"), ...hostFlags], unowned);
+export async function startWherry(...flags) {
+  const running = wherry(
+    ["up", "--runtime", "cri", "--data-dir", join(folder, "data"), ...hostFlags, ...flags],
+    unowned,
+  );
   await running.printed(/^export KUBECONFIG/m);
   return running;
 }

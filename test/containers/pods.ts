@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { eventually, folder, NODE_IP } from "./host.ts";
 import { LOGIN, REGISTRY } from "./images.ts";
@@ -106,6 +106,11 @@ export function podTests() {
       }),
       pod("root", { securityContext: { runAsNonRoot: true }, containers: [staying("true")] }),
       pod("labelled", { securityContext: { seLinuxOptions: { level: "s0" } }, containers: [staying("true")] }),
+      pod("mapped", { hostUsers: false, containers: [staying("true")] }),
+      pod("unsafe", {
+        securityContext: { sysctls: [{ name: "kernel.msgmax", value: "1" }] },
+        containers: [staying("true")],
+      }),
       pod("astray", {
         initContainers: [running(`ln -s ${folder} /work/link`, { name: "init", ...work() })],
         containers: [staying("true", work("link"))],
@@ -118,8 +123,7 @@ export function podTests() {
         ],
       }),
     );
-    await ready("locked");
-    await ready("grouped");
+    await ready("locked", "grouped", "labelled");
     expect(await shell("grouped", "stat -Lc '%g %a' /work/d; grep -c ip6- /etc/hosts")).toMatch(/^3000 2755\n5\s*$/);
     const facts = await shell(
       "locked",
@@ -130,10 +134,11 @@ export function podTests() {
     await eventually(async () => {
       const noted = await events();
       expect(noted).toContain("container has runAsNonRoot and image will run as root");
-      expect(noted).toContain("Wherry does not support spec.securityContext.seLinuxOptions");
+      expect(noted).toContain("Wherry does not support spec.hostUsers");
+      expect(noted).toContain('SysctlForbidden: forbidden sysctl: "kernel.msgmax" not allowlisted');
       expect(noted).toContain('subPath "link" leads out of its volume');
     });
-    for (const name of ["root", "labelled", "astray"]) expect((await container(name)).containerID).toBeUndefined();
+    for (const name of ["root", "mapped", "astray"]) expect((await container(name)).containerID).toBeUndefined();
     await eventually(async () =>
       expect((await container("greedy")).state.terminated).toMatchObject({ exitCode: 137, reason: "OOMKilled" }),
     );
@@ -171,6 +176,31 @@ export function podTests() {
         resources: { requests: { cpu: "20m" } },
       }),
     );
+  });
+
+  test("a pod that passes a limit on storage is evicted, and its files go", async () => {
+    const { apply, get } = await workspace("limits");
+    const fill = (path) => `dd if=/dev/zero of=${path} bs=1M count=2`;
+    await apply(
+      pod("volume", {
+        containers: [staying(fill("/work/large"), { volumeMounts: [{ name: "work", mountPath: "/work" }] })],
+        volumes: [{ name: "work", emptyDir: { sizeLimit: "1Mi" } }],
+      }),
+      pod("layer", {
+        containers: [staying(fill("/large"), { resources: { limits: { "ephemeral-storage": "1Mi" } } })],
+      }),
+    );
+    const messages = {
+      volume: 'Usage of EmptyDir volume "work" exceeds the limit "1Mi". ',
+      layer: "Pod ephemeral local storage usage exceeds the total limit of containers 1Mi. ",
+    };
+    for (const [name, message] of Object.entries(messages)) {
+      await eventually(async () => {
+        const { metadata, status } = await get(`pod/${name}`);
+        expect(status).toMatchObject({ phase: "Failed", reason: "Evicted", message });
+        expect(existsSync(`${folder}/data/node/pods/${metadata.uid}`)).toBe(false);
+      });
+    }
   });
 
   test("pulls follow their policy and use pull secrets", async () => {

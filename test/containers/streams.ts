@@ -65,7 +65,8 @@ export function streamTests() {
     );
     await ready("talker", "web");
     const long = `${"long".padStart(40_000)}\n`;
-    await eventually(async () => expect(await kubectl("logs talker --tail=2")).toBe(`3\n${long}`));
+    // The runtime writes the long line in three pieces, and a kubelet counts each.
+    await eventually(async () => expect(await kubectl("logs talker --tail=4")).toBe(`3\n${long}`));
     await eventually(async () => expect(await kubectl("logs talker --since=1s")).toBe(""));
     const following = begin("logs talker -f");
     await following.printed(/long/);

@@ -13,7 +13,9 @@ export function workloadTests() {
       service("web", { ports: [{ port: 80, targetPort: "http" }] }),
     );
     await rolledOut();
-    const calls = "trap exit TERM; while true; do wget -qO- http://web 2>/dev/null || echo failed; sleep 0.05; done";
+    // A connection to a pod that has just gone gets no answer, and would otherwise wait for minutes.
+    const calls =
+      "trap exit TERM; while true; do timeout 10 wget -qO- http://web 2>/dev/null || echo failed; sleep 0.05; done";
     await apply(pod("client", { containers: [running(calls)] }));
     await ready("client");
     const answers = async () => (await kubectl("logs client")).trim().split("\n");

@@ -5,6 +5,8 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { deployments, leases, persistentVolumes, pods } from "../../src/model/generated/resources.ts";
 import { callsBothWays } from "../containers/guard.ts";
 import { begin, eventually, output } from "../containers/host.ts";
+import { enforcesPolicies } from "../containers/policies.ts";
+import { proxies } from "../containers/proxies.ts";
 import { image, object, pod, service, staying, webServer, workload } from "../containers/workspace.ts";
 import { startMachines, TESTER_IP } from "./machines.ts";
 import { startWitness } from "./witness.ts";
@@ -145,6 +147,17 @@ describe.concurrent("at work", () => {
         /"memory": ?"[1-9]/,
       ),
     );
+  });
+
+  test("the API proxies to the pods of a node on another host", proxies);
+
+  test("NetworkPolicies hold between hosts", () =>
+    enforcesPolicies({ server: { nodeName: "node-a" }, clients: { nodeName: "node-b" } }));
+
+  test("the Service kubernetes lists both servers", async () => {
+    const ips = machines.servers.map(({ ip }) => ip).join(" ");
+    expect(await kubectl("get endpoints/kubernetes -o jsonpath={..ip}")).toBe(ips);
+    expect(await kubectl("get endpointslice/kubernetes -o jsonpath={..addresses[0]}")).toBe(ips);
   });
 
   test("a node answers the servers, and neither a stranger nor another node", async () => {

@@ -84,6 +84,23 @@ async function forms({ ask, send, core, group }) {
   for (const include of ["None", "Object", "x"])
     await ask(`a table with ${include}`, "GET", `${maps}/f?includeObject=${include}`, undefined, as("Table"));
   await ask("create as a table", "POST", `${maps}?dryRun=All`, configMap("g"), as("Table"));
+  const review = { spec: { nonResourceAttributes: { path: "/", verb: "get" } } };
+  await ask(
+    "a review as a table",
+    "POST",
+    "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
+    review,
+    as("Table"),
+  );
+  await ask(
+    "an eviction as a table",
+    "POST",
+    `${core}/pods/none/eviction`,
+    { metadata: { name: "none" } },
+    as("Table"),
+  );
+  for (const target of ["pods/none", "pods/a:b:c:d", "pods/ftp:a:1", "services/none:80", "services/:80"])
+    await ask(`proxy to ${target}`, "GET", `${core}/${target}/proxy/`);
   await ask("delete as a table", "DELETE", `${maps}/f?dryRun=All`, undefined, as("Table"));
   await ask("delete as metadata", "DELETE", `${maps}/f?dryRun=All`, undefined, as("PartialObjectMetadata"));
   for (const path of [

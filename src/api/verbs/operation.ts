@@ -1,4 +1,3 @@
-import type { StreamRequest } from "../../model/interfaces/node-gateway.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import { apiVersionOf } from "../../model/meta/resource.ts";
 import { isJsonObject } from "../../model/values/json.ts";
@@ -9,7 +8,7 @@ import { admit } from "./checks.ts";
 import { type BodyType, decode, normalize } from "./decode.ts";
 
 /** Webhooks and policies see a connection's options as its object, and may refuse it before it is opened. */
-async function admitConnection(call: Call, kind: string, { type: _, ...options }: StreamRequest): Promise<void> {
+async function admitConnection(call: Call, kind: string, options: object): Promise<void> {
   const given = Object.entries(options).filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value));
   const object = { kind, apiVersion: "v1", metadata: {}, ...Object.fromEntries(given) } as KubeObject;
   const admission = admissionOf(call, "CONNECT", object, undefined, () => object);
@@ -23,7 +22,9 @@ export async function operate(call: Call, operation: Operation): Promise<Reply> 
   const { bodySchema, responseKind } = operation;
   if (!bodySchema) {
     const reply = await operation.handle(request.body ?? null, call);
-    if (reply.target) await admitConnection(call, responseKind.kind, reply.target.request);
+    if (reply.target) await admitConnection(call, responseKind.kind, { ...reply.target.request, type: undefined });
+    else if (request.subresource === "proxy")
+      await admitConnection(call, responseKind.kind, { path: request.proxyPath });
     return reply;
   }
   const { namespaced, apiVersion: parentVersion } = kind.resource;

@@ -2,15 +2,14 @@ import { resolve } from "node:path";
 import { joinCluster } from "../../cluster/joined-node.ts";
 import { parseBootstrapToken } from "../../model/kinds/joining.ts";
 import { UserError } from "../../model/meta/errors.ts";
-import { settingsOf } from "../../model/settings/settings.ts";
 import { dnsSubdomain, labelValue } from "../../model/values/names.ts";
 import { printable } from "../../wire/terminal-text.ts";
-import type { HostFlags } from "../host-flags.ts";
+import type { EvictionFlags, HostFlags } from "../host-flags.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { defaultDataFolder } from "../store-flags.ts";
 import { printError, reportError } from "../terminal.ts";
 
-interface JoinFlags extends HostFlags {
+interface JoinFlags extends HostFlags, EvictionFlags {
   readonly runtime: "simulated" | "cri";
   readonly token?: string;
   readonly caHash?: string;
@@ -49,7 +48,6 @@ export async function join(url: string, flags: JoinFlags): Promise<void> {
   try {
     const joining = joinCluster({
       ...flags,
-      settings: settingsOf(),
       server,
       folder,
       signal: stopping.signal,

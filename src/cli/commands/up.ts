@@ -5,13 +5,14 @@ import { UserError } from "../../model/meta/errors.ts";
 import { isSimulatedNode } from "../../model/simulation/annotations.ts";
 import { printable, shellQuoted } from "../../wire/terminal-text.ts";
 import type { ClusterFlags } from "../cluster-flags.ts";
-import type { HostFlags } from "../host-flags.ts";
+import type { EvictionFlags } from "../host-flags.ts";
+import { type HostFlags, rangesOf } from "../host-flags.ts";
 import { launch } from "../launch.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { defaultDataFolder, etcdOptionsOf, type StoreFlags } from "../store-flags.ts";
 import { printError, reportError } from "../terminal.ts";
 
-interface UpFlags extends ClusterFlags, HostFlags, StoreFlags {
+interface UpFlags extends ClusterFlags, HostFlags, EvictionFlags, StoreFlags {
   readonly dashboard: boolean;
   readonly runtime: "simulated" | "cri";
   readonly listen?: { readonly host: string; readonly port: number | undefined };
@@ -20,9 +21,9 @@ interface UpFlags extends ClusterFlags, HostFlags, StoreFlags {
 async function realNodeOf(flags: UpFlags, dataDir: string | undefined) {
   if (!dataDir)
     throw new UserError("--runtime cri needs a data folder, since containers outlive Wherry: leave out --memory");
-  await (await import("./doctor.ts")).requireContainerHost(flags);
-  const { criSocket, cniConfDir } = flags;
-  return { realNode: { criSocket, cniConfDir, folder: join(dataDir, "node") }, nodes: flags.nodes ?? 0 };
+  await (await import("./doctor.ts")).requireContainerHost(flags, rangesOf(flags));
+  const { criSocket, cniConfDir, evictionHard } = flags;
+  return { realNode: { criSocket, cniConfDir, evictionHard, folder: join(dataDir, "node") }, nodes: flags.nodes ?? 0 };
 }
 
 /** Runs the cluster until the user stops it, or its store is lost. */

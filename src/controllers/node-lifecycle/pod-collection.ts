@@ -2,6 +2,7 @@ import { byNode, indexOn } from "../../informers/indexes.ts";
 import type { View } from "../../informers/view.ts";
 import { nodes, pods } from "../../model/generated/resources.ts";
 import type { Node, Pod, PodStatus } from "../../model/generated/types.ts";
+import { disruptedStatus } from "../../model/kinds/pod-disruption.ts";
 import { isPodFinished } from "../../model/kinds/pods.ts";
 import { isConditionTrue } from "../../model/meta/conditions.ts";
 import { isDeleting } from "../../model/meta/object.ts";
@@ -10,7 +11,6 @@ import { because, confirm, isolated, remove, sequence, updateStatus } from "../r
 import type { Decision } from "../runner/controller.ts";
 import { type Controller, trigger } from "../runner/controller.ts";
 import { causedBy } from "../runner/reasons.ts";
-import { disruptedStatus } from "../shared/disruption.ts";
 import { compareCreation } from "../shared/lists.ts";
 
 /** How long the pods of a missing node are kept, since the node may be about to register. */

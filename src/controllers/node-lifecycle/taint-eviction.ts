@@ -2,6 +2,7 @@ import { byNode } from "../../informers/indexes.ts";
 import { nodes, pods } from "../../model/generated/resources.ts";
 import type { Node, Pod, Taint } from "../../model/generated/types.ts";
 import { tolerates } from "../../model/kinds/placement.ts";
+import { disruptedStatus } from "../../model/kinds/pod-disruption.ts";
 import { findCondition } from "../../model/meta/conditions.ts";
 import { isDeleting, keyOf } from "../../model/meta/object.ts";
 import { timeOf } from "../../model/values/time.ts";
@@ -9,7 +10,6 @@ import { normal } from "../../reconcile/event-recorder.ts";
 import type { Action } from "../runner/actions.ts";
 import { isolated, recordEvent, remove, updateStatus } from "../runner/actions.ts";
 import { type Controller, objectController, trigger } from "../runner/controller.ts";
-import { disruptedStatus } from "../shared/disruption.ts";
 
 const evictingTaints = (node: Node | undefined) =>
   node?.spec.taints?.filter(({ effect }) => effect === "NoExecute") ?? [];

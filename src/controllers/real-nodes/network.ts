@@ -1,5 +1,13 @@
-import { nodes, services } from "../../model/generated/resources.ts";
-import { dnsService, podRanges, runtimeOf } from "../../model/kinds/joining.ts";
+import type { View } from "../../informers/view.ts";
+import {
+  clusterRoleBindings,
+  clusterRoles,
+  networkPolicies,
+  nodes,
+  services,
+} from "../../model/generated/resources.ts";
+import { dnsService, NODES_GROUP, runtimeOf } from "../../model/kinds/joining.ts";
+import { apiService, nodeRangesIn, publishedRanges } from "../../model/settings/network-ranges.ts";
 import type { ServiceRange } from "../../model/settings/service-range.ts";
 import { type Action, create, isolated, patch } from "../runner/actions.ts";
 import { type Controller, trigger } from "../runner/controller.ts";
@@ -15,13 +23,30 @@ function createDnsService(clusterIP?: string): Action {
   return create(services, { metadata: dnsService, spec: { clusterIP, ports } });
 }
 
-/** Gives real nodes what they may not take themselves: a pod CIDR each, and the Service for DNS. */
+const policyReader = { name: "wherry:network-policy-reader" };
+
+function grantPolicyReading(view: View): Action[] {
+  const { group: apiGroup } = clusterRoles;
+  const rules = [{ apiGroups: [networkPolicies.group], resources: [networkPolicies.plural], verbs: ["list", "watch"] }];
+  const roleRef = { apiGroup, kind: clusterRoles.kind, ...policyReader };
+  const subjects = [{ apiGroup, kind: "Group", name: NODES_GROUP }];
+  return [
+    view.get(clusterRoles, policyReader) ? [] : create(clusterRoles, { metadata: policyReader, rules }),
+    view.get(clusterRoleBindings, policyReader)
+      ? []
+      : create(clusterRoleBindings, { metadata: policyReader, roleRef, subjects }),
+  ].flat();
+}
+
+/** Gives real nodes what they may not take themselves: a pod CIDR each, the Service for DNS, and a right. */
 export const nodeNetworkController = (serviceRange: ServiceRange): Controller => ({
   name: "node-network",
   component: "node-controller",
   triggers: [
     trigger(nodes, ({ next }) => (next?.spec.podCIDR ? undefined : KEYS)),
-    trigger(services, ({ next }) => (next ? undefined : KEYS)),
+    trigger(services, ({ next }) => (next && next.metadata.name !== apiService.name ? undefined : KEYS)),
+    trigger(clusterRoles, ({ next }) => (next ? undefined : KEYS)),
+    trigger(clusterRoleBindings, ({ next }) => (next ? undefined : KEYS)),
     trigger(nodes, ({ previous, next }) =>
       previous && next && runtimeOf(previous) === runtimeOf(next) ? undefined : KEYS,
     ),
@@ -29,7 +54,11 @@ export const nodeNetworkController = (serviceRange: ServiceRange): Controller =>
   decide(_key, { view }) {
     const all = view.all(nodes);
     const real = all.filter((node) => runtimeOf(node) === "cri");
-    if (real.length > 0 && !view.get(services, dnsService)) {
+    const api = view.get(services, apiService);
+    if (real.length === 0 || !api) return {};
+    const grants = grantPolicyReading(view);
+    if (grants.length > 0) return { reason: "real nodes enforce NetworkPolicies", steps: grants, repeats: true };
+    if (!view.get(services, dnsService)) {
       return {
         reason: "pods on real nodes need the cluster's DNS Service",
         steps: [createDnsService(serviceRange.dnsIp)],
@@ -38,7 +67,7 @@ export const nodeNetworkController = (serviceRange: ServiceRange): Controller =>
       };
     }
     const taken = new Set(all.map(({ spec }) => spec.podCIDR));
-    const free = podRanges.filter((range) => !taken.has(range));
+    const free = [...nodeRangesIn(publishedRanges(api))].filter((range) => !taken.has(range));
     const steps = real
       .filter(({ spec }) => !spec.podCIDR)
       .flatMap((node, index) => {

@@ -2,13 +2,13 @@
 
 import { pods } from "../../model/generated/resources.ts";
 import type { Pod, PodStatus } from "../../model/generated/types.ts";
+import { disruptedStatus } from "../../model/kinds/pod-disruption.ts";
 import { findCondition, withCondition } from "../../model/meta/conditions.ts";
 import type { StatusError } from "../../model/meta/errors.ts";
 import { isDeleting, keyOf } from "../../model/meta/object.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
 import type { Step } from "../runner/actions.ts";
 import { type Action, because, post, recordEvent, remove, sequence, updateStatus } from "../runner/actions.ts";
-import { disruptedStatus } from "../shared/disruption.ts";
 import { PREEMPTION_REASON } from "./preemption.ts";
 
 const failure = (pod: Pod, message: string) => ({ ...warning(pod, "FailedScheduling", message), action: "Scheduling" });

@@ -6,23 +6,17 @@ export interface LogRequest {
   readonly container: string;
   /** Asks for the log of the container's previous run. */
   readonly previous: boolean;
-  /** Aborts when the reader has gone. A request without a signal does not follow the log. */
-  readonly signal?: AbortSignal;
+  /** Starts this many lines before the end. */
+  readonly tailLines?: number | undefined;
+  /** Leaves out the lines that were written earlier. */
+  readonly sinceMs: number;
+  readonly timestamps: boolean;
+  /** Goes on with what is written afterwards, until the container ends. */
+  readonly follow: boolean;
 }
 
-export interface LogLine {
-  readonly atMs: number;
-  readonly text: string;
-  /** The line does not end in a line break. */
-  readonly isUnfinished?: boolean;
-}
-
-export interface Log {
-  /** The lines that the container has written so far. */
-  readonly lines: readonly LogLine[];
-  /** Yields the lines that are written afterwards, until the container ends. */
-  follow(signal: AbortSignal): AsyncIterable<LogLine>;
-}
+/** A log as the client gets it. It is read only as fast as it is taken. */
+export type Log = AsyncIterable<Uint8Array>;
 
 export interface ProcessStreams {
   readonly stdin: boolean;
@@ -58,9 +52,20 @@ export interface ScriptedExec {
   readonly reply: ExecReply;
 }
 
+/** A request through a `proxy` subresource that has been authorized, and can now be sent. */
+export interface ProxyTarget {
+  readonly isTls: boolean;
+  /** The `HOST:PORT` that the connection leads to. */
+  readonly address: string;
+  open(): Promise<NodeJS.ReadWriteStream>;
+}
+
 /** How the API server reaches a node. A simulated node opens no stream. */
 export interface NodeGateway {
-  readLog(pod: Pod, request: LogRequest): Promise<Log>;
+  /** `signal` aborts when the reader has gone. */
+  readLog(pod: Pod, request: LogRequest, signal: AbortSignal): Promise<Log>;
+  /** Opens a TCP connection to a port of one of the node's pods, or else of the node itself. */
+  connect?(port: number, pod?: Pod): Promise<NodeJS.ReadWriteStream>;
   openStream?(pod: Pod, request: StreamRequest): Promise<StreamAddress>;
   execRepliesOf?(pod: Pod, container: string): readonly ExecReply[] | undefined;
   /** The container's last measured usage, if it has been measured. */
@@ -69,3 +74,5 @@ export interface NodeGateway {
 }
 
 export type NodeGateways = (nodeName: string | undefined) => NodeGateway;
+
+export type RealGateway = Required<Omit<NodeGateway, "execRepliesOf">>;

@@ -14,9 +14,6 @@ export const FINGERPRINT_ANNOTATION = "node.wherry/gateway-fingerprint";
 export const serverList = { namespace: "kube-public", name: "wherry-servers" };
 export const dnsService = { namespace: "kube-system", name: "kube-dns" };
 
-/** The pod CIDRs that real nodes get, one each. They do not overlap with the addresses of simulated pods. */
-export const podRanges = Array.from({ length: 256 }, (_, index) => `10.42.${index}.0/24`);
-
 export const runtimeOf = ({ metadata }: Node) => metadata.annotations?.[RUNTIME_ANNOTATION];
 export const fingerprintOf = ({ metadata }: Node) => metadata.annotations?.[FINGERPRINT_ANNOTATION];
 

@@ -50,3 +50,6 @@ export function usedVolumesOf(spec: PodSpec): Volume[] {
     ),
   );
 }
+
+/** A pod of the class `system-cluster-critical` or above. */
+export const isPodCritical = ({ spec }: Pod) => (spec.priority ?? 0) >= 2_000_000_000;

@@ -5,6 +5,7 @@ import type { Behavior } from "../simulation/controls.ts";
 import { NODES_MAX } from "../simulation/controls.ts";
 import type { AdmissionPluginName } from "./admission-plugins.ts";
 import { admissionPluginNames, optionalAdmissionPlugins } from "./admission-plugins.ts";
+import { defaultRanges } from "./network-ranges.ts";
 import type { Route } from "./routes.ts";
 import { ServiceRange } from "./service-range.ts";
 
@@ -33,6 +34,8 @@ export interface Settings {
   readonly serviceRange: ServiceRange;
   /** A range of the other IP family, which makes the cluster dual-stack. */
   readonly secondaryServiceRange: ServiceRange | undefined;
+  /** The range from which each real node gets addresses for its pods. */
+  readonly podRange: string;
   /** The address that the Service `kubernetes` leads to. With none it has no endpoints. */
   readonly advertiseAddress: string | undefined;
   readonly nodePortRange: PortRange;
@@ -152,7 +155,8 @@ export function settingsOf(input: SettingsInput = {}): Settings {
   const { issuer = "https://kubernetes.default.svc.cluster.local", formerIssuers = [], secondaryServiceRange } = input;
   const settings: Settings = {
     releaseChoice: releaseChoiceOf(input),
-    serviceRange: new ServiceRange(input.serviceRange ?? "10.96.0.0/16"),
+    serviceRange: new ServiceRange(input.serviceRange ?? defaultRanges.services),
+    podRange: input.podRange ?? defaultRanges.pods,
     secondaryServiceRange: secondaryServiceRange === undefined ? undefined : new ServiceRange(secondaryServiceRange),
     advertiseAddress: input.advertiseAddress,
     nodePortRange: input.nodePortRange ?? { min: 30_000, max: 32_767 },

@@ -95,7 +95,7 @@ export function mayQuoteSecret(target: RequestTarget, { code }: StatusError): bo
   return isSensitive && [400, 422, 500].includes(code);
 }
 
-const streamingSubresources: readonly (string | undefined)[] = ["log", "exec", "attach", "portforward"];
+const streamingSubresources: readonly (string | undefined)[] = ["log", "exec", "attach", "portforward", "proxy"];
 
 /** Whether the response is a stream that lasts until one side closes it. */
 export function isLongRunning(target: RequestTarget): boolean {

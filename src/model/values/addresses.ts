@@ -59,3 +59,5 @@ export const formatRange = (range: Range) =>
 export function contains(range: Range | undefined, address: Address): boolean {
   return range?.family === address.family && networkOf(range, address.value) === networkOf(range);
 }
+
+export const overlap = (a: Range, b: Range) => contains(a, b) || contains(b, a);

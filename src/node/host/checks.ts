@@ -2,41 +2,36 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Clock } from "../../model/interfaces/clock.ts";
-import { podRanges } from "../../model/kinds/joining.ts";
 import { messageOf } from "../../model/meta/errors.ts";
-import { BRIDGE, CNI_FILE, CNI_PLUGINS } from "../network/bridge.ts";
-import { ROUTE_PROTOCOL } from "../network/peers.ts";
+import type { NetworkRanges } from "../../model/settings/network-ranges.ts";
+import { CNI_FILE, CNI_PLUGINS, CNI_VERSION } from "../network/bridge.ts";
 import { runProgram } from "../programs.ts";
 import { Cri } from "../runtimes/cri/client.ts";
+import type { HostCheck } from "./host-check.ts";
+import { checkKernel } from "./kernel-checks.ts";
+import { checkRoutes } from "./route-checks.ts";
 
 export interface HostOptions {
   readonly criSocket: string;
   readonly cniConfDir: string;
 }
 
-export interface HostCheck {
-  readonly subject: string;
-  readonly detail: string;
-  /** How to mend the problem. Absent if the check passed. */
-  readonly remedy?: string;
-}
-
 /** The part of containerd's settings that matters here. Other runtimes tell none of it. */
 interface RuntimeSettings {
+  readonly sandboxImage?: string;
   readonly cni?: { readonly binDir?: string; readonly binDirs?: string[] | null; readonly confDir?: string };
   readonly containerd?: { readonly runtimes?: Record<string, { options?: { SystemdCgroup?: boolean } | null }> };
 }
 
-const [POD_RANGE = ""] = podRanges;
 const ANSWER_TIMEOUT_MS = 5_000;
 const pluginFolders = ["/opt/cni/bin", "/usr/lib/cni", "/usr/libexec/cni"];
 
 export async function describeRuntime(cri: Cri) {
   const { runtimeName, runtimeVersion } = await cri.call("Version", {}, ANSWER_TIMEOUT_MS);
   const { info } = await cri.call("Status", { verbose: true }, ANSWER_TIMEOUT_MS);
-  const { cni = {}, containerd }: RuntimeSettings = JSON.parse(info.config ?? "{}");
+  const { cni = {}, containerd, sandboxImage }: RuntimeSettings = JSON.parse(info.config ?? "{}");
   const usesSystemd = Object.values(containerd?.runtimes ?? {}).some(({ options }) => options?.SystemdCgroup);
-  return { name: runtimeName, version: runtimeVersion, cni, usesSystemd };
+  return { name: runtimeName, version: runtimeVersion, cni, usesSystemd, sandboxImage };
 }
 
 function checkRoot(): HostCheck {
@@ -60,14 +55,26 @@ function runtimeFault(socket: string, error: unknown): HostCheck {
   return { subject, detail: `${socket} does not answer CRI runtime.v1: ${messageOf(error)}`, remedy };
 }
 
-function checkPlugins({ binDir, binDirs }: RuntimeSettings["cni"] = {}): HostCheck {
+async function askPluginVersions(folder: string): Promise<void> {
+  for (const name of CNI_PLUGINS) {
+    const { supportedVersions } = JSON.parse(await runProgram("env", ["CNI_COMMAND=VERSION", join(folder, name)]));
+    if (!supportedVersions.includes(CNI_VERSION)) throw new Error(`${name} does not know CNI ${CNI_VERSION}`);
+  }
+}
+
+async function checkPlugins({ binDir, binDirs }: RuntimeSettings["cni"] = {}): Promise<HostCheck> {
   const subject = "CNI plugins";
   const configured = [binDir, ...(binDirs ?? [])].filter((folder): folder is string => Boolean(folder));
   const hasAll = (folder: string) => CNI_PLUGINS.every((name) => existsSync(join(folder, name)));
   const searched = configured.length > 0 ? configured : pluginFolders;
   const found = searched.find(hasAll);
   const elsewhere = pluginFolders.find(hasAll);
-  if (found) return { subject, detail: `in ${found}` };
+  if (found) {
+    return askPluginVersions(found).then(
+      () => ({ subject, detail: `in ${found}` }),
+      (error) => ({ subject, detail: `in ${found}, ${messageOf(error)}`, remedy: `install newer ones in ${found}` }),
+    );
+  }
   const remedy = elsewhere
     ? `mkdir -p ${searched[0]} && ln -s ${elsewhere}/* ${searched[0]}`
     : "apt-get install containernetworking-plugins";
@@ -92,29 +99,12 @@ function checkCniFolder(folder: string, { confDir = folder }: RuntimeSettings["c
   return { subject, detail: `the runtime would use ${path} in its place`, remedy: `mv ${path} ${path}.disabled` };
 }
 
-async function checkNftables(): Promise<HostCheck> {
-  return runProgram("nft", ["list", "tables"]).then(
-    () => ({ subject: "nftables", detail: "works" }),
-    (error) => ({ subject: "nftables", detail: messageOf(error), remedy: "apt-get install nftables" }),
-  );
-}
-
-async function checkRoutes(): Promise<HostCheck> {
-  const subject = "pod addresses";
-  try {
-    const routes: { dev?: string; protocol?: string }[] = JSON.parse(
-      await runProgram("ip", ["-4", "-json", "route", "show", "root", POD_RANGE]),
-    );
-    const taker = routes.find(({ dev, protocol }) => dev && dev !== BRIDGE && protocol !== ROUTE_PROTOCOL)?.dev;
-    if (!taker) return { subject, detail: `${POD_RANGE} is free` };
-    return { subject, detail: `${POD_RANGE} is in use on ${taker}`, remedy: `move ${taker} to another range` };
-  } catch (error) {
-    return { subject, detail: messageOf(error), remedy: "apt-get install iproute2" };
-  }
-}
-
 /** Checks whether the host can run real containers, without changing anything. */
-export async function checkHost({ criSocket, cniConfDir }: HostOptions, clock: Clock): Promise<HostCheck[]> {
+export async function checkHost(
+  { criSocket, cniConfDir }: HostOptions,
+  ranges: NetworkRanges | undefined,
+  clock: Clock,
+): Promise<HostCheck[]> {
   if (process.platform !== "linux") {
     return [
       { subject: "Linux", detail: `this is ${process.platform}`, remedy: "run Wherry in a Linux virtual machine" },
@@ -131,9 +121,9 @@ export async function checkHost({ criSocket, cniConfDir }: HostOptions, clock: C
     runtime.status === "fulfilled"
       ? { subject: "containerd", detail: `${runtime.value.name} ${runtime.value.version} at ${criSocket}` }
       : runtimeFault(criSocket, runtime.reason),
-    checkPlugins(cni),
+    await checkPlugins(cni),
     checkCniFolder(cniConfDir, cni),
-    await checkNftables(),
-    await checkRoutes(),
+    ...(await checkKernel()),
+    ...(ranges ? await checkRoutes(ranges) : []),
   ];
 }

@@ -5,6 +5,7 @@ import type { Client } from "../../model/interfaces/client.ts";
 import type { Environment } from "../../model/interfaces/environment.ts";
 import { RUNTIME_ANNOTATION } from "../../model/kinds/joining.ts";
 import { ignoring } from "../../model/meta/errors.ts";
+import { amountOf, type Signal, type Thresholds } from "../../model/settings/eviction-thresholds.ts";
 import { own } from "../../model/values/json.ts";
 import { healthyConditions } from "../heartbeat.ts";
 import type { Host } from "../runtimes/cri/configs.ts";
@@ -31,7 +32,7 @@ function osImage(): string {
 export async function registerHost(
   client: Client,
   name: string,
-  host: Pick<Host, "folder" | "ip" | "memoryBytes" | "runtimeName">,
+  host: Pick<Host, "folder" | "ip" | "memoryBytes" | "runtimeName"> & { readonly thresholds: Thresholds },
   runtimeVersion: string,
   environment: Environment,
 ): Promise<void> {
@@ -39,11 +40,19 @@ export async function registerHost(
   const architecture = own({ x64: "amd64", ia32: "386", ppc64: "ppc64le" }, process.arch) ?? process.arch;
   const disk = statfsSync(host.folder);
   const kibibytes = (bytes: number) => `${Math.floor(bytes / 1024)}Ki`;
-  const room = {
+  const diskBytes = disk.blocks * disk.bsize;
+  const capacity = {
     cpu: String(availableParallelism()),
-    "ephemeral-storage": kibibytes(disk.blocks * disk.bsize),
+    "ephemeral-storage": kibibytes(diskBytes),
     memory: kibibytes(host.memoryBytes),
     pods: "110",
+  };
+  const above = (signal: Signal, bytes: number) =>
+    kibibytes(Math.max(bytes - amountOf(host.thresholds[signal], bytes), 0));
+  const allocatable = {
+    ...capacity,
+    "ephemeral-storage": above("nodefs.available", diskBytes),
+    memory: above("memory.available", host.memoryBytes),
   };
   const labels = {
     "beta.kubernetes.io/arch": architecture,
@@ -53,8 +62,8 @@ export async function registerHost(
     "kubernetes.io/os": "linux",
   };
   const status = {
-    capacity: room,
-    allocatable: room,
+    capacity,
+    allocatable,
     conditions: healthyConditions(nowMs),
     addresses: [
       { type: "InternalIP", address: host.ip },

@@ -1,8 +1,10 @@
 import type { Clock } from "../../model/interfaces/clock.ts";
 import { messageOf, UserError } from "../../model/meta/errors.ts";
 import { configuredNodeFolder, removeBridge } from "../network/bridge.ts";
+import { removalOf, runNft } from "../network/nftables.ts";
 import { routePeers } from "../network/peers.ts";
-import { removeRules } from "../network/routing.ts";
+import { POLICY_TABLE } from "../network/policy-rules.ts";
+import { SERVICE_TABLE } from "../network/rules.ts";
 import { Cri } from "../runtimes/cri/client.ts";
 import { nodeFoldersOn, podsOnNode, removePod } from "../runtimes/cri/removal.ts";
 import type { HostOptions } from "./checks.ts";
@@ -23,7 +25,7 @@ export async function resetHost({ criSocket, cniConfDir }: HostOptions, clock: C
       await Promise.all(uids.map((uid) => removePod(cri, folder, uid)));
       count += uids.length;
     }
-    await removeRules();
+    await runNft(removalOf(SERVICE_TABLE) + removalOf(POLICY_TABLE));
     await routePeers(new Map());
     await removeBridge(cniConfDir);
     return count;

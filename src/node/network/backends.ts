@@ -11,12 +11,14 @@ export interface Backend {
   readonly ip: string;
   readonly hostname?: string | undefined;
   readonly nodeName?: string | undefined;
+  /** The backend is terminating, but still passes its readiness probe. */
+  readonly isDraining?: boolean;
   /** The backend's port numbers, by the name of the Service's port. */
   readonly ports: ReadonlyMap<string, number | undefined>;
 }
 
-/** The ready endpoints of a Service, without those of simulated pods, whose addresses belong to nobody. */
-export function backendsOf(view: View, { metadata }: Service): Backend[] {
+/** The ready and the draining endpoints of a Service, without simulated pods, whose addresses belong to nobody. */
+export function servingBackendsOf(view: View, { metadata }: Service): Backend[] {
   const slices = view.select(endpointSlices, metadata.namespace, {
     matchLabels: { [SERVICE_NAME_LABEL]: metadata.name },
   });
@@ -29,10 +31,16 @@ export function backendsOf(view: View, { metadata }: Service): Backend[] {
       const ports = new Map(slice.ports?.map(({ name = "", port }) => [name, port]));
       return (slice.endpoints ?? []).flatMap(({ addresses, conditions, hostname, nodeName }) => {
         const ip = addresses?.[0] ?? "";
-        return conditions?.ready !== false && isIPv4(ip) && isReal(nodeName) ? { ip, hostname, nodeName, ports } : [];
+        const { ready = true, serving = true, terminating = false } = conditions ?? {};
+        const isServing = ready || (serving && terminating);
+        return isServing && isIPv4(ip) && isReal(nodeName) ? { ip, hostname, nodeName, ports, isDraining: !ready } : [];
       });
     })
     .sort((a, b) => compareText(a.ip, b.ip));
+}
+
+export function backendsOf(view: View, service: Service): Backend[] {
+  return servingBackendsOf(view, service).filter(({ isDraining }) => !isDraining);
 }
 
 export function targetsOf(backends: readonly Backend[], portName = ""): { host: string; port: number }[] {

@@ -3,11 +3,14 @@ import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { pipeline } from "node:stream";
 import type { View } from "../../informers/view.ts";
-import { endpointSlices } from "../../model/generated/resources.ts";
+import { endpointSlices, endpoints } from "../../model/generated/resources.ts";
 import type { Client } from "../../model/interfaces/client.ts";
 import { dnsService } from "../../model/kinds/joining.ts";
 import { ignoring } from "../../model/meta/errors.ts";
-import type { ObjectName } from "../../model/meta/object.ts";
+import type { Draft, KubeObject, ObjectName } from "../../model/meta/object.ts";
+import type { Resource } from "../../model/meta/resource.ts";
+import { apiService } from "../../model/settings/network-ranges.ts";
+import type { Json } from "../../model/values/json.ts";
 import { serveDns } from "../dns/server.ts";
 import { SERVICE_NAME_LABEL } from "./backends.ts";
 
@@ -17,16 +20,22 @@ export interface HostService {
   readonly ports: readonly { readonly name: string; readonly protocol: "TCP" | "UDP"; readonly port: number }[];
 }
 
-/** Writes an EndpointSlice for a host Service, so that users can see it. Routing does not depend on it. */
+/** Writes the endpoint of a host Service, so that users can see it. Routing does not depend on it. */
 export async function listEndpoint(client: Client, { service, ip, ports }: HostService): Promise<void> {
-  const slice = {
+  async function write<T extends KubeObject>(resource: Resource<T>, draft: Draft<T>) {
+    const created = await client.create(resource, draft).catch(ignoring("AlreadyExists"));
+    if (!created) await client.patch(resource, service, { type: "merge", body: draft as object as Json });
+  }
+  await write(endpoints, {
+    metadata: { ...service, labels: { "endpointslice.kubernetes.io/skip-mirror": "true" } },
+    subsets: [{ addresses: [{ ip }], ports }],
+  });
+  await write(endpointSlices, {
     metadata: { ...service, labels: { [SERVICE_NAME_LABEL]: service.name } },
     addressType: "IPv4",
     endpoints: [{ addresses: [ip], conditions: { ready: true } }],
     ports,
-  } as const;
-  const created = await client.create(endpointSlices, slice).catch(ignoring("AlreadyExists"));
-  if (!created) await client.patch(endpointSlices, service, { type: "merge", body: slice });
+  });
 }
 
 /** Relays bytes to the server that the node itself is using, so TLS still runs from end to end. */
@@ -41,7 +50,7 @@ export async function serveApiRelay(
   await once(relay.listen({ host: ip, port: 0, signal }), "listening");
   const { port } = relay.address() as AddressInfo;
   return {
-    service: { namespace: "default", name: "kubernetes" },
+    service: apiService,
     ip,
     ports: [{ name: "https", protocol: "TCP", port }],
   };

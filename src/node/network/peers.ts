@@ -2,7 +2,7 @@
 import { isIPv4 } from "node:net";
 import type { View } from "../../informers/view.ts";
 import { nodes } from "../../model/generated/resources.ts";
-import { podRanges, runtimeOf } from "../../model/kinds/joining.ts";
+import { runtimeOf } from "../../model/kinds/joining.ts";
 import { compareText } from "../../model/values/json.ts";
 import { internalIpOf } from "../agent.ts";
 import { runProgram } from "../programs.ts";
@@ -11,7 +11,10 @@ import { runProgram } from "../programs.ts";
 export const ROUTE_PROTOCOL = "119";
 
 /** Each other real node's address, by its pods' range. A node writes its own Node, so an older claim wins. */
-export function peersOf(view: View, ownRange: string): Map<string, string> {
+export function peersOf(
+  view: View,
+  { podRange: ownRange, nodeRanges }: { podRange: string; nodeRanges: ReadonlySet<string> },
+): Map<string, string> {
   const youngestFirst = view
     .all(nodes)
     .sort((a, b) => compareText(b.metadata.creationTimestamp, a.metadata.creationTimestamp));
@@ -19,7 +22,7 @@ export function peersOf(view: View, ownRange: string): Map<string, string> {
     youngestFirst.flatMap((node) => {
       const range = node.spec.podCIDR ?? "";
       const ip = internalIpOf(node) ?? "";
-      const isPeer = runtimeOf(node) === "cri" && range !== ownRange && podRanges.includes(range) && isIPv4(ip);
+      const isPeer = runtimeOf(node) === "cri" && range !== ownRange && nodeRanges.has(range) && isIPv4(ip);
       return isPeer ? [[range, ip] as const] : [];
     }),
   );
@@ -37,7 +40,8 @@ export async function routePeers(peers: ReadonlyMap<string, string>): Promise<vo
   const results = await Promise.allSettled([
     ...stale.map(({ dst }) => route("delete", dst)),
     ...missing.map(([range, ip]) =>
-      route("replace", range, "via", ip).catch((error) => {
+      // Adding fails where the host has a route of its own, which replacing would take over.
+      route(present.some(({ dst }) => dst === range) ? "replace" : "add", range, "via", ip).catch((error) => {
         error.message = `cannot reach the pods at ${ip}, which must be on this host's network: ${error.message}`;
         throw error;
       }),

@@ -3,16 +3,9 @@ import { endpointSlices, nodes, pods, services } from "../../model/generated/res
 import type { Environment } from "../../model/interfaces/environment.ts";
 import { WorkQueue } from "../../reconcile/work-queue.ts";
 import { internalIpOf } from "../agent.ts";
-import { runProgram } from "../programs.ts";
+import { REWRITE_MS, RuleTable } from "./nftables.ts";
 import { peersOf, routePeers } from "./peers.ts";
-import { REMOVE_TABLE, type RuleOptions, rulesOf } from "./rules.ts";
-
-/** A firewall that reloads may flush every table, so the rules are also written when nothing has changed. */
-const REWRITE_MS = 30_000;
-
-const load = (rules: string) => runProgram("nft", ["-f", "-"], rules);
-
-export const removeRules = () => load(REMOVE_TABLE);
+import { forwardingsOf, type RuleOptions, serviceTableOf } from "./rules.ts";
 
 /** Keeps the kernel's rules and routes in step with Services and nodes. They stay when Wherry stops, as the containers do. */
 export async function routeServices(
@@ -20,26 +13,17 @@ export async function routeServices(
   environment: Environment,
   options: RuleOptions,
 ): Promise<void> {
-  const { clock } = environment;
-  let loaded = { rules: "", expiresAtMs: 0 };
-  const sync = async () => {
-    const rules = rulesOf(informers, options);
-    if (rules !== loaded.rules || clock.now() >= loaded.expiresAtMs) {
-      await load(rules);
-      loaded = { rules, expiresAtMs: clock.now() + REWRITE_MS };
-    }
-    return { wakeAtMs: loaded.expiresAtMs };
-  };
-  const queue = new WorkQueue("routing Services", environment, sync);
-  const routes = new WorkQueue("routing to other nodes", environment, async () => {
-    await routePeers(peersOf(informers, options.podRange)).catch((error) =>
-      environment.reportError("routing to other nodes", error),
-    );
-    return { wakeAtMs: clock.now() + REWRITE_MS };
-  });
+  const peers = () => peersOf(informers, options);
   await informers.synced([services, endpointSlices, pods, nodes]);
-  await sync();
-  const changed = () => queue.add("rules");
+  const table = new RuleTable("routing Services", environment, () =>
+    serviceTableOf(forwardingsOf(informers, options), [...peers().keys()].sort(), options),
+  );
+  const routes = new WorkQueue("routing to other nodes", environment, async () => {
+    await routePeers(peers()).catch((error) => environment.reportError("routing to other nodes", error));
+    return { wakeAtMs: environment.clock.now() + REWRITE_MS };
+  });
+  await table.load();
+  const { changed } = table;
   informers.of(services).subscribe(changed);
   informers.of(endpointSlices).subscribe(changed);
   informers.of(pods).subscribe(({ object }) => {
@@ -51,6 +35,5 @@ export async function routeServices(
     changed();
     routes.add("routes");
   });
-  queue.start();
   routes.start();
 }

@@ -18,7 +18,7 @@ import { timeOf } from "../../model/values/time.ts";
 import { expand } from "../variables.ts";
 import { writeAtomically } from "./atomic-folder.ts";
 import { applyFsGroup, prepareClaim, prepareHostPath } from "./host-paths.ts";
-import { bindSubPath, mountMemory } from "./mounts.ts";
+import { bindSubPath, mountMemory, removeFolder } from "./mounts.ts";
 import { isProjected, project } from "./projection.ts";
 
 export interface HostMount {
@@ -79,6 +79,12 @@ export class PodVolumes {
       });
     }
     return mounts;
+  }
+
+  /** Removes what the pod has in its own folder. Claims and the host's paths keep their files. */
+  async remove(): Promise<void> {
+    for (const name of ["sub-paths", "volumes"]) await removeFolder(join(this.#folder, name));
+    this.#paths.clear();
   }
 
   async #prepare({ metadata, spec, status }: Pod, volume: Volume): Promise<string> {

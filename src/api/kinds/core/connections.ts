@@ -1,17 +1,17 @@
-// Subresources that open a connection into a pod or a node. A simulated one has nothing to connect to.
+// Subresources that open a connection into a pod. A simulated one has nothing to connect to.
 
 import type { Pod } from "../../../model/generated/types.ts";
 import type { ProcessRequest, ScriptedExec, StreamRequest } from "../../../model/interfaces/node-gateway.ts";
 import { containerStatusesOf } from "../../../model/kinds/pods.ts";
-import { badRequest, internalError, notFound } from "../../../model/meta/errors.ts";
+import { badRequest, internalError } from "../../../model/meta/errors.ts";
 import { flagIn } from "../../../model/meta/query.ts";
-import type { Resource, Verb } from "../../../model/meta/resource.ts";
+import type { Verb } from "../../../model/meta/resource.ts";
 import type { ExecReply } from "../../../model/simulation/controls.ts";
 import { findExecReply } from "../../../model/simulation/exec-replies.ts";
 import type { Operation } from "../../kind.ts";
 import { gatewayOf, targetContainer, targetPod } from "./pod/log.ts";
 
-const advice =
+export const SIMULATION_ADVICE =
   "no container really runs, and its address is never dialled. For real containers, start the cluster with `wherry up --runtime cri`";
 
 function operation(kind: string, verbs: readonly Verb[], handle: Operation["handle"]): Operation {
@@ -67,7 +67,9 @@ function podConnection(type: StreamRequest["type"], kind: string, action: string
       if (replies) return { code: 101, body: null, target: scriptedExecOf(pod, request, replies) };
     }
     if (!openStream)
-      throw badRequest(`cannot ${action} pod ${name}: its node ${pod.spec.nodeName} is simulated, so ${advice}`);
+      throw badRequest(
+        `cannot ${action} pod ${name}: its node ${pod.spec.nodeName} is simulated, so ${SIMULATION_ADVICE}`,
+      );
     requireStreams(request);
     return { code: 101, body: null, target: { request, open: () => openStream(pod, request) } };
   });
@@ -78,19 +80,3 @@ export const podConnections = {
   exec: podConnection("exec", "PodExecOptions", "exec into"),
   portforward: podConnection("portforward", "PodPortForwardOptions", "forward a port of"),
 };
-
-export function proxyTo(resource: Resource): Operation {
-  return operation(
-    `${resource.kind}ProxyOptions`,
-    ["create", "delete", "get", "patch", "update"],
-    async (_body, { request, storage }) => {
-      // The target is written `name`, `name:port` or `scheme:name:port`.
-      const parts = (request.name ?? "").split(":");
-      const name = parts[parts.length === 3 ? 1 : 0] ?? "";
-      if (!storage.get(resource, { namespace: request.namespace, name })) throw notFound(resource, name);
-      throw badRequest(
-        `cannot proxy to ${resource.singular} ${name}: Wherry has no proxy; \`kubectl port-forward\` reaches real pods`,
-      );
-    },
-  );
-}

@@ -12,7 +12,7 @@ import type { Report } from "../../validation/report.ts";
 import { validateAmount } from "../../validation/resources.ts";
 import { withChanges, withoutFields } from "../defaults.ts";
 import { taintEffects } from "../pod-spec/scheduling.ts";
-import { proxyTo } from "./connections.ts";
+import { nodeProxy } from "./proxy.ts";
 
 /** `podCIDR` is the first of `podCIDRs`, and wins where they disagree. */
 function defaultSpec(given: NodeSpec): NodeSpec {
@@ -101,7 +101,7 @@ export const nodeKind = defineKind<Node>({
     ...(spec.podCIDRs ?? []).flatMap((range, index) => rangeWarnings(range, `spec.podCIDRs[${index}]`)),
   ],
   subresources: {
-    proxy: proxyTo(nodes),
+    proxy: nodeProxy,
     status: statusSubresource<Node>({ validate: validateNode }),
   },
   selectableFields: { "spec.unschedulable": ({ spec }) => spec.unschedulable ?? false },

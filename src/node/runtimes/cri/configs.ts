@@ -1,9 +1,11 @@
 // Translates a pod and its containers into CRI configurations.
 import { join } from "node:path";
 import type { Container, Pod } from "../../../model/generated/types.ts";
+import { PROVISIONED_FOLDER } from "../../../model/kinds/provisioning.ts";
 import type { Draft } from "../../../model/meta/object.ts";
 import { milliOf, unitsOf } from "../../../model/values/quantity.ts";
 import { dnsConfigOf, hostnameOf, type Resolvers } from "../../dns/pod-names.ts";
+import type { Cgroups } from "../../host/cgroups.ts";
 import { expand } from "../../variables.ts";
 import type { HostMount } from "../../volumes/pod-volumes.ts";
 import type * as cri from "./generated/api.ts";
@@ -17,6 +19,7 @@ export interface Host {
   readonly memoryBytes: number;
   readonly runtimeName: string;
   readonly cgroupParent: string | undefined;
+  readonly cgroups: Cgroups;
   readonly resolvers: Resolvers;
 }
 
@@ -52,6 +55,11 @@ export function sandboxConfigOf(host: Host, pod: Pod, attempt: number): Draft<cr
   };
 }
 
+/** As under a kubelet, a container does not swap, and all its processes are killed together when it runs out of memory. */
+function unifiedSettingsOf({ accountsSwap }: Cgroups): Record<string, string> {
+  return { "memory.oom.group": "1", ...(accountsSwap && { "memory.swap.max": "0" }) };
+}
+
 export function resourcesOf(host: Host, pod: Pod, { resources }: Container): Draft<cri.LinuxContainerResources> {
   const { requests, limits } = resources ?? {};
   const limitMilli = milliOf(limits?.cpu);
@@ -63,9 +71,16 @@ export function resourcesOf(host: Host, pod: Pod, { resources }: Container): Dra
     cpuPeriod: CPU_PERIOD_US,
     cpuQuota: limitMilli && Math.max((limitMilli * CPU_PERIOD_US) / 1000, 1000),
     memoryLimitInBytes: limitBytes,
-    memorySwapLimitInBytes: limitBytes,
+    memorySwapLimitInBytes: host.cgroups.accountsSwap ? limitBytes : undefined,
+    unified: host.cgroups.isUnified ? unifiedSettingsOf(host.cgroups) : undefined,
     oomScoreAdj: { Guaranteed: -997, Burstable: burstable, BestEffort: 1000 }[pod.status.qosClass ?? "BestEffort"],
   };
+}
+
+/** The pod's own files and its claims. A sub-path is left out, since it may be a mount of the host's files. */
+function isRelabeled({ folder }: Host, { hostPath }: HostMount): boolean {
+  const isOurs = [podFolderOf(folder, ""), PROVISIONED_FOLDER].some((root) => hostPath.startsWith(`${root}/`));
+  return isOurs && !hostPath.includes("/sub-paths/");
 }
 
 export function containerConfigOf(
@@ -83,7 +98,12 @@ export function containerConfigOf(
     args: args?.map((word) => expand(word, variables)),
     workingDir,
     envs: [...variables].map(([key, value]) => ({ key, value })),
-    mounts: mounts.map((mount) => ({ ...mount, propagation: propagations[mount.propagation ?? "None"] })),
+    mounts: mounts.map((mount) => ({
+      ...mount,
+      propagation: propagations[mount.propagation ?? "None"],
+      // A host's own files keep their labels. The runtime ignores this where SELinux is off.
+      selinuxRelabel: isRelabeled(host, mount),
+    })),
     labels: { ...labelsOf(pod, host.folder), "io.kubernetes.container.name": name },
     annotations: { [IMAGE_ANNOTATION]: container.image ?? "" },
     logPath: `${name}.${attempt}.log`,

@@ -2,6 +2,7 @@ import type { View } from "../../../informers/view.ts";
 import type { Client } from "../../../model/interfaces/client.ts";
 import type { Environment } from "../../../model/interfaces/environment.ts";
 import type { EventDraft } from "../../../reconcile/event-recorder.ts";
+import type { PolicyEnforcer } from "../../network/policies.ts";
 import type { Cri } from "./client.ts";
 import type { Host } from "./configs.ts";
 
@@ -9,6 +10,7 @@ import type { Host } from "./configs.ts";
 export interface CriContext extends Environment {
   readonly cri: Cri;
   readonly host: Host;
+  readonly policies: PolicyEnforcer;
   readonly client: Client;
   readonly view: View;
   recordEvent(event: EventDraft): void;

@@ -1,5 +1,7 @@
+import { once } from "node:events";
+import { connect } from "node:net";
 import type { Pod } from "../../../model/generated/types.ts";
-import type { NodeGateway, StreamRequest } from "../../../model/interfaces/node-gateway.ts";
+import type { RealGateway, StreamRequest } from "../../../model/interfaces/node-gateway.ts";
 import { containerStatusesOf } from "../../../model/kinds/pods.ts";
 import { badRequest, internalError } from "../../../model/meta/errors.ts";
 import { GrpcError } from "../../../wire/grpc.ts";
@@ -9,10 +11,13 @@ import { openLog } from "./logs.ts";
 import type { CriRuntime } from "./runtime.ts";
 import { UsageMeter } from "./usage.ts";
 
+/** This is less than a server waits for a node's answer, so that the caller learns the cause. */
+const DIAL_TIMEOUT_MS = 8_000;
+
 const statusOf = (pod: Pod, container: string) => containerStatusesOf(pod).find(({ name }) => name === container);
 
-export function criGateway(context: CriContext, runtime: CriRuntime): NodeGateway {
-  const { cri, clock } = context;
+export function criGateway(context: CriContext, runtime: CriRuntime): RealGateway {
+  const { cri, host } = context;
   const meter = new UsageMeter(context);
 
   /**
@@ -20,13 +25,13 @@ export function criGateway(context: CriContext, runtime: CriRuntime): NodeGatewa
    * status, and whoever may write a status could put another pod's container there.
    */
   async function verifiedContainerId(pod: Pod, id: string | undefined): Promise<string | undefined> {
-    const { containers } = await cri.call("ListContainers", ownedBy(context.host.folder, pod.metadata.uid));
+    const { containers } = await cri.call("ListContainers", ownedBy(host.folder, pod.metadata.uid));
     return containers.find((each) => id && each.id === bareId(id))?.id;
   }
 
   async function requestStream(pod: Pod, request: StreamRequest): Promise<{ url: string }> {
     if (request.type === "portforward") {
-      const podSandboxId = runtime.sandboxIdOf(pod);
+      const podSandboxId = runtime.sandboxOf(pod)?.id;
       if (!podSandboxId) throw badRequest(`pod ${pod.metadata.name} is not running`);
       return cri.call("PortForward", { podSandboxId, port: request.ports });
     }
@@ -40,13 +45,27 @@ export function criGateway(context: CriContext, runtime: CriRuntime): NodeGatewa
   }
 
   return {
-    async readLog(pod, { container, previous }) {
+    async readLog(pod, request, signal) {
+      const { container, previous } = request;
       const status = statusOf(pod, container);
       const id = previous ? status?.lastState.terminated?.containerID : status?.containerID;
       const containerId = await verifiedContainerId(pod, id);
-      const log = containerId && (await openLog(cri, clock, containerId));
+      const log = containerId && (await openLog(context, containerId, request, signal));
       if (!log) throw badRequest(`unable to retrieve container logs for ${id}`);
       return log;
+    },
+    async connect(port, pod) {
+      // The address is the runtime's, since whoever may write a status could put any there.
+      const ip = pod ? runtime.sandboxOf(pod)?.ip : host.ip;
+      if (!ip) throw new Error(`pod ${pod?.metadata.name} is not running`);
+      const socket = connect({ host: ip, port, noDelay: true });
+      const signal = AbortSignal.timeout(DIAL_TIMEOUT_MS);
+      await once(socket, "connect", { signal }).catch((error) => {
+        socket.destroy();
+        const refusal = error.code === "ECONNREFUSED" ? "connect: connection refused" : error.message;
+        throw new Error(`dial tcp ${ip}:${port}: ${signal.aborted ? "i/o timeout" : refusal}`);
+      });
+      return socket;
     },
     openStream: (pod, request) =>
       requestStream(pod, request).catch((error) => {

@@ -1,48 +1,14 @@
 import type { View } from "../../../informers/view.ts";
 import { secrets } from "../../../model/generated/resources.ts";
-import type { Container, Pod, Secret } from "../../../model/generated/types.ts";
+import type { Container, Pod } from "../../../model/generated/types.ts";
 import type { Draft } from "../../../model/meta/object.ts";
 import { parseImageName } from "../../../model/values/image.ts";
 import { type ImageState, StartError } from "../../runtime.ts";
 import type { Cri } from "./client.ts";
 import type { AuthConfig } from "./generated/api.ts";
+import { loginsFor } from "./logins.ts";
 
 const PULL_TIMEOUT_MS = 3_600_000;
-
-type Login = { username?: string; password?: string; auth?: string };
-
-function loginsIn({ data = {} }: Secret): [string, Login][] {
-  const parse = (text = "") => JSON.parse(Buffer.from(text, "base64").toString());
-  try {
-    return Object.entries(data[".dockercfg"] ? parse(data[".dockercfg"]) : parse(data[".dockerconfigjson"]).auths);
-  } catch {
-    // The Secret is not a valid pull secret. As upstream, the pull goes on without it.
-    return [];
-  }
-}
-
-/** Splits a reference into registry and path. Docker Hub's several host names all become one. */
-function splitRegistry(reference: string): { host: string; path: string } {
-  const [, host = "", path = ""] = /^([^/]*)\/?(.*)$/.exec(reference) ?? [];
-  return { host: host.replace(/^(index|registry-1)\.docker\.io$/, "docker.io"), path };
-}
-
-/** The logins that apply to an image, the most specific first. */
-export function loginsFor(image: string, pullSecrets: readonly Secret[]): Draft<AuthConfig>[] {
-  const wanted = splitRegistry(/^([^/]*[.:][^/]*|localhost)\//.test(image) ? image : `docker.io/${image}`);
-  const labels = wanted.host.split(".");
-  return pullSecrets
-    .flatMap(loginsIn)
-    .map(([key, login]) => ({ ...splitRegistry(key.replace(/^https?:\/\//, "").replace(/\/(v[12]\/?)?$/, "")), login }))
-    .filter(({ host, path }) => {
-      const patterns = host.split(".");
-      const isSameHost =
-        patterns.length === labels.length && patterns.every((each, at) => each === "*" || each === labels[at]);
-      return isSameHost && wanted.path.startsWith(path);
-    })
-    .sort((a, b) => b.path.length - a.path.length)
-    .map(({ login }) => ({ username: login?.username, password: login?.password, auth: login?.auth }));
-}
 
 /** The images of one pod. A pull runs in the background, so that the pod can be reported on and deleted meanwhile. */
 export class PodImages {

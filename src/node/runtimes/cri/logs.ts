@@ -1,85 +1,103 @@
 // The log files that the runtime writes: a line is `TIME STREAM F|P TEXT`, where P marks a piece of a longer one.
-import { type FileHandle, open, readFile, rename, stat } from "node:fs/promises";
+import { type FileHandle, open, rename, stat } from "node:fs/promises";
 import { type Clock, sleep } from "../../../model/interfaces/clock.ts";
-import type { Log, LogLine } from "../../../model/interfaces/node-gateway.ts";
+import type { Log, LogRequest } from "../../../model/interfaces/node-gateway.ts";
 import { type Cri, ignoreMissing } from "./client.ts";
 
 const FILE_BYTES_MAX = 10 * 2 ** 20;
+const BLOCK_BYTES = 2 ** 16;
 const POLL_MS = 100;
+const LINE_BREAK = 10;
 
-/** Parses a container's log from chunks that may end anywhere. */
-export class LogParser {
-  #rest = Buffer.alloc(0);
-  /** The unfinished line of each stream. It is kept as bytes, since a piece may end inside a character. */
-  readonly #pieces = new Map<string, { atMs: number; bytes: Buffer[] }>();
+type LogSelection = Pick<LogRequest, "tailLines" | "sinceMs" | "timestamps">;
 
-  push(chunk: Buffer): LogLine[] {
-    const lines: LogLine[] = [];
-    let bytes = Buffer.concat([this.#rest, chunk]);
-    for (let end = bytes.indexOf(10); end >= 0; bytes = bytes.subarray(end + 1), end = bytes.indexOf(10)) {
-      const [head, time = "", stream = "", tag] =
-        /^(\S+) (\S+) ([FP])\S* /.exec(bytes.toString("latin1", 0, Math.min(end, 80))) ?? [];
-      if (!head) continue;
-      const line = this.#pieces.get(stream) ?? { atMs: Date.parse(time), bytes: [] };
-      line.bytes.push(bytes.subarray(head.length, end));
-      this.#pieces.set(stream, line);
-      if (tag === "P") continue;
-      this.#pieces.delete(stream);
-      lines.push({ atMs: line.atMs, text: Buffer.concat(line.bytes).toString() });
+/** The runtime drops a time's trailing zeros, and a kubelet shows all nine digits. */
+const withNanoseconds = (time: string) =>
+  time.replace(/(?:\.(\d+))?(?=Z|[+-]\d\d:\d\d$)/, (_, digits = "") => `.${digits.padEnd(9, "0")}`);
+
+/** Turns a log file into the container's output, from blocks that may end anywhere. Latin-1 keeps every byte as it is. */
+class LogDecoder {
+  readonly #selection: LogSelection;
+  #rest = "";
+  #isAtLineStart = true;
+
+  constructor(selection: LogSelection) {
+    this.#selection = selection;
+  }
+
+  decode(block: Buffer): Buffer {
+    const { sinceMs, timestamps } = this.#selection;
+    const lines = (this.#rest + block.toString("latin1")).split("\n");
+    this.#rest = lines.pop() ?? "";
+    let output = "";
+    for (const line of lines) {
+      const [head, time = "", tag] = /^(\S+) \S+ ([FP])\S* /.exec(line) ?? [];
+      if (!head || (sinceMs > 0 && Date.parse(time) < sinceMs)) continue;
+      if (timestamps && this.#isAtLineStart) output += `${withNanoseconds(time)} `;
+      this.#isAtLineStart = tag === "F";
+      output += line.slice(head.length) + (this.#isAtLineStart ? "\n" : "");
     }
-    this.#rest = bytes;
-    return lines;
-  }
-
-  /** What a container that has ended wrote after its last line break. */
-  end(): LogLine[] {
-    const pieces = [...this.#pieces.values()];
-    this.#pieces.clear();
-    return pieces.map(({ atMs, bytes }) => ({ atMs, text: Buffer.concat(bytes).toString(), isUnfinished: true }));
+    return Buffer.from(output, "latin1");
   }
 }
 
-export async function readLines(path: string): Promise<LogLine[]> {
-  const parser = new LogParser();
-  return [...parser.push(await readFile(path)), ...parser.end()];
-}
-
-async function readOn(file: FileHandle, fromByte: number): Promise<Buffer> {
-  const { size } = await file.stat();
-  const { buffer, bytesRead } = await file.read(Buffer.alloc(Math.max(size - fromByte, 0)), { position: fromByte });
+async function readBlock(file: FileHandle, position: number, end: number): Promise<Buffer> {
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(Math.min(end - position, BLOCK_BYTES)), { position });
   return buffer.subarray(0, bytesRead);
 }
 
-export async function openLog(cri: Cri, clock: Clock, containerId: string): Promise<Log | undefined> {
-  const statusNow = async () => (await cri.call("ContainerStatus", { containerId }).catch(ignoreMissing))?.status;
-  const { logPath: path, state } = (await statusNow()) ?? {};
-  const present = path && (await readFile(path).catch(() => undefined));
-  if (!path || !present) return undefined;
-  const parser = new LogParser();
-
-  async function* follow(path: string, fromByte: number, signal: AbortSignal): AsyncIterable<LogLine> {
-    let file = await open(path);
-    let position = fromByte;
-    try {
-      while (!signal.aborted) {
-        // The container's state and the file are checked before reading, so that nothing written up to then is missed.
-        const isRunning = (await statusNow())?.state === "CONTAINER_RUNNING";
-        const current = await stat(path).catch(() => undefined);
-        const chunk = await readOn(file, position);
-        position += chunk.length;
-        yield* parser.push(chunk);
-        if (current && current.ino !== (await file.stat()).ino) {
-          await file.close();
-          [file, position] = [await open(path), 0];
-        } else if (isRunning) await sleep(clock, POLL_MS, signal);
-        else return yield* parser.end();
-      }
-    } finally {
-      await file.close();
-    }
+/** Where the last lines of a file begin. As for a kubelet, each piece of a long line counts as one. */
+async function startOfTail(file: FileHandle, lineCount: number): Promise<number> {
+  let breaks = 0;
+  for (let end = (await file.stat()).size; end > 0; end -= BLOCK_BYTES) {
+    const start = Math.max(end - BLOCK_BYTES, 0);
+    const block = await readBlock(file, start, end);
+    for (let at = block.length - 1; at >= 0; at--)
+      if (block[at] === LINE_BREAK && ++breaks > lineCount) return start + at + 1;
   }
-  const lines = parser.push(present).concat(state === "CONTAINER_RUNNING" ? [] : parser.end());
-  return { lines, follow: (signal) => follow(path, present.length, signal) };
+  return 0;
+}
+
+/** Reads a log a block at a time. At its end, `awaitMore` says whether to look again, also in a file that replaced it. */
+export async function* readLog(path: string, selection: LogSelection, awaitMore = async () => false): Log {
+  const decoder = new LogDecoder(selection);
+  let file = await open(path);
+  try {
+    let position = selection.tailLines === undefined ? 0 : await startOfTail(file, selection.tailLines);
+    for (;;) {
+      // The path is checked before reading, so that nothing written up to a rotation is missed.
+      const current = await stat(path).catch(() => undefined);
+      const { size, ino } = await file.stat();
+      for (; position < size; position = Math.min(position + BLOCK_BYTES, size)) {
+        const output = decoder.decode(await readBlock(file, position, size));
+        if (output.length > 0) yield output;
+      }
+      if (current && current.ino !== ino) {
+        await file.close();
+        [file, position] = [await open(path), 0];
+      } else if (!(await awaitMore())) return;
+    }
+  } finally {
+    await file.close();
+  }
+}
+
+export async function openLog(
+  { cri, clock }: { cri: Cri; clock: Clock },
+  containerId: string,
+  request: LogRequest,
+  signal: AbortSignal,
+): Promise<Log | undefined> {
+  const statusNow = async () => (await cri.call("ContainerStatus", { containerId }).catch(ignoreMissing))?.status;
+  const status = await statusNow();
+  if (!status || !(await stat(status.logPath).catch(() => undefined))) return undefined;
+  let isRunning = status.state === "CONTAINER_RUNNING";
+  return readLog(status.logPath, request, async () => {
+    if (!request.follow || !isRunning) return false;
+    await sleep(clock, POLL_MS, signal);
+    isRunning = (await statusNow())?.state === "CONTAINER_RUNNING";
+    return !signal.aborted;
+  });
 }
 
 /** Rotates a log that has grown too large, and keeps one earlier file. */

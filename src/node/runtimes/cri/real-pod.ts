@@ -79,10 +79,11 @@ export class RealPod {
   }
 
   async startContainer(pod: Pod, container: Container, attempt: number): Promise<Run> {
-    const { cri, host } = this.#context;
+    const { cri, host, policies } = this.#context;
     const member = membersOf(pod.spec).find((each) => each.container === container);
     const { ready } = this.sandbox;
     if (!ready || !member) throw new StartError("CreateContainerError", "the pod has no sandbox");
+    await policies.protect(pod, ready.ip).catch(rethrowAsStartError("CreateContainerError"));
     const addressed = { ...pod, status: { ...pod.status, podIP: ready.ip, hostIP: host.ip } };
     const config = await this.#configure(addressed, container, attempt).catch(
       rethrowAsStartError("CreateContainerConfigError"),
@@ -97,6 +98,12 @@ export class RealPod {
 
   stopContainer(run: Run, deadlineMs: number): void {
     this.#known.get(bareId(run.id))?.supervisor?.stop(deadlineMs);
+  }
+
+  /** Frees the address and the volumes of a pod that has finished. Its logs stay. */
+  async release(): Promise<void> {
+    await this.sandbox.stop();
+    await this.volumes.remove();
   }
 
   async rotateLogs(): Promise<void> {

@@ -1,11 +1,12 @@
 // Translates a CRI container status into the agent's `Run`.
 import { open } from "node:fs/promises";
+import { text } from "node:stream/consumers";
 import type { Container } from "../../../model/generated/types.ts";
 import type { Run } from "../../runtime.ts";
 import { msOf } from "./client.ts";
 import type { ContainerStatus } from "./generated/api.ts";
 import { IMAGE_ANNOTATION } from "./labels.ts";
-import { readLines } from "./logs.ts";
+import { readLog } from "./logs.ts";
 
 const MESSAGE_BYTES_MAX = 4_096;
 const FALLBACK_LINES_MAX = 80;
@@ -27,11 +28,8 @@ async function readEnd(path: string): Promise<string> {
 async function terminationMessageOf({ logPath, exitCode, message }: ContainerStatus, container: Container) {
   const written = (await readEnd(messagePathOf(logPath)).catch(() => "")) || message;
   if (written || exitCode === 0 || container.terminationMessagePolicy !== "FallbackToLogsOnError") return written;
-  const lines = (await readLines(logPath).catch(() => [])).slice(-FALLBACK_LINES_MAX);
-  return lines
-    .map(({ text }) => `${text}\n`)
-    .join("")
-    .slice(-FALLBACK_LENGTH_MAX);
+  const tail = readLog(logPath, { tailLines: FALLBACK_LINES_MAX, sinceMs: 0, timestamps: false });
+  return (await text(tail).catch(() => "")).slice(-FALLBACK_LENGTH_MAX);
 }
 
 async function exitOf(status: ContainerStatus, container: Container): Promise<Run["exit"]> {

@@ -70,16 +70,17 @@ export class CriRuntime implements Runtime {
     });
   }
 
-  releasePod(pod: Pod): Promise<void> {
-    return this.#of(pod).sandbox.stop();
+  async releasePod(pod: Pod): Promise<void> {
+    await this.#of(pod).release();
+    this.#context.policies.release(pod.metadata.uid);
   }
 
   removePod({ metadata }: Pod): Promise<void> {
     return this.#pods.has(metadata.uid) ? this.#remove(metadata.uid) : Promise.resolve();
   }
 
-  sandboxIdOf({ metadata }: Pod): string | undefined {
-    return this.#pods.get(metadata.uid)?.sandbox.ready?.id;
+  sandboxOf({ metadata }: Pod): { id: string; ip: string } | undefined {
+    return this.#pods.get(metadata.uid)?.sandbox.ready;
   }
 
   #of(pod: Pod): RealPod {
@@ -96,6 +97,7 @@ export class CriRuntime implements Runtime {
       await pod?.sandbox.settled;
       await removePod(cri, host.folder, uid);
       this.#pods.delete(uid);
+      this.#context.policies.release(uid);
     };
     const removal = this.#removals.get(uid) ?? remove().finally(() => this.#removals.delete(uid));
     this.#removals.set(uid, removal);

@@ -37,13 +37,14 @@ function appArmorOf(profile: AppArmorProfile | undefined): Draft<cri.SecurityPro
 }
 
 export function sandboxSecurityOf(pod: Pod): Draft<cri.LinuxSandboxSecurityContext> {
-  const { initContainers = [], containers, securityContext: { runAsUser, runAsGroup } = {} } = pod.spec;
+  const { initContainers = [], containers, securityContext: { runAsUser, runAsGroup, seLinuxOptions } = {} } = pod.spec;
   return {
     namespaceOptions: namespacesOf(pod),
     runAsUser: boxed(runAsUser),
     runAsGroup: runAsUser === undefined ? undefined : boxed(runAsGroup),
     supplementalGroups: groupsOf(pod),
     privileged: [...initContainers, ...containers].some(({ securityContext }) => securityContext?.privileged),
+    selinuxOptions: seLinuxOptions,
     seccomp: { profileType: "RuntimeDefault" },
   };
 }
@@ -79,6 +80,7 @@ export function containerSecurityOf(
     capabilities: { addCapabilities: context.capabilities?.add, dropCapabilities: context.capabilities?.drop },
     readonlyRootfs: context.readOnlyRootFilesystem,
     noNewPrivs: context.allowPrivilegeEscalation === false,
+    selinuxOptions: context.seLinuxOptions,
     seccomp: seccompOf(context.seccompProfile),
     apparmor: appArmorOf(context.appArmorProfile),
     apparmorProfile: annotated,

@@ -1,6 +1,8 @@
 // Settings that a real node cannot honour. A pod with one does not start, since running without it could be unsafe.
+
 import type { Container, Pod, Volume } from "../../../model/generated/types.ts";
 import { isEmptyObject } from "../../../model/values/json.ts";
+import type { Refusal } from "../../admission.ts";
 
 const volumeFields =
   "name emptyDir hostPath configMap secret downwardAPI projected persistentVolumeClaim ephemeral".split(" ");
@@ -24,14 +26,12 @@ function inVolume(volume: Volume): string[] {
 
 export function unsupportedInContainer({
   name,
-  securityContext,
   volumeDevices,
   volumeMounts,
   env,
   restartPolicyRules,
 }: Container): string[] {
   return flagged({
-    "securityContext.seLinuxOptions": isSet(securityContext?.seLinuxOptions),
     volumeDevices: volumeDevices?.length,
     restartPolicyRules: restartPolicyRules?.length,
     "volumeMounts.recursiveReadOnly": volumeMounts?.some(({ recursiveReadOnly }) => recursiveReadOnly === "Enabled"),
@@ -40,20 +40,25 @@ export function unsupportedInContainer({
 }
 
 export function unsupportedInPod({ spec }: Pod): string[] {
-  const { seLinuxOptions, supplementalGroupsPolicy, sysctls = [] } = spec.securityContext ?? {};
+  const { supplementalGroupsPolicy } = spec.securityContext ?? {};
   return [
     ...flagged({
       "spec.hostUsers": spec.hostUsers === false,
       "spec.os": spec.os && spec.os.name !== "linux",
       "spec.resources": isSet(spec.resources?.limits),
       "spec.resourceClaims": spec.resourceClaims?.length,
-      "spec.securityContext.seLinuxOptions": isSet(seLinuxOptions),
       "spec.securityContext.supplementalGroupsPolicy": supplementalGroupsPolicy === "Strict",
     }),
-    ...sysctls.filter(({ name }) => !safeSysctl.test(name.replaceAll("/", "."))).map(({ name }) => `sysctl ${name}`),
     ...(spec.volumes ?? []).flatMap(inVolume),
     ...[...(spec.initContainers ?? []), ...spec.containers].flatMap(unsupportedInContainer),
   ];
+}
+
+/** A kubelet rejects such a pod, unless it was started with a list of further sysctls. */
+export function sysctlRefusalOf({ spec }: Pod): Refusal | undefined {
+  const names = (spec.securityContext?.sysctls ?? []).map(({ name }) => name.replaceAll("/", "."));
+  const unsafe = names.find((name) => !safeSysctl.test(name));
+  return unsafe ? { reason: "SysctlForbidden", message: `forbidden sysctl: "${unsafe}" not allowlisted` } : undefined;
 }
 
 export function refuseAny(unsupported: readonly string[]): void {

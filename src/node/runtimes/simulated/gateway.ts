@@ -31,9 +31,9 @@ export function simulatedGateway(
   }
 
   return {
-    async readLog(pod, request) {
+    async readLog(pod, request, signal) {
       const container = containerOf(pod, request.container);
-      return simulatedLog(informers, pod, request, container && behaviors.of(pod, container).logs);
+      return simulatedLog(informers, pod, request, signal, container && behaviors.of(pod, container).logs);
     },
     execRepliesOf(pod, name) {
       const container = containerOf(pod, name);

@@ -1,6 +1,6 @@
 import { nodes, pods } from "../../../../model/generated/resources.ts";
 import type { Pod } from "../../../../model/generated/types.ts";
-import type { LogLine, NodeGateway } from "../../../../model/interfaces/node-gateway.ts";
+import type { Log, NodeGateway } from "../../../../model/interfaces/node-gateway.ts";
 import { containerStatusesOf } from "../../../../model/kinds/pods.ts";
 import { badRequest, invalid, notFound, StatusError } from "../../../../model/meta/errors.ts";
 import { flagIn, integerIn } from "../../../../model/meta/query.ts";
@@ -67,10 +67,10 @@ function requireRun(pod: Pod, container: string, previous: boolean): void {
   if (reason) throw badRequest(`${subject} is waiting to start: ${pulling[reason as keyof typeof pulling] ?? reason}`);
 }
 
-async function* limited(texts: AsyncIterable<string>, bytesMax = Number.POSITIVE_INFINITY): AsyncIterable<Uint8Array> {
+async function* limited(log: Log, bytesMax: number): Log {
   let left = bytesMax;
-  for await (const text of texts) {
-    const bytes = Buffer.from(text).subarray(0, left);
+  for await (const chunk of log) {
+    const bytes = chunk.subarray(0, left);
     left -= bytes.length;
     yield bytes;
     if (left === 0) return;
@@ -82,7 +82,7 @@ export const podLog: Operation = {
   verbs: ["get"],
   responseKind: { group: "", version: "", kind: "Pod" },
   async handle(_body, context) {
-    const { query = new URLSearchParams(), signal = AbortSignal.abort(), name = "" } = context.request;
+    const { query = new URLSearchParams(), signal, name = "" } = context.request;
     const { tailLines, limitBytes, sinceMs } = optionsOf(query, name, context.clock.now());
     const pod = targetPod(context);
     const container = targetContainer(pod, query.get("container"));
@@ -90,16 +90,11 @@ export const podLog: Operation = {
     const gateway = gatewayOf(pod.spec.nodeName, context);
     const previous = flagIn(query, "previous") ?? false;
     requireRun(pod, container, previous);
-    const log = await gateway.readLog(pod, { container, previous, signal });
-
-    const stamp = (atMs: number) =>
-      flagIn(query, "timestamps") ? `${new Date(atMs).toISOString().slice(0, -1)}000000Z ` : "";
-    const format = ({ atMs, text, isUnfinished }: LogLine) => `${stamp(atMs)}${text}${isUnfinished ? "" : "\n"}`;
-    async function* texts() {
-      const tail = log.lines.slice(Math.max(log.lines.length - (tailLines ?? log.lines.length), 0));
-      yield* tail.filter(({ atMs }) => atMs >= sinceMs).map(format);
-      if (flagIn(query, "follow")) for await (const line of log.follow(signal)) yield format(line);
-    }
-    return { code: 200, body: null, stream: limited(texts(), limitBytes) };
+    const timestamps = flagIn(query, "timestamps") ?? false;
+    // A caller without a signal could never stop following.
+    const follow = signal !== undefined && (flagIn(query, "follow") ?? false);
+    const request = { container, previous, tailLines, sinceMs, timestamps, follow };
+    const log = await gateway.readLog(pod, request, signal ?? new AbortController().signal);
+    return { code: 200, body: null, stream: limitBytes ? limited(log, limitBytes) : log };
   },
 };

@@ -5,7 +5,8 @@ import { defineKind, specChanged } from "../../../kind.ts";
 import { podSpecDefaults } from "../../pod-spec/defaults.ts";
 import { podSpecHints } from "../../pod-spec/hints.ts";
 import { appArmorWarnings, hostnameWarnings, podWarnings } from "../../pod-spec/warnings.ts";
-import { podConnections, proxyTo } from "../connections.ts";
+import { podConnections } from "../connections.ts";
+import { podProxy } from "../proxy.ts";
 import { podBinding } from "./binding.ts";
 import { podColumns } from "./columns.ts";
 import { defaultPod, prepareNewPod } from "./creation.ts";
@@ -49,7 +50,7 @@ export const podKind = defineKind<Pod>(
       ...podConnections,
       binding: podBinding,
       log: podLog,
-      proxy: proxyTo(pods),
+      proxy: podProxy,
       ephemeralcontainers: podEphemeralContainers,
       eviction: podEviction,
       resize: podResize,

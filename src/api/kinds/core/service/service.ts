@@ -6,7 +6,7 @@ import { dns1035Label } from "../../../../model/values/names.ts";
 import { ageColumn, labelsCell, nameColumn, orNone } from "../../../columns.ts";
 import { defineKind, statusSubresource } from "../../../kind.ts";
 import { addressWarnings, rangeWarnings } from "../../../validation/addresses.ts";
-import { proxyTo } from "../connections.ts";
+import { serviceProxy } from "../proxy.ts";
 import { releaseUnused, reserveForService } from "./allocation.ts";
 import { prepareService, serviceDefaults } from "./preparation.ts";
 import { isHeadless, isLoadBalancer, needsClusterIP } from "./types.ts";
@@ -72,7 +72,7 @@ export const serviceKind = defineKind<Service>({
   createsOnUpdate: true,
   returnsDeleted: true,
   subresources: {
-    proxy: proxyTo(services),
+    proxy: serviceProxy,
     status: statusSubresource<Service>({ validate: validateServiceStatus }),
   },
   selectableFields: { "spec.clusterIP": ({ spec }) => spec.clusterIP, "spec.type": ({ spec }) => spec.type },

@@ -110,12 +110,19 @@ export type RuntimeCondition = { type: string; status: boolean; reason: string; 
 export type RuntimeHandler = { name: string; features?: RuntimeHandlerFeatures };
 export type RuntimeHandlerFeatures = { recursiveReadOnlyMounts: boolean; userNamespaces: boolean };
 export type RuntimeFeatures = { supplementalGroupsPolicy: boolean };
+export type ListImagesRequest = { filter?: ImageFilter };
+export type ImageFilter = { image?: ImageSpec };
+export type ListImagesResponse = { images: readonly Image[] };
+export type Image = { id: string; repoTags: readonly string[]; repoDigests: readonly string[]; size: number; uid?: Int64Value; username: string; spec?: ImageSpec; pinned: boolean };
 export type ImageStatusRequest = { image?: ImageSpec; verbose: boolean };
 export type ImageStatusResponse = { image?: Image; info: Readonly<Record<string, string>> };
-export type Image = { id: string; repoTags: readonly string[]; repoDigests: readonly string[]; size: number; uid?: Int64Value; username: string; spec?: ImageSpec; pinned: boolean };
 export type PullImageRequest = { image?: ImageSpec; auth?: AuthConfig; sandboxConfig?: PodSandboxConfig };
 export type AuthConfig = { username: string; password: string; auth: string; serverAddress: string; identityToken: string; registryToken: string };
 export type PullImageResponse = { imageRef: string };
+export type RemoveImageRequest = { image?: ImageSpec };
+export type RemoveImageResponse = {  };
+export type ImageFsInfoRequest = {  };
+export type ImageFsInfoResponse = { imageFilesystems: readonly FilesystemUsage[]; containerFilesystems: readonly FilesystemUsage[] };
 export interface Calls {
   Version: [VersionRequest, VersionResponse];
   RunPodSandbox: [RunPodSandboxRequest, RunPodSandboxResponse];
@@ -137,8 +144,11 @@ export interface Calls {
   PortForward: [PortForwardRequest, PortForwardResponse];
   ListContainerStats: [ListContainerStatsRequest, ListContainerStatsResponse];
   Status: [StatusRequest, StatusResponse];
+  ListImages: [ListImagesRequest, ListImagesResponse];
   ImageStatus: [ImageStatusRequest, ImageStatusResponse];
   PullImage: [PullImageRequest, PullImageResponse];
+  RemoveImage: [RemoveImageRequest, RemoveImageResponse];
+  ImageFsInfo: [ImageFsInfoRequest, ImageFsInfoResponse];
 }
 export const calls = {
   Version: {"service":"RuntimeService","input":"VersionRequest","output":"VersionResponse"},
@@ -161,8 +171,11 @@ export const calls = {
   PortForward: {"service":"RuntimeService","input":"PortForwardRequest","output":"PortForwardResponse"},
   ListContainerStats: {"service":"RuntimeService","input":"ListContainerStatsRequest","output":"ListContainerStatsResponse"},
   Status: {"service":"RuntimeService","input":"StatusRequest","output":"StatusResponse"},
+  ListImages: {"service":"ImageService","input":"ListImagesRequest","output":"ListImagesResponse"},
   ImageStatus: {"service":"ImageService","input":"ImageStatusRequest","output":"ImageStatusResponse"},
   PullImage: {"service":"ImageService","input":"PullImageRequest","output":"PullImageResponse"},
+  RemoveImage: {"service":"ImageService","input":"RemoveImageRequest","output":"RemoveImageResponse"},
+  ImageFsInfo: {"service":"ImageService","input":"ImageFsInfoRequest","output":"ImageFsInfoResponse"},
 };
 export const enums: Record<string, Record<string, number>> = {
   Protocol: {"TCP":0,"UDP":1,"SCTP":2},
@@ -278,10 +291,17 @@ export const messages: Record<string, [name: string, number: number, type: strin
   RuntimeHandler: [["name",1,"string"],["features",2,"RuntimeHandlerFeatures"]],
   RuntimeHandlerFeatures: [["recursiveReadOnlyMounts",1,"bool"],["userNamespaces",2,"bool"]],
   RuntimeFeatures: [["supplementalGroupsPolicy",1,"bool"]],
+  ListImagesRequest: [["filter",1,"ImageFilter"]],
+  ImageFilter: [["image",1,"ImageSpec"]],
+  ListImagesResponse: [["images",1,"Image","list"]],
+  Image: [["id",1,"string"],["repoTags",2,"string","list"],["repoDigests",3,"string","list"],["size",4,"int"],["uid",5,"Int64Value"],["username",6,"string"],["spec",7,"ImageSpec"],["pinned",8,"bool"]],
   ImageStatusRequest: [["image",1,"ImageSpec"],["verbose",2,"bool"]],
   ImageStatusResponse: [["image",1,"Image"],["info",2,"string","map"]],
-  Image: [["id",1,"string"],["repoTags",2,"string","list"],["repoDigests",3,"string","list"],["size",4,"int"],["uid",5,"Int64Value"],["username",6,"string"],["spec",7,"ImageSpec"],["pinned",8,"bool"]],
   PullImageRequest: [["image",1,"ImageSpec"],["auth",2,"AuthConfig"],["sandboxConfig",3,"PodSandboxConfig"]],
   AuthConfig: [["username",1,"string"],["password",2,"string"],["auth",3,"string"],["serverAddress",4,"string"],["identityToken",5,"string"],["registryToken",6,"string"]],
   PullImageResponse: [["imageRef",1,"string"]],
+  RemoveImageRequest: [["image",1,"ImageSpec"]],
+  RemoveImageResponse: [],
+  ImageFsInfoRequest: [],
+  ImageFsInfoResponse: [["imageFilesystems",1,"FilesystemUsage","list"],["containerFilesystems",2,"FilesystemUsage","list"]],
 };

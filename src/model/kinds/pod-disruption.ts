@@ -1,5 +1,5 @@
-import type { Pod, PodStatus } from "../../model/generated/types.ts";
-import { withCondition } from "../../model/meta/conditions.ts";
+import type { Pod, PodStatus } from "../generated/types.ts";
+import { withCondition } from "../meta/conditions.ts";
 
 /** The pod's status with a `DisruptionTarget` condition, which says that the cluster is about to end the pod. */
 export function disruptedStatus({ metadata, status }: Pod, reason: string, message: string, nowMs: number): PodStatus {

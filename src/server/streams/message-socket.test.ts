@@ -6,16 +6,16 @@ import { startServed } from "../../../test/support/served.ts";
 
 const maps = "/api/v1/namespaces/default/configmaps";
 
-async function start() {
-  const cluster = await startServed({ nodes: 0, controllers: ["none"] });
+async function start(options = { nodes: 0, controllers: ["none"] }) {
+  const cluster = await startServed(options);
   const { clusters, users } = JSON.parse(cluster.kubeconfig);
   const [ca, cert, key] = [
     clusters[0].cluster["certificate-authority-data"],
     users[0].user["client-certificate-data"],
     users[0].user["client-key-data"],
   ].map(atob);
-  function watch(query = "", { protocols = [], ...options } = {}) {
-    const url = `${cluster.url.replace("https", "wss")}${maps}?watch=1&${query}`;
+  function watch(query = "", { protocols = [], path = `${maps}?watch=1&${query}`, ...options } = {}) {
+    const url = cluster.url.replace("https", "wss") + path;
     const socket = new WebSocket(url, protocols, { ca, cert, key, origin: cluster.url, ...options });
     onTestFinished(() => socket.on("error", () => {}).terminate());
     return socket;
@@ -58,4 +58,24 @@ test.for([
 ])("a handshake is refused with %i (%#)", async ([code, query, options]) => {
   const [{ message }] = await once((await start()).watch(query, options), "error");
   expect(message).toBe(`Unexpected server response: ${code}`);
+});
+
+test.for([
+  [[], ["", "one\n"]],
+  [["binary.k8s.io"], ["", "one\n"]],
+  [
+    ["other", "base64.binary.k8s.io"],
+    ["", btoa("one\n")],
+  ],
+])("a log with the subprotocols %j is the messages %j", async ([protocols, expected]) => {
+  const { watch, call } = await start({ behaviors: [{ image: "app:1", logs: ["one"] }] });
+  const pods = "/api/v1/namespaces/default/pods";
+  await call("POST", pods, {
+    body: { metadata: { name: "a" }, spec: { containers: [{ name: "a", image: "app:1" }] } },
+  });
+  await expect.poll(async () => (await call("GET", `${pods}/a/log`)).text, { timeout: 20_000 }).toBe("one\n");
+  const messages = [];
+  const socket = watch("", { protocols, path: `${pods}/a/log` }).on("message", (bytes) => messages.push(String(bytes)));
+  await once(socket, "close");
+  expect(messages).toEqual(expected);
 });
