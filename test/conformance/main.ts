@@ -49,7 +49,8 @@ function listTests() {
   const list = join(WORK, "tests.json");
   if (!existsSync(list)) {
     const report = join(WORK, "dry-run.json");
-    execFileSync(suite, ["-ginkgo.dry-run", `-ginkgo.json-report=${report}`], {
+    // With no focus at all, the suite would leave out the tests of optional features.
+    execFileSync(suite, ["-ginkgo.dry-run", "-ginkgo.focus=.", `-ginkgo.json-report=${report}`], {
       stdio: ["ignore", "ignore", "inherit"],
     });
     const names = specsIn(report).flatMap(({ name, state }) => (state === "passed" ? name : []));
@@ -62,7 +63,8 @@ async function run(cluster, names) {
   mkdirSync(join(WORK, "logs"), { recursive: true });
   const LOGS = mkdtempSync(join(WORK, "logs", `${cluster}-`));
   console.log(`Running ${names.length} tests on ${cluster}. The logs are in ${LOGS}`);
-  const focus = names.map((name) => `--focus=${name.replace(/[^\w ]/g, "\\$&")}$`);
+  // Each pattern is tried on all 7,000 specs of the program, which is slow unless it is anchored.
+  const focus = names.map((name) => `--focus=^Kubernetes e2e suite ${name.replace(/[^\w ]/g, "\\$&")}$`);
   const limits = [`--procs=${values.procs}`, `--timeout=${values.minutes}m`];
   const ginkgo = [...limits, "--no-color", "--silence-skips", `--output-dir=${LOGS}`, "--json-report=report.json"];
   const command = [cluster, "ginkgo", ...ginkgo, ...focus, suite, "--", "--disable-log-dump"];

@@ -30,7 +30,7 @@ export interface EvictorOptions extends Environment {
 
 /** A kubelet looks every 10 s, in which a pod could fill the disk that also holds the cluster's state. */
 const WATCH_MS = 1_000;
-/** Measuring pods walks their files. */
+/** containerd measures writable layers this often. Evicting any sooner could pick the wrong pod twice. */
 const MEASURE_MS = 10_000;
 /** A pressure is reported for this long after its last sign, so that the node's taint does not flap. */
 const PRESSURE_HOLD_MS = 300_000;
@@ -87,9 +87,7 @@ export class Evictor {
     }
     const [shortage] = await findShortages();
     const victim = shortage && chooseVictim(shortage, await measure(this.#candidates(), shortage));
-    if (!shortage || !victim) return;
-    await this.#evict(victim.pod, evictionFor(shortage, victim));
-    this.#nextReliefMs = 0;
+    if (shortage && victim) await this.#evict(victim.pod, evictionFor(shortage, victim));
   }
 
   async #enforceLimits(): Promise<void> {
