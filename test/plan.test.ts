@@ -1,11 +1,12 @@
 // Tests the built `wherry plan` command: its inputs, its formats and its exit statuses.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { workload } from "./support/cluster.ts";
 import { scratchFolder } from "./support/folders.ts";
-import { secret, yamlOf } from "./support/plan.ts";
+import { claim, secret, yamlOf } from "./support/plan.ts";
+import { repositoryWith, writeFiles } from "./support/repository.ts";
 import { wherry } from "./support/processes.ts";
 
 const web = (spec = {}) => workload("Deployment", "web", { replicas: 3, ...spec });
@@ -105,4 +106,17 @@ test("-v logs the change's writes and -vv its requests, with nothing of the star
     for (const word of ["first-word", "second-word", "third-word"])
       for (const spelling of [word, btoa(word)]) expect(stderr).not.toContain(spelling);
   }
+});
+
+test("SARIF has paths from the top of the repository, also for a deleted file and from a subfolder", async () => {
+  const { top } = repositoryWith({ "k8s/my web.yaml": web(), "k8s/data.yaml": claim("data") });
+  writeFiles(top, { "k8s/my web.yaml": web({ replicas: -1 }), "k8s/data.yaml": null });
+  const args = ["plan", "-f", ".", "--from-git", "HEAD", "--prune", "-o", "sarif", "--sarif", "../copy.sarif"];
+  const { code, stdout } = await wherry(args, { cwd: join(top, "k8s") }).ended;
+  const at = (uri, startLine) => [{ physicalLocation: { artifactLocation: { uri }, region: { startLine } } }];
+  expect([code, readFileSync(join(top, "copy.sarif"), "utf8")]).toEqual([1, stdout]);
+  expect(JSON.parse(stdout).runs[0].results).toMatchObject([
+    { ruleId: "invalid", level: "error", locations: at("k8s/my%20web.yaml", expect.any(Number)) },
+    { ruleId: "data-loss", level: "error", locations: at("k8s/data.yaml", 1) },
+  ]);
 });

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { unchangedManifestPlanOf } from "./analysis/object-plans.ts";
 import { Redactor } from "./diff/redactor.ts";
 import { withListedAcceptance } from "./findings/accepted.ts";
+import { asWarning } from "./findings/finding.ts";
 import { distinct } from "./grouping.ts";
 import { planEnvironment } from "./plan.ts";
 import type { Change, PlanSettings } from "./plan-request.ts";
@@ -18,7 +19,7 @@ import { type ChangedFile, changedFilesOf } from "./repository/changed-files.ts"
 import { Comparison } from "./repository/comparison.ts";
 import { CONFIGURATION_FILE, readAcceptances } from "./repository/configuration.ts";
 import { isChartPath } from "./repository/entry-points.ts";
-import { type Environment, environmentsOf } from "./repository/environments.ts";
+import { type Environment, environmentsOf, isLeftAside } from "./repository/environments.ts";
 import { FileFindings, reasonOf } from "./repository/file-findings.ts";
 import { repositoryNameOf } from "./repository/locator.ts";
 import { type EndOptions, readEnd } from "./repository/read-end.ts";
@@ -38,13 +39,13 @@ export interface RepositoryPlan extends Plan {
 const manifestsOf = (nodes: readonly RootNode[]) => nodes.flatMap(({ manifests }) => manifests);
 
 function endOptionsOf(request: RepositoryRequest, { earlier, current, isParallel, repository }: Sides): EndOptions {
-  const areAllCharts = [...earlier, current].every(
+  const areAllCharts = () => [...earlier, current].every(
     ({ tree, paths }) => paths.length > 0 && paths.every((path) => isChartPath(tree, path)),
   );
   return {
     ...request,
     // Helm would refuse to take over earlier manifests that are not a chart's.
-    mode: request.mode ?? (isParallel || areAllCharts ? undefined : "client"),
+    mode: request.mode ?? (isParallel || areAllCharts() ? undefined : "client"),
     namespace: request.namespace ?? "default",
     prune: request.prune === true,
     findsVariants: isParallel && earlier.length > 0,
@@ -97,7 +98,12 @@ async function planEach(comparison: Comparison, { isParallel }: Sides, settings:
         ? await planEnvironment(change)
         : { objects: change.manifests.map(unchangedManifestPlanOf), findings: [], assumptions: [], gaps: [] };
     const { name } = environment;
-    const objects = plan.objects.map((object) => ({ ...object, environment: name }));
+    const isInDoubt = isLeftAside(environment, current);
+    const objects = plan.objects.map((object) => ({
+      ...object,
+      environment: name,
+      findings: object.findings.map((each) => (isInDoubt && each.severity === "error" ? asWarning(each) : each)),
+    }));
     plans.push({ ...plan, objects, gaps: plan.gaps.map((gap) => `In ${name}: ${gap}`) });
   }
   return plans;

@@ -7,11 +7,15 @@ import { Applier } from "./apply/applier.ts";
 import { inServedVersions, needsLegacyApis } from "./apply/old-versions.ts";
 import { findRemovals } from "./apply/removals.ts";
 import { withDecodableValues } from "./apply/unknown-values.ts";
+import type { RootManifest } from "./deployers/root.ts";
 import { Redactor } from "./diff/redactor.ts";
+import { tryNextPods } from "./outages/pod-trials.ts";
 import { type Change, changeOf, type PlanRequest } from "./plan-request.ts";
 import type { Plan } from "./report/report.ts";
 import { PlanSandbox } from "./sandbox/sandbox.ts";
+import type { SandboxState } from "./sandbox/state.ts";
 import { narrowed } from "./scope.ts";
+import { idsMadeByOperators } from "./start/assumed-objects.ts";
 import { setUpInitialState } from "./start/initial-state.ts";
 
 /** The sandbox's start time is fixed, so that the same files always give the same plan. */
@@ -42,16 +46,20 @@ export async function planEnvironment(given: Change): Promise<Plan> {
     const { deleted, left } = await findRemovals(change, applier, before);
 
     const { recording, cluster } = sandbox;
+    const trialsIn = (state: SandboxState, applied: readonly RootManifest[]) =>
+      tryNextPods(cluster.client, state, new Set(idsMadeByOperators(applied)));
+    const earlierTrials = await trialsIn(before, copy ? manifests : history);
     const firstWrite = recording.writes.length;
     const unsubscribe = records && cluster.records.subscribe((record) => records.publish(record));
     const results = await applier.applyAll(manifests, { removals: deleted, standIns });
     const after = await sandbox.run();
     unsubscribe?.();
+    const trials = { before: earlierTrials, after: await trialsIn(after, manifests) };
 
     const objects = [...given.history, ...given.manifests].map(({ object }) => object);
     const redactor = new Redactor([...objects, ...before.all(secrets)]);
     const writes = recording.writes.slice(firstWrite);
-    const run = { change, written, initial, before, after, writes, recording, results, redactor };
+    const run = { change, written, initial, before, after, writes, recording, results, trials, redactor };
     return {
       objects: [...objectPlansOf(run), ...beyond.map(unchangedManifestPlanOf)],
       findings: [],

@@ -3,6 +3,7 @@
 import {
   customResourceDefinitions,
   namespaces,
+  networkPolicies,
   priorityClasses,
   runtimeClasses,
   storageClasses,
@@ -21,6 +22,7 @@ const WHOLE_ENVIRONMENT_MAX = 150;
 
 /** A change to one of these can reach the pods of every namespace. */
 const governingResources = [
+  networkPolicies,
   priorityClasses,
   runtimeClasses,
   storageClasses,

@@ -70,3 +70,16 @@ export function customResourceDefinition(kind, plural, schema = {}) {
 }
 
 export const customObject = (kind, ...rest) => object("example.com/v1", kind)(...rest);
+
+export const claim = (name, spec = {}) =>
+  object("v1", "PersistentVolumeClaim")(name, { spec: { ...claims("1Gi")[0].spec, ...spec } });
+
+/** Options for `workload` that mount a claim. */
+export const mounting = (claimName, image = "app:1") =>
+  running(image, { volumeMounts: [{ name: "data", mountPath: "/data" }] }, { volumes: [{ name: "data", persistentVolumeClaim: { claimName } }] });
+
+/** A line for each error and each warning of a plan. */
+export const problemsOf = ({ objects }) =>
+  objects.flatMap(({ name, findings }) =>
+    findings.filter(({ severity }) => severity !== "info").map(({ severity, code }) => `${severity} ${code} ${name}`),
+  );

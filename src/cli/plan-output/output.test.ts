@@ -86,3 +86,38 @@ test("every format tells a custom kind from the built-in kind of the same name",
       expect(output).toContain(title);
   expect(JSON.parse(asJson(plan)).objects.map(({ group }) => group)).toEqual([undefined, "example.com", undefined]);
 });
+
+test("every edit of a long value is shown, and a Secret's value in it is hidden", async () => {
+  const lines = Array.from({ length: 40 }, (_, index) => `route_${index} = backend-${index}`);
+  const objects = (first, last) => [
+    secret("db", { stringData: { password: "swordfish" } }),
+    configMap("proxy", { data: { file: [first, ...lines, last].join("\n") } }),
+    workload("Deployment", "web", running("app:1", { args: [first, ...lines, last] })),
+  ];
+  const plan = await planOf(objects("workers = 4", "key = none"), objects("workers = 8", "key = swordfish"));
+  for (const output of [asText(plan, false), asMarkdown(plan), asJson(plan)]) {
+    expect(output.match(/\+(- )?(workers = 8|key = \(hidden\))/g)).toHaveLength(4);
+    expect(output).not.toMatch(/swordfish|route_20 /);
+  }
+});
+
+test("markdown fits a comment whatever the change, and begins with the verdict and the worst finding", async () => {
+  const text = (word) => Array.from({ length: 300 }, (_, index) => `${word} ${index} ünïcödé`).join("\n");
+  const objects = (word) => Array.from({ length: 140 }, (_, index) => configMap(`c${index}`, { data: { a: text(word) } }));
+  const plan = await planOf(objects("old"), [...objects("new"), customObject("Boat", "b"), configMap("Bad")]);
+  const markdown = asMarkdown(plan);
+  expect(Buffer.byteLength(markdown)).toBeLessThanOrEqual(65_536);
+  expect(markdown).toMatch(/^## The change has errors\n\n.*\n\n- \*\*error\*\* `invalid` in `ConfigMap default\/Bad`/);
+  expect(markdown).toMatch(/… and \d+ more/);
+  expect(markdown.match(/<details>/g)).toHaveLength(markdown.match(/<\/details>/g).length);
+});
+
+test("unchanged objects are counted, and a repeated note is told once", async () => {
+  const boats = ["a", "b", "c", "d", "e"].map((name) => customObject("Boat", name));
+  const plan = await planOf([configMap("same")], [configMap("same"), ...boats]);
+  for (const output of [asText(plan, false), asMarkdown(plan)]) {
+    expect(output).toContain("5 to create, 1 unchanged");
+    expect(output).not.toContain("default/same");
+    expect(output.match(/Not simulated/g)).toHaveLength(1);
+  }
+});

@@ -3,9 +3,8 @@
 import { findUnservedApi } from "../../model/release/api-versions.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import { formatPath } from "../../model/schema/decode-error.ts";
-import { lastAppliedOf } from "../../patch/last-applied.ts";
-import { parseJson } from "../../wire/json.ts";
 import type { SandboxApplyResult } from "../apply/apply-result.ts";
+import { lastAppliedObjectOf } from "../apply/apply-result.ts";
 import { manifestIdOf, type RootManifest, type SourceManifest } from "../deployers/root.ts";
 import { duplicateFindings } from "../findings/duplicates.ts";
 import { comparedWithStart } from "../findings/existing.ts";
@@ -44,7 +43,7 @@ function unverifiedFinding({ manifest, path, resource, name, doubt }: Unverified
 }
 
 function recreationFindings({ desired: { manifest }, isRecreated }: SandboxApplyResult): PlanFinding[] {
-  const message = "An immutable field changes, and its deployer is told to delete the object and create it again.";
+  const message = "An immutable field changes, and the object is created anew.";
   return isRecreated ? [finding("recreated", { manifest, path: [] }, message, "Nothing to do if that is meant.")] : [];
 }
 
@@ -67,8 +66,8 @@ export class ManifestFindings {
   /** The object's earlier manifest or, for a live object, what kubectl last applied. */
   previousOf({ desired: { manifest }, live }: SandboxApplyResult): SourceManifest | undefined {
     const written = this.#written.get(manifestIdOf(manifest));
-    const text = !written && live && lastAppliedOf(live);
-    return text ? { ...manifest, object: parseJson(text) as SourceManifest["object"] } : written;
+    const object = !written && live && lastAppliedObjectOf(live);
+    return object ? { ...manifest, object: object as SourceManifest["object"] } : written;
   }
 
   /** `podCount` is how many pods the object has before the change. */

@@ -1,13 +1,14 @@
 // Turns the simulation into one ObjectPlan for each object in the change, and for each other object that it harms.
 
-import { configMaps, secrets, services } from "../../model/generated/resources.ts";
+import { configMaps, persistentVolumeClaims, secrets, services } from "../../model/generated/resources.ts";
 import type { Service } from "../../model/generated/types.ts";
 import { isPodActive } from "../../model/kinds/pods.ts";
 import { type KubeObject, type ObjectName, revisionOf } from "../../model/meta/object.ts";
 import { formatPath } from "../../model/schema/decode-error.ts";
-import { distinguishingGroupOf, type TypeMeta } from "../../workloads/group-kind.ts";
+import { distinguishingGroupOf, isOfResource, type TypeMeta } from "../../workloads/group-kind.ts";
 import { podsOf, topLevelWorkloads, type Workload, workloadResourceOf } from "../../workloads/workload.ts";
 import { resultIdOf, type SandboxApplyResult } from "../apply/apply-result.ts";
+import { isHook } from "../deployers/hooks.ts";
 import type { RootManifest } from "../deployers/root.ts";
 import { nameOf, namespaceOf } from "../deployers/root.ts";
 import { withAnnotatedAcceptance } from "../findings/accepted.ts";
@@ -17,7 +18,11 @@ import { comparedWithStart } from "../findings/existing.ts";
 import { rolloutFindings } from "../findings/rollouts.ts";
 import { selectedPodsOf, serviceFindings } from "../findings/services.ts";
 import { autoscalerFindings, overlapFindings, resetFindings } from "../findings/specs.ts";
+import { groupedBy } from "../grouping.ts";
 import { objectIdOf } from "../object-id.ts";
+import type { Subject } from "../outages/outage.ts";
+import { isGone } from "../outages/outage.ts";
+import { outagesOf } from "../outages/outages.ts";
 import type { ObjectPlan, PlanFinding } from "../report/report.ts";
 import { podWritesByWorkload, rolloutOf, type WorkloadChange } from "../rollout.ts";
 import type { SandboxWrite } from "../sandbox/recording.ts";
@@ -60,7 +65,7 @@ class ObjectPlanner {
       .filter(isUnlisted)
       .flatMap((workload) => this.#unlistedWorkloadPlan(workload));
     return [
-      ...results.map((result) => withAcceptances(ofWorkloads.get(result) ?? this.#otherPlan(result), result)),
+      ...results.map((result) => ofWorkloads.get(result) ?? this.#otherPlan(result)),
       ...unlistedWorkloads,
       ...after
         .all(services)
@@ -81,11 +86,17 @@ class ObjectPlanner {
       namespace: desired.namespace ?? "",
       name: stored?.metadata.name ?? desired.name,
       file: desired.manifest.file,
-      action,
+      action: this.#isSweptAway(result) ? "delete" : action,
       changes: differences.map((difference) => redactor.format(desired.manifest.object, difference)),
       findings: action === "delete" ? [] : this.#manifestFindings.of(result, podCount),
       warnings: warnings.map((warning) => redactor.scrub(warning)),
     };
+  }
+
+  /** Whether the object is applied, and then goes with its namespace or its definition. */
+  #isSweptAway({ desired: { manifest, resource }, stored }: SandboxApplyResult): boolean {
+    if (!resource || !stored || isHook(manifest)) return false;
+    return isGone(this.#simulation.after.get(resource, stored.metadata));
   }
 
   #otherPlan(result: SandboxApplyResult): ObjectPlan {
@@ -177,12 +188,21 @@ class ObjectPlanner {
   }
 }
 
-function unchangedPlanOf({ kind, metadata: { name, namespace = "" } }: KubeObject): ObjectPlan {
-  return { kind, namespace, name, action: "unchanged", changes: [], findings: [], warnings: [] };
-}
-
-function withAcceptances(plan: ObjectPlan, { desired }: SandboxApplyResult): ObjectPlan {
-  return { ...plan, findings: plan.findings.map((finding) => withAnnotatedAcceptance(finding, desired.manifest)) };
+function unchangedPlanOf(subject: Subject): ObjectPlan {
+  const {
+    kind = "",
+    metadata: { name, namespace = "" },
+  } = subject;
+  return {
+    kind,
+    group: distinguishingGroupOf(subject),
+    namespace,
+    name,
+    action: "unchanged",
+    changes: [],
+    findings: [],
+    warnings: [],
+  };
 }
 
 /** The plan of a manifest that the change does not reach. */
@@ -193,4 +213,32 @@ export function unchangedManifestPlanOf(manifest: RootManifest): ObjectPlan {
   return { ...identity, namespace: namespaceOf(manifest) ?? "", file, action: "unchanged", ...nothing };
 }
 
-export const objectPlansOf = (simulation: SimulationResult): ObjectPlan[] => new ObjectPlanner(simulation).objects();
+const planKeyOf = ({ kind, group, namespace, name }: ObjectPlan) => [kind, group, namespace, name].join("/");
+
+/** Adds each outage to the plan of its object, which may be one that the manifests do not name. */
+function withOutages(plans: readonly ObjectPlan[], simulation: SimulationResult): ObjectPlan[] {
+  const outages = groupedBy(outagesOf(simulation), ({ subject }) => planKeyOf(unchangedPlanOf(subject)));
+  const listed = new Set(plans.map(planKeyOf));
+  const unlisted = [...outages].flatMap(([key, [outage]]): ObjectPlan[] =>
+    outage && !listed.has(key)
+      ? [
+          {
+            ...unchangedPlanOf(outage.subject),
+            action: isOfResource(outage.subject, persistentVolumeClaims) ? "delete" : "unchanged",
+          },
+        ]
+      : [],
+  );
+  return [...plans, ...unlisted].map((plan) => {
+    const added = outages.get(planKeyOf(plan))?.map(({ finding }) => finding) ?? [];
+    return { ...plan, findings: [...plan.findings, ...added] };
+  });
+}
+
+export function objectPlansOf(simulation: SimulationResult): ObjectPlan[] {
+  // The plans of the results come first, in their order.
+  return withOutages(new ObjectPlanner(simulation).objects(), simulation).map((plan, index) => {
+    const manifest = simulation.results[index]?.desired.manifest;
+    return { ...plan, findings: plan.findings.map((finding) => withAnnotatedAcceptance(finding, manifest)) };
+  });
+}

@@ -1,6 +1,7 @@
 import type { SandboxApplyResult } from "../apply/apply-result.ts";
 import type { RootManifest } from "../deployers/root.ts";
 import type { Redactor } from "../diff/redactor.ts";
+import type { PodTrials } from "../outages/pod-trials.ts";
 import type { Change } from "../plan-request.ts";
 import type { Recording, SandboxWrite } from "../sandbox/recording.ts";
 import type { SandboxState } from "../sandbox/state.ts";
@@ -16,5 +17,6 @@ export interface SimulationResult {
   readonly writes: readonly SandboxWrite[];
   readonly recording: Recording;
   readonly results: readonly SandboxApplyResult[];
+  readonly trials: { readonly before: PodTrials; readonly after: PodTrials };
   readonly redactor: Redactor;
 }

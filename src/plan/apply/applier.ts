@@ -1,7 +1,9 @@
+import { namespaces } from "../../model/generated/resources.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import { workloadResourceOf } from "../../workloads/workload.ts";
 import { type HookStage, hookOf, hooksAt, isHook } from "../deployers/hooks.ts";
 import { manifestIdOf, metadataText, type Root, type RootManifest } from "../deployers/root.ts";
+import { distinct } from "../grouping.ts";
 import type { ClusterCopy } from "../plan-request.ts";
 import { type PlanSandbox, STUCK_AFTER_MS } from "../sandbox/sandbox.ts";
 import { changedManifests } from "../scope.ts";
@@ -88,20 +90,27 @@ export class Applier {
       "policies",
       "rest",
     );
-    const deletions = await this.#deleteAll(removals);
+    // A hook cannot be created in a namespace that is being deleted, so namespaces go last.
+    const isNamespace = ({ resource }: DesiredObject) => resource?.id === namespaces.id;
+    const deletions = await this.#deleteAll(removals.filter((each) => !isNamespace(each)));
     await runHooks("post");
+    deletions.push(...(await this.#deleteAll(removals.filter(isNamespace))));
+    for (const desired of await this.desiredObjectsOf(manifests.filter((each) => isHook(each) && idle.has(each.root))))
+      results.push({ desired, action: "unchanged", differences: [] });
     this.remember(manifests);
     const positions = new Map(manifests.map((manifest, index) => [manifest, index]));
     const positionOf = ({ desired }: SandboxApplyResult) => positions.get(desired.manifest) ?? 0;
     return [...results.sort((a, b) => positionOf(a) - positionOf(b)), ...deletions];
   }
 
-  /** Flux and Argo CD run no hook for a root whose manifests are as they were. */
+  /** No hook runs for a root whose manifests are as they were, unless it is the one release that is being upgraded. */
   #idleRoots(manifests: readonly RootManifest[]): Set<Root> {
+    const roots = distinct(manifests.map(({ root }) => root));
+    const isPlainUpgrade = roots.length === 1 && roots[0]?.deployer.tool === "helm";
+    // The hooks of a live release are not remembered, so they do not tell whether it changes.
+    if (this.#isCopy || isPlainUpgrade) return new Set();
     const changed = new Set(changedManifests(this.remembered, manifests).map(({ root }) => root.id));
-    // The hooks of a live release are not remembered, and say nothing of whether it changes.
-    const roots = this.#isCopy ? [] : manifests.map(({ root }) => root);
-    return new Set(roots.filter(({ id, declaredBy }) => declaredBy && !changed.has(id)));
+    return new Set(roots.filter(({ id }) => !changed.has(id)));
   }
 
   async #apply(desired: DesiredObject, { isHistory = false, standIns }: ApplyOptions): Promise<SandboxApplyResult> {

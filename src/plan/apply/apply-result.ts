@@ -2,7 +2,9 @@ import type { StatusError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import type { UnservedApi } from "../../model/release/api-versions.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
+import type { Json } from "../../model/values/json.ts";
 import { lastAppliedOf } from "../../patch/last-applied.ts";
+import { parseJson } from "../../wire/json.ts";
 import type { Mode } from "../deployers/deployer.ts";
 import { type Difference, differencesOf } from "../diff/differences.ts";
 import { objectIdOf } from "../object-id.ts";
@@ -51,4 +53,10 @@ export function effectOf(live: KubeObject | undefined, stored: KubeObject, mode:
   const isRecordNew = mode === "client" && live !== undefined && lastAppliedOf(live) !== lastAppliedOf(stored);
   const action = !live ? "create" : differences.length > 0 || isRecordNew ? "update" : "unchanged";
   return { action, differences, live, stored } as const;
+}
+
+/** The manifest that kubectl last applied to the object. */
+export function lastAppliedObjectOf(live: KubeObject): Json | undefined {
+  const text = lastAppliedOf(live);
+  return text === undefined ? undefined : parseJson(text);
 }

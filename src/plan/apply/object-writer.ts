@@ -1,7 +1,7 @@
 // Writes one object to the sandbox as its deployer would, and says what came of it.
 
 import { findValueMistake } from "../../manifests/index.ts";
-import { builtInResources } from "../../model/generated/resources.ts";
+import { builtInResources, jobs } from "../../model/generated/resources.ts";
 import { hasReason, ignoring, StatusError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import { parseApiVersion, type Resource } from "../../model/meta/resource.ts";
@@ -10,12 +10,11 @@ import { canonicalize } from "../../model/schema/canonical.ts";
 import { formatPath, type Path } from "../../model/schema/decode-error.ts";
 import type { Json } from "../../model/values/json.ts";
 import { type JsonObject, own } from "../../model/values/json.ts";
-import { withValueAt } from "../../model/values/paths.ts";
-import { lastAppliedOf } from "../../patch/last-applied.ts";
+import { valueAt, withValueAt } from "../../model/values/paths.ts";
 import { applyMergePatch } from "../../patch/merge-patch.ts";
 import { applyStrategicPatch } from "../../patch/strategic-patch.ts";
 import { threeWayPatch } from "../../patch/three-way.ts";
-import { parseJson } from "../../wire/json.ts";
+import { isOfResource } from "../../workloads/group-kind.ts";
 import { deployerOf, isChartCrd, isCreatedOnce } from "../deployers/annotations.ts";
 import { isHook } from "../deployers/hooks.ts";
 import { metadataText, type RootManifest } from "../deployers/root.ts";
@@ -24,7 +23,7 @@ import type { ClusterCopy } from "../plan-request.ts";
 import { withLiveValues } from "../render/sops.ts";
 import type { PlanSandbox } from "../sandbox/sandbox.ts";
 import { isStandIn } from "../start/stand-ins.ts";
-import { effectOf, type Rejection, type SandboxApplyResult } from "./apply-result.ts";
+import { effectOf, lastAppliedObjectOf, type Rejection, type SandboxApplyResult } from "./apply-result.ts";
 import type { DesiredObject } from "./desired-object.ts";
 import { merges } from "./modes.ts";
 import { mayHaveVariables, UnknownValues } from "./unknown-values.ts";
@@ -182,7 +181,8 @@ export class ObjectWriter {
       return { desired, ...effect, action: "update", differences: [...ofVersion, ...effect.differences], warnings };
     } catch (error) {
       if (!(error instanceof StatusError)) throw error;
-      if (live && deployer.recreates && isImmutable(error)) return this.#recreate(desired, live, mergeInto);
+      if (live && (deployer.recreates || this.#hasExpired(live)) && isImmutable(error))
+        return this.#recreate(desired, live, mergeInto);
       const original = mode === "client" && live ? lastAppliedObjectOf(live) : undefined;
       const differences =
         live && !isStandIn(live) && hasReason(error, "Invalid")
@@ -190,6 +190,11 @@ export class ObjectWriter {
           : [];
       return { desired, action: "rejected", differences, rejection: { type: "server", error }, warnings };
     }
+  }
+
+  /** A Job that deletes itself when it has finished is long gone from a cluster that the start stands for. */
+  #hasExpired(live: KubeObject): boolean {
+    return !this.#copy && isOfResource(live, jobs) && valueAt(live, ["spec", "ttlSecondsAfterFinished"]) !== undefined;
   }
 
   async #recreate(desired: DesiredObject, live: KubeObject, create: Creation): Promise<SandboxApplyResult> {
@@ -245,9 +250,4 @@ export class ObjectWriter {
     const merged = applyStrategicPatch(live, patch, kind.schema);
     return differencesOf(live, canonicalize(merged, kind.schema, { defaulting: kind }));
   }
-}
-
-function lastAppliedObjectOf(live: KubeObject): Json | undefined {
-  const text = lastAppliedOf(live);
-  return text === undefined ? undefined : parseJson(text);
 }

@@ -19,10 +19,11 @@ const asName = (text: string) =>
   text.replace(variables, (_, name = "encrypted") => `var-${name.toLowerCase().replaceAll("_", "-")}`);
 
 /** The values to try for a field, in order. The last one leaves the field out. */
-function standInsFor(text: string): (Json | undefined)[] {
+function standInsFor(text: string, path: Path): (Json | undefined)[] {
   const filled = (value: string) => text.replace(variables, value);
-  const formats = ["1Gi", "192.0.2.1", "192.0.2.0/24", "/var", "UTC", "0 0 * * *", "dmFy"];
-  return [1, asName(text), filled("1"), true, 30_000, ...formats.map(filled), ...formats, undefined];
+  const formats = ["192.0.2.1", "192.0.2.0/24", "/var", "UTC", "0 0 * * *", "dmFy"];
+  const sizes = /memory|storage|size/i.test(String(path.at(-1))) ? [filled("1Gi"), filled("512")] : [];
+  return [...sizes, 1, asName(text), filled("1"), true, 30_000, ...formats.map(filled), ...formats, undefined];
 }
 
 function pathsOfVariables(value: Json | undefined, path: Path): Path[] {
@@ -53,7 +54,7 @@ export class UnknownValues {
     const paths = refused.flatMap((path) => pathsOfVariables(valueAt(this.#written, path), path));
     let hasTried = false;
     for (const [field, path] of new Map(paths.map((each) => [formatPath(each), each]))) {
-      const standIns = standInsFor(String(valueAt(this.#written, path)));
+      const standIns = standInsFor(String(valueAt(this.#written, path)), path);
       const attempt = this.#attempts.get(field) ?? 0;
       if (attempt >= standIns.length) continue;
       this.#attempts.set(field, attempt + 1);

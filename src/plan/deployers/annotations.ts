@@ -44,12 +44,9 @@ export function deployerOf(manifest: RootManifest): Deployer {
   };
 }
 
-export const isInCrdsFolder = (file: string) =>
-  /(^|[/\\])crds[/\\]/.test(file) && !/(^|[/\\])templates[/\\]/.test(file);
-
 /** Whether the manifest is a definition from a chart's `crds` folder, which Helm keeps out of the release. */
-export const isChartCrd = ({ object, file, root }: RootManifest) =>
-  root.deployer.tool === "helm" && isOfResource(object, customResourceDefinitions) && isInCrdsFolder(file);
+export const isChartCrd = ({ isInCrdsFolder, root }: RootManifest) =>
+  root.deployer.tool === "helm" && isInCrdsFolder === true;
 
 /** Whether the deployer leaves the object as it is once it exists. */
 export function isCreatedOnce(manifest: RootManifest): boolean {

@@ -1,7 +1,8 @@
 import type { Manifest } from "../../manifests/index.ts";
 import { builtInResources } from "../../model/generated/resources.ts";
+import { findApiVersion } from "../../model/release/api-versions.ts";
 import { isJsonObject } from "../../model/values/json.ts";
-import { isOfResource } from "../../workloads/group-kind.ts";
+import { groupOf, isOfResource } from "../../workloads/group-kind.ts";
 import { objectIdOf } from "../object-id.ts";
 import type { Deployer } from "./deployer.ts";
 
@@ -22,6 +23,10 @@ export interface Root {
 
 /** An object as it was read or rendered. */
 export interface SourceManifest extends Omit<Manifest, "line"> {
+  /** Whether it comes from a chart that was downloaded, so that its file is not in the repository. */
+  readonly isDownloaded?: boolean;
+  /** Whether it comes from a chart's `crds` folder. */
+  readonly isInCrdsFolder?: boolean;
   /** Whether SOPS encrypted it, so that its values are stand-ins. */
   readonly isEncrypted?: boolean;
   /** Set on a definition whose schemas were left out to save parsing them. It gives the whole object. */
@@ -54,3 +59,5 @@ export const manifestIdOf = (manifest: RootManifest) =>
 /** Names a declaring object, as in `Kustomization flux-system/apps`. */
 export const manifestTitleOf = (manifest: RootManifest) =>
   `${manifest.object.kind} ${namespaceOf(manifest)}/${nameOf(manifest)}`;
+
+export const isCustom = ({ object }: SourceManifest) => groupOf(object).includes(".") && !findApiVersion(object);

@@ -1,6 +1,8 @@
 // Turns what blocks a rollout into a remedy, and into the fields of the pod template that it is about.
 
 import type { PodSpec } from "../../model/generated/types.ts";
+import { kubeletRefusalOf, namesNoPort, probePortOf } from "../../model/kinds/kubelet-refusals.ts";
+import { allContainers } from "../../model/kinds/pods.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import type { JsonObject } from "../../model/values/json.ts";
 import { valueAt } from "../../model/values/paths.ts";
@@ -87,6 +89,15 @@ function missingConfigPaths({ spec, namespace, state }: BlockedPods): Path[] {
     .map(({ path }) => ["spec", ...path]);
 }
 
+function unknownPortRemedyOf(spec: PodSpec): string | undefined {
+  for (const container of allContainers(spec)) {
+    const probe = [container.startupProbe, container.readinessProbe].find((each) => namesNoPort(each, container));
+    if (probe)
+      return `A probe of container ${container.name} names the port ${probePortOf(probe)}: give one of its ports that name.`;
+  }
+  return undefined;
+}
+
 export function diagnose({ type, message, container }: Blocker, blocked: BlockedPods): Diagnosis {
   const inContainer = (...fields: string[]) =>
     containerPaths(
@@ -100,6 +111,17 @@ export function diagnose({ type, message, container }: Blocker, blocked: Blocked
     case "refused":
       return diagnoseRefusal(blocked);
     case "config":
+      if (allContainers(blocked.spec).some((each) => each.name === container && kubeletRefusalOf(blocked.spec, each))) {
+        return message.includes("memory")
+          ? {
+              remedy: "Correct the limit's unit: m is a thousandth of a byte, and Mi a mebibyte.",
+              paths: inContainer("resources"),
+            }
+          : {
+              remedy: "Run it as another user than 0, or drop runAsNonRoot.",
+              paths: [...inContainer("securityContext"), ["spec", "securityContext"]],
+            };
+      }
       return {
         remedy: `Add it to the manifests, or mark the reference optional. ${assumeExistsHint}`,
         paths: missingConfigPaths(blocked),
@@ -110,8 +132,8 @@ export function diagnose({ type, message, container }: Blocker, blocked: Blocked
       return { remedy: "Mend what makes the container exit.", paths: inContainer("image", "command", "args", "env") };
     case "unready":
       return {
-        remedy: "Mend what keeps the pod from being ready.",
-        paths: [["spec", "readinessGates"], ...inContainer("readinessProbe", "startupProbe", "image")],
+        remedy: unknownPortRemedyOf(blocked.spec) ?? "Mend what keeps the pod from being ready.",
+        paths: [["spec", "readinessGates"], ...inContainer("readinessProbe", "startupProbe", "ports", "image")],
       };
     case "failed":
       return { remedy: "Mend what makes its pods fail.", paths: [] };

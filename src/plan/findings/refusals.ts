@@ -19,7 +19,7 @@ import type { StatusError } from "../../model/meta/errors.ts";
 import type { FieldCause } from "../../model/meta/field-cause.ts";
 import type { Resource, ResourceId } from "../../model/meta/resource.ts";
 import { formatPath, type Path } from "../../model/schema/decode-error.ts";
-import { startsWith } from "../../model/values/paths.ts";
+import { startsWith, valueAt } from "../../model/values/paths.ts";
 import { counted } from "../../model/values/wording.ts";
 import { isOfResource } from "../../workloads/group-kind.ts";
 import type { SandboxApplyResult } from "../apply/apply-result.ts";
@@ -93,7 +93,14 @@ function immutableFindings(result: SandboxApplyResult, cause: FieldCause, { reda
   return immutable.map((difference) => {
     const { before = "nothing", after = "nothing", ...shown } = redactor.format(manifest.object, difference);
     const message = `${shown.field} is immutable, and would change from ${before} to ${after}.`;
-    return finding("immutable-field", at(difference.path), message, remedy);
+    // A null asks to remove the field, while a manifest without the key leaves the server's value alone.
+    const isNull = valueAt(manifest.object, difference.path) === null;
+    return finding(
+      "immutable-field",
+      at(difference.path),
+      message,
+      isNull ? "Leave the key out, where it is now empty or null." : remedy,
+    );
   });
 }
 

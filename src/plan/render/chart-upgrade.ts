@@ -4,7 +4,6 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { UserError } from "../../model/meta/errors.ts";
-import { isInCrdsFolder } from "../deployers/annotations.ts";
 import type { SourceManifest } from "../deployers/root.ts";
 import { objectsAt, textAt, textsAt } from "../fields.ts";
 import type { ReleaseStart } from "./chart.ts";
@@ -71,7 +70,7 @@ export async function renderUpgrade(
     const manifests = await withStartServed(request, start, { ...surroundings, served }, (kubeconfig) =>
       dryRun(tree, request, kubeconfig),
     );
-    const definitions = known.filter(({ file }) => isInCrdsFolder(file));
+    const definitions = known.filter(({ isInCrdsFolder }) => isInCrdsFolder);
     return { manifests: [...definitions, ...manifests], problems: [] };
   } catch (error) {
     if (!(error instanceof UserError) || !Array.isArray(installed) || /execution error|template: /.test(error.message))

@@ -94,11 +94,15 @@ export async function chartArgumentsOf(tree: Tree, request: ChartRequest): Promi
 export function manifestsInHelmOutput(tree: Tree, chart: ChartSource, output: string): SourceManifest[] {
   return output.split(/^(?=# Source: )/m).flatMap((piece) => {
     const [, name = "", template = ""] = /^# Source: ([^/\n]*)\/(.*?)\r?$/m.exec(piece) ?? [];
-    const path = "path" in chart ? join(chart.path, template) : undefined;
-    const file = path ? tree.nameOf(path) : `${name}/${template}`;
+    const isFolder = "path" in chart && tree.isFolder(chart.path);
+    const written = isFolder ? join(chart.path, template) : undefined;
+    // The templates of a dependency in an archive have no lines, and the chart's own file is what asks for them.
+    const path = written && tree.isFile(written) ? written : undefined;
+    const file = "path" in chart ? tree.nameOf(path ?? (isFolder ? join(chart.path, "Chart.yaml") : chart.path)) : `${name}/${template}`;
+    const traits = { isDownloaded: !("path" in chart), isInCrdsFolder: /^(charts\/[^/]+\/)*crds\//.test(template) };
     return documentsIn(piece)
       .flatMap((text) => manifestsIn(tree.workspace, text, `${file} (rendered)`, { takesDuplicateKeys: true }))
-      .map((manifest) => withOrigin(manifest, file, path));
+      .map((manifest) => withOrigin({ ...manifest, ...traits }, file, path));
   });
 }
 

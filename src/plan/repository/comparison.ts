@@ -1,12 +1,10 @@
 // Sets the two ends of a change side by side: which roots must be rendered, and what holds where one could not be.
 
-import { builtInResources } from "../../model/generated/resources.ts";
 import type { JsonObject } from "../../model/values/json.ts";
 import { withValueAt } from "../../model/values/paths.ts";
-import { isOfResource } from "../../workloads/group-kind.ts";
 import { isChartCrd } from "../deployers/annotations.ts";
 import { hookOf, isHook } from "../deployers/hooks.ts";
-import { manifestIdOf, namespaceOf, type RootManifest } from "../deployers/root.ts";
+import { isCustom, manifestIdOf, namespaceOf, type RootManifest } from "../deployers/root.ts";
 import type { ReleaseStart } from "../render/chart.ts";
 import type { Problem } from "../render/rendering.ts";
 import { changedManifests, namespaceTouchedBy } from "../scope.ts";
@@ -89,7 +87,7 @@ export class Comparison {
     const touched = this.pairs.flatMap(({ old, current }) =>
       changedManifests(old?.manifests ?? [], current?.manifests ?? [])
         // Pods depend on no custom object that the plan could simulate, so one alone reaches no chart.
-        .filter(({ object }) => builtInResources.some((resource) => isOfResource(object, resource)))
+        .filter((manifest) => !isCustom(manifest))
         .map((manifest) => `${(current ?? old)?.entry.key} ${namespaceTouchedBy(manifest)}`),
     );
     return new Set(touched);

@@ -139,3 +139,11 @@ export function environmentsOf(
     shared: shared.filter((unit) => !members.includes(unit)).flatMap((unit) => unit.current),
   }));
 }
+
+/** Whether Flux or Argo CD applies most of the repository and none of this environment, which may then never be applied. */
+export function isLeftAside({ earlier, current }: Environment, all: readonly RootNode[]): boolean {
+  const countIn = (nodes: readonly RootNode[]) => nodes.reduce((sum, { manifests }) => sum + manifests.length, 0);
+  const isUndeclared = [...earlier, ...current].every(({ parent, entry }) => !parent && !entry.isNamed);
+  const deploying = new Set(all.filter(isDeployedFromFiles).map(({ entry }) => entry));
+  return isUndeclared && 2 * countIn(all.filter(({ entry }) => deploying.has(entry))) > countIn(all);
+}

@@ -5,7 +5,7 @@ import type { Paths } from "./trees.ts";
 export interface RepositoryRequest
   extends Paths,
     PlanSettings,
-    Pick<EndOptions, "mode" | "release" | "values" | "render"> {
+    Pick<EndOptions, "mode" | "release" | "values"> {
   readonly namespace?: string | undefined;
   /** Whether to start from the cluster of the current kubeconfig context. */
   readonly live?: boolean | undefined;

@@ -38,10 +38,16 @@ export class RootNode {
 
   async render(surroundings: ChartSurroundings, start?: ReleaseStart): Promise<void> {
     const { manifests, problems, gaps = [] } = await this.source.render(surroundings, start).catch(failedRendering);
-    this.manifests = manifests.map((manifest) => ({ ...manifest, root: this.root }));
+    this.manifests = manifests.map((manifest) => ({ ...manifest, ...this.#locationOf(manifest), root: this.root }));
     this.problems = problems;
     this.gaps = gaps;
     this.isRendered = true;
+  }
+
+  /** The templates of a downloaded chart are no files of the repository, so its objects point at what asks for it. */
+  #locationOf({ isDownloaded }: SourceManifest) {
+    const { declaredBy } = this.root;
+    return isDownloaded && declaredBy ? { file: declaredBy.file, lineOf: () => declaredBy.lineOf(["spec"]) } : {};
   }
 
   replaceRoot(root: Root): void {

@@ -35,6 +35,8 @@ export interface Paths {
   readonly paths: readonly string[];
   readonly from?: readonly string[] | undefined;
   readonly fromGit?: string | undefined;
+  /** The command of `--render`, which may be what creates the paths. */
+  readonly render?: string | undefined;
 }
 
 /** Resolves links as far as the path exists, because git names a repository by its real path. */
@@ -62,7 +64,7 @@ function checkExistence(given: readonly string[], exists = (path: string) => exi
 function workingSide(workspace: Workspace, given: readonly string[], root: string, repository?: Repository): Side {
   const paths = pathsIn(given);
   const cwd = realPathOf(".");
-  const nameOf = (path: string) => (given.some(isAbsolute) && !isWithin(path, cwd) ? path : relative(cwd, path) || ".");
+  const nameOf = (path: string) => (given.some(isAbsolute) ? path : relative(cwd, path) || ".");
   const isInRepository = repository && paths.every((path) => isWithin(path, repository.top));
   const limit = isInRepository ? repository.top : isWithin(root, cwd) ? cwd : dirname(root);
   const above = (folder: string): string[] =>
@@ -78,7 +80,7 @@ function workingSide(workspace: Workspace, given: readonly string[], root: strin
   };
 }
 
-async function gitSides(workspace: Workspace, given: readonly string[], ref: string): Promise<Sides> {
+async function gitSides(workspace: Workspace, given: readonly string[], ref: string, isGenerated: boolean): Promise<Sides> {
   if (given.includes("-")) throw new UserError("--from-git needs paths: standard input has no history");
   const paths = pathsIn(given);
   const repository = await repositoryAt(nearestFolderOf(paths[0] ?? process.cwd()));
@@ -87,7 +89,7 @@ async function gitSides(workspace: Workspace, given: readonly string[], ref: str
   if (outsider) throw new UserError(`--from-git reads one repository, and ${outsider} is not in ${top}`);
   const root = await checkOut(repository, ref, workspace.newFolder(), paths);
   const earlierPathOf = (path: string) => (isWithin(path, top) ? join(root, relative(top, path)) : path);
-  checkExistence(given, (path) => existsSync(path) || existsSync(earlierPathOf(path)));
+  if (!isGenerated) checkExistence(given, (path) => existsSync(path) || existsSync(earlierPathOf(path)));
   const nameOf = (path: string) => (isWithin(path, root) ? `${ref}:${withSlashes(relative(root, path))}` : path);
   const ignored = new Set(repository.ignored.map(earlierPathOf));
   const cwd = earlierPathOf(realPathOf("."));
@@ -114,9 +116,9 @@ function partingFoldersOf(old: string, current: string): [string, string] {
   return isAlike ? partingFoldersOf(dirname(old), dirname(current)) : [old, current];
 }
 
-export async function sidesOf(workspace: Workspace, { paths: given, from = [], fromGit }: Paths): Promise<Sides> {
-  if (fromGit !== undefined) return gitSides(workspace, given, fromGit);
-  checkExistence([...given, ...from]);
+export async function sidesOf(workspace: Workspace, { paths: given, from = [], fromGit, render }: Paths): Promise<Sides> {
+  if (fromGit !== undefined) return gitSides(workspace, given, fromGit, render !== undefined);
+  if (render === undefined) checkExistence([...given, ...from]);
   const [paths, oldPaths] = [pathsIn(given), pathsIn(from)];
   const folder = commonFolderOf(paths);
   const repository = await repositoryAt(folder).catch((error) => {

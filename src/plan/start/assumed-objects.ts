@@ -1,8 +1,7 @@
 // Decides which missing objects are taken to exist. Only what the change newly needs can be missing.
 
 import { configNamedBy } from "../../model/simulation/generated-config.ts";
-import { distinguishingGroupOf, groupOf } from "../../workloads/group-kind.ts";
-import { manifestIdOf, manifestTitleOf, nameOf, namespaceOf, type RootManifest } from "../deployers/root.ts";
+import { isCustom, manifestIdOf, manifestTitleOf, nameOf, namespaceOf, type RootManifest } from "../deployers/root.ts";
 import { distinct } from "../grouping.ts";
 import type { Change } from "../plan-request.ts";
 import { type Need, needIdOf, needsOf } from "./needs.ts";
@@ -18,9 +17,7 @@ export interface UnverifiedNeed extends Need {
 /** The kinds whose operators make Secrets and ConfigMaps with names that begin with the object's own. */
 const providingKinds = /Cluster|Database|Postgres|Maria|MySQL|Mongo|Redis|Kafka|Elastic|Bucket|User/i;
 
-const isCustom = ({ object }: RootManifest) => groupOf(object).includes(".") && !distinguishingGroupOf(object);
-
-function idsMadeByOperators(manifests: readonly RootManifest[]): string[] {
+export function idsMadeByOperators(manifests: readonly RootManifest[]): string[] {
   return manifests
     .filter(isCustom)
     .flatMap((manifest) =>

@@ -1,15 +1,17 @@
 import { indexOn } from "../../../informers/indexes.ts";
 import type { View } from "../../../informers/view.ts";
 import { nodes, pods } from "../../../model/generated/resources.ts";
-import type { Container, ContainerState, ContainerStatus, Pod } from "../../../model/generated/types.ts";
+import type { Container, ContainerState, ContainerStatus, Pod, Probe } from "../../../model/generated/types.ts";
 import type { Clock } from "../../../model/interfaces/clock.ts";
 import { fnv32, type Random, randomHex } from "../../../model/interfaces/random.ts";
+import { kubeletRefusalOf, namesNoPort } from "../../../model/kinds/kubelet-refusals.ts";
 import { containerStatusesOf } from "../../../model/kinds/pods.ts";
 import type { Behaviors } from "../../../model/simulation/behaviors.ts";
 import { timeOf } from "../../../model/values/time.ts";
 import { internalIpOf } from "../../agent.ts";
 import { membersOf } from "../../lifecycle.ts";
 import type { ContainerRuns, PodState, Run, Runtime, Sandbox, StopRequest } from "../../runtime.ts";
+import { StartError } from "../../runtime.ts";
 import { runSettingsOf } from "./run-settings.ts";
 
 const byPodIp = indexOn<Pod>(({ status }) => status.podIP);
@@ -84,6 +86,8 @@ export class SimulatedRuntime implements Runtime {
   }
 
   async startContainer(pod: Pod, container: Container, attempt: number): Promise<Run> {
+    const refusal = kubeletRefusalOf(pod.spec, container);
+    if (refusal) throw new StartError(refusal.reason, refusal.message);
     const { image = "" } = container;
     const startedAtMs = this.#options.clock.now();
     const imageId = `sim://${fnv32(image).toString(16).padStart(8, "0")}`;
@@ -150,13 +154,12 @@ export class SimulatedRuntime implements Runtime {
   #running(pod: Pod, container: Container, run: Run): Run {
     const { clock, realistic } = this.#options;
     const { readyAfterMs, runForMs } = runSettingsOf(this.#options, pod, container, run.attempt);
-    const after = (seconds = 0) => run.startedAtMs + (realistic ? seconds * 1000 : 0);
-    const startsAtMs = after(container.startupProbe?.initialDelaySeconds);
-    const readyAtMs = Math.max(
-      startsAtMs,
-      after(container.readinessProbe?.initialDelaySeconds),
-      run.startedAtMs + readyAfterMs,
-    );
+    const passesAtMs = (probe: Probe | undefined) =>
+      namesNoPort(probe, container)
+        ? Number.POSITIVE_INFINITY
+        : run.startedAtMs + (realistic ? (probe?.initialDelaySeconds ?? 0) * 1000 : 0);
+    const startsAtMs = passesAtMs(container.startupProbe);
+    const readyAtMs = Math.max(startsAtMs, passesAtMs(container.readinessProbe), run.startedAtMs + readyAfterMs);
     const nowMs = clock.now();
     const nextMs = Math.min(run.startedAtMs + runForMs, ...[startsAtMs, readyAtMs].filter((atMs) => atMs > nowMs));
     const changesAtMs = Number.isFinite(nextMs) ? nextMs : undefined;

@@ -1,0 +1,106 @@
+// Tries, for each workload, to make the pod that it would make next.
+
+import { namespaces, pods, resourceQuotas } from "../../model/generated/resources.ts";
+import type { Pod } from "../../model/generated/types.ts";
+import type { Client } from "../../model/interfaces/client.ts";
+import { kubeletRefusalOf } from "../../model/kinds/kubelet-refusals.ts";
+import { StatusError } from "../../model/meta/errors.ts";
+import { creatorAnnotations } from "../../model/simulation/generated-config.ts";
+import { own } from "../../model/values/json.ts";
+import { compareQuantities } from "../../model/values/quantity.ts";
+import { templateOf, topLevelWorkloads, type Workload } from "../../workloads/workload.ts";
+import { objectAt } from "../fields.ts";
+import type { SandboxState } from "../sandbox/state.ts";
+import { type Need, needIdOf, podNeedsOf } from "../start/needs.ts";
+import { idOf, isGone } from "./outage.ts";
+
+/** Why a workload's next pod would not run. */
+export interface FailedTrial {
+  /** Completes the sentence "The next pod …". */
+  readonly problem: string;
+  /** The object that the pod lacks, or lacks a key of. */
+  readonly need?: Need;
+  readonly lacksObject?: boolean;
+}
+
+/** The failed trials, by the `objectIdOf` of their workloads. */
+export type PodTrials = ReadonlyMap<string, FailedTrial>;
+
+function unmetNeedOf(
+  spec: PodSpec,
+  namespace: string,
+  state: SandboxState,
+  generated: ReadonlySet<string>,
+): FailedTrial | undefined {
+  const notes = state.get(namespaces, { name: namespace })?.metadata.annotations;
+  for (const need of podNeedsOf(spec, namespace)) {
+    const { resource, name, keys } = need;
+    const object = state.get(resource, { name, namespace: resource.namespaced ? namespace : undefined });
+    const mayBeMade = generated.has(needIdOf(need)) || own(notes, own(creatorAnnotations, resource.kind) ?? "");
+    if (isGone(object) && !mayBeMade) return { problem: `lacks ${resource.kind} ${name}`, need, lacksObject: true };
+    const present = { ...objectAt(object, "data"), ...objectAt(object, "binaryData") };
+    const key = object && keys.find((each) => !Object.hasOwn(present, each));
+    if (key) return { problem: `lacks the key ${key} of ${resource.kind} ${name}`, need };
+  }
+  return undefined;
+}
+
+/** A replacement takes the place of the pod that went. So a full quota refuses it only if it is overdrawn already. */
+function isOnlyFull({ message }: StatusError, workload: Workload, state: SandboxState): boolean {
+  const [, name, requested = ""] = /exceeded quota: (\S+), requested: (.*?), used/.exec(message) ?? [];
+  const quota = name && state.get(resourceQuotas, { name, namespace: workload.metadata.namespace });
+  if (!quota || workload.kind === "CronJob") return false;
+  const { hard = {}, used = {} } = quota.status;
+  return requested.split(",").every((each) => {
+    const [resource = ""] = each.split("=");
+    return compareQuantities(used[resource], hard[resource]) <= 0;
+  });
+}
+
+/** A StatefulSet's template lacks the volumes that its claim templates give. */
+function nextPodOf(workload: Workload, { metadata, spec }: PodTemplateSpec): Draft<Pod> {
+  const claims = workload.kind === "StatefulSet" ? (workload.spec.volumeClaimTemplates ?? []) : [];
+  const names = claims.map((claim) => claim.metadata.name);
+  const volumes = [
+    ...(spec.volumes ?? []).filter(({ name }) => !names.includes(name)),
+    ...names.map((name) => ({ name, emptyDir: {} })),
+  ];
+  const { labels, annotations } = metadata;
+  return {
+    metadata: { name: "next-pod", namespace: workload.metadata.namespace, labels, annotations },
+    spec: { ...spec, volumes },
+  };
+}
+
+async function trialOf(client: Client, workload: Workload, state: SandboxState, generated: ReadonlySet<string>) {
+  const template = templateOf(workload);
+  if (!template) return undefined;
+  const unmet = unmetNeedOf(template.spec, workload.metadata.namespace ?? "", state, generated);
+  if (unmet) return unmet;
+  try {
+    const { spec } = await client.create(pods, nextPodOf(workload, template), { dryRun: true });
+    const refusal = [...(spec.initContainers ?? []), ...spec.containers]
+      .map((each) => kubeletRefusalOf(spec, each))
+      .find(Boolean);
+    return refusal && { problem: `cannot start: ${refusal.message}` };
+  } catch (error) {
+    if (!(error instanceof StatusError)) throw error;
+    const reason = error.message.replace(/^.*? is (forbidden|invalid): /, "").replace(/\.$/, "");
+    return isOnlyFull(error, workload, state) ? undefined : { problem: `is refused: ${reason}` };
+  }
+}
+
+/** `generated` has the `needIdOf` of each object that an operator would create. */
+export async function tryNextPods(
+  client: Client,
+  state: SandboxState,
+  generated: ReadonlySet<string>,
+): Promise<PodTrials> {
+  const trials = new Map<string, FailedTrial>();
+  for (const workload of topLevelWorkloads(state)) {
+    if (workload.kind === "Pod" || workload.kind === "Job" || isGone(workload)) continue;
+    const failure = await trialOf(client, workload, state, generated);
+    if (failure) trials.set(idOf(workload), failure);
+  }
+  return trials;
+}

@@ -1,0 +1,204 @@
+// Repositories that need neither kubectl nor helm. The others are in test/compat/plan.
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { job, workload } from "../../../test/support/cluster.ts";
+import { scratchFolder } from "../../../test/support/folders.ts";
+import { claim, configMap, customResourceDefinition, customObject, running, service, yamlOf } from "../../../test/support/plan.ts";
+import { application, OWN_URL, repositoryWith, writeFiles } from "../../../test/support/repository.ts";
+
+const web = (image = "app:1", spec = {}) => workload("Deployment", "web", { replicas: 2, image, ...spec });
+const BAD = "app:does-not-exist";
+
+describe("environments", () => {
+  test.for([
+    ["production", "staging"],
+    ["east", "west"],
+  ])("a change to %s is not hidden by %s", async ([first, second]) => {
+    const { plan } = repositoryWith({ [`${first}/web.yaml`]: web(), [`${second}/web.yaml`]: web() });
+    const { actions, problems } = await plan({ [`${first}/web.yaml`]: web(BAD) });
+    expect(actions).toEqual([`${first}: update Deployment web`]);
+    expect(problems).toEqual([`error stuck-rollout ${first}/web.yaml`]);
+  });
+
+  test("folders that do not collide are one cluster, in which a new collision is a duplicate", async () => {
+    const front = service("front", { app: "web" });
+    const { plan } = repositoryWith({ "a/web.yaml": web(), "b/front.yaml": front });
+    const { problems } = await plan({ "a/front.yaml": service("front", { app: "other" }) });
+    expect(problems).toContain("error duplicate-object b/front.yaml");
+    expect((await plan({ "a/front.yaml": null, "a/web.yaml": web("app:1", { replicas: 0 }) })).problems).toEqual([
+      "error service-unreachable a/web.yaml",
+    ]);
+  });
+
+  test("a new environment may have what the plan cannot see, and a deleted folder is pruned only when asked", async () => {
+    const needy = web("app:1", running("app:1", { envFrom: [{ secretRef: { name: "db" } }] }));
+    const { plan } = repositoryWith({ "prod/web.yaml": needy });
+    expect((await plan({ "dev/web.yaml": needy })).problems).toEqual(["warning unverified-reference dev/web.yaml"]);
+    const gone = { dev: null, prod: null };
+    expect((await plan(gone, { paths: ["prod"] })).problems).toEqual(["warning no-effect HEAD:prod/web.yaml"]);
+    expect((await plan(gone, { paths: ["prod"], prune: true })).actions).toEqual(["delete Deployment web"]);
+  });
+
+  test("in a large environment, what the change cannot reach still tells what the cluster has", async () => {
+    const others = Array.from({ length: 200 }, (_, index) => configMap(`c${index}`, {}, { namespace: "other" }));
+    const onPool = running("app:1", {}, { nodeSelector: { pool: "batch" }, priorityClassName: "high" });
+    const batch = { ...workload("Deployment", "batch", onPool), metadata: { name: "batch", namespace: "other" } };
+    const { plan } = repositoryWith({ "k8s/others.yaml": [...others, batch], "k8s/web.yaml": web() });
+    const { objects, problems } = await plan({ "k8s/web.yaml": web("app:1", onPool) });
+    expect([objects.length, objects[0].rollout.outcome, problems]).toEqual([202, "complete", []]);
+  });
+});
+
+describe("what is not read", () => {
+  test("is named, unless it is documentation or only a comment", async () => {
+    const { plan } = repositoryWith({ "web.yaml": web(), "main.jsonnet": "{}", "README.md": "a", "t.yaml": "a: 1" });
+    const edits = { "web.yaml": `# Hello\n${yamlOf([web()])}`, "main.jsonnet": "{a: 1}", "README.md": "b", "t.yaml": "a: 2" };
+    expect((await plan(edits)).problems).toEqual(["warning no-effect main.jsonnet", "warning no-effect t.yaml"]);
+  });
+
+  test("a file that the change breaks is an error, and prunes nothing", async () => {
+    const { plan } = repositoryWith({ "web.yaml": web(), "c.yaml": configMap("c") });
+    const { actions, problems } = await plan({ "web.yaml": `${yamlOf([web()])}\t- broken` }, { prune: true });
+    expect([actions, problems]).toEqual([[], ["error render-failed web.yaml"]]);
+  });
+
+  test("a broken file that the change mends starts a plan, in which its needs are met", async () => {
+    const needy = web("app:1", running("app:1", { envFrom: [{ secretRef: { name: "db" } }] }));
+    const { actions, problems } = await repositoryWith({ "web.yaml": `${yamlOf([needy])}\t- broken` }).plan({ "web.yaml": needy });
+    expect([actions, problems]).toEqual([["create Deployment web"], ["warning not-rendered web.yaml"]]);
+  });
+
+  test("a template of another tool, and another tool's configuration, fail nothing", async () => {
+    const template = (name) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ ${name} }}\n{% if a %}\n`;
+    const skaffold = { apiVersion: "skaffold/v3", kind: "Config", metadata: { name: "app" } };
+    const { plan } = repositoryWith({ "web.yaml": web(), "roles/c.yaml": template("a") });
+    const { problems } = await plan({ "roles/c.yaml": template("b"), "skaffold.yaml": skaffold });
+    expect(problems).toEqual(["warning not-rendered roles/c.yaml", "warning no-effect skaffold.yaml"]);
+  });
+
+  test("an edit to an object that was refused before too is named", async () => {
+    const { plan } = repositoryWith({ "web.yaml": web("app:1", { replicas: -1 }) });
+    expect((await plan({ "web.yaml": web("app:2", { replicas: -1 }) })).problems).toEqual(["warning no-effect web.yaml"]);
+  });
+
+  test("a link that leads out of the repository is not followed", async () => {
+    const outside = scratchFolder();
+    writeFiles(outside, { "private.yaml": configMap("private") });
+    const { top, plan } = repositoryWith({ "web.yaml": web() });
+    symlinkSync(join(outside, "private.yaml"), join(top, "link.yaml"));
+    const { actions, problems } = await plan();
+    expect([actions, problems]).toEqual([[], ["warning no-effect link.yaml"]]);
+  });
+
+  test("a large definition's schema is read when it changes, and when its objects do", async () => {
+    const fields = Array.from({ length: 300 }, (_, index) => [`field${index}`, { type: "string" }]);
+    const definition = (type) => customResourceDefinition("Boat", "boats", { properties: { ...Object.fromEntries(fields), size: { type } } });
+    const boat = (size) => customObject("Boat", "b", { size });
+    const { plan } = repositoryWith({ "crd.yaml": definition("integer"), "boat.yaml": boat(1) });
+    expect((await plan({ "boat.yaml": boat("big") })).problems).toEqual(["error invalid boat.yaml"]);
+    const { objects } = await plan({ "crd.yaml": definition("number"), "boat.yaml": boat(1) });
+    expect(objects.flatMap(({ changes }) => changes)).toMatchObject([{ before: '"integer"', after: '"number"' }]);
+  });
+});
+
+describe("--render", () => {
+  const script = (image) => `console.log(${JSON.stringify(yamlOf([web(image)]))})`;
+  const node = JSON.stringify(process.execPath);
+
+  test("runs at both ends, with the files that git ignores", async () => {
+    const { plan } = repositoryWith({ ".gitignore": "lib", "lib/a.cjs": "", "make.cjs": `require("./lib/a.cjs");${script("app:1")}` });
+    const { actions, problems } = await plan({ "make.cjs": script(BAD) }, { render: `${node} make.cjs` });
+    expect([actions, problems]).toEqual([["update Deployment web"], ["error stuck-rollout <rendered>"]]);
+  });
+
+  test("may write its files, which are then not taken from the working tree for the start", async () => {
+    const { plan } = repositoryWith({ ".gitignore": "out", "make.cjs": script("app:1") });
+    const options = { render: `mkdir -p out && ${node} make.cjs > out/web.yaml`, paths: ["out"] };
+    expect((await plan({ "make.cjs": script("app:2") }, options)).actions).toEqual(["update Deployment web"]);
+  });
+});
+
+describe("Argo CD", () => {
+  test("an Application applies its path in its namespace, prunes, and runs its hooks only if it changes", async () => {
+    const hook = { ...job(""), metadata: { generateName: "migrate-", annotations: { "argocd.argoproj.io/hook": "PreSync" } } };
+    const kept = configMap("kept", {}, { annotations: { "argocd.argoproj.io/sync-options": "Prune=false" } });
+    const { plan } = repositoryWith({
+      "argo/apps.yaml": [application("shop", { path: "shop" }), application("other", { path: "other" })],
+      "shop/all.yaml": [web(), hook, kept, configMap("gone")],
+      "other/all.yaml": [{ ...hook, metadata: { ...hook.metadata, generateName: "idle-" } }],
+    });
+    const { actions, objects, problems } = await plan({ "shop/all.yaml": [web("app:2"), hook] });
+    expect(actions).toEqual(["update Deployment web", expect.stringMatching(/^create Job migrate-\w+/), "delete ConfigMap gone"]);
+    expect([objects.find(({ name }) => name === "web").namespace, problems]).toEqual(["shop", []]);
+  });
+
+  test.for([
+    [[], []],
+    [["resources-finalizer.argocd.argoproj.io"], ["delete PersistentVolumeClaim data"]],
+  ])("a removed Application with the finalizers %j", async ([finalizers, deleted]) => {
+    const { plan } = repositoryWith({
+      "root.yaml": application("root", { path: "apps" }),
+      "apps/keep.yaml": configMap("keep"),
+      "apps/db.yaml": application("db", { path: "db" }, {}, { finalizers }),
+      "db/claim.yaml": claim("data"),
+    });
+    expect((await plan({ "apps/db.yaml": null })).actions).toEqual(["delete Application db", ...deleted]);
+  });
+
+  test("a path that the change breaks is an error, and another repository's is a gap", async () => {
+    const foreign = (targetRevision) => application("far", { repoURL: "https://example.com/a/b", path: "far", targetRevision });
+    const { plan } = repositoryWith({ "a.yaml": application("shop", { path: "shop" }), "b.yaml": foreign("v1.0"), "shop/web.yaml": web() });
+    const { actions, problems } = await plan({ "a.yaml": application("shop", { path: "shpo" }), "b.yaml": foreign("v1.1") });
+    expect(actions).toEqual(["update Application shop", "update Application far"]);
+    expect(problems).toEqual(["error render-failed a.yaml", "warning not-rendered b.yaml"]);
+  });
+
+  test("a folder that nothing points at is named, and fails nothing", async () => {
+    const { plan } = repositoryWith({ "a.yaml": application("shop", { path: "shop" }), "shop/web.yaml": web(), "old/web.yaml": web() });
+    expect((await plan({ "old/web.yaml": web(BAD) })).problems).toEqual(["warning stuck-rollout old/web.yaml", "warning not-deployed old/web.yaml"]);
+  });
+
+  const set = (generator, name, path, cluster, goTemplate = false) => ({
+    apiVersion: "argoproj.io/v1alpha1",
+    kind: "ApplicationSet",
+    metadata: { name: "all", namespace: "argocd" },
+    spec: { goTemplate, generators: [generator], template: application(name, { path }, { destination: { name: cluster, namespace: "shop" } }) },
+  });
+  const git = (fields) => ({ git: { repoURL: OWN_URL, ...fields } });
+  const list = { list: { elements: [{ site: "a" }, { site: "b" }] } };
+
+  test.for([
+    ["list", set(list, "{{site}}", "sites/{{ site }}", "{{site}}")],
+    ["git directories", set(git({ directories: [{ path: "sites/*" }] }), "{{path.basename}}", "{{path}}", "{{path[1]}}")],
+    ["git files", set(git({ files: [{ path: "sites/**/site.txt" }] }), "{{.site.name}}", "{{.path.path}}", "{{index .path.segments 1}}", true)],
+    ["matrix", set({ matrix: { generators: [list, git({ directories: [{ path: "sites/{{site}}" }] })] } }, "{{site}}", "{{path}}", "{{site}}")],
+  ])("an ApplicationSet with a %s generator gives each cluster a plan", async ([, applicationSet]) => {
+    const site = (name) => ({ [`sites/${name}/web.yaml`]: web(), [`sites/${name}/site.txt`]: { site: { name } } });
+    const { plan } = repositoryWith({ "set.yaml": applicationSet, ...site("a"), ...site("b") });
+    const { actions, problems } = await plan({ "sites/a/web.yaml": web(BAD) });
+    expect([actions, problems]).toEqual([["a: update Deployment web"], ["error stuck-rollout sites/a/web.yaml"]]);
+  });
+});
+
+describe("accepting a finding", () => {
+  const recreated = (annotations = {}) => ({ ...web("app:2", { strategy: { type: "Recreate" } }), metadata: { name: "web", annotations } });
+
+  test.for([
+    ["an annotation", { "web.yaml": recreated({ "plan.wherry/accept-downtime": "A new schema" }) }],
+    ["the file", { "web.yaml": recreated(), ".wherry.yaml": { accept: [{ code: "downtime", name: "w*", reason: "A new schema" }] } }],
+  ])("%s gives its reason", async ([, edits]) => {
+    const { objects, problems } = await repositoryWith({ "web.yaml": web() }).plan(edits);
+    expect(objects[0].findings).toMatchObject([{ code: "downtime", severity: "info", accepted: "A new schema" }]);
+    expect(problems).toEqual([]);
+  });
+
+  test("needs a reason, and holds only for what it names", async () => {
+    const { plan } = repositoryWith({ "web.yaml": web() });
+    const edits = (entry) => ({ "web.yaml": recreated({ "plan.wherry/accept-downtime": "" }), ".wherry.yaml": { accept: [entry] } });
+    expect((await plan(edits({ code: "downtime", name: "db", reason: "r" }))).problems).toEqual(["error downtime web.yaml"]);
+    await expect(plan(edits({ code: "downtime" }))).rejects.toThrow(".wherry.yaml:2: an accepted finding needs a code and a reason");
+    await expect(plan(edits({ code: "downtim", reason: "r" }))).rejects.toThrow("no finding with the code downtim");
+    await expect(plan(edits({ code: "downtime", reason: "r", nmae: "db" }))).rejects.toThrow("there is no field nmae");
+  });
+});
