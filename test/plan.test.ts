@@ -6,8 +6,8 @@ import { expect, test } from "vitest";
 import { workload } from "./support/cluster.ts";
 import { scratchFolder } from "./support/folders.ts";
 import { claim, secret, yamlOf } from "./support/plan.ts";
-import { repositoryWith, writeFiles } from "./support/repository.ts";
 import { wherry } from "./support/processes.ts";
+import { repositoryWith, writeFiles } from "./support/repository.ts";
 
 const web = (spec = {}) => workload("Deployment", "web", { replicas: 3, ...spec });
 

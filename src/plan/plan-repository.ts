@@ -39,9 +39,10 @@ export interface RepositoryPlan extends Plan {
 const manifestsOf = (nodes: readonly RootNode[]) => nodes.flatMap(({ manifests }) => manifests);
 
 function endOptionsOf(request: RepositoryRequest, { earlier, current, isParallel, repository }: Sides): EndOptions {
-  const areAllCharts = () => [...earlier, current].every(
-    ({ tree, paths }) => paths.length > 0 && paths.every((path) => isChartPath(tree, path)),
-  );
+  const areAllCharts = () =>
+    [...earlier, current].every(
+      ({ tree, paths }) => paths.length > 0 && paths.every((path) => isChartPath(tree, path)),
+    );
   return {
     ...request,
     // Helm would refuse to take over earlier manifests that are not a chart's.

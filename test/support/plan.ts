@@ -76,7 +76,11 @@ export const claim = (name, spec = {}) =>
 
 /** Options for `workload` that mount a claim. */
 export const mounting = (claimName, image = "app:1") =>
-  running(image, { volumeMounts: [{ name: "data", mountPath: "/data" }] }, { volumes: [{ name: "data", persistentVolumeClaim: { claimName } }] });
+  running(
+    image,
+    { volumeMounts: [{ name: "data", mountPath: "/data" }] },
+    { volumes: [{ name: "data", persistentVolumeClaim: { claimName } }] },
+  );
 
 /** A line for each error and each warning of a plan. */
 export const problemsOf = ({ objects }) =>

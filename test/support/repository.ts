@@ -14,14 +14,18 @@ export function writeFiles(top, files) {
     rmSync(path, { recursive: true, force: true });
     if (content === null) continue;
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, typeof content === "string" ? content : Array.isArray(content) ? yamlOf(content) : stringify(content));
+    writeFileSync(
+      path,
+      typeof content === "string" ? content : Array.isArray(content) ? yamlOf(content) : stringify(content),
+    );
   }
 }
 
 /** A git repository with these files in its one commit. `plan` edits the working tree, and plans that. */
 export function repositoryWith(files) {
   const top = realpathSync(scratchFolder());
-  const git = (...args) => execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd: top });
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd: top });
   writeFiles(top, files);
   git("init", "-q");
   git("remote", "add", "origin", "git@example.com:team/site.git");
@@ -35,7 +39,9 @@ export function repositoryWith(files) {
     return {
       ...result,
       /** A line for each object that changes. */
-      actions: changed.map(({ environment, action, kind, name }) => [environment && `${environment}:`, action, kind, name].filter(Boolean).join(" ")),
+      actions: changed.map(({ environment, action, kind, name }) =>
+        [environment && `${environment}:`, action, kind, name].filter(Boolean).join(" "),
+      ),
       /** A line for each error and each warning. */
       problems: findingsOf(result)
         .filter(({ finding }) => finding.severity !== "info")

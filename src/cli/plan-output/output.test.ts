@@ -103,7 +103,8 @@ test("every edit of a long value is shown, and a Secret's value in it is hidden"
 
 test("markdown fits a comment whatever the change, and begins with the verdict and the worst finding", async () => {
   const text = (word) => Array.from({ length: 300 }, (_, index) => `${word} ${index} ünïcödé`).join("\n");
-  const objects = (word) => Array.from({ length: 140 }, (_, index) => configMap(`c${index}`, { data: { a: text(word) } }));
+  const objects = (word) =>
+    Array.from({ length: 140 }, (_, index) => configMap(`c${index}`, { data: { a: text(word) } }));
   const plan = await planOf(objects("old"), [...objects("new"), customObject("Boat", "b"), configMap("Bad")]);
   const markdown = asMarkdown(plan);
   expect(Buffer.byteLength(markdown)).toBeLessThanOrEqual(65_536);

@@ -1,10 +1,8 @@
 // What an object's own annotations, and its place in a chart, tell its deployer to do with it.
 
-import { customResourceDefinitions } from "../../model/generated/resources.ts";
 import type { JsonObject } from "../../model/values/json.ts";
 import { valueAt } from "../../model/values/paths.ts";
 import { annotationsOf } from "../../patch/last-applied.ts";
-import { isOfResource } from "../../workloads/group-kind.ts";
 import type { Deployer } from "./deployer.ts";
 import type { RootManifest } from "./root.ts";
 

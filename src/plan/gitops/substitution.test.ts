@@ -11,7 +11,11 @@ test.for([
   ["[%{B}]", false, "[%{B}]"],
   ["%{B:=%{A}} %{A:-b}", false, "web.example web.example"],
   ["%{A/./-} %{A//e/E} %{A:4:2} %{A^^} %{A#web.} %{#A}", true, "web-example wEb.ExamplE ex WEB.EXAMPLE example 11"],
-  ["a:\n  kustomize.toolkit.fluxcd.io/substitute: disabled\nb: %{A}", true, "a:\n  kustomize.toolkit.fluxcd.io/substitute: disabled\nb: %{A}"],
+  [
+    "a:\n  kustomize.toolkit.fluxcd.io/substitute: disabled\nb: %{A}",
+    true,
+    "a:\n  kustomize.toolkit.fluxcd.io/substitute: disabled\nb: %{A}",
+  ],
 ])("%j, with every source known: %j", ([text, isComplete, expected]) => {
   expect(substitute(text.replaceAll("%", "$"), { values, isComplete })).toBe(expected.replaceAll("%", "$"));
 });

@@ -1,51 +1,125 @@
 // Further kinds of the outages in test/cases/plan.
 import { expect, test } from "vitest";
 import { workload } from "../../../test/support/cluster.ts";
-import { autoscaler, claim, claims, configMap, mounting, planOf, problemsOf, quota, rolling, running, secret, service } from "../../../test/support/plan.ts";
+import {
+  autoscaler,
+  claim,
+  claims,
+  configMap,
+  mounting,
+  planOf,
+  problemsOf,
+  quota,
+  rolling,
+  running,
+  secret,
+  service,
+} from "../../../test/support/plan.ts";
 
-const web = (container = {}, spec = {}, rest = {}) => workload("Deployment", "web", { replicas: 2, ...running("app:1", container, spec), ...rest });
+const web = (container = {}, spec = {}, rest = {}) =>
+  workload("Deployment", "web", { replicas: 2, ...running("app:1", container, spec), ...rest });
 const object = (apiVersion, kind) => (name, fields) => ({ apiVersion, kind, metadata: { name }, ...fields });
 const account = object("v1", "ServiceAccount")("robot");
 const asRobot = web({}, { serviceAccountName: "robot" });
 const role = (name) => object("rbac.authorization.k8s.io/v1", "Role")(name);
-const binding = object("rbac.authorization.k8s.io/v1", "RoleBinding")("grant", { roleRef: { kind: "Role", name: "reader" } });
-const route = object("gateway.networking.k8s.io/v1", "HTTPRoute")("site", { spec: { rules: [{ backendRefs: [{ name: "front", port: 80 }] }] } });
-const budget = (name, spec) => object("policy/v1", "PodDisruptionBudget")(name, { spec: { selector: { matchLabels: { app: "web" } }, ...spec } });
-const policy = (spec) => object("networking.k8s.io/v1", "NetworkPolicy")("policy", { spec: { podSelector: {}, ...spec } });
+const binding = object("rbac.authorization.k8s.io/v1", "RoleBinding")("grant", {
+  roleRef: { kind: "Role", name: "reader" },
+});
+const route = object("gateway.networking.k8s.io/v1", "HTTPRoute")("site", {
+  spec: { rules: [{ backendRefs: [{ name: "front", port: 80 }] }] },
+});
+const budget = (name, spec) =>
+  object("policy/v1", "PodDisruptionBudget")(name, { spec: { selector: { matchLabels: { app: "web" } }, ...spec } });
+const policy = (spec) =>
+  object("networking.k8s.io/v1", "NetworkPolicy")("policy", { spec: { podSelector: {}, ...spec } });
 const limits = object("v1", "LimitRange")("limits", { spec: { limits: [{ type: "Container", max: { cpu: "1" } }] } });
-const database = (name, rest = {}) => workload("StatefulSet", name, { replicas: 2, volumeClaimTemplates: claims("1Gi"), ...rest });
+const database = (name, rest = {}) =>
+  workload("StatefulSet", name, { replicas: 2, volumeClaimTemplates: claims("1Gi"), ...rest });
 const probed = (containerPort) => web({ ports: [{ containerPort }], livenessProbe: { tcpSocket: { port: 80 } } });
-const variables = (...names) => web({ env: names.map((name) => ({ name, value: name === "URL" ? "db://$(USER)@db" : "a" })) });
+const variables = (...names) =>
+  web({ env: names.map((name) => ({ name, value: name === "URL" ? "db://$(USER)@db" : "a" })) });
 const reading = web({ env: [{ name: "A", valueFrom: { secretKeyRef: { name: "db", key: "a" } } }] });
 const lone = (image, rest = {}) => workload("Deployment", "web", { replicas: 1, ...mounting("data", image), ...rest });
-const client = [web({ envFrom: [{ configMapRef: { name: "c" } }] }), configMap("c", { data: { DB_HOST: "db" } }), workload("Deployment", "db"), service("db", { app: "db" })];
-const fromWeb = (port) => policy({ ingress: [{ from: [{ podSelector: { matchLabels: { app: "web" } } }], ports: [{ port }] }] });
+const client = [
+  web({ envFrom: [{ configMapRef: { name: "c" } }] }),
+  configMap("c", { data: { DB_HOST: "db" } }),
+  workload("Deployment", "db"),
+  service("db", { app: "db" }),
+];
+const fromWeb = (port) =>
+  policy({ ingress: [{ from: [{ podSelector: { matchLabels: { app: "web" } } }], ports: [{ port }] }] });
 const scaler = autoscaler("web", 2);
 const scaled = (container) => web(container, {}, { replicas: undefined });
-const shrinking = (replicas) => database("db", { replicas, persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" } });
+const shrinking = (replicas) =>
+  database("db", { replicas, persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" } });
 
 const outages = [
   ["an account that the apply keeps", [account, asRobot], [account, web()], ["error result-differs web"]],
   ["a claim that goes with a replica", [shrinking(3)], [shrinking(2)], ["error data-loss data-db-2"]],
   ["a renamed StatefulSet", [database("db")], [database("store")], ["warning data-loss store"]],
   ["a removed account", [account, asRobot], [asRobot], ["error cannot-replace web"]],
-  ["a removed key", [secret("db", { data: { a: "MQ==" } }), reading], [secret("db", { data: { b: "MQ==" } }), reading], ["warning stale-config web", "error cannot-replace web"]],
-  ["a LimitRange", [web({ resources: { limits: { cpu: "2" } } })], [web({ resources: { limits: { cpu: "2" } } }), limits], ["error cannot-replace web"]],
+  [
+    "a removed key",
+    [secret("db", { data: { a: "MQ==" } }), reading],
+    [secret("db", { data: { b: "MQ==" } }), reading],
+    ["warning stale-config web", "error cannot-replace web"],
+  ],
+  [
+    "a LimitRange",
+    [web({ resources: { limits: { cpu: "2" } } })],
+    [web({ resources: { limits: { cpu: "2" } } }), limits],
+    ["error cannot-replace web"],
+  ],
   ["a quota below what is used", [web()], [web(), quota({ pods: "1" })], ["error cannot-replace web"]],
   ["a quota that is only full", [web()], [web(), quota({ pods: "2" })], []],
   ["a route's Service", [route, service("front", {})], [route, service("back", {})], ["error broken-reference site"]],
   ["a route to a Service that is made elsewhere", [configMap("c")], [configMap("c"), route], []],
   ["a binding's role", [binding, role("reader")], [binding, role("viewer")], ["error broken-reference grant"]],
-  ["an autoscaler's request", [scaler, scaled({ resources: { requests: { cpu: "1" } } })], [scaler, scaled({})], ["error broken-reference web"]],
-  ["a variable that moves below its use", [variables("USER", "URL")], [variables("URL", "USER")], ["error broken-reference web"]],
+  [
+    "an autoscaler's request",
+    [scaler, scaled({ resources: { requests: { cpu: "1" } } })],
+    [scaler, scaled({})],
+    ["error broken-reference web"],
+  ],
+  [
+    "a variable that moves below its use",
+    [variables("USER", "URL")],
+    [variables("URL", "USER")],
+    ["error broken-reference web"],
+  ],
   ["a probe's port", [probed(80)], [probed(8080)], ["warning port-mismatch web"]],
-  ["root under runAsNonRoot", [web()], [web({ securityContext: { runAsUser: 0 } }, { securityContext: { runAsNonRoot: true } })], ["error stuck-rollout web"]],
-  ["a volume of one node", [claim("data"), lone("app:1")], [claim("data"), lone("app:2")], ["warning volume-conflict web"]],
-  ["its remedy", [claim("data"), lone("app:1", { strategy: rolling(0, "100%") })], [claim("data"), lone("app:2", { strategy: rolling(0, "100%") })], ["warning downtime web"]],
+  [
+    "root under runAsNonRoot",
+    [web()],
+    [web({ securityContext: { runAsUser: 0 } }, { securityContext: { runAsNonRoot: true } })],
+    ["error stuck-rollout web"],
+  ],
+  [
+    "a volume of one node",
+    [claim("data"), lone("app:1")],
+    [claim("data"), lone("app:2")],
+    ["warning volume-conflict web"],
+  ],
+  [
+    "its remedy",
+    [claim("data"), lone("app:1", { strategy: rolling(0, "100%") })],
+    [claim("data"), lone("app:2", { strategy: rolling(0, "100%") })],
+    ["warning downtime web"],
+  ],
   ["a budget of no unavailable pod", [web()], [web(), budget("b", { maxUnavailable: 0 })], ["error drain-blocked b"]],
-  ["a second budget", [web(), budget("a", { minAvailable: 1 })], [web(), budget("a", { minAvailable: 1 }), budget("b", { minAvailable: 1 })], ["error drain-blocked b"]],
+  [
+    "a second budget",
+    [web(), budget("a", { minAvailable: 1 })],
+    [web(), budget("a", { minAvailable: 1 }), budget("b", { minAvailable: 1 })],
+    ["error drain-blocked b"],
+  ],
   ["a policy without DNS", [web()], [web(), policy({ policyTypes: ["Egress"] })], ["error traffic-blocked web"]],
-  ["a policy with DNS", [web()], [web(), policy({ policyTypes: ["Egress"], egress: [{ ports: [{ port: 53, protocol: "UDP" }] }] })], []],
+  [
+    "a policy with DNS",
+    [web()],
+    [web(), policy({ policyTypes: ["Egress"], egress: [{ ports: [{ port: 53, protocol: "UDP" }] }] })],
+    [],
+  ],
   ["a policy for another port", client, [...client, fromWeb(81)], ["error traffic-blocked web"]],
   ["a policy for the client's port", client, [...client, fromWeb(80)], []],
 ];
@@ -59,7 +133,9 @@ test.for(outages.filter(([, , , problems]) => problems.length > 0))("%s is quiet
 });
 
 test("a class that is rendered as null is cured by leaving the key out", async () => {
-  const [{ remedy }] = (await planOf([claim("data")], [claim("data", { storageClassName: null })], { mode: "helm" })).of("data").findings;
+  const [{ remedy }] = (
+    await planOf([claim("data")], [claim("data", { storageClassName: null })], { mode: "helm" })
+  ).of("data").findings;
   expect(remedy).toMatch(/Leave the key out/);
   expect(problemsOf(await planOf([claim("data")], [claim("data")], { mode: "helm" }))).toEqual([]);
 });

@@ -1,10 +1,11 @@
 // Tries, for each workload, to make the pod that it would make next.
 
 import { namespaces, pods, resourceQuotas } from "../../model/generated/resources.ts";
-import type { Pod } from "../../model/generated/types.ts";
+import type { Pod, PodSpec, PodTemplateSpec } from "../../model/generated/types.ts";
 import type { Client } from "../../model/interfaces/client.ts";
 import { kubeletRefusalOf } from "../../model/kinds/kubelet-refusals.ts";
 import { StatusError } from "../../model/meta/errors.ts";
+import type { Draft } from "../../model/meta/object.ts";
 import { creatorAnnotations } from "../../model/simulation/generated-config.ts";
 import { own } from "../../model/values/json.ts";
 import { compareQuantities } from "../../model/values/quantity.ts";

@@ -98,7 +98,10 @@ export function manifestsInHelmOutput(tree: Tree, chart: ChartSource, output: st
     const written = isFolder ? join(chart.path, template) : undefined;
     // The templates of a dependency in an archive have no lines, and the chart's own file is what asks for them.
     const path = written && tree.isFile(written) ? written : undefined;
-    const file = "path" in chart ? tree.nameOf(path ?? (isFolder ? join(chart.path, "Chart.yaml") : chart.path)) : `${name}/${template}`;
+    const file =
+      "path" in chart
+        ? tree.nameOf(path ?? (isFolder ? join(chart.path, "Chart.yaml") : chart.path))
+        : `${name}/${template}`;
     const traits = { isDownloaded: !("path" in chart), isInCrdsFolder: /^(charts\/[^/]+\/)*crds\//.test(template) };
     return documentsIn(piece)
       .flatMap((text) => manifestsIn(tree.workspace, text, `${file} (rendered)`, { takesDuplicateKeys: true }))

@@ -86,7 +86,7 @@ function unitsOf(earlier: readonly RootNode[], current: readonly RootNode[], use
     const nodes = { earlier: old.get(key) ?? [], current: now.get(key) ?? [] };
     return {
       ...nodes,
-      name: rivalAbove(first)?.root.title ?? destination ?? entry.key,
+      name: rivalAbove(first)?.root.title ?? destination ?? entry.key.replace(/\/flux-system$/, ""),
       cluster: [label, usesLabels && deployed.has(entry.key)].join("\n"),
       label,
       old: definitionsOf(nodes.earlier),

@@ -130,7 +130,8 @@ export class FileFindings {
   #hasEffect(file: ChangedFile, { old, current }: RootPair): boolean {
     const isFromFile = (manifest: RootManifest) => file.names.includes(manifest.file);
     const manifests = [old?.manifests ?? [], current?.manifests ?? []] as const;
-    const isSource = manifests.flat().some(isFromFile) && !/(^|\/)(kustomization\.ya?ml|Kustomization|Chart\.yaml)$/.test(file.key);
+    const isSource =
+      manifests.flat().some(isFromFile) && !/(^|\/)(kustomization\.ya?ml|Kustomization|Chart\.yaml)$/.test(file.key);
     return changedManifests(...manifests)
       .filter((manifest) => !isSource || isFromFile(manifest))
       .some((manifest) => this.#tried.has(`${manifest.object.kind} ${manifest.file}`));

@@ -4,7 +4,15 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { job, workload } from "../../../test/support/cluster.ts";
 import { scratchFolder } from "../../../test/support/folders.ts";
-import { claim, configMap, customResourceDefinition, customObject, running, service, yamlOf } from "../../../test/support/plan.ts";
+import {
+  claim,
+  configMap,
+  customObject,
+  customResourceDefinition,
+  running,
+  service,
+  yamlOf,
+} from "../../../test/support/plan.ts";
 import { application, OWN_URL, repositoryWith, writeFiles } from "../../../test/support/repository.ts";
 
 const web = (image = "app:1", spec = {}) => workload("Deployment", "web", { replicas: 2, image, ...spec });
@@ -53,7 +61,12 @@ describe("environments", () => {
 describe("what is not read", () => {
   test("is named, unless it is documentation or only a comment", async () => {
     const { plan } = repositoryWith({ "web.yaml": web(), "main.jsonnet": "{}", "README.md": "a", "t.yaml": "a: 1" });
-    const edits = { "web.yaml": `# Hello\n${yamlOf([web()])}`, "main.jsonnet": "{a: 1}", "README.md": "b", "t.yaml": "a: 2" };
+    const edits = {
+      "web.yaml": `# Hello\n${yamlOf([web()])}`,
+      "main.jsonnet": "{a: 1}",
+      "README.md": "b",
+      "t.yaml": "a: 2",
+    };
     expect((await plan(edits)).problems).toEqual(["warning no-effect main.jsonnet", "warning no-effect t.yaml"]);
   });
 
@@ -65,7 +78,9 @@ describe("what is not read", () => {
 
   test("a broken file that the change mends starts a plan, in which its needs are met", async () => {
     const needy = web("app:1", running("app:1", { envFrom: [{ secretRef: { name: "db" } }] }));
-    const { actions, problems } = await repositoryWith({ "web.yaml": `${yamlOf([needy])}\t- broken` }).plan({ "web.yaml": needy });
+    const { actions, problems } = await repositoryWith({ "web.yaml": `${yamlOf([needy])}\t- broken` }).plan({
+      "web.yaml": needy,
+    });
     expect([actions, problems]).toEqual([["create Deployment web"], ["warning not-rendered web.yaml"]]);
   });
 
@@ -79,7 +94,9 @@ describe("what is not read", () => {
 
   test("an edit to an object that was refused before too is named", async () => {
     const { plan } = repositoryWith({ "web.yaml": web("app:1", { replicas: -1 }) });
-    expect((await plan({ "web.yaml": web("app:2", { replicas: -1 }) })).problems).toEqual(["warning no-effect web.yaml"]);
+    expect((await plan({ "web.yaml": web("app:2", { replicas: -1 }) })).problems).toEqual([
+      "warning no-effect web.yaml",
+    ]);
   });
 
   test("a link that leads out of the repository is not followed", async () => {
@@ -93,7 +110,8 @@ describe("what is not read", () => {
 
   test("a large definition's schema is read when it changes, and when its objects do", async () => {
     const fields = Array.from({ length: 300 }, (_, index) => [`field${index}`, { type: "string" }]);
-    const definition = (type) => customResourceDefinition("Boat", "boats", { properties: { ...Object.fromEntries(fields), size: { type } } });
+    const definition = (type) =>
+      customResourceDefinition("Boat", "boats", { properties: { ...Object.fromEntries(fields), size: { type } } });
     const boat = (size) => customObject("Boat", "b", { size });
     const { plan } = repositoryWith({ "crd.yaml": definition("integer"), "boat.yaml": boat(1) });
     expect((await plan({ "boat.yaml": boat("big") })).problems).toEqual(["error invalid boat.yaml"]);
@@ -107,7 +125,11 @@ describe("--render", () => {
   const node = JSON.stringify(process.execPath);
 
   test("runs at both ends, with the files that git ignores", async () => {
-    const { plan } = repositoryWith({ ".gitignore": "lib", "lib/a.cjs": "", "make.cjs": `require("./lib/a.cjs");${script("app:1")}` });
+    const { plan } = repositoryWith({
+      ".gitignore": "lib",
+      "lib/a.cjs": "",
+      "make.cjs": `require("./lib/a.cjs");${script("app:1")}`,
+    });
     const { actions, problems } = await plan({ "make.cjs": script(BAD) }, { render: `${node} make.cjs` });
     expect([actions, problems]).toEqual([["update Deployment web"], ["error stuck-rollout <rendered>"]]);
   });
@@ -121,7 +143,10 @@ describe("--render", () => {
 
 describe("Argo CD", () => {
   test("an Application applies its path in its namespace, prunes, and runs its hooks only if it changes", async () => {
-    const hook = { ...job(""), metadata: { generateName: "migrate-", annotations: { "argocd.argoproj.io/hook": "PreSync" } } };
+    const hook = {
+      ...job(""),
+      metadata: { generateName: "migrate-", annotations: { "argocd.argoproj.io/hook": "PreSync" } },
+    };
     const kept = configMap("kept", {}, { annotations: { "argocd.argoproj.io/sync-options": "Prune=false" } });
     const { plan } = repositoryWith({
       "argo/apps.yaml": [application("shop", { path: "shop" }), application("other", { path: "other" })],
@@ -129,7 +154,11 @@ describe("Argo CD", () => {
       "other/all.yaml": [{ ...hook, metadata: { ...hook.metadata, generateName: "idle-" } }],
     });
     const { actions, objects, problems } = await plan({ "shop/all.yaml": [web("app:2"), hook] });
-    expect(actions).toEqual(["update Deployment web", expect.stringMatching(/^create Job migrate-\w+/), "delete ConfigMap gone"]);
+    expect(actions).toEqual([
+      "update Deployment web",
+      expect.stringMatching(/^create Job migrate-\w+/),
+      "delete ConfigMap gone",
+    ]);
     expect([objects.find(({ name }) => name === "web").namespace, problems]).toEqual(["shop", []]);
   });
 
@@ -147,32 +176,71 @@ describe("Argo CD", () => {
   });
 
   test("a path that the change breaks is an error, and another repository's is a gap", async () => {
-    const foreign = (targetRevision) => application("far", { repoURL: "https://example.com/a/b", path: "far", targetRevision });
-    const { plan } = repositoryWith({ "a.yaml": application("shop", { path: "shop" }), "b.yaml": foreign("v1.0"), "shop/web.yaml": web() });
-    const { actions, problems } = await plan({ "a.yaml": application("shop", { path: "shpo" }), "b.yaml": foreign("v1.1") });
+    const foreign = (targetRevision) =>
+      application("far", { repoURL: "https://example.com/a/b", path: "far", targetRevision });
+    const { plan } = repositoryWith({
+      "a.yaml": application("shop", { path: "shop" }),
+      "b.yaml": foreign("v1.0"),
+      "shop/web.yaml": web(),
+    });
+    const { actions, problems } = await plan({
+      "a.yaml": application("shop", { path: "shpo" }),
+      "b.yaml": foreign("v1.1"),
+    });
     expect(actions).toEqual(["update Application shop", "update Application far"]);
     expect(problems).toEqual(["error render-failed a.yaml", "warning not-rendered b.yaml"]);
   });
 
   test("a folder that nothing points at is named, and fails nothing", async () => {
-    const { plan } = repositoryWith({ "a.yaml": application("shop", { path: "shop" }), "shop/web.yaml": web(), "old/web.yaml": web() });
-    expect((await plan({ "old/web.yaml": web(BAD) })).problems).toEqual(["warning stuck-rollout old/web.yaml", "warning not-deployed old/web.yaml"]);
+    const { plan } = repositoryWith({
+      "a.yaml": application("shop", { path: "shop" }),
+      "shop/web.yaml": web(),
+      "old/web.yaml": web(),
+    });
+    expect((await plan({ "old/web.yaml": web(BAD) })).problems).toEqual([
+      "warning stuck-rollout old/web.yaml",
+      "warning not-deployed old/web.yaml",
+    ]);
   });
 
   const set = (generator, name, path, cluster, goTemplate = false) => ({
     apiVersion: "argoproj.io/v1alpha1",
     kind: "ApplicationSet",
     metadata: { name: "all", namespace: "argocd" },
-    spec: { goTemplate, generators: [generator], template: application(name, { path }, { destination: { name: cluster, namespace: "shop" } }) },
+    spec: {
+      goTemplate,
+      generators: [generator],
+      template: application(name, { path }, { destination: { name: cluster, namespace: "shop" } }),
+    },
   });
   const git = (fields) => ({ git: { repoURL: OWN_URL, ...fields } });
   const list = { list: { elements: [{ site: "a" }, { site: "b" }] } };
 
   test.for([
     ["list", set(list, "{{site}}", "sites/{{ site }}", "{{site}}")],
-    ["git directories", set(git({ directories: [{ path: "sites/*" }] }), "{{path.basename}}", "{{path}}", "{{path[1]}}")],
-    ["git files", set(git({ files: [{ path: "sites/**/site.txt" }] }), "{{.site.name}}", "{{.path.path}}", "{{index .path.segments 1}}", true)],
-    ["matrix", set({ matrix: { generators: [list, git({ directories: [{ path: "sites/{{site}}" }] })] } }, "{{site}}", "{{path}}", "{{site}}")],
+    [
+      "git directories",
+      set(git({ directories: [{ path: "sites/*" }] }), "{{path.basename}}", "{{path}}", "{{path[1]}}"),
+    ],
+    [
+      "git files",
+      set(
+        git({ files: [{ path: "sites/**/site.txt" }] }),
+        "{{.site.name}}",
+        "{{.path.path}}",
+        "{{index .path.segments 1}}",
+        true,
+      ),
+    ],
+    [
+      "matrix",
+      set(
+        { matrix: { generators: [list, git({ directories: [{ path: "sites/{{site}}" }] })] } },
+        "{{site}}",
+        "{{path}}",
+        "{{site}}",
+      ),
+    ],
   ])("an ApplicationSet with a %s generator gives each cluster a plan", async ([, applicationSet]) => {
     const site = (name) => ({ [`sites/${name}/web.yaml`]: web(), [`sites/${name}/site.txt`]: { site: { name } } });
     const { plan } = repositoryWith({ "set.yaml": applicationSet, ...site("a"), ...site("b") });
@@ -182,11 +250,20 @@ describe("Argo CD", () => {
 });
 
 describe("accepting a finding", () => {
-  const recreated = (annotations = {}) => ({ ...web("app:2", { strategy: { type: "Recreate" } }), metadata: { name: "web", annotations } });
+  const recreated = (annotations = {}) => ({
+    ...web("app:2", { strategy: { type: "Recreate" } }),
+    metadata: { name: "web", annotations },
+  });
 
   test.for([
     ["an annotation", { "web.yaml": recreated({ "plan.wherry/accept-downtime": "A new schema" }) }],
-    ["the file", { "web.yaml": recreated(), ".wherry.yaml": { accept: [{ code: "downtime", name: "w*", reason: "A new schema" }] } }],
+    [
+      "the file",
+      {
+        "web.yaml": recreated(),
+        ".wherry.yaml": { accept: [{ code: "downtime", name: "w*", reason: "A new schema" }] },
+      },
+    ],
   ])("%s gives its reason", async ([, edits]) => {
     const { objects, problems } = await repositoryWith({ "web.yaml": web() }).plan(edits);
     expect(objects[0].findings).toMatchObject([{ code: "downtime", severity: "info", accepted: "A new schema" }]);
@@ -195,9 +272,16 @@ describe("accepting a finding", () => {
 
   test("needs a reason, and holds only for what it names", async () => {
     const { plan } = repositoryWith({ "web.yaml": web() });
-    const edits = (entry) => ({ "web.yaml": recreated({ "plan.wherry/accept-downtime": "" }), ".wherry.yaml": { accept: [entry] } });
-    expect((await plan(edits({ code: "downtime", name: "db", reason: "r" }))).problems).toEqual(["error downtime web.yaml"]);
-    await expect(plan(edits({ code: "downtime" }))).rejects.toThrow(".wherry.yaml:2: an accepted finding needs a code and a reason");
+    const edits = (entry) => ({
+      "web.yaml": recreated({ "plan.wherry/accept-downtime": "" }),
+      ".wherry.yaml": { accept: [entry] },
+    });
+    expect((await plan(edits({ code: "downtime", name: "db", reason: "r" }))).problems).toEqual([
+      "error downtime web.yaml",
+    ]);
+    await expect(plan(edits({ code: "downtime" }))).rejects.toThrow(
+      ".wherry.yaml:2: an accepted finding needs a code and a reason",
+    );
     await expect(plan(edits({ code: "downtim", reason: "r" }))).rejects.toThrow("no finding with the code downtim");
     await expect(plan(edits({ code: "downtime", reason: "r", nmae: "db" }))).rejects.toThrow("there is no field nmae");
   });

@@ -2,10 +2,7 @@ import type { PlanSettings } from "../plan-request.ts";
 import type { EndOptions } from "./read-end.ts";
 import type { Paths } from "./trees.ts";
 
-export interface RepositoryRequest
-  extends Paths,
-    PlanSettings,
-    Pick<EndOptions, "mode" | "release" | "values"> {
+export interface RepositoryRequest extends Paths, PlanSettings, Pick<EndOptions, "mode" | "release" | "values"> {
   readonly namespace?: string | undefined;
   /** Whether to start from the cluster of the current kubeconfig context. */
   readonly live?: boolean | undefined;

@@ -1,4 +1,4 @@
-import type { Root, RootManifest } from "../deployers/root.ts";
+import type { Root, RootManifest, SourceManifest } from "../deployers/root.ts";
 import type { ChartSurroundings, ReleaseStart } from "../render/chart.ts";
 import { failedRendering, type Problem } from "../render/rendering.ts";
 import type { EntryPoint } from "./entry-points.ts";

@@ -80,7 +80,12 @@ function workingSide(workspace: Workspace, given: readonly string[], root: strin
   };
 }
 
-async function gitSides(workspace: Workspace, given: readonly string[], ref: string, isGenerated: boolean): Promise<Sides> {
+async function gitSides(
+  workspace: Workspace,
+  given: readonly string[],
+  ref: string,
+  isGenerated: boolean,
+): Promise<Sides> {
   if (given.includes("-")) throw new UserError("--from-git needs paths: standard input has no history");
   const paths = pathsIn(given);
   const repository = await repositoryAt(nearestFolderOf(paths[0] ?? process.cwd()));
@@ -116,7 +121,10 @@ function partingFoldersOf(old: string, current: string): [string, string] {
   return isAlike ? partingFoldersOf(dirname(old), dirname(current)) : [old, current];
 }
 
-export async function sidesOf(workspace: Workspace, { paths: given, from = [], fromGit, render }: Paths): Promise<Sides> {
+export async function sidesOf(
+  workspace: Workspace,
+  { paths: given, from = [], fromGit, render }: Paths,
+): Promise<Sides> {
   if (fromGit !== undefined) return gitSides(workspace, given, fromGit, render !== undefined);
   if (render === undefined) checkExistence([...given, ...from]);
   const [paths, oldPaths] = [pathsIn(given), pathsIn(from)];

@@ -16,6 +16,8 @@ export interface SandboxOptions {
   readonly kubeMinor?: number | undefined;
 }
 
+const YEAR_MS = 365 * 86_400_000;
+
 const idleControllers = [
   // These act on the passing of time and not on the change, so they would only add noise.
   ...["cronjob", "node-lifecycle", "ttl-after-finished"],
@@ -54,6 +56,8 @@ export async function startSandboxCluster({
       nodes,
       legacyApis,
       releaseChoice: { minor: kubeMinor },
+      // Nothing in the sandbox reads a node's Lease, and renewing them would be most of a slow rollout's work.
+      nodeLeaseRenewalMs: YEAR_MS,
       realistic: true,
       addons: false,
       expiresEvents: false,

@@ -1,6 +1,7 @@
 import type { Pod } from "../../model/generated/types.ts";
 import { isPodFinished, isPodReady } from "../../model/kinds/pods.ts";
 import { controllerOf, isDeleting } from "../../model/meta/object.ts";
+import type { WriteRecord } from "../../model/telemetry/records.ts";
 
 /** The limit on finished pods, because a Job may ask for billions of completions and the sandbox keeps every write. */
 export const FINISHED_PODS_MAX = 10_000;
@@ -19,16 +20,19 @@ export class Progress {
     return this.#finishedPods > FINISHED_PODS_MAX;
   }
 
-  add(pod: Pod, atMs: number): void {
-    const stage = [pod.metadata.uid, isPodReady(pod), isDeleting(pod), isPodFinished(pod)].join();
-    if (this.#stages.has(stage)) return;
-    this.#stages.add(stage);
+  add({ object, deleted, atMs }: WriteRecord): void {
+    const pod = object as Pod;
+    const { uid } = pod.metadata;
     const owner = controllerOf(pod)?.uid;
     const lost = this.#lostByOwner.get(owner) ?? 0;
+    if (deleted && !pod.status.startTime) this.#lostByOwner.set(owner, lost + 1);
+    const stage = [uid, isPodReady(pod), isDeleting(pod), isPodFinished(pod)].join();
+    if (this.#stages.has(stage)) return;
+    this.#stages.add(stage);
     if (isPodFinished(pod) && !isDeleting(pod)) {
       this.#finishedPods++;
       this.#lostByOwner.set(owner, pod.status.phase === "Failed" ? lost + 1 : 0);
-    }
+    } else if (isPodReady(pod) && pod.spec.restartPolicy === "Always") this.#lostByOwner.delete(owner);
     if (lost < LOST_PODS_MAX) this.atMs = atMs;
   }
 }

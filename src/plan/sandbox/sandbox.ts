@@ -47,7 +47,7 @@ export class PlanSandbox {
     this.faults = faults;
     cluster.records.subscribe((record) => {
       this.recording.add(record);
-      if (record.type === "write" && record.resource === pods.id) this.#progress.add(record.object as Pod, record.atMs);
+      if (record.type === "write" && record.resource === pods.id) this.#progress.add(record);
     });
   }
 

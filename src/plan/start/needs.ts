@@ -44,7 +44,8 @@ export function podSpecPathOf(type: TypeMeta): Path {
 export function podSpecOf({ object }: RootManifest): PodSpec | undefined {
   if (!workloadResourceOf(object)) return undefined;
   try {
-    return canonicalize(valueAt(object, podSpecPathOf(object)) ?? {}, structSchema("PodSpec"));
+    const spec = canonicalize<Partial<PodSpec>>(valueAt(object, podSpecPathOf(object)) ?? {}, structSchema("PodSpec"));
+    return spec.containers ? (spec as PodSpec) : undefined;
   } catch (error) {
     // A spec that cannot be decoded is reported later, when its object is applied.
     if (error instanceof DecodeError) return undefined;

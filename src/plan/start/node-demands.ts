@@ -1,7 +1,14 @@
 // What pods ask of a node, and the shape of a node that has it.
 
-import type { Node, NodeSelectorRequirement, NodeSelectorTerm, PodSpec } from "../../model/generated/types.ts";
+import type {
+  Container,
+  Node,
+  NodeSelectorRequirement,
+  NodeSelectorTerm,
+  PodSpec,
+} from "../../model/generated/types.ts";
 import { selectsNode } from "../../model/kinds/placement.ts";
+import type { Amounts } from "../../model/kinds/pod-requests.ts";
 import { amountsOf, specRequestsOf } from "../../model/kinds/pod-requests.ts";
 import type { NodeShape } from "../../model/simulation/controls.ts";
 
@@ -25,6 +32,16 @@ function topologyKeysOf({ topologySpreadConstraints = [], affinity }: PodSpec): 
   ].map(({ topologyKey }) => topologyKey);
 }
 
+/** A template may give only limits, which its pods then also request. */
+function requestsIn(spec: PodSpec): Amounts {
+  const requesting = ({ resources, ...container }: Container) => ({
+    ...container,
+    resources: { requests: { ...resources.limits, ...resources.requests } },
+  });
+  const containers = spec.containers.map(requesting);
+  return specRequestsOf({ ...spec, containers, initContainers: spec.initContainers?.map(requesting) }).requests;
+}
+
 /** Whether the node could take the pod if it were empty. */
 export function suits(node: Node, spec: PodSpec): boolean {
   const room = amountsOf(node.status.allocatable);
@@ -32,7 +49,7 @@ export function suits(node: Node, spec: PodSpec): boolean {
     selectsNode(spec, node) &&
     (spec.nodeName ?? node.metadata.name) === node.metadata.name &&
     topologyKeysOf(spec).every((key) => Object.hasOwn(node.metadata.labels ?? {}, key)) &&
-    [...specRequestsOf(spec).requests].every(([name, amount]) => amount <= (room.get(name) ?? 0))
+    [...requestsIn(spec)].every(([name, amount]) => amount <= (room.get(name) ?? 0))
   );
 }
 
@@ -54,7 +71,7 @@ export class KnownDemands {
       for (const [key, value] of [...Object.entries(spec.nodeSelector ?? {}), ...alternatives])
         this.#labels.add(key).add(`${key}=${value}`);
       for (const key of topologyKeysOf(spec)) this.#labels.add(key);
-      for (const [name, amount] of specRequestsOf(spec).requests)
+      for (const [name, amount] of requestsIn(spec))
         this.#requests.set(name, Math.max(amount, this.#requests.get(name) ?? 0));
       this.#names.add(spec.nodeName);
     }
@@ -83,7 +100,7 @@ export class KnownDemands {
   #capacityFor(spec: PodSpec): Record<string, string> | undefined {
     const usual = amountsOf(this.#usual?.status.allocatable);
     const capacity: Record<string, string> = {};
-    for (const [name, amount] of specRequestsOf(spec).requests) {
+    for (const [name, amount] of requestsIn(spec)) {
       if (amount <= (usual.get(name) ?? 0)) continue;
       const room = 4 * (this.#requests.get(name) ?? 0);
       if (amount > room) return undefined;

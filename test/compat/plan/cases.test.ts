@@ -16,10 +16,16 @@ beforeAll(() => vi.stubEnv("PATH", withTools().env.PATH), 300_000);
 afterAll(() => vi.unstubAllEnvs());
 
 async function holds(expression, name, flags, from) {
-  const pathOf = (end) => [`${end}.yaml`, `${end}/cluster`, end].map((path) => join(cases, name, path)).find(existsSync);
+  const pathOf = (end) =>
+    [`${end}.yaml`, `${end}/cluster`, end].map((path) => join(cases, name, path)).find(existsSync);
   const options = { prune: flags.includes("--prune"), mode: /--mode (\w+)/.exec(flags)?.[1] };
   const input = asJson(await planRepository({ paths: [pathOf("after")], from: [pathOf(from)], ...options }));
-  expect(execFileSync("jq", [`${definitions} ${expression}`], { input }).toString().trim(), input).toBe("true");
+  expect(
+    execFileSync("jq", [`${definitions} ${expression}`], { input })
+      .toString()
+      .trim(),
+    input,
+  ).toBe("true");
 }
 
 test.for(rows.map((row) => row.split("\t")))("%s", async ([name, flags, expression]) => {

@@ -292,17 +292,28 @@ function releaseIn(namespace, templates, env = {}) {
   async function planAndUpgrade() {
     const args = ["plan", "--live", "-f", chart, "-n", namespace, "--release", "site", "-o", "json"];
     const { stdout, code } = await wherry(args, options).ended;
-    const lines = JSON.parse(stdout).objects.map(({ name, action, findings }) => [name, action, ...findings.map((each) => each.code)].join(" "));
+    const lines = JSON.parse(stdout).objects.map(({ name, action, findings }) =>
+      [name, action, ...findings.map((each) => each.code)].join(" "),
+    );
     const upgrade = await helm("upgrade", "site");
-    const left = await succeeding(kubectl("get", "configmaps", "-n", namespace, "-l", "owner!=helm", "-o", "jsonpath={.items[*].metadata.name}"));
+    const left = await succeeding(
+      kubectl("get", "configmaps", "-n", namespace, "-l", "owner!=helm", "-o", "jsonpath={.items[*].metadata.name}"),
+    );
     return { lines, codes: [code, upgrade.code], left: left.split(" ").filter((name) => name !== "kube-root-ca.crt") };
   }
   return { setTemplates, planAndUpgrade, install: (name = "site") => helm("install", name, "--create-namespace") };
 }
 
-test("--live upgrades a release that failed, in ConfigMaps, and reads keep from the live object", { timeout }, async () => {
+test("--live upgrades a release that failed, in ConfigMaps, and reads keep from the live object", {
+  timeout,
+}, async () => {
   const marked = (name, policy) => configMap(name, {}, { annotations: { "helm.sh/resource-policy": policy } });
-  const first = [configMap("by-hand"), marked("capital", "Keep"), marked("unmarked", "keep"), service("bad", {}, 99_999)];
+  const first = [
+    configMap("by-hand"),
+    marked("capital", "Keep"),
+    marked("unmarked", "keep"),
+    service("bad", {}, 99_999),
+  ];
   const release = releaseIn("failed", first, { HELM_DRIVER: "configmap" });
   expect((await release.install()).code).toBe(1);
   await succeeding(kubectl("annotate", "-n", "failed", "configmap/by-hand", "helm.sh/resource-policy=keep"));
@@ -317,9 +328,16 @@ test("--live upgrades a release that failed, in ConfigMaps, and reads keep from 
 
 test("--live deletes what a chart renders only while lookup does not find it", { timeout }, async () => {
   const guard = '{{ if not (lookup "v1" "ConfigMap" .Release.Namespace "once") }}';
-  const release = releaseIn("lookup", `${yamlOf([configMap("always")])}---\n${guard}\n${yamlOf([configMap("once")])}{{ end }}`);
+  const release = releaseIn(
+    "lookup",
+    `${yamlOf([configMap("always")])}---\n${guard}\n${yamlOf([configMap("once")])}{{ end }}`,
+  );
   await succeeding(release.install());
-  expect(await release.planAndUpgrade()).toEqual({ lines: ["always unchanged", "once delete"], codes: [0, 0], left: ["always"] });
+  expect(await release.planAndUpgrade()).toEqual({
+    lines: ["always unchanged", "once delete"],
+    codes: [0, 0],
+    left: ["always"],
+  });
 });
 
 test("--live refuses another release's object, and a release whose upgrade is pending", { timeout }, async () => {
@@ -328,12 +346,20 @@ test("--live refuses another release's object, and a release whose upgrade is pe
   release.setTemplates([configMap("ours")]);
   await succeeding(release.install());
   release.setTemplates([configMap("ours"), configMap("theirs")]);
-  expect(await release.planAndUpgrade()).toMatchObject({ lines: ["ours unchanged", "theirs rejected ownership-conflict"], codes: [1, 1] });
+  expect(await release.planAndUpgrade()).toMatchObject({
+    lines: ["ours unchanged", "theirs rejected ownership-conflict"],
+    codes: [1, 1],
+  });
 
   const name = "secret/sh.helm.release.v1.site.v1";
   const packed = await succeeding(kubectl("get", "-n", "refused", name, "-o", "jsonpath={.data.release}"));
-  const text = gunzipSync(Buffer.from(atob(packed), "base64")).toString().replace('"deployed"', '"pending-upgrade"');
-  const patch = { metadata: { labels: { status: "pending-upgrade" } }, stringData: { release: gzipSync(text).toString("base64") } };
+  const text = gunzipSync(Buffer.from(atob(packed), "base64"))
+    .toString()
+    .replace('"deployed"', '"pending-upgrade"');
+  const patch = {
+    metadata: { labels: { status: "pending-upgrade" } },
+    stringData: { release: gzipSync(text).toString("base64") },
+  };
   await succeeding(kubectl("patch", "-n", "refused", name, "-p", JSON.stringify(patch)));
   release.setTemplates([configMap("ours")]);
   expect(await release.planAndUpgrade()).toMatchObject({ lines: ["ours rejected release-pending"], codes: [1, 1] });

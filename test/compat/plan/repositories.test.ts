@@ -23,17 +23,32 @@ const webTemplate = yamlOf([web("IMAGE")]).replace("IMAGE", "{{ .Values.image }}
 /** Version 2 of this chart changes an immutable field. */
 const databaseChart = (storage) => ({
   "values.yaml": { image: "db:1" },
-  "templates/db.yaml": yamlOf([workload("StatefulSet", "db", { replicas: 1, image: "IMAGE", volumeClaimTemplates: claims(storage) })]).replace("IMAGE", "{{ .Values.image }}"),
+  "templates/db.yaml": yamlOf([
+    workload("StatefulSet", "db", { replicas: 1, image: "IMAGE", volumeClaimTemplates: claims(storage) }),
+  ]).replace("IMAGE", "{{ .Values.image }}"),
 });
 const serveDatabase = () => serveChart("db", { "1.0.0": databaseChart("1Gi"), "2.0.0": databaseChart("2Gi") });
 
-const flux = (apiVersion, kind) => (name, spec) => ({ apiVersion, kind, metadata: { name, namespace: "flux-system" }, spec });
+const flux = (apiVersion, kind) => (name, spec) => ({
+  apiVersion,
+  kind,
+  metadata: { name, namespace: "flux-system" },
+  spec,
+});
 const kustomization = (name, path, spec = {}) =>
-  flux("kustomize.toolkit.fluxcd.io/v1", "Kustomization")(name, { path, prune: true, sourceRef: { kind: "GitRepository", name: "flux-system" }, ...spec });
+  flux("kustomize.toolkit.fluxcd.io/v1", "Kustomization")(name, {
+    path,
+    prune: true,
+    sourceRef: { kind: "GitRepository", name: "flux-system" },
+    ...spec,
+  });
 const helmRelease = flux("helm.toolkit.fluxcd.io/v2", "HelmRelease");
 const source = (kind, spec) => flux("source.toolkit.fluxcd.io/v1", kind)("charts", spec);
 const fromRepository = (version, spec = {}) =>
-  helmRelease("db", { chart: { spec: { chart: "db", version, sourceRef: { kind: "HelmRepository", name: "charts" } } }, ...spec });
+  helmRelease("db", {
+    chart: { spec: { chart: "db", version, sourceRef: { kind: "HelmRepository", name: "charts" } } },
+    ...spec,
+  });
 
 describe("kustomize", () => {
   const overlays = {
@@ -46,13 +61,18 @@ describe("kustomize", () => {
   };
 
   test("each overlay gets a plan and the base none, with the files that git ignores", async () => {
-    const { actions, problems } = await repositoryWith(overlays).plan({ "base/web.yaml": web(BAD), "base/unlisted.yaml": configMap("c") });
+    const { actions, problems } = await repositoryWith(overlays).plan({
+      "base/web.yaml": web(BAD),
+      "base/unlisted.yaml": configMap("c"),
+    });
     expect(actions).toEqual(["overlays/prod: update Deployment web"]);
     expect(problems).toEqual(["error stuck-rollout base/web.yaml", "warning no-effect base/unlisted.yaml"]);
   });
 
   test("an overlay that the change breaks is an error", async () => {
-    const { problems } = await repositoryWith(overlays).plan({ "overlays/prod/kustomization.yaml": { resources: ["../../base", "gone.yaml"] } });
+    const { problems } = await repositoryWith(overlays).plan({
+      "overlays/prod/kustomization.yaml": { resources: ["../../base", "gone.yaml"] },
+    });
     expect(problems).toEqual(["error render-failed overlays/prod/kustomization.yaml"]);
   });
 
@@ -63,7 +83,9 @@ describe("kustomize", () => {
       "a/kustomization.yaml": { resources: ["web.yaml"] },
       "a/web.yaml": web(),
     });
-    expect((await plan({ "site/kustomization.yaml": { resources: ["c.yaml"] } }, { prune: true })).actions).toEqual(["delete Deployment web"]);
+    expect((await plan({ "site/kustomization.yaml": { resources: ["c.yaml"] } }, { prune: true })).actions).toEqual([
+      "delete Deployment web",
+    ]);
   });
 
   test("no file makes it run a program, or read outside the repository", async () => {
@@ -76,11 +98,19 @@ describe("kustomize", () => {
       "a/kustomization.yaml": { generators: ["plugin.yaml"] },
       "a/plugin.yaml": { apiVersion: "example.com/v1", kind: "Plugin", metadata: { name: "p", annotations } },
       "b/kustomization.yaml": { configMapGenerator: [{ name: "c", Files: [`${outside}/token`] }] },
-      "c/kustomization.yaml": { helmCharts: [{ name: "x", repo: "s3://bucket", releaseName: `--post-renderer=${top}/run.sh` }] },
+      "c/kustomization.yaml": {
+        helmCharts: [{ name: "x", repo: "s3://bucket", releaseName: `--post-renderer=${top}/run.sh` }],
+      },
     });
     expect(existsSync(join(outside, "ran"))).toBe(false);
     expect(result.actions).toEqual([]);
-    expect(result.problems).toEqual(expect.arrayContaining(["error render-failed b/kustomization.yaml", "warning not-rendered a/plugin.yaml", "warning not-rendered c/kustomization.yaml"]));
+    expect(result.problems).toEqual(
+      expect.arrayContaining([
+        "error render-failed b/kustomization.yaml",
+        "warning not-rendered a/plugin.yaml",
+        "warning not-rendered c/kustomization.yaml",
+      ]),
+    );
   });
 });
 
@@ -90,57 +120,103 @@ describe("Flux", () => {
     [`clusters/${name}/flux-system/kustomization.yaml`]: { resources: ["sync.yaml"] },
     [`clusters/${name}/flux-system/sync.yaml`]: kustomization("flux-system", `./clusters/${name}`),
     [`clusters/${name}/variables.yaml`]: configMap("variables", { data: { TAG: tag } }, { namespace: "flux-system" }),
-    [`clusters/${name}/apps.yaml`]: kustomization("apps", "./apps", { targetNamespace: "shop", postBuild: { substituteFrom: [{ kind: "ConfigMap", name: "variables" }] } }),
+    [`clusters/${name}/apps.yaml`]: kustomization("apps", "./apps", {
+      targetNamespace: "shop",
+      postBuild: { substituteFrom: [{ kind: "ConfigMap", name: "variables" }] },
+    }),
   });
-  const encrypted = (text) => ({ ...secret("db", { stringData: { password: `ENC[AES256_GCM,data:${text},type:str]` } }), sops: { version: "3.9.0" } });
+  const encrypted = (text) => ({
+    ...secret("db", { stringData: { password: `ENC[AES256_GCM,data:${text},type:str]` } }),
+    sops: { version: "3.9.0" },
+  });
   const reading = web("", running(`app:${variable("TAG")}`, { envFrom: [{ secretRef: { name: "db" } }] }));
-  const files = { ...cluster("east", "1"), ...cluster("west", "1"), "apps/web/web.yaml": reading, "apps/db.yaml": encrypted("a"), "apps/old.yaml": configMap("old") };
+  const files = {
+    ...cluster("east", "1"),
+    ...cluster("west", "1"),
+    "apps/web/web.yaml": reading,
+    "apps/db.yaml": encrypted("a"),
+    "apps/old.yaml": configMap("old"),
+  };
 
   test("each cluster substitutes its own variables", async () => {
     const { actions, problems } = await repositoryWith(files).plan(cluster("east", "does-not-exist"));
-    expect(actions).toEqual(["east: update ConfigMap variables", "east: update Deployment web"]);
+    expect(actions).toEqual(["clusters/east: update ConfigMap variables", "clusters/east: update Deployment web"]);
     expect(problems).toEqual(["error stuck-rollout apps/web/web.yaml"]);
   });
 
   test("it prunes, decrypts, and leaves a suspended Kustomization alone", async () => {
     const suspended = { "clusters/west/apps.yaml": kustomization("apps", "./apps", { suspend: true }) };
-    const { actions, problems } = await repositoryWith(files).plan({ "apps/old.yaml": null, "apps/db.yaml": encrypted("b"), ...suspended });
-    expect(actions).toEqual(["east: update Secret db", "east: delete ConfigMap old", "west: update Kustomization apps"]);
+    const { actions, problems } = await repositoryWith(files).plan({
+      "apps/old.yaml": null,
+      "apps/db.yaml": encrypted("b"),
+      ...suspended,
+    });
+    expect(actions).toEqual([
+      "clusters/east: update Secret db",
+      "clusters/east: delete ConfigMap old",
+      "clusters/west: update Kustomization apps",
+    ]);
     expect(problems).toEqual(["warning stale-config apps/web/web.yaml"]);
   });
 });
 
 describe("a downloaded chart", () => {
   const ways = {
-    "a HelmRepository": ({ url }, version) => ({ "db.yaml": [source("HelmRepository", { url }), fromRepository(version)] }),
+    "a HelmRepository": ({ url }, version) => ({
+      "db.yaml": [source("HelmRepository", { url }), fromRepository(version)],
+    }),
     "an OCIRepository": ({ registry }, tag) => ({
       "db.yaml": source("OCIRepository", { url: `oci://${registry}/db`, ref: { tag } }),
       "release.yaml": helmRelease("db", { chartRef: { kind: "OCIRepository", name: "charts" } }),
     }),
-    "an Application": ({ registry }, targetRevision) => ({ "db.yaml": application("db", { repoURL: registry, chart: "db", targetRevision }) }),
-    helmCharts: ({ url }, version) => ({ "db/kustomization.yaml": { helmCharts: [{ name: "db", repo: url, version }] } }),
-    "a dependency": ({ url }, version) => ({ "site/Chart.yaml": chartFile("site", { dependencies: [{ name: "db", version, repository: url }] }) }),
+    "an Application": ({ registry }, targetRevision) => ({
+      "db.yaml": application("db", { repoURL: registry, chart: "db", targetRevision }),
+    }),
+    helmCharts: ({ url }, version) => ({
+      "db/kustomization.yaml": { helmCharts: [{ name: "db", repo: url, version }] },
+    }),
+    "a dependency": ({ url }, version) => ({
+      "site/Chart.yaml": chartFile("site", { dependencies: [{ name: "db", version, repository: url }] }),
+    }),
   };
 
-  test.for(Object.entries(ways))("from %s is refused where its bump changes an immutable field", async ([, filesFor]) => {
-    const server = await serveDatabase();
-    const { top, plan } = repositoryWith(filesFor(server, "1.0.0"));
-    const { actions, problems } = await plan(filesFor(server, "2.0.0"));
-    expect(actions).toContain("rejected StatefulSet db");
-    expect(problems).toEqual([expect.stringMatching(/^error immutable-field (db\.yaml|release\.yaml|db\/kustomization\.yaml|site\/Chart\.yaml)$/)]);
-    expect([existsSync(join(top, "db/charts")), existsSync(join(top, "site/charts"))]).toEqual([false, false]);
-  });
+  test.for(Object.entries(ways))(
+    "from %s is refused where its bump changes an immutable field",
+    async ([, filesFor]) => {
+      const server = await serveDatabase();
+      const { top, plan } = repositoryWith(filesFor(server, "1.0.0"));
+      const { actions, problems } = await plan(filesFor(server, "2.0.0"));
+      expect(actions).toContain("rejected StatefulSet db");
+      expect(problems).toEqual([
+        expect.stringMatching(
+          /^error immutable-field (db\.yaml|release\.yaml|db\/kustomization\.yaml|site\/Chart\.yaml)$/,
+        ),
+      ]);
+      expect([existsSync(join(top, "db/charts")), existsSync(join(top, "site/charts"))]).toEqual([false, false]);
+    },
+  );
 
   test("new values restart the database, from the cache the second time, and a missing version is a gap", async () => {
     const server = await serveDatabase();
     const valuesFrom = [{ kind: "ConfigMap", name: "values" }];
-    const values = (image) => configMap("values", { data: { "values.yaml": `image: ${image}` } }, { namespace: "flux-system" });
-    const { plan } = repositoryWith({ "source.yaml": source("HelmRepository", { url: server.url }), "db.yaml": fromRepository("1.0.0", { valuesFrom }), "values.yaml": values("db:1") });
+    const values = (image) =>
+      configMap("values", { data: { "values.yaml": `image: ${image}` } }, { namespace: "flux-system" });
+    const { plan } = repositoryWith({
+      "source.yaml": source("HelmRepository", { url: server.url }),
+      "db.yaml": fromRepository("1.0.0", { valuesFrom }),
+      "values.yaml": values("db:1"),
+    });
     expect((await plan({ "values.yaml": values("db:2") })).problems).toEqual(["warning downtime db.yaml"]);
     server.requests.length = 0;
     const postRenderers = [{ kustomize: { images: [{ name: "db", newTag: "does-not-exist" }] } }];
-    const patched = await plan({ "values.yaml": values("db:1"), "db.yaml": fromRepository("1.0.0", { valuesFrom, postRenderers }) });
-    expect([patched.problems, server.requests]).toEqual([["error downtime db.yaml", "error stuck-rollout db.yaml"], []]);
+    const patched = await plan({
+      "values.yaml": values("db:1"),
+      "db.yaml": fromRepository("1.0.0", { valuesFrom, postRenderers }),
+    });
+    expect([patched.problems, server.requests]).toEqual([
+      ["error downtime db.yaml", "error stuck-rollout db.yaml"],
+      [],
+    ]);
     const { actions, problems, gaps } = await plan({ "db.yaml": fromRepository("3.0.0", { valuesFrom }) });
     expect([actions, problems]).toEqual([["update HelmRelease db"], ["warning not-rendered db.yaml"]]);
     expect(gaps).toEqual([expect.stringContaining("cannot download the chart db 3.0.0")]);
@@ -148,10 +224,21 @@ describe("a downloaded chart", () => {
 
   test("an ApplicationSet's Go template is evaluated, with values from the repository", async () => {
     const server = await serveDatabase();
-    const sources = [{ repoURL: server.url, chart: "db", targetRevision: "1.x", helm: { valueFiles: ["$own/{{ lower .name }}.yaml"] } }, { repoURL: OWN_URL, ref: "own" }];
+    const sources = [
+      {
+        repoURL: server.url,
+        chart: "db",
+        targetRevision: "1.x",
+        helm: { valueFiles: ["$own/{{ lower .name }}.yaml"] },
+      },
+      { repoURL: OWN_URL, ref: "own" },
+    ];
     const template = application('{{ .name | lower | printf "db-%s" }}', {}, { source: undefined, sources });
     const spec = { goTemplate: true, generators: [{ list: { elements: [{ name: "Main" }] } }], template };
-    const { plan } = repositoryWith({ "set.yaml": flux("argoproj.io/v1alpha1", "ApplicationSet")("all", spec), "main.yaml": { image: "db:1" } });
+    const { plan } = repositoryWith({
+      "set.yaml": flux("argoproj.io/v1alpha1", "ApplicationSet")("all", spec),
+      "main.yaml": { image: "db:1" },
+    });
     const { objects, actions } = await plan({ "main.yaml": { image: "db:2" } });
     expect([objects[1].name, actions]).toEqual(["db-main", ["update StatefulSet db"]]);
   });
@@ -167,13 +254,16 @@ describe("a chart in the repository", () => {
       "charts/site/templates/old.yaml": `{{ if not .Values.lean }}\n${yamlOf([configMap("old")])}{{ end }}`,
     });
     const { actions } = await plan({ "charts/site/values-prod.yaml": { image: "app:2", lean: true } });
-    expect(actions).toEqual(["update Deployment web", "delete ConfigMap old"].map((text) => `charts/site/values-prod.yaml: ${text}`));
+    expect(actions).toEqual(
+      ["update Deployment web", "delete ConfigMap old"].map((text) => `charts/site/values-prod.yaml: ${text}`),
+    );
     const ignored = await plan({ "charts/site/values-prod.yaml": { image: "app:1", imgae: "app:2" } });
     expect(ignored.problems).toEqual(["warning no-effect charts/site/values-prod.yaml"]);
   });
 
   test("lookup sees the start, and the revision counts", async () => {
-    const password = '{{ (lookup "v1" "Secret" .Release.Namespace "db").data | default dict | dig "a" (randAlphaNum 9 | b64enc) }}';
+    const password =
+      '{{ (lookup "v1" "Secret" .Release.Namespace "db").data | default dict | dig "a" (randAlphaNum 9 | b64enc) }}';
     const { plan } = repositoryWith({
       "Chart.yaml": chartFile("site"),
       "templates/secret.yaml": yamlOf([secret("db", { data: { a: "VALUE" } })]).replace("VALUE", password),
@@ -182,14 +272,26 @@ describe("a chart in the repository", () => {
       "templates/boat.yaml": { apiVersion: "example.com/v1", kind: "Boat", metadata: { name: "b" } },
     });
     const { actions, problems, gaps } = await plan({ "values.yaml": { a: 1 } });
-    expect(actions.toSorted()).toEqual(["create ConfigMap revision-2", "delete ConfigMap revision-1", "delete PersistentVolumeClaim data"]);
+    expect(actions.toSorted()).toEqual([
+      "create ConfigMap revision-2",
+      "delete ConfigMap revision-1",
+      "delete PersistentVolumeClaim data",
+    ]);
     expect([problems, gaps]).toEqual([["error data-loss HEAD:templates/claim.yaml"], []]);
   });
 
   test("helm is told of 2,400 definitions", async () => {
     const folder = scratchFolder();
-    const served = Array.from({ length: 2400 }, (_, index) => ({ apiVersion: `service${index}.aws.upbound.example.com/v1beta1`, kind: "ReplicationConfiguration" }));
-    writeFiles(folder, { "Chart.yaml": chartFile("site"), "templates/a.yaml": `has: {{ .Capabilities.APIVersions.Has "${served[2399].apiVersion}" }}` });
-    expect((await start("helm", ["template", folder, ...capabilityFlags(undefined, served)]).ended).stdout).toContain("has: true");
+    const served = Array.from({ length: 2400 }, (_, index) => ({
+      apiVersion: `service${index}.aws.upbound.example.com/v1beta1`,
+      kind: "ReplicationConfiguration",
+    }));
+    writeFiles(folder, {
+      "Chart.yaml": chartFile("site"),
+      "templates/a.yaml": `has: {{ .Capabilities.APIVersions.Has "${served[2399].apiVersion}" }}`,
+    });
+    expect((await start("helm", ["template", folder, ...capabilityFlags(undefined, served)]).ended).stdout).toContain(
+      "has: true",
+    );
   });
 });
