@@ -81,6 +81,8 @@ export function podCollector(): Controller {
       const sinceMs = missingSinceMs.get(name) ?? nowMs;
       missingSinceMs.set(name, sinceMs);
       if (nowMs < sinceMs + QUARANTINE_MS) return { wakeAtMs: sinceMs + QUARANTINE_MS };
+      // Replacements wait in their turn. Otherwise a workload that names the node would be remade without pause.
+      missingSinceMs.delete(name);
       const orphaned = (pod: Pod) => disruptedStatus(pod, "DeletionByPodGC", "PodGC: node no longer exists", nowMs);
       return {
         reason: `node ${name} no longer exists`,

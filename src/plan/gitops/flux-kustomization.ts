@@ -4,6 +4,7 @@ import { basename, join, relative } from "node:path";
 import { UserError } from "../../model/meta/errors.ts";
 import { isEmptyObject, type JsonObject, stringifyJson } from "../../model/values/json.ts";
 import { applyMergePatch } from "../../patch/merge-patch.ts";
+import { hasVariable } from "../apply/unknown-values.ts";
 import type { Deployer } from "../deployers/deployer.ts";
 import type { SourceManifest } from "../deployers/root.ts";
 import { manifestTitleOf, type Root, type RootManifest } from "../deployers/root.ts";
@@ -102,7 +103,7 @@ export function fluxKustomizationSource(declaredBy: RootManifest, context: Decla
     recreates: isSetAt(spec, "force"),
   };
   const title = manifestTitleOf(declaredBy);
-  const hasUnknownValues = variables?.isComplete === false || declaredBy.root.hasUnknownValues;
+  const hasUnknownValues = variables?.isComplete === false || hasVariable(stringifyJson(spec.postBuild ?? {}));
   const root: Root = { id: title, title, deployer, namespace: "default", declaredBy, hasUnknownValues };
   const source = attemptedSource(spec, () => {
     const folder = references.folderOf(objectAt(spec, "sourceRef"), textAt(spec, "path") ?? ".");

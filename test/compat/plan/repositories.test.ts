@@ -144,6 +144,16 @@ describe("Flux", () => {
     expect(problems).toEqual(["error stuck-rollout apps/web/web.yaml"]);
   });
 
+  test("without postBuild a variable stays as it is written, and is refused", async () => {
+    const { plan } = repositoryWith({
+      "cluster/apps.yaml": kustomization("apps", "./apps"),
+      "apps/c.yaml": configMap("c"),
+    });
+    expect((await plan({ "apps/d.yaml": configMap(variable("NAME")) })).problems).toContain(
+      "error invalid apps/d.yaml",
+    );
+  });
+
   test("it prunes, decrypts, and leaves a suspended Kustomization alone", async () => {
     const suspended = { "clusters/west/apps.yaml": kustomization("apps", "./apps", { suspend: true }) };
     const { actions, problems } = await repositoryWith(files).plan({
