@@ -1,11 +1,23 @@
 import type { SandboxApplyResult } from "../apply/apply-result.ts";
 import type { RootManifest } from "../deployers/root.ts";
 import type { Redactor } from "../diff/redactor.ts";
-import type { PodTrials } from "../outages/pod-trials.ts";
 import type { Change } from "../plan-request.ts";
 import type { Recording, SandboxWrite } from "../sandbox/recording.ts";
 import type { SandboxState } from "../sandbox/state.ts";
 import type { InitialState } from "../start/initial-state.ts";
+import type { Need } from "../start/needs.ts";
+
+/** Why a workload's next pod would not run. */
+export interface FailedTrial {
+  /** Completes the sentence "The next pod …". */
+  readonly problem: string;
+  /** The object that the pod lacks, or lacks a key of. */
+  readonly need?: Need;
+  readonly lacksObject?: boolean;
+}
+
+/** The failed trials, by the `objectIdOf` of their workloads. */
+export type PodTrials = ReadonlyMap<string, FailedTrial>;
 
 export interface SimulationResult {
   readonly change: Change & { readonly kubeMinor: number };

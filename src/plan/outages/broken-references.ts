@@ -68,6 +68,8 @@ export const brokenReferences: OutageCheck = (simulation, causes) => {
       const isUnseen = problem === MISSING && problemIn(before, reference) === MISSING;
       const replaced = earlier.find((old) => deepEqual(old.path, path) && !problemIn(before, old));
       if (isUnseen && !replaced) return [];
+      // A new autoscaler has lost no request, and admission may well add one.
+      if (earlier.length === 0 && problem.startsWith("requests no")) return [];
       return causes.outage({
         code: "broken-reference",
         subject,

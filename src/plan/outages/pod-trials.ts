@@ -10,22 +10,11 @@ import { creatorAnnotations } from "../../model/simulation/generated-config.ts";
 import { own } from "../../model/values/json.ts";
 import { compareQuantities } from "../../model/values/quantity.ts";
 import { templateOf, topLevelWorkloads, type Workload } from "../../workloads/workload.ts";
+import type { FailedTrial, PodTrials } from "../analysis/simulation-result.ts";
 import { objectAt } from "../fields.ts";
 import type { SandboxState } from "../sandbox/state.ts";
-import { type Need, needIdOf, podNeedsOf } from "../start/needs.ts";
+import { needIdOf, podNeedsOf } from "../start/needs.ts";
 import { idOf, isGone } from "./outage.ts";
-
-/** Why a workload's next pod would not run. */
-export interface FailedTrial {
-  /** Completes the sentence "The next pod …". */
-  readonly problem: string;
-  /** The object that the pod lacks, or lacks a key of. */
-  readonly need?: Need;
-  readonly lacksObject?: boolean;
-}
-
-/** The failed trials, by the `objectIdOf` of their workloads. */
-export type PodTrials = ReadonlyMap<string, FailedTrial>;
 
 function unmetNeedOf(
   spec: PodSpec,
