@@ -49,12 +49,14 @@ test.for([
   [["-f", "bad.yaml"], 1, "1 rejected"],
   [["-f", "bad.yaml", "--fail-on", "never"], 0, "1 error"],
   [["-f", "absent.yaml"], 2, "absent.yaml: no such file"],
+  [["-f", "empty.yaml", "--from", "old.yaml"], 2, "there are no objects in empty.yaml"],
   [["-f", "k8s"], 2, "there are no objects in k8s"],
   [["-f", "old.yaml", "--live", "--from", "old.yaml"], 2, "cannot be used with"],
   [["-f", "old.yaml", "--assume-exists", "tls"], 2, "takes KIND/NAME"],
   [["-f", "old.yaml", "--from-git", "HEAD"], 2, "not a git repository"],
 ])("%j exits with %i", async ([args, status, text]) => {
   const files = {
+    "empty.yaml": [],
     "old.yaml": [web()],
     "reset.yaml": [web({ replicas: undefined })],
     "bad.yaml": [web({ replicas: "3" })],

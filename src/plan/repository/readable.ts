@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { UserError } from "../../model/meta/errors.ts";
 import { MissingProgramError } from "../render/programs.ts";
 import { isBroken, type Problem } from "../render/rendering.ts";
@@ -20,6 +21,7 @@ export function checkReadable({ current, earlier }: Comparison, paths: readonly 
     return;
   // A failed `helm template | wherry plan -f -` gives empty input, which must not look like a harmless change.
   const old = earlier.flatMap(({ nodes }) => nodes);
-  const isRemoval = paths.includes("-") ? old.some(({ root }) => root.deployer.prunes) : old.length > 0;
+  const namesInput = paths.some((path) => path === "-" || current.tree.isFile(resolve(path)));
+  const isRemoval = namesInput ? old.some(({ root }) => root.deployer.prunes) : old.length > 0;
   if (!isRemoval) throw new UserError(`there are no objects in ${paths.join(", ")}`);
 }
