@@ -23,6 +23,7 @@ const keptUntil: Readonly<Record<string, number>> = {
   "core.v1.ContainerStatus.stopSignal": Infinity,
   "core.v1.ContainerStatus.user": 32,
   "core.v1.NodeRuntimeHandlerFeatures.userNamespaces": 32,
+  "core.v1.NodeStatus.declaredFeatures": 35,
   "core.v1.NodeStatus.features": 32,
   "core.v1.NodeStatus.runtimeHandlers": 32,
   // A claim drops this one by itself, and a template of a claim keeps it.

@@ -6,6 +6,8 @@ import type { Guard } from "../model/meta/guard.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import type { Resource, Verb } from "../model/meta/resource.ts";
 import type { Release } from "../model/release/release.ts";
+import type { Lifetime } from "../model/release/versioned.ts";
+import { existsIn } from "../model/release/versioned.ts";
 import type { CanonicalOptions, Defaults } from "../model/schema/canonical.ts";
 import type { StructSchema } from "../model/schema/schema.ts";
 import type { GroupVersionKind } from "../model/schema/schema-facts.ts";
@@ -20,7 +22,7 @@ import type { Report } from "./validation/report.ts";
 export type Awaitable<T> = T | Promise<T>;
 export type FieldPaths = readonly (readonly string[])[];
 
-export interface Column<T> {
+export interface Column<T> extends Lifetime {
   readonly name: string;
   /** The column's OpenAPI type. The default is `string`. */
   readonly type?: string;
@@ -28,9 +30,7 @@ export interface Column<T> {
   readonly description?: string;
   /** Shown only by `-o wide`. */
   readonly wide?: boolean;
-  /** The minor version of the first release that has the column. */
-  readonly since?: number;
-  cell(object: T, nowMs: number, release: Release): Json;
+  cell(object: T, nowMs: number): Json;
 }
 
 /** A subresource that writes one part of the object: `status`, `finalize`, `ephemeralcontainers`. */
@@ -181,7 +181,7 @@ export function kindIn<T extends KubeObject>(release: Release, definition: KindD
   const kind: Kind<T> = {
     ...definition,
     release,
-    columns: columns?.filter(({ since = 0 }) => since <= release.minor),
+    columns: columns?.filter((column) => existsIn(column, release.minor)),
     // The schema is built on first use, since most runs touch only a few kinds.
     get schema() {
       schema ??= release.schemas.struct(resource.schemaName ?? resource.kind);
@@ -191,17 +191,18 @@ export function kindIn<T extends KubeObject>(release: Release, definition: KindD
   return kind as unknown as Kind;
 }
 
-/** Defines a built-in kind. `changesIn` gives the parts of the definition that depend on the release. */
-export function defineKind<T extends KubeObject>(
-  definition: KindDefinition<T>,
-  changesIn?: (release: Release) => Partial<KindDefinition<T>>,
-): KindSource {
+interface BuiltInDefinition<T extends KubeObject> extends KindDefinition<T> {
+  /** The parts of the definition that depend on the release. */
+  byRelease?(release: Release): Partial<KindDefinition<T>>;
+}
+
+export function defineKind<T extends KubeObject>({ byRelease, ...definition }: BuiltInDefinition<T>): KindSource {
   const { resource, subresources = {} } = definition;
   return {
     resource,
     in(release) {
       const served = Object.entries(subresources).filter(([name]) => release.subresourcesOf(resource).includes(name));
-      return kindIn(release, { ...definition, subresources: Object.fromEntries(served), ...changesIn?.(release) });
+      return kindIn(release, { ...definition, subresources: Object.fromEntries(served), ...byRelease?.(release) });
     },
   };
 }

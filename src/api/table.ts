@@ -44,7 +44,7 @@ export function tableOf(
     priority: wide ? 1 : 0,
   }));
   const rows = objects.map((object) => ({
-    cells: columns.map((column) => column.cell(object, nowMs, kind.release)),
+    cells: columns.map((column) => column.cell(object, nowMs)),
     object:
       includeObject === "None" ? null : includeObject === "Object" ? object : partialMetadataOf(object, apiVersion),
   }));

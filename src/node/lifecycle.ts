@@ -2,7 +2,7 @@
 
 import type { Container, Pod, PodSpec, PodStatus } from "../model/generated/types.ts";
 import { backoffMs } from "../model/interfaces/clock.ts";
-import { isSidecar } from "../model/kinds/pods.ts";
+import { isSidecar, restartRuleFor } from "../model/kinds/pods.ts";
 import type { PodState, Run } from "./runtime.ts";
 
 export type Role = "init" | "sidecar" | "main" | "ephemeral";
@@ -52,9 +52,11 @@ export function willRestart({ spec }: Pod, { container, role }: Member, run: Run
   const { exit, hasFailed, isStale } = run;
   if (!exit || role === "ephemeral") return false;
   if (role === "sidecar" || (role === "init" && isStale && exit.code === 0)) return true;
-  if (spec.restartPolicy === "Never") return false;
+  if (restartRuleFor(container, exit.code)) return true;
+  const policy = container.restartPolicy ?? spec.restartPolicy;
+  if (policy === "Never") return false;
   if (exit.code !== 0 || hasFailed) return true;
-  return role === "main" && (spec.restartPolicy === "Always" || isOutdated(run, container));
+  return role === "main" && (policy === "Always" || isOutdated(run, container));
 }
 
 /**

@@ -161,8 +161,19 @@ export class PodSync {
       if (!(await this.#hasImage(member)) || !(await this.#hasEnvironment(member))) return;
       const latest = await this.#options.runtime.startContainer(this.#pod, container, run ? run.attempt + 1 : 0);
       state.containers.set(container.name, { latest, before: run });
-      this.#recordEvent("Normal", "Created", `Created container: ${container.name}`, member);
-      this.#recordEvent("Normal", "Started", `Started container ${container.name}`, member);
+      const isNamed = this.#options.view.release.minor < 35;
+      this.#recordEvent(
+        "Normal",
+        "Created",
+        isNamed ? `Created container: ${container.name}` : "Container created",
+        member,
+      );
+      this.#recordEvent(
+        "Normal",
+        "Started",
+        isNamed ? `Started container ${container.name}` : "Container started",
+        member,
+      );
     } catch (error) {
       if (!(error instanceof StartError)) throw error;
       this.#waitFor(member, error.reason, error.message);

@@ -24,7 +24,9 @@ import { autoscalerKind } from "./autoscaling/autoscaler.ts";
 import { autoscalerV1Kind } from "./autoscaling/v1.ts";
 import { cronJobKind } from "./batch/cron-job.ts";
 import { jobKind } from "./batch/job.ts";
+import { podCertificateRequestKind } from "./certificates/pod-request.ts";
 import { signingRequestKind } from "./certificates/signing-request.ts";
+import { clusterTrustBundleKind } from "./certificates/trust-bundle.ts";
 import { leaseKind } from "./coordination/lease.ts";
 import { componentStatusKind } from "./core/component-status.ts";
 import { configMapKind } from "./core/config-map.ts";
@@ -57,10 +59,12 @@ import { clusterRoleBindingKind, roleBindingKind } from "./rbac/role-binding.ts"
 import { resourceClaimKind, resourceClaimTemplateKind } from "./resource/claim.ts";
 import { deviceClassKind } from "./resource/device-class.ts";
 import { resourceSliceKind } from "./resource/slice.ts";
+import { deviceTaintRuleKind } from "./resource/taints.ts";
 import { priorityClassKind } from "./scheduling/priority-class.ts";
 import { storageClassKind, volumeAttributesClassKind } from "./storage/classes.ts";
 import { csiDriverKind, csiNodeKind, csiStorageCapacityKind } from "./storage/csi.ts";
 import { volumeAttachmentKind } from "./storage/volume-attachment.ts";
+import { storageVersionMigrationKind } from "./storagemigration/migration.ts";
 
 const sources: readonly KindSource[] = [
   admissionPolicyBindingKind,
@@ -71,6 +75,7 @@ const sources: readonly KindSource[] = [
   bindingKind,
   clusterRoleBindingKind,
   clusterRoleKind,
+  clusterTrustBundleKind,
   componentStatusKind,
   configMapKind,
   controllerRevisionKind,
@@ -82,6 +87,7 @@ const sources: readonly KindSource[] = [
   daemonSetKind,
   deploymentKind,
   deviceClassKind,
+  deviceTaintRuleKind,
   disruptionBudgetKind,
   endpointSliceKind,
   endpointsKind,
@@ -101,6 +107,7 @@ const sources: readonly KindSource[] = [
   nodeKind,
   persistentVolumeClaimKind,
   persistentVolumeKind,
+  podCertificateRequestKind,
   podKind,
   podTemplateKind,
   priorityClassKind,
@@ -124,6 +131,7 @@ const sources: readonly KindSource[] = [
   signingRequestKind,
   statefulSetKind,
   storageClassKind,
+  storageVersionMigrationKind,
   subjectAccessReviewKind,
   tokenReviewKind,
   validatingWebhookConfigurationKind,

@@ -5,5 +5,5 @@ export function columnsThrough<View, Stored>(
   columns: readonly Column<Stored>[],
   toStored: (view: View) => Stored,
 ): Column<View>[] {
-  return columns.map((column) => ({ ...column, cell: (view, ...rest) => column.cell(toStored(view), ...rest) }));
+  return columns.map((column) => ({ ...column, cell: (view, nowMs) => column.cell(toStored(view), nowMs) }));
 }

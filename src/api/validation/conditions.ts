@@ -14,9 +14,10 @@ const reasonFormat = matching(
 export function validateConditions(conditions: readonly Condition[] | null | undefined, at: Report): void {
   const types = new Set<string>();
   at.each(conditions, (condition, at) => {
-    at.at("type").unique(condition.type, types);
-    at.at("type").format(condition.type, qualifiedName);
-    at.at("status").oneOf(condition.status, conditionStatuses);
+    const { type, status } = condition;
+    (at.release.minor >= 37 ? at : at.at("type")).unique(type, types);
+    at.at("type").requiredSince(37, type, (at) => at.format(type, qualifiedName));
+    at.at("status").requiredSince(37, status, (at) => at.oneOf(status, conditionStatuses));
     at.nonNegativeFields(condition, "observedGeneration");
     at.requiredFields(condition, "lastTransitionTime");
     at.at("reason").requiredFormat(condition.reason, reasonFormat);

@@ -73,6 +73,7 @@ export function validateFullyQualifiedDomain(text: string, at: Report): void {
 
 export function validateDriverName(name: string, at: Report): void {
   if (!name) at.required();
+  if (!name && at.release.minor >= 35) return;
   at.atMostBytes(name, 63);
   for (const problem of dnsSubdomain(name.toLowerCase())) at.invalid(name, problem);
 }

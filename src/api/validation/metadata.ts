@@ -37,13 +37,17 @@ export function validateLabelSelector(selector: LabelSelector | null | undefined
 }
 
 function validateOwners(owners: readonly OwnerReference[] = [], at: Report): void {
-  for (const owner of owners) {
-    if (!/^([^/]*\/)?[^/]+$/.test(owner.apiVersion)) at.at("apiVersion").invalid(owner.apiVersion, "needs a version");
-    for (const field of ["kind", "name", "uid"] as const) {
-      if (!owner[field]) at.at(field).invalid("", "must not be empty");
+  at.each(owners, (owner, item) => {
+    const isItemized = at.release.minor >= 37;
+    const place = isItemized ? item : at;
+    for (const field of ["apiVersion", "kind", "name", "uid"] as const) {
+      if (!owner[field] && isItemized) item.at(field).required();
+      else if (!owner[field]) at.at(field).invalid("", "must not be empty");
+      else if (field === "apiVersion" && !/^([^/]*\/)?[^/]+$/.test(owner.apiVersion))
+        place.at(field).invalid(owner.apiVersion, "needs a version");
     }
-    if (owner.apiVersion === "v1" && owner.kind === "Event") at.invalid(owner, "an Event cannot be an owner");
-  }
+    if (owner.apiVersion === "v1" && owner.kind === "Event") place.invalid(owner, "an Event cannot be an owner");
+  });
   for (const { kind, name } of owners.filter((owner) => owner.controller).slice(1)) {
     at.invalid(owners, `only one reference can be the controller, and ${kind}/${name} is a second`);
   }

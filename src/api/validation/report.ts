@@ -182,6 +182,12 @@ export class Report {
     else this.required(`must be one of ${supported.join(", ")}`);
   }
 
+  /** From a release on, an empty value is reported as missing. Before that it goes to `check` like any other. */
+  requiredSince(minor: number, value: unknown, check: (at: Report) => void): void {
+    if (!value && this.release.minor >= minor) this.required();
+    else check(this);
+  }
+
   /** Reports a value that is in `seen` already, and adds it there. */
   unique<Value>(value: Value, seen: Set<Value>): void {
     if (seen.has(value)) this.duplicate(value);

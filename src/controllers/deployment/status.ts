@@ -1,4 +1,4 @@
-import type { Deployment, DeploymentCondition, DeploymentStatus } from "../../model/generated/types.ts";
+import type { Deployment, DeploymentCondition, DeploymentStatus, ReplicaSet } from "../../model/generated/types.ts";
 import { findCondition, withoutCondition } from "../../model/meta/conditions.ts";
 import { formatTime, timeOf } from "../../model/values/time.ts";
 import { sumOf } from "../shared/lists.ts";
@@ -62,6 +62,13 @@ export function withVersionFound(deployment: Deployment, name: string, nowMs: nu
   return withProgress(deployment, state, nowMs);
 }
 
+/** Undefined while some ReplicaSet that has been reconciled does not give the count. */
+function terminatingPodsOf(sets: readonly ReplicaSet[]): number | undefined {
+  if (sets.some(({ status }) => status.observedGeneration && status.terminatingReplicas === undefined))
+    return undefined;
+  return sumOf(sets, ({ status }) => status.terminatingReplicas);
+}
+
 /** A status with the pod counts and the `Available` condition. */
 export function countedStatus(deployment: Deployment, { current, old }: Versions, nowMs: number): DeploymentStatus {
   const sets = current ? [...old, current] : old;
@@ -74,6 +81,7 @@ export function countedStatus(deployment: Deployment, { current, old }: Versions
     readyReplicas: sumOf(sets, ({ status }) => status.readyReplicas),
     availableReplicas,
     unavailableReplicas: Math.min(Math.max(sumOf(sets, sizeOf) - availableReplicas, 0), 2 ** 31 - 1),
+    terminatingReplicas: terminatingPodsOf(sets),
     conditions: deployment.status.conditions,
     collisionCount: deployment.status.collisionCount,
   };

@@ -3,6 +3,7 @@ import type { Job, JobCondition, JobStatus, Pod } from "../../model/generated/ty
 import { isPodReady } from "../../model/kinds/pods.ts";
 import { conditionStatus, isConditionTrue, withCondition } from "../../model/meta/conditions.ts";
 import { isDeleting, keyOf } from "../../model/meta/object.ts";
+import type { Release } from "../../model/release/release.ts";
 import { formatTime } from "../../model/values/time.ts";
 import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
 import type { Action } from "../runner/actions.ts";
@@ -84,7 +85,7 @@ function decideRunning(job: Job, { view, nowMs }: Observation, streaks: Streaks)
   const wakeAtMs = batchUntilMs(state, nowMs);
   if (wakeAtMs > nowMs) return { wakeAtMs };
   const outcome = outcomeOf(state, nowMs);
-  return outcome ? finishJob(state, outcome, nowMs) : manageJob(state, streakOf(state, streaks), nowMs);
+  return outcome ? finishJob(state, outcome, nowMs) : manageJob(state, streakOf(state, streaks), nowMs, view.release);
 }
 
 function releaseCounted(released: readonly Pod[]): Action[] {
@@ -93,11 +94,11 @@ function releaseCounted(released: readonly Pod[]): Action[] {
   );
 }
 
-function manageJob(state: JobState, { retryAtMs }: FailureStreak, nowMs: number): Decision {
+function manageJob(state: JobState, { retryAtMs }: FailureStreak, nowMs: number, release: Release): Decision {
   const { job } = state;
   const { start, stop, wakeAtMs } = isDeleting(job) ? noPodChanges : podChangesOf(state, retryAtMs, nowMs);
   const { counts, released } = accountForPods(state, undefined);
-  const { status, event } = withSuspension(job, { ...started(state, nowMs), ...counts }, nowMs);
+  const { status, event } = withSuspension(job, { ...started(state, nowMs), ...counts }, nowMs, release);
   const report = (created: number, stopped: readonly Pod[]) => [
     updateStatus(jobs, job, { ...status, ...podCounts(state, created, stopped) }, { onSuccess: () => event }),
     releaseCounted(released),
@@ -159,7 +160,8 @@ function finishEvents({ job, succeeded }: JobState, { type, reason, message }: J
  * finish without the time.
  */
 function started({ job: { spec, status }, all }: JobState, nowMs: number): JobStatus {
-  return status.startTime || (spec.suspend && all.length === 0) ? status : { ...status, startTime: formatTime(nowMs) };
+  const isWaiting = spec.suspend && (all.length === 0 || isConditionTrue(status.conditions, "Suspended"));
+  return status.startTime || isWaiting ? status : { ...status, startTime: formatTime(nowMs) };
 }
 
 /** The counts of pods as this pass will leave them. */
@@ -177,11 +179,18 @@ function withJobCondition(status: JobStatus, condition: JobCondition, nowMs: num
 }
 
 /** Updates the `Suspended` condition. Resuming resets the start time, from which `activeDeadlineSeconds` counts. */
-function withSuspension(job: Job, status: JobStatus, nowMs: number): { status: JobStatus; event?: EventDraft } {
+function withSuspension(
+  job: Job,
+  status: JobStatus,
+  nowMs: number,
+  release: Release,
+): { status: JobStatus; event?: EventDraft } {
   const { suspend = false } = job.spec;
   if (isDeleting(job) || suspend === isConditionTrue(status.conditions, "Suspended")) return { status };
   const [change, message] = suspend ? ["Suspended", "Job suspended"] : ["Resumed", "Job resumed"];
   const condition = { type: "Suspended", status: conditionStatus(suspend), reason: `Job${change}`, message };
-  const startTime = suspend ? status.startTime : formatTime(nowMs);
+  // A Job without a start time may be given other placement and resources.
+  const whileSuspended = release.isOn("MutableSchedulingDirectivesForSuspendedJobs") ? undefined : status.startTime;
+  const startTime = suspend ? whileSuspended : formatTime(nowMs);
   return { status: { ...withJobCondition(status, condition, nowMs), startTime }, event: normal(job, change, message) };
 }

@@ -4,7 +4,7 @@ import { byOwnerUid } from "../../informers/indexes.ts";
 import type { View } from "../../informers/view.ts";
 import { pods, replicaSets, replicationControllers } from "../../model/generated/resources.ts";
 import type { Pod, ReplicaSet, ReplicaSetStatus, ReplicationController } from "../../model/generated/types.ts";
-import { isPodActive, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
+import { isPodActive, isPodFinished, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
 import { findCondition, withCondition, withoutCondition } from "../../model/meta/conditions.ts";
 import { hasLabels } from "../../model/meta/label-selector.ts";
 import { controllerOf, isDeleting } from "../../model/meta/object.ts";
@@ -64,6 +64,7 @@ function decide<T extends ReplicaOwner>(ownership: Ownership<T, Pod>, set: T, { 
   const creations =
     shortfall > 0 && template ? Array<Action>(shortfall).fill(createPod(set, podFromTemplate(set, template))) : [];
   const { kind } = ownership.owners;
+  const terminating = ownership.owners.id === replicaSets.id ? terminatingPodsOf(set, view) : undefined;
   const report = (status: ReplicaSetStatus) =>
     because(
       `${kind} has ${status.readyReplicas} of ${counted(replicas, "pod")} ready`,
@@ -82,6 +83,7 @@ function decide<T extends ReplicaOwner>(ownership: Ownership<T, Pod>, set: T, { 
       // Counting the pods as this pass leaves them saves the write that the next pass would make.
       report({
         ...countsOf(set, ranked.slice(surplus), creations.length, nowMs),
+        terminatingReplicas: terminating === undefined ? undefined : terminating + deletions.length,
         conditions: withoutCondition(conditions, "ReplicaFailure"),
       }),
     ],
@@ -96,10 +98,21 @@ function decide<T extends ReplicaOwner>(ownership: Ownership<T, Pod>, set: T, { 
         reason,
         message,
       };
-      return [report({ ...countsOf(set, owned, 0, nowMs), conditions: withCondition(conditions, failure, nowMs) })];
+      return [
+        report({
+          ...countsOf(set, owned, 0, nowMs),
+          terminatingReplicas: terminating,
+          conditions: withCondition(conditions, failure, nowMs),
+        }),
+      ];
     },
     wakeAtMs: nextAvailableAtMs(owned, minReadySeconds, nowMs),
   };
+}
+
+function terminatingPodsOf(set: ReplicaOwner, view: View): number | undefined {
+  if (!view.release.isOn("DeploymentReplicaSetTerminatingReplicas")) return undefined;
+  return countOf(view.controlledBy(pods, set), (pod) => isDeleting(pod) && !isPodFinished(pod));
 }
 
 function countsOf({ metadata, spec }: ReplicaOwner, active: readonly Pod[], created: number, nowMs: number) {

@@ -38,10 +38,10 @@ const isNamespaceTerminating = ({ details }: StatusError) =>
 /** Whether the user learns of the failure through an event. */
 const hasFailureEvent = (action: Action) => "events" in action && action.events?.onFailure !== undefined;
 
-/** The canonical form of a status. If that equals `previous`, the result is `previous` itself. */
-function canonicalStatus({ schemas }: Release, resource: Resource, previous: Json | undefined, status: Json): Json {
-  const schema = resource.schemaName && schemas.struct(resource.schemaName).fields.get("status")?.schema;
-  return canonicalize(status, schema || { type: "any" }, { previous });
+/** The canonical form of a status, without the fields that the release lacks. If that equals `previous`, the result is `previous` itself. */
+function canonicalStatus(release: Release, resource: Resource, previous: Json | undefined, status: Json): Json {
+  const schema = resource.schemaName && release.schemas.struct(resource.schemaName).fields.get("status")?.schema;
+  return canonicalize(status, schema || { type: "any" }, { previous, defaulting: { release } });
 }
 
 /** Performs the steps of one decision. */

@@ -46,7 +46,8 @@ interface Revisions {
 
 type PodsByOrdinal = ReadonlyMap<number, ReplicaState & { readonly pod: Pod }>;
 
-function decide(set: StatefulSet, { view, nowMs }: Observation): Decision {
+function decide(set: StatefulSet, observation: Observation): Decision {
+  const { view, nowMs } = observation;
   const { owned, changes } = claim(ownership, set, view);
   if (changes) return changes;
   const history = historyOf(ownedRevisions, set, view);
@@ -54,7 +55,7 @@ function decide(set: StatefulSet, { view, nowMs }: Observation): Decision {
 
   const revisions = revisionsOf(set, history.revisions, history.latest, view);
   const report = (leaving: readonly Pod[]) =>
-    updateStatus(statefulSets, set, statusOf(set, revisions, owned, new Set(leaving), nowMs));
+    updateStatus(statefulSets, set, statusOf(set, revisions, owned, new Set(leaving), observation));
   const reason = `StatefulSet has ${countOf(owned, isServing)} of ${counted(set.spec.replicas ?? 1, "pod")} ready`;
   if (isDeleting(set)) return { reason, steps: [report([])] };
 
@@ -153,15 +154,16 @@ function statusOf(
   revisions: Revisions,
   owned: readonly Pod[],
   leaving: ReadonlySet<Pod>,
-  nowMs: number,
+  { view, nowMs }: Observation,
 ): StatefulSetStatus {
   const { replicas = 1, updateStrategy } = set.spec;
   const countAt = ({ name }: TemplateRevision) =>
     countOf(owned, (pod) => revisionNameOf(pod) === name && !isDeleting(pod) && !leaving.has(pod));
   const readyReplicas = countOf(owned, isServing);
   const updatedReplicas = countAt(revisions.update);
-  // Under OnDelete the current revision never moves on, as upstream.
-  const isRolledOut = updateStrategy.type !== "OnDelete" && updatedReplicas >= replicas && readyReplicas >= replicas;
+  // Under OnDelete the current revision never moves on before 1.37, as upstream.
+  const mayMoveOn = updateStrategy.type !== "OnDelete" || view.release.minor >= 37;
+  const isRolledOut = mayMoveOn && updatedReplicas >= replicas && readyReplicas >= replicas;
   const current = isRolledOut ? revisions.update : revisions.current;
   return {
     observedGeneration: set.metadata.generation,

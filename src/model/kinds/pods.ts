@@ -1,4 +1,4 @@
-import type { Container, ContainerStatus, Pod, PodSpec, Volume } from "../generated/types.ts";
+import type { Container, ContainerRestartRule, ContainerStatus, Pod, PodSpec, Volume } from "../generated/types.ts";
 import { findCondition, isConditionTrue } from "../meta/conditions.ts";
 import { isDeleting } from "../meta/object.ts";
 import { timeOf } from "../values/time.ts";
@@ -53,3 +53,10 @@ export function usedVolumesOf(spec: PodSpec): Volume[] {
 
 /** A pod of the class `system-cluster-critical` or above. */
 export const isPodCritical = ({ spec }: Pod) => (spec.priority ?? 0) >= 2_000_000_000;
+
+/** The first of a container's restart rules that covers an exit code. */
+export function restartRuleFor({ restartPolicyRules }: Container, code: number): ContainerRestartRule | undefined {
+  return restartPolicyRules?.find(
+    ({ exitCodes }) => Boolean(exitCodes?.values?.includes(code)) === (exitCodes?.operator === "In"),
+  );
+}

@@ -2,9 +2,12 @@
 //
 //   DIFFERENTIAL_VOLUME=10   ten times as many mutations
 //   DIFFERENTIAL_SEED=2      other mutations
+//   KUBE_VERSION=1.37        another release, with the gates of FEATURE_GATES if that is set
 //   DIFFERENTIAL_RECORD=1    rewrite seeds.recorded.json
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { fnv32, seededRandom } from "../../../src/model/interfaces/random.ts";
+import { existsIn } from "../../../src/model/release/versioned.ts";
+import { testedRelease } from "../../support/reference.ts";
 import { differences } from "./answers.ts";
 import { hasCorpus, readCorpus } from "./corpus.ts";
 import { knownDifferences } from "./known-differences.ts";
@@ -85,26 +88,29 @@ test.for(readSeeds().map((seed) => [titleOf(seed), seed]))(
   },
 );
 
-test.for(knownDifferences)("known difference: $reason", async ({ explains, example }) => {
-  const { seed, before = [], step } = example;
-  const found = typeof seed === "string" && readSeeds().find((each) => titleOf(each) === seed);
-  // The seed's own object may still be held by a finalizer.
-  const object = found ? { ...found, metadata: { ...found.metadata, name: "known" } } : seed;
-  async function answerFrom(server: Server) {
-    const trial = new Trial(server, object);
-    if (step[0] === "create") return trial.take(step);
-    for (const earlier of [["create"], ...before]) await trial.take(earlier);
-    return trial.take(step).finally(() => trial.take(["delete"]));
-  }
-  const answers = { wherry: await answerFrom(wherry), reference: await answerFrom(reference) };
-  const briefly = ({ code, causes = [] }) => [code, ...causes];
-  expect([briefly(answers.wherry), briefly(answers.reference)]).toEqual([example.wherry, example.reference]);
-  expect(explains({ kind: object.kind, step, ...answers })).toBe(true);
-  // The rule must not excuse just any answer from Wherry.
-  for (const other of [{ code: 500 }, { code: 422, causes: ["spec.other Invalid"] }]) {
-    expect(explains({ kind: object.kind, step, ...answers, wherry: other })).toBe(false);
-  }
-});
+test.for(knownDifferences.filter((each) => existsIn(each, testedRelease.minor)))(
+  "known difference: $reason",
+  async ({ explains, example }) => {
+    const { seed, before = [], step } = example;
+    const found = typeof seed === "string" && readSeeds().find((each) => titleOf(each) === seed);
+    // The seed's own object may still be held by a finalizer.
+    const object = found ? { ...found, metadata: { ...found.metadata, name: "known" } } : seed;
+    async function answerFrom(server: Server) {
+      const trial = new Trial(server, object);
+      if (step[0] === "create") return trial.take(step);
+      for (const earlier of [["create"], ...before]) await trial.take(earlier);
+      return trial.take(step).finally(() => trial.take(["delete"]));
+    }
+    const answers = { wherry: await answerFrom(wherry), reference: await answerFrom(reference) };
+    const briefly = ({ code, causes = [] }) => [code, ...causes];
+    expect([briefly(answers.wherry), briefly(answers.reference)]).toEqual([example.wherry, example.reference]);
+    expect(explains({ kind: object.kind, step, ...answers })).toBe(true);
+    // The rule must not excuse just any answer from Wherry.
+    for (const other of [{ code: 500 }, { code: 422, causes: ["spec.other Invalid"] }]) {
+      expect(explains({ kind: object.kind, step, ...answers, wherry: other })).toBe(false);
+    }
+  },
+);
 
 test.skipIf(!hasCorpus)("the corpus of manifests and charts", { timeout: TIMEOUT_MS }, async () => {
   const objects = readCorpus();

@@ -1,5 +1,6 @@
 // The cases in which Wherry answers differently from upstream, and what it must answer in each.
 import { formatPath } from "../../../src/model/schema/decode-error.ts";
+import { testedRelease } from "../../support/reference.ts";
 import { type Answer, differences, HUNG_UP } from "./answers.ts";
 import type { Step } from "./trials.ts";
 
@@ -12,6 +13,9 @@ export interface Comparison {
 
 export interface KnownDifference {
   reason: string;
+  /** The minor versions of the first and last release in which the example shows the difference. */
+  since?: number;
+  until?: number;
   /** Whether this difference accounts for the whole gap between two answers. It must check Wherry's answer too. */
   explains(comparison: Comparison): boolean;
   /** One request that shows the difference, with each server's status code and causes. */
@@ -83,6 +87,8 @@ export const knownDifferences: KnownDifference[] = [
   },
   {
     reason: "a field whose gate is off is dropped at once, so it starts no generation",
+    since: 34,
+    until: 35,
     explains: ({ kind, wherry, reference }) =>
       ["EndpointSlice", "ResourceSlice"].includes(kind) &&
       differences(wherry, reference).join() === ".object.metadata.generation: Wherry 1, reference 2",
@@ -142,6 +148,20 @@ export const knownDifferences: KnownDifference[] = [
       step: ["create", [[["action"]], [["metadata"], {}]]],
       wherry: [422, "metadata.name Required", "action Required"],
       reference: [422, "action Required", "metadata.name Required"],
+    },
+  },
+  {
+    reason: "the causes of the rules that upstream has made declarative come in another order",
+    since: 37,
+    explains: ({ wherry, reference }) =>
+      testedRelease.minor >= 37 &&
+      reference.code === 422 &&
+      wherry.causes?.toSorted().join() === reference.causes?.toSorted().join(),
+    example: {
+      seed: "rbac.authorization.k8s.io/v1 Role team:reader",
+      step: ["create", [[["rules", 0], {}]]],
+      wherry: [422, "rules[0].verbs Required", "rules[0].apiGroups Required", "rules[0].resources Required"],
+      reference: [422, "rules[0].apiGroups Required", "rules[0].resources Required", "rules[0].verbs Required"],
     },
   },
   {

@@ -26,7 +26,7 @@ export interface Call {
 }
 
 const hasTable = ({ verb, resource, subresource }: Call) =>
-  verb !== "delete" && (!subresource || (subresource === "status" && resource.kind !== "ResourceClaim"));
+  verb !== "delete" && (!subresource || (subresource === "status" && resource.group !== "resource.k8s.io"));
 
 /**
  * A server under test. Where the endpoint allows it, a successful write answers with a Table whose one row holds the

@@ -28,7 +28,8 @@ export function readSeeds() {
   const folder = join(import.meta.dirname, "seeds");
   return readdirSync(folder)
     .flatMap((file) => parseObjects(readFileSync(join(folder, file), "utf8")))
-    .filter(kindOf);
+    .filter(({ since = 0, ...seed }) => since <= release.minor && kindOf(seed))
+    .map(({ since: _, ...seed }) => seed);
 }
 
 const release = new Release(testedRelease);
@@ -70,6 +71,7 @@ export function stepsFor(object, volume: number, random: Random): Step[] {
   ];
   if (object.kind === "Pod") {
     steps.push(...tries("resize", 0.1, (path) => /^spec,\w*ontainers,\d+,res/.test(path.join())));
+    if (object.spec.resources) steps.push(...tries("resize", 0.5, (path) => path[1] === "resources"));
     if (object.spec.ephemeralContainers) {
       const changes = () => tries("ephemeralcontainers", 1, (path) => path[1] === "ephemeralContainers");
       steps.push(...changes(), ["ephemeralcontainers"], ...changes());

@@ -93,6 +93,7 @@ export const deploymentKind = defineKind<Deployment>({
           "readyReplicas",
           "availableReplicas",
           "unavailableReplicas",
+          "terminatingReplicas",
           "collisionCount",
         );
         validateBounds(

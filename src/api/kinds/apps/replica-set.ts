@@ -26,6 +26,7 @@ export function validateReplicaCounts({ status }: ReplicaSet | ReplicationContro
     "availableReplicas",
     "observedGeneration",
   );
+  if ("terminatingReplicas" in status) at.nonNegativeFields(status, "terminatingReplicas");
   validateBounds(
     status,
     at,

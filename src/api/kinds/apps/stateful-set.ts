@@ -1,15 +1,18 @@
 import { statefulSets } from "../../../model/generated/resources.ts";
 import type {
   PodTemplateSpec,
+  RollingUpdateStatefulSetStrategy,
   StatefulSet,
   StatefulSetSpec,
   StatefulSetUpdateStrategy,
 } from "../../../model/generated/types.ts";
+import type { Release } from "../../../model/release/release.ts";
 import { withDefaults } from "../../../model/schema/canonical.ts";
 import { deepEqual } from "../../../model/values/json.ts";
 import { dnsLabel } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind, specChanged, statusSubresource } from "../../kind.ts";
+import { isNothing, validateAtMostAll, validateCountOrPercent } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { filling, withChanges } from "../defaults.ts";
 import { claimSpecWarnings, validateClaimSpec } from "../pod-spec/claim-spec.ts";
@@ -28,15 +31,25 @@ import {
   workloadScale,
 } from "./workload.ts";
 
-function defaultStrategy(strategy: StatefulSetUpdateStrategy): StatefulSetUpdateStrategy {
+function defaultStrategy(strategy: StatefulSetUpdateStrategy, release: Release): StatefulSetUpdateStrategy {
   // A strategy that names its type gets no `rollingUpdate` of its own.
   const { type = "RollingUpdate", rollingUpdate = strategy.type ? undefined : {} } = strategy;
   if (!rollingUpdate) return strategy;
-  return withChanges(strategy, { type, rollingUpdate: withDefaults(rollingUpdate, { partition: 0 }) });
+  const maxUnavailable = release.isOn("MaxUnavailableStatefulSet") ? 1 : undefined;
+  return withChanges(strategy, { type, rollingUpdate: withDefaults(rollingUpdate, { partition: 0, maxUnavailable }) });
+}
+
+function validateRollingUpdate({ partition, maxUnavailable }: RollingUpdateStatefulSetStrategy, at: Report): void {
+  at.at("partition").nonNegative(partition);
+  if (maxUnavailable === undefined) return;
+  const unavailable = at.at("maxUnavailable");
+  validateCountOrPercent(maxUnavailable, unavailable);
+  if (isNothing(maxUnavailable)) unavailable.invalid(maxUnavailable, "cannot be 0");
+  validateAtMostAll(maxUnavailable, unavailable);
 }
 
 function validateStrategy({ type, rollingUpdate }: StatefulSetUpdateStrategy, at: Report): void {
-  if (type === "RollingUpdate") at.at("rollingUpdate.partition").nonNegative(rollingUpdate?.partition);
+  if (type === "RollingUpdate") validateRollingUpdate(rollingUpdate ?? {}, at.at("rollingUpdate"));
   else if (type !== "OnDelete") at.invalid(type, "must be 'RollingUpdate' or 'OnDelete'");
   else if (rollingUpdate)
     at.at("rollingUpdate").invalid(rollingUpdate, "only allowed for updateStrategy 'RollingUpdate'");
@@ -99,7 +112,8 @@ export const statefulSetKind = defineKind<StatefulSet>({
   validate({ spec }, at, previous) {
     if (spec === previous?.spec) return;
     validateSpec(spec, !previous, at.at("spec"));
-    if (previous && fixedFields.some((field) => !deepEqual(spec[field], previous.spec[field])))
+    if (previous && at.release.minor >= 37) at.at("spec").immutableFields(spec, previous.spec, ...fixedFields);
+    else if (previous && fixedFields.some((field) => !deepEqual(spec[field], previous.spec[field])))
       at.at("spec").onUpdate().forbidden(CHANGEABLE);
   },
   warnings(next, previous, release) {

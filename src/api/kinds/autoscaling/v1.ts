@@ -12,7 +12,7 @@ import type { Release } from "../../../model/release/release.ts";
 import { canonicalize } from "../../../model/schema/canonical.ts";
 import { DecodeError } from "../../../model/schema/decode-error.ts";
 import { structSchema } from "../../../model/schema/schema.ts";
-import { isJsonArray, isJsonObject, type Json, stringifyJson, without } from "../../../model/values/json.ts";
+import { deepEqual, isJsonArray, isJsonObject, type Json, stringifyJson, without } from "../../../model/values/json.ts";
 import { parseJson } from "../../../wire/json.ts";
 import { defineKind, statusSubresource } from "../../kind.ts";
 import { filling } from "../defaults.ts";
@@ -123,8 +123,7 @@ function combined(
   return fromStored({ ...toStored(ofSpec), metadata, status }, release);
 }
 
-export const autoscalerV1Kind = defineKind<AutoscalerV1>(
-  {
+export const autoscalerV1Kind = defineKind<AutoscalerV1>({
     resource: autoscalingV1HorizontalPodAutoscalers,
     defaults: { AutoscalingV1HorizontalPodAutoscalerSpec: filling({ minReplicas: 1 }) },
     prepare: (next, previous, { release }) => combined(next.metadata, next, previous, release),
@@ -140,12 +139,14 @@ export const autoscalerV1Kind = defineKind<AutoscalerV1>(
       }),
     },
     columns: columnsThrough(autoscalerColumns, toStored),
-  },
-  (release) => ({
+  byRelease: (release) => ({
+    ...(release.isOn("HPAGeneration") && {
+      isNewGeneration: (next, previous) => !deepEqual(toStored(next).spec, toStored(previous).spec),
+    }),
     storedAs: {
       resource: horizontalPodAutoscalers,
       toStored,
       fromStored: (stored: HorizontalPodAutoscaler) => fromStored(stored, release),
     },
   }),
-);
+});

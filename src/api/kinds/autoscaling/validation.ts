@@ -9,7 +9,7 @@ import type {
 import { dnsLabel, pathSegment } from "../../../model/values/names.ts";
 import { nanosOf } from "../../../model/values/quantity.ts";
 import { chosen, type Report } from "../../validation/report.ts";
-import { containerResourceName } from "../../validation/resources.ts";
+import { containerResourceName, validateNonNegativeAmount } from "../../validation/resources.ts";
 
 export const metricSources = ["object", "external", "pods", "resource", "containerResource"] as const;
 
@@ -112,6 +112,7 @@ function validateRules(rules: HPAScalingRules | undefined, at: Report): void {
     at.at("value").positive(value);
     at.at("periodSeconds").within(periodSeconds, 1, 1800);
   });
+  validateNonNegativeAmount(rules.tolerance, at.at("tolerance"));
 }
 
 export function validateAutoscaler(
@@ -121,8 +122,10 @@ export function validateAutoscaler(
 ): void {
   const { minReplicas = 1, maxReplicas, metrics, behavior } = spec;
   const at = root.at("spec");
-  at.at("minReplicas").positive(minReplicas);
-  at.at("maxReplicas").positive(maxReplicas);
+  if (at.release.isOn("HPAScaleToZero") || previous?.spec.minReplicas === 0)
+    at.at("minReplicas").nonNegative(minReplicas);
+  else at.at("minReplicas").positive(minReplicas);
+  at.at("maxReplicas").requiredSince(36, maxReplicas, (at) => at.positive(maxReplicas));
   if (maxReplicas < minReplicas)
     at.at("maxReplicas").invalid(maxReplicas, "must be greater than or equal to `minReplicas`");
   validateScaleTarget(spec.scaleTargetRef, previous?.spec.scaleTargetRef, at.at("scaleTargetRef"));

@@ -64,7 +64,9 @@ function validateProgress({ spec, status }: Job, previous: JobStatus, at: Report
     !spec.suspend &&
     !(has(previous, "Suspended") && !has(status, "Suspended"))
   ) {
-    at.at("startTime").required("cannot be changed or removed unless the job is suspended");
+    const why = "cannot be changed or removed unless the job is suspended";
+    if (at.release.minor >= 36) at.at("startTime").invalid(status.startTime, why);
+    else at.at("startTime").required(why);
   }
   const wasMet = has(previous, "SuccessCriteriaMet");
   const isMet = has(status, "SuccessCriteriaMet");

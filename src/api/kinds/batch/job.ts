@@ -1,5 +1,5 @@
 import { jobs } from "../../../model/generated/resources.ts";
-import type { Job, JobSpec, PodTemplateSpec } from "../../../model/generated/types.ts";
+import type { Container, Job, JobSpec, PodTemplateSpec } from "../../../model/generated/types.ts";
 import { isConditionTrue } from "../../../model/meta/conditions.ts";
 import { matchesSelector } from "../../../model/meta/label-selector.ts";
 import { isDeleting, withMetadata } from "../../../model/meta/object.ts";
@@ -74,8 +74,8 @@ function validateGeneratedSelector(job: Job, previous: Job | undefined, at: Repo
   }
 }
 
-/** Until a suspended job first starts, a queue may still decide where its pods go. */
-function withoutPlacement({ metadata, spec }: PodTemplateSpec): object {
+/** While a suspended job has no pods, a queue may still decide where its pods go. */
+function withoutPlacement({ metadata, spec }: PodTemplateSpec) {
   const { podAffinity, podAntiAffinity } = spec.affinity ?? {};
   return {
     metadata: { ...metadata, labels: undefined, annotations: undefined },
@@ -89,7 +89,29 @@ function withoutPlacement({ metadata, spec }: PodTemplateSpec): object {
   };
 }
 
-function validateChange(spec: JobSpec, { spec: before, status }: Job, at: Report): void {
+function withoutResources({ metadata, spec }: PodTemplateSpec): PodTemplateSpec {
+  const unsized = (container: Container) => ({ ...container, resources: {} });
+  return {
+    metadata,
+    spec: { ...spec, containers: spec.containers?.map(unsized), initContainers: spec.initContainers?.map(unsized) },
+  };
+}
+
+function validateTemplateChange({ template }: JobSpec, { spec: before, status }: Job, at: Report): void {
+  const isIdle =
+    !status.startTime ||
+    (at.release.isOn("MutableSchedulingDirectivesForSuspendedJobs") &&
+      isConditionTrue(status.conditions, "Suspended") &&
+      !status.active);
+  if (!before.suspend || !isIdle) return at.immutable(template, before.template);
+  if (!at.release.isOn("MutablePodResourcesForSuspendedJobs"))
+    return at.immutable(withoutPlacement(template), withoutPlacement(before.template));
+  const [fixed, fixedBefore] = [template, before.template].map((each) => withoutPlacement(withoutResources(each)).spec);
+  at.at("spec").immutable(fixed, fixedBefore);
+}
+
+function validateChange(spec: JobSpec, job: Job, at: Report): void {
+  const before = job.spec;
   if (spec.completionMode !== "Indexed") at.immutableFields(spec, before, "completions");
   else if (
     spec.completions !== undefined &&
@@ -99,9 +121,7 @@ function validateChange(spec: JobSpec, { spec: before, status }: Job, at: Report
     at.at("completions").invalid(spec.completions, "can only be modified in tandem with spec.parallelism");
   }
   at.immutableFields(spec, before, "selector");
-  if (before.suspend && !status.startTime)
-    at.at("template").immutable(withoutPlacement(spec.template), withoutPlacement(before.template));
-  else at.immutableFields(spec, before, "template");
+  validateTemplateChange(spec, job, at.at("template"));
   at.immutableFields(
     spec,
     before,
@@ -117,7 +137,8 @@ function validateJob(job: Job, root: Report, previous: Job | undefined): void {
   const { metadata, spec } = job;
   const at = root.at("spec");
   if (spec === previous?.spec) return;
-  if (spec.selector && !spec.manualSelector) validateGeneratedSelector(job, previous, at);
+  if (spec.selector && !spec.manualSelector && !(previous && at.release.minor >= 37))
+    validateGeneratedSelector(job, previous, at);
   validateJobSpec(spec, at);
   at.requiredFields(spec, "selector");
   validateLabelSelector(spec.selector, at.at("selector"));

@@ -18,7 +18,7 @@ import { x509 } from "./x509.ts";
 const decisions = ["Approved", "Denied"];
 const finalTypes = [...decisions, "Failed"];
 
-function validateSignerName(name: string, at: Report): void {
+export function validateSignerName(name: string, at: Report): void {
   const [domain = "", path, surplus] = name.split("/");
   if (!name) return at.required();
   if (path === undefined || surplus !== undefined)

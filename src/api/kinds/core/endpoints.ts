@@ -51,8 +51,7 @@ function endpointsCell({ subsets }: Endpoints): string {
   return abridged(targets);
 }
 
-export const endpointsKind = defineKind<Endpoints>(
-  {
+export const endpointsKind = defineKind<Endpoints>({
     resource: endpoints,
     defaults: { EndpointPort: filling({ protocol: "TCP" }) },
     validate({ subsets }, at, previous) {
@@ -61,7 +60,6 @@ export const endpointsKind = defineKind<Endpoints>(
     warnings: (next) => [...spellingWarnings(next)],
     createsOnUpdate: true,
     columns: [nameColumn, { name: "Endpoints", cell: endpointsCell }, ageColumn],
-  },
-  ({ minor }) =>
+  byRelease: ({ minor }) =>
     minor >= 33 ? { deprecation: "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice" } : {},
-);
+});

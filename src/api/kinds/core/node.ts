@@ -8,6 +8,7 @@ import { labelValue, qualifiedName } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn, orNone } from "../../columns.ts";
 import { type Column, defineKind, statusSubresource } from "../../kind.ts";
 import { rangeWarnings, validateDistinct, validateDualStack, validateRange } from "../../validation/addresses.ts";
+import { matching } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
 import { validateAmount } from "../../validation/resources.ts";
 import { withChanges, withoutFields } from "../defaults.ts";
@@ -42,9 +43,23 @@ function validateChange({ spec, status }: Node, at: Report, previous: Node): voi
   const once = "may be set once, and not changed";
   if (previous.spec.podCIDRs && !deepEqual(spec.podCIDRs, previous.spec.podCIDRs))
     at.at("spec.podCIDRs").onUpdate().forbidden(once);
-  if (previous.spec.providerID && spec.providerID !== previous.spec.providerID)
-    at.at("spec.providerID").onUpdate().forbidden(once);
+  if (previous.spec.providerID && spec.providerID !== previous.spec.providerID) {
+    const field = at.at("spec.providerID").onUpdate();
+    if (at.release.minor >= 37) field.invalid(spec.providerID, once);
+    else field.forbidden(once);
+  }
   if (spec.externalID !== previous.spec.externalID) at.at("spec.externalID").onUpdate().forbidden("may not be updated");
+}
+
+const featureName = matching(/^[A-Z][a-zA-Z0-9]*(\/[a-zA-Z][a-zA-Z0-9]*)?$/, "must be a name in UpperCamelCase");
+
+function validateDeclaredFeatures(features: readonly string[] = [], list: Report): void {
+  list.each(features, (name, at, index) => {
+    const before = features[index - 1] ?? "";
+    at.format(name, featureName);
+    if (index > 0 && name === before) at.duplicate(name);
+    if (name < before) at.invalid(name, "must be in alphabetical order");
+  });
 }
 
 function validateNode(node: Node, at: Report, previous: Node | undefined): void {
@@ -56,6 +71,7 @@ function validateNode(node: Node, at: Report, previous: Node | undefined): void 
     for (const [name, amount] of Object.entries(status[list] ?? {}))
       validateAmount(name, amount, at.at(`status.${list}`).named(name));
   }
+  validateDeclaredFeatures(status.declaredFeatures, at.at("status.declaredFeatures"));
   at.at("status.nodeInfo.swap.capacity").positive(status.nodeInfo.swap?.capacity);
   at.at("spec.podCIDRs").each(spec.podCIDRs, validateRange);
   validateDualStack(spec.podCIDRs ?? [], at.at("spec.podCIDRs"), parseRange);

@@ -4,6 +4,7 @@ import type {
   ResourceQuotaSpec,
   ScopedResourceSelectorRequirement,
 } from "../../../model/generated/types.ts";
+import { compareQuantities } from "../../../model/values/quantity.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import type { Column } from "../../kind.ts";
 import { defineKind, statusSubresource } from "../../kind.ts";
@@ -69,6 +70,15 @@ function validateQuota({ spec }: ResourceQuota, root: Report, previous: Resource
   if (previous) at.at("scopes").immutable(scopesOf(spec), scopesOf(previous.spec));
 }
 
+function requestWarnings({ spec: { hard = {} } }: ResourceQuota): string[] {
+  return ["cpu", "memory", "storage", "ephemeral-storage"].flatMap((name) => {
+    const limit = hard[`limits.${name}`];
+    const key = [`requests.${name}`, ...(name === "cpu" || name === "memory" ? [name] : [])].find((each) => hard[each]);
+    if (!key || !limit || compareQuantities(hard[key], limit) <= 0) return [];
+    return `ResourceQuota ${key} (${hard[key]}) should be less than limits.${name} (${limit})`;
+  });
+}
+
 function usageCell({ status: { hard = {}, used = {} } }: ResourceQuota, ofLimits: boolean): string {
   const entries = Object.entries(hard).filter(([name]) => name.startsWith("limits.") === ofLimits);
   return entries.map(([name, amount]) => `${name}: ${used[name] ?? 0}/${amount}`).join(", ");
@@ -79,11 +89,10 @@ const usageColumns: readonly Column<ResourceQuota>[] = [
   { name: "Limit", cell: (quota) => usageCell(quota, true) },
 ];
 
-export const resourceQuotaKind = defineKind<ResourceQuota>(
-  {
+export const resourceQuotaKind = defineKind<ResourceQuota>({
     resource: resourceQuotas,
     validate: validateQuota,
-
+    warnings: (next, previous, { minor }) => (minor >= 35 && !previous ? requestWarnings(next) : []),
     returnsDeleted: true,
     subresources: {
       status: statusSubresource({
@@ -93,8 +102,7 @@ export const resourceQuotaKind = defineKind<ResourceQuota>(
         },
       }),
     },
-  },
-  ({ minor }) => ({
+  byRelease: ({ minor }) => ({
     columns: minor >= 33 ? [nameColumn, ...usageColumns, ageColumn] : [nameColumn, ageColumn, ...usageColumns],
   }),
-);
+});

@@ -20,5 +20,5 @@ export const serviceAccountKind = defineKind<ServiceAccount>({
       : [],
   returnsDeleted: true,
   subresources: { token: tokenRequest },
-  columns: [nameColumn, { name: "Secrets", cell: ({ secrets = [] }) => secrets.length }, ageColumn],
+  columns: [nameColumn, { name: "Secrets", until: 34, cell: ({ secrets = [] }) => secrets.length }, ageColumn],
 });

@@ -26,9 +26,10 @@ function validateLimited(limited: LimitedPriorityLevelConfiguration, at: Report)
   const { type, queuing } = limited.limitResponse;
   at.at("nominalConcurrencyShares").nonNegative(limited.nominalConcurrencyShares);
 
-  at.at("limitResponse.type").oneOf(type, ["Queue", "Reject"]);
+  at.at("limitResponse.type").requiredSince(36, type, (at) => at.oneOf(type, ["Queue", "Reject"]));
   const queues = at.at("limitResponse.queuing");
-  if (type === "Reject" && queuing) queues.forbidden("may only be set when `type` is 'Queue'");
+  if (queuing && (at.release.minor >= 37 ? type !== "Queue" : type === "Reject"))
+    queues.forbidden("may only be set when `type` is 'Queue'");
   if (type === "Queue" && !queuing) queues.required("when `type` is 'Queue'");
   if (type === "Queue" && queuing) validateQueuing(queuing, queues);
   at.at("lendablePercent").within(limited.lendablePercent, 0, 100);
@@ -57,7 +58,7 @@ export const priorityLevelKind = defineKind<PriorityLevelConfiguration>({
     const at = root.at("spec");
     if ((metadata.name === "exempt") !== (type === "Exempt"))
       at.at("type").invalid(type, "must be 'Exempt' if and only if the name is 'exempt'");
-    at.at("type").oneOf(type, ["Exempt", "Limited"]);
+    at.at("type").requiredSince(36, type, (at) => at.oneOf(type, ["Exempt", "Limited"]));
     if (type === "Exempt") {
       at.forbiddenFields(spec, ["limited"], "may only be set when `type` is 'Limited'");
       at.at("exempt.nominalConcurrencyShares").nonNegative(exempt?.nominalConcurrencyShares);
@@ -66,6 +67,9 @@ export const priorityLevelKind = defineKind<PriorityLevelConfiguration>({
       at.forbiddenFields(spec, ["exempt"], "may only be set when `type` is 'Exempt'");
       at.requiredFields(spec, "limited");
       if (limited) validateLimited(limited, at.at("limited"));
+    } else if (at.release.minor >= 37) {
+      at.forbiddenFields(spec, ["limited", "exempt"], "does not match `type`");
+      if (limited) at.at("limited.limitResponse").requiredFields(limited.limitResponse, "type");
     }
   },
   subresources: { status: bareStatusSubresource<PriorityLevelConfiguration>(validateStatus) },

@@ -13,12 +13,12 @@ export const runtimeClassKind = defineKind<RuntimeClass>({
   resource: runtimeClasses,
   validate(next, at, previous) {
     const { handler, overhead, scheduling } = next;
-    at.at("handler").format(handler, dnsLabel);
+    at.at("handler").requiredSince(36, handler, (at) => at.format(handler, dnsLabel));
     validateContainerAmounts({ limits: overhead?.podFixed }, at.at("overhead"));
     validateLabels(scheduling?.nodeSelector, at.at("scheduling.nodeSelector"));
     const list = at.at("scheduling.tolerations");
     const seen = new Set<string>();
-    list.at("tolerations").each(scheduling?.tolerations, validateToleration);
+    (at.release.minor >= 35 ? list : list.at("tolerations")).each(scheduling?.tolerations, validateToleration);
     list.each(scheduling?.tolerations, (each, at) =>
       at.unique(stringifyJson({ ...each, tolerationSeconds: undefined }), seen),
     );

@@ -1,18 +1,25 @@
 // Environment variables, and the references to a pod's own fields that they share with downward API volumes.
+
 import type {
   ConfigMapKeySelector,
   EnvFromSource,
   EnvVar,
   EnvVarSource,
+  FileKeySelector,
   ObjectFieldSelector,
+  PodSpec,
   ResourceFieldSelector,
 } from "../../../model/generated/types.ts";
-import { dnsSubdomain, qualifiedName } from "../../../model/values/names.ts";
+import type { Format } from "../../../model/values/names.ts";
+import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../model/values/names.ts";
 import { nanosOf } from "../../../model/values/quantity.ts";
-import { asPrefix, caselessQualifiedName, dataKey, matching } from "../../validation/formats.ts";
+import { asPrefix, caselessQualifiedName, dataKey, matching, problems } from "../../validation/formats.ts";
 import { chosen, type Report, remembered } from "../../validation/report.ts";
+import { eachContainer } from "./each-container.ts";
 
 const variableName = matching(/^[ -<>-~]+$/, "must consist of printable ASCII characters other than '='");
+
+const withoutBacksteps: Format = (path) => problems([path.split("/").includes(".."), "must not contain '..'"]);
 
 const identityFields = ["metadata.name", "metadata.namespace", "metadata.uid"];
 export const volumeFields = ["metadata.annotations", "metadata.labels", ...identityFields];
@@ -59,13 +66,20 @@ function validateKeyRef(ref: ConfigMapKeySelector | undefined, at: Report): void
   at.at("key").requiredFormat(ref.key, dataKey);
 }
 
-const valueSources = ["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef"] as const;
+const valueSources = ["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef", "fileKeyRef"] as const;
+
+function validateFileRef({ key, volumeName, path }: FileKeySelector, at: Report): void {
+  at.at("key").requiredFormat(key, variableName);
+  at.at("volumeName").requiredFormat(volumeName, dnsLabel);
+  at.at("path").requiredFormat(path, withoutBacksteps);
+}
 
 function validateValueFrom(source: EnvVarSource, value: string | undefined, at: Report): void {
   if (source.fieldRef) validateFieldRef(source.fieldRef, envFields, at.at("fieldRef"));
   if (source.resourceFieldRef) validateResourceFieldRef(source.resourceFieldRef, false, at.at("resourceFieldRef"));
   validateKeyRef(source.configMapKeyRef, at.at("configMapKeyRef"));
   validateKeyRef(source.secretKeyRef, at.at("secretKeyRef"));
+  if (source.fileKeyRef) validateFileRef(source.fileKeyRef, at.at("fileKeyRef"));
   const count = chosen(source, valueSources).length;
   if (count > 0 && value) at.invalid("", "may not be specified when `value` is not empty");
   else if (count !== 1) at.invalid("", `must specify exactly one of ${valueSources.join(", ")}`);
@@ -87,3 +101,17 @@ export const validateEnvFrom = remembered<readonly EnvFromSource[]>((sources, li
     if (refs.length > 1) list.invalid("", "may not specify both configMapRef and secretRef");
   });
 });
+
+/** A variable can be read only from a file that an init container could have written. */
+export function validateEnvFiles(spec: PodSpec, at: Report): void {
+  eachContainer(spec, ({ env }, path) => {
+    at.at(`${path}.env`).each(env, ({ valueFrom }, at) => {
+      const name = valueFrom?.fileKeyRef?.volumeName;
+      if (name === undefined) return;
+      const volume = spec.volumes?.findLast((each) => each.name === name);
+      const field = at.at("valueFrom.fileKeyRef.volumeName");
+      if (!volume) field.notFound(name);
+      else if (!volume.emptyDir) field.invalid(name, "must name a volume of type emptyDir");
+    });
+  });
+}

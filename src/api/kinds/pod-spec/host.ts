@@ -1,6 +1,8 @@
 // What a pod asks of its host: an operating system, and the host's own namespaces.
+
 import type { PodSpec } from "../../../model/generated/types.ts";
 import { allContainers } from "../../../model/kinds/pods.ts";
+import { dnsSubdomain } from "../../../model/values/names.ts";
 import type { Report } from "../../validation/report.ts";
 import { eachContainer } from "./each-container.ts";
 
@@ -71,4 +73,15 @@ export function validateOperatingSystem(spec: PodSpec, at: Report): void {
   eachContainer(spec, ({ securityContext }, path) => {
     at.at(`${path}.securityContext`).forbiddenFields(securityContext, ["windowsOptions"], why);
   });
+}
+
+export function validateHostnameOverride(
+  { hostnameOverride, setHostnameAsFQDN, hostNetwork }: PodSpec,
+  at: Report,
+): void {
+  if (hostnameOverride === undefined) return;
+  if (setHostnameAsFQDN) at.forbidden("may not be set when `setHostnameAsFQDN` is true");
+  if (hostNetwork) at.forbidden("may not be set when `hostNetwork` is true");
+  at.atMostBytes(hostnameOverride, 64);
+  at.format(hostnameOverride, dnsSubdomain);
 }

@@ -1,9 +1,12 @@
 // A container's own restart policy, and the rules that override it for certain exit codes.
+
 import type { Container, ContainerRestartRule } from "../../../model/generated/types.ts";
+import { isSidecar } from "../../../model/kinds/pods.ts";
 import type { Report } from "../../validation/report.ts";
 
 const RULES_MAX = 20;
 const EXIT_CODES_MAX = 255;
+const NEEDS_POLICY = "must be set when there are restartPolicyRules";
 
 /** Until 1.36 upstream reports too many items as too many bytes. */
 function limitItems(list: readonly unknown[] | undefined, countMax: number, at: Report): void {
@@ -21,7 +24,7 @@ function validateRule({ action, exitCodes }: ContainerRestartRule, at: Report): 
 
 function validateRules({ restartPolicy, restartPolicyRules }: Container, at: Report): void {
   if (restartPolicy === undefined && !restartPolicyRules) return;
-  if (restartPolicy === undefined) at.at("restartPolicy").required("must be set when there are restartPolicyRules");
+  if (restartPolicy === undefined) at.at("restartPolicy").required(NEEDS_POLICY);
   else at.at("restartPolicy").oneOf(restartPolicy, ["Always", "Never", "OnFailure"]);
   limitItems(restartPolicyRules, RULES_MAX, at.at("restartPolicyRules"));
   at.at("restartPolicyRules").each(restartPolicyRules, validateRule);
@@ -33,6 +36,9 @@ export function validateRestartPolicy(container: Container, at: Report): void {
 }
 
 export function validateInitRestartPolicy(container: Container, at: Report): void {
-  if (at.release.isOn("ContainerRestartRules")) validateRules(container, at);
-  else at.at("restartPolicy").oneOf(container.restartPolicy, ["Always"]);
+  if (!at.release.isOn("ContainerRestartRules")) at.at("restartPolicy").oneOf(container.restartPolicy, ["Always"]);
+  else if (isSidecar(container) && !at.release.isOn("RestartAllContainersOnContainerExits"))
+    at.forbiddenFields(container, ["restartPolicyRules"], "may not be set for a sidecar, which is always restarted");
+  else if (container.restartPolicy !== undefined) validateRules(container, at);
+  else if (container.restartPolicyRules) at.at("restartPolicy").required(NEEDS_POLICY);
 }

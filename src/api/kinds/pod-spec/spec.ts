@@ -6,7 +6,8 @@ import { validateAnnotations, validateLabels } from "../../validation/metadata.t
 import { type Report, remembered } from "../../validation/report.ts";
 import { validatePodAnnotations, validateProfilesAgree } from "./annotations.ts";
 import { validateContainers } from "./containers.ts";
-import { validateHostProcess, validateHostUsers, validateOperatingSystem } from "./host.ts";
+import { validateEnvFiles } from "./env.ts";
+import { validateHostnameOverride, validateHostProcess, validateHostUsers, validateOperatingSystem } from "./host.ts";
 import { validateContainerAmounts, validatePodLevelResources, validateResourceClaims } from "./resources.ts";
 import { validateAffinity, validateSpread, validateToleration } from "./scheduling.ts";
 import { validatePodSecurityContext } from "./security.ts";
@@ -82,6 +83,7 @@ export function validatePodSpec(spec: PodSpec, podName: string | undefined, at: 
   validateSpread(spec.topologySpreadConstraints, at.at("topologySpreadConstraints"));
   validateHostProcess(spec, at);
   validateHostUsers(spec, at);
+  validateHostnameOverride(spec, at.at("hostnameOverride"));
   at.at("serviceAccountName").formatIfSet(spec.serviceAccountName, dnsSubdomain);
   at.at("nodeName").formatIfSet(spec.nodeName, dnsSubdomain);
   at.at("activeDeadlineSeconds").within(spec.activeDeadlineSeconds, 1, INT32_MAX);
@@ -98,6 +100,7 @@ export function validatePodSpec(spec: PodSpec, podName: string | undefined, at: 
     at.at("preemptionPolicy").requiredOneOf(spec.preemptionPolicy, preemptionPolicies);
   validateContainerAmounts(spec.overhead && { limits: spec.overhead }, at.at("overhead"));
   validateOperatingSystem(spec, at);
+  if (at.release.isOn("EnvFiles")) validateEnvFiles(spec, at);
 }
 
 export function validatePodTemplateMetadata(

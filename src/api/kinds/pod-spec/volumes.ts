@@ -12,6 +12,7 @@ import { nanosOf } from "../../../model/values/quantity.ts";
 import { descendingPath, validateDriverName } from "../../validation/formats.ts";
 import { validateAnnotations, validateLabels } from "../../validation/metadata.ts";
 import { chosen, type Report, remembered } from "../../validation/report.ts";
+import { certificatePathFields, validateBundleSource, validateCertificateSource } from "./certificate-sources.ts";
 import { validateClaimSpec } from "./claim-spec.ts";
 import { validateFieldRef, validateResourceFieldRef, volumeFields } from "./env.ts";
 import { driverChecks, type SourceChecks, validateOneSource } from "./volume-drivers.ts";
@@ -69,6 +70,20 @@ const validateProjected = remembered<ProjectedVolumeSource>(({ defaultMode, sour
       validateTokenLifetime(source.serviceAccountToken, at.at("serviceAccountToken"));
       volume.at("path").requiredFormat(source.serviceAccountToken.path, filePath);
     }
+    if (source.clusterTrustBundle) {
+      const { path } = source.clusterTrustBundle;
+      validateBundleSource(source.clusterTrustBundle, at.at("clusterTrustBundle"));
+      at.at("clusterTrustBundle.path").requiredFormat(path, filePath);
+      claimPath(path, path);
+    }
+    if (source.podCertificate) {
+      validateCertificateSource(source.podCertificate, at.at("podCertificate"));
+      for (const field of chosen(source.podCertificate, certificatePathFields)) {
+        const path = source.podCertificate[field] ?? "";
+        at.at("podCertificate").at(field).format(path, filePath);
+        claimPath(path, path);
+      }
+    }
     if (Object.keys(source).length > 1) at.forbidden("may not specify more than 1 volume type per source");
   });
 });
@@ -120,6 +135,7 @@ const sourceChecks: SourceChecks<Volume> = {
     at.at("name").formatIfSet(nodePublishSecretRef?.name, dnsSubdomain);
   },
   ephemeral: validateEphemeral,
+  image: ({ pullPolicy }, at) => at.at("pullPolicy").oneOf(pullPolicy, ["Always", "IfNotPresent", "Never"]),
 };
 
 const sourceOrder: readonly (keyof Volume)[] = [
@@ -152,6 +168,7 @@ const sourceOrder: readonly (keyof Volume)[] = [
   "scaleIO",
   "csi",
   "ephemeral",
+  "image",
 ];
 
 /** Gives the volumes that have no fault, which are the only ones that containers can mount. */
@@ -169,6 +186,9 @@ export function validateVolumes(
     if (!validateOneSource(volume, sourceChecks, sourceOrder, at)) {
       at.required("must specify a volume type");
     }
+    // Until 1.37 a template may leave the image to whatever makes pods of it.
+    const image = chosen(volume, sourceOrder).length === 1 ? volume.image : undefined;
+    if (image && (podName !== undefined || at.release.minor >= 37)) at.at("image").requiredFields(image, "reference");
     if (volume.iscsi?.initiatorName !== undefined && `${volume.name}:${volume.iscsi.targetPortal}`.length > 64) {
       at.at("name").invalid(volume.name, "with an initiatorName, <name>:<targetPortal> must be under 64 characters");
     }

@@ -51,7 +51,9 @@ function bindingKind(resource: Resource<RoleBinding>): KindSource {
       else at.at("roleRef.name").required();
       at.at("subjects").each(subjects, (subject, at) => validateSubject(subject, at, resource.namespaced));
       if (previous && roleRef !== previous.roleRef)
-        at.at("roleRef").onUpdate().invalid(roleRef, "cannot change roleRef");
+        at.at("roleRef")
+          .onUpdate()
+          .invalid(roleRef, at.release.minor >= 37 ? "field is immutable" : "cannot change roleRef");
     },
     columns: [
       nameColumn,

@@ -6,8 +6,17 @@ import { type Defaults, withDefaults } from "../../../model/schema/canonical.ts"
 import { dnsLabel, dnsSubdomain } from "../../../model/values/names.ts";
 import type { Context } from "../../context.ts";
 import type { Report } from "../../validation/report.ts";
+import { chosen } from "../../validation/report.ts";
 import { filling } from "../defaults.ts";
-import { ITEMS_MAX, validateAttributeName, validateConfiguration, validateList, validateSelectors } from "./devices.ts";
+import {
+  ITEMS_MAX,
+  validateConfiguration,
+  validateDistinctItems,
+  validateFullAttributeName,
+  validateList,
+  validateSelectors,
+} from "./devices.ts";
+import { validateDeviceToleration } from "./taints.ts";
 
 const ADMIN_LABEL = "resource.kubernetes.io/admin-access";
 
@@ -25,13 +34,17 @@ export const claimDefaults: Defaults = {
   DeviceToleration: filling({ operator: "Equal" }),
 };
 
-function validateDemand({ deviceClassName, selectors, allocationMode, count }: ExactDeviceRequest, at: Report): void {
+function validateDemand(
+  { deviceClassName, selectors, allocationMode, count, tolerations }: ExactDeviceRequest,
+  at: Report,
+): void {
   at.at("deviceClassName").requiredFormat(deviceClassName, dnsSubdomain);
   validateSelectors(selectors, at.at("selectors"));
   at.at("allocationMode").oneOf(allocationMode, ["All", "ExactCount"]);
   if (allocationMode === "ExactCount") at.at("count").positive(count);
   if (allocationMode === "All" && count)
     at.at("count").invalid(count, "must not be specified when allocationMode is 'All'");
+  if (at.release.isOn("DRADeviceTaints")) at.at("tolerations").each(tolerations, validateDeviceToleration);
 }
 
 /** Checks a list whose items must differ in name. */
@@ -45,14 +58,14 @@ function validateNamed<Item extends { name: string }>(
     at.at("name").format(item.name, dnsLabel);
     check(item, at);
   });
-  const names = new Set<string>();
-  at.each(list, ({ name }, at) => at.at("name").unique(name, names));
+  validateDistinctItems(list, "name", ({ name }) => name, at);
 }
 
 function validateRequest({ exactly, firstAvailable }: DeviceRequest, at: Report): void {
   const exactlyOne = "must specify exactly one of `exactly` and `firstAvailable`";
 
   if (!exactly && !firstAvailable) at.required(exactlyOne);
+  if (exactly && firstAvailable && at.release.minor >= 35) return at.invalid(null, exactlyOne);
   validateNamed(firstAvailable, 8, at.at("firstAvailable"), validateDemand);
   if (exactly) validateDemand(exactly, at.at("exactly"));
   if (exactly && firstAvailable) at.invalid(null, exactlyOne);
@@ -76,11 +89,14 @@ export function validateRequestNames(names: readonly string[] | undefined, claim
 
 export function validateDeviceClaim(claim: DeviceClaim, at: Report): void {
   validateNamed(claim.requests, ITEMS_MAX, at.at("requests"), validateRequest);
-  validateList(claim.constraints, ITEMS_MAX, at.at("constraints"), ({ requests, matchAttribute: attribute }, at) => {
-    validateRequestNames(requests, claim, at.at("requests"));
-    if (attribute === undefined) return at.at("matchAttribute").required();
-    validateAttributeName(attribute, at.at("matchAttribute"));
-    if (attribute && !attribute.includes("/")) at.at("matchAttribute").invalid(attribute, "must include a domain");
+  validateList(claim.constraints, ITEMS_MAX, at.at("constraints"), (constraint, at) => {
+    validateRequestNames(constraint.requests, claim, at.at("requests"));
+    const fields = chosen(constraint, ["matchAttribute", "distinctAttribute"]);
+    for (const field of at.release.minor >= 37 ? fields : fields.slice(0, 1))
+      validateFullAttributeName(constraint[field] ?? "", at.at(field));
+    if (fields.length > 0) return;
+    if (at.release.isOn("DRAConsumableCapacity")) at.required("must have a matchAttribute or a distinctAttribute");
+    else at.at("matchAttribute").required();
   });
   validateList(claim.config, ITEMS_MAX, at.at("config"), (config, at) => {
     validateRequestNames(config.requests, claim, at.at("requests"));

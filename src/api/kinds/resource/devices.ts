@@ -1,7 +1,8 @@
 // What the kinds of dynamic resource allocation share: how devices are named, selected and configured.
-import type { DeviceSelector, OpaqueDeviceConfiguration } from "../../../model/generated/types.ts";
+
+import type { Device, DeviceSelector, OpaqueDeviceConfiguration } from "../../../model/generated/types.ts";
 import { isJsonObject, stringifyJson } from "../../../model/values/json.ts";
-import { dnsSubdomain } from "../../../model/values/names.ts";
+import { dnsSubdomain, qualifiedName } from "../../../model/values/names.ts";
 import { lazy } from "../../lazy.ts";
 import { matching, validateDriverName } from "../../validation/formats.ts";
 import type { Report } from "../../validation/report.ts";
@@ -25,6 +26,17 @@ export function validateList<Item>(
 ): void {
   at.each(list, check);
   at.atMostItems(list, lengthMax);
+}
+
+/** Reports each item whose key has come before. Until 1.35 upstream names the key's field, and since then the item. */
+export function validateDistinctItems<Item>(
+  list: readonly Item[] | null | undefined,
+  field: string,
+  keyOf: (item: Item) => string,
+  at: Report,
+): void {
+  const seen = new Set<string>();
+  at.each(list, (item, at) => (at.release.minor >= 35 ? at : at.at(field)).unique(keyOf(item), seen));
 }
 
 /** The name of an attribute or capacity: `model`, or `example.com/model`. */
@@ -58,4 +70,33 @@ export function validateConfiguration({ opaque }: { opaque?: OpaqueDeviceConfigu
   if (opaque.parameters == null) parameters.required();
   else if (!isJsonObject(opaque.parameters)) parameters.invalid("<value omitted>", "must be a JSON object");
   else parameters.atMostBytes(stringifyJson(opaque.parameters), TEXT_BYTES_MAX);
+}
+
+export function validateFullAttributeName(name: string, at: Report): void {
+  validateAttributeName(name, at);
+  if (name && !name.includes("/")) at.invalid(name, "must include a domain");
+}
+
+/** The conditions that must hold before a pod is bound to a device, and those that end the wait. */
+export function validateBindingConditions(
+  {
+    bindingConditions = [],
+    bindingFailureConditions = [],
+  }: Pick<Device, "bindingConditions" | "bindingFailureConditions">,
+  at: Report,
+): void {
+  const [awaited, failing] = [at.at("bindingConditions"), at.at("bindingFailureConditions")];
+  const validateType = (type: string, at: Report) => at.format(type, qualifiedName);
+  validateList(bindingConditions, 4, awaited, validateType);
+  validateList(bindingFailureConditions, 4, failing, validateType);
+  if (bindingConditions.length === 0 && bindingFailureConditions.length > 0)
+    awaited.invalid([], "must be set beside bindingFailureConditions");
+  if (bindingConditions.length > 0 && bindingFailureConditions.length === 0)
+    failing.invalid([], "must be set beside bindingConditions");
+  const [seenAwaited, seenFailing] = [new Set<string>(), new Set<string>()];
+  awaited.each(bindingConditions, (type, at) => at.unique(type, seenAwaited));
+  failing.each(bindingFailureConditions, (type, at) => {
+    at.unique(type, seenFailing);
+    if (seenAwaited.has(type)) at.invalid(type, "must not be among the bindingConditions");
+  });
 }

@@ -62,7 +62,9 @@ export const storageClassKind = defineKind<StorageClass>({
     at.at("reclaimPolicy").oneOf(next.reclaimPolicy || undefined, ["Delete", "Retain"]);
     at.at("volumeBindingMode").oneOf(next.volumeBindingMode, ["Immediate", "WaitForFirstConsumer"]);
     validateTopologies(next.allowedTopologies, at.at("allowedTopologies"));
-    refuseChanges(next, previous, ["parameters", "provisioner", "reclaimPolicy"], at);
+    if (previous && at.release.minor >= 36)
+      at.immutableFields(next, previous, "parameters", "provisioner", "reclaimPolicy");
+    else refuseChanges(next, previous, ["parameters", "provisioner", "reclaimPolicy"], at);
     if (previous) at.immutableFields(next, previous, "volumeBindingMode");
   },
   warnings: ({ allowedTopologies = [] }) =>
@@ -85,10 +87,12 @@ export const storageClassKind = defineKind<StorageClass>({
 export const volumeAttributesClassKind = defineKind<VolumeAttributesClass>({
   resource: volumeAttributesClasses,
   validate(next, at, previous) {
+    const checkChanges = () => refuseChanges(next, previous, ["driverName", "parameters"], at);
+    if (at.release.minor >= 35) checkChanges();
     at.at("driverName").requiredFormat(next.driverName, caselessQualifiedName);
     at.requiredFields(next, "parameters");
     validateParameters(next.parameters, at.at("parameters"));
-    refuseChanges(next, previous, ["driverName", "parameters"], at);
+    if (at.release.minor < 35) checkChanges();
   },
   returnsDeleted: true,
   columns: [nameColumn, { name: "DriverName", cell: ({ driverName }) => driverName }, ageColumn],

@@ -9,15 +9,18 @@ import type {
   CSIStorageCapacity,
 } from "../../../model/generated/types.ts";
 import { withMetadata } from "../../../model/meta/object.ts";
+import { withDefaults } from "../../../model/schema/canonical.ts";
 import { dnsSubdomain, qualifiedName } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn, orNone } from "../../columns.ts";
-import { type Column, defineKind, specChanged } from "../../kind.ts";
+import { type Column, defineKind, specChanged, statusSubresource } from "../../kind.ts";
 import { validateDriverName } from "../../validation/formats.ts";
 import { validateLabelSelector } from "../../validation/metadata.ts";
 import type { Report } from "../../validation/report.ts";
 import { validateNonNegativeAmount } from "../../validation/resources.ts";
-import { filling } from "../defaults.ts";
 import { nodeLabelWarnings } from "../pod-spec/node-labels.ts";
+
+const TOKENS_MAY_BE_LOGGED =
+  "spec.serviceAccountTokenInSecrets is unset; if supported by this CSI driver, set to true to prevent possible logging of tokens in volume attributes";
 
 const driverFields: CSIDriverSpec = {
   attachRequired: true,
@@ -39,7 +42,11 @@ function flagColumn(
 export const csiDriverKind = defineKind<CSIDriver>({
   resource: csiDrivers,
   defaults: {
-    CSIDriverSpec: filling(driverFields),
+    CSIDriverSpec: (spec, release) =>
+      withDefaults(spec, {
+        ...driverFields,
+        preventPodSchedulingIfMissing: release.isOn("VolumeLimitScaling") ? false : undefined,
+      }),
   },
   // A CSIDriver's generation counts only changes, so a new one has none.
   prepare: (next, previous) =>
@@ -56,11 +63,25 @@ export const csiDriverKind = defineKind<CSIDriver>({
     });
     for (const mode of spec.volumeLifecycleModes ?? [])
       at.at("volumeLifecycleModes").oneOf(mode, ["Persistent", "Ephemeral"]);
+    const { nodeAllocatableUpdatePeriodSeconds: period = 10 } = spec;
+    if (period < 10) at.at("nodeAllocatableUpdatePeriodSeconds").invalid(period, "must be at least 10 seconds");
+    if (spec.serviceAccountTokenInSecrets !== undefined && !spec.tokenRequests)
+      at.at("serviceAccountTokenInSecrets").invalid(
+        spec.serviceAccountTokenInSecrets,
+        "may only be set with tokenRequests",
+      );
     if (!previous) return;
     // The misspelling is upstream's.
     at.at("attachedRequired").immutable(spec.attachRequired, previous.spec.attachRequired);
     at.immutableFields(spec, previous.spec, "volumeLifecycleModes");
   },
+  warnings: ({ spec }, previous, release) =>
+    release.isOn("CSIServiceAccountTokenSecrets") &&
+    spec.tokenRequests !== previous?.spec.tokenRequests &&
+    spec.tokenRequests &&
+    spec.serviceAccountTokenInSecrets === undefined
+      ? [TOKENS_MAY_BE_LOGGED]
+      : [],
   requiresResourceVersion: true,
   returnsDeleted: true,
   columns: [
@@ -109,6 +130,7 @@ export const csiNodeKind = defineKind<CSINode>({
   },
   requiresResourceVersion: true,
   returnsDeleted: true,
+  subresources: { status: statusSubresource<CSINode>() },
   columns: [nameColumn, { name: "Drivers", type: "integer", cell: ({ spec }) => spec.drivers?.length ?? 0 }, ageColumn],
 });
 

@@ -19,15 +19,19 @@ function validateSpec(spec: VolumeAttachmentSpec, at: Report): void {
   at.at("nodeName").format(spec.nodeName, dnsSubdomain);
 }
 
+function validateNames({ attacher, source: { persistentVolumeName } }: VolumeAttachmentSpec, at: Report): void {
+  validateDriverName(attacher, at.at("attacher"));
+  if (persistentVolumeName !== undefined)
+    at.at("source.persistentVolumeName").format(persistentVolumeName, dnsSubdomain);
+}
+
 export const volumeAttachmentKind = defineKind<VolumeAttachment>({
   resource: volumeAttachments,
   defaults: storageDefaults,
   validate({ spec }, at, previous) {
     validateSpec(spec, at.at("spec"));
-    if (previous) return at.at("spec").immutable(spec, previous.spec);
-    validateDriverName(spec.attacher, at.at("spec.attacher"));
-    const name = spec.source.persistentVolumeName;
-    if (name !== undefined) at.at("spec.source.persistentVolumeName").format(name, dnsSubdomain);
+    if (!previous || (at.release.minor >= 36 && spec !== previous.spec)) validateNames(spec, at.at("spec"));
+    if (previous) at.at("spec").immutable(spec, previous.spec);
   },
   requiresResourceVersion: true,
   returnsDeleted: true,
@@ -39,8 +43,10 @@ export const volumeAttachmentKind = defineKind<VolumeAttachment>({
           .join(""),
         256 * 1024,
       );
-      for (const error of ["attachError", "detachError"] as const)
+      for (const error of ["attachError", "detachError"] as const) {
         at.at(`status.${error}.message`).atMostBytes(status[error]?.message, 1024);
+        at.at(`status.${error}.errorCode`).nonNegative(status[error]?.errorCode);
+      }
     }),
   },
   columns: [

@@ -50,7 +50,7 @@ export function runSettingsOf(
     stopAfter = 0,
   } = behaviors.of(pod, container);
   const keepsRunning = spec.containers.includes(container)
-    ? spec.restartPolicy === "Always"
+    ? (container.restartPolicy ?? spec.restartPolicy) === "Always"
     : isSidecar(container) || !spec.initContainers?.includes(container);
   const fails =
     failures === undefined ? Boolean(exitCode) || oomKilled : attempt + failedPredecessors(view, pod) < failures;

@@ -83,9 +83,10 @@ export function defaultPod(pod: Pod): Pod {
   return withMetadata(defaulted, { annotations: without(annotations, ...initContainerAnnotations) });
 }
 
-export function qosClassOf(spec: PodSpec): PodStatus["qosClass"] {
+export function qosClassOf(spec: PodSpec, { minor }: Release): PodStatus["qosClass"] {
   const containers = [...(spec.containers ?? []), ...(spec.initContainers ?? [])];
-  const all = spec.resources ? [spec.resources] : containers.map(({ resources }) => resources);
+  const hasOwn = minor >= 37 ? spec.resources?.requests || spec.resources?.limits : spec.resources;
+  const all = hasOwn ? [spec.resources] : containers.map(({ resources }) => resources);
   const amounts = all.flatMap((resources) =>
     ["cpu", "memory"].map((name) => ({
       request: nanosOf(resources?.requests?.[name]),
@@ -176,6 +177,6 @@ export function prepareNewPod(pod: Pod, nowMs: number, release: Release): Pod {
   return {
     ...withMetadata(pod, { annotations }),
     spec,
-    status: { phase: "Pending", conditions, qosClass: qosClassOf(spec) },
+    status: { phase: "Pending", conditions, qosClass: qosClassOf(spec, release) },
   };
 }

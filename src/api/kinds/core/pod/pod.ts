@@ -16,8 +16,7 @@ import { defaultPodStatus, podStatus } from "./status.ts";
 import { podEphemeralContainers, podResize } from "./subresources.ts";
 import { validateNewPod, validatePodChange } from "./validation.ts";
 
-export const podKind = defineKind<Pod>(
-  {
+export const podKind = defineKind<Pod>({
     resource: pods,
     defaults: {
       ...podSpecDefaults,
@@ -69,6 +68,5 @@ export const podKind = defineKind<Pod>(
       "status.nominatedNodeName": ({ status }) => status.nominatedNodeName,
     },
     columns: podColumns,
-  },
-  ({ minor }) => (minor >= 33 ? { isNewGeneration: specChanged } : {}),
-);
+  byRelease: ({ minor }) => (minor >= 33 ? { isNewGeneration: specChanged } : {}),
+});

@@ -1,5 +1,5 @@
 import type { ContainerStatus, Pod, PodStatus } from "../../../../model/generated/types.ts";
-import { isSidecar } from "../../../../model/kinds/pods.ts";
+import { allContainers, restartRuleFor } from "../../../../model/kinds/pods.ts";
 import { findCondition } from "../../../../model/meta/conditions.ts";
 import { withDefaults } from "../../../../model/schema/canonical.ts";
 import { dnsSubdomain, qualifiedName } from "../../../../model/values/names.ts";
@@ -13,6 +13,7 @@ import {
 import { INT32_MAX } from "../../../validation/formats.ts";
 import type { Report } from "../../../validation/report.ts";
 import { mapShared, withChanges } from "../../defaults.ts";
+import { validateExtendedClaim, validateResourceHealth } from "./device-status.ts";
 import { validateAnnotationChange } from "./validation.ts";
 
 /** `podIP` is the first of `podIPs`, and wins where they disagree. */
@@ -26,9 +27,14 @@ export function defaultPodStatus(status: PodStatus): PodStatus {
 function validateNoRevival({ spec, status }: Pod, previous: PodStatus, root: Report): void {
   const mayRestart = (list: string, { name, state }: ContainerStatus) => {
     if (list === "ephemeralContainerStatuses") return false;
-    if (spec.restartPolicy === "Always" || (spec.restartPolicy === "OnFailure" && state.terminated?.exitCode !== 0))
-      return true;
-    return spec.initContainers?.some((container) => container.name === name && isSidecar(container));
+    const container = allContainers(spec).find((each) => each.name === name);
+    const exitCode = state.terminated?.exitCode ?? 0;
+    const policy = container?.restartPolicy ?? spec.restartPolicy;
+    return (
+      policy === "Always" ||
+      (policy === "OnFailure" && exitCode !== 0) ||
+      (container && restartRuleFor(container, exitCode))
+    );
   };
   for (const list of ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"] as const) {
     root.at(list).each(previous[list], (before, at) => {
@@ -47,7 +53,8 @@ function validateClaimStatuses({ spec, status }: Pod, list: Report): void {
       at.at("name").invalid(name, "must match the name of an entry in `spec.resourceClaims`");
     }
     at.at("name").unique(name, names);
-    if (resourceClaimName !== undefined) at.at("name").format(resourceClaimName, dnsSubdomain);
+    if (resourceClaimName !== undefined)
+      at.at(at.release.minor >= 36 ? "resourceClaimName" : "name").format(resourceClaimName, dnsSubdomain);
   });
 }
 
@@ -115,9 +122,12 @@ export const podStatus = statusSubresource<Pod>({
     at.immutableFields(status, previous.status, "qosClass");
     validateNoRevival(next, previous.status, at);
     validateClaimStatuses(next, at.at("resourceClaimStatuses"));
+    validateExtendedClaim(next.spec, status.extendedResourceClaimStatus, at.at("extendedResourceClaimStatus"));
     validateAddresses(status, previous.status, at);
     at.at("containerStatuses").each(status.containerStatuses, validateUser);
     at.at("initContainerStatuses").each(status.initContainerStatuses, validateUser);
+    for (const list of ["containerStatuses", "initContainerStatuses"] as const)
+      at.at(list).each(status[list], (container, at) => validateResourceHealth(next.spec, container, at));
     for (const list of ["podIPs", "hostIPs"] as const) {
       if (status[list] === previous.status[list]) continue;
       at.at(list).each(status[list], ({ ip }, at) => addressWarnings(ip, at.at("ip").field).forEach(warn));

@@ -1,6 +1,8 @@
 // The subresources that change what a plain update of a pod may not: `ephemeralcontainers` and `resize`.
+
 import type { Container, Pod, PodSpec } from "../../../../model/generated/types.ts";
 import { isSidecar } from "../../../../model/kinds/pods.ts";
+import type { Release } from "../../../../model/release/release.ts";
 import { deepEqual, without } from "../../../../model/values/json.ts";
 import type { PartSubresource } from "../../../kind.ts";
 import type { Report } from "../../../validation/report.ts";
@@ -8,24 +10,28 @@ import { MIRROR } from "../../pod-spec/annotations.ts";
 import { qosClassOf } from "./creation.ts";
 import { containerLists, validateWholePod } from "./validation.ts";
 
+const HAS_POD_LEVEL = "pods with pod-level resources cannot be resized";
+
 const isMirror = ({ metadata }: Pod) => metadata.annotations?.[MIRROR] !== undefined;
 
 function specSubresource(
-  take: (next: PodSpec, previous: PodSpec) => Partial<PodSpec>,
+  take: (next: PodSpec, previous: PodSpec, release: Release) => Partial<PodSpec>,
   validate: (next: Pod, at: Report, previous: Pod) => void,
-  refusalOf?: (pod: Pod) => string | undefined,
+  refusalOf?: (pod: Pod, release: Release) => string | undefined,
 ): PartSubresource<Pod> {
   return {
     type: "part",
     verbs: ["get", "patch", "update"],
     ignored: [["status"]],
-    prepare: (next, previous) => ({
+    prepare: (next, previous, { release }) => ({
       ...previous,
       metadata: { ...previous.metadata, managedFields: next.metadata.managedFields },
-      spec: { ...previous.spec, ...take(next.spec, previous.spec) },
+      spec: { ...previous.spec, ...take(next.spec, previous.spec, release) },
     }),
     validate(next, at, previous) {
-      const refusal = isMirror(previous) ? "static pods cannot be changed in this way" : refusalOf?.(previous);
+      const refusal = isMirror(previous)
+        ? "static pods cannot be changed in this way"
+        : refusalOf?.(previous, at.release);
       if (refusal) return at.key("").forbidden(refusal);
       validateWholePod(next, at);
       validate(next, at, previous);
@@ -55,39 +61,59 @@ function takeResources(next: readonly Container[] | undefined, previous: readonl
   });
 }
 
-function unresizablePart({ resources: { requests, limits }, resizePolicy }: Container): object {
+type Sized = Pick<Container, "resources" | "resizePolicy">;
+
+function unresizablePart({ resources: { requests, limits }, resizePolicy }: Sized): object {
   return { resizePolicy, requests: without(requests, "cpu", "memory"), limits: without(limits, "cpu", "memory") };
 }
 
-function changeFault(container: Container, before: Container, isInit: boolean): string | undefined {
-  if (isInit && !isSidecar(container))
+function changeFault(container: Container, before: Container, isInit: boolean, release: Release): string | undefined {
+  if (isInit && !isSidecar(container) && !release.isOn("InPlacePodVerticalScalingInitContainers"))
     return container === before ? undefined : "resources for non-sidecar init containers are immutable";
-  // Upstream cannot resize a container that uses a claim, whether or not that changes.
-  if (!before.resources.claims && deepEqual(unresizablePart(container), unresizablePart(before))) return undefined;
+  // Until 1.37 upstream cannot resize a container that uses a claim, whether or not that changes.
+  const { claims } = before.resources;
+  const hasSoundClaims = release.minor >= 37 ? deepEqual(container.resources.claims, claims) : !claims;
+  if (hasSoundClaims && deepEqual(unresizablePart(container), unresizablePart(before))) return undefined;
   return `only cpu and memory resources ${isInit ? "of sidecars " : ""}are mutable`;
 }
 
-function validateNoneRemoved({ resources }: Container, before: Container, at: Report): void {
+function validateNoneRemoved({ resources }: Sized, before: Sized, at: Report): void {
   for (const side of ["requests", "limits"] as const) {
     const isRemoved = Object.keys(before.resources[side] ?? {}).some((name) => !resources[side]?.[name]);
     if (isRemoved) at.at(side).forbidden(`resource ${side} cannot be removed`);
   }
 }
 
+function validatePodLevelChange({ resources }: PodSpec, { resources: before }: PodSpec, at: Report): void {
+  if (!resources) return before && at.at("resources").forbidden("the pod's resources cannot be removed");
+  validateNoneRemoved({ resources }, { resources: before ?? {} }, at.at("resources"));
+  if (resources.claims || !deepEqual(unresizablePart({ resources }), unresizablePart({ resources: before ?? {} })))
+    at.forbidden("only cpu and memory resources are mutable at the level of the pod");
+}
+
 function validateResize({ spec }: Pod, root: Report, previous: Pod): void {
   const at = root.at("spec");
-  if (qosClassOf(spec) !== previous.status.qosClass)
+  if (previous.spec.resources && !at.release.isOn("InPlacePodLevelResourcesVerticalScaling"))
+    return root.key("").forbidden(HAS_POD_LEVEL);
+  if (qosClassOf(spec, at.release) !== previous.status.qosClass)
     at.invalid(previous.status.qosClass, "Pod QOS Class may not change as a result of resizing");
+  validatePodLevelChange(spec, previous.spec, at);
   const running = previous.status.containerStatuses?.find(({ state }) => state.running);
   if (running && !running.resources) at.forbidden("Pod running on node without support for resize");
 
-  const faults = new Set<string>();
+  const faults = new Map<string, [Report, string]>();
   for (const list of containerLists) {
     if (spec[list]?.length !== previous.spec[list]?.length)
       return at.at(list).forbidden("containers may not be added or removed on resize");
     for (const [index, container] of (spec[list] ?? []).entries()) {
-      const fault = changeFault(container, previous.spec[list]?.[index] ?? container, list === "initContainers");
-      if (fault) faults.add(fault);
+      const fault = changeFault(
+        container,
+        previous.spec[list]?.[index] ?? container,
+        list === "initContainers",
+        at.release,
+      );
+      const isOwnFault = list === "initContainers" && at.release.isOn("InPlacePodVerticalScalingInitContainers");
+      if (fault) faults.set(isOwnFault ? `${list}[${index}]` : fault, [isOwnFault ? at.at(list).at(index) : at, fault]);
     }
   }
   for (const list of containerLists.toReversed()) {
@@ -95,19 +121,21 @@ function validateResize({ spec }: Pod, root: Report, previous: Pod): void {
       const before = previous.spec[list]?.[index] ?? container;
       if (container.name !== before.name)
         at.at("name").forbidden("containers may not be renamed or reordered on resize");
-      if (list === "containers" || isSidecar(container)) validateNoneRemoved(container, before, at.at("resources"));
+      if (list === "containers" || isSidecar(container) || at.release.isOn("InPlacePodVerticalScalingInitContainers"))
+        validateNoneRemoved(container, before, at.at("resources"));
     });
   }
-  for (const fault of faults) at.forbidden(fault);
+  for (const [at, fault] of faults.values()) at.forbidden(fault);
 }
 
-function whyUnresizable({ spec }: Pod): string | undefined {
+function whyUnresizable({ spec }: Pod, { minor }: Release): string | undefined {
   if (spec.os?.name === "windows") return "Windows pods cannot be resized";
-  return spec.resources && "pods with pod-level resources cannot be resized";
+  return spec.resources && minor < 35 ? HAS_POD_LEVEL : undefined;
 }
 
 export const podResize = specSubresource(
-  (next, previous) => ({
+  (next, previous, release) => ({
+    ...(release.isOn("InPlacePodLevelResourcesVerticalScaling") && { resources: next.resources }),
     containers: takeResources(next.containers, previous.containers),
     initContainers: takeResources(next.initContainers, previous.initContainers),
   }),

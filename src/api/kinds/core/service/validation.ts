@@ -71,7 +71,12 @@ function validateTraffic(spec: ServiceSpec, at: Report): void {
   } else if (healthPort)
     at.at("healthCheckNodePort").invalid(healthPort, "needs a LoadBalancer whose `externalTrafficPolicy` is 'Local'");
   at.at("internalTrafficPolicy").oneOf(spec.internalTrafficPolicy, trafficPolicies);
-  at.at("trafficDistribution").oneOf(spec.trafficDistribution, ["PreferClose", "PreferSameZone", "PreferSameNode"]);
+  at.at("trafficDistribution").oneOf(
+    spec.trafficDistribution,
+    at.release.isOn("PreferSameTrafficDistribution")
+      ? ["PreferClose", "PreferSameZone", "PreferSameNode"]
+      : ["PreferClose"],
+  );
 }
 
 function validateChange(spec: ServiceSpec, before: ServiceSpec, at: Report): void {
