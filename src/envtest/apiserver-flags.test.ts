@@ -35,7 +35,7 @@ test.for([
   ["--event-ttl=5s", "--event-ttl: only 1h is supported"],
   ["--etcd-servers=https://a", "--etcd-servers: only http://"],
   ["--feature-gates=Foo=true", '--feature-gates: Kubernetes 1.34 has no feature gate "Foo"'],
-  ["--feature-gates=ImageVolume=true", "ImageVolume=true is not supported"],
+  ["--feature-gates=CSIVolumeHealth=true", "CSIVolumeHealth=true is not supported"],
   ["--feature-gates=AllBeta=false", "AllBeta=false is not supported"],
   ["--feature-gates=WatchList", "write WatchList=true"],
   ["--runtime-config=api/all=true", "--runtime-config: api/all=true is not supported"],

@@ -177,7 +177,10 @@ export class NodeAgent {
       ? { ...granted, status: disruptedStatus(granted, "TerminationByKubelet", eviction.message, nowMs) }
       : granted;
     const schema = environment.release.schemas.struct("PodStatus");
-    const status = canonicalize<PodStatus>(podStatusOf(marked, report), schema, { previous: observed.status, defaulting: environment });
+    const status = canonicalize<PodStatus>(podStatusOf(marked, report), schema, {
+      previous: observed.status,
+      defaulting: environment,
+    });
 
     const keep = () => {
       const isKnown = view.get(pods, observed.metadata)?.metadata.uid === uid;

@@ -78,7 +78,7 @@ export const endpointsController = objectController({
     if (!selectsPods(service)) return {};
     const { name, namespace } = service.metadata;
     const { subsets, isTruncated } = subsetsOf(service, view);
-    const labels = { ...labelsFor(service), [MANAGED_BY]: MANAGER };
+    const labels = { ...labelsFor(service), ...(view.release.minor >= 33 && { [MANAGED_BY]: MANAGER }) };
     const existing = view.get(endpoints, service.metadata);
     if (existing && deepEqual(existing.subsets, subsets) && deepEqual(existing.metadata.labels, labels)) return {};
     const annotations = {

@@ -127,6 +127,8 @@ export class Pass {
   }
 
   #attempt(action: Action, inherited: Cause): Promise<ActionFailure | undefined> | undefined {
+    // Upstream does not start a controller whose resource is switched off.
+    if (action.type === "create" && this.#dependencies.environment.release.lacks(action.resource)) return undefined;
     const cause = action.cause ? { ...inherited, ...action.cause } : inherited;
     switch (action.type) {
       case "event":

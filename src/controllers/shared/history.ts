@@ -8,6 +8,7 @@ import type { Resource } from "../../model/meta/resource.ts";
 import type { Release } from "../../model/release/release.ts";
 import { canonicalize } from "../../model/schema/canonical.ts";
 import { DecodeError } from "../../model/schema/decode-error.ts";
+import type { Schemas } from "../../model/schema/schema.ts";
 import { deepEqual, isJsonObject, type JsonObject } from "../../model/values/json.ts";
 import { type Action, because, create, remove, update, updateStatus } from "../runner/actions.ts";
 import type { Decision } from "../runner/controller.ts";
@@ -44,7 +45,8 @@ export type RevisionHistory =
       readonly latest: ControllerRevision;
     };
 
-const templates = new WeakMap<JsonObject, PodTemplateSpec>();
+/** A copy of a cluster shares its objects with the original, and may be of a later release. */
+const templates = new WeakMap<JsonObject, { schemas: Schemas; template: PodTemplateSpec }>();
 
 /**
  * The template in a revision. It is undefined if the data is not a template, since anyone may write a
@@ -54,8 +56,10 @@ export function templateOf({ data }: ControllerRevision, { schemas }: Release): 
   const stored = isJsonObject(data) && isJsonObject(data.spec) && data.spec.template;
   if (!isJsonObject(stored)) return undefined;
   try {
-    const template = templates.get(stored) ?? canonicalize<PodTemplateSpec>(stored, schemas.struct("PodTemplateSpec"));
-    templates.set(stored, template);
+    const known = templates.get(stored);
+    if (known?.schemas === schemas) return known.template;
+    const template = canonicalize<PodTemplateSpec>(stored, schemas.struct("PodTemplateSpec"));
+    templates.set(stored, { schemas, template });
     return template;
   } catch (error) {
     if (error instanceof DecodeError) return undefined;

@@ -12,7 +12,28 @@ export interface GateFacts {
 const gates = generated as Readonly<Record<FeatureGate, Versioned<GateFacts>>>;
 
 /** The gates whose two sides Wherry has. Any other may be set to its default only. */
-const implemented: readonly FeatureGate[] = ["WatchList"];
+const implemented: readonly FeatureGate[] = [
+  "ContainerRestartRules",
+  "DeploymentReplicaSetTerminatingReplicas",
+  "EnvFiles",
+  "HostnameOverride",
+  "HPAConfigurableTolerance",
+  "HPAScaleToZero",
+  "ImageVolume",
+  "InPlacePodLevelResourcesVerticalScaling",
+  "MatchLabelKeysInPodTopologySpreadSelectorMerge",
+  "MaxUnavailableStatefulSet",
+  "MutableCSINodeAllocatableCount",
+  "MutablePodResourcesForSuspendedJobs",
+  "MutableSchedulingDirectivesForSuspendedJobs",
+  "PodLevelResources",
+  "PodLifecycleSleepActionAllowZero",
+  "PreferSameTrafficDistribution",
+  "RelaxedDNSSearchValidation",
+  "RelaxedServiceNameValidation",
+  "StrictIPCIDRValidation",
+  "WatchList",
+];
 
 /** These choose how upstream does its work, and not what it answers. */
 const inert: readonly FeatureGate[] = [

@@ -37,6 +37,7 @@ export class Release {
   readonly resources: readonly Resource[];
   /** The removed versions whose workloads are served all the same. */
   readonly legacyVersions: readonly string[];
+  readonly #lacking: ReadonlySet<Resource>;
   readonly #gates: Map<string, boolean>;
 
   /** Throws a `UserError` that names what is wrong with the choice. */
@@ -49,6 +50,7 @@ export class Release {
     const existing = builtInResources.filter((resource) => existsIn(resource, minor));
     const disabled = disabledResourcesOf(runtimeConfig, existing, minor);
     this.resources = existing.filter((resource) => !disabled.includes(resource));
+    this.#lacking = new Set(builtInResources.filter((resource) => !this.resources.includes(resource)));
     this.legacyVersions = legacyVersions.filter((apiVersion) => runtimeConfig.get(apiVersion));
   }
 
@@ -68,7 +70,7 @@ export class Release {
 
   /** Whether a resource is built into other releases only, or is switched off. */
   lacks(resource: Resource): boolean {
-    return builtInResources.includes(resource) && !this.resources.includes(resource);
+    return this.#lacking.has(resource);
   }
 
   subresourcesOf(resource: Resource): readonly string[] {

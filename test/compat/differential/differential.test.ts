@@ -3,7 +3,7 @@
 //   DIFFERENTIAL_VOLUME=10   ten times as many mutations
 //   DIFFERENTIAL_SEED=2      other mutations
 //   KUBE_VERSION=1.37        another release, with the gates of FEATURE_GATES if that is set
-//   DIFFERENTIAL_RECORD=1    rewrite seeds.recorded.json
+//   DIFFERENTIAL_RECORD=1    rewrite the release's recording
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { fnv32, seededRandom } from "../../../src/model/interfaces/random.ts";
 import { existsIn } from "../../../src/model/release/versioned.ts";

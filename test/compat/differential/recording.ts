@@ -2,13 +2,14 @@
 import { createHash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { testedRelease } from "../../support/reference.ts";
 import type { Answer } from "./answers.ts";
 import type { Step } from "./trials.ts";
 
 /** The sampled steps and their answers, by the title of the seed. */
 export type Recording = Record<string, [Step, ReturnType<typeof summaryOf>][]>;
 
-const file = join(import.meta.dirname, "seeds.recorded.json");
+const file = join(import.meta.dirname, `seeds.1.${testedRelease.minor}.recorded.json`);
 
 function sorted(_key: string, value: unknown) {
   const isObject = typeof value === "object" && value !== null && !Array.isArray(value);

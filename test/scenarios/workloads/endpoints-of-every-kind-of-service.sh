@@ -1,4 +1,5 @@
 # Endpoints and their slices for headless Services, named ports, unready addresses, and Services whose endpoints are made by hand.
+# Since 1.34.
 source "$SCENARIO_DIR/words.bash"
 make 'def serves($port): tag("app"; "web") | on("node-0") | .spec.containers[0].ports = [{name: "http", containerPort: $port}];
   (pod("a") | serves(8080) | .spec += {hostname: "a", subdomain: "headless"}), (pod("b") | serves(9090)), (pod("c") | serves(8080) | note("ready"; "false")),

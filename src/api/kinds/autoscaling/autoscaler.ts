@@ -73,14 +73,14 @@ export const autoscalerColumns: readonly Column<HorizontalPodAutoscaler>[] = [
 ];
 
 export const autoscalerKind = defineKind<HorizontalPodAutoscaler>({
-    resource: horizontalPodAutoscalers,
-    defaults: {
-      HorizontalPodAutoscalerSpec: filling({ minReplicas: 1, metrics: [cpuMetric()] }),
-      HorizontalPodAutoscalerBehavior: defaultBehavior,
-    },
-    validate: validateAutoscaler,
-    hints: { "spec.targetCPUUtilizationPercentage": "that field is of autoscaling/v1; in v2, use spec.metrics" },
-    subresources: { status: statusSubresource<HorizontalPodAutoscaler>({ validate: validateAutoscalerStatus }) },
-    columns: autoscalerColumns,
+  resource: horizontalPodAutoscalers,
+  defaults: {
+    HorizontalPodAutoscalerSpec: filling({ minReplicas: 1, metrics: [cpuMetric()] }),
+    HorizontalPodAutoscalerBehavior: defaultBehavior,
+  },
+  validate: validateAutoscaler,
+  hints: { "spec.targetCPUUtilizationPercentage": "that field is of autoscaling/v1; in v2, use spec.metrics" },
+  subresources: { status: statusSubresource<HorizontalPodAutoscaler>({ validate: validateAutoscalerStatus }) },
+  columns: autoscalerColumns,
   byRelease: (release) => (release.isOn("HPAGeneration") ? { isNewGeneration: specChanged } : {}),
 });

@@ -8,6 +8,7 @@ import type {
   MetricSpec,
 } from "../../../model/generated/types.ts";
 import type { StringMap } from "../../../model/meta/object.ts";
+import { withMetadata } from "../../../model/meta/object.ts";
 import type { Release } from "../../../model/release/release.ts";
 import { canonicalize } from "../../../model/schema/canonical.ts";
 import { DecodeError } from "../../../model/schema/decode-error.ts";
@@ -124,21 +125,27 @@ function combined(
 }
 
 export const autoscalerV1Kind = defineKind<AutoscalerV1>({
-    resource: autoscalingV1HorizontalPodAutoscalers,
-    defaults: { AutoscalingV1HorizontalPodAutoscalerSpec: filling({ minReplicas: 1 }) },
-    prepare: (next, previous, { release }) => combined(next.metadata, next, previous, release),
-    validate: (next, at, previous) => validateAutoscaler(toStored(next), at, previous && toStored(previous)),
-    hints: {
-      "spec.metrics": "spec.metrics needs apiVersion autoscaling/v2",
-      "spec.behavior": "spec.behavior needs apiVersion autoscaling/v2",
-    },
-    subresources: {
-      status: statusSubresource<AutoscalerV1>({
-        prepare: (next, previous, { release }) => combined(next.metadata, previous, next, release),
-        validate: validateAutoscalerStatus,
-      }),
-    },
-    columns: columnsThrough(autoscalerColumns, toStored),
+  resource: autoscalingV1HorizontalPodAutoscalers,
+  defaults: { AutoscalingV1HorizontalPodAutoscalerSpec: filling({ minReplicas: 1 }) },
+  prepare: (next, previous, { release }) => {
+    const prepared = combined(next.metadata, next, previous, release);
+    // Upstream compares the behaviour before it has its defaults, so one that leaves them out always counts as changed.
+    const [given, full] = [next, prepared].map(({ metadata }) => metadata.annotations?.[`${PREFIX}behavior`]);
+    if (!previous || given === full || !release.isOn("HPAGeneration")) return prepared;
+    return withMetadata(prepared, { generation: (previous.metadata.generation ?? 0) + 1 });
+  },
+  validate: (next, at, previous) => validateAutoscaler(toStored(next), at, previous && toStored(previous)),
+  hints: {
+    "spec.metrics": "spec.metrics needs apiVersion autoscaling/v2",
+    "spec.behavior": "spec.behavior needs apiVersion autoscaling/v2",
+  },
+  subresources: {
+    status: statusSubresource<AutoscalerV1>({
+      prepare: (next, previous, { release }) => combined(next.metadata, previous, next, release),
+      validate: validateAutoscalerStatus,
+    }),
+  },
+  columns: columnsThrough(autoscalerColumns, toStored),
   byRelease: (release) => ({
     ...(release.isOn("HPAGeneration") && {
       isNewGeneration: (next, previous) => !deepEqual(toStored(next).spec, toStored(previous).spec),

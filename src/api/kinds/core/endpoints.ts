@@ -52,14 +52,14 @@ function endpointsCell({ subsets }: Endpoints): string {
 }
 
 export const endpointsKind = defineKind<Endpoints>({
-    resource: endpoints,
-    defaults: { EndpointPort: filling({ protocol: "TCP" }) },
-    validate({ subsets }, at, previous) {
-      if (subsets !== previous?.subsets) at.at("subsets").each(subsets, validateSubset);
-    },
-    warnings: (next) => [...spellingWarnings(next)],
-    createsOnUpdate: true,
-    columns: [nameColumn, { name: "Endpoints", cell: endpointsCell }, ageColumn],
+  resource: endpoints,
+  defaults: { EndpointPort: filling({ protocol: "TCP" }) },
+  validate({ subsets }, at, previous) {
+    if (subsets !== previous?.subsets) at.at("subsets").each(subsets, validateSubset);
+  },
+  warnings: (next) => [...spellingWarnings(next)],
+  createsOnUpdate: true,
+  columns: [nameColumn, { name: "Endpoints", cell: endpointsCell }, ageColumn],
   byRelease: ({ minor }) =>
     minor >= 33 ? { deprecation: "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice" } : {},
 });

@@ -90,18 +90,18 @@ const usageColumns: readonly Column<ResourceQuota>[] = [
 ];
 
 export const resourceQuotaKind = defineKind<ResourceQuota>({
-    resource: resourceQuotas,
-    validate: validateQuota,
-    warnings: (next, previous, { minor }) => (minor >= 35 && !previous ? requestWarnings(next) : []),
-    returnsDeleted: true,
-    subresources: {
-      status: statusSubresource({
-        validate({ status }, at) {
-          validateResourceList(status.hard, quotaResourceName, at.at("status.hard"));
-          validateResourceList(status.used, quotaResourceName, at.at("status.used"));
-        },
-      }),
-    },
+  resource: resourceQuotas,
+  validate: validateQuota,
+  warnings: (next, previous, { minor }) => (minor >= 35 && !previous ? requestWarnings(next) : []),
+  returnsDeleted: true,
+  subresources: {
+    status: statusSubresource({
+      validate({ status }, at) {
+        validateResourceList(status.hard, quotaResourceName, at.at("status.hard"));
+        validateResourceList(status.used, quotaResourceName, at.at("status.used"));
+      },
+    }),
+  },
   byRelease: ({ minor }) => ({
     columns: minor >= 33 ? [nameColumn, ...usageColumns, ageColumn] : [nameColumn, ageColumn, ...usageColumns],
   }),

@@ -45,15 +45,15 @@ function validateRanges(cidrs: readonly string[], at: Report): void {
 }
 
 export const serviceCidrKind = defineKind<ServiceCIDR>({
-    resource: serviceCIDRs,
-    validate({ spec: { cidrs = [] } }, root, previous) {
-      const at = root.at("spec.cidrs");
-      if (previous) validateGrowth(cidrs, previous.spec.cidrs ?? [], at);
-      else if (cidrs.length === 0) at.required("at least one CIDR required");
-      else if (cidrs.length > 2) at.invalid(cidrs, "may only hold up to 2 values");
-      else validateRanges(cidrs, at);
-    },
-    subresources: { status: bareStatusSubresource<ServiceCIDR>() },
-    columns: [nameColumn, { name: "CIDRs", cell: ({ spec }) => spec.cidrs?.join(",") ?? "" }, ageColumn],
+  resource: serviceCIDRs,
+  validate({ spec: { cidrs = [] } }, root, previous) {
+    const at = root.at("spec.cidrs");
+    if (previous) validateGrowth(cidrs, previous.spec.cidrs ?? [], at);
+    else if (cidrs.length === 0) at.required("at least one CIDR required");
+    else if (cidrs.length > 2) at.invalid(cidrs, "may only hold up to 2 values");
+    else validateRanges(cidrs, at);
+  },
+  subresources: { status: bareStatusSubresource<ServiceCIDR>() },
+  columns: [nameColumn, { name: "CIDRs", cell: ({ spec }) => spec.cidrs?.join(",") ?? "" }, ageColumn],
   byRelease: (release) => ({ keepsStatusOnCreate: !release.isOn("ServiceCIDRStatusFieldWiping") }),
 });

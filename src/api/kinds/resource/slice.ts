@@ -1,5 +1,6 @@
 import { resourceSlices } from "../../../model/generated/resources.ts";
 import type { Device, DeviceAttribute, ResourceSlice, ResourceSliceSpec } from "../../../model/generated/types.ts";
+import { deepEqual, own } from "../../../model/values/json.ts";
 import { dnsLabel, dnsSubdomain } from "../../../model/values/names.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind, specChanged } from "../../kind.ts";
@@ -91,49 +92,47 @@ function validateReach(spec: ResourceSliceSpec, at: Report): void {
 }
 
 export const resourceSliceKind = defineKind<ResourceSlice>({
-    resource: resourceSlices,
-    prepare(next, _previous, { clock }) {
-      const stamped = (device: Device) =>
-        withChanges(device, { taints: mapShared(device.taints, (taint) => stampedTaint(taint, clock.now())) });
-      return withChanges(next, { spec: withChanges(next.spec, { devices: mapShared(next.spec.devices, stamped) }) });
-    },
-    isNewGeneration: specChanged,
-    validate({ spec }, root, previous) {
-      const { driver, pool, devices } = spec;
-      const at = root.at("spec");
-      validateDriverName(driver, at.at("driver"));
-      validatePoolName(pool.name, at.at("pool.name"));
-      at.at("pool.resourceSliceCount").positive(pool.resourceSliceCount);
-      at.at("pool.generation").nonNegative(pool.generation);
-      if (previous) {
-        at.at("pool").immutableFields(pool, previous.spec.pool, "name");
-        at.immutableFields(spec, previous.spec, "driver", "nodeName");
-      }
-      validateReach(spec, at);
-      if (devices && spec.sharedCounters) at.invalid("", "may have devices or sharedCounters, but not both");
-      const devicesMax = devices?.some(({ taints, consumesCounters }) => taints || consumesCounters) ? 64 : 128;
-      validateList(devices, devicesMax, at.at("devices"), (device, at) =>
-        validateDevice(
-          device,
-          spec,
-          previous?.spec.devices?.find(({ name }) => name === device.name),
-          at,
-        ),
-      );
-      const names = new Set<string>();
-      at.at("devices").each(devices, ({ name }, at) =>
-        (at.release.minor >= 36 ? at : at.at("name")).unique(name, names),
-      );
-      validateCounterSets(spec.sharedCounters, at.at("sharedCounters"));
-    },
-    returnsDeleted: true,
-    columns: [
-      nameColumn,
-      { name: "Node", cell: ({ spec }) => spec.nodeName ?? "" },
-      { name: "Driver", cell: ({ spec }) => spec.driver },
-      { name: "Pool", cell: ({ spec }) => spec.pool.name },
-      ageColumn,
-    ],
+  resource: resourceSlices,
+  prepare(next, _previous, { clock }) {
+    const stamped = (device: Device) =>
+      withChanges(device, { taints: mapShared(device.taints, (taint) => stampedTaint(taint, clock.now())) });
+    return withChanges(next, { spec: withChanges(next.spec, { devices: mapShared(next.spec.devices, stamped) }) });
+  },
+  isNewGeneration: specChanged,
+  validate({ spec }, root, previous) {
+    const { driver, pool, devices } = spec;
+    const at = root.at("spec");
+    validateDriverName(driver, at.at("driver"));
+    validatePoolName(pool.name, at.at("pool.name"));
+    at.at("pool.resourceSliceCount").positive(pool.resourceSliceCount);
+    at.at("pool.generation").nonNegative(pool.generation);
+    if (previous) {
+      at.at("pool").immutableFields(pool, previous.spec.pool, "name");
+      at.immutableFields(spec, previous.spec, "driver", "nodeName");
+    }
+    validateReach(spec, at);
+    if (devices && spec.sharedCounters) at.invalid("", "may have devices or sharedCounters, but not both");
+    const devicesMax = devices?.some(({ taints, consumesCounters }) => taints || consumesCounters) ? 64 : 128;
+    validateList(devices, devicesMax, at.at("devices"), (device, at) =>
+      validateDevice(
+        device,
+        spec,
+        previous?.spec.devices?.find(({ name }) => name === device.name),
+        at,
+      ),
+    );
+    const names = new Set<string>();
+    at.at("devices").each(devices, ({ name }, at) => (at.release.minor >= 36 ? at : at.at("name")).unique(name, names));
+    validateCounterSets(spec.sharedCounters, at.at("sharedCounters"));
+  },
+  returnsDeleted: true,
+  columns: [
+    nameColumn,
+    { name: "Node", cell: ({ spec }) => spec.nodeName ?? "" },
+    { name: "Driver", cell: ({ spec }) => spec.driver },
+    { name: "Pool", cell: ({ spec }) => spec.pool.name },
+    ageColumn,
+  ],
   byRelease: ({ minor }) => ({
     selectableFields: {
       "spec.nodeName": ({ spec }) => spec.nodeName,

@@ -17,56 +17,56 @@ import { podEphemeralContainers, podResize } from "./subresources.ts";
 import { validateNewPod, validatePodChange } from "./validation.ts";
 
 export const podKind = defineKind<Pod>({
-    resource: pods,
-    defaults: {
-      ...podSpecDefaults,
-      Pod: defaultPod,
-      PodStatus: defaultPodStatus,
-    },
-    prepare: (next, previous, { clock, release }) => (previous ? next : prepareNewPod(next, clock.now(), release)),
-    validate: (next, at, previous) => (previous ? validatePodChange(next, previous, at) : validateNewPod(next, at)),
-    warnings: (next, previous, release) =>
-      previous
-        ? []
-        : [
-            ...allContainers(next.spec).flatMap(({ name }) => appArmorWarnings(next, name)),
-            ...hostnameWarnings(next.metadata, "the Pod's hostname"),
-            ...podWarnings(next, release),
-          ],
-    hints: {
-      ...podSpecHints("spec"),
-      "spec.replicas": "a Pod is a single copy; use a Deployment for several",
-      "spec.template": "a Pod has no template; its containers go directly under spec",
-    },
-    gracePeriodSeconds(pod, requested) {
-      // A pod that has no node, or has finished, has nothing to stop and so needs no grace period.
-      if (!pod.spec.nodeName || isPodFinished(pod)) return 0;
-      const seconds = requested ?? Number(pod.spec.terminationGracePeriodSeconds ?? 0);
-      return seconds < 0 ? 1 : seconds;
-    },
-    returnsDeleted: true,
-    subresources: {
-      ...podConnections,
-      binding: podBinding,
-      log: podLog,
-      proxy: podProxy,
-      ephemeralcontainers: podEphemeralContainers,
-      eviction: podEviction,
-      resize: podResize,
-      status: podStatus,
-    },
-    selectableFields: {
-      "spec.nodeName": ({ spec }) => spec.nodeName,
-      "spec.host": ({ spec }) => spec.nodeName,
-      "spec.restartPolicy": ({ spec }) => spec.restartPolicy,
-      "spec.schedulerName": ({ spec }) => spec.schedulerName,
-      "spec.serviceAccountName": ({ spec }) => spec.serviceAccountName,
-      "spec.hostNetwork": ({ spec }) => spec.hostNetwork ?? false,
-      "status.phase": ({ status }) => status.phase,
-      "status.podIP": ({ status }) => status.podIP,
-      "status.podIPs": () => undefined,
-      "status.nominatedNodeName": ({ status }) => status.nominatedNodeName,
-    },
-    columns: podColumns,
+  resource: pods,
+  defaults: {
+    ...podSpecDefaults,
+    Pod: defaultPod,
+    PodStatus: defaultPodStatus,
+  },
+  prepare: (next, previous, { clock, release }) => (previous ? next : prepareNewPod(next, clock.now(), release)),
+  validate: (next, at, previous) => (previous ? validatePodChange(next, previous, at) : validateNewPod(next, at)),
+  warnings: (next, previous, release) =>
+    previous
+      ? []
+      : [
+          ...allContainers(next.spec).flatMap(({ name }) => appArmorWarnings(next, name)),
+          ...hostnameWarnings(next.metadata, "the Pod's hostname"),
+          ...podWarnings(next, release),
+        ],
+  hints: {
+    ...podSpecHints("spec"),
+    "spec.replicas": "a Pod is a single copy; use a Deployment for several",
+    "spec.template": "a Pod has no template; its containers go directly under spec",
+  },
+  gracePeriodSeconds(pod, requested) {
+    // A pod that has no node, or has finished, has nothing to stop and so needs no grace period.
+    if (!pod.spec.nodeName || isPodFinished(pod)) return 0;
+    const seconds = requested ?? Number(pod.spec.terminationGracePeriodSeconds ?? 0);
+    return seconds < 0 ? 1 : seconds;
+  },
+  returnsDeleted: true,
+  subresources: {
+    ...podConnections,
+    binding: podBinding,
+    log: podLog,
+    proxy: podProxy,
+    ephemeralcontainers: podEphemeralContainers,
+    eviction: podEviction,
+    resize: podResize,
+    status: podStatus,
+  },
+  selectableFields: {
+    "spec.nodeName": ({ spec }) => spec.nodeName,
+    "spec.host": ({ spec }) => spec.nodeName,
+    "spec.restartPolicy": ({ spec }) => spec.restartPolicy,
+    "spec.schedulerName": ({ spec }) => spec.schedulerName,
+    "spec.serviceAccountName": ({ spec }) => spec.serviceAccountName,
+    "spec.hostNetwork": ({ spec }) => spec.hostNetwork ?? false,
+    "status.phase": ({ status }) => status.phase,
+    "status.podIP": ({ status }) => status.podIP,
+    "status.podIPs": () => undefined,
+    "status.nominatedNodeName": ({ status }) => status.nominatedNodeName,
+  },
+  columns: podColumns,
   byRelease: ({ minor }) => (minor >= 33 ? { isNewGeneration: specChanged } : {}),
 });

@@ -53,46 +53,46 @@ function portsOf({ spec: { ports = [] } }: Service): string {
 }
 
 export const serviceKind = defineKind<Service>({
-    resource: services,
-    defaults: serviceDefaults,
-    prepare: prepareService,
-    reserve: reserveForService,
-    async afterWrite(next, previous, context) {
-      await releaseUnused(next, previous, context);
-      // Even hand-written Endpoints go with their Service.
-      const namesake = !next && previous && context.storage.get(endpoints, previous.metadata);
-      if (namesake)
-        await context
-          .call({
-            ...context.request,
-            verb: "delete",
-            plural: endpoints.plural,
-            deleteOptions: {},
-            onWarning: undefined,
-          })
-          .catch(ignoring("NotFound"));
-    },
-    validate: validateService,
-    warnings: (next, _previous, release) => [...serviceWarnings(next, release)],
-    hints: {
-      "spec.port": "ports go in the list spec.ports",
-      "spec.targetPort": "targetPort belongs to each of spec.ports",
-    },
-    createsOnUpdate: true,
-    returnsDeleted: true,
-    subresources: {
-      proxy: serviceProxy,
-      status: statusSubresource<Service>({ validate: validateServiceStatus }),
-    },
-    selectableFields: { "spec.clusterIP": ({ spec }) => spec.clusterIP, "spec.type": ({ spec }) => spec.type },
-    columns: [
-      nameColumn,
-      { name: "Type", cell: ({ spec }) => spec.type ?? "" },
-      { name: "Cluster-IP", cell: ({ spec }) => orNone(spec.clusterIP) },
-      { name: "External-IP", cell: externalAddressOf },
-      { name: "Port(s)", cell: portsOf },
-      ageColumn,
-      { name: "Selector", wide: true, cell: ({ spec }) => labelsCell(spec.selector) },
-    ],
+  resource: services,
+  defaults: serviceDefaults,
+  prepare: prepareService,
+  reserve: reserveForService,
+  async afterWrite(next, previous, context) {
+    await releaseUnused(next, previous, context);
+    // Even hand-written Endpoints go with their Service.
+    const namesake = !next && previous && context.storage.get(endpoints, previous.metadata);
+    if (namesake)
+      await context
+        .call({
+          ...context.request,
+          verb: "delete",
+          plural: endpoints.plural,
+          deleteOptions: {},
+          onWarning: undefined,
+        })
+        .catch(ignoring("NotFound"));
+  },
+  validate: validateService,
+  warnings: (next, _previous, release) => [...serviceWarnings(next, release)],
+  hints: {
+    "spec.port": "ports go in the list spec.ports",
+    "spec.targetPort": "targetPort belongs to each of spec.ports",
+  },
+  createsOnUpdate: true,
+  returnsDeleted: true,
+  subresources: {
+    proxy: serviceProxy,
+    status: statusSubresource<Service>({ validate: validateServiceStatus }),
+  },
+  selectableFields: { "spec.clusterIP": ({ spec }) => spec.clusterIP, "spec.type": ({ spec }) => spec.type },
+  columns: [
+    nameColumn,
+    { name: "Type", cell: ({ spec }) => spec.type ?? "" },
+    { name: "Cluster-IP", cell: ({ spec }) => orNone(spec.clusterIP) },
+    { name: "External-IP", cell: externalAddressOf },
+    { name: "Port(s)", cell: portsOf },
+    ageColumn,
+    { name: "Selector", wide: true, cell: ({ spec }) => labelsCell(spec.selector) },
+  ],
   byRelease: (release) => ({ nameFormat: release.isOn("RelaxedServiceNameValidation") ? dnsLabel : dns1035Label }),
 });
