@@ -30,6 +30,7 @@ const keptUntil: Readonly<Record<string, number>> = {
   "core.v1.PersistentVolumeClaimSpec.volumeAttributesClassName": Infinity,
   "core.v1.PodStatus.resize": 32,
   "core.v1.PodStatus.resourceClaimStatuses": 32,
+  "resource.v1.DeviceConstraint.distinctAttribute": 34,
   "resource.v1.DeviceRequestAllocationResult.tolerations": 34,
   "resource.v1.DeviceSubRequest.tolerations": 34,
   "resource.v1.ExactDeviceRequest.tolerations": 34,

@@ -16,7 +16,15 @@ export function writeOf({ kind, request, clock }: Call) {
   const ignored = part?.type === "part" ? part.ignored : kind.subresources?.status ? status : nothing;
   const { schema, resource } = kind;
   const time = part?.type === "scale" ? undefined : formatTime(clock.now());
-  return { schema, manager, apiVersion: resource.apiVersion, subresource, time, ignored };
+  return {
+    schema,
+    manager,
+    apiVersion: resource.apiVersion,
+    subresource,
+    time,
+    ignored,
+    keepsEntriesOnFailure: kind.release.minor >= 37,
+  };
 }
 
 /** Why the ownership of a custom object cannot be worked out: its schema has changed the type of a stored value. */

@@ -88,6 +88,8 @@ test("a pod with no request stops the autoscaler, which says why", async () => {
 test("the worked examples", () => {
   const usages = (count, usage) => Array.from({ length: count }, () => ({ usage, request: 100, isUnready: false }));
   expect(replicasFor(usages(4, 90), { averageUtilization: 60 }, 4)).toBe(6);
+  expect(replicasFor(usages(40, 63), { averageUtilization: 60 }, 40)).toBe(40);
+  expect(replicasFor(usages(40, 63), { averageUtilization: 60 }, 40, { scaleUp: { tolerance: "10m" } })).toBe(42);
   expect(replicasFor([...usages(2, 90), ...usages(2, undefined)], { averageUtilization: 60 }, 4)).toBe(4);
   const history = { changes: [{ atMs: 0, by: 2 }] };
   const limit = (type, value) => rateLimit({ policies: [{ type, value, periodSeconds: 60 }] }, 1, 10, history, 1_000);

@@ -66,7 +66,7 @@ class AutoscalerSync {
     this.#selectors = selectors;
     this.#autoscaler = autoscaler;
     this.#observation = observation;
-    this.status = autoscaler.status;
+    this.status = { ...autoscaler.status, observedGeneration: autoscaler.metadata.generation };
     this.history = history;
   }
 
@@ -130,6 +130,8 @@ class AutoscalerSync {
     this.#selectors.set(keyOf(metadata), parsed);
     const inputs = {
       namespace: metadata.namespace,
+      release: this.#observation.view.release,
+      behavior: spec.behavior,
       replicas: current,
       metrics,
       pods: this.#observation.view.select(pods, metadata.namespace, parsed),

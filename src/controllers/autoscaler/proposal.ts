@@ -1,17 +1,32 @@
 // How many replicas one metric asks for.
-import type { MetricSpec, MetricStatus, MetricTarget, Pod } from "../../model/generated/types.ts";
+
+import type {
+  HorizontalPodAutoscalerBehavior,
+  HPAScalingRules,
+  MetricSpec,
+  MetricStatus,
+  MetricTarget,
+  Pod,
+} from "../../model/generated/types.ts";
 import type { PodMetrics } from "../../model/kinds/metrics.ts";
 import { isPodReady, isSidecar } from "../../model/kinds/pods.ts";
 import { isDeleting } from "../../model/meta/object.ts";
+import type { Release } from "../../model/release/release.ts";
 import { own } from "../../model/values/json.ts";
-import { formatQuantity, milliOf } from "../../model/values/quantity.ts";
+import { formatQuantity, milliOf, nanosOf } from "../../model/values/quantity.ts";
 import { sumOf } from "../shared/lists.ts";
 import { dumpSelector } from "../shared/selector-dump.ts";
 
 const TOLERANCE = 0.1;
 
+/** How far usage may stray from its target, as a share of it, before the count changes. */
+const toleranceOf = (rules: HPAScalingRules | undefined) =>
+  rules?.tolerance === undefined ? TOLERANCE : Number(nanosOf(rules.tolerance)) / 1e9;
+
 export interface MetricInputs {
   readonly namespace: string | undefined;
+  readonly release: Release;
+  readonly behavior: HorizontalPodAutoscalerBehavior | undefined;
   readonly replicas: number;
   readonly pods: readonly Pod[];
   /** The metrics keyed by pod name, or the error that explains why there are none. */
@@ -34,7 +49,12 @@ interface PodUsage {
  * are then assumed to have whichever usage opposes the change. If that reverses the change or brings it within 10%, the
  * count stays.
  */
-export function replicasFor(usages: readonly PodUsage[], target: MetricTarget, current: number): number {
+export function replicasFor(
+  usages: readonly PodUsage[],
+  target: MetricTarget,
+  current: number,
+  behavior?: HorizontalPodAutoscalerBehavior,
+): number {
   const { averageUtilization } = target;
   const ratioOf = (counted: readonly PodUsage[]) => {
     const used = sumOf(counted, ({ usage }) => usage);
@@ -53,7 +73,10 @@ export function replicasFor(usages: readonly PodUsage[], target: MetricTarget, c
       return { ...podUsage, usage: ratio > 1 ? 0 : full };
     });
   const adjustedRatio = ratioOf([...measured, ...assumed]);
-  if ((adjustedRatio >= 1 - TOLERANCE && adjustedRatio <= 1 + TOLERANCE) || ratio > 1 !== adjustedRatio > 1)
+  if (
+    (adjustedRatio >= 1 - toleranceOf(behavior?.scaleDown) && adjustedRatio <= 1 + toleranceOf(behavior?.scaleUp)) ||
+    ratio > 1 !== adjustedRatio > 1
+  )
     return current;
   const replicas = Math.ceil(adjustedRatio * (measured.length + assumed.length));
   return assumed.length > 0 && replicas > current !== adjustedRatio > 1 ? current : replicas;
@@ -96,7 +119,7 @@ function podUsagesOf(
 }
 
 /** The errors that upstream reports when no adapter serves custom or external metrics. */
-function missingAdapterError({ pods, object, external }: MetricSpec, namespace: string | undefined) {
+function missingAdapterError({ pods, object, external }: MetricSpec, { namespace, release }: MetricInputs) {
   const name = (pods ?? object ?? external)?.metric.name;
   if (external) {
     const cause = `the server could not find the requested resource (get ${name}.external.metrics.k8s.io)`;
@@ -105,9 +128,12 @@ function missingAdapterError({ pods, object, external }: MetricSpec, namespace: 
       summary: `failed to get ${name} external metric value: failed to get external metric ${name}`,
     };
   }
-  const subject = object ? `${object.describedObject.kind} on ${namespace} ${object.describedObject.name}/` : "";
+  const { kind, name: objectName } = object?.describedObject ?? {};
+  const ofObject =
+    release.minor >= 37 ? ` on ${kind} ${namespace}/${objectName}: ` : `: ${kind} on ${namespace} ${objectName}/`;
+  const subject = object ? ofObject : ": ";
   return {
-    error: `unable to get metric ${name}: ${subject}unable to fetch metrics from custom metrics API: no custom metrics API (custom.metrics.k8s.io) registered`,
+    error: `unable to get metric ${name}${subject}unable to fetch metrics from custom metrics API: no custom metrics API (custom.metrics.k8s.io) registered`,
     summary: object
       ? `failed to get object metric value: failed to get ${name} object metric`
       : "failed to get pods metric value",
@@ -118,7 +144,7 @@ export function propose(metric: MetricSpec, inputs: MetricInputs): ReplicaPropos
   const { type, resource, containerResource } = metric;
   const reason = `FailedGet${type}Metric`;
   const source = resource ?? containerResource;
-  if (!source) return { reason, ...missingAdapterError(metric, inputs.namespace) };
+  if (!source) return { reason, ...missingAdapterError(metric, inputs) };
   const { name, target } = source;
   const container = containerResource?.container;
   const isUtilization = target.averageUtilization !== undefined;
@@ -146,7 +172,7 @@ export function propose(metric: MetricSpec, inputs: MetricInputs): ReplicaPropos
       : undefined,
   };
   return {
-    replicas: replicasFor(usages, target, inputs.replicas),
+    replicas: replicasFor(usages, target, inputs.replicas, inputs.behavior),
     status: container
       ? { type, containerResource: { name, current, container } }
       : { type, resource: { name, current } },

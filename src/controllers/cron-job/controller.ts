@@ -1,7 +1,7 @@
 import { cronJobs, jobs } from "../../model/generated/resources.ts";
 import type { CronJob, CronJobStatus } from "../../model/generated/types.ts";
 import { messageOf } from "../../model/meta/errors.ts";
-import { isDeleting } from "../../model/meta/object.ts";
+import { controllerOf, isDeleting } from "../../model/meta/object.ts";
 import { isTimeZone, parseSchedule, type Schedule } from "../../model/values/cron.ts";
 import { formatTime, timeOf } from "../../model/values/time.ts";
 import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
@@ -72,8 +72,14 @@ function nextRun(cronJob: CronJob, { status, running }: ObservedJobs, { view, no
       : { actions: [recordEvent(warning(cronJob, "InvalidSchedule", message))] };
   }
   const job = jobFor(cronJob, dueAtMs);
-  // As upstream, a run whose Job exists is not recorded again, even if the status has lost it.
-  if (view.get(jobs, job.metadata)) return { wakeAtMs };
+  const existing = view.get(jobs, job.metadata);
+  if (existing) {
+    // Before 1.37, a run whose Job exists is not recorded again, even if the status has lost it.
+    const isLost =
+      controllerOf(existing)?.uid === metadata.uid && !status.active?.some(({ uid }) => uid === existing.metadata.uid);
+    const isRecorded = isLost && view.release.minor >= 37;
+    return isRecorded ? { status: { ...status, lastScheduleTime: formatTime(dueAtMs) }, wakeAtMs } : { wakeAtMs };
+  }
 
   const actions: Action[] = [];
   if (missed > MISSED_QUIETLY_MAX) {

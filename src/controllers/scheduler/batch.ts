@@ -85,14 +85,17 @@ export class SchedulingBatch {
 
   #preempt(pod: Pod, failures: ReadonlyMap<NodeInfo, FilterFailure>): AttemptResult {
     const reasons = [...failures.values()].flatMap((failure) => failure.reasons);
-    const summary = `${describeFailures(failures.size, reasons)} no new claims to deallocate`;
+    const { minor } = this.#state.view.release;
+    // In these releases the plugin for devices remarks on every pod.
+    const remarks = minor === 34 || minor === 35 ? ["no new claims to deallocate"] : [];
+    const summary = [describeFailures(failures.size, reasons), ...remarks].join(" ");
     const preemption = findPreemption(pod, failures, this.#state);
     if ("nodeInfo" in preemption) {
       this.#hasPreempted = true;
       const eviction = evict(preemption.victims, pod, this.#observation.nowMs);
       return this.#reportUnschedulable(pod, summary, preemption.nodeInfo.node.metadata.name, [eviction]);
     }
-    const message = `${summary}, preemption: ${preemption.whyNot}`;
+    const message = `${summary}${remarks.length > 0 ? "," : ""} preemption: ${preemption.whyNot}`;
     if (preemption.keepsNomination) return this.#reportUnschedulable(pod, message, pod.status.nominatedNodeName);
     this.#lastUnschedulable = { signature: signatureOf(pod), message };
     return this.#reportUnschedulable(pod, message);

@@ -14,10 +14,14 @@ const unselected = unresolvable("node(s) didn't match Pod's node affinity/select
 const portTaken = unschedulable("node(s) didn't have free ports for the requested pod ports");
 
 export const nodeFilter: FilterPlugin =
-  ({ spec }) =>
+  ({ spec }, { view }) =>
   ({ node }) => {
     if (node.spec.unschedulable && !spec.tolerations?.some((each) => tolerates(each, cordon))) return cordoned;
-    if (node.spec.taints && findUntoleratedTaint(spec, node, filteringEffects)) return tainted;
+    const taint = node.spec.taints && findUntoleratedTaint(spec, node, filteringEffects);
+    if (taint)
+      return view.release.minor >= 34
+        ? tainted
+        : unresolvable(`node(s) had untolerated taint {${taint.key}: ${taint.value ?? ""}}`);
     return selectsNode(spec, node) ? undefined : unselected;
   };
 

@@ -10,7 +10,7 @@ import { normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, because, create, recordEvent, update } from "../runner/actions.ts";
 import { trigger } from "../runner/controller.ts";
 import { refersTo } from "../shared/ownership.ts";
-import { claimName, ordinalIn, podFailure, podName } from "./stateful-pod.ts";
+import { claimName, opening, ordinalIn, podFailure, podName } from "./stateful-pod.ts";
 
 export const claimChanges = trigger(persistentVolumeClaims, ({ previous, next, object: { metadata } }, view) => {
   if (next && deepEqual(previous?.metadata.ownerReferences, metadata.ownerReferences)) return undefined;
@@ -47,7 +47,9 @@ export function waitForStaleClaim(set: StatefulSet, ordinal: number, view: View)
     );
     if (isOwnedByOldPod && policyOf(set).whenScaled === "Delete") return [];
     if (isDeleting(claim))
-      return [recordEvent(podFailure(set, "create", name, `pvc ${claim.metadata.name} is being deleted`))];
+      return [
+        recordEvent(podFailure(set, "create", name, `pvc ${claim.metadata.name} is being deleted`, view.release)),
+      ];
   }
   return undefined;
 }
@@ -75,13 +77,18 @@ export function createMissingClaims(set: StatefulSet, ordinal: number, view: Vie
         persistentVolumeClaims,
         { metadata, spec: template.spec },
         {
-          onSuccess: () => normal(set, "SuccessfulCreate", `create Claim ${name} ${where} success`),
+          onSuccess: () =>
+            normal(set, "SuccessfulCreate", `${opening("create", view.release)} Claim ${name} ${where} success`),
           onFailure: ({ reason, message }) =>
             reason === "AlreadyExists"
               ? undefined
               : [
-                  warning(set, "FailedCreate", `create Claim ${name} for ${where} failed error: ${message}`),
-                  podFailure(set, "create", pod, `failed to create PVC ${name}: ${message}`),
+                  warning(
+                    set,
+                    "FailedCreate",
+                    `${opening("create", view.release)} Claim ${name} for ${where} failed error: ${message}`,
+                  ),
+                  podFailure(set, "create", pod, `failed to create PVC ${name}: ${message}`, view.release),
                 ],
         },
       ),

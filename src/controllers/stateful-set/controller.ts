@@ -78,7 +78,7 @@ function decide(set: StatefulSet, observation: Observation): Decision {
     steps: [
       syncExistingPods(set, byOrdinal, operations, view),
       ...creations(set, operations.create, revisions, view),
-      leaving.map((pod) => because(deletionReason(set, pod), deleteStatefulPod(set, pod))),
+      leaving.map((pod) => because(deletionReason(set, pod), deleteStatefulPod(set, pod, view.release))),
       report(leaving),
       pruneHistory(set, history.revisions, revisions, owned),
     ],
@@ -126,7 +126,7 @@ function syncExistingPods(set: StatefulSet, byOrdinal: PodsByOrdinal, operations
     return [
       ...(pod.status.phase === "Pending" ? createMissingClaims(set, ordinal, view) : []),
       ...applyRetention(set, ordinal, pod, false, view),
-      ...restoreIdentity(set, ordinal, pod),
+      ...restoreIdentity(set, ordinal, pod, view.release),
     ];
   });
 }
@@ -141,7 +141,7 @@ function creations(set: StatefulSet, ordinals: readonly number[], revisions: Rev
     return (
       waitForStaleClaim(set, ordinal, view) ?? [
         ...createMissingClaims(set, ordinal, view),
-        createStatefulPod(set, ordinal, revision),
+        createStatefulPod(set, ordinal, revision, view.release),
       ]
     );
   });

@@ -1,6 +1,9 @@
 // Which of a StatefulSet's pods to create and delete next: first the missing, then the surplus, and only then the
 // outdated.
-import type { StatefulSetSpec } from "../../model/generated/types.ts";
+
+import type { RollingUpdateStatefulSetStrategy, StatefulSetSpec } from "../../model/generated/types.ts";
+import { resolveCount } from "../../model/meta/object.ts";
+import { countOf } from "../shared/lists.ts";
 import { BURST_MAX } from "../shared/pods.ts";
 
 export interface ReplicaState {
@@ -75,6 +78,7 @@ function parallelOperations(spec: Spec, byOrdinal: ReplicaStates, condemned: rea
 function nextToUpdate(spec: Spec, byOrdinal: ReplicaStates): number[] {
   const { type, rollingUpdate } = spec.updateStrategy;
   if (type === "OnDelete") return [];
+  if (rollingUpdate?.maxUnavailable !== undefined) return nextBatchToUpdate(spec, rollingUpdate, byOrdinal);
   const { start, end } = rangeOf(spec);
   for (let ordinal = end - 1; ordinal >= start + (rollingUpdate?.partition ?? 0); ordinal--) {
     const replica = byOrdinal.get(ordinal);
@@ -82,4 +86,21 @@ function nextToUpdate(spec: Spec, byOrdinal: ReplicaStates): number[] {
     if (!replica?.isAvailable) break;
   }
   return [];
+}
+
+/** The highest outdated ordinals that `maxUnavailable` has room for. One that is unavailable already takes no room. */
+function nextBatchToUpdate(
+  spec: Spec,
+  { partition = 0, maxUnavailable = 1 }: RollingUpdateStatefulSetStrategy,
+  byOrdinal: ReplicaStates,
+): number[] {
+  const { start, end } = rangeOf(spec);
+  const wanted = [...byOrdinal].filter(([ordinal]) => ordinal >= start && ordinal < end);
+  const unavailable = end - start - countOf(wanted, ([, { isAvailable }]) => isAvailable);
+  let room = Math.max(resolveCount(maxUnavailable, end - start, "down"), 1) - unavailable;
+  return wanted
+    .filter(([ordinal, { isUpdated, isTerminating }]) => ordinal >= start + partition && !isUpdated && !isTerminating)
+    .sort(([a], [b]) => b - a)
+    .filter(([, { isAvailable }]) => !isAvailable || room-- > 0)
+    .map(([ordinal]) => ordinal);
 }

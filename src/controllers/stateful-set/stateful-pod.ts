@@ -3,6 +3,7 @@
 import { pods } from "../../model/generated/resources.ts";
 import type { Pod, PodTemplateSpec, StatefulSet } from "../../model/generated/types.ts";
 import { withMetadata } from "../../model/meta/object.ts";
+import type { Release } from "../../model/release/release.ts";
 import { own } from "../../model/values/json.ts";
 import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
 import { type Action, type ActionEvents, because, create, remove, update } from "../runner/actions.ts";
@@ -35,23 +36,42 @@ function identityLabels(set: StatefulSet, ordinal: number) {
 
 const verbs = { create: "Create", update: "Update", delete: "Delete" } as const;
 
-export function podFailure(set: StatefulSet, verb: keyof typeof verbs, name: string, why: string): EventDraft {
+/** The first word of an event, which has a capital from 1.35. */
+export const opening = (verb: keyof typeof verbs, { minor }: Release) => (minor >= 35 ? verbs[verb] : verb);
+
+export function podFailure(
+  set: StatefulSet,
+  verb: keyof typeof verbs,
+  name: string,
+  why: string,
+  release: Release,
+): EventDraft {
   return warning(
     set,
     `Failed${verbs[verb]}`,
-    `${verb} Pod ${name} in StatefulSet ${set.metadata.name} failed error: ${why}`,
+    `${opening(verb, release)} Pod ${name} in StatefulSet ${set.metadata.name} failed error: ${why}`,
   );
 }
 
-function podEvents(set: StatefulSet, verb: keyof typeof verbs, name: string): ActionEvents<Pod> {
+function podEvents(set: StatefulSet, verb: keyof typeof verbs, name: string, release: Release): ActionEvents<Pod> {
   return {
     onSuccess: () =>
-      normal(set, `Successful${verbs[verb]}`, `${verb} Pod ${name} in StatefulSet ${set.metadata.name} successful`),
-    onFailure: ({ reason, message }) => (reason === "AlreadyExists" ? undefined : podFailure(set, verb, name, message)),
+      normal(
+        set,
+        `Successful${verbs[verb]}`,
+        `${opening(verb, release)} Pod ${name} in StatefulSet ${set.metadata.name} successful`,
+      ),
+    onFailure: ({ reason, message }) =>
+      reason === "AlreadyExists" ? undefined : podFailure(set, verb, name, message, release),
   };
 }
 
-export function createStatefulPod(set: StatefulSet, ordinal: number, revision: TemplateRevision): Action {
+export function createStatefulPod(
+  set: StatefulSet,
+  ordinal: number,
+  revision: TemplateRevision,
+  release: Release,
+): Action {
   const name = podName(set, ordinal);
   const { metadata, spec } = podFromTemplate(set, revision.template);
   const labels = { ...metadata.labels, ...identityLabels(set, ordinal), [REVISION_LABEL]: revision.name };
@@ -65,19 +85,25 @@ export function createStatefulPod(set: StatefulSet, ordinal: number, revision: T
     metadata: { ...metadata, name, labels },
     spec: { ...spec, volumes, hostname: name, subdomain: set.spec.serviceName },
   };
-  return because(`StatefulSet has no pod with ordinal ${ordinal}`, create(pods, pod, podEvents(set, "create", name)));
+  return because(
+    `StatefulSet has no pod with ordinal ${ordinal}`,
+    create(pods, pod, podEvents(set, "create", name, release)),
+  );
 }
 
-export function deleteStatefulPod(set: StatefulSet, pod: Pod): Action {
-  return remove(pods, pod, undefined, podEvents(set, "delete", pod.metadata.name));
+export function deleteStatefulPod(set: StatefulSet, pod: Pod, release: Release): Action {
+  return remove(pods, pod, undefined, podEvents(set, "delete", pod.metadata.name, release));
 }
 
 /** Puts back the label by which a Service can select this one pod. */
-export function restoreIdentity(set: StatefulSet, ordinal: number, pod: Pod): Action[] {
+export function restoreIdentity(set: StatefulSet, ordinal: number, pod: Pod, release: Release): Action[] {
   const { name, labels } = pod.metadata;
   if (own(labels, NAME_LABEL) === name) return [];
   const restored = withMetadata(pod, { labels: { ...labels, ...identityLabels(set, ordinal) } });
   return [
-    because("the pod has lost the label that holds its name", update(pods, restored, podEvents(set, "update", name))),
+    because(
+      "the pod has lost the label that holds its name",
+      update(pods, restored, podEvents(set, "update", name, release)),
+    ),
   ];
 }

@@ -1,10 +1,12 @@
 // Finalizers that keep storage in place for as long as something uses it.
+
 import {
   persistentVolumeClaims,
   persistentVolumes,
   pods,
   volumeAttributesClasses,
 } from "../../model/generated/resources.ts";
+import { isPodFinished } from "../../model/kinds/pods.ts";
 import {
   hasFinalizer,
   isDeleting,
@@ -17,6 +19,7 @@ import type { Resource } from "../../model/meta/resource.ts";
 import { update } from "../runner/actions.ts";
 import { type Decision, objectController, trigger } from "../runner/controller.ts";
 import { claimKeysOf, podsByClaim } from "./matching.ts";
+import { reportUse } from "./unused-claims.ts";
 
 function protect<T extends KubeObject>(
   resource: Resource<T>,
@@ -45,15 +48,22 @@ export const claimProtection = objectController({
   name: "persistentvolumeclaim-protection",
   component: "pvc-protection-controller",
   resource: persistentVolumeClaims,
-  triggers: [trigger(pods, ({ next, object }) => (!next || isDeleting(next) ? claimKeysOf(object) : undefined))],
-  decide: (claim, { view }) =>
-    protect(persistentVolumeClaims, claim, "kubernetes.io/pvc-protection", () =>
+  triggers: [
+    trigger(pods, ({ previous, next, object }) =>
+      !previous || !next || isDeleting(next) || isPodFinished(next) ? claimKeysOf(object) : undefined,
+    ),
+  ],
+  decide(claim, { view, nowMs }) {
+    const users = () => view.lookup(pods, podsByClaim, keyOf(claim.metadata));
+    const protection = protect(persistentVolumeClaims, claim, "kubernetes.io/pvc-protection", () =>
       // Even a finished pod uses its claim. A pod with no grace period left does not, or it and a claim that it owns
       // would wait for each other.
-      view
-        .lookup(pods, podsByClaim, keyOf(claim.metadata))
-        .some(({ metadata, spec }) => spec.nodeName && metadata.deletionGracePeriodSeconds !== 0),
-    ),
+      users().some(({ metadata, spec }) => spec.nodeName && metadata.deletionGracePeriodSeconds !== 0),
+    );
+    const reportsUse =
+      !protection.steps && !isDeleting(claim) && view.release.isOn("PersistentVolumeClaimUnusedSinceTime");
+    return reportsUse ? reportUse(claim, users(), nowMs) : protection;
+  },
 });
 
 export const volumeProtection = objectController({

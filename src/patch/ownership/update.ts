@@ -58,8 +58,8 @@ async function trackAcrossVersions(
     return result.length > 0 ? reuseList(entries, [...result]) : undefined;
   } catch (error) {
     if (!(error instanceof StatusError)) throw error;
-    // Upstream lets the write through, and the object loses all its entries.
-    return undefined;
+    // Upstream lets the write through, and the object keeps its entries as they were or loses them all.
+    return write.keepsEntriesOnFailure ? live?.metadata.managedFields : undefined;
   }
 }
 

@@ -9,6 +9,8 @@ export interface ManagedWrite {
   readonly manager: string;
   readonly apiVersion: string;
   readonly subresource?: string;
+  /** Whether an update whose ownership cannot be worked out leaves the entries as they were. */
+  readonly keepsEntriesOnFailure?: boolean;
   /** The time for the manager's entry. A write through `scale` records none. */
   readonly time: string | undefined;
   /**

@@ -18,7 +18,7 @@ endpoints() {
     ([.subsets[]? | (.addresses, .notReadyAddresses) |= ([.[]? | del(.ip) | .targetRef |= .name] | sort) | .ports |= (. // [] | sort)] | sort[])' | mask
 }
 slices() {
-  kubectl get endpointslices "$@" -o json | jq -cS '[.items[] | [(.metadata | .generateName, .labels, .annotations.note, .ownerReferences[0].kind), .addressType, .ports,
+  kubectl get endpointslices "$@" -o json | jq -cS '[.items[] | [(.metadata | .generateName, .labels, .annotations.note, .ownerReferences[0].kind), .addressType, (.ports | if . then sort_by(.name) else . end),
     (.endpoints | if . then map(del(.addresses) | .targetRef |= .name) | sort else . end)]] | sort[]' | mask
 }
 endpoints

@@ -7,7 +7,7 @@ quiet
 show "$counts" statefulset db
 k patch statefulset db -p '{"spec":{"minReadySeconds":0}}'
 rolled statefulset/db
-show '.metadata | .generateName, (.labels | del(.["controller-revision-hash"]))' pod db-1
+show '.metadata | .generateName, (.labels | del(.["controller-revision-hash"], .["topology.kubernetes.io/zone"]))' pod db-1
 show '.items[0] | (.metadata.labels | keys), .revision, .data' controllerrevisions
 for version in 2 3; do
   k set image statefulset/db "main=db:$version"

@@ -8,6 +8,7 @@ show '[.items[].status | {replicas, terminatingReplicas}]' replicasets
 k scale deployment web --replicas 1
 await '.status.replicas == 1' deployment web
 quiet
+show '.status | {replicas, terminatingReplicas}' deployment web
 kubectl get pods -o name | xargs kubectl patch --type merge -p '{"metadata":{"finalizers":null}}' >/dev/null
 pods 1
 quiet

@@ -54,16 +54,19 @@ function projectedFiles({ configMap, secret, downwardAPI, serviceAccountToken }:
   return filesOf(serviceAccountToken && [serviceAccountToken], "ServiceAccountToken");
 }
 
-function overlapWarnings({ name, configMap, secret, downwardAPI, projected }: Volume): string[] {
+function overlapWarnings({ name, configMap, secret, downwardAPI, projected }: Volume, { minor }: Release): string[] {
   const about = (source: string, problems: string[]) =>
     problems.map((each) => `volume ${quote(name)} (${source}): ${each}`);
   if (configMap) return about(`ConfigMap ${quote(configMap.name)}`, overlaps(filesOf(configMap.items)));
   if (secret) return about(`Secret ${quote(secret.secretName)}`, overlaps(filesOf(secret.items)));
   if (downwardAPI) return about("DownwardAPI", overlaps(filesOf(downwardAPI.items)));
   const earlier: File[] = [];
+  let files: File[] = [];
   return (projected?.sources ?? []).flatMap((source) => {
     if (Object.keys(source).length === 0) return [`volume ${quote(name)} (Projected) has no sources provided`];
-    const files = projectedFiles(source);
+    // Until 1.34 a source that lists no files is taken to have those of the one before it.
+    const listed = projectedFiles(source);
+    files = listed.length === 0 && minor < 34 ? files : listed;
     const problems = overlaps(files, earlier);
     earlier.push(...files);
     return about("Projected", problems);
@@ -78,5 +81,5 @@ export function volumeWarnings(volumes: readonly Volume[] = [], list: string, re
       ? claimSpecWarnings(claim.spec, `${path}.ephemeral.volumeClaimTemplate.spec`)
       : retiredSourceWarnings(volume, path, release);
   });
-  return [...ofSources, ...volumes.flatMap(overlapWarnings)];
+  return [...ofSources, ...volumes.flatMap((volume) => overlapWarnings(volume, release))];
 }

@@ -29,7 +29,7 @@ export const podKind = defineKind<Pod>({
     previous
       ? []
       : [
-          ...allContainers(next.spec).flatMap(({ name }) => appArmorWarnings(next, name)),
+          ...(release.minor >= 34 ? allContainers(next.spec) : []).flatMap(({ name }) => appArmorWarnings(next, name)),
           ...hostnameWarnings(next.metadata, "the Pod's hostname"),
           ...podWarnings(next, release),
         ],

@@ -69,8 +69,8 @@ function validateAddresses(status: PodStatus, previous: PodStatus, at: Report): 
   const addresses = status.hostIPs.map(({ ip }) => ip);
   if (addresses[0] !== (status.hostIP ?? "")) at.at("hostIPs[0].ip").invalid(addresses[0], "must be equal to `hostIP`");
   at.at("hostIPs").each(addresses, validateAddress);
-  validateDualStack(addresses, at.at("hostIPs"));
   validateDistinct(addresses, at.at("hostIPs"));
+  validateDualStack(addresses, at.at("hostIPs"));
 }
 
 function validateUser({ user }: ContainerStatus, container: Report): void {
