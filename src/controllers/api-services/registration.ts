@@ -34,6 +34,7 @@ const groupPriorities: Readonly<Record<string, number>> = {
   discovery: 16_200,
   resource: 16_200,
   flowcontrol: 16_100,
+  storagemigration: 15_800,
 };
 
 const versionPriorities: Readonly<Record<string, number>> = {

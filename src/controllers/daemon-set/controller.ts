@@ -3,6 +3,7 @@ import { daemonSets, nodes, pods } from "../../model/generated/resources.ts";
 import type { ControllerRevision, DaemonSet, DaemonSetStatus, Pod } from "../../model/generated/types.ts";
 import { isPodFinished, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
 import { isDeleting, keyOf } from "../../model/meta/object.ts";
+import type { Release } from "../../model/release/release.ts";
 import { deepEqual, own } from "../../model/values/json.ts";
 import { type Action, because, recordEvent, updateStatus } from "../runner/actions.ts";
 import { type Decision, type Observation, objectController, trigger } from "../runner/controller.ts";
@@ -23,8 +24,9 @@ const ownership: Ownership<DaemonSet, Pod> = {
 };
 const ownedRevisions = revisionOwnership(daemonSets, REVISION_LABEL);
 
-/** As upstream, a new `NoSchedule` taint shows in the status only when something else wakes the set. */
-const mayMovePod = (before: NodeEligibility, after: NodeEligibility) => before !== after && after !== "tolerated";
+/** From 1.33, a new `NoSchedule` taint shows in the status only when something else wakes the set. */
+const wakesSet = (before: NodeEligibility, after: NodeEligibility, { minor }: Release) =>
+  before !== after && (after !== "tolerated" || minor < 33);
 
 const nodeChanges = trigger(nodes, ({ previous, next }, view) => {
   const isHeartbeat =
@@ -35,7 +37,9 @@ const nodeChanges = trigger(nodes, ({ previous, next }, view) => {
   if (isHeartbeat) return undefined;
   return view
     .all(daemonSets)
-    .filter((set) => !previous || !next || mayMovePod(eligibilityOf(previous, set), eligibilityOf(next, set)))
+    .filter(
+      (set) => !previous || !next || wakesSet(eligibilityOf(previous, set), eligibilityOf(next, set), view.release),
+    )
     .map(({ metadata }) => keyOf(metadata));
 });
 

@@ -72,7 +72,9 @@ function decide(namespace: Namespace, observation: Observation, unreadable: Unre
     .map((resource) => ({ resource, objects: view.inNamespace(resource, namespace.metadata.name) }))
     .filter(({ objects }) => objects.length > 0);
   // Pods go first, so that none runs on without its network policies.
-  const podContent = everything.find(({ resource }) => resource.id === pods.id);
+  const podContent = view.release.isOn("OrderedNamespaceDeletion")
+    ? everything.find(({ resource }) => resource.id === pods.id)
+    : undefined;
   const contents = podContent ? [podContent] : everything;
   // An API that is down may have objects in the namespace.
   const staleVersions = view

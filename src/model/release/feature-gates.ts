@@ -26,6 +26,7 @@ const implemented: readonly FeatureGate[] = [
   "MutableCSINodeAllocatableCount",
   "MutablePodResourcesForSuspendedJobs",
   "MutableSchedulingDirectivesForSuspendedJobs",
+  "OrderedNamespaceDeletion",
   "PodLevelResources",
   "PodLifecycleSleepActionAllowZero",
   "PreferSameTrafficDistribution",

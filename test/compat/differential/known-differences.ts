@@ -165,6 +165,22 @@ export const knownDifferences: KnownDifference[] = [
     },
   },
   {
+    reason: "data sources that disagree are one cause, which upstream lists twice",
+    until: 33,
+    explains: ({ kind, step, wherry, reference }) =>
+      testedRelease.minor <= 33 &&
+      kind === "PersistentVolumeClaim" &&
+      touches(step, /^spec\.dataSource/) &&
+      hasCause(wherry, /^spec Invalid$/) &&
+      wherry.causes?.join() === [...new Set(reference.causes)].join(),
+    example: {
+      seed: "v1 PersistentVolumeClaim bound",
+      step: ["update", [[["spec", "dataSource", "name"], "other"]]],
+      wherry: [422, "spec Invalid", "spec Forbidden"],
+      reference: [422, "spec Invalid", "spec Invalid", "spec Forbidden"],
+    },
+  },
+  {
     reason: "a bound claim whose requests are emptied gets the causes of one whose requests are removed",
     explains: (comparison) =>
       comparison.kind === "PersistentVolumeClaim" &&

@@ -1,4 +1,6 @@
 # A failed pod is replaced after ten seconds; a terminating one holds its place only under the policy Failed.
+# The servers of 1.32.3 and 1.33.4 refuse their own controller's status for a resumed Job, so the script cannot end there.
+# Since 1.34.
 source "$SCENARIO_DIR/words.bash"
 counts='.status | {active, terminating, failed, succeeded}'
 slow='{"sim.wherry/run-for": "forever", "sim.wherry/stop-after": "4s"}'

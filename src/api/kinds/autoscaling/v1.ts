@@ -16,7 +16,7 @@ import { structSchema } from "../../../model/schema/schema.ts";
 import { deepEqual, isJsonArray, isJsonObject, type Json, stringifyJson, without } from "../../../model/values/json.ts";
 import { parseJson } from "../../../wire/json.ts";
 import { defineKind, statusSubresource } from "../../kind.ts";
-import { filling } from "../defaults.ts";
+import { filling, withoutFields } from "../defaults.ts";
 import { columnsThrough } from "../views.ts";
 import { autoscalerColumns, cpuMetric, defaultBehavior } from "./autoscaler.ts";
 import { flattenMetric, nestMetric } from "./v1-metrics.ts";
@@ -113,6 +113,18 @@ function toStored(view: AutoscalerV1): HorizontalPodAutoscaler {
   return converted(view, Object.fromEntries(Object.entries(view.metadata.annotations ?? {}).filter(isReadable)));
 }
 
+/** The annotation always has a value for an Object metric. From 1.36, a zero beside an average is read as none. */
+function toStoredIn({ minor }: Release, view: AutoscalerV1): HorizontalPodAutoscaler {
+  const stored = toStored(view);
+  if (minor < 36 || !stored.spec.metrics) return stored;
+  const metrics = stored.spec.metrics.map((metric) => {
+    const { object } = metric;
+    if (object?.target.value !== "0" || !object.target.averageValue) return metric;
+    return { ...metric, object: { ...object, target: withoutFields(object.target, "value") } };
+  });
+  return { ...stored, spec: { ...stored.spec, metrics } };
+}
+
 /** Takes the spec from one version and the status from another, with the annotations that carry each. */
 function combined(
   metadata: AutoscalerV1["metadata"],
@@ -134,7 +146,8 @@ export const autoscalerV1Kind = defineKind<AutoscalerV1>({
     if (!previous || given === full || !release.isOn("HPAGeneration")) return prepared;
     return withMetadata(prepared, { generation: (previous.metadata.generation ?? 0) + 1 });
   },
-  validate: (next, at, previous) => validateAutoscaler(toStored(next), at, previous && toStored(previous)),
+  validate: (next, at, previous) =>
+    validateAutoscaler(toStoredIn(at.release, next), at, previous && toStoredIn(at.release, previous)),
   hints: {
     "spec.metrics": "spec.metrics needs apiVersion autoscaling/v2",
     "spec.behavior": "spec.behavior needs apiVersion autoscaling/v2",
@@ -152,7 +165,7 @@ export const autoscalerV1Kind = defineKind<AutoscalerV1>({
     }),
     storedAs: {
       resource: horizontalPodAutoscalers,
-      toStored,
+      toStored: (view: AutoscalerV1) => toStoredIn(release, view),
       fromStored: (stored: HorizontalPodAutoscaler) => fromStored(stored, release),
     },
   }),

@@ -23,16 +23,16 @@ export const podKind = defineKind<Pod>({
     Pod: defaultPod,
     PodStatus: defaultPodStatus,
   },
-  prepare: (next, previous, { clock, release }) => (previous ? next : prepareNewPod(next, clock.now(), release)),
+  prepare(next, previous, context) {
+    if (previous) return next;
+    // These warnings are about the annotations as sent: before 1.34, preparation derives more from the fields.
+    for (const warning of allContainers(next.spec).flatMap(({ name }) => appArmorWarnings(next, name)))
+      context.warn(warning);
+    return prepareNewPod(next, context.clock.now(), context.release);
+  },
   validate: (next, at, previous) => (previous ? validatePodChange(next, previous, at) : validateNewPod(next, at)),
   warnings: (next, previous, release) =>
-    previous
-      ? []
-      : [
-          ...(release.minor >= 34 ? allContainers(next.spec) : []).flatMap(({ name }) => appArmorWarnings(next, name)),
-          ...hostnameWarnings(next.metadata, "the Pod's hostname"),
-          ...podWarnings(next, release),
-        ],
+    previous ? [] : [...hostnameWarnings(next.metadata, "the Pod's hostname"), ...podWarnings(next, release)],
   hints: {
     ...podSpecHints("spec"),
     "spec.replicas": "a Pod is a single copy; use a Deployment for several",
