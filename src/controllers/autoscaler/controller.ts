@@ -66,7 +66,7 @@ class AutoscalerSync {
     this.#selectors = selectors;
     this.#autoscaler = autoscaler;
     this.#observation = observation;
-    this.status = { ...autoscaler.status, observedGeneration: autoscaler.metadata.generation };
+    this.status = autoscaler.status;
     this.history = history;
   }
 
@@ -87,9 +87,14 @@ class AutoscalerSync {
     { spec: { replicas: current = 0 }, status: { selector } }: Scale,
     metrics: MetricInputs["metrics"],
   ): { replicas: number; why: string } | undefined {
-    const { spec } = this.#autoscaler;
+    const { metadata, spec } = this.#autoscaler;
     const { minReplicas = 1, maxReplicas } = spec;
-    this.status = { ...this.status, currentReplicas: current, currentMetrics: null };
+    this.status = {
+      ...this.status,
+      observedGeneration: metadata.generation,
+      currentReplicas: current,
+      currentMetrics: null,
+    };
     if (current === 0) {
       this.set("ScalingActive", false, [
         "ScalingDisabled",
@@ -141,7 +146,12 @@ class AutoscalerSync {
       .map((each) => keyOf(each.metadata))
       .filter((key) => inputs.pods.some((pod) => matchesSelector(pod.metadata.labels, this.#selectors.get(key))));
     if (overlapping.length > 1) {
-      const message = `pods by selector ${selector} are controlled by multiple HPAs: [${overlapping.sort().join(" ")}]`;
+      const keys = overlapping.sort();
+      const controllers =
+        inputs.release.minor >= 37
+          ? `more than one HPA (e.g. [${keys.slice(0, 2).join(" ")}])`
+          : `multiple HPAs: [${keys.join(" ")}]`;
+      const message = `pods by selector ${selector} are controlled by ${controllers}`;
       this.warn("AmbiguousSelector", message);
       this.warn("FailedComputeMetricsReplicas", message);
       return void this.set("ScalingActive", false, ["AmbiguousSelector", message]);
@@ -171,6 +181,9 @@ class AutoscalerSync {
     return best;
   }
 }
+
+const scaledToZero: ConditionText = ["ScaledToZero", "the HPA controller scaled the workload to zero"];
+const notScaledToZero: ConditionText = ["NotScaledToZero", "the HPA controller did not scale the workload to zero"];
 
 export function autoscalerController(): Controller {
   /**
@@ -231,6 +244,8 @@ export function autoscalerController(): Controller {
       "SucceededRescale",
       `the HPA controller was able to update the target scale to ${replicas}`,
     ]);
+    if (observation.view.release.isOn("HPAScaleToZero"))
+      sync.set("ScaledToZero", replicas === 0, replicas === 0 ? scaledToZero : notScaledToZero);
     sync.status = { ...sync.status, lastScaleTime: formatTime(nowMs) };
     const onSuccess = () => {
       histories.set(key, {

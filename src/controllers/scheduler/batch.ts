@@ -92,7 +92,7 @@ export class SchedulingBatch {
     const preemption = findPreemption(pod, failures, this.#state);
     if ("nodeInfo" in preemption) {
       this.#hasPreempted = true;
-      const eviction = evict(preemption.victims, pod, this.#observation.nowMs);
+      const eviction = evict(preemption.victims, pod, this.#state.view.release, this.#observation.nowMs);
       return this.#reportUnschedulable(pod, summary, preemption.nodeInfo.node.metadata.name, [eviction]);
     }
     const message = `${summary}${remarks.length > 0 ? "," : ""} preemption: ${preemption.whyNot}`;

@@ -6,6 +6,7 @@ import { disruptedStatus } from "../../model/kinds/pod-disruption.ts";
 import { findCondition, withCondition } from "../../model/meta/conditions.ts";
 import type { StatusError } from "../../model/meta/errors.ts";
 import { isDeleting, keyOf } from "../../model/meta/object.ts";
+import type { Release } from "../../model/release/release.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
 import type { Step } from "../runner/actions.ts";
 import { type Action, because, post, recordEvent, remove, sequence, updateStatus } from "../runner/actions.ts";
@@ -61,7 +62,8 @@ export function reportUnschedulable(
   return updateStatus(pods, pod, status, { onSuccess: () => failure(pod, message) });
 }
 
-export function evict(victims: readonly Pod[], preemptor: Pod, nowMs: number): Action {
+export function evict(victims: readonly Pod[], preemptor: Pod, release: Release, nowMs: number): Action {
+  const related = release.minor < 36 ? preemptor : undefined;
   const message = `${preemptor.spec.schedulerName}: preempting to accommodate a higher priority pod`;
   const marks = victims.map((victim) =>
     updateStatus(pods, victim, disruptedStatus(victim, PREEMPTION_REASON, message, nowMs)),
@@ -74,7 +76,7 @@ export function evict(victims: readonly Pod[], preemptor: Pod, nowMs: number): A
         pods,
         victim,
         {},
-        { onSuccess: () => ({ ...normal(victim, "Preempted", text), action: "Preempting", related: preemptor }) },
+        { onSuccess: () => ({ ...normal(victim, "Preempted", text), action: "Preempting", related }) },
       );
     });
   return because(

@@ -73,7 +73,7 @@ function markLost(claim: PersistentVolumeClaim, reason: string, message: string)
   return updateStatus(
     persistentVolumeClaims,
     claim,
-    { phase: "Lost" },
+    { phase: "Lost", conditions: claim.status.conditions },
     { onSuccess: () => warning(claim, reason, message) },
   );
 }

@@ -19,6 +19,6 @@ await 'any(.status.conditions[]; .type == "ScalingActive")' hpa few
 show "(.status | del(.conditions)), $verdicts" hpa few
 told HorizontalPodAutoscaler | grep -v '^many\|^shared'
 await 'any(.status.conditions[]; .reason == "AmbiguousSelector")' hpa shared-too
-show '.status.conditions[1].message | split(": ") | [.[0], (.[1][1:-1] | split(" ") | sort)]' hpa shared-too
+show '.status.conditions[1].message | sub(" \\(e.g. (?<list>.*)\\)"; ": \(.list)") | split(": ") | [.[0], (.[1][1:-1] | split(" ") | sort)]' hpa shared-too
 table hpa
 k top pods

@@ -32,7 +32,7 @@ placed
 await '.status.phase == "Failed"' pv "$NS-local"
 table "${volumes[@]}"
 show '[.status.phase, .status.message]' pv "$NS-local"
-k describe pvc fits | sed "s/ (lasts .*//"
+k describe pvc fits | sed -E -e "s/ \(lasts .*//" -e 's/[A-Z][a-z]{2}, [0-9]{2} [A-Z][a-z]{2} 2[0-9 :]+[-+][0-9]{4}/TIME/'
 kubectl delete pod user >/dev/null
 await 'all(.items[]; .metadata.name | endswith("medium") | not)' "${volumes[@]}"
 k patch pv "$NS-gold" -p '{"spec":{"claimRef":null}}'
