@@ -61,8 +61,15 @@ export class SchedulingBatch {
     const { cache, view } = this.#state;
     if (cache.nodeInfos.length === 0) return this.#reportUnschedulable(pod, "no nodes available to schedule pods");
     const problem = namedNodes(pod)?.length === 0 ? "pod affinity terms conflict" : claimProblem(pod, view);
-    if (problem)
-      return this.#reportUnschedulable(pod, `0/${cache.nodeInfos.length} nodes are available: ${problem}. not found`);
+    if (problem) {
+      const { length } = cache.nodeInfos;
+      const none = `0/${length} nodes are available:`;
+      const preemption =
+        view.release.minor >= 34
+          ? "not found"
+          : `preemption: ${none} ${length} Preemption is not helpful for scheduling.`;
+      return this.#reportUnschedulable(pod, `${none} ${problem}. ${preemption}`);
+    }
     const result = findNode(pod, this.#state, this.#observation.random);
     return "nodeInfo" in result ? this.#assign(pod, result.nodeInfo) : this.#preempt(pod, result.failures);
   }

@@ -1,5 +1,6 @@
 // The filter and score plugins that look at one node at a time.
 
+import { withoutFields } from "../../api/kinds/defaults.ts";
 import type { Taint } from "../../model/generated/types.ts";
 import { findUntoleratedTaint, matchesNodeTerm, selectsNode, tolerates } from "../../model/kinds/placement.ts";
 import { hostPortsClash, requestsOf } from "../../model/kinds/pod-requests.ts";
@@ -25,14 +26,16 @@ export const nodeFilter: FilterPlugin =
     return selectsNode(spec, node) ? undefined : unselected;
   };
 
-export const hostPortFilter: FilterPlugin = (pod) => {
-  const wanted = requestsOf(pod).hostPorts;
+export const hostPortFilter: FilterPlugin = (pod, { view }) => {
+  // Before 1.34, the scheduler overlooks the ports of sidecars.
+  const counted = view.release.minor >= 34 ? pod : { ...pod, spec: withoutFields(pod.spec, "initContainers") };
+  const wanted = requestsOf(counted).hostPorts;
   if (wanted.length === 0) return undefined;
   return ({ hostPorts }) =>
     wanted.some((port) => hostPorts.some((taken) => hostPortsClash(port, taken))) ? portTaken : undefined;
 };
 
-export const resourceFilter: FilterPlugin = (pod) => {
+export const resourceFilter: FilterPlugin = (pod, { view }) => {
   const requests = [...requestsOf(pod).requests].filter(([, amount]) => amount > 0);
   return (nodeInfo) => {
     const isFull = nodeInfo.pods.size >= (nodeInfo.allocatable.get("pods") ?? 0);
@@ -40,7 +43,8 @@ export const resourceFilter: FilterPlugin = (pod) => {
     const short = requests.filter(([name, amount]) => amount > nodeInfo.free(name));
     return {
       reasons: [...(isFull ? ["Too many pods"] : []), ...short.map(([name]) => `Insufficient ${name}`)],
-      isResolvableByPreemption: short.every(([name, amount]) => amount <= (nodeInfo.allocatable.get(name) ?? 0)),
+      isResolvableByPreemption:
+        view.release.minor < 34 || short.every(([name, amount]) => amount <= (nodeInfo.allocatable.get(name) ?? 0)),
     };
   };
 };

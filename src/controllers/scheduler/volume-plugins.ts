@@ -1,8 +1,10 @@
 // A pod can go only where its volumes can be reached, or can still be found or made.
+
 import type { View } from "../../informers/view.ts";
 import { persistentVolumeClaims, persistentVolumes, pods } from "../../model/generated/resources.ts";
 import type { Node, PersistentVolume, PersistentVolumeClaim, Pod } from "../../model/generated/types.ts";
 import { controllerOf, isDeleting, keyOf } from "../../model/meta/object.ts";
+import type { Release } from "../../model/release/release.ts";
 import { own } from "../../model/values/json.ts";
 import { type Action, update } from "../runner/actions.ts";
 import {
@@ -21,13 +23,17 @@ import {
 } from "../storage/matching.ts";
 import { type FilterPlugin, unresolvable, unschedulable } from "./plugin.ts";
 
-const unreachable = "node(s) didn't match PersistentVolume's node affinity";
+const unreachable = ({ minor }: Release) =>
+  minor >= 33 ? "node(s) didn't match PersistentVolume's node affinity" : "node(s) had volume node affinity conflict";
 const unavailable = "node(s) didn't find available persistent volumes to bind";
 const volumeMissing = unresolvable("node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)");
 const wrongZone = unresolvable("node(s) had no available volume zone");
-const exclusive = unschedulable(
-  "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod",
-);
+const exclusive = ({ minor }: Release) =>
+  unschedulable(
+    minor >= 34
+      ? "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod"
+      : "node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode",
+  );
 const zoneLabels = ["topology.kubernetes.io/zone", "topology.kubernetes.io/region"];
 
 export const claimsOf = (pod: Pod, view: View) =>
@@ -120,10 +126,10 @@ export const volumeFilter: FilterPlugin = (pod, { view, cache, takenVolumes }) =
     .flatMap(({ metadata }) => view.lookup(pods, podsByClaim, keyOf(metadata)))
     .some((other) => cache.isPlaced(other));
   return ({ node }) => {
-    if (isHeld) return exclusive;
+    if (isHeld) return exclusive(view.release);
     if (volumes.includes(undefined)) return volumeMissing;
     const reasons = [
-      ...(volumes.every((volume) => volume && reachesNode(volume, node)) ? [] : [unreachable]),
+      ...(volumes.every((volume) => volume && reachesNode(volume, node)) ? [] : [unreachable(view.release)]),
       ...(planVolumes(waiting, node, view, new Set(takenVolumes)) ? [] : [unavailable]),
     ];
     if (reasons.length > 0) return { reasons, isResolvableByPreemption: false };
