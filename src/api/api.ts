@@ -18,6 +18,7 @@ import { admissionChain } from "./admission/index.ts";
 import type { QuotaReservations } from "./admission/quota-reservations.ts";
 import { backendOf } from "./aggregation.ts";
 import { Authorizer } from "./auth/authorizer.ts";
+import { Impersonation } from "./auth/impersonation.ts";
 import type { Tokens } from "./auth/tokens.ts";
 import { serveCustomResources } from "./crd/serve.ts";
 import type { Kind, Subresource } from "./kind.ts";
@@ -83,7 +84,7 @@ export class Api {
     const { settings, storage, tokens, clock, records, reportError } = options;
     this.#options = options;
     this.registry = new Registry(options.release, builtInKindsOf(options.release));
-    this.#authorizer = new Authorizer(storage, settings.authorizationModes);
+    this.#authorizer = new Authorizer(storage, settings.authorizationModes, options.release);
     this.#admission = admissionChain(settings, storage, options.quotaReservations);
     const checkToken = (token: string) => tokens.check(token, storage, clock.now());
     this.chain = new RequestChain({
@@ -91,6 +92,7 @@ export class Api {
       anonymousAuth: settings.anonymousAuth,
       catchUp: () => storage.catchUp(),
       authorizer: this.#authorizer,
+      impersonation: new Impersonation(this.#authorizer, options.release),
       records,
       clock,
       reportError,

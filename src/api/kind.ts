@@ -72,6 +72,8 @@ export interface StoredAs<T, Stored extends KubeObject = KubeObject> {
   /** `replaced` is what the write takes the place of. */
   toStored(object: T, replaced?: Stored): Awaitable<Stored>;
   fromStored(stored: Stored): Awaitable<T>;
+  /** Whether the version that an object is stored in is still known. The default is true. */
+  isReadable?(stored: Stored): boolean;
 }
 
 /** Hooks take canonical, defaulted objects and never mutate them. In an update, what is unchanged is `===`. */

@@ -11,8 +11,9 @@ import type { HttpOrigin, RequestTarget } from "../model/telemetry/request-recor
 import { isLongRunning, RequestRecord } from "../model/telemetry/request-record.ts";
 import type { Access } from "./auth/access.ts";
 import type { Credentials } from "./auth/authenticate.ts";
-import { authenticate, impersonate } from "./auth/authenticate.ts";
+import { authenticate } from "./auth/authenticate.ts";
 import { type Authorizer, accessDenied } from "./auth/authorizer.ts";
+import type { Impersonation } from "./auth/impersonation.ts";
 import type { TokenCheck } from "./auth/tokens.ts";
 
 export interface ServedRequest {
@@ -27,6 +28,7 @@ export interface RequestChainOptions {
   /** Resolves once this server knows of every acknowledged write. Undefined if it does already. */
   readonly catchUp: () => Promise<void> | undefined;
   readonly authorizer: Authorizer;
+  readonly impersonation: Impersonation;
   readonly records: RecordStream;
   readonly clock: Clock;
   readonly reportError: ReportError;
@@ -110,11 +112,11 @@ export class RequestChain {
   }
 
   #admit(record: RequestRecord, sender: User | Credentials): User {
-    const { authorizer, checkToken, anonymousAuth } = this.#options;
+    const { authorizer, impersonation, checkToken, anonymousAuth } = this.#options;
     record.user = "username" in sender ? sender : authenticate(sender, checkToken, anonymousAuth);
     this.#publish("RequestReceived", record);
     if (!("username" in sender) && sender.impersonation)
-      record.impersonatedUser = impersonate(authorizer, record.user, sender.impersonation);
+      record.impersonatedUser = impersonation.impersonate(accessOf(record.target, record.user), sender.impersonation);
     const access = accessOf(record.target, record.impersonatedUser ?? record.user);
     record.access = authorizer.decide(access);
     if (!record.access.allowed) throw accessDenied(access, record.access);

@@ -85,3 +85,13 @@ test("a file of tokens that a spreadsheet saved is read like a clean one", () =>
   expect(clean.get("a")).toEqual({ username: "ann", uid: "1", groups: ["x", "y", "system:authenticated"] });
   expect(tokensOf('\ufeff"a","ann",1,"x,y"\r\n\r\n')).toEqual(clean);
 });
+
+test("an admission plugin can be named only in the releases that have it", () => {
+  const disabling = (name, minor) => read(`--disable-admission-plugins=${name}`, {}, { minor }).admissionPlugins;
+  expect(disabling("PodResizeValidator", 36)).not.toContain("PodResizeValidator");
+  expect(disabling("JobValidation", 36)).toContain("PodResizeValidator");
+  expect(() => disabling("PodResizeValidator", 35)).toThrow(
+    "Kubernetes 1.35 has no admission plugin PodResizeValidator",
+  );
+  expect(() => disabling("JobValidation", 37)).toThrow("Kubernetes 1.37 has no admission plugin JobValidation");
+});

@@ -3,6 +3,8 @@
 import { networkInterfaces } from "node:os";
 import { UserError } from "../model/meta/errors.ts";
 import { DEFAULT_MINOR, minorIn, Release, type ReleaseChoice } from "../model/release/release.ts";
+import type { Lifetime } from "../model/release/versioned.ts";
+import { existsIn } from "../model/release/versioned.ts";
 import { isSelected } from "../model/settings/controller-selection.ts";
 import { familyOf, ServiceRange } from "../model/settings/service-range.ts";
 import { type Settings, type SettingsInput, serviceRangesOf, settingsOf } from "../model/settings/settings.ts";
@@ -16,7 +18,16 @@ export type Extras = Pick<SettingsInput, "nodes" | "controllers" | "realistic" |
 };
 
 /** These do nothing with the feature gates that Wherry supports, whether they are on or off. */
-const inertPlugins = ["AlwaysAdmit", "ClusterTrustBundleAttest", "MutatingAdmissionPolicy", "PodTopologyLabels"];
+const inertPlugins = ["AlwaysAdmit", "JobValidation", "PodGroupProtection", "PodGroupWorkloadExists"];
+/** The plugins that some releases lack. */
+const pluginLifetimes: Readonly<Record<string, Lifetime>> = {
+  JobValidation: { since: 36, until: 36 },
+  NodeDeclaredFeatureValidator: { since: 35 },
+  PodGroupProtection: { since: 36 },
+  PodGroupWorkloadExists: { since: 36, until: 36 },
+  PodResizeValidator: { since: 36 },
+  PodTopologyLabels: { since: 33 },
+};
 /** Upstream's optional plugins that Wherry lacks. They may be switched off. */
 const missingPlugins = [
   "AlwaysDeny",
@@ -33,10 +44,12 @@ const missingPlugins = [
 ];
 const NO_LIMIT = 1e9;
 
-function admissionOf(flags: ApiServerFlags): SettingsInput {
+function admissionOf(flags: ApiServerFlags, minor = DEFAULT_MINOR): SettingsInput {
   const { "enable-admission-plugins": enabled, "disable-admission-plugins": disabled } = flags;
   const contested = enabled.find((name) => disabled.includes(name));
   if (contested) throw new UserError(`the admission plugin ${contested} is both enabled and disabled`);
+  const absent = [...enabled, ...disabled].find((name) => !existsIn(pluginLifetimes[name] ?? {}, minor));
+  if (absent) throw new UserError(`Kubernetes 1.${minor} has no admission plugin ${absent}`);
   const missing = enabled.find((name) => missingPlugins.includes(name));
   if (missing) throw new UserError(`--enable-admission-plugins: ${missing} is not supported`);
   const isImplemented = (name: string) => !inertPlugins.includes(name) && !missingPlugins.includes(name);
@@ -129,7 +142,7 @@ function releaseChoiceOf(flags: ApiServerFlags, minor = DEFAULT_MINOR): ReleaseC
 
 export function settingsFromFlags(flags: ApiServerFlags, { minor, ...extras }: Extras): Settings {
   const settings = settingsOf({
-    ...admissionOf(flags),
+    ...admissionOf(flags, minor),
     ...accessOf(flags),
     ...networkOf(flags),
     ...componentsOf(extras),

@@ -30,18 +30,46 @@ export function applyJsonPatch(target: Json, patch: Json): Json {
     throw tooLarge(`The allowed maximum operations in a JSON patch is ${OPERATIONS_MAX}, got ${operations.length}`);
   }
   const document = new PatchedDocument(target);
-  for (const operation of operations) document.apply(isJsonObject(operation) ? operation : {});
+  for (const each of operations) {
+    const operation = isJsonObject(each) ? each : {};
+    try {
+      document.apply(operation);
+    } catch (error) {
+      if (error instanceof PatchRejection) error.operation = operation;
+      throw error;
+    }
+  }
   return document.root;
 }
 
-/** Upstream does not say which operation failed, or why. */
-function rejection(): StatusError {
-  return new StatusError(422, "Invalid", "the server rejected our request due to an error in our request", {});
+/** Upstream does not tell a client which operation failed, or why. It does tell the author of a policy. */
+export class PatchRejection extends StatusError {
+  /** A `path` leads nowhere. A `key` or an `index` is the last step of a path, and its parent lacks it. */
+  readonly fault: "op" | "test" | "path" | "key" | "index" | "size";
+  readonly step: string | undefined;
+  operation: JsonObject = {};
+  /** The fault is in the operation's `from`. */
+  isInSource = false;
+
+  constructor(fault: PatchRejection["fault"], step?: string) {
+    super(422, "Invalid", "the server rejected our request due to an error in our request", {});
+    this.fault = fault;
+    this.step = step;
+  }
+}
+
+function inSource(read: () => Json): Json {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof PatchRejection) error.isInSource = true;
+    throw error;
+  }
 }
 
 /** Splits a JSON pointer. As upstream does, it ignores any text before the first slash. */
 function stepsOf(pointer: Json | undefined): string[] {
-  if (typeof pointer !== "string" || !pointer.includes("/")) throw rejection();
+  if (typeof pointer !== "string" || !pointer.includes("/")) throw new PatchRejection("path");
   return pointer
     .split("/")
     .slice(1)
@@ -50,14 +78,14 @@ function stepsOf(pointer: Json | undefined): string[] {
 
 function indexIn(length: number, step: string): number {
   const index = /^[+-]?\d+$/.test(step) ? Number(step) : Number.NaN;
-  if (!(index >= -length && index < length)) throw rejection();
+  if (!(index >= -length && index < length)) throw new PatchRejection("index", step);
   return index < 0 ? index + length : index;
 }
 
 function childOf(parent: Json | undefined, step: string): Json | undefined {
   if (isJsonArray(parent)) return parent[indexIn(parent.length, step)];
   if (isJsonObject(parent)) return own(parent, step);
-  throw rejection();
+  throw new PatchRejection("path");
 }
 
 function setChild(parent: JsonContainer, step: string, value: Json): void {
@@ -77,15 +105,15 @@ class PatchedDocument {
 
   apply({ op, path, from, value = null }: JsonObject): void {
     if (op === "test") {
-      if (!deepEqual(path === "" ? this.root : this.#read(stepsOf(path)), value)) throw rejection();
+      if (!deepEqual(path === "" ? this.root : this.#read(stepsOf(path)), value)) throw new PatchRejection("test");
     } else if (op === "replace" && path === "") {
-      if (typeof value !== "object" || value === null) throw rejection();
+      if (typeof value !== "object" || value === null) throw new PatchRejection("path");
       this.root = value;
     } else if (op === "add" || op === "replace") this.#write(op, stepsOf(path), value);
     else if (op === "remove") this.#remove(stepsOf(path));
     else if (op === "move") this.#move(stepsOf(from), stepsOf(path));
     else if (op === "copy") this.#copy(stepsOf(from), stepsOf(path));
-    else throw rejection();
+    else throw new PatchRejection("op");
   }
 
   #read(steps: readonly string[]): Json {
@@ -93,7 +121,7 @@ class PatchedDocument {
   }
 
   #write(op: "add" | "replace", steps: readonly string[], value: Json, isKnownToFit = false): void {
-    if (!isKnownToFit && nestsDeeperThan(value, DEPTH_MAX - steps.length)) throw rejection();
+    if (!isKnownToFit && nestsDeeperThan(value, DEPTH_MAX - steps.length)) throw new PatchRejection("size");
     const [parent, step] = this.#writableParent(steps);
     if (op === "replace" || !Array.isArray(parent)) setChild(parent, step, value);
     else parent.splice(step === "-" ? parent.length : indexIn(parent.length + 1, step), 0, value);
@@ -102,14 +130,14 @@ class PatchedDocument {
   #remove(steps: readonly string[]): Json {
     const [parent, step] = this.#writableParent(steps);
     const value = childOf(parent, step);
-    if (value === undefined) throw rejection();
+    if (value === undefined) throw new PatchRejection("key", step);
     if (Array.isArray(parent)) parent.splice(indexIn(parent.length, step), 1);
     else delete parent[step];
     return value;
   }
 
   #move(from: readonly string[], to: readonly string[]): void {
-    const value = this.#remove(from);
+    const value = inSource(() => this.#remove(from));
     const isDeeper = to.length > from.length;
     // Checking the depth walks the whole value, so a move to a deeper path counts toward the limit on copying.
     if (isDeeper) this.#countCopied(value);
@@ -117,7 +145,7 @@ class PatchedDocument {
   }
 
   #copy(from: readonly string[], to: readonly string[]): void {
-    const value = this.#read(from);
+    const value = inSource(() => this.#read(from));
     this.#countCopied(value);
     this.#share(value);
     this.#write("add", to, value);
@@ -125,7 +153,7 @@ class PatchedDocument {
 
   #countCopied(value: Json): void {
     this.#copiedBytes += stringifyJson(value).length;
-    if (this.#copiedBytes > COPIED_BYTES_MAX) throw rejection();
+    if (this.#copiedBytes > COPIED_BYTES_MAX) throw new PatchRejection("size");
   }
 
   /** A value that is in two places may no longer be changed in place. */
@@ -146,7 +174,7 @@ class PatchedDocument {
   }
 
   #writable(value: Json | undefined): JsonContainer {
-    if (typeof value !== "object" || value === null) throw rejection();
+    if (typeof value !== "object" || value === null) throw new PatchRejection("path");
     if (this.#copies.has(value)) return value as JsonContainer;
     const copy = (isJsonArray(value) ? [...value] : { ...value }) as JsonContainer;
     this.#copies.add(copy);

@@ -8,7 +8,14 @@ import type { HttpResponse } from "./http.ts";
 import { mediaTypes, parseAccept } from "./media.ts";
 import { negotiate } from "./representation.ts";
 
-const AGGREGATED = `${mediaTypes.json};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList`;
+/** The version of aggregated discovery that a client asks for, if the release has it. */
+function aggregatedVersionOf({ api, http }: Exchange): string | undefined {
+  const versions = api.release.isOn("AggregatedDiscoveryRemoveBetaType") ? ["v2"] : ["v2", "v2beta1"];
+  return parseAccept(http.headers.accept)
+    .filter(({ type, parameters }) => type === mediaTypes.json && parameters.get("as") === "APIGroupDiscoveryList")
+    .map(({ parameters }) => parameters.get("v") ?? "")
+    .find((version) => versions.includes(version));
+}
 
 /** Serves `/api` and `/apis`, down to a version. Gives nothing for a group or version that is not served. */
 export async function serveDiscovery(
@@ -17,22 +24,19 @@ export async function serveDiscovery(
 ): Promise<HttpResponse | undefined> {
   const isCore = segments[0] === "api";
   const { api, http } = exchange;
-  const aggregates =
-    segments.length === 1 &&
-    parseAccept(http.headers.accept).some(
-      ({ type, parameters }) =>
-        type === mediaTypes.json && parameters.get("as") === "APIGroupDiscoveryList" && parameters.get("v") === "v2",
-    );
+  const aggregated = segments.length === 1 ? aggregatedVersionOf(exchange) : undefined;
   const local = servedGroups(api.registry).filter(({ name }) => (name === "") === isCore);
-  const groups = isCore ? local : await withRemoteGroups(exchange, local, aggregates);
+  const groups = isCore ? local : await withRemoteGroups(exchange, local, aggregated !== undefined);
   const [name, version] = isCore ? ["", segments[1]] : segments.slice(1);
   const reply = (document: JsonObject) =>
     encode(200, document, { ...negotiate(http, { hasProtobuf: true, hasTable: true }), as: undefined });
 
   if (segments.length === 1) {
-    if (aggregates) {
-      const headers = { "content-type": AGGREGATED, vary: "Accept" };
-      return { status: 200, headers, body: JSON.stringify(aggregatedDiscovery(groups)) };
+    if (aggregated) {
+      const type = `${mediaTypes.json};g=apidiscovery.k8s.io;v=${aggregated};as=APIGroupDiscoveryList`;
+      const document = { ...aggregatedDiscovery(groups), apiVersion: `apidiscovery.k8s.io/${aggregated}` };
+      const headers = { "content-type": type, vary: "Accept" };
+      return { status: 200, headers, body: JSON.stringify(document) };
     }
     if (!isCore) return reply({ kind: "APIGroupList", apiVersion: "v1", groups: groups.map(groupDocument) });
     const serverAddressByClientCIDRs = [{ clientCIDR: "0.0.0.0/0", serverAddress: http.host }];

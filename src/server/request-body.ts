@@ -46,6 +46,13 @@ function asBadRequest(prefix: string): (error: unknown) => never {
   };
 }
 
+function patchRefusal(isApply: boolean, { minor }: Release): (error: unknown) => never {
+  if (isApply || minor < 37) return asBadRequest(`error decoding ${isApply && minor < 37 ? "YAML" : "patch"}`);
+  return (error) => {
+    throw error instanceof DecodeError ? badRequest("invalid JSON patch") : error;
+  };
+}
+
 function deleteOptionsOf(body: Json): DeleteOptions {
   const { kind } = isJsonObject(body) ? body : {};
   if (kind && kind !== "DeleteOptions") throw new DecodeError(`the body must be DeleteOptions, and is a ${kind}`);
@@ -75,9 +82,10 @@ export async function parsePayload(
 
   if (request.verb === "delete" || request.verb === "deletecollection") {
     if (bytes.length === 0) return {};
+    const refusal = (why: string) => (release.minor >= 35 ? badRequest(why) : new StatusError(500, "", why));
     const deleteOptions = await parse(bytes, type, release, undefined)
       .then(deleteOptionsOf)
-      .catch((error) => Promise.reject(error instanceof DecodeError ? new StatusError(500, "", error.message) : error));
+      .catch((error) => Promise.reject(error instanceof DecodeError ? refusal(error.message) : error));
     return { deleteOptions };
   }
   if (request.verb !== "patch") {
@@ -92,7 +100,7 @@ export async function parsePayload(
   const [patchType] = Object.entries(patchContentTypes).find(([, contentType]) => contentType === type) ?? [];
   if (!patchType) throw unsupported(Object.values(patchContentTypes));
   const isApply = patchType === "apply";
-  const refuse = asBadRequest(isApply ? "error decoding YAML" : "error decoding patch");
+  const refuse = patchRefusal(isApply, release);
   const body = await parse(bytes, isApply ? mediaTypes.yaml : mediaTypes.json, release, onDuplicate).catch(refuse);
   const repeatedKeys = isApply ? await repeatedKeysIn(bytes, duplicateFields).catch(refuse) : undefined;
   return { patch: { type: patchType as Patch["type"], body }, duplicateFields, repeatedKeys };

@@ -18,7 +18,7 @@ function causesFor(client, schema) {
   );
 }
 
-async function costOf(client, rule) {
+export async function costOf(client, rule) {
   const factorAt = async (maxItems) => {
     const [cause] = await causesFor(client, object({ spec: array(object(fields, rules(rule)), { maxItems }) }));
     return (

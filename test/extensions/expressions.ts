@@ -32,9 +32,12 @@ function verdictOf({ message }) {
   return message.includes("failed rule: ") ? false : "error";
 }
 
-export async function ask({ client, note }) {
+export async function ask({ client, note, minor }) {
   const lines = await readFile(new URL("expressions.txt", import.meta.url), "utf8");
-  for (const rule of lines.trim().split("\n")) {
+  for (const line of lines.trim().split("\n")) {
+    // An older release runs a function that it is yet to allow, and reports only the default's error.
+    const [, since = 0, rule] = /^(?:from 1\.(\d+): )?(.*)$/.exec(line);
+    if (minor < Number(since)) continue;
     const spec = object(column(0), { default: column(1), ...rules(rule) });
     const draft = definition("Expression", [version("v1", object({ spec }))]);
     note(rule, await client.create(customResourceDefinitions, draft, { dryRun: true }).then(() => true, verdictOf));

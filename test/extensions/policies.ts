@@ -3,7 +3,7 @@ import {
   validatingAdmissionPolicies,
   validatingAdmissionPolicyBindings,
 } from "../../src/model/generated/resources.ts";
-import { instance, NAMESPACE, wordsOf } from "./support.ts";
+import { faultsOf, instance, NAMESPACE, wordsOf } from "./support.ts";
 
 const check = (expression, rest = {}) => ({ validations: [{ expression, ...rest }] });
 const limited = {
@@ -51,6 +51,9 @@ const cases = {
     },
   ],
   "broken-condition": [{ ...check("true"), matchConditions: [{ name: "a", expression: "object.nothing == 1" }] }],
+  "namespace-condition": [
+    { ...check("false"), matchConditions: [{ name: "a", expression: "namespaceObject.metadata.name != ''" }] },
+  ],
   request: [
     check("false", {
       messageExpression:
@@ -113,5 +116,16 @@ export async function ask({ client, note, install, settle }) {
     const created = client.create(configMaps, draft, { dryRun: true, onWarning: (text) => warnings.push(text) });
     note(label, await created.then(() => warnings, wordsOf));
   }
+  const draft = {
+    ...check("true"),
+    variables: [{ name: "a", expression: "true" }],
+    matchConditions: [{ name: "a", expression: "variables.a" }],
+  };
+  const created = client.create(
+    validatingAdmissionPolicies,
+    { metadata: { name: "a" }, spec: draft },
+    { dryRun: true },
+  );
+  note("a variable in a condition", await created.catch(faultsOf));
   note("status", (await client.get(validatingAdmissionPolicies, { name: "a-bare" })).status);
 }

@@ -26,7 +26,7 @@ const chosen = [
   "url('https://example.com/a') == url('https://example.com/a')",
 ];
 
-async function costOf(client, rule) {
+export async function costOf(client, rule) {
   async function verdictWith(left) {
     // 999 × 1000 for the first test, and for the second a tenth of its length, with 8 for the four fields.
     const pads = { tall: "a".repeat(9990), wide: "a".repeat(10_000), rest: "a".repeat(10 * (992 - left)) };

@@ -38,7 +38,8 @@ const weighed = [
 ];
 const TURNS_MAX = 1024;
 
-export async function ask({ client, note }) {
+export async function ask({ client, note, minor }) {
+  if (minor < 34) return;
   function answerTo(expression) {
     const draft = { metadata: { name: "a-recorded" }, spec: { selectors: [{ cel: { expression } }] } };
     return client.create(deviceClasses, draft, { dryRun: true }).then(() => true, faultsOf);

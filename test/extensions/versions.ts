@@ -87,6 +87,9 @@ async function renamedByWebhook({ client, note, install, settle, pass }) {
   const failureOf = ({ status }) =>
     status.conditions.filter((each) => each.status === "True").map((each) => each.message);
   await pass(8);
+  // On a busy machine, upstream's controller may be yet to try.
+  for (let waited = 0; waited < 60 && !(await client.get(namespaces, doomed)).status.conditions; waited++)
+    await pass(1);
   note("a namespace's deletion while the webhook fails", await client.get(namespaces, doomed).then(failureOf, wordsOf));
   isDown = false;
   await pass(12);
@@ -139,12 +142,12 @@ async function differingSchemas({ client, note, install, settle }) {
   note("an empty patch once it is removed", await patch(v1, "old", {}));
 }
 
-async function storedInARemovedVersion({ client, note, install, settle }) {
+async function storedInARemovedVersion({ client, note, install, settle, minor }) {
   const [first, second] = ["v1", "v2"].map((name) => version(name, withSpec({ note: string }), { storage: true }));
   const { metadata } = await install(definitions, definition("Crate", [first]));
   await settle();
   const [v1, v2] = [resourceOf("Crate"), resourceOf("Crate", "v2")];
-  await client.create(v1, instance(v1, "a"));
+  for (const name of minor >= 37 ? ["a", "unreadable"] : ["a"]) await client.create(v1, instance(v1, name));
   const serve = (...versions) => client.patch(definitions, metadata, merge({ spec: { versions } }));
   await serve({ ...first, storage: false }, second);
   await client.patch(definitions, metadata, merge({ status: { storedVersions: ["v2"] } }), { subresource: "status" });
@@ -156,6 +159,10 @@ async function storedInARemovedVersion({ client, note, install, settle }) {
   note("listing them", await outcomeOf(client.list(v2, { limit: 500 })));
   note("patching it", await outcomeOf(client.patch(v2, named("a"), merge({}))));
   note("deleting it", await outcomeOf(client.delete(v2, named("a"))));
+  for (const name of minor >= 37 ? ["b", "unreadable"] : []) {
+    const deleted = client.delete(v2, named(name), { ignoreStoreReadErrorWithClusterBreakingPotential: true });
+    note(`deleting ${name} unsafely`, await deleted.then(() => "done", faultsOf));
+  }
   await serve({ ...first, storage: false }, second);
   await settle();
   note("the version comes back", await outcomeOf(client.get(v2, named("a"))));

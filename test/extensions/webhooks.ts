@@ -2,6 +2,7 @@ import {
   configMaps,
   horizontalPodAutoscalers,
   mutatingWebhookConfigurations,
+  selfSubjectReviews,
   validatingWebhookConfigurations,
 } from "../../src/model/generated/resources.ts";
 import { defineResource } from "../../src/model/meta/resource.ts";
@@ -52,6 +53,25 @@ const cases = {
   failing: [[], [["fail"]]],
   ignored: [[["fail", { failurePolicy: "Ignore" }], ["b"]]],
   slow: [[], [["slow", { timeoutSeconds: 1 }]]],
+  review: [
+    [],
+    [
+      [
+        "deny",
+        {
+          objectSelector: {},
+          rules: [
+            {
+              operations: ["*"],
+              apiGroups: ["authentication.k8s.io"],
+              apiVersions: ["*"],
+              resources: ["selfsubjectreviews"],
+            },
+          ],
+        },
+      ],
+    ],
+  ],
   seen: [[], [["allow", { rules: [{ operations: ["*"], apiGroups: ["*"], apiVersions: ["*"], resources: ["*"] }] }]]],
   equivalent: [
     [["raise", { rules: [{ operations: ["*"], apiGroups: ["autoscaling"], apiVersions: ["v1"], resources: ["*"] }] }]],
@@ -96,6 +116,8 @@ export async function ask({ client, note, install, settle }) {
     const created = client.create(configMaps, labelled(configMaps, label, { data: { trail: "" } }), options);
     note(label, await created.then(({ data }) => [data.trail, ...warnings], outline));
   }
+
+  note("a review", await client.create(selfSubjectReviews, { metadata: {} }).then(() => "answered", wordsOf));
 
   requests.length = 0;
   const { metadata } = await client.create(configMaps, labelled(configMaps, "seen"));

@@ -138,7 +138,7 @@ async function authorizing({ ask, send, install, until, settle, core, group, nam
       headers,
     );
   const resourceAttributes = { namespace, verb: "get", resource: "pods" };
-  const nonResourceAttributes = { verb: "get", path: "/version" };
+  const nonResourceAttributes = { verb: "get", path: "/apis" };
   const specs = [
     {},
     { resourceAttributes },

@@ -8,7 +8,7 @@ const claim = (storage, rest = {}) => ({
 });
 const essence = ({ metadata, spec }) => ({ annotations: metadata.annotations, spec });
 
-async function quotas({ ask, send, until, settle, core, group }) {
+async function quotas({ ask, send, until, settle, core, group, minor }) {
   const service = (spec) => ({
     metadata: { name: "s" },
     spec: {
@@ -77,7 +77,9 @@ async function quotas({ ask, send, until, settle, core, group }) {
             "gold.storageclass.storage.k8s.io/persistentvolumeclaims": "0",
           },
         },
-        { ...scope("VolumeAttributesClass", "In", ["v"]), hard: { persistentvolumeclaims: "0" } },
+        ...(minor >= 33
+          ? [{ ...scope("VolumeAttributesClass", "In", ["v"]), hard: { persistentvolumeclaims: "0" } }]
+          : []),
       ],
     ],
     [

@@ -37,7 +37,7 @@ function bodyOf(text, type, path) {
 }
 
 /** `settleMs` is for upstream's admission plugins and authorizer, whose caches lag behind a write. */
-export async function askAll(kubeconfig, topic, settleMs = 500, { hasControllers = true } = {}) {
+export async function askAll(kubeconfig, topic, settleMs = 500, { hasControllers = true, minor = undefined } = {}) {
   const { server, token, tls, trust } = connectionOf(parse(kubeconfig));
   const namespace = `a-${Math.random().toString(36).slice(2, 10)}`;
   const answers = {};
@@ -81,9 +81,11 @@ export async function askAll(kubeconfig, topic, settleMs = 500, { hasControllers
     if (code >= 300) throw new Error(`${parts[0]} ${parts[1]}: ${body.message}`);
     return body;
   };
-  async function ask(title, method, path, body, headers, project = (whole) => whole) {
+  const whole = (body) => body;
+  /** `project` and `projectRefusal` choose the part of a body that is noted. */
+  async function ask(title, method, path, body, headers, project = whole, projectRefusal = whole) {
     const answer = await exchange(method, path, body, headers);
-    const noted = { ...answer, body: answer.code < 300 ? project(answer.body) : answer.body };
+    const noted = { ...answer, body: (answer.code < 300 ? project : projectRefusal)(answer.body) };
     answers[masked(title)] = JSON.parse(masked(JSON.stringify(noted, steady)));
     return answer.body;
   }
@@ -104,7 +106,7 @@ export async function askAll(kubeconfig, topic, settleMs = 500, { hasControllers
       await until(`${core}/configmaps/kube-root-ca.crt`, ({ data }) => data);
     }
     for (const part of topic)
-      await part({ ask, send, install, until, settle: () => sleep(settleMs), namespace, core, group });
+      await part({ ask, send, install, until, settle: () => sleep(settleMs), namespace, core, group, minor });
   } finally {
     for (const path of installed) await exchange("DELETE", path);
   }

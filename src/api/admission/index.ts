@@ -7,18 +7,27 @@ import { AdmissionChain } from "./chain.ts";
 import { defaultIngressClass, defaultStorageClass, runtimeClass } from "./classes.ts";
 import { defaultTolerations } from "./default-tolerations.ts";
 import { limitRanger } from "./limit-ranger.ts";
+import { mutators } from "./mutators.ts";
 import { namespaceLifecycle } from "./namespace-lifecycle.ts";
 import { nodeTaint } from "./node-taint.ts";
 import { ownerReferencePermissions } from "./owner-references.ts";
 import type { AdmissionPlugin } from "./plugin.ts";
 import { podLimit } from "./pod-limit.ts";
+import { declaredFeatures, resizeFeasibility } from "./pod-resize.ts";
 import { podSecurity } from "./pod-security/plugin.ts";
-import { admissionPolicies } from "./policy/plugin.ts";
+import { podTopologyLabels } from "./pod-topology.ts";
+import { mutatingPolicies } from "./policy/mutating.ts";
+import { validatingPolicies } from "./policy/validating.ts";
 import { priority } from "./priority.ts";
 import type { QuotaReservations } from "./quota-reservations.ts";
 import { resourceQuota } from "./resource-quota.ts";
 import { serviceAccount } from "./service-account.ts";
-import { certificateApproval, certificateSigning, certificateSubjectRestriction } from "./signers.ts";
+import {
+  certificateApproval,
+  certificateSigning,
+  certificateSubjectRestriction,
+  trustBundleAttestation,
+} from "./signers.ts";
 import { simulationAdvice } from "./simulation-hints.ts";
 import { claimResize, storageProtection } from "./storage.ts";
 import { mutatingWebhooks, validatingWebhooks } from "./webhooks/plugins.ts";
@@ -28,20 +37,20 @@ import { mutatingWebhooks, validatingWebhooks } from "./webhooks/plugins.ts";
  * it.
  */
 const nodeRestriction: AdmissionPlugin = {
-  mutate(admission, { request, storage, clock }) {
+  mutate(admission, { request, storage, clock, release }) {
     const nodeName = nodeNameOf(request.user);
     if (nodeName === undefined) return undefined;
     return clock
       .hold(import("./node-restriction.ts"))
-      .then(({ restrictNode }) => void restrictNode(admission, nodeName, storage));
+      .then(({ restrictNode }) => void restrictNode(admission, nodeName, storage, release));
   },
 };
 
 /** Builds the chain from the plugins that the settings enable. Three steps are not upstream's plugins, and always run. */
 export function admissionChain(settings: Settings, cache: Cache, reservations?: QuotaReservations): AdmissionChain {
-  const enabled = (plugins: Partial<Record<AdmissionPluginName, AdmissionPlugin>>) =>
+  const enabled = <Plugin>(plugins: Partial<Record<AdmissionPluginName, Plugin>>) =>
     [...settings.admissionPlugins].flatMap((name) => plugins[name] ?? []);
-  // These run again after a mutating webhook has changed the object.
+  // These run again after a mutating policy or webhook has changed the object.
   const builtIn = [
     escalationCheck,
     ...enabled({
@@ -60,18 +69,25 @@ export function admissionChain(settings: Settings, cache: Cache, reservations?: 
       RuntimeClass: runtimeClass,
       CertificateApproval: certificateApproval,
       CertificateSigning: certificateSigning,
+      ClusterTrustBundleAttest: trustBundleAttestation,
       CertificateSubjectRestriction: certificateSubjectRestriction,
       DefaultIngressClass: defaultIngressClass,
+      PodTopologyLabels: podTopologyLabels,
+      NodeDeclaredFeatureValidator: declaredFeatures,
+      PodResizeValidator: resizeFeasibility,
     }),
     simulationAdvice,
   ];
   return new AdmissionChain([
     ...builtIn,
-    ...enabled({ MutatingAdmissionWebhook: mutatingWebhooks(new AdmissionChain(builtIn)) }),
+    mutators(
+      enabled({ MutatingAdmissionPolicy: mutatingPolicies(), MutatingAdmissionWebhook: mutatingWebhooks() }),
+      new AdmissionChain(builtIn),
+    ),
     podLimit(cache, settings.limits),
     // Quota is last, so that nothing is charged for a write that something else refuses.
     ...enabled({
-      ValidatingAdmissionPolicy: admissionPolicies(),
+      ValidatingAdmissionPolicy: validatingPolicies(),
       ValidatingAdmissionWebhook: validatingWebhooks(),
       ResourceQuota: resourceQuota(reservations),
     }),

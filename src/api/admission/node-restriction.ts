@@ -5,13 +5,14 @@ import type { CertificateSigningRequest, Node, Pod, TokenRequest } from "../../m
 import { NODE_SIGNER, NODE_USER_PREFIX } from "../../model/kinds/joining.ts";
 import { audiencesOf } from "../../model/kinds/pod-references.ts";
 import { notFound } from "../../model/meta/errors.ts";
+import type { Release } from "../../model/release/release.ts";
 import { deepEqual, own } from "../../model/values/json.ts";
 import { x509 } from "../kinds/certificates/x509.ts";
 import type { Storage } from "../storage.ts";
 import { type Admission, refusal } from "./plugin.ts";
 
 /** Checks a node's write to one resource. Returns the reason to refuse it, or undefined to allow it. */
-type Restriction = (admission: Admission, nodeName: string, storage: Storage) => string | undefined;
+type Restriction = (admission: Admission, nodeName: string, storage: Storage, release: Release) => string | undefined;
 
 const ownLabels =
   /^((beta\.)?kubernetes\.io\/(arch|os)|kubernetes\.io\/hostname|beta\.kubernetes\.io\/instance-type|(topology|failure-domain\.beta)\.kubernetes\.io\/(zone|region)|(.*\.)?(node|kubelet)\.kubernetes\.io\/.*)$/;
@@ -62,7 +63,7 @@ const restrictPodWrite: Restriction = (
   return `${who} cannot update labels through pod status`;
 };
 
-const restrictTokenRequest: Restriction = ({ subresource, namespace, object }, nodeName, storage) => {
+const restrictTokenRequest: Restriction = ({ subresource, namespace, object }, nodeName, storage, release) => {
   if (subresource !== "token") return undefined;
   const { boundObjectRef: bound, audiences } = (object as unknown as TokenRequest).spec;
   if (bound?.apiVersion !== "v1" || bound.kind !== "Pod" || !bound.name)
@@ -72,7 +73,9 @@ const restrictTokenRequest: Restriction = ({ subresource, namespace, object }, n
   if (!pod) throw notFound(pods, bound.name);
   if (pod.spec.nodeName !== nodeName) return "node requested token bound to a pod scheduled on a different node";
   const foreign = (audiences?.length ? audiences : [""]).find((audience) => !audiencesOf(pod).includes(audience));
-  if (foreign === undefined) return undefined;
+  if (foreign === undefined || !release.isOn("ServiceAccountNodeAudienceRestriction")) return undefined;
+  if (release.minor >= 37)
+    return `${NODE_USER_PREFIX}${nodeName} is not authorized to request tokens for audience "${foreign}"`;
   return `audience "${foreign}" not found in pod spec volume, ${NODE_USER_PREFIX}${nodeName} is not authorized to request tokens for this audience`;
 };
 
@@ -98,7 +101,7 @@ const restrictions = new Map([
   [certificateSigningRequests.id, restrictSigningRequest],
 ]);
 
-export function restrictNode(admission: Admission, nodeName: string, storage: Storage): void {
-  const reason = restrictions.get(admission.resource.id)?.(admission, nodeName, storage);
+export function restrictNode(admission: Admission, nodeName: string, storage: Storage, release: Release): void {
+  const reason = restrictions.get(admission.resource.id)?.(admission, nodeName, storage, release);
   if (reason) throw refusal(admission, reason);
 }

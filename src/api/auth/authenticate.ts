@@ -1,7 +1,6 @@
 import type { User } from "../../model/kinds/accounts.ts";
-import { AUTHENTICATED, serviceAccountGroups, serviceAccountOf } from "../../model/kinds/accounts.ts";
-import { StatusError, unauthorized } from "../../model/meta/errors.ts";
-import type { Authorizer } from "./authorizer.ts";
+import { AUTHENTICATED } from "../../model/kinds/accounts.ts";
+import { unauthorized } from "../../model/meta/errors.ts";
 import type { TokenCheck } from "./tokens.ts";
 import { anonymous } from "./users.ts";
 
@@ -35,36 +34,4 @@ export function authenticate(
   // Bad credentials are refused, and never taken for none.
   if (certificate || bearerToken || !anonymousAuth) throw unauthorized();
   return anonymous;
-}
-
-/** Gives the user that `user` asks to act as, or throws a 403. */
-export function impersonate(
-  authorizer: Authorizer,
-  user: User,
-  { username, uid, groups = [], extra }: Partial<User>,
-): User {
-  if (!username) throw new StatusError(500, "", "groups, a uid or extras cannot be impersonated without a user");
-  const permit = (
-    group: string,
-    plural: string,
-    name: string,
-    more: { namespace?: string; subresource?: string } = {},
-  ) => authorizer.require({ user, verb: "impersonate", group, plural, name, ...more });
-  const account = serviceAccountOf(username);
-  if (account) permit("", "serviceaccounts", account.name, { namespace: account.namespace });
-  else permit("", "users", username);
-  for (const group of groups) permit("", "groups", group);
-  for (const [key, values] of Object.entries(extra ?? {})) {
-    for (const value of values) permit("authentication.k8s.io", "userextras", value, { subresource: key });
-  }
-  if (uid) permit("authentication.k8s.io", "uids", uid);
-
-  const stated = groups.length === 0 && account ? serviceAccountGroups(account.namespace) : groups;
-  const isAnonymous = username === anonymous.username || stated.some((group) => anonymous.groups.includes(group));
-  return {
-    username,
-    uid,
-    groups: [...new Set([...stated, ...(isAnonymous ? anonymous.groups : [AUTHENTICATED])])],
-    extra,
-  };
 }

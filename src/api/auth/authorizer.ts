@@ -1,6 +1,7 @@
 import { MASTERS } from "../../model/kinds/accounts.ts";
 import { nodeNameOf } from "../../model/kinds/joining.ts";
 import { forbidden, type StatusError } from "../../model/meta/errors.ts";
+import type { Release } from "../../model/release/release.ts";
 import type { AuthorizationMode } from "../../model/settings/settings.ts";
 import type { AccessDecision } from "../../model/telemetry/request-record.ts";
 import type { Storage } from "../storage.ts";
@@ -8,15 +9,17 @@ import type { Access } from "./access.ts";
 import { decideNodeAccess } from "./node-authorizer.ts";
 import { decideByRoles } from "./rbac.ts";
 
-type Decide = (storage: Storage, access: Access) => AccessDecision;
+type Decide = (storage: Storage, access: Access, release: Release) => AccessDecision;
 
 const allowed: AccessDecision = { allowed: true };
 const noOpinion: AccessDecision = { allowed: false };
 
 const byMode: Record<AuthorizationMode, Decide> = {
-  Node(storage, access) {
+  Node(storage, access, release) {
     const nodeName = nodeNameOf(access.user);
-    return nodeName === undefined || "path" in access ? noOpinion : decideNodeAccess(storage, nodeName, access);
+    return nodeName === undefined || "path" in access
+      ? noOpinion
+      : decideNodeAccess(storage, nodeName, access, release);
   },
   RBAC: decideByRoles,
   AlwaysAllow: () => allowed,
@@ -27,19 +30,22 @@ const byMode: Record<AuthorizationMode, Decide> = {
 export class Authorizer {
   readonly #storage: Storage;
   readonly #modes: readonly AuthorizationMode[];
+  readonly #release: Release;
 
-  constructor(storage: Storage, modes: readonly AuthorizationMode[]) {
+  constructor(storage: Storage, modes: readonly AuthorizationMode[], release: Release) {
     this.#storage = storage;
     this.#modes = modes;
+    this.#release = release;
   }
 
   decide(access: Access): AccessDecision {
     if (access.user.groups.includes(MASTERS)) return allowed;
     let reason: string | undefined;
     for (const mode of this.#modes) {
-      const decision = byMode[mode](this.#storage, access);
+      const decision = byMode[mode](this.#storage, access, this.#release);
       if (decision.allowed) return decision;
-      reason ??= decision.reason;
+      reason ??=
+        decision.reason && this.#release.minor >= 37 ? `${mode.toLowerCase()}: ${decision.reason}` : decision.reason;
     }
     return { allowed: false, reason };
   }
@@ -55,9 +61,9 @@ export function accessDenied(access: Access, { reason }: AccessDecision): Status
   const who = `User ${JSON.stringify(access.user.username)} cannot ${access.verb}`;
   const why = reason ? `: ${reason}` : "";
   if ("path" in access)
-    throw forbidden({ group: "", plural: "" }, "", `${who} path ${JSON.stringify(access.path)}${why}`);
+    return forbidden({ group: "", plural: "" }, "", `${who} path ${JSON.stringify(access.path)}${why}`);
   const { group, plural, subresource, namespace, name = "" } = access;
   const what = `resource "${plural}${subresource ? `/${subresource}` : ""}" in API group "${group}"`;
   const where = namespace ? `in the namespace "${namespace}"` : "at the cluster scope";
-  throw forbidden(access, name, `${who} ${what} ${where}${why}`);
+  return forbidden(access, name, `${who} ${what} ${where}${why}`);
 }

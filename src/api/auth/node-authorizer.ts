@@ -4,6 +4,7 @@ import { clusterRoles, persistentVolumeClaims, persistentVolumes, pods } from ".
 import type { Pod } from "../../model/generated/types.ts";
 import { claimsOf, configMapsOf, secretsOf } from "../../model/kinds/pod-references.ts";
 import { selectedValue } from "../../model/meta/field-selector.ts";
+import type { Release } from "../../model/release/release.ts";
 import type { AccessDecision } from "../../model/telemetry/request-record.ts";
 import type { Storage } from "../storage.ts";
 import type { ResourceAccess } from "./access.ts";
@@ -19,7 +20,12 @@ const withheld = ["csinodes", "resourceclaims", "resourceslices", "volumeattachm
 const granted: AccessDecision = { allowed: true };
 const refused = (reason?: string): AccessDecision => ({ allowed: false, reason });
 
-export function decideNodeAccess(storage: Storage, nodeName: string, access: ResourceAccess): AccessDecision {
+export function decideNodeAccess(
+  storage: Storage,
+  nodeName: string,
+  access: ResourceAccess,
+  release: Release,
+): AccessDecision {
   const { verb, group, plural, subresource, namespace, name, fieldSelector } = access;
   if (!nodeName) return refused(`unknown node for user "${access.user.username}"`);
 
@@ -54,7 +60,10 @@ export function decideNodeAccess(storage: Storage, nodeName: string, access: Res
       return unlessGet() || ifUsed(volumesOf, claimedIn);
     }
     case "serviceaccounts":
-      if (verb === "get" && !subresource) return ifUsed(accountsOf);
+      if (verb === "get" && !subresource && release.minor >= 33) {
+        const mayGet = release.isOn("KubeletServiceAccountTokenForCredentialProviders");
+        return mayGet ? ifUsed(accountsOf) : refused("not allowed to get service accounts");
+      }
       if (verb !== "create" || !name) return refused("can only create tokens for individual service accounts");
       return subresource === "token"
         ? ifUsed(accountsOf)

@@ -49,7 +49,8 @@ function access(operand: Code, key: Code, type: Type, optional: boolean): Code {
 
 function typeOfField(container: Type, { field, offset }: NodeOf<"select">): Type {
   if (container.name === "dyn" || container.name === "map") return parameterOf(container, 1);
-  const { fields } = container;
+  const { fields, hasAnyField } = container;
+  if (hasAnyField) return DYN;
   if (!fields) throw new CompileError(`type '${formatType(container)}' does not support field selection`, offset);
   const found = fields.get(field);
   if (!found) throw new CompileError(`undefined field '${field}'`, offset);

@@ -78,9 +78,16 @@ const libraryCosts = byName<CallCost>({
   "#check": () => AUTHORIZATION_COST,
 });
 
+/** From 1.37 an affix is charged by its own length, and the function `matches` as the method is. */
+const revisedCosts = new Map([
+  ...standardCosts,
+  ...byName<CallCost>({ "#startsWith #endsWith": (_text, part) => scan(sizeOf(part)), matches: searching }),
+]);
+
 const one = () => 1;
 
 /** `isResolved` says whether the arguments' types leave just one overload. */
-export function callCostOf(name: string, isResolved: boolean): CallCost {
-  return libraryCosts.get(name) ?? (isResolved ? standardCosts.get(name) : undefined) ?? one;
+export function callCostOf(name: string, isResolved: boolean, minor: number): CallCost {
+  const standard = minor >= 37 ? revisedCosts : standardCosts;
+  return libraryCosts.get(name) ?? (isResolved ? standard.get(name) : undefined) ?? one;
 }

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { NEWEST_MINOR } from "../../model/release/release.ts";
 import { Budget } from "./cost.ts";
 import { compile } from "./index.ts";
 import { fromJson } from "./json-values.ts";
@@ -8,7 +9,7 @@ import { DYN } from "./types.ts";
 const seeded = { seed: 34, numRuns: 1_000 };
 
 function evaluate(source, self = null) {
-  const program = compile(source, { self: DYN });
+  const program = compile(source, { self: DYN }, { minor: NEWEST_MINOR });
   return typeof program === "string" ? { refusal: program } : program.evaluate(() => fromJson(self), new Budget());
 }
 

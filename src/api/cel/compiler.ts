@@ -1,11 +1,15 @@
 // Checks the types of a syntax tree and turns it into closures, in one pass.
+
 import { compileHas, compileIndex, compileLink, compileSelect } from "./access.ts";
 import { LIST_COST, MAP_COST, spend, work } from "./cost.ts";
+import type { Dialect } from "./dialect.ts";
 import { CompileError, EvaluationError, fail } from "./errors.ts";
-import { checkConstant, functions, isConstant } from "./library/index.ts";
+import { compileInitializer } from "./initializers.ts";
+import { checkConstant, functionsOf, isConstant } from "./library/index.ts";
 import { asBool, decide } from "./logic.ts";
 import { compileBinding, compileMacro, isBinding } from "./macros.ts";
 import type { Item, Node, NodeOf } from "./parser.ts";
+import { dottedName } from "./parser.ts";
 import { type Code, compileAs, type Frame, noOverload, type Scope } from "./scope.ts";
 import {
   BOOL,
@@ -50,14 +54,7 @@ const namedTypes = new Map([
 
 const constant = (value: Value): Code => ({ type: typeNamed(typeNameOf(value)), run: () => value });
 
-function dottedName(node: Node | undefined): string | undefined {
-  if (node?.type === "name") return node.name;
-  if (node?.type !== "select") return undefined;
-  const prefix = dottedName(node.operand);
-  return prefix && `${prefix}.${node.field}`;
-}
-
-function undeclared({ name, offset }: NodeOf<"name">): never {
+function undeclared({ name, offset }: NodeOf<"name" | "struct">): never {
   throw new CompileError(`undeclared reference to '${name}'`, offset);
 }
 
@@ -65,17 +62,17 @@ export class Compiler implements Scope {
   /** The variables in scope. A variable's index is its slot in the frame. */
   readonly #variables: readonly Variable[];
   readonly #findings: Findings;
-  readonly #hasBindings: boolean;
+  readonly dialect: Dialect;
 
-  constructor(variables: readonly Variable[], findings: Findings, hasBindings: boolean) {
-    this.#hasBindings = hasBindings;
+  constructor(variables: readonly Variable[], findings: Findings, dialect: Dialect) {
+    this.dialect = dialect;
     this.#variables = variables;
     this.#findings = findings;
   }
 
   declare(name: string, type: Type): { scope: Scope; slot: number } {
     return {
-      scope: new Compiler([...this.#variables, { name, type }], this.#findings, this.#hasBindings),
+      scope: new Compiler([...this.#variables, { name, type }], this.#findings, this.dialect),
       slot: this.#variables.length,
     };
   }
@@ -105,8 +102,10 @@ export class Compiler implements Scope {
         return this.#list(node);
       case "map":
         return this.#map(node);
+      case "struct":
+        return this.dialect.isMutation ? compileInitializer(node, this) : undeclared(node);
       case "call":
-        if (this.#hasBindings && isBinding(node)) return compileBinding(node, this);
+        if (this.dialect.hasBindings && isBinding(node)) return compileBinding(node, this);
         return this.#special(node) ?? compileMacro(node, this) ?? this.#call(node);
     }
   }
@@ -222,6 +221,7 @@ export class Compiler implements Scope {
 
   #call(node: NodeOf<"call">): Code {
     const { name, target, args, offset } = node;
+    const functions = functionsOf(this.dialect);
     const qualified = `${dottedName(target)}.${name}`;
     const [key, operands] = !target
       ? [name, args]

@@ -7,10 +7,14 @@ export class CostError extends Error {}
 
 export const LIST_COST = 10;
 export const MAP_COST = 30;
+export const STRUCT_COST = 40;
 export const AUTHORIZATION_COST = 350_000;
 
 /** Reading ten characters costs 1. The product is in floating point, as upstream's is, so 0.1 is not a tenth. */
 export const scan = (length: number, passes = 1) => Math.ceil(length * (passes * 0.1));
+
+/** Comparing each item of a list with every other, as sorting is taken to. */
+export const pairwiseCost = (count: number, areTexts: boolean) => count * count * (areTexts ? 2.1 : 2);
 
 // Evaluation is synchronous, so these counters serve every function.
 let costLeft = Number.POSITIVE_INFINITY;

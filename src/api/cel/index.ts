@@ -1,6 +1,8 @@
 // The Common Expression Language, with the functions that Kubernetes adds to it.
+
 import { Compiler } from "./compiler.ts";
 import { type Budget, CostError } from "./cost.ts";
+import type { Dialect } from "./dialect.ts";
 import { CompileError, EvaluationError } from "./errors.ts";
 import { Estimator } from "./estimate/estimator.ts";
 import { parse } from "./parser.ts";
@@ -25,23 +27,19 @@ function describe({ message, offset }: CompileError, source: string): string {
   return `ERROR: <input>:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`;
 }
 
-/** Returns the program, or the message of the compile error. Only device selectors have `cel.bind`. */
-export function compile(
-  source: string,
-  variables: Readonly<Record<string, Type>>,
-  { hasBindings = false } = {},
-): Program | string {
+/** Returns the program, or the message of the compile error. */
+export function compile(source: string, variables: Readonly<Record<string, Type>>, dialect: Dialect): Program | string {
   const findings = { types: new Map(), functions: new Map() };
   const declared = Object.entries(variables).map(([name, type]) => ({ name, type }));
-  const compiler = new Compiler(declared, findings, hasBindings);
+  const compiler = new Compiler(declared, findings, dialect);
   try {
-    const tree = parse(source);
+    const tree = parse(source, dialect);
     const { type, run } = compiler.compile(tree);
     const used = Object.keys(variables).map((name) => (compiler.uses(name) ? name : undefined));
     return {
       type,
       uses: (name) => used.includes(name),
-      estimateCost: (root) => new Estimator(findings, root).estimate(tree).cost,
+      estimateCost: (root) => new Estimator(findings, root, dialect.minor).estimate(tree).cost,
       evaluate(valueOfVariable, budget) {
         try {
           return { value: budget.meter(() => run(used.map((name) => (name ? valueOfVariable(name) : null)))) };

@@ -6,7 +6,7 @@ import { parseDuration, parseTimestamp } from "./library/time.ts";
 import { DYN, parameterOf, type Type } from "./types.ts";
 import { Boxed, type CelList, Mapping, unbox, type Value } from "./values.ts";
 
-class JsonMapping extends Mapping {
+export class JsonMapping extends Mapping {
   readonly json: JsonObject;
   readonly #type: Type;
   /** A loop that reads the same list in each turn converts it once. */
@@ -92,5 +92,7 @@ export function fromJson(json: Json | undefined, type = DYN): Value {
   if (!isJsonArray(json)) return json ?? null;
   work(json.length / 100);
   const items: CelList = json.map((item) => fromJson(item, parameterOf(type)));
-  return type.keys ? Object.assign(items, { identify: identifier(type.keys) }) : items;
+  return type.keys
+    ? Object.assign(items, { identify: identifier(type.keys), countsRepeats: type.countsRepeats })
+    : items;
 }

@@ -2,7 +2,7 @@ import { CompileError } from "./errors.ts";
 import { Boxed, type Value } from "./values.ts";
 
 export type Token = { readonly text: string; readonly offset: number } & (
-  | { readonly type: "word" | "symbol" | "end" }
+  | { readonly type: "word" | "quoted" | "symbol" | "end" }
   | { readonly type: "literal"; readonly value: Value }
 );
 
@@ -11,6 +11,7 @@ const opening = /([bB]?)([rR]?)("""|'''|"|')/y;
 const double = /\d*\.\d+(?:[eE][+-]?\d+)?|\d+[eE][+-]?\d+/y;
 const integer = /(0x[0-9a-fA-F]+|\d+)([uU]?)/y;
 const word = /[A-Za-z_]\w*/y;
+const quotedName = /`[\w./ -]+`/y;
 const symbol = /[=!<>]=|&&|\|\||[-+*/%!<>?:.,()[\]{}]/y;
 const sequence = /\\(?:([abfnrtv"'\\?`])|[xX]([\da-fA-F]{2})|([0-3][0-7]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8}))/y;
 
@@ -74,6 +75,8 @@ function tokenAt(source: string, offset: number): Token {
   const value = constants.get(name ?? "");
   if (name && value !== undefined) return { type: "literal", text: name, offset, value };
   if (name) return { type: name === "in" ? "symbol" : "word", text: name, offset };
+  const [escaped] = matchAt(quotedName, source, offset) ?? [];
+  if (escaped) return { type: "quoted", text: escaped, offset };
   const [text] = matchAt(symbol, source, offset) ?? [];
   if (!text) throw new CompileError(`Syntax error: token recognition error at: '${source[offset]}'`, offset);
   return { type: "symbol", text, offset };

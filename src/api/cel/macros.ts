@@ -2,11 +2,12 @@
 import { LIST_COST, spend, work } from "./cost.ts";
 import { CompileError, fail } from "./errors.ts";
 import { isConstant } from "./library/index.ts";
+import { sortedBy } from "./library/list-extensions.ts";
 import { asBool, decide } from "./logic.ts";
 import type { Node, NodeOf } from "./parser.ts";
 import { type Code, compileAs, type Frame, type Scope } from "./scope.ts";
 import { BOOL, DYN, formatType, INT, listOf, mapOf, optionalOf, parameterOf, type Type } from "./types.ts";
-import { isList, MapLiteral, Mapping, Optional, type Value } from "./values.ts";
+import { isList, MapLiteral, Mapping, Optional, orderedTypes, type Value } from "./values.ts";
 
 /** One iteration of a loop: the index or key, and the item or value. */
 type Iteration = readonly [key: Value, item: Value];
@@ -27,6 +28,8 @@ interface Macro {
   /** How many variables it has, by the number of its arguments. One argument more than it needs is a filter. */
   readonly variables: Readonly<Record<number, 1 | 2>>;
   readonly bodyType?: Type;
+  /** The minor version of the first release that has it. */
+  readonly since?: number;
   build(loop: Loop): Code;
 }
 
@@ -89,6 +92,24 @@ const toList = (loop: Loop): Code => ({
   run: (frame) => results(loop, frame, () => (loop.isBodyConstant ? 2 : LIST_COST + 2)).map(([, , result]) => result),
 });
 
+function sortBy(loop: Loop): Code {
+  const { name } = loop.body.type;
+  if (name !== "dyn" && !orderedTypes.includes(name)) throw new CompileError(`cannot sort by a ${name}`, 0);
+  return {
+    type: listOf(loop.itemType),
+    run(frame) {
+      const turns = results(loop, frame, () => LIST_COST + 2);
+      // Upstream binds the list to a variable, reads that twice, and calls a function to sort it.
+      spend(3);
+      const keys = turns.map(([, , key]) => key);
+      return sortedBy(
+        turns.map(([, item]) => item),
+        keys,
+      );
+    },
+  };
+}
+
 function merged(maps: readonly Value[]): MapLiteral {
   const table = new MapLiteral();
   for (const map of maps) {
@@ -110,6 +131,7 @@ const macros = new Map(
     existsOne,
     filter: { ...filter, variables: { 2: 1 } },
     map: { variables: { 2: 1, 3: 1 }, build: toList },
+    sortBy: { variables: { 2: 1 }, since: 35, build: sortBy },
     transformList: { variables: { 3: 2, 4: 2 }, build: toList },
     transformMap: {
       variables: { 3: 2, 4: 2 },
@@ -223,5 +245,7 @@ export function compileMacro({ name, target, args }: NodeOf<"call">, scope: Scop
   }
   const macro = macros.get(name);
   const variables = macro?.variables[args.length];
-  return variables && macro.build(loopOver(target, args, variables, macro.bodyType ?? DYN, scope));
+  // Loops with two variables came in 1.33.
+  if (!variables || scope.dialect.minor < (macro.since ?? (variables === 2 ? 33 : 0))) return undefined;
+  return macro.build(loopOver(target, args, variables, macro.bodyType ?? DYN, scope));
 }

@@ -81,8 +81,10 @@ function evaluateAll(args: readonly Code[], frame: Frame): { values: Value[]; fa
 export class Functions {
   /** The overloads by function name. A method has a `#` before its name. */
   readonly #byName = new Map<string, Overload[]>();
+  readonly #minor: number;
 
-  constructor(libraries: readonly Library[]) {
+  constructor(libraries: readonly Library[], minor: number) {
+    this.#minor = minor;
     for (const [signature, implementation] of libraries.flatMap((library) => Object.entries(library))) {
       const [, receiver, name, parameters, result = ""] = /^(?:(.+)#)?(.+)\((.*)\): (.+)$/.exec(signature) ?? [];
       const key = `${receiver ? "#" : ""}${name}`;
@@ -114,7 +116,7 @@ export class Functions {
       return isFit ? [{ ...overload, type: substitute(result, bound) }] : [];
     });
     if (candidates.length === 0) throw noOverload(shownName, types, offset);
-    const costOf = isFree ? () => 0 : callCostOf(name, candidates.length === 1);
+    const costOf = isFree ? () => 0 : callCostOf(name, candidates.length === 1, this.#minor);
     const traverses = !constantTime.has(name);
     return {
       type: candidates.map(({ type }) => type).reduce((a, b) => join(a, b) ?? DYN),

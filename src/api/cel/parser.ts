@@ -1,3 +1,4 @@
+import type { Dialect } from "./dialect.ts";
 import { CompileError } from "./errors.ts";
 import { type Token, tokenize } from "./lexer.ts";
 import { Boxed, type Value } from "./values.ts";
@@ -10,7 +11,8 @@ type Shape =
   /** Operators and macros are calls too. */
   | { readonly type: "call"; readonly name: string; readonly target?: Node; readonly args: readonly Node[] }
   | { readonly type: "list"; readonly items: readonly Item[] }
-  | { readonly type: "map"; readonly entries: readonly (Item & { readonly key: Node })[] };
+  | { readonly type: "map"; readonly entries: readonly (Item & { readonly key: Node })[] }
+  | { readonly type: "struct"; readonly name: string; readonly fields: readonly (Item & { readonly field: string })[] };
 
 export type Node = Shape & { readonly offset: number };
 export type NodeOf<Name extends Node["type"]> = Extract<Node, { type: Name }>;
@@ -38,9 +40,16 @@ export const reservedWords = new Set(
 );
 
 /** Parses an expression, or throws a `CompileError`. */
-export function parse(source: string): Node {
+export function parse(source: string, { minor }: Dialect): Node {
   if (source.length > SOURCE_LENGTH_MAX) throw new CompileError(`longer than ${SOURCE_LENGTH_MAX} characters`, 0);
-  return new Parser(source).whole();
+  return new Parser(source, minor >= 37).whole();
+}
+
+export function dottedName(node: Node | undefined): string | undefined {
+  if (node?.type === "name") return node.name;
+  if (node?.type !== "select") return undefined;
+  const prefix = dottedName(node.operand);
+  return prefix && `${prefix}.${node.field}`;
 }
 
 function literal(value: Value, offset: number): Node {
@@ -56,9 +65,11 @@ class Parser {
   /** The remaining tokens in reverse, so that the next one can be popped. */
   readonly #tokens: Token[];
   readonly #end: Token;
+  readonly #hasQuotedFields: boolean;
   #depth = 0;
 
-  constructor(source: string) {
+  constructor(source: string, hasQuotedFields: boolean) {
+    this.#hasQuotedFields = hasQuotedFields;
     this.#tokens = tokenize(source).reverse();
     this.#end = { type: "end", text: "<EOF>", offset: source.length };
   }
@@ -151,13 +162,34 @@ class Parser {
         this.#expect("]");
         continue;
       }
-      const name = this.#word();
+      const isQuoted = this.#next.type === "quoted";
+      const name = this.#field();
       operand =
-        !optional && this.#take("(")
+        !optional && !isQuoted && this.#take("(")
           ? { type: "call", name, target: operand, args: this.#arguments(), offset }
           : { type: "select", operand, field: name, optional, offset };
     }
-    return operand;
+    const name = this.#next.text === "{" && dottedName(operand);
+    return name ? this.#member(this.#struct(name)) : operand;
+  }
+
+  #struct(name: string): Node {
+    const { offset } = this.#next;
+    this.#expect("{");
+    const fields = this.#items("}", (optional) => {
+      const field = this.#field();
+      this.#expect(":");
+      return { optional, field, value: this.#expression() };
+    });
+    return { type: "struct", name, fields, offset };
+  }
+
+  /** A field's name may stand in backticks, and then have more characters than a word. */
+  #field(): string {
+    const { type, text } = this.#next;
+    if (type !== "quoted" || !this.#hasQuotedFields) return this.#word();
+    this.#tokens.pop();
+    return text.slice(1, -1);
   }
 
   #word(): string {

@@ -1,3 +1,4 @@
+import type { Dialect } from "./dialect.ts";
 import { CompileError } from "./errors.ts";
 import type { Node } from "./parser.ts";
 import { formatType, join, type Type } from "./types.ts";
@@ -21,6 +22,7 @@ export interface Code {
 
 /** The variables that one part of an expression can see. */
 export interface Scope {
+  readonly dialect: Dialect;
   compile(node: Node): Code;
   /** Whether anything that was compiled so far names the variable. */
   uses(name: string): boolean;

@@ -6,8 +6,12 @@ export interface Type {
   readonly parameters: readonly Type[];
   /** An object's fields, by the names that expressions use. */
   readonly fields?: ReadonlyMap<string, { readonly key: string; readonly type: Type }>;
+  /** An object that has no schema: any field may be named, and is `dyn`. */
+  readonly hasAnyField?: boolean;
   /** For a list whose order does not count: the fields that identify an item. It is empty for a set. */
   readonly keys?: readonly string[];
+  /** For such a list: whether it is unequal to one that has an item twice. */
+  readonly countsRepeats?: boolean;
   /** The most items, entries or bytes that the schema allows, for the estimate of an expression's cost. */
   readonly sizeMax?: number;
 }

@@ -6,7 +6,10 @@ import { fail } from "./errors.ts";
 export type Value = null | boolean | bigint | number | string | Uint8Array | CelList | Mapping | Optional | Boxed;
 
 /** A list from a schema of type `set` or `map` says what identifies its items, and ignores their order. */
-export type CelList = readonly Value[] & { readonly identify?: (item: Value) => string };
+export type CelList = readonly Value[] & {
+  readonly identify?: (item: Value) => string;
+  readonly countsRepeats?: boolean;
+};
 
 /** A map or an object. */
 export abstract class Mapping {
@@ -92,6 +95,7 @@ function equalLists(a: CelList, b: CelList): boolean {
   if (a.length !== b.length) return false;
   const { identify } = a;
   if (!identify) return a.every((item, index) => equal(item, b[index] ?? null));
+  if (a.countsRepeats && new Set(b.map(identify)).size < b.length) return false;
   const byIdentity = new Map(a.map((item) => [identify(item), item]));
   return b.every((item) => equal(byIdentity.get(identify(item)), item));
 }

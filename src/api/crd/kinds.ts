@@ -45,10 +45,10 @@ function scaleOf(paths: CustomResourceSubresourceScale): ScaleSubresource<KubeOb
   };
 }
 
-function subresourcesOf(version: CustomResourceDefinitionVersion): Kind["subresources"] {
+function subresourcesOf(version: CustomResourceDefinitionVersion, release: Release): Kind["subresources"] {
   const { status, scale } = version.subresources ?? {};
   const part = statusSubresource<CustomResource>({
-    ignored: [["spec"]],
+    ignored: release.minor >= 36 ? [["metadata"], ["spec"]] : [["spec"]],
     prepare: ({ status, metadata: { managedFields } }, previous) =>
       withMetadata({ ...previous, status }, { managedFields }),
     validate: (next, at, previous, { warn }) => checks.loaded.validateStatus(version, { next, previous, at, warn }),
@@ -92,10 +92,10 @@ function finalizerWarnings({ metadata }: KubeObject, previous: KubeObject | unde
     });
 }
 
-function refuseIfTerminating(resource: Resource, { metadata }: KubeObject, { storage }: Context): void {
+function refuseIfTerminating(resource: Resource, { metadata }: KubeObject, { storage, release }: Context): void {
   const definition = storage.get(customResourceDefinitions, { name: String(resource.id) });
   if (definition && !isDeleting(definition)) return;
-  throw definitionTerminating(resource, metadata.name);
+  throw definitionTerminating(resource, metadata.name, release);
 }
 
 function kindOf(
@@ -127,7 +127,7 @@ function kindOf(
     validate: (next, at, previous, { warn }) => checks.loaded.validateResource(version, { next, previous, at, warn }),
     warnings: finalizerWarnings,
     requiresResourceVersion: true,
-    subresources: subresourcesOf(version),
+    subresources: subresourcesOf(version, release),
     selectableFields: selectableFieldsOf(version),
     columns: columnsOf(version.additionalPrinterColumns),
     publish: (definitions) => publish(resource, version, definitions),

@@ -32,6 +32,8 @@ export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource,
     throw new StatusError(500, "", `request to convert CR ${direction} an invalid group/version: ${apiVersion}`);
   }
 
+  const isReadable = ({ apiVersion }: KubeObject) => schemas.has(apiVersion);
+
   function convert<T>(object: KubeObject, apiVersion: string, finish: (converted: Json) => T): Awaitable<T> {
     if (!ask) return finish({ ...object, apiVersion });
     return ask(object, apiVersion)
@@ -71,6 +73,7 @@ export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource,
     const views = new WeakMap<KubeObject, KubeObject>();
     return {
       resource: stored,
+      isReadable,
       toStored: (object) => convertAndPrune(object, stored.apiVersion),
       // The schema may have gained defaults or lost fields since the object was written.
       async fromStored(object) {
@@ -107,6 +110,7 @@ export function versionsOf(spec: CustomResourceDefinitionSpec, stored: Resource,
     }
     return {
       resource: stored,
+      isReadable,
       toStored: (object, replaced) => current().toStored(object, replaced),
       fromStored: (object) => current().fromStored(object),
     };

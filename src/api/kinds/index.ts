@@ -1,7 +1,8 @@
 import type { Release } from "../../model/release/release.ts";
 import type { JsonObject } from "../../model/values/json.ts";
 import type { Kind, KindSource } from "../kind.ts";
-import { admissionPolicyBindingKind, admissionPolicyKind } from "./admissionregistration/policies.ts";
+import { mutatingPolicyBindingKind, mutatingPolicyKind } from "./admissionregistration/mutating-policies.ts";
+import { validatingPolicyBindingKind, validatingPolicyKind } from "./admissionregistration/validating-policies.ts";
 import {
   mutatingWebhookConfigurationKind,
   validatingWebhookConfigurationKind,
@@ -67,8 +68,10 @@ import { volumeAttachmentKind } from "./storage/volume-attachment.ts";
 import { storageVersionMigrationKind } from "./storagemigration/migration.ts";
 
 const sources: readonly KindSource[] = [
-  admissionPolicyBindingKind,
-  admissionPolicyKind,
+  mutatingPolicyBindingKind,
+  mutatingPolicyKind,
+  validatingPolicyBindingKind,
+  validatingPolicyKind,
   apiServiceKind,
   autoscalerKind,
   autoscalerV1Kind,

@@ -90,7 +90,7 @@ function validateChange(next: ObjectMeta, previous: ObjectMeta, at: Report): voi
     const why = "no new finalizers can be added if the object is being deleted, found new finalizers";
     at.at("finalizers").forbidden(`${why} []string{${added.map((each) => JSON.stringify(each)).join(", ")}}`);
   }
-  for (const field of ["uid", "deletionTimestamp", "deletionGracePeriodSeconds"] as const) {
+  for (const field of ["name", "uid", "deletionTimestamp", "deletionGracePeriodSeconds"] as const) {
     if (next[field] !== previous[field]) at.at(field).immutable(next[field], previous[field]);
   }
 }

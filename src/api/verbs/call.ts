@@ -1,4 +1,5 @@
-import { invalid } from "../../model/meta/errors.ts";
+import type { StatusError } from "../../model/meta/errors.ts";
+import { conflict, invalid } from "../../model/meta/errors.ts";
 import type { KubeObject, ObjectName } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import type { Json } from "../../model/values/json.ts";
@@ -37,6 +38,16 @@ export function admissionOf(
 
 export function refuseIfInvalid({ causes }: Report, type: { group: string; kind: string }, name = ""): void {
   if (causes.length > 0) throw invalid(type, name, causes);
+}
+
+/** A conflict that upstream finds in its storage layer, and words accordingly. */
+export function storageConflict(resource: Resource, { namespace, name }: ObjectName, why: string): StatusError {
+  const key = ["/registry", resource.plural, namespace, name].filter(Boolean).join("/");
+  return conflict(
+    resource,
+    name,
+    `StorageError: invalid object, Code: 4, Key: ${key}, ResourceVersion: 0, AdditionalErrorMsg: ${why}`,
+  );
 }
 
 /** The answer to a dry run: an object as a read would show it, had it been stored. */

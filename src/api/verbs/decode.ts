@@ -124,7 +124,7 @@ function checkFields(
     const hint = own(type.hints, field);
     if (hint) context.warn(`hint: ${hint}`);
   }
-  if (fieldValidation === "Strict") throw strictRefusalOf(context.request, faults, fail).withFieldCauses(unknown);
+  if (fieldValidation === "Strict") throw strictRefusalOf(context, faults, fail).withFieldCauses(unknown);
 }
 
 function placed(object: KubeObject, namespaced: boolean, { request }: Context): KubeObject {

@@ -6,7 +6,7 @@ import { formatTime, timeOf } from "../../model/values/time.ts";
 import type { Kind } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { Report } from "../validation/report.ts";
-import { admissionOf, type Call, refuseIfInvalid, storedResourceOf, targetOf } from "./call.ts";
+import { admissionOf, type Call, refuseIfInvalid, storageConflict, storedResourceOf, targetOf } from "./call.ts";
 import { admit } from "./checks.ts";
 import { normalize } from "./decode.ts";
 import { list } from "./read.ts";
@@ -21,12 +21,16 @@ const COLLECTION_BATCH_SIZE = 256;
 /** The longest grace period is a century, since more would overflow a timestamp. */
 const GRACE_SECONDS_MAX = 3_153_600_000;
 
+const UNSAFE_OPTION = "ignoreStoreReadErrorWithClusterBreakingPotential";
+const optionsKind = { group: "meta.k8s.io", kind: "DeleteOptions" };
+
 export async function remove(call: Call): Promise<Reply> {
   const { kind, storage, request } = call;
   const { deleteOptions: options = {} } = request;
   const resource = storedResourceOf(kind);
   const target = targetOf(call);
   validateOptions(options);
+  if (isUnsafe(call)) return removeUnreadable(call);
   for (;;) {
     let stored = storage.get(resource, target);
     const live = stored && kind.storedAs ? await kind.storedAs.fromStored(stored) : stored;
@@ -69,6 +73,11 @@ export async function remove(call: Call): Promise<Reply> {
 
 export async function removeCollection(call: Call): Promise<Reply> {
   validateOptions(call.request.deleteOptions ?? {});
+  if (isUnsafe(call)) {
+    const report = new Report();
+    report.at(UNSAFE_OPTION).invalid(true, "is not allowed with DELETECOLLECTION, try again after removing the option");
+    refuseIfInvalid(report, optionsKind);
+  }
   const reply = await list(call);
   const { items } = reply.body;
   for (let start = 0; start < items.length; start += COLLECTION_BATCH_SIZE) {
@@ -82,13 +91,36 @@ export async function removeCollection(call: Call): Promise<Reply> {
   return reply;
 }
 
+const isUnsafe = ({ request, release }: Call) =>
+  request.deleteOptions?.[UNSAFE_OPTION] && release.isOn("AllowUnsafeMalformedObjectDeletion");
+
+/** Removes an object that cannot be read, such as one stored in a version that has gone, whatever its finalizers. */
+async function removeUnreadable(call: Call): Promise<Reply> {
+  const { kind, storage, request, authorizer } = call;
+  const resource = storedResourceOf(kind);
+  const target = targetOf(call);
+  authorizer.require({ ...request, verb: "unsafe-delete-ignore-read-errors" });
+  for (;;) {
+    const stored = storage.get(resource, target);
+    if (!stored) throw notFound(kind.resource, target.name);
+    if (kind.storedAs?.isReadable?.(stored) ?? true)
+      throw storageConflict(
+        kind.resource,
+        target,
+        "unsafe deletion is not allowed because the object is decodable from storage",
+      );
+    if (request.dryRun || (await storage.remove(resource, stored, request, [], stored)))
+      return deletedReply(kind, stored);
+  }
+}
+
 function validateOptions({ propagationPolicy, orphanDependents }: DeleteOptions): void {
   if (propagationPolicy === undefined) return;
   const report = new Report();
   const at = report.at("propagationPolicy");
   if (orphanDependents !== undefined) at.invalid(propagationPolicy, "cannot be set together with orphanDependents");
   at.oneOf(propagationPolicy, ["Foreground", "Background", "Orphan"]);
-  refuseIfInvalid(report, { group: "meta.k8s.io", kind: "DeleteOptions" });
+  refuseIfInvalid(report, optionsKind);
 }
 
 function checkPreconditions({ resource }: Kind, { metadata }: KubeObject, { preconditions }: DeleteOptions): void {

@@ -2,6 +2,7 @@
 import { badRequest, type StatusError } from "../../model/meta/errors.ts";
 import { formatPath, type Path } from "../../model/schema/decode-error.ts";
 import { compareText, isJsonArray, isJsonObject } from "../../model/values/json.ts";
+import type { Context } from "../context.ts";
 import type { ApiRequest } from "../request.ts";
 
 /** Go's JSON decoder stops at this many. The pruning of a custom resource has no limit. */
@@ -65,13 +66,14 @@ export function fieldFaultsOf(request: ApiRequest, unknown: readonly Path[], isC
 
 /** The refusal under strict validation. Repeated keys of YAML come first, as one fault of several lines. */
 export function strictRefusalOf(
-  { repeatedKeys, patch }: ApiRequest,
+  { request: { repeatedKeys, patch }, release }: Context,
   faults: readonly string[],
   fail: (why: string) => StatusError,
 ): StatusError {
   if (!repeatedKeys) return fail(`strict decoding error: ${faults.join(", ")}`);
   const ofYaml = ["yaml: unmarshal errors:", ...repeatedKeys].join("\n  ");
-  if (patch) return badRequest(`error strict decoding YAML: error converting YAML to JSON: ${ofYaml}`);
+  const what = release.minor >= 37 ? "patch" : "YAML";
+  if (patch) return badRequest(`error strict decoding ${what}: error converting YAML to JSON: ${ofYaml}`);
   return fail(
     `strict decoding error: ${[ofYaml, ...faults.filter((each) => !repeatedKeys.includes(each))].join(", ")}`,
   );

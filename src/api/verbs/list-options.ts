@@ -1,5 +1,4 @@
 import { badRequest, StatusError } from "../../model/meta/errors.ts";
-import type { ApiRequest } from "../request.ts";
 import { Report } from "../validation/report.ts";
 import { type Call, refuseIfInvalid } from "./call.ts";
 
@@ -33,11 +32,12 @@ export function validateListOptions({ request, release }: Call): void {
 }
 
 /** The revision that the request names. 0 means that any will do. */
-export function requestedRevision({ resourceVersion, verb }: ApiRequest): number {
+export function requestedRevision({ request: { resourceVersion, verb }, release }: Call): number {
   if (!resourceVersion || /^\d+$/.test(resourceVersion)) return Number(resourceVersion ?? 0);
   const text = JSON.stringify(resourceVersion);
   const why = `Invalid value: ${text}: strconv.ParseUint: parsing ${text}: invalid syntax`;
-  if (verb === "get" || verb === "watch") throw new StatusError(500, "", `resourceVersion: ${why}`);
+  if (verb === "get" || verb === "watch" || release.minor < 33)
+    throw new StatusError(500, "", `resourceVersion: ${why}`);
   throw badRequest(`invalid resource version: resourceVersion: ${why}`);
 }
 

@@ -1,19 +1,28 @@
 import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
 import { formatTime } from "../../model/values/time.ts";
 import { unclassified } from "../../patch/errors.ts";
-import { type Convert, describeMismatches, trackUpdate } from "../../patch/ownership/index.ts";
+import { type Convert, describeMismatches, trackUpdate, untrackedEntries } from "../../patch/ownership/index.ts";
 import type { Awaitable, FieldPaths } from "../kind.ts";
 import { type Call, storedResourceOf } from "./call.ts";
 import { normalize } from "./decode.ts";
 
 const nothing: FieldPaths = [];
 const status: FieldPaths = [["status"]];
+const specAndStatus: FieldPaths = [["spec"], ["status"]];
+
+function ignoredIn({ kind, request: { subresource }, release }: Call): FieldPaths {
+  // Before 1.33 nobody came to own an ephemeral container.
+  if (subresource === "ephemeralcontainers" && release.minor < 33) return specAndStatus;
+  const part = kind.subresources?.[subresource ?? ""];
+  return part?.type === "part" ? part.ignored : kind.subresources?.status ? status : nothing;
+}
 
 /** Who is writing, and to which part of the object, as field ownership records it. */
-export function writeOf({ kind, request, clock }: Call) {
+export function writeOf(call: Call) {
+  const { kind, request, clock, release } = call;
   const { subresource, fieldManager: manager = "unknown" } = request;
   const part = kind.subresources?.[subresource ?? ""];
-  const ignored = part?.type === "part" ? part.ignored : kind.subresources?.status ? status : nothing;
+  const ignored = ignoredIn(call);
   const { schema, resource } = kind;
   const time = part?.type === "scale" ? undefined : formatTime(clock.now());
   return {
@@ -23,7 +32,7 @@ export function writeOf({ kind, request, clock }: Call) {
     subresource,
     time,
     ignored,
-    keepsEntriesOnFailure: kind.release.minor >= 37,
+    keepsEntriesOnFailure: release.minor >= 37,
   };
 }
 
@@ -37,9 +46,9 @@ export function misfitOf(live: KubeObject | undefined, { kind }: Call): string |
  * Gives the writer ownership of the fields that changed. This comes before admission, whose changes belong to nobody.
  */
 export function withOwnership(next: KubeObject, live: KubeObject | undefined, call: Call): Awaitable<KubeObject> {
-  // Upstream lets the write through, and the object loses all its entries.
-  if (misfitOf(live, call)) return withEntries(next, undefined);
-  const tracked = trackUpdate(live, next, writeOf(call), converterOf(call));
+  const write = writeOf(call);
+  if (misfitOf(live, call)) return withEntries(next, untrackedEntries(live, write));
+  const tracked = trackUpdate(live, next, write, converterOf(call));
   return tracked instanceof Promise
     ? tracked.then((entries) => withEntries(next, entries))
     : withEntries(next, tracked);

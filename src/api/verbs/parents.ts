@@ -1,11 +1,12 @@
 // A namespace or a CRD can be deleted while a create is on its way, and the object must not outlive it.
 
 import { customResourceDefinitions, namespaces } from "../../model/generated/resources.ts";
-import { forbidden, notFound } from "../../model/meta/errors.ts";
+import { forbidden, notFound, StatusError } from "../../model/meta/errors.ts";
 import type { Guard } from "../../model/meta/guard.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import { isDeleting } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
+import type { Release } from "../../model/release/release.ts";
 import { namespaceTerminating } from "../admission/namespace-lifecycle.ts";
 import type { Call } from "./call.ts";
 import { storedResourceOf } from "./call.ts";
@@ -27,7 +28,7 @@ function namespaceGuard(
   };
 }
 
-function definitionGuard({ storage }: Call, resource: Resource, name: string): Guard | undefined {
+function definitionGuard({ storage, release }: Call, resource: Resource, name: string): Guard | undefined {
   if (resource.schemaName) return undefined;
   const definition = { name: String(resource.id) };
   const uid = storage.get(customResourceDefinitions, definition)?.metadata.uid;
@@ -35,13 +36,17 @@ function definitionGuard({ storage }: Call, resource: Resource, name: string): G
     resource: customResourceDefinitions,
     name: definition,
     check(found) {
-      if (!found || found.metadata.uid !== uid || isDeleting(found)) throw definitionTerminating(resource, name);
+      if (!found || found.metadata.uid !== uid || isDeleting(found))
+        throw definitionTerminating(resource, name, release);
     },
   };
 }
 
-export const definitionTerminating = (resource: Resource, name: string) =>
-  forbidden(resource, name, "create not allowed while custom resource definition is terminating");
+export function definitionTerminating(resource: Resource, name: string, release: Release): StatusError {
+  const why = "create not allowed while custom resource definition is terminating";
+  if (release.minor >= 34) return forbidden(resource, name, why);
+  return new StatusError(405, "MethodNotAllowed", why, { group: resource.group, kind: resource.plural });
+}
 
 /** Guards that the namespace and the CRD under which a new object is admitted are still there, and are not being deleted. */
 export function parentGuardsFor(call: Call, { metadata }: KubeObject): Guard[] {

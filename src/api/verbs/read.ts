@@ -10,9 +10,9 @@ import { refuseFutureRevision, requestedRevision, validateListOptions } from "./
 import { selectionOf } from "./selection.ts";
 
 export async function get(call: Call): Promise<Reply> {
-  const { kind, storage, request } = call;
+  const { kind, storage } = call;
   const target = targetOf(call);
-  refuseFutureRevision(call, requestedRevision(request));
+  refuseFutureRevision(call, requestedRevision(call));
   const stored = kind.computeAll
     ? kind.computeAll(call).find(({ metadata }) => metadata.name === target.name)
     : storage.get(storedResourceOf(kind), target);
@@ -22,7 +22,7 @@ export async function get(call: Call): Promise<Reply> {
 
 function startOf(call: Call): Position {
   const { request, storage, clock } = call;
-  const revision = requestedRevision(request);
+  const revision = requestedRevision(call);
   if (request.continue && revision) throw badRequest("specifying resource version is not allowed when using continue");
   const position = request.continue ? decodePosition(request.continue) : undefined;
   refuseFutureRevision(call, position?.revision ?? revision);

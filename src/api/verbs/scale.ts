@@ -10,7 +10,7 @@ import { applyConfiguration } from "../../patch/ownership/index.ts";
 import type { ScaleSubresource } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { Report } from "../validation/report.ts";
-import { admissionOf, type Call, refuseIfInvalid } from "./call.ts";
+import { admissionOf, type Call, refuseIfInvalid, storedResourceOf, targetOf } from "./call.ts";
 import { admit } from "./checks.ts";
 import { type BodyType, decode, normalize } from "./decode.ts";
 import { converterOf, withOwnership, writeOf } from "./ownership.ts";
@@ -72,6 +72,9 @@ export async function scale(call: Call, subresource: ScaleSubresource<KubeObject
     const { resourceVersion = live.metadata.resourceVersion } = wanted.metadata;
     return withMetadata(next, { resourceVersion });
   };
+  const isAbsent = () => !call.storage.get(storedResourceOf(kind), targetOf(call));
+  if (call.release.minor < 33 && request.verb === "get" && kind.resource.group === "apps" && isAbsent())
+    throw notFound({ group: "apps", plural: `${kind.resource.plural}/scale` }, request.name ?? "");
   const reply = await (request.verb === "get"
     ? get(call)
     : modify(call, { propose, mayCreate: false, isAdmitted: true }));

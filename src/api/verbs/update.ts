@@ -7,7 +7,15 @@ import { mayBeTooLarge } from "../../store/upstream-size.ts";
 import type { Awaitable, Kind, PartSubresource } from "../kind.ts";
 import type { Reply } from "../request.ts";
 import { Report } from "../validation/report.ts";
-import { admissionOf, asReadBack, type Call, refuseIfInvalid, storedResourceOf, targetOf } from "./call.ts";
+import {
+  admissionOf,
+  asReadBack,
+  type Call,
+  refuseIfInvalid,
+  storageConflict,
+  storedResourceOf,
+  targetOf,
+} from "./call.ts";
 import { admit, validate } from "./checks.ts";
 import { insert } from "./create.ts";
 import { decode, normalize, renormalize } from "./decode.ts";
@@ -19,6 +27,8 @@ export interface UpdateProposal {
   /** The object as the request would have it: canonical, defaulted, and with its field ownership. */
   propose(live: KubeObject | undefined): Awaitable<KubeObject>;
   readonly mayCreate: boolean;
+  /** May refuse the request in another way than as not found. */
+  checkAbsent?(): void;
   /** Admission has already run, as for `scale`, where it sees the Scale and not the object. */
   readonly isAdmitted?: boolean;
 }
@@ -27,6 +37,9 @@ export function update(call: Call): Promise<Reply> {
   const { kind, request } = call;
   return modify(call, {
     mayCreate: kind.createsOnUpdate ?? false,
+    checkAbsent() {
+      if (call.release.minor < 34) checkUid(call, decode(kind, request.body, undefined, call));
+    },
     propose(live) {
       const next = decode(kind, request.body, live, call);
       checkUid(call, next, live);
@@ -38,10 +51,8 @@ export function update(call: Call): Promise<Reply> {
 export function checkUid({ kind }: Call, { metadata: { uid, namespace, name } }: KubeObject, live?: KubeObject): void {
   const found = live?.metadata.uid ?? "";
   if (!uid || uid === found) return;
-  const key = ["/registry", kind.resource.plural, namespace, name].filter(Boolean).join("/");
   const why = `Precondition failed: UID in precondition: ${uid}, UID in object meta: ${found}`;
-  const storageError = `StorageError: invalid object, Code: 4, Key: ${key}, ResourceVersion: 0, AdditionalErrorMsg: ${why}`;
-  throw conflict(kind.resource, name, storageError);
+  throw storageConflict(kind.resource, { namespace, name }, why);
 }
 
 /** Read, change, compare and swap, until the swap succeeds or the request is refused. */
@@ -55,7 +66,10 @@ export async function modify(call: Call, intent: UpdateProposal): Promise<Reply>
       const result = await tryModify(call, intent, live, stored);
       if (result) return { code: 200, body: result };
     } else {
-      if (!intent.mayCreate || request.subresource) throw notFound(kind.resource, target.name);
+      if (!intent.mayCreate || request.subresource) {
+        intent.checkAbsent?.();
+        throw notFound(kind.resource, target.name);
+      }
       const created = await tryCreate(call, await intent.propose(undefined));
       if (created) return { code: 201, body: created };
     }

@@ -39,7 +39,7 @@ export async function openWatch(call: Call, registry: Registry): Promise<Watch> 
   const { kind, storage, request } = call;
   validateListOptions(call);
   const selects = selectionOf(kind, request);
-  const requested = requestedRevision(request);
+  const requested = requestedRevision(call);
   const { sendInitialEvents = requested === 0, allowWatchBookmarks, namespace } = request;
   if (sendInitialEvents) refuseFutureRevision(call, requested);
   const start = sendInitialEvents || requested === 0 ? storage.revision : requested;

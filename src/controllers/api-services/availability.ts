@@ -32,7 +32,8 @@ function whyUnreachable({ namespace, name = "", port }: NonNullable<APIServiceSp
     const servicePort = service.spec.ports?.find((each) => each.port === port);
     if (!servicePort) return unavailable("ServicePortError", `${subject} is not listening on port ${port}`);
     const slices = view.select(endpointSlices, namespace, { matchLabels: { [SERVICE_LABEL]: name } });
-    if (slices.length === 0) return unavailable("EndpointsNotFound", `cannot find endpointslices for ${subject}`);
+    const source = view.release.minor >= 34 ? "endpointslices" : "endpoints";
+    if (slices.length === 0) return unavailable("EndpointsNotFound", `cannot find ${source} for ${subject}`);
     const portName = servicePort.name ?? "";
     const hasAddress = slices.some(
       ({ ports, endpoints }) =>
@@ -40,10 +41,7 @@ function whyUnreachable({ namespace, name = "", port }: NonNullable<APIServiceSp
         endpoints?.some(({ conditions }) => conditions?.ready !== false),
     );
     if (!hasAddress)
-      return unavailable(
-        "MissingEndpoints",
-        `endpointslices for ${subject} have no addresses with port name "${portName}"`,
-      );
+      return unavailable("MissingEndpoints", `${source} for ${subject} have no addresses with port name "${portName}"`);
   }
   return unavailable("FailedDiscoveryCheck", `failing or missing response from ${subject}: it has no route`);
 }

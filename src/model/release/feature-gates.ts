@@ -13,9 +13,14 @@ const gates = generated as Readonly<Record<FeatureGate, Versioned<GateFacts>>>;
 
 /** The gates whose two sides Wherry has. Any other may be set to its default only. */
 const implemented: readonly FeatureGate[] = [
+  "AggregatedDiscoveryRemoveBetaType",
+  "AuthorizePodWebsocketUpgradeCreatePermission",
+  "ConstrainedImpersonation",
   "ContainerRestartRules",
   "DeploymentReplicaSetTerminatingReplicas",
+  "DRAResourceClaimGranularStatusAuthorization",
   "EnvFiles",
+  "ExcludeAdmissionWebhookVirtualResources",
   "HostnameOverride",
   "HPAConfigurableTolerance",
   "HPAScaleToZero",
@@ -33,6 +38,7 @@ const implemented: readonly FeatureGate[] = [
   "RelaxedDNSSearchValidation",
   "RelaxedServiceNameValidation",
   "StrictIPCIDRValidation",
+  "TokenRequestServiceAccountUIDValidation",
   "WatchList",
 ];
 

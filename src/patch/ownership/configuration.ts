@@ -32,6 +32,17 @@ export function claimedFields(value: Json, schema: Schema): FieldSet | undefined
   return fieldSetOf(false, children);
 }
 
+/** The paths of the lists, maps and structs in a configuration that it would replace whole. */
+export function atomicPathsIn(value: Json | undefined, schema: Schema, path = ""): string[] {
+  if (typeof value !== "object" || value === null || schema.type === "any") return [];
+  if (!splitsIntoItems(schema) && !splitsIntoFields(schema, value)) return [path];
+  return Object.entries(value).flatMap(([key, item]) =>
+    schema.type === "list"
+      ? atomicPathsIn(item, schema.items, `${path}[${key}]`)
+      : atomicPathsIn(item, schemaOfField(schema, key), `${path}.${key}`),
+  );
+}
+
 /** A value that does not fit the schema. */
 interface Mismatch {
   readonly text: string;

@@ -58,9 +58,13 @@ async function trackAcrossVersions(
     return result.length > 0 ? reuseList(entries, [...result]) : undefined;
   } catch (error) {
     if (!(error instanceof StatusError)) throw error;
-    // Upstream lets the write through, and the object keeps its entries as they were or loses them all.
-    return write.keepsEntriesOnFailure ? live?.metadata.managedFields : undefined;
+    return untrackedEntries(live, write);
   }
+}
+
+/** The entries after a write whose changes cannot be worked out. Upstream lets such a write through. */
+export function untrackedEntries(live: KubeObject | undefined, write: ManagedWrite): ManagedEntries | undefined {
+  return write.keepsEntriesOnFailure ? live?.metadata.managedFields : undefined;
 }
 
 /** A client may replace the entries, except through a subresource. If it sends none, the stored ones are kept. */

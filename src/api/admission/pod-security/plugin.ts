@@ -13,6 +13,8 @@ import {
 import type { CronJob, Deployment, Pod, PodTemplate, PodTemplateSpec } from "../../../model/generated/types.ts";
 import { invalid } from "../../../model/meta/errors.ts";
 import type { KubeObject } from "../../../model/meta/object.ts";
+import type { Release } from "../../../model/release/release.ts";
+import { minorIn } from "../../../model/release/release.ts";
 import { compareText } from "../../../model/values/json.ts";
 import type { Context } from "../../context.ts";
 import { Report } from "../../validation/report.ts";
@@ -28,26 +30,25 @@ const withTemplate = [daemonSets, deployments, jobs, replicaSets, replicationCon
 interface Policy {
   readonly level: string;
   readonly version: string;
+  /** The version that the checks follow, which is no later than the release. */
+  readonly minor: number;
 }
 
 const nameOf = ({ level, version }: Policy) => `"${level}:${version}"`;
 
-function policyOf(namespace: KubeObject | undefined, mode: "enforce" | "audit" | "warn"): Policy {
+function policyOf(namespace: KubeObject | undefined, mode: "enforce" | "audit" | "warn", release: Release): Policy {
   const labels = namespace?.metadata.labels;
   const level = labels?.[PREFIX + mode];
   // With no level of its own, warning follows enforcement, so that a Deployment is warned about pods that will be refused.
-  if (!level && mode === "warn") return policyOf(namespace, "enforce");
-  return { level: level ?? "privileged", version: labels?.[`${PREFIX}${mode}-version`] ?? "latest" };
+  if (!level && mode === "warn") return policyOf(namespace, "enforce", release);
+  const version = labels?.[`${PREFIX}${mode}-version`] ?? "latest";
+  return { level: level ?? "privileged", version, minor: Math.min(minorIn(version) ?? Infinity, release.minor) };
 }
 
-function violationsUnder({ metadata, spec }: PodTemplateSpec, { level, version }: Policy) {
+function violationsUnder({ metadata, spec }: PodTemplateSpec, { level, minor }: Policy) {
   if (level === "privileged") return [];
   const containers = [...(spec.initContainers ?? []), ...spec.containers, ...(spec.ephemeralContainers ?? [])];
-  return violationsOf(
-    { metadata, spec, containers },
-    level,
-    version === "latest" ? Number.POSITIVE_INFINITY : Number(version.slice(3)),
-  );
+  return violationsOf({ metadata, spec, containers }, level, minor);
 }
 
 const describe = (template: PodTemplateSpec, policy: Policy) =>
@@ -85,9 +86,9 @@ function validateLabels({ metadata: { labels = {}, name } }: KubeObject): void {
   if (report.causes.length > 0) throw invalid(namespaces, name, report.causes);
 }
 
-function warnOfExistingPods(namespace: KubeObject, previous: KubeObject, { storage, warn }: Context): void {
-  const policy = policyOf(namespace, "enforce");
-  const before = policyOf(previous, "enforce");
+function warnOfExistingPods(namespace: KubeObject, previous: KubeObject, { storage, warn, release }: Context): void {
+  const policy = policyOf(namespace, "enforce", release);
+  const before = policyOf(previous, "enforce", release);
   if (policy.version === before.version && levels.indexOf(policy.level) <= levels.indexOf(before.level)) return;
   const namesByReasons = new Map<string, string[]>();
   for (const pod of storage.list(pods, namespace.metadata.name)) {
@@ -120,9 +121,10 @@ export const podSecurity: AdmissionPlugin = {
     const template = templateOf(admission);
     if (!template) return;
     const namespace = context.storage.get(namespaces, { name: admission.namespace ?? "" });
-    const enforced = policyOf(namespace, "enforce");
-    const advised = policyOf(namespace, "warn");
-    const audited = policyOf(namespace, "audit");
+    const { release } = context;
+    const enforced = policyOf(namespace, "enforce", release);
+    const advised = policyOf(namespace, "warn", release);
+    const audited = policyOf(namespace, "audit", release);
     const { record } = context.request;
     if (resource.id === pods.id) record.annotate(`${PREFIX}enforce-policy`, `${enforced.level}:${enforced.version}`);
     const findings = describe(template, audited);

@@ -25,6 +25,7 @@ const safeSysctlsIn = growing({
   27: ipv4("ip_local_reserved_ports"),
   29: ipv4("tcp_keepalive_time tcp_fin_timeout tcp_keepalive_intvl tcp_keepalive_probes"),
   32: ipv4("tcp_rmem tcp_wmem"),
+  37: ipv4("tcp_slow_start_after_idle tcp_notsent_lowat"),
 });
 
 const isConfined = (type: string) => type === "RuntimeDefault" || type === "Localhost";
@@ -180,6 +181,16 @@ const linuxOnly = (check: Check): Check => ({
     subject.spec.os?.name === "windows" && minorVersion >= 25 ? undefined : check.find(subject, minorVersion),
 });
 
+/** Root in a user namespace has no power over the host, which the standard has allowed for since 1.35. */
+const hostUsersOnly = (check: Check): Check => ({
+  ...check,
+  find: (subject, minorVersion) =>
+    subject.spec.hostUsers === false && minorVersion >= 35 ? undefined : check.find(subject, minorVersion),
+});
+
+const hostProcMount = hostUsersOnly(procMount);
+const anyProcMount: Check = { ...procMount, since: 35 };
+
 const escalation = linuxOnly({
   reason: "allowPrivilegeEscalation != false",
   since: 8,
@@ -258,16 +269,25 @@ const baseline = [
   hostPorts,
   probeHosts,
   privileged,
-  procMount,
+  hostProcMount,
   seLinux,
   seccomp,
   sysctls,
   hostProcess,
 ];
-const restricted = [escalation, droppedCapabilities, volumeTypes, nonRoot, rootUser, statedSeccomp];
+const restricted = [
+  escalation,
+  droppedCapabilities,
+  anyProcMount,
+  volumeTypes,
+  hostUsersOnly(nonRoot),
+  hostUsersOnly(rootUser),
+  statedSeccomp,
+];
 const stricterForms = new Map([
   [capabilities, droppedCapabilities],
   [hostPaths, volumeTypes],
+  [hostProcMount, anyProcMount],
   [seccomp, statedSeccomp],
 ]);
 

@@ -23,6 +23,9 @@ export function configured<T extends KubeObject>(resource: Resource<T>): (storag
   };
 }
 
+/** Whether a resource only asks who a user is or what they may do, and is never stored. */
+export const isReview = ({ group }: Resource) => group === "authentication.k8s.io" || group === "authorization.k8s.io";
+
 const covers = (patterns: readonly string[] = [], value: string) => patterns.includes("*") || patterns.includes(value);
 
 function matchesRule(rule: NamedRuleWithOperations, resource: Resource, admission: Admission): boolean {

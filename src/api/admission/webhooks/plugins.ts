@@ -1,20 +1,34 @@
 import { mutatingWebhookConfigurations, validatingWebhookConfigurations } from "../../../model/generated/resources.ts";
-import type { MutatingWebhook, ValidatingWebhook } from "../../../model/generated/types.ts";
+import type { ValidatingWebhook } from "../../../model/generated/types.ts";
 import { internalError, messageOf } from "../../../model/meta/errors.ts";
 import type { KubeObject } from "../../../model/meta/object.ts";
-import { deepEqual, isJsonObject } from "../../../model/values/json.ts";
+import type { Resource } from "../../../model/meta/resource.ts";
+import { isJsonObject } from "../../../model/values/json.ts";
 import { applyJsonPatch } from "../../../patch/json-patch.ts";
 import type { Context } from "../../context.ts";
-import type { AdmissionChain } from "../chain.ts";
+import type { MutatorSource } from "../mutators.ts";
 import type { Admission, AdmissionPlugin } from "../plugin.ts";
-import { configured, convert, match } from "./matching.ts";
+import { configured, convert, isReview, match } from "./matching.ts";
 import { type Invocation, review } from "./review.ts";
 
 /**
  * Webhooks are not called for their own configurations, which must stay repairable, nor for deleting what is absent.
  */
-function isExempt({ resource, operation, previous }: Admission): boolean {
+function isExempt({ resource, operation, previous }: Admission, { release }: Context): boolean {
+  if (isReview(resource) && release.isOn("ExcludeAdmissionWebhookVirtualResources")) return true;
   return resource.group === mutatingWebhookConfigurations.group || (operation === "DELETE" && !previous);
+}
+
+const none: readonly never[] = [];
+
+/** Makes a function that lists the webhooks of one kind, unless the request is exempt from them. */
+function webhookFinder<Webhook>(resource: Resource<KubeObject & { readonly webhooks?: readonly Webhook[] }>) {
+  const configurationsIn = configured(resource);
+  return (admission: Admission, context: Context): readonly Webhook[] => {
+    const configurations = configurationsIn(context.storage);
+    if (configurations.length === 0 || isExempt(admission, context)) return none;
+    return configurations.flatMap(({ webhooks }) => webhooks ?? []);
+  };
 }
 
 function invocationOf(webhook: ValidatingWebhook, mayPatch: boolean, admission: Admission, context: Context) {
@@ -47,46 +61,21 @@ async function mutateBy(invocation: Invocation, admission: Admission, context: C
   }
 }
 
-/**
- * Webhooks run in turn. If any changes the object, the built-in plugins run again, and then each webhook that asks
- * for reinvocation and has not seen the object as it now is.
- */
-async function mutate(
-  webhooks: readonly MutatingWebhook[],
-  builtIn: AdmissionChain,
-  first: Admission,
-  context: Context,
-) {
-  const original = first.object && first.normalize(first.object);
-  let admission = { ...first, object: original };
-  let changes = 0;
-  const accept = (object: KubeObject | undefined) => {
-    if (!deepEqual(object, admission.object)) changes++;
-    admission = { ...admission, object };
-  };
-  const changesSeen = new Map<MutatingWebhook, number>();
-  const invoke = async (webhook: MutatingWebhook) => {
-    const invocation = invocationOf(webhook, true, admission, context);
-    const result = invocation && (await mutateBy(invocation, admission, context));
-    if (result) accept(result.object);
-    if (result && webhook.reinvocationPolicy === "IfNeeded") changesSeen.set(webhook, changes);
-  };
-  for (const webhook of webhooks) await invoke(webhook);
-  if (changes === 0) return undefined;
-  accept(await builtIn.mutate(admission, context));
-  for (const [webhook, seen] of [...changesSeen]) if (seen < changes) await invoke(webhook);
-  return admission.object;
-}
-
-export function mutatingWebhooks(builtIn: AdmissionChain): AdmissionPlugin {
-  const configurationsIn = configured(mutatingWebhookConfigurations);
+export function mutatingWebhooks(): MutatorSource {
+  const webhooksFor = webhookFinder(mutatingWebhookConfigurations);
   return {
-    mutate(admission, context) {
-      const configurations = configurationsIn(context.storage);
-      if (configurations.length === 0 || isExempt(admission)) return undefined;
-      const webhooks = configurations.flatMap((each) => each.webhooks ?? []);
-      const concernsAny = webhooks.some((webhook) => invocationOf(webhook, true, admission, context));
-      return concernsAny ? mutate(webhooks, builtIn, admission, context) : undefined;
+    concerns: (admission, context) =>
+      webhooksFor(admission, context).some((webhook) => invocationOf(webhook, true, admission, context)),
+    async offer(first, context, run) {
+      for (const webhook of webhooksFor(first, context)) {
+        await run({
+          reinvokedBy: webhook.reinvocationPolicy === "IfNeeded" ? "others" : "nobody",
+          async mutate(admission) {
+            const invocation = invocationOf(webhook, true, admission, context);
+            return invocation && mutateBy(invocation, admission, context);
+          },
+        });
+      }
     },
   };
 }
@@ -98,14 +87,12 @@ async function validate(invocations: readonly Invocation[], admission: Admission
 }
 
 export function validatingWebhooks(): AdmissionPlugin {
-  const configurationsIn = configured(validatingWebhookConfigurations);
+  const webhooksFor = webhookFinder(validatingWebhookConfigurations);
   return {
     validate(admission, context) {
-      const configurations = configurationsIn(context.storage);
-      if (configurations.length === 0 || isExempt(admission)) return undefined;
-      const invocations = configurations
-        .flatMap((each) => each.webhooks ?? [])
-        .flatMap((webhook) => invocationOf(webhook, false, admission, context) ?? []);
+      const invocations = webhooksFor(admission, context).flatMap(
+        (webhook) => invocationOf(webhook, false, admission, context) ?? [],
+      );
       return invocations.length > 0 ? validate(invocations, admission, context) : undefined;
     },
   };

@@ -82,8 +82,10 @@ async function meetsConditions(
 ) {
   if (!webhook.matchConditions) return true;
   await expressions.load(context.clock);
-  const { Evaluation, webhookEnvironment } = expressions.loaded;
-  const verdict = new Evaluation(webhookEnvironment, request, undefined, context).meets(webhook.matchConditions);
+  const { Evaluation, webhookEnvironmentOf } = expressions.loaded;
+  const verdict = new Evaluation(webhookEnvironmentOf(context.release), request, undefined, context).meets(
+    webhook.matchConditions,
+  );
   if (typeof verdict === "boolean") return verdict;
   if (webhook.failurePolicy === "Ignore") return false;
   throw refusal(admission, verdict);
@@ -112,6 +114,7 @@ export async function review(invocation: Invocation, admission: Admission, conte
   try {
     return { request, patch: invocation.mayPatch && patch ? decodePatch(String(patch), context) : [] };
   } catch (error) {
+    if (context.release.minor < 34) throw internalError(messageOf(error));
     tolerate(error);
     return { request, patch: [] };
   }

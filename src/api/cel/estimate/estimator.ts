@@ -2,12 +2,12 @@
 // corners included, because upstream refuses a definition on it. `test/extensions/costs.ts` holds the evidence.
 
 import type { Findings } from "../compiler.ts";
-import { LIST_COST, MAP_COST } from "../cost.ts";
+import { LIST_COST, MAP_COST, STRUCT_COST } from "../cost.ts";
 import { isBinding } from "../macros.ts";
 import { type Item, type Node, type NodeOf, reservedWords } from "../parser.ts";
 import { DYN, INT, parameterOf, type Type } from "../types.ts";
 import { type Entries, type Extent, either, eitherEntries, exactly, scalarSize, sizeOf, upTo } from "./extent.ts";
-import { estimateCall, type Operand } from "./functions.ts";
+import { estimateCall, type Operand, sorting } from "./functions.ts";
 
 interface Estimate extends Extent {
   readonly cost: number;
@@ -23,6 +23,7 @@ const loopCosts = new Map([
   ["existsOne", { once: 2, each: 2 }],
   ["filter", { once: LIST_COST + 1, each: LIST_COST + 3 }],
   ["map", { once: LIST_COST + 1, each: LIST_COST + 2 }],
+  ["sortBy", { once: 2 * LIST_COST + 3, each: LIST_COST + 2 }],
   ["transformList", { once: LIST_COST + 1, each: LIST_COST + 2 }],
   ["transformMap", { once: MAP_COST + 1, each: 3 }],
   ["transformMapEntry", { once: MAP_COST + 1, each: 2 }],
@@ -44,9 +45,11 @@ function literalSize({ value }: NodeOf<"literal">) {
 export class Estimator {
   readonly #findings: Findings;
   readonly #root: Type;
+  readonly #minor: number;
 
   /** `root` is the schema's type for every variable that the expression does not declare itself. */
-  constructor(findings: Findings, root: Type) {
+  constructor(findings: Findings, root: Type, minor: number) {
+    this.#minor = minor;
     this.#findings = findings;
     this.#root = root;
   }
@@ -54,7 +57,9 @@ export class Estimator {
   estimate(node: Node, variables: Variables = new Map()): Estimate {
     const type = this.#findings.types.get(node) ?? DYN;
     const found = this.#node(node, variables);
-    return { ...found, type, size: found.size ?? scalarSize(type) };
+    // Before 1.33 nothing was known of the items of a list or a map that an expression builds.
+    const entries = this.#minor >= 33 ? found.entries : undefined;
+    return { ...found, type, entries, size: found.size ?? scalarSize(type) };
   }
 
   #node(node: Node, variables: Variables): Omit<Estimate, "type"> {
@@ -76,6 +81,8 @@ export class Estimator {
           node.entries,
           variables,
         );
+      case "struct":
+        return { cost: STRUCT_COST + total(node.fields.map(({ value }) => this.estimate(value, variables))) };
       case "call":
         return this.#call(node, variables);
     }
@@ -119,7 +126,7 @@ export class Estimator {
     if (declaredName !== undefined) {
       const nodes = target && declaredName.startsWith("#") ? [target, ...args] : args;
       const operands = nodes.map((each) => this.#operand(each, estimate(each)));
-      const call = estimateCall(declaredName, operands);
+      const call = estimateCall(declaredName, operands, this.#minor);
       return { ...call, cost: call.cost + total(operands) };
     }
     const [first, second, third] = args;
@@ -165,6 +172,10 @@ export class Estimator {
     const body = args.slice(hasTwo ? 2 : 1).map((each) => this.estimate(each, variables));
     const { once = 0, each = 0 } = loopCosts.get(name) ?? {};
     const cost = range.cost + once + sizeOf(range).max * (each + total(body));
+    if (name === "sortBy") {
+      const sort = sorting(sizeOf(range).max, body[0]?.type);
+      return { ...sort, cost: cost + sort.cost };
+    }
     if (once < LIST_COST) return { cost };
     const entries = { key: exactly(1), item: sizeOf(name === "filter" ? first : body.at(-1)) };
     return { cost, size: sizeOf(range), entries: once < MAP_COST ? entries : undefined };

@@ -1,8 +1,9 @@
 // The worst cost of each function whose work depends on its arguments, and the size of its result.
 
 import { byName } from "../call-costs.ts";
-import { AUTHORIZATION_COST, scan } from "../cost.ts";
+import { AUTHORIZATION_COST, LIST_COST, pairwiseCost, scan } from "../cost.ts";
 import type { Node } from "../parser.ts";
+import type { Type } from "../types.ts";
 import { type Extent, eitherEntries, sizeOf, UNBOUNDED, upTo } from "./extent.ts";
 
 export interface Operand extends Extent {
@@ -68,7 +69,7 @@ const replacing: Estimator = (text, old, replacement) => {
 };
 
 const splitting: Estimator = (text, _separator, limit) => {
-  const given = limit?.node.type === "literal" ? Number(limit.node.value) : lengthOf(text);
+  const given = numberOf(limit) ?? lengthOf(text);
   return { cost: scan(lengthOf(text), 2), size: upTo(given < 0 ? UNBOUNDED : given) };
 };
 
@@ -88,6 +89,20 @@ const containing =
 const comparingSets =
   (passes: number): Estimator =>
   (a, b) => ({ cost: 1 + lengthOf(a) * lengthOf(b) * passes });
+
+const numberOf = (operand: Operand | undefined) =>
+  operand?.node.type === "literal" ? Number(operand.node.value) : undefined;
+
+/** A call that makes a list of at most `length` items. */
+const building = (length: number, cost = length): CallEstimate => ({
+  cost: LIST_COST + 1 + Math.ceil(cost),
+  size: upTo(length),
+});
+
+/** Upstream takes the result to be as long as the number of comparisons. */
+export function sorting(length: number, keyType: Type | undefined): CallEstimate {
+  return building(length * length, pairwiseCost(length, keyType?.name === "string" || keyType?.name === "bytes"));
+}
 
 /** By the names that share an estimate. A method has a `#` before its name. */
 const estimators = byName<Estimator>({
@@ -129,6 +144,12 @@ const estimators = byName<Estimator>({
   "#isSorted #sum #min #max #indexOf #lastIndexOf": traversal,
   "sets.contains sets.intersects": comparingSets(1),
   "sets.equivalent": comparingSets(2),
+  "#slice": (list, start, end) => building(Math.max((numberOf(end) ?? lengthOf(list)) - (numberOf(start) ?? 0), 0)),
+  "#flatten": (list, depth) => building(lengthOf(list), lengthOf(list) * (depth ? (numberOf(depth) ?? UNBOUNDED) : 1)),
+  "#reverse": (list) => building(lengthOf(list)),
+  "#distinct": (list) => sorting(lengthOf(list), undefined),
+  "#sort": (list) => sorting(lengthOf(list), list.item?.type),
+  "lists.range": (count) => building(numberOf(count) ?? UNBOUNDED),
   "#containsIP": containing(0),
   "#containsCIDR": containing(scan(ADDRESS_BYTES) + 1),
   "#validate": (_format, text) => ({ cost: scan(lengthOf(text)) * (FORMAT_PATTERN_LENGTH / 4) }),
@@ -136,6 +157,8 @@ const estimators = byName<Estimator>({
 });
 
 /** The cost of a call without that of its operands. It is 1 for any function that is not listed. */
-export function estimateCall(name: string, [first, second, third]: readonly Operand[]): CallEstimate {
-  return (first && estimators.get(name)?.(first, second, third)) ?? { cost: 1 };
+export function estimateCall(name: string, [first, second, third]: readonly Operand[], minor: number): CallEstimate {
+  const known = minor >= 37 && name === "matches" ? "#matches" : name;
+  if (minor < 33 && name === "dyn") return { cost: 1 };
+  return (first && estimators.get(known)?.(first, second, third)) ?? { cost: 1 };
 }

@@ -1,3 +1,5 @@
+import type { Dialect } from "../dialect.ts";
+import type { Library } from "../overloads.ts";
 import { Functions } from "../overloads.ts";
 import type { Node } from "../parser.ts";
 import type { Code } from "../scope.ts";
@@ -5,9 +7,10 @@ import type { Value } from "../values.ts";
 import { authorization } from "./authorization.ts";
 import { conversions } from "./conversions.ts";
 import { namedFormats } from "./formats.ts";
+import { listExtensionsOf } from "./list-extensions.ts";
 import { lists } from "./lists.ts";
 import { network } from "./network.ts";
-import { operators } from "./operators.ts";
+import { operators, optionalLists } from "./operators.ts";
 import { printf } from "./printf.ts";
 import { quantities } from "./quantities.ts";
 import { patternOf, regularExpressions } from "./regex.ts";
@@ -15,7 +18,7 @@ import { semanticVersions } from "./semver.ts";
 import { strings } from "./strings.ts";
 import { time } from "./time.ts";
 
-export const functions = new Functions([
+const common = [
   operators,
   conversions,
   strings,
@@ -26,9 +29,32 @@ export const functions = new Functions([
   quantities,
   network,
   namedFormats,
-  semanticVersions,
   authorization,
-]);
+];
+
+const jsonPatch: Library = {
+  "jsonpatch.escapeKey(string): string": (key: string) => key.replaceAll("~", "~0").replaceAll("/", "~1"),
+};
+
+const known = new Map<string, Functions>();
+
+export function functionsOf({ minor, isMutation = false }: Dialect): Functions {
+  const key = `${minor} ${isMutation}`;
+  const functions =
+    known.get(key) ??
+    new Functions(
+      [
+        ...common,
+        ...(minor >= 33 ? [optionalLists] : []),
+        ...(minor >= 34 ? [semanticVersions] : []),
+        ...(minor >= 35 ? [listExtensionsOf(minor)] : []),
+        ...(isMutation ? [jsonPatch] : []),
+      ],
+      minor,
+    );
+  known.set(key, functions);
+  return functions;
+}
 
 const conversionNames = ["bool", "int", "uint", "double", "string", "bytes", "duration", "timestamp", "dyn", "type"];
 const patternNames = ["matches", "#matches", "#find", "#findAll"];

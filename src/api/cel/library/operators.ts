@@ -32,9 +32,12 @@ const arithmetic = (type: string, checked: (value: bigint) => bigint): Library =
 
 /** An unordered list merges: an item that it has already is replaced where it stands. */
 function concatenate(a: CelList, b: CelList): CelList {
-  const { identify } = a;
+  const { identify, countsRepeats } = a;
   if (!identify) return [...a, ...b];
-  return Object.assign([...new Map([...a, ...b].map((item) => [identify(item), item])).values()], { identify });
+  return Object.assign([...new Map([...a, ...b].map((item) => [identify(item), item])).values()], {
+    identify,
+    countsRepeats,
+  });
 }
 
 function isZero(value: Value): boolean {
@@ -87,11 +90,14 @@ export const operators: Library = {
   "optional.of(A): optional<A>": (value: Value) => new Optional(value),
   "optional.ofNonZeroValue(A): optional<A>": (value: Value) => new Optional(isZero(value) ? undefined : value),
   "optional.none(): optional<A>": () => Optional.none,
-  "optional.unwrap(list<optional<A>>): list<A>": present,
-  "list<optional<A>>#unwrapOpt(): list<A>": present,
   "optional<A>#hasValue(): bool": ({ value }: Optional) => value !== undefined,
   "optional<A>#value(): A": ({ value }: Optional) =>
     value === undefined ? fail("optional.none() dereference") : value,
+};
+
+export const optionalLists: Library = {
+  "optional.unwrap(list<optional<A>>): list<A>": present,
+  "list<optional<A>>#unwrapOpt(): list<A>": present,
   "list<A>#first(): optional<A>": (list: CelList) => new Optional(list[0]),
   "list<A>#last(): optional<A>": (list: CelList) => new Optional(list.at(-1)),
 };

@@ -63,7 +63,7 @@ function validateRulesIn(place: Place, isRoot: boolean, costs: Cost[]): void {
   };
   for (const [child, atChild] of childrenAt(schema, at))
     validateRulesIn({ ...below, schema: child, at: atChild }, false, costs);
-  const rules = rulesOf(schema, isRoot);
+  const rules = rulesOf(schema, isRoot, at.release);
   const atRules = at.at("x-kubernetes-validations");
   if (rules.some(({ self }) => !self)) atRules.internal("a rule needs a schema that has a type");
   else atRules.each(rules, (rule, at) => validateRule(rule, place, at, costs));

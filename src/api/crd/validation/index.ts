@@ -1,3 +1,3 @@
 export { validateDefinition, validateNames } from "./definition.ts";
-export { formatWarnings } from "./keywords.ts";
+export { formatWarnings } from "./formats.ts";
 export { validateResource, validateStatus } from "./resource.ts";

@@ -2,7 +2,6 @@
 import type { ValidationRule } from "../../../model/generated/types.ts";
 import { isJsonArray, own } from "../../../model/values/json.ts";
 import { Report } from "../../validation/report.ts";
-import { stringFormat } from "../../validation/string-formats.ts";
 import { childrenOf, isEmbedded, itemsOf, type Props, resourceFields, valuesOf } from "../schema.ts";
 import { validateCompiledRules } from "./compiled-rules.ts";
 import { follow } from "./rules.ts";
@@ -123,11 +122,4 @@ function usesUnsupported(schema: Props): boolean {
   const isOdd = isJsonArray(schema.items) || schema["x-kubernetes-preserve-unknown-fields"] === false;
   if (isOdd || unsupported.some((keyword) => schema[keyword] !== undefined)) return true;
   return [...childrenOf(schema), ...junctorsAt(schema, new Report()).map(([nested]) => nested)].some(usesUnsupported);
-}
-
-export function formatWarnings(schema: Props): string[] {
-  const { type, format } = schema;
-  const own =
-    type === "string" && format && !stringFormat(format) ? [`unrecognized format ${JSON.stringify(format)}`] : [];
-  return [...own, ...childrenOf(schema).flatMap(formatWarnings)];
 }

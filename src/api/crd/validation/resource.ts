@@ -116,5 +116,6 @@ export function validateStatus(
   }
   validateScale(version, next, at, "status");
   validateListTypes(place);
-  applyRulesIfSound(place, warn);
+  // Before 1.33 a write of the status was held to every rule, even in the parts that it cannot change.
+  applyRulesIfSound(place, at.release.minor >= 33 ? warn : undefined);
 }

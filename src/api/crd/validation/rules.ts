@@ -3,6 +3,7 @@
 import { HEAP_BUDGET_BYTES } from "../../../heap/budget.ts";
 import { RecentValues } from "../../../heap/recent-values.ts";
 import type { ValidationRule } from "../../../model/generated/types.ts";
+import type { Release } from "../../../model/release/release.ts";
 import { deepEqual, own } from "../../../model/values/json.ts";
 import { Budget } from "../../cel/cost.ts";
 import { compile, type Program } from "../../cel/index.ts";
@@ -27,10 +28,10 @@ type Warn = (message: string) => void;
 
 const hasRules = anywhere((schema) => schema["x-kubernetes-validations"] !== undefined);
 
-function compileRule(source: ValidationRule, self: Type | undefined): CompiledRule {
+function compileRule(source: ValidationRule, self: Type | undefined, minor: number): CompiledRule {
   const compileAs = (expression: string, wanted: string) => {
     if (!self) return "a rule needs a schema that has a type";
-    const program = compile(expression, { self, oldSelf: source.optionalOldSelf ? optionalOf(self) : self });
+    const program = compile(expression, { self, oldSelf: source.optionalOldSelf ? optionalOf(self) : self }, { minor });
     return typeof program === "string" || program.type.name === wanted ? program : `must evaluate to a ${wanted}`;
   };
   const { rule, messageExpression } = source;
@@ -44,19 +45,19 @@ function compileRule(source: ValidationRule, self: Type | undefined): CompiledRu
 
 /** A compiled rule takes about this much memory for each character of its source. */
 const BYTES_PER_CHARACTER = 200;
-const compiled = new RecentValues<Props, readonly CompiledRule[]>(HEAP_BUDGET_BYTES / 24);
+const compiled = new RecentValues<Props, { minor: number; rules: readonly CompiledRule[] }>(HEAP_BUDGET_BYTES / 24);
 
-export function rulesOf(schema: Props, isRoot: boolean): readonly CompiledRule[] {
+export function rulesOf(schema: Props, isRoot: boolean, { minor }: Release): readonly CompiledRule[] {
   const sources = schema["x-kubernetes-validations"];
   if (!sources) return [];
   const known = compiled.get(schema);
-  if (known) return known;
-  const rules = sources.map((source) => compileRule(source, celTypeOf(schema, isRoot)));
+  if (known?.minor === minor) return known.rules;
+  const rules = sources.map((source) => compileRule(source, celTypeOf(schema, minor, isRoot), minor));
   const length = sources.reduce(
     (sum, { rule, messageExpression = "" }) => sum + rule.length + messageExpression.length,
     0,
   );
-  compiled.set(schema, rules, length * BYTES_PER_CHARACTER);
+  compiled.set(schema, { minor, rules }, length * BYTES_PER_CHARACTER);
   return rules;
 }
 
@@ -78,10 +79,10 @@ export function follow(path: string, from: Props, start: Report): { schema: Prop
 const comparesWithOld = /==\s*oldSelf\b|\boldSelf[\w.]*\s*==/;
 
 function reportFailure({ rule, reason, fieldPath }: ValidationRule, message: string, place: CorrelatedValue): void {
-  const { schema } = place;
+  const { schema, value } = place;
   const field = (fieldPath && follow(fieldPath, schema, place.at)?.at) || place.at;
   const at = comparesWithOld.test(rule) ? field.onUpdate() : field;
-  const shown = schema.type ?? "";
+  const shown = at.release.minor >= 35 && typeof value !== "object" ? value : (schema.type ?? "");
   if (reason === "FieldValueRequired") at.required(message);
   else if (reason === "FieldValueForbidden") at.forbidden(message);
   else if (reason === "FieldValueDuplicate") at.duplicate(shown);
@@ -101,7 +102,8 @@ class RuleWalk {
   visit(place: CorrelatedValue, isRoot: boolean, isWithinUnchanged: boolean): void {
     if (place.value === null || !hasRules(place.schema)) return;
     const isUnchanged = isWithinUnchanged || deepEqual(place.value, place.old);
-    for (const rule of rulesOf(place.schema, isRoot)) if (!this.#isStopped) this.#apply(rule, place, isUnchanged);
+    for (const rule of rulesOf(place.schema, isRoot, place.at.release))
+      if (!this.#isStopped) this.#apply(rule, place, isUnchanged);
     for (const inner of valuesIn(place, "key")) if (!this.#isStopped) this.visit(inner, false, isUnchanged);
   }
 
@@ -142,7 +144,7 @@ export function applyRules(place: CorrelatedValue, isRoot: boolean, warn?: Warn)
 const blocking = /^FieldValue(NotSupported|Required|TooLong|TooMany|TypeInvalid)$/;
 
 /** Rules assume the types and bounds of the schema, so they do not run on an object that breaks those. */
-export function applyRulesIfSound(place: CorrelatedValue, warn: Warn): void {
+export function applyRulesIfSound(place: CorrelatedValue, warn: Warn | undefined): void {
   if (!hasRules(place.schema)) return;
   const { causes } = place.at;
   if (!causes.some(({ reason = "" }) => blocking.test(reason))) return applyRules(place, true, warn);

@@ -36,10 +36,10 @@ function textBytesMax({ format = "", maxLength, enum: choices }: Props): number 
 }
 
 /** The most items, entries or bytes of text that a schema allows. It is 0 for any other type. */
-export function sizeMax(schema: Props): number {
+export function sizeMax(schema: Props, minor: number): number {
   const { type, maxItems, maxProperties, maxLength } = schema;
   const fitting = (bytesEach: number) => Math.floor(CONTENT_BYTES_MAX / bytesEach);
-  if (isIntOrString(schema)) return textBytesMax({ maxLength });
+  if (isIntOrString(schema)) return minor >= 34 ? textBytesMax({ maxLength }) : CONTENT_BYTES_MAX;
   if (type === "array") return Number(maxItems ?? fitting(bytesMin(itemsOf(schema)) + 1));
   if (valuesOf(schema)) return Number(maxProperties ?? fitting(bytesMin(valuesOf(schema)) + 6));
   return type === "string" ? textBytesMax(schema) : 0;

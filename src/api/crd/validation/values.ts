@@ -1,4 +1,5 @@
 // The OpenAPI validations: types, bounds, patterns, formats, and the junctors that combine them.
+
 import {
   deepEqual,
   isJsonArray,
@@ -10,9 +11,9 @@ import {
 } from "../../../model/values/json.ts";
 import { compilePattern } from "../../validation/patterns.ts";
 import { Report } from "../../validation/report.ts";
-import { stringFormat } from "../../validation/string-formats.ts";
 import { isIntOrString, type Props } from "../schema.ts";
 import { type CorrelatedValue, isUnchanged, valuesIn } from "./correlation.ts";
+import { fitsFormat, textFormat } from "./formats.ts";
 
 function typeOf(value: Json): string {
   if (typeof value === "bigint" || Number.isSafeInteger(value)) return "integer";
@@ -45,7 +46,7 @@ function checkString(text: string, { maxLength, minLength, pattern, format, type
   } else if (typeof compiled === "object" && !compiled.test(text)) {
     at.invalid(text, `${subject(at)} should match '${pattern}'`);
   }
-  if (format && (type ?? "string") === "string" && stringFormat(format)?.(text) === false) {
+  if (format && (type ?? "string") === "string" && textFormat(format, at.release.minor)?.(text) === false) {
     at.wrongType(text, `${subject(at)} must be of type ${format}: ${JSON.stringify(text)}`);
   }
 }
@@ -57,7 +58,11 @@ function isMultiple(value: number | bigint, factor: number): boolean {
 }
 
 function checkNumber(value: number | bigint, schema: Props, at: Report): void {
-  const { exclusiveMinimum, exclusiveMaximum } = schema;
+  const { type, format, exclusiveMinimum, exclusiveMaximum } = schema;
+  if (!fitsFormat(value, schema) && at.release.minor >= 36) {
+    const wanted = `${type} ${format ? `with format ${format}` : "(default format)"}`;
+    reportWithoutField(at, `Checked value must be of type ${wanted} in ${at.field}`);
+  }
   // Upstream compares a whole number with the whole part of a bound, so that 1 is no multiple of 0.1.
   const [multipleOf, minimum, maximum] = [schema.multipleOf, schema.minimum, schema.maximum].map((bound) =>
     bound && typeOf(value) === "integer" ? Math.trunc(bound) : bound,

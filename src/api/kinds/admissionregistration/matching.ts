@@ -81,7 +81,7 @@ export function validateMatchConditions(
   const names = new Set<string>();
   at.atMostItems(conditions, MATCH_CONDITIONS_MAX);
   at.each(conditions, (condition, at) => {
-    validateExpression(environment, condition, condition.expression, "test", at.at("expression"));
+    validateExpression(environment, condition, condition.expression, "condition", at.at("expression"));
     at.at("name").requiredFormat(condition.name, qualifiedName);
     if (condition.name) at.at("name").unique(condition.name, names);
   });

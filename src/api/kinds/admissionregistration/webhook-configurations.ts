@@ -32,7 +32,11 @@ function validateWebhook(webhook: MutatingWebhook, at: Report): void {
   validateLabelSelector(webhook.objectSelector, at.at("objectSelector"));
   at.at("reinvocationPolicy").oneOf(webhook.reinvocationPolicy, ["IfNeeded", "Never"]);
   validateClientConfig(webhook.clientConfig, at.at("clientConfig"));
-  validateMatchConditions(webhook.matchConditions, expressions.loaded.webhookEnvironment, at.at("matchConditions"));
+  validateMatchConditions(
+    webhook.matchConditions,
+    expressions.loaded.webhookEnvironmentOf(at.release),
+    at.at("matchConditions"),
+  );
   validateReviewVersions(webhook.admissionReviewVersions, at.at("admissionReviewVersions"));
 }
 

@@ -41,7 +41,7 @@ export const tokenRequest: Operation = {
   verbs: ["create"],
   responseKind,
   bodySchema: "TokenRequest",
-  async handle(body, { request: { namespace, name = "" }, storage, tokens, clock }) {
+  async handle(body, { request: { namespace, name = "" }, storage, tokens, clock, release }) {
     const asked = body as TokenRequest;
     const account = storage.get(serviceAccounts, { namespace, name });
     if (!account) throw notFound(serviceAccounts, name);
@@ -52,6 +52,11 @@ export const tokenRequest: Operation = {
       report.at("metadata.name").invalid(asked.metadata.name, "must match the service account name if specified");
       throw invalid(responseKind, name, report.causes);
     }
+    const uid = release.isOn("TokenRequestServiceAccountUIDValidation") ? account.metadata.uid : undefined;
+    if (uid && asked.metadata.uid && asked.metadata.uid !== uid) {
+      const why = `the UID in the token request (${asked.metadata.uid}) does not match the UID of the service account (${uid})`;
+      throw conflict({ group: responseKind.group, plural: responseKind.kind }, name, why);
+    }
     if (seconds < 600)
       report.at("spec.expirationSeconds").invalid(seconds, "may not specify a duration less than 10 minutes");
     if (seconds > 2 ** 32) report.at("spec.expirationSeconds").invalid(seconds, "may not be more than 2^32 seconds");
@@ -60,7 +65,7 @@ export const tokenRequest: Operation = {
     const { boundObjectRef } = asked.spec;
     const binding = boundObjectRef ? bindingFor(storage, account, boundObjectRef) : {};
     const { token, expiresAtMs = 0 } = tokens.issue(account, binding, audiences, Number(seconds));
-    const metadata = { name, namespace, uid: account.metadata.uid, creationTimestamp: formatTime(clock.now()) };
+    const metadata = { name, namespace, uid: uid ?? asked.metadata.uid, creationTimestamp: formatTime(clock.now()) };
     const spec = { audiences, expirationSeconds: seconds, boundObjectRef };
     return {
       code: 201,

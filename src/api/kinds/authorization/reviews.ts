@@ -12,7 +12,8 @@ import type {
 import type { User } from "../../../model/kinds/accounts.ts";
 import { badRequest, invalid, StatusError } from "../../../model/meta/errors.ts";
 import type { Resource } from "../../../model/meta/resource.ts";
-import { deepEqual } from "../../../model/values/json.ts";
+import type { Release } from "../../../model/release/release.ts";
+import { without } from "../../../model/values/json.ts";
 import { labelValue, qualifiedName } from "../../../model/values/names.ts";
 import type { Access } from "../../auth/access.ts";
 import { grantsOf } from "../../auth/rbac.ts";
@@ -38,17 +39,18 @@ function validateSelector(
   });
 }
 
-function validateReview({ metadata, spec }: SubjectAccessReview, isSelf: boolean): void {
+function validateReview({ metadata, spec }: SubjectAccessReview, isSelf: boolean, release: Release): void {
   const { resourceAttributes, nonResourceAttributes, user, groups } = spec;
   const { namespace } = metadata;
   const report = new Report();
   const exactlyOne = "exactly one of nonResourceAttributes or resourceAttributes must be specified";
-  if (resourceAttributes && nonResourceAttributes)
-    report.at("spec.nonResourceAttributes").invalid(nonResourceAttributes, exactlyOne);
-  if (!resourceAttributes && !nonResourceAttributes) report.at("spec.resourceAttributes").invalid(null, exactlyOne);
+  if (Boolean(resourceAttributes) === Boolean(nonResourceAttributes)) {
+    const field = resourceAttributes ? "spec.nonResourceAttributes" : "spec.resourceAttributes";
+    report.at(release.minor >= 37 ? "spec" : field).invalid(nonResourceAttributes ?? null, exactlyOne);
+  }
   if (!isSelf && !user && !groups)
     report.at("spec.user").invalid("", "at least one of user or group must be specified");
-  if (!deepEqual({ ...metadata, namespace: undefined, managedFields: undefined }, {}))
+  if (Object.values(without(metadata, "namespace", "managedFields")).some((value) => value != null))
     report.at("metadata").invalid(metadata, "must be empty");
   if (namespace && resourceAttributes && resourceAttributes.namespace !== namespace) {
     report
@@ -74,8 +76,8 @@ function accessOf({ resourceAttributes, nonResourceAttributes }: SubjectAccessRe
 function accessReviewKind(resource: Resource<SubjectAccessReview>, isSelf: boolean): KindSource {
   return defineKind<SubjectAccessReview>({
     resource,
-    async answer(review, { authorizer, request }) {
-      validateReview(review, isSelf);
+    async answer(review, { authorizer, request, release }) {
+      validateReview(review, isSelf, release);
       const user = isSelf ? request.user : { username: review.spec.user ?? "", groups: review.spec.groups ?? [] };
       return { code: 201, body: { ...review, status: { ...authorizer.decide(accessOf(review.spec, user)) } } };
     },
@@ -88,7 +90,7 @@ export const selfSubjectAccessReviewKind = accessReviewKind(selfSubjectAccessRev
 
 export const selfSubjectRulesReviewKind = defineKind<SelfSubjectRulesReview>({
   resource: selfSubjectRulesReviews,
-  async answer({ kind, apiVersion, spec }, { storage, request }) {
+  async answer({ kind, apiVersion, metadata: { creationTimestamp }, spec }, { storage, request }) {
     if (!spec.namespace) throw badRequest("no namespace on request");
     const granted = [...grantsOf(storage, request.user, spec.namespace)].map(({ rules }) => rules);
     const rules = granted.flatMap((each) => (each instanceof StatusError ? [] : each));
@@ -100,6 +102,6 @@ export const selfSubjectRulesReviewKind = defineKind<SelfSubjectRulesReview>({
       incomplete: false,
       evaluationError: granted.find((each) => each instanceof StatusError)?.message,
     };
-    return { code: 201, body: { kind, apiVersion, metadata: {}, spec: {}, status } };
+    return { code: 201, body: { kind, apiVersion, metadata: { creationTimestamp }, spec: {}, status } };
   },
 });

@@ -3,11 +3,12 @@
 import type { Pod } from "../../../model/generated/types.ts";
 import type { ProcessRequest, ScriptedExec, StreamRequest } from "../../../model/interfaces/node-gateway.ts";
 import { containerStatusesOf } from "../../../model/kinds/pods.ts";
-import { badRequest, internalError } from "../../../model/meta/errors.ts";
+import { badRequest, forbidden, internalError } from "../../../model/meta/errors.ts";
 import { flagIn } from "../../../model/meta/query.ts";
 import type { Verb } from "../../../model/meta/resource.ts";
 import type { ExecReply } from "../../../model/simulation/controls.ts";
 import { findExecReply } from "../../../model/simulation/exec-replies.ts";
+import type { Context } from "../../context.ts";
 import type { Operation } from "../../kind.ts";
 import { gatewayOf, targetContainer, targetPod } from "./pod/log.ts";
 
@@ -54,9 +55,17 @@ function scriptedExecOf(pod: Pod, request: ProcessRequest, replies: readonly Exe
   );
 }
 
+/** A WebSocket opens with a GET, but does no less than a POST does. */
+function authorizeOpening({ request, authorizer, release }: Context): void {
+  if (request.verb !== "get" || !release.isOn("AuthorizePodWebsocketUpgradeCreatePermission")) return;
+  const { allowed, reason = "" } = authorizer.decide({ ...request, verb: "create" });
+  if (!allowed) throw forbidden(request, request.name ?? "", reason);
+}
+
 function podConnection(type: StreamRequest["type"], kind: string, action: string): Operation {
   return operation(kind, ["create", "get"], async (_body, context) => {
     const { query = new URLSearchParams() } = context.request;
+    authorizeOpening(context);
     const pod = targetPod(context);
     const request = type === "portforward" ? forwardRequest(query) : processRequest(type, pod, query);
     const { name } = pod.metadata;

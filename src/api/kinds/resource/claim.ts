@@ -8,6 +8,7 @@ import type {
 import { isDeleting, withMetadata } from "../../../model/meta/object.ts";
 import { deepEqual, isJsonObject } from "../../../model/values/json.ts";
 import { dnsLabel } from "../../../model/values/names.ts";
+import { authorizeClaimStatus } from "../../auth/claim-status.ts";
 import { ageColumn, nameColumn } from "../../columns.ts";
 import type { Context } from "../../context.ts";
 import { bareStatusSubresource, defineKind } from "../../kind.ts";
@@ -70,6 +71,7 @@ function validateAllocation({ devices, nodeSelector }: AllocationResult, claim: 
 function validateStatus(claim: Claim, root: Report, { status: before }: Claim, context: Context): void {
   const { allocation, reservedFor, devices } = claim.status;
   const at = root.at("status");
+  authorizeClaimStatus(claim.status, before, at, context);
   const index = allocation?.devices.results?.findIndex(({ adminAccess }) => adminAccess) ?? -1;
   if (index >= 0 && !before.allocation && !allowsAdminAccess(context))
     at.at("allocation.devices.results").at(index).at("adminAccess").forbidden(NEEDS_ADMIN_LABEL);

@@ -48,27 +48,35 @@ function checkBindable(pod: Pod, { metadata }: Binding): void {
   if (pod.spec.schedulingGates) throw refuse("has non-empty .spec.schedulingGates");
 }
 
-function bound(pod: Pod, { metadata: { annotations }, target }: Binding, nowMs: number): Pod {
-  const conditions = withCondition(pod.status.conditions, { type: "PodScheduled", status: "True" }, nowMs);
+function bound(pod: Pod, { metadata, target }: Binding, { clock, release }: Context): Pod {
+  const { annotations } = metadata;
+  const labels = release.isOn("PodTopologyLabelsAdmission") ? metadata.labels : undefined;
+  const conditions = withCondition(pod.status.conditions, { type: "PodScheduled", status: "True" }, clock.now());
   const next = {
     ...pod,
-    metadata: annotations
-      ? { ...pod.metadata, annotations: { ...pod.metadata.annotations, ...annotations } }
-      : pod.metadata,
+    metadata:
+      annotations || labels
+        ? {
+            ...pod.metadata,
+            labels: { ...pod.metadata.labels, ...labels },
+            annotations: { ...pod.metadata.annotations, ...annotations },
+          }
+        : pod.metadata,
     spec: { ...pod.spec, nodeName: target.name },
     status: { ...pod.status, conditions },
   };
   return canonicalize(next, structSchema("Pod"), { previous: pod });
 }
 
-async function bind(binding: Binding, { request, storage, clock }: Context): Promise<Reply> {
+async function bind(binding: Binding, context: Context): Promise<Reply> {
+  const { request, storage } = context;
   checkTarget(binding);
   const { name } = binding.metadata;
   for (;;) {
     const pod = storage.get(pods, { namespace: request.namespace, name });
     if (!pod) throw notFound(pods, name);
     checkBindable(pod, binding);
-    if (request.dryRun || (await storage.put(pods, bound(pod, binding, clock.now()), pod, request))) return created;
+    if (request.dryRun || (await storage.put(pods, bound(pod, binding, context), pod, request))) return created;
   }
 }
 
