@@ -90,7 +90,9 @@ test("an upgrade gives objects the new form, and restarts no pod", async () => {
   const { metadata, spec } = await upgraded.get(statefulSets, "db");
   expect([metadata.generation, spec.updateStrategy.rollingUpdate]).toEqual([1, { partition: 0, maxUnavailable: 1 }]);
   expect((await upgraded.get(deployments, "web")).status.terminatingReplicas).toBe(0);
-  expect((await upgraded.get(nodes, "node-0")).status.nodeInfo.kubeletVersion).toMatch(/^v1\.37\./);
+  const { nodeInfo, declaredFeatures } = (await upgraded.get(nodes, "node-0")).status;
+  expect(nodeInfo.kubeletVersion).toMatch(/^v1\.37\./);
+  expect(declaredFeatures).toContain("InPlacePodVerticalScalingInitContainers");
   expect(JSON.stringify((await upgraded.get(clusterRoles, "view")).rules)).toContain("resourceclaims");
 
   const again = await copyOf(upgraded);

@@ -7,6 +7,7 @@ import { fnv32, type Random } from "../model/interfaces/random.ts";
 import { RUNTIME_ANNOTATION, runtimeOf } from "../model/kinds/joining.ts";
 import { ignoring, StatusError } from "../model/meta/errors.ts";
 import { type Draft, keyOf } from "../model/meta/object.ts";
+import type { Release } from "../model/release/release.ts";
 import { isSimulatedNode, NODE_DOWN_ANNOTATION, SIMULATED_NODE_LABEL } from "../model/simulation/annotations.ts";
 import { Behaviors } from "../model/simulation/behaviors.ts";
 import type { NodeShape } from "../model/simulation/controls.ts";
@@ -42,6 +43,12 @@ const addressOf = (index: number) => `10.1.${Math.floor(index / 254)}.${(index %
 
 type Surroundings = Pick<Environment, "clock" | "release">;
 
+const resizeFeatures = ["InPlacePodLevelResourcesVerticalScaling", "InPlacePodVerticalScalingInitContainers"] as const;
+
+/** Admission refuses such resizes on a node that does not declare them. */
+const declaredFeaturesIn = (release: Release) =>
+  release.isOn("NodeDeclaredFeatures") ? resizeFeatures.filter((gate) => release.isOn(gate)) : undefined;
+
 function simulatedNode(
   index: number,
   { clock, release }: Surroundings,
@@ -71,7 +78,14 @@ function simulatedNode(
     architecture: "amd64",
   };
   const capacity = shape.capacity ? { ...defaultCapacity, ...shape.capacity } : defaultCapacity;
-  const status = { capacity, allocatable: capacity, conditions: healthyConditions(clock.now()), addresses, nodeInfo };
+  const status = {
+    capacity,
+    allocatable: capacity,
+    conditions: healthyConditions(clock.now()),
+    addresses,
+    nodeInfo,
+    declaredFeatures: declaredFeaturesIn(release),
+  };
   return { metadata: { name, labels }, spec: { taints: shape.taints }, status };
 }
 
@@ -134,7 +148,10 @@ async function upgradeNodes({ client, informers, environment }: SimulatedNodesOp
         nodeInfo.containerRuntimeVersion === RUNTIME && nodeInfo.kubeletVersion !== kubeletVersion,
     )
     .filter((node) => !runtimeOf(node));
-  const patch = { type: "merge", body: { status: { nodeInfo: { kubeletVersion } } } } as const;
+  const patch = {
+    type: "merge",
+    body: { status: { nodeInfo: { kubeletVersion }, declaredFeatures: declaredFeaturesIn(environment.release) } },
+  } as const;
   const upgrade = (name: string) => () =>
     aboutNode(client, name, "the cluster was upgraded")
       .patch(nodes, { name }, patch, { subresource: "status" })

@@ -2,6 +2,8 @@
 
 import {
   customResourceDefinitions,
+  mutatingAdmissionPolicies,
+  mutatingAdmissionPolicyBindings,
   namespaces,
   networkPolicies,
   priorityClasses,
@@ -26,6 +28,8 @@ const governingResources = [
   priorityClasses,
   runtimeClasses,
   storageClasses,
+  mutatingAdmissionPolicies,
+  mutatingAdmissionPolicyBindings,
   validatingAdmissionPolicies,
   validatingAdmissionPolicyBindings,
 ];

@@ -1,5 +1,6 @@
 // The `scale` subresource: one count, read and written through an `autoscaling/v1` Scale.
 
+import { deployments, replicaSets, replicationControllers } from "../../model/generated/resources.ts";
 import type { Scale } from "../../model/generated/types.ts";
 import { notFound, StatusError } from "../../model/meta/errors.ts";
 import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
@@ -19,6 +20,13 @@ import { get } from "./read.ts";
 import { checkUid, modify } from "./update.ts";
 
 export const scaleKind = { group: "autoscaling", version: "v1", kind: "Scale" };
+
+/** What 1.32 calls the scale of an object that it does not find. */
+const formerNames = new Map([
+  [deployments.id, { group: "apps", plural: "deployments/scale" }],
+  [replicaSets.id, { group: "apps", plural: "replicasets/scale" }],
+  [replicationControllers.id, { group: "autoscaling", plural: "replicationcontrollers/scale" }],
+]);
 
 function scaleType({ kind, release }: Call): BodyType {
   const resource = { apiVersion: "autoscaling/v1", kind: "Scale", namespaced: kind.resource.namespaced };
@@ -72,9 +80,9 @@ export async function scale(call: Call, subresource: ScaleSubresource<KubeObject
     const { resourceVersion = live.metadata.resourceVersion } = wanted.metadata;
     return withMetadata(next, { resourceVersion });
   };
-  const isAbsent = () => !call.storage.get(storedResourceOf(kind), targetOf(call));
-  if (call.release.minor < 33 && request.verb === "get" && kind.resource.group === "apps" && isAbsent())
-    throw notFound({ group: "apps", plural: `${kind.resource.plural}/scale` }, request.name ?? "");
+  const formerName = call.release.minor < 33 && request.verb === "get" && formerNames.get(kind.resource.id);
+  if (formerName && !call.storage.get(storedResourceOf(kind), targetOf(call)))
+    throw notFound(formerName, request.name ?? "");
   const reply = await (request.verb === "get"
     ? get(call)
     : modify(call, { propose, mayCreate: false, isAdmitted: true }));

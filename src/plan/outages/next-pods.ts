@@ -3,6 +3,8 @@
 import {
   configMaps,
   limitRanges,
+  mutatingAdmissionPolicies,
+  mutatingAdmissionPolicyBindings,
   namespaces,
   resourceQuotas,
   secrets,
@@ -18,6 +20,8 @@ import { idOf, type OutageCheck } from "./outage.ts";
 const admissionResources = [
   resourceQuotas,
   limitRanges,
+  mutatingAdmissionPolicies,
+  mutatingAdmissionPolicyBindings,
   validatingAdmissionPolicies,
   validatingAdmissionPolicyBindings,
 ];

@@ -52,6 +52,9 @@ function bound(pod: Pod, { metadata, target }: Binding, { clock, release }: Cont
   const { annotations } = metadata;
   const labels = release.isOn("PodTopologyLabelsAdmission") ? metadata.labels : undefined;
   const conditions = withCondition(pod.status.conditions, { type: "PodScheduled", status: "True" }, clock.now());
+  const nominatedNodeName = release.isOn("ClearingNominatedNodeNameAfterBinding")
+    ? undefined
+    : pod.status.nominatedNodeName;
   const next = {
     ...pod,
     metadata:
@@ -63,7 +66,7 @@ function bound(pod: Pod, { metadata, target }: Binding, { clock, release }: Cont
           }
         : pod.metadata,
     spec: { ...pod.spec, nodeName: target.name },
-    status: { ...pod.status, conditions },
+    status: { ...pod.status, conditions, nominatedNodeName },
   };
   return canonicalize(next, structSchema("Pod"), { previous: pod });
 }
