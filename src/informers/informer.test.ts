@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
 import { configMaps } from "../model/generated/resources.ts";
 import { StatusError } from "../model/meta/errors.ts";
+import { Release } from "../model/release/release.ts";
 import { VirtualClock } from "../time/virtual-clock.ts";
 import { Informer } from "./informer.ts";
 
@@ -26,7 +27,12 @@ test.for([
   const clock = new VirtualClock(0);
   const stopping = new AbortController();
   onTestFinished(() => stopping.abort());
-  const informer = new Informer(client, configMaps, { clock, signal: stopping.signal, reportError() {} });
+  const informer = new Informer(client, configMaps, {
+    clock,
+    release: new Release(),
+    signal: stopping.signal,
+    reportError() {},
+  });
   await clock.advance(1_000);
   expect([watchedFrom, informer.objects.all().map(({ metadata }) => metadata.name)]).toEqual([
     ["90", "40"],

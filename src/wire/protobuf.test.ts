@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Release } from "../model/release/release.ts";
 import { canonicalize } from "../model/schema/canonical.ts";
 import { DecodeError } from "../model/schema/decode-error.ts";
 import { allSchemas, structSchema } from "../model/schema/schema.ts";
@@ -14,7 +15,7 @@ const decode = (bytes, schema) =>
   );
 
 test.each(recorded.objects)("$struct has the reference's bytes", ({ struct, json, protobuf }) => {
-  const schema = structSchema(struct);
+  const schema = new Release({ minor: 34 }).schemas.struct(struct);
   expect(decode(Buffer.from(protobuf, "base64"), schema)).toEqual(json);
   expect(base64(encodeProtobuf(json, schema))).toBe(protobuf);
 });

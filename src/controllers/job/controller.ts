@@ -98,7 +98,9 @@ function manageJob(state: JobState, { retryAtMs }: FailureStreak, nowMs: number,
   const { job } = state;
   const { start, stop, wakeAtMs } = isDeleting(job) ? noPodChanges : podChangesOf(state, retryAtMs, nowMs);
   const { counts, released } = accountForPods(state, undefined);
-  const { status, event } = withSuspension(job, { ...started(state, nowMs), ...counts }, nowMs, release);
+  const staysSuspended = job.spec.suspend && isConditionTrue(job.status.conditions, "Suspended");
+  const timed = staysSuspended ? job.status : started(state, nowMs);
+  const { status, event } = withSuspension(job, { ...timed, ...counts }, nowMs, release);
   const report = (created: number, stopped: readonly Pod[]) => [
     updateStatus(jobs, job, { ...status, ...podCounts(state, created, stopped) }, { onSuccess: () => event }),
     releaseCounted(released),
@@ -160,8 +162,7 @@ function finishEvents({ job, succeeded }: JobState, { type, reason, message }: J
  * finish without the time.
  */
 function started({ job: { spec, status }, all }: JobState, nowMs: number): JobStatus {
-  const isWaiting = spec.suspend && (all.length === 0 || isConditionTrue(status.conditions, "Suspended"));
-  return status.startTime || isWaiting ? status : { ...status, startTime: formatTime(nowMs) };
+  return status.startTime || (spec.suspend && all.length === 0) ? status : { ...status, startTime: formatTime(nowMs) };
 }
 
 /** The counts of pods as this pass will leave them. */

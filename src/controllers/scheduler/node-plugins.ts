@@ -1,6 +1,5 @@
 // The filter and score plugins that look at one node at a time.
 
-import { withoutFields } from "../../api/kinds/defaults.ts";
 import type { Taint } from "../../model/generated/types.ts";
 import { findUntoleratedTaint, matchesNodeTerm, selectsNode, tolerates } from "../../model/kinds/placement.ts";
 import { hostPortsClash, requestsOf } from "../../model/kinds/pod-requests.ts";
@@ -28,7 +27,7 @@ export const nodeFilter: FilterPlugin =
 
 export const hostPortFilter: FilterPlugin = (pod, { view }) => {
   // Before 1.34, the scheduler overlooks the ports of sidecars.
-  const counted = view.release.minor >= 34 ? pod : { ...pod, spec: withoutFields(pod.spec, "initContainers") };
+  const counted = view.release.minor >= 34 ? pod : { ...pod, spec: { ...pod.spec, initContainers: [] } };
   const wanted = requestsOf(counted).hostPorts;
   if (wanted.length === 0) return undefined;
   return ({ hostPorts }) =>
