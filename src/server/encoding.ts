@@ -1,5 +1,5 @@
 // Turns a reply into bytes. A list or a table is encoded item by item, because it may be most of what the server holds.
-import type { StructSchema } from "../model/schema/schema.ts";
+import type { Schemas, StructSchema } from "../model/schema/schema.ts";
 import { type JsonObject, stringifyJson, without } from "../model/values/json.ts";
 import { joinJson, joinJsonInChunks } from "../wire/json-bytes.ts";
 import type { HttpResponse } from "./http.ts";
@@ -87,9 +87,14 @@ function joinedIfShort(chunks: Generator<Buffer>): Buffer | Iterable<Buffer> {
 }
 
 /** The body is never a string, so that replies which wait to be sent are outside the heap. */
-export async function encode(status: number, body: JsonObject, representation: Representation): Promise<HttpResponse> {
+export async function encode(
+  status: number,
+  body: JsonObject,
+  representation: Representation,
+  schemas?: Schemas,
+): Promise<HttpResponse> {
   const { encoding, isPretty } = representation;
-  const schema = protobufSchemaOf(String(body.apiVersion), String(body.kind));
+  const schema = protobufSchemaOf(String(body.apiVersion), String(body.kind), schemas);
   const list = listIn(body, representation, schema !== undefined);
   const reply = (type: string, bytes: HttpResponse["body"]) => ({
     status,

@@ -19,7 +19,7 @@ function partialSchemas(): Map<string, StructSchema> {
   return new Map([item, list].map((schema) => [schema.name, schema]));
 }
 
-/** The protobuf schema of a kind. A custom resource has none. Decoding needs that of the release, to skip newer fields. */
+/** The protobuf schema of a kind. A custom resource has none. That of a release leaves newer fields out. */
 export function protobufSchemaOf(apiVersion: string, kind: string, schemas = allSchemas): StructSchema | undefined {
   // Clients send DeleteOptions in the version of whatever they delete.
   if (kind === "DeleteOptions" || (kind === "Status" && apiVersion === "v1")) return structSchema(kind);

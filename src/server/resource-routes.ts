@@ -96,6 +96,7 @@ async function answer(exchange: Exchange, request: AuthorizedRequest, kind: Kind
     const watch = await api.serveWatch(request);
     const options: StreamOptions = {
       isProtobuf: representation.encoding === "protobuf",
+      schemas: api.release.schemas,
       timeoutSeconds,
       isStillAuthenticated: () => api.chain.isStillAuthenticated(credentialsOf(http)),
       signal: http.signal(),
@@ -130,7 +131,7 @@ async function reply(
   const { code, body, hold } = await api.serve(request);
   const shaped = reshape(body as JsonObject, representation, { kind, query: http.query, nowMs: clock.now() });
   request.record.responseObject = shaped;
-  const response = await encode(code, shaped, representation);
+  const response = await encode(code, shaped, representation, api.release.schemas);
   // A reply that is bytes already must not keep the objects alive while its client reads.
   return hold && !(response.body instanceof Uint8Array) ? { ...response, hold } : response;
 }

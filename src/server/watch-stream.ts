@@ -1,5 +1,6 @@
 import type { Watch } from "../api/verbs/watch.ts";
 import { asStatusError } from "../model/meta/errors.ts";
+import type { Schemas } from "../model/schema/schema.ts";
 import type { JsonObject } from "../model/values/json.ts";
 import { type JsonOf, joinJson, joinJsonInChunks } from "../wire/json-bytes.ts";
 import type { Chunk, HttpResponse, Upgrade } from "./http.ts";
@@ -30,6 +31,7 @@ const CLOSING = Buffer.from("}\n");
 
 export interface StreamOptions {
   readonly isProtobuf: boolean;
+  readonly schemas: Schemas;
   readonly timeoutSeconds: number | undefined;
   readonly signal: AbortSignal;
   isStillAuthenticated(): boolean;
@@ -98,12 +100,12 @@ async function* batchesOf(
   }
 }
 
-async function encoderFor({ isProtobuf, reshape }: StreamOptions) {
+async function encoderFor({ isProtobuf, schemas, reshape }: StreamOptions) {
   const protobuf = isProtobuf ? await import("../wire/protobuf.ts") : undefined;
   return (event: Event, jsonOf: JsonOf): Uint8Array[] => {
     const object = reshape(event);
     if (!protobuf) return [openings[event.type], jsonOf(object), CLOSING];
-    const schema = protobufSchemaOf(String(object.apiVersion), String(object.kind));
+    const schema = protobufSchemaOf(String(object.apiVersion), String(object.kind), schemas);
     if (!schema) throw new Error(`${object.kind} has no protobuf form`);
     return [protobuf.encodeProtobufWatchEvent(event.type, object, schema)];
   };
