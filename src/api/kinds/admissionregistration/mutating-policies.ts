@@ -49,7 +49,12 @@ export const mutatingPolicyKind = defineKind<MutatingAdmissionPolicy>({
   isNewGeneration: specChanged,
   validate({ spec }, root) {
     const at = root.at("spec");
-    const environment = expressions.loaded.environmentOf(spec, at.release);
+    // A variable without an expression is not declared, so what uses it is refused too.
+    const variables = spec.variables?.filter(({ expression }) => expression.trim());
+    const environment = expressions.loaded.environmentOf(
+      variables?.length === spec.variables?.length ? spec : { ...spec, variables },
+      at.release,
+    );
     validatePolicySpec(spec, environment, at);
     validateOperations(spec.matchConstraints, at.at("matchConstraints"));
     if (!spec.mutations) at.at("mutations").required("mutations must contain at least one item");

@@ -34,7 +34,7 @@ status:
 since: 35
 apiVersion: v1
 kind: Pod
-metadata: { name: pod-level }
+metadata: { name: pod-level-resize }
 spec:
   resources: { requests: { cpu: 500m }, limits: { cpu: "1", memory: 1Gi } }
   initContainers: [{ name: setup, image: busybox, resources: { requests: { cpu: 100m } } }]
@@ -78,7 +78,7 @@ spec:
 since: 35
 apiVersion: batch/v1
 kind: Job
-metadata: { name: queued }
+metadata: { name: held }
 spec:
   suspend: true
   template:
