@@ -1,8 +1,10 @@
 // What the server says it has, in the aggregated form and in the older one of a document per version.
+
 import { createHash } from "node:crypto";
 import { builtInResources } from "../model/generated/resources.ts";
 import type { APIGroup, APIResource, APIResourceList } from "../model/generated/types.ts";
 import { apiVersionOf, compareVersions } from "../model/meta/resource.ts";
+import type { Release } from "../model/release/release.ts";
 import { compareText, type JsonObject } from "../model/values/json.ts";
 import { verbsOf } from "./api.ts";
 import type { Kind } from "./kind.ts";
@@ -97,9 +99,10 @@ function aggregatedResource(kind: Kind): JsonObject {
   };
 }
 
-export function aggregatedDiscovery(groups: readonly ServedGroup[]): JsonObject {
+export function aggregatedDiscovery(groups: readonly ServedGroup[], release: Release): JsonObject {
+  const creationTimestamp = release.minor < 34 ? null : undefined;
   const items = groups.map(({ name, versions }) => ({
-    metadata: { name: name || undefined },
+    metadata: { name: name || undefined, creationTimestamp },
     versions: versions.map(({ version, kinds, remote }) => ({
       version,
       resources: remote

@@ -34,7 +34,7 @@ export async function serveDiscovery(
   if (segments.length === 1) {
     if (aggregated) {
       const type = `${mediaTypes.json};g=apidiscovery.k8s.io;v=${aggregated};as=APIGroupDiscoveryList`;
-      const document = { ...aggregatedDiscovery(groups), apiVersion: `apidiscovery.k8s.io/${aggregated}` };
+      const document = { ...aggregatedDiscovery(groups, api.release), apiVersion: `apidiscovery.k8s.io/${aggregated}` };
       const headers = { "content-type": type, vary: "Accept" };
       return { status: 200, headers, body: JSON.stringify(document) };
     }

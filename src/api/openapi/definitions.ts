@@ -1,7 +1,9 @@
 // OpenAPI schemas of the built-in structs, written out from the generated facts.
+
 import type { Release } from "../../model/release/release.ts";
 import type { FieldFacts, StructFacts } from "../../model/schema/schema-facts.ts";
 import type { Json, JsonObject } from "../../model/values/json.ts";
+import { own } from "../../model/values/json.ts";
 
 export type OpenApiVersion = 2 | 3;
 
@@ -12,6 +14,8 @@ const meta = "io.k8s.apimachinery.pkg.apis.meta.v1";
 const extensions = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1";
 const dateTime = { type: "string", format: "date-time" };
 const either = (...types: string[]) => ({ oneOf: types.map((type) => ({ type })) });
+
+const zeroValues = { string: "", int32: 0, int64: 0, boolean: false };
 
 const plainTypes: Readonly<Record<string, JsonObject>> = {
   string: { type: "string" },
@@ -141,14 +145,10 @@ export class Definitions {
     return plain ? { ...plain, enum: choices } : this.refer(type);
   }
 
+  /** Up to 1.36, the elements of lists and maps have their zero value as a default. */
   #element(type: string, choices?: readonly string[]): JsonObject {
-    const zero = this.release.schemas.has(type)
-      ? {}
-      : type === "string"
-        ? ""
-        : type.startsWith("int") && type in plainTypes
-          ? 0
-          : undefined;
+    if (this.release.minor >= 37) return this.#type(type, choices);
+    const zero = this.release.schemas.has(type) ? {} : own(zeroValues, type);
     return this.annotate(this.#type(type, choices), { default: this.#onlyInVersion3(zero) });
   }
 }
