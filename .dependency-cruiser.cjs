@@ -41,6 +41,7 @@ const parts = {
 const layers = {
   ...parts,
   cluster: Object.keys(parts),
+  launcher: [],
   library: [
     "heap",
     "model",

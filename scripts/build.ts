@@ -38,7 +38,9 @@ function digestOf(files: readonly string[]): string {
 const isBuildInput = (file: string) => file !== DESCRIPTIONS && !file.endsWith(".test.ts");
 // The inputs are read before the build, so that an edit made during it causes another.
 const inputDigest = digestOf(inputs.flatMap(filesAt).filter(isBuildInput));
-const currentState = () => `${inputDigest} ${digestOf(outputs.flatMap(filesAt))}\n`;
+/** The programs write their code cache into `dist`. */
+const isBuildOutput = (file: string) => !file.endsWith(".cache");
+const currentState = () => `${inputDigest} ${digestOf(outputs.flatMap(filesAt).filter(isBuildOutput))}\n`;
 
 if (!existsSync(LAST_BUILD) || readFileSync(LAST_BUILD, "utf8") !== currentState()) {
   rmSync(LAST_BUILD, { force: true });

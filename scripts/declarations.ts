@@ -17,6 +17,5 @@ export function writeDeclarations(entry: string): void {
     mkdirSync(dirname(target), { recursive: true });
     const text = (file === entry ? PREAMBLE : "") + code;
     writeFileSync(target, text.replace(relativeImport, 'from "$1.js"'));
-    writeFileSync(target.replace(/ts$/, "cts"), text.replace(relativeImport, 'from "$1.cjs"'));
   }
 }

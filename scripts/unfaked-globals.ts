@@ -1,4 +1,4 @@
-// Tables for rolldown's `inject`, which keep a test's fake timers away from Wherry and from the libraries in its bundle.
+// The table for rolldown's `inject`, which keeps a test's fake timers away from Wherry and from the libraries in its bundle.
 import { resolve } from "node:path";
 
 const from = (name: string): [string, string] => [resolve("src/time/unfaked.ts"), name];
@@ -9,13 +9,12 @@ const names = [
   "clearInterval",
   "setImmediate",
   "clearImmediate",
+  "queueMicrotask",
   "performance",
 ];
 
-export const unfakedTimers = {
+export const unfakedGlobals = {
   ...Object.fromEntries(names.map((name) => [name, from(name)])),
   "Date.now": from("now"),
+  "process.nextTick": from("nextTick"),
 };
-
-/** Only Jest fakes these by default. */
-export const unfakedMicrotasks = { queueMicrotask: from("queueMicrotask"), "process.nextTick": from("queueMicrotask") };

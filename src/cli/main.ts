@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { OLDEST_KNOWN_MINOR } from "../model/release/early-versions.ts";

@@ -36,7 +36,6 @@ case $1 in
   --help | -h) printf '%s\\n' ${usage.map(shellQuoted).join(" ")}; exit ;;
   --version) echo ${shellQuoted(version)}; exit ;;
 esac
-export NODE_COMPILE_CACHE="\${0%/*}/.compiled"
 # Node parses every CA that it trusts before it can listen, so it is given none. Wherry reads them if it needs them.
 unset NODE_EXTRA_CA_CERTS
 export WHERRY_SSL_CERT_FILE="$SSL_CERT_FILE" SSL_CERT_FILE=/dev/null

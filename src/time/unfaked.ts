@@ -1,6 +1,7 @@
 // The timers and clocks of Node itself. A test's fake timers replace the globals, perhaps before Wherry is loaded, and the
 // cluster must go on regardless. The build points each use of such a global here: see scripts/unfaked-globals.ts.
 import timers from "node:timers";
+import { runInThisContext } from "node:vm";
 
 export { performance } from "node:perf_hooks";
 
@@ -9,9 +10,8 @@ export const { setTimeout, clearTimeout, setInterval, clearInterval, setImmediat
 /** No module exports `Date`, but the clone of a date is always of the native class. */
 export const { now } = structuredClone(new Date(0)).constructor as DateConstructor;
 
-export function queueMicrotask<Arguments extends unknown[]>(
-  callback: (...given: Arguments) => void,
-  ...given: Arguments
-): void {
-  void Promise.resolve().then(() => callback(...given));
-}
+/** Only Jest fakes the next two by default, and it does so in a context of its own. This is Node's. */
+const outermost: typeof globalThis = runInThisContext("globalThis");
+
+export const { queueMicrotask } = outermost;
+export const { nextTick } = outermost.process;

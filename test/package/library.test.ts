@@ -27,8 +27,6 @@ test.each([
 });
 
 test("nothing but the library can be imported", async () => {
-  expect(await node("-e", 'import("wherry").then((all) => console.log(Object.keys(all).join()))')).toBe(
-    "createCluster\n",
-  );
+  expect(await node("-p", 'Object.keys(require("wherry")).join()')).toBe("createCluster\n");
   await expect(node("-e", 'import("wherry/dist/index.js")')).rejects.toThrow("ERR_PACKAGE_PATH_NOT_EXPORTED");
 });
