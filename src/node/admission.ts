@@ -2,7 +2,8 @@
 
 import type { Node, PodSpec } from "../model/generated/types.ts";
 import { findUntoleratedTaint, selectsNode } from "../model/kinds/placement.ts";
-import { amountsOf, hostPortsClash, specRequestsOf } from "../model/kinds/pod-requests.ts";
+import { amountsOf, hostPortsClash, reservedHostPortsOf, specRequestsOf } from "../model/kinds/pod-requests.ts";
+import type { Release } from "../model/release/release.ts";
 
 export interface Refusal {
   readonly reason: string;
@@ -60,23 +61,23 @@ function shortageOf(spec: PodSpec, node: Node, load: NodeLoad, granted?: PodSpec
   return undefined;
 }
 
-function isHostPortTaken(spec: PodSpec, load: NodeLoad): boolean {
-  return specRequestsOf(spec).hostPorts.some((port) =>
+function isHostPortTaken(spec: PodSpec, load: NodeLoad, release: Release): boolean {
+  return reservedHostPortsOf(spec, release).some((port) =>
     [...load.specs.values()].some((other) =>
-      specRequestsOf(other).hostPorts.some((taken) => hostPortsClash(port, taken)),
+      reservedHostPortsOf(other, release).some((taken) => hostPortsClash(port, taken)),
     ),
   );
 }
 
 /** Why the node rejects a new pod. The checks are in a kubelet's order. */
-export function rejectionOf(spec: PodSpec, node: Node, load: NodeLoad): Refusal | undefined {
+export function rejectionOf(spec: PodSpec, node: Node, load: NodeLoad, release: Release): Refusal | undefined {
   if (spec.os && spec.os.name !== (node.metadata.labels?.["kubernetes.io/os"] ?? "linux")) {
     return { reason: "PodOSNotSupported", message: "Failed to admit pod as the OS field doesn't match node OS" };
   }
   const shortage = shortageOf(spec, node, load);
   if (shortage) return shortage;
   if (!selectsNode(spec, node)) return failed("NodeAffinity", "node(s) didn't match Pod's node affinity/selector");
-  if (isHostPortTaken(spec, load))
+  if (isHostPortTaken(spec, load, release))
     return failed("NodePorts", "node(s) didn't have free ports for the requested pod ports");
   if (findUntoleratedTaint(spec, node, ["NoExecute"])) {
     return failed("TaintToleration", "node(s) had taints that the pod didn't tolerate");

@@ -136,7 +136,7 @@ export class NodeAgent {
 
   async #advance(observed: Pod, node: Node, trigger: number | undefined): Promise<Progress> {
     const nowMs = this.#options.environment.clock.now();
-    const allocation = this.#allocations.allocate(observed, node, nowMs);
+    const allocation = this.#allocations.allocate(observed, node, this.#options.environment);
     if (allocation.type === "admitted") return this.#run(observed, node, allocation, trigger);
     if (allocation.type === "undecided") return { pod: observed, wakeAtMs: allocation.untilMs };
     const { refusal } = allocation;

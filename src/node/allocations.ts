@@ -1,5 +1,6 @@
 import type { Change } from "../informers/informer.ts";
 import type { Node, Pod, PodSpec } from "../model/generated/types.ts";
+import type { Environment } from "../model/interfaces/environment.ts";
 import { mayAwaitResize, reportedSpecOf, withResources } from "../model/kinds/pod-resize.ts";
 import { isPodFinished } from "../model/kinds/pods.ts";
 import { controllerOf, isDeleting, keyOf } from "../model/meta/object.ts";
@@ -67,19 +68,20 @@ export class Allocations {
     if (!deepEqual(previous?.status.allocatable, next?.status.allocatable)) this.#retryResizes(metadata.name);
   }
 
-  allocate(pod: Pod, node: Node, nowMs: number): Allocation {
+  allocate(pod: Pod, node: Node, { clock, release }: Environment): Allocation {
     const { metadata, spec } = pod;
     const allocations = this.#of(node.metadata.name);
     const granted = allocations.load.specs.get(metadata.uid);
     if (granted) return hasSameResources(spec, granted) ? { type: "admitted", spec } : this.#resize(pod, granted, node);
     // A pod that is deleted before it has started takes no room.
     if (isDeleting(pod)) return { type: "admitted", spec };
-    const refusal = this.#refusalOf(pod) ?? rejectionOf(spec, node, allocations.load);
+    const refusal = this.#refusalOf(pod) ?? rejectionOf(spec, node, allocations.load, release);
     if (!refusal) {
       allocations.load.set(metadata.uid, spec);
       return { type: "admitted", spec };
     }
     if (controllerOf(pod)) {
+      const nowMs = clock.now();
       if (nowMs < allocations.pausedUntilMs) return { type: "undecided", untilMs: allocations.pausedUntilMs };
       allocations.pausedUntilMs = nowMs + REJECTION_PAUSE_MS;
     }

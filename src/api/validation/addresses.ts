@@ -1,5 +1,6 @@
 // Rules for IP addresses. Older fields take sloppy spellings such as 010.0.0.1 with a warning; newer ones refuse them.
 
+import type { Release } from "../../model/release/release.ts";
 import {
   contains,
   formatAddress,
@@ -93,7 +94,8 @@ export function validateDistinct(texts: readonly string[], list: Report): void {
 
 const future = "will be considered invalid in a future Kubernetes release";
 
-export function addressWarnings(text: string | undefined, path: string): string[] {
+export function addressWarnings(text: string | undefined, path: string, { minor }: Release): string[] {
+  if (minor < 33) return [];
   const address = parseAddress(text ?? "");
   const spelling = address && formatAddress(address);
   if (!address || spelling === text) return [];

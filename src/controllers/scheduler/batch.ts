@@ -8,9 +8,9 @@ import type { Observation } from "../runner/controller.ts";
 import { subjectOf } from "../runner/reasons.ts";
 import { claimNamesOf } from "../storage/matching.ts";
 import type { NodeInfo, SchedulerCache } from "./cache.ts";
-import { describeFailures, findNode, namedNodes } from "./node-selection.ts";
+import { describeFailures, findNode, namedNodes, noneAvailable } from "./node-selection.ts";
 import type { CycleState, FilterFailure } from "./plugin.ts";
-import { findPreemption } from "./preemption.ts";
+import { findPreemption, NOT_HELPFUL } from "./preemption.ts";
 import { claimProblem, volumePreparation } from "./volume-plugins.ts";
 import { bind, evict, reportRefusal, reportUnschedulable } from "./writes.ts";
 
@@ -63,12 +63,9 @@ export class SchedulingBatch {
     const problem = namedNodes(pod)?.length === 0 ? "pod affinity terms conflict" : claimProblem(pod, view);
     if (problem) {
       const { length } = cache.nodeInfos;
-      const none = `0/${length} nodes are available:`;
-      const preemption =
-        view.release.minor >= 34
-          ? "not found"
-          : `preemption: ${none} ${length} Preemption is not helpful for scheduling.`;
-      return this.#reportUnschedulable(pod, `${none} ${problem}. ${preemption}`);
+      const unhelpful = describeFailures(length, new Array(length).fill(NOT_HELPFUL));
+      const preemption = view.release.minor >= 34 ? "not found" : `preemption: ${unhelpful}`;
+      return this.#reportUnschedulable(pod, `${noneAvailable(length, problem)} ${preemption}`);
     }
     const result = findNode(pod, this.#state, this.#observation.random);
     return "nodeInfo" in result ? this.#assign(pod, result.nodeInfo) : this.#preempt(pod, result.failures);

@@ -1,6 +1,6 @@
 import type { View } from "../../informers/view.ts";
 import { pods } from "../../model/generated/resources.ts";
-import type { ContainerPort, Node, Pod } from "../../model/generated/types.ts";
+import type { Node, Pod } from "../../model/generated/types.ts";
 import { type Amounts, amountsOf, requestsOf } from "../../model/kinds/pod-requests.ts";
 import { type AffinityTerm, affinityTermsOf, isInGroup, type PodSelection } from "./pod-groups.ts";
 import { SelectorIndex } from "./selector-index.ts";
@@ -14,7 +14,7 @@ export class NodeInfo {
   allocatable: Amounts;
   readonly pods = new Map<string, Pod>();
   readonly requested = new Map<string, number>();
-  hostPorts: readonly ContainerPort[] = [];
+  podsWithHostPorts: readonly Pod[] = [];
   scoredCpu = 0;
   scoredMemory = 0;
 
@@ -154,7 +154,7 @@ export class SchedulerCache {
     nodeInfo.scoredCpu += sign * scoredCpu;
     nodeInfo.scoredMemory += sign * scoredMemory;
     if (hostPorts.length > 0)
-      nodeInfo.hostPorts = [...nodeInfo.pods.values()].flatMap((each) => requestsOf(each).hostPorts);
+      nodeInfo.podsWithHostPorts = [...nodeInfo.pods.values()].filter((each) => requestsOf(each).hostPorts.length > 0);
     for (const { group, counts } of this.#groupCountIndex.candidatesFor(pod.metadata.labels)) {
       if (isInGroup(pod, group)) adjust(counts, nodeInfo, sign);
     }

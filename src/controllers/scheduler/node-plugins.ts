@@ -2,7 +2,7 @@
 
 import type { Taint } from "../../model/generated/types.ts";
 import { findUntoleratedTaint, matchesNodeTerm, selectsNode, tolerates } from "../../model/kinds/placement.ts";
-import { hostPortsClash, requestsOf } from "../../model/kinds/pod-requests.ts";
+import { hostPortsClash, requestsOf, reservedHostPortsOf } from "../../model/kinds/pod-requests.ts";
 import type { NodeInfo } from "./cache.ts";
 import { type FilterPlugin, type ScorePlugin, unresolvable, unschedulable } from "./plugin.ts";
 
@@ -25,13 +25,13 @@ export const nodeFilter: FilterPlugin =
     return selectsNode(spec, node) ? undefined : unselected;
   };
 
-export const hostPortFilter: FilterPlugin = (pod, { view }) => {
-  // Before 1.34, the scheduler overlooks the ports of sidecars.
-  const counted = view.release.minor >= 34 ? pod : { ...pod, spec: { ...pod.spec, initContainers: [] } };
-  const wanted = requestsOf(counted).hostPorts;
+export const hostPortFilter: FilterPlugin = ({ spec }, { view: { release } }) => {
+  const wanted = reservedHostPortsOf(spec, release);
   if (wanted.length === 0) return undefined;
-  return ({ hostPorts }) =>
-    wanted.some((port) => hostPorts.some((taken) => hostPortsClash(port, taken))) ? portTaken : undefined;
+  return ({ podsWithHostPorts }) => {
+    const taken = podsWithHostPorts.flatMap((other) => reservedHostPortsOf(other.spec, release));
+    return wanted.some((port) => taken.some((other) => hostPortsClash(port, other))) ? portTaken : undefined;
+  };
 };
 
 export const resourceFilter: FilterPlugin = (pod, { view }) => {

@@ -111,5 +111,7 @@ export function describeFailures(nodeCount: number, reasons: readonly string[]):
   const counts = new Map<string, number>();
   for (const reason of reasons) counts.set(reason, (counts.get(reason) ?? 0) + 1);
   const parts = [...counts].map(([reason, count]) => `${count} ${reason}`);
-  return `0/${nodeCount} nodes are available: ${parts.sort().join(", ")}.`;
+  return noneAvailable(nodeCount, parts.sort().join(", "));
 }
+
+export const noneAvailable = (nodeCount: number, why: string) => `0/${nodeCount} nodes are available: ${why}.`;

@@ -11,6 +11,7 @@ import type { CycleState, FilterFailure } from "./plugin.ts";
 
 export const PREEMPTION_REASON = "PreemptionByScheduler";
 const CANDIDATES_MAX = 100;
+export const NOT_HELPFUL = "Preemption is not helpful for scheduling";
 
 export const priorityOf = ({ spec }: Pod) => spec.priority ?? 0;
 const startOf = ({ status }: Pod) => (status.startTime ? timeOf(status.startTime) : Number.MAX_SAFE_INTEGER);
@@ -116,9 +117,7 @@ export function findPreemption(
   const candidates: Candidate[] = [];
   const reasons: string[] = [];
   for (const [nodeInfo, { isResolvableByPreemption }] of failures) {
-    const result = isResolvableByPreemption
-      ? victimsOn(nodeInfo, pod, state)
-      : ["Preemption is not helpful for scheduling"];
+    const result = isResolvableByPreemption ? victimsOn(nodeInfo, pod, state) : [NOT_HELPFUL];
     if (!("nodeInfo" in result)) reasons.push(...result);
     else if (candidates.push(result) >= CANDIDATES_MAX) break;
   }

@@ -1,5 +1,6 @@
-import type { ContainerPort, Pod, PodSpec } from "../generated/types.ts";
+import type { Container, ContainerPort, Pod, PodSpec } from "../generated/types.ts";
 import type { ResourceList } from "../meta/object.ts";
+import type { Release } from "../release/release.ts";
 import { milliOf, unitsOf } from "../values/quantity.ts";
 import { pendingResizeOf, reportedSpecOf } from "./pod-resize.ts";
 import { podResources } from "./pod-resources.ts";
@@ -26,6 +27,9 @@ export function amountsOf(list: ResourceList = {}): Amounts {
   return new Map([...names].map((name) => [name, name === "cpu" ? milliOf(list[name]) : unitsOf(list[name])]));
 }
 
+const hostPortsIn = (containers: readonly Container[]) =>
+  containers.flatMap(({ ports = [] }) => ports.filter(({ hostPort }) => hostPort));
+
 const requestsCache = new WeakMap<PodSpec["containers"], PodRequests>();
 
 export function specRequestsOf(spec: PodSpec): PodRequests {
@@ -40,7 +44,7 @@ export function specRequestsOf(spec: PodSpec): PodRequests {
     requests,
     scoredCpu: (requests.get("cpu") ?? 0) + countWithout("cpu") * DEFAULT_MILLI_CPU,
     scoredMemory: (requests.get("memory") ?? 0) + countWithout("memory") * DEFAULT_MEMORY_BYTES,
-    hostPorts: running.flatMap(({ ports = [] }) => ports.filter(({ hostPort }) => hostPort)),
+    hostPorts: hostPortsIn(running),
   };
   if (!spec.initContainers && !spec.overhead && !spec.resources) requestsCache.set(spec.containers, podRequests);
   return podRequests;
@@ -64,4 +68,10 @@ export function hostPortsClash(a: ContainerPort, b: ContainerPort): boolean {
   const second = b.hostIP ?? "0.0.0.0";
   const sharesAddress = first === second || first === "0.0.0.0" || second === "0.0.0.0";
   return a.hostPort === b.hostPort && a.protocol === b.protocol && sharesAddress;
+}
+
+/** Before 1.34, the scheduler and the kubelet overlook the ports of sidecars. */
+export function reservedHostPortsOf(spec: PodSpec, { minor }: Release): readonly ContainerPort[] {
+  const { hostPorts } = specRequestsOf(spec);
+  return minor >= 34 || hostPorts.length === 0 ? hostPorts : hostPortsIn(spec.containers);
 }

@@ -90,11 +90,11 @@ test.for(readSeeds().map((seed) => [titleOf(seed), seed]))(
 
 test.for(knownDifferences.filter((each) => existsIn(each, testedRelease.minor)))(
   "known difference: $reason",
-  async ({ explains, example }) => {
+  async ({ reason, explains, example }) => {
     const { seed, before = [], step } = example;
     const found = typeof seed === "string" && readSeeds().find((each) => titleOf(each) === seed);
-    // The seed's own object may still be held by a finalizer.
-    const object = found ? { ...found, metadata: { ...found.metadata, name: "known" } } : seed;
+    // The object of the seed, or of another example, may still be held by a finalizer.
+    const object = found ? { ...found, metadata: { ...found.metadata, name: `known-${fnv32(reason)}` } } : seed;
     async function answerFrom(server: Server) {
       const trial = new Trial(server, object);
       if (step[0] === "create") return trial.take(step);

@@ -21,7 +21,8 @@ make "$port"'def sidecar($cpu): container("side"; {cpu: $cpu}) | .restartPolicy 
   (pod("port-of-sidecar") | on("node-0") | .spec.initContainers = [sidecar(0) | .ports = [{containerPort: 80, hostPort: 8080}]]),
   (pod("named") | byName(["node-0"]) | requests({cpu: 33})), (pod("named-absent") | byName(["node-9"])), (pod("named-twice") | byName(["node-0", "node-1"])),
   (pod("claim-absent") | uses("absent"))'
-placed
+# Where pod-level resources are dropped, that pod fits every node equally well.
+placed | sed 's/^pod-level: node-./pod-level: some node/'
 kubectl delete pods --field-selector spec.nodeName= >/dev/null
 kubectl taint node node-2 example.com/team=data:NoSchedule >/dev/null
 kubectl cordon node-1 >/dev/null

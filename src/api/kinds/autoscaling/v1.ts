@@ -100,7 +100,14 @@ function converted({ metadata, spec, status }: AutoscalerV1, annotations: String
   return canonicalize({ ...decoded, spec: { ...decoded.spec, behavior } }, schema, { previous: decoded });
 }
 
-function toStored(view: AutoscalerV1): HorizontalPodAutoscaler {
+/** The annotation always has a value for an Object metric. From 1.36, a zero beside an average is read as none. */
+function withoutZeroValue(metric: MetricSpec): MetricSpec {
+  const { object } = metric;
+  if (object?.target.value !== "0" || !object.target.averageValue) return metric;
+  return { ...metric, object: { ...object, target: withoutFields(object.target, "value") } };
+}
+
+function toStored(view: AutoscalerV1, { minor }: Release): HorizontalPodAutoscaler {
   // As upstream does, this ignores an annotation that cannot be read.
   const isReadable = ([key, text]: [string, string]) => {
     try {
@@ -110,19 +117,12 @@ function toStored(view: AutoscalerV1): HorizontalPodAutoscaler {
       throw error;
     }
   };
-  return converted(view, Object.fromEntries(Object.entries(view.metadata.annotations ?? {}).filter(isReadable)));
-}
-
-/** The annotation always has a value for an Object metric. From 1.36, a zero beside an average is read as none. */
-function toStoredIn({ minor }: Release, view: AutoscalerV1): HorizontalPodAutoscaler {
-  const stored = toStored(view);
+  const stored = converted(
+    view,
+    Object.fromEntries(Object.entries(view.metadata.annotations ?? {}).filter(isReadable)),
+  );
   if (minor < 36 || !stored.spec.metrics) return stored;
-  const metrics = stored.spec.metrics.map((metric) => {
-    const { object } = metric;
-    if (object?.target.value !== "0" || !object.target.averageValue) return metric;
-    return { ...metric, object: { ...object, target: withoutFields(object.target, "value") } };
-  });
-  return { ...stored, spec: { ...stored.spec, metrics } };
+  return { ...stored, spec: { ...stored.spec, metrics: stored.spec.metrics.map(withoutZeroValue) } };
 }
 
 /** Takes the spec from one version and the status from another, with the annotations that carry each. */
@@ -132,8 +132,8 @@ function combined(
   ofStatus: AutoscalerV1 | undefined,
   release: Release,
 ): AutoscalerV1 {
-  const status = ofStatus ? toStored(ofStatus).status : { desiredReplicas: 0 };
-  return fromStored({ ...toStored(ofSpec), metadata, status }, release);
+  const status = ofStatus ? toStored(ofStatus, release).status : { desiredReplicas: 0 };
+  return fromStored({ ...toStored(ofSpec, release), metadata, status }, release);
 }
 
 export const autoscalerV1Kind = defineKind<AutoscalerV1>({
@@ -147,7 +147,7 @@ export const autoscalerV1Kind = defineKind<AutoscalerV1>({
     return withMetadata(prepared, { generation: (previous.metadata.generation ?? 0) + 1 });
   },
   validate: (next, at, previous) =>
-    validateAutoscaler(toStoredIn(at.release, next), at, previous && toStoredIn(at.release, previous)),
+    validateAutoscaler(toStored(next, at.release), at, previous && toStored(previous, at.release)),
   hints: {
     "spec.metrics": "spec.metrics needs apiVersion autoscaling/v2",
     "spec.behavior": "spec.behavior needs apiVersion autoscaling/v2",
@@ -158,14 +158,14 @@ export const autoscalerV1Kind = defineKind<AutoscalerV1>({
       validate: validateAutoscalerStatus,
     }),
   },
-  columns: columnsThrough(autoscalerColumns, toStored),
   byRelease: (release) => ({
+    columns: columnsThrough(autoscalerColumns, (view: AutoscalerV1) => toStored(view, release)),
     ...(release.isOn("HPAGeneration") && {
-      isNewGeneration: (next, previous) => !deepEqual(toStored(next).spec, toStored(previous).spec),
+      isNewGeneration: (next, previous) => !deepEqual(toStored(next, release).spec, toStored(previous, release).spec),
     }),
     storedAs: {
       resource: horizontalPodAutoscalers,
-      toStored: (view: AutoscalerV1) => toStoredIn(release, view),
+      toStored: (view: AutoscalerV1) => toStored(view, release),
       fromStored: (stored: HorizontalPodAutoscaler) => fromStored(stored, release),
     },
   }),

@@ -1,5 +1,6 @@
 import { endpoints } from "../../../model/generated/resources.ts";
 import type { EndpointAddress, EndpointSubset, Endpoints } from "../../../model/generated/types.ts";
+import type { Release } from "../../../model/release/release.ts";
 import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../model/values/names.ts";
 import { abridged, ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind } from "../../kind.ts";
@@ -29,12 +30,12 @@ function validateSubset(subset: EndpointSubset, at: Report): void {
   });
 }
 
-function* spellingWarnings({ metadata, subsets = [] }: Endpoints) {
+function* spellingWarnings({ metadata, subsets = [] }: Endpoints, release: Release) {
   if (metadata.labels?.["endpoints.kubernetes.io/managed-by"] === "endpoint-controller") return;
   for (const [index, subset] of subsets.entries()) {
     for (const list of addressLists) {
       yield* (subset[list] ?? []).flatMap(({ ip }, position) =>
-        addressWarnings(ip, `subsets[${index}].${list}[${position}].ip`),
+        addressWarnings(ip, `subsets[${index}].${list}[${position}].ip`, release),
       );
     }
   }
@@ -57,7 +58,7 @@ export const endpointsKind = defineKind<Endpoints>({
   validate({ subsets }, at, previous) {
     if (subsets !== previous?.subsets) at.at("subsets").each(subsets, validateSubset);
   },
-  warnings: (next) => [...spellingWarnings(next)],
+  warnings: (next, _previous, release) => [...spellingWarnings(next, release)],
   createsOnUpdate: true,
   columns: [nameColumn, { name: "Endpoints", cell: endpointsCell }, ageColumn],
   byRelease: ({ minor }) =>

@@ -1,5 +1,6 @@
 import { endpointSlices } from "../../../model/generated/resources.ts";
 import type { DiscoveryV1EndpointPort, Endpoint, EndpointSlice } from "../../../model/generated/types.ts";
+import type { Release } from "../../../model/release/release.ts";
 import { parseAddress } from "../../../model/values/addresses.ts";
 import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from "../../../model/values/names.ts";
 import { abridged, ageColumn, nameColumn } from "../../columns.ts";
@@ -63,6 +64,7 @@ function validatePorts(ports: readonly DiscoveryV1EndpointPort[] | null | undefi
 function sliceWarnings(
   { metadata, addressType, endpoints }: EndpointSlice,
   previous: EndpointSlice | undefined,
+  release: Release,
 ): string[] {
   if (addressType === "FQDN") return previous ? [] : ["spec.addressType: FQDN endpoints are deprecated"];
   if (
@@ -72,7 +74,9 @@ function sliceWarnings(
   )
     return [];
   return (endpoints ?? []).flatMap(({ addresses }, index) =>
-    addresses.flatMap((address, position) => addressWarnings(address, `endpoints[${index}].addresses[${position}]`)),
+    addresses.flatMap((address, position) =>
+      addressWarnings(address, `endpoints[${index}].addresses[${position}]`, release),
+    ),
   );
 }
 

@@ -104,7 +104,7 @@ export const ingressKind = defineKind<Ingress>({
       validate({ status }, root, _previous, { warn }) {
         root.at("status.loadBalancer.ingress").each(status.loadBalancer.ingress, (point, at) => {
           validateIngressPoint(point, at);
-          for (const warning of addressWarnings(point.ip, at.field)) warn(warning);
+          for (const warning of addressWarnings(point.ip, at.field, at.release)) warn(warning);
         });
       },
     }),

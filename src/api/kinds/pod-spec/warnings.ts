@@ -167,9 +167,11 @@ export function podWarnings({ metadata, spec }: PodTemplateSpec, release: Releas
     ...warnings,
     ...podAffinityWarnings(spec, path),
     ...(spec.dnsConfig?.nameservers ?? []).flatMap((ip, index) =>
-      addressWarnings(ip, `${path}.dnsConfig.nameservers[${index}]`),
+      addressWarnings(ip, `${path}.dnsConfig.nameservers[${index}]`, release),
     ),
-    ...(spec.hostAliases ?? []).flatMap(({ ip }, index) => addressWarnings(ip, `${path}.hostAliases[${index}].ip`)),
+    ...(spec.hostAliases ?? []).flatMap(({ ip }, index) =>
+      addressWarnings(ip, `${path}.hostAliases[${index}].ip`, release),
+    ),
   ];
 }
 

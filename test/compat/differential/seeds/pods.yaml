@@ -89,7 +89,7 @@ spec:
   subdomain: group
   dnsPolicy: None
   dnsConfig:
-    { nameservers: [192.0.2.53], searches: [example.com., _srv.example], options: [{ name: ndots, value: "2" }] }
+    { nameservers: [192.0.2.53], searches: [example.com., srv.example], options: [{ name: ndots, value: "2" }] }
   hostAliases: [{ ip: 192.0.2.7, hostnames: [a.example] }]
   imagePullSecrets: [{ name: registry }]
   tolerations:
@@ -276,3 +276,11 @@ template:
       - { name: portworx, portworxVolume: { volumeID: a } }
       - { name: scaleio, scaleIO: { gateway: a, system: b, volumeName: c, secretRef: { name: a } } }
       - { name: storageos, storageos: { volumeName: a, volumeNamespace: b, secretRef: { name: a } } }
+---
+since: 33
+apiVersion: v1
+kind: Pod
+metadata: { name: relaxed-search }
+spec:
+  containers: [{ name: main, image: app:1 }]
+  dnsConfig: { searches: [_srv.example, .] }

@@ -130,7 +130,7 @@ export const podStatus = statusSubresource<Pod>({
       at.at(list).each(status[list], (container, at) => validateResourceHealth(next.spec, container, at));
     for (const list of ["podIPs", "hostIPs"] as const) {
       if (status[list] === previous.status[list]) continue;
-      at.at(list).each(status[list], ({ ip }, at) => addressWarnings(ip, at.at("ip").field).forEach(warn));
+      at.at(list).each(status[list], ({ ip }, at) => addressWarnings(ip, at.at("ip").field, at.release).forEach(warn));
     }
   },
 });

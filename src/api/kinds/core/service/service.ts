@@ -8,15 +8,19 @@ import { defineKind, statusSubresource } from "../../../kind.ts";
 import { addressWarnings, rangeWarnings } from "../../../validation/addresses.ts";
 import { serviceProxy } from "../proxy.ts";
 import { releaseUnused, reserveForService } from "./allocation.ts";
+import { formerAddressWarnings, formerRangeWarnings } from "./former-warnings.ts";
 import { prepareService, serviceDefaults } from "./preparation.ts";
 import { isHeadless, isLoadBalancer, needsClusterIP } from "./types.ts";
 import { validateService, validateServiceStatus } from "./validation.ts";
 
-function* serviceWarnings({ metadata, spec }: Service, { minor }: Release) {
+function* serviceWarnings({ metadata, spec }: Service, release: Release) {
+  const { minor } = release;
+  const [ofAddress, ofRange] =
+    minor < 33 ? [formerAddressWarnings, formerRangeWarnings] : [addressWarnings, rangeWarnings];
   if (metadata.annotations?.["service.kubernetes.io/topology-aware-hints"] !== undefined) {
     yield "annotation service.kubernetes.io/topology-aware-hints is deprecated, please use service.kubernetes.io/topology-mode instead";
   }
-  yield* (spec.clusterIPs ?? []).flatMap((ip, index) => addressWarnings(ip, `spec.clusterIPs[${index}]`));
+  yield* (spec.clusterIPs ?? []).flatMap((ip, index) => ofAddress(ip, `spec.clusterIPs[${index}]`, release));
   if (isHeadless(spec)) {
     if (spec.loadBalancerIP) yield "spec.loadBalancerIP is ignored for headless services";
     if (spec.externalIPs) yield "spec.externalIPs is ignored for headless services";
@@ -24,10 +28,10 @@ function* serviceWarnings({ metadata, spec }: Service, { minor }: Release) {
   }
   if (spec.externalIPs && minor >= 36)
     yield "spec.externalIPs is deprecated and may no longer be implemented in some clusters";
-  yield* (spec.externalIPs ?? []).flatMap((ip, index) => addressWarnings(ip, `spec.externalIPs[${index}]`));
-  yield* addressWarnings(spec.loadBalancerIP, "spec.loadBalancerIP");
+  yield* (spec.externalIPs ?? []).flatMap((ip, index) => ofAddress(ip, `spec.externalIPs[${index}]`, release));
+  yield* ofAddress(spec.loadBalancerIP, "spec.loadBalancerIP", release);
   yield* (spec.loadBalancerSourceRanges ?? []).flatMap((range, index) =>
-    rangeWarnings(range, `spec.loadBalancerSourceRanges[${index}]`),
+    ofRange(range, `spec.loadBalancerSourceRanges[${index}]`),
   );
   if (!needsClusterIP(spec) && spec.externalIPs) yield 'spec.externalIPs is ignored when spec.type is "ExternalName"';
   if (needsClusterIP(spec) && spec.externalName)

@@ -154,7 +154,9 @@ export function validateServiceStatus(
   { warn }: Context,
 ): void {
   const at = root.at("status.loadBalancer");
-  at.at("ingress").each(status.loadBalancer.ingress, ({ ip }, at) => addressWarnings(ip, at.field).forEach(warn));
+  at.at("ingress").each(status.loadBalancer.ingress, ({ ip }, at) =>
+    addressWarnings(ip, at.field, at.release).forEach(warn),
+  );
   if (isLoadBalancer(spec)) at.at("ingress").each(status.loadBalancer.ingress, validateIngressPoint);
   else at.forbiddenFields(status.loadBalancer, ["ingress"], "may only be used when `spec.type` is 'LoadBalancer'");
 }
