@@ -35,6 +35,35 @@ test("sim fails a node and winds the clock, which stays ahead after a restart", 
   expect(Date.parse(metadata.creationTimestamp)).toBeGreaterThan(Date.now() + 9 * 60_000);
 });
 
+const leaseOf = async ({ call }) =>
+  (await call("GET", "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/node-0")).body;
+
+test("a month passes with a few renewals of each Lease, and the nodes stay ready", async () => {
+  const cluster = await up(["--memory"]);
+  expect((await sim(cluster, "clock", "advance", "30d")).code).toBe(0);
+  const { metadata, spec } = await leaseOf(cluster);
+  expect(Number(metadata.resourceVersion)).toBeLessThan(1000);
+  expect(spec.leaseDurationSeconds).toBe(40);
+  expect((await cluster.call("GET", "/api/v1/events?fieldSelector=reason=NodeNotReady")).body.items).toEqual([]);
+});
+
+test("Ctrl-C stops the winding, and the clock stays where it has got to", async () => {
+  const cluster = await up(["--memory"]);
+  const template = { spec: { restartPolicy: "Never", containers: [{ name: "main", image: "task:1" }] } };
+  const spec = { schedule: "* * * * *", concurrencyPolicy: "Replace", jobTemplate: { spec: { template } } };
+  await cluster.call("POST", "/apis/batch/v1/namespaces/default/cronjobs", { body: { metadata: { name: "a" }, spec } });
+  const winding = wherry(["sim", "clock", "advance", "300d"], { env: { KUBECONFIG: cluster.path } });
+  const leaseSeconds = () =>
+    expect.poll(async () => (await leaseOf(cluster)).spec?.leaseDurationSeconds, { timeout: 30_000 });
+  await leaseSeconds().toBeGreaterThan(40);
+  winding.child.kill("SIGINT");
+  await leaseSeconds().toBe(40);
+  const savedDays = async () =>
+    (await cluster.call("GET", "/api/v1/namespaces/kube-system/configmaps/wherry-clock")).body.data.aheadMs /
+    86_400_000;
+  await expect.poll(savedDays, { timeout: 30_000 }).toBeLessThan(100);
+});
+
 test("sim is for administrators, and says what is wrong with a duration or a node", async () => {
   const cluster = await up(["--memory"]);
   const headers = { "impersonate-user": "developer" };

@@ -1,6 +1,7 @@
 import type { Guard } from "../model/meta/guard.ts";
 import type { KubeObject, ObjectName } from "../model/meta/object.ts";
 import type { Resource } from "../model/meta/resource.ts";
+import type { Summary, SummaryType } from "../model/meta/summaries.ts";
 import type { Author } from "../model/telemetry/records.ts";
 
 /** Objects as they are stored, for the parts of the pipeline that consult or keep records of their own. */
@@ -9,6 +10,12 @@ export interface Storage {
   get<T extends KubeObject>(resource: Resource<T>, name: ObjectName): T | undefined;
   /** The objects of a resource, in no particular order. */
   list<T extends KubeObject>(resource: Resource<T>, namespace?: string): Iterable<T>;
+  /** The namespace of a cluster-scoped resource is the empty string. */
+  summary<T extends KubeObject, S extends Summary<T>>(
+    resource: Resource<T>,
+    namespace: string,
+    type: SummaryType<T, S>,
+  ): S;
   /** Changes whenever any object of the resource does, so that what is derived from them can be kept until then. */
   revisionOf(resource: Resource): number;
   /**

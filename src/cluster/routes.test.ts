@@ -328,3 +328,27 @@ test("a routed APIService is in discovery, and gets authorized requests with the
   expect(Object.keys(claims).filter((name) => name in headers)).toEqual([]);
   expect(await get(stars, { "impersonate-user": "ann" })).toMatchObject({ code: 403 });
 });
+
+test("a page of a list converts only as many objects as it needs", async () => {
+  const converted = [];
+  const server = await startServer(
+    (_, review) => {
+      const { objects, desiredAPIVersion: apiVersion } = review.request;
+      converted.push(...objects.map(({ metadata }) => metadata.name));
+      const convertedObjects = objects.map((each) => ({ ...each, apiVersion }));
+      return reviewed(review, { result: { status: "Success" }, convertedObjects });
+    },
+    ["hook.ops.svc"],
+  );
+  const cluster = await startCluster({ routes: routesTo(server) });
+  const webhook = { clientConfig: { service, caBundle: server.caBundle }, conversionReviewVersions: ["v1"] };
+  const versions = [version("v1", object({})), version("v2", object({}), { storage: false })];
+  await cluster.apply(definition("Rope", versions, { conversion: { strategy: "Webhook", webhook } }));
+  const { apiVersion, kind } = v1;
+  for (const [name, size] of Object.entries({ a: "long", b: "short", c: "long", d: "long" }))
+    await cluster.apply({ apiVersion, kind, metadata: { name, labels: { size } } });
+  converted.length = 0;
+  const page = await cluster.list(v2, { limit: 2, labelSelector: "size=long" });
+  expect(page.map(({ metadata }) => metadata.name)).toEqual(["a", "c"]);
+  expect(converted.sort()).toEqual(["a", "b", "c"]);
+});

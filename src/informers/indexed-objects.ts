@@ -1,4 +1,5 @@
 import { type KubeObject, keyOf } from "../model/meta/object.ts";
+import { Summaries } from "../model/meta/summaries.ts";
 import type { Index } from "./indexes.ts";
 
 /** Indexes point at an entry and not at its object, so that a new version of the object need not touch them. */
@@ -10,6 +11,7 @@ type Buckets<T> = Map<string, Set<IndexEntry<T>>>;
 
 /** The objects of one resource, by key and by any index. */
 export class IndexedObjects<T extends KubeObject> {
+  readonly summaries = new Summaries<T>();
   readonly #entries = new Map<string, IndexEntry<T>>();
   readonly #indexes = new Map<Index<T>, Buckets<T>>();
 
@@ -47,6 +49,7 @@ export class IndexedObjects<T extends KubeObject> {
       if (previous) removeFromBuckets(buckets, index.valuesOf(previous), entry);
       addToBuckets(buckets, index.valuesOf(object), entry);
     }
+    this.summaries.onChange(previous, object);
     return previous;
   }
 
@@ -55,6 +58,7 @@ export class IndexedObjects<T extends KubeObject> {
     if (!entry) return undefined;
     this.#entries.delete(key);
     for (const [index, buckets] of this.#indexes) removeFromBuckets(buckets, index.valuesOf(entry.object), entry);
+    this.summaries.onChange(entry.object, undefined);
     return entry.object;
   }
 

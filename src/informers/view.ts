@@ -4,6 +4,7 @@ import type { Environment } from "../model/interfaces/environment.ts";
 import { matchesSelector } from "../model/meta/label-selector.ts";
 import { controllerOf, type KubeObject, keyOf, type ObjectName } from "../model/meta/object.ts";
 import type { Resource, ResourceId } from "../model/meta/resource.ts";
+import type { Summary, SummaryType } from "../model/meta/summaries.ts";
 import type { Release } from "../model/release/release.ts";
 import type { IndexedObjects } from "./indexed-objects.ts";
 import { byLabel, byNamespace, byOwnerUid, type Index, labelIndexValue } from "./indexes.ts";
@@ -37,6 +38,16 @@ export abstract class View {
 
   inNamespace<T extends KubeObject>(resource: Resource<T>, namespace: string | undefined): T[] {
     return this.lookup(resource, byNamespace, namespace ?? "");
+  }
+
+  summary<T extends KubeObject, S extends Summary<T>>(
+    resource: Resource<T>,
+    namespace: string,
+    type: SummaryType<T, S>,
+  ): S {
+    return this.objectsOf(resource).summaries.of(type, resource, namespace, () =>
+      this.inNamespace(resource, namespace),
+    );
   }
 
   controlledBy<T extends KubeObject>(resource: Resource<T>, { metadata: { uid, namespace } }: KubeObject): T[] {

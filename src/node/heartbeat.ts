@@ -12,6 +12,7 @@ import { type ReconcileResult, WorkQueue } from "../reconcile/work-queue.ts";
 
 const RENEWAL_MS = 10_000;
 const LEASE_MARGIN_SECONDS = 30;
+const SKIPPED_SPAN_MS_MIN = 600_000;
 
 const healthy = [
   ["MemoryPressure", "False", "KubeletHasSufficientMemory", "kubelet has sufficient memory available"],
@@ -52,12 +53,17 @@ export async function runHeartbeats(options: HeartbeatOptions): Promise<(nodeNam
   const { informers, environment, renewalMs = RENEWAL_MS } = options;
   // A refused heartbeat is tried again no later than the next one would be due.
   const retryMsMax = Math.min(renewalMs, environment.retryMsMax ?? defaultBackoff.maxMs);
-  const queue = new WorkQueue("node heartbeat", { ...environment, retryMsMax }, (name, trigger) =>
-    beat(options, name, trigger).catch((error): ReconcileResult => {
+  const queue: WorkQueue = new WorkQueue("node heartbeat", { ...environment, retryMsMax }, (name, trigger) => {
+    // One long lease spans a long winding of the clock, of which renewals would otherwise be nearly all the work.
+    const { winding } = environment.clock;
+    const isSkipping = winding !== undefined && winding.leftMs > SKIPPED_SPAN_MS_MIN;
+    if (isSkipping) void winding.ended.then(() => queue.add(name));
+    const thisRenewalMs = isSkipping ? Math.floor(winding.leftMs / 1000) * 1000 : renewalMs;
+    return beat({ ...options, renewalMs: thisRenewalMs }, name, trigger).catch((error): ReconcileResult => {
       if (hasReason(error, "Conflict", "AlreadyExists", "NotFound")) return { retry: "stale" };
       throw error;
-    }),
-  );
+    });
+  });
   await informers.synced([nodes, leases]);
   informers.of(nodes).subscribe((change) => queue.add(change.object.metadata.name, change));
   queue.start();
@@ -91,7 +97,8 @@ async function beat(options: HeartbeatOptions, name: string, trigger: number | u
   const isResized = lease?.spec.leaseDurationSeconds !== leaseDurationSeconds;
   if (!serves(node)) {
     // A long lease is cut short, so that the failure is noticed as soon as it would be upstream.
-    if (lease && isResized && renewalMs > RENEWAL_MS && isSimulatedNode(node))
+    const isLong = (lease?.spec.leaseDurationSeconds ?? 0) > leaseDurationSeconds;
+    if (lease && isLong && isSimulatedNode(node))
       await clientFor("the simulated node is down, so its long lease is cut short").update(leases, { ...lease, spec });
     return {};
   }

@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline";
 import { expect, test } from "vitest";
+import { definition, object, version } from "../../test/extensions/support.ts";
 import { pod } from "../../test/support/cluster.ts";
 import { startServed } from "../../test/support/served.ts";
 import { configMaps, pods } from "../model/generated/resources.ts";
@@ -133,6 +134,24 @@ test("every OpenAPI document is whole: each reference leads somewhere", async ()
     expect(referred.size).toBeGreaterThan(0);
     expect([...referred].filter((id) => !(body.definitions ?? body.components.schemas)[id])).toEqual([]);
   }
+});
+
+test("an OpenAPI document follows CRDs as they come and go, and so does its ETag", async () => {
+  const { call } = await startServed();
+  const definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+  const rope = definition("Rope", [version("v1", object({}))]);
+  const read = async () => {
+    const { body, headers } = await call("GET", "/openapi/v2");
+    return { etag: headers.etag, ropes: Object.keys(body.definitions).filter((id) => id.includes("Rope")).length };
+  };
+  const before = await read();
+  await call("POST", definitions, { body: rope });
+  const between = await read();
+  expect([before.ropes, between.ropes]).toEqual([0, 2]);
+  expect(between.etag).not.toBe(before.etag);
+  expect((await call("GET", "/openapi/v2", { headers: { "if-none-match": between.etag } })).code).toBe(304);
+  await call("DELETE", `${definitions}/${rope.metadata.name}`);
+  await expect.poll(read, { timeout: 30_000 }).toEqual(before);
 });
 
 test("a watcher is not blamed for time in which the server was too busy to write to it", async () => {

@@ -5,12 +5,12 @@ import { formatTime, parseSpanMs } from "../model/values/time.ts";
 import type { HttpRequest, HttpResponse } from "./http.ts";
 import { mediaTypes } from "./media.ts";
 
-function actionOf(controls: SimulationControls, { query }: HttpRequest, segments: readonly string[]) {
+function actionOf(controls: SimulationControls, http: HttpRequest, segments: readonly string[]) {
   const [, subject, name = "", verb] = segments;
   if (segments.join("/") === "sim/clock/advance") {
-    const durationMs = parseSpanMs(query.get("by") ?? "");
+    const durationMs = parseSpanMs(http.query.get("by") ?? "");
     if (durationMs === undefined) throw badRequest("the clock is wound by a duration such as 90s, 10m, 1h30m or 2d");
-    return () => controls.advance(durationMs);
+    return () => controls.advance(durationMs, http.signal());
   }
   if (subject !== "nodes" || segments.length !== 4) return undefined;
   if (verb === "add") return () => controls.addNode(name);

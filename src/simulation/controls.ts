@@ -16,7 +16,12 @@ export function simulationControls(
   release: Release,
   canWind: () => boolean,
 ): SimulationControls {
-  let savedOffsetMs = 0;
+  /** The sum of the windings that are under way or waiting. */
+  let unwoundMs = 0;
+
+  async function saveOffset(): Promise<void> {
+    if (clock.aheadMs !== undefined) await saveClockOffset(client, clock.aheadMs + unwoundMs);
+  }
 
   async function setPower(name: string, isDown: boolean): Promise<void> {
     if (!isSimulatedNode(await client.get(nodes, { name }))) throw badRequest(`node "${name}" is not simulated`);
@@ -29,18 +34,21 @@ export function simulationControls(
       return canWind();
     },
     now: () => clock.now(),
-    async advance(durationMs) {
+    async advance(durationMs, signal) {
       if (!canWind())
         throw badRequest("the clock can be wound only in a simulated cluster with one server and no joined nodes");
       if (!(durationMs >= 0 && durationMs <= ADVANCE_MS_MAX)) {
         throw badRequest("the clock moves only forward, and by at most a year at a time");
       }
-      if (clock.aheadMs !== undefined) {
+      unwoundMs += durationMs;
+      try {
         // The offset is saved first, since after a crash a clock that is too far ahead does no harm.
-        savedOffsetMs = Math.max(savedOffsetMs, clock.aheadMs) + durationMs;
-        await saveClockOffset(client, savedOffsetMs);
+        await saveOffset();
+        await clock.advance(durationMs, () => signal?.aborted ?? false);
+      } finally {
+        unwoundMs -= durationMs;
       }
-      await clock.advance(durationMs);
+      await saveOffset();
     },
     addNode: (name?: string, shape?: NodeShape) => addSimulatedNode(client, { clock, release }, name, shape),
     failNode: (name) => setPower(name, true),

@@ -3,6 +3,7 @@ import type { Cancel } from "../model/interfaces/clock.ts";
 import type { Guard } from "../model/meta/guard.ts";
 import { type KubeObject, keyOf, type ObjectName, revisionOf } from "../model/meta/object.ts";
 import type { Resource, ResourceId } from "../model/meta/resource.ts";
+import { Summaries, type Summary, type SummaryType } from "../model/meta/summaries.ts";
 import type { Author } from "../model/telemetry/records.ts";
 import { compareText } from "../model/values/json.ts";
 import { ChangeHistory } from "./history.ts";
@@ -19,6 +20,7 @@ interface Collection {
   readonly namespaces: Map<string, Map<string, KubeObject>>;
   readonly watchers: Set<(change: StoredChange) => void>;
   readonly history: ChangeHistory;
+  readonly summaries: Summaries<KubeObject>;
   revision: number;
 }
 
@@ -72,6 +74,15 @@ export class Cache {
     const namespaces = this.#collections.get(id)?.namespaces;
     if (namespaces && !namespace) return inAll(namespaces) as Iterable<T>;
     return (namespaces?.get(namespace ?? "")?.values() ?? []) as Iterable<T>;
+  }
+
+  summary<T extends KubeObject, S extends Summary<T>>(
+    resource: Resource<T>,
+    namespace: string,
+    type: SummaryType<T, S>,
+  ): S {
+    const summaries = this.#collection(resource.id).summaries as unknown as Summaries<T>;
+    return summaries.of(type, resource, namespace, () => this.list(resource, namespace));
   }
 
   /** How many objects there are, by the resource's id. */
@@ -211,7 +222,13 @@ export class Cache {
         this.memory.replaced,
         this.memory.bytesMax * HISTORY_SHARE,
       );
-      collection = { namespaces: new Map(), watchers: new Set(), history, revision: this.#firstRevision };
+      collection = {
+        namespaces: new Map(),
+        watchers: new Set(),
+        history,
+        summaries: new Summaries(),
+        revision: this.#firstRevision,
+      };
       this.#collections.set(id, collection);
     }
     return collection;
@@ -225,6 +242,7 @@ export class Cache {
     const change = { object, previous, deleted, replacedBytes, holders: 0 };
     this.#revision = collection.revision = revisionOf(object);
     collection.history.add(change);
+    collection.summaries.onChange(previous, deleted ? undefined : object);
     for (const watcher of collection.watchers) watcher(change);
     this.memory.shrinkBacklogs();
     if (this.#waiters.length === 0) return;

@@ -1,4 +1,4 @@
-import type { Cancel } from "../model/interfaces/clock.ts";
+import type { Cancel, Winding } from "../model/interfaces/clock.ts";
 import { IdleWork } from "./idle-work.ts";
 import { realClock } from "./real-clock.ts";
 import { VirtualClock } from "./virtual-clock.ts";
@@ -7,6 +7,7 @@ import { VirtualClock } from "./virtual-clock.ts";
 export class OffsetClock extends VirtualClock {
   readonly #idleWork = new IdleWork();
   #realTimer: { readonly atMs: number; readonly cancel: Cancel } | undefined;
+  #winding: { readonly toAheadMs: number; readonly ended: Promise<unknown> } | undefined;
 
   constructor(aheadMs = 0) {
     super(aheadMs);
@@ -14,6 +15,10 @@ export class OffsetClock extends VirtualClock {
 
   override get aheadMs(): number {
     return super.now();
+  }
+
+  get winding(): Winding | undefined {
+    return this.#winding && { leftMs: this.#winding.toAheadMs - this.aheadMs, ended: this.#winding.ended };
   }
 
   override now(): number {
@@ -44,6 +49,14 @@ export class OffsetClock extends VirtualClock {
   override skip(durationMs: number): void {
     super.skip(durationMs);
     this.#setRealTimer();
+  }
+
+  protected override wind(durationMs: number, isOver: () => boolean): Promise<void> {
+    const wound = super.wind(durationMs, isOver).finally(() => {
+      this.#winding = undefined;
+    });
+    this.#winding = { toAheadMs: this.aheadMs + durationMs, ended: Promise.allSettled([wound]) };
+    return wound;
   }
 
   /** Keeps one real timer set for the earliest virtual one, and none when no timer is left. */

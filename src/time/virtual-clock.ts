@@ -67,7 +67,7 @@ export class VirtualClock implements Clock {
    * Fires every timer on the way, in order, and settles after each instant. It stops early once `isOver` returns true.
    */
   advance(durationMs: number, isOver = () => false): Promise<void> {
-    const advanced = this.#advancing.then(() => this.#wind(durationMs, isOver));
+    const advanced = this.#advancing.then(() => this.wind(durationMs, isOver));
     this.#advancing = advanced.catch(() => {});
     return advanced;
   }
@@ -82,7 +82,7 @@ export class VirtualClock implements Clock {
     this.#woundMs += durationMs;
   }
 
-  async #wind(durationMs: number, isOver: () => boolean): Promise<void> {
+  protected async wind(durationMs: number, isOver: () => boolean): Promise<void> {
     for (let leftMs = durationMs; ; ) {
       // Whoever waits for the cluster to settle is about to do more, and gets to do it at this instant.
       await this.#untilQuiet(() => this.#callersSettling === 0);

@@ -128,9 +128,19 @@ const pathItem = message({
   parameters: repeated(9, parameter),
 });
 
-export const encodeOpenApiV2: (document: JsonObject) => Buffer = message({
+const head = message({
   swagger: one(1, text),
   info: one(2, message({ title: one(1, text), version: one(2, text) })),
-  paths: one(8, mapOf(2, pathItem)),
-  definitions: one(9, mapOf(1, schema)),
 });
+
+/** These two encode some entries of a map. The encodings of several can be joined. */
+export const encodePaths: Encode = mapOf(2, pathItem);
+export const encodeDefinitions: Encode = mapOf(1, schema);
+
+function fieldOfPieces(number: number, pieces: readonly Buffer[]): Buffer[] {
+  return [varint(number * 8 + 2), varint(pieces.reduce((sum, { length }) => sum + length, 0)), ...pieces];
+}
+
+export function documentOf(members: JsonObject, paths: readonly Buffer[], definitions: readonly Buffer[]): Buffer[] {
+  return [head(members), ...fieldOfPieces(8, paths), ...fieldOfPieces(9, definitions)];
+}

@@ -1,7 +1,7 @@
 import { pods, resourceQuotas } from "../../model/generated/resources.ts";
 import type { Pod, ResourceQuota } from "../../model/generated/types.ts";
 import { addResources, maxResources } from "../../model/kinds/pod-resources.ts";
-import { onlyResources, quotaCovers, resourceIdOfQuotaName, totalUsage, usageOf } from "../../model/kinds/quota.ts";
+import { onlyResources, QuotaUsage, quotaCovers, resourceIdOfQuotaName, usageOf } from "../../model/kinds/quota.ts";
 import type { Guard } from "../../model/meta/guard.ts";
 import type { ResourceList } from "../../model/meta/object.ts";
 import type { ResourceId } from "../../model/meta/resource.ts";
@@ -120,12 +120,15 @@ class QuotaEvaluator {
   /** The controller may have recounted between a charge and its write, so the status alone can be too low. */
   #usedOf(quota: ResourceQuota, admission: Admission): ResourceList {
     const { resource } = admission;
-    const arriving = [...this.inFlight]
-      .flatMap(({ admission: each }) => (each.resource.id === resource.id && !each.previous ? (each.object ?? []) : []))
-      .filter(({ metadata }) => !this.#storage.get(resource, metadata));
-    const objects = [...this.#storage.list(resource, this.#namespace), ...arriving];
+    const arriving = new QuotaUsage(resource);
+    for (const { admission: each } of this.inFlight) {
+      const { object, previous } = each;
+      if (each.resource.id === resource.id && object && !previous && !this.#storage.get(resource, object.metadata))
+        arriving.add(object);
+    }
     const names = namesFor(quota, admission);
-    const here = totalUsage(quota, names, resource, objects);
+    const stored = this.#storage.summary(resource, this.#namespace, QuotaUsage);
+    const here = addResources(stored.total(quota, names), arriving.total(quota, names));
     const elsewhere = this.#reservations?.heldElsewhere(this.#storage, quota);
     return maxResources(
       quota.status.used ?? {},

@@ -5,6 +5,7 @@ import type { PolicyRule, RoleBinding, RoleRef, Subject } from "../../model/gene
 import type { User } from "../../model/kinds/accounts.ts";
 import { serviceAccountUsername } from "../../model/kinds/accounts.ts";
 import { notFound, StatusError } from "../../model/meta/errors.ts";
+import type { Summary } from "../../model/meta/summaries.ts";
 import type { AccessDecision } from "../../model/telemetry/request-record.ts";
 import type { Storage } from "../storage.ts";
 import type { Access } from "./access.ts";
@@ -23,17 +24,48 @@ export function rulesOfRole(storage: Storage, { kind, name }: RoleRef, namespace
   return role ? (role.rules ?? []) : notFound({ group: resource.group, plural: resource.singular }, name);
 }
 
-function isSubject(user: User, { kind, name, namespace }: Subject, bindingNamespace: string | undefined): boolean {
-  if (kind === "Group") return user.groups.includes(name);
-  return user.username === (kind === "User" ? name : serviceAccountUsername(namespace ?? bindingNamespace, name));
+function keyOfSubject({ kind, name, namespace }: Subject, { metadata }: RoleBinding): string {
+  return kind === "ServiceAccount"
+    ? `User ${serviceAccountUsername(namespace ?? metadata.namespace, name)}`
+    : `${kind} ${name}`;
+}
+
+class BindingsBySubject implements Summary<RoleBinding> {
+  readonly #byKey = new Map<string, Set<RoleBinding>>();
+
+  add(binding: RoleBinding): void {
+    for (const subject of binding.subjects ?? []) {
+      const key = keyOfSubject(subject, binding);
+      this.#byKey.set(key, (this.#byKey.get(key) ?? new Set()).add(binding));
+    }
+  }
+
+  remove(binding: RoleBinding): void {
+    for (const subject of binding.subjects ?? []) {
+      const key = keyOfSubject(subject, binding);
+      const bindings = this.#byKey.get(key);
+      if (bindings?.delete(binding) && bindings.size === 0) this.#byKey.delete(key);
+    }
+  }
+
+  *naming(keys: readonly string[]): Iterable<[RoleBinding, Subject]> {
+    for (const key of keys) {
+      for (const binding of this.#byKey.get(key) ?? []) {
+        // A binding that names the user in several ways counts once, under its first such subject.
+        const subject = binding.subjects?.find((each) => keys.includes(keyOfSubject(each, binding)));
+        if (subject && keyOfSubject(subject, binding) === key) yield [binding, subject];
+      }
+    }
+  }
 }
 
 export function* grantsOf(storage: Storage, user: User, namespace: string | undefined): Iterable<Grant> {
-  for (const bindings of [storage.list(clusterRoleBindings), namespace ? storage.list(roleBindings, namespace) : []]) {
-    for (const binding of bindings) {
-      const subject = binding.subjects?.find((each) => isSubject(user, each, binding.metadata.namespace));
-      if (subject) yield { binding, subject, rules: rulesOfRole(storage, binding.roleRef, binding.metadata.namespace) };
-    }
+  const keys = [`User ${user.username}`, ...new Set(user.groups.map((group) => `Group ${group}`))];
+  const scopes = [storage.summary(clusterRoleBindings, "", BindingsBySubject)];
+  if (namespace) scopes.push(storage.summary(roleBindings, namespace, BindingsBySubject));
+  for (const scope of scopes) {
+    for (const [binding, subject] of scope.naming(keys))
+      yield { binding, subject, rules: rulesOfRole(storage, binding.roleRef, binding.metadata.namespace) };
   }
 }
 

@@ -5,10 +5,21 @@ import type { Kind } from "../kind.ts";
 import { Definitions, type OpenApiVersion } from "./definitions.ts";
 import { pathsOf } from "./paths.ts";
 
-export function openApiDocument(version: OpenApiVersion, release: Release, kinds: readonly Kind[]): JsonObject {
+/** What some kinds add to a document. */
+export function contentsOf(
+  version: OpenApiVersion,
+  release: Release,
+  kinds: readonly Kind[],
+): { paths: JsonObject; definitions: JsonObject } {
   const definitions = new Definitions(version, release, descriptions);
   const paths = Object.assign({}, ...kinds.map((kind) => pathsOf(kind, definitions)));
-  const info = { title: "Kubernetes", version: release.gitVersion };
-  if (version === 3) return { openapi: "3.0.0", info, paths, components: { schemas: definitions.all() } };
-  return { swagger: "2.0", info, paths, definitions: definitions.all() };
+  return { paths, definitions: definitions.all() };
+}
+
+/** The members of a document that come before its paths. */
+export function headOf(version: OpenApiVersion, { gitVersion }: Release): JsonObject {
+  return {
+    ...(version === 3 ? { openapi: "3.0.0" } : { swagger: "2.0" }),
+    info: { title: "Kubernetes", version: gitVersion },
+  };
 }

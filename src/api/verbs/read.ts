@@ -32,19 +32,25 @@ function startOf(call: Call): Position {
   return { revision: isExact ? revision : storage.revision, sinceMs: clock.now(), after: position?.after ?? "" };
 }
 
-/** Every object that the request could select at a revision, in key order and in the version asked for. */
-export async function snapshotAt(call: Call, revision: number): Promise<readonly KubeObject[]> {
+/** Every object that the request could select at a revision, in key order and as it is stored. */
+async function storedAt(call: Call, revision: number): Promise<readonly KubeObject[]> {
   const { kind, storage, request } = call;
   if (kind.computeAll) return kind.computeAll(call);
   const { namespace } = request;
   const resource = storedResourceOf(kind);
   const name = selectedValue(request.fieldSelector, "metadata.name");
   const isLookup = name !== undefined && revision === storage.revision && (namespace || !resource.namespaced);
-  const stored = isLookup
+  return isLookup
     ? [storage.get(resource, { namespace, name }) ?? []].flat()
     : storage.listAt(resource, namespace, revision);
-  const { storedAs } = kind;
+}
+
+async function inRequestedVersion({ kind: { storedAs } }: Call, stored: readonly KubeObject[]) {
   return storedAs ? Promise.all(stored.map((object) => storedAs.fromStored(object))) : stored;
+}
+
+export async function snapshotAt(call: Call, revision: number): Promise<readonly KubeObject[]> {
+  return inRequestedVersion(call, await storedAt(call, revision));
 }
 
 function firstIndexAfter(objects: readonly KubeObject[], key: string): number {
@@ -67,7 +73,7 @@ export async function list(call: Call) {
   const start = startOf(call);
   const { revision, after } = start;
   if (hasExpired(start, call.clock.now())) throw new ExpiredContinuation(start);
-  const objects = await snapshotAt(call, revision).catch((error) => {
+  const objects = await storedAt(call, revision).catch((error) => {
     if (!hasReason(error, "Expired")) throw error;
     throw request.continue
       ? new ExpiredContinuation(start)
@@ -78,9 +84,11 @@ export async function list(call: Call) {
   const limit = request.limit && request.limit > 0 && request.resourceVersion !== "0" ? request.limit : objects.length;
   const items: KubeObject[] = [];
   let index = after ? firstIndexAfter(objects, after) : 0;
-  for (; index < objects.length && items.length < limit; index++) {
-    const object = objects[index] as KubeObject;
-    if (!selects || selects(object)) items.push(object);
+  // Only the page is converted, which may take a webhook. Selectors see the converted objects.
+  while (index < objects.length && items.length < limit) {
+    const batch = await inRequestedVersion(call, objects.slice(index, index + limit - items.length));
+    index += batch.length;
+    for (const object of batch) if (!selects || selects(object)) items.push(object);
   }
   const last = index < objects.length ? items.at(-1) : undefined;
   const metadata: ListMeta = {

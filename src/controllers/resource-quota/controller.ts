@@ -1,6 +1,6 @@
 import { byNamespace } from "../../informers/indexes.ts";
 import { resourceQuotas } from "../../model/generated/resources.ts";
-import { resourceIdOfQuotaName, totalUsage, usageOf } from "../../model/kinds/quota.ts";
+import { QuotaUsage, resourceIdOfQuotaName, usageOf } from "../../model/kinds/quota.ts";
 import { keyOf } from "../../model/meta/object.ts";
 import { deepEqual } from "../../model/values/json.ts";
 import { updateStatus } from "../runner/actions.ts";
@@ -24,7 +24,7 @@ export const resourceQuotaController = objectController({
     const totals = resources.map((resource) => {
       const names = Object.keys(hard ?? {}).filter((name) => resourceIdOfQuotaName(name) === resource.id);
       return names.length > 0
-        ? totalUsage(quota, names, resource, view.inNamespace(resource, quota.metadata.namespace))
+        ? view.summary(resource, quota.metadata.namespace ?? "", QuotaUsage).total(quota, names)
         : {};
     });
     return {

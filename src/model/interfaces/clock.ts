@@ -1,7 +1,15 @@
 export type Cancel = () => void;
 
+export interface Winding {
+  readonly leftMs: number;
+  /** Resolves when the winding is over, which may be early. */
+  readonly ended: Promise<unknown>;
+}
+
 /** Cluster time, real or virtual. Every time that ends up in an object comes from here. */
 export interface Clock {
+  /** Set while a clock that follows real time is being wound forward. */
+  readonly winding?: Winding | undefined;
   now(): number;
   /** Calls back once the clock reads `atMs`, and never from within this call. */
   at(atMs: number, callback: () => void): Cancel;

@@ -19,9 +19,10 @@ import { matchesRequirement } from "../meta/label-selector.ts";
 import type { KubeObject, ResourceList } from "../meta/object.ts";
 import type { Resource, ResourceId } from "../meta/resource.ts";
 import { parseResourceId } from "../meta/resource.ts";
+import type { Summary } from "../meta/summaries.ts";
 import { own } from "../values/json.ts";
 import { addQuantities, compareQuantities, nanosOf, unitsOf } from "../values/quantity.ts";
-import { addResources, podResources } from "./pod-resources.ts";
+import { podResources } from "./pod-resources.ts";
 import { isPodFinished } from "./pods.ts";
 
 const countedByPlainName = [
@@ -145,17 +146,48 @@ export function onlyResources(list: ResourceList, names: readonly string[]): Res
   return Object.fromEntries(names.map((name) => [name, own(list, name) ?? "0"]));
 }
 
-/** How much of each of the named entries these objects use together. */
-export function totalUsage(
-  quota: ResourceQuota,
-  names: readonly string[],
-  resource: Resource,
-  objects: Iterable<KubeObject>,
-): ResourceList {
-  let total = onlyResources({}, names);
-  for (const object of objects) {
-    if (quotaCovers(quota, resource, object))
-      total = addResources(total, onlyResources(usageOf(resource, object), names));
+/** Everything about an object that a quota's scopes can ask. */
+function scopeFactsOf({ id }: Resource, object: KubeObject): unknown {
+  if (id === persistentVolumeClaims.id) return (object as PersistentVolumeClaim).spec.volumeAttributesClassName;
+  if (id !== pods.id) return undefined;
+  const pod = object as Pod;
+  const { priorityClassName, activeDeadlineSeconds } = pod.spec;
+  return [priorityClassName, activeDeadlineSeconds !== undefined, isBestEffort(pod), looksAcrossNamespaces(pod)];
+}
+
+/** Counts the objects that every quota treats alike, so that a total takes one step for all replicas of a pod. */
+export class QuotaUsage implements Summary<KubeObject> {
+  readonly #resource: Resource;
+  readonly #groups = new Map<string, { readonly example: KubeObject; count: number }>();
+
+  constructor(resource: Resource) {
+    this.#resource = resource;
   }
-  return total;
+
+  add(object: KubeObject): void {
+    this.#count(object, 1);
+  }
+
+  remove(object: KubeObject): void {
+    this.#count(object, -1);
+  }
+
+  /** How much of each of the named entries the objects use together. */
+  total(quota: ResourceQuota, names: readonly string[]): ResourceList {
+    let total = onlyResources({}, names);
+    for (const { example, count } of this.#groups.values()) {
+      if (!quotaCovers(quota, this.#resource, example)) continue;
+      const usage = usageOf(this.#resource, example);
+      total = Object.fromEntries(names.map((name) => [name, addQuantities(own(total, name), own(usage, name), count)]));
+    }
+    return total;
+  }
+
+  #count(object: KubeObject, change: 1 | -1): void {
+    const key = JSON.stringify([usageOf(this.#resource, object), scopeFactsOf(this.#resource, object)]);
+    const group = this.#groups.get(key) ?? { example: object, count: 0 };
+    group.count += change;
+    if (group.count === 0) this.#groups.delete(key);
+    else this.#groups.set(key, group);
+  }
 }

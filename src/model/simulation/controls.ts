@@ -54,7 +54,8 @@ export interface NodeShape {
 export interface SimulationControls {
   readonly canWind: boolean;
   now(): number;
-  advance(durationMs: number): Promise<void>;
+  /** If `signal` aborts, the clock stays where it has got to. */
+  advance(durationMs: number, signal?: AbortSignal): Promise<void>;
   addNode(name?: string, shape?: NodeShape): Promise<Node>;
   failNode(name: string): Promise<void>;
   reviveNode(name: string): Promise<void>;

@@ -103,8 +103,8 @@ export function compareQuantities(a: string | undefined, b: string | undefined):
   return Math.sign(Number(nanosOf(a) - nanosOf(b)));
 }
 
-/** The sum is written in the notation of the first term that is not zero. */
-export function addQuantities(a: string | undefined, b: string | undefined, sign: 1 | -1 = 1): string {
+/** `a + times × b`, written in the notation of the first term that is not zero. */
+export function addQuantities(a: string | undefined, b: string | undefined, times = 1): string {
   const format = parse((nanosOf(a) === 0n ? b : a) ?? "0")?.format ?? "decimal";
-  return formatQuantity({ nanos: nanosOf(a) + BigInt(sign) * nanosOf(b), format });
+  return formatQuantity({ nanos: nanosOf(a) + BigInt(times) * nanosOf(b), format });
 }
