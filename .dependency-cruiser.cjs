@@ -62,6 +62,7 @@ const layers = {
   ],
   envtest: ["model", "wire", "pki", "store", "audit", "persistence", "cluster"],
   plan: ["model", "patch", "wire", "time", "pki", "store", "client", "workloads", "manifests", "cluster", "migrate"],
+  drill: ["model", "workloads", "plan"],
   migrate: ["model", "wire", "client", "manifests", "api"],
   dashboard: [
     "model",

@@ -3,6 +3,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { OLDEST_KNOWN_MINOR } from "../model/release/early-versions.ts";
 import { describeFailure, printable, shellQuoted } from "../wire/terminal-text.ts";
 import { kubeVersionOption, withClusterFlags, withWorkloadFlags } from "./cluster-flags.ts";
+import { addDrillCommands } from "./drill-commands.ts";
 import { criSocketOption, evictionOption, runtimeOption, withHostFlags, withRangeFlags } from "./host-flags.ts";
 import { addMachineCommands, withRunningClusterFlags } from "./machine-commands.ts";
 import { withPlanFlags } from "./plan-flags.ts";
@@ -75,6 +76,8 @@ withPlanFlags(program.command("plan"))
   .description("Applies manifests to a copy of a cluster on virtual time, and reports what its controllers do.")
   .addHelpText("after", "\nExample:\n  wherry plan -f . --from-git origin/main")
   .action(async (flags) => (await import("./commands/plan.ts")).plan(flags));
+
+addDrillCommands(program);
 
 program
   .command("migrate")

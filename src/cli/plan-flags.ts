@@ -29,8 +29,26 @@ export const COULD_NOT_PLAN = 2;
 const choice = (flags: string, description: string, choices: string[]) =>
   new Option(flags, description).choices(choices).default(choices[0]);
 
-export function withPlanFlags(command: Command): Command {
+/** The flags that shape the simulated cluster and the charts, for a plan and for a drill. */
+export function withInputFlags(command: Command): Command {
   return command
+    .option("--nodes <n>", "simulated nodes (default: 3)", nodeCount)
+    .option("--behaviors <file>", "how simulated containers act, by image or label")
+    .option("--release <name>", "a chart's release name")
+    .option("--values <file...>", "a chart's values");
+}
+
+export function withReportFlags(command: Command): Command {
+  return command
+    .addOption(choice("-o, --output <format>", "the report's format", ["text", "json", "markdown", "sarif"]))
+    .option("--sarif <file>", "also write the findings to this file, as SARIF")
+    .option("--config <file>", "the findings to accept (default: .wherry.yaml in the repository)")
+    .addOption(choice("--fail-on <level>", "exit with 1 on a finding of this level", ["error", "warning", "never"]))
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : COULD_NOT_PLAN));
+}
+
+export function withPlanFlags(command: Command): Command {
+  command
     .option("-f, --filename <new...>", "a repository, folders, files, - (stdin), kustomizations or charts")
     .addOption(
       new Option("--from <old...>", "start from these manifests (default: an empty cluster)").conflicts([
@@ -52,15 +70,6 @@ export function withPlanFlags(command: Command): Command {
     .option("--assume-exists <kind/name...>", "a Secret or ConfigMap that something else makes")
     .option("--prune", "delete what is no longer in the manifests")
     .option("-n, --namespace <namespace>", "for objects that name none")
-    .addOption(kubeVersionOption("with --live the cluster's own, or else as for `up`"))
-    .option("--nodes <n>", "simulated nodes (default: 3)", nodeCount)
-    .option("--behaviors <file>", "how simulated containers act, by image or label")
-    .option("--release <name>", "a chart's release name")
-    .option("--values <file...>", "a chart's values")
-    .addOption(choice("-o, --output <format>", "the report's format", ["text", "json", "markdown", "sarif"]))
-    .option("--sarif <file>", "also write the findings to this file, as SARIF")
-    .option("--config <file>", "the findings to accept (default: .wherry.yaml in the repository)")
-    .addOption(choice("--fail-on <level>", "exit with 1 on a finding of this level", ["error", "warning", "never"]))
-    .addOption(verboseOption())
-    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : COULD_NOT_PLAN));
+    .addOption(kubeVersionOption("with --live the cluster's own, or else as for `up`"));
+  return withReportFlags(withInputFlags(command)).addOption(verboseOption());
 }

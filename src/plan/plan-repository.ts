@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { unchangedManifestPlanOf } from "./analysis/object-plans.ts";
 import { Redactor } from "./diff/redactor.ts";
-import { withListedAcceptance } from "./findings/accepted.ts";
+import { withListedAcceptance, withListedAcceptances } from "./findings/accepted.ts";
 import { asWarning } from "./findings/finding.ts";
 import { distinct } from "./grouping.ts";
 import { planEnvironment } from "./plan.ts";
@@ -38,7 +38,10 @@ export interface RepositoryPlan extends Plan {
 
 const manifestsOf = (nodes: readonly RootNode[]) => nodes.flatMap(({ manifests }) => manifests);
 
-function endOptionsOf(request: RepositoryRequest, { earlier, current, isParallel, repository }: Sides): EndOptions {
+export function endOptionsOf(
+  request: RepositoryRequest,
+  { earlier, current, isParallel, repository }: Sides,
+): EndOptions {
   const areAllCharts = () =>
     [...earlier, current].every(
       ({ tree, paths }) => paths.length > 0 && paths.every((path) => isChartPath(tree, path)),
@@ -123,7 +126,7 @@ function changedFilesIn({ earlier: [old], current, isParallel }: Sides, comparis
   return changedFilesOf(old.tree, current.tree, keys).filter(({ key }) => key !== CONFIGURATION_FILE);
 }
 
-function renderingGapsOf({ current }: Comparison): string[] {
+export function renderingGapsOf({ current }: Comparison): string[] {
   const capitalized = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
   return current.nodes.flatMap(({ root: { title }, problems, gaps }) => [
     ...problems.map((problem) =>
@@ -151,7 +154,7 @@ async function readAndPlan(request: RepositoryRequest, sides: Sides) {
   return { comparison, plans: await planEach(comparison, sides, request) };
 }
 
-async function acceptancesOf({ config }: RepositoryRequest, { repository }: Sides) {
+export async function acceptancesOf({ config }: RepositoryRequest, { repository }: Sides) {
   const usual = join(repository?.top ?? ".", CONFIGURATION_FILE);
   return config !== undefined || existsSync(usual) ? readAcceptances(config ?? usual) : [];
 }
@@ -169,10 +172,7 @@ export function planRepository(request: RepositoryRequest): Promise<RepositoryPl
     const redactor = new Redactor(manifestsOf(nodes).map(({ object }) => object));
     return {
       top: sides.repository?.top,
-      objects: objects.map((object) => ({
-        ...object,
-        findings: object.findings.map((finding) => withListedAcceptance(finding, accepted, object)),
-      })),
+      objects: objects.map((object) => withListedAcceptances(object, accepted)),
       findings: ofFiles.map((finding) =>
         withListedAcceptance({ ...finding, message: redactor.scrub(finding.message) }, accepted),
       ),

@@ -54,6 +54,8 @@ export interface Change extends PlanSettings {
   readonly roots: readonly Root[];
   readonly copy?: ClusterCopy | undefined;
   readonly surroundings?: Surroundings;
+  /** How many nodes stand in for each kind of node that the start needs and the sandbox lacks. The default is 1. */
+  readonly poolSize?: number;
 }
 
 /** A change to one set of manifests, which kubectl or Helm applies. */

@@ -1,12 +1,8 @@
 import { secrets } from "../model/generated/resources.ts";
-import { recordedMinorOf } from "../model/release/record.ts";
-import { DEFAULT_MINOR } from "../model/release/release.ts";
 import { assumptionsOf, gapsOf } from "./analysis/assumptions.ts";
 import { objectPlansOf, unchangedManifestPlanOf } from "./analysis/object-plans.ts";
 import { Applier } from "./apply/applier.ts";
-import { inServedVersions, needsLegacyApis } from "./apply/old-versions.ts";
 import { findRemovals } from "./apply/removals.ts";
-import { withDecodableValues } from "./apply/unknown-values.ts";
 import type { RootManifest } from "./deployers/root.ts";
 import { Redactor } from "./diff/redactor.ts";
 import { tryNextPods } from "./outages/pod-trials.ts";
@@ -17,28 +13,16 @@ import type { SandboxState } from "./sandbox/state.ts";
 import { narrowed } from "./scope.ts";
 import { idsMadeByOperators } from "./start/assumed-objects.ts";
 import { setUpInitialState } from "./start/initial-state.ts";
-
-/** The sandbox's start time is fixed, so that the same files always give the same plan. */
-const START_MS = Date.UTC(2030, 0);
+import { prepared } from "./start/preparation.ts";
 
 export const plan = (request: PlanRequest): Promise<Plan> => planEnvironment(changeOf(request));
 
 /** Applies manifests to a copy of a cluster, lets its controllers run on virtual time, and reports what they did. */
 export async function planEnvironment(given: Change): Promise<Plan> {
   const { reached, beyond } = narrowed(given);
-  const kubeMinor = given.kubeMinor ?? (given.copy ? recordedMinorOf(given.copy.snapshot.objects) : DEFAULT_MINOR);
-  const written = reached.history.map(withDecodableValues);
-  const change = {
-    ...reached,
-    history: await inServedVersions(written, kubeMinor),
-    kubeMinor,
-    manifests: reached.manifests.map(withDecodableValues),
-  };
-  const { manifests, history, copy, nodes, behaviors, records } = change;
-  // Timestamps in objects are whole seconds, so durations come out exact only if the clock starts on one.
-  const nowMs = Math.ceil((copy?.nowMs ?? START_MS) / 1000) * 1000;
-  const legacyApis = needsLegacyApis(history);
-  const sandbox = await PlanSandbox.open({ snapshot: copy?.snapshot, nowMs, nodes, behaviors, legacyApis, kubeMinor });
+  const { change, written, sandboxOptions } = await prepared(reached);
+  const { manifests, history, copy, records } = change;
+  const sandbox = await PlanSandbox.open(sandboxOptions);
   try {
     const applier = new Applier(sandbox, copy);
     const initial = await setUpInitialState(sandbox, applier, change, beyond);

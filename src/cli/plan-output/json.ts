@@ -7,13 +7,16 @@ function rolloutOf({ outcome, podsCreated, podsDeleted, minAvailable, peakPods, 
   return { outcome, podsCreated, podsDeleted, minAvailable, peakPods, seconds };
 }
 
-function findingOf({ code, severity, message, remedy, field, file, line, existing, accepted }: PlanFinding) {
+export function findingOf({ code, severity, message, remedy, field, file, line, existing, accepted }: PlanFinding) {
   return { code, severity, message: `${message} ${remedy}`, field, file, line, existing, accepted };
 }
 
 function changeOf({ field, before, after, diff }: FieldChange) {
   return { field, before, after, diff: diff?.join("\n") };
 }
+
+/** `printable` writes control characters as \u escapes, so the result is still valid JSON. */
+export const jsonText = (value: object) => `${printable(JSON.stringify(value, null, 2))}\n`;
 
 export function asJson(plan: Plan): string {
   const objects = plan.objects.map(
@@ -29,6 +32,5 @@ export function asJson(plan: Plan): string {
       findings: findings.map(findingOf),
     }),
   );
-  // `printable` writes control characters as \u escapes, so the result is still valid JSON.
-  return `${printable(JSON.stringify({ objects, findings: plan.findings.map(findingOf), gaps: plan.gaps }, null, 2))}\n`;
+  return jsonText({ objects, findings: plan.findings.map(findingOf), gaps: plan.gaps });
 }

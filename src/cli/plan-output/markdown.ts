@@ -16,7 +16,7 @@ const PLACES_MAX = 25;
 const OMISSION_BYTES = 100;
 
 const bytesOf = (text: string) => Buffer.byteLength(text);
-const clipped = (text: string) => (text.length > TEXT_LENGTH_MAX ? `${text.slice(0, TEXT_LENGTH_MAX)}…` : text);
+export const clipped = (text: string) => (text.length > TEXT_LENGTH_MAX ? `${text.slice(0, TEXT_LENGTH_MAX)}…` : text);
 
 interface Section {
   readonly head: string;
@@ -90,32 +90,36 @@ function objectItem(object: ObjectPlan): string[] {
   return [fitted({ head, items: blocks.filter(Boolean), separator: "\n\n" }, OBJECT_BYTES_MAX)];
 }
 
-function sectionsOf(plan: Plan): Section[] {
+/** The heading and the findings, then the body, and then the gaps, notes and assumptions. */
+export function markdownReport(plan: Plan, heading: string, body: readonly Section[]): string {
   const findings = foldedFindingsOf(plan);
   const itemsOf = (isNote: boolean) =>
     findings.filter(({ finding }) => (finding.severity === "info") === isNote).map(findingItem);
   const sentences = (texts: readonly string[]) => texts.map((text) => `- ${prose(clipped(text))}`);
+  const notes = itemsOf(true);
+  const sections: Section[] = [
+    { head: "", items: itemsOf(false), share: 0.6 },
+    ...body,
+    { ...folded(`Gaps (${plan.gaps.length})`), items: sentences(plan.gaps), share: 0.4 },
+    { ...folded(`Notes (${notes.length})`), items: notes, share: 0.5 },
+    { ...folded("Assumptions"), items: sentences(plan.assumptions), share: 0.9 },
+  ];
+  let text = heading;
+  for (const section of sections) {
+    const part = fitted(section, section.share * (COMMENT_BYTES_MAX - bytesOf(text)));
+    if (part) text += `\n${part}\n`;
+  }
+  return text;
+}
+
+export function asMarkdown(plan: Plan): string {
   const weightOf = ({ findings: own, rollout }: ObjectPlan) =>
     own.some(({ severity }) => severity !== "info") ? 0 : rollout && rollout.outcome !== "none" ? 1 : 2;
   const objects = [...changedObjectsOf(plan).values()].flat().sort((a, b) => weightOf(a) - weightOf(b));
   const columns = ["Object", "Action", "Rollout", "Pods", "Lowest availability", "Peak pods", "Time"];
   const details = objects.flatMap(objectItem);
-  const notes = itemsOf(true);
-  return [
-    { head: "", items: itemsOf(false), share: 0.6 },
+  return markdownReport(plan, `## ${verdictOf(plan)}\n\n${summaryOf(plan)}\n`, [
     { head: `${tableHead(columns)}\n`, items: objects.map(overviewRow), share: 0.25 },
     { ...(details.length > 3 ? folded("Changes") : { head: "" }), items: details, separator: "\n\n", share: 0.8 },
-    { ...folded(`Gaps (${plan.gaps.length})`), items: sentences(plan.gaps), share: 0.4 },
-    { ...folded(`Notes (${notes.length})`), items: notes, share: 0.5 },
-    { ...folded("Assumptions"), items: sentences(plan.assumptions), share: 0.9 },
-  ];
-}
-
-export function asMarkdown(plan: Plan): string {
-  let text = `## ${verdictOf(plan)}\n\n${summaryOf(plan)}\n`;
-  for (const section of sectionsOf(plan)) {
-    const part = fitted(section, section.share * (COMMENT_BYTES_MAX - bytesOf(text)));
-    if (part) text += `\n${part}\n`;
-  }
-  return text;
+  ]);
 }

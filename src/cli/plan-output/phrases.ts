@@ -9,11 +9,13 @@ const TIMELINE_COLUMNS_MAX = 10;
 /** Escapes line breaks, so that a name cannot add a line of its own to the report. */
 export const oneLine = (text: string) => printable(text).replace(/[\n\u2028\u2029]/g, "\\n");
 
-export const titleOf = (object: ObjectPlan) =>
+type Named = Pick<ObjectPlan, "environment" | "kind" | "group" | "namespace" | "name">;
+
+export const titleOf = (object: Named) =>
   `${kindOf(object)} ${[object.namespace, object.name].filter(Boolean).join("/")}`;
 
 /** Names an object among those of all environments. */
-export const subjectOf = (object: ObjectPlan) =>
+export const subjectOf = (object: Named) =>
   object.environment ? `${titleOf(object)} in ${object.environment}` : titleOf(object);
 
 export const locationOf = ({ file, line }: PlanFinding) => `${file}:${line}`;

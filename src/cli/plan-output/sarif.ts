@@ -12,6 +12,7 @@ export interface SarifOptions {
   readonly top?: string | undefined;
   /** The commit of `--from-git`, with which the names of its files begin. */
   readonly ref?: string | undefined;
+  readonly tool?: string;
 }
 
 const levels: Record<Severity, string> = { error: "error", warning: "warning", info: "note" };
@@ -49,7 +50,7 @@ export function asSarif(plan: Plan, options: SarifOptions = {}): string {
   const rules = [...new Set(results.map(({ ruleId }) => ruleId))].map((id) => ({ id, shortDescription: { text: id } }));
   const toolExecutionNotifications = plan.gaps.map((gap) => ({ level: "note", message: { text: escaped(gap) } }));
   const run = {
-    tool: { driver: { name: "wherry plan", rules } },
+    tool: { driver: { name: options.tool ?? "wherry plan", rules } },
     invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
     results,
   };

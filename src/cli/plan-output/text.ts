@@ -49,32 +49,42 @@ function objectLines(object: ObjectPlan, paint: Styler): string[] {
   return [heading, ...details.map((line) => `    ${line}`)];
 }
 
-export function asText(plan: Plan, isColoured: boolean): string {
+function section(title: string | undefined, lines: readonly string[], paint: Styler): string[] {
+  return lines.length > 0 ? ["", ...(title ? [paint("bold", oneLine(title))] : []), ...lines] : [];
+}
+
+/** The verdict and the findings, then the body, and then the notes, gaps and assumptions. */
+export function textReport(
+  plan: Plan,
+  verdict: string,
+  body: (paint: Styler) => string[],
+  isColoured: boolean,
+): string {
   const paint: Styler = (style, text) => (isColoured ? `\x1b[${codes[style]}m${text}\x1b[0m` : text);
-  const section = (title: string | undefined, lines: readonly string[]) =>
-    lines.length > 0 ? ["", ...(title ? [paint("bold", oneLine(title))] : []), ...lines] : [];
   const indented = (items: readonly string[]) => items.map((item) => `  ${oneLine(item)}`);
   const folded = foldedFindingsOf(plan);
   const findings = (isNote: boolean) =>
     folded
       .filter(({ finding }) => (finding.severity === "info") === isNote)
       .flatMap((each) => findingLines(each, paint));
-  const verdict = paint("bold", `${verdictOf(plan)}. ${summaryOf(plan)}`);
+  const notes = findings(true).map((line) => `  ${line}`);
+  const heading = paint("bold", verdict);
   const lines = [
-    verdict,
-    ...section(undefined, findings(false)),
-    ...[...changedObjectsOf(plan)].flatMap(([environment, objects]) =>
-      section(
-        environment && `Environment ${environment}`,
-        objects.flatMap((object) => objectLines(object, paint)),
-      ),
-    ),
-    ...section(
-      "Notes",
-      findings(true).map((line) => `  ${line}`),
-    ),
-    ...section("Gaps", indented(plan.gaps)),
-    ...section("Assumptions", indented(plan.assumptions)),
+    heading,
+    ...section(undefined, findings(false), paint),
+    ...body(paint),
+    ...section("Notes", notes, paint),
+    ...section("Gaps", indented(plan.gaps), paint),
+    ...section("Assumptions", indented(plan.assumptions), paint),
   ];
-  return [...lines, ...(lines.length > SHORT_REPORT_LINES_MAX ? ["", verdict] : []), ""].join("\n");
+  return [...lines, ...(lines.length > SHORT_REPORT_LINES_MAX ? ["", heading] : []), ""].join("\n");
+}
+
+export function asText(plan: Plan, isColoured: boolean): string {
+  const changes = (paint: Styler) =>
+    [...changedObjectsOf(plan)].flatMap(([environment, objects]) => {
+      const lines = objects.flatMap((object) => objectLines(object, paint));
+      return section(environment && `Environment ${environment}`, lines, paint);
+    });
+  return textReport(plan, `${verdictOf(plan)}. ${summaryOf(plan)}`, changes, isColoured);
 }

@@ -15,7 +15,7 @@ import { counted } from "../../model/values/wording.ts";
 import { findBlocker } from "../../workloads/blockers.ts";
 import { qualifiedKindOf } from "../../workloads/group-kind.ts";
 import { isRolledOut } from "../../workloads/status.ts";
-import { topLevelWorkloads } from "../../workloads/workload.ts";
+import { topLevelWorkloads, type Workload } from "../../workloads/workload.ts";
 import type { DesiredObject } from "../apply/desired-object.ts";
 import { describeDeployer } from "../deployers/deployer.ts";
 import { refusalFindings } from "../findings/refusals.ts";
@@ -23,9 +23,10 @@ import { distinct } from "../grouping.ts";
 import { objectIdOf } from "../object-id.ts";
 import { listed, titleOf } from "../report/wording.ts";
 import { STUCK_AFTER_MS } from "../sandbox/sandbox.ts";
+import type { SandboxState } from "../sandbox/state.ts";
 import type { SimulationResult } from "./simulation-result.ts";
 
-function describeNodes(all: readonly Node[]): string {
+export function describeNodes(all: readonly Node[]): string {
   const sizes = all.map(
     ({ status: { allocatable } }) => `${allocatable?.cpu} CPUs, ${allocatable?.memory} and ${allocatable?.pods} pods`,
   );
@@ -69,12 +70,16 @@ export function assumptionsOf({ change, initial, after }: SimulationResult, left
   ].filter((text) => text !== false);
 }
 
+/** A sentence for a workload that is not healthy before an event, and none for one that is. */
+export function describeTrouble(workload: Workload, start: SandboxState, event: string): string[] {
+  const blocker = !isRolledOut(workload, start) && findBlocker(workload, start);
+  return blocker ? [`${titleOf(workload)} is in trouble before ${event}. ${blocker.message}`] : [];
+}
+
 export function gapsOf(simulation: SimulationResult, faults: readonly Error[]): string[] {
   const { change, initial, before, results, redactor } = simulation;
   const changedIds = new Set(results.map(({ desired }) => desired.id));
-  const unhealthy = topLevelWorkloads(before).filter(
-    (each) => changedIds.has(objectIdOf(each, each.metadata)) && !isRolledOut(each, before),
-  );
+  const workloads = topLevelWorkloads(before).filter((each) => changedIds.has(objectIdOf(each, each.metadata)));
   // An object that is still refused has a finding of its own.
   const stillRefused = new Set(results.filter(({ rejection }) => rejection).map(({ desired }) => desired.id));
   const refused = initial.results.filter(({ rejection, desired }) => rejection && !stillRefused.has(desired.id));
@@ -84,10 +89,7 @@ export function gapsOf(simulation: SimulationResult, faults: readonly Error[]): 
       const [first] = refusalFindings(result, { redactor, podCount: 0 });
       return `The earlier ${qualifiedKindOf(result.desired.manifest.object)} ${result.desired.name} (${first?.file}:${first?.line}) could not be applied. ${first?.message}`;
     }),
-    ...unhealthy.flatMap((workload) => {
-      const blocker = findBlocker(workload, before);
-      return blocker ? `${titleOf(workload)} is in trouble before the change. ${blocker.message}` : [];
-    }),
+    ...workloads.flatMap((workload) => describeTrouble(workload, before, "the change")),
     // An error from the API server is no failure of the simulation. It shows in the rollout that it blocks.
     ...faults
       .filter(({ cause }) => !(cause instanceof StatusError))

@@ -40,3 +40,8 @@ export function withListedAcceptance(finding: PlanFinding, accepted: readonly Ac
     });
   return acceptedFor(finding, accepted.find((each) => each.code === finding.code && selects(each))?.reason);
 }
+
+export const withListedAcceptances = (object: ObjectPlan, accepted: readonly Acceptance[]): ObjectPlan => ({
+  ...object,
+  findings: object.findings.map((finding) => withListedAcceptance(finding, accepted, object)),
+});

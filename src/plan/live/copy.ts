@@ -114,7 +114,7 @@ function releaseGapsOf({ minorVersion }: LiveCluster, { minor, name }: Release):
 }
 
 /** `inUse` are the namespaces of the objects that name none. */
-export async function copyLiveCluster(
+export function copyLiveCluster(
   live: LiveCluster,
   manifests: readonly SourceManifest[],
   ...inUse: string[]
@@ -122,16 +122,25 @@ export async function copyLiveCluster(
   const named = manifests.flatMap(
     (each) => metadataText(each, isOfResource(each.object, namespaces) ? "name" : "namespace") ?? [],
   );
+  return copyWith(live, manifests, [...new Set([...inUse, ...named])], (reader, resource) =>
+    clusterWide.includes(resource) ? reader.listInAllNamespaces(resource) : reader.listInChangeNamespaces(resource),
+  );
+}
+
+/** Copies every namespace. Of what RBAC does not let us list everywhere, it copies the objects in `namespace`. */
+export const copyWholeCluster = (live: LiveCluster, namespace: string) =>
+  copyWith(live, [], [namespace], (reader, resource) => reader.listWhole(resource));
+
+async function copyWith(
+  live: LiveCluster,
+  manifests: readonly SourceManifest[],
+  inUse: readonly string[],
+  list: (reader: LiveReader, resource: Resource) => Promise<KubeObject[]>,
+): Promise<ClusterCopy> {
   const release = releaseNearest(live.minorVersion);
-  const reader = new LiveReader(live.client, release, [...new Set([...inUse, ...named])]);
+  const reader = new LiveReader(live.client, release, inUse);
   const objects = new Map<ResourceId, readonly KubeObject[]>();
-  const copy = async (resource: Resource) =>
-    objects.set(
-      resource.id,
-      await (clusterWide.includes(resource)
-        ? reader.listInAllNamespaces(resource)
-        : reader.listInChangeNamespaces(resource)),
-    );
+  const copy = async (resource: Resource) => objects.set(resource.id, await list(reader, resource));
   const copied = <T extends KubeObject>({ id }: Resource<T>) => (objects.get(id) ?? []) as readonly T[];
   await Promise.all(resourcesToCopy(manifests, release).map(copy));
   await Promise.all(customResourcesIn(manifests, copied(customResourceDefinitions)).map(copy));

@@ -1,11 +1,6 @@
 // Plans files against the cluster of the current kubeconfig context.
 
-import { httpClient } from "../../client/http-client.ts";
-import { HttpTransport } from "../../client/http-transport.ts";
-import { readKubeconfig } from "../../client/kubeconfig.ts";
-import { serverMinorOf } from "../../client/server-release.ts";
-import { StatusError, UserError } from "../../model/meta/errors.ts";
-import { realClock } from "../../time/real-clock.ts";
+import { UserError } from "../../model/meta/errors.ts";
 import { parseYaml } from "../../wire/yaml.ts";
 import type { RootManifest } from "../deployers/root.ts";
 import { manifestIdOf } from "../deployers/root.ts";
@@ -23,6 +18,7 @@ import type { RepositoryRequest } from "../repository/request.ts";
 import type { RootNode } from "../repository/root-node.ts";
 import type { End } from "../repository/roots.ts";
 import type { Side } from "../repository/trees.ts";
+import { withLiveCluster } from "./connection.ts";
 import { copyLiveCluster, type LiveCluster } from "./copy.ts";
 import { type HelmRelease, onlyRelease, releaseOf, releasesIn } from "./helm-releases.ts";
 
@@ -109,23 +105,13 @@ async function readChange(request: RepositoryRequest, side: Side, options: EndOp
   return { comparison, change: { ...request, manifests, history, roots, copy } };
 }
 
-export async function planLive(request: RepositoryRequest, side: Side, options: EndOptions) {
-  const context = await readKubeconfig();
-  const namespace = request.namespace ?? context.namespace ?? "default";
-  const transport = new HttpTransport({ ...context, usesHttp1: true }, realClock);
-  const client = httpClient(transport, "wherry");
-  try {
-    const minorVersion = await serverMinorOf(transport);
-    const kubeMinor = request.kubeMinor ?? minorVersion;
+export function planLive(request: RepositoryRequest, side: Side, options: EndOptions) {
+  return withLiveCluster(async (live) => {
+    const namespace = request.namespace ?? live.namespace;
+    const kubeMinor = request.kubeMinor ?? live.minorVersion;
     // Discovery fails on a server too old for its aggregated form. Helm is then told of the built-in kinds.
-    const served = kubeMinor === minorVersion ? await client.discover().catch(() => undefined) : undefined;
-    const live = { client, contextName: context.contextName, minorVersion };
+    const served = kubeMinor === live.minorVersion ? await live.client.discover().catch(() => undefined) : undefined;
     const { comparison, change } = await readChange(request, side, { ...options, namespace, served, kubeMinor }, live);
     return { comparison, plans: [await planEnvironment(change)] };
-  } catch (cause) {
-    if (!(cause instanceof StatusError)) throw cause;
-    throw new UserError(`cannot read context ${context.contextName}: ${cause.message}`, { cause });
-  } finally {
-    transport.close();
-  }
+  });
 }

@@ -45,6 +45,13 @@ export class LiveReader {
     return all ?? this.listInChangeNamespaces(resource);
   }
 
+  /** Lists a resource whose objects are needed in every namespace, so that it is hidden if any are. */
+  async listWhole(resource: Resource): Promise<KubeObject[]> {
+    const objects = await this.listInAllNamespaces(resource);
+    if (this.forbiddenElsewhere.has(resource)) this.hidden.add(resource);
+    return objects;
+  }
+
   /** Lists every page. It gives undefined if listing is forbidden, and no objects if the server lacks the resource. */
   async #list(resource: Resource, namespace: string | undefined): Promise<KubeObject[] | undefined> {
     try {

@@ -7,7 +7,7 @@ import { listed } from "./wording.ts";
 export const timeOf = (seconds: number) => formatDuration(Math.round(seconds) * 1000);
 
 /** The object's kind as a report prints it: `Deployment`, or `Deployment.example.com` for a custom one. */
-export const kindOf = ({ kind, group }: ObjectPlan) => (group ? `${kind}.${group}` : kind);
+export const kindOf = ({ kind, group }: Pick<ObjectPlan, "kind" | "group">) => (group ? `${kind}.${group}` : kind);
 
 /** A finding, with its object if it is about one. */
 export interface PlacedFinding {
@@ -28,9 +28,16 @@ export function findingsOf({ objects, findings }: Plan): PlacedFinding[] {
   ].sort((a, b) => rankOf(a) - rankOf(b));
 }
 
+/** Such as `1 error, 0 warnings`. */
+export function findingCountsOf(plan: Plan): string {
+  const findings = findingsOf(plan);
+  return ["error", "warning"]
+    .map((level) => counted(findings.filter(({ finding }) => finding.severity === level).length, level))
+    .join(", ");
+}
+
 export function summaryOf(plan: Plan): string {
   const { objects } = plan;
-  const findings = findingsOf(plan).map(({ finding }) => finding);
   const actions = {
     create: "to create",
     update: "to update",
@@ -42,10 +49,7 @@ export function summaryOf(plan: Plan): string {
     const { length } = objects.filter((object) => object.action === action);
     return length > 0 ? `${length} ${words}` : [];
   });
-  const [errors, warnings] = ["error", "warning"].map((level) =>
-    counted(findings.filter(({ severity }) => severity === level).length, level),
-  );
-  return `${counts.join(", ") || "Nothing to do"}. ${errors}, ${warnings}.`;
+  return `${counts.join(", ") || "Nothing to do"}. ${findingCountsOf(plan)}.`;
 }
 
 export function describeRollout({ action, rollout }: ObjectPlan): string[] {

@@ -14,13 +14,15 @@ export interface SandboxOptions {
   readonly behaviors?: readonly Behavior[] | undefined;
   readonly legacyApis: boolean;
   readonly kubeMinor?: number | undefined;
+  /** Whether a node that fails is noticed, and its pods are evicted. */
+  readonly monitorsNodes?: boolean;
 }
 
 const YEAR_MS = 365 * 86_400_000;
 
 const idleControllers = [
   // These act on the passing of time and not on the change, so they would only add noise.
-  ...["cronjob", "node-lifecycle", "ttl-after-finished"],
+  ...["cronjob", "ttl-after-finished"],
   // No pod and no finding depends on what these write.
   ...["clusterrole-aggregation", "endpoints", "endpointslice-mirroring"],
 ];
@@ -39,6 +41,7 @@ export async function startSandboxCluster({
   nodes,
   legacyApis,
   kubeMinor,
+  monitorsNodes,
 }: SandboxOptions) {
   const store = new LocalStore();
   const clock = new VirtualClock(nowMs);
@@ -63,7 +66,7 @@ export async function startSandboxCluster({
       expiresEvents: false,
       skippedWebhooks: "all",
       behaviors: [slowerThanControllers, ...behaviors],
-      controllers: idleControllers.map((name) => `-${name}`),
+      controllers: [...idleControllers, ...(monitorsNodes ? [] : ["node-lifecycle"])].map((name) => `-${name}`),
     }),
   });
   return { cluster, clock, faults };

@@ -62,7 +62,7 @@ export class PlanSandbox {
   ): Promise<SandboxState> {
     this.#progress.atMs = this.clock.now();
     for (let stepMs = 1000; ; ) {
-      await this.#advance(stepMs);
+      await this.advance(stepMs);
       const state = await this.state();
       const unfinished = topLevelWorkloads(state).filter(
         (workload) => isAwaited(workload) && !isRolledOut(workload, state),
@@ -86,7 +86,8 @@ export class PlanSandbox {
     }
   }
 
-  async #advance(durationMs: number): Promise<void> {
+  /** Advances time, and lets the helpers work whenever they have to. */
+  async advance(durationMs: number): Promise<void> {
     const endMs = this.clock.now() + durationMs;
     const busyHelper = () => this.helpers.find(({ hasWork }) => hasWork);
     for (;;) {

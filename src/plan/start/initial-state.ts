@@ -19,6 +19,7 @@ import type { SandboxState } from "../sandbox/state.ts";
 import { assumedByUser, judgeNeeds, type UnverifiedNeed } from "./assumed-objects.ts";
 import { needIdOf, needsOf, podNeedsOf, podSpecOf } from "./needs.ts";
 import { NodeStandIns } from "./nodes.ts";
+import { PlacementStandIns } from "./placements.ts";
 import { createDefaultClass, StandIns } from "./stand-ins.ts";
 import { VolumeStandIns } from "./volumes.ts";
 
@@ -30,6 +31,7 @@ export interface InitialState {
   readonly results: readonly SandboxApplyResult[];
   readonly standIns: StandIns;
   readonly addedNodes: readonly Node[];
+  readonly placedByHand: ReadonlySet<string>;
   readonly unverified: readonly UnverifiedNeed[];
 }
 
@@ -89,7 +91,7 @@ async function startFromCopy(sandbox: PlanSandbox, applier: Applier, change: Cha
   sandbox.helpers.push(new VolumeStandIns(sandbox.cluster));
   applier.remember(change.history);
   await sandbox.run(0);
-  return { standIns, results: [], addedNodes: [], unverified: [] };
+  return { standIns, results: [], addedNodes: [], placedByHand: new Set<string>(), unverified: [] };
 }
 
 /** The earlier manifests run in production, so whatever they lack gets a stand-in. */
@@ -109,10 +111,12 @@ async function startFromManifests(sandbox: PlanSandbox, applier: Applier, change
   await standIns.create();
 
   const specsOf = (some: readonly RootManifest[]) => some.flatMap((manifest) => podSpecOf(manifest) ?? []);
-  const pools = new NodeStandIns(cluster, state.all(nodes), specsOf([...history, ...beyond, ...uncompared]));
-  await pools.addPools(specsOf(both), volumesIn(both));
+  const running = specsOf([...history, ...beyond, ...uncompared]);
+  const placements = new PlacementStandIns(cluster, running);
+  const pools = new NodeStandIns(cluster, state.all(nodes), running, placements);
+  await pools.addPools(specsOf(both), volumesIn(both), change.poolSize);
   const helpers = [new VolumeStandIns(cluster), pools];
-  sandbox.helpers.push(...helpers);
+  sandbox.helpers.push(...helpers, placements);
 
   const results: SandboxApplyResult[] = [];
   for (const helper of helpers) helper.isStart = true;
@@ -126,7 +130,7 @@ async function startFromManifests(sandbox: PlanSandbox, applier: Applier, change
   // Real pods have run for long, so time passes until a raised minReadySeconds cannot make them unavailable.
   const minReadySeconds = manifests.map(({ object }) => Number(valueAt(object, ["spec", "minReadySeconds"])) || 0);
   await sandbox.clock.advance(1000 * minReadySeconds.reduce((a, b) => Math.max(a, b), 0));
-  return { standIns, results, addedNodes: pools.added, unverified };
+  return { standIns, results, addedNodes: pools.added, placedByHand: placements.placedByHand, unverified };
 }
 
 /** `beyond` are the unchanged manifests that are not simulated. They still tell what the cluster has. */

@@ -15,14 +15,15 @@ import type { NodeShape } from "../../model/simulation/controls.ts";
 const termsOf = (spec: PodSpec) =>
   spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
 
-function labelsFor({ key, operator, values = [] }: NodeSelectorRequirement): [string, string][] {
-  const [value = ""] = values;
+function labelsFor({ key, operator, values = [] }: NodeSelectorRequirement, turn = 0): [string, string][] {
+  const value = values[turn % values.length] ?? "";
   if (operator === "Gt" || operator === "Lt") return [[key, String(Number(value) + (operator === "Gt" ? 1 : -1))]];
   return operator === "In" || operator === "Exists" ? [[key, value]] : [];
 }
 
-export const labelsForTerm = (term: NodeSelectorTerm | undefined) =>
-  Object.fromEntries(term?.matchExpressions?.flatMap(labelsFor) ?? []);
+/** `turn` picks among the values that the term allows. */
+export const labelsForTerm = (term: NodeSelectorTerm | undefined, turn = 0) =>
+  Object.fromEntries(term?.matchExpressions?.flatMap((each) => labelsFor(each, turn)) ?? []);
 
 /** The labels without which a node cannot take the pod, whatever their values. */
 function topologyKeysOf({ topologySpreadConstraints = [], affinity }: PodSpec): string[] {
@@ -78,13 +79,13 @@ export class KnownDemands {
   }
 
   /** The shape of a node for the pod. Undefined if the pod asks for something that no pod of the start did. */
-  shapeFor(spec: PodSpec, domain: string): NodeShape | undefined {
+  shapeFor(spec: PodSpec, domain: string, turn = 0): NodeShape | undefined {
     const usualLabels = this.#usual?.metadata.labels ?? {};
     const isKnown = ([key, value]: [string, string]) =>
       usualLabels[key] === value || this.#labels.has(value === "" ? key : `${key}=${value}`);
     const terms = termsOf(spec);
     const labels = (terms.length > 0 ? terms : [undefined])
-      .map((term) => ({ ...labelsForTerm(term), ...spec.nodeSelector }))
+      .map((term) => ({ ...labelsForTerm(term, turn), ...spec.nodeSelector }))
       .find((each) => Object.entries(each).every(isKnown));
     const newKeys = topologyKeysOf(spec).filter((key) => !Object.hasOwn(usualLabels, key));
     const capacity = this.#capacityFor(spec);

@@ -1,0 +1,80 @@
+// Finds what to drill: a live cluster, or each environment of some files.
+
+import { Redactor } from "../plan/diff/redactor.ts";
+import { withListedAcceptances } from "../plan/findings/accepted.ts";
+import { distinct } from "../plan/grouping.ts";
+import { acceptancesOf, endOptionsOf, renderingGapsOf } from "../plan/plan-repository.ts";
+import { inTemporaryFolder } from "../plan/render/programs.ts";
+import { Workspace } from "../plan/render/workspace.ts";
+import { Comparison } from "../plan/repository/comparison.ts";
+import { environmentsOf } from "../plan/repository/environments.ts";
+import { readEnd } from "../plan/repository/read-end.ts";
+import { checkReadable } from "../plan/repository/readable.ts";
+import type { RepositoryRequest } from "../plan/repository/request.ts";
+import { type Sides, sidesOf } from "../plan/repository/trees.ts";
+import { drillEnvironment } from "./drill.ts";
+import type { DrillName, DrillReport } from "./report.ts";
+
+export interface RepositoryDrill extends DrillReport {
+  /** The top of the repository, if the files are in one. */
+  readonly top: string | undefined;
+}
+
+async function drillLive(name: DrillName, request: RepositoryRequest): Promise<DrillReport[]> {
+  const [{ withLiveCluster }, { copyLiveCluster, copyWholeCluster }] = await Promise.all([
+    import("../plan/live/connection.ts"),
+    import("../plan/live/copy.ts"),
+  ]);
+  const { namespace } = request;
+  const copy = await withLiveCluster((live) =>
+    namespace === undefined ? copyWholeCluster(live, live.namespace) : copyLiveCluster(live, [], namespace),
+  );
+  return [await drillEnvironment(name, { ...request, copy, manifests: [], history: [], roots: [] })];
+}
+
+function inEnvironment(environment: string, report: DrillReport): DrillReport {
+  return {
+    ...report,
+    workloads: report.workloads.map((each) => ({ environment, ...each })),
+    objects: report.objects.map((each) => ({ environment, ...each })),
+    gaps: report.gaps.map((gap) => `In ${environment}: ${gap}`),
+  };
+}
+
+async function drillFiles(name: DrillName, request: RepositoryRequest, sides: Sides): Promise<DrillReport[]> {
+  const comparison = new Comparison([], await readEnd(sides.current, endOptionsOf(request, sides)));
+  await comparison.render();
+  checkReadable(comparison, request.paths);
+  const environments = environmentsOf([], comparison.current.nodes, true).filter(({ current }) =>
+    current.some(({ manifests }) => manifests.length > 0),
+  );
+  const reports: DrillReport[] = [];
+  for (const { name: environment, current } of environments) {
+    // A definition whose schemas were left out is for objects that no controller here would act on.
+    const manifests = current.flatMap((node) => node.manifests).filter(({ unabridged }) => !unabridged);
+    const roots = current.map(({ root }) => root);
+    const report = await drillEnvironment(name, { ...request, manifests, history: manifests, roots });
+    reports.push(environments.length > 1 ? inEnvironment(environment, report) : report);
+  }
+  const redactor = new Redactor(
+    comparison.current.nodes.flatMap(({ manifests }) => manifests.map(({ object }) => object)),
+  );
+  const gaps = renderingGapsOf(comparison).map((gap) => redactor.scrub(gap));
+  return [...reports, { workloads: [], objects: [], findings: [], assumptions: [], gaps }];
+}
+
+export function drillRepository(name: DrillName, request: RepositoryRequest): Promise<RepositoryDrill> {
+  return inTemporaryFolder(async (folder) => {
+    const sides = await sidesOf(new Workspace(folder), request);
+    const accepted = await acceptancesOf(request, sides);
+    const reports = await (request.live ? drillLive(name, request) : drillFiles(name, request, sides));
+    return {
+      top: sides.repository?.top,
+      workloads: reports.flatMap(({ workloads }) => workloads),
+      objects: reports.flatMap(({ objects }) => objects).map((object) => withListedAcceptances(object, accepted)),
+      findings: [],
+      assumptions: distinct(reports.flatMap(({ assumptions }) => assumptions)),
+      gaps: reports.flatMap(({ gaps }) => gaps),
+    };
+  });
+}

@@ -1,0 +1,31 @@
+import { recordedMinorOf } from "../../model/release/record.ts";
+import { DEFAULT_MINOR } from "../../model/release/release.ts";
+import { inServedVersions, needsLegacyApis } from "../apply/old-versions.ts";
+import { withDecodableValues } from "../apply/unknown-values.ts";
+import type { Change } from "../plan-request.ts";
+import type { SandboxOptions } from "../sandbox/cluster.ts";
+
+/** The sandbox's start time is fixed, so that the same files always give the same plan. */
+const START_MS = Date.UTC(2030, 0);
+
+/**
+ * Gives a change in the form that a sandbox can apply, with the options of that sandbox. `written` are the earlier
+ * manifests in the API versions that their files have.
+ */
+export async function prepared(given: Change) {
+  const { copy, nodes, behaviors } = given;
+  const kubeMinor = given.kubeMinor ?? (copy ? recordedMinorOf(copy.snapshot.objects) : DEFAULT_MINOR);
+  const written = given.history.map(withDecodableValues);
+  const history = await inServedVersions(written, kubeMinor);
+  const change = { ...given, history, kubeMinor, manifests: given.manifests.map(withDecodableValues) };
+  const sandboxOptions: SandboxOptions = {
+    snapshot: copy?.snapshot,
+    // Timestamps in objects are whole seconds, so durations come out exact only if the clock starts on one.
+    nowMs: Math.ceil((copy?.nowMs ?? START_MS) / 1000) * 1000,
+    nodes,
+    behaviors,
+    legacyApis: needsLegacyApis(history),
+    kubeMinor,
+  };
+  return { change, written, sandboxOptions };
+}
