@@ -67,10 +67,10 @@ function budgetProblem(holdout: Holdout, end: SandboxState): Omit<Problem, "code
   const { currentHealthy, desiredHealthy, expectedPods } = budget.status;
   const path = ["spec", budget.spec.minAvailable === undefined ? "maxUnavailable" : "minAvailable"];
   if (expectedPods === 0) {
-    const message = "it cannot tell how many pods to expect, because their controller has no scale.";
+    const message = "the budget cannot tell how many pods to expect, because their controller has no scale.";
     return { subject: budget, path, message, remedy: "Give it a whole number as minAvailable." };
   }
-  const message = `it wants ${desiredHealthy} of ${counted(expectedPods, "pod")} available, and has ${currentHealthy}.`;
+  const message = `the budget wants ${desiredHealthy} of ${counted(expectedPods, "pod")} available, and has ${currentHealthy}.`;
   const remedy =
     currentHealthy < expectedPods
       ? "Mend the pods that are not ready. With unhealthyPodEvictionPolicy: AlwaysAllow, those can be evicted."

@@ -32,7 +32,7 @@ function pendingWorkOnPod(pod) {
   if (!isPodActive(pod)) return "has not been removed";
   if (!spec.nodeName) return !findCondition(status.conditions, "PodScheduled") && "has not been seen by the scheduler";
   if (!status.containerStatuses) return "has not been started by its node";
-  const isHealthy = status.phase === "Running" && metadata.annotations["sim.wherry/ready"] !== "false";
+  const isHealthy = status.phase === "Running" && metadata.annotations?.["sim.wherry/ready"] !== "false";
   return isHealthy && !isPodReady(pod) && "runs, and has not been reported ready";
 }
 
