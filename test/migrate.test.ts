@@ -1,20 +1,15 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { chmodSync, lstatSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { HelmFailure } from "../src/migrate/charts.ts";
 import { pods } from "../src/model/generated/resources.ts";
 import { startCluster } from "./support/cluster.ts";
-import { scratchFolder } from "./support/folders.ts";
-import { migrated, oldDeployment } from "./support/migration.ts";
+import { folderWith, migrated, oldDeployment } from "./support/migration.ts";
 import { up, wherry, wherryPath } from "./support/processes.ts";
 
 function repository(files) {
-  const cwd = scratchFolder();
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(cwd, name)), { recursive: true });
-    writeFileSync(join(cwd, name), content);
-  }
+  const cwd = folderWith(files);
   return {
     cwd,
     read: (name, encoding = "utf8") => readFileSync(join(cwd, name), encoding),

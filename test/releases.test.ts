@@ -167,6 +167,8 @@ test("a data folder keeps its release, and one without a record is 1.34", async 
 test.for([
   ["batch/v1beta1", "CronJob", 20, "current", "batch/v1beta1"],
   ["batch/v1beta1", "CronJob", 25, "migrated", "batch/v1"],
+  ["extensions/v1beta1", "PodSecurityPolicy", 20, "migrated", "policy/v1beta1"],
+  ["batch/v2alpha1", "CronJob", 20, "migrated", "batch/v1beta1"],
   ["batch/v1", "CronJob", 20, "reported", "is not served before 1.21: rewrite it for batch/v1beta1"],
   ["flowcontrol.apiserver.k8s.io/v1beta1", "FlowSchema", 27, "migrated", "flowcontrol.apiserver.k8s.io/v1beta3"],
   ["storage.k8s.io/v1beta1", "VolumeAttributesClass", 34, "migrated", "storage.k8s.io/v1"],

@@ -1,17 +1,15 @@
 // Checks the edits to a chart with Helm: rendering the migrated chart must give the same as migrating the old
 // rendering.
 
-import { defaulted, faultsOf } from "../api/standalone.ts";
-import { sectionsOf } from "../manifests/editing/document.ts";
-import { findUnservedApi } from "../model/release/api-versions.ts";
-import { releaseNearest } from "../model/release/release.ts";
+import { findApiVersion } from "../model/release/api-versions.ts";
 import { formatPath } from "../model/schema/decode-error.ts";
-import { isJsonObject, type JsonObject, stringifyJson } from "../model/values/json.ts";
+import { type JsonObject, stringifyJson } from "../model/values/json.ts";
 import { differingPaths, startsWith } from "../model/values/paths.ts";
+import { withSilentFallbacks, withTestsAnswered } from "./capabilities.ts";
 import { HelmFailure, type Rendering, render } from "./charts.ts";
-import type { MigrationOptions } from "./document.ts";
+import type { MigrationOptions, RenderedFacts } from "./document.ts";
+import { deviationOf, migratedObject, removedApiOf, titleOf } from "./rendered.ts";
 import { type FileResult, isChanged, type MigrationFinding, withEditsUndone } from "./report.ts";
-import { migrateText } from "./text.ts";
 
 const returnHelmFailure = (error: unknown) => {
   if (error instanceof HelmFailure) return error;
@@ -19,8 +17,6 @@ const returnHelmFailure = (error: unknown) => {
 };
 
 const isComputedType = ({ rule }: MigrationFinding) => rule === "computed-type";
-const removedApiOf = ({ apiVersion, kind }: JsonObject, target: number) =>
-  findUnservedApi({ apiVersion: String(apiVersion), kind: String(kind) }, target);
 
 /**
  * A template shows only the kind of an object whose version a helper writes. So a kind is left out if the rendering
@@ -35,7 +31,68 @@ export function removedVersionsByKind(rendered: readonly JsonObject[], target: n
   return versions;
 }
 
-type Remigrate = (file: FileResult, renderedVersions: ReadonlyMap<string, string>) => Promise<FileResult>;
+type Remigrate = (file: FileResult, facts: RenderedFacts) => Promise<FileResult>;
+
+/** The objects that have a current version, and fields or references of a removed one. */
+async function halfMigrated(rendered: readonly JsonObject[], settings: MigrationOptions): Promise<JsonObject[]> {
+  const current = rendered.filter((object) => !removedApiOf(object, settings.target));
+  const results = await Promise.all(current.map((object) => migratedObject(object, settings)));
+  return current.filter((_, index) => results[index]?.isMigrated);
+}
+
+/** What a template's rendering tells of the things that its text hides. Undefined if there is nothing to learn. */
+async function factsFrom(
+  rendered: readonly JsonObject[],
+  { findings }: FileResult,
+  settings: MigrationOptions,
+): Promise<RenderedFacts | undefined> {
+  if (!findings.some(({ level, rule }) => level === "error" && (rule === "computed-type" || rule === "template")))
+    return undefined;
+  const renderedVersions = removedVersionsByKind(rendered, settings.target);
+  for (const { kind, apiVersion } of await halfMigrated(rendered, settings))
+    if (rendered.every((other) => other.kind !== kind || other.apiVersion === apiVersion))
+      renderedVersions.set(String(kind), String(apiVersion));
+  const ports = [...stringifyJson(rendered).matchAll(/"servicePort":"?([\w-]+)/g)];
+  const [field, other] = new Set(ports.map(([, port = ""]) => (/^\d+$/.test(port) ? "number" : "name")));
+  return renderedVersions.size > 0 ? { renderedVersions, renderedPortField: other ? undefined : field } : undefined;
+}
+
+/** Renders a chart with its templates at one end of the migration. `served` is a removed version that tests find. */
+function renderAt(
+  end: "before" | "after",
+  chart: string,
+  files: readonly FileResult[],
+  target: number,
+  served?: string,
+) {
+  const contents = files.map((file) => [file, withTestsAnswered(file[end], target, served)] as const);
+  const changed = contents.filter(([file, content]) => content !== file.before);
+  return render(chart, target, new Map(changed.map(([{ path }, content]) => [path, content])));
+}
+
+/**
+ * Drops the findings about a kind with no successor, if the template renders it for the last release that had it and
+ * not for the target. That takes in the guards that only Helm can decide, such as a helper's.
+ */
+async function withoutGuardedKinds(
+  file: FileResult,
+  rendered: readonly JsonObject[],
+  chart: string,
+): Promise<FileResult> {
+  const lines = file.findings.filter(({ rule }) => rule === "no-successor").map(({ line }) => line);
+  const retired = file.objects.find(({ line }) => lines.includes(line));
+  const isRetired = ({ kind }: { kind?: unknown }) => kind === retired?.kind;
+  const lastMinor = retired && findApiVersion(retired)?.until;
+  if (lastMinor === undefined || rendered.some(isRetired)) return file;
+  const then = await render(chart, lastMinor).catch(returnHelmFailure);
+  const count = then instanceof HelmFailure ? 0 : (then.get(file.path)?.filter(isRetired).length ?? 0);
+  if (count < lines.length) return file;
+  return {
+    ...file,
+    objects: file.objects.filter((object) => !isRetired(object)),
+    findings: file.findings.filter(({ subject }) => !subject?.startsWith(`${retired?.kind} `)),
+  };
+}
 
 function unchecked(files: readonly FileResult[], why: string): FileResult[] {
   const first = files.find(isChanged);
@@ -55,19 +112,34 @@ export async function checkChart(
   remigrate: Remigrate,
 ): Promise<FileResult[]> {
   const { target } = settings;
-  const before = await render(chart, target).catch(returnHelmFailure);
-  if (before instanceof HelmFailure)
-    return unchecked(templates, before.isMissing ? "helm is not on the PATH" : before.message);
+  const before = await renderAt("before", chart, templates, target).catch(returnHelmFailure);
+  if (before instanceof HelmFailure) {
+    const why = before.isMissing ? "helm is not on the PATH" : before.message;
+    return withSilentFallbacks(unchecked(templates, why), settings, undefined);
+  }
   const files: FileResult[] = [];
   for (const file of templates) {
-    const versions = removedVersionsByKind(
-      file.findings.some(isComputedType) ? (before.get(file.path) ?? []) : [],
-      target,
-    );
-    files.push(versions.size > 0 ? await remigrate(file, versions) : file);
+    const rendered = before.get(file.path) ?? [];
+    const facts = await factsFrom(rendered, file, settings);
+    files.push(await withoutGuardedKinds(facts ? await remigrate(file, facts) : file, rendered, chart));
   }
-  const changes = new Map(files.filter(isChanged).map(({ path, after }) => [path, after]));
-  const edited = changes.size > 0 ? await render(chart, target, changes).catch(returnHelmFailure) : before;
+  const renderWith = async (served?: string) => {
+    const rendering = served && (await renderAt("before", chart, files, target, served).catch(returnHelmFailure));
+    return [...(rendering instanceof Map ? rendering : before).values()].flat();
+  };
+  return withSilentFallbacks(await checkEdits(chart, files, before, settings), settings, renderWith);
+}
+
+async function checkEdits(
+  chart: string,
+  files: readonly FileResult[],
+  before: Rendering,
+  settings: MigrationOptions,
+): Promise<FileResult[]> {
+  const { target } = settings;
+  const edited = files.some(isChanged)
+    ? await renderAt("after", chart, files, target).catch(returnHelmFailure)
+    : before;
   if (edited instanceof HelmFailure) {
     const problem = `the chart would no longer render (${edited.message}): migrate it by hand`;
     return files.map((file) => (isChanged(file) ? withEditsUndone(file, "unsafe-edit", problem) : file));
@@ -79,11 +151,11 @@ export async function checkChart(
     const was = before.get(file.path) ?? [];
     const is = edited.get(file.path) ?? [];
     const renderAgain = async () => {
-      second ??= render(chart, target);
+      second ??= renderAt("before", chart, files, target);
       return (await second).get(file.path) ?? [];
     };
     const problem = isChanged(file) && (await findProblem(was, is, renderAgain, settings));
-    checked.push(problem ? withEditsUndone(file, "unsafe-edit", problem) : withRenderedTypes(file, is, target));
+    checked.push(problem ? withEditsUndone(file, "unsafe-edit", problem) : await withRenderedTypes(file, is, settings));
   }
   return checked;
 }
@@ -92,27 +164,15 @@ async function findProblem(
   before: readonly JsonObject[],
   after: readonly JsonObject[],
   renderAgain: () => Promise<readonly JsonObject[]>,
-  { target, defaults, clock, liveSelectorOf }: MigrationOptions,
+  settings: MigrationOptions,
 ): Promise<string | undefined> {
-  const release = releaseNearest(target);
   if (before.length !== after.length) return "it would render other objects than before: migrate it by hand";
   for (const [index, old] of before.entries()) {
-    const actual = after[index];
-    if (!actual || differingPaths(old, actual).length === 0 || removedApiOf(actual, target)) continue;
-    const { text, objects, findings } = await migrateText(stringifyJson(old), { target, defaults, clock });
-    const refusal = objects[0]?.outcome === "reported" && findings.find(({ rule }) => rule !== "retired-annotation");
-    if (refusal) return `as rendered with the default values, ${refusal.message}`;
-    const wanted = sectionsOf(text, false)[0]?.document?.value;
-    if (objects[0]?.outcome !== "migrated" || !isJsonObject(wanted)) continue;
-
-    const [fault] = await faultsOf(actual, release, clock);
-    if (fault) return `once edited, it would render an object that the API refuses: ${fault.message}`;
-
-    // A default that the template decides has had a warning already, and a live selector is meant to differ.
-    const excused = [...objects[0].defaults.map(({ field }) => field), ...(liveSelectorOf ? ["spec.selector"] : [])];
-    const differences = differingPaths(defaulted(wanted, release), defaulted(actual, release)).filter(
-      (path) => !excused.some((field) => formatPath(path).startsWith(field)),
-    );
+    const { refusal, fault, paths } = await deviationOf(old, after[index] ?? old, settings);
+    if (refusal) return `as rendered with the default values, ${refusal}`;
+    if (fault) return `once edited, it would render an object that the API refuses: ${fault}`;
+    // A live selector is meant to differ.
+    const differences = paths.filter((path) => !(settings.liveSelectorOf && startsWith(path, ["spec", "selector"])));
     // Generated passwords and certificates differ each time.
     const unstable = differences.length > 0 ? differingPaths(old, (await renderAgain())[index]) : [];
     const path = differences.find((each) => !unstable.some((prefix) => startsWith(each, prefix)));
@@ -122,8 +182,12 @@ async function findProblem(
 }
 
 /** Resolves the findings about types that a template chooses, using what it renders with the default values. */
-function withRenderedTypes(file: FileResult, rendered: readonly JsonObject[], target: number): FileResult {
-  const removed = rendered.flatMap((object) => removedApiOf(object, target) ?? []);
+async function withRenderedTypes(
+  file: FileResult,
+  rendered: readonly JsonObject[],
+  settings: MigrationOptions,
+): Promise<FileResult> {
+  const removed = rendered.flatMap((object) => removedApiOf(object, settings.target) ?? []);
   const decided = file.findings.filter((finding) => !isComputedType(finding));
   const [undecided] = file.findings.filter(isComputedType);
   const [old] = removed;
@@ -141,7 +205,18 @@ function withRenderedTypes(file: FileResult, rendered: readonly JsonObject[], ta
       ...file,
       findings: file.findings.map((each) => (isComputedType(each) ? { ...each, level: "warning" } : each)),
     };
+  const [outdated] = await halfMigrated(rendered, settings);
+  if (outdated) {
+    const message = `the template renders ${titleOf(outdated)} as ${outdated.apiVersion}, with fields of a removed version: migrate it by hand`;
+    return { ...file, findings: [...decided, { ...undecided, rule: "outdated-field", message }] };
+  }
+  const isBuiltIn = ({ apiVersion, kind }: JsonObject) =>
+    findApiVersion({ apiVersion: String(apiVersion), kind: String(kind) });
+  const outcome = rendered.every(isBuiltIn) ? "current" : "unchecked";
   const lines = new Set(file.findings.filter(isComputedType).map(({ line }) => line));
-  const objects = file.objects.map((each) => (lines.has(each.line) ? { ...each, outcome: "current" as const } : each));
-  return { ...file, objects, findings: decided };
+  return {
+    ...file,
+    objects: file.objects.map((each) => (lines.has(each.line) ? { ...each, outcome } : each)),
+    findings: decided,
+  };
 }

@@ -1,21 +1,17 @@
 // Helm charts: which files are their templates, what their values say, and what Helm renders.
 import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
-import { cp, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { cp, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { promisify } from "node:util";
 import { documentSeparator } from "../manifests/documents.ts";
-import { sectionsOf } from "../manifests/editing/document.ts";
 import { capabilityFlags } from "../manifests/helm.ts";
 import { isJsonObject, type Json, type JsonObject } from "../model/values/json.ts";
 import { valueAt } from "../model/values/paths.ts";
 import { decodeText } from "../wire/text.ts";
+import { firstValueIn, inScratchFolder, RENDER_LIMITS } from "./rendered.ts";
 import { withoutQuotedText } from "./secrets.ts";
 import { upwards } from "./walk.ts";
-
-const RENDER_MS_MAX = 60_000;
-const RENDER_BYTES_MAX = 256 * 2 ** 20;
 
 /** Returns the chart's folder if the file is one of a chart's templates. */
 export function chartOf(path: string): string | undefined {
@@ -23,8 +19,6 @@ export function chartOf(path: string): string | undefined {
   const templates = path.includes("templates") ? upwards(dirname(path)).find(isTemplates) : undefined;
   return templates && dirname(templates);
 }
-
-const firstValueIn = (text: string) => sectionsOf(text, false).find(({ document }) => document?.value)?.document?.value;
 
 /**
  * Returns a function that evaluates an action from the chart's default values. It follows variables that are set once.
@@ -48,6 +42,9 @@ export function evaluatorFor(chart: string, template: string): (action: string) 
       ([, name]) => name === head,
     );
     const source = assignments.length === 1 ? assignments[0]?.[2] : undefined;
+    // A variable that is set to `.` or `$` keeps the top within reach of a `range`.
+    if ((source === "." || source === "$") && path[0] === "Values")
+      return evaluate([fields, ...filters].join(" | "), depth + 1);
     return (source && valueAt(evaluate(source, depth + 1), path)) || literal;
   };
 }
@@ -72,8 +69,7 @@ export class HelmFailure extends Error {
 
 async function helmTemplate(folder: string, chart: string, target: number): Promise<Rendering> {
   const args = ["template", "release", folder, ...capabilityFlags(target)];
-  const limits = { timeout: RENDER_MS_MAX, maxBuffer: RENDER_BYTES_MAX };
-  const { stdout } = await promisify(execFile)("helm", args, limits).catch((error) => {
+  const { stdout } = await promisify(execFile)("helm", args, RENDER_LIMITS).catch((error) => {
     throw new HelmFailure(error);
   });
   const rendering = new Map<string, JsonObject[]>();
@@ -94,16 +90,13 @@ export async function render(
   changes: ReadonlyMap<string, Buffer> = new Map(),
 ): Promise<Rendering> {
   if (changes.size === 0) return helmTemplate(chart, chart, target);
-  const copy = await mkdtemp(join(tmpdir(), "wherry-chart-"));
-  try {
+  return inScratchFolder(async (copy) => {
     await cp(chart, copy, { recursive: true, dereference: true, filter: (path) => basename(path) !== ".git" });
     for (const [path, bytes] of changes) {
       const target = join(copy, relative(chart, path));
       await rm(target);
       await writeFile(target, bytes);
     }
-    return await helmTemplate(copy, chart, target);
-  } finally {
-    await rm(copy, { recursive: true, force: true });
-  }
+    return helmTemplate(copy, chart, target);
+  });
 }

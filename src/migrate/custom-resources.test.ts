@@ -9,7 +9,7 @@ test("every removed kind is left alone in another group, in a manifest and in a 
     for (const version of [apiVersion.split("/").at(-1), "{{ .Values.version }}"]) {
       const text = `apiVersion: example.com/${version}\nkind: ${kind}\nmetadata: {name: a}\nspec: {rollbackTo: 1}\n`;
       const result = await migrated(text, { isChartTemplate: true });
-      expect(result, text).toMatchObject({ text, findings: [], objects: [{ outcome: "current" }] });
+      expect(result, text).toMatchObject({ text, findings: [], objects: [{ outcome: "unchecked" }] });
     }
   }
 });

@@ -18,13 +18,10 @@ import { adviceFor, reportAnnotations } from "./rules/advice.ts";
 import { stagesFor } from "./rules/index.ts";
 import { mendReferences } from "./rules/references.ts";
 
+export type RenderedFacts = Pick<MigrationContext, "renderedVersions" | "renderedPortField">;
+
 export interface MigrationOptions extends MigrationContext {
   readonly clock: Clock;
-  /**
-   * The removed version that a chart's helper renders, by kind. The call to the helper is replaced by the current
-   * version.
-   */
-  readonly renderedVersions?: ReadonlyMap<string, string>;
   readonly liveSelectorOf?: LiveSelectors;
 }
 
@@ -71,12 +68,21 @@ function changeVersion(migration: ObjectMigration): void {
     : changedKinds.has(migration.kind) &&
       isUnknown("apiVersion") &&
       (!removed || !migration.isComputed(["apiVersion"]));
-  if (mayBeOld && !isInOtherGroup(migration))
+  const isKnownCurrent = !removed && migration.context.renderedVersions?.get(migration.kind) === migration.apiVersion;
+  if (mayBeOld && !isKnownCurrent && !isInOtherGroup(migration))
     return migration.refuse(
       "computed-type",
       ["apiVersion"],
       "the template chooses the type: make sure that it can only choose a current one",
     );
+  if (mayBeOld && isKnownCurrent) {
+    const advice = "on a release for which it chooses another, they will not fit";
+    migration.warn(
+      "template",
+      ["apiVersion"],
+      `the fields now suit ${migration.apiVersion}, which the template chooses: ${advice}`,
+    );
+  }
   if (!removed) return refuseIfNeverServed(migration);
   if (!removed.successor) {
     const { apiVersion, kind, why, stableVersion, until = Infinity } = removed;
@@ -193,8 +199,10 @@ export async function migrateDocument(
 ): Promise<{ text: string; migrations: ObjectMigration[] }> {
   const migrations = objectsIn(original.value).map(({ root, apiVersion, kind }) => {
     const isFromHelper = /^\{\{ (template|include) [^{}]*\}\}$/.test(original.template?.unmask(apiVersion) ?? "");
-    const rendered = isFromHelper ? settings.renderedVersions?.get(kind) : undefined;
-    return new ObjectMigration(original, root, { apiVersion: rendered ?? apiVersion, kind }, settings);
+    const rendered = { apiVersion: settings.renderedVersions?.get(kind) ?? apiVersion, kind };
+    // A removed version must be replaced, which can be done to a call but not to the branches of a condition.
+    const isChosen = original.isUncertain([...root, "apiVersion"]) && !findUnservedApi(rendered, settings.target);
+    return new ObjectMigration(original, root, isFromHelper || isChosen ? rendered : { apiVersion, kind }, settings);
   });
   for (const migration of migrations) {
     const isWorkload = workloadKinds.includes(migration.kind) && finalVersionOf(migration) === "apps/v1";

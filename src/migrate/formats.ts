@@ -64,7 +64,17 @@ export function summaryLines(files: readonly FileResult[], isDone: boolean): str
     tally.size === 0
       ? []
       : [title, ...[...tally].sort().map(([line, count]) => `  ${line}, ${counted(count, "time")}`)];
-  const { files: read, changedFiles, unreadableFiles, migrated, current, reported, errors, warnings } = totalsOf(files);
+  const {
+    files: read,
+    changedFiles,
+    unreadableFiles,
+    migrated,
+    current,
+    unchecked,
+    reported,
+    errors,
+    warnings,
+  } = totalsOf(files);
   const remarks = [
     errors > 0 && `${counted(errors, "thing")} ${errors === 1 ? "needs" : "need"} a person`,
     warnings > 0 && counted(warnings, "warning"),
@@ -74,6 +84,9 @@ export function summaryLines(files: readonly FileResult[], isDone: boolean): str
     ...listed("Old defaults that are kept:", kept),
     ...listed("Defaults that change (--defaults all keeps those that it can):", changed),
     `${counted(migrated, "object")} ${isDone ? "migrated" : "to migrate"} in ${changedFiles} of ${counted(read, "file")}, ${current} already current, ${reported} reported.`,
+    ...(unchecked > 0
+      ? [`Not checked: ${counted(unchecked, "custom object")}, whose versions only a cluster's definitions tell.`]
+      : []),
     ...(remarks.length > 0 ? [`${remarks.join(", ")}.`] : []),
   ];
 }

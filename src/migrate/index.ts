@@ -7,11 +7,13 @@ import { decodeText } from "../wire/text.ts";
 import { checkChart } from "./chart-check.ts";
 import { chartOf, evaluatorFor } from "./charts.ts";
 import { lineMapping } from "./diff.ts";
-import type { MigrationOptions } from "./document.ts";
+import type { MigrationOptions, RenderedFacts } from "./document.ts";
 import { encodeLike } from "./encoding.ts";
 import { Kustomizations, kustomizationNames } from "./kustomize.ts";
+import { checkKustomizations } from "./kustomize-check.ts";
 import { replaceFile } from "./replace-file.ts";
-import { type FileResult, type FoundFile, isChanged, withEditsUndone } from "./report.ts";
+import { type FileResult, type FoundFile, isChanged, type MigrationFinding, withEditsUndone } from "./report.ts";
+import { searchSkipped, skippedFindings } from "./skipped.ts";
 import { isBrokenYaml, mayHoldManifests, migrateText, type TextSettings } from "./text.ts";
 import { findFiles, upwards } from "./walk.ts";
 
@@ -29,10 +31,16 @@ export async function migrateBytes(file: FoundFile, before: Buffer, settings: Te
   return withEditsUndone(unchanged, "unreadable", problem);
 }
 
-function unreadable(file: FoundFile, error: unknown): FileResult {
-  const finding = { line: undefined, level: "error", rule: "unreadable", message: fileProblemOf(error) } as const;
-  return { ...file, before: noBytes, after: noBytes, objects: [], findings: [finding] };
-}
+const unread = (file: FoundFile, findings: readonly MigrationFinding[]): FileResult => ({
+  ...file,
+  before: noBytes,
+  after: noBytes,
+  objects: [],
+  findings,
+});
+
+const unreadable = (file: FoundFile, error: unknown) =>
+  unread(file, [{ line: undefined, level: "error", rule: "unreadable", message: fileProblemOf(error) }]);
 
 /**
  * Reads the kustomizations in all folders above the files, since a file can be a patch of one that the user did not
@@ -63,9 +71,12 @@ async function migrateFile(file: FoundFile, settings: TextSettings, chart: strin
   const isKustomization = kustomizationNames.includes(basename(file.path));
   const isWanted = file.isNamed || isKustomization || settings.isPatch || mayHoldManifests(text);
   if (!isWanted && !(/\.ya?ml$/i.test(file.path) && isBrokenYaml(text)))
-    return { ...file, before: noBytes, after: noBytes, objects: [], findings: [] };
+    // A chart's helpers are kept, because they may test for versions.
+    return chart ? { ...unread(file, []), before: bytes, after: bytes } : unread(file, []);
   const ofChart = chart && { isChartTemplate: true, evaluate: evaluatorFor(chart, text) };
-  return migrateBytes(file, bytes, { ...settings, ...ofChart, isKustomization });
+  const result = await migrateBytes(file, bytes, { ...settings, ...ofChart, isKustomization });
+  if (chart || result.objects.length + result.findings.length > 0) return result;
+  return { ...result, findings: skippedFindings(text, settings.target, "that is not at the top of a document") };
 }
 
 export async function migratePaths(
@@ -73,7 +84,8 @@ export async function migratePaths(
   settings: MigrationOptions,
   onProgress: (done: number, total: number) => void = () => {},
 ): Promise<FileResult[]> {
-  const files = findFiles(paths);
+  const found = findFiles(paths);
+  const files = found.filter(({ skipped }) => !skipped);
   const kustomizations = kustomizationsAround(files);
   const results = new Map<string, FileResult>();
   const charts = new Map<string, FileResult[]>();
@@ -85,8 +97,7 @@ export async function migratePaths(
     onProgress(results.size, files.length);
   }
   const check = async ([chart, templates]: [string, FileResult[]]) => {
-    const remigrate = (file: FoundFile, renderedVersions: MigrationOptions["renderedVersions"]) =>
-      migrateFile(file, { ...settings, renderedVersions }, chart);
+    const remigrate = (file: FoundFile, facts: RenderedFacts) => migrateFile(file, { ...settings, ...facts }, chart);
     for (const result of await checkChart(chart, templates, settings, remigrate)) results.set(result.path, result);
   };
   // Helm takes most of the time, so charts are checked in parallel. The workers share one iterator as their queue.
@@ -96,7 +107,15 @@ export async function migratePaths(
       for (const entry of waiting) await check(entry);
     }),
   );
-  return [...results.values()];
+  for (const [path, finding] of await checkKustomizations(kustomizations.paths, [...results.values()], settings)) {
+    const name = relative(".", path);
+    const file = results.get(path) ?? unread({ path, name, diffName: name, isNamed: false }, []);
+    results.set(path, { ...file, findings: [...file.findings, finding] });
+  }
+  const skipped = found
+    .filter((file) => file.skipped)
+    .map((file) => unread(file, searchSkipped(file, settings.target)));
+  return [...results.values(), ...skipped];
 }
 
 /** Writes a migrated file. Returns its result with the new line numbers, or with the reason why the write failed. */

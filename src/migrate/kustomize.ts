@@ -21,10 +21,12 @@ export const isKustomization = (value: Json) =>
 
 /** Records which files a set of kustomizations uses as patches or adds labels to, by absolute path. */
 export class Kustomizations {
+  readonly paths: string[] = [];
   readonly #patches = new Set<string>();
   readonly #labelled = new Map<string, string>();
 
   add(path: string, name: string, text: string): void {
+    this.paths.push(path);
     const value = sectionsOf(text, false)[0]?.document?.value;
     const filesUnder = (key: string) => {
       const list = valueAt(value, [key]);
@@ -44,18 +46,41 @@ export class Kustomizations {
   }
 }
 
-const movedField =
-  /\/spec\/(backend|validation|rollbackTo)\b|\b(service(Name|Port)|metric(Name|Selector)|target(AverageUtilization|AverageValue|Value))\b/;
+/** The fields that move when a type is removed, as they appear in a JSON patch. */
+const movedFields = [
+  ["networking.k8s.io/v1beta1", "Ingress", /\/spec\/backend\b|(?<=backend.*)\bservice(Name|Port)\b/],
+  ["apiextensions.k8s.io/v1beta1", "CustomResourceDefinition", /\/spec\/validation\b/],
+  ["apps/v1beta1", "Deployment", /\/spec\/rollbackTo\b/],
+  [
+    "autoscaling/v2beta1",
+    "HorizontalPodAutoscaler",
+    /\b(metric(Name|Selector)|target(AverageUtilization|AverageValue|Value))\b/,
+  ],
+] as const;
+
+/** Says which moved field a text names, if any. Without a `kind`, the fields of all kinds count. */
+function movedFieldProblem(text: string, target: number, kind?: Json): string | undefined {
+  const [field] = movedFields
+    .filter(([apiVersion, owner]) => (kind ?? owner) === owner && findUnservedApi({ apiVersion, kind: owner }, target))
+    .flatMap(([, , pattern]) => pattern.exec(text)?.[0] ?? []);
+  return field && `names ${field}, which the current version keeps elsewhere: rewrite it by hand`;
+}
 
 /** Reports JSON patch operations that name a field that has moved. A JSON patch does not say which kind it is for. */
-export function checkJsonPatch(operations: readonly Json[]): PathFinding[] {
+export function checkJsonPatch(operations: readonly Json[], target: number): PathFinding[] {
   return operations.flatMap((operation, index): PathFinding[] => {
-    const text = stringifyJson(operation);
-    const [field] = movedField.exec(text) ?? [];
-    if (!field || (field.startsWith("service") && !text.includes("backend"))) return [];
-    const message = `this operation names ${field}, which the current version keeps elsewhere: rewrite it by hand`;
-    return [{ level: "error", rule: "outdated-field", path: [index], message }];
+    const problem = movedFieldProblem(stringifyJson(operation), target);
+    return problem
+      ? [{ level: "error", rule: "outdated-field", path: [index], message: `this operation ${problem}` }]
+      : [];
   });
+}
+
+/** Reports a path with dots, as replacements and variables have them, that names a field that has moved. */
+function checkFieldPath(migration: ObjectMigration, path: Path, selector: Path): void {
+  const text = `.${migration.textAt(path)}`.replaceAll(".", "/");
+  const problem = movedFieldProblem(text, migration.context.target, migration.at([...selector, "kind"]));
+  if (problem) migration.report("outdated-field", path, `this path ${problem}`);
 }
 
 /** Updates the group and version of a patch's target. A target may leave out any of group, version and kind. */
@@ -106,10 +131,20 @@ export async function migrateKustomization(
       mendTarget(migration, [...entry, "target"]);
       mendReference(migration, entry);
     }
-    for (const entry of listed("vars")) mendReference(migration, [...entry, "objref"]);
+    for (const entry of listed("vars")) {
+      mendReference(migration, [...entry, "objref"]);
+      for (const key of ["fieldpath", "fieldPath"])
+        checkFieldPath(migration, [...entry, "fieldref", key], [...entry, "objref"]);
+    }
     for (const entry of listed("replacements")) {
-      mendTarget(migration, [...entry, "source"]);
-      for (const target of migration.itemsAt([...entry, "targets"])) mendTarget(migration, [...target, "select"]);
+      const source = [...entry, "source"];
+      mendTarget(migration, source);
+      checkFieldPath(migration, [...source, "fieldPath"], source);
+      for (const target of migration.itemsAt([...entry, "targets"])) {
+        const select = [...target, "select"];
+        for (const selector of [select, ...migration.itemsAt([...target, "reject"])]) mendTarget(migration, selector);
+        for (const path of migration.itemsAt([...target, "fieldPaths"])) checkFieldPath(migration, path, select);
+      }
     }
     for (const [path, { text, findings }] of inline) {
       if (text !== migration.at(path)) migration.set(path, text);

@@ -21,6 +21,10 @@ export interface MigrationContext {
   readonly labelledBy?: string;
   /** Evaluates a template action, such as `.Values.port`, with the chart's default values. */
   evaluate?(action: string): Json | undefined;
+  /** The version that a template renders with the default values, by kind, where its text does not tell. */
+  readonly renderedVersions?: ReadonlyMap<string, string>;
+  /** What all the `servicePort` fields that a template renders are, if they are alike. */
+  readonly renderedPortField?: "number" | "name" | undefined;
 }
 
 export type PathFinding = Omit<MigrationFinding, "line" | "subject"> & { readonly path: Path };

@@ -10,6 +10,8 @@ export interface FoundFile {
   readonly diffName: string;
   /** Whether the user named this very file. If so, it must parse whatever it holds. */
   readonly isNamed: boolean;
+  /** Why the file is only searched for removed versions, and not migrated. */
+  readonly skipped?: "ignored" | "name";
   /** Why the file or folder could not be opened. */
   readonly error?: unknown;
 }
@@ -26,6 +28,9 @@ export const ruleDescriptions = {
   "unsafe-edit": "The text gives no safe way to make a change.",
   template: "A template hides what the object will be.",
   "computed-type": "A template hides which API version the object has.",
+  capabilities: "A chart tests for a removed API version, and renders something else without it.",
+  kustomization: "A kustomization may not build the same objects once its files are migrated.",
+  skipped: "A file that is not migrated holds a removed API version.",
   secret: "A diff of the file would show a Secret's values.",
   unreadable: "The file could not be read or written.",
 } as const;
@@ -56,8 +61,8 @@ export interface ObjectResult {
   readonly apiVersion: string;
   readonly kind: string;
   readonly name: string;
-  /** A reported object is left as it was. */
-  readonly outcome: "migrated" | "current" | "reported";
+  /** A reported object is left as it was. So is an unchecked one, whose type is not built in. */
+  readonly outcome: "migrated" | "current" | "unchecked" | "reported";
   readonly migratedTo?: string;
   readonly defaults: readonly DefaultNote[];
 }
@@ -101,11 +106,12 @@ export function totalsOf(files: readonly FileResult[]) {
   const findings = files.flatMap((file) => file.findings);
   const count = (wanted: ObjectResult["outcome"]) => objects.filter(({ outcome }) => outcome === wanted).length;
   return {
-    files: files.length,
+    files: files.filter(({ skipped }) => !skipped).length,
     changedFiles: files.filter(isChanged).length,
     unreadableFiles: files.filter((file) => file.findings.some(({ rule }) => rule === "unreadable")).length,
     migrated: count("migrated"),
     current: count("current"),
+    unchecked: count("unchecked"),
     reported: count("reported"),
     errors: findings.filter(({ level }) => level === "error").length,
     warnings: findings.filter(({ level }) => level === "warning").length,

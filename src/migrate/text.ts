@@ -4,13 +4,15 @@ import { parseAllDocuments } from "yaml";
 import { findTypeMistake } from "../manifests/check.ts";
 import { type EditableDocument, type FileSection, sectionsOf } from "../manifests/editing/document.ts";
 import { resemblesManifest } from "../manifests/parse.ts";
-import { findApiVersion, findUnservedApi, outdatedVersions } from "../model/release/api-versions.ts";
+import { findApiVersion, findUnservedApi } from "../model/release/api-versions.ts";
 import type { Path } from "../model/schema/decode-error.ts";
 import { isJsonObject } from "../model/values/json.ts";
 import { lineAt } from "../wire/text-error.ts";
+import { unreachableIn } from "./conditions.ts";
 import { finalVersionOf, type MigrationOptions, migrateDocument } from "./document.ts";
 import { checkJsonPatch, isKustomization, migrateKustomization } from "./kustomize.ts";
 import { ObjectMigration } from "./object-migration.ts";
+import { oldTypesIn } from "./old-types.ts";
 import { type MigrationFinding, type ObjectResult, subjectOf, type TextResult } from "./report.ts";
 import { mayHoldSecretValues, withoutQuotedText } from "./secrets.ts";
 
@@ -23,8 +25,6 @@ export interface TextSettings extends MigrationOptions {
 
 const hasActions = (text: string) => /\{[{%]/.test(text);
 const isUnread = ({ document }: FileSection) => !document;
-const typeLine = (key: string) => new RegExp(`^[ \\t{-]*["']?${key}["']?[ \\t]*:[ \\t]*["']?([^\\s"',]*)`, "gm");
-const oldVersions = new Set(outdatedVersions.map(({ apiVersion }) => apiVersion));
 
 export const mayHoldManifests = (text: string) => /(?:^[ \t-]*|[{,]\s*)["']?apiVersion["']?\s*:/im.test(text);
 
@@ -72,7 +72,7 @@ export async function migrateText(original: string, settings: TextSettings): Pro
   let copied = 0;
   let linesAbove = 0;
 
-  for (const section of sections) {
+  for (const section of isTemplate ? reachable(sections, source, settings.target) : sections) {
     const gap = source.slice(copied, section.start);
     linesAbove += countLines(gap);
     const { document } = section;
@@ -88,6 +88,15 @@ export async function migrateText(original: string, settings: TextSettings): Pro
     linesAbove += countLines(section.text);
   }
   return { text: text + source.slice(copied), objects, findings };
+}
+
+/** Leaves out the objects that a template renders only for other releases. They are right as they are. */
+function reachable(sections: readonly FileSection[], template: string, target: number): FileSection[] {
+  const isUnreachable = unreachableIn(template, target);
+  return sections.filter(({ start, text }) => {
+    const kinds = [...text.matchAll(/^kind:/gm)];
+    return kinds.length === 0 || !kinds.every(({ index }) => isUnreachable(start + index));
+  });
 }
 
 const countLines = (text: string) => lineAt(text, text.length) - 1;
@@ -113,15 +122,8 @@ function faultFindings({ fault, text }: FileSection, isTemplate: boolean): Migra
 
 /** Reports the removed versions in text that cannot be edited, by searching its lines. */
 function reportOldVersions({ text }: FileSection, isTemplate: boolean, target: number): TextResult {
-  const kinds = [...text.matchAll(typeLine("kind"))];
-  const objects = [...text.matchAll(typeLine("apiVersion"))].flatMap(
-    ({ index, 1: apiVersion = "" }): ObjectResult[] => {
-      if (!oldVersions.has(apiVersion)) return [];
-      const nearest = kinds.toSorted((a, b) => Math.abs(a.index - index) - Math.abs(b.index - index));
-      const kind = nearest.find(([, each = ""]) => findApiVersion({ apiVersion, kind: each }))?.[1] ?? "";
-      if (kind && !findUnservedApi({ apiVersion, kind }, target)) return [];
-      return [{ line: lineAt(text, index), apiVersion, kind, name: "", outcome: "reported", defaults: [] }];
-    },
+  const objects = [...oldTypesIn(text, target)].map(
+    (type): ObjectResult => ({ ...type, name: "", outcome: "reported", defaults: [] }),
   );
   const advice = isTemplate
     ? "the template cannot be edited safely: migrate it by hand"
@@ -137,7 +139,10 @@ function reportOldVersions({ text }: FileSection, isTemplate: boolean, target: n
 async function migrateSection(document: EditableDocument, settings: TextSettings): Promise<TextResult> {
   const lineOf = (path: Path) => document.lineOf(path);
   if (settings.isPatch && Array.isArray(document.value)) {
-    const findings = checkJsonPatch(document.value).map(({ path, ...rest }) => ({ ...rest, line: lineOf(path) }));
+    const findings = checkJsonPatch(document.value, settings.target).map(({ path, ...rest }) => ({
+      ...rest,
+      line: lineOf(path),
+    }));
     return { text: document.text, objects: [], findings };
   }
   const { value, template } = document;
@@ -155,10 +160,10 @@ async function migrateSection(document: EditableDocument, settings: TextSettings
   }
   const migratePatch = (patch: string) =>
     migrateText(patch, { target: settings.target, defaults: settings.defaults, clock: settings.clock, isPatch: true });
-  const { text, migrations } =
-    settings.isKustomization || isKustomization(document.value)
-      ? await migrateKustomization(document, settings, migratePatch)
-      : await migrateDocument(document, settings);
+  const isBuild = settings.isKustomization || isKustomization(document.value);
+  const { text, migrations } = isBuild
+    ? await migrateKustomization(document, settings, migratePatch)
+    : await migrateDocument(document, settings);
 
   const objects: ObjectResult[] = [];
   const findings: MigrationFinding[] = [];
@@ -166,7 +171,8 @@ async function migrateSection(document: EditableDocument, settings: TextSettings
     const { root, isEdited, isRefused } = migration;
     const written = new ObjectMigration(document, root, migration, settings);
     const needsPerson = migration.findings.some(({ level }) => level === "error");
-    const outcome = isEdited && !isRefused ? "migrated" : needsPerson ? "reported" : "current";
+    const isKnown = isBuild || findApiVersion(migration) !== undefined;
+    const outcome = isEdited && !isRefused ? "migrated" : needsPerson ? "reported" : isKnown ? "current" : "unchecked";
     const object: ObjectResult = {
       line: lineOf(written.has(["apiVersion"]) ? [...root, "apiVersion"] : root),
       apiVersion: written.textAt(["apiVersion"]) || migration.apiVersion,

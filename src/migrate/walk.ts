@@ -40,26 +40,28 @@ function isIgnored(rules: IgnoreRules, path: string, isFolder: boolean): boolean
   return false;
 }
 
-function* filesBelow(folder: string, above: IgnoreRules): Generator<{ path: string; error?: unknown }> {
+type Entry = Pick<FoundFile, "path" | "error" | "skipped">;
+
+/** Of what git ignores, only files with the name of a manifest are given, since the rest is mostly built or downloaded. */
+function* filesBelow(folder: string, above: IgnoreRules, isInIgnored = false): Generator<Entry> {
   try {
-    const rules = withRulesOf(above, folder);
+    const rules = isInIgnored ? above : withRulesOf(above, folder);
     for (const entry of readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))) {
       const path = join(folder, entry.name);
-      const isWanted = entry.isDirectory()
-        ? entry.name !== ".git" && entry.name !== "node_modules"
-        : manifestName.test(entry.name) || kustomizationNames.includes(entry.name);
-      if (!isWanted || isIgnored(rules, path, entry.isDirectory())) continue;
-      if (entry.isDirectory()) yield* filesBelow(path, rules);
-      else if (entry.isFile()) yield { path };
-      else if (entry.isSymbolicLink()) yield* linkedFile(path);
+      const isLeftOut = isInIgnored || isIgnored(rules, path, entry.isDirectory());
+      const isManifest = manifestName.test(entry.name) || kustomizationNames.includes(entry.name);
+      if (entry.isDirectory()) {
+        if (entry.name !== ".git" && entry.name !== "node_modules") yield* filesBelow(path, rules, isLeftOut);
+      } else if (isManifest && !isLeftOut) yield* entry.isFile() ? [{ path }] : linkedFile(path);
+      else if (entry.isFile() && (isManifest || !isLeftOut)) yield { path, skipped: isLeftOut ? "ignored" : "name" };
     }
   } catch (error) {
-    yield { path: folder, error };
+    if (!isInIgnored) yield { path: folder, error };
   }
 }
 
 /** As with kubectl, a link to a folder is not followed. */
-function linkedFile(path: string): { path: string; error?: unknown }[] {
+function linkedFile(path: string): Entry[] {
   try {
     return statSync(path).isFile() ? [{ path: realpathSync(path) }] : [];
   } catch (error) {
@@ -90,7 +92,10 @@ export function findFiles(paths: readonly string[]): FoundFile[] {
   const files = new Map<string, FoundFile>();
   for (const given of paths) {
     try {
-      for (const file of filesAt(given)) if (file.isNamed || !files.has(file.path)) files.set(file.path, file);
+      for (const file of filesAt(given)) {
+        const known = files.get(file.path);
+        if (file.isNamed || !known || (known.skipped && !file.skipped)) files.set(file.path, file);
+      }
     } catch (error) {
       files.set(resolve(given), { path: resolve(given), name: given, diffName: given, isNamed: true, error });
     }

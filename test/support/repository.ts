@@ -7,17 +7,15 @@ import { findingsOf } from "../../src/plan/report/summary.ts";
 import { scratchFolder } from "./folders.ts";
 import { yamlOf } from "./plan.ts";
 
-/** Writes files, each given as text, an object or a list of objects. `null` deletes a file or a folder. */
+/** Writes files, each given as text, bytes, an object or a list of objects. `null` deletes a file or a folder. */
 export function writeFiles(top, files) {
   for (const [name, content] of Object.entries(files)) {
     const path = join(top, name);
     rmSync(path, { recursive: true, force: true });
     if (content === null) continue;
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(
-      path,
-      typeof content === "string" ? content : Array.isArray(content) ? yamlOf(content) : stringify(content),
-    );
+    const isRaw = typeof content === "string" || Buffer.isBuffer(content);
+    writeFileSync(path, isRaw ? content : Array.isArray(content) ? yamlOf(content) : stringify(content));
   }
 }
 

@@ -2,6 +2,7 @@ import { workloadKinds } from "../../api/legacy/conversions.ts";
 import type { MigrationRule } from "../object-migration.ts";
 import { autoscalerV2Stages, migrateFirstAutoscaler } from "./autoscaler.ts";
 import { definitionStages } from "./definitions.ts";
+import { migrateDeviceRequests, migrateResourceSlice } from "./devices.ts";
 import { migrateIngress } from "./ingress.ts";
 import { migrateBinding, migrateRole } from "./roles.ts";
 import * as small from "./small-kinds.ts";
@@ -35,6 +36,9 @@ const stagesByType = new Map([
   ...row("discovery.k8s.io/v1", "EndpointSlice", small.migrateEndpointSlice),
   ...row("node.k8s.io/v1", "RuntimeClass", small.migrateRuntimeClass),
   ...row("flowcontrol.apiserver.k8s.io/v1", "PriorityLevelConfiguration", small.migratePriorityLevel),
+  ...row("resource.k8s.io/v1", "ResourceClaim", migrateDeviceRequests(["spec"])),
+  ...row("resource.k8s.io/v1", "ResourceClaimTemplate", migrateDeviceRequests(["spec", "spec"])),
+  ...row("resource.k8s.io/v1", "ResourceSlice", migrateResourceSlice),
   ...row("authorization.k8s.io/v1", "SubjectAccessReview LocalSubjectAccessReview", small.migrateAccessReview),
 ]);
 

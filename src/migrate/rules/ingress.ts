@@ -59,6 +59,7 @@ function portFieldOf(migration: ObjectMigration, port: Path): "number" | "name" 
   const text = migration.textAt(port);
   const action = migration.isComputed(port) ? /^\{\{ ([^{}]*) \}\}$/.exec(text)?.[1] : undefined;
   const value = action === undefined ? text : migration.context.evaluate?.(action);
-  if (value == null || typeof value === "object" || placeholder.test(String(value))) return undefined;
+  if (value == null || typeof value === "object" || placeholder.test(String(value)))
+    return migration.isComputed(port) ? migration.context.renderedPortField : undefined;
   return /^\d+$/.test(String(value)) ? "number" : "name";
 }

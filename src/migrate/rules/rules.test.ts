@@ -204,6 +204,7 @@ test("a definition's schema moves into each version, with its comments, and prun
 const jobSpec = { template: { spec: { restartPolicy: "Never", containers: [{ name: "a", image: "a" }] } } };
 const endpoints = (each) => ({ addressType: "IPv4", endpoints: [{ addresses: ["10.0.0.1"], ...each }] });
 const limited = (key) => ({ spec: { type: "Limited", limited: { [key]: 5, limitResponse: { type: "Reject" } } } });
+const pool = { driver: "a.example.com", nodeName: "a", pool: { name: "a", generation: 1, resourceSliceCount: 1 } };
 const scaleRef = { apiVersion: "v1", kind: "ReplicationController", name: "a" };
 
 test.each([
@@ -232,6 +233,30 @@ test.each([
       },
     },
     { spec: { scaleTargetRef: scaleRef, maxReplicas: 2, targetCPUUtilizationPercentage: 5 } },
+  ],
+  ...[
+    [{ kind: "ReplicationController" }, "v1"],
+    [{ kind: "Deployment" }, "apps/v1"],
+    [{ kind: "Deployment", apiVersion: "v1" }, "apps/v1"],
+    [{ kind: "ReplicaSet", apiVersion: "extensions/v1beta1" }, "apps/v1"],
+    [{ kind: "Deployment", apiVersion: "example.com/v1" }, "example.com/v1"],
+  ].map(([type, apiVersion]) => [
+    "extensions/v1beta1",
+    "HorizontalPodAutoscaler",
+    { spec: { scaleRef: { ...type, name: "a" }, maxReplicas: 2 } },
+    { spec: { scaleTargetRef: { ...type, apiVersion, name: "a" }, maxReplicas: 2 } },
+  ]),
+  [
+    "resource.k8s.io/v1beta1",
+    "ResourceClaim",
+    { spec: { devices: { requests: [{ name: "gpu", deviceClassName: "a", count: 2 }] } } },
+    { spec: { devices: { requests: [{ name: "gpu", exactly: { deviceClassName: "a", count: 2 } }] } } },
+  ],
+  [
+    "resource.k8s.io/v1beta1",
+    "ResourceSlice",
+    { spec: { ...pool, devices: [{ name: "a", basic: { attributes: { model: { string: "b" } } } }] } },
+    { spec: { ...pool, devices: [{ name: "a", attributes: { model: { string: "b" } } }] } },
   ],
 ])("%s %s", async (apiVersion, kind, before, after) => {
   expect(await converted(apiVersion, kind, before)).toEqual(objectOf(expect.stringMatching(/\/v1$/), kind, after));

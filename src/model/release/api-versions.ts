@@ -73,8 +73,14 @@ const isServed = (api: ApiVersion | undefined, minor: number) =>
 /** The types that a release serves by default. */
 export const servedTypesOf = (minor: number): ApiType[] => apiVersions.filter((api) => isServed(api, minor));
 
-/** The last beta of flow control has the form of the stable version, and bridges the releases before that. */
-const standIns = new Map([["flowcontrol.apiserver.k8s.io/v1", "flowcontrol.apiserver.k8s.io/v1beta3"]]);
+/** By kind, a beta that has the form of the last version, and bridges the releases that do not serve that. */
+const standIns = new Map([
+  ["FlowSchema", "flowcontrol.apiserver.k8s.io/v1beta3"],
+  ["PriorityLevelConfiguration", "flowcontrol.apiserver.k8s.io/v1beta3"],
+  ["HorizontalPodAutoscaler", "autoscaling/v2beta2"],
+  ["CronJob", "batch/v1beta1"],
+  ["PodSecurityPolicy", "policy/v1beta1"],
+]);
 
 function whyUnserved({ since = 0, until = Infinity }: ApiVersion, minor: number): string {
   if (minor > until) return `was removed in 1.${until + 1}`;
@@ -87,8 +93,9 @@ function whyUnserved({ since = 0, until = Infinity }: ApiVersion, minor: number)
 export function findUnservedApi(type: ApiType, minor: number): UnservedApi | undefined {
   const api = findApiVersion(type);
   if (!api || isServed(api, minor)) return undefined;
-  const { stableVersion = "", kind } = api;
-  const successor = [stableVersion, standIns.get(stableVersion)].find((apiVersion = "") =>
+  const { stableVersion, kind, since = 0 } = api;
+  // A version that is still to come is not moved back to an earlier one.
+  const successor = (minor < since ? [] : [stableVersion, standIns.get(kind)]).find((apiVersion = "") =>
     isServed(findApiVersion({ apiVersion, kind }), minor),
   );
   return { ...api, why: whyUnserved(api, minor), successor };

@@ -1,0 +1,114 @@
+// Charts that ask whether a removed version is served. Nothing fails once the answer is no: they render something else.
+
+import { findUnservedApi } from "../model/release/api-versions.ts";
+import { formatPath } from "../model/schema/decode-error.ts";
+import type { JsonObject } from "../model/values/json.ts";
+import { differingPaths, startsWith } from "../model/values/paths.ts";
+import { decodeText } from "../wire/text.ts";
+import { lineAt } from "../wire/text-error.ts";
+import { removedTypesNamed } from "./conditions.ts";
+import type { MigrationOptions } from "./document.ts";
+import { migratedObject, removedApiOf, titleOf } from "./rendered.ts";
+import type { FileResult, MigrationFinding } from "./report.ts";
+
+const versionTest = /(\.APIVersions\.Has\s+)"([^"]+)"/g;
+
+function removedTestsIn(text: string, target: number): { name: string; line: number }[] {
+  return [...text.matchAll(versionTest)].flatMap(({ index, 2: name = "" }) =>
+    removedTypesNamed(name, target).length > 0 ? { name, line: lineAt(text, index) } : [],
+  );
+}
+
+/**
+ * Fixes the answers to a template's tests for removed versions, because `helm template` says yes to many of them, unlike
+ * a cluster. The answer is yes only for `served`.
+ */
+export function withTestsAnswered(template: Buffer, target: number, served?: string): Buffer {
+  const text = decodeText(template);
+  const answered = text.replace(versionTest, (test, call, name) =>
+    removedTypesNamed(name, target).length === 0 ? test : `${call}"${name === served ? "v1" : "removed/v0"}"`,
+  );
+  return answered === text ? template : Buffer.from(answered);
+}
+
+/** Renders the chart as it was written, with a yes to the tests for this removed version. */
+type RenderWith = (served?: string) => Promise<readonly JsonObject[]>;
+
+/** Says how the chart's objects change once the version is gone, beyond what migrating them would change. */
+async function changeWithout(name: string, now: readonly JsonObject[], render: RenderWith, settings: MigrationOptions) {
+  const { target } = settings;
+  const then = await render(name);
+  const isRetired = (object: JsonObject) => {
+    const removed = removedApiOf(object, target);
+    return removed !== undefined && !removed.successor;
+  };
+  // A kind with no successor is meant to go, and so are the rights to use it.
+  const isCompared = (object: JsonObject) =>
+    !isRetired(object) && !(then.some(isRetired) && String(object.apiVersion).startsWith("rbac."));
+  const added = now.find((object) => isCompared(object) && !then.some((old) => titleOf(old) === titleOf(object)));
+  for (const [index, old] of then.entries()) {
+    if (!isCompared(old)) continue;
+    const namesakes = now.filter((object) => titleOf(object) === titleOf(old));
+    if (namesakes.some((object) => differingPaths(old, object).length === 0)) continue;
+    const [current] = namesakes;
+    if (!current) return added ? `renders ${titleOf(added)} in place of ${titleOf(old)}` : `leaves out ${titleOf(old)}`;
+    const migrate = async (object: JsonObject) =>
+      (await migratedObject(object, { ...settings, defaults: "none" })).value;
+    const [wanted, actual] = [await migrate(old), await migrate(current)];
+    if (wanted.apiVersion !== actual.apiVersion) return `falls back to ${current.apiVersion} for ${titleOf(old)}`;
+    const differences = differingPaths(wanted, actual);
+    // Generated passwords and certificates differ each time.
+    const unstable = differences.length > 0 ? differingPaths(old, (await render(name))[index]) : [];
+    const path = differences.find((each) => !unstable.some((prefix) => startsWith(each, prefix)));
+    if (path) return `renders another ${formatPath(path)} for ${titleOf(old)}`;
+  }
+  return added && `adds ${titleOf(added)}`;
+}
+
+/** The versions that take the place of a removed one, for the kinds that a template mentions, or else for all. */
+function successorsOf(name: string, text: string, target: number): (string | undefined)[] {
+  const types = removedTypesNamed(name, target);
+  const mentioned = types.filter(({ kind }) => new RegExp(`\\b${kind}\\b`).test(text));
+  return (mentioned.length > 0 ? mentioned : types).map((type) => findUnservedApi(type, target)?.successor);
+}
+
+/** Whether a template tests for a successor too, or spells out both versions in order to choose between them. */
+function knowsSuccessor(name: string, text: string, successors: readonly string[]): boolean {
+  const mentions = (part: string, version: string) => new RegExp(`${version}(?!\\w)`).test(part);
+  const [tests, rest] = [text.match(versionTest)?.join() ?? "", text.replace(versionTest, "")];
+  const [removed = ""] = /^[^/]+\/[^/]+/.exec(name) ?? [];
+  return successors.some((each) => mentions(tests, each) || (mentions(rest, each) && mentions(rest, removed)));
+}
+
+/**
+ * Adds an error for each test whose answer changes what the chart renders. Where the default values show no change,
+ * or `render` is undefined because Helm is missing, the template's text decides.
+ */
+export async function withSilentFallbacks(
+  files: readonly FileResult[],
+  settings: MigrationOptions,
+  render: RenderWith | undefined,
+): Promise<FileResult[]> {
+  const { target } = settings;
+  const testsIn = (file: FileResult) => removedTestsIn(decodeText(file.before), target);
+  const names = new Set(files.flatMap(testsIn).map(({ name }) => name));
+  const changes = new Map<string, string | undefined>();
+  if (render && names.size > 0) {
+    const now = await render();
+    for (const name of names) changes.set(name, await changeWithout(name, now, render, settings));
+  }
+  return files.map((file) => {
+    const text = decodeText(file.before);
+    const findings = testsIn(file).flatMap(({ name, line }): MigrationFinding[] => {
+      const successors = [...new Set(successorsOf(name, text, target).filter((each) => each !== undefined))];
+      const change = changes.get(name);
+      if (!change && (successors.length === 0 || knowsSuccessor(name, text, successors))) return [];
+      const effect = change ? `so the chart silently ${change}` : "and for nothing in its place";
+      const advice =
+        successors.length > 0 ? `test for ${successors.join(" or ")} first` : "check it, and remove the test";
+      const message = `the template tests for ${name}, which 1.${target} does not serve, ${effect}: ${advice}`;
+      return [{ line, level: "error", rule: "capabilities", message }];
+    });
+    return { ...file, findings: [...file.findings, ...findings] };
+  });
+}
