@@ -71,7 +71,7 @@ export function drillRepository(name: DrillName, request: RepositoryRequest): Pr
     return {
       top: sides.repository?.top,
       workloads: reports.flatMap(({ workloads }) => workloads),
-      objects: reports.flatMap(({ objects }) => objects).map((object) => withListedAcceptances(object, accepted)),
+      objects: reports.flatMap(({ objects }) => objects).map((object) => withListedAcceptances(object, accepted, { top: sides.repository?.top, ref: request.fromGit })),
       findings: [],
       assumptions: distinct(reports.flatMap(({ assumptions }) => assumptions)),
       gaps: reports.flatMap(({ gaps }) => gaps),

@@ -167,14 +167,16 @@ export function planRepository(request: RepositoryRequest): Promise<RepositoryPl
     if (sides.earlier.length === 0) request.onSkipped?.(countSkipped(sides.current, comparison.current));
 
     const objects = plans.flatMap((plan) => plan.objects);
-    const ofFiles = new FileFindings(comparison, changedFilesIn(sides, comparison), objects).all();
+    const ofFiles = await new FileFindings(comparison, changedFilesIn(sides, comparison), objects).all();
     const nodes = [...comparison.earlier, comparison.current].flatMap((end) => end.nodes);
     const redactor = new Redactor(manifestsOf(nodes).map(({ object }) => object));
+    const top = sides.repository?.top;
+    const naming = { top, ref: request.fromGit };
     return {
-      top: sides.repository?.top,
-      objects: objects.map((object) => withListedAcceptances(object, accepted)),
+      top,
+      objects: objects.map((object) => withListedAcceptances(object, accepted, naming)),
       findings: ofFiles.map((finding) =>
-        withListedAcceptance({ ...finding, message: redactor.scrub(finding.message) }, accepted),
+        withListedAcceptance({ ...finding, message: redactor.scrub(finding.message) }, accepted, naming),
       ),
       assumptions: distinct(plans.flatMap((plan) => plan.assumptions)),
       gaps: distinct([

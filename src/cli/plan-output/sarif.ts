@@ -1,27 +1,20 @@
 // A plan's findings in SARIF 2.1.0, which code scanning shows on the lines of a pull request.
 
 import { createHash } from "node:crypto";
-import { relative, resolve, sep } from "node:path";
+import { type FileNaming, pathFromTop } from "../../plan/report/file-names.ts";
 import type { Plan, Severity } from "../../plan/report/report.ts";
 import { findingsOf, type PlacedFinding } from "../../plan/report/summary.ts";
 import { printable } from "../../wire/terminal-text.ts";
 import { subjectOf } from "./phrases.ts";
 
-export interface SarifOptions {
-  /** The top of the repository. Without one, paths are relative to the current folder. */
-  readonly top?: string | undefined;
-  /** The commit of `--from-git`, with which the names of its files begin. */
-  readonly ref?: string | undefined;
+export interface SarifOptions extends FileNaming {
   readonly tool?: string;
 }
 
 const levels: Record<Severity, string> = { error: "error", warning: "warning", info: "note" };
 
-function uriOf(file: string, { top = ".", ref }: SarifOptions): string {
-  const isEarlier = ref !== undefined && file.startsWith(`${ref}:`);
-  const segments = isEarlier ? file.slice(ref.length + 1).split("/") : relative(top, resolve(file)).split(sep);
-  return segments.map(encodeURIComponent).join("/");
-}
+const uriOf = (file: string, naming: FileNaming) =>
+  pathFromTop(file, naming).split("/").map(encodeURIComponent).join("/");
 
 /** SARIF takes brackets in a message for a link, and braces for a placeholder. */
 const escaped = (text: string) => text.replace(/[\\[\]]/g, "\\$&").replace(/[{}]/g, "$&$&");

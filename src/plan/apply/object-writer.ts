@@ -15,7 +15,7 @@ import { applyMergePatch } from "../../patch/merge-patch.ts";
 import { applyStrategicPatch } from "../../patch/strategic-patch.ts";
 import { threeWayPatch } from "../../patch/three-way.ts";
 import { isOfResource } from "../../workloads/group-kind.ts";
-import { deployerOf, isChartCrd, isCreatedOnce } from "../deployers/annotations.ts";
+import { deployerOf, isChartCrd, isCreatedOnce, isSkipped } from "../deployers/annotations.ts";
 import { isHook } from "../deployers/hooks.ts";
 import { metadataText, type RootManifest } from "../deployers/root.ts";
 import { type Difference, differencesOf, versionDifferencesOf } from "../diff/differences.ts";
@@ -72,7 +72,12 @@ function refusedPathsOf({ rejection }: SandboxApplyResult, values: UnknownValues
 const isImmutable = (error: unknown) =>
   error instanceof StatusError && error.fieldCauses.some(({ rule }) => rule === "immutable");
 
+const hasTooLongAnnotations = ({ fieldCauses }: StatusError) =>
+  fieldCauses.some(({ field, reason }) => field === "metadata.annotations" && reason === "FieldValueTooLong");
+
 export class ObjectWriter {
+  /** The objects of the start that are too large for client-side apply, and so must have been applied server-side. */
+  readonly #oversized = new Set<string>();
   readonly #sandbox: PlanSandbox;
   readonly #copy: ClusterCopy | undefined;
 
@@ -85,6 +90,7 @@ export class ObjectWriter {
     const { desired, previous, isHistory } = write;
     const { manifest, resource } = desired;
     const { apiVersion } = manifest.object;
+    if (!isHistory && isSkipped(manifest)) return { desired, action: "unchanged", differences: [] };
     const status = manifest.root.deployer.release?.pendingStatus;
     if (status) return rejected(desired, { type: "pending", status });
     const api = findUnservedApi(manifest.object, this.#sandbox.cluster.release.minor);
@@ -153,7 +159,7 @@ export class ObjectWriter {
     const isNamed = metadataText(manifest, "name") !== undefined;
     if (!isNamed && deployer.tool !== "helm" && !isHook(manifest)) return rejected(desired, { type: "unnamed" });
     // Apply needs a name, so a hook with `generateName` is created, which is what Helm does with every new object.
-    const mode = isNamed ? deployer.mode : "helm";
+    const mode = !isNamed ? "helm" : this.#oversized.has(desired.id) && deployer.mode === "client" ? "server" : deployer.mode;
     const warnings: string[] = [];
     const options = {
       fieldValidation: dropped.length > 0 ? "Ignore" : "Strict",
@@ -183,6 +189,10 @@ export class ObjectWriter {
       if (!(error instanceof StatusError)) throw error;
       if (live && (deployer.recreates || this.#hasExpired(live)) && isImmutable(error))
         return this.#recreate(desired, live, mergeInto);
+      if (write.isHistory && mode === "client" && deployer.tool === "kubectl" && hasTooLongAnnotations(error)) {
+        this.#oversized.add(desired.id);
+        return this.#merge(write, resource, given, dropped);
+      }
       const original = mode === "client" && live ? lastAppliedObjectOf(live) : undefined;
       const differences =
         live && !isStandIn(live) && hasReason(error, "Invalid")

@@ -46,6 +46,12 @@ export function deployerOf(manifest: RootManifest): Deployer {
 export const isChartCrd = ({ isInCrdsFolder, root }: RootManifest) =>
   root.deployer.tool === "helm" && isInCrdsFolder === true;
 
+/** Whether the manifest tells its deployer not to apply it. */
+export function isSkipped(manifest: RootManifest): boolean {
+  const { flux } = settingsOf(manifest);
+  return flux("ssa") === "ignore" || flux("reconcile") === "disabled";
+}
+
 /** Whether the deployer leaves the object as it is once it exists. */
 export function isCreatedOnce(manifest: RootManifest): boolean {
   if (isChartCrd(manifest)) return !manifest.root.deployer.release?.updatesCrds;

@@ -3,6 +3,7 @@
 import picomatch from "picomatch";
 import { annotationsOf } from "../../patch/last-applied.ts";
 import type { RootManifest } from "../deployers/root.ts";
+import { type FileNaming, pathFromTop } from "../report/file-names.ts";
 import type { ObjectPlan, PlanFinding } from "../report/report.ts";
 
 /** Each of the fields that select an object is a glob, and matches every object if it is absent. */
@@ -31,8 +32,13 @@ export const withAnnotatedAcceptance = (finding: PlanFinding, manifest: RootMani
   acceptedFor(finding, annotatedReasonOf(finding.code, manifest));
 
 /** `object` is undefined for a finding about a file. */
-export function withListedAcceptance(finding: PlanFinding, accepted: readonly Acceptance[], object?: ObjectPlan) {
-  const subject = { ...object, file: finding.file };
+export function withListedAcceptance(
+  finding: PlanFinding,
+  accepted: readonly Acceptance[],
+  naming: FileNaming,
+  object?: ObjectPlan,
+) {
+  const subject = { ...object, file: pathFromTop(finding.file, naming) };
   const selects = (acceptance: Acceptance) =>
     (["kind", "namespace", "name", "environment", "file"] as const).every((field) => {
       const glob = acceptance[field];
@@ -41,7 +47,7 @@ export function withListedAcceptance(finding: PlanFinding, accepted: readonly Ac
   return acceptedFor(finding, accepted.find((each) => each.code === finding.code && selects(each))?.reason);
 }
 
-export const withListedAcceptances = (object: ObjectPlan, accepted: readonly Acceptance[]): ObjectPlan => ({
+export const withListedAcceptances = (object: ObjectPlan, accepted: readonly Acceptance[], naming: FileNaming): ObjectPlan => ({
   ...object,
-  findings: object.findings.map((finding) => withListedAcceptance(finding, accepted, object)),
+  findings: object.findings.map((finding) => withListedAcceptance(finding, accepted, naming, object)),
 });

@@ -165,6 +165,8 @@ export function refusalFindings(result: SandboxApplyResult, context: RefusalCont
     case "removed": {
       const { why, successor } = rejection.api;
       const message = `${kind} in ${apiVersion} ${why.replace("1.", "Kubernetes 1.")}.`;
+      const isNewer = why.startsWith("is not served before");
+      if (isNewer) return [finding("removed-api", atVersion, message, "If the cluster is newer, pass --kube-version.")];
       const remedy = successor
         ? `Run \`wherry migrate\` to move it to ${successor}.`
         : "It has no successor; `wherry migrate` says what to use instead.";

@@ -16,6 +16,7 @@ import { KustomizationFiles, kustomizationFileIn } from "../render/kustomization
 import { UnavailableError } from "../render/programs.ts";
 import { withSlashes } from "../render/tree.ts";
 import { digestOf } from "../render/workspace.ts";
+import { branchAt } from "../repository/locator.ts";
 import {
   attemptedSource,
   chartSource,
@@ -28,6 +29,8 @@ import {
 } from "../repository/source.ts";
 import type { DeclarationContext } from "./context.ts";
 import { assignmentOf, valuesIn } from "./helm-values.ts";
+
+const SKIP_MARK = "+argocd:skip-file-rendering";
 
 /** Reads `old=new:tag`, `name:tag` or `name@digest`. */
 function imageOf(text: string): JsonObject {
@@ -113,11 +116,13 @@ class ApplicationReader {
     const manifests = files.filter(
       (file) => hasManifestExtension(file) && !basename(file).startsWith(".argocd-source"),
     );
+    const isRendered = (file: string) => !tree.isInBounds(file) || !tree.textOf(file).includes(SKIP_MARK);
     if (files.some((file) => file.endsWith(".jsonnet")) || (source.plugin && manifests.length === 0)) {
       const error = new UnavailableError("it needs jsonnet or a plugin, which plan does not run: pass --render");
       return { ...filesSource(tree, tree.filesIn(folder)), render: () => Promise.reject(error) };
     }
-    return filesSource(tree, manifests, { takesDuplicateKeys: true });
+    // A file that is skipped stays an input, so that it is not taken for one that is applied by hand.
+    return { ...filesSource(tree, manifests.filter(isRendered), { takesDuplicateKeys: true }), inputs: manifests };
   }
 
   #valuesFile(path: string, chart: ChartSource): string {
@@ -131,9 +136,28 @@ class ApplicationReader {
     return file;
   }
 
+  /** Fills in the variables of Argo CD's build environment. The commit gets one stand-in at both ends. */
+  #withBuildEnvironment(text: string, source: JsonObject): string {
+    const variables = new Map([
+      ["NAME", this.#name],
+      ["NAMESPACE", this.#root.namespace],
+      ["REVISION", "f".repeat(40)],
+      ["REVISION_SHORT", "f".repeat(7)],
+      ["REVISION_SHORT_8", "f".repeat(8)],
+      ["SOURCE_PATH", textAt(source, "path") ?? ""],
+      ["SOURCE_REPO_URL", textAt(source, "repoURL") ?? ""],
+      ["SOURCE_TARGET_REVISION", textAt(source, "targetRevision") ?? ""],
+    ]);
+    return text.replace(/\$\$|\$\{ARGOCD_APP_(\w+)\}|\$ARGOCD_APP_(\w+)/g, (whole, braced?: string, bare?: string) =>
+      whole === "$$" ? "$" : (variables.get(braced ?? bare ?? "") ?? whole),
+    );
+  }
+
   #chart(source: JsonObject, chart: ChartSource): Source {
     const helm = objectAt(source, "helm");
+    const expanded = (text: string) => this.#withBuildEnvironment(text, source);
     const files = textsAt(helm, "valueFiles")
+      .map(expanded)
       .filter((path) => "path" in chart || path !== "values.yaml")
       .flatMap((path): ValuesSource[] => {
         try {
@@ -152,8 +176,12 @@ class ApplicationReader {
       namespace: textAt(helm, "namespace") ?? this.#root.namespace,
       values: [...files, { values: inline }],
       assignments: objectsAt(helm, "parameters").map(({ name, value, forceString }) =>
-        assignmentOf(String(name), String(value ?? ""), forceString === true),
+        assignmentOf(String(name), expanded(String(value ?? "")), forceString === true),
       ),
+      fileAssignments: objectsAt(helm, "fileParameters").map(({ name, path }) => ({
+        name: String(name),
+        file: this.#valuesFile(expanded(String(path)), chart),
+      })),
       skipsCrds: isSetAt(helm, "skipCrds"),
       skipsSchema: isSetAt(helm, "skipSchemaValidation"),
     };
@@ -204,6 +232,9 @@ export function applicationSource(declaredBy: RootManifest, context: Declaration
     ...joined,
     root,
     digest: digestOf(root.namespace, joined.digest),
+    unseen: given
+      .filter(({ chart, repoURL }) => !chart && !String(repoURL).startsWith("oci://"))
+      .map((source) => branchAt(declaredBy, textAt(source, "repoURL"), textAt(source, "targetRevision"))),
     isDeferred:
       sources.some(({ isDeferred }) => isDeferred) &&
       !joined.inputs.some((file) => mayDeclareRoots(context.tree, file)),

@@ -145,6 +145,7 @@ export function helmReleaseSource(declaredBy: RootManifest, context: Declaration
     root,
     render,
     related: references.found,
+    unseen: references.unseen,
     digest: digestOf(source.digest, spec.postRenderers, spec.commonMetadata, references.digest),
     destination: textAt(spec, "kubeConfig", "secretRef", "name"),
     isSuspended: isSetAt(spec, "suspend"),

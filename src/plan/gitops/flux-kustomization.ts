@@ -19,15 +19,18 @@ import { FluxReferences } from "./flux-sources.ts";
 import { substitute, type Variables } from "./substitution.ts";
 
 /** For a folder with no kustomization, Flux lists every manifest below it, and every folder that has one. */
-function resourcesIn(tree: Tree, folder: string): string[] {
+function resourcesIn(tree: Tree, folder: string, isPacked: (file: string) => boolean): string[] {
   const { files, folders } = tree.childrenOf(folder);
   const isManifest = (file: string) =>
     /\.ya?ml$/.test(file) && /^(---\s*)?\{?\s*"?apiVersion"?:/m.test(tree.textOf(file));
   return [
-    ...files.filter(isManifest),
+    ...files.filter(isPacked).filter(isManifest),
     ...folders
       .filter((child) => !basename(child).startsWith("."))
-      .flatMap((child) => (kustomizationFileIn(tree, child) ? child : resourcesIn(tree, child))),
+      .flatMap((child) => {
+        const kustomization = kustomizationFileIn(tree, child);
+        return kustomization && isPacked(kustomization) ? child : resourcesIn(tree, child, isPacked);
+      }),
   ];
 }
 
@@ -50,8 +53,7 @@ export function withPatches(kustomization: JsonObject, spec: JsonObject): JsonOb
   };
 }
 
-function editedBy(spec: JsonObject, tree: Tree, folder: string, found: JsonObject | undefined): JsonObject {
-  const content = found ?? { resources: resourcesIn(tree, folder).map((path) => withSlashes(relative(folder, path))) };
+function editedBy(spec: JsonObject, tree: Tree, folder: string, content: JsonObject): JsonObject {
   const isPresent = (component: string) => !spec.ignoreMissingComponents || tree.isFolder(join(folder, component));
   return {
     ...withPatches(content, spec),
@@ -108,13 +110,18 @@ export function fluxKustomizationSource(declaredBy: RootManifest, context: Decla
   const source = attemptedSource(spec, () => {
     const folder = references.folderOf(objectAt(spec, "sourceRef"), textAt(spec, "path") ?? ".");
     if (!tree.isFolder(folder)) throw new UserError(`its path ${spec.path} is not a folder`);
-    const files = new KustomizationFiles(tree, folder, (found) => editedBy(spec, tree, folder, found));
+    const isPacked = references.packedFilesOf(objectAt(spec, "sourceRef"));
+    const generated = () => ({
+      resources: resourcesIn(tree, folder, isPacked).map((path) => withSlashes(relative(folder, path))),
+    });
+    const files = new KustomizationFiles(tree, folder, (found) => editedBy(spec, tree, folder, found ?? generated()));
     return kustomizationSource(tree, files, { substitute: variables && ((text) => substitute(text, variables)) });
   });
   return {
     ...source,
     root,
     related: references.found,
+    unseen: references.unseen,
     digest: digestOf(source.digest, spec.commonMetadata, references.digest, spec.postBuild),
     destination: textAt(spec, "kubeConfig", "secretRef", "name"),
     isSuspended: isSetAt(spec, "suspend"),

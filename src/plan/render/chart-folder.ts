@@ -1,7 +1,7 @@
 // A chart in a folder: the files that it is made of, and a copy of it that has all its dependencies.
 
 import { readFileSync } from "node:fs";
-import { basename, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import satisfies from "semver/functions/satisfies.js";
 import { UserError } from "../../model/meta/errors.ts";
 import type { JsonObject } from "../../model/values/json.ts";
@@ -9,7 +9,7 @@ import { objectsAt, textAt } from "../fields.ts";
 import { archiveOf } from "./chart-cache.ts";
 import type { Tree } from "./tree.ts";
 import { isWithin } from "./tree.ts";
-import { writeWithFolders } from "./workspace.ts";
+import { digestOf, writeWithFolders } from "./workspace.ts";
 
 export const isChart = (tree: Tree, folder: string) => tree.isFile(join(folder, "Chart.yaml"));
 
@@ -39,10 +39,17 @@ function dependenciesOf(tree: Tree, folder: string): Dependency[] {
 const localFolderOf = (folder: string, { repository }: Dependency) =>
   repository.startsWith("file://") ? resolve(folder, repository.slice("file://".length)) : undefined;
 
-/** `charts` is listed by itself, because git often ignores it. */
-const ownFilesOf = (tree: Tree, folder: string) => [
-  ...new Set([...tree.filesIn(folder), ...tree.filesIn(join(folder, "charts"))]),
+/** Helm follows links to folders, with which charts share templates and dependencies. */
+const filesThroughLinks = (tree: Tree, folder: string): string[] => [
+  ...tree.filesIn(folder),
+  ...tree.folderLinksIn(folder).flatMap((link) => filesThroughLinks(tree, link)),
 ];
+
+/** `charts` is listed by itself, because git often ignores it. */
+const ownFilesOf = (tree: Tree, folder: string) =>
+  tree.workspace.once("chart files", folder, () => [
+    ...new Set([folder, join(folder, "charts")].flatMap((each) => filesThroughLinks(tree, each))),
+  ]);
 
 /** The chart's files, with those of the dependencies that it takes from other folders. */
 export function chartFilesOf(tree: Tree, folder: string, seen = new Set<string>()): string[] {
@@ -68,7 +75,8 @@ function vendoredCopiesOf(tree: Tree, folder: string, { name }: Dependency): { p
     const [, chart, version = ""] = /^(.*?)-(v?\d+\.\d+.*)\.tgz$/.exec(basename(path)) ?? [];
     return chart === name ? { path, version } : [];
   });
-  const unpacked = folders.flatMap((path) => {
+  const links = tree.folderLinksIn(charts).filter((link) => dirname(link) === charts);
+  const unpacked = [...folders, ...links].flatMap((path) => {
     const metadata = isChart(tree, path) ? tree.yamlOf(join(path, "Chart.yaml")) : undefined;
     return textAt(metadata, "name") === name ? { path, version: textAt(metadata, "version") ?? "" } : [];
   });
@@ -82,21 +90,28 @@ function vendoredCopiesOf(tree: Tree, folder: string, { name }: Dependency): { p
 export async function copyChart(tree: Tree, folder: string, copy: string, parents: string[] = []): Promise<void> {
   if (parents.includes(folder)) throw new UserError(`the chart ${tree.nameOf(folder)} depends on itself`);
   const replaced: string[] = [];
+  const used = new Set<string>();
   const fetches = dependenciesOf(tree, folder).map(async (dependency) => {
     const { name, repository, version } = dependency;
     const vendored = vendoredCopiesOf(tree, folder, dependency);
     const local = localFolderOf(folder, dependency);
     const isLocal = local !== undefined && isChart(tree, local);
-    if (!isLocal && (!repository || vendored.some((each) => satisfies(each.version, version)))) return;
+    const fitting = isLocal ? [] : vendored.filter((each) => satisfies(each.version, version));
+    for (const { path } of fitting) used.add(path);
+    if (!isLocal && (!repository || fitting.length > 0)) return;
     replaced.push(...vendored.map(({ path }) => path));
     const target = join(copy, "charts", basename(name));
     if (isLocal) return copyChart(tree, local, target, [...parents, folder]);
     if (local) throw new UserError(`the chart ${tree.nameOf(folder)} depends on ${repository}, which is no chart`);
-    writeWithFolders(`${target}.tgz`, readFileSync(await archiveOf(tree.workspace, dependency)));
+    // Under two aliases, a chart can be a dependency in two versions.
+    writeWithFolders(
+      `${target}-${digestOf(version).slice(0, 8)}.tgz`,
+      readFileSync(await archiveOf(tree.workspace, dependency)),
+    );
   });
   await Promise.all(fetches);
   for (const file of ownFilesOf(tree, folder)) {
-    if (!replaced.some((path) => isWithin(file, path)))
+    if (!replaced.some((path) => !used.has(path) && isWithin(file, path)))
       writeWithFolders(join(copy, relative(folder, file)), tree.bytesOf(file));
   }
 }

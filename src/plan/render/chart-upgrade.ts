@@ -22,12 +22,15 @@ import { writeWithFolders } from "./workspace.ts";
 
 const UNPACKED_BYTES_MAX = 256 * 2 ** 20;
 
-/** Whether a chart's text uses `lookup` or the revision. An archive is searched as a whole, without its file names. */
+/** Whether a template uses `lookup` or the revision. */
+export const textReadsStart = (text: string) => /[{(=|-]\s*lookup\s|\.Release\.Revision/.test(text);
+
+/** An archive is searched as a whole, without its file names. */
 function readsStart(path: string): boolean {
   if (statSync(path).isDirectory()) return readdirSync(path).some((name) => readsStart(join(path, name)));
   const bytes = readFileSync(path);
   const text = path.endsWith(".tgz") ? gunzipSync(bytes, { maxOutputLength: UNPACKED_BYTES_MAX }) : bytes;
-  return /[{(=|-]\s*lookup\s|\.Release\.Revision/.test(text.toString("latin1"));
+  return textReadsStart(text.toString("latin1"));
 }
 
 async function dryRun(tree: Tree, request: ChartRequest, kubeconfig: string): Promise<SourceManifest[]> {

@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { capabilityFlags } from "../../manifests/helm.ts";
+import { UserError } from "../../model/meta/errors.ts";
 import type { ApiType } from "../../model/release/api-versions.ts";
 import { type JsonObject, stringifyJson } from "../../model/values/json.ts";
 import type { SourceManifest } from "../deployers/root.ts";
@@ -9,7 +10,7 @@ import { archiveOf, describeChart, helm, type RemoteChart } from "./chart-cache.
 import { chartFilesOf, copyChart } from "./chart-folder.ts";
 import { documentsIn, manifestsIn } from "./documents.ts";
 import { withOrigin } from "./origins.ts";
-import type { Tree } from "./tree.ts";
+import { type Tree, withSlashes } from "./tree.ts";
 import { digestOf, writeWithFolders } from "./workspace.ts";
 
 /** A path is that of a folder or an archive. */
@@ -26,6 +27,8 @@ export interface ChartRequest {
   readonly values: readonly ValuesSource[];
   /** Further flags that set values, such as `--set=a=b`. */
   readonly assignments?: readonly string[];
+  /** Values that are each the text of a file, as with `--set-file`. */
+  readonly fileAssignments?: readonly { readonly name: string; readonly file: string }[];
   readonly skipsCrds?: boolean | undefined;
   readonly skipsSchema?: boolean | undefined;
 }
@@ -51,13 +54,18 @@ export interface ReleaseStart {
 
 const titleOf = (tree: Tree, chart: ChartSource) => ("path" in chart ? tree.nameOf(chart.path) : describeChart(chart));
 
-export function chartInputsOf(tree: Tree, { chart, values }: ChartRequest): string[] {
+export function chartInputsOf(
+  tree: Tree,
+  request: Pick<ChartRequest, "chart" | "values" | "fileAssignments">,
+): string[] {
+  const { chart, values, fileAssignments = [] } = request;
   const own = !("path" in chart) ? [] : tree.isFolder(chart.path) ? chartFilesOf(tree, chart.path) : [chart.path];
-  return [...own, ...values.flatMap((source) => ("file" in source ? source.file : []))];
+  return [...own, ...[...values, ...fileAssignments].flatMap((source) => ("file" in source ? source.file : []))];
 }
 
 export function chartDigestOf(tree: Tree, request: ChartRequest): string {
-  const { chart, values, ...rest } = request;
+  const { chart, values, fileAssignments, ...flags } = request;
+  const rest = [flags, fileAssignments?.map(({ name }) => name)];
   const sources = values.map((source) => ("file" in source ? tree.keyOf(source.file) : source));
   return digestOf("path" in chart ? "" : chart, sources, rest, tree.contentsOf(chartInputsOf(tree, request)));
 }
@@ -66,7 +74,8 @@ export function chartDigestOf(tree: Tree, request: ChartRequest): string {
 export function preparedChartOf(tree: Tree, chart: ChartSource): Promise<string> {
   const { workspace } = tree;
   if (!("path" in chart)) return archiveOf(workspace, chart);
-  return workspace.once("chart", chart.path, async () => {
+  const key = digestOf(chart.path, tree.contentsOf(chartInputsOf(tree, { chart, values: [] })));
+  return workspace.once("chart", key, async () => {
     tree.checkBounds(chart.path);
     if (!tree.isFolder(chart.path)) return chart.path;
     const copy = workspace.newFolder();
@@ -77,7 +86,7 @@ export function preparedChartOf(tree: Tree, chart: ChartSource): Promise<string>
 
 /** The arguments that `helm template` and `helm upgrade` share. */
 export async function chartArgumentsOf(tree: Tree, request: ChartRequest): Promise<string[]> {
-  const { chart, release, namespace, values, assignments = [], skipsSchema } = request;
+  const { chart, release, namespace, values, assignments = [], fileAssignments = [], skipsSchema } = request;
   const prepared = await preparedChartOf(tree, chart);
   const folder = tree.workspace.newFolder();
   // Helm reads a list of paths or URLs from each flag, so it is given copies with plain names.
@@ -86,8 +95,24 @@ export async function chartArgumentsOf(tree: Tree, request: ChartRequest): Promi
     writeWithFolders(file, "file" in source ? tree.bytesOf(source.file) : stringifyJson(source.values));
     return `--values=${file}`;
   });
+  const fileFlags = fileAssignments.map(({ name, file }, index) => {
+    // A name with `=` or a comma would make the flag name a further file, anywhere on the machine.
+    if (/[=,]/.test(name)) throw new UserError(`${name} is not the name of a value`);
+    const copy = join(folder, `file-${index}`);
+    writeWithFolders(copy, tree.bytesOf(file));
+    return `--set-file=${name}=${withSlashes(copy)}`;
+  });
   const schemaFlags = skipsSchema ? ["--skip-schema-validation"] : [];
-  return [`--namespace=${namespace}`, ...valueFlags, ...assignments, ...schemaFlags, "--", release, prepared];
+  return [
+    `--namespace=${namespace}`,
+    ...valueFlags,
+    ...assignments,
+    ...fileFlags,
+    ...schemaFlags,
+    "--",
+    release,
+    prepared,
+  ];
 }
 
 /** Reads what helm printed. Each object points at its template, which for a downloaded chart is no file of the tree. */

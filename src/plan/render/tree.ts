@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { type Dirent, readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
-import { isAbsolute, join, relative, sep } from "node:path";
+import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import { ManifestError } from "../../manifests/index.ts";
 import { fileProblemOf } from "../../manifests/read.ts";
 import { UserError } from "../../model/meta/errors.ts";
@@ -27,6 +27,13 @@ export interface TreeOptions {
   readonly ignored?: ReadonlySet<string>;
   /** Names a file in the report. */
   nameOf(path: string): string;
+  readonly replacement?: Replacement;
+}
+
+/** Other content for a file. */
+export interface Replacement {
+  readonly file: string;
+  readonly bytes: Buffer;
 }
 
 /** The files at one end of a change. Every path is absolute. */
@@ -46,6 +53,14 @@ export class Tree {
     this.root = options.root;
     this.nameOf = options.nameOf;
     this.#options = options;
+  }
+
+  /** The same files, but for the content of one. */
+  replacing(replacement: Replacement): Tree {
+    const tree = new Tree(this.workspace, { ...this.#options, replacement });
+    for (const file of this.#allowed) tree.allow(file);
+    for (const [file, digest] of this.#digests) if (file !== replacement.file) tree.#digests.set(file, digest);
+    return tree;
   }
 
   /** The path in a form that is the same at both ends. */
@@ -91,7 +106,7 @@ export class Tree {
   bytesOf(file: string): Buffer {
     this.checkBounds(file);
     try {
-      return readFileSync(file);
+      return this.#read(file);
     } catch (cause) {
       throw new ManifestError(this.nameOf(file), undefined, fileProblemOf(cause), { cause });
     }
@@ -116,7 +131,7 @@ export class Tree {
 
   digestOf(file: string): string {
     let digest = this.#digests.get(file);
-    digest ??= this.isFile(file) ? createHash("sha1").update(readFileSync(file)).digest("hex") : "absent";
+    digest ??= this.isFile(file) ? createHash("sha1").update(this.#read(file)).digest("hex") : "absent";
     this.#digests.set(file, digest);
     return digest;
   }
@@ -138,6 +153,19 @@ export class Tree {
     return { files: entries.filter(isFile).map(pathOf), folders: entries.filter(isWalked).map(pathOf) };
   }
 
+  /** The links to folders that are at or below a folder. Those that lead back up, or out of bounds, are left out. */
+  folderLinksIn(folder: string): string[] {
+    if (!this.isFolder(folder)) return [];
+    const walked = (path: string): string[] => (dirname(path) === path ? [] : [path, ...walked(dirname(path))]);
+    const leadsBack = (link: string) =>
+      walked(dirname(link)).some((above) => isWithin(realpathSync.native(above), realpathSync.native(link)));
+    const links = readdirSync(folder, { withFileTypes: true })
+      .filter((entry) => entry.isSymbolicLink())
+      .map(({ name }) => join(folder, name))
+      .filter((link) => this.isFolder(link) && this.isInBounds(link) && !leadsBack(link));
+    return [...links, ...this.childrenOf(folder).folders.flatMap((child) => this.folderLinksIn(child))];
+  }
+
   /** Every file at or below a path, in kubectl's order. */
   filesIn(path: string): readonly string[] {
     if (!this.isFolder(path)) return this.isFile(path) ? [path] : [];
@@ -150,6 +178,11 @@ export class Tree {
       this.#listings.set(path, listing);
     }
     return listing;
+  }
+
+  #read(file: string): Buffer {
+    const { replacement } = this.#options;
+    return file === replacement?.file ? replacement.bytes : readFileSync(file);
   }
 
   #stat(path: string): Stats | undefined {

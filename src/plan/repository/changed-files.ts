@@ -14,14 +14,17 @@ export interface ChangedFile {
   readonly name: string;
   /** Its names at both ends, as manifests have them. */
   readonly names: readonly string[];
+  /** Its paths at both ends. */
+  readonly paths: readonly [string, string];
   /** Whether it differs only in comments and layout, or has only moved. */
   isEquivalent(): boolean;
 }
 
 /** Text for people, pictures, and the settings of git and its hosts. None of these is ever deployed by itself. */
 export const isDocumentation = ({ key }: ChangedFile) =>
-  /\.(md|mdx|rst|adoc|png|jpe?g|gif|svg|ico|pdf|webp)(\.gotmpl)?$|(^|\/)\.git/i.test(key) ||
-  /^(README|LICENSE|NOTICE|CHANGELOG|OWNERS|CODEOWNERS|NOTES\.txt)/.test(basename(key));
+  /\.(md|mdx|rst|adoc|png|jpe?g|gif|svg|ico|pdf|webp)(\.gotmpl)?$/i.test(key) ||
+  /(^|\/)\.git((hub|lab|ea)\/|(ignore|attributes|keep|modules|lab-ci\.yml)$)/.test(key) ||
+  (/^(README|LICENSE|NOTICE|CHANGELOG|OWNERS|CODEOWNERS|NOTES\.txt)/.test(basename(key)) && !hasManifestExtension(key));
 
 function dataIn(tree: Tree, file: string) {
   if (!hasManifestExtension(file) || !tree.isFile(file) || !tree.isInBounds(file)) return undefined;
@@ -52,6 +55,7 @@ export function changedFilesOf(earlier: Tree, current: Tree, keys: readonly stri
       return data !== undefined && deepEqual(dataIn(earlier, old), data);
     };
     const names = [earlier.nameOf(old), current.nameOf(now)];
-    return { key, names, name: current.isFile(now) ? current.nameOf(now) : earlier.nameOf(old), isEquivalent };
+    const name = current.isFile(now) ? current.nameOf(now) : earlier.nameOf(old);
+    return { key, name, names, paths: [old, now], isEquivalent };
   });
 }

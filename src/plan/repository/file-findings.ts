@@ -9,10 +9,15 @@ import { sentence } from "../report/wording.ts";
 import { changedManifests } from "../scope.ts";
 import { type ChangedFile, isDocumentation } from "./changed-files.ts";
 import { type Comparison, problemsOnlyIn, type RootPair } from "./comparison.ts";
+import { EditTrials } from "./edit-trials.ts";
 import { isDeployedFromFiles } from "./environments.ts";
 import type { RootNode } from "./root-node.ts";
+import type { UnseenInput } from "./source.ts";
 
 const REASON_LENGTH_MAX = 600;
+
+/** The files that say what a root is made of, and so cannot be tried apart from it. */
+const rootDefinitions = /(^|\/)(kustomization\.ya?ml|Kustomization|(Chart|requirements)\.(yaml|lock))$/;
 
 const at = (file: string, line = 1) => ({ manifest: { file, lineOf: () => line }, path: [] });
 
@@ -27,26 +32,44 @@ export function reasonOf({ error: { message } }: Problem): string {
 const isTried = ({ action, findings }: ObjectPlan) =>
   action === "rejected" ? findings.some(({ existing }) => !existing) : action !== "unchanged";
 
+/** The findings for a root that renders, but is now made from something else that the plan cannot read. */
+function ofUnseenInputs({ old, current }: RootPair): PlanFinding[] {
+  if (!old || !current || current.problems.length > 0) return [];
+  const onlyIn = ({ source }: RootNode, { source: other }: RootNode): UnseenInput[] =>
+    source.unseen?.filter(({ digest }) => !other.unseen?.some((each) => each.digest === digest)) ?? [];
+  // A branch is taken to be the one that the change goes to, which cannot hold of both when one replaces another.
+  const leavesBranch = onlyIn(old, current).some(({ isBranch }) => isBranch);
+  return onlyIn(current, old)
+    .filter(({ isBranch }) => !isBranch || leavesBranch)
+    .map(({ title, manifest }) => {
+      const message = `What is deployed changes with ${title}, which the plan cannot read.`;
+      return finding("not-rendered", at(manifest.file, manifest.lineOf([])), message, "Review it by other means.");
+    });
+}
+
 export class FileFindings {
   readonly #comparison: Comparison;
   readonly #changed: readonly ChangedFile[];
   readonly #inputs = new Map<RootNode, Set<string>>();
   /** The kinds and files of the objects that the plan changes. */
   readonly #tried: ReadonlySet<string>;
+  readonly #trials: EditTrials;
 
   constructor(comparison: Comparison, changed: readonly ChangedFile[], objects: readonly ObjectPlan[]) {
     this.#comparison = comparison;
     this.#changed = changed;
+    this.#trials = new EditTrials(comparison);
     this.#tried = new Set(objects.filter(isTried).map(({ kind, file }) => `${kind} ${file}`));
     for (const { tree, nodes } of [...comparison.earlier, comparison.current])
       for (const node of nodes) this.#inputs.set(node, new Set(node.source.inputs.map((file) => tree.keyOf(file))));
   }
 
-  all(): PlanFinding[] {
-    const unrendered = this.#comparison.pairs.flatMap((pair) => this.#ofProblems(pair));
+  async all(): Promise<PlanFinding[]> {
+    const unrendered = this.#comparison.pairs.flatMap((pair) => [...this.#ofProblems(pair), ...ofUnseenInputs(pair)]);
     const named = new Set(unrendered.map(({ file }) => file));
     const rest = this.#changed.filter((file) => !isDocumentation(file) && !file.names.some((name) => named.has(name)));
-    const findings = [...unrendered, ...rest.flatMap((file) => this.#ofFile(file))];
+    const findings = [...unrendered];
+    for (const file of rest) findings.push(...(await this.#ofFile(file)));
     return [...new Map(findings.map((each) => [`${each.code} ${each.file} ${each.message}`, each])).values()];
   }
 
@@ -126,18 +149,29 @@ export class FileFindings {
     return files.length > 0 && files.every((file) => others.some((other) => this.#reads(other, file)));
   }
 
-  /** A file that objects come from is judged by those. Any other, such as a patch, is judged by its whole root. */
-  #hasEffect(file: ChangedFile, { old, current }: RootPair): boolean {
+  /** A file that objects come from must change one of those. Any other, such as a patch, may change any of its root's. */
+  async #hasEffect(file: ChangedFile, pair: RootPair): Promise<boolean> {
+    const { old, current } = pair;
     const isFromFile = (manifest: RootManifest) => file.names.includes(manifest.file);
     const manifests = [old?.manifests ?? [], current?.manifests ?? []] as const;
-    const isSource =
-      manifests.flat().some(isFromFile) && !/(^|\/)(kustomization\.ya?ml|Kustomization|Chart\.yaml)$/.test(file.key);
-    return changedManifests(...manifests)
+    const isDefinition = rootDefinitions.test(file.key);
+    const isSource = !isDefinition && manifests.flat().some(isFromFile);
+    const isChanged = changedManifests(...manifests)
       .filter((manifest) => !isSource || isFromFile(manifest))
       .some((manifest) => this.#tried.has(`${manifest.object.kind} ${manifest.file}`));
+    if (!isChanged || isDefinition || !old || !current) return isChanged;
+    // Unlike a manifest, a template can change its objects because another file changes, as with a chart's version.
+    const isManifest = isSource && !/(^|\/)templates\//.test(file.key);
+    if (isManifest || this.#filesBehind(current, pair).length === 1 || file.isEquivalent()) return true;
+    return this.#trials.matters(file, pair);
   }
 
-  #ofFile(file: ChangedFile): PlanFinding[] {
+  async #hasEffectInAny(file: ChangedFile, readers: readonly RootPair[]): Promise<boolean> {
+    for (const pair of readers) if (await this.#hasEffect(file, pair)) return true;
+    return false;
+  }
+
+  async #ofFile(file: ChangedFile): Promise<PlanFinding[]> {
     const { pairs, current } = this.#comparison;
     const readers = pairs.filter((pair) => this.#reads(pair, file));
     if (readers.length === 0) {
@@ -146,7 +180,7 @@ export class FileFindings {
         finding("no-effect", at(file.name), message, "If it is meant to be deployed, list it, or pass --render."),
       ];
     }
-    if (!readers.some((pair) => this.#hasEffect(file, pair))) {
+    if (!(await this.#hasEffectInAny(file, readers))) {
       if (file.isEquivalent()) return [];
       const message = "It changed, and no object in the cluster changes with it.";
       const remedy = "Check that nothing overrides or ignores the edit, and that a removal is pruned.";

@@ -2,8 +2,10 @@
 
 import { join } from "node:path";
 import { UserError } from "../../model/meta/errors.ts";
+import type { RootManifest } from "../deployers/root.ts";
 import { UnavailableError } from "../render/programs.ts";
 import type { Tree } from "../render/tree.ts";
+import type { UnseenInput } from "./source.ts";
 
 export interface GitLocation {
   /** Undefined for the repository that Flux was bootstrapped from. */
@@ -20,6 +22,14 @@ export const repositoryNameOf = (url: string) =>
     .split(/[/:]/)
     .slice(-2)
     .join("/");
+
+/** The branch that an object follows. The usual names of the default branch count as one. */
+export function branchAt(manifest: RootManifest, url = "", revision = ""): UnseenInput {
+  const branch = revision.replace(/^refs\/heads\//, "");
+  const name = /^(HEAD|main|master)?$/.test(branch) ? "default branch" : `branch ${branch}`;
+  const title = `the ${name} of ${repositoryNameOf(withoutPassword(url))}`;
+  return { title, manifest, digest: title, isBranch: true };
+}
 
 /** A branch is taken to be the one that the change goes to. A tag or a commit stays as it is. */
 const isPinned = (revision: string) => /^[~^<>=]*v?\d+\.[\dx*]|^[0-9a-f]{7,40}$|^refs\/tags\//.test(revision);

@@ -58,6 +58,21 @@ describe("environments", () => {
   });
 });
 
+test("an object that is too large for client-side apply is refused only if the start had it smaller", async () => {
+  const large = (name, b) => configMap(name, { data: { a: "x".repeat(270_000), b } });
+  const { plan } = repositoryWith({ "old.yaml": large("old", "1"), "grown.yaml": configMap("grown") });
+  const { actions, problems } = await plan({ "old.yaml": large("old", "2"), "grown.yaml": large("grown", "2") });
+  expect(actions).toEqual(["rejected ConfigMap grown", "update ConfigMap old"]);
+  expect(problems).toEqual(["error invalid grown.yaml"]);
+});
+
+test("an API version of a later release is met with --kube-version, and not with migrate", async () => {
+  const policy = { apiVersion: "admissionregistration.k8s.io/v1", kind: "MutatingAdmissionPolicy" };
+  const { plan } = repositoryWith({ "c.yaml": configMap("c") });
+  const { objects } = await plan({ "a.yaml": { ...policy, metadata: { name: "a" } } }, { kubeMinor: 34 });
+  expect(objects[0].findings).toMatchObject([{ remedy: "If the cluster is newer, pass --kube-version." }]);
+});
+
 describe("what is not read", () => {
   test("is named, unless it is documentation or only a comment", async () => {
     const { plan } = repositoryWith({ "web.yaml": web(), "main.jsonnet": "{}", "README.md": "a", "t.yaml": "a: 1" });
@@ -68,6 +83,43 @@ describe("what is not read", () => {
       "t.yaml": "a: 2",
     };
     expect((await plan(edits)).problems).toEqual(["warning no-effect main.jsonnet", "warning no-effect t.yaml"]);
+  });
+
+  test("is named if it only looks like documentation, or like git's", async () => {
+    const filesWith = (a) => ({ ".gitops/a.yaml": { a }, ".github/a.yaml": { a }, "OWNERS-role.yaml": { a } });
+    const { problems } = await repositoryWith({ "web.yaml": web(), ...filesWith(1) }).plan(filesWith(2));
+    expect(problems).toEqual(["warning no-effect .gitops/a.yaml", "warning no-effect OWNERS-role.yaml"]);
+  });
+
+  test("is accepted by its path from the top, also when it is deleted", async () => {
+    const accept = [{ code: "no-effect", file: "src/**", reason: "It is not deployed" }];
+    const { plan } = repositoryWith({ "web.yaml": web(), "src/a": "a", "src/b": "b", ".wherry.yaml": { accept } });
+    const { findings } = await plan({ "src/a": "c", "src/b": null });
+    expect(findings.map(({ accepted }) => accepted)).toEqual(["It is not deployed", "It is not deployed"]);
+  });
+
+  test("includes the branch that an Application moves to", async () => {
+    const on = (targetRevision) => ({ "argo/a.yaml": application("a", { path: "app", targetRevision }) });
+    const { plan } = repositoryWith({ ...on("HEAD"), "app/c.yaml": configMap("c") });
+    expect((await plan(on("main"))).problems).toEqual([]);
+    expect((await plan(on("trial"))).problems).toEqual(["warning not-rendered argo/a.yaml"]);
+  });
+
+  test("includes a file that Argo CD is told to skip", async () => {
+    const skipped = (name) => ({ "app/x.yaml": `# +argocd:skip-file-rendering\n${yamlOf([configMap(name)])}` });
+    const files = { "argo/a.yaml": application("a", { path: "app" }), "app/c.yaml": configMap("c"), ...skipped("x") };
+    const { actions, problems } = await repositoryWith(files).plan(skipped("NO_NAME"));
+    expect([actions, problems]).toEqual([[], ["warning no-effect app/x.yaml"]]);
+  });
+
+  test.for([
+    ["ssa", "Ignore"],
+    ["reconcile", "disabled"],
+  ])("includes an object with Flux's %s: %s", async ([name, value]) => {
+    const metadata = { name: "web", annotations: { [`kustomize.toolkit.fluxcd.io/${name}`]: value } };
+    const { plan } = repositoryWith({ "web.yaml": web() });
+    const { actions, problems } = await plan({ "web.yaml": { ...web(BAD), metadata } });
+    expect([actions, problems]).toEqual([[], ["warning no-effect web.yaml"]]);
   });
 
   test("a file that the change breaks is an error, and prunes nothing", async () => {

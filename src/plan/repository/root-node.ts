@@ -15,6 +15,8 @@ export class RootNode {
   problems: readonly Problem[] = [];
   gaps: readonly string[] = [];
   isRendered = false;
+  /** Whether it was rendered as the upgrade of a release. */
+  isUpgrade = false;
 
   constructor(source: RootSource, entry: EntryPoint, parent?: RootNode) {
     this.source = source;
@@ -42,6 +44,7 @@ export class RootNode {
     this.problems = problems;
     this.gaps = gaps;
     this.isRendered = true;
+    this.isUpgrade = start !== undefined && start.revision > 0;
   }
 
   /** The templates of a downloaded chart are no files of the repository, so its objects point at what asks for it. */

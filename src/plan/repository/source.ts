@@ -28,6 +28,8 @@ export interface Source {
   readonly isDeferred?: boolean;
   /** `start` is given for a release that Helm upgrades. */
   render(surroundings: ChartSurroundings, start?: ReleaseStart): Promise<Rendering>;
+  /** The same source, made from other files. Only one that a program renders has it. */
+  readonly withTree?: ((tree: Tree) => Source) | undefined;
 }
 
 export interface RootSource extends Source {
@@ -37,6 +39,17 @@ export interface RootSource extends Source {
   /** The cluster that Argo CD sends it to, unless that is the one in which it is declared. */
   readonly destination?: string | undefined;
   readonly isSuspended?: boolean;
+  readonly unseen?: readonly UnseenInput[];
+}
+
+/** Something that a root is made from and that the plan cannot read, such as encrypted values or another branch. */
+export interface UnseenInput {
+  readonly title: string;
+  /** The object that holds or names it. */
+  readonly manifest: RootManifest;
+  /** Changes whenever it does. */
+  readonly digest: string;
+  readonly isBranch?: boolean;
 }
 
 /** Whether a file may hold an object that makes Flux or Argo CD apply a folder of the repository. */
@@ -62,6 +75,7 @@ export function kustomizationSource(tree: Tree, files: KustomizationFiles, optio
     inputs: files.inputs,
     digest: kustomizationDigestOf(tree, files),
     render: (surroundings) => renderKustomization(tree, files, surroundings, options),
+    withTree: (other) => kustomizationSource(other, files, options),
   };
 }
 
@@ -75,6 +89,7 @@ export function chartSource(tree: Tree, request: ChartRequest): Source {
       start
         ? renderUpgrade(tree, request, surroundings, start)
         : { manifests: await renderChart(tree, request, surroundings), problems: [] },
+    withTree: (other) => chartSource(other, request),
   };
 }
 
@@ -102,5 +117,8 @@ export function joinedSource(sources: readonly Source[]): Source {
       );
       return joinedRendering(await Promise.all(parts));
     },
+    withTree: sources.every(({ withTree }) => withTree)
+      ? (other) => joinedSource(sources.map((source) => source.withTree?.(other) ?? source))
+      : undefined,
   };
 }

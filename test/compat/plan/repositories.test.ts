@@ -1,5 +1,5 @@
 // Repositories that need kubectl or helm. The others are in src/plan/repository.
-import { chmodSync, existsSync } from "node:fs";
+import { chmodSync, existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { capabilityFlags } from "../../../src/manifests/helm.ts";
@@ -170,7 +170,97 @@ describe("Flux", () => {
   });
 });
 
+describe("a file's own effect", () => {
+  const named = (name) => yamlOf([configMap("NAME")]).replace("NAME", name);
+  const chart = {
+    "chart/Chart.yaml": chartFile("web"),
+    "chart/values.yaml": { name: "a" },
+    "chart/templates/c.yaml": named("{{ .Values.name }}"),
+  };
+  const fromGit = { chart: "./chart", sourceRef: { kind: "GitRepository", name: "flux-system" } };
+
+  test("is not hidden by another file that changes the same chart", async () => {
+    const filesWith = (text) => ({
+      "chart/values.yaml": { name: text },
+      "chart/env/prod.yaml": { name: text },
+      "chart/templates/c.yaml": `${named("{{ .Values.name }}")}{{ if .Values.on }}data: {a: ${text}}{{ end }}`,
+    });
+    const { actions, problems } = await repositoryWith({ ...chart, ...filesWith("a") }).plan(filesWith("b"));
+    expect(actions).toEqual(["create ConfigMap b", "delete ConfigMap a"]);
+    expect(problems).toEqual(["warning no-effect chart/env/prod.yaml", "warning no-effect chart/templates/c.yaml"]);
+  });
+
+  test("is not hidden by another file that changes the same kustomization", async () => {
+    const filesWith = (a) => ({
+      "k/c.yaml": configMap("c", { data: { a } }),
+      "k/patch.yaml": configMap("any", { data: { b: a } }),
+    });
+    const patches = [{ path: "patch.yaml", target: { name: "misspelt" } }];
+    const { plan } = repositoryWith({ "k/kustomization.yaml": { resources: ["c.yaml"], patches }, ...filesWith("a") });
+    expect((await plan(filesWith("b"))).problems).toEqual(["warning no-effect k/patch.yaml"]);
+  });
+
+  test("counts through a link to a folder, which Helm follows", async () => {
+    const { top, plan } = repositoryWith({ ...chart, ".shared/d.yaml": named("d") });
+    symlinkSync("../../.shared", join(top, "chart/templates/shared"));
+    symlinkSync("../chart", join(top, ".shared/loop"));
+    expect((await plan()).actions).toEqual(["create ConfigMap d"]);
+  });
+
+  test("is unknown for encrypted values", async () => {
+    const values = (text) => ({
+      "flux/values.yaml": {
+        ...secret("v", { stringData: { "values.yaml": `ENC[AES256_GCM,data:${text}]` } }, { namespace: "flux-system" }),
+        sops: { version: "3.9.0" },
+      },
+    });
+    const release = helmRelease("web", { chart: { spec: fromGit }, valuesFrom: [{ kind: "Secret", name: "v" }] });
+    const { plan } = repositoryWith({ ...chart, "flux/web.yaml": release, ...values("a") });
+    expect((await plan(values("b"))).problems).toEqual(["warning not-rendered flux/values.yaml"]);
+  });
+
+  test("counts in an Application's fileParameters, beside its build environment", async () => {
+    const helm = {
+      parameters: [{ name: "app", value: "$ARGOCD_APP_NAME" }],
+      fileParameters: [{ name: "name", path: "name.txt" }],
+    };
+    const { plan } = repositoryWith({
+      ...chart,
+      "chart/templates/c.yaml": named("{{ .Values.app }}-{{ .Values.name }}"),
+      "chart/name.txt": "a",
+      "argo/web.yaml": application("web", { path: "chart", helm }),
+    });
+    expect((await plan({ "chart/name.txt": "b" })).actions).toEqual([
+      "create ConfigMap web-b",
+      "delete ConfigMap web-a",
+    ]);
+  });
+
+  test("is none in a .sourceignore, and its objects do not keep Flux from building", async () => {
+    const { plan } = repositoryWith({
+      "cluster/apps.yaml": kustomization("apps", "./apps"),
+      "apps/c.yaml": configMap("c"),
+      "apps/examples/c.yaml": configMap("c"),
+      ".sourceignore": "examples/",
+    });
+    const { actions, problems } = await plan({ "apps/c.yaml": configMap("c", { data: { a: "b" } }) });
+    expect([actions, problems]).toEqual([[expect.stringContaining("update ConfigMap c")], []]);
+  });
+});
+
 describe("a downloaded chart", () => {
+  test("can be a dependency in two versions", async () => {
+    const filesOf = (v) => ({
+      "templates/c.yaml": yamlOf([configMap("NAME", { data: { v } })]).replace("NAME", "{{ .Chart.Name }}"),
+    });
+    const { url } = await serveChart("db", { "1.0.0": filesOf("one"), "2.0.0": filesOf("two") });
+    const aliased = (alias, version) => ({ name: "db", alias, version, repository: url });
+    const site = (version) => ({
+      "site/Chart.yaml": chartFile("site", { dependencies: [aliased("a", "1.0.0"), aliased("b", version)] }),
+    });
+    expect((await repositoryWith(site("1.0.0")).plan(site("2.0.0"))).actions).toEqual(["update ConfigMap b"]);
+  });
+
   const ways = {
     "a HelmRepository": ({ url }, version) => ({
       "db.yaml": [source("HelmRepository", { url }), fromRepository(version)],
