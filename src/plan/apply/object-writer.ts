@@ -159,7 +159,8 @@ export class ObjectWriter {
     const isNamed = metadataText(manifest, "name") !== undefined;
     if (!isNamed && deployer.tool !== "helm" && !isHook(manifest)) return rejected(desired, { type: "unnamed" });
     // Apply needs a name, so a hook with `generateName` is created, which is what Helm does with every new object.
-    const mode = !isNamed ? "helm" : this.#oversized.has(desired.id) && deployer.mode === "client" ? "server" : deployer.mode;
+    const namedMode = deployer.mode === "client" && this.#oversized.has(desired.id) ? "server" : deployer.mode;
+    const mode = isNamed ? namedMode : "helm";
     const warnings: string[] = [];
     const options = {
       fieldValidation: dropped.length > 0 ? "Ignore" : "Strict",
