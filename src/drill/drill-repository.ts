@@ -71,7 +71,9 @@ export function drillRepository(name: DrillName, request: RepositoryRequest): Pr
     return {
       top: sides.repository?.top,
       workloads: reports.flatMap(({ workloads }) => workloads),
-      objects: reports.flatMap(({ objects }) => objects).map((object) => withListedAcceptances(object, accepted, { top: sides.repository?.top, ref: request.fromGit })),
+      objects: reports
+        .flatMap(({ objects }) => objects)
+        .map((object) => withListedAcceptances(object, accepted, { top: sides.repository?.top, ref: request.fromGit })),
       findings: [],
       assumptions: distinct(reports.flatMap(({ assumptions }) => assumptions)),
       gaps: reports.flatMap(({ gaps }) => gaps),

@@ -47,7 +47,11 @@ export function withListedAcceptance(
   return acceptedFor(finding, accepted.find((each) => each.code === finding.code && selects(each))?.reason);
 }
 
-export const withListedAcceptances = (object: ObjectPlan, accepted: readonly Acceptance[], naming: FileNaming): ObjectPlan => ({
+export const withListedAcceptances = (
+  object: ObjectPlan,
+  accepted: readonly Acceptance[],
+  naming: FileNaming,
+): ObjectPlan => ({
   ...object,
   findings: object.findings.map((finding) => withListedAcceptance(finding, accepted, naming, object)),
 });
