@@ -67,7 +67,7 @@ test("Ctrl-C stops the winding, and the clock stays where it has got to", async 
 test("sim is for administrators, and says what is wrong with a duration or a node", async () => {
   const cluster = await up(["--memory"]);
   const headers = { "impersonate-user": "developer" };
-  for (const path of ["/sim/clock/advance?by=1m", "/sim/nodes/node-0/fail"]) {
+  for (const path of ["/sim/clock/advance?by=1m", "/sim/nodes/node-0/fail", "/sim/faults"]) {
     expect((await cluster.call("POST", path, { headers })).code).toBe(403);
   }
   expect(await sim(cluster, "clock", "advance", "soon")).toMatchObject({
@@ -76,6 +76,18 @@ test("sim is for administrators, and says what is wrong with a duration or a nod
   });
   expect((await sim(cluster, "node", "fail", "node-9")).stderr).toBe('wherry: nodes "node-9" not found\n');
   expect((await sim(cluster, "node", "add", "node-0")).stderr).toBe('wherry: nodes "node-0" already exists\n');
+});
+
+test("sim fault injects, lists and clears faults", async () => {
+  const cluster = await up(["--memory"]);
+  const fault = (line) => sim(cluster, "fault", ...line.split(" "));
+  const create = async (name) => (await cluster.call("POST", pods, { body: pod(name) })).code;
+  expect((await fault("add lost-reply --kind Pod --verb create --nth 2 --times Infinity")).stdout).toBe("1\n");
+  expect([await create("a"), await create("b"), await create("b"), await create("c")]).toEqual([201, 500, 409, 500]);
+  expect(JSON.parse((await fault("list")).stdout)).toMatchObject([{ id: 1, error: "lost-reply", hits: 2 }]);
+  expect((await fault("add 409 --kind pod")).stderr).toContain('did you mean "Pod"?');
+  expect((await fault("clear 1")).stdout).toBe("Cleared 1 fault.\n");
+  expect(await create("d")).toBe(201);
 });
 
 test("run tells envtest to use its cluster", async () => {

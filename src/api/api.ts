@@ -50,8 +50,12 @@ export interface ApiOptions {
   readonly reportError: ReportError;
   /** Servers that share a store reserve quota in it. */
   readonly quotaReservations?: QuotaReservations | undefined;
-  /** Sees each authorized request, and fails it by throwing: how tests inject faults. */
-  readonly intercept?: (request: ApiRequest, kind: Kind) => void;
+}
+
+/** Stands between authorization and the pipeline, which `next` calls. Faults are injected here. */
+export interface Interceptor {
+  serve(request: AuthorizedRequest, next: (request: AuthorizedRequest) => Promise<Reply>): Promise<Reply>;
+  serveWatch(request: AuthorizedRequest, next: (request: AuthorizedRequest) => Promise<Watch>): Promise<Watch>;
 }
 
 const verbs = { create, get, list, update, patch, delete: remove, deletecollection: removeCollection };
@@ -76,6 +80,7 @@ function serveVerb(call: Call): Promise<Reply> {
 export class Api {
   readonly registry: Registry;
   readonly chain: RequestChain;
+  interceptor: Interceptor | undefined;
   readonly #options: ApiOptions;
   readonly #authorizer: Authorizer;
   readonly #admission: AdmissionChain;
@@ -158,15 +163,14 @@ export class Api {
   }
 
   serve(request: AuthorizedRequest): Promise<Reply> {
-    this.#options.intercept?.(request, this.kindFor(request));
-    return this.#dispatch(request);
+    return this.interceptor?.serve(request, this.#dispatch) ?? this.#dispatch(request);
   }
 
-  async serveWatch(request: AuthorizedRequest): Promise<Watch> {
-    const call = this.#callFor(request);
-    this.#options.intercept?.(request, call.kind);
-    return openWatch(call, this.registry);
+  serveWatch(request: AuthorizedRequest): Promise<Watch> {
+    return this.interceptor?.serveWatch(request, this.#openWatch) ?? this.#openWatch(request);
   }
+
+  readonly #openWatch = async (request: AuthorizedRequest) => openWatch(this.#callFor(request), this.registry);
 
   readonly #dispatch = async (request: AuthorizedRequest): Promise<Reply> => {
     const callbacks: (() => void)[] = [];

@@ -18,6 +18,8 @@ export interface ApiRequest extends WriteOptions, Partial<WatchOptions> {
   readonly cause?: Cause | undefined;
   /** Guards every write that the request makes. Only a component in this process can have one. */
   readonly fence?: Guard | undefined;
+  /** The revision at which a list or a watch starts, in place of the latest. Only an injected fault sets it. */
+  readonly staleRevision?: number;
   readonly verb: Verb;
   readonly group: string;
   readonly version: string;

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { faultCodes, faultNames } from "../model/simulation/faults.ts";
 
 const nodeActions = [
   ["fail", "Cuts a simulated node's power."],
@@ -13,17 +14,45 @@ function addSubcommand(parent: Command, name: string, description: string, examp
     .command(name)
     .description(description)
     .option("--kubeconfig <file>", "its current context names the cluster (default: as for kubectl)")
-    .addHelpText("after", `\nExample:\n  wherry sim ${parent.name()} ${name} ${example}`);
+    .addHelpText("after", `\nExample:\n  wherry sim ${parent.name()} ${name} ${example}`.trimEnd());
+}
+
+function addFaultCommands(sim: Command, example: string): void {
+  const fault = sim
+    .command("fault")
+    .description("Makes requests and watches fail.")
+    .addHelpText("after", `\nExample:\n${example}`);
+  addSubcommand(fault, "add", "Injects a fault, and prints its id.", "lost-reply --verb create --kind Secret")
+    .argument("[error]", `${[...faultCodes, ...faultNames].join(", ")}; may be left out with --delay`)
+    .option("--verb <verb>", "get, list, watch, create, update, patch, delete or deletecollection")
+    .option("--kind <kind>", "such as Deployment")
+    .option("--api-version <version>", "picks the group, if two have the kind")
+    .option("--subresource <name>", "such as status (default: only the object itself)")
+    .option("-n, --namespace <namespace>", "only requests in this namespace")
+    .option("--name <name>", "only requests for this object")
+    .option("--author <user>", "only this user's requests (default: anyone's, also the controllers')")
+    .option("--nth <n>", "the first matching request that fails (default: 1)", Number)
+    .option("--times <n>", "how many requests fail, or Infinity (default: 1)", Number)
+    .option("--delay <duration>", "how long a request waits, such as 200ms")
+    .option("--resource-version <revision>", "for stale: the revision at which lists are served")
+    .action(async (error, flags) => (await load()).addFault(error, flags));
+  addSubcommand(fault, "list", "Prints the faults as JSON, each with its number of hits.", "").action(async (flags) =>
+    (await load()).listFaults(flags),
+  );
+  addSubcommand(fault, "clear", "Clears one fault, or all. Events that were held back then arrive.", "1")
+    .argument("[id]")
+    .action(async (id, flags) => (await load()).clearFaults(id, flags));
 }
 
 export function addSimCommands(program: Command): void {
   const clockExample = "  wherry sim clock advance 10m";
   const nodeExample = "  wherry sim node fail node-0";
+  const faultExample = "  wherry sim fault add 409 --verb update --kind Deployment";
   const sim = program
     .command("sim")
-    .summary("wind the clock of a running simulated cluster, or fail its nodes")
+    .summary("wind the clock of a running simulated cluster, fail its nodes, or inject faults")
     .description("Acts on a running simulated cluster. Only its administrators may.")
-    .addHelpText("after", `\nExamples:\n${clockExample}\n${nodeExample}`);
+    .addHelpText("after", `\nExamples:\n${clockExample}\n${nodeExample}\n${faultExample}`);
   const clock = sim
     .command("clock")
     .description("Winds the cluster's clock.")
@@ -45,4 +74,5 @@ export function addSimCommands(program: Command): void {
       .argument("<name>")
       .action(async (name, flags) => (await load()).changeNode(action, name, flags));
   }
+  addFaultCommands(sim, faultExample);
 }

@@ -1,8 +1,8 @@
-import { BACKUP_PATH, DASHBOARD_PATH, WHY_PATH } from "../model/meta/admin-paths.ts";
+import { BACKUP_PATH, DASHBOARD_PATH, FAULTS_PATH, WHY_PATH } from "../model/meta/admin-paths.ts";
 import { StatusError } from "../model/meta/errors.ts";
 import type { ClusterKeys } from "../pki/cluster-keys.ts";
 import { createHandler } from "../server/handler.ts";
-import type { HttpResponse } from "../server/http.ts";
+import type { HttpRequest, HttpResponse } from "../server/http.ts";
 import type { Listener } from "../server/listener.ts";
 import { mediaTypes } from "../server/media.ts";
 import type { Cluster } from "./cluster.ts";
@@ -28,7 +28,8 @@ async function serveDashboardLink({ dashboardLink }: AdminOptions): Promise<Http
 export function serveApi(listener: Listener, cluster: Cluster, options: AdminOptions = {}): void {
   const { keys } = options;
   const routes = new Map([
-    [WHY_PATH, async (query: URLSearchParams) => (await import("../why/route.ts")).serveWhy(cluster, query)],
+    [WHY_PATH, async ({ query }: HttpRequest) => (await import("../why/route.ts")).serveWhy(cluster, query)],
+    [FAULTS_PATH, async (http: HttpRequest) => (await import("../faults/route.ts")).serveFaults(cluster, http)],
     [DASHBOARD_PATH, () => serveDashboardLink(options)],
   ]);
   if (keys)

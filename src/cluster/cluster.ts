@@ -1,4 +1,4 @@
-import type { Api, ApiOptions } from "../api/api.ts";
+import type { Api } from "../api/api.ts";
 import { privilegedUser } from "../api/auth/users.ts";
 import { directClient } from "../api/direct/client.ts";
 import { Pacer } from "../api/direct/pacer.ts";
@@ -7,6 +7,7 @@ import { publishAuthentication, publishEndpoints } from "../bootstrap/server-obj
 import { apiControllers } from "../controllers/api-controllers.ts";
 import type { Backends } from "../controllers/api-services/availability.ts";
 import type { ClusterCredentials } from "../controllers/rbac/token-secrets.ts";
+import { FaultInjector } from "../faults/injector.ts";
 import type { Informers } from "../informers/view.ts";
 import { publishRanges, requireStoredRanges } from "../join/ranges.ts";
 import { remoteNodesWhenNeeded, runNodeControllersWhenNeeded } from "../join/remote-nodes.ts";
@@ -48,8 +49,11 @@ import type { ComponentOptions, Components } from "./components.ts";
 import { createComponents, loadControllers } from "./components.ts";
 import type { Sharing } from "./sharing.ts";
 
+/** The user behind a cluster's `client`. */
+export const ADMIN_USERNAME = "wherry-admin";
+
 /** The settings of a cluster, and what it is given to work with. */
-export interface ClusterOptions extends Pick<ApiOptions, "intercept"> {
+export interface ClusterOptions {
   readonly settings: Settings;
   readonly identity: Identity;
   readonly reportError: ReportError;
@@ -88,12 +92,13 @@ export interface Cluster {
   readonly behaviors: Behaviors;
   readonly instruments: Instruments;
   readonly simulation: SimulationControls;
+  readonly injector: FaultInjector;
   stop(): Promise<void>;
 }
 
 /** Resolves when the cluster can run a pod. It opens no file, and no socket but to a webhook. */
 export async function createCluster(options: ClusterOptions): Promise<Cluster> {
-  const { settings, identity, reportError, sharing, isCopy, intercept } = options;
+  const { settings, identity, reportError, sharing, isCopy } = options;
   const { store = new LocalStore(), clock = new OffsetClock(), random = unseededRandom() } = options;
   const { records = new RecordStream(), address = { host: "127.0.0.1", port: 6443 } } = options;
   const { signer } = identity;
@@ -126,10 +131,12 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     store,
     records,
     outbound,
-    intercept,
     nodes: gatewayOf,
     quotaReservations: sharing?.quotaReservations,
   });
+
+  const injector = new FaultInjector({ api, storage, records, clock });
+  api.interceptor = injector;
 
   const { release } = api;
   const pacer = new Pacer(clock);
@@ -179,6 +186,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   let unlist: (() => Promise<void>) | undefined;
   async function stop(): Promise<void> {
     components.stop();
+    injector.clear();
     if (resign) await Promise.all([resign(), unlist?.()]);
     outbound.close();
     await store.close();
@@ -215,7 +223,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
   }
 
   const { informers, behaviors } = components;
-  const client = clientFor("wherry-admin", "wherry");
+  const client = clientFor(ADMIN_USERNAME, "wherry");
   // Other servers, real containers and joined nodes would not follow a clock that is wound.
   const canWind = () => !sharing && !realNode && ![...storage.list(nodes)].some(runtimeOf);
   const simulation = simulationControls(client, clock, release, canWind);
@@ -232,6 +240,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     informers,
     behaviors,
     simulation,
+    injector,
     instruments,
     stop,
   };

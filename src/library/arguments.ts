@@ -1,12 +1,8 @@
-// Callers in JavaScript have no compiler to catch a misspelt key, which could mean a write to the wrong object.
 import { UserError } from "../model/meta/errors.ts";
-import { isJsonObject } from "../model/values/json.ts";
+import type { ObjectName } from "../model/meta/object.ts";
+import type { OptionTypes } from "../model/meta/options.ts";
+import type { Resource } from "../model/meta/resource.ts";
 import type { KindScope, Selection } from "./types.ts";
-
-/** The name of a type, or a list of the allowed strings. An option of type `any` is checked where it is used. */
-type ExpectedType = "string" | "number" | "boolean" | "object" | "array" | "any" | readonly string[];
-
-export type OptionTypes<T> = Readonly<Record<keyof T, ExpectedType>>;
 
 export const scopeOptionTypes: OptionTypes<KindScope> = { namespace: "string", apiVersion: "string" };
 export const selectionOptionTypes: OptionTypes<Selection> = {
@@ -15,46 +11,14 @@ export const selectionOptionTypes: OptionTypes<Selection> = {
   fieldSelector: "string",
 };
 
-const typeDescriptions = {
-  string: "a string",
-  number: "a number",
-  boolean: "true or false",
-  object: "an object",
-  array: "an array",
-};
-
-export function checkValue(value: unknown, expected: ExpectedType, subject: string): void {
-  if (expected === "any") return;
-  if (typeof expected !== "string") {
-    if (expected.some((choice) => choice === value)) return;
-    const choices = expected.map((choice) => `"${choice}"`);
-    throw new UserError(`${subject} takes ${choices.slice(0, -1).join(", ")} or ${choices.at(-1)}`);
-  }
-  const type = Array.isArray(value) ? "array" : value === null ? "null" : typeof value;
-  if (type !== expected) throw new UserError(`${subject} takes ${typeDescriptions[expected]}`);
-}
-
-/** Refuses unknown options and values of the wrong type. Every option is optional, and so is the options object. */
-export function checkOptions(given: unknown, types: Readonly<Record<string, ExpectedType>>, subject: string): void {
-  if (given === undefined) return;
-  if (!isJsonObject(given)) throw new UserError(`${subject} takes its options as an object`);
-  for (const [key, value] of Object.entries(given)) {
-    const expected = Object.hasOwn(types, key) ? types[key] : undefined;
-    if (!expected) {
-      const known = Object.keys(types).join(", ") || "no options";
-      throw new UserError(`${subject} has no ${JSON.stringify(key)}: it takes ${known}`);
-    }
-    if (value !== undefined) checkValue(value, expected, key);
-  }
-}
-
 export function checkName(name: unknown): void {
   if (typeof name !== "string" || name === "") throw new UserError("a name is needed, as a string");
 }
 
-export function checkKindFilter({ kind, apiVersion }: { readonly kind?: string; readonly apiVersion?: string }): void {
-  if (apiVersion !== undefined && kind === undefined) throw new UserError("apiVersion needs a kind");
+export function objectNameOf(
+  { namespaced }: Resource,
+  name: string,
+  { namespace = "default" }: KindScope = {},
+): ObjectName {
+  return { name, namespace: namespaced ? namespace : undefined };
 }
-
-/** Whether one key of a filter allows a value. A key that is left out allows every value. */
-export const allows = <T>(wanted: T | undefined, actual: T) => wanted === undefined || wanted === actual;

@@ -1,17 +1,16 @@
-import { storedResourceOf } from "../api/verbs/call.ts";
+import type { OpenPort } from "../cluster/loopback-port.ts";
 import { nodes as nodeResource } from "../model/generated/resources.ts";
 import { UserError } from "../model/meta/errors.ts";
+import { checkOptions, millisecondsOf } from "../model/meta/options.ts";
 import { isSimulatedNode } from "../model/simulation/annotations.ts";
 import { kubeconfigOf } from "../pki/cluster-keys.ts";
 import { simulationControls } from "../simulation/controls.ts";
 import type { Snapshot } from "../store/store.ts";
-import { checkName, checkOptions } from "./arguments.ts";
+import { checkName } from "./arguments.ts";
 import { copyOf } from "./copies.ts";
-import { checkFault } from "./faults.ts";
 import { startHarness } from "./harness.ts";
-import type { OpenPort } from "./listen.ts";
 import { objectMethods } from "./objects.ts";
-import { checkClusterOptions, millisecondsOf } from "./options.ts";
+import { checkClusterOptions } from "./options.ts";
 import type { Cluster, ClusterOptions, WaitOptions, WriteFilter } from "./types.ts";
 import { type WaitRequest, waitFor } from "./wait-for.ts";
 import { watch } from "./watch.ts";
@@ -79,13 +78,7 @@ async function start(options: ClusterOptions, snapshot?: Snapshot): Promise<Clus
     behave: (behavior) => runAndSettle(() => cluster.behaviors.add(behavior)),
     inject(fault) {
       harness.requireRunning();
-      checkFault(fault);
-      const { kind, apiVersion } = fault;
-      const resource = kind === undefined ? undefined : storedResourceOf(findKind(kind, { apiVersion })).id;
-      if (fault.error !== "drop") return harness.faults.add(fault, fault.error, resource);
-      const { registry } = cluster.api;
-      const kinds = registry.all().filter((each) => !resource || storedResourceOf(each).id === resource);
-      return { hits: kinds.reduce((sum, each) => sum + registry.endWatches(each), 0), clear() {} };
+      return cluster.injector.inject(fault);
     },
 
     async fork(changes = {}) {
@@ -102,8 +95,9 @@ async function start(options: ClusterOptions, snapshot?: Snapshot): Promise<Clus
       harness.requireRunning();
       checkOptions(given, { port: "number", file: "string", serviceAccount: "string" }, "listen");
       const { port: wanted, file, serviceAccount } = given;
-      const { accountCredentialOf, openPort } = await import("./listen.ts");
-      const account = serviceAccount === undefined ? undefined : await accountCredentialOf(harness, serviceAccount);
+      const { accountCredentialOf, openPort } = await import("../cluster/loopback-port.ts");
+      const account =
+        serviceAccount === undefined ? undefined : await accountCredentialOf(harness.client, serviceAccount);
       harness.requireRunning();
       port ??= openPort(harness, wanted);
       const { url, number } = await port.catch((error) => {

@@ -1,7 +1,8 @@
-// The test harness: a running cluster, with a log of its writes, injected faults, and a check for internal failures.
+// The test harness: a running cluster, with a log of its writes, and a check for internal failures.
 
 import { privilegedUser } from "../api/auth/users.ts";
 import { directClient } from "../api/direct/client.ts";
+import { kindFinder } from "../api/kind-finder.ts";
 import { createCluster } from "../cluster/cluster.ts";
 import { fnv32, seededRandom } from "../model/interfaces/random.ts";
 import { StatusError, UserError } from "../model/meta/errors.ts";
@@ -14,9 +15,7 @@ import { LocalStore } from "../store/local-store.ts";
 import type { Snapshot } from "../store/store.ts";
 import { OffsetClock } from "../time/offset-clock.ts";
 import { VirtualClock } from "../time/virtual-clock.ts";
-import { FaultInjector } from "./faults.ts";
 import { WriteLog } from "./history.ts";
-import { kindFinder } from "./kinds.ts";
 import { settingsFromOptions, startMsOf } from "./options.ts";
 import type { ClusterOptions } from "./types.ts";
 
@@ -41,7 +40,6 @@ export async function startHarness(options: ClusterOptions, snapshot?: Snapshot)
   const history = new WriteLog();
   const records = new RecordStream();
   records.subscribeToWrites(history.record);
-  const faults = new FaultInjector();
   const store = new LocalStore();
   const stopping = new AbortController();
   const failures: Error[] = [];
@@ -59,7 +57,6 @@ export async function startHarness(options: ClusterOptions, snapshot?: Snapshot)
     reportError,
     random: randomOf(options, snapshot),
     records,
-    intercept: faults.intercept,
   });
   await clock.settle();
   history.clear();
@@ -86,7 +83,6 @@ export async function startHarness(options: ClusterOptions, snapshot?: Snapshot)
     clock,
     isVirtual,
     history,
-    faults,
     user,
     client: directClient(cluster.api, user, TEST_USER),
     findKind: kindFinder(cluster.api),

@@ -1,14 +1,14 @@
+import type { KindFinder } from "../api/kind-finder.ts";
 import { storedResourceOf } from "../api/verbs/call.ts";
 import { HEAP_BUDGET_BYTES } from "../heap/budget.ts";
 import { heapBytesOf } from "../heap/estimate.ts";
 import { shortUsername } from "../model/kinds/accounts.ts";
 import { hasReason, UserError } from "../model/meta/errors.ts";
 import type { KubeObject } from "../model/meta/object.ts";
+import { allows, checkKindFilter, checkOptions, type OptionTypes } from "../model/meta/options.ts";
 import type { ResourceId } from "../model/meta/resource.ts";
 import type { WriteRecord } from "../model/telemetry/records.ts";
-import { allows, checkKindFilter, checkOptions, type OptionTypes } from "./arguments.ts";
 import { copyOf } from "./copies.ts";
-import type { KindFinder } from "./kinds.ts";
 import type { Write, WriteFilter } from "./types.ts";
 
 interface LoggedWrite extends Omit<Write<KubeObject>, "time" | "object"> {

@@ -6,13 +6,13 @@ import type { Subresource } from "../api/kind.ts";
 import { pods } from "../model/generated/resources.ts";
 import { UserError } from "../model/meta/errors.ts";
 import { type KubeObject, withMetadata } from "../model/meta/object.ts";
+import { checkOptions, type OptionTypes } from "../model/meta/options.ts";
 import type { Json } from "../model/values/json.ts";
 import { own } from "../model/values/json.ts";
-import { checkName, checkOptions, type OptionTypes, scopeOptionTypes, selectionOptionTypes } from "./arguments.ts";
+import { checkName, objectNameOf, scopeOptionTypes, selectionOptionTypes } from "./arguments.ts";
 import { copyOf } from "./copies.ts";
 import type { Harness } from "./harness.ts";
 import { TEST_USER } from "./harness.ts";
-import { objectNameOf } from "./kinds.ts";
 import type { Cluster, DeletionOptions, KindScope, PatchOptions, Selection, WriteOptions } from "./types.ts";
 
 type ObjectMethods = Pick<Cluster, "get" | "list" | "create" | "update" | "patch" | "delete" | "logs">;

@@ -1,11 +1,10 @@
 import { UserError } from "../model/meta/errors.ts";
+import { checkOptions, checkValue, type OptionTypes } from "../model/meta/options.ts";
 import { parseKubeVersion } from "../model/release/release.ts";
 import { parseRoute } from "../model/settings/routes.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import { settingsOf } from "../model/settings/settings.ts";
-import { parseSpanMs } from "../model/values/time.ts";
-import { checkOptions, checkValue, type OptionTypes } from "./arguments.ts";
-import type { ClusterOptions, Duration } from "./types.ts";
+import type { ClusterOptions } from "./types.ts";
 
 const DEFAULT_START = "2026-01-01T00:00:00Z";
 const VIRTUAL_RENEWAL_MS = 3_600_000;
@@ -23,12 +22,6 @@ const clusterOptionTypes: OptionTypes<ClusterOptions> = {
   addons: "boolean",
   routes: "object",
 };
-
-export function millisecondsOf(duration: Duration): number {
-  const durationMs = typeof duration === "string" ? parseSpanMs(duration) : duration;
-  if (durationMs !== undefined && durationMs >= 0 && Number.isFinite(durationMs)) return durationMs;
-  throw new UserError(`${JSON.stringify(duration)} is no duration: write "90s", "1h30m", "2d" or milliseconds`);
-}
 
 export function checkClusterOptions(options: ClusterOptions): void {
   checkOptions(options, clusterOptionTypes, "createCluster");

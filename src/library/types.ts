@@ -1,6 +1,7 @@
 import type { ResourceV1ResourceClaim, Structs } from "../model/generated/types.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import type { Behavior, NodeShape } from "../model/simulation/controls.ts";
+import type { Fault, InjectedFault } from "../model/simulation/faults.ts";
 import type { Json } from "../model/values/json.ts";
 
 type StructName = keyof Structs;
@@ -115,29 +116,6 @@ export interface Write<T = CustomObject> {
 }
 
 export type WriteFilter = Partial<Omit<Write, "time" | "object">> & Pick<KindScope, "apiVersion">;
-
-export interface Fault {
-  /** The status code to fail with. `drop` instead ends the open watches of the kind. */
-  readonly error: 409 | 429 | 500 | 503 | "drop";
-  readonly verb?: "get" | "list" | "watch" | "create" | "update" | "patch" | "delete" | "deletecollection";
-  readonly kind?: string;
-  /** The API version picks the group if two groups have the kind. The fault applies to all versions of that group. */
-  readonly apiVersion?: string;
-  /** Without a subresource, only requests for the object itself fail. */
-  readonly subresource?: string;
-  readonly namespace?: string;
-  readonly name?: string;
-  /** The sender, named as in `Write.author`. Without an author, anyone's requests fail. */
-  readonly author?: string;
-  /** How many requests fail. The default is 1, and `Infinity` is allowed. */
-  readonly times?: number;
-}
-
-export interface InjectedFault {
-  /** How many requests this fault has failed, or how many watches it has ended. */
-  readonly hits: number;
-  clear(): void;
-}
 
 /** A path, YAML or JSON text, an object, or an array of these. */
 export type Manifests = string | object | readonly (string | object)[];

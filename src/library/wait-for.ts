@@ -1,13 +1,12 @@
 import { sleep } from "../model/interfaces/clock.ts";
 import { UserError } from "../model/meta/errors.ts";
 import { type KubeObject, keyOf } from "../model/meta/object.ts";
+import { checkOptions, millisecondsOf, type OptionTypes } from "../model/meta/options.ts";
 import { formatDuration } from "../model/values/time.ts";
 import { realClock } from "../time/real-clock.ts";
-import { checkName, checkOptions, type OptionTypes, scopeOptionTypes } from "./arguments.ts";
+import { checkName, objectNameOf, scopeOptionTypes } from "./arguments.ts";
 import { copyOf } from "./copies.ts";
 import type { Harness } from "./harness.ts";
-import { objectNameOf } from "./kinds.ts";
-import { millisecondsOf } from "./options.ts";
 import type { WaitOptions } from "./types.ts";
 
 const VIRTUAL_TIMEOUT_MS = 600_000;

@@ -1,5 +1,6 @@
 import { EventEmitter, on } from "node:events";
-import { checkOptions, selectionOptionTypes } from "./arguments.ts";
+import { checkOptions } from "../model/meta/options.ts";
+import { selectionOptionTypes } from "./arguments.ts";
 import { copyOf } from "./copies.ts";
 import type { Harness } from "./harness.ts";
 import { TEST_USER } from "./harness.ts";

@@ -20,7 +20,7 @@ export interface ServedParts {
 }
 
 /** Wherry's own endpoints by path. They can show any object, so only the group `system:masters` may use them. */
-export type AdminRoutes = ReadonlyMap<string, (query: URLSearchParams) => Promise<HttpResponse>>;
+export type AdminRoutes = ReadonlyMap<string, (http: HttpRequest) => Promise<HttpResponse>>;
 
 /** One authorized HTTP request, with all that a route needs to answer it. */
 export interface Exchange extends Omit<ServedParts, "settings"> {

@@ -100,7 +100,7 @@ async function routePath(exchange: Exchange, segments: readonly string[]): Promi
   // Roles that may get every path are common, so being authorized is not enough.
   if (adminRoute && !user.groups.includes(MASTERS))
     throw forbidden({ group: "", plural: "" }, "", `only the group ${MASTERS} may use ${http.path}`);
-  if (adminRoute) return adminRoute(http.query);
+  if (adminRoute) return adminRoute(http);
   const aggregated = root === "apis" ? api.remoteService(group, version) : undefined;
   if (aggregated) return forward(exchange, aggregated);
   if (root === "sim") return (await serveSimulation(exchange.simulation, http, segments)) ?? unknownPath(undefined);

@@ -29,7 +29,8 @@ function startOf(call: Call): Position {
   const { resourceVersionMatch: match, limit } = request;
   const isExact = revision > 0 && (match === "Exact" || (!match && Boolean(limit)));
   if (position?.revision) return position;
-  return { revision: isExact ? revision : storage.revision, sinceMs: clock.now(), after: position?.after ?? "" };
+  const latest = request.staleRevision ?? storage.revision;
+  return { revision: isExact ? revision : latest, sinceMs: clock.now(), after: position?.after ?? "" };
 }
 
 /** Every object that the request could select at a revision, in key order and as it is stored. */

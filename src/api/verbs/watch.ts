@@ -42,7 +42,7 @@ export async function openWatch(call: Call, registry: Registry): Promise<Watch> 
   const requested = requestedRevision(call);
   const { sendInitialEvents = requested === 0, allowWatchBookmarks, namespace } = request;
   if (sendInitialEvents) refuseFutureRevision(call, requested);
-  const start = sendInitialEvents || requested === 0 ? storage.revision : requested;
+  const start = sendInitialEvents || requested === 0 ? (request.staleRevision ?? storage.revision) : requested;
   const snapshot = sendInitialEvents ? await snapshotAt(call, start) : [];
   let initial = selects ? snapshot.filter(selects) : snapshot;
 

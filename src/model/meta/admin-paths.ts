@@ -2,4 +2,5 @@
 
 export const BACKUP_PATH = "/wherry/backup";
 export const DASHBOARD_PATH = "/wherry/dashboard";
+export const FAULTS_PATH = "/sim/faults";
 export const WHY_PATH = "/wherry/why";

@@ -1,12 +1,9 @@
-import type { Api } from "../api/api.ts";
-import { servedGroups } from "../api/discovery.ts";
-import type { Kind } from "../api/kind.ts";
 import { StatusError } from "../model/meta/errors.ts";
-import type { ObjectName } from "../model/meta/object.ts";
-import type { Resource } from "../model/meta/resource.ts";
-import type { KindScope } from "./types.ts";
+import type { Api } from "./api.ts";
+import { servedGroups } from "./discovery.ts";
+import type { Kind } from "./kind.ts";
 
-export type KindFinder = (name: string, scope?: KindScope) => Kind;
+export type KindFinder = (name: string, scope?: { readonly apiVersion?: string | undefined }) => Kind;
 
 /** Finds a kind as kubectl does: built-in groups first, each in its preferred version. */
 export function kindFinder({ registry }: Api): KindFinder {
@@ -26,12 +23,4 @@ export function kindFinder({ registry }: Api): KindFinder {
     const advice = meant ? `: did you mean "${meant}"?` : "";
     throw new StatusError(404, "NotFound", `no matches for kind ${JSON.stringify(name)}${where}${advice}`);
   };
-}
-
-export function objectNameOf(
-  { namespaced }: Resource,
-  name: string,
-  { namespace = "default" }: KindScope = {},
-): ObjectName {
-  return { name, namespace: namespaced ? namespace : undefined };
 }

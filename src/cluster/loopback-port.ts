@@ -1,12 +1,14 @@
 import { setTimeout } from "node:timers/promises";
-import { LOOPBACK, openApiPort } from "../cluster/api-port.ts";
-import { serveApi } from "../cluster/api-routes.ts";
 import { serviceAccounts } from "../model/generated/resources.ts";
 import type { TokenRequest } from "../model/generated/types.ts";
+import type { Client } from "../model/interfaces/client.ts";
 import { UserError } from "../model/meta/errors.ts";
-import type { AccountCredential } from "../pki/cluster-keys.ts";
+import type { ReportError } from "../model/telemetry/report-error.ts";
+import type { AccountCredential, ClusterKeys } from "../pki/cluster-keys.ts";
 import { identityOf } from "../pki/identity.ts";
-import type { Harness } from "./harness.ts";
+import { LOOPBACK, openApiPort } from "./api-port.ts";
+import { serveApi } from "./api-routes.ts";
+import type { Cluster } from "./cluster.ts";
 
 /** No test runs for this long in real time, which is what tokens keep. */
 const TOKEN_SECONDS = 30 * 86_400;
@@ -17,7 +19,14 @@ export interface OpenPort {
   close(): Promise<void>;
 }
 
-export async function openPort({ cluster, keys, reportError }: Harness, port = 0): Promise<OpenPort> {
+interface PortOptions {
+  readonly cluster: Cluster;
+  readonly keys: ClusterKeys;
+  readonly reportError: ReportError;
+}
+
+/** Serves a cluster that is running already. */
+export async function openPort({ cluster, keys, reportError }: PortOptions, port = 0): Promise<OpenPort> {
   const listener = await openApiPort({ identity: identityOf(keys), reportError, host: LOOPBACK, port });
   serveApi(listener, cluster);
   return {
@@ -29,9 +38,10 @@ export async function openPort({ cluster, keys, reportError }: Harness, port = 0
 }
 
 /** Requests a token for the ServiceAccount that is written `NAMESPACE/NAME` or `NAME`. */
-export async function accountCredentialOf({ client }: Harness, account: string): Promise<AccountCredential> {
+export async function accountCredentialOf(client: Client, account: string): Promise<AccountCredential> {
   const [, namespace = "default", name] = /^(?:([^/]+)\/)?([^/]+)$/.exec(account) ?? [];
-  if (!name) throw new UserError("serviceAccount takes NAMESPACE/NAME, or a name in the namespace default");
+  if (!name)
+    throw new UserError("a ServiceAccount is named as NAMESPACE/NAME, or by its name in the namespace default");
   const target = { namespace, name, subresource: "token" };
   const body = { spec: { expirationSeconds: TOKEN_SECONDS } };
   const { status } = await client.subresource<TokenRequest>("create", serviceAccounts, target, body);
