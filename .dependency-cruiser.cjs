@@ -21,6 +21,7 @@ const parts = {
   why: ["model", "store", "api", "server", "workloads"],
   bootstrap: ["model", "pki", "store", "api", "outbound"],
   simulation: ["model", "wire", "time", "node", "manifests"],
+  faults: ["model", "wire", "time", "store", "api", "server"],
   persistence: ["model", "time", "pki", "store"],
   backup: ["model", "wire", "time", "pki", "store", "api", "server", "reconcile", "persistence"],
   join: [
@@ -63,6 +64,7 @@ const layers = {
   envtest: ["model", "wire", "pki", "store", "audit", "persistence", "cluster"],
   plan: ["model", "patch", "wire", "time", "pki", "store", "client", "workloads", "manifests", "cluster", "migrate"],
   drill: ["model", "workloads", "plan"],
+  explore: ["model", "patch", "time", "pki", "store", "api", "manifests", "faults", "cluster", "plan"],
   migrate: ["model", "wire", "client", "manifests", "api"],
   dashboard: [
     "model",

@@ -4,6 +4,7 @@ import { OLDEST_KNOWN_MINOR } from "../model/release/early-versions.ts";
 import { describeFailure, printable, shellQuoted } from "../wire/terminal-text.ts";
 import { kubeVersionOption, withClusterFlags, withWorkloadFlags } from "./cluster-flags.ts";
 import { addDrillCommands } from "./drill-commands.ts";
+import { withExploreFlags } from "./explore-flags.ts";
 import { criSocketOption, evictionOption, runtimeOption, withHostFlags, withRangeFlags } from "./host-flags.ts";
 import { addMachineCommands, withRunningClusterFlags } from "./machine-commands.ts";
 import { withPlanFlags } from "./plan-flags.ts";
@@ -78,6 +79,15 @@ withPlanFlags(program.command("plan"))
   .action(async (flags) => (await import("./commands/plan.ts")).plan(flags));
 
 addDrillCommands(program);
+
+withExploreFlags(program.command("explore"))
+  .summary("find an operator's crash and stale-cache bugs")
+  .description(
+    "Runs an operator through the same steps many times, each with one fault, and reports what ends otherwise.",
+  )
+  .addHelpText("after", "\nExit status: 1 if there is a finding, 2 if the operator could not be explored.")
+  .addHelpText("after", "\nExample:\n  wherry explore -f config/crd --steps create.yaml scale.yaml -- ./bin/manager")
+  .action(async (command, flags) => (await import("./commands/explore.ts")).explore(command, flags));
 
 program
   .command("migrate")

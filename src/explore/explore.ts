@@ -1,0 +1,47 @@
+import { setMaxListeners } from "node:events";
+import { UserError } from "../model/meta/errors.ts";
+import { formatDuration } from "../model/values/time.ts";
+import { Exploration, type ExplorationOptions, QuietTooShort } from "./exploration.ts";
+import type { Report } from "./report.ts";
+import { createOrigin, type OriginOptions } from "./run/origin.ts";
+import type { Scenario } from "./run/run.ts";
+
+export interface ExploreOptions
+  extends OriginOptions,
+    Omit<ExplorationOptions, "budgetLeft">,
+    Pick<Scenario, "steps" | "command" | "quietMs" | "signal"> {
+  readonly budgetMs: number;
+}
+
+/** Finds the faults under which an operator ends up otherwise than without them. It stops early when `signal` aborts. */
+export async function explore(options: ExploreOptions): Promise<Report> {
+  const { steps, command, budgetMs, onNote } = options;
+  const endMs = performance.now() + budgetMs;
+  const budgetLeft = () => (endMs - performance.now()) / budgetMs;
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  setMaxListeners(0, signal);
+  const timer = setTimeout(() => stopping.abort(), budgetMs);
+  options.signal.addEventListener("abort", () => stopping.abort(), stopping);
+  try {
+    options.signal.throwIfAborted();
+    const origin = await createOrigin(options);
+    for (let { quietMs } = options; ; ) {
+      try {
+        return await new Exploration({ origin, steps, command, quietMs, signal }, { ...options, budgetLeft }).run();
+      } catch (error) {
+        if (!(error instanceof QuietTooShort)) throw error;
+        quietMs = Math.ceil((1.5 * error.pauseMs) / 1000) * 1000;
+        onNote(
+          `starting again with --quiet-after ${formatDuration(quietMs)}, because the operator went on after a silence`,
+        );
+      }
+    }
+  } catch (error) {
+    if (!signal.aborted || options.signal.aborted) throw error;
+    throw new UserError(`the runs without a fault took all of the --budget of ${formatDuration(budgetMs)}`);
+  } finally {
+    clearTimeout(timer);
+    stopping.abort();
+  }
+}

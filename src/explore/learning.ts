@@ -1,0 +1,141 @@
+import { UserError } from "../model/meta/errors.ts";
+import { keyOf } from "../model/meta/object.ts";
+import type { ResourceId } from "../model/meta/resource.ts";
+import { Baseline } from "./outcome/baseline.ts";
+import type { Difference } from "./report.ts";
+import { Run, type Scenario } from "./run/run.ts";
+import { isByOperator, type Trace } from "./run/trace.ts";
+import { describeStep } from "./steps.ts";
+
+/** The silence that ends a step whose outcome is as expected, and the least that does so after a fault. */
+const BRIEF_MS = 100;
+const AFTER_FAULT_MS_MIN = 400;
+const FAULT_FREE_WRITES_MAX = 1_000;
+
+export interface FaultFreeRun extends Pick<Run, "trace" | "steps"> {
+  /** What the operator watches once it has started. */
+  readonly firstWatches: readonly ResourceId[];
+}
+
+export interface SettleOptions {
+  readonly patienceMs: number;
+  readonly restartsMax: number;
+  readonly isAfterFault?: boolean;
+  readonly unseenStep?: number | undefined;
+  readonly awaitedWatch?: ResourceId | undefined;
+}
+
+function restlessnessIn({ writes }: Trace): Difference {
+  const { object } = writes.findLast(isByOperator) ?? writes.at(-1) ?? {};
+  const last = object ? `: ${object.kind} ${keyOf(object.metadata)} is written again and again` : "";
+  return { type: "restless", message: `The operator never goes quiet${last}` };
+}
+
+/** What fault-free runs teach: the outcome of each step, and how the operator gets there. */
+export class Learning {
+  readonly baseline: Baseline;
+  readonly runs: FaultFreeRun[] = [];
+  readonly #scenario: Scenario;
+
+  constructor(scenario: Scenario, ignored: readonly string[]) {
+    this.#scenario = scenario;
+    this.baseline = new Baseline(scenario.origin.snapshot, ignored);
+  }
+
+  /** Makes a run without a fault. `silenceMsOf` gives the silence that must follow a step, even if it goes as expected. */
+  runFaultFree(silenceMsOf: (step: number) => number | undefined): Promise<FaultFreeRun> {
+    const { steps, quietMs } = this.#scenario;
+    return Run.use(this.#scenario, async (run) => {
+      const { trace } = run;
+      let firstWatches: ResourceId[] = [];
+      for (let step = 0; step <= steps.length; step++) {
+        await run.performStep(step);
+        const silenceMs = silenceMsOf(step);
+        const isDone = silenceMs === undefined ? this.#isAsExpected(run) : undefined;
+        const limits = { writesMax: FAULT_FREE_WRITES_MAX, restartsMax: 0 };
+        const waited = await run.wait({ patienceMs: silenceMs ?? quietMs, shortMs: BRIEF_MS, isDone, ...limits });
+        if (waited === "restless")
+          throw new UserError(
+            `${restlessnessIn(trace).message}, after ${describeStep(steps, step)} and without a fault`,
+          );
+        if (step === 0) firstWatches = [...trace.watched];
+      }
+      return { trace, steps: run.steps, firstWatches };
+    });
+  }
+
+  /** Throws a `UserError` if the runs so far do not end with the same objects. */
+  add(runs: readonly FaultFreeRun[]): void {
+    const { steps } = this.#scenario;
+    this.runs.push(...runs);
+    for (const { trace } of runs) this.baseline.add(trace.writes);
+    for (let step = 0; step <= steps.length; step++) {
+      const lines = this.baseline.disagreementsAfter(step);
+      if (lines.length === 0) continue;
+      throw new UserError(
+        [
+          `runs without a fault disagree after ${describeStep(steps, step)}, so there is nothing to compare with:`,
+          ...lines.map((line) => `  ${line}`),
+          "The operator has a race, or needs a longer --quiet-after. To leave a kind out, pass --ignore KIND.",
+        ].join("\n"),
+      );
+    }
+  }
+
+  /** Waits until a run is as the fault-free ones were after this step, or stays otherwise. Returns how it differs. */
+  async settle(
+    run: Run,
+    { patienceMs, restartsMax, isAfterFault, awaitedWatch, unseenStep }: SettleOptions,
+  ): Promise<Difference[]> {
+    const { trace } = run;
+    const shortMs = isAfterFault ? this.#reactionMsIn(trace.step) : BRIEF_MS;
+    const isAsExpected = this.#isAsExpected(run, unseenStep);
+    const isDone = () => (!awaitedWatch || trace.isWatching(awaitedWatch)) && isAsExpected();
+    const waited = await run.wait({
+      patienceMs,
+      shortMs,
+      isDone,
+      restartsMax,
+      writesMax: this.#writesMaxIn(trace.step),
+    });
+    return waited === "quiet"
+      ? this.baseline.differencesAfter(trace.step, trace.writes, unseenStep)
+      : [restlessnessIn(trace)];
+  }
+
+  /** Waits until the operator has reacted, while a fault keeps it from finishing. */
+  async pause(run: Run, restartsMax: number): Promise<void> {
+    const { step } = run.trace;
+    const limits = { restartsMax, writesMax: this.#writesMaxIn(step) };
+    const isDone = () => this.#hasStarted(run);
+    await run.wait({ patienceMs: this.#scenario.quietMs, shortMs: this.#reactionMsIn(step), isDone, ...limits });
+  }
+
+  #isAsExpected(run: Run, unseenStep?: number): () => boolean {
+    const { trace } = run;
+    let differsAt: number | undefined;
+    return () => {
+      if (differsAt === trace.writes.length || !this.#hasStarted(run)) return false;
+      if (this.baseline.differencesAfter(trace.step, trace.writes, unseenStep).length === 0) return true;
+      differsAt = trace.writes.length;
+      return false;
+    };
+  }
+
+  #hasStarted({ trace }: Run): boolean {
+    return this.runs[0]?.firstWatches.every((resource) => trace.isWatching(resource)) ?? false;
+  }
+
+  #reactionMsIn(step: number): number {
+    const pausesMs = this.runs.map(({ steps }) => steps[step]?.longestPauseMs ?? 0);
+    return Math.min(Math.max(AFTER_FAULT_MS_MIN, 1.5 * Math.max(...pausesMs)), this.#scenario.quietMs);
+  }
+
+  /** To recover, the operator may have to do all its work so far again, several times over. */
+  #writesMaxIn(step: number): number {
+    const usual = this.runs.map(
+      ({ trace }) => trace.writes.filter((write) => write.step <= step && write.request).length,
+    );
+    return 30 + 4 * Math.max(...usual);
+  }
+}

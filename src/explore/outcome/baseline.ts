@@ -1,0 +1,76 @@
+import { wildcardMatcher } from "../../model/values/wildcard.ts";
+import { Redactor } from "../../plan/diff/redactor.ts";
+import type { Snapshot } from "../../store/store.ts";
+import type { Difference } from "../report.ts";
+import type { TracedWrite } from "../run/trace.ts";
+import { Expectation } from "./expectation.ts";
+import type { Stored } from "./fields.ts";
+import { Names } from "./names.ts";
+import { Outcome } from "./outcome.ts";
+
+/** The fault-free runs, with which every other run is compared after each step. */
+export class Baseline {
+  readonly #setUp: readonly Stored[];
+  readonly #ignored: readonly ((text: string) => boolean)[];
+  readonly #runs: (readonly TracedWrite[])[] = [];
+  #names = new Names([]);
+  #expectations: Expectation[] = [];
+
+  /** Each of `ignored` is `KIND` or `KIND.FIELD`, in which `*` stands for any text. */
+  constructor({ objects }: Snapshot, ignored: readonly string[]) {
+    this.#setUp = [...objects].flatMap(([resource, list]) => list.map((object) => ({ resource, object })));
+    this.#ignored = ignored.flatMap((pattern) => [pattern, `${pattern}.*`, `${pattern}[*`]).map(wildcardMatcher);
+  }
+
+  /** Learns from the writes of one more fault-free run. */
+  add(writes: readonly TracedWrite[]): void {
+    this.#runs.push(writes);
+    this.#names = new Names(this.#runs.map((run) => [...this.#setUp, ...run].map(({ object }) => object)));
+    this.#expectations = [];
+  }
+
+  /** `unseenStep` is one that the operator saw only together with the next. */
+  differencesAfter(step: number, writes: readonly TracedWrite[], unseenStep?: number): Difference[] {
+    const redactor = new Redactor([this.#setUp, writes, ...this.#runs].flat().map(({ object }) => object));
+    return this.#expectationAfter(step)
+      .differencesIn(this.#outcomeAfter(step, writes), (text) => redactor.scrub(text))
+      .filter((difference) => unseenStep === undefined || !this.#isLeftFrom(unseenStep, difference))
+      .filter(({ object, field }) => !this.#isIgnored(field ? `${object?.kind}.${field}` : `${object?.kind}`));
+  }
+
+  /** Says in which objects the fault-free runs themselves differ. */
+  disagreementsAfter(step: number): string[] {
+    return this.#expectationAfter(step)
+      .disagreements.filter(({ subject }) => !this.#isIgnored(subject.kind))
+      .map(({ subject, counts }) => `${subject.label}: ${counts.join(" in one run, ")} in another`);
+  }
+
+  /** An operator owes nothing to a state that it never saw: neither a Job for that version, nor its values in a Secret. */
+  #isLeftFrom(step: number, { type, object: subject }: Difference): boolean {
+    const own = this.#runs
+      .flat()
+      .filter(
+        ({ request, object }) =>
+          request && object.kind === subject?.kind && this.#names.patternOf(object.metadata.name) === subject.name,
+      );
+    if (!own.some((write) => write.step === step && !write.previous)) return false;
+    return type === "missing" || (type === "field" && !own.some((write) => write.step === step + 1));
+  }
+
+  #isIgnored(text: string): boolean {
+    return this.#ignored.some((matches) => matches(text));
+  }
+
+  #expectationAfter(step: number): Expectation {
+    this.#expectations[step] ??= new Expectation(this.#runs.map((writes) => this.#outcomeAfter(step, writes)));
+    return this.#expectations[step];
+  }
+
+  #outcomeAfter(step: number, writes: readonly TracedWrite[]): Outcome {
+    return new Outcome(
+      this.#setUp,
+      writes.filter((write) => write.step <= step),
+      this.#names,
+    );
+  }
+}

@@ -1,0 +1,79 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { UserError } from "../../model/meta/errors.ts";
+import { without } from "../../model/values/json.ts";
+import { isWorking, processTree } from "./process-tree.ts";
+
+const OUTPUT_CHARACTERS_MAX = 4_000;
+const OUTPUT_LINES_MAX = 15;
+
+export interface OperatorProcess {
+  /** How the process ended, in words. Undefined while it runs. */
+  readonly ending: string | undefined;
+  readonly lastOutput: string;
+  isWorking(): boolean;
+  /** Kills the process and all that it has started. */
+  kill(): Promise<void>;
+}
+
+function killIfRunning(pid: number): void {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch {
+    // It has ended by itself.
+  }
+}
+
+/** Starts a shell that kills a process group when its input closes, which happens even if Wherry itself is killed. */
+function guardProcessGroup(pid: number): () => void {
+  const script = `read line; kill -s KILL -- -${pid}`;
+  const shell = spawn("/bin/sh", ["-c", script], { detached: true, stdio: ["pipe", "ignore", "ignore"] });
+  return () => shell.kill("SIGKILL");
+}
+
+export async function startOperator(
+  [program = "", ...args]: readonly string[],
+  kubeconfigPath: string,
+  onOutput?: (text: string) => void,
+): Promise<OperatorProcess> {
+  // Inside a pod these variables would lead the operator to the real cluster.
+  const inherited = without(process.env, "KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT");
+  const env = { ...inherited, KUBECONFIG: kubeconfigPath };
+  const child = spawn(program, args, { env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+  const { pid } = child;
+  if (pid === undefined) {
+    const [{ code, message }] = await once(child, "error");
+    const problem = code === "ENOENT" ? "command not found" : code === "EACCES" ? "permission denied" : message;
+    throw new UserError(`${program}: ${problem}`);
+  }
+  const dismissGuard = guardProcessGroup(pid);
+  const streams = [child.stdout, child.stderr];
+  let output = "";
+  for (const stream of streams) {
+    stream.setEncoding("utf8").on("data", (text: string) => {
+      output = (output + text).slice(-OUTPUT_CHARACTERS_MAX);
+      onOutput?.(text);
+    });
+  }
+  let ending: string | undefined;
+  const ended = once(child, "exit").then(([status, signal]) => {
+    ending = signal ? `was ended by ${signal}` : `exited with status ${status}`;
+    killIfRunning(-pid);
+    dismissGuard();
+  });
+  return {
+    get ending() {
+      return ending;
+    },
+    get lastOutput() {
+      return output.trimEnd().split("\n").slice(-OUTPUT_LINES_MAX).join("\n");
+    },
+    isWorking: () => isWorking(pid),
+    async kill() {
+      // A descendant may have left the group.
+      if (!ending) for (const each of [...processTree(pid), -pid]) killIfRunning(each);
+      await ended;
+      for (const stream of streams) stream.destroy();
+    },
+  };
+}
