@@ -15,6 +15,9 @@ interface Rule {
   readonly settings: ContainerBehavior;
 }
 
+/** Whether a simulated node fails to pull the image. */
+export const isMissingImage = (image: string) => image.endsWith(":does-not-exist");
+
 const matcherNames = ["image", "labels", "container"];
 
 function imageMatcher(pattern: string): (image: string) => boolean {

@@ -14,6 +14,8 @@ export interface FailedTrial {
   /** The object that the pod lacks, or lacks a key of. */
   readonly need?: Need;
   readonly lacksObject?: boolean;
+  /** Whether the real cluster may well have what the sandbox lacks, such as a pool of nodes that starts on demand. */
+  readonly isDoubtful?: boolean;
 }
 
 /** The failed trials, by the `objectIdOf` of their workloads. */

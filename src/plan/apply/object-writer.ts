@@ -106,6 +106,7 @@ export class ObjectWriter {
     const options = { propagationPolicy: "Background" } as const;
     return Boolean(
       resource &&
+        name &&
         (await client.delete(resource, { name, namespace }, options).catch(ignoring("NotFound", "Forbidden"))),
     );
   }

@@ -1,6 +1,6 @@
 // References that the change leaves without their target.
 
-import { limitRanges, serviceAccounts } from "../../model/generated/resources.ts";
+import { serviceAccounts } from "../../model/generated/resources.ts";
 import { deepEqual, type JsonObject } from "../../model/values/json.ts";
 import type { SimulationResult } from "../analysis/simulation-result.ts";
 import { isCustom, manifestIdOf } from "../deployers/root.ts";
@@ -13,11 +13,7 @@ const MISSING = "does not exist";
 
 function problemIn(state: SandboxState, { resource, name, namespace, lackIn }: Reference): string | undefined {
   const target = state.get(resource, { name, namespace: resource.namespaced ? namespace : undefined });
-  const problem = !target || isGone(target) ? MISSING : lackIn?.(target);
-  // A LimitRange may give pods the requests that their template lacks.
-  return problem?.startsWith("requests no") && state.inNamespace(limitRanges, namespace).length > 0
-    ? undefined
-    : problem;
+  return !target || isGone(target) ? MISSING : lackIn?.(target, state);
 }
 
 interface Referrer {

@@ -12,14 +12,13 @@ import { isPodActive } from "../../model/kinds/pods.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import { controllerOf } from "../../model/meta/object.ts";
 import { parseResourceId } from "../../model/meta/resource.ts";
-import { groupOf, isOfResource } from "../../workloads/group-kind.ts";
+import { isOfResource } from "../../workloads/group-kind.ts";
 import type { Workload } from "../../workloads/workload.ts";
-import { podsOf, topLevelWorkloads } from "../../workloads/workload.ts";
+import { podsOf, templateOf, topLevelWorkloads } from "../../workloads/workload.ts";
 import type { SimulationResult } from "../analysis/simulation-result.ts";
 import type { SandboxApplyResult } from "../apply/apply-result.ts";
 import { resultIdOf } from "../apply/apply-result.ts";
 import type { Deployer } from "../deployers/deployer.ts";
-import { isSetAt } from "../fields.ts";
 import { distinct } from "../grouping.ts";
 import { listed, titleOf } from "../report/wording.ts";
 import type { SandboxState } from "../sandbox/state.ts";
@@ -81,7 +80,7 @@ function lostClaims({ before, after }: SimulationResult, causes: Causes): Outage
   );
 }
 
-/** The claims stay, but a workload that is renamed, or that names a new claim, starts without what they hold. */
+/** The claims stay, but a workload that is renamed, or that names a new claim or an `emptyDir`, starts without what they hold. */
 function abandonedClaims({ before, after }: SimulationResult, causes: Causes): Outage[] {
   const isNewAndEmpty = (claim: PersistentVolumeClaim | undefined) =>
     claim &&
@@ -111,9 +110,10 @@ function abandonedClaims({ before, after }: SimulationResult, causes: Causes): O
   );
   if (left.length === 0) return [];
   return topLevelWorkloads(after).flatMap((workload) => {
-    const fresh = new Set(
-      mountsOf(workload, after).flatMap(({ volume, claim }) => (isNewAndEmpty(claim) ? volume : [])),
-    );
+    const fresh = new Set([
+      ...mountsOf(workload, after).flatMap(({ volume, claim }) => (isNewAndEmpty(claim) ? volume : [])),
+      ...(templateOf(workload)?.spec.volumes ?? []).flatMap(({ name, emptyDir }) => (emptyDir ? name : [])),
+    ]);
     const isRenamedFrom = (old: Workload) =>
       causes.resultOf(workload)?.action === "create" &&
       causes.resultOf(old)?.action === "delete" &&
@@ -147,21 +147,22 @@ function contentsOf(
   ];
 }
 
+/** The name of the claim that a volume is bound to, unless the change deletes that too. */
+function lastingClaimOf(volumeName: string, { after }: SimulationResult): string | undefined {
+  return after.all(persistentVolumeClaims).find((claim) => claim.spec.volumeName === volumeName && !isGone(claim))
+    ?.metadata.name;
+}
+
 function lostContainers(simulation: SimulationResult, causes: Causes): Outage[] {
   const deleted = simulation.results.filter(({ action }) => action === "delete");
   const deletedIds = new Set(deleted.map(resultIdOf));
   return deleted.flatMap((result) => {
     const { object } = result.desired.manifest;
     const report = { code: "data-loss", subject: subjectOfResult(result), path: [], suspects: [result] } as const;
-    if (
-      object.kind === "HelmRelease" &&
-      groupOf(object) === "helm.toolkit.fluxcd.io" &&
-      !isSetAt(object, "spec", "suspend")
-    ) {
-      const message = "Flux uninstalls its release, and deletes the claims that the chart made.";
-      const remedy =
-        "Keep its name and namespace. To move it, first suspend it in an earlier change, and keep its releaseName.";
-      return causes.outage({ ...report, message, remedy, isWarning: true });
+    const claim = isOfResource(object, persistentVolumes) && lastingClaimOf(result.desired.name, simulation);
+    if (claim) {
+      const message = `It is bound to the claim ${claim}, and stays terminating until that claim goes. Its deletion cannot be undone.`;
+      return causes.outage({ ...report, message, remedy: remedyFor(result), isWarning: true });
     }
     const isNamespace = isOfResource(object, namespaces);
     if (!isNamespace && !isOfResource(object, customResourceDefinitions)) return [];

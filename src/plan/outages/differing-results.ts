@@ -19,8 +19,10 @@ import { valueAt } from "../../model/values/paths.ts";
 import { lastAppliedObjectOf } from "../apply/apply-result.ts";
 import { hasVariable } from "../apply/unknown-values.ts";
 import { manifestIdOf } from "../deployers/root.ts";
+import { objectAt } from "../fields.ts";
 import { asExisting } from "../findings/existing.ts";
-import { finding } from "../findings/finding.ts";
+import { asWarning, finding } from "../findings/finding.ts";
+import { listed } from "../report/wording.ts";
 import { podSpecPathOf } from "../start/needs.ts";
 import type { OutageCheck } from "./outage.ts";
 
@@ -79,6 +81,26 @@ function keptAccountOf(written: JsonObject, stored: JsonObject, earlier: JsonObj
     account && account !== "default" && !valueAt(written, path) && !valueAt(written, path.with(-1, "serviceAccount"));
   return isDropped && valueAt(stored, path) === account ? path : undefined;
 }
+
+/** A patch removes a key from `stringData`, which is never stored, and so leaves it in `data`. */
+export const keptSecretKeys: OutageCheck = ({ results, written }) => {
+  const earlierById = new Map(written.map((manifest) => [manifestIdOf(manifest), manifest.object]));
+  return results.flatMap(({ desired: { manifest, resource }, live, stored }) => {
+    if (resource?.id !== secrets.id || !live || !stored) return [];
+    const earlier = earlierById.get(manifestIdOf(manifest)) ?? lastAppliedObjectOf(live);
+    const wanted = { ...objectAt(manifest.object, "data"), ...objectAt(manifest.object, "stringData") };
+    const kept = Object.keys(objectAt(earlier, "stringData")).filter(
+      (key) => !Object.hasOwn(wanted, key) && Object.hasOwn(objectAt(stored, "data"), key),
+    );
+    if (kept.length === 0) return [];
+    const message = `The apply succeeds, but the Secret keeps ${listed(kept)}, which the server copied from stringData to data.`;
+    const remedy = "Write the whole Secret once, with kubectl replace.";
+    return {
+      subject: stored,
+      finding: asWarning(finding("result-differs", { manifest, path: ["stringData"] }, message, remedy)),
+    };
+  });
+};
 
 export const differingResults: OutageCheck = ({ results, written: history }) => {
   const earlierById = new Map(history.map((manifest) => [manifestIdOf(manifest), manifest.object]));

@@ -31,7 +31,7 @@ export const irreplaceablePods: OutageCheck = ({ after, trials, redactor }, caus
     const failure = trials.after.get(idOf(workload));
     // A rollout that the same thing stops has a finding of its own.
     if (!failure || trials.before.has(idOf(workload)) || !isRolledOut(workload, after)) return [];
-    const { problem, need, lacksObject } = failure;
+    const { problem, need, lacksObject, isDoubtful } = failure;
     const { namespace = "" } = workload.metadata;
     const isRunning = workload.kind !== "CronJob" && podsOf(workload, after).some(isPodActive);
     const isMissingConfig = lacksObject && isRunning && (need?.resource === secrets || need?.resource === configMaps);
@@ -49,7 +49,7 @@ export const irreplaceablePods: OutageCheck = ({ after, trials, redactor }, caus
       subject: workload,
       path: [...podSpecPathOf(workload), ...(need?.path ?? [])],
       suspects: [
-        ...(need ? [causes.resultFor(need.resource, need)] : ofAdmission),
+        ...(need ? [causes.resultFor(need.resource, need)] : isDoubtful ? [] : ofAdmission),
         causes.resultOf(workload),
         ofNamespace,
       ],
@@ -57,5 +57,6 @@ export const irreplaceablePods: OutageCheck = ({ after, trials, redactor }, caus
       remedy: need
         ? "Provide it, or remove the reference."
         : "Change the pod template to meet that, in this change or an earlier one.",
+      isWarning: isDoubtful,
     });
   });

@@ -53,7 +53,63 @@ const scaled = (container) => web(container, {}, { replicas: undefined });
 const shrinking = (replicas) =>
   database("db", { replicas, persistentVolumeClaimRetentionPolicy: { whenScaled: "Delete" } });
 
+const gateway = (name, listener) =>
+  object("gateway.networking.k8s.io/v1", "Gateway")(name, { spec: { listeners: [{ name: listener }] } });
+const attached = { ...route, spec: { parentRefs: [{ name: "edge", sectionName: "http" }] } };
+const release = (spec) => object("helm.toolkit.fluxcd.io/v2", "HelmRelease")("db", { spec });
+const hourly = (...pod) =>
+  object("batch/v1", "CronJob")("hourly", {
+    spec: {
+      schedule: "@hourly",
+      jobTemplate: { spec: { template: { spec: { ...running(...pod).podSpec, restartPolicy: "Never" } } } },
+    },
+  });
+const requesting = { resources: { requests: { cpu: "1" } } };
+const sidecar = { initContainers: [{ name: "proxy", image: "proxy:1", restartPolicy: "Always" }] };
+const passing = (name) => web({ env: [{ name: "USER", value: "a" }], args: [`--user=$(${name})`] });
+
 const outages = [
+  [
+    "a key that leaves stringData",
+    [secret("db", { stringData: { a: "1", b: "2" } })],
+    [secret("db", { stringData: { a: "1" } })],
+    ["warning result-differs db"],
+  ],
+  [
+    "a route's Gateway",
+    [attached, gateway("edge", "http")],
+    [attached, gateway("front", "http")],
+    ["error broken-reference site"],
+  ],
+  [
+    "a route's listener",
+    [attached, gateway("edge", "http")],
+    [attached, gateway("edge", "web")],
+    ["error broken-reference site"],
+  ],
+  ["a release's name", [release({})], [release({ releaseName: "store" })], ["warning data-loss db"]],
+  ["a release's name, spelt out", [release({})], [release({ releaseName: "db" })], []],
+  ["a CronJob's image", [hourly("app:1")], [hourly("app:does-not-exist")], ["error cannot-replace hourly"]],
+  [
+    "a CronJob's nodes",
+    [hourly("app:1")],
+    [hourly("app:1", {}, { nodeSelector: { a: "b" } })],
+    ["warning cannot-replace hourly"],
+  ],
+  [
+    "a sidecar without the autoscaler's request",
+    [scaler, scaled(requesting)],
+    [scaler, web(requesting, sidecar, { replicas: undefined })],
+    ["error broken-reference web"],
+  ],
+  ["a misspelt variable", [passing("USER")], [passing("USR")], ["warning broken-reference web"]],
+  ["a shell's command", [passing("USER")], [passing("whoami")], []],
+  [
+    "a second replica on one volume",
+    [claim("data"), lone("app:1")],
+    [claim("data"), lone("app:1", { replicas: 2 })],
+    ["warning volume-conflict web"],
+  ],
   ["an account that the apply keeps", [account, asRobot], [account, web()], ["error result-differs web"]],
   ["a claim that goes with a replica", [shrinking(3)], [shrinking(2)], ["error data-loss data-db-2"]],
   ["a renamed StatefulSet", [database("db")], [database("store")], ["warning data-loss store"]],

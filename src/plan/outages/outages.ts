@@ -2,7 +2,9 @@ import type { SimulationResult } from "../analysis/simulation-result.ts";
 import { brokenReferences } from "./broken-references.ts";
 import { blockedDrains } from "./budgets.ts";
 import { dataLosses } from "./data-loss.ts";
-import { differingResults } from "./differing-results.ts";
+import { differingResults, keptSecretKeys } from "./differing-results.ts";
+import { detachedRoutes } from "./gateways.ts";
+import { lostReleases } from "./lost-releases.ts";
 import { irreplaceablePods } from "./next-pods.ts";
 import { Causes, type Outage } from "./outage.ts";
 import { portMismatches } from "./ports.ts";
@@ -12,9 +14,12 @@ import { volumeConflicts } from "./volume-conflicts.ts";
 
 const checks = [
   differingResults,
+  keptSecretKeys,
   dataLosses,
+  lostReleases,
   irreplaceablePods,
   brokenReferences,
+  detachedRoutes,
   undefinedVariables,
   portMismatches,
   volumeConflicts,

@@ -1,11 +1,12 @@
 // Tries, for each workload, to make the pod that it would make next.
 
-import { namespaces, pods, resourceQuotas } from "../../model/generated/resources.ts";
+import { namespaces, nodes, pods, resourceQuotas } from "../../model/generated/resources.ts";
 import type { Pod, PodSpec, PodTemplateSpec } from "../../model/generated/types.ts";
 import type { Client } from "../../model/interfaces/client.ts";
 import { kubeletRefusalOf } from "../../model/kinds/kubelet-refusals.ts";
 import { StatusError } from "../../model/meta/errors.ts";
 import type { Draft } from "../../model/meta/object.ts";
+import { isMissingImage } from "../../model/simulation/behaviors.ts";
 import { creatorAnnotations } from "../../model/simulation/generated-config.ts";
 import { own } from "../../model/values/json.ts";
 import { compareQuantities } from "../../model/values/quantity.ts";
@@ -14,6 +15,7 @@ import type { FailedTrial, PodTrials } from "../analysis/simulation-result.ts";
 import { objectAt } from "../fields.ts";
 import type { SandboxState } from "../sandbox/state.ts";
 import { needIdOf, podNeedsOf } from "../start/needs.ts";
+import { suits } from "../start/node-demands.ts";
 import { idOf, isGone } from "./outage.ts";
 
 function unmetNeedOf(
@@ -35,15 +37,15 @@ function unmetNeedOf(
   return undefined;
 }
 
-/** A replacement takes the place of the pod that went. So a full quota refuses it only if it is overdrawn already. */
+/** A replacement takes the place of the pod that went. So a full quota refuses it only if it is overdrawn, or too small for one pod. */
 function isOnlyFull({ message }: StatusError, workload: Workload, state: SandboxState): boolean {
   const [, name, requested = ""] = /exceeded quota: (\S+), requested: (.*?), used/.exec(message) ?? [];
   const quota = name && state.get(resourceQuotas, { name, namespace: workload.metadata.namespace });
   if (!quota || workload.kind === "CronJob") return false;
   const { hard = {}, used = {} } = quota.status;
   return requested.split(",").every((each) => {
-    const [resource = ""] = each.split("=");
-    return compareQuantities(used[resource], hard[resource]) <= 0;
+    const [resource = "", amount] = each.split("=");
+    return [used[resource], amount].every((quantity) => compareQuantities(quantity, hard[resource]) <= 0);
   });
 }
 
@@ -62,6 +64,17 @@ function nextPodOf(workload: Workload, { metadata, spec }: PodTemplateSpec): Dra
   };
 }
 
+/** Why an admitted pod would not run. Other workloads show their images and their nodes in a rollout, but a CronJob has none. */
+function startFailureOf(spec: PodSpec, { kind }: Workload, state: SandboxState): FailedTrial | undefined {
+  const containers = [...(spec.initContainers ?? []), ...spec.containers];
+  const refusal = containers.map((each) => kubeletRefusalOf(spec, each)).find(Boolean);
+  if (refusal) return { problem: `cannot start: ${refusal.message}` };
+  if (kind !== "CronJob") return undefined;
+  const unpulled = containers.find(({ image = "" }) => isMissingImage(image));
+  if (unpulled) return { problem: `cannot pull the image ${unpulled.image}` };
+  return state.all(nodes).some((node) => suits(node, spec)) ? undefined : { problem: "fits no node", isDoubtful: true };
+}
+
 async function trialOf(client: Client, workload: Workload, state: SandboxState, generated: ReadonlySet<string>) {
   const template = templateOf(workload);
   if (!template) return undefined;
@@ -69,10 +82,7 @@ async function trialOf(client: Client, workload: Workload, state: SandboxState, 
   if (unmet) return unmet;
   try {
     const { spec } = await client.create(pods, nextPodOf(workload, template), { dryRun: true });
-    const refusal = [...(spec.initContainers ?? []), ...spec.containers]
-      .map((each) => kubeletRefusalOf(spec, each))
-      .find(Boolean);
-    return refusal && { problem: `cannot start: ${refusal.message}` };
+    return startFailureOf(spec, workload, state);
   } catch (error) {
     if (!(error instanceof StatusError)) throw error;
     const reason = error.message.replace(/^.*? is (forbidden|invalid): /, "").replace(/\.$/, "");

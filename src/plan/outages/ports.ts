@@ -2,7 +2,7 @@
 
 import { services } from "../../model/generated/resources.ts";
 import type { Pod, PodSpec, Service, ServicePort } from "../../model/generated/types.ts";
-import { probePortOf } from "../../model/kinds/kubelet-refusals.ts";
+import { namesNoPort, probePortOf } from "../../model/kinds/kubelet-refusals.ts";
 import { isPodReady } from "../../model/kinds/pods.ts";
 import { templateOf, topLevelWorkloads } from "../../workloads/workload.ts";
 import type { SimulationResult } from "../analysis/simulation-result.ts";
@@ -38,6 +38,15 @@ function servicePortOutages(service: Service, { before, after }: SimulationResul
     const earlier = old.spec.ports?.find(
       (each) => (each.port === port.port && each.protocol === port.protocol) || each.name === port.name,
     );
+    if (!earlier && isNamedAndGone(port))
+      return causes.outage({
+        code: "port-mismatch",
+        subject: service,
+        path: ["spec", "ports", index, "targetPort"],
+        suspects: [causes.resultOf(service)],
+        message: `Its new port ${port.port} gets no endpoints: its pods have no port named ${port.targetPort}.`,
+        remedy: "Give the container's port that name.",
+      });
     if (!earlier || !meets(earlier, selectedPodsOf(old, before)) || meets(port, pods)) return [];
     const suspects = [
       ...(earlier.targetPort === port.targetPort ? behind.map((each) => causes.resultOf(each)) : []),
@@ -70,16 +79,20 @@ const probeFields = ["startupProbe", "readinessProbe", "livenessProbe"] as const
 function probeOutages({ before, after }: SimulationResult, causes: Causes): Outage[] {
   return topLevelWorkloads(after).flatMap((workload) => {
     const [old, spec] = [earlierSpecOf(workload, before), templateOf(workload)?.spec];
-    if (!old || !spec || portsOf(spec).length === 0) return [];
+    if (!old || !spec) return [];
     const isDeclared = (port: string | number | undefined, within: PodSpec) =>
       portsOf(within).some(({ name, containerPort }) => name === port || containerPort === port);
     return spec.containers.flatMap((container, index) => {
       const earlier = old.containers.find(({ name }) => name === container.name);
       const field = probeFields.find((each) => {
         const [was, port] = [probePortOf(earlier?.[each]), probePortOf(container[each])];
-        // A pod whose other probes name no port is never ready, which stops the rollout.
-        const isStuck = typeof port === "string" && each !== "livenessProbe";
-        return was !== undefined && port !== undefined && !isStuck && isDeclared(was, old) && !isDeclared(port, spec);
+        // A liveness probe that names no port is ignored. With the others, no pod is ready, which stops the rollout.
+        if (namesNoPort(container[each], container))
+          return each === "livenessProbe" && earlier !== undefined && !namesNoPort(earlier[each], earlier);
+        const declaresPorts = portsOf(spec).length > 0;
+        return (
+          was !== undefined && port !== undefined && declaresPorts && isDeclared(was, old) && !isDeclared(port, spec)
+        );
       });
       if (!field) return [];
       return causes.outage({
@@ -87,7 +100,7 @@ function probeOutages({ before, after }: SimulationResult, causes: Causes): Outa
         subject: workload,
         path: [...podSpecPathOf(workload), "containers", index, field],
         suspects: [causes.resultOf(workload)],
-        message: `The ${field} of its container ${container.name} goes to the port ${probePortOf(container[field])}, which the pod no longer declares.`,
+        message: `The ${field} of its container ${container.name} goes to the port ${probePortOf(container[field])}, which it does not declare.`,
         remedy: "Give the probe the port that the container listens on.",
       });
     });

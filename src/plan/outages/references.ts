@@ -5,6 +5,7 @@ import {
   clusterRoles,
   horizontalPodAutoscalers,
   ingresses,
+  limitRanges,
   roleBindings,
   roles,
   secrets,
@@ -21,6 +22,7 @@ import type { TypeMeta } from "../../workloads/group-kind.ts";
 import { groupOf, isOfResource } from "../../workloads/group-kind.ts";
 import { templateOf, type Workload, workloadResourceOf } from "../../workloads/workload.ts";
 import { listAt, objectAt, textAt } from "../fields.ts";
+import type { SandboxState } from "../sandbox/state.ts";
 
 export interface Reference {
   readonly path: Path;
@@ -28,7 +30,7 @@ export interface Reference {
   readonly name: string;
   readonly namespace: string | undefined;
   /** What the reference needs and its target lacks, as in `has no port http`. Undefined if it lacks nothing. */
-  lackIn?(target: KubeObject): string | undefined;
+  lackIn?(target: KubeObject, state: SandboxState): string | undefined;
 }
 
 /** The values at a path in which `*` stands for each item of a list. */
@@ -79,7 +81,9 @@ function ofIngress(object: JsonObject, namespace: string | undefined): Reference
 }
 
 function ofRoute(object: JsonObject, namespace: string | undefined): Reference[] {
-  return valuesAt(object, "spec.rules.*.backendRefs.*")
+  // The first is the Gateway API's, and the others are OpenShift's.
+  return ["spec.rules.*.backendRefs.*", "spec.to", "spec.alternateBackends.*"]
+    .flatMap((pattern) => valuesAt(object, pattern))
     .filter(({ value }) => (textAt(value, "kind") ?? "Service") === "Service" && !textAt(value, "group"))
     .flatMap(({ value, path }) =>
       toService(path, textAt(value, "name"), textAt(value, "namespace") ?? namespace, valueAt(value, ["port"])),
@@ -87,7 +91,7 @@ function ofRoute(object: JsonObject, namespace: string | undefined): Reference[]
 }
 
 /** Utilization is a share of what is requested, so each container that counts must request the resource. */
-function unrequestedOf(metric: Json, target: Workload): string | undefined {
+function unrequestedOf(metric: Json, target: Workload, state: SandboxState): string | undefined {
   const {
     name,
     container,
@@ -95,8 +99,13 @@ function unrequestedOf(metric: Json, target: Workload): string | undefined {
   } = { ...objectAt(metric, "resource"), ...objectAt(metric, "containerResource") };
   const spec = templateOf(target)?.spec;
   if (textAt(goal, "type") !== "Utilization" || !spec || spec.resources?.requests?.[String(name)]) return undefined;
-  const counted = spec.containers.filter((each) => !container || each.name === container);
+  const sidecars = spec.initContainers?.filter(({ restartPolicy }) => restartPolicy === "Always") ?? [];
+  const counted = [...spec.containers, ...sidecars].filter((each) => !container || each.name === container);
   if (counted.length === 0) return `has no container ${container}`;
+  const defaults = state
+    .inNamespace(limitRanges, target.metadata.namespace)
+    .flatMap((range) => range.spec.limits ?? []);
+  if (defaults.some(({ defaultRequest }) => defaultRequest?.[String(name)])) return undefined;
   const lacking = counted.find(({ resources: { requests, limits } }) => !{ ...limits, ...requests }[String(name)]);
   return lacking && `requests no ${name} for its container ${lacking.name}, so no utilization can be computed`;
 }
@@ -104,9 +113,9 @@ function unrequestedOf(metric: Json, target: Workload): string | undefined {
 function ofAutoscaler(object: JsonObject, namespace: string | undefined): Reference[] {
   const { apiVersion = "apps/v1", kind, name } = objectAt(object, "spec", "scaleTargetRef");
   const resource = workloadResourceOf({ apiVersion: String(apiVersion), kind: String(kind) });
-  const lackIn = (target: KubeObject) =>
+  const lackIn = (target: KubeObject, state: SandboxState) =>
     listAt(object, "spec", "metrics")
-      .map((metric) => unrequestedOf(metric, target as Workload))
+      .map((metric) => unrequestedOf(metric, target as Workload, state))
       .find(Boolean);
   return resource ? [{ path: ["spec", "scaleTargetRef"], resource, name: String(name), namespace, lackIn }] : [];
 }
@@ -133,7 +142,7 @@ export const referringResources: readonly Resource[] = [
 ];
 
 export const isRoute = (type: TypeMeta) =>
-  groupOf(type) === "gateway.networking.k8s.io" && /Route$/.test(type.kind ?? "");
+  ["gateway.networking.k8s.io", "route.openshift.io"].includes(groupOf(type)) && /Route$/.test(type.kind ?? "");
 
 export function referencesOf(object: JsonObject & TypeMeta, namespace: string | undefined): Reference[] {
   if (isRoute(object)) return ofRoute(object, namespace);

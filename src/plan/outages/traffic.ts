@@ -1,58 +1,16 @@
 // A NetworkPolicy that newly cuts a workload off from a Service that it names, or from DNS.
 
-import { configMaps, namespaces, networkPolicies, services } from "../../model/generated/resources.ts";
-import type { NetworkPolicy, PodSpec, Service } from "../../model/generated/types.ts";
+import { namespaces, networkPolicies, services } from "../../model/generated/resources.ts";
+import type { NetworkPolicy, Service } from "../../model/generated/types.ts";
 import { templateOf, topLevelWorkloads, type Workload } from "../../workloads/workload.ts";
-import { configReferencesOf } from "../config-references.ts";
 import { isCustom } from "../deployers/root.ts";
 import { distinct } from "../grouping.ts";
 import { listed, titleOf } from "../report/wording.ts";
 import type { SandboxState } from "../sandbox/state.ts";
+import { type Call, callsOf } from "./calls.ts";
 import { NetworkPolicies, type PolicyPod } from "./network-policies.ts";
 import { earlierOf, idOf, type OutageCheck, workloadsWith } from "./outage.ts";
 import { portsOf } from "./ports.ts";
-
-/** A host, with its port if it has one. The first group is what comes before it. */
-const hostPattern = /(^|\/\/|[@\s"'=,;])([a-z0-9-]+)(?:\.([a-z0-9-]+)(\.svc[a-z.]*)?)?(?::(\d+))?(?=$|[/\s"',;?])/g;
-
-interface Call {
-  readonly service: Service;
-  readonly port: number | undefined;
-}
-
-function textsOf(
-  spec: PodSpec,
-  namespace: string | undefined,
-  state: SandboxState,
-): { text: string; isHost: boolean }[] {
-  const containers = [...spec.containers, ...(spec.initContainers ?? [])];
-  const files = configReferencesOf(spec).flatMap(({ resource, name, keys }) => {
-    const data = resource === configMaps ? state.get(configMaps, { name, namespace })?.data : undefined;
-    return Object.entries(data ?? {}).filter(([key]) => keys?.includes(key) ?? true);
-  });
-  const variables = containers.flatMap(({ env = [] }) => env.map(({ name, value = "" }) => [name, value] as const));
-  return [
-    ...[...variables, ...files].map(([key, text]) => ({
-      text,
-      isHost: /host|addr|server|service|endpoint/i.test(key) && !/\s/.test(text),
-    })),
-    ...containers
-      .flatMap(({ command = [], args = [] }) => [...command, ...args])
-      .map((text) => ({ text, isHost: false })),
-  ];
-}
-
-/** The Services that a pod's settings name. A bare word counts only in a URL, with a port, or as the value of a host. */
-function callsOf(spec: PodSpec, own: string | undefined, state: SandboxState): Call[] {
-  return textsOf(spec, own, state).flatMap(({ text, isHost }) =>
-    [...text.matchAll(hostPattern)].flatMap(([, lead, name = "", namespace, suffix, port]) => {
-      const service =
-        (isHost || lead === "//" || lead === "@" || suffix || port) &&
-        state.get(services, { name, namespace: namespace ?? own });
-      return service ? { service, port: port ? Number(port) : undefined } : [];
-    }),
-  );
-}
 
 const policyPodOf = (workload: Workload): PolicyPod => ({
   namespace: workload.metadata.namespace,

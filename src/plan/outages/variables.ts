@@ -3,6 +3,7 @@
 import { configMaps, secrets } from "../../model/generated/resources.ts";
 import type { Container } from "../../model/generated/types.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
+import { deepEqual } from "../../model/values/json.ts";
 import { templateOf, topLevelWorkloads } from "../../workloads/workload.ts";
 import type { SandboxState } from "../sandbox/state.ts";
 import { podSpecPathOf } from "../start/needs.ts";
@@ -45,6 +46,17 @@ function usesIn(
   return uses;
 }
 
+/**
+ * Whether a new use is of a variable that is defined too late, or stands where one that worked did. Any other may be a
+ * shell's command, or a variable that the kubelet sets for a Service.
+ */
+function isLikelyMistake({ name, path }: Use, { env = [] }: Container, earlierUses: readonly Use[]): boolean {
+  if (earlierUses.some((use) => use.name === name)) return false;
+  const isDefinedLater = env.some((variable, index) => variable.name === name && index > Number(path[1]));
+  const looksLikeVariable = /^[A-Z][A-Z\d_]*$/.test(name) && !/_SERVICE_(HOST|PORT)|_PORT_\d/.test(name);
+  return isDefinedLater || (looksLikeVariable && earlierUses.some((use) => use.isDefined && deepEqual(use.path, path)));
+}
+
 export const undefinedVariables: OutageCheck = ({ before, after }, causes) =>
   topLevelWorkloads(after).flatMap((workload) => {
     const { namespace } = workload.metadata;
@@ -52,11 +64,11 @@ export const undefinedVariables: OutageCheck = ({ before, after }, causes) =>
     return (["initContainers", "containers"] as const).flatMap((list) =>
       (spec?.[list] ?? []).flatMap((container, index) => {
         const earlier = old?.[list]?.find(({ name }) => name === container.name);
-        const worked = new Set(
-          earlier && usesIn(earlier, namespace, before).flatMap(({ name, isDefined }) => (isDefined ? name : [])),
-        );
-        const lost = usesIn(container, namespace, after).find(({ name, isDefined }) => !isDefined && worked.has(name));
-        if (!lost) return [];
+        const earlierUses = earlier ? usesIn(earlier, namespace, before) : [];
+        const broken = usesIn(container, namespace, after).filter(({ isDefined }) => !isDefined);
+        const lost = broken.find(({ name }) => earlierUses.some((use) => use.isDefined && use.name === name));
+        const use = lost ?? broken.find((each) => earlier && isLikelyMistake(each, container, earlierUses));
+        if (!use) return [];
         const sources = (container.envFrom ?? []).flatMap(
           ({ configMapRef, secretRef }) =>
             after.get(configMapRef ? configMaps : secrets, {
@@ -67,12 +79,12 @@ export const undefinedVariables: OutageCheck = ({ before, after }, causes) =>
         return causes.outage({
           code: "broken-reference",
           subject: workload,
-          path: [...podSpecPathOf(workload), list, index, ...lost.path],
+          path: [...podSpecPathOf(workload), list, index, ...use.path],
           suspects: [causes.resultOf(workload), ...sources.map((source) => causes.resultOf(source))],
-          message: `Its container ${container.name} uses $(${lost.name}), which is no longer defined before that, and so stays as it is written.`,
+          message: `Its container ${container.name} uses $(${use.name}), which is ${lost ? "no longer" : "not"} defined before that, and so stays as it is written.`,
           remedy: "Define the variable above its first use.",
           // A stand-in may well have the variable.
-          isWarning: sources.some(isStandIn),
+          isWarning: !lost || sources.some(isStandIn),
         });
       }),
     );

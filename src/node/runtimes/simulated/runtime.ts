@@ -6,7 +6,7 @@ import type { Clock } from "../../../model/interfaces/clock.ts";
 import { fnv32, type Random, randomHex } from "../../../model/interfaces/random.ts";
 import { kubeletRefusalOf, namesNoPort } from "../../../model/kinds/kubelet-refusals.ts";
 import { containerStatusesOf } from "../../../model/kinds/pods.ts";
-import type { Behaviors } from "../../../model/simulation/behaviors.ts";
+import { type Behaviors, isMissingImage } from "../../../model/simulation/behaviors.ts";
 import { timeOf } from "../../../model/values/time.ts";
 import { internalIpOf } from "../../agent.ts";
 import { membersOf } from "../../lifecycle.ts";
@@ -80,8 +80,7 @@ export class SimulatedRuntime implements Runtime {
   }
 
   async ensureImage(_pod: Pod, { image = "", imagePullPolicy }: Container): Promise<"present" | "pulled"> {
-    if (image.endsWith(":does-not-exist"))
-      throw new Error(`failed to resolve reference "${image}": not found (simulated)`);
+    if (isMissingImage(image)) throw new Error(`failed to resolve reference "${image}": not found (simulated)`);
     return imagePullPolicy === "Always" ? "pulled" : "present";
   }
 
