@@ -283,4 +283,4 @@ kind: Pod
 metadata: { name: relaxed-search }
 spec:
   containers: [{ name: main, image: app:1 }]
-  dnsConfig: { searches: [_srv.example, .] }
+  dnsConfig: { searches: [_srv.example, "."] }
