@@ -12,6 +12,7 @@ import { PlanSandbox } from "./sandbox/sandbox.ts";
 import type { SandboxState } from "./sandbox/state.ts";
 import { narrowed } from "./scope.ts";
 import { idsMadeByOperators } from "./start/assumed-objects.ts";
+import { impliedReleaseOf } from "./start/implied-release.ts";
 import { setUpInitialState } from "./start/initial-state.ts";
 import { prepared } from "./start/preparation.ts";
 
@@ -20,9 +21,10 @@ export const plan = (request: PlanRequest): Promise<Plan> => planEnvironment(cha
 /** Applies manifests to a copy of a cluster, lets its controllers run on virtual time, and reports what they did. */
 export async function planEnvironment(given: Change): Promise<Plan> {
   const { reached, beyond } = narrowed(given);
-  const { change, written, sandboxOptions } = await prepared(reached);
+  const implied = impliedReleaseOf(given);
+  const { change, written, sandboxOptions } = await prepared({ ...reached, kubeMinor: implied.minor });
   const { manifests, history, copy, records } = change;
-  const sandbox = await PlanSandbox.open(sandboxOptions);
+  const sandbox = await PlanSandbox.open({ ...sandboxOptions, featureGates: implied.featureGates });
   try {
     const applier = new Applier(sandbox, copy);
     const initial = await setUpInitialState(sandbox, applier, change, beyond);
@@ -47,7 +49,7 @@ export async function planEnvironment(given: Change): Promise<Plan> {
     return {
       objects: [...objectPlansOf(run), ...beyond.map(unchangedManifestPlanOf)],
       findings: [],
-      assumptions: assumptionsOf(run, left),
+      assumptions: [...assumptionsOf(run, left), ...implied.assumptions],
       gaps: gapsOf(run, sandbox.faults),
     };
   } finally {

@@ -162,7 +162,7 @@ class ObjectPlanner {
       ...overlapFindings(manifest, current, this.#workloads),
     ];
     const atStart = () => [
-      ...(old && previous ? autoscalerFindings(previous, old, before) : []),
+      ...(old && previous ? autoscalerFindings({ ...manifest, ...previous }, old, before) : []),
       ...(old ? overlapFindings(manifest, old, this.#earlierWorkloads) : []),
     ];
     return [...resetFindings(result), ...comparedWithStart(found, atStart)];

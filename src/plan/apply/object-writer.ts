@@ -2,6 +2,7 @@
 
 import { findValueMistake } from "../../manifests/index.ts";
 import { builtInResources, jobs } from "../../model/generated/resources.ts";
+import type { Job } from "../../model/generated/types.ts";
 import { hasReason, ignoring, StatusError } from "../../model/meta/errors.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import { parseApiVersion, type Resource } from "../../model/meta/resource.ts";
@@ -17,10 +18,12 @@ import { threeWayPatch } from "../../patch/three-way.ts";
 import { isOfResource } from "../../workloads/group-kind.ts";
 import { deployerOf, isChartCrd, isCreatedOnce, isSkipped } from "../deployers/annotations.ts";
 import { isHook } from "../deployers/hooks.ts";
+import { withIgnoredValuesOf } from "../deployers/ignored-fields.ts";
 import { metadataText, type RootManifest } from "../deployers/root.ts";
 import { type Difference, differencesOf, versionDifferencesOf } from "../diff/differences.ts";
 import type { ClusterCopy } from "../plan-request.ts";
 import { withLiveValues } from "../render/sops.ts";
+import { refuseEndlessJob } from "../sandbox/progress.ts";
 import type { PlanSandbox } from "../sandbox/sandbox.ts";
 import { isStandIn } from "../start/stand-ins.ts";
 import { effectOf, lastAppliedObjectOf, type Rejection, type SandboxApplyResult } from "./apply-result.ts";
@@ -183,7 +186,10 @@ export class ObjectWriter {
       if (live && isStandIn(live)) return { desired, ...(await this.#replaceStandIn(resource, live, mergeInto)) };
       if (live && isCreatedOnce(manifest)) return { desired, action: "unchanged", differences: [] };
       if (live && manifest.isEncrypted && this.#copy) object = withLiveValues(object, live);
-      const effect = effectOf(live, await mergeInto(live), mode);
+      if (live) object = withIgnoredValuesOf(live, object, manifest);
+      const stored = await mergeInto(live);
+      if (!live && isOfResource(stored, jobs)) refuseEndlessJob(stored as Job);
+      const effect = effectOf(live, stored, mode);
       const ofVersion = !schema && write.previous ? versionDifferencesOf(write.previous.object, object) : [];
       if (!live || ofVersion.length === 0) return { desired, ...effect, warnings };
       return { desired, ...effect, action: "update", differences: [...ofVersion, ...effect.differences], warnings };

@@ -1,5 +1,7 @@
 // The tools that apply manifests, and the settings in which they differ.
 
+import type { Path } from "../../model/schema/decode-error.ts";
+
 /** How a manifest is merged into a live object: client-side apply, server-side apply or Helm's upgrade. */
 export type Mode = "client" | "server" | "helm";
 
@@ -17,6 +19,15 @@ export interface Release {
   readonly pendingStatus?: string | undefined;
 }
 
+/** Fields that keep their live value when an object is applied. `group` and `kind` may be `*`. */
+export interface IgnoredFields {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string | undefined;
+  readonly namespace: string | undefined;
+  readonly paths: readonly Path[];
+}
+
 export interface Deployer {
   readonly tool: "kubectl" | "helm" | "flux" | "argo";
   readonly mode: Mode;
@@ -28,6 +39,7 @@ export interface Deployer {
   readonly recreates?: boolean;
   readonly createsNamespace?: boolean;
   readonly release?: Release;
+  readonly ignores?: readonly IgnoredFields[];
 }
 
 /** The deployer of manifests that nothing declares, and that `--mode` and `--prune` describe. */

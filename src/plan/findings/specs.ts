@@ -5,7 +5,8 @@ import { formatSelector, matchesSelector } from "../../model/meta/label-selector
 import { valueAt } from "../../model/values/paths.ts";
 import { selectorOf, templateOf, type Workload } from "../../workloads/workload.ts";
 import type { SandboxApplyResult } from "../apply/apply-result.ts";
-import type { SourceManifest } from "../deployers/root.ts";
+import { ignoredPathsOf } from "../deployers/ignored-fields.ts";
+import type { RootManifest, SourceManifest } from "../deployers/root.ts";
 import { objectIdOf } from "../object-id.ts";
 import type { PlanFinding } from "../report/report.ts";
 import { titleOf } from "../report/wording.ts";
@@ -23,7 +24,7 @@ export function resetFindings({ desired: { manifest }, differences }: SandboxApp
   return [finding("replicas-reset", { manifest, path: ["spec", "replicas"] }, message, remedy)];
 }
 
-export function autoscalerFindings(manifest: SourceManifest, workload: Workload, state: SandboxState): PlanFinding[] {
+export function autoscalerFindings(manifest: RootManifest, workload: Workload, state: SandboxState): PlanFinding[] {
   const replicas = replicasIn(manifest);
   const { namespace } = workload.metadata;
   const id = objectIdOf(workload, workload.metadata);
@@ -31,6 +32,7 @@ export function autoscalerFindings(manifest: SourceManifest, workload: Workload,
     .inNamespace(horizontalPodAutoscalers, namespace)
     .find(({ spec: { scaleTargetRef: target } }) => objectIdOf(target, { namespace, name: target.name }) === id);
   if (!autoscaler || typeof replicas !== "number") return [];
+  if (ignoredPathsOf(manifest).some((path) => path.join(".") === "spec.replicas")) return [];
   const { minReplicas = 1, maxReplicas } = autoscaler.spec;
   if (minReplicas === replicas && maxReplicas === replicas) return [];
   const message = `${titleOf(autoscaler)} scales it between ${minReplicas} and ${maxReplicas}, and each apply sets it back to ${replicas}.`;

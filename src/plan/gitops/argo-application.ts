@@ -6,6 +6,7 @@ import { UserError } from "../../model/meta/errors.ts";
 import type { JsonObject } from "../../model/values/json.ts";
 import { applyMergePatch } from "../../patch/merge-patch.ts";
 import type { Deployer } from "../deployers/deployer.ts";
+import { ignoredFieldsIn } from "../deployers/ignored-fields.ts";
 import type { SourceManifest } from "../deployers/root.ts";
 import { manifestIdOf, manifestTitleOf, nameOf, type Root, type RootManifest } from "../deployers/root.ts";
 import { isSetAt, listAt, objectAt, objectsAt, textAt, textsAt } from "../fields.ts";
@@ -199,6 +200,7 @@ function deployerOf({ object }: RootManifest, prune: boolean): Deployer {
     cascades: textsAt(object, "metadata", "finalizers").some((name) => name.startsWith(RESOURCES_FINALIZER)),
     recreates: options.includes("Force=true"),
     createsNamespace: options.includes("CreateNamespace=true"),
+    ignores: options.includes("RespectIgnoreDifferences=true") ? ignoredFieldsIn(object) : [],
   };
 }
 

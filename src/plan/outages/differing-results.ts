@@ -18,6 +18,7 @@ import {
 import { valueAt } from "../../model/values/paths.ts";
 import { lastAppliedObjectOf } from "../apply/apply-result.ts";
 import { hasVariable } from "../apply/unknown-values.ts";
+import { withIgnoredValuesOf } from "../deployers/ignored-fields.ts";
 import { manifestIdOf } from "../deployers/root.ts";
 import { objectAt } from "../fields.ts";
 import { asExisting } from "../findings/existing.ts";
@@ -114,7 +115,7 @@ export const differingResults: OutageCheck = ({ results, written: history }) => 
       isJsonObject(object) && !findValueMistake(object)
         ? without(canonicalize<JsonObject>(object, structSchema(schemaName)), "apiVersion", "metadata", "status")
         : {};
-    const [now, before] = [canonical(manifest.object), canonical(earlier)];
+    const [now, before] = [canonical(withIgnoredValuesOf(live, manifest.object, manifest)), canonical(earlier)];
     const account = keptAccountOf(now, stored, before);
     if (account) {
       const message = `The apply succeeds, but the pods keep their account, because the server copied it to the field serviceAccount.`;

@@ -1,7 +1,7 @@
 // Findings about what a plan did not read, so that it is never green on a change that it knows nothing of.
 
 import { ManifestError } from "../../manifests/index.ts";
-import type { RootManifest } from "../deployers/root.ts";
+import { manifestIdOf, type RootManifest } from "../deployers/root.ts";
 import { finding } from "../findings/finding.ts";
 import { isBroken, type Problem } from "../render/rendering.ts";
 import type { ObjectPlan, PlanFinding } from "../report/report.ts";
@@ -171,6 +171,16 @@ export class FileFindings {
     return false;
   }
 
+  /** Whether the file is deleted and all its objects are now in others, which answer for any edit. */
+  #hasMoved({ names, paths: [, newPath] }: ChangedFile, readers: readonly RootPair[]): boolean {
+    if (this.#comparison.current.tree.isFile(newPath)) return false;
+    return readers.every(({ old, current }) => {
+      const remaining = new Set(current?.manifests.map(manifestIdOf));
+      const own = old?.manifests.filter(({ file }) => names.includes(file)) ?? [];
+      return own.length > 0 && own.every((manifest) => remaining.has(manifestIdOf(manifest)));
+    });
+  }
+
   async #ofFile(file: ChangedFile): Promise<PlanFinding[]> {
     const { pairs, current } = this.#comparison;
     const readers = pairs.filter((pair) => this.#reads(pair, file));
@@ -181,7 +191,7 @@ export class FileFindings {
       ];
     }
     if (!(await this.#hasEffectInAny(file, readers))) {
-      if (file.isEquivalent()) return [];
+      if (file.isEquivalent() || this.#hasMoved(file, readers)) return [];
       const message = "It changed, and no object in the cluster changes with it.";
       const remedy = "Check that nothing overrides or ignores the edit, and that a removal is pruned.";
       return [finding("no-effect", at(file.name), message, remedy)];

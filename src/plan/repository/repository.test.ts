@@ -338,3 +338,54 @@ describe("accepting a finding", () => {
     await expect(plan(edits({ code: "downtime", reason: "r", nmae: "db" }))).rejects.toThrow("there is no field nmae");
   });
 });
+
+const autoscaler = (name, minReplicas) => ({
+  apiVersion: "autoscaling/v2",
+  kind: "HorizontalPodAutoscaler",
+  metadata: { name },
+  spec: {
+    minReplicas,
+    maxReplicas: 5,
+    scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name },
+    metrics: [{ type: "External", external: { metric: { name: "queue" }, target: { type: "Value", value: "1" } } }],
+  },
+});
+
+test("the cluster has the release and the gates that the start needs, and no others", async () => {
+  const binding = (name) => ({
+    apiVersion: "admissionregistration.k8s.io/v1",
+    kind: "MutatingAdmissionPolicyBinding",
+    metadata: { name },
+    spec: { policyName: name },
+  });
+  const files = (name) => ({
+    [`k8s/${name}-binding.yaml`]: binding(name),
+    [`k8s/${name}-scaled.yaml`]: [workload("Deployment", name), autoscaler(name, 0)],
+  });
+  expect((await repositoryWith(files("old")).plan(files("new"))).problems).toEqual([]);
+  const { problems } = await repositoryWith({ "k8s/web.yaml": web() }).plan(files("new"));
+  expect(problems.map((each) => each.replace(/ .* /, " ")).sort()).toEqual([
+    "error k8s/new-binding.yaml",
+    "error k8s/new-scaled.yaml",
+  ]);
+});
+
+test.for([
+  [["RespectIgnoreDifferences=true"], []],
+  [[], ["warning autoscaler-conflict web/web.yaml"]],
+])("with the sync options %j, replicas whose differences Argo CD ignores give %j", async ([syncOptions, expected]) => {
+  const ignoreDifferences = [{ group: "apps", kind: "Deployment", jsonPointers: ["/spec/replicas"] }];
+  const app = application("web", { path: "web" }, { ignoreDifferences, syncPolicy: { syncOptions } });
+  const { plan } = repositoryWith({ "apps/web.yaml": app, "web/web.yaml": web() });
+  const { problems, objects } = await plan({ "web/web.yaml": [web("app:1", { replicas: 4 }), autoscaler("web", 1)] });
+  expect(problems).toEqual(expected);
+  expect(objects.find(({ kind }) => kind === "Deployment").action).toBe(
+    syncOptions.length > 0 ? "unchanged" : "update",
+  );
+});
+
+test("a file that is renamed and edited is one change", async () => {
+  const { plan } = repositoryWith({ "k8s/web.yaml": web() });
+  const { actions, problems } = await plan({ "k8s/web.yaml": null, "k8s/site.yaml": web("app:2") });
+  expect([actions, problems]).toEqual([["update Deployment web"], []]);
+});

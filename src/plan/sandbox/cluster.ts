@@ -14,6 +14,7 @@ export interface SandboxOptions {
   readonly behaviors?: readonly Behavior[] | undefined;
   readonly legacyApis: boolean;
   readonly kubeMinor?: number | undefined;
+  readonly featureGates?: ReadonlyMap<string, boolean> | undefined;
   /** Whether a node that fails is noticed, and its pods are evicted. */
   readonly monitorsNodes?: boolean;
 }
@@ -41,6 +42,7 @@ export async function startSandboxCluster({
   nodes,
   legacyApis,
   kubeMinor,
+  featureGates,
   monitorsNodes,
 }: SandboxOptions) {
   const store = new LocalStore();
@@ -58,7 +60,7 @@ export async function startSandboxCluster({
     settings: settingsOf({
       nodes,
       legacyApis,
-      releaseChoice: { minor: kubeMinor },
+      releaseChoice: { minor: kubeMinor, featureGates },
       // Nothing in the sandbox reads a node's Lease, and renewing them would be most of a slow rollout's work.
       nodeLeaseRenewalMs: YEAR_MS,
       realistic: true,

@@ -1,5 +1,6 @@
-import type { Pod } from "../../model/generated/types.ts";
+import type { Job, Pod } from "../../model/generated/types.ts";
 import { isPodFinished, isPodReady } from "../../model/kinds/pods.ts";
+import { UserError } from "../../model/meta/errors.ts";
 import { controllerOf, isDeleting } from "../../model/meta/object.ts";
 import type { WriteRecord } from "../../model/telemetry/records.ts";
 
@@ -7,6 +8,16 @@ import type { WriteRecord } from "../../model/telemetry/records.ts";
 export const FINISHED_PODS_MAX = 10_000;
 /** An owner that has lost this many pods in a row only replaces them without end, which is no progress. */
 const LOST_PODS_MAX = 100;
+
+export const tooManyPods = (why: string) =>
+  new UserError(`a plan follows at most ${FINISHED_PODS_MAX} pods to their end: ${why}`);
+
+/** Refuses a new Job that is sure to pass the limit, before any of its pods is made. */
+export function refuseEndlessJob({ metadata, spec }: Job): void {
+  const podCount = spec.completions ?? spec.parallelism ?? 1;
+  if (podCount > FINISHED_PODS_MAX && !spec.suspend && spec.parallelism !== 0)
+    throw tooManyPods(`the Job ${metadata.name} runs ${podCount}`);
+}
 
 /** Tells from the writes to pods when a rollout last moved. */
 export class Progress {

@@ -1,14 +1,13 @@
 import type { Cluster } from "../../cluster/cluster.ts";
 import { horizontalPodAutoscalers, pods } from "../../model/generated/resources.ts";
 import type { Pod } from "../../model/generated/types.ts";
-import { UserError } from "../../model/meta/errors.ts";
 import { isDeleting } from "../../model/meta/object.ts";
 import type { VirtualClock } from "../../time/virtual-clock.ts";
 import { isRolledOut } from "../../workloads/status.ts";
 import { minReadySecondsOf, podsOf, topLevelWorkloads, type Workload } from "../../workloads/workload.ts";
 import type { SandboxOptions } from "./cluster.ts";
 import { startSandboxCluster } from "./cluster.ts";
-import { FINISHED_PODS_MAX, Progress } from "./progress.ts";
+import { Progress, tooManyPods } from "./progress.ts";
 import { Recording } from "./recording.ts";
 import { SandboxState } from "./state.ts";
 
@@ -92,8 +91,7 @@ export class PlanSandbox {
     const busyHelper = () => this.helpers.find(({ hasWork }) => hasWork);
     for (;;) {
       await this.clock.advance(endMs - this.clock.now(), () => this.#progress.isEndless || busyHelper() !== undefined);
-      if (this.#progress.isEndless)
-        throw new UserError(`a plan follows at most ${FINISHED_PODS_MAX} pods to their end: a Job here runs more`);
+      if (this.#progress.isEndless) throw tooManyPods("the Jobs here run more");
       const helper = busyHelper();
       if (!helper) return;
       await helper.work();
