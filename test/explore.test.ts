@@ -11,7 +11,6 @@ const explore = (flags, command, options = {}) =>
     ...options,
   });
 const operator = (...bug) => [process.execPath, "operator.js", ...bug];
-const script = (text) => [process.execPath, "--input-type=module", "-e", `import { call } from "./client.js"; ${text}`];
 
 test("finds a planted bug, and nothing under the other faults", async () => {
   const { code, stdout } = await explore(
@@ -37,8 +36,6 @@ test("replays one crash, and tells it as text", async () => {
   expect(stdout).toMatch(/Service default\/db is missing.*create Secret default\/db\n.*>> the operator is killed/s);
 });
 
-const makeOne = `await call("POST", "/api/v1/namespaces/default/configmaps", { metadata: { generateName: "a-" } });`;
-
 test.for([
   ["--steps create.yaml", ["sleep", "60"], "did not connect within 1.5s"],
   [
@@ -53,15 +50,26 @@ test.for([
   expect(await explore(flags, command).ended).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
 });
 
-test("says so if runs without a fault disagree", async () => {
-  const marker = JSON.stringify(join(scratchFolder(), "first"));
-  const onlyFirst = `await (await import("node:fs/promises")).mkdir(${marker}).then(async () => { ${makeOne} }, () => {});`;
-  const command = script(`${makeOne} ${onlyFirst} setInterval(() => {}, 1000);`);
-  const { code, stderr } = await explore("--steps create.yaml", command).ended;
-  expect([code, stderr]).toEqual([
-    2,
-    expect.stringMatching(/disagree after the start.*ConfigMap default\/a-\*: \d in one/s),
-  ]);
+test.for([
+  ["one differs, it is left out", "copy === 0 ? 2 : 1", 0, "one run without a fault is left out"],
+  ["all differ, there is nothing to compare", "copy + 1", 2, "runs without a fault disagree"],
+])("of the runs without a fault, if %s", async ([, count, code, message]) => {
+  const operator = `
+    import { mkdirSync } from "node:fs";
+    import { call } from "./client.js";
+    let copy = 0;
+    while (!mkdirSync(${JSON.stringify(scratchFolder())} + "/" + copy, { recursive: true })) copy++;
+    for (let left = ${count}; left > 0; left--)
+      await call("POST", "/api/v1/namespaces/default/configmaps", { metadata: { generateName: "a-" } });
+    setInterval(() => {}, 1000);`;
+  const ended = await explore("--steps create.yaml --faults stale", [
+    process.execPath,
+    "--input-type=module",
+    "-e",
+    operator,
+  ]).ended;
+  expect(ended).toMatchObject({ code, stderr: expect.stringContaining(message) });
+  expect(ended.stderr).toMatch(/after the start:\n {2}ConfigMap default\/a-\*: \d in one run/);
 });
 
 test.for(["SIGINT", "SIGKILL"])("leaves no process behind after %s", async (signal) => {

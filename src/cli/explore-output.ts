@@ -25,6 +25,15 @@ function shortened(lines: readonly string[], max: number): string[] {
   return lines.length > max ? [...lines.slice(0, max), `… and ${lines.length - max} more`] : [...lines];
 }
 
+/** Puts a count in place of a line's repeats. */
+function folded(lines: readonly string[]): string[] {
+  const starts = lines.flatMap((line, index) => (line === lines[index - 1] ? [] : index));
+  return starts.map((start, index) => {
+    const count = (starts[index + 1] ?? lines.length) - start;
+    return `${lines[start]}${count > 1 ? `, ${count} times` : ""}`;
+  });
+}
+
 /** Starts at the step of the fault, and no more than a few writes before it. */
 function timelineLines(entries: readonly TimelineEntry[]): string[] {
   const fault = entries.findIndex(({ type }) => type === "fault");
@@ -35,7 +44,7 @@ function timelineLines(entries: readonly TimelineEntry[]): string[] {
   const lines = entries
     .slice(start)
     .map(({ step, type, message }) => `step ${step}  ${type === "fault" ? `>> ${message}` : message}`);
-  return shortened(lines, WRITES_MAX);
+  return shortened(folded(lines), WRITES_MAX);
 }
 
 function findingLines(finding: Finding, steps: readonly Step[], given: readonly string[]): string[] {

@@ -1,16 +1,13 @@
-import pLimit, { type LimitFunction } from "p-limit";
 import { UserError } from "../model/meta/errors.ts";
+import { Confirmation, type Runner } from "./confirmation.ts";
 import { type FaultFreeRun, Learning } from "./learning.ts";
-import type { Difference, FaultType, Finding, Report } from "./report.ts";
+import { Pool } from "./pool.ts";
+import type { FaultType, Report } from "./report.ts";
 import { OperatorFailure, Run, type Scenario } from "./run/run.ts";
-import { interleaved, planTrials } from "./trials/plan-trials.ts";
-import { describeTrial, idOf, type Trial, unseenStepOf } from "./trials/trial.ts";
-import { type Deviation, TrialRun, type Verdict } from "./trials/trial-run.ts";
-
-/** A replay waits this many times `quietMs` for the operator to mend a difference. */
-const REPLAY_PATIENCE = 6;
-/** Once there is something to replay, this share of the time budget is kept for it. */
-const REPLAY_SHARE = 0.3;
+import type { Trace } from "./run/trace.ts";
+import { planTrials } from "./trials/plan-trials.ts";
+import { idOf, type Trial } from "./trials/trial.ts";
+import { TrialRun, type Verdict } from "./trials/trial-run.ts";
 
 export interface Progress {
   readonly phase: "learning" | "trying" | "confirming";
@@ -24,161 +21,96 @@ export interface ExplorationOptions {
   readonly replay: Trial | undefined;
   readonly ignored: readonly string[];
   readonly jobs: number;
-  /** The share of the time budget that is left. The scenario's signal aborts when none is. */
-  budgetLeft(): number;
   onProgress(progress: Progress): void;
   onNote(message: string): void;
-  /** Gets the operator's output in the run of `replay`. */
+  /** Gets the operator's output in the run that confirms `replay`. */
   onOutput(text: string): void;
 }
-
-/** The operator went on after a silence that was taken for the end of its work. */
-export class QuietTooShort extends Error {
-  readonly pauseMs: number;
-
-  constructor(pauseMs: number) {
-    super("the operator pauses for longer than --quiet-after");
-    this.pauseMs = pauseMs;
-  }
-}
-
-interface Suspect extends Deviation {
-  readonly trial: Trial;
-}
-
-/** Names differ between the runs that show one bug, so they are left out. */
-const symptomOf = ({ type, object, field }: Difference) => [type, object?.kind, field].join();
-const groupOf = ({ trial, differences }: Suspect) =>
-  [trial.fault, ...new Set(differences.map(symptomOf).sort())].join();
 
 /** Learns from runs without a fault, tries each fault, and replays those that made a difference. */
 export class Exploration {
   readonly #scenario: Scenario;
   readonly #options: ExplorationOptions;
   readonly #learning: Learning;
-  readonly #limit: LimitFunction;
-  readonly #counts = { planned: 0, tried: 0, notReached: 0, skipped: 0, unconfirmed: 0 };
+  #jobs: number;
+  #phase: Progress["phase"] = "learning";
   #runs = 0;
 
   constructor(scenario: Scenario, options: ExplorationOptions) {
     this.#scenario = scenario;
     this.#options = options;
-    this.#learning = new Learning(scenario, options.ignored);
-    this.#limit = pLimit(options.jobs);
+    this.#learning = new Learning(scenario, options.ignored, options.onNote);
+    this.#jobs = options.jobs;
   }
 
   async run(): Promise<Report> {
     const { faults, replay } = this.#options;
-    const { trace } = await this.#learn();
+    const trace = await this.#learn();
     const trials = replay ? [replay] : planTrials(trace, this.#scenario.steps, faults);
-    this.#counts.planned = trials.length;
-    const findings = await this.#confirm(await this.#try(trials));
-    return { runs: this.#runs, findings, faults: this.#counts };
+    const counts = { planned: trials.length, tried: 0, notReached: 0, skipped: 0 };
+    const [trying, confirming] = [this.#poolFor("trying"), this.#poolFor("confirming")];
+    const confirmation = new Confirmation(this.#scenario, this.#learning, this.#runner, confirming);
+    this.#phase = "trying";
+    for (const trial of trials) {
+      void trying.add(async () => {
+        const verdict = await this.#runTrial(trial, this.#scenario);
+        counts[verdict === "skipped" ? verdict : verdict === "not reached" ? "notReached" : "tried"]++;
+        if (typeof verdict === "string") return;
+        // Replays mostly wait, so they go beside the other runs, unless only one operator can run at a time.
+        const confirmed = confirmation.add({ ...verdict, trial });
+        if (this.#jobs === 1) await confirmed;
+      });
+    }
+    await trying.finish().finally(() => {
+      this.#phase = "confirming";
+      this.#show("confirming", confirming);
+      return confirming.finish();
+    });
+    const ids = trials.map(idOf);
+    const findings = confirmation.findings().sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+    const { skipped, unconfirmed } = confirmation.counts;
+    return { runs: this.#runs, findings, faults: { ...counts, skipped: counts.skipped + skipped, unconfirmed } };
   }
 
   /** Two runs wait out every silence. Two more come later, when values that follow the time have moved on. */
-  async #learn(): Promise<FaultFreeRun> {
+  async #learn(): Promise<Trace> {
+    const { quietMs } = this.#scenario;
+    const { onNote } = this.#options;
     const learning = this.#learning;
-    const twice = (silenceMs?: number) =>
-      this.#inParallel(
-        "learning",
-        [0, 1].map(() => () => this.#runFaultFree(() => silenceMs)),
-      );
-    const patient = await twice(this.#scenario.quietMs).catch(async (error) => {
-      if (!(error instanceof OperatorFailure) || this.#limit.concurrency === 1 || this.#runs === 0) throw error;
-      this.#options.onNote(
-        `runs go one at a time, which is slower, because beside a second copy the operator ${error.problem}. If it listens on a port, switch that off`,
-      );
-      this.#limit.concurrency = 1;
-      return twice(this.#scenario.quietMs);
+    const patient: FaultFreeRun[] = [];
+    await this.#fillToTwo(patient, quietMs).catch((error) => {
+      if (!(error instanceof OperatorFailure) || this.#jobs === 1 || patient.length === 0) throw error;
+      onNote(`beside a second copy the operator ${error.problem}`);
+      onNote("runs go one at a time, which is slower. If the operator listens on a port, switch that off");
+      this.#jobs = 1;
+      return this.#fillToTwo(patient, quietMs);
     });
-    const [first] = patient;
-    const denial = first?.trace.denial;
-    if (denial) this.#options.onNote(`the operator was refused: ${denial}`);
-    if (!first?.trace.operatorWrites)
+    const denial = patient[0]?.trace.denial;
+    if (denial) onNote(`the operator was refused: ${denial}`);
+    if (patient.every(({ trace }) => trace.operatorWrites === 0))
       throw new UserError(
         "the operator wrote nothing, so there is nothing to explore: check the steps, or raise --quiet-after",
       );
     learning.add(patient);
-    learning.add(await twice());
-    return first;
+    learning.add(await this.#fillToTwo([]));
+    return learning.requireAgreement().trace;
   }
 
-  async #try(trials: readonly Trial[]): Promise<Suspect[]> {
-    let hasSuspect = false;
-    const tryOne = async (trial: Trial) => {
-      const isOutOfTime = hasSuspect && this.#options.budgetLeft() < REPLAY_SHARE;
-      const verdict = isOutOfTime ? "skipped" : await this.#runTrial(trial, this.#scenario);
-      this.#counts[verdict === "skipped" ? verdict : verdict === "not reached" ? "notReached" : "tried"]++;
-      if (typeof verdict === "string") return [];
-      hasSuspect = true;
-      return [{ ...verdict, trial }];
-    };
-    return (
-      await this.#inParallel(
-        "trying",
-        trials.map((trial) => () => tryOne(trial)),
-      )
-    ).flat();
+  async #fillToTwo(runs: FaultFreeRun[], silenceMs?: number): Promise<FaultFreeRun[]> {
+    const pool = this.#poolFor("learning");
+    for (let count = runs.length; count < 2; count++)
+      void pool.add(async () => void runs.push(await this.#runFaultFree(() => silenceMs)));
+    await pool.finish();
+    return runs;
   }
 
-  /**
-   * Replays suspects until one of each group repeats itself. Beside them, a fault-free run waits as long after the same
-   * step, because a difference may be no more than work that the operator had yet to do.
-   */
-  async #confirm(suspects: readonly Suspect[]): Promise<Finding[]> {
-    const patienceMs = REPLAY_PATIENCE * this.#scenario.quietMs;
-    const controls = new Map<number, FaultFreeRun | "skipped">();
-    const repeated = new Map<string, Suspect>();
-    const control = (step: number) => async () => {
-      controls.set(step, await this.#inTime(this.#runFaultFree((each) => (each === step ? patienceMs : undefined))));
-    };
-    const replay = (suspect: Suspect) => async () => {
-      const group = groupOf(suspect);
-      if (repeated.has(group)) return;
-      const onOutput = this.#options.replay && this.#options.onOutput;
-      const verdict = await this.#runTrial(suspect.trial, { ...this.#scenario, onOutput }, patienceMs);
-      const symptoms = suspect.differences.map(symptomOf);
-      const isRepeated =
-        typeof verdict === "object" &&
-        verdict.step === suspect.step &&
-        verdict.differences.some((each) => symptoms.includes(symptomOf(each)));
-      if (!isRepeated) this.#counts[verdict === "skipped" ? verdict : "unconfirmed"]++;
-      else if (!repeated.has(group)) repeated.set(group, { ...verdict, trial: suspect.trial });
-    };
-    const groups = [...new Set(suspects.map(groupOf))];
-    const inTurn = interleaved(groups.map((group) => suspects.filter((each) => groupOf(each) === group)));
-    const steps = [...new Set(suspects.map(({ step }) => step))];
-    await this.#inParallel("confirming", [...steps.map(control), ...inTurn.map(replay)]);
-
-    for (const [step, run] of controls) if (run !== "skipped") this.#learnFromControl(step, run);
-    return groups.flatMap((group) => {
-      const suspect = repeated.get(group);
-      if (!suspect) return [];
-      const hasControl = controls.get(suspect.step) !== "skipped";
-      const finding = hasControl ? this.#findingOf(suspect) : undefined;
-      if (!finding) this.#counts[hasControl ? "unconfirmed" : "skipped"]++;
-      return finding ?? [];
-    });
-  }
-
-  #learnFromControl(step: number, run: FaultFreeRun): void {
-    const pauseMs = run.steps[step]?.longestPauseMs ?? 0;
-    const differs = this.#learning.baseline.differencesAfter(step, run.trace.writes).length > 0;
-    if (differs && pauseMs >= this.#scenario.quietMs) throw new QuietTooShort(pauseMs);
-    this.#learning.add([run]);
-  }
-
-  /** Judges a replay again, now that more fault-free runs may have shown that a value varies by itself. */
-  #findingOf({ trial, step, writes, timeline, differences: before }: Suspect): Finding | undefined {
-    const isAboutObjects = before.some(({ object }) => object);
-    const differences = isAboutObjects
-      ? this.#learning.baseline.differencesAfter(step, writes, unseenStepOf(trial))
-      : before;
-    if (differences.length === 0) return undefined;
-    const description = describeTrial(trial, this.#scenario.steps);
-    return { fault: trial.fault, description, step, differences, writes: timeline.entries, id: idOf(trial) };
-  }
+  readonly #runner: Runner = {
+    replay: (trial, patienceMs) => {
+      const { replay, onOutput } = this.#options;
+      return this.#runTrial(trial, { ...this.#scenario, onOutput: replay && onOutput }, patienceMs);
+    },
+    linger: (step, silenceMs) => this.#inTime(this.#runFaultFree((each) => (each === step ? silenceMs : undefined))),
+  };
 
   async #runFaultFree(silenceMsOf: (step: number) => number | undefined): Promise<FaultFreeRun> {
     const run = await this.#learning.runFaultFree(silenceMsOf);
@@ -202,24 +134,11 @@ export class Exploration {
     });
   }
 
-  /** If a task fails, those under way still end before this rejects, so that no process is left. */
-  async #inParallel<T>(phase: Progress["phase"], tasks: readonly (() => Promise<T>)[]): Promise<T[]> {
-    let done = 0;
-    let failure: { readonly error: unknown } | undefined;
-    const report = () => this.#options.onProgress({ phase, done, total: tasks.length });
-    report();
-    const results: T[] = [];
-    const perform = async (task: () => Promise<T>, index: number) => {
-      try {
-        if (!failure) results[index] = await task();
-      } catch (error) {
-        failure ??= { error };
-      }
-      done++;
-      report();
-    };
-    await Promise.all(tasks.map((task, index) => this.#limit(perform, task, index)));
-    if (failure) throw failure.error;
-    return results;
+  #poolFor(phase: Progress["phase"]): Pool {
+    return new Pool(this.#jobs, (pool) => this.#show(phase, pool));
+  }
+
+  #show(phase: Progress["phase"], { done, total }: Pool): void {
+    if (phase === this.#phase) this.#options.onProgress({ phase, done, total });
   }
 }

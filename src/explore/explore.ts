@@ -1,14 +1,15 @@
 import { setMaxListeners } from "node:events";
 import { UserError } from "../model/meta/errors.ts";
 import { formatDuration } from "../model/values/time.ts";
-import { Exploration, type ExplorationOptions, QuietTooShort } from "./exploration.ts";
+import { QuietTooShort } from "./confirmation.ts";
+import { Exploration, type ExplorationOptions } from "./exploration.ts";
 import type { Report } from "./report.ts";
 import { createOrigin, type OriginOptions } from "./run/origin.ts";
 import type { Scenario } from "./run/run.ts";
 
 export interface ExploreOptions
   extends OriginOptions,
-    Omit<ExplorationOptions, "budgetLeft">,
+    ExplorationOptions,
     Pick<Scenario, "steps" | "command" | "quietMs" | "signal"> {
   readonly budgetMs: number;
 }
@@ -16,8 +17,6 @@ export interface ExploreOptions
 /** Finds the faults under which an operator ends up otherwise than without them. It stops early when `signal` aborts. */
 export async function explore(options: ExploreOptions): Promise<Report> {
   const { steps, command, budgetMs, onNote } = options;
-  const endMs = performance.now() + budgetMs;
-  const budgetLeft = () => (endMs - performance.now()) / budgetMs;
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
@@ -28,7 +27,7 @@ export async function explore(options: ExploreOptions): Promise<Report> {
     const origin = await createOrigin(options);
     for (let { quietMs } = options; ; ) {
       try {
-        return await new Exploration({ origin, steps, command, quietMs, signal }, { ...options, budgetLeft }).run();
+        return await new Exploration({ origin, steps, command, quietMs, signal }, options).run();
       } catch (error) {
         if (!(error instanceof QuietTooShort)) throw error;
         quietMs = Math.ceil((1.5 * error.pauseMs) / 1000) * 1000;

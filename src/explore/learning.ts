@@ -33,13 +33,17 @@ function restlessnessIn({ writes }: Trace): Difference {
 
 /** What fault-free runs teach: the outcome of each step, and how the operator gets there. */
 export class Learning {
-  readonly baseline: Baseline;
-  readonly runs: FaultFreeRun[] = [];
+  baseline: Baseline;
   readonly #scenario: Scenario;
+  readonly #ignored: readonly string[];
+  readonly #onNote: (message: string) => void;
+  #runs: readonly FaultFreeRun[] = [];
 
-  constructor(scenario: Scenario, ignored: readonly string[]) {
+  constructor(scenario: Scenario, ignored: readonly string[], onNote: (message: string) => void) {
     this.#scenario = scenario;
-    this.baseline = new Baseline(scenario.origin.snapshot, ignored);
+    this.#ignored = ignored;
+    this.#onNote = onNote;
+    this.baseline = this.#baselineOf([]);
   }
 
   /** Makes a run without a fault. `silenceMsOf` gives the silence that must follow a step, even if it goes as expected. */
@@ -64,22 +68,33 @@ export class Learning {
     });
   }
 
-  /** Throws a `UserError` if the runs so far do not end with the same objects. */
   add(runs: readonly FaultFreeRun[]): void {
-    const { steps } = this.#scenario;
-    this.runs.push(...runs);
-    for (const { trace } of runs) this.baseline.add(trace.writes);
-    for (let step = 0; step <= steps.length; step++) {
-      const lines = this.baseline.disagreementsAfter(step);
-      if (lines.length === 0) continue;
-      throw new UserError(
-        [
-          `runs without a fault disagree after ${describeStep(steps, step)}, so there is nothing to compare with:`,
-          ...lines.map((line) => `  ${line}`),
-          "The operator has a race, or needs a longer --quiet-after. To leave a kind out, pass --ignore KIND.",
-        ].join("\n"),
-      );
+    this.#use([...this.#runs, ...runs]);
+  }
+
+  /**
+   * Returns a typical run, or throws a `UserError` if the runs do not end each step with the same objects. A single run
+   * that differs is left out, since a bug that a fault brings out may also show now and then by itself.
+   */
+  requireAgreement(): FaultFreeRun {
+    const disagreement = this.#disagreementIn(this.baseline);
+    const agreeing = disagreement
+      ? this.#runs
+          .map((_, index) => this.#runs.toSpliced(index, 1))
+          .find((runs) => !this.#disagreementIn(this.#baselineOf(runs)))
+      : this.#runs;
+    if (!agreeing?.[0]) {
+      const advice =
+        "The operator has a race, or needs a longer --quiet-after. To leave a kind out, pass --ignore KIND.";
+      throw new UserError(`runs without a fault disagree ${disagreement}\n${advice}`);
     }
+    if (disagreement) {
+      this.#onNote(
+        `the operator may have a race: one run without a fault is left out, because it differs ${disagreement}`,
+      );
+      this.#use(agreeing);
+    }
+    return agreeing[0];
   }
 
   /** Waits until a run is as the fault-free ones were after this step, or stays otherwise. Returns how it differs. */
@@ -111,6 +126,28 @@ export class Learning {
     await run.wait({ patienceMs: this.#scenario.quietMs, shortMs: this.#reactionMsIn(step), isDone, ...limits });
   }
 
+  #use(runs: readonly FaultFreeRun[]): void {
+    this.#runs = runs;
+    this.baseline = this.#baselineOf(runs);
+  }
+
+  #baselineOf(runs: readonly FaultFreeRun[]): Baseline {
+    return new Baseline(
+      this.#scenario.origin.snapshot,
+      runs.map(({ trace }) => trace.writes),
+      this.#ignored,
+    );
+  }
+
+  #disagreementIn(baseline: Baseline): string | undefined {
+    const { steps } = this.#scenario;
+    for (let step = 0; step <= steps.length; step++) {
+      const lines = baseline.disagreementsAfter(step);
+      if (lines.length > 0) return [`after ${describeStep(steps, step)}:`, ...lines].join("\n  ");
+    }
+    return undefined;
+  }
+
   #isAsExpected(run: Run, unseenStep?: number): () => boolean {
     const { trace } = run;
     let differsAt: number | undefined;
@@ -123,17 +160,17 @@ export class Learning {
   }
 
   #hasStarted({ trace }: Run): boolean {
-    return this.runs[0]?.firstWatches.every((resource) => trace.isWatching(resource)) ?? false;
+    return this.#runs[0]?.firstWatches.every((resource) => trace.isWatching(resource)) ?? false;
   }
 
   #reactionMsIn(step: number): number {
-    const pausesMs = this.runs.map(({ steps }) => steps[step]?.longestPauseMs ?? 0);
+    const pausesMs = this.#runs.map(({ steps }) => steps[step]?.longestPauseMs ?? 0);
     return Math.min(Math.max(AFTER_FAULT_MS_MIN, 1.5 * Math.max(...pausesMs)), this.#scenario.quietMs);
   }
 
   /** To recover, the operator may have to do all its work so far again, several times over. */
   #writesMaxIn(step: number): number {
-    const usual = this.runs.map(
+    const usual = this.#runs.map(
       ({ trace }) => trace.writes.filter((write) => write.step <= step && write.request).length,
     );
     return 30 + 4 * Math.max(...usual);

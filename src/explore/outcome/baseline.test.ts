@@ -23,8 +23,11 @@ const write = (object, rest = {}) => ({
 const madeAndDeleted = (object) => [write(object), write(object, { previous: object, deleted: true })];
 
 function learnt(makeRun, ignored = []) {
-  const baseline = new Baseline({ revision: 1, objects: new Map() }, ignored);
-  for (let index = 0; index < 4; index++) baseline.add(makeRun(index));
+  const baseline = new Baseline(
+    { revision: 1, objects: new Map() },
+    [0, 1, 2, 3].map((index) => makeRun(index)),
+    ignored,
+  );
   return (writes, step = 1, unseenStep = undefined) =>
     baseline.differencesAfter(step, writes, unseenStep).map(({ message }) => message);
 }

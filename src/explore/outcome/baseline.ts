@@ -12,21 +12,16 @@ import { Outcome } from "./outcome.ts";
 export class Baseline {
   readonly #setUp: readonly Stored[];
   readonly #ignored: readonly ((text: string) => boolean)[];
-  readonly #runs: (readonly TracedWrite[])[] = [];
-  #names = new Names([]);
-  #expectations: Expectation[] = [];
+  readonly #runs: readonly (readonly TracedWrite[])[];
+  readonly #names: Names;
+  readonly #expectations: Expectation[] = [];
 
   /** Each of `ignored` is `KIND` or `KIND.FIELD`, in which `*` stands for any text. */
-  constructor({ objects }: Snapshot, ignored: readonly string[]) {
+  constructor({ objects }: Snapshot, runs: readonly (readonly TracedWrite[])[], ignored: readonly string[]) {
     this.#setUp = [...objects].flatMap(([resource, list]) => list.map((object) => ({ resource, object })));
+    this.#runs = runs;
+    this.#names = new Names(runs.map((run) => [...this.#setUp, ...run].map(({ object }) => object)));
     this.#ignored = ignored.flatMap((pattern) => [pattern, `${pattern}.*`, `${pattern}[*`]).map(wildcardMatcher);
-  }
-
-  /** Learns from the writes of one more fault-free run. */
-  add(writes: readonly TracedWrite[]): void {
-    this.#runs.push(writes);
-    this.#names = new Names(this.#runs.map((run) => [...this.#setUp, ...run].map(({ object }) => object)));
-    this.#expectations = [];
   }
 
   /** `unseenStep` is one that the operator saw only together with the next. */

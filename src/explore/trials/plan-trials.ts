@@ -16,7 +16,7 @@ function firstOfEach<T>(items: readonly T[], keyOf: (item: T) => unknown): T[] {
 }
 
 /** Takes one item from each list in turn, so that work which is cut short has reached all of them. */
-export function interleaved<T>(lists: readonly (readonly T[])[]): T[] {
+function interleaved<T>(lists: readonly (readonly T[])[]): T[] {
   const longest = Math.max(0, ...lists.map(({ length }) => length));
   return Array.from({ length: longest }, (_, index) => lists.flatMap((list) => list.slice(index, index + 1))).flat();
 }
