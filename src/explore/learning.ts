@@ -106,13 +106,9 @@ export class Learning {
     const shortMs = isAfterFault ? this.#reactionMsIn(trace.step) : BRIEF_MS;
     const isAsExpected = this.#isAsExpected(run, unseenStep);
     const isDone = () => (!awaitedWatch || trace.isWatching(awaitedWatch)) && isAsExpected();
-    const waited = await run.wait({
-      patienceMs,
-      shortMs,
-      isDone,
-      restartsMax,
-      writesMax: this.#writesMaxIn(trace.step),
-    });
+    // To recover, the operator may have to do all its work so far again, several times over.
+    const writesMax = 30 + 4 * this.#usualWritesUpTo(trace.step);
+    const waited = await run.wait({ patienceMs, shortMs, isDone, restartsMax, writesMax });
     return waited === "quiet"
       ? this.baseline.differencesAfter(trace.step, trace.writes, unseenStep)
       : [restlessnessIn(trace)];
@@ -121,7 +117,8 @@ export class Learning {
   /** Waits until the operator has reacted, while a fault keeps it from finishing. */
   async pause(run: Run, restartsMax: number): Promise<void> {
     const { step } = run.trace;
-    const limits = { restartsMax, writesMax: this.#writesMaxIn(step) };
+    // An operator may well loop meanwhile, as when it makes a child again and again for an owner that has gone.
+    const limits = { restartsMax, writesMax: 5 + 2 * this.#usualWritesUpTo(step) };
     const isDone = () => this.#hasStarted(run);
     await run.wait({ patienceMs: this.#scenario.quietMs, shortMs: this.#reactionMsIn(step), isDone, ...limits });
   }
@@ -168,11 +165,10 @@ export class Learning {
     return Math.min(Math.max(AFTER_FAULT_MS_MIN, 1.5 * Math.max(...pausesMs)), this.#scenario.quietMs);
   }
 
-  /** To recover, the operator may have to do all its work so far again, several times over. */
-  #writesMaxIn(step: number): number {
+  #usualWritesUpTo(step: number): number {
     const usual = this.#runs.map(
       ({ trace }) => trace.writes.filter((write) => write.step <= step && write.request).length,
     );
-    return 30 + 4 * Math.max(...usual);
+    return Math.max(...usual);
   }
 }

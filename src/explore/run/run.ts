@@ -60,6 +60,7 @@ export class Run {
   readonly #kubeconfigPath: string;
   #operator: OperatorProcess | undefined;
   #stopping: Promise<void> | undefined;
+  #settling: Promise<void> | undefined;
   #restarts = 0;
 
   /** Calls `work` with a new run, and leaves nothing of it behind. */
@@ -110,7 +111,7 @@ export class Run {
     restartsMax,
   }: Wait): Promise<"quiet" | "restless"> {
     const { trace } = this;
-    const { quietMs, signal } = this.scenario;
+    const { quietMs } = this.scenario;
     const writesBefore = trace.operatorWrites;
     trace.expectWork();
     let { activity } = trace;
@@ -118,10 +119,9 @@ export class Run {
     for (let waitedMs = 0; waitedMs < patienceMs + WORK_LIMIT * quietMs; ) {
       const operator = await this.#runningOperator(restartsMax);
       const wasConnected = trace.isConnected;
-      await sleep(POLL_MS, undefined, { signal });
-      await this.fork.settle();
+      const hasSettled = await this.#poll();
       if (trace.operatorWrites - writesBefore > writesMax) break;
-      const isBusy = trace.activity === activity && (trace.isServing || operator.isWorking());
+      const isBusy = trace.activity === activity && (!hasSettled || trace.isServing || operator.isWorking());
       const elapsedMs = isBusy ? POLL_MS * BUSY_WEIGHT : POLL_MS;
       waitedMs += elapsedMs;
       if (trace.activity !== activity || operator !== this.#operator || operator.ending) {
@@ -130,7 +130,7 @@ export class Run {
         silenceMs = 0;
         continue;
       }
-      silenceMs += elapsedMs;
+      if (hasSettled) silenceMs += elapsedMs;
       if (trace.isConnected) {
         if (silenceMs >= patienceMs || (silenceMs >= shortMs && isDone?.())) return "quiet";
       } else if (silenceMs >= CONNECT_LIMIT * quietMs) {
@@ -139,6 +139,16 @@ export class Run {
       }
     }
     return "restless";
+  }
+
+  /** Returns whether the cluster has settled meanwhile. An operator in a loop can keep it from ever doing so. */
+  async #poll(): Promise<boolean> {
+    const onEnd = () => {
+      this.#settling = undefined;
+    };
+    this.#settling ??= this.fork.settle().then(onEnd, onEnd);
+    await sleep(POLL_MS, undefined, { signal: this.scenario.signal });
+    return this.#settling === undefined;
   }
 
   #notePause(pauseMs: number): void {
