@@ -110,7 +110,7 @@ function assumptionsOf({ state, standIns, addedNodes }: InitialState, { copy, be
 /** The start is the change's `copy`, or else its `history`. */
 export async function drillEnvironment(name: DrillName, given: Change): Promise<DrillReport> {
   const drill = drills[name];
-  const { change, sandboxOptions } = await prepared({ ...given, poolSize: POOL_SIZE });
+  const { change, sandboxOptions, assumptions } = await prepared({ ...given, poolSize: POOL_SIZE });
   const initial = await inSandbox(sandboxOptions, (sandbox) =>
     setUpInitialState(sandbox, new Applier(sandbox, change.copy), change, []),
   );
@@ -124,7 +124,7 @@ export async function drillEnvironment(name: DrillName, given: Change): Promise<
     workloads: availabilities.map(workloadReportOf),
     objects: objectsWith(problems, initial, change),
     findings: [],
-    assumptions: [...assumptionsOf(initial, change), ...drill.assumptions],
+    assumptions: [...assumptionsOf(initial, change), ...assumptions, ...drill.assumptions],
     gaps: [
       ...(change.copy?.gaps ?? []),
       ...topLevelWorkloads(start).flatMap((workload) => describeTrouble(workload, start, "the drill")),

@@ -12,7 +12,6 @@ import { PlanSandbox } from "./sandbox/sandbox.ts";
 import type { SandboxState } from "./sandbox/state.ts";
 import { narrowed } from "./scope.ts";
 import { idsMadeByOperators } from "./start/assumed-objects.ts";
-import { impliedReleaseOf } from "./start/implied-release.ts";
 import { setUpInitialState } from "./start/initial-state.ts";
 import { prepared } from "./start/preparation.ts";
 
@@ -21,10 +20,9 @@ export const plan = (request: PlanRequest): Promise<Plan> => planEnvironment(cha
 /** Applies manifests to a copy of a cluster, lets its controllers run on virtual time, and reports what they did. */
 export async function planEnvironment(given: Change): Promise<Plan> {
   const { reached, beyond } = narrowed(given);
-  const implied = impliedReleaseOf(given);
-  const { change, written, sandboxOptions } = await prepared({ ...reached, kubeMinor: implied.minor });
+  const { change, written, sandboxOptions, assumptions } = await prepared(reached, given);
   const { manifests, history, copy, records } = change;
-  const sandbox = await PlanSandbox.open({ ...sandboxOptions, featureGates: implied.featureGates });
+  const sandbox = await PlanSandbox.open(sandboxOptions);
   try {
     const applier = new Applier(sandbox, copy);
     const initial = await setUpInitialState(sandbox, applier, change, beyond);
@@ -49,7 +47,7 @@ export async function planEnvironment(given: Change): Promise<Plan> {
     return {
       objects: [...objectPlansOf(run), ...beyond.map(unchangedManifestPlanOf)],
       findings: [],
-      assumptions: [...assumptionsOf(run, left), ...implied.assumptions],
+      assumptions: [...assumptionsOf(run, left), ...assumptions],
       gaps: gapsOf(run, sandbox.faults),
     };
   } finally {

@@ -4,17 +4,19 @@ import { inServedVersions, needsLegacyApis } from "../apply/old-versions.ts";
 import { withDecodableValues } from "../apply/unknown-values.ts";
 import type { Change } from "../plan-request.ts";
 import type { SandboxOptions } from "../sandbox/cluster.ts";
+import { impliedReleaseOf } from "./implied-release.ts";
 
 /** The sandbox's start time is fixed, so that the same files always give the same plan. */
 const START_MS = Date.UTC(2030, 0);
 
 /**
  * Gives a change in the form that a sandbox can apply, with the options of that sandbox. `written` are the earlier
- * manifests in the API versions that their files have.
+ * manifests in the API versions that their files have. `whole` is the change of which `given` is a part.
  */
-export async function prepared(given: Change) {
+export async function prepared(given: Change, whole = given) {
   const { copy, nodes, behaviors } = given;
-  const kubeMinor = given.kubeMinor ?? (copy ? recordedMinorOf(copy.snapshot.objects) : DEFAULT_MINOR);
+  const { minor, featureGates, assumptions } = impliedReleaseOf(whole);
+  const kubeMinor = minor ?? (copy ? recordedMinorOf(copy.snapshot.objects) : DEFAULT_MINOR);
   const written = given.history.map(withDecodableValues);
   const history = await inServedVersions(written, kubeMinor);
   const change = { ...given, history, kubeMinor, manifests: given.manifests.map(withDecodableValues) };
@@ -26,6 +28,7 @@ export async function prepared(given: Change) {
     behaviors,
     legacyApis: needsLegacyApis(history),
     kubeMinor,
+    featureGates,
   };
-  return { change, written, sandboxOptions };
+  return { change, written, sandboxOptions, assumptions };
 }
