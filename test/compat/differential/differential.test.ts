@@ -57,7 +57,9 @@ async function compare(object, volume: number) {
     let [expected, actual] = await Promise.all([theirs.take(step), ours.take(step)]);
     const isReordered = () =>
       differences(actual, expected).length > 0 && differences(inAnyOrder(actual), inAnyOrder(expected)).length === 0;
-    for (let asks = 1; asks < ASKS_MAX && step[1] && isReordered(); asks++) expected = await theirs.take(step);
+    // From 1.37 another order is a known difference, which asking again would not remove.
+    for (let asks = 1; testedRelease.minor < 37 && asks < ASKS_MAX && step[1] && isReordered(); asks++)
+      expected = await theirs.take(step);
 
     const found = differences(actual, expected);
     const comparison = { kind: object.kind, step, wherry: actual, reference: expected };

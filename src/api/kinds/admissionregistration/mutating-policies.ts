@@ -44,6 +44,7 @@ function validateMutation(mutation: Mutation, environment: Environment, at: Repo
 
 export const mutatingPolicyKind = defineKind<MutatingAdmissionPolicy>({
   resource: mutatingAdmissionPolicies,
+  acceptsAnyFinalizer: true,
   load: expressions.load,
   defaults: { ...matchResourcesDefaults, MutatingAdmissionPolicySpec: filling({ failurePolicy: "Fail" }) },
   isNewGeneration: specChanged,
@@ -72,6 +73,7 @@ export const mutatingPolicyKind = defineKind<MutatingAdmissionPolicy>({
 
 export const mutatingPolicyBindingKind = defineKind<MutatingAdmissionPolicyBinding>({
   resource: mutatingAdmissionPolicyBindings,
+  acceptsAnyFinalizer: true,
   defaults: matchResourcesDefaults,
   isNewGeneration: specChanged,
   validate({ spec }, at) {

@@ -55,6 +55,7 @@ function validatePolicy(spec: ValidatingAdmissionPolicySpec, policyName: string,
 
 export const validatingPolicyKind = defineKind<ValidatingAdmissionPolicy>({
   resource: validatingAdmissionPolicies,
+  acceptsAnyFinalizer: true,
   load: expressions.load,
   defaults: { ...matchResourcesDefaults, ValidatingAdmissionPolicySpec: filling({ failurePolicy: "Fail" }) },
   isNewGeneration: specChanged,
@@ -85,6 +86,7 @@ function validateActions(actions: readonly string[] = [], at: Report): void {
 
 export const validatingPolicyBindingKind = defineKind<ValidatingAdmissionPolicyBinding>({
   resource: validatingAdmissionPolicyBindings,
+  acceptsAnyFinalizer: true,
   defaults: matchResourcesDefaults,
   isNewGeneration: specChanged,
   validate({ spec }, at) {

@@ -44,6 +44,7 @@ function validateWebhook(webhook: MutatingWebhook, at: Report): void {
 function configurationKind(resource: Resource<MutatingWebhookConfiguration>) {
   return defineKind<MutatingWebhookConfiguration>({
     resource,
+    acceptsAnyFinalizer: true,
     load: expressions.load,
     defaults: {
       MutatingWebhook: filling({ ...webhookDefaults, reinvocationPolicy: "Never" }),

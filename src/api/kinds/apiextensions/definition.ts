@@ -36,6 +36,7 @@ const versionsCell = ({ spec }: CustomResourceDefinition) =>
 
 export const customResourceDefinitionKind = defineKind<CustomResourceDefinition>({
   resource: customResourceDefinitions,
+  acceptsAnyFinalizer: true,
   load: checks.load,
   defaults: { CustomResourceDefinitionSpec: withSpecDefaults, ApiextensionsV1ServiceReference: filling({ port: 443 }) },
   prepare(next) {

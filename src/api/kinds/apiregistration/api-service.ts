@@ -28,6 +28,7 @@ function availability({ status }: APIService): string {
 
 export const apiServiceKind = defineKind<APIService>({
   resource: apiServices,
+  acceptsAnyFinalizer: true,
   nameFormat: pathSegment,
   defaults: { ApiregistrationV1ServiceReference: filling({ port: 443 }) },
   prepare(next, previous, { clock }) {

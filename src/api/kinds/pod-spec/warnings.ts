@@ -24,7 +24,11 @@ const retiredAnnotations = Object.entries({
   "security.alpha.kubernetes.io/unsafe-sysctls": useField("v1.11", "sysctls"),
 });
 
-function* placementWarnings({ nodeSelector, affinity, topologySpreadConstraints = [] }: PodSpec, path: string) {
+function* placementWarnings(
+  { nodeSelector, affinity, topologySpreadConstraints = [] }: PodSpec,
+  path: string,
+  { minor }: Release,
+) {
   yield* nodeSelectorWarnings(nodeSelector, `${path}.nodeSelector`);
   const { [REQUIRED]: required, [PREFERRED]: preferred = [] } = affinity?.nodeAffinity ?? {};
   for (const [index, term] of (required?.nodeSelectorTerms ?? []).entries()) {
@@ -33,6 +37,7 @@ function* placementWarnings({ nodeSelector, affinity, topologySpreadConstraints 
   for (const [index, { preference }] of preferred.entries()) {
     const termPath = `${path}.affinity.nodeAffinity.${PREFERRED}[${index}].preference`;
     yield* nodeTermWarnings(preference, termPath);
+    if (minor < 33) continue;
     for (const [position, { values = [] }] of (preference.matchExpressions ?? []).entries()) {
       yield* values.flatMap((value, slot) =>
         labelValue(value).map((problem) => {
@@ -140,7 +145,7 @@ export function podWarnings({ metadata, spec }: PodTemplateSpec, release: Releas
 
   const seccompAdvice = useField("v1.27", "seccompProfile");
   const warnings = [
-    ...placementWarnings(spec, path),
+    ...placementWarnings(spec, path, release),
     ...retiredAnnotations.flatMap(([key, advice]) => aboutAnnotation(key, advice)),
     ...volumeWarnings(spec.volumes, `${path}.volumes`, release),
     ...repeatWarnings(spec, path),

@@ -57,11 +57,13 @@ function validateRange(
   if (min == null) return at.at("min").required();
   const exceeds = (a: string, b: string) => compareQuantities(a, b) > 0;
   if (exceeds(min, capacity)) at.at("min").invalid(min, `is more than the capacity of ${capacity}`);
-  if (exceeds(min, byDefault)) at.at("default").invalid(byDefault, "is less than min");
+  // Before 1.37 a default that is out of range is held against the bound.
+  const atDefault = (bound: string) => at.at(at.release.minor < 37 ? bound : "default");
+  if (exceeds(min, byDefault)) atDefault("min").invalid(byDefault, "is less than min");
   if (max !== undefined) {
     if (exceeds(min, max)) at.at("max").invalid(max, "is less than min");
     if (exceeds(max, capacity)) at.at("max").invalid(max, `is more than the capacity of ${capacity}`);
-    if (exceeds(byDefault, max)) at.at("default").invalid(byDefault, "is more than max");
+    if (exceeds(byDefault, max)) atDefault("max").invalid(byDefault, "is more than max");
   }
   if (step === undefined) return;
   if (nanosOf(step) <= 0n) return at.at("step").invalid(step, "must be greater than zero");

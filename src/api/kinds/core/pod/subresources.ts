@@ -135,7 +135,10 @@ function whyUnresizable({ spec }: Pod, { minor }: Release): string | undefined {
 
 export const podResize = specSubresource(
   (next, previous, release) => ({
-    ...(release.isOn("InPlacePodLevelResourcesVerticalScaling") && { resources: next.resources }),
+    ...(release.isOn("InPlacePodLevelResourcesVerticalScaling") && {
+      // From 1.37 a resize that leaves out the pod's own resources keeps them.
+      resources: next.resources ?? (release.minor >= 37 ? previous.resources : undefined),
+    }),
     containers: takeResources(next.containers, previous.containers),
     initContainers: takeResources(next.initContainers, previous.initContainers),
   }),
