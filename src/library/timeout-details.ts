@@ -70,7 +70,7 @@ interface TimedOutWait {
 
 export function describeTimeout(storage: Cache, { resource, target, object, thrown, nowMs }: TimedOutWait): string {
   const { name, namespace } = target;
-  const reader = new ListReader((each) => storage.list(each, namespace), nowMs);
+  const reader = new ListReader((each) => storage.list(each, each.namespaced ? namespace : undefined), nowMs);
   const descendants = object && descendantsOf(storage, object);
   const lines = [...storage.list(events, namespace)]
     .filter(

@@ -1,5 +1,6 @@
 import type { Resource, ResourceId } from "../model/meta/resource.ts";
 import type { Path } from "../model/schema/decode-error.ts";
+import type { Settings } from "../model/settings/settings.ts";
 import type { Behavior } from "../model/simulation/behaviors.ts";
 import type { RecordStream } from "../model/telemetry/records.ts";
 import type { Snapshot } from "../store/store.ts";
@@ -7,7 +8,7 @@ import { commandLineDeployer, type Mode } from "./deployers/deployer.ts";
 import type { Root, RootManifest, SourceManifest } from "./deployers/root.ts";
 import type { AssumedObject } from "./start/stand-ins.ts";
 
-/** A copy of a running cluster. For a cluster in this process, `store.snapshot()` and `clock.now()` are enough. */
+/** A copy of a running cluster. `copyLocalCluster` and `copyLiveCluster` make one. */
 export interface ClusterCopy {
   readonly snapshot: Snapshot;
   readonly nowMs: number;
@@ -16,6 +17,10 @@ export interface ClusterCopy {
   /** The resources that RBAC did not let us read. Objects of them that pods need are assumed to exist. */
   readonly hidden?: ReadonlySet<ResourceId>;
   readonly gaps?: readonly string[];
+  /** The cluster's settings, if they are known. The sandbox then runs by them, with no stand-in for a storage driver. */
+  readonly settings?: Settings | undefined;
+  /** What the cluster's discovery lists, if that is known. kubectl and Helm refuse any other kind. */
+  readonly served?: readonly Resource[] | undefined;
   /** Whether the real cluster knows a field that the sandbox's release does not have. */
   knowsField?(resource: Resource, path: Path): boolean;
 }
@@ -65,15 +70,18 @@ export interface PlanRequest extends PlanSettings, Pick<Change, "copy"> {
   readonly mode?: Mode | undefined;
   /** The namespace for objects whose manifests name none. */
   readonly namespace?: string | undefined;
+  /** Whether the manifests are applied as they are written, so that nothing fills in a `${VARIABLE}`. */
+  readonly isVerbatim?: boolean | undefined;
 }
 
-export function changeOf({ manifests, history = [], mode = "client", namespace, ...rest }: PlanRequest): Change {
+export function changeOf(request: PlanRequest): Change {
+  const { manifests, history = [], mode = "client", namespace, isVerbatim, ...rest } = request;
   const root: Root = {
     id: "manifests",
     title: "the manifests",
     deployer: commandLineDeployer(mode, rest.prune === true),
     namespace: namespace ?? "default",
-    hasUnknownValues: mode !== "helm",
+    hasUnknownValues: mode !== "helm" && !isVerbatim,
   };
   const rooted = ({ object, file, lineOf }: SourceManifest): RootManifest => ({ object, file, lineOf, root });
   return { ...rest, manifests: manifests.map(rooted), history: history.map(rooted), roots: [root] };

@@ -1,11 +1,11 @@
 // Reconstructs a workload's rollout from the writes that were made to its pods.
 
-import { jobs, pods, replicaSets } from "../model/generated/resources.ts";
+import { controllerRevisions, jobs, pods, replicaSets } from "../model/generated/resources.ts";
 import type { Pod } from "../model/generated/types.ts";
 import { isPodActive, isPodFinished, podAvailableAtMs } from "../model/kinds/pods.ts";
 import { controllerOf, isDeleting, type KubeObject } from "../model/meta/object.ts";
 import { deepEqual } from "../model/values/json.ts";
-import { needsManualUpdate, revisionsOf, upToDatePredicate } from "../workloads/revisions.ts";
+import { needsManualUpdate, revisionsOf, upToDatePredicate, type WorkloadRevision } from "../workloads/revisions.ts";
 import { isRolledOut } from "../workloads/status.ts";
 import {
   desiredPodsOf,
@@ -51,7 +51,23 @@ export function podWritesByWorkload(
   return grouped;
 }
 
-const podsBefore = ({ old, before }: WorkloadChange) => (old ? podsOf(old, before) : []);
+const uidsOf = (objects: readonly KubeObject[]) => new Set(objects.map(({ metadata }) => metadata.uid));
+const ownPodsBefore = ({ old, before }: WorkloadChange) => (old ? podsOf(old, before) : []);
+
+/** The pods that the workload takes over, by themselves or with their ReplicaSet, as they were before the change. */
+function adoptedPods(change: WorkloadChange): Pod[] {
+  const { current, before, after, writes } = change;
+  if (!current) return [];
+  const own = uidsOf(ownPodsBefore(change));
+  const held = [...podsOf(current, after), ...writes.map(({ object }) => object)];
+  const adopted = held.flatMap(({ metadata }) => {
+    const earlier = before.get(pods, metadata);
+    return earlier?.metadata.uid === metadata.uid && !own.has(metadata.uid) ? earlier : [];
+  });
+  return [...new Set(adopted)];
+}
+
+const podsBefore = (change: WorkloadChange) => [...ownPodsBefore(change), ...adoptedPods(change)];
 
 /**
  * Tells whether a pod is up to date after the change. A ReplicaSet keeps no revisions and replaces no pod, so its
@@ -138,24 +154,27 @@ export function rolloutOf(change: WorkloadChange, causes: readonly string[]): Ro
   const { old, current, before, after, writes } = change;
   const workload = current ?? old;
   const timeline = workload ? timelineOf(change, workload) : [];
-  const uidsOf = (objects: readonly KubeObject[]) => new Set(objects.map(({ metadata }) => metadata.uid));
-  const earlier = uidsOf(podsBefore(change));
-  const alreadyTerminating = uidsOf(podsBefore(change).filter(isDeleting));
+  const earlierPods = podsBefore(change);
+  const earlier = uidsOf(earlierPods);
+  const alreadyTerminating = uidsOf(earlierPods.filter(isDeleting));
   const created = [...uidsOf(writes.map(({ object }) => object))].filter((uid) => !earlier.has(uid));
   const terminating = writes.filter(({ object, deleted }) => deleted || isDeleting(object)).map(({ object }) => object);
   const deleted = [...uidsOf(terminating)].filter((uid) => !alreadyTerminating.has(uid));
   const outcome = outcomeOf(change, created.length + deleted.length > 0);
-  const oldRevisions = uidsOf(old ? revisionsOf(old, before) : []);
+  const isNew = (revision: WorkloadRevision) =>
+    before.get<KubeObject>("spec" in revision ? replicaSets : controllerRevisions, revision.metadata)?.metadata.uid !==
+    revision.metadata.uid;
   return {
     outcome,
     podsCreated: created.length,
     podsDeleted: deleted.length,
+    podsAdopted: adoptedPods(change).length,
     minAvailable: timeline.reduce((least, { available }) => Math.min(least, available), timeline[0]?.available ?? 0),
     peakPods: timeline.reduce((most, counts) => Math.max(most, counts.old + counts.new + counts.terminating), 0),
     seconds: outcome === "none" ? 0 : Math.round(10 * (timeline.at(-1)?.seconds ?? 0)) / 10,
     causes: outcome === "none" ? [] : causes,
     newRevisions: (current ? revisionsOf(current, after) : [])
-      .filter(({ metadata }) => !oldRevisions.has(metadata.uid))
+      .filter(isNew)
       .map(({ kind, metadata }) => `${kind} ${metadata.name}`),
     timeline,
   };

@@ -36,8 +36,8 @@ function conditionProblemsOf({ conditions }: CommonStatus): string[] {
 export function presentStateOf(object: KubeObject | undefined, reader: ClusterReader): string {
   if (!object) return "It no longer exists.";
   if (isWorkload(object)) {
-    const { label, reason } = statusOf(object, reader);
-    return reason ? `${label}. ${reason}` : `${label}. It waits for nothing.`;
+    const { label, reason, remark } = statusOf(object, reader);
+    return `${label}. ${reason ?? remark ?? "It waits for nothing."}`;
   }
   const { finalizers } = object.metadata;
   if (isDeleting(object) && finalizers) return `Its deletion waits for the finalizers ${finalizers.join(", ")}.`;

@@ -6,11 +6,21 @@ import { containerStatusesOf, isPodActive, isPodReady } from "../model/kinds/pod
 import { findCondition } from "../model/meta/conditions.ts";
 import { isDeleting, type KubeObject } from "../model/meta/object.ts";
 import { compareText } from "../model/values/json.ts";
+import { nodeFailureOf } from "./lost-nodes.ts";
 import type { ClusterReader } from "./reader.ts";
 import { desiredPodsOf, podsOf, type Workload } from "./workload.ts";
 
 export interface Blocker {
-  readonly type: "failed" | "refused" | "unschedulable" | "config" | "image" | "crash" | "unready" | "terminating";
+  readonly type:
+    | "failed"
+    | "refused"
+    | "unschedulable"
+    | "config"
+    | "image"
+    | "crash"
+    | "node"
+    | "unready"
+    | "terminating";
   /** One sentence, such as "Pod web-0 cannot pull the image app:2." */
   readonly message: string;
   /** The pod that the message is about, if it is about one. */
@@ -71,6 +81,9 @@ function unreadyPodBlocker(pod: Pod, reader: ClusterReader): Blocker {
     const problem = why ? `cannot be scheduled: ${why}` : "has not been seen by a scheduler";
     return blocker("unschedulable", `${subject} ${problem}`, pod);
   }
+  // What a lost node last said of its containers is out of date.
+  const nodeFailure = nodeFailureOf(pod, reader);
+  if (nodeFailure) return blocker("node", `${subject} is unavailable, because its ${nodeFailure}`, pod);
   const [ofContainer] = containerStatusesOf(pod).flatMap((status) => {
     const found = containerBlocker(pod, status);
     return found ? { ...found, container: status.name } : [];
@@ -81,6 +94,14 @@ function unreadyPodBlocker(pod: Pod, reader: ClusterReader): Blocker {
   if (phase === "Pending") return blocker("unready", `${subject} has not started`, pod);
   const why = shortened(findCondition(conditions, "Ready")?.message);
   return blocker("unready", `${subject} runs but is not ready${why && `: ${why}`}`, pod);
+}
+
+export function terminationBlocker(pod: Pod, reader: ClusterReader): Blocker {
+  const { name, finalizers } = pod.metadata;
+  const nodeFailure = nodeFailureOf(pod, reader);
+  const ofFinalizers = finalizers?.length ? `, and has the finalizers ${finalizers.join(", ")}` : "";
+  const why = nodeFailure ? `, because its ${nodeFailure}` : ofFinalizers;
+  return blocker("terminating", `Pod ${name} is still terminating${why}`, pod);
 }
 
 /** Why the API server refuses the workload's new pods, as its controller reported it. */
@@ -114,11 +135,12 @@ export function findBlocker(workload: Workload, reader: ClusterReader): Blocker 
     .filter((pod) => !isPodReady(pod))
     .sort((a, b) => compareText(b.metadata.creationTimestamp, a.metadata.creationTimestamp))
     .map((pod) => unreadyPodBlocker(pod, reader));
-  const specific = ofPods.find(({ type }) => type !== "unready");
+  const specific = ofPods.find(({ type }) => type !== "unready" && type !== "node");
   if (specific) return specific;
   const refusal = podRefusalOf(workload, active.length, reader);
   if (refusal) return blocker("refused", `New pods are refused: ${shortened(refusal)}`);
-  if (ofPods[0]) return ofPods[0];
+  const unready = ofPods.find(({ type }) => type === "node") ?? ofPods[0];
+  if (unready) return unready;
   const terminating = pods.find(isDeleting);
-  return terminating && blocker("terminating", `Pod ${terminating.metadata.name} is still terminating`, terminating);
+  return terminating && terminationBlocker(terminating, reader);
 }

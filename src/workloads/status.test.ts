@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { job, pod, startCluster, workload } from "../../test/support/cluster.ts";
 import { quota, running } from "../../test/support/plan.ts";
-import { controllerRevisions, events } from "../model/generated/resources.ts";
+import { controllerRevisions, events, pods } from "../model/generated/resources.ts";
+import { podSummaryOf } from "./pod-status.ts";
 import { ListReader, readerOfView } from "./reader.ts";
 import { statusOf } from "./status.ts";
 import { isWorkload, workloadResourceOf, workloadResources } from "./workload.ts";
@@ -87,6 +88,47 @@ test("a pod that stays unready for more than 30 s makes its workload stuck", asy
 test("a workload is not done before its controller has seen its spec", async () => {
   const status = await statusAfter([workload("DaemonSet", "agent")], "1s", { controllers: ["-daemonset"] });
   expect(status).toMatchObject({ state: "progressing", reason: expect.stringContaining("has not yet acted") });
+});
+
+test("a StatefulSet that was rolled back names the pod to delete, but not before", async () => {
+  const broken = database({ image: "app:does-not-exist" });
+  expect((await statusAfter([database(), broken], "1m")).podToDelete).toBeUndefined();
+  expect(await statusAfter([database(), broken, database()], "1m")).toMatchObject({
+    state: "stuck",
+    reason: expect.stringMatching(/^Pod db-1 cannot pull .* Delete pod db-1: /),
+    podToDelete: { metadata: { name: "db-1" } },
+  });
+});
+
+test("the workloads of a node that has died name it, and are done when kubectl rollout status says so", async () => {
+  const cluster = await startCluster();
+  const objects = [web({ replicas: 3 }), database({ replicas: 3 }), workload("DaemonSet", "agent")];
+  await cluster.apply(...objects);
+  const reader = () => new ListReader((resource) => cluster.storage.list(resource), cluster.clock.now());
+  const statuses = () =>
+    objects.map((each) =>
+      statusOf(reader().get(workloadResourceOf(each), { namespace: "default", ...each.metadata }), reader()),
+    );
+  const unavailable = expect.stringMatching(/is unavailable, because its node node-0 is not ready\.$/);
+  await cluster.simulation.failNode("node-0");
+
+  await cluster.advance("2m");
+  expect(statuses()).toMatchObject([
+    { state: "stuck", reason: unavailable },
+    { state: "stuck", reason: unavailable },
+    { state: "healthy", remark: unavailable },
+  ]);
+  const lost = (await cluster.list(pods)).filter(({ spec }) => spec.nodeName === "node-0");
+  expect(lost.map((each) => podSummaryOf(each, reader()))).toEqual(
+    Array(3).fill({ state: "failing", status: "Node lost" }),
+  );
+
+  await cluster.advance("5m");
+  expect(statuses()).toMatchObject([
+    { state: "healthy", remark: expect.stringMatching(/still terminating, because its node node-0 is not ready/) },
+    { state: "stuck", reason: expect.stringMatching(/node-0 is not ready\. A StatefulSet replaces it only once/) },
+    { state: "healthy" },
+  ]);
 });
 
 test("a custom kind with the name of a built-in one is not a workload", () => {

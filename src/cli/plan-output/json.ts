@@ -3,8 +3,8 @@
 import type { FieldChange, Plan, PlanFinding, Rollout } from "../../plan/report/report.ts";
 import { printable } from "../../wire/terminal-text.ts";
 
-function rolloutOf({ outcome, podsCreated, podsDeleted, minAvailable, peakPods, seconds }: Rollout) {
-  return { outcome, podsCreated, podsDeleted, minAvailable, peakPods, seconds };
+function rolloutOf({ outcome, podsCreated, podsDeleted, podsAdopted, minAvailable, peakPods, seconds }: Rollout) {
+  return { outcome, podsCreated, podsDeleted, podsAdopted: podsAdopted || undefined, minAvailable, peakPods, seconds };
 }
 
 export function findingOf({ code, severity, message, remedy, field, file, line, existing, accepted }: PlanFinding) {

@@ -39,6 +39,7 @@ export function describeNodes(all: readonly Node[]): string {
 
 export function assumptionsOf({ change, initial, after }: SimulationResult, left: readonly DesiredObject[]): string[] {
   const { copy, history, manifests, behaviors = [] } = change;
+  const settings = copy?.settings;
   const deployers = distinct([...manifests, ...history].map(({ root }) => describeDeployer(root.deployer)));
   const origin = copy?.description ?? (history.length > 0 ? "the earlier manifests, rolled out" : "an empty cluster");
   const hasWebhooks =
@@ -56,12 +57,16 @@ export function assumptionsOf({ change, initial, after }: SimulationResult, left
     describeNodes(after.all(nodes)),
     initial.addedNodes.length > 0 &&
       `${counted(initial.addedNodes.length, "node")} of these stand in for the labels, resources and room that the start must have.`,
-    `Images are healthy${behaviors.length > 0 ? ", except as the behaviours say" : ""}: a new pod is ready after its probes' initial delays, and stops at once.`,
+    settings
+      ? `A new pod acts as its annotations and the cluster's behaviours say, and ${settings.realistic ? "waits" : "does not wait"} for its probes' initial delays.`
+      : `Images are healthy${behaviors.length > 0 ? ", except as the behaviours say" : ""}: a new pod is ready after its probes' initial delays, and stops at once.`,
     `A rollout is stuck after ${STUCK_AFTER_MS / 60_000} minutes without progress.`,
     assumedObjects.length > 0 && `Taken to exist: ${listed(assumedObjects)}.`,
     ...[...generated].sort().map((message) => `${message}.`),
-    after.all(persistentVolumeClaims).length > 0 && "Storage classes provide volumes at once.",
-    after.all(horizontalPodAutoscalers).length > 0 && "Autoscalers see no metrics, and only keep to their bounds.",
+    !settings && after.all(persistentVolumeClaims).length > 0 && "Storage classes provide volumes at once.",
+    !settings?.addons &&
+      after.all(horizontalPodAutoscalers).length > 0 &&
+      "Autoscalers see no metrics, and only keep to their bounds.",
     manifests.some(({ isEncrypted }) => isEncrypted) &&
       "Encrypted Secrets exist, and change when their ciphertext does.",
     hasWebhooks && "No webhook is called, so what they would change or refuse is not shown.",

@@ -21,7 +21,7 @@ interface ApplyOptions {
 }
 
 /** Of two manifests for one object, the later one is what stays in the cluster. Hooks and unnamed objects all count. */
-function lastOfEach(manifests: readonly RootManifest[]): RootManifest[] {
+export function lastOfEach(manifests: readonly RootManifest[]): RootManifest[] {
   const keyOf = (each: RootManifest) => (isHook(each) || !metadataText(each, "name") ? each : manifestIdOf(each));
   return [...new Map(manifests.map((manifest) => [keyOf(manifest), manifest])).values()];
 }

@@ -15,6 +15,7 @@ import type { DesiredObject } from "./desired-object.ts";
 export type Rejection =
   | { readonly type: "removed"; readonly api: UnservedApi }
   | { readonly type: "unserved" }
+  | { readonly type: "no-definition" }
   | { readonly type: "unnamed" }
   | { readonly type: "pending"; readonly status: string }
   | { readonly type: "mistakes"; readonly mistakes: readonly { path: Path; problem: string; hint?: string }[] }

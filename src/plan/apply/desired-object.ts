@@ -38,7 +38,8 @@ const definitionResources = [namespaces, customResourceDefinitions];
 const policyResources = [priorityClasses, runtimeClasses, storageClasses, serviceAccounts, limitRanges, resourceQuotas];
 
 /** Objects are applied in phases, so that a namespace or a quota exists before the objects that it governs. */
-export type ApplyPhase = "definitions" | "policies" | "rest";
+export const applyPhases = ["definitions", "policies", "rest"] as const;
+export type ApplyPhase = (typeof applyPhases)[number];
 
 export function applyPhaseOf({ object }: RootManifest): ApplyPhase {
   const isOneOf = (resources: readonly Resource[]) => resources.some((resource) => isOfResource(object, resource));

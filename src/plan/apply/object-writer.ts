@@ -66,6 +66,12 @@ function isUnknownToServer({ desired: { manifest, kind }, served }: ObjectWrite)
   return served.some((each) => each.group === group && each.kind === kind);
 }
 
+/** Flux and Argo CD try again until the definition has come, which may be from a chart that the plan did not render. */
+function lacksDefinition({ object, root }: RootManifest, copy: ClusterCopy | undefined): boolean {
+  if (!copy?.served || root.deployer.tool === "flux" || root.deployer.tool === "argo" || root.declaredBy) return false;
+  return !copy.served.some(({ apiVersion, kind }) => apiVersion === object.apiVersion && kind === object.kind);
+}
+
 function refusedPathsOf({ rejection }: SandboxApplyResult, values: UnknownValues): Path[] {
   if (rejection?.type === "mistakes") return rejection.mistakes.map(({ path }) => path);
   const causes = rejection?.type === "server" ? rejection.error.fieldCauses : [];
@@ -99,7 +105,9 @@ export class ObjectWriter {
     const api = findUnservedApi(manifest.object, this.#sandbox.cluster.release.minor);
     const ranBefore = isHistory || (!this.#copy && previous?.object.apiVersion === apiVersion);
     if (api && !(resource && ranBefore)) return rejected(desired, { type: "removed", api });
-    if (!resource) return isUnknownToServer(write) ? rejected(desired, { type: "unserved" }) : compared(write);
+    if (!resource && isUnknownToServer(write)) return rejected(desired, { type: "unserved" });
+    if (!resource)
+      return lacksDefinition(manifest, this.#copy) ? rejected(desired, { type: "no-definition" }) : compared(write);
     const result = await this.#writeWithStandIns(write, resource);
     return api ? { ...result, tolerated: { type: "removed", api } } : result;
   }

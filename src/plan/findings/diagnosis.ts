@@ -58,7 +58,7 @@ function diagnoseScheduling(message: string, spec: PodSpec): Diagnosis {
     return { remedy: `Add the claim or its StorageClass. ${assumeExistsHint}`, paths };
   }
   const remedy = says("affinity/selector", "taint")
-    ? "Check the node selector and the tolerations, or plan against your own nodes with --live."
+    ? "Check the node selector and the tolerations. To plan against your own nodes, pass --live."
     : "Change what the pod asks of a node, or add a node that has it.";
   return {
     remedy,
@@ -137,6 +137,8 @@ export function diagnose({ type, message, container }: Blocker, blocked: Blocked
       };
     case "failed":
       return { remedy: "Mend what makes its pods fail.", paths: [] };
+    case "node":
+      return { remedy: "Bring the node back, or delete it.", paths: [] };
     case "terminating":
       return { remedy: "Check its node and its finalizers.", paths: [] };
   }

@@ -51,7 +51,7 @@ function recreationCost(resource: Resource | undefined, podCount: number): strin
   const outage = `stops its ${counted(podCount, "pod")}, with downtime until new ones are ready`;
   switch (resource?.id) {
     case statefulSets.id:
-      return `${outage}. Its claims keep their old size and class, unless its retention policy deletes them. Deleting it with --cascade=orphan keeps the pods running`;
+      return `${outage}. Its claims keep their old size and class, unless its retention policy deletes them. Deleting it without cascade (--cascade=orphan) keeps the pods running`;
     case deployments.id:
     case daemonSets.id:
       return `${outage}, and loses its revision history. A copy under a new name can run beside it first`;
@@ -106,7 +106,7 @@ function immutableFindings(result: SandboxApplyResult, cause: FieldCause, { reda
 
 function remedyFor({ field, reason }: FieldCause): string {
   if (field !== "metadata.annotations" || reason !== "FieldValueTooLong") return `Correct ${field}.`;
-  return "Client-side apply keeps a copy of the object there. Apply it server-side, and plan with --mode server.";
+  return "Client-side apply keeps a copy of the object there. Apply it server-side. Plan that with --mode server.";
 }
 
 /** The server quotes a body or a patch that it cannot decode. Its validation never quotes a Secret's value. */
@@ -178,6 +178,10 @@ export function refusalFindings(result: SandboxApplyResult, context: RefusalCont
       return [
         finding("invalid", atVersion, `${apiVersion} has no kind ${kind}.`, "Correct the kind or the apiVersion."),
       ];
+    case "no-definition": {
+      const remedy = "Install its CustomResourceDefinition, or add that to the manifests.";
+      return [finding("invalid", atVersion, `The cluster has no kind ${kind} in ${apiVersion}.`, remedy)];
+    }
     case "pending": {
       const message = `Helm refuses to upgrade ${manifest.root.title}, whose last operation is still ${rejection.status}.`;
       const remedy = "Wait for it to end or, if it was interrupted, run helm rollback.";

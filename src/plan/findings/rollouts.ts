@@ -41,7 +41,7 @@ function downtimeFindings(context: RolloutContext): PlanFinding[] {
   const { change, workload, rollout, result, origins } = context;
   const { old, writes } = change;
   const { minAvailable, timeline } = rollout;
-  if (!old || runsToCompletion(workload) || desiredPodsOf(workload) === 0) return [];
+  if (runsToCompletion(workload) || desiredPodsOf(workload) === 0) return [];
   if (minAvailable > 0 || !timeline[0]?.available) return [];
   const outageStart = timeline.findIndex(({ available }) => available === 0);
   const recovery = timeline.slice(outageStart).find(({ available }) => available > 0);
@@ -63,7 +63,7 @@ function downtimeFindings(context: RolloutContext): PlanFinding[] {
   const location = locate(context, path);
   if (!location) return [];
   const found = finding("downtime", location, message, downtimeRemedy(workload));
-  return [recovery && !result?.isRecreated && wasDowntimeChosen(old, workload) ? asWarning(found) : found];
+  return [old && recovery && !result?.isRecreated && wasDowntimeChosen(old, workload) ? asWarning(found) : found];
 }
 
 function manualUpdateCauseOf(workload: Workload): { path: Path; why: string; remedy: string } {

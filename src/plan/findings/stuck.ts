@@ -6,6 +6,7 @@ import type { Path } from "../../model/schema/decode-error.ts";
 import type { JsonObject } from "../../model/values/json.ts";
 import { startsWith, valueAt } from "../../model/values/paths.ts";
 import { type Blocker, findBlocker } from "../../workloads/blockers.ts";
+import { deletionThatUnblocks } from "../../workloads/remedies.ts";
 import { currentRevisionOf } from "../../workloads/revisions.ts";
 import { isRolledOut } from "../../workloads/status.ts";
 import { templateOf, type Workload } from "../../workloads/workload.ts";
@@ -27,10 +28,10 @@ function latestRefusalOf({ change: { after }, workload, recording }: RolloutCont
 }
 
 function remedyOf({ change, workload }: RolloutContext, blocker: Blocker, { remedy, lacksRoom }: Diagnosis): string {
-  const outdated = outdatedPods(change);
-  if (workload.kind === "StatefulSet" && outdated.some((pod) => pod === blocker.pod))
-    return `Delete pod ${blocker.pod?.metadata.name}: a StatefulSet waits for a broken pod, even once its template is mended.`;
+  const deletion = deletionThatUnblocks(workload, blocker, change.after);
+  if (deletion) return deletion.advice;
   if (!lacksRoom) return remedy;
+  const outdated = outdatedPods(change);
   return outdated.length > 0 && workload.kind !== "StatefulSet" ? `${remedy}; or ${withoutSurge}.` : `${remedy}.`;
 }
 

@@ -110,8 +110,9 @@ export function planLive(request: RepositoryRequest, side: Side, options: EndOpt
     const namespace = request.namespace ?? live.namespace;
     const kubeMinor = request.kubeMinor ?? live.minorVersion;
     // Discovery fails on a server too old for its aggregated form. Helm is then told of the built-in kinds.
-    const served = kubeMinor === live.minorVersion ? await live.client.discover().catch(() => undefined) : undefined;
+    const discovered = await live.client.discover().catch(() => undefined);
+    const served = kubeMinor === live.minorVersion ? discovered : undefined;
     const { comparison, change } = await readChange(request, side, { ...options, namespace, served, kubeMinor }, live);
-    return { comparison, plans: [await planEnvironment(change)] };
+    return { comparison, plans: [await planEnvironment({ ...change, copy: { ...change.copy, served: discovered } })] };
   });
 }

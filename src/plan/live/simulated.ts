@@ -1,12 +1,14 @@
 // Adapts a real cluster's nodes and pods to the simulation, so that the copy does not change by itself.
 
 import type { Container, ContainerStatus, Node, Pod } from "../../model/generated/types.ts";
+import { RUNTIME_ANNOTATION } from "../../model/kinds/joining.ts";
 import { isPodFinished, isPodReady } from "../../model/kinds/pods.ts";
 import { isConditionTrue } from "../../model/meta/conditions.ts";
 import { type KubeObject, withMetadata } from "../../model/meta/object.ts";
 import { canonicalize } from "../../model/schema/canonical.ts";
 import { structSchema } from "../../model/schema/schema.ts";
 import { NODE_DOWN_ANNOTATION, SIMULATED_NODE_LABEL } from "../../model/simulation/annotations.ts";
+import { without } from "../../model/values/json.ts";
 import { formatTime } from "../../model/values/time.ts";
 
 const LONG_AGO = formatTime(1000);
@@ -16,7 +18,7 @@ export function simulatedNode(node: Node): Node {
   const down = !isConditionTrue(node.status.conditions, "Ready") && { [NODE_DOWN_ANNOTATION]: "true" };
   return withMetadata(node, {
     labels: { ...labels, [SIMULATED_NODE_LABEL]: "true" },
-    annotations: { ...annotations, ...down },
+    annotations: { ...without(annotations, RUNTIME_ANNOTATION), ...down },
   });
 }
 

@@ -75,6 +75,8 @@ export interface Rollout {
   readonly outcome: "none" | "complete" | "stuck" | "manual";
   readonly podsCreated: number;
   readonly podsDeleted: number;
+  /** The pods that ran before the change without this workload, and that it takes over. */
+  readonly podsAdopted: number;
   readonly minAvailable: number;
   readonly peakPods: number;
   readonly seconds: number;

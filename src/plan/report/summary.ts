@@ -55,10 +55,12 @@ export function summaryOf(plan: Plan): string {
 export function describeRollout({ action, rollout }: ObjectPlan): string[] {
   if (!rollout || action === "rejected") return [];
   const { outcome, podsCreated, podsDeleted, minAvailable, peakPods, seconds, causes, newRevisions } = rollout;
-  if (outcome === "none") return ["No pod comes or goes."];
+  const adoption = rollout.podsAdopted > 0 ? [`It adopts ${counted(rollout.podsAdopted, "existing pod")}.`] : [];
+  if (outcome === "none") return [...adoption, "No pod comes or goes."];
   const ending = { complete: "Complete in", stuck: "Stuck after", manual: "Waits for you after" }[outcome];
   const revisions = newRevisions.length > 0 ? `New: ${listed(newRevisions)}.` : undefined;
   return [
+    ...adoption,
     `${ending} ${timeOf(seconds)}: ${counted(podsCreated, "pod")} created, ${podsDeleted} deleted; at least ${minAvailable} available, at most ${peakPods} at once.`,
     ...(causes.length > 0 ? [`Caused by ${listed(causes, 5)}. ${revisions ?? "No new revision."}`] : []),
   ];

@@ -1,6 +1,6 @@
 import { createCluster } from "../../cluster/cluster.ts";
 import { seededRandom } from "../../model/interfaces/random.ts";
-import { settingsOf } from "../../model/settings/settings.ts";
+import { type Settings, settingsOf } from "../../model/settings/settings.ts";
 import type { Behavior } from "../../model/simulation/controls.ts";
 import { createIdentity } from "../../pki/identity.ts";
 import { LocalStore } from "../../store/local-store.ts";
@@ -10,6 +10,8 @@ import { VirtualClock } from "../../time/virtual-clock.ts";
 export interface SandboxOptions {
   readonly snapshot?: Snapshot | undefined;
   readonly nowMs: number;
+  /** The settings of the cluster that the snapshot is of, if they are known. */
+  readonly settings?: Settings | undefined;
   readonly nodes?: number | undefined;
   readonly behaviors?: readonly Behavior[] | undefined;
   readonly legacyApis: boolean;
@@ -34,17 +36,36 @@ const idleControllers = [
  */
 const slowerThanControllers: Behavior = { startAfter: "1ms" };
 
+/** What stands for a cluster whose settings are not known: upstream's rules, and nodes that wait for probes. */
+function upstreamSettings({ nodes, legacyApis, kubeMinor, featureGates, monitorsNodes }: SandboxOptions): Settings {
+  return settingsOf({
+    nodes,
+    legacyApis,
+    releaseChoice: { minor: kubeMinor, featureGates },
+    realistic: true,
+    addons: false,
+    controllers: monitorsNodes ? ["*"] : ["-node-lifecycle"],
+  });
+}
+
+function sandboxSettings(options: SandboxOptions): Settings {
+  const { settings = upstreamSettings(options), nodes, behaviors = [] } = options;
+  return {
+    ...settings,
+    nodes,
+    // Renewing the nodes' Leases would be most of a slow rollout's work.
+    nodeLeaseRenewalMs: YEAR_MS,
+    expiresEvents: false,
+    skippedWebhooks: "all",
+    routes: [],
+    behaviors: [slowerThanControllers, ...behaviors],
+    controllers: [...settings.controllers, ...idleControllers.map((name) => `-${name}`)],
+  };
+}
+
 /** The cluster that a plan runs on: virtual time, a fixed seed, and no calls to webhooks. */
-export async function startSandboxCluster({
-  snapshot,
-  nowMs,
-  behaviors = [],
-  nodes,
-  legacyApis,
-  kubeMinor,
-  featureGates,
-  monitorsNodes,
-}: SandboxOptions) {
+export async function startSandboxCluster(options: SandboxOptions) {
+  const { snapshot, nowMs } = options;
   const store = new LocalStore();
   const clock = new VirtualClock(nowMs);
   if (snapshot) await store.load(snapshot);
@@ -57,19 +78,8 @@ export async function startSandboxCluster({
     random: seededRandom(0x504c414e + (snapshot?.revision ?? 0)),
     identity: createIdentity(),
     reportError,
-    settings: settingsOf({
-      nodes,
-      legacyApis,
-      releaseChoice: { minor: kubeMinor, featureGates },
-      // Nothing in the sandbox reads a node's Lease, and renewing them would be most of a slow rollout's work.
-      nodeLeaseRenewalMs: YEAR_MS,
-      realistic: true,
-      addons: false,
-      expiresEvents: false,
-      skippedWebhooks: "all",
-      behaviors: [slowerThanControllers, ...behaviors],
-      controllers: [...idleControllers, ...(monitorsNodes ? [] : ["node-lifecycle"])].map((name) => `-${name}`),
-    }),
+    isCopy: options.settings !== undefined,
+    settings: sandboxSettings(options),
   });
   return { cluster, clock, faults };
 }

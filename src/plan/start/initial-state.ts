@@ -76,7 +76,8 @@ function volumesIn(manifests: readonly RootManifest[]): PersistentVolume[] {
 }
 
 /** A copy is taken as it is. Only what RBAC hid is assumed. */
-async function startFromCopy(sandbox: PlanSandbox, applier: Applier, change: Change, { hidden }: ClusterCopy) {
+async function startFromCopy(sandbox: PlanSandbox, applier: Applier, change: Change, copy: ClusterCopy) {
+  const { hidden, settings } = copy;
   const { client } = sandbox.cluster;
   if (hidden?.has(storageClasses.id)) await createDefaultClass(client);
   const running = hidden?.size ? (await sandbox.state()).all(pods) : [];
@@ -88,7 +89,7 @@ async function startFromCopy(sandbox: PlanSandbox, applier: Applier, change: Cha
   const unseen = needs.filter((need) => hidden?.has(need.resource.id) && !defined.has(needIdOf(need)));
   const standIns = new StandIns(client, [...assumedByUser(change), ...unseen], needs);
   await standIns.create();
-  sandbox.helpers.push(new VolumeStandIns(sandbox.cluster));
+  if (!settings) sandbox.helpers.push(new VolumeStandIns(sandbox.cluster));
   applier.remember(change.history);
   await sandbox.run(0);
   return { standIns, results: [], addedNodes: [], placedByHand: new Set<string>(), unverified: [] };

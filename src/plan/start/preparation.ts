@@ -22,6 +22,7 @@ export async function prepared(given: Change, whole = given) {
   const change = { ...given, history, kubeMinor, manifests: given.manifests.map(withDecodableValues) };
   const sandboxOptions: SandboxOptions = {
     snapshot: copy?.snapshot,
+    settings: copy?.settings,
     // Timestamps in objects are whole seconds, so durations come out exact only if the clock starts on one.
     nowMs: Math.ceil((copy?.nowMs ?? START_MS) / 1000) * 1000,
     nodes,

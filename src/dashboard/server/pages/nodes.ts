@@ -43,13 +43,14 @@ function rowOf(node: Node, podsOnNode: readonly Pod[]): NodeRow {
   };
 }
 
-export function buildNodesPage({ view }: DashboardReader): PageContent {
+export function buildNodesPage(reader: DashboardReader): PageContent {
+  const { view } = reader;
   const podsOn = (name: string) => view.lookup(pods, byNode, name).filter((pod) => !isPodFinished(pod));
   const rows = view
     .all(nodes)
     .map((node) => rowOf(node, podsOn(node.metadata.name)))
     .sort((a, b) => naturalOrder.compare(a.name, b.name));
   const groups = ["", ...rows.map(({ name }) => name)];
-  const tiles = groups.flatMap((name) => podsOn(name).map((pod) => tileOf(pod, name)));
+  const tiles = groups.flatMap((name) => podsOn(name).map((pod) => tileOf(pod, reader, name)));
   return { page: { view: "nodes", nodes: rows }, tiles };
 }

@@ -36,7 +36,7 @@ export function buildPodPage(
       view: "pod",
       ...detailsOf(pod, [], reader),
       chain,
-      ...podSummaryOf(pod),
+      ...podSummaryOf(pod, reader),
       target: targetOf(pod),
       why: shownReasonOf(statusOf(pod, reader)),
       node: nodeName,

@@ -89,7 +89,7 @@ export function buildWorkloadPage(
   const pods = podsOf(workload, reader);
   const tiles = pods.map((pod) => {
     const tileGroup = tileGroupOf(pod);
-    return tileOf(pod, tileGroup?.id ?? "", tileGroup?.revision);
+    return tileOf(pod, reader, tileGroup?.id ?? "", tileGroup?.revision);
   });
   const groupsWithPods = new Set(tiles.map(({ group }) => group));
   const unready = pods.filter((pod) => isPodActive(pod) && !isPodReady(pod)).slice(0, PODS_WITH_EVENTS_MAX);

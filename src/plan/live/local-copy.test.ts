@@ -1,0 +1,104 @@
+import { expect, test } from "vitest";
+import { startCluster, workload } from "../../../test/support/cluster.ts";
+import {
+  claims,
+  configMap,
+  customObject,
+  customResourceDefinition,
+  manifestsOf,
+  running,
+} from "../../../test/support/plan.ts";
+import { nodes } from "../../model/generated/resources.ts";
+import { RUNTIME_ANNOTATION } from "../../model/kinds/joining.ts";
+import { workloadResourceOf } from "../../workloads/workload.ts";
+import { plan } from "../plan.ts";
+import { describeRollout } from "../report/summary.ts";
+import { withoutFlagAdvice } from "../report/wording.ts";
+import { copyLocalCluster } from "./local-copy.ts";
+
+async function planOn(cluster, objects, options = {}) {
+  return (await plan({ copy: await copyLocalCluster(cluster), manifests: manifestsOf(objects), ...options })).objects;
+}
+
+const probed = workload(
+  "Deployment",
+  "web",
+  running("app:1", { readinessProbe: { tcpSocket: { port: 80 }, initialDelaySeconds: 20 } }),
+);
+
+test.for([
+  [false, 0],
+  [true, 20],
+])("with realistic %s, a probe's delay takes %i s", async ([realistic, seconds]) => {
+  const [{ rollout }] = await planOn(await startCluster({ realistic }), [probed]);
+  expect(rollout).toMatchObject({ outcome: "complete", seconds });
+});
+
+test("real nodes are simulated, and wait for probes", async () => {
+  const cluster = await startCluster({ nodes: 1 });
+  await cluster.patch(nodes, "node-0", { metadata: { annotations: { [RUNTIME_ANNOTATION]: "cri" } } });
+  expect((await planOn(cluster, [probed]))[0].rollout).toMatchObject({ outcome: "complete", seconds: 20 });
+});
+
+test.for([
+  ["standard", "complete"],
+  ["foreign", "stuck"],
+])("with a claim of the class %s, a rollout is %s", async ([storageClassName, outcome]) => {
+  const cluster = await startCluster();
+  await cluster.apply({
+    apiVersion: "storage.k8s.io/v1",
+    kind: "StorageClass",
+    metadata: { name: "foreign" },
+    provisioner: "example.com/disks",
+  });
+  const volumeClaimTemplates = claims("1Gi").map((claim) => ({ ...claim, spec: { ...claim.spec, storageClassName } }));
+  expect((await planOn(cluster, [workload("StatefulSet", "db", { volumeClaimTemplates })]))[0].rollout.outcome).toBe(
+    outcome,
+  );
+});
+
+test("a node that has just died is noticed, and a rollout ends without it", async () => {
+  const cluster = await startCluster();
+  await cluster.apply(workload("Deployment", "web", { replicas: 3 }));
+  await cluster.simulation.failNode("node-0");
+  const [{ rollout }] = await planOn(cluster, [workload("Deployment", "web", { replicas: 3, image: "app:2" })]);
+  expect(rollout.outcome).toBe("complete");
+});
+
+test("a custom object is rejected unless its definition exists or comes with it", async () => {
+  const cluster = await startCluster();
+  const widget = customObject("Widget", "one");
+  expect(await planOn(cluster, [widget])).toMatchObject([
+    {
+      action: "rejected",
+      findings: [{ severity: "error", message: "The cluster has no kind Widget in example.com/v1." }],
+    },
+  ]);
+  const both = await planOn(cluster, [widget, customResourceDefinition("Widget", "widgets")]);
+  expect(both.map(({ action }) => action)).toEqual(["create", "create"]);
+});
+
+test("nothing fills in a variable of a manifest that is applied as it is", async () => {
+  const named = configMap("\u0024{NAME}");
+  expect(await planOn(await startCluster(), [named], { isVerbatim: true })).toMatchObject([{ action: "rejected" }]);
+});
+
+test.for(["Deployment", "StatefulSet", "DaemonSet"])("a %s adopts the pods that it left", async (kind) => {
+  const cluster = await startCluster();
+  const web = (image) => workload(kind, "web", { image, ...(kind !== "DaemonSet" && { replicas: 3 }) });
+  await cluster.apply(web("app:1"));
+  await cluster.delete(workloadResourceOf(web("app:1")), "web", { propagationPolicy: "Orphan" });
+  const [same] = await planOn(cluster, [web("app:1")]);
+  expect(same.rollout).toMatchObject({ podsAdopted: 3, podsCreated: 0, minAvailable: 3, newRevisions: [] });
+  expect(describeRollout(same)).toEqual(["It adopts 3 existing pods.", "No pod comes or goes."]);
+  const [changed] = await planOn(cluster, [web("app:2")]);
+  expect(changed.rollout).toMatchObject({ podsAdopted: 3, podsCreated: 3, podsDeleted: 3 });
+  expect(changed.rollout.minAvailable).toBe(kind === "Deployment" ? 3 : 2);
+});
+
+test("a remedy can be told without its flags", async () => {
+  const needy = workload("Deployment", "web", running("app:1", { envFrom: [{ secretRef: { name: "key" } }] }));
+  const [{ findings }] = await planOn(await startCluster(), [needy]);
+  expect(findings[0].remedy).toContain("--assume-exists");
+  expect(withoutFlagAdvice(findings[0].remedy)).toBe("Add it to the manifests, or mark the reference optional.");
+});
