@@ -19,5 +19,5 @@ export const dashboardPage = defineConfig({
       },
     },
   ],
-  output: { dir: "dist/dashboard", minify: true },
+  output: { dir: "dist/dashboard", chunkFileNames: "[name].js", minify: true },
 });

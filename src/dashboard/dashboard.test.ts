@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { job, startCluster, workload } from "../../test/support/cluster.ts";
-import { customObject, customResourceDefinition } from "../../test/support/plan.ts";
+import { autoscaler, configMap, customObject, customResourceDefinition, yamlOf } from "../../test/support/plan.ts";
+import { pods, replicaSets } from "../model/generated/resources.ts";
 import { controllerReferenceTo } from "../model/meta/object.ts";
 import { filterRows } from "./page/filter.ts";
 import { linkTo, routeOf } from "./page/routes.ts";
@@ -34,13 +35,16 @@ test.each(["Deployment", "StatefulSet", "DaemonSet"])("a %s takes an image, an u
     build().page.row.images,
     [...new Set(build().tiles.map((tile) => tile.revision))],
   ];
-  await expect(run("undo")).rejects.toThrow("has no earlier revision");
+  await expect(run("undo", { revision: "other" })).rejects.toThrow("no longer has the revision other");
+  const [{ name: revision }] = build().page.revisions;
   await setImage("app:2");
   expect(summary()).toEqual(["Healthy", ["app:2"], [2]]);
-  await run("undo");
+  expect(await run("undo", { revision })).toContain(`${revision} is reused, so revision 1 becomes revision 3.`);
+  expect(await run("undo", { revision })).toContain("is already as in revision 3");
   expect(summary()).toEqual(["Healthy", ["app:1"], [3]]);
   await run("restart");
   expect(summary()).toEqual(["Healthy", ["app:1"], [4]]);
+  expect(await setImage("app:3")).not.toContain("reused");
 });
 
 test("a rollout that takes no time is charted step by step, within its limits", async () => {
@@ -86,7 +90,8 @@ test("what kubectl refuses is refused", async () => {
   const { run } = await startDashboard("Deployment");
   await run("setPaused", { isPaused: true });
   await expect(run("restart")).rejects.toThrow("resume it first");
-  await expect(run("scale", { replicas: null })).rejects.toThrow("whole number");
+  for (const replicas of [null, -1, 2 ** 31, 1e30])
+    await expect(run("scale", { replicas })).rejects.toThrow("whole number from 0 to 2147483647");
   await expect(run("setImage", { containers: [{ name: "other", image: "a" }] })).rejects.toThrow("no container named");
   await expect(run("constructor")).rejects.toThrow("no command named");
 });
@@ -95,8 +100,9 @@ test.each([
   [true, []],
   [false, ["ReplicaSet"]],
 ])("a delete with cascade %s leaves %j", async (cascades, kinds) => {
-  const { cluster, notifier, run } = await startDashboard("Deployment");
-  await run("delete", { cascades });
+  const { cluster, notifier, build, run } = await startDashboard("Deployment");
+  await expect(run("delete", { uid: "earlier", cascades })).rejects.toThrow("has been replaced by a new one");
+  await run("delete", { uid: build().page.uid, cascades });
   expect(buildPage({ view: "workloads" }, readerOf(cluster), notifier).page.rows.map(({ kind }) => kind)).toEqual(
     kinds,
   );
@@ -113,7 +119,7 @@ test("a CronJob takes an image, and is suspended", async () => {
   expect(build().row).toMatchObject({ status: "Suspended", images: ["app:9"] });
 });
 
-test("a custom Deployment is not listed, and is not linked as the owner of what it controls", async () => {
+test("a custom Deployment is not listed as a workload, and is linked with its group", async () => {
   const { cluster, notifier } = await startDashboard("Deployment");
   await cluster.apply(customResourceDefinition("Deployment", "deployments"), customObject("Deployment", "web"));
   const custom = (await cluster.client.discover()).find(({ group }) => group === "example.com");
@@ -122,7 +128,7 @@ test("a custom Deployment is not listed, and is not linked as the owner of what 
   const pageFor = (route) => buildPage(route, readerOf(cluster), notifier).page;
   expect(pageFor({ view: "workloads" }).rows.map(({ kind }) => kind)).toEqual(["StatefulSet", "Deployment"]);
   const target = { kind: "StatefulSet", namespace: "default", name: "db" };
-  expect(pageFor({ view: "object", target })).toMatchObject({ view: "workload", owner: undefined });
+  expect(pageFor({ view: "object", target })).toMatchObject({ owner: { kind: "Deployment.example.com", name: "web" } });
 });
 
 test("a node is cordoned and killed, and is not ready once the clock is wound", async () => {
@@ -150,6 +156,8 @@ test("an update holds only what changed", async () => {
 test("a link leads to its object, and a broken one to the list", () => {
   const target = { kind: "Pod", namespace: "shop", name: "a/b?c" };
   expect(routeOf(linkTo(target))).toEqual({ view: "object", target });
+  const clusterScoped = { kind: "Widget.example.com", namespace: "", name: "one" };
+  expect(routeOf(linkTo(clusterScoped))).toEqual({ view: "object", target: clusterScoped });
   expect(routeOf("#/Pod/shop/%")).toEqual({ view: "workloads" });
 });
 
@@ -179,4 +187,100 @@ test("a page's chain follows its object, and writes to other objects do not make
   await cluster.apply(workload("Deployment", "other", { replicas: 5 }));
   expect(changedFields()).toContain(imageChange);
   expect(readHistory).not.toHaveBeenCalled();
+});
+
+test("an action on a ReplicaSet says what its pods will really get", async () => {
+  const { cluster, build, run } = await startDashboard("Deployment", { replicas: 2 });
+  const images = async () => (await cluster.list(pods)).map(({ spec }) => spec.containers[0].image);
+  const containers = [{ name: "main", image: "app:2" }];
+  const owned = { kind: "ReplicaSet", name: build().page.revisions[0].name };
+  expect(await run("scale", { ...owned, replicas: 5 })).toContain(
+    "Deployment web controls this ReplicaSet, and sets its size back",
+  );
+  expect(await run("setImage", { ...owned, containers })).toContain("keeps its pods on the Deployment's own template");
+  expect(await images()).toEqual(["app:1", "app:1"]);
+
+  await run("delete", { uid: build().page.uid, cascades: false });
+  const { name } = (await cluster.list(replicaSets)).find(({ spec }) => spec.replicas > 0).metadata;
+  expect(await run("setImage", { kind: "ReplicaSet", name, containers })).toContain("A ReplicaSet replaces no pod");
+  expect(await images()).toEqual(["app:1", "app:1"]);
+});
+
+test.each([
+  ["Deployment", { paused: true }, "no pod is replaced until it is resumed"],
+  ["DaemonSet", { updateStrategy: { type: "OnDelete" } }, "only once you delete it"],
+  ["StatefulSet", { updateStrategy: { rollingUpdate: { partition: 1 } } }, "Its partition is 1"],
+])("a new image of a %s with %j comes with a caveat", async (kind, spec, caveat) => {
+  const { build, setImage } = await startDashboard(kind, spec);
+  expect(build().page.caveats.template).toContain(caveat);
+  expect(await setImage("app:2")).toContain(caveat);
+});
+
+test("scaling names the workload's autoscaler", async () => {
+  const { cluster, run } = await startDashboard("Deployment");
+  expect(await run("scale", { replicas: 3 })).toBe("Deployment web is set to 3 replicas.");
+  await cluster.apply(autoscaler("web", 2));
+  expect(await run("scale", { replicas: 1 })).toContain(
+    "HorizontalPodAutoscaler web goes on scaling it, between 2 and 9",
+  );
+});
+
+test("a pod's events are in the order in which they happened, although all are of one second", async () => {
+  const { cluster, notifier } = await startDashboard("StatefulSet", { replicas: 4, podManagementPolicy: "Parallel" });
+  await cluster.advance("1s");
+  for (const { metadata } of await cluster.list(pods)) {
+    const { events } = buildPage(
+      { view: "object", target: { ...metadata, kind: "Pod" } },
+      readerOf(cluster),
+      notifier,
+    ).page;
+    expect([events[0].reason, events.at(-1).reason]).toEqual(["Started", "Scheduled"]);
+  }
+});
+
+test("a draft's namespace is trimmed, and bad input is told in plain words", async () => {
+  const { cluster } = await startDashboard("Deployment");
+  const planOf = (objects, namespace) => runCommand(cluster, "plan", { text: yamlOf(objects), namespace });
+  for (const namespace of ["", " default "])
+    expect((await planOf([configMap("a")], namespace)).plan.objects).toMatchObject([
+      { namespace: "default", action: "create" },
+    ]);
+  await expect(planOf([configMap("a")], "My Shop")).rejects.toThrow('"My Shop" is not a namespace\'s name');
+  expect(await planOf([workload("Deployment", "web", { replicas: 99_999_999_999 })], "")).toEqual({
+    type: "unreadable",
+    line: 17,
+    problem: expect.stringContaining("spec.replicas"),
+  });
+});
+
+test("a plan still holds while a rollout that was under way goes on", async () => {
+  const slow = { replicas: 6, annotations: { "sim.wherry/start-after": "5s" } };
+  const { cluster } = await startDashboard("StatefulSet", slow);
+  const draft = { text: yamlOf([workload("StatefulSet", "web", { ...slow, image: "app:2" })]), namespace: "" };
+  const { digest } = await runCommand(cluster, "plan", draft);
+  await cluster.advance("10s");
+  expect(await runCommand(cluster, "apply", { ...draft, digest })).toMatchObject({ type: "applied" });
+});
+
+test("a cluster-scoped custom object with odd conditions lists what it owns in any namespace, and is deleted", async () => {
+  const { cluster, notifier, run } = await startDashboard("Deployment");
+  const definition = customResourceDefinition("Fleet", "fleets");
+  const conditions = ["text", { type: "Ready", status: true, message: {}, observedGeneration: 0 }];
+  await cluster.apply(
+    { ...definition, spec: { ...definition.spec, scope: "Cluster" } },
+    customObject("Fleet", "all", { status: { conditions } }),
+  );
+  const target = { kind: "Fleet.example.com", namespace: "", name: "all" };
+  const build = () => buildPage({ view: "object", target }, readerOf(cluster), notifier).page;
+  const ownerReferences = [{ apiVersion: "example.com/v1", kind: "Fleet", name: "all", uid: build().uid }];
+  await cluster.apply(configMap("roster", {}, { namespace: "kube-system", ownerReferences }));
+  expect(build()).toMatchObject({
+    columns: [["Age", "0s"]],
+    conditions: [{ type: "Ready", status: "true", message: "", isStale: true }],
+    owned: [{ kind: "ConfigMap", namespace: "kube-system", name: "roster", hasPage: false }],
+  });
+  expect(await run("delete", { ...target, uid: build().uid, cascades: true })).toBe(
+    "Fleet.example.com all is deleted.",
+  );
+  expect(build().view).toBe("missing");
 });

@@ -9,24 +9,27 @@ import type { WorkloadState } from "../workloads/status.ts";
 /** The WebSocket's subprotocol. The secret is offered as a second one, since a browser can set no other header. */
 export const PROTOCOL = "wherry-dashboard";
 
-export interface WorkloadRef {
+export interface ObjectRef {
+  /** A custom kind has its group, as in `Widget.example.com`. A bare kind is a built-in workload's. */
   readonly kind: string;
+  /** Empty for a cluster-scoped object. */
   readonly namespace: string;
   readonly name: string;
 }
 
 /** The view that a browser tab shows. A tab watches one route at a time. */
 export type PageRoute =
-  { readonly view: "workloads" | "nodes" | "apply" } | { readonly view: "object"; readonly target: WorkloadRef };
+  | { readonly view: "workloads" | "custom" | "nodes" | "apply" }
+  | { readonly view: "object"; readonly target: ObjectRef };
 
-export interface WorkloadRow extends WorkloadRef {
+export interface WorkloadRow extends ObjectRef {
   readonly labels: StringMap;
   readonly images: readonly string[];
   readonly createdAtMs: number;
   readonly health: WorkloadState;
   /** The state in a word that suits the kind, such as `Suspended`. */
   readonly status: string;
-  /** Why the workload is stuck, has failed or is paused. */
+  /** Why the workload is stuck, has failed or is paused, or what is amiss although it is healthy. */
   readonly why: string | undefined;
   /** How far the workload is, such as `3/4 available`, or a CronJob's schedule. */
   readonly progress: string;
@@ -55,6 +58,11 @@ export interface TileGroup {
 
 export interface RevisionRow {
   readonly number: number;
+  /** The kind and the name of the ReplicaSet or the ControllerRevision. */
+  readonly kind: string;
+  readonly name: string;
+  /** The numbers that it had before it was reused. */
+  readonly formerNumbers: readonly string[];
   readonly isCurrent: boolean;
   readonly createdAtMs: number;
   readonly images: readonly string[];
@@ -87,10 +95,13 @@ export interface ConditionRow {
   readonly status: string;
   readonly reason?: string;
   readonly message?: string;
+  /** Whether the condition was observed for an earlier generation of the object. */
+  readonly isStale: boolean;
 }
 
 export interface ObjectDetails {
-  readonly owner: WorkloadRef | undefined;
+  readonly uid: string;
+  readonly owner: ObjectRef | undefined;
   readonly labels: StringMap;
   readonly annotations: StringMap;
   readonly conditions: readonly ConditionRow[];
@@ -98,8 +109,8 @@ export interface ObjectDetails {
   readonly yaml: string;
 }
 
-/** The writes that led to an object, as `wherry why` prints them. */
-export type CauseChain = Pick<Explanation, "writes" | "isComplete">;
+/** The writes that led to an object and what it waits for now, as `wherry why` prints them. */
+export type CauseChain = Pick<Explanation, "writes" | "isComplete" | "now">;
 
 export interface NamedImage {
   readonly name: string;
@@ -113,6 +124,10 @@ export interface WorkloadPage extends ObjectDetails {
   readonly chain: CauseChain;
   readonly row: WorkloadRow;
   readonly supportedActions: readonly WorkloadAction[];
+  /** Why a new size, or a new template, would not reach the pods as one may expect. */
+  readonly caveats: Readonly<Record<"scale" | "template", string | undefined>>;
+  /** The pod whose deletion lets a stuck rollout go on. */
+  readonly podToDelete: (ObjectRef & { readonly uid: string }) | undefined;
   readonly replicas: number | undefined;
   readonly isPaused: boolean;
   readonly containers: readonly NamedImage[];
@@ -125,7 +140,7 @@ export interface WorkloadPage extends ObjectDetails {
 export interface PodPage extends ObjectDetails {
   readonly view: "pod";
   readonly chain: CauseChain;
-  readonly target: WorkloadRef;
+  readonly target: ObjectRef;
   readonly state: PodDisplayState;
   readonly status: string;
   readonly why: string | undefined;
@@ -135,6 +150,39 @@ export interface PodPage extends ObjectDetails {
   readonly containers: readonly (NamedImage & { role: string; status: string; restarts: number })[];
   /** The names of the Secrets that the pod uses. Their values are sent only by `revealSecret`. */
   readonly secrets: readonly string[];
+}
+
+export interface CustomRow extends ObjectRef {
+  readonly cells: readonly string[];
+  readonly conditions: readonly ConditionRow[];
+}
+
+/** The objects of one custom kind, as `kubectl get` lists them. */
+export interface CustomTable {
+  readonly kind: string;
+  readonly apiVersion: string;
+  readonly isNamespaced: boolean;
+  /** The names of the printer columns. */
+  readonly columns: readonly string[];
+  readonly rows: readonly CustomRow[];
+}
+
+export interface OwnedRow extends ObjectRef {
+  readonly hasPage: boolean;
+  /** How the object is doing, if it is a workload. */
+  readonly workload: Pick<WorkloadRow, "health" | "status" | "progress" | "why"> | undefined;
+}
+
+export interface CustomObjectPage extends ObjectDetails {
+  readonly view: "customObject";
+  readonly chain: CauseChain;
+  readonly target: ObjectRef;
+  readonly apiVersion: string;
+  readonly createdAtMs: number;
+  readonly isDeleting: boolean;
+  /** Every printer column with its value, the wide ones too. */
+  readonly columns: readonly (readonly [name: string, value: string])[];
+  readonly owned: readonly OwnedRow[];
 }
 
 export interface Allocation {
@@ -156,34 +204,66 @@ export interface NodeRow {
 
 export type Page =
   | { readonly view: "workloads"; readonly rows: readonly WorkloadRow[] }
+  | { readonly view: "custom"; readonly tables: readonly CustomTable[] }
   | { readonly view: "nodes"; readonly nodes: readonly NodeRow[] }
   | { readonly view: "apply" }
-  | { readonly view: "missing"; readonly target: WorkloadRef }
+  | { readonly view: "missing"; readonly target: ObjectRef }
   | WorkloadPage
-  | PodPage;
+  | PodPage
+  | CustomObjectPage;
+
+export interface ManifestDraft {
+  readonly text: string;
+  readonly namespace: string;
+}
+
+export interface Planned {
+  readonly type: "planned";
+  readonly plan: Plan;
+  /** Identifies what the plan promises. `apply` writes nothing unless a new plan promises the same. */
+  readonly digest: string;
+}
+
+export interface Unreadable {
+  readonly type: "unreadable";
+  readonly problem: string;
+  readonly line: number | undefined;
+}
+
+export interface Applied {
+  readonly type: "applied";
+  readonly rows: readonly AppliedRow[];
+}
 
 export interface AppliedRow {
   readonly text: string;
+  /** The line that a refusal is about. */
+  readonly line?: number;
   readonly isRefused: boolean;
   readonly warnings: readonly string[];
 }
 
-/** The commands that a page can send. One that changes the cluster answers with a sentence for the user. */
+/**
+ * The commands that a page can send. One that changes the cluster answers with a sentence for the user. Each names the
+ * state that it wants, and not a step from the present one, so sending it twice does not undo it.
+ */
 export interface Commands {
-  scale(input: WorkloadRef & { replicas: number }): string;
-  setImage(input: WorkloadRef & { containers: readonly NamedImage[] }): string;
-  restart(input: WorkloadRef): string;
-  setPaused(input: WorkloadRef & { isPaused: boolean }): string;
-  /** Rolls back to the given revision, or else to the one before the latest. */
-  undo(input: WorkloadRef & { revision?: number }): string;
-  delete(input: WorkloadRef & { cascades: boolean }): string;
+  scale(input: ObjectRef & { replicas: number }): string;
+  setImage(input: ObjectRef & { containers: readonly NamedImage[] }): string;
+  restart(input: ObjectRef): string;
+  setPaused(input: ObjectRef & { isPaused: boolean }): string;
+  /** The revision is given by its name, because a rollback renumbers it. */
+  undo(input: ObjectRef & { revision: string }): string;
+  /** The uid spares a newer object of the same name. */
+  delete(input: ObjectRef & { uid: string; cascades: boolean }): string;
   cordon(input: { name: string; isCordoned: boolean }): string;
   setNodeDown(input: { name: string; isDown: boolean }): string;
   wind(input: { duration: string }): string;
-  logs(input: WorkloadRef & { container: string; previous: boolean }): string;
+  logs(input: ObjectRef & { container: string; previous: boolean }): string;
   revealSecret(input: { namespace: string; name: string }): readonly (readonly [key: string, value: string])[];
-  plan(input: { text: string; namespace: string }): Plan;
-  apply(input: { text: string; namespace: string }): readonly AppliedRow[];
+  plan(input: ManifestDraft): Planned | Unreadable;
+  /** Answers with a new plan if the one that the user saw no longer holds. */
+  apply(input: ManifestDraft & { digest: string }): Applied | Planned | Unreadable;
 }
 
 export type CommandName = keyof Commands;

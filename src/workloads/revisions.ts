@@ -61,8 +61,13 @@ export function upToDatePredicate(workload: Workload, reader: ClusterReader): (p
     case "StatefulSet":
       // A StatefulSet's status names a new revision only after its first pod has been replaced.
       return ({ metadata }) => hashOf(metadata) === (current?.name ?? workload.status.updateRevision);
-    case "DaemonSet":
-      return ({ metadata }) => current !== undefined && hashOf(metadata) === hashOf(current);
+    case "DaemonSet": {
+      // As upstream, the template's generation counts too, so a new DaemonSet keeps the orphans of its first generation.
+      const generation = workload.metadata.annotations?.["deprecated.daemonset.template.generation"];
+      return ({ metadata }) =>
+        (current !== undefined && hashOf(metadata) === hashOf(current)) ||
+        (generation !== undefined && metadata.labels?.["pod-template-generation"] === generation);
+    }
     default:
       return () => true;
   }

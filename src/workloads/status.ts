@@ -125,6 +125,11 @@ function unblockedStatusOf(workload: Workload, reader: ClusterReader): WorkloadS
   return progressing(`It has ${counted(pods.length, "pod")}, and wants ${desired}.`);
 }
 
+function remarkOn(workload: Workload, reader: ClusterReader): string | undefined {
+  const blocker = findBlocker(workload, reader);
+  return blocker?.pod && blocker.message;
+}
+
 export function statusOf(workload: Workload, reader: ClusterReader): WorkloadStatus {
   const { kind } = workload;
   if (isDeleting(workload)) {
@@ -140,7 +145,7 @@ export function statusOf(workload: Workload, reader: ClusterReader): WorkloadSta
   if (kind !== "CronJob" && isRolledOut(workload, reader))
     return runsToCompletion(workload)
       ? { state: "complete", label: "Complete" }
-      : { state: "healthy", label: "Healthy", remark: findBlocker(workload, reader)?.message };
+      : { state: "healthy", label: "Healthy", remark: remarkOn(workload, reader) };
 
   const found = findBlocker(workload, reader);
   const blocker = found && !isReplaced(found, workload, reader) ? found : undefined;

@@ -4,12 +4,10 @@ import { afterAll, expect, test } from "vitest";
 import { WebSocket } from "ws";
 import { scratchFolder } from "../support/folders.ts";
 import { up } from "../support/processes.ts";
-import { launchChromium, openDashboard, upWithDashboard } from "./browser.ts";
+import { eventually, launchChromium, openDashboard, upWithDashboard } from "./browser.ts";
 
 const browser = await launchChromium();
 afterAll(() => browser.close());
-
-const eventually = (read) => expect.poll(read, { timeout: 60_000 });
 
 test("an image is changed, the pods are replaced, it is undone, and a stuck rollout is explained", async () => {
   const { page, press, submitDialog, waitForText } = await openDashboard(browser, [
@@ -30,7 +28,7 @@ test("an image is changed, the pods are replaced, it is undone, and a stuck roll
   expect(await page.locator(".difference .added").textContent()).toContain("image: nginx:1.29");
   await waitForText("At least 3 available");
 
-  await press("Undo");
+  await press("Undo to revision 1");
   await eventually(replicaSetsOfPods).toEqual(first);
 
   await submitDialog("Set image", "nginx:does-not-exist");
@@ -64,10 +62,11 @@ test("the pages of a workload and of its pod show the writes that led to them, a
       step(/^default-scheduler scheduled pod\/web-/),
     ]),
   );
+  await waitForText(/Now: Stuck\. Pod web-\S+ cannot pull the image/);
 });
 
 test("a pasted manifest is planned and applied, its markup stays text, and its Secret stays hidden", async () => {
-  const { page, press, waitForText } = await openDashboard(browser, ["--memory"]);
+  const { page, paste, press, waitForText } = await openDashboard(browser, ["--memory"]);
   const markup = "<img id=planted src=x><b id=planted>bold</b>";
   const annotations = { note: markup, "sim.wherry/logs": markup };
   const containers = [{ name: "app", image: "app:1", envFrom: [{ secretRef: { name: "key" } }] }];
@@ -77,7 +76,7 @@ test("a pasted manifest is planned and applied, its markup stays text, and its S
   ];
   await waitForText("Nothing runs here yet");
   await page.getByRole("link", { name: "Apply" }).click();
-  await page.getByLabel("Manifest").fill(JSON.stringify({ apiVersion: "v1", kind: "List", items: objects }));
+  await paste(JSON.stringify({ apiVersion: "v1", kind: "List", items: objects }));
   await press("Plan");
   await waitForText("2 to create");
   await press("Apply");

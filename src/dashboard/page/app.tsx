@@ -3,16 +3,19 @@ import type { Page } from "../protocol.ts";
 import { sendCommand } from "./connection.ts";
 import { Empty } from "./parts/basics.tsx";
 import { DialogButton, Field } from "./parts/dialog.tsx";
-import { routeOf } from "./routes.ts";
+import { isCustom, routeOf } from "./routes.ts";
 import { type PageState, setPageState, usePageState } from "./store.ts";
 import { ApplyView } from "./views/apply.tsx";
+import { CustomView } from "./views/custom.tsx";
+import { CustomObjectView } from "./views/custom-object.tsx";
 import { NodesView } from "./views/nodes.tsx";
 import { PodView } from "./views/pod.tsx";
 import { WorkloadView } from "./views/workload.tsx";
 import { WorkloadsView } from "./views/workloads.tsx";
 
-const NOTICE_MS = 5000;
-const sections = { workloads: "Workloads", nodes: "Nodes", apply: "Apply" };
+const NOTICE_MS_MIN = 5000;
+const READING_MS_PER_CHARACTER = 60;
+const sections = { workloads: "Workloads", custom: "Custom resources", nodes: "Nodes", apply: "Apply" };
 const connectionLabels = { connecting: "Connecting", live: "Live", lost: "Offline", refused: "Locked" };
 
 function CurrentView({ page }: { page: Page }) {
@@ -23,13 +26,19 @@ function CurrentView({ page }: { page: Page }) {
       return <WorkloadView page={page} />;
     case "pod":
       return <PodView page={page} />;
+    case "custom":
+      return <CustomView tables={page.tables} />;
+    case "customObject":
+      return <CustomObjectView page={page} />;
     case "nodes":
       return <NodesView nodes={page.nodes} />;
     case "apply":
       return <ApplyView />;
     case "missing":
       return (
-        <Empty title={`There is no ${page.target.kind} ${page.target.name} in ${page.target.namespace}`}>
+        <Empty
+          title={`There is no ${page.target.kind} ${page.target.name} in ${page.target.namespace || "the cluster"}`}
+        >
           <p>It may have been deleted. If it is made again, it will appear here.</p>
           <a href="#/">Back to the workloads</a>
         </Empty>
@@ -59,16 +68,15 @@ export function App() {
   const pageState = usePageState();
   const { connection, page, notice } = pageState;
   const route = routeOf(location.hash);
-  const section = route.view === "object" ? "workloads" : route.view;
+  const section = route.view !== "object" ? route.view : isCustom(route.target) ? "custom" : "workloads";
   const title = route.view === "object" ? route.target.name : sections[section];
   useEffect(() => {
     document.title = `${title} · Wherry`;
   }, [title]);
   useEffect(() => {
-    const timer = setTimeout(
-      () => notice && setPageState({ notice: undefined }),
-      NOTICE_MS * (notice?.isError ? 2 : 1),
-    );
+    if (!notice) return;
+    const readingMs = Math.max(NOTICE_MS_MIN, notice.text.length * READING_MS_PER_CHARACTER);
+    const timer = setTimeout(() => setPageState({ notice: undefined }), readingMs * (notice.isError ? 2 : 1));
     return () => clearTimeout(timer);
   }, [notice]);
 
@@ -91,7 +99,7 @@ export function App() {
           {connection === "live" && <Clock {...pageState} />}
         </div>
       </header>
-      <main>
+      <main tabIndex={-1}>
         {connection === "lost" && (
           <p class="callout paused" role="alert">
             The server is lost, so this may be out of date. Trying again…

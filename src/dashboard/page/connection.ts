@@ -104,8 +104,8 @@ export function sendCommand<Name extends CommandName>(name: Name, input: InputOf
 }
 
 /** Shows a command's answer, or its error, as a notice. */
-export function showOutcome(outcome: Promise<string>): void {
-  outcome.then(
+export function showOutcome(outcome: Promise<string>): Promise<void> {
+  return outcome.then(
     (text) => setPageState({ notice: { text, isError: false } }),
     (error) => setPageState({ notice: { text: messageOf(error), isError: true } }),
   );

@@ -1,6 +1,7 @@
 import { render } from "preact";
 import { App } from "./app.tsx";
 import { connect, keepSecret, watch } from "./connection.ts";
+import { ignoreRepeatedPresses } from "./presses.ts";
 import { routeOf } from "./routes.ts";
 import { setPageState } from "./store.ts";
 
@@ -18,6 +19,7 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   search.focus();
 });
+ignoreRepeatedPresses();
 navigate();
 connect();
 render(<App />, document.body);

@@ -1,12 +1,26 @@
 import type { Cluster } from "../../cluster/cluster.ts";
-import { controllerRevisions, events, nodes } from "../../model/generated/resources.ts";
+import {
+  controllerRevisions,
+  events,
+  horizontalPodAutoscalers,
+  leases,
+  nodes,
+} from "../../model/generated/resources.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import { workloadResources } from "../../workloads/workload.ts";
 import { CauseChains } from "./cause-chains.ts";
 import { readerOf } from "./reader.ts";
 import { Timelines } from "./timelines.ts";
 
-const shownResources: readonly Resource[] = [...workloadResources, controllerRevisions, events, nodes];
+const shownResources: readonly Resource[] = [
+  ...workloadResources,
+  controllerRevisions,
+  events,
+  horizontalPodAutoscalers,
+  nodes,
+];
+/** A write to any other resource may be to a custom object, or to what one owns. Leases change all the time. */
+const ignoredWrites = new Set([...shownResources, leases].map(({ id }) => id));
 
 /** Tells the open pages that the cluster has changed. While no page is open, it watches nothing and keeps nothing. */
 export class ChangeNotifier {
@@ -44,11 +58,20 @@ export class ChangeNotifier {
         if (isReplaying) return;
         if (!next) this.timelines.forget(object);
         this.timelines.recordChange(object, readerOf(this.#cluster));
-        for (const listener of this.#listeners) listener();
+        this.#notify();
       }),
     );
     isReplaying = false;
-    this.#unsubscribes.push(this.#cluster.records.subscribeToWrites((write) => this.chains.invalidate(write)));
+    this.#unsubscribes.push(
+      this.#cluster.records.subscribeToWrites((write) => {
+        this.chains.invalidate(write);
+        if (!ignoredWrites.has(write.resource)) this.#notify();
+      }),
+    );
     this.timelines.sampleAll(readerOf(this.#cluster));
+  }
+
+  #notify(): void {
+    for (const listener of this.#listeners) listener();
   }
 }

@@ -1,28 +1,83 @@
+// Plans a pasted manifest, and applies it only as it was planned.
+
 import type { Cluster } from "../../cluster/cluster.ts";
-import { applyManifests } from "../../manifests/apply.ts";
-import { type Manifest, parseManifests } from "../../manifests/index.ts";
+import { type ApplyResult, applyManifests } from "../../manifests/apply.ts";
+import { type Manifest, ManifestError, parseManifests } from "../../manifests/index.ts";
 import { UserError } from "../../model/meta/errors.ts";
+import { dnsLabel } from "../../model/values/names.ts";
+import { lastOfEach } from "../../plan/apply/applier.ts";
+import { applyPhaseOf, applyPhases } from "../../plan/apply/desired-object.ts";
+import { copyLocalCluster } from "../../plan/live/local-copy.ts";
 import { plan as planChange } from "../../plan/plan.ts";
-import type { Plan } from "../../plan/report/report.ts";
-import type { AppliedRow, InputOf } from "../protocol.ts";
+import { changeOf } from "../../plan/plan-request.ts";
+import { SandboxState } from "../../plan/sandbox/state.ts";
+import { ListReader } from "../../workloads/reader.ts";
+import type { AppliedRow, InputOf, ManifestDraft, Planned, ResultOf, Unreadable } from "../protocol.ts";
+import { digestOf } from "./plan-digest.ts";
 
-function manifestsIn(text: string): Manifest[] {
-  const manifests = parseManifests(text, "manifest");
-  if (manifests.length === 0) throw new UserError("there are no objects in the manifest");
-  return manifests;
+interface ParsedDraft {
+  readonly manifests: readonly Manifest[];
+  readonly namespace: string;
 }
 
-export async function plan({ store, clock, behaviors }: Cluster, { text, namespace }: InputOf<"plan">): Promise<Plan> {
-  const manifests = manifestsIn(text);
-  const copy = { snapshot: await store.snapshot(), nowMs: clock.now(), description: "a copy of this cluster" };
-  return planChange({ manifests, namespace, copy, behaviors: behaviors.all });
+const FILE = "manifest";
+
+function namespaceIn(text: string): string {
+  const namespace = text.trim() || "default";
+  if (dnsLabel(namespace).length === 0) return namespace;
+  throw new UserError(
+    `${JSON.stringify(namespace)} is not a namespace's name, which has up to 63 lowercase letters, digits and inner hyphens.`,
+  );
 }
 
-export async function apply({ client }: Cluster, { text, namespace }: InputOf<"apply">): Promise<AppliedRow[]> {
-  const results = await applyManifests(client, manifestsIn(text), namespace);
-  return results.map((result) => ({
-    text: "error" in result ? `Line ${result.line}: ${result.error}` : `${result.name} ${result.action}`,
-    isRefused: "error" in result,
-    warnings: result.warnings,
-  }));
+function parseDraft({ text, namespace }: ManifestDraft): ParsedDraft | Unreadable {
+  try {
+    const manifests = parseManifests(text, FILE);
+    if (manifests.length === 0) throw new UserError("There are no objects in the manifest.");
+    return { manifests, namespace: namespaceIn(namespace) };
+  } catch (error) {
+    if (!(error instanceof ManifestError)) throw error;
+    return {
+      type: "unreadable",
+      line: error.line,
+      problem: error.message.replace(new RegExp(`^${FILE}(:\\d+)?: `), ""),
+    };
+  }
+}
+
+async function planDraft(cluster: Cluster, draft: ParsedDraft): Promise<Planned> {
+  const copy = await copyLocalCluster(cluster);
+  const plan = await planChange({ ...draft, copy, behaviors: cluster.behaviors.all, isVerbatim: true });
+  return { type: "planned", plan, digest: digestOf(plan, new SandboxState(copy.snapshot, copy.nowMs)) };
+}
+
+export async function plan(cluster: Cluster, input: InputOf<"plan">): Promise<ResultOf<"plan">> {
+  const draft = parseDraft(input);
+  return "problem" in draft ? draft : planDraft(cluster, draft);
+}
+
+/** The manifests that a plan writes, in the order in which it writes them. */
+function inPlannedOrder(draft: ParsedDraft): Manifest[] {
+  const planned = lastOfEach(changeOf(draft).manifests);
+  return applyPhases
+    .flatMap((phase) => planned.filter((each) => applyPhaseOf(each) === phase))
+    .map((manifest) => ({ ...manifest, line: manifest.lineOf([]) }));
+}
+
+function appliedRowOf({ warnings, ...result }: ApplyResult): AppliedRow {
+  return "error" in result
+    ? { text: result.error, line: result.line, isRefused: true, warnings }
+    : { text: `${result.name} ${result.action}`, isRefused: false, warnings };
+}
+
+export async function apply(cluster: Cluster, input: InputOf<"apply">): Promise<ResultOf<"apply">> {
+  const draft = parseDraft(input);
+  if ("problem" in draft) return draft;
+  const latest = await planDraft(cluster, draft);
+  if (latest.digest !== input.digest) return latest;
+  // A plan takes a moment, in which a workload may be changed too.
+  const present = new ListReader((resource) => cluster.storage.list(resource), cluster.clock.now());
+  if (digestOf(latest.plan, present) !== input.digest) return planDraft(cluster, draft);
+  const results = await applyManifests(cluster.client, inPlannedOrder(draft), draft.namespace);
+  return { type: "applied", rows: results.map(appliedRowOf) };
 }

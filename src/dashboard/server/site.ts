@@ -22,6 +22,7 @@ const assetFolder = new URL("../dashboard/", import.meta.url);
 const assets = new Map([
   ["/", { file: "index.html", type: "text/html" }],
   ["/main.js", { file: "main.js", type: "text/javascript" }],
+  ["/editor.js", { file: "editor.js", type: "text/javascript" }],
   ["/style.css", { file: "style.css", type: "text/css" }],
   ["/icon.svg", { file: "icon.svg", type: "image/svg+xml" }],
 ]);

@@ -1,9 +1,12 @@
+import type { Kind } from "../../api/kind.ts";
 import type { PodSpec } from "../../model/generated/types.ts";
 import { UserError } from "../../model/meta/errors.ts";
-import type { KubeObject } from "../../model/meta/object.ts";
+import type { KubeObject, ObjectName } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
-import { type Workload, workloadResources } from "../../workloads/workload.ts";
-import type { NamedImage, WorkloadAction, WorkloadRef } from "../protocol.ts";
+import type { TypeMeta } from "../../workloads/group-kind.ts";
+import { type Workload, workloadResourceOf, workloadResources } from "../../workloads/workload.ts";
+import type { NamedImage, ObjectRef, WorkloadAction } from "../protocol.ts";
+import { customKindNameOf } from "./custom-kinds.ts";
 
 /** The actions that kubectl supports for each kind. A Job has no `setImage`, because its template is immutable. */
 export const supportedActions: Readonly<Record<Workload["kind"], readonly WorkloadAction[]>> = {
@@ -17,16 +20,28 @@ export const supportedActions: Readonly<Record<Workload["kind"], readonly Worklo
   Pod: [],
 };
 
-export function targetOf({ kind, metadata: { namespace = "", name } }: KubeObject): WorkloadRef {
+export function targetOf({ kind, metadata: { namespace = "", name } }: KubeObject): ObjectRef {
   return { kind, namespace, name };
 }
 
-/** Only built-in workloads have pages, so the kind in a target or a link never names a custom resource. */
-export function findResourceOf({ kind }: WorkloadRef): Resource<Workload> | undefined {
+/** The link to an object that has a page, which is a workload or a custom object. */
+export function findTargetOf(
+  type: TypeMeta,
+  { namespace = "", name }: ObjectName,
+  customKinds: ReadonlyMap<string, Kind>,
+): ObjectRef | undefined {
+  const workloadResource = workloadResourceOf(type);
+  if (workloadResource) return { kind: workloadResource.kind, namespace, name };
+  const kind = customKindNameOf(type);
+  const resource = customKinds.get(kind)?.resource;
+  return resource && { kind, namespace: resource.namespaced ? namespace : "", name };
+}
+
+export function findResourceOf({ kind }: ObjectRef): Resource<Workload> | undefined {
   return workloadResources.find((resource) => resource.kind === kind);
 }
 
-export function resourceOf(target: WorkloadRef): Resource<Workload> {
+export function resourceOf(target: ObjectRef): Resource<Workload> {
   const resource = findResourceOf(target);
   if (!resource) throw new UserError(`${target.kind} is no kind of workload`);
   return resource;

@@ -4,30 +4,43 @@ import type { Cluster } from "../../cluster/cluster.ts";
 import { privateAnnotations, withoutHash } from "../../controllers/deployment/versions.ts";
 import type { ReplicaSet } from "../../model/generated/types.ts";
 import type { Patch } from "../../model/interfaces/client.ts";
-import { UserError } from "../../model/meta/errors.ts";
+import { ignoring, UserError } from "../../model/meta/errors.ts";
+import type { Resource } from "../../model/meta/resource.ts";
 import { type Json, without } from "../../model/values/json.ts";
 import { formatTime } from "../../model/values/time.ts";
 import { counted } from "../../model/values/wording.ts";
-import { currentRevisionOf, revisionNumberOf, revisionsOf } from "../../workloads/revisions.ts";
+import { scaleCaveatOf, templateCaveatOf } from "../../workloads/caveats.ts";
+import {
+  currentRevisionOf,
+  revisionNumberOf,
+  revisionsOf,
+  revisionWithTemplate,
+  type WorkloadRevision,
+} from "../../workloads/revisions.ts";
 import { templateOf, type Workload } from "../../workloads/workload.ts";
-import type { InputOf, WorkloadAction, WorkloadRef } from "../protocol.ts";
+import type { InputOf, ObjectRef, WorkloadAction } from "../protocol.ts";
+import { customKindsOf } from "./custom-kinds.ts";
 import { readerOf } from "./reader.ts";
 import { imagesIn, resourceOf, supportedActions } from "./targets.ts";
 
-const titleOf = ({ kind, name }: WorkloadRef) => `${kind} ${name}`;
-const nameOf = ({ namespace, name }: WorkloadRef) => ({ namespace, name });
+const REPLICAS_MAX = 2 ** 31 - 1;
+const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
 
-async function getIfSupported({ client }: Cluster, target: WorkloadRef, ...anyOf: WorkloadAction[]): Promise<Workload> {
+const sentences = (...all: (string | undefined)[]) => all.filter(Boolean).join(" ");
+const titleOf = ({ kind, name }: ObjectRef) => `${kind} ${name}`;
+const nameOf = ({ namespace, name }: ObjectRef) => ({ namespace: namespace || undefined, name });
+
+async function getIfSupported({ client }: Cluster, target: ObjectRef, ...anyOf: WorkloadAction[]): Promise<Workload> {
   const workload = await client.get(resourceOf(target), nameOf(target));
   if (anyOf.some((action) => supportedActions[workload.kind].includes(action))) return workload;
   throw new UserError(`that cannot be done to a ${target.kind}`);
 }
 
-function patch({ client }: Cluster, target: WorkloadRef, change: Patch, subresource?: string): Promise<unknown> {
+function patch({ client }: Cluster, target: ObjectRef, change: Patch, subresource?: string): Promise<Workload> {
   return client.patch(resourceOf(target), nameOf(target), change, { subresource });
 }
 
-function patchTemplate(cluster: Cluster, target: WorkloadRef, template: Json): Promise<unknown> {
+function patchTemplate(cluster: Cluster, target: ObjectRef, template: Json): Promise<Workload> {
   const spec = target.kind === "CronJob" ? { jobTemplate: { spec: { template } } } : { template };
   return patch(cluster, target, { type: "strategic", body: { spec } });
 }
@@ -37,16 +50,27 @@ function requireUnpaused(workload: Workload): void {
     throw new UserError(`Deployment ${workload.metadata.name} is paused: resume it first`);
 }
 
+function describeReuse(reused: WorkloadRevision, [newest]: readonly WorkloadRevision[]): string | undefined {
+  if (!newest || reused === newest) return undefined;
+  const [former, next] = [revisionNumberOf(reused), revisionNumberOf(newest) + 1];
+  return `${reused.kind} ${reused.metadata.name} is reused, so revision ${former} becomes revision ${next}.`;
+}
+
 export async function scale(cluster: Cluster, { replicas, ...target }: InputOf<"scale">): Promise<string> {
-  await getIfSupported(cluster, target, "scale");
+  const workload = await getIfSupported(cluster, target, "scale");
   // A null in a merge patch would remove `replicas`, and so scale the workload to zero.
-  if (!Number.isInteger(replicas)) throw new UserError("the number of replicas must be a whole number");
+  if (!Number.isInteger(replicas) || replicas < 0 || replicas > REPLICAS_MAX)
+    throw new UserError(`the number of replicas must be a whole number from 0 to ${REPLICAS_MAX}`);
   await patch(cluster, target, { type: "merge", body: { spec: { replicas } } }, "scale");
-  return `${titleOf(target)} is scaled to ${counted(replicas, "replica")}.`;
+  return sentences(
+    `${titleOf(target)} is set to ${counted(replicas, "replica")}.`,
+    scaleCaveatOf(workload, readerOf(cluster)),
+  );
 }
 
 export async function setImage(cluster: Cluster, { containers, ...target }: InputOf<"setImage">): Promise<string> {
-  const spec = templateOf(await getIfSupported(cluster, target, "setImage"))?.spec;
+  const workload = await getIfSupported(cluster, target, "setImage");
+  const spec = templateOf(workload)?.spec;
   const unknown = containers.find(({ name }) => !imagesIn(spec).some((each) => each.name === name));
   if (unknown) throw new UserError(`${titleOf(target)} has no container named ${unknown.name}`);
   const lists = (["containers", "initContainers"] as const).flatMap((list) => {
@@ -56,15 +80,24 @@ export async function setImage(cluster: Cluster, { containers, ...target }: Inpu
     return changed.length > 0 ? Object.entries({ [list]: changed, [`$setElementOrder/${list}`]: order }) : [];
   });
   if (lists.length === 0) return "No image was changed.";
-  await patchTemplate(cluster, target, { spec: Object.fromEntries(lists) as Json });
-  return `${titleOf(target)} now has ${containers.map(({ image }) => image).join(", ")}.`;
+  const revisions = revisionsOf(workload, readerOf(cluster));
+  const template = templateOf(await patchTemplate(cluster, target, { spec: Object.fromEntries(lists) as Json }));
+  const reused = template && revisionWithTemplate(revisions, template);
+  return sentences(
+    `The template of ${titleOf(target)} now has ${containers.map(({ image }) => image).join(", ")}.`,
+    reused && describeReuse(reused, revisions),
+    templateCaveatOf(workload),
+  );
 }
 
-export async function restart(cluster: Cluster, target: WorkloadRef): Promise<string> {
-  requireUnpaused(await getIfSupported(cluster, target, "restart"));
-  const annotations = { "kubectl.kubernetes.io/restartedAt": formatTime(cluster.clock.now()) };
-  await patchTemplate(cluster, target, { metadata: { annotations } });
-  return `${titleOf(target)} is restarting.`;
+export async function restart(cluster: Cluster, target: ObjectRef): Promise<string> {
+  const workload = await getIfSupported(cluster, target, "restart");
+  requireUnpaused(workload);
+  const now = formatTime(cluster.clock.now());
+  if (templateOf(workload)?.metadata.annotations?.[RESTARTED_AT] === now)
+    throw new UserError(`${titleOf(target)} has already been restarted in this second`);
+  await patchTemplate(cluster, target, { metadata: { annotations: { [RESTARTED_AT]: now } } });
+  return sentences(`${titleOf(target)} has a new revision, to restart its pods.`, templateCaveatOf(workload));
 }
 
 export async function setPaused(cluster: Cluster, { isPaused, ...target }: InputOf<"setPaused">): Promise<string> {
@@ -91,23 +124,31 @@ function rollbackPatch(replicaSet: ReplicaSet, { metadata }: Workload): Patch {
   return { type: "json", body };
 }
 
-export async function undo(cluster: Cluster, { revision: wanted, ...target }: InputOf<"undo">): Promise<string> {
+export async function undo(cluster: Cluster, { revision: name, ...target }: InputOf<"undo">): Promise<string> {
   const workload = await getIfSupported(cluster, target, "undo");
   requireUnpaused(workload);
   const reader = readerOf(cluster);
-  const newestFirst = revisionsOf(workload, reader);
-  const revision = wanted ? newestFirst.find((each) => revisionNumberOf(each) === wanted) : newestFirst[1];
-  if (!revision) throw new UserError(`${titleOf(target)} has no ${wanted ? `revision ${wanted}` : "earlier revision"}`);
+  const revision = revisionsOf(workload, reader).find(({ metadata }) => metadata.name === name);
+  if (!revision) throw new UserError(`${titleOf(target)} no longer has the revision ${name}`);
   const number = revisionNumberOf(revision);
   if (revision === currentRevisionOf(workload, reader))
     return `${titleOf(target)} is already as in revision ${number}.`;
   const change: Patch =
     "spec" in revision ? rollbackPatch(revision, workload) : { type: "strategic", body: revision.data ?? {} };
+  const reuse = describeReuse(revision, revisionsOf(workload, reader));
   await patch(cluster, target, change);
-  return `${titleOf(target)} is rolled back to revision ${number}.`;
+  return sentences(
+    `${titleOf(target)} has the template of revision ${number} again.`,
+    reuse,
+    templateCaveatOf(workload),
+  );
 }
 
-export async function remove({ client }: Cluster, { cascades, ...target }: InputOf<"delete">): Promise<string> {
-  await client.delete(resourceOf(target), nameOf(target), { propagationPolicy: cascades ? "Background" : "Orphan" });
-  return `${titleOf(target)} is deleted${cascades ? "" : ", and what it ran is left running"}.`;
+export async function remove(cluster: Cluster, { uid, cascades, ...target }: InputOf<"delete">): Promise<string> {
+  const resource: Resource = customKindsOf(readerOf(cluster)).get(target.kind)?.resource ?? resourceOf(target);
+  const options = { propagationPolicy: cascades ? "Background" : "Orphan", preconditions: { uid } } as const;
+  const deleted = await cluster.client.delete(resource, nameOf(target), options).catch(ignoring("Conflict"));
+  if (!deleted) throw new UserError(`${titleOf(target)} has been replaced by a new one, which is left alone`);
+  const verb = cluster.storage.get(resource, nameOf(target))?.metadata.uid === uid ? "is being deleted" : "is deleted";
+  return `${titleOf(target)} ${verb}${cascades ? "" : ", and what it owns is left as it is"}.`;
 }

@@ -1,26 +1,50 @@
-import type { WorkloadAction, WorkloadPage, WorkloadRef } from "../../protocol.ts";
+import { useState } from "preact/hooks";
+import type { ObjectRef, WorkloadAction, WorkloadPage } from "../../protocol.ts";
 import { sendCommand, showOutcome } from "../connection.ts";
+import { isCustom } from "../routes.ts";
+import { Pressable } from "./basics.tsx";
 import { DialogButton, Field } from "./dialog.tsx";
 
-export function Button({ label, run }: { label: string; run(): Promise<string> }) {
+/** A button stays disabled for this long after its answer, so that two quick presses of a key count as one. */
+const REST_MS = 400;
+
+interface ButtonProps {
+  label: string;
+  /** Whether the action removes its own button. The focus then moves to the part of the page around it. */
+  isTransient?: boolean;
+  run(): Promise<string>;
+}
+
+export function Button({ label, isTransient, run }: ButtonProps) {
+  const [isBusy, setBusy] = useState(false);
+  async function press(button: HTMLElement) {
+    setBusy(true);
+    if (isTransient) button.closest<HTMLElement>("section, main")?.focus({ preventScroll: true });
+    await showOutcome(run());
+    setTimeout(() => setBusy(false), REST_MS);
+  }
   return (
-    <button type="button" onClick={() => showOutcome(run())}>
+    <Pressable isDisabled={isBusy} onPress={press}>
       {label}
-    </button>
+    </Pressable>
   );
 }
 
-export function DeleteButton({ target }: { target: WorkloadRef }) {
-  const submit = (read: (field: string) => string) => sendCommand("delete", { ...target, cascades: !read("orphan") });
+const Caveat = ({ text }: { text: string | undefined }) => (text ? <p class="callout paused">{text}</p> : null);
+
+export function DeleteButton({ target, uid, owner }: { target: ObjectRef; uid: string; owner: ObjectRef | undefined }) {
+  const submit = (read: (field: string) => string) =>
+    sendCommand("delete", { ...target, uid, cascades: !read("orphan") });
   return (
     <DialogButton label="Delete" title={`Delete ${target.kind} ${target.name}?`} isDangerous submit={submit}>
-      {target.kind === "Pod" ? (
-        <p>If a workload runs this pod, it makes another.</p>
-      ) : (
+      <Caveat text={owner && `${owner.kind} ${owner.name} controls it, and may make another.`} />
+      {target.kind !== "Pod" && (
         <>
-          <p>Its pods and all else that it owns go with it.</p>
+          <p>
+            {isCustom(target) ? "All that it owns goes with it." : "Its pods and all else that it owns go with it."}
+          </p>
           <label class="row">
-            <input type="checkbox" name="orphan" /> Leave them running (no cascade)
+            <input type="checkbox" name="orphan" /> Keep what it owns (no cascade)
           </label>
         </>
       )}
@@ -28,8 +52,9 @@ export function DeleteButton({ target }: { target: WorkloadRef }) {
   );
 }
 
-export function WorkloadActions({ page, target }: { page: WorkloadPage; target: WorkloadRef }) {
-  const { containers, isPaused, replicas = 1, revisions } = page;
+export function WorkloadActions({ page, target }: { page: WorkloadPage; target: ObjectRef }) {
+  const { containers, isPaused, replicas = 1, revisions, caveats } = page;
+  const [, previous] = revisions;
   const can = (action: WorkloadAction) => page.supportedActions.includes(action);
   function setImages(read: (field: string) => string) {
     const changed = containers.filter(({ name, image }) => read(`image ${name}`) !== image);
@@ -47,6 +72,7 @@ export function WorkloadActions({ page, target }: { page: WorkloadPage; target: 
           submit={(read) => sendCommand("scale", { ...target, replicas: Number(read("replicas")) })}
         >
           <Field label="Replicas" name="replicas" initial={replicas} />
+          <Caveat text={caveats.scale} />
         </DialogButton>
       )}
       {can("setImage") && (
@@ -54,6 +80,7 @@ export function WorkloadActions({ page, target }: { page: WorkloadPage; target: 
           {containers.map(({ name, image }) => (
             <Field key={name} label={`Container ${name}`} name={`image ${name}`} initial={image} />
           ))}
+          <Caveat text={caveats.template} />
         </DialogButton>
       )}
       {can("restart") && <Button label="Restart" run={() => sendCommand("restart", target)} />}
@@ -63,8 +90,13 @@ export function WorkloadActions({ page, target }: { page: WorkloadPage; target: 
           run={() => sendCommand("setPaused", { ...target, isPaused: !isPaused })}
         />
       )}
-      {can("undo") && revisions.length > 1 && <Button label="Undo" run={() => sendCommand("undo", target)} />}
-      <DeleteButton target={target} />
+      {can("undo") && previous && (
+        <Button
+          label={`Undo to revision ${previous.number}`}
+          run={() => sendCommand("undo", { ...target, revision: previous.name })}
+        />
+      )}
+      <DeleteButton target={target} uid={page.uid} owner={page.owner} />
     </>
   );
 }

@@ -37,13 +37,33 @@ export function Badge({ tone, children }: { tone: Tone; children: ComponentChild
 
 export function Card(props: { title: ComponentChildren; aside?: ComponentChildren; children: ComponentChildren }) {
   return (
-    <section class="card">
+    <section class="card" tabIndex={-1}>
       <header>
         <h2>{props.title}</h2>
         <div class="row">{props.aside}</div>
       </header>
       {props.children}
     </section>
+  );
+}
+
+interface PressableProps {
+  class?: string;
+  type?: "button" | "submit";
+  isDisabled: boolean;
+  onPress?(button: HTMLButtonElement): void;
+  children: ComponentChildren;
+}
+
+/** A button that keeps the focus while it is disabled, which one with the attribute `disabled` would lose. */
+export function Pressable({ type = "button", isDisabled, onPress, ...rest }: PressableProps) {
+  return (
+    <button
+      {...rest}
+      type={type}
+      aria-disabled={isDisabled}
+      onClick={(event) => (isDisabled ? event.preventDefault() : onPress?.(event.currentTarget))}
+    />
   );
 }
 

@@ -1,9 +1,16 @@
 import type { CauseChain } from "../../protocol.ts";
 import { ageOf, Card } from "./basics.tsx";
 
-export function CauseChainCard({ writes, isComplete }: CauseChain) {
+export function CauseChainCard({ writes, isComplete, now }: CauseChain) {
   return (
-    <Card title="Why" aside={<span class="quiet">The writes that led here, oldest first</span>}>
+    <Card
+      title="Why"
+      aside={
+        <span class="quiet">
+          As <code>wherry why</code> tells it, oldest first
+        </span>
+      }
+    >
       {!isComplete && <p class="quiet">Some writes are not shown.</p>}
       <ul class="list" aria-label="Why">
         {writes.map(({ time, summary, reason, fields }, index) => (
@@ -20,6 +27,9 @@ export function CauseChainCard({ writes, isComplete }: CauseChain) {
           </li>
         ))}
       </ul>
+      <p>
+        <b>Now:</b> {now}
+      </p>
     </Card>
   );
 }

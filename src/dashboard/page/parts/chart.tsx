@@ -1,10 +1,13 @@
 import type { TimelineSample } from "../../protocol.ts";
 import { colourOf } from "./basics.tsx";
 
-type Counts = Omit<TimelineSample, "atMs">;
+/** Only a plan counts terminating pods. */
+type Counts = Omit<TimelineSample, "atMs"> & { readonly terminating?: number };
 type ChartSeries = (sample: Counts) => number | undefined;
 
 const Y_AXIS_MARGIN = 1.12;
+
+const totalOf = (sample: Counts) => sample.old + sample.new + (sample.terminating ?? 0);
 
 interface ChartProps {
   readonly samples: readonly Counts[];
@@ -17,7 +20,8 @@ interface ChartProps {
 export function Chart({ samples, revision, span }: ChartProps) {
   const last = samples.at(-1);
   if (!last) return null;
-  const most = Math.max(1, ...samples.flatMap((sample) => [sample.old + sample.new, sample.podsMax ?? 0]));
+  const most = samples.reduce((top, sample) => Math.max(top, totalOf(sample), sample.podsMax ?? 0), 1);
+  const hasTerminating = samples.some(({ terminating }) => terminating);
   const heightOf = (count: number) => 100 - (100 * count) / (most * Y_AXIS_MARGIN);
   const steps = (read: ChartSeries) =>
     samples.map((sample, at) => `${at === 0 ? "M0," : "V"}${heightOf(read(sample) ?? 0)}H${at + 1}`).join("");
@@ -30,6 +34,7 @@ export function Chart({ samples, revision, span }: ChartProps) {
           ["new", `New ${last.new}`],
           ["old", `Old ${last.old}`],
         ]),
+    ...(hasTerminating ? [["leaving", `Terminating ${last.terminating}`]] : []),
     ["available", `Available ${last.available}`],
     ...(podsMax === undefined ? [] : [["ceiling", `At most ${podsMax} pods`]]),
     ...(availableMin === undefined ? [] : [["floor", `At least ${availableMin} available`]]),
@@ -44,6 +49,7 @@ export function Chart({ samples, revision, span }: ChartProps) {
         ))}
         <svg viewBox={`0 0 ${samples.length} 100`} preserveAspectRatio="none" role="img">
           <title>Old pods stacked on new ones, one step for each change</title>
+          {hasTerminating && <path class="leaving" d={area(totalOf)} />}
           <path class="old" d={area((sample) => sample.old + sample.new)} />
           <path class="new" d={area((sample) => sample.new)} />
           {podsMax !== undefined && <path class="ceiling" d={steps((sample) => sample.podsMax)} />}

@@ -1,24 +1,27 @@
 import type { ComponentChildren } from "preact";
 import type { StringMap } from "../../../model/meta/object.ts";
-import type { ObjectDetails, WorkloadRef } from "../../protocol.ts";
-import { linkTo } from "../routes.ts";
+import type { ObjectDetails, ObjectRef } from "../../protocol.ts";
+import { isCustom, linkTo } from "../routes.ts";
 import { ageOf, Badge, Card, type Tone } from "./basics.tsx";
 
 interface HeadingProps {
-  target: WorkloadRef;
-  owner: WorkloadRef | undefined;
-  badge: { tone: Tone; status: string; why: string | undefined };
+  target: ObjectRef;
+  owner: ObjectRef | undefined;
+  badge: { tone: Tone; status: string; why: string | undefined } | undefined;
+  /** A button that does what the badge's explanation advises. */
+  remedy?: ComponentChildren;
   facts: readonly (string | undefined)[];
   children: ComponentChildren;
 }
 
-export function Heading({ target, owner, badge: { tone, status, why }, facts, children }: HeadingProps) {
+export function Heading({ target, owner, badge, remedy, facts, children }: HeadingProps) {
+  const list = `#/${isCustom(target) ? "custom" : "workloads"}?namespace=${encodeURIComponent(target.namespace)}`;
   return (
     <>
       <header class="heading">
         <div>
           <p class="quiet">
-            <a href={`#/workloads?namespace=${encodeURIComponent(target.namespace)}`}>{target.namespace}</a> /{" "}
+            <a href={list}>{target.namespace || "Cluster"}</a> /{" "}
             {owner && (
               <>
                 <a href={linkTo(owner)}>{`${owner.kind} ${owner.name}`}</a> /{" "}
@@ -28,16 +31,17 @@ export function Heading({ target, owner, badge: { tone, status, why }, facts, ch
           </p>
           <div class="row">
             <h1>{target.name}</h1>
-            <Badge tone={tone}>{status}</Badge>
+            {badge && <Badge tone={badge.tone}>{badge.status}</Badge>}
           </div>
           <p class="quiet">{facts.filter(Boolean).join("  ·  ")}</p>
         </div>
         <div class="row">{children}</div>
       </header>
-      {why && (
-        <p class={`callout ${tone}`} role="alert">
-          {why}
-        </p>
+      {badge?.why && (
+        <div class={`callout spread ${badge.tone === "healthy" ? "paused" : badge.tone}`}>
+          <p role="alert">{badge.why}</p>
+          {remedy}
+        </div>
       )}
     </>
   );
@@ -84,11 +88,12 @@ export function DetailCards({ events, conditions, labels, annotations, yaml }: O
           {conditions.length > 0 && (
             <Card title="Conditions">
               <ul class="list">
-                {conditions.map(({ type, status, reason, message }) => (
-                  <li key={type}>
+                {conditions.map(({ type, status, reason, message, isStale }, index) => (
+                  <li key={index}>
                     <div>
                       <b>{type}</b> <span class="quiet">{reason}</span>
                       <p>{message}</p>
+                      {isStale && <p class="quiet">It was observed for an earlier spec.</p>}
                     </div>
                     <span class="quiet">{status}</span>
                   </li>

@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../model/meta/errors.ts";
 import { setPageState } from "../store.ts";
+import { Pressable } from "./basics.tsx";
 
 interface DialogProps {
   /** The label of the button that opens the dialog, and of the one that confirms it. */
@@ -46,9 +47,9 @@ function Dialog({ label, title, isDangerous, submit, children, onClose }: Dialog
           <button type="button" onClick={() => dialog.current?.close()}>
             Cancel
           </button>
-          <button type="submit" class={isDangerous ? "primary danger" : "primary"} disabled={isBusy}>
+          <Pressable type="submit" class={isDangerous ? "primary danger" : "primary"} isDisabled={isBusy}>
             {label}
-          </button>
+          </Pressable>
         </footer>
       </form>
     </dialog>
@@ -64,14 +65,15 @@ export function ErrorMessage({ text }: { text: string }) {
   );
 }
 
+/** The dialog keeps the props that it was opened with, so that it acts on what the user saw then. */
 export function DialogButton(props: DialogProps) {
-  const [isOpen, setOpen] = useState(false);
+  const [opened, setOpened] = useState<DialogProps | undefined>(undefined);
   return (
     <>
-      <button type="button" class={props.isDangerous ? "danger" : ""} onClick={() => setOpen(true)}>
+      <button type="button" class={props.isDangerous ? "danger" : ""} onClick={() => setOpened(props)}>
         {props.label}
       </button>
-      {isOpen && <Dialog {...props} onClose={() => setOpen(false)} />}
+      {opened && <Dialog {...opened} onClose={() => setOpened(undefined)} />}
     </>
   );
 }

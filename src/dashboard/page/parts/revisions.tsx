@@ -1,6 +1,6 @@
 import { structuredPatch } from "diff";
 import { useMemo, useState } from "preact/hooks";
-import type { RevisionRow, WorkloadRef } from "../../protocol.ts";
+import type { ObjectRef, RevisionRow } from "../../protocol.ts";
 import { sendCommand } from "../connection.ts";
 import { Button } from "./actions.tsx";
 import { ageOf, Card, colourOf, Select } from "./basics.tsx";
@@ -23,7 +23,7 @@ function TemplateDiff({ before, after }: { before: string; after: string }) {
   );
 }
 
-export function Revisions({ revisions, target }: { revisions: readonly RevisionRow[]; target: WorkloadRef }) {
+export function Revisions({ revisions, target }: { revisions: readonly RevisionRow[]; target: ObjectRef }) {
   const [[fromTitle, toTitle], choose] = useState(["", ""]);
   const titled = (title: string | undefined) => revisions.find((each) => titleOf(each) === title);
   const from = titled(fromTitle) ?? revisions[1];
@@ -40,17 +40,26 @@ export function Revisions({ revisions, target }: { revisions: readonly RevisionR
     <div class="columns">
       <Card title="History">
         <ul class="list long">
-          {revisions.map(({ number, images, cause, createdAtMs, isCurrent }) => (
-            <li key={number}>
+          {revisions.map(({ number, kind, name, formerNumbers, images, cause, createdAtMs, isCurrent }) => (
+            <li key={name}>
               <div>
                 <b class={`revision ${colourOf(number)}`}>Revision {number}</b>{" "}
-                <span class="quiet">{[`${ageOf(createdAtMs)} old`, cause].filter(Boolean).join(" · ")}</span>
+                <span class="quiet">
+                  {[`${kind} ${name}`, `${ageOf(createdAtMs)} old`, cause].filter(Boolean).join(" · ")}
+                </span>
                 <p class="mono">{images.join(", ")}</p>
+                {formerNumbers.length > 0 && (
+                  <p class="quiet">{`This ${kind} is reused. It was revision ${formerNumbers.join(", then ")}.`}</p>
+                )}
               </div>
               {isCurrent ? (
                 <span class="quiet">Current</span>
               ) : (
-                <Button label="Roll back" run={() => sendCommand("undo", { ...target, revision: number })} />
+                <Button
+                  label={`Roll back to ${number}`}
+                  isTransient
+                  run={() => sendCommand("undo", { ...target, revision: name })}
+                />
               )}
             </li>
           ))}

@@ -7,8 +7,8 @@ import { colourOf, marks } from "./basics.tsx";
 const NAMED_TILES_MAX = 24;
 const ROWS_SHOWN_MAX = 10;
 const OVERSCAN_ROWS = 2;
-/** The width of a small tile together with its gap. */
-const CELL_PX = 24;
+/** The width of a small tile together with its gap. A finger needs a larger one. */
+const CELL_PX = matchMedia("(pointer: coarse)").matches ? 44 : 24;
 const states: readonly PodDisplayState[] = ["failing", "starting", "terminating", "ready", "done"];
 
 function PodTile({ tile, isNamed, isTabStop }: { tile: Tile; isNamed?: boolean; isTabStop: boolean }) {
@@ -75,6 +75,7 @@ function SmallTiles({ tiles }: { tiles: readonly Tile[] }) {
     );
     const layout = {
       gridTemplateColumns: `repeat(${columns}, ${CELL_PX}px)`,
+      gridAutoRows: `${CELL_PX}px`,
       height: `${Math.ceil(tiles.length / columns) * CELL_PX}px`,
       paddingTop: `${firstRow * CELL_PX}px`,
     };

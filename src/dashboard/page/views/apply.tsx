@@ -1,13 +1,13 @@
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../model/meta/errors.ts";
-import type { ObjectPlan, Plan } from "../../../plan/report/report.ts";
-import { describeRollout, kindOf, summaryOf, timeOf } from "../../../plan/report/summary.ts";
-import type { AppliedRow } from "../../protocol.ts";
+import { findingsOf, summaryOf } from "../../../plan/report/summary.ts";
+import type { ManifestDraft, ResultOf } from "../../protocol.ts";
 import { sendCommand } from "../connection.ts";
-import { Badge, Card } from "../parts/basics.tsx";
-import { Chart } from "../parts/chart.tsx";
-import { Pairs } from "../parts/details.tsx";
+import { currentDraft, editDraft } from "../draft.ts";
+import type { Editor } from "../editor.ts";
+import { Card, Pressable } from "../parts/basics.tsx";
 import { ErrorMessage } from "../parts/dialog.tsx";
+import { AppliedCard, PlannedObject, Problem } from "../parts/plan.tsx";
 
 const EXAMPLE = `apiVersion: apps/v1
 kind: Deployment
@@ -28,75 +28,97 @@ spec:
           image: nginx:1.28
 `;
 
-const tones = { error: "failed", warning: "paused", info: "progressing" };
+type Outcome =
+  | { readonly type: "none" | "busy" }
+  /** `isRenewed` marks a plan that was made in place of an apply, because the earlier plan no longer held. */
+  | (ResultOf<"apply"> & { readonly isRenewed?: boolean });
 
-/** The draft is kept outside the component, so that visiting another view does not lose what was typed. */
-let lastDraft = { text: "", namespace: "default" };
+const failure = (error: unknown): Outcome => ({ type: "unreadable", problem: messageOf(error), line: undefined });
 
-function PlannedObject({ object }: { object: ObjectPlan }) {
-  const { name, action, changes, rollout, findings, warnings } = object;
-  return (
-    <Card
-      title={`${kindOf(object)} ${name}`}
-      aside={<span class={`badge ${action === "rejected" ? "failed" : "done"}`}>{action}</span>}
-    >
-      {changes.length > 0 && (
-        <Pairs
-          pairs={changes.map(({ field, before = "(none)", after = "(none)" }) => [field, `${before} → ${after}`])}
-        />
-      )}
-      {findings.map(({ severity, message, remedy, line }) => (
-        <p key={message} class={`callout ${tones[severity]}`}>{`Line ${line}, ${severity}: ${message} ${remedy}`}</p>
-      ))}
-      {[...describeRollout(object), ...warnings].map((text) => (
-        <p key={text}>{text}</p>
-      ))}
-      {rollout && rollout.timeline.length > 1 && (
-        <Chart samples={rollout.timeline.slice(0, 2000)} revision={0} span={["before", timeOf(rollout.seconds)]} />
-      )}
-    </Card>
-  );
+function errorLinesOf(outcome: Outcome): number[] {
+  if (outcome.type === "unreadable") return outcome.line === undefined ? [] : [outcome.line];
+  if (outcome.type === "applied") return outcome.rows.flatMap(({ line }) => line ?? []);
+  const findings = outcome.type === "planned" ? findingsOf(outcome.plan) : [];
+  return findings.flatMap(({ finding }) => (finding.severity === "error" ? finding.line : []));
 }
 
-function Applied({ rows }: { rows: readonly AppliedRow[] }) {
-  return (
-    <Card title="Result" aside={<a href="#/">See the workloads →</a>}>
-      <ul class="list">
-        {rows.map(({ text, isRefused, warnings }) => (
-          <li key={text}>
-            <div>
+function Summary({ outcome, goToLine }: { outcome: Outcome; goToLine(line: number): void }) {
+  switch (outcome.type) {
+    case "none":
+    case "busy":
+      return (
+        <Card title="Plan">
+          <p class="quiet">{outcome.type === "busy" ? "Working…" : "Nothing changes until you apply."}</p>
+        </Card>
+      );
+    case "unreadable":
+      return (
+        <Problem severity="error" line={outcome.line} goToLine={goToLine}>
+          {outcome.problem}
+        </Problem>
+      );
+    case "applied":
+      return <AppliedCard rows={outcome.rows} />;
+    case "planned": {
+      const { plan, isRenewed } = outcome;
+      const rejected = plan.objects.filter(({ action }) => action === "rejected");
+      return (
+        <Card title="Plan">
+          {isRenewed && (
+            <p class="callout paused">
+              Nothing was applied, because the cluster has changed since the last plan. This is the new plan.
+            </p>
+          )}
+          <b>{summaryOf(plan)}</b>
+          {rejected.length > 0 && rejected.length < plan.objects.length && (
+            <p>As with kubectl, a rejected object does not keep the others from being applied.</p>
+          )}
+          {[...plan.gaps, ...plan.assumptions].map((text) => (
+            <p key={text} class="quiet">
               {text}
-              <p class="quiet">{warnings.join(" ")}</p>
-            </div>
-            <Badge tone={isRefused ? "failed" : "healthy"}>{isRefused ? "Refused" : "Applied"}</Badge>
-          </li>
-        ))}
-      </ul>
-    </Card>
-  );
+            </p>
+          ))}
+        </Card>
+      );
+    }
+  }
 }
-
-type ApplyViewState = {
-  readonly isBusy?: true;
-  readonly plan?: Plan;
-  readonly applied?: readonly AppliedRow[];
-  readonly error?: string;
-};
 
 export function ApplyView() {
-  const [draft, setDraft] = useState(lastDraft);
-  const [{ isBusy, plan, applied, error = "" }, setOutcome] = useState<ApplyViewState>({});
-  function edit(changes: Partial<typeof draft>) {
-    lastDraft = { ...draft, ...changes };
-    setDraft(lastDraft);
-    setOutcome({});
+  const host = useRef<HTMLDivElement>(null);
+  const [editor, setEditor] = useState<Editor | undefined>(undefined);
+  const [outcome, setOutcome] = useState<Outcome>({ type: "none" });
+  const [isKept, setKept] = useState(true);
+  const draft = currentDraft();
+
+  function edit(changes: Partial<ManifestDraft>) {
+    setKept(editDraft(changes));
+    setOutcome({ type: "none" });
   }
-  function run(work: Promise<ApplyViewState>) {
-    setOutcome({ isBusy: true });
-    work.then(setOutcome, (failure) => setOutcome({ error: messageOf(failure) }));
+  async function run(work: Promise<Outcome>) {
+    setOutcome({ type: "busy" });
+    const result = await work.catch(failure);
+    // A plan of a text that has been edited since says nothing of the new one.
+    if (currentDraft() === draft || result.type === "applied") setOutcome(result);
   }
-  const example = !draft.text && (
-    <button type="button" onClick={() => edit({ text: EXAMPLE })}>
+  async function apply(digest: string): Promise<Outcome> {
+    return { ...(await sendCommand("apply", { ...draft, digest })), isRenewed: true };
+  }
+
+  useEffect(() => {
+    import("../editor.ts")
+      .then(({ createEditor }) => {
+        if (host.current) setEditor(createEditor(host.current, currentDraft().text, (text) => edit({ text })));
+      })
+      .catch((error) => setOutcome(failure(`The editor could not be loaded: ${messageOf(error)}`)));
+  }, []);
+  useEffect(() => editor?.destroy, [editor]);
+  useEffect(() => editor?.markLines(errorLinesOf(outcome)), [editor, outcome]);
+
+  const planned = outcome.type === "planned" ? outcome : undefined;
+  const goToLine = (line: number) => editor?.goToLine(line);
+  const example = editor && !draft.text && (
+    <button type="button" onClick={() => editor.setText(EXAMPLE)}>
       Use an example
     </button>
   );
@@ -110,62 +132,41 @@ export function ApplyView() {
       </header>
       <div class="columns loose">
         <Card title="Manifest" aside={example}>
-          <textarea
-            aria-label="Manifest"
-            placeholder="Paste YAML or JSON"
-            spellcheck={false}
-            readOnly={isBusy}
-            value={draft.text}
-            onInput={(event) => edit({ text: event.currentTarget.value })}
-          />
+          <div ref={host} class="editor" />
+          <ErrorMessage text={isKept ? "" : "The browser has no room for this draft, so a reload will lose it."} />
           <footer class="row">
             <label class="row quiet">
               Namespace
               <input
                 size={7}
-                readOnly={isBusy}
+                placeholder="default"
+                autocapitalize="off"
                 value={draft.namespace}
                 onInput={(event) => edit({ namespace: event.currentTarget.value })}
               />
             </label>
-            <button
-              type="button"
-              class={plan ? "" : "primary"}
-              disabled={isBusy || !draft.text}
-              onClick={() => run(sendCommand("plan", draft).then((plan) => ({ plan })))}
+            <Pressable
+              class={planned ? "" : "primary"}
+              isDisabled={outcome.type === "busy" || !draft.text}
+              onPress={() => run(sendCommand("plan", draft))}
             >
               Plan
-            </button>
-            <button
-              type="button"
-              class={plan ? "primary" : ""}
-              disabled={!plan}
-              onClick={() => run(sendCommand("apply", draft).then((applied) => ({ applied })))}
+            </Pressable>
+            <Pressable
+              class={planned ? "primary" : ""}
+              isDisabled={!planned}
+              onPress={() => planned && run(apply(planned.digest))}
             >
               Apply
-            </button>
+            </Pressable>
           </footer>
         </Card>
         <div class="stack">
-          <ErrorMessage text={error} />
-          {applied ? (
-            <Applied rows={applied} />
-          ) : (
-            <Card title="Plan">
-              {plan ? (
-                <b>{summaryOf(plan)}</b>
-              ) : (
-                <p class="quiet">{isBusy ? "Working…" : "Nothing changes until you apply."}</p>
-              )}
-              {[...(plan?.gaps ?? []), ...(plan?.assumptions ?? [])].map((text) => (
-                <p key={text} class="quiet">
-                  {text}
-                </p>
-              ))}
-            </Card>
-          )}
-          {plan?.objects.map((object, index) => (
-            <PlannedObject key={index} object={object} />
+          <div aria-live="polite">
+            <Summary outcome={outcome} goToLine={goToLine} />
+          </div>
+          {planned?.plan.objects.map((object, index) => (
+            <PlannedObject key={index} object={object} goToLine={goToLine} />
           ))}
         </div>
       </div>

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../../model/meta/errors.ts";
 import { counted } from "../../../model/values/wording.ts";
-import type { PodPage, ResultOf, WorkloadRef } from "../../protocol.ts";
+import type { ObjectRef, PodPage, ResultOf } from "../../protocol.ts";
 import { sendCommand } from "../connection.ts";
 import { DeleteButton } from "../parts/actions.tsx";
 import { ageOf, Card, Select } from "../parts/basics.tsx";
@@ -11,13 +11,7 @@ import { ErrorMessage } from "../parts/dialog.tsx";
 
 const LOG_REFRESH_MS = 1500;
 
-function Logs({
-  target: { kind, namespace, name },
-  containers,
-}: {
-  target: WorkloadRef;
-  containers: readonly string[];
-}) {
+function Logs({ target: { kind, namespace, name }, containers }: { target: ObjectRef; containers: readonly string[] }) {
   const [container, setContainer] = useState(containers[0] ?? "");
   const [previous, setPrevious] = useState(false);
   const [log, setLog] = useState({ text: "", remark: "Reading…" });
@@ -86,7 +80,7 @@ export function PodView({ page }: { page: PodPage }) {
         badge={{ ...page, tone: page.state }}
         facts={[node ? `On ${node}` : "On no node", page.ip, `${ageOf(page.createdAtMs)} old`]}
       >
-        <DeleteButton target={target} />
+        <DeleteButton target={target} uid={page.uid} owner={page.owner} />
       </Heading>
       <Card title="Containers">
         <ul class="list">

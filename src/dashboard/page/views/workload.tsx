@@ -1,5 +1,6 @@
 import type { TileGroup, WorkloadPage } from "../../protocol.ts";
-import { WorkloadActions } from "../parts/actions.tsx";
+import { sendCommand } from "../connection.ts";
+import { Button, WorkloadActions } from "../parts/actions.tsx";
 import { ageOf, Card, colourOf } from "../parts/basics.tsx";
 import { CauseChainCard } from "../parts/cause-chain.tsx";
 import { Chart } from "../parts/chart.tsx";
@@ -24,7 +25,7 @@ function TileGroupItem({ tileGroup, namespace }: { tileGroup: TileGroup; namespa
 }
 
 export function WorkloadView({ page }: { page: WorkloadPage }) {
-  const { row, tileGroups, revisions, timeline } = page;
+  const { row, tileGroups, revisions, timeline, podToDelete } = page;
   const { kind, namespace, name } = row;
   const target = { kind, namespace, name };
   const ownTiles = pageState.tiles.get("");
@@ -34,6 +35,15 @@ export function WorkloadView({ page }: { page: WorkloadPage }) {
         target={target}
         owner={page.owner}
         badge={{ ...row, tone: row.health }}
+        remedy={
+          podToDelete && (
+            <Button
+              label={`Delete pod ${podToDelete.name}`}
+              isTransient
+              run={() => sendCommand("delete", { ...podToDelete, cascades: true })}
+            />
+          )
+        }
         facts={[row.progress, row.images.join(", "), `${ageOf(row.createdAtMs)} old`]}
       >
         <WorkloadActions page={page} target={target} />

@@ -1,36 +1,13 @@
-import { useState } from "preact/hooks";
 import { messageOf } from "../../../model/meta/errors.ts";
 import { counted } from "../../../model/values/wording.ts";
 import type { WorkloadRow } from "../../protocol.ts";
 import { filterRows, type WorkloadFilter } from "../filter.ts";
-import { ageOf, Badge, Card, Empty, Select } from "../parts/basics.tsx";
+import { ageOf, Badge, Card, Empty } from "../parts/basics.tsx";
 import { ErrorMessage } from "../parts/dialog.tsx";
-import { linkTo, queryIn } from "../routes.ts";
-
-const ROWS_AT_A_TIME = 200;
-const ALL_NAMESPACES = "All namespaces";
+import { NamespaceSelect, SearchField, useQuery, useShownRows } from "../parts/lists.tsx";
+import { linkTo } from "../routes.ts";
 
 const namespacesOf = (rows: readonly WorkloadRow[]) => [...new Set(rows.map(({ namespace }) => namespace))];
-
-/** Keeps the filter in the URL, so that it can be bookmarked. */
-function useFilter(): [WorkloadFilter, (changes: Partial<WorkloadFilter>) => void] {
-  const [filter, setFilter] = useState({
-    search: "",
-    labels: "",
-    namespace: "",
-    ...Object.fromEntries(queryIn(location.hash)),
-  });
-  function change(changes: Partial<WorkloadFilter>) {
-    const next = { ...filter, ...changes };
-    history.replaceState(
-      null,
-      "",
-      `#/workloads?${new URLSearchParams(Object.entries(next).filter(([, text]) => text))}`,
-    );
-    setFilter(next);
-  }
-  return [filter, change];
-}
 
 function tryFilter(rows: readonly WorkloadRow[], filter: WorkloadFilter) {
   try {
@@ -56,8 +33,9 @@ function Row({ row }: { row: WorkloadRow }) {
 }
 
 export function WorkloadsView({ rows }: { rows: readonly WorkloadRow[] }) {
-  const [filter, change] = useFilter();
-  const [limit, setLimit] = useState(ROWS_AT_A_TIME);
+  const [filter, change] = useQuery("workloads", { search: "", labels: "", namespace: "" });
+  const { matches, selectorError } = tryFilter(rows, filter);
+  const [drawn, showMore] = useShownRows(matches);
   if (rows.length === 0) {
     return (
       <Empty title="Nothing runs here yet">
@@ -69,8 +47,6 @@ export function WorkloadsView({ rows }: { rows: readonly WorkloadRow[] }) {
       </Empty>
     );
   }
-  const { matches, selectorError } = tryFilter(rows, filter);
-  const drawn = matches.slice(0, limit);
   const { length: unhealthy } = rows.filter(({ health }) => health === "stuck" || health === "failed");
   return (
     <>
@@ -80,25 +56,14 @@ export function WorkloadsView({ rows }: { rows: readonly WorkloadRow[] }) {
           <p class="quiet">{`${counted(rows.length, "workload")}, ${unhealthy || "none"} in trouble`}</p>
         </div>
         <div class="row filters">
-          <input
-            type="search"
-            aria-label="Search"
-            placeholder="Search  ( / )"
-            value={filter.search}
-            onInput={(event) => change({ search: event.currentTarget.value })}
-          />
+          <SearchField value={filter.search} onChange={(search) => change({ search })} />
           <input
             aria-label="Label selector"
             placeholder="Labels, as app=web"
             value={filter.labels}
             onInput={(event) => change({ labels: event.currentTarget.value })}
           />
-          <Select
-            label="Namespace"
-            value={filter.namespace || ALL_NAMESPACES}
-            options={[ALL_NAMESPACES, ...new Set([...namespacesOf(rows), filter.namespace].filter(Boolean))]}
-            onPick={(picked) => change({ namespace: picked === ALL_NAMESPACES ? "" : picked })}
-          />
+          <NamespaceSelect rows={rows} value={filter.namespace} onChange={(namespace) => change({ namespace })} />
         </div>
       </header>
       <ErrorMessage text={selectorError} />
@@ -110,11 +75,7 @@ export function WorkloadsView({ rows }: { rows: readonly WorkloadRow[] }) {
           </div>
         </Card>
       ))}
-      {matches.length > limit && (
-        <button type="button" onClick={() => setLimit(limit + ROWS_AT_A_TIME)}>
-          Show more ({matches.length - limit} left)
-        </button>
-      )}
+      {showMore}
     </>
   );
 }

@@ -1,10 +1,12 @@
 import { controllerOf, type KubeObject, withMetadata } from "../../../model/meta/object.ts";
-import { without } from "../../../model/values/json.ts";
+import { isJsonArray, isJsonObject, type Json, without } from "../../../model/values/json.ts";
+import { valueAt } from "../../../model/values/paths.ts";
 import { stringifyYaml } from "../../../wire/yaml.ts";
-import { type Workload, workloadResourceOf } from "../../../workloads/workload.ts";
-import type { ObjectDetails } from "../../protocol.ts";
+import type { ConditionRow, ObjectDetails } from "../../protocol.ts";
+import { customKindsOf } from "../custom-kinds.ts";
 import { eventRowsOf } from "../events.ts";
 import type { DashboardReader } from "../reader.ts";
+import { findTargetOf } from "../targets.ts";
 
 const yamls = new WeakMap<object, string>();
 
@@ -15,16 +17,32 @@ export function yamlFor(object: object, shown: () => unknown): string {
   return yaml;
 }
 
+const textOf = (value: Json | undefined) => (value == null || typeof value === "object" ? "" : String(value));
+
+/** A custom object may have anything in its status, so nothing about the form of its conditions is assumed. */
+export function conditionRowsOf(object: KubeObject): ConditionRow[] {
+  const conditions = valueAt(object, ["status", "conditions"]);
+  const { generation = 0 } = object.metadata;
+  return (isJsonArray(conditions) ? conditions : []).filter(isJsonObject).map((condition) => ({
+    type: textOf(condition.type),
+    status: textOf(condition.status),
+    reason: textOf(condition.reason),
+    message: textOf(condition.message),
+    isStale: typeof condition.observedGeneration === "number" && condition.observedGeneration < generation,
+  }));
+}
+
 /** The parts that all objects' pages share. The events include those about the `related` objects. */
-export function detailsOf(workload: Workload, related: readonly KubeObject[], reader: DashboardReader): ObjectDetails {
-  const { namespace = "", labels = {}, annotations } = workload.metadata;
-  const owner = controllerOf(workload);
+export function detailsOf(object: KubeObject, related: readonly KubeObject[], reader: DashboardReader): ObjectDetails {
+  const { uid, namespace, labels = {}, annotations } = object.metadata;
+  const owner = controllerOf(object);
   return {
-    owner: owner && workloadResourceOf(owner) ? { kind: owner.kind, namespace, name: owner.name } : undefined,
+    uid,
+    owner: owner && findTargetOf(owner, { namespace, name: owner.name }, customKindsOf(reader)),
     labels,
     annotations: without(annotations, "kubectl.kubernetes.io/last-applied-configuration"),
-    conditions: ("conditions" in workload.status && workload.status.conditions) || [],
-    events: eventRowsOf([workload, ...related], reader),
-    yaml: yamlFor(workload, () => withMetadata(workload, { managedFields: undefined })),
+    conditions: conditionRowsOf(object),
+    events: eventRowsOf([object, ...related], reader),
+    yaml: yamlFor(object, () => withMetadata(object, { managedFields: undefined })),
   };
 }

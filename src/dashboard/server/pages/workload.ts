@@ -1,22 +1,24 @@
-import { withoutHash } from "../../../controllers/deployment/versions.ts";
 import { jobs } from "../../../model/generated/resources.ts";
-import type { Pod, PodTemplateSpec } from "../../../model/generated/types.ts";
+import type { Pod } from "../../../model/generated/types.ts";
 import { isPodActive, isPodReady } from "../../../model/kinds/pods.ts";
 import { isConditionTrue } from "../../../model/meta/conditions.ts";
 import { controllerOf, type KubeObject } from "../../../model/meta/object.ts";
 import { compareText } from "../../../model/values/json.ts";
 import { timeOf } from "../../../model/values/time.ts";
+import { scaleCaveatOf, templateCaveatOf } from "../../../workloads/caveats.ts";
 import {
   currentRevisionOf,
+  formerNumbersOf,
   revisionNumberOf,
   revisionsOf,
+  templateIn,
   type WorkloadRevision,
 } from "../../../workloads/revisions.ts";
-import { progressOf } from "../../../workloads/status.ts";
+import { progressOf, statusOf } from "../../../workloads/status.ts";
 import { isPaused, podsOf, replicasOf, templateOf, type Workload } from "../../../workloads/workload.ts";
 import type { CauseChain, RevisionRow, TileGroup, TimelineSample } from "../../protocol.ts";
 import type { DashboardReader } from "../reader.ts";
-import { imagesIn, supportedActions } from "../targets.ts";
+import { imagesIn, supportedActions, targetOf } from "../targets.ts";
 import type { PageContent } from "../update-tracker.ts";
 import { detailsOf, yamlFor } from "./details.ts";
 import { tileOf } from "./tiles.ts";
@@ -30,16 +32,13 @@ function hasEnded(workload: Workload): boolean {
   return ["Complete", "Failed"].some((type) => isConditionTrue(workload.status.conditions, type));
 }
 
-function templateIn(revision: WorkloadRevision): Partial<PodTemplateSpec> {
-  if ("spec" in revision) return withoutHash(revision.spec.template);
-  const { metadata, spec } = (revision.data as { spec?: { template?: PodTemplateSpec } } | null)?.spec?.template ?? {};
-  return { metadata, spec };
-}
-
 function revisionRowOf(revision: WorkloadRevision, isCurrent: boolean): RevisionRow {
   const template = templateIn(revision);
   return {
     number: revisionNumberOf(revision) || 0,
+    kind: revision.kind,
+    name: revision.metadata.name,
+    formerNumbers: formerNumbersOf(revision),
     isCurrent,
     createdAtMs: timeOf(revision.metadata.creationTimestamp),
     images: imagesIn(template.spec).map(({ image }) => image),
@@ -93,6 +92,7 @@ export function buildWorkloadPage(
   });
   const groupsWithPods = new Set(tiles.map(({ group }) => group));
   const unready = pods.filter((pod) => isPodActive(pod) && !isPodReady(pod)).slice(0, PODS_WITH_EVENTS_MAX);
+  const { podToDelete } = statusOf(workload, reader);
   return {
     tiles,
     page: {
@@ -100,6 +100,8 @@ export function buildWorkloadPage(
       ...detailsOf(workload, [...revisions, ...unready], reader),
       row: rowOf(workload, reader),
       supportedActions: hasEnded(workload) ? [] : supportedActions[workload.kind],
+      caveats: { scale: scaleCaveatOf(workload, reader), template: templateCaveatOf(workload) },
+      podToDelete: podToDelete && { ...targetOf(podToDelete), uid: podToDelete.metadata.uid },
       replicas: replicasOf(workload),
       isPaused: isPaused(workload),
       containers: imagesIn(templateOf(workload)?.spec),

@@ -2,13 +2,17 @@ import { compareText } from "../../../model/values/json.ts";
 import { timeOf } from "../../../model/values/time.ts";
 import { progressOf, statusOf, type WorkloadStatus } from "../../../workloads/status.ts";
 import { templateOf, topLevelWorkloads, type Workload } from "../../../workloads/workload.ts";
-import type { WorkloadRow } from "../../protocol.ts";
+import type { ObjectRef, WorkloadRow } from "../../protocol.ts";
 import type { DashboardReader } from "../reader.ts";
 import { imagesIn, targetOf } from "../targets.ts";
 import type { PageContent } from "../update-tracker.ts";
 
 /** A reason is not shown while a workload is progressing, because it then changes with every pod. */
-export const shownReasonOf = ({ state, reason }: WorkloadStatus) => (state === "progressing" ? undefined : reason);
+export const shownReasonOf = ({ state, reason, remark }: WorkloadStatus) =>
+  state === "progressing" ? undefined : (reason ?? remark);
+
+export const compareRefs = (a: ObjectRef, b: ObjectRef) =>
+  compareText(a.namespace, b.namespace) || compareText(a.name, b.name);
 
 export function rowOf(workload: Workload, reader: DashboardReader): WorkloadRow {
   const status = statusOf(workload, reader);
@@ -28,6 +32,6 @@ export function rowOf(workload: Workload, reader: DashboardReader): WorkloadRow 
 
 export function buildWorkloadsPage(reader: DashboardReader): PageContent {
   const rows = topLevelWorkloads(reader).map((workload) => rowOf(workload, reader));
-  rows.sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.name, b.name));
+  rows.sort(compareRefs);
   return { page: { view: "workloads", rows } };
 }
