@@ -100,6 +100,13 @@ test.for([
   expect(changed.rollout).toMatchObject({ podsAdopted: 3, ...withNewImage });
 });
 
+test("a port whose targetPort is left to its default ends up as its manifest has it", async () => {
+  const cluster = await startCluster();
+  const web = (port) => ({ apiVersion: "v1", kind: "Service", metadata: { name: "web" }, spec: { ports: [{ port }] } });
+  await cluster.apply(web(80));
+  for (const port of [80, 81]) expect(await planOn(cluster, [web(port)])).toMatchObject([{ findings: [] }]);
+});
+
 test("a remedy can be told without its flags", async () => {
   const needy = workload("Deployment", "web", running("app:1", { envFrom: [{ secretRef: { name: "key" } }] }));
   const [{ findings }] = await planOn(await startCluster(), [needy]);

@@ -29,7 +29,8 @@ import type { OutageCheck } from "./outage.ts";
 
 /** Whether all that is written in a value is also in the stored one, which has defaults besides. */
 function isPartOf(written: Json | undefined, stored: Json | undefined): boolean {
-  if (written === undefined || written === null) return true;
+  // Decoding gives some absent fields, such as `targetPort`, a zero value, which the server replaces by a default.
+  if (written === undefined || written === null || written === 0 || written === "") return true;
   if (isJsonObject(written))
     return Object.entries(written).every(([key, value]) => isPartOf(value, valueAt(stored, [key])));
   if (!isJsonArray(written)) return deepEqual(written, stored);
