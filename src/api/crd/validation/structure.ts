@@ -77,7 +77,14 @@ function validateResourceFields({ properties }: Props, isRoot: boolean, at: Repo
   const metadata = isRoot ? properties?.metadata : undefined;
   const others = {
     ...without(metadata?.properties, "name", "generateName"),
-    ...without(metadata, "type", "default", "properties", "externalDocs", "example"),
+    ...without(
+      metadata,
+      "type",
+      "default",
+      "properties",
+      "example",
+      ...(at.release.minor < 37 ? ["externalDocs"] : []),
+    ),
   };
   if (!isEmptyObject(others))
     at.key("metadata").forbidden("must not specify anything other than name and generateName");

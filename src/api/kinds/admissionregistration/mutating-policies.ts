@@ -11,7 +11,7 @@ import { ageColumn, nameColumn } from "../../columns.ts";
 import { defineKind, specChanged } from "../../kind.ts";
 import type { Report } from "../../validation/report.ts";
 import { filling } from "../defaults.ts";
-import { validateExpression } from "./matching.ts";
+import { validateExpression, validateMatchResources } from "./matching.ts";
 import {
   bindingColumns,
   matchResourcesDefaults,
@@ -56,8 +56,10 @@ export const mutatingPolicyKind = defineKind<MutatingAdmissionPolicy>({
       variables?.length === spec.variables?.length ? spec : { ...spec, variables },
       at.release,
     );
-    validatePolicySpec(spec, environment, at);
-    validateOperations(spec.matchConstraints, at.at("matchConstraints"));
+    validatePolicySpec(spec, environment, at, (constraints, at) => {
+      validateMatchResources(constraints, at);
+      validateOperations(constraints, at);
+    });
     if (!spec.mutations) at.at("mutations").required("mutations must contain at least one item");
     at.at("mutations").each(spec.mutations, (mutation, at) => validateMutation(mutation, environment, at));
     at.at("reinvocationPolicy").requiredOneOf(spec.reinvocationPolicy, ["IfNeeded", "Never"]);

@@ -30,12 +30,17 @@ function validateParamKind({ apiVersion, kind }: ParamKind, at: Report): void {
   at.at("kind").requiredFormat(kind, (text) => dns1035Label(text.toLowerCase()));
 }
 
-export function validatePolicySpec(spec: PolicySpec, environment: Environment, at: Report): void {
+export function validatePolicySpec(
+  spec: PolicySpec,
+  environment: Environment,
+  at: Report,
+  validateResources = validateMatchResources,
+): void {
   const { paramKind, matchConstraints } = spec;
   at.at("failurePolicy").oneOf(spec.failurePolicy, failurePolicies);
   if (paramKind) validateParamKind(paramKind, at.at("paramKind"));
   if (matchConstraints) {
-    validateMatchResources(matchConstraints, at.at("matchConstraints"));
+    validateResources(matchConstraints, at.at("matchConstraints"));
     at.at("matchConstraints").requiredFields(matchConstraints, "resourceRules");
   } else at.at("matchConstraints").required();
   validateMatchConditions(spec.matchConditions, environment, at.at("matchConditions"));

@@ -29,8 +29,10 @@ export const volumeAttachmentKind = defineKind<VolumeAttachment>({
   resource: volumeAttachments,
   defaults: storageDefaults,
   validate({ spec }, at, previous) {
+    // From 1.36 an update checks the names too, and first.
+    if (previous && at.release.minor >= 36 && spec !== previous.spec) validateNames(spec, at.at("spec"));
     validateSpec(spec, at.at("spec"));
-    if (!previous || (at.release.minor >= 36 && spec !== previous.spec)) validateNames(spec, at.at("spec"));
+    if (!previous) validateNames(spec, at.at("spec"));
     if (previous) at.at("spec").immutable(spec, previous.spec);
   },
   requiresResourceVersion: true,
