@@ -11,11 +11,23 @@ import type { MigrationOptions } from "./document.ts";
 import { migratedObject, removedApiOf, titleOf } from "./rendered.ts";
 import type { FileResult, MigrationFinding } from "./report.ts";
 
-const versionTest = /(\.APIVersions\.Has\s+)"([^"]+)"/g;
+const templateAction = /\{\{(?:(?!\{\{|\}\}).)*\}\}/gs;
+const literal = /(["`])([^"`]*)\1/g;
+
+/** Whether the literal at this index is what the action asks for, and not, say, a branch of its `ternary`. */
+function isAsked(action: string, index: number, quoted: string): boolean {
+  const [before, after] = [action.slice(0, index).trimEnd(), action.slice(index + quoted.length)];
+  if (before.endsWith("has")) return /^\s+[\w$.]*\.APIVersions\b/.test(after);
+  return before.endsWith(".Has") || /^\s*\|\s*[\w$.]+\.Has\b/.test(after);
+}
 
 function removedTestsIn(text: string, target: number): { name: string; line: number }[] {
-  return [...text.matchAll(versionTest)].flatMap(({ index, 2: name = "" }) =>
-    removedTypesNamed(name, target).length > 0 ? { name, line: lineAt(text, index) } : [],
+  return [...text.matchAll(templateAction)].flatMap(({ 0: action, index }) =>
+    [...action.matchAll(literal)].flatMap(({ 0: quoted, 2: name = "", index: position }) =>
+      isAsked(action, position, quoted) && removedTypesNamed(name, target).length > 0
+        ? { name, line: lineAt(text, index) }
+        : [],
+    ),
   );
 }
 
@@ -25,9 +37,11 @@ function removedTestsIn(text: string, target: number): { name: string; line: num
  */
 export function withTestsAnswered(template: Buffer, target: number, served?: string): Buffer {
   const text = decodeText(template);
-  const answered = text.replace(versionTest, (test, call, name) =>
-    removedTypesNamed(name, target).length === 0 ? test : `${call}"${name === served ? "v1" : "removed/v0"}"`,
-  );
+  const answer = (whole: string, _quote: string, name: string, index: number, action: string) =>
+    removedTypesNamed(name, target).length === 0 || !isAsked(action, index, whole)
+      ? whole
+      : `"${name === served ? "v1" : "removed/v0"}"`;
+  const answered = text.replace(templateAction, (action) => action.replace(literal, answer));
   return answered === text ? template : Buffer.from(answered);
 }
 
@@ -75,7 +89,7 @@ function successorsOf(name: string, text: string, target: number): (string | und
 /** Whether a template tests for a successor too, or spells out both versions in order to choose between them. */
 function knowsSuccessor(name: string, text: string, successors: readonly string[]): boolean {
   const mentions = (part: string, version: string) => new RegExp(`${version}(?!\\w)`).test(part);
-  const [tests, rest] = [text.match(versionTest)?.join() ?? "", text.replace(versionTest, "")];
+  const [tests, rest] = [text.match(templateAction)?.join() ?? "", text.replace(templateAction, "")];
   const [removed = ""] = /^[^/]+\/[^/]+/.exec(name) ?? [];
   return successors.some((each) => mentions(tests, each) || (mentions(rest, each) && mentions(rest, removed)));
 }
