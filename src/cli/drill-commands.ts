@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { kubeVersionOption } from "./cluster-flags.ts";
-import { withInputFlags, withReportFlags } from "./plan-flags.ts";
+import { COULD_NOT_PLAN, withInputFlags, withReportFlags } from "./plan-flags.ts";
 
 const drills = [
   ["drain", "drain each node in turn, as a managed upgrade does with one surge node"],
@@ -12,7 +12,8 @@ export function addDrillCommands(program: Command): void {
     .command("drill")
     .summary("rehearse a node upgrade or the loss of a zone")
     .description("Does harm to a copy of a cluster on virtual time, and reports each workload's lowest availability.")
-    .addHelpText("after", "\nExample:\n  wherry drill drain -f k8s/");
+    .addHelpText("after", "\nExample:\n  wherry drill drain -f k8s/")
+    .exitOverride(({ exitCode }) => process.exit(exitCode && COULD_NOT_PLAN));
   for (const [name, description] of drills) {
     const command = drill
       .command(name)

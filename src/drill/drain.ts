@@ -1,6 +1,6 @@
 // Replaces each node in turn, as a managed upgrade does with one surge node.
 
-import { nodes, pods } from "../model/generated/resources.ts";
+import { nodes, pods, serviceAccounts } from "../model/generated/resources.ts";
 import type { Node, Pod } from "../model/generated/types.ts";
 import type { Client } from "../model/interfaces/client.ts";
 import { isPodActive } from "../model/kinds/pods.ts";
@@ -96,9 +96,12 @@ async function replaceAll(sandbox: PlanSandbox, start: SandboxState): Promise<Ho
 }
 
 function operatorPodsIn(start: SandboxState): string[] {
+  const drilled = new Set(start.all(serviceAccounts).map(({ metadata }) => metadata.namespace));
   return start.all(pods).flatMap((pod) => {
     const owner = controllerOf(pod);
-    const isCustom = owner && !workloadResourceOf(owner) && !isOfResource(owner, nodes);
+    // A copy of one namespace has the pods of the others, without their owners.
+    const isInCopy = drilled.has(pod.metadata.namespace);
+    const isCustom = isInCopy && owner && !workloadResourceOf(owner) && !isOfResource(owner, nodes);
     return isCustom && isPodActive(pod) ? keyOf(pod.metadata) : [];
   });
 }
@@ -109,8 +112,12 @@ export const drainDrill: Drill = {
     `Each node is drained, and then deleted, ${SURGE_MS / 1000}s after another like it was added. Nothing but a budget waits for the evicted pods.`,
     `A drain is blocked once no pod has left the node for ${STUCK_AFTER_MS / 60_000} minutes.`,
   ],
-  gapsIn(start) {
+  gapsIn(start, results) {
     const names = operatorPodsIn(start);
-    return names.length > 0 ? [`Not evicted, because their controllers were not simulated: ${listed(names)}.`] : [];
+    return [
+      names.length > 0 && `Not evicted, because their controllers were not simulated: ${listed(names)}.`,
+      results.some(({ holdouts }) => holdouts.length > 0) &&
+        "A blocked node stays, and other workloads recover while it is waited for. Drill again once nothing blocks: they may then fare worse.",
+    ].filter((text) => text !== false);
   },
 };

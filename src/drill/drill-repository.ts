@@ -1,5 +1,7 @@
 // Finds what to drill: a live cluster, or each environment of some files.
 
+import { namespaces } from "../model/generated/resources.ts";
+import { UserError } from "../model/meta/errors.ts";
 import { Redactor } from "../plan/diff/redactor.ts";
 import { withListedAcceptances } from "../plan/findings/accepted.ts";
 import { distinct } from "../plan/grouping.ts";
@@ -29,6 +31,9 @@ async function drillLive(name: DrillName, request: RepositoryRequest): Promise<D
   const copy = await withLiveCluster((live) =>
     namespace === undefined ? copyWholeCluster(live, live.namespace) : copyLiveCluster(live, [], namespace),
   );
+  const isMissing = !copy.snapshot.objects.get(namespaces.id)?.some(({ metadata }) => metadata.name === namespace);
+  if (namespace !== undefined && isMissing && !copy.hidden?.has(namespaces.id))
+    throw new UserError(`the cluster has no namespace ${JSON.stringify(namespace)}`);
   return [await drillEnvironment(name, { ...request, copy, manifests: [], history: [], roots: [] })];
 }
 

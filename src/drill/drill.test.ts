@@ -47,6 +47,7 @@ test.for([
 test.for([
   ["a lone replica", [web(1)], "1 0 1", ["error downtime web"]],
   ["a budget, which does not help", [web(1), budget("web", { minAvailable: 1 })], "1 0 1", ["error downtime web"]],
+  ["a node's name, whose pods never go", [web(1, { nodeName: "node-0" })], "1 0 0", ["error downtime web"]],
   ["spread replicas", [web(3)], "3 2 3", []],
   ["replicas in one zone", [web(3, inZones("east"))], "3 0 0", ["error downtime web"]],
   ["replicas in two zones", [web(2, inZones("east", "west"))], "2 1 2", []],

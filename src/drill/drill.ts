@@ -128,7 +128,7 @@ export async function drillEnvironment(name: DrillName, given: Change): Promise<
     gaps: [
       ...(change.copy?.gaps ?? []),
       ...topLevelWorkloads(start).flatMap((workload) => describeTrouble(workload, start, "the drill")),
-      ...drill.gapsIn(start),
+      ...drill.gapsIn(start, results),
     ],
   };
 }

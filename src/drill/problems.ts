@@ -2,6 +2,7 @@
 
 import { podDisruptionBudgets } from "../model/generated/resources.ts";
 import type { PodDisruptionBudget } from "../model/generated/types.ts";
+import { isPodReady } from "../model/kinds/pods.ts";
 import { matchesSelector } from "../model/meta/label-selector.ts";
 import type { KubeObject } from "../model/meta/object.ts";
 import type { Path } from "../model/schema/decode-error.ts";
@@ -11,7 +12,7 @@ import type { PlanFinding } from "../plan/report/report.ts";
 import { listed, titleOf } from "../plan/report/wording.ts";
 import type { SandboxState } from "../plan/sandbox/state.ts";
 import { podSpecPathOf } from "../plan/start/needs.ts";
-import { podsOf, replicasOf, topLevelWorkloads, type Workload } from "../workloads/workload.ts";
+import { podsOf, replicasOf, templateOf, topLevelWorkloads, type Workload } from "../workloads/workload.ts";
 import type { Availability } from "./availability.ts";
 import type { Holdout, TrialResult } from "./trial.ts";
 
@@ -25,7 +26,12 @@ const BUDGET = "a PodDisruptionBudget with a maxUnavailable of 1";
 
 function downtimeRemedy({ workload, zone, wasOnOneNode, blocker }: Availability): string {
   if (workload.kind === "Pod") return "Run it under a Deployment. kubectl drain evicts it only with --force.";
+  const spec = templateOf(workload)?.spec;
+  if (spec?.nodeName || spec?.nodeSelector?.["kubernetes.io/hostname"] || workload.kind === "DaemonSet")
+    return "Let its pods run on more nodes than the ones that it names.";
   const isLone = replicasOf(workload) === 1;
+  if (isLone && spec?.volumes?.some(({ persistentVolumeClaim }) => persistentVolumeClaim))
+    return "Replicas on two nodes cannot share a ReadWriteOnce claim. Give each its own, in a StatefulSet, or accept the downtime.";
   if (zone !== undefined)
     return `${isLone ? "Run at least 2 replicas, and spread them" : "Spread its pods"} with a topologySpreadConstraint on topology.kubernetes.io/zone.`;
   if (blocker) return "Let its pods run on a node that replaces theirs.";
@@ -66,14 +72,21 @@ function budgetProblem(holdout: Holdout, end: SandboxState): Omit<Problem, "code
   }
   const { currentHealthy, desiredHealthy, expectedPods } = budget.status;
   const path = ["spec", budget.spec.minAvailable === undefined ? "maxUnavailable" : "minAvailable"];
+  if (budget.spec.minAvailable === undefined && budget.spec.maxUnavailable === undefined) {
+    const message = "the budget has neither minAvailable nor maxUnavailable, and so allows no eviction.";
+    return { subject: budget, path, message, remedy: "Set maxUnavailable to 1." };
+  }
   if (expectedPods === 0) {
     const message = "the budget cannot tell how many pods to expect, because their controller has no scale.";
     return { subject: budget, path, message, remedy: "Give it a whole number as minAvailable." };
   }
   const message = `the budget wants ${desiredHealthy} of ${counted(expectedPods, "pod")} available, and has ${currentHealthy}.`;
+  const forUnready = isPodReady(holdout.pod)
+    ? ""
+    : " With unhealthyPodEvictionPolicy: AlwaysAllow, those can be evicted.";
   const remedy =
     currentHealthy < expectedPods
-      ? "Mend the pods that are not ready. With unhealthyPodEvictionPolicy: AlwaysAllow, those can be evicted."
+      ? `Mend the pods that are not ready.${forUnready}`
       : "Run more replicas than it wants available, or set maxUnavailable to 1.";
   return { subject: budget, path, message, remedy };
 }

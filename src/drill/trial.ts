@@ -27,5 +27,5 @@ export interface TrialResult extends Pick<Trial, "zone"> {
 export interface Drill {
   trialsFor(start: SandboxState): Trial[];
   readonly assumptions: readonly string[];
-  gapsIn(start: SandboxState): string[];
+  gapsIn(start: SandboxState, results: readonly TrialResult[]): string[];
 }

@@ -31,12 +31,14 @@ export class Progress {
     return this.#finishedPods > FINISHED_PODS_MAX;
   }
 
-  add({ object, deleted, atMs }: WriteRecord): void {
+  add({ object, previous, deleted, atMs }: WriteRecord): void {
     const pod = object as Pod;
     const { uid } = pod.metadata;
     const owner = controllerOf(pod)?.uid;
     const lost = this.#lostByOwner.get(owner) ?? 0;
-    if (deleted && !pod.status.startTime) this.#lostByOwner.set(owner, lost + 1);
+    // A pod on a node that is down stays terminating, so it counts from when it is asked to go.
+    const isGoing = (deleted || isDeleting(pod)) && !(previous && isDeleting(previous));
+    if (isGoing && !pod.status.startTime) this.#lostByOwner.set(owner, lost + 1);
     const stage = [uid, isPodReady(pod), isDeleting(pod), isPodFinished(pod)].join();
     if (this.#stages.has(stage)) return;
     this.#stages.add(stage);
