@@ -69,7 +69,7 @@ export function createComponents(options: ComponentOptions) {
   /** A user's own storage classes are left as the only ones. */
   async function addDefaultStorageClass(): Promise<void> {
     if (options.isCopy || !controllers.some(({ name }) => name === "provisioner")) return;
-    if ((await client.list(storageClasses)).items.length > 0) return;
+    if (environment.release.lacks(storageClasses) || (await client.list(storageClasses)).items.length > 0) return;
     await client.create(storageClasses, standardClass).catch(ignoring("AlreadyExists"));
   }
 

@@ -64,6 +64,8 @@ export function isOnByDefault(name: FeatureGate, minor: number): boolean {
   return minor >= (gate.since ?? 0) && factsIn(gate, minor).isOn;
 }
 
+export const gateExistsIn = (name: FeatureGate, minor: number) => existsIn(gates[name], minor);
+
 const isGate = (name: string): name is FeatureGate => Object.hasOwn(gates, name);
 
 /** Throws a `UserError` for a choice that the release would refuse, or that Wherry cannot honour. */

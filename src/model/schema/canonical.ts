@@ -6,6 +6,7 @@ import { deepEqual, isJsonArray, isJsonObject, type Json, type JsonObject, own, 
 import { DecodeError, describeMismatch, type Path } from "./decode-error.ts";
 import { canonicalScalar, zeroScalar } from "./scalars.ts";
 import { type Field, type Schema, type StructSchema, structSchema } from "./schema.ts";
+import type { FeatureGate } from "./schema-facts.ts";
 
 /** Functions that fill in defaults, by the name of the struct. Each returns its argument if it has nothing to add. */
 export type Defaults = { readonly [Name in keyof Structs]?: (value: Structs[Name], release: Release) => Structs[Name] };
@@ -29,6 +30,8 @@ export interface CanonicalOptions {
   readonly defaulting?: Defaulting;
   /** Called for each field that the schema lacks. Such fields are dropped. */
   readonly onUnknownField?: (path: Path) => void;
+  /** Called for each field that is set and has a feature gate, whether that is on or off. */
+  readonly onGatedField?: (path: Path, gate: FeatureGate) => void;
 }
 
 /** Orders keys, drops and adds zero values, respells scalars and applies defaults. Copies only what it changes. */
@@ -92,14 +95,16 @@ function isSortedText(map: JsonObject): boolean {
 class Walk {
   readonly #defaulting: Defaulting | undefined;
   readonly #onUnknownField: CanonicalOptions["onUnknownField"];
+  readonly #onGatedField: CanonicalOptions["onGatedField"];
   readonly #path: (string | number)[] = [];
   readonly #found: (Field | Json | undefined)[] = [];
   #foundCount = 0;
   #structName = "";
 
-  constructor({ defaulting, onUnknownField }: CanonicalOptions) {
+  constructor({ defaulting, onUnknownField, onGatedField }: CanonicalOptions) {
     this.#defaulting = defaulting;
     this.#onUnknownField = onUnknownField;
+    this.#onGatedField = onGatedField;
   }
 
   value(value: Json | undefined, schema: Schema, previous: Json | undefined, settled?: JsonObject): Json {
@@ -178,6 +183,7 @@ class Walk {
         const isKnown = isPlain || (given !== null && given === settled?.[key]);
         result = isKnown ? given : this.#field(given, field, schema, previous);
       }
+      if (field?.gate && result !== undefined) this.#onGatedField?.([...this.#path, key], field.gate);
       if (!field || result === undefined || (field.gate && this.#isGatedOff(field, previous))) {
         isCanonical = false;
         continue;

@@ -3,6 +3,7 @@ import { brokenReferences } from "./broken-references.ts";
 import { blockedDrains } from "./budgets.ts";
 import { dataLosses } from "./data-loss.ts";
 import { differingResults, keptSecretKeys } from "./differing-results.ts";
+import { droppedFields } from "./dropped-fields.ts";
 import { detachedRoutes } from "./gateways.ts";
 import { lostReleases } from "./lost-releases.ts";
 import { irreplaceablePods } from "./next-pods.ts";
@@ -15,6 +16,7 @@ import { volumeConflicts } from "./volume-conflicts.ts";
 const checks = [
   differingResults,
   keptSecretKeys,
+  droppedFields,
   dataLosses,
   lostReleases,
   irreplaceablePods,

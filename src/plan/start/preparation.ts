@@ -1,4 +1,3 @@
-import { recordedMinorOf } from "../../model/release/record.ts";
 import { DEFAULT_MINOR } from "../../model/release/release.ts";
 import { inServedVersions, needsLegacyApis } from "../apply/old-versions.ts";
 import { withDecodableValues } from "../apply/unknown-values.ts";
@@ -15,13 +14,13 @@ const START_MS = Date.UTC(2030, 0);
  */
 export async function prepared(given: Change, whole = given) {
   const { copy, nodes, behaviors } = given;
-  const { minor, featureGates, assumptions } = impliedReleaseOf(whole);
-  const kubeMinor = minor ?? (copy ? recordedMinorOf(copy.snapshot.objects) : DEFAULT_MINOR);
+  const { minor, featureGates, snapshot, assumptions } = impliedReleaseOf(whole);
+  const kubeMinor = minor ?? DEFAULT_MINOR;
   const written = given.history.map(withDecodableValues);
   const history = await inServedVersions(written, kubeMinor);
   const change = { ...given, history, kubeMinor, manifests: given.manifests.map(withDecodableValues) };
   const sandboxOptions: SandboxOptions = {
-    snapshot: copy?.snapshot,
+    snapshot,
     settings: copy?.settings,
     // Timestamps in objects are whole seconds, so durations come out exact only if the clock starts on one.
     nowMs: Math.ceil((copy?.nowMs ?? START_MS) / 1000) * 1000,
