@@ -83,7 +83,7 @@ function validateResourceFields({ properties }: Props, isRoot: boolean, at: Repo
       "default",
       "properties",
       "example",
-      ...(at.release.minor < 37 ? ["externalDocs"] : []),
+      ...(at.release.minor < 36 ? ["externalDocs"] : []),
     ),
   };
   if (!isEmptyObject(others))

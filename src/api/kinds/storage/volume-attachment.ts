@@ -8,31 +8,28 @@ import type { Report } from "../../validation/report.ts";
 import { validateVolumeSpec } from "../core/persistent-volume.ts";
 import { storageDefaults } from "../pod-spec/defaults.ts";
 
-function validateSpec(spec: VolumeAttachmentSpec, at: Report): void {
+function validateSpec(spec: VolumeAttachmentSpec, at: Report, checksNames: boolean): void {
   const { persistentVolumeName: name, inlineVolumeSpec: inline } = spec.source;
   const exactlyOne = "must specify exactly one of inlineVolumeSpec and persistentVolumeName";
   at.requiredFields(spec, "attacher");
+  const isAttacherFirst = at.release.minor >= 36;
+  if (checksNames && isAttacherFirst) validateDriverName(spec.attacher, at.at("attacher"));
   if (inline && name !== undefined) at.at("source").forbidden(exactlyOne);
   else if (inline) validateVolumeSpec(inline, true, at.at("source.inlineVolumeSpec"));
   else if (name === undefined) at.at("source").required(exactlyOne);
   else if (!name) at.at("source.persistentVolumeName").required();
   at.at("nodeName").format(spec.nodeName, dnsSubdomain);
-}
-
-function validateNames({ attacher, source: { persistentVolumeName } }: VolumeAttachmentSpec, at: Report): void {
-  validateDriverName(attacher, at.at("attacher"));
-  if (persistentVolumeName !== undefined)
-    at.at("source.persistentVolumeName").format(persistentVolumeName, dnsSubdomain);
+  if (!checksNames) return;
+  if (!isAttacherFirst) validateDriverName(spec.attacher, at.at("attacher"));
+  if (name !== undefined) at.at("source.persistentVolumeName").format(name, dnsSubdomain);
 }
 
 export const volumeAttachmentKind = defineKind<VolumeAttachment>({
   resource: volumeAttachments,
   defaults: storageDefaults,
   validate({ spec }, at, previous) {
-    // From 1.36 an update checks the names too, and first.
-    if (previous && at.release.minor >= 36 && spec !== previous.spec) validateNames(spec, at.at("spec"));
-    validateSpec(spec, at.at("spec"));
-    if (!previous) validateNames(spec, at.at("spec"));
+    const checksNames = !previous || (at.release.minor >= 36 && spec !== previous.spec);
+    validateSpec(spec, at.at("spec"), checksNames);
     if (previous) at.at("spec").immutable(spec, previous.spec);
   },
   requiresResourceVersion: true,
