@@ -91,7 +91,7 @@ export class SchedulingBatch {
     const reasons = [...failures.values()].flatMap((failure) => failure.reasons);
     const { minor } = this.#state.view.release;
     // In these releases the plugin for devices remarks on every pod.
-    const remarks = minor === 34 || minor === 35 ? ["no new claims to deallocate"] : [];
+    const remarks = minor >= 34 && minor <= 36 ? ["no new claims to deallocate"] : [];
     const summary = [describeFailures(failures.size, reasons), ...remarks].join(" ");
     const preemption = findPreemption(pod, failures, this.#state);
     if ("nodeInfo" in preemption) {
