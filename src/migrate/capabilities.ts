@@ -21,13 +21,26 @@ function isAsked(action: string, index: number, quoted: string): boolean {
   return before.endsWith(".Has") || /^\s*\|\s*[\w$.]+\.Has\b/.test(after);
 }
 
-function removedTestsIn(text: string, target: number): { name: string; line: number }[] {
+function versionTestsIn(text: string): { name: string; index: number }[] {
   return [...text.matchAll(templateAction)].flatMap(({ 0: action, index }) =>
     [...action.matchAll(literal)].flatMap(({ 0: quoted, 2: name = "", index: position }) =>
-      isAsked(action, position, quoted) && removedTypesNamed(name, target).length > 0
-        ? { name, line: lineAt(text, index) }
-        : [],
+      isAsked(action, position, quoted) ? { name, index } : [],
     ),
+  );
+}
+
+/** Replaces each version that the template asks for. */
+function withTestsReplaced(text: string, replacementOf: (name: string) => string | undefined): string {
+  const replace = (quoted: string, _quote: string, name: string, index: number, action: string) => {
+    const replacement = isAsked(action, index, quoted) ? replacementOf(name) : undefined;
+    return replacement === undefined ? quoted : `"${replacement}"`;
+  };
+  return text.replace(templateAction, (action) => action.replace(literal, replace));
+}
+
+function removedTestsIn(text: string, target: number): { name: string; line: number }[] {
+  return versionTestsIn(text).flatMap(({ name, index }) =>
+    removedTypesNamed(name, target).length > 0 ? { name, line: lineAt(text, index) } : [],
   );
 }
 
@@ -37,11 +50,10 @@ function removedTestsIn(text: string, target: number): { name: string; line: num
  */
 export function withTestsAnswered(template: Buffer, target: number, served?: string): Buffer {
   const text = decodeText(template);
-  const answer = (whole: string, _quote: string, name: string, index: number, action: string) =>
-    removedTypesNamed(name, target).length === 0 || !isAsked(action, index, whole)
-      ? whole
-      : `"${name === served ? "v1" : "removed/v0"}"`;
-  const answered = text.replace(templateAction, (action) => action.replace(literal, answer));
+  const answered = withTestsReplaced(text, (name) => {
+    if (removedTypesNamed(name, target).length === 0) return undefined;
+    return name === served ? "v1" : "removed/v0";
+  });
   return answered === text ? template : Buffer.from(answered);
 }
 
@@ -89,7 +101,10 @@ function successorsOf(name: string, text: string, target: number): (string | und
 /** Whether a template tests for a successor too, or spells out both versions in order to choose between them. */
 function knowsSuccessor(name: string, text: string, successors: readonly string[]): boolean {
   const mentions = (part: string, version: string) => new RegExp(`${version}(?!\\w)`).test(part);
-  const [tests, rest] = [text.match(templateAction)?.join() ?? "", text.replace(templateAction, "")];
+  const tests = versionTestsIn(text)
+    .map((test) => test.name)
+    .join();
+  const rest = withTestsReplaced(text, () => "");
   const [removed = ""] = /^[^/]+\/[^/]+/.exec(name) ?? [];
   return successors.some((each) => mentions(tests, each) || (mentions(rest, each) && mentions(rest, removed)));
 }
