@@ -32,6 +32,7 @@ function readCode(path: string, sourceChecksum: number): Buffer | undefined {
 function writeCode({ script, sourceChecksum, cachePath }: Chunk): void {
   const temporary = `${cachePath}.${process.pid}.cache`;
   try {
+    // The folder is tried first, so that a read-only install does not serialise code in vain.
     writeFileSync(temporary, "");
     const code = script.createCachedData();
     const checksum = Buffer.alloc(CHECKSUM_BYTES);

@@ -68,12 +68,16 @@ function inSource(read: () => Json): Json {
 }
 
 /** Splits a JSON pointer. As upstream does, it ignores any text before the first slash. */
-function stepsOf(pointer: Json | undefined): string[] {
-  if (typeof pointer !== "string" || !pointer.includes("/")) throw new PatchRejection("path");
+export function splitPointer(pointer: string): string[] {
   return pointer
     .split("/")
     .slice(1)
     .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
+function stepsOf(pointer: Json | undefined): string[] {
+  if (typeof pointer !== "string" || !pointer.includes("/")) throw new PatchRejection("path");
+  return splitPointer(pointer);
 }
 
 function indexIn(length: number, step: string): number {

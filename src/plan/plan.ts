@@ -3,7 +3,7 @@ import { assumptionsOf, gapsOf } from "./analysis/assumptions.ts";
 import { objectPlansOf, unchangedManifestPlanOf } from "./analysis/object-plans.ts";
 import { Applier } from "./apply/applier.ts";
 import { findRemovals } from "./apply/removals.ts";
-import type { RootManifest } from "./deployers/root.ts";
+import { manifestIdOf, type RootManifest } from "./deployers/root.ts";
 import { Redactor } from "./diff/redactor.ts";
 import { tryNextPods } from "./outages/pod-trials.ts";
 import { type Change, changeOf, type PlanRequest } from "./plan-request.ts";
@@ -43,7 +43,8 @@ export async function planEnvironment(given: Change): Promise<Plan> {
     const objects = [...given.history, ...given.manifests].map(({ object }) => object);
     const redactor = new Redactor([...objects, ...before.all(secrets)]);
     const writes = recording.writes.slice(firstWrite);
-    const run = { change, written, initial, before, after, writes, recording, results, trials, redactor };
+    const writtenById = new Map(written.map((manifest) => [manifestIdOf(manifest), manifest]));
+    const run = { change, written, writtenById, initial, before, after, writes, recording, results, trials, redactor };
     return {
       objects: [...objectPlansOf(run), ...beyond.map(unchangedManifestPlanOf)],
       findings: [],

@@ -49,7 +49,6 @@ function recreationFindings({ desired: { manifest }, isRecreated }: SandboxApply
 
 export class ManifestFindings {
   readonly #simulation: SimulationResult;
-  readonly #written: ReadonlyMap<string, RootManifest>;
   readonly #earlierResults: ReadonlyMap<string, readonly SandboxApplyResult[]>;
   readonly #duplicates: ReadonlyMap<RootManifest, PlanFinding>;
   readonly #unverified: ReadonlyMap<RootManifest, readonly UnverifiedNeed[]>;
@@ -57,7 +56,6 @@ export class ManifestFindings {
   constructor(simulation: SimulationResult) {
     const { change, written, initial } = simulation;
     this.#simulation = simulation;
-    this.#written = new Map(written.map((manifest) => [manifestIdOf(manifest), manifest]));
     this.#earlierResults = groupedBy(initial.results, ({ desired }) => manifestIdOf(desired.manifest));
     this.#duplicates = duplicateFindings(written, change.manifests);
     this.#unverified = groupedBy(initial.unverified, ({ manifest }) => manifest);
@@ -65,7 +63,7 @@ export class ManifestFindings {
 
   /** The object's earlier manifest or, for a live object, what kubectl last applied. */
   previousOf({ desired: { manifest }, live }: SandboxApplyResult): SourceManifest | undefined {
-    const written = this.#written.get(manifestIdOf(manifest));
+    const written = this.#simulation.writtenById.get(manifestIdOf(manifest));
     const object = !written && live && lastAppliedObjectOf(live);
     return object ? { ...manifest, object: object as SourceManifest["object"] } : written;
   }
@@ -89,7 +87,7 @@ export class ManifestFindings {
   #resultsAtStart({ desired }: SandboxApplyResult): SandboxApplyResult[] {
     const id = manifestIdOf(desired.manifest);
     const results = this.#earlierResults.get(id) ?? [];
-    const manifest = this.#written.get(id);
+    const manifest = this.#simulation.writtenById.get(id);
     const api = manifest && findUnservedApi(manifest.object, this.#simulation.change.kubeMinor);
     if (results.length === 0 || !api) return [...results];
     const rejection = { type: "removed", api } as const;

@@ -25,6 +25,8 @@ export interface SimulationResult {
   readonly change: Change & { readonly kubeMinor: number };
   /** The earlier manifests in the API versions that they were written in. */
   readonly written: readonly RootManifest[];
+  /** The last of those for each `manifestIdOf`. */
+  readonly writtenById: ReadonlyMap<string, RootManifest>;
   readonly initial: InitialState;
   readonly before: SandboxState;
   readonly after: SandboxState;

@@ -4,11 +4,12 @@ import { parseApiVersion } from "../../model/meta/resource.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import type { JsonObject } from "../../model/values/json.ts";
 import { valueAt, withValueAt } from "../../model/values/paths.ts";
+import { splitPointer } from "../../patch/json-patch.ts";
 import { objectsAt, textAt, textsAt } from "../fields.ts";
 import type { IgnoredFields } from "./deployer.ts";
 import { nameOf, namespaceOf, type RootManifest } from "./root.ts";
 
-const stepOf = (text: string) => (/^\d+$/.test(text) ? Number(text) : text.replaceAll("~1", "/").replaceAll("~0", "~"));
+const stepOf = (text: string) => (/^\d+$/.test(text) ? Number(text) : text);
 
 /** Of jq's expressions, only plain paths such as `.spec.replicas` are read. */
 export function ignoredFieldsIn(application: JsonObject): IgnoredFields[] {
@@ -18,7 +19,7 @@ export function ignoredFieldsIn(application: JsonObject): IgnoredFields[] {
     name: textAt(rule, "name"),
     namespace: textAt(rule, "namespace"),
     paths: [
-      ...textsAt(rule, "jsonPointers").map((pointer) => pointer.split("/").slice(1).map(stepOf)),
+      ...textsAt(rule, "jsonPointers").map((pointer) => splitPointer(pointer).map(stepOf)),
       ...textsAt(rule, "jqPathExpressions")
         .filter((expression) => /^(\.\w+)+$/.test(expression))
         .map((expression) => expression.split(".").slice(1)),

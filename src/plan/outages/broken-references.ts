@@ -23,8 +23,7 @@ interface Referrer {
 }
 
 /** Routes are read from their manifests, because their definitions are seldom in the sandbox. */
-function referrersOf({ before, after, results, written }: SimulationResult): Referrer[] {
-  const earlierById = new Map(written.map((manifest) => [manifestIdOf(manifest), manifest.object]));
+function referrersOf({ before, after, results, writtenById }: SimulationResult): Referrer[] {
   const referrerOf = (subject: Subject, current: JsonObject, earlier: JsonObject | undefined) => ({
     subject,
     current: referencesOf(current, subject.metadata.namespace),
@@ -44,7 +43,7 @@ function referrersOf({ before, after, results, written }: SimulationResult): Ref
       return referrerOf(
         subjectOfResult(result),
         manifest.object,
-        result.live ?? earlierById.get(manifestIdOf(manifest)),
+        result.live ?? writtenById.get(manifestIdOf(manifest))?.object,
       );
     }),
   ];

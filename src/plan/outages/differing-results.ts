@@ -85,11 +85,10 @@ function keptAccountOf(written: JsonObject, stored: JsonObject, earlier: JsonObj
 }
 
 /** A patch removes a key from `stringData`, which is never stored, and so leaves it in `data`. */
-export const keptSecretKeys: OutageCheck = ({ results, written }) => {
-  const earlierById = new Map(written.map((manifest) => [manifestIdOf(manifest), manifest.object]));
+export const keptSecretKeys: OutageCheck = ({ results, writtenById }) => {
   return results.flatMap(({ desired: { manifest, resource }, live, stored }) => {
     if (resource?.id !== secrets.id || !live || !stored) return [];
-    const earlier = earlierById.get(manifestIdOf(manifest)) ?? lastAppliedObjectOf(live);
+    const earlier = writtenById.get(manifestIdOf(manifest))?.object ?? lastAppliedObjectOf(live);
     const wanted = { ...objectAt(manifest.object, "data"), ...objectAt(manifest.object, "stringData") };
     const kept = Object.keys(objectAt(earlier, "stringData")).filter(
       (key) => !Object.hasOwn(wanted, key) && Object.hasOwn(objectAt(stored, "data"), key),
@@ -104,13 +103,12 @@ export const keptSecretKeys: OutageCheck = ({ results, written }) => {
   });
 };
 
-export const differingResults: OutageCheck = ({ results, written: history }) => {
-  const earlierById = new Map(history.map((manifest) => [manifestIdOf(manifest), manifest.object]));
+export const differingResults: OutageCheck = ({ results, writtenById }) => {
   return results.flatMap(({ desired: { manifest, resource }, live, stored, isRecreated }) => {
     // Admission edits a pod, and the server moves a Secret's `stringData`.
     const schemaName = resource && ![pods.id, secrets.id].includes(resource.id) && allSchemas.nameOfKind(resource);
     if (!live || !stored || !schemaName || isRecreated || hasVariable(stringifyJson(manifest.object))) return [];
-    const earlier = earlierById.get(manifestIdOf(manifest)) ?? lastAppliedObjectOf(live);
+    const earlier = writtenById.get(manifestIdOf(manifest))?.object ?? lastAppliedObjectOf(live);
     if (deepEqual(earlier, manifest.object)) return [];
     const canonical = (object: Json | undefined) =>
       isJsonObject(object) && !findValueMistake(object)

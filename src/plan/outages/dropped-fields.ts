@@ -11,9 +11,8 @@ import { gatedFieldsOf } from "../gated-fields.ts";
 import type { OutageCheck } from "./outage.ts";
 
 /** This is a warning, since the real cluster may have a gate on that the plan cannot see. */
-export const droppedFields: OutageCheck = ({ results, written, change }) => {
+export const droppedFields: OutageCheck = ({ results, writtenById, change }) => {
   const release = new Release({ minor: change.kubeMinor });
-  const earlierById = new Map(written.map((manifest) => [manifestIdOf(manifest), manifest.object]));
   return results.flatMap(({ desired: { manifest, resource }, stored }) => {
     if (!stored || !resource?.schemaName || findValueMistake(manifest.object)) return [];
     return gatedFieldsOf(manifest.object, resource.schemaName)
@@ -22,7 +21,7 @@ export const droppedFields: OutageCheck = ({ results, written, change }) => {
         const message = `The apply succeeds, but Kubernetes ${release.name} drops ${formatPath(path)}, because the feature gate ${gate} is off.`;
         const remedy = "Remove the field. If your cluster has it, name that release with --kube-version.";
         const found = asWarning(finding("result-differs", { manifest, path }, message, remedy));
-        const isExisting = valueAt(earlierById.get(manifestIdOf(manifest)), path) !== undefined;
+        const isExisting = valueAt(writtenById.get(manifestIdOf(manifest))?.object, path) !== undefined;
         return { subject: stored, finding: isExisting ? asExisting(found) : found };
       });
   });

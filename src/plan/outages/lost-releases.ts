@@ -15,13 +15,12 @@ function identityOf(manifest: RootManifest): Record<string, string | undefined> 
   };
 }
 
-export const lostReleases: OutageCheck = ({ results, written }, causes) => {
-  const earlierById = new Map(written.map((manifest) => [manifestIdOf(manifest), manifest]));
+export const lostReleases: OutageCheck = ({ results, writtenById }, causes) => {
   return results.flatMap((result) => {
     const { manifest } = result.desired;
     const { object } = manifest;
     if (object.kind !== "HelmRelease" || groupOf(object) !== "helm.toolkit.fluxcd.io") return [];
-    const [old, current] = [identityOf(earlierById.get(manifestIdOf(manifest)) ?? manifest), identityOf(manifest)];
+    const [old, current] = [identityOf(writtenById.get(manifestIdOf(manifest)) ?? manifest), identityOf(manifest)];
     const field = Object.keys(current).find((each) => old[each] !== current[each]);
     if (isSetAt(object, "spec", "suspend") || (result.action !== "delete" && !field)) return [];
     return causes.outage({
