@@ -1,6 +1,7 @@
 // One host has one bridge, so all tests share one cluster: most at once, and last those that stop it.
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { removeFolder } from "../../src/node/volumes/mounts.ts";
 import {
   eventually,
   folder,
@@ -94,6 +95,13 @@ test("a policy can refuse an exec by its command", async () => {
   await ready("app");
   await expect(kubectl("exec app -- date")).rejects.toThrow("no dates");
   expect(await kubectl("exec app -- echo fine")).toBe("fine\n");
+});
+
+test("a pod's volumes can be removed twice at once, as an eviction and the pod's end do", async () => {
+  const podFolder = `${folder}/evicted`;
+  await output("mount", ["--mkdir", "-t", "tmpfs", "tmpfs", `${podFolder}/volumes/token`]);
+  await Promise.all([removeFolder(`${podFolder}/volumes`), removeFolder(podFolder)]);
+  expect(existsSync(podFolder)).toBe(false);
 });
 
 test("Wherry is killed and adopts its containers, and reset removes only its own things", async () => {

@@ -28,13 +28,14 @@ function mountsUnder(folder: string): string[] {
   return lines.map((line) => unescaped(line.split(" ")[4])).filter((path) => isWithin(folder, path));
 }
 
-async function unmountUnder(folder: string): Promise<void> {
-  for (const path of mountsUnder(folder).reverse()) await runProgram("umount", ["--lazy", "--no-canonicalize", path]);
-}
-
 /** Unmounts and deletes a folder. It never deletes through a mount, whose files belong to a claim or to the host. */
 export async function removeFolder(folder: string): Promise<void> {
-  await unmountUnder(folder);
+  for (const path of mountsUnder(folder).reverse()) {
+    await runProgram("umount", ["--lazy", "--no-canonicalize", path]).catch((error) => {
+      // An eviction and the end of its pod both remove the pod's volumes, and either may come first.
+      if (mountsUnder(path).includes(path)) throw error;
+    });
+  }
   if (mountsUnder(folder).length > 0) throw new Error(`${folder} still has mounts`);
   await rm(folder, { recursive: true, force: true });
 }

@@ -7,6 +7,7 @@ import { messageOf } from "../../../model/meta/errors.ts";
 import { keyOf } from "../../../model/meta/object.ts";
 import type { Sandbox } from "../../runtime.ts";
 import type { PodVolumes } from "../../volumes/pod-volumes.ts";
+import { ignoreMissing } from "./client.ts";
 import { podFolderOf, sandboxConfigOf } from "./configs.ts";
 import type { CriContext } from "./context.ts";
 import { ownedBy } from "./labels.ts";
@@ -69,8 +70,14 @@ export class PodSandbox {
   /** Kills what still runs, and frees the address. */
   async stop(): Promise<void> {
     await this.#making;
-    for (const { id } of await this.#list()) await this.#context.cri.call("StopPodSandbox", { podSandboxId: id });
+    await this.#stopAll(await this.#list());
     this.ready = undefined;
+  }
+
+  /** An eviction may remove a sandbox meanwhile. */
+  async #stopAll(sandboxes: readonly { id: string }[]): Promise<void> {
+    for (const { id } of sandboxes)
+      await this.#context.cri.call("StopPodSandbox", { podSandboxId: id }).catch(ignoreMissing);
   }
 
   async #list() {
@@ -85,7 +92,7 @@ export class PodSandbox {
     const faults = await volumes.sync(pod);
     if (faults.length > 0) return faults.map((fault) => ["FailedMount", fault]);
     const earlier = await this.#list();
-    for (const { id } of earlier) await cri.call("StopPodSandbox", { podSandboxId: id });
+    await this.#stopAll(earlier);
     const attempt = Math.max(-1, ...earlier.map(({ metadata }) => metadata?.attempt ?? 0)) + 1;
     const { runtimeClassName: name } = pod.spec;
     const runtimeHandler = name && (await client.get(runtimeClasses, { name })).handler;
