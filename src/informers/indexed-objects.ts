@@ -5,6 +5,9 @@ import type { Index } from "./indexes.ts";
 /** Indexes point at an entry and not at its object, so that a new version of the object need not touch them. */
 interface IndexEntry<T> {
   object: T;
+  /** The last result of `describe`, and the basis on which it was made. */
+  basis: readonly unknown[] | undefined;
+  description: unknown;
 }
 
 type Buckets<T> = Map<string, Set<IndexEntry<T>>>;
@@ -32,6 +35,24 @@ export class IndexedObjects<T extends KubeObject> {
     return unwrap(this.#buckets(index).get(value) ?? [], limit);
   }
 
+  /**
+   * Maps the objects with this value, and remembers each result until its object or an item of `basis` changes. The
+   * basis must hold all else that `describe` reads, and tell it apart from other callers.
+   */
+  describe<D>(index: Index<T>, value: string, basis: readonly unknown[], describe: (object: T) => D): D[] {
+    const descriptions: D[] = [];
+    let equalBasis = basis;
+    for (const entry of this.#buckets(index).get(value) ?? []) {
+      if (entry.basis !== equalBasis) {
+        if (entry.basis?.length === basis.length && entry.basis.every((item, at) => item === basis[at]))
+          equalBasis = entry.basis;
+        else [entry.description, entry.basis] = [describe(entry.object), equalBasis];
+      }
+      descriptions.push(entry.description as D);
+    }
+    return descriptions;
+  }
+
   count(index: Index<T>, value: string): number {
     return this.#buckets(index).get(value)?.size ?? 0;
   }
@@ -41,8 +62,9 @@ export class IndexedObjects<T extends KubeObject> {
     const key = keyOf(object.metadata);
     const existing = this.#entries.get(key);
     const previous = existing?.object;
-    const entry = existing ?? { object };
+    const entry = existing ?? { object, basis: undefined, description: undefined };
     entry.object = object;
+    entry.basis = entry.description = undefined;
     if (!existing) this.#entries.set(key, entry);
     for (const [index, buckets] of this.#indexes) {
       if (previous && index.dependsOn(previous) === index.dependsOn(object)) continue;

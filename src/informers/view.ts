@@ -2,7 +2,7 @@ import type { LabelSelector } from "../model/generated/types.ts";
 import type { Client } from "../model/interfaces/client.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
 import { matchesSelector } from "../model/meta/label-selector.ts";
-import { controllerOf, type KubeObject, keyOf, type ObjectName } from "../model/meta/object.ts";
+import { isControlledBy, type KubeObject, keyOf, type ObjectName } from "../model/meta/object.ts";
 import type { Resource, ResourceId } from "../model/meta/resource.ts";
 import type { Summary, SummaryType } from "../model/meta/summaries.ts";
 import type { Release } from "../model/release/release.ts";
@@ -32,6 +32,17 @@ export abstract class View {
     return this.objectsOf(resource).lookup(index, value, limit);
   }
 
+  /** See `IndexedObjects.describe`. */
+  describe<T extends KubeObject, D>(
+    resource: Resource<T>,
+    index: Index<NoInfer<T>>,
+    value: string,
+    basis: readonly unknown[],
+    describe: (object: T) => D,
+  ): D[] {
+    return this.objectsOf(resource).describe(index, value, basis, describe);
+  }
+
   count<T extends KubeObject>(resource: Resource<T>, index: Index<NoInfer<T>>, value: string): number {
     return this.objectsOf(resource).count(index, value);
   }
@@ -50,10 +61,8 @@ export abstract class View {
     );
   }
 
-  controlledBy<T extends KubeObject>(resource: Resource<T>, { metadata: { uid, namespace } }: KubeObject): T[] {
-    return this.lookup(resource, byOwnerUid, uid).filter(
-      (object) => controllerOf(object)?.uid === uid && (!namespace || object.metadata.namespace === namespace),
-    );
+  controlledBy<T extends KubeObject>(resource: Resource<T>, owner: KubeObject): T[] {
+    return this.lookup(resource, byOwnerUid, owner.metadata.uid).filter((object) => isControlledBy(object, owner));
   }
 
   /** The objects that match a selector. The search starts from the selector's rarest label. */

@@ -1,7 +1,7 @@
+import { byNamespace } from "../../informers/indexes.ts";
 import type { View } from "../../informers/view.ts";
 import { daemonSets, nodes, pods } from "../../model/generated/resources.ts";
 import type { ControllerRevision, DaemonSet, DaemonSetStatus, Pod } from "../../model/generated/types.ts";
-import { isPodFinished, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
 import { isDeleting, keyOf } from "../../model/meta/object.ts";
 import type { Release } from "../../model/release/release.ts";
 import { deepEqual, own } from "../../model/values/json.ts";
@@ -10,9 +10,9 @@ import { type Decision, type Observation, objectController, trigger } from "../r
 import { counted } from "../runner/reasons.ts";
 import { deleteOldest, historyOf, REVISION_LABEL, revisionOwnership } from "../shared/history.ts";
 import { compareCreation, compareNames, countOf } from "../shared/lists.ts";
-import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
+import { childTrigger, claimDescribed, type Ownership } from "../shared/ownership.ts";
 import { changesCountedState, createPod, deletePod, nextAvailableAtMs, withAnnotations } from "../shared/pods.ts";
-import { daemonPods, eligibilityOf, isPodUpdated, type NodeEligibility, targetNodeOf } from "./daemon-pod.ts";
+import { type DaemonPod, daemonPods, describeDaemonPods, eligibilityOf, type NodeEligibility } from "./daemon-pod.ts";
 import { FAILURES_ANNOTATION, type NodePods, planNodes } from "./node-plan.ts";
 
 const BURST_MAX = 250;
@@ -57,12 +57,12 @@ function decide(set: DaemonSet, { view, nowMs }: Observation): Decision {
   if (isDeleting(set)) return {};
   const history = historyOf(ownedRevisions, set, view);
   if (history.state === "changing") return history.decision;
-  const { owned, changes } = claim(ownership, set, view);
+  const hash = hashOf(history.latest);
+  const { owned, changes } = claimDescribed(ownership, set, view, describeDaemonPods(set, hash));
   if (changes) return changes;
 
-  const hash = hashOf(history.latest);
   const allNodePods = podsByNode(set, owned, view);
-  const plan = planNodes(set, hash, allNodePods, nowMs);
+  const plan = planNodes(set, allNodePods, nowMs);
   const podFor = daemonPods(set, hash);
   const planned = plan.creations.slice(0, BURST_MAX);
   const creations = planned.map(({ nodeName, previousFailures, reason }) => {
@@ -73,7 +73,7 @@ function decide(set: DaemonSet, { view, nowMs }: Observation): Decision {
     return because(reason, createPod(set, annotated));
   });
   const deletions = plan.deletions.slice(0, BURST_MAX).map(({ pod, reason }) => because(reason, deletePod(set, pod)));
-  const status = statusOf(set, hash, allNodePods, nowMs);
+  const status = statusOf(set, allNodePods, nowMs);
   const report = updateStatus(daemonSets, set, status);
   return {
     reason: `DaemonSet has a ready pod on ${status.numberReady} of ${counted(status.desiredNumberScheduled, "node")}`,
@@ -90,38 +90,36 @@ function decide(set: DaemonSet, { view, nowMs }: Observation): Decision {
       // A pod that cannot be deleted from one node does not keep other nodes from getting theirs.
       return [report, creations.filter((_, index) => !planned[index]?.previousFailures)];
     },
-    wakeAtMs: Math.min(plan.wakeAtMs, nextAvailableAtMs(owned, set.spec.minReadySeconds, nowMs)),
+    wakeAtMs: Math.min(plan.wakeAtMs, nextAvailableAtMs(owned, nowMs)),
   };
 }
 
-function podsByNode(set: DaemonSet, owned: readonly Pod[], view: View): NodePods[] {
-  const allNodePods = new Map<string, NodePods & { pods: Pod[] }>();
-  for (const node of view.all(nodes)) {
-    allNodePods.set(node.metadata.name, {
-      nodeName: node.metadata.name,
-      eligibility: eligibilityOf(node, set),
-      pods: [],
-    });
-  }
-  for (const pod of owned) {
-    const nodeName = targetNodeOf(pod);
-    if (nodeName === undefined || (isDeleting(pod) && isPodFinished(pod))) continue;
-    const nodePods = allNodePods.get(nodeName) ?? { nodeName, eligibility: "gone", pods: [] };
-    allNodePods.set(nodeName, nodePods);
-    if (nodePods.pods.push(pod) > 1) nodePods.pods.sort(boundThenOldest);
+function podsByNode(set: DaemonSet, owned: readonly DaemonPod[], view: View): NodePods[] {
+  const allNodePods = new Map<string, NodePods & { pods: DaemonPod[] }>();
+  const allNodes = view.describe(nodes, byNamespace, "", [set.spec.template.spec], (node) => ({
+    nodeName: node.metadata.name,
+    eligibility: eligibilityOf(node, set),
+  }));
+  for (const { nodeName, eligibility } of allNodes) allNodePods.set(nodeName, { nodeName, eligibility, pods: [] });
+  for (const each of owned) {
+    const { nodeName } = each;
+    if (nodeName === undefined || (each.isTerminating && each.isFinished)) continue;
+    const nodePods = allNodePods.get(nodeName);
+    if (!nodePods) allNodePods.set(nodeName, { nodeName, eligibility: "gone", pods: [each] });
+    else if (nodePods.pods.push(each) > 1) nodePods.pods.sort(boundThenOldest);
   }
   return [...allNodePods.values()];
 }
 
-function boundThenOldest(a: Pod, b: Pod): number {
+function boundThenOldest({ pod: a }: DaemonPod, { pod: b }: DaemonPod): number {
   return Number(!a.spec.nodeName) - Number(!b.spec.nodeName) || compareCreation(a, b) || compareNames(a, b);
 }
 
 /** The DaemonSet's status. A node with several pods counts once, by the first of them. */
-function statusOf(set: DaemonSet, hash: string, allNodePods: readonly NodePods[], nowMs: number): DaemonSetStatus {
+function statusOf(set: DaemonSet, allNodePods: readonly NodePods[], nowMs: number): DaemonSetStatus {
   const wanted = allNodePods.filter(({ eligibility }) => eligibility === "wanted");
-  const firstPods = wanted.flatMap((nodePods) => nodePods.pods[0] ?? []);
-  const numberAvailable = countOf(firstPods, (pod) => podAvailableAtMs(pod, set.spec.minReadySeconds) <= nowMs);
+  const firstPods = wanted.map((nodePods) => nodePods.pods[0]).filter((first) => first !== undefined);
+  const numberAvailable = countOf(firstPods, ({ availableAtMs }) => availableAtMs <= nowMs);
   return {
     ...set.status,
     currentNumberScheduled: firstPods.length,
@@ -129,19 +127,19 @@ function statusOf(set: DaemonSet, hash: string, allNodePods: readonly NodePods[]
       countOf(allNodePods, (nodePods) => nodePods.eligibility !== "gone" && nodePods.pods.length > 0) -
       firstPods.length,
     desiredNumberScheduled: wanted.length,
-    numberReady: countOf(firstPods, isPodReady),
+    numberReady: countOf(firstPods, ({ isReady }) => isReady),
     observedGeneration: set.metadata.generation,
-    updatedNumberScheduled: countOf(firstPods, (pod) => isPodUpdated(pod, set, hash)),
+    updatedNumberScheduled: countOf(firstPods, ({ isUpdated }) => isUpdated),
     numberAvailable,
     numberUnavailable: wanted.length - numberAvailable,
   };
 }
 
 /** Deletes old revisions. Those that still have pods count toward the limit, but are kept. */
-function pruneHistory({ spec }: DaemonSet, old: readonly ControllerRevision[], owned: readonly Pod[]): Action[] {
+function pruneHistory({ spec }: DaemonSet, old: readonly ControllerRevision[], owned: readonly DaemonPod[]): Action[] {
   const excess = old.length - (spec.revisionHistoryLimit ?? old.length);
   if (excess <= 0) return [];
-  const inUse = new Set(owned.map(({ metadata }) => own(metadata.labels, REVISION_LABEL)));
+  const inUse = new Set(owned.map(({ pod }) => own(pod.metadata.labels, REVISION_LABEL)));
   return deleteOldest(
     old.filter((revision) => !inUse.has(hashOf(revision))),
     excess,

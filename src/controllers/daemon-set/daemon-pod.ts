@@ -1,8 +1,11 @@
 // What a DaemonSet's pods look like, and which nodes get one.
 import type { DaemonSet, Node, Pod, PodSpec, PodTemplateSpec, Toleration } from "../../model/generated/types.ts";
 import { findUntoleratedTaint, selectsNode } from "../../model/kinds/placement.ts";
+import { isPodFinished, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
+import { isDeleting } from "../../model/meta/object.ts";
 import { own } from "../../model/values/json.ts";
 import { REVISION_LABEL } from "../shared/history.ts";
+import type { Description } from "../shared/ownership.ts";
 import { podFromTemplate, withLabels } from "../shared/pods.ts";
 
 const GENERATION_LABEL = "pod-template-generation";
@@ -75,7 +78,7 @@ export function daemonPods(set: DaemonSet, hash: string): (nodeName: string) => 
 }
 
 /** The node that a pod is on, or is meant for. */
-export function targetNodeOf({ spec }: Pod): string | undefined {
+function targetNodeOf({ spec }: Pod): string | undefined {
   if (spec.nodeName) return spec.nodeName;
   const terms = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
   const { values } =
@@ -83,9 +86,31 @@ export function targetNodeOf({ spec }: Pod): string | undefined {
   return values?.length === 1 ? values[0] : undefined;
 }
 
-export function isPodUpdated({ metadata: { labels } }: Pod, set: DaemonSet, hash: string): boolean {
+export interface DaemonPod {
+  readonly pod: Pod;
+  readonly nodeName: string | undefined;
+  readonly isTerminating: boolean;
+  readonly isFinished: boolean;
+  readonly isReady: boolean;
+  readonly isUpdated: boolean;
+  readonly availableAtMs: number;
+}
+
+export function describeDaemonPods(set: DaemonSet, hash: string): Description<Pod, DaemonPod> {
   const generation = generationOf(set);
-  return (
-    own(labels, REVISION_LABEL) === hash || (generation !== undefined && own(labels, GENERATION_LABEL) === generation)
-  );
+  const { minReadySeconds } = set.spec;
+  const hasLabel = ({ metadata }: Pod, key: string, value: string | undefined) =>
+    value !== undefined && own(metadata.labels, key) === value;
+  return {
+    basis: [hash, generation, minReadySeconds],
+    factsOf: (pod) => ({
+      pod,
+      nodeName: targetNodeOf(pod),
+      isTerminating: isDeleting(pod),
+      isFinished: isPodFinished(pod),
+      isReady: isPodReady(pod),
+      isUpdated: hasLabel(pod, REVISION_LABEL, hash) || hasLabel(pod, GENERATION_LABEL, generation),
+      availableAtMs: podAvailableAtMs(pod, minReadySeconds),
+    }),
+  };
 }

@@ -2,14 +2,13 @@
 
 import type { DaemonSet, Pod } from "../../model/generated/types.ts";
 import { backoffMs } from "../../model/interfaces/clock.ts";
-import { isPodActive, isPodFinished, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
-import { isDeleting, keyOf } from "../../model/meta/object.ts";
+import { keyOf } from "../../model/meta/object.ts";
 import { own } from "../../model/values/json.ts";
 import { timeOf } from "../../model/values/time.ts";
 import { type EventDraft, normal, warning } from "../../reconcile/event-recorder.ts";
 import { counted } from "../runner/reasons.ts";
 import { countOf } from "../shared/lists.ts";
-import { isPodUpdated, type NodeEligibility } from "./daemon-pod.ts";
+import type { DaemonPod, NodeEligibility } from "./daemon-pod.ts";
 import { limitsOf, nodesToSurge, podsOnIneligibleNodes, podsToReplace, type RolloutNode } from "./rollout.ts";
 
 /**
@@ -25,7 +24,7 @@ export interface NodePods {
   /** The node's eligibility, or `gone` if the node no longer exists. */
   readonly eligibility: NodeEligibility | "gone";
   /** The node's pods, with bound pods first and then by age. */
-  readonly pods: readonly Pod[];
+  readonly pods: readonly DaemonPod[];
 }
 
 export interface NodePlan {
@@ -37,23 +36,25 @@ export interface NodePlan {
 
 const withReason = (pods: readonly Pod[], reason: string) => pods.map((pod) => ({ pod, reason }));
 
-export function planNodes(set: DaemonSet, hash: string, allNodePods: readonly NodePods[], nowMs: number): NodePlan {
+export function planNodes(set: DaemonSet, allNodePods: readonly NodePods[], nowMs: number): NodePlan {
   const plan: NodePlan = { creations: [], deletions: [], events: [], wakeAtMs: Number.POSITIVE_INFINITY };
-  const { updateStrategy, minReadySeconds } = set.spec;
+  const { updateStrategy } = set.spec;
   const { maxSurge, maxUnavailable } = limitsOf(
     updateStrategy,
     countOf(allNodePods, (nodePods) => nodePods.eligibility === "wanted"),
   );
-  const daemon = (pod: Pod | undefined) => pod && { pod, isAvailable: podAvailableAtMs(pod, minReadySeconds) <= nowMs };
-  const isUpdated = (pod: Pod) => isPodUpdated(pod, set, hash);
+  const inRollout = (each: DaemonPod | undefined) =>
+    each && { pod: each.pod, isAvailable: each.availableAtMs <= nowMs };
   const rolloutNodes: RolloutNode[] = [];
 
   for (const nodePods of allNodePods) {
     const { nodeName, eligibility, pods } = nodePods;
     if (eligibility === "unwanted" || eligibility === "gone") {
       // The pod garbage collector deletes the pods that were bound to a deleted node.
-      const unwanted = pods.filter((pod) => !isDeleting(pod) && (eligibility === "unwanted" || !pod.spec.nodeName));
-      for (const pod of unwanted) {
+      const unwanted = pods.filter(
+        ({ pod, isTerminating }) => !isTerminating && (eligibility === "unwanted" || !pod.spec.nodeName),
+      );
+      for (const { pod } of unwanted) {
         const why =
           eligibility === "gone" ? "no longer exists" : "no longer suits the DaemonSet's selector and tolerations";
         plan.deletions.push({ pod, reason: `node ${nodeName} ${why}` });
@@ -61,23 +62,24 @@ export function planNodes(set: DaemonSet, hash: string, allNodePods: readonly No
       if (pods.length > 0) rolloutNodes.push({ nodeName, isWanted: false, outdated: undefined, updated: undefined });
       continue;
     }
-    const running = pods.filter(isPodActive);
-    const candidates = maxSurge > 0 ? running : running.slice(0, 1);
-    const updated = daemon(candidates.find(isUpdated));
-    let outdated = daemon(candidates.find((pod) => !isUpdated(pod)));
-    if (outdated && updated && (updated.isAvailable || !isPodReady(outdated.pod))) outdated = undefined;
-    for (const pod of running) {
-      if (pod !== updated?.pod && pod !== outdated?.pod)
-        plan.deletions.push({ pod, reason: `another pod takes its place on node ${nodeName}` });
+    const running = pods.filter(({ isTerminating, isFinished }) => !isTerminating && !isFinished);
+    const candidates = maxSurge > 0 || running.length < 2 ? running : running.slice(0, 1);
+    const updated = candidates.find(({ isUpdated }) => isUpdated);
+    let outdated = candidates.find(({ isUpdated }) => !isUpdated);
+    if (outdated && updated && (updated.availableAtMs <= nowMs || !outdated.isReady)) outdated = undefined;
+    for (const each of running) {
+      if (each !== updated && each !== outdated)
+        plan.deletions.push({ pod: each.pod, reason: `another pod takes its place on node ${nodeName}` });
     }
 
-    const finished = pods.filter(isPodFinished);
-    for (const pod of finished) replaceFinished(plan, set, nodePods, pod, isUpdated(pod), nowMs);
+    const finished = pods.filter(({ isFinished }) => isFinished);
+    for (const each of finished) replaceFinished(plan, set, nodePods, each, nowMs);
     // Without a surge, a new pod waits until the node's terminating pod has gone.
     const hasNoPod = (maxSurge > 0 ? running.length + finished.length : pods.length) === 0;
     const isWanted = eligibility === "wanted";
     if (isWanted && hasNoPod) plan.creations.push({ nodeName, reason: `node ${nodeName} has no pod of the DaemonSet` });
-    if (isWanted || pods.length > 0) rolloutNodes.push({ nodeName, isWanted, outdated, updated });
+    if (isWanted || pods.length > 0)
+      rolloutNodes.push({ nodeName, isWanted, outdated: inRollout(outdated), updated: inRollout(updated) });
   }
 
   if (updateStrategy.type === "OnDelete" || plan.creations.length + plan.deletions.length > 0) return plan;
@@ -104,8 +106,7 @@ function replaceFinished(
   plan: NodePlan,
   set: DaemonSet,
   nodePods: NodePods,
-  pod: Pod,
-  isUpdated: boolean,
+  { pod, isUpdated }: DaemonPod,
   nowMs: number,
 ): void {
   const { nodeName, eligibility, pods } = nodePods;

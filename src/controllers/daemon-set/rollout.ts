@@ -3,7 +3,7 @@ import type { DaemonSetUpdateStrategy, Pod } from "../../model/generated/types.t
 import { resolveCount } from "../../model/meta/object.ts";
 import { countOf } from "../shared/lists.ts";
 
-export interface DaemonPod {
+interface RolloutPod {
   readonly pod: Pod;
   readonly isAvailable: boolean;
 }
@@ -13,8 +13,8 @@ export interface RolloutNode {
   readonly nodeName: string;
   /** Whether a new pod may be put on the node. */
   readonly isWanted: boolean;
-  readonly outdated: DaemonPod | undefined;
-  readonly updated: DaemonPod | undefined;
+  readonly outdated: RolloutPod | undefined;
+  readonly updated: RolloutPod | undefined;
 }
 
 export interface DaemonSetRolloutLimits {
@@ -39,7 +39,7 @@ export function limitsOf(
  */
 export function podsToReplace(rolloutNodes: readonly RolloutNode[], maxUnavailable: number): Pod[] {
   const down = countOf(rolloutNodes, ({ outdated, updated }) => !(outdated ?? updated)?.isAvailable);
-  const outdated = rolloutNodes.flatMap((node) => node.outdated ?? []);
+  const outdated = rolloutNodes.map((node) => node.outdated).filter((pod) => pod !== undefined);
   const working = outdated.filter(({ isAvailable }) => isAvailable).slice(0, Math.max(maxUnavailable - down, 0));
   return [...outdated.filter(({ isAvailable }) => !isAvailable), ...working].map(({ pod }) => pod);
 }

@@ -4,16 +4,16 @@ import { byOwnerUid } from "../../informers/indexes.ts";
 import type { View } from "../../informers/view.ts";
 import { pods, replicaSets, replicationControllers } from "../../model/generated/resources.ts";
 import type { Pod, ReplicaSet, ReplicaSetStatus, ReplicationController } from "../../model/generated/types.ts";
-import { isPodActive, isPodFinished, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
+import { isPodActive, isPodFinished, podAvailableAtMs } from "../../model/kinds/pods.ts";
 import { findCondition, withCondition, withoutCondition } from "../../model/meta/conditions.ts";
 import { hasLabels } from "../../model/meta/label-selector.ts";
 import { controllerOf, isDeleting } from "../../model/meta/object.ts";
 import { type Action, because, updateStatus } from "../runner/actions.ts";
 import { type Controller, type Decision, type Observation, objectController } from "../runner/controller.ts";
 import { counted } from "../runner/reasons.ts";
-import { scaleDownOrder } from "../shared/deletion-order.ts";
+import { type DeletionTraits, deletionTraitsOf, firstToScaleDown } from "../shared/deletion-order.ts";
 import { countOf } from "../shared/lists.ts";
-import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
+import { childTrigger, claimDescribed, type Ownership } from "../shared/ownership.ts";
 import {
   BURST_MAX,
   changesCountedState,
@@ -53,18 +53,39 @@ function replicaController<T extends ReplicaOwner>(
   });
 }
 
+interface Replica {
+  readonly traits: DeletionTraits;
+  readonly isFullyLabeled: boolean;
+  readonly availableAtMs: number;
+}
+
+function claimReplicas<T extends ReplicaOwner>(ownership: Ownership<T, Pod>, set: T, view: View) {
+  const { template, minReadySeconds } = set.spec;
+  const labels = template?.metadata.labels;
+  const factsOf = (pod: Pod): Replica => ({
+    traits: deletionTraitsOf(pod),
+    isFullyLabeled: hasLabels(pod.metadata.labels, labels),
+    availableAtMs: podAvailableAtMs(pod, minReadySeconds),
+  });
+  return claimDescribed(ownership, set, view, { basis: [labels, minReadySeconds], factsOf });
+}
+
+const traitsOf = ({ traits }: Replica) => traits;
+
 function decide<T extends ReplicaOwner>(ownership: Ownership<T, Pod>, set: T, { view, nowMs }: Observation): Decision {
-  const { owned, changes } = claim(ownership, set, view);
+  const { owned, disregarded, changes } = claimReplicas(ownership, set, view);
   if (changes) return changes;
-  const { replicas = 1, template, minReadySeconds } = set.spec;
+  const { replicas = 1, template } = set.spec;
   const shortfall = isDeleting(set) ? 0 : Math.max(-BURST_MAX, Math.min(replicas - owned.length, BURST_MAX));
-  const ranked = shortfall < 0 ? scaleDownOrder(owned, relatedPodsOf(ownership, set, view), nowMs) : owned;
-  const surplus = Math.max(-shortfall, 0);
-  const deletions = ranked.slice(0, surplus).map((pod) => deletePod(set, pod));
+  const surplus = new Set(
+    shortfall < 0 ? firstToScaleDown(owned.map(traitsOf), relatedPodsOf(ownership, set, view), -shortfall, nowMs) : [],
+  );
+  const staying = surplus.size > 0 ? owned.filter(({ traits }) => !surplus.has(traits.pod)) : owned;
+  const deletions = [...surplus].map((pod) => deletePod(set, pod));
   const creations =
     shortfall > 0 && template ? Array<Action>(shortfall).fill(createPod(set, podFromTemplate(set, template))) : [];
   const { kind } = ownership.owners;
-  const terminating = ownership.owners.id === replicaSets.id ? terminatingPodsOf(set, view) : undefined;
+  const terminating = ownership.owners.id === replicaSets.id ? countTerminating(disregarded, view) : undefined;
   const report = (status: ReplicaSetStatus) =>
     because(
       `${kind} has ${status.readyReplicas} of ${counted(replicas, "pod")} ready`,
@@ -82,7 +103,7 @@ function decide<T extends ReplicaOwner>(ownership: Ownership<T, Pod>, set: T, { 
       deletions,
       // Counting the pods as this pass leaves them saves the write that the next pass would make.
       report({
-        ...countsOf(set, ranked.slice(surplus), creations.length, nowMs),
+        ...countsOf(set, staying, creations.length, nowMs),
         terminatingReplicas: terminating === undefined ? undefined : terminating + deletions.length,
         conditions: withoutCondition(conditions, "ReplicaFailure"),
       }),
@@ -106,22 +127,21 @@ function decide<T extends ReplicaOwner>(ownership: Ownership<T, Pod>, set: T, { 
         }),
       ];
     },
-    wakeAtMs: nextAvailableAtMs(owned, minReadySeconds, nowMs),
+    wakeAtMs: nextAvailableAtMs(owned, nowMs),
   };
 }
 
-function terminatingPodsOf(set: ReplicaOwner, view: View): number | undefined {
-  if (!view.release.isOn("DeploymentReplicaSetTerminatingReplicas")) return undefined;
-  return countOf(view.controlledBy(pods, set), (pod) => isDeleting(pod) && !isPodFinished(pod));
+function countTerminating(inactive: readonly Pod[], { release }: View): number | undefined {
+  if (!release.isOn("DeploymentReplicaSetTerminatingReplicas")) return undefined;
+  return countOf(inactive, (pod) => !isPodFinished(pod));
 }
 
-function countsOf({ metadata, spec }: ReplicaOwner, active: readonly Pod[], created: number, nowMs: number) {
-  const labels = spec.template?.metadata.labels;
+function countsOf({ metadata }: ReplicaOwner, active: readonly Replica[], created: number, nowMs: number) {
   return {
     replicas: active.length + created,
-    fullyLabeledReplicas: countOf(active, (pod) => hasLabels(pod.metadata.labels, labels)) + created,
-    readyReplicas: countOf(active, isPodReady),
-    availableReplicas: countOf(active, (pod) => podAvailableAtMs(pod, spec.minReadySeconds) <= nowMs),
+    fullyLabeledReplicas: countOf(active, ({ isFullyLabeled }) => isFullyLabeled) + created,
+    readyReplicas: countOf(active, ({ traits }) => traits.isReady),
+    availableReplicas: countOf(active, ({ availableAtMs }) => availableAtMs <= nowMs),
     observedGeneration: metadata.generation,
   };
 }
@@ -130,8 +150,10 @@ function countsOf({ metadata, spec }: ReplicaOwner, active: readonly Pod[], crea
  * The pods of every ReplicaSet with the same owner. As upstream, a ReplicaSet with no owner has none, and so ignores
  * nodes when it scales down.
  */
-function relatedPodsOf<T extends ReplicaOwner>({ owners }: Ownership<T, Pod>, set: T, view: View): Pod[] {
+function relatedPodsOf<T extends ReplicaOwner>(ownership: Ownership<T, Pod>, set: T, view: View): DeletionTraits[] {
   const parent = controllerOf(set);
-  const siblings = parent ? view.lookup(owners, byOwnerUid, parent.uid) : [];
-  return siblings.flatMap((sibling) => view.controlledBy(pods, sibling).filter(isPodActive));
+  const related: DeletionTraits[] = [];
+  for (const sibling of parent ? view.lookup(ownership.owners, byOwnerUid, parent.uid) : [])
+    for (const { traits } of claimReplicas(ownership, sibling, view).owned) related.push(traits);
+  return related;
 }

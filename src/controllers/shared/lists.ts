@@ -2,7 +2,9 @@ import type { KubeObject } from "../../model/meta/object.ts";
 import { compareText } from "../../model/values/json.ts";
 
 export function countOf<T>(items: readonly T[], holds: (item: T) => boolean): number {
-  return sumOf(items, (item) => (holds(item) ? 1 : 0));
+  let count = 0;
+  for (const item of items) if (holds(item)) count++;
+  return count;
 }
 
 export function sumOf<T>(items: readonly T[], amountOf: (item: T) => number | undefined): number {

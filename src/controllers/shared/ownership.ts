@@ -1,11 +1,18 @@
 // Finds an owner's children. The owner adopts orphans that match its selector, and releases children that no longer do.
 
-import { orphansByNamespace } from "../../informers/indexes.ts";
+import { byOwnerUid, orphansByNamespace } from "../../informers/indexes.ts";
 import type { Change } from "../../informers/informer.ts";
 import type { View } from "../../informers/view.ts";
 import type { LabelSelector, OwnerReference } from "../../model/generated/types.ts";
 import { matchesSelector } from "../../model/meta/label-selector.ts";
-import { controllerOf, controllerReferenceTo, isDeleting, type KubeObject, keyOf } from "../../model/meta/object.ts";
+import {
+  controllerOf,
+  controllerReferenceTo,
+  isControlledBy,
+  isDeleting,
+  type KubeObject,
+  keyOf,
+} from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import type { JsonObject } from "../../model/values/json.ts";
 import type { Step } from "../runner/actions.ts";
@@ -25,10 +32,22 @@ export interface Ownership<Owner extends KubeObject, Child extends KubeObject> {
   readonly finalizer?: string;
 }
 
-export interface ClaimedChildren<Child> {
-  readonly owned: Child[];
+/**
+ * What a decision needs to know of each child. It is worked out once for each version of the child, since a rollout of
+ * one pod at a time goes over all pods at every step.
+ */
+export interface Description<Child, Facts> {
+  /** All that `factsOf` reads besides the child. */
+  readonly basis: readonly unknown[];
+  factsOf(child: Child): Facts;
+}
+
+export interface ClaimedChildren<Facts, Child> {
+  readonly owned: Facts[];
+  /** The children that the owner controls and does not consider. */
+  readonly disregarded: Child[];
   /** The adoptions and releases, if any. They are about to change `owned`, so a pass does nothing else. */
-  readonly changes?: Decision;
+  readonly changes?: Decision | undefined;
 }
 
 /** Above this many orphans in a namespace, the label index finds the few that match sooner. */
@@ -38,25 +57,62 @@ export function claim<Owner extends KubeObject, Child extends KubeObject>(
   ownership: Ownership<Owner, Child>,
   owner: Owner,
   view: View,
-): ClaimedChildren<Child> {
-  const { owners, children, considers = () => true, admits = () => true, finalizer } = ownership;
-  const { uid, namespace = "" } = owner.metadata;
+): ClaimedChildren<Child, Child> {
+  return claimDescribed(ownership, owner, view, { basis: [], factsOf: (child) => child });
+}
+
+export function claimDescribed<Owner extends KubeObject, Child extends KubeObject, Facts>(
+  ownership: Ownership<Owner, Child>,
+  owner: Owner,
+  view: View,
+  { basis, factsOf }: Description<Child, Facts>,
+): ClaimedChildren<Facts, Child> {
+  const { children, considers = () => true, admits = () => true } = ownership;
+  const { uid } = owner.metadata;
   const selector = ownership.selectorOf(owner);
   const belongs = (child: Child) => matchesSelector(child.metadata.labels, selector) && admits(owner, child);
-  const owned: Child[] = [];
-  const unselected: Child[] = [];
-  for (const child of view.controlledBy(children, owner)) {
-    if (considers(child)) (belongs(child) ? owned : unselected).push(child);
+  const describe = (child: Child) => {
+    if (!isControlledBy(child, owner)) return undefined;
+    if (!considers(child)) return { standing: "disregarded", child } as const;
+    return belongs(child)
+      ? ({ standing: "owned", facts: factsOf(child) } as const)
+      : ({ standing: "unselected", child } as const);
+  };
+  const owned: Facts[] = [];
+  const others = { disregarded: [] as Child[], unselected: [] as Child[] };
+  const wholeBasis = [ownership, uid, selector?.matchLabels, selector?.matchExpressions, ...basis];
+  for (const each of view.describe(children, byOwnerUid, uid, wholeBasis, describe)) {
+    if (each?.standing === "owned") owned.push(each.facts);
+    else if (each) others[each.standing].push(each.child);
   }
-  if (isDeleting(owner)) return { owned };
-
-  const candidates =
-    view.count(children, orphansByNamespace, namespace) > ORPHANS_SCANNED_MAX
-      ? view.select(children, namespace, selector)
-      : view.lookup(children, orphansByNamespace, namespace);
-  const adoptable = candidates.filter(
+  const { disregarded, unselected } = others;
+  if (isDeleting(owner)) return { owned, disregarded };
+  const adoptable = orphansNear(ownership, owner, view).filter(
     (each) => !controllerOf(each) && !isDeleting(each) && considers(each) && belongs(each),
   );
+  return { owned, disregarded, changes: changesOfOwner(ownership, owner, unselected, adoptable) };
+}
+
+/** Objects among which are all the orphans that match the owner's selector. */
+function orphansNear<Owner extends KubeObject, Child extends KubeObject>(
+  { children, selectorOf }: Ownership<Owner, Child>,
+  owner: Owner,
+  view: View,
+): Child[] {
+  const { namespace = "" } = owner.metadata;
+  return view.count(children, orphansByNamespace, namespace) > ORPHANS_SCANNED_MAX
+    ? view.select(children, namespace, selectorOf(owner))
+    : view.lookup(children, orphansByNamespace, namespace);
+}
+
+function changesOfOwner<Owner extends KubeObject, Child extends KubeObject>(
+  { owners, children, finalizer }: Ownership<Owner, Child>,
+  owner: Owner,
+  unselected: readonly Child[],
+  adoptable: readonly Child[],
+): Decision | undefined {
+  if (unselected.length + adoptable.length === 0) return undefined;
+  const { uid } = owner.metadata;
   const patchMetadata = (child: Child, metadata: JsonObject) =>
     patch(children, child, { type: "strategic", body: { metadata: { ...metadata, uid: child.metadata.uid } } });
   const finalizers = finalizer === undefined ? undefined : [finalizer];
@@ -79,8 +135,7 @@ export function claim<Owner extends KubeObject, Child extends KubeObject>(
     steps.push(confirm(owners, owner.metadata, (live) => live?.metadata.uid === uid && !isDeleting(live)));
     steps.push(adoptable.map((child) => patchMetadata(child, adoption)));
   }
-  if (steps.length === 0) return { owned };
-  return { owned, changes: { reason: `it has no controller, and matches the ${owners.kind}'s selector`, steps } };
+  return { reason: `it has no controller, and matches the ${owners.kind}'s selector`, steps };
 }
 
 /** Whether an owner reference names an object of this resource. A CRD may use the same kind in another group. */

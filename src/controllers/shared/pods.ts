@@ -2,7 +2,6 @@
 
 import { pods } from "../../model/generated/resources.ts";
 import type { Pod, PodTemplateSpec } from "../../model/generated/types.ts";
-import { podAvailableAtMs } from "../../model/kinds/pods.ts";
 import { findCondition } from "../../model/meta/conditions.ts";
 import { controllerReferenceTo, isDeleting, type KubeObject } from "../../model/meta/object.ts";
 import { normal, warning } from "../../reconcile/event-recorder.ts";
@@ -54,12 +53,9 @@ export function changesCountedState(previous: Pod, next: Pod): boolean {
 }
 
 /** When the next of these pods will have served its `minReadySeconds`, which no watch event announces. */
-export function nextAvailableAtMs(all: readonly Pod[], minReadySeconds: number | undefined, nowMs: number): number {
+export function nextAvailableAtMs(all: readonly { readonly availableAtMs: number }[], nowMs: number): number {
   let soonestMs = Number.POSITIVE_INFINITY;
-  if (!minReadySeconds) return soonestMs;
-  for (const pod of all) {
-    const atMs = podAvailableAtMs(pod, minReadySeconds);
-    if (atMs > nowMs && atMs < soonestMs) soonestMs = atMs;
-  }
+  for (const { availableAtMs } of all)
+    if (availableAtMs > nowMs && availableAtMs < soonestMs) soonestMs = availableAtMs;
   return soonestMs;
 }

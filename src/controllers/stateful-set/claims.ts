@@ -1,6 +1,7 @@
 // The volume claims of a StatefulSet's pods. The retention policy only sets owner references, and the garbage collector
 // deletes the claims.
 
+import { indexOn } from "../../informers/indexes.ts";
 import type { View } from "../../informers/view.ts";
 import { persistentVolumeClaims, pods, statefulSets } from "../../model/generated/resources.ts";
 import type { OwnerReference, PersistentVolumeClaim, Pod, StatefulSet } from "../../model/generated/types.ts";
@@ -96,14 +97,29 @@ export function createMissingClaims(set: StatefulSet, ordinal: number, view: Vie
   });
 }
 
+/** Indexes the claims that a StatefulSet or a pod owns by their namespace. */
+const withRetentionOwner = indexOn<PersistentVolumeClaim>(({ metadata }) =>
+  metadata.ownerReferences?.some((owner) => refersTo(owner, statefulSets) || refersTo(owner, pods))
+    ? metadata.namespace
+    : undefined,
+);
+
+function deletesClaims(set: StatefulSet): boolean {
+  const { whenScaled, whenDeleted } = policyOf(set);
+  return whenScaled === "Delete" || whenDeleted === "Delete";
+}
+
+/** Whether `applyRetention` can have work for any pod. If the policy retains claims, it only takes owners away. */
+export function mayApplyRetention(set: StatefulSet, view: View): boolean {
+  if (!set.spec.volumeClaimTemplates) return false;
+  return deletesClaims(set) || view.count(persistentVolumeClaims, withRetentionOwner, set.metadata.namespace ?? "") > 0;
+}
+
 /** Makes a pod's claims go with the pod, with the set, or with neither, as the retention policy says. */
 export function applyRetention(set: StatefulSet, ordinal: number, pod: Pod, isSurplus: boolean, view: View): Action[] {
   const { whenScaled, whenDeleted } = policyOf(set);
   const owner = isSurplus && whenScaled === "Delete" ? pod : whenDeleted === "Delete" ? set : undefined;
-  const deletes = whenScaled === "Delete" || whenDeleted === "Delete";
-  return claimsOf(set, ordinal, view).flatMap(({ claim }) =>
-    claim ? updateClaimOwners(claim, set, pod, owner, deletes) : [],
-  );
+  return claimsOf(set, ordinal, view).flatMap(({ claim }) => (claim ? updateClaimOwners(claim, set, pod, owner) : []));
 }
 
 function updateClaimOwners(
@@ -111,7 +127,6 @@ function updateClaimOwners(
   set: StatefulSet,
   pod: Pod,
   owner: KubeObject | undefined,
-  deletes: boolean,
 ): Action[] {
   const { name, ownerReferences: references = [] } = claim.metadata;
   const named = (reference: OwnerReference) =>
@@ -119,7 +134,7 @@ function updateClaimOwners(
   // A reference to an earlier set or pod of the same name means that the claim is about to be collected.
   if (references.some((reference) => (named(reference)?.metadata.uid ?? reference.uid) !== reference.uid)) return [];
   const foreign = references.filter((reference) => !named(reference));
-  const isTaken = deletes && foreign.some(({ controller }) => controller);
+  const isTaken = deletesClaims(set) && foreign.some(({ controller }) => controller);
   const ours = owner && !isTaken ? [controllerReferenceTo(owner)] : [];
   const actions: Action[] = [];
   if (isTaken) {

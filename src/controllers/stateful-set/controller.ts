@@ -1,7 +1,6 @@
 import type { View } from "../../informers/view.ts";
-import { pods, statefulSets } from "../../model/generated/resources.ts";
-import type { ControllerRevision, Pod, StatefulSet, StatefulSetStatus } from "../../model/generated/types.ts";
-import { isPodFinished, isPodReady, podAvailableAtMs } from "../../model/kinds/pods.ts";
+import { statefulSets } from "../../model/generated/resources.ts";
+import type { ControllerRevision, StatefulSet, StatefulSetStatus } from "../../model/generated/types.ts";
 import { isDeleting } from "../../model/meta/object.ts";
 import type { Step } from "../runner/actions.ts";
 import { type Action, because, updateStatus } from "../runner/actions.ts";
@@ -9,25 +8,13 @@ import { type Decision, type Observation, objectController } from "../runner/con
 import { counted } from "../runner/reasons.ts";
 import { deleteOldest, historyOf, revisionOwnership, templateOf } from "../shared/history.ts";
 import { countOf } from "../shared/lists.ts";
-import { childTrigger, claim, type Ownership } from "../shared/ownership.ts";
+import { childTrigger } from "../shared/ownership.ts";
 import { changesCountedState, nextAvailableAtMs } from "../shared/pods.ts";
-import { applyRetention, claimChanges, createMissingClaims, waitForStaleClaim } from "./claims.ts";
-import { nextOperations, type PodOperations, type ReplicaState, rangeOf } from "./order.ts";
-import {
-  createStatefulPod,
-  deleteStatefulPod,
-  ordinalIn,
-  restoreIdentity,
-  revisionNameOf,
-  type TemplateRevision,
-} from "./stateful-pod.ts";
+import { applyRetention, claimChanges, createMissingClaims, mayApplyRetention, waitForStaleClaim } from "./claims.ts";
+import { nextOperations, type PodOperations, rangeOf } from "./order.ts";
+import { claimReplicas, ownership, type Replica } from "./replicas.ts";
+import { createStatefulPod, deleteStatefulPod, restoreIdentity, type TemplateRevision } from "./stateful-pod.ts";
 
-const ownership: Ownership<StatefulSet, Pod> = {
-  owners: statefulSets,
-  children: pods,
-  selectorOf: ({ spec }) => spec.selector,
-  admits: (set, pod) => ordinalIn(set, pod.metadata.name) !== undefined,
-};
 const ownedRevisions = revisionOwnership(statefulSets, "controller.kubernetes.io/hash");
 
 export const statefulSetController = objectController({
@@ -44,63 +31,52 @@ interface Revisions {
   readonly update: TemplateRevision;
 }
 
-type PodsByOrdinal = ReadonlyMap<number, ReplicaState & { readonly pod: Pod }>;
-
 function decide(set: StatefulSet, observation: Observation): Decision {
   const { view, nowMs } = observation;
-  const { owned, changes } = claim(ownership, set, view);
-  if (changes) return changes;
   const history = historyOf(ownedRevisions, set, view);
+  const { owned, changes } = claimReplicas(
+    set,
+    history.state === "recorded" ? history.latest.metadata.name : undefined,
+    view,
+  );
+  if (changes) return changes;
   if (history.state === "changing") return history.decision;
 
   const revisions = revisionsOf(set, history.revisions, history.latest, view);
-  const report = (leaving: readonly Pod[]) =>
-    updateStatus(statefulSets, set, statusOf(set, revisions, owned, new Set(leaving), observation));
+  const report = (leaving: readonly Replica[]) =>
+    updateStatus(statefulSets, set, statusOf(set, revisions, owned, leaving, observation));
   const reason = `StatefulSet has ${countOf(owned, isServing)} of ${counted(set.spec.replicas ?? 1, "pod")} ready`;
   if (isDeleting(set)) return { reason, steps: [report([])] };
 
-  const byOrdinal: PodsByOrdinal = new Map(
-    owned.map((pod) => [
-      ordinalIn(set, pod.metadata.name) ?? 0,
-      {
-        pod,
-        isFinished: isPodFinished(pod),
-        isTerminating: isDeleting(pod),
-        isAvailable: !isDeleting(pod) && isAvailable(set, pod, nowMs),
-        isUpdated: revisionNameOf(pod) === revisions.update.name,
-      },
-    ]),
-  );
-  const operations = nextOperations(set.spec, byOrdinal);
-  const leaving = operations.remove.flatMap((ordinal) => byOrdinal.get(ordinal)?.pod ?? []);
+  const byOrdinal = new Map<number, Replica>();
+  for (const replica of owned) byOrdinal.set(replica.ordinal, replica);
+  const operations = nextOperations(set.spec, byOrdinal, nowMs);
+  const leaving = operations.remove.flatMap((ordinal) => byOrdinal.get(ordinal) ?? []);
   return {
     reason,
     steps: [
-      syncExistingPods(set, byOrdinal, operations, view),
+      syncExistingPods(set, owned, operations, view),
       ...creations(set, operations.create, revisions, view),
-      leaving.map((pod) => because(deletionReason(set, pod), deleteStatefulPod(set, pod, view.release))),
+      leaving.map((replica) =>
+        because(deletionReason(set, replica), deleteStatefulPod(set, replica.pod, view.release)),
+      ),
       report(leaving),
       pruneHistory(set, history.revisions, revisions, owned),
     ],
     onFailure: (_, { type }) => (type === "updateStatus" ? [] : [report([])]),
-    wakeAtMs: nextAvailableAtMs(owned, set.spec.minReadySeconds, nowMs),
+    wakeAtMs: nextAvailableAtMs(owned, nowMs),
   };
 }
 
-function deletionReason(set: StatefulSet, pod: Pod): string {
+function deletionReason(set: StatefulSet, { ordinal, isFinished }: Replica): string {
   const { start, end } = rangeOf(set.spec);
-  const ordinal = ordinalIn(set, pod.metadata.name) ?? 0;
   if (ordinal < start || ordinal >= end)
     return `StatefulSet wants ${counted(end - start, "pod")}, and ordinal ${ordinal} is not among them`;
-  if (isPodFinished(pod)) return "the pod has ended, and must be replaced";
+  if (isFinished) return "the pod has ended, and must be replaced";
   return "rolling update: this is the highest ordinal that still has an old template";
 }
 
-const isServing = (pod: Pod) => pod.status.phase === "Running" && isPodReady(pod);
-
-function isAvailable({ spec }: StatefulSet, pod: Pod, nowMs: number): boolean {
-  return isServing(pod) && podAvailableAtMs(pod, spec.minReadySeconds) <= nowMs;
-}
+const isServing = (replica: Replica) => replica.isServing;
 
 function revisionsOf(
   set: StatefulSet,
@@ -117,18 +93,26 @@ function revisionsOf(
 /**
  * Repairs the claims and labels of existing pods. A condemned pod's claims need their owners before the pod is deleted.
  */
-function syncExistingPods(set: StatefulSet, byOrdinal: PodsByOrdinal, operations: PodOperations, view: View): Action[] {
+function syncExistingPods(
+  set: StatefulSet,
+  owned: readonly Replica[],
+  operations: PodOperations,
+  view: View,
+): Action[] {
   const { start, end } = rangeOf(set.spec);
   const condemned = new Set(operations.condemned);
-  return [...byOrdinal].flatMap(([ordinal, { pod, isTerminating }]) => {
-    if (condemned.has(ordinal)) return applyRetention(set, ordinal, pod, true, view);
-    if (ordinal < start || ordinal >= end || isTerminating) return [];
-    return [
-      ...(pod.status.phase === "Pending" ? createMissingClaims(set, ordinal, view) : []),
-      ...applyRetention(set, ordinal, pod, false, view),
-      ...restoreIdentity(set, ordinal, pod, view.release),
-    ];
-  });
+  const appliesRetention = mayApplyRetention(set, view);
+  const actions: Action[] = [];
+  for (const { pod, ordinal, isTerminating, isPending, hasNameLabel } of owned) {
+    if (ordinal < start || ordinal >= end) {
+      if (appliesRetention && condemned.has(ordinal)) actions.push(...applyRetention(set, ordinal, pod, true, view));
+    } else if (!isTerminating) {
+      if (isPending) actions.push(...createMissingClaims(set, ordinal, view));
+      if (appliesRetention) actions.push(...applyRetention(set, ordinal, pod, false, view));
+      if (!hasNameLabel) actions.push(restoreIdentity(set, ordinal, pod, view.release));
+    }
+  }
+  return actions;
 }
 
 function creations(set: StatefulSet, ordinals: readonly number[], revisions: Revisions, view: View): Step[] {
@@ -152,13 +136,15 @@ function creations(set: StatefulSet, ordinals: readonly number[], revisions: Rev
 function statusOf(
   set: StatefulSet,
   revisions: Revisions,
-  owned: readonly Pod[],
-  leaving: ReadonlySet<Pod>,
+  owned: readonly Replica[],
+  leaving: readonly Replica[],
   { view, nowMs }: Observation,
 ): StatefulSetStatus {
   const { replicas = 1, updateStrategy } = set.spec;
-  const countAt = ({ name }: TemplateRevision) =>
-    countOf(owned, (pod) => revisionNameOf(pod) === name && !isDeleting(pod) && !leaving.has(pod));
+  const countAt = ({ name }: TemplateRevision) => {
+    const isAt = ({ revisionName, isTerminating }: Replica) => revisionName === name && !isTerminating;
+    return countOf(owned, isAt) - countOf(leaving, isAt);
+  };
   const readyReplicas = countOf(owned, isServing);
   const updatedReplicas = countAt(revisions.update);
   // Under OnDelete the current revision never moves on before 1.37, as upstream.
@@ -175,7 +161,7 @@ function statusOf(
     updateRevision: revisions.update.name,
     collisionCount: set.status.collisionCount ?? 0,
     conditions: set.status.conditions,
-    availableReplicas: countOf(owned, (pod) => isAvailable(set, pod, nowMs)),
+    availableReplicas: countOf(owned, ({ availableAtMs }) => availableAtMs <= nowMs),
   };
 }
 
@@ -184,11 +170,15 @@ function pruneHistory(
   set: StatefulSet,
   all: readonly ControllerRevision[],
   revisions: Revisions,
-  owned: readonly Pod[],
+  owned: readonly Replica[],
 ) {
   const { revisionHistoryLimit = all.length } = set.spec;
   if (revisionHistoryLimit < 0 || all.length <= revisionHistoryLimit) return [];
-  const inUse = new Set([revisions.current.name, revisions.update.name, ...owned.map(revisionNameOf)]);
+  const inUse = new Set([
+    revisions.current.name,
+    revisions.update.name,
+    ...owned.map(({ revisionName }) => revisionName),
+  ]);
   const unused = all.filter(({ metadata }) => !inUse.has(metadata.name));
   return deleteOldest(unused, unused.length - revisionHistoryLimit);
 }

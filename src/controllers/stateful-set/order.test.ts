@@ -7,7 +7,7 @@ import { nextOperations } from "./order.ts";
  */
 function byOrdinal(picture) {
   const replica = (letter) => ({
-    isAvailable: "ON".includes(letter),
+    availableAtMs: "ON".includes(letter) ? 0 : Infinity,
     isUpdated: letter.toLowerCase() !== "o",
     isTerminating: letter === "t",
     isFinished: letter === "f",
@@ -40,12 +40,14 @@ test.each([
   ["Parallel repairs a bad revision", "ooo", parallel, [], [2]],
   ["Parallel still updates one at a time", "OOn", parallel, [], []],
 ])("%s", (_, picture, spec, create, remove) => {
-  expect(nextOperations({ replicas: 3, updateStrategy: {}, ...spec }, byOrdinal(picture))).toMatchObject({
+  expect(nextOperations({ replicas: 3, updateStrategy: {}, ...spec }, byOrdinal(picture), 0)).toMatchObject({
     create,
     remove,
   });
 });
 
 test("two billion replicas are made a burst at a time", () => {
-  expect(nextOperations({ replicas: 2e9, updateStrategy: {}, ...parallel }, byOrdinal("N")).create).toHaveLength(500);
+  expect(nextOperations({ replicas: 2e9, updateStrategy: {}, ...parallel }, byOrdinal("N"), 0).create).toHaveLength(
+    500,
+  );
 });

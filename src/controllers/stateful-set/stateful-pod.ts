@@ -20,7 +20,7 @@ export interface TemplateRevision {
 export const podName = (set: StatefulSet, ordinal: number) => `${set.metadata.name}-${ordinal}`;
 export const claimName = (template: string, set: StatefulSet, ordinal: number) =>
   `${template}-${podName(set, ordinal)}`;
-export const revisionNameOf = ({ metadata }: Pod) => own(metadata.labels, REVISION_LABEL);
+export const hasNameLabel = ({ metadata }: Pod) => own(metadata.labels, NAME_LABEL) === metadata.name;
 
 /**
  * The ordinal in a pod's name, such as 2 for `db-2`. It is undefined for a name that the StatefulSet would not give.
@@ -96,14 +96,11 @@ export function deleteStatefulPod(set: StatefulSet, pod: Pod, release: Release):
 }
 
 /** Puts back the label by which a Service can select this one pod. */
-export function restoreIdentity(set: StatefulSet, ordinal: number, pod: Pod, release: Release): Action[] {
+export function restoreIdentity(set: StatefulSet, ordinal: number, pod: Pod, release: Release): Action {
   const { name, labels } = pod.metadata;
-  if (own(labels, NAME_LABEL) === name) return [];
   const restored = withMetadata(pod, { labels: { ...labels, ...identityLabels(set, ordinal) } });
-  return [
-    because(
-      "the pod has lost the label that holds its name",
-      update(pods, restored, podEvents(set, "update", name, release)),
-    ),
-  ];
+  return because(
+    "the pod has lost the label that holds its name",
+    update(pods, restored, podEvents(set, "update", name, release)),
+  );
 }

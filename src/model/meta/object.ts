@@ -92,3 +92,8 @@ export function resolveCount(value: IntOrString, total: number, round: "up" | "d
   const share = (Number.parseInt(value, 10) * total) / 100;
   return round === "up" ? Math.ceil(share) : Math.floor(share);
 }
+
+/** An owner in a namespace controls nothing outside it. */
+export function isControlledBy(object: KubeObject, { metadata: { uid, namespace } }: KubeObject): boolean {
+  return controllerOf(object)?.uid === uid && (!namespace || object.metadata.namespace === namespace);
+}
