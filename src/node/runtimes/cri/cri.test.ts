@@ -1,8 +1,9 @@
 import { mkdirSync, mkdtempSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { inspectCgroups } from "../../host/cgroups.ts";
 import { decode, encode } from "./codec.ts";
 import { resourcesOf } from "./configs.ts";
@@ -51,6 +52,20 @@ test.for([0, 1, 2_500, 9_000, 9_001])("the last %i lines of a log are found acro
   const lines = Array.from({ length: 9_000 }, (_, index) => `${index}\n`);
   const path = logFile(lines.map((line) => `${at} stdout F ${line}`).join(""));
   expect(await text(readLog(path, { ...whole, tailLines }))).toBe(lines.slice(Math.max(9_000 - tailLines, 0)).join(""));
+});
+
+test("the tail of a log that grows while it is read has no more lines than were asked for", async () => {
+  const path = logFile(`${at} stdout F one\n${at} stdout F two\n`);
+  const file = await open(path);
+  const handles = Object.getPrototypeOf(file);
+  await file.close();
+  const { read } = handles;
+  const reads = vi.spyOn(handles, "read").mockImplementation(function (...args) {
+    writeFileSync(path, `${at} stdout F later\n`, { flag: "a" });
+    return read.apply(this, args);
+  });
+  onTestFinished(() => reads.mockRestore());
+  expect(await text(readLog(path, { ...whole, tailLines: 1 }))).toBe("two\n");
 });
 
 test("the tail of a log is read without the rest, which here is more than memory", async () => {

@@ -47,9 +47,9 @@ async function readBlock(file: FileHandle, position: number, end: number): Promi
 }
 
 /** Where the last lines of a file begin. As for a kubelet, each piece of a long line counts as one. */
-async function startOfTail(file: FileHandle, lineCount: number): Promise<number> {
+async function startOfTail(file: FileHandle, size: number, lineCount: number): Promise<number> {
   let breaks = 0;
-  for (let end = (await file.stat()).size; end > 0; end -= BLOCK_BYTES) {
+  for (let end = size; end > 0; end -= BLOCK_BYTES) {
     const start = Math.max(end - BLOCK_BYTES, 0);
     const block = await readBlock(file, start, end);
     for (let at = block.length - 1; at >= 0; at--)
@@ -63,11 +63,13 @@ export async function* readLog(path: string, selection: LogSelection, awaitMore 
   const decoder = new LogDecoder(selection);
   let file = await open(path);
   try {
-    let position = selection.tailLines === undefined ? 0 : await startOfTail(file, selection.tailLines);
+    let position = selection.tailLines === undefined ? 0 : undefined;
     for (;;) {
       // The path is checked before reading, so that nothing written up to a rotation is missed.
       const current = await stat(path).catch(() => undefined);
       const { size, ino } = await file.stat();
+      // The tail is counted back from where this read will end, since the file may grow meanwhile.
+      position ??= await startOfTail(file, size, selection.tailLines ?? 0);
       for (; position < size; position = Math.min(position + BLOCK_BYTES, size)) {
         const output = decoder.decode(await readBlock(file, position, size));
         if (output.length > 0) yield output;
