@@ -57,7 +57,14 @@ export function createComponents(options: ComponentOptions) {
   const behaviors = new Behaviors(settings.behaviors);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const environment: Environment = { clock, release, reportError, signal: stopping.signal, meterOf };
+  const environment: Environment = {
+    clock,
+    release,
+    reportError,
+    signal: stopping.signal,
+    meterOf,
+    omitsNormalEvents: !settings.recordsNormalEvents,
+  };
   const client = clientFor("system:kube-controller-manager", "kube-controller-manager");
   const informers = new Informers(client, environment);
   const asComponent = (component: string, manager: string) =>

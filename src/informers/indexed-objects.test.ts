@@ -13,7 +13,11 @@ test("a description is made again only when its object or its basis has changed"
     });
   put("one", 1);
   put("two", 2);
-  expect([multiplied(10), multiplied(10), described.splice(0)]).toEqual([[10, 20], [10, 20], ["one", "two"]]);
+  expect([multiplied(10), multiplied(10), described.splice(0)]).toEqual([
+    [10, 20],
+    [10, 20],
+    ["one", "two"],
+  ]);
   put("one", 3);
   expect([multiplied(10), described.splice(0)]).toEqual([[30, 20], ["one"]]);
   objects.delete("a/one");

@@ -115,7 +115,7 @@ export class EventRecorder {
   }
 
   record(draft: EventDraft): void {
-    if (this.#unsent.size >= UNSENT_MAX) return;
+    if (this.#unsent.size >= UNSENT_MAX || (draft.type === "Normal" && this.#environment.omitsNormalEvents)) return;
     const nowMs = this.#environment.clock.now();
     const history = this.#historyOf(draft.about, nowMs);
     const kept = { ...draft, about: referenceTo(draft.about), related: draft.related && referenceTo(draft.related) };

@@ -12,6 +12,7 @@ export interface Environment {
   /** Stops the component when it aborts. */
   readonly signal: AbortSignal;
   readonly meterOf?: ((queueName: string) => QueueMeter) | undefined;
+  readonly omitsNormalEvents?: boolean;
   /** Caps the back-off of informers and work queues. */
   readonly retryMsMax?: number;
 }

@@ -62,6 +62,8 @@ export interface Settings {
   readonly controllers: readonly string[];
   /** Deletes events after an hour. */
   readonly expiresEvents: boolean;
+  /** Without it the components record only the events that are warnings. */
+  readonly recordsNormalEvents: boolean;
   /** Signs the certificates of nodes that join, and runs the controllers that real nodes need. */
   readonly joinableByNodes: boolean;
   /** Runs the agent of simulated nodes. Without it a Node is an object like any other. */
@@ -177,6 +179,7 @@ export function settingsOf(input: SettingsInput = {}): Settings {
     addons: input.addons ?? true,
     controllers: input.controllers ?? ["*"],
     expiresEvents: input.expiresEvents ?? true,
+    recordsNormalEvents: input.recordsNormalEvents ?? true,
     joinableByNodes: input.joinableByNodes ?? true,
     simulatesNodes: input.simulatesNodes ?? true,
     nodes: input.nodes,

@@ -3,7 +3,7 @@
 import { configMaps, persistentVolumeClaims, secrets, services } from "../../model/generated/resources.ts";
 import type { Service } from "../../model/generated/types.ts";
 import { isPodActive } from "../../model/kinds/pods.ts";
-import { type KubeObject, type ObjectName, revisionOf } from "../../model/meta/object.ts";
+import { type KubeObject, keyOf, type ObjectName, revisionOf } from "../../model/meta/object.ts";
 import { formatPath } from "../../model/schema/decode-error.ts";
 import { distinguishingGroupOf, isOfResource, type TypeMeta } from "../../workloads/group-kind.ts";
 import { podsOf, topLevelWorkloads, type Workload, workloadResourceOf } from "../../workloads/workload.ts";
@@ -16,8 +16,8 @@ import { describeOrigin, pathsThatAffectPods } from "../findings/blame.ts";
 import { configFindings } from "../findings/config.ts";
 import { comparedWithStart } from "../findings/existing.ts";
 import { rolloutFindings } from "../findings/rollouts.ts";
-import { selectedPodsOf, serviceFindings } from "../findings/services.ts";
-import { autoscalerFindings, overlapFindings, resetFindings } from "../findings/specs.ts";
+import { selectedPodsOf, serviceFindings, sliceWritesByService } from "../findings/services.ts";
+import { autoscalerFindings, type Overlaps, overlapFindings, overlapsIn, resetFindings } from "../findings/specs.ts";
 import { groupedBy } from "../grouping.ts";
 import { objectIdOf } from "../object-id.ts";
 import type { Subject } from "../outages/outage.ts";
@@ -35,10 +35,10 @@ const isOfWorkload = ({ desired }: SandboxApplyResult) => workloadResourceOf(des
 class ObjectPlanner {
   readonly #simulation: SimulationResult;
   readonly #podWrites: Map<string, SandboxWrite[]>;
-  readonly #workloads: readonly Workload[];
+  readonly #sliceWrites: Map<string, SandboxWrite[]>;
+  readonly #overlaps: Record<"before" | "after", Overlaps>;
   readonly #configs: readonly SandboxApplyResult[];
   readonly #origins: WriteOrigins;
-  readonly #earlierWorkloads: readonly Workload[];
   readonly #manifestFindings: ManifestFindings;
   readonly #podsWithDowntime = new Set<string>();
 
@@ -46,8 +46,8 @@ class ObjectPlanner {
     this.#simulation = simulation;
     this.#podWrites = podWritesByWorkload(simulation.before, simulation.writes);
     this.#origins = new WriteOrigins(simulation.writes, simulation.results);
-    this.#workloads = topLevelWorkloads(simulation.after);
-    this.#earlierWorkloads = topLevelWorkloads(simulation.before);
+    this.#sliceWrites = sliceWritesByService(simulation.writes);
+    this.#overlaps = { before: overlapsIn(simulation.before), after: overlapsIn(simulation.after) };
     this.#manifestFindings = new ManifestFindings(simulation);
     this.#configs = simulation.results.filter(
       ({ desired, action }) =>
@@ -56,12 +56,12 @@ class ObjectPlanner {
   }
 
   objects(): ObjectPlan[] {
-    const { results, after } = this.#simulation;
+    const { results, before, after } = this.#simulation;
     const listed = new Set(results.map(resultIdOf));
     const isUnlisted = (object: KubeObject) => !listed.has(objectIdOf(object, object.metadata));
     // Workloads go first, because a Service's findings depend on theirs.
     const ofWorkloads = new Map(results.filter(isOfWorkload).map((each) => [each, this.#workloadPlan(each)]));
-    const unlistedWorkloads = this.#earlierWorkloads
+    const unlistedWorkloads = topLevelWorkloads(before)
       .filter(isUnlisted)
       .flatMap((workload) => this.#unlistedWorkloadPlan(workload));
     return [
@@ -159,11 +159,11 @@ class ObjectPlanner {
     const previous = this.#manifestFindings.previousOf(result);
     const found = [
       ...autoscalerFindings(manifest, current, after),
-      ...overlapFindings(manifest, current, this.#workloads),
+      ...overlapFindings(manifest, current, this.#overlaps.after),
     ];
     const atStart = () => [
       ...(old && previous ? autoscalerFindings({ ...manifest, ...previous }, old, before) : []),
-      ...(old ? overlapFindings(manifest, old, this.#earlierWorkloads) : []),
+      ...(old ? overlapFindings(manifest, old, this.#overlaps.before) : []),
     ];
     return [...resetFindings(result), ...comparedWithStart(found, atStart)];
   }
@@ -180,7 +180,8 @@ class ObjectPlanner {
   }
 
   #serviceFindings(service: Service, result: SandboxApplyResult | undefined): PlanFinding[] {
-    const { before, after, writes } = this.#simulation;
+    const { before, after } = this.#simulation;
+    const writes = this.#sliceWrites.get(keyOf(service.metadata)) ?? [];
     const isExplained = selectedPodsOf(service, before).some(({ metadata }) =>
       this.#podsWithDowntime.has(metadata.uid),
     );

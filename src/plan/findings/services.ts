@@ -2,10 +2,12 @@
 import { endpointSlices, pods, services } from "../../model/generated/resources.ts";
 import type { EndpointSlice, Pod, Service } from "../../model/generated/types.ts";
 import { isPodActive, isPodReady } from "../../model/kinds/pods.ts";
-import { formatSelector, hasLabels } from "../../model/meta/label-selector.ts";
+import { formatSelector } from "../../model/meta/label-selector.ts";
+import { keyOf } from "../../model/meta/object.ts";
 import { deepEqual } from "../../model/values/json.ts";
 import type { WriteOrigins } from "../analysis/write-origins.ts";
 import type { SandboxApplyResult } from "../apply/apply-result.ts";
+import { groupedBy } from "../grouping.ts";
 import type { PlanFinding } from "../report/report.ts";
 import { listed } from "../report/wording.ts";
 import type { SandboxWrite } from "../sandbox/recording.ts";
@@ -13,11 +15,19 @@ import type { SandboxState } from "../sandbox/state.ts";
 import { describeOrigin, locateOrigin } from "./blame.ts";
 import { finding } from "./finding.ts";
 
-const isSliceOf = ({ metadata: { name, namespace } }: Service, { metadata }: EndpointSlice) =>
-  metadata.namespace === namespace && metadata.labels?.["kubernetes.io/service-name"] === name;
+const SERVICE_LABEL = "kubernetes.io/service-name";
 
-const slicesOf = (service: Service, state: SandboxState) =>
-  state.inNamespace(endpointSlices, service.metadata.namespace).filter((slice) => isSliceOf(service, slice));
+const slicesOf = ({ metadata: { name, namespace } }: Service, state: SandboxState) =>
+  state.select(endpointSlices, namespace, { matchLabels: { [SERVICE_LABEL]: name } });
+
+/** The writes to EndpointSlices, by the key of their Service. */
+export function sliceWritesByService(writes: readonly SandboxWrite[]): Map<string, SandboxWrite[]> {
+  return groupedBy(
+    writes.filter(({ resource }) => resource === endpointSlices.id),
+    ({ object: { metadata } }) =>
+      keyOf({ namespace: metadata.namespace, name: metadata.labels?.[SERVICE_LABEL] ?? "" }),
+  );
+}
 
 /** Whether a Service has a ready endpoint with a port. A slice has no port if its pods lack the named `targetPort`. */
 function isReachable({ spec }: Service, slices: Iterable<EndpointSlice>): boolean {
@@ -28,8 +38,9 @@ function isReachable({ spec }: Service, slices: Iterable<EndpointSlice>): boolea
 }
 
 export function selectedPodsOf({ metadata, spec }: Service, state: SandboxState): Pod[] {
-  const candidates = spec.selector ? state.inNamespace(pods, metadata.namespace) : [];
-  return candidates.filter((pod) => isPodActive(pod) && hasLabels(pod.metadata.labels, spec.selector));
+  return spec.selector
+    ? state.select(pods, metadata.namespace, { matchLabels: spec.selector }).filter(isPodActive)
+    : [];
 }
 
 /** A time in which a Service has no endpoints. */
@@ -44,8 +55,7 @@ function outagesOf(service: Service, before: SandboxState, writes: readonly Sand
   const outages: Outage[] = [];
   let current: Outage | undefined;
   for (const write of writes) {
-    const { resource, object, deleted, atMs } = write;
-    if (resource !== endpointSlices.id || !isSliceOf(service, object as EndpointSlice)) continue;
+    const { object, deleted, atMs } = write;
     if (deleted) slices.delete(object.metadata.name);
     else slices.set(object.metadata.name, object as EndpointSlice);
     if (current) current.durationMs = atMs - current.start.atMs;
@@ -80,6 +90,7 @@ function unreachableCauseOf(old: Service, service: Service, after: SandboxState)
 export interface ServiceChange {
   readonly before: SandboxState;
   readonly after: SandboxState;
+  /** The writes to the Service's EndpointSlices. */
   readonly writes: readonly SandboxWrite[];
   readonly origins: WriteOrigins;
   /** The result of applying the Service's manifest. Undefined if the change has no manifest for it. */

@@ -3,7 +3,7 @@
 import { horizontalPodAutoscalers } from "../../model/generated/resources.ts";
 import { formatSelector, matchesSelector } from "../../model/meta/label-selector.ts";
 import { valueAt } from "../../model/values/paths.ts";
-import { selectorOf, templateOf, type Workload } from "../../workloads/workload.ts";
+import { selectorOf, templateOf, topLevelWorkloads, type Workload } from "../../workloads/workload.ts";
 import type { SandboxApplyResult } from "../apply/apply-result.ts";
 import { ignoredPathsOf } from "../deployers/ignored-fields.ts";
 import type { RootManifest, SourceManifest } from "../deployers/root.ts";
@@ -42,19 +42,31 @@ export function autoscalerFindings(manifest: RootManifest, workload: Workload, s
 
 const selectsPodsOf = (a: Workload, b: Workload) => matchesSelector(templateOf(b)?.metadata.labels, selectorOf(a));
 
-export function overlapFindings(manifest: SourceManifest, workload: Workload, all: readonly Workload[]): PlanFinding[] {
+/** For the uid of each workload, the others that select its pods or whose pods it selects. */
+export type Overlaps = ReadonlyMap<string, ReadonlySet<Workload>>;
+
+export function overlapsIn(state: SandboxState): Overlaps {
+  const overlaps = new Map<string, Set<Workload>>();
+  const add = ({ metadata: { uid } }: Workload, other: Workload) =>
+    overlaps.set(uid, (overlaps.get(uid) ?? new Set()).add(other));
+  for (const workload of topLevelWorkloads(state).filter(selectorOf)) {
+    for (const other of state.selectWorkloads(workload.metadata.namespace, selectorOf(workload))) {
+      if (other === workload || !selectorOf(other)) continue;
+      add(workload, other);
+      add(other, workload);
+    }
+  }
+  return overlaps;
+}
+
+export function overlapFindings(manifest: SourceManifest, workload: Workload, overlaps: Overlaps): PlanFinding[] {
   const selector = selectorOf(workload);
   if (!selector) return [];
-  return all
-    .filter(
-      (other) => other !== workload && other.metadata.namespace === workload.metadata.namespace && selectorOf(other),
-    )
-    .filter((other) => selectsPodsOf(workload, other) || selectsPodsOf(other, workload))
-    .map((other) => {
-      const message = selectsPodsOf(workload, other)
-        ? `Its selector ${formatSelector(selector)} also matches the pods of ${titleOf(other)}.`
-        : `Its pods also match the selector of ${titleOf(other)}.`;
-      const remedy = "Give each a label of its own to select by, or autoscalers and kubectl will mix their pods up.";
-      return finding("selector-overlap", { manifest, path: ["spec", "selector"] }, message, remedy);
-    });
+  return [...(overlaps.get(workload.metadata.uid) ?? [])].map((other) => {
+    const message = selectsPodsOf(workload, other)
+      ? `Its selector ${formatSelector(selector)} also matches the pods of ${titleOf(other)}.`
+      : `Its pods also match the selector of ${titleOf(other)}.`;
+    const remedy = "Give each a label of its own to select by, or autoscalers and kubectl will mix their pods up.";
+    return finding("selector-overlap", { manifest, path: ["spec", "selector"] }, message, remedy);
+  });
 }

@@ -9,7 +9,7 @@ import { deepEqual } from "../../model/values/json.ts";
 import { counted } from "../../model/values/wording.ts";
 import { titleOf } from "../report/wording.ts";
 import type { SandboxState } from "../sandbox/state.ts";
-import { type OutageCheck, workloadsWith } from "./outage.ts";
+import type { OutageCheck } from "./outage.ts";
 
 /** Why the budget refuses every eviction although its pods are healthy. Undefined if it does not. */
 function blockOf(budget: PodDisruptionBudget | undefined, state: SandboxState) {
@@ -44,7 +44,7 @@ export const blockedDrains: OutageCheck = ({ before, after }, causes) =>
     if (!block || blockOf(old, before)) return [];
     const { message, remedy, other } = block;
     const own = causes.resultOf(budget);
-    const covered = workloadsWith(after, budget.metadata.namespace, budget.spec.selector);
+    const covered = after.selectWorkloads(budget.metadata.namespace, budget.spec.selector);
     return causes.outage({
       code: "drain-blocked",
       subject: budget,

@@ -1,14 +1,13 @@
 // What the checks in this folder share. Each finds a harm that a completed rollout does not show.
 
-import type { LabelSelector, PodSpec } from "../../model/generated/types.ts";
-import { matchesSelector } from "../../model/meta/label-selector.ts";
+import type { PodSpec } from "../../model/generated/types.ts";
 import type { KubeObject, ObjectName } from "../../model/meta/object.ts";
 import { isDeleting } from "../../model/meta/object.ts";
 import type { Resource } from "../../model/meta/resource.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import { isOfResource, type TypeMeta } from "../../workloads/group-kind.ts";
 import type { Workload } from "../../workloads/workload.ts";
-import { templateOf, topLevelWorkloads, workloadResourceOf } from "../../workloads/workload.ts";
+import { templateOf, workloadResourceOf } from "../../workloads/workload.ts";
 import type { SimulationResult } from "../analysis/simulation-result.ts";
 import { resultIdOf, type SandboxApplyResult } from "../apply/apply-result.ts";
 import { describeOrigin, locateOrigin } from "../findings/blame.ts";
@@ -98,15 +97,4 @@ export function earlierOf(workload: Workload, before: SandboxState): Workload | 
 export function earlierSpecOf(workload: Workload, before: SandboxState): PodSpec | undefined {
   const old = earlierOf(workload, before);
   return old && templateOf(old)?.spec;
-}
-
-/** The top-level workloads whose pod templates have these labels. */
-export function workloadsWith(
-  state: SandboxState,
-  namespace: string | undefined,
-  selector: LabelSelector | undefined,
-): Workload[] {
-  return topLevelWorkloads(state).filter(
-    (each) => each.metadata.namespace === namespace && matchesSelector(templateOf(each)?.metadata.labels, selector),
-  );
 }

@@ -10,7 +10,7 @@ import { selectedPodsOf } from "../findings/services.ts";
 import { distinct } from "../grouping.ts";
 import { listed } from "../report/wording.ts";
 import { podSpecPathOf } from "../start/needs.ts";
-import { type Causes, earlierSpecOf, type Outage, type OutageCheck, workloadsWith } from "./outage.ts";
+import { type Causes, earlierSpecOf, type Outage, type OutageCheck } from "./outage.ts";
 
 export const portsOf = ({ containers, initContainers = [] }: PodSpec) =>
   [...containers, ...initContainers].flatMap(({ ports = [] }) => ports);
@@ -33,7 +33,7 @@ function servicePortOutages(service: Service, { before, after }: SimulationResul
   const declared = distinct(
     pods.flatMap(({ spec }) => portsOf(spec).map(({ containerPort }) => String(containerPort))),
   );
-  const behind = workloadsWith(after, service.metadata.namespace, { matchLabels: service.spec.selector });
+  const behind = after.selectWorkloads(service.metadata.namespace, { matchLabels: service.spec.selector });
   return ports.flatMap((port, index) => {
     const earlier = old.spec.ports?.find(
       (each) => (each.port === port.port && each.protocol === port.protocol) || each.name === port.name,

@@ -9,7 +9,7 @@ import { listed, titleOf } from "../report/wording.ts";
 import type { SandboxState } from "../sandbox/state.ts";
 import { type Call, callsOf } from "./calls.ts";
 import { NetworkPolicies, type PolicyPod } from "./network-policies.ts";
-import { earlierOf, idOf, type OutageCheck, workloadsWith } from "./outage.ts";
+import { earlierOf, idOf, type OutageCheck } from "./outage.ts";
 import { portsOf } from "./ports.ts";
 
 const policyPodOf = (workload: Workload): PolicyPod => ({
@@ -39,7 +39,7 @@ class Network {
   /** The policies that keep a client from every pod and port that a call could reach. */
   blocking(client: Workload, { service: { metadata }, port }: Call): NetworkPolicy[] {
     const { selector, ports = [] } = this.#state.get(services, metadata)?.spec ?? {};
-    const servers = selector ? workloadsWith(this.#state, metadata.namespace, { matchLabels: selector }) : [];
+    const servers = selector ? this.#state.selectWorkloads(metadata.namespace, { matchLabels: selector }) : [];
     const refusals = servers.flatMap((server) =>
       ports
         .filter((each) => port === undefined || each.port === port)
@@ -76,7 +76,7 @@ export const blockedTraffic: OutageCheck = ({ before, after, initial, change }, 
     const report = (policies: readonly NetworkPolicy[], target: string, remedy: string, service?: Service) => {
       const inNamespaces = [namespace, service?.metadata.namespace];
       const servers = service
-        ? workloadsWith(after, service.metadata.namespace, { matchLabels: service.spec.selector })
+        ? after.selectWorkloads(service.metadata.namespace, { matchLabels: service.spec.selector })
         : [];
       const suspects = [
         ...policies.map((policy) => causes.resultOf(policy)),

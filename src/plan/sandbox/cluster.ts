@@ -56,6 +56,8 @@ function sandboxSettings(options: SandboxOptions): Settings {
     // Renewing the nodes' Leases would be most of a slow rollout's work.
     nodeLeaseRenewalMs: YEAR_MS,
     expiresEvents: false,
+    // They are a third of a rollout's writes, and no finding reads them.
+    recordsNormalEvents: false,
     skippedWebhooks: "all",
     routes: [],
     behaviors: [slowerThanControllers, ...behaviors],

@@ -54,6 +54,21 @@ export function suits(node: Node, spec: PodSpec): boolean {
   );
 }
 
+/** Whether any node with room for the pod will do. */
+export function needsOnlyRoom({ nodeSelector, affinity, topologySpreadConstraints, volumes = [] }: PodSpec): boolean {
+  const hasClaim = volumes.some(({ persistentVolumeClaim, ephemeral }) => persistentVolumeClaim ?? ephemeral);
+  return !nodeSelector && !affinity && !topologySpreadConstraints && !hasClaim;
+}
+
+/** How many empty nodes like this one the pods would fill, by the resource that runs out first. */
+export function nodesFilledBy(specs: readonly PodSpec[], node: Node): number {
+  const totals = new Map([["pods", specs.length]]);
+  for (const spec of specs)
+    for (const [name, amount] of requestsIn(spec)) totals.set(name, amount + (totals.get(name) ?? 0));
+  const room = amountsOf(node.status.allocatable);
+  return Math.max(...[...totals].map(([name, total]) => total / (room.get(name) || Number.POSITIVE_INFINITY)));
+}
+
 /** What the pods of the start ask of nodes, and which the real cluster must therefore have. */
 export class KnownDemands {
   readonly #labels = new Set<string>();

@@ -9,7 +9,7 @@ import { ignoring } from "../../model/meta/errors.ts";
 import { controllerOf } from "../../model/meta/object.ts";
 import type { NodeShape } from "../../model/simulation/controls.ts";
 import type { SandboxHelper } from "../sandbox/sandbox.ts";
-import { KnownDemands, labelsForTerm, suits } from "./node-demands.ts";
+import { KnownDemands, labelsForTerm, needsOnlyRoom, nodesFilledBy, suits } from "./node-demands.ts";
 import { hasDefaultScheduler, isUnplaced, type PlacementStandIns, refusals, workloadKeyOf } from "./placements.ts";
 
 const HOSTNAME = "kubernetes.io/hostname";
@@ -89,7 +89,20 @@ export class NodeStandIns implements SandboxHelper {
     const isUsual = this.#usual.some((node) => suits(node, pod.spec));
     this.#lacksRoom ||= this.isStart && isUsual;
     const node = !unused && (!isUsual || this.#lacksRoom) ? await this.#addFor(pod.spec) : undefined;
-    if (node) this.#unused.set(key, node);
+    if (!node) return;
+    this.#unused.set(key, node);
+    if (isUsual) await this.#addRoomForOthers(node);
+  }
+
+  /** Each new node makes the scheduler try every waiting pod again, so those that are sure to be filled come together. */
+  async #addRoomForOthers(first: Node): Promise<void> {
+    const specs = [...this.#waiting.values()]
+      .map(({ spec }) => spec)
+      .filter(needsOnlyRoom)
+      .filter((spec) => suits(first, spec));
+    const [spec] = specs;
+    if (!spec) return;
+    for (let count = Math.floor(nodesFilledBy(specs, first)); count > 1; count--) await this.#addFor(spec);
   }
 
   /** The nodes take turns at the values that the spec allows, such as its zones. No host is added twice. */
