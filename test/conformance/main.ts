@@ -63,11 +63,12 @@ async function run(cluster, names) {
   mkdirSync(join(WORK, "logs"), { recursive: true });
   const LOGS = mkdtempSync(join(WORK, "logs", `${cluster}-`));
   console.log(`Running ${names.length} tests on ${cluster}. The logs are in ${LOGS}`);
-  // Each pattern is tried on all 7,000 specs of the program, which is slow unless it is anchored.
-  const focus = names.map((name) => `--focus=^Kubernetes e2e suite ${name.replace(/[^\w ]/g, "\\$&")}$`);
+  // The pattern is tried on all 7,000 specs of the program. With an anchor for each name, that takes minutes.
+  const escaped = names.map((name) => name.replace(/[^\w ]/g, "\\$&"));
+  const focus = `--focus=^Kubernetes e2e suite (?:${escaped.join("|")})$`;
   const limits = [`--procs=${values.procs}`, `--timeout=${values.minutes}m`];
   const ginkgo = [...limits, "--no-color", "--silence-skips", `--output-dir=${LOGS}`, "--json-report=report.json"];
-  const command = [cluster, "ginkgo", ...ginkgo, ...focus, suite, "--", "--disable-log-dump"];
+  const command = [cluster, "ginkgo", ...ginkgo, focus, suite, "--", "--disable-log-dump"];
   // Ginkgo gets Ctrl-C too, and writes its report before it exits.
   process.on("SIGINT", () => {});
   await once(spawn("test/conformance/cluster", command, { env: { ...env, LOGS }, stdio: "inherit" }), "exit");
