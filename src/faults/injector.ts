@@ -14,7 +14,7 @@ import { valueAt } from "../model/values/paths.ts";
 import type { Cache } from "../store/cache.ts";
 import { realClock } from "../time/real-clock.ts";
 import { ActiveFault } from "./active-fault.ts";
-import { checkFault } from "./check.ts";
+import { checkFault, checkTarget } from "./check.ts";
 import { holdable } from "./held-watch.ts";
 import { refusals, timedOut } from "./refusals.ts";
 
@@ -49,7 +49,9 @@ export class FaultInjector implements Interceptor {
   /** Throws a `UserError` if the fault is malformed, and a 404 if its kind is not served. */
   inject(fault: Fault): InjectedFault & { readonly id: number } {
     checkFault(fault, this.#parts.storage.revision);
-    const resource = fault.kind === undefined ? undefined : storedResourceOf(this.#findKind(fault.kind, fault)).id;
+    const kind = fault.kind === undefined ? undefined : this.#findKind(fault.kind, fault);
+    if (kind) checkTarget(fault, kind);
+    const resource = kind && storedResourceOf(kind).id;
     const active = new ActiveFault(fault, resource);
     const id = ++this.#lastId;
     if (fault.error === "drop") this.#dropWatches(active, resource);
