@@ -11,11 +11,14 @@ const explore = (flags, command, options = {}) =>
     ...options,
   });
 const operator = (...bug) => [process.execPath, "operator.js", ...bug];
+const script = (text) => [process.execPath, "--input-type=module", "-e", `import { call } from "./client.js"; ${text}`];
 
-test("finds a planted bug, and nothing under the other faults", async () => {
+// These mostly wait for silence, so they run side by side.
+test.concurrent("finds a planted bug, and nothing under the other faults", async ({ onTestFinished }) => {
   const { code, stdout } = await explore(
     "--steps create.yaml -o json --faults lost-reply,conflict,missed",
     operator("repeats-create"),
+    { onTestFinished },
   ).ended;
   const { findings, faults } = JSON.parse(stdout);
   expect([code, faults.tried]).toEqual([1, 8]);
@@ -29,14 +32,41 @@ test("finds a planted bug, and nothing under the other faults", async () => {
   ]);
 });
 
-test("replays one crash, and tells it as text", async () => {
+test.concurrent("replays one crash, and tells it as text", async ({ onTestFinished }) => {
   const flags = "--steps create.yaml --replay crash,step=1,resource=secrets,verb=create,nth=1";
-  const { stdout } = await explore(flags, operator("skips-service")).ended;
+  const { stdout } = await explore(flags, operator("skips-service"), { onTestFinished }).ended;
   expect(stdout).toMatch(/^crash: The operator is killed right after its 1st create of secrets in step 1/);
   expect(stdout).toMatch(/Service default\/db is missing.*create Secret default\/db\n.*>> the operator is killed/s);
 });
 
-test.for([
+test.concurrent("learns how often an operator polls, and takes an ignored count for silence", async ({
+  onTestFinished,
+}) => {
+  const poller = script(`
+    const path = "/apis/example.com/v1/namespaces/default/databases";
+    for (;; await new Promise((resolve) => setTimeout(resolve, 400)))
+      for (const item of (await call("GET", path)).items)
+        await call("PUT", path + "/db/status", { ...item, status: { passes: (item.status?.passes ?? 0) + 1 } });`);
+  const { code, stderr } = await explore("--steps create.yaml --faults lag --ignore Database.status.passes", poller, {
+    onTestFinished,
+  }).ended;
+  expect(stderr).toMatch(/starting again with --quiet-after \ds.*the fault lag is not tried/s);
+  expect(code).toBe(0);
+});
+
+test.concurrent("waits for the retry of a last write whose reply was lost", async ({ onTestFinished }) => {
+  const retrier = script(`
+    import { follow } from "./client.js";
+    const create = () => call("POST", "/api/v1/namespaces/default/configmaps", { metadata: { generateName: "a-" } });
+    const onEvent = () => create().catch(() => setTimeout(create, 600));
+    await follow("/apis/example.com/v1/databases", () => {}, onEvent);`);
+  const { stdout } = await explore("--steps create.yaml --faults lost-reply --quiet-after 900ms", retrier, {
+    onTestFinished,
+  }).ended;
+  expect(stdout).toContain("ConfigMap default/a-* was created twice");
+});
+
+test.concurrent.for([
   ["--steps create.yaml", ["sleep", "60"], "did not connect within 1.5s"],
   [
     "--steps create.yaml",
@@ -46,8 +76,12 @@ test.for([
   ["--steps create.yaml --as operator", operator(), "the set-up has no ServiceAccount operator"],
   ["--steps advance:soon", operator(), '"soon" is no duration'],
   ["--steps create.yaml --replay crash,step=2", operator(), "names no fault of these steps"],
-])("%s with %j gets a message and status 2", async ([flags, command, message]) => {
-  expect(await explore(flags, command).ended).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+  ["--steps create.yaml --replay crash,step=1,resource=pods,verb=create", operator(), "no fault could be tried"],
+])("%s with %j gets a message and status 2", async ([flags, command, message], { onTestFinished }) => {
+  expect(await explore(flags, command, { onTestFinished }).ended).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(message),
+  });
 });
 
 test.for([
@@ -56,18 +90,12 @@ test.for([
 ])("of the runs without a fault, if %s", async ([, count, code, message]) => {
   const operator = `
     import { mkdirSync } from "node:fs";
-    import { call } from "./client.js";
     let copy = 0;
     while (!mkdirSync(${JSON.stringify(scratchFolder())} + "/" + copy, { recursive: true })) copy++;
     for (let left = ${count}; left > 0; left--)
       await call("POST", "/api/v1/namespaces/default/configmaps", { metadata: { generateName: "a-" } });
     setInterval(() => {}, 1000);`;
-  const ended = await explore("--steps create.yaml --faults stale", [
-    process.execPath,
-    "--input-type=module",
-    "-e",
-    operator,
-  ]).ended;
+  const ended = await explore("--steps create.yaml --faults stale", script(operator)).ended;
   expect(ended).toMatchObject({ code, stderr: expect.stringContaining(message) });
   expect(ended.stderr).toMatch(/after the start:\n {2}ConfigMap default\/a-\*: \d in one run/);
 });

@@ -45,7 +45,7 @@ function parseJobs(text: string): number {
 export function withExploreFlags(command: Command): Command {
   command
     .argument("<command...>", "the operator, after --. It must use the cluster that $KUBECONFIG names")
-    .option("-f, --filename <path...>", "the set-up, such as CRDs and roles: files, folders or - (stdin)")
+    .option("-f, --filename <path...>", "the set-up, such as CRDs and roles: files, folders, kustomizations or -")
     .requiredOption("--steps <step...>", "each is PATH to apply, delete:PATH, or advance:DURATION to wind the clock")
     .option("--as <namespace/name>", "run as this ServiceAccount (default: a user who may do anything)")
     .addOption(

@@ -64,7 +64,7 @@ export function caveatsOf({ faults: { notReached, skipped, unconfirmed } }: Repo
   return [
     skipped && `The --budget ran out before ${counted(skipped, "fault")} could be tried or replayed.`,
     notReached && `Runs did not come to the point of ${counted(notReached, "fault")}.`,
-    unconfirmed && `${counted(unconfirmed, "fault")} made a difference that a patient replay did not repeat.`,
+    unconfirmed && `${counted(unconfirmed, "fault")} made a difference that a replay did not repeat.`,
   ].filter((line) => line !== 0);
 }
 

@@ -1,4 +1,5 @@
 import type { FaultFreeRun, Learning } from "./learning.ts";
+import { QuietTooShort } from "./pacing.ts";
 import type { Pool } from "./pool.ts";
 import type { Difference, Finding } from "./report.ts";
 import type { Scenario } from "./run/run.ts";
@@ -17,16 +18,6 @@ export interface Runner {
   replay(trial: Trial, patienceMs: number): Promise<Verdict | "skipped">;
   /** A run without a fault that waits this long after one step. */
   linger(step: number, silenceMs: number): Promise<FaultFreeRun | "skipped">;
-}
-
-/** The operator went on after a silence that was taken for the end of its work. */
-export class QuietTooShort extends Error {
-  readonly pauseMs: number;
-
-  constructor(pauseMs: number) {
-    super("the operator pauses for longer than --quiet-after");
-    this.pauseMs = pauseMs;
-  }
 }
 
 /** Names differ between the runs that show one bug, so they are left out. */

@@ -1,11 +1,12 @@
 import { UserError } from "../model/meta/errors.ts";
 import { Confirmation, type Runner } from "./confirmation.ts";
 import { type FaultFreeRun, Learning } from "./learning.ts";
+import { Pacing } from "./pacing.ts";
 import { Pool } from "./pool.ts";
 import type { FaultType, Report } from "./report.ts";
 import { OperatorFailure, Run, type Scenario } from "./run/run.ts";
 import type { Trace } from "./run/trace.ts";
-import { planTrials } from "./trials/plan-trials.ts";
+import { planTrials, whyNoPlaceFor } from "./trials/plan-trials.ts";
 import { idOf, type Trial } from "./trials/trial.ts";
 import { TrialRun, type Verdict } from "./trials/trial-run.ts";
 
@@ -19,7 +20,6 @@ export interface ExplorationOptions {
   readonly faults: readonly FaultType[];
   /** The one fault to try, in place of all. */
   readonly replay: Trial | undefined;
-  readonly ignored: readonly string[];
   readonly jobs: number;
   onProgress(progress: Progress): void;
   onNote(message: string): void;
@@ -39,7 +39,7 @@ export class Exploration {
   constructor(scenario: Scenario, options: ExplorationOptions) {
     this.#scenario = scenario;
     this.#options = options;
-    this.#learning = new Learning(scenario, options.ignored, options.onNote);
+    this.#learning = new Learning(scenario, options.onNote);
     this.#jobs = options.jobs;
   }
 
@@ -47,6 +47,9 @@ export class Exploration {
     const { faults, replay } = this.#options;
     const trace = await this.#learn();
     const trials = replay ? [replay] : planTrials(trace, this.#scenario.steps, faults);
+    const untried = faults.filter((fault) => !replay && !trials.some((trial) => trial.fault === fault));
+    for (const fault of untried)
+      this.#options.onNote(`the fault ${fault} is not tried, because ${whyNoPlaceFor[fault]}`);
     const counts = { planned: trials.length, tried: 0, notReached: 0, skipped: 0 };
     const [trying, confirming] = [this.#poolFor("trying"), this.#poolFor("confirming")];
     const confirmation = new Confirmation(this.#scenario, this.#learning, this.#runner, confirming);
@@ -93,6 +96,8 @@ export class Exploration {
       );
     learning.add(patient);
     learning.add(await this.#fillToTwo([]));
+    // One odd run in four may be chance that strikes often, so it takes more runs to leave it out.
+    if (!learning.agrees) learning.add([...(await this.#fillToTwo([])), ...(await this.#fillToTwo([]))]);
     return learning.requireAgreement().trace;
   }
 
@@ -113,7 +118,7 @@ export class Exploration {
   };
 
   async #runFaultFree(silenceMsOf: (step: number) => number | undefined): Promise<FaultFreeRun> {
-    const run = await this.#learning.runFaultFree(silenceMsOf);
+    const run = await Run.use(this.#scenario, (run) => new Pacing(run, this.#learning).runFaultFree(silenceMsOf));
     this.#runs++;
     return run;
   }

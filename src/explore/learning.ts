@@ -1,75 +1,57 @@
+import assert from "node:assert";
 import { UserError } from "../model/meta/errors.ts";
-import { keyOf } from "../model/meta/object.ts";
 import type { ResourceId } from "../model/meta/resource.ts";
 import { Baseline } from "./outcome/baseline.ts";
 import type { Difference } from "./report.ts";
-import { Run, type Scenario } from "./run/run.ts";
-import { isByOperator, type Trace } from "./run/trace.ts";
+import type { Run, Scenario } from "./run/run.ts";
 import { describeStep } from "./steps.ts";
 
-/** The silence that ends a step whose outcome is as expected, and the least that does so after a fault. */
-const BRIEF_MS = 100;
-const AFTER_FAULT_MS_MIN = 400;
-const FAULT_FREE_WRITES_MAX = 1_000;
+/** An operator is too erratic to explore once this many runs, and this share of them, differ before their fault. */
+const ERRATIC_RUNS_MIN = 3;
+const ERRATIC_SHARE_MIN = 1 / 5;
 
 export interface FaultFreeRun extends Pick<Run, "trace" | "steps"> {
   /** What the operator watches once it has started. */
   readonly firstWatches: readonly ResourceId[];
+  /** The time between its passes if it polls, and otherwise 0. */
+  readonly pollPeriodMs: number;
 }
 
-export interface SettleOptions {
-  readonly patienceMs: number;
-  readonly restartsMax: number;
-  readonly isAfterFault?: boolean;
-  readonly unseenStep?: number | undefined;
-  readonly awaitedWatch?: ResourceId | undefined;
+function disagreementError(disagreement: string): UserError {
+  const advice =
+    "The operator has a race, or needs a longer --quiet-after. To leave a kind or a field out, pass --ignore.";
+  return new UserError(`runs without a fault disagree ${disagreement}\n${advice}`);
 }
 
-function restlessnessIn({ writes }: Trace): Difference {
-  const { object } = writes.findLast(isByOperator) ?? writes.at(-1) ?? {};
-  const last = object ? `: ${object.kind} ${keyOf(object.metadata)} is written again and again` : "";
-  return { type: "restless", message: `The operator never goes quiet${last}` };
-}
-
-/** What fault-free runs teach: the outcome of each step, and how the operator gets there. */
+/** What fault-free runs teach: the outcome of each step, and whether they agree on it. */
 export class Learning {
   baseline: Baseline;
+  runs: readonly FaultFreeRun[] = [];
   readonly #scenario: Scenario;
-  readonly #ignored: readonly string[];
   readonly #onNote: (message: string) => void;
-  #runs: readonly FaultFreeRun[] = [];
+  /** By step: the runs that took it before their fault, and how many of them differed. */
+  readonly #beforeFaults: { all: number; differing: number }[] = [];
 
-  constructor(scenario: Scenario, ignored: readonly string[], onNote: (message: string) => void) {
+  constructor(scenario: Scenario, onNote: (message: string) => void) {
     this.#scenario = scenario;
-    this.#ignored = ignored;
     this.#onNote = onNote;
     this.baseline = this.#baselineOf([]);
   }
 
-  /** Makes a run without a fault. `silenceMsOf` gives the silence that must follow a step, even if it goes as expected. */
-  runFaultFree(silenceMsOf: (step: number) => number | undefined): Promise<FaultFreeRun> {
-    const { steps, quietMs } = this.#scenario;
-    return Run.use(this.#scenario, async (run) => {
-      const { trace } = run;
-      let firstWatches: ResourceId[] = [];
-      for (let step = 0; step <= steps.length; step++) {
-        await run.performStep(step);
-        const silenceMs = silenceMsOf(step);
-        const isDone = silenceMs === undefined ? this.#isAsExpected(run) : undefined;
-        const limits = { writesMax: FAULT_FREE_WRITES_MAX, restartsMax: 0 };
-        const waited = await run.wait({ patienceMs: silenceMs ?? quietMs, shortMs: BRIEF_MS, isDone, ...limits });
-        if (waited === "restless")
-          throw new UserError(
-            `${restlessnessIn(trace).message}, after ${describeStep(steps, step)} and without a fault`,
-          );
-        if (step === 0) firstWatches = [...trace.watched];
-      }
-      return { trace, steps: run.steps, firstWatches };
-    });
+  add(runs: readonly FaultFreeRun[]): void {
+    this.#use([...this.runs, ...runs]);
   }
 
-  add(runs: readonly FaultFreeRun[]): void {
-    this.#use([...this.#runs, ...runs]);
+  /** Until its fault, every run is a fault-free one. So these show the chance that a few runs can hide. */
+  addStepBeforeFault(step: number, differences: readonly Difference[]): void {
+    const tally = this.#beforeFaults[step] ?? { all: 0, differing: 0 };
+    this.#beforeFaults[step] = tally;
+    tally.all++;
+    if (differences.length === 0) return;
+    tally.differing++;
+    if (tally.differing < Math.max(ERRATIC_RUNS_MIN, ERRATIC_SHARE_MIN * tally.all)) return;
+    const lines = differences.map(({ message }) => message.replace("without the fault", "in other runs"));
+    throw disagreementError(this.#describe(step, lines));
   }
 
   /**
@@ -78,97 +60,45 @@ export class Learning {
    */
   requireAgreement(): FaultFreeRun {
     const disagreement = this.#disagreementIn(this.baseline);
-    const agreeing = disagreement
-      ? this.#runs
-          .map((_, index) => this.#runs.toSpliced(index, 1))
-          .find((runs) => !this.#disagreementIn(this.#baselineOf(runs)))
-      : this.#runs;
-    if (!agreeing?.[0]) {
-      const advice =
-        "The operator has a race, or needs a longer --quiet-after. To leave a kind out, pass --ignore KIND.";
-      throw new UserError(`runs without a fault disagree ${disagreement}\n${advice}`);
-    }
     if (disagreement) {
+      const agreeing = this.runs
+        .map((_, index) => this.runs.toSpliced(index, 1))
+        .find((runs) => !this.#disagreementIn(this.#baselineOf(runs)));
+      if (!agreeing) throw disagreementError(disagreement);
       this.#onNote(
         `the operator may have a race: one run without a fault is left out, because it differs ${disagreement}`,
       );
       this.#use(agreeing);
     }
-    return agreeing[0];
+    const [typical] = this.runs;
+    assert(typical);
+    return typical;
   }
 
-  /** Waits until a run is as the fault-free ones were after this step, or stays otherwise. Returns how it differs. */
-  async settle(
-    run: Run,
-    { patienceMs, restartsMax, isAfterFault, awaitedWatch, unseenStep }: SettleOptions,
-  ): Promise<Difference[]> {
-    const { trace } = run;
-    const shortMs = isAfterFault ? this.#reactionMsIn(trace.step) : BRIEF_MS;
-    const isAsExpected = this.#isAsExpected(run, unseenStep);
-    const isDone = () => (!awaitedWatch || trace.isWatching(awaitedWatch)) && isAsExpected();
-    // To recover, the operator may have to do all its work so far again, several times over.
-    const writesMax = 30 + 4 * this.#usualWritesUpTo(trace.step);
-    const waited = await run.wait({ patienceMs, shortMs, isDone, restartsMax, writesMax });
-    return waited === "quiet"
-      ? this.baseline.differencesAfter(trace.step, trace.writes, unseenStep)
-      : [restlessnessIn(trace)];
-  }
-
-  /** Waits until the operator has reacted, while a fault keeps it from finishing. */
-  async pause(run: Run, restartsMax: number): Promise<void> {
-    const { step } = run.trace;
-    // An operator may well loop meanwhile, as when it makes a child again and again for an owner that has gone.
-    const limits = { restartsMax, writesMax: 5 + 2 * this.#usualWritesUpTo(step) };
-    const isDone = () => this.#hasStarted(run);
-    await run.wait({ patienceMs: this.#scenario.quietMs, shortMs: this.#reactionMsIn(step), isDone, ...limits });
+  get agrees(): boolean {
+    return !this.#disagreementIn(this.baseline);
   }
 
   #use(runs: readonly FaultFreeRun[]): void {
-    this.#runs = runs;
+    this.runs = runs;
     this.baseline = this.#baselineOf(runs);
   }
 
   #baselineOf(runs: readonly FaultFreeRun[]): Baseline {
-    return new Baseline(
-      this.#scenario.origin.snapshot,
-      runs.map(({ trace }) => trace.writes),
-      this.#ignored,
-    );
+    const { origin, ignored } = this.#scenario;
+    const writes = runs.map(({ trace }) => trace.writes);
+    return new Baseline(origin.snapshot, writes, ignored);
   }
 
   #disagreementIn(baseline: Baseline): string | undefined {
-    const { steps } = this.#scenario;
-    for (let step = 0; step <= steps.length; step++) {
+    for (let step = 0; step <= this.#scenario.steps.length; step++) {
       const lines = baseline.disagreementsAfter(step);
-      if (lines.length > 0) return [`after ${describeStep(steps, step)}:`, ...lines].join("\n  ");
+      if (lines.length > 0) return this.#describe(step, lines);
     }
     return undefined;
   }
 
-  #isAsExpected(run: Run, unseenStep?: number): () => boolean {
-    const { trace } = run;
-    let differsAt: number | undefined;
-    return () => {
-      if (differsAt === trace.writes.length || !this.#hasStarted(run)) return false;
-      if (this.baseline.differencesAfter(trace.step, trace.writes, unseenStep).length === 0) return true;
-      differsAt = trace.writes.length;
-      return false;
-    };
-  }
-
-  #hasStarted({ trace }: Run): boolean {
-    return this.#runs[0]?.firstWatches.every((resource) => trace.isWatching(resource)) ?? false;
-  }
-
-  #reactionMsIn(step: number): number {
-    const pausesMs = this.#runs.map(({ steps }) => steps[step]?.longestPauseMs ?? 0);
-    return Math.min(Math.max(AFTER_FAULT_MS_MIN, 1.5 * Math.max(...pausesMs)), this.#scenario.quietMs);
-  }
-
-  #usualWritesUpTo(step: number): number {
-    const usual = this.#runs.map(
-      ({ trace }) => trace.writes.filter((write) => write.step <= step && write.request).length,
-    );
-    return Math.max(...usual);
+  #describe(step: number, lines: readonly string[]): string {
+    return [`after ${describeStep(this.#scenario.steps, step)}:`, ...lines].join("\n  ");
   }
 }

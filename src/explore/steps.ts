@@ -1,11 +1,10 @@
 import { kindFinder } from "../api/kind-finder.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import { applyManifests } from "../manifests/apply.ts";
-import { type Manifest, ManifestError, readManifests } from "../manifests/index.ts";
+import { type Manifest, ManifestError } from "../manifests/index.ts";
 import { customResourceDefinitions } from "../model/generated/resources.ts";
-import { StatusError, UserError } from "../model/meta/errors.ts";
+import { StatusError } from "../model/meta/errors.ts";
 import type { ObjectName } from "../model/meta/object.ts";
-import { millisecondsOf } from "../model/meta/options.ts";
 import { valueAt } from "../model/values/paths.ts";
 
 /** One thing that a user does to the cluster. `text` is how it was written. */
@@ -13,20 +12,6 @@ export type Step = { readonly text: string } & (
   | { readonly action: "apply" | "delete"; readonly manifests: readonly Manifest[] }
   | { readonly action: "advance"; readonly durationMs: number }
 );
-
-export async function manifestsIn(paths: readonly string[]): Promise<Manifest[]> {
-  const { manifests } = await readManifests(paths);
-  if (manifests.length === 0) throw new UserError(`there are no manifests in ${paths.join(", ")}`);
-  return manifests;
-}
-
-/** Reads `PATH`, `delete:PATH` or `advance:DURATION`. */
-export async function readStep(text: string): Promise<Step> {
-  const [, action, argument = text] = /^(delete|advance):(.*)$/s.exec(text) ?? [];
-  if (argument === "") throw new UserError("a step is PATH, delete:PATH or advance:DURATION");
-  if (action === "advance") return { text, action, durationMs: millisecondsOf(argument) };
-  return { text, action: action ? "delete" : "apply", manifests: await manifestsIn([argument]) };
-}
 
 export function nameOf({ object }: Manifest): ObjectName {
   const [namespace, name] = ["namespace", "name"].map((key) => valueAt(object, ["metadata", key]));

@@ -1,6 +1,8 @@
 import { availableParallelism } from "node:os";
 import { explore as exploreOperator } from "../../explore/explore.ts";
-import { manifestsIn, readStep, type Step } from "../../explore/steps.ts";
+import { manifestsIn, readStep } from "../../explore/inputs.ts";
+import { IgnoredFields } from "../../explore/outcome/ignored-fields.ts";
+import type { Step } from "../../explore/steps.ts";
 import { parseTrial } from "../../explore/trials/trial.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { describeFailure, printable } from "../../wire/terminal-text.ts";
@@ -34,7 +36,7 @@ async function exploreAndReport(command: readonly string[], flags: ExploreFlags,
     account: flags.as,
     faults: flags.faults,
     replay: flags.replay === undefined ? undefined : parseTrial(flags.replay, steps),
-    ignored: flags.ignore ?? [],
+    ignored: new IgnoredFields(flags.ignore ?? []),
     quietMs: flags.quietAfter,
     budgetMs: flags.budget,
     jobs: flags.jobs ?? defaultJobs(),
@@ -48,6 +50,8 @@ async function exploreAndReport(command: readonly string[], flags: ExploreFlags,
   const given = process.argv.slice(2);
   process.stdout.write(flags.output === "json" ? asJson(report, given) : asText(report, steps, given));
   if (flags.output === "json") caveatsOf(report).forEach(printError);
+  const { planned, tried } = report.faults;
+  if (planned > 0 && tried === 0) throw new UserError("no fault could be tried");
   return report.findings.length > 0 && flags.failOn === "error" ? 1 : 0;
 }
 

@@ -2,6 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { configMaps, secrets } from "../../model/generated/resources.ts";
 import { Baseline } from "./baseline.ts";
+import { IgnoredFields } from "./ignored-fields.ts";
 
 const random = () => `r${randomUUID().slice(0, 8)}`;
 const objectOf = (kind, name, rest = {}, metadata = {}) => ({
@@ -26,7 +27,7 @@ function learnt(makeRun, ignored = []) {
   const baseline = new Baseline(
     { revision: 1, objects: new Map() },
     [0, 1, 2, 3].map((index) => makeRun(index)),
-    ignored,
+    new IgnoredFields(ignored),
   );
   return (writes, step = 1, unseenStep = undefined) =>
     baseline.differencesAfter(step, writes, unseenStep).map(({ message }) => message);

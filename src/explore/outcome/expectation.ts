@@ -96,45 +96,18 @@ export class Expectation {
 
   #onTheWay(subject: Subject): Difference[] {
     const { label, creations, deletions, replacements } = subject;
-    const usual = (count: (other: Subject) => number | undefined) =>
-      Math.max(
-        0,
-        ...this.#outcomes.flatMap(({ subjects }) => subjects.get(label) ?? []).map((each) => count(each) ?? 0),
-      );
-    const more = (type: Difference["type"], done: string, actual: number, expected: number, field?: string) =>
-      actual > expected
-        ? differenceOf(type, subject, `${done} ${times(actual)}, and ${times(expected)} without the fault`, field)
-        : [];
-    const randomPaths = this.#fieldsOf(label).varyingPaths;
-    return [
-      creations.byOperator > 0 && creations.all > 1
-        ? more(
-            "created",
-            "was created",
-            creations.all,
-            usual((each) => each.creations.all),
-          )
-        : [],
-      deletions.byOperator > 0
-        ? more(
-            "deleted",
-            "was deleted",
-            deletions.all,
-            usual((each) => each.deletions.all),
-          )
-        : [],
-      ...[...replacements]
-        .filter(([path]) => randomPaths.includes(path))
-        .map(([path, count]) =>
-          more(
-            "replaced",
-            `had ${path} replaced`,
-            count,
-            usual((each) => each.replacements.get(path)),
-            path,
-          ),
-        ),
-    ].flat();
+    const usualSubjects = this.#outcomes.flatMap(({ subjects }) => subjects.get(label) ?? []);
+    const differences: Difference[] = [];
+    const compare = (type: Difference["type"], done: string, countIn: (each: Subject) => number, field?: string) => {
+      const [actual, usual] = [countIn(subject), Math.max(0, ...usualSubjects.map(countIn))];
+      const text = `${done} ${times(actual)}, and ${times(usual)} without the fault`;
+      if (actual > usual) differences.push(differenceOf(type, subject, text, field));
+    };
+    if (creations.byOperator > 0 && creations.all > 1) compare("created", "was created", (each) => each.creations.all);
+    if (deletions.byOperator > 0) compare("deleted", "was deleted", (each) => each.deletions.all);
+    for (const path of this.#fieldsOf(label).varyingPaths.filter((path) => replacements.has(path)))
+      compare("replaced", `had ${path} replaced`, (each) => each.replacements.get(path) ?? 0, path);
+    return differences;
   }
 
   #countsOf(label: string): number[] {

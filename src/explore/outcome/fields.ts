@@ -3,7 +3,9 @@ import { builtInResources, pods, secrets, services } from "../../model/generated
 import type { Pod, Secret, Service } from "../../model/generated/types.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
 import type { ResourceId } from "../../model/meta/resource.ts";
+import type { Path } from "../../model/schema/decode-error.ts";
 import { isJsonArray, isJsonObject, type Json, type JsonObject, without } from "../../model/values/json.ts";
+import { valueAt } from "../../model/values/paths.ts";
 import { LAST_APPLIED } from "../../patch/last-applied.ts";
 import type { Names } from "./names.ts";
 import { withoutTimes } from "./times.ts";
@@ -70,8 +72,16 @@ export function comparedPartOf({ resource, object }: Stored, isStatusOperators: 
   return { ...part, data: Object.fromEntries(data.map(([key, text]) => [key, atob(text ?? "")])) };
 }
 
-const keyOfItem = (item: Json) =>
+const keyOfItem = (item: Json | undefined) =>
   isJsonObject(item) ? [item.name, item.type].find((key) => typeof key === "string") : "";
+
+/** Names a field as `addFields` does, as in `status.conditions[Ready].message`. */
+export function fieldNameOf(root: JsonObject, path: Path): string {
+  const parts = path.map((key, index) =>
+    typeof key === "string" ? `.${key}` : `[${keyOfItem(valueAt(root, path.slice(0, index + 1))) ?? ""}]`,
+  );
+  return parts.join("").slice(1);
+}
 
 export function addFields(fields: Fields, root: JsonObject, normalize: (text: string) => string): void {
   function add(value: Json | undefined, path: string, parents: readonly string[]): void {

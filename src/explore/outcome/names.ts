@@ -8,6 +8,8 @@ const RANDOM_WORD_LENGTH_MIN = 4;
 export class Names {
   readonly #constantWords: ReadonlySet<string>;
   readonly #patterns: ReadonlySet<string>;
+  /** Every comparison asks again for the names of the whole set-up. */
+  readonly #patternsByName = new Map<string, string>();
 
   /** Learns from the objects of each fault-free run. A word of a name is random unless every run has it. */
   constructor(runs: readonly (readonly KubeObject[])[]) {
@@ -19,8 +21,12 @@ export class Names {
 
   /** The name with `*` for its random words, as in `backup-*`. A name that fits no pattern stays as it is. */
   patternOf(name: string): string {
+    const known = this.#patternsByName.get(name);
+    if (known) return known;
     const masked = this.#masked(name);
-    return this.#patterns.has(masked) ? masked : name;
+    const pattern = this.#patterns.has(masked) ? masked : name;
+    this.#patternsByName.set(name, pattern);
+    return pattern;
   }
 
   /** Returns a function that masks the random words of these objects' names wherever they stand in a text. */

@@ -1,5 +1,3 @@
-import type { Json } from "../../model/values/json.ts";
-
 const timestamps = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?/g;
 const YEAR_MS = 365 * 86_400_000;
 
@@ -11,6 +9,3 @@ export function withoutTimes(text: string): string {
     .replace(timestamps, "<time>")
     .replace(/\b\d{10,19}(\.\d+)?\b/g, (digits) => (isUnixTime(Number(digits)) ? "<time>" : digits));
 }
-
-export const isTime = (value: Json | undefined) =>
-  typeof value !== "object" && withoutTimes(String(value)) === "<time>";

@@ -1,5 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { UserError } from "../../model/meta/errors.ts";
 import { without } from "../../model/values/json.ts";
 import { isWorking, processTree } from "./process-tree.ts";
@@ -31,14 +33,27 @@ function guardProcessGroup(pid: number): () => void {
   return () => shell.kill("SIGKILL");
 }
 
-export async function startOperator(
-  [program = "", ...args]: readonly string[],
-  kubeconfigPath: string,
-  onOutput?: (text: string) => void,
-): Promise<OperatorProcess> {
+interface Surroundings {
+  /** A folder that is removed after the run. */
+  readonly folder: string;
+  readonly kubeconfig: string;
+  readonly onOutput: ((text: string) => void) | undefined;
+}
+
+function environmentIn(folder: string, kubeconfig: string): NodeJS.ProcessEnv {
+  const kubeconfigPath = join(folder, "kubeconfig");
+  writeFileSync(kubeconfigPath, kubeconfig, { mode: 0o600 });
   // Inside a pod these variables would lead the operator to the real cluster.
   const inherited = without(process.env, "KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT");
-  const env = { ...inherited, KUBECONFIG: kubeconfigPath };
+  // kubectl caches discovery by port, so it would leave a folder for each run and could mistake one fork for another.
+  return { ...inherited, KUBECONFIG: kubeconfigPath, KUBECACHEDIR: join(folder, "cache") };
+}
+
+export async function startOperator(
+  [program = "", ...args]: readonly string[],
+  { folder, kubeconfig, onOutput }: Surroundings,
+): Promise<OperatorProcess> {
+  const env = environmentIn(folder, kubeconfig);
   const child = spawn(program, args, { env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
   const { pid } = child;
   if (pid === undefined) {

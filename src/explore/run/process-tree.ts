@@ -2,28 +2,28 @@
 import { readdirSync, readFileSync } from "node:fs";
 
 /** A process can end between any two reads. */
-function unlessGone<T>(read: () => T[]): T[] {
+function unlessGone<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch {
-    return [];
+    return undefined;
   }
 }
 
 const threadsOf = (pid: number) =>
-  unlessGone(() => readdirSync(`/proc/${pid}/task`).map((thread) => `/proc/${pid}/task/${thread}`));
+  unlessGone(() => readdirSync(`/proc/${pid}/task`).map((thread) => `/proc/${pid}/task/${thread}`)) ?? [];
+
+const textOf = (file: string) => unlessGone(() => readFileSync(file, "utf8")) ?? "";
+
+const childrenOf = (thread: string) => textOf(`${thread}/children`).match(/\d+/g)?.map(Number) ?? [];
 
 export function processTree(pid: number): number[] {
-  const children = threadsOf(pid).flatMap((thread) =>
-    unlessGone(() => readFileSync(`${thread}/children`, "latin1").match(/\d+/g) ?? []),
-  );
-  return [pid, ...children.map(Number).flatMap(processTree)];
+  return [pid, ...threadsOf(pid).flatMap(childrenOf).flatMap(processTree)];
 }
 
 /** Whether any thread is running, or waiting for a processor or the disk. */
 export function isWorking(pid: number): boolean {
-  return processTree(pid)
-    .flatMap(threadsOf)
-    .flatMap((thread) => unlessGone(() => [readFileSync(`${thread}/stat`, "latin1")]))
-    .some((stat) => /\) [RD] [^)]*$/.test(stat));
+  return threadsOf(pid).some(
+    (thread) => /\) [RD] [^)]*$/.test(textOf(`${thread}/stat`)) || childrenOf(thread).some(isWorking),
+  );
 }

@@ -1,10 +1,11 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ADMIN_USERNAME } from "../../cluster/cluster.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { formatDuration } from "../../model/values/time.ts";
+import type { IgnoredFields } from "../outcome/ignored-fields.ts";
 import { performStep, type Step } from "../steps.ts";
 import { expireLock } from "./leadership.ts";
 import { type OperatorProcess, startOperator } from "./operator-process.ts";
@@ -23,6 +24,7 @@ export interface Scenario {
   readonly origin: Origin;
   readonly steps: readonly Step[];
   readonly command: readonly string[];
+  readonly ignored: IgnoredFields;
   /** The silence after which the operator is taken to have done all that it will. */
   readonly quietMs: number;
   readonly signal: AbortSignal;
@@ -50,14 +52,21 @@ export class OperatorFailure extends UserError {
   }
 }
 
+/** Winding the clock far can take minutes, which neither the budget nor Ctrl-C should wait for. */
+async function unlessAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {
+  const ended = new AbortController();
+  await Promise.race([work, signal.aborted || once(signal, "abort", ended)]).finally(() => ended.abort());
+  signal.throwIfAborted();
+}
+
 /** The operator on a fork of its own. */
 export class Run {
   readonly scenario: Scenario;
   readonly fork: Fork;
-  readonly trace = new Trace(ADMIN_USERNAME);
+  readonly trace: Trace;
   /** By step: the revision before it, and the longest silence in it that more work followed. */
   readonly steps: { readonly startRevision: number; longestPauseMs: number }[] = [];
-  readonly #kubeconfigPath: string;
+  readonly #folder: string;
   #operator: OperatorProcess | undefined;
   #stopping: Promise<void> | undefined;
   #settling: Promise<void> | undefined;
@@ -68,9 +77,8 @@ export class Run {
     scenario.signal.throwIfAborted();
     const fork = await scenario.origin.fork();
     const folder = mkdtempSync(join(tmpdir(), "wherry-"));
-    const run = new Run(scenario, fork, join(folder, "kubeconfig"));
+    const run = new Run(scenario, fork, folder);
     try {
-      writeFileSync(run.#kubeconfigPath, fork.kubeconfig, { mode: 0o600 });
       return await work(run);
     } finally {
       await run.killOperator();
@@ -79,10 +87,11 @@ export class Run {
     }
   }
 
-  private constructor(scenario: Scenario, fork: Fork, kubeconfigPath: string) {
+  private constructor(scenario: Scenario, fork: Fork, folder: string) {
     this.scenario = scenario;
     this.fork = fork;
-    this.#kubeconfigPath = kubeconfigPath;
+    this.trace = new Trace(scenario.ignored);
+    this.#folder = folder;
     fork.cluster.records.subscribe(this.trace.add);
   }
 
@@ -92,7 +101,7 @@ export class Run {
     this.trace.step = number;
     this.steps[number] = { startRevision: cluster.storage.revision, longestPauseMs: 0 };
     const step = this.scenario.steps[number - 1];
-    if (step) await performStep(cluster, step);
+    if (step) await unlessAborted(performStep(cluster, step), this.scenario.signal);
   }
 
   /** The next wait starts the operator again. */
@@ -167,7 +176,7 @@ export class Run {
     for (const lock of this.trace.locks.values()) await expireLock(this.fork.cluster, lock);
     this.trace.onOperatorStart();
     const { command, onOutput } = this.scenario;
-    this.#operator = await startOperator(command, this.#kubeconfigPath, onOutput);
+    this.#operator = await startOperator(command, { folder: this.#folder, kubeconfig: this.fork.kubeconfig, onOutput });
     return this.#operator;
   }
 }

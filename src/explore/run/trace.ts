@@ -1,16 +1,13 @@
+import { ADMIN_USERNAME } from "../../cluster/cluster.ts";
 import { namesRevision } from "../../faults/injector.ts";
 import { events } from "../../model/generated/resources.ts";
-import type { KubeObject } from "../../model/meta/object.ts";
 import { type ResourceId, resourceIdOf } from "../../model/meta/resource.ts";
 import type { ClusterRecord, StageRecord, WriteRecord } from "../../model/telemetry/records.ts";
 import { isLongRunning, type RequestRecord } from "../../model/telemetry/request-record.ts";
-import { differingPaths, valueAt } from "../../model/values/paths.ts";
-import { isTime } from "../outcome/times.ts";
+import type { IgnoredFields } from "../outcome/ignored-fields.ts";
+import { Heartbeats } from "./heartbeats.ts";
 import { isLock } from "./leadership.ts";
-
-/** Writes of nothing but the time are a loop, and no heartbeat, if they come closer together than this. */
-const HEARTBEAT_MS_MIN = 500;
-const bookkeeping: readonly unknown[] = ["resourceVersion", "generation", "managedFields"];
+import { RequestGaps } from "./request-gaps.ts";
 
 export interface OperatorRequest {
   readonly id: string;
@@ -39,14 +36,6 @@ function operatorRequestOf({ author: { record }, resource }: WriteRecord): Opera
   return { id: record.id, verb, subresource: subresource || undefined, isConditional };
 }
 
-function changesOnlyTimes(previous: KubeObject, object: KubeObject): boolean {
-  return differingPaths(previous, object).every(
-    (path) =>
-      (path[0] === "metadata" && bookkeeping.includes(path[1])) ||
-      [previous, object].every((each) => isTime(valueAt(each, path))),
-  );
-}
-
 /** What happens in one run, without events, leader election and heartbeats, which go on whatever else does. */
 export class Trace {
   step = 0;
@@ -62,14 +51,20 @@ export class Trace {
   readonly locks = new Map<string, WriteRecord>();
   /** The first request of the operator's that authorization refused. */
   denial: string | undefined;
-  readonly #stepAuthor: string;
+  readonly gaps = new RequestGaps();
+  #hasRead = false;
+  readonly #heartbeats: Heartbeats;
   readonly #inFlight = new Set<RequestRecord>();
   readonly #openWatches = new Map<RequestRecord, ResourceId>();
   readonly #recentRequests = new Set<string>();
-  readonly #writtenAtMs = new Map<string, number>();
 
-  constructor(stepAuthor: string) {
-    this.#stepAuthor = stepAuthor;
+  constructor(ignored: IgnoredFields) {
+    this.#heartbeats = new Heartbeats(ignored);
+  }
+
+  /** An operator that reads objects and watches none can learn of a change only by asking again. */
+  get isPolling(): boolean {
+    return this.#hasRead && this.watched.size === 0;
   }
 
   get isServing(): boolean {
@@ -95,20 +90,20 @@ export class Trace {
     this.isConnected = false;
     this.#openWatches.clear();
     this.#inFlight.clear();
+    this.gaps.onOperatorStart();
     this.expectWork();
   }
 
   #addWrite(write: WriteRecord): void {
-    const { resource, object, previous, deleted, author, atMs } = write;
+    const { resource, object, previous, deleted, author } = write;
     const request = operatorRequestOf(write);
     if (isLock(write) && request) this.locks.set(object.metadata.uid, write);
     if (isLock(write) || resource === events.id) return;
-    const sinceLastMs = atMs - (this.#writtenAtMs.get(object.metadata.uid) ?? 0);
-    this.#writtenAtMs.set(object.metadata.uid, atMs);
-    if (previous && !deleted && sinceLastMs >= HEARTBEAT_MS_MIN && changesOnlyTimes(previous, object)) return;
-    const isByStep = author.user.username === this.#stepAuthor;
+    const isByStep = author.user.username === ADMIN_USERNAME;
+    if (this.#heartbeats.isHeartbeat(write) && !isByStep) return;
     this.writes.push({ step: this.step, resource, object, previous, deleted, request, isByStep });
     if (request) this.operatorWrites++;
+    this.gaps.onWrite();
     this.expectWork();
   }
 
@@ -124,6 +119,7 @@ export class Trace {
     if (!("path" in target)) {
       const resource = resourceIdOf(target);
       if (["events", "leases"].includes(target.plural)) return;
+      this.#hasRead ||= ["get", "list"].includes(target.verb);
       if (stage === "ResponseStarted" && target.verb === "watch" && !error) {
         this.watched.add(resource);
         this.#openWatches.set(request, resource);
@@ -131,6 +127,7 @@ export class Trace {
       if (["list", "watch"].includes(target.verb) && /[?&]resourceVersion=0(&|$)/.test(http?.uri ?? ""))
         this.listedFromCache.add(resource);
     }
+    if (stage === "RequestReceived") this.gaps.onRequest();
     // An operator that polls, or retries, repeats itself.
     const key = JSON.stringify(target);
     if (!this.#recentRequests.has(key)) this.activity++;

@@ -110,6 +110,18 @@ class Planner {
   }
 }
 
+const makesNoWrite = "the operator writes nothing";
+const seesNoEvent = "the operator watches nothing that changes";
+
+export const whyNoPlaceFor: Record<FaultType, string> = {
+  crash: makesNoWrite,
+  "lost-reply": makesNoWrite,
+  conflict: "none of the operator's writes names a resourceVersion",
+  lag: seesNoEvent,
+  missed: seesNoEvent,
+  stale: "it needs an operator that lists with resourceVersion=0, and a step that is no deletion",
+};
+
 export function planTrials(trace: Trace, steps: readonly Step[], faults: readonly FaultType[]): Trial[] {
   const { pointsOf } = new Planner(trace, steps);
   const numbers = Array.from({ length: steps.length + 1 }, (_, number) => number);

@@ -3,16 +3,15 @@ import type { Cancel } from "../../model/interfaces/clock.ts";
 import { revisionOf } from "../../model/meta/object.ts";
 import { parseResourceId } from "../../model/meta/resource.ts";
 import type { Fault, InjectedFault } from "../../model/simulation/faults.ts";
+import { own } from "../../model/values/json.ts";
 import type { Learning } from "../learning.ts";
+import { Pacing } from "../pacing.ts";
 import type { Difference } from "../report.ts";
 import { OperatorFailure, type Run } from "../run/run.ts";
 import { isByOperator, type TracedWrite } from "../run/trace.ts";
 import { nameOf } from "../steps.ts";
 import { Timeline } from "../timeline.ts";
 import { type Trial, unseenStepOf } from "./trial.ts";
-
-/** As a kubelet would, a run starts an operator again that exits on an error. */
-const RESTARTS_MAX = 5;
 
 /** A run that differed from the fault-free ones after a step. */
 export interface Deviation {
@@ -29,16 +28,19 @@ export class TrialRun {
   readonly #run: Run;
   readonly #trial: Trial;
   readonly #learning: Learning;
+  readonly #pacing: Pacing;
   readonly #patienceMs: number;
   readonly #timeline: Timeline;
   #injected: InjectedFault | undefined;
   #stopCounting: Cancel | undefined;
   #hasStruck = false;
+  #requestsAtStrike = 0;
 
   constructor(run: Run, trial: Trial, learning: Learning, patienceMs: number) {
     this.#run = run;
     this.#trial = trial;
     this.#learning = learning;
+    this.#pacing = new Pacing(run, learning);
     this.#patienceMs = patienceMs;
     this.#timeline = new Timeline(run.trace);
   }
@@ -56,7 +58,8 @@ export class TrialRun {
           if (this.#canFollow(step)) continue;
           return "not reached";
         }
-        differences = await this.#settle(step === last);
+        differences = await this.#settle(step === last ? () => this.#hasRecovered() : undefined);
+        if (step < first) this.#learning.addStepBeforeFault(step, differences);
         if (step === last && !this.#hasStruck) break;
       }
     } catch (error) {
@@ -89,7 +92,7 @@ export class TrialRun {
     const { fault, through = step } = this.#trial;
     if (fault === "stale") await this.#restartStale();
     else if (fault !== "lag" && fault !== "missed") return;
-    await this.#learning.pause(this.#run, RESTARTS_MAX);
+    await this.#pacing.pause();
     if (step < through) return;
     this.#stopCounting?.();
     this.#injected?.clear();
@@ -98,27 +101,27 @@ export class TrialRun {
 
   async #restartStale(): Promise<void> {
     const run = this.#run;
-    if ((await this.#settle(false)).length > 0) return;
+    if ((await this.#settle()).length > 0) return;
     const { step, since = step, writes } = this.#trial;
-    const own = run.trace.writes.filter((write) => write.step === since && isByOperator(write));
-    const unseen = writes === undefined ? undefined : own[writes];
+    const operators = run.trace.writes.filter((write) => write.step === since && isByOperator(write));
+    const unseen = writes === undefined ? undefined : operators[writes];
     const startOf = (number: number) => run.steps[number]?.startRevision ?? run.fork.cluster.storage.revision;
     const revision = unseen ? revisionOf(unseen.object) - 1 : startOf(writes === undefined ? since : since + 1);
     await run.killOperator();
     this.#inject({ resourceVersion: String(revision) }, "the operator has restarted, and gets old lists");
   }
 
-  #settle(isAfterFault: boolean): Promise<Difference[]> {
+  #settle(hasRecovered?: () => boolean): Promise<Difference[]> {
+    return this.#pacing.settle({ patienceMs: this.#patienceMs, unseenStep: unseenStepOf(this.#trial), hasRecovered });
+  }
+
+  #hasRecovered(): boolean {
     const { fault, resource } = this.#trial;
+    const { trace } = this.#run;
     // After a 410 the operator has not caught up until it watches again, which client-go puts off for a second or two.
-    const awaitedWatch = isAfterFault && fault === "missed" && resource ? parseResourceId(resource) : undefined;
-    const limits = { patienceMs: this.#patienceMs, restartsMax: RESTARTS_MAX };
-    return this.#learning.settle(this.#run, {
-      ...limits,
-      isAfterFault,
-      awaitedWatch,
-      unseenStep: unseenStepOf(this.#trial),
-    });
+    if (fault === "missed" && resource) return trace.isWatching(parseResourceId(resource));
+    // If the write was its last, all is as expected until the operator has backed off and tries again.
+    return fault !== "lost-reply" || trace.gaps.requests > this.#requestsAtStrike;
   }
 
   /** A user would not take the next step while an object that it names has yet to appear or to go. */
@@ -144,7 +147,8 @@ export class TrialRun {
   #inject(options: Fault, note: string, onStrike?: () => Promise<void>): void {
     const { fault: error, resource } = this.#trial;
     const { api, injector } = this.#run.fork.cluster;
-    const [view] = resource ? api.registry.viewsOf(parseResourceId(resource)) : [];
+    const views = resource ? api.registry.viewsOf(parseResourceId(resource)) : [];
+    const view = views.find(({ subresources }) => !options.subresource || own(subresources, options.subresource));
     // The operator has yet to install the CRD.
     if (resource && !view) return;
     const { kind, apiVersion } = view?.resource ?? {};
@@ -157,6 +161,7 @@ export class TrialRun {
 
   #strike(note: string): void {
     this.#hasStruck = true;
+    this.#requestsAtStrike = this.#run.trace.gaps.requests;
     this.#timeline.note(note);
   }
 }
