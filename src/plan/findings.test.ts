@@ -48,7 +48,7 @@ describe.each(modes)("in %s mode", (mode) => {
       "spec.volumeClaimTemplates[0].spec.resources.requests.storage",
       '"1Gi" to "2Gi"',
       "storage: 2Gi",
-      /cascade=orphan/,
+      /without cascade keeps the pods running/,
     ],
     [
       "Job template",

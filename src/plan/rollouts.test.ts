@@ -150,9 +150,9 @@ describe("stuck rollouts", () => {
       /exceeded quota/,
       /Raise the quota\.$/,
     ],
-    ["a missing ConfigMap", ...missing(keyed), /configmap "settings" not found/, /--assume-exists/],
-    ["a missing Secret", ...missing(...mounted), /secret "tls" not found/, /--assume-exists/],
-    ["a missing account", ...missing({}, { serviceAccountName: "robot" }), /"robot" not found/, /--assume-exists/],
+    ["a missing ConfigMap", ...missing(keyed), /configmap "settings" not found/, /^Add it to/],
+    ["a missing Secret", ...missing(...mounted), /secret "tls" not found/, /^Add it to/],
+    ["a missing account", ...missing({}, { serviceAccountName: "robot" }), /"robot" not found/, /^Add it to/],
     ["a missing image", [web()], [web({ image: "app:does-not-exist" })], /cannot pull/, /name/],
     [
       "a DaemonSet's surge on a host port",

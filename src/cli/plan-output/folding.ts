@@ -12,8 +12,8 @@ export interface FoldedFinding {
 
 /** The findings, the worst first. Those that say the same of several objects or files come as one. */
 export function foldedFindingsOf(plan: Plan): FoldedFinding[] {
-  const keyOf = ({ finding: { code, severity, message, remedy, existing, accepted } }: PlacedFinding) =>
-    [code, severity, message, remedy, existing, accepted].join("\n");
+  const keyOf = ({ finding: { code, severity, message, remedy, flagAdvice, existing, accepted } }: PlacedFinding) =>
+    [code, severity, message, remedy, flagAdvice, existing, accepted].join("\n");
   return [...groupedBy(findingsOf(plan), keyOf).values()].flatMap((places) =>
     places[0] ? { finding: places[0].finding, places } : [],
   );

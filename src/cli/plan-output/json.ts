@@ -2,13 +2,15 @@
 
 import type { FieldChange, Plan, PlanFinding, Rollout } from "../../plan/report/report.ts";
 import { printable } from "../../wire/terminal-text.ts";
+import { fullRemedyOf } from "./phrases.ts";
 
 function rolloutOf({ outcome, podsCreated, podsDeleted, podsAdopted, minAvailable, peakPods, seconds }: Rollout) {
   return { outcome, podsCreated, podsDeleted, podsAdopted: podsAdopted || undefined, minAvailable, peakPods, seconds };
 }
 
-export function findingOf({ code, severity, message, remedy, field, file, line, existing, accepted }: PlanFinding) {
-  return { code, severity, message: `${message} ${remedy}`, field, file, line, existing, accepted };
+export function findingOf(finding: PlanFinding) {
+  const { code, severity, message, field, file, line, existing, accepted } = finding;
+  return { code, severity, message: `${message} ${fullRemedyOf(finding)}`, field, file, line, existing, accepted };
 }
 
 function changeOf({ field, before, after, diff }: FieldChange) {

@@ -20,10 +20,12 @@ export const subjectOf = (object: Named) =>
 
 export const locationOf = ({ file, line }: PlanFinding) => `${file}:${line}`;
 
+export const fullRemedyOf = ({ remedy, flagAdvice }: PlanFinding) => (flagAdvice ? `${remedy} ${flagAdvice}` : remedy);
+
 /** Says why a finding is only a note, or else what to do about it. */
-export function adviceOf({ remedy, existing, accepted }: PlanFinding): string {
-  if (accepted !== undefined) return `Accepted: ${accepted}`;
-  return existing ? `The start has this too. ${remedy}` : remedy;
+export function adviceOf(finding: PlanFinding): string {
+  if (finding.accepted !== undefined) return `Accepted: ${finding.accepted}`;
+  return finding.existing ? `The start has this too. ${fullRemedyOf(finding)}` : fullRemedyOf(finding);
 }
 
 /**

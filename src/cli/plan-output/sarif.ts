@@ -5,7 +5,7 @@ import { type FileNaming, pathFromTop } from "../../plan/report/file-names.ts";
 import type { Plan, Severity } from "../../plan/report/report.ts";
 import { findingsOf, type PlacedFinding } from "../../plan/report/summary.ts";
 import { printable } from "../../wire/terminal-text.ts";
-import { subjectOf } from "./phrases.ts";
+import { fullRemedyOf, subjectOf } from "./phrases.ts";
 
 export interface SarifOptions extends FileNaming {
   readonly tool?: string;
@@ -20,13 +20,13 @@ const uriOf = (file: string, naming: FileNaming) =>
 const escaped = (text: string) => text.replace(/[\\[\]]/g, "\\$&").replace(/[{}]/g, "$&$&");
 
 function resultOf({ finding, object }: PlacedFinding, options: SarifOptions) {
-  const { code, severity, message, remedy, field, file, line, existing, accepted } = finding;
+  const { code, severity, message, field, file, line, existing, accepted } = finding;
   const uri = uriOf(file, options);
   const subject = object ? subjectOf(object) : uri;
   return {
     ruleId: code,
     level: levels[severity],
-    message: { text: escaped(`${subject}: ${message} ${remedy}`) },
+    message: { text: escaped(`${subject}: ${message} ${fullRemedyOf(finding)}`) },
     locations: [
       { physicalLocation: { artifactLocation: { uri, uriBaseId: "%SRCROOT%" }, region: { startLine: line } } },
     ],

@@ -38,8 +38,8 @@ function unsimulatedFindings({ desired, action, ignored = [], unknownValue }: Sa
 
 function unverifiedFinding({ manifest, path, resource, name, doubt }: UnverifiedNeed): PlanFinding {
   const message = `It newly needs ${resource.kind} ${name}, which is in no manifest. The plan takes it to exist, because ${doubt}.`;
-  const remedy = "Check that it does, and then pass --assume-exists KIND/NAME.";
-  return finding("unverified-reference", { manifest, path }, message, remedy);
+  const flagAdvice = "Then pass --assume-exists KIND/NAME.";
+  return finding("unverified-reference", { manifest, path }, message, "Check that it does.", flagAdvice);
 }
 
 function recreationFindings({ desired: { manifest }, isRecreated }: SandboxApplyResult): PlanFinding[] {

@@ -14,6 +14,7 @@ import { groundOf } from "./pod-refusals.ts";
 
 export interface Diagnosis {
   readonly remedy: string;
+  readonly flagAdvice?: string | undefined;
   /** The fields that can cause the blocker, relative to the pod template, the most specific first. */
   readonly paths: readonly Path[];
   /** Whether the pod lacks room, so that running fewer pods at once would help. The remedy then has no full stop. */
@@ -28,7 +29,7 @@ export interface BlockedPods {
   readonly refusal: PodRefusal | undefined;
 }
 
-const assumeExistsHint = "If something else makes it, pass --assume-exists KIND/NAME.";
+const assumeExists = "If something else makes it, pass --assume-exists KIND/NAME.";
 
 /** The paths of these fields in the named container, or in every container. */
 function containerPaths(spec: PodSpec, fields: readonly Path[], name?: string): Path[] {
@@ -55,15 +56,13 @@ function diagnoseScheduling(message: string, spec: PodSpec): Diagnosis {
     const paths = (spec.volumes ?? []).flatMap(({ persistentVolumeClaim, ephemeral }, index) =>
       persistentVolumeClaim || ephemeral ? [["spec", "volumes", index]] : [],
     );
-    return { remedy: `Add the claim or its StorageClass. ${assumeExistsHint}`, paths };
+    return { remedy: "Add the claim or its StorageClass.", flagAdvice: assumeExists, paths };
   }
-  const remedy = says("affinity/selector", "taint")
-    ? "Check the node selector and the tolerations. To plan against your own nodes, pass --live."
-    : "Change what the pod asks of a node, or add a node that has it.";
-  return {
-    remedy,
-    paths: ["nodeSelector", "affinity", "tolerations", "schedulerName"].map((field) => ["spec", field]),
-  };
+  const paths = ["nodeSelector", "affinity", "tolerations", "schedulerName"].map((field) => ["spec", field]);
+  if (!says("affinity/selector", "taint"))
+    return { remedy: "Change what the pod asks of a node, or add a node that has it.", paths };
+  const flagAdvice = "To plan against your own nodes, pass --live.";
+  return { remedy: "Check the node selector and the tolerations.", flagAdvice, paths };
 }
 
 function diagnoseRefusal({ spec, state, refusal }: BlockedPods): Diagnosis {
@@ -75,7 +74,7 @@ function diagnoseRefusal({ spec, state, refusal }: BlockedPods): Diagnosis {
   const paths = ground ? [ground.path] : [];
   if (ground?.type !== "missing-reference") return { remedy: "Change the pod template to meet that.", paths };
   const canBeAssumed = !ground.path.includes("runtimeClassName");
-  return { remedy: `Add it to the manifests.${canBeAssumed ? ` ${assumeExistsHint}` : ""}`, paths };
+  return { remedy: "Add it to the manifests.", flagAdvice: canBeAssumed ? assumeExists : undefined, paths };
 }
 
 function missingConfigPaths({ spec, namespace, state }: BlockedPods): Path[] {
@@ -123,7 +122,8 @@ export function diagnose({ type, message, container }: Blocker, blocked: Blocked
             };
       }
       return {
-        remedy: `Add it to the manifests, or mark the reference optional. ${assumeExistsHint}`,
+        remedy: "Add it to the manifests, or mark the reference optional.",
+flagAdvice: assumeExists,
         paths: missingConfigPaths(blocked),
       };
     case "image":

@@ -13,10 +13,11 @@ export function finding(
   { manifest, path }: ManifestLocation,
   message: string,
   remedy: string,
+  flagAdvice?: string,
 ): PlanFinding {
   const field = formatPath(path);
   const line = manifest.lineOf(path);
-  return { code, severity: severities[code], message, remedy, field, file: manifest.file, line };
+  return { code, severity: severities[code], message, remedy, flagAdvice, field, file: manifest.file, line };
 }
 
 export const asWarning = (error: PlanFinding): PlanFinding => ({ ...error, severity: "warning" });

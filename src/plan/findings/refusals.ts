@@ -51,7 +51,7 @@ function recreationCost(resource: Resource | undefined, podCount: number): strin
   const outage = `stops its ${counted(podCount, "pod")}, with downtime until new ones are ready`;
   switch (resource?.id) {
     case statefulSets.id:
-      return `${outage}. Its claims keep their old size and class, unless its retention policy deletes them. Deleting it without cascade (--cascade=orphan) keeps the pods running`;
+      return `${outage}. Its claims keep their old size and class, unless its retention policy deletes them. Deleting it without cascade keeps the pods running`;
     case deployments.id:
     case daemonSets.id:
       return `${outage}, and loses its revision history. A copy under a new name can run beside it first`;
@@ -84,29 +84,27 @@ function immutableDifferences({ desired, differences }: SandboxApplyResult, refu
 function immutableFindings(result: SandboxApplyResult, cause: FieldCause, { redactor, podCount }: RefusalContext) {
   const { manifest, kind, resource } = result.desired;
   const remedy = `Undo the change, or delete and recreate the ${kind}, which ${recreationCost(resource, podCount)}.`;
+  const flagAdvice = resource?.id === statefulSets.id ? "kubectl delete does that with --cascade=orphan." : undefined;
   const at = (path: Path) => ({ manifest, path: pathInManifest(manifest, { ...cause, path }) });
   const immutable = immutableDifferences(result, cause.path).slice(0, IMMUTABLE_FIELDS_SHOWN_MAX);
   if (immutable.length === 0)
     return [
-      finding("immutable-field", at(cause.path), `${formatPath(cause.path) || "The object"} is immutable.`, remedy),
+      finding("immutable-field", at(cause.path), `${formatPath(cause.path) || "The object"} is immutable.`, remedy, flagAdvice),
     ];
   return immutable.map((difference) => {
     const { before = "nothing", after = "nothing", ...shown } = redactor.format(manifest.object, difference);
     const message = `${shown.field} is immutable, and would change from ${before} to ${after}.`;
     // A null asks to remove the field, while a manifest without the key leaves the server's value alone.
     const isNull = valueAt(manifest.object, difference.path) === null;
-    return finding(
-      "immutable-field",
-      at(difference.path),
-      message,
-      isNull ? "Leave the key out, where it is now empty or null." : remedy,
-    );
+    return isNull
+      ? finding("immutable-field", at(difference.path), message, "Leave the key out, where it is now empty or null.")
+      : finding("immutable-field", at(difference.path), message, remedy, flagAdvice);
   });
 }
 
-function remedyFor({ field, reason }: FieldCause): string {
-  if (field !== "metadata.annotations" || reason !== "FieldValueTooLong") return `Correct ${field}.`;
-  return "Client-side apply keeps a copy of the object there. Apply it server-side. Plan that with --mode server.";
+function adviceFor({ field, reason }: FieldCause): [remedy: string, flagAdvice?: string] {
+  if (field !== "metadata.annotations" || reason !== "FieldValueTooLong") return [`Correct ${field}.`];
+  return ["Client-side apply keeps a copy of the object there. Apply it server-side.", "Plan that with --mode server."];
 }
 
 /** The server quotes a body or a patch that it cannot decode. Its validation never quotes a Secret's value. */
@@ -124,11 +122,11 @@ function serverFindings(result: SandboxApplyResult, error: StatusError, context:
       : sentence(context.redactor.scrub(text));
   const at = (cause: FieldCause | undefined) => ({ manifest, path: cause ? pathInManifest(manifest, cause) : [] });
   if (error.code === 409) {
-    const remedy =
+    const [remedy, flagAdvice] =
       error.reason === "Conflict"
-        ? "Leave the field out, or apply with --force-conflicts to take it over."
-        : "Delete it first, or upgrade with --take-ownership.";
-    return [finding("ownership-conflict", at(fieldCauses[0]), explain(error.message), remedy)];
+        ? ["Leave the field out.", "Or apply with --force-conflicts to take it over."]
+        : ["Delete it first.", "Or upgrade with --take-ownership."];
+    return [finding("ownership-conflict", at(fieldCauses[0]), explain(error.message), remedy, flagAdvice)];
   }
   if (fieldCauses.length === 0) {
     const isNamespaceMissing =
@@ -143,7 +141,7 @@ function serverFindings(result: SandboxApplyResult, error: StatusError, context:
     if (cause.rule === "immutable") return immutableFindings(result, cause, context);
     if (cause.rule === "unknown-field")
       return finding("invalid", at(cause), `${kind} has no field ${cause.field}.`, "Correct or remove it.");
-    return finding("invalid", at(cause), explain(`${cause.field}: ${cause.message}`), remedyFor(cause));
+    return finding("invalid", at(cause), explain(`${cause.field}: ${cause.message}`), ...adviceFor(cause));
   });
 }
 
@@ -166,7 +164,10 @@ export function refusalFindings(result: SandboxApplyResult, context: RefusalCont
       const { why, successor } = rejection.api;
       const message = `${kind} in ${apiVersion} ${why.replace("1.", "Kubernetes 1.")}.`;
       const isNewer = why.startsWith("is not served before");
-      if (isNewer) return [finding("removed-api", atVersion, message, "If the cluster is newer, pass --kube-version.")];
+      if (isNewer) {
+        const flagAdvice = "If the cluster is newer, pass --kube-version.";
+        return [finding("removed-api", atVersion, message, "Use a version that this release serves.", flagAdvice)];
+      }
       const remedy = successor
         ? `Run \`wherry migrate\` to move it to ${successor}.`
         : "It has no successor; `wherry migrate` says what to use instead.";

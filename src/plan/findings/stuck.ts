@@ -27,12 +27,16 @@ function latestRefusalOf({ change: { after }, workload, recording }: RolloutCont
   return owners.map((owner) => recording.refusalFor(owner)).find(Boolean);
 }
 
-function remedyOf({ change, workload }: RolloutContext, blocker: Blocker, { remedy, lacksRoom }: Diagnosis): string {
+function adviceOf(
+  { change, workload }: RolloutContext,
+  blocker: Blocker,
+  diagnosis: Diagnosis,
+): Pick<Diagnosis, "remedy" | "flagAdvice"> {
   const deletion = deletionThatUnblocks(workload, blocker, change.after);
-  if (deletion) return deletion.advice;
-  if (!lacksRoom) return remedy;
-  const outdated = outdatedPods(change);
-  return outdated.length > 0 && workload.kind !== "StatefulSet" ? `${remedy}; or ${withoutSurge}.` : `${remedy}.`;
+  if (deletion) return { remedy: deletion.advice };
+  if (!diagnosis.lacksRoom) return diagnosis;
+  const canMakeRoom = outdatedPods(change).length > 0 && workload.kind !== "StatefulSet";
+  return { remedy: canMakeRoom ? `${diagnosis.remedy}; or ${withoutSurge}.` : `${diagnosis.remedy}.` };
 }
 
 /** The workload's field that a blocker is about. A field that the change sets comes before one that it leaves alone. */
@@ -74,8 +78,8 @@ function blockerFindings(context: RolloutContext, blocker: Blocker | undefined):
   const { namespace } = workload.metadata;
   const diagnosis = blocker && spec && diagnose(blocker, { spec, namespace, state: change.after, refusal });
   const message = `The rollout never ends. ${blocker?.message ?? "Its controller makes no further move."}`;
-  const remedy =
-    blocker && diagnosis ? remedyOf(context, blocker, diagnosis) : "Check its strategy, and that its pods can finish.";
+  const { remedy, flagAdvice } =
+    blocker && diagnosis ? adviceOf(context, blocker, diagnosis) : { remedy: "Check its strategy, and that its pods can finish." };
 
   const firstWrite = change.writes.find(({ object }) => object.metadata.uid === blocker?.pod?.metadata.uid);
   const origin =
@@ -83,9 +87,9 @@ function blockerFindings(context: RolloutContext, blocker: Blocker | undefined):
   if (!origin) return [];
   if (origin !== result)
     return [
-      finding("stuck-rollout", locateOrigin(origin), `${message} The cause is ${describeOrigin(origin)}.`, remedy),
+      finding("stuck-rollout", locateOrigin(origin), `${message} The cause is ${describeOrigin(origin)}.`, remedy, flagAdvice),
     ];
   const changed = result.action === "rejected" ? [] : pathsThatAffectPods(result.differences);
   const path = blockedPathOf(workload, changed, diagnosis);
-  return [finding("stuck-rollout", { manifest: result.desired.manifest, path }, message, remedy)];
+  return [finding("stuck-rollout", { manifest: result.desired.manifest, path }, message, remedy, flagAdvice)];
 }

@@ -8,12 +8,13 @@ import {
   manifestsOf,
   running,
 } from "../../../test/support/plan.ts";
+import { findingOf } from "../../cli/plan-output/json.ts";
+import { adviceOf } from "../../cli/plan-output/phrases.ts";
 import { nodes } from "../../model/generated/resources.ts";
 import { RUNTIME_ANNOTATION } from "../../model/kinds/joining.ts";
 import { workloadResourceOf } from "../../workloads/workload.ts";
 import { plan } from "../plan.ts";
 import { describeRollout } from "../report/summary.ts";
-import { withoutFlagAdvice } from "../report/wording.ts";
 import { copyLocalCluster } from "./local-copy.ts";
 
 async function planOn(cluster, objects, options = {}) {
@@ -107,9 +108,13 @@ test("a port whose targetPort is left to its default ends up as its manifest has
   for (const port of [80, 81]) expect(await planOn(cluster, [web(port)])).toMatchObject([{ findings: [] }]);
 });
 
-test("a remedy can be told without its flags", async () => {
-  const needy = workload("Deployment", "web", running("app:1", { envFrom: [{ secretRef: { name: "key" } }] }));
-  const [{ findings }] = await planOn(await startCluster(), [needy]);
-  expect(findings[0].remedy).toContain("--assume-exists");
-  expect(withoutFlagAdvice(findings[0].remedy)).toBe("Add it to the manifests, or mark the reference optional.");
+test.for([
+  ["a missing Secret", running("app:1", { envFrom: [{ secretRef: { name: "key" } }] }), "--assume-exists"],
+  ["a missing account", running("app:1", {}, { serviceAccountName: "robot" }), "--assume-exists"],
+  ["a node selector", running("app:1", {}, { nodeSelector: { pool: "none" } }), "--live"],
+])("the remedy for %s keeps its flag apart, and the CLI prints both", async ([, spec, flag]) => {
+  const [{ findings: [finding] }] = await planOn(await startCluster(), [workload("Deployment", "web", spec)]);
+  expect(finding).toMatchObject({ remedy: expect.not.stringContaining("--"), flagAdvice: expect.stringContaining(flag) });
+  const both = `${finding.remedy} ${finding.flagAdvice}`;
+  expect([adviceOf(finding), findingOf(finding).message]).toEqual([both, `${finding.message} ${both}`]);
 });

@@ -19,8 +19,8 @@ export const droppedFields: OutageCheck = ({ results, writtenById, change }) => 
       .filter(({ path, gate }) => path[0] !== "status" && !release.isOn(gate) && valueAt(stored, path) === undefined)
       .map(({ path, gate }) => {
         const message = `The apply succeeds, but Kubernetes ${release.name} drops ${formatPath(path)}, because the feature gate ${gate} is off.`;
-        const remedy = "Remove the field. If your cluster has it, name that release with --kube-version.";
-        const found = asWarning(finding("result-differs", { manifest, path }, message, remedy));
+        const flagAdvice = "If your cluster has it, name that release with --kube-version.";
+        const found = asWarning(finding("result-differs", { manifest, path }, message, "Remove the field.", flagAdvice));
         const isExisting = valueAt(writtenById.get(manifestIdOf(manifest))?.object, path) !== undefined;
         return { subject: stored, finding: isExisting ? asExisting(found) : found };
       });

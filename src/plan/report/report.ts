@@ -43,6 +43,8 @@ export interface PlanFinding {
   readonly severity: Severity;
   readonly message: string;
   readonly remedy: string;
+  /** Advice that needs a command line. The CLI prints it after the remedy, and the dashboard leaves it out. */
+  readonly flagAdvice?: string | undefined;
   /** The field's path. It is empty if the finding is about the whole object. */
   readonly field: string;
   readonly file: string;

@@ -9,9 +9,3 @@ export function listed(items: readonly string[], max = 10): string {
 }
 
 export const sentence = (text: string) => (text.endsWith(".") ? text : `${text}.`);
-
-/** Drops the sentences of a remedy that name a flag, for a reader who has no command line. */
-export function withoutFlagAdvice(remedy: string): string {
-  const sentences = remedy.split(/(?<=\.) /);
-  return sentences.filter((each) => !/ --[a-z]/.test(each)).join(" ");
-}

@@ -187,7 +187,7 @@ export class FileFindings {
     if (readers.length === 0) {
       const message = "It changed, and no kustomization, chart or deployer that the plan found reads it.";
       return [
-        finding("no-effect", at(file.name), message, "If it is meant to be deployed, list it, or pass --render."),
+        finding("no-effect", at(file.name), message, "If it is meant to be deployed, list it.", "Or pass --render."),
       ];
     }
     if (!(await this.#hasEffectInAny(file, readers))) {

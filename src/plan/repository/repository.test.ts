@@ -70,7 +70,7 @@ test("an API version of a later release is met with --kube-version, and not with
   const policy = { apiVersion: "admissionregistration.k8s.io/v1", kind: "MutatingAdmissionPolicy" };
   const { plan } = repositoryWith({ "c.yaml": configMap("c") });
   const { objects } = await plan({ "a.yaml": { ...policy, metadata: { name: "a" } } }, { kubeMinor: 34 });
-  expect(objects[0].findings).toMatchObject([{ remedy: "If the cluster is newer, pass --kube-version." }]);
+  expect(objects[0].findings).toMatchObject([{ flagAdvice: "If the cluster is newer, pass --kube-version." }]);
 });
 
 describe("what is not read", () => {

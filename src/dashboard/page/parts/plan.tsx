@@ -3,7 +3,6 @@
 import type { ComponentChildren } from "preact";
 import type { FieldChange, ObjectPlan, Severity } from "../../../plan/report/report.ts";
 import { describeRollout, kindOf, timeOf } from "../../../plan/report/summary.ts";
-import { withoutFlagAdvice } from "../../../plan/report/wording.ts";
 import type { AppliedRow } from "../../protocol.ts";
 import { Badge, Card } from "./basics.tsx";
 import { Chart } from "./chart.tsx";
@@ -47,7 +46,7 @@ export function PlannedObject({ object, goToLine }: LineLinks & { object: Object
       {changes.length > 0 && <Pairs pairs={changes.map(pairOf)} />}
       {findings.map(({ severity, message, remedy, line }, index) => (
         <Problem key={index} severity={severity} line={line} goToLine={goToLine}>
-          {message} {withoutFlagAdvice(remedy)}
+          {message} {remedy}
         </Problem>
       ))}
       {[...describeRollout(object), ...warnings].map((text) => (
