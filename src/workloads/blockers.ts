@@ -8,6 +8,7 @@ import { isDeleting, type KubeObject } from "../model/meta/object.ts";
 import { compareText } from "../model/values/json.ts";
 import { nodeFailureOf } from "./lost-nodes.ts";
 import type { ClusterReader } from "./reader.ts";
+import { findUnboundClaim, type UnboundClaim } from "./unbound-claims.ts";
 import { desiredPodsOf, podsOf, type Workload } from "./workload.ts";
 
 export interface Blocker {
@@ -27,6 +28,8 @@ export interface Blocker {
   readonly pod?: Pod | undefined;
   /** The name of the container that the message is about, if it is about one. */
   readonly container?: string;
+  /** The claim that keeps the pod from being scheduled, if one does. */
+  readonly claim?: UnboundClaim;
 }
 
 interface StatusCondition {
@@ -57,6 +60,7 @@ function shortened(message = ""): string {
   return message
     .replace(/^.*?\bpods "[^"]*" is forbidden: /, "")
     .replace(/\.? (no new claims to deallocate, )?preemption: .*$/, "")
+    .replace(/\. not found$/, "")
     .replace(/\s+/g, " ")
     .replace(/[. ]+$/, "");
 }
@@ -73,14 +77,20 @@ function containerBlocker(pod: Pod, { name, image, state, lastState }: Container
   return blocker("crash", `${subject} keeps stopping: container ${name} exits${exitCode}`, pod);
 }
 
+function schedulingBlocker(pod: Pod, reader: ClusterReader): Blocker {
+  const subject = `Pod ${pod.metadata.name}`;
+  const claim = findUnboundClaim(pod, reader);
+  if (claim)
+    return { ...blocker("unschedulable", `${subject} waits for its claim ${claim.name}: ${claim.problem}`, pod), claim };
+  const why = shortened(findCondition(pod.status.conditions, "PodScheduled")?.message);
+  const problem = why ? `cannot be scheduled: ${why}` : "has not been seen by a scheduler";
+  return blocker("unschedulable", `${subject} ${problem}`, pod);
+}
+
 function unreadyPodBlocker(pod: Pod, reader: ClusterReader): Blocker {
   const subject = `Pod ${pod.metadata.name}`;
   const { conditions, phase, podIP } = pod.status;
-  if (!pod.spec.nodeName) {
-    const why = shortened(findCondition(conditions, "PodScheduled")?.message);
-    const problem = why ? `cannot be scheduled: ${why}` : "has not been seen by a scheduler";
-    return blocker("unschedulable", `${subject} ${problem}`, pod);
-  }
+  if (!pod.spec.nodeName) return schedulingBlocker(pod, reader);
   // What a lost node last said of its containers is out of date.
   const nodeFailure = nodeFailureOf(pod, reader);
   if (nodeFailure) return blocker("node", `${subject} is unavailable, because its ${nodeFailure}`, pod);

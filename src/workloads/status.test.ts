@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { job, pod, startCluster, workload } from "../../test/support/cluster.ts";
-import { quota, running } from "../../test/support/plan.ts";
+import { claims, quota, running } from "../../test/support/plan.ts";
 import { controllerRevisions, events, pods } from "../model/generated/resources.ts";
 import { podSummaryOf } from "./pod-status.ts";
 import { ListReader, readerOfView } from "./reader.ts";
@@ -16,6 +16,16 @@ const mountsSecret = running(
   { volumeMounts: [{ name: "v", mountPath: "/v" }] },
   { volumes: [{ name: "v", secret: { secretName: "tls" } }] },
 );
+
+const foreignClass = (volumeBindingMode) => ({
+  apiVersion: "storage.k8s.io/v1",
+  kind: "StorageClass",
+  metadata: { name: "fast" },
+  provisioner: "example.com/disks",
+  volumeBindingMode,
+});
+const claiming = (storageClassName) =>
+  database({ volumeClaimTemplates: claims("1Gi").map((each) => ({ ...each, spec: { ...each.spec, storageClassName } })) });
 
 /** Applies the objects in turn, and gives the status of the last one. Both kinds of reader must agree on it. */
 async function statusAfter(objects, duration, options = {}) {
@@ -62,6 +72,12 @@ test.for([
     "stuck",
     /cannot start: configmap "settings" not found\.$/,
   ],
+  [
+    "a missing claim",
+    [web(running("app:1", {}, { volumes: [{ name: "v", persistentVolumeClaim: { claimName: "data" } }] }))],
+    "stuck",
+    /are available: persistentvolumeclaim "data" not found\.$/,
+  ],
   ["a missing volume", [web(mountsSecret)], "stuck", /secret "tls" not found\.$/],
   ["a Deployment's quota", [quota({ pods: "0" }), web()], "stuck", /^New pods are refused: exceeded quota/],
   ["a StatefulSet's quota", [quota({ pods: "1" }), database()], "stuck", /^New pods are refused: exceeded quota/],
@@ -79,6 +95,18 @@ test.for([
   ["a bare pod", [pod("web", { nodeSelector: { pool: "none" } })], "stuck", /^Pod web cannot be scheduled/],
 ])("the reason names %s", async ([, objects, state, reason]) => {
   expect(await statusAfter(objects, "20s")).toMatchObject({ state, reason: expect.stringMatching(reason) });
+});
+
+test.for([
+  [[foreignClass("Immediate"), claiming("fast")], "the provisioner example.com/disks has made no volume"],
+  [[foreignClass("WaitForFirstConsumer"), claiming("fast")], "the provisioner example.com/disks has made no volume"],
+  [[claiming("fast")], "there is no StorageClass fast"],
+  [[claiming("")], "it has no StorageClass, and no volume suits it"],
+])("the reason names a claim that gets no volume, and the cause (%#)", async ([objects, problem]) => {
+  expect(await statusAfter(objects, "1m")).toMatchObject({
+    state: "stuck",
+    reason: `Pod db-0 waits for its claim data-db-0: ${problem}.`,
+  });
 });
 
 test("a pod that stays unready for more than 30 s makes its workload stuck", async () => {

@@ -39,6 +39,15 @@ function containerPaths(spec: PodSpec, fields: readonly Path[], name?: string): 
   return fields.flatMap((field) => containers.map((container) => [...container, ...field]));
 }
 
+function diagnoseClaim({ volumes = [] }: PodSpec, provisioner?: string): Diagnosis {
+  const paths = volumes.flatMap(({ persistentVolumeClaim, ephemeral }, index) =>
+    persistentVolumeClaim || ephemeral ? [["spec", "volumes", index]] : [],
+  );
+  return provisioner
+    ? { remedy: "Run that provisioner, create a volume for the claim, or use another StorageClass.", paths }
+    : { remedy: "Add the claim or its StorageClass.", flagAdvice: assumeExists, paths };
+}
+
 /** The scheduler reports only a message, whose words are upstream's. The first phrase that it holds decides. */
 function diagnoseScheduling(message: string, spec: PodSpec): Diagnosis {
   const says = (...phrases: string[]) => phrases.some((phrase) => message.includes(phrase));
@@ -52,12 +61,7 @@ function diagnoseScheduling(message: string, spec: PodSpec): Diagnosis {
   }
   if (says("topology spread"))
     return lacksRoom("Loosen the spread constraint", [["spec", "topologySpreadConstraints"]]);
-  if (says("PersistentVolumeClaim", "persistentvolumeclaim")) {
-    const paths = (spec.volumes ?? []).flatMap(({ persistentVolumeClaim, ephemeral }, index) =>
-      persistentVolumeClaim || ephemeral ? [["spec", "volumes", index]] : [],
-    );
-    return { remedy: "Add the claim or its StorageClass.", flagAdvice: assumeExists, paths };
-  }
+  if (says("PersistentVolumeClaim", "persistentvolumeclaim")) return diagnoseClaim(spec);
   const paths = ["nodeSelector", "affinity", "tolerations", "schedulerName"].map((field) => ["spec", field]);
   if (!says("affinity/selector", "taint"))
     return { remedy: "Change what the pod asks of a node, or add a node that has it.", paths };
@@ -97,7 +101,7 @@ function unknownPortRemedyOf(spec: PodSpec): string | undefined {
   return undefined;
 }
 
-export function diagnose({ type, message, container }: Blocker, blocked: BlockedPods): Diagnosis {
+export function diagnose({ type, message, container, claim }: Blocker, blocked: BlockedPods): Diagnosis {
   const inContainer = (...fields: string[]) =>
     containerPaths(
       blocked.spec,
@@ -106,7 +110,7 @@ export function diagnose({ type, message, container }: Blocker, blocked: Blocked
     );
   switch (type) {
     case "unschedulable":
-      return diagnoseScheduling(message, blocked.spec);
+      return claim ? diagnoseClaim(blocked.spec, claim.provisioner) : diagnoseScheduling(message, blocked.spec);
     case "refused":
       return diagnoseRefusal(blocked);
     case "config":

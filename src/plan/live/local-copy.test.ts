@@ -42,9 +42,10 @@ test("real nodes are simulated, and wait for probes", async () => {
 });
 
 test.for([
-  ["standard", "complete"],
-  ["foreign", "stuck"],
-])("with a claim of the class %s, a rollout is %s", async ([storageClassName, outcome]) => {
+  ["standard", "complete", []],
+  ["foreign", "stuck", [{ remedy: expect.stringMatching(/^Run that provisioner/) }]],
+  ["absent", "stuck", [{ remedy: "Add the claim or its StorageClass." }]],
+])("with a claim of the class %s, a rollout is %s", async ([storageClassName, outcome, findings]) => {
   const cluster = await startCluster();
   await cluster.apply({
     apiVersion: "storage.k8s.io/v1",
@@ -53,9 +54,9 @@ test.for([
     provisioner: "example.com/disks",
   });
   const volumeClaimTemplates = claims("1Gi").map((claim) => ({ ...claim, spec: { ...claim.spec, storageClassName } }));
-  expect((await planOn(cluster, [workload("StatefulSet", "db", { volumeClaimTemplates })]))[0].rollout.outcome).toBe(
-    outcome,
-  );
+  expect(await planOn(cluster, [workload("StatefulSet", "db", { volumeClaimTemplates })])).toMatchObject([
+    { rollout: { outcome }, findings },
+  ]);
 });
 
 test("a node that has just died is noticed, and a rollout ends without it", async () => {
