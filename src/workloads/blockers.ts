@@ -81,7 +81,10 @@ function schedulingBlocker(pod: Pod, reader: ClusterReader): Blocker {
   const subject = `Pod ${pod.metadata.name}`;
   const claim = findUnboundClaim(pod, reader);
   if (claim)
-    return { ...blocker("unschedulable", `${subject} waits for its claim ${claim.name}: ${claim.problem}`, pod), claim };
+    return {
+      ...blocker("unschedulable", `${subject} waits for its claim ${claim.name}: ${claim.problem}`, pod),
+      claim,
+    };
   const why = shortened(findCondition(pod.status.conditions, "PodScheduled")?.message);
   const problem = why ? `cannot be scheduled: ${why}` : "has not been seen by a scheduler";
   return blocker("unschedulable", `${subject} ${problem}`, pod);

@@ -25,7 +25,9 @@ const foreignClass = (volumeBindingMode) => ({
   volumeBindingMode,
 });
 const claiming = (storageClassName) =>
-  database({ volumeClaimTemplates: claims("1Gi").map((each) => ({ ...each, spec: { ...each.spec, storageClassName } })) });
+  database({
+    volumeClaimTemplates: claims("1Gi").map((each) => ({ ...each, spec: { ...each.spec, storageClassName } })),
+  });
 
 /** Applies the objects in turn, and gives the status of the last one. Both kinds of reader must agree on it. */
 async function statusAfter(objects, duration, options = {}) {
@@ -157,6 +159,15 @@ test("the workloads of a node that has died name it, and are done when kubectl r
     { state: "stuck", reason: expect.stringMatching(/node-0 is not ready\. A StatefulSet replaces it only once/) },
     { state: "healthy" },
   ]);
+});
+
+test("a ReplicaSet remarks on the pods that do not run its template's image", async () => {
+  const replicaSet = (image) => workload("ReplicaSet", "web", { replicas: 2, image });
+  expect((await statusAfter([replicaSet("app:1")], "1s")).remark).toBeUndefined();
+  expect(await statusAfter([replicaSet("app:1"), replicaSet("app:2")], "1s")).toMatchObject({
+    state: "healthy",
+    remark: "It keeps 2 pods with another image than its template has.",
+  });
 });
 
 test("a custom kind with the name of a built-in one is not a workload", () => {

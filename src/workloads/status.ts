@@ -19,6 +19,7 @@ import {
   minReadySecondsOf,
   podsOf,
   runsToCompletion,
+  templateOf,
   type Workload,
 } from "./workload.ts";
 
@@ -30,7 +31,7 @@ export interface WorkloadStatus {
   readonly label: string;
   /** What the workload waits for now, or why it failed, in a sentence. Absent exactly when it is healthy or complete. */
   readonly reason?: string;
-  /** What is amiss with a pod that a healthy workload no longer counts on, in a sentence. */
+  /** What is amiss with the pods of a healthy workload, in a sentence. */
   readonly remark?: string | undefined;
   /** The pod whose deletion lets a stuck rollout go on. */
   readonly podToDelete?: Pod | undefined;
@@ -125,9 +126,19 @@ function unblockedStatusOf(workload: Workload, reader: ClusterReader): WorkloadS
   return progressing(`It has ${counted(pods.length, "pod")}, and wants ${desired}.`);
 }
 
+/** A ReplicaSet replaces no pod, so its template may name images that none of them runs. */
+function imageRemarkOn(workload: Workload, reader: ClusterReader): string | undefined {
+  if (workload.kind !== "ReplicaSet" && workload.kind !== "ReplicationController") return undefined;
+  const images = new Map(templateOf(workload)?.spec.containers.map(({ name, image }) => [name, image]));
+  const hasOtherImage = ({ spec }: Pod) =>
+    spec.containers.some(({ name, image }) => images.has(name) && images.get(name) !== image);
+  const { length } = podsOf(workload, reader).filter(isPodActive).filter(hasOtherImage);
+  return length > 0 ? `It keeps ${counted(length, "pod")} with another image than its template has.` : undefined;
+}
+
 function remarkOn(workload: Workload, reader: ClusterReader): string | undefined {
   const blocker = findBlocker(workload, reader);
-  return blocker?.pod && blocker.message;
+  return blocker?.pod ? blocker.message : imageRemarkOn(workload, reader);
 }
 
 export function statusOf(workload: Workload, reader: ClusterReader): WorkloadStatus {
