@@ -70,7 +70,7 @@ export interface PlanRequest extends PlanSettings, Pick<Change, "copy"> {
   readonly mode?: Mode | undefined;
   /** The namespace for objects whose manifests name none. */
   readonly namespace?: string | undefined;
-  /** Whether the manifests are applied as they are written, so that nothing fills in a `${VARIABLE}`. */
+  /** Whether the manifests are applied as written: nothing fills in a `${VARIABLE}`, or heeds Flux's or Argo CD's annotations. */
   readonly isVerbatim?: boolean | undefined;
 }
 
@@ -79,7 +79,7 @@ export function changeOf(request: PlanRequest): Change {
   const root: Root = {
     id: "manifests",
     title: "the manifests",
-    deployer: commandLineDeployer(mode, rest.prune === true),
+    deployer: { ...commandLineDeployer(mode, rest.prune === true), isKnown: isVerbatim },
     namespace: namespace ?? "default",
     hasUnknownValues: mode !== "helm" && !isVerbatim,
   };

@@ -15,15 +15,16 @@ import { counted } from "../../model/values/wording.ts";
 import { findBlocker } from "../../workloads/blockers.ts";
 import { qualifiedKindOf } from "../../workloads/group-kind.ts";
 import { isRolledOut } from "../../workloads/status.ts";
-import { topLevelWorkloads, type Workload } from "../../workloads/workload.ts";
+import { runsToCompletion, topLevelWorkloads, type Workload } from "../../workloads/workload.ts";
 import type { DesiredObject } from "../apply/desired-object.ts";
 import { describeDeployer } from "../deployers/deployer.ts";
 import { refusalFindings } from "../findings/refusals.ts";
 import { distinct } from "../grouping.ts";
 import { objectIdOf } from "../object-id.ts";
+import { earlierOf } from "../outages/outage.ts";
 import { listed, titleOf } from "../report/wording.ts";
 import { STUCK_AFTER_MS } from "../sandbox/sandbox.ts";
-import type { SandboxState } from "../sandbox/state.ts";
+import { SandboxState } from "../sandbox/state.ts";
 import type { SimulationResult } from "./simulation-result.ts";
 
 export function describeNodes(all: readonly Node[]): string {
@@ -81,6 +82,24 @@ export function describeTrouble(workload: Workload, start: SandboxState, event: 
   return blocker ? [`${titleOf(workload)} is in trouble before ${event}. ${blocker.message}`] : [];
 }
 
+/** A copy runs until it is at rest before the change is applied to it, which a real apply does not wait for. */
+function describeEndedRollouts(
+  workloads: readonly Workload[],
+  { change: { copy }, before }: SimulationResult,
+): string[] {
+  if (!copy) return [];
+  const copied = new SandboxState(copy.snapshot, copy.nowMs);
+  return workloads
+    .filter((workload) => {
+      const earlier = earlierOf(workload, copied);
+      return earlier && !runsToCompletion(earlier) && !isRolledOut(earlier, copied) && isRolledOut(workload, before);
+    })
+    .map(
+      (workload) =>
+        `${titleOf(workload)} is in the middle of a rollout. The plan starts where that ends, so an earlier apply may create and delete other numbers of pods.`,
+    );
+}
+
 export function gapsOf(simulation: SimulationResult, faults: readonly Error[]): string[] {
   const { change, initial, before, results, redactor } = simulation;
   const changedIds = new Set(results.map(({ desired }) => desired.id));
@@ -94,6 +113,7 @@ export function gapsOf(simulation: SimulationResult, faults: readonly Error[]): 
       const [first] = refusalFindings(result, { redactor, podCount: 0 });
       return `The earlier ${qualifiedKindOf(result.desired.manifest.object)} ${result.desired.name} (${first?.file}:${first?.line}) could not be applied. ${first?.message}`;
     }),
+    ...describeEndedRollouts(workloads, simulation),
     ...workloads.flatMap((workload) => describeTrouble(workload, before, "the change")),
     // An error from the API server is no failure of the simulation. It shows in the rollout that it blocks.
     ...faults

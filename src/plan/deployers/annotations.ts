@@ -12,7 +12,8 @@ export function annotationWords(object: JsonObject, key: string): string[] {
 }
 
 /** Where nothing declares the manifests, a tool's annotation on one shows that this tool applies it. */
-export const heeds = ({ tool }: Deployer, owner: "flux" | "argo") => tool === owner || tool === "kubectl";
+export const heeds = ({ tool, isKnown }: Deployer, owner: "flux" | "argo") =>
+  tool === owner || (tool === "kubectl" && !isKnown);
 
 /** Flux reads each of its settings from an annotation or a label. */
 export function fluxSettingOf(object: JsonObject, name: string): string | undefined {

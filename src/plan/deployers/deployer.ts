@@ -38,6 +38,8 @@ export interface Deployer {
   /** Whether it deletes and recreates any object whose immutable field changes. */
   readonly recreates?: boolean;
   readonly createsNamespace?: boolean;
+  /** Whether it is known to be the tool that applies the manifests, whichever tool their annotations are for. */
+  readonly isKnown?: boolean | undefined;
   readonly release?: Release;
   readonly ignores?: readonly IgnoredFields[];
 }

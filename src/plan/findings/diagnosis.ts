@@ -127,7 +127,7 @@ export function diagnose({ type, message, container, claim }: Blocker, blocked: 
       }
       return {
         remedy: "Add it to the manifests, or mark the reference optional.",
-flagAdvice: assumeExists,
+        flagAdvice: assumeExists,
         paths: missingConfigPaths(blocked),
       };
     case "image":

@@ -36,6 +36,7 @@ export interface RefusalContext {
 }
 
 const IMMUTABLE_FIELDS_SHOWN_MAX = 10;
+const resourceVersionPath = ["metadata", "resourceVersion"];
 
 /** The fields of `spec` that may change, for resources whose server error names only `spec` as a whole. */
 const mutableSpecFields = new Map<ResourceId | undefined, RegExp>([
@@ -89,7 +90,13 @@ function immutableFindings(result: SandboxApplyResult, cause: FieldCause, { reda
   const immutable = immutableDifferences(result, cause.path).slice(0, IMMUTABLE_FIELDS_SHOWN_MAX);
   if (immutable.length === 0)
     return [
-      finding("immutable-field", at(cause.path), `${formatPath(cause.path) || "The object"} is immutable.`, remedy, flagAdvice),
+      finding(
+        "immutable-field",
+        at(cause.path),
+        `${formatPath(cause.path) || "The object"} is immutable.`,
+        remedy,
+        flagAdvice,
+      ),
     ];
   return immutable.map((difference) => {
     const { before = "nothing", after = "nothing", ...shown } = redactor.format(manifest.object, difference);
@@ -112,6 +119,15 @@ function mayQuoteBody({ code, fieldCauses }: StatusError): boolean {
   return code === 400 || code === 500 || fieldCauses.some(({ field }) => field === "patch");
 }
 
+/** A manifest that was copied from `kubectl get` has a resourceVersion. The server's refusals of it name no field. */
+function isAboutResourceVersion(
+  { desired }: SandboxApplyResult,
+  { reason, message, fieldCauses }: StatusError,
+): boolean {
+  if (!valueAt(desired.manifest.object, resourceVersionPath) || fieldCauses.length > 0) return false;
+  return reason === "Conflict" || message.includes("resourceVersion");
+}
+
 function serverFindings(result: SandboxApplyResult, error: StatusError, context: RefusalContext): PlanFinding[] {
   const { manifest, kind } = result.desired;
   const { fieldCauses } = error;
@@ -121,6 +137,10 @@ function serverFindings(result: SandboxApplyResult, error: StatusError, context:
       ? "The server refuses it, with a message that is hidden because it may quote a value."
       : sentence(context.redactor.scrub(text));
   const at = (cause: FieldCause | undefined) => ({ manifest, path: cause ? pathInManifest(manifest, cause) : [] });
+  if (isAboutResourceVersion(result, error)) {
+    const remedy = "Remove metadata.resourceVersion, which ties the manifest to one revision of the object.";
+    return [finding("invalid", { manifest, path: resourceVersionPath }, explain(error.message), remedy)];
+  }
   if (error.code === 409) {
     const [remedy, flagAdvice] =
       error.reason === "Conflict"

@@ -79,7 +79,9 @@ function blockerFindings(context: RolloutContext, blocker: Blocker | undefined):
   const diagnosis = blocker && spec && diagnose(blocker, { spec, namespace, state: change.after, refusal });
   const message = `The rollout never ends. ${blocker?.message ?? "Its controller makes no further move."}`;
   const { remedy, flagAdvice } =
-    blocker && diagnosis ? adviceOf(context, blocker, diagnosis) : { remedy: "Check its strategy, and that its pods can finish." };
+    blocker && diagnosis
+      ? adviceOf(context, blocker, diagnosis)
+      : { remedy: "Check its strategy, and that its pods can finish." };
 
   const firstWrite = change.writes.find(({ object }) => object.metadata.uid === blocker?.pod?.metadata.uid);
   const origin =
@@ -87,7 +89,13 @@ function blockerFindings(context: RolloutContext, blocker: Blocker | undefined):
   if (!origin) return [];
   if (origin !== result)
     return [
-      finding("stuck-rollout", locateOrigin(origin), `${message} The cause is ${describeOrigin(origin)}.`, remedy, flagAdvice),
+      finding(
+        "stuck-rollout",
+        locateOrigin(origin),
+        `${message} The cause is ${describeOrigin(origin)}.`,
+        remedy,
+        flagAdvice,
+      ),
     ];
   const changed = result.action === "rejected" ? [] : pathsThatAffectPods(result.differences);
   const path = blockedPathOf(workload, changed, diagnosis);

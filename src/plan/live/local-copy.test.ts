@@ -80,6 +80,14 @@ test("a custom object is rejected unless its definition exists or comes with it"
   expect(both.map(({ action }) => action)).toEqual(["create", "create"]);
 });
 
+test.for(["old", "new"])("a copied resourceVersion is named as the cause, for the %s object", async (name) => {
+  const cluster = await startCluster();
+  await cluster.apply(configMap("old"));
+  expect(await planOn(cluster, [configMap(name, { data: { a: "1" } }, { resourceVersion: "1" })])).toMatchObject([
+    { action: "rejected", findings: [{ field: "metadata.resourceVersion", remedy: expect.stringMatching(/^Remove/) }] },
+  ]);
+});
+
 test("nothing fills in a variable of a manifest that is applied as it is", async () => {
   const named = configMap("\u0024{NAME}");
   expect(await planOn(await startCluster(), [named], { isVerbatim: true })).toMatchObject([{ action: "rejected" }]);
@@ -114,8 +122,15 @@ test.for([
   ["a missing account", running("app:1", {}, { serviceAccountName: "robot" }), "--assume-exists"],
   ["a node selector", running("app:1", {}, { nodeSelector: { pool: "none" } }), "--live"],
 ])("the remedy for %s keeps its flag apart, and the CLI prints both", async ([, spec, flag]) => {
-  const [{ findings: [finding] }] = await planOn(await startCluster(), [workload("Deployment", "web", spec)]);
-  expect(finding).toMatchObject({ remedy: expect.not.stringContaining("--"), flagAdvice: expect.stringContaining(flag) });
+  const [
+    {
+      findings: [finding],
+    },
+  ] = await planOn(await startCluster(), [workload("Deployment", "web", spec)]);
+  expect(finding).toMatchObject({
+    remedy: expect.not.stringContaining("--"),
+    flagAdvice: expect.stringContaining(flag),
+  });
   const both = `${finding.remedy} ${finding.flagAdvice}`;
   expect([adviceOf(finding), findingOf(finding).message]).toEqual([both, `${finding.message} ${both}`]);
 });

@@ -20,7 +20,9 @@ export const droppedFields: OutageCheck = ({ results, writtenById, change }) => 
       .map(({ path, gate }) => {
         const message = `The apply succeeds, but Kubernetes ${release.name} drops ${formatPath(path)}, because the feature gate ${gate} is off.`;
         const flagAdvice = "If your cluster has it, name that release with --kube-version.";
-        const found = asWarning(finding("result-differs", { manifest, path }, message, "Remove the field.", flagAdvice));
+        const found = asWarning(
+          finding("result-differs", { manifest, path }, message, "Remove the field.", flagAdvice),
+        );
         const isExisting = valueAt(writtenById.get(manifestIdOf(manifest))?.object, path) !== undefined;
         return { subject: stored, finding: isExisting ? asExisting(found) : found };
       });
