@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { job, startCluster, workload } from "../../test/support/cluster.ts";
-import { autoscaler, configMap, customObject, customResourceDefinition, yamlOf } from "../../test/support/plan.ts";
+import { autoscaler, configMap, customObject, customResourceDefinition } from "../../test/support/plan.ts";
 import { pods, replicaSets } from "../model/generated/resources.ts";
 import { controllerReferenceTo } from "../model/meta/object.ts";
 import { filterRows } from "./page/filter.ts";
@@ -11,8 +11,8 @@ import { buildPage } from "./server/pages/index.ts";
 import { readerOf } from "./server/reader.ts";
 import { UpdateTracker } from "./server/update-tracker.ts";
 
-async function startDashboard(kind, spec = {}) {
-  const cluster = await startCluster();
+async function startDashboard(kind, spec = {}, settings = {}) {
+  const cluster = await startCluster(settings);
   await cluster.apply(workload(kind, "web", spec));
   const notifier = new ChangeNotifier(cluster);
   notifier.subscribe(() => {});
@@ -65,6 +65,27 @@ test.each(["Deployment", "StatefulSet", "DaemonSet"])("a %s's chart never counts
     expect(counts).toEqual(counts.toSorted());
     expect([...new Set(counts)]).toEqual([0, 1, 2, 3]);
   }
+});
+
+test("a DaemonSet's chart stays within its limit while a node is lost", async () => {
+  const { cluster, build } = await startDashboard("DaemonSet");
+  await cluster.simulation.failNode("node-0");
+  await cluster.advance("2m");
+  expect(build().page.timeline.at(-1)).toMatchObject({ new: 3, podsMax: 3, available: 2 });
+});
+
+test("a StatefulSet's chart has the limit that its maxUnavailable sets", async () => {
+  const spec = {
+    replicas: 6,
+    podManagementPolicy: "Parallel",
+    updateStrategy: { rollingUpdate: { maxUnavailable: "50%" } },
+  };
+  const { build, setImage } = await startDashboard("StatefulSet", spec, {
+    releaseChoice: { featureGates: new Map([["MaxUnavailableStatefulSet", true]]) },
+  });
+  await setImage("app:2");
+  const { timeline } = build().page;
+  expect([timeline.at(-1).availableMin, Math.min(...timeline.map(({ available }) => available))]).toEqual([3, 3]);
 });
 
 test("a Job that has ended is not offered a suspension", async () => {
@@ -236,30 +257,6 @@ test("a pod's events are in the order in which they happened, although all are o
     ).page;
     expect([events[0].reason, events.at(-1).reason]).toEqual(["Started", "Scheduled"]);
   }
-});
-
-test("a draft's namespace is trimmed, and bad input is told in plain words", async () => {
-  const { cluster } = await startDashboard("Deployment");
-  const planOf = (objects, namespace) => runCommand(cluster, "plan", { text: yamlOf(objects), namespace });
-  for (const namespace of ["", " default "])
-    expect((await planOf([configMap("a")], namespace)).plan.objects).toMatchObject([
-      { namespace: "default", action: "create" },
-    ]);
-  await expect(planOf([configMap("a")], "My Shop")).rejects.toThrow('"My Shop" is not a namespace\'s name');
-  expect(await planOf([workload("Deployment", "web", { replicas: 99_999_999_999 })], "")).toEqual({
-    type: "unreadable",
-    line: 17,
-    problem: expect.stringContaining("spec.replicas"),
-  });
-});
-
-test("a plan still holds while a rollout that was under way goes on", async () => {
-  const slow = { replicas: 6, annotations: { "sim.wherry/start-after": "5s" } };
-  const { cluster } = await startDashboard("StatefulSet", slow);
-  const draft = { text: yamlOf([workload("StatefulSet", "web", { ...slow, image: "app:2" })]), namespace: "" };
-  const { digest } = await runCommand(cluster, "plan", draft);
-  await cluster.advance("10s");
-  expect(await runCommand(cluster, "apply", { ...draft, digest })).toMatchObject({ type: "applied" });
 });
 
 test("a cluster-scoped custom object with odd conditions lists what it owns in any namespace, and is deleted", async () => {

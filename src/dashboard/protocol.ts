@@ -99,8 +99,15 @@ export interface ConditionRow {
   readonly isStale: boolean;
 }
 
+/** The writes that led to an object and what it waits for now, as `wherry why` prints them. */
+export type CauseChain = Pick<Explanation, "writes" | "isComplete" | "now">;
+
+/** What every object's page has. */
 export interface ObjectDetails {
+  readonly target: ObjectRef;
   readonly uid: string;
+  readonly createdAtMs: number;
+  readonly chain: CauseChain;
   readonly owner: ObjectRef | undefined;
   readonly labels: StringMap;
   readonly annotations: StringMap;
@@ -108,9 +115,6 @@ export interface ObjectDetails {
   readonly events: readonly EventRow[];
   readonly yaml: string;
 }
-
-/** The writes that led to an object and what it waits for now, as `wherry why` prints them. */
-export type CauseChain = Pick<Explanation, "writes" | "isComplete" | "now">;
 
 export interface NamedImage {
   readonly name: string;
@@ -121,7 +125,6 @@ export type WorkloadAction = "scale" | "setImage" | "restart" | "undo" | "pause"
 
 export interface WorkloadPage extends ObjectDetails {
   readonly view: "workload";
-  readonly chain: CauseChain;
   readonly row: WorkloadRow;
   readonly supportedActions: readonly WorkloadAction[];
   /** Why a new size, or a new template, would not reach the pods as one may expect. */
@@ -139,14 +142,11 @@ export interface WorkloadPage extends ObjectDetails {
 
 export interface PodPage extends ObjectDetails {
   readonly view: "pod";
-  readonly chain: CauseChain;
-  readonly target: ObjectRef;
   readonly state: PodDisplayState;
   readonly status: string;
   readonly why: string | undefined;
   readonly node: string | undefined;
   readonly ip: string | undefined;
-  readonly createdAtMs: number;
   readonly containers: readonly (NamedImage & { role: string; status: string; restarts: number })[];
   /** The names of the Secrets that the pod uses. Their values are sent only by `revealSecret`. */
   readonly secrets: readonly string[];
@@ -175,10 +175,7 @@ export interface OwnedRow extends ObjectRef {
 
 export interface CustomObjectPage extends ObjectDetails {
   readonly view: "customObject";
-  readonly chain: CauseChain;
-  readonly target: ObjectRef;
   readonly apiVersion: string;
-  readonly createdAtMs: number;
   readonly isDeleting: boolean;
   /** Every printer column with its value, the wide ones too. */
   readonly columns: readonly (readonly [name: string, value: string])[];

@@ -18,12 +18,15 @@ test("a double click acts once, and a dialog changes only what was typed", async
   ];
   const images = async () =>
     (await request("GET", `${APPS}/deployments/web`)).spec.template.spec.containers.map(({ image }) => image);
+  async function clickAgain() {
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
+  }
   /** The second click comes once the page offers the opposite action, and its button is no longer disabled. */
   async function doubleClick(label, nextLabel) {
     await press(label);
     await button(nextLabel).click({ trial: true });
-    await page.mouse.down({ clickCount: 2 });
-    await page.mouse.up({ clickCount: 2 });
+    await clickAgain();
   }
   await request("POST", `${APPS}/deployments`, workload("Deployment", "web", { podSpec: { containers } }));
   await open("/Deployment/default/web");
@@ -40,7 +43,15 @@ test("a double click acts once, and a dialog changes only what was typed", async
   await waitForText("This ReplicaSet is reused. It was revision 2.");
   await button("Roll back to 1").press("Enter");
   await waitForText(/ReplicaSet web-\w+ is reused, so revision 1 becomes revision 5\./);
-  expect(await page.locator(":focus h2").textContent()).toBe("History");
+  await eventually(() => page.locator("section:focus h2").allTextContents()).toEqual(["History"]);
+
+  await press("Delete");
+  await page.getByRole("checkbox").hover();
+  await clickAgain();
+  expect(await page.getByRole("checkbox").isChecked()).toBe(false);
+  await page.locator("dialog").getByRole("button", { name: "Delete" }).press("Enter");
+  await waitForText("There is no Deployment web");
+  expect(await page.locator("main:focus").count()).toBe(1);
 
   await open("/nodes");
   await doubleClick("Kill", "Revive");

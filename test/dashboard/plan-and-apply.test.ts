@@ -129,7 +129,7 @@ test(`the apply does what the plan said, with SEED=${seed}`, { timeout: 240_000 
   expect(new Set(promises.map(({ ends }) => ends))).toEqual(new Set([true, false]));
 
   const historyOf = await watchPods(dashboard);
-  await press("Apply");
+  await press("Apply anyway");
   await page.getByRole("list", { name: "Result" }).waitFor();
   await submitDialog("Wind", "11m");
   for (const [index, change] of changes.entries()) {
@@ -154,10 +154,17 @@ test("a plan that no longer holds is made again, and the editor shows the lines 
   expect(await markedLines()).toEqual(["\tname: web"]);
   expect(await page.locator(".cm-lineNumbers").innerText()).toMatch(/1\s+2\s+3$/);
 
+  // Typing over several lines must not make the browser add a style, which the security policy would report.
+  const editor = page.getByRole("textbox", { name: "Manifest" });
+  await paste(text);
+  await editor.press("ControlOrMeta+A");
+  await editor.press("x");
+  expect(await editor.textContent()).toBe("x");
+
   await paste(text);
   await page.getByLabel("Namespace").fill(" default ");
   await page.reload();
-  await page.getByRole("textbox", { name: "Manifest" }).waitFor();
+  await editor.waitFor();
   await button("Plan").press("Enter");
   await waitForText("1 to update, 1 rejected. 1 error");
   await waitForText("No pod comes or goes.");
@@ -166,11 +173,11 @@ test("a plan that no longer holds is made again, and the editor shows the lines 
 
   await request("PATCH", pathOf(web), { spec: { replicas: 8 } });
   await eventually(async () => hasRolledOut(await request("GET", pathOf(web)))).toBe(true);
-  await press("Apply");
+  await press("Apply anyway");
   await waitForText("Nothing was applied");
   await waitForText("0 pods created, 6 deleted");
   expect((await request("GET", pathOf(web))).spec.replicas).toBe(8);
-  await press("Apply");
+  await press("Apply anyway");
   await waitForText("deployment.apps/web configured");
   expect((await request("GET", pathOf(web))).spec.replicas).toBe(2);
 });

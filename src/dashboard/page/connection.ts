@@ -1,4 +1,3 @@
-import { messageOf } from "../../model/meta/errors.ts";
 import {
   type CommandName,
   type CommandReply,
@@ -10,10 +9,10 @@ import {
   type ResultOf,
   type Tile,
 } from "../protocol.ts";
+import { storedSecret } from "./secret.ts";
 import { pageState, setPageState } from "./store.ts";
 import { regroup } from "./tile-groups.ts";
 
-const SECRET_KEY = "secret";
 const RETRY_MS = 1000;
 /** The server sends an update every second unless it is very busy. After this long without one, it counts as lost. */
 const IDLE_MS_MAX = 15_000;
@@ -26,14 +25,6 @@ const pendingReplies = new Map<number, (reply: Pick<CommandReply, "result" | "er
 
 const isOpen = () => socket?.readyState === WebSocket.OPEN;
 const send = (request: PageRequest) => isOpen() && socket?.send(JSON.stringify(request));
-
-/** Moves the link's secret into storage, and out of the address bar. */
-export function keepSecret(): void {
-  const secret = /^#secret=([\w-]+)$/.exec(location.hash)?.[1];
-  if (!secret) return;
-  localStorage.setItem(SECRET_KEY, secret);
-  history.replaceState(null, "", "#/");
-}
 
 export function watch(route: PageRoute): void {
   watched = { id: ++lastId, route, tiles: new Map(), isFresh: true };
@@ -60,13 +51,9 @@ function receive(message: PageUpdate | CommandReply): void {
   }
 }
 
-/**
- * Connects, and reconnects whenever the socket closes. The secret is read from storage each time, so opening a new link
- * in one tab reconnects all the others.
- */
+/** Connects, and reconnects whenever the socket closes. */
 export function connect(): void {
-  const secret = localStorage.getItem(SECRET_KEY) ?? "none";
-  socket = new WebSocket(`ws://${location.host}/live`, [PROTOCOL, secret]);
+  socket = new WebSocket(`ws://${location.host}/live`, [PROTOCOL, storedSecret()]);
   socket.onopen = () => watched && watch(watched.route);
   socket.onmessage = ({ data }) => receive(JSON.parse(data));
   socket.onclose = async () => {
@@ -84,7 +71,7 @@ export function connect(): void {
  */
 async function untilAuthorized(): Promise<void> {
   for (let isAuthorized = false; !isAuthorized; ) {
-    const headers = { authorization: `Bearer ${localStorage.getItem(SECRET_KEY)}` };
+    const headers = { authorization: `Bearer ${storedSecret()}` };
     const response = await fetch("/live", { headers }).catch(() => undefined);
     setPageState({ connection: response?.status === 401 ? "refused" : "lost" });
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
@@ -101,12 +88,4 @@ export function sendCommand<Name extends CommandName>(name: Name, input: InputOf
     );
     send({ type: "command", id, name, input });
   });
-}
-
-/** Shows a command's answer, or its error, as a notice. */
-export function showOutcome(outcome: Promise<string>): Promise<void> {
-  return outcome.then(
-    (text) => setPageState({ notice: { text, isError: false } }),
-    (error) => setPageState({ notice: { text: messageOf(error), isError: true } }),
-  );
 }

@@ -33,6 +33,15 @@ const colours = HighlightStyle.define([
 
 const errorLine = Decoration.line({ class: "has-error" });
 
+/** Chromium carries styles over when it types across several lines, in attributes that the security policy forbids. */
+const typingOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || data === null || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 export function createEditor(host: HTMLElement, text: string, onChange: (text: string) => void): Editor {
   const marks = new Compartment();
   const view = new EditorView({
@@ -42,7 +51,7 @@ export function createEditor(host: HTMLElement, text: string, onChange: (text: s
     extensions: [
       [theme, lineNumbers(), highlightSpecialChars(), placeholder("Paste YAML or JSON")],
       [yamlLanguage, syntaxHighlighting(colours)],
-      [history(), keymap.of([...defaultKeymap, ...historyKeymap])],
+      [history(), keymap.of([...defaultKeymap, ...historyKeymap]), typingOverSelection],
       marks.of([]),
       EditorState.transactionExtender.of(({ docChanged }) => (docChanged ? { effects: marks.reconfigure([]) } : null)),
       EditorView.contentAttributes.of({ "aria-label": "Manifest" }),

@@ -1,8 +1,10 @@
 import { render } from "preact";
 import { App } from "./app.tsx";
-import { connect, keepSecret, watch } from "./connection.ts";
+import { connect, watch } from "./connection.ts";
+import { focusSearchOnSlash } from "./focus.ts";
 import { ignoreRepeatedPresses } from "./presses.ts";
 import { routeOf } from "./routes.ts";
+import { keepSecret } from "./secret.ts";
 import { setPageState } from "./store.ts";
 
 function navigate(): void {
@@ -12,13 +14,7 @@ function navigate(): void {
 }
 
 addEventListener("hashchange", navigate);
-addEventListener("keydown", (event) => {
-  const isTyping = event.target instanceof Element && event.target.matches("input, textarea, select");
-  const search = document.querySelector<HTMLElement>("input[type=search]");
-  if (event.key !== "/" || isTyping || !search) return;
-  event.preventDefault();
-  search.focus();
-});
+focusSearchOnSlash();
 ignoreRepeatedPresses();
 navigate();
 connect();

@@ -1,18 +1,16 @@
 // Plans a pasted manifest, and applies it only as it was planned.
 
 import type { Cluster } from "../../cluster/cluster.ts";
-import { type ApplyResult, applyManifests } from "../../manifests/apply.ts";
+import type { ApplyResult } from "../../manifests/apply.ts";
 import { type Manifest, ManifestError, parseManifests } from "../../manifests/index.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { dnsLabel } from "../../model/values/names.ts";
-import { lastOfEach } from "../../plan/apply/applier.ts";
-import { applyPhaseOf, applyPhases } from "../../plan/apply/desired-object.ts";
 import { copyLocalCluster } from "../../plan/live/local-copy.ts";
 import { plan as planChange } from "../../plan/plan.ts";
-import { changeOf } from "../../plan/plan-request.ts";
 import { SandboxState } from "../../plan/sandbox/state.ts";
 import { ListReader } from "../../workloads/reader.ts";
 import type { AppliedRow, InputOf, ManifestDraft, Planned, ResultOf, Unreadable } from "../protocol.ts";
+import { applyAsPlanned } from "./apply-as-planned.ts";
 import { digestOf } from "./plan-digest.ts";
 
 interface ParsedDraft {
@@ -56,14 +54,6 @@ export async function plan(cluster: Cluster, input: InputOf<"plan">): Promise<Re
   return "problem" in draft ? draft : planDraft(cluster, draft);
 }
 
-/** The manifests that a plan writes, in the order in which it writes them. */
-function inPlannedOrder(draft: ParsedDraft): Manifest[] {
-  const planned = lastOfEach(changeOf(draft).manifests);
-  return applyPhases
-    .flatMap((phase) => planned.filter((each) => applyPhaseOf(each) === phase))
-    .map((manifest) => ({ ...manifest, line: manifest.lineOf([]) }));
-}
-
 function appliedRowOf({ warnings, ...result }: ApplyResult): AppliedRow {
   return "error" in result
     ? { text: result.error, line: result.line, isRefused: true, warnings }
@@ -78,6 +68,6 @@ export async function apply(cluster: Cluster, input: InputOf<"apply">): Promise<
   // A plan takes a moment, in which a workload may be changed too.
   const present = new ListReader((resource) => cluster.storage.list(resource), cluster.clock.now());
   if (digestOf(latest.plan, present) !== input.digest) return planDraft(cluster, draft);
-  const results = await applyManifests(cluster.client, inPlannedOrder(draft), draft.namespace);
+  const results = await applyAsPlanned(cluster, draft.manifests, draft.namespace);
   return { type: "applied", rows: results.map(appliedRowOf) };
 }

@@ -1,18 +1,15 @@
 import { createHash } from "node:crypto";
 import type { ObjectPlan, Plan } from "../../plan/report/report.ts";
 import type { ClusterReader } from "../../workloads/reader.ts";
-import { statusOf } from "../../workloads/status.ts";
 import { findResourceOf } from "./targets.ts";
 
 function rolloutPromisesOf(object: ObjectPlan, reader: ClusterReader): unknown[] {
   if (!object.rollout) return [];
   const resource = findResourceOf(object);
   const workload = resource && reader.get(resource, object);
-  const { outcome, podsCreated, podsDeleted, podsAdopted } = object.rollout;
-  // The pods of a rollout that is under way differ in every plan, and a change to it could never be applied.
-  const isMoving = workload && statusOf(workload, reader).state === "progressing";
-  const effects = isMoving ? [outcome === "stuck"] : [outcome, podsCreated, podsDeleted, podsAdopted];
-  return [workload?.metadata.uid, workload?.metadata.generation, ...effects];
+  const { outcome, podsCreated, podsDeleted, podsAdopted, minAvailable } = object.rollout;
+  const { uid, generation } = workload?.metadata ?? {};
+  return [uid, generation, outcome, podsCreated, podsDeleted, podsAdopted, minAvailable];
 }
 
 /** Addresses, uids and pods' names are left out, because the sandbox draws them anew for every plan. */

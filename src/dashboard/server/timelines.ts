@@ -1,7 +1,7 @@
 import { limitsOf as daemonSetLimitsOf } from "../../controllers/daemon-set/rollout.ts";
 import { limitsOf as deploymentLimitsOf } from "../../controllers/deployment/sizes.ts";
 import { isPodActive } from "../../model/kinds/pods.ts";
-import { controllerOf, type KubeObject } from "../../model/meta/object.ts";
+import { controllerOf, type KubeObject, resolveCount } from "../../model/meta/object.ts";
 import { deepEqual } from "../../model/values/json.ts";
 import { currentRevisionOf, upToDatePredicate } from "../../workloads/revisions.ts";
 import {
@@ -27,10 +27,15 @@ function limitsOf(workload: Workload): Pick<TimelineSample, "podsMax" | "availab
   });
   if (workload.kind === "Deployment" && workload.spec.strategy.type === "RollingUpdate")
     return around(deploymentLimitsOf(workload.spec));
-  if (workload.kind === "DaemonSet" && workload.spec.updateStrategy.type === "RollingUpdate")
-    return around(daemonSetLimitsOf(workload.spec.updateStrategy, desired));
-  if (workload.kind === "StatefulSet" && workload.spec.updateStrategy.type === "RollingUpdate")
-    return around({ maxSurge: 0, maxUnavailable: 1 });
+  if (workload.kind === "DaemonSet" && workload.spec.updateStrategy.type === "RollingUpdate") {
+    const { maxSurge, maxUnavailable } = daemonSetLimitsOf(workload.spec.updateStrategy, desired);
+    // A pod on a lost node stays, although that node no longer counts towards the desired number.
+    return around({ maxSurge: maxSurge + workload.status.numberMisscheduled, maxUnavailable });
+  }
+  if (workload.kind === "StatefulSet" && workload.spec.updateStrategy.type === "RollingUpdate") {
+    const { maxUnavailable = 1 } = workload.spec.updateStrategy.rollingUpdate ?? {};
+    return around({ maxSurge: 0, maxUnavailable: Math.max(resolveCount(maxUnavailable, desired, "down"), 1) });
+  }
   return {};
 }
 

@@ -1,27 +1,22 @@
 // The dashboard's actions on workloads. Each sends the same patch as the corresponding kubectl command.
 
 import type { Cluster } from "../../cluster/cluster.ts";
-import { privateAnnotations, withoutHash } from "../../controllers/deployment/versions.ts";
-import type { ReplicaSet } from "../../model/generated/types.ts";
 import type { Patch } from "../../model/interfaces/client.ts";
 import { ignoring, UserError } from "../../model/meta/errors.ts";
 import type { Resource } from "../../model/meta/resource.ts";
-import { type Json, without } from "../../model/values/json.ts";
+import type { Json } from "../../model/values/json.ts";
 import { formatTime } from "../../model/values/time.ts";
 import { counted } from "../../model/values/wording.ts";
 import { scaleCaveatOf, templateCaveatOf } from "../../workloads/caveats.ts";
-import {
-  currentRevisionOf,
-  revisionNumberOf,
-  revisionsOf,
-  revisionWithTemplate,
-  type WorkloadRevision,
-} from "../../workloads/revisions.ts";
+import { currentRevisionOf, revisionNumberOf, revisionsOf, revisionWithTemplate } from "../../workloads/revisions.ts";
 import { templateOf, type Workload } from "../../workloads/workload.ts";
 import type { InputOf, ObjectRef, WorkloadAction } from "../protocol.ts";
 import { customKindsOf } from "./custom-kinds.ts";
+import { imagesIn } from "./images.ts";
 import { readerOf } from "./reader.ts";
-import { imagesIn, resourceOf, supportedActions } from "./targets.ts";
+import { describeReuse, rollbackPatch } from "./rollback.ts";
+import { supportedActionsOf } from "./supported-actions.ts";
+import { resourceOf } from "./targets.ts";
 
 const REPLICAS_MAX = 2 ** 31 - 1;
 const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
@@ -32,8 +27,8 @@ const nameOf = ({ namespace, name }: ObjectRef) => ({ namespace: namespace || un
 
 async function getIfSupported({ client }: Cluster, target: ObjectRef, ...anyOf: WorkloadAction[]): Promise<Workload> {
   const workload = await client.get(resourceOf(target), nameOf(target));
-  if (anyOf.some((action) => supportedActions[workload.kind].includes(action))) return workload;
-  throw new UserError(`that cannot be done to a ${target.kind}`);
+  if (anyOf.some((action) => supportedActionsOf(workload).includes(action))) return workload;
+  throw new UserError(`that cannot be done to ${titleOf(target)}`);
 }
 
 function patch({ client }: Cluster, target: ObjectRef, change: Patch, subresource?: string): Promise<Workload> {
@@ -48,12 +43,6 @@ function patchTemplate(cluster: Cluster, target: ObjectRef, template: Json): Pro
 function requireUnpaused(workload: Workload): void {
   if (workload.kind === "Deployment" && workload.spec.paused)
     throw new UserError(`Deployment ${workload.metadata.name} is paused: resume it first`);
-}
-
-function describeReuse(reused: WorkloadRevision, [newest]: readonly WorkloadRevision[]): string | undefined {
-  if (!newest || reused === newest) return undefined;
-  const [former, next] = [revisionNumberOf(reused), revisionNumberOf(newest) + 1];
-  return `${reused.kind} ${reused.metadata.name} is reused, so revision ${former} becomes revision ${next}.`;
 }
 
 export async function scale(cluster: Cluster, { replicas, ...target }: InputOf<"scale">): Promise<string> {
@@ -107,23 +96,6 @@ export async function setPaused(cluster: Cluster, { isPaused, ...target }: Input
   return `${titleOf(target)} is ${isPaused ? word : "resumed"}.`;
 }
 
-/**
- * The patch that rolls a Deployment back. It copies the ReplicaSet's template and annotations, except the annotations
- * that the Deployment controller maintains.
- */
-function rollbackPatch(replicaSet: ReplicaSet, { metadata }: Workload): Patch {
-  const kept = Object.entries(metadata.annotations ?? {}).filter(([key]) => privateAnnotations.includes(key));
-  const annotations = {
-    ...Object.fromEntries(kept),
-    ...without(replicaSet.metadata.annotations, ...privateAnnotations),
-  };
-  const body = [
-    { op: "replace", path: "/spec/template", value: withoutHash(replicaSet.spec.template) },
-    { op: "replace", path: "/metadata/annotations", value: annotations },
-  ];
-  return { type: "json", body };
-}
-
 export async function undo(cluster: Cluster, { revision: name, ...target }: InputOf<"undo">): Promise<string> {
   const workload = await getIfSupported(cluster, target, "undo");
   requireUnpaused(workload);
@@ -133,10 +105,8 @@ export async function undo(cluster: Cluster, { revision: name, ...target }: Inpu
   const number = revisionNumberOf(revision);
   if (revision === currentRevisionOf(workload, reader))
     return `${titleOf(target)} is already as in revision ${number}.`;
-  const change: Patch =
-    "spec" in revision ? rollbackPatch(revision, workload) : { type: "strategic", body: revision.data ?? {} };
   const reuse = describeReuse(revision, revisionsOf(workload, reader));
-  await patch(cluster, target, change);
+  await patch(cluster, target, rollbackPatch(revision, workload));
   return sentences(
     `${titleOf(target)} has the template of revision ${number} again.`,
     reuse,

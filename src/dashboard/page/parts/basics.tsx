@@ -47,26 +47,6 @@ export function Card(props: { title: ComponentChildren; aside?: ComponentChildre
   );
 }
 
-interface PressableProps {
-  class?: string;
-  type?: "button" | "submit";
-  isDisabled: boolean;
-  onPress?(button: HTMLButtonElement): void;
-  children: ComponentChildren;
-}
-
-/** A button that keeps the focus while it is disabled, which one with the attribute `disabled` would lose. */
-export function Pressable({ type = "button", isDisabled, onPress, ...rest }: PressableProps) {
-  return (
-    <button
-      {...rest}
-      type={type}
-      aria-disabled={isDisabled}
-      onClick={(event) => (isDisabled ? event.preventDefault() : onPress?.(event.currentTarget))}
-    />
-  );
-}
-
 export function Empty({ title, children }: { title: string; children: ComponentChildren }) {
   return (
     <section class="card empty">
@@ -83,5 +63,39 @@ export function Select(props: { label: string; value: string; options: readonly 
         <option key={option}>{option}</option>
       ))}
     </select>
+  );
+}
+
+export function ErrorMessage({ text }: { text: string }) {
+  if (!text) return null;
+  return (
+    <p class="callout failed" role="alert">
+      {text}
+    </p>
+  );
+}
+
+export function Caveat({ text }: { text: string | undefined }) {
+  return text ? <p class="callout paused">{text}</p> : null;
+}
+
+export function Pairs({ pairs }: { pairs: readonly (readonly [string, string])[] }) {
+  return (
+    <dl>
+      {pairs.flatMap(([key, value]) => [<dt key={`key ${key}`}>{key}</dt>, <dd key={`value ${key}`}>{value}</dd>])}
+    </dl>
+  );
+}
+
+/** The title of a view that is not about one object. Its children are the view's filters. */
+export function ViewHeading(props: { title: string; summary: string; children?: ComponentChildren }) {
+  return (
+    <header class="heading">
+      <div>
+        <h1>{props.title}</h1>
+        <p class="quiet">{props.summary}</p>
+      </div>
+      {props.children && <div class="row filters">{props.children}</div>}
+    </header>
   );
 }

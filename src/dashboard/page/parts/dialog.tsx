@@ -1,8 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../model/meta/errors.ts";
-import { setPageState } from "../store.ts";
-import { Pressable } from "./basics.tsx";
+import { ErrorMessage } from "./basics.tsx";
+import { Button } from "./buttons.tsx";
+import { showNotice } from "./notice.tsx";
 
 interface DialogProps {
   /** The label of the button that opens the dialog, and of the one that confirms it. */
@@ -23,8 +24,7 @@ function Dialog({ label, title, isDangerous, submit, children, onClose }: Dialog
   async function confirm(form: FormData) {
     setBusy(true);
     try {
-      const text = await submit((field) => String(form.get(field) ?? "").trim());
-      setPageState({ notice: { text, isError: false } });
+      showNotice(await submit((field) => String(form.get(field) ?? "").trim()));
       dialog.current?.close();
     } catch (failure) {
       setError(messageOf(failure));
@@ -47,21 +47,12 @@ function Dialog({ label, title, isDangerous, submit, children, onClose }: Dialog
           <button type="button" onClick={() => dialog.current?.close()}>
             Cancel
           </button>
-          <Pressable type="submit" class={isDangerous ? "primary danger" : "primary"} isDisabled={isBusy}>
+          <Button type="submit" class={isDangerous ? "primary danger" : "primary"} isDisabled={isBusy}>
             {label}
-          </Pressable>
+          </Button>
         </footer>
       </form>
     </dialog>
-  );
-}
-
-export function ErrorMessage({ text }: { text: string }) {
-  if (!text) return null;
-  return (
-    <p class="callout failed" role="alert">
-      {text}
-    </p>
   );
 }
 

@@ -1,12 +1,11 @@
 // The cards that show a plan, and what came of applying it.
 
 import type { ComponentChildren } from "preact";
-import type { FieldChange, ObjectPlan, Severity } from "../../../plan/report/report.ts";
-import { describeRollout, kindOf, timeOf } from "../../../plan/report/summary.ts";
+import type { FieldChange, ObjectPlan, Plan, Severity } from "../../../plan/report/report.ts";
+import { describeRollout, kindOf, summaryOf, timeOf } from "../../../plan/report/summary.ts";
 import type { AppliedRow } from "../../protocol.ts";
-import { Badge, Card } from "./basics.tsx";
+import { Badge, Card, Caveat, Pairs } from "./basics.tsx";
 import { Chart } from "./chart.tsx";
-import { Pairs } from "./details.tsx";
 
 interface LineLinks {
   goToLine(line: number): void;
@@ -29,6 +28,29 @@ export function Problem(
         </button>
       )}
     </div>
+  );
+}
+
+export function PlanCard({ plan, isRenewed }: { plan: Plan; isRenewed: boolean }) {
+  const rejected = plan.objects.filter(({ action }) => action === "rejected");
+  return (
+    <Card title="Plan">
+      {isRenewed && (
+        <Caveat text="Nothing was applied, because the cluster has changed since the last plan. This is the new plan." />
+      )}
+      <b>{summaryOf(plan)}</b>
+      {rejected.length > 0 && rejected.length < plan.objects.length && (
+        <p>As with kubectl, a rejected object does not keep the others from being applied.</p>
+      )}
+      {plan.gaps.map((text) => (
+        <p key={text}>{text}</p>
+      ))}
+      {plan.assumptions.map((text) => (
+        <p key={text} class="quiet">
+          {text}
+        </p>
+      ))}
+    </Card>
   );
 }
 

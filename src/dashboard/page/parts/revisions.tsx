@@ -2,8 +2,8 @@ import { structuredPatch } from "diff";
 import { useMemo, useState } from "preact/hooks";
 import type { ObjectRef, RevisionRow } from "../../protocol.ts";
 import { sendCommand } from "../connection.ts";
-import { Button } from "./actions.tsx";
 import { ageOf, Card, colourOf, Select } from "./basics.tsx";
+import { ActionButton } from "./buttons.tsx";
 
 const lineClasses: Readonly<Record<string, string>> = { "+": "added", "-": "removed" };
 const titleOf = ({ number }: RevisionRow) => `Revision ${number}`;
@@ -55,9 +55,8 @@ export function Revisions({ revisions, target }: { revisions: readonly RevisionR
               {isCurrent ? (
                 <span class="quiet">Current</span>
               ) : (
-                <Button
+                <ActionButton
                   label={`Roll back to ${number}`}
-                  isTransient
                   run={() => sendCommand("undo", { ...target, revision: name })}
                 />
               )}

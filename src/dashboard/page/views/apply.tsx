@@ -1,32 +1,14 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../model/meta/errors.ts";
-import { findingsOf, summaryOf } from "../../../plan/report/summary.ts";
-import type { ManifestDraft, ResultOf } from "../../protocol.ts";
+import { findingsOf } from "../../../plan/report/summary.ts";
+import type { ManifestDraft, Planned, ResultOf } from "../../protocol.ts";
 import { sendCommand } from "../connection.ts";
 import { currentDraft, editDraft } from "../draft.ts";
 import type { Editor } from "../editor.ts";
-import { Card, Pressable } from "../parts/basics.tsx";
-import { ErrorMessage } from "../parts/dialog.tsx";
-import { AppliedCard, PlannedObject, Problem } from "../parts/plan.tsx";
-
-const EXAMPLE = `apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: hello
-spec:
-  replicas: 6
-  selector:
-    matchLabels: { app: hello }
-  template:
-    metadata:
-      labels: { app: hello }
-      annotations:
-        sim.wherry/start-after: 2s
-    spec:
-      containers:
-        - name: nginx
-          image: nginx:1.28
-`;
+import { EXAMPLE } from "../example.ts";
+import { Card, ErrorMessage, ViewHeading } from "../parts/basics.tsx";
+import { Button } from "../parts/buttons.tsx";
+import { AppliedCard, PlanCard, PlannedObject, Problem } from "../parts/plan.tsx";
 
 type Outcome =
   | { readonly type: "none" | "busy" }
@@ -59,28 +41,8 @@ function Summary({ outcome, goToLine }: { outcome: Outcome; goToLine(line: numbe
       );
     case "applied":
       return <AppliedCard rows={outcome.rows} />;
-    case "planned": {
-      const { plan, isRenewed } = outcome;
-      const rejected = plan.objects.filter(({ action }) => action === "rejected");
-      return (
-        <Card title="Plan">
-          {isRenewed && (
-            <p class="callout paused">
-              Nothing was applied, because the cluster has changed since the last plan. This is the new plan.
-            </p>
-          )}
-          <b>{summaryOf(plan)}</b>
-          {rejected.length > 0 && rejected.length < plan.objects.length && (
-            <p>As with kubectl, a rejected object does not keep the others from being applied.</p>
-          )}
-          {[...plan.gaps, ...plan.assumptions].map((text) => (
-            <p key={text} class="quiet">
-              {text}
-            </p>
-          ))}
-        </Card>
-      );
-    }
+    case "planned":
+      return <PlanCard plan={outcome.plan} isRenewed={outcome.isRenewed === true} />;
   }
 }
 
@@ -101,7 +63,7 @@ export function ApplyView() {
     // A plan of a text that has been edited since says nothing of the new one.
     if (currentDraft() === draft || result.type === "applied") setOutcome(result);
   }
-  async function apply(digest: string): Promise<Outcome> {
+  async function apply({ digest }: Planned): Promise<Outcome> {
     return { ...(await sendCommand("apply", { ...draft, digest })), isRenewed: true };
   }
 
@@ -116,6 +78,7 @@ export function ApplyView() {
   useEffect(() => editor?.markLines(errorLinesOf(outcome)), [editor, outcome]);
 
   const planned = outcome.type === "planned" ? outcome : undefined;
+  const hasErrors = planned && findingsOf(planned.plan).some(({ finding }) => finding.severity === "error");
   const goToLine = (line: number) => editor?.goToLine(line);
   const example = editor && !draft.text && (
     <button type="button" onClick={() => editor.setText(EXAMPLE)}>
@@ -124,12 +87,10 @@ export function ApplyView() {
   );
   return (
     <>
-      <header class="heading">
-        <div>
-          <h1>Apply a manifest</h1>
-          <p class="quiet">It is tried on a copy of the cluster first, so that you see what it will do.</p>
-        </div>
-      </header>
+      <ViewHeading
+        title="Apply a manifest"
+        summary="It is tried on a copy of the cluster first, so that you see what it will do."
+      />
       <div class="columns loose">
         <Card title="Manifest" aside={example}>
           <div ref={host} class="editor" />
@@ -145,20 +106,20 @@ export function ApplyView() {
                 onInput={(event) => edit({ namespace: event.currentTarget.value })}
               />
             </label>
-            <Pressable
+            <Button
               class={planned ? "" : "primary"}
               isDisabled={outcome.type === "busy" || !draft.text}
               onPress={() => run(sendCommand("plan", draft))}
             >
               Plan
-            </Pressable>
-            <Pressable
-              class={planned ? "primary" : ""}
+            </Button>
+            <Button
+              class={hasErrors ? "danger" : planned && "primary"}
               isDisabled={!planned}
-              onPress={() => planned && run(apply(planned.digest))}
+              onPress={async () => planned && run(apply(planned))}
             >
-              Apply
-            </Pressable>
+              {hasErrors ? "Apply anyway" : "Apply"}
+            </Button>
           </footer>
         </Card>
         <div class="stack">

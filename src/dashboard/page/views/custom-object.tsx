@@ -1,10 +1,9 @@
 import type { CustomObjectPage, OwnedRow } from "../../protocol.ts";
-import { DeleteButton } from "../parts/actions.tsx";
-import { ageOf, Badge, Card } from "../parts/basics.tsx";
-import { CauseChainCard } from "../parts/cause-chain.tsx";
+import { Badge, Card, Pairs } from "../parts/basics.tsx";
 import { describeCondition, findReadiness, readinessToneOf } from "../parts/condition-badge.tsx";
-import { DetailCards, Heading, Pairs } from "../parts/details.tsx";
+import { DetailCards } from "../parts/details.tsx";
 import { useShownRows } from "../parts/lists.tsx";
+import { ObjectHeading } from "../parts/object-heading.tsx";
 import { linkTo } from "../routes.ts";
 
 function OwnedItem({ row, ownerNamespace }: { row: OwnedRow; ownerNamespace: string }) {
@@ -30,18 +29,11 @@ function badgeOf({ isDeleting, conditions, chain }: CustomObjectPage) {
 }
 
 export function CustomObjectView({ page }: { page: CustomObjectPage }) {
-  const { target, owner, columns } = page;
+  const { target, columns } = page;
   const [owned, showMore] = useShownRows(page.owned);
   return (
     <>
-      <Heading
-        target={target}
-        owner={owner}
-        badge={badgeOf(page)}
-        facts={[page.apiVersion, `${ageOf(page.createdAtMs)} old`]}
-      >
-        <DeleteButton target={target} uid={page.uid} owner={owner} />
-      </Heading>
+      <ObjectHeading page={page} badge={badgeOf(page)} facts={[page.apiVersion]} />
       <div class="columns">
         <Card title="Printer columns">
           <Pairs pairs={columns} />
@@ -56,7 +48,6 @@ export function CustomObjectView({ page }: { page: CustomObjectPage }) {
           {showMore}
         </Card>
       </div>
-      <CauseChainCard {...page.chain} />
       <DetailCards {...page} />
     </>
   );

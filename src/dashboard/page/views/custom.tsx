@@ -1,7 +1,7 @@
 import { counted } from "../../../model/values/wording.ts";
 import type { CustomRow, CustomTable } from "../../protocol.ts";
 import { hasEveryWord } from "../filter.ts";
-import { Card, Empty } from "../parts/basics.tsx";
+import { Card, Empty, ViewHeading } from "../parts/basics.tsx";
 import { ConditionBadge, describeCondition } from "../parts/condition-badge.tsx";
 import { NamespaceSelect, SearchField, useQuery, useShownRows } from "../parts/lists.tsx";
 import { linkTo } from "../routes.ts";
@@ -76,16 +76,13 @@ export function CustomView({ tables }: { tables: readonly CustomTable[] }) {
     .map(({ kind, apiVersion }) => `${kind} (${apiVersion})`);
   return (
     <>
-      <header class="heading">
-        <div>
-          <h1>Custom resources</h1>
-          <p class="quiet">{`${counted(tables.length, "kind")}, with ${counted(allRows.length, "object")}`}</p>
-        </div>
-        <div class="row filters">
-          <SearchField value={search} onChange={(search) => change({ search })} />
-          <NamespaceSelect rows={allRows} value={namespace} onChange={(namespace) => change({ namespace })} />
-        </div>
-      </header>
+      <ViewHeading
+        title="Custom resources"
+        summary={`${counted(tables.length, "kind")}, with ${counted(allRows.length, "object")}`}
+      >
+        <SearchField value={search} onChange={(search) => change({ search })} />
+        <NamespaceSelect rows={allRows} value={namespace} onChange={(namespace) => change({ namespace })} />
+      </ViewHeading>
       {allRows.length > 0 && matches.length === 0 && <Empty title="No object matches">Try fewer words.</Empty>}
       {matches.map((table) => (
         <KindCard key={`${table.apiVersion} ${table.kind}`} {...table} />

@@ -1,30 +1,26 @@
 import { counted } from "../../../model/values/wording.ts";
 import type { Allocation, NodeRow } from "../../protocol.ts";
 import { sendCommand } from "../connection.ts";
-import { Button } from "../parts/actions.tsx";
-import { Badge, Card } from "../parts/basics.tsx";
+import { Badge, Card, ViewHeading } from "../parts/basics.tsx";
+import { ActionButton } from "../parts/buttons.tsx";
 import { Tiles } from "../parts/tiles.tsx";
 import { pageState } from "../store.ts";
 
-function Meter({
-  label,
-  allocation,
-  per = 1,
-  unit = "",
-}: {
+interface MeterProps {
   label: string;
   allocation: Allocation;
+  /** How many of the allocation's units make one of those that are shown. */
   per?: number;
   unit?: string;
-}) {
-  const [requested, allocatable] = [allocation.requested, allocation.allocatable].map((each) =>
-    Number((each / per).toFixed(2)),
-  );
+}
+
+function Meter({ label, allocation: { requested, allocatable }, per = 1, unit = "" }: MeterProps) {
+  const shown = (amount: number) => Number((amount / per).toFixed(2));
   return (
     <label class="meter">
       {label}
-      <progress value={allocation.requested} max={allocation.allocatable || 1} />
-      <span class="quiet">{`${requested} / ${allocatable}${unit}`}</span>
+      <progress value={requested} max={allocatable || 1} />
+      <span class="quiet">{`${shown(requested)} / ${shown(allocatable)}${unit}`}</span>
     </label>
   );
 }
@@ -48,12 +44,12 @@ function NodeCard({ node }: { node: NodeRow }) {
       <Tiles tiles={pageState.tiles.get(name)} isSmall />
       <footer class="row">
         <span class="quiet">{[node.zone, node.isSimulated && "simulated"].filter(Boolean).join(" · ")}</span>
-        <Button
+        <ActionButton
           label={isCordoned ? "Uncordon" : "Cordon"}
           run={() => sendCommand("cordon", { name, isCordoned: !isCordoned })}
         />
         {node.isSimulated && (
-          <Button
+          <ActionButton
             label={isDown ? "Revive" : "Kill"}
             run={() => sendCommand("setNodeDown", { name, isDown: !isDown })}
           />
@@ -67,12 +63,10 @@ export function NodesView({ nodes }: { nodes: readonly NodeRow[] }) {
   const waiting = pageState.tiles.get("");
   return (
     <>
-      <header class="heading">
-        <div>
-          <h1>Nodes</h1>
-          <p class="quiet">{counted(nodes.length, "node")}, with what pods request of their capacity</p>
-        </div>
-      </header>
+      <ViewHeading
+        title="Nodes"
+        summary={`${counted(nodes.length, "node")}, with what pods request of their capacity`}
+      />
       <div class="nodes">
         {nodes.map((node) => (
           <NodeCard key={node.name} node={node} />

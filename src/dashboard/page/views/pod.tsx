@@ -1,87 +1,20 @@
-import { useEffect, useState } from "preact/hooks";
-import { messageOf } from "../../../model/meta/errors.ts";
 import { counted } from "../../../model/values/wording.ts";
-import type { ObjectRef, PodPage, ResultOf } from "../../protocol.ts";
-import { sendCommand } from "../connection.ts";
-import { DeleteButton } from "../parts/actions.tsx";
-import { ageOf, Card, Select } from "../parts/basics.tsx";
-import { CauseChainCard } from "../parts/cause-chain.tsx";
-import { DetailCards, Heading, Pairs } from "../parts/details.tsx";
-import { ErrorMessage } from "../parts/dialog.tsx";
-
-const LOG_REFRESH_MS = 1500;
-
-function Logs({ target: { kind, namespace, name }, containers }: { target: ObjectRef; containers: readonly string[] }) {
-  const [container, setContainer] = useState(containers[0] ?? "");
-  const [previous, setPrevious] = useState(false);
-  const [log, setLog] = useState({ text: "", remark: "Reading…" });
-  useEffect(() => {
-    let isWanted = true;
-    async function follow() {
-      while (isWanted) {
-        const next = await sendCommand("logs", { kind, namespace, name, container, previous }).then(
-          (text) => ({ text, remark: "Nothing has been logged." }),
-          (error) => ({ text: "", remark: messageOf(error) }),
-        );
-        if (isWanted) setLog(next);
-        await new Promise((resolve) => setTimeout(resolve, LOG_REFRESH_MS));
-      }
-    }
-    void follow();
-    return () => {
-      isWanted = false;
-    };
-  }, [kind, namespace, name, container, previous]);
-  const controls = (
-    <>
-      <label class="row quiet">
-        <input type="checkbox" checked={previous} onChange={() => setPrevious(!previous)} /> Previous run
-      </label>
-      <Select label="Container" value={container} options={containers} onPick={setContainer} />
-    </>
-  );
-  return (
-    <Card title="Logs" aside={controls}>
-      {log.text ? <pre class="log">{log.text}</pre> : <p class="quiet">{log.remark}</p>}
-    </Card>
-  );
-}
-
-/** A Secret's values reach the browser only when the user asks to reveal them. */
-function Secret({ namespace, name }: { namespace: string; name: string }) {
-  const [pairs, setPairs] = useState<ResultOf<"revealSecret"> | undefined>(undefined);
-  const [error, setError] = useState("");
-  function toggle() {
-    setError("");
-    if (pairs) setPairs(undefined);
-    else sendCommand("revealSecret", { namespace, name }).then(setPairs, (failure) => setError(messageOf(failure)));
-  }
-  return (
-    <li>
-      <div>
-        <b>{name}</b>
-        {pairs ? <Pairs pairs={pairs} /> : <p class="quiet">Its values are hidden.</p>}
-        <ErrorMessage text={error} />
-      </div>
-      <button type="button" onClick={toggle}>
-        {pairs ? "Hide" : "Reveal"}
-      </button>
-    </li>
-  );
-}
+import type { PodPage } from "../../protocol.ts";
+import { Card } from "../parts/basics.tsx";
+import { DetailCards } from "../parts/details.tsx";
+import { Logs } from "../parts/logs.tsx";
+import { ObjectHeading } from "../parts/object-heading.tsx";
+import { Secret } from "../parts/secret.tsx";
 
 export function PodView({ page }: { page: PodPage }) {
   const { target, containers, secrets, node } = page;
   return (
     <>
-      <Heading
-        target={target}
-        owner={page.owner}
+      <ObjectHeading
+        page={page}
         badge={{ ...page, tone: page.state }}
-        facts={[node ? `On ${node}` : "On no node", page.ip, `${ageOf(page.createdAtMs)} old`]}
-      >
-        <DeleteButton target={target} uid={page.uid} owner={page.owner} />
-      </Heading>
+        facts={[node ? `On ${node}` : "On no node", page.ip]}
+      />
       <Card title="Containers">
         <ul class="list">
           {containers.map(({ name, image, role, status, restarts }) => (
@@ -105,7 +38,6 @@ export function PodView({ page }: { page: PodPage }) {
           </ul>
         </Card>
       )}
-      <CauseChainCard {...page.chain} />
       <DetailCards {...page} />
     </>
   );

@@ -1,12 +1,13 @@
 import type { TileGroup, WorkloadPage } from "../../protocol.ts";
 import { sendCommand } from "../connection.ts";
-import { Button, WorkloadActions } from "../parts/actions.tsx";
 import { ageOf, Card, colourOf } from "../parts/basics.tsx";
-import { CauseChainCard } from "../parts/cause-chain.tsx";
+import { ActionButton } from "../parts/buttons.tsx";
 import { Chart } from "../parts/chart.tsx";
-import { DetailCards, Heading } from "../parts/details.tsx";
+import { DetailCards } from "../parts/details.tsx";
+import { ObjectHeading } from "../parts/object-heading.tsx";
 import { Revisions } from "../parts/revisions.tsx";
 import { Tiles } from "../parts/tiles.tsx";
+import { WorkloadActions } from "../parts/workload-actions.tsx";
 import { linkTo } from "../routes.ts";
 import { pageState } from "../store.ts";
 
@@ -25,29 +26,26 @@ function TileGroupItem({ tileGroup, namespace }: { tileGroup: TileGroup; namespa
 }
 
 export function WorkloadView({ page }: { page: WorkloadPage }) {
-  const { row, tileGroups, revisions, timeline, podToDelete } = page;
-  const { kind, namespace, name } = row;
-  const target = { kind, namespace, name };
+  const { target, row, tileGroups, revisions, timeline, podToDelete } = page;
+  const { kind, namespace, name } = target;
   const ownTiles = pageState.tiles.get("");
   return (
     <>
-      <Heading
-        target={target}
-        owner={page.owner}
+      <ObjectHeading
+        page={page}
         badge={{ ...row, tone: row.health }}
         remedy={
           podToDelete && (
-            <Button
+            <ActionButton
               label={`Delete pod ${podToDelete.name}`}
-              isTransient
               run={() => sendCommand("delete", { ...podToDelete, cascades: true })}
             />
           )
         }
-        facts={[row.progress, row.images.join(", "), `${ageOf(row.createdAtMs)} old`]}
+        facts={[row.progress, row.images.join(", ")]}
       >
-        <WorkloadActions page={page} target={target} />
-      </Heading>
+        <WorkloadActions page={page} />
+      </ObjectHeading>
       <div class="columns">
         <Card title="Pods" aside={<span class="quiet">{`${kind} ${name}`}</span>}>
           <ul class="tree">
@@ -69,7 +67,6 @@ export function WorkloadView({ page }: { page: WorkloadPage }) {
         </Card>
       </div>
       {revisions.length > 0 && <Revisions revisions={revisions} target={target} />}
-      <CauseChainCard {...page.chain} />
       <DetailCards {...page} />
     </>
   );

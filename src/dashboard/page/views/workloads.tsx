@@ -2,8 +2,7 @@ import { messageOf } from "../../../model/meta/errors.ts";
 import { counted } from "../../../model/values/wording.ts";
 import type { WorkloadRow } from "../../protocol.ts";
 import { filterRows, type WorkloadFilter } from "../filter.ts";
-import { ageOf, Badge, Card, Empty } from "../parts/basics.tsx";
-import { ErrorMessage } from "../parts/dialog.tsx";
+import { ageOf, Badge, Card, Empty, ErrorMessage, ViewHeading } from "../parts/basics.tsx";
 import { NamespaceSelect, SearchField, useQuery, useShownRows } from "../parts/lists.tsx";
 import { linkTo } from "../routes.ts";
 
@@ -50,22 +49,16 @@ export function WorkloadsView({ rows }: { rows: readonly WorkloadRow[] }) {
   const { length: unhealthy } = rows.filter(({ health }) => health === "stuck" || health === "failed");
   return (
     <>
-      <header class="heading">
-        <div>
-          <h1>Workloads</h1>
-          <p class="quiet">{`${counted(rows.length, "workload")}, ${unhealthy || "none"} in trouble`}</p>
-        </div>
-        <div class="row filters">
-          <SearchField value={filter.search} onChange={(search) => change({ search })} />
-          <input
-            aria-label="Label selector"
-            placeholder="Labels, as app=web"
-            value={filter.labels}
-            onInput={(event) => change({ labels: event.currentTarget.value })}
-          />
-          <NamespaceSelect rows={rows} value={filter.namespace} onChange={(namespace) => change({ namespace })} />
-        </div>
-      </header>
+      <ViewHeading title="Workloads" summary={`${counted(rows.length, "workload")}, ${unhealthy || "none"} in trouble`}>
+        <SearchField value={filter.search} onChange={(search) => change({ search })} />
+        <input
+          aria-label="Label selector"
+          placeholder="Labels, as app=web"
+          value={filter.labels}
+          onInput={(event) => change({ labels: event.currentTarget.value })}
+        />
+        <NamespaceSelect rows={rows} value={filter.namespace} onChange={(namespace) => change({ namespace })} />
+      </ViewHeading>
       <ErrorMessage text={selectorError} />
       {matches.length === 0 && <Empty title="No workload matches">Try fewer words or labels.</Empty>}
       {namespacesOf(drawn).map((namespace) => (

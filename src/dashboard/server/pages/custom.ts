@@ -3,13 +3,12 @@
 import type { Column, Kind } from "../../../api/kind.ts";
 import { isDeleting, type KubeObject } from "../../../model/meta/object.ts";
 import { compareText } from "../../../model/values/json.ts";
-import { timeOf } from "../../../model/values/time.ts";
 import { qualifiedKindOf } from "../../../workloads/group-kind.ts";
 import { isWorkload } from "../../../workloads/workload.ts";
-import type { CauseChain, CustomTable, ObjectRef, OwnedRow } from "../../protocol.ts";
-import { customKindNameOf, customKindsOf } from "../custom-kinds.ts";
+import type { CauseChain, CustomTable, OwnedRow } from "../../protocol.ts";
+import { customKindsOf } from "../custom-kinds.ts";
 import type { DashboardReader } from "../reader.ts";
-import { findTargetOf, targetOf } from "../targets.ts";
+import { customTargetOf, findTargetOf, targetOf } from "../targets.ts";
 import type { PageContent } from "../update-tracker.ts";
 import { conditionRowsOf, detailsOf } from "./details.ts";
 import { compareRefs, rowOf } from "./workloads.ts";
@@ -18,7 +17,6 @@ import { compareRefs, rowOf } from "./workloads.ts";
 const printerColumnsOf = ({ columns = [] }: Kind) => columns.slice(1);
 const cellOf = (column: Column<KubeObject>, object: KubeObject, { nowMs }: DashboardReader) =>
   String(column.cell(object, nowMs) ?? "");
-const customTargetOf = (object: KubeObject): ObjectRef => ({ ...targetOf(object), kind: customKindNameOf(object) });
 
 function tableOf(kind: Kind, reader: DashboardReader): CustomTable {
   const { resource } = kind;
@@ -73,11 +71,8 @@ export function buildCustomObjectPage(
   return {
     page: {
       view: "customObject",
-      ...detailsOf(object, [], reader),
-      chain,
-      target: customTargetOf(object),
+      ...detailsOf(object, chain, reader),
       apiVersion: object.apiVersion,
-      createdAtMs: timeOf(object.metadata.creationTimestamp),
       isDeleting: isDeleting(object),
       columns: printerColumnsOf(kind).map((column) => [column.name, cellOf(column, object, reader)]),
       owned: ownedRowsOf(object, reader),

@@ -1,12 +1,14 @@
 import { controllerOf, type KubeObject, withMetadata } from "../../../model/meta/object.ts";
 import { isJsonArray, isJsonObject, type Json, without } from "../../../model/values/json.ts";
 import { valueAt } from "../../../model/values/paths.ts";
+import { timeOf } from "../../../model/values/time.ts";
 import { stringifyYaml } from "../../../wire/yaml.ts";
-import type { ConditionRow, ObjectDetails } from "../../protocol.ts";
+import { isWorkload } from "../../../workloads/workload.ts";
+import type { CauseChain, ConditionRow, ObjectDetails } from "../../protocol.ts";
 import { customKindsOf } from "../custom-kinds.ts";
 import { eventRowsOf } from "../events.ts";
 import type { DashboardReader } from "../reader.ts";
-import { findTargetOf } from "../targets.ts";
+import { customTargetOf, findTargetOf, targetOf } from "../targets.ts";
 
 const yamls = new WeakMap<object, string>();
 
@@ -33,11 +35,19 @@ export function conditionRowsOf(object: KubeObject): ConditionRow[] {
 }
 
 /** The parts that all objects' pages share. The events include those about the `related` objects. */
-export function detailsOf(object: KubeObject, related: readonly KubeObject[], reader: DashboardReader): ObjectDetails {
-  const { uid, namespace, labels = {}, annotations } = object.metadata;
+export function detailsOf(
+  object: KubeObject,
+  chain: CauseChain,
+  reader: DashboardReader,
+  related: readonly KubeObject[] = [],
+): ObjectDetails {
+  const { uid, creationTimestamp, namespace, labels = {}, annotations } = object.metadata;
   const owner = controllerOf(object);
   return {
+    target: isWorkload(object) ? targetOf(object) : customTargetOf(object),
     uid,
+    createdAtMs: timeOf(creationTimestamp),
+    chain,
     owner: owner && findTargetOf(owner, { namespace, name: owner.name }, customKindsOf(reader)),
     labels,
     annotations: without(annotations, "kubectl.kubernetes.io/last-applied-configuration"),

@@ -1,13 +1,11 @@
 import type { ContainerStatus } from "../../../model/generated/types.ts";
 import { secretsOf } from "../../../model/kinds/pod-references.ts";
 import { containerStatusesOf, isSidecar } from "../../../model/kinds/pods.ts";
-import { timeOf } from "../../../model/values/time.ts";
 import { podSummaryOf } from "../../../workloads/pod-status.ts";
 import { statusOf } from "../../../workloads/status.ts";
 import type { Workload } from "../../../workloads/workload.ts";
 import type { CauseChain } from "../../protocol.ts";
 import type { DashboardReader } from "../reader.ts";
-import { targetOf } from "../targets.ts";
 import type { PageContent } from "../update-tracker.ts";
 import { detailsOf } from "./details.ts";
 import { shownReasonOf } from "./workloads.ts";
@@ -34,14 +32,11 @@ export function buildPodPage(
   return {
     page: {
       view: "pod",
-      ...detailsOf(pod, [], reader),
-      chain,
+      ...detailsOf(pod, chain, reader),
       ...podSummaryOf(pod, reader),
-      target: targetOf(pod),
       why: shownReasonOf(statusOf(pod, reader)),
       node: nodeName,
       ip: pod.status.podIP,
-      createdAtMs: timeOf(pod.metadata.creationTimestamp),
       containers: withRoles.map(({ name, image = "", role }) => {
         const status = statuses.find((each) => each.name === name);
         return { name, image, role, status: describe(status), restarts: status?.restartCount ?? 0 };

@@ -1,7 +1,6 @@
 import { jobs } from "../../../model/generated/resources.ts";
 import type { Pod } from "../../../model/generated/types.ts";
 import { isPodActive, isPodReady } from "../../../model/kinds/pods.ts";
-import { isConditionTrue } from "../../../model/meta/conditions.ts";
 import { controllerOf, type KubeObject } from "../../../model/meta/object.ts";
 import { compareText } from "../../../model/values/json.ts";
 import { timeOf } from "../../../model/values/time.ts";
@@ -17,8 +16,10 @@ import {
 import { progressOf, statusOf } from "../../../workloads/status.ts";
 import { isPaused, podsOf, replicasOf, templateOf, type Workload } from "../../../workloads/workload.ts";
 import type { CauseChain, RevisionRow, TileGroup, TimelineSample } from "../../protocol.ts";
+import { imagesIn } from "../images.ts";
 import type { DashboardReader } from "../reader.ts";
-import { imagesIn, supportedActions, targetOf } from "../targets.ts";
+import { supportedActionsOf } from "../supported-actions.ts";
+import { targetOf } from "../targets.ts";
 import type { PageContent } from "../update-tracker.ts";
 import { detailsOf, yamlFor } from "./details.ts";
 import { tileOf } from "./tiles.ts";
@@ -26,11 +27,6 @@ import { rowOf } from "./workloads.ts";
 
 const PODS_WITH_EVENTS_MAX = 10;
 const HASH_LABEL = "controller-revision-hash";
-
-function hasEnded(workload: Workload): boolean {
-  if (workload.kind !== "Job") return false;
-  return ["Complete", "Failed"].some((type) => isConditionTrue(workload.status.conditions, type));
-}
 
 function revisionRowOf(revision: WorkloadRevision, isCurrent: boolean): RevisionRow {
   const template = templateIn(revision);
@@ -97,9 +93,9 @@ export function buildWorkloadPage(
     tiles,
     page: {
       view: "workload",
-      ...detailsOf(workload, [...revisions, ...unready], reader),
+      ...detailsOf(workload, chain, reader, [...revisions, ...unready]),
       row: rowOf(workload, reader),
-      supportedActions: hasEnded(workload) ? [] : supportedActions[workload.kind],
+      supportedActions: supportedActionsOf(workload),
       caveats: { scale: scaleCaveatOf(workload, reader), template: templateCaveatOf(workload) },
       podToDelete: podToDelete && { ...targetOf(podToDelete), uid: podToDelete.metadata.uid },
       replicas: replicasOf(workload),
@@ -110,7 +106,6 @@ export function buildWorkloadPage(
         .filter(({ id, note }) => note !== "old" || groupsWithPods.has(id)),
       revisions: revisions.map((each) => revisionRowOf(each, each === current)),
       timeline,
-      chain,
     },
   };
 }

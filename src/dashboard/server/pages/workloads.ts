@@ -3,8 +3,9 @@ import { timeOf } from "../../../model/values/time.ts";
 import { progressOf, statusOf, type WorkloadStatus } from "../../../workloads/status.ts";
 import { templateOf, topLevelWorkloads, type Workload } from "../../../workloads/workload.ts";
 import type { ObjectRef, WorkloadRow } from "../../protocol.ts";
+import { imagesIn } from "../images.ts";
 import type { DashboardReader } from "../reader.ts";
-import { imagesIn, targetOf } from "../targets.ts";
+import { targetOf } from "../targets.ts";
 import type { PageContent } from "../update-tracker.ts";
 
 /** A reason is not shown while a workload is progressing, because it then changes with every pod. */
