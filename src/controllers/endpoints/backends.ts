@@ -1,34 +1,16 @@
 // The pods behind a Service, as both Endpoints and EndpointSlices describe them.
-import type { Index } from "../../informers/indexes.ts";
-import { labelIndexValue } from "../../informers/indexes.ts";
 import type { View } from "../../informers/view.ts";
-import { pods, services } from "../../model/generated/resources.ts";
+import { pods } from "../../model/generated/resources.ts";
 import type { EndpointPort, ObjectReference, Pod, Service } from "../../model/generated/types.ts";
 import { isPodFinished, isPodReady, isSidecar } from "../../model/kinds/pods.ts";
-import { hasLabels } from "../../model/meta/label-selector.ts";
 import { isDeleting, keyOf, type StringMap } from "../../model/meta/object.ts";
 import { trigger } from "../runner/controller.ts";
+import { servicesSelecting } from "../shared/services.ts";
 
 export const TRIGGER_TIME = "endpoints.kubernetes.io/last-change-trigger-time";
 const HEADLESS = "service.kubernetes.io/headless";
 
 export const selectsPods = ({ spec }: Service) => spec.selector !== undefined && spec.type !== "ExternalName";
-
-/** Indexes a Service by one label of its selector, since every pod that it selects must have that label. */
-const bySelectorLabel: Index<Service> = {
-  dependsOn: ({ spec }) => spec.selector,
-  valuesOf: ({ metadata, spec }) =>
-    Object.entries(spec.selector ?? {})
-      .slice(0, 1)
-      .map(([key, value]) => labelIndexValue(metadata.namespace, key, value)),
-};
-
-function servicesOf({ metadata: { namespace, labels = {} } }: Pod, view: View): string[] {
-  return Object.entries(labels)
-    .flatMap(([key, value]) => view.lookup(services, bySelectorLabel, labelIndexValue(namespace, key, value)))
-    .filter(({ spec }) => hasLabels(labels, spec.selector))
-    .map(({ metadata }) => keyOf(metadata));
-}
 
 const isBackend = (pod: Pod | undefined): pod is Pod => pod?.status.podIP !== undefined && !isPodFinished(pod);
 
@@ -41,7 +23,10 @@ export const onBackendChange = trigger(pods, ({ previous, next }, view) => {
     before.status.podIP === after.status.podIP &&
     isPodReady(before) === isPodReady(after) &&
     isDeleting(before) === isDeleting(after);
-  return isSame ? undefined : [before, after].flatMap((pod) => (pod ? servicesOf(pod, view) : []));
+  if (isSame) return undefined;
+  return [before, after]
+    .flatMap((pod) => (pod ? servicesSelecting(pod, view) : []))
+    .map(({ metadata }) => keyOf(metadata));
 });
 
 export interface BackendGroup {

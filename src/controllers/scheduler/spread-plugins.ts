@@ -1,12 +1,13 @@
 // Topology spread: the pod's constraints, or else a mild default that spreads a workload over hosts and zones.
 
 import type { View } from "../../informers/view.ts";
-import { replicaSets, replicationControllers, services, statefulSets } from "../../model/generated/resources.ts";
+import { replicaSets, replicationControllers, statefulSets } from "../../model/generated/resources.ts";
 import type { LabelSelector, Pod, TopologySpreadConstraint } from "../../model/generated/types.ts";
 import { findUntoleratedTaint, selectsNode } from "../../model/kinds/placement.ts";
-import { hasLabels, isEmptySelector, matchesSelector } from "../../model/meta/label-selector.ts";
+import { isEmptySelector, matchesSelector } from "../../model/meta/label-selector.ts";
 import { controllerOf } from "../../model/meta/object.ts";
 import { refersTo } from "../shared/ownership.ts";
+import { servicesSelecting } from "../shared/services.ts";
 import type { NodeInfo } from "./cache.ts";
 import { filteringEffects } from "./node-plugins.ts";
 import {
@@ -82,7 +83,7 @@ export const spreadFilter: FilterPlugin = (pod, state) => {
 
 /** A selector for the pods that have the same controller and Services as this pod. */
 function siblingSelector(pod: Pod, view: View): LabelSelector {
-  const { namespace, labels } = pod.metadata;
+  const { namespace } = pod.metadata;
   const reference = controllerOf(pod);
   const owner = { namespace, name: reference?.name ?? "" };
   let selector: LabelSelector | undefined;
@@ -90,9 +91,7 @@ function siblingSelector(pod: Pod, view: View): LabelSelector {
   if (refersTo(reference, statefulSets)) selector = view.get(statefulSets, owner)?.spec.selector;
   if (refersTo(reference, replicationControllers))
     selector = { matchLabels: view.get(replicationControllers, owner)?.spec.selector };
-  const serving = view
-    .inNamespace(services, namespace)
-    .filter(({ spec }) => spec.selector && hasLabels(labels, spec.selector));
+  const serving = servicesSelecting(pod, view);
   return {
     ...selector,
     matchLabels: Object.assign({}, selector?.matchLabels, ...serving.map(({ spec }) => spec.selector)),
