@@ -51,7 +51,7 @@ export async function openDataFolder(folder: string): Promise<Persistence> {
   } catch (error) {
     throw new UserError(`cannot use ${folder} as a data folder: ${messageOf(error)}`, { cause: error });
   }
-  const store = new LocalStore(SqliteJournal.open(databasePath, { mustHaveData }), setImmediate);
+  const store = new LocalStore(await SqliteJournal.open(databasePath, { mustHaveData }), setImmediate);
   try {
     const saved = readServerState(settingsPath);
     return { store, saved, save: (next) => writePrivateFile(settingsPath, JSON.stringify(next)) };

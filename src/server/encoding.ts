@@ -1,7 +1,7 @@
 // Turns a reply into bytes. A list or a table is encoded item by item, because it may be most of what the server holds.
 import type { Schemas, StructSchema } from "../model/schema/schema.ts";
 import { type JsonObject, stringifyJson, without } from "../model/values/json.ts";
-import { joinJson, joinJsonInChunks } from "../wire/json-bytes.ts";
+import { joinJson, joinJsonInChunks } from "../wire/encoded-objects.ts";
 import type { HttpResponse } from "./http.ts";
 import { mediaTypes } from "./media.ts";
 import { protobufSchemaOf } from "./protobuf-schemas.ts";

@@ -2,7 +2,7 @@ import type { Watch } from "../api/verbs/watch.ts";
 import { asStatusError } from "../model/meta/errors.ts";
 import type { Schemas } from "../model/schema/schema.ts";
 import type { JsonObject } from "../model/values/json.ts";
-import { type JsonOf, joinJson, joinJsonInChunks } from "../wire/json-bytes.ts";
+import { type JsonOf, joinJson, joinJsonInChunks } from "../wire/encoded-objects.ts";
 import type { Chunk, HttpResponse, Upgrade } from "./http.ts";
 import { mediaTypes } from "./media.ts";
 import { protobufSchemaOf } from "./protobuf-schemas.ts";

@@ -14,7 +14,8 @@ function closing(store) {
   onTestFinished(() => store.close());
   return store;
 }
-const openSqlite = (path = databasePath()) => closing(new LocalStore(SqliteJournal.open(path), setImmediate));
+const openSqlite = async (path = databasePath()) =>
+  closing(new LocalStore(await SqliteJournal.open(path), setImmediate));
 
 describe("the store's contract: memory", () => storeContract(() => closing(new LocalStore())));
 describe("the store's contract: SQLite", () => storeContract(() => openSqlite()));
@@ -42,23 +43,23 @@ test("nothing is seen before it is durable, and a failed commit takes what was s
 
 test("SQLite comes back whole and compacted, and its revisions never go back", async () => {
   const path = databasePath();
-  const store = openSqlite(path);
+  const store = await openSqlite(path);
   await store.write(entry("kept", 2n ** 63n - 1n), 0);
   const churn = async (name) => store.write(entry(name, 0, true), revisionOf(await store.write(entry(name, 0), 0)));
   await Promise.all(Array.from({ length: 1_500 }, (_, index) => churn(`gone-${index}`)));
   const before = await store.snapshot();
   await store.close();
 
-  const reopened = openSqlite(path);
+  const reopened = await openSqlite(path);
   expect(await reopened.snapshot()).toEqual(before);
   await reopened.close();
-  expect(openDatabase(path).prepare("SELECT count(*) AS rows FROM log").get().rows).toBe(1);
+  expect((await openDatabase(path).prepare("SELECT count(*) AS rows FROM log")).get().rows).toBe(1);
 });
 
 test("SQLite refuses a file that is in use, newer, or no database, and leaves it as it is", async () => {
   const path = databasePath();
-  const store = openSqlite(path);
-  expect(() => SqliteJournal.open(path)).toThrow("in use by another process");
+  const store = await openSqlite(path);
+  await expect(SqliteJournal.open(path)).rejects.toThrow("in use by another process");
   await store.close();
 
   const newer = readFileSync(path);
@@ -69,7 +70,7 @@ test("SQLite refuses a file that is in use, newer, or no database, and leaves it
   ]) {
     const other = databasePath();
     writeFileSync(other, bytes);
-    expect(() => SqliteJournal.open(other)).toThrow(message);
+    await expect(SqliteJournal.open(other)).rejects.toThrow(message);
     expect(readFileSync(other).equals(bytes)).toBe(true);
   }
 });

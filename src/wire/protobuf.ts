@@ -4,6 +4,7 @@ import { DecodeError } from "../model/schema/decode-error.ts";
 import type { StructSchema } from "../model/schema/schema.ts";
 import { structSchema } from "../model/schema/schema.ts";
 import type { JsonObject } from "../model/values/json.ts";
+import { bytesIn } from "./encoded-objects.ts";
 import { Reader, Writer } from "./protobuf/bytes.ts";
 import { messageCodecOf } from "./protobuf/messages.ts";
 import { readParts, string } from "./protobuf/scalars.ts";
@@ -44,7 +45,11 @@ export function decodeProtobuf(
 
 /** Encodes a canonical object to the same bytes that upstream would send. */
 export function encodeProtobuf(object: JsonObject, schema: StructSchema): Uint8Array {
-  return writeToBuffer((writer) => writeEnveloped(writer, object, schema));
+  return writeToBuffer((writer) => {
+    writeOpening(writer, object);
+    messageCodecOf(schema).write(writer, envelope.content, object);
+    writeClosing(writer);
+  });
 }
 
 /** Encodes one frame of a watch: its length, and then the event. Only the object inside the event has an envelope. */
@@ -54,7 +59,9 @@ export function encodeProtobufWatchEvent(type: string, object: JsonObject, schem
     writer.string(1, type);
     const extension = writer.begin(2);
     const raw = writer.begin(1);
-    writeEnveloped(writer, object, schema);
+    writeOpening(writer, object);
+    writer.delimited(envelope.content, messageOf(object, schema));
+    writeClosing(writer);
     writer.end(raw);
     writer.end(extension);
   });
@@ -94,20 +101,25 @@ export function* encodeProtobufList(
 }
 
 function* itemChunks(items: readonly JsonObject[], start: number, schema: StructSchema) {
-  const codec = messageCodecOf(schema);
   for (let end = start; end < items.length; ) {
     const bytes = writeToBuffer((writer) => {
       while (end < items.length && writer.length < CHUNK_BYTES)
-        codec.write(writer, listFields.items, items[end++] as JsonObject);
+        writer.delimited(listFields.items, messageOf(items[end++] as JsonObject, schema));
     });
     yield { bytes, end };
   }
 }
 
-function writeEnveloped(writer: Writer, object: JsonObject, schema: StructSchema): void {
-  writeOpening(writer, object);
-  messageCodecOf(schema).write(writer, envelope.content, object);
-  writeClosing(writer);
+let messageScratch = new Writer();
+
+/** A stored object without its envelope, which every watcher and list can use. It is valid until the next call. */
+function messageOf(object: JsonObject, schema: StructSchema): Uint8Array {
+  return bytesIn(schema.fields, object, () => {
+    if (messageScratch.length > SCRATCH_BYTES_MAX) messageScratch = new Writer();
+    messageScratch.reset();
+    messageCodecOf(schema).writeFields(messageScratch, object);
+    return messageScratch.bytes;
+  });
 }
 
 function writeOpening(writer: Writer, { apiVersion = "", kind = "" }: JsonObject): void {

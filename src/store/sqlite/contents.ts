@@ -22,14 +22,16 @@ interface LiveRow {
 }
 
 /** Reads and checks every row, in any format. Throws if one is damaged. */
-export function readContents(database: Database): LogContents {
+export async function readContents(database: Database): Promise<LogContents> {
   const latest = new Map<ResourceId, Map<string, LiveRow>>();
   const obsolete: number[] = [];
   const siblings = new SiblingSharing();
   let obsoleteBytes = 0;
-  let revision = Number(database.prepare("SELECT revision FROM compaction").get()?.revision);
+  const compaction = await database.prepare("SELECT revision FROM compaction");
+  let revision = Number(compaction.get()?.revision);
   if (!(revision > 0)) throw new Error("it has no revision");
-  for (const row of database.prepare("SELECT * FROM log ORDER BY revision").iterate()) {
+  const log = await database.prepare("SELECT * FROM log ORDER BY revision");
+  for (const row of await log.iterate()) {
     const json = String(row.object);
     if (row.checksum != null && row.checksum !== crc32(json))
       throw new Error(`row ${row.revision} has a wrong checksum`);

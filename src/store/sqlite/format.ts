@@ -18,25 +18,29 @@ const migrations = [
 
 export const sizeOf = (path: string) => (existsSync(path) ? statSync(path).size : 0);
 
+async function readPragma(database: Database, name: string) {
+  return (await database.prepare(`PRAGMA ${name}`)).get()?.[name];
+}
+
 /** Returns the format of the database, which is 0 for a new one. It writes nothing. */
-export function checkFormat(database: Database, path: string): number {
-  const pragma = (name: string) => database.prepare(`PRAGMA ${name}`).get()?.[name];
-  if (pragma("schema_version") === 0) return 0;
-  if (pragma("application_id") !== APPLICATION_ID) throw new UserError(`${path} is not a Wherry database`);
-  const format = Number(pragma("user_version"));
+export async function checkFormat(database: Database, path: string): Promise<number> {
+  if ((await readPragma(database, "schema_version")) === 0) return 0;
+  if ((await readPragma(database, "application_id")) !== APPLICATION_ID)
+    throw new UserError(`${path} is not a Wherry database`);
+  const format = Number(await readPragma(database, "user_version"));
   const newest = migrations.length;
   if (format > newest) {
     throw new UserError(`${path} has format ${format}, and this Wherry reads up to ${newest}: upgrade Wherry`);
   }
   if (format < 1) throw new Error("it names no format");
-  const finding = String(pragma("quick_check"));
+  const finding = String(await readPragma(database, "quick_check"));
   if (finding !== "ok") throw new Error(finding.split("\n").slice(0, 2).join(" "));
   return format;
 }
 
 /** Upgrades to the newest format in one transaction, so that a crash leaves either the old format or the new. */
-export function migrate(database: Database): void {
-  const format = Number(database.prepare("PRAGMA user_version").get()?.user_version);
+export async function migrate(database: Database): Promise<void> {
+  const format = Number(await readPragma(database, "user_version"));
   const steps = migrations.map((sql, index) => `${sql} PRAGMA user_version = ${index + 1};`).slice(format);
-  if (steps.length > 0) database.exec(`BEGIN EXCLUSIVE; ${steps.join(" ")} COMMIT`);
+  if (steps.length > 0) await database.exec(`BEGIN EXCLUSIVE; ${steps.join(" ")} COMMIT`);
 }

@@ -12,8 +12,8 @@ const entry = (name, value) => ({ resource: "things", object: { metadata: { name
 const namesIn = async (store) => (await store.snapshot()).objects.get("things").map(({ metadata }) => metadata.name);
 const filesIn = (folder) => readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), "latin1")]);
 
-function open(folder) {
-  const store = new LocalStore(SqliteJournal.open(join(folder, "wherry.db")), setImmediate);
+async function open(folder) {
+  const store = new LocalStore(await SqliteJournal.open(join(folder, "wherry.db")), setImmediate);
   onTestFinished(() => store.close());
   return store;
 }
@@ -33,20 +33,20 @@ function flipBit(path, offset) {
 test("a full disk fails the write, changes nothing, and writes work again once there is room", async () => {
   const folder = scratchFolder();
   const exec = vi.spyOn(Object.getPrototypeOf(openDatabase(":memory:")), "exec");
-  const store = open(folder);
+  const store = await open(folder);
   const database = exec.mock.contexts[0] as Database;
   exec.mockRestore();
   await store.write(entry("before", ""), 0);
   const before = await store.snapshot();
-  database.exec("PRAGMA max_page_count = 10");
+  await database.exec("PRAGMA max_page_count = 10");
   const large = entry("large", "x".repeat(400_000));
   for (const _attempt of [1, 2]) await expect(store.write(large, 0)).rejects.toThrow("disk is full");
   expect(await store.snapshot()).toEqual(before);
 
-  database.exec("PRAGMA max_page_count = 1000");
+  await database.exec("PRAGMA max_page_count = 1000");
   await store.write(large, 0);
   await store.close();
-  expect(await namesIn(open(folder))).toEqual(["before", "large"]);
+  expect(await namesIn(await open(folder))).toEqual(["before", "large"]);
 });
 
 test.each([
@@ -64,7 +64,7 @@ test.each([
 ])("a database with %s is refused and left as it is", async (_name, hasCrashed, damage) => {
   const source = scratchFolder();
   const folder = scratchFolder();
-  const store = open(source);
+  const store = await open(source);
   await Promise.all(Array.from({ length: 100 }, (_, index) => store.write(entry(`${index}`, "x".repeat(500)), 0)));
   await store.write(entry("last", ""), 0);
   if (!hasCrashed) await store.close();
@@ -72,13 +72,13 @@ test.each([
   const path = join(folder, "wherry.db");
   damage(path);
   const damaged = filesIn(folder);
-  expect(() => SqliteJournal.open(path, { mustHaveData: true })).toThrow("is damaged, and was left as it is");
+  await expect(SqliteJournal.open(path, { mustHaveData: true })).rejects.toThrow("is damaged, and was left as it is");
   expect(filesIn(folder)).toEqual(damaged);
 });
 
 test("the files level off while one large object is rewritten", async () => {
   const folder = scratchFolder();
-  const store = open(folder);
+  const store = await open(folder);
   let revision = 0;
   const rewrite = async (times) => {
     for (let count = 0; count < times; count++) {
@@ -93,18 +93,18 @@ test("the files level off while one large object is rewritten", async () => {
 test("a last transaction that a crash has torn is dropped, and is no damage", async () => {
   const source = scratchFolder();
   const folder = scratchFolder();
-  const store = open(source);
+  const store = await open(source);
   for (const name of ["first", "torn"]) await store.write(entry(name, "x".repeat(40_000)), 0);
   for (const name of readdirSync(source)) copyFileSync(join(source, name), join(folder, name));
   flipBit(join(folder, "wherry.db-wal"), -20_000);
-  expect(await namesIn(open(folder))).toEqual(["first"]);
+  expect(await namesIn(await open(folder))).toEqual(["first"]);
 });
 
 test("the files level off although no single run writes enough to compact", async () => {
   const folder = scratchFolder();
   let revision = 0;
   for (let run = 0; run < 12; run++) {
-    const store = open(folder);
+    const store = await open(folder);
     for (let count = 0; count < 4; count++)
       revision = revisionOf(await store.write(entry("a", "x".repeat(2 ** 20)), revision));
     await store.close();
@@ -114,7 +114,7 @@ test("the files level off although no single run writes enough to compact", asyn
 
 test("the value of a Secret that was replaced or deleted is in no file", async () => {
   const folder = scratchFolder();
-  const store = open(folder);
+  const store = await open(folder);
   const random = seededRandom(1);
   const live = new Map();
   const gone = [];

@@ -3,7 +3,7 @@ import { secrets } from "../../model/generated/resources.ts";
 import { isOutOfSpace, messageOf, UserError } from "../../model/meta/errors.ts";
 import { type KubeObject, revisionOf } from "../../model/meta/object.ts";
 import type { ResourceId } from "../../model/meta/resource.ts";
-import { joinJson } from "../../wire/json-bytes.ts";
+import { joinJson } from "../../wire/encoded-objects.ts";
 import type { Journal, ReplacedWrite } from "../local-store.ts";
 import type { Entry, Snapshot } from "../store.ts";
 import type { LogContents } from "./contents.ts";
@@ -27,27 +27,26 @@ export const RECOVERY_ADVICE = "Move its folder away, then start afresh or load 
 /** Refused databases stay open, because closing one would checkpoint its write-ahead log into the damaged file. */
 const refusedDatabases: Database[] = [];
 
-type WriteStatements = Record<"insertRows" | "removeRows" | "markCompaction", Statement>;
+type WriteStatements = Record<"begin" | "insertRows", Statement>;
 
 /** Upgrades the format and turns the write-ahead log on. Both need room on the disk. */
-function prepareForWrites(database: Database): WriteStatements {
+async function prepareForWrites(database: Database): Promise<WriteStatements> {
   try {
-    migrate(database);
+    await migrate(database);
   } catch (error) {
-    rollBack(database);
+    await rollBack(database);
     throw error;
   }
-  database.exec(`PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = ${WAL_BYTES_KEPT}`);
-  database.exec(`PRAGMA wal_autocheckpoint = ${(0.75 * WAL_BYTES_KEPT) / PAGE_BYTES}`);
+  await database.exec(`PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = ${WAL_BYTES_KEPT}`);
+  await database.exec(`PRAGMA wal_autocheckpoint = ${(0.75 * WAL_BYTES_KEPT) / PAGE_BYTES}`);
   return {
+    begin: await database.prepare("BEGIN"),
     // Each call into libsql, and each string passed to it, costs more than inserting a row. So one statement inserts
     // many rows, and cuts their JSON from a single blob.
-    insertRows: database.prepare(`
+    insertRows: await database.prepare(`
       INSERT INTO log
       SELECT value ->> 0, value ->> 1, value ->> 2, CAST(substr(?, value ->> 3, value ->> 4) AS TEXT), value ->> 5
       FROM json_each(?)`),
-    removeRows: database.prepare("DELETE FROM log WHERE revision IN (SELECT value FROM json_each(?))"),
-    markCompaction: database.prepare("UPDATE compaction SET revision = ?"),
   };
 }
 
@@ -66,23 +65,23 @@ export class SqliteJournal implements Journal {
    * Opens the database with an exclusive lock, which the system releases when the process ends. The whole file is read
    * and checked before anything is written. `mustHaveData` refuses an empty file, which would otherwise look new.
    */
-  static open(path: string, { mustHaveData = false } = {}): SqliteJournal {
+  static async open(path: string, { mustHaveData = false } = {}): Promise<SqliteJournal> {
     let database: Database | undefined;
     try {
       checkWriteAheadLog(path);
       database = openDatabase(path);
       // On macOS only `fullfsync` reaches the disk. `secure_delete` overwrites removed rows, which may hold Secrets.
-      database.exec(
+      await database.exec(
         "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON",
       );
-      const format = checkFormat(database, path);
+      const format = await checkFormat(database, path);
       if (format === 0 && mustHaveData) throw new Error("it is empty");
-      if (format === 0) database.exec(`PRAGMA page_size = ${PAGE_BYTES}; PRAGMA journal_mode = WAL`);
-      if (format === 0) migrate(database);
-      const journal = new SqliteJournal(database, path, readContents(database));
-      database.exec("BEGIN EXCLUSIVE; COMMIT");
+      if (format === 0) await database.exec(`PRAGMA page_size = ${PAGE_BYTES}; PRAGMA journal_mode = WAL`);
+      if (format === 0) await migrate(database);
+      const journal = new SqliteJournal(database, path, await readContents(database));
+      await database.exec("BEGIN EXCLUSIVE; COMMIT");
       try {
-        journal.#statements = prepareForWrites(database);
+        journal.#statements = await prepareForWrites(database);
       } catch (error) {
         // A full disk can still be read. Each write tries again.
         if (!isOutOfSpace(error)) throw error;
@@ -104,7 +103,8 @@ export class SqliteJournal implements Journal {
   }
 
   read(): Snapshot {
-    const snapshot = this.#snapshotAtOpen ?? readContents(this.#database).snapshot;
+    const snapshot = this.#snapshotAtOpen;
+    if (!snapshot) throw new Error("a journal is read only once");
     this.#snapshotAtOpen = undefined;
     return snapshot;
   }
@@ -120,29 +120,31 @@ export class SqliteJournal implements Journal {
     const compacts =
       erasesSecret || obsolete.length > OBSOLETE_ROWS_MAX || this.#uncompactedBytes > UNCOMPACTED_BYTES_MAX;
     const last = entries.at(-1)?.object;
-    this.#statements ??= prepareForWrites(this.#database);
-    const { insertRows, removeRows, markCompaction } = this.#statements;
-    this.#database.exec("BEGIN");
+    const removal = compacts ? `DELETE FROM log WHERE revision IN (${obsolete.join()});` : "";
+    // Revisions must never go back, even when the newest write has no row.
+    const marks = compacts || !last || revisionOf(last) !== revision;
+    const mark = marks ? `UPDATE compaction SET revision = ${revision};` : "";
+    this.#statements ??= await prepareForWrites(this.#database);
+    const { begin, insertRows } = this.#statements;
+    begin.run();
     try {
       for (let start = 0; start < entries.length; start += ROWS_PER_INSERT_MAX) {
         this.#insert(insertRows, entries.slice(start, start + ROWS_PER_INSERT_MAX));
       }
-      if (compacts) removeRows.run(JSON.stringify(obsolete));
-      // Revisions must never go back, even when the newest write has no row.
-      if (compacts || !last || revisionOf(last) !== revision) markCompaction.run(revision);
-      this.#database.exec("COMMIT");
+      // This is where the disk is waited for, and requests are served meanwhile.
+      await this.#database.exec(`${removal} ${mark} COMMIT`);
     } catch (error) {
-      rollBack(this.#database);
+      await rollBack(this.#database);
       throw error;
     }
     this.#obsolete = compacts ? [] : obsolete;
     if (compacts) this.#uncompactedBytes = 0;
-    if (erasesSecret) this.#emptyWriteAheadLog();
+    if (erasesSecret) await this.#emptyWriteAheadLog();
   }
 
-  #emptyWriteAheadLog(): void {
+  async #emptyWriteAheadLog(): Promise<void> {
     try {
-      this.#database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+      await this.#database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
     } catch {
       // The write is committed, and must not be reported as failed. On a full disk the log is emptied later.
     }
@@ -178,7 +180,7 @@ export class SqliteJournal implements Journal {
     try {
       // libsql holds its lock after close() until its statements are garbage collected. Leaving WAL mode releases it
       // now.
-      this.#database.exec("PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; SELECT 1 FROM compaction");
+      await this.#database.exec("PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; SELECT 1 FROM compaction");
     } catch {
       // On a full disk the write-ahead log stays, and the next start reads it.
     }
@@ -200,9 +202,9 @@ function problemOf(error: unknown): string {
   return `is damaged, and was left as it is: ${message}. ${RECOVERY_ADVICE}`;
 }
 
-function rollBack(database: Database): void {
+async function rollBack(database: Database): Promise<void> {
   try {
-    database.exec("ROLLBACK");
+    await database.exec("ROLLBACK");
   } catch {
     // After a full disk or an I/O error, SQLite has rolled back by itself.
   }

@@ -43,8 +43,13 @@ export class MessageCodec implements Codec<JsonObject> {
   }
 
   write(writer: Writer, field: number, object: JsonObject): void {
-    this.#fields ??= this.#describe();
     const start = writer.begin(field);
+    this.writeFields(writer, object);
+    writer.end(start);
+  }
+
+  writeFields(writer: Writer, object: JsonObject): void {
+    this.#fields ??= this.#describe();
     for (const { number, content } of this.#fields) {
       if (content instanceof MessageCodec) content.write(writer, number, object);
       else {
@@ -52,7 +57,6 @@ export class MessageCodec implements Codec<JsonObject> {
         if (value !== undefined) content.codec.write(writer, number, value);
       }
     }
-    writer.end(start);
   }
 
   read(reader: Reader, earlier?: Json): JsonObject {
