@@ -1,4 +1,5 @@
 // Which volume suits which claim. The binder and the scheduler must agree on this.
+
 import { type Index, indexOn } from "../../informers/indexes.ts";
 import type { View } from "../../informers/view.ts";
 import { persistentVolumes, storageClasses } from "../../model/generated/resources.ts";
@@ -11,6 +12,7 @@ import type {
   StorageClass,
 } from "../../model/generated/types.ts";
 import { matchesNodeSelector } from "../../model/kinds/placement.ts";
+import { PROVISIONER_ANNOTATION } from "../../model/kinds/provisioning.ts";
 import { matchesSelector } from "../../model/meta/label-selector.ts";
 import { isDeleting, type KubeObject, keyOf, withMetadata } from "../../model/meta/object.ts";
 import { compareText } from "../../model/values/json.ts";
@@ -20,7 +22,7 @@ export const annotations = {
   bindCompleted: "pv.kubernetes.io/bind-completed",
   boundByController: "pv.kubernetes.io/bound-by-controller",
   provisionedBy: "pv.kubernetes.io/provisioned-by",
-  provisioner: "volume.kubernetes.io/storage-provisioner",
+  provisioner: PROVISIONER_ANNOTATION,
   betaProvisioner: "volume.beta.kubernetes.io/storage-provisioner",
   selectedNode: "volume.kubernetes.io/selected-node",
   betaClass: "volume.beta.kubernetes.io/storage-class",

@@ -3,12 +3,13 @@
 import type { Cluster } from "../../cluster/cluster.ts";
 import { persistentVolumeClaims, persistentVolumes, storageClasses } from "../../model/generated/resources.ts";
 import type { PersistentVolumeClaim } from "../../model/generated/types.ts";
+import { PROVISIONER_ANNOTATION } from "../../model/kinds/provisioning.ts";
 import { ignoring } from "../../model/meta/errors.ts";
 import type { SandboxHelper } from "../sandbox/sandbox.ts";
 import { standInAnnotations } from "./stand-ins.ts";
 
 const isWaitingForDriver = ({ metadata, spec }: PersistentVolumeClaim) =>
-  !spec.volumeName && metadata.annotations?.["volume.kubernetes.io/storage-provisioner"] !== undefined;
+  !spec.volumeName && metadata.annotations?.[PROVISIONER_ANNOTATION] !== undefined;
 
 /** Gives a claim its volume at once, if it waits for a driver, or if it is one that must have had a volume at the start. */
 export class VolumeStandIns implements SandboxHelper {
