@@ -1,25 +1,33 @@
 // Explores operators with planted bugs, which must be found, and their sound versions, in which nothing may be.
-// Usage: npm run test:explore -- [--rounds N] [PART...]
+// Usage: npm run test:explore -- [--rounds N] [--only OPERATOR]... [PART...]
 //   PART      bugs, sound, or real for other projects' operators, whose findings are only printed (default: bugs sound)
+//   --only    an operator's name in operators.ts (default: all)
 //   --rounds  how often each sound version is explored (default: 20)
 import { spawnSync } from "node:child_process";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import type { Report } from "../../src/explore/report.ts";
 import { ISOLATED } from "../go/tools.ts";
-import { planted, real } from "./operators.ts";
+import * as operators from "./operators.ts";
 
 const { values, positionals } = parseArgs({
-  options: { rounds: { type: "string", default: "20" } },
+  options: { rounds: { type: "string", default: "20" }, only: { type: "string", multiple: true } },
   allowPositionals: true,
 });
 const rounds = Number(values.rounds);
+const isChosen = ({ name }: operators.Operator) => values.only?.includes(name) ?? true;
+const planted = operators.planted.filter(isChosen);
+const real = operators.real.filter(isChosen);
 
 function explore(title: string, args: readonly string[]): Report["findings"] {
   const startedMs = performance.now();
   const command = [process.execPath, resolve("dist/wherry.js"), "explore", "-o", "json", ...args];
-  const { status, stdout, stderr } = spawnSync(ISOLATED, command, { cwd: "test/explore", encoding: "utf8" });
-  if (status !== 0 && status !== 1) throw new Error(`${title} could not be explored: ${stderr}`);
+  const { status, stdout } = spawnSync(ISOLATED, command, {
+    cwd: "test/explore",
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  if (status !== 0 && status !== 1) throw new Error(`${title} could not be explored`);
   const { runs, findings, faults }: Report = JSON.parse(stdout);
   const seconds = Math.round((performance.now() - startedMs) / 1000);
   const counts = `${findings.length} findings, ${faults.tried} of ${faults.planned} faults, ${faults.unconfirmed} unconfirmed`;
@@ -60,5 +68,7 @@ const parts: Record<string, () => string[]> = {
 
 const chosen = positionals.length > 0 ? positionals : ["bugs", "sound"];
 if (!(rounds >= 1) || !chosen.every((part) => Object.hasOwn(parts, part)))
-  throw new Error("usage: npm run test:explore -- [--rounds N] [bugs] [sound] [real]");
-console.log(`\n${chosen.flatMap((part) => parts[part]?.()).join("\n")}`);
+  throw new Error("usage: npm run test:explore -- [--rounds N] [--only OPERATOR]... [bugs] [sound] [real]");
+const summary = chosen.flatMap((part) => parts[part]?.());
+if (summary.length === 0) throw new Error(`no operator of these parts is named ${values.only}`);
+console.log(`\n${summary.join("\n")}`);

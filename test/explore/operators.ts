@@ -11,6 +11,7 @@ export interface Operator {
 }
 
 const REAL = "test/go/operators";
+const PERCONA = "test/go/percona";
 
 function build(module: string, path: string, name: string): string {
   const program = join(WORK, "explore", name);
@@ -18,7 +19,7 @@ function build(module: string, path: string, name: string): string {
   return program;
 }
 
-const sourceOf = (path: string) => output("go", ["list", "-f", "{{.Dir}}", path], { cwd: REAL });
+const sourceOf = (module: string, path: string) => output("go", ["list", "-f", "{{.Dir}}", path], { cwd: module });
 const database = ["-f", "setup.yaml", "--steps", "create.yaml", "upgrade.yaml", "delete:create.yaml"];
 
 export const planted: readonly Operator[] = [
@@ -50,7 +51,7 @@ export const real: readonly Operator[] = [
     name: "sample-controller",
     prepare() {
       const path = "k8s.io/sample-controller";
-      const definition = join(sourceOf(path), "artifacts/examples/crd-status-subresource.yaml");
+      const definition = join(sourceOf(REAL, path), "artifacts/examples/crd-status-subresource.yaml");
       const steps = ["real/foo.yaml", "real/foo-scaled.yaml", "delete:real/foo.yaml", "real/foo.yaml"];
       const command = ["sh", "-c", 'exec "$0" -kubeconfig "$KUBECONFIG"', build(REAL, path, "sample-controller")];
       return ["-f", definition, "--steps", ...steps, "--", ...command];
@@ -62,8 +63,22 @@ export const real: readonly Operator[] = [
       const path = "github.com/ray-project/kuberay/ray-operator";
       const steps = ["real/ray.yaml", "real/ray-scaled.yaml", "delete:real/ray.yaml"];
       const flags = ["-metrics-addr=0", "-health-probe-bind-address=0", "-leader-election-namespace=default"];
-      const definitions = join(sourceOf(path), "config/crd/bases");
+      const definitions = join(sourceOf(REAL, path), "config/crd");
       return ["-f", definitions, "--steps", ...steps, "--", build(REAL, path, "kuberay"), ...flags];
+    },
+  },
+  {
+    name: "percona-mongodb",
+    prepare() {
+      const path = "github.com/percona/percona-server-mongodb-operator/cmd/manager";
+      const setUp = [join(sourceOf(PERCONA, path), "../../config/crd/bases"), "real/operator-pod.yaml"];
+      const steps = ["real/mongo-arbiter.yaml", "real/mongo.yaml", "real/mongo-arbiter.yaml"];
+      const variables = ["WATCH_NAMESPACE=default", "DISABLE_TELEMETRY=true"];
+      const flags = ["-metrics-bind-address=0", "-health-probe-bind-address=0"];
+      const command = ["real/as-in-pod", ...variables, build(PERCONA, path, "percona-mongodb"), ...flags];
+      // Without pods, the operator does not try to connect to MongoDB.
+      const options = ["--controllers=*,-statefulset", "--faults", "stale"];
+      return ["-f", ...setUp, "--steps", ...steps, ...options, "--", ...command];
     },
   },
 ];
