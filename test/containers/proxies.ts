@@ -12,7 +12,8 @@ const server = `require("http").createServer(async (request, response) => {
     if (url === "/page") response.writeHead(200, { "content-type": "text/html" }).end('<a href="/a">/b</a><img src="c">');
     else if (url === "/moved") response.writeHead(302, { location: "/page" }).end();
     else response.end([method, url, headers.authorization, (await require("stream/consumers").text(request)).length].join(" "));
-  }).on("upgrade", (_, socket) => socket.end("HTTP/1.1 101 OK\\r\\nconnection: upgrade\\r\\nupgrade: test\\r\\n\\r\\nswitched")).listen(8080);`;
+  }).on("upgrade", (_, socket) => socket.end("HTTP/1.1 101 OK\\r\\nconnection: upgrade\\r\\nupgrade: test\\r\\n\\r\\nswitched")).listen(8080);
+  require("net").createServer((socket) => socket.on("error", () => {}).once("data", () => socket.end("no HTTP\\n"))).listen(8081);`;
 
 export async function proxies() {
   const { apply, get, kubectl, ready } = await workspace("proxies");
@@ -42,6 +43,7 @@ export async function proxies() {
   expect(await ask(`${base}/pods/web:81/proxy/`)).toMatch(
     /^503 error trying to reach service: dial tcp .*:81: connect: connection refused$/,
   );
+  expect(await ask(`${base}/pods/web:8081/proxy/`)).toMatch(/^503 error trying to reach service: Parse Error/);
   const [, socket, head] = await once(
     send(`${web}/`, { headers: { connection: "upgrade", upgrade: "test" } }),
     "upgrade",

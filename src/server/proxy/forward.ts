@@ -52,7 +52,10 @@ async function send(http: HttpRequest, path: string, { isTls, open }: ProxyTarge
         upgraded.unshift(head);
         resolve({ response, upgraded });
       })
-      .on("error", (error) => connection.destroy(error));
+      .on("error", (error) => {
+        connection.destroy();
+        reject(error);
+      });
     if (http.upgrade || http.method === "GET" || http.method === "HEAD") outgoing.end();
     else http.body.pipe(outgoing);
   });
