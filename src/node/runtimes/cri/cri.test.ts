@@ -87,6 +87,29 @@ test("a log is followed through a rotation", async () => {
   expect(await text(readLog(path, whole, async () => steps.shift()?.() ?? false))).toBe("one\ntwo\nthree\n");
 });
 
+test("lines that reach the old file just after a rotation are not lost", async () => {
+  const path = logFile(`${at} stdout F one\n`);
+  const steps = [
+    () => renameSync(path, `${path}.1`),
+    () => writeFileSync(path, `${at} stdout F three\n`),
+    () => writeFileSync(`${path}.1`, `${at} stdout F two\n`, { flag: "a" }),
+  ];
+  async function awaitMore() {
+    const step = steps.shift();
+    step?.();
+    return step !== undefined;
+  }
+  expect(await text(readLog(path, whole, awaitMore))).toBe("one\ntwo\nthree\n");
+});
+
+test("a log can be read in the middle of a rotation, and is empty once it is removed", async () => {
+  const path = logFile(`${at} stdout F one\n`);
+  renameSync(path, `${path}.1`);
+  expect(await text(readLog(path, whole))).toBe("one\n");
+  rmSync(`${path}.1`);
+  expect(await text(readLog(path, whole))).toBe("");
+});
+
 test.for([
   ["nginx", ["https://index.docker.io/v1/"]],
   ["eu.images.test/team/app:1", ["eu.images.test/team", "e*.images.test", "*.images.test"]],

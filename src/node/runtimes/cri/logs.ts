@@ -2,6 +2,7 @@
 import { type FileHandle, open, rename, stat } from "node:fs/promises";
 import { type Clock, sleep } from "../../../model/interfaces/clock.ts";
 import type { Log, LogRequest } from "../../../model/interfaces/node-gateway.ts";
+import { ignoreAbsent } from "../../files.ts";
 import { type Cri, ignoreMissing } from "./client.ts";
 
 const FILE_BYTES_MAX = 10 * 2 ** 20;
@@ -58,14 +59,23 @@ async function startOfTail(file: FileHandle, size: number, lineCount: number): P
   return 0;
 }
 
+/** A log has only its rotated name until the runtime reopens it, and none once its container is removed. */
+async function openNewest(path: string): Promise<FileHandle | undefined> {
+  for (const name of [path, `${path}.1`]) {
+    const file = await open(name).catch(ignoreAbsent);
+    if (file) return file;
+  }
+  return undefined;
+}
+
 /** Reads a log a block at a time. At its end, `awaitMore` says whether to look again, also in a file that replaced it. */
 export async function* readLog(path: string, selection: LogSelection, awaitMore = async () => false): Log {
   const decoder = new LogDecoder(selection);
-  let file = await open(path);
+  let file = await openNewest(path);
+  let isReplaced = false;
   try {
     let position = selection.tailLines === undefined ? 0 : undefined;
-    for (;;) {
-      // The path is checked before reading, so that nothing written up to a rotation is missed.
+    while (file) {
       const current = await stat(path).catch(() => undefined);
       const { size, ino } = await file.stat();
       // The tail is counted back from where this read will end, since the file may grow meanwhile.
@@ -74,13 +84,17 @@ export async function* readLog(path: string, selection: LogSelection, awaitMore 
         const output = decoder.decode(await readBlock(file, position, size));
         if (output.length > 0) yield output;
       }
-      if (current && current.ino !== ino) {
+      if (isReplaced) {
         await file.close();
-        [file, position] = [await open(path), 0];
-      } else if (!(await awaitMore())) return;
+        [file, position, isReplaced] = [await openNewest(path), 0, false];
+        continue;
+      }
+      // The runtime makes the new file before it stops writing the old, which is therefore read once more.
+      isReplaced = current !== undefined && current.ino !== ino;
+      if (!(await awaitMore()) && !isReplaced) return;
     }
   } finally {
-    await file.close();
+    await file?.close();
   }
 }
 
@@ -92,8 +106,8 @@ export async function openLog(
 ): Promise<Log | undefined> {
   const statusNow = async () => (await cri.call("ContainerStatus", { containerId }).catch(ignoreMissing))?.status;
   const status = await statusNow();
-  if (!status || !(await stat(status.logPath).catch(() => undefined))) return undefined;
-  let isRunning = status.state === "CONTAINER_RUNNING";
+  let isRunning = status?.state === "CONTAINER_RUNNING";
+  if (!status || !(isRunning || (await stat(status.logPath).catch(ignoreAbsent)))) return undefined;
   return readLog(status.logPath, request, async () => {
     if (!request.follow || !isRunning) return false;
     await sleep(clock, POLL_MS, signal);
