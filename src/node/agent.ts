@@ -100,7 +100,9 @@ export class NodeAgent {
     this.#allocations.onPodChange(change);
     if (!next) {
       this.#syncStates.delete(object.metadata.uid);
-      runtime.removePod(object).catch((error) => environment.reportError(`removing ${keyOf(object.metadata)}`, error));
+      runtime.removePod(object).catch((error) => {
+        if (!environment.signal.aborted) environment.reportError(`removing ${keyOf(object.metadata)}`, error);
+      });
     }
     const isOwnWrite = next && next.status !== previous?.status && this.#ownStatuses.has(next.status);
     if (!isOwnWrite) this.#queue.add(keyOf(object.metadata), change);
@@ -161,8 +163,13 @@ export class NodeAgent {
     trigger: number | undefined,
   ): Promise<Progress> {
     const { informers: view, environment, runtime, creators, fetchReferences, evictionOf } = this.#options;
-    if (fetchReferences && !isDeleting(observed)) await fetchReferences(observed);
     const { uid } = observed.metadata;
+    const isKnown = () => view.get(pods, observed.metadata)?.metadata.uid === uid;
+    if (fetchReferences && !isDeleting(observed)) {
+      await fetchReferences(observed);
+      // A pod that was deleted meanwhile has been removed, and a sync would start it again.
+      if (!isKnown()) return { pod: observed };
+    }
     const nowMs = environment.clock.now();
     const eviction = evictionOf?.(observed);
     const granted = spec === observed.spec ? observed : { ...observed, spec };
@@ -171,7 +178,8 @@ export class NodeAgent {
     // The pod counts as blocked from the start, or an object that arrives during the sync would not wake it.
     const key = keyOf(observed.metadata);
     this.#blocked.add(key);
-    const report = { ...(await sync.run()), resizeRefusal, hostIp: internalIpOf(node) };
+    const pass = runtime.exclusively?.(observed, () => sync.run()) ?? sync.run();
+    const report = { ...(await pass), resizeRefusal, hostIp: internalIpOf(node) };
     if (!sync.isBlocked) this.#blocked.delete(key);
     const marked = eviction?.isDisruption
       ? { ...granted, status: disruptedStatus(granted, "TerminationByKubelet", eviction.message, nowMs) }
@@ -183,8 +191,7 @@ export class NodeAgent {
     });
 
     const keep = () => {
-      const isKnown = view.get(pods, observed.metadata)?.metadata.uid === uid;
-      if (isKnown && Object.keys(syncState).length > 0) this.#syncStates.set(uid, syncState);
+      if (isKnown() && Object.keys(syncState).length > 0) this.#syncStates.set(uid, syncState);
       for (const event of sync.events) this.#recorder.record({ ...event, host: node.metadata.name });
     };
     if (runtime.hasEffects) keep();

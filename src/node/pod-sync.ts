@@ -220,10 +220,11 @@ export class PodSync {
   async #hasImage(member: Member): Promise<boolean> {
     const { image = "" } = member.container;
     const failed = this.#syncState.pulls?.get(image);
+    const backOff = `Back-off pulling image "${image}"`;
+    const waitInBackOff = () => this.#waitFor(member, "ImagePullBackOff", `${backOff}: ErrImagePull: ${failed?.error}`);
     if (failed && this.#nowMs < failed.retryAtMs) {
-      const message = `Back-off pulling image "${image}"`;
-      if (this.#waitFor(member, "ImagePullBackOff", `${message}: ErrImagePull: ${failed.error}`)) {
-        this.#recordEvent("Normal", "BackOff", message, member);
+      if (waitInBackOff()) {
+        this.#recordEvent("Normal", "BackOff", backOff, member);
         this.#recordEvent("Warning", "Failed", "Error: ImagePullBackOff", member);
       }
       this.#wakeAt(failed.retryAtMs);
@@ -232,7 +233,13 @@ export class PodSync {
     try {
       const state = await this.#options.runtime.ensureImage(this.#pod, member.container);
       if (state !== "present") this.#recordPull(member, state === "pulling");
-      if (state === "pulling") return false;
+      if (state === "pulling") {
+        // A kubelet reports nothing during a pull, so the last failure stays in the status.
+        if (failed) waitInBackOff();
+        return false;
+      }
+      if (failed)
+        this.#syncState.pulls = new Map([...(this.#syncState.pulls ?? [])].filter(([name]) => name !== image));
       const message =
         state === "present"
           ? `Container image "${image}" already present on machine`

@@ -87,6 +87,8 @@ export class StartError extends Error {
 export interface Runtime {
   /** Whether the runtime's actions last even if the agent's status write fails, as those on real containers do. */
   readonly hasEffects?: boolean;
+  /** Runs one pass over a pod. A removal of the pod comes wholly before it or wholly after it. */
+  exclusively?<T>(pod: Pod, work: () => Promise<T>): Promise<T>;
   inspect(pod: Pod): Promise<PodState>;
   startSandbox(pod: Pod): Promise<Sandbox>;
   /** Pulls an image if necessary, and says whether it did. It rejects if the image cannot be pulled. */

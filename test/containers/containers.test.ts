@@ -97,7 +97,7 @@ test("a policy can refuse an exec by its command", async () => {
   expect(await kubectl("exec app -- echo fine")).toBe("fine\n");
 });
 
-test("a pod's volumes can be removed twice at once, as an eviction and the pod's end do", async () => {
+test("a folder can be removed while one of its mounts is going", async () => {
   const podFolder = `${folder}/evicted`;
   await output("mount", ["--mkdir", "-t", "tmpfs", "tmpfs", `${podFolder}/volumes/token`]);
   await Promise.all([removeFolder(`${podFolder}/volumes`), removeFolder(podFolder)]);

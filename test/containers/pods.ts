@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { eventually, folder, NODE_IP } from "./host.ts";
 import { LOGIN, REGISTRY } from "./images.ts";
 import { image, nodeProgram, object, pod, running, staying, workspace } from "./workspace.ts";
@@ -201,6 +201,17 @@ export function podTests() {
         expect(existsSync(`${folder}/data/node/pods/${metadata.uid}`)).toBe(false);
       });
     }
+  });
+
+  test("a pod that is deleted by force while its containers start leaves nothing behind", async () => {
+    const { apply, get, kubectl } = await workspace("forced");
+    const volumeMounts = [{ name: "work", mountPath: "/work", subPath: "part" }];
+    const containers = ["a", "b", "c", "d"].map((name) => running("true", { name, volumeMounts }));
+    await apply(pod("app", { containers, volumes: [{ name: "work", emptyDir: {} }] }));
+    const files = `${folder}/data/node/pods/${(await get("pod/app")).metadata.uid}`;
+    await vi.waitUntil(() => existsSync(`${files}/sub-paths`), { timeout: 60_000, interval: 20 });
+    await kubectl("delete pod app --force");
+    await eventually(() => expect(existsSync(files)).toBe(false));
   });
 
   test("pulls follow their policy and use pull secrets", async () => {

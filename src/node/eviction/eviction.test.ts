@@ -13,7 +13,7 @@ function pod(name, { priority = 0, request = undefined, usedMib }) {
 }
 
 /** A host that is short of memory while its pods use more than `roomMib`. */
-async function startEvictor(roomMib, pods) {
+async function startEvictor(roomMib, pods, whileMeasuring = () => {}) {
   const clock = new VirtualClock(0);
   const running = new Set(pods);
   const removed = [];
@@ -25,8 +25,14 @@ async function startEvictor(roomMib, pods) {
     ownPods: () => pods,
     findShortages: async () =>
       usedMib() > roomMib ? [{ signal: "memory.available", available: 50 * MIB, threshold: 100 * MIB }] : [],
-    measure: async (some) =>
-      some.map((each) => ({ pod: each, containers: new Map([["app", each.usedMib * MIB]]), volumes: new Map() })),
+    async measure(some) {
+      whileMeasuring();
+      return some.map((each) => ({
+        pod: each,
+        containers: new Map([["app", each.usedMib * MIB]]),
+        volumes: new Map(),
+      }));
+    },
     async removePod(each) {
       running.delete(each);
       removed.push(each.metadata.name);
@@ -63,6 +69,13 @@ test("eviction ends with the shortage, and the pressure five minutes later", asy
   expect(evictor.pressures).toEqual(["MemoryPressure"]);
   await clock.advance(20_000);
   expect(evictor.pressures).toEqual([]);
+});
+
+test("a pod that finishes while it is measured is not evicted, and keeps its logs", async () => {
+  const own = [pod("task", { usedMib: 100 })];
+  const finish = () => own.fill({ ...own[0], status: { phase: "Succeeded" } });
+  const { evictor, removed } = await startEvictor(0, own, finish);
+  expect([removed, evictor.evictionOf(own[0])]).toEqual([[], undefined]);
 });
 
 test.for([

@@ -78,12 +78,13 @@ export class Evictor {
 
   /** Frees what nothing uses and, if that is not enough, evicts one pod. */
   async #relieve(first: Shortage): Promise<void> {
-    const { clock, ownPods, removePod, removeUnusedImages, findShortages, measure, reportError } = this.#options;
+    const { clock, signal, ownPods, removePod, removeUnusedImages, findShortages, measure, reportError } =
+      this.#options;
     this.#nextReliefMs = clock.now() + MEASURE_MS;
     if (pressureOf(first) === "DiskPressure") {
       await Promise.all(ownPods().filter(isPodFinished).map(removePod))
         .then(removeUnusedImages)
-        .catch((error) => reportError("freeing disk space", error));
+        .catch((error) => signal.aborted || reportError("freeing disk space", error));
     }
     const [shortage] = await findShortages();
     const victim = shortage && chooseVictim(shortage, await measure(this.#candidates(), shortage));
@@ -107,6 +108,8 @@ export class Evictor {
   async #evict(pod: Pod, eviction: Eviction): Promise<void> {
     const { clock, signal, ownPods, wake, removePod } = this.#options;
     const { uid } = pod.metadata;
+    // While it was measured, the pod may have finished, or have been evicted for another reason.
+    if (!this.#candidates().some(({ metadata }) => metadata.uid === uid)) return;
     this.#evictions.set(uid, eviction);
     wake(keyOf(pod.metadata));
     const deadlineMs = clock.now() + STOP_TIMEOUT_MS;

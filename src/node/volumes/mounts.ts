@@ -32,7 +32,7 @@ function mountsUnder(folder: string): string[] {
 export async function removeFolder(folder: string): Promise<void> {
   for (const path of mountsUnder(folder).reverse()) {
     await runProgram("umount", ["--lazy", "--no-canonicalize", path]).catch((error) => {
-      // An eviction and the end of its pod both remove the pod's volumes, and either may come first.
+      // The mount may have gone since it was listed.
       if (mountsUnder(path).includes(path)) throw error;
     });
   }

@@ -74,7 +74,6 @@ export class PodSandbox {
     this.ready = undefined;
   }
 
-  /** An eviction may remove a sandbox meanwhile. */
   async #stopAll(sandboxes: readonly { id: string }[]): Promise<void> {
     for (const { id } of sandboxes)
       await this.#context.cri.call("StopPodSandbox", { podSandboxId: id }).catch(ignoreMissing);

@@ -7,6 +7,7 @@ import type { ImageState, PodState, Run, Runtime, Sandbox, StopRequest } from ".
 import { resourcesOf } from "./configs.ts";
 import type { CriContext } from "./context.ts";
 import { bareId, ownedBy, podKeyOf } from "./labels.ts";
+import { PodLocks } from "./pod-locks.ts";
 import { RealPod } from "./real-pod.ts";
 import { podsOnNode, removePod } from "./removal.ts";
 
@@ -18,9 +19,10 @@ const HOUSEKEEPING_MS = 10_000;
 export class CriRuntime implements Runtime {
   readonly hasEffects = true;
   readonly #context: CriContext;
-  /** The pods, and in `#removals` the removals under way, keyed by pod uid. */
+  /** The pods, keyed by pod uid. */
   readonly #pods = new Map<string, RealPod>();
-  readonly #removals = new Map<string, Promise<void>>();
+  /** A sync, a deletion, an eviction and the housekeeping all change the same containers and files. */
+  readonly #locks = new PodLocks();
   /** The pod's key for each `ID STATE` of the last listing. */
   #listed = new Map<string, string>();
 
@@ -37,6 +39,10 @@ export class CriRuntime implements Runtime {
   watch(nodeName: string): void {
     repeat(this.#context, "listing containers", RELIST_MS, () => this.#relist());
     repeat(this.#context, "cleaning up pods", HOUSEKEEPING_MS, () => this.#cleanUp(nodeName));
+  }
+
+  exclusively<T>({ metadata }: Pod, work: () => Promise<T>): Promise<T> {
+    return this.#locks.hold(metadata.uid, work);
   }
 
   inspect(pod: Pod): Promise<PodState> {
@@ -70,13 +76,15 @@ export class CriRuntime implements Runtime {
     });
   }
 
-  async releasePod(pod: Pod): Promise<void> {
-    await this.#of(pod).release();
-    this.#context.policies.release(pod.metadata.uid);
+  releasePod(pod: Pod): Promise<void> {
+    return this.exclusively(pod, async () => {
+      await this.#of(pod).release();
+      this.#context.policies.release(pod.metadata.uid);
+    });
   }
 
-  removePod({ metadata }: Pod): Promise<void> {
-    return this.#pods.has(metadata.uid) ? this.#remove(metadata.uid) : Promise.resolve();
+  removePod({ metadata: { uid } }: Pod): Promise<void> {
+    return this.#pods.has(uid) || this.#locks.isHeld(uid) ? this.#remove(uid) : Promise.resolve();
   }
 
   sandboxOf({ metadata }: Pod): { id: string; ip: string } | undefined {
@@ -90,18 +98,15 @@ export class CriRuntime implements Runtime {
   }
 
   #remove(uid: string): Promise<void> {
-    const { cri, host } = this.#context;
-    const pod = this.#pods.get(uid);
-    const remove = async () => {
+    const { cri, host, policies } = this.#context;
+    return this.#locks.hold(uid, async () => {
+      const pod = this.#pods.get(uid);
       pod?.abandon();
       await pod?.sandbox.settled;
       await removePod(cri, host.folder, uid);
       this.#pods.delete(uid);
-      this.#context.policies.release(uid);
-    };
-    const removal = this.#removals.get(uid) ?? remove().finally(() => this.#removals.delete(uid));
-    this.#removals.set(uid, removal);
-    return removal;
+      policies.release(uid);
+    });
   }
 
   async #relist(): Promise<void> {
@@ -122,7 +127,7 @@ export class CriRuntime implements Runtime {
     const { cri, host, view } = this.#context;
     const present = new Set([...(await podsOnNode(cri, host.folder)), ...this.#pods.keys()]);
     for (const { metadata } of view.lookup(pods, byNode, nodeName)) present.delete(metadata.uid);
-    for (const pod of this.#pods.values()) await pod.rotateLogs();
-    await Promise.all([...present].map((uid) => this.#remove(uid)));
+    const rotateLogs = (uid: string) => this.#locks.hold(uid, async () => this.#pods.get(uid)?.rotateLogs());
+    await Promise.all([...[...this.#pods.keys()].map(rotateLogs), ...[...present].map((uid) => this.#remove(uid))]);
   }
 }

@@ -2,7 +2,7 @@ import { cpus, freemem, totalmem } from "node:os";
 import type { ResourceList } from "../../../model/meta/object.ts";
 import { repeat } from "../../repeat.ts";
 import type { CriContext } from "./context.ts";
-import { ownedBy } from "./labels.ts";
+import { listStats } from "./stats.ts";
 
 const SAMPLE_MS = 5_000;
 
@@ -19,8 +19,8 @@ export class UsageMeter {
     repeat(context, "measuring usage", SAMPLE_MS, () => this.#sample(context));
   }
 
-  async #sample({ cri, clock, host }: CriContext): Promise<void> {
-    const { stats } = await cri.call("ListContainerStats", ownedBy(host.folder));
+  async #sample(context: CriContext): Promise<void> {
+    const stats = await listStats(context);
     const earlier = this.#counters;
     const counters = new Map<string, Counter>();
     const usageOf = (id: string, now: Counter, bytes: number): ResourceList => {
@@ -36,7 +36,7 @@ export class UsageMeter {
       }),
     );
     const busyMs = cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys + times.irq, 0);
-    this.host = usageOf("host", { atNs: clock.now() * 1e6, usedNs: busyMs * 1e6 }, totalmem() - freemem());
+    this.host = usageOf("host", { atNs: context.clock.now() * 1e6, usedNs: busyMs * 1e6 }, totalmem() - freemem());
     this.#counters = counters;
   }
 }
