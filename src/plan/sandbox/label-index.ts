@@ -1,4 +1,3 @@
-import { labelIndexValue } from "../../informers/indexes.ts";
 import type { LabelSelector, ObjectMeta } from "../../model/generated/types.ts";
 import { matchesSelector } from "../../model/meta/label-selector.ts";
 import type { KubeObject } from "../../model/meta/object.ts";
@@ -26,5 +25,5 @@ export class LabelIndex<T extends KubeObject> {
 }
 
 function keysOf(namespace = "", labels: ObjectMeta["labels"] = {}): string[] {
-  return [namespace, ...Object.entries(labels).map(([key, value]) => labelIndexValue(namespace, key, value))];
+  return [namespace, ...Object.entries(labels).map(([key, value]) => `${namespace} ${key}=${value}`)];
 }
