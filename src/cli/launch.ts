@@ -4,9 +4,9 @@ import type { KubeObject } from "../model/meta/object.ts";
 import { RecordStream } from "../model/telemetry/records.ts";
 import { printable } from "../wire/terminal-text.ts";
 import { type ClusterFlags, settingsFromFlags } from "./cluster-flags.ts";
-import { keepHeapSmall } from "./heap.ts";
 import { kubeconfigFileAt } from "./kubeconfig-file.ts";
 import { describeSkippedFiles, reportError } from "./terminal.ts";
+import { tuneV8ForServing } from "./v8-flags.ts";
 
 export interface LaunchedCluster {
   readonly cluster: ServedCluster;
@@ -60,7 +60,7 @@ export async function launch(
     // A StatusError here means that the store failed a write which the start needs.
     throw error instanceof StatusError ? new UserError(`cannot start: ${error.message}`, { cause: error }) : error;
   }
-  keepHeapSmall();
+  tuneV8ForServing();
   const { client } = cluster;
   // Requests and controllers catch their own errors. An error that they miss is logged, and does not stop the cluster.
   if (process.listenerCount("uncaughtException") === 0)
