@@ -6,9 +6,9 @@ import { parseRoute, type Route } from "../model/settings/routes.ts";
 import type { Settings } from "../model/settings/settings.ts";
 import { settingsOf } from "../model/settings/settings.ts";
 import { NODES_MAX } from "../model/simulation/controls.ts";
-import { type RangeFlags, rangesOf, withRangeFlags } from "./host-flags.ts";
+import { type RangeFlags, rangesOf, type SysctlFlags, sysctlsOption, withRangeFlags } from "./host-flags.ts";
 
-export interface WorkloadFlags {
+export interface WorkloadFlags extends SysctlFlags {
   readonly nodes?: number;
   readonly controllers?: readonly string[];
   readonly realistic?: boolean;
@@ -69,6 +69,7 @@ export function withWorkloadFlags(command: Command, defaultNodes = "as before, o
     .option("--controllers <list>", "which controllers run: names, -names, * or none", (text) => text.split(","))
     .option("--realistic", "pods wait for probes' initial delays")
     .option("--behaviors <file>", "how simulated containers act, by image or label")
+    .addOption(sysctlsOption())
     .option("--no-addons", "leave out the default storage class, the metrics API and LoadBalancer addresses");
 }
 
@@ -106,7 +107,7 @@ export async function behaviorsOf({ behaviors }: Pick<WorkloadFlags, "behaviors"
 }
 
 export async function settingsFromFlags(flags: ClusterFlags): Promise<Settings> {
-  const { nodes, controllers, realistic, addons, legacyApis, route: routes } = flags;
+  const { nodes, controllers, realistic, allowedUnsafeSysctls, addons, legacyApis, route: routes } = flags;
   const skippedWebhooks = flags.strictWebhooks ? "none" : "unrouted";
   const behaviors = await behaviorsOf(flags);
   const releaseChoice = {
@@ -122,6 +123,7 @@ export async function settingsFromFlags(flags: ClusterFlags): Promise<Settings> 
     nodes,
     controllers,
     realistic,
+    allowedUnsafeSysctls,
     addons,
     legacyApis,
     routes,

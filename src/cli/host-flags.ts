@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { checkAllowedSysctls } from "../model/kinds/sysctls.ts";
 import type { Thresholds } from "../model/settings/eviction-thresholds.ts";
 import { parseThresholds } from "../model/settings/eviction-thresholds.ts";
 import { defaultRanges, type NetworkRanges, networkRangesOf } from "../model/settings/network-ranges.ts";
@@ -47,4 +48,13 @@ export interface EvictionFlags {
 export const evictionOption = () =>
   new Option("--eviction-hard <list>", "when a real node evicts pods, as in nodefs.available<5Gi").argParser(
     parseThresholds,
+  );
+
+export interface SysctlFlags {
+  readonly allowedUnsafeSysctls?: readonly string[];
+}
+
+export const sysctlsOption = () =>
+  new Option("--allowed-unsafe-sysctls <list>", "further sysctls that pods may set, as in net.core.*").argParser(
+    (text) => checkAllowedSysctls(text.split(",")),
   );

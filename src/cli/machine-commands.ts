@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { evictionOption, runtimeOption, withHostFlags } from "./host-flags.ts";
+import { evictionOption, runtimeOption, sysctlsOption, withHostFlags } from "./host-flags.ts";
 import { withStoreFlags } from "./store-flags.ts";
 
 export function withRunningClusterFlags(command: Command): Command {
@@ -44,6 +44,7 @@ export function addMachineCommands(program: Command): void {
     .option("--ca-hash <hash>", "from `wherry token create`")
     .addOption(runtimeOption())
     .addOption(evictionOption())
+    .addOption(sysctlsOption())
     .option("--node-name <name>", "the Node's name (default: as before, or the host's)")
     .option("--data-dir <dir>", "keep the node's certificate and its pods' volumes in this folder")
     .addHelpText("after", "\nExample:\n  wherry join https://192.0.2.1:6443 --token TOKEN --ca-hash HASH --runtime cri")

@@ -92,6 +92,7 @@ export function createComponents(options: ComponentOptions) {
       count: settings.nodes,
       expectsRealNodes: options.expectsRealNodes,
       realistic: settings.realistic,
+      rules: settings.nodeRules,
       renewalMs: settings.nodeLeaseRenewalMs,
       behaviors,
       environment,

@@ -13,6 +13,7 @@ import type { Client } from "../model/interfaces/client.ts";
 import type { Environment } from "../model/interfaces/environment.ts";
 import { StatusError, UserError } from "../model/meta/errors.ts";
 import { releaseNearest } from "../model/release/release.ts";
+import { nodeRulesAllowing } from "../model/settings/node-rules.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
 import { findHostIp } from "../node/network/bridge.ts";
 import type { RealNodeOptions } from "../node/real-node.ts";
@@ -52,9 +53,9 @@ async function runReal(
     import("../join/gateway-server.ts"),
   ]);
   const { name, authority } = enrollment;
-  const { criSocket, cniConfDir, evictionHard, folder } = options;
+  const { criSocket, cniConfDir, evictionHard, allowedUnsafeSysctls, folder } = options;
   await runRealNode(
-    { criSocket, cniConfDir, evictionHard, folder: join(folder, "node") },
+    { criSocket, cniConfDir, evictionHard, allowedUnsafeSysctls, folder: join(folder, "node") },
     {
       ...scopedView(client, name, environment),
       environment,
@@ -108,6 +109,7 @@ export async function joinCluster(options: JoinOptions): Promise<string> {
         ...scopedView(client, name, environment),
         environment,
         random: unseededRandom(),
+        rules: nodeRulesAllowing(options.allowedUnsafeSysctls),
       });
   } catch (error) {
     asUserError(error);

@@ -12,7 +12,10 @@ import type { ApiServerFlags } from "./apiserver-flags.ts";
 import { underFlag } from "./flags.ts";
 
 /** What `wherry envtest` adds to the API server. */
-export type Extras = Pick<SettingsInput, "nodes" | "controllers" | "realistic" | "behaviors" | "addons"> & {
+export type Extras = Pick<
+  SettingsInput,
+  "nodes" | "controllers" | "realistic" | "allowedUnsafeSysctls" | "behaviors" | "addons"
+> & {
   /** The minor version of the release. */
   readonly minor?: number | undefined;
 };

@@ -19,6 +19,7 @@ const clusterOptionTypes: OptionTypes<ClusterOptions> = {
   controllers: "object",
   behaviors: "array",
   realistic: "boolean",
+  allowedUnsafeSysctls: "array",
   addons: "boolean",
   routes: "object",
 };
@@ -29,6 +30,7 @@ export function checkClusterOptions(options: ClusterOptions): void {
     checkValue(isOn, "boolean", `controllers.${name}`);
   for (const [name, isOn] of Object.entries(options.featureGates ?? {}))
     checkValue(isOn, "boolean", `featureGates.${name}`);
+  for (const name of options.allowedUnsafeSysctls ?? []) checkValue(name, "string", "each of allowedUnsafeSysctls");
   const { clock = "real", seed = 0, startAt } = options;
   if (!Number.isFinite(seed)) throw new UserError("seed takes a number");
   if (startAt !== undefined && clock === "real") throw new UserError('startAt needs clock: "virtual"');
@@ -50,6 +52,7 @@ export function settingsFromOptions(options: ClusterOptions): Settings {
     nodes,
     behaviors,
     realistic,
+    allowedUnsafeSysctls: options.allowedUnsafeSysctls,
     addons,
     controllers: [
       others ? "*" : "none",

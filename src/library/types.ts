@@ -45,6 +45,8 @@ export interface ClusterOptions {
   readonly behaviors?: readonly Behavior[];
   /** If true, pods wait for probes' initial delays. */
   readonly realistic?: boolean;
+  /** The sysctls beyond the safe ones that pods may set, as in `["net.core.*"]`. */
+  readonly allowedUnsafeSysctls?: readonly string[];
   /** If false, the cluster has no default storage class, no metrics API and no LoadBalancer addresses. */
   readonly addons?: boolean;
   /** The addresses of the Services behind webhooks and APIServices: `{ "system/webhook": "127.0.0.1:9443" }`. */

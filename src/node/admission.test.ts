@@ -9,6 +9,7 @@ const nodeName = "small";
 const containers = (rest) => [{ name: "main", image: "app:1", ...rest }];
 const requesting = (requests, rest = {}) => ({ containers: containers({ resources: { requests }, ...rest }) });
 const onHostPort = { ports: [{ containerPort: 80, hostPort: 8080 }] };
+const setting = (name) => ({ securityContext: { sysctls: [{ name, value: "1" }] } });
 const nodeSelector = { a: "b" };
 
 /** A node on which pods `a`, `b` and `restarting` request 1,600 of 2,000 millicores. */
@@ -63,6 +64,12 @@ test.for([
     "Predicate NodePorts failed: node(s) didn't have free ports for the requested pod ports",
   ],
   [{ nodeSelector, containers: containers(onHostPort) }, "NodeAffinity", unselected],
+  [
+    { ...setting("net.core.somaxconn"), ...requesting({ cpu: "500" }) },
+    "SysctlForbidden",
+    'forbidden sysctl: "net.core.somaxconn" not allowlisted',
+  ],
+  [setting("kernel/msgmax"), "SysctlForbidden", 'forbidden sysctl: "kernel.msgmax" not allowlisted'],
   [{ os: { name: "windows" } }, "PodOSNotSupported", "Failed to admit pod as the OS field doesn't match node OS"],
 ])("a node rejects a pod that does not fit (%#)", async ([spec, reason, message]) => {
   const cluster = await startNode();
@@ -180,4 +187,34 @@ test("a resize restarts a container only for a resource whose policy asks for th
     "Killing",
     "Container main resize requires restart",
   ]);
+});
+
+test.for([
+  ["net/ipv4/tcp_syncookies", {}, "Running"],
+  ["net.ipv4.tcp_notsent_lowat", {}, "Failed"],
+  ["net.core.somaxconn", { allowedUnsafeSysctls: ["net.core.*"] }, "Running"],
+  ["kernel.msgmax", { allowedUnsafeSysctls: ["kernel/msgmax"] }, "Running"],
+  ["kernel.msgmnb", { allowedUnsafeSysctls: ["kernel.msgmax", "net.*"] }, "Failed"],
+])("a pod that sets %s, with %j, is %s", async ([name, settings, phase]) => {
+  const cluster = await startCluster(settings);
+  await cluster.apply(pod("tuned", setting(name)));
+  expect((await cluster.get(pods, "tuned")).status.phase).toBe(phase);
+});
+
+test.for(["vm.swappiness", "*", "kernel.*", ""])("the sysctl %j cannot be allowed", async (name) => {
+  await expect(startCluster({ allowedUnsafeSysctls: [name] })).rejects.toThrow("cannot be allowed");
+});
+
+test("a container with a malformed image name waits until the name is mended", async () => {
+  const cluster = await startCluster();
+  await cluster.apply(pod("typo", { containers: containers({ image: "app:" }) }));
+  const message = `Failed to apply default image tag "app:": couldn't parse image name "app:": invalid reference format`;
+  const { status } = await cluster.get(pods, "typo");
+  expect(status.containerStatuses[0].state).toEqual({ waiting: { reason: "InvalidImageName", message } });
+  expect((await eventsOf(cluster, "typo")).filter(([type]) => type === "Warning").sort()).toEqual([
+    ["Warning", "Failed", "Error: InvalidImageName"],
+    ["Warning", "InspectFailed", message],
+  ]);
+  await cluster.patch(pods, "typo", { spec: { containers: containers() } }, { type: "strategic" });
+  expect((await cluster.get(pods, "typo")).status.phase).toBe("Running");
 });

@@ -3,7 +3,9 @@
 import type { Node, PodSpec } from "../model/generated/types.ts";
 import { findUntoleratedTaint, selectsNode } from "../model/kinds/placement.ts";
 import { amountsOf, hostPortsClash, reservedHostPortsOf, specRequestsOf } from "../model/kinds/pod-requests.ts";
+import { forbiddenSysctlOf } from "../model/kinds/sysctls.ts";
 import type { Release } from "../model/release/release.ts";
+import type { NodeRules } from "../model/settings/node-rules.ts";
 
 export interface Refusal {
   readonly reason: string;
@@ -67,6 +69,11 @@ function isHostPortTaken(spec: PodSpec, load: NodeLoad, release: Release): boole
       reservedHostPortsOf(other, release).some((taken) => hostPortsClash(port, taken)),
     ),
   );
+}
+
+export function sysctlRefusalOf(spec: PodSpec, { minor }: Release, rules: NodeRules): Refusal | undefined {
+  const name = forbiddenSysctlOf(spec, minor, rules.allowedUnsafeSysctls);
+  return name ? { reason: "SysctlForbidden", message: `forbidden sysctl: "${name}" not allowlisted` } : undefined;
 }
 
 /** Why the node rejects a new pod. The checks are in a kubelet's order. */

@@ -10,6 +10,7 @@ import { isPodFinished } from "../model/kinds/pods.ts";
 import { hasReason } from "../model/meta/errors.ts";
 import { isDeleting, type KubeObject, keyOf, nameOfKey, revisionOf } from "../model/meta/object.ts";
 import { canonicalize } from "../model/schema/canonical.ts";
+import type { NodeRules } from "../model/settings/node-rules.ts";
 import { EventRecorder } from "../reconcile/event-recorder.ts";
 import { type ReconcileResult, WorkQueue } from "../reconcile/work-queue.ts";
 import type { Refusal } from "./admission.ts";
@@ -27,6 +28,7 @@ export interface AgentOptions {
   readonly informers: Informers;
   readonly environment: Environment;
   readonly runtime: Runtime;
+  readonly rules: NodeRules;
   /** Whether this agent is, right now, the one that runs the node's pods. One agent can serve thousands. */
   serves(node: Node): boolean;
   readonly creators?: Creators;
@@ -137,8 +139,9 @@ export class NodeAgent {
   }
 
   async #advance(observed: Pod, node: Node, trigger: number | undefined): Promise<Progress> {
-    const nowMs = this.#options.environment.clock.now();
-    const allocation = this.#allocations.allocate(observed, node, this.#options.environment);
+    const { environment, rules } = this.#options;
+    const nowMs = environment.clock.now();
+    const allocation = this.#allocations.allocate(observed, node, environment, rules);
     if (allocation.type === "admitted") return this.#run(observed, node, allocation, trigger);
     if (allocation.type === "undecided") return { pod: observed, wakeAtMs: allocation.untilMs };
     const { refusal } = allocation;
@@ -162,7 +165,7 @@ export class NodeAgent {
     { spec, resizeRefusal }: Admitted,
     trigger: number | undefined,
   ): Promise<Progress> {
-    const { informers: view, environment, runtime, creators, fetchReferences, evictionOf } = this.#options;
+    const { informers: view, environment, runtime, rules, creators, fetchReferences, evictionOf } = this.#options;
     const { uid } = observed.metadata;
     const isKnown = () => view.get(pods, observed.metadata)?.metadata.uid === uid;
     if (fetchReferences && !isDeleting(observed)) {
@@ -174,7 +177,7 @@ export class NodeAgent {
     const eviction = evictionOf?.(observed);
     const granted = spec === observed.spec ? observed : { ...observed, spec };
     const syncState = { ...this.#syncStates.get(uid) };
-    const sync = new PodSync({ runtime, view, creators, eviction }, granted, syncState, nowMs);
+    const sync = new PodSync({ runtime, rules, view, creators, eviction }, granted, syncState, nowMs);
     // The pod counts as blocked from the start, or an object that arrives during the sync would not wake it.
     const key = keyOf(observed.metadata);
     this.#blocked.add(key);

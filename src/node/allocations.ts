@@ -4,14 +4,9 @@ import type { Environment } from "../model/interfaces/environment.ts";
 import { mayAwaitResize, reportedSpecOf, withResources } from "../model/kinds/pod-resize.ts";
 import { isPodFinished } from "../model/kinds/pods.ts";
 import { controllerOf, isDeleting, keyOf } from "../model/meta/object.ts";
+import type { NodeRules } from "../model/settings/node-rules.ts";
 import { deepEqual } from "../model/values/json.ts";
-import { NodeLoad, type Refusal, rejectionOf, resizeRefusalOf } from "./admission.ts";
-
-/**
- * A workload replaces a rejected pod at once, with one that is rejected too. Upstream's rate limits slow that loop down,
- * and without this pause it would never let virtual time pass.
- */
-const REJECTION_PAUSE_MS = 1_000;
+import { NodeLoad, type Refusal, rejectionOf, resizeRefusalOf, sysctlRefusalOf } from "./admission.ts";
 
 export interface Admitted {
   readonly type: "admitted";
@@ -68,14 +63,17 @@ export class Allocations {
     if (!deepEqual(previous?.status.allocatable, next?.status.allocatable)) this.#retryResizes(metadata.name);
   }
 
-  allocate(pod: Pod, node: Node, { clock, release }: Environment): Allocation {
+  allocate(pod: Pod, node: Node, { clock, release }: Environment, rules: NodeRules): Allocation {
     const { metadata, spec } = pod;
     const allocations = this.#of(node.metadata.name);
     const granted = allocations.load.specs.get(metadata.uid);
     if (granted) return hasSameResources(spec, granted) ? { type: "admitted", spec } : this.#resize(pod, granted, node);
     // A pod that is deleted before it has started takes no room.
     if (isDeleting(pod)) return { type: "admitted", spec };
-    const refusal = this.#refusalOf(pod) ?? rejectionOf(spec, node, allocations.load, release);
+    const refusal =
+      this.#refusalOf(pod) ??
+      sysctlRefusalOf(spec, release, rules) ??
+      rejectionOf(spec, node, allocations.load, release);
     if (!refusal) {
       allocations.load.set(metadata.uid, spec);
       return { type: "admitted", spec };
@@ -83,7 +81,7 @@ export class Allocations {
     if (controllerOf(pod)) {
       const nowMs = clock.now();
       if (nowMs < allocations.pausedUntilMs) return { type: "undecided", untilMs: allocations.pausedUntilMs };
-      allocations.pausedUntilMs = nowMs + REJECTION_PAUSE_MS;
+      allocations.pausedUntilMs = nowMs + rules.rejectionPauseMs;
     }
     return { type: "rejected", refusal };
   }

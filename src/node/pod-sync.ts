@@ -4,7 +4,9 @@ import { backoffMs } from "../model/interfaces/clock.ts";
 import { containerStatusesOf } from "../model/kinds/pods.ts";
 import { messageOf } from "../model/meta/errors.ts";
 import { isDeleting } from "../model/meta/object.ts";
+import type { NodeRules } from "../model/settings/node-rules.ts";
 import { ASSUMED_REASON, assumptionMessage } from "../model/simulation/generated-config.ts";
+import { imageNameProblemOf } from "../model/values/image.ts";
 import { formatDuration, timeOf } from "../model/values/time.ts";
 import type { EventDraft } from "../reconcile/event-recorder.ts";
 import type { Refusal } from "./admission.ts";
@@ -37,6 +39,7 @@ export interface PodSyncState {
 
 export interface SyncOptions {
   readonly runtime: Runtime;
+  readonly rules: NodeRules;
   readonly view: View;
   readonly creators: Creators | undefined;
   readonly eviction: Refusal | undefined;
@@ -158,7 +161,8 @@ export class PodSync {
     else if (run?.resize && !run.exit) replaceLatest(state, member, await this.#resizeInPlace(member, run, run.resize));
     if (run && (!willRestart(this.#pod, member, run) || this.#isBackingOff(member, run))) return;
     try {
-      if (!(await this.#hasImage(member)) || !(await this.#hasEnvironment(member))) return;
+      if (!this.#hasImageName(member) || !(await this.#hasImage(member)) || !(await this.#hasEnvironment(member)))
+        return;
       const latest = await this.#options.runtime.startContainer(this.#pod, container, run ? run.attempt + 1 : 0);
       state.containers.set(container.name, { latest, before: run });
       const isNamed = this.#options.view.release.minor < 35;
@@ -215,6 +219,19 @@ export class PodSync {
     }
     this.#wakeAt(restartAtMs);
     return true;
+  }
+
+  #hasImageName(member: Member): boolean {
+    const { image = "" } = member.container;
+    const problem = imageNameProblemOf(image);
+    if (!problem || this.#options.rules.placeholderImages.has(image)) return true;
+    const quoted = JSON.stringify(image);
+    const message = `Failed to apply default image tag ${quoted}: couldn't parse image name ${quoted}: ${problem}`;
+    if (this.#waitFor(member, "InvalidImageName", message)) {
+      this.#recordEvent("Warning", "InspectFailed", message, member);
+      this.#recordEvent("Warning", "Failed", "Error: InvalidImageName", member);
+    }
+    return false;
   }
 
   async #hasImage(member: Member): Promise<boolean> {

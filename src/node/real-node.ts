@@ -23,6 +23,7 @@ import { type KubeObject, keyOf, type ObjectName } from "../model/meta/object.ts
 import type { Thresholds } from "../model/settings/eviction-thresholds.ts";
 import { defaultThresholds } from "../model/settings/eviction-thresholds.ts";
 import { nodeRangesIn } from "../model/settings/network-ranges.ts";
+import { nodeRulesAllowing } from "../model/settings/node-rules.ts";
 import { EventRecorder, normal } from "../reconcile/event-recorder.ts";
 import { nowOrWhenRoom } from "../reconcile/when-room.ts";
 import { NodeAgent } from "./agent.ts";
@@ -43,7 +44,6 @@ import type { CriContext } from "./runtimes/cri/context.ts";
 import { criGateway } from "./runtimes/cri/gateway.ts";
 import { nodeFoldersOn } from "./runtimes/cri/removal.ts";
 import { CriRuntime } from "./runtimes/cri/runtime.ts";
-import { sysctlRefusalOf } from "./runtimes/cri/unsupported.ts";
 import type { NodeView } from "./scoped-view.ts";
 import { provisionedFolderOf } from "./volumes/host-paths.ts";
 import { removeFolder } from "./volumes/mounts.ts";
@@ -52,6 +52,7 @@ export interface RealNodeOptions extends HostOptions {
   /** The folder for the pods' volumes and logs. It must outlive the process, as the containers do. */
   readonly folder: string;
   readonly evictionHard?: Thresholds | undefined;
+  readonly allowedUnsafeSysctls?: readonly string[] | undefined;
 }
 
 export interface GatewayOptions {
@@ -152,7 +153,8 @@ export async function runRealNode(options: RealNodeOptions, wiring: RealNodeWiri
     runtime,
     serves,
     fetchReferences,
-    refusalOf: (pod) => refusalUnder(evictor.pressures, pod) ?? sysctlRefusalOf(pod),
+    refusalOf: (pod) => refusalUnder(evictor.pressures, pod),
+    rules: nodeRulesAllowing(options.allowedUnsafeSysctls),
     evictionOf: (pod) => evictor.evictionOf(pod),
   });
   let reportNow: ((nodeName: string) => void) | undefined;

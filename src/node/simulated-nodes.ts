@@ -8,6 +8,7 @@ import { RUNTIME_ANNOTATION, runtimeOf } from "../model/kinds/joining.ts";
 import { ignoring, StatusError } from "../model/meta/errors.ts";
 import { type Draft, keyOf } from "../model/meta/object.ts";
 import type { Release } from "../model/release/release.ts";
+import type { NodeRules } from "../model/settings/node-rules.ts";
 import { isSimulatedNode, NODE_DOWN_ANNOTATION, SIMULATED_NODE_LABEL } from "../model/simulation/annotations.ts";
 import { Behaviors } from "../model/simulation/behaviors.ts";
 import type { NodeShape } from "../model/simulation/controls.ts";
@@ -32,6 +33,7 @@ export interface SimulatedNodesOptions {
   /** Whether a cluster with no node is left so by default. */
   readonly expectsRealNodes?: boolean | undefined;
   readonly realistic: boolean;
+  readonly rules: NodeRules;
   readonly behaviors: Behaviors;
   readonly renewalMs: number | undefined;
 }
@@ -184,7 +186,7 @@ async function writeOrRetryLater(
 
 /** Acts as the agent of every node with the simulation's label, including those that users add. */
 export async function runSimulatedNodes(options: SimulatedNodesOptions): Promise<void> {
-  const { client, informers, environment, random, realistic, behaviors, renewalMs } = options;
+  const { client, informers, environment, random, realistic, rules, behaviors, renewalMs } = options;
   const serves = (node: Node) => isSimulatedNode(node) && isUp(node) && !runtimeOf(node);
   await informers.synced([nodes]);
   await matchCount(options);
@@ -192,7 +194,7 @@ export async function runSimulatedNodes(options: SimulatedNodesOptions): Promise
   await runHeartbeats({ client, informers, environment, serves, renewalMs });
   const runtime = new SimulatedRuntime({ clock: environment.clock, random, view: informers, realistic, behaviors });
   const creators = new SimulatedCreators(client, informers, environment);
-  const agent = new NodeAgent({ client, informers, environment, runtime, serves, creators });
+  const agent = new NodeAgent({ client, informers, environment, runtime, rules, serves, creators });
   behaviors.onChange(() => {
     for (const { metadata } of informers.all(pods)) agent.wake(keyOf(metadata));
   });
@@ -202,7 +204,7 @@ export async function runSimulatedNodes(options: SimulatedNodesOptions): Promise
 /** Acts as the agent of one node, in a process of its own. */
 export async function runJoinedSimulatedNode(
   name: string,
-  options: NodeView & Pick<SimulatedNodesOptions, "environment" | "random">,
+  options: NodeView & Pick<SimulatedNodesOptions, "environment" | "random" | "rules">,
 ): Promise<void> {
   const { client, informers: view, environment, random } = options;
   // The node's address and its pods' addresses lie far from those of the cluster's own simulated nodes.

@@ -31,7 +31,7 @@ export async function planEnvironment(given: Change): Promise<Plan> {
 
     const { recording, cluster } = sandbox;
     const trialsIn = (state: SandboxState, applied: readonly RootManifest[]) =>
-      tryNextPods(cluster.client, state, new Set(idsMadeByOperators(applied)));
+      tryNextPods(cluster, state, new Set(idsMadeByOperators(applied)));
     const earlierTrials = await trialsIn(before, copy ? manifests : history);
     const firstWrite = recording.writes.length;
     const unsubscribe = records && cluster.records.subscribe((record) => records.publish(record));

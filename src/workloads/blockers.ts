@@ -15,6 +15,7 @@ export interface Blocker {
   readonly type:
     | "failed"
     | "refused"
+    | "rejected"
     | "unschedulable"
     | "config"
     | "image"
@@ -68,6 +69,7 @@ function shortened(message = ""): string {
 function containerBlocker(pod: Pod, { name, image, state, lastState }: ContainerStatus): Blocker | undefined {
   const subject = `Pod ${pod.metadata.name}`;
   const { reason = "", message } = state.waiting ?? {};
+  if (reason === "InvalidImageName") return blocker("image", `${subject} has the malformed image name ${image}`, pod);
   if (/Image/.test(reason)) return blocker("image", `${subject} cannot pull the image ${image}`, pod);
   if (/^(Create|Run)Container/.test(reason))
     return blocker("config", `${subject} cannot start: ${shortened(message)}`, pod);
@@ -127,6 +129,16 @@ function podRefusalOf(workload: Workload, activePods: number, reader: ClusterRea
   return activePods < desiredPodsOf(workload) ? latestEventMessage(workload, "FailedCreate", reader) : undefined;
 }
 
+/** A rejected pod stays until it is collected, so it counts only while no pod that was made after it has been admitted. */
+function rejectionAmong(pods: readonly Pod[]): Blocker | undefined {
+  const latest = pods
+    .filter(({ status }) => status.startTime)
+    .sort((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp))
+    .at(-1);
+  const why = /^Pod was rejected: (.*)/.exec(latest?.status.message ?? "")?.[1];
+  return why ? blocker("rejected", `Nodes reject its new pods: ${shortened(why)}`, latest) : undefined;
+}
+
 function failureOf(workload: Workload): Blocker | undefined {
   const failure =
     workload.kind === "Pod" && workload.status.phase === "Failed"
@@ -152,6 +164,9 @@ export function findBlocker(workload: Workload, reader: ClusterReader): Blocker 
   if (specific) return specific;
   const refusal = podRefusalOf(workload, active.length, reader);
   if (refusal) return blocker("refused", `New pods are refused: ${shortened(refusal)}`);
+  const rejection =
+    active.filter(isPodReady).length < desiredPodsOf(workload) || ofPods.length > 0 ? rejectionAmong(pods) : undefined;
+  if (rejection) return rejection;
   const unready = ofPods.find(({ type }) => type === "node") ?? ofPods[0];
   if (unready) return unready;
   const terminating = pods.find(isDeleting);

@@ -15,12 +15,13 @@ export async function envtest(
   flags: WorkloadFlags & KubeVersionFlag,
 ): Promise<void> {
   if (process.platform === "win32") throw new UserError("envtest's stand-ins are shell scripts; on Windows, use WSL");
-  const { nodes, controllers, realistic, addons } = flags;
+  const { nodes, controllers, realistic, allowedUnsafeSysctls, addons } = flags;
   const extras = {
     minor: flags.kubeVersion,
     nodes,
     controllers,
     realistic,
+    allowedUnsafeSysctls,
     addons,
     behaviors: await behaviorsOf(flags),
   };

@@ -4,12 +4,12 @@ import { parseBootstrapToken } from "../../model/kinds/joining.ts";
 import { UserError } from "../../model/meta/errors.ts";
 import { dnsSubdomain, labelValue } from "../../model/values/names.ts";
 import { printable } from "../../wire/terminal-text.ts";
-import type { EvictionFlags, HostFlags } from "../host-flags.ts";
+import type { EvictionFlags, HostFlags, SysctlFlags } from "../host-flags.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { defaultDataFolder } from "../store-flags.ts";
 import { printError, reportError } from "../terminal.ts";
 
-interface JoinFlags extends HostFlags, EvictionFlags {
+interface JoinFlags extends HostFlags, EvictionFlags, SysctlFlags {
   readonly runtime: "simulated" | "cri";
   readonly token?: string;
   readonly caHash?: string;

@@ -22,8 +22,9 @@ async function realNodeOf(flags: UpFlags, dataDir: string | undefined) {
   if (!dataDir)
     throw new UserError("--runtime cri needs a data folder, since containers outlive Wherry: leave out --memory");
   await (await import("./doctor.ts")).requireContainerHost(flags, rangesOf(flags));
-  const { criSocket, cniConfDir, evictionHard } = flags;
-  return { realNode: { criSocket, cniConfDir, evictionHard, folder: join(dataDir, "node") }, nodes: flags.nodes ?? 0 };
+  const { criSocket, cniConfDir, evictionHard, allowedUnsafeSysctls } = flags;
+  const realNode = { criSocket, cniConfDir, evictionHard, allowedUnsafeSysctls, folder: join(dataDir, "node") };
+  return { realNode, nodes: flags.nodes ?? 0 };
 }
 
 /** Runs the cluster until the user stops it, or its store is lost. */

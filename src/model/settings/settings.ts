@@ -6,6 +6,7 @@ import { NODES_MAX } from "../simulation/controls.ts";
 import type { AdmissionPluginName } from "./admission-plugins.ts";
 import { admissionPluginNames, optionalAdmissionPlugins } from "./admission-plugins.ts";
 import { defaultRanges } from "./network-ranges.ts";
+import { type NodeRules, nodeRulesAllowing } from "./node-rules.ts";
 import type { Route } from "./routes.ts";
 import { ServiceRange } from "./service-range.ts";
 
@@ -72,6 +73,8 @@ export interface Settings {
   readonly nodes: number | undefined;
   /** How often simulated nodes renew their Leases. Undefined means upstream's 10 s. */
   readonly nodeLeaseRenewalMs: number | undefined;
+  /** The rules of the simulated nodes. */
+  readonly nodeRules: NodeRules;
   /** Makes simulated pods wait for probes' initial delays. */
   readonly realistic: boolean;
   /** How simulated containers act, by image or label. */
@@ -83,7 +86,7 @@ export interface Settings {
 
 type Verbatim = Omit<
   Settings,
-  "serviceRange" | "secondaryServiceRange" | "admissionPlugins" | "authorizationModes" | "limits"
+  "serviceRange" | "secondaryServiceRange" | "admissionPlugins" | "authorizationModes" | "limits" | "nodeRules"
 >;
 
 /** What a caller may choose. Whatever is absent or undefined gets its default. */
@@ -96,6 +99,7 @@ export interface SettingsInput extends Partial<Verbatim> {
   readonly enabledAdmissionPlugins?: readonly string[];
   readonly disabledAdmissionPlugins?: readonly string[];
   readonly limits?: Partial<ServerLimits>;
+  readonly allowedUnsafeSysctls?: readonly string[] | undefined;
 }
 
 const defaultLimits: ServerLimits = {
@@ -184,6 +188,7 @@ export function settingsOf(input: SettingsInput = {}): Settings {
     simulatesNodes: input.simulatesNodes ?? true,
     nodes: input.nodes,
     nodeLeaseRenewalMs: input.nodeLeaseRenewalMs,
+    nodeRules: nodeRulesAllowing(input.allowedUnsafeSysctls),
     realistic: input.realistic ?? false,
     behaviors: input.behaviors ?? [],
     routes: input.routes ?? [],

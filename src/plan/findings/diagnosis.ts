@@ -113,6 +113,16 @@ export function diagnose({ type, message, container, claim }: Blocker, blocked: 
       return claim ? diagnoseClaim(blocked.spec, claim.provisioner) : diagnoseScheduling(message, blocked.spec);
     case "refused":
       return diagnoseRefusal(blocked);
+    case "rejected":
+      return message.includes("sysctl")
+        ? {
+            remedy: "Drop that sysctl, or list it in allowedUnsafeSysctls of every kubelet first.",
+            paths: [["spec", "securityContext", "sysctls"]],
+          }
+        : {
+            remedy: "Change the pod template to suit its node.",
+            paths: [["spec", "os"], ["spec", "nodeName"], ...inContainer("resources", "ports")],
+          };
     case "config":
       if (allContainers(blocked.spec).some((each) => each.name === container && kubeletRefusalOf(blocked.spec, each))) {
         return message.includes("memory")

@@ -98,3 +98,6 @@ export function earlierSpecOf(workload: Workload, before: SandboxState): PodSpec
   const old = earlierOf(workload, before);
   return old && templateOf(old)?.spec;
 }
+
+/** The reason of a refusal, without the words that name the object. */
+export const reasonOf = ({ message }: Error) => message.replace(/^.*? is (forbidden|invalid): /, "").replace(/\.$/, "");

@@ -67,8 +67,29 @@ const hourly = (...pod) =>
 const requesting = { resources: { requests: { cpu: "1" } } };
 const sidecar = { initContainers: [{ name: "proxy", image: "proxy:1", restartPolicy: "Always" }] };
 const passing = (name) => web({ env: [{ name: "USER", value: "a" }], args: [`--user=$(${name})`] });
+const tuned = (name) => ({ securityContext: { sysctls: [{ name, value: "1" }] } });
+const somaxconn = tuned("net.core.somaxconn");
+const ingressClass = object("networking.k8s.io/v1", "IngressClass")("edge", { spec: { controller: "a.example/b" } });
+const ingress = (ingressClassName) =>
+  object("networking.k8s.io/v1", "Ingress")("site", {
+    spec: { ingressClassName, defaultBackend: { service: { name: "front", port: { number: 80 } } } },
+  });
+const jobQuota = (count) => quota({ "count/jobs.batch": count });
 
 const outages = [
+  ["an image without its tag", [web()], [web({ image: "app:" })], ["error stuck-rollout web"]],
+  ["an image that a pipeline completes", [web({ image: "app:" })], [web({ image: "other:" })], []],
+  ["a variable in an image", [web()], [web({ image: "app:$TAG" })], []],
+  ["a CronJob's malformed image", [hourly("app:1")], [hourly("app:1:2")], ["error cannot-replace hourly"]],
+  ["an unsafe sysctl", [web()], [web({}, somaxconn)], ["error stuck-rollout web"]],
+  ["a safe sysctl", [web()], [web({}, tuned("net.ipv4.tcp_syncookies"))], []],
+  ["a sysctl that runs already", [web({}, somaxconn)], [web({}, somaxconn), hourly("app:1", {}, somaxconn)], []],
+  ["a CronJob's sysctl", [hourly("app:1")], [hourly("app:1", {}, somaxconn)], ["error cannot-replace hourly"]],
+  ["a quota of no Jobs", [hourly("app:1")], [hourly("app:1"), jobQuota("0")], ["error cannot-replace hourly"]],
+  ["a quota that kept Jobs fill", [hourly("app:1")], [hourly("app:1"), jobQuota("3")], ["error cannot-replace hourly"]],
+  ["a quota with room for one more Job", [hourly("app:1")], [hourly("app:1"), jobQuota("4")], []],
+  ["an Ingress's class", [ingress("edge"), ingressClass], [ingress("edge")], ["error broken-reference site"]],
+  ["classes that are made elsewhere", [ingress("edge")], [ingress("other")], []],
   [
     "a key that leaves stringData",
     [secret("db", { stringData: { a: "1", b: "2" } })],

@@ -1,13 +1,15 @@
 // Tries, for each workload, to make the pod that it would make next.
 
+import type { Cluster } from "../../cluster/cluster.ts";
 import { namespaces, nodes, pods, resourceQuotas } from "../../model/generated/resources.ts";
 import type { Pod, PodSpec, PodTemplateSpec } from "../../model/generated/types.ts";
-import type { Client } from "../../model/interfaces/client.ts";
 import { kubeletRefusalOf } from "../../model/kinds/kubelet-refusals.ts";
+import { forbiddenSysctlOf } from "../../model/kinds/sysctls.ts";
 import { StatusError } from "../../model/meta/errors.ts";
 import type { Draft } from "../../model/meta/object.ts";
 import { isMissingImage } from "../../model/simulation/behaviors.ts";
 import { creatorAnnotations } from "../../model/simulation/generated-config.ts";
+import { imageNameProblemOf } from "../../model/values/image.ts";
 import { own } from "../../model/values/json.ts";
 import { compareQuantities } from "../../model/values/quantity.ts";
 import { templateOf, topLevelWorkloads, type Workload } from "../../workloads/workload.ts";
@@ -16,7 +18,8 @@ import { objectAt } from "../fields.ts";
 import type { SandboxState } from "../sandbox/state.ts";
 import { needIdOf, podNeedsOf } from "../start/needs.ts";
 import { suits } from "../start/node-demands.ts";
-import { idOf, isGone } from "./outage.ts";
+import { jobRefusalOf } from "./next-jobs.ts";
+import { idOf, isGone, reasonOf } from "./outage.ts";
 
 function unmetNeedOf(
   spec: PodSpec,
@@ -65,41 +68,52 @@ function nextPodOf(workload: Workload, { metadata, spec }: PodTemplateSpec): Dra
 }
 
 /** Why an admitted pod would not run. Other workloads show their images and their nodes in a rollout, but a CronJob has none. */
-function startFailureOf(spec: PodSpec, { kind }: Workload, state: SandboxState): FailedTrial | undefined {
+function startFailureOf(
+  { settings, release }: Cluster,
+  spec: PodSpec,
+  { kind }: Workload,
+  state: SandboxState,
+): FailedTrial | undefined {
   const containers = [...(spec.initContainers ?? []), ...spec.containers];
   const refusal = containers.map((each) => kubeletRefusalOf(spec, each)).find(Boolean);
   if (refusal) return { problem: `cannot start: ${refusal.message}` };
   if (kind !== "CronJob") return undefined;
+  const { allowedUnsafeSysctls, placeholderImages } = settings.nodeRules;
+  const sysctl = forbiddenSysctlOf(spec, release.minor, allowedUnsafeSysctls);
+  if (sysctl) return { problem: `is rejected by its node for the unsafe sysctl ${sysctl}` };
+  const malformed = containers.find(({ image = "" }) => imageNameProblemOf(image) && !placeholderImages.has(image));
+  if (malformed) return { problem: `has the malformed image name ${malformed.image}` };
   const unpulled = containers.find(({ image = "" }) => isMissingImage(image));
   if (unpulled) return { problem: `cannot pull the image ${unpulled.image}` };
   return state.all(nodes).some((node) => suits(node, spec)) ? undefined : { problem: "fits no node", isDoubtful: true };
 }
 
-async function trialOf(client: Client, workload: Workload, state: SandboxState, generated: ReadonlySet<string>) {
+async function trialOf(cluster: Cluster, workload: Workload, state: SandboxState, generated: ReadonlySet<string>) {
   const template = templateOf(workload);
   if (!template) return undefined;
   const unmet = unmetNeedOf(template.spec, workload.metadata.namespace ?? "", state, generated);
   if (unmet) return unmet;
+  const jobRefusal = workload.kind === "CronJob" && (await jobRefusalOf(cluster.client, workload, state));
+  if (jobRefusal) return { problem: `is never made, because its Job is refused: ${jobRefusal}` };
   try {
-    const { spec } = await client.create(pods, nextPodOf(workload, template), { dryRun: true });
-    return startFailureOf(spec, workload, state);
+    const { spec } = await cluster.client.create(pods, nextPodOf(workload, template), { dryRun: true });
+    return startFailureOf(cluster, spec, workload, state);
   } catch (error) {
     if (!(error instanceof StatusError)) throw error;
-    const reason = error.message.replace(/^.*? is (forbidden|invalid): /, "").replace(/\.$/, "");
-    return isOnlyFull(error, workload, state) ? undefined : { problem: `is refused: ${reason}` };
+    return isOnlyFull(error, workload, state) ? undefined : { problem: `is refused: ${reasonOf(error)}` };
   }
 }
 
 /** `generated` has the `needIdOf` of each object that an operator would create. */
 export async function tryNextPods(
-  client: Client,
+  cluster: Cluster,
   state: SandboxState,
   generated: ReadonlySet<string>,
 ): Promise<PodTrials> {
   const trials = new Map<string, FailedTrial>();
   for (const workload of topLevelWorkloads(state)) {
     if (workload.kind === "Pod" || workload.kind === "Job" || isGone(workload)) continue;
-    const failure = await trialOf(client, workload, state, generated);
+    const failure = await trialOf(cluster, workload, state, generated);
     if (failure) trials.set(idOf(workload), failure);
   }
   return trials;

@@ -4,6 +4,7 @@ import {
   clusterRoleBindings,
   clusterRoles,
   horizontalPodAutoscalers,
+  ingressClasses,
   ingresses,
   limitRanges,
   roleBindings,
@@ -71,6 +72,12 @@ function ofIngress(object: JsonObject, namespace: string | undefined): Reference
         // The AWS load balancer controller reads such a backend from an annotation.
         return name === "use-annotation" ? [] : toService(path, textAt(value, "name"), namespace, name ?? number);
       }),
+    ...valuesAt(object, "spec.ingressClassName").map(({ value, path }) => ({
+      path,
+      resource: ingressClasses,
+      name: String(value),
+      namespace: undefined,
+    })),
     ...valuesAt(object, "spec.tls.*.secretName").map(({ value, path }) => ({
       path,
       resource: secrets,

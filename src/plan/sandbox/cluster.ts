@@ -1,5 +1,6 @@
 import { createCluster } from "../../cluster/cluster.ts";
 import { seededRandom } from "../../model/interfaces/random.ts";
+import type { NodeRules } from "../../model/settings/node-rules.ts";
 import { type Settings, settingsOf } from "../../model/settings/settings.ts";
 import type { Behavior } from "../../model/simulation/controls.ts";
 import { createIdentity } from "../../pki/identity.ts";
@@ -14,6 +15,8 @@ export interface SandboxOptions {
   readonly settings?: Settings | undefined;
   readonly nodes?: number | undefined;
   readonly behaviors?: readonly Behavior[] | undefined;
+  /** The rules of nodes whose settings are not known. */
+  readonly nodeRules?: Partial<NodeRules>;
   readonly legacyApis: boolean;
   readonly kubeMinor?: number | undefined;
   readonly featureGates?: ReadonlyMap<string, boolean> | undefined;
@@ -53,6 +56,8 @@ function sandboxSettings(options: SandboxOptions): Settings {
   return {
     ...settings,
     nodes,
+    // A workload whose pods are rejected would otherwise make thousands before it is called stuck.
+    nodeRules: { ...settings.nodeRules, ...(options.settings ? {} : options.nodeRules), rejectionPauseMs: 60_000 },
     // Renewing the nodes' Leases would be most of a slow rollout's work.
     nodeLeaseRenewalMs: YEAR_MS,
     expiresEvents: false,

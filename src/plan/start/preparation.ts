@@ -4,6 +4,7 @@ import { withDecodableValues } from "../apply/unknown-values.ts";
 import type { Change } from "../plan-request.ts";
 import type { SandboxOptions } from "../sandbox/cluster.ts";
 import { impliedReleaseOf } from "./implied-release.ts";
+import { nodeRulesOf } from "./node-rules.ts";
 
 /** The sandbox's start time is fixed, so that the same files always give the same plan. */
 const START_MS = Date.UTC(2030, 0);
@@ -26,6 +27,7 @@ export async function prepared(given: Change, whole = given) {
     nowMs: Math.ceil((copy?.nowMs ?? START_MS) / 1000) * 1000,
     nodes,
     behaviors,
+    nodeRules: nodeRulesOf(given, whole),
     legacyApis: needsLegacyApis(history),
     kubeMinor,
     featureGates,

@@ -1,5 +1,6 @@
 // The Pod Security Standards, in the order in which upstream reports them.
 import type { Container } from "../../../model/generated/types.ts";
+import { isSafeSysctl } from "../../../model/kinds/sysctls.ts";
 import { badSettings, type Check, distinct, named, offending, plural, quoted, type Subject } from "./wording.ts";
 
 const words = (text: string) => text.split(" ");
@@ -16,17 +17,6 @@ const seLinuxTypesIn = growing({
 const safeVolumes = words(
   "name configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret",
 );
-const ipv4 = (text: string) => words(text).map((name) => `net.ipv4.${name}`);
-const safeSysctlsIn = growing({
-  0: [
-    "kernel.shm_rmid_forced",
-    ...ipv4("ip_local_port_range ip_unprivileged_port_start ping_group_range tcp_syncookies"),
-  ],
-  27: ipv4("ip_local_reserved_ports"),
-  29: ipv4("tcp_keepalive_time tcp_fin_timeout tcp_keepalive_intvl tcp_keepalive_probes"),
-  32: ipv4("tcp_rmem tcp_wmem"),
-  37: ipv4("tcp_slow_start_after_idle tcp_notsent_lowat"),
-});
 
 const isConfined = (type: string) => type === "RuntimeDefault" || type === "Localhost";
 const when = (holds: boolean | undefined) => (holds ? [true] : []);
@@ -158,7 +148,7 @@ const sysctls: Check = {
   find: ({ spec }, minorVersion) =>
     spec.securityContext?.sysctls
       ?.map(({ name }) => name)
-      .filter((name) => !safeSysctlsIn(minorVersion).includes(name))
+      .filter((name) => !isSafeSysctl(name, minorVersion))
       .join(", "),
 };
 

@@ -9,7 +9,7 @@ import { decode, encode } from "./codec.ts";
 import { resourcesOf } from "./configs.ts";
 import { loginsFor } from "./logins.ts";
 import { readLog } from "./logs.ts";
-import { sysctlRefusalOf, unsupportedInPod } from "./unsupported.ts";
+import { unsupportedInPod } from "./unsupported.ts";
 
 test("a message keeps negative numbers, enums, lists and maps, and absent fields are zero", () => {
   const status = { exitCode: -1, state: "CONTAINER_EXITED", labels: { a: "", b: "c" }, mounts: [{ readonly: true }] };
@@ -142,17 +142,14 @@ test.for([
 });
 
 test("every setting that cannot be honoured is named", () => {
-  const sysctls = [{ name: "net.ipv4.tcp_syncookies" }, { name: "kernel.msgmax" }];
   const spec = {
     hostUsers: false,
-    securityContext: { sysctls },
     volumes: [
       { name: "a", emptyDir: {} },
       { name: "b", nfs: {} },
     ],
     containers: [{ name: "app", volumeDevices: [{ name: "b" }] }],
   };
-  expect(sysctlRefusalOf({ spec }).message).toBe('forbidden sysctl: "kernel.msgmax" not allowlisted');
   expect(unsupportedInPod({ spec })).toEqual([
     "spec.hostUsers",
     "spec.volumes{b}.nfs",

@@ -2,7 +2,6 @@ import type { View } from "../../../informers/view.ts";
 import { secrets } from "../../../model/generated/resources.ts";
 import type { Container, Pod } from "../../../model/generated/types.ts";
 import type { Draft } from "../../../model/meta/object.ts";
-import { parseImageName } from "../../../model/values/image.ts";
 import { type ImageState, StartError } from "../../runtime.ts";
 import type { Cri } from "./client.ts";
 import type { AuthConfig } from "./generated/api.ts";
@@ -25,10 +24,6 @@ export class PodImages {
   }
 
   async ensure(pod: Pod, { name, image = "", imagePullPolicy }: Container): Promise<ImageState> {
-    if (!parseImageName(image)) {
-      const why = `couldn't parse image name "${image}": invalid reference format`;
-      throw new StartError("InvalidImageName", `Failed to apply default image tag "${image}": ${why}`);
-    }
     const pull = this.#pulls.get(name);
     if (pull?.image === image) {
       if (!pull.isOver) return "pulling";

@@ -2,14 +2,10 @@
 
 import type { Container, Pod, Volume } from "../../../model/generated/types.ts";
 import { isEmptyObject } from "../../../model/values/json.ts";
-import type { Refusal } from "../../admission.ts";
 
 const volumeFields =
   "name emptyDir hostPath configMap secret downwardAPI projected persistentVolumeClaim ephemeral".split(" ");
 const projectionFields = ["configMap", "secret", "downwardAPI", "serviceAccountToken"];
-/** The sysctls that cannot affect other pods or the host. */
-const safeSysctl =
-  /^(kernel\.shm_rmid_forced|net\.ipv4\.(ip_(local_port_range|local_reserved_ports|unprivileged_port_start)|ping_group_range|tcp_(syncookies|fin_timeout|keepalive_(time|intvl|probes)|rmem|wmem)))$/;
 
 const isSet = (options: object | undefined) => options !== undefined && !isEmptyObject(options);
 const flagged = (settings: Record<string, unknown>) => Object.keys(settings).filter((name) => settings[name]);
@@ -52,13 +48,6 @@ export function unsupportedInPod({ spec }: Pod): string[] {
     ...(spec.volumes ?? []).flatMap(inVolume),
     ...[...(spec.initContainers ?? []), ...spec.containers].flatMap(unsupportedInContainer),
   ];
-}
-
-/** A kubelet rejects such a pod, unless it was started with a list of further sysctls. */
-export function sysctlRefusalOf({ spec }: Pod): Refusal | undefined {
-  const names = (spec.securityContext?.sysctls ?? []).map(({ name }) => name.replaceAll("/", "."));
-  const unsafe = names.find((name) => !safeSysctl.test(name));
-  return unsafe ? { reason: "SysctlForbidden", message: `forbidden sysctl: "${unsafe}" not allowlisted` } : undefined;
 }
 
 export function refuseAny(unsupported: readonly string[]): void {
