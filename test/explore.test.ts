@@ -100,10 +100,17 @@ test.for([
   expect(ended.stderr).toMatch(/after the start:\n {2}ConfigMap default\/a-\*: \d in one run/);
 });
 
-test.for(["SIGINT", "SIGKILL"])("leaves no process behind after %s", async (signal) => {
+const inBackground = (file) => `sleep 600 & echo $! > ${file}; wait`;
+const asDaemon = (file) => `setsid sh -c 'sleep 600 & echo $! > ${file}'; sleep 600`;
+
+test.for([
+  ["SIGINT", inBackground],
+  ["SIGKILL", inBackground],
+  ...(process.platform === "linux" ? ["SIGINT", "SIGKILL"].map((signal) => [signal, asDaemon]) : []),
+])("leaves no process behind after %s (%#)", async ([signal, starting]) => {
   const folder = scratchFolder();
   const file = join(folder, "pid");
-  const command = ["sh", "-c", `sleep 600 & echo $! > ${file}; wait`];
+  const command = ["sh", "-c", starting(file)];
   const { child, ended } = explore("--steps create.yaml --jobs 1 --quiet-after 1m", command, {
     env: { TMPDIR: folder },
   });

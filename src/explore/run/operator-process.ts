@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -26,11 +27,25 @@ function killIfRunning(pid: number): void {
   }
 }
 
-/** Starts a shell that kills a process group when its input closes, which happens even if Wherry itself is killed. */
-function guardProcessGroup(pid: number): () => void {
-  const script = `read line; kill -s KILL -- -${pid}`;
-  const shell = spawn("/bin/sh", ["-c", script], { detached: true, stdio: ["pipe", "ignore", "ignore"] });
-  return () => shell.kill("SIGKILL");
+/** A daemon leaves its process group and its parent, so it is known by this variable in its environment. */
+const MARK = "WHERRY_EXPLORE_RUN";
+
+/**
+ * Starts a shell that kills a process group, and the daemons that it started, when the shell's input closes. That happens
+ * even if Wherry itself is killed.
+ */
+function guardProcesses(pid: number, mark: string): () => Promise<unknown> {
+  const daemons = `$(grep -lsxzF -e "${MARK}=$2" /proc/[0-9]*/environ | cut -d/ -f3)`;
+  const script = `read line; kill -s KILL -- "-$1"; kill -s KILL ${daemons}`;
+  const shell = spawn("/bin/sh", ["-c", script, "guard", String(pid), mark], {
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  const exited = once(shell, "exit");
+  return () => {
+    shell.stdin.destroy();
+    return exited;
+  };
 }
 
 interface Surroundings {
@@ -53,7 +68,8 @@ export async function startOperator(
   [program = "", ...args]: readonly string[],
   { folder, kubeconfig, onOutput }: Surroundings,
 ): Promise<OperatorProcess> {
-  const env = environmentIn(folder, kubeconfig);
+  const mark = randomUUID();
+  const env = { ...environmentIn(folder, kubeconfig), [MARK]: mark };
   const child = spawn(program, args, { env, detached: true, stdio: ["ignore", "pipe", "pipe"] });
   const { pid } = child;
   if (pid === undefined) {
@@ -61,7 +77,7 @@ export async function startOperator(
     const problem = code === "ENOENT" ? "command not found" : code === "EACCES" ? "permission denied" : message;
     throw new UserError(`${program}: ${problem}`);
   }
-  const dismissGuard = guardProcessGroup(pid);
+  const killTheRest = guardProcesses(pid, mark);
   const streams = [child.stdout, child.stderr];
   let output = "";
   for (const stream of streams) {
@@ -73,8 +89,7 @@ export async function startOperator(
   let ending: string | undefined;
   const ended = once(child, "exit").then(([status, signal]) => {
     ending = signal ? `was ended by ${signal}` : `exited with status ${status}`;
-    killIfRunning(-pid);
-    dismissGuard();
+    return killTheRest();
   });
   return {
     get ending() {
