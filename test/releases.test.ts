@@ -173,6 +173,7 @@ test.for([
   ["flowcontrol.apiserver.k8s.io/v1beta1", "FlowSchema", 27, "migrated", "flowcontrol.apiserver.k8s.io/v1beta3"],
   ["storage.k8s.io/v1beta1", "VolumeAttributesClass", 34, "migrated", "storage.k8s.io/v1"],
   ["storage.k8s.io/v1beta1", "VolumeAttributesClass", 33, "reported", "is switched off in 1.33"],
+  ["storage.k8s.io/v1beta1", "VolumeAttributesClass", 25, "reported", "is not served by default in 1.25"],
   ["admissionregistration.k8s.io/v1", "MutatingAdmissionPolicy", 35, "reported", "is not served before 1.36"],
 ])("migrate takes %s %s for 1.%i as %s", async ([apiVersion, kind, target, outcome, expected]) => {
   const result = await migrated(`apiVersion: ${apiVersion}\nkind: ${kind}\nmetadata: {name: a}\n`, {
@@ -183,4 +184,13 @@ test.for([
   expect(outcome === "reported" ? result.findings[0].message : result.text).toContain(
     outcome === "reported" ? expected : `${expected}\n`,
   );
+});
+
+test("a start that is refused for its Service range upgrades nothing", async () => {
+  const folder = scratchFolder();
+  const run = (...flags) => wherry(["run", "--data-dir", folder, ...flags, "--", process.execPath, "-e", ""]).ended;
+  const range = ["--service-cidr", "172.29.0.0/24"];
+  expect(await run(...range)).toMatchObject({ code: 0 });
+  expect((await run("--kube-version", "1.36")).stderr).toContain("pass --service-cidr 172.29.0.0/24");
+  expect(await run("--kube-version", "1.34", ...range)).toMatchObject({ code: 0 });
 });

@@ -13,6 +13,8 @@ import type { Store } from "../store/store.ts";
 export interface ApiServerOptions extends Omit<ApiOptions, "storage" | "tokens" | "release"> {
   readonly identity: Identity;
   readonly store: Store;
+  /** Refuses a store that does not suit the settings, before an upgrade that cannot be undone. */
+  checkStored?(storage: Cache): void;
 }
 
 /** Opens the cache over the store, and the API over the cache, with the kinds that the settings ask for. */
@@ -26,6 +28,7 @@ export async function createApiServer(options: ApiServerOptions): Promise<{ api:
   const storage = await Cache.open(store, ({ resource, object, deleted }, previous, author) =>
     records.publish({ type: "write", atMs: clock.now(), resource, object, previous, deleted, author }),
   );
+  options.checkStored?.(storage);
   const release = await settleRelease(storage, settings.releaseChoice);
   const api = new Api({ ...options, release, storage, tokens: new Tokens(settings, identity, Date.now) });
   await finishUpgrade(storage, async () =>

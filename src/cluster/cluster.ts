@@ -132,6 +132,7 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     records,
     outbound,
     nodes: gatewayOf,
+    checkStored: isJoinable ? (stored) => requireStoredRanges(stored, settings) : undefined,
     quotaReservations: sharing?.quotaReservations,
   });
 
@@ -198,7 +199,6 @@ export async function createCluster(options: ClusterOptions): Promise<Cluster> {
     const { environment } = components;
     const canAggregate = settings.routes.length > 0 || Boolean(options.realNode) || expectsRealNodes;
     await nowOrWhenRoom("making the default objects", environment, async () => {
-      if (isJoinable) requireStoredRanges(storage, settings);
       if (!isCopy) await bootstrap(server, settings, release, address.port);
       if (canAggregate || options.address) await publishAuthentication(server, identity, canAggregate);
       if (settings.advertiseAddress) await publishEndpoints(server, settings.advertiseAddress, address.port);

@@ -237,6 +237,11 @@ test.each([
   expect(await setImage("app:2")).toContain(caveat);
 });
 
+test("scaling beyond the nodes' room says so", async () => {
+  const { run } = await startDashboard("Deployment");
+  expect(await run("scale", { replicas: 331 })).toContain("The nodes can run 330 pods in all");
+});
+
 test("scaling names the workload's autoscaler", async () => {
   const { cluster, run } = await startDashboard("Deployment");
   expect(await run("scale", { replicas: 3 })).toBe("Deployment web is set to 3 replicas.");

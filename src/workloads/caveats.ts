@@ -1,7 +1,8 @@
 // Why a change to a workload will not reach its pods as one may expect. Each caveat is one or two sentences.
 
-import { deployments, horizontalPodAutoscalers } from "../model/generated/resources.ts";
+import { deployments, horizontalPodAutoscalers, nodes } from "../model/generated/resources.ts";
 import { controllerOf } from "../model/meta/object.ts";
+import { unitsOf } from "../model/values/quantity.ts";
 import { isOfResource, qualifiedKindOf } from "./group-kind.ts";
 import type { ClusterReader } from "./reader.ts";
 import { type Workload, workloadResourceOf } from "./workload.ts";
@@ -32,6 +33,11 @@ function autoscalerCaveatOf(workload: Workload, reader: ClusterReader): string |
 
 export function scaleCaveatOf(workload: Workload, reader: ClusterReader): string | undefined {
   return ownerCaveatOf(workload, "sets its size back at once") ?? autoscalerCaveatOf(workload, reader);
+}
+
+export function roomCaveatOf(replicas: number, reader: ClusterReader): string | undefined {
+  const room = reader.all(nodes).reduce((sum, { status }) => sum + unitsOf(status.allocatable?.pods), 0);
+  return replicas > room ? `The nodes can run ${room} pods in all, so the rest will wait or be refused.` : undefined;
 }
 
 function strategyCaveatOf(workload: Workload): string | undefined {

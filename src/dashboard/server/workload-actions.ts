@@ -7,7 +7,7 @@ import type { Resource } from "../../model/meta/resource.ts";
 import type { Json } from "../../model/values/json.ts";
 import { formatTime } from "../../model/values/time.ts";
 import { counted } from "../../model/values/wording.ts";
-import { scaleCaveatOf, templateCaveatOf } from "../../workloads/caveats.ts";
+import { roomCaveatOf, scaleCaveatOf, templateCaveatOf } from "../../workloads/caveats.ts";
 import { currentRevisionOf, revisionNumberOf, revisionsOf, revisionWithTemplate } from "../../workloads/revisions.ts";
 import { templateOf, type Workload } from "../../workloads/workload.ts";
 import type { InputOf, ObjectRef, WorkloadAction } from "../protocol.ts";
@@ -51,9 +51,10 @@ export async function scale(cluster: Cluster, { replicas, ...target }: InputOf<"
   if (!Number.isInteger(replicas) || replicas < 0 || replicas > REPLICAS_MAX)
     throw new UserError(`the number of replicas must be a whole number from 0 to ${REPLICAS_MAX}`);
   await patch(cluster, target, { type: "merge", body: { spec: { replicas } } }, "scale");
+  const reader = readerOf(cluster);
   return sentences(
     `${titleOf(target)} is set to ${counted(replicas, "replica")}.`,
-    scaleCaveatOf(workload, readerOf(cluster)),
+    scaleCaveatOf(workload, reader) ?? roomCaveatOf(replicas, reader),
   );
 }
 

@@ -3,6 +3,7 @@ import prereleases from "../generated/api-versions.json" with { type: "json" };
 import { builtInResources } from "../generated/resources.ts";
 import { parseApiVersion } from "../meta/resource.ts";
 import { arrivals, removals } from "./early-versions.ts";
+import { OLDEST_MINOR } from "./release.ts";
 import { existsIn, type Lifetime } from "./versioned.ts";
 
 export interface ApiType {
@@ -84,9 +85,10 @@ const standIns = new Map([
 
 function whyUnserved({ since = 0, until = Infinity }: ApiVersion, minor: number): string {
   if (minor > until) return `was removed in 1.${until + 1}`;
-  return minor < since
-    ? `is not served before 1.${since}`
-    : `is switched off in 1.${minor} unless a cluster enables it`;
+  if (minor < since) return `is not served before 1.${since}`;
+  // The facts begin with the oldest release, so before that the version may not have existed at all.
+  if (minor < OLDEST_MINOR) return `is not served by default in 1.${minor}`;
+  return `is switched off in 1.${minor} unless a cluster enables it`;
 }
 
 /** Undefined for a type that the release serves, and for one that is not built in. */
