@@ -8,6 +8,7 @@ import { isDeleting, type KubeObject } from "../model/meta/object.ts";
 import { compareText } from "../model/values/json.ts";
 import { nodeFailureOf } from "./lost-nodes.ts";
 import type { ClusterReader } from "./reader.ts";
+import { findRejection } from "./rejections.ts";
 import { findUnboundClaim, type UnboundClaim } from "./unbound-claims.ts";
 import { desiredPodsOf, podsOf, type Workload } from "./workload.ts";
 
@@ -129,16 +130,6 @@ function podRefusalOf(workload: Workload, activePods: number, reader: ClusterRea
   return activePods < desiredPodsOf(workload) ? latestEventMessage(workload, "FailedCreate", reader) : undefined;
 }
 
-/** A rejected pod stays until it is collected, so it counts only while no pod that was made after it has been admitted. */
-function rejectionAmong(pods: readonly Pod[]): Blocker | undefined {
-  const latest = pods
-    .filter(({ status }) => status.startTime)
-    .sort((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp))
-    .at(-1);
-  const why = /^Pod was rejected: (.*)/.exec(latest?.status.message ?? "")?.[1];
-  return why ? blocker("rejected", `Nodes reject its new pods: ${shortened(why)}`, latest) : undefined;
-}
-
 function failureOf(workload: Workload): Blocker | undefined {
   const failure =
     workload.kind === "Pod" && workload.status.phase === "Failed"
@@ -164,9 +155,9 @@ export function findBlocker(workload: Workload, reader: ClusterReader): Blocker 
   if (specific) return specific;
   const refusal = podRefusalOf(workload, active.length, reader);
   if (refusal) return blocker("refused", `New pods are refused: ${shortened(refusal)}`);
-  const rejection =
-    active.filter(isPodReady).length < desiredPodsOf(workload) || ofPods.length > 0 ? rejectionAmong(pods) : undefined;
-  if (rejection) return rejection;
+  const lacksPods = ofPods.length > 0 || active.length < desiredPodsOf(workload);
+  const rejection = lacksPods && findRejection(workload, pods, reader);
+  if (rejection) return blocker("rejected", `Nodes reject its new pods: ${shortened(rejection.why)}`, rejection.pod);
   const unready = ofPods.find(({ type }) => type === "node") ?? ofPods[0];
   if (unready) return unready;
   const terminating = pods.find(isDeleting);

@@ -216,3 +216,12 @@ test("a class that is rendered as null is cured by leaving the key out", async (
   expect(remedy).toMatch(/Leave the key out/);
   expect(problemsOf(await planOf([claim("data")], [claim("data")], { mode: "helm" }))).toEqual([]);
 });
+
+test.for(["Deployment", "StatefulSet", "DaemonSet"])("a %s whose pods nodes reject is told why", async (kind) => {
+  const [from, to] = [{}, somaxconn].map((spec) => [workload(kind, "web", running("app:1", {}, spec))]);
+  const { findings } = (await planOf(from, to)).of("web");
+  expect(findings.find(({ code }) => code === "stuck-rollout")).toMatchObject({
+    message: expect.stringContaining('Nodes reject its new pods: forbidden sysctl: "net.core.somaxconn"'),
+    remedy: expect.stringContaining("allowedUnsafeSysctls"),
+  });
+});
