@@ -1,17 +1,22 @@
 // Picks the part of an environment that a change can reach, so that a plan's time follows the change and not the repository.
 
 import {
+  clusterRoles,
   customResourceDefinitions,
+  ingressClasses,
+  ingresses,
   mutatingAdmissionPolicies,
   mutatingAdmissionPolicyBindings,
   namespaces,
   networkPolicies,
   priorityClasses,
+  roleBindings,
   runtimeClasses,
   storageClasses,
   validatingAdmissionPolicies,
   validatingAdmissionPolicyBindings,
 } from "../model/generated/resources.ts";
+import type { Resource } from "../model/meta/resource.ts";
 import { deepEqual } from "../model/values/json.ts";
 import { groupOf, isOfResource } from "../workloads/group-kind.ts";
 import { manifestIdOf, nameOf, namespaceOf, type RootManifest } from "./deployers/root.ts";
@@ -49,6 +54,21 @@ export function changedManifests(history: readonly RootManifest[], manifests: re
 export const namespaceTouchedBy = (manifest: RootManifest) =>
   isOfResource(manifest.object, namespaces) ? nameOf(manifest) : namespaceOf(manifest);
 
+/** Objects of no namespace, each with the kind that names them from any namespace. */
+const namedFromAnywhere = [
+  { target: ingressClasses, referrer: ingresses },
+  { target: clusterRoles, referrer: roleBindings },
+];
+
+/** The resources whose objects may name one that the change removes. */
+function referrersToRemoved(changed: readonly RootManifest[], manifests: readonly RootManifest[]): Resource[] {
+  const kept = new Set(manifests.map(manifestIdOf));
+  const removed = changed.filter((manifest) => !kept.has(manifestIdOf(manifest)));
+  return namedFromAnywhere
+    .filter(({ target }) => removed.some(({ object }) => isOfResource(object, target)))
+    .map(({ referrer }) => referrer);
+}
+
 const isDefinition = ({ object }: RootManifest) => isOfResource(object, customResourceDefinitions);
 
 /** The group and kind of an object, or those that a definition defines. */
@@ -64,6 +84,7 @@ function reachOf({ history, manifests, copy }: Change): (manifest: RootManifest)
   const touched = new Set(changed.map(namespaceTouchedBy));
   const changedTypes = new Set(changed.map(typeOf));
   const redefinedTypes = new Set(changed.filter(isDefinition).map(typeOf));
+  const referrers = referrersToRemoved(changed, manifests);
   const isWhole =
     manifests.length <= WHOLE_ENVIRONMENT_MAX ||
     changed.some(({ object }) => governingResources.some((resource) => isOfResource(object, resource)));
@@ -74,7 +95,8 @@ function reachOf({ history, manifests, copy }: Change): (manifest: RootManifest)
       isWhole ||
       (namespace === undefined && changed.length > 0) ||
       touched.has(namespace) ||
-      redefinedTypes.has(typeOf(manifest))
+      redefinedTypes.has(typeOf(manifest)) ||
+      referrers.some((resource) => isOfResource(manifest.object, resource))
     );
   };
 }

@@ -11,9 +11,13 @@ import type { Need } from "../start/needs.ts";
 export interface FailedTrial {
   /** Completes the sentence "The next pod …". */
   readonly problem: string;
+  /** What to do, if that is not to provide the `need` or to change the pod template. */
+  readonly remedy?: string | undefined;
   /** The object that the pod lacks, or lacks a key of. */
   readonly need?: Need;
   readonly lacksObject?: boolean;
+  /** Whether it is for the number of Jobs, to which any Job or CronJob of the namespace adds. */
+  readonly isOfJobCount?: boolean;
   /** Whether the real cluster may well have what the sandbox lacks, such as a pool of nodes that starts on demand. */
   readonly isDoubtful?: boolean;
 }

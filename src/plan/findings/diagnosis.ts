@@ -3,6 +3,8 @@
 import type { PodSpec } from "../../model/generated/types.ts";
 import { kubeletRefusalOf, namesNoPort, probePortOf } from "../../model/kinds/kubelet-refusals.ts";
 import { allContainers } from "../../model/kinds/pods.ts";
+import { checkAllowedSysctls, sysctlsOf } from "../../model/kinds/sysctls.ts";
+import { UserError } from "../../model/meta/errors.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import type { JsonObject } from "../../model/values/json.ts";
 import { valueAt } from "../../model/values/paths.ts";
@@ -101,6 +103,17 @@ function unknownPortRemedyOf(spec: PodSpec): string | undefined {
   return undefined;
 }
 
+/** A kubelet cannot be told to allow a sysctl of the whole host, such as `vm.max_map_count`. */
+export function sysctlRemedyOf(spec: PodSpec): string {
+  try {
+    checkAllowedSysctls(sysctlsOf(spec));
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return "No kubelet can allow a sysctl of the whole host: set it on the nodes, or in a privileged init container.";
+  }
+  return "Drop that sysctl. Or list it in allowedUnsafeSysctls of every kubelet first, and accept this finding.";
+}
+
 export function diagnose({ type, message, container, claim }: Blocker, blocked: BlockedPods): Diagnosis {
   const inContainer = (...fields: string[]) =>
     containerPaths(
@@ -115,10 +128,7 @@ export function diagnose({ type, message, container, claim }: Blocker, blocked: 
       return diagnoseRefusal(blocked);
     case "rejected":
       return message.includes("sysctl")
-        ? {
-            remedy: "Drop that sysctl, or list it in allowedUnsafeSysctls of every kubelet first.",
-            paths: [["spec", "securityContext", "sysctls"]],
-          }
+        ? { remedy: sysctlRemedyOf(blocked.spec), paths: [["spec", "securityContext", "sysctls"]] }
         : {
             remedy: "Change the pod template to suit its node.",
             paths: [["spec", "os"], ["spec", "nodeName"], ...inContainer("resources", "ports")],

@@ -109,7 +109,10 @@ function immutableFindings(result: SandboxApplyResult, cause: FieldCause, { reda
   });
 }
 
-function adviceFor({ field, reason }: FieldCause): [remedy: string, flagAdvice?: string] {
+function adviceFor({ field, reason, message }: FieldCause): [remedy: string, flagAdvice?: string] {
+  // A deployer deletes last, so a renamed Service meets the one that it replaces.
+  if (message.endsWith("is already allocated"))
+    return ["Choose another, or delete the Service that holds it in an earlier change."];
   if (field !== "metadata.annotations" || reason !== "FieldValueTooLong") return [`Correct ${field}.`];
   return ["Client-side apply keeps a copy of the object there. Apply it server-side.", "Plan that with --mode server."];
 }

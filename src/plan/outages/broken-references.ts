@@ -1,6 +1,6 @@
 // References that the change leaves without their target.
 
-import { serviceAccounts } from "../../model/generated/resources.ts";
+import { ingressClasses, serviceAccounts } from "../../model/generated/resources.ts";
 import { deepEqual, type JsonObject } from "../../model/values/json.ts";
 import type { SimulationResult } from "../analysis/simulation-result.ts";
 import { isCustom, manifestIdOf } from "../deployers/root.ts";
@@ -77,7 +77,7 @@ export const brokenReferences: OutageCheck = (simulation, causes) => {
         remedy: "Change the reference together with its target.",
         // An account that is gone needs no rights, and an object that is new breaks nothing that worked.
         isWarning:
-          (isUnseen && !change.copy && mayComeFromElsewhere(change)) ||
+          (problem === MISSING && !change.copy && mayComeFromElsewhere(change, reference, isUnseen)) ||
           (resource === serviceAccounts && !isUnseen) ||
           earlier.length === 0,
       });
@@ -85,10 +85,22 @@ export const brokenReferences: OutageCheck = (simulation, causes) => {
   );
 };
 
-/** Whether a root that was not rendered, or an operator, may make objects that the plan does not see. */
-function mayComeFromElsewhere({ surroundings, manifests }: Change): boolean {
-  return (
-    Boolean(surroundings?.unread?.length) ||
-    manifests.some((manifest) => isCustom(manifest) && !isRoute(manifest.object))
+/** Whether the target may be made by a root that was not rendered, by an operator, or with the cluster. */
+function mayComeFromElsewhere({ surroundings, manifests, history }: Change, target: Reference, isUnseen: boolean) {
+  const { resource, namespace } = target;
+  const unread = surroundings?.unread ?? [];
+  if (isUnseen)
+    return (
+      resource === ingressClasses ||
+      unread.length > 0 ||
+      manifests.some((manifest) => isCustom(manifest) && !isRoute(manifest.object))
+    );
+  // A chart that the change adds may take over what the change deletes.
+  const earlierIds = new Set(history.map(manifestIdOf));
+  return unread.some(
+    (root) =>
+      root.declaredBy &&
+      !earlierIds.has(manifestIdOf(root.declaredBy)) &&
+      (!resource.namespaced || root.namespace === namespace),
   );
 }

@@ -6,6 +6,7 @@ import {
   persistentVolumeClaims,
   persistentVolumes,
   statefulSets,
+  storageClasses,
 } from "../../model/generated/resources.ts";
 import type { PersistentVolumeClaim } from "../../model/generated/types.ts";
 import { isPodActive } from "../../model/kinds/pods.ts";
@@ -23,6 +24,7 @@ import { distinct } from "../grouping.ts";
 import { listed, titleOf } from "../report/wording.ts";
 import type { SandboxState } from "../sandbox/state.ts";
 import { podSpecPathOf } from "../start/needs.ts";
+import { isStandIn } from "../start/stand-ins.ts";
 import { type Causes, idOf, isGone, type Outage, type OutageCheck, subjectOfResult } from "./outage.ts";
 
 const keepingMarks: Record<Deployer["tool"], string> = {
@@ -35,6 +37,12 @@ const keepingMarks: Record<Deployer["tool"], string> = {
 function remedyFor(cause: SandboxApplyResult | undefined): string {
   const mark = keepingMarks[cause?.desired.manifest.root.deployer.tool ?? "kubectl"];
   return `Keep it under its name, or ${mark}. If the loss is meant, accept this finding.`;
+}
+
+/** The policy of a class that no manifest has is not known. */
+function provisoOf({ spec: { storageClassName: name = "" } }: PersistentVolumeClaim, state: SandboxState): string {
+  const storageClass = state.get(storageClasses, { name });
+  return storageClass && isStandIn(storageClass) ? ", unless its class, which the plan cannot see, retains them" : "";
 }
 
 function lostClaims({ before, after }: SimulationResult, causes: Causes): Outage[] {
@@ -62,7 +70,7 @@ function lostClaims({ before, after }: SimulationResult, causes: Causes): Outage
         const suspects = [own, owner && causes.resultOf(owner), causes.resultFor(namespaces, { name: namespace })];
         const message = isRetained
           ? "The bound claim is deleted. Its volume is retained, but no claim can bind it until it is released by hand."
-          : "The bound claim is deleted, and its volume and data with it.";
+          : `The bound claim is deleted, and its volume and data with it${provisoOf(claim, before)}.`;
         const remedy =
           own || !owner
             ? remedyFor(own ?? suspects[2])

@@ -2,6 +2,8 @@
 
 import {
   configMaps,
+  cronJobs,
+  jobs,
   limitRanges,
   mutatingAdmissionPolicies,
   mutatingAdmissionPolicyBindings,
@@ -52,11 +54,14 @@ export const irreplaceablePods: OutageCheck = ({ after, trials, redactor }, caus
         ...(need ? [causes.resultFor(need.resource, need)] : isDoubtful ? [] : ofAdmission),
         causes.resultOf(workload),
         ofNamespace,
+        ...(failure.isOfJobCount ? causes.changesTo([jobs, cronJobs], namespace) : []),
       ],
       message: redactor.scrub(`${lead} ${problem}.`),
-      remedy: need
-        ? "Provide it, or remove the reference."
-        : "Change the pod template to meet that, in this change or an earlier one.",
+      remedy:
+        failure.remedy ??
+        (need
+          ? "Provide it, or remove the reference."
+          : "Change the pod template to meet that, in this change or an earlier one."),
       isWarning: isDoubtful,
     });
   });

@@ -1,6 +1,6 @@
 // Further kinds of the outages in test/cases/plan.
 import { expect, test } from "vitest";
-import { workload } from "../../../test/support/cluster.ts";
+import { job, workload } from "../../../test/support/cluster.ts";
 import {
   autoscaler,
   claim,
@@ -74,6 +74,7 @@ const ingress = (ingressClassName) =>
   object("networking.k8s.io/v1", "Ingress")("site", {
     spec: { ingressClassName, defaultBackend: { service: { name: "front", port: { number: 80 } } } },
   });
+const suspended = { ...hourly("app:1"), spec: { ...hourly("app:1").spec, suspend: true } };
 const jobQuota = (count) => quota({ "count/jobs.batch": count });
 
 const outages = [
@@ -88,6 +89,25 @@ const outages = [
   ["a quota of no Jobs", [hourly("app:1")], [hourly("app:1"), jobQuota("0")], ["error cannot-replace hourly"]],
   ["a quota that kept Jobs fill", [hourly("app:1")], [hourly("app:1"), jobQuota("3")], ["error cannot-replace hourly"]],
   ["a quota with room for one more Job", [hourly("app:1")], [hourly("app:1"), jobQuota("4")], []],
+  [
+    "a quota that a Job helps to fill",
+    [hourly("app:1"), jobQuota("4")],
+    [hourly("app:1"), jobQuota("4"), job("migrate")],
+    ["error cannot-replace hourly"],
+  ],
+  [
+    "a quota with a scope",
+    [hourly("app:1")],
+    [hourly("app:1"), { ...jobQuota("1"), spec: { ...jobQuota("1").spec, scopes: ["BestEffort"] } }],
+    [],
+  ],
+  ["a quota of no Jobs for a suspended CronJob", [suspended], [suspended, jobQuota("0")], []],
+  [
+    "a class that the cluster may come with",
+    [ingress("edge"), ingressClass],
+    [ingress("traefik")],
+    ["warning broken-reference site"],
+  ],
   ["an Ingress's class", [ingress("edge"), ingressClass], [ingress("edge")], ["error broken-reference site"]],
   ["classes that are made elsewhere", [ingress("edge")], [ingress("other")], []],
   [
@@ -224,4 +244,34 @@ test.for(["Deployment", "StatefulSet", "DaemonSet"])("a %s whose pods nodes reje
     message: expect.stringContaining('Nodes reject its new pods: forbidden sysctl: "net.core.somaxconn"'),
     remedy: expect.stringContaining("allowedUnsafeSysctls"),
   });
+});
+
+const remedyOf = async (from, to, name) => (await planOf(from, to)).of(name).findings[0].remedy;
+
+test("a quota of Jobs is cured by raising it", async () => {
+  const start = [hourly("app:1")];
+  expect(await remedyOf(start, [...start, jobQuota("2")], "hourly")).toMatch(/^Raise count.jobs.batch to at least 4/);
+});
+
+test("only a sysctl of a namespace is cured by the kubelet's list", async () => {
+  expect(await remedyOf([web()], [web({}, somaxconn)], "web")).toMatch(/allowedUnsafeSysctls/);
+  expect(await remedyOf([web()], [web({}, tuned("vm.max_map_count"))], "web")).toMatch(/set it on the nodes/);
+});
+
+test("a claim's data is only said to go for certain if its class is known", async () => {
+  const disks = object("storage.k8s.io/v1", "StorageClass")("disks", { provisioner: "a.example/b" });
+  const lossBeside = async (...kept) => {
+    const plan = await planOf([claim("data", { storageClassName: "disks" }), ...kept], [web(), ...kept], {
+      prune: true,
+    });
+    return plan.of("data").findings[0].message;
+  };
+  expect(await lossBeside()).toMatch(/unless its class/);
+  expect(await lossBeside(disks)).toMatch(/data with it\./);
+});
+
+test("a renamed Service gets its node port once the old one has gone", async () => {
+  const exposed = (name) =>
+    object("v1", "Service")(name, { spec: { type: "NodePort", ports: [{ port: 80, nodePort: 30017 }] } });
+  expect(await remedyOf([exposed("old")], [exposed("new")], "new")).toMatch(/delete the Service that holds it/);
 });

@@ -15,6 +15,7 @@ import { compareQuantities } from "../../model/values/quantity.ts";
 import { templateOf, topLevelWorkloads, type Workload } from "../../workloads/workload.ts";
 import type { FailedTrial, PodTrials } from "../analysis/simulation-result.ts";
 import { objectAt } from "../fields.ts";
+import { sysctlRemedyOf } from "../findings/diagnosis.ts";
 import type { SandboxState } from "../sandbox/state.ts";
 import { needIdOf, podNeedsOf } from "../start/needs.ts";
 import { suits } from "../start/node-demands.ts";
@@ -80,9 +81,11 @@ function startFailureOf(
   if (kind !== "CronJob") return undefined;
   const { allowedUnsafeSysctls, placeholderImages } = settings.nodeRules;
   const sysctl = forbiddenSysctlOf(spec, release.minor, allowedUnsafeSysctls);
-  if (sysctl) return { problem: `is rejected by its node for the unsafe sysctl ${sysctl}` };
+  if (sysctl)
+    return { problem: `is rejected by its node for the unsafe sysctl ${sysctl}`, remedy: sysctlRemedyOf(spec) };
   const malformed = containers.find(({ image = "" }) => imageNameProblemOf(image) && !placeholderImages.has(image));
-  if (malformed) return { problem: `has the malformed image name ${malformed.image}` };
+  if (malformed)
+    return { problem: `has the malformed image name ${malformed.image}`, remedy: "Correct the image's name." };
   const unpulled = containers.find(({ image = "" }) => isMissingImage(image));
   if (unpulled) return { problem: `cannot pull the image ${unpulled.image}` };
   return state.all(nodes).some((node) => suits(node, spec)) ? undefined : { problem: "fits no node", isDoubtful: true };
@@ -94,7 +97,7 @@ async function trialOf(cluster: Cluster, workload: Workload, state: SandboxState
   const unmet = unmetNeedOf(template.spec, workload.metadata.namespace ?? "", state, generated);
   if (unmet) return unmet;
   const jobRefusal = workload.kind === "CronJob" && (await jobRefusalOf(cluster.client, workload, state));
-  if (jobRefusal) return { problem: `is never made, because its Job is refused: ${jobRefusal}` };
+  if (jobRefusal) return jobRefusal;
   try {
     const { spec } = await cluster.client.create(pods, nextPodOf(workload, template), { dryRun: true });
     return startFailureOf(cluster, spec, workload, state);

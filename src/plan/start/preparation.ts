@@ -20,6 +20,7 @@ export async function prepared(given: Change, whole = given) {
   const written = given.history.map(withDecodableValues);
   const history = await inServedVersions(written, kubeMinor);
   const change = { ...given, history, kubeMinor, manifests: given.manifests.map(withDecodableValues) };
+  const { nodeRules, assumptions: ofNodes } = nodeRulesOf(change, whole, kubeMinor);
   const sandboxOptions: SandboxOptions = {
     snapshot,
     settings: copy?.settings,
@@ -27,10 +28,10 @@ export async function prepared(given: Change, whole = given) {
     nowMs: Math.ceil((copy?.nowMs ?? START_MS) / 1000) * 1000,
     nodes,
     behaviors,
-    nodeRules: nodeRulesOf(given, whole),
+    nodeRules,
     legacyApis: needsLegacyApis(history),
     kubeMinor,
     featureGates,
   };
-  return { change, written, sandboxOptions, assumptions };
+  return { change, written, sandboxOptions, assumptions: [...assumptions, ...ofNodes] };
 }
