@@ -29,6 +29,8 @@ export interface SourceFault {
 export interface ParsedFile {
   readonly documents: SourceDocument[];
   readonly faults: SourceFault[];
+  /** Every repeated key of YAML, while `faults` has at most the first. */
+  readonly duplicateKeys: string[];
 }
 
 export function readSource(text: string): ParsedFile {
@@ -43,7 +45,7 @@ export function readSource(text: string): ParsedFile {
 const duplicate = (path: Path) => `duplicate key ${JSON.stringify(formatPath(path))}`;
 
 function readJson(text: string): ParsedFile {
-  const source: ParsedFile = { documents: [], faults: [] };
+  const source: ParsedFile = { documents: [], faults: [], duplicateKeys: [] };
   const onKey: KeyVisitor = (path, key, isRepeated, offset) => {
     if (!isRepeated || source.faults.length > 0) return;
     source.faults.push({ line: lineAt(text, offset), problem: duplicate([...path, key]) });
@@ -89,7 +91,7 @@ export const documentSeparator = /^---[ \t]*(?:#[^\n]*)?\r?$/gm;
 
 /** kubectl splits a file at each `---` line before it parses any YAML, and reads one document from each piece. */
 function readPieces(text: string): ParsedFile {
-  const source: ParsedFile = { documents: [], faults: [] };
+  const source: ParsedFile = { documents: [], faults: [], duplicateKeys: [] };
   let firstLine = 1;
   for (const piece of text.split(documentSeparator)) {
     readPiece(piece, firstLine, source);
@@ -99,9 +101,10 @@ function readPieces(text: string): ParsedFile {
   return source;
 }
 
-function readPiece(piece: string, firstLine: number, { documents, faults }: ParsedFile): void {
+function readPiece(piece: string, firstLine: number, { documents, faults, duplicateKeys }: ParsedFile): void {
   const lineOfOffset = (offset: number) => firstLine + lineAt(piece, offset) - 1;
   const report = (offset: number, problem: string, isDuplicateKey?: boolean) => {
+    if (isDuplicateKey) duplicateKeys.push(problem);
     // A fault that leaves the document unread is more important than a repeated key, and replaces it.
     if (faults[0]?.isDuplicateKey && !isDuplicateKey) faults.length = 0;
     if (faults.length === 0) faults.push({ line: lineOfOffset(offset), problem, isDuplicateKey });

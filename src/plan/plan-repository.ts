@@ -147,7 +147,8 @@ async function readAndPlan(request: RepositoryRequest, sides: Sides) {
   if (request.live) return (await import("./live/plan-live.ts")).planLive(request, sides.current, options);
   const earlier: End[] = [];
   for (const side of sides.earlier) earlier.push(await readEnd(side, { ...options, isEarlier: true }));
-  const comparison = new Comparison(earlier, await readEnd(sides.current, options));
+  const earlierTree = sides.isParallel ? sides.earlier.at(-1)?.tree : undefined;
+  const comparison = new Comparison(earlier, await readEnd(sides.current, { ...options, earlierTree }));
   await comparison.render();
   checkReadable(comparison, request.paths);
   comparison.settle();

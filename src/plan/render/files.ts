@@ -1,5 +1,7 @@
 // Reads manifests that need no rendering.
 
+import { join } from "node:path";
+import { readSource } from "../../manifests/documents.ts";
 import { ManifestError } from "../../manifests/index.ts";
 import { builtInResources } from "../../model/generated/resources.ts";
 import { findApiVersion } from "../../model/release/api-versions.ts";
@@ -33,14 +35,34 @@ export interface FileOptions {
   /** Whether the user named the file, so that it must hold manifests. */
   readonly isNamed?: boolean;
   readonly takesDuplicateKeys?: boolean;
+  /** The earlier end of the change. The duplicate keys that a file had there are no fault of the change. */
+  readonly earlier?: Tree | undefined;
 }
 
-export function readFile(tree: Tree, file: string, { isNamed, takesDuplicateKeys }: FileOptions = {}): Rendering {
+const duplicateKeysIn = (text: string) => readSource(text).duplicateKeys.length;
+
+function manifestsOfFile(tree: Tree, file: string, text: string, options: FileOptions): SourceManifest[] {
+  const { isNamed, earlier } = options;
+  const read = (takesDuplicateKeys: boolean | undefined) =>
+    manifestsIn(tree.workspace, text, tree.nameOf(file), { isFound: !isNamed, takesDuplicateKeys });
+  const old = earlier && join(earlier.root, tree.keyOf(file));
+  if (!old || !earlier.isFile(old) || !earlier.isInBounds(old)) return read(options.takesDuplicateKeys);
+  if (earlier.digestOf(old) === tree.digestOf(file)) return read(true);
+  try {
+    return read(options.takesDuplicateKeys);
+  } catch (error) {
+    if (!(error instanceof ManifestError) || duplicateKeysIn(text) > duplicateKeysIn(earlier.textOf(old))) throw error;
+    return read(true);
+  }
+}
+
+export function readFile(tree: Tree, file: string, options: FileOptions = {}): Rendering {
+  const { isNamed } = options;
   let text = "";
   try {
     text = tree.textOf(file);
     if (!isNamed && !mayHoldManifests(text)) return { manifests: [], problems: [] };
-    const manifests = manifestsIn(tree.workspace, text, tree.nameOf(file), { isFound: !isNamed, takesDuplicateKeys });
+    const manifests = manifestsOfFile(tree, file, text, options);
     return { manifests: isNamed ? manifests : manifests.filter((each) => !isToolConfiguration(each)), problems: [] };
   } catch (error) {
     // Some other tool may render a template, so one that is found in a folder is not a broken manifest.

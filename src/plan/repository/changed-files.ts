@@ -34,6 +34,8 @@ function dataIn(tree: Tree, file: string) {
   return faults.length === 0 && !/[/\\]templates[/\\]/.test(file) ? documents.map(({ value }) => value) : undefined;
 }
 
+const holdsOnlyComments = (tree: Tree, file: string) => dataIn(tree, file)?.every((value) => value === null) ?? false;
+
 /** `keys` are the files to compare. */
 export function changedFilesOf(earlier: Tree, current: Tree, keys: readonly string[]): ChangedFile[] {
   const pathsOf = (key: string) => [join(earlier.root, key), join(current.root, key)] as const;
@@ -49,8 +51,8 @@ export function changedFilesOf(earlier: Tree, current: Tree, keys: readonly stri
   return differing.sort().map((key) => {
     const [old, now] = pathsOf(key);
     const isEquivalent = () => {
-      if (!current.isFile(now)) return added.has(earlier.digestOf(old));
-      if (!earlier.isFile(old)) return removed.has(current.digestOf(now));
+      if (!current.isFile(now)) return added.has(earlier.digestOf(old)) || holdsOnlyComments(earlier, old);
+      if (!earlier.isFile(old)) return removed.has(current.digestOf(now)) || holdsOnlyComments(current, now);
       const data = dataIn(current, now);
       return data !== undefined && deepEqual(dataIn(earlier, old), data);
     };

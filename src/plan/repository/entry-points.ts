@@ -6,7 +6,7 @@ import { commandLineDeployer, type Mode } from "../deployers/deployer.ts";
 import type { Root } from "../deployers/root.ts";
 import type { ValuesSource } from "../render/chart.ts";
 import { isChart } from "../render/chart-folder.ts";
-import { hasManifestExtension, mayHoldManifests } from "../render/files.ts";
+import { type FileOptions, hasManifestExtension, mayHoldManifests } from "../render/files.ts";
 import { KustomizationFiles, kustomizationFileIn, kustomizationNames } from "../render/kustomization-files.ts";
 import type { Tree } from "../render/tree.ts";
 import type { Place } from "./catalog.ts";
@@ -45,6 +45,8 @@ export interface EntryOptions {
   readonly findsVariants: boolean;
   /** Whether this is the earlier end, whose files were taken by their deployer as they are. */
   readonly isEarlier: boolean;
+  /** The files of the earlier end, if this is the later one and both have one layout. */
+  readonly earlierTree?: Tree | undefined;
   /** The live release of each chart that the user named, by the chart's path. */
   readonly installed?: ReadonlyMap<string, { readonly name: string; readonly values: JsonObject }> | undefined;
 }
@@ -84,8 +86,12 @@ export class EntryFinder {
     return { key, label: undefined, folder: this.#tree.root, files: [], isNamed: true, sourceOf };
   }
 
+  get #fileOptions(): FileOptions {
+    return { takesDuplicateKeys: this.#options.isEarlier, earlier: this.#options.earlierTree };
+  }
+
   #namedFiles(files: readonly string[]): EntryPoint {
-    const options = { isNamed: true, takesDuplicateKeys: this.#options.isEarlier };
+    const options = { ...this.#fileOptions, isNamed: true };
     return this.entryOf("the files", filesSource(this.#tree, files, options));
   }
 
@@ -129,7 +135,7 @@ export class EntryFinder {
     if (files.length === 0) return [];
     const place = this.#placeOf(folder);
     const root = this.#plainRoot(place.key, folder);
-    const options = { takesDuplicateKeys: this.#options.isEarlier };
+    const options = this.#fileOptions;
     return [{ ...place, files, isNamed: false, sourceOf: (own) => ({ ...filesSource(tree, own, options), root }) }];
   }
 

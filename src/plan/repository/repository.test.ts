@@ -389,3 +389,83 @@ test("a file that is renamed and edited is one change", async () => {
   const { actions, problems } = await plan({ "k8s/web.yaml": null, "k8s/site.yaml": web("app:2") });
   expect([actions, problems]).toEqual([["update Deployment web"], []]);
 });
+
+test("a duplicate key fails only the change that adds it", async () => {
+  const repeating = (value, more = "") => `${yamlOf([configMap("c")])}data:\n  a: x\n  a: ${value}\n${more}`;
+  const { plan } = repositoryWith({ "c.yaml": repeating("w"), "web.yaml": web() });
+  expect((await plan({ "web.yaml": web("app:2") })).problems).toEqual([]);
+  const edited = await plan({ "c.yaml": repeating("z") });
+  expect([edited.actions, edited.problems]).toEqual([["update ConfigMap c", "update Deployment web"], []]);
+  expect((await plan({ "c.yaml": repeating("z", "  b: x\n  b: x\n") })).problems).toEqual([
+    "error render-failed c.yaml",
+  ]);
+});
+
+test("a file of only comments comes and goes without a warning", async () => {
+  const { plan } = repositoryWith({ "a.yaml": "# apiVersion: v1\n# kind: Secret\n", "web.yaml": web() });
+  expect((await plan({ "a.yaml": null, "b.yaml": "# apiVersion: v1\n# kind: Service\n" })).problems).toEqual([]);
+});
+
+describe("an Application that applies its own folder", () => {
+  const finalizers = ["resources-finalizer.argocd.argoproj.io"];
+  const filesWith = (prune, namespace) => {
+    const destination = { name: "in-cluster", namespace: "argocd" };
+    const spec = { destination, syncPolicy: { automated: { prune } } };
+    return {
+      "apps/root.yaml": application("root", { path: "apps" }, spec, { namespace }),
+      "apps/db.yaml": application("db", { path: "db" }, {}, { namespace, finalizers }),
+      "db/claim.yaml": claim("data"),
+    };
+  };
+
+  test.for(["argocd", undefined])("prunes another with all it holds, in the namespace %s", async (namespace) => {
+    const { actions } = await repositoryWith(filesWith(true, namespace)).plan({ "apps/db.yaml": null });
+    expect(actions).toEqual(["delete Application db", "delete PersistentVolumeClaim data"]);
+  });
+
+  test("deletes nothing if it does not prune", async () => {
+    const { actions } = await repositoryWith(filesWith(false)).plan({ "apps/db.yaml": null }, { prune: false });
+    expect(actions).toEqual([]);
+  });
+});
+
+test("in a large environment, a class that goes is missed in every namespace", async () => {
+  const networking = (kind, metadata, spec) => ({ apiVersion: "networking.k8s.io/v1", kind, metadata, spec });
+  const defaultBackend = { service: { name: "front", port: { number: 80 } } };
+  const { plan } = repositoryWith({
+    "many.yaml": Array.from({ length: 151 }, (_, index) => configMap(`c${index}`)),
+    "class.yaml": networking("IngressClass", { name: "edge" }, { controller: "a.example/b" }),
+    "site.yaml": networking(
+      "Ingress",
+      { name: "site", namespace: "shop" },
+      { ingressClassName: "edge", defaultBackend },
+    ),
+  });
+  expect((await plan({ "class.yaml": null }, { prune: true })).problems).toEqual([
+    expect.stringMatching(/^error broken-reference .*class.yaml$/),
+  ]);
+});
+
+test("the kubelets of a new environment may allow an unsafe sysctl", async () => {
+  const tuned = web("app:1", running("app:1", {}, { securityContext: { sysctls: [{ name: "net.a", value: "1" }] } }));
+  const { plan } = repositoryWith({ "staging/web.yaml": tuned });
+  const { problems, assumptions } = await plan({ "production/web.yaml": tuned });
+  expect(problems).toEqual([]);
+  expect(assumptions).toContain("Every node is taken to allow net.a.");
+});
+
+test("a target that gives way to a new root which cannot be read is only in doubt", async () => {
+  const route = customObject("HTTPRoute", "site", {
+    apiVersion: "gateway.networking.k8s.io/v1",
+    spec: { rules: [{ backendRefs: [{ name: "front", port: 80 }] }] },
+  });
+  const { plan } = repositoryWith({
+    "argo/a.yaml": application("a", { path: "a" }),
+    "a/route.yaml": route,
+    "a/front.yaml": service("front", { app: "web" }),
+  });
+  const severityAfter = async (edits) => (await plan(edits)).problems.find((each) => /broken-reference/.test(each));
+  expect(await severityAfter({ "a/front.yaml": null })).toMatch(/^error/);
+  const other = application("b", { repoURL: "https://example.com/team/other", path: "front" });
+  expect(await severityAfter({ "argo/b.yaml": other })).toMatch(/^warning/);
+});

@@ -3,7 +3,7 @@
 import type { ApiType } from "../../model/release/api-versions.ts";
 import { servedTypesOf } from "../../model/release/api-versions.ts";
 import { DEFAULT_MINOR } from "../../model/release/release.ts";
-import { manifestIdOf } from "../deployers/root.ts";
+import { manifestIdOf, nameOf } from "../deployers/root.ts";
 import type { DeclarationContext } from "../gitops/context.ts";
 import { sourceDeclaredBy } from "../gitops/declarations.ts";
 import type { ChartSurroundings } from "../render/chart.ts";
@@ -47,6 +47,15 @@ function catalogOf(nodes: readonly RootNode[]): Catalog {
   return catalog;
 }
 
+/** Whether a declared root applies files of the entry point that declares it. */
+function manages({ source }: RootNode, top: RootNode): boolean {
+  const files = new Set(top.source.inputs);
+  return source.inputs.some((file) => files.has(file));
+}
+
+const filesOf = (nodes: readonly RootNode[]) =>
+  new Set(nodes.flatMap(({ manifests }) => manifests.map(({ file }) => file)));
+
 /** Renders an entry point and then, level by level, the roots that are declared below it. */
 async function expand(top: RootNode, catalog: Catalog, options: RootOptions): Promise<RootNode[]> {
   const { entry } = top;
@@ -55,30 +64,52 @@ async function expand(top: RootNode, catalog: Catalog, options: RootOptions): Pr
     find: (...name) => catalog.find(entry, ...name),
     all: (kind) => catalog.all(entry, kind),
   };
-  const nodes = new Map([[top.key, top]]);
-  for (let level = [top], depth = 0; level.length > 0 && depth < DEPTH_MAX; depth++) {
+  const declaredIn = (parent: RootNode) =>
+    parent.manifests.flatMap((manifest) => {
+      const source = sourceDeclaredBy(manifest, context);
+      return source ? new RootNode(source, entry, parent) : [];
+    });
+  async function render(level: readonly RootNode[]) {
     const surroundings = surroundingsOf(options, catalog);
-    await Promise.all(level.filter(({ source }) => !source.isDeferred).map((node) => node.render(surroundings)));
-    for (const { manifests } of level) catalog.add(manifests, entry);
-    const declared = level.flatMap((parent) =>
-      parent.manifests.flatMap((manifest) => {
-        const source = sourceDeclaredBy(manifest, context);
-        return source ? new RootNode(source, entry, parent) : [];
-      }),
-    );
-    // A root that manages its own declaration is found again, and is read only the first time.
-    level = [...new Map(declared.map((node) => [node.key, node])).values()].filter(({ key }) => !nodes.has(key));
-    for (const node of level) nodes.set(node.key, node);
+    const pending = level.filter(({ source, isRendered }) => !source.isDeferred && !isRendered);
+    await Promise.all(pending.map((node) => node.render(surroundings)));
   }
+
+  const nodes = new Map([[top.key, top]]);
+  async function descend(declared: readonly RootNode[], depth: number): Promise<void> {
+    // A root that manages its own declaration is found again, and is read only the first time.
+    const level = [...new Map(declared.map((node) => [node.key, node])).values()].filter(({ key }) => !nodes.has(key));
+    for (const node of level) nodes.set(node.key, node);
+    if (level.length === 0 || depth === DEPTH_MAX) return;
+    await render(level);
+    for (const { manifests } of level) catalog.add(manifests, entry);
+    await descend(level.flatMap(declaredIn), depth + 1);
+  }
+
+  /** A manager may put its own declaration in another namespace than the entry point did, and that one counts. */
+  function asSelfDeclared(manager: RootNode): RootNode {
+    const nameIn = ({ root: { declaredBy } }: RootNode) => declaredBy && nameOf(declaredBy);
+    const own = declaredIn(manager).find((each) => nameIn(each) === nameIn(manager) && manages(each, top));
+    return own && own.key !== manager.key ? new RootNode(own.source, entry, top) : manager;
+  }
+
+  await render([top]);
+  catalog.add(top.manifests, entry);
+  const declared = declaredIn(top);
+  // What a manager applies is followed from there, because its namespace and its pruning hold for that.
+  const managers = declared.filter((node) => manages(node, top));
+  await render(managers);
+  const managed = filesOf(managers);
+  const others = declared.filter((node) => !managers.includes(node) && !managed.has(node.root.declaredBy?.file ?? ""));
+  await descend([...managers.map(asSelfDeclared), ...others], 1);
   return [...nodes.values()];
 }
 
 /** An entry point that bootstraps its deployer is also applied by it, and then only that counts. */
 function dropSelfManaged(top: RootNode, below: readonly RootNode[]): void {
-  const files = new Set(top.source.inputs);
-  const managers = below.filter(({ source }) => source.inputs.some((file) => files.has(file)));
+  const managers = below.filter((node) => manages(node, top));
   const managed = new Set(managers.flatMap(({ manifests }) => manifests.map(manifestIdOf)));
-  const names = new Set(managers.flatMap(({ manifests }) => manifests.map(({ file }) => file)));
+  const names = filesOf(managers);
   top.manifests = top.manifests.filter((each) => !managed.has(manifestIdOf(each)) && !names.has(each.file));
 }
 
