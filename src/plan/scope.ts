@@ -12,6 +12,7 @@ import {
   priorityClasses,
   roleBindings,
   runtimeClasses,
+  services,
   storageClasses,
   validatingAdmissionPolicies,
   validatingAdmissionPolicyBindings,
@@ -22,6 +23,7 @@ import { groupOf, isOfResource } from "../workloads/group-kind.ts";
 import { manifestIdOf, nameOf, namespaceOf, type RootManifest } from "./deployers/root.ts";
 import { textAt } from "./fields.ts";
 import { groupedBy } from "./grouping.ts";
+import { isRoute } from "./outages/references.ts";
 import type { Change } from "./plan-request.ts";
 
 /** An environment of up to this many objects is simulated whole, so that all its existing findings are reported. */
@@ -85,6 +87,8 @@ function reachOf({ history, manifests, copy }: Change): (manifest: RootManifest)
   const changedTypes = new Set(changed.map(typeOf));
   const redefinedTypes = new Set(changed.filter(isDefinition).map(typeOf));
   const referrers = referrersToRemoved(changed, manifests);
+  // A route may name a Service of another namespace.
+  const reachesRoutes = changed.some(({ object }) => isOfResource(object, services));
   const isWhole =
     manifests.length <= WHOLE_ENVIRONMENT_MAX ||
     changed.some(({ object }) => governingResources.some((resource) => isOfResource(object, resource)));
@@ -96,6 +100,7 @@ function reachOf({ history, manifests, copy }: Change): (manifest: RootManifest)
       (namespace === undefined && changed.length > 0) ||
       touched.has(namespace) ||
       redefinedTypes.has(typeOf(manifest)) ||
+      (reachesRoutes && isRoute(manifest.object)) ||
       referrers.some((resource) => isOfResource(manifest.object, resource))
     );
   };

@@ -104,14 +104,21 @@ function unknownPortRemedyOf(spec: PodSpec): string | undefined {
 }
 
 /** A kubelet cannot be told to allow a sysctl of the whole host, such as `vm.max_map_count`. */
-export function sysctlRemedyOf(spec: PodSpec): string {
+function isOfHost(sysctl: string): boolean {
   try {
-    checkAllowedSysctls(sysctlsOf(spec));
+    checkAllowedSysctls([sysctl]);
+    return false;
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    return "No kubelet can allow a sysctl of the whole host: set it on the nodes, or in a privileged init container.";
+    if (error instanceof UserError) return true;
+    throw error;
   }
-  return "Drop that sysctl. Or list it in allowedUnsafeSysctls of every kubelet first, and accept this finding.";
+}
+
+export function sysctlRemedyOf(spec: PodSpec): string {
+  const ofHost = sysctlsOf(spec).find(isOfHost);
+  return ofHost
+    ? `No kubelet can allow ${ofHost}, which is of the whole host: set it on the nodes, or in a privileged init container.`
+    : "Drop that sysctl. Or list it in allowedUnsafeSysctls of every kubelet first, and accept this finding.";
 }
 
 export function diagnose({ type, message, container, claim }: Blocker, blocked: BlockedPods): Diagnosis {

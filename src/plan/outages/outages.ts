@@ -6,6 +6,7 @@ import { differingResults, keptSecretKeys } from "./differing-results.ts";
 import { droppedFields } from "./dropped-fields.ts";
 import { detachedRoutes } from "./gateways.ts";
 import { lostReleases } from "./lost-releases.ts";
+import { lostMadeSecrets } from "./made-secrets.ts";
 import { irreplaceablePods } from "./next-pods.ts";
 import { Causes, type Outage } from "./outage.ts";
 import { portMismatches } from "./ports.ts";
@@ -20,6 +21,7 @@ const checks = [
   dataLosses,
   lostReleases,
   irreplaceablePods,
+  lostMadeSecrets,
   brokenReferences,
   detachedRoutes,
   undefinedVariables,

@@ -56,7 +56,10 @@ function toService(
 ): Reference[] {
   const lackIn = (target: KubeObject) => {
     const { type, ports = [] } = (target as Service).spec;
-    const hasPort = !port || type === "ExternalName" || ports.some((each) => each.port === port || each.name === port);
+    const hasPort =
+      !port ||
+      type === "ExternalName" ||
+      ports.some((each) => String(each.port) === String(port) || each.name === port);
     return hasPort ? undefined : `has no port ${port}`;
   };
   return name ? [{ path, resource: services, name, namespace, lackIn }] : [];
@@ -88,13 +91,17 @@ function ofIngress(object: JsonObject, namespace: string | undefined): Reference
 }
 
 function ofRoute(object: JsonObject, namespace: string | undefined): Reference[] {
-  // The first is the Gateway API's, and the others are OpenShift's.
-  return ["spec.rules.*.backendRefs.*", "spec.to", "spec.alternateBackends.*"]
-    .flatMap((pattern) => valuesAt(object, pattern))
-    .filter(({ value }) => (textAt(value, "kind") ?? "Service") === "Service" && !textAt(value, "group"))
-    .flatMap(({ value, path }) =>
-      toService(path, textAt(value, "name"), textAt(value, "namespace") ?? namespace, valueAt(value, ["port"])),
-    );
+  // The first is the Gateway API's, the second Traefik's, and the others are OpenShift's.
+  return (
+    ["spec.rules.*.backendRefs.*", "spec.routes.*.services.*", "spec.to", "spec.alternateBackends.*"]
+      .flatMap((pattern) => valuesAt(object, pattern))
+      .filter(({ value }) => (textAt(value, "kind") ?? "Service") === "Service" && !textAt(value, "group"))
+      // Traefik marks a service of another provider with an `@`.
+      .filter(({ value }) => !textAt(value, "name")?.includes("@"))
+      .flatMap(({ value, path }) =>
+        toService(path, textAt(value, "name"), textAt(value, "namespace") ?? namespace, valueAt(value, ["port"])),
+      )
+  );
 }
 
 /** Utilization is a share of what is requested, so each container that counts must request the resource. */
@@ -148,8 +155,10 @@ export const referringResources: readonly Resource[] = [
   clusterRoleBindings,
 ];
 
+const routeGroups = ["gateway.networking.k8s.io", "route.openshift.io", "traefik.io", "traefik.containo.us"];
+
 export const isRoute = (type: TypeMeta) =>
-  ["gateway.networking.k8s.io", "route.openshift.io"].includes(groupOf(type)) && /Route$/.test(type.kind ?? "");
+  routeGroups.includes(groupOf(type)) && /Route(TCP|UDP)?$/.test(type.kind ?? "");
 
 export function referencesOf(object: JsonObject & TypeMeta, namespace: string | undefined): Reference[] {
   if (isRoute(object)) return ofRoute(object, namespace);

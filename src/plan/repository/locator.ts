@@ -38,6 +38,7 @@ export class Locator {
   readonly #tree: Tree;
   readonly #bases: readonly string[];
   readonly #ownNames: Set<string>;
+  readonly #foreignNames = new Set<string>();
 
   /**
    * `bases` are the folders that may be the repository's top, the likeliest first. `ownNames` starts with the names of
@@ -53,13 +54,23 @@ export class Locator {
     return this.#bases[0] ?? this.#tree.root;
   }
 
+  /** Whether a URL that was taken for another repository's, since the last call, has turned out to be this one's. */
+  takeMisjudged(): boolean {
+    const hasAny = [...this.#foreignNames].some((name) => this.#ownNames.has(name));
+    this.#foreignNames.clear();
+    return hasAny;
+  }
+
   /** Gives the path of a folder or a file. */
   locate({ url, path, revision = "" }: GitLocation): string {
     const tree = this.#tree;
     const found = this.#bases.map((base) => join(base, path)).find((each) => tree.isFolder(each) || tree.isFile(each));
     const isTop = /^[./]*$/.test(path);
     const isOwn = url === undefined || this.#ownNames.has(repositoryNameOf(url)) || (found !== undefined && !isTop);
-    if (!isOwn) throw new UnavailableError(`its files are in another repository, ${withoutPassword(url)}`);
+    if (!isOwn) {
+      this.#foreignNames.add(repositoryNameOf(url));
+      throw new UnavailableError(`its files are in another repository, ${withoutPassword(url)}`);
+    }
     if (isPinned(revision)) throw new UnavailableError(`its files are those of the revision ${revision}`);
     if (!found) throw new UserError(`its path ${path} does not exist`);
     if (url !== undefined) this.#ownNames.add(repositoryNameOf(url));

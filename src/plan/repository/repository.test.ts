@@ -469,3 +469,29 @@ test("a target that gives way to a new root which cannot be read is only in doub
   const other = application("b", { repoURL: "https://example.com/team/other", path: "front" });
   expect(await severityAfter({ "argo/b.yaml": other })).toMatch(/^warning/);
 });
+
+test("a mirror's URL is this repository's at both ends, in whatever order it is met", async () => {
+  const repoURL = "ssh://git.example.com/mirror/copy.git";
+  const { plan } = repositoryWith({
+    "argo/a.yaml": application("a", { repoURL, path: ".", directory: { include: "top.yaml" } }),
+    "argo/b.yaml": application("b", { repoURL, path: "web" }),
+    "top.yaml": configMap("c"),
+    "web/web.yaml": web(),
+  });
+  const { actions, problems } = await plan({ "web/web.yaml": web("app:2") });
+  expect([actions, problems]).toEqual([["update Deployment web"], []]);
+});
+
+test("in a large environment, a Traefik route of another namespace misses its Service", async () => {
+  const services = [{ name: "front", namespace: "default", port: "80" }, { name: "api@internal" }];
+  const route = { apiVersion: "traefik.io/v1alpha1", kind: "IngressRoute", spec: { routes: [{ services }] } };
+  const { plan } = repositoryWith({
+    "many.yaml": Array.from({ length: 151 }, (_, index) => configMap(`c${index}`, {}, { namespace: "other" })),
+    "route.yaml": { ...route, metadata: { name: "site", namespace: "edge" } },
+    "front.yaml": service("front", { app: "web" }),
+  });
+  expect((await plan({ "front.yaml": service("front", { app: "site" }) })).problems).toEqual([]);
+  expect((await plan({ "front.yaml": service("back", { app: "web" }) }, { prune: true })).problems).toEqual([
+    expect.stringMatching(/^error broken-reference .*front.yaml$/),
+  ]);
+});

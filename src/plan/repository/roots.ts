@@ -146,7 +146,7 @@ export async function findRoots(entries: readonly EntryPoint[], options: RootOpt
       ([top]) =>
         top && top.entry.files.length > 1 && top.source.inputs.length !== claims.remainingFilesOf(top.entry)?.length,
     );
-    if (pass === PASSES_MAX || !(readsClaimedFiles || catalog.differsFrom(complete))) {
+    if (pass === PASSES_MAX || !(locator.takeMisjudged() || readsClaimedFiles || catalog.differsFrom(complete))) {
       for (const [top, ...below] of remaining) if (top) dropSelfManaged(top, below);
       return { tree, nodes, surroundings: surroundingsOf(options, complete) };
     }

@@ -20,6 +20,7 @@ import { assumedByUser, judgeNeeds, type UnverifiedNeed } from "./assumed-object
 import { needIdOf, needsOf, podNeedsOf, podSpecOf } from "./needs.ts";
 import { NodeStandIns } from "./nodes.ts";
 import { PlacementStandIns } from "./placements.ts";
+import { withMadeKeysOnly } from "./secret-makers.ts";
 import { createDefaultClass, StandIns } from "./stand-ins.ts";
 import { VolumeStandIns } from "./volumes.ts";
 
@@ -108,7 +109,11 @@ async function startFromManifests(sandbox: PlanSandbox, applier: Applier, change
   const unverified = doubted.filter(
     (need) => !isByUser.has(needIdOf(need)) && !state.get(need.resource, { name: need.name }),
   );
-  const standIns = new StandIns(cluster.client, [...byUser, ...assumed, ...unverified], both.flatMap(needsOf));
+  const needs = [
+    ...[...history, ...uncompared].flatMap(needsOf),
+    ...withMadeKeysOnly(manifests.flatMap(needsOf), manifests),
+  ];
+  const standIns = new StandIns(cluster.client, [...byUser, ...assumed, ...unverified], needs);
   await standIns.create();
 
   const specsOf = (some: readonly RootManifest[]) => some.flatMap((manifest) => podSpecOf(manifest) ?? []);
