@@ -4,12 +4,13 @@ import { namespaces } from "../model/generated/resources.ts";
 import { UserError } from "../model/meta/errors.ts";
 import { Redactor } from "../plan/diff/redactor.ts";
 import { withListedAcceptances } from "../plan/findings/accepted.ts";
+import { withErrorsAsWarnings } from "../plan/findings/finding.ts";
 import { distinct } from "../plan/grouping.ts";
 import { acceptancesOf, endOptionsOf, renderingGapsOf } from "../plan/plan-repository.ts";
 import { inTemporaryFolder } from "../plan/render/programs.ts";
 import { Workspace } from "../plan/render/workspace.ts";
 import { Comparison } from "../plan/repository/comparison.ts";
-import { environmentsOf } from "../plan/repository/environments.ts";
+import { environmentsOf, isLeftAside } from "../plan/repository/environments.ts";
 import { readEnd } from "../plan/repository/read-end.ts";
 import { checkReadable } from "../plan/repository/readable.ts";
 import type { RepositoryRequest } from "../plan/repository/request.ts";
@@ -54,12 +55,15 @@ async function drillFiles(name: DrillName, request: RepositoryRequest, sides: Si
     current.some(({ manifests }) => manifests.length > 0),
   );
   const reports: DrillReport[] = [];
-  for (const { name: environment, current } of environments) {
+  for (const environment of environments) {
+    const { current } = environment;
     // A definition whose schemas were left out is for objects that no controller here would act on.
     const manifests = current.flatMap((node) => node.manifests).filter(({ unabridged }) => !unabridged);
     const roots = current.map(({ root }) => root);
     const report = await drillEnvironment(name, { ...request, manifests, history: manifests, roots });
-    reports.push(environments.length > 1 ? inEnvironment(environment, report) : report);
+    const isInDoubt = isLeftAside(environment, comparison.current.nodes);
+    const judged = isInDoubt ? { ...report, objects: report.objects.map(withErrorsAsWarnings) } : report;
+    reports.push(environments.length > 1 ? inEnvironment(environment.name, judged) : judged);
   }
   const redactor = new Redactor(
     comparison.current.nodes.flatMap(({ manifests }) => manifests.map(({ object }) => object)),

@@ -2,7 +2,9 @@ import { expect, test } from "vitest";
 import { job, pod, startCluster, workload } from "../../test/support/cluster.ts";
 import { budget, drillOf } from "../../test/support/drill.ts";
 import { onePodPerNode, problemsOf, running } from "../../test/support/plan.ts";
+import { application, repositoryWith } from "../../test/support/repository.ts";
 import { drillEnvironment } from "./drill.ts";
+import { drillRepository } from "./drill-repository.ts";
 
 const web = (replicas, podSpec = {}, container = {}) =>
   workload("Deployment", "web", { replicas, ...running("app:1", container, podSpec) });
@@ -99,4 +101,14 @@ test("an operator's pods are left alone, as a gap", async () => {
   const member = pod("db-1", {}, { labels: { app: "db" }, ownerReferences: [owner] });
   const report = await drainOfCopy([member, budget("db", { minAvailable: 1 })]);
   expect([problemsOf(report), report.gaps]).toEqual([[], [expect.stringContaining("default/db-1")]]);
+});
+
+test("a folder that Argo CD does not reach gets only warnings", async () => {
+  const { top } = repositoryWith({
+    "argo/a.yaml": application("a", { path: "web" }),
+    "web/web.yaml": web(1),
+    "examples/demo.yaml": workload("Deployment", "demo", { replicas: 1 }),
+  });
+  const report = await drillRepository("drain", { paths: [top] });
+  expect(problemsOf(report).sort()).toEqual(["error downtime web", "warning downtime demo"]);
 });

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { unchangedManifestPlanOf } from "./analysis/object-plans.ts";
 import { Redactor } from "./diff/redactor.ts";
 import { withListedAcceptance, withListedAcceptances } from "./findings/accepted.ts";
-import { asWarning } from "./findings/finding.ts";
+import { withErrorsAsWarnings } from "./findings/finding.ts";
 import { distinct } from "./grouping.ts";
 import { planEnvironment } from "./plan.ts";
 import type { Change, PlanSettings } from "./plan-request.ts";
@@ -104,9 +104,8 @@ async function planEach(comparison: Comparison, { isParallel }: Sides, settings:
     const { name } = environment;
     const isInDoubt = isLeftAside(environment, current);
     const objects = plan.objects.map((object) => ({
-      ...object,
+      ...(isInDoubt ? withErrorsAsWarnings(object) : object),
       environment: name,
-      findings: object.findings.map((each) => (isInDoubt && each.severity === "error" ? asWarning(each) : each)),
     }));
     plans.push({ ...plan, objects, gaps: plan.gaps.map((gap) => `In ${name}: ${gap}`) });
   }

@@ -11,6 +11,7 @@ import type { StandIns } from "../start/stand-ins.ts";
 import type { SandboxApplyResult } from "./apply-result.ts";
 import { type ApplyPhase, applyPhaseOf, type DesiredObject, desiredObjectOf } from "./desired-object.ts";
 import { ObjectWriter } from "./object-writer.ts";
+import { isRetriedAfter } from "./retries.ts";
 
 interface ApplyOptions {
   /** Whether these are earlier manifests, which may use API versions and fields that have been removed. */
@@ -93,6 +94,8 @@ export class Applier {
     // A hook cannot be created in a namespace that is being deleted, so namespaces go last.
     const isNamespace = ({ resource }: DesiredObject) => resource?.id === namespaces.id;
     const deletions = await this.#deleteAll(removals.filter((each) => !isNamespace(each)));
+    for (const [index, result] of results.entries())
+      if (isRetriedAfter(removals, result)) results[index] = await this.#apply(result.desired, options);
     await runHooks("post");
     deletions.push(...(await this.#deleteAll(removals.filter(isNamespace))));
     for (const desired of await this.desiredObjectsOf(manifests.filter((each) => isHook(each) && idle.has(each.root))))

@@ -21,3 +21,9 @@ export function finding(
 }
 
 export const asWarning = (error: PlanFinding): PlanFinding => ({ ...error, severity: "warning" });
+
+/** For an object that may never be applied. */
+export const withErrorsAsWarnings = <T extends { readonly findings: readonly PlanFinding[] }>(object: T): T => ({
+  ...object,
+  findings: object.findings.map((each) => (each.severity === "error" ? asWarning(each) : each)),
+});

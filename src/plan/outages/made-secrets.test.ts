@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { workload } from "../../../test/support/cluster.ts";
 import { planOf, problemsOf, running, secret } from "../../../test/support/plan.ts";
+import { parseAssumed } from "../start/stand-ins.ts";
 
 const reading = (key) =>
   workload(
@@ -43,6 +44,12 @@ describe.for([
   test("is not blamed for a key that the start lacked too", async () => {
     expect(await problemsFrom([making(["b"]), reading("a")], [making(["c"]), reading("a")])).toEqual([]);
   });
+});
+
+test("--assume-exists gives a Secret the keys that its maker lacks", async () => {
+  const assumed = [parseAssumed("secret/db")];
+  const plan = await planOf([sealed(["a"]), reading("a")], [sealed(["a"]), reading("b")], { assumed });
+  expect(problemsOf(plan)).toEqual([]);
 });
 
 test.for([

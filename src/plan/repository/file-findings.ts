@@ -22,7 +22,10 @@ const rootDefinitions = /(^|\/)(kustomization\.ya?ml|Kustomization|(Chart|requir
 const at = (file: string, line = 1) => ({ manifest: { file, lineOf: () => line }, path: [] });
 
 export function reasonOf({ error: { message } }: Problem): string {
-  const text = message.replace(/\s*Use --debug flag.*/s, "").replace(/\s+/g, " ");
+  const text = message
+    .replace(/\s*Use --debug flag.*/s, "")
+    .replace(/# Warning: '\w+' is deprecated\..*\n/g, "")
+    .replace(/\s+/g, " ");
   // A long message of kustomize or Helm ends with its cause.
   const half = REASON_LENGTH_MAX / 2;
   return sentence(text.length > REASON_LENGTH_MAX ? `${text.slice(0, half)} … ${text.slice(-half)}` : text);
@@ -54,6 +57,8 @@ export class FileFindings {
   /** The kinds and files of the objects that the plan changes. */
   readonly #tried: ReadonlySet<string>;
   readonly #trials: EditTrials;
+  /** The roots that the change breaks whole, so that nothing can be said of their other edits. */
+  readonly #broken = new Set<RootPair>();
 
   constructor(comparison: Comparison, changed: readonly ChangedFile[], objects: readonly ObjectPlan[]) {
     this.#comparison = comparison;
@@ -94,7 +99,8 @@ export class FileFindings {
     const { error } = problem;
     if (error instanceof ManifestError && problem.files) return [at(error.file, error.line)];
     const declaration = node?.root.declaredBy;
-    const files = this.#filesBehind(node, pair);
+    const isNamed = ({ key }: ChangedFile) => Number(error.message.includes(key));
+    const files = this.#filesBehind(node, pair).sort((a, b) => isNamed(b) - isNamed(a));
     if (files.length > 0)
       return files.map(({ name }) => at(name, name === declaration?.file ? declaration.lineOf([]) : 1));
     if (declaration) return [at(declaration.file, declaration.lineOf([]))];
@@ -113,6 +119,7 @@ export class FileFindings {
       // A chart that nothing declares may need values that only its pipeline has.
       const mayLackValues = !old && !node.parent && node.source.isDeferred;
       if (isBroken(problem) && !failedBefore && !mayLackValues) {
+        if (!problem.part) this.#broken.add(pair);
         const message = `The change breaks ${title}: ${reasonOf(problem)}`;
         return finding(
           "render-failed",
@@ -191,6 +198,7 @@ export class FileFindings {
       ];
     }
     if (!(await this.#hasEffectInAny(file, readers))) {
+      if (readers.some((pair) => this.#broken.has(pair))) return [];
       if (file.isEquivalent() || this.#hasMoved(file, readers)) return [];
       const message = "It changed, and no object in the cluster changes with it.";
       const remedy = "Check that nothing overrides or ignores the edit, and that a removal is pruned.";

@@ -495,3 +495,14 @@ test("in a large environment, a Traefik route of another namespace misses its Se
     expect.stringMatching(/^error broken-reference .*front.yaml$/),
   ]);
 });
+
+test("under Argo CD, a Service gets the node port of one that the change deletes", async () => {
+  const spec = { type: "NodePort", ports: [{ port: 80, nodePort: 30017 }] };
+  const exposed = (name) => ({ ...service(name), spec });
+  const { plan } = repositoryWith({ "argo/a.yaml": application("a", { path: "a" }), "a/front.yaml": exposed("old") });
+  const { actions, problems } = await plan({ "a/front.yaml": exposed("new") });
+  expect([actions, problems]).toEqual([["create Service new", "delete Service old"], []]);
+  expect((await plan({ "a/front.yaml": [exposed("old"), exposed("new")] })).problems).toEqual([
+    "error invalid a/front.yaml",
+  ]);
+});

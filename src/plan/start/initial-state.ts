@@ -112,6 +112,7 @@ async function startFromManifests(sandbox: PlanSandbox, applier: Applier, change
   const needs = [
     ...[...history, ...uncompared].flatMap(needsOf),
     ...withMadeKeysOnly(manifests.flatMap(needsOf), manifests),
+    ...manifests.flatMap(needsOf).filter((need) => isByUser.has(needIdOf(need))),
   ];
   const standIns = new StandIns(cluster.client, [...byUser, ...assumed, ...unverified], needs);
   await standIns.create();

@@ -395,3 +395,20 @@ describe("a chart in the repository", () => {
     );
   });
 });
+
+test("a kustomization that loses a file points at that file, and says nothing of its other edits", async () => {
+  const { plan } = repositoryWith({
+    "app/kustomization.yaml": { commonLabels: { team: "a" }, resources: ["a.yaml", "b.yaml", "z.yaml"] },
+    "app/a.yaml": web(),
+    "app/b.yaml": configMap("b"),
+    "app/z.yaml": configMap("z"),
+    "other/c.yaml": configMap("c"),
+  });
+  const { problems, findings } = await plan({
+    "app/a.yaml": web("app:2"),
+    "app/b.yaml": configMap("b", { data: { a: "1" } }),
+    "app/z.yaml": null,
+  });
+  expect(problems).toEqual([expect.stringMatching(/^error render-failed .*z\.yaml$/)]);
+  expect(findings[0].message).not.toContain("deprecated");
+});
