@@ -35,9 +35,12 @@ export function forbiddenSysctlOf(spec: PodSpec, minor: number, allowed: readonl
   return sysctlsOf(spec).find((name) => !isSafeSysctl(name, minor) && !isAllowed(name));
 }
 
-/** Only a sysctl of a namespace can be allowed, because any other would be set for the whole host. */
+/** Whether the sysctl belongs to no namespace of a pod's, so that no node can allow it. */
+export const isHostWideSysctl = (name: string) =>
+  !/^(kernel\.(sem$|shm|msg)|fs\.mqueue\.|net\.)[\w./-]*\*?$/.test(dotted(name));
+
 export function checkAllowedSysctls(patterns: readonly string[]): readonly string[] {
-  const stray = patterns.find((each) => !/^(kernel\.(sem$|shm|msg)|fs\.mqueue\.|net\.)[\w./-]*\*?$/.test(dotted(each)));
+  const stray = patterns.find(isHostWideSysctl);
   if (stray === undefined) return patterns;
   const known = "kernel.shm*, kernel.msg*, kernel.sem, fs.mqueue.* and net.*";
   throw new UserError(`the sysctl ${JSON.stringify(stray)} cannot be allowed: only those within ${known} can`);

@@ -3,8 +3,7 @@
 import type { PodSpec } from "../../model/generated/types.ts";
 import { kubeletRefusalOf, namesNoPort, probePortOf } from "../../model/kinds/kubelet-refusals.ts";
 import { allContainers } from "../../model/kinds/pods.ts";
-import { checkAllowedSysctls, sysctlsOf } from "../../model/kinds/sysctls.ts";
-import { UserError } from "../../model/meta/errors.ts";
+import { isHostWideSysctl, sysctlsOf } from "../../model/kinds/sysctls.ts";
 import type { Path } from "../../model/schema/decode-error.ts";
 import type { JsonObject } from "../../model/values/json.ts";
 import { valueAt } from "../../model/values/paths.ts";
@@ -103,19 +102,8 @@ function unknownPortRemedyOf(spec: PodSpec): string | undefined {
   return undefined;
 }
 
-/** A kubelet cannot be told to allow a sysctl of the whole host, such as `vm.max_map_count`. */
-function isOfHost(sysctl: string): boolean {
-  try {
-    checkAllowedSysctls([sysctl]);
-    return false;
-  } catch (error) {
-    if (error instanceof UserError) return true;
-    throw error;
-  }
-}
-
 export function sysctlRemedyOf(spec: PodSpec): string {
-  const ofHost = sysctlsOf(spec).find(isOfHost);
+  const ofHost = sysctlsOf(spec).find(isHostWideSysctl);
   return ofHost
     ? `No kubelet can allow ${ofHost}, which is of the whole host: set it on the nodes, or in a privileged init container.`
     : "Drop that sysctl. Or list it in allowedUnsafeSysctls of every kubelet first, and accept this finding.";
