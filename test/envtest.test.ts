@@ -61,6 +61,23 @@ test("objects outlive the API server and etcd, however those end", async () => {
   expect(await third.ended).toMatchObject({ code: 0, stderr: "" });
 });
 
+test("a restart restores the built-in APIServices", async () => {
+  const { call, apiServer, startApiServer } = await started();
+  const path = "/apis/apiregistration.k8s.io/v1/apiservices";
+  const priorities = () =>
+    Promise.all(
+      ["v1.apps", "v1.batch"].map(async (name) => (await call("GET", `${path}/${name}`)).body.spec?.versionPriority),
+    );
+  const { body: batch } = await call("GET", `${path}/v1.batch`);
+  await call("PUT", `${path}/v1.batch`, { body: { ...batch, spec: { ...batch.spec, versionPriority: 3 } } });
+  await call("DELETE", `${path}/v1.apps`);
+  expect(await priorities()).toEqual([undefined, 3]);
+  apiServer.child.kill();
+  await apiServer.ended;
+  await startApiServer();
+  await expect.poll(priorities).toEqual([15, 15]);
+});
+
 test("a token of a former issuer is accepted for as long as that issuer is named", async () => {
   const { call, apiServer, startApiServer } = await started();
   const accounts = "/api/v1/namespaces/default/serviceaccounts";

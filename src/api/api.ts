@@ -126,6 +126,10 @@ export class Api {
     return [...this.#options.storage.list(apiServices)].filter((each) => this.#isRemote(each));
   }
 
+  hasApiService(group: string, version: string): boolean {
+    return this.#options.storage.get(apiServices, { name: `${version}.${group}` }) !== undefined;
+  }
+
   remoteService(group: string, version: string): APIService | undefined {
     const found = this.#options.storage.get(apiServices, { name: `${version}.${group}` });
     return found && this.#isRemote(found) ? found : undefined;

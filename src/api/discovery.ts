@@ -1,12 +1,12 @@
 // What the server says it has, in the aggregated form and in the older one of a document per version.
 
 import { createHash } from "node:crypto";
-import { builtInResources } from "../model/generated/resources.ts";
+import { apiServices, builtInResources } from "../model/generated/resources.ts";
 import type { APIGroup, APIResource, APIResourceList } from "../model/generated/types.ts";
 import { apiVersionOf, compareVersions } from "../model/meta/resource.ts";
 import type { Release } from "../model/release/release.ts";
 import { compareText, type JsonObject } from "../model/values/json.ts";
-import { verbsOf } from "./api.ts";
+import { type Api, verbsOf } from "./api.ts";
 import type { Kind } from "./kind.ts";
 import type { Registry } from "./registry.ts";
 import { storedResourceOf } from "./verbs/call.ts";
@@ -37,6 +37,20 @@ export function servedGroups(registry: Registry): ServedGroup[] {
     const kindsOf = (version: string) => inGroup.filter(({ resource }) => resource.version === version);
     return { name, versions: versions.map((version) => ({ version, kinds: kindsOf(version) })) };
   });
+}
+
+/** The built-in groups that have no APIService: the aggregator's own, and the metrics add-on's. */
+const unregisteredGroups = new Set([apiServices.group, "metrics.k8s.io"]);
+
+/** The older list of groups follows the APIServices, so it loses a built-in version whose APIService is deleted. */
+export function registeredGroups(groups: readonly ServedGroup[], api: Api): ServedGroup[] {
+  const isListed = (group: string, { version, kinds }: ServedVersion) =>
+    api.hasApiService(group, version) ||
+    unregisteredGroups.has(group) ||
+    kinds.some(({ resource }) => !resource.schemaName);
+  return groups
+    .map(({ name, versions }) => ({ name, versions: versions.filter((each) => isListed(name, each)) }))
+    .filter(({ versions }) => versions.length > 0);
 }
 
 /** Discovery leaves out the group and version of a built-in kind where they are those of the document. */

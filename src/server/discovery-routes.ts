@@ -1,4 +1,10 @@
-import { aggregatedDiscovery, groupDocument, resourceListDocument, servedGroups } from "../api/discovery.ts";
+import {
+  aggregatedDiscovery,
+  groupDocument,
+  registeredGroups,
+  resourceListDocument,
+  servedGroups,
+} from "../api/discovery.ts";
 import { apiVersionOf } from "../model/meta/resource.ts";
 import type { JsonObject } from "../model/values/json.ts";
 import { withRemoteGroups } from "./aggregated-routes.ts";
@@ -38,12 +44,20 @@ export async function serveDiscovery(
       const headers = { "content-type": type, vary: "Accept" };
       return { status: 200, headers, body: JSON.stringify(document) };
     }
-    if (!isCore) return reply({ kind: "APIGroupList", apiVersion: "v1", groups: groups.map(groupDocument) });
+    if (!isCore)
+      return reply({
+        kind: "APIGroupList",
+        apiVersion: "v1",
+        groups: registeredGroups(groups, api).map(groupDocument),
+      });
     const serverAddressByClientCIDRs = [{ clientCIDR: "0.0.0.0/0", serverAddress: http.host }];
     return reply({ kind: "APIVersions", versions: ["v1"], serverAddressByClientCIDRs });
   }
   const group = groups.find((each) => each.name === name);
-  if (group && !version) return reply({ kind: "APIGroup", apiVersion: "v1", ...groupDocument(group) });
+  if (group && !version) {
+    const [listed = group] = registeredGroups([group], api);
+    return reply({ kind: "APIGroup", apiVersion: "v1", ...groupDocument(listed) });
+  }
   const served = group?.versions.find((each) => each.version === version);
   return group && served && reply(resourceListDocument(apiVersionOf(group.name, served.version), served.kinds));
 }

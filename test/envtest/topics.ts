@@ -3,6 +3,7 @@ import { createPublicKey, createVerify } from "node:crypto";
 import { isIP } from "node:net";
 import { createSigningRequest } from "../../src/pki/requests.ts";
 import { configMap, container, merge, pod, template } from "../requests/support.ts";
+import { builtInApiServices, managedApiServices } from "./api-services.ts";
 import { privateKey } from "./control-plane.ts";
 import { aggregatedRoles, ownService, quotaAsWritten, unavailableApis } from "./no-controllers.ts";
 
@@ -251,6 +252,7 @@ const tokenFile = 'one,ann,1\r\ntwo,bob,,"a,b"\r\n\r\nthree,"c ""d""",3,system:a
 export const topics = {
   "envtest's flags": { parts: [bareServer, signingRequests, accountTokens] },
   "no controllers": { parts: [aggregatedRoles, quotaAsWritten, unavailableApis, ownService] },
+  "local APIServices": { parts: [managedApiServices, builtInApiServices] },
   "upstream's defaults": {
     flags: { "authorization-mode": undefined, "allow-privileged": undefined, "disable-admission-plugins": undefined },
     parts: [upstreamDefaults],

@@ -1,16 +1,20 @@
 // The local APIServices: one for each built-in version of a group, and for each that a CRD serves.
+import type { View } from "../../informers/view.ts";
 import {
   apiServices,
   builtInResources,
   customResourceDefinitions,
   namespaces,
 } from "../../model/generated/resources.ts";
-import type { APIServiceSpec } from "../../model/generated/types.ts";
-import { create, remove } from "../runner/actions.ts";
-import { type Controller, trigger } from "../runner/controller.ts";
+import type { APIService, APIServiceSpec } from "../../model/generated/types.ts";
+import { deepEqual } from "../../model/values/json.ts";
+import { create, remove, update } from "../runner/actions.ts";
+import { type Controller, type Decision, trigger } from "../runner/controller.ts";
 import type { Backends } from "./availability.ts";
 
 const MANAGED_LABEL = "kube-aggregator.kubernetes.io/automanaged";
+const ON_START = "onstart";
+const ALWAYS = "true";
 
 /** Upstream's priority for each built-in group, keyed by the first part of the group's name. */
 const groupPriorities: Readonly<Record<string, number>> = {
@@ -55,39 +59,62 @@ const builtIn = new Map<string, APIServiceSpec>(
   }),
 );
 
-export const registrationController = ({ isServedLocally }: Backends): Controller => ({
-  name: "apiservice-registration",
-  component: "apiservice-registration",
-  fieldManager: "kube-apiserver",
-  resource: apiServices,
-  triggers: [
-    // Every cluster has kube-system, so its arrival in the view starts the registration of the built-in versions.
-    trigger(namespaces, ({ object }) => (object.metadata.name === "kube-system" ? builtIn.keys() : undefined)),
-    trigger(apiServices, ({ object }) => [object.metadata.name]),
-    trigger(customResourceDefinitions, ({ object, previous }) =>
-      [object, previous ?? object].flatMap(({ spec: { group, versions } }) =>
-        versions.map(({ name: version }) => nameOf({ group, version })),
+function customSpecOf(name: string, view: View): APIServiceSpec | undefined {
+  const [, version = "", group = ""] = /^([^.]*)\.(.*)$/.exec(name) ?? [];
+  const isServed = view
+    .all(customResourceDefinitions)
+    .some(({ spec }) => spec.group === group && spec.versions.some((each) => each.served && each.name === version));
+  return isServed ? { group, version, groupPriorityMinimum: 1_000, versionPriority: 100 } : undefined;
+}
+
+/** Makes an APIService match `spec`, unless a user has taken it over by removing its label. */
+function register(name: string, spec: APIServiceSpec | undefined, managedAs: string, existing?: APIService): Decision {
+  if (!existing) {
+    const metadata = { name, labels: { [MANAGED_LABEL]: managedAs } };
+    const reason =
+      managedAs === ON_START ? "this API version is built in" : "a CustomResourceDefinition serves this version";
+    return spec ? { reason, steps: [create(apiServices, { metadata, spec })] } : {};
+  }
+  const label = existing.metadata.labels?.[MANAGED_LABEL];
+  if (label !== ON_START && label !== ALWAYS) return {};
+  if (!spec) return { reason: "nothing serves this version any more", steps: [remove(apiServices, existing)] };
+  if (deepEqual({ group: "", ...existing.spec }, spec)) return {};
+  return { reason: "the server manages this APIService", steps: [update(apiServices, { ...existing, spec })] };
+}
+
+export function registrationController({ isServedLocally }: Backends): Controller {
+  /** As upstream, a built-in version is registered once for each start. Later changes, and a deletion, are left alone. */
+  let awaitingStart: Set<string> | undefined;
+  return {
+    name: "apiservice-registration",
+    component: "apiservice-registration",
+    fieldManager: "kube-apiserver",
+    resource: apiServices,
+    triggers: [
+      // Every cluster has kube-system, so its arrival in the view starts the registration of the built-in versions.
+      trigger(namespaces, ({ object }) => (object.metadata.name === "kube-system" ? builtIn.keys() : undefined)),
+      trigger(apiServices, ({ object }) => [object.metadata.name]),
+      trigger(customResourceDefinitions, ({ object, previous }) =>
+        [object, previous ?? object].flatMap(({ spec: { group, versions } }) =>
+          versions.map(({ name: version }) => nameOf({ group, version })),
+        ),
       ),
-    ),
-  ],
-  decide(name, { view }) {
-    const [, version = "", group = ""] = /^([^.]*)\.(.*)$/.exec(name) ?? [];
-    const isCustom = view
-      .all(customResourceDefinitions)
-      .some(({ spec }) => spec.group === group && spec.versions.some((each) => each.served && each.name === version));
-    const spec =
-      (isServedLocally(group, version) && builtIn.get(name)) ||
-      (isCustom && { group, version, groupPriorityMinimum: 1_000, versionPriority: 100 });
-    const existing = view.get(apiServices, { name });
-    const managedAs = builtIn.has(name) ? "onstart" : "true";
-    if (existing) {
-      const isStale = !spec && existing.metadata.labels?.[MANAGED_LABEL] === managedAs;
-      return isStale ? { reason: "nothing serves this version any more", steps: [remove(apiServices, existing)] } : {};
-    }
-    const labels = { [MANAGED_LABEL]: managedAs };
-    const reason = builtIn.has(name)
-      ? "this API version is built in"
-      : "a CustomResourceDefinition serves this version";
-    return spec ? { reason, steps: [create(apiServices, { metadata: { name, labels }, spec })] } : {};
-  },
-});
+    ],
+    decide(name, { view }) {
+      awaitingStart ??= new Set([...builtIn.keys(), ...view.all(apiServices).map(({ metadata }) => metadata.name)]);
+      const existing = view.get(apiServices, { name });
+      const known = builtIn.get(name);
+      const builtInSpec = known && isServedLocally(known.group ?? "", known.version ?? "") ? known : undefined;
+      const isOnStartOnly = builtInSpec || existing?.metadata.labels?.[MANAGED_LABEL] === ON_START;
+      if (isOnStartOnly && !awaitingStart.has(name)) return {};
+      const decision = register(
+        name,
+        builtInSpec ?? customSpecOf(name, view),
+        builtInSpec ? ON_START : ALWAYS,
+        existing,
+      );
+      if (!decision.steps) awaitingStart.delete(name);
+      return decision;
+    },
+  };
+}
