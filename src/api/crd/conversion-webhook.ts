@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { HEAP_BUDGET_BYTES } from "../../heap/budget.ts";
 import { heapBytesOf } from "../../heap/estimate.ts";
-import type { WebhookConversion } from "../../model/generated/types.ts";
+import type { ObjectMeta, WebhookConversion } from "../../model/generated/types.ts";
 import { messageOf, StatusError } from "../../model/meta/errors.ts";
-import type { KubeObject } from "../../model/meta/object.ts";
+import type { KubeObject, StringMap } from "../../model/meta/object.ts";
 import { parseApiVersion } from "../../model/meta/resource.ts";
-import { isJsonArray, isJsonObject, type Json } from "../../model/values/json.ts";
+import { deepEqual, isJsonArray, isJsonObject, type Json, type JsonObject } from "../../model/values/json.ts";
 import { shareEqualParts } from "../../store/sibling-sharing.ts";
+import { validateAnnotations, validateLabels } from "../validation/metadata.ts";
+import { Report } from "../validation/report.ts";
 import type { Outbound } from "../webhooks/outbound.ts";
 import { reviewVersions } from "../webhooks/validation.ts";
 import { valueAt } from "./schema.ts";
@@ -21,18 +23,44 @@ interface Batch {
   readonly converted: Promise<readonly Json[]>;
 }
 
-/** Of the metadata, a webhook may change only labels and annotations. */
+const changeable = { labels: validateLabels, annotations: validateAnnotations };
+
+function acceptedMap(key: keyof typeof changeable, map: Json | undefined, before: StringMap | undefined) {
+  if (map == null) return undefined;
+  if (deepEqual(map, before)) return before;
+  if (!isJsonObject(map) || Object.values(map).some((value) => typeof value !== "string")) {
+    throw new Error(`returned invalid metadata: metadata.${key} must be a map of strings`);
+  }
+  const report = new Report();
+  changeable[key](map as StringMap, report.at("metadata").at(key));
+  const [fault] = report.causes;
+  if (fault) throw new Error(`returned invalid metadata: ${fault.field}: ${fault.message}`);
+  return map;
+}
+
+/**
+ * Of the metadata, a webhook may change only labels and annotations. While an apply removes fields, the original may have
+ * no metadata. The answer must have some even then.
+ */
 function accepted(answer: Json | undefined, original: KubeObject, apiVersion: string): Json {
-  const { kind, metadata } = original;
+  const metadata: Partial<ObjectMeta> = original.metadata ?? {};
+  const { kind } = original;
   const { name, namespace, uid } = metadata;
   const expected = { apiVersion, kind, "metadata.name": name, "metadata.namespace": namespace, "metadata.uid": uid };
   for (const [path, value] of Object.entries(expected)) {
     const found = valueAt(answer, path.split("."));
     if ((found ?? "") !== (value ?? "")) throw new Error(`returned an object whose ${path} is ${found}, not ${value}`);
   }
-  const [labels, annotations] = ["labels", "annotations"].map((key) => valueAt(answer, ["metadata", key]));
-  return { ...(isJsonObject(answer) ? answer : {}), metadata: { ...metadata, labels, annotations } };
+  if (!isJsonObject(answer) || !isJsonObject(answer.metadata)) {
+    throw new Error("returned invalid metadata: missing metadata in converted object");
+  }
+  const labels = acceptedMap("labels", answer.metadata.labels, metadata.labels);
+  const annotations = acceptedMap("annotations", answer.metadata.annotations, metadata.annotations);
+  return { ...answer, metadata: { ...metadata, labels, annotations } };
 }
+
+const isBlank = (object: JsonObject) =>
+  Object.entries(object).every(([key, value]) => key === "apiVersion" || key === "kind" || value === undefined);
 
 export function conversionFailure({ apiVersion, kind }: KubeObject, error: unknown): StatusError {
   const { group, version } = parseApiVersion(apiVersion);
@@ -72,6 +100,7 @@ export function webhookConverter(
   }
 
   return async (object: KubeObject, apiVersion: string): Promise<Json> => {
+    if (isBlank(object)) return { ...object, apiVersion };
     let batch = batches.get(apiVersion);
     if (!batch || batch.bytes > REVIEW_BYTES_MAX) {
       const objects: KubeObject[] = [];

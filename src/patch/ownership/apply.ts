@@ -54,7 +54,7 @@ export async function applyConfiguration(
   let after = mergeConfiguration(before, config, schema) as JsonObject;
   if (previous) {
     const own = entryOf(owner, undefined, withoutSubtrees(claimed, fieldSetOfPaths(write.ignored)) ?? {});
-    after = await prune(after, previous, ownedByVersion([own, ...others]), write, convert).catch(
+    after = await prune(after, previous, ownedByVersion(write.apiVersion, [own, ...others]), write, convert).catch(
       failedTo("prune fields"),
     );
   }
@@ -75,11 +75,12 @@ export async function applyConfiguration(
   return write.manager === KUBECTL && lastAppliedOf(result) ? withCurrentLastApplied(result, config) : result;
 }
 
-function ownedByVersion(entries: ManagedEntries): Map<string, FieldSet | undefined> {
-  const owned = new Map<string, FieldSet | undefined>();
+/** The applier always keeps `metadata`, which holds the object's name. */
+function ownedByVersion(appliedVersion: string, entries: ManagedEntries): Map<string, FieldSet | undefined> {
+  const owned = new Map<string, FieldSet | undefined>([[appliedVersion, metadataItself]]);
   for (const entry of entries) {
     const { apiVersion = "" } = entry;
-    owned.set(apiVersion, union(owned.get(apiVersion) ?? metadataItself, fieldsOf(entry)));
+    owned.set(apiVersion, union(owned.get(apiVersion), fieldsOf(entry)));
   }
   return owned;
 }
