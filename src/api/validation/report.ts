@@ -121,11 +121,15 @@ export class Report {
   }
 
   tooLong(bytesMax: number): void {
-    this.#add("FieldValueTooLong", "Too long", `may not be more than ${bytesMax} bytes`);
+    this.#add("FieldValueTooLong", "Too long", `may not be more than ${bytesMax} ${bytesMax === 1 ? "byte" : "bytes"}`);
   }
 
   tooMany(count: number, countMax: number): void {
-    this.#add("FieldValueTooMany", `Too many: ${count}`, `must have at most ${countMax} items`);
+    this.#add(
+      "FieldValueTooMany",
+      `Too many: ${count}`,
+      `must have at most ${countMax} ${countMax === 1 ? "item" : "items"}`,
+    );
   }
 
   format(text: string, format: Format): void {
