@@ -49,6 +49,8 @@ const knownDifferences = [
   { question: /^\[1, 1\]\.transformMapEntry/, until: 32 },
   { question: /^(\(self\.parts \+ self\.parts\)|self\.parts)\.existsOne\(v0, v1/, topic: "running-costs", until: 32 },
   { question: /^busy-past-the-timeout/, until: 32 },
+  // Before 1.34, a message shows a list or a null as Go prints it.
+  { question: /^f(58|97) /, topic: "junctors", until: 33 },
   {
     question: /^(a namespace's deletion while|getting an object of a removed|listing them$|(patching|deleting) it$)/,
     since: 37,

@@ -2,7 +2,18 @@
 // JUNCTOR_COUNT asks more of them, for a comparison that is not kept.
 import { customResourceDefinitions } from "../../src/model/generated/resources.ts";
 import { seededRandom } from "../../src/model/interfaces/random.ts";
-import { array, definition, instance, integer, object, resourceOf, string, version } from "./support.ts";
+import {
+  array,
+  definition,
+  faultsOf,
+  instance,
+  integer,
+  object,
+  resourceOf,
+  rules,
+  string,
+  version,
+} from "./support.ts";
 
 const COUNT = Number(process.env.JUNCTOR_COUNT ?? 120);
 
@@ -86,7 +97,13 @@ export async function ask({ client, note, install, settle }) {
   const cases = [...formatted, ...Array.from({ length: COUNT }, generator(seededRandom(1)))];
   const properties = Object.fromEntries(cases.map(({ schema }, index) => [`f${index}`, schema]));
   await install(customResourceDefinitions, definition("Choice", [version("v1", object(properties))]));
+  const host = { ...string, format: "hostname", maxLength: 9, ...rules("dyn(self) != ''") };
+  await install(customResourceDefinitions, definition("Host", [version("v1", object({ host }))]));
   await settle();
+  const hosts = resourceOf("Host");
+  const withList = client.create(hosts, instance(hosts, "a", { host: ["a"] }), { dryRun: true });
+  note("a rule reads a list that a format let in", await withList.then(() => [], faultsOf));
+
   const choices = resourceOf("Choice");
   for (const [index, { schema, value }] of cases.entries()) {
     const created = client.create(choices, instance(choices, "a", { [`f${index}`]: value }), { dryRun: true });

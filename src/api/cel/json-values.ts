@@ -74,6 +74,8 @@ function identifier(keys: readonly string[]): (item: Value) => string {
   };
 }
 
+const textTypes = new Set(["string", "bytes", "duration", "timestamp"]);
+
 function fromText(text: string, { name }: Type): Value {
   if (name === "bytes") return Buffer.from(text, "base64");
   if (name === "duration") return new Boxed(name, parseDuration(text, true) ?? fail(`Invalid duration ${text}`));
@@ -90,6 +92,8 @@ export function fromJson(json: Json | undefined, type = DYN): Value {
   }
   if (isJsonObject(json)) return new JsonMapping(json, type);
   if (!isJsonArray(json)) return json ?? null;
+  // A schema lets a list into a string that has a format.
+  if (textTypes.has(type.name)) fail("invalid data, expected string, got a list");
   work(json.length / 100);
   const items: CelList = json.map((item) => fromJson(item, parameterOf(type)));
   return type.keys

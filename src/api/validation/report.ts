@@ -121,15 +121,11 @@ export class Report {
   }
 
   tooLong(bytesMax: number): void {
-    this.#add("FieldValueTooLong", "Too long", `may not be more than ${bytesMax} ${bytesMax === 1 ? "byte" : "bytes"}`);
+    this.#add("FieldValueTooLong", "Too long", `may not be more than ${this.#amount(bytesMax, "byte")}`);
   }
 
   tooMany(count: number, countMax: number): void {
-    this.#add(
-      "FieldValueTooMany",
-      `Too many: ${count}`,
-      `must have at most ${countMax} ${countMax === 1 ? "item" : "items"}`,
-    );
+    this.#add("FieldValueTooMany", `Too many: ${count}`, `must have at most ${this.#amount(countMax, "item")}`);
   }
 
   format(text: string, format: Format): void {
@@ -215,6 +211,11 @@ export class Report {
 
   immutableFields<T>(next: T, previous: T, ...fields: FieldOf<T>[]): void {
     for (const field of fields) this.at(field).immutable(next[field], previous[field]);
+  }
+
+  /** Before 1.34, upstream writes "1 items". */
+  #amount(count: number, unit: string): string {
+    return count === 1 && this.release.minor >= 34 ? `1 ${unit}` : `${count} ${unit}s`;
   }
 
   #add(reason: string, fault: string, why?: string): void {
