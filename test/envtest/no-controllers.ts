@@ -50,10 +50,15 @@ export async function unavailableApis({ ask, send, until, settle, namespace, cor
   await send("DELETE", `${API_SERVICES}/${name}`);
 }
 
-export async function ownService({ ask, send, until }) {
+export async function ownService({ ask, send, until, settle }) {
   const path = "/api/v1/namespaces/default/services/kubernetes";
   await until(path, ({ spec }) => spec);
   await send("DELETE", path);
+  await until(path, ({ spec }) => spec);
+  // It has just been made, so upstream's next check is ten seconds away.
+  await send("DELETE", path);
+  await settle();
+  await ask("the Service, just after it is deleted", "GET", path);
   await until(path, ({ spec }) => spec);
   await ask("the Service, once deleted", "GET", path, undefined, {}, ({ metadata, spec }) => [
     metadata.labels,
