@@ -39,15 +39,15 @@ export function servedGroups(registry: Registry): ServedGroup[] {
   });
 }
 
-/** The built-in groups that have no APIService: the aggregator's own, and the metrics add-on's. */
-const unregisteredGroups = new Set([apiServices.group, "metrics.k8s.io"]);
+/** The built-in versions that get an APIService at the start. The aggregator's own has none. */
+const registeredVersions = new Set(
+  builtInResources.filter(({ group }) => group !== apiServices.group).map(({ apiVersion }) => apiVersion),
+);
 
 /** The older list of groups follows the APIServices, so it loses a built-in version whose APIService is deleted. */
 export function registeredGroups(groups: readonly ServedGroup[], api: Api): ServedGroup[] {
-  const isListed = (group: string, { version, kinds }: ServedVersion) =>
-    api.hasApiService(group, version) ||
-    unregisteredGroups.has(group) ||
-    kinds.some(({ resource }) => !resource.schemaName);
+  const isListed = (group: string, { version }: ServedVersion) =>
+    api.hasApiService(group, version) || !registeredVersions.has(apiVersionOf(group, version));
   return groups
     .map(({ name, versions }) => ({ name, versions: versions.filter((each) => isListed(name, each)) }))
     .filter(({ versions }) => versions.length > 0);

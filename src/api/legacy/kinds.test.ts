@@ -3,6 +3,7 @@ import { startCluster, workload } from "../../../test/support/cluster.ts";
 import { daemonSets, deployments, pods } from "../../model/generated/resources.ts";
 import { Release } from "../../model/release/release.ts";
 import { allLegacyVersions } from "../../model/release/runtime-config.ts";
+import { registeredGroups, servedGroups } from "../discovery.ts";
 import { builtInKindsOf } from "../kinds/index.ts";
 import { legacyKindsOf } from "./kinds.ts";
 
@@ -90,4 +91,12 @@ test.each(["Background", "Foreground"])("a deletion in the %s removes the pods",
   await cluster.delete(resourceOf("extensions/v1beta1", "Deployment"), "web", { propagationPolicy });
   await cluster.advance("1m");
   expect([await cluster.list(deployments), await cluster.list(pods)]).toEqual([[], []]);
+});
+
+test("the older discovery lists the old versions, which have no APIService", async () => {
+  const { api } = await startCluster({ legacyApis: true });
+  const versions = registeredGroups(servedGroups(api.registry), api).flatMap(({ name, versions }) =>
+    versions.map(({ version }) => `${name}/${version}`),
+  );
+  expect(versions).toEqual(expect.arrayContaining(["apps/v1", "apps/v1beta1", "apps/v1beta2", "extensions/v1beta1"]));
 });
