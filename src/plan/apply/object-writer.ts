@@ -27,6 +27,7 @@ import { refuseEndlessJob } from "../sandbox/progress.ts";
 import type { PlanSandbox } from "../sandbox/sandbox.ts";
 import { isStandIn } from "../start/stand-ins.ts";
 import { effectOf, lastAppliedObjectOf, type Rejection, type SandboxApplyResult } from "./apply-result.ts";
+import { withBlankKeysSettled } from "./blank-keys.ts";
 import type { DesiredObject } from "./desired-object.ts";
 import { merges } from "./modes.ts";
 import { mayHaveVariables, UnknownValues } from "./unknown-values.ts";
@@ -191,6 +192,8 @@ export class ObjectWriter {
     let live: KubeObject | undefined;
     try {
       live = isNamed ? await client.get(resource, { name, namespace }).catch(ignoring("NotFound")) : undefined;
+      if (!live || isStandIn(live)) object = withBlankKeysSettled(object, object, mode);
+      else if (!this.#copy) object = withBlankKeysSettled(object, write.previous?.object, mode);
       if (live && isStandIn(live)) return { desired, ...(await this.#replaceStandIn(resource, live, mergeInto)) };
       if (live && isCreatedOnce(manifest)) return { desired, action: "unchanged", differences: [] };
       if (live && manifest.isEncrypted && this.#copy) object = withLiveValues(object, live);
