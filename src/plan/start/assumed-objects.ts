@@ -1,5 +1,6 @@
 // Decides which missing objects are taken to exist. Only what the change newly needs can be missing.
 
+import { configMaps } from "../../model/generated/resources.ts";
 import { configNamedBy } from "../../model/simulation/generated-config.ts";
 import { isCustom, manifestIdOf, manifestTitleOf, nameOf, namespaceOf, type RootManifest } from "../deployers/root.ts";
 import { distinct } from "../grouping.ts";
@@ -16,6 +17,9 @@ export interface UnverifiedNeed extends Need {
 
 /** The kinds whose operators make Secrets and ConfigMaps with names that begin with the object's own. */
 const providingKinds = /Cluster|Database|Postgres|Maria|MySQL|Mongo|Redis|Kafka|Elastic|Bucket|User/i;
+
+/** A controller puts this ConfigMap in every namespace, so no manifest has to. */
+const isRootCertificate = ({ resource, name }: Need) => resource === configMaps && name === "kube-root-ca.crt";
 
 export function idsMadeByOperators(manifests: readonly RootManifest[]): string[] {
   return manifests
@@ -60,7 +64,7 @@ export function judgeNeeds(change: Change, beyond: readonly RootManifest[]) {
   for (const manifest of manifests) {
     for (const need of needsOf(manifest)) {
       const id = needIdOf(need);
-      if (earlierIds.has(id) || currentIds.has(id) || generatedIds.has(id)) continue;
+      if (earlierIds.has(id) || currentIds.has(id) || generatedIds.has(id) || isRootCertificate(need)) continue;
       const doubt = metIds.has(id) ? undefined : doubtAbout(need, change, madeElsewhere);
       if (metIds.has(id)) assumed.push(need);
       else if (doubt) unverified.push({ ...need, manifest, doubt });

@@ -138,6 +138,17 @@ test("a new need that an operator may meet is a warning, and the rollout is trie
   ]);
 });
 
+test("the root certificate's ConfigMap is never in doubt, because every namespace has it", async () => {
+  const env = [{ name: "CA", valueFrom: { configMapKeyRef: { name: "kube-root-ca.crt", key: "ca.crt" } } }];
+  const reader = (image, namespace) => {
+    const object = web(image, { env });
+    return { ...object, metadata: { ...object.metadata, namespace } };
+  };
+  const plan = await planOf([reader("app:1", "one")], [reader("app:1", "one"), reader("app:1", "two")]);
+  const added = plan.objects.find(({ namespace }) => namespace === "two");
+  expect([added.rollout.outcome, problemsOf(plan)]).toEqual(["complete", []]);
+});
+
 test("a healthy rollout of more than a week completes", async () => {
   const slow = (image) => workload("StatefulSet", "web", { replicas: 9, minReadySeconds: 86_400, image });
   const { rollout, findings } = (await planOf([slow("app:1")], [slow("app:2")])).of("web");
