@@ -10,6 +10,7 @@ import { type FileOptions, hasManifestExtension, mayHoldManifests } from "../ren
 import { KustomizationFiles, kustomizationFileIn, kustomizationNames } from "../render/kustomization-files.ts";
 import type { Tree } from "../render/tree.ts";
 import type { Place } from "./catalog.ts";
+import { chartVariantsOf } from "./chart-variants.ts";
 import { labelOf } from "./labels.ts";
 import {
   chartSource,
@@ -50,8 +51,6 @@ export interface EntryOptions {
   /** The live release of each chart that the user named, by the chart's path. */
   readonly installed?: ReadonlyMap<string, { readonly name: string; readonly values: JsonObject }> | undefined;
 }
-
-const variantPattern = /^values[-._](.+)\.ya?ml$|^(.+)[-._]values\.ya?ml$/;
 
 export const isChartPath = (tree: Tree, path: string) =>
   path.endsWith(".tgz") || basename(path) === "Chart.yaml" || (isChart(tree, path) && !kustomizationFileIn(tree, path));
@@ -171,11 +170,10 @@ export class EntryFinder {
       return { ...place, folder: path, files: [marker], isNamed, sourceOf: () => source };
     };
     const place = this.#placeOf(path);
-    const files = findsVariants && values.length === 0 && tree.isFolder(path) ? tree.childrenOf(path).files : [];
-    const variants = files.flatMap((file) => {
-      const [, suffix, prefix] = variantPattern.exec(basename(file)) ?? [];
-      const label = suffix ?? prefix;
-      return label ? { ...entryOf({ key: tree.keyOf(file), label }, [{ file }]), isVariant: true } : [];
+    const hasVariants = findsVariants && values.length === 0 && tree.isFolder(path);
+    const variants = (hasVariants ? chartVariantsOf(tree, path) : []).map(({ label, file, shared }) => {
+      const sources = [...shared, file].map((each) => ({ file: each }));
+      return { ...entryOf({ key: tree.keyOf(file), label }, sources), isVariant: true };
     });
     return [entryOf(place, given), ...variants];
   }

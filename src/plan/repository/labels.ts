@@ -1,7 +1,7 @@
 // Reads off a path which environment it is for.
 
-const environmentFolders = ["clusters", "overlays", "environments", "envs", "stages"];
-const sharedNames = ["base", "bases", "common", "shared", "components"];
+export const environmentFolders = ["clusters", "overlays", "environments", "envs", "stages"];
+export const sharedNames = ["base", "bases", "common", "shared", "components"];
 const environmentName =
   /^(prod|production|prd|staging|stage|stg|preprod|dev|development|qa|uat|test|sandbox)([-_]?\d+)?$/i;
 

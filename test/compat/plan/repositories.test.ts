@@ -361,6 +361,25 @@ describe("a chart in the repository", () => {
     expect(ignored.problems).toEqual(["warning no-effect charts/site/values-prod.yaml"]);
   });
 
+  test.each([
+    ["values-common.yaml", "values-prod.yaml", "values-dev.yaml"],
+    ["values/common.yaml", "values/prod.yaml", "values/dev.yaml"],
+    ["envs/base/values.yaml", "envs/prod/values.yaml", "envs/dev/values.yaml"],
+  ])("%s goes under %s and %s", async (common, prod, dev) => {
+    const { plan } = repositoryWith({
+      "Chart.yaml": chartFile("site"),
+      "values.yaml": { image: "app:0" },
+      "templates/web.yaml": webTemplate,
+      [common]: { image: "app:1" },
+      [prod]: { other: 1 },
+      [dev]: { image: "app:9" },
+    });
+    const shared = await plan({ [common]: { image: BAD } });
+    expect(shared.actions).toEqual([`${prod}: update Deployment web`]);
+    const own = await plan({ [common]: { image: "app:1" }, [dev]: { image: "app:10" } });
+    expect([own.actions, own.problems]).toEqual([[`${dev}: update Deployment web`], []]);
+  });
+
   test("lookup sees the start, and the revision counts", async () => {
     const password =
       '{{ (lookup "v1" "Secret" .Release.Namespace "db").data | default dict | dig "a" (randAlphaNum 9 | b64enc) }}';
