@@ -23,9 +23,10 @@ const ids = {
   authorityKeyId: "2.5.29.35",
   extendedKeyUsage: "2.5.29.37",
   serverAuth: "1.3.6.1.5.5.7.3.1",
-  clientAuth: "1.3.6.1.5.5.7.3.2",
   ecdsaWithSha256: "1.2.840.10045.4.3.2",
 };
+
+export const CLIENT_AUTH = "1.3.6.1.5.5.7.3.2";
 
 const DAY_MS = 86_400_000;
 const AUTHORITY_DAYS = 3_650;
@@ -98,7 +99,7 @@ function leafExtensions(usage: string): Buffer[] {
   ];
 }
 
-export const clientExtensions = () => leafExtensions(ids.clientAuth);
+export const clientExtensions = () => leafExtensions(CLIENT_AUTH);
 
 export function createAuthority(): KeyPair {
   return issue(undefined, authorityName, AUTHORITY_DAYS, [

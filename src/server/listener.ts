@@ -3,13 +3,13 @@ import type { IncomingMessage } from "node:http";
 import { createSecureServer, type Http2ServerRequest, type Http2ServerResponse } from "node:http2";
 import type { AddressInfo, Socket } from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { TLSSocket } from "node:tls";
 import { messageOf, UserError } from "../model/meta/errors.ts";
 import type { ReportError } from "../model/telemetry/report-error.ts";
 import type { KeyPair } from "../pki/certificates.ts";
 import { BodyReader } from "./body-reader.ts";
 import { type ClientTimeouts, Connections, defaultTimeouts } from "./connections.ts";
 import type { Handler, HttpRequest, HttpResponse, Upgrade } from "./http.ts";
+import { Peers } from "./peers.ts";
 
 const LARGE_REPLY_BYTES = 8_192;
 const HANDSHAKE_TIMEOUT_MS = 10_000;
@@ -59,13 +59,14 @@ export async function listen(options: ListenOptions): Promise<Listener> {
   server.on("connection", (socket: Socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
   const connections = new Connections(timeouts);
   const bodies = new BodyReader(timeouts.bodyMs);
+  const peers = new Peers(clientCAs);
   server.on("session", (session) => connections.add(session));
   server.on("secureConnection", (socket) => socket.alpnProtocol === "h2" || connections.add(socket));
   const respond = async (incoming: Http2ServerRequest, outgoing: Http2ServerResponse, upgrade?: Upgrade) => {
     let request: HttpRequest | undefined;
     try {
       connections.holdFor(outgoing, connectionOf(incoming));
-      request = requestOf(incoming, outgoing, bodies, upgrade);
+      request = requestOf(incoming, outgoing, bodies, peers, upgrade);
       const response = await (await handler)(request);
       if (response.takeOver) await response.takeOver();
       else await send(response, outgoing, request, connections);
@@ -117,37 +118,15 @@ async function responseOn(socket: Socket, incoming: IncomingMessage): Promise<Ht
 
 const connectionOf = (incoming: Http2ServerRequest): object => incoming.stream?.session ?? incoming.socket;
 
-type Peer = Pick<HttpRequest, "certificate" | "sourceIp">;
-
-const peers = new WeakMap<object, Peer>();
-
-/** A peer is read once for each connection, since parsing its certificate costs more than a small request. */
-function peerOf(incoming: Http2ServerRequest): Peer {
-  const connection = connectionOf(incoming);
-  let peer = peers.get(connection);
-  if (!peer) {
-    const socket = incoming.socket as TLSSocket;
-    const { subject, fingerprint256 = "" } = socket.getPeerCertificate?.() ?? {};
-    const names = subject && {
-      commonName: String(subject.CN ?? ""),
-      organizations: [subject.O ?? []].flat(),
-      fingerprint: fingerprint256.replaceAll(":", "").toLowerCase(),
-    };
-    const certificate = names && (socket.authorized && names.commonName ? names : "invalid");
-    peer = { certificate, sourceIp: socket.remoteAddress };
-    peers.set(connection, peer);
-  }
-  return peer;
-}
-
 function requestOf(
   incoming: Http2ServerRequest,
   outgoing: Http2ServerResponse,
   bodies: BodyReader,
+  peers: Peers,
   upgrade: Upgrade | undefined,
 ): HttpRequest {
   const { url, headers } = incoming;
-  const { certificate, sourceIp } = peerOf(incoming);
+  const { certificate, sourceIp } = peers.of(connectionOf(incoming), incoming);
   const mark = url.includes("?") ? url.indexOf("?") : url.length;
   let isClosed = false;
   let controller: AbortController | undefined;
