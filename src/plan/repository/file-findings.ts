@@ -1,7 +1,7 @@
 // Findings about what a plan did not read, so that it is never green on a change that it knows nothing of.
 
 import { ManifestError } from "../../manifests/index.ts";
-import { manifestIdOf, type RootManifest } from "../deployers/root.ts";
+import { manifestIdOf } from "../deployers/root.ts";
 import { finding } from "../findings/finding.ts";
 import { isBroken, type Problem } from "../render/rendering.ts";
 import type { ObjectPlan, PlanFinding } from "../report/report.ts";
@@ -35,6 +35,18 @@ export function reasonOf({ error: { message } }: Problem): string {
 const isTried = ({ action, findings }: ObjectPlan) =>
   action === "rejected" ? findings.some(({ existing }) => !existing) : action !== "unchanged";
 
+/** Whether objects of the root come from the file. */
+const isSourceIn = ({ old, current }: RootPair, { key, names }: ChangedFile) =>
+  !rootDefinitions.test(key) && [old, current].some((node) => node?.manifests.some(({ file }) => names.includes(file)));
+
+/** The kinds and files of the changed objects that come from a file. Any other file, such as a patch, may change any. */
+function changedThrough(file: ChangedFile, pair: RootPair): string[] {
+  const isSource = isSourceIn(pair, file);
+  return changedManifests(pair.old?.manifests ?? [], pair.current?.manifests ?? [])
+    .filter((manifest) => !isSource || file.names.includes(manifest.file))
+    .map((manifest) => `${manifest.object.kind} ${manifest.file}`);
+}
+
 /** The findings for a root that renders, but is now made from something else that the plan cannot read. */
 function ofUnseenInputs({ old, current }: RootPair): PlanFinding[] {
   if (!old || !current || current.problems.length > 0) return [];
@@ -56,6 +68,8 @@ export class FileFindings {
   readonly #inputs = new Map<RootNode, Set<string>>();
   /** The kinds and files of the objects that the plan changes. */
   readonly #tried: ReadonlySet<string>;
+  /** The same for those that the server refuses at both ends. */
+  readonly #refused: ReadonlySet<string>;
   readonly #trials: EditTrials;
   /** The roots that the change breaks whole, so that nothing can be said of their other edits. */
   readonly #broken = new Set<RootPair>();
@@ -64,7 +78,9 @@ export class FileFindings {
     this.#comparison = comparison;
     this.#changed = changed;
     this.#trials = new EditTrials(comparison);
-    this.#tried = new Set(objects.filter(isTried).map(({ kind, file }) => `${kind} ${file}`));
+    const keysOf = (plans: readonly ObjectPlan[]) => new Set(plans.map(({ kind, file }) => `${kind} ${file}`));
+    this.#tried = keysOf(objects.filter(isTried));
+    this.#refused = keysOf(objects.filter((each) => each.action === "rejected" && !isTried(each)));
     for (const { tree, nodes } of [...comparison.earlier, comparison.current])
       for (const node of nodes) this.#inputs.set(node, new Set(node.source.inputs.map((file) => tree.keyOf(file))));
   }
@@ -99,8 +115,9 @@ export class FileFindings {
     const { error } = problem;
     if (error instanceof ManifestError && problem.files) return [at(error.file, error.line)];
     const declaration = node?.root.declaredBy;
-    const isNamed = ({ key }: ChangedFile) => Number(error.message.includes(key));
-    const files = this.#filesBehind(node, pair).sort((a, b) => isNamed(b) - isNamed(a));
+    // An error that names no changed file is most likely about what a kustomization lists, or a chart depends on.
+    const rankOf = ({ key }: ChangedFile) => (error.message.includes(key) ? 2 : Number(rootDefinitions.test(key)));
+    const files = this.#filesBehind(node, pair).sort((a, b) => rankOf(b) - rankOf(a));
     if (files.length > 0)
       return files.map(({ name }) => at(name, name === declaration?.file ? declaration.lineOf([]) : 1));
     if (declaration) return [at(declaration.file, declaration.lineOf([]))];
@@ -156,19 +173,12 @@ export class FileFindings {
     return files.length > 0 && files.every((file) => others.some((other) => this.#reads(other, file)));
   }
 
-  /** A file that objects come from must change one of those. Any other, such as a patch, may change any of its root's. */
   async #hasEffect(file: ChangedFile, pair: RootPair): Promise<boolean> {
     const { old, current } = pair;
-    const isFromFile = (manifest: RootManifest) => file.names.includes(manifest.file);
-    const manifests = [old?.manifests ?? [], current?.manifests ?? []] as const;
-    const isDefinition = rootDefinitions.test(file.key);
-    const isSource = !isDefinition && manifests.flat().some(isFromFile);
-    const isChanged = changedManifests(...manifests)
-      .filter((manifest) => !isSource || isFromFile(manifest))
-      .some((manifest) => this.#tried.has(`${manifest.object.kind} ${manifest.file}`));
-    if (!isChanged || isDefinition || !old || !current) return isChanged;
+    const isChanged = changedThrough(file, pair).some((key) => this.#tried.has(key));
+    if (!isChanged || rootDefinitions.test(file.key) || !old || !current) return isChanged;
     // Unlike a manifest, a template can change its objects because another file changes, as with a chart's version.
-    const isManifest = isSource && !/(^|\/)templates\//.test(file.key);
+    const isManifest = isSourceIn(pair, file) && !/(^|\/)templates\//.test(file.key);
     if (isManifest || this.#filesBehind(current, pair).length === 1 || file.isEquivalent()) return true;
     return this.#trials.matters(file, pair);
   }
@@ -200,6 +210,10 @@ export class FileFindings {
     if (!(await this.#hasEffectInAny(file, readers))) {
       if (readers.some((pair) => this.#broken.has(pair))) return [];
       if (file.isEquivalent() || this.#hasMoved(file, readers)) return [];
+      if (readers.some((pair) => changedThrough(file, pair).some((key) => this.#refused.has(key)))) {
+        const message = "It changed, and the edit was not tried on the objects that the server refuses at both ends.";
+        return [finding("no-effect", at(file.name), message, "Correct them, or pass a chart's real --values.")];
+      }
       const message = "It changed, and no object in the cluster changes with it.";
       const remedy = "Check that nothing overrides or ignores the edit, and that a removal is pruned.";
       return [finding("no-effect", at(file.name), message, remedy)];

@@ -146,9 +146,9 @@ describe("what is not read", () => {
 
   test("an edit to an object that was refused before too is named", async () => {
     const { plan } = repositoryWith({ "web.yaml": web("app:1", { replicas: -1 }) });
-    expect((await plan({ "web.yaml": web("app:2", { replicas: -1 }) })).problems).toEqual([
-      "warning no-effect web.yaml",
-    ]);
+    const { problems, findings } = await plan({ "web.yaml": web("app:2", { replicas: -1 }) });
+    expect(problems).toEqual(["warning no-effect web.yaml"]);
+    expect(findings[0].message).toContain("refuses at both ends");
   });
 
   test("a link that leads out of the repository is not followed", async () => {

@@ -69,6 +69,14 @@ describe("kustomize", () => {
     expect(problems).toEqual(["error stuck-rollout base/web.yaml", "warning no-effect base/unlisted.yaml"]);
   });
 
+  test("an error that names no changed file points at the kustomization", async () => {
+    const { problems } = await repositoryWith(overlays).plan({
+      "base/web.yaml": web("app:2"),
+      "overlays/prod/kustomization.yaml": { resources: ["../../base", "gone.yaml"] },
+    });
+    expect(problems).toEqual(["error render-failed overlays/prod/kustomization.yaml"]);
+  });
+
   test("an overlay that the change breaks is an error", async () => {
     const { problems } = await repositoryWith(overlays).plan({
       "overlays/prod/kustomization.yaml": { resources: ["../../base", "gone.yaml"] },
