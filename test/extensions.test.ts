@@ -84,7 +84,7 @@ const topics = [
   "misfits",
 ];
 
-for (const [topic, minor] of withReleases(topics, ["expressions", "lifecycle", "mutations"])) {
+for (const [topic, minor] of withReleases(topics, ["expressions", "junctors", "lifecycle", "mutations"])) {
   test(`${topic} are answered as 1.${minor} answers them`, async () => {
     const { client, settle, pass } = await (kubeconfig ? upstream() : wherry(minor));
     await client.create(namespaces, { metadata: { name: NAMESPACE } }).catch(ignoring("AlreadyExists"));

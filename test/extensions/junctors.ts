@@ -76,6 +76,16 @@ function generator(random) {
   };
 }
 
+/** The formats of numbers count from 1.36 on. */
+const sized = [
+  { type: "integer", format: "int32" },
+  { type: "integer", format: "int64" },
+  { type: "integer", format: "float" },
+  { type: "number", format: "double" },
+  { type: "number", format: "float" },
+  { type: "number", format: "int32" },
+].flatMap((schema) => ["abc", 1, 2 ** 40, 2.5, true, [], {}].map((value) => ({ schema, value })));
+
 /** A format changes how a value of another type is judged. */
 const formatted = [
   string,
@@ -94,7 +104,7 @@ const causesOf = ({ details }) =>
   [...new Set(details.causes.map(({ field, message }) => `${field}: ${message}`))].sort();
 
 export async function ask({ client, note, install, settle }) {
-  const cases = [...formatted, ...Array.from({ length: COUNT }, generator(seededRandom(1)))];
+  const cases = [...formatted, ...Array.from({ length: COUNT }, generator(seededRandom(1))), ...sized];
   const properties = Object.fromEntries(cases.map(({ schema }, index) => [`f${index}`, schema]));
   await install(customResourceDefinitions, definition("Choice", [version("v1", object(properties))]));
   const host = { ...string, format: "hostname", maxLength: 9, ...rules("dyn(self) != ''") };

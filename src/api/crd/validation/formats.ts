@@ -20,6 +20,13 @@ export function textFormat(name: string, minor: number): ((text: string) => bool
   return format ? (text) => format(text).length === 0 : stringFormat(name);
 }
 
+/** The format by which values are judged. Before 1.36 that is one for text, on any type. Since then it must suit the type. */
+export function formatInForce({ type, format }: Props, minor: number): string | undefined {
+  if (!format) return undefined;
+  const isForText = minor < 36 || !type || type === "string";
+  return (isForText ? textFormat(format, minor) : numberFormats.get(type)?.includes(format)) ? format : undefined;
+}
+
 /** Whether a number is one that the schema's type and format can hold. */
 export function fitsFormat(value: number | bigint, { type, format }: Props): boolean {
   if (type !== "integer") return type !== "number" || format !== "float" || Math.abs(Number(value)) <= FLOAT_MAX;

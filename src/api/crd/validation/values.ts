@@ -13,7 +13,7 @@ import { compilePattern } from "../../validation/patterns.ts";
 import { Report } from "../../validation/report.ts";
 import { isIntOrString, type Props } from "../schema.ts";
 import { type CorrelatedValue, isUnchanged, valuesIn } from "./correlation.ts";
-import { fitsFormat, textFormat } from "./formats.ts";
+import { fitsFormat, formatInForce, textFormat } from "./formats.ts";
 
 /**
  * When no alternative of an `anyOf` or `oneOf` passes, upstream reports the faults of the one that checked the most. These
@@ -62,7 +62,7 @@ function checkType({ schema, value, at }: CorrelatedValue): number {
   const wanted = wantedTypeOf(schema);
   const types = wanted?.split(",") ?? [];
   if (types.includes(found) || (found === "integer" && wanted === "number")) return PROGRESS.rightType;
-  const format = schema.format && textFormat(schema.format, at.release.minor) ? schema.format : undefined;
+  const format = formatInForce(schema, at.release.minor);
   if (format && found !== "string" && found !== "array") reportType(at, goNumberTypes.get(found) ?? "", format);
   else if (format && !types.some((type) => goNumberTypes.has(type))) return PROGRESS.rightType;
   else if (wanted) reportType(at, found, wanted);
@@ -70,7 +70,9 @@ function checkType({ schema, value, at }: CorrelatedValue): number {
   return PROGRESS.wrongType;
 }
 
-function checkString(text: string, { maxLength, minLength, pattern, format }: Props, at: Report): number {
+function checkString(text: string, schema: Props, at: Report): number {
+  const { maxLength, minLength, pattern } = schema;
+  const format = formatInForce(schema, at.release.minor);
   const length = maxLength === undefined && minLength === undefined ? 0 : [...text].length;
   const compiled = pattern ? compilePattern(pattern) : undefined;
   if (maxLength !== undefined && length > maxLength) at.tooLong(Number(maxLength));
@@ -91,8 +93,9 @@ function isMultiple(value: number | bigint, factor: number): boolean {
 }
 
 function checkNumber(value: number | bigint, schema: Props, at: Report): void {
-  const { type, format, exclusiveMinimum, exclusiveMaximum } = schema;
+  const { type, exclusiveMinimum, exclusiveMaximum } = schema;
   if (!fitsFormat(value, schema) && at.release.minor >= 36) {
+    const format = formatInForce(schema, at.release.minor);
     const wanted = `${type} ${format ? `with format ${format}` : "(default format)"}`;
     reportWithoutField(at, `Checked value must be of type ${wanted} in ${at.field}`);
   }
