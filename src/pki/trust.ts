@@ -13,6 +13,8 @@ export interface ServerTrust {
 const certificateBlock = /^-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+^-----END CERTIFICATE-----/gm;
 const DER_VERSION_TAG = 0xa0;
 
+export const certificateBlocksOf = (bundle: string): string[] => bundle.match(certificateBlock) ?? [];
+
 /** A wildcard stands for the whole of the first label, and for nothing else. */
 function matchesName(pattern: string, host: string): boolean {
   const name = host.toLowerCase().replace(/\.$/, "");
@@ -59,7 +61,7 @@ function checkServerIdentity(host: string, certificate: PeerCertificate): Error 
 export function serverTrust(bundle?: string | Buffer): ServerTrust {
   if (!bundle?.length) return { checkServerIdentity };
   // Node stops reading a bundle at a damaged block, so each block is passed on its own.
-  const ca = bundle.toString().match(certificateBlock);
-  if (!ca) throw new Error("unable to load root certificates: the CA bundle holds no PEM certificate");
+  const ca = certificateBlocksOf(bundle.toString());
+  if (ca.length === 0) throw new Error("unable to load root certificates: the CA bundle holds no PEM certificate");
   return { ca, allowPartialTrustChain: true, checkServerIdentity };
 }

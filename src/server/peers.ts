@@ -4,6 +4,7 @@ import type { Http2ServerRequest } from "node:http2";
 import type { TLSSocket } from "node:tls";
 import type { ClientCertificate } from "../api/auth/authenticate.ts";
 import { CLIENT_AUTH } from "../pki/certificates.ts";
+import { certificateBlocksOf } from "../pki/trust.ts";
 import type { HttpRequest } from "./http.ts";
 
 type Peer = Pick<HttpRequest, "certificate" | "sourceIp">;
@@ -25,8 +26,11 @@ export class Peers {
   }
 
   of(connection: object, incoming: Http2ServerRequest): Peer {
-    const peer = this.#byConnection.get(connection) ?? this.#read(incoming.socket as TLSSocket);
-    this.#byConnection.set(connection, peer);
+    let peer = this.#byConnection.get(connection);
+    if (!peer) {
+      peer = this.#read(incoming.socket as TLSSocket);
+      this.#byConnection.set(connection, peer);
+    }
     const nowMs = Date.now();
     return nowMs < peer.fromMs || nowMs > peer.toMs ? { ...peer, certificate: "invalid" } : peer;
   }
@@ -52,8 +56,7 @@ export class Peers {
   #isIssuedToClient(certificate: X509Certificate): boolean {
     // Node's `keyUsage` is the extended key usage. A certificate without one is good for any purpose.
     if (certificate.keyUsage && !certificate.keyUsage.includes(CLIENT_AUTH)) return false;
-    const blocks = this.#clientCAs.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
-    return blocks
+    return certificateBlocksOf(this.#clientCAs)
       .map((block) => new X509Certificate(block))
       .filter(
         ({ ca, validFrom, validTo }) => ca && Date.parse(validFrom) <= Date.now() && Date.now() <= Date.parse(validTo),

@@ -7,7 +7,7 @@ import {
 import {
   definition,
   instance,
-  NAMESPACE,
+  named,
   object,
   resourceOf,
   reviewed,
@@ -17,7 +17,6 @@ import {
   wordsOf,
 } from "./support.ts";
 
-const named = (name) => ({ name, namespace: NAMESPACE });
 const [v1, v2] = [resourceOf("Knot"), resourceOf("Knot", "v2")];
 const labels = { a: "a" };
 

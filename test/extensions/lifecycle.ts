@@ -8,7 +8,7 @@ import {
   instance,
   integer,
   keyedBy,
-  NAMESPACE,
+  named,
   object,
   resourceOf,
   reviewed,
@@ -19,7 +19,6 @@ import {
   wordsOf,
 } from "./support.ts";
 
-const named = (name) => ({ name, namespace: NAMESPACE });
 const merge = (body) => ({ type: "merge", body });
 const conditionsOf = ({ status }) =>
   status.conditions.map(({ type, status, reason, message }) => [type, status, reason, message]).sort();

@@ -8,6 +8,7 @@ import { createAuthority, issueServerCertificate } from "../../src/pki/certifica
 export const NAMESPACE = "a-recorded";
 export const GROUP = `${NAMESPACE}.example.com`;
 
+export const named = (name) => ({ name, namespace: NAMESPACE });
 export const object = (properties, rest = {}) => ({ type: "object", properties, ...rest });
 export const array = (items, rest = {}) => ({ type: "array", items, ...rest });
 export const string = { type: "string" };

@@ -15,6 +15,7 @@ import {
   instance,
   integer,
   NAMESPACE,
+  named,
   object,
   resourceOf,
   reviewed,
@@ -24,7 +25,6 @@ import {
   wordsOf,
 } from "./support.ts";
 
-const named = (name) => ({ name, namespace: NAMESPACE });
 const merge = (body) => ({ type: "merge", body });
 const withSpec = (properties) => object({ spec: object(properties) });
 

@@ -109,10 +109,11 @@ async function startFromManifests(sandbox: PlanSandbox, applier: Applier, change
   const unverified = doubted.filter(
     (need) => !isByUser.has(needIdOf(need)) && !state.get(need.resource, { name: need.name }),
   );
+  const currentNeeds = manifests.flatMap(needsOf);
   const needs = [
     ...[...history, ...uncompared].flatMap(needsOf),
-    ...withMadeKeysOnly(manifests.flatMap(needsOf), manifests),
-    ...manifests.flatMap(needsOf).filter((need) => isByUser.has(needIdOf(need))),
+    ...withMadeKeysOnly(currentNeeds, manifests),
+    ...currentNeeds.filter((need) => isByUser.has(needIdOf(need))),
   ];
   const standIns = new StandIns(cluster.client, [...byUser, ...assumed, ...unverified], needs);
   await standIns.create();
